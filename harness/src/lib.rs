@@ -1,0 +1,1 @@
+//! The gate, the search and the trial loop of applyrace.

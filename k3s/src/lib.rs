@@ -1,0 +1,1 @@
+//! Throwaway Kubernetes control planes and pinned programs for applyrace.

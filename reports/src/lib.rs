@@ -1,0 +1,1 @@
+//! The results of applyrace, and their formats.

@@ -1,0 +1,1 @@
+//! The scenario file format of applyrace, and its built-in library.

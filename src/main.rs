@@ -1,0 +1,2 @@
+//! applyrace.
+fn main() {}
