@@ -1,0 +1,108 @@
+//! A running control plane, of either kind.
+
+use std::fmt;
+
+use crate::{
+    Error, Programs,
+    container::Container,
+    install_crypto,
+    local::Local,
+    programs::HAS_PINS,
+    ready::{Ready, Starting},
+    scratch,
+};
+
+/// The k3s release that matches the pinned kube-apiserver.
+pub const DEFAULT_IMAGE: &str = "rancher/k3s:v1.34.3-k3s1";
+
+/// Which kind of control plane to start. The default is `Local` where its programs are pinned
+/// (Linux x86-64), and k3s elsewhere.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClusterChoice {
+    /// etcd and kube-apiserver as child processes.
+    Local,
+    /// k3s in a Docker container.
+    K3s {
+        /// A reference such as [`DEFAULT_IMAGE`].
+        image: String,
+    },
+}
+
+impl Default for ClusterChoice {
+    fn default() -> Self {
+        if HAS_PINS { Self::Local } else { Self::K3s { image: DEFAULT_IMAGE.into() } }
+    }
+}
+
+/// An API server with no controllers and no nodes. Dropping it removes every trace of it.
+pub struct Cluster {
+    ready: Ready,
+    plane: Plane,
+}
+
+enum Plane {
+    Local(Box<Local>),
+    K3s(Box<Container>),
+}
+
+impl Cluster {
+    /// Sweeps up after killed runs, starts a control plane and waits until it is ready.
+    ///
+    /// Dropping the future leaves nothing behind. If `programs` is offline, no image is pulled.
+    pub async fn start(choice: &ClusterChoice, programs: &Programs) -> Result<Self, Error> {
+        install_crypto();
+        scratch::sweep();
+        Ok(match choice {
+            ClusterChoice::Local => {
+                let (local, ready) = Local::start(programs).await?;
+                Self { ready, plane: Plane::Local(Box::new(local)) }
+            }
+            ClusterChoice::K3s { image } => {
+                let (container, ready) = Container::start(image, programs.network()).await?;
+                Self { ready, plane: Plane::K3s(Box::new(container)) }
+            }
+        })
+    }
+
+    /// A client in `system:masters`, which may impersonate anyone. It never retries and sets no
+    /// deadline. It works for as long as the runtime that started the cluster does.
+    pub fn client(&self) -> kube::Client {
+        self.ready.client.clone()
+    }
+
+    /// `local` or `k3s`.
+    pub fn kind(&self) -> &'static str {
+        match self.plane {
+            Plane::Local(_) => "local",
+            Plane::K3s(_) => "k3s",
+        }
+    }
+
+    /// The server's `gitVersion`, such as `v1.34.3`.
+    pub fn version(&self) -> &str {
+        &self.ready.version
+    }
+
+    /// Once the control plane has died: what ended, how, and its last log lines.
+    ///
+    /// This does not wait. A dying server drops its connections a moment before it counts as dead.
+    pub async fn death(&self) -> Option<String> {
+        match &self.plane {
+            Plane::Local(local) => local.death().await,
+            Plane::K3s(container) => container.death().await,
+        }
+    }
+
+    /// Does what dropping does, without blocking the runtime meanwhile.
+    pub async fn stop(self) {
+        // If the runtime is shutting down, the closure is dropped, and the cluster with it.
+        let _ = tokio::task::spawn_blocking(move || drop(self)).await;
+    }
+}
+
+impl fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Cluster({} {})", self.kind(), self.version())
+    }
+}

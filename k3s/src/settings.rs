@@ -1,0 +1,42 @@
+//! The API server settings that both kinds of cluster share, so that they give the same verdicts.
+
+use serde_json::json;
+
+const SHARED: [&str; 8] = [
+    "anonymous-auth=false",
+    "authorization-mode=Node,RBAC",
+    "allow-privileged=true",
+    "enable-admission-plugins=NodeRestriction",
+    // No controller makes default service accounts, and no pod runs that could answer a webhook.
+    "disable-admission-plugins=ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
+    // Its queues would reorder requests, which is the scheduler's job.
+    "enable-priority-and-fairness=false",
+    "profiling=false",
+    // Trials write all the time, and the history is kept in memory.
+    "etcd-compaction-interval=1m",
+];
+
+/// The settings as `name=value`. `egress_file` is where the server finds [`egress_config`].
+pub(crate) fn api_server(egress_file: &str) -> Vec<String> {
+    let egress = format!("egress-selector-config-file={egress_file}");
+    SHARED.into_iter().map(String::from).chain([egress]).collect()
+}
+
+/// Sends every call that the server makes, other than to its store, through a proxy socket that
+/// cannot exist. That covers conversion webhooks, aggregated APIs and the `proxy` subresources.
+/// `HTTPS_PROXY` would not do, because Go never proxies loopback.
+pub(crate) fn egress_config() -> String {
+    let nowhere = json!({
+        "proxyProtocol": "HTTPConnect",
+        "transport": { "uds": { "udsName": "/dev/null/applyrace-allows-no-outside-calls" } },
+    });
+    json!({
+        "apiVersion": "apiserver.k8s.io/v1beta1",
+        "kind": "EgressSelectorConfiguration",
+        "egressSelections": [
+            { "name": "cluster", "connection": nowhere },
+            { "name": "controlplane", "connection": nowhere },
+        ],
+    })
+    .to_string()
+}

@@ -1,0 +1,56 @@
+//! Child processes that cannot outlive this one.
+
+use std::{
+    io,
+    time::{Duration, Instant},
+};
+
+use tokio::process::{Child, Command};
+
+use crate::watchdog::Watchdog;
+
+/// Only a process stuck in the kernel takes this long to obey SIGKILL.
+const EXIT_DEADLINE: Duration = Duration::from_secs(5);
+
+/// A child in a process group of its own. The whole group, grandchildren too, is killed when this
+/// value is dropped and when this process dies, even by SIGKILL.
+///
+/// The group's id is not the child's: a watchdog leads the group, so that the child is never
+/// unguarded. A descendant that moves to another group escapes.
+#[derive(Debug)]
+pub struct Supervised {
+    child: Child,
+    watchdog: Watchdog,
+}
+
+impl Supervised {
+    /// Starts `command`. Must be called inside a Tokio runtime.
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        let watchdog = Watchdog::spawn("kill -s KILL 0", &[])?;
+        let child = command.process_group(watchdog.group().as_raw_nonzero().get()).spawn()?;
+        Ok(Self { child, watchdog })
+    }
+
+    /// The child, for its pipes and its exit status.
+    pub fn child(&mut self) -> &mut Child {
+        &mut self.child
+    }
+
+    /// The child's process id, until it has been waited for.
+    pub fn id(&self) -> Option<u32> {
+        self.child.id()
+    }
+}
+
+impl Drop for Supervised {
+    fn drop(&mut self) {
+        self.watchdog.kill_group();
+        // In case it has left the group.
+        let _ = self.child.start_kill();
+        // The caller removes the child's folder next, so it must have stopped writing there.
+        let deadline = Instant::now() + EXIT_DEADLINE;
+        while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
