@@ -5,14 +5,9 @@ mod keeper;
 mod owner;
 mod request;
 
-use std::sync::Arc;
-
-use testcontainers::{ContainerAsync, GenericImage};
-
 use crate::{
     Error,
-    client::Credentials,
-    error::{with_log, with_sources},
+    error::with_log,
     programs::Network,
     ready::{self, Ready, Starting},
 };
@@ -20,14 +15,11 @@ use engine::Engine;
 use keeper::Keeper;
 use owner::Owner;
 
-const KUBECONFIG: &str = "/etc/rancher/k3s/k3s.yaml";
-
-/// Fields drop in order: the keeper must hold the last handle, and the owner outlive the container.
+/// Fields drop in order: the owner's claim must outlast the container.
 pub(crate) struct Container {
-    handle: Arc<ContainerAsync<GenericImage>>,
-    engine: Engine,
-    _keeper: Keeper,
+    keeper: Keeper,
     owner: Owner,
+    engine: Engine,
 }
 
 impl Container {
@@ -39,8 +31,8 @@ impl Container {
 
         let owner = Owner::new()?;
         let request = request::k3s(image, &owner);
-        let (keeper, handle) = Keeper::start(request, engine.clone(), owner.container_name()).await.map_err(failed)?;
-        let container = Self { handle, engine, _keeper: keeper, owner };
+        let keeper = Keeper::start(request, engine.clone(), owner.container_name()).await.map_err(failed)?;
+        let container = Self { keeper, owner, engine };
         let ready = ready::wait(&container).await.map_err(failed)?;
         Ok((container, ready))
     }
@@ -48,15 +40,8 @@ impl Container {
 
 impl Starting for Container {
     async fn connect(&self) -> Result<kube::Client, String> {
-        let port = self.handle.get_host_port_ipv4(request::API_PORT).await.map_err(|error| with_sources(&error))?;
-        let kubeconfig = self
-            .handle
-            .copy_file_from(KUBECONFIG, Vec::new())
-            .await
-            .map_err(|error| format!("{KUBECONFIG}: {}", with_sources(&error)))?;
-        Credentials::from_kubeconfig(&String::from_utf8_lossy(&kubeconfig))
-            .ok_or_else(|| format!("{KUBECONFIG} holds no client certificate"))?
-            .client(port)
+        let endpoint = self.keeper.endpoint().await?;
+        endpoint.credentials.client(endpoint.port)
     }
 
     async fn death(&self) -> Option<String> {
@@ -66,7 +51,7 @@ impl Starting for Container {
     }
 
     async fn with_log(&self, what: &str) -> String {
-        match self.engine.log_tail(self.handle.id()).await {
+        match self.engine.log_tail(&self.owner.container_name()).await {
             Some(log) => with_log(what, &log),
             None => format!("{what}."),
         }
