@@ -1,0 +1,349 @@
+//! What a plan must satisfy beyond its types. A mistake that would quietly switch off a part of
+//! the scenario is an error, since it could turn a failure into `survives`.
+
+use serde_json::Value;
+
+use crate::format::{ADMIN, Action, Actor, COMPUTED, Call, Match, Operation, ResourceType, Role, ScriptStep};
+use crate::node::Node;
+use crate::{Error, Expression, ObjectRef, Plan, Query, Time, did_you_mean};
+
+const MAX_OPERATIONS: usize = 2000;
+const MAX_ATTEMPTS: u32 = 1000;
+const MAX_APPLIES: usize = 20;
+const RBAC_VERBS: [&str; 13] = [
+    "get",
+    "list",
+    "watch",
+    "create",
+    "update",
+    "patch",
+    "delete",
+    "deletecollection",
+    "bind",
+    "escalate",
+    "impersonate",
+    "use",
+    "*",
+];
+
+type Checked = Result<(), Error>;
+
+/// Fails at the deepest node that exists on `path`.
+fn require(holds: bool, node: &Node, path: &[&str], cause: &str, help: &str) -> Checked {
+    if holds { Ok(()) } else { Err(node.nearest(path).place.error(cause, help)) }
+}
+
+fn known<'a>(noun: &str, name: &str, choices: impl Iterator<Item = &'a str> + Clone, node: &Node) -> Checked {
+    if choices.clone().any(|choice| choice == name) {
+        return Ok(());
+    }
+    Err(node.place.error(format!("unknown {noun} `{name}`"), did_you_mean(name, choices)))
+}
+
+pub(crate) fn check(plan: &Plan, tree: &Node) -> Checked {
+    require(
+        !plan.actors.is_empty(),
+        tree,
+        &["actors"],
+        "the scenario has no actors",
+        "add one under `actors`; `applyrace new` shows how",
+    )?;
+    let operations: usize = plan.cast().map(|(_, _, actor)| actor.operations.len()).sum();
+    let over = format!("{operations} operations are over the limit of {MAX_OPERATIONS}");
+    require(operations <= MAX_OPERATIONS, tree, &["actors"], &over, "keep those that touch the same objects")?;
+    for kind in &plan.cloud {
+        let is_kind =
+            kind.starts_with(|c: char| c.is_ascii_uppercase()) && kind.chars().all(|c| c.is_ascii_alphanumeric());
+        require(is_kind, tree, &["cloud"], &format!("`{kind}` cannot be a kind"), "write it like NodeGroup")?;
+    }
+    check_identities(plan, tree)?;
+    for (role, name, actor) in plan.cast() {
+        let node = tree.nearest(&[if role == Role::Actor { "actors" } else { "standIns" }, name]);
+        require(
+            role == Role::Actor || !plan.actors.contains_key(name),
+            node,
+            &[],
+            "an actor has this name too",
+            "rename one of them",
+        )?;
+        check_actor(plan, actor, node)?;
+    }
+    for (name, invariant) in &plan.invariants {
+        let node = tree.nearest(&["invariants", name]);
+        require(
+            invariant.always.is_some() || invariant.finally.is_some(),
+            node,
+            &[],
+            "this invariant says nothing",
+            "add `always` or `finally`",
+        )?;
+        check_condition(plan, invariant.always.as_ref(), node.nearest(&["always"]))?;
+        check_condition(plan, invariant.finally.as_ref(), node.nearest(&["finally"]))?;
+    }
+    for (name, rule) in &plan.rules {
+        let node = tree.nearest(&["rules", name]);
+        check_match(plan, &rule.requests, node)?;
+        check_condition(plan, rule.when.as_ref(), node.nearest(&["when"]))?;
+    }
+    for (name, fault) in &plan.faults {
+        let node = tree.nearest(&["faults", name]);
+        require(
+            fault.effects().count() == 1,
+            node,
+            &[],
+            "a fault does one thing",
+            "give just one of `reply`, `loseReply`, `outage` and `kill`",
+        )?;
+        check_match(plan, &fault.requests, node)?;
+    }
+    Ok(())
+}
+
+fn check_identities(plan: &Plan, tree: &Node) -> Checked {
+    for (name, identity) in &plan.identities {
+        let node = tree.nearest(&["identities", name]);
+        require(name != ADMIN, node, &[], "`admin` is built in", "choose another name")?;
+        let kinds = [&identity.principal, &identity.service_account, &identity.user].into_iter().flatten().count();
+        require(
+            kinds == 1,
+            node,
+            &[],
+            "an identity is one caller",
+            "give just one of `principal`, `serviceAccount` and `user`",
+        )?;
+        let is_arn = identity.principal.as_ref().is_none_or(|arn| arn.starts_with("arn:"));
+        require(
+            is_arn,
+            node,
+            &["principal"],
+            "this is not an ARN",
+            "write it like arn:aws:iam::111122223333:role/admins",
+        )?;
+        let is_account = identity.service_account.as_ref().is_none_or(|account| account.split('/').count() == 2);
+        require(
+            is_account,
+            node,
+            &["serviceAccount"],
+            "a service account lives in a namespace",
+            "write NAMESPACE/NAME",
+        )?;
+        for (key, owner) in
+            [("accessEntry", "principal"), ("token", "principal"), ("tokenAge", "principal"), ("groups", "user")]
+        {
+            let fits = node.get(key).is_none() || node.get(owner).is_some();
+            require(fits, node, &[key], &format!("`{key}` goes only with `{owner}`"), "remove it")?;
+        }
+    }
+    Ok(())
+}
+
+fn check_identity(plan: &Plan, name: Option<&str>, node: &Node) -> Checked {
+    name.map_or(Ok(()), |name| known("identity", name, plan.identities.keys().map(String::as_str).chain([ADMIN]), node))
+}
+
+fn check_match(plan: &Plan, requests: &Match, node: &Node) -> Checked {
+    let names: Vec<&str> = plan.cast().map(|(_, name, _)| name.as_str()).collect();
+    requests
+        .actor
+        .as_ref()
+        .map_or(Ok(()), |name| known("actor", name, names.into_iter(), node.nearest(&["match", "actor"])))
+}
+
+fn check_condition(plan: &Plan, condition: Option<&Expression>, node: &Node) -> Checked {
+    let Some(condition) = condition else { return Ok(()) };
+    require(
+        !condition.uses_it(),
+        node,
+        &[],
+        "`it` means nothing here",
+        "name the object, as in object('configmap default/settings')",
+    )?;
+    for query in condition.queries() {
+        if let Query::Mapped(who) | Query::Can(who, ..) = query {
+            check_identity(plan, Some(who.as_str()).filter(|who| !who.starts_with("arn:")), node)?;
+        }
+        match query {
+            Query::Can(_, verb, _) => known("verb", verb, RBAC_VERBS.into_iter(), node)?,
+            Query::Mapped(who) => {
+                let is_principal =
+                    who.starts_with("arn:") || plan.identities.get(who).is_some_and(|i| i.principal.is_some());
+                require(
+                    is_principal,
+                    node,
+                    &[],
+                    &format!("`{who}` is no IAM principal, so nothing maps it"),
+                    "use can(...)",
+                )?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn check_actor(plan: &Plan, actor: &Actor, node: &Node) -> Checked {
+    check_identity(plan, actor.identity.as_deref(), node.nearest(&["as"]))?;
+    require(
+        actor.applies.len() <= MAX_APPLIES,
+        node,
+        &["applies"],
+        &format!("over the limit of {MAX_APPLIES} applies"),
+        "list fewer",
+    )?;
+    for (name, operation) in &actor.operations {
+        let node = node.nearest(&["operations", name]);
+        for (index, before) in
+            operation.after.iter().enumerate().filter(|(_, name)| !actor.operations.contains_key(*name))
+        {
+            known(
+                "operation",
+                before,
+                actor.operations.keys().map(String::as_str),
+                node.nearest(&["after", &index.to_string()]),
+            )?;
+        }
+        check_identity(plan, operation.identity.as_deref(), node.nearest(&["as"]))?;
+        check_condition(plan, operation.when.as_ref(), node.nearest(&["when"]))?;
+        check_operation(operation, node)?;
+    }
+    let Some(cycle) = find_cycle(&actor.dependencies()) else { return Ok(()) };
+    let names: Vec<&str> =
+        cycle.iter().filter_map(|&index| Some(actor.operations.get_index(index)?.0.as_str())).collect();
+    let cause = format!("a cycle: `{}`", names.join("` waits for `"));
+    require(false, node, &["operations", names[0], "after"], &cause, "remove one of these `after` entries")
+}
+
+/// A closed walk, if the graph has one.
+fn find_cycle(waits_for: &[Vec<usize>]) -> Option<Vec<usize>> {
+    let mut can_run = vec![false; waits_for.len()];
+    let mut progressed = true;
+    while std::mem::take(&mut progressed) {
+        for (index, others) in waits_for.iter().enumerate() {
+            if !can_run[index] && others.iter().all(|&other| can_run[other]) {
+                (can_run[index], progressed) = (true, true);
+            }
+        }
+    }
+    let mut walk = vec![can_run.iter().position(|can| !can)?];
+    loop {
+        let next = *waits_for[*walk.last()?].iter().find(|&&other| !can_run[other])?;
+        let seen = walk.iter().position(|&index| index == next);
+        walk.push(next);
+        if let Some(start) = seen {
+            return Some(walk.split_off(start));
+        }
+    }
+}
+
+fn check_operation(operation: &Operation, node: &Node) -> Checked {
+    require(
+        operation.works().count() == 1,
+        node,
+        &[],
+        "an operation does one thing",
+        "give just one of `create`, `update`, `destroy` and `steps`",
+    )?;
+    for (key, owner) in [("createBeforeDestroy", "destroy"), ("preventDestroy", "destroy"), ("rerun", "steps")] {
+        require(
+            node.get(key).is_none() || node.get(owner).is_some(),
+            node,
+            &[key],
+            &format!("`{key}` goes only with `{owner}`"),
+            "remove it",
+        )?;
+    }
+    let is_bounded = operation.retry.as_ref().is_none_or(|retry| retry.attempts.get() <= MAX_ATTEMPTS);
+    require(
+        is_bounded,
+        node,
+        &["retry", "attempts"],
+        &format!("over the limit of {MAX_ATTEMPTS} attempts"),
+        "use `wait` to poll",
+    )?;
+    if let Some(resource) = operation.resource() {
+        let node = ["create", "update", "destroy"].iter().find_map(|key| node.get(key)).unwrap_or(node);
+        check_named(&resource.object, node.nearest(&["object"]))?;
+        check_local(resource.until.as_ref(), node.nearest(&["until"]))?;
+        let applies = matches!(resource.kind, ResourceType::ConfigMapData | ResourceType::Manifest);
+        for key in ["fieldManager", "force"] {
+            require(
+                applies || node.get(key).is_none(),
+                node,
+                &[key],
+                "this type does not use server-side apply",
+                &format!("remove `{key}`"),
+            )?;
+        }
+        for key in &resource.ignore_changes {
+            known("key of the body", key, resource.body.keys().map(String::as_str), node.nearest(&["ignoreChanges"]))?;
+        }
+    }
+    let mut has_read = false;
+    for (step, node) in operation.steps.iter().flatten().zip(node.nearest(&["steps"]).items()) {
+        check_step(step, node, has_read)?;
+        has_read |= step.get.is_some() || step.wait.is_some();
+    }
+    Ok(())
+}
+
+fn check_step(step: &ScriptStep, node: &Node, has_read: bool) -> Checked {
+    let help = "give just one of get, create, apply, patch, update, overwrite, delete, wait, sleep and fail";
+    require(step.actions().count() == 1, node, &[], "a step does one thing", help)?;
+    let writes = ["create", "apply", "patch", "update", "overwrite"];
+    let owners: [(&str, &[&str]); 6] = [
+        ("body", &writes),
+        ("fieldManager", &writes),
+        ("force", &["apply"]),
+        ("until", &["wait"]),
+        ("every", &["wait"]),
+        ("timeout", &["wait"]),
+    ];
+    for (key, owners) in owners {
+        let fits = node.get(key).is_none() || owners.iter().any(|owner| node.get(owner).is_some());
+        require(fits, node, &[key], &format!("`{key}` goes only with {}", owners.join(", ")), "remove it")?;
+    }
+    require(step.every != Some(Time::ZERO), node, &["every"], "polls need time between them", "write it like 5s")?;
+    for action in step.actions() {
+        if let Action::Call(call, object) = action {
+            check_named(object, node)?;
+            let needs_it = matches!(call, Call::Update | Call::Overwrite);
+            require(
+                has_read || !needs_it,
+                node,
+                &[],
+                "this sends back an object, and none has been read",
+                "put a `get` before it, or use `patch`",
+            )?;
+        }
+    }
+    check_local(step.condition.as_ref(), node.nearest(&["if"]))?;
+    check_local(step.until.as_ref(), node.nearest(&["until"]))?;
+    node.get("body").map_or(Ok(()), check_computed)
+}
+
+fn check_named(object: &ObjectRef, node: &Node) -> Checked {
+    require(
+        object.name.is_some(),
+        node,
+        &[],
+        &format!("`{object}` names no one object"),
+        "write KIND NAME, or KIND NAMESPACE/NAME",
+    )
+}
+
+/// An operation learns of the cluster only through requests, which are scheduled.
+fn check_local(expression: Option<&Expression>, node: &Node) -> Checked {
+    let is_local = expression.is_none_or(|expression| expression.queries().is_empty());
+    require(is_local, node, &[], "an operation cannot look at the cluster from here", "`get` the object, and test `it`")
+}
+
+fn check_computed(body: &Node) -> Checked {
+    match body.get(COMPUTED) {
+        Some(node) => {
+            let is_alone = matches!(body.to_value(), Value::Object(entries) if entries.len() == 1);
+            require(is_alone, node, &[], "`$cel` stands for the whole value", "remove the keys beside it")?;
+            check_local(Some(&node.typed()?), node)
+        }
+        None => body.items().iter().chain(body.entries().map(|(_, node)| node)).try_for_each(check_computed),
+    }
+}

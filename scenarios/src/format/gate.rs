@@ -1,0 +1,164 @@
+//! What the gate decides: who is calling, what a cloud would refuse, and what may go wrong.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Expression, ObjectRef, Span, Time};
+
+/// The identity that needs no definition.
+pub const ADMIN: &str = "admin";
+
+/// A caller. It has one of `principal`, `serviceAccount` and `user`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Identity {
+    /// An IAM role or user, let in by an access entry or by aws-auth.
+    pub principal: Option<String>,
+    /// Whether the principal starts with an administrator's access entry.
+    pub access_entry: bool,
+    /// Where the principal's 15-minute token comes from. Default: `plan`.
+    pub token: TokenSource,
+    /// For `token: state`: how old the token is at the start. Default: 0s.
+    pub token_age: Time,
+    /// `NAMESPACE/NAME`.
+    pub service_account: Option<String>,
+    /// A plain Kubernetes user.
+    pub user: Option<String>,
+    /// The user's groups.
+    pub groups: Vec<String>,
+}
+
+/// When a token is made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TokenSource {
+    /// Before the trial, and never again.
+    State,
+    /// At each plan, like a data source.
+    #[default]
+    Plan,
+    /// At each plan and again at each apply, like an ephemeral resource.
+    Ephemeral,
+    /// On first use, and again after 14 minutes, like an exec plugin.
+    Exec,
+}
+
+/// An HTTP method, as the reports show it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+#[allow(missing_docs)]
+pub enum Verb {
+    Get,
+    Post,
+    Put,
+    Patch,
+    Delete,
+}
+
+impl fmt::Display for Verb {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_uppercase())
+    }
+}
+
+/// Which requests are meant. A key left out matches anything.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Match {
+    /// An actor's or a stand-in's name.
+    pub actor: Option<String>,
+    /// The HTTP method.
+    pub verb: Option<Verb>,
+    /// One object, or a kind.
+    pub object: Option<ObjectRef>,
+    /// Which of an operation's like requests, counted from 1.
+    pub occurrence: Option<std::num::NonZeroU32>,
+}
+
+/// An error: an HTTP status, or `network` for a request that got no reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(try_from = "Value")]
+#[schemars(with = "Value")]
+pub enum Code {
+    /// A reply from 400 to 599.
+    Status(u16),
+    /// No reply.
+    Network,
+}
+
+impl TryFrom<Value> for Code {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        match value.as_u64().and_then(|status| u16::try_from(status).ok()) {
+            Some(status @ 400..600) => Ok(Self::Status(status)),
+            _ if value == "network" => Ok(Self::Network),
+            _ => Err(format!("{value} is not an error code\ngive a status from 400 to 599, or `network`")),
+        }
+    }
+}
+
+/// A refusal that depends on the state of the cluster.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// The requests that it applies to.
+    #[serde(default, rename = "match")]
+    pub requests: Match,
+    /// It refuses while this is true. Default: always.
+    pub when: Option<Expression>,
+    /// The error to give.
+    pub refuse: Code,
+    /// The error's text. Default: the rule's name.
+    pub message: Option<String>,
+}
+
+/// Something that may happen to a request. It has one of `reply`, `loseReply`, `outage` and `kill`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Fault {
+    /// The requests that it may strike. Stand-ins are struck only if named.
+    #[serde(rename = "match")]
+    pub requests: Match,
+    /// The request does not land, and gets this error.
+    pub reply: Option<Code>,
+    /// For `reply`: the Retry-After header. Default: 1s for 429, otherwise none.
+    pub retry_after: Option<Time>,
+    /// The request lands, and its reply is lost.
+    pub lose_reply: bool,
+    /// From this request on, no actor can connect for so long.
+    pub outage: Option<Span>,
+    /// The actor dies before the request is sent.
+    pub kill: bool,
+}
+
+/// What a fault does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// See [`Fault::reply`]; with the Retry-After time.
+    Reply(Code, Option<Time>),
+    /// See [`Fault::lose_reply`].
+    LoseReply,
+    /// See [`Fault::outage`].
+    Outage(Span),
+    /// See [`Fault::kill`].
+    Kill,
+}
+
+impl Fault {
+    /// What it does. A checked fault does exactly one thing.
+    pub fn effects(&self) -> impl Iterator<Item = Effect> + use<> {
+        let pause = |code| self.retry_after.or((code == Code::Status(429)).then_some(Time::seconds(1)));
+        [
+            self.reply.map(|code| Effect::Reply(code, pause(code))),
+            self.lose_reply.then_some(Effect::LoseReply),
+            self.outage.map(Effect::Outage),
+            self.kill.then_some(Effect::Kill),
+        ]
+        .into_iter()
+        .flatten()
+    }
+}

@@ -1,0 +1,114 @@
+//! The keys of a scenario file. Their comments become the JSON Schema's descriptions.
+
+mod actor;
+mod gate;
+mod script;
+
+pub use actor::*;
+pub use gate::*;
+pub use script::*;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Expression, Span, Time, Verdict};
+
+/// A scenario. A strategy takes the same keys, and is laid over it.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Plan {
+    /// The version of the file format: 1.
+    pub format: u64,
+    /// Letters, digits, `-` and `_`.
+    pub name: String,
+    /// One line on what is being done.
+    pub title: String,
+    /// A built-in scenario's name, or a file's path, that this one is laid over.
+    pub extends: Option<String>,
+    /// The bug report that it reproduces.
+    pub report: Option<BugReport>,
+    /// What it takes for granted.
+    pub assumes: Vec<String>,
+    /// Defaults for `${name}`, which `--set` overrides.
+    pub params: IndexMap<String, Value>,
+    /// Kinds of cloud object. Each becomes a cluster-scoped custom resource with no schema.
+    pub cloud: Vec<String>,
+    /// What exists at the start: manifests, `{file: PATH}`, `{yaml: TEXT}` or `{manifest: ..., manager: NAME}`.
+    pub setup: Vec<Value>,
+    /// Who can call the API server.
+    pub identities: IndexMap<String, Identity>,
+    /// How long an accepted token stays accepted. Default: 10s.
+    pub auth_cache: Option<Time>,
+    /// Whose applies are being judged.
+    pub actors: IndexMap<String, Actor>,
+    /// Settings for all actors that have none of their own.
+    pub every_actor: Option<Actor>,
+    /// Services that cannot run here. They are scheduled like actors, and run once.
+    pub stand_ins: IndexMap<String, Actor>,
+    /// How long a deleted namespace waits for its controller. Default: 0s..30s.
+    pub namespace_deletion: Option<Span>,
+    /// Refusals that the gate gives in a cloud's place.
+    pub rules: IndexMap<String, Rule>,
+    /// What the scheduler may make go wrong.
+    pub faults: IndexMap<String, Fault>,
+    /// How many faults one trial may have. Default: 1.
+    pub fault_budget: Option<u32>,
+    /// What must be true, by name.
+    pub invariants: IndexMap<String, Invariant>,
+    /// The ways of applying to compare, by name. Default: `parallel`.
+    pub strategies: IndexMap<String, Plan>,
+    /// One line on what a strategy does.
+    pub summary: String,
+    /// The shared strategy that this one builds on. Default: the one with its own name, if any.
+    #[serde(rename = "use")]
+    pub shared: Option<String>,
+    /// The verdict that makes `run` exit 0. Default: `survives`.
+    pub expect: Verdict,
+}
+
+/// Where a scenario comes from.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BugReport {
+    /// The project, and the issue if it is known.
+    pub source: String,
+    /// What happened.
+    pub summary: String,
+}
+
+/// Conditions on the cluster.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Invariant {
+    /// Must hold after every step. A break is an outage, and makes the verdict `degraded`.
+    pub always: Option<Expression>,
+    /// Must hold once all is quiet.
+    pub finally: Option<Expression>,
+}
+
+impl Plan {
+    /// Actors, then stand-ins, each with the key that it stands under.
+    pub fn cast(&self) -> impl Iterator<Item = (Role, &String, &Actor)> {
+        let actors = self.actors.iter().map(|(name, actor)| (Role::Actor, name, actor));
+        actors.chain(self.stand_ins.iter().map(|(name, actor)| (Role::StandIn, name, actor)))
+    }
+
+    /// Every expression that asks about the cluster.
+    pub fn conditions(&self) -> impl Iterator<Item = &Expression> {
+        let invariants = self.invariants.values().flat_map(|i| i.always.iter().chain(&i.finally));
+        let rules = self.rules.values().flat_map(|rule| &rule.when);
+        let triggers = self.cast().flat_map(|(_, _, actor)| actor.operations.values()).flat_map(|o| &o.when);
+        invariants.chain(rules).chain(triggers)
+    }
+}
+
+/// Whether errors are a result, or a flaw in the scenario.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Its last apply must succeed.
+    Actor,
+    /// It plays an outside service.
+    StandIn,
+}

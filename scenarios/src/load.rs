@@ -1,0 +1,344 @@
+//! From a file to one checked plan for each strategy.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::expand::Expander;
+use crate::library::SHARED_STRATEGIES;
+use crate::node::{Dialect, Node, Shape};
+use crate::source::Source;
+use crate::{Error, FORMAT, Manifest, Place, Plan, built_in_names, checks, did_you_mean, manifests};
+
+const MAX_EXTENDS: usize = 8;
+const MAX_STRATEGIES: usize = 100;
+const DEFAULT_STRATEGY: &str = "parallel";
+
+/// Values for parameters, as they were typed.
+pub type Settings = BTreeMap<String, String>;
+
+/// Where a scenario is found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// In the library, under this name.
+    BuiltIn(String),
+    /// On disk.
+    File(PathBuf),
+}
+
+impl Origin {
+    /// A built-in name wins over a file of that name, which `./NAME` reaches.
+    pub fn of(name_or_path: &str) -> Self {
+        let is_path = name_or_path.contains(['.', '/', '\\']) || Path::new(name_or_path).is_file();
+        if is_path && !built_in_names().contains(&name_or_path) {
+            Self::File(name_or_path.into())
+        } else {
+            Self::BuiltIn(name_or_path.to_owned())
+        }
+    }
+
+    fn source(&self, named_at: &Place) -> Result<Source, Error> {
+        match self {
+            Self::File(path) => Ok(Source::Disk(path.clone())),
+            Self::BuiltIn(name) if built_in_names().contains(&name.as_str()) => {
+                Ok(Source::Library(format!("{name}.yaml").into()))
+            }
+            Self::BuiltIn(name) => Err(named_at
+                .error("there is no built-in scenario and no file of this name", did_you_mean(name, built_in_names()))),
+        }
+    }
+}
+
+/// A scenario file, with whatever it extends.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    origin: Origin,
+    name: String,
+    base: Node,
+    strategies: IndexMap<String, Node>,
+    shared: Node,
+}
+
+/// One strategy of a scenario, checked and ready to run.
+#[derive(Clone, Debug)]
+pub struct Strategy {
+    /// Its name.
+    pub name: String,
+    /// Where its scenario is found.
+    pub origin: Origin,
+    /// The settings that apply to it.
+    pub settings: Settings,
+    /// The scenario with this strategy laid over it.
+    pub plan: Plan,
+    /// The set-up, read.
+    pub manifests: Vec<Manifest>,
+    tree: Arc<Node>,
+}
+
+impl Strategy {
+    /// Where its scenario begins.
+    pub fn place(&self) -> Place {
+        self.tree.place.clone()
+    }
+
+    /// The place of the first value that holds all of these words, for errors found later.
+    pub fn place_of(&self, words: &[&str]) -> Place {
+        let parts = ["actors", "standIns", "invariants", "rules", "faults"];
+        let found = (parts.iter().filter_map(|key| self.tree.get(key)))
+            .find_map(|part| part.find(&|text| words.iter().all(|word| text.contains(word))));
+        found.unwrap_or(&self.tree).place.clone()
+    }
+}
+
+impl Scenario {
+    /// Reads a scenario. Its strategies are checked when they are asked for.
+    pub fn load(origin: Origin) -> Result<Self, Error> {
+        let source = match &origin {
+            Origin::BuiltIn(name) => origin.source(&Place::file(name))?,
+            Origin::File(path) => Source::Disk(path.clone()),
+        };
+        let mut base = read_with_parents(&source, &source.place(), 0)?;
+        let Some(name_node) = base.get("name") else {
+            return Err(base.place.error("the scenario has no name", "add a line like `name: my-race`"));
+        };
+        let name: String = name_node.typed()?;
+        check_name(&name, &name_node.place)?;
+
+        let listed = base.take("strategies").unwrap_or_default();
+        listed.typed::<IndexMap<String, Option<IndexMap<String, Value>>>>()?;
+        let mut strategies = IndexMap::new();
+        for (name, node) in listed.entries() {
+            check_name(name, &node.place)?;
+            strategies.insert(name.clone(), or_empty(node.clone()));
+        }
+        if strategies.len() > MAX_STRATEGIES {
+            return Err(listed
+                .place
+                .error(format!("over the limit of {MAX_STRATEGIES} strategies"), "split the file with `extends`"));
+        }
+        if strategies.is_empty() {
+            strategies.insert(DEFAULT_STRATEGY.to_owned(), Node { place: base.place.clone(), ..Node::default() });
+        }
+        let shared = read_one(&Source::Library(SHARED_STRATEGIES.into()), &base.place)?;
+        Ok(Self { origin, name, base, strategies, shared })
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The strategies that it lists.
+    pub fn strategy_names(&self) -> impl Iterator<Item = &str> {
+        self.strategies.keys().map(String::as_str)
+    }
+
+    /// The strategies that apply to any scenario.
+    pub fn shared_names(&self) -> impl Iterator<Item = &str> {
+        self.shared.entries().map(|(name, _)| name.as_str())
+    }
+
+    /// Every strategy that it lists, checked.
+    pub fn strategies(&self, settings: &Settings) -> Result<Vec<Strategy>, Error> {
+        self.strategy_names().map(|name| self.strategy(name, settings)).collect()
+    }
+
+    /// A listed or shared strategy, checked. Settings for parameters that it lacks are passed over.
+    pub fn strategy(&self, name: &str, settings: &Settings) -> Result<Strategy, Error> {
+        let mut tree = self.laid_over(name)?;
+        let declared = tree.take("params").unwrap_or_default();
+        let mut params: IndexMap<String, Value> = declared.typed()?;
+        let settings: Settings = settings.clone().into_iter().filter(|(key, _)| params.contains_key(key)).collect();
+        for (key, text) in &settings {
+            params[key] = like_default(key, text, &params[key])?;
+        }
+        let tree = Expander::new(params.clone()).expand(&tree)?;
+        let plan = Plan { params, ..tree.typed()? };
+        checks::check(&plan, &tree)?;
+        let manifests = manifests::of_setup(tree.get("setup").map_or(&[], Node::items))?;
+        Ok(Strategy {
+            name: name.to_owned(),
+            origin: self.origin.clone(),
+            settings,
+            plan,
+            manifests,
+            tree: Arc::new(tree),
+        })
+    }
+
+    fn laid_over(&self, name: &str) -> Result<Node, Error> {
+        let own = match (self.strategies.get(name), self.shared.get(name)) {
+            (Some(own), _) => own.clone(),
+            (None, Some(_)) => Node::default(),
+            (None, None) => {
+                let help = did_you_mean(name, self.strategy_names().chain(self.shared_names()));
+                return Err(Place::file(&self.name).error(format!("there is no strategy `{name}`"), help));
+            }
+        };
+        for key in ["format", "name", "extends", "strategies"] {
+            if let Some(node) = own.get(key) {
+                return Err(node
+                    .place
+                    .error(format!("a strategy cannot set `{key}`"), "move it to the top of the file"));
+            }
+        }
+        let shared = match own.get("use").or(self.base.get("use")) {
+            None => self.shared.get(name),
+            Some(node) => {
+                let wanted: String = node.typed()?;
+                let unknown = || {
+                    node.place.error(
+                        format!("unknown shared strategy `{wanted}`"),
+                        did_you_mean(&wanted, self.shared_names()),
+                    )
+                };
+                Some(self.shared.get(&wanted).ok_or_else(unknown)?)
+            }
+        };
+        let mut tree = self.base.clone();
+        for mut layer in shared.cloned().into_iter().chain([own]) {
+            spread_over_actors(&mut tree);
+            for key in ["setup", "assumes"] {
+                prepend(tree.get(key), &mut layer, key);
+            }
+            spread(layer.get("everyActor"), &mut tree);
+            tree.merge(layer);
+        }
+        spread_over_actors(&mut tree);
+        tree.place = self.base.place.clone();
+        Ok(tree)
+    }
+}
+
+/// A layer's `everyActor` overrides what the layers below said of each actor.
+fn spread(settings: Option<&Node>, tree: &mut Node) {
+    let Some(settings) = settings else { return };
+    actors_of(tree).for_each(|actor| actor.merge(settings.clone()));
+}
+
+/// Gives the tree's own `everyActor` to each actor as defaults.
+fn spread_over_actors(tree: &mut Node) {
+    let Some(defaults) = tree.get("everyActor").cloned() else { return };
+    for actor in actors_of(tree).filter(|actor| !actor.is_null()) {
+        let own = std::mem::replace(actor, defaults.clone());
+        actor.merge(own);
+    }
+}
+
+fn actors_of(tree: &mut Node) -> impl Iterator<Item = &mut Node> {
+    let actors = tree.map_mut().and_then(|top| top.get_mut("actors")).and_then(Node::map_mut);
+    actors.into_iter().flat_map(IndexMap::values_mut)
+}
+
+fn prepend(base: Option<&Node>, layer: &mut Node, key: &str) {
+    if let (Some(base), Some(Node { shape: Shape::List(items), .. })) =
+        (base, layer.map_mut().and_then(|m| m.get_mut(key)))
+    {
+        items.splice(0..0, base.items().iter().cloned());
+    }
+}
+
+fn or_empty(node: Node) -> Node {
+    if node.is_null() { Node { place: node.place, ..Node::default() } } else { node }
+}
+
+/// A setting has the type of the default that it replaces, so text stays text.
+fn like_default(key: &str, text: &str, default: &Value) -> Result<Value, Error> {
+    if default.is_string() {
+        return Ok(text.into());
+    }
+    serde_json::from_str(text)
+        .ok()
+        .filter(|value| std::mem::discriminant(value) == std::mem::discriminant(default))
+        .ok_or_else(|| {
+            Place::file(&format!("--set {key}"))
+                .error(format!("`{text}` is the wrong kind of value"), format!("give one like its default, {default}"))
+        })
+}
+
+fn read_one(source: &Source, named_at: &Place) -> Result<Node, Error> {
+    let mut documents =
+        Node::parse(&source.read(named_at)?, &source.place(), Dialect::Scenario)?.into_iter().filter(|d| !d.is_null());
+    match (documents.next(), documents.next()) {
+        (Some(only @ Node { shape: Shape::Map(_), .. }), None) => Ok(only),
+        (_, Some(second)) => Err(second.place.error(
+            "a scenario is one YAML document, and a second starts here",
+            "put manifests under `setup`, as `- file: PATH` or `- yaml: |`",
+        )),
+        _ => Err(source.place().error("this is not a scenario", "start from `applyrace new NAME`")),
+    }
+}
+
+fn read_with_parents(source: &Source, named_at: &Place, depth: usize) -> Result<Node, Error> {
+    let mut own = read_one(source, named_at)?;
+    match own.get("format").map(|node| (node, node.to_value().as_u64())) {
+        Some((_, Some(FORMAT))) => {}
+        Some((node, _)) => {
+            let cause = format!("format {} is not one that this release reads", node.to_value());
+            return Err(node.place.error(cause, format!("upgrade applyrace, or write `format: {FORMAT}`")));
+        }
+        None => {
+            return Err(own.place.error(
+                "the file has no `format`",
+                format!("a scenario starts with `format: {FORMAT}`; see `applyrace new`"),
+            ));
+        }
+    }
+    // Keys that start with `x-` are room for anchors.
+    own.map_mut().into_iter().for_each(|top| top.retain(|key, _| !key.starts_with("x-")));
+    let Some(extends) = own.take("extends") else { return Ok(own) };
+    if depth == MAX_EXTENDS {
+        return Err(extends.place.error(
+            format!("`extends` goes in a cycle, or over {MAX_EXTENDS} files deep"),
+            "extend a file that does not lead back here",
+        ));
+    }
+    let parent_name: String = extends.typed()?;
+    let parent = if parent_name.contains(['.', '/']) {
+        Source::beside(&extends.place, &parent_name)
+    } else {
+        Origin::BuiltIn(parent_name).source(&extends.place)?
+    };
+    let mut tree = read_with_parents(&parent, &extends.place, depth + 1)?;
+    tree.take("name");
+    // A variant has the strategies that it lists, each laid over its parent's of that name.
+    if let Some(listed) = own.map_mut().and_then(|top| top.get_mut("strategies")).and_then(Node::map_mut) {
+        let mut inherited = tree.take("strategies").unwrap_or_default();
+        for (name, node) in listed {
+            let over = or_empty(std::mem::replace(node, inherited.take(name).unwrap_or_default()));
+            lay_strategy(node, over);
+        }
+    }
+    tree.merge(own);
+    Ok(tree)
+}
+
+/// Like a merge, but a `null` is kept: it is aimed at the scenario below both strategies.
+fn lay_strategy(base: &mut Node, over: Node) {
+    match (&mut base.shape, over.shape) {
+        (Shape::Map(entries), Shape::Map(changes)) => {
+            base.place = over.place;
+            for (key, node) in changes {
+                lay_strategy(entries.entry(key).or_default(), node);
+            }
+        }
+        (_, shape) => *base = Node { place: over.place, shape },
+    }
+}
+
+/// Names become parts of file names and commands.
+pub(crate) fn check_name(name: &str, place: &Place) -> Result<(), Error> {
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    if is_plain && name.len() <= 80 && name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        return Ok(());
+    }
+    Err(place.error(
+        format!("{name:?} cannot be a name"),
+        "use up to 80 letters, digits, `-` and `_`, and start with a letter or digit",
+    ))
+}

@@ -1,0 +1,68 @@
+//! Where a file comes from: the disk, or the library inside the binary.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::library::LIBRARY;
+use crate::{Error, Place};
+
+/// Large enough for a bundle of CRDs.
+const MAX_BYTES: u64 = 8 << 20;
+const BUILT_IN: &str = "built-in:";
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Source {
+    Disk(PathBuf),
+    Library(PathBuf),
+}
+
+impl Source {
+    pub(crate) fn place(&self) -> Place {
+        match self {
+            Self::Disk(path) => Place::file(&path.to_string_lossy()),
+            Self::Library(path) => Place::file(&format!("{BUILT_IN}{}", path.display())),
+        }
+    }
+
+    /// The file that `path` names, seen from the file that `from` lies in.
+    pub(crate) fn beside(from: &Place, path: &str) -> Self {
+        match from.file.strip_prefix(BUILT_IN) {
+            Some(file) => Self::Library(Path::new(file).parent().unwrap_or(Path::new("")).join(path)),
+            None => Self::Disk(Path::new(&*from.file).parent().unwrap_or(Path::new("")).join(path)),
+        }
+    }
+
+    /// The text of the file. If there is none, the error points at `named_at`.
+    pub(crate) fn read(&self, named_at: &Place) -> Result<String, Error> {
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            named_at.error(
+                format!("cannot read {}: {cause}", self.place()),
+                "check the path; one written in a scenario is relative to that file",
+            )
+        };
+        let mut bytes = Vec::new();
+        match self {
+            Self::Library(path) => {
+                bytes.extend(LIBRARY.get_file(path).ok_or_else(|| unreadable(&"no such file"))?.contents());
+            }
+            Self::Disk(path) => {
+                File::open(path)
+                    .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+                    .map_err(|cause| unreadable(&cause))?;
+            }
+        }
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(self
+                .place()
+                .error("the file is over the limit of 8 MiB", "split it into several manifest files"));
+        }
+        match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) => Ok(text.into_owned()),
+            (text, _, true) => {
+                let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) as u64 + 1;
+                Err(Place { line, ..self.place() }.error("this is not UTF-8 text", "save the file as UTF-8"))
+            }
+        }
+    }
+}
