@@ -1,1 +1,24 @@
-//! The gate, the search and the trial loop of applyrace.
+//! The gate, the search and the trial loop of applyrace. It prints nothing.
+//!
+//! This crate is a part of `applyrace`, and has no stable interface of its own.
+
+mod actors;
+mod check;
+mod error;
+mod explore;
+mod gate;
+mod harness;
+mod json;
+mod lobby;
+mod redact;
+mod runner;
+mod schedule;
+mod search;
+mod server;
+mod stage;
+mod trial;
+
+pub use error::Error;
+pub use explore::{Options, Progress, Search};
+pub use harness::{Harness, Judgement, Replayed, validate};
+pub use schedule::Schedule;

@@ -1,0 +1,115 @@
+//! No pod runs here. This gives each workload the status that it would have once all went well,
+//! so that tools which wait for one can go on.
+
+use serde_json::{Value, json};
+
+use super::{Change, Controllers, NAME};
+use crate::actors::api::tolerating;
+use crate::json::{is_terminating, uid};
+use crate::server::Target;
+use crate::server::known::REPLICA_SET;
+
+const LONG_AGO: &str = "2020-01-01T00:00:00Z";
+
+impl Controllers<'_> {
+    pub(super) fn watch_workloads(&mut self, change: &Change<'_>) {
+        let Change { target, before, now, position, is_own } = *change;
+        let is_new_spec =
+            before["spec"] != now["spec"] || before["metadata"]["generation"] != now["metadata"]["generation"];
+        if is_own || now.is_null() || is_terminating(now) || !is_new_spec || !target.kind.is_built_in() {
+            return;
+        }
+        let Some(status) = settled_status(&target.kind.name, now) else { return };
+        let replica_set = (target.kind.name == "Deployment").then(|| replica_set_of(target, now));
+        let (target, patch) = (target.clone(), json!({"metadata": {"uid": uid(now)}, "status": status}));
+        let mut thread = self.thread(format!("mark {target} ready"), vec![position]);
+        self.start(async move {
+            if let Some((set, manifest)) = replica_set {
+                // 403: the namespace is being deleted.
+                let made = tolerating(403, thread.apply(&set, &manifest, NAME, true).await)?;
+                tolerating(
+                    404,
+                    thread.patch_status(&set, &json!({"status": settled_status("ReplicaSet", &made)})).await,
+                )?;
+            }
+            // 422: the object has been replaced, and has another UID.
+            tolerating(422, thread.patch_status(&target, &patch).await).map(drop)
+        });
+    }
+}
+
+fn settled_status(kind: &str, object: &Value) -> Option<Value> {
+    let spec = &object["spec"];
+    let (generation, replicas) = (&object["metadata"]["generation"], &spec["replicas"]);
+    let condition = |kind: &str, reason: &str| json!({"type": kind, "status": "True", "reason": reason, "lastTransitionTime": LONG_AGO});
+    let mut running = json!({"observedGeneration": generation, "replicas": replicas, "readyReplicas": replicas, "availableReplicas": replicas});
+    let address = json!({"loadBalancer": {"ingress": [{"hostname": "load-balancer.invalid"}]}});
+    let more = match kind {
+        "ReplicaSet" | "ReplicationController" => json!({"fullyLabeledReplicas": replicas}),
+        "Deployment" => {
+            let conditions = [
+                condition("Available", "MinimumReplicasAvailable"),
+                condition("Progressing", "NewReplicaSetAvailable"),
+            ];
+            json!({"updatedReplicas": replicas, "conditions": conditions})
+        }
+        "StatefulSet" => {
+            json!({"updatedReplicas": replicas, "currentReplicas": replicas, "currentRevision": "current", "updateRevision": "current"})
+        }
+        "DaemonSet" => {
+            let counts = [
+                "desiredNumberScheduled",
+                "currentNumberScheduled",
+                "updatedNumberScheduled",
+                "numberReady",
+                "numberAvailable",
+            ];
+            return Some(
+                counts
+                    .map(|count| (count, json!(1)))
+                    .into_iter()
+                    .chain([("observedGeneration", generation.clone())])
+                    .collect(),
+            );
+        }
+        "Job" if spec["suspend"] != true => {
+            let conditions =
+                [condition("SuccessCriteriaMet", "CompletionsReached"), condition("Complete", "CompletionsReached")];
+            let succeeded = spec["completions"].as_u64().unwrap_or(1);
+            return Some(
+                json!({"startTime": LONG_AGO, "completionTime": LONG_AGO, "succeeded": succeeded, "conditions": conditions}),
+            );
+        }
+        "Pod" if spec["restartPolicy"] == "Always" => {
+            return Some(json!({"phase": "Running", "conditions": [condition("Ready", "Ready")]}));
+        }
+        "Pod" => return Some(json!({"phase": "Succeeded"})),
+        "Service" if spec["type"] == "LoadBalancer" => return Some(address),
+        "Ingress" => return Some(address),
+        "PersistentVolumeClaim" => {
+            return Some(
+                json!({"phase": "Bound", "accessModes": spec["accessModes"], "capacity": spec["resources"]["requests"]}),
+            );
+        }
+        "PersistentVolume" => return Some(json!({"phase": "Available"})),
+        _ => return None,
+    };
+    crate::json::overlay(&mut running, more);
+    Some(running)
+}
+
+/// Helm judges a Deployment by the ReplicaSet that has its template.
+fn replica_set_of(target: &Target, deployment: &Value) -> (Target, Value) {
+    let spec = &deployment["spec"];
+    let set = Target::one(
+        &REPLICA_SET,
+        target.namespace.as_deref(),
+        &format!("{}-{}", target.name(), deployment["metadata"]["generation"]),
+    );
+    let owner = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": target.name, "uid": uid(deployment), "controller": true, "blockOwnerDeletion": true});
+    let manifest = set.manifest(json!({
+        "metadata": {"labels": spec["template"]["metadata"]["labels"], "ownerReferences": [owner]},
+        "spec": {"replicas": spec["replicas"], "selector": spec["selector"], "template": spec["template"]},
+    }));
+    (set, manifest)
+}

@@ -1,0 +1,105 @@
+//! Runs the steps that a scenario file lists.
+
+use applyrace_scenarios::format::{Action, COMPUTED, Call, ScriptStep};
+use applyrace_scenarios::{Expression, Time};
+use kube::api::DeleteParams;
+use serde_json::{Value, json};
+
+use super::api::Polling;
+use super::thread::Thread;
+use super::{Attempt, Failure};
+use crate::json::{self, owner_references, text};
+use crate::server::Target;
+
+const DEFAULT_GAP: Time = Time::seconds(5);
+
+pub(super) async fn run(thread: &mut Thread<'_>, steps: &[ScriptStep]) -> Attempt {
+    let mut it = Value::Null;
+    for step in steps {
+        if !step.condition.as_ref().map_or(Ok(true), |condition| holds(condition, &it))? {
+            continue;
+        }
+        for action in step.actions() {
+            match action {
+                Action::Sleep(span) => thread.sleep(span).await,
+                Action::Fail(message) => return Err(Failure::GaveUp(message.to_owned())),
+                Action::Call(call, object) => {
+                    match send(thread, step, call, thread.venue.stage.target(object), &mut it).await {
+                        Err(failure) if !failure.is_among(&step.tolerate) => return Err(failure),
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn holds(condition: &Expression, it: &Value) -> Attempt<bool> {
+    condition.holds(&[], it).map_err(Failure::Flaw)
+}
+
+async fn send(thread: &mut Thread<'_>, step: &ScriptStep, call: Call, target: &Target, it: &mut Value) -> Attempt {
+    let manager = step.field_manager.clone().unwrap_or_else(|| thread.visitor.actor.clone());
+    let mut body = json!(step.body);
+    compute(&mut body, it)?;
+    name_owners(thread, target, &mut body).await?;
+    match call {
+        Call::Get => {
+            *it = Value::Null;
+            *it = thread.find(target).await?;
+        }
+        Call::Wait => {
+            let is_done = |seen: Attempt<Value>| match seen {
+                Err(failure) if failure.is_among(&step.tolerate) => Ok(false),
+                seen => {
+                    *it = seen?;
+                    step.until.as_ref().map_or(Ok(!it.is_null()), |until| holds(until, it))
+                }
+            };
+            thread.poll(target, Polling::every(step.every.unwrap_or(DEFAULT_GAP), step.timeout), is_done).await?;
+        }
+        Call::Create => drop(thread.post(target, &target.manifest(body), &manager).await?),
+        Call::Apply => drop(thread.apply(target, &target.manifest(body), &manager, step.force).await?),
+        Call::Patch => drop(thread.patch(target, &body, &manager).await?),
+        Call::Update | Call::Overwrite => {
+            let mut manifest = target.manifest(it.clone());
+            json::overlay(&mut manifest, body);
+            if call == Call::Overwrite {
+                for key in ["resourceVersion", "uid", "managedFields"] {
+                    json::remove(&mut manifest["metadata"], key);
+                }
+            }
+            thread.put(target, &manifest, &manager).await?;
+        }
+        Call::Delete => drop(thread.delete(target, &DeleteParams::default()).await?),
+    }
+    Ok(())
+}
+
+fn compute(value: &mut Value, it: &Value) -> Attempt {
+    if let Some(source) = value[COMPUTED].as_str() {
+        *value = Expression::try_from(source.to_owned())
+            .and_then(|expression| expression.value(&[], it))
+            .map_err(Failure::Flaw)?;
+        return Ok(());
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(|item| compute(item, it)),
+        Value::Object(entries) => entries.values_mut().try_for_each(|entry| compute(entry, it)),
+        _ => Ok(()),
+    }
+}
+
+/// A file cannot know an owner's UID, so the owner is read for it, as any client would have to.
+async fn name_owners(thread: &mut Thread<'_>, target: &Target, body: &mut Value) -> Attempt {
+    for (index, reference) in
+        owner_references(&body.clone()).iter().enumerate().filter(|(_, r)| r.is_object() && r["uid"].is_null())
+    {
+        let kind =
+            thread.venue.stage.kinds.of_manifest(reference).map_err(|unresolved| Failure::Flaw(unresolved.cause))?;
+        let owner = thread.get(&Target::one(kind, target.namespace.as_deref(), text(&reference["name"]))).await?;
+        body["metadata"]["ownerReferences"][index]["uid"] = json!(json::uid(&owner));
+    }
+    Ok(())
+}

@@ -1,0 +1,219 @@
+//! Adds trials up to a verdict.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use applyrace_reports::{Rate, Recovery, Row, Sampler};
+use applyrace_scenarios::Verdict;
+
+use super::Progress;
+use super::cost::Costs;
+use crate::check::{Class, Outcome};
+use crate::runner::Played;
+use crate::search::{ChoiceKind, Stop, Trace};
+use crate::trial::Halt;
+
+/// Each hang runs to the limit on steps, which takes seconds.
+const MAX_HANGS: u32 = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    Search,
+    Sample(Sampler),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Coverage {
+    #[default]
+    Partial,
+    /// The search used up this budget.
+    RanOut(u64),
+    Exhausted,
+}
+
+#[derive(Clone)]
+pub(crate) struct Example {
+    pub(crate) trace: Trace,
+    pub(crate) outcome: Outcome,
+    pub(crate) recovery: Option<Recovery>,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    orders: HashMap<u64, Class>,
+    classes: BTreeSet<Class>,
+    trials: u64,
+    searched: u64,
+    failures: u64,
+    rates: BTreeMap<Sampler, Rate>,
+    costs: BTreeMap<Sampler, Costs>,
+    coverage: Coverage,
+    is_finished: bool,
+    /// Why the trials cannot vouch for the strategy. Only the first reason is kept.
+    doubt: Option<String>,
+    hangs: u32,
+    ranges: BTreeSet<String>,
+    worst: Option<Example>,
+    best: Option<(Class, Trace)>,
+}
+
+impl Tally {
+    /// Silent first, then stuck.
+    fn severity(&self) -> Option<(Class, Option<Recovery>)> {
+        self.worst.as_ref().map(|worst| (worst.outcome.class(), worst.recovery))
+    }
+
+    pub(super) fn could_be_worst(&self, outcome: &Outcome, trace: &Trace) -> bool {
+        Some((outcome.class(), Some(Recovery::Stuck))) > self.severity()
+            && self.orders.get(&trace.order()) != Some(&outcome.class())
+    }
+
+    pub(super) fn add(&mut self, played: Played, source: Source) {
+        self.trials += 1;
+        self.searched += u64::from(source == Source::Search);
+        for (choice, _) in &played.trace.choices {
+            if let ChoiceKind::Duration(span) = choice.kind {
+                self.ranges.insert(format!(
+                    "{} takes {} to {}",
+                    choice.name.split(" #").next().unwrap_or_default(),
+                    span.min,
+                    span.max
+                ));
+            }
+        }
+        let outcome = match played.ending {
+            Ok(outcome) => outcome,
+            Err(halt) => return self.halted(&halt),
+        };
+        let class = outcome.class();
+        self.failures += u64::from(class.is_wrong());
+        if let Source::Sample(sampler) = source {
+            let rate = self.rates.entry(sampler).or_insert(Rate { sampler, trials: 0, failures: 0 });
+            rate.trials += 1;
+            rate.failures += u64::from(class.is_wrong());
+            self.costs.entry(sampler).or_default().add(played.spent);
+        }
+        self.count_order(&played.trace, class);
+        if self.best.as_ref().is_none_or(|(best, _)| class < *best) {
+            self.best = Some((class, played.trace.clone()));
+        }
+        if class != Class::Right && Some((class, played.recovery)) > self.severity() {
+            self.worst = Some(Example { trace: played.trace, outcome, recovery: played.recovery });
+        }
+    }
+
+    fn count_order(&mut self, trace: &Trace, class: Class) {
+        let is_new_class = self.classes.insert(class);
+        let order = trace.order();
+        match self.orders.get(&order) {
+            Some(&known) if known == class => return,
+            Some(_) => self.doubt(
+                "one order ended in two different ways, so something that the harness does not control has a say",
+            ),
+            None if self.coverage != Coverage::Exhausted => {}
+            // Durations between the ends make countless orders. One counts if it shows something new.
+            None if !trace.keeps_to_ends() && !is_new_class => return,
+            None if !trace.keeps_to_ends() => {}
+            None => self.doubt(
+                "a sampled order is one that the exhaustive search missed; please report this as a bug in applyrace",
+            ),
+        }
+        let known = self.orders.entry(order).or_insert(class);
+        *known = class.max(*known);
+    }
+
+    pub(super) fn halted(&mut self, halt: &Halt) {
+        self.hangs += u32::from(matches!(halt, Halt::Hung(_)));
+        match halt {
+            Halt::Stopped(Stop::Redundant) => {}
+            Halt::Stopped(Stop::Diverged(how)) => self.doubt(format!("the requests vary between runs: {how}")),
+            Halt::Hung(why) | Halt::Unjudged(why) => self.doubt(why),
+            Halt::Broken(error) => self.doubt(error.to_string()),
+        }
+    }
+
+    pub(crate) fn doubt(&mut self, why: impl Into<String>) {
+        self.doubt.get_or_insert(why.into());
+    }
+
+    pub(super) fn exhausted(&mut self) {
+        self.coverage = Coverage::Exhausted;
+    }
+
+    pub(super) fn ran_out(&mut self, budget: u64) {
+        self.coverage = Coverage::RanOut(budget);
+    }
+
+    pub(super) fn finish(&mut self) {
+        self.is_finished = true;
+    }
+
+    pub(super) fn has_exhausted(&self) -> bool {
+        self.coverage == Coverage::Exhausted
+    }
+
+    pub(super) fn is_exhaustive(&self) -> bool {
+        self.has_exhausted() && self.doubt.is_none()
+    }
+
+    pub(super) fn has_given_up(&self) -> bool {
+        self.hangs >= MAX_HANGS
+    }
+
+    pub(crate) fn worst(&self) -> Option<Example> {
+        self.worst.clone()
+    }
+
+    /// An order that ends better than the worst, if one was seen.
+    pub(super) fn best_trace(&self) -> Option<&Trace> {
+        let worst = self.worst.as_ref()?.outcome.class();
+        self.best.as_ref().filter(|(best, _)| best.is_better_than(worst)).map(|(_, trace)| trace)
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        Progress { trials: self.trials, failures: self.failures }
+    }
+
+    /// Why no good verdict can be given.
+    fn reservation(&self) -> Option<String> {
+        self.doubt.clone().or_else(|| match self.coverage {
+            _ if !self.is_finished => Some("the run ended before this strategy's trials did".to_owned()),
+            Coverage::RanOut(budget) if self.rates.is_empty() => {
+                Some(format!("the budget of {budget} trials ended before the search did; raise --trials"))
+            }
+            _ if self.classes.is_empty() => Some("no trial was run".to_owned()),
+            _ => None,
+        })
+    }
+
+    /// Fills in what the trials say. A failure found outranks a doubt, which outranks anything better.
+    pub(crate) fn fill(&self, row: &mut Row, clean: impl Fn(&str) -> String) {
+        let reservation = self.reservation().map(|why| clean(&why));
+        row.verdict = match (self.classes.first(), self.classes.last()) {
+            (Some(best), _) if best.is_wrong() => Verdict::Fails,
+            (_, Some(worst)) if worst.is_wrong() => Verdict::Flaky,
+            _ if reservation.is_some() => Verdict::Inconclusive,
+            (_, Some(Class::Degraded)) => Verdict::Degraded,
+            _ => Verdict::Survives,
+        };
+        row.exhaustive = self.is_exhaustive();
+        row.orders = self.orders.len() as u64;
+        row.failing_orders = self.orders.values().filter(|class| class.is_wrong()).count() as u64;
+        (row.trials, row.searched, row.failures) = (self.trials, self.searched, self.failures);
+        row.silent = self.classes.contains(&Class::Silent);
+        row.recovery = self.worst.as_ref().and_then(|worst| worst.recovery);
+        row.rates = self.rates.values().copied().collect();
+        row.cost = self.costs.values().next().map(Costs::summary);
+        if !self.ranges.is_empty() {
+            let ends = if row.exhaustive { "; only the ends of each range were exhausted" } else { "" };
+            row.caveats
+                .push(format!("assumes that {}{ends}", self.ranges.iter().cloned().collect::<Vec<_>>().join(", and ")));
+        }
+        if let (Coverage::RanOut(budget), false) = (self.coverage, self.rates.is_empty()) {
+            row.caveats.push(format!("the orders do not fit the budget of {budget} trials, so they were sampled"));
+        }
+        match row.verdict {
+            Verdict::Inconclusive => row.reason = reservation,
+            _ => row.caveats.extend(reservation),
+        }
+    }
+}

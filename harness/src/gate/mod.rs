@@ -1,0 +1,249 @@
+//! Works out what a parked request would touch, and when it is released, what becomes of it.
+
+pub(crate) mod aws_auth;
+pub(crate) mod conflicts;
+mod forward;
+pub(crate) mod identity;
+mod protobuf;
+mod reply;
+mod request;
+mod tokens;
+
+use std::collections::HashSet;
+
+use applyrace_scenarios::Time;
+use applyrace_scenarios::format::{Effect, Fault, Match, Role};
+
+use self::conflicts::{Facts, Key};
+use self::forward::Forwarder;
+pub(crate) use self::forward::Landed;
+pub(crate) use self::identity::{ADMINS, Caller, Credential, Token};
+pub(crate) use self::reply::Reply;
+pub(crate) use self::request::Request;
+use self::tokens::TokenCache;
+use crate::check;
+use crate::error::Result;
+use crate::json::{items, text};
+use crate::lobby::{Sending, Visitor};
+use crate::search::{ChoiceKind, Footprint, Mode, Reason, StepName};
+use crate::server::{Server, Target, known};
+use crate::stage::Stage;
+use crate::trial::{Decider, Halt};
+
+/// A request at the gate.
+pub(crate) struct Parked {
+    pub(crate) visitor: Visitor,
+    pub(crate) name: StepName,
+    pub(crate) request: Request,
+    pub(crate) sending: Sending,
+}
+
+/// The gate of one trial.
+pub(crate) struct Gate<'a> {
+    stage: &'a Stage,
+    tokens: TokenCache,
+    forwarder: Forwarder,
+    faults_left: u32,
+    down_until: Time,
+    /// Each actor's name, with the apply in which it was killed.
+    killed: HashSet<(String, u32)>,
+}
+
+impl<'a> Gate<'a> {
+    pub(crate) fn new(stage: &'a Stage) -> Self {
+        let plan = stage.plan();
+        Self {
+            stage,
+            tokens: TokenCache::new(plan.auth_cache),
+            forwarder: Forwarder::default(),
+            faults_left: plan.fault_budget.unwrap_or(1),
+            down_until: Time::ZERO,
+            killed: HashSet::new(),
+        }
+    }
+
+    /// Ends all faults, present and future.
+    pub(crate) fn heal(&mut self) {
+        (self.faults_left, self.down_until) = (0, Time::ZERO);
+    }
+
+    fn matches(&self, requests: &Match, parked: &Parked) -> bool {
+        requests.actor.as_ref().is_none_or(|actor| *actor == parked.name.actor)
+            && requests.verb.is_none_or(|verb| verb == parked.request.verb)
+            && requests.object.as_ref().is_none_or(|object| self.stage.target(object).covers(&parked.request.target))
+            && requests.occurrence.is_none_or(|occurrence| occurrence.get() == parked.name.occurrence)
+    }
+
+    fn faults(&self, parked: &Parked) -> Vec<(&'a String, Effect)> {
+        let strikes = |fault: &Fault| {
+            self.matches(&fault.requests, parked)
+                && (parked.visitor.role == Role::Actor || fault.requests.actor.is_some())
+        };
+        let faults = self.stage.plan().faults.iter().filter(|(_, fault)| strikes(fault));
+        faults.flat_map(|(name, fault)| fault.effects().map(move |effect| (name, effect))).collect()
+    }
+
+    /// It depends only on what it reads, so it holds until a step that conflicts with it is taken.
+    pub(crate) async fn footprint(
+        &self,
+        server: &mut Server,
+        parked: &Parked,
+        owners: Vec<Target>,
+        now: Time,
+    ) -> Result<Footprint> {
+        let request = &parked.request;
+        let rules = self.stage.plan().rules.values().filter(|rule| self.matches(&rule.requests, parked));
+        let mut facts = Facts {
+            is_write: request.is_write(),
+            is_admitted: request.is_admitted(),
+            rules: rules.flat_map(|rule| &rule.when).map(|when| check::reads(self.stage, when)).collect(),
+            owners,
+            watched: &self.stage.watched,
+            ..Facts::default()
+        };
+        let mut own = Footprint::default();
+        match &parked.sending.credential {
+            Credential::Fixed(caller) => facts.consults_rbac = !caller.is_admin(),
+            Credential::Token(token) => {
+                let standing = self.tokens.standing(server, token, now).await?;
+                facts.principal = Some((&token.principal, standing.has_access_entry));
+                facts.consults_rbac = standing.fresh.iter().chain(&standing.stale).any(|caller| !caller.is_admin());
+                own.add(
+                    &Key::CachedToken(token),
+                    if standing.stale.is_some() { Mode::Write } else { Mode::Read },
+                    Reason::TokenCache,
+                );
+            }
+        }
+        facts.consults_rbac |= request.is_review();
+        if facts.is_admitted {
+            self.add_write_facts(server, request, &mut facts).await?;
+        }
+        // Whether a fault strikes is decided only on release, so any that might counts as a write.
+        own.add(&Key::Alive(&parked.name.actor), Mode::Read, Reason::Fault);
+        own.add(&Key::Reachable, Mode::Read, Reason::Fault);
+        for (_, effect) in self.faults(parked) {
+            match effect {
+                Effect::Kill => own.add(&Key::Alive(&parked.name.actor), Mode::Write, Reason::Fault),
+                Effect::Outage(_) => own.add(&Key::Reachable, Mode::Write, Reason::Fault),
+                Effect::Reply(..) | Effect::LoseReply => {}
+            }
+        }
+        own.merge(&conflicts::of_request(&request.target, &facts));
+        Ok(own)
+    }
+
+    async fn add_write_facts(&self, server: &mut Server, request: &Request, facts: &mut Facts<'_>) -> Result<()> {
+        let policies = server.get(&Target::all(&known::POLICY, None)).await?;
+        let parameters = items(&policies)
+            .iter()
+            .filter_map(|policy| self.stage.kinds.of_manifest(&policy["spec"]["paramKind"]).ok());
+        facts.parameter_kinds = parameters.cloned().collect();
+        let spec = &request.body["spec"];
+        if request.target.is(&known::ACCESS_ENTRY) {
+            let before = server.get(&request.target).await?;
+            let patched = items(&request.body)
+                .iter()
+                .flat_map(|operation| [&operation["value"], &operation["value"]["principalArn"]]);
+            let named = [&before["spec"]["principalArn"], &spec["principalArn"]].into_iter().chain(patched);
+            facts.principals_written = named.filter_map(|arn| arn.as_str()).map(str::to_owned).collect();
+        }
+        facts.claims_from_pool = request.body.is_array()
+            || !matches!(text(&spec["clusterIP"]), "" | "None")
+            || items(&spec["ports"]).iter().any(|port| port["nodePort"].as_u64().is_some_and(|number| number > 0));
+        Ok(())
+    }
+
+    /// Lets a request go.
+    pub(crate) async fn release(
+        &mut self,
+        server: &mut Server,
+        parked: &Parked,
+        decider: &mut Decider<'_>,
+        now: Time,
+    ) -> Result<Landed, Halt> {
+        let apply = (parked.name.actor.clone(), parked.visitor.apply);
+        if self.killed.contains(&apply) {
+            return Ok(Reply::Killed.into());
+        }
+        if now < self.down_until && parked.visitor.role == Role::Actor {
+            return Ok(Reply::Refused.into());
+        }
+        let fault = self.choose_fault(parked, decider)?;
+        match fault {
+            Some((name, Effect::Reply(code, pause))) => return Ok(Reply::error(code, name, pause).into()),
+            Some((name, Effect::Outage(span))) => {
+                self.down_until = now + decider.duration(name, span)?;
+                return Ok(Reply::Refused.into());
+            }
+            Some((_, Effect::Kill)) => {
+                self.killed.insert(apply);
+                return Ok(Reply::Killed.into());
+            }
+            Some((_, Effect::LoseReply)) | None => {}
+        }
+        let mut landed = match self.refusal(server, parked).await? {
+            Some(refusal) => refusal.into(),
+            None => match self.authenticate(server, parked, decider, now).await? {
+                Some(caller) => {
+                    self.forwarder.forward(server, &parked.request, &caller, parked.sending.is_poll).await?
+                }
+                None => Reply::unauthorized().into(),
+            },
+        };
+        if fault.is_some() {
+            landed.reply = Reply::Lost;
+        }
+        Ok(landed)
+    }
+
+    fn choose_fault(
+        &mut self,
+        parked: &Parked,
+        decider: &mut Decider<'_>,
+    ) -> Result<Option<(&'a String, Effect)>, Halt> {
+        for (name, effect) in self.faults(parked) {
+            if self.faults_left > 0 && decider.flag(format!("\"{name}\" strikes {}", parked.name), ChoiceKind::Fault)? {
+                self.faults_left -= 1;
+                return Ok(Some((name, effect)));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn refusal(&self, server: &mut Server, parked: &Parked) -> Result<Option<Reply>, Halt> {
+        for (name, rule) in self.stage.plan().rules.iter().filter(|(_, rule)| self.matches(&rule.requests, parked)) {
+            let refuses = match &rule.when {
+                Some(when) => check::holds(self.stage, server, when)
+                    .await?
+                    .map_err(|why| Halt::Unjudged(format!("rule \"{name}\": {why}")))?,
+                None => true,
+            };
+            if refuses {
+                return Ok(Some(Reply::error(rule.refuse, rule.message.as_ref().unwrap_or(name), None)));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn authenticate(
+        &mut self,
+        server: &mut Server,
+        parked: &Parked,
+        decider: &mut Decider<'_>,
+        now: Time,
+    ) -> Result<Option<Caller>, Halt> {
+        let token = match &parked.sending.credential {
+            Credential::Fixed(caller) => return Ok(Some(caller.clone())),
+            Credential::Token(token) => token,
+        };
+        let standing = self.tokens.standing(server, token, now).await?;
+        if standing.stale.is_some()
+            && !decider.flag(format!("the cached token has lapsed by {}", parked.name), ChoiceKind::Lapse)?
+        {
+            return Ok(standing.stale);
+        }
+        self.tokens.refresh(token, standing.fresh.as_ref(), now);
+        Ok(standing.fresh)
+    }
+}

@@ -1,0 +1,144 @@
+//! Where actors wait for the trial loop, and how the loop knows that all of them are waiting.
+//!
+//! Actors are futures that the loop itself polls, so none runs unseen. The only thing that can be
+//! under way elsewhere is a request in transit, or a program at work, and each holds an [`Away`].
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll, Wake, Waker};
+
+use applyrace_scenarios::format::Role;
+use applyrace_scenarios::{Span, Time};
+use futures::channel::oneshot;
+use futures::task::AtomicWaker;
+use futures::{Stream, StreamExt};
+
+use crate::gate::{Credential, Reply};
+
+/// Who is waiting.
+#[derive(Clone, Debug)]
+pub(crate) struct Visitor {
+    pub(crate) actor: String,
+    pub(crate) operation: String,
+    pub(crate) role: Role,
+    /// Which of the actor's applies this is. A kill ends just that one.
+    pub(crate) apply: u32,
+    /// The positions in the trace of the steps that led here.
+    pub(crate) after: Vec<usize>,
+}
+
+pub(crate) enum Wish {
+    Send {
+        request: Box<http::Request<bytes::Bytes>>,
+        sending: Sending,
+        reply: oneshot::Sender<Released>,
+    },
+    /// A slot under a parallelism limit. The answer is the step's position.
+    Start {
+        limit: usize,
+        reply: oneshot::Sender<usize>,
+    },
+    FreeSlot,
+    Draw {
+        span: Span,
+        reply: oneshot::Sender<Time>,
+    },
+    Sleep {
+        length: Time,
+        timer: Timer,
+        reply: oneshot::Sender<()>,
+    },
+    /// An operation's `when`. The answer is the step that made it true, if it was not so from the start.
+    Await {
+        trigger: usize,
+        reply: oneshot::Sender<Option<usize>>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Sending {
+    pub(crate) credential: Credential,
+    /// It repeats a read, to see whether anything has changed.
+    pub(crate) is_poll: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Timer {
+    OneShot,
+    /// Between a stand-in's endless polls. It does not keep a trial going.
+    Periodic,
+}
+
+pub(crate) struct Released {
+    pub(crate) position: usize,
+    pub(crate) reply: Reply,
+    /// Lasts until the reply has reached the actor.
+    pub(crate) away: Away,
+}
+
+#[derive(Default)]
+pub(crate) struct Lobby {
+    arrivals: Mutex<Vec<(Visitor, Wish)>>,
+    now: AtomicU64,
+    away: AtomicUsize,
+    woken: AtomicBool,
+    trial: AtomicWaker,
+}
+
+/// While one exists, the loop takes no step.
+pub(crate) struct Away(Arc<Lobby>);
+
+impl Drop for Away {
+    fn drop(&mut self) {
+        self.0.away.fetch_sub(1, SeqCst);
+        self.0.trial.wake();
+    }
+}
+
+impl Wake for Lobby {
+    fn wake(self: Arc<Self>) {
+        self.woken.store(true, SeqCst);
+        self.trial.wake();
+    }
+}
+
+impl Lobby {
+    pub(crate) fn now(&self) -> Time {
+        Time::millis(self.now.load(SeqCst))
+    }
+
+    pub(crate) fn set_clock(&self, now: Time) {
+        self.now.store(now.as_millis(), SeqCst);
+    }
+
+    pub(crate) fn away(self: &Arc<Self>) -> Away {
+        self.away.fetch_add(1, SeqCst);
+        Away(self.clone())
+    }
+
+    pub(crate) fn enter(&self, visitor: Visitor, wish: Wish) {
+        self.arrivals.lock().unwrap_or_else(PoisonError::into_inner).push((visitor, wish));
+    }
+
+    /// Runs the actors until each is waiting or has finished. Returns the results of those that
+    /// finished, and the new wishes in an order that does not depend on timing.
+    pub(crate) async fn settle<S: Stream + Unpin>(
+        self: &Arc<Self>,
+        actors: &mut S,
+    ) -> (Vec<S::Item>, Vec<(Visitor, Wish)>) {
+        let waker = Waker::from(self.clone());
+        let mut finished = Vec::new();
+        std::future::poll_fn(|context| {
+            self.trial.register(context.waker());
+            self.woken.store(false, SeqCst);
+            while let Poll::Ready(Some(result)) = actors.poll_next_unpin(&mut Context::from_waker(&waker)) {
+                finished.push(result);
+            }
+            if self.away.load(SeqCst) == 0 && !self.woken.load(SeqCst) { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+        let mut arrivals = std::mem::take(&mut *self.arrivals.lock().unwrap_or_else(PoisonError::into_inner));
+        arrivals.sort_by(|(a, _), (b, _)| (&a.actor, &a.operation).cmp(&(&b.actor, &b.operation)));
+        (finished, arrivals)
+    }
+}

@@ -1,0 +1,97 @@
+//! What a step touches, which decides whether its order against another step can matter.
+
+use std::hash::Hash;
+
+use super::digest;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mode {
+    Read,
+    /// Changes one part, as a write to a member does to a list. Two of these commute.
+    Part,
+    Write,
+}
+
+impl Mode {
+    pub(crate) fn conflicts_with(self, other: Self) -> bool {
+        self != other || self == Self::Write
+    }
+}
+
+/// Why a step touches something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reason {
+    Object,
+    List,
+    Namespace,
+    Definition,
+    Rule,
+    Rbac,
+    Admission,
+    AccessEntry,
+    AwsAuth,
+    Owner,
+    Allocation,
+    Condition,
+    TokenCache,
+    Slot,
+    Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Access {
+    /// A digest. A collision adds a conflict, which costs trials and loses none.
+    pub(crate) key: u64,
+    pub(crate) mode: Mode,
+    pub(crate) reason: Reason,
+}
+
+/// Sorted by key.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Footprint(Vec<Access>);
+
+impl Footprint {
+    pub(crate) fn add(&mut self, key: &impl Hash, mode: Mode, reason: Reason) {
+        self.insert(Access { key: digest(key), mode, reason });
+    }
+
+    /// Adds all of `other`, for one reason.
+    pub(crate) fn include(&mut self, other: &Self, reason: Reason) {
+        other.0.iter().for_each(|access| self.insert(Access { reason, ..*access }));
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        other.0.iter().for_each(|access| self.insert(*access));
+    }
+
+    fn insert(&mut self, access: Access) {
+        if let Err(position) = self.0.binary_search(&access) {
+            self.0.insert(position, access);
+        }
+    }
+
+    pub(crate) fn accesses(&self) -> &[Access] {
+        &self.0
+    }
+
+    /// Each pair of accesses that conflict: this footprint's, then the other's.
+    pub(crate) fn conflicts<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Access, Access)> + 'a {
+        self.0.iter().flat_map(move |&ours| {
+            let from = other.0.partition_point(|theirs| theirs.key < ours.key);
+            (other.0[from..].iter())
+                .take_while(move |theirs| theirs.key == ours.key)
+                .filter(move |theirs| ours.mode.conflicts_with(theirs.mode))
+                .map(move |&theirs| (ours, theirs))
+        })
+    }
+
+    pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
+        self.conflicts(other).next().is_some()
+    }
+
+    #[cfg(test)]
+    pub(crate) fn without(mut self, reason: Option<Reason>) -> Self {
+        self.0.retain(|access| Some(access.reason) != reason);
+        self
+    }
+}

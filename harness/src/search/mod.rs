@@ -1,0 +1,151 @@
+//! Who decides the order. Search, sampling and replay are all schedulers, and none does any I/O.
+
+#[cfg(test)]
+mod dfs;
+mod dpor;
+mod focus;
+mod footprint;
+mod guided;
+mod pct;
+mod random;
+mod replay;
+#[cfg(test)]
+pub(crate) mod tests;
+mod trace;
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use applyrace_scenarios::format::Verb;
+use applyrace_scenarios::{Span, Time};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use dpor::Dpor;
+pub(crate) use focus::{Contention, Focused};
+pub(crate) use footprint::{Footprint, Mode, Reason};
+pub(crate) use guided::{Guided, Hold};
+pub(crate) use pct::Pct;
+pub(crate) use random::Random;
+pub(crate) use replay::Replay;
+pub(crate) use trace::{Event, Trace};
+
+/// Decides one trial.
+pub(crate) trait Scheduler {
+    /// The position of the step to take. `ready` is never empty, and is sorted by name.
+    fn step(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop>;
+
+    /// A value in the choice's range.
+    fn choose(&mut self, choice: &Choice) -> Result<u64, Stop>;
+}
+
+/// Why a scheduler ends a trial early.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// Every way on from here repeats an order that was tried.
+    Redundant,
+    /// The actors did not do what they did before.
+    Diverged(String),
+}
+
+/// What a step is. It holds no position and no raw bytes, so that it means the same in a later release.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct StepName {
+    pub(crate) actor: String,
+    /// Empty for a program, whose requests do not say which resource sent them.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) operation: String,
+    /// Absent for the start of an operation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) verb: Option<Verb>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) object: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) fields: Vec<String>,
+    /// Counts from 1 among the steps that are alike in all else.
+    pub(crate) occurrence: u32,
+}
+
+impl fmt::Display for StepName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.verb {
+            Some(verb) => write!(f, "{verb} {}", self.object)?,
+            None => write!(f, "the start")?,
+        }
+        if !self.fields.is_empty() {
+            write!(f, " [{}]", self.fields.join(", "))?;
+        }
+        if self.occurrence > 1 {
+            write!(f, " #{}", self.occurrence)?;
+        }
+        match self.operation.as_str() {
+            "" => write!(f, " of {}", self.actor),
+            operation => write!(f, " of {}'s \"{operation}\"", self.actor),
+        }
+    }
+}
+
+/// Stands for a [`StepName`] within one run.
+pub(crate) type StepId = u64;
+
+/// Something that the scheduler can let happen.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub(crate) id: StepId,
+    /// The same for the steps of one operation.
+    pub(crate) thread: u64,
+    pub(crate) name: StepName,
+    pub(crate) footprint: Footprint,
+    /// The positions in the trace of the steps that led to this one.
+    pub(crate) after: Vec<usize>,
+}
+
+impl Step {
+    pub(crate) fn new(name: StepName, footprint: Footprint, after: Vec<usize>) -> Self {
+        let thread = match name.operation.as_str() {
+            // Of a program's requests, those for one object most likely come from one resource.
+            "" => digest(&(&name.actor, &name.object, &name.fields)),
+            operation => digest(&(&name.actor, operation)),
+        };
+        Self { id: digest(&name), thread, name, footprint, after }
+    }
+
+    /// A start needs a free slot, so other steps can take its turn away and give it back.
+    pub(crate) fn is_start(&self) -> bool {
+        self.name.verb.is_none()
+    }
+}
+
+/// A decision other than the order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Choice {
+    /// Unique within a trial, and fit to show.
+    pub(crate) name: String,
+    pub(crate) kind: ChoiceKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ChoiceKind {
+    /// Milliseconds.
+    Duration(Span),
+    /// 1 if the fault strikes.
+    Fault,
+    /// 1 if a cached token is no longer accepted.
+    Lapse,
+}
+
+impl Choice {
+    pub(crate) fn ends(&self) -> [u64; 2] {
+        match self.kind {
+            ChoiceKind::Duration(span) => [span.min, span.max].map(Time::as_millis),
+            ChoiceKind::Fault | ChoiceKind::Lapse => [0, 1],
+        }
+    }
+}
+
+/// The same in every run of one build. Never saved.
+pub(crate) fn digest(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

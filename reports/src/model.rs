@@ -1,0 +1,253 @@
+//! The result of a run, as `report.json` holds it.
+
+use applyrace_scenarios::format::Verb;
+use applyrace_scenarios::{Settings, Strategy, Time, Verdict};
+use serde::{Deserialize, Serialize};
+
+/// The newest report format that this release reads and the one that it writes.
+pub const FORMAT: u64 = 1;
+
+/// All that a run found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    /// See [`FORMAT`].
+    pub format: u64,
+    /// Gives the same results again.
+    pub seed: u64,
+    /// What it ran on.
+    pub cluster: ClusterInfo,
+    /// What cut the run short.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// One for each strategy.
+    pub results: Vec<Row>,
+}
+
+/// A control plane.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClusterInfo {
+    /// `local` or `k3s`.
+    pub kind: String,
+    /// The API server's; empty if it never started.
+    pub version: String,
+}
+
+/// What sends a strategy's requests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    /// The built-in operations.
+    #[default]
+    Native,
+    /// OpenTofu.
+    Tofu,
+    /// Terraform.
+    Terraform,
+}
+
+/// Whether applying again mends a wrong end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Recovery {
+    /// It does.
+    Reapply,
+    /// It does not.
+    Stuck,
+}
+
+/// The verdict on one strategy, and how it was reached.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Row {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The strategy's name.
+    pub strategy: String,
+    /// What sent the requests.
+    pub engine: Engine,
+    /// What the orders tried say.
+    pub verdict: Verdict,
+    /// What the file says that it should be.
+    pub expected: Verdict,
+    /// Whether the search ran to its end with nothing in doubt.
+    pub exhaustive: bool,
+    /// What the verdict does not cover.
+    pub caveats: Vec<String>,
+    /// Distinct orders tried.
+    pub orders: u64,
+    /// Those that end wrong.
+    pub failing_orders: u64,
+    /// Trials run, without the replays.
+    pub trials: u64,
+    /// Those that ended wrong.
+    pub failures: u64,
+    /// Whether an order ends wrong with no error reported.
+    pub silent: bool,
+    /// Of the worst order.
+    pub recovery: Option<Recovery>,
+    /// The schedule of the worst order, relative to the report.
+    pub counterexample: Option<String>,
+    /// The wall time of the trials.
+    pub seconds: f64,
+    /// The scenario's title.
+    #[serde(default)]
+    pub title: String,
+    /// What the strategy does.
+    #[serde(default)]
+    pub summary: String,
+    /// The parameters that were set.
+    #[serde(default)]
+    pub settings: Settings,
+    /// Why it is inconclusive.
+    #[serde(default)]
+    pub reason: Option<String>,
+    /// The trials that the exhaustive search ran.
+    #[serde(default)]
+    pub searched: u64,
+    /// The replays that shrinking took.
+    #[serde(default)]
+    pub replays: u64,
+    /// One for each sampler used.
+    #[serde(default)]
+    pub rates: Vec<Rate>,
+    /// Over the trials of the first of `rates`.
+    #[serde(default)]
+    pub cost: Option<Cost>,
+    /// How the worst order goes wrong.
+    #[serde(default)]
+    pub explanation: Option<Explanation>,
+}
+
+impl Row {
+    /// The row of a strategy that has had no trial.
+    pub fn unjudged(strategy: &Strategy) -> Self {
+        let plan = &strategy.plan;
+        Self {
+            scenario: plan.name.clone(),
+            strategy: strategy.name.clone(),
+            verdict: Verdict::Inconclusive,
+            expected: plan.expect,
+            title: plan.title.clone(),
+            summary: plan.summary.clone(),
+            settings: strategy.settings.clone(),
+            reason: Some("the run ended before this strategy's turn".to_owned()),
+            ..Self::default()
+        }
+    }
+}
+
+/// A way of drawing orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sampler {
+    /// Uniform choice at each step.
+    Random,
+    /// Random priorities.
+    Pct,
+    /// Those in turn, mostly on the steps that were seen to race.
+    Rotation,
+}
+
+/// How often a sampler hit a failure. It is no probability of failure in production.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rate {
+    /// Whose rate it is.
+    pub sampler: Sampler,
+    /// Trials drawn.
+    pub trials: u64,
+    /// Those that ended wrong.
+    pub failures: u64,
+}
+
+/// What a strategy spends. Times are virtual.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    /// The mean number of applies.
+    pub applies: f64,
+    /// The mean number of the actors' requests.
+    pub requests: f64,
+    /// Until the last actor finished.
+    pub median_duration: Time,
+    /// The longest of those.
+    pub worst_duration: Time,
+    /// The longest that an `always` invariant was false.
+    pub worst_outage: Time,
+}
+
+/// One order that goes wrong.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Explanation {
+    /// What must hold at the end, and does not.
+    pub broken: Vec<String>,
+    /// What the last applies reported.
+    pub errors: Vec<String>,
+    /// When an `always` invariant was false.
+    pub outages: Vec<OutageRecord>,
+    /// What the failure needs. With any one of these changed, the order ends better.
+    pub causes: Vec<String>,
+    /// Its requests.
+    pub steps: Vec<StepRecord>,
+}
+
+/// A stretch in which an `always` invariant was false.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutageRecord {
+    /// Its name.
+    pub invariant: String,
+    /// The number of the step that broke it; 0 if it never held.
+    pub from_step: usize,
+    /// The number of the step that mended it.
+    pub to_step: Option<usize>,
+    /// In virtual time, if it was mended.
+    pub length: Option<Time>,
+}
+
+/// One request.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StepRecord {
+    /// Its place in the schedule, from 1.
+    pub number: usize,
+    /// The virtual time.
+    pub at: Time,
+    /// Who sent it.
+    pub actor: String,
+    /// The operation or the resource address.
+    pub operation: String,
+    /// The HTTP method.
+    pub verb: Verb,
+    /// What it was aimed at.
+    pub object: String,
+    /// What it did, in a few words.
+    pub effect: String,
+    /// The error that it got.
+    pub failure: Option<String>,
+    /// How many more polls got the same answer.
+    pub repeats: usize,
+    /// What it has to do with the failure.
+    pub part: Part,
+    /// The fields that it changed.
+    pub changes: Vec<FieldChange>,
+}
+
+/// What a step has to do with a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Part {
+    /// It is one of a pair whose order decides it.
+    Racing,
+    /// It failed, or wrote something that a broken invariant or a failed request looked at.
+    Cause,
+    /// Nothing known.
+    Other,
+}
+
+/// One field, before a write and after.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FieldChange {
+    /// Such as `data.mapRoles`.
+    pub path: String,
+    /// Absent if it was added.
+    pub before: Option<String>,
+    /// Absent if it was removed.
+    pub after: Option<String>,
+}

@@ -1,0 +1,66 @@
+//! The JSON files that a release saves.
+
+use std::io::Read;
+use std::path::Path;
+
+use applyrace_scenarios::{Error, Place};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+use crate::{Engine, Report, Row};
+
+const MAX_BYTES: u64 = 256 << 20;
+
+#[derive(Deserialize)]
+struct Header {
+    format: u64,
+}
+
+impl Report {
+    /// The content of `report.json`.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+}
+
+impl Row {
+    /// Where its schedule is saved, relative to the report. Settings are any text, so a digest stands for them.
+    pub fn schedule_path(&self) -> String {
+        let mut stem = format!("{}.{}", self.scenario, self.strategy);
+        if self.engine != Engine::Native {
+            stem += &format!(".{}", self.engine);
+        }
+        if !self.settings.is_empty() {
+            stem += &format!(
+                ".{}",
+                hex::encode(&Sha256::digest(serde_json::to_vec(&self.settings).unwrap_or_default())[..4])
+            );
+        }
+        format!("schedules/{stem}.json")
+    }
+}
+
+/// Reads a `noun`, in any format up to `newest`.
+pub fn read_saved<T: DeserializeOwned>(path: &Path, noun: &str, newest: u64, help: &str) -> Result<T, Error> {
+    let file = Place::file(&path.to_string_lossy());
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|opened| opened.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| file.error(format!("cannot read it: {cause}"), help))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(file.error("the file is over the limit of 256 MiB", help));
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let wrong = |cause: serde_json::Error| {
+        Place { line: cause.line() as u64, ..file.clone() }.error(format!("this is not a {noun}: {cause}"), help)
+    };
+    let Header { format } = serde_json::from_str(&text).map_err(wrong)?;
+    if !(1..=newest).contains(&format) {
+        return Err(file.error(
+            format!("this {noun} has format {format}, and this release reads up to {newest}"),
+            "upgrade applyrace",
+        ));
+    }
+    serde_json::from_str(&text).map_err(wrong)
+}

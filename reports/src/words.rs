@@ -1,0 +1,138 @@
+//! The sentences that every format shares.
+
+use std::fmt;
+use std::path::Path;
+
+use applyrace_scenarios::{Time, Verdict};
+
+use crate::{Engine, Explanation, OutageRecord, Rate, Recovery, Row, Sampler, StepRecord};
+
+pub(crate) const RATE_WARNING: &str =
+    "A rate belongs to its sampler. It is not a probability of failure in production.";
+
+pub(crate) fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+impl fmt::Display for Sampler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Random => "random",
+            Self::Pct => "PCT",
+            Self::Rotation => "rotating samplers",
+        })
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Native => "native",
+            Self::Tofu => "tofu",
+            Self::Terraform => "terraform",
+        })
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} sampled ({})", self.failures, self.trials, self.sampler)?;
+        if self.failures == 0 {
+            // The largest rate that would give no failure one time in twenty.
+            let bound = 100.0 * (1.0 - 0.05_f64.powf(1.0 / self.trials as f64));
+            write!(f, ", under {:.1}% at 95%", (bound * 10.0).ceil() / 10.0)?;
+        }
+        Ok(())
+    }
+}
+
+impl Row {
+    /// Whether the verdict is the one that its file expects. An inconclusive one never is.
+    pub fn is_as_expected(&self) -> bool {
+        self.verdict == self.expected && self.verdict != Verdict::Inconclusive
+    }
+
+    /// The strategy, with its settings.
+    pub fn label(&self) -> String {
+        self.settings.iter().fold(self.strategy.clone(), |label, (key, value)| format!("{label} {key}={value}"))
+    }
+
+    /// How the verdict was reached.
+    pub fn evidence(&self) -> String {
+        let orders = count(self.orders, "order");
+        let busiest = self.rates.iter().max_by_key(|rate| (rate.failures > 0, rate.trials));
+        match (self.exhaustive, busiest) {
+            _ if self.verdict == Verdict::Inconclusive => count(self.trials, "trial"),
+            (true, _) if self.verdict == Verdict::Flaky => format!("{} of {orders}", self.failing_orders),
+            (true, _) if self.orders == 1 => orders,
+            (true, _) => format!("all {orders}"),
+            (false, Some(rate)) if (rate.failures > 0) == (self.failures > 0) => rate.to_string(),
+            (false, _) => format!("{} of {orders} tried", self.failing_orders),
+        }
+    }
+
+    /// What the worst order is like.
+    pub fn consequence(&self) -> String {
+        let noise = if self.silent { "silent" } else { "loud" };
+        match (self.verdict, self.recovery) {
+            (Verdict::Inconclusive, _) => self.reason.clone().unwrap_or_default(),
+            (Verdict::Degraded, _) => {
+                self.explanation.iter().flat_map(|e| e.outages.first()).map(OutageRecord::to_string).collect()
+            }
+            (_, Some(Recovery::Reapply)) => format!("{noise}, a second apply mends it"),
+            (_, Some(Recovery::Stuck)) => format!("{noise}, stuck: a second apply does not mend it"),
+            (_, None) => String::new(),
+        }
+    }
+
+    /// The command that replays the worst order, for a report saved in `folder`.
+    pub fn replay_command(&self, folder: &Path) -> Option<String> {
+        let path = folder.join(self.counterexample.as_ref()?);
+        let path = path.to_string_lossy();
+        let dash = if path.starts_with('-') { "./" } else { "" };
+        Some(format!("applyrace replay {}", shlex::Quoter::new().allow_nul(true).quote(&format!("{dash}{path}")).ok()?))
+    }
+}
+
+impl fmt::Display for OutageRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\" is false ", self.invariant)?;
+        match self.length {
+            None => write!(f, "to the end"),
+            Some(Time::ZERO) => write!(f, "between two requests"),
+            Some(length) => write!(f, "for {length}"),
+        }
+    }
+}
+
+impl Explanation {
+    /// What goes wrong: `breaks "admins keep access"`.
+    pub(crate) fn harm(&self) -> String {
+        let quoted =
+            |names: Vec<&String>| names.iter().map(|name| format!("\"{name}\"")).collect::<Vec<_>>().join(" and ");
+        let mut outages: Vec<&String> = self.outages.iter().map(|outage| &outage.invariant).collect();
+        outages.dedup();
+        match self {
+            _ if !self.broken.is_empty() => format!("breaks {}", quoted(self.broken.iter().collect())),
+            _ if !self.errors.is_empty() => "fails".to_owned(),
+            _ => format!("breaks {} on the way", quoted(outages)),
+        }
+    }
+
+    /// What whoever ran the apply sees.
+    pub(crate) fn reported(&self) -> String {
+        match self.errors.len() {
+            0 => "and the apply reports success.".to_owned(),
+            _ => "and the apply reports:".to_owned(),
+        }
+    }
+}
+
+impl StepRecord {
+    /// What came of it.
+    pub(crate) fn result(&self) -> String {
+        let repeats = (self.repeats > 0).then(|| format!("and {} like it", count(self.repeats as u64, "more poll")));
+        let parts = [Some(self.effect.clone()).filter(|effect| !effect.is_empty()), self.failure.clone(), repeats];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+}
