@@ -1,2 +1,7 @@
-//! applyrace.
-fn main() {}
+//! The `applyrace` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,59 @@
+//! `list`, `new`, `validate` and `schema`: the commands that need no cluster.
+
+use std::io::Write;
+
+use applyrace_reports::terminal::{columns, plain};
+use applyrace_scenarios::{Origin, Scenario, Settings, Strategy, json_schema, template};
+
+use super::exit::{Exit, Failure};
+use super::output::print;
+use super::selection;
+
+pub(super) fn list(names: &[String]) -> Result<Exit, Failure> {
+    for scenario in selection::scenarios(names)? {
+        let strategies = scenario.strategies(&Settings::new())?;
+        let Some(Strategy { plan, .. }) = strategies.first() else { continue };
+        print(&format!("{}   {}\n", plan.name, plain(&plan.title)));
+        if !names.is_empty() {
+            let report = plan.report.iter().flat_map(|report| [["report", &report.source], ["", &report.summary]]);
+            let assumes = plan.assumes.iter().map(|assumed| ["assumes", assumed]);
+            let params = plan.params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>();
+            let lines = report.chain(assumes).chain(params.iter().map(|param| ["parameter", param]));
+            print(&format!("{}\n", columns("  ", &lines.map(|cells| cells.map(plain).to_vec()).collect::<Vec<_>>())));
+        }
+        let line = |strategy: &Strategy| {
+            vec![strategy.name.clone(), strategy.plan.expect.to_string(), plain(&strategy.plan.summary)]
+        };
+        print(&format!("{}\n", columns("  ", &strategies.iter().map(line).collect::<Vec<_>>())));
+    }
+    Ok(Exit::Success)
+}
+
+pub(super) fn new(name: &str) -> Result<Exit, Failure> {
+    let name = name.strip_suffix(".yaml").unwrap_or(name);
+    let (text, path) = (template(name)?, format!("{name}.yaml"));
+    std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|cause| {
+        Failure::input(
+            format!("cannot create {path}: {cause}"),
+            "choose another name or folder; no file is ever overwritten",
+        )
+    })?;
+    print(&format!("Wrote {path}. Run it with: applyrace run {path}\n"));
+    Ok(Exit::Success)
+}
+
+pub(super) fn validate(files: &[String]) -> Exit {
+    let check = |file: &String| -> Result<Exit, Failure> {
+        let strategies = Scenario::load(Origin::of(file))?.strategies(&Settings::new())?;
+        strategies.iter().try_for_each(applyrace_harness::validate)?;
+        let names: Vec<&str> = strategies.iter().map(|strategy| strategy.name.as_str()).collect();
+        print(&format!("{}: valid ({})\n", plain(file), names.join(", ")));
+        Ok(Exit::Success)
+    };
+    files.iter().map(|file| check(file).unwrap_or_else(|failure| failure.print())).max().unwrap_or(Exit::Success)
+}
+
+pub(super) fn schema() -> Exit {
+    print(&format!("{:#}\n", json_schema()));
+    Exit::Success
+}

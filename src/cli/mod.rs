@@ -1,0 +1,36 @@
+//! Arguments and wiring.
+
+mod arguments;
+mod authoring;
+mod exit;
+mod interrupt;
+mod output;
+mod replay;
+mod run;
+mod selection;
+mod workers;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::arguments::{Arguments, Command};
+use self::exit::{Exit, Failure};
+
+pub(crate) fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    // A panic has printed its own message, and unwinding has stopped whatever was running.
+    let ended = std::panic::catch_unwind(|| dispatch(command)).unwrap_or(Ok(Exit::Inconclusive));
+    ExitCode::from(ended.unwrap_or_else(|failure| failure.print()) as u8)
+}
+
+fn dispatch(command: Command) -> Result<Exit, Failure> {
+    match command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Replay(arguments) => replay::replay(&arguments),
+        Command::List { scenarios } => authoring::list(&scenarios),
+        Command::New { name } => authoring::new(&name),
+        Command::Validate { files } => Ok(authoring::validate(&files)),
+        Command::Schema => Ok(authoring::schema()),
+    }
+}

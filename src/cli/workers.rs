@@ -1,0 +1,131 @@
+//! Shares strategies out among workers, each with a control plane of its own, and saves results as they come.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use applyrace_harness::{Harness, Judgement, Options, Progress};
+use applyrace_k3s::ClusterChoice;
+use applyrace_reports::{ClusterInfo, FORMAT, Report, Row, terminal};
+use applyrace_scenarios::Strategy;
+
+use super::arguments::ClusterArguments;
+use super::exit::Failure;
+use super::interrupt::{Interrupt, runtime};
+use super::output::{self, note, save};
+
+pub(super) struct Work<'a> {
+    pub(super) strategies: &'a [Strategy],
+    pub(super) options: &'a Options,
+    pub(super) cluster: &'a ClusterArguments,
+    pub(super) out: &'a Path,
+}
+
+struct Shared<'a> {
+    work: &'a Work<'a>,
+    interrupt: Interrupt,
+    next: AtomicUsize,
+    report: Mutex<Report>,
+}
+
+pub(super) async fn start(cluster: &ClusterArguments, interrupt: &Interrupt) -> Result<Harness, Failure> {
+    if cluster.ignores_image() {
+        return Err(Failure::input(
+            "--image is for k3s, and the cluster is local",
+            "add --cluster k3s, or leave --image out",
+        ));
+    }
+    let programs = output::showing_downloads(cluster.programs());
+    interrupt.or(async { Ok(Harness::start(&cluster.choice(), &programs).await?) }).await
+}
+
+impl Work<'_> {
+    /// The report, as it was saved, and what cut it short.
+    pub(super) fn judge(&self, jobs: usize) -> Result<(Report, Option<Failure>), Failure> {
+        let kind = if matches!(self.cluster.choice(), ClusterChoice::Local) { "local" } else { "k3s" };
+        let report = Report {
+            format: FORMAT,
+            seed: self.options.seed,
+            cluster: ClusterInfo { kind: kind.to_owned(), version: String::new() },
+            error: Some("the run has not finished".to_owned()),
+            results: self.strategies.iter().map(Row::unjudged).collect(),
+        };
+        // A folder that cannot be written is found before any work, and no older report is taken for this run's.
+        self.save(&report)?;
+        let shared = Shared {
+            work: self,
+            interrupt: Interrupt::on_signals()?,
+            next: AtomicUsize::new(0),
+            report: Mutex::new(report),
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..jobs.min(self.strategies.len()) {
+                scope.spawn(|| shared.worker());
+            }
+        });
+        let (failure, mut report) = (shared.interrupt.reason(), shared.report().clone());
+        report.error = failure.as_ref().map(|failure| failure.message.clone());
+        self.save(&report)?;
+        Ok((report, failure))
+    }
+
+    fn save(&self, report: &Report) -> Result<(), Failure> {
+        save(&self.out.join("report.json"), &report.to_json())
+    }
+}
+
+impl Shared<'_> {
+    fn report(&self) -> MutexGuard<'_, Report> {
+        self.report.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn worker(&self) {
+        let work = std::panic::AssertUnwindSafe(|| runtime()?.block_on(self.work()));
+        let crashed = || {
+            Err(Failure::harness(
+                "a worker crashed",
+                "this is a bug in applyrace; please report it with the lines above",
+            ))
+        };
+        if let Err(failure) = std::panic::catch_unwind(work).unwrap_or_else(|_| crashed()) {
+            self.interrupt.raise(failure);
+        }
+    }
+
+    async fn work(&self) -> Result<(), Failure> {
+        let Work { strategies, options, cluster, .. } = *self.work;
+        let spinner = output::spinner("starting the control plane");
+        let mut harness = start(cluster, &self.interrupt).await?;
+        let info = harness.cluster();
+        if std::mem::replace(&mut self.report().cluster, info.clone()) != info {
+            note(&format!("control plane: {} {}", info.kind, info.version));
+            strategies.iter().try_for_each(|strategy| harness.validate(strategy))?;
+        }
+        while self.interrupt.reason().is_none() {
+            let index = self.next.fetch_add(1, Ordering::SeqCst);
+            let Some(strategy) = strategies.get(index) else { break };
+            let title = format!("[{}/{}] {} {}", index + 1, strategies.len(), strategy.plan.name, strategy.name);
+            spinner.set_message(title.clone());
+            let mut show = |Progress { trials, failures, .. }| {
+                spinner.set_message(format!("{title}: {trials} trials, {failures} wrong"))
+            };
+            let judgement = harness.judge(strategy, options, &mut show, self.interrupt.raised()).await;
+            self.record(index, judgement)?;
+        }
+        harness.stop().await;
+        Ok(())
+    }
+
+    fn record(&self, index: usize, Judgement { mut row, schedule, error }: Judgement) -> Result<(), Failure> {
+        if let Some(schedule) = schedule {
+            let path = row.schedule_path();
+            save(&self.work.out.join(&path), &schedule.to_json())?;
+            row.counterexample = Some(path);
+        }
+        note(&terminal::progress_line(&row));
+        let mut report = self.report();
+        report.results[index] = row;
+        self.work.save(&report)?;
+        error.map_or(Ok(()), |error| Err(error.into()))
+    }
+}
