@@ -3,13 +3,15 @@
 
 use std::sync::Arc;
 
+use applyrace_scenarios::format::Effect;
+
 use super::{Token, aws_auth};
 use crate::search::{Footprint, Mode, Reason};
 use crate::server::known::{self, ACCESS_ENTRY, AWS_AUTH};
 use crate::server::{Kind, Target};
 
 #[derive(Hash)]
-pub(crate) enum Key<'a> {
+enum Key<'a> {
     Object(&'a Target),
     /// Which objects a set has, and what is in them.
     Members(&'a Kind, Option<&'a str>),
@@ -29,11 +31,15 @@ pub(crate) enum Key<'a> {
 /// What the gate has worked out about a request.
 #[derive(Default)]
 pub(crate) struct Facts<'a> {
+    pub(crate) actor: &'a str,
+    /// The faults that may strike it. Whether one does is decided only on release.
+    pub(crate) faults: Vec<Effect>,
+    /// The caller's token, and whether the scheduler may let its cache entry lapse.
+    pub(crate) token: Option<(&'a Token, bool)>,
     pub(crate) is_write: bool,
     /// Also true of a dry run.
     pub(crate) is_admitted: bool,
-    /// The caller's IAM principal, and whether it has an access entry.
-    pub(crate) principal: Option<(&'a str, bool)>,
+    pub(crate) has_access_entry: bool,
     /// An administrator's request does not consult RBAC.
     pub(crate) consults_rbac: bool,
     /// What the rules that match it read.
@@ -52,8 +58,17 @@ pub(crate) struct Facts<'a> {
 pub(crate) fn of_request(target: &Target, facts: &Facts<'_>) -> Footprint {
     let mut footprint = reading(target);
     let namespace = target.namespace.as_deref();
-    if let Some((principal, has_access_entry)) = facts.principal {
-        footprint.merge(&authentication(principal, has_access_entry));
+    let write_if = |is_write| if is_write { Mode::Write } else { Mode::Read };
+    footprint.add(&Key::Alive(facts.actor), write_if(facts.faults.contains(&Effect::Kill)), Reason::Fault);
+    footprint.add(
+        &Key::Reachable,
+        write_if(facts.faults.iter().any(|f| matches!(f, Effect::Outage(_)))),
+        Reason::Fault,
+    );
+    if let Some((token, may_lapse)) = facts.token {
+        footprint.merge(&authentication(&token.principal, facts.has_access_entry));
+        // Filling the cache is no write: whatever makes the entry matter conflicts with it already.
+        footprint.add(&Key::CachedToken(token), write_if(may_lapse), Reason::TokenCache);
     }
     if facts.consults_rbac {
         footprint.merge(&authorization(namespace));
@@ -61,8 +76,8 @@ pub(crate) fn of_request(target: &Target, facts: &Facts<'_>) -> Footprint {
     facts.rules.iter().for_each(|reads| footprint.include(reads, Reason::Rule));
     if facts.is_admitted {
         for kind in admission_kinds(target).into_iter().chain(&facts.parameter_kinds) {
-            let scope = namespace.filter(|_| !facts.parameter_kinds.contains(kind));
-            footprint.include(&reading(&Target::all(kind, scope)), Reason::Admission);
+            let scope = namespace.filter(|_| kind.namespaced && !facts.parameter_kinds.contains(kind));
+            footprint.add(&Key::Members(kind, scope), Mode::Read, Reason::Admission);
         }
     }
     if facts.is_write {

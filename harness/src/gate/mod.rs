@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use applyrace_scenarios::Time;
 use applyrace_scenarios::format::{Effect, Fault, Match, Role};
 
-use self::conflicts::{Facts, Key};
+use self::conflicts::Facts;
 use self::forward::Forwarder;
 pub(crate) use self::forward::Landed;
 pub(crate) use self::identity::{ADMINS, Caller, Credential, Token};
@@ -25,7 +25,7 @@ use crate::check;
 use crate::error::Result;
 use crate::json::{items, text};
 use crate::lobby::{Sending, Visitor};
-use crate::search::{ChoiceKind, Footprint, Mode, Reason, StepName};
+use crate::search::{ChoiceKind, Footprint, StepName};
 use crate::server::{Server, Target, known};
 use crate::stage::Stage;
 use crate::trial::{Decider, Halt};
@@ -94,6 +94,8 @@ impl<'a> Gate<'a> {
         let request = &parked.request;
         let rules = self.stage.plan().rules.values().filter(|rule| self.matches(&rule.requests, parked));
         let mut facts = Facts {
+            actor: &parked.name.actor,
+            faults: self.faults(parked).into_iter().map(|(_, effect)| effect).collect(),
             is_write: request.is_write(),
             is_admitted: request.is_admitted(),
             rules: rules.flat_map(|rule| &rule.when).map(|when| check::reads(self.stage, when)).collect(),
@@ -101,36 +103,20 @@ impl<'a> Gate<'a> {
             watched: &self.stage.watched,
             ..Facts::default()
         };
-        let mut own = Footprint::default();
         match &parked.sending.credential {
             Credential::Fixed(caller) => facts.consults_rbac = !caller.is_admin(),
             Credential::Token(token) => {
                 let standing = self.tokens.standing(server, token, now).await?;
-                facts.principal = Some((&token.principal, standing.has_access_entry));
+                facts.token = Some((token, standing.stale.is_some()));
+                facts.has_access_entry = standing.has_access_entry;
                 facts.consults_rbac = standing.fresh.iter().chain(&standing.stale).any(|caller| !caller.is_admin());
-                own.add(
-                    &Key::CachedToken(token),
-                    if standing.stale.is_some() { Mode::Write } else { Mode::Read },
-                    Reason::TokenCache,
-                );
             }
         }
         facts.consults_rbac |= request.is_review();
         if facts.is_admitted {
             self.add_write_facts(server, request, &mut facts).await?;
         }
-        // Whether a fault strikes is decided only on release, so any that might counts as a write.
-        own.add(&Key::Alive(&parked.name.actor), Mode::Read, Reason::Fault);
-        own.add(&Key::Reachable, Mode::Read, Reason::Fault);
-        for (_, effect) in self.faults(parked) {
-            match effect {
-                Effect::Kill => own.add(&Key::Alive(&parked.name.actor), Mode::Write, Reason::Fault),
-                Effect::Outage(_) => own.add(&Key::Reachable, Mode::Write, Reason::Fault),
-                Effect::Reply(..) | Effect::LoseReply => {}
-            }
-        }
-        own.merge(&conflicts::of_request(&request.target, &facts));
-        Ok(own)
+        Ok(conflicts::of_request(&request.target, &facts))
     }
 
     async fn add_write_facts(&self, server: &mut Server, request: &Request, facts: &mut Facts<'_>) -> Result<()> {

@@ -10,7 +10,7 @@ mod pct;
 mod random;
 mod replay;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod trace;
 
 use std::fmt;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use applyrace_scenarios::Time;
 
-use super::{Choice, Mode, Step, digest};
+use super::{Choice, ChoiceKind, Mode, Step, digest};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Event {
@@ -41,8 +41,9 @@ impl Trace {
     /// Equal for two traces that differ only in the order of steps that do not conflict.
     /// A step's depth in the graph of conflicts fixes the order (Foata's normal form).
     pub(crate) fn order(&self) -> u64 {
-        let mut order =
-            self.choices.iter().fold(0, |sum: u64, (choice, value)| sum.wrapping_add(digest(&(&choice.name, value))));
+        // Whether a fault that did not strike was even on offer depends on when the budget ran out.
+        let choices = self.choices.iter().filter(|(choice, value)| (choice.kind, *value) != (ChoiceKind::Fault, 0));
+        let mut order = choices.fold(0, |sum: u64, (choice, value)| sum.wrapping_add(digest(&(&choice.name, value))));
         for instant in self.instants() {
             let mut depths: Vec<usize> = Vec::new();
             for (event, earlier) in instant.events.iter().zip(&instant.conflicts) {
