@@ -2,4 +2,14 @@
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
+mod error;
+mod graph;
+mod input;
+mod object;
+mod plan;
 pub mod sandbox;
+
+pub use self::error::{Error, Problem};
+pub use self::graph::{Graph, Node, Phase};
+pub use self::object::{Claim, Extent, Field, Identity, Object, OnExisting, System};
+pub use self::plan::{Action, Change, Configuration, Plan, ProviderBlock, ResourceBlock, Side};

@@ -1,0 +1,162 @@
+//! From a row of the table and a resource's attributes to its claims.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use super::attributes::{Attribute, Unknown};
+use super::table::{self, Aws, Section, Shape};
+use super::{Claim, Extent, Field, Identity, Object, OnExisting, System, kinds};
+use crate::{Change, Side};
+
+const DEFAULT_MANAGER: &str = "Terraform";
+
+pub(super) fn identify(change: &Change, side: Side) -> Identity {
+    let resource = Attribute::of(change, side);
+    let is_absent = match side {
+        Side::Before => change.action == crate::Action::Create,
+        Side::After => !change.action.survives(),
+    };
+    let claims = match table::shape(&change.resource_type) {
+        _ if is_absent => Ok(Vec::new()),
+        None => return Identity::UnknownType,
+        Some(Shape::StateOnly) => Ok(Vec::new()),
+        Some(Shape::Typed { group, kind, on_existing }) => typed(resource, group, kind, on_existing),
+        Some(Shape::Manifest) => manifest(resource).map(|claim| vec![claim]),
+        Some(Shape::Yaml) => yaml(resource).map(|claim| vec![claim]),
+        Some(Shape::Part { kind, sections }) => part(resource, kind, sections).map(|claim| vec![claim]),
+        Some(Shape::Release) => release(resource).map(|claim| vec![claim]),
+        Some(Shape::Aws(row)) => aws(resource, row),
+    };
+    claims.map_or(Identity::UnknownName, Identity::Known)
+}
+
+fn whole(object: Object, on_existing: OnExisting, sources: &[Attribute]) -> Claim {
+    let sensitive = sources.iter().any(|source| source.is_sensitive());
+    Claim { object, extent: Extent::Whole, manager: None, on_existing, sensitive }
+}
+
+fn group(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+fn named(metadata: Attribute, group: &str, kind: &str, on_existing: OnExisting) -> Result<Claim, Unknown> {
+    let (namespace, name) = (metadata.get("namespace"), metadata.get("name"));
+    Ok(whole(kinds::object(group, kind, namespace.text()?, name.required()?), on_existing, &[namespace, name]))
+}
+
+fn typed(resource: Attribute, group: &str, kind: &str, on_existing: OnExisting) -> Result<Vec<Claim>, Unknown> {
+    let metadata = resource.get("metadata").get(0);
+    if metadata.get("name").required().is_err() && metadata.get("generate_name").required().is_ok() {
+        return Ok(Vec::new());
+    }
+    Ok(vec![named(metadata, group, kind, on_existing)?])
+}
+
+/// For attributes that give the kind as well.
+fn kinded(version: Attribute, kind: Attribute, metadata: Attribute, on_existing: OnExisting) -> Result<Claim, Unknown> {
+    let claim = named(metadata, group(version.required()?), kind.required()?, on_existing)?;
+    Ok(Claim { sensitive: claim.sensitive || kind.is_sensitive(), ..claim })
+}
+
+fn manifest(resource: Attribute) -> Result<Claim, Unknown> {
+    let read =
+        |body: Attribute| kinded(body.get("apiVersion"), body.get("kind"), body.get("metadata"), OnExisting::Fails);
+    // An import fills in only `object`.
+    let written = resource.get("manifest");
+    let claim = read(if written.value.is_null() { resource.get("object") } else { written })?;
+    let manager = resource.get("field_manager").get(0).get("name").text()?.unwrap_or(DEFAULT_MANAGER);
+    Ok(Claim { manager: Some(manager.to_owned()), ..claim })
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Head {
+    api_version: String,
+    kind: String,
+    metadata: HeadMetadata,
+}
+
+#[derive(Deserialize)]
+struct HeadMetadata {
+    name: String,
+    namespace: Option<String>,
+}
+
+fn yaml(resource: Attribute) -> Result<Claim, Unknown> {
+    let (body, forced) = (resource.get("yaml_body"), resource.get("override_namespace"));
+    let head: Head = serde_saphyr::from_str(body.required()?).map_err(|_| Unknown)?;
+    let namespace = forced.text()?.or(head.metadata.namespace.as_deref()).filter(|namespace| !namespace.is_empty());
+    let object = kinds::object(group(&head.api_version), &head.kind, namespace, &head.metadata.name);
+    // The body is always marked sensitive, but the provider shows the name in an attribute of its own.
+    let name = Some(resource.get("name")).filter(|name| *name.value == *object.name).unwrap_or(body);
+    let claim = whole(object, OnExisting::Overwrites, &[name, resource.get("namespace"), forced]);
+    if *resource.get("apply_only").value == true {
+        // Its destroy leaves the object alone.
+        return Ok(Claim { extent: Extent::Fields(BTreeSet::new()), ..claim });
+    }
+    let manager = resource.get("field_manager").text()?.unwrap_or("kubectl");
+    Ok(Claim { manager: (*resource.get("server_side_apply").value == true).then(|| manager.to_owned()), ..claim })
+}
+
+fn part(resource: Attribute, kind: Option<&str>, sections: &[Section]) -> Result<Claim, Unknown> {
+    let metadata = resource.get("metadata").get(0);
+    let claim = match kind {
+        Some(kind) => named(metadata, "", kind, OnExisting::Overwrites)?,
+        None => kinded(resource.get("api_version"), resource.get("kind"), metadata, OnExisting::Overwrites)?,
+    };
+    let manager = resource.get("field_manager").text().ok().map(|name| name.unwrap_or(DEFAULT_MANAGER).to_owned());
+    let fields = fields(resource, sections).ok().filter(|_| manager.is_some());
+    Ok(Claim { extent: fields.map_or(Extent::UnknownFields, Extent::Fields), manager, ..claim })
+}
+
+fn fields(resource: Attribute, sections: &[Section]) -> Result<BTreeSet<Field>, Unknown> {
+    let container = resource.get("container").text()?.or(resource.get("init_container").text()?);
+    let mut fields = BTreeSet::new();
+    for section in sections {
+        let entries = resource.get(section.attribute);
+        let field = |key| Field { section: section.path, key };
+        if section.keys.is_empty() {
+            fields.extend(entries.keys()?.cloned().map(field));
+            continue;
+        }
+        for entry in entries.items()? {
+            let parts = container.map(Ok).into_iter().chain(section.keys.iter().map(|key| entry.get(key).required()));
+            fields.insert(field(parts.collect::<Result<Vec<_>, _>>()?.join("/")));
+        }
+    }
+    Ok(fields)
+}
+
+fn release(resource: Attribute) -> Result<Claim, Unknown> {
+    let (namespace, name) = (resource.get("namespace"), resource.get("name"));
+    let object = Object {
+        system: System::Helm,
+        group: String::new(),
+        kind: "Helm release".to_owned(),
+        namespace: Some(namespace.text()?.unwrap_or("default").to_owned()),
+        name: name.required()?.to_owned(),
+    };
+    let upgrades = *resource.get("upgrade_install").value == true;
+    Ok(whole(object, if upgrades { OnExisting::Overwrites } else { OnExisting::Fails }, &[namespace, name]))
+}
+
+fn aws(resource: Attribute, row: Aws) -> Result<Vec<Claim>, Unknown> {
+    let is_generated =
+        |key: &&str| resource.get(key).is_unknown() && resource.get(&format!("{key}_prefix")).required().is_ok();
+    if row.keys.iter().any(is_generated) {
+        return Ok(Vec::new());
+    }
+    let [first, rest @ ..] = row.keys else { return Err(Unknown) };
+    // The first attribute may be a list, with an object for each entry.
+    let first = resource.get(first);
+    let owners = if first.value.is_array() { first.items()?.collect() } else { vec![first] };
+    let claim = |owner| {
+        let sources: Vec<Attribute> = [owner].into_iter().chain(rest.iter().map(|key| resource.get(key))).collect();
+        let name = sources.iter().map(|source| source.required()).collect::<Result<Vec<_>, _>>()?.join(" ");
+        let object =
+            Object { system: System::Aws, group: String::new(), kind: row.kind.to_owned(), namespace: None, name };
+        Ok(whole(object, row.on_existing, &sources))
+    };
+    owners.into_iter().map(claim).collect()
+}

@@ -1,0 +1,103 @@
+//! How each resource type names its object. To teach the check a type, add a row here or in `kinds.rs`.
+
+use super::OnExisting::{self, Fails, Overwrites};
+use super::kinds;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    /// A whole object of one kind, named by a `metadata` block.
+    Typed { group: &'static str, kind: &'static str, on_existing: OnExisting },
+    /// `kubernetes_manifest`.
+    Manifest,
+    /// `kubectl_manifest`.
+    Yaml,
+    /// Some fields of an object named by a `metadata` block. With no `kind`, the attributes give it.
+    Part { kind: Option<&'static str>, sections: &'static [Section] },
+    /// `helm_release`.
+    Release,
+    /// An object outside the cluster.
+    Aws(Aws),
+    /// It has no object that another resource could name.
+    StateOnly,
+}
+
+/// An attribute whose entries are fields of the object.
+pub(crate) struct Section {
+    pub(crate) attribute: &'static str,
+    pub(crate) path: &'static str,
+    /// For a list of blocks, the attributes that tell its entries apart.
+    pub(crate) keys: &'static [&'static str],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Aws {
+    pub(crate) kind: &'static str,
+    /// The attributes that name it.
+    pub(crate) keys: &'static [&'static str],
+    /// What stands between those in an import id, if they make one.
+    pub(crate) import_separator: Option<&'static str>,
+    pub(crate) on_existing: OnExisting,
+}
+
+pub(crate) const ACCESS_ENTRY: &str = "EKS access entry";
+pub(crate) const ACCESS_POLICY: &str = "EKS access policy association";
+pub(crate) const ROLE_ATTACHMENT: &str = "IAM role policy attachment";
+pub(crate) const ROLE_POLICY: &str = "IAM role policy";
+
+const DATA: Section = Section { attribute: "data", path: "data", keys: &[] };
+const LABELS: Section = Section { attribute: "labels", path: "metadata.labels", keys: &[] };
+const ANNOTATIONS: Section = Section { attribute: "annotations", path: "metadata.annotations", keys: &[] };
+const POD_ANNOTATIONS: Section =
+    Section { attribute: "template_annotations", path: "spec.template.metadata.annotations", keys: &[] };
+const ENV: Section = Section { attribute: "env", path: "env", keys: &["name"] };
+const TAINTS: Section = Section { attribute: "taint", path: "spec.taints", keys: &["key", "effect"] };
+
+pub(crate) fn shape(resource_type: &str) -> Option<Shape> {
+    let aws = |kind, keys, import_separator, on_existing| Shape::Aws(Aws { kind, keys, import_separator, on_existing });
+    Some(match resource_type {
+        "kubernetes_manifest" => Shape::Manifest,
+        "kubectl_manifest" => Shape::Yaml,
+        "helm_release" => Shape::Release,
+        "kubernetes_default_service_account" | "kubernetes_default_service_account_v1" => {
+            Shape::Typed { group: "", kind: "ServiceAccount", on_existing: Overwrites }
+        }
+
+        "kubernetes_config_map_v1_data" => Shape::Part { kind: Some("ConfigMap"), sections: &[DATA] },
+        "kubernetes_secret_v1_data" => Shape::Part { kind: Some("Secret"), sections: &[DATA] },
+        "kubernetes_node_taint" => Shape::Part { kind: Some("Node"), sections: &[TAINTS] },
+        "kubernetes_labels" => Shape::Part { kind: None, sections: &[LABELS] },
+        "kubernetes_annotations" => Shape::Part { kind: None, sections: &[ANNOTATIONS, POD_ANNOTATIONS] },
+        "kubernetes_env" => Shape::Part { kind: None, sections: &[ENV] },
+
+        "aws_eks_access_entry" => aws(ACCESS_ENTRY, &["cluster_name", "principal_arn"], Some(":"), Fails),
+        "aws_eks_access_policy_association" => {
+            aws(ACCESS_POLICY, &["cluster_name", "principal_arn", "policy_arn"], Some("#"), Overwrites)
+        }
+        "aws_eks_addon" => aws("EKS add-on", &["cluster_name", "addon_name"], Some(":"), Fails),
+        "aws_eks_cluster" => aws("EKS cluster", &["name"], Some(""), Fails),
+        "aws_eks_fargate_profile" => {
+            aws("EKS Fargate profile", &["cluster_name", "fargate_profile_name"], Some(":"), Fails)
+        }
+        "aws_eks_node_group" => aws("EKS node group", &["cluster_name", "node_group_name"], Some(":"), Fails),
+        "aws_iam_role" => aws("IAM role", &["name"], Some(""), Fails),
+        "aws_iam_policy" => aws("IAM policy", &["name"], None, Fails),
+        "aws_iam_role_policy" => aws(ROLE_POLICY, &["role", "name"], Some(":"), Overwrites),
+        "aws_iam_user_policy" => aws("IAM user policy", &["user", "name"], Some(":"), Overwrites),
+        "aws_iam_group_policy" => aws("IAM group policy", &["group", "name"], Some(":"), Overwrites),
+        "aws_iam_role_policy_attachment" => aws(ROLE_ATTACHMENT, &["role", "policy_arn"], Some("/"), Overwrites),
+        "aws_iam_policy_attachment" => aws(ROLE_ATTACHMENT, &["roles", "policy_arn"], None, Overwrites),
+        "aws_iam_user_policy_attachment" => {
+            aws("IAM user policy attachment", &["user", "policy_arn"], Some("/"), Overwrites)
+        }
+        "aws_iam_group_policy_attachment" => {
+            aws("IAM group policy attachment", &["group", "policy_arn"], Some("/"), Overwrites)
+        }
+
+        "terraform_data" | "null_resource" | "time_sleep" | "kubernetes_token_request_v1" => Shape::StateOnly,
+        _ if resource_type.starts_with("random_") => Shape::StateOnly,
+        _ => {
+            let kind = kinds::of_type(resource_type)?;
+            Shape::Typed { group: kind.group, kind: kind.name, on_existing: Fails }
+        }
+    })
+}

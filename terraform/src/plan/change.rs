@@ -1,0 +1,138 @@
+//! What the plan does to one resource instance.
+
+use serde_json::Value;
+
+use super::address;
+use super::document::Entry;
+use crate::{Phase, Problem};
+
+/// One managed resource instance in a plan.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// With its module path and instance keys.
+    pub address: String,
+    /// Such as `kubernetes_config_map_v1`.
+    pub resource_type: String,
+    /// What is done to it.
+    pub action: Action,
+    /// Its attributes now, or null.
+    pub before: Value,
+    /// Its attributes afterwards, less those that are not known yet, or null.
+    pub after: Value,
+    /// Shaped like `after`, with `true` where a value is known only after the apply.
+    pub after_unknown: Value,
+    /// Shaped like `before`, with `true` where a value must not be shown.
+    pub before_sensitive: Value,
+    /// Shaped like `after`, with `true` where a value must not be shown.
+    pub after_sensitive: Value,
+    /// Where a `moved` block takes it from.
+    pub previous_address: Option<String>,
+    /// Whether an `import` block brings it in.
+    pub importing: bool,
+    /// The key of an object that an earlier `create_before_destroy` left behind at this address.
+    pub deposed: Option<String>,
+    /// The provider's source address, which does not tell aliases apart.
+    pub provider: String,
+}
+
+/// What is done to a resource instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Nothing, though it may be moved or imported.
+    NoOp,
+    /// It is created.
+    Create,
+    /// It is updated in place.
+    Update,
+    /// It is destroyed.
+    Delete,
+    /// It is replaced.
+    DeleteThenCreate,
+    /// It is replaced under `create_before_destroy`.
+    CreateThenDelete,
+    /// It leaves the state, and the real object stays.
+    Forget,
+    /// It is replaced, and the old object stays.
+    ForgetAndCreate,
+}
+
+/// One end of a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// Before the apply.
+    Before,
+    /// After the apply.
+    After,
+}
+
+impl Action {
+    /// Whether an object is destroyed.
+    pub fn destroys(self) -> bool {
+        matches!(self, Self::Delete | Self::DeleteThenCreate | Self::CreateThenDelete)
+    }
+
+    /// Whether an object is created.
+    pub fn creates(self) -> bool {
+        matches!(self, Self::Create | Self::DeleteThenCreate | Self::CreateThenDelete | Self::ForgetAndCreate)
+    }
+
+    /// Whether an object is created or updated.
+    pub fn writes(self) -> bool {
+        self.creates() || self == Self::Update
+    }
+
+    /// Whether the address is in the state afterwards.
+    pub fn survives(self) -> bool {
+        !matches!(self, Self::Delete | Self::Forget)
+    }
+}
+
+impl Change {
+    pub(super) fn new(entry: Entry) -> Result<Self, Problem> {
+        let change = entry.change;
+        let action = match change.actions.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["no-op"] => Action::NoOp,
+            ["create"] => Action::Create,
+            ["update"] => Action::Update,
+            ["delete"] => Action::Delete,
+            ["delete", "create"] => Action::DeleteThenCreate,
+            ["create", "delete"] => Action::CreateThenDelete,
+            ["forget"] => Action::Forget,
+            ["create", "forget"] | ["forget", "create"] => Action::ForgetAndCreate,
+            _ => return Err(Problem::UnknownAction(entry.address)),
+        };
+        Ok(Self {
+            address: entry.address,
+            resource_type: entry.r#type,
+            action,
+            before: change.before,
+            after: change.after,
+            after_unknown: change.after_unknown,
+            before_sensitive: change.before_sensitive,
+            after_sensitive: change.after_sensitive,
+            previous_address: entry.previous_address,
+            importing: change.importing.is_some(),
+            deposed: entry.deposed,
+            provider: entry.provider_name,
+        })
+    }
+
+    /// The address of the block that declares it: its own, with no instance keys.
+    pub fn block(&self) -> String {
+        address::block(&self.address)
+    }
+
+    /// Its attributes on one side.
+    pub fn value(&self, side: Side) -> &Value {
+        match side {
+            Side::Before => &self.before,
+            Side::After => &self.after,
+        }
+    }
+
+    /// Its operations that reach the real object.
+    pub fn phases(&self) -> impl Iterator<Item = Phase> + use<> {
+        let (destroy, apply) = (self.action.destroys(), self.action.writes());
+        destroy.then_some(Phase::Destroy).into_iter().chain(apply.then_some(Phase::Apply))
+    }
+}

@@ -1,0 +1,209 @@
+//! The JSON's own shape, and what was given when it is not a plan. Parts that nothing reads are skipped.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use serde_json::error::Category;
+
+use crate::Problem;
+
+#[derive(Deserialize)]
+pub(super) struct Document {
+    format_version: Option<String>,
+    planned_values: Option<IgnoredAny>,
+    #[serde(default)]
+    errored: bool,
+    pub(super) complete: Option<bool>,
+    #[serde(default)]
+    pub(super) variables: HashMap<String, Variable>,
+    pub(super) resource_changes: Option<Vec<Entry>>,
+    #[serde(default)]
+    pub(super) deferred_changes: Vec<Deferred>,
+    pub(super) prior_state: Option<State>,
+    pub(super) configuration: Option<Root>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Variable {
+    #[serde(default)]
+    pub(super) value: Value,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Mode {
+    Managed,
+    Data,
+    Ephemeral,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Entry {
+    pub(super) address: String,
+    pub(super) previous_address: Option<String>,
+    pub(super) mode: Mode,
+    pub(super) r#type: String,
+    #[serde(default)]
+    pub(super) provider_name: String,
+    pub(super) deposed: Option<String>,
+    pub(super) change: Difference,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Difference {
+    pub(super) actions: Vec<String>,
+    #[serde(default)]
+    pub(super) before: Value,
+    #[serde(default)]
+    pub(super) after: Value,
+    #[serde(default)]
+    pub(super) after_unknown: Value,
+    #[serde(default)]
+    pub(super) before_sensitive: Value,
+    #[serde(default)]
+    pub(super) after_sensitive: Value,
+    pub(super) importing: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Deferred {
+    pub(super) resource_change: StateResource,
+}
+
+#[derive(Deserialize)]
+pub(super) struct State {
+    pub(super) values: Option<StateValues>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct StateValues {
+    pub(super) root_module: StateModule,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct StateModule {
+    pub(super) resources: Vec<StateResource>,
+    pub(super) child_modules: Vec<StateModule>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct StateResource {
+    pub(super) address: String,
+    #[serde(default)]
+    pub(super) depends_on: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Root {
+    pub(super) provider_config: IndexMap<String, Provider>,
+    pub(super) root_module: Module,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Provider {
+    pub(super) name: String,
+    pub(super) full_name: Option<String>,
+    pub(super) alias: Option<String>,
+    pub(super) module_address: Option<String>,
+    pub(super) expressions: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Module {
+    pub(super) resources: Vec<Resource>,
+    pub(super) module_calls: IndexMap<String, Call>,
+    pub(super) outputs: IndexMap<String, Output>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Resource {
+    pub(super) address: String,
+    pub(super) provider_config_key: String,
+    pub(super) expressions: Value,
+    pub(super) count_expression: Value,
+    pub(super) for_each_expression: Value,
+    pub(super) depends_on: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Call {
+    pub(super) module: Module,
+    pub(super) expressions: Value,
+    pub(super) count_expression: Value,
+    pub(super) for_each_expression: Value,
+    pub(super) depends_on: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Output {
+    pub(super) expression: Value,
+    pub(super) depends_on: Vec<String>,
+}
+
+/// The fields that tell Terraform's other JSON documents apart.
+#[derive(Deserialize)]
+struct Signs {
+    format_version: Option<String>,
+    values: Option<IgnoredAny>,
+    lineage: Option<IgnoredAny>,
+    #[serde(rename = "@level")]
+    level: Option<IgnoredAny>,
+}
+
+impl Document {
+    pub(super) fn parse(text: &str) -> Result<Self, Problem> {
+        let document: Self =
+            serde_json::from_str(text).map_err(|error| recognize(text).unwrap_or_else(|| locate(&error)))?;
+        let has_changes = document.planned_values.is_some() || document.resource_changes.is_some();
+        match document.format_version.as_deref().and_then(major) {
+            Some(0 | 1) if document.errored => Err(Problem::Errored),
+            Some(0 | 1) if has_changes => Ok(document),
+            _ => Err(recognize(text).unwrap_or(Problem::NotPlan)),
+        }
+    }
+}
+
+fn major(version: &str) -> Option<u64> {
+    version.split('.').next()?.parse().ok()
+}
+
+fn recognize(text: &str) -> Option<Problem> {
+    let text = text.trim();
+    if text.is_empty() {
+        return Some(Problem::EmptyPlan);
+    }
+    if text.starts_with("digraph") {
+        return Some(Problem::GraphForPlan);
+    }
+    let signs: Signs = serde_json::Deserializer::from_str(text).into_iter().next()?.ok()?;
+    // An empty state is shown as its format version and nothing else.
+    let is_bare = || signs.format_version.is_some() && !text.contains(',');
+    match signs.format_version.as_deref().and_then(major) {
+        Some(newer @ 2..) => Some(Problem::NewerFormat(newer)),
+        _ if signs.level.is_some() => Some(Problem::Stream),
+        _ if signs.lineage.is_some() || signs.values.is_some() || is_bare() => Some(Problem::State),
+        _ => None,
+    }
+}
+
+/// Keeps only the place: serde's own message would quote the value.
+fn locate(error: &serde_json::Error) -> Problem {
+    let (line, column) = (error.line(), error.column());
+    match error.classify() {
+        Category::Eof => Problem::CutOff { line, column },
+        Category::Data => Problem::Misshapen { line, column },
+        _ if error.to_string().starts_with("recursion limit") => Problem::TooDeep { line, column },
+        _ => Problem::NotJson { line, column },
+    }
+}

@@ -1,0 +1,92 @@
+//! A plan, as `terraform show -json` or `tofu show -json` prints it.
+
+pub(crate) mod address;
+mod change;
+mod configuration;
+mod document;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+pub use self::change::{Action, Change, Side};
+pub use self::configuration::{Configuration, ProviderBlock, ResourceBlock};
+use self::document::{Document, Mode, StateModule};
+use crate::{Error, Problem, input};
+
+/// What an apply is going to do.
+#[derive(Debug)]
+pub struct Plan {
+    changes: Vec<Change>,
+    configuration: Configuration,
+    stored_dependencies: HashMap<String, Vec<String>>,
+    deferred: Vec<String>,
+    complete: bool,
+}
+
+impl Plan {
+    /// Reads a file, or standard input for `-`.
+    pub fn read(path_or_dash: &Path) -> Result<Self, Error> {
+        let (name, bytes) = input::read(path_or_dash)?;
+        Self::parse(&name, &bytes)
+    }
+
+    /// Parses the output of `show -json`. `name` is for messages.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
+        input::text(bytes)
+            .and_then(|text| Document::parse(&text))
+            .and_then(Self::new)
+            .map_err(|problem| problem.at(name))
+    }
+
+    fn new(document: Document) -> Result<Self, Problem> {
+        let managed = document.resource_changes.into_iter().flatten().filter(|entry| entry.mode == Mode::Managed);
+        let changes = managed.map(Change::new).collect::<Result<Vec<_>, _>>()?;
+        let mut seen = HashSet::with_capacity(changes.len());
+        if let Some(change) = changes.iter().find(|change| !seen.insert((&change.address, &change.deposed))) {
+            return Err(Problem::Repeated(change.address.clone()));
+        }
+
+        let mut stored_dependencies: HashMap<String, Vec<String>> = HashMap::new();
+        let mut modules: Vec<StateModule> =
+            document.prior_state.and_then(|state| state.values).map(|values| values.root_module).into_iter().collect();
+        while let Some(module) = modules.pop() {
+            for resource in module.resources.into_iter().filter(|resource| !resource.depends_on.is_empty()) {
+                stored_dependencies.entry(resource.address).or_default().extend(resource.depends_on);
+            }
+            modules.extend(module.child_modules);
+        }
+
+        Ok(Self {
+            changes,
+            configuration: Configuration::new(document.configuration.unwrap_or_default(), document.variables),
+            stored_dependencies,
+            deferred: document.deferred_changes.into_iter().map(|entry| entry.resource_change.address).collect(),
+            complete: document.complete.unwrap_or(true),
+        })
+    }
+
+    /// Every managed resource instance, those that do not change too.
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+
+    /// The configuration that was planned.
+    pub fn configuration(&self) -> &Configuration {
+        &self.configuration
+    }
+
+    /// The blocks that an existing instance depends on, directly or not, as the state has them.
+    pub fn stored_dependencies(&self, address: &str) -> &[String] {
+        self.stored_dependencies.get(address).map_or(&[], Vec::as_slice)
+    }
+
+    /// The addresses whose planning was put off to a later round.
+    pub fn deferred(&self) -> &[String] {
+        &self.deferred
+    }
+
+    /// False if the plan says that it leaves resources out, as with `-target`.
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+}
