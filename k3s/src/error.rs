@@ -25,6 +25,10 @@ pub enum Error {
     #[error("cannot use {path} from --bin-dir: {cause}. Fix that, or leave --bin-dir out")]
     BinDir { path: PathBuf, cause: &'static str },
 
+    /// The binary that the user named is unusable.
+    #[error("cannot use {path} as {program}: {cause}. Give --binary the path of an executable, or leave it out")]
+    OwnBinary { program: &'static str, path: PathBuf, cause: String },
+
     /// The user's folder of binaries lacks the program, and the cache could not supply it either.
     #[error("--bin-dir {dir} holds no {program}; put it there. Without it: {cause}")]
     NotInBinDir { program: &'static str, dir: PathBuf, cause: Box<Error> },

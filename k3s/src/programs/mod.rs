@@ -7,6 +7,7 @@ mod tests;
 mod unpack;
 
 use std::{
+    collections::HashMap,
     env, fmt,
     fs::{self, File, TryLockError},
     io,
@@ -59,6 +60,7 @@ pub(crate) enum Network {
 pub struct Programs {
     cache_dir: Option<PathBuf>,
     bin_dir: Option<PathBuf>,
+    own: HashMap<Program, PathBuf>,
     mirror: Option<String>,
     network: Network,
     has_pins: bool,
@@ -77,6 +79,7 @@ impl Programs {
                 .map(PathBuf::from)
                 .or_else(|| Some(dirs::cache_dir()?.join("applyrace"))),
             bin_dir: None,
+            own: HashMap::new(),
             mirror: variable("APPLYRACE_MIRROR").map(|url| url.to_string_lossy().into_owned()),
             network: Network::Online,
             has_pins: HAS_PINS,
@@ -100,6 +103,13 @@ impl Programs {
         self
     }
 
+    /// Uses the file at `path` as `program`, ahead of any folder and with no check of its version.
+    #[must_use]
+    pub fn with_program(mut self, program: Program, path: PathBuf) -> Self {
+        self.own.insert(program, path);
+        self
+    }
+
     /// Never downloads anything.
     #[must_use]
     pub fn offline(mut self) -> Self {
@@ -116,7 +126,15 @@ impl Programs {
 
     /// The absolute path of the executable, which is fetched on first use.
     pub async fn path(&self, program: Program) -> Result<PathBuf, Error> {
-        self.find(program.pin()).await
+        match self.own.get(&program) {
+            Some(path) => own_binary(program, path),
+            None => self.find(program.pin()).await,
+        }
+    }
+
+    /// Whether downloads are forbidden.
+    pub fn is_offline(&self) -> bool {
+        self.network == Network::Offline
     }
 
     pub(crate) fn network(&self) -> Network {
@@ -215,6 +233,7 @@ impl fmt::Debug for Programs {
         f.debug_struct("Programs")
             .field("cache_dir", &self.cache_dir)
             .field("bin_dir", &self.bin_dir)
+            .field("own", &self.own)
             .field("network", &self.network)
             .finish_non_exhaustive()
     }
@@ -228,8 +247,22 @@ fn in_bin_dir(dir: &Path, name: &str) -> Result<Option<PathBuf>, Error> {
         }
     };
     match fs::metadata(&path) {
-        Ok(file) if file.is_file() && file.permissions().mode() & 0o111 != 0 => Ok(Some(path)),
+        Ok(file) if is_executable(&file) => Ok(Some(path)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         _ => Err(Error::BinDir { path, cause: "it is not an executable file" }),
     }
+}
+
+fn own_binary(program: Program, path: &Path) -> Result<PathBuf, Error> {
+    let unusable = |cause| Error::OwnBinary { program: program.name(), path: path.into(), cause };
+    match fs::metadata(path) {
+        // Links stay unresolved, because a version manager's shim acts on the name it is called by.
+        Ok(file) if is_executable(&file) => std::path::absolute(path).map_err(|error| unusable(error.to_string())),
+        Ok(_) => Err(unusable("it is not an executable file".into())),
+        Err(error) => Err(unusable(error.to_string())),
+    }
+}
+
+fn is_executable(file: &fs::Metadata) -> bool {
+    file.is_file() && file.permissions().mode() & 0o111 != 0
 }

@@ -239,3 +239,16 @@ async fn the_bin_dir_comes_first_and_its_faults_are_named() {
     fs::set_permissions(&own, fs::Permissions::from_mode(0o755)).unwrap();
     assert_eq!(fixture.find().await.unwrap(), own);
 }
+
+#[tokio::test]
+async fn an_own_binary_stands_for_its_program_alone_and_must_be_executable() {
+    let dir = tempfile::tempdir().unwrap();
+    let own = dir.path().join("my-tofu");
+    let programs = Programs::new().with_cache_dir(dir.path().into()).offline().with_program(Program::Tofu, own.clone());
+    assert!(matches!(programs.path(Program::Tofu).await, Err(Error::OwnBinary { .. })));
+    fs::write(&own, TOOL).unwrap();
+    assert!(programs.path(Program::Tofu).await.unwrap_err().to_string().contains("not an executable file"));
+    fs::set_permissions(&own, fs::Permissions::from_mode(0o755)).unwrap();
+    assert_eq!(programs.path(Program::Tofu).await.unwrap(), own);
+    assert!(programs.path(Program::Terraform).await.is_err());
+}
