@@ -19,8 +19,39 @@ pub struct Report {
     /// What cut the run short.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// Which part of the work this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// One for each strategy.
     pub results: Vec<Row>,
+    /// The strategies that the engine cannot run.
+    #[serde(default)]
+    pub skipped: Vec<Skipped>,
+}
+
+/// One part of a run that was split. Of the whole run's rows, it has those whose position, counted
+/// from 0, leaves `index - 1` when divided by `count`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1.
+    pub index: usize,
+    /// How many shards there are.
+    pub count: usize,
+    /// The same in all shards of one run: a digest of its rows' names and its search options.
+    pub run: String,
+}
+
+/// A strategy that was not run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skipped {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The strategy's name.
+    pub strategy: String,
+    /// The engine that was asked for.
+    pub engine: Engine,
+    /// Why not.
+    pub reason: String,
 }
 
 /// A control plane.
@@ -181,6 +212,9 @@ pub struct Explanation {
     pub broken: Vec<String>,
     /// What the last applies reported.
     pub errors: Vec<String>,
+    /// For a Terraform change: what the next plan would do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leftover: Vec<String>,
     /// When an `always` invariant was false.
     pub outages: Vec<OutageRecord>,
     /// What the failure needs. With any one of these changed, the order ends better.

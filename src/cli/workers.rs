@@ -48,6 +48,8 @@ impl Work<'_> {
             seed: self.options.seed,
             cluster: ClusterInfo { kind: kind.to_owned(), version: String::new() },
             error: Some("the run has not finished".to_owned()),
+            shard: None,
+            skipped: Vec::new(),
             results: self.strategies.iter().map(Row::unjudged).collect(),
         };
         // A folder that cannot be written is found before any work, and no older report is taken for this run's.

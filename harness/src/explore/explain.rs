@@ -93,6 +93,7 @@ pub(crate) fn explain(
     });
     Explanation {
         broken: outcome.broken.clone(),
+        leftover: Vec::new(),
         errors: outcome.errors.iter().map(clean).collect(),
         outages: outages.collect(),
         causes,
