@@ -77,12 +77,14 @@ impl Controllers<'_> {
         let mut thread = self.thread(purpose, vec![position]);
         self.start(async move {
             let object = thread.get(&dependent).await?;
-            let mut dangling = Vec::new();
+            let (mut dangling, mut is_awaited) = (Vec::new(), false);
             for reference in owner_references(&object) {
                 // The real collector also leaves alone what it cannot look up.
                 let Ok(kind) = kinds.of_manifest(reference) else { return Ok(()) };
                 let owner = Target::one(kind, dependent.namespace.as_deref(), crate::json::text(&reference["name"]));
-                if !is_solid_owner(&thread.find(&owner).await?, reference) {
+                let owner = thread.find(&owner).await?;
+                if !is_solid_owner(&owner, reference) {
+                    is_awaited |= reference["uid"] == uid(&owner);
                     dangling.push(reference);
                 }
             }
@@ -96,7 +98,15 @@ impl Controllers<'_> {
                 .await;
             }
             let same_object = Preconditions { uid: Some(uid(&object).to_owned()), resource_version: None };
-            thread.delete(&dependent, &DeleteParams::background().preconditions(same_object)).await.map(drop)
+            // An owner that waits for this object waits for its dependents too. With no policy given,
+            // the server goes by the object's own finalizers.
+            let has_policy = finalizers(&object).iter().any(|held| held == FOREGROUND || held == ORPHAN);
+            let params = match (is_awaited, has_policy) {
+                (true, _) => DeleteParams::foreground(),
+                (false, true) => DeleteParams::default(),
+                (false, false) => DeleteParams::background(),
+            };
+            thread.delete(&dependent, &params.preconditions(same_object)).await.map(drop)
         });
     }
 
