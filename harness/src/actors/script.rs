@@ -43,6 +43,9 @@ async fn send(thread: &mut Thread<'_>, step: &ScriptStep, call: Call, target: &T
     let manager = step.field_manager.clone().unwrap_or_else(|| thread.visitor.actor.clone());
     let mut body = json!(step.body);
     compute(&mut body, it)?;
+    if !body.is_object() {
+        return Err(Failure::Flaw(format!("the body for {target} is not a map; `{COMPUTED}` must give one here")));
+    }
     name_owners(thread, target, &mut body).await?;
     match call {
         Call::Get => {
@@ -63,7 +66,8 @@ async fn send(thread: &mut Thread<'_>, step: &ScriptStep, call: Call, target: &T
         Call::Apply => drop(thread.apply(target, &target.manifest(body), &manager, step.force).await?),
         Call::Patch => drop(thread.patch(target, &body, &manager).await?),
         Call::Update | Call::Overwrite => {
-            let mut manifest = target.manifest(it.clone());
+            // With nothing read, the name must still be sent, so that the answer is a 404.
+            let mut manifest = target.manifest(if it.is_null() { json!({}) } else { it.clone() });
             json::overlay(&mut manifest, body);
             if call == Call::Overwrite {
                 for key in ["resourceVersion", "uid", "managedFields"] {
