@@ -79,6 +79,10 @@ impl Server {
         for key in ["uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "selfLink"] {
             json::remove(&mut object["metadata"], key);
         }
+        // Given a status, the server counts usage by writes of its own, which no reset would undo.
+        if target.is(&super::known::RESOURCE_QUOTA) {
+            json::remove(&mut object, "status");
+        }
         for (index, reference) in owner_references(&manifest.object).iter().enumerate() {
             let kind =
                 kinds.of_manifest(reference).map_err(|Unresolved { cause, help }| manifest.place.error(cause, help))?;
