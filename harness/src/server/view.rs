@@ -78,9 +78,11 @@ impl Server {
 
     /// Whether the server's authorizer lets this user do this.
     pub(crate) async fn allows(&mut self, user: &str, groups: &[String], verb: &str, target: &Target) -> Result<bool> {
+        // The server takes a request for a namespace to be within it, so a RoleBinding there can allow it.
+        let namespace = if target.is(&known::NAMESPACE) { &target.name } else { &target.namespace };
         let attributes = json!({
             "verb": verb, "group": target.kind.group, "resource": target.kind.plural,
-            "namespace": target.namespace, "name": target.name,
+            "namespace": namespace, "name": target.name,
         });
         let review = json!({"spec": {"user": user, "groups": groups, "resourceAttributes": attributes}});
         if let Some(&allowed) = self.view.reviews.get(&review.to_string()) {
