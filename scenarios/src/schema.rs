@@ -17,6 +17,10 @@ pub fn json_schema() -> Value {
                 json!({"description": "Repeats this entry, with ${n} counting from 1.", "type": ["integer", "string"]});
         }
     }
+    // schemars leaves out serde's aliases.
+    if let Some(types) = schema["definitions"]["ResourceType"]["oneOf"].as_array_mut() {
+        types.push(json!({"enum": ["kubernetes_config_map_v1", "kubernetes_namespace_v1", "kubernetes_service_v1"]}));
+    }
     schema["title"] = json!("applyrace scenario");
     schema["patternProperties"] = json!({"^x-": true});
     // Strategies refer back to the root, and need no format of their own.
