@@ -138,13 +138,10 @@ fn run_published(names: &[&str], options: &[&str]) -> Report {
     report
 }
 
-fn names() -> Vec<&'static str> {
-    published().into_iter().map(|(name, _)| name).collect()
-}
-
 #[test]
 fn every_row_has_its_published_verdict() {
-    let report = run_published(&names(), &["--seed", "1", "--jobs", "2"]);
+    let names: Vec<&str> = published().into_iter().map(|(name, _)| name).collect();
+    let report = run_published(&names, &["--seed", "1", "--jobs", "2"]);
     for row in report.rows() {
         assert_eq!(row["exhaustive"], true, "{row}");
         assert_eq!(row["counterexample"].is_string(), row["verdict"] != "survives", "{row}");
@@ -199,6 +196,6 @@ fn docker_k3s_gives_the_same_verdicts() {
 #[ignore = "slow: runs the whole library 20 times"]
 fn every_built_in_verdict_under_20_seeds() {
     for seed in 1..=20 {
-        run_published(&names(), &["--seed", &seed.to_string(), "--jobs", "2"]);
+        Folder::new().run(&["run", "--seed", &seed.to_string(), "--jobs", "2"]).exits(0);
     }
 }
