@@ -1,1 +1,179 @@
-//! Runs a copy of a user's configuration where it cannot reach their cluster or their cloud.
+//! Working copies of people's Terraform folders that can reach one Kubernetes API and nothing else.
+//!
+//! A folder is copied with all that it refers to. In the copy, provider blocks lose every setting
+//! that is not known to be harmless, so that providers fall back on a kubeconfig named in the
+//! environment. The tool can install only the providers that were checked.
+
+mod additions;
+mod connection;
+mod environment;
+mod error;
+mod folder;
+mod git;
+mod guard;
+mod install;
+mod leftover;
+mod lock;
+mod mirror;
+mod module;
+mod origin;
+mod policy;
+mod process;
+mod providers;
+mod reach;
+mod survey;
+mod syntax;
+mod versions;
+mod working_copy;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use applyrace_k3s::{Program, Programs, Scratch};
+use serde::{Deserialize, Serialize};
+
+pub use connection::{Auth, Connection};
+pub use environment::isolate;
+pub use error::Error;
+pub use folder::Folder;
+pub use leftover::{Leftover, leftover};
+pub use working_copy::WorkingCopy;
+
+use error::unwritable;
+use survey::Survey;
+use working_copy::Layout;
+
+/// The program that runs a configuration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tool {
+    /// OpenTofu.
+    Tofu,
+    /// Terraform.
+    Terraform,
+}
+
+impl Tool {
+    /// The tool's executable.
+    pub fn program(self) -> Program {
+        match self {
+            Self::Tofu => Program::Tofu,
+            Self::Terraform => Program::Terraform,
+        }
+    }
+}
+
+/// What the user gives besides the folders.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inputs {
+    /// Files of variable values. Later ones win.
+    pub var_files: Vec<PathBuf>,
+    /// Whether a configuration may run commands of its own.
+    pub allow_exec: bool,
+}
+
+/// A temporary home for working copies that share one state. Dropping it removes them all.
+#[derive(Debug)]
+pub struct Sandbox {
+    layout: Layout,
+    caveats: Vec<String>,
+    _scratch: Scratch,
+}
+
+impl Sandbox {
+    /// Makes an initialised working copy of each folder. Each can destroy what earlier ones made.
+    ///
+    /// What is unsafe in the folders is refused before any tool runs, and what is unsafe in a
+    /// downloaded module before any provider runs.
+    pub async fn prepare(
+        tool: Tool,
+        programs: &Programs,
+        connection: &Connection,
+        folders: &[Folder],
+        inputs: &Inputs,
+    ) -> Result<(Self, Vec<WorkingCopy>), Error> {
+        let scratch = Scratch::new("tf")?;
+        let layout = Layout::create(scratch.path(), folders.len(), &inputs.var_files)?;
+        let mut surveys = Vec::new();
+        for (folder, mirror) in folders.iter().zip(&layout.mirrors) {
+            match Survey::of(folder, mirror, tool, programs, inputs, &layout).await {
+                Ok(survey) => surveys.push(survey),
+                Err(error) => return Err(in_the_tools_words(error, tool, programs, &layout).await),
+            }
+        }
+
+        let binary = programs.path(tool.program()).await?;
+        connection.write_kubeconfig(&layout.kubeconfig())?;
+        let mut copies = Vec::new();
+        for survey in &mut surveys {
+            let copy = WorkingCopy::new(tool, &binary, survey.root(), &layout);
+            install::modules(&copy, survey).await?;
+            copies.push(copy);
+        }
+        let selections = providers::select(&surveys, &connection.auth);
+        for ((copy, survey), selection) in copies.iter().zip(&surveys).zip(&selections) {
+            additions::write(survey, selection, &connection.auth, &layout.state_file)?;
+            install::providers(copy, selection, programs).await?;
+        }
+
+        let mut caveats = Vec::new();
+        for caveat in surveys.iter().flat_map(Survey::caveats) {
+            if !caveats.contains(&caveat) {
+                caveats.push(caveat);
+            }
+        }
+        Ok((Self { layout, caveats, _scratch: scratch }, copies))
+    }
+
+    /// The state of all the working copies. It does not exist before the first apply.
+    pub fn state_file(&self) -> &Path {
+        &self.layout.state_file
+    }
+
+    /// A private folder for the caller's files, such as plans.
+    pub fn dir(&self) -> &Path {
+        &self.layout.caller_dir
+    }
+
+    /// What was replaced or ignored that bears on a verdict.
+    pub fn caveats(&self) -> &[String] {
+        &self.caveats
+    }
+
+    /// `text` with the sandbox's paths turned into the user's, so that it is the same in every run.
+    pub fn scrub(&self, text: &str) -> String {
+        self.layout.scrub(text)
+    }
+}
+
+/// Swaps our parser's complaint for the tool's own, if it has one too. `fmt` only parses.
+async fn in_the_tools_words(error: Error, tool: Tool, programs: &Programs, layout: &Layout) -> Error {
+    let Error::Syntax { file, copy, .. } = &error else { return error };
+    let (Some(name), Ok(binary)) = (copy.file_name(), programs.path(tool.program()).await) else { return error };
+    if copy.extension().is_some_and(|extension| extension == "json")
+        || fs::copy(copy, layout.caller_dir.join(name)).is_err()
+    {
+        return error;
+    }
+    let mut command = WorkingCopy::new(tool, &binary, &layout.caller_dir, layout).command();
+    command.args(["fmt", "-no-color", "-write=false"]).arg(Path::new(".").join(name));
+    match process::run(command, process::LOCAL_DEADLINE).await {
+        Ok(output) if !output.status.success() => Error::Tool {
+            tool: tool.program().name(),
+            failed_to: "read",
+            path: file.clone(),
+            output: layout.scrub(String::from_utf8_lossy(&output.stderr).trim()),
+        },
+        _ => error,
+    }
+}
+
+/// Puts a new file at `path`, never writing through a link that is there.
+fn replace_file(path: &Path, content: &str) -> Result<(), Error> {
+    if fs::symlink_metadata(path).is_ok() {
+        fs::remove_file(path).map_err(unwritable(path))?;
+    }
+    fs::write(path, content).map_err(unwritable(path))
+}

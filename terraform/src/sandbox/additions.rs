@@ -1,0 +1,67 @@
+//! What the sandbox adds to a root module: its backend, its providers and perhaps a token's source.
+
+use std::{collections::BTreeMap, path::Path};
+
+use serde_json::{Map, Value, json};
+
+use super::{
+    Auth, Error,
+    module::Module,
+    providers::{Role, Selection, Source},
+    replace_file,
+    survey::Survey,
+    syntax::quoted,
+};
+
+const FILE: &str = "applyrace-sandbox.tf";
+/// A module may have only one `required_providers`, except in override files.
+const OVERRIDE_FILE: &str = "applyrace-sandbox_override.tf.json";
+const TOKEN_SOURCE: &str = "applyrace_token";
+
+pub(super) fn write(survey: &Survey, selection: &Selection, auth: &Auth, state_file: &Path) -> Result<(), Error> {
+    let Some(root) = survey.modules.first() else { return Ok(()) };
+    let mut names: BTreeMap<String, Source> =
+        root.uses().iter().map(|used| (used.local_name.into(), root.source(used.local_name))).collect();
+    let mut required = Map::new();
+    for source in selection.keys() {
+        if !names.values().any(|named| named == source) {
+            let name = if names.contains_key(source.name()) {
+                format!("applyrace-{}", names.len())
+            } else {
+                source.name().into()
+            };
+            required.insert(name.clone(), json!({ "source": source.address() }));
+            names.insert(name, source.clone());
+        }
+    }
+
+    let state_file = quoted(&state_file.to_string_lossy());
+    let mut text = format!("terraform {{\n  backend \"local\" {{\n    path = {state_file}\n  }}\n}}\n");
+    let mut overrides = json!({ "terraform": { "required_providers": required } });
+    if let Auth::DataSource { program } = auth {
+        let external = Source::parse("external", survey.tool);
+        let provider = names.iter().find(|(_, source)| **source == external).map_or("external", |(name, _)| name);
+        let program = program.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(", ");
+        text +=
+            &format!("data \"external\" \"{TOKEN_SOURCE}\" {{\n  provider = {provider}\n  program = [{program}]\n}}\n");
+        let facing = names.iter().filter(|(_, source)| source.role() == Role::Cluster);
+        overrides["provider"] = facing.map(|(name, source)| (name, blocks_with_token(root, name, source))).collect();
+    }
+    replace_file(&survey.root().join(FILE), &text)?;
+    replace_file(&survey.root().join(OVERRIDE_FILE), &overrides.to_string())
+}
+
+fn blocks_with_token(root: &Module, local_name: &str, source: &Source) -> Value {
+    let mut settings = json!({ "token": format!("${{data.external.{TOKEN_SOURCE}.result.token}}") });
+    if source.name() == "helm" {
+        // In JSON, 2.x's block and 3.x's attribute are written alike.
+        settings = json!({ "kubernetes": settings });
+    }
+    let blocks = root.inside("provider").filter(|(_, block)| block.name == local_name);
+    let aliased = blocks.flat_map(|(_, block)| block.named("alias")).map(|alias| {
+        let mut settings = settings.clone();
+        settings["alias"] = alias.text().into();
+        settings
+    });
+    aliased.chain([settings.clone()]).collect()
+}

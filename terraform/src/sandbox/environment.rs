@@ -1,0 +1,34 @@
+//! What children see of this process's environment.
+
+use std::{env, path::Path};
+
+use tokio::process::Command;
+
+const HARMLESS: [&str; 6] = ["PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR"];
+
+/// For proxies and private modules. Passed only to steps that run no provider.
+const FOR_DOWNLOADS: [&str; 7] =
+    ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSH_AUTH_SOCK"];
+
+/// Clears the command's environment but for a few harmless variables, and makes `home` its home and
+/// temporary folder. Set the command's own variables afterwards.
+pub fn isolate(command: &mut Command, home: &Path) {
+    command.env_clear();
+    inherit(command, |name| HARMLESS.contains(&name));
+    command.env("HOME", home).env("TMPDIR", home).env("CHECKPOINT_DISABLE", "1");
+    // Cloud SDKs that find no credential ask the machine's metadata service, unless told this.
+    command.env("AWS_EC2_METADATA_DISABLED", "true").env("GOOGLE_APPLICATION_CREDENTIALS", "/dev/null");
+}
+
+pub(super) fn allow_downloads(command: &mut Command) {
+    inherit(command, |name| FOR_DOWNLOADS.contains(&name) || name.starts_with("TF_TOKEN_"));
+    command.env("GIT_TERMINAL_PROMPT", "0");
+}
+
+pub(super) fn inherit(command: &mut Command, wanted: impl Fn(&str) -> bool) {
+    command.envs(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(&wanted)));
+}
+
+pub(super) fn is_input_variable(name: &str) -> bool {
+    name.starts_with("TF_VAR_")
+}

@@ -1,0 +1,90 @@
+//! What can go wrong. Each message names the place, the cause and the way out.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+/// Why a sandbox could not be prepared.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each field is explained by its place in the message")]
+pub enum Error {
+    /// A folder or file of the user's cannot be read.
+    #[error("cannot read {path}: {cause}. Check the path and its permissions")]
+    Unreadable { path: PathBuf, cause: io::Error },
+
+    /// The folder is probably not the one that was meant.
+    #[error("{dir} holds no configuration that {tool} reads. Name the folder in which you run {tool}")]
+    NoConfiguration { dir: PathBuf, tool: &'static str },
+
+    /// A generated configuration names a file outside itself.
+    #[error("the file name {name:?} leaves its configuration. Use a relative path with no `..`")]
+    FileName { name: String },
+
+    /// There is too much to copy or to parse.
+    #[error("cannot copy {path}: {cause}. Move what the configuration does not need, or use `applyrace change --plan`")]
+    TooLarge { path: PathBuf, cause: String },
+
+    /// Git could not supply the folder.
+    #[error(
+        "cannot read {dir} as of {reference:?}: {cause}\n\
+         Name a commit that this clone has (`git fetch` it first), or give a folder with --before"
+    )]
+    Git { dir: PathBuf, reference: String, cause: String },
+
+    /// A file cannot be parsed, and so cannot be made safe.
+    #[error("cannot parse {file}: {cause}. Correct the file, or use `applyrace change --plan`")]
+    Syntax { file: PathBuf, copy: PathBuf, cause: String },
+
+    /// The configuration could act outside the sandbox.
+    #[error("{dir} cannot be run safely:\n{}\n{way_out}", reasons.join("\n"))]
+    Refused { dir: PathBuf, reasons: Vec<String>, way_out: &'static str },
+
+    /// A provider would have to be downloaded by the tool.
+    #[error(
+        "{dir} needs the provider {provider} ({wanted}), and --offline forbids fetching it: {pinned}. \
+         Run without --offline, or change the version constraint or the lock file"
+    )]
+    ProviderOffline { dir: PathBuf, provider: String, wanted: String, pinned: String },
+
+    /// A module would have to be downloaded by the tool.
+    #[error("{place}: {address} must be downloaded, and --offline forbids that. Run without --offline")]
+    ModuleOffline { place: String, address: String },
+
+    /// The tool rejected the configuration.
+    #[error("{tool} cannot {failed_to} {path}:\n{output}")]
+    Tool { tool: &'static str, failed_to: &'static str, path: PathBuf, output: String },
+
+    /// A program did not start or did not end.
+    #[error("cannot run {program}: {cause}. Check that it runs on this machine, and try again")]
+    Run { program: PathBuf, cause: io::Error },
+
+    /// The sandbox's own files could not be written.
+    #[error("cannot write {path}: {cause}. Set TMPDIR to a writable local folder with free space")]
+    Unwritable { path: PathBuf, cause: io::Error },
+
+    /// A pinned program or a temporary folder could not be had.
+    #[error(transparent)]
+    Programs(#[from] applyrace_k3s::Error),
+}
+
+impl Error {
+    /// Whether the user's arguments or files are at fault, and not this machine.
+    pub fn is_input(&self) -> bool {
+        use applyrace_k3s::Error::{BinDir, OwnBinary};
+        match self {
+            Self::Run { .. } | Self::Unwritable { .. } => false,
+            Self::Programs(error) => matches!(error, BinDir { .. } | OwnBinary { .. }),
+            _ => true,
+        }
+    }
+}
+
+pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::Unreadable { path: path.into(), cause }
+}
+
+pub(super) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::Unwritable { path: path.into(), cause }
+}

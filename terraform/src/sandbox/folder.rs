@@ -1,0 +1,79 @@
+//! The three forms in which a configuration is given.
+
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::{Component, Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Error,
+    error::unreadable,
+    git::Commit,
+    origin::{Content, Entry, Origin},
+};
+
+/// Where [`Folder::Files`] seems to be, in messages.
+const GENERATED: &str = "/configuration";
+
+/// A root module.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Folder {
+    /// A folder as it is now.
+    Dir(PathBuf),
+    /// A folder as it was at a commit. If it did not exist then, it is empty.
+    Git {
+        /// The folder, in a working tree.
+        dir: PathBuf,
+        /// Anything by which git knows a commit.
+        reference: String,
+    },
+    /// The text of each file, by relative path. There may be none.
+    Files(BTreeMap<String, String>),
+}
+
+impl Folder {
+    /// The same folder, named so that it is found from anywhere and after branches have moved.
+    pub async fn pinned(self) -> Result<Self, Error> {
+        Ok(match self {
+            Self::Dir(dir) => Self::Dir(existing(&dir)?),
+            Self::Git { dir, reference } => {
+                let commit = Commit::find(&dir, &reference).await?;
+                Self::Git { dir: commit.dir, reference: commit.id }
+            }
+            files @ Self::Files(_) => files,
+        })
+    }
+
+    /// Where to read from, and the root module's absolute path there.
+    pub(super) async fn open(&self) -> Result<(Origin, PathBuf), Error> {
+        match self {
+            Self::Dir(dir) => Ok((Origin::Disk, existing(dir)?)),
+            Self::Git { dir, reference } => {
+                let commit = Commit::find(dir, reference).await?;
+                let (entries, dir) = (commit.entries().await?, commit.dir.clone());
+                Ok((Origin::Git { commit, entries }, dir))
+            }
+            Self::Files(files) => {
+                let entries = files.iter().map(|(name, text)| generated(name, text)).collect::<Result<_, _>>()?;
+                Ok((Origin::Memory(entries), GENERATED.into()))
+            }
+        }
+    }
+}
+
+fn existing(dir: &Path) -> Result<PathBuf, Error> {
+    fs::read_dir(dir).and_then(|_| dir.canonicalize()).map_err(|cause: io::Error| unreadable(dir)(cause))
+}
+
+fn generated(name: &str, text: &str) -> Result<(PathBuf, Entry), Error> {
+    let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+    if name.is_empty() || !stays_inside {
+        return Err(Error::FileName { name: name.into() });
+    }
+    let file = Entry::File { bytes: text.len() as u64, mode: 0o600, content: Content::Text(text.into()) };
+    Ok((Path::new(GENERATED).join(name), file))
+}

@@ -1,0 +1,156 @@
+//! Having the tool install a working copy's modules, and then its providers. Neither step starts a provider.
+
+use std::{
+    collections::BTreeMap,
+    env, fs, io,
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+};
+
+use applyrace_k3s::{Program, Programs};
+use serde::Deserialize;
+use tokio::process::Command;
+
+use super::{
+    Error, Tool, WorkingCopy, environment,
+    error::unwritable,
+    lock, process,
+    providers::{Build, Selection, Source},
+    replace_file,
+    survey::Survey,
+    syntax::quoted,
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Manifest {
+    modules: Vec<Installed>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Installed {
+    key: String,
+    dir: PathBuf,
+}
+
+/// Fetches the modules, and guards each one that the tool says it will load.
+pub(super) async fn modules(copy: &WorkingCopy, survey: &mut Survey) -> Result<(), Error> {
+    if survey.modules.iter().all(|module| module.inside("module").next().is_none()) {
+        return Ok(());
+    }
+    write_cli_config(copy, &[], &[])?;
+    let mut command = step(copy, "get");
+    environment::allow_downloads(&mut command);
+    run(copy, command, "get the modules of").await?;
+
+    let path = copy.data_dir().join("modules/modules.json");
+    let manifest =
+        fs::read(&path).and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).map_err(io::Error::from));
+    let modules = manifest.map_err(unwritable(&path))?.modules;
+    let mut installed: Vec<_> = modules.into_iter().map(|module| (module.key, module.dir)).collect();
+    installed.sort();
+    survey.add_installed(&installed).await
+}
+
+/// Initialises the copy with the selected providers. The tool can install no others.
+pub(super) async fn providers(copy: &WorkingCopy, selection: &Selection, programs: &Programs) -> Result<(), Error> {
+    let (mut mirrored, mut fetched, mut versions) = (Vec::new(), Vec::new(), BTreeMap::new());
+    for (source, build) in selection {
+        match build {
+            Build::Pinned(program) => {
+                offer(&copy.layout.provider_mirror(), source, *program, &programs.path(*program).await?)?;
+                versions.insert(source.clone(), program.version().into());
+                mirrored.push(source);
+            }
+            Build::Fetched { locked, constraints } if programs.is_offline() => {
+                return Err(offline(copy, source, locked.as_deref(), constraints));
+            }
+            Build::Fetched { locked, .. } => {
+                versions.extend(locked.clone().map(|version| (source.clone(), version)));
+                fetched.push(source);
+            }
+        }
+    }
+    write_cli_config(copy, &mirrored, &fetched)?;
+    lock::write(&copy.dir, &versions)?;
+
+    let mut command = step(copy, "init");
+    command.args(["-get=false", "-input=false"]);
+    if !fetched.is_empty() {
+        environment::allow_downloads(&mut command);
+    }
+    run(copy, command, "initialise").await?;
+    lock::write(&copy.dir, &lock::read(&copy.dir, &copy.original(), copy.tool)?)
+}
+
+fn step(copy: &WorkingCopy, name: &str) -> Command {
+    let mut command = copy.command();
+    command.args([name, "-no-color"]);
+    // OpenTofu allows variables in a module's source.
+    if copy.tool == Tool::Tofu {
+        command.args(copy.variable_arguments());
+    }
+    command
+}
+
+async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> Result<(), Error> {
+    let finished = process::run(command, process::DOWNLOAD_DEADLINE).await?;
+    if finished.status.success() {
+        return Ok(());
+    }
+    let printed = if finished.stderr.is_empty() { &finished.stdout } else { &finished.stderr };
+    let mut output = copy.layout.scrub(String::from_utf8_lossy(printed).trim());
+    if output.is_empty() {
+        output = format!("it printed nothing, and ended with {}", finished.status);
+    } else if output.contains("required_version") {
+        output += "\nChoose the other tool with --engine, or name a binary of a version that fits with --binary";
+    }
+    Err(Error::Tool { tool: copy.tool.program().name(), failed_to, path: copy.original(), output })
+}
+
+/// Links `executable` into the mirror, in the layout that the tool uses without copying.
+fn offer(mirror: &Path, source: &Source, program: Program, executable: &Path) -> Result<(), Error> {
+    let system = if env::consts::OS == "macos" { "darwin" } else { env::consts::OS };
+    let architecture = if env::consts::ARCH == "aarch64" { "arm64" } else { "amd64" };
+    let dir = mirror.join(source.address()).join(program.version()).join(format!("{system}_{architecture}"));
+    if dir.exists() {
+        return Ok(());
+    }
+    let link = dir.join(format!("terraform-provider-{}_v{}", source.name(), program.version()));
+    fs::create_dir_all(&dir).and_then(|()| symlink(executable, link)).map_err(unwritable(&dir))
+}
+
+fn write_cli_config(copy: &WorkingCopy, mirrored: &[&Source], fetched: &[&Source]) -> Result<(), Error> {
+    let list =
+        |sources: &[&Source]| sources.iter().map(|source| quoted(&source.address())).collect::<Vec<_>>().join(", ");
+    let mirror = copy.layout.provider_mirror();
+    fs::create_dir_all(&mirror).map_err(unwritable(&mirror))?;
+    // This file's older dialect has no interpolation to escape.
+    let mirror = serde_json::Value::from(mirror.to_string_lossy());
+    let mut methods =
+        format!("  filesystem_mirror {{\n    path = {mirror}\n    include = [{}]\n  }}\n", list(mirrored));
+    // An empty `include` would allow everything.
+    if !fetched.is_empty() {
+        methods = format!(
+            "{}  direct {{\n    include = [{}]\n  }}\n",
+            if mirrored.is_empty() { "" } else { &methods },
+            list(fetched)
+        );
+    }
+    replace_file(&copy.cli_config(), &format!("disable_checkpoint = true\nprovider_installation {{\n{methods}}}\n"))
+}
+
+fn offline(copy: &WorkingCopy, source: &Source, locked: Option<&str>, constraints: &[String]) -> Error {
+    let wanted = match locked {
+        Some(version) => format!("locked at {version}"),
+        None if constraints.is_empty() => "any version".into(),
+        None => constraints.join(", "),
+    };
+    let versions: Vec<_> = source.pins().iter().map(|pin| pin.version()).collect();
+    let pinned = match &versions[..] {
+        [] => "no version of it is pinned".into(),
+        versions => format!("applyrace pins only {}", versions.join(" and ")),
+    };
+    Error::ProviderOffline { dir: copy.original(), provider: source.to_string(), wanted, pinned }
+}

@@ -1,0 +1,168 @@
+//! Copying parts of a file system, each to its own absolute path under one directory.
+//!
+//! Relative paths keep their meaning there. Links are made anew and lead to copies, so nothing
+//! written in the mirror lands outside it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::{self, Permissions},
+    io,
+    os::unix::fs::{PermissionsExt, symlink},
+    path::{Component, Path, PathBuf},
+};
+
+use super::{
+    Error,
+    error::{unreadable, unwritable},
+    origin::{Content, Entry, Origin},
+};
+
+const MAX_ENTRIES: usize = 50_000;
+const MAX_BYTES: u64 = 512 << 20;
+const MAX_LINK_DEPTH: usize = 40;
+
+pub(super) struct Mirror {
+    root: PathBuf,
+    origin: Origin,
+    /// Everything that is copied or waits to be.
+    known: BTreeSet<PathBuf>,
+    waiting: BTreeMap<PathBuf, Entry>,
+    walked: BTreeSet<PathBuf>,
+    bytes: u64,
+}
+
+impl Mirror {
+    pub(super) fn new(root: &Path, origin: Origin) -> Self {
+        let (known, waiting, walked) = Default::default();
+        Self { root: root.into(), origin, known, waiting, walked, bytes: 0 }
+    }
+
+    /// Where the copy of the absolute path `original` is.
+    pub(super) fn copy_of(&self, original: &Path) -> PathBuf {
+        self.root.join(original.strip_prefix("/").unwrap_or(original))
+    }
+
+    /// The path that `copy` stands for, if it is in the mirror.
+    pub(super) fn original_of(&self, copy: &Path) -> Option<PathBuf> {
+        Some(Path::new("/").join(copy.strip_prefix(&self.root).ok()?))
+    }
+
+    /// What was taken from the working tree for want of it in the commit.
+    pub(super) fn borrowed(&self) -> impl Iterator<Item = &PathBuf> {
+        self.known.iter().filter(|path| self.origin.borrows(path))
+    }
+
+    /// Copies whatever is at the absolute `path`, and returns that path with its links resolved.
+    /// The limits are checked before anything is written.
+    pub(super) async fn include(&mut self, path: &Path) -> Result<PathBuf, Error> {
+        let resolved = self.resolve(path, 0)?;
+        let mut unwalked = vec![resolved.clone()];
+        while let Some(next) = unwalked.pop() {
+            if self.walked.insert(next.clone()) && matches!(self.origin.entry(&next)?, Some(Entry::Dir)) {
+                for child in self.origin.children(&next)?.into_iter().filter(|child| !is_left_out(child)) {
+                    unwalked.push(self.step(child, 0)?);
+                }
+            }
+            self.check_limits(&resolved)?;
+        }
+        self.write().await?;
+        Ok(resolved)
+    }
+
+    /// Follows `path` as the kernel would, noting each directory and link on the way.
+    fn resolve(&mut self, path: &Path, depth: usize) -> Result<PathBuf, Error> {
+        let mut resolved = PathBuf::from("/");
+        for part in path.components() {
+            match part {
+                Component::Normal(name) => resolved = self.step(resolved.join(name), depth)?,
+                Component::ParentDir => drop(resolved.pop()),
+                Component::RootDir | Component::CurDir | Component::Prefix(_) => {}
+            }
+        }
+        Ok(resolved)
+    }
+
+    fn step(&mut self, path: PathBuf, depth: usize) -> Result<PathBuf, Error> {
+        let (entry, resolved) = match self.origin.entry(&path)? {
+            None => return Ok(path),
+            Some(Entry::Link(_)) if depth > MAX_LINK_DEPTH => {
+                return Err(unreadable(&path)(io::Error::other("it is a link that leads back to itself")));
+            }
+            Some(Entry::Link(target)) => {
+                let target = self.resolve(&path.parent().unwrap_or(&path).join(target), depth + 1)?;
+                (Entry::Link(self.copy_of(&target)), target)
+            }
+            Some(entry) => (entry, path.clone()),
+        };
+        if self.known.insert(path.clone()) {
+            if let Entry::File { bytes, .. } = entry {
+                self.bytes = self.bytes.saturating_add(bytes);
+            }
+            self.waiting.insert(path, entry);
+        }
+        Ok(resolved)
+    }
+
+    fn check_limits(&self, path: &Path) -> Result<(), Error> {
+        let limit = if self.known.len() > MAX_ENTRIES {
+            format!("{MAX_ENTRIES} files")
+        } else if self.bytes > MAX_BYTES {
+            format!("{} MiB", MAX_BYTES >> 20)
+        } else {
+            return Ok(());
+        };
+        let cause = format!("with it, the configuration and what it refers to are over the limit of {limit}");
+        Err(Error::TooLarge { path: path.into(), cause })
+    }
+
+    async fn write(&mut self) -> Result<(), Error> {
+        let waiting = std::mem::take(&mut self.waiting);
+        let ids = waiting.values().filter_map(|entry| match entry {
+            Entry::File { content: Content::Blob(id), .. } => Some(id.clone()),
+            _ => None,
+        });
+        let ids: Vec<_> = ids.collect();
+        let mut blobs = match &self.origin {
+            Origin::Git { commit, .. } => commit.blobs(&ids).await?.into_iter(),
+            Origin::Disk | Origin::Memory(_) => Default::default(),
+        };
+        // In this order, a directory comes before its content.
+        for (original, entry) in waiting {
+            let copy = self.copy_of(&original);
+            match entry {
+                Entry::Dir | Entry::Borrowed => fs::create_dir_all(&copy),
+                Entry::Link(target) => symlink(target, &copy),
+                Entry::File { mode, content, .. } => {
+                    let bytes = match content {
+                        Content::OnDisk => fs::read(&original).map_err(unreadable(&original))?,
+                        Content::Blob(_) => blobs.next().unwrap_or_default(),
+                        Content::Text(text) => text.into(),
+                    };
+                    let permissions = Permissions::from_mode(mode & 0o777 | 0o600);
+                    fs::write(&copy, bytes).and_then(|()| fs::set_permissions(&copy, permissions))
+                }
+            }
+            .map_err(unwritable(&copy))?;
+        }
+        Ok(())
+    }
+}
+
+/// State, caches, our own folders, and tests, whose modules and providers `init` would install.
+fn is_left_out(path: &Path) -> bool {
+    const NAMES: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "terraform.tfstate.d"];
+    const ENDINGS: [&str; 7] = [
+        ".tfstate",
+        ".tfstate.lock.info",
+        ".tftest.hcl",
+        ".tftest.json",
+        ".tofutest.hcl",
+        ".tofutest.json",
+        ".tfquery.hcl",
+    ];
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    NAMES.contains(&&*name)
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || name.contains(".tfstate.") && name.ends_with(".backup")
+        || name.starts_with("applyrace-") && name.ends_with(".scratch")
+}

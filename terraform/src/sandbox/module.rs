@@ -1,0 +1,174 @@
+//! One module's files, as the tool will read them.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    Error, Tool,
+    error::{unreadable, unwritable},
+    providers::Source,
+    syntax::{Document, Item},
+};
+
+pub(super) struct Module {
+    /// Such as `module.a.`, and empty for the root.
+    pub(super) prefix: String,
+    /// In the order of merging: override files come last.
+    pub(super) documents: Vec<Document>,
+    /// `.tofu` files that Terraform does not read.
+    pub(super) unread: Vec<PathBuf>,
+    tool: Tool,
+}
+
+/// A block that makes the tool start a provider.
+pub(super) struct Use<'a> {
+    /// Such as `data.external.token`, without the module's prefix.
+    pub(super) address: String,
+    /// Such as `data`.
+    pub(super) block: &'a str,
+    /// Such as `external`.
+    pub(super) kind: &'a str,
+    pub(super) local_name: &'a str,
+    pub(super) body: &'a Item,
+    pub(super) document: &'a Document,
+}
+
+impl Module {
+    /// Files that `tool` ignores are removed, so that not even a binary of the other tool reads them.
+    pub(super) fn read(dir: &Path, original: &Path, prefix: &str, tool: Tool) -> Result<Self, Error> {
+        let mut module = Self { prefix: prefix.into(), documents: Vec::new(), unread: Vec::new(), tool };
+        let mut files = BTreeMap::new();
+        for entry in fs::read_dir(dir).map_err(unreadable(original))? {
+            let path = entry.map_err(unreadable(original))?.path();
+            if let Some(name) = FileName::of(&path).filter(|_| !path.is_dir()) {
+                files.insert(path, name);
+            }
+        }
+        let mut overrides = Vec::new();
+        for (path, name) in &files {
+            let known_as = original.join(path.file_name().unwrap_or_default());
+            let is_ignored = match (tool, name.dialect) {
+                (Tool::Terraform, Tool::Tofu) => {
+                    module.unread.push(known_as.clone());
+                    true
+                }
+                (Tool::Tofu, Tool::Terraform) => files.values().any(|other| other.shadows(name)),
+                _ => false,
+            };
+            if is_ignored {
+                fs::remove_file(path).map_err(unwritable(path))?;
+            } else {
+                let group = if name.is_override() { &mut overrides } else { &mut module.documents };
+                group.push(Document::read(path, &known_as)?);
+            }
+        }
+        module.documents.append(&mut overrides);
+        Ok(module)
+    }
+
+    /// The entries of `required_providers`, by local name.
+    pub(super) fn requirements(&self) -> BTreeMap<&str, (&Document, &Item)> {
+        let blocks = self.inside("terraform").filter(|(_, item)| item.name == "required_providers");
+        blocks
+            .flat_map(|(document, block)| block.children.iter().map(move |entry| (&*entry.name, (document, entry))))
+            .collect()
+    }
+
+    /// The provider that `local_name` stands for here.
+    pub(super) fn source(&self, local_name: &str) -> Source {
+        let requirements = self.requirements();
+        let declared = requirements.get(local_name).and_then(|(_, entry)| entry.child("source"));
+        Source::parse(declared.map_or(local_name, Item::text), self.tool)
+    }
+
+    /// Every version constraint, with the local name that it is for.
+    pub(super) fn constraints(&self) -> Vec<(&str, &str)> {
+        let entries = self.requirements().into_values().chain(self.inside("provider"));
+        entries
+            .filter_map(|(_, entry)| Some((&*entry.name, entry.child("version").unwrap_or(entry).literal()?)))
+            .collect()
+    }
+
+    /// [`Document::inside`], for all the files.
+    pub(super) fn inside(&self, name: &str) -> impl Iterator<Item = (&Document, &Item)> {
+        self.documents.iter().flat_map(move |document| document.inside(name).map(move |item| (document, item)))
+    }
+
+    pub(super) fn uses(&self) -> Vec<Use<'_>> {
+        let mut uses = Vec::new();
+        for document in &self.documents {
+            let checks = document.inside("check").flat_map(|check| &check.children);
+            for block in document.outline.items.iter().chain(checks) {
+                uses.extend(uses_in(block, document));
+            }
+        }
+        for (local_name, (document, body)) in self.requirements() {
+            let address = format!("required_providers.{local_name}");
+            uses.push(Use { address, block: "required_providers", kind: "", local_name, body, document });
+        }
+        uses
+    }
+}
+
+fn uses_in<'a>(block: &'a Item, document: &'a Document) -> Vec<Use<'a>> {
+    let new = |address, kind, default_name, body: &'a Item| {
+        let local_name = first_word(body.child("provider").map_or(default_name, Item::text));
+        Use { address, block: &block.name, kind, local_name, body, document }
+    };
+    let labels = block.children.iter();
+    match block.name.as_str() {
+        "provider" => labels.map(|body| new(format!("provider.{}", body.name), "", &body.name, body)).collect(),
+        "removed" => vec![new(block.child("from").map_or("removed", Item::text).into(), "", "terraform", block)],
+        name @ ("resource" | "data" | "ephemeral" | "action") => {
+            let prefix = if name == "resource" { String::new() } else { format!("{name}.") };
+            labels
+                .flat_map(|kind| kind.children.iter().map(move |body| (kind.name.as_str(), body)))
+                .map(|(kind, body)| {
+                    new(format!("{prefix}{kind}.{}", body.name), kind, kind.split('_').next().unwrap_or(kind), body)
+                })
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The `kubernetes` of `kubernetes.east`, with or without an interpolation around it.
+fn first_word(reference: &str) -> &str {
+    let mut words = reference.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
+    words.find(|word| !word.is_empty()).unwrap_or_default()
+}
+
+/// Whether the tool loads a root module's file of this name unasked.
+pub(super) fn is_variables_file(name: &str) -> bool {
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
+}
+
+struct FileName {
+    stem: String,
+    dialect: Tool,
+    is_json: bool,
+}
+
+impl FileName {
+    fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy();
+        let (stem, dialect) = match name.strip_suffix(".json").unwrap_or(&name).rsplit_once('.')? {
+            (stem, "tf") => (stem, Tool::Terraform),
+            (stem, "tofu") => (stem, Tool::Tofu),
+            _ => return None,
+        };
+        (!name.starts_with('.')).then(|| Self { stem: stem.into(), dialect, is_json: name.ends_with(".json") })
+    }
+
+    fn shadows(&self, other: &Self) -> bool {
+        self.dialect == Tool::Tofu && self.stem == other.stem && self.is_json == other.is_json
+    }
+
+    fn is_override(&self) -> bool {
+        self.stem == "override" || self.stem.ends_with("_override")
+    }
+}

@@ -1,0 +1,101 @@
+//! One view of files, whether they are on disk, in a commit or in memory.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use super::{Error, error::unreadable, git::Commit};
+
+/// Everything but directories, by absolute path.
+pub(super) type Entries = BTreeMap<PathBuf, Entry>;
+
+pub(super) enum Origin {
+    Disk,
+    /// What is outside the repository comes from the disk.
+    Git {
+        commit: Commit,
+        entries: Entries,
+    },
+    Memory(Entries),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Entry {
+    Dir,
+    Link(PathBuf),
+    File {
+        bytes: u64,
+        mode: u32,
+        content: Content,
+    },
+    /// Not in the commit, and taken from the working tree: a submodule, or untracked variables.
+    Borrowed,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Content {
+    OnDisk,
+    Blob(String),
+    Text(String),
+}
+
+impl Origin {
+    /// What is at `path`, whose parent holds no links. Sockets and devices count as nothing.
+    pub(super) fn entry(&self, path: &Path) -> Result<Option<Entry>, Error> {
+        let Some(entries) = self.listing(path) else { return on_disk(path).map_err(unreadable(path)) };
+        Ok(entries.get(path).cloned().or_else(|| below(entries, path).next().map(|_| Entry::Dir)))
+    }
+
+    pub(super) fn children(&self, dir: &Path) -> Result<BTreeSet<PathBuf>, Error> {
+        match self.listing(dir) {
+            Some(entries) => Ok(below(entries, dir).filter_map(|rest| Some(dir.join(rest.iter().next()?))).collect()),
+            None => fs::read_dir(dir)
+                .and_then(|children| children.map(|child| Ok(child?.path())).collect())
+                .map_err(unreadable(dir)),
+        }
+    }
+
+    /// Whether `path` is in the repository, and yet comes from the working tree.
+    pub(super) fn borrows(&self, path: &Path) -> bool {
+        matches!(self, Self::Git { entries, .. } if matches!(entries.get(path), Some(Entry::Borrowed)))
+    }
+
+    /// The entries that decide what is at `path`, unless the disk does.
+    fn listing(&self, path: &Path) -> Option<&Entries> {
+        match self {
+            Self::Disk => None,
+            Self::Git { commit, entries } => {
+                (path.starts_with(&commit.top) && !path.ancestors().any(|above| self.borrows(above))).then_some(entries)
+            }
+            Self::Memory(entries) => Some(entries),
+        }
+    }
+}
+
+fn below<'a>(entries: &'a Entries, dir: &'a Path) -> impl Iterator<Item = &'a Path> {
+    entries.range(dir.to_owned()..).map_while(move |(path, _)| path.strip_prefix(dir).ok())
+}
+
+fn on_disk(path: &Path) -> io::Result<Option<Entry>> {
+    use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
+    let file = match fs::symlink_metadata(path) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput) => {
+            return Ok(None);
+        }
+        other => other?,
+    };
+    Ok(if file.is_symlink() {
+        Some(Entry::Link(fs::read_link(path)?))
+    } else if file.is_dir() {
+        Some(Entry::Dir)
+    } else {
+        file.is_file().then(|| Entry::File {
+            bytes: file.len(),
+            mode: file.permissions().mode(),
+            content: Content::OnDisk,
+        })
+    })
+}

@@ -1,0 +1,55 @@
+//! Running a child to its end.
+
+use std::{
+    io,
+    path::PathBuf,
+    process::{Output, Stdio},
+    time::Duration,
+};
+
+use applyrace_k3s::Supervised;
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
+    process::Command,
+    time::timeout,
+};
+
+use super::Error;
+
+pub(super) const LOCAL_DEADLINE: Duration = Duration::from_secs(2 * 60);
+pub(super) const DOWNLOAD_DEADLINE: Duration = Duration::from_secs(15 * 60);
+
+pub(super) async fn run(command: Command, deadline: Duration) -> Result<Output, Error> {
+    run_with_input(command, &[], deadline).await
+}
+
+pub(super) async fn run_with_input(mut command: Command, input: &[u8], deadline: Duration) -> Result<Output, Error> {
+    let program = PathBuf::from(command.as_std().get_program());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let finished = async {
+        let mut supervised = Supervised::spawn(command)?;
+        let child = supervised.child();
+        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let feed = async {
+            if let Some(mut stdin) = stdin {
+                // A child that stops reading says why in its exit status.
+                let _ = stdin.write_all(input).await;
+            }
+            Ok(())
+        };
+        let ((), stdout, stderr, status) = tokio::try_join!(feed, read_all(stdout), read_all(stderr), child.wait())?;
+        Ok(Output { status, stdout, stderr })
+    };
+    timeout(deadline, finished)
+        .await
+        .unwrap_or_else(|_| Err(io::Error::other(format!("it did not end within {} s", deadline.as_secs()))))
+        .map_err(|cause| Error::Run { program, cause })
+}
+
+async fn read_all(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Some(mut pipe) = pipe {
+        pipe.read_to_end(&mut bytes).await?;
+    }
+    Ok(bytes)
+}

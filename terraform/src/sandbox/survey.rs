@@ -1,0 +1,251 @@
+//! Copying one folder with all that it refers to, and guarding each module on the way.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use applyrace_k3s::Programs;
+
+use super::{
+    Error, Folder, Inputs, Tool, environment,
+    error::{unreadable, unwritable},
+    guard, lock,
+    mirror::Mirror,
+    module::{Module, is_variables_file},
+    policy::{self, Refusal},
+    providers::{Role, Source},
+    reach,
+    syntax::{Document, Fragment},
+    working_copy::Layout,
+};
+
+pub(super) struct Survey {
+    pub(super) tool: Tool,
+    /// The root module as the user knows it.
+    pub(super) original: PathBuf,
+    /// The root module comes first.
+    pub(super) modules: Vec<Module>,
+    /// The versions in the user's lock file.
+    pub(super) locked: BTreeMap<Source, String>,
+    root: PathBuf,
+    mirror: Mirror,
+    inputs: Inputs,
+    guarded: BTreeSet<PathBuf>,
+    refusals: Vec<Refusal>,
+    notes: Vec<String>,
+}
+
+impl Survey {
+    /// Runs no tool. Modules that only the tool can find are for [`Survey::add_installed`].
+    pub(super) async fn of(
+        folder: &Folder,
+        mirror: &Path,
+        tool: Tool,
+        programs: &Programs,
+        inputs: &Inputs,
+        layout: &Layout,
+    ) -> Result<Self, Error> {
+        let (origin, dir) = folder.open().await?;
+        let mut mirror = Mirror::new(mirror, origin);
+        let original = mirror.include(&dir).await?;
+        let root = mirror.copy_of(&original);
+        fs::create_dir_all(root.join(".terraform")).map_err(unwritable(&root))?;
+        let locked = lock::read(&root, &original, tool)?;
+        let (modules, guarded, refusals, notes) = Default::default();
+        let inputs = inputs.clone();
+        let mut survey = Self { tool, original, modules, locked, root, mirror, inputs, guarded, refusals, notes };
+
+        survey.add_local_modules(survey.original.clone(), String::new()).await?;
+        survey.check_root(folder)?;
+        policy::enforce(&survey.original, &survey.refusals)?;
+        if programs.is_offline() {
+            survey.refuse_downloads()?;
+        }
+        survey.follow_variables(layout).await?;
+        Ok(survey)
+    }
+
+    /// The copy of the root module.
+    pub(super) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Guards the modules that the tool has installed, given by their keys and folders.
+    pub(super) async fn add_installed(&mut self, installed: &[(String, PathBuf)]) -> Result<(), Error> {
+        for (key, dir) in installed.iter().filter(|(key, _)| !key.is_empty()) {
+            let prefix: String = key.split('.').map(|name| format!("module.{name}.")).collect();
+            self.adopt_links(dir).await?;
+            let copy = self.root.join(dir).canonicalize().map_err(unreadable(&self.original.join(dir)))?;
+            let Some(original) = self.mirror.original_of(&copy) else {
+                return Err(Error::Refused {
+                    dir: self.original.clone(),
+                    reasons: vec![format!("  {} is outside the copy", prefix.trim_end_matches('.'))],
+                    way_out: "Give the module a relative source, or use `applyrace change --plan`",
+                });
+            };
+            self.add_module(&original, &prefix).await?;
+        }
+        policy::enforce(&self.original, &self.refusals)
+    }
+
+    pub(super) fn caveats(&self) -> Vec<String> {
+        let mut caveats = self.notes.clone();
+        let mut replaced = BTreeSet::new();
+        for module in &self.modules {
+            let unread = module.unread.iter();
+            caveats.extend(unread.map(|file| format!("{} was not read: it is only for OpenTofu", file.display())));
+            for (_, provider) in module.inside("provider") {
+                if module.source(&provider.name).role() == Role::Cluster
+                    && guard::connection_settings(provider).next().is_some()
+                {
+                    let alias = provider.child("alias").map(|alias| format!(".{}", alias.text())).unwrap_or_default();
+                    replaced.insert(format!("{}provider.{}{alias}", module.prefix, provider.name));
+                }
+            }
+        }
+        if !replaced.is_empty() {
+            caveats.push(format!(
+                "the connection settings of {} were replaced: there is one cluster and one identity, \
+                 and no order follows from what the settings refer to",
+                Vec::from_iter(replaced).join(", ")
+            ));
+        }
+        let borrowed = self.mirror.borrowed().filter(|path| !path.ends_with(lock::FILE));
+        caveats
+            .extend(borrowed.map(|path| format!("{} is not in the commit, and was used as it is now", path.display())));
+        caveats
+    }
+
+    async fn add_local_modules(&mut self, root: PathBuf, prefix: String) -> Result<(), Error> {
+        let mut waiting = VecDeque::from([(root, prefix)]);
+        while let Some((dir, prefix)) = waiting.pop_front() {
+            let dir = self.mirror.include(&dir).await?;
+            let known = self.modules.len();
+            // The tool reports a module that is missing.
+            if self.mirror.copy_of(&dir).is_dir() {
+                self.add_module(&dir, &prefix).await?;
+            }
+            for (_, call) in self.modules[known..].iter().flat_map(|module| module.inside("module")) {
+                if let Some(source) = call.child("source").and_then(|source| source.literal())
+                    && (source.starts_with("./") || source.starts_with("../"))
+                {
+                    waiting.push_back((dir.join(source), format!("{prefix}module.{}.", call.name)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn add_module(&mut self, original: &Path, prefix: &str) -> Result<(), Error> {
+        if !self.guarded.insert(original.into()) {
+            return Ok(());
+        }
+        let module = Module::read(&self.mirror.copy_of(original), original, prefix, self.tool)?;
+        self.refusals.extend(policy::refusals(&module, &self.inputs));
+        for document in &module.documents {
+            guard::strip(document)?;
+            if document.mentions("dirname(abspath(") || document.mentions("dirname(path.cwd") {
+                let file = document.original.display();
+                self.notes
+                    .push(format!("{file} climbs with dirname(): files that it finds so may not have been copied"));
+            }
+        }
+        let is_downloaded = original.starts_with(self.original.join(".terraform"));
+        if !is_downloaded {
+            for document in &module.documents {
+                self.follow(&document.outline.fragments, original).await?;
+            }
+        }
+        self.modules.push(module);
+        Ok(())
+    }
+
+    /// The tool installs a module with an absolute source as a link to the user's own folder.
+    async fn adopt_links(&mut self, dir: &Path) -> Result<(), Error> {
+        let link = self.root.join(dir.iter().take(3).collect::<PathBuf>());
+        if dir.starts_with(".terraform/modules")
+            && let Ok(target) = fs::read_link(&link)
+            && self.mirror.original_of(&target).is_none()
+        {
+            let target = self.mirror.include(&target).await?;
+            fs::remove_file(&link)
+                .and_then(|()| std::os::unix::fs::symlink(self.mirror.copy_of(&target), &link))
+                .map_err(unwritable(&link))?;
+        }
+        Ok(())
+    }
+
+    /// A path may be meant from the module that names it, or from the root.
+    async fn follow(&mut self, fragments: &[Fragment], module: &Path) -> Result<(), Error> {
+        let paths: BTreeSet<_> = fragments.iter().flat_map(reach::climbing_paths).collect();
+        for path in paths {
+            self.mirror.include(&module.join(path)).await?;
+            // A bare `..` from a child module is the child's parent; the root's could be huge.
+            if path.contains(char::is_alphanumeric) {
+                self.mirror.include(&self.original.join(path)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn follow_variables(&mut self, layout: &Layout) -> Result<(), Error> {
+        let mut fragments = Vec::new();
+        for file in fs::read_dir(&self.root).map_err(unwritable(&self.root))?.flatten() {
+            if file.file_name().to_str().is_some_and(is_variables_file) {
+                fragments
+                    .extend(Document::read(&file.path(), &self.original.join(file.file_name()))?.outline.fragments);
+            }
+        }
+        for file in &layout.var_files {
+            fragments.extend(Document::read(&file.copy, &file.original)?.outline.fragments);
+        }
+        let variables = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(environment::is_input_variable));
+        fragments.extend(variables.map(|(_, value)| Fragment::Closed(value.to_string_lossy().into())));
+        self.follow(&fragments, &self.original.clone()).await
+    }
+
+    /// A wrong folder would pass for an empty configuration, and survive everything.
+    fn check_root(&mut self, folder: &Folder) -> Result<(), Error> {
+        let dir = self.original.display();
+        let is_empty = self.modules.first().is_none_or(|root| root.documents.is_empty());
+        match folder {
+            Folder::Dir(_) if is_empty => {
+                let mut files = fs::read_dir(&self.root).map_err(unwritable(&self.root))?.flatten();
+                if files.any(|file| !file.file_name().as_encoded_bytes().starts_with(b".")) {
+                    return Err(Error::NoConfiguration {
+                        dir: self.original.clone(),
+                        tool: self.tool.program().name(),
+                    });
+                }
+                self.notes.push(format!("{dir} is empty"));
+            }
+            Folder::Git { .. } if is_empty => self.notes.push(format!("{dir} held no configuration at that commit")),
+            Folder::Files(_) => return Ok(()),
+            Folder::Dir(_) | Folder::Git { .. } => {}
+        }
+        let selected =
+            env::var("TF_WORKSPACE").or_else(|_| fs::read_to_string(self.original.join(".terraform/environment")));
+        if let Some(name) = selected.as_deref().map(str::trim).ok().filter(|name| !["", "default"].contains(name)) {
+            self.notes
+                .push(format!("the selected workspace {name:?} was not used: terraform.workspace is \"default\""));
+        }
+        Ok(())
+    }
+
+    fn refuse_downloads(&self) -> Result<(), Error> {
+        const ON_THIS_MACHINE: [&str; 6] = ["./", "../", "/", "file:", "git::file:", "git::/"];
+        for module in &self.modules {
+            for (document, call) in module.inside("module") {
+                if let Some(source) = call.child("source").and_then(|source| source.literal())
+                    && !ON_THIS_MACHINE.iter().any(|start| source.starts_with(start))
+                {
+                    let address = format!("{}module.{}", module.prefix, call.name);
+                    return Err(Error::ModuleOffline { place: document.place(call), address });
+                }
+            }
+        }
+        Ok(())
+    }
+}
