@@ -15,7 +15,7 @@
 
 use std::fmt;
 
-use applyrace_harness::{Judgement, Options};
+use applyrace_harness::{Judgement, Options, Subject};
 use applyrace_k3s::{ClusterChoice, Programs};
 use applyrace_reports::{Row, terminal};
 pub use applyrace_scenarios::Verdict;
@@ -57,7 +57,7 @@ impl Harness {
             let help = applyrace_scenarios::did_you_mean(key, strategy.plan.params.keys());
             return Err(input(Place::file(scenario).error(format!("unknown parameter `{key}`"), help)));
         }
-        match self.inner.judge(&strategy, &self.options, &mut |_| {}, std::future::pending()).await {
+        match self.inner.judge(&Subject::new(strategy), &self.options, &mut |_| {}, std::future::pending()).await {
             Judgement { error: Some(error), .. } => Err(Error(error)),
             Judgement { row, .. } => Ok(Judged(row)),
         }

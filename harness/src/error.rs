@@ -13,6 +13,12 @@ pub enum Error {
     /// The control plane stopped working.
     #[error("the control plane failed: {0}\n  help: check free memory and disk, and run again with the same --seed")]
     Server(String),
+    /// A Terraform folder is refused, or could not be made ready.
+    #[error(transparent)]
+    Sandbox(#[from] applyrace_terraform::sandbox::Error),
+    /// A real program misbehaved outside any trial.
+    #[error("{0}\n  help: check that the program runs by itself; --binary and --bin-dir name another")]
+    Program(String),
     /// The machine refused something.
     #[error("cannot {doing}: {cause}\n  help: check the permissions and the free space there")]
     Io {
@@ -26,7 +32,7 @@ pub enum Error {
 impl Error {
     /// Whether the user can mend it by changing a file or an argument.
     pub fn is_input(&self) -> bool {
-        matches!(self, Self::Input(_))
+        matches!(self, Self::Input(_)) || matches!(self, Self::Sandbox(error) if error.is_input())
     }
 }
 

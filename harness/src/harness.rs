@@ -1,39 +1,26 @@
-//! A control plane, and the strategies that are judged on it one after another.
+//! A control plane, and the subjects that are judged on it one after another.
 
 use std::time::{Duration, Instant};
 
 use applyrace_k3s::{Cluster, ClusterChoice, Programs};
 use applyrace_reports::{ClusterInfo, Explanation, Row};
-use applyrace_scenarios::Strategy;
-use serde_json::Value;
 
-use crate::actors::gate_client;
 use crate::error::{Error, Result};
-use crate::explore::{Explorer, Options, Progress, Tally, explain};
-use crate::redact::Redactor;
-use crate::runner::Runner;
+use crate::explore::{Example, Explorer, Options, Progress, Tally, explain};
+use crate::rig::Rig;
 use crate::schedule::{Ending, Schedule};
-use crate::search::Stop;
 use crate::server::{PINNED, Server};
 use crate::stage::Stage;
-use crate::trial::{Detail, Halt};
+use crate::subject::Subject;
+use crate::trial::Detail;
 
 /// Judges strategies on a control plane of its own, which goes when it is dropped.
 pub struct Harness {
-    cluster: Cluster,
     rig: Rig,
+    cluster: Cluster,
 }
 
-/// All but the cluster, which is watched while these are in use.
-struct Rig {
-    server: Server,
-    client: kube::Client,
-    redactor: Redactor,
-    /// The set-up that the server is at. Strategies of one scenario mostly share it.
-    staged: Option<Vec<(Value, Option<String>)>>,
-}
-
-/// What came of one strategy.
+/// What came of one subject.
 pub struct Judgement {
     /// The verdict, from however many trials were run.
     pub row: Row,
@@ -60,9 +47,9 @@ pub enum Replayed {
     Diverged(String),
 }
 
-/// Checks a strategy's kinds against those of the pinned API server, with no cluster.
-pub fn validate(strategy: &Strategy) -> Result<()> {
-    Ok(Stage::new(strategy, &PINNED).map(drop)?)
+/// Checks a subject's kinds against those of the pinned API server, with no cluster.
+pub fn validate(subject: &Subject) -> Result<()> {
+    Ok(Stage::new(&subject.strategy, &PINNED).map(drop)?)
 }
 
 impl Harness {
@@ -70,7 +57,7 @@ impl Harness {
     pub async fn start(choice: &ClusterChoice, programs: &Programs) -> Result<Self> {
         let cluster = Cluster::start(choice, programs).await?;
         let server = watching(&cluster, Server::connect(cluster.client())).await?;
-        Ok(Self { cluster, rig: Rig { server, client: gate_client(), redactor: Redactor::default(), staged: None } })
+        Ok(Self { cluster, rig: Rig::new(server, programs.clone()) })
     }
 
     /// What it runs on.
@@ -78,61 +65,55 @@ impl Harness {
         ClusterInfo { kind: self.cluster.kind().to_owned(), version: self.cluster.version().to_owned() }
     }
 
-    /// Checks a strategy's kinds against this server's.
-    pub fn validate(&self, strategy: &Strategy) -> Result<()> {
-        Ok(Stage::new(strategy, &self.rig.server.kinds).map(drop)?)
+    /// Checks a subject's kinds against this server's, and that its commands are allowed.
+    pub fn validate(&self, subject: &Subject) -> Result<()> {
+        subject.check_commands()?;
+        Ok(Stage::new(&subject.strategy, &self.rig.server.kinds).map(drop)?)
     }
 
-    /// Tries a strategy's orders. If `interrupt` ends first, the row holds the trials so far.
+    /// Tries a subject's orders. If `interrupt` ends first, the row holds the trials so far.
     pub async fn judge(
         &mut self,
-        strategy: &Strategy,
+        subject: &Subject,
         options: &Options,
         on_trial: &mut dyn FnMut(Progress),
         interrupt: impl Future<Output = ()>,
     ) -> Judgement {
-        let (mut row, mut tally, mut schedule) = (Row::unjudged(strategy), Tally::default(), None);
-        let mut explained = row.clone();
-        let mut start = Instant::now();
-        let mut seconds = None;
+        let (mut tally, mut start, mut seconds, mut explanation) = (Tally::default(), Instant::now(), None, None);
         let work = watching(&self.cluster, async {
-            let stage = Stage::new(strategy, &self.rig.server.kinds)?;
-            let mut runner = self.rig.runner(&stage).await?;
+            let mut runner = self.rig.runner(subject).await?;
             start = Instant::now();
-            let mut explorer =
-                Explorer { runner: &mut runner, tally: &mut tally, options, on_trial, contention: Default::default() };
+            let mut explorer = Explorer { runner: &mut runner, tally: &mut tally, options, on_trial };
             explorer.explore().await?;
             seconds = Some(start.elapsed());
-            explained.exhaustive = true;
-            schedule = explorer.explain(&mut explained).await?;
-            Ok(())
+            explanation = explorer.explain().await?;
+            Ok(true)
         });
-        let error = tokio::select! {
-            result = work => result.err(),
-            () = interrupt => None,
+        let ended = tokio::select! {
+            result = work => result,
+            () = interrupt => Ok(false),
         };
-        if seconds.is_none() {
-            self.rig.staged = None;
-            tally.doubt(error.as_ref().map_or("the run was interrupted".to_owned(), |error| {
-                error.to_string().lines().next().unwrap_or_default().to_owned()
-            }));
+        if !matches!(ended, Ok(true)) {
+            self.rig.forget();
         }
-        row.reason = None;
+        if seconds.is_none() {
+            let why = ended.as_ref().err().map_or("the run was interrupted".to_owned(), Error::to_string);
+            tally.doubt(why.lines().next().unwrap_or_default());
+        }
+        let seconds = (seconds.unwrap_or(start.elapsed()).as_secs_f64() * 1000.0).round() / 1000.0;
+        let mut row = Row { explanation, seconds, reason: None, ..subject.row() };
         tally.fill(&mut row, |text| self.rig.redactor.clean(text));
-        row.exhaustive &= explained.exhaustive;
-        row.caveats.append(&mut explained.caveats);
-        (row.explanation, row.replays) = (explained.explanation, explained.replays);
-        row.seconds = (seconds.unwrap_or(start.elapsed()).as_secs_f64() * 1000.0).round() / 1000.0;
-        let schedule =
-            schedule.or_else(|| tally.worst().map(|worst| Schedule::new(strategy, &worst.trace, &worst.outcome)));
-        Judgement { row, schedule, error }
+        Judgement {
+            row,
+            schedule: tally.worst.map(|worst| Schedule::new(subject, &worst.trace, &worst.outcome)),
+            error: ended.err(),
+        }
     }
 
-    /// Follows a schedule of `strategy` once.
-    pub async fn replay(&mut self, strategy: &Strategy, schedule: &Schedule) -> Result<Replayed> {
+    /// Follows a schedule of `subject` once.
+    pub async fn replay(&mut self, subject: &Subject, schedule: &Schedule) -> Result<Replayed> {
         watching(&self.cluster, async {
-            let stage = Stage::new(strategy, &self.rig.server.kinds)?;
-            let mut runner = self.rig.runner(&stage).await?;
+            let mut runner = self.rig.runner(subject).await?;
             let mut scheduler = schedule.scheduler();
             let played = runner.play(&mut scheduler, Detail::History, |_, _| false).await?;
             Ok(match played.ending.and_then(|outcome| Ok(scheduler.finish().map(|()| outcome)?)) {
@@ -140,13 +121,9 @@ impl Harness {
                     is_same: Ending::of(&outcome) == schedule.ending,
                     saved: schedule.ending.to_string(),
                     now: Ending::of(&outcome).to_string(),
-                    explanation: explain(&runner, &played.trace, &outcome, &played.history, &[]),
+                    explanation: explain(&runner, &Example::new(played.account, outcome, None), &[]),
                 },
-                Err(Halt::Stopped(Stop::Diverged(why)) | Halt::Hung(why) | Halt::Unjudged(why)) => {
-                    Replayed::Diverged(runner.redactor.clean(&why))
-                }
-                Err(Halt::Stopped(Stop::Redundant)) => Replayed::Diverged("the replay was stopped".to_owned()),
-                Err(Halt::Broken(error)) => return Err(error),
+                Err(halt) => Replayed::Diverged(runner.redactor.clean(&halt.to_string())),
             })
         })
         .await
@@ -154,24 +131,8 @@ impl Harness {
 
     /// Stops the control plane.
     pub async fn stop(self) {
+        drop(self.rig);
         self.cluster.stop().await;
-    }
-}
-
-impl Rig {
-    /// Brings the server to the stage's set-up.
-    async fn runner<'a>(&'a mut self, stage: &'a Stage) -> Result<Runner<'a>> {
-        let wanted: Vec<_> =
-            stage.manifests.iter().map(|(_, manifest)| (manifest.object.clone(), manifest.manager.clone())).collect();
-        if self.staged.as_ref() != Some(&wanted) {
-            (self.staged, self.redactor) = (None, Redactor::default());
-            stage.manifests.iter().for_each(|(target, manifest)| self.redactor.learn(target, &manifest.object));
-            self.server.clear().await?;
-            self.server.apply(&stage.manifests, &stage.kinds).await?;
-            self.server.keep().await?;
-            self.staged = Some(wanted);
-        }
-        Ok(Runner { stage, server: &mut self.server, client: &self.client, redactor: &mut self.redactor })
     }
 }
 

@@ -3,6 +3,7 @@
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
 mod actors;
+mod change;
 mod check;
 mod error;
 mod explore;
@@ -11,14 +12,18 @@ mod harness;
 mod json;
 mod lobby;
 mod redact;
+mod rig;
 mod runner;
 mod schedule;
 mod search;
 mod server;
 mod stage;
+mod subject;
 mod trial;
 
+pub use change::Change;
 pub use error::Error;
 pub use explore::{Options, Progress, Search};
 pub use harness::{Harness, Judgement, Replayed, validate};
 pub use schedule::Schedule;
+pub use subject::Subject;

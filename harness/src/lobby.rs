@@ -13,7 +13,7 @@ use futures::channel::oneshot;
 use futures::task::AtomicWaker;
 use futures::{Stream, StreamExt};
 
-use crate::gate::{Credential, Reply};
+use crate::gate::{Caller, Credential, Reply};
 
 /// Who is waiting.
 #[derive(Clone, Debug)]
@@ -39,6 +39,16 @@ pub(crate) enum Wish {
         reply: oneshot::Sender<usize>,
     },
     FreeSlot,
+    /// Who a program's watch is let in as.
+    Peek {
+        credential: Credential,
+        reply: oneshot::Sender<Option<Caller>>,
+    },
+    /// A program with an open watch waits for a write, whose position is the answer, or for all to be quiet.
+    Linger {
+        reply: oneshot::Sender<Option<usize>>,
+    },
+    Note(Note),
     Draw {
         span: Span,
         reply: oneshot::Sender<Time>,
@@ -60,6 +70,26 @@ pub(crate) struct Sending {
     pub(crate) credential: Credential,
     /// It repeats a read, to see whether anything has changed.
     pub(crate) is_poll: bool,
+    /// For a program that has slept and now repeats a read: the positions of its last round of reads.
+    pub(crate) repeats: Vec<usize>,
+    /// For a program: the resource that most likely sent it.
+    pub(crate) label: String,
+}
+
+impl Sending {
+    pub(crate) fn new(credential: Credential) -> Self {
+        Self { credential, is_poll: false, repeats: Vec::new(), label: String::new() }
+    }
+}
+
+/// Something that the verdict has to mention.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Note {
+    Caveat(String),
+    /// A caveat with which the search is not exhaustive.
+    Partial(&'static str),
+    /// With this, no good verdict can be given.
+    Doubt(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +100,8 @@ pub(crate) enum Timer {
 }
 
 pub(crate) struct Released {
-    pub(crate) position: usize,
+    /// `None` for a program's poll that was no step, and is to get the answer that it had before.
+    pub(crate) position: Option<usize>,
     pub(crate) reply: Reply,
     /// Lasts until the reply has reached the actor.
     pub(crate) away: Away,

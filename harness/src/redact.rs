@@ -36,18 +36,18 @@ impl Redactor {
             .filter(|operation| text(&operation["path"]).starts_with("/data"))
             .map(|operation| &operation["value"]);
         for value in [&body["data"], &body["stringData"]].into_iter().chain(patched) {
-            for value in entries(value).map(|(_, value)| value).chain([value]) {
-                let plain = if value.is_number() { value.to_string() } else { text(value).to_owned() };
-                self.hide(&plain);
-                self.hide(
-                    &BASE64_STANDARD
-                        .decode(&plain)
-                        .ok()
-                        .and_then(|bytes| String::from_utf8(bytes).ok())
-                        .unwrap_or_default(),
-                );
-            }
+            self.hide_all(value);
         }
+    }
+
+    /// The server quotes a value of the wrong shape too.
+    fn hide_all(&mut self, value: &Value) {
+        let plain = if value.is_number() { value.to_string() } else { text(value).to_owned() };
+        self.hide(&plain);
+        self.hide(
+            &BASE64_STANDARD.decode(&plain).ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default(),
+        );
+        entries(value).map(|(_, inner)| inner).chain(items(value)).for_each(|inner| self.hide_all(inner));
     }
 
     pub(crate) fn hide(&mut self, secret: &str) {

@@ -3,12 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use applyrace_scenarios::{Origin, Place, Scenario, Settings, Strategy, Time};
+use applyrace_reports::Engine;
+use applyrace_scenarios::{Origin, Place, Scenario, Settings, Time};
+use applyrace_terraform::sandbox::Folder;
 use serde::{Deserialize, Serialize};
 
+use crate::change::Change;
 use crate::check::{Class, Outcome};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::search::{ChoiceKind, Replay, StepName, Trace};
+use crate::subject::{Driver, Subject};
 
 const FORMAT: u64 = 1;
 
@@ -18,7 +22,14 @@ pub struct Schedule {
     format: u64,
     scenario: String,
     strategy: String,
-    source: Origin,
+    #[serde(default)]
+    engine: Engine,
+    /// For a scenario: where it is found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    source: Option<Origin>,
+    /// For a Terraform change: all that is needed to make it again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    change: Option<Change>,
     /// For a file: where it was, in case the schedule is replayed from another folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     absolute_path: Option<PathBuf>,
@@ -66,7 +77,13 @@ impl std::fmt::Display for Ending {
 }
 
 impl Schedule {
-    pub(crate) fn new(strategy: &Strategy, trace: &Trace, outcome: &Outcome) -> Self {
+    pub(crate) fn new(subject: &Subject, trace: &Trace, outcome: &Outcome) -> Self {
+        let strategy = &subject.strategy;
+        let change = if let Driver::Change(change) = &subject.driver {
+            Some(change.self_contained(&strategy.manifests))
+        } else {
+            None
+        };
         let (mut durations, mut mishaps) = (BTreeMap::new(), BTreeMap::new());
         for (choice, value) in &trace.choices {
             match choice.kind {
@@ -83,7 +100,9 @@ impl Schedule {
             } else {
                 None
             },
-            source: strategy.origin.clone(),
+            engine: subject.engine(),
+            source: change.is_none().then(|| strategy.origin.clone()),
+            change,
             settings: strategy.settings.clone(),
             ending: Ending::of(outcome),
             durations,
@@ -108,21 +127,33 @@ impl Schedule {
         format!("{} {}", self.scenario, self.strategy)
     }
 
-    /// The strategy that it is an order of, read again from its file, or from `instead`.
-    pub fn strategy(&self, instead: Option<Origin>) -> Result<Strategy> {
-        let origin = instead.unwrap_or_else(|| match (&self.source, &self.absolute_path) {
-            (Origin::File(path), Some(absolute)) if !path.exists() => Origin::File(absolute.clone()),
-            (source, _) => source.clone(),
-        });
-        if let Origin::File(path) = &origin
-            && !path.exists()
-        {
-            let place = Place::file(&path.to_string_lossy());
-            return Err(Error::Input(
-                place.error("the schedule's scenario is no longer here", "name it with --scenario FILE"),
-            ));
+    /// What it is an order of. A scenario is read again from its file, or from `instead`.
+    pub fn subject(&self, instead: Option<Origin>) -> Result<Subject> {
+        let place = Place::file(&self.title());
+        if let Some(mut change) = self.change.clone() {
+            // Leave to run commands was given for the user's own folders, never for text in a schedule.
+            let has_text = |folder: &Folder| matches!(folder, Folder::Files(files) if !files.is_empty());
+            change.inputs.allow_exec &= !has_text(&change.before) && !has_text(&change.after);
+            return Ok(Subject::change(change)?);
         }
-        Ok(Scenario::load(origin)?.strategy(&self.strategy, &self.settings)?)
+        let saved = match (&self.source, &self.absolute_path) {
+            (Some(Origin::File(path)), absolute) => {
+                [path].into_iter().chain(absolute).find(|path| path.exists()).cloned().map(Origin::File)
+            }
+            (source, _) => source.clone(),
+        };
+        let origin = instead.or(saved).ok_or_else(|| {
+            place.error("the schedule's scenario is no longer where it was", "name it with --scenario FILE")
+        })?;
+        let strategy = Scenario::load(origin)?.strategy(&self.strategy, &self.settings)?;
+        Ok(Subject::on(strategy, self.engine).map_err(|why| {
+            place.error(format!("{} cannot run it: {why}", self.engine), "find a new schedule with `applyrace run`")
+        })?)
+    }
+
+    /// What sent its requests.
+    pub fn engine(&self) -> Engine {
+        self.engine
     }
 
     pub(crate) fn scheduler(&self) -> Replay<'_> {

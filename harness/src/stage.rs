@@ -43,12 +43,7 @@ impl Stage {
                 kinds.add(Arc::new(Kind { version: version.to_owned(), ..stored.clone() }));
             }
         }
-        let manifests = (manifests.into_iter())
-            .map(|manifest| match kinds.of_manifest(&manifest.object) {
-                Ok(kind) => Ok((Target::of(kind, &manifest.object), manifest)),
-                Err(Unresolved { cause, help }) => Err(manifest.place.error(cause, help)),
-            })
-            .collect::<Result<_, _>>()?;
+        let manifests = located(&manifests, &kinds)?;
 
         let mut targets = HashMap::new();
         let place = |object: &ObjectRef| strategy.place_of(&[&object.kind, object.name.as_deref().unwrap_or_default()]);
@@ -87,6 +82,15 @@ impl Stage {
     pub(crate) fn target(&self, object: &ObjectRef) -> &Target {
         &self.targets[object]
     }
+}
+
+/// Each manifest, with the object that it stands for.
+pub(crate) fn located(manifests: &[Manifest], kinds: &Kinds) -> Result<Vec<(Target, Manifest)>, Error> {
+    let locate = |manifest: &Manifest| match kinds.of_manifest(&manifest.object) {
+        Ok(kind) => Ok((Target::of(kind, &manifest.object), manifest.clone())),
+        Err(Unresolved { cause, help }) => Err(manifest.place.error(cause, help)),
+    };
+    manifests.iter().map(locate).collect()
 }
 
 fn operations(plan: &Plan) -> impl Iterator<Item = &Operation> {

@@ -42,6 +42,30 @@ actors:
       create module.auth.aws_auth:
         create: *aws-auth
 
+twin:
+  setup:
+    - apiVersion: v1
+      kind: ConfigMap
+      metadata: {name: aws-auth, namespace: kube-system}
+  before:
+    roles.yaml: "${admins}${runner}"
+    main.tf: &data-resource |
+      resource "kubernetes_config_map_v1_data" "aws_auth" {
+        force = true
+        metadata {
+          name      = "aws-auth"
+          namespace = "kube-system"
+        }
+        data = { mapRoles = file("$${path.root}/roles.yaml") }
+      }
+  after:
+    roles.yaml: "${admins}${runner}"
+    auth/main.tf: *data-resource
+    main.tf: |
+      module "auth" {
+        source = "./auth"
+      }
+
 strategies:
   parallel:
     expect: flaky
@@ -54,6 +78,16 @@ strategies:
       terraform:
         operations:
           destroy aws_auth: {createBeforeDestroy: true}
+    twin:
+      before:
+        override.tf: &create-before-destroy |
+          resource "kubernetes_config_map_v1_data" "aws_auth" {
+            lifecycle {
+              create_before_destroy = true
+            }
+          }
+      after:
+        auth/override.tf: *create-before-destroy
   destroy-first:
     expect: degraded
   apply-twice:
@@ -66,6 +100,12 @@ strategies:
         operations:
           create module.auth.aws_auth:
             create: {fieldManager: auth-module}
+    twin:
+      after:
+        auth/override.tf: |
+          resource "kubernetes_config_map_v1_data" "aws_auth" {
+            field_manager = "auth-module"
+          }
   moved:
     summary: a moved block, so that nothing is destroyed or created
     expect: survives
@@ -76,6 +116,13 @@ strategies:
           create module.auth.aws_auth: null
           move to module.auth.aws_auth:
             update: *aws-auth
+    twin:
+      after:
+        moved.tf: |
+          moved {
+            from = kubernetes_config_map_v1_data.aws_auth
+            to   = module.auth.kubernetes_config_map_v1_data.aws_auth
+          }
   removed:
     summary: a removed block with destroy = false (or state rm) for the old address
     expect: survives
@@ -83,6 +130,15 @@ strategies:
       terraform:
         operations:
           destroy aws_auth: null
+    twin:
+      after:
+        removed.tf: |
+          removed {
+            from = kubernetes_config_map_v1_data.aws_auth
+            lifecycle {
+              destroy = false
+            }
+          }
   access-entries:
     summary: the admins get an access entry first
     expect: survives
@@ -100,3 +156,17 @@ strategies:
                   groups: [system:masters]
           destroy aws_auth: {after: [create the admins' access entry]}
           create module.auth.aws_auth: {after: [create the admins' access entry]}
+    # One apply cannot order a destroy after an unrelated create, so the entry is made by an earlier one.
+    twin:
+      before:
+        entry.tf: &access-entry |
+          resource "kubernetes_manifest" "admins" {
+            manifest = {
+              apiVersion = "cloud.applyrace.dev/v1"
+              kind       = "AccessEntry"
+              metadata   = { name = "platform-admins" }
+              spec       = { principalArn = "arn:aws:iam::111122223333:role/platform-admins", groups = ["system:masters"] }
+            }
+          }
+      after:
+        entry.tf: *access-entry

@@ -50,7 +50,9 @@ standIns:
               data:
                 mapRoles: {$cel: "it.data.mapRoles + '''${nodes}'''"}
           - patch: nodegroup workers
-            body: {status: ACTIVE}
+            body:
+              status:
+                conditions: [{type: Active, status: "True"}]
 
 invariants:
   admins keep access: null
@@ -58,6 +60,32 @@ invariants:
     finally: can('admins', 'get', 'pods')
   nodes are mapped:
     finally: mapped('nodes')
+
+twin:
+  after:
+    roles.yaml: ${admins}
+    aws-auth.tf: |
+      resource "kubernetes_config_map" "aws_auth" {
+        metadata {
+          name      = "aws-auth"
+          namespace = "kube-system"
+        }
+        data = { mapRoles = file("$${path.root}/roles.yaml") }
+      }
+    node-group.tf: |
+      resource "kubernetes_manifest" "node_group" {
+        manifest = {
+          apiVersion = "cloud.applyrace.dev/v1"
+          kind       = "NodeGroup"
+          metadata   = { name = "workers" }
+        }
+        wait {
+          condition {
+            type   = "Active"
+            status = "True"
+          }
+        }
+      }
 
 x-data-resource: &data-resource
   type: kubernetes_config_map_v1_data
@@ -76,6 +104,18 @@ strategies:
       terraform:
         operations:
           write aws_auth: {create: *data-resource}
+    twin:
+      after:
+        roles.yaml: ${admins}${nodes}
+        aws-auth.tf: |
+          resource "kubernetes_config_map_v1_data" "aws_auth" {
+            force = true
+            metadata {
+              name      = "aws-auth"
+              namespace = "kube-system"
+            }
+            data = { mapRoles = file("$${path.root}/roles.yaml") }
+          }
   config-map-first:
     summary: the node group waits for the map
     expect: survives
@@ -83,6 +123,23 @@ strategies:
       terraform:
         operations:
           create node group: {after: [write aws_auth]}
+    twin:
+      after:
+        node-group.tf: |
+          resource "kubernetes_manifest" "node_group" {
+            manifest = {
+              apiVersion = "cloud.applyrace.dev/v1"
+              kind       = "NodeGroup"
+              metadata   = { name = "workers" }
+            }
+            wait {
+              condition {
+                type   = "Active"
+                status = "True"
+              }
+            }
+            depends_on = [kubernetes_config_map.aws_auth]
+          }
   patch-after-node-group:
     summary: the data resource, with the node role listed, waits for the node group
     expect: survives
@@ -90,6 +147,19 @@ strategies:
       terraform:
         operations:
           write aws_auth: {create: *data-resource, after: [create node group]}
+    twin:
+      after:
+        roles.yaml: ${admins}${nodes}
+        aws-auth.tf: |
+          resource "kubernetes_config_map_v1_data" "aws_auth" {
+            force = true
+            metadata {
+              name      = "aws-auth"
+              namespace = "kube-system"
+            }
+            data = { mapRoles = file("$${path.root}/roles.yaml") }
+            depends_on = [kubernetes_manifest.node_group]
+          }
   access-entries:
     summary: the admins get an access entry, and aws-auth is left to EKS
     expect: survives
@@ -106,3 +176,14 @@ strategies:
                 spec:
                   principalArn: arn:aws:iam::111122223333:role/platform-admins
                   groups: [system:masters]
+    twin:
+      after:
+        aws-auth.tf: |
+          resource "kubernetes_manifest" "admins" {
+            manifest = {
+              apiVersion = "cloud.applyrace.dev/v1"
+              kind       = "AccessEntry"
+              metadata   = { name = "platform-admins" }
+              spec       = { principalArn = "arn:aws:iam::111122223333:role/platform-admins", groups = ["system:masters"] }
+            }
+          }

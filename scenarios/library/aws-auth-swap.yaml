@@ -31,6 +31,29 @@ actors:
       create aws_auth:
         create: *aws-auth
 
+twin:
+  setup: []
+  before:
+    roles.yaml: ${admins}
+    old.tf: |
+      resource "kubernetes_config_map" "aws_auth_ignore_changes" {
+        metadata {
+          name      = "aws-auth"
+          namespace = "kube-system"
+        }
+        data = { mapRoles = file("$${path.root}/roles.yaml") }
+      }
+  after:
+    roles.yaml: ${admins}
+    new.tf: |
+      resource "kubernetes_config_map" "aws_auth" {
+        metadata {
+          name      = "aws-auth"
+          namespace = "kube-system"
+        }
+        data = { mapRoles = file("$${path.root}/roles.yaml") }
+      }
+
 strategies:
   parallel:
     expect: flaky
@@ -43,6 +66,26 @@ strategies:
       terraform:
         operations:
           create aws_auth: {after: [destroy aws_auth_ignore_changes]}
+    twin:
+      after:
+        old.tf: |
+          resource "kubernetes_config_map" "aws_auth_ignore_changes" {
+            count = 0
+            metadata {
+              name      = "aws-auth"
+              namespace = "kube-system"
+            }
+            data = { mapRoles = file("$${path.root}/roles.yaml") }
+          }
+        new.tf: |
+          resource "kubernetes_config_map" "aws_auth" {
+            metadata {
+              name      = "aws-auth"
+              namespace = "kube-system"
+            }
+            data = { mapRoles = file("$${path.root}/roles.yaml") }
+            depends_on = [kubernetes_config_map.aws_auth_ignore_changes]
+          }
   apply-twice:
     expect: degraded
   create-first:
@@ -57,3 +100,10 @@ strategies:
           create aws_auth: null
           move to aws_auth:
             update: *aws-auth
+    twin:
+      after:
+        moved.tf: |
+          moved {
+            from = kubernetes_config_map.aws_auth_ignore_changes
+            to   = kubernetes_config_map.aws_auth
+          }

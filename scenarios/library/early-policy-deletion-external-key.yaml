@@ -8,6 +8,9 @@ actors:
     operations:
       destroy key: null
 
+rules:
+  a registered key cannot be deleted: null
+
 invariants:
   the key is gone: null
   no registration remains:

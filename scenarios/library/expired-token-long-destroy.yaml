@@ -21,6 +21,13 @@ standIns:
             body:
               metadata: {finalizers: null}
 
+twin:
+  # The provider cannot set a finalizer, and neither does it mind one.
+  thenSetup:
+    - apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: web, namespace: shop, finalizers: "${ingress_finalizers}"}
+
 strategies:
   token-in-state: {expect: fails}
   refresh-first: {expect: flaky}

@@ -52,6 +52,47 @@ invariants:
   everything is gone:
     finally: "!present('namespace shop')"
 
+twin:
+  setup: []
+  destroy: true
+  tokenFromDataSource: true
+  before:
+    main.tf: |
+      resource "kubernetes_namespace" "shop" {
+        metadata {
+          name = "shop"
+        }
+      }
+
+      resource "kubernetes_service" "web" {
+        metadata {
+          name      = "web"
+          namespace = kubernetes_namespace.shop.id
+        }
+        spec {
+          port {
+            port = 80
+          }
+        }
+      }
+
+      resource "kubernetes_ingress_v1" "web" {
+        metadata {
+          name      = "web"
+          namespace = kubernetes_namespace.shop.id
+        }
+        spec {
+          default_backend {
+            service {
+              name = "web"
+              port {
+                number = 80
+              }
+            }
+          }
+        }
+      }
+
 strategies:
   token-in-state:
     summary: the data source is not read again

@@ -1,6 +1,8 @@
 //! What a plan must satisfy beyond its types. A mistake that would quietly switch off a part of
 //! the scenario is an error, since it could turn a failure into `survives`.
 
+use std::path::{Component, Path};
+
 use serde_json::Value;
 
 use crate::format::{ADMIN, Action, Actor, COMPUTED, Call, Match, Operation, ResourceType, Role, ScriptStep};
@@ -57,6 +59,7 @@ pub(crate) fn check(plan: &Plan, tree: &Node) -> Checked {
         require(is_kind, tree, &["cloud"], &format!("`{kind}` cannot be a kind"), "write it like NodeGroup")?;
     }
     check_identities(plan, tree)?;
+    check_programs(plan, tree)?;
     for (role, name, actor) in plan.cast() {
         let node = tree.nearest(&[if role == Role::Actor { "actors" } else { "standIns" }, name]);
         require(
@@ -66,6 +69,10 @@ pub(crate) fn check(plan: &Plan, tree: &Node) -> Checked {
             "an actor has this name too",
             "rename one of them",
         )?;
+        // A misspelt name in a strategy would otherwise make a new actor, and leave the old one as it was.
+        let others = plan.cast().map(|(_, other, _)| other).filter(|other| *other != name);
+        let help = format!("give it some; if it is meant to change another actor, {}", did_you_mean(name, others));
+        require(node.get("operations").is_some(), node, &[], &format!("`{name}` has no `operations`"), &help)?;
         check_actor(plan, actor, node)?;
     }
     for (name, invariant) in &plan.invariants {
@@ -97,6 +104,31 @@ pub(crate) fn check(plan: &Plan, tree: &Node) -> Checked {
         check_match(plan, &fault.requests, node)?;
     }
     Ok(())
+}
+
+fn check_programs(plan: &Plan, tree: &Node) -> Checked {
+    let are_commands = plan.commands().all(|words| !words.is_empty());
+    require(are_commands, tree, &["actors"], "a command is empty", "write it like [kubectl, get, pods]")?;
+    let twin_files =
+        plan.twin.iter().flat_map(|twin| twin.before.keys().chain(twin.after.keys())).map(|path| ("twin", path));
+    for (key, path) in plan.files.keys().map(|path| ("files", path)).chain(twin_files) {
+        let stays_inside =
+            !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        require(
+            stays_inside,
+            tree,
+            &[key, path],
+            &format!("`{path}` is not inside the working folder"),
+            "give a relative path with no `..`",
+        )?;
+    }
+    require(
+        plan.twin.is_none() || plan.actors.len() == 1,
+        tree,
+        &["twin"],
+        "a twin stands for one actor",
+        "remove it, or the other actors",
+    )
 }
 
 fn check_identities(plan: &Plan, tree: &Node) -> Checked {
@@ -241,9 +273,9 @@ fn check_operation(operation: &Operation, node: &Node) -> Checked {
         node,
         &[],
         "an operation does one thing",
-        "give just one of `create`, `update`, `destroy` and `steps`",
+        "give just one of `create`, `update`, `destroy`, `steps` and `command`",
     )?;
-    for (key, owner) in [("createBeforeDestroy", "destroy"), ("preventDestroy", "destroy"), ("rerun", "steps")] {
+    for (key, owner) in [("createBeforeDestroy", "destroy"), ("preventDestroy", "destroy")] {
         require(
             node.get(key).is_none() || node.get(owner).is_some(),
             node,
@@ -252,6 +284,8 @@ fn check_operation(operation: &Operation, node: &Node) -> Checked {
             "remove it",
         )?;
     }
+    let is_compared = operation.rerun && operation.resource().is_some();
+    require(!is_compared, node, &["rerun"], "`rerun` goes only with `steps` and `command`", "remove it")?;
     let is_bounded = operation.retry.as_ref().is_none_or(|retry| retry.attempts.get() <= MAX_ATTEMPTS);
     require(
         is_bounded,

@@ -77,10 +77,38 @@ pub struct Strategy {
     pub plan: Plan,
     /// The set-up, read.
     pub manifests: Vec<Manifest>,
+    /// The twin's own set-up, if it has one.
+    pub twin_manifests: Option<Vec<Manifest>>,
+    /// What is applied after the twin's `before`.
+    pub twin_additions: Vec<Manifest>,
+    /// The plan's `folder`, found.
+    pub folder: Option<PathBuf>,
     tree: Arc<Node>,
 }
 
 impl Strategy {
+    /// A strategy that comes from no file.
+    pub fn of_plan(name: &str, plan: Plan, manifests: Vec<Manifest>) -> Self {
+        let tree = Arc::new(Node { place: Place::file(&plan.name), ..Node::default() });
+        let origin = Origin::BuiltIn(plan.name.clone());
+        Self {
+            name: name.to_owned(),
+            origin,
+            settings: Settings::new(),
+            plan,
+            manifests,
+            twin_manifests: None,
+            twin_additions: Vec::new(),
+            folder: None,
+            tree,
+        }
+    }
+
+    /// Whether one is a clone of the other.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.tree, &other.tree)
+    }
+
     /// Where its scenario begins.
     pub fn place(&self) -> Place {
         self.tree.place.clone()
@@ -88,7 +116,7 @@ impl Strategy {
 
     /// The place of the first value that holds all of these words, for errors found later.
     pub fn place_of(&self, words: &[&str]) -> Place {
-        let parts = ["actors", "standIns", "invariants", "rules", "faults"];
+        let parts = ["actors", "standIns", "prepare", "invariants", "rules", "faults"];
         let found = (parts.iter().filter_map(|key| self.tree.get(key)))
             .find_map(|part| part.find(&|text| words.iter().all(|word| text.contains(word))));
         found.unwrap_or(&self.tree).place.clone()
@@ -161,7 +189,15 @@ impl Scenario {
         let plan = Plan { params, ..tree.typed()? };
         checks::check(&plan, &tree)?;
         let manifests = manifests::of_setup(tree.get("setup").map_or(&[], Node::items))?;
+        let twin_setup = tree.get("twin").and_then(|twin| twin.get("setup"));
+        let twin_manifests = twin_setup.map(|setup| manifests::of_setup(setup.items())).transpose()?;
+        let twin_additions =
+            manifests::of_setup(tree.get("twin").and_then(|twin| twin.get("thenSetup")).map_or(&[], Node::items))?;
+        let folder = plan.folder.as_ref().map(|path| folder_at(&tree.nearest(&["folder"]).place, path)).transpose()?;
         Ok(Strategy {
+            twin_manifests,
+            twin_additions,
+            folder,
             name: name.to_owned(),
             origin: self.origin.clone(),
             settings,
@@ -212,6 +248,13 @@ impl Scenario {
         spread_over_actors(&mut tree);
         tree.place = self.base.place.clone();
         Ok(tree)
+    }
+}
+
+fn folder_at(place: &Place, path: &str) -> Result<PathBuf, Error> {
+    match Source::beside(place, path) {
+        Source::Disk(folder) if folder.is_dir() => Ok(folder),
+        _ => Err(place.error(format!("`{path}` is not a folder"), "give its path from this file")),
     }
 }
 

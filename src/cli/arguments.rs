@@ -1,9 +1,11 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use applyrace_harness::{Options, Search};
-use applyrace_k3s::{ClusterChoice, DEFAULT_IMAGE, Programs};
+use applyrace_k3s::{ClusterChoice, DEFAULT_IMAGE, Program, Programs};
+use applyrace_reports::Engine;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 /// Reproduces ordering bugs in infrastructure applies, on a real Kubernetes control plane.
@@ -18,7 +20,9 @@ pub(super) struct Arguments {
 pub(super) enum Command {
     /// Try the orders of scenarios, and report which strategies survive
     Run(Run),
-    /// Follow a saved schedule again
+    /// Race your own Terraform change with the real tool: is it safe in every order?
+    Change(super::change::Arguments),
+    /// Follow a saved schedule again, or a folder of them
     Replay(Replay),
     /// Show scenarios, their strategies and the verdicts that they expect
     List {
@@ -39,6 +43,11 @@ pub(super) enum Command {
     },
     /// Print the JSON Schema of a scenario file, for editors
     Schema,
+    /// Print a shell's completions
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -54,6 +63,18 @@ pub(super) struct Run {
     pub(super) settings: Vec<Setting>,
     #[command(flatten)]
     pub(super) search: SearchArguments,
+    /// What sends the requests: the built-in operations, or a real tool on the scenario's Terraform twin
+    #[arg(long, value_enum, default_value_t = EngineName::Native)]
+    pub(super) engine: EngineName,
+    /// Let a scenario run programs other than helm and kubectl
+    #[arg(long)]
+    pub(super) allow_exec: bool,
+    /// Run only one part of the work, for `report` to merge. Give all parts the same --seed
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub(super) shard: Option<(usize, usize)>,
+    /// Keep sampling new orders until this much time has gone by, like 20m
+    #[arg(long, value_name = "TIME", value_parser = time_budget)]
+    pub(super) time_budget: Option<Duration>,
     /// How many control planes work at once
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=64))]
     pub(super) jobs: u16,
@@ -66,8 +87,12 @@ pub(super) struct Run {
 
 #[derive(Args)]
 pub(super) struct Replay {
-    /// A file from the `schedules` folder of a report
+    /// A file from the `schedules` folder of a report, or a folder of them
+    #[arg(value_name = "FILE|DIR")]
     pub(super) file: PathBuf,
+    /// Let the scenario run programs other than helm and kubectl
+    #[arg(long)]
+    pub(super) allow_exec: bool,
     /// Follow it this many times
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     pub(super) times: u32,
@@ -78,12 +103,45 @@ pub(super) struct Replay {
     pub(super) cluster: ClusterArguments,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum EngineName {
+    /// Built-in operations that send what the provider sends
+    Native,
+    /// OpenTofu
+    Tofu,
+    /// Terraform, under its own licence
+    Terraform,
+}
+
+impl From<EngineName> for Engine {
+    fn from(name: EngineName) -> Self {
+        match name {
+            EngineName::Native => Self::Native,
+            EngineName::Tofu => Self::Tofu,
+            EngineName::Terraform => Self::Terraform,
+        }
+    }
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    numbers
+        .filter(|(index, count)| (1..=*count).contains(index) && *count <= 1000)
+        .ok_or("write it like 1/3, counting from 1, with up to 1000 parts")
+}
+
+fn time_budget(text: &str) -> Result<Duration, String> {
+    let time: applyrace_scenarios::Time = text.parse().map_err(|why: String| why.replace('\n', "; "))?;
+    Ok(Duration::from_millis(time.as_millis()))
+}
+
 #[derive(Args)]
 pub(super) struct SearchArguments {
     /// How orders are chosen
     #[arg(long, value_enum, default_value_t = SearchName::Auto)]
     search: SearchName,
-    /// The budget of an exhaustive search [default: 1000], or how many to sample [default: 200]
+    /// The budget of an exhaustive search [default: 1000], or how many to sample [default: 200].
+    /// With a real program the defaults are 200 and 30
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     trials: Option<u64>,
     /// Decides every random choice [default: a new one, which is printed]
@@ -119,7 +177,7 @@ impl SearchArguments {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Control plane")]
+#[command(next_help_heading = "Control plane and programs")]
 pub(super) struct ClusterArguments {
     /// Where the API server runs [default: local on Linux x86-64, and k3s elsewhere]
     #[arg(long, value_enum, env = "APPLYRACE_CLUSTER")]
@@ -130,6 +188,9 @@ pub(super) struct ClusterArguments {
     /// Look for programs in this folder before the cache
     #[arg(long, value_name = "DIR", env = "APPLYRACE_BIN_DIR")]
     bin_dir: Option<PathBuf>,
+    /// Your own tofu or terraform, in place of the pinned one
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
     /// Never download anything
     #[arg(long)]
     offline: bool,
@@ -161,6 +222,8 @@ impl ClusterArguments {
     pub(super) fn programs(&self) -> Programs {
         let programs =
             self.bin_dir.iter().fold(Programs::new(), |programs, folder| programs.with_bin_dir(folder.clone()));
+        let engines = self.binary.iter().flat_map(|path| [(Program::Tofu, path), (Program::Terraform, path)]);
+        let programs = engines.fold(programs, |programs, (engine, path)| programs.with_program(engine, path.clone()));
         if self.offline { programs.offline() } else { programs }
     }
 }

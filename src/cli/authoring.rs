@@ -1,7 +1,9 @@
-//! `list`, `new`, `validate` and `schema`: the commands that need no cluster.
+//! `list`, `new`, `validate`, `schema` and `completions`: the commands that need no cluster.
 
 use std::io::Write;
 
+use applyrace_harness::Subject;
+use applyrace_reports::Engine;
 use applyrace_reports::terminal::{columns, plain};
 use applyrace_scenarios::{Origin, Scenario, Settings, Strategy, json_schema, template};
 
@@ -45,12 +47,28 @@ pub(super) fn new(name: &str) -> Result<Exit, Failure> {
 pub(super) fn validate(files: &[String]) -> Exit {
     let check = |file: &String| -> Result<Exit, Failure> {
         let strategies = Scenario::load(Origin::of(file))?.strategies(&Settings::new())?;
-        strategies.iter().try_for_each(applyrace_harness::validate)?;
+        for strategy in &strategies {
+            let mut subjects =
+                [Engine::Native, Engine::Tofu].into_iter().flat_map(|engine| Subject::on(strategy.clone(), engine));
+            subjects.try_for_each(|subject| applyrace_harness::validate(&subject))?;
+        }
         let names: Vec<&str> = strategies.iter().map(|strategy| strategy.name.as_str()).collect();
         print(&format!("{}: valid ({})\n", plain(file), names.join(", ")));
         Ok(Exit::Success)
     };
     files.iter().map(|file| check(file).unwrap_or_else(|failure| failure.print())).max().unwrap_or(Exit::Success)
+}
+
+pub(super) fn completions(shell: clap_complete::Shell) -> Exit {
+    let mut script = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut <super::arguments::Arguments as clap::CommandFactory>::command(),
+        "applyrace",
+        &mut script,
+    );
+    print(&String::from_utf8_lossy(&script));
+    Exit::Success
 }
 
 pub(super) fn schema() -> Exit {

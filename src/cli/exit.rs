@@ -56,6 +56,12 @@ impl From<applyrace_scenarios::Error> for Failure {
     }
 }
 
+impl From<applyrace_terraform::sandbox::Error> for Failure {
+    fn from(error: applyrace_terraform::sandbox::Error) -> Self {
+        applyrace_harness::Error::from(error).into()
+    }
+}
+
 impl From<applyrace_harness::Error> for Failure {
     fn from(error: applyrace_harness::Error) -> Self {
         Self { exit: if error.is_input() { Exit::BadInput } else { Exit::Inconclusive }, message: error.to_string() }

@@ -35,7 +35,7 @@ impl Interrupt {
     }
 
     pub(super) fn raise(&self, reason: Failure) {
-        self.0.send_modify(|first| drop(first.get_or_insert(reason)));
+        self.0.send_modify(|first| *first = first.take().or(Some(reason)));
     }
 
     pub(super) fn reason(&self) -> Option<Failure> {
@@ -56,7 +56,6 @@ impl Interrupt {
     }
 }
 
-#[cfg(unix)]
 fn signals() -> std::io::Result<impl Future<Output = ()> + use<>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate, mut hang_up) =
@@ -68,9 +67,4 @@ fn signals() -> std::io::Result<impl Future<Output = ()> + use<>> {
             _ = hang_up.recv() => {}
         }
     })
-}
-
-#[cfg(not(unix))]
-fn signals() -> std::io::Result<impl Future<Output = ()> + use<>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

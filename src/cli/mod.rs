@@ -2,6 +2,7 @@
 
 mod arguments;
 mod authoring;
+mod change;
 mod exit;
 mod interrupt;
 mod output;
@@ -27,6 +28,8 @@ pub(crate) fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Change(arguments) => change::change(&arguments),
+        Command::Completions { shell } => Ok(authoring::completions(shell)),
         Command::Replay(arguments) => replay::replay(&arguments),
         Command::List { scenarios } => authoring::list(&scenarios),
         Command::New { name } => authoring::new(&name),

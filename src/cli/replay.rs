@@ -1,8 +1,10 @@
 //! `applyrace replay`.
 
-use applyrace_harness::{Harness, Replayed, Schedule};
+use std::path::{Path, PathBuf};
+
+use applyrace_harness::{Harness, Replayed, Schedule, Subject};
 use applyrace_reports::terminal::{self, plain};
-use applyrace_scenarios::{Origin, Strategy};
+use applyrace_scenarios::Origin;
 
 use super::arguments::Replay;
 use super::exit::{Exit, Failure};
@@ -11,30 +13,71 @@ use super::output::{print, spinner};
 use super::workers;
 
 pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
-    let schedule = Schedule::read(&arguments.file)?;
-    let strategy = schedule.strategy(arguments.scenario.as_deref().map(Origin::of))?;
+    let mut corpus = Vec::new();
+    for path in schedule_files(&arguments.file)? {
+        let schedule = Schedule::read(&path)?;
+        let subject = schedule.subject(arguments.scenario.as_deref().map(Origin::of))?;
+        corpus.push((path, subject.allowing_exec(arguments.allow_exec), schedule));
+    }
     let interrupt = Interrupt::on_signals()?;
     runtime()?.block_on(async {
         let starting = spinner("starting the control plane");
         let mut harness = workers::start(&arguments.cluster, &interrupt).await?;
         drop(starting);
-        let exit = interrupt.or(follow(&mut harness, &strategy, &schedule, arguments.times)).await;
+        let mut exits = Vec::new();
+        for (path, subject, schedule) in &corpus {
+            print(&format!(
+                "{}\n",
+                plain(&if corpus.len() == 1 { schedule.title() } else { path.display().to_string() })
+            ));
+            exits
+                .push(interrupt.or(follow(&mut harness, subject, schedule, arguments.times, corpus.len() == 1)).await?);
+        }
         harness.stop().await;
-        exit
+        if corpus.len() > 1 {
+            let same = exits.iter().filter(|exit| **exit == Exit::Success).count();
+            print(&format!("\n{same} of {} schedules ended as saved.\n", corpus.len()));
+        }
+        Ok(exits.into_iter().max().unwrap_or(Exit::Success))
     })
 }
 
-async fn follow(harness: &mut Harness, strategy: &Strategy, schedule: &Schedule, times: u32) -> Result<Exit, Failure> {
-    print(&format!("{}\n", plain(&schedule.title())));
+/// The file, or the schedules in a folder or in a report's folder.
+fn schedule_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let folder = if path.join("report.json").is_file() { path.join("schedules") } else { path.to_owned() };
+    let none = |cause: &dyn std::fmt::Display| {
+        Failure::input(
+            format!("{}: {cause}", folder.display()),
+            "give a folder of the .json files that runs save in `schedules`",
+        )
+    };
+    let entries = std::fs::read_dir(&folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>());
+    let mut files = entries.map_err(|cause| none(&cause))?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+    files.sort();
+    if files.is_empty() { Err(none(&"it holds no schedule")) } else { Ok(files) }
+}
+
+async fn follow(
+    harness: &mut Harness,
+    subject: &Subject,
+    schedule: &Schedule,
+    times: u32,
+    is_alone: bool,
+) -> Result<Exit, Failure> {
     let progress = spinner("replaying");
     let (mut same, mut other, mut diverged) = (0, 0, 0);
     for time in 1..=times {
         progress.set_message(format!("replay {time} of {times}"));
         // The first of each kind of ending is shown.
-        match harness.replay(strategy, schedule).await? {
+        match harness.replay(subject, schedule).await? {
             Replayed::Followed { is_same, saved, now, explanation } => {
                 let count = if is_same { &mut same } else { &mut other };
-                if *count == 0 {
+                if *count == 0 && (is_alone || !is_same) {
                     let ending = if is_same {
                         format!("As saved: {now}.")
                     } else {
@@ -47,7 +90,7 @@ async fn follow(harness: &mut Harness, strategy: &Strategy, schedule: &Schedule,
             Replayed::Diverged(why) => {
                 if diverged == 0 {
                     print(&format!(
-                        "Diverged: {}.\nIf the scenario or the tool has changed, `applyrace run` finds a new schedule.\n",
+                        "Diverged: {}.\nIf the scenario or the tool has changed, a new run finds a new schedule.\n",
                         plain(&why)
                     ));
                 }

@@ -1,6 +1,10 @@
 //! `applyrace run`.
 
-use applyrace_reports::terminal;
+use std::time::Instant;
+
+use applyrace_harness::{Options, Subject};
+use applyrace_reports::{Engine, Shard, Skipped, terminal};
+use sha2::{Digest, Sha256};
 
 use super::arguments::Run;
 use super::exit::{Exit, Failure};
@@ -9,17 +13,54 @@ use super::selection;
 use super::workers::Work;
 
 pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
-    let strategies = selection::strategies(&arguments.scenarios, &arguments.strategies, &arguments.settings)?;
-    let options = arguments.search.options();
-    judge(
-        &Work { strategies: &strategies, options: &options, cluster: &arguments.cluster, out: &arguments.out },
-        arguments.jobs.into(),
+    let deadline = arguments.time_budget.map(|budget| Instant::now() + budget);
+    let (engine, options) = (Engine::from(arguments.engine), arguments.search.options());
+    let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
+    for strategy in selection::strategies(&arguments.scenarios, &arguments.strategies, &arguments.settings)? {
+        let (scenario, name) = (strategy.plan.name.clone(), strategy.name.clone());
+        match Subject::on(strategy, engine) {
+            Ok(subject) => subjects.push(subject.allowing_exec(arguments.allow_exec)),
+            Err(reason) => skipped.push(Skipped { scenario, strategy: name, engine, reason }),
+        }
+    }
+    skipped.dedup();
+    if let (Some(first), true) = (skipped.first(), subjects.is_empty()) {
+        let cause = format!(
+            "{engine} can run none of these strategies: {} {} is skipped, as {}",
+            first.scenario, first.strategy, first.reason
+        );
+        return Err(Failure::input(cause, "leave --engine out, or give the scenario a `twin`"));
+    }
+    let shard = arguments.shard.map(|(index, count)| Shard { index, count, run: digest(&subjects, &options) });
+    if let Some(Shard { index, count, .. }) = shard {
+        subjects = subjects.into_iter().skip(index - 1).step_by(count).collect();
+        skipped.retain(|_| index == 1);
+    }
+    judge(&Work {
+        subjects: &subjects,
+        skipped: &skipped,
+        shard,
+        jobs: arguments.jobs.into(),
+        deadline,
+        accepts_degraded: false,
+        options: &options,
+        cluster: &arguments.cluster,
+        out: &arguments.out,
+    })
+}
+
+/// Tells the shards of one run from those of another.
+fn digest(subjects: &[Subject], options: &Options) -> String {
+    let rows: Vec<_> =
+        subjects.iter().map(Subject::row).map(|row| (row.scenario, row.strategy, row.engine, row.settings)).collect();
+    hex::encode(
+        &Sha256::digest(serde_json::json!([rows, format!("{:?}", options.search), options.trials]).to_string())[..8],
     )
 }
 
-pub(super) fn judge(work: &Work<'_>, jobs: usize) -> Result<Exit, Failure> {
+pub(super) fn judge(work: &Work<'_>) -> Result<Exit, Failure> {
     print(&format!("seed {}\n", work.options.seed));
-    let (report, failure) = work.judge(jobs)?;
+    let (report, failure) = work.judge()?;
     if report.results.iter().any(|row| row.trials > 0) {
         print(&format!("\n{}", terminal::report(&report, work.out)));
         print(&format!("Seed {}. The report is in {}.\n", report.seed, terminal::plain(&work.out.to_string_lossy())));

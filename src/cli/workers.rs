@@ -1,13 +1,14 @@
-//! Shares strategies out among workers, each with a control plane of its own, and saves results as they come.
+//! Shares subjects out among workers, each with a control plane of its own, and saves results as they come.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
-use applyrace_harness::{Harness, Judgement, Options, Progress};
+use applyrace_harness::{Harness, Judgement, Options, Progress, Subject};
 use applyrace_k3s::ClusterChoice;
-use applyrace_reports::{ClusterInfo, FORMAT, Report, Row, terminal};
-use applyrace_scenarios::Strategy;
+use applyrace_reports::{ClusterInfo, FORMAT, Report, Shard, Skipped, terminal};
+use applyrace_scenarios::Verdict;
 
 use super::arguments::ClusterArguments;
 use super::exit::Failure;
@@ -15,7 +16,14 @@ use super::interrupt::{Interrupt, runtime};
 use super::output::{self, note, save};
 
 pub(super) struct Work<'a> {
-    pub(super) strategies: &'a [Strategy],
+    pub(super) subjects: &'a [Subject],
+    pub(super) skipped: &'a [Skipped],
+    pub(super) shard: Option<Shard>,
+    pub(super) jobs: usize,
+    /// Sampling goes on until then.
+    pub(super) deadline: Option<Instant>,
+    /// Whether an outage on the way is as good as expected.
+    pub(super) accepts_degraded: bool,
     pub(super) options: &'a Options,
     pub(super) cluster: &'a ClusterArguments,
     pub(super) out: &'a Path,
@@ -41,16 +49,16 @@ pub(super) async fn start(cluster: &ClusterArguments, interrupt: &Interrupt) -> 
 
 impl Work<'_> {
     /// The report, as it was saved, and what cut it short.
-    pub(super) fn judge(&self, jobs: usize) -> Result<(Report, Option<Failure>), Failure> {
+    pub(super) fn judge(&self) -> Result<(Report, Option<Failure>), Failure> {
         let kind = if matches!(self.cluster.choice(), ClusterChoice::Local) { "local" } else { "k3s" };
         let report = Report {
             format: FORMAT,
             seed: self.options.seed,
             cluster: ClusterInfo { kind: kind.to_owned(), version: String::new() },
             error: Some("the run has not finished".to_owned()),
-            shard: None,
-            skipped: Vec::new(),
-            results: self.strategies.iter().map(Row::unjudged).collect(),
+            shard: self.shard.clone(),
+            skipped: self.skipped.to_vec(),
+            results: self.subjects.iter().map(Subject::row).collect(),
         };
         // A folder that cannot be written is found before any work, and no older report is taken for this run's.
         self.save(&report)?;
@@ -61,7 +69,7 @@ impl Work<'_> {
             report: Mutex::new(report),
         };
         std::thread::scope(|scope| {
-            for _ in 0..jobs.min(self.strategies.len()) {
+            for _ in 0..self.jobs.min(self.subjects.len()).max(1) {
                 scope.spawn(|| shared.worker());
             }
         });
@@ -95,23 +103,27 @@ impl Shared<'_> {
     }
 
     async fn work(&self) -> Result<(), Failure> {
-        let Work { strategies, options, cluster, .. } = *self.work;
+        let Work { subjects, options, cluster, deadline, jobs, .. } = *self.work;
         let spinner = output::spinner("starting the control plane");
         let mut harness = start(cluster, &self.interrupt).await?;
         let info = harness.cluster();
         if std::mem::replace(&mut self.report().cluster, info.clone()) != info {
             note(&format!("control plane: {} {}", info.kind, info.version));
-            strategies.iter().try_for_each(|strategy| harness.validate(strategy))?;
+            subjects.iter().try_for_each(|subject| harness.validate(subject))?;
         }
         while self.interrupt.reason().is_none() {
             let index = self.next.fetch_add(1, Ordering::SeqCst);
-            let Some(strategy) = strategies.get(index) else { break };
-            let title = format!("[{}/{}] {} {}", index + 1, strategies.len(), strategy.plan.name, strategy.name);
+            let Some(subject) = subjects.get(index) else { break };
+            let (row, mut options) = (subject.row(), options.clone());
+            let rounds_left = (subjects.len() - index).div_ceil(jobs) as u32;
+            options.keep_sampling =
+                deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()) / rounds_left);
+            let title = format!("[{}/{}] {} {}", index + 1, subjects.len(), row.scenario, row.strategy);
             spinner.set_message(title.clone());
             let mut show = |Progress { trials, failures, .. }| {
                 spinner.set_message(format!("{title}: {trials} trials, {failures} wrong"))
             };
-            let judgement = harness.judge(strategy, options, &mut show, self.interrupt.raised()).await;
+            let judgement = harness.judge(subject, &options, &mut show, self.interrupt.raised()).await;
             self.record(index, judgement)?;
         }
         harness.stop().await;
@@ -123,6 +135,9 @@ impl Shared<'_> {
             let path = row.schedule_path();
             save(&self.work.out.join(&path), &schedule.to_json())?;
             row.counterexample = Some(path);
+        }
+        if self.work.accepts_degraded && row.verdict == Verdict::Degraded {
+            row.expected = Verdict::Degraded;
         }
         note(&terminal::progress_line(&row));
         let mut report = self.report();

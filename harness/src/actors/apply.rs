@@ -13,10 +13,10 @@ use serde_json::Value;
 use super::credentials::Phase;
 use super::resource::{Provider, State, has_drifted};
 use super::thread::{Thread, Venue};
-use super::{Attempt, Failure, script};
+use super::{Attempt, Errors, Failure, Pace, Terraform, command, script};
 use crate::lobby::{Visitor, Wish};
 
-const DEFAULT_GAP: Time = Time::minutes(1);
+pub(crate) const DEFAULT_GAP: Time = Time::minutes(1);
 
 /// An actor, and what its applies so far have left.
 pub(crate) struct Run<'a> {
@@ -36,7 +36,7 @@ impl<'a> Run<'a> {
     pub(crate) fn new(venue: Venue<'a>, role: Role, name: &'a str, actor: &'a Actor) -> Self {
         let state = |operation: &Operation| match operation.work() {
             Work::Update(_) | Work::Destroy(_) => State::Present(Value::Null),
-            Work::Create(_) | Work::Script(_) => State::Absent,
+            Work::Create(_) | Work::Script(_) | Work::Command(_) => State::Absent,
         };
         let states = actor.operations.values().map(state).collect();
         Self { venue, name, role, actor, states, after: Vec::new(), applies: 0, failures: Vec::new() }
@@ -83,6 +83,10 @@ impl<'a> Run<'a> {
         }
         self.applies += 1;
         self.failures.clear();
+        if let Some(terraform) = self.venue.terraform().filter(|_| self.role == Role::Actor) {
+            self.failures = self.apply_with(terraform, scope).await.err().unwrap_or_default();
+            return;
+        }
         let waits_for = self.actor.dependencies();
         let chosen = self.chosen(scope, &waits_for);
         let planned = self.venue.lobby.now();
@@ -91,6 +95,19 @@ impl<'a> Run<'a> {
             self.thread("the wait for approval").sleep(self.actor.approval).await;
             self.walk(&chosen, &waits_for, &Rc::new(Phase::new(planned, self.venue.lobby.now()))).await;
         }
+    }
+
+    async fn apply_with(&self, terraform: &Terraform, scope: Scope) -> Result<(), Errors> {
+        let (identity, now) = (self.actor.identity.as_deref().unwrap_or(ADMIN), self.venue.lobby.now());
+        let mut thread = Thread { identity, phase: Rc::new(Phase::new(now, now)), ..self.thread("") };
+        let planned = match self.applies {
+            1 => terraform.first_plan(),
+            _ => terraform.plan(&mut thread, "later", scope, Pace::Scheduled).await?,
+        };
+        let Some(planned) = planned else { return Ok(()) };
+        self.thread("the wait for approval").sleep(self.actor.approval).await;
+        thread.phase = Rc::new(Phase::new(now, thread.now()));
+        terraform.apply(&mut thread, planned, self.actor.parallelism.map(usize::from)).await
     }
 
     /// Which operations an apply takes on.
@@ -142,7 +159,7 @@ impl<'a> Run<'a> {
         let operation = &self.actor.operations[index];
         match (operation.work(), &self.states[index]) {
             (Work::Destroy(_), state) => *state != State::Absent,
-            (Work::Script(_), State::Present(_)) => operation.rerun,
+            (Work::Script(_) | Work::Command(_), State::Present(_)) => operation.rerun,
             (Work::Create(resource) | Work::Update(resource), State::Present(live)) => has_drifted(resource, live),
             (_, State::Absent | State::Tainted) => true,
         }
@@ -211,16 +228,21 @@ async fn perform<'a>(
     if let Some(limit) = limit {
         thread.take_slot(limit).await;
     }
-    let mut attempts = 1;
+    let (was_absent, mut attempts) = (*state == State::Absent, 1);
     let result = loop {
         let result = match operation.work() {
             Work::Create(resource) | Work::Update(resource) => Provider::new(thread, resource).write(state).await,
             Work::Destroy(resource) => Provider::new(thread, resource).destroy(state).await,
-            Work::Script(steps) => {
-                *state = State::Absent;
-                script::run(thread, steps).await.inspect(|()| *state = State::Present(Value::Null))
-            }
+            Work::Script(steps) => script::run(thread, steps).await,
+            Work::Command(words) => command::run(thread, words, Pace::Scheduled).await,
         };
+        match (&result, operation.resource()) {
+            (Ok(()), None) => *state = State::Present(Value::Null),
+            (Err(_), None) => *state = State::Absent,
+            // A process that is killed has not yet recorded the object that it was making.
+            (Err(Failure::Killed), Some(_)) if was_absent => *state = State::Absent,
+            (_, Some(_)) => {}
+        }
         let retry = operation.retry.as_ref().filter(|retry| attempts < retry.attempts.get());
         match (&result, retry) {
             (Err(failure @ (Failure::Api(..) | Failure::GaveUp(_))), Some(retry))

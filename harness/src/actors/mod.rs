@@ -2,16 +2,24 @@
 
 mod api;
 mod apply;
+mod command;
 pub(crate) mod controllers;
 mod credentials;
+mod program;
 mod resource;
 mod script;
+mod terraform;
 mod thread;
+mod workshop;
 
 use applyrace_scenarios::format::Code;
 
-pub(crate) use self::apply::Run;
+pub(crate) use self::apply::{DEFAULT_GAP, Run};
+pub(crate) use self::command::run as run_command;
+pub(crate) use self::program::Pace;
+pub(crate) use self::terraform::{Errors, Planned, Terraform};
 pub(crate) use self::thread::{Venue, gate_client};
+pub(crate) use self::workshop::{PINNED_COMMANDS, Workshop};
 
 /// Why an operation did not succeed.
 #[derive(Clone, Debug, PartialEq, Eq)]

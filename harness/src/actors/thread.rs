@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use applyrace_scenarios::format::ADMIN;
+use applyrace_scenarios::format::{ADMIN, Role};
 use applyrace_scenarios::{Span, Time};
 use bytes::Bytes;
 use futures::channel::oneshot;
@@ -12,7 +12,7 @@ use kube::client::Body;
 use tower::BoxError;
 
 use super::credentials::Phase;
-use super::{Attempt, Failure};
+use super::{Attempt, Failure, Terraform, Workshop};
 use crate::gate::{Credential, Reply};
 use crate::lobby::{Away, Lobby, Released, Sending, Timer, Visitor, Wish};
 use crate::stage::Stage;
@@ -23,6 +23,39 @@ pub(crate) struct Venue<'a> {
     pub(crate) stage: &'a Stage,
     pub(crate) lobby: Arc<Lobby>,
     pub(crate) client: kube::Client,
+    pub(crate) workshop: Option<&'a Workshop>,
+}
+
+impl<'a> Venue<'a> {
+    pub(super) fn workshop(&self) -> Attempt<&'a Workshop> {
+        self.workshop.ok_or_else(|| Failure::Flaw("no program was made ready".to_owned()))
+    }
+
+    pub(crate) fn terraform(&self) -> Option<&'a Terraform> {
+        self.workshop?.terraform.as_ref()
+    }
+
+    /// A thread outside any apply. What it starts now gets a new token.
+    pub(crate) fn thread(&self, actor: &str, identity: &'a str) -> Thread<'a> {
+        let visitor = Visitor {
+            actor: actor.to_owned(),
+            operation: String::new(),
+            role: Role::StandIn,
+            apply: 0,
+            after: Vec::new(),
+        };
+        let now = self.lobby.now();
+        Thread { identity, phase: Rc::new(Phase::new(now, now)), ..Thread::new(self.clone(), visitor) }
+    }
+
+    /// The same, as the actor that a Terraform configuration stands for.
+    pub(crate) fn thread_of_first_actor(&self) -> Thread<'a> {
+        let first = self.stage.plan().actors.first();
+        self.thread(
+            first.map_or("", |(name, _)| name),
+            first.and_then(|(_, actor)| actor.identity.as_deref()).unwrap_or(ADMIN),
+        )
+    }
 }
 
 /// Travels with a request through `kube::Client`, and tells the gate's layer where to park it.
@@ -50,7 +83,7 @@ pub(crate) fn gate_client() -> kube::Client {
     kube::Client::new(service, "default")
 }
 
-pub(super) struct Thread<'a> {
+pub(crate) struct Thread<'a> {
     pub(super) venue: Venue<'a>,
     pub(super) visitor: Visitor,
     pub(super) identity: &'a str,
@@ -86,7 +119,7 @@ impl<'a> Thread<'a> {
 
     pub(super) async fn send(&mut self, mut request: http::Request<Bytes>, is_poll: bool) -> Attempt<Reply> {
         let lobby = self.venue.lobby.clone();
-        let sending = Sending { credential: self.credential(), is_poll };
+        let sending = Sending { is_poll, ..Sending::new(self.credential()) };
         request.extensions_mut().insert(Ticket {
             _away: Arc::new(lobby.away()),
             lobby,
@@ -99,12 +132,12 @@ impl<'a> Thread<'a> {
             .and_then(|mut response| Arc::into_inner(response.extensions_mut().remove::<Arc<Released>>()?));
         let Released { position, reply, away } =
             released.ok_or_else(|| Failure::Flaw("a request did not pass the gate".to_owned()))?;
-        self.visitor.after = vec![position];
+        self.visitor.after = position.into_iter().collect();
         drop(away);
         Ok(reply)
     }
 
-    pub(super) async fn sleep(&self, span: impl Into<Span>) {
+    pub(crate) async fn sleep(&self, span: impl Into<Span>) {
         self.pause(span.into(), Timer::OneShot).await;
     }
 

@@ -9,6 +9,8 @@ pub(crate) struct Outcome {
     /// The `finally` invariants that are false.
     pub(crate) broken: Vec<String>,
     pub(crate) outages: Vec<Outage>,
+    /// For a Terraform change: what the next plan would do.
+    pub(crate) leftover: Vec<String>,
 }
 
 /// A stretch in which an `always` invariant was false. Each end is a count of steps, and a time.

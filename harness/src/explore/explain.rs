@@ -3,19 +3,15 @@
 use applyrace_reports::{Explanation, FieldChange, OutageRecord, Part, StepRecord};
 use applyrace_scenarios::Time;
 
+use super::Example;
 use super::shrink::Need;
 use crate::check::{self, Outcome};
 use crate::runner::Runner;
 use crate::search::{Footprint, Mode, Reason, Step, StepId, Trace};
 use crate::trial::Record;
 
-pub(crate) fn explain(
-    runner: &Runner<'_>,
-    trace: &Trace,
-    outcome: &Outcome,
-    history: &[Record],
-    needs: &[Need],
-) -> Explanation {
+pub(crate) fn explain(runner: &Runner<'_>, example: &Example, needs: &[Need]) -> Explanation {
+    let Example { trace, outcome, history, .. } = example;
     let clean = |text: &String| runner.redactor.clean(text);
     let unknown = Record::default();
     let record = |position: usize| history.get(position).unwrap_or(&unknown);
@@ -34,7 +30,18 @@ pub(crate) fn explain(
         causes.extend(match need {
             Need::Order(first, second) => position(first).zip(position(second)).map(|(first, second)| {
                 racing.extend([first, second]);
-                ordering((&trace.events[first].step, &label(first)), (&trace.events[second].step, &label(second)))
+                let side = |position: usize, other: usize| {
+                    let step = &*trace.events[position].step;
+                    let is_ambiguous =
+                        label(position) == label(other) && step.name.actor != trace.events[other].step.name.actor;
+                    let owner = if is_ambiguous { format!("{}'s ", step.name.actor) } else { String::new() };
+                    Side {
+                        step,
+                        label: format!("{owner}\"{}\"", label(position)),
+                        has_failed: record(position).failure.is_some(),
+                    }
+                };
+                ordering(&side(first, second), &side(second, first))
             }),
             Need::Threshold { choice, fails, passes } => {
                 Some(format!("{} takes {}", choice.name, threshold(*fails, *passes)))
@@ -93,7 +100,7 @@ pub(crate) fn explain(
     });
     Explanation {
         broken: outcome.broken.clone(),
-        leftover: Vec::new(),
+        leftover: outcome.leftover.iter().map(clean).collect(),
         errors: outcome.errors.iter().map(clean).collect(),
         outages: outages.collect(),
         causes,
@@ -118,11 +125,33 @@ fn concerns(runner: &Runner<'_>, trace: &Trace, outcome: &Outcome, history: &[Re
     for (event, _) in trace.events.iter().zip(history).filter(|(_, record)| is_notable_failure(record)) {
         concerns.merge(&event.step.footprint);
     }
+    // The next plan looks at every resource, and names those that it finds changed.
+    let is_left_over = |record: &Record| {
+        outcome
+            .leftover
+            .iter()
+            .any(|line| record.label.split(' ').nth(1).is_some_and(|address| line.starts_with(&format!("{address}:"))))
+    };
+    for (event, _) in trace.events.iter().zip(history).filter(|(_, record)| is_left_over(record)) {
+        concerns.merge(&event.step.footprint);
+    }
     concerns
 }
 
-fn ordering((first, first_label): (&Step, &str), (second, second_label): (&Step, &str)) -> String {
-    let conflict = first.footprint.conflicts(&second.footprint).min_by_key(|(a, b)| a.reason.max(b.reason));
+/// One of a racing pair.
+struct Side<'a> {
+    step: &'a Step,
+    label: String,
+    has_failed: bool,
+}
+
+fn ordering(earlier: &Side<'_>, later: &Side<'_>) -> String {
+    let (first, first_label, second, second_label) = (earlier.step, &earlier.label, later.step, &later.label);
+    // Where each reads what the other writes, it is the one that failed whose read mattered.
+    let conflict = first
+        .footprint
+        .conflicts(&second.footprint)
+        .min_by_key(|(a, b)| (a.reason.max(b.reason), (a.mode == Mode::Read) != earlier.has_failed));
     let why = match conflict {
         Some((a, b)) if a.reason.max(b.reason) == Reason::Object => {
             let both_write = first
@@ -132,7 +161,7 @@ fn ordering((first, first_label): (&Step, &str), (second, second_label): (&Step,
             let is_read = first.name.verb == Some(applyrace_scenarios::format::Verb::Get);
             match (both_write, is_read) {
                 (true, _) => format!("both write {}", first.name.object),
-                (_, true) => format!("\"{first_label}\" reads {} before that write", first.name.object),
+                (_, true) => format!("{first_label} reads {} before that write", first.name.object),
                 (_, false) => format!("it reads {} after that write", first.name.object),
             }
         }
@@ -156,7 +185,7 @@ fn ordering((first, first_label): (&Step, &str), (second, second_label): (&Step,
         }
         None => "they conflict".to_owned(),
     };
-    format!("\"{second_label}\" lands after \"{first_label}\"; {why} and nothing orders them")
+    format!("{second_label} lands after {first_label}; {why} and nothing orders them")
 }
 
 /// Names whichever side of the threshold is the rounder number.

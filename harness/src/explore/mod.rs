@@ -7,24 +7,34 @@ mod tally;
 
 use std::time::Instant;
 
-use applyrace_reports::{Row, Sampler};
+use applyrace_reports::{Explanation, Sampler};
 
 pub(crate) use self::explain::explain;
 use self::tally::Source;
-pub(crate) use self::tally::Tally;
+pub(crate) use self::tally::{Example, Tally};
 use crate::error::Result;
+use crate::gate::part_name;
+use crate::lobby::Note;
 use crate::runner::Runner;
-use crate::schedule::Schedule;
-use crate::search::{Contention, Dpor, Focused, Pct, Random, Scheduler, Trace};
+use crate::search::{Contention, Dpor, Focused, Guided, Pct, Random, Scheduler, Stop, Trace};
+use crate::subject::Driver;
 use crate::trial::{Detail, Halt};
 
-const BUDGET: u64 = 1000;
-const SAMPLES: u64 = 200;
-/// Random trials beside an exhaustive search. They give a rate, and would expose an unsound reduction.
-const CROSS_CHECKS: u64 = 20;
+/// How many trials, unless the user says.
+#[derive(Clone, Copy)]
+struct Effort {
+    budget: u64,
+    samples: u64,
+    /// Random trials beside an exhaustive search. They give a rate, and would expose an unsound reduction.
+    cross_checks: u64,
+}
+
+const BUILT_IN: Effort = Effort { budget: 1000, samples: 200, cross_checks: 20 };
+/// A trial of a real program takes fifty times as long.
+const REAL: Effort = Effort { budget: 200, samples: 30, cross_checks: 0 };
 
 /// How orders are chosen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Search {
     /// Every order if they fit the budget, and 20 random trials. Past the budget, several samplers in turn.
@@ -44,7 +54,7 @@ pub enum Search {
 pub struct Options {
     /// How orders are chosen.
     pub search: Search,
-    /// The budget of an exhaustive search (default 1000), or how many to sample (default 200).
+    /// The budget of an exhaustive search, or how many to sample.
     pub trials: Option<u64>,
     /// Decides every random choice.
     pub seed: u64,
@@ -67,24 +77,47 @@ pub(crate) struct Explorer<'r, 'a> {
     pub(crate) tally: &'r mut Tally,
     pub(crate) options: &'r Options,
     pub(crate) on_trial: &'r mut dyn FnMut(Progress),
-    pub(crate) contention: Contention,
+}
+
+#[derive(Default)]
+struct Sampling {
+    drawn: u64,
+    /// How many decisions the last PCT trial had.
+    decisions: usize,
+    contention: Contention,
 }
 
 impl Explorer<'_, '_> {
     pub(crate) async fn explore(&mut self) -> Result<()> {
-        let start = Instant::now();
+        let (start, subject) = (Instant::now(), self.runner.subject);
+        self.introduce();
         let Options { search, trials, keep_sampling, .. } = *self.options;
-        let samples = trials.unwrap_or(SAMPLES);
-        let mut sampling = Sampling { seed: self.options.seed, drawn: 0, decisions: 1 };
+        let effort = if subject.runs_programs() { REAL } else { BUILT_IN };
+        let (budget, samples) = (trials.unwrap_or(effort.budget), trials.unwrap_or(effort.samples));
+        let sampling = &mut Sampling::default();
         match search {
-            Search::Exhaustive => self.exhaust(trials.unwrap_or(BUDGET)).await?,
-            Search::Random => self.sample(&mut sampling, Sampler::Random, samples).await?,
-            Search::Pct => self.sample(&mut sampling, Sampler::Pct, samples).await?,
+            _ if subject.picks_its_own_order() => {
+                self.tally.note(Note::Partial(
+                    "under -parallelism the tool picks the order itself, so its own choices were sampled",
+                ));
+                while sampling.drawn < samples && !self.tally.is_flaky() && !self.tally.has_given_up() {
+                    self.sample(sampling, Sampler::Random, 1).await?;
+                }
+            }
+            Search::Exhaustive => self.exhaust(budget).await?,
+            Search::Random => self.sample(sampling, Sampler::Random, samples).await?,
+            Search::Pct => self.sample(sampling, Sampler::Pct, samples).await?,
             Search::Auto => {
-                self.exhaust(trials.unwrap_or(BUDGET)).await?;
-                self.sample(&mut sampling, Sampler::Random, CROSS_CHECKS).await?;
+                self.exhaust(budget).await?;
+                self.sample(sampling, Sampler::Random, effort.cross_checks).await?;
+                // For a user's own change the budget is all that may be spent.
+                let room = if matches!(subject.driver, Driver::Change(_)) {
+                    budget - self.tally.progress().trials
+                } else {
+                    samples
+                };
                 if !self.tally.has_exhausted() {
-                    self.sample(&mut sampling, Sampler::Rotation, samples.min(SAMPLES)).await?;
+                    self.sample(sampling, Sampler::Rotation, room.min(effort.samples)).await?;
                 }
             }
         }
@@ -94,27 +127,61 @@ impl Explorer<'_, '_> {
             Search::Auto | Search::Exhaustive => Sampler::Rotation,
         };
         while keep_sampling.is_some_and(|budget| start.elapsed() < budget) && !self.tally.has_given_up() {
-            self.sample(&mut sampling, sampler, 1).await?;
+            self.sample(sampling, sampler, 1).await?;
         }
         self.tally.finish();
         Ok(())
     }
 
+    /// Tells the tally what is known before any trial.
+    fn introduce(&mut self) {
+        let Runner { subject, stage, caveats, .. } = *self.runner;
+        caveats.iter().for_each(|caveat| self.tally.note(Note::Caveat(caveat.clone())));
+        if let Driver::Change(change) = &subject.driver {
+            change.doubt.iter().for_each(|why| self.tally.doubt(why));
+        }
+        self.tally.is_real = subject.runs_programs();
+        let (rules, faults) = (stage.plan().rules.keys(), stage.plan().faults.keys());
+        self.tally
+            .unused
+            .extend(rules.map(|name| part_name("rule", name)).chain(faults.map(|name| part_name("fault", name))));
+        self.tally.unused.extend(stage.triggers.iter().map(|(_, operation, _)| part_name("operation", operation)));
+    }
+
     async fn exhaust(&mut self, budget: u64) -> Result<()> {
         let mut dpor = Dpor::default();
-        for _ in 0..budget {
-            let (trace, is_whole) = self.trial(&mut dpor, Source::Search).await?;
-            if self.tally.has_given_up() || !is_whole {
+        for trial in 0..budget {
+            let Some(trace) = self.trial(&mut dpor, Source::Search).await? else { return Ok(()) };
+            if trial == 0 && self.runner.subject.runs_programs() && !self.repeats(&trace).await? {
                 return Ok(());
             }
             match dpor.advance(&trace) {
-                Ok(true) => {}
-                Ok(false) => return Ok(self.tally.exhausted()),
-                Err(stop) => return Ok(self.tally.halted(&Halt::Stopped(stop))),
+                Ok(true) => continue,
+                Ok(false) => self.tally.exhausted(),
+                Err(stop) => self.tally.halted(&Halt::Stopped(stop)),
             }
+            return Ok(());
         }
         self.tally.ran_out(budget);
         Ok(())
+    }
+
+    /// Whether a program sends the same again. The search compares only the steps that two trials share, and a
+    /// single order shares none.
+    async fn repeats(&mut self, trace: &Trace) -> Result<bool> {
+        let again = self.runner.play(&mut Guided::along(trace), Detail::Outcome, |_, _| false).await?.account.trace;
+        self.tally.replays += 1;
+        let name = |trace: &Trace, position: usize| {
+            trace.events.get(position).map_or("nothing".to_owned(), |event| event.step.name.to_string())
+        };
+        let Some(position) = (0..=trace.events.len()).find(|&position| name(trace, position) != name(&again, position))
+        else {
+            return Ok(true);
+        };
+        let how =
+            format!("step {} was once {}, and once {}", position + 1, name(trace, position), name(&again, position));
+        self.tally.halted(&Halt::Stopped(Stop::Diverged(how)));
+        Ok(false)
     }
 
     async fn sample(&mut self, sampling: &mut Sampling, sampler: Sampler, count: u64) -> Result<()> {
@@ -122,7 +189,7 @@ impl Explorer<'_, '_> {
             if self.tally.has_given_up() {
                 break;
             }
-            let (turn, random) = (sampling.drawn as usize, Random::new(sampling.seed, sampling.drawn));
+            let (turn, random) = (sampling.drawn as usize, Random::new(self.options.seed, sampling.drawn));
             sampling.drawn += 1;
             // No one sampler finds every kind of bug, so a rotation takes turns. Depth 0 is random choice.
             let (depth, is_focused) = match sampler {
@@ -136,51 +203,54 @@ impl Explorer<'_, '_> {
             } else {
                 pct.insert(Pct::new(random, depth, sampling.decisions))
             };
-            let contention = std::mem::take(&mut self.contention);
-            let played = if is_focused {
-                self.trial(&mut Focused { contention: &contention, sampler: plain }, Source::Sample(sampler)).await
+            let trace = if is_focused {
+                self.trial(&mut Focused { contention: &sampling.contention, sampler: plain }, Source::Sample(sampler))
+                    .await?
             } else {
-                self.trial(plain, Source::Sample(sampler)).await
+                self.trial(plain, Source::Sample(sampler)).await?
             };
-            self.contention = contention;
-            self.contention.learn(&played?.0);
+            trace.iter().for_each(|trace| sampling.contention.learn(trace));
             sampling.decisions = pct.map_or(sampling.decisions, |pct| pct.decisions());
         }
         Ok(())
     }
 
-    /// The trace, and whether it is one that the search can go on from.
-    async fn trial(&mut self, scheduler: &mut dyn Scheduler, source: Source) -> Result<(Trace, bool)> {
+    /// The trace, unless it is one that no search can go on from.
+    async fn trial(&mut self, scheduler: &mut dyn Scheduler, source: Source) -> Result<Option<Trace>> {
         let played = self
             .runner
             .play(scheduler, Detail::Outcome, |outcome, trace| self.tally.could_be_worst(outcome, trace))
             .await?;
-        let is_whole = !matches!(played.ending, Err(Halt::Stopped(crate::search::Stop::Diverged(_))));
-        let trace = played.trace.clone();
+        let has_diverged = matches!(played.ending, Err(Halt::Stopped(Stop::Diverged(_))));
+        let trace = played.account.trace.clone();
         self.tally.add(played, source);
         (self.on_trial)(self.tally.progress());
-        Ok((trace, is_whole))
+        Ok((!has_diverged && !self.tally.has_given_up()).then_some(trace))
     }
 
-    /// Shrinks the worst order found, and tells the row how it goes wrong.
-    pub(crate) async fn explain(&mut self, row: &mut Row) -> Result<Option<Schedule>> {
-        let Some(worst) = self.tally.worst() else { return Ok(None) };
-        let shrunk = shrink::shrink(self.runner, worst, self.tally.best_trace(), self.tally.is_exhaustive()).await?;
-        row.replays = shrunk.replays;
-        let strategy = &self.runner.stage.strategy;
-        if shrunk.history.is_empty() && !shrunk.trace.events.is_empty() {
-            row.exhaustive = false;
-            row.caveats
-                .push("the failure did not repeat when it was replayed, so the actors vary by themselves".to_owned());
+    /// Shrinks the worst order found, and says how it goes wrong.
+    pub(crate) async fn explain(&mut self) -> Result<Option<Explanation>> {
+        let Some(mut worst) = self.tally.worst.clone() else { return Ok(None) };
+        let mut needs = Vec::new();
+        // An exhaustive search that saw no better order leaves nothing to look for.
+        let better = self.tally.best_trace();
+        if (better.is_some() || !self.tally.is_exhaustive()) && !self.runner.subject.picks_its_own_order() {
+            let shrunk = shrink::shrink(self.runner, worst, better).await?;
+            (worst, needs) = (shrunk.example, shrunk.needs);
+            self.tally.replays += shrunk.replays;
         }
-        row.explanation = Some(explain(self.runner, &shrunk.trace, &shrunk.outcome, &shrunk.history, &shrunk.needs));
-        Ok(Some(Schedule::new(strategy, &shrunk.trace, &shrunk.outcome)))
+        if worst.history.len() < worst.trace.events.len() {
+            let shown = self.runner.play(&mut Guided::along(&worst.trace), Detail::History, |_, _| false).await?;
+            self.tally.replays += 1;
+            match shown.ending {
+                Ok(outcome) if outcome.class() == worst.outcome.class() => {
+                    worst = Example::new(shown.account, outcome, worst.recovery)
+                }
+                _ => self.tally.doubt("the worst order did not end the same when it was replayed"),
+            }
+        }
+        let explanation = explain(self.runner, &worst, &needs);
+        self.tally.worst = Some(worst);
+        Ok(Some(explanation))
     }
-}
-
-struct Sampling {
-    seed: u64,
-    drawn: u64,
-    /// How many decisions the last PCT trial had.
-    decisions: usize,
 }

@@ -4,11 +4,10 @@
 use std::collections::HashMap;
 
 use super::tally::Example;
-use crate::check::Outcome;
 use crate::error::Result;
 use crate::runner::{Played, Runner};
 use crate::search::{Choice, ChoiceKind, Guided, Hold, Mode, Step, StepId, Trace};
-use crate::trial::{Detail, Record};
+use crate::trial::Detail;
 
 const MAX_REPLAYS: u64 = 120;
 
@@ -21,50 +20,29 @@ pub(crate) enum Need {
     Mishap(Choice, bool),
 }
 
-pub(super) struct Shrunk {
-    pub(super) trace: Trace,
-    pub(super) outcome: Outcome,
-    /// Empty if the last replay did not fail again.
-    pub(super) history: Vec<Record>,
+pub(super) struct Shrinker<'r, 'a> {
+    runner: &'r mut Runner<'a>,
+    pub(super) example: Example,
     pub(super) needs: Vec<Need>,
     pub(super) replays: u64,
 }
 
-struct Shrinker<'r, 'a> {
+/// `better` is an order known to end better.
+pub(super) async fn shrink<'r, 'a>(
     runner: &'r mut Runner<'a>,
     example: Example,
-    replays: u64,
-}
-
-/// `better` is an order known to end better. If the search was exhaustive and found none, there is nothing to look for.
-pub(super) async fn shrink(
-    runner: &mut Runner<'_>,
-    example: Example,
     better: Option<&Trace>,
-    is_exhaustive: bool,
-) -> Result<Shrunk> {
-    let mut shrinker = Shrinker { runner, example, replays: 0 };
-    let mut needs = Vec::new();
-    if better.is_some() || !is_exhaustive {
-        shrinker.simplify_choices().await?;
-        needs = shrinker.needed_choices().await?;
-        needs.extend(shrinker.needed_orderings(better.filter(|_| needs.is_empty())).await?);
+) -> Result<Shrinker<'r, 'a>> {
+    let mut shrinker = Shrinker { runner, example, needs: Vec::new(), replays: 0 };
+    shrinker.simplify_choices().await?;
+    let mut is_moving = true;
+    while is_moving && shrinker.needs.is_empty() {
+        shrinker.needs = shrinker.needed_choices().await?;
+        let (orderings, harmless) = shrinker.needed_orderings().await?;
+        shrinker.needs.extend(orderings);
+        is_moving = shrinker.needs.is_empty() && shrinker.move_towards(better, harmless).await?;
     }
-    if let Some(better) = better.filter(|_| needs.is_empty()) {
-        // Several causes are each enough. With the choices of the better order, fewer are left.
-        for (choice, value) in better.choices.iter().take(MAX_REPLAYS as usize / 6) {
-            shrinker.adopt(shrinker.guide().choosing(choice, *value)).await?;
-        }
-        needs = shrinker.needed_choices().await?;
-        needs.extend(shrinker.needed_orderings(Some(better).filter(|_| needs.is_empty())).await?);
-    }
-    let Shrinker { runner, example, replays } = shrinker;
-    let shown = runner.play(&mut Guided::along(&example.trace), Detail::History, |_, _| false).await?;
-    let (trace, outcome, history) = match shown.ending {
-        Ok(outcome) if outcome.class() == example.outcome.class() => (shown.trace, outcome, shown.history),
-        _ => (example.trace, example.outcome, Vec::new()),
-    };
-    Ok(Shrunk { trace, outcome, history, needs, replays: replays + 1 })
+    Ok(shrinker)
 }
 
 impl Shrinker<'_, '_> {
@@ -84,11 +62,11 @@ impl Shrinker<'_, '_> {
 
     /// Makes this replay the example, if it fails just as badly.
     async fn adopt(&mut self, guided: Guided) -> Result<bool> {
-        let Played { trace, ending, recovery, .. } = self.replay(guided, true).await?;
+        let Played { account, ending, recovery } = self.replay(guided, true).await?;
         let same = ending
             .ok()
             .filter(|outcome| outcome.class() == self.example.outcome.class() && recovery == self.example.recovery);
-        Ok(same.map(|outcome| self.example = Example { trace, outcome, recovery }).is_some())
+        Ok(same.map(|outcome| self.example = Example::new(account, outcome, recovery)).is_some())
     }
 
     /// Drops each fault that the failure can do without, and moves each duration to an end of its range.
@@ -138,48 +116,48 @@ impl Shrinker<'_, '_> {
         Ok(Need::Threshold { choice: choice.clone(), fails, passes })
     }
 
-    /// With several causes at once no single swap helps. Then the example is moved towards `better`,
-    /// a swap at a time, until one does.
-    async fn needed_orderings(&mut self, better: Option<&Trace>) -> Result<Vec<Need>> {
-        let goal = better.map(positions);
-        loop {
-            let pairs = swappable(&self.example.trace);
-            // For each swap that helps, the positions of the steps in its replay.
-            let mut helpful = Vec::new();
-            let mut still_failing = Vec::new();
-            for pair in &pairs {
-                let Some((hold, played)) = self.swap(pair).await? else { continue };
-                if self.is_better(&played) {
-                    helpful.push((pair, positions(&played.trace)));
-                } else if goal.as_ref().is_some_and(|goal| pair.is_swapped_in(goal)) {
-                    still_failing.push(hold);
-                }
-            }
-            if !helpful.is_empty() {
-                // Swapping one pair can swap another with it, which is then the real cause.
-                let is_implied = |index: usize| {
-                    let (pair, replay) = &helpful[index];
-                    (helpful.iter().enumerate()).any(|(other, (theirs, their_replay))| {
-                        other != index
-                            && theirs.is_swapped_in(replay)
-                            && (other < index || !pair.is_swapped_in(their_replay))
-                    })
-                };
-                let needed: Vec<usize> = (0..helpful.len()).filter(|&index| !is_implied(index)).collect();
-                let needed = if needed.is_empty() { vec![0] } else { needed };
-                return Ok(needed
-                    .into_iter()
-                    .map(|index| Need::Order(helpful[index].0.first, helpful[index].0.second))
-                    .collect());
-            }
-            let mut has_moved = false;
-            for hold in still_failing {
-                has_moved = has_moved || self.adopt(self.guide().holding(hold)).await?;
-            }
-            if !has_moved {
-                return Ok(Vec::new());
+    /// The orderings that are needed, and the swaps that did not help.
+    async fn needed_orderings(&mut self) -> Result<(Vec<Need>, Vec<(Pair, Hold)>)> {
+        // Each swap that helps, with the positions of the steps in its replay.
+        let (mut helpful, mut harmless) = (Vec::new(), Vec::new());
+        for pair in swappable(&self.example.trace) {
+            match self.swap(&pair).await? {
+                Some((_, played)) if self.is_better(&played) => helpful.push((pair, positions(&played.account.trace))),
+                Some((hold, _)) => harmless.push((pair, hold)),
+                None => {}
             }
         }
+        // Swapping one pair can swap another with it, which is then the real cause.
+        let is_implied = |index: usize| {
+            let (pair, replay) = &helpful[index];
+            (helpful.iter().enumerate()).any(|(other, (theirs, their_replay))| {
+                other != index && theirs.is_swapped_in(replay) && (other < index || !pair.is_swapped_in(their_replay))
+            })
+        };
+        let mut needed: Vec<&Pair> =
+            (0..helpful.len()).filter(|&index| !is_implied(index)).map(|index| &helpful[index].0).collect();
+        needed.extend(helpful.first().map(|(pair, _)| pair).filter(|_| needed.is_empty()));
+        Ok((needed.into_iter().map(|pair| Need::Order(pair.first, pair.second)).collect(), harmless))
+    }
+
+    /// With several causes that are each enough, no single change helps. One step towards a better
+    /// order takes one of them away.
+    async fn move_towards(&mut self, better: Option<&Trace>, swaps: Vec<(Pair, Hold)>) -> Result<bool> {
+        let Some(better) = better else { return Ok(false) };
+        let goal = positions(better);
+        let swaps =
+            swaps.into_iter().filter(|(pair, _)| pair.is_swapped_in(&goal)).map(|(_, hold)| self.guide().holding(hold));
+        let differs = |(choice, value): &&(Choice, u64)| {
+            self.example.trace.choices.iter().any(|(own, own_value)| own == choice && own_value != value)
+        };
+        let choices =
+            better.choices.iter().filter(differs).map(|(choice, value)| self.guide().choosing(choice, *value));
+        for guided in choices.chain(swaps).take(MAX_REPLAYS as usize).collect::<Vec<_>>() {
+            if self.replays < MAX_REPLAYS && self.adopt(guided).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Replays with the pair the other way round, if that can be done.
@@ -191,7 +169,7 @@ impl Shrinker<'_, '_> {
             }
             let hold = Hold { steps, until: pair.second };
             let played = self.replay(self.guide().holding(hold.clone()), false).await?;
-            if pair.is_swapped_in(&positions(&played.trace)) {
+            if pair.is_swapped_in(&positions(&played.account.trace)) {
                 return Ok(Some((hold, played)));
             }
         }

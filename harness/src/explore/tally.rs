@@ -8,9 +8,10 @@ use applyrace_scenarios::Verdict;
 use super::Progress;
 use super::cost::Costs;
 use crate::check::{Class, Outcome};
+use crate::lobby::Note;
 use crate::runner::Played;
 use crate::search::{ChoiceKind, Stop, Trace};
-use crate::trial::Halt;
+use crate::trial::{Account, Halt, Record};
 
 /// Each hang runs to the limit on steps, which takes seconds.
 const MAX_HANGS: u32 = 3;
@@ -35,6 +36,14 @@ pub(crate) struct Example {
     pub(crate) trace: Trace,
     pub(crate) outcome: Outcome,
     pub(crate) recovery: Option<Recovery>,
+    /// Empty unless the trial kept it.
+    pub(crate) history: Vec<Record>,
+}
+
+impl Example {
+    pub(crate) fn new(account: Account, outcome: Outcome, recovery: Option<Recovery>) -> Self {
+        Self { trace: account.trace, history: account.history, outcome, recovery }
+    }
 }
 
 #[derive(Default)]
@@ -52,7 +61,14 @@ pub(crate) struct Tally {
     doubt: Option<String>,
     hangs: u32,
     ranges: BTreeSet<String>,
-    worst: Option<Example>,
+    notes: BTreeSet<Note>,
+    /// Whether the requests come from a real program. Which of its like reads is which can vary
+    /// between two traces of one order, so a sample cannot be looked for among the search's orders.
+    pub(super) is_real: bool,
+    /// The rules, faults and triggers that no trial has met. A misspelt object is the usual cause.
+    pub(super) unused: BTreeSet<String>,
+    pub(super) replays: u64,
+    pub(crate) worst: Option<Example>,
     best: Option<(Class, Trace)>,
 }
 
@@ -67,10 +83,20 @@ impl Tally {
             && self.orders.get(&trace.order()) != Some(&outcome.class())
     }
 
+    pub(super) fn note(&mut self, note: Note) {
+        match note {
+            Note::Doubt(why) => self.doubt(why),
+            _ => self.notes.extend([note]),
+        }
+    }
+
     pub(super) fn add(&mut self, played: Played, source: Source) {
+        let Played { mut account, ending, recovery } = played;
+        std::mem::take(&mut account.notes).into_iter().for_each(|note| self.note(note));
+        self.unused.retain(|part| !account.used.contains(part));
         self.trials += 1;
         self.searched += u64::from(source == Source::Search);
-        for (choice, _) in &played.trace.choices {
+        for (choice, _) in &account.trace.choices {
             if let ChoiceKind::Duration(span) = choice.kind {
                 self.ranges.insert(format!(
                     "{} takes {} to {}",
@@ -80,7 +106,7 @@ impl Tally {
                 ));
             }
         }
-        let outcome = match played.ending {
+        let outcome = match ending {
             Ok(outcome) => outcome,
             Err(halt) => return self.halted(&halt),
         };
@@ -90,14 +116,14 @@ impl Tally {
             let rate = self.rates.entry(sampler).or_insert(Rate { sampler, trials: 0, failures: 0 });
             rate.trials += 1;
             rate.failures += u64::from(class.is_wrong());
-            self.costs.entry(sampler).or_default().add(played.spent);
+            self.costs.entry(sampler).or_default().add(account.spent);
         }
-        self.count_order(&played.trace, class);
+        self.count_order(&account.trace, class);
         if self.best.as_ref().is_none_or(|(best, _)| class < *best) {
-            self.best = Some((class, played.trace.clone()));
+            self.best = Some((class, account.trace.clone()));
         }
-        if class != Class::Right && Some((class, played.recovery)) > self.severity() {
-            self.worst = Some(Example { trace: played.trace, outcome, recovery: played.recovery });
+        if class != Class::Right && Some((class, recovery)) > self.severity() {
+            self.worst = Some(Example::new(account, outcome, recovery));
         }
     }
 
@@ -111,7 +137,7 @@ impl Tally {
             ),
             None if self.coverage != Coverage::Exhausted => {}
             // Durations between the ends make countless orders. One counts if it shows something new.
-            None if !trace.keeps_to_ends() && !is_new_class => return,
+            None if (self.is_real || !trace.keeps_to_ends()) && !is_new_class => return,
             None if !trace.keeps_to_ends() => {}
             None => self.doubt(
                 "a sampled order is one that the exhaustive search missed; please report this as a bug in applyrace",
@@ -122,12 +148,16 @@ impl Tally {
     }
 
     pub(super) fn halted(&mut self, halt: &Halt) {
-        self.hangs += u32::from(matches!(halt, Halt::Hung(_)));
+        self.hangs += match halt {
+            // A program's hang takes minutes.
+            Halt::Hung(_) | Halt::Unjudged(_) if self.is_real => MAX_HANGS,
+            Halt::Hung(_) => 1,
+            _ => 0,
+        };
         match halt {
             Halt::Stopped(Stop::Redundant) => {}
             Halt::Stopped(Stop::Diverged(how)) => self.doubt(format!("the requests vary between runs: {how}")),
-            Halt::Hung(why) | Halt::Unjudged(why) => self.doubt(why),
-            Halt::Broken(error) => self.doubt(error.to_string()),
+            _ => self.doubt(halt.to_string()),
         }
     }
 
@@ -152,15 +182,15 @@ impl Tally {
     }
 
     pub(super) fn is_exhaustive(&self) -> bool {
-        self.has_exhausted() && self.doubt.is_none()
+        self.has_exhausted() && self.doubt.is_none() && !self.notes.iter().any(|note| matches!(note, Note::Partial(_)))
     }
 
     pub(super) fn has_given_up(&self) -> bool {
         self.hangs >= MAX_HANGS
     }
 
-    pub(crate) fn worst(&self) -> Option<Example> {
-        self.worst.clone()
+    pub(super) fn is_flaky(&self) -> bool {
+        self.classes.iter().any(|class| class.is_wrong()) && self.classes.iter().any(|class| !class.is_wrong())
     }
 
     /// An order that ends better than the worst, if one was seen.
@@ -190,7 +220,7 @@ impl Tally {
         let reservation = self.reservation().map(|why| clean(&why));
         row.verdict = match (self.classes.first(), self.classes.last()) {
             (Some(best), _) if best.is_wrong() => Verdict::Fails,
-            (_, Some(worst)) if worst.is_wrong() => Verdict::Flaky,
+            _ if self.is_flaky() => Verdict::Flaky,
             _ if reservation.is_some() => Verdict::Inconclusive,
             (_, Some(Class::Degraded)) => Verdict::Degraded,
             _ => Verdict::Survives,
@@ -199,6 +229,7 @@ impl Tally {
         row.orders = self.orders.len() as u64;
         row.failing_orders = self.orders.values().filter(|class| class.is_wrong()).count() as u64;
         (row.trials, row.searched, row.failures) = (self.trials, self.searched, self.failures);
+        row.replays = self.replays;
         row.silent = self.classes.contains(&Class::Silent);
         row.recovery = self.worst.as_ref().and_then(|worst| worst.recovery);
         row.rates = self.rates.values().copied().collect();
@@ -210,6 +241,13 @@ impl Tally {
         }
         if let (Coverage::RanOut(budget), false) = (self.coverage, self.rates.is_empty()) {
             row.caveats.push(format!("the orders do not fit the budget of {budget} trials, so they were sampled"));
+        }
+        row.caveats.extend(self.notes.iter().map(|note| match note {
+            Note::Caveat(text) | Note::Doubt(text) => clean(text),
+            Note::Partial(text) => (*text).to_owned(),
+        }));
+        if matches!(row.verdict, Verdict::Survives | Verdict::Degraded) {
+            row.caveats.extend(self.unused.iter().map(|part| format!("{part} never came into play")));
         }
         match row.verdict {
             Verdict::Inconclusive => row.reason = reservation,

@@ -1,5 +1,7 @@
 //! Reads aws-auth as aws-iam-authenticator does.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::Caller;
@@ -62,6 +64,17 @@ pub(super) fn caller(data: &Value, principal: &str) -> Option<Caller> {
         .iter()
         .any(|listed| listed.to_string().trim_matches('"') == account)
         .then_some(unnamed)
+}
+
+/// The roles and users that the map lets in.
+pub(crate) fn principals(data: &Value) -> BTreeSet<String> {
+    let mut principals = BTreeSet::new();
+    for (key, arn_field) in LISTS {
+        let listed = list(data, key);
+        let arns = items(&listed).iter().map(|entry| text(field(entry, arn_field)).to_lowercase());
+        principals.extend(arns.filter(|arn| arn.starts_with("arn:") && *arn == canonical(arn)));
+    }
+    principals
 }
 
 #[cfg(test)]

@@ -86,8 +86,10 @@ fn effect_of<'a>(request: &Request, answer: &'a Answer) -> Written<'a> {
 }
 
 /// The request with none of the client's own credentials. `None` if no header can hold the user's name.
-pub(crate) fn impersonating(request: &http::Request<Bytes>, caller: &Caller) -> Option<http::Request<Bytes>> {
-    let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
+pub(super) fn impersonating(request: &http::Request<Bytes>, caller: &Caller) -> Option<http::Request<Bytes>> {
+    // A list at version 0 comes from a cache that may trail the last write.
+    let query = request.uri().query().unwrap_or_default().split('&').filter(|pair| *pair != "resourceVersion=0");
+    let path = format!("{}?{}", request.uri().path(), query.collect::<Vec<_>>().join("&"));
     let mut upstream =
         http::Request::builder().method(request.method()).uri(path).header("impersonate-user", caller.user.as_bytes());
     for group in &caller.groups {

@@ -2,12 +2,14 @@
 
 pub(crate) mod aws_auth;
 pub(crate) mod conflicts;
+pub(crate) mod door;
 mod forward;
 pub(crate) mod identity;
 mod protobuf;
 mod reply;
 mod request;
 mod tokens;
+mod traffic;
 
 use std::collections::HashSet;
 
@@ -38,6 +40,11 @@ pub(crate) struct Parked {
     pub(crate) sending: Sending,
 }
 
+/// A rule, a fault or a trigger, as a caveat names it.
+pub(crate) fn part_name(kind: &str, name: &str) -> String {
+    format!("the {kind} \"{name}\"")
+}
+
 /// The gate of one trial.
 pub(crate) struct Gate<'a> {
     stage: &'a Stage,
@@ -47,6 +54,10 @@ pub(crate) struct Gate<'a> {
     down_until: Time,
     /// Each actor's name, with the apply in which it was killed.
     killed: HashSet<(String, u32)>,
+    /// Outside a trial no rule or fault applies.
+    pub(crate) is_open: bool,
+    /// The rules and faults that a request has matched.
+    pub(crate) matched: HashSet<String>,
 }
 
 impl<'a> Gate<'a> {
@@ -59,6 +70,8 @@ impl<'a> Gate<'a> {
             faults_left: plan.fault_budget.unwrap_or(1),
             down_until: Time::ZERO,
             killed: HashSet::new(),
+            is_open: false,
+            matched: HashSet::new(),
         }
     }
 
@@ -68,7 +81,8 @@ impl<'a> Gate<'a> {
     }
 
     fn matches(&self, requests: &Match, parked: &Parked) -> bool {
-        requests.actor.as_ref().is_none_or(|actor| *actor == parked.name.actor)
+        !self.is_open
+            && requests.actor.as_ref().is_none_or(|actor| *actor == parked.name.actor)
             && requests.verb.is_none_or(|verb| verb == parked.request.verb)
             && requests.object.as_ref().is_none_or(|object| self.stage.target(object).covers(&parked.request.target))
             && requests.occurrence.is_none_or(|occurrence| occurrence.get() == parked.name.occurrence)
@@ -140,6 +154,15 @@ impl<'a> Gate<'a> {
         Ok(())
     }
 
+    /// Who a watch is let in as. A watch is no step, so it leaves the token cache as it is.
+    pub(crate) async fn peek(&self, server: &mut Server, credential: &Credential, now: Time) -> Result<Option<Caller>> {
+        server.before_authorization().await?;
+        Ok(match credential {
+            Credential::Fixed(caller) => Some(caller.clone()),
+            Credential::Token(token) => self.tokens.standing(server, token, now).await?.fresh,
+        })
+    }
+
     /// Lets a request go.
     pub(crate) async fn release(
         &mut self,
@@ -189,6 +212,7 @@ impl<'a> Gate<'a> {
         decider: &mut Decider<'_>,
     ) -> Result<Option<(&'a String, Effect)>, Halt> {
         for (name, effect) in self.faults(parked) {
+            self.matched.insert(part_name("fault", name));
             if self.faults_left > 0 && decider.flag(format!("\"{name}\" strikes {}", parked.name), ChoiceKind::Fault)? {
                 self.faults_left -= 1;
                 return Ok(Some((name, effect)));
@@ -197,8 +221,12 @@ impl<'a> Gate<'a> {
         Ok(None)
     }
 
-    async fn refusal(&self, server: &mut Server, parked: &Parked) -> Result<Option<Reply>, Halt> {
-        for (name, rule) in self.stage.plan().rules.iter().filter(|(_, rule)| self.matches(&rule.requests, parked)) {
+    async fn refusal(&mut self, server: &mut Server, parked: &Parked) -> Result<Option<Reply>, Halt> {
+        for (name, rule) in &self.stage.plan().rules {
+            if !self.matches(&rule.requests, parked) {
+                continue;
+            }
+            self.matched.insert(part_name("rule", name));
             let refuses = match &rule.when {
                 Some(when) => check::holds(self.stage, server, when)
                     .await?

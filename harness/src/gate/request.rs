@@ -78,6 +78,10 @@ impl Request {
         form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
     }
 
+    pub(crate) fn is_watch(&self) -> bool {
+        self.verb == Verb::Get && matches!(self.parameter("watch").as_deref(), Some("true" | "1"))
+    }
+
     pub(crate) fn is_review(&self) -> bool {
         REVIEW_GROUPS.contains(&self.target.kind.group.as_str())
     }
@@ -99,9 +103,12 @@ impl Request {
     }
 
     /// The fields that a patch writes, sorted, since the provider shuffles the operations of a JSON Patch.
+    /// For a set, its selectors.
     pub(crate) fn fields(&self) -> Vec<String> {
         let mut fields: Vec<String> = match &self.body {
-            _ if self.verb != Verb::Patch => Vec::new(),
+            _ if self.verb != Verb::Patch => {
+                ["labelSelector", "fieldSelector"].iter().filter_map(|key| self.parameter(key)).collect()
+            }
             Value::Array(operations) => {
                 let first_two = |path: &str| path.split('/').skip(1).take(2).collect::<Vec<_>>().join(".");
                 operations.iter().map(|operation| first_two(text(&operation["path"]))).collect()

@@ -49,7 +49,7 @@ pub(crate) enum Stop {
 }
 
 /// What a step is. It holds no position and no raw bytes, so that it means the same in a later release.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct StepName {
     pub(crate) actor: String,
     /// Empty for a program, whose requests do not say which resource sent them.

@@ -64,6 +64,11 @@ impl Server {
         Ok(())
     }
 
+    /// The objects that the trial has written.
+    pub(crate) fn touched(&self) -> Vec<Target> {
+        self.trial.touched.iter().cloned().collect()
+    }
+
     /// The objects of the set-up, as a trial finds them.
     pub(crate) fn staged(&self) -> impl Iterator<Item = (&Target, &std::sync::Arc<Value>)> {
         self.setup

@@ -11,7 +11,10 @@ use crate::json::{entries, is_terminating};
 use crate::server::{Target, known};
 
 /// What the server makes up anew each time, and so differs between two runs with one seed.
-const VOLATILE: [&str; 16] = [
+/// The first two are from Terraform's state.
+const VOLATILE: [&str; 18] = [
+    "resource_version",
+    "serial",
     "uid",
     "resourceVersion",
     "generation",
@@ -61,7 +64,8 @@ impl Record {
         let target = &parked.request.target;
         let mut record = Self {
             is_write: parked.request.is_write(),
-            is_poll: parked.sending.is_poll,
+            is_poll: parked.sending.is_poll || !parked.sending.repeats.is_empty(),
+            label: parked.sending.label.clone(),
             failure: reply.failure(),
             ..Self::default()
         };
@@ -72,6 +76,7 @@ impl Record {
         }
         record.changes = differences(before, now, target.is(&known::SECRET));
         record.effect = match (before.is_null(), now.is_null()) {
+            (true, true) => String::new(),
             (true, _) => "creates it".to_owned(),
             (_, true) => "deletes it".to_owned(),
             _ if is_terminating(now) && !is_terminating(before) => "starts its deletion".to_owned(),
@@ -125,7 +130,7 @@ fn clip(text: String) -> String {
     if text.chars().count() > MAX_VALUE_CHARS { format!("({} bytes)", text.len()) } else { text }
 }
 
-fn steady(value: &Value) -> Value {
+pub(super) fn steady(value: &Value) -> Value {
     match value {
         Value::Object(_) => entries(value)
             .filter(|(key, _)| !VOLATILE.contains(&key.as_str()))

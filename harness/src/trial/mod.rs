@@ -2,32 +2,40 @@
 //! scheduler chooses; check the invariants; and again.
 
 mod decider;
+mod dormant;
 mod history;
+mod judge;
+mod steps;
 mod waiting;
 
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use applyrace_reports::Recovery;
 use applyrace_scenarios::Time;
 use applyrace_scenarios::format::Role;
 use futures::FutureExt;
+use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 
 pub(crate) use self::decider::Decider;
+use self::dormant::{Dormant, STALL_DEADLINE};
 pub(crate) use self::history::{Detail, Record};
-use self::waiting::{Waiter, Waiting};
+use self::waiting::Waiting;
 use crate::actors::controllers::Controllers;
 use crate::actors::{Failure, Run, Venue};
-use crate::check::{self, Outage, Outcome};
+use crate::check::{Outage, Outcome};
 use crate::error::Error;
-use crate::gate::{Gate, Parked};
-use crate::lobby::{Lobby, Released, Visitor, Wish};
+use crate::gate::{Gate, Reply};
+use crate::lobby::{Note, Released};
 use crate::redact::Redactor;
-use crate::search::{Event, Footprint, Guided, Scheduler, Step, Stop, Trace};
+use crate::runner::Runner;
+use crate::search::{Guided, Scheduler, Stop, Trace};
 use crate::server::Server;
 use crate::stage::Stage;
+use crate::subject::Subject;
 
 const MAX_STEPS: usize = 20_000;
 /// Only a program can be this slow to come to rest.
@@ -42,6 +50,16 @@ pub(crate) enum Halt {
     /// Something that the verdict rests on could not be evaluated.
     Unjudged(String),
     Broken(Error),
+}
+
+impl std::fmt::Display for Halt {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Stopped(Stop::Redundant) => f.write_str("the order had been tried"),
+            Self::Stopped(Stop::Diverged(why)) | Self::Hung(why) | Self::Unjudged(why) => f.write_str(why),
+            Self::Broken(error) => error.fmt(f),
+        }
+    }
 }
 
 impl From<Error> for Halt {
@@ -66,56 +84,63 @@ pub(crate) struct Spent {
     pub(crate) outage: Time,
 }
 
-enum Done<'a> {
-    Run(Box<Run<'a>>),
-    Chore(Result<(), Failure>),
-}
-
-pub(crate) struct Trial<'a> {
-    stage: &'a Stage,
-    server: &'a mut Server,
-    redactor: &'a mut Redactor,
-    lobby: Arc<Lobby>,
-    gate: Gate<'a>,
-    controllers: Controllers<'a>,
-    running: FuturesUnordered<LocalBoxFuture<'a, Done<'a>>>,
-    finished: Vec<Run<'a>>,
-    waiting: Waiting,
-    outages: Vec<Outage>,
-    /// The first `always` invariant that could not be evaluated.
-    doubt: Option<String>,
-    detail: Detail,
+/// All that is kept of a trial, but its outcome.
+#[derive(Default)]
+pub(crate) struct Account {
     pub(crate) trace: Trace,
     /// One for each step, if the detail was asked for.
     pub(crate) history: Vec<Record>,
     pub(crate) spent: Spent,
+    pub(crate) notes: BTreeSet<Note>,
+    /// The rules, faults and triggers that came into play.
+    pub(crate) used: HashSet<String>,
+}
+
+enum Done<'a> {
+    Run(Box<Run<'a>>),
+    Chore(Result<(), Failure>),
+    Aside,
+}
+
+pub(crate) struct Trial<'a> {
+    subject: &'a Subject,
+    stage: &'a Stage,
+    server: &'a mut Server,
+    redactor: &'a mut Redactor,
+    venue: Venue<'a>,
+    gate: Gate<'a>,
+    controllers: Controllers<'a>,
+    running: FuturesUnordered<LocalBoxFuture<'a, Done<'a>>>,
+    /// How many of those the trial has to wait for.
+    unfinished: usize,
+    finished: Vec<Run<'a>>,
+    waiting: Waiting,
+    dormant: Dormant,
+    outages: Vec<Outage>,
+    /// The first `always` invariant that could not be evaluated.
+    doubt: Option<String>,
+    detail: Detail,
+    pub(crate) account: Account,
 }
 
 impl<'a> Trial<'a> {
     /// The server must be at the stage's set-up.
-    pub(crate) fn new(
-        stage: &'a Stage,
-        server: &'a mut Server,
-        client: &kube::Client,
-        redactor: &'a mut Redactor,
-        detail: Detail,
-    ) -> Self {
-        let venue = Venue { stage, lobby: Arc::default(), client: client.clone() };
-        let start = |(role, name, actor): (Role, &'a String, _)| {
-            Run::new(venue.clone(), role, name, actor).run().map(|run| Done::Run(Box::new(run))).boxed_local()
-        };
+    pub(crate) fn new(runner: Runner<'a>, detail: Detail) -> Self {
+        let Runner { subject, stage, workshop, server, client, redactor, .. } = runner;
+        let venue = Venue { stage, lobby: Arc::default(), client: client.clone(), workshop };
         Self {
-            running: stage.plan().cast().map(start).collect(),
+            running: FuturesUnordered::new(),
             controllers: Controllers::new(venue.clone(), server.staged()),
             gate: Gate::new(stage),
             waiting: Waiting::new(stage.triggers.len()),
-            lobby: venue.lobby,
+            dormant: Dormant::default(),
+            unfinished: 0,
             finished: Vec::new(),
             outages: Vec::new(),
             doubt: None,
-            trace: Trace::default(),
-            history: Vec::new(),
-            spent: Spent::default(),
+            account: Account::default(),
+            subject,
+            venue,
             stage,
             server,
             redactor,
@@ -123,61 +148,91 @@ impl<'a> Trial<'a> {
         }
     }
 
+    pub(crate) fn into_server(self) -> &'a mut Server {
+        self.server
+    }
+
+    fn now(&self) -> Time {
+        self.venue.lobby.now()
+    }
+
+    fn launch(&mut self, role: Role, run: impl Future<Output = Run<'a>> + 'a) {
+        self.unfinished += usize::from(role == Role::Actor);
+        self.running.push(run.map(|run| Done::Run(Box::new(run))).boxed_local());
+    }
+
     pub(crate) async fn play(&mut self, scheduler: &mut dyn Scheduler) -> Result<Outcome, Halt> {
+        for (role, name, actor) in self.stage.plan().cast() {
+            self.launch(role, Run::new(self.venue.clone(), role, name, actor).run());
+        }
         let mut decider = Decider::new(scheduler);
         let played = async {
             self.watch(None).await?;
             self.run_until_quiet(&mut decider).await
         }
         .await;
-        self.trace.choices = decider.into_choices();
+        self.account.trace.choices = decider.into_choices();
+        self.account.used.extend(self.gate.matched.drain());
         played?;
-        self.spent.applies = self.actors().map(|run| run.applies).sum();
-        let outage = |outage: &Outage| outage.to.map_or(self.lobby.now(), |(_, at)| at) - outage.from.1;
-        self.spent.outage = self.outages.iter().map(outage).max().unwrap_or_default();
+        self.account.spent.applies = self.finished.iter().map(|run| run.applies).sum();
+        let outage = |outage: &Outage| outage.to.map_or(self.now(), |(_, at)| at) - outage.from.1;
+        self.account.spent.outage = self.outages.iter().map(outage).max().unwrap_or_default();
         self.judge().await
     }
 
-    /// Whether a wrong end is mended by each actor's last apply once more: one actor at a time, with
-    /// every range at its minimum and no faults.
-    pub(crate) async fn recover(&mut self) -> Result<Recovery, Halt> {
-        let (steps, spent) = (self.trace.events.len(), self.spent);
+    /// Lets whatever is running come to its end off the record: each step as it comes, every range
+    /// at its minimum, and no faults.
+    async fn run_unrecorded(&mut self) -> Result<(), Halt> {
+        let (steps, spent, notes) = (self.account.trace.events.len(), self.account.spent, self.account.notes.clone());
         self.detail = Detail::Outcome;
         self.gate.heal();
-        let mut scheduler = Guided::default();
-        let mut decider = Decider::new(&mut scheduler);
+        let ended = self.run_until_quiet(&mut Decider::new(&mut Guided::default())).await;
+        self.account.trace.events.truncate(steps);
+        self.waiting.forget_writes_from(steps);
+        (self.account.spent, self.account.notes) = (spent, notes);
+        ended
+    }
+
+    /// Runs something that is no part of the order, and to which no rule of the scenario applies.
+    pub(crate) async fn aside<T: 'a, F: Future<Output = T> + 'a>(
+        &mut self,
+        work: impl FnOnce(Venue<'a>) -> F,
+    ) -> Result<T, Halt> {
+        let (sender, mut result) = oneshot::channel();
+        self.running.push(work(self.venue.clone()).map(|value| sender.send(value)).map(|_| Done::Aside).boxed_local());
+        self.unfinished += 1;
+        self.gate.is_open = true;
+        self.run_unrecorded().await?;
+        self.gate.is_open = false;
+        result.try_recv().ok().flatten().ok_or_else(|| Halt::Hung("a program never ends".to_owned()))
+    }
+
+    /// Whether a wrong end is mended by each actor's last apply once more, one actor at a time.
+    pub(crate) async fn recover(&mut self) -> Result<Recovery, Halt> {
         let outcome = async {
             for name in self.stage.plan().actors.keys() {
                 if let Some(position) = self.finished.iter().position(|run| run.name == name) {
-                    self.running
-                        .push(self.finished.remove(position).again().map(|run| Done::Run(Box::new(run))).boxed_local());
-                    self.run_until_quiet(&mut decider).await?;
+                    let run = self.finished.remove(position);
+                    self.launch(Role::Actor, run.again());
+                    self.run_unrecorded().await?;
                 }
             }
             self.judge().await
-        }
-        .await;
-        self.trace.events.truncate(steps);
-        self.spent = spent;
-        match outcome {
+        };
+        match outcome.await {
             Ok(outcome) if !outcome.class().is_wrong() => Ok(Recovery::Reapply),
             Err(broken @ Halt::Broken(_)) => Err(broken),
             _ => Ok(Recovery::Stuck),
         }
     }
 
-    fn actors(&self) -> impl Iterator<Item = &Run<'a>> {
-        self.stage.plan().actors.keys().filter_map(|name| self.finished.iter().find(|run| run.name == name))
-    }
-
     async fn run_until_quiet(&mut self, decider: &mut Decider<'_>) -> Result<(), Halt> {
-        let limit = self.trace.events.len() + MAX_STEPS;
+        let limit = self.account.trace.events.len() + MAX_STEPS;
         loop {
             while self.settle(decider).await? {}
             let ready = self.waiting.ready();
-            let is_over = self.actors().count() == self.stage.plan().actors.len();
             if let Some(first) = ready.first() {
-                if self.trace.events.len() >= limit {
+                if self.account.trace.events.len() >= limit {
                     let help = "give each `wait` a `timeout`, or poll less often";
                     return Err(Halt::Hung(format!(
                         "an actor never ends: after {MAX_STEPS} steps, {} is still to come; {help}",
@@ -186,12 +241,14 @@ impl<'a> Trial<'a> {
                 }
                 let step = ready[decider.step(&ready)?].clone();
                 self.take(step, decider).await?;
-            } else if let Some(next) = self.waiting.next_timer(is_over) {
-                self.lobby.set_clock(next);
+            } else if let Some(next) = self.waiting.next_timer(self.unfinished == 0) {
+                self.venue.lobby.set_clock(next);
                 self.waiting.ring(next);
-            } else if is_over {
+                self.dormant.stalled = None;
+                self.wake_dormant();
+            } else if self.unfinished == 0 {
                 return Ok(());
-            } else {
+            } else if self.dormant.is_empty() {
                 let stuck = self
                     .waiting
                     .untriggered()
@@ -200,16 +257,39 @@ impl<'a> Trial<'a> {
                 return Err(Halt::Hung(format!(
                     "an actor never ends: the `when` of {stuck} never comes true; use `wait` with a `timeout`"
                 )));
+            } else if self.dormant.stalled.get_or_insert_with(Instant::now).elapsed() < STALL_DEADLINE {
+                self.wake_dormant();
+            } else {
+                let what = self
+                    .dormant
+                    .polls
+                    .first()
+                    .map_or("something that it watches".to_owned(), |poll| poll.parked.request.object());
+                let help = "no controller runs here but the stand-ins; give the wait a time-out under a minute, or turn it off";
+                return Err(Halt::Hung(format!(
+                    "an actor never ends: a program has waited a minute for {what} to change; {help}"
+                )));
             }
+        }
+    }
+
+    /// Lets programs that wait in real time go on. Their polls were sent before the clock moved, and get the old answer.
+    fn wake_dormant(&mut self) {
+        for poll in self.dormant.polls.drain(..) {
+            drop(poll.reply.send(Released { position: None, reply: Reply::Lost, away: self.venue.lobby.away() }));
+        }
+        for watcher in self.dormant.watchers.drain(..) {
+            watcher.send(None).ok();
         }
     }
 
     /// Lets the actors run, and takes in what they ask for. True if that has set one going again.
     async fn settle(&mut self, decider: &mut Decider<'_>) -> Result<bool, Halt> {
-        let settled = tokio::time::timeout(SETTLE_DEADLINE, self.lobby.settle(&mut self.running)).await;
-        let (finished, arrivals) = settled.map_err(|_| {
-            Halt::Hung("an actor never ends: a program was busy for 10 minutes with no request".to_owned())
-        })?;
+        let settled = tokio::time::timeout(SETTLE_DEADLINE, self.venue.lobby.settle(&mut self.running)).await;
+        let too_slow = |_| {
+            Halt::Hung("an actor never ends: a program went 10 minutes with no request; shorten its sleeps".to_owned())
+        };
+        let (finished, arrivals) = settled.map_err(too_slow)?;
         for done in finished {
             self.retire(done)?;
         }
@@ -227,9 +307,14 @@ impl<'a> Trial<'a> {
             Done::Chore(result) => {
                 return result.map_err(|failure| Halt::Unjudged(format!("a controller's stand-in failed: {failure}")));
             }
+            Done::Aside => {
+                self.unfinished -= 1;
+                return Ok(());
+            }
         };
         for (operation, failure) in &run.failures {
-            let who = format!("{}'s \"{operation}\"", run.name);
+            let who =
+                if operation.is_empty() { run.name.to_owned() } else { format!("{}'s \"{operation}\"", run.name) };
             match (failure, run.role) {
                 (Failure::Flaw(flaw), _) => return Err(Halt::Unjudged(format!("{who}: {flaw}"))),
                 (Failure::Killed, _) | (_, Role::Actor) => {}
@@ -241,135 +326,10 @@ impl<'a> Trial<'a> {
             }
         }
         if run.role == Role::Actor {
-            self.spent.duration = self.lobby.now();
+            self.unfinished -= 1;
+            self.account.spent.duration = self.now();
             self.finished.push(run);
         }
         Ok(())
-    }
-
-    async fn admit(&mut self, visitor: Visitor, wish: Wish, decider: &mut Decider<'_>) -> Result<bool, Halt> {
-        match wish {
-            Wish::Send { request, sending, reply } => {
-                let request = crate::gate::Request::parse(&request, &self.stage.kinds);
-                let request = request.ok_or_else(|| {
-                    Halt::Unjudged(format!("{} asked for something that is not a resource", visitor.actor))
-                })?;
-                let parked = Parked { name: self.waiting.name(&visitor, Some(&request)), visitor, request, sending };
-                let step = self.step_of(&parked).await?;
-                self.waiting.park(step, Waiter::Request(Box::new(parked), reply));
-            }
-            Wish::Start { limit, reply } => self.waiting.queue(visitor, limit, reply),
-            Wish::FreeSlot => self.waiting.free_slot(&visitor.actor),
-            Wish::Sleep { length, timer, reply } => self.waiting.set_timer(self.lobby.now() + length, timer, reply),
-            Wish::Await { trigger, reply } => return Ok(self.waiting.await_trigger(trigger, visitor, reply)),
-            Wish::Draw { span, reply } => {
-                let length = decider.duration(&format!("{} ({})", visitor.operation, visitor.actor), span)?;
-                return Ok(reply.send(length).is_ok());
-            }
-        }
-        Ok(false)
-    }
-
-    async fn step_of(&mut self, parked: &Parked) -> Result<Step, Halt> {
-        let owners = self.controllers.owners(&parked.request);
-        let footprint = self.gate.footprint(self.server, parked, owners, self.lobby.now()).await?;
-        Ok(Step::new(parked.name.clone(), footprint, parked.visitor.after.clone()))
-    }
-
-    async fn take(&mut self, step: Arc<Step>, decider: &mut Decider<'_>) -> Result<(), Halt> {
-        let (position, now) = (self.trace.events.len(), self.lobby.now());
-        self.trace.events.push(Event { step: step.clone(), at: now });
-        let Some(Waiter::Request(parked, reply)) = self.waiting.remove(&step, position) else {
-            self.history.extend((self.detail == Detail::History).then(Record::default));
-            return Ok(());
-        };
-        self.spent.requests += u32::from(parked.visitor.role == Role::Actor);
-        self.redactor.learn(&parked.request.target, &parked.request.body);
-        let before = match self.detail {
-            Detail::History if parked.request.is_write() => Some(self.server.get(&parked.request.target).await?),
-            _ => None,
-        };
-        let landed = self.gate.release(self.server, &parked, decider, now).await?;
-        let mut changed = Vec::new();
-        for target in landed.changed {
-            let object = self.server.get(&target).await?;
-            self.redactor.learn(&target, &object);
-            changed.push((target, object));
-        }
-        if self.detail == Detail::History {
-            self.history.push(Record::new(&parked, &landed.reply, before.as_deref(), &changed));
-        }
-        if !changed.is_empty() {
-            self.waiting.note_write();
-            self.watch(Some(&step.footprint)).await?;
-            let chores = self.controllers.react(changed, &step.name.actor, position);
-            self.running.extend(chores.into_iter().map(|chore| chore.map(Done::Chore).boxed_local()));
-        }
-        for (other, waiter) in self.waiting.take_conflicting(&step.footprint) {
-            let step = match &waiter {
-                Waiter::Request(parked, _) => self.step_of(parked).await?,
-                Waiter::Start { .. } => Arc::unwrap_or_clone(other),
-            };
-            self.waiting.park(step, waiter);
-        }
-        // An actor that no longer listens was killed, and has no use for its reply.
-        drop(reply.send(Released { position, reply: landed.reply, away: self.lobby.away() }));
-        Ok(())
-    }
-
-    /// Checks the `always` invariants and the triggers that a write bears on, or all of them at the
-    /// start. None of them can read the time, so a move of the clock changes none.
-    async fn watch(&mut self, write: Option<&Footprint>) -> Result<(), Halt> {
-        let stage = self.stage;
-        let mut affected = stage.watched.iter().map(|reads| write.is_none_or(|write| write.conflicts_with(reads)));
-        let here = (self.trace.events.len(), self.lobby.now());
-        for (name, always) in
-            stage.plan().invariants.iter().filter_map(|(name, invariant)| Some((name, invariant.always.as_ref()?)))
-        {
-            if affected.next() != Some(true) {
-                continue;
-            }
-            let truth = check::holds(stage, self.server, always).await?;
-            match (truth, self.outages.iter_mut().find(|outage| outage.invariant == *name && outage.to.is_none())) {
-                (Ok(true), Some(open)) => open.to = Some(here),
-                (Ok(false), None) => self.outages.push(Outage { invariant: name.clone(), from: here, to: None }),
-                (Err(why), _) => drop(self.doubt.get_or_insert(format!("invariant \"{name}\": {why}"))),
-                _ => {}
-            }
-        }
-        for (trigger, ((_, operation, when), is_affected)) in stage.triggers.iter().zip(affected).enumerate() {
-            if is_affected && !self.waiting.has_fired(trigger) {
-                let truth = check::holds(stage, self.server, when).await?;
-                if truth.map_err(|why| Halt::Unjudged(format!("the `when` of \"{operation}\": {why}")))? {
-                    self.waiting.fire(trigger, here.0.checked_sub(1));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    async fn judge(&mut self) -> Result<Outcome, Halt> {
-        let errors = self
-            .actors()
-            .flat_map(|run| run.failures.iter().map(|(operation, failure)| format!("{operation}: {failure}")));
-        let mut outcome = Outcome { errors: errors.collect(), broken: Vec::new(), outages: self.outages.clone() };
-        let mut doubt = self.doubt.take();
-        for (name, finally) in self
-            .stage
-            .plan()
-            .invariants
-            .iter()
-            .filter_map(|(name, invariant)| Some((name, invariant.finally.as_ref()?)))
-        {
-            match check::holds(self.stage, self.server, finally).await? {
-                Ok(true) => {}
-                Ok(false) => outcome.broken.push(name.clone()),
-                Err(why) => drop(doubt.get_or_insert(format!("invariant \"{name}\": {why}"))),
-            }
-        }
-        match doubt {
-            Some(why) if !outcome.class().is_wrong() => Err(Halt::Unjudged(why)),
-            _ => Ok(outcome),
-        }
     }
 }

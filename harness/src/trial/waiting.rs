@@ -34,7 +34,8 @@ pub(super) struct Waiting {
     slots_in_use: HashMap<String, usize>,
     timers: BTreeMap<Time, Vec<Sleeper>>,
     triggers: Vec<Trigger>,
-    writes: usize,
+    /// The positions of the steps that changed something.
+    writes: Vec<usize>,
 }
 
 impl Waiting {
@@ -45,7 +46,7 @@ impl Waiting {
             slots_in_use: HashMap::new(),
             timers: BTreeMap::new(),
             triggers: (0..triggers).map(|_| Trigger::Unfired(None)).collect(),
-            writes: 0,
+            writes: Vec::new(),
         }
     }
 
@@ -104,17 +105,26 @@ impl Waiting {
             .collect()
     }
 
-    pub(super) fn note_write(&mut self) {
-        self.writes += 1;
+    pub(super) fn note_write(&mut self, position: usize) {
+        self.writes.push(position);
+    }
+
+    pub(super) fn forget_writes_from(&mut self, position: usize) {
+        self.writes.retain(|&write| write < position);
+    }
+
+    /// The steps after `position` that changed something.
+    pub(super) fn writes_since(&self, position: usize) -> &[usize] {
+        &self.writes[self.writes.partition_point(|&write| write <= position)..]
     }
 
     pub(super) fn set_timer(&mut self, due: Time, timer: Timer, reply: Sender<()>) {
-        self.timers.entry(due).or_default().push(Sleeper { timer, writes: self.writes, reply });
+        self.timers.entry(due).or_default().push(Sleeper { timer, writes: self.writes.len(), reply });
     }
 
     /// When the clock should go next. Once the actors are done, polls that can learn nothing new do not count.
     pub(super) fn next_timer(&self, actors_are_done: bool) -> Option<Time> {
-        let is_idle = |sleeper: &Sleeper| sleeper.timer == Timer::Periodic && sleeper.writes == self.writes;
+        let is_idle = |sleeper: &Sleeper| sleeper.timer == Timer::Periodic && sleeper.writes == self.writes.len();
         self.timers.keys().next().copied().filter(|_| !actors_are_done || !self.timers.values().flatten().all(is_idle))
     }
 

@@ -41,7 +41,7 @@ pub enum Scope {
     IfFailed,
 }
 
-/// A node of the graph. It has one of `create`, `update`, `destroy` and `steps`.
+/// A node of the graph. It has one of `create`, `update`, `destroy`, `steps` and `command`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Operation {
@@ -53,6 +53,8 @@ pub struct Operation {
     pub destroy: Option<Resource>,
     /// Sends the requests listed.
     pub steps: Option<Vec<ScriptStep>>,
+    /// Runs a real program: `helm` or `kubectl`, and then its arguments.
+    pub command: Option<Vec<String>>,
     /// The operations that must succeed first.
     pub after: Vec<String>,
     /// Holds it back until this has been true of the cluster.
@@ -62,7 +64,7 @@ pub struct Operation {
     pub identity: Option<String>,
     /// Starts it again after certain errors.
     pub retry: Option<Retry>,
-    /// Whether a later apply runs its steps again after they succeeded.
+    /// Whether a later apply runs its steps or its command again after they succeeded.
     pub rerun: bool,
     /// On a destroy: the creates that would wait for it go before it instead.
     pub create_before_destroy: bool,
@@ -81,6 +83,8 @@ pub enum Work<'a> {
     Destroy(&'a Resource),
     /// See [`Operation::steps`].
     Script(&'a [ScriptStep]),
+    /// See [`Operation::command`].
+    Command(&'a [String]),
 }
 
 impl Operation {
@@ -90,7 +94,10 @@ impl Operation {
             self.update.as_ref().map(Work::Update),
             self.destroy.as_ref().map(Work::Destroy),
         ];
-        resources.into_iter().chain([self.steps.as_deref().map(Work::Script)]).flatten()
+        resources
+            .into_iter()
+            .chain([self.steps.as_deref().map(Work::Script), self.command.as_deref().map(Work::Command)])
+            .flatten()
     }
 
     /// What it does. A checked operation does exactly one thing.
@@ -98,7 +105,7 @@ impl Operation {
         self.works().next().unwrap_or(Work::Script(&[]))
     }
 
-    /// Its resource, unless it is a script.
+    /// Its resource, unless it is a script or a command.
     pub fn resource(&self) -> Option<&Resource> {
         self.create.as_ref().or(self.update.as_ref()).or(self.destroy.as_ref())
     }

@@ -3,10 +3,12 @@
 mod actor;
 mod gate;
 mod script;
+mod twin;
 
 pub use actor::*;
 pub use gate::*;
 pub use script::*;
+pub use twin::Twin;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -37,6 +39,12 @@ pub struct Plan {
     pub cloud: Vec<String>,
     /// What exists at the start: manifests, `{file: PATH}`, `{yaml: TEXT}` or `{manifest: ..., manager: NAME}`.
     pub setup: Vec<Value>,
+    /// Commands that run once as `admin`, after `setup`. What they make is a part of the set-up.
+    pub prepare: Vec<Vec<String>>,
+    /// Files for commands, by their path in the folder where commands run.
+    pub files: IndexMap<String, String>,
+    /// A folder that is copied to where commands run.
+    pub folder: Option<String>,
     /// Who can call the API server.
     pub identities: IndexMap<String, Identity>,
     /// How long an accepted token stays accepted. Default: 10s.
@@ -57,6 +65,10 @@ pub struct Plan {
     pub fault_budget: Option<u32>,
     /// What must be true, by name.
     pub invariants: IndexMap<String, Invariant>,
+    /// The actor's operations as real Terraform, for `--engine tofu` and `--engine terraform`.
+    pub twin: Option<Twin>,
+    /// Why this strategy cannot use the scenario's twin.
+    pub no_twin: Option<String>,
     /// The ways of applying to compare, by name. Default: `parallel`.
     pub strategies: IndexMap<String, Plan>,
     /// One line on what a strategy does.
@@ -93,6 +105,12 @@ impl Plan {
     pub fn cast(&self) -> impl Iterator<Item = (Role, &String, &Actor)> {
         let actors = self.actors.iter().map(|(name, actor)| (Role::Actor, name, actor));
         actors.chain(self.stand_ins.iter().map(|(name, actor)| (Role::StandIn, name, actor)))
+    }
+
+    /// Every command line.
+    pub fn commands(&self) -> impl Iterator<Item = &[String]> {
+        let operations = self.cast().flat_map(|(_, _, actor)| actor.operations.values());
+        operations.flat_map(|operation| &operation.command).chain(&self.prepare).map(Vec::as_slice)
     }
 
     /// Every expression that asks about the cluster.

@@ -1,0 +1,109 @@
+//! `applyrace change`.
+
+use std::path::{Path, PathBuf};
+
+use applyrace_harness::{Change, Subject};
+use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
+use clap::{ArgGroup, Args, ValueEnum};
+
+use super::arguments::{ClusterArguments, SearchArguments};
+use super::exit::{Exit, Failure};
+use super::interrupt::runtime;
+use super::run::judge;
+use super::workers::Work;
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("change").required(true))]
+pub(super) struct Arguments {
+    /// The configuration after the change
+    #[arg(long, value_name = "DIR", group = "change")]
+    after: Option<PathBuf>,
+    /// The configuration before it [default: nothing, or for --destroy, the same]
+    #[arg(long, value_name = "DIR", conflicts_with = "against")]
+    before: Option<PathBuf>,
+    /// Take the configuration before it from this commit of the same folder
+    #[arg(long, value_name = "GIT_REF")]
+    against: Option<String>,
+    /// Race the destroy of --after
+    #[arg(long)]
+    destroy: bool,
+    /// Variables for both configurations; may be repeated
+    #[arg(long = "var-file", value_name = "FILE")]
+    var_files: Vec<PathBuf>,
+    /// Let provisioners and the external provider run their commands
+    #[arg(long)]
+    allow_exec: bool,
+    /// Manifests of the objects that exist beforehand
+    #[arg(long, value_name = "FILE")]
+    setup: Option<PathBuf>,
+    /// Run as this principal, let in by aws-auth alone, to find self-lockout [default: with an access entry]
+    #[arg(long = "as", value_name = "ARN", value_parser = arn)]
+    principal: Option<String>,
+    /// The tool that applies it
+    #[arg(long, value_enum, default_value_t = ToolName::Tofu)]
+    engine: ToolName,
+    /// Exit 1 also if access is lost only on the way
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    search: SearchArguments,
+    /// The folder for the report and the schedule
+    #[arg(long, value_name = "DIR", default_value = "applyrace-report")]
+    out: PathBuf,
+    #[command(flatten)]
+    cluster: ClusterArguments,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ToolName {
+    /// OpenTofu
+    Tofu,
+    /// Terraform, under its own licence
+    Terraform,
+}
+
+fn arn(text: &str) -> Result<String, &'static str> {
+    let is_arn = text.starts_with("arn:") && text.split(':').count() >= 6;
+    is_arn.then(|| text.to_owned()).ok_or("write it like arn:aws:iam::111122223333:role/terraform")
+}
+
+/// A schedule keeps it, and may be replayed from anywhere.
+fn absolute(path: &Path) -> Result<PathBuf, Failure> {
+    path.canonicalize().map_err(|cause| Failure::input(format!("{}: {cause}", path.display()), "check the path"))
+}
+
+pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
+    let tool = match arguments.engine {
+        ToolName::Tofu => Tool::Tofu,
+        ToolName::Terraform => Tool::Terraform,
+    };
+    let change = Change {
+        setup_file: arguments.setup.as_deref().map(absolute).transpose()?,
+        principal: arguments.principal.clone(),
+        ..runtime()?.block_on(of_folders(arguments, tool))?
+    };
+    judge(&Work {
+        subjects: &[Subject::change(change)?],
+        skipped: &[],
+        shard: None,
+        jobs: 1,
+        deadline: None,
+        accepts_degraded: !arguments.strict,
+        options: &arguments.search.options(),
+        cluster: &arguments.cluster,
+        out: &arguments.out,
+    })
+}
+
+async fn of_folders(arguments: &Arguments, tool: Tool) -> Result<Change, Failure> {
+    let dir = arguments.after.clone().unwrap_or_default();
+    let mut change = Change::new(tool, Folder::Dir(dir.clone()).pinned().await?);
+    match (&arguments.before, &arguments.against) {
+        (Some(before), _) => change.before = Folder::Dir(before.clone()).pinned().await?,
+        (None, Some(reference)) => change.before = Folder::Git { dir, reference: reference.clone() }.pinned().await?,
+        (None, None) if arguments.destroy => change.before = change.after.clone(),
+        (None, None) => {}
+    }
+    let var_files = arguments.var_files.iter().map(|file| absolute(file)).collect::<Result<_, _>>()?;
+    Ok(Change { destroy: arguments.destroy, inputs: Inputs { var_files, allow_exec: arguments.allow_exec }, ..change })
+}
