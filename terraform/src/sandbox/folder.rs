@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    fs, io,
+    fs,
     path::{Component, Path, PathBuf},
 };
 
@@ -66,7 +66,7 @@ impl Folder {
 }
 
 fn existing(dir: &Path) -> Result<PathBuf, Error> {
-    fs::read_dir(dir).and_then(|_| dir.canonicalize()).map_err(|cause: io::Error| unreadable(dir)(cause))
+    fs::read_dir(dir).and_then(|_| dir.canonicalize()).map_err(unreadable(dir))
 }
 
 fn generated(name: &str, text: &str) -> Result<(PathBuf, Entry), Error> {

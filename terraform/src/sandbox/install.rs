@@ -128,15 +128,13 @@ fn write_cli_config(copy: &WorkingCopy, mirrored: &[&Source], fetched: &[&Source
     fs::create_dir_all(&mirror).map_err(unwritable(&mirror))?;
     // This file's older dialect has no interpolation to escape.
     let mirror = serde_json::Value::from(mirror.to_string_lossy());
-    let mut methods =
-        format!("  filesystem_mirror {{\n    path = {mirror}\n    include = [{}]\n  }}\n", list(mirrored));
-    // An empty `include` would allow everything.
+    let mut methods = String::new();
+    // An empty `include` allows everything, which is harmless only for the mirror on its own.
+    if !mirrored.is_empty() || fetched.is_empty() {
+        methods += &format!("  filesystem_mirror {{\n    path = {mirror}\n    include = [{}]\n  }}\n", list(mirrored));
+    }
     if !fetched.is_empty() {
-        methods = format!(
-            "{}  direct {{\n    include = [{}]\n  }}\n",
-            if mirrored.is_empty() { "" } else { &methods },
-            list(fetched)
-        );
+        methods += &format!("  direct {{\n    include = [{}]\n  }}\n", list(fetched));
     }
     replace_file(&copy.cli_config(), &format!("disable_checkpoint = true\nprovider_installation {{\n{methods}}}\n"))
 }

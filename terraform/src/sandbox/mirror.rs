@@ -149,7 +149,7 @@ impl Mirror {
 }
 
 /// State, caches, our own folders, and tests, whose modules and providers `init` would install.
-fn is_left_out(path: &Path) -> bool {
+pub(super) fn is_left_out(path: &Path) -> bool {
     const NAMES: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "terraform.tfstate.d"];
     const ENDINGS: [&str; 7] = [
         ".tfstate",

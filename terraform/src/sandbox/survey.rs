@@ -12,7 +12,7 @@ use super::{
     Error, Folder, Inputs, Tool, environment,
     error::{unreadable, unwritable},
     guard, lock,
-    mirror::Mirror,
+    mirror::{Mirror, is_left_out},
     module::{Module, is_variables_file},
     policy::{self, Refusal},
     providers::{Role, Source},
@@ -180,7 +180,7 @@ impl Survey {
     /// A path may be meant from the module that names it, or from the root.
     async fn follow(&mut self, fragments: &[Fragment], module: &Path) -> Result<(), Error> {
         let paths: BTreeSet<_> = fragments.iter().flat_map(reach::climbing_paths).collect();
-        for path in paths {
+        for path in paths.into_iter().filter(|path| !Path::new(path).ancestors().any(is_left_out)) {
             self.mirror.include(&module.join(path)).await?;
             // A bare `..` from a child module is the child's parent; the root's could be huge.
             if path.contains(char::is_alphanumeric) {

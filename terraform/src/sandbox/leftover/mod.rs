@@ -162,6 +162,8 @@ impl Comparison<'_> {
     fn is_computed(&self, path: &[Key]) -> bool {
         match self.in_manifest(path) {
             Some(wanted) => *wanted == Planned::Absent,
+            // Here only the configuration makes things unknown, perhaps by a dynamic block that no plan shows.
+            None if !self.is_replaced && text(&self.resource["type"]).starts_with("kubernetes_") => false,
             None => self.next.setting(self.resource, path) == Setting::Unset,
         }
     }

@@ -27,7 +27,9 @@ pub(super) fn may_have_spoiled(applied: &Plan<'_>, resource: &Value, path: &[Key
         }
         let (had, wrote) = (counterpart(&before, path), counterpart(&after, path));
         let is_dropped = |key: &Key| *wrote.get(key) == Planned::Absent;
-        *wrote == Planned::Unknown
+        // Its fields are inside one YAML string, so it may have touched any.
+        other["type"] == "kubectl_manifest"
+            || *wrote == Planned::Unknown
             || matches!(wrote, Planned::Scalar(_)) && wrote == live
             || had.keys().any(|key| is_dropped(key) && lacks(key))
             || wrote.keys().any(|key| wrote.get(key) == live.get(key))
@@ -37,7 +39,8 @@ pub(super) fn may_have_spoiled(applied: &Plan<'_>, resource: &Value, path: &[Key
 /// The same field in a resource of perhaps another type: `labels` is also `metadata[0].labels`.
 fn counterpart<'a>(values: &'a Planned, path: &[Key]) -> &'a Planned {
     let last = path.last().cloned().unwrap_or(Key::Index(0));
-    let places = [values.at(path), values.get(&last), metadata(values).get(&last)];
+    let in_manifest = values.get(&Key::name("manifest")).at(path);
+    let places = [values.at(path), in_manifest, values.get(&last), metadata(values).get(&last)];
     places.into_iter().find(|place| **place != Planned::Absent).unwrap_or(&Planned::Absent)
 }
 
@@ -53,15 +56,15 @@ fn is_same_object(object: &Planned, other: &Planned) -> bool {
 }
 
 fn metadata(values: &Planned) -> &Planned {
-    match values.at(&[Key::name("manifest"), Key::name("metadata")]) {
-        Planned::Absent => values.at(&[Key::name("metadata"), Key::Index(0)]),
-        metadata => metadata,
-    }
+    let in_manifest = values.at(&[Key::name("manifest"), Key::name("metadata")]);
+    let in_block = values.at(&[Key::name("metadata"), Key::Index(0)]);
+    // A `kubectl_manifest` has its name and namespace at the top.
+    [in_manifest, in_block].into_iter().find(|place| matches!(place, Planned::Parts(_))).unwrap_or(values)
 }
 
 fn may_share_kind(one: &Value, other: &Value) -> bool {
     let [one, other] = [one, other].map(|resource| {
-        let kind = text(&resource["type"]).trim_start_matches("kubernetes_");
+        let kind = text(&resource["type"]).trim_start_matches("kubernetes_").trim_start_matches("kubectl_");
         kind.trim_end_matches("_data").trim_end_matches("_v1").trim_end_matches("_v2")
     });
     one == other || GENERIC_KINDS.contains(&one) || GENERIC_KINDS.contains(&other)

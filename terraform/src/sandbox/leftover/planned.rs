@@ -1,6 +1,6 @@
 //! A value in a plan, with its unknown parts put back in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -39,7 +39,7 @@ impl Planned {
                 .into_iter()
                 .filter_map(Value::as_object)
                 .flat_map(|object| object.keys())
-                .collect::<std::collections::BTreeSet<_>>()
+                .collect::<BTreeSet<_>>()
                 .into_iter()
                 .map(|name| (Key::Name(name.clone()), Self::new(&value[name], &unknown[name])))
                 .filter(|(_, part)| *part != Self::Absent)

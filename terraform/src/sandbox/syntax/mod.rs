@@ -136,7 +136,12 @@ impl Item {
 
 /// `text` as a string of the native syntax, in which nothing is interpolated.
 pub(super) fn quoted(text: &str) -> String {
-    hcl_edit::expr::Expression::from(text).to_string()
+    // Doubling the `$` of `${`, as hcl-edit does, goes wrong after another `$`.
+    let escaped = |c: char| match c {
+        '$' | '%' | '"' | '\\' | '\0'..' ' => format!("\\u{:04x}", u32::from(c)),
+        _ => c.into(),
+    };
+    format!("\"{}\"", text.chars().map(escaped).collect::<String>())
 }
 
 fn native_outline(text: &str) -> Result<Outline, String> {
