@@ -88,6 +88,10 @@ async fn leaky_tree(tool: Tool, decoy: &str) -> Tree {
         &(provider("alias = \"own\"") + &config_map("own", "provider = kubernetes.own")),
     );
     tree.commit("modules/downloaded").await;
+    // In a module of its own: given two names for one provider, the tools ignore the blocks of one.
+    let renamed = "terraform {\n required_providers { k8s = { source = \"hashicorp/kubernetes\" } }\n}\n".to_owned();
+    let block = provider("").replace("kubernetes", "k8s");
+    tree.write("modules/renamed/main.tf", &(renamed + &block + &config_map("renamed", "provider = k8s")));
     tree.write("modules/inherited/main.tf", &config_map("inherited", ""));
     tree.write(
         "shared/linked.tf",
@@ -107,7 +111,6 @@ async fn leaky_tree(tool: Tool, decoy: &str) -> Tree {
 terraform {{
   {backend}
   required_providers {{
-    k8s     = {{ source = "hashicorp/kubernetes" }}
     helm    = {{ source = "hashicorp/helm", version = "{helm_version}" }}
     kubectl = {{ source = "alekc/kubectl" }}
   }}
@@ -131,10 +134,6 @@ provider "kubernetes" {{
   alias       = "east"
   config_path = "{}"
 }}
-provider "k8s" {{
-  alias = "renamed"
-  host  = var.endpoint
-}}
 provider "helm" {{
   {helm_settings} {{
     host = var.endpoint
@@ -152,13 +151,14 @@ resource "kubectl_manifest" "map" {{
   yaml_body = yamlencode({{ apiVersion = "v1", kind = "ConfigMap", metadata = {{ name = "kubectl" }} }})
 }}
 module "child" {{ source = "../modules/child" }}
+module "renamed" {{ source = "../modules/renamed" }}
 module "inherited" {{ source = "../modules/inherited" }}
 module "absolute" {{ source = "{modules}/absolute" }}
 module "downloaded" {{ source = "git::file://{modules}/downloaded" }}
 "#,
         env::var("KUBECONFIG").unwrap()
     );
-    let maps = [("default", "kubernetes"), ("aliased", "kubernetes.east"), ("renamed", "k8s.renamed")]
+    let maps = [("default", "kubernetes"), ("aliased", "kubernetes.east")]
         .into_iter()
         .chain([("json", "kubernetes.json"), ("shadowed", "kubernetes.shadowed")])
         .map(|(name, provider)| config_map(name, &format!("provider = {provider}")));
