@@ -94,6 +94,11 @@ impl Dag {
         self.order.iter().rev().copied()
     }
 
+    /// Greater for a node that may wait for the other.
+    pub(crate) fn lateness(&self, node: usize) -> usize {
+        self.labels.len() - self.labels[node].ranks[0]
+    }
+
     /// Whether a path of at least one edge leads from `from` to `to`.
     pub(crate) fn reaches(&self, from: usize, to: usize) -> bool {
         if from == to {

@@ -17,7 +17,7 @@ use crate::{Action, Change, Error, Plan, Problem, input};
 pub struct Graph {
     place: String,
     names: IndexSet<String>,
-    dag: Dag,
+    pub(crate) dag: Dag,
     /// The destroys of deposed objects, by address.
     deposed: HashMap<String, Vec<Node>>,
 }
@@ -85,6 +85,10 @@ impl Graph {
         let candidates = self.deposed.get(&change.address)?;
         let create = self.node(change, Phase::Apply)?;
         candidates.iter().copied().find(|&destroy| self.must_precede(create, destroy))
+    }
+
+    pub(crate) fn forget_node(&self, change: &Change) -> Option<Node> {
+        self.names.get_index_of(&format!("{} (forget)", change.address)).map(Node)
     }
 
     /// Whether `first` has ended before `then` starts, in every apply.

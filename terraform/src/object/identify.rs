@@ -91,10 +91,6 @@ fn yaml(resource: Attribute) -> Result<Claim, Unknown> {
     // The body is always marked sensitive, but the provider shows the name in an attribute of its own.
     let name = Some(resource.get("name")).filter(|name| *name.value == *object.name).unwrap_or(body);
     let claim = whole(object, OnExisting::Overwrites, &[name, resource.get("namespace"), forced]);
-    if *resource.get("apply_only").value == true {
-        // Its destroy leaves the object alone.
-        return Ok(Claim { extent: Extent::Fields(BTreeSet::new()), ..claim });
-    }
     let manager = resource.get("field_manager").text()?.unwrap_or("kubectl");
     Ok(Claim { manager: (*resource.get("server_side_apply").value == true).then(|| manager.to_owned()), ..claim })
 }

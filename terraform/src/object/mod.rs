@@ -107,6 +107,20 @@ impl Change {
     }
 }
 
+impl Object {
+    /// The object whose deletion takes this one with it.
+    pub(crate) fn container(&self) -> Option<Self> {
+        match &self.namespace {
+            Some(namespace) => Some(kinds::object("", "Namespace", None, namespace)),
+            None if self.system == System::Aws && self.kind == table::ACCESS_POLICY => {
+                let (entry, _policy) = self.name.rsplit_once(' ')?;
+                Some(Self { kind: table::ACCESS_ENTRY.to_owned(), name: entry.to_owned(), ..self.clone() })
+            }
+            None => None,
+        }
+    }
+}
+
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.namespace {

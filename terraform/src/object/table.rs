@@ -101,3 +101,28 @@ pub(crate) fn shape(resource_type: &str) -> Option<Shape> {
         }
     })
 }
+
+/// The attributes whose entries are fields, for a type that holds only some.
+pub(crate) fn sections(resource_type: &str) -> &'static [Section] {
+    match shape(resource_type) {
+        Some(Shape::Part { sections, .. }) => sections,
+        _ => &[],
+    }
+}
+
+/// Whether an update sends all that the resource holds, and so puts back what was removed before it.
+pub(crate) fn update_rewrites(resource_type: &str) -> bool {
+    match shape(resource_type) {
+        Some(Shape::Part { .. } | Shape::Manifest | Shape::Yaml) => true,
+        Some(Shape::Aws(row)) => row.on_existing == Overwrites && row.kind != ROLE_ATTACHMENT,
+        _ => false,
+    }
+}
+
+/// The providers that talk to a cluster.
+pub(crate) const CLUSTER_PROVIDERS: [&str; 3] = ["kubernetes", "kubectl", "helm"];
+
+/// Such as `kubernetes` or `aws`.
+pub(crate) fn provider_type(resource_type: &str) -> &str {
+    resource_type.split_once('_').map_or(resource_type, |(provider, _)| provider)
+}

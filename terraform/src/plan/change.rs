@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::address;
-use super::document::Entry;
+use super::document::{Entry, StoredValues};
 use crate::{Phase, Problem};
 
 /// One managed resource instance in a plan.
@@ -115,6 +115,23 @@ impl Change {
             deposed: entry.deposed,
             provider: entry.provider_name,
         })
+    }
+
+    pub(super) fn untargeted(stored: StoredValues) -> Self {
+        Self {
+            address: stored.address,
+            resource_type: stored.r#type,
+            action: Action::NoOp,
+            before: stored.values.clone(),
+            after: stored.values,
+            after_unknown: Value::Null,
+            before_sensitive: stored.sensitive_values.clone(),
+            after_sensitive: stored.sensitive_values,
+            previous_address: None,
+            importing: false,
+            deposed: None,
+            provider: stored.provider_name,
+        }
     }
 
     /// The address of the block that declares it: its own, with no instance keys.

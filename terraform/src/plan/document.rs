@@ -22,7 +22,7 @@ pub(super) struct Document {
     pub(super) resource_changes: Option<Vec<Entry>>,
     #[serde(default)]
     pub(super) deferred_changes: Vec<Deferred>,
-    pub(super) prior_state: Option<State>,
+    pub(super) prior_state: Option<State<StateResource>>,
     pub(super) configuration: Option<Root>,
 }
 
@@ -74,28 +74,59 @@ pub(super) struct Deferred {
 }
 
 #[derive(Deserialize)]
-pub(super) struct State {
-    pub(super) values: Option<StateValues>,
+pub(super) struct State<R> {
+    values: Option<StateValues<R>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct StateValues {
-    pub(super) root_module: StateModule,
+#[derive(Deserialize)]
+struct StateValues<R> {
+    root_module: Option<StateModule<R>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct StateModule {
-    pub(super) resources: Vec<StateResource>,
-    pub(super) child_modules: Vec<StateModule>,
+#[derive(Deserialize)]
+struct StateModule<R> {
+    resources: Option<Vec<R>>,
+    child_modules: Option<Vec<Self>>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct StateResource {
     pub(super) address: String,
+    pub(super) mode: Option<Mode>,
+    pub(super) deposed_key: Option<String>,
     #[serde(default)]
     pub(super) depends_on: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct StoredValues {
+    pub(super) address: String,
+    pub(super) r#type: String,
+    pub(super) provider_name: String,
+    pub(super) values: Value,
+    pub(super) sensitive_values: Value,
+}
+
+impl<R> State<R> {
+    pub(super) fn resources(state: Option<Self>) -> Vec<R> {
+        let mut modules: Vec<_> = state.and_then(|state| state.values?.root_module).into_iter().collect();
+        let mut resources = Vec::new();
+        while let Some(module) = modules.pop() {
+            resources.extend(module.resources.into_iter().flatten());
+            modules.extend(module.child_modules.into_iter().flatten());
+        }
+        resources
+    }
+}
+
+pub(super) fn stored_values(text: &str) -> Result<Vec<StoredValues>, Problem> {
+    #[derive(Deserialize)]
+    struct Prior {
+        prior_state: Option<State<StoredValues>>,
+    }
+    let prior: Prior = serde_json::from_str(text).map_err(|error| locate(&error))?;
+    Ok(State::resources(prior.prior_state))
 }
 
 #[derive(Default, Deserialize)]

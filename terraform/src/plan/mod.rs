@@ -2,7 +2,7 @@
 
 pub(crate) mod address;
 mod change;
-mod configuration;
+pub(crate) mod configuration;
 mod document;
 
 use std::collections::{HashMap, HashSet};
@@ -10,13 +10,14 @@ use std::path::Path;
 
 pub use self::change::{Action, Change, Side};
 pub use self::configuration::{Configuration, ProviderBlock, ResourceBlock};
-use self::document::{Document, Mode, StateModule};
+use self::document::{Document, Mode, State};
 use crate::{Error, Problem, input};
 
 /// What an apply is going to do.
 #[derive(Debug)]
 pub struct Plan {
     changes: Vec<Change>,
+    untargeted: Vec<Change>,
     configuration: Configuration,
     stored_dependencies: HashMap<String, Vec<String>>,
     deferred: Vec<String>,
@@ -32,13 +33,11 @@ impl Plan {
 
     /// Parses the output of `show -json`. `name` is for messages.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
-        input::text(bytes)
-            .and_then(|text| Document::parse(&text))
-            .and_then(Self::new)
-            .map_err(|problem| problem.at(name))
+        input::text(bytes).and_then(|text| Self::new(&text)).map_err(|problem| problem.at(name))
     }
 
-    fn new(document: Document) -> Result<Self, Problem> {
+    fn new(text: &str) -> Result<Self, Problem> {
+        let document = Document::parse(text)?;
         let managed = document.resource_changes.into_iter().flatten().filter(|entry| entry.mode == Mode::Managed);
         let changes = managed.map(Change::new).collect::<Result<Vec<_>, _>>()?;
         let mut seen = HashSet::with_capacity(changes.len());
@@ -46,28 +45,40 @@ impl Plan {
             return Err(Problem::Repeated(change.address.clone()));
         }
 
+        let configuration = Configuration::new(document.configuration.unwrap_or_default(), document.variables);
         let mut stored_dependencies: HashMap<String, Vec<String>> = HashMap::new();
-        let mut modules: Vec<StateModule> =
-            document.prior_state.and_then(|state| state.values).map(|values| values.root_module).into_iter().collect();
-        while let Some(module) = modules.pop() {
-            for resource in module.resources.into_iter().filter(|resource| !resource.depends_on.is_empty()) {
+        let mut left_out = HashSet::new();
+        for resource in State::resources(document.prior_state) {
+            if resource.mode == Some(Mode::Managed) && !seen.contains(&(&resource.address, &resource.deposed_key)) {
+                left_out.insert(resource.address.clone());
+            }
+            if !resource.depends_on.is_empty() {
                 stored_dependencies.entry(resource.address).or_default().extend(resource.depends_on);
             }
-            modules.extend(module.child_modules);
         }
+        // Only a targeted plan pays for reading the state's values.
+        let stored = if left_out.is_empty() { Vec::new() } else { document::stored_values(text)? };
+        let untargeted = stored.into_iter().filter(|resource| left_out.contains(&resource.address));
+        let untargeted = untargeted.map(Change::untargeted).collect();
 
         Ok(Self {
             changes,
-            configuration: Configuration::new(document.configuration.unwrap_or_default(), document.variables),
+            untargeted,
+            configuration,
             stored_dependencies,
             deferred: document.deferred_changes.into_iter().map(|entry| entry.resource_change.address).collect(),
-            complete: document.complete.unwrap_or(true),
+            complete: document.complete.unwrap_or(true) && left_out.is_empty(),
         })
     }
 
     /// Every managed resource instance, those that do not change too.
     pub fn changes(&self) -> &[Change] {
         &self.changes
+    }
+
+    /// The instances in the state that the plan leaves out, as `-target` does, each as a no-op.
+    pub fn untargeted(&self) -> &[Change] {
+        &self.untargeted
     }
 
     /// The configuration that was planned.
@@ -85,7 +96,7 @@ impl Plan {
         &self.deferred
     }
 
-    /// False if the plan says that it leaves resources out, as with `-target`.
+    /// False if the plan leaves resources out, as with `-target`.
     pub fn is_complete(&self) -> bool {
         self.complete
     }

@@ -1,0 +1,171 @@
+//! Every resource's claims, gathered by object.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::Doubt;
+use super::report::Notes;
+use super::sites::{Site, Sites};
+use crate::object::attributes::Attribute;
+use crate::object::table;
+use crate::{Action, Change, Claim, Extent, Field, Identity, Object, Phase, Plan, Side};
+
+/// One claim of one side of a change.
+pub(super) struct Holding<'a> {
+    pub(super) change: &'a Change,
+    pub(super) side: Side,
+    pub(super) claim: Claim,
+    pub(super) site: Option<Site>,
+}
+
+/// Those who have to do with one object, or with its namesakes in other clusters.
+#[derive(Default)]
+pub(super) struct Holders<'a> {
+    /// They hold it now, and the apply takes away what they hold.
+    pub(super) removals: Vec<Holding<'a>>,
+    /// They hold it now, and let go with no request.
+    pub(super) leavers: Vec<Holding<'a>>,
+    /// They hold it afterwards.
+    pub(super) keepers: Vec<Holding<'a>>,
+    /// The objects that go when it goes, as indexes.
+    contents: Vec<usize>,
+    pub(super) sensitive: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Holdings<'a>(IndexMap<Object, Holders<'a>>);
+
+impl<'a> Holdings<'a> {
+    pub(super) fn new(plan: &'a Plan, sites: &Sites, notes: &mut Notes) -> Self {
+        let mut holdings = Self::default();
+        let untargeted =
+            plan.untargeted().iter().filter(|change| plan.configuration().resource(&change.block()).is_some());
+        for change in plan.changes().iter().chain(untargeted) {
+            holdings.add(change, sites, notes);
+        }
+        for index in 0..holdings.0.len() {
+            let container = holdings.0.get_index(index).and_then(|(object, _)| object.container());
+            if let Some(holders) = container.and_then(|container| holdings.0.get_mut(&container)) {
+                holders.contents.push(index);
+            }
+        }
+        holdings
+    }
+
+    fn add(&mut self, change: &'a Change, sites: &Sites, notes: &mut Notes) {
+        let mut claims = |side| match change.identity(side) {
+            Identity::Known(claims) => claims,
+            unknown => {
+                notes.doubt(
+                    change,
+                    if unknown == Identity::UnknownType { Doubt::UnknownType } else { Doubt::UnknownName },
+                );
+                Vec::new()
+            }
+        };
+        let after = claims(Side::After);
+        let mut before = if change.action == Action::NoOp { Vec::new() } else { claims(Side::Before) };
+        if change.action == Action::Update {
+            // Only a resource with a list of objects can let go of one in place.
+            let kept: std::collections::HashSet<&Object> = after.iter().map(|claim| &claim.object).collect();
+            before.retain(|claim| !kept.is_empty() && !kept.contains(&claim.object));
+        }
+        let leaves =
+            matches!(change.action, Action::Forget | Action::ForgetAndCreate) || change.before["apply_only"] == true;
+        for (side, claims) in [(Side::Before, before), (Side::After, after)] {
+            for claim in claims {
+                let holders = self.0.entry(claim.object.clone()).or_default();
+                holders.sensitive |= claim.sensitive;
+                let list = match side {
+                    Side::Before if leaves => &mut holders.leavers,
+                    Side::Before => &mut holders.removals,
+                    Side::After => &mut holders.keepers,
+                };
+                // Most objects have one holder, and a list's first growth would make room for four.
+                list.reserve_exact(usize::from(list.is_empty()));
+                list.push(Holding { change, side, claim, site: sites.of(change, side) });
+            }
+        }
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&Object, &Holders<'a>)> {
+        self.0.iter()
+    }
+
+    /// The surviving resources whose objects are inside this one.
+    pub(super) fn tenants<'s>(&'s self, holders: &'s Holders) -> impl Iterator<Item = &'s Holding<'a>> {
+        holders.contents.iter().flat_map(|&index| &self.0[index].keepers)
+    }
+
+    /// A name that is sensitive in one resource is hidden for all.
+    pub(super) fn label(&self, object: &Object) -> String {
+        let is_sensitive = self.0.get(object).is_none_or(|holders| holders.sensitive);
+        if is_sensitive { "(sensitive)".to_owned() } else { object.to_string() }
+    }
+}
+
+impl<'a> Holding<'a> {
+    /// The operation by which it is removed or written.
+    pub(super) fn phase(&self) -> Phase {
+        if self.side == Side::After || self.change.action == Action::Update { Phase::Apply } else { Phase::Destroy }
+    }
+
+    pub(super) fn party(&self) -> super::Party {
+        super::Party::of(self.change, self.phase())
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.claim.extent == Extent::Whole
+    }
+
+    /// Whether the apply writes all that it holds.
+    pub(super) fn is_rewritten(&self) -> bool {
+        let Change { action, resource_type, .. } = self.change;
+        action.creates() || (*action == Action::Update && table::update_rewrites(resource_type))
+    }
+
+    pub(super) fn fields(&self) -> impl Iterator<Item = &Field> {
+        let fields = if let Extent::Fields(fields) = &self.claim.extent { Some(fields) } else { None };
+        fields.into_iter().flatten()
+    }
+
+    /// Whether it holds a field, as far as is known.
+    pub(super) fn may_hold(&self, field: &Field) -> bool {
+        match &self.claim.extent {
+            Extent::Fields(fields) => fields.contains(field),
+            Extent::UnknownFields => self.sections().iter().any(|section| section.path == field.section),
+            Extent::Whole => true,
+        }
+    }
+
+    pub(super) fn sections(&self) -> &'static [table::Section] {
+        table::sections(&self.change.resource_type)
+    }
+
+    /// A field's value on one side, if it is there and known.
+    pub(super) fn value(&self, side: Side, field: &Field) -> Option<&'a Value> {
+        let section = self.sections().iter().find(|section| section.path == field.section)?;
+        let entries = Attribute::of(self.change, side).get(section.attribute);
+        let value = match section.keys.first() {
+            None => entries.get(&field.key),
+            Some(key) => {
+                let is_named =
+                    |name: &str| field.key.ends_with(&format!("/{name}")) || field.key.starts_with(&format!("{name}/"));
+                entries.items().ok()?.find(|entry| entry.get(key).required().is_ok_and(is_named))?.get("value")
+            }
+        };
+        Some(value.value).filter(|value| !value.is_null())
+    }
+
+    /// Whether both are known to give a field different values.
+    pub(super) fn disagrees(&self, other: &Self, field: &Field) -> bool {
+        self.value(self.side, field).zip(other.value(other.side, field)).is_some_and(|(own, theirs)| own != theirs)
+    }
+
+    /// The server's id for the object, which no object in another cluster shares.
+    pub(super) fn uid(&self) -> Option<&'a str> {
+        let before = &self.change.before;
+        let uid = before["metadata"][0]["uid"].as_str().or(before["live_uid"].as_str());
+        uid.filter(|uid| !uid.is_empty() && (self.side == Side::Before || !self.change.action.creates()))
+    }
+}

@@ -1,0 +1,63 @@
+//! For a comment on a pull request. The user's words stand only in code, where nothing links or mentions.
+
+use super::{count, listed, plain};
+use crate::check::{Finding, Report};
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const ROOM: usize = 60_000;
+
+impl Report {
+    /// The verdict, the findings and what was not judged, cut to fit one comment.
+    pub fn to_markdown(&self) -> String {
+        let mut page = format!("### applyrace check\n\n**{}**\n", self.headline());
+        if !self.caveats().is_empty() {
+            page += &format!("\n{}", listed(&self.caveats(), "- ", String::clone));
+        }
+        let accepted = (!self.accepted.is_empty()).then(|| {
+            let line =
+                |finding: &Finding| format!("`{}` {}: {}", finding.id, finding.rule.name(), code(&finding.object));
+            format!("\n#### Accepted\n\n{}", listed(&self.accepted, "- ", line))
+        });
+        let unjudged = self.unjudged_by_doubt().map(|(doubt, group)| {
+            let addresses = listed(group, "- ", |change| code(&change.address));
+            format!(
+                "\n<details><summary>{} not judged: {}</summary>\n\n{addresses}\n</details>\n",
+                group.len(),
+                doubt.reason()
+            )
+        });
+        for (shown, section) in self.findings.iter().map(finding).chain(accepted).chain(unjudged).enumerate() {
+            if page.len() + section.len() > ROOM {
+                let left = count(self.findings.len().saturating_sub(shown), "more finding");
+                return page
+                    + &format!("\nThe rest, with {left}, does not fit in a comment. `--format json` has it all.\n");
+            }
+            page += &section;
+        }
+        page
+    }
+}
+
+fn finding(finding: &Finding) -> String {
+    let Finding { id, rule, severity, object, parties, harm, assumption, fix, .. } = finding;
+    let mut text = format!("\n#### {} `{}`: {}\n\n", severity.name(), rule.name(), code(object));
+    text += &listed(parties, "- ", |party| format!("{} {}", party.role, code(&party.address)));
+    let sentences: Vec<&str> = [*harm, finding.noise()].into_iter().chain(*assumption).collect();
+    text += &format!("\n{}\n\n**Fix:** {}\n", sentences.join(" "), fix.summary);
+    if let Some(hcl) = &fix.hcl {
+        let lines: String = hcl.lines().map(|line| plain(line) + "\n").collect();
+        text += &format!("\n{0}hcl\n{lines}{0}\n", fence(hcl, 3));
+    }
+    text + &format!("\nTo accept it: `--accept {id}`\n")
+}
+
+fn code(text: &str) -> String {
+    let padding = if text.contains('`') { " " } else { "" };
+    format!("{0}{padding}{1}{padding}{0}", fence(text, 1), plain(text))
+}
+
+/// More backticks than the text has in a row.
+fn fence(text: &str, least: usize) -> String {
+    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}

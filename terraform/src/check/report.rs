@@ -1,0 +1,144 @@
+//! The result of a check.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
+
+use indexmap::IndexMap;
+
+use super::{Finding, FindingId, Severity};
+use crate::{Action, Change, Plan};
+
+/// What a check found, and what it could not judge.
+#[derive(Debug)]
+pub struct Report {
+    /// Errors first.
+    pub findings: Vec<Finding>,
+    /// Findings that count for nothing, because the user knows of them.
+    pub accepted: Vec<Finding>,
+    /// Accepted ids that name no finding.
+    pub unused_accepts: Vec<FindingId>,
+    /// How many resources the plan creates, updates, destroys, forgets, moves or imports.
+    pub changes: usize,
+    /// Those that are not known to be safe or unsafe.
+    pub unjudged: Vec<Unjudged>,
+    /// Whether the order came from a graph.
+    pub with_graph: bool,
+    /// Whether the plan covers the whole configuration.
+    pub complete: bool,
+}
+
+/// A change that could not be judged.
+#[derive(Debug)]
+pub struct Unjudged {
+    /// Its address.
+    pub address: String,
+    /// Why not.
+    pub doubt: Doubt,
+}
+
+/// Why a change could not be judged, the most pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    /// It collides with another, and only the graph can tell whether that does harm.
+    NeedsGraph,
+    /// It collides with more resources than the check will compare.
+    TooManyRivals,
+    /// It needs an object that the plan creates, and only the graph can tell whether it waits.
+    UnknownOrder,
+    /// It has a namesake under a provider configuration that may lead to the same place.
+    UnknownCluster,
+    /// Its name is known only after the apply.
+    UnknownName,
+    /// Its fields or field manager are known only after the apply.
+    UnknownFields,
+    /// Its planning was put off.
+    Deferred,
+    /// The check does not know its type.
+    UnknownType,
+}
+
+/// The answer in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// There is an error.
+    Unsafe,
+    /// There is a collision that could not be judged.
+    CannotJudge,
+    /// There are warnings only.
+    Warnings,
+    /// Nothing new was found, but something was not judged, or was accepted.
+    NothingFound,
+    /// Every change was judged, and no rule found anything.
+    Safe,
+}
+
+impl Doubt {
+    /// Whether there is a known collision behind it.
+    pub fn blocks(self) -> bool {
+        self <= Self::TooManyRivals
+    }
+}
+
+impl Report {
+    /// Sets aside the findings with these ids.
+    pub fn accept(&mut self, ids: impl IntoIterator<Item = FindingId>) {
+        let ids: BTreeSet<FindingId> = ids.into_iter().collect();
+        self.accepted.extend(self.findings.extract_if(.., |finding| ids.contains(&finding.id)));
+        let used: HashSet<FindingId> = self.accepted.iter().map(|finding| finding.id).collect();
+        self.unused_accepts.extend(ids.into_iter().filter(|id| !used.contains(id)));
+    }
+
+    /// How many findings of one severity are not accepted.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    /// The answer in one word.
+    pub fn verdict(&self) -> Verdict {
+        match () {
+            () if self.count(Severity::Error) > 0 => Verdict::Unsafe,
+            () if self.unjudged.iter().any(|change| change.doubt.blocks()) => Verdict::CannotJudge,
+            () if !self.findings.is_empty() => Verdict::Warnings,
+            () if self.unjudged.is_empty() && self.accepted.is_empty() && self.complete => Verdict::Safe,
+            () => Verdict::NothingFound,
+        }
+    }
+}
+
+/// What the rules write down as they go.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub(super) findings: Vec<Finding>,
+    doubts: IndexMap<String, Doubt>,
+}
+
+impl Notes {
+    /// A resource that the plan leaves alone is no change, and is not counted.
+    pub(super) fn doubt(&mut self, change: &Change, doubt: Doubt) {
+        if is_change(change) {
+            let noted = self.doubts.entry(change.address.clone()).or_insert(doubt);
+            *noted = doubt.min(*noted);
+        }
+    }
+
+    pub(super) fn into_report(mut self, plan: &Plan, with_graph: bool) -> Report {
+        self.findings.sort_by_key(|finding| Reverse(finding.severity));
+        self.doubts.extend(plan.deferred().iter().map(|address| (address.clone(), Doubt::Deferred)));
+        let mut unjudged: Vec<_> =
+            self.doubts.into_iter().map(|(address, doubt)| Unjudged { address, doubt }).collect();
+        unjudged.sort_by_key(|change| change.doubt);
+        Report {
+            findings: self.findings,
+            accepted: Vec::new(),
+            unused_accepts: Vec::new(),
+            changes: plan.changes().iter().filter(|change| is_change(change)).count() + plan.deferred().len(),
+            unjudged,
+            with_graph,
+            complete: plan.is_complete(),
+        }
+    }
+}
+
+fn is_change(change: &Change) -> bool {
+    change.action != Action::NoOp || change.importing || change.previous_address.is_some()
+}

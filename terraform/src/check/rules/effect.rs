@@ -1,0 +1,179 @@
+//! What one removal does to one surviving resource in the same cluster.
+
+use serde_json::Value;
+
+use crate::check::finding::Noise::{Loud, Silent};
+use crate::check::finding::{Harm, Noise};
+use crate::check::holding::Holding;
+use crate::check::order::Sequence;
+use crate::check::{Context, Doubt, Rule};
+use crate::{Action, Extent, Field, OnExisting, Side};
+
+pub(super) type Effect = Result<Option<Harm>, Doubt>;
+
+/// Whether some resource makes or keeps the whole object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Afterwards {
+    Present,
+    Gone,
+}
+
+const LOST: Harm = Harm::error(
+    Rule::DestroyRemovesOwned,
+    Silent,
+    "The destroy removes what the other resource owns, and this apply does not put it back.",
+);
+const HOMELESS: Harm = Harm::error(
+    Rule::DestroyRemovesOwned,
+    Silent,
+    "The destroy deletes the object that the other resource writes into. That write is lost, or fails if it comes last.",
+);
+const GAP: Harm = Harm::warning(
+    Rule::HandoverGap,
+    Silent,
+    "The destroy comes first, so the apply ends right, but what it removes is missing until the other resource writes it.",
+);
+const POSSIBLE_GAP: Harm = Harm::warning(
+    Rule::HandoverGap,
+    Silent,
+    "The field managers differ, so the apply ends right, but if the destroy comes first the fields are missing for a while.",
+);
+const CONFLICT: &str = "If the write comes first, it fails with a field manager conflict, since it sets another value \
+                        without force. The destroy then removes the fields.";
+const NO_GRAPH: &str = "No graph was given, and the plan shows no dependency between the two. One through a local or a \
+                        dynamic block shows only with --graph.";
+
+pub(super) fn of(context: &Context, removal: &Holding, keeper: &Holding, afterwards: Afterwards) -> Effect {
+    let pair = Pair { context, removal, keeper };
+    if removal.is_whole() {
+        return if keeper.is_whole() && keeper.claim.object == removal.claim.object {
+            pair.same_thing()
+        } else {
+            pair.inside(afterwards)
+        };
+    }
+    match (&removal.claim.manager, &keeper.claim.manager) {
+        _ if matches!(&keeper.claim.extent, Extent::Fields(fields) if fields.is_empty()) => Ok(None),
+        // An empty apply drops all that its manager owns, whoever wrote it.
+        (Some(one), Some(other)) if one == other => pair.same_thing(),
+        (_, None) if keeper.is_whole() => Ok(pair.under_owner()),
+        (Some(_), Some(_)) => pair.other_manager(),
+        _ => Err(Doubt::UnknownFields),
+    }
+}
+
+struct Pair<'p, 'a> {
+    context: &'p Context<'a>,
+    removal: &'p Holding<'p>,
+    keeper: &'p Holding<'p>,
+}
+
+impl Pair<'_, '_> {
+    fn sequence(&self) -> Sequence {
+        self.context.order.sequence((self.removal.change, self.removal.phase()), self.keeper.change)
+    }
+
+    /// The harm of a write that is not sure to follow the removal.
+    fn unless_removal_is_first(&self, noise: Noise, text: &'static str, otherwise: Option<Harm>) -> Effect {
+        match self.sequence() {
+            Sequence::RemovalFirst => Ok(otherwise),
+            Sequence::WriteFirst => Ok(Some(Harm::error(Rule::CreateBeforeDestroy, noise, text))),
+            Sequence::Either => {
+                let assumption = (!self.context.order.is_exact()).then_some(NO_GRAPH);
+                Ok(Some(Harm { assumption, ..Harm::error(Rule::DestroyRacesCreate, noise, text) }))
+            }
+            Sequence::Unknown => Err(Doubt::NeedsGraph),
+        }
+    }
+
+    /// A plan shows a replacement plainly, so its gap is no news.
+    fn gap(&self, harm: Harm) -> Option<Harm> {
+        (!std::ptr::eq(self.removal.change, self.keeper.change)).then_some(harm)
+    }
+
+    fn same_thing(&self) -> Effect {
+        let Self { removal, keeper, .. } = self;
+        if !keeper.is_rewritten() {
+            return Ok(Some(LOST));
+        }
+        let is_new = keeper.change.action.creates();
+        let overlaps = removal.is_whole() || !is_new || removal.fields().any(|field| keeper.may_hold(field));
+        let gap = self.gap(GAP).filter(|_| overlaps);
+        if is_new && keeper.claim.on_existing == OnExisting::Fails {
+            let text = "When the create comes first, it fails because the object already exists, and nothing makes the \
+                        object again once it is destroyed.";
+            return self.unless_removal_is_first(Loud, text, gap);
+        }
+        self.unless_removal_is_first(Silent, "When the destroy comes last, it removes what was just written.", gap)
+    }
+
+    /// The keeper holds fields of the deleted object, or an object within it.
+    fn inside(&self, afterwards: Afterwards) -> Effect {
+        let makes_its_own = self.keeper.change.after["create_namespace"] == true;
+        match afterwards {
+            _ if !self.keeper.is_rewritten() => Ok(Some(LOST)),
+            Afterwards::Gone if !makes_its_own => Ok(Some(HOMELESS)),
+            _ => self.unless_removal_is_first(
+                Silent,
+                "When the destroy comes last, it takes what was just written with it.",
+                None,
+            ),
+        }
+    }
+
+    /// A field survives while any manager owns it.
+    fn other_manager(&self) -> Effect {
+        let Self { removal, keeper, .. } = self;
+        let is_shared = |field: &Field| {
+            let before = keeper.value(Side::Before, field);
+            keeper.change.action == Action::Update && before.is_some() && before == keeper.value(Side::After, field)
+        };
+        let handed = || removal.fields().filter(|field| keeper.may_hold(field) && !is_shared(field));
+        if !keeper.is_rewritten() || keeper.is_whole() || handed().next().is_none() {
+            return Ok(None);
+        }
+        if keeper.change.after["force"] != true {
+            if handed().any(|field| removal.disagrees(keeper, field)) {
+                return self.unless_removal_is_first(Loud, CONFLICT, self.gap(GAP));
+            }
+            let is_unknown = handed().any(|field| keeper.value(Side::After, field).is_none());
+            if is_unknown && self.sequence() != Sequence::RemovalFirst {
+                let harm = Harm::error(Rule::DestroyRacesCreate, Loud, CONFLICT);
+                return Ok(Some(harm.only_if(
+                    "The new values are known only after the apply. If they are equal, there is only a gap.",
+                )));
+            }
+        }
+        Ok(match self.sequence() {
+            Sequence::RemovalFirst => self.gap(GAP),
+            Sequence::WriteFirst => None,
+            Sequence::Either | Sequence::Unknown => Some(POSSIBLE_GAP),
+        })
+    }
+
+    /// Fields go from an object that a resource holds whole. Its values come from the server, so only its
+    /// configuration says whether it wants them.
+    fn under_owner(&self) -> Option<Harm> {
+        let Self { context, removal, keeper } = self;
+        if keeper.change.action.creates() {
+            return None;
+        }
+        let arguments = &context.plan.configuration().resource(&keeper.change.block())?.expressions;
+        let wants = |field: &Field| {
+            let (wanted, live) =
+                (descend(arguments, field.section), &descend(&keeper.change.after, field.section)[&field.key]);
+            match wanted.get("constant_value") {
+                Some(constant) => !live.is_null() && constant[&field.key] == *live,
+                None => !live.is_null() && !wanted.is_null(),
+            }
+        };
+        let unless = "The surviving resource sets these fields too. Nothing is lost if it ignores changes to them, or \
+                      wrote these very values itself; a plan shows neither.";
+        removal.fields().any(wants).then(|| if keeper.change.importing { LOST } else { LOST.only_if(unless) })
+    }
+}
+
+/// Follows a path such as `metadata.labels`, through blocks that are lists of one.
+fn descend<'v>(root: &'v Value, path: &str) -> &'v Value {
+    path.split('.').fold(root, |value, name| &value.get(0).unwrap_or(value)[name])
+}

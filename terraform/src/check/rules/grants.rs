@@ -1,0 +1,214 @@
+//! Grants that are destroyed while something may still need them.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use crate::check::cover::Cover;
+use crate::check::finding::{Harm, Noise};
+use crate::check::holding::Holding;
+use crate::check::sites::Site;
+use crate::check::{Context, Fix, Notes, Party, Rule};
+use crate::object::table::{self, ACCESS_ENTRY, ACCESS_POLICY, CLUSTER_PROVIDERS, ROLE_ATTACHMENT};
+use crate::{Change, Object, Phase, Side};
+
+const LOCKED_OUT: Harm = Harm::warning(
+    Rule::GrantDestroyedEarly,
+    Noise::Silent,
+    "The access can go before the work in the cluster is done. Later requests are refused, and some destroys take that \
+     for success.",
+)
+.only_if("This holds only if Terraform itself reaches the cluster through this grant.");
+const DETACHED: Harm = Harm::warning(
+    Rule::GrantDestroyedEarly,
+    Noise::Loud,
+    "The policy can be detached while EKS still needs it to clean up. Security groups and network interfaces are left \
+     behind, and block later destroys.",
+);
+const UNAUTHORIZED: Harm = Harm::warning(
+    Rule::GrantDestroyedEarly,
+    Noise::Loud,
+    "The policy can go before the cluster has withdrawn its registration on the key. The key then cannot be deleted.",
+);
+const ORDER_IT: Fix = Fix::edit(
+    "Add the grant to the depends_on of the second resource and of others like it, and apply that before the destroy. \
+     Or destroy the grant in a later apply.",
+);
+
+/// The resources that work under an IAM role while they are deleted, and the attribute that names it.
+const ROLE_USERS: [(&str, &str); 3] = [
+    ("aws_eks_cluster", "role_arn"),
+    ("aws_eks_node_group", "node_role_arn"),
+    ("aws_eks_fargate_profile", "pod_execution_role_arn"),
+];
+/// How the names of the policies that EKS itself needs begin.
+const EKS_POLICIES: [&str; 2] = ["AmazonEKS", "AmazonEC2ContainerRegistry"];
+
+/// What a grant is good for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Need<'a> {
+    /// Any request to one cluster, or to any.
+    Requests(Option<Site>),
+    /// The same, less those for aws-auth itself.
+    MappedRequests(Option<Site>),
+    Role(&'a str),
+    /// One instance of IBM's key management, or any.
+    Keys(Option<&'a str>),
+}
+
+struct Grant<'a> {
+    change: &'a Change,
+    object: String,
+    harm: Harm,
+    /// It is in time if it follows all that has any one of these needs.
+    serves: Vec<Need<'a>>,
+}
+
+pub(super) fn check(context: &Context, notes: &mut Notes) {
+    let mut grants = grants(context);
+    // A destroy that collides has a finding already, and a fix that does away with it.
+    let reported: HashSet<&str> =
+        notes.findings.iter().flat_map(|finding| finding.parties.first()).map(|party| party.address.as_str()).collect();
+    grants.retain(|grant| !reported.contains(grant.change.address.as_str()));
+    if grants.is_empty() {
+        return;
+    }
+    let (needers, order) = (needers(context), &context.order);
+    let node = |change, phase| order.node(change, phase).unwrap_or_default();
+    grants.sort_by_cached_key(|grant| order.dag().map(|dag| dag.lateness(node(grant.change, Phase::Destroy))));
+
+    let mut covers: HashMap<Need, Cover> = HashMap::new();
+    for grant in grants {
+        let mut missed =
+            grant.serves.iter().filter_map(|need| Some((*need, needers.get(need)?))).map(|(need, needers)| {
+                let Some(dag) = order.dag() else { return needers.first() };
+                let nodes = needers.iter().map(|&(change, phase)| node(change, phase));
+                let cover = covers.entry(need).or_insert_with(|| Cover::new(dag, nodes));
+                needers.get(cover.missed_by(node(grant.change, Phase::Destroy))?)
+            });
+        if let Some(&(needer, phase)) = missed.next().flatten().filter(|_| missed.all(|other| other.is_some())) {
+            let parties = vec![Party::of(grant.change, Phase::Destroy), Party::of(needer, phase)];
+            notes.findings.push(grant.harm.finding(grant.object, parties, ORDER_IT));
+        }
+    }
+}
+
+fn is_aws_auth(object: &Object) -> bool {
+    object.kind == "ConfigMap" && object.namespace.as_deref() == Some("kube-system") && object.name == "aws-auth"
+}
+
+fn is_in_cluster(change: &Change) -> bool {
+    CLUSTER_PROVIDERS.contains(&table::provider_type(&change.resource_type))
+}
+
+fn last_segment(arn: &Value) -> Option<&str> {
+    arn.as_str()?.rsplit('/').next()
+}
+
+fn grants<'a>(context: &'a Context) -> Vec<Grant<'a>> {
+    let changes = context.plan.changes();
+    // A plan does not say which provider configuration leads to which of several EKS clusters.
+    let entries = changes.iter().filter(|change| change.resource_type.starts_with("aws_eks_access_"));
+    let clusters: HashSet<&str> = entries.filter_map(|change| change.before["cluster_name"].as_str()).collect();
+    let in_cluster = changes.iter().filter(|change| clusters.len() > 1 && is_in_cluster(change));
+    let sites: indexmap::IndexSet<Site> =
+        in_cluster.filter_map(|change| context.sites.of(change, Side::Before)).collect();
+    let requests: Vec<Need> = if sites.len() > 1 {
+        sites.into_iter().map(|site| Need::Requests(Some(site))).collect()
+    } else {
+        vec![Need::Requests(None)]
+    };
+
+    let serves = |removal: &'a Holding| {
+        let (object, before) = (&removal.claim.object, &removal.change.before);
+        let policy = last_segment(&before["policy_arn"]).unwrap_or_default();
+        match object.kind.as_str() {
+            // The other types are those of nodes.
+            ACCESS_ENTRY if before["type"].as_str().is_none_or(|kind| kind == "STANDARD") => {
+                Some((LOCKED_OUT, requests.clone()))
+            }
+            ACCESS_POLICY if !policy.ends_with("ViewPolicy") => Some((LOCKED_OUT, requests.clone())),
+            ROLE_ATTACHMENT if EKS_POLICIES.iter().any(|start| policy.starts_with(start)) => {
+                Some((DETACHED, vec![Need::Role(object.name.split_once(' ')?.0)]))
+            }
+            _ if is_aws_auth(object)
+                && (removal.is_whole() || removal.fields().any(|field| field.section == "data")) =>
+            {
+                Some((LOCKED_OUT, vec![Need::MappedRequests(removal.site)]))
+            }
+            _ => None,
+        }
+    };
+    let removals = context.holdings.iter().flat_map(|(_, holders)| &holders.removals);
+    let held = removals.filter(|removal| removal.change.action.destroys()).filter_map(|removal| {
+        let (harm, serves) = serves(removal)?;
+        Some(Grant { change: removal.change, object: context.holdings.label(&removal.claim.object), harm, serves })
+    });
+    held.chain(changes.iter().filter_map(key_authorization)).collect()
+}
+
+fn key_authorization(change: &Change) -> Option<Grant<'_>> {
+    if change.resource_type != "ibm_iam_authorization_policy" || !change.action.destroys() {
+        return None;
+    }
+    // Each setting has an argument of its own, and a spelling in a list of attributes.
+    let setting = |argument: &str, list: &str, name: &str| {
+        let listed = || change.before[list].as_array()?.iter().find(|entry| entry["name"] == name)?["value"].as_str();
+        change.before[argument].as_str().filter(|value| !value.is_empty()).or_else(listed)
+    };
+    let source = setting("source_service_name", "subject_attributes", "serviceName")?;
+    let target = setting("target_service_name", "resource_attributes", "serviceName")?;
+    let instance = setting("target_resource_instance_id", "resource_attributes", "serviceInstance");
+    (source == "containers-kubernetes" && matches!(target, "kms" | "hs-crypto")).then(|| Grant {
+        change,
+        object: "IBM authorization policy for clusters' keys".to_owned(),
+        harm: UNAUTHORIZED,
+        serves: vec![Need::Keys(instance.map(instance_guid))],
+    })
+}
+
+/// An instance is named by its GUID, or by a CRN that holds it.
+fn instance_guid(id: &str) -> &str {
+    id.split(':').nth(7).unwrap_or(id)
+}
+
+fn key_instances(change: &Change) -> HashSet<&str> {
+    let before = &change.before;
+    let ids = match change.resource_type.as_str() {
+        "ibm_container_vpc_cluster" | "ibm_container_cluster" | "ibm_container_vpc_worker_pool" => {
+            vec![&before["kms_config"][0]["instance_id"], &before["kms_instance_id"]]
+        }
+        "ibm_kms_key" if before["standard_key"] != true => vec![&before["instance_id"]],
+        _ => Vec::new(),
+    };
+    ids.into_iter().filter_map(Value::as_str).filter(|id| !id.is_empty()).map(instance_guid).collect()
+}
+
+fn needers<'a>(context: &'a Context) -> HashMap<Need<'a>, Vec<(&'a Change, Phase)>> {
+    let aws_auth = context.holdings.iter().filter(|(object, _)| is_aws_auth(object));
+    let mappers: HashSet<&str> = (aws_auth.flat_map(|(_, holders)| holders.removals.iter().chain(&holders.keepers)))
+        .map(|holding| holding.change.address.as_str())
+        .collect();
+
+    let mut needers: HashMap<Need, Vec<_>> = HashMap::new();
+    for (change, phase) in
+        context.plan.changes().iter().flat_map(|change| change.phases().map(move |phase| (change, phase)))
+    {
+        let mut needs = Vec::new();
+        if is_in_cluster(change) {
+            let site = context.sites.of(change, if phase == Phase::Destroy { Side::Before } else { Side::After });
+            for site in site.map(Some).into_iter().chain([None]) {
+                needs.push(Need::Requests(site));
+                needs.extend((!mappers.contains(change.address.as_str())).then_some(Need::MappedRequests(site)));
+            }
+        } else if phase == Phase::Destroy {
+            let role = ROLE_USERS.iter().find(|(resource_type, _)| *resource_type == change.resource_type);
+            needs.extend(role.and_then(|(_, attribute)| last_segment(&change.before[attribute])).map(Need::Role));
+            let instances = key_instances(change);
+            needs.extend((!instances.is_empty()).then_some(Need::Keys(None)));
+            needs.extend(instances.into_iter().map(|instance| Need::Keys(Some(instance))));
+        }
+        needs.into_iter().for_each(|need| needers.entry(need).or_default().push((change, phase)));
+    }
+    needers
+}

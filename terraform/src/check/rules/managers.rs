@@ -1,0 +1,74 @@
+//! Surviving resources that apply fields of one object.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use crate::check::finding::{Harm, Noise};
+use crate::check::holding::{Holders, Holding};
+use crate::check::{Context, Doubt, Fix, Notes, Rule};
+use crate::{Extent, Object};
+
+const ERASED: Harm = Harm::error(
+    Rule::SharedFieldManager,
+    Noise::Silent,
+    "These apply different fields under one field manager, so each write erases the others' fields.",
+);
+const CONTESTED: &str =
+    "These give one field different values. The last write wins, or fails if it is another manager's and has no force.";
+const NOT_YET: &str = "This plan writes none of them. The harm comes with the next change to one.";
+
+pub(super) fn check(context: &Context, object: &Object, holders: &Holders, notes: &mut Notes) {
+    if holders.keepers.len() < 2 {
+        return;
+    }
+    let report = |harm: Harm, group: &[&Holding], fix, notes: &mut Notes| {
+        let is_written = group.iter().any(|keeper| keeper.change.action.writes());
+        let harm = if is_written { harm } else { harm.only_if(NOT_YET) };
+        let parties = group.iter().map(|keeper| keeper.party()).collect();
+        notes.findings.push(harm.finding(context.holdings.label(object), parties, Fix::edit(fix)));
+    };
+
+    let mut groups: IndexMap<_, Vec<&Holding>> = IndexMap::new();
+    let mut setters = HashMap::new();
+    for keeper in &holders.keepers {
+        match (keeper.site, &keeper.claim.manager) {
+            (Some(site), Some(manager)) => groups.entry((site, manager)).or_default().push(keeper),
+            _ if keeper.is_whole() => {}
+            (None, _) => notes.doubt(keeper.change, Doubt::UnknownCluster),
+            (_, None) => notes.doubt(keeper.change, Doubt::UnknownFields),
+        }
+        let mut rival = None;
+        for field in keeper.fields().filter(|_| keeper.site.is_some()) {
+            let first: &Holding = setters.entry((keeper.site, field)).or_insert(keeper);
+            rival = rival.or(first.disagrees(keeper, field).then_some(first));
+        }
+        if let Some(rival) = rival {
+            let is_forced = [rival, keeper].iter().all(|setter| setter.change.after["force"] == true);
+            let noise =
+                if is_forced || rival.claim.manager == keeper.claim.manager { Noise::Silent } else { Noise::Loud };
+            let harm = Harm::error(Rule::ContestedField, noise, CONTESTED);
+            report(harm, &[rival, keeper], "Set the field in one resource only.", notes);
+        }
+    }
+
+    for group in groups.values() {
+        let [first, rest @ ..] = &group[..] else { continue };
+        let known = group.iter().find(|keeper| keeper.claim.extent != Extent::UnknownFields).unwrap_or(first);
+        if group.iter().any(|keeper| differ(known, keeper)) {
+            report(ERASED, group, "Give each of these resources a field_manager of its own.", notes);
+        } else if !rest.is_empty() && group.iter().any(|keeper| keeper.claim.extent == Extent::UnknownFields) {
+            group.iter().for_each(|keeper| notes.doubt(keeper.change, Doubt::UnknownFields));
+        }
+    }
+}
+
+/// Whether two resources are known to apply different sets of fields.
+fn differ(one: &Holding, other: &Holding) -> bool {
+    match (&one.claim.extent, &other.claim.extent) {
+        (Extent::UnknownFields, _) | (_, Extent::UnknownFields) => {
+            one.change.resource_type != other.change.resource_type
+        }
+        (one, other) => one != other,
+    }
+}

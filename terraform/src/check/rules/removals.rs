@@ -1,0 +1,175 @@
+//! Each removal, against the surviving resources that it could hurt. It gets one finding, for the worst.
+
+use std::collections::HashMap;
+
+use super::effect::{self, Afterwards};
+use crate::check::finding::Harm;
+use crate::check::fix::Fixer;
+use crate::check::holding::{Holders, Holding};
+use crate::check::sites::Sameness;
+use crate::check::{Context, Doubt, Fix, Notes, Severity};
+use crate::{Extent, Field, Object};
+
+/// How many comparisons each holder of an object pays for, on average. This keeps the time linear.
+const COMPARISONS: usize = 256;
+
+const ONE_CLUSTER: &str =
+    "The two use different provider configurations. This holds only if those lead to one cluster or account.";
+
+/// An object's keepers, by what would bring a removal of some fields up against them.
+#[derive(Default)]
+struct Rivals<'h, 'a> {
+    whole: Vec<&'h Holding<'a>>,
+    unknown: Vec<&'h Holding<'a>>,
+    by_manager: HashMap<&'h str, Vec<&'h Holding<'a>>>,
+    by_field: HashMap<&'h Field, Vec<&'h Holding<'a>>>,
+}
+
+impl<'h, 'a> Rivals<'h, 'a> {
+    fn new(holders: &'h Holders<'a>) -> Self {
+        let mut rivals = Self::default();
+        for keeper in &holders.keepers {
+            match (&keeper.claim.extent, &keeper.claim.manager) {
+                (Extent::Whole, _) => rivals.whole.push(keeper),
+                (Extent::Fields(fields), Some(manager)) => {
+                    rivals.by_manager.entry(manager).or_default().push(keeper);
+                    fields.iter().for_each(|field| rivals.by_field.entry(field).or_default().push(keeper));
+                }
+                _ => rivals.unknown.push(keeper),
+            }
+        }
+        rivals
+    }
+
+    fn of_fields<'s>(&'s self, removal: &'s Holding) -> impl Iterator<Item = &'h Holding<'a>> {
+        let same_manager = removal.claim.manager.as_deref().and_then(|manager| self.by_manager.get(manager));
+        let mut seen = std::collections::HashSet::new();
+        let same_field = removal.fields().filter_map(|field| self.by_field.get(field)).flatten();
+        (same_manager.into_iter().flatten().chain(&self.unknown).chain(&self.whole).chain(same_field).copied())
+            .filter(move |keeper| seen.insert(std::ptr::from_ref(*keeper)))
+    }
+}
+
+pub(super) fn check<'a>(
+    context: &Context<'a>,
+    object: &Object,
+    holders: &Holders<'a>,
+    fixer: &mut Fixer<'a>,
+    notes: &mut Notes,
+) {
+    if holders.removals.is_empty() {
+        return;
+    }
+    let rivals = Rivals::new(holders);
+    let parts = holders.keepers.iter().filter(|keeper| !keeper.is_whole());
+    let everyone: Vec<&Holding> =
+        rivals.whole.iter().copied().chain(parts).chain(context.holdings.tenants(holders)).collect();
+    let mut judge = Judge { context, budget: COMPARISONS * (holders.removals.len() + everyone.len()), notes };
+
+    for removal in &holders.removals {
+        let worst = if removal.is_whole() {
+            judge.worst(removal, everyone.iter().copied())
+        } else {
+            judge.worst(removal, rivals.of_fields(removal))
+        };
+        let Some(Worst { harm, keeper, owner }) = worst else { continue };
+        let heir = if removal.is_whole() { owner } else { Some(keeper) };
+        let needs_force = !removal.is_whole()
+            && removal.claim.manager != keeper.claim.manager
+            && keeper.change.after["force"] != true
+            && removal.fields().any(|field| removal.disagrees(keeper, field));
+        let fix = if needs_force {
+            Fix::edit(
+                "Set force = true on the new resource, and retire the old one with a `removed` block that has destroy = false.",
+            )
+        } else {
+            fixer.spare(removal, heir, holders.sensitive)
+        };
+        let parties = vec![removal.party(), keeper.party()];
+        judge.notes.findings.push(harm.finding(context.holdings.label(object), parties, fix));
+    }
+}
+
+struct Judge<'j, 'a> {
+    context: &'j Context<'a>,
+    budget: usize,
+    notes: &'j mut Notes,
+}
+
+struct Worst<'h, 'a> {
+    harm: Harm,
+    keeper: &'h Holding<'a>,
+    /// Who holds the whole object afterwards.
+    owner: Option<&'h Holding<'a>>,
+}
+
+impl<'a> Judge<'_, 'a> {
+    /// For the removal of a whole object, those who hold it whole must come first.
+    fn worst<'h>(
+        &mut self,
+        removal: &Holding,
+        keepers: impl Iterator<Item = &'h Holding<'a>>,
+    ) -> Option<Worst<'h, 'a>> {
+        let mut worst: Option<(Harm, &Holding)> = None;
+        let mut owner = None;
+        let mut doubts = Vec::new();
+        for keeper in keepers {
+            let Some(left) = self.budget.checked_sub(1) else {
+                doubts.push((keeper, Doubt::TooManyRivals));
+                break;
+            };
+            self.budget = left;
+            let sameness = self.sameness(removal, keeper);
+            if sameness == Sameness::Different {
+                continue;
+            }
+            if keeper.is_whole()
+                && keeper.claim.object == removal.claim.object
+                && (owner.is_none() || sameness == Sameness::Same)
+            {
+                owner = Some(keeper);
+            }
+            let afterwards = if owner.is_some() { Afterwards::Present } else { Afterwards::Gone };
+            let harm = match (effect::of(self.context, removal, keeper, afterwards), sameness) {
+                (Ok(None), _) => continue,
+                (Ok(Some(harm)), Sameness::Same) => harm,
+                (Err(doubt), _) => {
+                    doubts.push((keeper, doubt));
+                    continue;
+                }
+                (Ok(Some(_)), Sameness::Untraced) if !self.context.order.is_exact() => {
+                    doubts.push((keeper, Doubt::NeedsGraph));
+                    continue;
+                }
+                (Ok(Some(harm)), _) => {
+                    doubts.push((keeper, Doubt::UnknownCluster));
+                    harm.only_if(ONE_CLUSTER)
+                }
+            };
+            if worst.is_none_or(|(worst, _)| harm.severity > worst.severity) {
+                worst = Some((harm, keeper));
+            }
+            if harm.severity == Severity::Error {
+                break;
+            }
+        }
+        for (keeper, doubt) in doubts {
+            self.notes.doubt(removal.change, doubt);
+            self.notes.doubt(keeper.change, doubt);
+        }
+        worst.map(|(harm, keeper)| Worst { harm, keeper, owner })
+    }
+
+    fn sameness(&self, removal: &Holding, keeper: &Holding) -> Sameness {
+        let uids = removal.uid().zip(keeper.uid()).filter(|_| removal.claim.object == keeper.claim.object);
+        let regions = removal.change.before["region"].as_str().zip(keeper.change.after["region"].as_str());
+        match (self.context.sites.compare(removal.site, keeper.site), uids) {
+            _ if regions.is_some_and(|(one, other)| one != other) => Sameness::Different,
+            (Sameness::Same, _) => Sameness::Same,
+            (_, Some((one, other))) if one == other => Sameness::Same,
+            (_, Some(_)) => Sameness::Different,
+            _ if removal.change.address == keeper.change.address => Sameness::Same,
+            (sameness, None) => sameness,
+        }
+    }
+}
