@@ -1,0 +1,73 @@
+//! `applyrace check`.
+
+use std::path::{Path, PathBuf};
+
+use applyrace_terraform::check::{self, FindingId, Severity, Verdict};
+use applyrace_terraform::{Error, Graph, Plan};
+use clap::{Args, ValueEnum};
+
+use super::exit::{Exit, Failure};
+use super::output::print;
+
+#[derive(Args)]
+pub(super) struct Check {
+    /// The output of `terraform show -json PLAN`, or - for standard input
+    #[arg(value_name = "PLAN_JSON")]
+    plan: PathBuf,
+    /// The output of `terraform graph -plan=PLAN`, which gives the order of operations
+    #[arg(long, value_name = "DOT")]
+    graph: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Exit with 1 for a warning too
+    #[arg(long)]
+    strict: bool,
+    /// Do not count the finding with this id; may be repeated
+    #[arg(long, value_name = "ID")]
+    accept: Vec<FindingId>,
+    /// Accept the ids in this file: one a line, with comments after #
+    #[arg(long, value_name = "FILE")]
+    accept_file: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// For a terminal or a log
+    Text,
+    /// For programs
+    Json,
+    /// For a comment on a pull request
+    Markdown,
+}
+
+pub(super) fn check(arguments: &Check) -> Result<Exit, Failure> {
+    let inputs = [&arguments.plan].into_iter().chain(&arguments.graph).chain(&arguments.accept_file);
+    if inputs.filter(|path| *path == Path::new("-")).count() > 1 {
+        return Err(Failure::input("standard input is named twice", "give all inputs but one as files"));
+    }
+    let report = report(arguments).map_err(|error| Failure { exit: Exit::BadInput, message: error.to_string() })?;
+    print(&match arguments.format {
+        Format::Text => report.to_text(),
+        Format::Json => report.to_json(),
+        Format::Markdown => report.to_markdown(),
+    });
+    Ok(match report.verdict() {
+        Verdict::Unsafe => Exit::Unexpected,
+        _ if arguments.strict && report.count(Severity::Warning) > 0 => Exit::Unexpected,
+        Verdict::CannotJudge => Exit::Inconclusive,
+        Verdict::Warnings | Verdict::NothingFound | Verdict::Safe => Exit::Success,
+    })
+}
+
+fn report(arguments: &Check) -> Result<check::Report, Error> {
+    let mut accepted = arguments.accept.clone();
+    for file in &arguments.accept_file {
+        accepted.extend(FindingId::read_list(file)?);
+    }
+    let plan = Plan::read(&arguments.plan)?;
+    let graph = arguments.graph.as_deref().map(Graph::read).transpose()?;
+    let mut report = check::check(&plan, graph.as_ref())?;
+    report.accept(accepted);
+    Ok(report)
+}
