@@ -20,6 +20,8 @@ pub(super) enum Command {
     Run(Run),
     /// Follow a saved schedule again
     Replay(Replay),
+    /// Find ordering bugs in a Terraform or OpenTofu plan, with no cluster
+    Check(super::check::Check),
     /// Show scenarios, their strategies and the verdicts that they expect
     List {
         /// Built-in names or files to show in full [default: all built-in ones, in brief]
