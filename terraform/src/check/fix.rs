@@ -15,6 +15,7 @@ pub(super) struct Fixer<'a> {
     instances: HashMap<String, usize>,
     /// Only one object can be moved or imported to an address.
     taken: HashSet<&'a str>,
+    spared: HashSet<String>,
 }
 
 impl<'a> Fixer<'a> {
@@ -23,7 +24,7 @@ impl<'a> Fixer<'a> {
         for change in plan.changes().iter().chain(plan.untargeted()) {
             *instances.entry(change.block()).or_default() += 1;
         }
-        Self { plan, instances, taken: HashSet::new() }
+        Self { plan, instances, taken: HashSet::new(), spared: HashSet::new() }
     }
 
     /// Keeps `removal` from happening. `heir` is the new resource that is to hold the same thing.
@@ -49,6 +50,9 @@ impl<'a> Fixer<'a> {
                 );
             }
             Action::Update => return Fix::edit("Apply the update alone first, and then the other resource."),
+            _ if !self.spared.insert(old.address.clone()) => {
+                return Fix::edit("Use the fix of the other finding on this destroy.");
+            }
             _ => {}
         }
         let heir = heir.filter(|heir| heir.change.action == Action::Create && self.taken.insert(&heir.change.address));

@@ -44,9 +44,11 @@ impl<'a> Holdings<'a> {
             holdings.add(change, sites, notes);
         }
         for index in 0..holdings.0.len() {
-            let container = holdings.0.get_index(index).and_then(|(object, _)| object.container());
-            if let Some(holders) = container.and_then(|container| holdings.0.get_mut(&container)) {
-                holders.contents.push(index);
+            let containers = holdings.0.get_index(index).map(|(object, _)| object.containers());
+            for container in containers.into_iter().flatten() {
+                if let Some(holders) = holdings.0.get_mut(&container) {
+                    holders.contents.push(index);
+                }
             }
         }
         holdings
@@ -129,12 +131,15 @@ impl<'a> Holding<'a> {
         fields.into_iter().flatten()
     }
 
-    /// Whether it holds a field, as far as is known.
-    pub(super) fn may_hold(&self, field: &Field) -> bool {
-        match &self.claim.extent {
-            Extent::Fields(fields) => fields.contains(field),
-            Extent::UnknownFields => self.sections().iter().any(|section| section.path == field.section),
-            Extent::Whole => true,
+    /// Those of its fields that the other holds, or may hold.
+    pub(super) fn common_fields<'s>(&'s self, other: &'s Self) -> Vec<&'s Field> {
+        match (&self.claim.extent, &other.claim.extent) {
+            (Extent::Fields(own), Extent::Fields(theirs)) => own.intersection(theirs).collect(),
+            (_, Extent::Whole) => self.fields().collect(),
+            _ => self
+                .fields()
+                .filter(|field| other.sections().iter().any(|section| section.path == field.section))
+                .collect(),
         }
     }
 

@@ -51,6 +51,8 @@ pub enum Doubt {
     UnknownName,
     /// Its fields or field manager are known only after the apply.
     UnknownFields,
+    /// It is a Helm release, and its chart may hold an object that another change hands over.
+    UnknownContents,
     /// Its planning was put off.
     Deferred,
     /// The check does not know its type.

@@ -93,6 +93,14 @@ impl<'a> Sites<'a> {
 
             let mut distinct = IndexSet::new();
             for (key, location) in places {
+                // OpenTofu's `for_each` makes many configurations of one block, and a plan does not say who uses which.
+                if location
+                    .values()
+                    .any(|setting| matches!(setting, Setting::Computed(text) if text.contains("\"each.")))
+                {
+                    distinct.insert(None);
+                    continue;
+                }
                 let mut site = Site(sites.locations.insert_full(location).0);
                 // The default configurations of the kubernetes, kubectl and helm providers are taken for one cluster.
                 if realm == Realm::Cluster && matches!(key, ("", _, None)) {
@@ -102,10 +110,10 @@ impl<'a> Sites<'a> {
                     }
                 }
                 sites.by_provider.insert((realm, key), site);
-                distinct.insert(site);
+                distinct.insert(Some(site));
             }
             match (distinct.first(), graph) {
-                (Some(&site), _) if distinct.len() == 1 => drop(sites.only.insert((realm, provider_type), site)),
+                (Some(&Some(site)), _) if distinct.len() == 1 => drop(sites.only.insert((realm, provider_type), site)),
                 (_, Some(graph)) => drop(sites.traced.insert(provider_type, trace(graph, provider_type))),
                 _ => {}
             }

@@ -108,16 +108,23 @@ impl Change {
 }
 
 impl Object {
-    /// The object whose deletion takes this one with it.
-    pub(crate) fn container(&self) -> Option<Self> {
-        match &self.namespace {
-            Some(namespace) => Some(kinds::object("", "Namespace", None, namespace)),
-            None if self.system == System::Aws && self.kind == table::ACCESS_POLICY => {
-                let (entry, _policy) = self.name.rsplit_once(' ')?;
-                Some(Self { kind: table::ACCESS_ENTRY.to_owned(), name: entry.to_owned(), ..self.clone() })
-            }
-            None => None,
+    /// The objects whose deletion takes this one with it. Some may not exist.
+    pub(crate) fn containers(&self) -> Vec<Self> {
+        let mut containers: Vec<Self> =
+            self.namespace.iter().map(|name| kinds::object("", "Namespace", None, name)).collect();
+        if let Some((entry, _policy)) = self.name.rsplit_once(' ').filter(|_| self.kind == table::ACCESS_POLICY) {
+            containers.push(Self { kind: table::ACCESS_ENTRY.to_owned(), name: entry.to_owned(), ..self.clone() });
         }
+        if self.group.contains('.') {
+            // A definition is named after the kind's plural.
+            let kind = self.kind.to_lowercase();
+            let plurals = [format!("{kind}s"), format!("{kind}es"), format!("{}ies", kind.trim_end_matches('y')), kind];
+            let names = plurals.map(|plural| format!("{plural}.{}", self.group));
+            containers.extend(
+                names.map(|name| kinds::object("apiextensions.k8s.io", "CustomResourceDefinition", None, &name)),
+            );
+        }
+        containers
     }
 }
 

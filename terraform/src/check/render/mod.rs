@@ -37,6 +37,7 @@ impl Doubt {
             Self::UnknownCluster => "unknown-cluster",
             Self::UnknownName => "unknown-name",
             Self::UnknownFields => "unknown-fields",
+            Self::UnknownContents => "unknown-contents",
             Self::Deferred => "deferred",
             Self::UnknownType => "unknown-type",
         }
@@ -50,6 +51,7 @@ impl Doubt {
             Self::UnknownCluster => "a namesake may be in the same cluster or account, or in another",
             Self::UnknownName => "the name is known only after the apply",
             Self::UnknownFields => "the fields or their manager are known only after the apply",
+            Self::UnknownContents => "a plan does not show which objects a Helm release holds",
             Self::Deferred => "deferred to a later plan",
             Self::UnknownType => "the check does not know the resource type",
         }

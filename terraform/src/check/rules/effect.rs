@@ -56,7 +56,7 @@ pub(super) fn of(context: &Context, removal: &Holding, keeper: &Holding, afterwa
         _ if matches!(&keeper.claim.extent, Extent::Fields(fields) if fields.is_empty()) => Ok(None),
         // An empty apply drops all that its manager owns, whoever wrote it.
         (Some(one), Some(other)) if one == other => pair.same_thing(),
-        (_, None) if keeper.is_whole() => Ok(pair.under_owner()),
+        (_, None) if keeper.is_whole() && keeper.claim.on_existing == OnExisting::Fails => Ok(pair.under_owner()),
         (Some(_), Some(_)) => pair.other_manager(),
         _ => Err(Doubt::UnknownFields),
     }
@@ -97,7 +97,7 @@ impl Pair<'_, '_> {
             return Ok(Some(LOST));
         }
         let is_new = keeper.change.action.creates();
-        let overlaps = removal.is_whole() || !is_new || removal.fields().any(|field| keeper.may_hold(field));
+        let overlaps = removal.is_whole() || !is_new || !removal.common_fields(keeper).is_empty();
         let gap = self.gap(GAP).filter(|_| overlaps);
         if is_new && keeper.claim.on_existing == OnExisting::Fails {
             let text = "When the create comes first, it fails because the object already exists, and nothing makes the \
@@ -128,7 +128,8 @@ impl Pair<'_, '_> {
             let before = keeper.value(Side::Before, field);
             keeper.change.action == Action::Update && before.is_some() && before == keeper.value(Side::After, field)
         };
-        let handed = || removal.fields().filter(|field| keeper.may_hold(field) && !is_shared(field));
+        let common = removal.common_fields(keeper);
+        let handed = || common.iter().copied().filter(|field| !is_shared(field));
         if !keeper.is_rewritten() || keeper.is_whole() || handed().next().is_none() {
             return Ok(None);
         }
@@ -158,7 +159,9 @@ impl Pair<'_, '_> {
         if keeper.change.action.creates() {
             return None;
         }
-        let arguments = &context.plan.configuration().resource(&keeper.change.block())?.expressions;
+        let block = context.plan.configuration().resource(&keeper.change.block());
+        let arguments =
+            block.map(|block| &block.expressions).or(keeper.change.importing.then_some(&keeper.change.after))?;
         let wants = |field: &Field| {
             let (wanted, live) =
                 (descend(arguments, field.section), &descend(&keeper.change.after, field.section)[&field.key]);

@@ -34,9 +34,8 @@ pub(super) fn check(context: &Context, object: &Object, holders: &Holders, notes
     for keeper in &holders.keepers {
         match (keeper.site, &keeper.claim.manager) {
             (Some(site), Some(manager)) => groups.entry((site, manager)).or_default().push(keeper),
-            _ if keeper.is_whole() => {}
-            (None, _) => notes.doubt(keeper.change, Doubt::UnknownCluster),
-            (_, None) => notes.doubt(keeper.change, Doubt::UnknownFields),
+            (_, None) if !keeper.is_whole() => notes.doubt(keeper.change, Doubt::UnknownFields),
+            _ => {}
         }
         let mut rival = None;
         for field in keeper.fields().filter(|_| keeper.site.is_some()) {

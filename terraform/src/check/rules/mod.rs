@@ -1,5 +1,6 @@
 //! The rules, one concern a file.
 
+mod blind_spots;
 mod creates;
 mod effect;
 mod grants;
@@ -17,6 +18,7 @@ pub(super) fn apply(context: &Context, notes: &mut Notes) {
         creates::check(context, object, holders, &mut fixer, notes);
         managers::check(context, object, holders, notes);
     }
+    blind_spots::note(context, notes);
     grants::check(context, notes);
     tokens::check(context, notes);
 }

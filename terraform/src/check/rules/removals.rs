@@ -77,7 +77,7 @@ pub(super) fn check<'a>(
         let needs_force = !removal.is_whole()
             && removal.claim.manager != keeper.claim.manager
             && keeper.change.after["force"] != true
-            && removal.fields().any(|field| removal.disagrees(keeper, field));
+            && removal.common_fields(keeper).into_iter().any(|field| removal.disagrees(keeper, field));
         let fix = if needs_force {
             Fix::edit(
                 "Set force = true on the new resource, and retire the old one with a `removed` block that has destroy = false.",
