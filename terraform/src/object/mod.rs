@@ -115,6 +115,10 @@ impl Object {
         if let Some((entry, _policy)) = self.name.rsplit_once(' ').filter(|_| self.kind == table::ACCESS_POLICY) {
             containers.push(Self { kind: table::ACCESS_ENTRY.to_owned(), name: entry.to_owned(), ..self.clone() });
         }
+        let is_on_role = [table::ROLE_ATTACHMENT, table::ROLE_POLICY].contains(&self.kind.as_str());
+        if let Some((role, _policy)) = self.name.split_once(' ').filter(|_| is_on_role) {
+            containers.push(Self { kind: table::ROLE.to_owned(), name: role.to_owned(), ..self.clone() });
+        }
         if self.group.contains('.') {
             // A definition is named after the kind's plural.
             let kind = self.kind.to_lowercase();

@@ -41,6 +41,7 @@ pub(crate) struct Aws {
 
 pub(crate) const ACCESS_ENTRY: &str = "EKS access entry";
 pub(crate) const ACCESS_POLICY: &str = "EKS access policy association";
+pub(crate) const ROLE: &str = "IAM role";
 pub(crate) const ROLE_ATTACHMENT: &str = "IAM role policy attachment";
 pub(crate) const ROLE_POLICY: &str = "IAM role policy";
 
@@ -79,7 +80,7 @@ pub(crate) fn shape(resource_type: &str) -> Option<Shape> {
             aws("EKS Fargate profile", &["cluster_name", "fargate_profile_name"], Some(":"), Fails)
         }
         "aws_eks_node_group" => aws("EKS node group", &["cluster_name", "node_group_name"], Some(":"), Fails),
-        "aws_iam_role" => aws("IAM role", &["name"], Some(""), Fails),
+        "aws_iam_role" => aws(ROLE, &["name"], Some(""), Fails),
         "aws_iam_policy" => aws("IAM policy", &["name"], None, Fails),
         "aws_iam_role_policy" => aws(ROLE_POLICY, &["role", "name"], Some(":"), Overwrites),
         "aws_iam_user_policy" => aws("IAM user policy", &["user", "name"], Some(":"), Overwrites),

@@ -7,7 +7,7 @@ use crate::check::fix::Fixer;
 use crate::check::holding::{Holders, Holding};
 use crate::check::sites::Site;
 use crate::check::{Context, Doubt, Fix, Notes, Rule};
-use crate::{Object, OnExisting, Phase, Side};
+use crate::{Object, OnExisting, Phase, Side, System};
 
 const EXISTS: Harm = Harm::error(
     Rule::AlreadyExists,
@@ -48,7 +48,7 @@ pub(super) fn check<'a>(
         match holding.side {
             Side::After if holding.is_whole() => local.owners.push(holding),
             Side::After => {}
-            Side::Before => drop(local.witness.get_or_insert(holding)),
+            Side::Before => local.witness = local.witness.or(Some(holding)),
         }
     }
     let deletions = || holders.removals.iter().filter(|removal| removal.is_whole());
@@ -91,7 +91,9 @@ pub(super) fn check<'a>(
             continue;
         }
         let mut harm = Harm::error(Rule::UsedBeforeCreated, Noise::Loud, TOO_EARLY);
-        if owner.claim.on_existing == OnExisting::Overwrites {
+        if object.system == System::Aws {
+            harm = harm.only_if("The provider retries some such refusals for a while. Then nothing fails.");
+        } else if owner.claim.on_existing == OnExisting::Overwrites {
             harm = harm.only_if("The create would also adopt an object that is there already. Then nothing fails.");
         }
         let fix = Fix::edit("Add the first resource to the second's depends_on.");
