@@ -3,6 +3,7 @@
 mod arguments;
 mod authoring;
 mod change;
+mod check;
 mod exit;
 mod interrupt;
 mod output;
@@ -31,6 +32,7 @@ fn dispatch(command: Command) -> Result<Exit, Failure> {
         Command::Change(arguments) => change::change(&arguments),
         Command::Completions { shell } => Ok(authoring::completions(shell)),
         Command::Replay(arguments) => replay::replay(&arguments),
+        Command::Check(arguments) => check::check(&arguments),
         Command::List { scenarios } => authoring::list(&scenarios),
         Command::New { name } => authoring::new(&name),
         Command::Validate { files } => Ok(authoring::validate(&files)),

@@ -41,6 +41,7 @@ pub(crate) struct Aws {
 
 pub(crate) const ACCESS_ENTRY: &str = "EKS access entry";
 pub(crate) const ACCESS_POLICY: &str = "EKS access policy association";
+pub(crate) const ROLE: &str = "IAM role";
 pub(crate) const ROLE_ATTACHMENT: &str = "IAM role policy attachment";
 pub(crate) const ROLE_POLICY: &str = "IAM role policy";
 
@@ -79,7 +80,7 @@ pub(crate) fn shape(resource_type: &str) -> Option<Shape> {
             aws("EKS Fargate profile", &["cluster_name", "fargate_profile_name"], Some(":"), Fails)
         }
         "aws_eks_node_group" => aws("EKS node group", &["cluster_name", "node_group_name"], Some(":"), Fails),
-        "aws_iam_role" => aws("IAM role", &["name"], Some(""), Fails),
+        "aws_iam_role" => aws(ROLE, &["name"], Some(""), Fails),
         "aws_iam_policy" => aws("IAM policy", &["name"], None, Fails),
         "aws_iam_role_policy" => aws(ROLE_POLICY, &["role", "name"], Some(":"), Overwrites),
         "aws_iam_user_policy" => aws("IAM user policy", &["user", "name"], Some(":"), Overwrites),
@@ -100,4 +101,29 @@ pub(crate) fn shape(resource_type: &str) -> Option<Shape> {
             Shape::Typed { group: kind.group, kind: kind.name, on_existing: Fails }
         }
     })
+}
+
+/// The attributes whose entries are fields, for a type that holds only some.
+pub(crate) fn sections(resource_type: &str) -> &'static [Section] {
+    match shape(resource_type) {
+        Some(Shape::Part { sections, .. }) => sections,
+        _ => &[],
+    }
+}
+
+/// Whether an update sends all that the resource holds, and so puts back what was removed before it.
+pub(crate) fn update_rewrites(resource_type: &str) -> bool {
+    match shape(resource_type) {
+        Some(Shape::Part { .. } | Shape::Manifest | Shape::Yaml) => true,
+        Some(Shape::Aws(row)) => row.on_existing == Overwrites && row.kind != ROLE_ATTACHMENT,
+        _ => false,
+    }
+}
+
+/// The providers that talk to a cluster.
+pub(crate) const CLUSTER_PROVIDERS: [&str; 3] = ["kubernetes", "kubectl", "helm"];
+
+/// Such as `kubernetes` or `aws`.
+pub(crate) fn provider_type(resource_type: &str) -> &str {
+    resource_type.split_once('_').map_or(resource_type, |(provider, _)| provider)
 }
