@@ -8,6 +8,7 @@ mod input;
 mod object;
 mod plan;
 pub mod sandbox;
+pub mod slice;
 
 pub use self::error::{Error, Problem};
 pub use self::graph::{Graph, Node, Phase};

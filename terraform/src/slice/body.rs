@@ -1,0 +1,196 @@
+//! The arguments of a rebuilt resource, for each family of resource types.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::invent;
+use super::marked::Marked;
+use super::placeholders::Placeholders;
+use super::schema::{self, is_among};
+use super::values::{self, Cleaner, Dialect, Irreplaceable, Liberty};
+use crate::object::table::{self, Shape};
+use crate::{Change, Side};
+
+/// The folder of the chart that every rebuilt release installs. It has no templates.
+pub(super) const STAND_IN_CHART: &str = "stand-in-chart";
+
+const KUBECTL_ARGUMENTS: &str = "apply_only delete_cascade field_manager force_conflicts ignore_fields \
+                                 override_namespace server_side_apply validate_schema wait";
+const HELM_ARGUMENTS: &str = "name namespace create_namespace replace upgrade_install";
+
+/// One side of a change, cut down to what will be rebuilt.
+pub(super) struct Source {
+    shape: Shape,
+    arguments: Marked,
+    manifest: Option<Marked>,
+    /// Whether the user's resource waits for something that the rebuilt one does not.
+    pub(super) waits: bool,
+}
+
+impl Source {
+    /// The error says why it cannot be rebuilt.
+    pub(super) fn new(change: &Change, side: Side) -> Result<Self, &'static str> {
+        const UNSUPPORTED: &str = "its type cannot be rebuilt";
+        if let Some(obstacle) = schema::obstacle(&change.resource_type) {
+            return Err(obstacle);
+        }
+        let shape = table::shape(&change.resource_type).ok_or(UNSUPPORTED)?;
+        let mut arguments = Marked::of(change, side);
+        let mut manifest = None;
+        let raw = change.value(side);
+        let mut waits = raw.as_object().into_iter().flatten().any(|(key, on)| schema::is_wait(key) && *on == true);
+        match shape {
+            Shape::Typed { kind: "Secret", .. } | Shape::Part { kind: Some("Secret"), .. } => {
+                conceal_secret(&mut arguments);
+            }
+            Shape::Typed { .. } | Shape::Part { .. } => {}
+            Shape::Manifest => {
+                // An import fills in only `object`, which has the server's fields too.
+                let written = if side == Side::Before && raw["manifest"].is_null() { Side::After } else { side };
+                manifest = Marked::of(change, written).get("manifest").cloned();
+                waits = raw["wait"][0].is_object() || raw["wait_for"].is_object();
+                arguments.retain(|key| is_among(key, "computed_fields field_manager"));
+            }
+            Shape::Yaml => {
+                manifest = manifest_in(&change.resource_type, raw).map(|body| hide_fields(&body, raw));
+                arguments.retain(|key| is_among(key, KUBECTL_ARGUMENTS));
+            }
+            Shape::Release => arguments.retain(|key| is_among(key, HELM_ARGUMENTS)),
+            Shape::Aws(_) | Shape::StateOnly => return Err(UNSUPPORTED),
+        }
+        match &mut manifest {
+            Some(body) if body.get("kind").and_then(Marked::text) == Some("Secret") => conceal_secret(body),
+            Some(Marked::Map(..)) => {}
+            _ if matches!(shape, Shape::Manifest | Shape::Yaml) => {
+                return Err("its manifest is known only after the apply, or is not one document");
+            }
+            _ => {}
+        }
+        Ok(Self { shape, arguments, manifest, waits })
+    }
+
+    pub(super) fn learn(&self, placeholders: &mut Placeholders) {
+        [&self.arguments].into_iter().chain(&self.manifest).for_each(|tree| values::learn(placeholders, tree));
+    }
+
+    /// Gives the namespace, where the plan has it as unknown.
+    pub(super) fn unknown_namespace(&mut self) -> Option<&mut Marked> {
+        let holder = match self.shape {
+            Shape::Release => &mut self.arguments,
+            _ => self.manifest.as_mut().unwrap_or(&mut self.arguments).get_mut("metadata")?,
+        };
+        holder.get_mut("namespace").filter(|namespace| matches!(namespace, Marked::Unknown))
+    }
+
+    /// Whether it is still unknown which object this is. A generated name is nobody else's, so it may be unknown.
+    pub(super) fn is_nameless(&mut self) -> bool {
+        let root = self.manifest.as_ref().unwrap_or(&self.arguments);
+        let holder = if matches!(self.shape, Shape::Release) { Some(root) } else { root.get("metadata") };
+        let has = |key| holder.and_then(|holder| holder.get(key)?.text()).is_some_and(|text| !text.is_empty());
+        !(has("name") || has("generate_name")) || self.unknown_namespace().is_some()
+    }
+
+    /// `earlier` is the object's clean arguments before the change, or null.
+    pub(super) fn build(
+        &self,
+        placeholders: &mut Placeholders,
+        earlier: &Value,
+        liberties: &mut BTreeSet<Liberty>,
+    ) -> Result<Value, Irreplaceable> {
+        let mut body = Cleaner::new(Dialect::Attributes, placeholders, earlier, liberties).clean(&self.arguments)?;
+        let manifest = match &self.manifest {
+            Some(tree) => Cleaner::new(Dialect::Manifest, placeholders, earlier, liberties).clean(tree)?,
+            None => Value::Null,
+        };
+        match self.shape {
+            Shape::Manifest => body["manifest"] = manifest,
+            Shape::Yaml => {
+                body["yaml_body"] = manifest.to_string().into();
+                body["wait_for_rollout"] = false.into();
+            }
+            Shape::Release => {
+                body["chart"] = format!("./{STAND_IN_CHART}").into();
+                body["wait"] = false.into();
+            }
+            Shape::Typed { kind, .. } => fit_to_test_cluster(kind, &mut body),
+            _ => {}
+        }
+        Ok(body)
+    }
+}
+
+/// The manifest in the arguments of a `kubernetes_manifest` or a `kubectl_manifest`.
+pub(super) fn manifest_in(resource_type: &str, arguments: &Value) -> Option<Value> {
+    let manifest: Value = match table::shape(resource_type)? {
+        Shape::Manifest => arguments["manifest"].clone(),
+        Shape::Yaml => serde_saphyr::from_str(arguments["yaml_body"].as_str()?).ok()?,
+        _ => return None,
+    };
+    manifest.is_object().then_some(manifest)
+}
+
+/// Makes an update of two equal bodies, whose difference was in something that is not rebuilt.
+pub(super) fn force_update(resource_type: &str, body: &mut Value) {
+    let annotate = |metadata: Option<&mut Value>| {
+        let Some(metadata) = metadata.and_then(Value::as_object_mut) else { return };
+        let annotations = metadata.entry("annotations").or_insert(Value::Null);
+        if annotations.is_null() || annotations.is_object() {
+            annotations["applyrace/updated"] = "true".into();
+        }
+    };
+    match (table::shape(resource_type), manifest_in(resource_type, body)) {
+        (Some(Shape::Typed { .. }), _) => annotate(body.pointer_mut("/metadata/0")),
+        (Some(Shape::Manifest), _) => annotate(body.pointer_mut("/manifest/metadata")),
+        (Some(Shape::Yaml), Some(mut manifest)) => {
+            annotate(manifest.get_mut("metadata"));
+            body["yaml_body"] = manifest.to_string().into();
+        }
+        (Some(Shape::Release), _) => body["values"] = json!(["updated: true"]),
+        _ => {}
+    }
+}
+
+fn conceal_secret(secret: &mut Marked) {
+    for key in ["data", "binary_data", "stringData"] {
+        secret.get_mut(key).into_iter().for_each(Marked::conceal);
+    }
+}
+
+/// `yaml_body` is always marked, yet the provider prints all of it but `sensitive_fields` and a Secret's data.
+fn hide_fields(manifest: &Value, arguments: &Value) -> Marked {
+    let mut marked = Marked::open(manifest);
+    for path in arguments["sensitive_fields"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        path.split('.').try_fold(&mut marked, Marked::get_mut).into_iter().for_each(Marked::conceal);
+    }
+    marked
+}
+
+/// Takes out what the user's cluster added to a typed resource, and what only a cluster with nodes could give it.
+fn fit_to_test_cluster(kind: &str, body: &mut Value) {
+    for (_, wait) in body.as_object_mut().into_iter().flatten().filter(|(key, _)| schema::is_wait(key)) {
+        *wait = false.into();
+    }
+    if body["metadata"][0]["name"].is_string() {
+        remove(body, "/metadata/0", "generate_name");
+    }
+    match kind {
+        "Service" if body["spec"][0]["cluster_ip"] != "None" => remove(body, "/spec/0", "cluster_ip"),
+        "Job" if body["spec"][0]["manual_selector"] != true => remove(body, "/spec/0", "selector"),
+        "Secret" => {
+            let required = invent::secret_keys(body["type"].as_str().unwrap_or_default());
+            for key in required {
+                if body["data"][key].is_null() && body["binary_data"][key].is_null() && !body["data"].is_string() {
+                    body["data"][key] = invent::entry(key, 0).into();
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn remove(body: &mut Value, pointer: &str, key: &str) {
+    if let Some(block) = body.pointer_mut(pointer).and_then(Value::as_object_mut) {
+        block.shift_remove(key);
+    }
+}

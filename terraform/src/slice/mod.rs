@@ -1,0 +1,91 @@
+//! Cuts the Kubernetes-facing part out of a plan, and rebuilds it as two configurations that need no cloud.
+//!
+//! Every rebuilt resource has at most one operation, so a replacement becomes one resource that is destroyed and
+//! another that is created. That leaves Terraform no order of its own to add.
+
+mod body;
+mod clusters;
+mod invent;
+mod marked;
+mod notes;
+mod order;
+mod owners;
+mod piece;
+mod placeholders;
+mod render;
+mod schema;
+mod select;
+mod setup;
+mod values;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use self::notes::Notes;
+use crate::{Error, Graph, Plan};
+
+/// The Kubernetes-facing part of a plan. No field holds a sensitive value.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Slice {
+    /// Files by relative path, with no provider blocks. Applying them makes the prior state.
+    pub before: BTreeMap<String, String>,
+    /// Planned against that state, with a refresh, these give the plan's operations in the graph's order.
+    pub after: BTreeMap<String, String>,
+    /// Manifests that the slice presupposes and does not create, in the order to apply them.
+    pub setup: Vec<Value>,
+    /// The user's address for each generated one. The `terraform_data` resources that carry order have none.
+    pub addresses: BTreeMap<String, String>,
+    /// Pairs (first, second) that the configurations cannot express. At present they express all.
+    pub order: Vec<(Operation, Operation)>,
+    /// The custom kinds that the slice uses and whose definitions are not in the plan.
+    pub undefined_kinds: Vec<CustomKind>,
+    /// What is in the plan and not in the slice.
+    pub left_out: Vec<String>,
+    /// What was replaced, assumed or supplied.
+    pub made_up: Vec<String>,
+    /// Kubernetes-facing changes that could not be rebuilt in full. With any, the plan cannot be called safe.
+    pub unjudged: Vec<String>,
+}
+
+/// A create, update or destroy in the slice.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Operation {
+    /// The generated address.
+    pub address: String,
+    /// Whether it is the destroy.
+    pub is_destroy: bool,
+}
+
+/// A kind that a cluster serves only once it has a definition.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CustomKind {
+    /// Such as `cert-manager.io`.
+    pub group: String,
+    /// Such as `Certificate`.
+    pub kind: String,
+}
+
+/// Cuts the slice. Both configurations are empty if nothing Kubernetes-facing can be raced.
+///
+/// # Errors
+///
+/// If `graph` is not the graph of `plan`.
+pub fn slice(plan: &Plan, graph: &Graph) -> Result<Slice, Error> {
+    graph.verify(plan)?;
+    let mut notes = Notes::default();
+    let changes = select::select(plan, graph, &mut notes);
+    let mut pieces = piece::rebuild(plan, &changes, &mut notes);
+    let mut slice = Slice::default();
+    if pieces.iter().any(|piece| select::is_changed(piece.change)) {
+        let definitions = setup::take_definitions(&mut pieces, &mut notes);
+        owners::arrange(plan, &mut pieces, &mut notes);
+        slice.setup = setup::presupposed(&mut pieces, &mut notes);
+        slice.undefined_kinds = setup::undefined_kinds(&pieces, &definitions, &mut notes);
+        slice.setup.extend(definitions);
+        (slice.before, slice.after) = render::render(&pieces, &order::contract(graph, &pieces));
+        slice.addresses = pieces.iter().map(|piece| (piece.address(), piece.change.address.clone())).collect();
+    }
+    (slice.left_out, slice.made_up, slice.unjudged) = notes.sentences();
+    Ok(slice)
+}

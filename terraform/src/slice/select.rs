@@ -1,0 +1,147 @@
+//! Which of a plan's resources belong in the slice.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::notes::{Notes, Omission};
+use super::{body, clusters};
+use crate::{Action, Change, Graph, Object, Plan, Side, System};
+
+/// Providers that write to a cluster. Only the first three can be rebuilt.
+const PROVIDERS: [&str; 9] =
+    ["kubernetes", "kubectl", "helm", "k8s", "kustomization", "flux", "helmfile", "argocd", "carvel"];
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// The Kubernetes-facing changes, and the unchanged resources that bear on them.
+pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> Vec<&'a Change> {
+    let facing: Vec<&Change> = plan.changes().iter().filter(|change| faces_kubernetes(change)).collect();
+    let reach = Reach::of(&facing);
+    let mut kept = Vec::new();
+    for change in plan.changes() {
+        match (faces_kubernetes(change), is_changed(change)) {
+            (true, true) => kept.push(change),
+            (true, false) if reach.takes_in(change) => kept.push(change),
+            (false, true) => notes.left_out(change, Omission::ChangesOutsideKubernetes),
+            (_, false) => notes.left_out(change, Omission::Unchanged),
+        }
+    }
+    for address in plan.deferred() {
+        let block = crate::plan::address::block(address);
+        if block.rsplit('.').nth(1).is_some_and(is_facing_type) {
+            notes.unjudged(address, "its planning was deferred; race the plan of the next round too");
+        }
+    }
+    if !plan.is_complete() && !kept.is_empty() {
+        notes.unjudged("the plan", "it leaves resources out, which may own the same objects; plan without -target");
+    }
+    clusters::keep_apart(plan, graph, kept, notes)
+}
+
+/// Whether the plan does anything to it, if only in the state.
+pub(super) fn is_changed(change: &Change) -> bool {
+    change.action != Action::NoOp || change.importing || change.previous_address.is_some()
+}
+
+fn faces_kubernetes(change: &Change) -> bool {
+    is_facing_type(&change.resource_type) || change.provider.rsplit('/').next().is_some_and(|p| PROVIDERS.contains(&p))
+}
+
+fn is_facing_type(resource_type: &str) -> bool {
+    resource_type.split_once('_').is_some_and(|(provider, _)| PROVIDERS.contains(&provider))
+}
+
+/// The objects that a change names on either side.
+pub(super) fn objects(change: &Change) -> impl Iterator<Item = Object> {
+    [Side::Before, Side::After].into_iter().flat_map(|side| change.claims(side)).map(|claim| claim.object)
+}
+
+pub(super) fn core_object(kind: &str, namespace: Option<&str>, name: &str) -> Object {
+    Object {
+        system: System::Kubernetes,
+        group: String::new(),
+        kind: kind.to_owned(),
+        namespace: namespace.map(str::to_owned),
+        name: name.to_owned(),
+    }
+}
+
+pub(super) fn namespace_of(object: &Object) -> Option<Object> {
+    object.namespace.as_deref().map(|name| core_object("Namespace", None, name))
+}
+
+pub(super) fn is_aws_auth(object: &Object) -> bool {
+    object.name == "aws-auth" && *object == core_object("ConfigMap", Some("kube-system"), "aws-auth")
+}
+
+/// The group and kind that a manifest defines, if it is a CustomResourceDefinition.
+pub(super) fn defined_kind(manifest: &Value) -> Option<(String, String)> {
+    let spec = (manifest["kind"] == "CustomResourceDefinition").then(|| &manifest["spec"])?;
+    Some((spec["group"].as_str()?.to_owned(), spec["names"]["kind"].as_str()?.to_owned()))
+}
+
+/// What the changes can touch.
+#[derive(Default)]
+struct Reach {
+    objects: HashSet<Object>,
+    /// Namespaces and kinds that go, and take their objects with them.
+    destroyed: HashSet<Object>,
+    destroyed_kinds: HashSet<(String, String)>,
+    /// The kinds of `objects`, and of whatever else is kept.
+    kinds: HashSet<(String, String)>,
+}
+
+impl Reach {
+    fn of(facing: &[&Change]) -> Self {
+        let mut reach = Self::default();
+        for change in facing.iter().filter(|change| is_changed(change)) {
+            reach.objects.extend(objects(change));
+            if change.action.destroys() {
+                reach.destroyed.extend(change.claims(Side::Before).into_iter().map(|claim| claim.object));
+                reach.destroyed_kinds.extend(manifest(change).as_ref().and_then(defined_kind));
+            }
+        }
+        if facing.iter().any(|change| is_changed(change)) {
+            reach.add_access(facing);
+        }
+        let kept = facing.iter().flat_map(|change| objects(change)).filter(|object| reach.touches(object));
+        reach.kinds = kept.map(|object| (object.group, object.kind)).collect();
+        reach
+    }
+
+    /// aws-auth decides who the applier is, and the bindings of users and groups what it may do.
+    fn add_access(&mut self, facing: &[&Change]) {
+        let Some(aws_auth) = facing.iter().flat_map(|change| objects(change)).find(is_aws_auth) else { return };
+        self.objects.insert(aws_auth);
+        for change in facing {
+            let Some(binding) = objects(change).find(|object| object.group == RBAC) else { continue };
+            let (subjects, role) = match manifest(change) {
+                Some(manifest) => (manifest["subjects"].clone(), manifest["roleRef"].clone()),
+                None => (change.before["subject"].clone(), change.before["role_ref"][0].clone()),
+            };
+            let binds_people = subjects.as_array().into_iter().flatten().any(|one| one["kind"] != "ServiceAccount");
+            if let (true, Some(kind), Some(name)) = (binds_people, role["kind"].as_str(), role["name"].as_str()) {
+                let namespace = binding.namespace.as_deref().filter(|_| kind == "Role");
+                self.objects.insert(Object { group: RBAC.to_owned(), ..core_object(kind, namespace, name) });
+                self.objects.insert(binding);
+            }
+        }
+    }
+
+    fn touches(&self, object: &Object) -> bool {
+        self.objects.contains(object)
+            || namespace_of(object).is_some_and(|namespace| self.destroyed.contains(&namespace))
+            || self.destroyed_kinds.contains(&(object.group.clone(), object.kind.clone()))
+    }
+
+    fn takes_in(&self, unchanged: &Change) -> bool {
+        let defines_a_kept_kind =
+            || manifest(unchanged).as_ref().and_then(defined_kind).is_some_and(|kind| self.kinds.contains(&kind));
+        objects(unchanged)
+            .any(|object| self.touches(&object) || (object.kind == "CustomResourceDefinition" && defines_a_kept_kind()))
+    }
+}
+
+fn manifest(change: &Change) -> Option<Value> {
+    body::manifest_in(&change.resource_type, &change.before)
+}
