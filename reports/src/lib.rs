@@ -2,10 +2,31 @@
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
+mod cost;
+mod html;
+mod json;
+mod junit;
+mod markdown;
+mod merged;
 mod model;
 mod saved;
+mod story;
 pub mod terminal;
+mod turns;
 mod words;
 
+use std::path::Path;
+
+pub use merged::*;
 pub use model::*;
 pub use saved::read_saved;
+
+/// The name and the content of each file of a report. `folder` is where they will be saved.
+pub fn formats(report: &Report, folder: &Path) -> Vec<(&'static str, String)> {
+    vec![
+        ("report.json", report.to_json()),
+        ("report.md", markdown::page(report, folder)),
+        ("junit.xml", junit::document(report, folder)),
+        ("index.html", html::page(report, folder)),
+    ]
+}

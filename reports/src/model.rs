@@ -4,6 +4,8 @@ use applyrace_scenarios::format::Verb;
 use applyrace_scenarios::{Settings, Strategy, Time, Verdict};
 use serde::{Deserialize, Serialize};
 
+use crate::Merged;
+
 /// The newest report format that this release reads and the one that it writes.
 pub const FORMAT: u64 = 1;
 
@@ -27,6 +29,9 @@ pub struct Report {
     /// The strategies that the engine cannot run.
     #[serde(default)]
     pub skipped: Vec<Skipped>,
+    /// What `applyrace report` made it from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged: Option<Merged>,
 }
 
 /// One part of a run that was split. Of the whole run's rows, it has those whose position, counted
@@ -147,6 +152,12 @@ pub struct Row {
     /// How the worst order goes wrong.
     #[serde(default)]
     pub explanation: Option<Explanation>,
+    /// What it ran on, in a report that merges several clusters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<ClusterInfo>,
+    /// The seed of its run, in a report that merges several seeds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
 }
 
 impl Row {

@@ -8,20 +8,13 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use crate::{Engine, Report, Row};
+use crate::{Engine, Row};
 
 const MAX_BYTES: u64 = 256 << 20;
 
 #[derive(Deserialize)]
 struct Header {
     format: u64,
-}
-
-impl Report {
-    /// The content of `report.json`.
-    pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
-    }
 }
 
 impl Row {

@@ -2,17 +2,21 @@
 
 use std::path::Path;
 
-use applyrace_scenarios::{Time, Verdict};
+use applyrace_scenarios::Verdict;
 use console::{Style, measure_text_width, pad_str};
 
-use crate::words::{RATE_WARNING, count};
-use crate::{Explanation, Part, Report, Row};
-
-const MAX_STEPS: usize = 12;
+pub use crate::story::steps;
+use crate::words::{Footnotes, RATE_WARNING};
+use crate::{Report, Row, cost, story, turns};
 
 /// Users' text cannot move the cursor or start a line of its own.
 pub fn plain(text: &str) -> String {
-    text.trim_end().chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
+    text.trim_end().chars().map(|c| if is_unprintable(c) { ' ' } else { c }).collect()
+}
+
+/// Controls, what reverses or breaks a line, and the two characters beyond those that XML forbids.
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 fn verdict(row: &Row) -> String {
@@ -45,111 +49,73 @@ pub fn columns(indent: &str, lines: &[Vec<String>]) -> String {
 
 /// One line for a row that has just been judged.
 pub fn progress_line(row: &Row) -> String {
-    plain(&format!("{} {}: {}, {} ({:.1} s)", row.scenario, row.label(), row.verdict, row.evidence(), row.seconds))
+    plain(&format!("{} {}: {}, {} ({:.1} s)", row.scenario, row.name(), row.verdict, row.evidence(), row.seconds))
 }
 
-/// Each scenario's table, and how each failure comes about. `folder` is where the report is saved.
+/// Each scenario's tables, and how each failure comes about. `folder` is where the report is saved.
 pub fn report(report: &Report, folder: &Path) -> String {
-    let mut text = String::new();
-    for rows in report.results.chunk_by(|a, b| a.scenario == b.scenario) {
-        text += &format!("{}\n", scenario(rows, folder));
-    }
-    text + &summary(report)
+    report.scenarios().map(|rows| scenario(rows, folder) + "\n").collect::<String>() + &summary(report)
 }
 
-/// The same, for the rows of one scenario.
+/// The same, with the verdicts only.
+pub fn overview(report: &Report) -> String {
+    report.scenarios().map(|rows| verdicts(rows) + "\n").collect::<String>() + &summary(report)
+}
+
+/// The tables and the failures of one scenario.
 pub fn scenario(rows: &[Row], folder: &Path) -> String {
-    rows.iter().fold(table(rows), |text, row| text + &failure(row, folder))
+    // Among other rows, the table says enough about an outage that was expected.
+    let told = rows.iter().filter(|row| rows.len() == 1 || row.verdict != Verdict::Degraded || row.is_surprise());
+    let stories: String = told.filter_map(|row| story::of(row, folder)).map(|story| format!("\n{story}")).collect();
+    verdicts(rows) + &costs(rows) + &stories
 }
 
-fn table(rows: &[Row]) -> String {
-    let mut notes: Vec<&String> = Vec::new();
-    let mut lines = Vec::new();
-    for row in rows {
-        let mut remarks = vec![plain(&row.consequence())];
-        if !row.is_as_expected() && row.verdict != Verdict::Inconclusive {
-            remarks.push(Style::new().bold().apply_to(format!("(expected: {})", row.expected)).to_string());
+fn verdicts(rows: &[Row]) -> String {
+    let notes = Footnotes::of(rows);
+    let line = |row: &Row| {
+        let mut remark = plain(&row.consequence());
+        if row.is_surprise() {
+            remark += &format!(" {}", Style::new().bold().apply_to(format!("(expected: {})", row.expected)));
         }
-        for caveat in &row.caveats {
-            let number = notes.iter().position(|note| *note == caveat).unwrap_or_else(|| {
-                notes.push(caveat);
-                notes.len() - 1
-            });
-            remarks.push(format!("[{}]", number + 1));
-        }
-        lines.push(vec![plain(&row.label()), verdict(row), row.evidence(), remarks.join(" ").trim().to_owned()]);
-    }
+        vec![plain(&row.name()), verdict(row), row.evidence(), (remark + &notes.marks(row)).trim().to_owned()]
+    };
     let heading = rows
         .first()
         .map(|row| format!("{}   {}", Style::new().bold().apply_to(plain(&row.scenario)), plain(&row.title)));
-    let notes: String = notes.iter().zip(1..).map(|(note, number)| format!("  [{number}] {}\n", plain(note))).collect();
-    format!("{}\n{}{notes}", heading.unwrap_or_default().trim_end(), columns("  ", &lines))
+    let table = columns("  ", &rows.iter().map(line).collect::<Vec<_>>());
+    format!("{}\n{table}{}", heading.unwrap_or_default().trim_end(), indented(notes.lines()))
 }
 
-fn failure(row: &Row, folder: &Path) -> String {
-    let Some(explanation) =
-        row.explanation.as_ref().filter(|_| row.verdict != Verdict::Degraded || !row.is_as_expected())
-    else {
-        return String::new();
-    };
-    let mut text = format!("\n{} {}", plain(&row.label()), plain(&explanation.harm()));
-    text += &match &explanation.causes[..] {
-        [] if row.verdict == Verdict::Fails && row.exhaustive => " in every order:\n".to_owned(),
-        [] => " in this order:\n".to_owned(),
-        causes => {
-            format!(" when\n  {}\n", causes.iter().map(|cause| plain(cause)).collect::<Vec<_>>().join("\n  and "))
+fn costs(rows: &[Row]) -> String {
+    let mut lines = Vec::new();
+    for row in rows {
+        for (position, rate) in row.rates.iter().enumerate() {
+            let (name, cells) = if position == 0 { (plain(&row.name()), cost::cells(row)) } else { Default::default() };
+            lines.push([name, rate.with_interval()].into_iter().chain(cells).collect());
         }
-    };
-    text += &steps(explanation, |part| part != Part::Other);
-    text + &row.replay_command(folder).map(|command| format!("  {}\n", plain(&command))).unwrap_or_default()
+    }
+    if !lines.is_empty() {
+        let headings = ["cost", cost::RATE_HEADING].into_iter().chain(cost::HEADINGS);
+        lines.insert(0, headings.map(|heading| Style::new().dim().apply_to(heading).to_string()).collect());
+    }
+    let text = columns("  ", &lines) + &indented(cost::sentences(rows).into_iter().chain(turns::sentences(rows)));
+    if text.is_empty() { text } else { format!("\n{text}") }
 }
 
-/// The steps that are `shown`, and what the apply reports.
-pub fn steps(explanation: &Explanation, shown: impl Fn(Part) -> bool) -> String {
-    let mut steps: Vec<_> = explanation.steps.iter().filter(|step| shown(step.part)).collect();
-    let mut spare = if shown(Part::Other) { usize::MAX } else { MAX_STEPS };
-    let all = steps.len();
-    steps.retain(|step| step.part == Part::Racing || spare.checked_sub(1).inspect(|left| spare = *left).is_some());
-    let is_timed = steps.iter().any(|step| step.at > Time::ZERO);
-    let lines: Vec<_> = (steps.iter())
-        .map(|step| {
-            let at = if is_timed { format!("at {}", step.at) } else { String::new() };
-            vec![
-                format!("{:>3}", step.number),
-                at,
-                plain(&step.operation),
-                plain(&format!("{} {}", step.verb, step.object)),
-                plain(&step.result()),
-            ]
-        })
-        .collect();
-    let more = (all > steps.len()).then(|| format!("     and {}\n", count((all - steps.len()) as u64, "more step")));
-    let errors: String =
-        explanation.errors.iter().take(MAX_STEPS).map(|error| format!("    {}\n", plain(error))).collect();
-    format!("{}{}  {}\n{errors}", columns("  ", &lines), more.unwrap_or_default(), explanation.reported())
+fn indented(lines: impl Iterator<Item = String>) -> String {
+    lines.map(|line| format!("  {}\n", plain(&line))).collect()
 }
 
 fn summary(report: &Report) -> String {
-    let rows = &report.results;
-    let tally = |verdict: Verdict| rows.iter().filter(|row| row.verdict == verdict).count();
-    let verdicts = [Verdict::Survives, Verdict::Degraded, Verdict::Flaky, Verdict::Fails, Verdict::Inconclusive];
-    let tallies: Vec<String> =
-        verdicts.into_iter().filter(|&v| tally(v) > 0).map(|v| format!("{} {v}", tally(v))).collect();
-    let unexpected: Vec<&Row> =
-        rows.iter().filter(|row| !row.is_as_expected() && row.verdict != Verdict::Inconclusive).collect();
-    let mut text = format!("{}: {}.", count(rows.len() as u64, "verdict"), tallies.join(", "));
-    text += if rows.iter().all(Row::is_as_expected) { " All are as expected.\n" } else { "\n" };
-    for row in unexpected {
-        text += &format!(
-            "Not as expected: {} {} is {}, not {}.\n",
-            plain(&row.scenario),
-            plain(&row.label()),
-            row.verdict,
-            row.expected
-        );
+    let mut text = String::new();
+    if !report.skipped.is_empty() {
+        text += &format!("Skipped:\n{}\n", indented(report.skipped.iter().map(ToString::to_string)));
     }
-    if rows.iter().any(|row| !row.exhaustive && !row.rates.is_empty()) {
-        text += &format!("{RATE_WARNING}\n");
+    if let Some(comparison) = report.comparison() {
+        text +=
+            &format!("{}\n{}\n", comparison.headline(), indented(comparison.changes.iter().map(ToString::to_string)));
     }
-    text
+    let warning = report.results.iter().any(|row| !row.rates.is_empty()).then(|| RATE_WARNING.to_owned());
+    let lines = [report.headline()].into_iter().chain(report.alarms()).chain(warning);
+    text + &lines.map(|line| plain(&line) + "\n").collect::<String>()
 }

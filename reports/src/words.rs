@@ -5,7 +5,9 @@ use std::path::Path;
 
 use applyrace_scenarios::{Time, Verdict};
 
-use crate::{Engine, Explanation, OutageRecord, Rate, Recovery, Row, Sampler, StepRecord};
+use crate::{
+    ClusterInfo, Engine, Explanation, OutageRecord, Rate, Recovery, Report, Row, Sampler, Skipped, StepRecord,
+};
 
 pub(crate) const RATE_WARNING: &str =
     "A rate belongs to its sampler. It is not a probability of failure in production.";
@@ -34,6 +36,18 @@ impl fmt::Display for Engine {
     }
 }
 
+impl fmt::Display for ClusterInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(format!("{} {}", self.kind, self.version).trim_end())
+    }
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} ({}): {}", self.scenario, self.strategy, self.engine, self.reason)
+    }
+}
+
 impl fmt::Display for Rate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} of {} sampled ({})", self.failures, self.trials, self.sampler)?;
@@ -55,6 +69,23 @@ impl Row {
     /// The strategy, with its settings.
     pub fn label(&self) -> String {
         self.settings.iter().fold(self.strategy.clone(), |label, (key, value)| format!("{label} {key}={value}"))
+    }
+
+    /// The engine unless it is native, and the cluster if the report has several.
+    pub(crate) fn venue(&self) -> String {
+        let engine = (self.engine != Engine::Native).then(|| self.engine.to_string());
+        let parts: Vec<String> = engine.into_iter().chain(self.cluster.as_ref().map(ClusterInfo::to_string)).collect();
+        if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
+    }
+
+    /// What tells it from the other rows of its scenario.
+    pub(crate) fn name(&self) -> String {
+        self.label() + &self.venue()
+    }
+
+    /// Whether it has a verdict, and not the one that its file expects.
+    pub(crate) fn is_surprise(&self) -> bool {
+        !self.is_as_expected() && self.verdict != Verdict::Inconclusive
     }
 
     /// How the verdict was reached.
@@ -94,6 +125,78 @@ impl Row {
     }
 }
 
+impl Report {
+    /// The rows of each scenario.
+    pub(crate) fn scenarios(&self) -> impl Iterator<Item = &[Row]> {
+        self.results.chunk_by(|a, b| a.scenario == b.scenario)
+    }
+
+    /// The verdicts that occur, each with its number of rows.
+    pub(crate) fn tallies(&self) -> Vec<(Verdict, usize)> {
+        [Verdict::Survives, Verdict::Degraded, Verdict::Flaky, Verdict::Fails, Verdict::Inconclusive]
+            .map(|verdict| (verdict, self.results.iter().filter(|row| row.verdict == verdict).count()))
+            .into_iter()
+            .filter(|(_, rows)| *rows > 0)
+            .collect()
+    }
+
+    /// `4 verdicts: 1 survives, 3 flaky. All are as expected.`
+    pub(crate) fn headline(&self) -> String {
+        if self.results.is_empty() {
+            return "No strategy was run.".to_owned();
+        }
+        let tallies: Vec<String> = self.tallies().iter().map(|(verdict, rows)| format!("{rows} {verdict}")).collect();
+        let is_fine = self.error.is_none() && self.results.iter().all(Row::is_as_expected);
+        let ending = if is_fine { " All are as expected." } else { "" };
+        format!("{}: {}.{ending}", count(self.results.len() as u64, "verdict"), tallies.join(", "))
+    }
+
+    /// What a reader must know before any table.
+    pub(crate) fn alarms(&self) -> Vec<String> {
+        let surprises = self.results.iter().filter(|row| row.is_surprise()).map(|row| {
+            format!("Not as expected: {} {} is {}, not {}.", row.scenario, row.name(), row.verdict, row.expected)
+        });
+        self.error.iter().map(|error| format!("Incomplete: {error}")).chain(surprises).collect()
+    }
+
+    /// The seed and the cluster of each run.
+    pub(crate) fn provenance(&self) -> String {
+        let mut runs: Vec<String> = Vec::new();
+        for source in self.merged.iter().flat_map(|merged| &merged.sources) {
+            let run = format!("seed {} on {}", source.seed, source.cluster);
+            runs.extend(Some(run).filter(|run| !runs.contains(run)));
+        }
+        match &self.shard {
+            _ if !runs.is_empty() => runs.join("; "),
+            Some(shard) => format!("seed {} on {}, shard {} of {}", self.seed, self.cluster, shard.index, shard.count),
+            None => format!("seed {} on {}", self.seed, self.cluster),
+        }
+    }
+}
+
+/// The caveats of one scenario, each once.
+pub(crate) struct Footnotes<'a>(Vec<&'a String>);
+
+impl<'a> Footnotes<'a> {
+    pub(crate) fn of(rows: &'a [Row]) -> Self {
+        let mut notes = Vec::new();
+        for caveat in rows.iter().flat_map(|row| &row.caveats) {
+            notes.extend(Some(caveat).filter(|caveat| !notes.contains(caveat)));
+        }
+        Self(notes)
+    }
+
+    /// ` [1] [3]`
+    pub(crate) fn marks(&self, row: &Row) -> String {
+        let own = self.0.iter().zip(1..).filter(|(note, _)| row.caveats.contains(note));
+        own.map(|(_, number)| format!(" [{number}]")).collect()
+    }
+
+    pub(crate) fn lines(&self) -> impl Iterator<Item = String> {
+        self.0.iter().zip(1..).map(|(note, number)| format!("[{number}] {note}"))
+    }
+}
+
 impl fmt::Display for OutageRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "\"{}\" is false ", self.invariant)?;
@@ -115,6 +218,7 @@ impl Explanation {
         match self {
             _ if !self.broken.is_empty() => format!("breaks {}", quoted(self.broken.iter().collect())),
             _ if !self.errors.is_empty() => "fails".to_owned(),
+            _ if !self.leftover.is_empty() => "leaves changes for the next plan".to_owned(),
             _ => format!("breaks {} on the way", quoted(outages)),
         }
     }

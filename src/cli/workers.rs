@@ -49,6 +49,7 @@ impl Work<'_> {
             cluster: ClusterInfo { kind: kind.to_owned(), version: String::new() },
             error: Some("the run has not finished".to_owned()),
             shard: None,
+            merged: None,
             skipped: Vec::new(),
             results: self.strategies.iter().map(Row::unjudged).collect(),
         };

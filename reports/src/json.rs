@@ -1,0 +1,33 @@
+//! `report.json`: the report, and the figures that the other formats work out from it.
+
+use serde_json::{Value, json};
+
+use crate::words::RATE_WARNING;
+use crate::{Report, cost, turns};
+
+impl Report {
+    /// The content of `report.json`.
+    pub fn to_json(&self) -> String {
+        let Ok(Value::Object(mut document)) = serde_json::to_value(self) else { return String::new() };
+        let saved_rows = document.get_mut("results").and_then(Value::as_array_mut).into_iter().flatten();
+        for (saved, row) in saved_rows.zip(&self.results) {
+            for (saved, rate) in saved["rates"].as_array_mut().into_iter().flatten().zip(&row.rates) {
+                let (low, high) = rate.interval();
+                saved["interval"] = json!([(low * 1e6).floor() / 1e6, (high * 1e6).ceil() / 1e6]);
+            }
+        }
+        let cheapest = self.scenarios().flat_map(cost::cheapest).map(|cost::Cheapest { rows, by }| {
+            let (row, strategies) = (rows[0], rows.iter().map(|row| &row.strategy).collect::<Vec<_>>());
+            json!({ "scenario": row.scenario, "settings": row.settings, "engine": row.engine, "cluster": row.cluster,
+                "strategies": strategies, "by": by })
+        });
+        let turns = self.scenarios().flat_map(turns::turns).map(|turns::Turn { common: row, parameter, stretches }| {
+            json!({ "scenario": row.scenario, "strategy": row.strategy, "settings": row.settings,
+                "engine": row.engine, "cluster": row.cluster, "parameter": parameter, "stretches": stretches })
+        });
+        document.insert("cheapest".to_owned(), cheapest.collect());
+        document.insert("turns".to_owned(), turns.collect());
+        document.insert("note".to_owned(), RATE_WARNING.into());
+        format!("{:#}\n", Value::Object(document))
+    }
+}

@@ -1,0 +1,99 @@
+//! `report.md`, for a job summary or a pull request.
+
+use std::path::Path;
+
+use applyrace_scenarios::Verdict;
+
+use crate::terminal::plain;
+use crate::words::{Footnotes, RATE_WARNING};
+use crate::{Rate, Report, Row, cost, story, turns};
+
+/// GitHub drops a job summary of over 1 MiB whole.
+const MAX_BYTES: usize = 1000 << 10;
+
+pub(crate) fn page(report: &Report, folder: &Path) -> String {
+    let mut page = format!("# applyrace\n\n**{}** From {}.\n\n", report.headline(), text(&report.provenance()));
+    page += &list(report.alarms());
+    if let Some(comparison) = report.comparison() {
+        page +=
+            &format!("**{}**\n\n{}", comparison.headline(), list(comparison.changes.iter().map(ToString::to_string)));
+    }
+    let mut sections: Vec<String> = report.scenarios().map(|rows| scenario(rows, folder)).collect();
+    if !report.skipped.is_empty() {
+        sections.push(format!("## Skipped\n\n{}", list(report.skipped.iter().map(ToString::to_string))));
+    }
+    for section in sections {
+        if page.len() + section.len() > MAX_BYTES {
+            page += "**The rest is too long for a job summary: see `index.html`.**\n\n";
+            break;
+        }
+        page += &section;
+    }
+    page + &format!("{RATE_WARNING} {}\n", cost::LEGEND)
+}
+
+fn scenario(rows: &[Row], folder: &Path) -> String {
+    let notes = Footnotes::of(rows);
+    let mut section = format!("## {}\n\n{}\n\n", text(&rows[0].scenario), text(&rows[0].title));
+    section +=
+        &format!("| strategy | verdict | evidence | {} | {} |\n", cost::RATE_HEADING, cost::HEADINGS.join(" | "));
+    section += "|---|---|---|---|--:|--:|--:|--:|--:|\n";
+    for row in rows {
+        let surprise = if row.is_surprise() { format!(" (expected: {})", row.expected) } else { String::new() };
+        let verdict = format!("{} **{}**{surprise}{}", sign(row.verdict), row.verdict, text(&notes.marks(row)));
+        let evidence = [row.evidence(), row.consequence()].join("; ");
+        let rates: Vec<String> = row.rates.iter().map(Rate::with_interval).collect();
+        let cells = [text(&row.name()), verdict, text(evidence.trim_end_matches("; ")), rates.join("; ")];
+        section += &format!("| {} | {} |\n", cells.join(" | "), cost::cells(row).join(" | "));
+    }
+    section += &format!("\n{}", list(notes.lines().chain(cost::sentences(rows)).chain(turns::sentences(rows))));
+    let stories: Vec<String> = rows.iter().filter_map(|row| story::of(row, folder)).collect();
+    if !stories.is_empty() {
+        let open = if rows.iter().any(Row::is_surprise) { " open" } else { "" };
+        let block = fenced(&stories.join("\n"));
+        section += &format!("<details{open}><summary>How it goes wrong</summary>\n\n{block}\n</details>\n\n");
+    }
+    section
+}
+
+fn sign(verdict: Verdict) -> char {
+    match verdict {
+        Verdict::Survives => '🟢',
+        Verdict::Degraded => '🟡',
+        Verdict::Flaky => '🟠',
+        Verdict::Fails => '🔴',
+        Verdict::Inconclusive => '🟣',
+    }
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    let lines: String = items.into_iter().map(|item| format!("- {}\n", text(item.trim_start()))).collect();
+    if lines.is_empty() { lines } else { lines + "\n" }
+}
+
+/// The fence is longer than any run of backticks inside it.
+fn fenced(lines: &str) -> String {
+    let fence = "`".repeat(lines.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}text\n{lines}{fence}\n")
+}
+
+/// Users' text makes no markup, link or table cell. Escapes only where needed, since people read the file too.
+fn text(raw: &str) -> String {
+    let raw = plain(raw);
+    let mut escaped = String::new();
+    for (position, c) in raw.char_indices() {
+        let (before, after) = (&raw[..position], &raw[position + c.len_utf8()..]);
+        let starts_block = || before.trim_start().chars().all(|c| c.is_ascii_digit());
+        match c {
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' | '@' => escaped.extend(['\\', c]),
+            ':' if !after.starts_with(' ') => escaped.extend(['\\', c]),
+            '.' if before.ends_with(['w', 'W']) && !after.is_empty() => escaped.extend(['\\', c]),
+            '-' | '+' | '=' | '.' | ')' if starts_block() => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
