@@ -2,14 +2,17 @@
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
+mod baseline;
 mod cost;
 mod html;
 mod json;
 mod junit;
 mod markdown;
+mod merge;
 mod merged;
 mod model;
 mod saved;
+mod schedules;
 mod story;
 pub mod terminal;
 mod turns;
@@ -17,9 +20,12 @@ mod words;
 
 use std::path::Path;
 
+pub use baseline::compare;
+pub use merge::{Merge, merge};
 pub use merged::*;
 pub use model::*;
 pub use saved::read_saved;
+pub use schedules::Schedules;
 
 /// The name and the content of each file of a report. `folder` is where they will be saved.
 pub fn formats(report: &Report, folder: &Path) -> Vec<(&'static str, String)> {

@@ -8,13 +8,27 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use crate::{Engine, Row};
+use crate::{Engine, FORMAT, Report, Row, Shard};
 
 const MAX_BYTES: u64 = 256 << 20;
 
 #[derive(Deserialize)]
 struct Header {
     format: u64,
+}
+
+impl Report {
+    /// Reads the `report.json` in a folder, as this release or an earlier one saved it.
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        let (path, help) = (folder.join("report.json"), "give a folder that applyrace wrote with --out");
+        let report: Self = read_saved(&path, "report", FORMAT, help)?;
+        match report.shard {
+            Some(Shard { index, count, .. }) if !(1..=count).contains(&index) => {
+                Err(Place::file(&path.to_string_lossy()).error(format!("there is no shard {index} of {count}"), help))
+            }
+            _ => Ok(report),
+        }
+    }
 }
 
 impl Row {
