@@ -20,6 +20,8 @@ pub(super) enum Command {
     Run(Run),
     /// Follow a saved schedule again
     Replay(Replay),
+    /// Merge the reports of runs or shards, and compare them with a baseline
+    Report(super::report::ReportArguments),
     /// Show scenarios, their strategies and the verdicts that they expect
     List {
         /// Built-in names or files to show in full [default: all built-in ones, in brief]

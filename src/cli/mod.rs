@@ -6,6 +6,7 @@ mod exit;
 mod interrupt;
 mod output;
 mod replay;
+mod report;
 mod run;
 mod selection;
 mod workers;
@@ -28,6 +29,7 @@ fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Replay(arguments) => replay::replay(&arguments),
+        Command::Report(arguments) => report::report(&arguments),
         Command::List { scenarios } => authoring::list(&scenarios),
         Command::New { name } => authoring::new(&name),
         Command::Validate { files } => Ok(authoring::validate(&files)),
