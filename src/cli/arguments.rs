@@ -26,6 +26,8 @@ pub(super) enum Command {
     Replay(Replay),
     /// Find ordering bugs in a Terraform or OpenTofu plan, with no cluster
     Check(super::check::Check),
+    /// Merge the reports of runs or shards, and compare them with a baseline
+    Report(super::report::ReportArguments),
     /// Show scenarios, their strategies and the verdicts that they expect
     List {
         /// Built-in names or files to show in full [default: all built-in ones, in brief]

@@ -8,6 +8,7 @@ mod exit;
 mod interrupt;
 mod output;
 mod replay;
+mod report;
 mod run;
 mod selection;
 mod workers;
@@ -33,6 +34,7 @@ fn dispatch(command: Command) -> Result<Exit, Failure> {
         Command::Completions { shell } => Ok(authoring::completions(shell)),
         Command::Replay(arguments) => replay::replay(&arguments),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Report(arguments) => report::report(&arguments),
         Command::List { scenarios } => authoring::list(&scenarios),
         Command::New { name } => authoring::new(&name),
         Command::Validate { files } => Ok(authoring::validate(&files)),

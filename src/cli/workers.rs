@@ -59,6 +59,10 @@ impl Work<'_> {
             shard: self.shard.clone(),
             skipped: self.skipped.to_vec(),
             results: self.subjects.iter().map(Subject::row).collect(),
+            shard: None,
+            merged: None,
+            skipped: Vec::new(),
+            results: self.strategies.iter().map(Row::unjudged).collect(),
         };
         // A folder that cannot be written is found before any work, and no older report is taken for this run's.
         self.save(&report)?;
