@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Change, Subject};
 use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
+use applyrace_terraform::slice::slice;
+use applyrace_terraform::{Graph, Plan};
 use clap::{ArgGroup, Args, ValueEnum};
 
 use super::arguments::{ClusterArguments, SearchArguments};
@@ -18,6 +20,13 @@ pub(super) struct Arguments {
     /// The configuration after the change
     #[arg(long, value_name = "DIR", group = "change")]
     after: Option<PathBuf>,
+    /// Race the Kubernetes-facing slice of this plan: the output of `show -json PLAN`
+    #[arg(long, value_name = "PLAN_JSON", group = "change", requires = "graph")]
+    #[arg(conflicts_with_all = ["before", "against", "destroy", "var_files", "allow_exec"])]
+    plan: Option<PathBuf>,
+    /// The plan's order: the output of `graph -plan=PLAN`
+    #[arg(long, value_name = "DOT", requires = "plan", conflicts_with = "after")]
+    graph: Option<PathBuf>,
     /// The configuration before it [default: nothing, or for --destroy, the same]
     #[arg(long, value_name = "DIR", conflicts_with = "against")]
     before: Option<PathBuf>,
@@ -77,10 +86,14 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
         ToolName::Tofu => Tool::Tofu,
         ToolName::Terraform => Tool::Terraform,
     };
+    let change = match arguments.plan.as_ref().zip(arguments.graph.as_ref()) {
+        Some((plan, graph)) => of_plan(plan, graph, tool)?,
+        None => runtime()?.block_on(of_folders(arguments, tool))?,
+    };
     let change = Change {
         setup_file: arguments.setup.as_deref().map(absolute).transpose()?,
         principal: arguments.principal.clone(),
-        ..runtime()?.block_on(of_folders(arguments, tool))?
+        ..change
     };
     judge(&Work {
         subjects: &[Subject::change(change)?],
@@ -92,6 +105,22 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
         options: &arguments.search.options(),
         cluster: &arguments.cluster,
         out: &arguments.out,
+    })
+}
+
+fn of_plan(plan: &Path, graph: &Path, tool: Tool) -> Result<Change, Failure> {
+    let cut = || slice(&Plan::read(plan)?, &Graph::read(graph)?);
+    let slice = cut().map_err(|error| Failure { exit: Exit::BadInput, message: error.to_string() })?;
+    let listed =
+        |heading: &'static str, lines: Vec<String>| lines.into_iter().map(move |line| format!("{heading}: {line}"));
+    Ok(Change {
+        before: Folder::Files(slice.before),
+        setup: slice.setup,
+        names: slice.addresses,
+        doubt: (!slice.unjudged.is_empty())
+            .then(|| format!("not all of the plan could be raced: {}", slice.unjudged.join("; "))),
+        caveats: listed("left out", slice.left_out).chain(listed("made up", slice.made_up)).collect(),
+        ..Change::new(tool, Folder::Files(slice.after))
     })
 }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use applyrace_harness::{Harness, Judgement, Options, Progress, Subject};
 use applyrace_k3s::ClusterChoice;
-use applyrace_reports::{ClusterInfo, FORMAT, Report, Shard, Skipped, terminal};
+use applyrace_reports::{ClusterInfo, FORMAT, Report, Shard, Skipped, formats, terminal};
 use applyrace_scenarios::Verdict;
 
 use super::arguments::ClusterArguments;
@@ -59,13 +59,9 @@ impl Work<'_> {
             shard: self.shard.clone(),
             skipped: self.skipped.to_vec(),
             results: self.subjects.iter().map(Subject::row).collect(),
-            shard: None,
-            merged: None,
-            skipped: Vec::new(),
-            results: self.strategies.iter().map(Row::unjudged).collect(),
         };
         // A folder that cannot be written is found before any work, and no older report is taken for this run's.
-        self.save(&report)?;
+        self.save_all(&report)?;
         let shared = Shared {
             work: self,
             interrupt: Interrupt::on_signals()?,
@@ -79,8 +75,12 @@ impl Work<'_> {
         });
         let (failure, mut report) = (shared.interrupt.reason(), shared.report().clone());
         report.error = failure.as_ref().map(|failure| failure.message.clone());
-        self.save(&report)?;
+        self.save_all(&report)?;
         Ok((report, failure))
+    }
+
+    fn save_all(&self, report: &Report) -> Result<(), Failure> {
+        formats(report, self.out).iter().try_for_each(|(name, content)| save(&self.out.join(name), content))
     }
 
     fn save(&self, report: &Report) -> Result<(), Failure> {

@@ -11,10 +11,10 @@ use crate::json::{entries, is_terminating};
 use crate::server::{Target, known};
 
 /// What the server makes up anew each time, and so differs between two runs with one seed.
-/// The first two are from Terraform's state.
-const VOLATILE: [&str; 18] = [
+/// The first two are from Terraform's state, and the next two from helm's records.
+const VOLATILE: [&str; 20] = [
     "resource_version",
-    "serial",
+    "serial", "createdAt", "modifiedAt",
     "uid",
     "resourceVersion",
     "generation",
