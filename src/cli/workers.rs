@@ -57,6 +57,7 @@ impl Work<'_> {
             cluster: ClusterInfo { kind: kind.to_owned(), version: String::new() },
             error: Some("the run has not finished".to_owned()),
             shard: self.shard.clone(),
+            merged: None,
             skipped: self.skipped.to_vec(),
             results: self.subjects.iter().map(Subject::row).collect(),
         };

@@ -14,7 +14,9 @@ use crate::server::{Target, known};
 /// The first two are from Terraform's state, and the next two from helm's records.
 const VOLATILE: [&str; 20] = [
     "resource_version",
-    "serial", "createdAt", "modifiedAt",
+    "serial",
+    "createdAt",
+    "modifiedAt",
     "uid",
     "resourceVersion",
     "generation",

@@ -146,7 +146,7 @@ impl Program<'_, '_> {
     }
 
     fn senders(&self) -> Vec<Key> {
-        self.roster.senders(self.fresh.iter().map(|(request, _)| request), &self.answered)
+        self.roster.senders(&self.fresh.iter().map(|(request, _)| request).collect::<Vec<_>>(), &self.answered)
     }
 
     fn credential(&self, knock: &Knock) -> Credential {

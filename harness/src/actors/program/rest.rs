@@ -45,11 +45,13 @@ impl Program<'_, '_> {
             }
             let moved =
                 std::mem::replace(&mut mark, self.door.traffic().mark()) != mark || mark.is_none() || !lines.is_empty();
-            let is_asleep = !moved && idle::is_asleep(self.process.id()).unwrap_or_else(|| self.has_lull(last_news));
-            calm = if is_asleep { calm + 1 } else { 0 };
-            if moved {
+            let sweep = idle::is_asleep(self.process.id());
+            let is_asleep = !moved && sweep.unwrap_or_else(|| self.has_lull(last_news));
+            // The runtime of an idle program stirs now and then, but not twice in a row.
+            if moved || (sweep == Some(false) && calm == 0) {
                 last_news = Instant::now();
             }
+            calm = if is_asleep { calm + 1 } else { 0 };
             if calm >= CALM_SWEEPS && self.is_accounted_for(last_news.elapsed())? {
                 return Ok(());
             }

@@ -98,28 +98,29 @@ impl<'a> Roster<'a> {
     }
 
     /// The likeliest sender of each request. `answered` are the operations that have just had a reply.
-    pub(super) fn senders<'r>(&self, requests: impl Iterator<Item = &'r Request>, answered: &[Key]) -> Vec<Key> {
-        let mut senders: Vec<Key> = Vec::new();
-        for request in requests {
-            let is_free = |key: &Key, operation: &Operation| operation.waiting == 0 && !senders.contains(key);
-            let candidates = self.running.iter().filter(|&(key, operation)| match operation.habit {
-                Habit::OneByOne => is_free(key, operation),
-                Habit::Any => true,
-                Habit::Elsewhere => false,
-            });
-            let likeliest = candidates.rev().max_by_key(|(key, operation)| {
-                let claim = operation.claims.iter().find(|claim| is_for(claim, request));
-                let fits = claim.is_some_and(|claim| fits(claim, key.1, request));
-                (
-                    !key.0.is_empty(),
-                    claim.is_some(),
-                    fits,
-                    answered.contains(key),
-                    is_free(key, operation),
-                    operation.habit == Habit::Any,
-                )
-            });
-            senders.push(likeliest.map(|(key, _)| key.clone()).unwrap_or_default());
+    pub(super) fn senders(&self, requests: &[&Request], answered: &[Key]) -> Vec<Key> {
+        let mut senders = vec![Key::default(); requests.len()];
+        // Requests for a resource's own object are placed first, and the others go to whoever is left.
+        for needs_claim in [true, false] {
+            for (position, request) in requests.iter().enumerate() {
+                if !senders[position].0.is_empty() {
+                    continue;
+                }
+                let candidates = self.running.iter().rev().filter_map(|(key, operation)| {
+                    let claim = operation.claims.iter().find(|claim| is_for(claim, request));
+                    if key.0.is_empty() || operation.habit == Habit::Elsewhere || (needs_claim && claim.is_none()) {
+                        return None;
+                    }
+                    let is_free = operation.waiting == 0 && !senders.contains(key);
+                    let fits = claim.is_some_and(|claim| fits(claim, key.1, request));
+                    (is_free || operation.habit == Habit::Any)
+                        .then_some(((fits, answered.contains(key), is_free, operation.habit == Habit::Any), key))
+                });
+                senders[position] = candidates
+                    .max_by_key(|(likelihood, _)| *likelihood)
+                    .map(|(_, key)| key.clone())
+                    .unwrap_or_default();
+            }
         }
         senders
     }
