@@ -251,3 +251,16 @@ fn a_crowd_on_one_object_is_never_called_safe() {
     };
     assert_eq!(Case::new(crowd("old", "delete").chain(crowd("new", "no-op"))).outcome(), "CannotJudge");
 }
+
+#[test]
+fn a_second_whole_owner_is_judged_by_what_its_create_does() {
+    let patch = |address, labels| {
+        let body = format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: app, labels: {labels}}}}}");
+        change(address, "create", json!({ "yaml_body": body }))
+    };
+    let case = || Case::new([map("kubernetes_config_map.a", "create"), patch("kubectl_manifest.b", "{}")]);
+    assert_eq!(case().outcome(), "error already-exists");
+    assert_eq!(case().waits("kubectl_manifest.b", "kubernetes_config_map.a").outcome(), "Safe");
+    let twins = |labels| Case::new([patch("kubectl_manifest.a", "{}"), patch("kubectl_manifest.b", labels)]).outcome();
+    assert_eq!([twins("{}"), twins("{k: v}")], ["Safe", "warning contested-field"]);
+}

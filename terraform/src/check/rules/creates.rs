@@ -14,6 +14,19 @@ const EXISTS: Harm = Harm::error(
     Noise::Loud,
     "Nothing destroys the object that the other resource holds, so a create fails because it already exists.",
 );
+const OVERWRITTEN: Harm = Harm::error(
+    Rule::ContestedField,
+    Noise::Silent,
+    "Both write the whole object, and the last write wins.",
+)
+.only_if(
+    "What they write differs. Nothing is lost if the difference is only in spelling, or in fields that one leaves out.",
+);
+const KEEP_ONE: Fix = Fix::edit("Keep one of the two resources, or give one another name.");
+/// The attributes that hold what a resource writes over an existing object.
+const CONTENT: [&str; 4] = ["yaml_body", "policy", "access_scope", "chart"];
+/// More owners of one object than this are not asked about.
+const MOST_OWNERS: usize = 8;
 const TOO_EARLY: &str =
     "Nothing makes the write wait for the create. When it comes first, it fails, and a second apply mends it.";
 
@@ -26,7 +39,22 @@ struct Local<'h, 'a> {
     is_deleted: bool,
 }
 
-fn place<'h>(holding: &'h Holding) -> Option<(Site, Option<&'h str>)> {
+/// A site, and the region that an AWS resource may set for itself.
+type Place<'h> = (Site, Option<&'h str>);
+
+fn is_new(holding: &Holding) -> bool {
+    holding.is_whole() && holding.change.action.creates()
+}
+
+fn waits(context: &Context, waiter: &Holding, awaited: &Holding) -> bool {
+    context.order.waits((waiter.change, Phase::Apply), (awaited.change, Phase::Apply))
+}
+
+fn have_other_content(one: &Holding, other: &Holding) -> bool {
+    CONTENT.iter().any(|attribute| one.change.after[attribute] != other.change.after[attribute])
+}
+
+fn place<'h>(holding: &'h Holding) -> Option<Place<'h>> {
     Some((holding.site?, holding.change.value(holding.side)["region"].as_str()))
 }
 
@@ -37,8 +65,7 @@ pub(super) fn check<'a>(
     fixer: &mut Fixer<'a>,
     notes: &mut Notes,
 ) {
-    let is_new = |holding: &&Holding| holding.is_whole() && holding.change.action.creates();
-    if !holders.keepers.iter().any(|keeper| is_new(&keeper)) {
+    if !holders.keepers.iter().any(is_new) {
         return;
     }
     let mut places: IndexMap<_, Local> = IndexMap::new();
@@ -58,27 +85,48 @@ pub(super) fn check<'a>(
     let may_be_deleted = deletions().any(|removal| removal.site.is_none());
 
     for local in places.values() {
-        let mut refused = local.owners.iter().copied().filter(is_new);
-        let Some(new) = refused.find(|owner| owner.claim.on_existing == OnExisting::Fails) else { continue };
-        let twin = local.owners.iter().find(|owner| !std::ptr::eq(**owner, new));
-        let (other, fix) = match (twin, local.witness) {
-            (Some(twin), _) => (*twin, Fix::edit("Keep one of the two resources, or give one another name.")),
-            _ if local.is_deleted || may_be_deleted => continue,
-            (None, Some(old)) if old.change.action.destroys() => (old, fixer.spare(old, Some(new), holders.sensitive)),
-            (None, Some(old)) => (old, fixer.adopt(new, holders.sensitive)),
-            (None, None) => continue,
+        let mut report = |harm: Harm, other: &Holding, new: &Holding, fix| {
+            notes.findings.push(harm.finding(context.holdings.label(object), vec![other.party(), new.party()], fix));
         };
-        notes.findings.push(EXISTS.finding(context.holdings.label(object), vec![other.party(), new.party()], fix));
+        let created = || local.owners.iter().copied().filter(|owner| is_new(owner));
+        let Some(new) = created().find(|owner| owner.claim.on_existing == OnExisting::Fails).or(created().next())
+        else {
+            continue;
+        };
+        let mut twins = local.owners.iter().copied().filter(|owner| !std::ptr::eq(*owner, new));
+        if new.claim.on_existing == OnExisting::Overwrites {
+            twins.find(|twin| have_other_content(new, twin)).inspect(|twin| report(OVERWRITTEN, twin, new, KEEP_ONE));
+            continue;
+        }
+        let only_patches = |twin: &Holding| {
+            is_new(twin) && twin.claim.on_existing == OnExisting::Overwrites && waits(context, twin, new)
+        };
+        match (twins.find(|twin| !only_patches(twin)), local.witness) {
+            (Some(twin), _) => report(EXISTS, twin, new, KEEP_ONE),
+            _ if local.is_deleted || may_be_deleted => {}
+            (None, Some(old)) if old.change.action.destroys() => {
+                report(EXISTS, old, new, fixer.spare(old, Some(new), holders.sensitive))
+            }
+            (None, Some(old)) => report(EXISTS, old, new, fixer.adopt(new, holders.sensitive)),
+            (None, None) => {}
+        }
     }
+    check_users(context, object, holders, &places, notes);
+}
 
+fn check_users(
+    context: &Context,
+    object: &Object,
+    holders: &Holders,
+    places: &IndexMap<Place, Local>,
+    notes: &mut Notes,
+) {
     let parts = holders.keepers.iter().filter(|keeper| !keeper.is_whole());
     for user in parts.chain(context.holdings.tenants(holders)).filter(|user| user.change.action.creates()) {
         let Some(local) = place(user).and_then(|place| places.get(&place)) else { continue };
-        let [owner] = local.owners[..] else { continue };
+        let Some(&owner) = local.owners.first() else { continue };
         let was_there = local.witness.is_some() && !local.is_deleted;
-        if !is_new(&owner)
-            || was_there
-            || context.order.waits((user.change, Phase::Apply), (owner.change, Phase::Apply))
+        if was_there || local.owners.iter().take(MOST_OWNERS).any(|owner| !is_new(owner) || waits(context, user, owner))
         {
             continue;
         }
