@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use crate::{Engine, Report, Row};
+use crate::{Engine, FORMAT, Report, Row, Shard};
 
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -18,9 +18,16 @@ struct Header {
 }
 
 impl Report {
-    /// The content of `report.json`.
-    pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    /// Reads the `report.json` in a folder, as this release or an earlier one saved it.
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        let (path, help) = (folder.join("report.json"), "give a folder that applyrace wrote with --out");
+        let report: Self = read_saved(&path, "report", FORMAT, help)?;
+        match report.shard {
+            Some(Shard { index, count, .. }) if !(1..=count).contains(&index) => {
+                Err(Place::file(&path.to_string_lossy()).error(format!("there is no shard {index} of {count}"), help))
+            }
+            _ => Ok(report),
+        }
     }
 }
 
