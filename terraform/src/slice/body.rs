@@ -124,7 +124,11 @@ impl Source {
 pub(super) fn manifest_in(resource_type: &str, arguments: &Value) -> Option<Value> {
     let manifest: Value = match table::shape(resource_type)? {
         Shape::Manifest => arguments["manifest"].clone(),
-        Shape::Yaml => serde_saphyr::from_str(arguments["yaml_body"].as_str()?).ok()?,
+        Shape::Yaml => {
+            // Kubernetes reads YAML 1.1, in which a file mode such as 0644 is octal.
+            let options = serde_saphyr::options! { legacy_octal_numbers: true };
+            serde_saphyr::from_str_with_options(arguments["yaml_body"].as_str()?, options).ok()?
+        }
         _ => return None,
     };
     manifest.is_object().then_some(manifest)

@@ -76,19 +76,18 @@ fn provider_nodes<'a>(plan: &Plan, graph: &'a Graph) -> Vec<Span<'a>> {
     nodes.iter().filter_map(span).collect()
 }
 
-/// Equal for two resources that are surely in one cluster. Nothing for one that only leaves the state.
+/// Equal for two resources that are surely in one cluster.
 fn cluster(plan: &Plan, graph: &Graph, providers: &[Span], change: &Change) -> Option<String> {
     if let Some(block) = plan.configuration().resource(&change.block()).filter(|_| change.action.survives()) {
         return Some(connection(plan.configuration().provider_of(block)));
     }
-    // Only the graph knows a destroyed resource's provider. It may lie within the spans of several.
-    let destroy = graph.node(change, Phase::Destroy)?;
-    let around = providers.iter().filter(|span| {
-        span.source == change.provider
-            && graph.must_precede(span.open, destroy)
-            && graph.must_precede(destroy, span.close)
-    });
-    let mut clusters: Vec<&str> = around.map(|span| span.cluster.as_str()).collect();
+    // Only the graph knows the provider of a resource that leaves. It may lie within the spans of several.
+    let destroy = graph.node(change, Phase::Destroy).or_else(|| graph.forget_node(change))?;
+    let mut around: Vec<&Span> = providers.iter().filter(|span| span.source == change.provider).collect();
+    if around.len() > 1 {
+        around.retain(|span| graph.must_precede(span.open, destroy) && graph.must_precede(destroy, span.close));
+    }
+    let mut clusters: Vec<&str> = around.iter().map(|span| span.cluster.as_str()).collect();
     clusters.sort_unstable();
     clusters.dedup();
     Some(clusters.join(" or "))

@@ -1,6 +1,7 @@
 //! One side of a change as a single tree, with its unknown and sensitive marks on the values that they cover.
 
 use serde_json::Value;
+use serde_json::value::Index;
 
 use crate::{Change, Side};
 
@@ -20,35 +21,37 @@ pub(super) enum Marked {
 }
 
 impl Marked {
+    /// A place that is sensitive on either side is so on both, as in the plan that Terraform prints.
     pub(super) fn of(change: &Change, side: Side) -> Self {
-        match side {
-            Side::Before => Self::new(&change.before, &Value::Null, &change.before_sensitive),
-            Side::After => Self::new(&change.after, &change.after_unknown, &change.after_sensitive),
-        }
+        let unknown = if side == Side::After { &change.after_unknown } else { &Value::Null };
+        Self::new(change.value(side), unknown, [&change.before_sensitive, &change.after_sensitive])
     }
 
     pub(super) fn open(value: &Value) -> Self {
-        Self::new(value, &Value::Null, &Value::Null)
+        Self::new(value, &Value::Null, [&Value::Null; 2])
     }
 
-    fn new(value: &Value, unknown: &Value, sensitive: &Value) -> Self {
-        let secrecy = if *sensitive == true { Secrecy::Sensitive } else { Secrecy::Open };
-        let inner = |marks| if secrecy == Secrecy::Sensitive { sensitive } else { marks };
+    fn new(value: &Value, unknown: &Value, sensitive: [&Value; 2]) -> Self {
+        let secrecy = if sensitive.iter().any(|mark| **mark == true) { Secrecy::Sensitive } else { Secrecy::Open };
         match value {
             _ if *unknown == true => Self::Unknown,
             Value::Array(items) => {
-                let item = |(index, item)| Self::new(item, &unknown[index], inner(&sensitive[index]));
-                Self::List(items.iter().enumerate().map(item).collect())
+                Self::List((0..items.len()).map(|index| Self::inner(value, unknown, sensitive, index)).collect())
             }
             Value::Object(known) => {
                 // An entry whose value is unknown is only among the marks.
                 let marks = unknown.as_object().into_iter().flatten();
                 let missing = marks.filter(|(key, mark)| **mark == true && !known.contains_key(*key));
-                let entry = |key: &String| (key.clone(), Self::new(&value[key], &unknown[key], inner(&sensitive[key])));
+                let entry = |key: &String| (key.clone(), Self::inner(value, unknown, sensitive, key));
                 Self::Map(known.keys().chain(missing.map(|(key, _)| key)).map(entry).collect(), secrecy)
             }
             _ => Self::Scalar(value.clone(), secrecy),
         }
+    }
+
+    fn inner(value: &Value, unknown: &Value, sensitive: [&Value; 2], index: impl Index + Copy) -> Self {
+        let sensitive = sensitive.map(|marks| if *marks == true { marks } else { &marks[index] });
+        Self::new(&value[index], &unknown[index], sensitive)
     }
 
     /// An entry of a map, or of a block: a list of one map.

@@ -6,12 +6,14 @@
 mod body;
 mod clusters;
 mod invent;
+mod limits;
 mod marked;
 mod notes;
 mod order;
 mod owners;
 mod piece;
 mod placeholders;
+mod rebuild;
 mod render;
 mod schema;
 mod select;
@@ -75,12 +77,13 @@ pub fn slice(plan: &Plan, graph: &Graph) -> Result<Slice, Error> {
     graph.verify(plan)?;
     let mut notes = Notes::default();
     let changes = select::select(plan, graph, &mut notes);
-    let mut pieces = piece::rebuild(plan, &changes, &mut notes);
+    limits::note(&changes, &mut notes);
+    let mut pieces = rebuild::rebuild(plan, &changes, &mut notes);
     let mut slice = Slice::default();
     if pieces.iter().any(|piece| select::is_changed(piece.change)) {
         let definitions = setup::take_definitions(&mut pieces, &mut notes);
-        owners::arrange(plan, &mut pieces, &mut notes);
         slice.setup = setup::presupposed(&mut pieces, &mut notes);
+        owners::arrange(plan, &mut pieces, &mut notes);
         slice.undefined_kinds = setup::undefined_kinds(&pieces, &definitions, &mut notes);
         slice.setup.extend(definitions);
         (slice.before, slice.after) = render::render(&pieces, &order::contract(graph, &pieces));

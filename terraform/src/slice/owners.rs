@@ -9,9 +9,9 @@ use super::body;
 use super::notes::Notes;
 use super::piece::{Form, Origin, Piece, Role};
 use super::render::literal_text;
-use super::select::{defined_kind, namespace_of};
+use super::select::namespace_of;
 use crate::object::table::{self, Shape};
-use crate::{Extent, Field, Object, OnExisting, Plan, System};
+use crate::{Extent, Field, Object, OnExisting, Plan};
 
 pub(super) fn arrange(plan: &Plan, pieces: &mut Vec<Piece>, notes: &mut Notes) {
     let mut holders: IndexMap<Object, Vec<usize>> = IndexMap::new();
@@ -22,20 +22,16 @@ pub(super) fn arrange(plan: &Plan, pieces: &mut Vec<Piece>, notes: &mut Notes) {
     }
     let mut dropped = HashSet::new();
     let mut makers: HashMap<&Object, String> = HashMap::new();
-    let mut definers: HashMap<(String, String), String> = HashMap::new();
     for (object, indices) in &holders {
         share_fields(plan, pieces, indices, notes);
         if let Some(maker) = take_turns(pieces, indices, &mut dropped, notes).map(|index| &pieces[index]) {
             makers.insert(object, maker.block());
-            let manifest = maker.before.as_ref().and_then(|form| body::manifest_in(&maker.resource_type, &form.body));
-            definers.extend(manifest.as_ref().and_then(defined_kind).map(|kind| (kind, maker.block())));
         }
     }
     for piece in pieces.iter_mut() {
         let Some(object) = piece.claim().map(|claim| claim.object.clone()) else { continue };
         if let Origin::Applied { follows } = &mut piece.origin {
             follows.extend(namespace_of(&object).and_then(|namespace| makers.get(&namespace)).cloned());
-            follows.extend(definers.get(&(object.group, object.kind)).cloned());
         }
     }
     let mut index = 0..;
@@ -121,8 +117,7 @@ fn share_fields(plan: &Plan, pieces: &mut [Piece], holders: &[usize], notes: &mu
     let wanted: BTreeSet<Field> = holders.iter().flat_map(|&index| fields(&pieces[index].after)).cloned().collect();
     for &index in holders {
         let piece = &mut pieces[index];
-        let is_kubernetes = piece.claim().is_some_and(|claim| claim.object.system == System::Kubernetes);
-        if !is_kubernetes || !matches!(table::shape(&piece.resource_type), Some(Shape::Typed { .. })) {
+        if !matches!(table::shape(&piece.resource_type), Some(Shape::Typed { .. })) {
             continue;
         }
         for field in held.union(&wanted) {

@@ -27,6 +27,8 @@ pub(super) struct Placeholders {
     secrets: HashMap<Usage, HashSet<String>>,
     numbers: HashMap<String, usize>,
     issued: usize,
+    /// Once one of aws-auth's lists is sensitive all are replaced, or the entries that they share would differ.
+    pub(super) hides_mappings: bool,
 }
 
 impl Placeholders {

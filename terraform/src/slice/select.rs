@@ -15,10 +15,11 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// The Kubernetes-facing changes, and the unchanged resources that bear on them.
 pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> Vec<&'a Change> {
-    let facing: Vec<&Change> = plan.changes().iter().filter(|change| faces_kubernetes(change)).collect();
+    let all = || plan.changes().iter().chain(plan.untargeted());
+    let facing: Vec<&Change> = all().filter(|change| faces_kubernetes(change)).collect();
     let reach = Reach::of(&facing);
     let mut kept = Vec::new();
-    for change in plan.changes() {
+    for change in all() {
         match (faces_kubernetes(change), is_changed(change)) {
             (true, true) => kept.push(change),
             (true, false) if reach.takes_in(change) => kept.push(change),
@@ -31,9 +32,6 @@ pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> Ve
         if block.rsplit('.').nth(1).is_some_and(is_facing_type) {
             notes.unjudged(address, "its planning was deferred; race the plan of the next round too");
         }
-    }
-    if !plan.is_complete() && !kept.is_empty() {
-        notes.unjudged("the plan", "it leaves resources out, which may own the same objects; plan without -target");
     }
     clusters::keep_apart(plan, graph, kept, notes)
 }

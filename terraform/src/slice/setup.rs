@@ -2,43 +2,49 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 use super::notes::Notes;
-use super::piece::{Piece, Role};
+use super::piece::{Form, Piece, Role};
 use super::schema::is_among;
-use super::select::{core_object, defined_kind, namespace_of};
+use super::select::{core_object, defined_kind, is_changed, namespace_of};
 use super::{CustomKind, body};
 use crate::{Object, System};
 
 const BUILT_IN_NAMESPACES: &str = "default kube-system kube-public kube-node-lease";
+const KUBECTL: &str = "kubectl_manifest";
+const MANIFEST: &str = "kubernetes_manifest";
 
-/// The definitions that must be in the cluster before anything is planned, as `kubernetes_manifest` demands.
+/// The existing definitions of the slice's custom kinds. `kubernetes_manifest` cannot be planned without them.
 ///
-/// An unchanged one leaves the pieces. A changed one becomes a `kubectl_manifest`, which can take over what exists.
+/// One that the change touches stays among the pieces, as a `kubectl_manifest`, which can take over what exists.
 pub(super) fn take_definitions(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Value> {
-    let needing = pieces.iter().filter(|piece| piece.resource_type == "kubernetes_manifest");
-    let needed: HashSet<(String, String)> =
-        needing.filter_map(Piece::claim).map(|claim| (claim.object.group.clone(), claim.object.kind.clone())).collect();
+    let objects = |piece: &Piece| piece.claim().map(|claim| claim.object.clone());
+    let needed: HashSet<_> = pieces.iter().filter_map(objects).map(|object| (object.group, object.kind)).collect();
+    let touched: HashSet<_> = pieces.iter().filter(|piece| is_changed(piece.change)).filter_map(objects).collect();
     let mut definitions = Vec::new();
-    for piece in pieces.iter_mut() {
+    pieces.retain_mut(|piece| {
         let manifest = piece.before.as_ref().and_then(|form| body::manifest_in(&piece.resource_type, &form.body));
         let Some(manifest) = manifest.filter(|one| defined_kind(one).is_some_and(|kind| needed.contains(&kind))) else {
-            continue;
+            return true;
         };
         definitions.push(manifest);
-        notes.made_up(&piece.change.address, "the definition is supplied first, since its objects are planned with it");
-        for form in piece.before.iter_mut().chain(&mut piece.after) {
-            let Some(manifest) = body::manifest_in(&piece.resource_type, &form.body) else { continue };
-            form.body = json!({ "yaml_body": manifest.to_string(), "wait": true, "server_side_apply": true, "force_conflicts": true });
-            form.claim.iter_mut().for_each(|claim| claim.on_existing = crate::OnExisting::Overwrites);
+        if !objects(piece).is_some_and(|object| touched.contains(&object)) {
+            return false;
         }
-        piece.resource_type = "kubectl_manifest".to_owned();
-        if piece.role != Role::Keep {
-            notes.made_up(&piece.change.address, "it is run as a kubectl_manifest, to take over what was supplied");
+        if piece.resource_type != KUBECTL {
+            notes.made_up(&piece.change.address, "its definition must exist first, so it is run as a kubectl_manifest");
+            for form in piece.before.iter_mut().chain(&mut piece.after) {
+                let text = form.body["manifest"].to_string();
+                let body =
+                    json!({ "yaml_body": text, "wait": true, "server_side_apply": true, "force_conflicts": true });
+                *form = Form::new(KUBECTL, body);
+            }
+            piece.resource_type = KUBECTL.to_owned();
         }
-    }
+        true
+    });
     definitions
 }
 
@@ -56,7 +62,7 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
     };
 
     let mut namespaces = IndexSet::new();
-    let mut objects: indexmap::IndexMap<Object, Value> = indexmap::IndexMap::new();
+    let mut objects = IndexMap::new();
     pieces.retain(|piece| {
         let Some(object) = piece.claim().map(|claim| &claim.object) else {
             let named = piece.bodies().filter_map(|body| body["metadata"][0]["namespace"].as_str());
@@ -65,7 +71,7 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
             return true;
         };
         let namespace = namespace_of(object);
-        // A namespace that the change creates has its default account made for it, which the set-up cannot do.
+        // What appears in a new namespace is made during the change, by something that is not in the slice.
         let is_in_new_namespace =
             namespace.as_ref().is_some_and(|one| created.contains(one) && !existing.contains(one));
         if !makes(piece) && is_missing(object, piece) {
@@ -76,19 +82,29 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
                 );
                 return false;
             };
-            add_containers(objects.entry(object.clone()).or_insert(bare), piece);
+            add_containers(&mut objects.entry(object.clone()).or_insert((bare, piece.change)).0, piece);
         }
         namespaces.extend(namespace.filter(|namespace| is_missing(namespace, piece)));
         true
     });
 
-    let mut all: indexmap::IndexMap<Object, Value> =
-        namespaces.into_iter().filter_map(|namespace| Some((namespace.clone(), bare(&namespace)?))).collect();
-    all.extend(objects);
-    for object in all.keys() {
+    for object in namespaces.iter().chain(objects.keys()) {
         notes.made_up(&object.to_string(), "supplied, with no content and no other owner");
     }
-    all.into_values().collect()
+    let mut setup: Vec<Value> = namespaces.iter().filter(|one| !objects.contains_key(*one)).filter_map(bare).collect();
+    objects.sort_by_key(|object, _| object.namespace.is_some());
+    for (object, (manifest, patcher)) in objects {
+        if namespace_of(&object).is_some_and(|namespace| existing.contains(&namespace)) {
+            // Its namespace is not there until `before` makes it, so `before` makes the object too and `after` forgets it.
+            let body = json!({ "manifest": manifest, "field_manager": [{ "name": "applyrace" }] });
+            let name = format!("supplied_{}_object", pieces.len());
+            let piece = Piece::new(patcher, name, Role::Forget);
+            pieces.push(Piece { resource_type: MANIFEST.to_owned(), before: Some(Form::new(MANIFEST, body)), ..piece });
+        } else {
+            setup.push(manifest);
+        }
+    }
+    setup
 }
 
 /// The least that the server accepts.

@@ -154,7 +154,8 @@ impl<'a> Cleaner<'a> {
     fn hidden_entry(&mut self, key: &str, text: &str, is_encoded: bool) -> Option<String> {
         let plain = decoded(text).filter(|_| is_encoded);
         let plain = plain.as_deref().unwrap_or(text);
-        if ![text, plain].iter().any(|text| self.placeholders.is_secret(Usage::Content, text)) {
+        let is_hidden_list = self.placeholders.hides_mappings && placeholders::is_mapping_list(key) && !text.is_empty();
+        if !is_hidden_list && ![text, plain].iter().any(|text| self.placeholders.is_secret(Usage::Content, text)) {
             return None;
         }
         self.liberties.insert(Liberty::Sensitive);
@@ -192,6 +193,7 @@ fn learn_at(placeholders: &mut Placeholders, place: Place, value: &Marked) {
                 }
                 if let Marked::Scalar(scalar, Secrecy::Sensitive) = value {
                     let text = text_of(scalar);
+                    placeholders.hides_mappings |= placeholders::is_mapping_list(key);
                     placeholders.learn(Usage::Content, &text);
                     placeholders.learn(Usage::Content, &decoded(&text).unwrap_or_default());
                 }

@@ -1,0 +1,161 @@
+//! From the selected changes to pieces.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::{Value, json};
+
+use super::body::{self, Source};
+use super::marked::Marked;
+use super::notes::Notes;
+use super::piece::{Form, Piece, Role};
+use super::placeholders::Placeholders;
+use super::select::{core_object, is_aws_auth, objects};
+use super::values::{Irreplaceable, Liberty};
+use crate::{Action, Change, Object, Plan, Side};
+
+/// The sides that a change has.
+struct Sources<'a> {
+    change: &'a Change,
+    before: Option<Source>,
+    after: Option<Source>,
+}
+
+pub(super) fn rebuild<'a>(plan: &Plan, changes: &[&'a Change], notes: &mut Notes) -> Vec<Piece<'a>> {
+    let by_address: HashMap<&str, &Change> = plan.changes().iter().map(|one| (one.address.as_str(), one)).collect();
+    let mut builder = Builder::default();
+    let mut all = Vec::new();
+    for change in changes {
+        match sources(plan, &by_address, change, notes) {
+            Ok(sources) => all.push(sources),
+            Err(obstacle) => notes.unjudged(&change.address, obstacle),
+        }
+        objects(change)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .for_each(|one| *builder.owners.entry(one).or_default() += 1);
+    }
+    all.iter().flat_map(|one| one.before.iter().chain(&one.after)).for_each(|one| one.learn(&mut builder.placeholders));
+
+    // Every earlier side comes first, since an unknown map takes its keys from whichever resource had the object.
+    let befores: Vec<_> = all.iter().map(|one| builder.form(one.change, Side::Before, &one.before, notes)).collect();
+    let mut pieces = Vec::new();
+    for (Sources { change, after, .. }, before) in all.iter().zip(befores) {
+        match before.and_then(|before| Ok((before, builder.form(change, Side::After, after, notes)?))) {
+            Ok((before, after)) => split(change, before, after, &mut pieces),
+            Err(Irreplaceable(key)) => {
+                notes.unjudged(
+                    &change.address,
+                    &format!("no valid `{key}` can be made up for an unknown or sensitive one"),
+                );
+            }
+        }
+    }
+    pieces
+}
+
+fn sources<'a>(
+    plan: &Plan,
+    by_address: &HashMap<&str, &Change>,
+    change: &'a Change,
+    notes: &mut Notes,
+) -> Result<Sources<'a>, &'static str> {
+    let mut before = (change.action != Action::Create).then(|| Source::new(change, Side::Before)).transpose()?;
+    let mut after = change.action.survives().then(|| Source::new(change, Side::After)).transpose()?;
+    if let Some(unknown) = after.as_mut().and_then(Source::unknown_namespace)
+        && let Some(name) = referenced_namespace(plan, by_address, change)
+    {
+        *unknown = name;
+        notes.made_up(&change.address, "its namespace is taken to be the one whose `id` it refers to");
+    }
+    if before.iter_mut().chain(&mut after).any(Source::is_nameless) {
+        return Err("its name or namespace is known only after the apply");
+    }
+    let resizes = change.action == Action::Update && change.before["spec"] != change.after["spec"];
+    if resizes && change.resource_type.starts_with("kubernetes_persistent_volume_claim") {
+        return Err("only a bound claim can be resized, and the test cluster has no volumes");
+    }
+    if change.action.writes() && after.as_ref().is_some_and(|source| source.waits) {
+        notes.made_up(&change.address, "it does not wait to become ready, since the test cluster has no nodes");
+    }
+    Ok(Sources { change, before, after })
+}
+
+/// The name behind `namespace = kubernetes_namespace.a.id`, which a plan has as unknown while that is being created.
+fn referenced_namespace(plan: &Plan, by_address: &HashMap<&str, &Change>, change: &Change) -> Option<Marked> {
+    let expressions = &plan.configuration().resource(&change.block())?.expressions;
+    let expression = expressions.pointer("/metadata/0/namespace").or(expressions.get("namespace"))?;
+    let references: Vec<&str> = expression["references"].as_array()?.iter().filter_map(Value::as_str).collect();
+    let target = references.first()?.strip_suffix(".id")?;
+    let module = &change.address[..change.address.rfind(&format!("{}.", change.resource_type))?];
+    let is_alone = references[1..].iter().all(|prefix| target.starts_with(prefix));
+    let namespace = by_address.get(format!("{module}{target}").as_str())?;
+    let name = Marked::of(namespace, Side::After).get("metadata")?.get("name")?.clone();
+    (is_alone && target.starts_with("kubernetes_namespace")).then_some(name)
+}
+
+#[derive(Default)]
+struct Builder {
+    placeholders: Placeholders,
+    /// By the user's names: how many resources name each object, and the maps that they gave it before the change.
+    owners: HashMap<Object, usize>,
+    earlier: HashMap<Object, Value>,
+}
+
+impl Builder {
+    fn form(
+        &mut self,
+        change: &Change,
+        side: Side,
+        source: &Option<Source>,
+        notes: &mut Notes,
+    ) -> Result<Option<Form>, Irreplaceable> {
+        let Some(source) = source else { return Ok(None) };
+        let object = change.claims(side).pop().map_or_else(|| core_object("", None, ""), |claim| claim.object);
+        let earlier = self
+            .earlier
+            .entry(object.clone())
+            .or_insert_with(|| if is_aws_auth(&object) { json!({ "data": { "mapRoles": "" } }) } else { json!({}) });
+        let mut liberties = BTreeSet::new();
+        let body = source.build(&mut self.placeholders, earlier, &mut liberties)?;
+        for section in ["data", "labels", "annotations"].into_iter().filter(|_| side == Side::Before) {
+            for (key, value) in body[section].as_object().into_iter().flatten() {
+                earlier[section][key] = value.clone();
+            }
+        }
+
+        let is_shared = self.owners.get(&object).is_some_and(|&owners| owners > 1);
+        for liberty in liberties {
+            let remark = match (liberty, is_aws_auth(&object)) {
+                (Liberty::Sensitive, false) => "sensitive values were replaced by placeholders",
+                (Liberty::Sensitive, true) => {
+                    "aws-auth's data is sensitive, so its principals are placeholders, and no real one has access"
+                }
+                (Liberty::Unknown, false) => "values known only after the apply were made up",
+                (Liberty::Unknown, true) => {
+                    "aws-auth's data is known only after the apply, and is taken to keep its mappings and gain one"
+                }
+                (Liberty::UnknownKeys, _) => "a map is known only after the apply, so its keys are a guess",
+            };
+            if liberty == Liberty::UnknownKeys && is_shared {
+                notes.unjudged(&change.address, "it shares its object, and which fields it writes is only a guess");
+            }
+            notes.made_up(&change.address, remark);
+        }
+        Ok(Some(Form::new(&change.resource_type, body)))
+    }
+}
+
+fn split<'a>(change: &'a Change, mut before: Option<Form>, mut after: Option<Form>, pieces: &mut Vec<Piece<'a>>) {
+    if let (Action::Update, Some(old), Some(new)) = (change.action, &before, &mut after)
+        && old.body == new.body
+    {
+        body::force_update(&change.resource_type, &mut new.body);
+    }
+    let block = change.block();
+    let label = block.rsplit('.').next().unwrap_or_default();
+    for &role in Role::all_of(change) {
+        let before = before.take_if(|_| role != Role::Create);
+        let after = after.take_if(|_| !matches!(role, Role::Destroy | Role::Forget));
+        pieces.push(Piece { before, after, ..Piece::new(change, format!("{label}_{}", pieces.len()), role) });
+    }
+}
