@@ -39,7 +39,10 @@ impl Source {
         let mut arguments = Marked::of(change, side);
         let mut manifest = None;
         let raw = change.value(side);
-        let mut waits = raw.as_object().into_iter().flatten().any(|(key, on)| schema::is_wait(key) && *on == true);
+        if !raw.is_object() {
+            return Err("the plan has no attributes for it");
+        }
+        let mut waits = schema::waits(&change.resource_type, raw);
         match shape {
             Shape::Typed { kind: "Secret", .. } | Shape::Part { kind: Some("Secret"), .. } => {
                 conceal_secret(&mut arguments);
@@ -183,8 +186,9 @@ fn fit_to_test_cluster(kind: &str, body: &mut Value) {
         "Job" if body["spec"][0]["manual_selector"] != true => remove(body, "/spec/0", "selector"),
         "Secret" => {
             let required = invent::secret_keys(body["type"].as_str().unwrap_or_default());
+            let is_map = body["data"].is_object() || body["data"].is_null();
             for key in required {
-                if body["data"][key].is_null() && body["binary_data"][key].is_null() && !body["data"].is_string() {
+                if body["data"][key].is_null() && body["binary_data"][key].is_null() && is_map {
                     body["data"][key] = invent::entry(key, 0).into();
                 }
             }

@@ -41,8 +41,11 @@ pub(super) fn is_map(key: &str) -> bool {
 
 /// Whether an attribute cannot be set, or holds what only the user's cluster could give it.
 pub(super) fn is_dropped(parent: &str, key: &str) -> bool {
+    const AT_THE_TOP: &str = "id status default_secret_name timeouts data_wo_revision binary_data_wo_revision";
+    // No real plan has these among a resource's values.
+    const META_ARGUMENTS: &str = "connection count depends_on dynamic for_each lifecycle provider provisioner";
     match parent {
-        "" => is_among(key, "id status default_secret_name timeouts data_wo_revision binary_data_wo_revision"),
+        "" => is_among(key, AT_THE_TOP) || is_among(key, META_ARGUMENTS),
         "metadata" => is_among(key, "generation resource_version uid self_link"),
         "spec" => is_among(key, "cluster_ips ip_families ip_family_policy"),
         _ => false,
@@ -85,6 +88,19 @@ pub(super) fn keeps_zero(parent: &str, key: &str, zero: &Value) -> bool {
 /// Whether an argument makes the provider wait for a node or a controller.
 pub(super) fn is_wait(key: &str) -> bool {
     key.starts_with("wait_for_") || key == "wait_until_bound"
+}
+
+/// Some of those arguments are on by default, and apply to only some objects.
+pub(super) fn waits(resource_type: &str, arguments: &Value) -> bool {
+    let applies = |key: &str| match key {
+        "wait_for_service_account_token" => arguments["type"] == "kubernetes.io/service-account-token",
+        "wait_for_load_balancer" if resource_type.contains("service") => arguments["spec"][0]["type"] == "LoadBalancer",
+        "wait_for_rollout" if resource_type == "kubectl_manifest" => {
+            is_among(arguments["kind"].as_str().unwrap_or_default(), "APIService DaemonSet Deployment StatefulSet")
+        }
+        _ => is_wait(key),
+    };
+    arguments.as_object().into_iter().flatten().any(|(key, on)| *on == true && applies(key))
 }
 
 pub(super) fn is_among(word: &str, words: &str) -> bool {

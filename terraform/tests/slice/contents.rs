@@ -167,6 +167,7 @@ fn what_cannot_be_rebuilt_is_named_with_the_reason() {
         (vec![unknown("kubernetes_service.a", json!({ "metadata": [{ "namespace": true }] }))], "name or namespace"),
         (vec![unknown("kubernetes_service.a", json!({ "spec": [{ "type": true }] }))], "no valid `type`"),
         (vec![unknown("kubectl_manifest.a", json!({ "yaml_body": true }))], "its manifest is known only"),
+        (vec![create("kubernetes_manifest.a", json!([{ "manifest": {} }]))], "no attributes"),
         (vec![create("kubernetes_pod_v1.a", named.clone())], "waits for a node"),
         (vec![create("kubernetes_ingress.a", named.clone())], "no longer serves"),
         (vec![create("kustomization_resource.a", json!({}))], "cannot be rebuilt"),

@@ -33,7 +33,7 @@ async fn each_tool_and_provider_does_both() {
 }
 
 #[tokio::test]
-#[ignore = "the tests of the change command cover it"]
+#[ignore = "takes half a minute"]
 async fn a_loss_that_every_order_causes_shows_in_the_next_plan() {
     let (_server, run) = known_changes(Tool::Tofu, 0..0).await;
     // Some of the changes fail loudly.
@@ -109,7 +109,6 @@ async fn stack(tool: Tool, provider_version: &str) {
     assert!(!format!("{slice:?}").contains("hunter2"));
     let unjudged: Vec<_> = slice.unjudged.iter().map(|line| line.split_once(':').unwrap().0).collect();
     assert_eq!(unjudged, ["helm_release.ingress", "kubernetes_config_map_v1_data.shared"]);
-    println!("{:#?}", (&slice.left_out, &slice.made_up));
 
     let run = Run::of_slice(tool, &server, &slice).await;
     assert_same_operations(&original, &slice, &run.planned(), "");

@@ -24,6 +24,7 @@ impl Server {
         let cluster = Cluster::start(&ClusterChoice::Local, &Programs::new()).await.unwrap();
         let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         let key = PrivateKeyDer::try_from(identity.signing_key.serialize_der()).unwrap();
+        #[allow(deprecated, reason = "the alternative to ring needs cmake")]
         let config = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
         let tls = TlsAcceptor::from(Arc::new(config.with_single_cert(vec![identity.cert.der().clone()], key).unwrap()));

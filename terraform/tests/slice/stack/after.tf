@@ -66,5 +66,5 @@ resource "kubernetes_manifest" "widget" {
     metadata   = { name = "widget", namespace = "mine-system", labels = { role = terraform_data.role.id } }
     size       = "large"
   }
-  depends_on = [kubectl_manifest.definition]
+  depends_on = [kubernetes_manifest.definition]
 }

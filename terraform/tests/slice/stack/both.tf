@@ -122,11 +122,11 @@ resource "kubernetes_manifest" "settings" {
   }
 }
 
-resource "kubectl_manifest" "definition" {
-  yaml_body = yamlencode({
+resource "kubernetes_manifest" "definition" {
+  manifest = {
     apiVersion = "apiextensions.k8s.io/v1"
     kind       = "CustomResourceDefinition"
-    metadata   = { name = "widgets.mine-example.com" }
+    metadata   = { name = "widgets.mine-example.com", labels = { version = local.version } }
     spec = {
       group = "mine-example.com"
       scope = "Namespaced"
@@ -136,7 +136,7 @@ resource "kubectl_manifest" "definition" {
         schema = { openAPIV3Schema = { type = "object", properties = { size = { type = "string" } } } }
       }]
     }
-  })
+  }
 }
 
 resource "kubectl_manifest" "token" {
