@@ -2,11 +2,13 @@
 
 mod arguments;
 mod authoring;
+mod change;
 mod check;
 mod exit;
 mod interrupt;
 mod output;
 mod replay;
+mod report;
 mod run;
 mod selection;
 mod workers;
@@ -28,8 +30,11 @@ pub(crate) fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Change(arguments) => change::change(&arguments),
+        Command::Completions { shell } => Ok(authoring::completions(shell)),
         Command::Replay(arguments) => replay::replay(&arguments),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Report(arguments) => report::report(&arguments),
         Command::List { scenarios } => authoring::list(&scenarios),
         Command::New { name } => authoring::new(&name),
         Command::Validate { files } => Ok(authoring::validate(&files)),
