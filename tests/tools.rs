@@ -22,8 +22,7 @@ const TWINNED: [&str; 7] = [
 fn verbs(row: &Value) -> BTreeMap<String, String> {
     let mut verbs: BTreeMap<String, String> = BTreeMap::new();
     let steps = row["explanation"]["steps"].as_array().unwrap().iter().filter(|step| step["actor"] == "terraform");
-    // To learn a manifest's schema the provider lists the CRDs, which is discovery by other means.
-    for step in steps.filter(|step| step["object"] != "customresourcedefinition") {
+    for step in steps {
         let sent = verbs.entry(step["object"].as_str().unwrap().to_owned()).or_default();
         *sent += &format!("{} ", step["verb"].as_str().unwrap()).repeat(1 + step["repeats"].as_u64().unwrap() as usize);
     }

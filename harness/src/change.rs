@@ -1,12 +1,12 @@
 //! A user's own Terraform change, and what must hold for an order of it to be right.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use applyrace_scenarios::format::{Actor, Identity, Invariant};
 use applyrace_scenarios::{Error, Expression, Manifest, Place, Plan, Strategy, Time, read_manifests};
 use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
-use applyrace_terraform::{Action, Claim, Extent, Side};
+use applyrace_terraform::{Action, Claim, Extent, Object, Side};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -123,6 +123,32 @@ pub(crate) fn presupposes_aws_auth(plan: &applyrace_terraform::Plan) -> bool {
     let extents: Vec<Extent> =
         plan.changes().iter().filter_map(|change| on_aws_auth(change, Side::After)).map(|claim| claim.extent).collect();
     !extents.is_empty() && !extents.contains(&Extent::Whole)
+}
+
+/// Whether anything that the plan writes could be, or lie in, an object that it destroys.
+pub(crate) fn may_reuse_what_it_deletes(plan: &applyrace_terraform::Plan) -> bool {
+    let objects = |side: Side| {
+        let acts = |change: &&applyrace_terraform::Change| {
+            if side == Side::Before { change.action.destroys() } else { change.action.writes() }
+        };
+        let in_cluster =
+            plan.changes().iter().filter(acts).filter(|change| {
+                ["kubernetes_", "kubectl_", "helm_"].iter().any(|p| change.resource_type.starts_with(p))
+            });
+        // `None` is an object that cannot be named, such as those of a chart.
+        in_cluster
+            .map(|change| {
+                change.claims(side).pop().filter(|_| change.resource_type != "helm_release").map(|claim| claim.object)
+            })
+            .collect::<HashSet<_>>()
+    };
+    let (destroyed, written) = (objects(Side::Before), objects(Side::After));
+    let holds_others = |object: &Option<Object>| {
+        object.as_ref().is_none_or(|o| ["Namespace", "CustomResourceDefinition"].contains(&o.kind.as_str()))
+    };
+    !destroyed.is_empty()
+        && !written.is_empty()
+        && (written.contains(&None) || destroyed.iter().any(|object| holds_others(object) || written.contains(object)))
 }
 
 /// The data that aws-auth is meant to end with: what is there, less what the plan lets go of, plus what it declares.

@@ -21,6 +21,8 @@ pub(crate) struct Visitor {
     pub(crate) actor: String,
     pub(crate) operation: String,
     pub(crate) role: Role,
+    /// Its requests go at once, as a part of the step that set it off.
+    pub(crate) is_prompt: bool,
     /// Which of the actor's applies this is. A kill ends just that one.
     pub(crate) apply: u32,
     /// The positions in the trace of the steps that led here.

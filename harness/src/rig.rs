@@ -8,7 +8,7 @@ use applyrace_scenarios::{Manifest, Place};
 use serde_json::json;
 
 use crate::actors::{self, Errors, Failure, Pace, Planned, Terraform, Venue, Workshop, gate_client};
-use crate::change::{access_invariants, presupposes_aws_auth};
+use crate::change::{access_invariants, may_reuse_what_it_deletes, presupposes_aws_auth};
 use crate::error::{Error, Result};
 use crate::redact::Redactor;
 use crate::runner::Runner;
@@ -192,6 +192,7 @@ impl Rig {
                 .invariants
                 .extend(access_invariants(&*self.server.get(&AWS_AUTH).await?, &first.plan).map_err(Error::Program)?);
             staged.stage = Stage::new(&strategy, &self.server.kinds)?;
+            staged.stage.has_prompt_controllers = !may_reuse_what_it_deletes(&first.plan);
         }
         staged.caveats = caveats;
         Ok(())

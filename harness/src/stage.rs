@@ -20,6 +20,8 @@ pub(crate) struct Stage {
     pub(crate) triggers: Vec<(String, String, Expression)>,
     /// What each `always` invariant and each trigger reads.
     pub(crate) watched: Vec<Footprint>,
+    /// Whether deletions are finished at once. That saves orders where nothing could meet a half-deleted object.
+    pub(crate) has_prompt_controllers: bool,
     targets: HashMap<ObjectRef, Target>,
 }
 
@@ -67,7 +69,15 @@ impl Stage {
             })
             .filter_map(|(actor, name, operation)| Some((actor.clone(), name.clone(), operation.when.clone()?)))
             .collect();
-        let mut stage = Self { strategy: strategy.clone(), kinds, manifests, triggers, watched: Vec::new(), targets };
+        let mut stage = Self {
+            strategy: strategy.clone(),
+            kinds,
+            manifests,
+            triggers,
+            watched: Vec::new(),
+            has_prompt_controllers: false,
+            targets,
+        };
         let always = plan.invariants.values().flat_map(|invariant| &invariant.always);
         stage.watched =
             always.chain(stage.triggers.iter().map(|(_, _, when)| when)).map(|e| check::reads(&stage, e)).collect();

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Change, Subject};
+use applyrace_scenarios::read_manifests;
 use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
-use applyrace_terraform::slice::slice;
+use applyrace_terraform::slice::{CustomKind, slice};
 use applyrace_terraform::{Graph, Plan};
 use clap::{ArgGroup, Args, ValueEnum};
 
@@ -87,7 +88,7 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
         ToolName::Terraform => Tool::Terraform,
     };
     let change = match arguments.plan.as_ref().zip(arguments.graph.as_ref()) {
-        Some((plan, graph)) => of_plan(plan, graph, tool)?,
+        Some((plan, graph)) => of_plan(plan, graph, arguments.setup.as_deref(), tool)?,
         None => runtime()?.block_on(of_folders(arguments, tool))?,
     };
     let change = Change {
@@ -108,9 +109,19 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
     })
 }
 
-fn of_plan(plan: &Path, graph: &Path, tool: Tool) -> Result<Change, Failure> {
+fn of_plan(plan: &Path, graph: &Path, setup: Option<&Path>, tool: Tool) -> Result<Change, Failure> {
     let cut = || slice(&Plan::read(plan)?, &Graph::read(graph)?);
     let slice = cut().map_err(|error| Failure { exit: Exit::BadInput, message: error.to_string() })?;
+    let given = setup.map(read_manifests).transpose()?.unwrap_or_default();
+    let is_defined = |custom: &&CustomKind| {
+        given
+            .iter()
+            .any(|m| m.object["spec"]["group"] == custom.group && m.object["spec"]["names"]["kind"] == custom.kind)
+    };
+    if let Some(CustomKind { group, kind }) = slice.undefined_kinds.iter().find(|custom| !is_defined(custom)) {
+        let cause = format!("{}: the plan uses the kind {kind} of {group}, and does not define it", plan.display());
+        return Err(Failure::input(cause, "give its CRD with --setup; `kubectl get crd NAME -o yaml` prints one"));
+    }
     let listed =
         |heading: &'static str, lines: Vec<String>| lines.into_iter().map(move |line| format!("{heading}: {line}"));
     Ok(Change {

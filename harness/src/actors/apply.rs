@@ -63,7 +63,14 @@ impl<'a> Run<'a> {
         let (actor, operation) = (self.name.to_owned(), operation.to_owned());
         Thread::new(
             self.venue.clone(),
-            Visitor { actor, operation, role: self.role, apply: self.applies, after: self.after.clone() },
+            Visitor {
+                actor,
+                operation,
+                role: self.role,
+                is_prompt: false,
+                apply: self.applies,
+                after: self.after.clone(),
+            },
         )
     }
 

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use applyrace_scenarios::format::Scope;
-use applyrace_terraform::Plan;
 use applyrace_terraform::sandbox::{Leftover, Sandbox, WorkingCopy, leftover};
+use applyrace_terraform::{Graph, Plan};
 use serde_json::Value;
 
 use super::program::{self, Exited, Expected, Launch, Pace, Seat, cannot};
@@ -159,6 +159,7 @@ impl Terraform {
         Ok((file, !exited.status.success()))
     }
 
+    /// Reads a saved plan. Its graph is worth the time only if it is to be applied in many orders.
     async fn show(&self, thread: &mut Thread<'_>, file: PathBuf) -> Result<Rc<Planned>, Errors> {
         let shown = self
             .run(thread, self.launch(&self.after, Pace::Eager, words(["show", "-json"]).chain([file.clone().into()])))
@@ -167,7 +168,17 @@ impl Terraform {
             |cause: &dyn std::fmt::Display| alone(Failure::Flaw(format!("cannot read the tool's plan: {cause}")));
         let plan = Plan::parse("the plan", shown.stdout.as_bytes()).map_err(|cause| unreadable(&cause))?;
         let json = serde_json::from_str(&shown.stdout).map_err(|cause| unreadable(&cause))?;
-        Ok(Rc::new(Planned { file, json, expected: Expected::of(&plan, &self.names), plan }))
+        let mut graph = None;
+        if self.first_plan().is_none() && plan.changes().iter().flat_map(|change| change.phases()).count() > 2 {
+            let drawn = self
+                .run(
+                    thread,
+                    self.launch(&self.after, Pace::Eager, words(["graph", "-plan"]).chain([file.clone().into()])),
+                )
+                .await?;
+            graph = Graph::parse("the graph", drawn.stdout.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
+        }
+        Ok(Rc::new(Planned { file, json, expected: Expected::of(&plan, graph, &self.names), plan }))
     }
 
     /// `None` if there is nothing to do. A part of the graph is planned with `-target`.

@@ -41,6 +41,7 @@ impl<'a> Venue<'a> {
             actor: actor.to_owned(),
             operation: String::new(),
             role: Role::StandIn,
+            is_prompt: false,
             apply: 0,
             after: Vec::new(),
         };

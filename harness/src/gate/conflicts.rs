@@ -15,6 +15,8 @@ enum Key<'a> {
     Object(&'a Target),
     /// Which objects a set has, and what is in them.
     Members(&'a Kind, Option<&'a str>),
+    /// The same, for those with one label. With no label: those whose labels may have become anything.
+    Labelled(&'a Kind, Option<&'a str>, Option<&'a Label>),
     /// Written by the deletion of a whole set, and read by whatever touches a member.
     Purge(&'a Kind, Option<&'a str>),
     AccessEntryOf(String),
@@ -27,6 +29,9 @@ enum Key<'a> {
     Alive(&'a str),
     Reachable,
 }
+
+/// A key and a value.
+pub(crate) type Label = (String, String);
 
 /// What the gate has worked out about a request.
 #[derive(Default)]
@@ -49,6 +54,10 @@ pub(crate) struct Facts<'a> {
     /// For an access entry: whom it let in before, and whom after.
     pub(crate) principals_written: Vec<String>,
     pub(crate) owners: Vec<Target>,
+    /// For a list: a label that everything in its answer has. Each helm release lists only its own records.
+    pub(crate) selects: Option<Label>,
+    /// For a write: every label that the object has before or after it, if that can be told.
+    pub(crate) labels: Option<Vec<Label>>,
     /// For a Service: it asks for a certain address or node port.
     pub(crate) claims_from_pool: bool,
     /// What each condition that is checked after every step reads.
@@ -56,7 +65,7 @@ pub(crate) struct Facts<'a> {
 }
 
 pub(crate) fn of_request(target: &Target, facts: &Facts<'_>) -> Footprint {
-    let mut footprint = reading(target);
+    let mut footprint = reading_some(target, facts.selects.as_ref());
     let namespace = target.namespace.as_deref();
     let write_if = |is_write| if is_write { Mode::Write } else { Mode::Read };
     footprint.add(&Key::Alive(facts.actor), write_if(facts.faults.contains(&Effect::Kill)), Reason::Fault);
@@ -94,6 +103,9 @@ fn add_write(footprint: &mut Footprint, target: &Target, facts: &Facts<'_>) {
     }
     for scope in [namespace, None] {
         footprint.add(&Key::Members(kind, scope), Mode::Part, Reason::List);
+        for label in facts.labels.as_ref().map_or(vec![None], |labels| labels.iter().map(Some).collect()) {
+            footprint.add(&Key::Labelled(kind, scope, label), Mode::Part, Reason::List);
+        }
     }
     for principal in &facts.principals_written {
         footprint.add(&Key::AccessEntryOf(aws_auth::canonical(principal)), Mode::Write, Reason::AccessEntry);
@@ -110,11 +122,18 @@ fn add_write(footprint: &mut Footprint, target: &Target, facts: &Facts<'_>) {
 }
 
 pub(crate) fn reading(target: &Target) -> Footprint {
+    reading_some(target, None)
+}
+
+fn reading_some(target: &Target, selects: Option<&Label>) -> Footprint {
     let mut footprint = Footprint::default();
     let (kind, namespace) = (&*target.kind, target.namespace.as_deref());
     match target.name {
         Some(_) => footprint.add(&Key::Object(target), Mode::Read, Reason::Object),
-        None => footprint.add(&Key::Members(kind, namespace), Mode::Read, Reason::List),
+        None if selects.is_none() => footprint.add(&Key::Members(kind, namespace), Mode::Read, Reason::List),
+        None => [selects, None]
+            .into_iter()
+            .for_each(|label| footprint.add(&Key::Labelled(kind, namespace, label), Mode::Read, Reason::List)),
     }
     for scope in [namespace, None] {
         footprint.add(&Key::Purge(kind, scope), Mode::Read, Reason::List);

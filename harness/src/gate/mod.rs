@@ -25,12 +25,14 @@ pub(crate) use self::request::Request;
 use self::tokens::TokenCache;
 use crate::check;
 use crate::error::Result;
-use crate::json::{items, text};
+use crate::json::{entries, items, text};
 use crate::lobby::{Sending, Visitor};
 use crate::search::{ChoiceKind, Footprint, StepName};
 use crate::server::{Server, Target, known};
 use crate::stage::Stage;
 use crate::trial::{Decider, Halt};
+
+const SELF_LABELLING: [&str; 3] = ["namespaces", "jobs", "replicationcontrollers"];
 
 /// A request at the gate.
 pub(crate) struct Parked {
@@ -114,6 +116,7 @@ impl<'a> Gate<'a> {
             is_admitted: request.is_admitted(),
             rules: rules.flat_map(|rule| &rule.when).map(|when| check::reads(self.stage, when)).collect(),
             owners,
+            selects: request.required_label(),
             watched: &self.stage.watched,
             ..Facts::default()
         };
@@ -139,6 +142,16 @@ impl<'a> Gate<'a> {
             .iter()
             .filter_map(|policy| self.stage.kinds.of_manifest(&policy["spec"]["paramKind"]).ok());
         facts.parameter_kinds = parameters.cloned().collect();
+        // The server gives some kinds labels of its own, and a JSON Patch can copy one from anywhere.
+        if request.target.name.is_some()
+            && !request.body.is_array()
+            && !SELF_LABELLING.contains(&request.target.kind.plural.as_str())
+        {
+            let before = server.get(&request.target).await?;
+            let labels =
+                [&*before, &request.body].into_iter().flat_map(|object| entries(&object["metadata"]["labels"]));
+            facts.labels = Some(labels.map(|(key, value)| (key.clone(), text(value).to_owned())).collect());
+        }
         let spec = &request.body["spec"];
         if request.target.is(&known::ACCESS_ENTRY) {
             let before = server.get(&request.target).await?;

@@ -57,6 +57,7 @@ pub(super) fn sketch(body: &[u8], kind: &str) -> Value {
     let owners: Vec<Value> = metadata.all(13).map(owner).collect();
     let mut sketch =
         json!({"metadata": {"name": metadata.text(1), "generateName": metadata.text(2), "ownerReferences": owners}});
+    sketch["metadata"]["labels"] = metadata.all(11).map(|label| (label.text(1), label.text(2))).collect();
     match kind {
         "Service" => {
             let ports: Vec<Value> =

@@ -69,17 +69,29 @@ impl Request {
             }
             (None, metadata) => Some(text(&metadata["name"]).to_owned()),
         };
+        // A list of one name is a read of that object.
+        let only = parameter(raw, "fieldSelector")
+            .and_then(|selector| Some(selector.strip_prefix("metadata.name=")?.to_owned()));
+        let name = name.or(only
+            .filter(|only| verb == Verb::Get && !only.contains([',', '=']) && namespace.is_some() == kind.namespaced));
         let subresource = rest.get(2).map(|name| name.to_string());
         Some(Self { verb, target: Target { kind, namespace, name }, subresource, body, raw: raw.clone() })
     }
 
     pub(crate) fn parameter(&self, name: &str) -> Option<String> {
-        let query = self.raw.uri().query().unwrap_or_default();
-        form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+        parameter(&self.raw, name)
     }
 
     pub(crate) fn is_watch(&self) -> bool {
         self.verb == Verb::Get && matches!(self.parameter("watch").as_deref(), Some("true" | "1"))
+    }
+
+    /// For a list: a `key=value` that its selector requires.
+    pub(crate) fn required_label(&self) -> Option<(String, String)> {
+        let selector = self.parameter("labelSelector").filter(|_| self.verb == Verb::Get)?;
+        let (key, value) =
+            selector.split(',').filter(|term| !term.contains('!')).find_map(|term| term.split_once('='))?;
+        Some((key.trim().to_owned(), value.trim_start_matches('=').trim().to_owned()))
     }
 
     pub(crate) fn is_review(&self) -> bool {
@@ -126,6 +138,12 @@ impl Request {
         fields.dedup();
         fields
     }
+}
+
+fn parameter(raw: &http::Request<Bytes>, name: &str) -> Option<String> {
+    form_urlencoded::parse(raw.uri().query()?.as_bytes())
+        .find(|(key, _)| key == name)
+        .map(|(_, value)| value.into_owned())
 }
 
 fn read_body(raw: &http::Request<Bytes>, kind: &str) -> Value {

@@ -32,7 +32,7 @@ use crate::gate::{Gate, Reply};
 use crate::lobby::{Note, Released};
 use crate::redact::Redactor;
 use crate::runner::Runner;
-use crate::search::{Guided, Scheduler, Stop, Trace};
+use crate::search::{Event, Guided, Scheduler, Stop, Trace};
 use crate::server::Server;
 use crate::stage::Stage;
 use crate::subject::Subject;
@@ -230,6 +230,10 @@ impl<'a> Trial<'a> {
         let limit = self.account.trace.events.len() + MAX_STEPS;
         loop {
             while self.settle(decider).await? {}
+            if let Some(step) = self.waiting.prompt() {
+                self.carry_out(&step, decider).await?;
+                continue;
+            }
             let ready = self.waiting.ready();
             if let Some(first) = ready.first() {
                 if self.account.trace.events.len() >= limit {
@@ -240,7 +244,9 @@ impl<'a> Trial<'a> {
                     )));
                 }
                 let step = ready[decider.step(&ready)?].clone();
-                self.take(step, decider).await?;
+                self.account.trace.events.push(Event { step: step.clone(), at: self.now() });
+                let record = self.carry_out(&step, decider).await?;
+                self.account.history.extend((self.detail == Detail::History).then_some(record));
             } else if let Some(next) = self.waiting.next_timer(self.unfinished == 0) {
                 self.venue.lobby.set_clock(next);
                 self.waiting.ring(next);

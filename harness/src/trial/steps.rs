@@ -11,7 +11,7 @@ use super::waiting::Waiter;
 use super::{Decider, Detail, Done, Halt, Record, Trial};
 use crate::gate::{Parked, Request};
 use crate::lobby::{Note, Released, Visitor, Wish};
-use crate::search::{Event, Footprint, Step, StepName};
+use crate::search::{Footprint, Step, StepName};
 use crate::server::{Target, known};
 
 impl Trial<'_> {
@@ -83,12 +83,11 @@ impl Trial<'_> {
         Ok(Step::new(parked.name.clone(), footprint, parked.visitor.after.clone()))
     }
 
-    pub(super) async fn take(&mut self, step: Arc<Step>, decider: &mut Decider<'_>) -> Result<(), Halt> {
-        let (position, now) = (self.account.trace.events.len(), self.now());
-        self.account.trace.events.push(Event { step: step.clone(), at: now });
-        let Some(Waiter::Request(parked, reply)) = self.waiting.remove(&step, position) else {
-            self.account.history.extend((self.detail == Detail::History).then(Record::default));
-            return Ok(());
+    /// Carries out the trace's last step, or a prompt chore of that step.
+    pub(super) async fn carry_out(&mut self, step: &Step, decider: &mut Decider<'_>) -> Result<Record, Halt> {
+        let (position, now) = (self.account.trace.events.len() - 1, self.now());
+        let Some(Waiter::Request(parked, reply)) = self.waiting.remove(step, position) else {
+            return Ok(Record::default());
         };
         self.account.spent.requests += u32::from(parked.visitor.role == Role::Actor);
         self.redactor.learn(&parked.request.target, &parked.request.body);
@@ -104,9 +103,7 @@ impl Trial<'_> {
             self.account.notes.extend(self.blind_spot(&target));
             changed.push((target, object));
         }
-        if self.detail == Detail::History {
-            self.account.history.push(Record::new(&parked, &landed.reply, before.as_deref(), &changed));
-        }
+        let record = Record::new(&parked, &landed.reply, before.as_deref(), &changed);
         if !changed.is_empty() {
             self.waiting.note_write(position);
             self.watch(Some(&step.footprint)).await?;
@@ -126,7 +123,7 @@ impl Trial<'_> {
         }
         // An actor that no longer listens was killed, and has no use for its reply.
         drop(reply.send(Released { position: Some(position), reply: landed.reply, away: self.venue.lobby.away() }));
-        Ok(())
+        Ok(record)
     }
 
     /// What this control plane does not do about such an object, though a real one would.

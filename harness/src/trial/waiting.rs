@@ -77,6 +77,13 @@ impl Waiting {
         self.slots_in_use.entry(actor.to_owned()).and_modify(|used| *used -= 1);
     }
 
+    pub(super) fn prompt(&self) -> Option<Arc<Step>> {
+        self.steps
+            .values()
+            .find(|(_, waiter)| matches!(waiter, Waiter::Request(parked, _) if parked.visitor.is_prompt))
+            .map(|(step, _)| step.clone())
+    }
+
     pub(super) fn ready(&self) -> Vec<Arc<Step>> {
         let is_ready = |(step, waiter): &&(Arc<Step>, Waiter)| match waiter {
             Waiter::Request(..) => true,

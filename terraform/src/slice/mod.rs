@@ -38,8 +38,6 @@ pub struct Slice {
     pub setup: Vec<Value>,
     /// The user's address for each generated one. The `terraform_data` resources that carry order have none.
     pub addresses: BTreeMap<String, String>,
-    /// Pairs (first, second) that the configurations cannot express. At present they express all.
-    pub order: Vec<(Operation, Operation)>,
     /// The custom kinds that the slice uses and whose definitions are not in the plan.
     pub undefined_kinds: Vec<CustomKind>,
     /// What is in the plan and not in the slice.
@@ -48,15 +46,6 @@ pub struct Slice {
     pub made_up: Vec<String>,
     /// Kubernetes-facing changes that could not be rebuilt in full. With any, the plan cannot be called safe.
     pub unjudged: Vec<String>,
-}
-
-/// A create, update or destroy in the slice.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Operation {
-    /// The generated address.
-    pub address: String,
-    /// Whether it is the destroy.
-    pub is_destroy: bool,
 }
 
 /// A kind that a cluster serves only once it has a definition.

@@ -123,7 +123,14 @@ impl<'a> Controllers<'a> {
         let operation = if *count == 1 { purpose } else { format!("{purpose} ({count})") };
         Thread::new(
             self.venue.clone(),
-            Visitor { actor: NAME.to_owned(), operation, role: Role::StandIn, apply: 0, after },
+            Visitor {
+                actor: NAME.to_owned(),
+                operation,
+                role: Role::StandIn,
+                is_prompt: self.venue.stage.has_prompt_controllers,
+                apply: 0,
+                after,
+            },
         )
     }
 

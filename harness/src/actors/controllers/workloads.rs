@@ -23,6 +23,8 @@ impl Controllers<'_> {
         let replica_set = (target.kind.name == "Deployment").then(|| replica_set_of(target, now));
         let (target, patch) = (target.clone(), json!({"metadata": {"uid": uid(now)}, "status": status}));
         let mut thread = self.thread(format!("mark {target} ready"), vec![position]);
+        // Late readiness only delays whoever waits for it, which the scheduler can do anyway.
+        thread.visitor.is_prompt = true;
         self.start(async move {
             if let Some((set, manifest)) = replica_set {
                 // 403: the namespace is being deleted.

@@ -27,6 +27,8 @@ use super::{Attempt, Failure};
 use crate::gate::door::{Door, Knock, outgoing};
 use crate::gate::{Caller, Credential, Reply, Request, Token};
 use crate::lobby::{Note, Released, Sending, Visitor, Wish};
+use crate::server::Target;
+use crate::server::known::DEFINITION;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Pace {
@@ -61,6 +63,7 @@ struct Program<'p, 'a> {
     seat: &'p Seat,
     pace: Pace,
     is_admin: bool,
+    is_applying: bool,
     process: Process,
     roster: Roster<'p>,
     knocks: mpsc::UnboundedReceiver<Knock>,
@@ -97,6 +100,7 @@ pub(super) async fn run(thread: &mut Thread<'_>, launch: Launch<'_>) -> Attempt<
         answered: Vec::new(),
         watches: Arc::default(),
         is_lingering: false,
+        is_applying: expected.is_some(),
         thread,
         door,
         seat,
@@ -159,14 +163,12 @@ impl Program<'_, '_> {
 
     fn wish<T: 'static>(
         &mut self,
+        after: Vec<usize>,
         wish: impl FnOnce(oneshot::Sender<T>) -> Wish,
         wake: impl FnOnce(T) -> Wake + 'static,
     ) {
         let (reply, granted) = oneshot::channel();
-        self.thread
-            .venue
-            .lobby
-            .enter(Visitor { after: self.causes.clone(), ..self.thread.visitor.clone() }, wish(reply));
+        self.thread.venue.lobby.enter(Visitor { after, ..self.thread.visitor.clone() }, wish(reply));
         self.wakes.push(granted.map(|answer| answer.ok().map(wake)).boxed_local());
     }
 
@@ -175,8 +177,15 @@ impl Program<'_, '_> {
         let mut fresh = std::mem::take(&mut self.fresh).into_iter().zip(senders).peekable();
         while let Some(((request, knock), sender)) = fresh.next() {
             let credential = self.credential(&knock);
-            if request.is_watch() {
-                self.wish(|reply| Wish::Peek { credential, reply }, |caller| Wake::Peeked(Box::new(knock), caller));
+            // To learn a manifest's schema the provider lists the CRDs, which is discovery by other means.
+            let is_discovery =
+                self.is_applying && request.verb == Verb::Get && request.target == Target::all(&DEFINITION, None);
+            if request.is_watch() || is_discovery {
+                self.wish(
+                    Vec::new(),
+                    |reply| Wish::Peek { credential, reply },
+                    |caller| Wake::Peeked(Box::new(knock), caller),
+                );
                 continue;
             }
             // Which of two like reads gets the earlier answer could not be repeated in a replay.
@@ -191,7 +200,7 @@ impl Program<'_, '_> {
                 )));
             }
             let mut sending = Sending::new(credential);
-            let mut labels = Vec::new();
+            let (mut labels, mut after) = (Vec::new(), self.causes.clone());
             for operation in self
                 .roster
                 .running
@@ -200,6 +209,9 @@ impl Program<'_, '_> {
                 .map(|(_, o)| o)
             {
                 labels.push(operation.label.clone());
+                if operation.stands_for(&request) {
+                    after.append(&mut operation.causes);
+                }
                 let is_repeat = operation.reads.iter().any(|(_, uri, _)| uri == request.raw.uri());
                 if std::mem::take(&mut operation.has_slept)
                     && is_repeat
@@ -215,12 +227,13 @@ impl Program<'_, '_> {
             sending.label = labels.join(" and ");
             self.parked += 1;
             self.wish(
+                after,
                 |reply| Wish::Send { request: Box::new(request.raw), sending, reply },
                 |released| Wake::Released(group, Box::new(released)),
             );
         }
         if self.is_watching() && !std::mem::replace(&mut self.is_lingering, true) {
-            self.wish(|reply| Wish::Linger { reply }, Wake::Nudged);
+            self.wish(Vec::new(), |reply| Wish::Linger { reply }, Wake::Nudged);
         }
     }
 

@@ -30,7 +30,7 @@ impl Program<'_, '_> {
             let knocks: Vec<_> = std::iter::from_fn(|| self.knocks.try_recv().ok()).collect();
             let lines: Vec<_> = self.process.lines().collect();
             for line in &lines {
-                is_stirred |= self.roster.read(line);
+                is_stirred |= self.roster.read(line, &self.causes);
             }
             if !knocks.is_empty() {
                 (last_news, calm) = (Instant::now(), 0);
@@ -61,7 +61,7 @@ impl Program<'_, '_> {
                 biased;
                 line = self.process.line() => {
                     calm = 0;
-                    is_stirred |= line.is_some_and(|line| self.roster.read(&line));
+                    is_stirred |= line.is_some_and(|line| self.roster.read(&line, &self.causes));
                 }
                 Some(knock) = self.knocks.recv() => self.receive(knock),
                 () = tokio::time::sleep(pause) => {}

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use applyrace_scenarios::format::Verb;
-use applyrace_terraform::{Claim, Extent, Plan, Side};
+use applyrace_terraform::{Claim, Extent, Graph, Node, Phase, Plan, Side, System};
 use serde_json::Value;
 
 use crate::gate::{Reply, Request};
@@ -31,6 +31,10 @@ pub(super) struct Operation {
     pub(super) label: String,
     pub(super) habit: Habit,
     claims: Vec<Claim>,
+    node: Option<Node>,
+    /// The steps that ended what it waited for. Only the last of them is seen to start it, and without
+    /// the others the search would spend applies on trying to put it before them.
+    pub(super) causes: Vec<usize>,
     /// Its requests at the gate.
     pub(super) waiting: usize,
     /// Whether it has been seen asleep since its last request.
@@ -42,23 +46,35 @@ pub(super) struct Operation {
 }
 
 /// What a plan says of each address.
-#[derive(Default)]
-pub(crate) struct Expected(HashMap<Key, (Option<String>, Vec<Claim>)>);
+pub(crate) struct Expected {
+    resources: HashMap<Key, Resource>,
+    graph: Option<Graph>,
+}
+
+#[derive(Clone, Default)]
+struct Resource {
+    name: Option<String>,
+    claims: Vec<Claim>,
+    node: Option<Node>,
+}
 
 impl Expected {
     /// `names` gives the user's own address for a generated one.
-    pub(crate) fn of(plan: &Plan, names: &BTreeMap<String, String>) -> Self {
-        let sides = plan.changes().iter().flat_map(|change| [(change, Side::Before), (change, Side::After)]);
-        Self(
-            sides
-                .map(|(change, side)| {
-                    (
-                        (change.address.clone(), side == Side::Before),
-                        (names.get(&change.address).cloned(), change.claims(side)),
-                    )
-                })
-                .collect(),
-        )
+    pub(crate) fn of(plan: &Plan, graph: Option<Graph>, names: &BTreeMap<String, String>) -> Self {
+        let mut resources = HashMap::new();
+        for change in plan.changes() {
+            for (side, phase) in [(Side::Before, Phase::Destroy), (Side::After, Phase::Apply)] {
+                let node = graph.as_ref().and_then(|graph| graph.node(change, phase));
+                let resource =
+                    Resource { name: names.get(&change.address).cloned(), claims: change.claims(side), node };
+                // The events do not tell a deposed object from the one at its address, so neither gets a place in the graph.
+                resources
+                    .entry((change.address.clone(), side == Side::Before))
+                    .and_modify(|twin: &mut Resource| twin.node = None)
+                    .or_insert(resource);
+            }
+        }
+        Self { resources, graph }
     }
 }
 
@@ -66,15 +82,17 @@ pub(super) struct Roster<'a> {
     /// `None` for a program that tells nothing of itself.
     expected: Option<&'a Expected>,
     pub(super) running: BTreeMap<Key, Operation>,
+    /// Each operation that has ended, with the steps after which it did.
+    ended: Vec<(Node, Vec<usize>)>,
 }
 
 impl<'a> Roster<'a> {
     pub(super) fn new(expected: Option<&'a Expected>) -> Self {
-        Self { expected, running: [(Key::default(), Operation::default())].into() }
+        Self { expected, ended: Vec::new(), running: [(Key::default(), Operation::default())].into() }
     }
 
-    /// Takes in a line of output. True if an operation started or ended.
-    pub(super) fn read(&mut self, line: &[u8]) -> bool {
+    /// Takes in a line of output that followed the steps `causes`. True if an operation started or ended.
+    pub(super) fn read(&mut self, line: &[u8], causes: &[usize]) -> bool {
         let Some((expected, event)) = self.expected.zip(serde_json::from_slice::<Value>(line).ok()) else {
             return false;
         };
@@ -87,11 +105,23 @@ impl<'a> Roster<'a> {
                     Some("helm" | "kubectl") => Habit::Any,
                     _ => Habit::Elsewhere,
                 };
-                let (name, claims) = expected.0.get(&key).cloned().unwrap_or_default();
+                let Resource { name, claims, node } = expected.resources.get(&key).cloned().unwrap_or_default();
+                let is_awaited = |earlier: Node| {
+                    expected.graph.as_ref().zip(node).is_some_and(|(graph, node)| graph.must_precede(earlier, node))
+                };
+                let causes = self
+                    .ended
+                    .iter()
+                    .filter(|(earlier, _)| is_awaited(*earlier))
+                    .flat_map(|(_, steps)| steps)
+                    .copied()
+                    .collect();
                 let label = format!("{} {}", if key.1 { "destroy" } else { action }, name.as_ref().unwrap_or(&key.0));
-                self.running.insert(key, Operation { label, habit, claims, ..Operation::default() });
+                self.running.insert(key, Operation { label, habit, claims, node, causes, ..Operation::default() });
             }
-            "apply_complete" | "apply_errored" => drop(self.running.remove(&key)),
+            "apply_complete" | "apply_errored" => self
+                .ended
+                .extend(self.running.remove(&key).and_then(|operation| Some((operation.node?, causes.to_vec())))),
             _ => return false,
         }
         true
@@ -136,8 +166,23 @@ impl<'a> Roster<'a> {
     }
 }
 
+impl Operation {
+    pub(super) fn stands_for(&self, request: &Request) -> bool {
+        self.claims.iter().any(|claim| is_for(claim, request))
+    }
+}
+
 fn is_for(claim: &Claim, request: &Request) -> bool {
     let (object, target) = (&claim.object, &request.target);
+    // A helm release begins by listing its records.
+    if object.system == System::Helm {
+        return request.required_label().is_some_and(|(key, value)| key == "name" && value == object.name)
+            || target
+                .name()
+                .strip_prefix("sh.helm.release.v1.")
+                .and_then(|name| name.rsplit_once('.'))
+                .is_some_and(|(name, _)| name == object.name);
+    }
     object.name == target.name()
         && (object.kind == target.kind.name || (!target.kind.is_built_in() && object.group == target.kind.group))
         && (object.namespace.is_none() || object.namespace == target.namespace)

@@ -19,6 +19,10 @@ pub(super) fn object(name: &str) -> Target {
     Target::one(&known::CONFIG_MAP, Some("shop"), name)
 }
 
+fn label(name: String) -> conflicts::Label {
+    ("name".to_owned(), name)
+}
+
 pub(super) fn grant() -> Target {
     Target::one(&known::ROLE_BINDING, Some("shop"), "grant")
 }
@@ -60,13 +64,15 @@ pub(super) struct Request {
     /// A gate rule refuses it while this exists.
     pub(super) unless: Option<Target>,
     pub(super) owner: Option<Target>,
+    /// For a list: only the object with this name, which each object has as a label too.
+    pub(super) selects: Option<String>,
     pub(super) fault: Option<Effect>,
     /// The thread ends here if this fails or finds nothing.
     pub(super) is_vital: bool,
 }
 
 pub(super) fn request(action: Action, target: Target) -> Request {
-    Request { action, target, sleep: None, unless: None, owner: None, fault: None, is_vital: false }
+    Request { action, target, sleep: None, unless: None, owner: None, selects: None, fault: None, is_vital: false }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -227,6 +233,8 @@ impl Machine<'_> {
                 consults_rbac: thread.who == Who::User,
                 rules: request.unless.iter().map(conflicts::reading).collect(),
                 parameter_kinds: Vec::new(),
+                selects: request.selects.clone().map(label),
+                labels: request.target.name.clone().filter(|_| !request.is_vital).map(|name| vec![label(name)]),
                 principals_written: (request.target == access_entry())
                     .then(|| PRINCIPAL.to_owned())
                     .into_iter()
@@ -299,7 +307,13 @@ impl Machine<'_> {
             Action::Get if target.name.is_some() => return objects.get(target).cloned(),
             Action::Get => {
                 return Some(
-                    objects.iter().filter(|(member, _)| target.covers(member)).map(|member| digest(&member)).collect(),
+                    objects
+                        .iter()
+                        .filter(|(member, _)| {
+                            target.covers(member) && (request.selects.is_none() || request.selects == member.name)
+                        })
+                        .map(|member| digest(&member))
+                        .collect(),
                 );
             }
             Action::Delete => {

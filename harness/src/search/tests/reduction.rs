@@ -123,6 +123,7 @@ fn random_program(focus: Reason, seed: u64) -> Program {
             unless: (has(Reason::Rule) && rng.random()).then(|| object("a")),
             owner: (has(Reason::Owner) && rng.random()).then(|| object("a")),
             fault: effects.choose(rng).copied().filter(|_| has(Reason::Fault) && rng.random_ratio(1, 3)),
+            selects: (action == Get && target.name.is_none() && rng.random()).then(|| "a".to_owned()),
             is_vital: rng.random_ratio(1, 3),
             ..request(action, target)
         }
