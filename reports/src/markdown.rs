@@ -18,6 +18,7 @@ pub(crate) fn page(report: &Report, folder: &Path) -> String {
         page +=
             &format!("**{}**\n\n{}", comparison.headline(), list(comparison.changes.iter().map(ToString::to_string)));
     }
+    page += &format!("{RATE_WARNING}\n\n");
     let mut sections: Vec<String> = report.scenarios().map(|rows| scenario(rows, folder)).collect();
     if !report.skipped.is_empty() {
         sections.push(format!("## Skipped\n\n{}", list(report.skipped.iter().map(ToString::to_string))));
@@ -29,7 +30,7 @@ pub(crate) fn page(report: &Report, folder: &Path) -> String {
         }
         page += &section;
     }
-    page + &format!("{RATE_WARNING} {}\n", cost::LEGEND)
+    page + cost::LEGEND + "\n"
 }
 
 fn scenario(rows: &[Row], folder: &Path) -> String {

@@ -6,7 +6,8 @@ use std::path::Path;
 use applyrace_scenarios::{Time, Verdict};
 
 use crate::{
-    ClusterInfo, Engine, Explanation, OutageRecord, Rate, Recovery, Report, Row, Sampler, Skipped, StepRecord,
+    ChangeKind, ClusterInfo, Engine, Explanation, OutageRecord, Rate, Recovery, Report, Row, Sampler, Skipped,
+    StepRecord,
 };
 
 pub(crate) const RATE_WARNING: &str =
@@ -146,7 +147,9 @@ impl Report {
             return "No strategy was run.".to_owned();
         }
         let tallies: Vec<String> = self.tallies().iter().map(|(verdict, rows)| format!("{rows} {verdict}")).collect();
-        let is_fine = self.error.is_none() && self.results.iter().all(Row::is_as_expected);
+        let has = |kind| self.comparison().is_some_and(|comparison| comparison.has(kind));
+        let has_slipped = has(ChangeKind::Worse) || has(ChangeKind::Missing);
+        let is_fine = self.error.is_none() && !has_slipped && self.results.iter().all(Row::is_as_expected);
         let ending = if is_fine { " All are as expected." } else { "" };
         format!("{}: {}.{ending}", count(self.results.len() as u64, "verdict"), tallies.join(", "))
     }

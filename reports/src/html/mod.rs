@@ -12,7 +12,6 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
 use crate::terminal::plain;
-use crate::words::RATE_WARNING;
 use crate::{Report, Row, cost};
 
 /// The rows of one scenario. Anchors are numbers, so that no name needs to be fit for one.
@@ -57,7 +56,7 @@ pub(crate) fn page(report: &Report, folder: &Path) -> String {
                     }
                     @for section in &sections { (scenario::scenario(section, folder)) }
                 }
-                footer { (RATE_WARNING) " " (cost::LEGEND) }
+                footer { (cost::LEGEND) }
             }
         }
     };

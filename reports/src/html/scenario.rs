@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::{Section, badge, list, timeline};
 use crate::terminal::plain;
-use crate::words::Footnotes;
+use crate::words::{Footnotes, RATE_WARNING};
 use crate::{Rate, cost, turns};
 
 pub(super) fn scenario(section: &Section<'_>, folder: &Path) -> Markup {
@@ -35,6 +35,7 @@ pub(super) fn scenario(section: &Section<'_>, folder: &Path) -> Markup {
             } }
             (list("findings", cost::sentences(rows).into_iter().chain(turns::sentences(rows))))
             (list("notes", notes.lines()))
+            (list("notes", rows.iter().any(|row| !row.rates.is_empty()).then_some(RATE_WARNING)))
             @for (position, row) in rows.iter().enumerate() {
                 @if let Some(explanation) = &row.explanation {
                     article id=(section.timeline_anchor(position)) { (timeline::timeline(row, explanation, folder)) }

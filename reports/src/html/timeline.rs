@@ -119,7 +119,7 @@ fn card(run: &[&StepRecord], names_operation: bool) -> Markup {
             @if step.part == Part::Racing { span.flag { "racing" } " " }
             @if names_operation { b { (plain(&step.operation)) } br; }
             code { (step.verb) " " (plain(&step.object)) }
-            small.failed[step.failure.is_some()] { (plain(&story::result(run))) }
+            small.failed[step.failure.is_some() && step.part != Part::Other] { (plain(&story::result(run))) }
             @for change in &step.changes { (diff::field(change)) }
         }
     }

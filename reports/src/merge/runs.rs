@@ -81,10 +81,11 @@ impl Run {
     pub(super) fn rows(&self, inputs: &[Report]) -> Vec<(Row, usize)> {
         let mut rows = Vec::new();
         for input in self.members.iter().filter_map(|member| member.input) {
-            let Report { results, shard, .. } = &inputs[input];
+            let Report { results, shard, cluster, .. } = &inputs[input];
+            let cluster = if cluster.version.is_empty() { &self.first().cluster } else { cluster };
             for (round, row) in results.iter().enumerate() {
                 let mut row = row.clone();
-                row.cluster.get_or_insert_with(|| self.first().cluster.clone());
+                row.cluster.get_or_insert_with(|| cluster.clone());
                 row.seed.get_or_insert(self.first().seed);
                 // Shards are dealt rows in turn. What is no shard is in order already.
                 rows.push((shard.as_ref().map(|shard| (round, shard.index)), row, input));
