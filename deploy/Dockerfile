@@ -1,0 +1,16 @@
+# From the project's root: docker build --platform linux/amd64 -f deploy/Dockerfile -t IMAGE .
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN cargo build --release --locked
+# With etcd and kube-apiserver in the image, a pod needs no network.
+RUN cargo run --release --locked -p applyrace-k3s --example fetch-programs > /programs.txt \
+    && mkdir /programs && xargs install -m 755 -t /programs < /programs.txt
+
+FROM debian:bookworm-slim
+COPY --from=build /source/target/release/applyrace /usr/local/bin/
+COPY --from=build /programs /usr/local/lib/applyrace
+ENV APPLYRACE_BIN_DIR=/usr/local/lib/applyrace
+USER 65532
+WORKDIR /tmp
+ENTRYPOINT ["applyrace"]
