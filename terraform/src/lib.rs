@@ -2,12 +2,14 @@
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
+pub mod check;
 mod error;
 mod graph;
 mod input;
 mod object;
 mod plan;
 pub mod sandbox;
+pub mod slice;
 
 pub use self::error::{Error, Problem};
 pub use self::graph::{Graph, Node, Phase};
