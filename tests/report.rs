@@ -150,3 +150,23 @@ fn bad_input_is_named() {
         folder.run(&["report", &project_file(FORMAT_1), "--baseline", name, "--out", "out"]).exits(2).says(cause);
     }
 }
+
+#[test]
+fn three_real_shards_give_the_rows_and_schedules_of_one_plain_run() {
+    let folder = Folder::new();
+    let run = ["run", "lost-reply", "binding-before-role", "--seed", "5", "--out"];
+    folder.run(&[&run[..], &["plain"]].concat()).exits(0);
+    for (out, shard) in [("a", "1/3"), ("b", "2/3"), ("c", "3/3")] {
+        folder.run(&[&run[..], &[out, "--shard", shard]].concat()).exits(0);
+    }
+    folder.run(&["report", "c", "a", "b", "--out", "merged"]).exits(0);
+    let findings = |name: &str| {
+        let mut rows = saved(&folder, name)["results"].take();
+        for row in rows.as_array_mut().unwrap() {
+            row["seconds"].take();
+            row["schedule"] = json!(row["counterexample"].as_str().map(|path| folder.read(&format!("{name}/{path}"))));
+        }
+        rows
+    };
+    assert_eq!(findings("merged"), findings("plain"));
+}
