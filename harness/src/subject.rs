@@ -81,6 +81,13 @@ impl Subject {
         Row { engine: self.engine(), ..Row::unjudged(&self.strategy) }
     }
 
+    /// All that its files say, and nothing of where they lie.
+    pub fn content(&self) -> String {
+        let manifests: Vec<_> =
+            self.strategy.manifests.iter().map(|manifest| (&manifest.object, &manifest.manager)).collect();
+        format!("{:?} {manifests:?}", self.strategy.plan)
+    }
+
     pub(crate) fn engine(&self) -> Engine {
         match self.change_to_apply().map(|change| change.tool) {
             None => Engine::Native,

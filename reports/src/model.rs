@@ -42,7 +42,7 @@ pub struct Shard {
     pub index: usize,
     /// How many shards there are.
     pub count: usize,
-    /// The same in all shards of one run: a digest of its rows' names and its search options.
+    /// The same in all shards of one run: a digest of its strategies and its search options.
     pub run: String,
 }
 

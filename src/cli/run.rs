@@ -52,7 +52,7 @@ pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
 /// Tells the shards of one run from those of another.
 fn digest(subjects: &[Subject], options: &Options) -> String {
     let rows: Vec<_> =
-        subjects.iter().map(Subject::row).map(|row| (row.scenario, row.strategy, row.engine, row.settings)).collect();
+        subjects.iter().map(|subject| (subject.row().strategy, subject.row().engine, subject.content())).collect();
     hex::encode(
         &Sha256::digest(serde_json::json!([rows, format!("{:?}", options.search), options.trials]).to_string())[..8],
     )
