@@ -194,7 +194,7 @@ fn docker_k3s_gives_the_same_verdicts() {
 
 #[test]
 #[ignore = "slow: runs the whole library 20 times"]
-fn every_built_in_verdict_under_20_seeds() {
+fn slow_every_built_in_verdict_under_20_seeds() {
     for seed in 1..=20 {
         Folder::new().run(&["run", "--seed", &seed.to_string(), "--jobs", "2"]).exits(0);
     }

@@ -52,7 +52,6 @@ impl Work<'_> {
     pub(super) fn judge(&self) -> Result<(Report, Option<Failure>), Failure> {
         let kind = if matches!(self.cluster.choice(), ClusterChoice::Local) { "local" } else { "k3s" };
         let report = Report {
-            merged: None,
             format: FORMAT,
             seed: self.options.seed,
             cluster: ClusterInfo { kind: kind.to_owned(), version: String::new() },
