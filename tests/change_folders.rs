@@ -138,3 +138,50 @@ fn a_race_behind_a_sleep_is_found() {
     folder.write("after/main.tf", config_map("new", "\"settings\"", "depends_on = [time_sleep.pause]") + sleep);
     folder.run(&["change", "--before", "before", "--after", "after"]).exits(1).says("1 of 2 orders");
 }
+
+#[test]
+fn a_read_that_is_sent_together_with_a_later_one_can_still_come_early() {
+    let data = |name: &str, after: &str| {
+        format!(
+            "resource \"kubernetes_config_map_v1_data\" \"{name}\" {{\n  metadata {{\n    name = \"a\"\n  }}\n  field_manager = \"{name}\"\n  data = {{ {name} = \"x\" }}\n  depends_on = [{after}]\n}}\n"
+        )
+    };
+    let folder = Folder::new();
+    let maps = config_map("a", "\"a\"", "lifecycle {\n ignore_changes = [data]\n }") + &config_map("z", "\"z\"", "");
+    let users =
+        data("careful", "kubernetes_config_map.a, kubernetes_config_map.z") + &data("hasty", "kubernetes_config_map.z");
+    folder.write("after/main.tf", maps + &users);
+    folder.run(&["change", "--after", "after", "--search", "exhaustive"]).exits(1).says("does not exist");
+}
+
+#[test]
+fn a_generated_name_is_the_same_step_and_a_sensitive_value_is_hidden() {
+    let folder = Folder::new();
+    let generated =
+        "resource \"kubernetes_config_map\" \"any\" {\n  metadata {\n    generate_name = \"any-\"\n  }\n}\n";
+    let twice = ["one", "two"]
+        .map(|name| config_map(name, "\"same\"", &format!("data = {{ key = sensitive(\"{PASSWORD}\") }}")));
+    folder.write(
+        "after/main.tf",
+        format!("{generated}{}", twice[0])
+            + &twice[1].replace("data =", "depends_on = [kubernetes_config_map.one]\n data ="),
+    );
+    folder.run(&["change", "--after", "after"]).exits(1);
+    assert_eq!(folder.report().rows()[0]["exhaustive"], true);
+    let report = folder.read("applyrace-report/report.json");
+    assert!(report.contains("(hidden)") && !report.contains(PASSWORD), "{report}");
+}
+
+#[test]
+fn an_object_that_a_release_adopts_and_its_old_resource_deletes_is_a_failure() {
+    let folder = Folder::new();
+    folder.write("before/main.tf", config_map("old", "\"settings\"", ""));
+    folder.write("after/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");
+    folder.write(
+        "after/chart/templates/map.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: b}}",
+    );
+    let release = "resource \"helm_release\" \"app\" {\n  name = \"app\"\n  chart = \"./chart\"\n  take_ownership = true\n  wait = false\n}\n";
+    folder.write("after/main.tf", release);
+    folder.run(&["change", "--before", "before", "--after", "after"]).exits(1).says("a release keeps its objects");
+}

@@ -99,6 +99,11 @@ namespace-get-then-create
 namespace-terminating
   no-wait                  flaky loud reapply
   wait-for-deletion        survives
+overlapping-helm-upgrades
+  parallel                 flaky loud reapply
+  one-at-a-time            survives
+  killed-then-retry        flaky loud stuck
+  killed-then-clear        survives
 own-access-destroyed-first
   parallel                 flaky loud stuck
   retry                    flaky loud stuck
@@ -141,6 +146,7 @@ fn run_published(names: &[&str], options: &[&str]) -> Report {
 #[test]
 fn every_row_has_its_published_verdict() {
     let names: Vec<&str> = published().into_iter().map(|(name, _)| name).collect();
+    assert_eq!(names, applyrace_scenarios::built_in_names());
     let report = run_published(&names, &["--seed", "1", "--jobs", "2"]);
     for row in report.rows() {
         assert_eq!(row["exhaustive"], true, "{row}");
@@ -157,6 +163,7 @@ fn every_row_has_its_published_verdict() {
     assert!(cause("early-policy-deletion", "depends-on-cluster").ends_with("takes 5m or less"));
     assert!(cause("early-policy-deletion", "sleep-30s").ends_with("takes 4m30s or less"));
     assert!(cause("expired-token-saved-plan", "refresh-first").ends_with("takes 15m or more"));
+    assert!(cause("early-policy-deletion", "recreate-policy").contains("takes"));
     let caveats = report.row("early-policy-deletion", "sleep-11m")["caveats"].to_string();
     assert!(caveats.contains("takes 5m to 10m") && caveats.contains("only the ends"), "{caveats}");
 }

@@ -129,7 +129,14 @@ pub(crate) fn presupposes_aws_auth(plan: &applyrace_terraform::Plan) -> bool {
 pub(crate) fn may_reuse_what_it_deletes(plan: &applyrace_terraform::Plan) -> bool {
     let objects = |side: Side| {
         let acts = |change: &&applyrace_terraform::Change| {
-            if side == Side::Before { change.action.destroys() } else { change.action.writes() }
+            match side {
+                // An upgrade deletes what has left the chart.
+                Side::Before => {
+                    change.action.destroys()
+                        || (change.action == Action::Update && change.resource_type == "helm_release")
+                }
+                Side::After => change.action.writes(),
+            }
         };
         let in_cluster =
             plan.changes().iter().filter(acts).filter(|change| {
@@ -186,6 +193,14 @@ fn intended(live: &Value, plan: &applyrace_terraform::Plan) -> Value {
     data
 }
 
+/// Whether who is to be in aws-auth is known only after the apply.
+pub(crate) fn has_unknown_mappings(plan: &applyrace_terraform::Plan) -> bool {
+    let is_unknown = |marks: &Value| *marks == true || entries(marks).any(|(_, mark)| *mark == true);
+    plan.changes()
+        .iter()
+        .any(|change| on_aws_auth(change, Side::After).is_some() && is_unknown(&change.after_unknown["data"]))
+}
+
 /// Whoever aws-auth lets in both before the change and after it must never be locked out.
 pub(crate) fn access_invariants(
     aws_auth: &Value,
@@ -202,7 +217,11 @@ pub(crate) fn access_invariants(
             "everyone in aws-auth keeps access{}",
             if part == 0 { String::new() } else { format!(" ({})", part + 1) }
         );
-        Ok((name, Invariant { always: Some(condition.clone()), finally: Some(condition) }))
+        // With unknown mappings someone may be dropped on purpose. A wipe still shows in the next plan.
+        Ok((
+            name,
+            Invariant { always: Some(condition.clone()), finally: (!has_unknown_mappings(plan)).then_some(condition) },
+        ))
     };
     kept.chunks(PRINCIPALS_PER_INVARIANT).enumerate().map(invariant).collect()
 }

@@ -16,7 +16,7 @@ use crate::trial::Detail;
 
 /// Judges strategies on a control plane of its own, which goes when it is dropped.
 pub struct Harness {
-    rig: Rig,
+    pub(crate) rig: Rig,
     cluster: Cluster,
 }
 

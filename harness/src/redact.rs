@@ -40,6 +40,27 @@ impl Redactor {
         }
     }
 
+    /// `marks` is shaped like `value`, with `true` where Terraform calls it sensitive.
+    pub(crate) fn hide_marked(&mut self, value: &Value, marks: &Value) {
+        if *marks == true {
+            self.hide_all(value);
+        }
+        entries(marks).for_each(|(key, marks)| self.hide_marked(&value[key], marks));
+        items(marks).iter().enumerate().for_each(|(index, marks)| self.hide_marked(&value[index], marks));
+    }
+
+    /// The same for a state file, which has the values that an apply made up, such as a random password.
+    pub(crate) fn learn_state(&mut self, state: &Value) {
+        for instance in items(&state["resources"]).iter().flat_map(|resource| items(&resource["instances"])) {
+            for path in items(&instance["sensitive_attributes"]) {
+                self.hide_all(items(path).iter().fold(&instance["attributes"], |value, part| {
+                    let key = if part["type"] == "index" { &part["value"]["value"] } else { &part["value"] };
+                    key.as_u64().map_or(&value[text(key)], |index| &value[index as usize])
+                }));
+            }
+        }
+    }
+
     /// The server quotes a value of the wrong shape too.
     fn hide_all(&mut self, value: &Value) {
         let plain = if value.is_number() { value.to_string() } else { text(value).to_owned() };

@@ -8,7 +8,7 @@ use applyrace_scenarios::{Manifest, Place};
 use serde_json::json;
 
 use crate::actors::{self, Errors, Failure, Pace, Planned, Terraform, Venue, Workshop, gate_client};
-use crate::change::{access_invariants, may_reuse_what_it_deletes, presupposes_aws_auth};
+use crate::change::{access_invariants, has_unknown_mappings, may_reuse_what_it_deletes, presupposes_aws_auth};
 use crate::error::{Error, Result};
 use crate::redact::Redactor;
 use crate::runner::Runner;
@@ -85,6 +85,7 @@ impl Rig {
             self.server.keep().await?;
         }
         let mut staged = Staged { subject: subject.clone(), stage, workshop: None, caveats: Vec::new() };
+        self.server.keeps_uids = subject.driver != Driver::BuiltIn;
         if subject.runs_programs() {
             self.server.reset().await?;
             staged.workshop = Some(Workshop::open(subject, &self.server.link, &self.programs).await?);
@@ -177,6 +178,10 @@ impl Rig {
         let first = self.first_plan(staged, terraform).await?;
         let mut caveats = terraform.sandbox.caveats().to_vec();
         terraform.keep(first.clone());
+        for change in first.iter().flat_map(|first| first.plan.changes()) {
+            self.redactor.hide_marked(&change.before, &change.before_sensitive);
+            self.redactor.hide_marked(&change.after, &change.after_sensitive);
+        }
         if let (Driver::Change(change), Some(first)) = (&staged.subject.driver, first) {
             if presupposes_aws_auth(&first.plan) && self.server.get(&AWS_AUTH).await?.is_null() {
                 self.supply_aws_auth(&staged.stage).await?;
@@ -185,6 +190,14 @@ impl Rig {
             caveats.extend(is_supplied.then(|| {
                 "an empty kube-system/aws-auth was supplied, as the configuration presupposes one".to_owned()
             }));
+            let unknown =
+                "aws-auth's new data is unknown in the plan, so a principal dropped on purpose counts as an outage";
+            caveats.extend(has_unknown_mappings(&first.plan).then(|| unknown.to_owned()));
+            let is_idle = first.plan.changes().iter().all(|change| change.phases().next().is_none());
+            caveats
+                .extend(is_idle.then(|| {
+                    "the plan creates, updates and destroys nothing, so there was no order to try".to_owned()
+                }));
             caveats.extend(change.caveats.iter().cloned());
             let mut strategy = staged.subject.strategy.clone();
             strategy

@@ -32,8 +32,13 @@ pub(crate) struct Played {
 }
 
 impl<'a> Runner<'a> {
-    fn borrowed(&mut self) -> Runner<'_> {
+    pub(crate) fn borrowed(&mut self) -> Runner<'_> {
         Runner { server: self.server, redactor: self.redactor, ..*self }
+    }
+
+    pub(crate) async fn reset(&mut self) -> Result<()> {
+        self.server.reset().await?;
+        self.workshop.iter().try_for_each(|workshop| workshop.reset(&self.subject.strategy))
     }
 
     /// Recovery takes more applies, so it is tried only for a wrong end that `needs_recovery`.
@@ -43,8 +48,7 @@ impl<'a> Runner<'a> {
         detail: Detail,
         needs_recovery: impl Fn(&Outcome, &Trace) -> bool,
     ) -> Result<Played> {
-        self.server.reset().await?;
-        self.workshop.iter().try_for_each(|workshop| workshop.reset(&self.subject.strategy))?;
+        self.reset().await?;
         // Beside a real program the history costs nothing, and saves a replay.
         let detail = if self.workshop.is_some() { Detail::History } else { detail };
         let mut trial = Trial::new(self.borrowed(), detail);

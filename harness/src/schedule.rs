@@ -131,6 +131,11 @@ impl Schedule {
     pub fn subject(&self, instead: Option<Origin>) -> Result<Subject> {
         let place = Place::file(&self.title());
         if let Some(mut change) = self.change.clone() {
+            if instead.is_some() {
+                return Err(place
+                    .error("this schedule is of a Terraform change, and has no scenario", "leave --scenario out")
+                    .into());
+            }
             // Leave to run commands was given for the user's own folders, never for text in a schedule.
             let has_text = |folder: &Folder| matches!(folder, Folder::Files(files) if !files.is_empty());
             change.inputs.allow_exec &= !has_text(&change.before) && !has_text(&change.after);

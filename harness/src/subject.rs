@@ -134,13 +134,13 @@ impl Subject {
                 let is_short_server = word.starts_with("-s") && !word.starts_with("--");
                 is_short_server
                     || ESCAPING_FLAGS.contains(&word.split('=').next().unwrap_or_default())
-                    || (*position == 0 && ESCAPING_COMMANDS.contains(&word.as_str()))
+                    || (*position == 0 && (word.starts_with('-') || ESCAPING_COMMANDS.contains(&word.as_str())))
             };
             if let Some((_, word)) = arguments.iter().enumerate().find(escapes) {
                 let flag = word.split('=').next().unwrap_or_default();
                 return Err(self.strategy.place_of(&[word]).error(
                     format!("with `{flag}`, {name} could reach past the gate"),
-                    format!("remove it, or {help}"),
+                    format!("put the subcommand first and leave such flags out, or {help}"),
                 ));
             }
         }

@@ -79,9 +79,9 @@ pub(super) struct Run {
     /// Keep sampling new orders until this much time has gone by, like 20m
     #[arg(long, value_name = "TIME", value_parser = time_budget)]
     pub(super) time_budget: Option<Duration>,
-    /// How many control planes work at once
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=64))]
-    pub(super) jobs: u16,
+    /// How many control planes work at once [default: one for every 30 strategies, up to the number of cores]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=64))]
+    pub(super) jobs: Option<u16>,
     /// The folder for the report and the schedules
     #[arg(long, value_name = "DIR", default_value = "applyrace-report")]
     pub(super) out: PathBuf,

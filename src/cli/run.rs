@@ -12,6 +12,9 @@ use super::output::print;
 use super::selection;
 use super::workers::Work;
 
+/// Another control plane takes seconds to start and 300 MB, which a short run does not earn back.
+const STRATEGIES_PER_JOB: usize = 30;
+
 pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
     let deadline = arguments.time_budget.map(|budget| Instant::now() + budget);
     let (engine, options) = (Engine::from(arguments.engine), arguments.search.options());
@@ -36,11 +39,12 @@ pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
         subjects = subjects.into_iter().skip(index - 1).step_by(count).collect();
         skipped.retain(|_| index == 1);
     }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     judge(&Work {
         subjects: &subjects,
         skipped: &skipped,
         shard,
-        jobs: arguments.jobs.into(),
+        jobs: arguments.jobs.map_or(subjects.len().div_ceil(STRATEGIES_PER_JOB).clamp(1, cores), usize::from),
         deadline,
         accepts_degraded: false,
         options: &options,

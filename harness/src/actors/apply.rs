@@ -114,7 +114,7 @@ impl<'a> Run<'a> {
         let Some(planned) = planned else { return Ok(()) };
         self.thread("the wait for approval").sleep(self.actor.approval).await;
         thread.phase = Rc::new(Phase::new(now, thread.now()));
-        terraform.apply(&mut thread, planned, self.actor.parallelism.map(usize::from)).await
+        terraform.apply(&mut thread, planned, self.actor.parallelism.map(usize::from), Pace::Scheduled).await
     }
 
     /// Which operations an apply takes on.

@@ -79,7 +79,7 @@ impl Terraform {
         }
     }
 
-    pub(super) fn first_plan(&self) -> Option<Rc<Planned>> {
+    pub(crate) fn first_plan(&self) -> Option<Rc<Planned>> {
         self.memory.borrow().first.clone()
     }
 
@@ -141,7 +141,7 @@ impl Terraform {
     }
 
     /// Whether there is anything to do.
-    async fn save_plan(
+    pub(crate) async fn save_plan(
         &self,
         thread: &mut Thread<'_>,
         name: &str,
@@ -213,18 +213,18 @@ impl Terraform {
         self.show(thread, file).await.map(Some)
     }
 
-    pub(super) async fn apply(
+    pub(crate) async fn apply(
         &self,
         thread: &mut Thread<'_>,
         planned: Rc<Planned>,
         limit: Option<usize>,
+        pace: Pace,
     ) -> Result<(), Errors> {
         self.memory.borrow_mut().applied = Some(planned.clone());
         let arguments =
             words(["apply", "-json", "-lock=false", "-backup=-", &format!("-parallelism={}", limit.unwrap_or(WIDE))])
                 .chain([planned.file.clone().into()]);
-        let launch =
-            Launch { expected: Some(&planned.expected), ..self.launch(&self.after, Pace::Scheduled, arguments) };
+        let launch = Launch { expected: Some(&planned.expected), ..self.launch(&self.after, pace, arguments) };
         self.run(thread, launch).await.map(drop)
     }
 

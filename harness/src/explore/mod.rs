@@ -112,12 +112,12 @@ impl Explorer<'_, '_> {
                 self.sample(sampling, Sampler::Random, effort.cross_checks).await?;
                 // For a user's own change the budget is all that may be spent.
                 let room = if matches!(subject.driver, Driver::Change(_)) {
-                    budget - self.tally.progress().trials
+                    effort.samples.min(budget - self.tally.progress().trials)
                 } else {
                     samples
                 };
                 if !self.tally.has_exhausted() {
-                    self.sample(sampling, Sampler::Rotation, room.min(effort.samples)).await?;
+                    self.sample(sampling, Sampler::Rotation, room).await?;
                 }
             }
         }
@@ -169,13 +169,15 @@ impl Explorer<'_, '_> {
     /// Whether a program sends the same again. The search compares only the steps that two trials share, and a
     /// single order shares none.
     async fn repeats(&mut self, trace: &Trace) -> Result<bool> {
-        let again = self.runner.play(&mut Guided::along(trace), Detail::Outcome, |_, _| false).await?.account.trace;
+        let played = self.runner.play(&mut Guided::along(trace), Detail::Outcome, |_, _| false).await?;
+        let again = played.account.trace;
         self.tally.replays += 1;
         let name = |trace: &Trace, position: usize| {
             trace.events.get(position).map_or("nothing".to_owned(), |event| event.step.name.to_string())
         };
         let Some(position) = (0..=trace.events.len()).find(|&position| name(trace, position) != name(&again, position))
         else {
+            played.ending.iter().for_each(|outcome| self.tally.count_order(&again, outcome.class()));
             return Ok(true);
         };
         let how =

@@ -127,7 +127,7 @@ impl Tally {
         }
     }
 
-    fn count_order(&mut self, trace: &Trace, class: Class) {
+    pub(super) fn count_order(&mut self, trace: &Trace, class: Class) {
         let is_new_class = self.classes.insert(class);
         let order = trace.order();
         match self.orders.get(&order) {

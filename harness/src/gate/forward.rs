@@ -51,7 +51,9 @@ impl Forwarder {
         } else if request.is_admitted() {
             server.before_admission(&request.target).await?;
         }
+        let start = std::time::Instant::now();
         let answer = server.link.send(upstream).await?;
+        server.floor += start.elapsed();
         if answer.status >= 500 {
             // A sick server's error must not be taken for the strategy's.
             server.link.get("/readyz").await?.expect_success()?;

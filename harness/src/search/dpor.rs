@@ -22,12 +22,12 @@ struct Branch {
     /// Steps to take from here, those already taken included.
     wanted: HashSet<StepId>,
     /// Steps whose every continuation from here has been tried.
-    asleep: Vec<Arc<Step>>,
+    asleep: HashSet<StepId>,
 }
 
 impl Branch {
     fn is_asleep(&self, id: StepId) -> bool {
-        self.asleep.iter().any(|step| step.id == id)
+        self.asleep.contains(&id)
     }
 
     fn is_ready(&self, id: StepId) -> bool {
@@ -45,8 +45,10 @@ pub(crate) struct Dpor {
 
 impl Scheduler for Dpor {
     fn step(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
-        let taken = match self.stack.get(self.depth) {
+        let taken = match self.stack.get_mut(self.depth) {
             Some(Node::Order(branch)) if branch.ready.iter().map(|s| s.id).eq(ready.iter().map(|s| s.id)) => {
+                // A footprint can hold a name that the server made up in this trial.
+                branch.ready = ready.to_vec();
                 branch.taken
             }
             Some(node) => return Err(diverged(node, &listed(ready))),
@@ -72,13 +74,14 @@ impl Scheduler for Dpor {
 
 impl Dpor {
     fn extend(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
-        let mut branch = Branch { ready: ready.to_vec(), taken: 0, wanted: HashSet::new(), asleep: Vec::new() };
+        let mut branch = Branch { ready: ready.to_vec(), taken: 0, wanted: HashSet::new(), asleep: HashSet::new() };
         let mut last_thread = None;
         if let Some(parent) = branches(&mut self.stack).next_back() {
             let last = parent.ready[parent.taken].clone();
             last_thread = Some(last.thread);
-            branch.asleep =
-                parent.asleep.iter().filter(|s| !s.footprint.conflicts_with(&last.footprint)).cloned().collect();
+            let stays_asleep =
+                |step: &&Arc<Step>| parent.is_asleep(step.id) && !step.footprint.conflicts_with(&last.footprint);
+            branch.asleep = parent.ready.iter().filter(stays_asleep).map(|step| step.id).collect();
         }
         let awake = (0..ready.len()).filter(|&position| !branch.is_asleep(ready[position].id));
         branch.taken =
@@ -120,7 +123,7 @@ impl Dpor {
             let moved = match node {
                 Node::Choice { end, .. } => std::mem::replace(end, 1) == 0,
                 Node::Order(branch) => {
-                    branch.asleep.push(branch.ready[branch.taken].clone());
+                    branch.asleep.insert(branch.ready[branch.taken].id);
                     let next =
                         branch.ready.iter().position(|s| branch.wanted.contains(&s.id) && !branch.is_asleep(s.id));
                     next.map(|next| branch.taken = next).is_some()

@@ -70,7 +70,7 @@ impl Server {
                 |server: &Self, target: &Target| server.trial.originals.get(target).cloned().unwrap_or_default();
             for target in touched.iter().rev() {
                 let (current, original) = (self.get(target).await?, original(self, target));
-                if !current.is_null() && must_go(target, &current, &original) {
+                if !current.is_null() && must_go(&current, &original, self.keeps_uids || target.is(&DEFINITION)) {
                     self.remove(target).await?;
                 }
             }
@@ -89,7 +89,9 @@ impl Server {
 
     async fn change(&mut self, method: Method, target: &Target, path: &str, body: &Value) -> Result<Answer> {
         self.before_admission(target).await?;
+        let start = std::time::Instant::now();
         let answer = self.link.write(method.clone(), path, body).await?;
+        self.floor += start.elapsed();
         self.note(target, Written::of(&answer, method == Method::DELETE)).await?;
         Ok(answer)
     }
@@ -198,10 +200,10 @@ impl Server {
 }
 
 /// Whether an object has to be deleted on the way back, since no update could undo what happened to it.
-fn must_go(target: &Target, current: &Value, original: &Value) -> bool {
+fn must_go(current: &Value, original: &Value, may_age: bool) -> bool {
     let has_aged = current["metadata"]["generation"] != original["metadata"]["generation"]
         && content(current) != content(original);
-    original.is_null() || is_terminating(current) || (has_aged && !target.is(&DEFINITION))
+    original.is_null() || is_terminating(current) || (has_aged && !may_age)
 }
 
 /// An object without what the server keeps about it.

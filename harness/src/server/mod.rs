@@ -25,6 +25,10 @@ pub(crate) struct Server {
     pub(crate) link: Link,
     /// What the server has before any set-up.
     pub(crate) kinds: Kinds,
+    /// A saved plan may hold an object's UID, so a reset then updates where it can, and lets generations grow.
+    pub(crate) keeps_uids: bool,
+    /// The time spent in round trips that a trial would need with no harness: its requests, and the reset's writes.
+    pub(crate) floor: std::time::Duration,
     view: View,
     barriers: Barriers,
     /// Undoes the trial.
@@ -38,8 +42,16 @@ impl Server {
         let link = Link::new(client);
         let kinds = link.discover().await?;
         let barriers = Barriers::install(&link).await?;
-        let mut server =
-            Self { link, kinds, view: View::default(), barriers, trial: Journal::default(), setup: Journal::default() };
+        let mut server = Self {
+            link,
+            kinds,
+            keeps_uids: false,
+            floor: Default::default(),
+            view: View::default(),
+            barriers,
+            trial: Journal::default(),
+            setup: Journal::default(),
+        };
         let access_entries = known::definition_of(&known::ACCESS_ENTRY);
         server.link.apply(&access_entries, &cloud_definition("AccessEntry")).await?.expect_success()?;
         server.settle_definition(&access_entries).await?;

@@ -27,6 +27,8 @@ pub(super) struct Dormant {
     pub(super) watchers: Vec<Sender<Option<usize>>>,
     /// Since when nothing has been written.
     pub(super) stalled: Option<Instant>,
+    /// What a program has polled for when nothing was left that could change it.
+    pub(super) waited_in_vain: Option<String>,
 }
 
 impl Dormant {

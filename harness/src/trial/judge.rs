@@ -1,7 +1,9 @@
 //! Checks the invariants along the way, and says how a trial ended.
 
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use applyrace_scenarios::format::Verb;
 use applyrace_terraform::sandbox::Leftover;
 use serde_json::Value;
 
@@ -15,6 +17,10 @@ use crate::json::items;
 use crate::lobby::Note;
 use crate::search::{Footprint, digest};
 use crate::subject::Driver;
+
+fn is_release_write(label: &str) -> bool {
+    !label.starts_with("destroy ") && label.contains("helm_release.")
+}
 
 impl<'a> Trial<'a> {
     /// Checks the `always` invariants and the triggers that a write bears on, or all of them at the
@@ -79,12 +85,25 @@ impl<'a> Trial<'a> {
                 Err(why) => doubt = doubt.or(Some(format!("invariant \"{name}\": {why}"))),
             }
         }
-        if let (Driver::Change(_), Some(terraform), true) =
-            (&self.subject.driver, self.venue.terraform(), outcome.errors.is_empty())
-        {
-            let leftover = self.leftover(terraform).await?;
+        let state: Value = self
+            .venue
+            .terraform()
+            .and_then(|terraform| serde_json::from_slice(&terraform.state()?).ok())
+            .unwrap_or_default();
+        self.redactor.learn_state(&state);
+        if let (Driver::Change(_), Some(terraform)) = (&self.subject.driver, self.venue.terraform()) {
+            if !outcome.errors.is_empty() {
+                let in_vain = |what| {
+                    Halt::Unjudged(format!(
+                        "the apply timed out waiting for {what}, which a controller might change on a real cluster"
+                    ))
+                };
+                return self.dormant.waited_in_vain.take().map_or(Ok(outcome), |what| Err(in_vain(what)));
+            }
+            let leftover = self.leftover(terraform, &state).await?;
             outcome.leftover = leftover.from_cluster.clone();
             outcome.broken.extend((!outcome.leftover.is_empty()).then(|| NEXT_PLAN_IS_EMPTY.to_owned()));
+            outcome.broken.extend(self.has_robbed_a_release().then(|| "a release keeps its objects".to_owned()));
             let caveat =
                 |diff| Note::Caveat(format!("the configuration alone keeps the next plan from being empty ({diff})"));
             self.account.notes.extend(leftover.from_configuration.iter().take(3).map(caveat));
@@ -95,9 +114,26 @@ impl<'a> Trial<'a> {
         }
     }
 
+    /// Whether an object that a helm release wrote was then deleted by another resource, for good.
+    /// No plan would show that, as the helm provider does not refresh a chart's objects.
+    fn has_robbed_a_release(&self) -> bool {
+        let (mut writers, mut robbed) = (HashMap::new(), HashSet::new());
+        for (event, record) in self.account.trace.events.iter().zip(&self.account.history) {
+            let object = &event.step.name.object;
+            if !record.is_write || record.failure.is_some() || record.label.is_empty() {
+                continue;
+            } else if event.step.name.verb != Some(Verb::Delete) {
+                robbed.remove(object);
+                writers.insert(object, &record.label);
+            } else if writers.get(object).is_some_and(|writer| **writer != record.label && is_release_write(writer)) {
+                robbed.insert(object);
+            }
+        }
+        !robbed.is_empty()
+    }
+
     /// The next plan depends only on the objects, their field owners and the state, and most orders end in the same.
-    async fn leftover(&mut self, terraform: &'a Terraform) -> Result<Rc<Leftover>, Halt> {
-        let state: Value = serde_json::from_slice(&terraform.state().unwrap_or_default()).unwrap_or_default();
+    async fn leftover(&mut self, terraform: &'a Terraform, state: &Value) -> Result<Rc<Leftover>, Halt> {
         let mut end = vec![steady(&state["resources"]).to_string()];
         for target in self.server.touched() {
             let object = self.server.get(&target).await?;

@@ -264,6 +264,8 @@ impl<'a> Trial<'a> {
                     "an actor never ends: the `when` of {stuck} never comes true; use `wait` with a `timeout`"
                 )));
             } else if self.dormant.stalled.get_or_insert_with(Instant::now).elapsed() < STALL_DEADLINE {
+                let polled = self.dormant.polls.first().map(|poll| poll.parked.request.object());
+                self.dormant.waited_in_vain = polled.or(self.dormant.waited_in_vain.take());
                 self.wake_dormant();
             } else {
                 let what = self

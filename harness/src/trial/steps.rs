@@ -98,6 +98,9 @@ impl Trial<'_> {
         let landed = self.gate.release(self.server, &parked, decider, now).await?;
         let mut changed = Vec::new();
         for target in landed.changed {
+            if parked.request.target.name().ends_with('*') {
+                self.waiting.note_generated(target.name(), parked.request.target.name());
+            }
             let object = self.server.get(&target).await?;
             self.redactor.learn(&target, &object);
             self.account.notes.extend(self.blind_spot(&target));

@@ -31,6 +31,8 @@ enum Trigger {
 pub(super) struct Waiting {
     steps: BTreeMap<StepName, (Arc<Step>, Waiter)>,
     occurrences: HashMap<StepName, u32>,
+    /// Each name that the server made up, with the pattern that stands for it in a step's name.
+    generated: Vec<(String, String)>,
     slots_in_use: HashMap<String, usize>,
     timers: BTreeMap<Time, Vec<Sleeper>>,
     triggers: Vec<Trigger>,
@@ -43,6 +45,7 @@ impl Waiting {
         Self {
             steps: BTreeMap::new(),
             occurrences: HashMap::new(),
+            generated: Vec::new(),
             slots_in_use: HashMap::new(),
             timers: BTreeMap::new(),
             triggers: (0..triggers).map(|_| Trigger::Unfired(None)).collect(),
@@ -52,16 +55,22 @@ impl Waiting {
 
     /// The name of a new request, or of a start.
     pub(super) fn name(&mut self, visitor: &Visitor, request: Option<&Request>) -> StepName {
+        let steady =
+            |text: String| self.generated.iter().fold(text, |text, (name, pattern)| text.replace(name, pattern));
         let name = StepName {
             actor: visitor.actor.clone(),
             operation: visitor.operation.clone(),
             verb: request.map(|request| request.verb),
-            object: request.map(Request::object).unwrap_or_default(),
-            fields: request.map(Request::fields).unwrap_or_default(),
+            object: request.map(Request::object).map(steady).unwrap_or_default(),
+            fields: request.into_iter().flat_map(Request::fields).map(steady).collect(),
             occurrence: 0,
         };
         let occurrence = *self.occurrences.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
         StepName { occurrence, ..name }
+    }
+
+    pub(super) fn note_generated(&mut self, name: &str, pattern: &str) {
+        self.generated.push((name.to_owned(), pattern.to_owned()));
     }
 
     pub(super) fn park(&mut self, step: Step, waiter: Waiter) {

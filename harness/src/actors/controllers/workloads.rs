@@ -7,13 +7,21 @@ use super::{Change, Controllers, NAME};
 use crate::actors::api::tolerating;
 use crate::json::{is_terminating, uid};
 use crate::server::Target;
-use crate::server::known::REPLICA_SET;
+use crate::server::known::{REPLICA_SET, SECRET};
 
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
 impl Controllers<'_> {
     pub(super) fn watch_workloads(&mut self, change: &Change<'_>) {
         let Change { target, before, now, position, is_own } = *change;
+        if before.is_null() && now["type"] == "kubernetes.io/service-account-token" && target.is(&SECRET) {
+            let (target, mut thread) = (target.clone(), self.thread(format!("fill in {target}"), vec![position]));
+            thread.visitor.is_prompt = true;
+            // The gate accepts no such token, but the provider waits for one.
+            return self.start(async move {
+                thread.patch(&target, &json!({"stringData": {"token": "not-a-token"}}), NAME).await.map(drop)
+            });
+        }
         let is_new_spec =
             before["spec"] != now["spec"] || before["metadata"]["generation"] != now["metadata"]["generation"];
         if is_own || now.is_null() || is_terminating(now) || !is_new_spec || !target.kind.is_built_in() {
@@ -100,13 +108,13 @@ fn settled_status(kind: &str, object: &Value) -> Option<Value> {
     Some(running)
 }
 
-/// Helm judges a Deployment by the ReplicaSet that has its template.
+/// Helm judges a Deployment by the oldest ReplicaSet that has its template, so there is one for each template.
 fn replica_set_of(target: &Target, deployment: &Value) -> (Target, Value) {
     let spec = &deployment["spec"];
     let set = Target::one(
         &REPLICA_SET,
         target.namespace.as_deref(),
-        &format!("{}-{}", target.name(), deployment["metadata"]["generation"]),
+        &format!("{}-{:08x}", target.name(), crate::search::digest(&spec["template"].to_string()) as u32),
     );
     let owner = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": target.name, "uid": uid(deployment), "controller": true, "blockOwnerDeletion": true});
     let manifest = set.manifest(json!({

@@ -77,6 +77,8 @@ struct Program<'p, 'a> {
     /// Each open watch holds a clone.
     watches: Arc<()>,
     is_lingering: bool,
+    /// Whether it has hung up on a request that was still parked.
+    has_given_up: bool,
 }
 
 pub(super) fn cannot(doing: &str) -> impl FnOnce(std::io::Error) -> Failure {
@@ -100,6 +102,7 @@ pub(super) async fn run(thread: &mut Thread<'_>, launch: Launch<'_>) -> Attempt<
         answered: Vec::new(),
         watches: Arc::default(),
         is_lingering: false,
+        has_given_up: false,
         is_applying: expected.is_some(),
         thread,
         door,
@@ -110,6 +113,10 @@ pub(super) async fn run(thread: &mut Thread<'_>, launch: Launch<'_>) -> Attempt<
     loop {
         program.rest().await?;
         if let Some(status) = program.process.status() {
+            if !status.success() && (program.has_given_up || program.parked > 0) {
+                let help = "a long time_sleep or provisioner beside it is the usual cause, so shorten that";
+                return Err(Failure::Flaw(format!("it timed out on a request while the gate was holding it; {help}")));
+            }
             return Ok(program.process.finish(status).await);
         }
         program.park();
@@ -200,7 +207,7 @@ impl Program<'_, '_> {
                 )));
             }
             let mut sending = Sending::new(credential);
-            let (mut labels, mut after) = (Vec::new(), self.causes.clone());
+            let (mut labels, mut awaited) = (Vec::new(), Vec::new());
             for operation in self
                 .roster
                 .running
@@ -209,9 +216,11 @@ impl Program<'_, '_> {
                 .map(|(_, o)| o)
             {
                 labels.push(operation.label.clone());
-                if operation.stands_for(&request) {
-                    after.append(&mut operation.causes);
-                }
+                awaited.push(if operation.stands_for(&request) {
+                    std::mem::take(&mut operation.causes)
+                } else {
+                    Vec::new()
+                });
                 let is_repeat = operation.reads.iter().any(|(_, uri, _)| uri == request.raw.uri());
                 if std::mem::take(&mut operation.has_slept)
                     && is_repeat
@@ -224,6 +233,10 @@ impl Program<'_, '_> {
             for (sender, _) in &group {
                 self.roster.running.entry(sender.clone()).and_modify(|operation| operation.waiting += 1);
             }
+            // Only what all of them waited for: one could have come sooner by itself.
+            let is_common =
+                |cause: &&usize| awaited.len() == group.len() && awaited.iter().all(|causes| causes.contains(cause));
+            let after = self.causes.iter().chain(awaited.iter().take(1).flatten().filter(is_common)).copied().collect();
             sending.label = labels.join(" and ");
             self.parked += 1;
             self.wish(
@@ -268,6 +281,7 @@ impl Program<'_, '_> {
     /// With no position it was a poll that could learn nothing new, and it gets the answer that it had before.
     fn deliver(&mut self, sender: Key, knock: Knock, position: Option<usize>, reply: &Reply) {
         let mut reply = reply.clone();
+        self.has_given_up |= position.is_some() && knock.respond.is_closed();
         if let Some(operation) = self.roster.running.get_mut(&sender) {
             operation.waiting = operation.waiting.saturating_sub(1);
             let uri = knock.request.uri();

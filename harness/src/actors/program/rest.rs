@@ -55,8 +55,12 @@ impl Program<'_, '_> {
             if calm >= CALM_SWEEPS && self.is_accounted_for(last_news.elapsed())? {
                 return Ok(());
             }
-            // A sweep takes a core from the program, so it is rarer while the program is at work.
-            let pause = Duration::from_millis(if (1..CALM_SWEEPS).contains(&calm) || moved { 1 } else { 4 });
+            // A sweep takes a core from the program, so it is rarer while the program works or sleeps.
+            let pause = Duration::from_millis(match calm {
+                0 if !moved => 6,
+                0..CALM_SWEEPS => 1,
+                _ => 20,
+            });
             tokio::select! {
                 biased;
                 line = self.process.line() => {
