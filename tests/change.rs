@@ -151,3 +151,11 @@ fn an_ordinary_stack_applies_and_destroys_with_its_default_waits() {
         assert_eq!(only_row(&folder)["verdict"], "survives");
     }
 }
+
+#[test]
+#[ignore = "slow: 100 applies, to be run on a busy machine too"]
+fn slow_a_real_failure_replays_100_times_of_100() {
+    let folder = case("race-behind-a-chain");
+    change(&folder, &[]).exits(1);
+    folder.run(&["replay", SCHEDULE, "--times", "100"]).exits(0).says("100 of 100 ended as saved");
+}

@@ -115,7 +115,7 @@ impl Harness {
         watching(&self.cluster, async {
             let mut runner = self.rig.runner(subject).await?;
             let mut scheduler = schedule.scheduler();
-            let played = runner.play(&mut scheduler, Detail::History, |_, _| false).await?;
+            let played = runner.play(&mut scheduler, Detail::History, &|_, _| false).await?;
             Ok(match played.ending.and_then(|outcome| Ok(scheduler.finish().map(|()| outcome)?)) {
                 Ok(outcome) => Replayed::Followed {
                     is_same: Ending::of(&outcome) == schedule.ending,

@@ -45,7 +45,7 @@ impl Harness {
             let (start, floor) = (Instant::now(), runner.server.floor);
             match probe {
                 Probe::Trial => {
-                    let played = runner.play(&mut Random::new(0, run), Detail::Outcome, |_, _| false).await?;
+                    let played = runner.play(&mut Random::new(0, run), Detail::Outcome, &|_, _| false).await?;
                     played.ending.map_err(|halt| Error::Program(halt.to_string()))?;
                 }
                 Probe::Search => {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use applyrace_k3s::Programs;
 use applyrace_scenarios::format::{ADMIN, Scope};
 use applyrace_scenarios::{Manifest, Place};
+use futures::future::LocalBoxFuture;
 use serde_json::json;
 
 use crate::actors::{self, Errors, Failure, Pace, Planned, Terraform, Venue, Workshop, gate_client};
@@ -66,7 +67,12 @@ impl Rig {
         })
     }
 
-    async fn stage(&mut self, subject: &Subject, previous: Option<Staged>) -> Result<Staged> {
+    /// Boxed, so that it is compiled once.
+    fn stage<'a>(&'a mut self, subject: &'a Subject, previous: Option<Staged>) -> LocalBoxFuture<'a, Result<Staged>> {
+        Box::pin(self.stage_unboxed(subject, previous))
+    }
+
+    async fn stage_unboxed(&mut self, subject: &Subject, previous: Option<Staged>) -> Result<Staged> {
         subject.check_commands()?;
         let stage = Stage::new(&subject.strategy, &self.server.kinds)?;
         let setup = |stage: &Stage| {

@@ -1,6 +1,7 @@
 //! Runs trials of one subject, each from the set-up.
 
 use applyrace_reports::Recovery;
+use futures::future::LocalBoxFuture;
 
 use crate::actors::{Errors, Failure, Venue, Workshop};
 use crate::check::Outcome;
@@ -23,6 +24,8 @@ pub(crate) struct Runner<'a> {
     pub(crate) redactor: &'a mut Redactor,
 }
 
+type NeedsRecovery<'a> = dyn Fn(&Outcome, &Trace) -> bool + 'a;
+
 /// A trial that is over.
 pub(crate) struct Played {
     pub(crate) account: Account,
@@ -42,11 +45,21 @@ impl<'a> Runner<'a> {
     }
 
     /// Recovery takes more applies, so it is tried only for a wrong end that `needs_recovery`.
-    pub(crate) async fn play(
+    /// The future is boxed so that it is compiled once, and not again in each caller.
+    pub(crate) fn play<'p>(
+        &'p mut self,
+        scheduler: &'p mut dyn Scheduler,
+        detail: Detail,
+        needs_recovery: &'p NeedsRecovery<'p>,
+    ) -> LocalBoxFuture<'p, Result<Played>> {
+        Box::pin(self.play_unboxed(scheduler, detail, needs_recovery))
+    }
+
+    async fn play_unboxed(
         &mut self,
         scheduler: &mut dyn Scheduler,
         detail: Detail,
-        needs_recovery: impl Fn(&Outcome, &Trace) -> bool,
+        needs_recovery: &NeedsRecovery<'_>,
     ) -> Result<Played> {
         self.reset().await?;
         // Beside a real program the history costs nothing, and saves a replay.

@@ -169,7 +169,7 @@ impl Explorer<'_, '_> {
     /// Whether a program sends the same again. The search compares only the steps that two trials share, and a
     /// single order shares none.
     async fn repeats(&mut self, trace: &Trace) -> Result<bool> {
-        let played = self.runner.play(&mut Guided::along(trace), Detail::Outcome, |_, _| false).await?;
+        let played = self.runner.play(&mut Guided::along(trace), Detail::Outcome, &|_, _| false).await?;
         let again = played.account.trace;
         self.tally.replays += 1;
         let name = |trace: &Trace, position: usize| {
@@ -221,7 +221,7 @@ impl Explorer<'_, '_> {
     async fn trial(&mut self, scheduler: &mut dyn Scheduler, source: Source) -> Result<Option<Trace>> {
         let played = self
             .runner
-            .play(scheduler, Detail::Outcome, |outcome, trace| self.tally.could_be_worst(outcome, trace))
+            .play(scheduler, Detail::Outcome, &|outcome, trace| self.tally.could_be_worst(outcome, trace))
             .await?;
         let has_diverged = matches!(played.ending, Err(Halt::Stopped(Stop::Diverged(_))));
         let trace = played.account.trace.clone();
@@ -242,7 +242,7 @@ impl Explorer<'_, '_> {
             self.tally.replays += shrunk.replays;
         }
         if worst.history.len() < worst.trace.events.len() {
-            let shown = self.runner.play(&mut Guided::along(&worst.trace), Detail::History, |_, _| false).await?;
+            let shown = self.runner.play(&mut Guided::along(&worst.trace), Detail::History, &|_, _| false).await?;
             self.tally.replays += 1;
             match shown.ending {
                 Ok(outcome) if outcome.class() == worst.outcome.class() => {

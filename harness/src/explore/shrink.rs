@@ -53,7 +53,7 @@ impl Shrinker<'_, '_> {
     async fn replay(&mut self, mut guided: Guided, with_recovery: bool) -> Result<Played> {
         self.replays += 1;
         let class = self.example.outcome.class();
-        self.runner.play(&mut guided, Detail::Outcome, |outcome, _| with_recovery && outcome.class() == class).await
+        self.runner.play(&mut guided, Detail::Outcome, &|outcome, _| with_recovery && outcome.class() == class).await
     }
 
     fn is_better(&self, played: &Played) -> bool {
