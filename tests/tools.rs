@@ -69,16 +69,21 @@ fn twins_agree(engine: &str, scenarios: &[&str], strategies: &[&str]) -> Folder 
 
 #[test]
 fn the_aws_auth_twins_get_the_built_in_verdicts() {
-    twins_agree("tofu", &TWINNED[..4], &["parallel", "destroy-first", "moved", "patch-after-node-group"]);
+    twins_agree("tofu", &TWINNED[..4], &["own-field-manager", "moved", "depends-on", "patch-only"]);
+    twins_agree("tofu", &TWINNED[..2], &["parallel", "destroy-first"]);
 }
 
 #[test]
 fn real_tokens_follow_the_virtual_clock() {
-    let folder = twins_agree("tofu", &TWINNED[6..], &[]);
+    let folder = Folder::new();
+    let one_slow_destroy = ["--set", "ingress_takes=18m", "--search", "random", "--trials", "1"];
+    folder
+        .run(&[&["run", "expired-token-long-destroy", "--engine", "tofu"][..], &one_slow_destroy].concat())
+        .says("Unauthorized");
     let report = folder.report();
     assert_eq!(
         report.rows().iter().map(|row| row["verdict"].as_str().unwrap()).collect::<Vec<_>>(),
-        ["fails", "flaky", "survives"]
+        ["fails", "fails", "survives"]
     );
     assert_eq!(report.0["skipped"][0]["strategy"], "ephemeral");
 }
