@@ -163,7 +163,7 @@ fn every_row_has_its_published_verdict() {
     assert!(cause("early-policy-deletion", "depends-on-cluster").ends_with("takes 5m or less"));
     assert!(cause("early-policy-deletion", "sleep-30s").ends_with("takes 4m30s or less"));
     assert!(cause("expired-token-saved-plan", "refresh-first").ends_with("takes 15m or more"));
-    assert!(cause("early-policy-deletion", "recreate-policy").contains("takes"));
+    assert!(cause("early-policy-deletion", "recreate-policy").contains("lands after"));
     let caveats = report.row("early-policy-deletion", "sleep-11m")["caveats"].to_string();
     assert!(caveats.contains("takes 5m to 10m") && caveats.contains("only the ends"), "{caveats}");
 }

@@ -167,8 +167,20 @@ impl Shrinker<'_, '_> {
             if self.replays >= MAX_REPLAYS {
                 break;
             }
-            let hold = Hold { steps, until: pair.second };
-            let played = self.replay(self.guide().holding(hold.clone()), false).await?;
+            let mut hold = Hold { steps, until: Some(pair.second) };
+            let mut played = self.replay(self.guide().holding(hold.clone()), false).await?;
+            // Landing in the middle of the other operation can go wrong in a new way, so let that one finish too.
+            if played
+                .ending
+                .as_ref()
+                .is_ok_and(|outcome| outcome.class().is_wrong() && outcome.errors != self.example.outcome.errors)
+            {
+                let longer = Hold { until: None, ..hold.clone() };
+                let later = self.replay(self.guide().holding(longer.clone()), false).await?;
+                if self.is_better(&later) {
+                    (hold, played) = (longer, later);
+                }
+            }
             if pair.is_swapped_in(&positions(&played.account.trace)) {
                 return Ok(Some((hold, played)));
             }

@@ -9,7 +9,7 @@ use super::{Choice, Scheduler, Step, StepId, Stop, Trace};
 #[derive(Clone)]
 pub(crate) struct Hold {
     pub(crate) steps: Vec<StepId>,
-    pub(crate) until: StepId,
+    pub(crate) until: Option<StepId>,
 }
 
 /// With no trace to follow, it runs each operation to its end, with every choice at its minimum.
@@ -50,7 +50,7 @@ impl Scheduler for Guided {
             (is_held, *self.ranks.get(&step.id).or(self.thread_ranks.get(&step.thread)).unwrap_or(&usize::MAX))
         };
         let taken = (0..ready.len()).min_by_key(|&position| rank(&ready[position])).unwrap_or(0);
-        self.hold.take_if(|hold| hold.until == ready[taken].id);
+        self.hold.take_if(|hold| hold.until == Some(ready[taken].id));
         Ok(taken)
     }
 

@@ -145,7 +145,7 @@ fn random_program(focus: Reason, seed: u64) -> Program {
         // The cache matters only to a principal whose mapping goes.
         threads[0] =
             Thread { who: Who::Principal, after: Vec::new(), requests: vec![request(Delete, AWS_AUTH.clone())] };
-        threads.iter_mut().for_each(|thread| thread.who = Who::Principal);
+        threads[1..].iter_mut().for_each(|thread| (thread.who, thread.after) = (Who::Principal, vec![0]));
     }
     Program {
         threads,
