@@ -124,5 +124,7 @@ fn the_tutorial_shows_its_example_and_what_it_prints() {
 
     let folder = Folder::new();
     folder.write("shared-labels.yaml", example);
-    folder.run(&["run", "shared-labels.yaml"]).exits(0).says(blocks("text")[0]);
+    blocks("text")[0]
+        .split("...\n")
+        .fold(folder.run(&["run", "shared-labels.yaml"]).exits(0), |ran, part| ran.says(part));
 }

@@ -50,7 +50,11 @@ fn a_sampler_draws_the_trials_asked_for_and_claims_no_more() {
         ran.exits(0).says("0 of 30 sampled");
         for row in folder.report().rows() {
             assert_eq!(row["exhaustive"], false);
-            assert_eq!(row["rates"], json!([{"sampler": sampler, "trials": 30, "failures": row["failures"]}]));
+            let interval = &row["rates"][0]["interval"];
+            assert_eq!(
+                row["rates"],
+                json!([{"sampler": sampler, "trials": 30, "failures": row["failures"], "interval": interval}])
+            );
         }
     }
 }
