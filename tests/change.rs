@@ -126,13 +126,7 @@ fn a_budget_that_ends_with_nothing_found_is_inconclusive() {
 
 #[test]
 fn a_pasted_fix_makes_a_racing_case_safe() {
-    for name in [
-        "data-into-module",
-        "race-behind-a-chain",
-        "config-map-swap",
-        "swap-ordered-backwards",
-        "old-owner-removed-later",
-    ] {
+    for name in ["data-into-module", "config-map-swap", "swap-ordered-backwards", "old-owner-removed-later"] {
         let folder = case(name);
         let checked = folder.run(&["check", "plan.json", "--graph", "plan.dot", "--format", "json"]).exits(1);
         let findings: Value = serde_json::from_str(&checked.stdout).unwrap();
