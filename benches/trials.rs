@@ -1,5 +1,5 @@
 //! A trial of each strategy, the search, and a trial of the real tool, each beside its floor on one
-//! control plane. After criterion's own output it prints the ratios.
+//! control plane. After criterion's own output it prints the ratios, and where the time goes.
 #![allow(missing_docs, clippy::unwrap_used)]
 
 use std::cell::RefCell;
@@ -12,32 +12,56 @@ use applyrace_scenarios::{Origin, Scenario, Settings, built_in_names};
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use tokio::runtime::{Builder, Runtime};
 
+const SAMPLES: usize = 10;
+
 struct Bench {
     runtime: Runtime,
     harness: RefCell<Harness>,
 }
 
+/// The means of one run, in milliseconds.
+#[derive(Clone, Copy, Default)]
+struct Mean {
+    total: f64,
+    floor: f64,
+    barriers: f64,
+    looks: f64,
+}
+
+impl Mean {
+    fn of(Timing { total, round_trips, runs }: Timing) -> Self {
+        let [total, floor, barriers, looks] = [total, round_trips.floor(), round_trips.barriers, round_trips.looks]
+            .map(|sum| sum.as_secs_f64() * 1000.0 / f64::from(runs));
+        Self { total, floor, barriers, looks }
+    }
+
+    fn line(self, name: &str) -> String {
+        let Self { total, floor, barriers, looks } = self;
+        let rest = total - floor - barriers - looks;
+        format!("{} (barriers {barriers:.2}, looks {looks:.2}, the rest {rest:.2})", ratio(name, total, floor))
+    }
+}
+
 impl Bench {
-    /// The mean of all the runs that criterion asked for, unless a filter left the benchmark out.
-    fn measure(&self, criterion: &mut Criterion, name: &str, subject: &Subject, probe: Probe) -> Option<Timing> {
+    /// `None` if a filter left the benchmark out.
+    fn measure(&self, criterion: &mut Criterion, name: &str, subject: &Subject, probe: Probe) -> Option<Mean> {
         let mut group = criterion.benchmark_group(format!("{probe:?}"));
-        group.sampling_mode(SamplingMode::Flat).sample_size(10).nresamples(2000);
+        group.sampling_mode(SamplingMode::Flat).sample_size(SAMPLES).nresamples(2000);
         group.warm_up_time(Duration::from_millis(50)).measurement_time(Duration::from_millis(400));
-        let mut samples = Vec::new();
+        let (mut samples, mut drawn) = (Vec::new(), 0);
         group.bench_function(name, |bencher| {
             bencher.iter_custom(|runs| {
-                let timing = self.runtime.block_on(self.harness.borrow_mut().time(subject, probe, runs)).unwrap();
-                samples.push((timing, runs as u32));
+                let seeds = drawn..drawn + runs;
+                drawn = seeds.end;
+                let timing = self.runtime.block_on(self.harness.borrow_mut().time(subject, probe, seeds)).unwrap();
+                samples.push(timing);
                 timing.total
             });
         });
-        // The last ten are the measurement, and the others the warm-up.
-        let samples = &samples[samples.len().checked_sub(10)?..];
-        let mean = |part: fn(&Timing) -> Duration| {
-            samples.iter().map(|(timing, _)| part(timing)).sum::<Duration>()
-                / samples.iter().map(|(_, runs)| runs).sum::<u32>()
-        };
-        Some(Timing { total: mean(|timing| timing.total), floor: mean(|timing| timing.floor) })
+        // The earlier ones were the warm-up.
+        let mut sum = Timing::default();
+        samples[samples.len().checked_sub(SAMPLES)?..].iter().for_each(|&timing| sum += timing);
+        Some(Mean::of(sum))
     }
 }
 
@@ -45,43 +69,44 @@ fn subject(scenario: &str, strategy: &str, settings: &Settings, engine: Engine) 
     Subject::on(Scenario::load(Origin::of(scenario)).unwrap().strategy(strategy, settings).unwrap(), engine).unwrap()
 }
 
-fn ratio(name: &str, time: Duration, floor: Duration) -> String {
-    format!("{name}: {time:.2?} against {floor:.2?}, {:.2} times", time.div_duration_f64(floor))
+fn ratio(name: &str, time: f64, floor: f64) -> String {
+    format!("{name}: {time:.2} ms against {floor:.2} ms, {:.2} times", time / floor)
+}
+
+fn each_strategy(bench: &Bench, criterion: &mut Criterion) -> Vec<String> {
+    let (mut lines, mut means) = (Vec::new(), Vec::new());
+    for scenario in built_in_names() {
+        let strategies = Scenario::load(Origin::of(scenario)).unwrap().strategies(&Settings::new()).unwrap();
+        for strategy in strategies.into_iter().filter(|strategy| strategy.plan.commands().next().is_none()) {
+            let name = format!("{scenario}/{}", strategy.name);
+            if let Some(mean) = bench.measure(criterion, &name, &Subject::new(strategy), Probe::Trial) {
+                lines.push(mean.line(&name));
+                means.push(mean);
+            }
+        }
+    }
+    let sum = means.into_iter().reduce(|sum, mean| Mean {
+        total: sum.total + mean.total,
+        floor: sum.floor + mean.floor,
+        barriers: sum.barriers + mean.barriers,
+        looks: sum.looks + mean.looks,
+    });
+    lines.extend(sum.map(|sum| sum.line("one trial of each")));
+    lines
 }
 
 fn trials(criterion: &mut Criterion) {
     let runtime = Builder::new_current_thread().enable_all().build().unwrap();
     let harness = RefCell::new(runtime.block_on(Harness::start(&ClusterChoice::Local, &Programs::new())).unwrap());
-    let (bench, none) = (Bench { runtime, harness }, Settings::new());
-    let (mut lines, mut all) = (Vec::new(), Timing::default());
-    for scenario in built_in_names() {
-        let strategies = Scenario::load(Origin::of(scenario)).unwrap().strategies(&none).unwrap();
-        for strategy in strategies.into_iter().filter(|strategy| strategy.plan.commands().next().is_none()) {
-            let name = format!("{scenario}/{}", strategy.name);
-            let Some(Timing { total, floor }) = bench.measure(criterion, &name, &Subject::new(strategy), Probe::Trial)
-            else {
-                continue;
-            };
-            lines.push(ratio(&name, total, floor));
-            all = Timing { total: all.total + total, floor: all.floor + floor };
-        }
-    }
-    lines.push(ratio("one trial of each", all.total, all.floor));
+    let bench = Bench { runtime, harness };
+    let mut lines = each_strategy(&bench, criterion);
 
-    let writers = subject(
-        "aws-auth-writers",
-        "read-modify-write",
-        &[("writers".to_owned(), "3".to_owned())].into(),
-        Engine::Native,
-    );
-    lines.extend(
-        bench
-            .measure(criterion, "three writers", &writers, Probe::Search)
-            .map(|t| ratio("the search", t.total, t.floor)),
-    );
+    let three = [("writers".to_owned(), "3".to_owned())].into();
+    let writers = subject("aws-auth-writers", "read-modify-write", &three, Engine::Native);
+    lines.extend(bench.measure(criterion, "three writers", &writers, Probe::Search).map(|mean| mean.line("the search")));
 
     let [native, real] =
-        [Engine::Native, Engine::Tofu].map(|engine| subject("aws-auth-migration", "parallel", &none, engine));
+        [Engine::Native, Engine::Tofu].map(|engine| subject("aws-auth-migration", "parallel", &Settings::new(), engine));
     let probes = [
         ("native", &native, Probe::Trial),
         ("tofu", &real, Probe::Trial),

@@ -29,3 +29,4 @@ pub use harness::{Harness, Judgement, Replayed, validate};
 pub use measure::{Probe, Timing};
 pub use schedule::Schedule;
 pub use subject::Subject;
+pub use server::RoundTrips;

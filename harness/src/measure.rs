@@ -1,5 +1,6 @@
 //! Times trials beside their floors, for the benchmarks.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use crate::actors::{Pace, Venue};
@@ -8,6 +9,7 @@ use crate::explore::{Explorer, Options, Search, Tally};
 use crate::harness::Harness;
 use crate::runner::Runner;
 use crate::search::Random;
+use crate::server::RoundTrips;
 use crate::subject::Subject;
 use crate::trial::{Detail, Trial};
 
@@ -29,23 +31,34 @@ pub enum Probe {
 pub struct Timing {
     /// The wall time.
     pub total: Duration,
-    /// The part of it spent in the round trips of the trials' own requests and of the resets' writes.
-    pub floor: Duration,
+    /// The part of it spent waiting for the API server.
+    pub round_trips: RoundTrips,
+    /// How many runs that was.
+    pub runs: u32,
+}
+
+impl std::ops::AddAssign for Timing {
+    fn add_assign(&mut self, more: Self) {
+        self.total += more.total;
+        self.round_trips += more.round_trips;
+        self.runs += more.runs;
+    }
 }
 
 impl Harness {
-    /// Runs `probe` so many times. The set-up is not timed.
-    pub async fn time(&mut self, subject: &Subject, probe: Probe, runs: u64) -> Result<Timing> {
+    /// Runs `probe` once for each seed. The set-up is not timed.
+    pub async fn time(&mut self, subject: &Subject, probe: Probe, seeds: Range<u64>) -> Result<Timing> {
         let mut runner = self.rig.runner(subject).await?;
         let mut timing = Timing::default();
-        for run in 0..runs {
+        for seed in seeds {
             if matches!(probe, Probe::BareApply | Probe::PlanAndApply) {
                 runner.reset().await?;
             }
-            let (start, floor) = (Instant::now(), runner.server.floor);
+            runner.server.round_trips = RoundTrips::default();
+            let start = Instant::now();
             match probe {
                 Probe::Trial => {
-                    let played = runner.play(&mut Random::new(0, run), Detail::Outcome, &|_, _| false).await?;
+                    let played = runner.play(&mut Random::new(0, seed), Detail::Outcome, &|_, _| false).await?;
                     played.ending.map_err(|halt| Error::Program(halt.to_string()))?;
                 }
                 Probe::Search => {
@@ -56,8 +69,7 @@ impl Harness {
                 }
                 Probe::BareApply | Probe::PlanAndApply => apply(runner.borrowed(), probe).await?,
             }
-            timing.total += start.elapsed();
-            timing.floor += runner.server.floor - floor;
+            timing += Timing { total: start.elapsed(), round_trips: runner.server.round_trips, runs: 1 };
         }
         Ok(timing)
     }

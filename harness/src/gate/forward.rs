@@ -8,7 +8,7 @@ use http::{HeaderValue, header};
 
 use super::{Caller, Reply, Request};
 use crate::error::Result;
-use crate::server::{Answer, Server, Target, Written};
+use crate::server::{Answer, Server, Target, Written, timed};
 
 /// A released request's reply, and the objects that it may have changed.
 pub(crate) struct Landed {
@@ -51,9 +51,7 @@ impl Forwarder {
         } else if request.is_admitted() {
             server.before_admission(&request.target).await?;
         }
-        let start = std::time::Instant::now();
-        let answer = server.link.send(upstream).await?;
-        server.floor += start.elapsed();
+        let answer = timed(&mut server.round_trips.requests, server.link.send(upstream)).await?;
         if answer.status >= 500 {
             // A sick server's error must not be taken for the strategy's.
             server.link.get("/readyz").await?.expect_success()?;

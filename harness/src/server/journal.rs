@@ -7,7 +7,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::known::{DEFINITION, JOB, NAMESPACE, POLICY_BINDING};
-use super::{Answer, Server, Target, Written};
+use super::{Answer, Server, Target, Written, timed};
 use crate::error::{Error, Result};
 use crate::json::{self, finalizers, is_terminating, owner_references, uid};
 
@@ -89,9 +89,7 @@ impl Server {
 
     async fn change(&mut self, method: Method, target: &Target, path: &str, body: &Value) -> Result<Answer> {
         self.before_admission(target).await?;
-        let start = std::time::Instant::now();
-        let answer = self.link.write(method.clone(), path, body).await?;
-        self.floor += start.elapsed();
+        let answer = timed(&mut self.round_trips.reset, self.link.write(method.clone(), path, body)).await?;
         self.note(target, Written::of(&answer, method == Method::DELETE)).await?;
         Ok(answer)
     }

@@ -6,6 +6,7 @@ mod journal;
 mod kinds;
 pub(crate) mod known;
 mod link;
+mod round_trips;
 mod setup;
 mod view;
 
@@ -17,6 +18,8 @@ use self::barrier::Barriers;
 use self::journal::Journal;
 pub(crate) use self::kinds::{Kind, Kinds, PINNED, Target, Unresolved, cloud_definition, kind};
 pub(crate) use self::link::{Answer, Link};
+pub use self::round_trips::RoundTrips;
+pub(crate) use self::round_trips::timed;
 use self::view::View;
 use crate::error::Result;
 use crate::json;
@@ -27,8 +30,7 @@ pub(crate) struct Server {
     pub(crate) kinds: Kinds,
     /// A saved plan may hold an object's UID, so a reset then updates where it can, and lets generations grow.
     pub(crate) keeps_uids: bool,
-    /// The time spent in round trips that a trial would need with no harness: its requests, and the reset's writes.
-    pub(crate) floor: std::time::Duration,
+    pub(crate) round_trips: RoundTrips,
     view: View,
     barriers: Barriers,
     /// Undoes the trial.
@@ -46,7 +48,7 @@ impl Server {
             link,
             kinds,
             keeps_uids: false,
-            floor: Default::default(),
+            round_trips: RoundTrips::default(),
             view: View::default(),
             barriers,
             trial: Journal::default(),
@@ -81,7 +83,7 @@ impl Server {
 
     /// Waits until admission has seen every write so far that bears on `target`.
     pub(crate) async fn before_admission(&mut self, target: &Target) -> Result<()> {
-        self.barriers.before_admission(&self.link, target).await
+        timed(&mut self.round_trips.barriers, self.barriers.before_admission(&self.link, target)).await
     }
 
     /// Takes note of a write that the server answered.
@@ -112,7 +114,7 @@ impl Server {
 
     /// Waits until the authorizer has seen every RBAC write so far.
     pub(crate) async fn before_authorization(&mut self) -> Result<()> {
-        self.barriers.before_authorization(&self.link).await
+        timed(&mut self.round_trips.barriers, self.barriers.before_authorization(&self.link)).await
     }
 
     async fn members(&mut self, set: &Target) -> Result<Vec<Target>> {

@@ -9,7 +9,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::barrier::MARKER;
-use super::{Server, Target, Written, known};
+use super::{Server, Target, Written, known, timed};
 use crate::error::Result;
 use crate::json::{items, text};
 
@@ -61,7 +61,7 @@ impl Server {
         if let Some(known) = self.view.objects.get(target).filter(fits) {
             return Ok(known.clone());
         }
-        let answer = self.link.get(&target.path()).await?;
+        let answer = timed(&mut self.round_trips.looks, self.link.get(&target.path())).await?;
         let found = match (answer.status, &target.name) {
             // 400: a name that no object can have.
             (400 | 404, Some(_)) => Value::Null,
@@ -89,7 +89,7 @@ impl Server {
             return Ok(allowed);
         }
         self.before_authorization().await?;
-        let allowed = review_allows(&self.link, &review).await?;
+        let allowed = timed(&mut self.round_trips.looks, review_allows(&self.link, &review)).await?;
         self.view.reviews.insert(review.to_string(), allowed);
         Ok(allowed)
     }
