@@ -34,6 +34,13 @@ struct Staged {
     caveats: Vec<String>,
 }
 
+impl Staged {
+    fn runner<'a>(&'a self, server: &'a mut Server, client: &'a kube::Client, redactor: &'a mut Redactor) -> Runner<'a> {
+        let Self { subject, stage, workshop, caveats } = self;
+        Runner { subject, stage, workshop: workshop.as_ref(), caveats, server, client, redactor }
+    }
+}
+
 impl Rig {
     pub(crate) fn new(server: Server, programs: Programs) -> Self {
         Self { server, redactor: Redactor::default(), client: gate_client(), programs, staged: None }
@@ -54,17 +61,7 @@ impl Rig {
             }
             other => self.stage(subject, other).await?,
         };
-        let staged = self.staged.insert(staged);
-        let Staged { subject, stage, workshop, caveats } = staged;
-        Ok(Runner {
-            subject,
-            stage,
-            workshop: workshop.as_ref(),
-            caveats,
-            server: &mut self.server,
-            client: &self.client,
-            redactor: &mut self.redactor,
-        })
+        Ok(self.staged.insert(staged).runner(&mut self.server, &self.client, &mut self.redactor))
     }
 
     /// Boxed, so that it is compiled once.
@@ -107,17 +104,7 @@ impl Rig {
         staged: &'a Staged,
         work: impl FnOnce(Venue<'a>) -> F,
     ) -> Result<Result<T, Errors>> {
-        let Staged { subject, stage, workshop, caveats } = staged;
-        let runner = Runner {
-            subject,
-            stage,
-            workshop: workshop.as_ref(),
-            caveats,
-            server: &mut self.server,
-            client: &self.client,
-            redactor: &mut self.redactor,
-        };
-        runner.prepare(work).await
+        staged.runner(&mut self.server, &self.client, &mut self.redactor).prepare(work).await
     }
 
     fn refused(&self, staged: &Staged, what: &str, errors: &Errors, help: &str) -> Error {

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use applyrace_scenarios::format::{Action, Operation, ResourceType};
+use applyrace_scenarios::format::{Action, COMPUTED, Operation, ResourceType};
 use applyrace_scenarios::{Error, Expression, Manifest, ObjectRef, Plan, Query, Strategy};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::check;
 use crate::gate::ADMINS;
+use crate::json::{entries, items};
 use crate::search::Footprint;
 use crate::server::{Kind, Kinds, Target, Unresolved, cloud_definition, known};
 
@@ -23,6 +24,8 @@ pub(crate) struct Stage {
     /// Whether deletions are finished at once. That saves orders where nothing could meet a half-deleted object.
     pub(crate) has_prompt_controllers: bool,
     targets: HashMap<ObjectRef, Target>,
+    /// The expressions in scripts' bodies, by their text.
+    computed: HashMap<String, Expression>,
 }
 
 impl Stage {
@@ -38,7 +41,7 @@ impl Stage {
         for definition in manifests.iter().map(|manifest| manifest.object.clone()).chain(bodies) {
             let Some(stored) = Kind::of_definition(&definition) else { continue };
             let served =
-                crate::json::items(&definition["spec"]["versions"]).iter().filter(|version| version["served"] == true);
+                items(&definition["spec"]["versions"]).iter().filter(|version| version["served"] == true);
             for version in
                 [stored.version.as_str()].into_iter().chain(served.filter_map(|version| version["name"].as_str()))
             {
@@ -77,7 +80,11 @@ impl Stage {
             watched: Vec::new(),
             has_prompt_controllers: false,
             targets,
+            computed: HashMap::new(),
         };
+        for step in operations(plan).flat_map(|operation| operation.steps.iter().flatten()) {
+            compile(&json!(step.body), &mut stage.computed);
+        }
         let always = plan.invariants.values().flat_map(|invariant| &invariant.always);
         stage.watched =
             always.chain(stage.triggers.iter().map(|(_, _, when)| when)).map(|e| check::reads(&stage, e)).collect();
@@ -92,6 +99,18 @@ impl Stage {
     pub(crate) fn target(&self, object: &ObjectRef) -> &Target {
         &self.targets[object]
     }
+
+    pub(crate) fn computed(&self, text: &str) -> Option<&Expression> {
+        self.computed.get(text)
+    }
+}
+
+/// The file's checks have refused any that does not compile.
+fn compile(body: &Value, computed: &mut HashMap<String, Expression>) {
+    if let Some(text) = body[COMPUTED].as_str().filter(|text| !computed.contains_key(*text)) {
+        computed.extend(Expression::try_from(text.to_owned()).map(|expression| (text.to_owned(), expression)));
+    }
+    entries(body).map(|(_, value)| value).chain(items(body)).for_each(|value| compile(value, computed));
 }
 
 /// Each manifest, with the object that it stands for.

@@ -57,7 +57,7 @@ impl Thread<'_> {
             let reply = self.send(request.clone(), is_poll).await?;
             let message = reply.failure().unwrap_or_default();
             let (code, pause) = match reply {
-                Reply::Answer(answer) if answer.is_success() => return Ok(answer.body),
+                Reply::Answer(answer) if answer.is_success() => return Ok(answer.body.clone()),
                 Reply::Answer(answer) => {
                     let asked = answer
                         .raw

@@ -10,6 +10,7 @@ use super::thread::Thread;
 use super::{Attempt, Failure};
 use crate::json::{self, owner_references, text};
 use crate::server::Target;
+use crate::stage::Stage;
 
 const DEFAULT_GAP: Time = Time::seconds(5);
 
@@ -42,7 +43,7 @@ fn holds(condition: &Expression, it: &Value) -> Attempt<bool> {
 async fn send(thread: &mut Thread<'_>, step: &ScriptStep, call: Call, target: &Target, it: &mut Value) -> Attempt {
     let manager = step.field_manager.clone().unwrap_or_else(|| thread.visitor.actor.clone());
     let mut body = json!(step.body);
-    compute(&mut body, it)?;
+    compute(thread.venue.stage, &mut body, it)?;
     if !body.is_object() {
         return Err(Failure::Flaw(format!("the body for {target} is not a map; `{COMPUTED}` must give one here")));
     }
@@ -81,16 +82,15 @@ async fn send(thread: &mut Thread<'_>, step: &ScriptStep, call: Call, target: &T
     Ok(())
 }
 
-fn compute(value: &mut Value, it: &Value) -> Attempt {
+fn compute(stage: &Stage, value: &mut Value, it: &Value) -> Attempt {
     if let Some(source) = value[COMPUTED].as_str() {
-        *value = Expression::try_from(source.to_owned())
-            .and_then(|expression| expression.value(&[], it))
-            .map_err(Failure::Flaw)?;
+        let expression = stage.computed(source).ok_or_else(|| format!("`{source}` is not valid CEL"));
+        *value = expression.and_then(|expression| expression.value(&[], it)).map_err(Failure::Flaw)?;
         return Ok(());
     }
     match value {
-        Value::Array(items) => items.iter_mut().try_for_each(|item| compute(item, it)),
-        Value::Object(entries) => entries.values_mut().try_for_each(|entry| compute(entry, it)),
+        Value::Array(items) => items.iter_mut().try_for_each(|item| compute(stage, item, it)),
+        Value::Object(entries) => entries.values_mut().try_for_each(|entry| compute(stage, entry, it)),
         _ => Ok(()),
     }
 }

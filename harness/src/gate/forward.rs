@@ -1,6 +1,7 @@
 //! Sends an accepted request on to the API server, as the user that it was accepted as.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use applyrace_scenarios::format::Verb;
 use bytes::Bytes;
@@ -25,7 +26,7 @@ impl From<Reply> for Landed {
 #[derive(Default)]
 pub(super) struct Forwarder {
     /// The server's answers to polls, kept until the next write. Twenty virtual minutes hold hundreds of polls.
-    polls: HashMap<(http::Uri, Caller), Answer>,
+    polls: HashMap<(http::Uri, Caller), Arc<Answer>>,
 }
 
 impl Forwarder {
@@ -38,7 +39,7 @@ impl Forwarder {
     ) -> Result<Landed> {
         let poll = is_poll.then(|| (request.raw.uri().clone(), caller.clone()));
         if let Some(answer) = poll.as_ref().and_then(|poll| self.polls.get(poll)) {
-            return Ok(Reply::Answer(Box::new(answer.clone())).into());
+            return Ok(Reply::Answer(answer.clone()).into());
         }
         let Some(upstream) = impersonating(&request.raw, caller) else { return Ok(Reply::unauthorized().into()) };
         if !caller.is_admin() || request.is_review() {
@@ -48,10 +49,11 @@ impl Forwarder {
         if request.is_write() {
             self.polls.clear();
             changed = server.before_write(&request.target).await?;
-        } else if request.is_admitted() {
-            server.before_admission(&request.target).await?;
         }
-        let answer = timed(&mut server.round_trips.requests, server.link.send(upstream)).await?;
+        if request.is_admitted() {
+            server.before_admission(request.raw.method(), &request.target).await?;
+        }
+        let answer = Arc::new(timed(&mut server.round_trips.requests, server.link.send(upstream)).await?);
         if answer.status >= 500 {
             // A sick server's error must not be taken for the strategy's.
             server.link.get("/readyz").await?.expect_success()?;
@@ -69,12 +71,12 @@ impl Forwarder {
             server.after_write(&target, effect).await?;
         }
         self.polls.extend(poll.map(|poll| (poll, answer.clone())));
-        Ok(Landed { reply: Reply::Answer(Box::new(answer)), changed })
+        Ok(Landed { reply: Reply::Answer(answer), changed })
     }
 }
 
 fn effect_of<'a>(request: &Request, answer: &'a Answer) -> Written<'a> {
-    let is_whole = matches!(request.subresource.as_deref(), None | Some("status"))
+    let is_whole = matches!(request.subresource.as_deref(), None | Some("status" | "finalize"))
         && answer.body["apiVersion"] != "meta.k8s.io/v1";
     match Written::of(answer, request.verb == Verb::Delete) {
         // The deletion of a set can be refused half way.

@@ -8,6 +8,8 @@ pub(crate) mod identity;
 mod protobuf;
 mod reply;
 mod request;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod traffic;
 

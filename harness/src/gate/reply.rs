@@ -1,5 +1,7 @@
 //! What a request gets back from the gate.
 
+use std::sync::Arc;
+
 use applyrace_scenarios::Time;
 use applyrace_scenarios::format::Code;
 use http::{HeaderValue, Response, StatusCode, header};
@@ -9,7 +11,7 @@ use crate::server::Answer;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Reply {
-    Answer(Box<Answer>),
+    Answer(Arc<Answer>),
     /// No connection could be made.
     Refused,
     /// The connection broke after the request was sent.
@@ -39,7 +41,7 @@ impl Reply {
         if let Some(pause) = retry_after {
             response.headers_mut().insert(header::RETRY_AFTER, pause.as_millis().div_ceil(1000).into());
         }
-        Self::Answer(Box::new(Answer::new(response)))
+        Self::Answer(Arc::new(Answer::new(response)))
     }
 
     /// An expired token and an unmapped one look the same to the client.

@@ -148,6 +148,7 @@ fn parameter(raw: &http::Request<Bytes>, name: &str) -> Option<String> {
 
 fn read_body(raw: &http::Request<Bytes>, kind: &str) -> Value {
     match raw.headers().get(http::header::CONTENT_TYPE).and_then(|value| value.to_str().ok()) {
+        _ if raw.body().is_empty() => Value::Null,
         Some(protobuf::CONTENT_TYPE) => protobuf::sketch(raw.body(), kind),
         // An apply patch may be YAML, though nearly every client sends JSON.
         _ => serde_json::from_slice(raw.body()).or_else(|_| serde_saphyr::from_slice(raw.body())).unwrap_or_default(),

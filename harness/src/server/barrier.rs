@@ -5,9 +5,10 @@
 //!
 //! A barrier is passed only when a request is about to consult that cache.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use futures::future::try_join_all;
 use http::Method;
 use serde_json::{Value, json};
 
@@ -19,13 +20,19 @@ use crate::error::Result;
 
 /// The name of each marker, and of the namespace that holds them.
 pub(super) const MARKER: &str = "applyrace-barrier";
+/// Generated names would otherwise pile up over a long run.
+const MAX_STALE_NAMESPACES: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Barriers {
     /// The kinds written since their last barrier.
     stale: BTreeSet<Arc<Kind>>,
-    /// The number in each RBAC marker, in the order of `known::rbac`.
-    rbac_marks: [u64; 4],
+    /// The namespaces written since theirs. Admission looks up only the request's own.
+    stale_namespaces: BTreeSet<String>,
+    /// Whether an admission policy was ever bound.
+    has_policies: bool,
+    /// The number in the last marker of each RBAC kind.
+    rbac_marks: BTreeMap<Arc<Kind>, u64>,
     marks: u64,
 }
 
@@ -33,14 +40,22 @@ fn marker(kind: &Arc<Kind>) -> Target {
     Target::one(kind, Some(MARKER), MARKER)
 }
 
-async fn put(link: &Link, kind: &Arc<Kind>, body: Value) -> Result<()> {
+async fn apply(link: &Link, kind: &Arc<Kind>, body: Value) -> Result<()> {
     let target = marker(kind);
     link.apply(&target, &target.manifest(body)).await?.expect_success().map(drop)
 }
 
+/// The server's cheapest write: an update of an object with no field owners. For RBAC it creates, too.
+async fn put(link: &Link, kind: &Arc<Kind>, body: Value) -> Result<()> {
+    let target = marker(kind);
+    let mut manifest = target.manifest(body);
+    manifest["metadata"]["managedFields"] = json!([{}]);
+    link.write(Method::PUT, &target.path(), &manifest).await?.expect_success().map(drop)
+}
+
 impl Barriers {
     pub(super) async fn install(link: &Link) -> Result<Self> {
-        put(link, &NAMESPACE, json!({})).await?;
+        apply(link, &NAMESPACE, json!({})).await?;
         let mut barriers = Self { stale: known::rbac().into_iter().cloned().collect(), ..Self::default() };
         barriers.before_authorization(link).await?;
         Ok(barriers)
@@ -48,6 +63,10 @@ impl Barriers {
 
     pub(super) fn written(&mut self, target: &Target) {
         self.stale.insert(target.kind.clone());
+        self.has_policies |= target.is(&POLICY_BINDING);
+        if target.is(&NAMESPACE) {
+            self.stale_namespaces.insert(target.name().to_owned());
+        }
     }
 
     pub(super) fn next_mark(&mut self) -> u64 {
@@ -55,35 +74,40 @@ impl Barriers {
         self.marks
     }
 
-    /// A role's marker names a resource, and a binding's marker names a user.
     pub(super) async fn before_authorization(&mut self, link: &Link) -> Result<()> {
-        let pairs = [(&*ROLE, &*ROLE_BINDING, "namespaced"), (&*CLUSTER_ROLE, &*CLUSTER_ROLE_BINDING, "clustered")];
-        for (index, (role, binding, scope)) in pairs.into_iter().enumerate() {
-            let (role_is_stale, binding_is_stale) = (self.stale.remove(role), self.stale.remove(binding));
-            if !role_is_stale && !binding_is_stale {
-                continue;
-            }
-            self.rbac_marks[2 * index] += u64::from(role_is_stale);
-            self.rbac_marks[2 * index + 1] += u64::from(binding_is_stale);
-            let [resource, user] =
-                [2 * index, 2 * index + 1].map(|mark| format!("{MARKER}-{scope}-{}", self.rbac_marks[mark]));
-            if role_is_stale {
-                put(link, role, json!({"rules": [{"apiGroups": [MARKER], "resources": [resource], "verbs": ["get"]}]}))
-                    .await?;
-            }
-            if binding_is_stale {
-                let role_ref = json!({"apiGroup": role.group, "kind": role.name, "name": MARKER});
-                put(link, binding, json!({"roleRef": role_ref, "subjects": [{"kind": "User", "name": user}]})).await?;
-            }
-            let attributes = json!({"verb": "get", "group": MARKER, "resource": resource, "namespace": MARKER});
-            let review = json!({"spec": {"user": user, "resourceAttributes": attributes}});
-            until("a change to RBAC", async || review_allows(link, &review).await).await?;
-        }
-        Ok(())
+        self.pass_rbac(link, &ROLE, &ROLE_BINDING).await?;
+        self.pass_rbac(link, &CLUSTER_ROLE, &CLUSTER_ROLE_BINDING).await
     }
 
-    pub(super) async fn before_admission(&mut self, link: &Link, target: &Target) -> Result<()> {
-        if target.namespace.is_some() && self.stale.remove(&*NAMESPACE) {
+    /// A role's marker names a resource, and a binding's marker names a user.
+    async fn pass_rbac(&mut self, link: &Link, role: &Arc<Kind>, binding: &Arc<Kind>) -> Result<()> {
+        let [role_is_stale, binding_is_stale] = [role, binding].map(|kind| self.stale.remove(kind));
+        if !role_is_stale && !binding_is_stale {
+            return Ok(());
+        }
+        let [resource, user] = [(role, role_is_stale), (binding, binding_is_stale)].map(|(kind, is_stale)| {
+            let mark = self.rbac_marks.entry(kind.clone()).or_default();
+            *mark += u64::from(is_stale);
+            format!("{MARKER}-{}-{mark}", kind.plural)
+        });
+        let rules = json!({"rules": [{"apiGroups": [MARKER], "resources": [resource], "verbs": ["get"]}]});
+        let role_ref = json!({"apiGroup": role.group, "kind": role.name, "name": MARKER});
+        let subjects = json!({"roleRef": role_ref, "subjects": [{"kind": "User", "name": user}]});
+        let writes = [(role_is_stale, role, rules), (binding_is_stale, binding, subjects)];
+        try_join_all(writes.into_iter().filter(|(is_stale, ..)| *is_stale).map(|(_, kind, body)| put(link, kind, body)))
+            .await?;
+        let attributes = json!({"verb": "get", "group": MARKER, "resource": resource, "namespace": MARKER});
+        let review = json!({"spec": {"user": user, "resourceAttributes": attributes}});
+        until("a change to RBAC", async || review_allows(link, &review).await).await
+    }
+
+    pub(super) async fn before_admission(&mut self, link: &Link, method: &Method, target: &Target) -> Result<()> {
+        // Of the server's own plugins, none looks at the namespace of what is deleted.
+        let consulted = target.namespace.as_ref().filter(|_| method != Method::DELETE || self.has_policies);
+        if consulted.is_some_and(|namespace| self.stale_namespaces.contains(namespace))
+            || self.stale_namespaces.len() > MAX_STALE_NAMESPACES
+        {
+            self.stale_namespaces.clear();
             self.pass_namespaces(link).await?;
         }
         let is_policy = target.is(&POLICY) || target.is(&POLICY_BINDING);
@@ -118,11 +142,9 @@ impl Barriers {
         let rule =
             json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"]});
         let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "false", "message": mark}]});
-        put(link, &POLICY, json!({"spec": policy})).await?;
+        apply(link, &POLICY, json!({"spec": policy})).await?;
         let selector = json!({"objectSelector": {"matchLabels": {MARKER: mark}}});
-        put(
-            link,
-            &POLICY_BINDING,
+        apply( link, &POLICY_BINDING,
             json!({"spec": {"policyName": MARKER, "validationActions": ["Warn"], "matchResources": selector}}),
         )
         .await?;

@@ -88,7 +88,7 @@ impl Server {
     }
 
     async fn change(&mut self, method: Method, target: &Target, path: &str, body: &Value) -> Result<Answer> {
-        self.before_admission(target).await?;
+        self.before_admission(&method, target).await?;
         let answer = timed(&mut self.round_trips.reset, self.link.write(method.clone(), path, body)).await?;
         self.note(target, Written::of(&answer, method == Method::DELETE)).await?;
         Ok(answer)
@@ -109,6 +109,9 @@ impl Server {
                     .change(Method::PATCH, target, &path, &json!({"metadata": {"finalizers": null}}))
                     .await?
                     .message();
+                if self.get(target).await?.is_null() {
+                    return Ok(());
+                }
             }
             if !is_terminating(&current) || !target.is(&NAMESPACE) {
                 let options = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});

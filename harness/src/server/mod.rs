@@ -12,6 +12,7 @@ mod view;
 
 use std::sync::Arc;
 
+use http::Method;
 use serde_json::Value;
 
 use self::barrier::Barriers;
@@ -77,13 +78,12 @@ impl Server {
             let original = if self.trial.knows(object) { Arc::default() } else { self.get(object).await? };
             self.trial.touch(object, original);
         }
-        self.before_admission(target).await?;
         Ok(changed)
     }
 
     /// Waits until admission has seen every write so far that bears on `target`.
-    pub(crate) async fn before_admission(&mut self, target: &Target) -> Result<()> {
-        timed(&mut self.round_trips.barriers, self.barriers.before_admission(&self.link, target)).await
+    pub(crate) async fn before_admission(&mut self, method: &Method, target: &Target) -> Result<()> {
+        timed(&mut self.round_trips.barriers, self.barriers.before_admission(&self.link, method, target)).await
     }
 
     /// Takes note of a write that the server answered.
@@ -137,12 +137,25 @@ impl<'a> Written<'a> {
         let object = &answer.body;
         match answer.status {
             400..500 => Self::Nothing,
-            200..300 if json::is_terminating(object) && json::finalizers(object).is_empty() => Self::Unknown,
             200..300 if is_delete && object["kind"] == "Status" => Self::Gone,
-            200..300 if json::is_terminating(object) || (!is_delete && !json::uid(object).is_empty()) => {
-                Self::Object(object)
-            }
+            200..300 if json::uid(object).is_empty() => Self::Unknown,
+            200..300 => match (json::is_terminating(object), is_delete) {
+                (true, _) if is_held(object) => Self::Object(object),
+                // A namespace outlasts its first DELETE even then, and a Pod does not.
+                (true, true) => Self::Unknown,
+                // The update that lets an object go removes it, and some kinds answer a DELETE with what it was.
+                (true, false) | (false, true) => Self::Gone,
+                (false, false) => Self::Object(object),
+            },
             _ => Self::Unknown,
         }
     }
+}
+
+/// Whether a finalizer or a grace period keeps an object that is being deleted.
+fn is_held(object: &Value) -> bool {
+    let is_namespace = object["apiVersion"] == "v1" && object["kind"] == known::NAMESPACE.name;
+    !json::finalizers(object).is_empty()
+        || object["metadata"]["deletionGracePeriodSeconds"].as_i64().is_some_and(|seconds| seconds != 0)
+        || (is_namespace && !json::items(&object["spec"]["finalizers"]).is_empty())
 }

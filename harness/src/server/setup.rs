@@ -1,6 +1,7 @@
 //! Brings the cluster to a scenario's set-up, and back from it.
 
 use applyrace_scenarios::Manifest;
+use http::Method;
 use serde_json::{Value, json};
 
 use super::journal::{Journal, rank};
@@ -30,6 +31,7 @@ impl Server {
             let object = self.with_owner_uids(target, manifest, kinds).await?;
             let manager = manifest.manager.as_deref().unwrap_or(MANAGER);
             self.before_write(target).await?;
+            self.before_admission(&Method::PATCH, target).await?;
             let mut answer = self.link.apply_as(manager, &target.path(), &object).await?;
             if answer.is_success()
                 && !json::includes(&answer.body["status"], &object["status"])

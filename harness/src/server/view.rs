@@ -1,4 +1,4 @@
-//! What the server holds, asked once and kept until a write changes it.
+//! What the server holds, asked once and then kept up to date from the answers to writes.
 //!
 //! Every write passes through the gate, and no controller runs, so the server changes nothing unseen.
 
@@ -28,18 +28,17 @@ impl View {
         if known::rbac().contains(&&target.kind) {
             self.reviews.clear();
         }
-        if target.name.is_none() {
-            self.objects.retain(|known, _| known.kind != target.kind);
-            return;
-        }
-        for stale in [target, &Target::all(&target.kind, target.namespace.as_deref()), &Target::all(&target.kind, None)]
-        {
-            self.objects.remove(stale);
-        }
-        match effect {
-            Written::Object(object) => drop(self.objects.insert(target.clone(), Arc::new(object.clone()))),
-            Written::Gone => drop(self.objects.insert(target.clone(), Arc::default())),
-            Written::Nothing | Written::Unknown => {}
+        let now = match effect {
+            Written::Object(object) if target.name.is_some() => object,
+            Written::Gone if target.name.is_some() => &Value::Null,
+            _ => return self.objects.retain(|known, _| !known.covers(target) && !target.covers(known)),
+        };
+        self.objects.insert(target.clone(), Arc::new(now.clone()));
+        for set in [target.namespace.as_deref(), None].map(|namespace| Target::all(&target.kind, namespace)) {
+            let Some(Value::Array(members)) = self.objects.get_mut(&set).map(Arc::make_mut) else { continue };
+            members.retain(|member| Target::of(&target.kind, member) != *target);
+            members.extend(Some(now).filter(|object| !object.is_null() && !is_marker(object)).cloned());
+            members.sort_by_cached_key(storage_key);
         }
     }
 
@@ -53,11 +52,24 @@ impl View {
     }
 }
 
+fn is_marker(object: &Value) -> bool {
+    text(&object["metadata"]["name"]).starts_with(MARKER)
+}
+
+/// The server lists objects in the order of this.
+fn storage_key(object: &Value) -> String {
+    format!("{}/{}", text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"]))
+}
+
 impl Server {
     /// The object or `null`; for a set, an array of its members.
     pub(crate) async fn get(&mut self, target: &Target) -> Result<Arc<Value>> {
         // Written in one version, an object may be asked for in another.
-        let fits = |known: &&Arc<Value>| !known.is_object() || known["apiVersion"] == target.kind.api_version();
+        let is_in_version = |object: &Value| object.is_null() || object["apiVersion"] == target.kind.api_version();
+        let fits = |known: &&Arc<Value>| match &***known {
+            Value::Array(members) => members.iter().all(is_in_version),
+            object => is_in_version(object),
+        };
         if let Some(known) = self.view.objects.get(target).filter(fits) {
             return Ok(known.clone());
         }
@@ -69,8 +81,12 @@ impl Server {
             (_, Some(_)) => answer.expect_success()?,
             (_, None) => {
                 let list = answer.expect_success()?;
-                let is_marker = |object: &Value| text(&object["metadata"]["name"]).starts_with(MARKER);
-                items(&list["items"]).iter().filter(|object| !is_marker(object)).cloned().collect()
+                // The members of a built-in kind's list do not say what they are.
+                let members = items(&list["items"]).iter().filter(|object| !is_marker(object));
+                let mut members: Vec<Value> =
+                    members.map(|object| Target::of(&target.kind, object).manifest(object.clone())).collect();
+                members.sort_by_cached_key(storage_key);
+                members.into()
             }
         };
         Ok(self.view.objects.entry(target.clone()).insert_entry(Arc::new(found)).get().clone())
