@@ -17,6 +17,7 @@ mod story;
 pub mod terminal;
 mod turns;
 mod words;
+mod wrap;
 
 use std::path::Path;
 

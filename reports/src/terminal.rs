@@ -7,6 +7,7 @@ use console::{Style, measure_text_width, pad_str};
 
 pub use crate::story::steps;
 use crate::words::{Footnotes, RATE_WARNING};
+pub use crate::wrap::wrap;
 use crate::{Report, Row, cost, story, turns};
 
 /// Users' text cannot move the cursor or start a line of its own.

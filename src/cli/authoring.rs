@@ -8,25 +8,25 @@ use applyrace_reports::terminal::{columns, plain};
 use applyrace_scenarios::{Origin, Scenario, Settings, Strategy, json_schema, template};
 
 use super::exit::{Exit, Failure};
-use super::output::print;
+use super::output::{print, show};
 use super::selection;
 
 pub(super) fn list(names: &[String]) -> Result<Exit, Failure> {
     for scenario in selection::scenarios(names)? {
         let strategies = scenario.strategies(&Settings::new())?;
         let Some(Strategy { plan, .. }) = strategies.first() else { continue };
-        print(&format!("{}   {}\n", plan.name, plain(&plan.title)));
+        show(&format!("{}   {}\n", plan.name, plain(&plan.title)));
         if !names.is_empty() {
             let report = plan.report.iter().flat_map(|report| [["report", &report.source], ["", &report.summary]]);
             let assumes = plan.assumes.iter().map(|assumed| ["assumes", assumed]);
             let params = plan.params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>();
             let lines = report.chain(assumes).chain(params.iter().map(|param| ["parameter", param]));
-            print(&format!("{}\n", columns("  ", &lines.map(|cells| cells.map(plain).to_vec()).collect::<Vec<_>>())));
+            show(&format!("{}\n", columns("  ", &lines.map(|cells| cells.map(plain).to_vec()).collect::<Vec<_>>())));
         }
         let line = |strategy: &Strategy| {
             vec![strategy.name.clone(), strategy.plan.expect.to_string(), plain(&strategy.plan.summary)]
         };
-        print(&format!("{}\n", columns("  ", &strategies.iter().map(line).collect::<Vec<_>>())));
+        show(&format!("{}\n", columns("  ", &strategies.iter().map(line).collect::<Vec<_>>())));
     }
     Ok(Exit::Success)
 }

@@ -1,10 +1,11 @@
 //! Results go to standard output. Progress goes to standard error: live on a terminal, and plain lines otherwise.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
 use applyrace_k3s::{Download, DownloadStage, Programs};
+use applyrace_reports::terminal;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::exit::Failure;
@@ -14,6 +15,14 @@ static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 /// A reader that has gone, as `head` does, is no error.
 pub(super) fn print(text: &str) {
     BARS.suspend(|| std::io::stdout().write_all(text.as_bytes()).ok());
+}
+
+/// Prints what is for people to read. On a terminal, long lines are wrapped.
+pub(super) fn show(text: &str) {
+    match console::Term::stdout().size_checked().filter(|_| std::io::stdout().is_terminal()) {
+        Some((_, width)) => print(&terminal::wrap(text, width.into())),
+        None => print(text),
+    }
 }
 
 pub(super) fn note(line: &str) {

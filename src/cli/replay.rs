@@ -9,7 +9,7 @@ use applyrace_scenarios::Origin;
 use super::arguments::Replay;
 use super::exit::{Exit, Failure};
 use super::interrupt::{Interrupt, runtime};
-use super::output::{print, spinner};
+use super::output::{show, spinner};
 use super::workers;
 
 pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
@@ -26,7 +26,7 @@ pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
         drop(starting);
         let mut exits = Vec::new();
         for (path, subject, schedule) in &corpus {
-            print(&format!(
+            show(&format!(
                 "{}\n",
                 plain(&if corpus.len() == 1 { schedule.title() } else { path.display().to_string() })
             ));
@@ -36,7 +36,7 @@ pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
         harness.stop().await;
         if corpus.len() > 1 {
             let same = exits.iter().filter(|exit| **exit == Exit::Success).count();
-            print(&format!("\n{same} of {} schedules ended as saved.\n", corpus.len()));
+            show(&format!("\n{same} of {} schedules ended as saved.\n", corpus.len()));
         }
         Ok(exits.into_iter().max().unwrap_or(Exit::Success))
     })
@@ -83,13 +83,13 @@ async fn follow(
                     } else {
                         format!("Not as saved: then {saved}, and now {now}.")
                     };
-                    print(&format!("{}{}\n", terminal::steps(&explanation, |_| true), plain(&ending)));
+                    show(&format!("{}{}\n", terminal::steps(&explanation, |_| true), plain(&ending)));
                 }
                 *count += 1;
             }
             Replayed::Diverged(why) => {
                 if diverged == 0 {
-                    print(&format!(
+                    show(&format!(
                         "Diverged: {}.\nIf the scenario or the tool has changed, a new run finds a new schedule.\n",
                         plain(&why)
                     ));
@@ -98,7 +98,7 @@ async fn follow(
             }
         }
     }
-    print(&format!("{same} of {times} ended as saved, {other} otherwise, and {diverged} diverged.\n"));
+    show(&format!("{same} of {times} ended as saved, {other} otherwise, and {diverged} diverged.\n"));
     Ok(match (diverged, other) {
         (0, 0) => Exit::Success,
         (0, _) => Exit::Unexpected,

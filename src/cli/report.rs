@@ -7,7 +7,7 @@ use applyrace_scenarios::Verdict;
 use clap::Args;
 
 use super::exit::{Exit, Failure};
-use super::output::{print, save};
+use super::output::{show, save};
 
 #[derive(Args)]
 pub(super) struct ReportArguments {
@@ -39,8 +39,8 @@ pub(super) fn report(ReportArguments { folders, baseline, out }: &ReportArgument
 
     schedules.into_files().try_for_each(|(name, content)| save(&out.join(name), &content))?;
     formats(&report, out).iter().try_for_each(|(name, content)| save(&out.join(name), content))?;
-    print(&terminal::overview(&report));
-    print(&format!("The report is in {}.\n", terminal::plain(&out.to_string_lossy())));
+    show(&terminal::overview(&report));
+    show(&format!("The report is in {}.\n", terminal::plain(&out.to_string_lossy())));
     Ok(exit(&report))
 }
 

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::arguments::Run;
 use super::exit::{Exit, Failure};
-use super::output::print;
+use super::output::show;
 use super::selection;
 use super::workers::Work;
 
@@ -63,11 +63,11 @@ fn digest(subjects: &[Subject], options: &Options) -> String {
 }
 
 pub(super) fn judge(work: &Work<'_>) -> Result<Exit, Failure> {
-    print(&format!("seed {}\n", work.options.seed));
+    show(&format!("seed {}\n", work.options.seed));
     let (report, failure) = work.judge()?;
     if report.results.iter().any(|row| row.trials > 0) {
-        print(&format!("\n{}", terminal::report(&report, work.out)));
-        print(&format!("Seed {}. The report is in {}.\n", report.seed, terminal::plain(&work.out.to_string_lossy())));
+        show(&format!("\n{}", terminal::report(&report, work.out)));
+        show(&format!("Seed {}. The report is in {}.\n", report.seed, terminal::plain(&work.out.to_string_lossy())));
     }
     failure.map_or(Ok(Exit::of(&report)), Err)
 }

@@ -1,0 +1,48 @@
+//! Fits a terminal's lines to its width.
+
+use console::measure_text_width;
+use textwrap::{Options, WordSplitter};
+
+/// With less room than this, a table's last cell goes on under the start of its line.
+const NARROWEST_CELL: usize = 30;
+const HANG: usize = 4;
+
+/// Breaks lines at spaces. A command stays on one line, so that it can be copied.
+pub fn wrap(text: &str, width: usize) -> String {
+    let fit = |line: &str| {
+        if measure_text_width(line) <= width || line.trim_start().starts_with("applyrace ") {
+            return line.to_owned();
+        }
+        let indent = " ".repeat(hanging_indent(line, width));
+        let options = Options::new(width).subsequent_indent(&indent);
+        textwrap::fill(line, options.break_words(false).word_splitter(WordSplitter::NoHyphenation))
+    };
+    text.split('\n').map(fit).collect::<Vec<_>>().join("\n")
+}
+
+fn hanging_indent(line: &str, width: usize) -> usize {
+    let margin = line.len() - line.trim_start().len();
+    let last_cell = line.rfind("  ").filter(|&gap| gap >= margin).map(|gap| measure_text_width(&line[..gap + 2]));
+    last_cell.filter(|column| column + NARROWEST_CELL <= width).unwrap_or(margin + HANG)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_last_cell_goes_on_in_its_column_if_there_is_room() {
+        let line = "  a  \u{1b}[31mFLAKY\u{1b}[0m  loud, stuck: a second apply does not mend it\n";
+        let start = "  a  \u{1b}[31mFLAKY\u{1b}[0m  loud, stuck: a second apply";
+        assert_eq!(wrap(line, 42), format!("{start}\n            does not mend it\n"));
+        assert_eq!(wrap(line, 41), format!("{start}\n      does not mend it\n"));
+        assert_eq!(wrap(line, 56), line);
+    }
+
+    #[test]
+    fn commands_and_names_are_never_broken() {
+        let command = "  applyrace replay 'my report/schedules/a.json'\n";
+        assert_eq!(wrap(command, 20), command);
+        assert_eq!(wrap("writes kube-system/aws-auth", 10), "writes\n    kube-system/aws-auth");
+    }
+}
