@@ -103,10 +103,11 @@ fn trials(criterion: &mut Criterion) {
 
     let three = [("writers".to_owned(), "3".to_owned())].into();
     let writers = subject("aws-auth-writers", "read-modify-write", &three, Engine::Native);
-    lines.extend(bench.measure(criterion, "three writers", &writers, Probe::Search).map(|mean| mean.line("the search")));
+    lines
+        .extend(bench.measure(criterion, "three writers", &writers, Probe::Search).map(|mean| mean.line("the search")));
 
-    let [native, real] =
-        [Engine::Native, Engine::Tofu].map(|engine| subject("aws-auth-migration", "parallel", &Settings::new(), engine));
+    let [native, real] = [Engine::Native, Engine::Tofu]
+        .map(|engine| subject("aws-auth-migration", "parallel", &Settings::new(), engine));
     let probes = [
         ("native", &native, Probe::Trial),
         ("tofu", &real, Probe::Trial),

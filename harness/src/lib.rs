@@ -28,5 +28,5 @@ pub use explore::{Options, Progress, Search};
 pub use harness::{Harness, Judgement, Replayed, validate};
 pub use measure::{Probe, Timing};
 pub use schedule::Schedule;
-pub use subject::Subject;
 pub use server::RoundTrips;
+pub use subject::Subject;

@@ -35,7 +35,12 @@ struct Staged {
 }
 
 impl Staged {
-    fn runner<'a>(&'a self, server: &'a mut Server, client: &'a kube::Client, redactor: &'a mut Redactor) -> Runner<'a> {
+    fn runner<'a>(
+        &'a self,
+        server: &'a mut Server,
+        client: &'a kube::Client,
+        redactor: &'a mut Redactor,
+    ) -> Runner<'a> {
         let Self { subject, stage, workshop, caveats } = self;
         Runner { subject, stage, workshop: workshop.as_ref(), caveats, server, client, redactor }
     }

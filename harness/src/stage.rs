@@ -40,8 +40,7 @@ impl Stage {
         });
         for definition in manifests.iter().map(|manifest| manifest.object.clone()).chain(bodies) {
             let Some(stored) = Kind::of_definition(&definition) else { continue };
-            let served =
-                items(&definition["spec"]["versions"]).iter().filter(|version| version["served"] == true);
+            let served = items(&definition["spec"]["versions"]).iter().filter(|version| version["served"] == true);
             for version in
                 [stored.version.as_str()].into_iter().chain(served.filter_map(|version| version["name"].as_str()))
             {

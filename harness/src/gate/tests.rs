@@ -70,8 +70,8 @@ async fn the_view_and_admission_keep_up_with_random_writes() {
     let (mut removed, mut namespace_states) = (BTreeSet::new(), BTreeSet::new());
     for _ in 0..WRITES {
         let (kind, body) = kinds.choose(&mut rng).unwrap();
-        // ConfigMaps live in the namespaces that come and go.
-        let namespace = if *kind == *CONFIG_MAP { NAMES.choose(&mut rng).unwrap() } else { "default" };
+        // ConfigMaps live in the namespaces that come and go. In `default`, the server keeps a Service of its own.
+        let namespace = if *kind == *CONFIG_MAP { NAMES.choose(&mut rng).unwrap() } else { "kube-public" };
         let target = Target::one(kind, Some(namespace), NAMES.choose(&mut rng).unwrap());
         let request = Request::parse(&random_write(&mut rng, &target, body), &server.kinds).unwrap();
         let (before, home) = (server.get(&target).await.unwrap(), crate::server::known::namespace(namespace));
@@ -87,7 +87,13 @@ async fn the_view_and_admission_keep_up_with_random_writes() {
             removed.insert((kind.name.clone(), request.verb == applyrace_scenarios::format::Verb::Delete));
         }
         if let (Reply::Answer(answer), true) = (landed.reply, request.raw.method() == "POST" && before.is_null()) {
-            let wanted = if home.is_null() { 404 } else if is_terminating(&home) { 403 } else { 201 };
+            let wanted = if home.is_null() {
+                404
+            } else if is_terminating(&home) {
+                403
+            } else {
+                201
+            };
             assert_eq!(answer.status, wanted, "{write}");
             namespace_states.insert(wanted);
         }

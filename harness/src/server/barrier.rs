@@ -94,8 +94,10 @@ impl Barriers {
         let role_ref = json!({"apiGroup": role.group, "kind": role.name, "name": MARKER});
         let subjects = json!({"roleRef": role_ref, "subjects": [{"kind": "User", "name": user}]});
         let writes = [(role_is_stale, role, rules), (binding_is_stale, binding, subjects)];
-        try_join_all(writes.into_iter().filter(|(is_stale, ..)| *is_stale).map(|(_, kind, body)| put(link, kind, body)))
-            .await?;
+        try_join_all(
+            writes.into_iter().filter(|(is_stale, ..)| *is_stale).map(|(_, kind, body)| put(link, kind, body)),
+        )
+        .await?;
         let attributes = json!({"verb": "get", "group": MARKER, "resource": resource, "namespace": MARKER});
         let review = json!({"spec": {"user": user, "resourceAttributes": attributes}});
         until("a change to RBAC", async || review_allows(link, &review).await).await
@@ -144,7 +146,9 @@ impl Barriers {
         let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "false", "message": mark}]});
         apply(link, &POLICY, json!({"spec": policy})).await?;
         let selector = json!({"objectSelector": {"matchLabels": {MARKER: mark}}});
-        apply( link, &POLICY_BINDING,
+        apply(
+            link,
+            &POLICY_BINDING,
             json!({"spec": {"policyName": MARKER, "validationActions": ["Warn"], "matchResources": selector}}),
         )
         .await?;
