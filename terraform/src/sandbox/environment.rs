@@ -18,6 +18,8 @@ pub fn isolate(command: &mut Command, home: &Path) {
     command.env("HOME", home).env("TMPDIR", home).env("CHECKPOINT_DISABLE", "1");
     // Cloud SDKs that find no credential ask the machine's metadata service, unless told this.
     command.env("AWS_EC2_METADATA_DISABLED", "true").env("GOOGLE_APPLICATION_CREDENTIALS", "/dev/null");
+    // The tools are short-lived Go programs, and collecting less often saves a sixth of a trial of OpenTofu.
+    command.env("GOGC", "400");
 }
 
 pub(super) fn allow_downloads(command: &mut Command) {

@@ -116,9 +116,8 @@ impl WorkingCopy {
             .env("TF_CLI_CONFIG_FILE", self.cli_config())
             .env("TF_INPUT", "0")
             .env("TF_IN_AUTOMATION", "1")
-            // These two save start-up time. The plugins' sockets are in a private folder.
-            .env("TF_DISABLE_PLUGIN_TLS", "1")
-            .env("GOGC", "400");
+            // It saves start-up time. The plugins' sockets are in a private folder.
+            .env("TF_DISABLE_PLUGIN_TLS", "1");
         command
     }
 
