@@ -3,7 +3,7 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: applyrace
+  generateName: applyrace-
 spec:
   completionMode: Indexed
   completions: 4 # the same as SHARDS below
@@ -34,11 +34,14 @@ spec:
             - |
               # The index counts from 0, and shards from 1.
               shard=$((JOB_COMPLETION_INDEX + 1))
-              exec applyrace run --offline --seed "$SEED" --shard "$shard/$SHARDS" \
-                --time-budget 20m --out "/results/$SEED/shard-$shard"
+              # The Job's name is new for each run, and the same in every shard.
+              seed=$(printf %s "$JOB" | cksum | cut -d ' ' -f 1)
+              exec applyrace run --offline --seed "$seed" --shard "$shard/$SHARDS" \
+                --time-budget 20m --out "/results/$JOB/shard-$shard"
           env:
             - {name: SHARDS, value: "4"}
-            - {name: SEED, value: "1"} # one for all shards; change it for each run
+            - name: JOB
+              valueFrom: {fieldRef: {fieldPath: "metadata.labels['batch.kubernetes.io/job-name']"}}
           resources:
             requests: {cpu: "1", memory: 2Gi}
             limits: {memory: 2Gi}

@@ -34,28 +34,38 @@ async fn a_real_api_server_accepts_the_job_and_refuses_broken_copies() {
         assert!(refusal.contains(complaint), "{refusal}");
     }
     create(&cluster, "/api/v1/namespaces/nightly/persistentvolumeclaims", CLAIM).await.unwrap();
+    // It can be started again while the last one is still there.
+    create(&cluster, jobs, JOB).await.unwrap();
     let job = create(&cluster, jobs, JOB).await.unwrap();
+    let labels = &job["spec"]["template"]["metadata"]["labels"];
+    let label = JOB.split("metadata.labels['").nth(1).unwrap().split('\'').next().unwrap();
+    assert_eq!(labels[label], job["metadata"]["name"]);
     let pod = json!({ "metadata": { "name": "shard" }, "spec": job["spec"]["template"]["spec"] });
     create(&cluster, "/api/v1/namespaces/nightly/pods", &pod.to_string()).await.unwrap();
     cluster.stop().await;
 }
 
 #[test]
-fn the_jobs_indexes_cover_every_shard() {
+fn the_jobs_indexes_cover_every_shard_of_one_seed_and_each_job_has_its_own() {
     let job: Value = serde_saphyr::from_str(JOB).unwrap();
     let (count, container) =
         (job["spec"]["completions"].as_u64().unwrap(), &job["spec"]["template"]["spec"]["containers"][0]);
     let words = |field: &str| container[field].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
     let command: Vec<&str> = words("command").chain(words("args")).collect();
-    let variables = container["env"].as_array().unwrap().iter();
-    let variables: Vec<_> = variables.map(|it| (it["name"].as_str().unwrap(), it["value"].as_str().unwrap())).collect();
     let folder = Folder::new();
     symlink("/bin/echo", folder.path("applyrace")).unwrap();
-    for (index, shard) in (0..count).zip(1..) {
+    let seed_of = |name: &str, index: u64| {
         let mut pod = Command::new(command[0]);
-        pod.args(&command[1..]).envs(variables.clone()).env("JOB_COMPLETION_INDEX", index.to_string());
-        let arguments = String::from_utf8(pod.env("PATH", folder.path("")).output().unwrap().stdout).unwrap();
+        for variable in container["env"].as_array().unwrap() {
+            pod.env(variable["name"].as_str().unwrap(), variable["value"].as_str().unwrap_or(name));
+        }
+        pod.args(&command[1..]).env("JOB_COMPLETION_INDEX", index.to_string());
+        pod.env("PATH", format!("{}:/usr/bin:/bin", folder.path("").display()));
+        let (arguments, shard) = (String::from_utf8(pod.output().unwrap().stdout).unwrap(), index + 1);
         assert!(arguments.contains(&format!("--shard {shard}/{count} ")), "{arguments}");
-        assert!(arguments.ends_with(&format!("/shard-{shard}\n")), "{arguments}");
-    }
+        assert!(arguments.ends_with(&format!("/{name}/shard-{shard}\n")), "{arguments}");
+        arguments.split(' ').skip_while(|word| *word != "--seed").nth(1).unwrap().parse::<u64>().unwrap()
+    };
+    assert!((0..count).all(|index| seed_of("applyrace-a", index) == seed_of("applyrace-a", 0)));
+    assert_ne!(seed_of("applyrace-a", 0), seed_of("applyrace-b", 0));
 }
