@@ -39,6 +39,9 @@ pub struct Comparison {
     pub unchanged: usize,
     /// The others, the gravest kind first.
     pub changes: Vec<Change>,
+    /// The last verdict of each row that has none now, for when this report is the baseline.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remembered: Vec<Row>,
 }
 
 /// A row that is not as it was in the baseline.
@@ -68,12 +71,14 @@ pub struct Change {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeKind {
-    /// Its verdict is worse, or its failure has become silent or stuck.
+    /// Its verdict is worse, its failure has become silent or stuck, or its outage longer.
     Worse,
     /// Only the baseline has it.
     Missing,
     /// It has no verdict to compare.
     Inconclusive,
+    /// It still ends right, but is no longer exhaustive or has a new caveat.
+    Weaker,
     /// The reverse of worse.
     Better,
     /// The baseline has no verdict on it.
@@ -84,6 +89,14 @@ impl Report {
     /// How it differs from its baseline, if it was given one.
     pub fn comparison(&self) -> Option<&Comparison> {
         self.merged.as_ref()?.baseline.as_ref()
+    }
+
+    pub(crate) fn has_several_clusters(&self) -> bool {
+        self.results.iter().any(|row| row.cluster.is_some())
+    }
+
+    pub(crate) fn cluster_of<'a>(&'a self, row: &'a Row) -> &'a ClusterInfo {
+        row.cluster.as_ref().unwrap_or(&self.cluster)
     }
 }
 
@@ -129,6 +142,7 @@ impl fmt::Display for ChangeKind {
             Self::Worse => "worse",
             Self::Missing => "missing",
             Self::Inconclusive => "inconclusive",
+            Self::Weaker => "weaker",
             Self::Better => "better",
             Self::New => "new",
         })

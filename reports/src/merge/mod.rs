@@ -37,7 +37,7 @@ pub(crate) fn rank(verdict: Verdict) -> u8 {
 }
 
 /// The worst finding is the greatest. Of two that are as bad, it is the one with more behind it.
-pub(crate) fn gravity(row: &Row) -> impl Ord + use<> {
+fn gravity(row: &Row) -> impl Ord + use<> {
     (rank(row.verdict), row.silent, row.recovery, row.is_surprise(), row.exhaustive, row.trials)
 }
 

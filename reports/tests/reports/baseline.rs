@@ -1,10 +1,12 @@
 //! What counts as worse.
 
-use applyrace_reports::ChangeKind::{self, Better, Missing, New, Worse};
+use applyrace_reports::ChangeKind::{self, Better, Missing, New, Weaker, Worse};
 use applyrace_reports::{Recovery, Report, Row, compare, merge};
-use applyrace_scenarios::Verdict::{Degraded, Fails, Flaky, Inconclusive, Survives};
+use applyrace_scenarios::Verdict::{self, Degraded, Fails, Flaky, Inconclusive, Survives};
 
-use crate::{assert_shown, file, report, row, unpassed};
+use serde_json::json;
+
+use crate::{assert_shown, file, from, report, row, unpassed};
 
 fn kinds(before: &Report, now: &Report) -> Vec<ChangeKind> {
     compare(now, before).changes.iter().map(|change| change.kind).collect()
@@ -16,6 +18,11 @@ fn each_change_of_a_row_has_its_kind() {
     let sampled = |row| Row { exhaustive: false, ..row };
     let silent = || Row { silent: true, ..a(Flaky) };
     let recovering = |recovery| Row { recovery: Some(recovery), ..a(Flaky) };
+    let out_for = |length: Option<&str>| {
+        let outages = json!([{ "invariant": "access", "from_step": 1, "to_step": 2, "length": length }]);
+        let explanation = json!({ "broken": [], "errors": [], "outages": outages, "causes": [], "steps": [] });
+        Row { explanation: Some(from(explanation)), ..a(Degraded) }
+    };
     let unjudged = || Row { expected: Survives, ..a(Inconclusive) };
     for (before, now, kind) in [
         (a(Survives), a(Survives), None),
@@ -25,6 +32,15 @@ fn each_change_of_a_row_has_its_kind() {
         (a(Flaky), silent(), Some(Worse)),
         (sampled(a(Flaky)), silent(), None),
         (recovering(Recovery::Reapply), recovering(Recovery::Stuck), Some(Worse)),
+        (Row { silent: true, ..recovering(Recovery::Reapply) }, recovering(Recovery::Stuck), Some(Worse)),
+        (a(Fails), silent(), Some(Worse)),
+        (silent(), a(Degraded), Some(Better)),
+        (out_for(Some("0s")), out_for(Some("2h")), Some(Worse)),
+        (out_for(Some("2h")), out_for(None), Some(Worse)),
+        (out_for(Some("2h")), out_for(Some("1m")), Some(Better)),
+        (a(Survives), sampled(a(Survives)), Some(Weaker)),
+        (a(Survives), Row { caveats: vec!["the rule never came into play".into()], ..a(Survives) }, Some(Weaker)),
+        (sampled(a(Survives)), a(Survives), None),
         (a(Fails), unjudged(), Some(ChangeKind::Inconclusive)),
         (unjudged(), unjudged(), Some(ChangeKind::Inconclusive)),
         (unjudged(), a(Degraded), Some(Worse)),
@@ -46,6 +62,63 @@ fn an_upgrade_is_compared_but_one_cluster_of_several_stands_for_no_other() {
     let both = merge(&[on("v1", Survives), on("v2", Flaky)]).report;
     assert_eq!(kinds(&both, &on("v1", Flaky)), [Worse, Missing]);
     assert_eq!(kinds(&on("v2", Flaky), &both), [New]);
+}
+
+fn on_clusters(clusters: &[(&str, &str, Verdict)]) -> Report {
+    let run = |&(kind, version, verdict): &(&str, &str, Verdict)| Report {
+        cluster: from(json!({ "kind": kind, "version": version })),
+        ..report(vec![row("a", verdict)])
+    };
+    merge(&clusters.iter().map(run).collect::<Vec<_>>()).report
+}
+
+/// The changes of each night after the first, against the night before as it was saved.
+fn nights(reports: impl IntoIterator<Item = Report>) -> Vec<Vec<ChangeKind>> {
+    let mut reports = reports.into_iter();
+    let mut baseline = reports.next().unwrap();
+    let night = |run| {
+        let mut tonight = merge(&[run]).report;
+        let changes = kinds(&baseline, &tonight);
+        tonight.merged.as_mut().unwrap().baseline = Some(compare(&tonight, &baseline));
+        baseline = serde_json::from_str(&tonight.to_json()).unwrap();
+        changes
+    };
+    reports.map(night).collect()
+}
+
+#[test]
+fn an_upgraded_cluster_among_several_is_compared_with_the_one_that_it_replaced() {
+    let before = [("k3s", "v1.32.1", Flaky), ("k3s", "v1.33.1", Survives), ("local", "v1.34.3", Survives)];
+    let patched = [("k3s", "v1.33.2", Flaky), ("k3s", "v1.32.2", Flaky), ("local", "v1.35.0", Degraded)];
+    let changes = compare(&on_clusters(&patched), &on_clusters(&before)).changes;
+    let changes: Vec<String> = changes.iter().map(ToString::to_string).collect();
+    assert_eq!(changes.len(), 2, "{changes:?}");
+    assert!(changes[0].starts_with("worse: s a (k3s v1.33.2) was SURVIVES (all 2 orders) on k3s v1.33.1,"));
+    assert!(changes[1].starts_with("worse: s a (local v1.35.0) was SURVIVES (all 2 orders) on local v1.34.3,"));
+    let moved = [("k3s", "v1.32.1", Flaky), ("k3s", "v1.33.1", Survives), ("k3s", "v1.34.3", Survives)];
+    assert_eq!(kinds(&on_clusters(&before), &on_clusters(&moved)), [Missing, New]);
+}
+
+#[test]
+fn nights_without_a_verdict_hide_no_regression() {
+    let night = |verdict: Option<Verdict>| {
+        let own = verdict.map(|verdict| Row { expected: Flaky, ..row("a", verdict) });
+        report(own.into_iter().chain([row("other", Survives)]).collect())
+    };
+    let verdicts = [Some(Survives), None, None, Some(Inconclusive), Some(Inconclusive), None, Some(Flaky), Some(Flaky)];
+    let doubt = || vec![ChangeKind::Inconclusive];
+    assert_eq!(
+        nights(verdicts.map(night)),
+        [vec![Missing], vec![], doubt(), doubt(), vec![Missing], vec![Worse], vec![]]
+    );
+}
+
+#[test]
+fn clusters_that_did_not_start_for_a_night_are_compared_with_the_night_before_that() {
+    let local = ("local", "v1.34.3", Survives);
+    let up = |verdict| on_clusters(&[local, ("k3s", "v1.32.1", verdict), ("k3s", "v1.33.1", verdict)]);
+    let down = on_clusters(&[local, ("k3s", "", Inconclusive)]);
+    assert_eq!(nights([up(Survives), down, up(Flaky)]), [[Missing, ChangeKind::Inconclusive], [Worse, Worse]]);
 }
 
 #[test]
