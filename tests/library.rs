@@ -197,6 +197,7 @@ fn docker_k3s_gives_the_same_verdicts() {
     let names = ["aws-auth-migration", "early-policy-deletion", "expired-token"];
     let report = run_published(&names, &["--seed", "1", "--cluster", "k3s", "--image", "applyrace-test-k3s:local"]);
     assert_eq!(report.0["cluster"]["kind"], "k3s");
+    assert_eq!(report.rows()[0]["image"], "applyrace-test-k3s:local");
 }
 
 #[test]

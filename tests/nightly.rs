@@ -3,6 +3,8 @@
 
 mod common;
 
+use std::time::{Duration, Instant};
+
 use common::Folder;
 
 const RUN: [&str; 5] = ["run", "aws-auth-swap", "lost-reply", "--seed", "5"];
@@ -19,24 +21,23 @@ fn two_workers_give_the_results_of_one_and_their_schedules_replay_as_a_corpus() 
     assert_eq!(one.0, two.0);
 
     let folder = two.1;
-    folder.run(&["replay", "applyrace-report"]).exits(0).says("6 of 6 schedules ended as saved");
     let saved = "applyrace-report/schedules/lost-reply.retry-create.json";
+    folder.write("applyrace-report/schedules/old.json", folder.read(saved).replace("retry-create", "removed"));
+    folder.run(&["replay", "applyrace-report"]).exits(0).says("6 of 6 schedules ended as saved");
     folder.write(saved, folder.read(saved).replace("\"error\": true", "\"error\": false"));
-    folder.run(&["replay", "applyrace-report/schedules"]).exits(1).says("5 of 6 schedules");
+    let ran = folder.run(&["replay", "applyrace-report/schedules"]).exits(2).says("old.json cannot be replayed");
+    ran.says("Not as saved").says("5 of 7 schedules");
 }
 
 #[test]
-fn a_time_budget_samples_on_after_the_search() {
+fn a_time_budget_samples_on_and_leaves_the_cost_to_the_usual_trials() {
     let folder = Folder::new();
-    folder
-        .run(&["run", "lost-reply", "--strategy", "retry-create", "--search", "exhaustive", "--time-budget", "20s"])
-        .exits(0);
-    let report = folder.report();
-    let row = &report.rows()[0];
-    assert_eq!(
-        (&row["exhaustive"], &row["orders"], &row["rates"][0]["sampler"]),
-        (&true.into(), &2.into(), &"rotation".into())
-    );
+    let run = ["run", "lost-reply", "--strategy", "retry-create", "--search", "random", "--trials", "3", "--seed", "1"];
+    let start = Instant::now();
+    folder.run(&[&run[..], &["--time-budget", "10s"]].concat()).exits(0);
+    // How many trials fit is up to the machine. That the run goes on is not.
+    assert!(start.elapsed() >= Duration::from_secs(10));
+    assert_eq!(folder.report().rows()[0]["cost"]["trials"], 3);
 }
 
 #[test]

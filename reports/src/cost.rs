@@ -96,13 +96,16 @@ pub(crate) fn cheapest(rows: &[Row]) -> Vec<Cheapest<'_>> {
 
 fn cheapest_of<'a>(rows: &[&'a Row]) -> Option<Cheapest<'a>> {
     let survivors: Vec<&Row> = rows.iter().copied().filter(|row| row.verdict == Verdict::Survives).collect();
-    let sampler = |row: &Row| row.rates.first().map(|rate| rate.sampler);
-    if survivors.len() == 1 {
+    let sampling = |row: &Row| (row.rates.first().map(|rate| rate.sampler), row.cost.map(|cost| cost.trials));
+    if rows.iter().any(|row| row.verdict == Verdict::Inconclusive) {
+        // It may be a survivor, and a cheaper one.
+        return None;
+    } else if survivors.len() == 1 {
         return Some(Cheapest { rows: survivors, by: "the only one" });
     }
-    // With a survivor unmeasured, or measured under another sampler, none can be called the cheapest.
+    // With a survivor unmeasured, or measured on other trials, none can be called the cheapest.
     let measured =
-        survivors.iter().map(|row| Some((*row, row.cost.filter(|_| sampler(row) == sampler(survivors[0]))?)));
+        survivors.iter().map(|row| Some((*row, row.cost.filter(|_| sampling(row) == sampling(survivors[0]))?)));
     let mut ranked: Vec<(&Row, Cost)> = measured.collect::<Option<_>>()?;
     ranked.sort_by(|(_, a), (_, b)| difference(a, b).map_or(Ordering::Equal, |(_, order)| order));
     let (_, least) = *ranked.first()?;

@@ -146,7 +146,7 @@ pub struct Row {
     /// One for each sampler used.
     #[serde(default)]
     pub rates: Vec<Rate>,
-    /// Over the trials of the first of `rates`.
+    /// Under the sampler of the first of `rates`.
     #[serde(default)]
     pub cost: Option<Cost>,
     /// How the worst order goes wrong.
@@ -158,6 +158,9 @@ pub struct Row {
     /// The seed of its run, in a report that merges several seeds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    /// The k3s image that it ran on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
 }
 
 impl Row {
@@ -204,6 +207,9 @@ pub struct Rate {
 /// What a strategy spends. Times are virtual.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cost {
+    /// How many of the sampler's first trials it is taken from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trials: Option<u64>,
     /// The mean number of applies.
     pub applies: f64,
     /// The mean number of the actors' requests.

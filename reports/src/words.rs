@@ -122,7 +122,9 @@ impl Row {
         let path = folder.join(self.counterexample.as_ref()?);
         let path = path.to_string_lossy();
         let dash = if path.starts_with('-') { "./" } else { "" };
-        Some(format!("applyrace replay {}", shlex::Quoter::new().allow_nul(true).quote(&format!("{dash}{path}")).ok()?))
+        let path = format!("{dash}{path}");
+        let image = self.image.iter().flat_map(|image| ["--image", image]);
+        shlex::Quoter::new().allow_nul(true).join(["applyrace", "replay", &path].into_iter().chain(image)).ok()
     }
 }
 

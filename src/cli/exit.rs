@@ -7,6 +7,8 @@ use applyrace_scenarios::Verdict;
 
 use super::output::note;
 
+const HELP: &str = "\n  help: ";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Exit {
     Success = 0,
@@ -36,7 +38,12 @@ pub(super) struct Failure {
 
 impl Failure {
     pub(super) fn input(cause: impl Display, help: impl Display) -> Self {
-        Self { exit: Exit::BadInput, message: format!("{cause}\n  help: {help}") }
+        Self { exit: Exit::BadInput, message: format!("{cause}{HELP}{help}") }
+    }
+
+    /// Without the way out, which is for whoever ran the command.
+    pub(super) fn cause(&self) -> &str {
+        self.message.rsplit_once(HELP).map_or(&self.message, |(cause, _)| cause)
     }
 
     pub(super) fn harness(cause: impl Display, help: impl Display) -> Self {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Harness, Replayed, Schedule, Subject};
+use applyrace_reports::Report;
 use applyrace_reports::terminal::{self, plain};
 use applyrace_scenarios::Origin;
 
@@ -13,52 +14,65 @@ use super::output::{show, spinner};
 use super::workers;
 
 pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
-    let mut corpus = Vec::new();
-    for path in schedule_files(&arguments.file)? {
-        let schedule = Schedule::read(&path)?;
-        let subject = schedule.subject(arguments.scenario.as_deref().map(Origin::of))?;
-        corpus.push((path, subject.allowing_exec(arguments.allow_exec), schedule));
+    let (files, mut corpus, mut exits) = (schedule_files(&arguments.file)?, Vec::new(), Vec::new());
+    // One that no longer opens does not keep the others from being replayed.
+    for path in &files {
+        match open(path, arguments) {
+            Ok((subject, schedule)) => corpus.push((path, subject, schedule)),
+            Err(failure) => exits.push(failure.print()),
+        }
     }
+    if corpus.is_empty() {
+        return Ok(Exit::BadInput);
+    }
+    let is_alone = files.len() == 1;
     let interrupt = Interrupt::on_signals()?;
     runtime()?.block_on(async {
         let starting = spinner("starting the control plane");
         let mut harness = workers::start(&arguments.cluster, &interrupt).await?;
         drop(starting);
-        let mut exits = Vec::new();
         for (path, subject, schedule) in &corpus {
-            show(&format!(
-                "{}\n",
-                plain(&if corpus.len() == 1 { schedule.title() } else { path.display().to_string() })
-            ));
-            exits
-                .push(interrupt.or(follow(&mut harness, subject, schedule, arguments.times, corpus.len() == 1)).await?);
+            show(&format!("{}\n", plain(&if is_alone { schedule.title() } else { path.display().to_string() })));
+            exits.push(interrupt.or(follow(&mut harness, subject, schedule, arguments.times, is_alone)).await?);
         }
         harness.stop().await;
-        if corpus.len() > 1 {
+        if !is_alone {
             let same = exits.iter().filter(|exit| **exit == Exit::Success).count();
-            show(&format!("\n{same} of {} schedules ended as saved.\n", corpus.len()));
+            show(&format!("\n{same} of {} schedules ended as saved.\n", files.len()));
         }
         Ok(exits.into_iter().max().unwrap_or(Exit::Success))
     })
 }
 
-/// The file, or the schedules in a folder or in a report's folder.
+fn open(path: &Path, arguments: &Replay) -> Result<(Subject, Schedule), Failure> {
+    let schedule = Schedule::read(path)?;
+    let subject = schedule.subject(arguments.scenario.as_deref().map(Origin::of)).map_err(|error| {
+        let failure = Failure::from(error);
+        Failure { message: format!("{} cannot be replayed: {}", path.display(), failure.message), ..failure }
+    })?;
+    Ok((subject.allowing_exec(arguments.allow_exec), schedule))
+}
+
+/// The file, the schedules in a folder, or those that a report names: earlier runs may have left others beside it.
 fn schedule_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let folder = if path.join("report.json").is_file() { path.join("schedules") } else { path.to_owned() };
     let none = |cause: &dyn std::fmt::Display| {
         Failure::input(
-            format!("{}: {cause}", folder.display()),
+            format!("{}: {cause}", path.display()),
             "give a folder of the .json files that runs save in `schedules`",
         )
     };
-    let entries = std::fs::read_dir(&folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>());
-    let mut files = entries.map_err(|cause| none(&cause))?;
+    let mut files: Vec<PathBuf> = if path.join("report.json").is_file() {
+        Report::read(path)?.results.iter().filter_map(|row| Some(path.join(row.counterexample.as_ref()?))).collect()
+    } else {
+        let entries = std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        entries.map_err(|cause| none(&cause))?
+    };
     files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
     files.sort();
+    files.dedup();
     if files.is_empty() { Err(none(&"it holds no schedule")) } else { Ok(files) }
 }
 

@@ -7,7 +7,7 @@ use applyrace_scenarios::Verdict;
 use clap::Args;
 
 use super::exit::{Exit, Failure};
-use super::output::{show, save};
+use super::output::{save, show};
 
 #[derive(Args)]
 pub(super) struct ReportArguments {

@@ -75,7 +75,7 @@ impl Work<'_> {
             }
         });
         let (failure, mut report) = (shared.interrupt.reason(), shared.report().clone());
-        report.error = failure.as_ref().map(|failure| failure.message.clone());
+        report.error = failure.as_ref().map(|failure| failure.cause().to_owned());
         self.save_all(&report)?;
         Ok((report, failure))
     }
@@ -140,6 +140,9 @@ impl Shared<'_> {
             let path = row.schedule_path();
             save(&self.work.out.join(&path), &schedule.to_json())?;
             row.counterexample = Some(path);
+        }
+        if let ClusterChoice::K3s { image } = self.work.cluster.choice() {
+            row.image = Some(image);
         }
         if self.work.accepts_degraded && row.verdict == Verdict::Degraded {
             row.expected = Verdict::Degraded;

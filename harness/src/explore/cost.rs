@@ -9,7 +9,7 @@ use crate::trial::Spent;
 
 #[derive(Default)]
 pub(super) struct Costs {
-    trials: u64,
+    pub(super) trials: u64,
     applies: u64,
     requests: u64,
     /// How many trials took each number of whole seconds, so that a long run takes no more memory.
@@ -35,6 +35,7 @@ impl Costs {
         let mean = |sum: u64| (10.0 * sum as f64 / self.trials as f64).round() / 10.0;
         let time = |entry: Option<(&u64, &u64)>| Time::seconds(entry.map_or(0, |(seconds, _)| *seconds));
         Cost {
+            trials: Some(self.trials),
             applies: mean(self.applies),
             requests: mean(self.requests),
             median_duration: time(median),

@@ -126,6 +126,7 @@ impl Explorer<'_, '_> {
             Search::Pct => Sampler::Pct,
             Search::Auto | Search::Exhaustive => Sampler::Rotation,
         };
+        self.tally.begin_overtime();
         while keep_sampling.is_some_and(|budget| start.elapsed() < budget) && !self.tally.has_given_up() {
             self.sample(sampling, sampler, 1).await?;
         }

@@ -15,6 +15,8 @@ use crate::trial::{Account, Halt, Record};
 
 /// Each hang runs to the limit on steps, which takes seconds.
 const MAX_HANGS: u32 = 3;
+/// How many trials give the cost, where only a time budget makes any be sampled.
+const OVERTIME_COST_TRIALS: u64 = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Source {
@@ -54,7 +56,9 @@ pub(crate) struct Tally {
     searched: u64,
     failures: u64,
     rates: BTreeMap<Sampler, Rate>,
-    costs: BTreeMap<Sampler, Costs>,
+    /// Of the first sampler. A time budget gives each row another number of trials, so it adds none to these.
+    cost: Option<(Sampler, Costs)>,
+    cost_limit: Option<u64>,
     coverage: Coverage,
     is_finished: bool,
     /// Why the trials cannot vouch for the strategy. Only the first reason is kept.
@@ -116,7 +120,10 @@ impl Tally {
             let rate = self.rates.entry(sampler).or_insert(Rate { sampler, trials: 0, failures: 0 });
             rate.trials += 1;
             rate.failures += u64::from(class.is_wrong());
-            self.costs.entry(sampler).or_default().add(account.spent);
+            let (first, costs) = self.cost.get_or_insert_with(|| (sampler, Costs::default()));
+            if *first == sampler && self.cost_limit.is_none_or(|limit| costs.trials < limit) {
+                costs.add(account.spent);
+            }
         }
         self.count_order(&account.trace, class);
         if self.best.as_ref().is_none_or(|(best, _)| class < *best) {
@@ -171,6 +178,11 @@ impl Tally {
 
     pub(super) fn ran_out(&mut self, budget: u64) {
         self.coverage = Coverage::RanOut(budget);
+    }
+
+    /// From here on, only a time budget keeps the sampling going.
+    pub(super) fn begin_overtime(&mut self) {
+        self.cost_limit = Some(self.cost.as_ref().map_or(OVERTIME_COST_TRIALS, |(_, costs)| costs.trials));
     }
 
     pub(super) fn finish(&mut self) {
@@ -233,7 +245,7 @@ impl Tally {
         row.silent = self.classes.contains(&Class::Silent);
         row.recovery = self.worst.as_ref().and_then(|worst| worst.recovery);
         row.rates = self.rates.values().copied().collect();
-        row.cost = self.costs.values().next().map(Costs::summary);
+        row.cost = self.cost.as_ref().map(|(_, costs)| costs.summary());
         if !self.ranges.is_empty() {
             let ends = if row.exhaustive { "; only the ends of each range were exhausted" } else { "" };
             row.caveats

@@ -12,7 +12,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
 use crate::terminal::plain;
-use crate::{Report, Row, cost};
+use crate::{Change, ChangeKind, Report, Row, cost};
+
+const MAX_UNFOLDED: usize = 3;
 
 /// The rows of one scenario. Anchors are numbers, so that no name needs to be fit for one.
 struct Section<'a> {
@@ -71,12 +73,20 @@ fn header(report: &Report) -> Markup {
             (list("alarms", report.alarms()))
             @if let Some(comparison) = report.comparison() {
                 p { strong { (comparison.headline()) } }
-                ul.changes {
-                    @for change in &comparison.changes { li class=(change.kind) { (plain(&change.to_string())) } }
-                }
+                @for like in comparison.changes.chunk_by(|a, b| a.kind == b.kind) { (changes(like)) }
             }
         }
     }
+}
+
+/// Changes of one kind. Many are folded, to keep the matrix in sight, unless they are for the worse.
+fn changes(like: &[Change]) -> Markup {
+    let kind = like[0].kind;
+    let list = html! { ul.changes { @for change in like { li class=(kind) { (plain(&change.to_string())) } } } };
+    if kind == ChangeKind::Worse || like.len() <= MAX_UNFOLDED {
+        return list;
+    }
+    html! { details class=(kind) { summary { (like.len()) " " (kind) } (list) } }
 }
 
 /// Nothing if there are no items.

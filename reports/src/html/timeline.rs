@@ -117,7 +117,7 @@ fn card(run: &[&StepRecord], names_operation: bool) -> Markup {
     html! {
         div.step.racing[step.part == Part::Racing].cause[step.part == Part::Cause] {
             @if step.part == Part::Racing { span.flag { "racing" } " " }
-            @if names_operation { b { (plain(&step.operation)) } br; }
+            b.sender.narrow[!names_operation] { span.narrow { (plain(&step.actor)) ": " } (plain(&step.operation)) }
             code { (step.verb) " " (plain(&step.object)) }
             small.failed[step.failure.is_some() && step.part != Part::Other] { (plain(&story::result(run))) }
             @for change in &step.changes { (diff::field(change)) }

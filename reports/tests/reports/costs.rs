@@ -1,6 +1,6 @@
 //! Rates, the cheapest survivor, and where a verdict turns.
 
-use applyrace_reports::{Rate, Row, Sampler};
+use applyrace_reports::{Cost, Rate, Row, Sampler};
 use applyrace_scenarios::Verdict::{self, Flaky, Survives};
 use serde_json::{Value, json};
 
@@ -54,7 +54,9 @@ fn only_like_rows_are_compared() {
         vec![set("1s", cheap.clone()), set("2s", Row { verdict: Flaky, ..cheap.clone() }), set("2s", dear.clone())];
     assert_shown(&report(rows), "Cheapest survivor with wait=2s: dear (the only one).");
     let other_sampler = Row { rates: vec![Rate { sampler: Sampler::Pct, trials: 20, failures: 0 }], ..cheap.clone() };
-    for unlike in [set("1s", cheap), other_sampler, row("unmeasured", Survives)] {
+    let other_trials = Row { cost: cheap.cost.map(|cost| Cost { trials: Some(7), ..cost }), ..cheap.clone() };
+    let unjudged = Row { verdict: Verdict::Inconclusive, ..cheap.clone() };
+    for unlike in [set("1s", cheap), other_sampler, other_trials, unjudged, row("unmeasured", Survives)] {
         assert_eq!(saved(vec![unlike, dear.clone()])["cheapest"], json!([]));
     }
 }

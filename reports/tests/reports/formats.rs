@@ -36,6 +36,7 @@ fn saying(text: &str) -> Report {
         caveats: vec![text.into()],
         reason: Some(text.into()),
         counterexample: Some(text.into()),
+        image: Some(text.into()),
         explanation: Some(from(explanation.clone())),
         expected: Survives,
         ..row(text, verdict)
@@ -164,4 +165,10 @@ fn a_failing_cell_leads_to_its_timeline() {
     ] {
         rest = rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in:\n{rest}")).1;
     }
+}
+
+#[test]
+fn a_failure_on_k3s_replays_on_its_image() {
+    let row = Row { image: Some("rancher/k3s:v1.33.7-k3s1".into()), ..explained(Flaky, json!([]), json!([])) };
+    assert_shown(&report(vec![row]), "applyrace replay out/schedules/a.json --image rancher/k3s:v1.33.7-k3s1");
 }
