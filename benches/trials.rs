@@ -118,7 +118,7 @@ fn trials(criterion: &mut Criterion) {
         probes.map(|(name, subject, probe)| bench.measure(criterion, name, subject, probe))
     {
         lines.push(ratio("a trial of the real tool, and a bare apply", real.total, bare.total));
-        lines.push(ratio("a plan and an apply, and a built-in trial", looped.total, native.total));
+        lines.push(ratio("an apply with no saved plan, and a built-in trial", looped.total, native.total));
     }
     println!("\n{}", lines.join("\n"));
     bench.runtime.block_on(bench.harness.into_inner().stop());

@@ -17,7 +17,7 @@ use crate::trial::Detail;
 /// Judges strategies on a control plane of its own, which goes when it is dropped.
 pub struct Harness {
     pub(crate) rig: Rig,
-    cluster: Cluster,
+    pub(crate) cluster: Cluster,
 }
 
 /// What came of one subject.

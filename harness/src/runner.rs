@@ -35,7 +35,7 @@ pub(crate) struct Played {
 }
 
 impl<'a> Runner<'a> {
-    pub(crate) fn borrowed(&mut self) -> Runner<'_> {
+    fn borrowed(&mut self) -> Runner<'_> {
         Runner { server: self.server, redactor: self.redactor, ..*self }
     }
 

@@ -13,6 +13,7 @@ use kube::{
     config::{AuthInfo, Kubeconfig},
 };
 use rustls::pki_types::{CertificateDer, pem::PemObject};
+use serde_json::{Value, json};
 use tower::Layer;
 
 use crate::{error::with_sources, pki::Pki};
@@ -25,6 +26,23 @@ pub fn install_crypto() {
     // Deprecated for lacking post-quantum algorithms. The alternative needs cmake to build.
     #[allow(deprecated)]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// The text of a kubeconfig with one cluster and one user.
+pub fn kubeconfig(cluster: Value, user: Value) -> String {
+    let kubeconfig = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "applyrace",
+        "contexts": [{ "name": "applyrace", "context": { "cluster": "applyrace", "user": "applyrace" } }],
+        "clusters": [{ "name": "applyrace", "cluster": cluster }],
+        "users": [{ "name": "applyrace", "user": user }],
+    });
+    kubeconfig.to_string()
+}
+
+fn url(port: u16) -> String {
+    format!("https://127.0.0.1:{port}")
 }
 
 /// Whom to trust, and who to be.
@@ -61,13 +79,18 @@ impl Credentials {
         })
     }
 
+    pub(crate) fn kubeconfig(&self, port: u16) -> String {
+        let authority = BASE64_STANDARD.encode(&self.authority_pem);
+        kubeconfig(json!({ "server": url(port), "certificate-authority-data": authority }), json!(self.user))
+    }
+
     /// A client for the server on loopback `port`. It sends each request once, with no retries.
     pub(crate) fn client(&self, port: u16) -> Result<kube::Client, String> {
         self.try_client(port).map_err(|error| format!("its credentials are unusable: {}", with_sources(&*error)))
     }
 
     fn try_client(&self, port: u16) -> Result<kube::Client, Box<dyn std::error::Error>> {
-        let mut config = kube::Config::new(format!("https://127.0.0.1:{port}").parse()?);
+        let mut config = kube::Config::new(url(port).parse()?);
         config.auth_info = self.user.clone();
         config.root_cert = Some(
             CertificateDer::pem_slice_iter(&self.authority_pem)

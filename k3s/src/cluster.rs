@@ -71,6 +71,14 @@ impl Cluster {
         self.ready.client.clone()
     }
 
+    /// The same administrator as a kubeconfig, for a local cluster.
+    pub fn kubeconfig(&self) -> Option<String> {
+        match &self.plane {
+            Plane::Local(local) => Some(local.kubeconfig()),
+            Plane::K3s(_) => None,
+        }
+    }
+
     /// `local` or `k3s`.
     pub fn kind(&self) -> &'static str {
         match self.plane {

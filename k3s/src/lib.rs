@@ -30,7 +30,7 @@ mod settings;
 mod supervised;
 mod watchdog;
 
-pub use client::install_crypto;
+pub use client::{install_crypto, kubeconfig};
 pub use cluster::{Cluster, ClusterChoice, DEFAULT_IMAGE};
 pub use error::Error;
 pub use programs::{Download, DownloadStage, Program, Programs};

@@ -37,6 +37,10 @@ impl Local {
         Self::start_on(programs, free_port).await
     }
 
+    pub(crate) fn kubeconfig(&self) -> String {
+        self.credentials.kubeconfig(self.port)
+    }
+
     /// The API server cannot pick its own port, so another process may take the one picked for it.
     /// Its certificate keeps the client from mistaking that process for ours; we then try again.
     async fn start_on(

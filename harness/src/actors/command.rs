@@ -22,7 +22,7 @@ pub(crate) async fn run(thread: &mut Thread<'_>, words: &[String], pace: Pace) -
         .is_some_and(|identity| identity.token == TokenSource::Exec);
     let seat = Seat::new(if is_exec { Supply::Exec } else { Supply::Fixed }, home.path());
     let kubeconfig = home.path().join("kubeconfig");
-    std::fs::write(&kubeconfig, seat.kubeconfig(&workshop.door).to_string()).map_err(cannot("write a kubeconfig"))?;
+    std::fs::write(&kubeconfig, seat.kubeconfig(&workshop.door)).map_err(cannot("write a kubeconfig"))?;
     // helm warns of a kubeconfig that others can read, though the folder is private.
     std::fs::set_permissions(&kubeconfig, std::os::unix::fs::PermissionsExt::from_mode(0o600))
         .map_err(cannot("write a kubeconfig"))?;

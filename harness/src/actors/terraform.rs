@@ -23,7 +23,7 @@ const HAS_CHANGES: i32 = 2;
 
 /// A saved plan.
 pub(crate) struct Planned {
-    file: PathBuf,
+    pub(crate) file: PathBuf,
     json: Value,
     pub(crate) plan: Plan,
     expected: Expected,
@@ -141,7 +141,7 @@ impl Terraform {
     }
 
     /// Whether there is anything to do.
-    pub(crate) async fn save_plan(
+    async fn save_plan(
         &self,
         thread: &mut Thread<'_>,
         name: &str,

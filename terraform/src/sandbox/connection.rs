@@ -2,6 +2,7 @@
 
 use std::{fmt, path::Path};
 
+use applyrace_k3s::kubeconfig;
 use serde_json::json;
 
 use super::{Error, replace_file};
@@ -63,14 +64,6 @@ impl Connection {
             Auth::DataSource { .. } => json!({}),
         };
         let cluster = json!({ "server": self.host, "certificate-authority": authority.to_string_lossy() });
-        let kubeconfig = json!({
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": "applyrace",
-            "contexts": [{ "name": "applyrace", "context": { "cluster": "applyrace", "user": "applyrace" } }],
-            "clusters": [{ "name": "applyrace", "cluster": cluster }],
-            "users": [{ "name": "applyrace", "user": user }],
-        });
-        replace_file(path, &kubeconfig.to_string())
+        replace_file(path, &kubeconfig(cluster, user))
     }
 }

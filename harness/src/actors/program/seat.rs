@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use applyrace_k3s::kubeconfig;
 use applyrace_terraform::sandbox::Auth;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::gate::Credential;
 use crate::gate::door::{Door, dated_token, new_secret};
@@ -73,18 +74,14 @@ impl Seat {
         }
     }
 
-    pub(crate) fn kubeconfig(&self, door: &Door) -> Value {
+    pub(crate) fn kubeconfig(&self, door: &Door) -> String {
         let user = match self.supply {
             Supply::Exec => json!({"exec": {"apiVersion": EXEC_API, "command": PLUGIN, "args": [self.file_name()]}}),
             Supply::Fixed | Supply::DataSource => json!({"token": self.secret}),
         };
-        json!({
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": "gate",
-            "contexts": [{"name": "gate", "context": {"cluster": "gate", "user": "actor"}}],
-            "clusters": [{"name": "gate", "cluster": {"server": door.url, "certificate-authority-data": BASE64_STANDARD.encode(&door.ca_pem)}}],
-            "users": [{"name": "actor", "user": user}],
-        })
+        kubeconfig(
+            json!({"server": door.url, "certificate-authority-data": BASE64_STANDARD.encode(&door.ca_pem)}),
+            user,
+        )
     }
 }
