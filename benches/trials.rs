@@ -3,6 +3,7 @@
 #![allow(missing_docs, clippy::unwrap_used)]
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::time::Duration;
 
 use applyrace_harness::{Harness, Probe, Subject, Timing};
@@ -13,10 +14,11 @@ use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use tokio::runtime::{Builder, Runtime};
 
 const SAMPLES: usize = 10;
+const TURNS: u64 = 20;
 
 struct Bench {
-    runtime: Runtime,
     harness: RefCell<Harness>,
+    runtime: Runtime,
 }
 
 /// The means of one run, in milliseconds.
@@ -43,6 +45,16 @@ impl Mean {
 }
 
 impl Bench {
+    fn start() -> Self {
+        let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+        let harness = runtime.block_on(Harness::start(&ClusterChoice::Local, &Programs::new())).unwrap();
+        Self { harness: harness.into(), runtime }
+    }
+
+    fn time(&self, subject: &Subject, probe: Probe, seeds: Range<u64>) -> Timing {
+        self.runtime.block_on(self.harness.borrow_mut().time(subject, probe, seeds)).unwrap()
+    }
+
     /// `None` if a filter left the benchmark out.
     fn measure(&self, criterion: &mut Criterion, name: &str, subject: &Subject, probe: Probe) -> Option<Mean> {
         let mut group = criterion.benchmark_group(format!("{probe:?}"));
@@ -53,7 +65,7 @@ impl Bench {
             bencher.iter_custom(|runs| {
                 let seeds = drawn..drawn + runs;
                 drawn = seeds.end;
-                let timing = self.runtime.block_on(self.harness.borrow_mut().time(subject, probe, seeds)).unwrap();
+                let timing = self.time(subject, probe, seeds);
                 samples.push(timing);
                 timing.total
             });
@@ -95,33 +107,37 @@ fn each_strategy(bench: &Bench, criterion: &mut Criterion) -> Vec<String> {
     lines
 }
 
-fn trials(criterion: &mut Criterion) {
-    let runtime = Builder::new_current_thread().enable_all().build().unwrap();
-    let harness = RefCell::new(runtime.block_on(Harness::start(&ClusterChoice::Local, &Programs::new())).unwrap());
-    let bench = Bench { runtime, harness };
-    let mut lines = each_strategy(&bench, criterion);
-
-    let three = [("writers".to_owned(), "3".to_owned())].into();
-    let writers = subject("aws-auth-writers", "read-modify-write", &three, Engine::Native);
-    lines
-        .extend(bench.measure(criterion, "three writers", &writers, Probe::Search).map(|mean| mean.line("the search")));
-
+fn real_tool(bench: &Bench, criterion: &mut Criterion) -> Vec<String> {
     let [native, real] = [Engine::Native, Engine::Tofu]
         .map(|engine| subject("aws-auth-migration", "parallel", &Settings::new(), engine));
-    let probes = [
-        ("native", &native, Probe::Trial),
-        ("tofu", &real, Probe::Trial),
-        ("tofu", &real, Probe::BareApply),
-        ("tofu", &real, Probe::PlanAndApply),
-    ];
-    if let [Some(native), Some(real), Some(bare), Some(looped)] =
-        probes.map(|(name, subject, probe)| bench.measure(criterion, name, subject, probe))
-    {
-        lines.push(ratio("a trial of the real tool, and a bare apply", real.total, bare.total));
-        lines.push(ratio("an apply with no saved plan, and a built-in trial", looped.total, native.total));
+    let probes = [Probe::Trial, Probe::BareApply, Probe::PlanAndApply];
+    if probes.map(|probe| bench.measure(criterion, "tofu", &real, probe)).iter().any(Option::is_none) {
+        return Vec::new();
     }
+    // A machine's speed drifts, so the two sides of a ratio take turns. Each subject keeps a control plane set up.
+    let (other, mut sums) = (Bench::start(), [Timing::default(); 4]);
+    for turn in 0..TURNS {
+        for (sum, probe) in sums.iter_mut().zip(probes) {
+            *sum += bench.time(&real, probe, turn..turn + 1);
+        }
+        sums[3] += other.time(&native, Probe::Trial, turn * TURNS..(turn + 1) * TURNS);
+    }
+    let [real, bare, looped, native] = sums.map(|sum| Mean::of(sum).total);
+    vec![
+        ratio("a trial of the real tool, and a bare apply", real, bare),
+        ratio("an apply with no saved plan, and a built-in trial", looped, native),
+    ]
+}
+
+fn trials(criterion: &mut Criterion) {
+    let bench = Bench::start();
+    let mut lines = each_strategy(&bench, criterion);
+    let three = [("writers".to_owned(), "3".to_owned())].into();
+    let writers = subject("aws-auth-writers", "read-modify-write", &three, Engine::Native);
+    let search = bench.measure(criterion, "three writers", &writers, Probe::Search);
+    lines.extend(search.map(|mean| mean.line("the search")));
+    lines.extend(real_tool(&bench, criterion));
     println!("\n{}", lines.join("\n"));
-    bench.runtime.block_on(bench.harness.into_inner().stop());
 }
 
 criterion_group!(benches, trials);
