@@ -7,9 +7,11 @@ use std::ops::Range;
 use std::time::Duration;
 
 use applyrace_harness::{Harness, Probe, Subject, Timing};
-use applyrace_k3s::{ClusterChoice, Programs};
+use applyrace_k3s::ClusterChoice;
+use applyrace_model::Settings;
+use applyrace_programs::Programs;
 use applyrace_reports::Engine;
-use applyrace_scenarios::{Origin, Scenario, Settings, built_in_names};
+use applyrace_scenarios::{Origin, Scenario, built_in_names};
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use tokio::runtime::{Builder, Runtime};
 
@@ -89,7 +91,7 @@ fn each_strategy(bench: &Bench, criterion: &mut Criterion) -> Vec<String> {
     let (mut lines, mut means) = (Vec::new(), Vec::new());
     for scenario in built_in_names() {
         let strategies = Scenario::load(Origin::of(scenario)).unwrap().strategies(&Settings::new()).unwrap();
-        for strategy in strategies.into_iter().filter(|strategy| strategy.plan.commands().next().is_none()) {
+        for strategy in strategies.into_iter().filter(|strategy| strategy.spec.commands().next().is_none()) {
             let name = format!("{scenario}/{}", strategy.name);
             if let Some(mean) = bench.measure(criterion, &name, &Subject::new(strategy), Probe::Trial) {
                 lines.push(mean.line(&name));

@@ -1,26 +1,33 @@
 //! What can stop a run.
 
+const CHECK_MACHINE: &str = "check free memory and disk, and run again with the same --seed";
+const CHECK_PROGRAM: &str = "check that the program runs by itself; --binary and --bin-dir name another";
+const CHECK_FOLDER: &str = "check the permissions and the free space there";
+
 /// A failure of the input or of the harness. A race is a result, and never an error.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A file or an argument is wrong.
     #[error(transparent)]
-    Input(#[from] applyrace_scenarios::Error),
-    /// The control plane or a pinned program could not be had.
+    Input(#[from] applyrace_model::Error),
+    /// The control plane could not be had.
     #[error(transparent)]
     Start(#[from] applyrace_k3s::Error),
+    /// A pinned program or a temporary folder could not be had.
+    #[error(transparent)]
+    Fetch(#[from] applyrace_programs::Error),
     /// The control plane stopped working.
-    #[error("the control plane failed: {0}\n  help: check free memory and disk, and run again with the same --seed")]
+    #[error("the control plane failed: {0}\n  help: {CHECK_MACHINE}")]
     Server(String),
     /// A Terraform folder is refused, or could not be made ready.
     #[error(transparent)]
     Sandbox(#[from] applyrace_terraform::sandbox::Error),
     /// A real program misbehaved outside any trial.
-    #[error("{0}\n  help: check that the program runs by itself; --binary and --bin-dir name another")]
+    #[error("{0}\n  help: {CHECK_PROGRAM}")]
     Program(String),
     /// The machine refused something.
-    #[error("cannot {doing}: {cause}\n  help: check the permissions and the free space there")]
+    #[error("cannot {doing}: {cause}\n  help: {CHECK_FOLDER}")]
     Io {
         /// What was being done, and where.
         doing: String,
@@ -33,6 +40,17 @@ impl Error {
     /// Whether the user can mend it by changing a file or an argument.
     pub fn is_input(&self) -> bool {
         matches!(self, Self::Input(_)) || matches!(self, Self::Sandbox(error) if error.is_input())
+    }
+
+    /// What went wrong, and the way out if that is given apart.
+    pub fn parts(&self) -> (String, Option<&str>) {
+        match self {
+            Self::Input(error) => (error.problem(), Some(error.help())),
+            Self::Server(how) => (format!("the control plane failed: {how}"), Some(CHECK_MACHINE)),
+            Self::Program(how) => (how.clone(), Some(CHECK_PROGRAM)),
+            Self::Io { doing, cause } => (format!("cannot {doing}: {cause}"), Some(CHECK_FOLDER)),
+            Self::Start(_) | Self::Fetch(_) | Self::Sandbox(_) => (self.to_string(), None),
+        }
     }
 }
 

@@ -2,31 +2,42 @@
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
-mod actors;
-mod change;
-mod check;
+// Each module imports only those above it, which a test enforces. The blank lines keep rustfmt from sorting them.
+
 mod error;
-mod explore;
-mod gate;
-mod harness;
-mod json;
-mod lobby;
-mod measure;
-mod redact;
-mod rig;
-mod runner;
-mod schedule;
+
 mod search;
-mod server;
-mod stage;
-mod subject;
+
+mod history;
+
+mod api;
+
+mod strategy;
+
+mod conditions;
+
+mod gate;
+
+mod actors;
+
+mod checkers;
+
 mod trial;
 
-pub use change::Change;
+mod explore;
+
+mod setup;
+
+mod schedule;
+
+mod harness;
+
+#[cfg(test)]
+mod tests;
+
+pub use api::kubernetes::RoundTrips;
 pub use error::Error;
 pub use explore::{Options, Progress, Search};
-pub use harness::{Harness, Judgement, Replayed, validate};
-pub use measure::{Probe, Timing};
+pub use harness::{Harness, Judgement, Probe, Replayed, Timing, validate};
 pub use schedule::Schedule;
-pub use server::RoundTrips;
-pub use subject::Subject;
+pub use setup::{Change, Subject};

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use applyrace_model::{Place, Settings, Time};
 use applyrace_reports::Engine;
-use applyrace_scenarios::{Origin, Place, Scenario, Settings, Time};
+use applyrace_scenarios::{Origin, Scenario};
 use applyrace_terraform::sandbox::Folder;
 use serde::{Deserialize, Serialize};
 
-use crate::change::Change;
-use crate::check::{Class, Outcome};
 use crate::error::Result;
+use crate::history::{Class, Outcome};
 use crate::search::{ChoiceKind, Replay, StepName, Trace};
-use crate::subject::{Driver, Subject};
+use crate::setup::{Change, Subject};
 
 const FORMAT: u64 = 1;
 
@@ -56,8 +56,8 @@ impl Ending {
         };
         Self {
             error: outcome.class() == Class::Loud,
-            broken: sorted(outcome.broken.iter().collect()),
-            outages: sorted(outcome.outages.iter().map(|outage| &outage.invariant).collect()),
+            broken: sorted(outcome.broken.iter().map(|breach| &breach.name).collect()),
+            outages: sorted(outcome.outages.iter().map(|outage| &outage.breach.name).collect()),
         }
     }
 }
@@ -79,11 +79,7 @@ impl std::fmt::Display for Ending {
 impl Schedule {
     pub(crate) fn new(subject: &Subject, trace: &Trace, outcome: &Outcome) -> Self {
         let strategy = &subject.strategy;
-        let change = if let Driver::Change(change) = &subject.driver {
-            Some(change.self_contained(&strategy.manifests))
-        } else {
-            None
-        };
+        let change = subject.change.as_ref().map(|change| change.self_contained(&strategy.manifests));
         let (mut durations, mut mishaps) = (BTreeMap::new(), BTreeMap::new());
         for (choice, value) in &trace.choices {
             match choice.kind {
@@ -93,14 +89,14 @@ impl Schedule {
         }
         Self {
             format: FORMAT,
-            scenario: strategy.plan.name.clone(),
+            scenario: strategy.spec.name.clone(),
             strategy: strategy.name.clone(),
             absolute_path: if let Origin::File(path) = &strategy.origin {
                 std::path::absolute(path).ok()
             } else {
                 None
             },
-            engine: subject.engine(),
+            engine: subject.engine,
             source: change.is_none().then(|| strategy.origin.clone()),
             change,
             settings: strategy.settings.clone(),

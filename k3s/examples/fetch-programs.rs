@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use applyrace_k3s::{Program, Programs};
+use applyrace_programs::{Program, Programs};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {

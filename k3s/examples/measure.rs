@@ -3,7 +3,8 @@
 
 use std::{error::Error, time::Instant};
 
-use applyrace_k3s::{Cluster, ClusterChoice, Programs, Supervised};
+use applyrace_k3s::{Cluster, ClusterChoice};
+use applyrace_programs::{Programs, Supervised};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{Api, Patch, PatchParams};
 use serde_json::json;

@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use applyrace_programs::{kubeconfig, with_sources};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hyper_util::{
     client::legacy::{self, connect::HttpConnector},
@@ -13,33 +14,13 @@ use kube::{
     config::{AuthInfo, Kubeconfig},
 };
 use rustls::pki_types::{CertificateDer, pem::PemObject};
-use serde_json::{Value, json};
+use serde_json::json;
 use tower::Layer;
 
-use crate::{error::with_sources, pki::Pki};
+use crate::pki::Pki;
 
 /// Well under the server's 90 s, so that a request never races the closing of its connection.
 const IDLE_CONNECTION: Duration = Duration::from_secs(30);
-
-/// Makes ring the process's rustls provider, unless one is installed already.
-pub fn install_crypto() {
-    // Deprecated for lacking post-quantum algorithms. The alternative needs cmake to build.
-    #[allow(deprecated)]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
-/// The text of a kubeconfig with one cluster and one user.
-pub fn kubeconfig(cluster: Value, user: Value) -> String {
-    let kubeconfig = json!({
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": "applyrace",
-        "contexts": [{ "name": "applyrace", "context": { "cluster": "applyrace", "user": "applyrace" } }],
-        "clusters": [{ "name": "applyrace", "cluster": cluster }],
-        "users": [{ "name": "applyrace", "user": user }],
-    });
-    kubeconfig.to_string()
-}
 
 fn url(port: u16) -> String {
     format!("https://127.0.0.1:{port}")

@@ -2,14 +2,13 @@
 
 use std::fmt;
 
+use applyrace_programs::{HAS_PINS, Programs, Scratch, install_crypto};
+
 use crate::{
-    Error, Programs,
+    Error,
     container::Container,
-    install_crypto,
     local::Local,
-    programs::HAS_PINS,
     ready::{Ready, Starting},
-    scratch,
 };
 
 /// The k3s release that matches the pinned kube-apiserver.
@@ -52,7 +51,7 @@ impl Cluster {
     /// Dropping the future leaves nothing behind. If `programs` is offline, no image is pulled.
     pub async fn start(choice: &ClusterChoice, programs: &Programs) -> Result<Self, Error> {
         install_crypto();
-        scratch::sweep();
+        Scratch::sweep();
         Ok(match choice {
             ClusterChoice::Local => {
                 let (local, ready) = Local::start(programs).await?;

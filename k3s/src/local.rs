@@ -5,8 +5,10 @@ use std::{
     net::{Ipv4Addr, TcpListener},
 };
 
+use applyrace_programs::{Program, Programs, Scratch};
+
 use crate::{
-    Error, Program, Programs, Scratch,
+    Error,
     client::Credentials,
     pki::Pki,
     ready::{self, Ready, Starting},
@@ -149,7 +151,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_port_taken_by_another_process_is_given_up_for_a_new_one() {
-        crate::install_crypto();
+        applyrace_programs::install_crypto();
         let squatter = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let taken = squatter.local_addr().unwrap().port();
         let mut first = Some(taken);

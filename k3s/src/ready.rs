@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use applyrace_programs::with_sources;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::{error::with_sources, roles};
+use crate::roles;
 
 const START_DEADLINE: Duration = Duration::from_secs(120);
 const ATTEMPT_DEADLINE: Duration = Duration::from_secs(15);

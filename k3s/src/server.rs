@@ -10,7 +10,9 @@ use std::{
 
 use tokio::process::Command;
 
-use crate::{Error, Program, Scratch, Supervised, error::with_log};
+use applyrace_programs::{Program, Scratch, Supervised};
+
+use crate::{Error, error::with_log};
 
 const LOG_TAIL_BYTES: u64 = 256 * 1024;
 /// kube-apiserver 1.34 logs this every second or so over etcd 3.4. It concerns only a size estimate

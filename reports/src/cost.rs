@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use applyrace_scenarios::{Time, Verdict};
+use applyrace_model::{Time, Verdict};
 
 use crate::{Cost, Rate, Row};
 

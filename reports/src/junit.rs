@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use applyrace_scenarios::Verdict;
+use applyrace_model::Verdict;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::terminal::plain;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use applyrace_scenarios::Verdict;
+use applyrace_model::Verdict;
 
 use crate::terminal::plain;
 use crate::words::{Footnotes, RATE_WARNING};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use applyrace_scenarios::{Settings, Verdict};
+use applyrace_model::{Settings, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::{ClusterInfo, Engine, Report, Row, Shard};

@@ -1,7 +1,7 @@
 //! The result of a run, as `report.json` holds it.
 
-use applyrace_scenarios::format::Verb;
-use applyrace_scenarios::{Settings, Strategy, Time, Verdict};
+use applyrace_model::Verb;
+use applyrace_model::{Caveat, Settings, Time, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::Merged;
@@ -109,6 +109,9 @@ pub struct Row {
     pub exhaustive: bool,
     /// What the verdict does not cover.
     pub caveats: Vec<String>,
+    /// A code for each of those, which no release rewords. The first release saved none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caveat_codes: Option<Vec<String>>,
     /// Distinct orders tried.
     pub orders: u64,
     /// Those that end wrong.
@@ -164,20 +167,10 @@ pub struct Row {
 }
 
 impl Row {
-    /// The row of a strategy that has had no trial.
-    pub fn unjudged(strategy: &Strategy) -> Self {
-        let plan = &strategy.plan;
-        Self {
-            scenario: plan.name.clone(),
-            strategy: strategy.name.clone(),
-            verdict: Verdict::Inconclusive,
-            expected: plan.expect,
-            title: plan.title.clone(),
-            summary: plan.summary.clone(),
-            settings: strategy.settings.clone(),
-            reason: Some("the run ended before this strategy's turn".to_owned()),
-            ..Self::default()
-        }
+    /// Adds a caveat's words, as `clean` leaves them, and its code.
+    pub fn add_caveat(&mut self, caveat: &Caveat, clean: impl Fn(&str) -> String) {
+        self.caveats.push(clean(&caveat.to_string()));
+        self.caveat_codes.iter_mut().for_each(|codes| codes.push(caveat.code().to_owned()));
     }
 }
 

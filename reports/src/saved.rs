@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use applyrace_scenarios::{Error, Place};
+use applyrace_model::{Error, Place};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
 use std::path::{Component, Path};
 
-use applyrace_scenarios::{Error, Place};
+use applyrace_model::{Caveat, Error, Place};
 use sha2::{Digest, Sha256};
 
 use crate::Row;
@@ -28,7 +28,7 @@ impl<'a> Schedules<'a> {
     pub fn take(&mut self, row: &mut Row, folder: &Path) -> Result<(), Error> {
         let Some(path) = row.counterexample.take() else { return Ok(()) };
         let Some(content) = read_within(folder, &path)? else {
-            row.caveats.push("its schedule was not beside its report; run it again with its seed for one".to_owned());
+            row.add_caveat(&Caveat::ScheduleMissing, str::to_owned);
             return Ok(());
         };
         let stem = Path::new(&path).file_stem().unwrap_or_default().to_string_lossy();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use applyrace_scenarios::{Time, Verdict};
+use applyrace_model::{Time, Verdict};
 
 use crate::terminal::{columns, plain};
 use crate::words::count;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use applyrace_scenarios::Verdict;
+use applyrace_model::Verdict;
 use console::{Style, measure_text_width, pad_str};
 
 pub use crate::story::steps;

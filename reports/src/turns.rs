@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use applyrace_scenarios::{Time, Verdict};
+use applyrace_model::{Time, Verdict};
 use serde::Serialize;
 
 use crate::Row;

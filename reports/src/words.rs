@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use applyrace_scenarios::{Time, Verdict};
+use applyrace_model::{Time, Verdict};
 
 use crate::{
     ChangeKind, ClusterInfo, Engine, Explanation, OutageRecord, Rate, Recovery, Report, Row, Sampler, Skipped,

@@ -1,4 +1,4 @@
-//! What a plan must satisfy beyond its types. A mistake that would quietly switch off a part of
+//! What a spec must satisfy beyond its types. A mistake that would quietly switch off a part of
 //! the scenario is an error, since it could turn a failure into `survives`.
 
 use std::path::{Component, Path};
@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::format::{ADMIN, Action, Actor, COMPUTED, Call, Match, Operation, ResourceType, Role, ScriptStep};
 use crate::node::Node;
-use crate::{Error, Expression, ObjectRef, Plan, Query, Time, did_you_mean};
+use crate::{Error, Expression, ObjectRef, Query, Spec, Time, did_you_mean};
 
 const MAX_OPERATIONS: usize = 2000;
 const MAX_ATTEMPTS: u32 = 1000;
@@ -42,40 +42,40 @@ fn known<'a>(noun: &str, name: &str, choices: impl Iterator<Item = &'a str> + Cl
     Err(node.place.error(format!("unknown {noun} `{name}`"), did_you_mean(name, choices)))
 }
 
-pub(crate) fn check(plan: &Plan, tree: &Node) -> Checked {
+pub(crate) fn check(spec: &Spec, tree: &Node) -> Checked {
     require(
-        !plan.actors.is_empty(),
+        !spec.actors.is_empty(),
         tree,
         &["actors"],
         "the scenario has no actors",
         "add one under `actors`; `applyrace new` shows how",
     )?;
-    let operations: usize = plan.cast().map(|(_, _, actor)| actor.operations.len()).sum();
+    let operations: usize = spec.all_actors().map(|(_, _, actor)| actor.operations.len()).sum();
     let over = format!("{operations} operations are over the limit of {MAX_OPERATIONS}");
     require(operations <= MAX_OPERATIONS, tree, &["actors"], &over, "keep those that touch the same objects")?;
-    for kind in &plan.cloud {
+    for kind in &spec.cloud {
         let is_kind =
             kind.starts_with(|c: char| c.is_ascii_uppercase()) && kind.chars().all(|c| c.is_ascii_alphanumeric());
         require(is_kind, tree, &["cloud"], &format!("`{kind}` cannot be a kind"), "write it like NodeGroup")?;
     }
-    check_identities(plan, tree)?;
-    check_programs(plan, tree)?;
-    for (role, name, actor) in plan.cast() {
+    check_identities(spec, tree)?;
+    check_programs(spec, tree)?;
+    for (role, name, actor) in spec.all_actors() {
         let node = tree.nearest(&[if role == Role::Actor { "actors" } else { "standIns" }, name]);
         require(
-            role == Role::Actor || !plan.actors.contains_key(name),
+            role == Role::Actor || !spec.actors.contains_key(name),
             node,
             &[],
             "an actor has this name too",
             "rename one of them",
         )?;
         // A misspelt name in a strategy would otherwise make a new actor, and leave the old one as it was.
-        let others = plan.cast().map(|(_, other, _)| other).filter(|other| *other != name);
+        let others = spec.all_actors().map(|(_, other, _)| other).filter(|other| *other != name);
         let help = format!("give it some; if it is meant to change another actor, {}", did_you_mean(name, others));
         require(node.get("operations").is_some(), node, &[], &format!("`{name}` has no `operations`"), &help)?;
-        check_actor(plan, actor, node)?;
+        check_actor(spec, actor, node)?;
     }
-    for (name, invariant) in &plan.invariants {
+    for (name, invariant) in &spec.invariants {
         let node = tree.nearest(&["invariants", name]);
         require(
             invariant.always.is_some() || invariant.finally.is_some(),
@@ -84,15 +84,15 @@ pub(crate) fn check(plan: &Plan, tree: &Node) -> Checked {
             "this invariant says nothing",
             "add `always` or `finally`",
         )?;
-        check_condition(plan, invariant.always.as_ref(), node.nearest(&["always"]))?;
-        check_condition(plan, invariant.finally.as_ref(), node.nearest(&["finally"]))?;
+        check_condition(spec, invariant.always.as_ref(), node.nearest(&["always"]))?;
+        check_condition(spec, invariant.finally.as_ref(), node.nearest(&["finally"]))?;
     }
-    for (name, rule) in &plan.rules {
+    for (name, rule) in &spec.rules {
         let node = tree.nearest(&["rules", name]);
-        check_match(plan, &rule.requests, node)?;
-        check_condition(plan, rule.when.as_ref(), node.nearest(&["when"]))?;
+        check_match(spec, &rule.requests, node)?;
+        check_condition(spec, rule.when.as_ref(), node.nearest(&["when"]))?;
     }
-    for (name, fault) in &plan.faults {
+    for (name, fault) in &spec.faults {
         let node = tree.nearest(&["faults", name]);
         require(
             fault.effects().count() == 1,
@@ -101,17 +101,17 @@ pub(crate) fn check(plan: &Plan, tree: &Node) -> Checked {
             "a fault does one thing",
             "give just one of `reply`, `loseReply`, `outage` and `kill`",
         )?;
-        check_match(plan, &fault.requests, node)?;
+        check_match(spec, &fault.requests, node)?;
     }
     Ok(())
 }
 
-fn check_programs(plan: &Plan, tree: &Node) -> Checked {
-    let are_commands = plan.commands().all(|words| !words.is_empty());
+fn check_programs(spec: &Spec, tree: &Node) -> Checked {
+    let are_commands = spec.commands().all(|words| !words.is_empty());
     require(are_commands, tree, &["actors"], "a command is empty", "write it like [kubectl, get, pods]")?;
     let twin_files =
-        plan.twin.iter().flat_map(|twin| twin.before.keys().chain(twin.after.keys())).map(|path| ("twin", path));
-    for (key, path) in plan.files.keys().map(|path| ("files", path)).chain(twin_files) {
+        spec.twin.iter().flat_map(|twin| twin.before.keys().chain(twin.after.keys())).map(|path| ("twin", path));
+    for (key, path) in spec.files.keys().map(|path| ("files", path)).chain(twin_files) {
         let stays_inside =
             !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
         require(
@@ -123,7 +123,7 @@ fn check_programs(plan: &Plan, tree: &Node) -> Checked {
         )?;
     }
     require(
-        plan.twin.is_none() || plan.actors.len() == 1,
+        spec.twin.is_none() || spec.actors.len() == 1,
         tree,
         &["twin"],
         "a twin stands for one actor",
@@ -131,8 +131,8 @@ fn check_programs(plan: &Plan, tree: &Node) -> Checked {
     )
 }
 
-fn check_identities(plan: &Plan, tree: &Node) -> Checked {
-    for (name, identity) in &plan.identities {
+fn check_identities(spec: &Spec, tree: &Node) -> Checked {
+    for (name, identity) in &spec.identities {
         let node = tree.nearest(&["identities", name]);
         require(name != ADMIN, node, &[], "`admin` is built in", "choose another name")?;
         let kinds = [&identity.principal, &identity.service_account, &identity.user].into_iter().flatten().count();
@@ -169,19 +169,19 @@ fn check_identities(plan: &Plan, tree: &Node) -> Checked {
     Ok(())
 }
 
-fn check_identity(plan: &Plan, name: Option<&str>, node: &Node) -> Checked {
-    name.map_or(Ok(()), |name| known("identity", name, plan.identities.keys().map(String::as_str).chain([ADMIN]), node))
+fn check_identity(spec: &Spec, name: Option<&str>, node: &Node) -> Checked {
+    name.map_or(Ok(()), |name| known("identity", name, spec.identities.keys().map(String::as_str).chain([ADMIN]), node))
 }
 
-fn check_match(plan: &Plan, requests: &Match, node: &Node) -> Checked {
-    let names: Vec<&str> = plan.cast().map(|(_, name, _)| name.as_str()).collect();
+fn check_match(spec: &Spec, requests: &Match, node: &Node) -> Checked {
+    let names: Vec<&str> = spec.all_actors().map(|(_, name, _)| name.as_str()).collect();
     requests
         .actor
         .as_ref()
         .map_or(Ok(()), |name| known("actor", name, names.into_iter(), node.nearest(&["match", "actor"])))
 }
 
-fn check_condition(plan: &Plan, condition: Option<&Expression>, node: &Node) -> Checked {
+fn check_condition(spec: &Spec, condition: Option<&Expression>, node: &Node) -> Checked {
     let Some(condition) = condition else { return Ok(()) };
     require(
         !condition.uses_it(),
@@ -192,13 +192,13 @@ fn check_condition(plan: &Plan, condition: Option<&Expression>, node: &Node) -> 
     )?;
     for query in condition.queries() {
         if let Query::Mapped(who) | Query::Can(who, ..) = query {
-            check_identity(plan, Some(who.as_str()).filter(|who| !who.starts_with("arn:")), node)?;
+            check_identity(spec, Some(who.as_str()).filter(|who| !who.starts_with("arn:")), node)?;
         }
         match query {
             Query::Can(_, verb, _) => known("verb", verb, RBAC_VERBS.into_iter(), node)?,
             Query::Mapped(who) => {
                 let is_principal =
-                    who.starts_with("arn:") || plan.identities.get(who).is_some_and(|i| i.principal.is_some());
+                    who.starts_with("arn:") || spec.identities.get(who).is_some_and(|i| i.principal.is_some());
                 require(
                     is_principal,
                     node,
@@ -213,8 +213,8 @@ fn check_condition(plan: &Plan, condition: Option<&Expression>, node: &Node) -> 
     Ok(())
 }
 
-fn check_actor(plan: &Plan, actor: &Actor, node: &Node) -> Checked {
-    check_identity(plan, actor.identity.as_deref(), node.nearest(&["as"]))?;
+fn check_actor(spec: &Spec, actor: &Actor, node: &Node) -> Checked {
+    check_identity(spec, actor.identity.as_deref(), node.nearest(&["as"]))?;
     require(
         actor.applies.len() <= MAX_APPLIES,
         node,
@@ -234,8 +234,8 @@ fn check_actor(plan: &Plan, actor: &Actor, node: &Node) -> Checked {
                 node.nearest(&["after", &index.to_string()]),
             )?;
         }
-        check_identity(plan, operation.identity.as_deref(), node.nearest(&["as"]))?;
-        check_condition(plan, operation.when.as_ref(), node.nearest(&["when"]))?;
+        check_identity(spec, operation.identity.as_deref(), node.nearest(&["as"]))?;
+        check_condition(spec, operation.when.as_ref(), node.nearest(&["when"]))?;
         check_operation(operation, node)?;
     }
     let Some(cycle) = find_cycle(&actor.dependencies()) else { return Ok(()) };

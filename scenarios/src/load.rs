@@ -1,6 +1,5 @@
-//! From a file to one checked plan for each strategy.
+//! From a file to one checked spec for each strategy.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,14 +11,11 @@ use crate::expand::Expander;
 use crate::library::SHARED_STRATEGIES;
 use crate::node::{Dialect, Node, Shape};
 use crate::source::Source;
-use crate::{Error, FORMAT, Manifest, Place, Plan, built_in_names, checks, did_you_mean, manifests};
+use crate::{Error, FORMAT, Manifest, Place, Settings, Spec, built_in_names, checks, did_you_mean, manifests};
 
 const MAX_EXTENDS: usize = 8;
 const MAX_STRATEGIES: usize = 100;
 const DEFAULT_STRATEGY: &str = "parallel";
-
-/// Values for parameters, as they were typed.
-pub type Settings = BTreeMap<String, String>;
 
 /// Where a scenario is found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,28 +70,28 @@ pub struct Strategy {
     /// The settings that apply to it.
     pub settings: Settings,
     /// The scenario with this strategy laid over it.
-    pub plan: Plan,
+    pub spec: Spec,
     /// The set-up, read.
     pub manifests: Vec<Manifest>,
     /// The twin's own set-up, if it has one.
     pub twin_manifests: Option<Vec<Manifest>>,
     /// What is applied after the twin's `before`.
     pub twin_additions: Vec<Manifest>,
-    /// The plan's `folder`, found.
+    /// The spec's `folder`, found.
     pub folder: Option<PathBuf>,
     tree: Arc<Node>,
 }
 
 impl Strategy {
     /// A strategy that comes from no file.
-    pub fn of_plan(name: &str, plan: Plan, manifests: Vec<Manifest>) -> Self {
-        let tree = Arc::new(Node { place: Place::file(&plan.name), ..Node::default() });
-        let origin = Origin::BuiltIn(plan.name.clone());
+    pub fn of_spec(name: &str, spec: Spec, manifests: Vec<Manifest>) -> Self {
+        let tree = Arc::new(Node { place: Place::file(&spec.name), ..Node::default() });
+        let origin = Origin::BuiltIn(spec.name.clone());
         Self {
             name: name.to_owned(),
             origin,
             settings: Settings::new(),
-            plan,
+            spec,
             manifests,
             twin_manifests: None,
             twin_additions: Vec::new(),
@@ -186,14 +182,14 @@ impl Scenario {
             params[key] = like_default(key, text, &params[key])?;
         }
         let tree = Expander::new(params.clone()).expand(&tree)?;
-        let plan = Plan { params, ..tree.typed()? };
-        checks::check(&plan, &tree)?;
+        let spec = Spec { params, ..tree.typed()? };
+        checks::check(&spec, &tree)?;
         let manifests = manifests::of_setup(tree.get("setup").map_or(&[], Node::items))?;
         let twin_setup = tree.get("twin").and_then(|twin| twin.get("setup"));
         let twin_manifests = twin_setup.map(|setup| manifests::of_setup(setup.items())).transpose()?;
         let twin_additions =
             manifests::of_setup(tree.get("twin").and_then(|twin| twin.get("thenSetup")).map_or(&[], Node::items))?;
-        let folder = plan.folder.as_ref().map(|path| folder_at(&tree.nearest(&["folder"]).place, path)).transpose()?;
+        let folder = spec.folder.as_ref().map(|path| folder_at(&tree.nearest(&["folder"]).place, path)).transpose()?;
         Ok(Strategy {
             twin_manifests,
             twin_additions,
@@ -201,7 +197,7 @@ impl Scenario {
             name: name.to_owned(),
             origin: self.origin.clone(),
             settings,
-            plan,
+            spec,
             manifests,
             tree: Arc::new(tree),
         })

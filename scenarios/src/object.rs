@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use applyrace_model::{Kinds, ObjectId, Unresolved};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -50,6 +51,21 @@ impl TryFrom<String> for ObjectRef {
             namespace: namespace.map(str::to_owned),
             name: (name != "*").then(|| name.to_owned()),
         })
+    }
+}
+
+impl ObjectRef {
+    /// The object that it means on a server with these kinds.
+    pub fn resolve(&self, kinds: &Kinds) -> Result<ObjectId, Unresolved> {
+        let (kind, namespace) = (kinds.of_word(&self.kind)?, self.namespace.as_deref());
+        if namespace.is_some() && !kind.namespaced {
+            let (cause, help) = (format!("a {} has no namespace", kind.name), "give only its name".to_owned());
+            return Err(Unresolved { cause, help });
+        }
+        Ok(self
+            .name
+            .as_ref()
+            .map_or_else(|| ObjectId::all(kind, namespace), |name| ObjectId::one(kind, namespace, name)))
     }
 }
 

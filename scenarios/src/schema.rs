@@ -3,12 +3,12 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use crate::Plan;
+use crate::Spec;
 
 /// The schema. It is looser than `validate`: a strategy gives only what it changes, `null` removes
 /// an entry, and `${parameter}` can stand for any value.
 pub fn json_schema() -> Value {
-    let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<Plan>().to_value();
+    let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<Spec>().to_value();
     loosen(&mut schema);
     for (name, definition) in schema["definitions"].as_object_mut().into_iter().flatten() {
         loosen(definition);

@@ -1,7 +1,8 @@
 //! Scenario files as people write and save them, right and wrong.
 #![allow(clippy::unwrap_used)]
 
-use applyrace_scenarios::{Error, Origin, Scenario, Settings, Strategy, built_in_names, template};
+use applyrace_model::{Error, Settings};
+use applyrace_scenarios::{Origin, Scenario, Strategy, built_in_names, template};
 
 const GOOD: &str = "\
 format: 1
@@ -46,7 +47,7 @@ fn load(bytes: impl AsRef<[u8]>) -> Result<Vec<Strategy>, Error> {
 }
 
 fn plans(bytes: impl AsRef<[u8]>) -> String {
-    format!("{:?}", load(bytes).unwrap().iter().map(|s| &s.plan).collect::<Vec<_>>())
+    format!("{:?}", load(bytes).unwrap().iter().map(|s| &s.spec).collect::<Vec<_>>())
 }
 
 #[test]
@@ -55,9 +56,9 @@ fn every_built_in_file_loads_and_says_where_it_is_from() {
         let scenario = Scenario::load(Origin::of(name)).unwrap();
         assert_eq!(scenario.name(), name);
         for strategy in scenario.strategies(&Settings::new()).unwrap() {
-            let plan = strategy.plan;
+            let spec = strategy.spec;
             assert!(
-                plan.report.is_some() && !plan.assumes.is_empty() && !plan.summary.is_empty(),
+                spec.report.is_some() && !spec.assumes.is_empty() && !spec.summary.is_empty(),
                 "{name} {}",
                 strategy.name
             );
@@ -136,7 +137,7 @@ fn input_past_a_limit_is_refused() {
 fn a_setting_keeps_the_type_of_its_default_and_stays_text() {
     let hostile = "a: [b, ${count}]";
     let strategies = load_with(GOOD, &[("count", "3"), ("text", hostile)]).unwrap();
-    let operations = &strategies[0].plan.actors["terraform"].operations;
+    let operations = &strategies[0].spec.actors["terraform"].operations;
     assert_eq!(operations.len(), 4);
     assert_eq!(operations["first"].steps.as_ref().unwrap()[1].body["data"]["greeting"], hostile);
     assert!(load_with(GOOD, &[("count", "many")]).unwrap_err().to_string().starts_with("--set count"));
@@ -146,8 +147,8 @@ fn a_setting_keeps_the_type_of_its_default_and_stays_text() {
 fn a_variant_keeps_only_the_strategies_that_it_lists() {
     let strategies = load("format: 1\nextends: base.yaml\nname: variant\nstrategies:\n  serial:\n").unwrap();
     let [serial] = &strategies[..] else { panic!("{} strategies", strategies.len()) };
-    assert_eq!(serial.plan.expect.to_string(), "flaky");
-    assert_eq!(serial.plan.actors["terraform"].parallelism.map(usize::from), Some(1));
+    assert_eq!(serial.spec.expect.to_string(), "flaky");
+    assert_eq!(serial.spec.actors["terraform"].parallelism.map(usize::from), Some(1));
 }
 
 #[test]

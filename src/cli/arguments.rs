@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use applyrace_harness::{Options, Search};
-use applyrace_k3s::{ClusterChoice, DEFAULT_IMAGE, Program, Programs};
+use applyrace_k3s::{ClusterChoice, DEFAULT_IMAGE};
+use applyrace_programs::{Program, Programs};
 use applyrace_reports::Engine;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
@@ -14,6 +15,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub(super) command: Command,
+    /// Log each trial and step to standard error
+    #[arg(short, long, global = true)]
+    pub(super) verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -135,7 +139,7 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 fn time_budget(text: &str) -> Result<Duration, String> {
-    let time: applyrace_scenarios::Time = text.parse().map_err(|why: String| why.replace('\n', "; "))?;
+    let time: applyrace_model::Time = text.parse().map_err(|why: String| why.replace('\n', "; "))?;
     Ok(Duration::from_millis(time.as_millis()))
 }
 

@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use applyrace_harness::Subject;
+use applyrace_model::Settings;
 use applyrace_reports::Engine;
 use applyrace_reports::terminal::{columns, plain};
-use applyrace_scenarios::{Origin, Scenario, Settings, Strategy, json_schema, template};
+use applyrace_scenarios::{Origin, Scenario, Strategy, json_schema, template};
 
 use super::exit::{Exit, Failure};
 use super::output::{print, show};
@@ -14,17 +15,17 @@ use super::selection;
 pub(super) fn list(names: &[String]) -> Result<Exit, Failure> {
     for scenario in selection::scenarios(names)? {
         let strategies = scenario.strategies(&Settings::new())?;
-        let Some(Strategy { plan, .. }) = strategies.first() else { continue };
-        show(&format!("{}   {}\n", plan.name, plain(&plan.title)));
+        let Some(Strategy { spec, .. }) = strategies.first() else { continue };
+        show(&format!("{}   {}\n", spec.name, plain(&spec.title)));
         if !names.is_empty() {
-            let report = plan.report.iter().flat_map(|report| [["report", &report.source], ["", &report.summary]]);
-            let assumes = plan.assumes.iter().map(|assumed| ["assumes", assumed]);
-            let params = plan.params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>();
+            let report = spec.report.iter().flat_map(|report| [["report", &report.source], ["", &report.summary]]);
+            let assumes = spec.assumes.iter().map(|assumed| ["assumes", assumed]);
+            let params = spec.params.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>();
             let lines = report.chain(assumes).chain(params.iter().map(|param| ["parameter", param]));
             show(&format!("{}\n", columns("  ", &lines.map(|cells| cells.map(plain).to_vec()).collect::<Vec<_>>())));
         }
         let line = |strategy: &Strategy| {
-            vec![strategy.name.clone(), strategy.plan.expect.to_string(), plain(&strategy.plan.summary)]
+            vec![strategy.name.clone(), strategy.spec.expect.to_string(), plain(&strategy.spec.summary)]
         };
         show(&format!("{}\n", columns("  ", &strategies.iter().map(line).collect::<Vec<_>>())));
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Change, Subject};
+use applyrace_model::Caveat;
 use applyrace_scenarios::read_manifests;
 use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
 use applyrace_terraform::slice::{CustomKind, slice};
@@ -110,8 +111,7 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
 }
 
 fn of_plan(plan: &Path, graph: &Path, setup: Option<&Path>, tool: Tool) -> Result<Change, Failure> {
-    let cut = || slice(&Plan::read(plan)?, &Graph::read(graph)?);
-    let slice = cut().map_err(|error| Failure { exit: Exit::BadInput, message: error.to_string() })?;
+    let slice = slice(&Plan::read(plan)?, &Graph::read(graph)?)?;
     let given = setup.map(read_manifests).transpose()?.unwrap_or_default();
     let is_defined = |custom: &&CustomKind| {
         given
@@ -122,15 +122,14 @@ fn of_plan(plan: &Path, graph: &Path, setup: Option<&Path>, tool: Tool) -> Resul
         let cause = format!("{}: the plan uses the kind {kind} of {group}, and does not define it", plan.display());
         return Err(Failure::input(cause, "give its CRD with --setup; `kubectl get crd NAME -o yaml` prints one"));
     }
-    let listed =
-        |heading: &'static str, lines: Vec<String>| lines.into_iter().map(move |line| format!("{heading}: {line}"));
+    let left_out = slice.left_out.into_iter().map(Caveat::LeftOut);
     Ok(Change {
         before: Folder::Files(slice.before),
         setup: slice.setup,
         names: slice.addresses,
         doubt: (!slice.unjudged.is_empty())
             .then(|| format!("not all of the plan could be raced: {}", slice.unjudged.join("; "))),
-        caveats: listed("left out", slice.left_out).chain(listed("made up", slice.made_up)).collect(),
+        caveats: left_out.chain(slice.made_up.into_iter().map(Caveat::MadeUp)).collect(),
         ..Change::new(tool, Folder::Files(slice.after))
     })
 }

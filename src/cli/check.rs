@@ -46,7 +46,7 @@ pub(super) fn check(arguments: &Check) -> Result<Exit, Failure> {
     if inputs.filter(|path| *path == Path::new("-")).count() > 1 {
         return Err(Failure::input("standard input is named twice", "give all inputs but one as files"));
     }
-    let report = report(arguments).map_err(|error| Failure { exit: Exit::BadInput, message: error.to_string() })?;
+    let report = report(arguments)?;
     print(&match arguments.format {
         Format::Text => report.to_text(),
         Format::Json => report.to_json(),

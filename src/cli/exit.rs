@@ -2,12 +2,10 @@
 
 use std::fmt::Display;
 
+use applyrace_model::Verdict;
 use applyrace_reports::Report;
-use applyrace_scenarios::Verdict;
 
 use super::output::note;
-
-const HELP: &str = "\n  help: ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Exit {
@@ -33,17 +31,14 @@ impl Exit {
 #[derive(Clone, Debug)]
 pub(super) struct Failure {
     pub(super) exit: Exit,
-    pub(super) message: String,
+    pub(super) cause: String,
+    /// The way out, unless the cause ends with it. It is for whoever ran the command, and stays out of reports.
+    pub(super) help: Option<String>,
 }
 
 impl Failure {
     pub(super) fn input(cause: impl Display, help: impl Display) -> Self {
-        Self { exit: Exit::BadInput, message: format!("{cause}{HELP}{help}") }
-    }
-
-    /// Without the way out, which is for whoever ran the command.
-    pub(super) fn cause(&self) -> &str {
-        self.message.rsplit_once(HELP).map_or(&self.message, |(cause, _)| cause)
+        Self { exit: Exit::BadInput, cause: cause.to_string(), help: Some(help.to_string()) }
     }
 
     pub(super) fn harness(cause: impl Display, help: impl Display) -> Self {
@@ -51,15 +46,23 @@ impl Failure {
     }
 
     pub(super) fn print(&self) -> Exit {
-        let lines: Vec<String> = self.message.lines().map(applyrace_reports::terminal::plain).collect();
+        let help = self.help.as_ref().map(|help| format!("\n  help: {help}")).unwrap_or_default();
+        let lines: Vec<String> =
+            format!("{}{help}", self.cause).lines().map(applyrace_reports::terminal::plain).collect();
         note(&format!("error: {}", lines.join("\n")));
         self.exit
     }
 }
 
-impl From<applyrace_scenarios::Error> for Failure {
-    fn from(error: applyrace_scenarios::Error) -> Self {
-        Self { exit: Exit::BadInput, message: error.to_string() }
+impl From<applyrace_model::Error> for Failure {
+    fn from(error: applyrace_model::Error) -> Self {
+        Self::input(error.problem(), error.help())
+    }
+}
+
+impl From<applyrace_terraform::Error> for Failure {
+    fn from(error: applyrace_terraform::Error) -> Self {
+        Self { exit: Exit::BadInput, cause: error.to_string(), help: None }
     }
 }
 
@@ -71,6 +74,7 @@ impl From<applyrace_terraform::sandbox::Error> for Failure {
 
 impl From<applyrace_harness::Error> for Failure {
     fn from(error: applyrace_harness::Error) -> Self {
-        Self { exit: if error.is_input() { Exit::BadInput } else { Exit::Inconclusive }, message: error.to_string() }
+        let (exit, (cause, help)) = (if error.is_input() { Exit::BadInput } else { Exit::Inconclusive }, error.parts());
+        Self { exit, cause, help: help.map(str::to_owned) }
     }
 }

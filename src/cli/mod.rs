@@ -6,6 +6,7 @@ mod change;
 mod check;
 mod exit;
 mod interrupt;
+mod log;
 mod output;
 mod replay;
 mod report;
@@ -21,7 +22,8 @@ use self::arguments::{Arguments, Command};
 use self::exit::{Exit, Failure};
 
 pub(crate) fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let Arguments { command, verbose } = Arguments::parse();
+    log::start(verbose);
     // A panic has printed its own message, and unwinding has stopped whatever was running.
     let ended = std::panic::catch_unwind(|| dispatch(command)).unwrap_or(Ok(Exit::Inconclusive));
     ExitCode::from(ended.unwrap_or_else(|failure| failure.print()) as u8)

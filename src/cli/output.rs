@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use applyrace_k3s::{Download, DownloadStage, Programs};
+use applyrace_programs::{Download, DownloadStage, Programs};
 use applyrace_reports::terminal;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 

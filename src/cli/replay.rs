@@ -48,7 +48,7 @@ fn open(path: &Path, arguments: &Replay) -> Result<(Subject, Schedule), Failure>
     let schedule = Schedule::read(path)?;
     let subject = schedule.subject(arguments.scenario.as_deref().map(Origin::of)).map_err(|error| {
         let failure = Failure::from(error);
-        Failure { message: format!("{} cannot be replayed: {}", path.display(), failure.message), ..failure }
+        Failure { cause: format!("{} cannot be replayed: {}", path.display(), failure.cause), ..failure }
     })?;
     Ok((subject.allowing_exec(arguments.allow_exec), schedule))
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use applyrace_model::Verdict;
 use applyrace_reports::{ChangeKind, Merge, Report, Schedules, compare, formats, merge, terminal};
-use applyrace_scenarios::Verdict;
 use clap::Args;
 
 use super::exit::{Exit, Failure};

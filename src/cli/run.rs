@@ -20,7 +20,7 @@ pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
     let (engine, options) = (Engine::from(arguments.engine), arguments.search.options());
     let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
     for strategy in selection::strategies(&arguments.scenarios, &arguments.strategies, &arguments.settings)? {
-        let (scenario, name) = (strategy.plan.name.clone(), strategy.name.clone());
+        let (scenario, name) = (strategy.spec.name.clone(), strategy.name.clone());
         match Subject::on(strategy, engine) {
             Ok(subject) => subjects.push(subject.allowing_exec(arguments.allow_exec)),
             Err(reason) => skipped.push(Skipped { scenario, strategy: name, engine, reason }),

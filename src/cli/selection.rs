@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use applyrace_scenarios::{Origin, Scenario, Settings, Strategy, built_in_names, did_you_mean};
+use applyrace_model::{Settings, did_you_mean};
+use applyrace_scenarios::{Origin, Scenario, Strategy, built_in_names};
 
 use super::arguments::Setting;
 use super::exit::Failure;
@@ -59,7 +60,7 @@ pub(super) fn strategies(names: &[String], wanted: &[String], settings: &[Settin
             did_you_mean(name, offered),
         ));
     }
-    let parameters: BTreeSet<&String> = selected.iter().flat_map(|strategy| strategy.plan.params.keys()).collect();
+    let parameters: BTreeSet<&String> = selected.iter().flat_map(|strategy| strategy.spec.params.keys()).collect();
     if let Some(Setting { key, .. }) = settings.iter().find(|setting| !parameters.contains(&setting.key)) {
         return Err(Failure::input(
             format!("--set: no selected scenario has a parameter `{key}`"),

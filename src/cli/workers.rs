@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use applyrace_harness::{Harness, Judgement, Options, Progress, Subject};
 use applyrace_k3s::ClusterChoice;
+use applyrace_model::Verdict;
 use applyrace_reports::{ClusterInfo, FORMAT, Report, Shard, Skipped, formats, terminal};
-use applyrace_scenarios::Verdict;
 
 use super::arguments::ClusterArguments;
 use super::exit::Failure;
@@ -75,7 +75,7 @@ impl Work<'_> {
             }
         });
         let (failure, mut report) = (shared.interrupt.reason(), shared.report().clone());
-        report.error = failure.as_ref().map(|failure| failure.cause().to_owned());
+        report.error = failure.as_ref().map(|failure| failure.cause.clone());
         self.save_all(&report)?;
         Ok((report, failure))
     }

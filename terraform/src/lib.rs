@@ -13,5 +13,5 @@ pub mod slice;
 
 pub use self::error::{Error, Problem};
 pub use self::graph::{Graph, Node, Phase};
-pub use self::object::{Claim, Extent, Field, Identity, Object, OnExisting, System};
+pub use self::object::{Claim, Extent, Field, Identity, OnExisting};
 pub use self::plan::{Action, Change, Configuration, Plan, ProviderBlock, ResourceBlock, Side};

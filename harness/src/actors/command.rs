@@ -4,42 +4,36 @@ use applyrace_scenarios::format::TokenSource;
 use applyrace_terraform::sandbox::isolate;
 use tokio::process::Command;
 
-use super::program::{self, Launch, Pace, Seat, Supply, cannot};
-use super::thread::Thread;
-use super::{Attempt, Failure};
+use super::program::{self, CredentialSource, Launch, Pace, ProgramEnvironment, Supply, cannot};
+use crate::actors::Task;
+use crate::history::{Attempt, Failure, HIDDEN};
 
-pub(crate) async fn run(thread: &mut Thread<'_>, words: &[String], pace: Pace) -> Attempt {
-    let workshop = thread.venue.workshop()?;
+pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, words: &[String], pace: Pace) -> Attempt {
     let Some((name, arguments)) = words.split_first() else { return Ok(()) };
     // A home of its own, so that no cache carries over to another command or trial.
-    let home = tempfile::tempdir_in(workshop.scratch.path()).map_err(cannot("make a home folder"))?;
-    let is_exec = thread
-        .venue
-        .stage
-        .plan()
-        .identities
-        .get(thread.identity)
-        .is_some_and(|identity| identity.token == TokenSource::Exec);
-    let seat = Seat::new(if is_exec { Supply::Exec } else { Supply::Fixed }, home.path());
+    let home = tempfile::tempdir_in(environment.scratch.path()).map_err(cannot("make a home folder"))?;
+    let identity = task.strategy.spec.identities.get(&task.identity);
+    let is_exec = identity.is_some_and(|identity| identity.token == TokenSource::Exec);
+    let credentials = CredentialSource::new(if is_exec { Supply::Exec } else { Supply::Fixed }, home.path());
     let kubeconfig = home.path().join("kubeconfig");
-    std::fs::write(&kubeconfig, seat.kubeconfig(&workshop.door)).map_err(cannot("write a kubeconfig"))?;
+    std::fs::write(&kubeconfig, credentials.kubeconfig(&environment.listener)).map_err(cannot("write a kubeconfig"))?;
     // helm warns of a kubeconfig that others can read, though the folder is private.
     std::fs::set_permissions(&kubeconfig, std::os::unix::fs::PermissionsExt::from_mode(0o600))
         .map_err(cannot("write a kubeconfig"))?;
 
-    let mut command = Command::new(workshop.binaries.get(name).map_or(name.as_ref(), |path| path.as_os_str()));
+    let mut command = Command::new(environment.binaries.get(name).map_or(name.as_ref(), |path| path.as_os_str()));
     isolate(&mut command, home.path());
-    command.args(arguments).env("KUBECONFIG", kubeconfig).current_dir(workshop.working_folder());
-    let exited = program::run(thread, Launch { command, seat: &seat, pace, expected: None, is_admin: false }).await?;
+    command.args(arguments).env("KUBECONFIG", kubeconfig).current_dir(environment.enter_working_folder());
+    let exited =
+        program::run(task, environment, Launch { command, credentials: &credentials, pace, expected: None }).await?;
     if exited.status.success() {
         return Ok(());
     }
-    let said =
-        exited.stderr.replace(seat.secret(), crate::redact::HIDDEN).replace(&*home.path().to_string_lossy(), "~");
+    let said = exited.stderr.replace(credentials.secret(), HIDDEN).replace(&*home.path().to_string_lossy(), "~");
     let last_lines: Vec<&str> = said.lines().rev().filter(|line| !line.trim().is_empty()).take(3).collect();
     let message = last_lines.into_iter().rev().collect::<Vec<_>>().join(" ");
     match exited.status.code() {
-        Some(_) if !message.is_empty() => Err(Failure::GaveUp(workshop.scrub(&message))),
+        Some(_) if !message.is_empty() => Err(Failure::GaveUp(environment.scrub(&message))),
         Some(_) => Err(Failure::GaveUp(exited.status.to_string())),
         None => Err(Failure::Flaw(format!("{name} was ended from outside ({})", exited.status))),
     }

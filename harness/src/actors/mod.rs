@@ -1,55 +1,67 @@
 //! Everything that sends requests in a trial.
 
-mod api;
-mod apply;
+mod applies;
 mod command;
+mod context;
 pub(crate) mod controllers;
-mod credentials;
-mod program;
-mod resource;
-mod script;
-mod terraform;
-mod thread;
-mod workshop;
+pub(crate) mod operations;
+mod preparation;
+pub(crate) mod program;
+mod task;
+pub(crate) mod terraform;
+mod tokens;
 
-use applyrace_scenarios::format::Code;
+use applyrace_scenarios::format::Role;
+use async_trait::async_trait;
+use futures::future::LocalBoxFuture;
 
-pub(crate) use self::apply::{DEFAULT_GAP, Run};
-pub(crate) use self::command::run as run_command;
-pub(crate) use self::program::Pace;
-pub(crate) use self::terraform::{Errors, Planned, Terraform};
-pub(crate) use self::thread::{Venue, gate_client};
-pub(crate) use self::workshop::{PINNED_COMMANDS, Workshop};
+pub(crate) use self::applies::Applies;
+pub(crate) use self::context::ActorContext;
+pub(crate) use self::preparation::{Preparation, Work};
+use self::task::Task;
+use crate::api::{Call, Stored};
+use crate::error::Result;
+use crate::history::{Attempt, FailedOperation, Phase, Write};
+use crate::search::Footprint;
 
-/// Why an operation did not succeed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Failure {
-    /// A request failed.
-    Api(Code, String),
-    /// The operation gave up by itself.
-    GaveUp(String),
-    Killed,
-    /// The scenario or the harness is at fault, so the trial says nothing about the strategy.
-    Flaw(String),
+/// Work that a write has set off. It runs beside the actors, and an error in it leaves the trial unjudged.
+pub(crate) type Chore = LocalBoxFuture<'static, Attempt>;
+
+/// The writes of one request.
+pub(crate) struct Landed<'w> {
+    pub(crate) writes: &'w [Write],
+    /// The name of the actor that sent it.
+    pub(crate) by: &'w str,
+    /// Of its step, in the trace.
+    pub(crate) position: usize,
 }
 
-impl Failure {
-    fn is(&self, status: u16) -> bool {
-        self.is_among(&[Code::Status(status)])
+/// It takes `&self` throughout, since it is told of writes while it runs.
+#[async_trait(?Send)]
+pub(crate) trait Actor {
+    /// A part of its steps' names.
+    fn name(&self) -> &str;
+
+    /// A stand-in runs only in the race, and the trial does not wait for it.
+    fn role(&self) -> Role;
+
+    /// Does its part in one phase, and returns the errors of its last apply. It may wait only through `context`.
+    async fn run(&self, _phase: Phase, _context: ActorContext) -> Vec<FailedOperation> {
+        Vec::new()
     }
 
-    fn is_among(&self, codes: &[Code]) -> bool {
-        matches!(self, Self::Api(code, _) if codes.contains(code))
+    /// The chores that a write sets off.
+    fn react(&self, _landed: &Landed<'_>, _context: &ActorContext) -> Vec<Chore> {
+        Vec::new()
+    }
+
+    /// What its reaction to this call would depend on, besides what the call itself touches.
+    fn footprint(&self, _call: &Call) -> Footprint {
+        Footprint::default()
+    }
+
+    /// Forgets the last trial. The next starts with these objects of the set-up.
+    fn reset(&self, _set_up: &[Stored]) -> Result<()> {
+        Ok(())
     }
 }
-
-impl std::fmt::Display for Failure {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Api(_, message) | Self::GaveUp(message) | Self::Flaw(message) => f.write_str(message),
-            Self::Killed => f.write_str("killed"),
-        }
-    }
-}
-
-type Attempt<T = ()> = Result<T, Failure>;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use applyrace_model::Time;
 use applyrace_reports::Cost;
-use applyrace_scenarios::Time;
 
-use crate::trial::Spent;
+use crate::history::Spent;
 
 #[derive(Default)]
 pub(super) struct Costs {

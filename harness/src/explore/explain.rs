@@ -1,138 +1,119 @@
 //! Says how an order goes wrong, in the user's terms.
 
+use applyrace_model::{Time, Verb};
 use applyrace_reports::{Explanation, FieldChange, OutageRecord, Part, StepRecord};
-use applyrace_scenarios::Time;
 
 use super::Example;
 use super::shrink::Need;
-use crate::check::{self, Outcome};
-use crate::runner::Runner;
-use crate::search::{Footprint, Mode, Reason, Step, StepId, Trace};
-use crate::trial::Record;
+use crate::api::Description;
+use crate::error::Result;
+use crate::history::{Exchange, Record};
+use crate::search::{Footprint, Mode, Reason, Step, StepId};
+use crate::trial::Runner;
 
-pub(crate) fn explain(runner: &Runner<'_>, example: &Example, needs: &[Need]) -> Explanation {
-    let Example { trace, outcome, history, .. } = example;
-    let clean = |text: &String| runner.redactor.clean(text);
-    let unknown = Record::default();
-    let record = |position: usize| history.get(position).unwrap_or(&unknown);
-    let label = |position: usize| {
-        let name = &trace.events[position].step.name;
-        [&record(position).label, &name.operation, &name.actor]
-            .into_iter()
-            .find(|label| !label.is_empty())
-            .cloned()
-            .unwrap_or_default()
-    };
-    let position = |id: &StepId| trace.events.iter().position(|event| event.step.id == *id);
-    let mut racing = Vec::new();
-    let mut causes = Vec::new();
+pub(crate) fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Result<Explanation> {
+    let (records, outcome) = (example.history.race(), &example.outcome);
+    let position = |id: &StepId| records.iter().position(|record| record.event.step.id == *id);
+    let (mut racing, mut causes) = (Vec::new(), Vec::new());
     for need in needs {
         causes.extend(match need {
             Need::Order(first, second) => position(first).zip(position(second)).map(|(first, second)| {
                 racing.extend([first, second]);
-                let side = |position: usize, other: usize| {
-                    let step = &*trace.events[position].step;
-                    let is_ambiguous =
-                        label(position) == label(other) && step.name.actor != trace.events[other].step.name.actor;
-                    let owner = if is_ambiguous { format!("{}'s ", step.name.actor) } else { String::new() };
-                    Side {
-                        step,
-                        label: format!("{owner}\"{}\"", label(position)),
-                        has_failed: record(position).failure.is_some(),
-                    }
-                };
-                ordering(&side(first, second), &side(second, first))
+                let (first, second) = (&records[first], &records[second]);
+                ordering(&Side::of(first, second), &Side::of(second, first))
             }),
             Need::Threshold { choice, fails, passes } => {
                 Some(format!("{} takes {}", choice.name, threshold(*fails, *passes)))
             }
             Need::Mishap(choice, true) => Some(choice.name.clone()),
-            Need::Mishap(choice, false) => Some(choice.name.replacen("has lapsed by", "is still accepted for", 1)),
+            // Only a lapse explains anything by not happening.
+            Need::Mishap(choice, false) => Some(format!("the cached token is still accepted for {}", choice.subject)),
         });
     }
+    let steps = steps(runner, example, &racing)?;
+    let clean = |text: &dyn ToString| runner.experiment.redactor.clean(&text.to_string());
+    let outages = outcome.outages.iter().map(|outage| OutageRecord {
+        invariant: outage.breach.name.clone(),
+        from_step: outage.from.steps,
+        to_step: outage.to.map(|to| to.steps),
+        length: outage.to.map(|to| to.time - outage.from.time),
+    });
+    Ok(Explanation {
+        broken: outcome.broken.iter().map(|breach| breach.name.clone()).collect(),
+        leftover: outcome.broken.iter().flat_map(|breach| &breach.details).map(|line| clean(line)).collect(),
+        errors: outcome.errors.iter().map(|error| clean(error)).collect(),
+        outages: outages.collect(),
+        causes,
+        steps,
+    })
+}
 
-    let concerns = concerns(runner, trace, outcome, history);
-    let mut steps: Vec<StepRecord> = Vec::new();
-    for (position, event) in trace.events.iter().enumerate() {
-        let (name, record) = (&event.step.name, record(position));
-        let Some(verb) = name.verb else { continue };
-        let part = match record {
+/// The requests, with each run of like polls as one. `racing` are the positions of the pairs that decide the outcome.
+fn steps(runner: &mut Runner<'_>, example: &Example, racing: &[usize]) -> Result<Vec<StepRecord>> {
+    let (concerns, mut steps) = (concerns(example), Vec::<StepRecord>::new());
+    let clean = |text: &str| runner.experiment.redactor.clean(text);
+    for (position, record) in example.history.race().iter().enumerate() {
+        let (step, name) = (&record.event.step, &record.event.step.name);
+        let (Some(verb), Some(exchange)) = (name.verb, &record.exchange) else { continue };
+        let part = match exchange {
             _ if racing.contains(&position) => Part::Racing,
-            Record { is_write: true, .. } if event.step.footprint.conflicts_with(&concerns) => Part::Cause,
-            _ if is_notable_failure(record) => Part::Cause,
+            Exchange { is_write: true, .. } if step.footprint.conflicts_with(&concerns) => Part::Cause,
+            _ if is_notable_failure(exchange) => Part::Cause,
             _ => Part::Other,
         };
-        let (operation, failure) = (label(position), record.failure.as_ref().map(clean));
+        let (operation, failure) = (label(record), exchange.error.as_ref().map(|error| clean(&error.to_string())));
         let previous = steps.iter_mut().rfind(|step| step.actor == name.actor && step.operation == operation);
-        if let Some(same) = previous.filter(|step| {
-            part != Part::Racing
-                && !record.is_write
-                && (step.verb, &step.object, &step.failure) == (verb, &name.object, &failure)
-                && record.is_poll
-        }) {
+        let is_same =
+            |step: &&mut StepRecord| (step.verb, &step.object, &step.failure) == (verb, &name.object, &failure);
+        if let Some(same) = previous.filter(is_same).filter(|_| exchange.is_poll && part != Part::Racing) {
             same.repeats += 1;
             continue;
         }
-        let clean_change = |c: &FieldChange| FieldChange {
-            path: c.path.clone(),
-            before: c.before.as_ref().map(clean),
-            after: c.after.as_ref().map(clean),
+        let Description { effect, changes } = runner.apis.of(exchange.object.kind.system)?.describe(name, exchange);
+        let clean_change = |FieldChange { path, before, after }| FieldChange {
+            path,
+            before: before.as_deref().map(clean),
+            after: after.as_deref().map(clean),
         };
         steps.push(StepRecord {
             number: position + 1,
-            at: event.at,
+            at: record.event.at,
             actor: name.actor.clone(),
             operation,
             verb,
             object: name.object.clone(),
-            effect: record.effect.clone(),
+            effect,
             failure,
             repeats: 0,
             part,
-            changes: record.changes.iter().map(clean_change).collect(),
+            changes: changes.into_iter().map(clean_change).collect(),
         });
     }
-    let outages = outcome.outages.iter().map(|outage| OutageRecord {
-        invariant: outage.invariant.clone(),
-        from_step: outage.from.0,
-        to_step: outage.to.map(|(step, _)| step),
-        length: outage.to.map(|(_, at)| at - outage.from.1),
-    });
-    Explanation {
-        broken: outcome.broken.clone(),
-        leftover: outcome.leftover.iter().map(clean).collect(),
-        errors: outcome.errors.iter().map(clean).collect(),
-        outages: outages.collect(),
-        causes,
-        steps,
-    }
+    Ok(steps)
+}
+
+/// A step's resources, or else its operation, or else its actor.
+fn label(record: &Record) -> String {
+    let labels: Vec<String> = record.exchange.iter().flat_map(|it| &it.labels).map(ToString::to_string).collect();
+    let name = &record.event.step.name;
+    [labels.join(" and "), name.operation.clone(), name.actor.clone()]
+        .into_iter()
+        .find(|it| !it.is_empty())
+        .unwrap_or_default()
 }
 
 /// A read that finds nothing is everyday business.
-fn is_notable_failure(record: &Record) -> bool {
-    record.failure.as_ref().is_some_and(|failure| record.is_write || !failure.starts_with("404"))
+fn is_notable_failure(exchange: &Exchange) -> bool {
+    exchange.error.as_ref().is_some_and(|error| exchange.is_write || !error.is(404))
 }
 
-/// What the broken invariants and the failed requests looked at.
-fn concerns(runner: &Runner<'_>, trace: &Trace, outcome: &Outcome, history: &[Record]) -> Footprint {
+/// What the breaches and the failed requests looked at.
+fn concerns(Example { outcome, history, .. }: &Example) -> Footprint {
     let mut concerns = Footprint::default();
-    for name in outcome.broken.iter().chain(outcome.outages.iter().map(|outage| &outage.invariant)) {
-        let invariant = runner.stage.plan().invariants.get(name);
-        for expression in invariant.iter().flat_map(|invariant| invariant.always.iter().chain(&invariant.finally)) {
-            concerns.merge(&check::reads(runner.stage, expression));
-        }
+    for breach in outcome.broken.iter().chain(outcome.outages.iter().map(|outage| &outage.breach)) {
+        concerns.merge(&breach.concerns);
     }
-    for (event, _) in trace.events.iter().zip(history).filter(|(_, record)| is_notable_failure(record)) {
-        concerns.merge(&event.step.footprint);
-    }
-    // The next plan looks at every resource, and names those that it finds changed.
-    let is_left_over = |record: &Record| {
-        outcome
-            .leftover
-            .iter()
-            .any(|line| record.label.split(' ').nth(1).is_some_and(|address| line.starts_with(&format!("{address}:"))))
-    };
-    for (event, _) in trace.events.iter().zip(history).filter(|(_, record)| is_left_over(record)) {
+    for (event, _) in history.exchanges().filter(|(_, exchange)| is_notable_failure(exchange)) {
         concerns.merge(&event.step.footprint);
     }
     concerns
@@ -143,6 +124,16 @@ struct Side<'a> {
     step: &'a Step,
     label: String,
     has_failed: bool,
+}
+
+impl<'a> Side<'a> {
+    fn of(record: &'a Record, other: &Record) -> Self {
+        let step = &*record.event.step;
+        let is_ambiguous = label(record) == label(other) && step.name.actor != other.event.step.name.actor;
+        let owner = if is_ambiguous { format!("{}'s ", step.name.actor) } else { String::new() };
+        let has_failed = record.exchange.as_ref().is_some_and(|exchange| exchange.error.is_some());
+        Self { step, label: format!("{owner}\"{}\"", label(record)), has_failed }
+    }
 }
 
 fn ordering(earlier: &Side<'_>, later: &Side<'_>) -> String {
@@ -158,7 +149,7 @@ fn ordering(earlier: &Side<'_>, later: &Side<'_>) -> String {
                 .footprint
                 .conflicts(&second.footprint)
                 .any(|(a, b)| (a.mode, b.mode, a.reason) == (Mode::Write, Mode::Write, Reason::Object));
-            let is_read = first.name.verb == Some(applyrace_scenarios::format::Verb::Get);
+            let is_read = first.name.verb == Some(Verb::Get);
             match (both_write, is_read) {
                 (true, _) => format!("both write {}", first.name.object),
                 (_, true) => format!("{first_label} reads {} before that write", first.name.object),
@@ -169,12 +160,12 @@ fn ordering(earlier: &Side<'_>, later: &Side<'_>) -> String {
             let (written, reason) =
                 if a.mode == Mode::Read { (&second.name.object, a.reason) } else { (&first.name.object, b.reason) };
             match reason {
-                Reason::Rbac => format!("{written} decides what the other may do"),
-                Reason::AccessEntry | Reason::AwsAuth | Reason::TokenCache => {
+                Reason::Authorization => format!("{written} decides what the other may do"),
+                Reason::Identity | Reason::IdentityMap | Reason::TokenCache => {
                     format!("{written} decides whether the other is let in")
                 }
                 Reason::Rule | Reason::Admission => format!("{written} decides whether the other is refused"),
-                Reason::Namespace | Reason::Definition | Reason::Owner => {
+                Reason::Container | Reason::Definition | Reason::Owner => {
                     format!("the other's object depends on {written}")
                 }
                 Reason::Condition => "one condition reads what each writes".to_owned(),

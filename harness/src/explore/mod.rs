@@ -1,37 +1,24 @@
 //! Turns trials into a verdict: which orders to try, and what they add up to.
 
 mod cost;
+mod doubt;
 mod explain;
 mod shrink;
 mod tally;
 
 use std::time::Instant;
 
+use applyrace_model::Caveat;
 use applyrace_reports::{Explanation, Sampler};
 
+pub(crate) use self::doubt::Doubt;
 pub(crate) use self::explain::explain;
 use self::tally::Source;
 pub(crate) use self::tally::{Example, Tally};
 use crate::error::Result;
-use crate::gate::part_name;
-use crate::lobby::Note;
-use crate::runner::Runner;
+use crate::history::{Halt, Note};
 use crate::search::{Contention, Dpor, Focused, Guided, Pct, Random, Scheduler, Stop, Trace};
-use crate::subject::Driver;
-use crate::trial::{Detail, Halt};
-
-/// How many trials, unless the user says.
-#[derive(Clone, Copy)]
-struct Effort {
-    budget: u64,
-    samples: u64,
-    /// Random trials beside an exhaustive search. They give a rate, and would expose an unsound reduction.
-    cross_checks: u64,
-}
-
-const BUILT_IN: Effort = Effort { budget: 1000, samples: 200, cross_checks: 20 };
-/// A trial of a real program takes fifty times as long.
-const REAL: Effort = Effort { budget: 200, samples: 30, cross_checks: 0 };
+use crate::trial::{Control, Runner, TrialResult};
 
 /// How orders are chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -89,17 +76,14 @@ struct Sampling {
 
 impl Explorer<'_, '_> {
     pub(crate) async fn explore(&mut self) -> Result<()> {
-        let (start, subject) = (Instant::now(), self.runner.subject);
-        self.introduce();
+        let (start, defaults) = (Instant::now(), self.runner.experiment.budget);
+        self.tally.introduce(self.runner.experiment);
         let Options { search, trials, keep_sampling, .. } = *self.options;
-        let effort = if subject.runs_programs() { REAL } else { BUILT_IN };
-        let (budget, samples) = (trials.unwrap_or(effort.budget), trials.unwrap_or(effort.samples));
+        let (budget, samples) = (trials.unwrap_or(defaults.search), trials.unwrap_or(defaults.samples));
         let sampling = &mut Sampling::default();
         match search {
-            _ if subject.picks_its_own_order() => {
-                self.tally.note(Note::Partial(
-                    "under -parallelism the tool picks the order itself, so its own choices were sampled",
-                ));
+            _ if defaults.control == Control::Partial => {
+                self.tally.note(Note::Caveat(Caveat::ToolPicksOrder));
                 while sampling.drawn < samples && !self.tally.is_flaky() && !self.tally.has_given_up() {
                     self.sample(sampling, Sampler::Random, 1).await?;
                 }
@@ -109,10 +93,9 @@ impl Explorer<'_, '_> {
             Search::Pct => self.sample(sampling, Sampler::Pct, samples).await?,
             Search::Auto => {
                 self.exhaust(budget).await?;
-                self.sample(sampling, Sampler::Random, effort.cross_checks).await?;
-                // For a user's own change the budget is all that may be spent.
-                let room = if matches!(subject.driver, Driver::Change(_)) {
-                    effort.samples.min(budget - self.tally.progress().trials)
+                self.sample(sampling, Sampler::Random, defaults.cross_checks).await?;
+                let room = if defaults.is_total {
+                    defaults.samples.min(budget - self.tally.progress().trials)
                 } else {
                     samples
                 };
@@ -134,26 +117,15 @@ impl Explorer<'_, '_> {
         Ok(())
     }
 
-    /// Tells the tally what is known before any trial.
-    fn introduce(&mut self) {
-        let Runner { subject, stage, caveats, .. } = *self.runner;
-        caveats.iter().for_each(|caveat| self.tally.note(Note::Caveat(caveat.clone())));
-        if let Driver::Change(change) = &subject.driver {
-            change.doubt.iter().for_each(|why| self.tally.doubt(why));
-        }
-        self.tally.is_real = subject.runs_programs();
-        let (rules, faults) = (stage.plan().rules.keys(), stage.plan().faults.keys());
-        self.tally
-            .unused
-            .extend(rules.map(|name| part_name("rule", name)).chain(faults.map(|name| part_name("fault", name))));
-        self.tally.unused.extend(stage.triggers.iter().map(|(_, operation, _)| part_name("operation", operation)));
+    fn control(&self) -> Control {
+        self.runner.experiment.budget.control
     }
 
     async fn exhaust(&mut self, budget: u64) -> Result<()> {
         let mut dpor = Dpor::default();
         for trial in 0..budget {
             let Some(trace) = self.trial(&mut dpor, Source::Search).await? else { return Ok(()) };
-            if trial == 0 && self.runner.subject.runs_programs() && !self.repeats(&trace).await? {
+            if trial == 0 && self.control() != Control::Exact && !self.repeats(&trace).await? {
                 return Ok(());
             }
             match dpor.advance(&trace) {
@@ -170,15 +142,15 @@ impl Explorer<'_, '_> {
     /// Whether a program sends the same again. The search compares only the steps that two trials share, and a
     /// single order shares none.
     async fn repeats(&mut self, trace: &Trace) -> Result<bool> {
-        let played = self.runner.play(&mut Guided::along(trace), Detail::Outcome, &|_, _| false).await?;
-        let again = played.account.trace;
+        let result = self.runner.run(&mut Guided::along(trace), &|_, _| false).await?;
+        let again = result.trace;
         self.tally.replays += 1;
         let name = |trace: &Trace, position: usize| {
             trace.events.get(position).map_or("nothing".to_owned(), |event| event.step.name.to_string())
         };
         let Some(position) = (0..=trace.events.len()).find(|&position| name(trace, position) != name(&again, position))
         else {
-            played.ending.iter().for_each(|outcome| self.tally.count_order(&again, outcome.class()));
+            result.ending.iter().for_each(|outcome| self.tally.count_order(&again, outcome.class()));
             return Ok(true);
         };
         let how =
@@ -220,13 +192,10 @@ impl Explorer<'_, '_> {
 
     /// The trace, unless it is one that no search can go on from.
     async fn trial(&mut self, scheduler: &mut dyn Scheduler, source: Source) -> Result<Option<Trace>> {
-        let played = self
-            .runner
-            .play(scheduler, Detail::Outcome, &|outcome, trace| self.tally.could_be_worst(outcome, trace))
-            .await?;
-        let has_diverged = matches!(played.ending, Err(Halt::Stopped(Stop::Diverged(_))));
-        let trace = played.account.trace.clone();
-        self.tally.add(played, source);
+        let result = self.runner.run(scheduler, &|outcome, trace| self.tally.could_be_worst(outcome, trace)).await?;
+        let has_diverged = matches!(result.ending, Err(Halt::Stopped(Stop::Diverged(_))));
+        let trace = result.trace.clone();
+        self.tally.add(result, source);
         (self.on_trial)(self.tally.progress());
         Ok((!has_diverged && !self.tally.has_given_up()).then_some(trace))
     }
@@ -237,22 +206,24 @@ impl Explorer<'_, '_> {
         let mut needs = Vec::new();
         // An exhaustive search that saw no better order leaves nothing to look for.
         let better = self.tally.best_trace();
-        if (better.is_some() || !self.tally.is_exhaustive()) && !self.runner.subject.picks_its_own_order() {
+        if (better.is_some() || !self.tally.is_exhaustive()) && self.control() != Control::Partial {
             let shrunk = shrink::shrink(self.runner, worst, better).await?;
             (worst, needs) = (shrunk.example, shrunk.needs);
             self.tally.replays += shrunk.replays;
         }
-        if worst.history.len() < worst.trace.events.len() {
-            let shown = self.runner.play(&mut Guided::along(&worst.trace), Detail::History, &|_, _| false).await?;
+        // A program's search has already checked that it repeats itself.
+        if self.control() == Control::Exact && !worst.trace.events.is_empty() {
+            let TrialResult { trace, history, ending, .. } =
+                self.runner.run(&mut Guided::along(&worst.trace), &|_, _| false).await?;
             self.tally.replays += 1;
-            match shown.ending {
+            match ending {
                 Ok(outcome) if outcome.class() == worst.outcome.class() => {
-                    worst = Example::new(shown.account, outcome, worst.recovery)
+                    worst = Example { trace, outcome, history, ..worst }
                 }
-                _ => self.tally.doubt("the worst order did not end the same when it was replayed"),
+                _ => self.tally.doubt(Doubt::NotRepeated),
             }
         }
-        let explanation = explain(self.runner, &worst, &needs);
+        let explanation = explain(self.runner, &worst, &needs)?;
         self.tally.worst = Some(worst);
         Ok(Some(explanation))
     }

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 
 use super::tally::Example;
 use crate::error::Result;
-use crate::runner::{Played, Runner};
 use crate::search::{Choice, ChoiceKind, Guided, Hold, Mode, Step, StepId, Trace};
-use crate::trial::Detail;
+use crate::trial::{Runner, TrialResult};
 
 const MAX_REPLAYS: u64 = 120;
 
@@ -50,23 +49,23 @@ impl Shrinker<'_, '_> {
         Guided::along(&self.example.trace)
     }
 
-    async fn replay(&mut self, mut guided: Guided, with_recovery: bool) -> Result<Played> {
+    async fn replay(&mut self, mut guided: Guided, with_recovery: bool) -> Result<TrialResult> {
         self.replays += 1;
         let class = self.example.outcome.class();
-        self.runner.play(&mut guided, Detail::Outcome, &|outcome, _| with_recovery && outcome.class() == class).await
+        self.runner.run(&mut guided, &|outcome, _| with_recovery && outcome.class() == class).await
     }
 
-    fn is_better(&self, played: &Played) -> bool {
-        played.ending.as_ref().is_ok_and(|outcome| outcome.class().is_better_than(self.example.outcome.class()))
+    fn is_better(&self, result: &TrialResult) -> bool {
+        result.ending.as_ref().is_ok_and(|outcome| outcome.class().is_better_than(self.example.outcome.class()))
     }
 
     /// Makes this replay the example, if it fails just as badly.
     async fn adopt(&mut self, guided: Guided) -> Result<bool> {
-        let Played { account, ending, recovery } = self.replay(guided, true).await?;
+        let TrialResult { trace, history, ending, recovery } = self.replay(guided, true).await?;
         let same = ending
             .ok()
             .filter(|outcome| outcome.class() == self.example.outcome.class() && recovery == self.example.recovery);
-        Ok(same.map(|outcome| self.example = Example::new(account, outcome, recovery)).is_some())
+        Ok(same.map(|outcome| self.example = Example { trace, outcome, recovery, history }).is_some())
     }
 
     /// Drops each fault that the failure can do without, and moves each duration to an end of its range.
@@ -94,9 +93,9 @@ impl Shrinker<'_, '_> {
                 continue;
             }
             for end in choice.ends().into_iter().filter(|&end| end != value) {
-                let played = self.replay(self.guide().choosing(&choice, end), false).await?;
+                let result = self.replay(self.guide().choosing(&choice, end), false).await?;
                 match choice.kind {
-                    _ if !self.is_better(&played) => {}
+                    _ if !self.is_better(&result) => {}
                     ChoiceKind::Duration(_) => needs.push(self.threshold(&choice, value, end).await?),
                     ChoiceKind::Fault | ChoiceKind::Lapse => needs.push(Need::Mishap(choice.clone(), value == 1)),
                 }
@@ -110,8 +109,8 @@ impl Shrinker<'_, '_> {
         let grain = if fails.abs_diff(passes) >= 10_000 { 1000 } else { 1 };
         while fails.abs_diff(passes) >= 2 * grain {
             let middle = fails.min(passes) + fails.abs_diff(passes) / grain / 2 * grain;
-            let played = self.replay(self.guide().choosing(choice, middle), false).await?;
-            *(if self.is_better(&played) { &mut passes } else { &mut fails }) = middle;
+            let result = self.replay(self.guide().choosing(choice, middle), false).await?;
+            *(if self.is_better(&result) { &mut passes } else { &mut fails }) = middle;
         }
         Ok(Need::Threshold { choice: choice.clone(), fails, passes })
     }
@@ -122,7 +121,7 @@ impl Shrinker<'_, '_> {
         let (mut helpful, mut harmless) = (Vec::new(), Vec::new());
         for pair in swappable(&self.example.trace) {
             match self.swap(&pair).await? {
-                Some((_, played)) if self.is_better(&played) => helpful.push((pair, positions(&played.account.trace))),
+                Some((_, result)) if self.is_better(&result) => helpful.push((pair, positions(&result.trace))),
                 Some((hold, _)) => harmless.push((pair, hold)),
                 None => {}
             }
@@ -161,16 +160,16 @@ impl Shrinker<'_, '_> {
     }
 
     /// Replays with the pair the other way round, if that can be done.
-    async fn swap(&mut self, pair: &Pair) -> Result<Option<(Hold, Played)>> {
+    async fn swap(&mut self, pair: &Pair) -> Result<Option<(Hold, TrialResult)>> {
         // Under a parallelism limit, the first operation must not even start.
         for steps in [Some(vec![pair.first]), pair.start.map(|start| vec![start, pair.first])].into_iter().flatten() {
             if self.replays >= MAX_REPLAYS {
                 break;
             }
             let mut hold = Hold { steps, until: Some(pair.second) };
-            let mut played = self.replay(self.guide().holding(hold.clone()), false).await?;
+            let mut result = self.replay(self.guide().holding(hold.clone()), false).await?;
             // Landing in the middle of the other operation can go wrong in a new way, so let that one finish too.
-            if played
+            if result
                 .ending
                 .as_ref()
                 .is_ok_and(|outcome| outcome.class().is_wrong() && outcome.errors != self.example.outcome.errors)
@@ -178,11 +177,11 @@ impl Shrinker<'_, '_> {
                 let longer = Hold { until: None, ..hold.clone() };
                 let later = self.replay(self.guide().holding(longer.clone()), false).await?;
                 if self.is_better(&later) {
-                    (hold, played) = (longer, later);
+                    (hold, result) = (longer, later);
                 }
             }
-            if pair.is_swapped_in(&positions(&played.account.trace)) {
-                return Ok(Some((hold, played)));
+            if pair.is_swapped_in(&positions(&result.trace)) {
+                return Ok(Some((hold, result)));
             }
         }
         Ok(None)
@@ -220,7 +219,7 @@ fn swappable(trace: &Trace) -> Vec<Pair> {
                     .footprint
                     .conflicts(&second.footprint)
                     .any(|(a, b)| a.mode == Mode::Write && b.mode == Mode::Write);
-                let start = (0..earlier).map(step).rfind(|start| start.is_start() && start.thread == first.thread);
+                let start = (0..earlier).map(step).rfind(|start| start.is_start() && start.task == first.task);
                 pairs.push((
                     !both_write,
                     Pair { first: first.id, second: second.id, start: start.map(|start| start.id) },

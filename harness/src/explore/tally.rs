@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use applyrace_model::{Caveat, ScenarioPart, Time, Verdict};
 use applyrace_reports::{Rate, Recovery, Row, Sampler};
-use applyrace_scenarios::Verdict;
 
-use super::Progress;
 use super::cost::Costs;
-use crate::check::{Class, Outcome};
-use crate::lobby::Note;
-use crate::runner::Played;
+use super::{Doubt, Progress};
+use crate::history::{Class, Halt, History, Note, Outcome, Redactor};
 use crate::search::{ChoiceKind, Stop, Trace};
-use crate::trial::{Account, Halt, Record};
+use crate::trial::{Control, Experiment, TrialResult};
 
 /// Each hang runs to the limit on steps, which takes seconds.
 const MAX_HANGS: u32 = 3;
@@ -38,14 +36,7 @@ pub(crate) struct Example {
     pub(crate) trace: Trace,
     pub(crate) outcome: Outcome,
     pub(crate) recovery: Option<Recovery>,
-    /// Empty unless the trial kept it.
-    pub(crate) history: Vec<Record>,
-}
-
-impl Example {
-    pub(crate) fn new(account: Account, outcome: Outcome, recovery: Option<Recovery>) -> Self {
-        Self { trace: account.trace, history: account.history, outcome, recovery }
-    }
+    pub(crate) history: History,
 }
 
 #[derive(Default)]
@@ -62,21 +53,26 @@ pub(crate) struct Tally {
     coverage: Coverage,
     is_finished: bool,
     /// Why the trials cannot vouch for the strategy. Only the first reason is kept.
-    doubt: Option<String>,
+    doubt: Option<Doubt>,
     hangs: u32,
-    ranges: BTreeSet<String>,
-    notes: BTreeSet<Note>,
-    /// Whether the requests come from a real program. Which of its like reads is which can vary
-    /// between two traces of one order, so a sample cannot be looked for among the search's orders.
-    pub(super) is_real: bool,
-    /// The rules, faults and triggers that no trial has met. A misspelt object is the usual cause.
-    pub(super) unused: BTreeSet<String>,
+    ranges: BTreeSet<(String, Time, Time)>,
+    caveats: BTreeSet<Caveat>,
+    control: Control,
+    /// The rules, faults and triggers that no trial has met.
+    unused: BTreeSet<ScenarioPart>,
     pub(super) replays: u64,
     pub(crate) worst: Option<Example>,
     best: Option<(Class, Trace)>,
 }
 
 impl Tally {
+    /// Takes in what is known before any trial.
+    pub(super) fn introduce(&mut self, experiment: &Experiment) {
+        self.control = experiment.budget.control;
+        self.unused.extend(experiment.parts.iter().cloned());
+        experiment.notes.iter().for_each(|note| self.note(note.clone()));
+    }
+
     /// Silent first, then stuck.
     fn severity(&self) -> Option<(Class, Option<Recovery>)> {
         self.worst.as_ref().map(|worst| (worst.outcome.class(), worst.recovery))
@@ -89,25 +85,20 @@ impl Tally {
 
     pub(super) fn note(&mut self, note: Note) {
         match note {
-            Note::Doubt(why) => self.doubt(why),
-            _ => self.notes.extend([note]),
+            Note::Doubt(why) => self.doubt(Doubt::Unjudged(why)),
+            Note::Caveat(caveat) => self.caveats.extend([caveat]),
         }
     }
 
-    pub(super) fn add(&mut self, played: Played, source: Source) {
-        let Played { mut account, ending, recovery } = played;
-        std::mem::take(&mut account.notes).into_iter().for_each(|note| self.note(note));
-        self.unused.retain(|part| !account.used.contains(part));
+    pub(super) fn add(&mut self, result: TrialResult, source: Source) {
+        let TrialResult { trace, mut history, ending, recovery } = result;
+        std::mem::take(&mut history.notes).into_iter().for_each(|note| self.note(note));
+        self.unused.retain(|part| !history.used.contains(part));
         self.trials += 1;
         self.searched += u64::from(source == Source::Search);
-        for (choice, _) in &account.trace.choices {
+        for (choice, _) in &trace.choices {
             if let ChoiceKind::Duration(span) = choice.kind {
-                self.ranges.insert(format!(
-                    "{} takes {} to {}",
-                    choice.name.split(" #").next().unwrap_or_default(),
-                    span.min,
-                    span.max
-                ));
+                self.ranges.insert((choice.subject.clone(), span.min, span.max));
             }
         }
         let outcome = match ending {
@@ -122,15 +113,15 @@ impl Tally {
             rate.failures += u64::from(class.is_wrong());
             let (first, costs) = self.cost.get_or_insert_with(|| (sampler, Costs::default()));
             if *first == sampler && self.cost_limit.is_none_or(|limit| costs.trials < limit) {
-                costs.add(account.spent);
+                costs.add(history.spent);
             }
         }
-        self.count_order(&account.trace, class);
+        self.count_order(&trace, class);
         if self.best.as_ref().is_none_or(|(best, _)| class < *best) {
-            self.best = Some((class, account.trace.clone()));
+            self.best = Some((class, trace.clone()));
         }
         if class != Class::Right && Some((class, recovery)) > self.severity() {
-            self.worst = Some(Example::new(account, outcome, recovery));
+            self.worst = Some(Example { trace, outcome, recovery, history });
         }
     }
 
@@ -139,16 +130,13 @@ impl Tally {
         let order = trace.order();
         match self.orders.get(&order) {
             Some(&known) if known == class => return,
-            Some(_) => self.doubt(
-                "one order ended in two different ways, so something that the harness does not control has a say",
-            ),
+            Some(_) => self.doubt(Doubt::TwoEndings),
             None if self.coverage != Coverage::Exhausted => {}
-            // Durations between the ends make countless orders. One counts if it shows something new.
-            None if (self.is_real || !trace.keeps_to_ends()) && !is_new_class => return,
+            // Durations between the ends make countless orders, and which of a program's like reads is which can
+            // vary between two traces of one order. Such a sample counts if it shows something new.
+            None if (self.control != Control::Exact || !trace.keeps_to_ends()) && !is_new_class => return,
             None if !trace.keeps_to_ends() => {}
-            None => self.doubt(
-                "a sampled order is one that the exhaustive search missed; please report this as a bug in applyrace",
-            ),
+            None => self.doubt(Doubt::MissedOrder),
         }
         let known = self.orders.entry(order).or_insert(class);
         *known = class.max(*known);
@@ -157,19 +145,19 @@ impl Tally {
     pub(super) fn halted(&mut self, halt: &Halt) {
         self.hangs += match halt {
             // A program's hang takes minutes.
-            Halt::Hung(_) | Halt::Unjudged(_) if self.is_real => MAX_HANGS,
+            Halt::Hung(_) | Halt::Unjudged(_) if self.control != Control::Exact => MAX_HANGS,
             Halt::Hung(_) => 1,
             _ => 0,
         };
         match halt {
             Halt::Stopped(Stop::Redundant) => {}
-            Halt::Stopped(Stop::Diverged(how)) => self.doubt(format!("the requests vary between runs: {how}")),
-            _ => self.doubt(halt.to_string()),
+            Halt::Stopped(Stop::Diverged(how)) => self.doubt(Doubt::RequestsVary(how.clone())),
+            _ => self.doubt(Doubt::Unjudged(halt.to_string())),
         }
     }
 
-    pub(crate) fn doubt(&mut self, why: impl Into<String>) {
-        self.doubt.get_or_insert(why.into());
+    pub(crate) fn doubt(&mut self, doubt: Doubt) {
+        self.doubt.get_or_insert(doubt);
     }
 
     pub(super) fn exhausted(&mut self) {
@@ -194,7 +182,7 @@ impl Tally {
     }
 
     pub(super) fn is_exhaustive(&self) -> bool {
-        self.has_exhausted() && self.doubt.is_none() && !self.notes.iter().any(|note| matches!(note, Note::Partial(_)))
+        self.has_exhausted() && self.doubt.is_none() && !self.caveats.iter().any(Caveat::limits_search)
     }
 
     pub(super) fn has_given_up(&self) -> bool {
@@ -216,20 +204,38 @@ impl Tally {
     }
 
     /// Why no good verdict can be given.
-    fn reservation(&self) -> Option<String> {
-        self.doubt.clone().or_else(|| match self.coverage {
-            _ if !self.is_finished => Some("the run ended before this strategy's trials did".to_owned()),
-            Coverage::RanOut(budget) if self.rates.is_empty() => {
-                Some(format!("the budget of {budget} trials ended before the search did; raise --trials"))
-            }
-            _ if self.classes.is_empty() => Some("no trial was run".to_owned()),
+    fn reservation(&self) -> Option<Doubt> {
+        self.doubt.clone().or(match self.coverage {
+            _ if !self.is_finished => Some(Doubt::Unfinished),
+            Coverage::RanOut(budget) if self.rates.is_empty() => Some(Doubt::OutOfBudget(budget)),
+            _ if self.classes.is_empty() => Some(Doubt::NoTrial),
             _ => None,
         })
     }
 
+    fn caveats(&self, verdict: Verdict) -> Vec<Caveat> {
+        let mut caveats = Vec::new();
+        if !self.ranges.is_empty() {
+            let ranges = self.ranges.iter().cloned().collect();
+            caveats.push(Caveat::AssumedDurations { ranges, only_ends: self.is_exhaustive() });
+        }
+        if let (Coverage::RanOut(budget), false) = (self.coverage, self.rates.is_empty()) {
+            caveats.push(Caveat::Sampled { budget });
+        }
+        caveats.extend(self.caveats.iter().cloned());
+        match verdict {
+            Verdict::Survives | Verdict::Degraded => caveats.extend(self.unused.iter().cloned().map(Caveat::Unused)),
+            Verdict::Flaky | Verdict::Fails => {
+                caveats.extend(self.reservation().map(|why| Caveat::Doubt(why.to_string())))
+            }
+            Verdict::Inconclusive => {}
+        }
+        caveats
+    }
+
     /// Fills in what the trials say. A failure found outranks a doubt, which outranks anything better.
-    pub(crate) fn fill(&self, row: &mut Row, clean: impl Fn(&str) -> String) {
-        let reservation = self.reservation().map(|why| clean(&why));
+    pub(crate) fn fill(&self, row: &mut Row, redactor: &Redactor) {
+        let reservation = self.reservation();
         row.verdict = match (self.classes.first(), self.classes.last()) {
             (Some(best), _) if best.is_wrong() => Verdict::Fails,
             _ if self.is_flaky() => Verdict::Flaky,
@@ -246,24 +252,9 @@ impl Tally {
         row.recovery = self.worst.as_ref().and_then(|worst| worst.recovery);
         row.rates = self.rates.values().copied().collect();
         row.cost = self.cost.as_ref().map(|(_, costs)| costs.summary());
-        if !self.ranges.is_empty() {
-            let ends = if row.exhaustive { "; only the ends of each range were exhausted" } else { "" };
-            row.caveats
-                .push(format!("assumes that {}{ends}", self.ranges.iter().cloned().collect::<Vec<_>>().join(", and ")));
-        }
-        if let (Coverage::RanOut(budget), false) = (self.coverage, self.rates.is_empty()) {
-            row.caveats.push(format!("the orders do not fit the budget of {budget} trials, so they were sampled"));
-        }
-        row.caveats.extend(self.notes.iter().map(|note| match note {
-            Note::Caveat(text) | Note::Doubt(text) => clean(text),
-            Note::Partial(text) => (*text).to_owned(),
-        }));
-        if matches!(row.verdict, Verdict::Survives | Verdict::Degraded) {
-            row.caveats.extend(self.unused.iter().map(|part| format!("{part} never came into play")));
-        }
-        match row.verdict {
-            Verdict::Inconclusive => row.reason = reservation,
-            _ => row.caveats.extend(reservation),
-        }
+        row.reason =
+            reservation.filter(|_| row.verdict == Verdict::Inconclusive).map(|why| redactor.clean(&why.to_string()));
+        row.caveat_codes = Some(Vec::new());
+        self.caveats(row.verdict).iter().for_each(|caveat| row.add_caveat(caveat, |words| redactor.clean(words)));
     }
 }

@@ -1,4 +1,4 @@
-//! Tells whether anything is moving between the door and its programs. A program that waits for a
+//! Tells whether anything is moving between the listener and its programs. A program that waits for a
 //! TLS handshake or for discovery looks just as idle as one that has sent all it can.
 
 use std::io;
@@ -17,12 +17,12 @@ pub(crate) struct Traffic {
 }
 
 impl Traffic {
-    /// To hold while the door works on an answer.
+    /// To hold while the listener works on an answer.
     pub(super) fn busy(&self) -> Arc<()> {
         self.busy.clone()
     }
 
-    /// Equal twice over if nothing happened in between. `None` while the door is busy.
+    /// Equal twice over if nothing happened in between. `None` while the listener is busy.
     pub(crate) fn mark(&self) -> Option<u64> {
         (Arc::strong_count(&self.busy) == 1).then(|| self.moves.load(SeqCst))
     }

@@ -75,17 +75,16 @@ impl Scheduler for Dpor {
 impl Dpor {
     fn extend(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
         let mut branch = Branch { ready: ready.to_vec(), taken: 0, wanted: HashSet::new(), asleep: HashSet::new() };
-        let mut last_thread = None;
+        let mut last_task = None;
         if let Some(parent) = branches(&mut self.stack).next_back() {
             let last = parent.ready[parent.taken].clone();
-            last_thread = Some(last.thread);
+            last_task = Some(last.task);
             let stays_asleep =
                 |step: &&Arc<Step>| parent.is_asleep(step.id) && !step.footprint.conflicts_with(&last.footprint);
             branch.asleep = parent.ready.iter().filter(stays_asleep).map(|step| step.id).collect();
         }
         let awake = (0..ready.len()).filter(|&position| !branch.is_asleep(ready[position].id));
-        branch.taken =
-            awake.min_by_key(|&position| Some(ready[position].thread) != last_thread).ok_or(Stop::Redundant)?;
+        branch.taken = awake.min_by_key(|&position| Some(ready[position].task) != last_task).ok_or(Stop::Redundant)?;
         let step = &ready[branch.taken];
         branch.wanted.insert(step.id);
         let taken = branch.taken;

@@ -23,13 +23,17 @@ impl Mode {
 pub(crate) enum Reason {
     Object,
     List,
-    Namespace,
+    /// What the object lies in.
+    Container,
+    /// What defines the object's kind.
     Definition,
     Rule,
-    Rbac,
+    Authorization,
     Admission,
-    AccessEntry,
-    AwsAuth,
+    /// What lets this one caller in.
+    Identity,
+    /// What lets many callers in.
+    IdentityMap,
     Owner,
     Allocation,
     Condition,
@@ -51,6 +55,11 @@ pub(crate) struct Access {
 pub(crate) struct Footprint(Vec<Access>);
 
 impl Footprint {
+    /// The start of one of an actor's operations, under a parallelism limit.
+    pub(crate) fn of_start(actor: &str) -> Self {
+        Self(vec![Access { key: digest(&("slots", actor)), mode: Mode::Write, reason: Reason::Slot }])
+    }
+
     pub(crate) fn add(&mut self, key: &impl Hash, mode: Mode, reason: Reason) {
         self.insert(Access { key: digest(key), mode, reason });
     }

@@ -17,7 +17,7 @@ pub(crate) struct Hold {
 pub(crate) struct Guided {
     ranks: HashMap<StepId, usize>,
     /// A step that the trace lacks, such as one more poll, ranks with its operation's last.
-    thread_ranks: HashMap<u64, usize>,
+    task_ranks: HashMap<u64, usize>,
     choices: HashMap<String, u64>,
     hold: Option<Hold>,
 }
@@ -27,7 +27,7 @@ impl Guided {
         let steps = || trace.events.iter().map(|event| &event.step).zip(0..);
         Self {
             ranks: steps().map(|(step, rank)| (step.id, rank)).collect(),
-            thread_ranks: steps().map(|(step, rank)| (step.thread, rank)).collect(),
+            task_ranks: steps().map(|(step, rank)| (step.task, rank)).collect(),
             choices: trace.choices.iter().map(|(choice, value)| (choice.name.clone(), *value)).collect(),
             hold: None,
         }
@@ -47,7 +47,7 @@ impl Scheduler for Guided {
     fn step(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
         let rank = |step: &Step| {
             let is_held = self.hold.as_ref().is_some_and(|hold| hold.steps.contains(&step.id));
-            (is_held, *self.ranks.get(&step.id).or(self.thread_ranks.get(&step.thread)).unwrap_or(&usize::MAX))
+            (is_held, *self.ranks.get(&step.id).or(self.task_ranks.get(&step.task)).unwrap_or(&usize::MAX))
         };
         let taken = (0..ready.len()).min_by_key(|&position| rank(&ready[position])).unwrap_or(0);
         self.hold.take_if(|hold| hold.until == Some(ready[taken].id));

@@ -1,5 +1,6 @@
 //! Who decides the order. Search, sampling and replay are all schedulers, and none does any I/O.
 
+mod decider;
 #[cfg(test)]
 mod dfs;
 mod dpor;
@@ -9,18 +10,19 @@ mod guided;
 mod pct;
 mod random;
 mod replay;
-#[cfg(test)]
-mod tests;
 mod trace;
 
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use applyrace_scenarios::format::Verb;
-use applyrace_scenarios::{Span, Time};
+use applyrace_model::Verb;
+use applyrace_model::{Span, Time};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use decider::Decider;
+#[cfg(test)]
+pub(crate) use dfs::Dfs;
 pub(crate) use dpor::Dpor;
 pub(crate) use focus::{Contention, Focused};
 pub(crate) use footprint::{Footprint, Mode, Reason};
@@ -40,11 +42,13 @@ pub(crate) trait Scheduler {
 }
 
 /// Why a scheduler ends a trial early.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Stop {
     /// Every way on from here repeats an order that was tried.
+    #[error("the order had been tried")]
     Redundant,
     /// The actors did not do what they did before.
+    #[error("{0}")]
     Diverged(String),
 }
 
@@ -93,7 +97,7 @@ pub(crate) type StepId = u64;
 pub(crate) struct Step {
     pub(crate) id: StepId,
     /// The same for the steps of one operation.
-    pub(crate) thread: u64,
+    pub(crate) task: u64,
     pub(crate) name: StepName,
     pub(crate) footprint: Footprint,
     /// The positions in the trace of the steps that led to this one.
@@ -102,12 +106,12 @@ pub(crate) struct Step {
 
 impl Step {
     pub(crate) fn new(name: StepName, footprint: Footprint, after: Vec<usize>) -> Self {
-        let thread = match name.operation.as_str() {
+        let task = match name.operation.as_str() {
             // Of a program's requests, those for one object most likely come from one resource.
             "" => digest(&(&name.actor, &name.object, &name.fields)),
             operation => digest(&(&name.actor, operation)),
         };
-        Self { id: digest(&name), thread, name, footprint, after }
+        Self { id: digest(&name), task, name, footprint, after }
     }
 
     /// A start needs a free slot, so other steps can take its turn away and give it back.
@@ -119,9 +123,11 @@ impl Step {
 /// A decision other than the order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Choice {
-    /// Unique within a trial, and fit to show.
+    /// Unique within a trial. Schedules hold it, so its text must not change.
     pub(crate) name: String,
     pub(crate) kind: ChoiceKind,
+    /// What takes time, what a fault would do, or the step by which a token may have lapsed.
+    pub(crate) subject: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,6 +141,13 @@ pub(crate) enum ChoiceKind {
 }
 
 impl Choice {
+    /// `occurrence` counts from 1 among the choices of one kind and subject.
+    pub(crate) fn new(kind: ChoiceKind, subject: String, occurrence: u32) -> Self {
+        let lead = if kind == ChoiceKind::Lapse { "the cached token has lapsed by " } else { "" };
+        let count = if occurrence == 1 { String::new() } else { format!(" #{occurrence}") };
+        Self { name: format!("{lead}{subject}{count}"), kind, subject }
+    }
+
     pub(crate) fn ends(&self) -> [u64; 2] {
         match self.kind {
             ChoiceKind::Duration(span) => [span.min, span.max].map(Time::as_millis),

@@ -34,11 +34,11 @@ impl Pct {
 impl Scheduler for Pct {
     fn step(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
         let mut priority =
-            |thread| *self.priorities.entry(thread).or_insert_with(|| self.random.rng.random_range(1..i64::MAX));
-        let taken = (0..ready.len()).max_by_key(|&position| priority(ready[position].thread)).unwrap_or(0);
+            |task| *self.priorities.entry(task).or_insert_with(|| self.random.rng.random_range(1..i64::MAX));
+        let taken = (0..ready.len()).max_by_key(|&position| priority(ready[position].task)).unwrap_or(0);
         if ready.len() > 1 {
             if let Some(point) = self.change_points.iter().position(|&point| point == self.decisions) {
-                self.priorities.insert(ready[taken].thread, -(point as i64));
+                self.priorities.insert(ready[taken].task, -(point as i64));
             }
             self.decisions += 1;
         }

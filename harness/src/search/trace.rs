@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use applyrace_scenarios::Time;
+use applyrace_model::Time;
 
 use super::{Choice, ChoiceKind, Mode, Step, digest};
 

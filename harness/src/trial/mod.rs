@@ -1,342 +1,349 @@
-//! One trial: wait until every actor is parked, asleep or finished; take the step that the
-//! scheduler chooses; check the invariants; and again.
+//! One trial: wait until every actor is at the gate, asleep or finished; take the step that the
+//! scheduler chooses; tell the checkers and the actors what it wrote; and again.
 
-mod decider;
-mod dormant;
-mod history;
-mod judge;
-mod steps;
+mod experiment;
+mod findings;
+mod idle;
+mod runner;
 mod waiting;
 
-use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeBounds;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use applyrace_reports::Recovery;
-use applyrace_scenarios::Time;
+use applyrace_model::{ScenarioPart, Time};
 use applyrace_scenarios::format::Role;
 use futures::FutureExt;
-use futures::channel::oneshot;
+use futures::channel::oneshot::Sender;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
+use tracing::{Instrument, debug, debug_span};
 
-pub(crate) use self::decider::Decider;
-use self::dormant::{Dormant, STALL_DEADLINE};
-pub(crate) use self::history::{Detail, Record};
-use self::waiting::Waiting;
-use crate::actors::controllers::Controllers;
-use crate::actors::{Failure, Run, Venue};
-use crate::check::{Outage, Outcome};
-use crate::error::Error;
-use crate::gate::{Gate, Reply};
-use crate::lobby::{Note, Released};
-use crate::redact::Redactor;
-use crate::runner::Runner;
-use crate::search::{Event, Guided, Scheduler, Stop, Trace};
-use crate::server::Server;
-use crate::stage::Stage;
-use crate::subject::Subject;
+pub(crate) use self::experiment::{Budget, Control, Experiment, Trigger};
+use self::findings::Findings;
+use self::idle::{IdlePrograms, Poll};
+pub(crate) use self::runner::{Runner, TrialResult};
+use self::waiting::{Waiter, Waiting};
+use crate::actors::{Actor, ActorContext, Landed};
+use crate::api::{Apis, Call};
+use crate::checkers::{Checker, Moment};
+use crate::gate::filters::FilterContext;
+use crate::gate::inbox::{Inbox, Message, Released, Requester};
+use crate::gate::{Gate, HeldCall};
+use crate::history::{
+    Attempt, Exchange, FailedOperation, Failure, Halt, Hang, History, Outcome, Phase, Point, Record, Write,
+};
+use crate::search::{Decider, Event, Footprint, Guided, Scheduler, Step, StepName};
 
+/// In one phase.
 const MAX_STEPS: usize = 20_000;
 /// Only a program can be this slow to come to rest.
 const SETTLE_DEADLINE: Duration = Duration::from_secs(600);
 
-/// Why a trial has no outcome.
-#[derive(Debug)]
-pub(crate) enum Halt {
-    Stopped(Stop),
-    /// An actor never ends.
-    Hung(String),
-    /// Something that the verdict rests on could not be evaluated.
-    Unjudged(String),
-    Broken(Error),
+enum Done {
+    /// An actor, by its index, with its errors.
+    Actor(usize, Vec<FailedOperation>),
+    Chore(Attempt),
 }
 
-impl std::fmt::Display for Halt {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Stopped(Stop::Redundant) => f.write_str("the order had been tried"),
-            Self::Stopped(Stop::Diverged(why)) | Self::Hung(why) | Self::Unjudged(why) => f.write_str(why),
-            Self::Broken(error) => error.fmt(f),
-        }
-    }
-}
-
-impl From<Error> for Halt {
-    fn from(error: Error) -> Self {
-        Self::Broken(error)
-    }
-}
-
-impl From<Stop> for Halt {
-    fn from(stop: Stop) -> Self {
-        Self::Stopped(stop)
-    }
-}
-
-/// What a strategy spent in one trial.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Spent {
-    pub(crate) applies: u32,
-    pub(crate) requests: u32,
-    /// Until the last actor finished.
-    pub(crate) duration: Time,
-    pub(crate) outage: Time,
-}
-
-/// All that is kept of a trial, but its outcome.
-#[derive(Default)]
-pub(crate) struct Account {
-    pub(crate) trace: Trace,
-    /// One for each step, if the detail was asked for.
-    pub(crate) history: Vec<Record>,
-    pub(crate) spent: Spent,
-    pub(crate) notes: BTreeSet<Note>,
-    /// The rules, faults and triggers that came into play.
-    pub(crate) used: HashSet<String>,
-}
-
-enum Done<'a> {
-    Run(Box<Run<'a>>),
-    Chore(Result<(), Failure>),
-    Aside,
-}
-
-pub(crate) struct Trial<'a> {
-    subject: &'a Subject,
-    stage: &'a Stage,
-    server: &'a mut Server,
-    redactor: &'a mut Redactor,
-    venue: Venue<'a>,
-    gate: Gate<'a>,
-    controllers: Controllers<'a>,
-    running: FuturesUnordered<LocalBoxFuture<'a, Done<'a>>>,
-    /// How many of those the trial has to wait for.
+struct Trial<'t> {
+    apis: Apis<'t>,
+    gate: Gate<'t>,
+    actors: &'t [Box<dyn Actor>],
+    checkers: &'t [Box<dyn Checker>],
+    triggers: &'t [Trigger],
+    /// One for each actor.
+    contexts: Vec<ActorContext>,
+    inbox: Arc<Inbox>,
+    phase: Phase,
+    running: FuturesUnordered<LocalBoxFuture<'t, Done>>,
+    /// How many of those the phase has to wait for.
     unfinished: usize,
-    finished: Vec<Run<'a>>,
     waiting: Waiting,
-    dormant: Dormant,
-    outages: Vec<Outage>,
-    /// The first `always` invariant that could not be evaluated.
-    doubt: Option<String>,
-    detail: Detail,
-    pub(crate) account: Account,
+    idle: IdlePrograms,
+    findings: Findings,
+    history: History,
 }
 
-impl<'a> Trial<'a> {
-    /// The server must be at the stage's set-up.
-    pub(crate) fn new(runner: Runner<'a>, detail: Detail) -> Self {
-        let Runner { subject, stage, workshop, server, client, redactor, .. } = runner;
-        let venue = Venue { stage, lobby: Arc::default(), client: client.clone(), workshop };
+impl<'t> Trial<'t> {
+    fn new(experiment: &'t mut Experiment, apis: Apis<'t>) -> Self {
+        let Experiment { filters, actors, checkers, triggers, redactor, .. } = experiment;
+        let watched = checkers.iter().filter_map(|checker| checker.watches());
+        let watched = watched.chain(triggers.iter().map(|trigger| trigger.when.reads())).collect();
+        let inbox = Arc::<Inbox>::default();
         Self {
+            gate: Gate { filters, watched, redactor },
+            contexts: actors.iter().map(|actor| ActorContext::new(inbox.clone(), actor.name(), actor.role())).collect(),
+            phase: Phase::Race,
             running: FuturesUnordered::new(),
-            controllers: Controllers::new(venue.clone(), server.staged()),
-            gate: Gate::new(stage),
-            waiting: Waiting::new(stage.triggers.len()),
-            dormant: Dormant::default(),
             unfinished: 0,
-            finished: Vec::new(),
-            outages: Vec::new(),
-            doubt: None,
-            account: Account::default(),
-            subject,
-            venue,
-            stage,
-            server,
-            redactor,
-            detail,
+            waiting: Waiting::new(triggers.len()),
+            idle: IdlePrograms::default(),
+            findings: Findings::default(),
+            history: History { failures: vec![Vec::new(); actors.len()], ..History::default() },
+            apis,
+            actors,
+            checkers,
+            triggers,
+            inbox,
         }
     }
 
-    pub(crate) fn into_server(self) -> &'a mut Server {
-        self.server
+    fn into_history(self) -> History {
+        self.history
     }
 
     fn now(&self) -> Time {
-        self.venue.lobby.now()
+        self.inbox.now()
     }
 
-    fn launch(&mut self, role: Role, run: impl Future<Output = Run<'a>> + 'a) {
-        self.unfinished += usize::from(role == Role::Actor);
-        self.running.push(run.map(|run| Done::Run(Box::new(run))).boxed_local());
-    }
-
-    pub(crate) async fn play(&mut self, scheduler: &mut dyn Scheduler) -> Result<Outcome, Halt> {
-        for (role, name, actor) in self.stage.plan().cast() {
-            self.launch(role, Run::new(self.venue.clone(), role, name, actor).run());
-        }
+    async fn race(&mut self, scheduler: &mut dyn Scheduler) -> Result<(), Halt> {
+        self.start(Phase::Race, ..);
+        self.check(Moment::Start, None).await?;
         let mut decider = Decider::new(scheduler);
-        let played = async {
-            self.watch(None).await?;
-            self.run_until_quiet(&mut decider).await
-        }
-        .await;
-        self.account.trace.choices = decider.into_choices();
-        self.account.used.extend(self.gate.matched.drain());
-        played?;
-        self.account.spent.applies = self.finished.iter().map(|run| run.applies).sum();
-        let outage = |outage: &Outage| outage.to.map_or(self.now(), |(_, at)| at) - outage.from.1;
-        self.account.spent.outage = self.outages.iter().map(outage).max().unwrap_or_default();
-        self.judge().await
-    }
-
-    /// Lets whatever is running come to its end off the record: each step as it comes, every range
-    /// at its minimum, and no faults.
-    async fn run_unrecorded(&mut self) -> Result<(), Halt> {
-        let (steps, spent, notes) = (self.account.trace.events.len(), self.account.spent, self.account.notes.clone());
-        self.detail = Detail::Outcome;
-        self.gate.heal();
-        let ended = self.run_until_quiet(&mut Decider::new(&mut Guided::default())).await;
-        self.account.trace.events.truncate(steps);
-        self.waiting.forget_writes_from(steps);
-        (self.account.spent, self.account.notes) = (spent, notes);
+        let ended = self.run_until_quiet(&mut decider).await;
+        self.history.choices = decider.into_choices();
+        self.history.spent.outage = self.findings.longest_outage(self.now());
         ended
     }
 
-    /// Runs something that is no part of the order, and to which no rule of the scenario applies.
-    pub(crate) async fn aside<T: 'a, F: Future<Output = T> + 'a>(
-        &mut self,
-        work: impl FnOnce(Venue<'a>) -> F,
-    ) -> Result<T, Halt> {
-        let (sender, mut result) = oneshot::channel();
-        self.running.push(work(self.venue.clone()).map(|value| sender.send(value)).map(|_| Done::Aside).boxed_local());
-        self.unfinished += 1;
-        self.gate.is_open = true;
-        self.run_unrecorded().await?;
-        self.gate.is_open = false;
-        result.try_recv().ok().flatten().ok_or_else(|| Halt::Hung("a program never ends".to_owned()))
+    async fn judge(&mut self) -> Result<Outcome, Halt> {
+        if !self.history.has_errors() {
+            self.run_unscheduled(Phase::Inspect, ..).await?;
+        }
+        self.check(Moment::End, None).await?;
+        self.findings.take_outcome(&self.history)
     }
 
-    /// Whether a wrong end is mended by each actor's last apply once more, one actor at a time.
-    pub(crate) async fn recover(&mut self) -> Result<Recovery, Halt> {
-        let outcome = async {
-            for name in self.stage.plan().actors.keys() {
-                if let Some(position) = self.finished.iter().position(|run| run.name == name) {
-                    let run = self.finished.remove(position);
-                    self.launch(Role::Actor, run.again());
-                    self.run_unrecorded().await?;
+    /// How it ends after each actor's last apply once more, one actor at a time.
+    async fn recover(&mut self) -> Result<Outcome, Halt> {
+        for index in 0..self.actors.len() {
+            self.run_unscheduled(Phase::Recover, index..=index).await?;
+        }
+        self.judge().await
+    }
+
+    /// Runs a phase other than the race, for the actors with these indexes. It adds nothing to the cost or the notes.
+    async fn run_unscheduled(&mut self, phase: Phase, actors: impl RangeBounds<usize>) -> Result<(), Halt> {
+        let (spent, notes) = (self.history.spent, self.history.notes.clone());
+        self.start(phase, actors);
+        let mut as_they_come = Guided::default();
+        let ended =
+            self.run_until_quiet(&mut Decider::new(&mut as_they_come)).instrument(debug_span!("phase", ?phase)).await;
+        (self.history.spent, self.history.notes) = (spent, notes);
+        ended
+    }
+
+    fn start(&mut self, phase: Phase, chosen: impl RangeBounds<usize>) {
+        self.phase = phase;
+        for (index, actor) in self.actors.iter().enumerate().filter(|(index, _)| chosen.contains(index)) {
+            if actor.role() == Role::Actor || phase == Phase::Race {
+                self.unfinished += usize::from(actor.role() == Role::Actor);
+                let run = actor.run(phase, self.contexts[index].clone());
+                self.running.push(run.map(move |failures| Done::Actor(index, failures)).boxed_local());
+            }
+        }
+    }
+
+    /// The future is boxed so that it is compiled once, and not again for each phase.
+    fn run_until_quiet<'r>(&'r mut self, decider: &'r mut Decider<'_>) -> LocalBoxFuture<'r, Result<(), Halt>> {
+        let limit = self.history.records.len() + MAX_STEPS;
+        Box::pin(async move {
+            loop {
+                // Steps that reach no server never wait, and an interrupt must still get its turn.
+                tokio::task::coop::consume_budget().await;
+                while self.settle(decider).await? {}
+                if let Some(step) = self.waiting.immediate() {
+                    self.take_step(&step, decider).await?;
+                    continue;
+                }
+                let ready = self.waiting.ready();
+                if let Some(first) = ready.first() {
+                    if self.history.records.len() >= limit {
+                        return Err(Hang::TooManySteps { steps: MAX_STEPS, next: Box::new(first.name.clone()) }.into());
+                    }
+                    let (step, position) = (ready[decider.step(&ready)?].clone(), self.history.records.len());
+                    let event = Event { step: step.clone(), at: self.now() };
+                    self.history.records.push(Record { event, phase: self.phase, exchange: None });
+                    self.history.records[position].exchange = self.take_step(&step, decider).await?;
+                } else if let Some(next) = self.waiting.next_timer(self.unfinished == 0) {
+                    self.inbox.set_clock(next);
+                    self.waiting.ring(next);
+                    self.idle.clock_moved();
+                } else if self.unfinished == 0 {
+                    return Ok(());
+                } else if self.idle.is_empty() {
+                    return Err(self.waiting.untriggered().into());
+                } else if let Some(polled) = self.idle.let_time_pass()? {
+                    self.history.waited_in_vain = Some(polled);
                 }
             }
-            self.judge().await
-        };
-        match outcome.await {
-            Ok(outcome) if !outcome.class().is_wrong() => Ok(Recovery::Reapply),
-            Err(broken @ Halt::Broken(_)) => Err(broken),
-            _ => Ok(Recovery::Stuck),
-        }
+        })
     }
 
-    async fn run_until_quiet(&mut self, decider: &mut Decider<'_>) -> Result<(), Halt> {
-        let limit = self.account.trace.events.len() + MAX_STEPS;
-        loop {
-            while self.settle(decider).await? {}
-            if let Some(step) = self.waiting.prompt() {
-                self.carry_out(&step, decider).await?;
-                continue;
-            }
-            let ready = self.waiting.ready();
-            if let Some(first) = ready.first() {
-                if self.account.trace.events.len() >= limit {
-                    let help = "give each `wait` a `timeout`, or poll less often";
-                    return Err(Halt::Hung(format!(
-                        "an actor never ends: after {MAX_STEPS} steps, {} is still to come; {help}",
-                        first.name
-                    )));
-                }
-                let step = ready[decider.step(&ready)?].clone();
-                self.account.trace.events.push(Event { step: step.clone(), at: self.now() });
-                let record = self.carry_out(&step, decider).await?;
-                self.account.history.extend((self.detail == Detail::History).then_some(record));
-            } else if let Some(next) = self.waiting.next_timer(self.unfinished == 0) {
-                self.venue.lobby.set_clock(next);
-                self.waiting.ring(next);
-                self.dormant.stalled = None;
-                self.wake_dormant();
-            } else if self.unfinished == 0 {
-                return Ok(());
-            } else if self.dormant.is_empty() {
-                let stuck = self
-                    .waiting
-                    .untriggered()
-                    .next()
-                    .map_or(String::new(), |v| format!("{}'s \"{}\"", v.actor, v.operation));
-                return Err(Halt::Hung(format!(
-                    "an actor never ends: the `when` of {stuck} never comes true; use `wait` with a `timeout`"
-                )));
-            } else if self.dormant.stalled.get_or_insert_with(Instant::now).elapsed() < STALL_DEADLINE {
-                let polled = self.dormant.polls.first().map(|poll| poll.parked.request.object());
-                self.dormant.waited_in_vain = polled.or(self.dormant.waited_in_vain.take());
-                self.wake_dormant();
-            } else {
-                let what = self
-                    .dormant
-                    .polls
-                    .first()
-                    .map_or("something that it watches".to_owned(), |poll| poll.parked.request.object());
-                let help = "no controller runs here but the stand-ins; give the wait a time-out under a minute, or turn it off";
-                return Err(Halt::Hung(format!(
-                    "an actor never ends: a program has waited a minute for {what} to change; {help}"
-                )));
-            }
-        }
-    }
-
-    /// Lets programs that wait in real time go on. Their polls were sent before the clock moved, and get the old answer.
-    fn wake_dormant(&mut self) {
-        for poll in self.dormant.polls.drain(..) {
-            drop(poll.reply.send(Released { position: None, reply: Reply::Lost, away: self.venue.lobby.away() }));
-        }
-        for watcher in self.dormant.watchers.drain(..) {
-            watcher.send(None).ok();
-        }
-    }
-
-    /// Lets the actors run, and takes in what they ask for. True if that has set one going again.
+    /// Lets the actors run, and takes in their messages. True if an answer has set one going again.
     async fn settle(&mut self, decider: &mut Decider<'_>) -> Result<bool, Halt> {
-        let settled = tokio::time::timeout(SETTLE_DEADLINE, self.venue.lobby.settle(&mut self.running)).await;
-        let too_slow = |_| {
-            Halt::Hung("an actor never ends: a program went 10 minutes with no request; shorten its sleeps".to_owned())
-        };
-        let (finished, arrivals) = settled.map_err(too_slow)?;
-        for done in finished {
-            self.retire(done)?;
-        }
+        let settled = tokio::time::timeout(SETTLE_DEADLINE, self.inbox.settle(&mut self.running)).await;
+        let (finished, messages) = settled.map_err(|_| Hang::Silent)?;
+        finished.into_iter().try_for_each(|done| self.retire(done))?;
         let mut is_going = false;
-        for (visitor, wish) in arrivals {
-            is_going |= self.admit(visitor, wish, decider).await?;
+        for (requester, message) in messages {
+            is_going |= self.receive(requester, message, decider).await?;
         }
         Ok(is_going)
     }
 
+    /// True if the message is answered at once.
+    async fn receive(
+        &mut self,
+        requester: Requester,
+        message: Message,
+        decider: &mut Decider<'_>,
+    ) -> Result<bool, Halt> {
+        let now = self.now();
+        match message {
+            Message::Send { request, sending, reply } => {
+                let unknown =
+                    || Halt::Unjudged(format!("{} asked for something that is not a resource", requester.actor));
+                let call = Call { is_poll: sending.is_poll, ..self.apis.parse(&request).ok_or_else(unknown)? };
+                let held = Box::new(HeldCall { name: StepName::default(), call, requester, sending });
+                match self.waiting.unchanged(&self.history.records, &held.sending.repeats, now) {
+                    Some(reads) => self.idle.hold(Poll { reads, held, reply }),
+                    None => self.hold(held, reply).await?,
+                }
+            }
+            Message::Start { limit, reply } => self.waiting.queue(requester, limit, reply),
+            Message::FreeSlot => self.waiting.free_slot(&requester.actor),
+            Message::Sleep { length, timer, reply } => self.waiting.set_timer(now + length, timer, reply),
+            Message::AwaitWrite { reply } => self.idle.await_write(reply),
+            Message::Note(note) => self.history.notes.extend([note]),
+            Message::Apply => self.history.spent.applies += u32::from(requester.role == Role::Actor),
+            Message::AwaitTrigger { reply } => {
+                let is_own = |it: &Trigger| (&it.actor, &it.operation) == (&requester.actor, &requester.operation);
+                return Ok(self.waiting.await_trigger(self.triggers.iter().position(is_own), requester, reply));
+            }
+            Message::Identify { credential, reply } => {
+                return Ok(reply.send(self.gate.identify(&credential, &mut self.apis, now).await?).is_ok());
+            }
+            Message::Read { query, reply } => return Ok(reply.send(self.apis.read(&query).await?).is_ok()),
+            Message::Draw { span, reply } => {
+                let length = decider.duration(&format!("{} ({})", requester.operation, requester.actor), span)?;
+                return Ok(reply.send(length).is_ok());
+            }
+        }
+        Ok(false)
+    }
+
+    async fn hold(&mut self, mut held: Box<HeldCall>, reply: Sender<Released>) -> Result<(), Halt> {
+        held.name = self.waiting.name(&held.requester, Some(&held.call));
+        let step = self.step_of(&held).await?;
+        self.waiting.add(step, Waiter::Call(held, reply));
+        Ok(())
+    }
+
+    async fn step_of(&mut self, held: &HeldCall) -> Result<Step, Halt> {
+        let (phase, now) = (self.phase, self.now());
+        let context = &mut FilterContext { apis: &mut self.apis, phase, now, used: &mut self.history.used };
+        let mut footprint = self.gate.footprint(held, context).await?;
+        self.actors.iter().for_each(|actor| footprint.merge(&actor.footprint(&held.call)));
+        Ok(Step::new(held.name.clone(), footprint, held.requester.after.clone()))
+    }
+
+    /// Carries out the history's last step, or an immediate chore of that step.
+    async fn take_step(&mut self, step: &Step, decider: &mut Decider<'_>) -> Result<Option<Exchange>, Halt> {
+        let (position, phase, now) = (self.history.records.len().saturating_sub(1), self.phase, self.now());
+        let span = debug_span!("step", number = position + 1, at = %now, name = ?self.gate.redactor.clean(&step.name.to_string()));
+        let Some((mut held, sender)) = self.waiting.remove(step, position) else {
+            span.in_scope(|| debug!("started"));
+            return Ok(None);
+        };
+        self.history.spent.requests += u32::from(held.requester.role == Role::Actor);
+        let context = &mut FilterContext { apis: &mut self.apis, phase, now, used: &mut self.history.used };
+        let (reply, writes) = self.gate.release(&mut held, context, decider).instrument(span.clone()).await?;
+        span.in_scope(|| debug!(reply = %reply.summary(), writes = writes.len(), "released"));
+
+        let HeldCall { call, sending, .. } = *held;
+        if !writes.is_empty() {
+            self.waiting.note_writes(position, &call.object, &writes);
+            self.announce(step, &writes, position).await?;
+        }
+        // What the steps that conflict with it would touch may have changed.
+        for (other, waiter) in self.waiting.take_conflicting(&step.footprint) {
+            let step = match &waiter {
+                Waiter::Call(held, _) => self.step_of(held).await?,
+                Waiter::Start { .. } => Arc::unwrap_or_clone(other),
+            };
+            self.waiting.add(step, waiter);
+        }
+        let (is_write, is_poll, error) =
+            (call.is_write(), sending.is_poll || !sending.repeats.is_empty(), reply.error());
+        // An actor that no longer listens was killed, and has no use for its reply.
+        drop(sender.send(Released { position: Some(position), reply }));
+        Ok(Some(Exchange { object: call.object, labels: sending.labels, is_write, is_poll, error, writes }))
+    }
+
+    /// Tells of a step's writes: first the checkers and triggers, then idle programs, then the actors.
+    async fn announce(&mut self, step: &Step, writes: &[Write], position: usize) -> Result<(), Halt> {
+        if self.phase.follows_scenario() {
+            self.check(Moment::Write, Some(&step.footprint)).await?;
+        }
+        for Poll { mut held, reply, .. } in self.idle.written(&step.footprint, position) {
+            held.requester.after.push(position);
+            self.hold(held, reply).await?;
+        }
+        let landed = Landed { writes, by: &step.name.actor, position };
+        let chores = self.actors.iter().zip(&self.contexts).flat_map(|(actor, context)| actor.react(&landed, context));
+        self.running.extend(chores.map(|chore| chore.map(Done::Chore).boxed_local()));
+        Ok(())
+    }
+
+    /// After a write, only what it bears on is asked. No condition can read the time, so the clock changes none.
+    async fn check(&mut self, at: Moment, write: Option<&Footprint>) -> Result<(), Halt> {
+        let is_affected =
+            |reads: Option<&Footprint>| write.is_none_or(|write| reads.is_some_and(|r| write.conflicts_with(r)));
+        let here = Point { steps: self.history.records.len(), time: self.now() };
+        for checker in self.checkers.iter().filter(|checker| is_affected(checker.watches())) {
+            for finding in checker.check(at, &self.history, &mut self.apis).await? {
+                self.findings.add(finding, at, here, &mut self.history)?;
+            }
+        }
+        for (index, Trigger { operation, when, .. }) in self.triggers.iter().enumerate() {
+            if at == Moment::End || !is_affected(Some(when.reads())) || self.waiting.has_fired(index) {
+                continue;
+            }
+            let truth = when.holds(&mut self.apis).await?;
+            if truth.map_err(|why| Halt::Unjudged(format!("the `when` of \"{operation}\": {why}")))? {
+                self.waiting.fire(index, here.steps.checked_sub(1));
+                self.history.used.insert(ScenarioPart::Operation(operation.clone()));
+            }
+        }
+        Ok(())
+    }
+
     /// A stand-in's error is no result of the strategy: the outside world did not do what the file assumes.
-    fn retire(&mut self, done: Done<'a>) -> Result<(), Halt> {
-        let run = match done {
-            Done::Run(run) => *run,
+    fn retire(&mut self, done: Done) -> Result<(), Halt> {
+        let (index, failures) = match done {
+            Done::Actor(index, failures) => (index, failures),
             Done::Chore(result) => {
                 return result.map_err(|failure| Halt::Unjudged(format!("a controller's stand-in failed: {failure}")));
             }
-            Done::Aside => {
-                self.unfinished -= 1;
-                return Ok(());
-            }
         };
-        for (operation, failure) in &run.failures {
-            let who =
-                if operation.is_empty() { run.name.to_owned() } else { format!("{}'s \"{operation}\"", run.name) };
-            match (failure, run.role) {
+        let (name, role) = (self.actors[index].name(), self.actors[index].role());
+        for FailedOperation { operation, failure } in &failures {
+            let who = if operation.is_empty() { name.to_owned() } else { format!("{name}'s \"{operation}\"") };
+            match (failure, role) {
                 (Failure::Flaw(flaw), _) => return Err(Halt::Unjudged(format!("{who}: {flaw}"))),
                 (Failure::Killed, _) | (_, Role::Actor) => {}
                 (_, Role::StandIn) => {
-                    return Err(Halt::Unjudged(format!(
-                        "the stand-in {who} failed: {failure}; if that can happen, list it under `tolerate`"
-                    )));
+                    let help = "if that can happen, list it under `tolerate`";
+                    return Err(Halt::Unjudged(format!("the stand-in {who} failed: {failure}; {help}")));
                 }
             }
         }
-        if run.role == Role::Actor {
+        if role == Role::Actor {
             self.unfinished -= 1;
-            self.account.spent.duration = self.now();
-            self.finished.push(run);
+            self.history.spent.duration = self.now();
+            self.history.failures[index] = failures;
         }
         Ok(())
     }

@@ -3,15 +3,18 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use applyrace_scenarios::Time;
+use applyrace_model::{ObjectId, Time};
+use applyrace_scenarios::format::Role;
 use futures::channel::oneshot::Sender;
 
-use crate::gate::{Parked, Request, conflicts};
-use crate::lobby::{Released, Timer, Visitor};
+use crate::api::Call;
+use crate::gate::HeldCall;
+use crate::gate::inbox::{Released, Requester, Scheduling, Timer};
+use crate::history::{Hang, Record, Write};
 use crate::search::{Footprint, Step, StepName};
 
 pub(super) enum Waiter {
-    Request(Box<Parked>, Sender<Released>),
+    Call(Box<HeldCall>, Sender<Released>),
     Start { limit: usize, reply: Sender<usize> },
 }
 
@@ -23,7 +26,7 @@ struct Sleeper {
 }
 
 enum Trigger {
-    Unfired(Option<(Visitor, Sender<Option<usize>>)>),
+    Unfired(Option<(Requester, Sender<Option<usize>>)>),
     /// With the step that fired it. It stays fired, as a watch misses no event.
     Fired(Option<usize>),
 }
@@ -54,62 +57,58 @@ impl Waiting {
     }
 
     /// The name of a new request, or of a start.
-    pub(super) fn name(&mut self, visitor: &Visitor, request: Option<&Request>) -> StepName {
+    pub(super) fn name(&mut self, requester: &Requester, call: Option<&Call>) -> StepName {
         let steady =
             |text: String| self.generated.iter().fold(text, |text, (name, pattern)| text.replace(name, pattern));
         let name = StepName {
-            actor: visitor.actor.clone(),
-            operation: visitor.operation.clone(),
-            verb: request.map(|request| request.verb),
-            object: request.map(Request::object).map(steady).unwrap_or_default(),
-            fields: request.into_iter().flat_map(Request::fields).map(steady).collect(),
+            actor: requester.actor.clone(),
+            operation: requester.operation.clone(),
+            verb: call.map(|call| call.verb),
+            object: call.map(Call::object_name).map(steady).unwrap_or_default(),
+            fields: call.into_iter().flat_map(|call| call.fields.clone()).map(steady).collect(),
             occurrence: 0,
         };
         let occurrence = *self.occurrences.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
         StepName { occurrence, ..name }
     }
 
-    pub(super) fn note_generated(&mut self, name: &str, pattern: &str) {
-        self.generated.push((name.to_owned(), pattern.to_owned()));
-    }
-
-    pub(super) fn park(&mut self, step: Step, waiter: Waiter) {
+    pub(super) fn add(&mut self, step: Step, waiter: Waiter) {
         self.steps.insert(step.name.clone(), (Arc::new(step), waiter));
     }
 
-    pub(super) fn queue(&mut self, visitor: Visitor, limit: usize, reply: Sender<usize>) {
-        let step = Step::new(self.name(&visitor, None), conflicts::of_start(&visitor.actor), visitor.after);
-        self.park(step, Waiter::Start { limit, reply });
+    pub(super) fn queue(&mut self, requester: Requester, limit: usize, reply: Sender<usize>) {
+        let step = Step::new(self.name(&requester, None), Footprint::of_start(&requester.actor), requester.after);
+        self.add(step, Waiter::Start { limit, reply });
     }
 
     pub(super) fn free_slot(&mut self, actor: &str) {
         self.slots_in_use.entry(actor.to_owned()).and_modify(|used| *used -= 1);
     }
 
-    pub(super) fn prompt(&self) -> Option<Arc<Step>> {
+    pub(super) fn immediate(&self) -> Option<Arc<Step>> {
         self.steps
             .values()
-            .find(|(_, waiter)| matches!(waiter, Waiter::Request(parked, _) if parked.visitor.is_prompt))
+            .find(|(_, waiter)| matches!(waiter, Waiter::Call(held, _) if held.requester.scheduling == Scheduling::Immediate))
             .map(|(step, _)| step.clone())
     }
 
     pub(super) fn ready(&self) -> Vec<Arc<Step>> {
         let is_ready = |(step, waiter): &&(Arc<Step>, Waiter)| match waiter {
-            Waiter::Request(..) => true,
+            Waiter::Call(..) => true,
             Waiter::Start { limit, .. } => self.slots_in_use.get(&step.name.actor).is_none_or(|used| used < limit),
         };
         self.steps.values().filter(is_ready).map(|(step, _)| step.clone()).collect()
     }
 
     /// Takes a step off the list. A start is carried out here, and a request is handed back.
-    pub(super) fn remove(&mut self, step: &Step, position: usize) -> Option<Waiter> {
+    pub(super) fn remove(&mut self, step: &Step, position: usize) -> Option<(Box<HeldCall>, Sender<Released>)> {
         match self.steps.remove(&step.name)?.1 {
             Waiter::Start { reply, .. } => {
                 *self.slots_in_use.entry(step.name.actor.clone()).or_default() += 1;
                 reply.send(position).ok();
                 None
             }
-            request => Some(request),
+            Waiter::Call(held, reply) => Some((held, reply)),
         }
     }
 
@@ -121,17 +120,27 @@ impl Waiting {
             .collect()
     }
 
-    pub(super) fn note_write(&mut self, position: usize) {
+    /// `aimed_at` is the object as the call named it.
+    pub(super) fn note_writes(&mut self, position: usize, aimed_at: &ObjectId, writes: &[Write]) {
         self.writes.push(position);
+        if aimed_at.has_generated_name() {
+            self.generated
+                .extend(writes.iter().map(|write| (write.object.name().to_owned(), aimed_at.name().to_owned())));
+        }
     }
 
-    pub(super) fn forget_writes_from(&mut self, position: usize) {
-        self.writes.retain(|&write| write < position);
-    }
-
-    /// The steps after `position` that changed something.
-    pub(super) fn writes_since(&self, position: usize) -> &[usize] {
-        &self.writes[self.writes.partition_point(|&write| write <= position)..]
+    /// What the reads at these positions touch, if each would get the same answer again.
+    pub(super) fn unchanged(&self, records: &[Record], positions: &[usize], now: Time) -> Option<Footprint> {
+        let mut reads = Footprint::default();
+        for &position in positions {
+            let read = &records.get(position).filter(|record| record.event.at == now)?.event.step.footprint;
+            let since = &self.writes[self.writes.partition_point(|&write| write <= position)..];
+            if since.iter().any(|&write| records[write].event.step.footprint.conflicts_with(read)) {
+                return None;
+            }
+            reads.merge(read);
+        }
+        (!positions.is_empty()).then_some(reads)
     }
 
     pub(super) fn set_timer(&mut self, due: Time, timer: Timer, reply: Sender<()>) {
@@ -151,12 +160,18 @@ impl Waiting {
         }
     }
 
-    /// True if it has fired already.
-    pub(super) fn await_trigger(&mut self, trigger: usize, visitor: Visitor, reply: Sender<Option<usize>>) -> bool {
+    /// True if there is nothing to wait for.
+    pub(super) fn await_trigger(
+        &mut self,
+        trigger: Option<usize>,
+        requester: Requester,
+        reply: Sender<Option<usize>>,
+    ) -> bool {
+        let Some(trigger) = trigger else { return reply.send(None).is_ok() };
         match &mut self.triggers[trigger] {
             Trigger::Fired(cause) => reply.send(*cause).is_ok(),
             Trigger::Unfired(waiter) => {
-                *waiter = Some((visitor, reply));
+                *waiter = Some((requester, reply));
                 false
             }
         }
@@ -174,12 +189,13 @@ impl Waiting {
         }
     }
 
-    pub(super) fn untriggered(&self) -> impl Iterator<Item = &Visitor> {
-        self.triggers.iter().filter_map(|trigger| match trigger {
-            Trigger::Unfired(Some((visitor, _))) if visitor.role == applyrace_scenarios::format::Role::Actor => {
-                Some(visitor)
-            }
+    /// Why the actors cannot go on, when nothing else is waiting.
+    pub(super) fn untriggered(&self) -> Hang {
+        let stuck = self.triggers.iter().find_map(|trigger| match trigger {
+            Trigger::Unfired(Some((it, _))) if it.role == Role::Actor => Some((it.actor.clone(), it.operation.clone())),
             _ => None,
-        })
+        });
+        let (actor, operation) = stuck.unwrap_or_default();
+        Hang::Untriggered { actor, operation }
     }
 }

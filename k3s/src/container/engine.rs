@@ -16,11 +16,9 @@ use testcontainers::{
 use tokio::time::timeout;
 
 use super::request;
-use crate::{
-    Error,
-    error::{LOG_LINES, with_sources},
-    programs::Network,
-};
+use applyrace_programs::{Network, with_sources};
+
+use crate::{Error, error::LOG_LINES};
 
 const REQUEST_DEADLINE: Duration = Duration::from_secs(30);
 const PULL_DEADLINE: Duration = Duration::from_secs(30 * 60);

@@ -10,7 +10,9 @@ use testcontainers::{ContainerAsync, ContainerRequest, GenericImage, runners::As
 use tokio::sync::{mpsc, oneshot};
 
 use super::{engine::Engine, request::API_PORT};
-use crate::{client::Credentials, error::with_sources};
+use applyrace_programs::with_sources;
+
+use crate::client::Credentials;
 
 const KUBECONFIG: &str = "/etc/rancher/k3s/k3s.yaml";
 const THREAD_LOST: &str = "the thread that holds the container has ended";

@@ -5,10 +5,11 @@ mod keeper;
 mod owner;
 mod request;
 
+use applyrace_programs::Network;
+
 use crate::{
     Error,
     error::with_log,
-    programs::Network,
     ready::{self, Ready, Starting},
 };
 use engine::Engine;

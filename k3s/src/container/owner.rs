@@ -3,7 +3,9 @@
 use std::{collections::HashMap, os::unix::fs::MetadataExt, path::Path};
 
 use super::engine::Engine;
-use crate::{Error, Scratch, scratch, watchdog::Watchdog};
+use applyrace_programs::{Scratch, Watchdog};
+
+use crate::Error;
 
 /// The path of a scratch folder that the run keeps locked.
 const FOLDER_LABEL: &str = "applyrace.owner";
@@ -58,7 +60,7 @@ fn is_orphan(labels: &HashMap<String, String>) -> bool {
         return false;
     };
     let folder = Path::new(folder);
-    root_identity(folder).as_ref() == Some(root) && scratch::is_abandoned(folder)
+    root_identity(folder).as_ref() == Some(root) && Scratch::is_abandoned(folder)
 }
 
 fn container_name(folder: &Scratch) -> String {

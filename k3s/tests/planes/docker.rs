@@ -2,7 +2,8 @@
 
 use std::{env, fs::File, panic::AssertUnwindSafe, path::Path, process::Command, time::Duration};
 
-use applyrace_k3s::{Cluster, ClusterChoice, Error, Programs};
+use applyrace_k3s::{Cluster, ClusterChoice, Error};
+use applyrace_programs::Programs;
 use futures::FutureExt;
 use serde_json::{Value, json};
 use tokio::{io::AsyncWriteExt, net::TcpListener, time::timeout};

@@ -9,7 +9,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use applyrace_k3s::{Cluster, ClusterChoice, Error, Program, Programs, Scratch};
+use applyrace_k3s::{Cluster, ClusterChoice, Error};
+use applyrace_programs::{Program, Programs, Scratch};
 use futures::FutureExt;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use applyrace_k3s::Supervised;
+use applyrace_programs::Supervised;
 use tokio::process::Command;
 
 use crate::{

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use applyrace_k3s::Supervised;
+use applyrace_programs::Supervised;
 use tokio::{process::Command, time::timeout};
 
 pub const DEADLINE: Duration = Duration::from_secs(180);

@@ -4,7 +4,7 @@ mod pairing;
 
 use std::cmp::Ordering;
 
-use applyrace_scenarios::Verdict;
+use applyrace_model::Verdict;
 
 use self::pairing::{Earlier, Pairing, pair};
 use crate::merge::rank;
@@ -70,14 +70,21 @@ fn kind(before: Option<&Row>, now: &Row) -> Option<ChangeKind> {
             moves.push(longest_outage(now).cmp(&longest_outage(before)));
         }
     }
-    let has_lost_ground =
-        (before.exhaustive && !now.exhaustive) || now.caveats.iter().any(|caveat| !before.caveats.contains(caveat));
+    let has_lost_ground = (before.exhaustive && !now.exhaustive) || has_new_caveat(before, now);
     match now.verdict {
         _ if moves.contains(&Ordering::Greater) => Some(ChangeKind::Worse),
         _ if moves.contains(&Ordering::Less) => Some(ChangeKind::Better),
         Verdict::Survives | Verdict::Degraded if has_lost_ground => Some(ChangeKind::Weaker),
         _ => None,
     }
+}
+
+/// Words are never compared, since any release may change them. Where a row has no codes, only the number tells.
+fn has_new_caveat(before: &Row, now: &Row) -> bool {
+    let count = |codes: &[String], code: &String| codes.iter().filter(|other| *other == code).count();
+    now.caveats.len() > before.caveats.len()
+        || (before.caveat_codes.as_ref().zip(now.caveat_codes.as_ref()))
+            .is_some_and(|(before, now)| now.iter().any(|code| count(now, code) > count(before, code)))
 }
 
 /// One that never ends is the longest.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use applyrace_scenarios::Verdict;
+use applyrace_model::Verdict;
 
 use crate::merge::{Key, key};
 use crate::{ClusterInfo, Report, Row};

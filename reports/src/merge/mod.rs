@@ -5,7 +5,7 @@ mod runs;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use applyrace_scenarios::{Settings, Verdict};
+use applyrace_model::{Settings, Verdict};
 
 use crate::{ClusterInfo, Engine, FORMAT, Merged, Report, Row, Source};
 

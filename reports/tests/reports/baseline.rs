@@ -1,8 +1,8 @@
 //! What counts as worse.
 
+use applyrace_model::Verdict::{self, Degraded, Fails, Flaky, Inconclusive, Survives};
 use applyrace_reports::ChangeKind::{self, Better, Missing, New, Weaker, Worse};
 use applyrace_reports::{Recovery, Report, Row, compare, merge};
-use applyrace_scenarios::Verdict::{self, Degraded, Fails, Flaky, Inconclusive, Survives};
 
 use serde_json::json;
 

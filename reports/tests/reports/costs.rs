@@ -1,7 +1,7 @@
 //! Rates, the cheapest survivor, and where a verdict turns.
 
+use applyrace_model::Verdict::{self, Flaky, Survives};
 use applyrace_reports::{Cost, Rate, Row, Sampler};
-use applyrace_scenarios::Verdict::{self, Flaky, Survives};
 use serde_json::{Value, json};
 
 use crate::{assert_shown, file, from, report, row};

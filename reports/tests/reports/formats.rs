@@ -1,7 +1,7 @@
 //! What every format must show, and must not let through.
 
+use applyrace_model::Verdict::{Degraded, Fails, Flaky, Inconclusive, Survives};
 use applyrace_reports::{Engine, Explanation, Report, Row, compare, merge, terminal};
-use applyrace_scenarios::Verdict::{Degraded, Fails, Flaky, Inconclusive, Survives};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ fn step(number: usize, actor: &str, part: &str, failure: Option<&str>) -> Value 
         "changes": [] })
 }
 
-fn explained(verdict: applyrace_scenarios::Verdict, steps: Value, outages: Value) -> Row {
+fn explained(verdict: applyrace_model::Verdict, steps: Value, outages: Value) -> Row {
     let explanation = from(json!({ "broken": [], "errors": [], "outages": outages, "causes": [], "steps": steps }));
     Row { explanation: Some(explanation), counterexample: Some("schedules/a.json".into()), ..row("a", verdict) }
 }

@@ -6,8 +6,8 @@ mod costs;
 mod formats;
 mod merging;
 
+use applyrace_model::Verdict;
 use applyrace_reports::{Report, Row, terminal};
-use applyrace_scenarios::Verdict;
 use serde_json::{Value, json};
 
 /// An exhaustive row of the scenario `s`, whose verdict is the expected one.

@@ -1,7 +1,7 @@
 //! Shards, clusters and nights.
 
+use applyrace_model::Verdict::{Degraded, Flaky, Inconclusive, Survives};
 use applyrace_reports::{Engine, Report, Row, Shard, merge};
-use applyrace_scenarios::Verdict::{Degraded, Flaky, Inconclusive, Survives};
 use serde_json::json;
 
 use crate::{assert_shown, report, row};

@@ -1,9 +1,8 @@
 //! What the gate decides: who is calling, what a cloud would refuse, and what may go wrong.
 
-use std::fmt;
-
+use applyrace_model::Verb;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{Expression, ObjectRef, Span, Time};
@@ -44,24 +43,6 @@ pub enum TokenSource {
     Ephemeral,
     /// On first use, and again after 14 minutes, like an exec plugin.
     Exec,
-}
-
-/// An HTTP method, as the reports show it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "UPPERCASE")]
-#[allow(missing_docs)]
-pub enum Verb {
-    Get,
-    Post,
-    Put,
-    Patch,
-    Delete,
-}
-
-impl fmt::Display for Verb {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_uppercase())
-    }
 }
 
 /// Which requests are meant. A key left out matches anything.

@@ -20,7 +20,7 @@ use crate::{Expression, Span, Time, Verdict};
 /// A scenario. A strategy takes the same keys, and is laid over it.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Plan {
+pub struct Spec {
     /// The version of the file format: 1.
     pub format: u64,
     /// Letters, digits, `-` and `_`.
@@ -70,7 +70,7 @@ pub struct Plan {
     /// Why this strategy cannot use the scenario's twin.
     pub no_twin: Option<String>,
     /// The ways of applying to compare, by name. Default: `parallel`.
-    pub strategies: IndexMap<String, Plan>,
+    pub strategies: IndexMap<String, Spec>,
     /// One line on what a strategy does.
     pub summary: String,
     /// The shared strategy that this one builds on. Default: the one with its own name, if any.
@@ -100,16 +100,16 @@ pub struct Invariant {
     pub finally: Option<Expression>,
 }
 
-impl Plan {
+impl Spec {
     /// Actors, then stand-ins, each with the key that it stands under.
-    pub fn cast(&self) -> impl Iterator<Item = (Role, &String, &Actor)> {
+    pub fn all_actors(&self) -> impl Iterator<Item = (Role, &String, &Actor)> {
         let actors = self.actors.iter().map(|(name, actor)| (Role::Actor, name, actor));
         actors.chain(self.stand_ins.iter().map(|(name, actor)| (Role::StandIn, name, actor)))
     }
 
     /// Every command line.
     pub fn commands(&self) -> impl Iterator<Item = &[String]> {
-        let operations = self.cast().flat_map(|(_, _, actor)| actor.operations.values());
+        let operations = self.all_actors().flat_map(|(_, _, actor)| actor.operations.values());
         operations.flat_map(|operation| &operation.command).chain(&self.prepare).map(Vec::as_slice)
     }
 
@@ -117,7 +117,7 @@ impl Plan {
     pub fn conditions(&self) -> impl Iterator<Item = &Expression> {
         let invariants = self.invariants.values().flat_map(|i| i.always.iter().chain(&i.finally));
         let rules = self.rules.values().flat_map(|rule| &rule.when);
-        let triggers = self.cast().flat_map(|(_, _, actor)| actor.operations.values()).flat_map(|o| &o.when);
+        let triggers = self.all_actors().flat_map(|(_, _, actor)| actor.operations.values()).flat_map(|o| &o.when);
         invariants.chain(rules).chain(triggers)
     }
 }

@@ -135,7 +135,7 @@ fn import_id(heir: &Holding) -> Option<String> {
     let (object, resource) = (&heir.claim.object, Attribute::of(heir.change, Side::After));
     match table::shape(&heir.change.resource_type)? {
         Shape::Typed { .. } | Shape::Release => {
-            Some(object.namespace.iter().chain([&object.name]).cloned().collect::<Vec<_>>().join("/"))
+            Some(object.namespace.iter().chain(&object.name).cloned().collect::<Vec<_>>().join("/"))
         }
         Shape::Manifest => {
             let manifest = resource.get("manifest");
@@ -143,9 +143,9 @@ fn import_id(heir: &Holding) -> Option<String> {
                 Some(manifest.get("apiVersion")).filter(|version| !version.is_sensitive())?.required().ok()?;
             let namespace = manifest.get("metadata").get("namespace").text().ok()?;
             let namespace = namespace.map(|namespace| format!("namespace={namespace},")).unwrap_or_default();
-            Some(format!("apiVersion={version},kind={},{namespace}name={}", object.kind, object.name))
+            Some(format!("apiVersion={version},kind={},{namespace}name={}", object.kind.name, object.name()))
         }
-        Shape::Aws(row) => Some(object.name.replace(' ', row.import_separator?)),
+        Shape::Aws(row) => Some(object.name().replace(' ', row.import_separator?)),
         Shape::Yaml | Shape::Part { .. } | Shape::StateOnly => None,
     }
 }

@@ -8,7 +8,8 @@ use super::report::Notes;
 use super::sites::{Site, Sites};
 use crate::object::attributes::Attribute;
 use crate::object::table;
-use crate::{Action, Change, Claim, Extent, Field, Identity, Object, Phase, Plan, Side};
+use crate::{Action, Change, Claim, Extent, Field, Identity, Phase, Plan, Side};
+use applyrace_model::ObjectId;
 
 /// One claim of one side of a change.
 pub(super) struct Holding<'a> {
@@ -33,7 +34,7 @@ pub(super) struct Holders<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Holdings<'a>(IndexMap<Object, Holders<'a>>);
+pub(super) struct Holdings<'a>(IndexMap<ObjectId, Holders<'a>>);
 
 impl<'a> Holdings<'a> {
     pub(super) fn new(plan: &'a Plan, sites: &Sites, notes: &mut Notes) -> Self {
@@ -44,7 +45,7 @@ impl<'a> Holdings<'a> {
             holdings.add(change, sites, notes);
         }
         for index in 0..holdings.0.len() {
-            let containers = holdings.0.get_index(index).map(|(object, _)| object.containers());
+            let containers = holdings.0.get_index(index).map(|(object, _)| crate::object::containers(object));
             for container in containers.into_iter().flatten() {
                 if let Some(holders) = holdings.0.get_mut(&container) {
                     holders.contents.push(index);
@@ -69,7 +70,7 @@ impl<'a> Holdings<'a> {
         let mut before = if change.action == Action::NoOp { Vec::new() } else { claims(Side::Before) };
         if change.action == Action::Update {
             // Only a resource with a list of objects can let go of one in place.
-            let kept: std::collections::HashSet<&Object> = after.iter().map(|claim| &claim.object).collect();
+            let kept: std::collections::HashSet<&ObjectId> = after.iter().map(|claim| &claim.object).collect();
             before.retain(|claim| !kept.is_empty() && !kept.contains(&claim.object));
         }
         let leaves =
@@ -90,7 +91,7 @@ impl<'a> Holdings<'a> {
         }
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&Object, &Holders<'a>)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&ObjectId, &Holders<'a>)> {
         self.0.iter()
     }
 
@@ -100,9 +101,9 @@ impl<'a> Holdings<'a> {
     }
 
     /// A name that is sensitive in one resource is hidden for all.
-    pub(super) fn label(&self, object: &Object) -> String {
+    pub(super) fn label(&self, object: &ObjectId) -> String {
         let is_sensitive = self.0.get(object).is_none_or(|holders| holders.sensitive);
-        if is_sensitive { "(sensitive)".to_owned() } else { object.to_string() }
+        if is_sensitive { "(sensitive)".to_owned() } else { object.title() }
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use applyrace_model::{Kind, ObjectId, System};
 use serde::Deserialize;
 
 use super::attributes::{Attribute, Unknown};
 use super::table::{self, Aws, Section, Shape};
-use super::{Claim, Extent, Field, Identity, Object, OnExisting, System, kinds};
+use super::{Claim, Extent, Field, Identity, OnExisting, aws_object, kinds};
 use crate::{Change, Side};
 
 const DEFAULT_MANAGER: &str = "Terraform";
@@ -31,7 +32,7 @@ pub(super) fn identify(change: &Change, side: Side) -> Identity {
     claims.map_or(Identity::UnknownName, Identity::Known)
 }
 
-fn whole(object: Object, on_existing: OnExisting, sources: &[Attribute]) -> Claim {
+fn whole(object: ObjectId, on_existing: OnExisting, sources: &[Attribute]) -> Claim {
     let sensitive = sources.iter().any(|source| source.is_sensitive());
     Claim { object, extent: Extent::Whole, manager: None, on_existing, sensitive }
 }
@@ -89,7 +90,7 @@ fn yaml(resource: Attribute) -> Result<Claim, Unknown> {
     let namespace = forced.text()?.or(head.metadata.namespace.as_deref()).filter(|namespace| !namespace.is_empty());
     let object = kinds::object(group(&head.api_version), &head.kind, namespace, &head.metadata.name);
     // The body is always marked sensitive, but the provider shows the name in an attribute of its own.
-    let name = Some(resource.get("name")).filter(|name| *name.value == *object.name).unwrap_or(body);
+    let name = Some(resource.get("name")).filter(|name| *name.value == *object.name()).unwrap_or(body);
     let claim = whole(object, OnExisting::Overwrites, &[name, resource.get("namespace"), forced]);
     let manager = resource.get("field_manager").text()?.unwrap_or("kubectl");
     Ok(Claim { manager: (*resource.get("server_side_apply").value == true).then(|| manager.to_owned()), ..claim })
@@ -126,13 +127,7 @@ fn fields(resource: Attribute, sections: &[Section]) -> Result<BTreeSet<Field>, 
 
 fn release(resource: Attribute) -> Result<Claim, Unknown> {
     let (namespace, name) = (resource.get("namespace"), resource.get("name"));
-    let object = Object {
-        system: System::Helm,
-        group: String::new(),
-        kind: "Helm release".to_owned(),
-        namespace: Some(namespace.text()?.unwrap_or("default").to_owned()),
-        name: name.required()?.to_owned(),
-    };
+    let object = ObjectId::one(&Kind::named(System::Helm, "", "Helm release"), namespace.text()?, name.required()?);
     let upgrades = *resource.get("upgrade_install").value == true;
     Ok(whole(object, if upgrades { OnExisting::Overwrites } else { OnExisting::Fails }, &[namespace, name]))
 }
@@ -150,9 +145,7 @@ fn aws(resource: Attribute, row: Aws) -> Result<Vec<Claim>, Unknown> {
     let claim = |owner| {
         let sources: Vec<Attribute> = [owner].into_iter().chain(rest.iter().map(|key| resource.get(key))).collect();
         let name = sources.iter().map(|source| source.required()).collect::<Result<Vec<_>, _>>()?.join(" ");
-        let object =
-            Object { system: System::Aws, group: String::new(), kind: row.kind.to_owned(), namespace: None, name };
-        Ok(whole(object, row.on_existing, &sources))
+        Ok(whole(aws_object(row.kind, &name), row.on_existing, &sources))
     };
     owners.into_iter().map(claim).collect()
 }

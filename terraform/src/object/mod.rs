@@ -2,11 +2,12 @@
 
 pub(crate) mod attributes;
 mod identify;
-mod kinds;
+pub(crate) mod kinds;
 pub(crate) mod table;
 
 use std::collections::BTreeSet;
-use std::fmt;
+
+use applyrace_model::{Kind, ObjectId, System, known};
 
 use crate::{Change, Side};
 
@@ -26,7 +27,7 @@ pub enum Identity {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Claim {
     /// The object.
-    pub object: Object,
+    pub object: ObjectId,
     /// How much of it.
     pub extent: Extent,
     /// The field manager, if the resource writes by server-side apply.
@@ -35,32 +36,6 @@ pub struct Claim {
     pub on_existing: OnExisting,
     /// Whether the object's name comes from a sensitive value, and must not be shown.
     pub sensitive: bool,
-}
-
-/// A real object, within one cluster or account.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Object {
-    /// Who keeps it.
-    pub system: System,
-    /// The API group, with no version. Empty for the core group, and outside Kubernetes.
-    pub group: String,
-    /// Such as `ConfigMap`, or `IAM role policy`.
-    pub kind: String,
-    /// Nothing for a cluster-wide kind, and for a custom kind in `default`, since a plan does not give its scope.
-    pub namespace: Option<String>,
-    /// Outside Kubernetes, the identifying attributes with a space between them.
-    pub name: String,
-}
-
-/// Who keeps an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum System {
-    /// A cluster's API server.
-    Kubernetes,
-    /// Helm, in a cluster.
-    Helm,
-    /// An AWS account.
-    Aws,
 }
 
 /// How much of an object a resource holds.
@@ -107,36 +82,27 @@ impl Change {
     }
 }
 
-impl Object {
-    /// The objects whose deletion takes this one with it. Some may not exist.
-    pub(crate) fn containers(&self) -> Vec<Self> {
-        let mut containers: Vec<Self> =
-            self.namespace.iter().map(|name| kinds::object("", "Namespace", None, name)).collect();
-        if let Some((entry, _policy)) = self.name.rsplit_once(' ').filter(|_| self.kind == table::ACCESS_POLICY) {
-            containers.push(Self { kind: table::ACCESS_ENTRY.to_owned(), name: entry.to_owned(), ..self.clone() });
-        }
-        let is_on_role = [table::ROLE_ATTACHMENT, table::ROLE_POLICY].contains(&self.kind.as_str());
-        if let Some((role, _policy)) = self.name.split_once(' ').filter(|_| is_on_role) {
-            containers.push(Self { kind: table::ROLE.to_owned(), name: role.to_owned(), ..self.clone() });
-        }
-        if self.group.contains('.') {
-            // A definition is named after the kind's plural.
-            let kind = self.kind.to_lowercase();
-            let plurals = [format!("{kind}s"), format!("{kind}es"), format!("{}ies", kind.trim_end_matches('y')), kind];
-            let names = plurals.map(|plural| format!("{plural}.{}", self.group));
-            containers.extend(
-                names.map(|name| kinds::object("apiextensions.k8s.io", "CustomResourceDefinition", None, &name)),
-            );
-        }
-        containers
+/// The objects whose deletion takes this one with it. Some may not exist.
+pub(crate) fn containers(object: &ObjectId) -> Vec<ObjectId> {
+    let (kind, name) = (&object.kind, object.name());
+    let mut containers: Vec<ObjectId> = object.namespace.as_deref().map(known::namespace).into_iter().collect();
+    if let Some((entry, _policy)) = name.rsplit_once(' ').filter(|_| kind.name == table::ACCESS_POLICY) {
+        containers.push(aws_object(table::ACCESS_ENTRY, entry));
     }
+    let is_on_role = [table::ROLE_ATTACHMENT, table::ROLE_POLICY].contains(&kind.name.as_str());
+    if let Some((role, _policy)) = name.split_once(' ').filter(|_| is_on_role) {
+        containers.push(aws_object(table::ROLE, role));
+    }
+    if kind.group.contains('.') {
+        // A definition is named after the kind's plural.
+        let word = kind.name.to_lowercase();
+        let plurals = [format!("{word}s"), format!("{word}es"), format!("{}ies", word.trim_end_matches('y')), word];
+        let names = plurals.map(|plural| format!("{plural}.{}", kind.group));
+        containers.extend(names.map(|name| ObjectId::one(&known::DEFINITION, None, &name)));
+    }
+    containers
 }
 
-impl fmt::Display for Object {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.namespace {
-            Some(namespace) => write!(f, "{} {namespace}/{}", self.kind, self.name),
-            None => write!(f, "{} {}", self.kind, self.name),
-        }
-    }
+fn aws_object(kind: &str, name: &str) -> ObjectId {
+    ObjectId::one(&Kind::named(System::Aws, "", kind), None, name)
 }

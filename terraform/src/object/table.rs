@@ -1,4 +1,4 @@
-//! How each resource type names its object. To teach the check a type, add a row here or in `kinds.rs`.
+//! How each resource type names its object. To teach the check a type, add a row here.
 
 use super::OnExisting::{self, Fails, Overwrites};
 use super::kinds;
@@ -98,7 +98,7 @@ pub(crate) fn shape(resource_type: &str) -> Option<Shape> {
         _ if resource_type.starts_with("random_") => Shape::StateOnly,
         _ => {
             let kind = kinds::of_type(resource_type)?;
-            Shape::Typed { group: kind.group, kind: kind.name, on_existing: Fails }
+            Shape::Typed { group: &kind.group, kind: &kind.name, on_existing: Fails }
         }
     })
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, path::Path};
 
-use applyrace_k3s::kubeconfig;
+use applyrace_programs::kubeconfig;
 use serde_json::json;
 
 use super::{Error, replace_file};

@@ -66,13 +66,13 @@ pub enum Error {
 
     /// A pinned program or a temporary folder could not be had.
     #[error(transparent)]
-    Programs(#[from] applyrace_k3s::Error),
+    Programs(#[from] applyrace_programs::Error),
 }
 
 impl Error {
     /// Whether the user's arguments or files are at fault, and not this machine.
     pub fn is_input(&self) -> bool {
-        use applyrace_k3s::Error::{BinDir, OwnBinary};
+        use applyrace_programs::Error::{BinDir, OwnBinary};
         match self {
             Self::Run { .. } | Self::Unwritable { .. } => false,
             Self::Programs(error) => matches!(error, BinDir { .. } | OwnBinary { .. }),

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use applyrace_k3s::{Program, Programs};
+use applyrace_programs::{Program, Programs};
 use serde::Deserialize;
 use tokio::process::Command;
 

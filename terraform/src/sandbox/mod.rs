@@ -31,14 +31,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use applyrace_k3s::{Program, Programs, Scratch};
+use applyrace_model::Caveat;
+use applyrace_programs::{Program, Programs, Scratch};
 use serde::{Deserialize, Serialize};
 
 pub use connection::{Auth, Connection};
 pub use environment::isolate;
 pub use error::Error;
 pub use folder::Folder;
-pub use leftover::{Leftover, leftover};
+pub use leftover::{Difference, Leftover, leftover};
 pub use working_copy::WorkingCopy;
 
 use error::unwritable;
@@ -78,7 +79,7 @@ pub struct Inputs {
 #[derive(Debug)]
 pub struct Sandbox {
     layout: Layout,
-    caveats: Vec<String>,
+    caveats: Vec<Caveat>,
     _scratch: Scratch,
 }
 
@@ -138,7 +139,7 @@ impl Sandbox {
     }
 
     /// What was replaced or ignored that bears on a verdict.
-    pub fn caveats(&self) -> &[String] {
+    pub fn caveats(&self) -> &[Caveat] {
         &self.caveats
     }
 

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use applyrace_k3s::Supervised;
+use applyrace_programs::Supervised;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::Command,

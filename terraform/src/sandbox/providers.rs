@@ -5,7 +5,7 @@ use std::{
     fmt,
 };
 
-use applyrace_k3s::Program;
+use applyrace_programs::Program;
 
 use super::{Auth, Tool, survey::Survey, versions};
 

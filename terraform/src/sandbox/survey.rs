@@ -6,7 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use applyrace_k3s::Programs;
+use applyrace_model::Caveat;
+use applyrace_programs::Programs;
 
 use super::{
     Error, Folder, Inputs, Tool, environment,
@@ -34,7 +35,7 @@ pub(super) struct Survey {
     inputs: Inputs,
     guarded: BTreeSet<PathBuf>,
     refusals: Vec<Refusal>,
-    notes: Vec<String>,
+    notes: Vec<Caveat>,
 }
 
 impl Survey {
@@ -90,12 +91,12 @@ impl Survey {
         policy::enforce(&self.original, &self.refusals)
     }
 
-    pub(super) fn caveats(&self) -> Vec<String> {
+    pub(super) fn caveats(&self) -> Vec<Caveat> {
         let mut caveats = self.notes.clone();
         let mut replaced = BTreeSet::new();
         for module in &self.modules {
             let unread = module.unread.iter();
-            caveats.extend(unread.map(|file| format!("{} was not read: it is only for OpenTofu", file.display())));
+            caveats.extend(unread.map(|file| Caveat::FileUnread(file.clone())));
             for (_, provider) in module.inside("provider") {
                 if module.source(&provider.name).role() == Role::Cluster
                     && guard::connection_settings(provider).next().is_some()
@@ -106,15 +107,10 @@ impl Survey {
             }
         }
         if !replaced.is_empty() {
-            caveats.push(format!(
-                "the connection settings of {} were replaced: there is one cluster and one identity, \
-                 and no order follows from what the settings refer to",
-                Vec::from_iter(replaced).join(", ")
-            ));
+            caveats.push(Caveat::ConnectionReplaced { providers: replaced.into_iter().collect() });
         }
         let borrowed = self.mirror.borrowed().filter(|path| !path.ends_with(lock::FILE));
-        caveats
-            .extend(borrowed.map(|path| format!("{} is not in the commit, and was used as it is now", path.display())));
+        caveats.extend(borrowed.map(|path| Caveat::NotInCommit(path.to_path_buf())));
         caveats
     }
 
@@ -147,9 +143,7 @@ impl Survey {
         for document in &module.documents {
             guard::strip(document)?;
             if document.mentions("dirname(abspath(") || document.mentions("dirname(path.cwd") {
-                let file = document.original.display();
-                self.notes
-                    .push(format!("{file} climbs with dirname(): files that it finds so may not have been copied"));
+                self.notes.push(Caveat::FilesNotCopied(document.original.clone()));
             }
         }
         let is_downloaded = original.starts_with(self.original.join(".terraform"));
@@ -219,17 +213,16 @@ impl Survey {
                         tool: self.tool.program().name(),
                     });
                 }
-                self.notes.push(format!("{dir} is empty"));
+                self.notes.push(Caveat::EmptyFolder(dir.to_string()));
             }
-            Folder::Git { .. } if is_empty => self.notes.push(format!("{dir} held no configuration at that commit")),
+            Folder::Git { .. } if is_empty => self.notes.push(Caveat::EmptyAtCommit(dir.to_string())),
             Folder::Files(_) => return Ok(()),
             Folder::Dir(_) | Folder::Git { .. } => {}
         }
         let selected =
             env::var("TF_WORKSPACE").or_else(|_| fs::read_to_string(self.original.join(".terraform/environment")));
         if let Some(name) = selected.as_deref().map(str::trim).ok().filter(|name| !["", "default"].contains(name)) {
-            self.notes
-                .push(format!("the selected workspace {name:?} was not used: terraform.workspace is \"default\""));
+            self.notes.push(Caveat::WorkspaceIgnored(name.to_owned()));
         }
         Ok(())
     }

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::notes::Notes;
 use super::select::{is_changed, namespace_of, objects};
-use crate::{Change, Graph, Node, Object, Phase, Plan, ProviderBlock};
+use crate::{Change, Graph, Node, Phase, Plan, ProviderBlock};
+use applyrace_model::ObjectId;
 
 const SHARED: &str = "another provider configuration changes an object or namespace of the same name, and the plan does \
                       not say whether that is the same cluster; plan and race one cluster at a time";
@@ -29,7 +30,7 @@ pub(super) fn keep_apart<'a>(plan: &Plan, graph: &Graph, kept: Vec<&'a Change>, 
         return kept;
     }
 
-    let mut homes: HashMap<Object, &String> = HashMap::new();
+    let mut homes: HashMap<ObjectId, &String> = HashMap::new();
     let mut located: Vec<_> = kept.iter().zip(&clusters).filter(|(change, _)| is_changed(change)).collect();
     // A destroy is in most races, so its cluster is the one to keep.
     located.sort_by_key(|(change, _)| !change.action.destroys());

@@ -27,7 +27,8 @@ pub(super) fn note(changes: &[&Change], notes: &mut Notes) {
             }
             _ => {}
         }
-        if has_company && operates(change) && objects(change).any(|one| one.kind.ends_with("WebhookConfiguration")) {
+        if has_company && operates(change) && objects(change).any(|one| one.kind.name.ends_with("WebhookConfiguration"))
+        {
             notes.unjudged(address, WEBHOOK);
         }
         let holder = cluster_ip(change, Side::After).and_then(|asked| freed.get(asked));

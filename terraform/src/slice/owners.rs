@@ -11,17 +11,18 @@ use super::piece::{Form, Origin, Piece, Role};
 use super::render::literal_text;
 use super::select::namespace_of;
 use crate::object::table::{self, Shape};
-use crate::{Extent, Field, Object, OnExisting, Plan};
+use crate::{Extent, Field, OnExisting, Plan};
+use applyrace_model::ObjectId;
 
 pub(super) fn arrange(plan: &Plan, pieces: &mut Vec<Piece>, notes: &mut Notes) {
-    let mut holders: IndexMap<Object, Vec<usize>> = IndexMap::new();
+    let mut holders: IndexMap<ObjectId, Vec<usize>> = IndexMap::new();
     for (index, piece) in pieces.iter().enumerate() {
         if let Some(claim) = piece.claim() {
             holders.entry(claim.object.clone()).or_default().push(index);
         }
     }
     let mut dropped = HashSet::new();
-    let mut makers: HashMap<&Object, String> = HashMap::new();
+    let mut makers: HashMap<&ObjectId, String> = HashMap::new();
     for (object, indices) in &holders {
         share_fields(plan, pieces, indices, notes);
         if let Some(maker) = take_turns(pieces, indices, &mut dropped, notes).map(|index| &pieces[index]) {
@@ -98,9 +99,14 @@ fn import_id(piece: &Piece) -> Option<String> {
     if let Some(manifest) = body::manifest_in(&piece.resource_type, &piece.before.as_ref()?.body) {
         let namespace = manifest["metadata"]["namespace"].as_str().map(|name| format!("namespace={name},"));
         let (version, namespace) = (manifest["apiVersion"].as_str()?, namespace.unwrap_or_default());
-        return Some(format!("apiVersion={version},kind={},{namespace}name={}", object.kind, object.name));
+        return Some(format!("apiVersion={version},kind={},{namespace}name={}", object.kind.name, object.name()));
     }
-    Some(object.namespace.as_ref().map_or_else(|| object.name.clone(), |space| format!("{space}/{}", object.name)))
+    Some(
+        object
+            .namespace
+            .as_ref()
+            .map_or_else(|| object.name().to_owned(), |space| format!("{space}/{}", object.name())),
+    )
 }
 
 fn fields(form: &Option<Form>) -> impl Iterator<Item = &Field> {

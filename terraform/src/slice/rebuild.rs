@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use applyrace_model::known::AWS_AUTH;
 use serde_json::{Value, json};
 
 use super::body::{self, Source};
@@ -9,9 +10,11 @@ use super::marked::Marked;
 use super::notes::Notes;
 use super::piece::{Form, Piece, Role};
 use super::placeholders::Placeholders;
-use super::select::{core_object, is_aws_auth, objects};
+use super::select::objects;
 use super::values::{Irreplaceable, Liberty};
-use crate::{Action, Change, Object, Plan, Side};
+use crate::object::kinds;
+use crate::{Action, Change, Plan, Side};
+use applyrace_model::ObjectId;
 
 /// The sides that a change has.
 struct Sources<'a> {
@@ -97,8 +100,8 @@ fn referenced_namespace(plan: &Plan, by_address: &HashMap<&str, &Change>, change
 struct Builder {
     placeholders: Placeholders,
     /// By the user's names: how many resources name each object, and the maps that they gave it before the change.
-    owners: HashMap<Object, usize>,
-    earlier: HashMap<Object, Value>,
+    owners: HashMap<ObjectId, usize>,
+    earlier: HashMap<ObjectId, Value>,
 }
 
 impl Builder {
@@ -110,11 +113,11 @@ impl Builder {
         notes: &mut Notes,
     ) -> Result<Option<Form>, Irreplaceable> {
         let Some(source) = source else { return Ok(None) };
-        let object = change.claims(side).pop().map_or_else(|| core_object("", None, ""), |claim| claim.object);
+        let object = change.claims(side).pop().map_or_else(|| kinds::object("", "", None, ""), |claim| claim.object);
         let earlier = self
             .earlier
             .entry(object.clone())
-            .or_insert_with(|| if is_aws_auth(&object) { json!({ "data": { "mapRoles": "" } }) } else { json!({}) });
+            .or_insert_with(|| if object == *AWS_AUTH { json!({ "data": { "mapRoles": "" } }) } else { json!({}) });
         let mut liberties = BTreeSet::new();
         let body = source.build(&mut self.placeholders, earlier, &mut liberties)?;
         for section in ["data", "labels", "annotations"].into_iter().filter(|_| side == Side::Before) {
@@ -125,7 +128,7 @@ impl Builder {
 
         let is_shared = self.owners.get(&object).is_some_and(|&owners| owners > 1);
         for liberty in liberties {
-            let remark = match (liberty, is_aws_auth(&object)) {
+            let remark = match (liberty, object == *AWS_AUTH) {
                 (Liberty::Sensitive, false) => "sensitive values were replaced by placeholders",
                 (Liberty::Sensitive, true) => {
                     "aws-auth's data is sensitive, so its principals are placeholders, and no real one has access"

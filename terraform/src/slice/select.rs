@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 
+use applyrace_model::known::{self, AWS_AUTH};
 use serde_json::Value;
 
 use super::notes::{Notes, Omission};
 use super::{body, clusters};
-use crate::{Action, Change, Graph, Object, Plan, Side, System};
+use crate::object::kinds;
+use crate::{Action, Change, Graph, Plan, Side};
+use applyrace_model::ObjectId;
 
 /// Providers that write to a cluster. Only the first three can be rebuilt.
 const PROVIDERS: [&str; 9] =
@@ -50,26 +53,17 @@ fn is_facing_type(resource_type: &str) -> bool {
 }
 
 /// The objects that a change names on either side.
-pub(super) fn objects(change: &Change) -> impl Iterator<Item = Object> {
+pub(super) fn objects(change: &Change) -> impl Iterator<Item = ObjectId> {
     [Side::Before, Side::After].into_iter().flat_map(|side| change.claims(side)).map(|claim| claim.object)
 }
 
-pub(super) fn core_object(kind: &str, namespace: Option<&str>, name: &str) -> Object {
-    Object {
-        system: System::Kubernetes,
-        group: String::new(),
-        kind: kind.to_owned(),
-        namespace: namespace.map(str::to_owned),
-        name: name.to_owned(),
-    }
+pub(super) fn namespace_of(object: &ObjectId) -> Option<ObjectId> {
+    object.namespace.as_deref().map(known::namespace)
 }
 
-pub(super) fn namespace_of(object: &Object) -> Option<Object> {
-    object.namespace.as_deref().map(|name| core_object("Namespace", None, name))
-}
-
-pub(super) fn is_aws_auth(object: &Object) -> bool {
-    object.name == "aws-auth" && *object == core_object("ConfigMap", Some("kube-system"), "aws-auth")
+/// In the form that [`defined_kind`] gives.
+pub(super) fn kind_of(object: &ObjectId) -> (String, String) {
+    (object.kind.group.clone(), object.kind.name.clone())
 }
 
 /// The group and kind that a manifest defines, if it is a CustomResourceDefinition.
@@ -81,9 +75,9 @@ pub(super) fn defined_kind(manifest: &Value) -> Option<(String, String)> {
 /// What the changes can touch.
 #[derive(Default)]
 struct Reach {
-    objects: HashSet<Object>,
+    objects: HashSet<ObjectId>,
     /// Namespaces and kinds that go, and take their objects with them.
-    destroyed: HashSet<Object>,
+    destroyed: HashSet<ObjectId>,
     destroyed_kinds: HashSet<(String, String)>,
     /// The kinds of `objects`, and of whatever else is kept.
     kinds: HashSet<(String, String)>,
@@ -103,16 +97,19 @@ impl Reach {
             reach.add_access(facing);
         }
         let kept = facing.iter().flat_map(|change| objects(change)).filter(|object| reach.touches(object));
-        reach.kinds = kept.map(|object| (object.group, object.kind)).collect();
+        reach.kinds = kept.map(|object| kind_of(&object)).collect();
         reach
     }
 
     /// aws-auth decides who the applier is, and the bindings of users and groups what it may do.
     fn add_access(&mut self, facing: &[&Change]) {
-        let Some(aws_auth) = facing.iter().flat_map(|change| objects(change)).find(is_aws_auth) else { return };
+        let Some(aws_auth) = facing.iter().flat_map(|change| objects(change)).find(|object| *object == *AWS_AUTH)
+        else {
+            return;
+        };
         self.objects.insert(aws_auth);
         for change in facing {
-            let Some(binding) = objects(change).find(|object| object.group == RBAC) else { continue };
+            let Some(binding) = objects(change).find(|object| object.kind.group == RBAC) else { continue };
             let (subjects, role) = match manifest(change) {
                 Some(manifest) => (manifest["subjects"].clone(), manifest["roleRef"].clone()),
                 None => (change.before["subject"].clone(), change.before["role_ref"][0].clone()),
@@ -120,23 +117,23 @@ impl Reach {
             let binds_people = subjects.as_array().into_iter().flatten().any(|one| one["kind"] != "ServiceAccount");
             if let (true, Some(kind), Some(name)) = (binds_people, role["kind"].as_str(), role["name"].as_str()) {
                 let namespace = binding.namespace.as_deref().filter(|_| kind == "Role");
-                self.objects.insert(Object { group: RBAC.to_owned(), ..core_object(kind, namespace, name) });
+                self.objects.insert(kinds::object(RBAC, kind, namespace, name));
                 self.objects.insert(binding);
             }
         }
     }
 
-    fn touches(&self, object: &Object) -> bool {
+    fn touches(&self, object: &ObjectId) -> bool {
         self.objects.contains(object)
             || namespace_of(object).is_some_and(|namespace| self.destroyed.contains(&namespace))
-            || self.destroyed_kinds.contains(&(object.group.clone(), object.kind.clone()))
+            || self.destroyed_kinds.contains(&kind_of(object))
     }
 
     fn takes_in(&self, unchanged: &Change) -> bool {
         let defines_a_kept_kind =
             || manifest(unchanged).as_ref().and_then(defined_kind).is_some_and(|kind| self.kinds.contains(&kind));
         objects(unchanged)
-            .any(|object| self.touches(&object) || (object.kind == "CustomResourceDefinition" && defines_a_kept_kind()))
+            .any(|object| self.touches(&object) || (object.is(&known::DEFINITION) && defines_a_kept_kind()))
     }
 }
 

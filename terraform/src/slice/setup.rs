@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use applyrace_model::known;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 use super::notes::Notes;
 use super::piece::{Form, Piece, Role};
 use super::schema::is_among;
-use super::select::{core_object, defined_kind, is_changed, namespace_of};
+use super::select::{defined_kind, is_changed, kind_of, namespace_of};
 use super::{CustomKind, body};
-use crate::{Object, System};
+use applyrace_model::{ObjectId, System};
 
 const BUILT_IN_NAMESPACES: &str = "default kube-system kube-public kube-node-lease";
 const KUBECTL: &str = "kubectl_manifest";
@@ -21,7 +22,7 @@ const MANIFEST: &str = "kubernetes_manifest";
 /// One that the change touches stays among the pieces, as a `kubectl_manifest`, which can take over what exists.
 pub(super) fn take_definitions(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Value> {
     let objects = |piece: &Piece| piece.claim().map(|claim| claim.object.clone());
-    let needed: HashSet<_> = pieces.iter().filter_map(objects).map(|object| (object.group, object.kind)).collect();
+    let needed: HashSet<_> = pieces.iter().filter_map(objects).map(|object| kind_of(&object)).collect();
     let touched: HashSet<_> = pieces.iter().filter(|piece| is_changed(piece.change)).filter_map(objects).collect();
     let mut definitions = Vec::new();
     pieces.retain_mut(|piece| {
@@ -51,13 +52,13 @@ pub(super) fn take_definitions(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Ve
 /// Leaves out the pieces whose object cannot be supplied.
 pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Value> {
     let makes = |piece: &Piece| piece.is_whole() && !piece.resource_type.starts_with("kubernetes_default_");
-    let made = |role: fn(Role) -> bool| -> HashSet<Object> {
+    let made = |role: fn(Role) -> bool| -> HashSet<ObjectId> {
         let makers = pieces.iter().filter(|piece| makes(piece) && role(piece.role));
         makers.filter_map(Piece::claim).map(|claim| claim.object.clone()).collect()
     };
     let (existing, created) = (made(|role| role != Role::Create), made(|role| role == Role::Create));
-    let is_missing = |object: &Object, user: &Piece| {
-        let is_built_in = object.kind == "Namespace" && is_among(&object.name, BUILT_IN_NAMESPACES);
+    let is_missing = |object: &ObjectId, user: &Piece| {
+        let is_built_in = object.is(&known::NAMESPACE) && is_among(object.name(), BUILT_IN_NAMESPACES);
         !is_built_in && !existing.contains(object) && (user.before.is_some() || !created.contains(object))
     };
 
@@ -66,8 +67,7 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
     pieces.retain(|piece| {
         let Some(object) = piece.claim().map(|claim| &claim.object) else {
             let named = piece.bodies().filter_map(|body| body["metadata"][0]["namespace"].as_str());
-            namespaces
-                .extend(named.map(|name| core_object("Namespace", None, name)).filter(|one| is_missing(one, piece)));
+            namespaces.extend(named.map(known::namespace).filter(|one| is_missing(one, piece)));
             return true;
         };
         let namespace = namespace_of(object);
@@ -89,7 +89,7 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
     });
 
     for object in namespaces.iter().chain(objects.keys()) {
-        notes.made_up(&object.to_string(), "supplied, with no content and no other owner");
+        notes.made_up(&object.title(), "supplied, with no content and no other owner");
     }
     let mut setup: Vec<Value> = namespaces.iter().filter(|one| !objects.contains_key(*one)).filter_map(bare).collect();
     objects.sort_by_key(|object, _| object.namespace.is_some());
@@ -108,7 +108,7 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
 }
 
 /// The least that the server accepts.
-fn bare(object: &Object) -> Option<Value> {
+fn bare(object: &ObjectId) -> Option<Value> {
     let labels = json!({ "applyrace": "supplied" });
     let workload = json!({ "spec": {
         "selector": { "matchLabels": labels },
@@ -117,7 +117,7 @@ fn bare(object: &Object) -> Option<Value> {
             "spec": { "containers": [{ "name": "supplied", "image": "supplied" }] },
         },
     } });
-    let mut manifest = match (object.group.as_str(), object.kind.as_str()) {
+    let mut manifest = match (object.kind.group.as_str(), object.kind.name.as_str()) {
         ("", "ConfigMap" | "Namespace" | "Node" | "Secret" | "ServiceAccount")
         | ("rbac.authorization.k8s.io", "ClusterRole" | "Role") => json!({}),
         ("", "Service") => json!({ "spec": { "ports": [{ "port": 80 }] } }),
@@ -129,9 +129,9 @@ fn bare(object: &Object) -> Option<Value> {
         }
         _ => return None,
     };
-    manifest["apiVersion"] = format!("{}/v1", object.group).trim_start_matches('/').into();
-    manifest["kind"] = object.kind.as_str().into();
-    manifest["metadata"] = json!({ "name": object.name });
+    manifest["apiVersion"] = format!("{}/v1", object.kind.group).trim_start_matches('/').into();
+    manifest["kind"] = object.kind.name.as_str().into();
+    manifest["metadata"] = json!({ "name": object.name() });
     if let Some(namespace) = &object.namespace {
         manifest["metadata"]["namespace"] = namespace.as_str().into();
     }
@@ -159,9 +159,9 @@ pub(super) fn undefined_kinds(pieces: &[Piece], supplied: &[Value], notes: &mut 
     let defined: HashSet<_> =
         manifests.flatten().chain(supplied.iter().cloned()).filter_map(|one| defined_kind(&one)).collect();
     let kinds: BTreeSet<CustomKind> = (pieces.iter().filter_map(Piece::claim).map(|claim| &claim.object))
-        .filter(|object| object.system == System::Kubernetes && !is_built_in(&object.group))
-        .filter(|object| !defined.contains(&(object.group.clone(), object.kind.clone())))
-        .map(|object| CustomKind { group: object.group.clone(), kind: object.kind.clone() })
+        .filter(|object| object.kind.system == System::Kubernetes && !is_built_in(&object.kind.group))
+        .filter(|object| !defined.contains(&kind_of(object)))
+        .map(|object| CustomKind { group: object.kind.group.clone(), kind: object.kind.name.clone() })
         .collect();
     for CustomKind { group, kind } in &kinds {
         notes.made_up(&format!("{kind}.{group}"), "the definition is not in the plan, and is taken from --setup");

@@ -72,7 +72,7 @@ async fn apply_and_destroy(tool: Tool, decoy: &str) {
 
     assert_eq!(gate.take_credentials(), ["Bearer ours"]);
     assert_eq!(tree.snapshot(), untouched);
-    let caveats = sandbox.caveats().join("\n");
+    let caveats = crate::support::caveats(&sandbox);
     assert_mentions(&caveats, &["\"production\"", "provider.kubernetes.east", "module.downloaded.provider.kubernetes"]);
 }
 

@@ -49,7 +49,7 @@ async fn files_outside_the_folder_and_all_kinds_of_variables_are_found() {
         let (sandbox, copies) = prepare(tool, &[tree.folder("envs/prod")], &inputs).await.unwrap();
         let expected = json!(["one", "two", "plain", "automatic", "inner", "default", "a.yaml", "computed", false]);
         assert_eq!(result(&sandbox, &copies[0]).await, expected);
-        assert_mentions(&sandbox.caveats().join("\n"), &["workspace \"live\""]);
+        assert_mentions(&crate::support::caveats(&sandbox), &["workspace \"live\""]);
 
         let dir = copies[0].command().as_std().get_current_dir().unwrap().to_owned();
         assert_eq!(sandbox.scrub(dir.to_str().unwrap()), tree.path("envs/prod").to_str().unwrap());

@@ -37,7 +37,7 @@ async fn a_commit_is_read_with_its_modules_and_links_and_the_untracked_variables
     assert_eq!(result(&sandbox, &copies[0]).await, json!(["old module", "old target", "untracked", false]));
     assert_eq!(result(&sandbox, &copies[1]).await, json!(null));
     assert_mentions(
-        &sandbox.caveats().join("\n"),
+        &crate::support::caveats(&sandbox),
         &["terraform.tfvars is not in the commit", "later held no configuration"],
     );
 

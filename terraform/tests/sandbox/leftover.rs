@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use applyrace_terraform::sandbox::{Auth, Inputs, Leftover, Sandbox, Tool, WorkingCopy, leftover};
+use applyrace_terraform::sandbox::{Auth, Difference, Inputs, Leftover, Sandbox, Tool, WorkingCopy, leftover};
 use serde_json::{Value, json};
 
 use crate::{gate::Gate, support::*};
@@ -44,7 +44,7 @@ async fn plans_are_told_apart(tool: Tool) {
     tokio::time::sleep(Duration::from_secs(1)).await;
 
     let calm = leftover(&applied, &plan(&copies[1]).await);
-    assert_eq!(calm.from_cluster, [""; 0]);
+    assert_eq!(calm.from_cluster, []);
     assert_eq!(
         names(&calm.from_configuration),
         "always annotated daily fed manifest masked new planned release renamed restarted triggered yaml",
@@ -164,12 +164,12 @@ async fn plan(copy: &WorkingCopy) -> Value {
     serde_json::from_str(&run(copy, &["show", "-json", "plan"]).await).unwrap()
 }
 
-fn names(lines: &[String]) -> String {
-    let names = lines.iter().map(|line| line.split(['.', ':']).nth(1).unwrap());
+fn names(differences: &[Difference]) -> String {
+    let names = differences.iter().map(|found| found.address.split('.').nth(1).unwrap());
     Vec::from_iter(names.collect::<BTreeSet<_>>()).join(" ")
 }
 
 #[track_caller]
 fn assert_has(leftover: &Leftover, line: &str) {
-    assert!(leftover.from_cluster.iter().any(|found| found == line), "no {line:?} in {leftover:?}");
+    assert!(leftover.from_cluster.iter().any(|found| found.to_string() == line), "no {line:?} in {leftover:?}");
 }

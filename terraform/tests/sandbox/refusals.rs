@@ -1,6 +1,6 @@
 //! What is refused, and when.
 
-use applyrace_k3s::Programs;
+use applyrace_programs::Programs;
 use applyrace_terraform::sandbox::{Error, Folder, Inputs, Sandbox, Tool};
 
 use crate::support::*;

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use applyrace_k3s::{Program, Programs, Supervised};
+use applyrace_programs::{Program, Programs, Supervised};
 use applyrace_terraform::sandbox::{Auth, Connection, Error, Folder, Inputs, Sandbox, Tool, WorkingCopy, isolate};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -156,3 +156,8 @@ pub const CHART: [(&str, &str); 2] = [
     ("charts/app/Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n"),
     ("charts/app/templates/map.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n"),
 ];
+
+/// In words, one a line.
+pub fn caveats(sandbox: &applyrace_terraform::sandbox::Sandbox) -> String {
+    sandbox.caveats().iter().map(|caveat| format!("{caveat}\n")).collect()
+}

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::{fs, path::Path, process::Stdio};
 
-use applyrace_k3s::{Programs, Supervised};
+use applyrace_programs::{Programs, Supervised};
 use applyrace_terraform::sandbox::{Folder, Inputs, Sandbox, Tool, WorkingCopy};
 use applyrace_terraform::slice::Slice;
 use applyrace_terraform::{Action, Change, Node, Plan};

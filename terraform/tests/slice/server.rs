@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use applyrace_k3s::{Cluster, ClusterChoice, Programs};
+use applyrace_k3s::{Cluster, ClusterChoice};
+use applyrace_programs::Programs;
 use applyrace_terraform::sandbox::{Auth, Connection};
 use http_body_util::BodyExt;
 use hyper::{Method, Request, Response, body::Incoming, header, server::conn::http1, service::service_fn};

@@ -1,13 +1,19 @@
 //! Collects objects whose owners have gone, and carries out foreground and orphaning deletions.
 
+use std::collections::HashMap;
+
+use crate::api::Call;
+use crate::api::kubernetes::conflicts;
+use crate::search::{Footprint, Reason};
 use kube::api::{DeleteParams, Preconditions};
 use serde_json::{Value, json};
 
-use super::{Change, Controllers, NAME};
-use crate::actors::Attempt;
-use crate::actors::thread::Thread;
-use crate::json::{finalizers, is_terminating, owner_references, uid};
-use crate::server::Target;
+use super::{Chores, Controller, NAME, Objects};
+use crate::actors::Task;
+use crate::history::Attempt;
+use crate::history::Write;
+use applyrace_model::ObjectId;
+use applyrace_model::json::{finalizers, is_terminating, owner_references, uid};
 
 const FOREGROUND: &str = "foregroundDeletion";
 const ORPHAN: &str = "orphan";
@@ -23,129 +29,143 @@ fn is_solid_owner(object: &Value, reference: &Value) -> bool {
     reference["uid"] == uid(object) && !is_held_by(object, FOREGROUND)
 }
 
-impl Controllers<'_> {
-    fn dependents(&self, owner: &Value) -> Vec<(Target, bool)> {
-        let reference = |object: &Value| {
-            owner_references(object).iter().find(|r| r["uid"] == uid(owner)).map(|r| r["blockOwnerDeletion"] == true)
-        };
-        self.objects.iter().filter_map(|(target, object)| Some((target.clone(), reference(object)?))).collect()
+/// Each with whether it blocks its owner's deletion.
+fn dependents(objects: &Objects, owner: &Value) -> Vec<(ObjectId, bool)> {
+    let reference = |object: &Value| {
+        owner_references(object).iter().find(|r| r["uid"] == uid(owner)).map(|r| r["blockOwnerDeletion"] == true)
+    };
+    objects.iter().filter_map(|(target, object)| Some((target.clone(), reference(object)?))).collect()
+}
+
+#[derive(Default)]
+pub(super) struct GarbageCollector {
+    /// For each owner, the steps that removed its dependents.
+    removals: HashMap<ObjectId, Vec<usize>>,
+}
+
+impl Controller for GarbageCollector {
+    /// A write reads the owners of its object, before it and after.
+    fn footprint(call: &Call, objects: &Objects) -> Footprint {
+        let mut footprint = Footprint::default();
+        if call.is_write() {
+            let written = objects.iter().filter(|(id, _)| call.object.covers(id)).chain([(&call.object, &call.body)]);
+            for (owner, _) in written.flat_map(|(id, object)| objects.owners_of(id, object)) {
+                footprint.include(&conflicts::reading(&owner), Reason::Owner);
+            }
+        }
+        footprint
     }
 
-    pub(super) fn watch_owners(&mut self, change: &Change<'_>) {
-        let Change { target, before, now, position, .. } = *change;
+    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
+        let (target, before, now) = (&write.object, &*write.before, &*write.after);
         let begins = |finalizer| is_held_by(now, finalizer) && !is_held_by(before, finalizer);
         if (now.is_null() && !before.is_null() && !is_held_by(before, FOREGROUND)) || begins(FOREGROUND) {
-            for (dependent, _) in self.dependents(if now.is_null() { before } else { now }) {
-                self.collect(&dependent, format!("collect {dependent}, after {target}"), position);
+            for (dependent, _) in dependents(objects, if now.is_null() { before } else { now }) {
+                collect(&dependent, format!("collect {dependent}, after {target}"), objects, chores);
             }
         }
         if begins(FOREGROUND) {
-            self.release_if_unblocked(target, position);
+            self.release_if_unblocked(target, objects, chores);
         }
         if begins(ORPHAN) {
-            let (owner, owner_uid, dependents) = (target.clone(), uid(now).to_owned(), self.dependents(now));
-            let mut thread = self.thread(format!("orphan the dependents of {target}"), vec![position]);
-            self.start(async move {
+            let (owner, owner_uid, dependents) = (target.clone(), uid(now).to_owned(), dependents(objects, now));
+            let mut task = chores.task(format!("orphan the dependents of {target}"));
+            chores.start(async move {
                 for (dependent, _) in &dependents {
-                    drop_from(&mut thread, dependent, "ownerReferences", |reference| reference["uid"] == owner_uid)
+                    drop_from(&mut task, dependent, "ownerReferences", |reference| reference["uid"] == owner_uid)
                         .await?;
                 }
-                drop_from(&mut thread, &owner, "finalizers", |held| held == ORPHAN).await
+                drop_from(&mut task, &owner, "finalizers", |held| held == ORPHAN).await
             });
         }
         for protection in PROTECTIONS.into_iter().filter(|protection| begins(protection)) {
-            self.release(target, protection, vec![position]);
+            release(target, protection, vec![chores.position], chores);
         }
 
         // An object can also be given an owner that has already gone.
-        let is_dangling = |(owner, reference): (Target, &Value)| {
-            self.objects.get(&owner).is_none_or(|o| !is_solid_owner(o, reference))
-        };
-        if owner_references(now) != owner_references(before) && self.owners_of(target, now).any(is_dangling) {
-            self.collect(target, format!("collect {target}"), position);
+        let is_dangling =
+            |(owner, reference): (ObjectId, &Value)| objects.get(&owner).is_none_or(|o| !is_solid_owner(o, reference));
+        if owner_references(now) != owner_references(before) && objects.owners_of(target, now).any(is_dangling) {
+            collect(target, format!("collect {target}"), objects, chores);
         }
-        let left = self.owners_of(target, before).filter(|(_, reference)| {
+        let left = objects.owners_of(target, before).filter(|(_, reference)| {
             reference["blockOwnerDeletion"] == true && !owner_references(now).contains(reference)
         });
         for owner in left.map(|(owner, _)| owner).collect::<Vec<_>>() {
-            self.release_if_unblocked(&owner, position);
+            self.release_if_unblocked(&owner, objects, chores);
         }
-    }
-
-    fn collect(&mut self, dependent: &Target, purpose: String, position: usize) {
-        let (dependent, kinds) = (dependent.clone(), self.kinds.clone());
-        let mut thread = self.thread(purpose, vec![position]);
-        self.start(async move {
-            let object = thread.get(&dependent).await?;
-            let (mut dangling, mut is_awaited) = (Vec::new(), false);
-            for reference in owner_references(&object) {
-                // The real collector also leaves alone what it cannot look up.
-                let Ok(kind) = kinds.of_manifest(reference) else { return Ok(()) };
-                let owner = Target::one(kind, dependent.namespace.as_deref(), crate::json::text(&reference["name"]));
-                let owner = thread.find(&owner).await?;
-                if !is_solid_owner(&owner, reference) {
-                    is_awaited |= reference["uid"] == uid(&owner);
-                    dangling.push(reference);
-                }
-            }
-            if dangling.is_empty() {
-                return Ok(());
-            }
-            if dangling.len() < owner_references(&object).len() {
-                return drop_from(&mut thread, &dependent, "ownerReferences", |reference| {
-                    dangling.contains(&reference)
-                })
-                .await;
-            }
-            let same_object = Preconditions { uid: Some(uid(&object).to_owned()), resource_version: None };
-            // An owner that waits for this object waits for its dependents too. With no policy given,
-            // the server goes by the object's own finalizers.
-            let has_policy = finalizers(&object).iter().any(|held| held == FOREGROUND || held == ORPHAN);
-            let params = match (is_awaited, has_policy) {
-                (true, _) => DeleteParams::foreground(),
-                (false, true) => DeleteParams::default(),
-                (false, false) => DeleteParams::background(),
-            };
-            thread.delete(&dependent, &params.preconditions(same_object)).await.map(drop)
-        });
-    }
-
-    fn release_if_unblocked(&mut self, owner: &Target, position: usize) {
-        let Some(object) = self.objects.get(owner).filter(|object| is_held_by(object, FOREGROUND)) else { return };
-        let is_blocked = self.dependents(object).iter().any(|(_, blocks)| *blocks);
-        self.removals.entry(owner.clone()).or_default().push(position);
-        if !is_blocked {
-            let after = self.removals.remove(owner).unwrap_or_default();
-            self.release(owner, FOREGROUND, after);
-        }
-    }
-
-    fn release(&mut self, target: &Target, finalizer: &'static str, after: Vec<usize>) {
-        let target = target.clone();
-        let mut thread = self.thread(format!("clear {finalizer} from {target}"), after);
-        self.start(async move { drop_from(&mut thread, &target, "finalizers", |held| held == finalizer).await });
     }
 }
 
+impl GarbageCollector {
+    fn release_if_unblocked(&mut self, owner: &ObjectId, objects: &Objects, chores: &mut Chores<'_>) {
+        let Some(object) = objects.get(owner).filter(|object| is_held_by(object, FOREGROUND)) else { return };
+        self.removals.entry(owner.clone()).or_default().push(chores.position);
+        if dependents(objects, object).iter().all(|(_, blocks)| !blocks) {
+            release(owner, FOREGROUND, self.removals.remove(owner).unwrap_or_default(), chores);
+        }
+    }
+}
+
+fn collect(dependent: &ObjectId, purpose: String, objects: &Objects, chores: &mut Chores<'_>) {
+    let (dependent, kinds) = (dependent.clone(), objects.kinds.clone());
+    let mut task = chores.task(purpose);
+    chores.start(async move {
+        let object = task.get(&dependent).await?;
+        let (mut dangling, mut is_awaited) = (Vec::new(), false);
+        for reference in owner_references(&object) {
+            // The real collector also leaves alone what it cannot look up.
+            let Ok(kind) = kinds.of_manifest(reference) else { return Ok(()) };
+            let owner =
+                ObjectId::one(kind, dependent.namespace.as_deref(), applyrace_model::json::text(&reference["name"]));
+            let owner = task.find(&owner).await?;
+            if !is_solid_owner(&owner, reference) {
+                is_awaited |= reference["uid"] == uid(&owner);
+                dangling.push(reference);
+            }
+        }
+        if dangling.is_empty() {
+            return Ok(());
+        }
+        if dangling.len() < owner_references(&object).len() {
+            return drop_from(&mut task, &dependent, "ownerReferences", |reference| dangling.contains(&reference))
+                .await;
+        }
+        let same_object = Preconditions { uid: Some(uid(&object).to_owned()), resource_version: None };
+        // An owner that waits for this object waits for its dependents too. With no policy given,
+        // the server goes by the object's own finalizers.
+        let has_policy = finalizers(&object).iter().any(|held| held == FOREGROUND || held == ORPHAN);
+        let params = match (is_awaited, has_policy) {
+            (true, _) => DeleteParams::foreground(),
+            (false, true) => DeleteParams::default(),
+            (false, false) => DeleteParams::background(),
+        };
+        task.delete(&dependent, &params.preconditions(same_object)).await.map(drop)
+    });
+}
+
+fn release(target: &ObjectId, finalizer: &'static str, after: Vec<usize>, chores: &mut Chores<'_>) {
+    let target = target.clone();
+    let mut task = chores.task(format!("clear {finalizer} from {target}"));
+    task.context.requester.after = after;
+    chores.start(async move { drop_from(&mut task, &target, "finalizers", |held| held == finalizer).await });
+}
+
 /// Removes entries from a list in an object's metadata, reading it again if it changes meanwhile.
-async fn drop_from(
-    thread: &mut Thread<'_>,
-    target: &Target,
-    list: &str,
-    is_dropped: impl Fn(&Value) -> bool,
-) -> Attempt {
+async fn drop_from(task: &mut Task, target: &ObjectId, list: &str, is_dropped: impl Fn(&Value) -> bool) -> Attempt {
     loop {
-        let metadata = thread.find(target).await?["metadata"].clone();
+        let metadata = task.find(target).await?["metadata"].clone();
         if metadata.is_null() {
             return Ok(());
         }
-        let kept: Vec<&Value> = crate::json::items(&metadata[list]).iter().filter(|entry| !is_dropped(entry)).collect();
-        match thread
+        let kept: Vec<&Value> =
+            applyrace_model::json::items(&metadata[list]).iter().filter(|entry| !is_dropped(entry)).collect();
+        match task
             .patch(target, &json!({"metadata": {"resourceVersion": metadata["resourceVersion"], list: kept}}), NAME)
             .await
         {
             Err(failure) if failure.is(409) => {}
-            result => return crate::actors::api::tolerating(404, result).map(drop),
+            result => return crate::actors::task::tolerating(404, result).map(drop),
         }
     }
 }

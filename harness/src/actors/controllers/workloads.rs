@@ -3,47 +3,53 @@
 
 use serde_json::{Value, json};
 
-use super::{Change, Controllers, NAME};
-use crate::actors::api::tolerating;
-use crate::json::{is_terminating, uid};
-use crate::server::Target;
-use crate::server::known::{REPLICA_SET, SECRET};
+use super::{Chores, Controller, NAME, Objects};
+use crate::actors::task::tolerating;
+use crate::history::Write;
+use applyrace_model::ObjectId;
+use applyrace_model::json::{is_terminating, uid};
+use applyrace_model::known::{REPLICA_SET, SECRET};
 
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
-impl Controllers<'_> {
-    pub(super) fn watch_workloads(&mut self, change: &Change<'_>) {
-        let Change { target, before, now, position, is_own } = *change;
+#[derive(Default)]
+pub(super) struct Workloads;
+
+impl Controller for Workloads {
+    fn react(&mut self, write: &Write, _: &Objects, chores: &mut Chores<'_>) {
+        let (target, before, now) = (&write.object, &*write.before, &*write.after);
         if before.is_null() && now["type"] == "kubernetes.io/service-account-token" && target.is(&SECRET) {
-            let (target, mut thread) = (target.clone(), self.thread(format!("fill in {target}"), vec![position]));
-            thread.visitor.is_prompt = true;
+            let (target, mut task) = (target.clone(), chores.task(format!("fill in {target}")));
             // The gate accepts no such token, but the provider waits for one.
-            return self.start(async move {
-                thread.patch(&target, &json!({"stringData": {"token": "not-a-token"}}), NAME).await.map(drop)
+            return chores.start(async move {
+                task.patch(&target, &json!({"stringData": {"token": "not-a-token"}}), NAME).await.map(drop)
             });
         }
         let is_new_spec =
             before["spec"] != now["spec"] || before["metadata"]["generation"] != now["metadata"]["generation"];
-        if is_own || now.is_null() || is_terminating(now) || !is_new_spec || !target.kind.is_built_in() {
+        if chores.is_from_a_controller
+            || now.is_null()
+            || is_terminating(now)
+            || !is_new_spec
+            || !target.kind.is_built_in()
+        {
             return;
         }
         let Some(status) = settled_status(&target.kind.name, now) else { return };
         let replica_set = (target.kind.name == "Deployment").then(|| replica_set_of(target, now));
         let (target, patch) = (target.clone(), json!({"metadata": {"uid": uid(now)}, "status": status}));
-        let mut thread = self.thread(format!("mark {target} ready"), vec![position]);
-        // Late readiness only delays whoever waits for it, which the scheduler can do anyway.
-        thread.visitor.is_prompt = true;
-        self.start(async move {
+        let mut task = chores.task(format!("mark {target} ready"));
+        chores.start(async move {
             if let Some((set, manifest)) = replica_set {
                 // 403: the namespace is being deleted.
-                let made = tolerating(403, thread.apply(&set, &manifest, NAME, true).await)?;
+                let made = tolerating(403, task.apply(&set, &manifest, NAME, true).await)?;
                 tolerating(
                     404,
-                    thread.patch_status(&set, &json!({"status": settled_status("ReplicaSet", &made)})).await,
+                    task.patch_status(&set, &json!({"status": settled_status("ReplicaSet", &made)})).await,
                 )?;
             }
             // 422: the object has been replaced, and has another UID.
-            tolerating(422, thread.patch_status(&target, &patch).await).map(drop)
+            tolerating(422, task.patch_status(&target, &patch).await).map(drop)
         });
     }
 }
@@ -104,14 +110,14 @@ fn settled_status(kind: &str, object: &Value) -> Option<Value> {
         "PersistentVolume" => return Some(json!({"phase": "Available"})),
         _ => return None,
     };
-    crate::json::overlay(&mut running, more);
+    applyrace_model::json::overlay(&mut running, more);
     Some(running)
 }
 
 /// Helm judges a Deployment by the oldest ReplicaSet that has its template, so there is one for each template.
-fn replica_set_of(target: &Target, deployment: &Value) -> (Target, Value) {
+fn replica_set_of(target: &ObjectId, deployment: &Value) -> (ObjectId, Value) {
     let spec = &deployment["spec"];
-    let set = Target::one(
+    let set = ObjectId::one(
         &REPLICA_SET,
         target.namespace.as_deref(),
         &format!("{}-{:08x}", target.name(), crate::search::digest(&spec["template"].to_string()) as u32),

@@ -1,83 +1,81 @@
-//! Runs a real program as an actor: lets it work until it has sent all it can, parks those
+//! Runs a real program as an actor: lets it work until it has sent all it can, leaves those
 //! requests at the gate, and hands back each reply when the scheduler has released it.
 
+mod attribution;
+mod credential;
+mod environment;
 mod idle;
 mod process;
+mod requests;
 mod rest;
-mod roster;
-mod seat;
 
-use std::sync::Arc;
-
-use applyrace_scenarios::format::Verb;
+use applyrace_model::known::DEFINITION;
+use applyrace_model::{Caveat, ObjectId, Verb};
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::process::Command;
-use tokio::sync::mpsc;
 
-pub(crate) use self::process::Exited;
+pub(super) use self::attribution::Expected;
+use self::attribution::{Attribution, Key};
+pub(super) use self::credential::{CredentialSource, Supply};
+pub(crate) use self::environment::{PINNED_COMMANDS, ProgramEnvironment};
+pub(super) use self::process::Exited;
 use self::process::Process;
-pub(crate) use self::roster::Expected;
-use self::roster::{Key, Roster};
-pub(crate) use self::seat::{Seat, Supply};
-use super::thread::Thread;
-use super::{Attempt, Failure};
-use crate::gate::door::{Door, Knock, outgoing};
-use crate::gate::{Caller, Credential, Reply, Request, Token};
-use crate::lobby::{Note, Released, Sending, Visitor, Wish};
-use crate::server::Target;
-use crate::server::known::DEFINITION;
+use self::requests::{Requests, sort_key};
+use self::rest::RestDetector;
+use super::Task;
+use crate::api::kubernetes::{identity, request};
+use crate::api::{Call, Caller, Credential, Reply, Token};
+use crate::gate::inbox::{Message, Released, Sending};
+use crate::gate::listener::{HeldRequest, Listener, outgoing};
+use crate::history::{Attempt, Failure, Note};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Pace {
+pub(super) enum Pace {
     /// Its order is being controlled.
     Scheduled,
     /// It only prepares or judges a trial, so each request goes as it comes.
     Eager,
+    /// The same, and its requests count as an administrator's, whatever token it is given.
+    EagerAsAdmin,
 }
 
-pub(crate) struct Launch<'l> {
-    pub(crate) command: Command,
-    pub(crate) seat: &'l Seat,
-    pub(crate) pace: Pace,
+pub(super) struct Launch<'l> {
+    pub(super) command: Command,
+    pub(super) credentials: &'l CredentialSource,
+    pub(super) pace: Pace,
     /// For `apply -json`.
-    pub(crate) expected: Option<&'l Expected>,
-    /// Whether its requests count as an administrator's, whatever token it is given.
-    pub(crate) is_admin: bool,
+    pub(super) expected: Option<&'l Expected>,
 }
 
-enum Wake {
-    /// With the requests that were released as this one step.
-    Released(Vec<(Key, Knock)>, Box<Released>),
+/// Requests that are released as one step, each with its sender.
+type Group = Vec<(Key, HeldRequest)>;
+
+/// The loop's answer to a message.
+enum Answer {
+    Released(Group, Released),
     /// A watch, and who it is let in as.
-    Peeked(Box<Knock>, Option<Caller>),
-    /// Something has happened that a watch may have seen, or the clock has moved.
-    Nudged(Option<usize>),
+    Identified(Box<HeldRequest>, Option<Caller>),
+    /// A step has written something that a watch may have seen, or the clock has moved.
+    Written(Option<usize>),
 }
 
-struct Program<'p, 'a> {
-    thread: &'p mut Thread<'a>,
-    door: &'a Door,
-    seat: &'p Seat,
+struct Program<'p> {
+    task: &'p mut Task,
+    listener: &'p Listener,
+    credentials: &'p CredentialSource,
     pace: Pace,
-    is_admin: bool,
     is_applying: bool,
     process: Process,
-    roster: Roster<'p>,
-    knocks: mpsc::UnboundedReceiver<Knock>,
-    /// Not parked yet. Sorted by what they are, since the order of their arrival is chance.
-    fresh: Vec<(Request, Knock)>,
-    parked: usize,
-    wakes: FuturesUnordered<LocalBoxFuture<'static, Option<Wake>>>,
-    /// The operations that had the last replies, and the steps that gave them.
-    answered: Vec<Key>,
+    attribution: Attribution<'p>,
+    requests: Requests<'p>,
+    answers: FuturesUnordered<LocalBoxFuture<'static, Answer>>,
+    /// The steps that gave the last replies.
     causes: Vec<usize>,
-    /// Each open watch holds a clone.
-    watches: Arc<()>,
-    is_lingering: bool,
-    /// Whether it has hung up on a request that was still parked.
+    is_awaiting_write: bool,
+    /// Whether it has hung up on a request that was still held.
     has_given_up: bool,
 }
 
@@ -85,193 +83,156 @@ pub(super) fn cannot(doing: &str) -> impl FnOnce(std::io::Error) -> Failure {
     move |cause| Failure::Flaw(format!("cannot {doing}: {cause}"))
 }
 
-pub(super) async fn run(thread: &mut Thread<'_>, launch: Launch<'_>) -> Attempt<Exited> {
-    let Launch { command, seat, pace, expected, is_admin } = launch;
-    let (door, lobby) = (&thread.venue.workshop()?.door, thread.venue.lobby.clone());
-    let mut away = lobby.away();
-    seat.offer(&thread.credential()).map_err(cannot("write a credential"))?;
+pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, launch: Launch<'_>) -> Attempt<Exited> {
+    let Launch { command, credentials, pace, expected } = launch;
+    let (listener, strategy) = (&environment.listener, task.strategy.clone());
+    credentials.offer(&task.credential()).map_err(cannot("write a credential"))?;
     let name = command.as_std().get_program().to_string_lossy().into_owned();
-    let mut program = Program {
-        knocks: door.listen(&seat.secret),
+    let program = Program {
+        requests: Requests::new(listener.listen(credentials.secret()), &strategy.kinds),
         process: Process::spawn(command).map_err(cannot(&format!("start {name}")))?,
-        roster: Roster::new(expected),
-        causes: thread.visitor.after.clone(),
-        fresh: Vec::new(),
-        parked: 0,
-        wakes: FuturesUnordered::new(),
-        answered: Vec::new(),
-        watches: Arc::default(),
-        is_lingering: false,
+        attribution: Attribution::new(expected),
+        causes: task.context.requester.after.clone(),
+        answers: FuturesUnordered::new(),
+        is_awaiting_write: false,
         has_given_up: false,
         is_applying: expected.is_some(),
-        thread,
-        door,
-        seat,
+        task,
+        listener,
+        credentials,
         pace,
-        is_admin,
     };
-    loop {
-        program.rest().await?;
-        if let Some(status) = program.process.status() {
-            if !status.success() && (program.has_given_up || program.parked > 0) {
-                let help = "a long time_sleep or provisioner beside it is the usual cause, so shorten that";
-                return Err(Failure::Flaw(format!("it timed out on a request while the gate was holding it; {help}")));
+    program.run().await
+}
+
+impl Program<'_> {
+    async fn run(mut self) -> Attempt<Exited> {
+        let mut busy = self.task.context.busy();
+        loop {
+            let Self { process, attribution, requests, listener, task, pace, causes, .. } = &mut self;
+            let (traffic, context) = (listener.traffic(), &task.context);
+            RestDetector { process, attribution, requests, traffic, context, pace: *pace, causes }.wait().await?;
+            if let Some(status) = self.process.status() {
+                if !status.success() && (self.has_given_up || self.requests.held > 0) {
+                    let help = "a long time_sleep or provisioner beside it is the usual cause, so shorten that";
+                    return Err(Failure::Flaw(format!(
+                        "it timed out on a request while the gate was holding it; {help}"
+                    )));
+                }
+                return Ok(self.process.finish(status).await);
             }
-            return Ok(program.process.finish(status).await);
-        }
-        program.park();
-        drop(away);
-        // With no answer, the trial is over and is about to drop this.
-        let Some(Some(wake)) = program.wakes.next().await else { return std::future::pending().await };
-        away = lobby.away();
-        program.answered.clear();
-        let earlier = std::mem::take(&mut program.causes);
-        let mut wake = Some(wake);
-        while let Some(next) = wake.or_else(|| program.wakes.next().now_or_never()??) {
-            program.wake(next).await?;
-            wake = None;
-        }
-        if program.causes.is_empty() {
-            program.causes = earlier;
-        }
-    }
-}
-
-/// Two requests with the same key are taken for the same, but for their bodies.
-fn sort_key(request: &Request) -> impl Ord + use<> {
-    let mut values = request.body.clone();
-    values.sort_all_objects();
-    (request.verb, request.object(), request.fields(), request.raw.uri().to_string(), values.to_string())
-}
-
-impl Program<'_, '_> {
-    fn is_watching(&self) -> bool {
-        Arc::strong_count(&self.watches) > 1
-    }
-
-    fn receive(&mut self, knock: Knock) {
-        if let Some(request) = Request::parse(&knock.request, &self.thread.venue.stage.kinds) {
-            let key = sort_key(&request);
-            self.fresh.insert(self.fresh.partition_point(|(other, _)| sort_key(other) <= key), (request, knock));
+            self.post_requests();
+            drop(busy);
+            let Some(first) = self.answers.next().await else { return std::future::pending().await };
+            busy = self.task.context.busy();
+            self.requests.answered.clear();
+            let earlier = std::mem::take(&mut self.causes);
+            self.act_on(first).await?;
+            while let Some(next) = self.answers.next().now_or_never().flatten() {
+                self.act_on(next).await?;
+            }
+            if self.causes.is_empty() {
+                self.causes = earlier;
+            }
         }
     }
 
-    fn senders(&self) -> Vec<Key> {
-        self.roster.senders(&self.fresh.iter().map(|(request, _)| request).collect::<Vec<_>>(), &self.answered)
-    }
-
-    fn credential(&self, knock: &Knock) -> Credential {
-        match (self.thread.credential(), knock.dated) {
-            _ if self.is_admin => Credential::Fixed(Caller::admin()),
+    fn credential(&self, held: &HeldRequest) -> Credential {
+        match (self.task.credential(), held.dated) {
+            _ if self.pace == Pace::EagerAsAdmin => Credential::Fixed(identity::admin()),
             (Credential::Token(token), Some((made, age))) => Credential::Token(Token { made, age, ..token }),
             (credential, _) => credential,
         }
     }
 
-    fn wish<T: 'static>(
+    fn ask<T: 'static>(
         &mut self,
         after: Vec<usize>,
-        wish: impl FnOnce(oneshot::Sender<T>) -> Wish,
-        wake: impl FnOnce(T) -> Wake + 'static,
+        message: impl FnOnce(oneshot::Sender<T>) -> Message + 'static,
+        answer: impl FnOnce(T) -> Answer + 'static,
     ) {
-        let (reply, granted) = oneshot::channel();
-        self.thread.venue.lobby.enter(Visitor { after, ..self.thread.visitor.clone() }, wish(reply));
-        self.wakes.push(granted.map(|answer| answer.ok().map(wake)).boxed_local());
+        let mut context = self.task.context.clone();
+        context.requester.after = after;
+        self.answers.push(context.ask(message).map(answer).boxed_local());
     }
 
-    fn park(&mut self) {
-        let senders = self.senders();
-        let mut fresh = std::mem::take(&mut self.fresh).into_iter().zip(senders).peekable();
-        while let Some(((request, knock), sender)) = fresh.next() {
-            let credential = self.credential(&knock);
+    fn post_requests(&mut self) {
+        let senders = self.requests.senders(&self.attribution);
+        let mut fresh = std::mem::take(&mut self.requests.fresh).into_iter().zip(senders).peekable();
+        while let Some(((call, held), sender)) = fresh.next() {
+            let credential = self.credential(&held);
             // To learn a manifest's schema the provider lists the CRDs, which is discovery by other means.
             let is_discovery =
-                self.is_applying && request.verb == Verb::Get && request.target == Target::all(&DEFINITION, None);
-            if request.is_watch() || is_discovery {
-                self.wish(
-                    Vec::new(),
-                    |reply| Wish::Peek { credential, reply },
-                    |caller| Wake::Peeked(Box::new(knock), caller),
-                );
+                self.is_applying && call.verb == Verb::Get && call.object == ObjectId::all(&DEFINITION, None);
+            if request::is_watch(&call) || is_discovery {
+                let answer = |caller| Answer::Identified(Box::new(held), caller);
+                self.ask(Vec::new(), |reply| Message::Identify { credential, reply }, answer);
                 continue;
             }
             // Which of two like reads gets the earlier answer could not be repeated in a replay.
-            let is_twin = |((other, _), _): &((Request, Knock), Key)| {
-                request.verb == Verb::Get && sort_key(other) == sort_key(&request)
+            let is_same = |((other, _), _): &((Call, HeldRequest), Key)| {
+                call.verb == Verb::Get && sort_key(other) == sort_key(&call)
             };
-            let twins = std::iter::from_fn(|| fresh.next_if(is_twin)).map(|((_, knock), sender)| (sender, knock));
-            let group: Vec<(Key, Knock)> = [(sender, knock)].into_iter().chain(twins).collect();
-            if group.len() > 1 && self.pace == Pace::Scheduled {
-                self.thread.tell(Wish::Note(Note::Caveat(
-                    "identical reads that were sent at once were released together".to_owned(),
-                )));
-            }
-            let mut sending = Sending::new(credential);
-            let (mut labels, mut awaited) = (Vec::new(), Vec::new());
-            for operation in self
-                .roster
-                .running
-                .iter_mut()
-                .filter(|(key, _)| group.iter().any(|(sender, _)| sender == *key))
-                .map(|(_, o)| o)
-            {
-                labels.push(operation.label.clone());
-                awaited.push(if operation.stands_for(&request) {
-                    std::mem::take(&mut operation.causes)
-                } else {
-                    Vec::new()
-                });
-                let is_repeat = operation.reads.iter().any(|(_, uri, _)| uri == request.raw.uri());
-                if std::mem::take(&mut operation.has_slept)
-                    && is_repeat
-                    && request.verb == Verb::Get
-                    && group.len() == 1
-                {
-                    sending.repeats = operation.reads.iter().map(|(position, ..)| *position).collect();
-                }
-            }
-            for (sender, _) in &group {
-                self.roster.running.entry(sender.clone()).and_modify(|operation| operation.waiting += 1);
-            }
-            // Only what all of them waited for: one could have come sooner by itself.
-            let is_common =
-                |cause: &&usize| awaited.len() == group.len() && awaited.iter().all(|causes| causes.contains(cause));
-            let after = self.causes.iter().chain(awaited.iter().take(1).flatten().filter(is_common)).copied().collect();
-            sending.label = labels.join(" and ");
-            self.parked += 1;
-            self.wish(
-                after,
-                |reply| Wish::Send { request: Box::new(request.raw), sending, reply },
-                |released| Wake::Released(group, Box::new(released)),
-            );
+            let same = std::iter::from_fn(|| fresh.next_if(is_same)).map(|((_, held), sender)| (sender, held));
+            let group: Group = [(sender, held)].into_iter().chain(same).collect();
+            self.post(call, Sending::new(credential), group);
         }
-        if self.is_watching() && !std::mem::replace(&mut self.is_lingering, true) {
-            self.wish(Vec::new(), |reply| Wish::Linger { reply }, Wake::Nudged);
+        if self.requests.is_watching() && !std::mem::replace(&mut self.is_awaiting_write, true) {
+            self.ask(Vec::new(), |reply| Message::AwaitWrite { reply }, Answer::Written);
         }
     }
 
-    async fn wake(&mut self, wake: Wake) -> Attempt {
-        self.seat.offer(&self.thread.credential()).map_err(cannot("write a credential"))?;
-        match wake {
-            Wake::Released(group, released) => {
-                let Released { position, reply, .. } = *released;
-                self.parked -= 1;
+    fn post(&mut self, call: Call, mut sending: Sending, group: Group) {
+        if group.len() > 1 && self.pace == Pace::Scheduled {
+            self.task.context.tell(Message::Note(Note::Caveat(Caveat::IdenticalReads)));
+        }
+        let mut awaited = Vec::new();
+        for (key, operation) in &mut self.attribution.running {
+            let sent = group.iter().filter(|(sender, _)| sender == key).count();
+            if sent == 0 {
+                continue;
+            }
+            operation.waiting += sent;
+            sending.labels.extend(operation.label.clone());
+            awaited.push(if operation.stands_for(&call) { std::mem::take(&mut operation.causes) } else { Vec::new() });
+            let is_repeat =
+                call.verb == Verb::Get && operation.reads.iter().any(|(_, uri, _)| uri == call.request.uri());
+            if std::mem::take(&mut operation.has_slept) && is_repeat && group.len() == 1 {
+                sending.repeats = operation.reads.iter().map(|(position, ..)| *position).collect();
+            }
+        }
+        // Only what all of them waited for: one could have come sooner by itself.
+        let is_common =
+            |cause: &&usize| awaited.len() == group.len() && awaited.iter().all(|causes| causes.contains(cause));
+        let after = self.causes.iter().chain(awaited.iter().take(1).flatten().filter(is_common)).copied().collect();
+        self.requests.held += 1;
+        let message = |reply| Message::Send { request: Box::new(call.request), sending, reply };
+        self.ask(after, message, |released| Answer::Released(group, released));
+    }
+
+    async fn act_on(&mut self, answer: Answer) -> Attempt {
+        self.credentials.offer(&self.task.credential()).map_err(cannot("write a credential"))?;
+        match answer {
+            Answer::Released(group, Released { position, reply }) => {
+                self.requests.held -= 1;
                 self.causes.extend(position);
-                self.thread.visitor.after.extend(position);
+                self.task.context.requester.after.extend(position);
                 if matches!(reply, Reply::Killed) {
                     return Err(Failure::Killed);
                 }
-                group.into_iter().for_each(|(sender, knock)| self.deliver(sender, knock, position, &reply));
+                group.into_iter().for_each(|(sender, held)| self.deliver(sender, held, position, &reply));
             }
-            Wake::Peeked(knock, caller) => {
+            Answer::Identified(held, caller) => {
                 let response = match caller {
-                    Some(caller) => self.door.pass(&knock.request, &caller, self.watches.clone()).await.ok(),
-                    None => outgoing(&Reply::unauthorized()),
+                    Some(caller) => {
+                        self.listener.pass(&held.request, &caller, self.requests.watches.clone()).await.ok()
+                    }
+                    None => outgoing(&self.listener.unauthorized()),
                 };
-                response.map(|response| knock.respond.send(response));
+                response.map(|response| held.respond.send(response));
             }
-            Wake::Nudged(position) => {
-                self.is_lingering = false;
+            Answer::Written(position) => {
+                self.is_awaiting_write = false;
                 self.causes.extend(position);
             }
         }
@@ -279,13 +240,13 @@ impl Program<'_, '_> {
     }
 
     /// With no position it was a poll that could learn nothing new, and it gets the answer that it had before.
-    fn deliver(&mut self, sender: Key, knock: Knock, position: Option<usize>, reply: &Reply) {
+    fn deliver(&mut self, sender: Key, held: HeldRequest, position: Option<usize>, reply: &Reply) {
         let mut reply = reply.clone();
-        self.has_given_up |= position.is_some() && knock.respond.is_closed();
-        if let Some(operation) = self.roster.running.get_mut(&sender) {
+        self.has_given_up |= position.is_some() && held.respond.is_closed();
+        if let Some(operation) = self.attribution.running.get_mut(&sender) {
             operation.waiting = operation.waiting.saturating_sub(1);
-            let uri = knock.request.uri();
-            let is_read = knock.request.method() == http::Method::GET
+            let uri = held.request.uri();
+            let is_read = held.request.method() == http::Method::GET
                 && matches!(&reply, Reply::Answer(a) if a.is_success() || a.status == 404);
             let earlier = operation.reads.iter().position(|(_, read, _)| read == uri);
             match (position, earlier) {
@@ -298,8 +259,8 @@ impl Program<'_, '_> {
                 _ => operation.reads.clear(),
             }
         }
-        self.answered.push(sender);
+        self.requests.answered.push(sender);
         // With no response, the connection is closed.
-        outgoing(&reply).map(|response| knock.respond.send(response));
+        outgoing(&reply).map(|response| held.respond.send(response));
     }
 }

@@ -6,10 +6,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::roster::{Habit, Key};
-use super::{Pace, Program, idle};
-use crate::actors::{Attempt, Failure};
-use crate::lobby::{Note, Wish};
+use applyrace_model::Caveat;
+
+use super::attribution::{Attribution, Key, RequestPattern};
+use super::process::Process;
+use super::requests::Requests;
+use super::{Pace, idle};
+use crate::actors::ActorContext;
+use crate::gate::Traffic;
+use crate::gate::inbox::Message;
+use crate::history::{Attempt, Failure, Note};
 
 /// Threads hand work to one another, so a single sweep can find each of them asleep in turn.
 const CALM_SWEEPS: u32 = 3;
@@ -22,29 +28,40 @@ const POLL_PATIENCE: Duration = Duration::from_secs(15);
 /// For a command with no request at all.
 const COMMAND_PATIENCE: Duration = Duration::from_secs(60);
 
-impl Program<'_, '_> {
-    pub(super) async fn rest(&mut self) -> Attempt {
+pub(super) struct RestDetector<'r, 'p> {
+    pub(super) process: &'r mut Process,
+    pub(super) attribution: &'r mut Attribution<'p>,
+    pub(super) requests: &'r mut Requests<'p>,
+    pub(super) traffic: &'r Traffic,
+    pub(super) context: &'r ActorContext,
+    pub(super) pace: Pace,
+    /// The steps that gave the last replies.
+    pub(super) causes: &'r [usize],
+}
+
+impl RestDetector<'_, '_> {
+    pub(super) async fn wait(mut self) -> Attempt {
         let (mut last_news, mut calm, mut mark) = (Instant::now(), 0, None);
-        let mut is_stirred = self.answered.is_empty();
+        let mut is_stirred = self.requests.answered.is_empty();
         loop {
-            let knocks: Vec<_> = std::iter::from_fn(|| self.knocks.try_recv().ok()).collect();
+            let arrived: Vec<_> = std::iter::from_fn(|| self.requests.incoming.try_recv().ok()).collect();
             let lines: Vec<_> = self.process.lines().collect();
             for line in &lines {
-                is_stirred |= self.roster.read(line, &self.causes);
+                is_stirred |= self.attribution.read(line, self.causes);
             }
-            if !knocks.is_empty() {
+            if !arrived.is_empty() {
                 (last_news, calm) = (Instant::now(), 0);
-                knocks.into_iter().for_each(|knock| self.receive(knock));
+                arrived.into_iter().for_each(|held| self.requests.receive(held));
             }
-            let has_requests = !self.fresh.is_empty() || self.parked > 0;
+            let has_requests = self.requests.any_waits();
             if self.process.status().is_some()
-                || (self.pace == Pace::Eager && has_requests)
+                || (self.pace != Pace::Scheduled && has_requests)
                 || (!is_stirred && self.has_carried_on())
             {
                 return Ok(());
             }
             let moved =
-                std::mem::replace(&mut mark, self.door.traffic().mark()) != mark || mark.is_none() || !lines.is_empty();
+                std::mem::replace(&mut mark, self.traffic.mark()) != mark || mark.is_none() || !lines.is_empty();
             let sweep = idle::is_asleep(self.process.id());
             let is_asleep = !moved && sweep.unwrap_or_else(|| self.has_lull(last_news));
             // The runtime of an idle program stirs now and then, but not twice in a row.
@@ -65,9 +82,9 @@ impl Program<'_, '_> {
                 biased;
                 line = self.process.line() => {
                     calm = 0;
-                    is_stirred |= line.is_some_and(|line| self.roster.read(&line, &self.causes));
+                    is_stirred |= line.is_some_and(|line| self.attribution.read(&line, self.causes));
                 }
-                Some(knock) = self.knocks.recv() => self.receive(knock),
+                Some(held) = self.requests.incoming.recv() => self.requests.receive(held),
                 () = tokio::time::sleep(pause) => {}
             }
         }
@@ -75,38 +92,38 @@ impl Program<'_, '_> {
 
     /// Each resource that had a reply has sent its next request. None has ended, so none can have started.
     fn has_carried_on(&self) -> bool {
-        let is_one_by_one =
-            |key: &Key| self.roster.running.get(key).is_some_and(|operation| operation.habit == Habit::OneByOne);
-        self.fresh.len() == self.answered.len()
-            && self.answered.iter().all(is_one_by_one)
-            && self.senders().iter().all(|key| self.answered.contains(key))
+        let is_one_by_one = |key: &Key| {
+            self.attribution.running.get(key).is_some_and(|operation| operation.pattern == RequestPattern::OneByOne)
+        };
+        self.requests.fresh.len() == self.requests.answered.len()
+            && self.requests.answered.iter().all(is_one_by_one)
+            && self.requests.senders(self.attribution).iter().all(|key| self.requests.answered.contains(key))
     }
 
     fn has_lull(&self, last_news: Instant) -> bool {
-        self.thread
-            .tell(Wish::Note(Note::Partial("this system does not tell when a program is idle, so a timer judged it")));
+        self.context.tell(Message::Note(Note::Caveat(Caveat::RestByTimer)));
         last_news.elapsed() > LULL
     }
 
     fn is_accounted_for(&mut self, lull: Duration) -> Attempt<bool> {
-        let (senders, is_watching) = (self.senders(), self.is_watching());
-        let has_requests = !self.fresh.is_empty() || self.parked > 0;
+        let (senders, is_watching) = (self.requests.senders(self.attribution), self.requests.is_watching());
+        let has_requests = self.requests.any_waits();
         let mut is_accounted_for = true;
-        for operation in self.roster.silent(&senders).filter(|operation| !operation.is_overdue) {
+        for operation in self.attribution.silent(&senders).filter(|operation| !operation.is_overdue) {
             operation.has_slept = true;
-            match operation.habit {
-                Habit::Any if is_watching && lull > WATCH_GRACE => {}
-                Habit::Any if operation.label.is_empty() && lull > COMMAND_PATIENCE => {
+            match operation.pattern {
+                RequestPattern::Any if is_watching && lull > WATCH_GRACE => {}
+                RequestPattern::Any if operation.label.is_none() && lull > COMMAND_PATIENCE => {
                     return Err(Failure::Flaw(
                         "it never ends: it has been asleep for a minute with no request; make it finish by itself"
                             .to_owned(),
                     ));
                 }
-                Habit::OneByOne | Habit::Any if has_requests && lull > POLL_PATIENCE => {
+                RequestPattern::OneByOne | RequestPattern::Any if has_requests && lull > POLL_PATIENCE => {
                     operation.is_overdue = true;
-                    self.thread.tell(Wish::Note(Note::Doubt(format!(
+                    self.context.tell(Message::Note(Note::Doubt(format!(
                         "\"{}\" sent nothing for 15 seconds, so the orders that wait for it were not tried",
-                        operation.label
+                        operation.label.as_ref().map(ToString::to_string).unwrap_or_default()
                     ))));
                 }
                 _ => is_accounted_for = false,

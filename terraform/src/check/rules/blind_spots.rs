@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use crate::Action;
 use crate::check::holding::{Holders, Holding};
 use crate::check::sites::{Sameness, Site};
 use crate::check::{Context, Doubt, Notes};
-use crate::{Action, System};
+use applyrace_model::System;
 
 /// With more sites than this, an object's holders are not compared.
 const MOST_SITES: usize = 64;
@@ -37,8 +38,8 @@ fn namesakes(context: &Context, holders: &Holders, notes: &mut Notes) {
 /// An object can pass from a resource to a chart, or back, with nothing in the plan to show it.
 fn releases(context: &Context, notes: &mut Notes) {
     let in_cluster =
-        || context.holdings.iter().filter(|(object, _)| object.system != System::Aws).map(|(_, holders)| holders);
-    let is_release = |holding: &&Holding| holding.claim.object.system == System::Helm;
+        || context.holdings.iter().filter(|(object, _)| object.kind.system != System::Aws).map(|(_, holders)| holders);
+    let is_release = |holding: &&Holding| holding.claim.object.kind.system == System::Helm;
     let gone = || in_cluster().filter(|holders| holders.keepers.is_empty()).flat_map(|holders| &holders.removals);
     let written = || in_cluster().flat_map(|holders| &holders.keepers).filter(|keeper| keeper.change.action.writes());
     let gains = |keeper: &Holding| keeper.change.action == Action::Create || is_release(&keeper);

@@ -7,7 +7,8 @@ use crate::check::fix::Fixer;
 use crate::check::holding::{Holders, Holding};
 use crate::check::sites::Site;
 use crate::check::{Context, Doubt, Fix, Notes, Rule};
-use crate::{Object, OnExisting, Phase, Side, System};
+use crate::{OnExisting, Phase, Side};
+use applyrace_model::{ObjectId, System};
 
 const EXISTS: Harm = Harm::error(
     Rule::AlreadyExists,
@@ -60,7 +61,7 @@ fn place<'h>(holding: &'h Holding) -> Option<Place<'h>> {
 
 pub(super) fn check<'a>(
     context: &Context<'a>,
-    object: &Object,
+    object: &ObjectId,
     holders: &Holders<'a>,
     fixer: &mut Fixer<'a>,
     notes: &mut Notes,
@@ -116,7 +117,7 @@ pub(super) fn check<'a>(
 
 fn check_users(
     context: &Context,
-    object: &Object,
+    object: &ObjectId,
     holders: &Holders,
     places: &IndexMap<Place, Local>,
     notes: &mut Notes,
@@ -139,7 +140,7 @@ fn check_users(
             continue;
         }
         let mut harm = Harm::error(Rule::UsedBeforeCreated, Noise::Loud, TOO_EARLY);
-        if object.system == System::Aws {
+        if object.kind.system == System::Aws {
             harm = harm.only_if("The provider retries some such refusals for a while. Then nothing fails.");
         } else if owner.claim.on_existing == OnExisting::Overwrites {
             harm = harm.only_if("The create would also adopt an object that is there already. Then nothing fails.");

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use applyrace_model::known::AWS_AUTH;
 use serde_json::Value;
 
 use crate::check::cover::Cover;
@@ -10,7 +11,7 @@ use crate::check::holding::Holding;
 use crate::check::sites::Site;
 use crate::check::{Context, Fix, Notes, Party, Rule};
 use crate::object::table::{self, ACCESS_ENTRY, ACCESS_POLICY, CLUSTER_PROVIDERS, ROLE_ATTACHMENT};
-use crate::{Change, Object, Phase, Side};
+use crate::{Change, Phase, Side};
 
 const LOCKED_OUT: Harm = Harm::warning(
     Rule::GrantDestroyedEarly,
@@ -93,10 +94,6 @@ pub(super) fn check(context: &Context, notes: &mut Notes) {
     }
 }
 
-fn is_aws_auth(object: &Object) -> bool {
-    object.kind == "ConfigMap" && object.namespace.as_deref() == Some("kube-system") && object.name == "aws-auth"
-}
-
 fn is_in_cluster(change: &Change) -> bool {
     CLUSTER_PROVIDERS.contains(&table::provider_type(&change.resource_type))
 }
@@ -122,16 +119,16 @@ fn grants<'a>(context: &'a Context) -> Vec<Grant<'a>> {
     let serves = |removal: &'a Holding| {
         let (object, before) = (&removal.claim.object, &removal.change.before);
         let policy = last_segment(&before["policy_arn"]).unwrap_or_default();
-        match object.kind.as_str() {
+        match object.kind.name.as_str() {
             // The other types are those of nodes.
             ACCESS_ENTRY if before["type"].as_str().is_none_or(|kind| kind == "STANDARD") => {
                 Some((LOCKED_OUT, requests.clone()))
             }
             ACCESS_POLICY if !policy.ends_with("ViewPolicy") => Some((LOCKED_OUT, requests.clone())),
             ROLE_ATTACHMENT if EKS_POLICIES.iter().any(|start| policy.starts_with(start)) => {
-                Some((DETACHED, vec![Need::Role(object.name.split_once(' ')?.0)]))
+                Some((DETACHED, vec![Need::Role(object.name().split_once(' ')?.0)]))
             }
-            _ if is_aws_auth(object)
+            _ if *object == *AWS_AUTH
                 && (removal.is_whole() || removal.fields().any(|field| field.section == "data")) =>
             {
                 Some((LOCKED_OUT, vec![Need::MappedRequests(removal.site)]))
@@ -185,7 +182,7 @@ fn key_instances(change: &Change) -> HashSet<&str> {
 }
 
 fn needers<'a>(context: &'a Context) -> HashMap<Need<'a>, Vec<(&'a Change, Phase)>> {
-    let aws_auth = context.holdings.iter().filter(|(object, _)| is_aws_auth(object));
+    let aws_auth = context.holdings.iter().filter(|(object, _)| **object == *AWS_AUTH);
     let mappers: HashSet<&str> = (aws_auth.flat_map(|(_, holders)| holders.removals.iter().chain(&holders.keepers)))
         .map(|holding| holding.change.address.as_str())
         .collect();

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
+use crate::Extent;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::{Holders, Holding};
 use crate::check::{Context, Doubt, Fix, Notes, Rule};
-use crate::{Extent, Object};
+use applyrace_model::ObjectId;
 
 const ERASED: Harm = Harm::error(
     Rule::SharedFieldManager,
@@ -18,7 +19,7 @@ const CONTESTED: &str =
     "These give one field different values. The last write wins, or fails if it is another manager's and has no force.";
 const NOT_YET: &str = "This plan writes none of them. The harm comes with the next change to one.";
 
-pub(super) fn check(context: &Context, object: &Object, holders: &Holders, notes: &mut Notes) {
+pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, notes: &mut Notes) {
     if holders.keepers.len() < 2 {
         return;
     }

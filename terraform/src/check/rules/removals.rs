@@ -8,7 +8,8 @@ use crate::check::fix::Fixer;
 use crate::check::holding::{Holders, Holding};
 use crate::check::sites::Sameness;
 use crate::check::{Context, Doubt, Fix, Notes, Severity};
-use crate::{Extent, Field, Object};
+use crate::{Extent, Field};
+use applyrace_model::ObjectId;
 
 /// How many comparisons each holder of an object pays for, on average. This keeps the time linear.
 const COMPARISONS: usize = 256;
@@ -52,7 +53,7 @@ impl<'h, 'a> Rivals<'h, 'a> {
 
 pub(super) fn check<'a>(
     context: &Context<'a>,
-    object: &Object,
+    object: &ObjectId,
     holders: &Holders<'a>,
     fixer: &mut Fixer<'a>,
     notes: &mut Notes,

@@ -15,14 +15,28 @@ use serde_json::Value;
 use plan::{Plan, Setting, actions, faces_cluster, text};
 use planned::{Key, Planned};
 
-/// What a plan would still do. Each line is `ADDRESS: attribute path` or `ADDRESS: would be
-/// created` and the like, and never holds a value.
+/// One thing that a plan would still do. It never holds a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// The resource's address.
+    pub address: String,
+    /// An attribute's path, or `would be created` and the like.
+    pub what: String,
+}
+
+impl std::fmt::Display for Difference {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.address, self.what)
+    }
+}
+
+/// What a plan would still do.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Leftover {
     /// The cluster lacks or differs from what the applied plan wanted, or that cannot be ruled out.
-    pub from_cluster: Vec<String>,
+    pub from_cluster: Vec<Difference>,
     /// The configuration wants something new at each plan, as with `timestamp()`.
-    pub from_configuration: Vec<String>,
+    pub from_configuration: Vec<Difference>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +49,7 @@ enum Cause {
 pub fn leftover(applied: &Value, next: &Value) -> Leftover {
     let mut leftover = Leftover::default();
     if next["format_version"].is_null() || next["errored"] == true {
-        leftover.from_cluster.push("the next plan: could not be made".into());
+        leftover.from_cluster.push(Difference { address: "the next plan".into(), what: "could not be made".into() });
     }
     let (applied, next) = (Plan::new(applied), Plan::new(next));
     let builds_on_news = next.builds_on_news(&applied);
@@ -45,7 +59,7 @@ pub fn leftover(applied: &Value, next: &Value) -> Leftover {
                 Cause::Cluster => &mut leftover.from_cluster,
                 Cause::Configuration => &mut leftover.from_configuration,
             };
-            list.push(format!("{}: {what}", text(&resource["address"])));
+            list.push(Difference { address: text(&resource["address"]).to_owned(), what });
         }
     }
     leftover

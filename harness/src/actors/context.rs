@@ -1,0 +1,96 @@
+//! How an actor reaches the gate, the clock and the scheduler.
+
+use std::sync::Arc;
+
+use applyrace_model::{Span, Time};
+use applyrace_scenarios::format::Role;
+use bytes::Bytes;
+use futures::channel::oneshot;
+use serde_json::Value;
+
+use crate::api::{Query, Reply};
+use crate::gate::inbox::{BusyGuard, Inbox, Message, Released, Requester, Scheduling, Sending, Timer};
+
+/// One sequence of steps. Whatever runs beside it takes a clone.
+#[derive(Clone)]
+pub(crate) struct ActorContext {
+    inbox: Arc<Inbox>,
+    pub(crate) requester: Requester,
+}
+
+impl ActorContext {
+    pub(crate) fn new(inbox: Arc<Inbox>, actor: &str, role: Role) -> Self {
+        let (actor, operation, scheduling) = (actor.to_owned(), String::new(), Scheduling::Scheduled);
+        Self { inbox, requester: Requester { actor, operation, role, scheduling, apply: 0, after: Vec::new() } }
+    }
+
+    /// The context of one of its operations.
+    pub(crate) fn operation(&self, name: &str) -> Self {
+        let mut context = self.clone();
+        context.requester.operation = name.to_owned();
+        context
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        self.inbox.now()
+    }
+
+    /// To hold while something runs that the loop cannot see.
+    pub(crate) fn busy(&self) -> BusyGuard {
+        self.inbox.busy()
+    }
+
+    pub(crate) fn tell(&self, message: Message) {
+        self.inbox.post(self.requester.clone(), message);
+    }
+
+    /// Posts at once. A trial that ends drops its actors, so a question is either answered or never heard of again.
+    pub(crate) fn ask<T, M>(&self, message: M) -> impl Future<Output = T> + use<T, M>
+    where
+        M: FnOnce(oneshot::Sender<T>) -> Message,
+    {
+        let (reply, answer) = oneshot::channel();
+        self.tell(message(reply));
+        async move {
+            match answer.await {
+                Ok(answer) => answer,
+                Err(_) => std::future::pending().await,
+            }
+        }
+    }
+
+    /// Leaves a request at the gate, and waits until the scheduler has let it go.
+    pub(crate) async fn send(&mut self, request: http::Request<Bytes>, sending: Sending) -> Reply {
+        let Released { position, reply } =
+            self.ask(|reply| Message::Send { request: Box::new(request), sending, reply }).await;
+        self.requester.after = position.into_iter().collect();
+        reply
+    }
+
+    /// It is no step, so it must not decide what is sent in the race.
+    pub(crate) async fn read(&self, query: Query) -> Arc<Value> {
+        self.ask(|reply| Message::Read { query, reply }).await
+    }
+
+    pub(crate) async fn sleep(&self, span: impl Into<Span>) {
+        self.pause(span.into(), Timer::OneShot).await;
+    }
+
+    pub(crate) async fn pause(&self, span: Span, timer: Timer) {
+        let length =
+            if span.min == span.max { span.min } else { self.ask(|reply| Message::Draw { span, reply }).await };
+        if length > Time::ZERO {
+            self.ask(|reply| Message::Sleep { length, timer, reply }).await;
+        }
+    }
+
+    pub(crate) async fn take_slot(&mut self, limit: usize) {
+        self.requester.after = vec![self.ask(|reply| Message::Start { limit, reply }).await];
+    }
+
+    /// Waits for this operation's `when`.
+    pub(crate) async fn await_trigger(&mut self) {
+        let cause = self.ask(|reply| Message::AwaitTrigger { reply }).await;
+        self.requester.after.extend(cause);
+    }
+}

@@ -1,0 +1,49 @@
+//! The programs that run once, to make what every trial starts from.
+
+use std::rc::Rc;
+
+use applyrace_scenarios::format::{ADMIN, Role};
+use async_trait::async_trait;
+
+use super::program::{Pace, ProgramEnvironment};
+use super::terraform::Terraform;
+use super::{Actor, ActorContext, Task, command};
+use crate::history::{FailedOperation, Phase};
+use crate::strategy::ResolvedStrategy;
+
+pub(crate) enum Work {
+    /// One of a scenario's `prepare` commands.
+    Command(Rc<ProgramEnvironment>, Vec<String>),
+    /// Applies the configuration before the change.
+    EarlierApply(Rc<Terraform>),
+    /// Makes the plan that every trial applies.
+    FirstPlan(Rc<Terraform>),
+}
+
+pub(crate) struct Preparation {
+    pub(crate) strategy: Rc<ResolvedStrategy>,
+    pub(crate) work: Work,
+}
+
+#[async_trait(?Send)]
+impl Actor for Preparation {
+    fn name(&self) -> &str {
+        "set-up"
+    }
+
+    fn role(&self) -> Role {
+        Role::Actor
+    }
+
+    async fn run(&self, _: Phase, context: ActorContext) -> Vec<FailedOperation> {
+        let as_admin = &mut Task::new(context.clone(), &self.strategy, ADMIN);
+        let ended = match &self.work {
+            Work::Command(environment, words) => {
+                command::run(as_admin, environment, words, Pace::Eager).await.map_err(|failure| vec![failure.into()])
+            }
+            Work::EarlierApply(terraform) => terraform.apply_before(&mut terraform.task(context)).await,
+            Work::FirstPlan(terraform) => terraform.make_first_plan(&mut terraform.task(context)).await,
+        };
+        ended.err().unwrap_or_default()
+    }
+}

@@ -1,0 +1,100 @@
+//! What a strategy's real programs need: the listener, their binaries, and folders to work in.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use applyrace_programs::{Program, Programs, Scratch};
+use applyrace_scenarios::Strategy;
+
+use crate::api::Passthrough;
+use crate::error::{Result, io};
+use crate::gate::listener::Listener;
+
+/// The programs that a scenario may run without `--allow-exec`.
+pub(crate) const PINNED_COMMANDS: [(&str, Program); 2] = [("helm", Program::Helm), ("kubectl", Program::Kubectl)];
+
+pub(crate) struct ProgramEnvironment {
+    pub(in crate::actors) listener: Listener,
+    pub(in crate::actors) scratch: Scratch,
+    pub(in crate::actors) binaries: HashMap<String, PathBuf>,
+    /// It has the files that commands start with.
+    strategy: Strategy,
+    /// Whether the working folder is as it was laid out.
+    is_fresh: Cell<bool>,
+}
+
+impl ProgramEnvironment {
+    pub(crate) async fn open(strategy: &Strategy, api: Box<dyn Passthrough>, programs: &Programs) -> Result<Self> {
+        let (listener, scratch) = (Listener::open(api).await?, Scratch::new("programs")?);
+        let mut binaries = HashMap::new();
+        for (name, program) in PINNED_COMMANDS {
+            if strategy.spec.commands().any(|words| words.first().is_some_and(|first| first == name)) {
+                binaries.insert(name.to_owned(), programs.path(program).await?);
+            }
+        }
+        let environment = Self { listener, scratch, binaries, strategy: strategy.clone(), is_fresh: Cell::new(false) };
+        environment.reset()?;
+        Ok(environment)
+    }
+
+    fn working_folder(&self) -> PathBuf {
+        self.scratch.path().join("work")
+    }
+
+    /// The folder for a command to run in, and perhaps to change.
+    pub(in crate::actors) fn enter_working_folder(&self) -> PathBuf {
+        self.is_fresh.set(false);
+        self.working_folder()
+    }
+
+    /// Without what differs from run to run.
+    pub(in crate::actors) fn scrub(&self, text: &str) -> String {
+        text.replace(&self.listener.url, "https://gate").replace(&*self.working_folder().to_string_lossy(), ".")
+    }
+
+    /// Puts back the commands' files.
+    pub(in crate::actors) fn reset(&self) -> Result<()> {
+        if self.is_fresh.get() {
+            return Ok(());
+        }
+        let work = self.working_folder();
+        let lay_out = || {
+            if work.exists() {
+                std::fs::remove_dir_all(&work)?;
+            }
+            std::fs::create_dir(&work)?;
+            self.strategy.folder.iter().try_for_each(|folder| copy(folder, &work))?;
+            self.strategy.spec.files.iter().try_for_each(|(name, text)| write(&work.join(name), text.as_bytes()))
+        };
+        lay_out().map_err(io("lay out the commands' files"))?;
+        self.is_fresh.set(true);
+        Ok(())
+    }
+}
+
+fn write(path: &Path, content: &[u8]) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    std::fs::write(path, content)
+}
+
+fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
+    // It is copied again for every trial.
+    const MAX_BYTES: u64 = 64 << 20;
+    let mut bytes = 0;
+    for entry in
+        walkdir::WalkDir::new(from).follow_links(true).into_iter().filter_entry(|entry| entry.file_name() != ".git")
+    {
+        let entry = entry?;
+        let copy = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
+        bytes += entry.metadata()?.len();
+        if bytes > MAX_BYTES {
+            return Err(std::io::Error::other(format!("{} is over the limit of 64 MiB", from.display())));
+        } else if entry.file_type().is_dir() {
+            std::fs::create_dir_all(copy)?;
+        } else if entry.file_type().is_file() {
+            std::fs::copy(entry.path(), copy)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! One operation as a Kubernetes client: who it is, and its requests, with client-go's retries.
+
+use std::rc::Rc;
+
+use applyrace_model::{ObjectId, Time};
+use applyrace_scenarios::format::Role;
+use bytes::Bytes;
+use http::{HeaderValue, Method, header};
+use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams};
+use serde_json::Value;
+
+use super::ActorContext;
+use super::tokens::Tokens;
+use crate::api::{Credential, Reply};
+use crate::gate::inbox::{Sending, Timer};
+use crate::history::{Attempt, Failure, RequestError};
+use crate::strategy::ResolvedStrategy;
+
+const CLIENT_GO_RETRIES: usize = 10;
+
+type Built = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
+
+/// How a wait polls: the first gap, doubling up to the last.
+#[derive(Clone, Copy)]
+pub(super) struct Polling {
+    pub(super) first: Time,
+    pub(super) longest: Time,
+    pub(super) timeout: Option<Time>,
+}
+
+impl Polling {
+    pub(super) fn every(gap: Time, timeout: Option<Time>) -> Self {
+        Self { first: gap, longest: gap, timeout }
+    }
+}
+
+fn builder(target: &ObjectId) -> kube::core::Request {
+    kube::core::Request::new(target.collection_path())
+}
+
+fn by(manager: &str) -> PostParams {
+    PostParams { field_manager: Some(manager.to_owned()), dry_run: false }
+}
+
+fn bytes(body: &Value) -> Vec<u8> {
+    body.to_string().into_bytes()
+}
+
+/// Makes one kind of error no error.
+pub(super) fn tolerating<T: Default>(status: u16, attempt: Attempt<T>) -> Attempt<T> {
+    attempt.or_else(|failure| if failure.is(status) { Ok(T::default()) } else { Err(failure) })
+}
+
+pub(super) struct Task {
+    pub(super) context: ActorContext,
+    pub(super) strategy: Rc<ResolvedStrategy>,
+    /// The name of the identity that it acts as.
+    pub(super) identity: String,
+    pub(super) tokens: Rc<Tokens>,
+}
+
+impl Task {
+    /// Its token is new.
+    pub(super) fn new(context: ActorContext, strategy: &Rc<ResolvedStrategy>, identity: &str) -> Self {
+        let tokens = Rc::new(Tokens::new(context.now(), context.now()));
+        Self { context, strategy: strategy.clone(), identity: identity.to_owned(), tokens }
+    }
+
+    pub(super) fn credential(&self) -> Credential {
+        self.tokens.credential(&self.strategy, &self.context.requester.actor, &self.identity, self.context.now())
+    }
+
+    async fn call(&mut self, built: Built, is_poll: bool) -> Attempt<Value> {
+        let request =
+            built.map_err(|cause| Failure::Flaw(format!("cannot build a request: {cause}")))?.map(Bytes::from);
+        let mut retries = 0;
+        loop {
+            let sending = Sending { is_poll, ..Sending::new(self.credential()) };
+            let (error, pause) = match self.context.send(request.clone(), sending).await {
+                Reply::Answer(answer) if answer.is_success() => return Ok(answer.body.clone()),
+                Reply::Answer(answer) => {
+                    let header = answer.raw.headers().get(header::RETRY_AFTER);
+                    let asked = header.and_then(|value| value.to_str().ok()?.parse().ok());
+                    let pause = asked.filter(|_| answer.status == 429 || answer.status >= 500);
+                    (RequestError::Status(answer.status, answer.message()), pause)
+                }
+                Reply::Lost => (RequestError::Lost, (request.method() == Method::GET).then_some(1)),
+                Reply::Refused => (RequestError::Refused, None),
+                Reply::Killed => return Err(Failure::Killed),
+            };
+            match pause.filter(|_| retries < CLIENT_GO_RETRIES) {
+                Some(seconds) => self.context.sleep(Time::seconds(seconds)).await,
+                None => return Err(Failure::Request(error)),
+            }
+            retries += 1;
+        }
+    }
+
+    pub(super) async fn get(&mut self, target: &ObjectId) -> Attempt<Value> {
+        let built = match &target.name {
+            Some(name) => builder(target).get(name, &GetParams::default()),
+            None => builder(target).list(&Default::default()),
+        };
+        self.call(built, false).await
+    }
+
+    /// The object, or `null`.
+    pub(super) async fn find(&mut self, target: &ObjectId) -> Attempt<Value> {
+        tolerating(404, self.get(target).await)
+    }
+
+    pub(super) async fn post(&mut self, target: &ObjectId, manifest: &Value, manager: &str) -> Attempt<Value> {
+        self.call(builder(target).create(&by(manager), bytes(manifest)), false).await
+    }
+
+    pub(super) async fn put(&mut self, target: &ObjectId, manifest: &Value, manager: &str) -> Attempt<Value> {
+        self.call(builder(target).replace(target.name(), &by(manager), bytes(manifest)), false).await
+    }
+
+    pub(super) async fn put_part(&mut self, target: &ObjectId, subresource: &str, manifest: &Value) -> Attempt<Value> {
+        self.call(
+            builder(target).replace_subresource(
+                subresource,
+                target.name(),
+                &by(&self.context.requester.actor),
+                bytes(manifest),
+            ),
+            false,
+        )
+        .await
+    }
+
+    pub(super) async fn apply(
+        &mut self,
+        target: &ObjectId,
+        manifest: &Value,
+        manager: &str,
+        force: bool,
+    ) -> Attempt<Value> {
+        let params = PatchParams { force, ..PatchParams::apply(manager) };
+        self.call(builder(target).patch(target.name(), &params, &Patch::Apply(manifest)), false).await
+    }
+
+    /// A JSON Patch if `patch` is an array, and otherwise a merge patch.
+    pub(super) async fn patch(&mut self, target: &ObjectId, patch: &Value, manager: &str) -> Attempt<Value> {
+        let mut built = builder(target).patch(target.name(), &PatchParams::apply(manager), &Patch::Merge(patch));
+        if let (Ok(request), true) = (&mut built, patch.is_array()) {
+            request.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json-patch+json"));
+        }
+        self.call(built, false).await
+    }
+
+    pub(super) async fn patch_status(&mut self, target: &ObjectId, patch: &Value) -> Attempt<Value> {
+        let params = PatchParams::apply(&self.context.requester.actor);
+        self.call(builder(target).patch_subresource("status", target.name(), &params, &Patch::Merge(patch)), false)
+            .await
+    }
+
+    pub(super) async fn delete(&mut self, target: &ObjectId, params: &DeleteParams) -> Attempt<Value> {
+        let built = match &target.name {
+            Some(name) => builder(target).delete(name, params),
+            None => builder(target).delete_collection(params, &Default::default()),
+        };
+        self.call(built, false).await
+    }
+
+    /// Reads the object, `null` once it has gone, until `is_done` says so. The first poll is at once.
+    pub(super) async fn poll(
+        &mut self,
+        target: &ObjectId,
+        polling: Polling,
+        mut is_done: impl FnMut(Attempt<Value>) -> Attempt<bool>,
+    ) -> Attempt {
+        let is_endless = polling.timeout.is_none() && self.context.requester.role == Role::StandIn;
+        let (start, mut gap) = (self.context.now(), polling.first);
+        loop {
+            let seen = self.call(builder(target).get(target.name(), &GetParams::default()), true).await;
+            if is_done(tolerating(404, seen))? {
+                return Ok(());
+            }
+            if let Some(timeout) = polling.timeout.filter(|&timeout| self.context.now() + gap > start + timeout) {
+                self.context.sleep(start + timeout - self.context.now()).await;
+                return Err(Failure::GaveUp(format!("timed out after {timeout} waiting for {target}")));
+            }
+            self.context.pause(gap.into(), if is_endless { Timer::Periodic } else { Timer::OneShot }).await;
+            gap = (gap + gap).min(polling.longest);
+        }
+    }
+}

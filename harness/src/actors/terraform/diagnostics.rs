@@ -1,0 +1,41 @@
+//! Reads the errors in the tool's JSON output.
+
+use std::collections::BTreeMap;
+
+use applyrace_model::json::text;
+use serde_json::Value;
+
+use super::Errors;
+use crate::actors::program::Exited;
+use crate::history::{FailedOperation, Failure};
+
+/// A provider that was killed or crashed says nothing about the order.
+const CRASHES: [&str; 3] = ["Plugin did not respond", "Request cancelled", "Plugin error"];
+
+/// Of a command that has failed. `names` gives the user's own address for a generated one.
+pub(super) fn errors(exited: &Exited, names: &BTreeMap<String, String>, scrub: &dyn Fn(&str) -> String) -> Errors {
+    let events = exited.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let failed = events.filter(|event| event["diagnostic"]["severity"] == "error");
+    let mut errors: Errors = failed.map(|event| error(&event["diagnostic"], names, scrub)).collect();
+    errors.sort_by_key(|failed| (failed.operation.clone(), failed.failure.to_string()));
+    if errors.is_empty() {
+        let said = format!("the tool ended with {} and no diagnostic: {}", exited.status, exited.stderr.trim());
+        errors.push(Failure::Flaw(scrub(&said)).into());
+    }
+    errors
+}
+
+fn error(diagnostic: &Value, names: &BTreeMap<String, String>, scrub: &dyn Fn(&str) -> String) -> FailedOperation {
+    let (address, summary, range) = (text(&diagnostic["address"]), text(&diagnostic["summary"]), &diagnostic["range"]);
+    let place = match names.get(address) {
+        Some(name) => name.clone(),
+        None if address.is_empty() && range.is_object() => {
+            format!("{}:{}", text(&range["filename"]), range["start"]["line"])
+        }
+        None => address.to_owned(),
+    };
+    let message = scrub([summary, text(&diagnostic["detail"])].join(": ").trim_end_matches(": "));
+    let is_crash = CRASHES.iter().any(|words| summary.starts_with(words));
+    let failure = if is_crash { Failure::Flaw(message) } else { Failure::GaveUp(message) };
+    FailedOperation { operation: scrub(&place), failure }
+}

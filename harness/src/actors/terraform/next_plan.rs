@@ -1,0 +1,63 @@
+//! Plans again once an apply is over, to see what it has left undone.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use applyrace_model::System;
+use applyrace_scenarios::format::Role;
+use applyrace_terraform::sandbox::Leftover;
+use async_trait::async_trait;
+
+use super::{Errors, Terraform};
+use crate::actors::applies::DEFAULT_GAP;
+use crate::actors::{Actor, ActorContext};
+use crate::api::Query;
+use crate::api::kubernetes::steady;
+use crate::history::Phase;
+use crate::search::digest;
+
+/// What the plan of the last inspection would do.
+pub(crate) type NextPlan = Rc<RefCell<Rc<Leftover>>>;
+
+pub(crate) struct Replanning {
+    terraform: Rc<Terraform>,
+    next_plan: NextPlan,
+    /// The plan depends only on the objects, their field owners and the state, and most orders end in the same.
+    by_end_state: RefCell<HashMap<u64, Rc<Leftover>>>,
+}
+
+impl Replanning {
+    pub(crate) fn new(terraform: Rc<Terraform>, next_plan: NextPlan) -> Self {
+        Self { terraform, next_plan, by_end_state: RefCell::default() }
+    }
+}
+
+#[async_trait(?Send)]
+impl Actor for Replanning {
+    fn name(&self) -> &str {
+        "the next plan"
+    }
+
+    fn role(&self) -> Role {
+        Role::Actor
+    }
+
+    async fn run(&self, phase: Phase, context: ActorContext) -> Errors {
+        if phase != Phase::Inspect {
+            return Vec::new();
+        }
+        let objects = context.read(Query::Digest(System::Kubernetes)).await;
+        let end = digest(&(objects.as_u64(), steady(&self.terraform.state()["resources"]).to_string()));
+        if !self.by_end_state.borrow().contains_key(&end) {
+            // It is made later, with a new token.
+            context.sleep(DEFAULT_GAP).await;
+            match self.terraform.leftover(&mut self.terraform.task(context)).await {
+                Ok(leftover) => self.by_end_state.borrow_mut().insert(end, Rc::new(leftover)),
+                Err(flaw) => return vec![flaw.into()],
+            };
+        }
+        self.next_plan.replace(self.by_end_state.borrow()[&end].clone());
+        Vec::new()
+    }
+}

@@ -1,0 +1,35 @@
+//! Finds the values that Terraform calls sensitive.
+
+use applyrace_model::json::{entries, items, text};
+use applyrace_terraform::Plan;
+use serde_json::Value;
+
+use crate::history::Redactor;
+
+pub(super) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
+    for change in plan.changes() {
+        hide_marked(redactor, &change.before, &change.before_sensitive);
+        hide_marked(redactor, &change.after, &change.after_sensitive);
+    }
+}
+
+/// `marks` is shaped like `value`, with `true` for what is sensitive.
+fn hide_marked(redactor: &Redactor, value: &Value, marks: &Value) {
+    if *marks == true {
+        redactor.hide_all(value);
+    }
+    entries(marks).for_each(|(key, marks)| hide_marked(redactor, &value[key], marks));
+    items(marks).iter().enumerate().for_each(|(index, marks)| hide_marked(redactor, &value[index], marks));
+}
+
+/// A state has the values that an apply made up, such as a random password.
+pub(super) fn hide_in_state(redactor: &Redactor, state: &Value) {
+    for instance in items(&state["resources"]).iter().flat_map(|resource| items(&resource["instances"])) {
+        for path in items(&instance["sensitive_attributes"]) {
+            redactor.hide_all(items(path).iter().fold(&instance["attributes"], |value, part| {
+                let key = if part["type"] == "index" { &part["value"]["value"] } else { &part["value"] };
+                key.as_u64().map_or(&value[text(key)], |index| &value[index as usize])
+            }));
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! Runs the tool's commands in a sandbox, and keeps the state and the plan that every trial starts from.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use applyrace_model::Caveat;
+use applyrace_programs::Programs;
+use applyrace_scenarios::format::{ADMIN, Scope, TokenSource};
+use applyrace_terraform::sandbox::{
+    Connection, Difference, Folder, Inputs, Leftover, Sandbox, Tool, WorkingCopy, leftover,
+};
+use applyrace_terraform::{Change, Graph, Plan};
+use serde_json::Value;
+use tokio::process::Command;
+
+use super::{Errors, diagnostics, sensitive};
+use crate::actors::program::{self, CredentialSource, Exited, Expected, Launch, Pace, ProgramEnvironment, Supply};
+use crate::actors::{ActorContext, Task};
+use crate::error::{Error, Result, io};
+use crate::history::{Attempt, Failure, Redactor};
+use crate::strategy::ResolvedStrategy;
+
+/// Under a lower limit the tool would pick some of the order itself.
+const WIDE: usize = 10_000;
+/// `plan -detailed-exitcode`, when there is something to do.
+const HAS_CHANGES: i32 = 2;
+
+/// What the tool is to apply.
+pub(crate) struct Configuration {
+    pub(crate) tool: Tool,
+    pub(crate) before: Folder,
+    pub(crate) after: Folder,
+    pub(crate) is_destroy: bool,
+    pub(crate) inputs: Inputs,
+    /// The user's address for each generated one.
+    pub(crate) names: BTreeMap<String, String>,
+}
+
+/// A saved plan.
+pub(crate) struct Planned {
+    pub(crate) file: PathBuf,
+    pub(crate) plan: Plan,
+    json: Value,
+    expected: Expected,
+}
+
+/// It stands for the strategy's first actor.
+pub(crate) struct Terraform {
+    strategy: Rc<ResolvedStrategy>,
+    environment: Rc<ProgramEnvironment>,
+    redactor: Redactor,
+    sandbox: Sandbox,
+    before: Option<WorkingCopy>,
+    after: WorkingCopy,
+    credentials: CredentialSource,
+    /// Such as `-destroy`.
+    plan_flags: Vec<&'static str>,
+    names: BTreeMap<String, String>,
+    /// The state that every trial starts from.
+    first_state: RefCell<Option<Vec<u8>>>,
+    /// Planning takes twice as long as applying, so the first apply's plan is made once.
+    first_plan: RefCell<Option<Rc<Planned>>>,
+    last_applied: RefCell<Option<Rc<Planned>>>,
+}
+
+impl Terraform {
+    pub(crate) async fn open(
+        configuration: Configuration,
+        strategy: Rc<ResolvedStrategy>,
+        environment: Rc<ProgramEnvironment>,
+        programs: &Programs,
+        redactor: Redactor,
+    ) -> Result<Self> {
+        let Configuration { tool, before, after, is_destroy, inputs, names } = configuration;
+        let source =
+            strategy.spec.identities.get(identity(&strategy)).map(|identity| identity.token).unwrap_or_default();
+        let supply = match source {
+            TokenSource::Exec => Supply::Exec,
+            _ if strategy.spec.twin.as_ref().is_some_and(|twin| twin.token_from_data_source) => Supply::DataSource,
+            _ => Supply::Fixed,
+        };
+        let (credentials, listener) =
+            (CredentialSource::new(supply, environment.scratch.path()), &environment.listener);
+        redactor.hide(credentials.secret());
+        let connection = Connection {
+            host: listener.url.clone(),
+            ca_pem: listener.ca_pem.clone(),
+            auth: credentials.for_terraform(),
+        };
+        let has_before = before != Folder::Files(BTreeMap::new());
+        // One copy serves for both sides of a destroy.
+        let folders = if has_before && before != after { vec![before, after] } else { vec![after] };
+        let (sandbox, mut copies) = Sandbox::prepare(tool, programs, &connection, &folders, &inputs).await?;
+        let after = copies.pop().ok_or_else(|| Error::Program("the sandbox made no working copy".to_owned()))?;
+        let before = has_before.then(|| copies.pop().unwrap_or_else(|| after.clone()));
+        let flags = [(is_destroy, "-destroy"), (source == TokenSource::State, "-refresh=false")];
+        let plan_flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).collect();
+        let (first_state, first_plan, last_applied) = Default::default();
+        Ok(Self {
+            strategy,
+            environment,
+            redactor,
+            sandbox,
+            before,
+            after,
+            credentials,
+            plan_flags,
+            names,
+            first_state,
+            first_plan,
+            last_applied,
+        })
+    }
+
+    pub(crate) fn caveats(&self) -> &[Caveat] {
+        self.sandbox.caveats()
+    }
+
+    pub(crate) fn first_plan(&self) -> Option<Rc<Planned>> {
+        self.first_plan.borrow().clone()
+    }
+
+    /// The tool with no arguments, led past the gate by this kubeconfig.
+    pub(crate) fn bare_command(&self, kubeconfig: &str) -> Result<Command> {
+        let file = self.sandbox.dir().join("bare-kubeconfig");
+        std::fs::write(&file, kubeconfig).map_err(io("write a kubeconfig"))?;
+        let mut command = self.after.command();
+        command.env("KUBE_CONFIG_PATH", file);
+        Ok(command)
+    }
+
+    /// What it starts now gets a new token.
+    pub(in crate::actors) fn task(&self, context: ActorContext) -> Task {
+        Task::new(context, &self.strategy, identity(&self.strategy))
+    }
+
+    pub(super) fn state(&self) -> Value {
+        let bytes = std::fs::read(self.sandbox.state_file()).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub(super) fn reset(&self) -> Result<()> {
+        self.last_applied.take();
+        let file = self.sandbox.state_file();
+        let restored = match &*self.first_state.borrow() {
+            Some(state) => std::fs::write(file, state),
+            None if file.exists() => std::fs::remove_file(file),
+            None => Ok(()),
+        };
+        restored.map_err(io("restore the state file"))
+    }
+
+    fn launch(&self, copy: &WorkingCopy, pace: Pace, arguments: impl IntoIterator<Item = OsString>) -> Launch<'_> {
+        let mut command = copy.command();
+        command.args(arguments);
+        Launch { command, credentials: &self.credentials, pace, expected: None }
+    }
+
+    async fn run(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
+        let exited = program::run(task, &self.environment, launch).await.map_err(|failure| vec![failure.into()])?;
+        if exited.status.success() || (exited.status.code() == Some(HAS_CHANGES) && !exited.stderr.contains("panic")) {
+            return Ok(exited);
+        }
+        Err(diagnostics::errors(&exited, &self.names, &|text| self.environment.scrub(&self.sandbox.scrub(text))))
+    }
+
+    /// Brings the cluster and the state to where the change starts.
+    pub(in crate::actors) async fn apply_before(&self, task: &mut Task) -> Result<(), Errors> {
+        let Some(before) = &self.before else { return Ok(()) };
+        let arguments = words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.variable_arguments());
+        self.run(task, self.launch(before, Pace::EagerAsAdmin, arguments)).await.map(drop)
+    }
+
+    /// Makes the present state, and a plan from it, what every trial starts from.
+    pub(in crate::actors) async fn make_first_plan(&self, task: &mut Task) -> Result<(), Errors> {
+        let scopes = self.strategy.spec.actors.values().next().map(|actor| &actor.applies[..]).unwrap_or_default();
+        let planned = self.plan(task, "first", scopes.first().copied().unwrap_or(Scope::All), Pace::Eager).await?;
+        planned.iter().for_each(|planned| sensitive::hide_in_plan(&self.redactor, &planned.plan));
+        self.first_state.replace(std::fs::read(self.sandbox.state_file()).ok());
+        self.first_plan.replace(planned);
+        Ok(())
+    }
+
+    /// The file, and whether there is anything to do.
+    async fn save_plan(
+        &self,
+        task: &mut Task,
+        name: &str,
+        targets: Vec<OsString>,
+        pace: Pace,
+    ) -> Result<(PathBuf, bool), Errors> {
+        let file = self.sandbox.dir().join(format!("{name}.tfplan"));
+        let arguments =
+            (words(["plan", "-json", "-lock=false", "-detailed-exitcode", &format!("-parallelism={WIDE}"), "-out"]))
+                .chain([file.clone().into()])
+                .chain(words(self.plan_flags.iter().copied()))
+                .chain(self.after.variable_arguments())
+                .chain(targets);
+        let exited = self.run(task, self.launch(&self.after, pace, arguments)).await?;
+        Ok((file, !exited.status.success()))
+    }
+
+    /// What a command prints of a saved plan.
+    async fn print(&self, task: &mut Task, command: [&str; 2], file: &Path) -> Result<String, Errors> {
+        let launch = self.launch(&self.after, Pace::Eager, words(command).chain([file.into()]));
+        Ok(self.run(task, launch).await?.stdout)
+    }
+
+    /// Reads a saved plan. Its graph is worth the time only if it is to be applied in many orders.
+    async fn show(&self, task: &mut Task, file: PathBuf) -> Result<Rc<Planned>, Errors> {
+        let shown = self.print(task, ["show", "-json"], &file).await?;
+        let unreadable =
+            |cause: &dyn std::fmt::Display| vec![Failure::Flaw(format!("cannot read the tool's plan: {cause}")).into()];
+        let plan = Plan::parse("the plan", shown.as_bytes()).map_err(|cause| unreadable(&cause))?;
+        let json = serde_json::from_str(&shown).map_err(|cause| unreadable(&cause))?;
+        let mut graph = None;
+        if self.first_plan().is_none() && plan.changes().iter().flat_map(|change| change.phases()).count() > 2 {
+            let drawn = self.print(task, ["graph", "-plan"], &file).await?;
+            graph = Graph::parse("the graph", drawn.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
+        }
+        Ok(Rc::new(Planned { file, json, expected: Expected::of(&plan, graph, &self.names), plan }))
+    }
+
+    /// `None` if there is nothing to do. A part of the graph is planned with `-target`.
+    pub(super) async fn plan(
+        &self,
+        task: &mut Task,
+        name: &str,
+        scope: Scope,
+        pace: Pace,
+    ) -> Result<Option<Rc<Planned>>, Errors> {
+        let (file, has_changes) = self.save_plan(task, name, Vec::new(), pace).await?;
+        if !has_changes && self.first_plan().is_some() {
+            return Ok(None);
+        }
+        let whole = self.show(task, file).await?;
+        let is_chosen = match scope {
+            Scope::All | Scope::IfFailed => return Ok(Some(whole)),
+            Scope::Destroys => |change: &&Change| change.action.destroys(),
+            Scope::Creates => |change: &&Change| change.action.writes(),
+        };
+        let chosen = whole.plan.changes().iter().filter(is_chosen);
+        let targets: Vec<OsString> = chosen.map(|change| format!("-target={}", change.address).into()).collect();
+        if targets.is_empty() {
+            return Ok(None);
+        }
+        let (file, _) = self.save_plan(task, name, targets, pace).await?;
+        self.show(task, file).await.map(Some)
+    }
+
+    pub(super) async fn apply(
+        &self,
+        task: &mut Task,
+        planned: Rc<Planned>,
+        limit: Option<usize>,
+    ) -> Result<(), Errors> {
+        self.last_applied.replace(Some(planned.clone()));
+        let arguments =
+            words(["apply", "-json", "-lock=false", "-backup=-", &format!("-parallelism={}", limit.unwrap_or(WIDE))])
+                .chain([planned.file.clone().into()]);
+        let launch =
+            Launch { expected: Some(&planned.expected), ..self.launch(&self.after, Pace::Scheduled, arguments) };
+        let ended = self.run(task, launch).await;
+        sensitive::hide_in_state(&self.redactor, &self.state());
+        ended.map(drop)
+    }
+
+    /// What the next plan would do.
+    pub(super) async fn leftover(&self, task: &mut Task) -> Attempt<Leftover> {
+        let next = match self.save_plan(task, "next", Vec::new(), Pace::Eager).await {
+            Ok((_, false)) => return Ok(Leftover::default()),
+            Ok((file, true)) => self.show(task, file).await,
+            Err(errors) => Err(errors),
+        };
+        let applied = self.last_applied.borrow().clone().or(self.first_plan());
+        match (next, applied) {
+            (Ok(next), Some(applied)) => {
+                let mut found = leftover(&applied.json, &next.json);
+                for Difference { address, .. } in found.from_cluster.iter_mut().chain(&mut found.from_configuration) {
+                    *address = self.names.get(address).unwrap_or(address).clone();
+                }
+                Ok(found)
+            }
+            (Ok(_), None) => Err(Failure::Flaw("there is no earlier plan to compare it with".to_owned())),
+            (Err(errors), _) => {
+                let from_cluster = errors.into_iter().map(|failed| match failed.failure {
+                    flaw @ Failure::Flaw(_) => Err(flaw),
+                    error => Ok(Difference { address: failed.operation, what: format!("the plan fails: {error}") }),
+                });
+                Ok(Leftover { from_cluster: from_cluster.collect::<Attempt<_>>()?, ..Leftover::default() })
+            }
+        }
+    }
+}
+
+fn identity(strategy: &ResolvedStrategy) -> &str {
+    strategy.spec.actors.values().next().and_then(|actor| actor.identity.as_deref()).unwrap_or(ADMIN)
+}
+
+fn words<'w>(words: impl IntoIterator<Item = &'w str>) -> std::vec::IntoIter<OsString> {
+    words.into_iter().map(OsString::from).collect::<Vec<_>>().into_iter()
+}

@@ -1,0 +1,199 @@
+//! What a request touches. A conflict that is missed here lets the search prune the very bug that
+//! it is looking for, so each function errs towards touching more.
+
+use std::sync::Arc;
+
+use applyrace_model::json::{entries, items, text};
+use applyrace_model::{Kind, Kinds, ObjectId};
+
+use super::view::View;
+use super::{aws_auth, request};
+use crate::api::{Access, Call, Credential, Query};
+use crate::error::Result;
+use crate::search::{Footprint, Mode, Reason};
+use applyrace_model::known::{self, ACCESS_ENTRY, AWS_AUTH};
+
+const SELF_LABELLING: [&str; 3] = ["namespaces", "jobs", "replicationcontrollers"];
+
+#[derive(Hash)]
+enum Key<'a> {
+    Object(&'a ObjectId),
+    /// Which objects a set has, and what is in them.
+    Members(&'a Kind, Option<&'a str>),
+    /// The same, for those with one label. With no label: those whose labels may have become anything.
+    Labelled(&'a Kind, Option<&'a str>, Option<&'a Label>),
+    /// Written by the deletion of a whole set, and read by whatever touches a member.
+    Purge(&'a Kind, Option<&'a str>),
+    AccessEntryOf(String),
+    /// The pools of service addresses and node ports.
+    Pools,
+}
+
+/// A key and a value.
+pub(crate) type Label = (String, String);
+
+/// What bears on a request's footprint, besides its object.
+#[derive(Default)]
+pub(crate) struct Facts {
+    /// The kinds that admission policies take their parameters from.
+    pub(crate) parameter_kinds: Vec<Arc<Kind>>,
+    /// For an access entry: whom it let in before, and whom after.
+    pub(crate) principals_written: Vec<String>,
+    /// For a list: a label that everything in its answer has. Each helm release lists only its own records.
+    pub(crate) selects: Option<Label>,
+    /// For a write: every label that the object has before or after it, if that can be told.
+    pub(crate) labels: Option<Vec<Label>>,
+    /// For a Service: it asks for a certain address or node port.
+    pub(crate) claims_from_pool: bool,
+}
+
+pub(super) async fn of_call(call: &Call, view: &mut View, kinds: &Kinds) -> Result<Footprint> {
+    let facts = match call.access {
+        Access::Read => Facts { selects: request::required_label(call), ..Facts::default() },
+        Access::DryRun | Access::Write => facts_of_write(call, view, kinds).await?,
+    };
+    let mut footprint = of_request(&call.object, call.access, &facts);
+    if request::is_review(call) {
+        footprint.merge(&authorization(call.object.namespace.as_deref()));
+    }
+    Ok(footprint)
+}
+
+async fn facts_of_write(call: &Call, view: &mut View, kinds: &Kinds) -> Result<Facts> {
+    let (object, body, mut facts) = (&call.object, &call.body, Facts::default());
+    let policies = view.get(&ObjectId::all(&known::POLICY, None)).await?;
+    let parameters = items(&policies).iter().filter_map(|policy| kinds.of_manifest(&policy["spec"]["paramKind"]).ok());
+    facts.parameter_kinds = parameters.cloned().collect();
+    // The server gives some kinds labels of its own, and a JSON Patch can copy one from anywhere.
+    if object.name.is_some() && !body.is_array() && !SELF_LABELLING.contains(&object.kind.plural.as_str()) {
+        let before = view.get(object).await?;
+        let labels = [&*before, body].into_iter().flat_map(|object| entries(&object["metadata"]["labels"]));
+        facts.labels = Some(labels.map(|(key, value)| (key.clone(), text(value).to_owned())).collect());
+    }
+    let spec = &body["spec"];
+    if object.is(&ACCESS_ENTRY) {
+        let before = view.get(object).await?;
+        let patched =
+            items(body).iter().flat_map(|operation| [&operation["value"], &operation["value"]["principalArn"]]);
+        let named = [&before["spec"]["principalArn"], &spec["principalArn"]].into_iter().chain(patched);
+        facts.principals_written = named.filter_map(|arn| arn.as_str()).map(str::to_owned).collect();
+    }
+    facts.claims_from_pool = body.is_array()
+        || !matches!(text(&spec["clusterIP"]), "" | "None")
+        || items(&spec["ports"]).iter().any(|port| port["nodePort"].as_u64().is_some_and(|number| number > 0));
+    Ok(facts)
+}
+
+pub(super) fn of_query(query: &Query) -> Footprint {
+    let identity = |credential: &Credential| match credential {
+        Credential::Token(token) => authentication(&token.principal, false),
+        Credential::Fixed(_) => Footprint::default(),
+    };
+    match query {
+        Query::Object(object) | Query::Terminating(object) => reading(object),
+        Query::Accepts(_, credential) => identity(credential),
+        Query::Allows(credential, _, object) => {
+            let mut footprint = identity(credential);
+            footprint.merge(&authorization(object.namespace.as_deref()));
+            footprint
+        }
+        // It is asked only once the race is over.
+        Query::Digest(_) => Footprint::default(),
+    }
+}
+
+pub(crate) fn of_request(target: &ObjectId, access: Access, facts: &Facts) -> Footprint {
+    let mut footprint = reading_some(target, facts.selects.as_ref());
+    let namespace = target.namespace.as_deref();
+    if access != Access::Read {
+        for kind in admission_kinds(target).into_iter().chain(&facts.parameter_kinds) {
+            let scope = namespace.filter(|_| kind.namespaced && !facts.parameter_kinds.contains(kind));
+            footprint.add(&Key::Members(kind, scope), Mode::Read, Reason::Admission);
+        }
+    }
+    if access == Access::Write {
+        add_write(&mut footprint, target, facts);
+    }
+    footprint
+}
+
+fn add_write(footprint: &mut Footprint, target: &ObjectId, facts: &Facts) {
+    let (kind, namespace) = (&*target.kind, target.namespace.as_deref());
+    match target.name {
+        Some(_) => footprint.add(&Key::Object(target), Mode::Write, Reason::Object),
+        None => footprint.add(&Key::Purge(kind, namespace), Mode::Write, Reason::List),
+    }
+    for scope in [namespace, None] {
+        footprint.add(&Key::Members(kind, scope), Mode::Part, Reason::List);
+        for label in facts.labels.as_ref().map_or(vec![None], |labels| labels.iter().map(Some).collect()) {
+            footprint.add(&Key::Labelled(kind, scope, label), Mode::Part, Reason::List);
+        }
+    }
+    for principal in &facts.principals_written {
+        footprint.add(&Key::AccessEntryOf(aws_auth::canonical(principal)), Mode::Write, Reason::Identity);
+    }
+    if target.is(&known::SERVICE) {
+        footprint.add(&Key::Pools, if facts.claims_from_pool { Mode::Write } else { Mode::Part }, Reason::Allocation);
+    }
+}
+
+pub(crate) fn reading(target: &ObjectId) -> Footprint {
+    reading_some(target, None)
+}
+
+fn reading_some(target: &ObjectId, selects: Option<&Label>) -> Footprint {
+    let mut footprint = Footprint::default();
+    let (kind, namespace) = (&*target.kind, target.namespace.as_deref());
+    match target.name {
+        Some(_) => footprint.add(&Key::Object(target), Mode::Read, Reason::Object),
+        None if selects.is_none() => footprint.add(&Key::Members(kind, namespace), Mode::Read, Reason::List),
+        None => [selects, None]
+            .into_iter()
+            .for_each(|label| footprint.add(&Key::Labelled(kind, namespace, label), Mode::Read, Reason::List)),
+    }
+    for scope in [namespace, None] {
+        footprint.add(&Key::Purge(kind, scope), Mode::Read, Reason::List);
+    }
+    if let Some(namespace) = namespace {
+        footprint.add(&Key::Object(&known::namespace(namespace)), Mode::Read, Reason::Container);
+    }
+    if !kind.is_built_in() {
+        footprint.add(&Key::Object(&known::definition_of(kind)), Mode::Read, Reason::Definition);
+        footprint.add(&Key::Purge(&known::DEFINITION, None), Mode::Read, Reason::Definition);
+    }
+    footprint
+}
+
+pub(crate) fn authentication(principal: &str, has_access_entry: bool) -> Footprint {
+    let mut footprint = Footprint::default();
+    footprint.add(&Key::AccessEntryOf(aws_auth::canonical(principal)), Mode::Read, Reason::Identity);
+    footprint.add(&Key::Purge(&ACCESS_ENTRY, None), Mode::Read, Reason::Identity);
+    if !has_access_entry {
+        footprint.include(&reading(&AWS_AUTH), Reason::IdentityMap);
+    }
+    footprint
+}
+
+pub(crate) fn authorization(namespace: Option<&str>) -> Footprint {
+    let mut footprint = Footprint::default();
+    for kind in known::rbac() {
+        footprint.add(&Key::Members(kind, namespace.filter(|_| kind.namespaced)), Mode::Read, Reason::Authorization);
+    }
+    footprint
+}
+
+/// The kinds that the server's admission plugins consult for a write of `target`.
+fn admission_kinds(target: &ObjectId) -> Vec<&'static Arc<Kind>> {
+    let mut kinds = vec![&*known::POLICY, &*known::POLICY_BINDING];
+    if target.namespace.is_some() {
+        kinds.push(&known::RESOURCE_QUOTA);
+    }
+    match target.kind.plural.as_str() {
+        "pods" => kinds.extend([&*known::LIMIT_RANGE, &known::PRIORITY_CLASS, &known::RUNTIME_CLASS]),
+        "persistentvolumeclaims" => kinds.extend([&*known::LIMIT_RANGE, &known::STORAGE_CLASS]),
+        "ingresses" => kinds.push(&known::INGRESS_CLASS),
+        "priorityclasses" => kinds.push(&known::PRIORITY_CLASS),
+        _ => {}
+    }
+    kinds
+}

@@ -1,0 +1,79 @@
+//! What a request gets back.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::Response;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::history::RequestError;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Reply {
+    Answer(Arc<Answer>),
+    /// No connection could be made.
+    Refused,
+    /// The connection broke after the request was sent.
+    Lost,
+    /// The actor is dead.
+    Killed,
+}
+
+impl Reply {
+    /// For a log. A server's message could quote a body, so none is given.
+    pub(crate) fn summary(&self) -> String {
+        match self {
+            Self::Answer(answer) => answer.status.to_string(),
+            Self::Refused => "refused".to_owned(),
+            Self::Lost => "lost".to_owned(),
+            Self::Killed => "killed".to_owned(),
+        }
+    }
+
+    pub(crate) fn error(&self) -> Option<RequestError> {
+        match self {
+            Self::Answer(answer) if answer.is_success() => None,
+            Self::Answer(answer) => Some(RequestError::Status(answer.status, answer.message())),
+            Self::Refused => Some(RequestError::Refused),
+            Self::Lost => Some(RequestError::Lost),
+            Self::Killed => Some(RequestError::Killed),
+        }
+    }
+}
+
+impl From<Response<Bytes>> for Reply {
+    fn from(response: Response<Bytes>) -> Self {
+        Self::Answer(Arc::new(Answer::new(response)))
+    }
+}
+
+/// A reply of a server.
+#[derive(Clone, Debug)]
+pub(crate) struct Answer {
+    pub(crate) status: u16,
+    /// `null` if it is not JSON.
+    pub(crate) body: Value,
+    pub(crate) raw: Response<Bytes>,
+}
+
+impl Answer {
+    pub(crate) fn new(raw: Response<Bytes>) -> Self {
+        Self { status: raw.status().as_u16(), body: serde_json::from_slice(raw.body()).unwrap_or_default(), raw }
+    }
+
+    pub(crate) fn is_success(&self) -> bool {
+        self.raw.status().is_success()
+    }
+
+    pub(crate) fn message(&self) -> String {
+        self.body["message"].as_str().map_or_else(|| self.raw.status().to_string(), str::to_owned)
+    }
+
+    pub(crate) fn expect_success(self) -> Result<Value> {
+        if self.is_success() {
+            return Ok(self.body);
+        }
+        Err(Error::Server(format!("it refused the harness's own request with {}: {}", self.status, self.message())))
+    }
+}

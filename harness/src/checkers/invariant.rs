@@ -1,0 +1,48 @@
+//! One of a scenario's invariants.
+
+use applyrace_scenarios::format;
+use async_trait::async_trait;
+
+use super::{Checker, Finding, Moment};
+use crate::api::Apis;
+use crate::conditions::Condition;
+use crate::error::Result;
+use crate::history::{Breach, History};
+use crate::search::Footprint;
+use crate::strategy::ResolvedStrategy;
+
+pub(crate) struct Invariant {
+    name: String,
+    always: Option<Condition>,
+    finally: Option<Condition>,
+}
+
+impl Invariant {
+    pub(crate) fn new(name: &str, written: &format::Invariant, strategy: &ResolvedStrategy, apis: &Apis<'_>) -> Self {
+        let [always, finally] = [&written.always, &written.finally]
+            .map(|expression| expression.as_ref().map(|expression| Condition::new(expression, strategy, apis)));
+        Self { name: name.to_owned(), always, finally }
+    }
+}
+
+#[async_trait(?Send)]
+impl Checker for Invariant {
+    fn watches(&self) -> Option<&Footprint> {
+        self.always.as_ref().map(Condition::reads)
+    }
+
+    async fn check(&self, at: Moment, _: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>> {
+        let Some(condition) = (if at == Moment::End { &self.finally } else { &self.always }) else {
+            return Ok(Vec::new());
+        };
+        Ok(vec![match condition.holds(apis).await? {
+            Ok(true) => Finding::Holds(self.name.clone()),
+            Ok(false) => {
+                let mut breach = Breach { name: self.name.clone(), ..Breach::default() };
+                self.always.iter().chain(&self.finally).for_each(|condition| breach.concerns.merge(condition.reads()));
+                Finding::Broken(breach)
+            }
+            Err(why) => Finding::Unknown(format!("invariant \"{}\": {why}", self.name)),
+        }])
+    }
+}

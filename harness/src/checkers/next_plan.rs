@@ -1,0 +1,38 @@
+//! After an apply that reports success, the next plan must be empty.
+
+use applyrace_model::Caveat;
+use async_trait::async_trait;
+
+use super::{Checker, Finding, Moment};
+use crate::actors::terraform::NextPlan;
+use crate::api::Apis;
+use crate::error::Result;
+use crate::history::{Breach, History, Label};
+
+const NAME: &str = "the next plan is empty";
+const MAX_CAVEATS: usize = 3;
+
+pub(crate) struct NextPlanIsEmpty(pub(crate) NextPlan);
+
+#[async_trait(?Send)]
+impl Checker for NextPlanIsEmpty {
+    async fn check(&self, at: Moment, history: &History, _: &mut Apis<'_>) -> Result<Vec<Finding>> {
+        if at != Moment::End || history.has_errors() {
+            return Ok(Vec::new());
+        }
+        let leftover = self.0.borrow();
+        let perpetual = leftover.from_configuration.iter().take(MAX_CAVEATS);
+        let mut findings: Vec<_> =
+            perpetual.map(|diff| Finding::Caveat(Caveat::PerpetualDiff(diff.to_string()))).collect();
+        if !leftover.from_cluster.is_empty() {
+            let details = leftover.from_cluster.iter().map(ToString::to_string).collect();
+            let mut breach = Breach { name: NAME.to_owned(), details, ..Breach::default() };
+            let is_left_over = |label: &Label| leftover.from_cluster.iter().any(|diff| diff.address == label.address);
+            for (event, _) in history.exchanges().filter(|(_, exchange)| exchange.labels.iter().any(is_left_over)) {
+                breach.concerns.merge(&event.step.footprint);
+            }
+            findings.push(Finding::Broken(breach));
+        }
+        Ok(findings)
+    }
+}

@@ -1,0 +1,62 @@
+//! What may stop a call before it reaches its API. Filters are asked in turn, until one refuses.
+
+pub(crate) mod eks_identity;
+pub(crate) mod faults;
+mod matcher;
+pub(crate) mod rules;
+
+use std::collections::HashSet;
+
+use applyrace_model::{ScenarioPart, Time};
+use applyrace_scenarios::format::Code;
+use async_trait::async_trait;
+
+use super::HeldCall;
+use crate::api::{Apis, Caller, Credential};
+use crate::error::Result;
+use crate::history::{Halt, Phase};
+use crate::search::{Decider, Footprint};
+
+pub(crate) enum Decision {
+    Pass,
+    /// It goes on, and its sender hears nothing.
+    LoseReply,
+    Refuse {
+        code: Code,
+        message: String,
+        retry_after: Option<Time>,
+    },
+    /// Its sender dies before it is sent.
+    Kill,
+}
+
+pub(crate) struct FilterContext<'c, 'a> {
+    pub(crate) apis: &'c mut Apis<'a>,
+    pub(crate) phase: Phase,
+    pub(crate) now: Time,
+    /// The parts of the scenario that have come into play.
+    pub(crate) used: &'c mut HashSet<ScenarioPart>,
+}
+
+#[async_trait(?Send)]
+pub(crate) trait Filter {
+    /// All that [`Self::decide`] would read, and whatever state of its own it may change. If anything is left out,
+    /// the search prunes real bugs.
+    async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint>;
+
+    /// Whatever is left to chance is asked of `decider`, so that it is searched and replayed.
+    async fn decide(
+        &mut self,
+        held: &mut HeldCall,
+        context: &mut FilterContext<'_, '_>,
+        decider: &mut Decider<'_>,
+    ) -> Result<Decision, Halt>;
+
+    /// Who it would let this credential in as, with no change to its own state.
+    async fn identify(&self, _credential: &Credential, _apis: &mut Apis<'_>, _now: Time) -> Result<Option<Caller>> {
+        Ok(None)
+    }
+
+    /// Forgets the last trial.
+    fn reset(&mut self) {}
+}

@@ -1,0 +1,181 @@
+//! Where actors leave messages for the trial loop, and how the loop knows that all of them are waiting.
+//!
+//! Actors are futures that the loop itself polls, so none runs unseen. The only thing that can be
+//! under way elsewhere is a program at work, which holds a [`BusyGuard`].
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll, Wake, Waker};
+
+use applyrace_model::{Span, Time};
+use applyrace_scenarios::format::Role;
+use futures::channel::oneshot;
+use futures::task::AtomicWaker;
+use futures::{Stream, StreamExt};
+
+use serde_json::Value;
+
+use crate::api::{Caller, Credential, Query, Reply};
+use crate::history::{Label, Note};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scheduling {
+    /// Each request is a step.
+    Scheduled,
+    /// Each request goes at once, as a part of the step that set it off.
+    Immediate,
+}
+
+/// Who a message is from.
+#[derive(Clone, Debug)]
+pub(crate) struct Requester {
+    pub(crate) actor: String,
+    pub(crate) operation: String,
+    pub(crate) role: Role,
+    pub(crate) scheduling: Scheduling,
+    /// Which of the actor's applies this is. A kill ends just that one.
+    pub(crate) apply: u32,
+    /// The positions in the trace of the steps that led here.
+    pub(crate) after: Vec<usize>,
+}
+
+pub(crate) enum Message {
+    Send {
+        request: Box<http::Request<bytes::Bytes>>,
+        sending: Sending,
+        reply: oneshot::Sender<Released>,
+    },
+    /// A slot under a parallelism limit. The answer is the step's position.
+    Start {
+        limit: usize,
+        reply: oneshot::Sender<usize>,
+    },
+    FreeSlot,
+    /// Who a program's watch is let in as.
+    Identify {
+        credential: Credential,
+        reply: oneshot::Sender<Option<Caller>>,
+    },
+    /// A program with an open watch waits for a write, whose position is the answer, or for all to be quiet.
+    AwaitWrite {
+        reply: oneshot::Sender<Option<usize>>,
+    },
+    Note(Note),
+    /// The actor begins an apply.
+    Apply,
+    Read {
+        query: Query,
+        reply: oneshot::Sender<Arc<Value>>,
+    },
+    /// A duration from a range.
+    Draw {
+        span: Span,
+        reply: oneshot::Sender<Time>,
+    },
+    Sleep {
+        length: Time,
+        timer: Timer,
+        reply: oneshot::Sender<()>,
+    },
+    /// An operation's `when`. The answer is the step that made it true, if it was not so from the start.
+    AwaitTrigger {
+        reply: oneshot::Sender<Option<usize>>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Sending {
+    pub(crate) credential: Credential,
+    /// It repeats a read, to see whether anything has changed.
+    pub(crate) is_poll: bool,
+    /// For a program that has slept and now repeats a read: the positions of its last round of reads.
+    pub(crate) repeats: Vec<usize>,
+    /// For a program: the resources that most likely sent it.
+    pub(crate) labels: Vec<Label>,
+}
+
+impl Sending {
+    pub(crate) fn new(credential: Credential) -> Self {
+        Self { credential, is_poll: false, repeats: Vec::new(), labels: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Timer {
+    OneShot,
+    /// Between a stand-in's endless polls. It does not keep a trial going.
+    Periodic,
+}
+
+pub(crate) struct Released {
+    /// `None` for a program's poll that was no step, and is to get the answer that it had before.
+    pub(crate) position: Option<usize>,
+    pub(crate) reply: Reply,
+}
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    arrivals: Mutex<Vec<(Requester, Message)>>,
+    now: AtomicU64,
+    busy: AtomicUsize,
+    woken: AtomicBool,
+    trial: AtomicWaker,
+}
+
+/// While one exists, the loop takes no step.
+pub(crate) struct BusyGuard(Arc<Inbox>);
+
+impl Drop for BusyGuard {
+    fn drop(&mut self) {
+        self.0.busy.fetch_sub(1, SeqCst);
+        self.0.trial.wake();
+    }
+}
+
+impl Wake for Inbox {
+    fn wake(self: Arc<Self>) {
+        self.woken.store(true, SeqCst);
+        self.trial.wake();
+    }
+}
+
+impl Inbox {
+    pub(crate) fn now(&self) -> Time {
+        Time::millis(self.now.load(SeqCst))
+    }
+
+    pub(crate) fn set_clock(&self, now: Time) {
+        self.now.store(now.as_millis(), SeqCst);
+    }
+
+    pub(crate) fn busy(self: &Arc<Self>) -> BusyGuard {
+        self.busy.fetch_add(1, SeqCst);
+        BusyGuard(self.clone())
+    }
+
+    pub(crate) fn post(&self, requester: Requester, message: Message) {
+        self.arrivals.lock().unwrap_or_else(PoisonError::into_inner).push((requester, message));
+    }
+
+    /// Runs the actors until each is waiting or has finished. Returns the results of those that
+    /// finished, and the new messages in an order that does not depend on timing.
+    pub(crate) async fn settle<S: Stream + Unpin>(
+        self: &Arc<Self>,
+        actors: &mut S,
+    ) -> (Vec<S::Item>, Vec<(Requester, Message)>) {
+        let waker = Waker::from(self.clone());
+        let mut finished = Vec::new();
+        std::future::poll_fn(|context| {
+            self.trial.register(context.waker());
+            self.woken.store(false, SeqCst);
+            while let Poll::Ready(Some(result)) = actors.poll_next_unpin(&mut Context::from_waker(&waker)) {
+                finished.push(result);
+            }
+            if self.busy.load(SeqCst) == 0 && !self.woken.load(SeqCst) { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+        let mut arrivals = std::mem::take(&mut *self.arrivals.lock().unwrap_or_else(PoisonError::into_inner));
+        arrivals.sort_by(|(a, _), (b, _)| (&a.actor, &a.operation).cmp(&(&b.actor, &b.operation)));
+        (finished, arrivals)
+    }
+}

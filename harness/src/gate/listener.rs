@@ -1,0 +1,175 @@
+//! The gate's HTTPS side, for real programs. It listens on loopback, with a certificate and
+//! tokens that are made for this run.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use applyrace_model::Time;
+use bytes::Bytes;
+use http::header;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Incoming;
+use hyper_util::rt::TokioIo;
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use tokio::net::TcpListener;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
+use tokio_rustls::TlsAcceptor;
+
+use super::traffic::{Counted, Traffic};
+use crate::api::{BoxError, Caller, Passthrough, Reply, Route, Streamed};
+use crate::error::{Result, io};
+
+/// Well over what a server accepts.
+const MAX_BODY_BYTES: usize = 8 << 20;
+
+/// A program's request for a resource.
+pub(crate) struct HeldRequest {
+    pub(crate) request: http::Request<Bytes>,
+    /// When its token was made and how old it was then, if the token says.
+    pub(crate) dated: Option<(Time, Time)>,
+    /// Dropping this closes the connection.
+    pub(crate) respond: oneshot::Sender<Streamed>,
+}
+
+pub(crate) struct Listener {
+    pub(crate) url: String,
+    pub(crate) ca_pem: String,
+    router: Arc<Router>,
+    /// Dropping it ends the listener and every connection.
+    _accepting: JoinSet<()>,
+}
+
+/// What the connections share.
+struct Router {
+    api: Box<dyn Passthrough>,
+    traffic: Arc<Traffic>,
+    /// For each secret, the program that holds it.
+    programs: Mutex<HashMap<String, mpsc::UnboundedSender<HeldRequest>>>,
+}
+
+/// A secret for one program's token.
+pub(crate) fn new_secret() -> String {
+    format!("applyrace-{:032x}", rand::random::<u128>())
+}
+
+/// A token that says when it was made, so that a program can keep it past its time.
+pub(crate) fn dated_token(secret: &str, made: Time, age: Time) -> String {
+    format!("{secret}.{}.{}", made.as_millis(), age.as_millis())
+}
+
+impl Listener {
+    pub(crate) async fn open(api: Box<dyn Passthrough>) -> Result<Self> {
+        let (acceptor, ca_pem) = tls().map_err(std::io::Error::other).map_err(io("make the gate's certificate"))?;
+        let listener = TcpListener::bind("127.0.0.1:0").await.map_err(io("listen on loopback"))?;
+        let url = format!("https://{}", listener.local_addr().map_err(io("listen on loopback"))?);
+        let router = Arc::new(Router { api, traffic: Arc::default(), programs: Mutex::default() });
+        let mut task = JoinSet::new();
+        task.spawn(router.clone().accept(listener, acceptor));
+        Ok(Self { url, ca_pem, router, _accepting: task })
+    }
+
+    /// The requests that bear `secret`, for as long as the receiver is kept.
+    pub(crate) fn listen(&self, secret: &str) -> mpsc::UnboundedReceiver<HeldRequest> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let mut programs = self.router.programs();
+        programs.retain(|_, program| !program.is_closed());
+        programs.insert(secret.to_owned(), sender);
+        receiver
+    }
+
+    pub(crate) fn traffic(&self) -> &Traffic {
+        &self.router.traffic
+    }
+
+    pub(crate) fn unauthorized(&self) -> Reply {
+        self.router.api.unauthorized()
+    }
+
+    /// Streams the server's answer, keeping `guard` for as long as that lasts.
+    pub(crate) async fn pass(
+        &self,
+        request: &http::Request<Bytes>,
+        caller: &Caller,
+        guard: impl Send + 'static,
+    ) -> Result<Streamed, BoxError> {
+        self.router.pass(request, caller, guard).await
+    }
+}
+
+fn tls() -> Result<(TlsAcceptor, String), BoxError> {
+    let rcgen::CertifiedKey { cert, signing_key } = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
+    let provider = rustls::crypto::CryptoProvider::get_default().ok_or("no crypto provider")?;
+    let config = rustls::ServerConfig::builder_with_provider(provider.clone())
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(vec![cert.der().clone()], PrivatePkcs8KeyDer::from(signing_key.serialize_der()).into())?;
+    Ok((Arc::new(config).into(), cert.pem()))
+}
+
+/// `None` for a reply that is none.
+pub(crate) fn outgoing(reply: &Reply) -> Option<Streamed> {
+    let Reply::Answer(answer) = reply else { return None };
+    Some(answer.raw.clone().map(|body| Full::new(body).map_err(BoxError::from).boxed_unsync()))
+}
+
+impl Router {
+    fn programs(&self) -> MutexGuard<'_, HashMap<String, mpsc::UnboundedSender<HeldRequest>>> {
+        self.programs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn accept(self: Arc<Self>, listener: TcpListener, acceptor: TlsAcceptor) {
+        let mut connections = JoinSet::new();
+        while let Ok((stream, _)) = listener.accept().await {
+            while connections.try_join_next().is_some() {}
+            stream.set_nodelay(true).ok();
+            let (router, handshake) = (self.clone(), acceptor.accept(Counted::new(stream, self.traffic.clone())));
+            // A connection that fails is the program's to report.
+            connections.spawn(async move {
+                let service = hyper::service::service_fn(|request| router.answer(request));
+                hyper::server::conn::http1::Builder::new()
+                    .serve_connection(TokioIo::new(handshake.await.ok()?), service)
+                    .await
+                    .ok()
+            });
+        }
+    }
+
+    async fn answer(&self, request: http::Request<Incoming>) -> Result<Streamed, BoxError> {
+        let refuse = |reply: Reply| outgoing(&reply).ok_or_else(|| BoxError::from("refused"));
+        let bearer =
+            request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
+        let mut parts = bearer.unwrap_or_default().split('.');
+        let program =
+            parts.next().and_then(|secret| self.programs().get(secret).filter(|program| !program.is_closed()).cloned());
+        let Some(program) = program else { return refuse(self.api.unauthorized()) };
+        let mut times = parts.filter_map(|millis| millis.parse().ok().map(Time::millis));
+        let dated = times.next().zip(times.next());
+
+        let (head, body) = request.into_parts();
+        let request = http::Request::from_parts(head, Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes());
+        match self.api.route(&request) {
+            Route::Hold => {
+                let (respond, response) = oneshot::channel();
+                program.send(HeldRequest { request, dated, respond }).map_err(|_| "the program has ended")?;
+                Ok(response.await?)
+            }
+            Route::Pass(caller) => self.pass(&request, &caller, self.traffic.busy()).await,
+            Route::Refuse(reply) => refuse(reply),
+        }
+    }
+
+    async fn pass(
+        &self,
+        request: &http::Request<Bytes>,
+        caller: &Caller,
+        guard: impl Send + 'static,
+    ) -> Result<Streamed, BoxError> {
+        let response = self.api.pass(request, caller).await?;
+        let keep_guard = move |cause| {
+            let _kept = &guard;
+            cause
+        };
+        Ok(response.map(|body| body.map_err(keep_guard).boxed_unsync()))
+    }
+}

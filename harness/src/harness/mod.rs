@@ -1,0 +1,194 @@
+//! A control plane, and the subjects that are judged on it one after another.
+
+mod measure;
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use applyrace_k3s::{Cluster, ClusterChoice};
+use applyrace_model::BUILT_IN;
+use applyrace_programs::Programs;
+use applyrace_reports::{ClusterInfo, Explanation, Row};
+use tracing::{Instrument, info_span};
+
+pub use self::measure::{Probe, Timing};
+use crate::api::kubernetes::Kubernetes;
+use crate::error::{Error, Result};
+use crate::explore::{Doubt, Example, Explorer, Options, Progress, Tally, explain};
+use crate::schedule::{Ending, Schedule};
+use crate::setup::{Prepared, Setup, Subject};
+use crate::strategy::ResolvedStrategy;
+use crate::trial::{Runner, TrialResult};
+
+/// Judges strategies on a control plane of its own, which goes when it is dropped.
+pub struct Harness {
+    /// What the server is set up for. Replays of one schedule follow each other.
+    current: Option<(Subject, Prepared)>,
+    setup: Setup,
+    cluster: Cluster,
+}
+
+/// What came of one subject.
+pub struct Judgement {
+    /// The verdict, from however many trials were run.
+    pub row: Row,
+    /// The worst order found.
+    pub schedule: Option<Schedule>,
+    /// What cut the trials short, if the harness cannot go on.
+    pub error: Option<Error>,
+}
+
+/// What came of following a schedule.
+pub enum Replayed {
+    /// It was followed to its end.
+    Followed {
+        /// Whether it ended as it did when it was saved.
+        is_same: bool,
+        /// How it ended then, in words.
+        saved: String,
+        /// How it ended now.
+        now: String,
+        /// Its steps.
+        explanation: Explanation,
+    },
+    /// It could not be followed, for this reason.
+    Diverged(String),
+}
+
+/// Checks a subject's kinds against those of the pinned API server, with no cluster.
+pub fn validate(subject: &Subject) -> Result<()> {
+    Ok(ResolvedStrategy::new(&subject.strategy, &BUILT_IN).map(drop)?)
+}
+
+impl Harness {
+    /// Starts a control plane.
+    pub async fn start(choice: &ClusterChoice, programs: &Programs) -> Result<Self> {
+        let cluster = Cluster::start(choice, programs).await?;
+        let kubernetes = watching(&cluster, Kubernetes::connect(cluster.client())).await?;
+        Ok(Self { cluster, setup: Setup::new(kubernetes, programs.clone()), current: None })
+    }
+
+    /// What it runs on.
+    pub fn cluster(&self) -> ClusterInfo {
+        ClusterInfo { kind: self.cluster.kind().to_owned(), version: self.cluster.version().to_owned() }
+    }
+
+    /// Checks a subject's kinds against this server's, and that its commands are allowed.
+    pub fn validate(&self, subject: &Subject) -> Result<()> {
+        subject.check_commands()?;
+        Ok(ResolvedStrategy::new(&subject.strategy, &self.setup.kubernetes.own_kinds).map(drop)?)
+    }
+
+    /// Tries a subject's orders. If `interrupt` ends first, the row holds the trials so far.
+    pub async fn judge(
+        &mut self,
+        subject: &Subject,
+        options: &Options,
+        on_trial: &mut dyn FnMut(Progress),
+        interrupt: impl Future<Output = ()>,
+    ) -> Judgement {
+        let (mut tally, mut start, mut seconds, mut explanation) = (Tally::default(), Instant::now(), None, None);
+        let work = watching(&self.cluster, async {
+            let prepared = prepare(&mut self.current, &mut self.setup, subject).await?;
+            let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
+            start = Instant::now();
+            let mut explorer = Explorer { runner: &mut runner, tally: &mut tally, options, on_trial };
+            explorer.explore().await?;
+            seconds = Some(start.elapsed());
+            explanation = explorer.explain().await?;
+            Ok(true)
+        });
+        let span = info_span!("row", scenario = ?subject.strategy.spec.name, strategy = ?subject.strategy.name);
+        let ended = tokio::select! {
+            result = work.instrument(span) => result,
+            () = interrupt => Ok(false),
+        };
+        if !matches!(ended, Ok(true)) {
+            self.current = None;
+            self.setup.forget();
+        }
+        if seconds.is_none() {
+            let headline = |error: &Error| error.parts().0.lines().next().unwrap_or_default().to_owned();
+            tally.doubt(ended.as_ref().err().map(headline).map_or(Doubt::Interrupted, Doubt::Unjudged));
+        }
+        let seconds = (seconds.unwrap_or(start.elapsed()).as_secs_f64() * 1000.0).round() / 1000.0;
+        let mut row = Row { explanation, seconds, reason: None, ..subject.row() };
+        tally.fill(&mut row, &self.setup.redactor);
+        Judgement {
+            row,
+            schedule: tally.worst.map(|worst| Schedule::new(subject, &worst.trace, &worst.outcome)),
+            error: ended.err(),
+        }
+    }
+
+    /// Follows a schedule of `subject` once.
+    pub async fn replay(&mut self, subject: &Subject, schedule: &Schedule) -> Result<Replayed> {
+        watching(&self.cluster, async {
+            let prepared = prepare(&mut self.current, &mut self.setup, subject).await?;
+            let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
+            let mut scheduler = schedule.scheduler();
+            let TrialResult { trace, history, ending, .. } = runner.run(&mut scheduler, &|_, _| false).await?;
+            Ok(match ending.and_then(|outcome| Ok(scheduler.finish().map(|()| outcome)?)) {
+                Ok(outcome) => Replayed::Followed {
+                    is_same: Ending::of(&outcome) == schedule.ending,
+                    saved: schedule.ending.to_string(),
+                    now: Ending::of(&outcome).to_string(),
+                    explanation: explain(&mut runner, &Example { trace, outcome, history, recovery: None }, &[])?,
+                },
+                Err(halt) => Replayed::Diverged(runner.experiment.redactor.clean(&halt.to_string())),
+            })
+        })
+        .await
+    }
+
+    /// Runs `probe` once for each seed, for the benchmarks. The set-up is not timed.
+    pub async fn time(&mut self, subject: &Subject, probe: Probe, seeds: Range<u64>) -> Result<Timing> {
+        let prepared = prepare(&mut self.current, &mut self.setup, subject).await?;
+        let mut stopwatch =
+            measure::Stopwatch { prepared, setup: &mut self.setup, kubeconfig: self.cluster.kubeconfig() };
+        let mut timing = Timing::default();
+        for seed in seeds {
+            timing += stopwatch.time(probe, seed).await?;
+        }
+        Ok(timing)
+    }
+
+    /// Stops the control plane.
+    pub async fn stop(self) {
+        drop((self.current, self.setup));
+        self.cluster.stop().await;
+    }
+}
+
+async fn prepare<'a>(
+    current: &'a mut Option<(Subject, Prepared)>,
+    setup: &mut Setup,
+    subject: &Subject,
+) -> Result<&'a mut Prepared> {
+    let prepared = match current.take().filter(|(last, _)| last.is_same(subject)) {
+        Some((_, prepared)) => prepared,
+        None => setup.prepare(subject).await?,
+    };
+    Ok(&mut current.insert((subject.clone(), prepared)).1)
+}
+
+/// Ends `work` if the control plane dies, and names that as the cause of whatever else went wrong.
+async fn watching<T>(cluster: &Cluster, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let death = async {
+        loop {
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            if let Some(how) = cluster.death().await {
+                return Error::Server(how);
+            }
+        }
+    };
+    let mut death = std::pin::pin!(death);
+    tokio::select! {
+        error = &mut death => Err(error),
+        result = Box::pin(work) => match result {
+            // Connections drop a moment before the process is seen to have ended.
+            Err(error @ Error::Server(_)) => Err(tokio::time::timeout(Duration::from_secs(2), death).await.unwrap_or(error)),
+            result => result,
+        },
+    }
+}

@@ -1,0 +1,133 @@
+//! What happened in a trial: its steps, their writes and failures, and how it ended.
+
+mod failure;
+mod halt;
+mod label;
+mod outcome;
+mod redact;
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use applyrace_model::{Caveat, ObjectId, ScenarioPart, Time};
+use serde_json::Value;
+
+pub(crate) use self::failure::{Attempt, FailedOperation, Failure, RequestError};
+pub(crate) use self::halt::{Halt, Hang};
+pub(crate) use self::label::{Action, Label};
+pub(crate) use self::outcome::{Breach, Class, Outage, Outcome, Point};
+pub(crate) use self::redact::{HIDDEN, Redactor};
+use crate::search::{Choice, Event, Trace};
+
+/// What a trial is doing. Only the race is scheduled. In the others each step goes as it comes, every range is at
+/// its minimum, and no fault strikes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// Makes what every trial starts from.
+    Prepare,
+    Race,
+    /// Looks at the end, for the checkers.
+    Inspect,
+    /// Applies once more, to see whether that mends a wrong end.
+    Recover,
+}
+
+impl Phase {
+    /// Whether the scenario's rules, triggers and `always` invariants apply.
+    pub(crate) fn follows_scenario(self) -> bool {
+        matches!(self, Self::Race | Self::Recover)
+    }
+}
+
+/// An object that a request may have changed. `null` stands for none.
+#[derive(Clone, Debug)]
+pub(crate) struct Write {
+    pub(crate) object: ObjectId,
+    pub(crate) before: Arc<Value>,
+    pub(crate) after: Arc<Value>,
+}
+
+/// A request that was released, and what came of it.
+#[derive(Clone, Debug)]
+pub(crate) struct Exchange {
+    pub(crate) object: ObjectId,
+    /// For a program: the resources that it most likely came from.
+    pub(crate) labels: Vec<Label>,
+    pub(crate) is_write: bool,
+    pub(crate) is_poll: bool,
+    pub(crate) error: Option<RequestError>,
+    pub(crate) writes: Vec<Write>,
+}
+
+/// One step.
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    pub(crate) event: Event,
+    pub(crate) phase: Phase,
+    /// `None` for the start of an operation.
+    pub(crate) exchange: Option<Exchange>,
+}
+
+/// Something that the verdict has to mention.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Note {
+    Caveat(Caveat),
+    /// With this, no good verdict can be given.
+    Doubt(String),
+}
+
+/// What a strategy spent in one race.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Spent {
+    pub(crate) applies: u32,
+    pub(crate) requests: u32,
+    /// Until the last actor finished.
+    pub(crate) duration: Time,
+    pub(crate) outage: Time,
+}
+
+/// All that is kept of a trial, but its outcome.
+#[derive(Clone, Default)]
+pub(crate) struct History {
+    /// Of every phase, the race's first.
+    pub(crate) records: Vec<Record>,
+    pub(crate) choices: Vec<(Choice, u64)>,
+    /// For each actor, the errors of its last apply.
+    pub(crate) failures: Vec<Vec<FailedOperation>>,
+    /// What a program has polled for when nothing was left that could change it.
+    pub(crate) waited_in_vain: Option<ObjectId>,
+    pub(crate) spent: Spent,
+    pub(crate) notes: BTreeSet<Note>,
+    /// The rules, faults and triggers that came into play.
+    pub(crate) used: HashSet<ScenarioPart>,
+}
+
+impl History {
+    pub(crate) fn race(&self) -> &[Record] {
+        &self.records[..self.records.partition_point(|record| record.phase == Phase::Race)]
+    }
+
+    /// The race, as the search sees it.
+    pub(crate) fn trace(&self) -> Trace {
+        Trace { events: self.race().iter().map(|record| record.event.clone()).collect(), choices: self.choices.clone() }
+    }
+
+    /// The requests of the race.
+    pub(crate) fn exchanges(&self) -> impl Iterator<Item = (&Event, &Exchange)> {
+        self.race().iter().filter_map(|record| Some((&record.event, record.exchange.as_ref()?)))
+    }
+
+    /// The objects of the requests, in any phase, that were answered with this error.
+    pub(crate) fn refusals(&self, status: u16) -> impl Iterator<Item = &ObjectId> {
+        let exchanges = self.records.iter().filter_map(|record| record.exchange.as_ref());
+        exchanges.filter(move |it| it.error.as_ref().is_some_and(|error| error.is(status))).map(|it| &it.object)
+    }
+
+    pub(crate) fn errors(&self) -> impl Iterator<Item = &FailedOperation> {
+        self.failures.iter().flatten()
+    }
+
+    pub(crate) fn has_errors(&self) -> bool {
+        self.errors().next().is_some()
+    }
+}

@@ -1,0 +1,73 @@
+//! How one order ended.
+
+use applyrace_model::Time;
+
+use super::FailedOperation;
+use crate::search::Footprint;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outcome {
+    /// What the actors' last applies reported.
+    pub(crate) errors: Vec<FailedOperation>,
+    /// What must hold at the end, and does not.
+    pub(crate) broken: Vec<Breach>,
+    pub(crate) outages: Vec<Outage>,
+}
+
+/// Something that must hold, and does not.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Breach {
+    /// Schedules hold it, so its text must not change.
+    pub(crate) name: String,
+    /// How it is broken, a line each.
+    pub(crate) details: Vec<String>,
+    /// A write that conflicts with this is shown as a cause.
+    pub(crate) concerns: Footprint,
+}
+
+/// A point in a trial.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Point {
+    /// How many steps there have been.
+    pub(crate) steps: usize,
+    pub(crate) time: Time,
+}
+
+/// A stretch in which something that must always hold did not.
+#[derive(Clone, Debug)]
+pub(crate) struct Outage {
+    pub(crate) breach: Breach,
+    pub(crate) from: Point,
+    pub(crate) to: Option<Point>,
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Class {
+    Right,
+    Degraded,
+    Loud,
+    Silent,
+}
+
+impl Class {
+    pub(crate) fn is_wrong(self) -> bool {
+        self >= Self::Loud
+    }
+
+    /// Whether the verdict for this class alone would be a better one than for `other`.
+    pub(crate) fn is_better_than(self, other: Self) -> bool {
+        self < other && !self.is_wrong()
+    }
+}
+
+impl Outcome {
+    pub(crate) fn class(&self) -> Class {
+        match self {
+            Self { errors, .. } if !errors.is_empty() => Class::Loud,
+            Self { broken, .. } if !broken.is_empty() => Class::Silent,
+            Self { outages, .. } if !outages.is_empty() => Class::Degraded,
+            Self { .. } => Class::Right,
+        }
+    }
+}

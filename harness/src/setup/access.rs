@@ -1,0 +1,89 @@
+//! What a plan means for aws-auth, and who must keep their access throughout.
+
+use applyrace_model::json::{entries, remove, text};
+use applyrace_model::known::AWS_AUTH;
+use applyrace_scenarios::Expression;
+use applyrace_scenarios::format::Invariant;
+use applyrace_terraform::{Action, Change, Claim, Extent, Plan, Side};
+use serde_json::{Value, json};
+
+use crate::api::kubernetes::aws_auth;
+
+/// An ARN may be long, and an expression's length is limited.
+const PRINCIPALS_PER_INVARIANT: usize = 20;
+
+fn on_aws_auth(change: &Change, side: Side) -> Option<Claim> {
+    change.claims(side).into_iter().find(|claim| claim.object == *AWS_AUTH)
+}
+
+/// Whether the plan writes into an aws-auth that it does not create.
+pub(super) fn presupposes_aws_auth(plan: &Plan) -> bool {
+    let extents: Vec<Extent> =
+        plan.changes().iter().filter_map(|change| on_aws_auth(change, Side::After)).map(|claim| claim.extent).collect();
+    !extents.is_empty() && !extents.contains(&Extent::Whole)
+}
+
+/// The data that aws-auth is meant to end with: what is there, less what the plan lets go of, plus what it declares.
+fn intended(live: &Value, plan: &Plan) -> Value {
+    let mut data = json!(live.as_object().cloned().unwrap_or_default());
+    let claims =
+        |side| plan.changes().iter().filter_map(move |change| Some((change, on_aws_auth(change, side)?.extent)));
+    for (_, extent) in claims(Side::Before).filter(|(change, _)| change.action.destroys() || change.action.writes()) {
+        match extent {
+            Extent::Fields(fields) => fields
+                .iter()
+                .filter(|field| field.section == "data")
+                .for_each(|field| drop(remove(&mut data, &field.key))),
+            _ => data = json!({}),
+        }
+    }
+    // An unchanged whole object shows whatever is live, even where it ignores the data.
+    let mut declared: Vec<_> = claims(Side::After)
+        .filter(|(change, extent)| change.action != Action::NoOp || *extent != Extent::Whole)
+        .collect();
+    declared.sort_by_key(|(_, extent)| *extent != Extent::Whole);
+    for (change, _) in declared {
+        let yaml: Value = serde_saphyr::from_str(text(&change.after["yaml_body"])).unwrap_or_default();
+        // What is not known yet is taken to stay as it is.
+        let unknown = entries(live)
+            .filter(|(key, _)| change.after_unknown["data"] == true || change.after_unknown["data"][key] == true);
+        for (key, value) in [&change.after, &change.after["manifest"], &yaml]
+            .into_iter()
+            .flat_map(|side| entries(&side["data"]))
+            .chain(unknown)
+        {
+            data[key] = value.clone();
+        }
+    }
+    data
+}
+
+/// Whether who is to be in aws-auth is known only after the apply.
+pub(super) fn has_unknown_mappings(plan: &Plan) -> bool {
+    let is_unknown = |marks: &Value| *marks == true || entries(marks).any(|(_, mark)| *mark == true);
+    plan.changes()
+        .iter()
+        .any(|change| on_aws_auth(change, Side::After).is_some() && is_unknown(&change.after_unknown["data"]))
+}
+
+/// Whoever aws-auth lets in both before the change and after it must never be locked out.
+pub(super) fn access_invariants(aws_auth: &Value, plan: &Plan) -> Result<Vec<(String, Invariant)>, String> {
+    let after = aws_auth::principals(&intended(&aws_auth["data"], plan));
+    let kept: Vec<String> = aws_auth::principals(&aws_auth["data"])
+        .intersection(&after)
+        .map(|arn| format!("mapped({})", json!(arn)))
+        .collect();
+    let invariant = |(part, calls): (usize, &[String])| {
+        let condition = Expression::try_from(calls.join(" && "))?;
+        let name = format!(
+            "everyone in aws-auth keeps access{}",
+            if part == 0 { String::new() } else { format!(" ({})", part + 1) }
+        );
+        // With unknown mappings someone may be dropped on purpose. A wipe still shows in the next plan.
+        Ok((
+            name,
+            Invariant { always: Some(condition.clone()), finally: (!has_unknown_mappings(plan)).then_some(condition) },
+        ))
+    };
+    kept.chunks(PRINCIPALS_PER_INVARIANT).enumerate().map(invariant).collect()
+}

@@ -1,0 +1,171 @@
+//! The steps that setting up any subject is made of.
+
+use std::rc::Rc;
+
+use applyrace_model::{Place, ScenarioPart};
+use applyrace_scenarios::Manifest;
+use applyrace_scenarios::format::Role;
+
+use super::{Setup, Subject};
+use crate::actors::operations::Operations;
+use crate::actors::program::ProgramEnvironment;
+use crate::actors::terraform::{Configuration, Terraform, TerraformActor};
+use crate::actors::{Actor, Applies, Preparation, Work, controllers};
+use crate::api::Api;
+use crate::api::kubernetes::Reset;
+use crate::checkers::blind_spots::BlindSpots;
+use crate::checkers::invariant::Invariant;
+use crate::conditions::Condition;
+use crate::error::{Error, Result};
+use crate::gate::filters::Filter;
+use crate::gate::filters::eks_identity::EksIdentity;
+use crate::gate::filters::faults::Faults;
+use crate::gate::filters::rules::Rule;
+use crate::gate::inbox::Scheduling;
+use crate::history::{History, Note};
+use crate::strategy::{ResolvedStrategy, located};
+use crate::trial::{Budget, Experiment, Runner, Trigger};
+
+pub(super) const EARLIER_APPLY_FAILS: &str = "the configuration before the change does not apply";
+pub(super) const GIVE_SET_UP: &str = "it must apply to an empty cluster; give whatever it presupposes with --setup";
+
+pub(super) struct Builder<'a> {
+    pub(super) setup: &'a mut Setup,
+    pub(super) subject: &'a Subject,
+    pub(super) strategy: Rc<ResolvedStrategy>,
+    /// What a program's errors are reported at.
+    pub(super) place: Place,
+    /// How the controllers finish deletions.
+    pub(super) deletions: Scheduling,
+    environment: Option<Rc<ProgramEnvironment>>,
+}
+
+impl<'a> Builder<'a> {
+    /// Brings the server to the subject's manifests.
+    pub(super) async fn new(setup: &'a mut Setup, subject: &'a Subject) -> Result<Self> {
+        subject.check_commands()?;
+        let Setup { kubernetes, redactor, loaded, .. } = setup;
+        let strategy = Rc::new(ResolvedStrategy::new(&subject.strategy, &kubernetes.own_kinds)?);
+        kubernetes.kinds = strategy.kinds.clone();
+        let wanted: Vec<_> = strategy.manifests.iter().map(|(_, it)| (it.object.clone(), it.manager.clone())).collect();
+        if loaded.take().is_none_or(|loaded| loaded != wanted) {
+            redactor.forget_all();
+            let secrets = strategy.manifests.iter().flat_map(|(id, manifest)| kubernetes.secrets(id, &manifest.object));
+            secrets.for_each(|secret| redactor.hide_all(secret));
+            kubernetes.clear().await?;
+            kubernetes.set_up(&strategy.manifests).await?;
+        }
+        *loaded = Some(wanted);
+        kubernetes.reset = Reset::KeepingGenerations;
+        let place = subject.strategy.place();
+        Ok(Self { setup, subject, strategy, place, deletions: Scheduling::Scheduled, environment: None })
+    }
+
+    /// Makes ready for real programs, and runs the scenario's `prepare` commands.
+    pub(super) async fn open_environment(&mut self) -> Result<Rc<ProgramEnvironment>> {
+        self.setup.forget();
+        self.setup.kubernetes.restore().await?;
+        let (api, programs) = (self.setup.kubernetes.passthrough(), &self.setup.programs);
+        let environment = Rc::new(ProgramEnvironment::open(&self.subject.strategy, api, programs).await?);
+        self.environment = Some(environment.clone());
+        for words in &self.subject.strategy.spec.prepare {
+            let history = self.run(Work::Command(environment.clone(), words.clone())).await?;
+            self.require_success(
+                &history,
+                "a command under `prepare` failed",
+                "mend the command, or the set-up that it needs",
+            )?;
+        }
+        Ok(environment)
+    }
+
+    pub(super) async fn open_terraform(&mut self, configuration: Configuration) -> Result<Rc<Terraform>> {
+        self.setup.kubernetes.reset = Reset::KeepingUids;
+        let environment = self.open_environment().await?;
+        let Setup { programs, redactor, .. } = &*self.setup;
+        Ok(Rc::new(
+            Terraform::open(configuration, self.strategy.clone(), environment, programs, redactor.clone()).await?,
+        ))
+    }
+
+    pub(super) async fn make_first_plan(&mut self, terraform: &Rc<Terraform>) -> Result<()> {
+        let history = self.run(Work::FirstPlan(terraform.clone())).await?;
+        let help = match history.refusals(401).next() {
+            Some(_) => "the principal of --as must be mapped in aws-auth before the change",
+            None => "mend it; give variables with --var-file, and CRDs or objects that it presupposes with --setup",
+        };
+        self.require_success(&history, "the configuration does not plan", help)
+    }
+
+    /// Runs a program outside any trial, and keeps what it writes as a part of the set-up.
+    pub(super) async fn run(&mut self, work: Work) -> Result<History> {
+        let mut actors: Vec<Box<dyn Actor>> = vec![Box::new(Preparation { strategy: self.strategy.clone(), work })];
+        actors.extend(controllers::all(&self.strategy, Scheduling::Scheduled));
+        let (filters, redactor) = (self.filters(), self.setup.redactor.clone());
+        let experiment = &mut Experiment { filters, actors, redactor, ..Experiment::default() };
+        Runner::new(experiment, self.setup.apis()).prepare().await
+    }
+
+    pub(super) fn require_success(&self, history: &History, what: &str, help: &str) -> Result<()> {
+        let lines: String = history.errors().map(|failed| format!("\n  {failed}")).collect();
+        let cause = format!("{what}:{}", self.setup.redactor.clean(&lines));
+        match history.errors().map(|failed| failed.failure.is_flaw()).max() {
+            None => Ok(()),
+            Some(true) => Err(Error::Program(cause)),
+            Some(false) => Err(self.place.error(cause, help).into()),
+        }
+    }
+
+    /// Adds objects to the set-up.
+    pub(super) async fn add(&mut self, manifests: &[Manifest]) -> Result<()> {
+        self.setup.kubernetes.set_up(&located(manifests, &self.strategy.kinds)?).await
+    }
+
+    fn filters(&mut self) -> Vec<Box<dyn Filter>> {
+        let (strategy, apis) = (&self.strategy, self.setup.apis());
+        let mut filters: Vec<Box<dyn Filter>> = vec![Box::new(Faults::new(strategy))];
+        for (name, rule) in &strategy.spec.rules {
+            filters.push(Box::new(Rule::new(name, rule, strategy, &apis)));
+        }
+        filters.push(Box::new(EksIdentity::new(strategy.spec.auth_cache)));
+        filters
+    }
+
+    /// All that the strategy itself says. With `terraform`, that applies in place of the actors' operations.
+    pub(super) fn experiment(&mut self, terraform: Option<&Rc<Terraform>>) -> Experiment {
+        let mut experiment = Experiment {
+            filters: self.filters(),
+            budget: if self.environment.is_some() { Budget::FOR_PROGRAMS } else { Budget::default() },
+            notes: terraform.iter().flat_map(|terraform| terraform.caveats()).cloned().map(Note::Caveat).collect(),
+            redactor: self.setup.redactor.clone(),
+            ..Experiment::default()
+        };
+        let Experiment { actors, checkers, triggers, parts, .. } = &mut experiment;
+        let (strategy, spec) = (&self.strategy, &self.strategy.spec);
+        for applies in Applies::of_all(strategy) {
+            actors.push(match terraform.filter(|_| applies.role() == Role::Actor) {
+                Some(terraform) => Box::new(TerraformActor { applies, terraform: terraform.clone() }),
+                None => Box::new(Operations::new(applies, self.environment.clone())),
+            });
+        }
+        actors.extend(controllers::all(strategy, self.deletions));
+
+        let set_up = self.setup.kubernetes.set_up_objects().map(|(id, _)| id).collect();
+        checkers.push(Box::new(BlindSpots { set_up, has_programs: self.environment.is_some() }));
+        let apis = self.setup.apis();
+        for (name, invariant) in &spec.invariants {
+            checkers.push(Box::new(Invariant::new(name, invariant, strategy, &apis)));
+        }
+        for (_, actor, written) in spec.all_actors() {
+            for (operation, when) in written.operations.iter().filter_map(|(name, it)| Some((name, it.when.as_ref()?)))
+            {
+                let when = Condition::new(when, strategy, &apis);
+                triggers.push(Trigger { actor: actor.clone(), operation: operation.clone(), when });
+                parts.push(ScenarioPart::Operation(operation.clone()));
+            }
+        }
+        parts.extend(spec.rules.keys().cloned().map(ScenarioPart::Rule));
+        parts.extend(spec.faults.keys().cloned().map(ScenarioPart::Fault));
+        experiment
+    }
+}

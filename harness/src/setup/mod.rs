@@ -1,0 +1,74 @@
+//! Turns a subject into an [`Experiment`]: brings the server to where its trials start, and picks its filters,
+//! actors and checkers. Nothing later asks what kind of subject it was.
+
+mod access;
+mod builder;
+mod change;
+mod commands;
+mod of_change;
+mod of_scenario;
+mod reuse;
+mod subject;
+
+use std::rc::Rc;
+
+use applyrace_programs::Programs;
+use applyrace_reports::Engine;
+use applyrace_terraform::sandbox::Tool;
+use futures::future::LocalBoxFuture;
+use serde_json::Value;
+
+use self::builder::Builder;
+pub use self::change::Change;
+pub use self::subject::Subject;
+use crate::actors::terraform::Terraform;
+use crate::api::Apis;
+use crate::api::kubernetes::Kubernetes;
+use crate::error::Result;
+use crate::history::Redactor;
+use crate::trial::Experiment;
+
+/// What lasts from one subject to the next.
+pub(crate) struct Setup {
+    pub(crate) kubernetes: Kubernetes,
+    pub(crate) redactor: Redactor,
+    programs: Programs,
+    /// The manifests that the server is set up with and their field managers, if it is set up with nothing else.
+    /// A scenario's strategies mostly share them.
+    loaded: Option<Vec<(Value, Option<String>)>>,
+}
+
+/// An experiment whose trials can start.
+pub(crate) struct Prepared {
+    pub(crate) experiment: Experiment,
+    /// For the benchmarks, which also run it with no gate.
+    pub(crate) terraform: Option<Rc<Terraform>>,
+}
+
+impl Setup {
+    pub(crate) fn new(kubernetes: Kubernetes, programs: Programs) -> Self {
+        Self { kubernetes, programs, redactor: Redactor::default(), loaded: None }
+    }
+
+    pub(crate) fn apis(&mut self) -> Apis<'_> {
+        Apis::new(vec![&mut self.kubernetes])
+    }
+
+    /// After work that was cut short.
+    pub(crate) fn forget(&mut self) {
+        self.loaded = None;
+    }
+
+    /// The future is boxed so that it is compiled once.
+    pub(crate) fn prepare<'a>(&'a mut self, subject: &'a Subject) -> LocalBoxFuture<'a, Result<Prepared>> {
+        Box::pin(async move {
+            let builder = Builder::new(self, subject).await?;
+            match (&subject.change, subject.engine) {
+                (Some(change), _) => of_change::prepare(builder, change).await,
+                (None, Engine::Native) => of_scenario::prepare(builder).await,
+                (None, Engine::Tofu) => of_scenario::prepare_twin(builder, Tool::Tofu).await,
+                (None, Engine::Terraform) => of_scenario::prepare_twin(builder, Tool::Terraform).await,
+            }
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! The experiment of a user's own Terraform change, and what must hold for an order of it to be right.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use applyrace_model::known::AWS_AUTH;
+use applyrace_model::{Caveat, Place};
+use applyrace_scenarios::Manifest;
+use serde_json::{Value, json};
+
+use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_auth};
+use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
+use super::reuse::may_reuse_what_it_deletes;
+use super::{Change, Prepared};
+use crate::actors::Work;
+use crate::actors::terraform::{Configuration, NextPlan, Replanning, Terraform};
+use crate::api::Query;
+use crate::checkers::invariant::Invariant;
+use crate::checkers::next_plan::NextPlanIsEmpty;
+use crate::checkers::release_objects::ReleaseObjects;
+use crate::checkers::time_outs::TimeOuts;
+use crate::error::{Error, Result};
+use crate::gate::inbox::Scheduling;
+use crate::history::Note;
+
+pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result<Prepared> {
+    builder.place = Place::file(&builder.subject.engine.to_string());
+    let Change { tool, before, after, destroy, inputs, names, mut caveats, doubt, .. } = change.clone();
+    let terraform =
+        builder.open_terraform(Configuration { tool, before, after, is_destroy: destroy, inputs, names }).await?;
+    caveats.extend(reach_earlier_state(&mut builder, &terraform).await?);
+    builder.make_first_plan(&terraform).await?;
+    let first = terraform.first_plan().ok_or_else(|| Error::Program("the tool made no plan".to_owned()))?;
+    let plan = &first.plan;
+
+    if presupposes_aws_auth(plan) && aws_auth(&mut builder).await?.is_null() {
+        caveats.push(supply_aws_auth(&mut builder).await?);
+    }
+    caveats.extend(has_unknown_mappings(plan).then_some(Caveat::AwsAuthUnknown));
+    let is_idle = plan.changes().iter().all(|change| change.phases().next().is_none());
+    caveats.extend(is_idle.then_some(Caveat::NothingToApply));
+    if !may_reuse_what_it_deletes(plan) {
+        builder.deletions = Scheduling::Immediate;
+    }
+
+    let mut experiment = builder.experiment(Some(&terraform));
+    experiment.budget.is_total = true;
+    experiment.notes.extend(caveats.into_iter().map(Note::Caveat).chain(doubt.map(Note::Doubt)));
+    for (name, invariant) in access_invariants(&*aws_auth(&mut builder).await?, plan).map_err(Error::Program)? {
+        experiment.checkers.push(Box::new(Invariant::new(&name, &invariant, &builder.strategy, &builder.setup.apis())));
+    }
+    let next_plan = NextPlan::default();
+    experiment.actors.push(Box::new(Replanning::new(terraform.clone(), next_plan.clone())));
+    experiment.checkers.push(Box::new(TimeOuts));
+    experiment.checkers.push(Box::new(NextPlanIsEmpty(next_plan)));
+    experiment.checkers.push(Box::new(ReleaseObjects));
+    Ok(Prepared { experiment, terraform: Some(terraform) })
+}
+
+/// Applies the configuration before the change. If that looks for aws-auth in vain, it is given one.
+async fn reach_earlier_state(builder: &mut Builder<'_>, terraform: &Rc<Terraform>) -> Result<Option<Caveat>> {
+    let (mut history, mut caveat) = (builder.run(Work::EarlierApply(terraform.clone())).await?, None);
+    let has_looked = history.refusals(404).any(|object| *object == *AWS_AUTH);
+    if history.has_errors() && has_looked && aws_auth(builder).await?.is_null() {
+        caveat = Some(supply_aws_auth(builder).await?);
+        history = builder.run(Work::EarlierApply(terraform.clone())).await?;
+    }
+    builder.require_success(&history, EARLIER_APPLY_FAILS, GIVE_SET_UP)?;
+    Ok(caveat)
+}
+
+async fn aws_auth(builder: &mut Builder<'_>) -> Result<Arc<Value>> {
+    builder.setup.apis().read(&Query::Object(AWS_AUTH.clone())).await
+}
+
+async fn supply_aws_auth(builder: &mut Builder<'_>) -> Result<Caveat> {
+    let manifest = Manifest { object: AWS_AUTH.manifest(json!({})), manager: None, place: Place::file("the set-up") };
+    builder.add(&[manifest]).await?;
+    Ok(Caveat::AwsAuthSupplied)
+}

@@ -1,0 +1,44 @@
+//! The experiment of a scenario's strategy: its own operations, or its Terraform twin.
+
+use std::collections::BTreeMap;
+
+use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
+
+use super::Prepared;
+use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
+use crate::actors::Work;
+use crate::actors::terraform::Configuration;
+use crate::error::Result;
+use crate::trial::Control;
+
+pub(super) async fn prepare(mut builder: Builder<'_>) -> Result<Prepared> {
+    if builder.strategy.spec.commands().next().is_some() {
+        builder.open_environment().await?;
+    }
+    Ok(Prepared { experiment: builder.experiment(None), terraform: None })
+}
+
+pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result<Prepared> {
+    let (subject, spec) = (builder.subject, &builder.subject.strategy.spec);
+    let twin =
+        spec.twin.as_ref().ok_or_else(|| builder.place.error("it has no Terraform twin", "leave --engine out"))?;
+    let configuration = Configuration {
+        tool,
+        before: Folder::Files(twin.before.clone()),
+        after: Folder::Files(if twin.destroy { &twin.before } else { &twin.after }.clone()),
+        is_destroy: twin.destroy,
+        inputs: Inputs { allow_exec: subject.allow_exec, ..Inputs::default() },
+        names: BTreeMap::new(),
+    };
+    let terraform = builder.open_terraform(configuration).await?;
+    let earlier = builder.run(Work::EarlierApply(terraform.clone())).await?;
+    builder.require_success(&earlier, EARLIER_APPLY_FAILS, GIVE_SET_UP)?;
+    builder.add(&subject.strategy.twin_additions).await?;
+    builder.make_first_plan(&terraform).await?;
+
+    let mut experiment = builder.experiment(Some(&terraform));
+    if spec.actors.values().any(|actor| actor.parallelism.is_some()) {
+        experiment.budget.control = Control::Partial;
+    }
+    Ok(Prepared { experiment, terraform: Some(terraform) })
+}

@@ -1,0 +1,5 @@
+//! Tests that span modules, and start no process.
+
+mod layers;
+mod reduction;
+mod toy;

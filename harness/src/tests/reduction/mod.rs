@@ -1,0 +1,66 @@
+//! The schedulers, with no cluster.
+
+mod model;
+mod orders;
+mod samplers;
+
+use std::collections::BTreeMap;
+
+use self::model::{Action, Outcome, Program, Thread, object, request};
+use crate::search::{Dfs, Dpor, Reason};
+
+/// Each distinct order's outcome, and how many trials it took to find them.
+struct Searched {
+    orders: BTreeMap<u64, Outcome>,
+    trials: usize,
+}
+
+fn reduced(program: &Program, ignored: Option<Reason>) -> Searched {
+    let (mut dpor, mut searched) = (Dpor::default(), Searched { orders: BTreeMap::new(), trials: 0 });
+    loop {
+        let (trace, ended) = program.play(&mut dpor, ignored);
+        searched.trials += 1;
+        if let Ok(outcome) = ended {
+            let repeated = searched.orders.insert(trace.order(), outcome);
+            assert!(repeated.is_none() || ignored.is_some(), "an order was tried twice in {program:#?}");
+        }
+        if !dpor.advance(&trace).unwrap() {
+            return searched;
+        }
+    }
+}
+
+fn plain(program: &Program) -> Searched {
+    let (mut dfs, mut searched) = (Dfs::default(), Searched { orders: BTreeMap::new(), trials: 0 });
+    loop {
+        let (trace, ended) = program.play(&mut dfs, None);
+        let outcome = ended.unwrap();
+        searched.trials += 1;
+        let known = searched.orders.entry(trace.order()).or_insert(outcome.clone());
+        assert_eq!(*known, outcome, "one order has two outcomes in {program:#?}");
+        if !dfs.advance() {
+            return searched;
+        }
+    }
+}
+
+/// One thread for each list of actions and object.
+fn program<'a>(threads: impl IntoIterator<Item = (&'a [Action], String)>) -> Program {
+    let thread = |(actions, name): (&[Action], String)| Thread {
+        requests: actions.iter().map(|&a| request(a, object(&name))).collect(),
+        ..Thread::default()
+    };
+    Program {
+        objects: vec![object("shared")],
+        threads: threads.into_iter().map(thread).collect(),
+        ..Program::default()
+    }
+}
+
+fn on_shared(count: usize, actions: &[Action]) -> impl Iterator<Item = (&[Action], String)> + Clone {
+    std::iter::repeat_n((actions, "shared".to_owned()), count)
+}
+
+fn on_their_own(count: usize, actions: &[Action]) -> impl Iterator<Item = (&[Action], String)> {
+    (0..count).map(move |number| (actions, format!("own-{number}")))
+}

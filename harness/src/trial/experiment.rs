@@ -1,0 +1,68 @@
+//! All that the trials of one strategy are made of.
+
+use applyrace_model::ScenarioPart;
+
+use crate::actors::Actor;
+use crate::checkers::Checker;
+use crate::conditions::Condition;
+use crate::gate::filters::Filter;
+use crate::history::{Note, Redactor};
+
+#[derive(Default)]
+pub(crate) struct Experiment {
+    /// In the order in which they are asked.
+    pub(crate) filters: Vec<Box<dyn Filter>>,
+    pub(crate) actors: Vec<Box<dyn Actor>>,
+    pub(crate) checkers: Vec<Box<dyn Checker>>,
+    pub(crate) triggers: Vec<Trigger>,
+    pub(crate) budget: Budget,
+    /// What is known before any trial.
+    pub(crate) notes: Vec<Note>,
+    /// Each should come into play. A misspelt object is the usual reason why one does not.
+    pub(crate) parts: Vec<ScenarioPart>,
+    pub(crate) redactor: Redactor,
+}
+
+/// An operation's `when`.
+pub(crate) struct Trigger {
+    pub(crate) actor: String,
+    pub(crate) operation: String,
+    pub(crate) when: Condition,
+}
+
+/// How far the gate decides the order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Control {
+    /// Every actor runs in process, and sends the same again whenever it gets the same replies.
+    #[default]
+    Exact,
+    /// Programs send the requests. That they repeat themselves has to be checked, and a hang takes minutes.
+    Observed,
+    /// A program picks a part of the order itself, so its choices can only be sampled.
+    Partial,
+}
+
+/// How many trials, unless the user says.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub(crate) control: Control,
+    /// For the exhaustive search.
+    pub(crate) search: u64,
+    pub(crate) samples: u64,
+    /// Random trials beside an exhaustive search. They give a rate, and would expose an unsound reduction.
+    pub(crate) cross_checks: u64,
+    /// Whether samples come out of what the search has left, and not on top of it.
+    pub(crate) is_total: bool,
+}
+
+impl Budget {
+    /// A trial of a real program takes fifty times as long.
+    pub(crate) const FOR_PROGRAMS: Self =
+        Self { control: Control::Observed, search: 200, samples: 30, cross_checks: 0, is_total: false };
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { control: Control::Exact, search: 1000, samples: 200, cross_checks: 20, is_total: false }
+    }
+}

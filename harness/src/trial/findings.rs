@@ -1,0 +1,49 @@
+//! Adds up what the checkers find in one trial.
+
+use applyrace_model::Time;
+
+use crate::checkers::{Finding, Moment};
+use crate::history::{Breach, Halt, History, Note, Outage, Outcome, Point};
+
+#[derive(Default)]
+pub(super) struct Findings {
+    outages: Vec<Outage>,
+    broken: Vec<Breach>,
+    /// The first thing that could not be told.
+    unknown: Option<String>,
+}
+
+impl Findings {
+    pub(super) fn add(&mut self, finding: Finding, at: Moment, here: Point, history: &mut History) -> Result<(), Halt> {
+        match finding {
+            Finding::Holds(_) if at == Moment::End => {}
+            Finding::Holds(name) => self.open_outage(&name).into_iter().for_each(|outage| outage.to = Some(here)),
+            Finding::Broken(breach) if at == Moment::End => self.broken.push(breach),
+            Finding::Broken(breach) if self.open_outage(&breach.name).is_some() => {}
+            Finding::Broken(breach) => self.outages.push(Outage { breach, from: here, to: None }),
+            Finding::Unknown(why) => drop(self.unknown.get_or_insert(why)),
+            Finding::Void(why) => return Err(Halt::Unjudged(why)),
+            Finding::Caveat(caveat) => drop(history.notes.insert(Note::Caveat(caveat))),
+        }
+        Ok(())
+    }
+
+    fn open_outage(&mut self, name: &str) -> Option<&mut Outage> {
+        self.outages.iter_mut().find(|outage| outage.breach.name == name && outage.to.is_none())
+    }
+
+    pub(super) fn longest_outage(&self, now: Time) -> Time {
+        let length = |outage: &Outage| outage.to.map_or(now, |to| to.time) - outage.from.time;
+        self.outages.iter().map(length).max().unwrap_or_default()
+    }
+
+    /// Once the end has been checked. What is unknown can hide a failure, but cannot undo one.
+    pub(super) fn take_outcome(&mut self, history: &History) -> Result<Outcome, Halt> {
+        let (errors, broken) = (history.errors().cloned().collect(), std::mem::take(&mut self.broken));
+        let outcome = Outcome { errors, broken, outages: self.outages.clone() };
+        match self.unknown.take() {
+            Some(why) if !outcome.class().is_wrong() => Err(Halt::Unjudged(why)),
+            _ => Ok(outcome),
+        }
+    }
+}

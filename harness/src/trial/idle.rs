@@ -1,0 +1,84 @@
+//! Programs that wait in real time: for a poll to learn something new, or for a watch to.
+//!
+//! How many polls fit into a real wait is chance, so a poll that could learn nothing new is no
+//! step. It is held until a write gives it something to learn.
+
+use std::time::{Duration, Instant};
+
+use futures::channel::oneshot::Sender;
+
+use applyrace_model::ObjectId;
+
+use crate::api::Reply;
+use crate::gate::HeldCall;
+use crate::gate::inbox::Released;
+use crate::history::Hang;
+use crate::search::Footprint;
+
+/// How long programs may wait with nothing else left to happen. Their own limits are mostly 5 to 20 minutes.
+const STALL_DEADLINE: Duration = Duration::from_secs(60);
+
+pub(super) struct Poll {
+    /// What its whole round of polls reads.
+    pub(super) reads: Footprint,
+    pub(super) held: Box<HeldCall>,
+    pub(super) reply: Sender<Released>,
+}
+
+#[derive(Default)]
+pub(super) struct IdlePrograms {
+    polls: Vec<Poll>,
+    watchers: Vec<Sender<Option<usize>>>,
+    /// Since when nothing has happened.
+    stalled: Option<Instant>,
+}
+
+impl IdlePrograms {
+    pub(super) fn hold(&mut self, poll: Poll) {
+        self.polls.push(poll);
+    }
+
+    pub(super) fn await_write(&mut self, watcher: Sender<Option<usize>>) {
+        self.watchers.push(watcher);
+    }
+
+    pub(super) fn is_empty(&mut self) -> bool {
+        self.watchers.retain(|watcher| !watcher.is_canceled());
+        self.polls.retain(|poll| !poll.reply.is_canceled());
+        self.polls.is_empty() && self.watchers.is_empty()
+    }
+
+    /// Tells the watchers of a write, and returns the polls that it bears on.
+    pub(super) fn written(&mut self, write: &Footprint, position: usize) -> Vec<Poll> {
+        self.stalled = None;
+        for watcher in self.watchers.drain(..) {
+            watcher.send(Some(position)).ok();
+        }
+        self.polls.extract_if(.., |poll| poll.reads.conflicts_with(write)).collect()
+    }
+
+    pub(super) fn clock_moved(&mut self) {
+        self.stalled = None;
+        self.wake_all();
+    }
+
+    /// With nothing else left to happen, only their own time-outs can end their waits. Returns what one polls for.
+    pub(super) fn let_time_pass(&mut self) -> Result<Option<ObjectId>, Hang> {
+        let polled = self.polls.first().map(|poll| poll.held.call.object.clone());
+        if self.stalled.get_or_insert_with(Instant::now).elapsed() >= STALL_DEADLINE {
+            return Err(Hang::Stalled { polled });
+        }
+        self.wake_all();
+        Ok(polled)
+    }
+
+    /// Their polls were sent before now, and get the old answer.
+    fn wake_all(&mut self) {
+        for poll in self.polls.drain(..) {
+            drop(poll.reply.send(Released { position: None, reply: Reply::Lost }));
+        }
+        for watcher in self.watchers.drain(..) {
+            watcher.send(None).ok();
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! The types that all parts of applyrace share: objects and their kinds, time, verdicts and caveats. It does no I/O.
+//!
+//! This crate is a part of `applyrace`, and has no stable interface of its own.
+
+mod caveat;
+mod error;
+pub mod json;
+mod kind;
+mod kinds;
+pub mod known;
+mod object;
+mod time;
+mod verb;
+mod verdict;
+
+pub use caveat::{Caveat, ScenarioPart};
+pub use error::{Error, Place, did_you_mean};
+pub use kind::{Kind, System};
+pub use kinds::{BUILT_IN, Kinds, Unresolved};
+pub use object::ObjectId;
+pub use time::{Span, Time};
+pub use verb::Verb;
+pub use verdict::Verdict;
+
+/// Values for a scenario's parameters, as they were typed.
+pub type Settings = std::collections::BTreeMap<String, String>;

@@ -1,0 +1,259 @@
+//! The cache, against a mirror of the tests' own that serves a tiny package.
+
+use std::io::{Read, Write};
+use std::sync::{
+    Mutex,
+    atomic::{AtomicUsize, Ordering},
+};
+
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    net::{TcpListener, TcpSocket},
+};
+
+use super::*;
+
+const BZ2: &str = "tool-1.0-0.tar.bz2";
+const CONDA: &str = "tool-1.0-0.conda";
+const TOOL: &str = "#!/bin/sh\n";
+
+#[derive(Clone, Copy)]
+enum Reply {
+    Whole,
+    Tampered,
+    CutOff,
+    Stalled,
+    NotFound,
+}
+
+struct Fixture {
+    pin: Pin,
+    programs: Programs,
+    cache: TempDir,
+    requests: Arc<AtomicUsize>,
+}
+
+impl Fixture {
+    /// The mirror gives `replies` in turn, and then refuses connections.
+    async fn new(package: &'static str, replies: &'static [Reply]) -> Self {
+        let (pin, bytes) = pack(package);
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let cache = tempfile::tempdir().unwrap();
+        let mut programs = Programs::new().with_cache_dir(cache.path().into());
+        programs.mirror = Some(format!("http://user:hunter2@{}/forge", listener.local_addr().unwrap()));
+        programs.has_pins = true;
+        programs.lock_deadline = Duration::from_secs(30);
+        let requests = Arc::new(AtomicUsize::new(0));
+        tokio::spawn(serve(listener, package, bytes, replies, requests.clone()));
+        Self { pin, programs, cache, requests }
+    }
+
+    async fn find(&self) -> Result<PathBuf, Error> {
+        self.programs.find(self.pin).await
+    }
+
+    async fn fails_with(&self, parts: &[&str]) {
+        let message = self.find().await.unwrap_err().to_string();
+        for part in parts {
+            assert!(message.contains(part), "no {part:?} in: {message}");
+        }
+        assert!(!message.contains("hunter2"), "{message}");
+    }
+
+    fn cached_files(&self) -> Vec<String> {
+        let folders = fs::read_dir(self.cache.path()).unwrap();
+        let files = folders.flat_map(|folder| fs::read_dir(folder.unwrap().path()).unwrap());
+        let mut names: Vec<_> = files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+}
+
+fn pack(package: &'static str) -> (Pin, Vec<u8>) {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (path, content) in [("bin/other", "not wanted"), ("bin/tool", TOOL)] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        archive.append_data(&mut header, path, content.as_bytes()).unwrap();
+    }
+    let archive = archive.into_inner().unwrap();
+    let mut bytes = Vec::new();
+    if package == CONDA {
+        let mut zip = zip::ZipWriter::new(io::Cursor::new(&mut bytes));
+        for (name, content) in [("info-tool-1.0-0.tar.zst", &[][..]), ("pkg-tool-1.0-0.tar.zst", &archive)] {
+            let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+            zip.start_file(name, stored).unwrap();
+            zip.write_all(&zstd::encode_all(content, 1).unwrap()).unwrap();
+        }
+        zip.finish().unwrap();
+    } else {
+        bzip2::bufread::BzEncoder::new(&archive[..], bzip2::Compression::fast()).read_to_end(&mut bytes).unwrap();
+    }
+    let sha256 = hex::encode(Sha256::digest(&bytes)).leak();
+    (Pin { name: "tool", version: "1.0", package, bytes: bytes.len() as u64, sha256, member: "bin/tool" }, bytes)
+}
+
+async fn serve(listener: TcpListener, package: &str, bytes: Vec<u8>, replies: &[Reply], requests: Arc<AtomicUsize>) {
+    let mut stalled = Vec::new();
+    for reply in replies {
+        let mut stream = BufReader::new(listener.accept().await.unwrap().0);
+        let mut head = String::new();
+        while !head.ends_with("\r\n\r\n") && stream.read_line(&mut head).await.unwrap() > 0 {}
+        assert!(head.starts_with(&format!("GET /forge/linux-64/{package} ")), "{head}");
+        requests.fetch_add(1, Ordering::SeqCst);
+        let (status, body) = match reply {
+            Reply::Whole => (200, bytes.clone()),
+            Reply::Tampered => (200, bytes.iter().map(|byte| !byte).collect()),
+            Reply::CutOff | Reply::Stalled => (200, bytes[..50].to_vec()),
+            Reply::NotFound => (404, Vec::new()),
+        };
+        let head = format!("HTTP/1.1 {status} -\r\ncontent-length: {}\r\n\r\n", bytes.len());
+        stream.write_all(&[head.as_bytes(), &body].concat()).await.unwrap();
+        if matches!(reply, Reply::Stalled) {
+            stalled.push(stream);
+        }
+    }
+    drop(listener);
+    std::future::pending::<()>().await;
+}
+
+#[tokio::test]
+async fn keeps_only_the_executable_and_fetches_it_once() {
+    for package in [BZ2, CONDA] {
+        let fixture = Fixture::new(package, &[Reply::Whole]).await;
+        let path = fixture.find().await.unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), TOOL);
+        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o755);
+        assert_eq!(fixture.cached_files(), ["lock", "tool"]);
+        assert_eq!(fixture.programs.offline().find(fixture.pin).await.unwrap(), path);
+    }
+}
+
+#[tokio::test]
+async fn reports_each_stage_in_order() {
+    let fixture = Fixture::new(BZ2, &[Reply::Whole]).await;
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let record = seen.clone();
+    let programs = fixture.programs.on_progress(move |download| record.lock().unwrap().push(download));
+    programs.find(fixture.pin).await.unwrap();
+
+    let mut seen = seen.lock().unwrap();
+    assert_eq!(seen.last().unwrap().received, fixture.pin.bytes);
+    seen.dedup_by_key(|download| download.stage);
+    let stages: Vec<_> = seen.iter().map(|download| download.stage).collect();
+    assert_eq!(stages, [DownloadStage::Fetching, DownloadStage::Unpacking, DownloadStage::Done]);
+}
+
+#[tokio::test]
+async fn two_runs_at_once_share_one_download() {
+    let fixture = Fixture::new(BZ2, &[Reply::Whole, Reply::Whole]).await;
+    let (first, second) = tokio::join!(fixture.find(), fixture.find());
+    assert_eq!(first.unwrap(), second.unwrap());
+    assert_eq!(fixture.requests.load(Ordering::SeqCst), 1);
+}
+
+#[tokio::test]
+async fn a_bad_download_is_named_and_leaves_the_cache_usable() {
+    use Reply::*;
+    let fixture = Fixture::new(BZ2, &[Tampered, CutOff, NotFound, Whole]).await;
+    for cause in [fixture.pin.sha256, "broke off after", "404"] {
+        fixture.fails_with(&[cause, BZ2, "APPLYRACE_MIRROR", "--bin-dir"]).await;
+        assert_eq!(fixture.cached_files(), ["lock"]);
+    }
+    assert_eq!(fs::read_to_string(fixture.find().await.unwrap()).unwrap(), TOOL);
+}
+
+#[tokio::test]
+async fn a_stalled_download_is_given_up_on() {
+    let mut fixture = Fixture::new(BZ2, &[Reply::Stalled]).await;
+    fixture.programs.stall_deadline = Duration::from_millis(200);
+    fixture.fails_with(&["stalled", "--bin-dir"]).await;
+}
+
+#[tokio::test]
+async fn a_download_that_holds_the_lock_is_waited_for_only_so_long_and_frees_it_when_cancelled() {
+    let mut fixture = Fixture::new(BZ2, &[Reply::Stalled, Reply::Whole]).await;
+    let (programs, pin) = (fixture.programs.clone(), fixture.pin);
+    let holder = tokio::spawn(async move { programs.find(pin).await });
+    while fixture.requests.load(Ordering::SeqCst) == 0 {
+        assert!(!holder.is_finished());
+        sleep(Duration::from_millis(5)).await;
+    }
+    let patient = std::mem::replace(&mut fixture.programs.lock_deadline, Duration::from_millis(100));
+    fixture.fails_with(&["another run has held", "APPLYRACE_CACHE_DIR"]).await;
+
+    holder.abort();
+    fixture.programs.lock_deadline = patient;
+    fixture.find().await.unwrap();
+    assert_eq!(fixture.cached_files(), ["lock", "tool"]);
+}
+
+#[tokio::test]
+async fn a_refused_connection_is_named() {
+    let mut fixture = Fixture::new(BZ2, &[]).await;
+    // Bound, so that the port stays ours, but not listening.
+    let closed = TcpSocket::new_v4().unwrap();
+    closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    fixture.programs.mirror = Some(format!("http://{}", closed.local_addr().unwrap()));
+    fixture.fails_with(&["cannot download tool", "refused", "--bin-dir"]).await;
+}
+
+#[tokio::test]
+async fn each_obstacle_to_a_download_is_named_before_any_request() {
+    let mut fixture = Fixture::new(BZ2, &[Reply::Whole]).await;
+    let good = fixture.programs.clone();
+
+    fixture.programs = good.clone().offline();
+    fixture.fails_with(&["tool is not in the cache", "--offline", "--bin-dir"]).await;
+
+    fixture.programs = Programs { has_pins: false, ..good.clone() };
+    fixture.fails_with(&["only for Linux x86-64", "--cluster k3s"]).await;
+
+    fixture.programs = Programs { mirror: Some("not a url".into()), ..good.clone() };
+    fixture.fails_with(&["APPLYRACE_MIRROR is not"]).await;
+
+    // Below a file, since permissions do not stop root.
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fixture.programs = good.with_cache_dir(file.path().join("cache"));
+    fixture.fails_with(&["cannot write to the cache", "APPLYRACE_CACHE_DIR"]).await;
+
+    assert_eq!(fixture.requests.load(Ordering::SeqCst), 0);
+}
+
+#[tokio::test]
+async fn the_bin_dir_comes_first_and_its_faults_are_named() {
+    let mut fixture = Fixture::new(BZ2, &[Reply::Whole]).await;
+    let good = fixture.programs.clone();
+    let dir = tempfile::tempdir().unwrap();
+    let own = dir.path().canonicalize().unwrap().join("tool");
+
+    fixture.programs = good.clone().with_bin_dir(dir.path().join("absent"));
+    fixture.fails_with(&["absent from --bin-dir", "no such folder"]).await;
+
+    fixture.programs = good.clone().with_bin_dir(dir.path().into()).offline();
+    fixture.fails_with(&["holds no tool", "--offline"]).await;
+
+    fixture.programs = good.with_bin_dir(dir.path().into());
+    assert!(fixture.find().await.unwrap().starts_with(fixture.cache.path()));
+
+    fs::write(&own, TOOL).unwrap();
+    fixture.fails_with(&["not an executable file"]).await;
+
+    fs::set_permissions(&own, fs::Permissions::from_mode(0o755)).unwrap();
+    assert_eq!(fixture.find().await.unwrap(), own);
+}
+
+#[tokio::test]
+async fn an_own_binary_stands_for_its_program_alone_and_must_be_executable() {
+    let dir = tempfile::tempdir().unwrap();
+    let own = dir.path().join("my-tofu");
+    let programs = Programs::new().with_cache_dir(dir.path().into()).offline().with_program(Program::Tofu, own.clone());
+    assert!(matches!(programs.path(Program::Tofu).await, Err(Error::OwnBinary { .. })));
+    fs::write(&own, TOOL).unwrap();
+    assert!(programs.path(Program::Tofu).await.unwrap_err().to_string().contains("not an executable file"));
+    fs::set_permissions(&own, fs::Permissions::from_mode(0o755)).unwrap();
+    assert_eq!(programs.path(Program::Tofu).await.unwrap(), own);
+    assert!(programs.path(Program::Terraform).await.is_err());
+}

@@ -1,0 +1,52 @@
+//! Taking one executable out of a conda package.
+
+use std::{
+    fs::{self, File, Permissions},
+    io::{self, BufReader, Read},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
+
+use super::pins::Pin;
+
+/// Puts the pin's executable at `target`, whole or not at all. The caller holds the folder's lock.
+pub(super) fn executable(pin: Pin, package: File, target: &Path) -> io::Result<()> {
+    // One fixed name, so that what a killed run left is overwritten.
+    let partial = target.with_file_name("partial");
+    let outcome = write(pin, package, &partial).and_then(|()| fs::rename(&partial, target));
+    if outcome.is_err() {
+        let _ = fs::remove_file(&partial);
+    }
+    outcome
+}
+
+fn write(pin: Pin, package: File, path: &Path) -> io::Result<()> {
+    let package = BufReader::new(package);
+    if !pin.package.ends_with(".conda") {
+        return extract(pin, bzip2::bufread::MultiBzDecoder::new(package), path);
+    }
+    // A zip of two compressed archives: `info-` for the metadata, and `pkg-` for the files.
+    let mut zip = zip::ZipArchive::new(package)?;
+    let files = (0..zip.len())
+        .find(|&index| zip.name_for_index(index).and_then(Result::ok).is_some_and(|name| name.starts_with("pkg-")));
+    let files = files.ok_or_else(|| io::Error::other(format!("{} holds no files", pin.package)))?;
+    extract(pin, zstd::Decoder::new(zip.by_index(files)?)?, path)
+}
+
+fn extract(pin: Pin, archive: impl Read, path: &Path) -> io::Result<()> {
+    for entry in tar::Archive::new(archive).entries()? {
+        let entry = entry?;
+        if entry.path()? == Path::new(pin.member) {
+            return save(entry, path);
+        }
+    }
+    Err(io::Error::other(format!("{} holds no {}", pin.package, pin.member)))
+}
+
+fn save(mut content: impl Read, path: &Path) -> io::Result<()> {
+    let mut file = File::create(path)?;
+    io::copy(&mut content, &mut file)?;
+    file.set_permissions(Permissions::from_mode(0o755))?;
+    // Otherwise a power cut could leave a short file under the final name.
+    file.sync_all()
+}

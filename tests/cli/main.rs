@@ -1,0 +1,19 @@
+//! End to end, through the binary. It is one test program, since each is linked with every dependency.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "helpers fail a test as the test itself would")]
+
+mod actors;
+mod authoring;
+mod change;
+mod change_folders;
+mod check;
+mod common;
+mod format_1;
+mod library;
+mod log;
+mod nightly;
+mod repeatability;
+mod report;
+mod report_job;
+mod safety;
+mod search;
+mod tools;
