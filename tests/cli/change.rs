@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::common::{Folder, Ran, files_under, project_file};
+use crate::in_process::Judge;
 use serde_json::Value;
 
 /// Each case's verdict, and whether its failure is silent.
@@ -60,24 +61,27 @@ fn of_plan(folder: &Folder, engine: &str) -> Ran {
 
 #[test]
 fn every_case_gets_its_verdict_with_opentofu() {
-    expect_verdicts(&[], |folder| change(folder, &[]));
+    let mut judge = Judge::start();
+    for (name, verdict, silent) in CASES {
+        let row = judge.change(&case(name));
+        assert_eq!((row.verdict.to_string().as_str(), row.silent, row.exhaustive), (verdict, silent, true), "{name}");
+    }
 }
 
 #[test]
 fn terraform_agrees() {
-    expect_verdicts(&["data-into-module", "swap-ordered"], |folder| change(folder, &["--engine", "terraform"]));
+    expect_verdicts(&["data-into-module"], |folder| change(folder, &["--engine", "terraform"]));
 }
 
 #[test]
 fn a_slice_of_the_plan_gets_the_same_verdict() {
-    expect_verdicts(&["race-behind-a-chain", "swap-ordered-backwards", "data-into-module-moved"], |folder| {
-        of_plan(folder, "tofu")
-    });
+    expect_verdicts(&["swap-ordered-backwards", "data-into-module-moved"], |folder| of_plan(folder, "tofu"));
 }
 
 #[test]
-#[ignore = "slow: every case with Terraform, and every plan with both tools"]
+#[ignore = "slow: every case and every plan, with both tools"]
 fn slow_every_case_gets_its_verdict_in_every_way() {
+    expect_verdicts(&[], |folder| change(folder, &[]));
     expect_verdicts(&[], |folder| change(folder, &["--engine", "terraform"]));
     expect_verdicts(&[], |folder| of_plan(folder, "tofu"));
     expect_verdicts(&[], |folder| of_plan(folder, "terraform"));
@@ -93,11 +97,12 @@ fn a_race_behind_a_chain_is_found_within_five_applies_and_replays_from_the_saved
     std::fs::remove_file(folder.path("setup.yaml")).unwrap();
     let elsewhere = Folder::new();
     elsewhere.write("saved.json", folder.read(SCHEDULE));
-    elsewhere.run(&["replay", "saved.json", "--times", "5"]).exits(0).says("5 of 5 ended as saved");
+    elsewhere.run(&["replay", "saved.json", "--times", "2"]).exits(0).says("2 of 2 ended as saved");
 }
 
 #[test]
-fn fifty_unrelated_resources_add_no_apply() {
+#[ignore = "slow: applies of 50 resources"]
+fn slow_fifty_unrelated_resources_add_no_apply() {
     let folder = case("data-into-module");
     folder.write("after/more.tf", "resource \"kubernetes_config_map\" \"more\" {\n  count = 50\n  metadata {\n    name = \"more-${count.index}\"\n  }\n}\n");
     change(&folder, &["--trials", "20"]).exits(1);

@@ -191,8 +191,17 @@ fn the_verdict_follows_the_file() {
 #[test]
 #[ignore = "needs Docker and the test image: run k3s/test-image/build"]
 fn docker_k3s_gives_the_same_verdicts() {
-    let names = ["aws-auth-migration", "early-policy-deletion", "expired-token"];
-    let report = run_published(&names, &["--seed", "1", "--cluster", "k3s", "--image", "applyrace-test-k3s:local"]);
+    on_k3s(&["aws-auth-migration", "expired-token"]);
+}
+
+#[test]
+#[ignore = "slow, and needs Docker and the test image: run k3s/test-image/build"]
+fn slow_docker_k3s_gives_the_same_verdicts_over_long_waits() {
+    on_k3s(&["early-policy-deletion"]);
+}
+
+fn on_k3s(names: &[&str]) {
+    let report = run_published(names, &["--seed", "1", "--cluster", "k3s", "--image", "applyrace-test-k3s:local"]);
     assert_eq!(report.0["cluster"]["kind"], "k3s");
     assert_eq!(report.rows()[0]["image"], "applyrace-test-k3s:local");
 }

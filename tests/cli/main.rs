@@ -8,6 +8,7 @@ mod change_folders;
 mod check;
 mod common;
 mod format_1;
+mod in_process;
 mod library;
 mod log;
 mod nightly;

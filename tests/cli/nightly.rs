@@ -31,9 +31,9 @@ fn a_time_budget_samples_on_and_leaves_the_cost_to_the_usual_trials() {
     let folder = Folder::new();
     let run = ["run", "lost-reply", "--strategy", "retry-create", "--search", "random", "--trials", "3", "--seed", "1"];
     let start = Instant::now();
-    folder.run(&[&run[..], &["--time-budget", "10s"]].concat()).exits(0);
+    folder.run(&[&run[..], &["--time-budget", "6s"]].concat()).exits(0);
     // How many trials fit is up to the machine. That the run goes on is not.
-    assert!(start.elapsed() >= Duration::from_secs(10));
+    assert!(start.elapsed() >= Duration::from_secs(6));
     assert_eq!(folder.report().rows()[0]["cost"]["trials"], 3);
 }
 

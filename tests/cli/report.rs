@@ -149,7 +149,8 @@ fn bad_input_is_named() {
 }
 
 #[test]
-fn three_real_shards_give_the_rows_and_schedules_of_one_plain_run() {
+#[ignore = "slow: four runs"]
+fn slow_three_real_shards_give_the_rows_and_schedules_of_one_plain_run() {
     let folder = Folder::new();
     let run = ["run", "lost-reply", "binding-before-role", "--seed", "5", "--out"];
     folder.run(&[&run[..], &["plain"]].concat()).exits(0);

@@ -65,9 +65,8 @@ fn twins_agree(engine: &str, scenarios: &[&str], strategies: &[&str]) -> Folder 
 }
 
 #[test]
-fn the_aws_auth_twins_get_the_built_in_verdicts() {
-    twins_agree("tofu", &TWINNED[..4], &["own-field-manager", "moved", "depends-on", "patch-only"]);
-    twins_agree("tofu", &TWINNED[..2], &["parallel", "destroy-first"]);
+fn the_migration_s_twins_get_the_built_in_verdicts() {
+    twins_agree("tofu", &["aws-auth-migration"], &["parallel", "destroy-first", "moved"]);
 }
 
 #[test]

@@ -24,8 +24,8 @@ fn files(module: &str) -> Vec<(PathBuf, String)> {
 fn named_at_root(text: &str, depth: usize) -> Vec<String> {
     let (code, _inner_tests) = text.split_once("#[cfg(test)]\nmod tests {").unwrap_or((text, ""));
     let next_name = |root: &str, text: &str| -> Vec<String> {
-        let path = Regex::new(&format!(r"(?:^|[^:\w]){root}(\w+|\W)")).unwrap();
-        path.captures_iter(text).map(|found| found[1].to_owned()).collect()
+        let paths = text.match_indices(root).map(|(start, _)| &text[start + root.len()..]);
+        paths.map(|path| path.chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect()).collect()
     };
     [next_name("crate::", text), next_name(&"super::".repeat(depth), code)].concat()
 }
@@ -50,7 +50,7 @@ fn a_module_imports_only_those_before_it() {
 fn every_way_to_the_root_is_seen() {
     let text =
         "use crate::trial::Trial;\nuse crate::{Harness};\nuse super::sibling;\nfn f() { super::super::setup::g() }";
-    assert_eq!(named_at_root(text, 2), ["trial", "{", "setup"]);
+    assert_eq!(named_at_root(text, 2), ["trial", "", "setup"]);
 }
 
 #[test]

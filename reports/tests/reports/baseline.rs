@@ -1,6 +1,7 @@
 //! What counts as worse.
 
 use applyrace_model::Verdict::{self, Degraded, Fails, Flaky, Inconclusive, Survives};
+use applyrace_model::{Caveat, ScenarioPart};
 use applyrace_reports::ChangeKind::{self, Better, Missing, New, Weaker, Worse};
 use applyrace_reports::{Recovery, Report, Row, compare, merge};
 
@@ -47,6 +48,30 @@ fn each_change_of_a_row_has_its_kind() {
         (unjudged(), a(Survives), Some(New)),
     ] {
         let case = format!("{before:?} to {now:?}");
+        assert_eq!(kinds(&report(vec![before]), &report(vec![now])), Vec::from_iter(kind), "{case}");
+    }
+}
+
+#[test]
+fn caveats_are_compared_by_their_codes_or_where_there_are_none_by_their_number() {
+    let with = |caveats: &[Caveat]| {
+        let mut row = Row { caveat_codes: Some(Vec::new()), ..row("a", Survives) };
+        caveats.iter().for_each(|caveat| row.add_caveat(caveat, str::to_owned));
+        row
+    };
+    let old = |caveats: &[Caveat]| Row { caveat_codes: None, ..with(caveats) };
+    let ranges = |only_ends| Caveat::AssumedDurations { ranges: Vec::new(), only_ends };
+    let unused = |name: &str| Caveat::Unused(ScenarioPart::Rule(name.to_owned()));
+    for (before, now, kind) in [
+        (with(&[ranges(false), Caveat::Sampled { budget: 1 }]), with(&[ranges(true)]), None),
+        (old(&[ranges(false)]), with(&[ranges(true)]), None),
+        (with(&[unused("a")]), with(&[unused("a"), unused("b")]), Some(Weaker)),
+        (with(&[ranges(true), unused("a")]), with(&[unused("a"), unused("b")]), Some(Weaker)),
+        (with(&[unused("a")]), with(&[Caveat::QuotasIgnored]), Some(Weaker)),
+        (old(&[unused("a")]), with(&[unused("a"), Caveat::QuotasIgnored]), Some(Weaker)),
+        (with(&[unused("a")]), old(&[unused("a")]), None),
+    ] {
+        let case = format!("{:?} to {:?}", before.caveats, now.caveats);
         assert_eq!(kinds(&report(vec![before]), &report(vec![now])), Vec::from_iter(kind), "{case}");
     }
 }

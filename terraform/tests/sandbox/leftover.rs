@@ -16,7 +16,8 @@ async fn tofu_plans_are_told_apart() {
 }
 
 #[tokio::test]
-async fn terraform_plans_are_told_apart() {
+#[ignore = "slow: the same with the other tool"]
+async fn slow_terraform_plans_are_told_apart() {
     plans_are_told_apart(Tool::Terraform).await;
 }
 

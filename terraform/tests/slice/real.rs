@@ -26,7 +26,7 @@ async fn tofu_rebuilds_and_applies_a_whole_stack() {
 
 #[tokio::test]
 #[ignore = "takes minutes"]
-async fn each_tool_and_provider_does_both() {
+async fn slow_each_tool_and_provider_does_both() {
     known_changes(Tool::Tofu, 1..5).await;
     known_changes(Tool::Terraform, 5..9).await;
     stack(Tool::Terraform, "~> 3.0").await;
@@ -34,7 +34,7 @@ async fn each_tool_and_provider_does_both() {
 
 #[tokio::test]
 #[ignore = "takes half a minute"]
-async fn a_loss_that_every_order_causes_shows_in_the_next_plan() {
+async fn slow_a_loss_that_every_order_causes_shows_in_the_next_plan() {
     let (_server, run) = known_changes(Tool::Tofu, 0..0).await;
     // Some of the changes fail loudly.
     attempt(&run.after, &["apply", "saved"]).await.unwrap_err();

@@ -167,9 +167,17 @@ fn outcomes(searched: Searched) -> BTreeSet<Outcome> {
 
 #[test]
 fn the_reduced_search_finds_what_plain_search_finds() {
-    for (reason, seed) in
-        REASONS.into_iter().flat_map(|reason| (0..PROGRAMS_PER_REASON).map(move |seed| (reason, seed)))
-    {
+    compare_searches(0..10);
+}
+
+#[test]
+#[ignore = "slow: 1,350 more programs"]
+fn slow_the_reduced_search_finds_what_plain_search_finds() {
+    compare_searches(10..100);
+}
+
+fn compare_searches(seeds: std::ops::Range<u64>) {
+    for (reason, seed) in REASONS.into_iter().flat_map(|reason| seeds.clone().map(move |seed| (reason, seed))) {
         let program = random_program(reason, seed);
         assert!(reduced(&program, None).orders == plain(&program).orders, "{reason:?}, seed {seed}: {program:#?}");
     }
