@@ -3,8 +3,9 @@ FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN cargo build --release --locked
-# With etcd and kube-apiserver in the image, a pod needs no network.
-RUN cargo run --release --locked -p applyrace-k3s --example fetch-programs > /programs.txt \
+# With every program that the library runs in the image, a pod needs no network.
+RUN cargo run --release --locked -p applyrace-k3s --example fetch-programs \
+    -- etcd kube-apiserver helm kubectl > /programs.txt \
     && mkdir /programs && xargs install -m 755 -t /programs < /programs.txt
 
 FROM debian:bookworm-slim

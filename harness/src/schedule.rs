@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use crate::checkers::{declared_fields, kept_objects};
 use applyrace_model::{Place, Settings, Time};
 use applyrace_reports::Engine;
 use applyrace_scenarios::{Origin, Scenario};
-use applyrace_terraform::sandbox::Folder;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::history::{Class, Outcome};
-use crate::search::{ChoiceKind, Replay, StepName, Trace};
+use crate::history::{Chance, Class, Outcome, Redactor, Reference};
+use crate::search::{ChoiceKind, Replay, SavedStep, Trace};
 use crate::setup::{Change, Subject};
 
 const FORMAT: u64 = 1;
@@ -38,7 +38,44 @@ pub struct Schedule {
     durations: BTreeMap<String, Time>,
     /// Faults, and lapses of a cached token: whether each happened.
     mishaps: BTreeMap<String, bool>,
-    steps: Vec<StepName>,
+    steps: Vec<SavedStep>,
+    /// For an order that is wrong because another ends differently: that other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) reference: Option<SavedReference>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SavedReference {
+    pub(crate) order: Order,
+    pub(crate) chance: Chance,
+}
+
+/// The steps and choices of one trial. A schedule has the same three fields for its own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Order {
+    durations: BTreeMap<String, Time>,
+    mishaps: BTreeMap<String, bool>,
+    steps: Vec<SavedStep>,
+}
+
+impl Order {
+    fn of(trace: &Trace, redactor: &Redactor) -> Self {
+        let (mut durations, mut mishaps) = (BTreeMap::new(), BTreeMap::new());
+        for (choice, value) in &trace.choices {
+            let name = redactor.clean_names(&choice.name);
+            match choice.kind {
+                ChoiceKind::Duration(_) => durations.extend([(name, Time::millis(*value))]),
+                ChoiceKind::Fault | ChoiceKind::Lapse => mishaps.extend([(name, *value == 1)]),
+            }
+        }
+        Self { durations, mishaps, steps: SavedStep::all(trace, |name| redactor.clean_names(name)) }
+    }
+
+    pub(crate) fn scheduler(&self) -> Replay<'_> {
+        let durations = self.durations.iter().map(|(name, time)| (name.as_str(), time.as_millis()));
+        let mishaps = self.mishaps.iter().map(|(name, happened)| (name.as_str(), u64::from(*happened)));
+        Replay::new(&self.steps, durations.chain(mishaps).collect::<HashMap<_, _>>())
+    }
 }
 
 /// What a replay must come to. The text of errors is no part of it, as it varies with the server's version.
@@ -47,6 +84,9 @@ pub(crate) struct Ending {
     error: bool,
     broken: Vec<String>,
     outages: Vec<String>,
+    /// Absent in the schedules of the first release, which did not look for what is lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    losses: Option<Vec<String>>,
 }
 
 impl Ending {
@@ -58,13 +98,25 @@ impl Ending {
             error: outcome.class() == Class::Loud,
             broken: sorted(outcome.broken.iter().map(|breach| &breach.name).collect()),
             outages: sorted(outcome.outages.iter().map(|outage| &outage.breach.name).collect()),
+            losses: Some(sorted(outcome.losses.iter().map(|breach| &breach.name).collect())),
         }
+    }
+
+    /// Whether this is how `saved` ended, in all that was looked at then.
+    pub(crate) fn repeats(mut self, saved: &Self) -> bool {
+        if saved.losses.is_none() {
+            self.losses = None;
+            self.broken.retain(|name| {
+                saved.broken.contains(name) || ![kept_objects::NAME, declared_fields::NAME].contains(&name.as_str())
+            });
+        }
+        self == *saved
     }
 }
 
 impl std::fmt::Display for Ending {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let broken = self.broken.iter().map(|name| format!("\"{name}\" is broken"));
+        let broken = self.broken.iter().chain(self.losses.iter().flatten()).map(|name| format!("\"{name}\" is broken"));
         let outages = self
             .outages
             .iter()
@@ -77,16 +129,20 @@ impl std::fmt::Display for Ending {
 }
 
 impl Schedule {
-    pub(crate) fn new(subject: &Subject, trace: &Trace, outcome: &Outcome) -> Self {
+    pub(crate) fn new(
+        subject: &Subject,
+        trace: &Trace,
+        outcome: &Outcome,
+        reference: Option<&Reference>,
+        redactor: &Redactor,
+    ) -> Self {
         let strategy = &subject.strategy;
         let change = subject.change.as_ref().map(|change| change.self_contained(&strategy.manifests));
-        let (mut durations, mut mishaps) = (BTreeMap::new(), BTreeMap::new());
-        for (choice, value) in &trace.choices {
-            match choice.kind {
-                ChoiceKind::Duration(_) => durations.extend([(choice.name.clone(), Time::millis(*value))]),
-                ChoiceKind::Fault | ChoiceKind::Lapse => mishaps.extend([(choice.name.clone(), *value == 1)]),
-            }
-        }
+        let Order { durations, mishaps, steps } = Order::of(trace, redactor);
+        let save = |reference: &Reference| SavedReference {
+            order: Order::of(&reference.trace, redactor),
+            chance: reference.chance.without(|object| redactor.clean_names(object) != object),
+        };
         Self {
             format: FORMAT,
             scenario: strategy.spec.name.clone(),
@@ -103,7 +159,8 @@ impl Schedule {
             ending: Ending::of(outcome),
             durations,
             mishaps,
-            steps: trace.events.iter().map(|event| event.step.name.clone()).collect(),
+            steps,
+            reference: reference.map(save),
         }
     }
 
@@ -123,7 +180,7 @@ impl Schedule {
         format!("{} {}", self.scenario, self.strategy)
     }
 
-    /// What it is an order of. A scenario is read again from its file, or from `instead`.
+    /// What it is an order of, with no leave to run commands. A scenario is read again from its file, or from `instead`.
     pub fn subject(&self, instead: Option<Origin>) -> Result<Subject> {
         let place = Place::file(&self.title());
         if let Some(mut change) = self.change.clone() {
@@ -132,9 +189,7 @@ impl Schedule {
                     .error("this schedule is of a Terraform change, and has no scenario", "leave --scenario out")
                     .into());
             }
-            // Leave to run commands was given for the user's own folders, never for text in a schedule.
-            let has_text = |folder: &Folder| matches!(folder, Folder::Files(files) if !files.is_empty());
-            change.inputs.allow_exec &= !has_text(&change.before) && !has_text(&change.after);
+            change.inputs.allow_exec = false;
             return Ok(Subject::change(change)?);
         }
         let saved = match (&self.source, &self.absolute_path) {
@@ -157,9 +212,12 @@ impl Schedule {
         self.engine
     }
 
-    pub(crate) fn scheduler(&self) -> Replay<'_> {
-        let durations = self.durations.iter().map(|(name, time)| (name.as_str(), time.as_millis()));
-        let mishaps = self.mishaps.iter().map(|(name, happened)| (name.as_str(), u64::from(*happened)));
-        Replay::new(&self.steps, durations.chain(mishaps).collect::<HashMap<_, _>>())
+    /// For a change that ran commands of its own: the change. Only the user can allow that again.
+    pub fn change_that_ran_commands(&self) -> Option<&Change> {
+        self.change.as_ref().filter(|change| change.inputs.allow_exec)
+    }
+
+    pub(crate) fn order(&self) -> Order {
+        Order { durations: self.durations.clone(), mishaps: self.mishaps.clone(), steps: self.steps.clone() }
     }
 }

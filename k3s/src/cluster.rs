@@ -6,13 +6,16 @@ use applyrace_programs::{HAS_PINS, Programs, Scratch, install_crypto};
 
 use crate::{
     Error,
-    container::Container,
+    container::{Container, own_work},
     local::Local,
     ready::{Ready, Starting},
 };
 
 /// The k3s release that matches the pinned kube-apiserver.
 pub const DEFAULT_IMAGE: &str = "rancher/k3s:v1.34.3-k3s1";
+
+/// The harness learns that a namespace has taken effect from Pod Security's warnings, which came with 1.23.
+const OLDEST_MINOR: u32 = 23;
 
 /// Which kind of control plane to start. The default is `Local` where its programs are pinned
 /// (Linux x86-64), and k3s elsewhere.
@@ -52,7 +55,7 @@ impl Cluster {
     pub async fn start(choice: &ClusterChoice, programs: &Programs) -> Result<Self, Error> {
         install_crypto();
         Scratch::sweep();
-        Ok(match choice {
+        let cluster = match choice {
             ClusterChoice::Local => {
                 let (local, ready) = Local::start(programs).await?;
                 Self { ready, plane: Plane::Local(Box::new(local)) }
@@ -61,7 +64,15 @@ impl Cluster {
                 let (container, ready) = Container::start(image, programs.network()).await?;
                 Self { ready, plane: Plane::K3s(Box::new(container)) }
             }
-        })
+        };
+        if is_too_old(cluster.version()) {
+            return Err(Error::TooOld { version: cluster.version().to_owned(), oldest_minor: OLDEST_MINOR });
+        }
+        if let ClusterChoice::K3s { image } = choice {
+            let kept_out = own_work::keep_out(&cluster.ready.client, cluster.version()).await;
+            kept_out.map_err(|cause| Error::K3sStart { image: image.clone(), cause })?;
+        }
+        Ok(cluster)
     }
 
     /// A client in `system:masters`, which may impersonate anyone. It never retries and sets no
@@ -111,5 +122,19 @@ impl Cluster {
 impl fmt::Debug for Cluster {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Cluster({} {})", self.kind(), self.version())
+    }
+}
+
+fn is_too_old(version: &str) -> bool {
+    let minor = version.strip_prefix("v1.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
+    minor.is_some_and(|minor| minor < OLDEST_MINOR)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn versions_before_1_23_are_too_old() {
+        let versions = ["v1.9.11", "v1.22.3+k3s1", "v1.23.0", "v1.34.3+k3s1", "v0.0.0-master"];
+        assert_eq!(versions.map(super::is_too_old), [true, true, false, false, false]);
     }
 }

@@ -32,6 +32,13 @@ pub enum Error {
     )]
     NoImage { image: String, cause: String },
 
+    /// The server lacks something that trials depend on.
+    #[error(
+        "the API server is {version}, and applyrace needs v1.{oldest_minor} or later. \
+         Name a newer one with --image REF or --bin-dir DIR, or leave those flags out"
+    )]
+    TooOld { version: String, oldest_minor: u32 },
+
     /// The control plane died, or did not become ready in time.
     #[error(
         "the local control plane did not start: {cause}\n\

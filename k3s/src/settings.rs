@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-const SHARED: [&str; 8] = [
+const SHARED: [&str; 9] = [
     "anonymous-auth=false",
     "authorization-mode=Node,RBAC",
     "allow-privileged=true",
@@ -12,6 +12,8 @@ const SHARED: [&str; 8] = [
     // Its queues would reorder requests, which is the scheduler's job.
     "enable-priority-and-fairness=false",
     "profiling=false",
+    // Over a recent etcd it would serve lists, and answer 429 while it starts for a new custom kind.
+    "watch-cache=false",
     // Trials write all the time, and the history is kept in memory.
     "etcd-compaction-interval=1m",
 ];

@@ -82,6 +82,18 @@ impl Kind {
         BUILT_IN.iter().any(|kind| **kind == *self)
     }
 
+    /// Whether a manifest with this `apiVersion` and `kind` is of it, also where only its plural is known.
+    pub fn is_named(&self, api_version: &str, name: &str) -> bool {
+        let stem = name.to_lowercase();
+        let is_plural = || {
+            self.plural
+                .strip_prefix(stem.trim_end_matches('y'))
+                .is_some_and(|rest| ["", "y", "s", "ys", "es", "ies"].contains(&rest))
+        };
+        self.group == api_version.split_once('/').map_or("", |(group, _)| group)
+            && (self.name == name || (self.name == self.plural && is_plural()))
+    }
+
     fn key(&self) -> (System, &str, &str) {
         (self.system, &self.group, &self.plural)
     }

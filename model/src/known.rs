@@ -28,6 +28,10 @@ built_in! {
     RESOURCE_QUOTA = "ResourceQuota";
     REPLICA_SET = "ReplicaSet";
     JOB = "Job";
+    POD = "Pod";
+    VOLUME = "PersistentVolume";
+    VOLUME_CLAIM = "PersistentVolumeClaim";
+    API_SERVICE = "APIService";
     INGRESS = "Ingress";
     INGRESS_CLASS = "IngressClass";
     STORAGE_CLASS = "StorageClass";

@@ -63,6 +63,16 @@ impl ObjectId {
             && (self.name.is_none() || self.name == other.name)
     }
 
+    /// Whether this object of a server is the one that a plan names. A plan gives neither the plural of a custom
+    /// kind nor its scope.
+    pub fn is_planned_as(&self, planned: &Self) -> bool {
+        let namespace = planned.namespace.as_deref().unwrap_or("default");
+        self.name == planned.name
+            && self.kind.system == planned.kind.system
+            && self.namespace.as_ref().is_none_or(|own| own == namespace)
+            && self.kind.is_named(&format!("{}/", planned.kind.group), &planned.kind.name)
+    }
+
     /// With the kind as a manifest spells it: `ConfigMap kube-system/aws-auth`.
     pub fn title(&self) -> String {
         self.after(&self.kind.name)

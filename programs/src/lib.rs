@@ -24,3 +24,14 @@ pub fn install_crypto() {
     #[allow(deprecated)]
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
+
+/// Raises the limit on open files as far as it goes. A tool has a connection for each request that is held.
+pub fn allow_many_open_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    // Some programs close every descriptor up to the limit.
+    const ENOUGH: u64 = 65_536;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = current.map(|current| current.max(maximum.map_or(ENOUGH, |maximum| maximum.min(ENOUGH))));
+    // If it is refused, running out is reported where it happens.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: wanted, maximum });
+}

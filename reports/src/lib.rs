@@ -28,12 +28,12 @@ pub use model::*;
 pub use saved::read_saved;
 pub use schedules::Schedules;
 
+/// The files of a report, but its schedules.
+pub const FILES: [&str; 4] = ["report.json", "report.md", "junit.xml", "index.html"];
+
 /// The name and the content of each file of a report. `folder` is where they will be saved.
 pub fn formats(report: &Report, folder: &Path) -> Vec<(&'static str, String)> {
-    vec![
-        ("report.json", report.to_json()),
-        ("report.md", markdown::page(report, folder)),
-        ("junit.xml", junit::document(report, folder)),
-        ("index.html", html::page(report, folder)),
-    ]
+    let contents =
+        [report.to_json(), markdown::page(report, folder), junit::document(report, folder), html::page(report, folder)];
+    FILES.into_iter().zip(contents).collect()
 }

@@ -225,6 +225,15 @@ pub struct Explanation {
     /// For a Terraform change: what the next plan would do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub leftover: Vec<String>,
+    /// The objects and fields that should be there at the end, and are not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+    /// The fields that another order ends with other values in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<String>,
+    /// The claims and volumes that are deleted and made again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub data_lost: Vec<String>,
     /// When an `always` invariant was false.
     pub outages: Vec<OutageRecord>,
     /// What the failure needs. With any one of these changed, the order ends better.

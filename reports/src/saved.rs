@@ -1,13 +1,14 @@
 //! The JSON files that a release saves.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use applyrace_model::{Error, Place};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+use crate::schedules::find_within;
 use crate::{Engine, FORMAT, Report, Row, Shard};
 
 const MAX_BYTES: u64 = 256 << 20;
@@ -29,12 +30,24 @@ impl Report {
             _ => Ok(report),
         }
     }
+
+    /// The files of its rows' schedules, if it was read from `folder`. Each must lie within that.
+    pub fn schedule_files(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let paths = self.results.iter().filter_map(|row| row.counterexample.as_deref());
+        paths.map(|path| find_within(folder, path).map(|_| folder.join(path))).collect()
+    }
 }
 
 impl Row {
     /// Where its schedule is saved, relative to the report. Settings are any text, so a digest stands for them.
     pub fn schedule_path(&self) -> String {
-        let mut stem = format!("{}.{}", self.scenario, self.strategy);
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+        let name: String = self.scenario.chars().take(100).map(|c| if is_plain(c) { c } else { '-' }).collect();
+        let mut stem = format!("{name}.{}", self.strategy);
+        // A change's name may be any text, such as a path.
+        if name != self.scenario {
+            stem += &format!(".{}", hex::encode(&Sha256::digest(&self.scenario)[..4]));
+        }
         if self.engine != Engine::Native {
             stem += &format!(".{}", self.engine);
         }

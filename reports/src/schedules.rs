@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use applyrace_model::{Caveat, Error, Place};
 use sha2::{Digest, Sha256};
@@ -52,14 +52,17 @@ impl<'a> Schedules<'a> {
     }
 }
 
+fn refusal(folder: &Path, path: &str, cause: &str) -> Error {
+    Place::file(&folder.join("report.json").to_string_lossy()).error(
+        format!("the counterexample `{path}` {cause}"),
+        "it must be a file in the report's own folder, such as schedules/NAME.json",
+    )
+}
+
 /// A report may come from anywhere, and its copy is published: it must not bring other files along.
-fn read_within(folder: &Path, path: &str) -> Result<Option<String>, Error> {
-    let refusal = |cause: &str| {
-        Place::file(&folder.join("report.json").to_string_lossy()).error(
-            format!("the counterexample `{path}` {cause}"),
-            "it must be a file in the report's own folder, such as schedules/NAME.json",
-        )
-    };
+/// `None` if the file has gone.
+pub(crate) fn find_within(folder: &Path, path: &str) -> Result<Option<PathBuf>, Error> {
+    let refusal = |cause: &str| refusal(folder, path, cause);
     let unreadable = |cause: std::io::Error| refusal(&format!("cannot be read: {cause}"));
     if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
         return Err(refusal("leads out of the folder"));
@@ -71,12 +74,18 @@ fn read_within(folder: &Path, path: &str) -> Result<Option<String>, Error> {
     if !file.starts_with(folder.canonicalize().map_err(unreadable)?) {
         return Err(refusal("leads out of the folder, through a link"));
     }
-    if !file.is_file() {
-        return Err(refusal("is not a file"));
-    }
+    if file.is_file() { Ok(Some(file)) } else { Err(refusal("is not a file")) }
+}
+
+fn read_within(folder: &Path, path: &str) -> Result<Option<String>, Error> {
+    let Some(file) = find_within(folder, path)? else { return Ok(None) };
     let mut content = String::new();
     std::fs::File::open(file)
         .and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut content))
-        .map_err(unreadable)?;
-    if content.len() as u64 > MAX_BYTES { Err(refusal("is over the limit of 64 MiB")) } else { Ok(Some(content)) }
+        .map_err(|cause| refusal(folder, path, &format!("cannot be read: {cause}")))?;
+    if content.len() as u64 > MAX_BYTES {
+        Err(refusal(folder, path, "is over the limit of 64 MiB"))
+    } else {
+        Ok(Some(content))
+    }
 }

@@ -53,8 +53,8 @@ pub fn steps(explanation: &Explanation, shown: impl Fn(Part) -> bool) -> String 
         text += &format!("     and {}\n", count(left_out as u64, "more step"));
     }
     text += &format!("  {}\n{}", explanation.reported(), listed(&explanation.errors));
-    if !explanation.leftover.is_empty() {
-        text += &format!("  The next plan is not empty:\n{}", listed(&explanation.leftover));
+    for (heading, lines) in explanation.aftermath() {
+        text += &format!("  {heading}\n{}", listed(lines));
     }
     text
 }

@@ -109,7 +109,9 @@ impl Row {
         match (self.verdict, self.recovery) {
             (Verdict::Inconclusive, _) => self.reason.clone().unwrap_or_default(),
             (Verdict::Degraded, _) => {
-                self.explanation.iter().flat_map(|e| e.outages.first()).map(OutageRecord::to_string).collect()
+                let outage = |e: &Explanation| e.outages.first().map(OutageRecord::to_string);
+                let parts = self.explanation.iter().flat_map(|e| e.data_loss().into_iter().chain(outage(e)));
+                parts.collect::<Vec<_>>().join("; ")
             }
             (_, Some(Recovery::Reapply)) => format!("{noise}, a second apply mends it"),
             (_, Some(Recovery::Stuck)) => format!("{noise}, stuck: a second apply does not mend it"),
@@ -224,8 +226,25 @@ impl Explanation {
             _ if !self.broken.is_empty() => format!("breaks {}", quoted(self.broken.iter().collect())),
             _ if !self.errors.is_empty() => "fails".to_owned(),
             _ if !self.leftover.is_empty() => "leaves changes for the next plan".to_owned(),
+            _ if outages.is_empty() && !self.data_lost.is_empty() => "loses data".to_owned(),
             _ => format!("breaks {} on the way", quoted(outages)),
         }
+    }
+
+    fn data_loss(&self) -> Option<String> {
+        let more = (self.data_lost.len() > 1).then(|| format!(", and so do {} more", self.data_lost.len() - 1));
+        Some(format!("{} is made anew and loses its data{}", self.data_lost.first()?, more.unwrap_or_default()))
+    }
+
+    /// What is wrong with the end, each part with its heading.
+    pub(crate) fn aftermath(&self) -> impl Iterator<Item = (&'static str, &Vec<String>)> {
+        let parts = [
+            ("The next plan is not empty:", &self.leftover),
+            ("Missing at the end:", &self.missing),
+            ("The end depends on the order:", &self.differences),
+            ("Deleted and made again, with the data lost:", &self.data_lost),
+        ];
+        parts.into_iter().filter(|(_, lines)| !lines.is_empty())
     }
 
     /// What whoever ran the apply sees.

@@ -9,6 +9,8 @@ use applyrace_programs::{Program, Programs};
 use applyrace_reports::Engine;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
+pub(super) const DEFAULT_OUT: &str = "applyrace-report";
+
 /// Reproduces ordering bugs in infrastructure applies, on a real Kubernetes control plane.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
@@ -87,7 +89,7 @@ pub(super) struct Run {
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=64))]
     pub(super) jobs: Option<u16>,
     /// The folder for the report and the schedules
-    #[arg(long, value_name = "DIR", default_value = "applyrace-report")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
     pub(super) out: PathBuf,
     #[command(flatten)]
     pub(super) cluster: ClusterArguments,

@@ -10,7 +10,8 @@ use applyrace_terraform::slice::{CustomKind, slice};
 use applyrace_terraform::{Graph, Plan};
 use clap::{ArgGroup, Args, ValueEnum};
 
-use super::arguments::{ClusterArguments, SearchArguments};
+use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments};
+use super::consent;
 use super::exit::{Exit, Failure};
 use super::interrupt::runtime;
 use super::run::judge;
@@ -53,13 +54,16 @@ pub(super) struct Arguments {
     /// The tool that applies it
     #[arg(long, value_enum, default_value_t = ToolName::Tofu)]
     engine: ToolName,
-    /// Exit 1 also if access is lost only on the way
+    /// What to call the row, so that the reports of several roots can be merged [default: change]
+    #[arg(long, value_parser = name)]
+    name: Option<String>,
+    /// Exit 1 also if access is lost only on the way, or a volume is made anew
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
     search: SearchArguments,
     /// The folder for the report and the schedule
-    #[arg(long, value_name = "DIR", default_value = "applyrace-report")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
     out: PathBuf,
     #[command(flatten)]
     cluster: ClusterArguments,
@@ -76,6 +80,11 @@ enum ToolName {
 fn arn(text: &str) -> Result<String, &'static str> {
     let is_arn = text.starts_with("arn:") && text.split(':').count() >= 6;
     is_arn.then(|| text.to_owned()).ok_or("write it like arn:aws:iam::111122223333:role/terraform")
+}
+
+fn name(text: &str) -> Result<String, &'static str> {
+    let is_fit = !text.trim().is_empty() && text.chars().count() <= 200 && !text.contains(char::is_control);
+    is_fit.then(|| text.to_owned()).ok_or("give one line of up to 200 characters, such as live/prod")
 }
 
 /// A schedule keeps it, and may be replayed from anywhere.
@@ -95,8 +104,12 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
     let change = Change {
         setup_file: arguments.setup.as_deref().map(absolute).transpose()?,
         principal: arguments.principal.clone(),
+        name: arguments.name.clone(),
         ..change
     };
+    if arguments.allow_exec {
+        consent::remember(&change);
+    }
     judge(&Work {
         subjects: &[Subject::change(change)?],
         skipped: &[],

@@ -4,6 +4,7 @@ mod arguments;
 mod authoring;
 mod change;
 mod check;
+mod consent;
 mod exit;
 mod interrupt;
 mod log;
@@ -12,6 +13,7 @@ mod replay;
 mod report;
 mod run;
 mod selection;
+mod stale;
 mod workers;
 
 use std::process::ExitCode;
@@ -22,7 +24,12 @@ use self::arguments::{Arguments, Command};
 use self::exit::{Exit, Failure};
 
 pub(crate) fn main() -> ExitCode {
-    let Arguments { command, verbose } = Arguments::parse();
+    let parsed = Arguments::try_parse();
+    // Help and the version are no runs.
+    if parsed.as_ref().err().is_none_or(clap::Error::use_stderr) {
+        stale::remove_report(&std::env::args_os().collect::<Vec<_>>());
+    }
+    let Arguments { command, verbose } = parsed.unwrap_or_else(|error| error.exit());
     log::start(verbose);
     // A panic has printed its own message, and unwinding has stopped whatever was running.
     let ended = std::panic::catch_unwind(|| dispatch(command)).unwrap_or(Ok(Exit::Inconclusive));

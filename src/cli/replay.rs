@@ -8,6 +8,7 @@ use applyrace_reports::terminal::{self, plain};
 use applyrace_scenarios::Origin;
 
 use super::arguments::Replay;
+use super::consent;
 use super::exit::{Exit, Failure};
 use super::interrupt::{Interrupt, runtime};
 use super::output::{show, spinner};
@@ -33,7 +34,12 @@ pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
         drop(starting);
         for (path, subject, schedule) in &corpus {
             show(&format!("{}\n", plain(&if is_alone { schedule.title() } else { path.display().to_string() })));
-            exits.push(interrupt.or(follow(&mut harness, subject, schedule, arguments.times, is_alone)).await?);
+            // Nor does one whose folder has moved, or is refused.
+            match interrupt.or(follow(&mut harness, subject, schedule, arguments.times, is_alone)).await {
+                Ok(exit) => exits.push(exit),
+                Err(failure) if interrupt.reason().is_some() => return Err(failure),
+                Err(failure) => exits.push(cannot_replay(path, failure).print()),
+            }
         }
         harness.stop().await;
         if !is_alone {
@@ -44,13 +50,26 @@ pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
     })
 }
 
+fn cannot_replay(path: &Path, failure: Failure) -> Failure {
+    Failure { cause: format!("{} cannot be replayed: {}", path.display(), failure.cause), ..failure }
+}
+
 fn open(path: &Path, arguments: &Replay) -> Result<(Subject, Schedule), Failure> {
     let schedule = Schedule::read(path)?;
-    let subject = schedule.subject(arguments.scenario.as_deref().map(Origin::of)).map_err(|error| {
-        let failure = Failure::from(error);
-        Failure { cause: format!("{} cannot be replayed: {}", path.display(), failure.cause), ..failure }
-    })?;
-    Ok((subject.allowing_exec(arguments.allow_exec), schedule))
+    let subject = schedule.subject(arguments.scenario.as_deref().map(Origin::of));
+    let subject = subject.map_err(|error| cannot_replay(path, error.into()))?;
+    let allow_exec = match schedule.change_that_ran_commands() {
+        Some(change) if !arguments.allow_exec && !consent::is_on_record(change) => {
+            let cause = "it runs the commands in its folders, and you have not allowed that for them";
+            return Err(cannot_replay(
+                path,
+                Failure::input(cause, "if you trust the folders that it names, pass --allow-exec"),
+            ));
+        }
+        Some(_) => true,
+        None => arguments.allow_exec,
+    };
+    Ok((subject.allowing_exec(allow_exec), schedule))
 }
 
 /// The file, the schedules in a folder, or those that a report names: earlier runs may have left others beside it.
@@ -65,7 +84,7 @@ fn schedule_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
         )
     };
     let mut files: Vec<PathBuf> = if path.join("report.json").is_file() {
-        Report::read(path)?.results.iter().filter_map(|row| Some(path.join(row.counterexample.as_ref()?))).collect()
+        Report::read(path)?.schedule_files(path)?
     } else {
         let entries = std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         entries.map_err(|cause| none(&cause))?

@@ -1,8 +1,6 @@
 //! `applyrace change` on changes with known outcomes, with the real tools.
 
-use std::path::Path;
-
-use crate::common::{Folder, Ran, files_under, project_file};
+use crate::common::{Folder, Ran};
 use crate::in_process::Judge;
 use serde_json::Value;
 
@@ -23,11 +21,7 @@ const SCHEDULE: &str = "applyrace-report/schedules/change.apply.tofu.json";
 
 /// A folder with a copy of the case.
 fn case(name: &str) -> Folder {
-    let (folder, source) = (Folder::new(), project_file(&format!("tests/changes/{name}")));
-    for file in files_under(Path::new(&source)) {
-        folder.write(file.strip_prefix(&source).unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
-    }
-    folder
+    Folder::copy_of(&format!("tests/changes/{name}"))
 }
 
 fn change(folder: &Folder, more: &[&str]) -> Ran {

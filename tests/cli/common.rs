@@ -18,6 +18,15 @@ impl Folder {
         Self { work: TempDir::new().unwrap(), temporary: TempDir::new().unwrap() }
     }
 
+    /// With a copy of one of the project's folders, such as `tests/cases/pvc-replaced`.
+    pub fn copy_of(source: &str) -> Self {
+        let (folder, source) = (Self::new(), project_file(source));
+        for file in files_under(Path::new(&source)) {
+            folder.write(file.strip_prefix(&source).unwrap().to_str().unwrap(), fs::read(&file).unwrap());
+        }
+        folder
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.work.path().join(name)
     }
@@ -35,6 +44,7 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_applyrace"));
         command.args(arguments).current_dir(self.work.path()).stdin(Stdio::null());
         command.env("TMPDIR", self.temporary.path()).env_remove("APPLYRACE_CLUSTER").env_remove("RUST_LOG");
+        command.env("XDG_STATE_HOME", self.path("state"));
         command
     }
 

@@ -1,6 +1,6 @@
 //! Judges changes one after another on one control plane, which saves starting one for each.
 
-use applyrace_harness::{Change, Harness, Options, Subject};
+use applyrace_harness::{Change, Harness, Judgement, Options, Replayed, Subject};
 use applyrace_k3s::ClusterChoice;
 use applyrace_programs::Programs;
 use applyrace_reports::Row;
@@ -10,6 +10,7 @@ use tokio::runtime::{Builder, Runtime};
 use crate::common::Folder;
 
 pub struct Judge {
+    pub options: Options,
     harness: Harness,
     runtime: Runtime,
 }
@@ -18,20 +19,51 @@ impl Judge {
     pub fn start() -> Self {
         let runtime = Builder::new_current_thread().enable_all().build().unwrap();
         let harness = runtime.block_on(Harness::start(&ClusterChoice::Local, &Programs::new())).unwrap();
-        Self { harness, runtime }
+        Self { options: Options::default(), harness, runtime }
     }
 
-    /// As `change --before before --after after`, with `--setup setup.yaml` if the folder has one.
-    pub fn change(&mut self, folder: &Folder) -> Row {
+    /// As `change --after after`, with `--before before` and `--setup setup.yaml` if the folder has those.
+    pub fn judge(&mut self, folder: &Folder) -> (Subject, Judgement) {
         self.runtime.block_on(async {
             let dir = async |name| sandbox::Folder::Dir(folder.path(name)).pinned().await.unwrap();
             let setup_file = Some(folder.path("setup.yaml")).filter(|file| file.exists());
-            let change =
-                Change { before: dir("before").await, setup_file, ..Change::new(Tool::Tofu, dir("after").await) };
-            let (subject, options) = (Subject::change(change).unwrap(), Options::default());
-            let judgement = self.harness.judge(&subject, &options, &mut |_| {}, std::future::pending()).await;
-            assert!(judgement.error.is_none(), "{}", judgement.error.unwrap());
-            judgement.row
+            let mut change = Change { setup_file, ..Change::new(Tool::Tofu, dir("after").await) };
+            if folder.path("before").exists() {
+                change.before = dir("before").await;
+            }
+            let subject = Subject::change(change).unwrap();
+            let judgement = self.harness.judge(&subject, &self.options, &mut |_| {}, std::future::pending()).await;
+            (subject, judgement)
         })
+    }
+
+    #[track_caller]
+    pub fn change(&mut self, folder: &Folder) -> Row {
+        let (_, judgement) = self.judge(folder);
+        assert!(judgement.error.is_none(), "{}", judgement.error.unwrap());
+        judgement.row
+    }
+
+    /// Asserts the verdict, that the row has these words, and that its schedule, if any, ends as saved.
+    #[track_caller]
+    pub fn expect(&mut self, folder: &Folder, verdict: &str, words: &[&str]) -> Row {
+        let (subject, Judgement { row, schedule, error }) = self.judge(folder);
+        assert!(error.is_none(), "{}", error.unwrap());
+        let json = serde_json::to_string_pretty(&row).unwrap();
+        assert_eq!(row.verdict.to_string(), verdict, "{json}");
+        words.iter().for_each(|word| assert!(json.contains(word), "no {word:?} in {json}"));
+        match schedule.map(|schedule| self.runtime.block_on(self.harness.replay(&subject, &schedule)).unwrap()) {
+            Some(Replayed::Followed { is_same, saved, now, .. }) => assert!(is_same, "then {saved}, and now {now}"),
+            Some(Replayed::Diverged(why)) => panic!("{why}"),
+            None => {}
+        }
+        row
+    }
+
+    /// Saves the plan that was raced last as `plan.json` and `plan.dot`.
+    pub fn save_plan(&self, folder: &Folder) {
+        let [plan, graph] = self.runtime.block_on(self.harness.last_plan()).unwrap().unwrap();
+        folder.write("plan.json", plan);
+        folder.write("plan.dot", graph);
     }
 }

@@ -1,6 +1,8 @@
 //! Names what this control plane does not do about a trial's objects, though a real one would.
 
-use applyrace_model::{Caveat, ObjectId, known};
+use std::sync::Arc;
+
+use applyrace_model::{Caveat, Kind, ObjectId, known};
 use async_trait::async_trait;
 
 use super::{Checker, Finding, Moment};
@@ -14,26 +16,35 @@ pub(crate) struct BlindSpots {
     pub(crate) has_programs: bool,
 }
 
-fn ignored(object: &ObjectId) -> Option<Caveat> {
-    if object.is(&known::RESOURCE_QUOTA) {
-        return Some(Caveat::QuotasIgnored);
+impl BlindSpots {
+    /// Only those that could have changed how one of this trial's requests was answered.
+    fn caveats(&self, history: &History) -> Vec<Caveat> {
+        let written = || history.written.keys();
+        let present = |kinds: &[&Arc<Kind>]| -> Vec<&ObjectId> {
+            self.set_up.iter().chain(written()).filter(|object| kinds.iter().any(|kind| object.is(kind))).collect()
+        };
+        let limits = |quota: &&ObjectId| written().any(|other| other != *quota && other.namespace == quota.namespace);
+        let webhooks = present(&[&known::VALIDATING_WEBHOOKS, &known::MUTATING_WEBHOOKS]);
+        // A kind that was not found is never asked for, and leaves only an error.
+        let uses_a_custom_kind =
+            history.has_errors() || history.exchanges().any(|(_, it)| !it.object.kind.is_built_in());
+        let defines_a_kind = written().any(|object| object.is(&known::DEFINITION));
+        let caveats = [
+            (present(&[&known::RESOURCE_QUOTA]).iter().any(limits), Caveat::QuotasIgnored),
+            (!webhooks.is_empty() && written().any(|other| !webhooks.contains(&other)), Caveat::WebhooksIgnored),
+            (self.has_programs && defines_a_kind && uses_a_custom_kind, Caveat::DiscoveryUnscheduled),
+        ];
+        caveats.into_iter().filter(|(bears, _)| *bears).map(|(_, caveat)| caveat).collect()
     }
-    (object.is(&known::VALIDATING_WEBHOOKS) || object.is(&known::MUTATING_WEBHOOKS)).then_some(Caveat::WebhooksIgnored)
 }
 
 #[async_trait(?Send)]
 impl Checker for BlindSpots {
     async fn check(&self, at: Moment, history: &History, _: &mut Apis<'_>) -> Result<Vec<Finding>> {
-        let caveats: Vec<Caveat> = match at {
-            Moment::Start => self.set_up.iter().filter_map(ignored).collect(),
-            Moment::Write => Vec::new(),
-            Moment::End => {
-                let written =
-                    || history.exchanges().flat_map(|(_, exchange)| &exchange.writes).map(|write| &write.object);
-                let defines_a_kind = self.has_programs && written().any(|object| object.is(&known::DEFINITION));
-                written().filter_map(ignored).chain(defines_a_kind.then_some(Caveat::DiscoveryUnscheduled)).collect()
-            }
-        };
-        Ok(caveats.into_iter().map(Finding::Caveat).collect())
+        Ok(if at == Moment::End {
+            self.caveats(history).into_iter().map(Finding::Caveat).collect()
+        } else {
+            Vec::new()
+        })
     }
 }

@@ -1,8 +1,14 @@
 //! What makes an order right, one concern a file. An actor's own errors count without any checker.
 
 pub(crate) mod blind_spots;
+pub(crate) mod data_loss;
+pub(crate) mod declared_fields;
+pub(crate) mod end_state;
 pub(crate) mod invariant;
+pub(crate) mod kept_objects;
+mod missing;
 pub(crate) mod next_plan;
+pub(crate) mod one_cluster;
 pub(crate) mod release_objects;
 pub(crate) mod time_outs;
 
@@ -11,7 +17,7 @@ use async_trait::async_trait;
 
 use crate::api::Apis;
 use crate::error::Result;
-use crate::history::{Breach, History};
+use crate::history::{Breach, EndState, History};
 use crate::search::Footprint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +30,13 @@ pub(crate) enum Moment {
     End,
 }
 
+impl Moment {
+    /// Whether it is the end, and every apply has reported success.
+    fn is_quiet_end(self, history: &History) -> bool {
+        self == Self::End && !history.has_errors()
+    }
+}
+
 pub(crate) enum Finding {
     /// It ends an outage of this name.
     Holds(String),
@@ -33,6 +46,10 @@ pub(crate) enum Finding {
     Unknown(String),
     /// Why the trial has no outcome, whatever else was found.
     Void(String),
+    /// It ends right, but with data gone for good.
+    Lost(Breach),
+    /// What the order leaves behind, which must be the same in every order.
+    Ends(EndState),
     Caveat(Caveat),
 }
 

@@ -7,7 +7,7 @@ use super::{Checker, Finding, Moment};
 use crate::actors::terraform::NextPlan;
 use crate::api::Apis;
 use crate::error::Result;
-use crate::history::{Breach, History, Label};
+use crate::history::{Breach, Detail, History, Label};
 
 const NAME: &str = "the next plan is empty";
 const MAX_CAVEATS: usize = 3;
@@ -17,7 +17,7 @@ pub(crate) struct NextPlanIsEmpty(pub(crate) NextPlan);
 #[async_trait(?Send)]
 impl Checker for NextPlanIsEmpty {
     async fn check(&self, at: Moment, history: &History, _: &mut Apis<'_>) -> Result<Vec<Finding>> {
-        if at != Moment::End || history.has_errors() {
+        if !at.is_quiet_end(history) {
             return Ok(Vec::new());
         }
         let leftover = self.0.borrow();
@@ -25,7 +25,7 @@ impl Checker for NextPlanIsEmpty {
         let mut findings: Vec<_> =
             perpetual.map(|diff| Finding::Caveat(Caveat::PerpetualDiff(diff.to_string()))).collect();
         if !leftover.from_cluster.is_empty() {
-            let details = leftover.from_cluster.iter().map(ToString::to_string).collect();
+            let details = leftover.from_cluster.iter().map(|diff| Detail::Leftover(diff.to_string())).collect();
             let mut breach = Breach { name: NAME.to_owned(), details, ..Breach::default() };
             let is_left_over = |label: &Label| leftover.from_cluster.iter().any(|diff| diff.address == label.address);
             for (event, _) in history.exchanges().filter(|(_, exchange)| exchange.labels.iter().any(is_left_over)) {

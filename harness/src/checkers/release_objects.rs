@@ -1,43 +1,43 @@
-//! An object that a Helm release wrote must not then be deleted by another resource, for good.
+//! Each object in the manifest of a Helm release must be there at the end, whether or not the release was changed.
 //! No plan would show that, as the helm provider does not refresh a chart's objects.
 
-use std::collections::{HashMap, HashSet};
-
-use applyrace_model::Verb;
+use applyrace_model::json::items;
+use applyrace_model::{ObjectId, known};
 use async_trait::async_trait;
 
+use super::missing::{breach, is_gone};
 use super::{Checker, Finding, Moment};
-use crate::api::Apis;
+use crate::api::kubernetes::helm::Release;
+use crate::api::{Apis, Query};
 use crate::error::Result;
-use crate::history::{Action, Breach, Exchange, History, Label};
+use crate::history::{Detail, History};
 
 const NAME: &str = "a release keeps its objects";
 
 pub(crate) struct ReleaseObjects;
 
-fn writes_a_release(label: &Label) -> bool {
-    label.action != Action::Destroy && label.resource_type == "helm_release"
-}
-
 #[async_trait(?Send)]
 impl Checker for ReleaseObjects {
-    async fn check(&self, at: Moment, history: &History, _: &mut Apis<'_>) -> Result<Vec<Finding>> {
-        if at != Moment::End || history.has_errors() {
+    async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>> {
+        if !at.is_quiet_end(history) {
             return Ok(Vec::new());
         }
-        let (mut writers, mut lost) = (HashMap::new(), HashSet::new());
-        for (event, Exchange { object, labels, is_write, error, .. }) in history.exchanges() {
-            if !is_write || error.is_some() || labels.is_empty() {
-                continue;
-            } else if event.step.name.verb != Some(Verb::Delete) {
-                lost.remove(object);
-                writers.insert(object, labels);
-            } else if writers.get(object).is_some_and(|writer| *writer != labels && writer.iter().any(writes_a_release))
-            {
-                lost.insert(object);
+        let gone: Vec<_> =
+            history.written.values().filter(|write| is_gone(&write.after)).map(|write| &write.object).collect();
+        let (mut findings, mut lines) = (Vec::new(), Vec::new());
+        // Helm keeps its records in either, as `helm_driver` says.
+        for kind in [&known::SECRET, &known::CONFIG_MAP].into_iter().filter(|_| !gone.is_empty()) {
+            let records = apis.read(&Query::Object(ObjectId::all(kind, None))).await?;
+            for release in items(&records).iter().filter_map(Release::deployed) {
+                match release {
+                    Ok(release) => lines.extend(gone.iter().filter(|object| release.holds(object)).map(|object| {
+                        (*object, Detail::Missing(format!("{object}, which the release {} holds", release.name)))
+                    })),
+                    Err(why) => findings.push(Finding::Unknown(why)),
+                }
             }
         }
-        let broken = || Finding::Broken(Breach { name: NAME.to_owned(), ..Breach::default() });
-        Ok((!lost.is_empty()).then(broken).into_iter().collect())
+        findings.extend(breach(NAME, lines, apis).map(Finding::Broken));
+        Ok(findings)
     }
 }

@@ -5,16 +5,47 @@ use async_trait::async_trait;
 use super::{Checker, Finding, Moment};
 use crate::api::Apis;
 use crate::error::Result;
-use crate::history::History;
+use crate::history::{FailedOperation, History, Label};
 
 pub(crate) struct TimeOuts;
 
 #[async_trait(?Send)]
 impl Checker for TimeOuts {
     async fn check(&self, at: Moment, history: &History, _: &mut Apis<'_>) -> Result<Vec<Finding>> {
-        let awaited = history.waited_in_vain.iter().filter(|_| at == Moment::End && history.has_errors());
+        let awaited_by = |failed: &FailedOperation| {
+            let is_own =
+                |labels: &[Label]| labels.is_empty() || labels.iter().any(|label| label.address == failed.operation);
+            history.waited_in_vain.iter().find(|(_, labels)| is_own(labels)).map(|(object, _)| object)
+        };
+        // The error of a resource that did not wait is a result.
+        let awaited: Option<Vec<_>> = history.errors().map(awaited_by).collect();
         let why =
             |what| format!("the apply timed out waiting for {what}, which a controller might change on a real cluster");
-        Ok(awaited.map(why).map(Finding::Void).collect())
+        Ok(awaited.into_iter().flatten().take(1).filter(|_| at == Moment::End).map(why).map(Finding::Void).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use applyrace_model::known;
+
+    use super::*;
+    use crate::history::{Action, Failure};
+
+    #[tokio::test]
+    async fn only_the_errors_of_resources_that_waited_are_time_outs() {
+        let waiter = Label { action: Action::Destroy, address: "a.waiter".to_owned() };
+        for (failed, is_void) in
+            [(&["a.waiter"][..], true), (&["a.other"], false), (&["a.waiter", "a.other"], false), (&[], false)]
+        {
+            let error = |address: &&str| FailedOperation { operation: address.to_string(), failure: Failure::Killed };
+            let history = History {
+                waited_in_vain: [(known::namespace("shop"), vec![waiter.clone()])].into(),
+                failures: vec![failed.iter().map(error).collect()],
+                ..History::default()
+            };
+            let findings = TimeOuts.check(Moment::End, &history, &mut Apis::new(Vec::new())).await.unwrap();
+            assert_eq!(matches!(findings[..], [Finding::Void(_)]), is_void, "{failed:?}");
+        }
     }
 }

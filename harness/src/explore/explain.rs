@@ -7,7 +7,7 @@ use super::Example;
 use super::shrink::Need;
 use crate::api::Description;
 use crate::error::Result;
-use crate::history::{Exchange, Record};
+use crate::history::{Detail, Exchange, Record};
 use crate::search::{Footprint, Mode, Reason, Step, StepId};
 use crate::trial::Runner;
 
@@ -38,14 +38,23 @@ pub(crate) fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]
         to_step: outage.to.map(|to| to.steps),
         length: outage.to.map(|to| to.time - outage.from.time),
     });
-    Ok(Explanation {
+    let mut explanation = Explanation {
         broken: outcome.broken.iter().map(|breach| breach.name.clone()).collect(),
-        leftover: outcome.broken.iter().flat_map(|breach| &breach.details).map(|line| clean(line)).collect(),
         errors: outcome.errors.iter().map(|error| clean(error)).collect(),
         outages: outages.collect(),
-        causes,
+        causes: causes.iter().map(|cause| runner.experiment.redactor.clean_names(cause)).collect(),
         steps,
-    })
+        ..Explanation::default()
+    };
+    for detail in outcome.broken.iter().chain(&outcome.losses).flat_map(|breach| &breach.details) {
+        match detail {
+            Detail::Leftover(line) => explanation.leftover.push(clean(line)),
+            Detail::Missing(line) => explanation.missing.push(clean(line)),
+            Detail::Difference(line) => explanation.differences.push(clean(line)),
+            Detail::DataLost(line) => explanation.data_lost.push(clean(line)),
+        }
+    }
+    Ok(explanation)
 }
 
 /// The requests, with each run of like polls as one. `racing` are the positions of the pairs that decide the outcome.
@@ -61,10 +70,11 @@ fn steps(runner: &mut Runner<'_>, example: &Example, racing: &[usize]) -> Result
             _ if is_notable_failure(exchange) => Part::Cause,
             _ => Part::Other,
         };
-        let (operation, failure) = (label(record), exchange.error.as_ref().map(|error| clean(&error.to_string())));
+        let [operation, object] =
+            [&label(record), &name.object].map(|text| runner.experiment.redactor.clean_names(text));
+        let failure = exchange.error.as_ref().map(|error| clean(&error.to_string()));
         let previous = steps.iter_mut().rfind(|step| step.actor == name.actor && step.operation == operation);
-        let is_same =
-            |step: &&mut StepRecord| (step.verb, &step.object, &step.failure) == (verb, &name.object, &failure);
+        let is_same = |step: &&mut StepRecord| (step.verb, &step.object, &step.failure) == (verb, &object, &failure);
         if let Some(same) = previous.filter(is_same).filter(|_| exchange.is_poll && part != Part::Racing) {
             same.repeats += 1;
             continue;
@@ -81,7 +91,7 @@ fn steps(runner: &mut Runner<'_>, example: &Example, racing: &[usize]) -> Result
             actor: name.actor.clone(),
             operation,
             verb,
-            object: name.object.clone(),
+            object,
             effect,
             failure,
             repeats: 0,
@@ -110,7 +120,9 @@ fn is_notable_failure(exchange: &Exchange) -> bool {
 /// What the breaches and the failed requests looked at.
 fn concerns(Example { outcome, history, .. }: &Example) -> Footprint {
     let mut concerns = Footprint::default();
-    for breach in outcome.broken.iter().chain(outcome.outages.iter().map(|outage| &outage.breach)) {
+    for breach in
+        outcome.broken.iter().chain(&outcome.losses).chain(outcome.outages.iter().map(|outage| &outage.breach))
+    {
         concerns.merge(&breach.concerns);
     }
     for (event, _) in history.exchanges().filter(|(_, exchange)| is_notable_failure(exchange)) {

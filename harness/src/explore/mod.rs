@@ -2,6 +2,7 @@
 
 mod cost;
 mod doubt;
+mod ends;
 mod explain;
 mod shrink;
 mod tally;
@@ -77,6 +78,7 @@ struct Sampling {
 impl Explorer<'_, '_> {
     pub(crate) async fn explore(&mut self) -> Result<()> {
         let (start, defaults) = (Instant::now(), self.runner.experiment.budget);
+        self.runner.experiment.reference = None;
         self.tally.introduce(self.runner.experiment);
         let Options { search, trials, keep_sampling, .. } = *self.options;
         let (budget, samples) = (trials.unwrap_or(defaults.search), trials.unwrap_or(defaults.samples));
@@ -112,6 +114,9 @@ impl Explorer<'_, '_> {
         self.tally.begin_overtime();
         while keep_sampling.is_some_and(|budget| start.elapsed() < budget) && !self.tally.has_given_up() {
             self.sample(sampling, sampler, 1).await?;
+        }
+        if !self.tally.has_silent_failure() {
+            ends::compare(self.runner, self.tally).await?;
         }
         self.tally.finish();
         Ok(())
@@ -150,7 +155,7 @@ impl Explorer<'_, '_> {
         };
         let Some(position) = (0..=trace.events.len()).find(|&position| name(trace, position) != name(&again, position))
         else {
-            result.ending.iter().for_each(|outcome| self.tally.count_order(&again, outcome.class()));
+            result.ending.iter().for_each(|outcome| self.tally.repeated(&again, outcome));
             return Ok(true);
         };
         let how =

@@ -6,8 +6,9 @@ use applyrace_model::{Caveat, ScenarioPart, Time, Verdict};
 use applyrace_reports::{Rate, Recovery, Row, Sampler};
 
 use super::cost::Costs;
+use super::ends::Ended;
 use super::{Doubt, Progress};
-use crate::history::{Class, Halt, History, Note, Outcome, Redactor};
+use crate::history::{Chance, Class, Halt, History, Note, Outcome, Redactor};
 use crate::search::{ChoiceKind, Stop, Trace};
 use crate::trial::{Control, Experiment, TrialResult};
 
@@ -60,6 +61,9 @@ pub(crate) struct Tally {
     control: Control,
     /// The rules, faults and triggers that no trial has met.
     unused: BTreeSet<ScenarioPart>,
+    /// The trials whose ends are yet to be compared.
+    pub(super) ends: Vec<Ended>,
+    pub(super) chance: Chance,
     pub(super) replays: u64,
     pub(crate) worst: Option<Example>,
     best: Option<(Class, Trace)>,
@@ -117,6 +121,7 @@ impl Tally {
             }
         }
         self.count_order(&trace, class);
+        self.ends.extend(outcome.end.clone().map(|end| Ended { trace: trace.clone(), end, source }));
         if self.best.as_ref().is_none_or(|(best, _)| class < *best) {
             self.best = Some((class, trace.clone()));
         }
@@ -125,7 +130,34 @@ impl Tally {
         }
     }
 
-    pub(super) fn count_order(&mut self, trace: &Trace, class: Class) {
+    /// Counts trials as wrong after all, as they do not end like `reference`. `example` is one of them, run again.
+    pub(super) fn condemn(&mut self, wrong: &[&Ended], reference: &Trace, example: Example) {
+        for Ended { trace, source, .. } in wrong {
+            self.failures += 1;
+            self.orders.entry(trace.order()).and_modify(|class| *class = Class::Silent);
+            if let Source::Sample(sampler) = source {
+                self.rates.entry(*sampler).and_modify(|rate| rate.failures += 1);
+            }
+        }
+        self.classes.insert(Class::Silent);
+        self.best = Some((Class::Right, reference.clone()));
+        self.worst = Some(example);
+    }
+
+    /// Whether an order ends wrong with no error, which nothing outranks.
+    pub(super) fn has_silent_failure(&self) -> bool {
+        self.classes.contains(&Class::Silent)
+    }
+
+    /// Takes in a second run of the last trial's order.
+    pub(super) fn repeated(&mut self, trace: &Trace, outcome: &Outcome) {
+        self.count_order(trace, outcome.class());
+        if let Some((once, again)) = self.ends.last().zip(outcome.end.as_ref()) {
+            self.chance.learn(&once.end, again);
+        }
+    }
+
+    fn count_order(&mut self, trace: &Trace, class: Class) {
         let is_new_class = self.classes.insert(class);
         let order = trace.order();
         match self.orders.get(&order) {
@@ -248,7 +280,7 @@ impl Tally {
         row.failing_orders = self.orders.values().filter(|class| class.is_wrong()).count() as u64;
         (row.trials, row.searched, row.failures) = (self.trials, self.searched, self.failures);
         row.replays = self.replays;
-        row.silent = self.classes.contains(&Class::Silent);
+        row.silent = self.has_silent_failure();
         row.recovery = self.worst.as_ref().and_then(|worst| worst.recovery);
         row.rates = self.rates.values().copied().collect();
         row.cost = self.cost.as_ref().map(|(_, costs)| costs.summary());

@@ -2,7 +2,8 @@
 //! tokens that are made for this run.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::io::ErrorKind;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use applyrace_model::Time;
 use bytes::Bytes;
@@ -28,6 +29,8 @@ pub(crate) struct HeldRequest {
     pub(crate) request: http::Request<Bytes>,
     /// When its token was made and how old it was then, if the token says.
     pub(crate) dated: Option<(Time, Time)>,
+    /// Of the connection, on the program's side.
+    pub(crate) port: u16,
     /// Dropping this closes the connection.
     pub(crate) respond: oneshot::Sender<Streamed>,
 }
@@ -44,6 +47,8 @@ pub(crate) struct Listener {
 struct Router {
     api: Box<dyn Passthrough>,
     traffic: Arc<Traffic>,
+    /// Why no more connections are accepted.
+    failure: OnceLock<std::io::Error>,
     /// For each secret, the program that holds it.
     programs: Mutex<HashMap<String, mpsc::UnboundedSender<HeldRequest>>>,
 }
@@ -60,10 +65,12 @@ pub(crate) fn dated_token(secret: &str, made: Time, age: Time) -> String {
 
 impl Listener {
     pub(crate) async fn open(api: Box<dyn Passthrough>) -> Result<Self> {
+        applyrace_programs::allow_many_open_files();
         let (acceptor, ca_pem) = tls().map_err(std::io::Error::other).map_err(io("make the gate's certificate"))?;
         let listener = TcpListener::bind("127.0.0.1:0").await.map_err(io("listen on loopback"))?;
         let url = format!("https://{}", listener.local_addr().map_err(io("listen on loopback"))?);
-        let router = Arc::new(Router { api, traffic: Arc::default(), programs: Mutex::default() });
+        let router =
+            Arc::new(Router { api, traffic: Arc::default(), failure: OnceLock::new(), programs: Mutex::default() });
         let mut task = JoinSet::new();
         task.spawn(router.clone().accept(listener, acceptor));
         Ok(Self { url, ca_pem, router, _accepting: task })
@@ -76,6 +83,10 @@ impl Listener {
         programs.retain(|_, program| !program.is_closed());
         programs.insert(secret.to_owned(), sender);
         receiver
+    }
+
+    pub(crate) fn failure(&self) -> Option<&std::io::Error> {
+        self.router.failure.get()
     }
 
     pub(crate) fn traffic(&self) -> &Traffic {
@@ -120,13 +131,22 @@ impl Router {
 
     async fn accept(self: Arc<Self>, listener: TcpListener, acceptor: TlsAcceptor) {
         let mut connections = JoinSet::new();
-        while let Ok((stream, _)) = listener.accept().await {
+        loop {
+            let (stream, peer) = match listener.accept().await {
+                Ok(accepted) => accepted,
+                Err(cause) if cause.kind() == ErrorKind::ConnectionAborted => continue,
+                // The connections stay open, so that the program does not take this for an error of its own.
+                Err(cause) => {
+                    self.failure.get_or_init(|| cause);
+                    return std::future::pending().await;
+                }
+            };
             while connections.try_join_next().is_some() {}
             stream.set_nodelay(true).ok();
             let (router, handshake) = (self.clone(), acceptor.accept(Counted::new(stream, self.traffic.clone())));
             // A connection that fails is the program's to report.
             connections.spawn(async move {
-                let service = hyper::service::service_fn(|request| router.answer(request));
+                let service = hyper::service::service_fn(|request| router.answer(request, peer.port()));
                 hyper::server::conn::http1::Builder::new()
                     .serve_connection(TokioIo::new(handshake.await.ok()?), service)
                     .await
@@ -135,7 +155,7 @@ impl Router {
         }
     }
 
-    async fn answer(&self, request: http::Request<Incoming>) -> Result<Streamed, BoxError> {
+    async fn answer(&self, request: http::Request<Incoming>, port: u16) -> Result<Streamed, BoxError> {
         let refuse = |reply: Reply| outgoing(&reply).ok_or_else(|| BoxError::from("refused"));
         let bearer =
             request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
@@ -151,7 +171,7 @@ impl Router {
         match self.api.route(&request) {
             Route::Hold => {
                 let (respond, response) = oneshot::channel();
-                program.send(HeldRequest { request, dated, respond }).map_err(|_| "the program has ended")?;
+                program.send(HeldRequest { request, dated, port, respond }).map_err(|_| "the program has ended")?;
                 Ok(response.await?)
             }
             Route::Pass(caller) => self.pass(&request, &caller, self.traffic.busy()).await,

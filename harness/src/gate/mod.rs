@@ -12,7 +12,6 @@ use serde_json::Value;
 
 use self::filters::{Decision, Filter, FilterContext};
 use self::inbox::{Requester, Sending};
-pub(crate) use self::traffic::Traffic;
 use crate::api::{Api, Apis, Call, Caller, Credential, Reply};
 use crate::error::Result;
 use crate::history::{Halt, Redactor, Write};

@@ -15,7 +15,8 @@ pub use self::measure::{Probe, Timing};
 use crate::api::kubernetes::Kubernetes;
 use crate::error::{Error, Result};
 use crate::explore::{Doubt, Example, Explorer, Options, Progress, Tally, explain};
-use crate::schedule::{Ending, Schedule};
+use crate::history::{Halt, Reference};
+use crate::schedule::{Ending, Order, SavedReference, Schedule};
 use crate::setup::{Prepared, Setup, Subject};
 use crate::strategy::ResolvedStrategy;
 use crate::trial::{Runner, TrialResult};
@@ -49,7 +50,7 @@ pub enum Replayed {
         /// How it ended now.
         now: String,
         /// Its steps.
-        explanation: Explanation,
+        explanation: Box<Explanation>,
     },
     /// It could not be followed, for this reason.
     Diverged(String),
@@ -103,6 +104,7 @@ impl Harness {
             result = work.instrument(span) => result,
             () = interrupt => Ok(false),
         };
+        let reference = self.current.as_mut().and_then(|(_, prepared)| prepared.experiment.reference.take());
         if !matches!(ended, Ok(true)) {
             self.current = None;
             self.setup.forget();
@@ -116,7 +118,9 @@ impl Harness {
         tally.fill(&mut row, &self.setup.redactor);
         Judgement {
             row,
-            schedule: tally.worst.map(|worst| Schedule::new(subject, &worst.trace, &worst.outcome)),
+            schedule: tally.worst.map(|worst| {
+                Schedule::new(subject, &worst.trace, &worst.outcome, reference.as_ref(), &self.setup.redactor)
+            }),
             error: ended.err(),
         }
     }
@@ -126,14 +130,13 @@ impl Harness {
         watching(&self.cluster, async {
             let prepared = prepare(&mut self.current, &mut self.setup, subject).await?;
             let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
-            let mut scheduler = schedule.scheduler();
-            let TrialResult { trace, history, ending, .. } = runner.run(&mut scheduler, &|_, _| false).await?;
-            Ok(match ending.and_then(|outcome| Ok(scheduler.finish().map(|()| outcome)?)) {
-                Ok(outcome) => Replayed::Followed {
-                    is_same: Ending::of(&outcome) == schedule.ending,
+            let ended = follow(&mut runner, schedule).await?;
+            Ok(match ended {
+                Ok(example) => Replayed::Followed {
+                    is_same: Ending::of(&example.outcome).repeats(&schedule.ending),
                     saved: schedule.ending.to_string(),
-                    now: Ending::of(&outcome).to_string(),
-                    explanation: explain(&mut runner, &Example { trace, outcome, history, recovery: None }, &[])?,
+                    now: Ending::of(&example.outcome).to_string(),
+                    explanation: Box::new(explain(&mut runner, &example, &[])?),
                 },
                 Err(halt) => Replayed::Diverged(runner.experiment.redactor.clean(&halt.to_string())),
             })
@@ -153,11 +156,39 @@ impl Harness {
         Ok(timing)
     }
 
+    /// The JSON and the graph of the plan that was raced last, so that `check` can be held to the same plan.
+    pub async fn last_plan(&self) -> Result<Option<[String; 2]>> {
+        match self.current.as_ref().and_then(|(_, prepared)| prepared.terraform.as_ref()) {
+            Some(terraform) => terraform.print_first_plan().await,
+            None => Ok(None),
+        }
+    }
+
     /// Stops the control plane.
     pub async fn stop(self) {
         drop((self.current, self.setup));
         self.cluster.stop().await;
     }
+}
+
+/// Follows a schedule, after the order that it is to be compared with.
+async fn follow(runner: &mut Runner<'_>, schedule: &Schedule) -> Result<Result<Example, Halt>> {
+    runner.experiment.reference = None;
+    if let Some(SavedReference { order, chance }) = &schedule.reference {
+        match follow_order(runner, order).await? {
+            Ok(Example { trace, outcome, .. }) => {
+                runner.experiment.reference = outcome.end.map(|end| Reference { trace, end, chance: chance.clone() });
+            }
+            Err(halt) => return Ok(Err(halt)),
+        }
+    }
+    follow_order(runner, &schedule.order()).await
+}
+
+async fn follow_order(runner: &mut Runner<'_>, order: &Order) -> Result<Result<Example, Halt>> {
+    let mut scheduler = order.scheduler();
+    let TrialResult { trace, history, ending, recovery } = runner.run(&mut scheduler, &|_, _| false).await?;
+    Ok(ending.and_then(|outcome| Ok(scheduler.finish().map(|()| Example { trace, outcome, history, recovery })?)))
 }
 
 async fn prepare<'a>(

@@ -14,7 +14,6 @@ pub(crate) struct Label {
     pub(crate) action: Action,
     /// As the user wrote it.
     pub(crate) address: String,
-    pub(crate) resource_type: String,
 }
 
 impl fmt::Display for Label {

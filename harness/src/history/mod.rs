@@ -1,22 +1,25 @@
 //! What happened in a trial: its steps, their writes and failures, and how it ended.
 
+mod end_state;
 mod failure;
 mod halt;
 mod label;
 mod outcome;
 mod redact;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use applyrace_model::{Caveat, ObjectId, ScenarioPart, Time};
 use serde_json::Value;
 
+pub(crate) use self::end_state::{Chance, EndState, Fields, ObjectEnd, Reference};
 pub(crate) use self::failure::{Attempt, FailedOperation, Failure, RequestError};
 pub(crate) use self::halt::{Halt, Hang};
 pub(crate) use self::label::{Action, Label};
-pub(crate) use self::outcome::{Breach, Class, Outage, Outcome, Point};
-pub(crate) use self::redact::{HIDDEN, Redactor};
+pub(crate) use self::outcome::{Breach, Class, Detail, Outage, Outcome, Point};
+pub(crate) use self::redact::Redactor;
+pub(crate) use crate::search::HIDDEN;
 use crate::search::{Choice, Event, Trace};
 
 /// What a trial is doing. Only the race is scheduled. In the others each step goes as it comes, every range is at
@@ -94,8 +97,10 @@ pub(crate) struct History {
     pub(crate) choices: Vec<(Choice, u64)>,
     /// For each actor, the errors of its last apply.
     pub(crate) failures: Vec<Vec<FailedOperation>>,
-    /// What a program has polled for when nothing was left that could change it.
-    pub(crate) waited_in_vain: Option<ObjectId>,
+    /// Each object that a step or a chore of any phase has written, from before the first write to after the last.
+    pub(crate) written: BTreeMap<ObjectId, Write>,
+    /// What programs have polled for when nothing was left that could change it, and the resources that did.
+    pub(crate) waited_in_vain: BTreeSet<(ObjectId, Vec<Label>)>,
     pub(crate) spent: Spent,
     pub(crate) notes: BTreeSet<Note>,
     /// The rules, faults and triggers that came into play.
@@ -103,6 +108,13 @@ pub(crate) struct History {
 }
 
 impl History {
+    pub(crate) fn note_writes(&mut self, writes: &[Write]) {
+        for write in writes {
+            let known = self.written.entry(write.object.clone()).or_insert_with(|| write.clone());
+            known.after = write.after.clone();
+        }
+    }
+
     pub(crate) fn race(&self) -> &[Record] {
         &self.records[..self.records.partition_point(|record| record.phase == Phase::Race)]
     }

@@ -1,8 +1,10 @@
 //! How one order ended.
 
+use std::rc::Rc;
+
 use applyrace_model::Time;
 
-use super::FailedOperation;
+use super::{EndState, FailedOperation};
 use crate::search::Footprint;
 
 #[derive(Clone, Debug, Default)]
@@ -12,6 +14,10 @@ pub(crate) struct Outcome {
     /// What must hold at the end, and does not.
     pub(crate) broken: Vec<Breach>,
     pub(crate) outages: Vec<Outage>,
+    /// What is there at the end, but has lost its data on the way.
+    pub(crate) losses: Vec<Breach>,
+    /// To compare with other orders, if the experiment does that and this one is not wrong by itself.
+    pub(crate) end: Option<Rc<EndState>>,
 }
 
 /// Something that must hold, and does not.
@@ -20,9 +26,22 @@ pub(crate) struct Breach {
     /// Schedules hold it, so its text must not change.
     pub(crate) name: String,
     /// How it is broken, a line each.
-    pub(crate) details: Vec<String>,
+    pub(crate) details: Vec<Detail>,
     /// A write that conflicts with this is shown as a cause.
     pub(crate) concerns: Footprint,
+}
+
+/// One line of a breach, by the heading that it goes under.
+#[derive(Clone, Debug)]
+pub(crate) enum Detail {
+    /// What the next plan would do.
+    Leftover(String),
+    /// What should be there, and is not.
+    Missing(String),
+    /// What another order ends with.
+    Difference(String),
+    /// What was made anew, and is empty.
+    DataLost(String),
 }
 
 /// A point in a trial.
@@ -66,7 +85,7 @@ impl Outcome {
         match self {
             Self { errors, .. } if !errors.is_empty() => Class::Loud,
             Self { broken, .. } if !broken.is_empty() => Class::Silent,
-            Self { outages, .. } if !outages.is_empty() => Class::Degraded,
+            Self { outages, losses, .. } if !outages.is_empty() || !losses.is_empty() => Class::Degraded,
             Self { .. } => Class::Right,
         }
     }

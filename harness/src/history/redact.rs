@@ -13,7 +13,8 @@ use serde_json::Value;
 
 use applyrace_model::json::{entries, items, text};
 
-pub(crate) const HIDDEN: &str = "(hidden)";
+use crate::search::HIDDEN;
+
 /// Hiding every `1` or `a` would garble a message, and show the value by what is missing.
 const SHORTEST: usize = 3;
 
@@ -27,11 +28,14 @@ type LongestFirst = BTreeSet<(Reverse<usize>, String)>;
 #[derive(Clone, Default)]
 pub(crate) struct Redactor {
     secrets: Rc<RefCell<LongestFirst>>,
+    /// Those of them that are names of objects.
+    names: Rc<RefCell<LongestFirst>>,
 }
 
 impl Redactor {
     pub(crate) fn forget_all(&self) {
         self.secrets.take();
+        self.names.take();
     }
 
     /// The server quotes a value of the wrong shape too.
@@ -50,6 +54,18 @@ impl Redactor {
             let forms = [secret.trim().to_owned(), quoted.trim_matches('"').to_owned(), BASE64_STANDARD.encode(secret)];
             self.secrets.borrow_mut().extend(forms.map(|form| (Reverse(form.len()), form)));
         }
+    }
+
+    /// If this name of an object is a secret, it is hidden in the names of steps too.
+    pub(crate) fn hide_as_name(&self, name: &str) {
+        if self.secrets.borrow().iter().any(|(_, secret)| name.contains(secret)) {
+            self.names.borrow_mut().insert((Reverse(name.len()), name.to_owned()));
+        }
+    }
+
+    /// For a text made of names. Another secret may be any common word, and hiding that would tell what it is.
+    pub(crate) fn clean_names(&self, text: &str) -> String {
+        self.names.borrow().iter().fold(text.to_owned(), |text, (_, name)| text.replace(name, HIDDEN))
     }
 
     pub(crate) fn clean(&self, text: &str) -> String {

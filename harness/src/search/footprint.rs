@@ -98,6 +98,13 @@ impl Footprint {
         self.conflicts(other).next().is_some()
     }
 
+    /// Whether they conflict over an object or what it lies in, and not just over a pool, a list or a condition.
+    pub(crate) fn shares_an_object(&self, other: &Self) -> bool {
+        let is_object =
+            |access: Access| matches!(access.reason, Reason::Object | Reason::Container | Reason::Definition);
+        self.conflicts(other).any(|(ours, theirs)| is_object(ours) && is_object(theirs))
+    }
+
     #[cfg(test)]
     pub(crate) fn without(mut self, reason: Option<Reason>) -> Self {
         self.0.retain(|access| Some(access.reason) != reason);

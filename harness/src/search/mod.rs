@@ -29,7 +29,7 @@ pub(crate) use footprint::{Footprint, Mode, Reason};
 pub(crate) use guided::{Guided, Hold};
 pub(crate) use pct::Pct;
 pub(crate) use random::Random;
-pub(crate) use replay::Replay;
+pub(crate) use replay::{HIDDEN, Replay, SavedStep};
 pub(crate) use trace::{Event, Trace};
 
 /// Decides one trial.

@@ -16,6 +16,9 @@ const RUNNER_ARN: &str = "arn:aws:iam::111122223333:role/applyrace";
 /// Two configurations, and how to get from one to the other. A schedule holds all of this.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
+    /// What its row is called, in place of `change`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// What applies it.
     pub tool: Tool,
     /// Applied once, to make the state that the change starts from.
@@ -44,6 +47,7 @@ impl Change {
     /// The first apply of `after`.
     pub fn new(tool: Tool, after: Folder) -> Self {
         Self {
+            name: None,
             tool,
             before: Folder::Files(BTreeMap::new()),
             after,
@@ -83,7 +87,7 @@ impl Change {
             ..Identity::default()
         };
         let spec = Spec {
-            name: "change".to_owned(),
+            name: self.name.clone().unwrap_or("change".to_owned()),
             title: match &self.principal {
                 Some(principal) => format!("run as {principal}, who is let in by aws-auth"),
                 None => "run with an access entry, which aws-auth cannot take away".to_owned(),

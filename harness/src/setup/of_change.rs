@@ -15,8 +15,14 @@ use super::{Change, Prepared};
 use crate::actors::Work;
 use crate::actors::terraform::{Configuration, NextPlan, Replanning, Terraform};
 use crate::api::Query;
+use crate::checkers::Checker;
+use crate::checkers::data_loss::DataLoss;
+use crate::checkers::declared_fields::DeclaredFields;
+use crate::checkers::end_state::EndObjects;
 use crate::checkers::invariant::Invariant;
+use crate::checkers::kept_objects::KeptObjects;
 use crate::checkers::next_plan::NextPlanIsEmpty;
+use crate::checkers::one_cluster::OneCluster;
 use crate::checkers::release_objects::ReleaseObjects;
 use crate::checkers::time_outs::TimeOuts;
 use crate::error::{Error, Result};
@@ -51,9 +57,19 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
     }
     let next_plan = NextPlan::default();
     experiment.actors.push(Box::new(Replanning::new(terraform.clone(), next_plan.clone())));
-    experiment.checkers.push(Box::new(TimeOuts));
-    experiment.checkers.push(Box::new(NextPlanIsEmpty(next_plan)));
-    experiment.checkers.push(Box::new(ReleaseObjects));
+    let clusters = terraform.clusters(plan);
+    if !clusters.is_empty() {
+        experiment.checkers.push(Box::new(OneCluster::new(plan, clusters)));
+    }
+    experiment.checkers.extend([
+        Box::new(TimeOuts) as Box<dyn Checker>,
+        Box::new(NextPlanIsEmpty(next_plan.clone())),
+        Box::new(DeclaredFields::new(plan, |address| terraform.name(address), next_plan)),
+        Box::new(ReleaseObjects),
+        Box::new(KeptObjects::new(plan)),
+        Box::new(DataLoss::new(plan)),
+        Box::new(EndObjects),
+    ]);
     Ok(Prepared { experiment, terraform: Some(terraform) })
 }
 
@@ -65,7 +81,13 @@ async fn reach_earlier_state(builder: &mut Builder<'_>, terraform: &Rc<Terraform
         caveat = Some(supply_aws_auth(builder).await?);
         history = builder.run(Work::EarlierApply(terraform.clone())).await?;
     }
-    builder.require_success(&history, EARLIER_APPLY_FAILS, GIVE_SET_UP)?;
+    let help = match terraform.may_reach_several_clusters() {
+        true => {
+            "its providers may lead to several clusters, and only one runs here; race each cluster's resources in a configuration of their own"
+        }
+        false => GIVE_SET_UP,
+    };
+    builder.require_success(&history, EARLIER_APPLY_FAILS, help)?;
     Ok(caveat)
 }
 

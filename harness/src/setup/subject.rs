@@ -54,7 +54,8 @@ impl Subject {
     }
 
     /// Lets its commands be any program, with any flags.
-    pub fn allowing_exec(self, allow_exec: bool) -> Self {
+    pub fn allowing_exec(mut self, allow_exec: bool) -> Self {
+        self.change.iter_mut().for_each(|change| change.inputs.allow_exec = allow_exec);
         Self { allow_exec, ..self }
     }
 

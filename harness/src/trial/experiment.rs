@@ -6,7 +6,7 @@ use crate::actors::Actor;
 use crate::checkers::Checker;
 use crate::conditions::Condition;
 use crate::gate::filters::Filter;
-use crate::history::{Note, Redactor};
+use crate::history::{Note, Redactor, Reference};
 
 #[derive(Default)]
 pub(crate) struct Experiment {
@@ -15,6 +15,8 @@ pub(crate) struct Experiment {
     pub(crate) actors: Vec<Box<dyn Actor>>,
     pub(crate) checkers: Vec<Box<dyn Checker>>,
     pub(crate) triggers: Vec<Trigger>,
+    /// Set once two orders have been seen to end differently.
+    pub(crate) reference: Option<Reference>,
     pub(crate) budget: Budget,
     /// What is known before any trial.
     pub(crate) notes: Vec<Note>,

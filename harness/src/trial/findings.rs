@@ -1,14 +1,18 @@
 //! Adds up what the checkers find in one trial.
 
+use std::rc::Rc;
+
 use applyrace_model::Time;
 
 use crate::checkers::{Finding, Moment};
-use crate::history::{Breach, Halt, History, Note, Outage, Outcome, Point};
+use crate::history::{Breach, EndState, Halt, History, Note, Outage, Outcome, Point, Reference};
 
 #[derive(Default)]
 pub(super) struct Findings {
     outages: Vec<Outage>,
     broken: Vec<Breach>,
+    losses: Vec<Breach>,
+    end: Option<Rc<EndState>>,
     /// The first thing that could not be told.
     unknown: Option<String>,
 }
@@ -21,6 +25,8 @@ impl Findings {
             Finding::Broken(breach) if at == Moment::End => self.broken.push(breach),
             Finding::Broken(breach) if self.open_outage(&breach.name).is_some() => {}
             Finding::Broken(breach) => self.outages.push(Outage { breach, from: here, to: None }),
+            Finding::Lost(breach) => self.losses.push(breach),
+            Finding::Ends(end) => self.end = Some(Rc::new(end)),
             Finding::Unknown(why) => drop(self.unknown.get_or_insert(why)),
             Finding::Void(why) => return Err(Halt::Unjudged(why)),
             Finding::Caveat(caveat) => drop(history.notes.insert(Note::Caveat(caveat))),
@@ -38,9 +44,12 @@ impl Findings {
     }
 
     /// Once the end has been checked. What is unknown can hide a failure, but cannot undo one.
-    pub(super) fn take_outcome(&mut self, history: &History) -> Result<Outcome, Halt> {
+    pub(super) fn take_outcome(&mut self, history: &History, reference: Option<&Reference>) -> Result<Outcome, Halt> {
         let (errors, broken) = (history.errors().cloned().collect(), std::mem::take(&mut self.broken));
-        let outcome = Outcome { errors, broken, outages: self.outages.clone() };
+        let (outages, losses) = (self.outages.clone(), std::mem::take(&mut self.losses));
+        let mut outcome = Outcome { errors, broken, outages, losses, end: None };
+        outcome.end = self.end.take().filter(|_| !outcome.class().is_wrong());
+        outcome.broken.extend(reference.zip(outcome.end.as_ref()).and_then(|(reference, end)| reference.breach(end)));
         match self.unknown.take() {
             Some(why) if !outcome.class().is_wrong() => Err(Halt::Unjudged(why)),
             _ => Ok(outcome),

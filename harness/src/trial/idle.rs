@@ -12,7 +12,7 @@ use applyrace_model::ObjectId;
 use crate::api::Reply;
 use crate::gate::HeldCall;
 use crate::gate::inbox::Released;
-use crate::history::Hang;
+use crate::history::{Hang, Label};
 use crate::search::Footprint;
 
 /// How long programs may wait with nothing else left to happen. Their own limits are mostly 5 to 20 minutes.
@@ -62,11 +62,13 @@ impl IdlePrograms {
         self.wake_all();
     }
 
-    /// With nothing else left to happen, only their own time-outs can end their waits. Returns what one polls for.
-    pub(super) fn let_time_pass(&mut self) -> Result<Option<ObjectId>, Hang> {
-        let polled = self.polls.first().map(|poll| poll.held.call.object.clone());
+    /// With nothing else left to happen, only their own time-outs can end their waits.
+    /// Returns what each polls for, and the resources that sent the poll.
+    pub(super) fn let_time_pass(&mut self) -> Result<Vec<(ObjectId, Vec<Label>)>, Hang> {
+        let polled: Vec<_> =
+            self.polls.iter().map(|poll| (poll.held.call.object.clone(), poll.held.sending.labels.clone())).collect();
         if self.stalled.get_or_insert_with(Instant::now).elapsed() >= STALL_DEADLINE {
-            return Err(Hang::Stalled { polled });
+            return Err(Hang::Stalled { polled: polled.into_iter().next().map(|(object, _)| object) });
         }
         self.wake_all();
         Ok(polled)

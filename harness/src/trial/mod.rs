@@ -31,7 +31,7 @@ use crate::gate::filters::FilterContext;
 use crate::gate::inbox::{Inbox, Message, Released, Requester};
 use crate::gate::{Gate, HeldCall};
 use crate::history::{
-    Attempt, Exchange, FailedOperation, Failure, Halt, Hang, History, Outcome, Phase, Point, Record, Write,
+    Attempt, Exchange, FailedOperation, Failure, Halt, Hang, History, Outcome, Phase, Point, Record, Reference, Write,
 };
 use crate::search::{Decider, Event, Footprint, Guided, Scheduler, Step, StepName};
 
@@ -52,6 +52,7 @@ struct Trial<'t> {
     actors: &'t [Box<dyn Actor>],
     checkers: &'t [Box<dyn Checker>],
     triggers: &'t [Trigger],
+    reference: Option<&'t Reference>,
     /// One for each actor.
     contexts: Vec<ActorContext>,
     inbox: Arc<Inbox>,
@@ -67,13 +68,14 @@ struct Trial<'t> {
 
 impl<'t> Trial<'t> {
     fn new(experiment: &'t mut Experiment, apis: Apis<'t>) -> Self {
-        let Experiment { filters, actors, checkers, triggers, redactor, .. } = experiment;
+        let Experiment { filters, actors, checkers, triggers, redactor, reference, .. } = experiment;
         let watched = checkers.iter().filter_map(|checker| checker.watches());
         let watched = watched.chain(triggers.iter().map(|trigger| trigger.when.reads())).collect();
         let inbox = Arc::<Inbox>::default();
         Self {
             gate: Gate { filters, watched, redactor },
             contexts: actors.iter().map(|actor| ActorContext::new(inbox.clone(), actor.name(), actor.role())).collect(),
+            reference: reference.as_ref(),
             phase: Phase::Race,
             running: FuturesUnordered::new(),
             unfinished: 0,
@@ -112,7 +114,7 @@ impl<'t> Trial<'t> {
             self.run_unscheduled(Phase::Inspect, ..).await?;
         }
         self.check(Moment::End, None).await?;
-        self.findings.take_outcome(&self.history)
+        self.findings.take_outcome(&self.history, self.reference)
     }
 
     /// How it ends after each actor's last apply once more, one actor at a time.
@@ -174,8 +176,8 @@ impl<'t> Trial<'t> {
                     return Ok(());
                 } else if self.idle.is_empty() {
                     return Err(self.waiting.untriggered().into());
-                } else if let Some(polled) = self.idle.let_time_pass()? {
-                    self.history.waited_in_vain = Some(polled);
+                } else {
+                    self.history.waited_in_vain.extend(self.idle.let_time_pass()?);
                 }
             }
         })
@@ -252,7 +254,7 @@ impl<'t> Trial<'t> {
     /// Carries out the history's last step, or an immediate chore of that step.
     async fn take_step(&mut self, step: &Step, decider: &mut Decider<'_>) -> Result<Option<Exchange>, Halt> {
         let (position, phase, now) = (self.history.records.len().saturating_sub(1), self.phase, self.now());
-        let span = debug_span!("step", number = position + 1, at = %now, name = ?self.gate.redactor.clean(&step.name.to_string()));
+        let span = debug_span!("step", number = position + 1, at = %now, name = ?self.gate.redactor.clean_names(&step.name.to_string()));
         let Some((mut held, sender)) = self.waiting.remove(step, position) else {
             span.in_scope(|| debug!("started"));
             return Ok(None);
@@ -265,6 +267,7 @@ impl<'t> Trial<'t> {
         let HeldCall { call, sending, .. } = *held;
         if !writes.is_empty() {
             self.waiting.note_writes(position, &call.object, &writes);
+            self.history.note_writes(&writes);
             self.announce(step, &writes, position).await?;
         }
         // What the steps that conflict with it would touch may have changed.

@@ -2,6 +2,7 @@
 
 mod engine;
 mod keeper;
+pub(crate) mod own_work;
 mod owner;
 mod request;
 

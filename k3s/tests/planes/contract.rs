@@ -19,7 +19,30 @@ pub async fn check(cluster: &Cluster, port: u16) {
     refuses_strangers(port).await;
     admits_pods_by_their_security_alone(&client).await;
     calls_nothing_outside(&client).await;
+    if cluster.kind() == "k3s" {
+        keeps_the_controllers_of_k3s_out(&client).await;
+    }
     assert_eq!(cluster.death().await, None);
+}
+
+/// These are the requests that k3s would send or act on. The test image has no controller to send them.
+async fn keeps_the_controllers_of_k3s_out(client: &Client) {
+    post(client, "/api/v1/nodes", json!({ "metadata": { "name": "node" } })).await.unwrap();
+    let finalize = async |name: &str| {
+        let request = Request::patch("/api/v1/nodes/node").header(CONTENT_TYPE, "application/merge-patch+json");
+        let body = json!({ "metadata": { "finalizers": [name] } }).to_string();
+        client.request_text(request.body(body.into()).unwrap()).await
+    };
+    assert_mentions(finalize("wrangler.cattle.io/node").await.unwrap_err(), &["denied"]);
+    finalize("example.test/mine").await.unwrap();
+
+    let slice = async |service: &str| {
+        let metadata = json!({ "name": "more", "labels": { "kubernetes.io/service-name": service } });
+        let slice = json!({ "metadata": metadata, "addressType": "IPv4", "endpoints": [] });
+        post(client, "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices", slice).await
+    };
+    assert_mentions(slice("kubernetes").await.unwrap_err(), &["--cluster local"]);
+    slice("other").await.unwrap();
 }
 
 async fn get(client: &Client, path: &str) -> kube::Result<Value> {

@@ -2,14 +2,14 @@
 
 use std::{
     fs::File,
-    io::{Seek, Write},
+    io::{self, Seek, Write},
     net::IpAddr,
     path::Path,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use rattler_conda_types::{Channel, ChannelConfig, Subdir};
-use reqwest::Url;
+use reqwest::{StatusCode, Url, header::RANGE};
 use sha2::{Digest, Sha256};
 
 use super::pins::Pin;
@@ -17,6 +17,9 @@ use crate::{Error, with_sources};
 
 /// For a whole download: enough for the largest package at 40 kB/s.
 pub(super) const DEADLINE: Duration = Duration::from_secs(30 * 60);
+
+/// Before each further attempt.
+const PAUSES: [Duration; 3] = [Duration::from_millis(100), Duration::from_millis(500), Duration::from_secs(2)];
 
 /// Where the package is, on conda-forge or on the given mirror of it.
 pub(super) fn url(mirror: Option<&str>, pin: Pin) -> Result<Url, Error> {
@@ -42,46 +45,98 @@ pub(super) async fn verified(
     on_received: impl Fn(u64),
 ) -> Result<File, Error> {
     let shown = without_password(&url);
-    let failed = |cause| Error::Download { program: pin.name, url: shown.clone(), cause };
     let unwritable = |cause| Error::Cache { path: folder.into(), cause };
-
-    let mut file = tempfile::tempfile_in(folder).map_err(unwritable)?;
+    let file = tempfile::tempfile_in(folder).map_err(unwritable)?;
+    let mut partial = Partial { file, hash: Sha256::new(), received: 0 };
     on_received(0);
-    let mut response = request(url, stall_deadline).await.map_err(|error| failed(describe(error)))?;
-    let mut hash = Sha256::new();
-    let mut received = 0;
-    // Stopping once there is too much keeps a wrong server from filling the disk.
-    while received <= pin.bytes {
-        let chunk = response.chunk().await.map_err(|error| {
-            failed(format!("it broke off after {received} of {} bytes: {}", pin.bytes, describe(error)))
-        })?;
-        let Some(chunk) = chunk else { break };
-        hash.update(&chunk);
-        file.write_all(&chunk).map_err(unwritable)?;
-        received += chunk.len() as u64;
-        on_received(received.min(pin.bytes));
+
+    let (mut pauses, mut first_cause) = (PAUSES.into_iter(), None);
+    let end = Instant::now() + DEADLINE;
+    while let Err(failure) = partial.complete(pin, &url, stall_deadline, end, &on_received).await {
+        let error = match failure {
+            Failure::Disk(cause) => return Err(unwritable(cause)),
+            Failure::Network(error) => error,
+        };
+        let pause = pauses.next().filter(|_| may_pass(&error) && Instant::now() < end);
+        let cause = first_cause.take().unwrap_or_else(|| match partial.received {
+            0 => describe(error),
+            received => format!("it broke off after {received} of {} bytes: {}", pin.bytes, describe(error)),
+        });
+        let Some(pause) = pause else { return Err(Error::Download { program: pin.name, url: shown, cause }) };
+        first_cause = Some(cause);
+        tokio::time::sleep(pause).await;
     }
 
-    let actual = hex::encode(hash.finalize());
+    let actual = hex::encode(partial.hash.finalize());
     if actual != pin.sha256 {
         return Err(Error::Checksum { program: pin.name, url: shown, expected: pin.sha256, actual });
     }
-    file.rewind().map_err(unwritable)?;
-    Ok(file)
+    partial.file.rewind().map_err(unwritable)?;
+    Ok(partial.file)
 }
 
-async fn request(url: Url, stall_deadline: Duration) -> reqwest::Result<reqwest::Response> {
+/// What has arrived of a package so far.
+struct Partial {
+    file: File,
+    hash: Sha256,
+    received: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+enum Failure {
+    Network(#[from] reqwest::Error),
+    Disk(#[from] io::Error),
+}
+
+impl Partial {
+    /// Asks once for the rest.
+    async fn complete(
+        &mut self,
+        pin: Pin,
+        url: &Url,
+        stall: Duration,
+        end: Instant,
+        on_received: impl Fn(u64),
+    ) -> Result<(), Failure> {
+        let mut request = client(url, stall)?.get(url.clone()).timeout(end.saturating_duration_since(Instant::now()));
+        if self.received > 0 {
+            request = request.header(RANGE, format!("bytes={}-", self.received));
+        }
+        let mut response = request.send().await?.error_for_status()?;
+        if response.status() != StatusCode::PARTIAL_CONTENT {
+            self.file.set_len(0)?;
+            self.file.rewind()?;
+            (self.hash, self.received) = (Sha256::new(), 0);
+        }
+        // Stopping once there is too much keeps a wrong server from filling the disk.
+        while self.received <= pin.bytes {
+            let Some(chunk) = response.chunk().await? else { break };
+            self.hash.update(&chunk);
+            self.file.write_all(&chunk)?;
+            self.received += chunk.len() as u64;
+            on_received(self.received.min(pin.bytes));
+        }
+        Ok(())
+    }
+}
+
+/// Whether asking again could help.
+fn may_pass(error: &reqwest::Error) -> bool {
+    error.status().is_none_or(|status| status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS)
+}
+
+fn client(url: &Url, stall_deadline: Duration) -> reqwest::Result<reqwest::Client> {
     let mut client = reqwest::Client::builder()
         .user_agent(concat!("applyrace/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(stall_deadline)
-        .read_timeout(stall_deadline)
-        .timeout(DEADLINE);
+        .read_timeout(stall_deadline);
     // A proxy's loopback is not ours.
     let host = url.host_str().unwrap_or_default();
     if host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()) {
         client = client.no_proxy();
     }
-    client.build()?.get(url).send().await?.error_for_status()
+    client.build()
 }
 
 fn describe(error: reqwest::Error) -> String {

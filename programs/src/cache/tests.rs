@@ -26,6 +26,9 @@ enum Reply {
     CutOff,
     Stalled,
     NotFound,
+    Unavailable,
+    /// What `CutOff` left out.
+    Rest,
 }
 
 struct Fixture {
@@ -108,8 +111,14 @@ async fn serve(listener: TcpListener, package: &str, bytes: Vec<u8>, replies: &[
             Reply::Tampered => (200, bytes.iter().map(|byte| !byte).collect()),
             Reply::CutOff | Reply::Stalled => (200, bytes[..50].to_vec()),
             Reply::NotFound => (404, Vec::new()),
+            Reply::Unavailable => (503, Vec::new()),
+            Reply::Rest => {
+                assert!(head.contains("range: bytes=50-"), "{head}");
+                (206, bytes[50..].to_vec())
+            }
         };
-        let head = format!("HTTP/1.1 {status} -\r\ncontent-length: {}\r\n\r\n", bytes.len());
+        let length = if status == 206 { body.len() } else { bytes.len() };
+        let head = format!("HTTP/1.1 {status} -\r\ncontent-length: {length}\r\n\r\n");
         stream.write_all(&[head.as_bytes(), &body].concat()).await.unwrap();
         if matches!(reply, Reply::Stalled) {
             stalled.push(stream);
@@ -157,12 +166,23 @@ async fn two_runs_at_once_share_one_download() {
 #[tokio::test]
 async fn a_bad_download_is_named_and_leaves_the_cache_usable() {
     use Reply::*;
-    let fixture = Fixture::new(BZ2, &[Tampered, CutOff, NotFound, Whole]).await;
+    let fixture = Fixture::new(BZ2, &[Tampered, CutOff, NotFound, NotFound, Whole]).await;
     for cause in [fixture.pin.sha256, "broke off after", "404"] {
         fixture.fails_with(&[cause, BZ2, "APPLYRACE_MIRROR", "--bin-dir"]).await;
         assert_eq!(fixture.cached_files(), ["lock"]);
     }
     assert_eq!(fs::read_to_string(fixture.find().await.unwrap()).unwrap(), TOOL);
+}
+
+#[tokio::test]
+async fn a_download_is_tried_again_and_goes_on_from_where_it_broke_off() {
+    use Reply::*;
+    // The second server knows no ranges, and starts over.
+    for replies in [&[Unavailable, CutOff, Rest][..], &[CutOff, Whole]] {
+        let fixture = Fixture::new(CONDA, replies).await;
+        assert_eq!(fs::read_to_string(fixture.find().await.unwrap()).unwrap(), TOOL);
+        assert_eq!(fixture.requests.load(Ordering::SeqCst), replies.len());
+    }
 }
 
 #[tokio::test]

@@ -44,8 +44,11 @@ pub fn compare(report: &Report, baseline: &Report) -> Comparison {
 
 /// What a later comparison needs of a verdict, so that a night without one hides no regression.
 fn memory(row: &Row, cluster: &ClusterInfo) -> Option<Row> {
-    let explanation =
-        row.explanation.as_ref().map(|all| Explanation { outages: all.outages.clone(), ..Explanation::default() });
+    let explanation = row.explanation.as_ref().map(|all| Explanation {
+        outages: all.outages.clone(),
+        data_lost: all.data_lost.clone(),
+        ..Explanation::default()
+    });
     (row.verdict != Verdict::Inconclusive).then(|| Row {
         cluster: Some(cluster.clone()),
         explanation,
@@ -67,7 +70,8 @@ fn kind(before: Option<&Row>, now: &Row) -> Option<ChangeKind> {
     if before.exhaustive && now.exhaustive {
         moves.extend([now.silent.cmp(&before.silent), now.recovery.cmp(&before.recovery)]);
         if [before, now].iter().all(|row| row.verdict == Verdict::Degraded) {
-            moves.push(longest_outage(now).cmp(&longest_outage(before)));
+            let losses = |row: &Row| row.explanation.as_ref().map_or(0, |explanation| explanation.data_lost.len());
+            moves.extend([longest_outage(now).cmp(&longest_outage(before)), losses(now).cmp(&losses(before))]);
         }
     }
     let has_lost_ground = (before.exhaustive && !now.exhaustive) || has_new_caveat(before, now);

@@ -30,9 +30,9 @@ pub(super) fn timeline(row: &Row, explanation: &Explanation, folder: &Path) -> M
         div.scrolls { (table(explanation)) }
         p { b { "… " (explanation.reported()) } }
         (list("errors", &explanation.errors))
-        @if !explanation.leftover.is_empty() {
-            p { b { "The next plan is not empty:" } }
-            (list("errors", &explanation.leftover))
+        @for (heading, lines) in explanation.aftermath() {
+            p { b { (heading) } }
+            (list("errors", lines))
         }
         @if let Some(command) = row.replay_command(folder) { pre.command { (plain(&command)) } }
     }

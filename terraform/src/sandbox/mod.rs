@@ -5,6 +5,7 @@
 //! environment. The tool can install only the providers that were checked.
 
 mod additions;
+mod clusters;
 mod connection;
 mod environment;
 mod error;
@@ -35,6 +36,7 @@ use applyrace_model::Caveat;
 use applyrace_programs::{Program, Programs, Scratch};
 use serde::{Deserialize, Serialize};
 
+pub use clusters::{Cluster, Clusters};
 pub use connection::{Auth, Connection};
 pub use environment::isolate;
 pub use error::Error;
@@ -80,6 +82,7 @@ pub struct Inputs {
 pub struct Sandbox {
     layout: Layout,
     caveats: Vec<Caveat>,
+    clusters: Clusters,
     _scratch: Scratch,
 }
 
@@ -125,7 +128,7 @@ impl Sandbox {
                 caveats.push(caveat);
             }
         }
-        Ok((Self { layout, caveats, _scratch: scratch }, copies))
+        Ok((Self { layout, caveats, clusters: Clusters::of(&surveys), _scratch: scratch }, copies))
     }
 
     /// The state of all the working copies. It does not exist before the first apply.
@@ -141,6 +144,11 @@ impl Sandbox {
     /// What was replaced or ignored that bears on a verdict.
     pub fn caveats(&self) -> &[Caveat] {
         &self.caveats
+    }
+
+    /// Where the folders' providers were meant to connect.
+    pub fn clusters(&self) -> &Clusters {
+        &self.clusters
     }
 
     /// `text` with the sandbox's paths turned into the user's, so that it is the same in every run.

@@ -18,7 +18,7 @@ use super::{
     policy::{self, Refusal},
     providers::{Role, Source},
     reach,
-    syntax::{Document, Fragment},
+    syntax::{Document, Fragment, Item},
     working_copy::Layout,
 };
 
@@ -93,7 +93,7 @@ impl Survey {
 
     pub(super) fn caveats(&self) -> Vec<Caveat> {
         let mut caveats = self.notes.clone();
-        let mut replaced = BTreeSet::new();
+        let (mut replaced, mut refers_to_resources) = (BTreeSet::new(), false);
         for module in &self.modules {
             let unread = module.unread.iter();
             caveats.extend(unread.map(|file| Caveat::FileUnread(file.clone())));
@@ -102,11 +102,13 @@ impl Survey {
                     && guard::connection_settings(provider).next().is_some()
                 {
                     let alias = provider.child("alias").map(|alias| format!(".{}", alias.text())).unwrap_or_default();
+                    refers_to_resources |= guard::connection_settings(provider).any(may_refer_to_a_resource);
                     replaced.insert(format!("{}provider.{}{alias}", module.prefix, provider.name));
                 }
             }
         }
-        if !replaced.is_empty() {
+        // One connection that is spelt out, or given by variables, has no order and no second cluster to lose.
+        if replaced.len() > 1 || refers_to_resources {
             caveats.push(Caveat::ConnectionReplaced { providers: replaced.into_iter().collect() });
         }
         let borrowed = self.mirror.borrowed().filter(|path| !path.ends_with(lock::FILE));
@@ -241,4 +243,11 @@ impl Survey {
         }
         Ok(())
     }
+}
+
+fn may_refer_to_a_resource(setting: &Item) -> bool {
+    let words = setting.text().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
+    let mut roots = words.filter_map(|word| Some(word.split_once('.')?.0));
+    (setting.literal().is_none() && roots.any(|root| ["module", "local", "data"].contains(&root) || root.contains('_')))
+        || setting.children.iter().any(may_refer_to_a_resource)
 }

@@ -3,12 +3,15 @@
 //! Terraform's requests do not name their resource. `apply -json` says which resources are running,
 //! and the plan says which object each one stands for.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 
 use applyrace_model::{System, Verb};
+use applyrace_terraform::sandbox::Inputs;
 use applyrace_terraform::{Claim, Extent, Graph, Node, Phase, Plan, Side};
 use serde_json::Value;
 
+use super::peer::CommandProcess;
 use crate::api::kubernetes::request;
 use crate::api::{Call, Reply};
 use crate::history::{Action, Label};
@@ -24,7 +27,9 @@ pub(super) enum RequestPattern {
     /// Any requests, several at once.
     #[default]
     Any,
-    /// No calls: a sleep, or a command.
+    /// A provisioner's command, whose requests are known by the process that sent them.
+    Command,
+    /// No calls, as in a sleep.
     Elsewhere,
 }
 
@@ -33,6 +38,11 @@ pub(super) struct Operation {
     /// `None` for the program as a whole.
     pub(super) label: Option<Label>,
     pub(super) pattern: RequestPattern,
+    /// While a provisioner runs: its command line as the tool prints it, and its process once that is known.
+    command: String,
+    process: Cell<Option<u32>>,
+    /// The pattern to go back to after a provisioner.
+    own_pattern: RequestPattern,
     claims: Vec<Claim>,
     node: Option<Node>,
     /// The steps that ended what it waited for. Only the last of them is seen to start it, and without
@@ -52,6 +62,7 @@ pub(super) struct Operation {
 pub(crate) struct Expected {
     resources: HashMap<Key, Resource>,
     graph: Option<Graph>,
+    may_run_commands: bool,
 }
 
 #[derive(Clone, Default)]
@@ -63,7 +74,7 @@ struct Resource {
 
 impl Expected {
     /// `names` gives the user's own address for a generated one.
-    pub(crate) fn of(plan: &Plan, graph: Option<Graph>, names: &BTreeMap<String, String>) -> Self {
+    pub(crate) fn of(plan: &Plan, graph: Option<Graph>, names: &BTreeMap<String, String>, inputs: &Inputs) -> Self {
         let mut resources = HashMap::new();
         for change in plan.changes() {
             for (side, phase) in [(Side::Before, Phase::Destroy), (Side::After, Phase::Apply)] {
@@ -77,7 +88,7 @@ impl Expected {
                     .or_insert(resource);
             }
         }
-        Self { resources, graph }
+        Self { resources, graph, may_run_commands: inputs.allow_exec }
     }
 }
 
@@ -87,11 +98,18 @@ pub(super) struct Attribution<'a> {
     pub(super) running: BTreeMap<Key, Operation>,
     /// Each operation that has ended, with the steps after which it did.
     ended: Vec<(Node, Vec<usize>)>,
+    /// For an operation that ended with a request waiting, whose that request is.
+    mistaken: HashMap<Key, Key>,
 }
 
 impl<'a> Attribution<'a> {
     pub(super) fn new(expected: Option<&'a Expected>) -> Self {
-        Self { expected, ended: Vec::new(), running: [(Key::default(), Operation::default())].into() }
+        Self {
+            expected,
+            ended: Vec::new(),
+            mistaken: HashMap::new(),
+            running: [(Key::default(), Operation::default())].into(),
+        }
     }
 
     /// Takes in a line of output that followed the steps `causes`. True if an operation started or ended.
@@ -123,31 +141,98 @@ impl<'a> Attribution<'a> {
                 let label = Some(Label {
                     action: if key.1 { Action::Destroy } else { Action::Other(action.to_owned()) },
                     address: name.unwrap_or(key.0.clone()),
-                    resource_type: resource_type.to_owned(),
                 });
-                self.running.insert(key, Operation { label, pattern, claims, node, causes, ..Operation::default() });
+                self.running.insert(
+                    key,
+                    Operation { label, pattern, own_pattern: pattern, claims, node, causes, ..Operation::default() },
+                );
             }
-            "apply_complete" | "apply_errored" => self
-                .ended
-                .extend(self.running.remove(&key).and_then(|operation| Some((operation.node?, causes.to_vec())))),
+            "apply_complete" | "apply_errored" => self.end(key, causes),
+            "provision_progress" => {
+                let Some(line) = text(&event["hook"]["output"]).strip_prefix("Executing: ") else { return false };
+                self.provisioning(&key.0).into_iter().for_each(|operation| operation.command = line.to_owned());
+            }
+            kind @ ("provision_start" | "provision_complete" | "provision_errored") => {
+                if let Some(operation) = self.provisioning(&key.0) {
+                    operation.pattern =
+                        if kind == "provision_start" { RequestPattern::Command } else { operation.own_pattern };
+                    (operation.command, operation.process) = Default::default();
+                }
+            }
             _ => return false,
         }
         true
     }
 
+    /// Two resources for one object send the same requests, so they may have been mixed up. That shows when one ends
+    /// while a request waits in its name.
+    fn end(&mut self, key: Key, causes: &[usize]) {
+        let Some(ended) = self.running.remove(&key) else { return };
+        self.ended.extend(ended.node.map(|node| (node, causes.to_vec())));
+        let is_twin = |other: &Operation| {
+            other.claims.iter().any(|claim| ended.claims.iter().any(|own| own.object == claim.object))
+        };
+        let mut idle = self.running.iter_mut().filter(|(_, other)| ended.waiting > 0 && other.waiting == 0);
+        if let Some((twin, operation)) = idle.find(|(_, other)| is_twin(other)) {
+            (operation.waiting, operation.reads) = (ended.waiting, ended.reads);
+            self.mistaken.insert(key, twin.clone());
+        }
+    }
+
+    /// Who is now thought to have sent a request that was put down to `sender`.
+    pub(super) fn corrected(&mut self, mut sender: Key) -> Key {
+        while let Some(twin) = self.mistaken.remove(&sender) {
+            sender = twin;
+        }
+        sender
+    }
+
+    /// A provisioner's events do not say whether its resource is being created or destroyed.
+    fn provisioning(&mut self, address: &str) -> Option<&mut Operation> {
+        self.running.iter_mut().find(|((running, _), _)| running == address).map(|(_, operation)| operation)
+    }
+
+    /// A command may send its first request before its provisioner's start has been read.
+    pub(super) fn runs_commands(&self) -> bool {
+        self.expected.is_some_and(|expected| expected.may_run_commands)
+    }
+
+    /// Whether a request waits that no resource is known to have sent.
+    pub(super) fn has_strays(&self) -> bool {
+        self.running.get(&Key::default()).is_some_and(|program| program.waiting > 0)
+    }
+
+    /// The resource whose provisioner has this process, or else the one whose command line is most like its own.
+    fn runner_of(&self, command: &CommandProcess) -> Option<Key> {
+        let provisioners = || self.running.iter().filter(|(_, operation)| operation.pattern == RequestPattern::Command);
+        if let Some((key, _)) = provisioners().find(|(_, operation)| operation.process.get() == Some(command.id)) {
+            return Some(key.clone());
+        }
+        let unknown = || provisioners().filter(|(_, operation)| operation.process.get().is_none());
+        let words = || command.words.iter().flat_map(|word| word.split_whitespace());
+        let shared = |operation: &Operation| words().filter(|word| operation.command.contains(word)).count();
+        let (key, operation) = unknown().rev().max_by_key(|(_, operation)| shared(operation))?;
+        // Until every command line has been read, a better match may come.
+        if unknown().all(|(_, other)| !other.command.is_empty()) {
+            operation.process.set(Some(command.id));
+        }
+        Some(key.clone())
+    }
+
     /// The likeliest sender of each request. `answered` are the operations that have just had a reply.
-    pub(super) fn senders(&self, calls: &[&Call], answered: &[Key]) -> Vec<Key> {
-        let mut senders = vec![Key::default(); calls.len()];
+    pub(super) fn senders(&self, calls: &[(&Call, Option<&CommandProcess>)], answered: &[Key]) -> Vec<Key> {
+        let mut senders: Vec<Key> =
+            calls.iter().map(|(_, command)| command.and_then(|it| self.runner_of(it)).unwrap_or_default()).collect();
         // Requests for a resource's own object are placed first, and the others go to whoever is left.
         for needs_claim in [true, false] {
-            for (position, call) in calls.iter().enumerate() {
-                if !senders[position].0.is_empty() {
+            for (position, (call, command)) in calls.iter().enumerate() {
+                if command.is_some() || !senders[position].0.is_empty() {
                     continue;
                 }
                 let candidates = self.running.iter().rev().filter_map(|(key, operation)| {
                     let claim = operation.claims.iter().find(|claim| is_for(claim, call));
                     if key.0.is_empty()
-                        || operation.pattern == RequestPattern::Elsewhere
+                        || matches!(operation.pattern, RequestPattern::Elsewhere | RequestPattern::Command)
                         || (needs_claim && claim.is_none())
                     {
                         return None;

@@ -5,6 +5,7 @@ mod attribution;
 mod credential;
 mod environment;
 mod idle;
+mod peer;
 mod process;
 mod requests;
 mod rest;
@@ -18,12 +19,12 @@ use futures::{FutureExt, StreamExt};
 use tokio::process::Command;
 
 pub(super) use self::attribution::Expected;
-use self::attribution::{Attribution, Key};
+use self::attribution::{Attribution, Key, RequestPattern};
 pub(super) use self::credential::{CredentialSource, Supply};
 pub(crate) use self::environment::{PINNED_COMMANDS, ProgramEnvironment};
 pub(super) use self::process::Exited;
 use self::process::Process;
-use self::requests::{Requests, sort_key};
+use self::requests::{Arrival, Requests, sort_key};
 use self::rest::RestDetector;
 use super::Task;
 use crate::api::kubernetes::{identity, request};
@@ -110,8 +111,8 @@ impl Program<'_> {
         let mut busy = self.task.context.busy();
         loop {
             let Self { process, attribution, requests, listener, task, pace, causes, .. } = &mut self;
-            let (traffic, context) = (listener.traffic(), &task.context);
-            RestDetector { process, attribution, requests, traffic, context, pace: *pace, causes }.wait().await?;
+            let context = &task.context;
+            RestDetector { process, attribution, requests, listener, context, pace: *pace, causes }.wait().await?;
             if let Some(status) = self.process.status() {
                 if !status.success() && (self.has_given_up || self.requests.held > 0) {
                     let help = "a long time_sleep or provisioner beside it is the usual cause, so shorten that";
@@ -147,11 +148,12 @@ impl Program<'_> {
 
     fn ask<T: 'static>(
         &mut self,
-        after: Vec<usize>,
+        (operation, after): (String, Vec<usize>),
         message: impl FnOnce(oneshot::Sender<T>) -> Message + 'static,
         answer: impl FnOnce(T) -> Answer + 'static,
     ) {
         let mut context = self.task.context.clone();
+        context.requester.operation += &operation;
         context.requester.after = after;
         self.answers.push(context.ask(message).map(answer).boxed_local());
     }
@@ -159,26 +161,28 @@ impl Program<'_> {
     fn post_requests(&mut self) {
         let senders = self.requests.senders(&self.attribution);
         let mut fresh = std::mem::take(&mut self.requests.fresh).into_iter().zip(senders).peekable();
-        while let Some(((call, held), sender)) = fresh.next() {
+        while let Some((Arrival { call, held, command }, sender)) = fresh.next() {
             let credential = self.credential(&held);
             // To learn a manifest's schema the provider lists the CRDs, which is discovery by other means.
             let is_discovery =
                 self.is_applying && call.verb == Verb::Get && call.object == ObjectId::all(&DEFINITION, None);
             if request::is_watch(&call) || is_discovery {
                 let answer = |caller| Answer::Identified(Box::new(held), caller);
-                self.ask(Vec::new(), |reply| Message::Identify { credential, reply }, answer);
+                self.ask(Default::default(), |reply| Message::Identify { credential, reply }, answer);
                 continue;
             }
             // Which of two like reads gets the earlier answer could not be repeated in a replay.
-            let is_same = |((other, _), _): &((Call, HeldRequest), Key)| {
-                call.verb == Verb::Get && sort_key(other) == sort_key(&call)
+            let is_same = |(other, other_sender): &(Arrival, Key)| {
+                call.verb == Verb::Get
+                    && sort_key(&other.call) == sort_key(&call)
+                    && (command.is_none() && other.command.is_none() || *other_sender == sender)
             };
-            let same = std::iter::from_fn(|| fresh.next_if(is_same)).map(|((_, held), sender)| (sender, held));
-            let group: Group = [(sender, held)].into_iter().chain(same).collect();
+            let same = std::iter::from_fn(|| fresh.next_if(is_same)).map(|(other, sender)| (sender, other.held));
+            let group: Group = [(sender.clone(), held)].into_iter().chain(same).collect();
             self.post(call, Sending::new(credential), group);
         }
         if self.requests.is_watching() && !std::mem::replace(&mut self.is_awaiting_write, true) {
-            self.ask(Vec::new(), |reply| Message::AwaitWrite { reply }, Answer::Written);
+            self.ask(Default::default(), |reply| Message::AwaitWrite { reply }, Answer::Written);
         }
     }
 
@@ -186,7 +190,7 @@ impl Program<'_> {
         if group.len() > 1 && self.pace == Pace::Scheduled {
             self.task.context.tell(Message::Note(Note::Caveat(Caveat::IdenticalReads)));
         }
-        let mut awaited = Vec::new();
+        let (mut awaited, mut name) = (Vec::new(), String::new());
         for (key, operation) in &mut self.attribution.running {
             let sent = group.iter().filter(|(sender, _)| sender == key).count();
             if sent == 0 {
@@ -194,6 +198,14 @@ impl Program<'_> {
             }
             operation.waiting += sent;
             sending.labels.extend(operation.label.clone());
+            // A command's requests are known to be its own, so its like requests have steps of their own.
+            name.extend(
+                operation
+                    .label
+                    .iter()
+                    .filter(|_| operation.pattern == RequestPattern::Command)
+                    .map(ToString::to_string),
+            );
             awaited.push(if operation.stands_for(&call) { std::mem::take(&mut operation.causes) } else { Vec::new() });
             let is_repeat =
                 call.verb == Verb::Get && operation.reads.iter().any(|(_, uri, _)| uri == call.request.uri());
@@ -207,7 +219,7 @@ impl Program<'_> {
         let after = self.causes.iter().chain(awaited.iter().take(1).flatten().filter(is_common)).copied().collect();
         self.requests.held += 1;
         let message = |reply| Message::Send { request: Box::new(call.request), sending, reply };
-        self.ask(after, message, |released| Answer::Released(group, released));
+        self.ask((name, after), message, |released| Answer::Released(group, released));
     }
 
     async fn act_on(&mut self, answer: Answer) -> Attempt {
@@ -241,7 +253,7 @@ impl Program<'_> {
 
     /// With no position it was a poll that could learn nothing new, and it gets the answer that it had before.
     fn deliver(&mut self, sender: Key, held: HeldRequest, position: Option<usize>, reply: &Reply) {
-        let mut reply = reply.clone();
+        let (mut reply, sender) = (reply.clone(), self.attribution.corrected(sender));
         self.has_given_up |= position.is_some() && held.respond.is_closed();
         if let Some(operation) = self.attribution.running.get_mut(&sender) {
             operation.waiting = operation.waiting.saturating_sub(1);

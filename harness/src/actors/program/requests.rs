@@ -6,15 +6,23 @@ use applyrace_model::Kinds;
 use tokio::sync::mpsc;
 
 use super::attribution::{Attribution, Key};
+use super::peer::CommandProcess;
 use crate::api::Call;
 use crate::api::kubernetes::request;
 use crate::gate::listener::HeldRequest;
+
+pub(super) struct Arrival {
+    pub(super) call: Call,
+    pub(super) held: HeldRequest,
+    /// The provisioner's command that sent it, if one did.
+    pub(super) command: Option<CommandProcess>,
+}
 
 pub(super) struct Requests<'p> {
     kinds: &'p Kinds,
     pub(super) incoming: mpsc::UnboundedReceiver<HeldRequest>,
     /// Not at the gate yet. Sorted by what they are, since the order of their arrival is chance.
-    pub(super) fresh: Vec<(Call, HeldRequest)>,
+    pub(super) fresh: Vec<Arrival>,
     /// How many are at the gate.
     pub(super) held: usize,
     /// The operations that had the last replies.
@@ -35,10 +43,13 @@ impl<'p> Requests<'p> {
         Self { kinds, incoming, fresh: Vec::new(), held: 0, answered: Vec::new(), watches: Arc::default() }
     }
 
-    pub(super) fn receive(&mut self, held: HeldRequest) {
+    pub(super) fn receive(&mut self, held: HeldRequest, command: Option<CommandProcess>) {
         if let Some(call) = request::parse(&held.request, self.kinds) {
             let key = sort_key(&call);
-            self.fresh.insert(self.fresh.partition_point(|(other, _)| sort_key(other) <= key), (call, held));
+            self.fresh.insert(
+                self.fresh.partition_point(|other| sort_key(&other.call) <= key),
+                Arrival { call, held, command },
+            );
         }
     }
 
@@ -52,6 +63,7 @@ impl<'p> Requests<'p> {
 
     /// The likeliest sender of each fresh one.
     pub(super) fn senders(&self, attribution: &Attribution<'_>) -> Vec<Key> {
-        attribution.senders(&self.fresh.iter().map(|(call, _)| call).collect::<Vec<_>>(), &self.answered)
+        attribution
+            .senders(&self.fresh.iter().map(|it| (&it.call, it.command.as_ref())).collect::<Vec<_>>(), &self.answered)
     }
 }

@@ -11,10 +11,10 @@ use applyrace_model::Caveat;
 use super::attribution::{Attribution, Key, RequestPattern};
 use super::process::Process;
 use super::requests::Requests;
-use super::{Pace, idle};
+use super::{Pace, idle, peer};
 use crate::actors::ActorContext;
-use crate::gate::Traffic;
 use crate::gate::inbox::Message;
+use crate::gate::listener::{HeldRequest, Listener};
 use crate::history::{Attempt, Failure, Note};
 
 /// Threads hand work to one another, so a single sweep can find each of them asleep in turn.
@@ -32,7 +32,7 @@ pub(super) struct RestDetector<'r, 'p> {
     pub(super) process: &'r mut Process,
     pub(super) attribution: &'r mut Attribution<'p>,
     pub(super) requests: &'r mut Requests<'p>,
-    pub(super) traffic: &'r Traffic,
+    pub(super) listener: &'r Listener,
     pub(super) context: &'r ActorContext,
     pub(super) pace: Pace,
     /// The steps that gave the last replies.
@@ -44,6 +44,11 @@ impl RestDetector<'_, '_> {
         let (mut last_news, mut calm, mut mark) = (Instant::now(), 0, None);
         let mut is_stirred = self.requests.answered.is_empty();
         loop {
+            if let Some(cause) = self.listener.failure() {
+                return Err(Failure::Flaw(format!(
+                    "the gate cannot accept a connection: {cause}; raise the limit on open files"
+                )));
+            }
             let arrived: Vec<_> = std::iter::from_fn(|| self.requests.incoming.try_recv().ok()).collect();
             let lines: Vec<_> = self.process.lines().collect();
             for line in &lines {
@@ -51,7 +56,7 @@ impl RestDetector<'_, '_> {
             }
             if !arrived.is_empty() {
                 (last_news, calm) = (Instant::now(), 0);
-                arrived.into_iter().for_each(|held| self.requests.receive(held));
+                arrived.into_iter().for_each(|held| self.receive(held));
             }
             let has_requests = self.requests.any_waits();
             if self.process.status().is_some()
@@ -60,8 +65,9 @@ impl RestDetector<'_, '_> {
             {
                 return Ok(());
             }
-            let moved =
-                std::mem::replace(&mut mark, self.traffic.mark()) != mark || mark.is_none() || !lines.is_empty();
+            let moved = std::mem::replace(&mut mark, self.listener.traffic().mark()) != mark
+                || mark.is_none()
+                || !lines.is_empty();
             let sweep = idle::is_asleep(self.process.id());
             let is_asleep = !moved && sweep.unwrap_or_else(|| self.has_lull(last_news));
             // The runtime of an idle program stirs now and then, but not twice in a row.
@@ -84,10 +90,16 @@ impl RestDetector<'_, '_> {
                     calm = 0;
                     is_stirred |= line.is_some_and(|line| self.attribution.read(&line, self.causes));
                 }
-                Some(held) = self.requests.incoming.recv() => self.requests.receive(held),
+                Some(held) = self.requests.incoming.recv() => self.receive(held),
                 () = tokio::time::sleep(pause) => {}
             }
         }
+    }
+
+    fn receive(&mut self, held: HeldRequest) {
+        let command =
+            self.attribution.runs_commands().then(|| peer::command_at(self.process.id(), held.port)).flatten();
+        self.requests.receive(held, command);
     }
 
     /// Each resource that had a reply has sent its next request. None has ended, so none can have started.
@@ -108,18 +120,23 @@ impl RestDetector<'_, '_> {
     fn is_accounted_for(&mut self, lull: Duration) -> Attempt<bool> {
         let (senders, is_watching) = (self.requests.senders(self.attribution), self.requests.is_watching());
         let has_requests = self.requests.any_waits();
+        let has_strays = senders.contains(&Key::default()) || self.attribution.has_strays();
         let mut is_accounted_for = true;
         for operation in self.attribution.silent(&senders).filter(|operation| !operation.is_overdue) {
             operation.has_slept = true;
             match operation.pattern {
-                RequestPattern::Any if is_watching && lull > WATCH_GRACE => {}
+                RequestPattern::Any | RequestPattern::Command if is_watching && lull > WATCH_GRACE => {}
                 RequestPattern::Any if operation.label.is_none() && lull > COMMAND_PATIENCE => {
                     return Err(Failure::Flaw(
                         "it never ends: it has been asleep for a minute with no request; make it finish by itself"
                             .to_owned(),
                     ));
                 }
-                RequestPattern::OneByOne | RequestPattern::Any if has_requests && lull > POLL_PATIENCE => {
+                // A command may sleep for long, and is waited for, unless it may have sent what nobody is known to have.
+                RequestPattern::Command if !has_strays => is_accounted_for = false,
+                RequestPattern::OneByOne | RequestPattern::Any | RequestPattern::Command
+                    if has_requests && lull > POLL_PATIENCE =>
+                {
                     operation.is_overdue = true;
                     self.context.tell(Message::Note(Note::Doubt(format!(
                         "\"{}\" sent nothing for 15 seconds, so the orders that wait for it were not tried",

@@ -12,10 +12,28 @@ use crate::history::{FailedOperation, Failure};
 /// A provider that was killed or crashed says nothing about the order.
 const CRASHES: [&str; 3] = ["Plugin did not respond", "Request cancelled", "Plugin error"];
 
+fn events(exited: &Exited) -> impl Iterator<Item = Value> {
+    exited.stdout.lines().filter_map(|line| serde_json::from_str(line).ok())
+}
+
+/// Whether a plan was made to its end.
+pub(super) fn has_summary(exited: &Exited) -> bool {
+    events(exited).any(|event| event["type"] == "change_summary")
+}
+
+/// The addresses that an apply could plan, if it stopped at the errors of its plan.
+pub(super) fn planned_but_not_started(exited: &Exited) -> Vec<String> {
+    if events(exited).any(|event| event["type"] == "apply_start" && event["hook"]["action"] != "read") {
+        return Vec::new();
+    }
+    let planned =
+        events(exited).filter(|event| event["type"] == "planned_change" && event["change"]["action"] != "read");
+    planned.map(|event| text(&event["change"]["resource"]["addr"]).to_owned()).collect()
+}
+
 /// Of a command that has failed. `names` gives the user's own address for a generated one.
 pub(super) fn errors(exited: &Exited, names: &BTreeMap<String, String>, scrub: &dyn Fn(&str) -> String) -> Errors {
-    let events = exited.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let failed = events.filter(|event| event["diagnostic"]["severity"] == "error");
+    let failed = events(exited).filter(|event| event["diagnostic"]["severity"] == "error");
     let mut errors: Errors = failed.map(|event| error(&event["diagnostic"], names, scrub)).collect();
     errors.sort_by_key(|failed| (failed.operation.clone(), failed.failure.to_string()));
     if errors.is_empty() {

@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use applyrace_model::System;
+use applyrace_model::json::remove;
 use applyrace_scenarios::format::Role;
 use applyrace_terraform::sandbox::Leftover;
 use async_trait::async_trait;
+use serde_json::Value;
 
 use super::{Errors, Terraform};
 use crate::actors::applies::DEFAULT_GAP;
 use crate::actors::{Actor, ActorContext};
 use crate::api::Query;
-use crate::api::kubernetes::steady;
 use crate::history::Phase;
 use crate::search::digest;
 
@@ -33,6 +34,21 @@ impl Replanning {
     }
 }
 
+/// A state's resources, without the versions and UIDs that differ between any two runs.
+fn steady_resources(mut state: Value) -> Value {
+    let resources = state["resources"].as_array_mut().into_iter().flatten();
+    for instance in resources.flat_map(|resource| resource["instances"].as_array_mut()).flatten() {
+        if let Some(metadata) = instance.pointer_mut("/attributes/metadata/0") {
+            ["uid", "resource_version", "generation"].into_iter().for_each(|key| drop(remove(metadata, key)));
+        }
+        instance
+            .get_mut("attributes")
+            .into_iter()
+            .for_each(|attributes| ["uid", "live_uid"].into_iter().for_each(|key| drop(remove(attributes, key))));
+    }
+    state["resources"].take()
+}
+
 #[async_trait(?Send)]
 impl Actor for Replanning {
     fn name(&self) -> &str {
@@ -48,7 +64,7 @@ impl Actor for Replanning {
             return Vec::new();
         }
         let objects = context.read(Query::Digest(System::Kubernetes)).await;
-        let end = digest(&(objects.as_u64(), steady(&self.terraform.state()["resources"]).to_string()));
+        let end = digest(&(objects.as_u64(), steady_resources(self.terraform.state()).to_string()));
         if !self.by_end_state.borrow().contains_key(&end) {
             // It is made later, with a new token.
             context.sleep(DEFAULT_GAP).await;

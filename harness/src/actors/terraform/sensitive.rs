@@ -1,7 +1,7 @@
 //! Finds the values that Terraform calls sensitive.
 
 use applyrace_model::json::{entries, items, text};
-use applyrace_terraform::Plan;
+use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
 use crate::history::Redactor;
@@ -10,6 +10,10 @@ pub(super) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
     for change in plan.changes() {
         hide_marked(redactor, &change.before, &change.before_sensitive);
         hide_marked(redactor, &change.after, &change.after_sensitive);
+    }
+    let claims = plan.changes().iter().flat_map(|change| [Side::Before, Side::After].map(|side| change.claims(side)));
+    for claim in claims.flatten().filter(|claim| claim.sensitive) {
+        claim.object.name.iter().chain(&claim.object.namespace).for_each(|name| redactor.hide_as_name(name));
     }
 }
 

@@ -1,16 +1,19 @@
 //! Runs the tool's commands in a sandbox, and keeps the state and the plan that every trial starts from.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::rc::Rc;
+use std::time::Duration;
 
 use applyrace_model::Caveat;
+use applyrace_model::json::items;
 use applyrace_programs::Programs;
 use applyrace_scenarios::format::{ADMIN, Scope, TokenSource};
 use applyrace_terraform::sandbox::{
-    Connection, Difference, Folder, Inputs, Leftover, Sandbox, Tool, WorkingCopy, leftover,
+    Cluster, Connection, Difference, Folder, Inputs, Leftover, Sandbox, Tool, WorkingCopy, leftover,
 };
 use applyrace_terraform::{Change, Graph, Plan};
 use serde_json::Value;
@@ -27,6 +30,9 @@ use crate::strategy::ResolvedStrategy;
 const WIDE: usize = 10_000;
 /// `plan -detailed-exitcode`, when there is something to do.
 const HAS_CHANGES: i32 = 2;
+const DRAWING_DEADLINE: Duration = Duration::from_secs(600);
+/// Each must leave more in the state than the last.
+const MAX_EARLIER_APPLIES: usize = 10;
 
 /// What the tool is to apply.
 pub(crate) struct Configuration {
@@ -59,6 +65,7 @@ pub(crate) struct Terraform {
     /// Such as `-destroy`.
     plan_flags: Vec<&'static str>,
     names: BTreeMap<String, String>,
+    inputs: Inputs,
     /// The state that every trial starts from.
     first_state: RefCell<Option<Vec<u8>>>,
     /// Planning takes twice as long as applying, so the first apply's plan is made once.
@@ -109,6 +116,7 @@ impl Terraform {
             credentials,
             plan_flags,
             names,
+            inputs,
             first_state,
             first_plan,
             last_applied,
@@ -117,6 +125,20 @@ impl Terraform {
 
     pub(crate) fn caveats(&self) -> &[Caveat] {
         self.sandbox.caveats()
+    }
+
+    /// The user's own address for one in the plan.
+    pub(crate) fn name(&self, address: &str) -> String {
+        self.names.get(address).map_or(address, String::as_str).to_owned()
+    }
+
+    pub(crate) fn may_reach_several_clusters(&self) -> bool {
+        self.sandbox.clusters().may_be_several()
+    }
+
+    /// Where each of the plan's resources is, by its address. Empty if all are known to be in one cluster.
+    pub(crate) fn clusters(&self, plan: &Plan) -> HashMap<String, Cluster> {
+        self.sandbox.clusters().of_resources(plan, &self.state())
     }
 
     pub(crate) fn first_plan(&self) -> Option<Rc<Planned>> {
@@ -130,6 +152,19 @@ impl Terraform {
         let mut command = self.after.command();
         command.env("KUBE_CONFIG_PATH", file);
         Ok(command)
+    }
+
+    /// The first plan, as `show -json` and `graph -plan` print it.
+    pub(crate) async fn print_first_plan(&self) -> Result<Option<[String; 2]>> {
+        let Some(planned) = self.first_plan() else { return Ok(None) };
+        // The tool refuses a plan whose state has moved on.
+        self.reset()?;
+        let mut command = self.after.command();
+        command.args(["graph", "-plan"]).arg(&planned.file).stdout(Stdio::piped()).kill_on_drop(true);
+        let drawn =
+            tokio::time::timeout(DRAWING_DEADLINE, command.output()).await.unwrap_or_else(|late| Err(late.into()));
+        let graph = String::from_utf8_lossy(&drawn.map_err(io("draw the plan's graph"))?.stdout).into_owned();
+        Ok(Some([planned.json.to_string(), graph]))
     }
 
     /// What it starts now gets a new token.
@@ -159,19 +194,55 @@ impl Terraform {
         Launch { command, credentials: &self.credentials, pace, expected: None }
     }
 
-    async fn run(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
-        let exited = program::run(task, &self.environment, launch).await.map_err(|failure| vec![failure.into()])?;
-        if exited.status.success() || (exited.status.code() == Some(HAS_CHANGES) && !exited.stderr.contains("panic")) {
-            return Ok(exited);
-        }
-        Err(diagnostics::errors(&exited, &self.names, &|text| self.environment.scrub(&self.sandbox.scrub(text))))
+    async fn launch_and_wait(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
+        program::run(task, &self.environment, launch).await.map_err(|failure| vec![failure.into()])
     }
 
-    /// Brings the cluster and the state to where the change starts.
+    fn errors(&self, exited: &Exited) -> Errors {
+        diagnostics::errors(exited, &self.names, &|text| self.environment.scrub(&self.sandbox.scrub(text)))
+    }
+
+    async fn run(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
+        let exited = self.launch_and_wait(task, launch).await?;
+        if exited.status.success() { Ok(exited) } else { Err(self.errors(&exited)) }
+    }
+
+    /// Brings the cluster and the state to where the change starts. A real state grew over several applies, so a part
+    /// that cannot be planned yet, such as a manifest of a chart's CRD, waits until the rest is there.
     pub(in crate::actors) async fn apply_before(&self, task: &mut Task) -> Result<(), Errors> {
         let Some(before) = &self.before else { return Ok(()) };
-        let arguments = words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.variable_arguments());
-        self.run(task, self.launch(before, Pace::EagerAsAdmin, arguments)).await.map(drop)
+        let apply = |targets: Vec<String>| {
+            let arguments =
+                words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.variable_arguments());
+            let targets = targets.into_iter().map(|address| format!("-target={address}").into());
+            self.launch(before, Pace::EagerAsAdmin, arguments.chain(targets))
+        };
+        let (mut errors, mut made) = (Vec::new(), self.sound_instances());
+        for _ in 0..MAX_EARLIER_APPLIES {
+            let exited = self.launch_and_wait(task, apply(Vec::new())).await?;
+            if exited.status.success() {
+                return Ok(());
+            }
+            errors = self.errors(&exited);
+            if errors.iter().any(|failed| failed.failure.is_flaw()) {
+                break;
+            }
+            let plannable = diagnostics::planned_but_not_started(&exited);
+            if !plannable.is_empty() {
+                self.launch_and_wait(task, apply(plannable)).await?;
+            }
+            if std::mem::replace(&mut made, self.sound_instances()) >= made {
+                break;
+            }
+        }
+        Err(errors)
+    }
+
+    /// How many resources the state holds that are not tainted.
+    fn sound_instances(&self) -> usize {
+        let state = self.state();
+        let instances = items(&state["resources"]).iter().flat_map(|resource| items(&resource["instances"]));
+        instances.filter(|instance| instance["status"] != "tainted").count()
     }
 
     /// Makes the present state, and a plan from it, what every trial starts from.
@@ -199,8 +270,13 @@ impl Terraform {
                 .chain(words(self.plan_flags.iter().copied()))
                 .chain(self.after.variable_arguments())
                 .chain(targets);
-        let exited = self.run(task, self.launch(&self.after, pace, arguments)).await?;
-        Ok((file, !exited.status.success()))
+        let exited = self.launch_and_wait(task, self.launch(&self.after, pace, arguments)).await?;
+        match exited.status.code() {
+            Some(0) => Ok((file, false)),
+            // A crash of Go's runtime has this code too, and prints no summary.
+            Some(HAS_CHANGES) if diagnostics::has_summary(&exited) => Ok((file, true)),
+            _ => Err(self.errors(&exited)),
+        }
     }
 
     /// What a command prints of a saved plan.
@@ -221,7 +297,7 @@ impl Terraform {
             let drawn = self.print(task, ["graph", "-plan"], &file).await?;
             graph = Graph::parse("the graph", drawn.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
         }
-        Ok(Rc::new(Planned { file, json, expected: Expected::of(&plan, graph, &self.names), plan }))
+        Ok(Rc::new(Planned { file, json, expected: Expected::of(&plan, graph, &self.names, &self.inputs), plan }))
     }
 
     /// `None` if there is nothing to do. A part of the graph is planned with `-target`.
@@ -280,7 +356,7 @@ impl Terraform {
             (Ok(next), Some(applied)) => {
                 let mut found = leftover(&applied.json, &next.json);
                 for Difference { address, .. } in found.from_cluster.iter_mut().chain(&mut found.from_configuration) {
-                    *address = self.names.get(address).unwrap_or(address).clone();
+                    *address = self.name(address);
                 }
                 Ok(found)
             }

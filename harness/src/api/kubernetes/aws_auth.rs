@@ -9,13 +9,28 @@ use applyrace_model::json::{entries, items, text};
 
 const LISTS: [(&str, &str); 2] = [("mapRoles", "rolearn"), ("mapUsers", "userarn")];
 
-/// A caller as STS names it: in lower case, a session as its role, and a role without its path.
-pub(crate) fn canonical(arn: &str) -> String {
-    let arn = arn.to_lowercase();
-    let ["arn", partition, _, _, account, resource] = arn.splitn(6, ':').collect::<Vec<_>>()[..] else { return arn };
+/// A caller as STS names it: a session as its role, and a role without its path.
+fn as_role(arn: &str) -> String {
+    let ["arn", partition, _, _, account, resource] = arn.splitn(6, ':').collect::<Vec<_>>()[..] else {
+        return arn.to_owned();
+    };
     match resource.split('/').collect::<Vec<_>>()[..] {
         ["assumed-role", .., role, _] | ["role", .., role] => format!("arn:{partition}:iam::{account}:role/{role}"),
-        _ => arn,
+        _ => arn.to_owned(),
+    }
+}
+
+/// The same in lower case, as mappings are looked up.
+pub(crate) fn canonical(arn: &str) -> String {
+    as_role(&arn.to_lowercase())
+}
+
+/// A role with no session is taken to be assumed by whoever the mapping is meant for.
+fn may_be_an_instance(principal: &str) -> bool {
+    let is_id = |id: &str| [8, 17].contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric());
+    match principal.rsplit_once('/').filter(|_| principal.contains(":assumed-role/")) {
+        Some((_, session)) => session.strip_prefix("i-").is_some_and(is_id),
+        None => principal.contains(":role/"),
     }
 }
 
@@ -50,12 +65,15 @@ pub(super) fn caller(data: &Value, principal: &str) -> Option<Caller> {
             .iter()
             .fold(text(template).to_owned(), |text, (name, value)| text.replace(&format!("{{{{{name}}}}}"), value))
     };
-    let unnamed = Caller { user: principal.to_owned(), groups: Vec::new() };
+    let unnamed = Caller { user: as_role(principal), groups: Vec::new() };
     for (key, arn_field) in LISTS {
         // An ARN in the map is compared as written, so one with a path never matches. The last entry wins.
         if let Some(entry) =
             items(&list(data, key)).iter().rfind(|entry| text(field(entry, arn_field)).eq_ignore_ascii_case(&arn))
         {
+            if entry.to_string().contains("{{EC2PrivateDNSName}}") && !may_be_an_instance(principal) {
+                return None;
+            }
             let user = Some(expand(field(entry, "username"))).filter(|user| !user.is_empty()).unwrap_or(unnamed.user);
             return Some(Caller { user, groups: items(field(entry, "groups")).iter().map(expand).collect() });
         }
@@ -72,7 +90,9 @@ pub(crate) fn principals(data: &Value) -> BTreeSet<String> {
     for (key, arn_field) in LISTS {
         let listed = list(data, key);
         let arns = items(&listed).iter().map(|entry| text(field(entry, arn_field)).to_lowercase());
-        principals.extend(arns.filter(|arn| arn.starts_with("arn:") && *arn == canonical(arn)));
+        principals.extend(
+            arns.filter(|arn| arn.starts_with("arn:") && *arn == canonical(arn) && caller(data, arn).is_some()),
+        );
     }
     principals
 }
@@ -101,6 +121,15 @@ mod tests {
         let with_path = "arn:aws:iam::111122223333:role/team/ops";
         assert!(groups("- rolearn: ROLE", with_path).is_some());
         assert!(groups(&format!("- rolearn: {with_path}"), with_path).is_none());
+    }
+
+    #[test]
+    fn an_account_s_user_is_the_role_and_only_an_instance_is_let_in_as_a_node() {
+        let session = |name| format!("arn:aws:sts::111122223333:assumed-role/ops/{name}");
+        assert_eq!(caller(&json!({"mapAccounts": "- 111122223333"}), &session("me")).unwrap().user, ROLE);
+        let node = "- {rolearn: 'ROLE', username: 'system:node:{{EC2PrivateDNSName}}'}";
+        let callers = [session("me"), session("i-0123456789abcdef0"), ROLE.to_owned()];
+        assert_eq!(callers.map(|principal| groups(node, &principal).is_some()), [false, true, true]);
     }
 
     #[test]

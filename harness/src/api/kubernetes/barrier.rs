@@ -71,6 +71,11 @@ impl Barriers {
         }
     }
 
+    /// Whether the kind was written since this was last asked.
+    pub(super) fn take_stale(&mut self, kind: &Arc<Kind>) -> bool {
+        self.stale.remove(kind)
+    }
+
     pub(super) fn next_mark(&mut self) -> u64 {
         self.marks += 1;
         self.marks

@@ -14,6 +14,8 @@ use super::written::Written;
 use crate::api::Stored;
 use crate::error::Result;
 
+const MAX_FRUITLESS_PASSES: u32 = 3;
+
 /// How an object whose spec was changed is put back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reset {
@@ -121,6 +123,7 @@ impl Journal {
     }
 
     async fn roll_back(&mut self, view: &mut View, reset: Reset) -> Result<()> {
+        let mut fruitless = 0;
         while !self.touched.is_empty() {
             let mut touched: Vec<ObjectId> = self.touched.iter().cloned().collect();
             touched.sort_by_key(rank);
@@ -131,11 +134,21 @@ impl Journal {
                     remove(view, target).await?;
                 }
             }
+            let mut refused = Vec::new();
             for target in &touched {
                 let original = self.original(target);
-                let restored = if original.is_null() { Value::Null } else { restore(view, target, &original).await? };
-                self.touched.remove(target);
-                self.repoint_dependents(target, uid(&original), uid(&restored));
+                match if original.is_null() { Ok(Value::Null) } else { restore(view, target, &original).await } {
+                    Ok(restored) => {
+                        self.touched.remove(target);
+                        self.repoint_dependents(target, uid(&original), uid(&restored));
+                    }
+                    Err(refusal) => refused.push(refusal),
+                }
+            }
+            // One may need what another holds until its turn, such as a port. And the server may have been writing it.
+            fruitless = if refused.len() == touched.len() { fruitless + 1 } else { 0 };
+            if let Some(refusal) = refused.pop().filter(|_| fruitless == MAX_FRUITLESS_PASSES) {
+                return Err(refusal);
             }
         }
         Ok(())
@@ -151,7 +164,12 @@ impl Journal {
                 Arc::make_mut(original)["metadata"]["uid"] = json!(new);
             }
             if let Some(index) = owner_references(original).iter().position(|reference| reference["uid"] == old) {
-                Arc::make_mut(original)["metadata"]["ownerReferences"][index]["uid"] = json!(new);
+                let metadata = &mut Arc::make_mut(original)["metadata"];
+                metadata["ownerReferences"][index]["uid"] = json!(new);
+                // The record of who owns the reference names it by that UID too.
+                if let Some(owners) = metadata.get_mut("managedFields") {
+                    *owners = serde_json::from_str(&owners.to_string().replace(old, new)).unwrap_or_default();
+                }
                 self.touched.insert(target.clone());
             }
         }

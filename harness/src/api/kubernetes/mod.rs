@@ -5,8 +5,11 @@ mod barrier;
 mod changes;
 pub(crate) mod conflicts;
 mod connection;
+mod defaults;
 mod definitions;
+pub(crate) mod fields;
 mod forward;
+pub(crate) mod helm;
 pub(crate) mod identity;
 mod journal;
 mod manifests;
@@ -22,14 +25,13 @@ mod written;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use applyrace_model::json::{is_terminating, items, text};
+use applyrace_model::json::{is_terminating, items, owner_references, text};
 use applyrace_model::{Kinds, ObjectId, System, Time, known};
 use applyrace_scenarios::Manifest;
 use async_trait::async_trait;
 use bytes::Bytes;
 use serde_json::Value;
 
-pub(crate) use self::changes::steady;
 use self::connection::Connection;
 pub(crate) use self::definitions::cloud_definition;
 use self::journal::Journal;
@@ -42,6 +44,12 @@ use super::{Access, Answer, Api, Call, Caller, Description, Passthrough, Query, 
 use crate::error::Result;
 use crate::history::{Exchange, Write};
 use crate::search::{Footprint, StepName, digest};
+
+/// Whether it is the ReplicaSet of a Deployment, which comes and goes with that.
+pub(crate) fn is_made_by_a_controller(object: &Value) -> bool {
+    object["kind"] == known::REPLICA_SET.name
+        && owner_references(object).iter().any(|owner| owner["kind"] == "Deployment")
+}
 
 pub(crate) struct Kubernetes {
     /// What the server has before any set-up.
@@ -124,7 +132,7 @@ impl Kubernetes {
             let mut owners: Vec<_> =
                 owners.map(|owner| format!("{} {}", owner["manager"], owner["fieldsV1"])).collect();
             owners.sort();
-            end.push((target, steady(&object).to_string(), is_terminating(&object), owners));
+            end.push((target, fields::steady(&object).to_string(), is_terminating(&object), owners));
         }
         Ok(digest(&end))
     }
@@ -228,7 +236,7 @@ impl Api for Kubernetes {
 
     fn secrets<'v>(&self, object: &ObjectId, content: &'v Value) -> Vec<&'v Value> {
         // Helm writes a new record of the whole release each time, and no message quotes one.
-        if !object.is(&known::SECRET) || object.name().starts_with("sh.helm.release.") {
+        if !object.is(&known::SECRET) || helm::is_record(object) {
             return Vec::new();
         }
         let patches = items(content).iter().filter(|operation| text(&operation["path"]).starts_with("/data"));

@@ -2,7 +2,7 @@
 
 use applyrace_model::ObjectId;
 use applyrace_model::json::{self, finalizers, is_terminating};
-use applyrace_model::known::{DEFINITION, JOB, NAMESPACE};
+use applyrace_model::known::{API_SERVICE, DEFINITION, JOB, NAMESPACE};
 use http::Method;
 use serde_json::{Value, json};
 
@@ -15,7 +15,9 @@ use crate::error::{Error, Result};
 async fn change(view: &mut View, method: Method, target: &ObjectId, path: &str, body: &Value) -> Result<Answer> {
     view.before_admission(&method, target).await?;
     let answer = timed(&mut view.round_trips.reset, view.connection.write(method.clone(), path, body)).await?;
-    view.after_write(target, Written::of(&answer, method == Method::DELETE)).await?;
+    // A conflict means that the server has written the object itself.
+    let effect = if answer.status == 409 { Written::Unknown } else { Written::of(&answer, method == Method::DELETE) };
+    view.after_write(target, effect).await?;
     Ok(answer)
 }
 
@@ -68,7 +70,7 @@ pub(super) async fn restore(view: &mut View, target: &ObjectId, original: &Value
     if current.is_null() {
         current = recreate(view, target, original).await?;
     }
-    if current["status"] != original["status"] && !target.is(&DEFINITION) {
+    if current["status"] != original["status"] && !has_own_status(target) {
         let update = on_top_of(&current, original);
         let mut answer = change(view, Method::PUT, target, &format!("{}/status", target.path()), &update).await?;
         if answer.status == 404 {
@@ -83,7 +85,7 @@ pub(super) async fn restore(view: &mut View, target: &ObjectId, original: &Value
         current = answer.expect_success()?;
     }
     // A write makes its writer the owner of what it changes. One that changes nothing else can set the owners.
-    if current["metadata"]["managedFields"] != original["metadata"]["managedFields"] && !target.is(&DEFINITION) {
+    if current["metadata"]["managedFields"] != original["metadata"]["managedFields"] && !has_own_status(target) {
         let owners = Some(&original["metadata"]["managedFields"]).filter(|owners| owners.is_array());
         current["metadata"]["managedFields"] = owners.cloned().unwrap_or(json!([{}]));
         change(view, Method::PUT, target, &target.path(), &current).await?.expect_success()?;
@@ -105,6 +107,11 @@ async fn recreate(view: &mut View, target: &ObjectId, original: &Value) -> Resul
         manifest["status"] = status.clone();
     }
     change(view, Method::POST, target, &target.collection_path(), &manifest).await?.expect_success()
+}
+
+/// Whether the API server keeps its status up to date by itself, at moments of its own.
+fn has_own_status(target: &ObjectId) -> bool {
+    target.is(&DEFINITION) || target.kind.group == "flowcontrol.apiserver.k8s.io" || target.is(&API_SERVICE)
 }
 
 /// Whether an object has to be deleted on the way back, since no update could undo what happened to it.

@@ -14,7 +14,7 @@ use applyrace_model::{ObjectId, known};
 use super::barrier::{Barriers, MARKER};
 use super::round_trips::timed;
 use super::written::Written;
-use super::{Connection, RoundTrips, definitions};
+use super::{Connection, RoundTrips, defaults, definitions};
 use crate::api::Caller;
 use crate::error::Result;
 
@@ -36,6 +36,14 @@ impl View {
 
     /// Waits until admission has seen every write so far that bears on `target`.
     pub(super) async fn before_admission(&mut self, method: &Method, target: &ObjectId) -> Result<()> {
+        for default in
+            defaults::all().iter().filter(|it| method != Method::DELETE && (target.is(it.class) || target.is(it.user)))
+        {
+            if self.barriers.take_stale(default.class) {
+                let classes = self.get(&ObjectId::all(default.class, None)).await?;
+                timed(&mut self.round_trips.barriers, default.pass(&self.connection, &classes)).await?;
+            }
+        }
         timed(&mut self.round_trips.barriers, self.barriers.before_admission(&self.connection, method, target)).await
     }
 

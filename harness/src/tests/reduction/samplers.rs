@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::model::Action::{Delete, Get, Put};
 use super::model::{Outcome, Program, object, request};
 use super::{on_shared, on_their_own, program};
-use crate::search::{Contention, Focused, Pct, Random, Replay, Scheduler, Stop};
+use crate::search::{Contention, Focused, Pct, Random, Replay, SavedStep, Scheduler, Stop};
 
 const TRIALS: u64 = 400;
 
@@ -55,9 +55,11 @@ fn a_replay_repeats_its_trace_or_says_where_it_cannot() {
     let program = program(on_shared(3, &[Get, Put]));
     for trial in 0..20 {
         let (trace, outcome) = program.play(&mut Random::new(1, trial), None);
-        let mut steps: Vec<_> = trace.events.iter().map(|event| event.step.name.clone()).collect();
+        let steps = SavedStep::all(&trace, str::to_owned);
         assert_eq!(program.play(&mut Replay::new(&steps, HashMap::new()), None).1, outcome);
-        steps[3].object = "configmap shop/other".to_owned();
+        let mut other = trace.clone();
+        std::sync::Arc::make_mut(&mut other.events[3].step).name.object = "configmap shop/other".to_owned();
+        let steps = SavedStep::all(&other, str::to_owned);
         let Err(Stop::Diverged(how)) = program.play(&mut Replay::new(&steps, HashMap::new()), None).1 else {
             panic!("followed")
         };

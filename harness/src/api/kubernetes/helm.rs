@@ -1,0 +1,65 @@
+//! Reads the records that Helm keeps of its releases.
+
+use std::io::Read;
+
+use applyrace_model::ObjectId;
+use applyrace_model::json::text;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
+
+/// A record is at most 1 MiB, compressed.
+const MAX_RECORD_BYTES: u64 = 256 << 20;
+
+/// Each revision of a release has one, with the release's values and the time.
+pub(crate) fn is_record(object: &ObjectId) -> bool {
+    object.name().starts_with("sh.helm.release.")
+}
+
+pub(crate) struct Release {
+    pub(crate) name: String,
+    namespace: String,
+    manifests: Vec<Value>,
+}
+
+impl Release {
+    /// `None` unless this Secret or ConfigMap is the record of a release as it is now.
+    pub(crate) fn deployed(record: &Value) -> Option<Result<Self, String>> {
+        let labels = &record["metadata"]["labels"];
+        let unreadable = |cause| format!("the record of the release {} cannot be read: {cause}", text(&labels["name"]));
+        (labels["owner"] == "helm" && labels["status"] == "deployed").then(|| Self::read(record).map_err(unreadable))
+    }
+
+    fn read(record: &Value) -> Result<Self, Box<dyn std::error::Error>> {
+        let mut packed = BASE64_STANDARD.decode(text(&record["data"]["release"]))?;
+        if record["kind"] == "Secret" {
+            packed = BASE64_STANDARD.decode(packed)?;
+        }
+        let mut json = Vec::new();
+        flate2::read::GzDecoder::new(&packed[..]).take(MAX_RECORD_BYTES).read_to_end(&mut json)?;
+        let release: Value = serde_json::from_slice(&json)?;
+        // Helm starts each object with this line, and takes the last of two like keys.
+        let options = || serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
+        let documents = text(&release["manifest"]).split("---\n# Source: ").skip(1);
+        let parsed = documents.map(|document| serde_saphyr::from_str_with_options(&format!("#{document}"), options()));
+        // The parser's message would quote the manifest.
+        let manifests: Vec<Value> = parsed.collect::<Result<_, _>>().map_err(|_| "a manifest is not YAML")?;
+        let manifests =
+            manifests.into_iter().flat_map(|mut manifest| match manifest.get_mut("items").map(Value::take) {
+                Some(Value::Array(members)) => members,
+                _ => vec![manifest],
+            });
+        let (name, namespace) = (text(&release["name"]).to_owned(), text(&release["namespace"]).to_owned());
+        Ok(Self { name, namespace, manifests: manifests.collect() })
+    }
+
+    pub(crate) fn holds(&self, object: &ObjectId) -> bool {
+        self.manifests.iter().any(|manifest| {
+            let metadata = &manifest["metadata"];
+            let namespace = metadata["namespace"].as_str().filter(|name| !name.is_empty()).unwrap_or(&self.namespace);
+            metadata["name"] == object.name()
+                && object.kind.is_named(text(&manifest["apiVersion"]), text(&manifest["kind"]))
+                && object.namespace.as_ref().is_none_or(|own| own == namespace)
+        })
+    }
+}

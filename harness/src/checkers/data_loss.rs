@@ -1,0 +1,43 @@
+//! A claim or a volume that is deleted and made again has lost its data.
+
+use applyrace_model::json::uid;
+use applyrace_model::{ObjectId, known};
+use applyrace_terraform::Plan;
+use async_trait::async_trait;
+
+use super::kept_objects::replaced;
+use super::missing::{breach, is_gone};
+use super::{Checker, Finding, Moment};
+use crate::api::Apis;
+use crate::error::Result;
+use crate::history::{Detail, History, Write};
+
+const NAME: &str = "volumes keep their data";
+
+pub(crate) struct DataLoss {
+    /// One of these is made again even if its name changes.
+    replaced: Vec<ObjectId>,
+}
+
+impl DataLoss {
+    pub(crate) fn new(plan: &Plan) -> Self {
+        Self { replaced: replaced(plan) }
+    }
+}
+
+#[async_trait(?Send)]
+impl Checker for DataLoss {
+    async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>> {
+        if !at.is_quiet_end(history) {
+            return Ok(Vec::new());
+        }
+        let is_made_anew = |Write { object, before, after }: &&Write| {
+            (object.is(&known::VOLUME_CLAIM) || object.is(&known::VOLUME))
+                && !is_gone(before)
+                && if is_gone(after) { self.replaced.contains(object) } else { uid(after) != uid(before) }
+        };
+        let lost = history.written.values().filter(is_made_anew);
+        let lines = lost.map(|write| (&write.object, Detail::DataLost(write.object.to_string())));
+        Ok(breach(NAME, lines, apis).map(Finding::Lost).into_iter().collect())
+    }
+}

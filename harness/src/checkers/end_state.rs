@@ -1,0 +1,55 @@
+//! Takes down the objects that an order leaves behind, so that the orders can be compared.
+
+use applyrace_model::json::text;
+use applyrace_model::known;
+use async_trait::async_trait;
+
+use super::{Checker, Finding, Moment};
+use crate::api::kubernetes::{fields, helm, is_made_by_a_controller};
+use crate::api::{Apis, Query};
+use crate::error::Result;
+use crate::history::{EndState, History, ObjectEnd, Write};
+
+/// How many the server adds to a `generateName`.
+const GENERATED_CHARS: usize = 5;
+
+pub(crate) struct EndObjects;
+
+#[async_trait(?Send)]
+impl Checker for EndObjects {
+    async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>> {
+        if !at.is_quiet_end(history) {
+            return Ok(Vec::new());
+        }
+        let mut objects = Vec::new();
+        for Write { object, before, after } in history.written.values() {
+            if is_made_by_a_controller(before) || is_made_by_a_controller(after) {
+                continue;
+            }
+            let [mut before_fields, mut after_fields] = [before, after].map(|content| fields::comparable(content));
+            if helm::is_record(object) {
+                // The rest holds the time, and the objects of the release are compared themselves.
+                for fields in [&mut before_fields, &mut after_fields] {
+                    fields.retain(|path, _| ["", "metadata.labels.status"].contains(&path.as_str()));
+                }
+            }
+            let mut name = object.clone();
+            if before.is_null()
+                && object.name().len() == text(&after["metadata"]["generateName"]).len() + GENERATED_CHARS
+            {
+                name.name = after["metadata"]["generateName"].as_str().map(|prefix| format!("{prefix}*")).or(name.name);
+            }
+            let (is_secret, reads) = (object.is(&known::SECRET), apis.reads(&Query::Object(object.clone())));
+            objects
+                .push((name.to_string(), ObjectEnd { before: before_fields, after: after_fields, is_secret, reads }));
+        }
+        // Objects with one generated name are told apart by their content.
+        objects.sort_by(|(a, a_end), (b, b_end)| (a, &a_end.after).cmp(&(b, &b_end.after)));
+        let (mut end, mut last, mut count) = (EndState::default(), String::new(), 0);
+        for (name, object) in objects {
+            count = if std::mem::replace(&mut last, name.clone()) == name { count + 1 } else { 1 };
+            end.0.insert(if count == 1 { name } else { format!("{name} ({count})") }, object);
+        }
+        Ok(vec![Finding::Ends(end)])
+    }
+}

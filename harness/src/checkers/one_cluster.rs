@@ -1,0 +1,78 @@
+//! All provider configurations reach one server here. That is harmless only while those that may lead to different
+//! clusters keep to different objects.
+
+use std::collections::{BTreeMap, HashMap};
+
+use applyrace_model::ObjectId;
+use applyrace_terraform::sandbox::Cluster;
+use applyrace_terraform::{Plan, Side};
+use async_trait::async_trait;
+
+use super::{Checker, Finding, Moment};
+use crate::api::Apis;
+use crate::error::Result;
+use crate::history::History;
+
+pub(crate) struct OneCluster {
+    /// By the address of a resource.
+    clusters: HashMap<String, Cluster>,
+    /// The objects that the plan names, changed or not.
+    claimed: Vec<(ObjectId, Cluster)>,
+}
+
+impl OneCluster {
+    pub(crate) fn new(plan: &Plan, clusters: HashMap<String, Cluster>) -> Self {
+        let mut claimed = Vec::new();
+        for (change, cluster) in
+            plan.changes().iter().filter_map(|change| Some((change, clusters.get(&change.address)?)))
+        {
+            let claims = [Side::Before, Side::After].into_iter().flat_map(|side| change.claims(side));
+            claimed.extend(claims.map(|claim| (claim.object, cluster.clone())));
+        }
+        Self { clusters, claimed }
+    }
+
+    /// An object that the requests of one cluster read or write, and that another cluster's hold or write.
+    fn shared(&self, history: &History) -> Option<(String, &Cluster, &Cluster)> {
+        let mut steps: BTreeMap<&Cluster, Vec<_>> = BTreeMap::new();
+        for (event, exchange) in history.exchanges() {
+            for cluster in exchange.labels.iter().filter_map(|label| self.clusters.get(&label.address)) {
+                steps.entry(cluster).or_default().push((event, exchange));
+            }
+        }
+        for (cluster, own) in &steps {
+            for (event, exchange) in own {
+                let namespace = exchange.object.namespace.as_deref().map(applyrace_model::known::namespace);
+                for object in [&exchange.object].into_iter().chain(&namespace) {
+                    let mut holders =
+                        self.claimed.iter().filter(|(planned, _)| object.is_planned_as(planned)).map(|(_, it)| it);
+                    if let Some(other) = holders.find(|other| other != cluster) {
+                        return Some((object.to_string(), cluster, other));
+                    }
+                }
+                let meets = |(other, _): &(&crate::search::Event, _)| {
+                    other.step.footprint.shares_an_object(&event.step.footprint)
+                };
+                if let Some((other, _)) =
+                    steps.iter().find(|(other, theirs)| *other != cluster && theirs.iter().any(meets))
+                {
+                    return Some((exchange.object.to_string(), cluster, other));
+                }
+            }
+        }
+        None
+    }
+}
+
+#[async_trait(?Send)]
+impl Checker for OneCluster {
+    async fn check(&self, at: Moment, history: &History, _: &mut Apis<'_>) -> Result<Vec<Finding>> {
+        let why = |(object, one, other)| {
+            format!(
+                "{one} and {other} may lead to two clusters, and both use {object}, but only one cluster runs here; \
+                 race each cluster's resources in a configuration of their own, or if it is one cluster, give both the same settings"
+            )
+        };
+        Ok(self.shared(history).filter(|_| at == Moment::End).map(why).map(Finding::Void).into_iter().collect())
+    }
+}

@@ -1,0 +1,61 @@
+//! Compares what the orders leave behind. Two that each look right, and end with different objects, are a race.
+//!
+//! A time or a random value differs between any two runs. So before a difference counts, both orders are run again
+//! in turn, and a field that changes within one order is put down to chance.
+
+use std::rc::Rc;
+
+use super::Doubt;
+use super::tally::{Example, Source, Tally};
+use crate::error::Result;
+use crate::history::{Class, EndState, Reference};
+use crate::search::{Guided, Trace};
+use crate::trial::{Runner, TrialResult};
+
+/// A coin that is tossed in every run passes for a difference once in 500 times. A time never does, as each run of
+/// one order lies between two of the other.
+const ROUNDS: u32 = 4;
+
+/// A trial that nothing is wrong with by itself.
+#[derive(Clone)]
+pub(super) struct Ended {
+    pub(super) trace: Trace,
+    pub(super) end: Rc<EndState>,
+    pub(super) source: Source,
+}
+
+pub(super) async fn compare(runner: &mut Runner<'_>, tally: &mut Tally) -> Result<()> {
+    let (all, mut chance) = (std::mem::take(&mut tally.ends), std::mem::take(&mut tally.chance));
+    // The first of the fullest.
+    let Some(fullest) = all.iter().rev().max_by_key(|ended| ended.end.gain()) else { return Ok(()) };
+    let mut rounds = vec![0; all.len()];
+    let other = loop {
+        let Some(index) = all.iter().position(|ended| !chance.explains_all(&fullest.end, &ended.end)) else {
+            return Ok(());
+        };
+        if rounds[index] == ROUNDS {
+            break &all[index];
+        }
+        rounds[index] += 1;
+        for ended in [fullest, &all[index]] {
+            tally.replays += 1;
+            match runner.run(&mut Guided::along(&ended.trace), &|_, _| false).await?.ending.map(|outcome| outcome.end) {
+                Ok(Some(again)) => chance.learn(&ended.end, &again),
+                _ => {
+                    tally.doubt(Doubt::TwoEndings);
+                    return Ok(());
+                }
+            }
+        }
+    };
+    let wrong: Vec<&Ended> = all.iter().filter(|ended| !chance.explains_all(&fullest.end, &ended.end)).collect();
+    runner.experiment.reference = Some(Reference { trace: fullest.trace.clone(), end: fullest.end.clone(), chance });
+    tally.replays += 1;
+    match runner.run(&mut Guided::along(&other.trace), &|_, _| true).await? {
+        TrialResult { trace, history, recovery, ending: Ok(outcome) } if outcome.class() == Class::Silent => {
+            tally.condemn(&wrong, &fullest.trace, Example { trace, outcome, recovery, history });
+        }
+        _ => tally.doubt(Doubt::TwoEndings),
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! Which of a configuration's providers may lead to different clusters, going by the settings that the sandbox removes.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use serde_json::Value;
+
+use super::providers::Role;
+use super::survey::Survey;
+use super::syntax::Item;
+use crate::Plan;
+use applyrace_model::json::{items, text};
+
+/// The settings that say where a provider connects, under the names of all three providers.
+const PLACE_SETTINGS: [&str; 5] = ["host", "config_context", "config_context_cluster", "config_path", "config_paths"];
+
+/// One cluster, named after the first provider configuration that leads to it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cluster(String);
+
+impl fmt::Display for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Place {
+    /// Each setting's constant, or its module and its expression.
+    settings: BTreeMap<String, Result<String, (String, String)>>,
+    /// With `for_each`, it is one cluster for each instance.
+    is_repeated: bool,
+}
+
+impl Place {
+    fn of(provider: &Item, module: &str) -> Self {
+        // The helm provider has them a level down.
+        let all = provider.children.iter().chain(provider.named("kubernetes").flat_map(|block| &block.children));
+        let value =
+            |item: &Item| item.literal().map(str::to_owned).ok_or_else(|| (module.to_owned(), item.text().to_owned()));
+        let mut settings: BTreeMap<_, _> = all
+            .filter(|item| PLACE_SETTINGS.contains(&item.name.as_str()))
+            .map(|item| (item.name.clone(), value(item)))
+            .collect();
+        if settings.contains_key("host") {
+            settings.retain(|name, _| name == "host");
+        }
+        Self { settings, is_repeated: provider.child("for_each").is_some() }
+    }
+
+    fn contradicts(&self, other: &Self) -> bool {
+        self.settings
+            .iter()
+            .any(|(name, own)| matches!((own, other.settings.get(name)), (Ok(own), Some(Ok(other))) if own != other))
+    }
+}
+
+/// The provider configurations of a sandbox's folders, such as `module.a.provider.helm.east`.
+#[derive(Debug, Default)]
+pub struct Clusters {
+    places: BTreeMap<String, Place>,
+}
+
+impl Clusters {
+    /// A later folder's settings replace an earlier one's.
+    pub(super) fn of(surveys: &[Survey]) -> Self {
+        let mut places = BTreeMap::new();
+        for module in surveys.iter().flat_map(|survey| &survey.modules) {
+            for (_, provider) in
+                module.inside("provider").filter(|(_, it)| module.source(&it.name).role() == Role::Cluster)
+            {
+                let place = Place::of(provider, &module.prefix);
+                // An empty block in a child module only passes its parent's on.
+                if module.prefix.is_empty() || !place.settings.is_empty() {
+                    places.insert(name(&module.prefix, &provider.name, provider.child("alias").map(Item::text)), place);
+                }
+            }
+        }
+        Self { places }
+    }
+
+    /// The root's providers with no alias are taken for one cluster, unless constants tell them apart.
+    fn cluster(&self, configuration: &str) -> Cluster {
+        let is_default = |name: &str| name.matches('.').count() == 1;
+        let own = self.places.get(configuration);
+        let defaults = || self.places.iter().filter(|(name, _)| is_default(name));
+        let is_a_default = is_default(configuration) || defaults().any(|(_, place)| Some(place) == own);
+        let agrees = |place: &Place| own.is_none_or(|own| !own.contradicts(place));
+        if is_a_default && defaults().next().is_none_or(|(_, first)| agrees(first)) {
+            return Cluster(defaults().next().map_or("the default provider".to_owned(), |(name, _)| name.clone()));
+        }
+        let first = self.places.iter().find(|(_, place)| Some(*place) == own && !place.is_repeated);
+        Cluster(first.map_or(configuration, |(name, _)| name).to_owned())
+    }
+
+    /// Whether any two of them may lead to different clusters.
+    pub fn may_be_several(&self) -> bool {
+        let mut clusters = self.places.keys().map(|name| self.cluster(name));
+        let first = clusters.next();
+        clusters.any(|other| Some(other) != first) || self.places.values().any(|place| place.is_repeated)
+    }
+
+    /// The cluster of each of a plan's resources, by its address. Empty if all are in one. `state` is the state before
+    /// the plan, which alone knows the provider of a resource that has left the configuration.
+    pub fn of_resources(&self, plan: &Plan, state: &Value) -> HashMap<String, Cluster> {
+        let stored: HashMap<String, String> = items(&state["resources"]).iter().filter_map(stored_provider).collect();
+        let mut clusters = HashMap::new();
+        for change in plan
+            .changes()
+            .iter()
+            .filter(|change| ["kubernetes_", "kubectl_", "helm_"].iter().any(|p| change.resource_type.starts_with(p)))
+        {
+            let (block, configuration) = (change.block(), plan.configuration());
+            let declared = configuration.resource(&block).and_then(|resource| configuration.provider_of(resource));
+            let declared = declared.map(|provider| name(&provider.module, &provider.name, provider.alias.as_deref()));
+            let implied = || name("", change.resource_type.split('_').next().unwrap_or_default(), None);
+            let configuration = declared.or_else(|| stored.get(&block).cloned()).unwrap_or_else(implied);
+            let cluster = match self.places.get(&configuration).filter(|place| place.is_repeated) {
+                Some(_) => Cluster(format!("{configuration}{}", instance_key(&change.address))),
+                None => self.cluster(&configuration),
+            };
+            clusters.insert(change.address.clone(), cluster);
+        }
+        if clusters.values().min() == clusters.values().max() { HashMap::new() } else { clusters }
+    }
+}
+
+fn name(module: &str, provider: &str, alias: Option<&str>) -> String {
+    format!("{module}provider.{provider}{}", alias.map(|alias| format!(".{alias}")).unwrap_or_default())
+}
+
+/// The first key in an address, which is what picks an instance of a repeated provider.
+fn instance_key(address: &str) -> &str {
+    address.find('[').zip(address.find(']')).and_then(|(start, end)| address.get(start..=end)).unwrap_or_default()
+}
+
+/// A resource's block, and its provider, which a state writes like `module.a.provider["HOST/hashicorp/helm"].east`.
+fn stored_provider(resource: &Value) -> Option<(String, String)> {
+    let (module, rest) = text(&resource["provider"]).split_once("provider[\"")?;
+    let (source, alias) = rest.split_once("\"]")?;
+    let within = resource["module"].as_str().map(|module| format!("{module}.")).unwrap_or_default();
+    let block =
+        crate::plan::address::block(&format!("{within}{}.{}", text(&resource["type"]), text(&resource["name"])));
+    let alias = alias.strip_prefix('.').and_then(|alias| alias.split('[').next());
+    Some((block, name(module, source.rsplit('/').next()?, alias)))
+}

@@ -1,0 +1,25 @@
+//! Writes small Terraform changes.
+
+use crate::common::Folder;
+
+/// A resource of the kubernetes provider. `metadata` and `body` have one setting a line.
+pub fn resource(address: &str, metadata: &str, body: &str) -> String {
+    let (resource_type, name) = address.split_once('.').unwrap();
+    format!("resource \"kubernetes_{resource_type}\" \"{name}\" {{\nmetadata {{\n{metadata}\n}}\n{body}\n}}\n")
+}
+
+/// The same, with only a name for metadata.
+pub fn named(address: &str, name: &str, body: &str) -> String {
+    resource(address, &format!("name = \"{name}\""), body)
+}
+
+/// A folder for `Judge`. An empty text leaves its file out.
+pub fn change(setup: &str, before: &str, after: &str) -> Folder {
+    let folder = Folder::new();
+    for (file, text) in [("setup.yaml", setup), ("before/main.tf", before), ("after/main.tf", after)] {
+        if !text.is_empty() {
+            folder.write(file, text);
+        }
+    }
+    folder
+}
