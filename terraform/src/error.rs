@@ -72,6 +72,11 @@ pub enum Problem {
     Cycle,
     #[error("is not the graph of this plan: it lacks {0:?}; {GRAPH}")]
     GraphLacks(String),
+    #[error(
+        "is not the graph of this plan: it has none of its operations, such as {0:?}; {GRAPH}. Under a `cloud` block or \
+         the `remote` backend that command ignores the plan, so run `check` without --graph, and `change` on folders"
+    )]
+    GraphIgnoresPlan(String),
     #[error("is not the graph of this plan, which has no {0:?}; {GRAPH}")]
     PlanLacks(String),
     #[error("line {0} does not start with a finding's id; write one id a line, and comments after #")]

@@ -34,6 +34,35 @@ fn each_change_gets_the_exit_code_of_its_real_outcome() {
 }
 
 #[test]
+fn each_case_gets_its_answer() {
+    let folder = Folder::new();
+    // Without --strict, and with it.
+    for (case, codes, words) in [
+        ("admission-policy-swap", [1, 1], "destroy-races-create"),
+        ("csr-create-before-destroy", [0, 0], "Safe"),
+        ("data-read-at-apply", [0, 1], "read-races-write"),
+        ("eks-cluster-replaced", [1, 1], "destroy-removes-owned"),
+        ("helm-unchanged-release-robbed", [0, 1], "destroy-removes-owned"),
+        ("kubectl-namespace-force-new", [0, 1], "contents-lost"),
+        ("nodeport-renamed", [1, 1], "value-taken"),
+        ("own-binding-replaced", [0, 1], "grant-destroyed-early"),
+        ("priority-default-swap", [1, 1], "value-taken"),
+        ("pvc-replaced", [0, 1], "data-lost"),
+        ("taints-two-managers", [1, 1], "contested-field"),
+        ("two-clusters-path-module", [0, 0], "not judged"),
+    ] {
+        let [plan, graph] = ["plan.json", "plan.dot"].map(|name| project_file(&format!("tests/cases/{case}/{name}")));
+        let mut arguments = vec!["check", &plan];
+        if std::path::Path::new(&graph).exists() {
+            arguments.extend(["--graph", &graph]);
+        }
+        folder.run(&arguments).exits(codes[0]).says(words);
+        arguments.push("--strict");
+        folder.run(&arguments).exits(codes[1]);
+    }
+}
+
+#[test]
 fn json_holds_the_finding_and_its_fix() {
     let ran = with_graph(&Folder::new(), "data-into-module", &["--format", "json"]).exits(1);
     let report: Value = serde_json::from_str(&ran.stdout).unwrap();

@@ -24,7 +24,7 @@ impl<'a> Cover<'a> {
         Self { dag, targets, known: HashMap::new() }
     }
 
-    /// The place of a target that `node` does not wait for. Asking about earlier nodes first is quickest.
+    /// The place of another target that `node` does not wait for. Asking about earlier nodes first is quickest.
     pub(super) fn missed_by(&mut self, node: usize) -> Option<usize> {
         self.search(node, if self.targets.len() > REACH { REACH } else { 0 })
     }
@@ -36,13 +36,14 @@ impl<'a> Cover<'a> {
         let dag = self.dag;
         let &(first, place) = self.targets.first()?;
         let awaited = Some(dag.awaited(node)).filter(|awaited| depth > 0 && awaited.len() <= REACH).unwrap_or_default();
-        let missed = if !dag.reaches(node, first) {
+        let misses = |target| target != node && !dag.reaches(node, target);
+        let missed = if misses(first) {
             Some(place)
         } else if awaited.iter().any(|&next| self.search(next, depth - 1).is_none()) {
             None
         } else {
             // What one node misses, the next is likely to miss too.
-            self.targets.iter().position(|&(target, _)| !dag.reaches(node, target)).map(|position| {
+            self.targets.iter().position(|&(target, _)| misses(target)).map(|position| {
                 self.targets.swap(0, position);
                 self.targets[0].1
             })

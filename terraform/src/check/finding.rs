@@ -76,6 +76,18 @@ pub enum Rule {
     GrantDestroyedEarly,
     /// A provider's token expires, and is not fetched again.
     TokenNotRenewed,
+    /// An object asks for a node port, or another value that only one can have, while another has it.
+    ValueTaken,
+    /// A namespace, a definition or a cluster is deleted and made again.
+    ContentsLost,
+    /// A claim or a volume is deleted and made again.
+    DataLost,
+    /// An object is made again while the old one may still be terminating.
+    DestroyNotAwaited,
+    /// Fields are removed from an object while it is deleted.
+    PatchRacesDestroy,
+    /// A data source is read while the apply changes its object.
+    ReadRacesWrite,
 }
 
 impl Rule {
@@ -92,6 +104,12 @@ impl Rule {
             Self::UsedBeforeCreated => "used-before-created",
             Self::GrantDestroyedEarly => "grant-destroyed-early",
             Self::TokenNotRenewed => "token-not-renewed",
+            Self::ValueTaken => "value-taken",
+            Self::ContentsLost => "contents-lost",
+            Self::DataLost => "data-lost",
+            Self::DestroyNotAwaited => "destroy-not-awaited",
+            Self::PatchRacesDestroy => "patch-races-destroy",
+            Self::ReadRacesWrite => "read-races-write",
         }
     }
 }
@@ -138,8 +156,13 @@ impl Harm {
     }
 
     pub(super) fn finding(self, object: String, parties: Vec<Party>, fix: Fix) -> Finding {
-        // For a grant, the second party is only one example of what needs it.
-        let named = if self.rule == Rule::GrantDestroyedEarly { 1 } else { parties.len() };
+        let named = match self.rule {
+            // The second party is only one example of what needs the grant.
+            Rule::GrantDestroyedEarly => 1,
+            // The rest are the contents.
+            Rule::ContentsLost => 2,
+            _ => parties.len(),
+        };
         let addresses = parties.iter().take(named).map(|party| party.address.as_str());
         Finding {
             id: FindingId::of([self.rule.name(), self.severity.name()].into_iter().chain(addresses)),

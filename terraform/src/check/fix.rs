@@ -57,7 +57,7 @@ impl<'a> Fixer<'a> {
         }
         let heir = heir.filter(|heir| heir.change.action == Action::Create && self.taken.insert(&heir.change.address));
         match heir {
-            // A new field manager forces a replacement, so a move would still leave a gap.
+            // To another field manager, a move is an update that leaves the old one owning the fields too.
             Some(heir)
                 if heir.change.resource_type == old.resource_type && heir.claim.manager == removal.claim.manager =>
             {
@@ -65,7 +65,11 @@ impl<'a> Fixer<'a> {
                     "Add this to the root module, so that the object changes its address and is not destroyed.";
                 Fix { summary, hcl: Some(self.moved(old, &heir.change.address)) }
             }
-            Some(heir) if heir.claim.on_existing == OnExisting::Fails => match import(heir, sensitive) {
+            Some(heir) if !is_importable(heir) => Fix::edit(
+                "The new resource's type cannot be imported. Keep the old type and add a `moved` block, or apply the \
+                 destroy alone first.",
+            ),
+            Some(heir) if heir.claim.on_existing == OnExisting::Fails => match self.import(heir, sensitive) {
                 Some(import) => Fix {
                     summary: "Add this to the root module, so that the old resource lets go and the new one adopts \
                               the object.",
@@ -85,11 +89,29 @@ impl<'a> Fixer<'a> {
 
     /// For a new resource whose object is there already, and is held by no other.
     pub(super) fn adopt(&mut self, heir: &Holding<'a>, sensitive: bool) -> Fix {
+        if !is_importable(heir) {
+            return Fix::edit(
+                "The new resource's type cannot be imported. Give it another name, or delete the object.",
+            );
+        }
         let is_free = heir.change.action == Action::Create && self.taken.insert(&heir.change.address);
-        match import(heir, sensitive).filter(|_| is_free) {
+        match self.import(heir, sensitive).filter(|_| is_free) {
             Some(hcl) => Fix { summary: "Add this to the root module, so that the object is adopted.", hcl: Some(hcl) },
             None => Fix::edit("Import the object to the new resource, or give that another name."),
         }
+    }
+
+    fn import(&self, heir: &Holding, sensitive: bool) -> Option<String> {
+        let mut id = import_id(heir).filter(|_| !sensitive)?;
+        // Without this, the import looks in the provider's region.
+        let block = self.plan.configuration().resource(&heir.change.block());
+        if block.is_some_and(|block| block.expressions.get("region").is_some()) {
+            let region =
+                Some(Attribute::of(heir.change, Side::After).get("region")).filter(|one| !one.is_sensitive())?;
+            id.extend(region.text().ok()?.map(|region| format!("@{region}")));
+        }
+        let id = hcl_edit::expr::Expression::from(id);
+        Some(format!("import {{\n  to = {}\n  id = {id}\n}}\n", heir.change.address))
     }
 
     fn is_declared(&self, change: &Change) -> bool {
@@ -126,9 +148,8 @@ impl<'a> Fixer<'a> {
     }
 }
 
-fn import(heir: &Holding, sensitive: bool) -> Option<String> {
-    let id = hcl_edit::expr::Expression::from(import_id(heir).filter(|_| !sensitive)?).to_string();
-    Some(format!("import {{\n  to = {}\n  id = {id}\n}}\n", heir.change.address))
+fn is_importable(heir: &Holding) -> bool {
+    !table::NOT_IMPORTABLE.contains(&heir.change.resource_type.as_str())
 }
 
 fn import_id(heir: &Holding) -> Option<String> {
@@ -146,6 +167,6 @@ fn import_id(heir: &Holding) -> Option<String> {
             Some(format!("apiVersion={version},kind={},{namespace}name={}", object.kind.name, object.name()))
         }
         Shape::Aws(row) => Some(object.name().replace(' ', row.import_separator?)),
-        Shape::Yaml | Shape::Part { .. } | Shape::StateOnly => None,
+        Shape::Yaml | Shape::Part { .. } | Shape::AwsLists(_) | Shape::StateOnly => None,
     }
 }

@@ -7,9 +7,10 @@ use super::Doubt;
 use super::report::Notes;
 use super::sites::{Site, Sites};
 use crate::object::attributes::Attribute;
-use crate::object::table;
+use crate::object::containers;
+use crate::object::table::{self, Shape};
 use crate::{Action, Change, Claim, Extent, Field, Identity, Phase, Plan, Side};
-use applyrace_model::ObjectId;
+use applyrace_model::{ObjectId, known};
 
 /// One claim of one side of a change.
 pub(super) struct Holding<'a> {
@@ -45,7 +46,7 @@ impl<'a> Holdings<'a> {
             holdings.add(change, sites, notes);
         }
         for index in 0..holdings.0.len() {
-            let containers = holdings.0.get_index(index).map(|(object, _)| crate::object::containers(object));
+            let containers = holdings.0.get_index(index).map(|(object, _)| containers::of(object));
             for container in containers.into_iter().flatten() {
                 if let Some(holders) = holdings.0.get_mut(&container) {
                     holders.contents.push(index);
@@ -57,25 +58,26 @@ impl<'a> Holdings<'a> {
 
     fn add(&mut self, change: &'a Change, sites: &Sites, notes: &mut Notes) {
         let mut claims = |side| match change.identity(side) {
-            Identity::Known(claims) => claims,
+            Identity::Known(claims) => Some(claims),
             unknown => {
                 notes.doubt(
                     change,
                     if unknown == Identity::UnknownType { Doubt::UnknownType } else { Doubt::UnknownName },
                 );
-                Vec::new()
+                None
             }
         };
         let after = claims(Side::After);
-        let mut before = if change.action == Action::NoOp { Vec::new() } else { claims(Side::Before) };
+        let mut before = if change.action == Action::NoOp { None } else { claims(Side::Before) }.unwrap_or_default();
         if change.action == Action::Update {
             // Only a resource with a list of objects can let go of one in place.
-            let kept: std::collections::HashSet<&ObjectId> = after.iter().map(|claim| &claim.object).collect();
-            before.retain(|claim| !kept.is_empty() && !kept.contains(&claim.object));
+            let kept: std::collections::HashSet<&ObjectId> =
+                after.iter().flatten().map(|claim| &claim.object).collect();
+            before.retain(|claim| after.is_some() && !kept.contains(&claim.object));
         }
         let leaves =
             matches!(change.action, Action::Forget | Action::ForgetAndCreate) || change.before["apply_only"] == true;
-        for (side, claims) in [(Side::Before, before), (Side::After, after)] {
+        for (side, claims) in [(Side::Before, before), (Side::After, after.unwrap_or_default())] {
             for claim in claims {
                 let holders = self.0.entry(claim.object.clone()).or_default();
                 holders.sensitive |= claim.sensitive;
@@ -95,9 +97,18 @@ impl<'a> Holdings<'a> {
         self.0.iter()
     }
 
+    pub(super) fn get(&self, object: &ObjectId) -> Option<&Holders<'a>> {
+        self.0.get(object)
+    }
+
+    /// The holders of each object inside this one.
+    pub(super) fn contents<'s>(&'s self, holders: &'s Holders) -> impl Iterator<Item = &'s Holders<'a>> {
+        holders.contents.iter().map(|&index| &self.0[index])
+    }
+
     /// The surviving resources whose objects are inside this one.
     pub(super) fn tenants<'s>(&'s self, holders: &'s Holders) -> impl Iterator<Item = &'s Holding<'a>> {
-        holders.contents.iter().flat_map(|&index| &self.0[index].keepers)
+        self.contents(holders).flat_map(|inner| &inner.keepers)
     }
 
     /// A name that is sensitive in one resource is hidden for all.
@@ -119,6 +130,24 @@ impl<'a> Holding<'a> {
 
     pub(super) fn is_whole(&self) -> bool {
         self.claim.extent == Extent::Whole
+    }
+
+    pub(super) fn is_forced(&self) -> bool {
+        let after = &self.change.after;
+        [&after["force"], &after["force_conflicts"], &after["field_manager"][0]["force_conflicts"]]
+            .contains(&&Value::Bool(true))
+    }
+
+    /// Whether it gives a field in base64, as a manifest gives a Secret's data.
+    pub(super) fn encodes(&self, field: &Field) -> bool {
+        let is_manifest = matches!(table::shape(&self.change.resource_type), Some(Shape::Manifest | Shape::Yaml));
+        is_manifest && field.section == "data" && self.claim.object.is(&known::SECRET)
+    }
+
+    /// The list that it applies, if the server keeps that as one field.
+    pub(super) fn atomic_list(&self) -> Option<&'a Value> {
+        let section = self.sections().iter().find(|section| table::ATOMIC_LISTS.contains(&section.path))?;
+        Some(&self.change.value(self.side)[section.attribute])
     }
 
     /// Whether the apply writes all that it holds.
@@ -171,7 +200,8 @@ impl<'a> Holding<'a> {
     /// The server's id for the object, which no object in another cluster shares.
     pub(super) fn uid(&self) -> Option<&'a str> {
         let before = &self.change.before;
-        let uid = before["metadata"][0]["uid"].as_str().or(before["live_uid"].as_str());
+        let metadata = Attribute::of(self.change, Side::Before).get("metadata").block();
+        let uid = metadata.value["uid"].as_str().or(before["live_uid"].as_str());
         uid.filter(|uid| !uid.is_empty() && (self.side == Side::Before || !self.change.action.creates()))
     }
 }

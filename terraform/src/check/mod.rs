@@ -5,19 +5,21 @@ mod cover;
 mod finding;
 mod fix;
 mod holding;
+mod location;
 mod order;
 mod render;
 mod report;
 mod rules;
-mod sites;
+pub(crate) mod sites;
 
 pub use self::accept::FindingId;
 pub use self::finding::{Finding, Fix, Party, Rule, Severity};
-use self::holding::Holdings;
+use self::holding::{Holding, Holdings};
 use self::order::Order;
 use self::report::Notes;
 pub use self::report::{Doubt, Report, Unjudged, Verdict};
-use self::sites::Sites;
+use self::sites::{Sameness, Sites};
+use crate::object::table::ROLE;
 use crate::{Error, Graph, Plan};
 
 /// What every rule reads.
@@ -26,6 +28,25 @@ struct Context<'a> {
     order: Order<'a>,
     sites: Sites<'a>,
     holdings: Holdings<'a>,
+}
+
+impl Context<'_> {
+    /// Whether two are in one cluster or account. What the objects themselves say counts before their providers.
+    fn sameness(&self, old: &Holding, other: &Holding) -> Sameness {
+        let uids = old.uid().zip(other.uid()).filter(|_| old.claim.object == other.claim.object);
+        let regions = old.change.before["region"].as_str().zip(other.change.after["region"].as_str());
+        let is_role = old.claim.object.kind.name == ROLE;
+        let arns = old.change.before["arn"].as_str().zip(other.change.after["principal_arn"].as_str());
+        match (self.sites.compare(old.site, other.site), uids, arns.filter(|_| is_role)) {
+            _ if regions.is_some_and(|(one, other)| one != other) => Sameness::Different,
+            (_, _, Some((one, other))) if one != other => Sameness::Different,
+            (Sameness::Same, ..) | (_, _, Some(_)) => Sameness::Same,
+            (_, Some((one, other)), _) if one == other => Sameness::Same,
+            (_, Some(_), _) => Sameness::Different,
+            _ if old.change.address == other.change.address => Sameness::Same,
+            (sameness, ..) => sameness,
+        }
+    }
 }
 
 /// Applies every rule. It fails only if the graph is not that of the plan.

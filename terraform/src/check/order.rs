@@ -59,6 +59,11 @@ impl<'a> Order<'a> {
         self.dag().zip(nodes).is_some_and(|(dag, (waiter, awaited))| dag.reaches(waiter, awaited))
     }
 
+    /// Whether either waits for the other.
+    pub(super) fn is_fixed(&self, one: (&Change, Phase), other: (&Change, Phase)) -> bool {
+        self.waits(one, other) || self.waits(other, one)
+    }
+
     pub(super) fn sequence(&self, removal: (&Change, Phase), writer: &Change) -> Sequence {
         let write = (writer, Phase::Apply);
         match writer.action {
@@ -68,7 +73,7 @@ impl<'a> Order<'a> {
             _ if self.is_exact() && self.waits(removal, write) => Sequence::WriteFirst,
             _ if self.is_exact() => Sequence::Either,
             _ if self.dag().is_none() || removal.0.address == writer.address => Sequence::Unknown,
-            _ if self.waits(write, removal) || self.waits(removal, write) => Sequence::Unknown,
+            _ if self.is_fixed(write, removal) => Sequence::Unknown,
             _ => Sequence::Either,
         }
     }
@@ -80,6 +85,7 @@ impl Sketch {
         for change in plan.changes() {
             nodes.extend(change.phases().map(|phase| (change.block(), Some(phase))));
         }
+        nodes.extend(plan.reads().iter().map(|read| (read.block(), Some(Phase::Apply))));
         let operation = |block: &str, phase| nodes.get_index_of(&(address::block(block), Some(phase)));
 
         let mut edges = HashSet::new();

@@ -17,7 +17,7 @@ pub struct Report {
     pub accepted: Vec<Finding>,
     /// Accepted ids that name no finding.
     pub unused_accepts: Vec<FindingId>,
-    /// How many resources the plan creates, updates, destroys, forgets, moves or imports.
+    /// How many resources the plan creates, updates, destroys, forgets, moves or imports, and how many actions it invokes.
     pub changes: usize,
     /// Those that are not known to be safe or unsafe.
     pub unjudged: Vec<Unjudged>,
@@ -53,6 +53,12 @@ pub enum Doubt {
     UnknownFields,
     /// It is a Helm release, and its chart may hold an object that another change hands over.
     UnknownContents,
+    /// It is destroyed and marked as Helm's, but it is made again, or its release is not in the plan.
+    HelmOwned,
+    /// It is a data source that may read an object while the apply changes it.
+    UnknownRead,
+    /// It is an action, whose effect a plan does not show.
+    Action,
     /// Its planning was put off.
     Deferred,
     /// The check does not know its type.
@@ -118,14 +124,19 @@ impl Notes {
     /// A resource that the plan leaves alone is no change, and is not counted.
     pub(super) fn doubt(&mut self, change: &Change, doubt: Doubt) {
         if is_change(change) {
-            let noted = self.doubts.entry(change.address.clone()).or_insert(doubt);
-            *noted = doubt.min(*noted);
+            self.doubt_at(&change.address, doubt);
         }
+    }
+
+    pub(super) fn doubt_at(&mut self, address: &str, doubt: Doubt) {
+        let noted = self.doubts.entry(address.to_owned()).or_insert(doubt);
+        *noted = doubt.min(*noted);
     }
 
     pub(super) fn into_report(mut self, plan: &Plan, with_graph: bool) -> Report {
         self.findings.sort_by_key(|finding| Reverse(finding.severity));
         self.doubts.extend(plan.deferred().iter().map(|address| (address.clone(), Doubt::Deferred)));
+        self.doubts.extend(plan.actions().iter().map(|address| (address.clone(), Doubt::Action)));
         let mut unjudged: Vec<_> =
             self.doubts.into_iter().map(|(address, doubt)| Unjudged { address, doubt }).collect();
         unjudged.sort_by_key(|change| change.doubt);
@@ -133,7 +144,9 @@ impl Notes {
             findings: self.findings,
             accepted: Vec::new(),
             unused_accepts: Vec::new(),
-            changes: plan.changes().iter().filter(|change| is_change(change)).count() + plan.deferred().len(),
+            changes: plan.changes().iter().filter(|change| is_change(change)).count()
+                + plan.deferred().len()
+                + plan.actions().len(),
             unjudged,
             with_graph,
             complete: plan.is_complete(),

@@ -1,19 +1,22 @@
 //! Which cluster or account a resource is in. Equal names in different ones are different objects.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use indexmap::IndexSet;
-use serde_json::Value;
 
+use super::location::{self, DECISIVE, Location, Locator, Setting};
 use crate::object::table::{self, CLUSTER_PROVIDERS};
 use crate::{Change, Configuration, Graph, Phase, Plan, ProviderBlock, Side};
 
-/// Provider configurations that lead to one place.
+/// One cluster, one account, or one region of an account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Site(usize);
+pub(crate) struct Site {
+    location: usize,
+    region: Option<usize>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sameness {
+pub(crate) enum Sameness {
     Same,
     Different,
     /// The configurations differ, but may lead to one place.
@@ -30,20 +33,8 @@ enum Realm {
     Region,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Setting {
-    Constant(String),
-    Computed(String),
-}
-
-/// The arguments that say where a provider goes.
-type Location = BTreeMap<&'static str, Setting>;
-
 /// A provider configuration's module, type and alias.
 type Key<'a> = (&'a str, &'a str, Option<&'a str>);
-
-/// Two constants that differ here mean two places. Two profiles or files may still name one.
-const DECISIVE: [&str; 5] = ["host", "config_context", "config_context_cluster", "region", "allowed_account_ids"];
 
 const REALMS: [(Realm, &str); 5] = [
     (Realm::Cluster, "kubernetes"),
@@ -53,10 +44,11 @@ const REALMS: [(Realm, &str); 5] = [
     (Realm::Region, "aws"),
 ];
 
-pub(super) struct Sites<'a> {
+pub(crate) struct Sites<'a> {
     configuration: &'a Configuration,
     graph: Option<&'a Graph>,
     locations: IndexSet<Location>,
+    regions: IndexSet<Setting>,
     by_provider: HashMap<(Realm, Key<'a>), Site>,
     /// Where all configurations of a provider lead, if that is one place.
     only: HashMap<(Realm, &'a str), Site>,
@@ -72,36 +64,25 @@ enum Trace<'a> {
 }
 
 impl<'a> Sites<'a> {
-    pub(super) fn new(plan: &'a Plan, graph: Option<&'a Graph>) -> Self {
+    pub(crate) fn new(plan: &'a Plan, graph: Option<&'a Graph>) -> Self {
         let configuration = plan.configuration();
-        let (by_provider, only, traced) = Default::default();
-        let mut sites = Self { configuration, graph, locations: IndexSet::new(), by_provider, only, traced };
+        let (locations, regions, by_provider, only, traced) = Default::default();
+        let mut sites = Self { configuration, graph, locations, regions, by_provider, only, traced };
+        for change in plan.changes().iter().chain(plan.untargeted()).chain(plan.reads()) {
+            sites.regions.extend([Side::Before, Side::After].into_iter().filter_map(|side| own_region(change, side)));
+        }
+        let locator = Locator::new(configuration);
         let mut default_cluster: Option<Site> = None;
         for (realm, provider_type) in REALMS {
-            let blocks = configuration.providers().filter(|block| block.provider_type == provider_type);
-            let mut places: Vec<(Key, Location)> =
-                blocks.map(|block| (key(block), locate(configuration, block, realm))).collect();
-            let in_graph =
-                graph.into_iter().flat_map(|graph| graph.nodes().filter_map(|node| provider_node(graph.name(node))));
-            let declared: IndexSet<Key> = places.iter().map(|(key, _)| *key).collect();
-            let implied = in_graph.chain(places.is_empty().then_some(("", provider_type, None)));
-            for key in implied.filter(|key| key.1 == provider_type && !declared.contains(key)) {
-                // Nothing is known of an alias that the plan does not describe.
-                let unknown = key.2.map(|alias| ("host", Setting::Computed(format!("{}{alias}", key.0))));
-                places.push((key, unknown.into_iter().collect()));
-            }
-
             let mut distinct = IndexSet::new();
-            for (key, location) in places {
-                // OpenTofu's `for_each` makes many configurations of one block, and a plan does not say who uses which.
-                if location
-                    .values()
-                    .any(|setting| matches!(setting, Setting::Computed(text) if text.contains("\"each.")))
-                {
+            for (key, location, region) in sites.places(&locator, realm, provider_type) {
+                let region = Some(region).filter(|_| realm == Realm::Region);
+                if location.values().chain(&region).any(Setting::varies) {
                     distinct.insert(None);
                     continue;
                 }
-                let mut site = Site(sites.locations.insert_full(location).0);
+                let region = region.map(|region| sites.regions.insert_full(region).0);
+                let mut site = Site { location: sites.locations.insert_full(location).0, region };
                 // The default configurations of the kubernetes, kubectl and helm providers are taken for one cluster.
                 if realm == Realm::Cluster && matches!(key, ("", _, None)) {
                     let default = *default_cluster.get_or_insert(site);
@@ -121,13 +102,36 @@ impl<'a> Sites<'a> {
         sites
     }
 
-    pub(super) fn of(&self, change: &Change, side: Side) -> Option<Site> {
+    /// Each configuration of a provider that the plan declares or the graph implies, with its region.
+    fn places(&self, locator: &Locator, realm: Realm, provider_type: &'a str) -> Vec<(Key<'a>, Location, Setting)> {
+        let locate = |block| if realm == Realm::Cluster { locator.cluster(block) } else { locator.account(block) };
+        let blocks = self.configuration.providers().filter(|block| block.provider_type == provider_type);
+        let mut places: Vec<_> = blocks.map(|block| (key(block), locate(block), location::region(block))).collect();
+        let in_graph =
+            self.graph.into_iter().flat_map(|graph| graph.nodes().filter_map(|node| provider_node(graph.name(node))));
+        let declared: IndexSet<Key> = places.iter().map(|(key, ..)| *key).collect();
+        let implied = in_graph.chain(places.is_empty().then_some(("", provider_type, None)));
+        for key in implied.filter(|key| key.1 == provider_type && !declared.contains(key)) {
+            // Nothing is known of an alias that the plan does not describe.
+            let unknown = key.2.map(|alias| ("host", Setting::Computed(format!("{}{alias}", key.0))));
+            places.push((key, unknown.into_iter().collect(), location::default_region()));
+        }
+        places
+    }
+
+    pub(crate) fn of(&self, change: &Change, side: Side) -> Option<Site> {
+        if CLUSTER_PROVIDERS.contains(&table::provider_type(&change.resource_type)) {
+            return self.of_provider(Realm::Cluster, change, side);
+        }
+        if change.resource_type.starts_with("aws_iam_") {
+            return self.of_provider(Realm::Account, change, side);
+        }
+        let Some(region) = own_region(change, side) else { return self.of_provider(Realm::Region, change, side) };
+        Some(Site { region: self.regions.get_index_of(&region), ..self.of_provider(Realm::Account, change, side)? })
+    }
+
+    fn of_provider(&self, realm: Realm, change: &Change, side: Side) -> Option<Site> {
         let provider_type = table::provider_type(&change.resource_type);
-        let realm = match provider_type {
-            _ if CLUSTER_PROVIDERS.contains(&provider_type) => Realm::Cluster,
-            _ if change.resource_type.starts_with("aws_iam_") => Realm::Account,
-            _ => Realm::Region,
-        };
         if let Some(&site) = self.only.get(&(realm, provider_type)) {
             return Some(site);
         }
@@ -142,51 +146,31 @@ impl<'a> Sites<'a> {
         self.by_provider.get(&(realm, key?)).copied()
     }
 
-    pub(super) fn compare(&self, one: Option<Site>, other: Option<Site>) -> Sameness {
+    /// What has no region, such as an IAM role, is in every region of its account.
+    pub(crate) fn compare(&self, one: Option<Site>, other: Option<Site>) -> Sameness {
         let Some((one, other)) = one.zip(other) else { return Sameness::Untraced };
         let differs = |argument: &&str| {
-            let settings = (self.locations[one.0].get(argument), self.locations[other.0].get(argument));
-            matches!(settings, (Some(Setting::Constant(one)), Some(Setting::Constant(other))) if one != other)
+            let settings = self.locations[one.location].get(argument).zip(self.locations[other.location].get(argument));
+            settings.is_some_and(|(one, other)| one.contradicts(other))
         };
-        match () {
-            () if one == other => Sameness::Same,
-            () if DECISIVE.iter().any(differs) => Sameness::Different,
-            () => Sameness::Possible,
+        let regions = one.region.zip(other.region).filter(|(one, other)| one != other);
+        match regions {
+            None if one.location == other.location => Sameness::Same,
+            Some((one, other)) if self.regions[one].contradicts(&self.regions[other]) => Sameness::Different,
+            _ if DECISIVE.iter().any(differs) => Sameness::Different,
+            _ => Sameness::Possible,
         }
     }
 }
 
-fn key(block: &ProviderBlock) -> Key<'_> {
-    (&block.module, &block.provider_type, block.alias.as_deref())
+/// From version 6 of the AWS provider, each resource has a region, which overrides the provider's.
+fn own_region(change: &Change, side: Side) -> Option<Setting> {
+    let region = change.value(side)["region"].as_str().filter(|region| !region.is_empty())?;
+    Some(Setting::Constant(region.to_owned()))
 }
 
-fn locate(configuration: &Configuration, block: &ProviderBlock, realm: Realm) -> Location {
-    // Helm has its arguments in a `kubernetes` block, or from version 3 in an attribute.
-    let arguments = block.expressions["kubernetes"].get(0).unwrap_or(&block.expressions);
-    let names: &[&'static str] = match realm {
-        Realm::Cluster if arguments.get("host").is_some() => &["host"],
-        Realm::Cluster => &["config_path", "config_paths", "config_context", "config_context_cluster", "kubernetes"],
-        Realm::Account => &["profile", "assume_role", "access_key", "allowed_account_ids"],
-        Realm::Region => &["profile", "assume_role", "access_key", "allowed_account_ids", "region"],
-    };
-    let setting = |expression: &Value| match expression.get("constant_value") {
-        Some(Value::String(text)) => Setting::Constant(text.trim_end_matches('/').to_owned()),
-        Some(constant) => Setting::Constant(constant.to_string()),
-        None => {
-            // A variable may be only a part of the expression, but hardly when it holds a whole URL.
-            let variable = match expression["references"].as_array().map(Vec::as_slice) {
-                Some([Value::String(only)]) if block.module.is_empty() => only.strip_prefix("var."),
-                _ => None,
-            };
-            match variable.and_then(|name| configuration.variable(name)?.as_str()) {
-                Some(value) if value.starts_with("https://") => {
-                    Setting::Constant(value.trim_end_matches('/').to_owned())
-                }
-                _ => Setting::Computed(format!("{}{expression}", block.module)),
-            }
-        }
-    };
-    names.iter().filter_map(|&name| Some((name, setting(arguments.get(name)?)))).collect()
+fn key(block: &ProviderBlock) -> Key<'_> {
+    (&block.module, &block.provider_type, block.alias.as_deref())
 }
 
 /// Reads `module.a.provider["host/namespace/type"].alias`.

@@ -60,8 +60,7 @@ impl Graph {
         let mut planned = HashSet::new();
         for change in plan.changes() {
             for phase in change.phases() {
-                let name = || Problem::GraphLacks(operation_name(change, phase)).at(&self.place);
-                planned.insert(self.node(change, phase).ok_or_else(name)?);
+                planned.insert(self.node(change, phase).ok_or_else(|| self.lacks(plan, change, phase))?);
             }
         }
         // A resource that does not change has a node if it has conditions to check.
@@ -73,6 +72,12 @@ impl Graph {
             is_managed_instance(address) && (name.ends_with(" (destroy)") || !addresses.contains(address))
         });
         stray.map_or(Ok(()), |name| Err(Problem::PlanLacks(name.to_owned()).at(&self.place)))
+    }
+
+    fn lacks(&self, plan: &Plan, change: &Change, phase: Phase) -> Error {
+        let has_any = plan.changes().iter().any(|other| other.phases().any(|phase| self.node(other, phase).is_some()));
+        let problem = if has_any { Problem::GraphLacks } else { Problem::GraphIgnoresPlan };
+        problem(operation_name(change, phase)).at(&self.place)
     }
 
     /// The node of one of a change's operations.

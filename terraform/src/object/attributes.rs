@@ -30,6 +30,11 @@ impl<'a> Attribute<'a> {
         Self { value: &self.value[index], unknown: inner(self.unknown), sensitive: inner(self.sensitive) }
     }
 
+    /// A block is a list of one, or in the provider's newer types an object.
+    pub(crate) fn block(self) -> Self {
+        if self.value.is_array() { self.get(0) } else { self }
+    }
+
     pub(crate) fn is_unknown(self) -> bool {
         *self.unknown == true
     }

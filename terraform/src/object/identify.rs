@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use applyrace_model::{Kind, ObjectId, System};
+use applyrace_model::ObjectId;
 use serde::Deserialize;
 
 use super::attributes::{Attribute, Unknown};
 use super::table::{self, Aws, Section, Shape};
-use super::{Claim, Extent, Field, Identity, OnExisting, aws_object, kinds};
+use super::{Claim, Extent, Field, Identity, OnExisting, aws_object, kinds, release_object};
 use crate::{Change, Side};
 
 const DEFAULT_MANAGER: &str = "Terraform";
@@ -27,7 +27,8 @@ pub(super) fn identify(change: &Change, side: Side) -> Identity {
         Some(Shape::Yaml) => yaml(resource).map(|claim| vec![claim]),
         Some(Shape::Part { kind, sections }) => part(resource, kind, sections).map(|claim| vec![claim]),
         Some(Shape::Release) => release(resource).map(|claim| vec![claim]),
-        Some(Shape::Aws(row)) => aws(resource, row),
+        Some(Shape::Aws(row)) => aws(resource, row).map(|claim| claim.into_iter().collect()),
+        Some(Shape::AwsLists(rows)) => aws_lists(resource, rows),
     };
     claims.map_or(Identity::UnknownName, Identity::Known)
 }
@@ -37,7 +38,7 @@ fn whole(object: ObjectId, on_existing: OnExisting, sources: &[Attribute]) -> Cl
     Claim { object, extent: Extent::Whole, manager: None, on_existing, sensitive }
 }
 
-fn group(api_version: &str) -> &str {
+pub(super) fn group(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
@@ -47,7 +48,7 @@ fn named(metadata: Attribute, group: &str, kind: &str, on_existing: OnExisting) 
 }
 
 fn typed(resource: Attribute, group: &str, kind: &str, on_existing: OnExisting) -> Result<Vec<Claim>, Unknown> {
-    let metadata = resource.get("metadata").get(0);
+    let metadata = resource.get("metadata").block();
     if metadata.get("name").required().is_err() && metadata.get("generate_name").required().is_ok() {
         return Ok(Vec::new());
     }
@@ -97,7 +98,7 @@ fn yaml(resource: Attribute) -> Result<Claim, Unknown> {
 }
 
 fn part(resource: Attribute, kind: Option<&str>, sections: &[Section]) -> Result<Claim, Unknown> {
-    let metadata = resource.get("metadata").get(0);
+    let metadata = resource.get("metadata").block();
     let claim = match kind {
         Some(kind) => named(metadata, "", kind, OnExisting::Overwrites)?,
         None => kinded(resource.get("api_version"), resource.get("kind"), metadata, OnExisting::Overwrites)?,
@@ -127,25 +128,33 @@ fn fields(resource: Attribute, sections: &[Section]) -> Result<BTreeSet<Field>, 
 
 fn release(resource: Attribute) -> Result<Claim, Unknown> {
     let (namespace, name) = (resource.get("namespace"), resource.get("name"));
-    let object = ObjectId::one(&Kind::named(System::Helm, "", "Helm release"), namespace.text()?, name.required()?);
+    let object = release_object(namespace.text()?, name.required()?);
     let upgrades = *resource.get("upgrade_install").value == true;
     Ok(whole(object, if upgrades { OnExisting::Overwrites } else { OnExisting::Fails }, &[namespace, name]))
 }
 
-fn aws(resource: Attribute, row: Aws) -> Result<Vec<Claim>, Unknown> {
+fn aws(resource: Attribute, row: Aws) -> Result<Option<Claim>, Unknown> {
     let is_generated =
         |key: &&str| resource.get(key).is_unknown() && resource.get(&format!("{key}_prefix")).required().is_ok();
     if row.keys.iter().any(is_generated) {
-        return Ok(Vec::new());
+        return Ok(None);
     }
-    let [first, rest @ ..] = row.keys else { return Err(Unknown) };
-    // The first attribute may be a list, with an object for each entry.
-    let first = resource.get(first);
-    let owners = if first.value.is_array() { first.items()?.collect() } else { vec![first] };
-    let claim = |owner| {
-        let sources: Vec<Attribute> = [owner].into_iter().chain(rest.iter().map(|key| resource.get(key))).collect();
-        let name = sources.iter().map(|source| source.required()).collect::<Result<Vec<_>, _>>()?.join(" ");
-        Ok(whole(aws_object(row.kind, &name), row.on_existing, &sources))
-    };
-    owners.into_iter().map(claim).collect()
+    aws_claim(row, &row.keys.iter().map(|key| resource.get(key)).collect::<Vec<_>>()).map(Some)
+}
+
+fn aws_lists(resource: Attribute, rows: &[Aws]) -> Result<Vec<Claim>, Unknown> {
+    let mut claims = Vec::new();
+    for &row in rows {
+        let [list, rest @ ..] = row.keys else { return Err(Unknown) };
+        for entry in resource.get(list).items()? {
+            let sources: Vec<Attribute> = [entry].into_iter().chain(rest.iter().map(|key| resource.get(key))).collect();
+            claims.push(aws_claim(row, &sources)?);
+        }
+    }
+    Ok(claims)
+}
+
+fn aws_claim(row: Aws, sources: &[Attribute]) -> Result<Claim, Unknown> {
+    let name = sources.iter().map(|source| source.required()).collect::<Result<Vec<_>, _>>()?.join(" ");
+    Ok(whole(aws_object(row.kind, &name), row.on_existing, sources))
 }

@@ -1,13 +1,17 @@
 //! Which real object, and which of its fields, a resource is.
 
 pub(crate) mod attributes;
+pub(crate) mod body;
+pub(crate) mod containers;
 mod identify;
 pub(crate) mod kinds;
+pub(crate) mod reading;
+pub(crate) mod scarce;
 pub(crate) mod table;
 
 use std::collections::BTreeSet;
 
-use applyrace_model::{Kind, ObjectId, System, known};
+use applyrace_model::{Kind, ObjectId, System};
 
 use crate::{Change, Side};
 
@@ -82,25 +86,8 @@ impl Change {
     }
 }
 
-/// The objects whose deletion takes this one with it. Some may not exist.
-pub(crate) fn containers(object: &ObjectId) -> Vec<ObjectId> {
-    let (kind, name) = (&object.kind, object.name());
-    let mut containers: Vec<ObjectId> = object.namespace.as_deref().map(known::namespace).into_iter().collect();
-    if let Some((entry, _policy)) = name.rsplit_once(' ').filter(|_| kind.name == table::ACCESS_POLICY) {
-        containers.push(aws_object(table::ACCESS_ENTRY, entry));
-    }
-    let is_on_role = [table::ROLE_ATTACHMENT, table::ROLE_POLICY].contains(&kind.name.as_str());
-    if let Some((role, _policy)) = name.split_once(' ').filter(|_| is_on_role) {
-        containers.push(aws_object(table::ROLE, role));
-    }
-    if kind.group.contains('.') {
-        // A definition is named after the kind's plural.
-        let word = kind.name.to_lowercase();
-        let plurals = [format!("{word}s"), format!("{word}es"), format!("{}ies", word.trim_end_matches('y')), word];
-        let names = plurals.map(|plural| format!("{plural}.{}", kind.group));
-        containers.extend(names.map(|name| ObjectId::one(&known::DEFINITION, None, &name)));
-    }
-    containers
+pub(crate) fn release_object(namespace: Option<&str>, name: &str) -> ObjectId {
+    ObjectId::one(&Kind::named(System::Helm, "", "Helm release"), namespace, name)
 }
 
 fn aws_object(kind: &str, name: &str) -> ObjectId {

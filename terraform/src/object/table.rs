@@ -17,6 +17,8 @@ pub(crate) enum Shape {
     Release,
     /// An object outside the cluster.
     Aws(Aws),
+    /// One such object for each entry of each row's first attribute.
+    AwsLists(&'static [Aws]),
     /// It has no object that another resource could name.
     StateOnly,
 }
@@ -41,9 +43,31 @@ pub(crate) struct Aws {
 
 pub(crate) const ACCESS_ENTRY: &str = "EKS access entry";
 pub(crate) const ACCESS_POLICY: &str = "EKS access policy association";
+pub(crate) const ADD_ON: &str = "EKS add-on";
+pub(crate) const CLUSTER: &str = "EKS cluster";
+pub(crate) const FARGATE_PROFILE: &str = "EKS Fargate profile";
+pub(crate) const NODE_GROUP: &str = "EKS node group";
 pub(crate) const ROLE: &str = "IAM role";
 pub(crate) const ROLE_ATTACHMENT: &str = "IAM role policy attachment";
 pub(crate) const ROLE_POLICY: &str = "IAM role policy";
+const USER_ATTACHMENT: &str = "IAM user policy attachment";
+const GROUP_ATTACHMENT: &str = "IAM group policy attachment";
+
+const fn attachments(kind: &'static str, keys: &'static [&'static str]) -> Aws {
+    Aws { kind, keys, import_separator: None, on_existing: Overwrites }
+}
+
+const POLICY_ATTACHMENTS: [Aws; 3] = [
+    attachments(ROLE_ATTACHMENT, &["roles", "policy_arn"]),
+    attachments(USER_ATTACHMENT, &["users", "policy_arn"]),
+    attachments(GROUP_ATTACHMENT, &["groups", "policy_arn"]),
+];
+
+/// The lists that the server keeps as one field, which only one manager can set.
+pub(crate) const ATOMIC_LISTS: [&str; 1] = [TAINTS.path];
+
+/// The types that hold a whole object, and have no importer.
+pub(crate) const NOT_IMPORTABLE: [&str; 1] = ["kubernetes_endpoint_slice_v1"];
 
 const DATA: Section = Section { attribute: "data", path: "data", keys: &[] };
 const LABELS: Section = Section { attribute: "labels", path: "metadata.labels", keys: &[] };
@@ -74,27 +98,23 @@ pub(crate) fn shape(resource_type: &str) -> Option<Shape> {
         "aws_eks_access_policy_association" => {
             aws(ACCESS_POLICY, &["cluster_name", "principal_arn", "policy_arn"], Some("#"), Overwrites)
         }
-        "aws_eks_addon" => aws("EKS add-on", &["cluster_name", "addon_name"], Some(":"), Fails),
-        "aws_eks_cluster" => aws("EKS cluster", &["name"], Some(""), Fails),
-        "aws_eks_fargate_profile" => {
-            aws("EKS Fargate profile", &["cluster_name", "fargate_profile_name"], Some(":"), Fails)
-        }
-        "aws_eks_node_group" => aws("EKS node group", &["cluster_name", "node_group_name"], Some(":"), Fails),
+        "aws_eks_addon" => aws(ADD_ON, &["cluster_name", "addon_name"], Some(":"), Fails),
+        "aws_eks_cluster" => aws(CLUSTER, &["name"], Some(""), Fails),
+        "aws_eks_fargate_profile" => aws(FARGATE_PROFILE, &["cluster_name", "fargate_profile_name"], Some(":"), Fails),
+        "aws_eks_node_group" => aws(NODE_GROUP, &["cluster_name", "node_group_name"], Some(":"), Fails),
         "aws_iam_role" => aws(ROLE, &["name"], Some(""), Fails),
         "aws_iam_policy" => aws("IAM policy", &["name"], None, Fails),
         "aws_iam_role_policy" => aws(ROLE_POLICY, &["role", "name"], Some(":"), Overwrites),
         "aws_iam_user_policy" => aws("IAM user policy", &["user", "name"], Some(":"), Overwrites),
         "aws_iam_group_policy" => aws("IAM group policy", &["group", "name"], Some(":"), Overwrites),
         "aws_iam_role_policy_attachment" => aws(ROLE_ATTACHMENT, &["role", "policy_arn"], Some("/"), Overwrites),
-        "aws_iam_policy_attachment" => aws(ROLE_ATTACHMENT, &["roles", "policy_arn"], None, Overwrites),
-        "aws_iam_user_policy_attachment" => {
-            aws("IAM user policy attachment", &["user", "policy_arn"], Some("/"), Overwrites)
-        }
-        "aws_iam_group_policy_attachment" => {
-            aws("IAM group policy attachment", &["group", "policy_arn"], Some("/"), Overwrites)
-        }
+        "aws_iam_policy_attachment" => Shape::AwsLists(&POLICY_ATTACHMENTS),
+        "aws_iam_user_policy_attachment" => aws(USER_ATTACHMENT, &["user", "policy_arn"], Some("/"), Overwrites),
+        "aws_iam_group_policy_attachment" => aws(GROUP_ATTACHMENT, &["group", "policy_arn"], Some("/"), Overwrites),
 
         "terraform_data" | "null_resource" | "time_sleep" | "kubernetes_token_request_v1" => Shape::StateOnly,
+        // The create deletes the request once it is signed, and the destroy sends nothing.
+        "kubernetes_certificate_signing_request" | "kubernetes_certificate_signing_request_v1" => Shape::StateOnly,
         _ if resource_type.starts_with("random_") => Shape::StateOnly,
         _ => {
             let kind = kinds::of_type(resource_type)?;

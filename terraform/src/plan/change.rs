@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::address;
-use super::document::{Entry, StoredValues};
+use super::document::{Entry, Mode, StoredValues};
 use crate::{Phase, Problem};
 
 /// One managed resource instance in a plan.
@@ -92,6 +92,7 @@ impl Change {
         let change = entry.change;
         let action = match change.actions.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["no-op"] => Action::NoOp,
+            ["read"] if entry.mode == Mode::Data => Action::NoOp,
             ["create"] => Action::Create,
             ["update"] => Action::Update,
             ["delete"] => Action::Delete,

@@ -38,6 +38,7 @@ pub struct ProviderBlock {
 pub struct ResourceBlock {
     /// Its arguments, each a `constant_value` or `references`. Constants may be secrets.
     pub expressions: Value,
+    pub(crate) has_provisioners: bool,
     provider_key: String,
 }
 
@@ -70,7 +71,11 @@ impl Configuration {
             named.extend(call.clone());
             self.references.insert(address.clone(), named);
             members.push(address.clone());
-            let block = ResourceBlock { expressions: resource.expressions, provider_key: resource.provider_config_key };
+            let block = ResourceBlock {
+                expressions: resource.expressions,
+                has_provisioners: !resource.provisioners.is_empty(),
+                provider_key: resource.provider_config_key,
+            };
             self.resources.insert(address, block);
         }
         for (name, output) in module.outputs {

@@ -22,6 +22,8 @@ pub(super) struct Document {
     pub(super) resource_changes: Option<Vec<Entry>>,
     #[serde(default)]
     pub(super) deferred_changes: Vec<Deferred>,
+    #[serde(default)]
+    pub(super) action_invocations: Vec<Invocation>,
     pub(super) prior_state: Option<State<StateResource>>,
     pub(super) configuration: Option<Root>,
 }
@@ -74,6 +76,11 @@ pub(super) struct Deferred {
 }
 
 #[derive(Deserialize)]
+pub(super) struct Invocation {
+    pub(super) address: String,
+}
+
+#[derive(Deserialize)]
 pub(super) struct State<R> {
     values: Option<StateValues<R>>,
 }
@@ -85,6 +92,7 @@ struct StateValues<R> {
 
 #[derive(Deserialize)]
 struct StateModule<R> {
+    address: Option<String>,
     resources: Option<Vec<R>>,
     child_modules: Option<Vec<Self>>,
 }
@@ -92,6 +100,7 @@ struct StateModule<R> {
 #[derive(Deserialize)]
 pub(super) struct StateResource {
     pub(super) address: String,
+    index: Option<Value>,
     pub(super) mode: Option<Mode>,
     pub(super) deposed_key: Option<String>,
     #[serde(default)]
@@ -102,18 +111,50 @@ pub(super) struct StateResource {
 #[serde(default)]
 pub(super) struct StoredValues {
     pub(super) address: String,
+    index: Option<Value>,
     pub(super) r#type: String,
     pub(super) provider_name: String,
     pub(super) values: Value,
     pub(super) sensitive_values: Value,
 }
 
-impl<R> State<R> {
+/// An instance in the state.
+pub(super) trait Stored {
+    fn address_and_index(&mut self) -> (&mut String, Option<&Value>);
+}
+
+impl Stored for StateResource {
+    fn address_and_index(&mut self) -> (&mut String, Option<&Value>) {
+        (&mut self.address, self.index.as_ref())
+    }
+}
+
+impl Stored for StoredValues {
+    fn address_and_index(&mut self) -> (&mut String, Option<&Value>) {
+        (&mut self.address, self.index.as_ref())
+    }
+}
+
+/// Terraform 0.12 leaves the module and the index out of an address in the state.
+fn complete_address(resource: &mut impl Stored, module: Option<&str>) {
+    let (address, index) = resource.address_and_index();
+    if let Some(module) = module.filter(|_| !address.starts_with("module.")) {
+        *address = format!("{module}.{address}");
+    }
+    if let Some(index) = index.filter(|_| !address.ends_with(']')) {
+        *address = format!("{address}[{index}]");
+    }
+}
+
+impl<R: Stored> State<R> {
     pub(super) fn resources(state: Option<Self>) -> Vec<R> {
         let mut modules: Vec<_> = state.and_then(|state| state.values?.root_module).into_iter().collect();
         let mut resources = Vec::new();
         while let Some(module) = modules.pop() {
-            resources.extend(module.resources.into_iter().flatten());
+            for mut resource in module.resources.into_iter().flatten() {
+                complete_address(&mut resource, module.address.as_deref());
+                resources.push(resource);
+            }
             modules.extend(module.child_modules.into_iter().flatten());
         }
         resources
@@ -159,6 +200,7 @@ pub(super) struct Module {
 pub(super) struct Resource {
     pub(super) address: String,
     pub(super) provider_config_key: String,
+    pub(super) provisioners: Vec<IgnoredAny>,
     pub(super) expressions: Value,
     pub(super) count_expression: Value,
     pub(super) for_each_expression: Value,

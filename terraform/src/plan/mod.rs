@@ -18,6 +18,8 @@ use crate::{Error, Problem, input};
 pub struct Plan {
     changes: Vec<Change>,
     untargeted: Vec<Change>,
+    reads: Vec<Change>,
+    actions: Vec<String>,
     configuration: Configuration,
     stored_dependencies: HashMap<String, Vec<String>>,
     deferred: Vec<String>,
@@ -38,8 +40,14 @@ impl Plan {
 
     fn new(text: &str) -> Result<Self, Problem> {
         let document = Document::parse(text)?;
-        let managed = document.resource_changes.into_iter().flatten().filter(|entry| entry.mode == Mode::Managed);
-        let changes = managed.map(Change::new).collect::<Result<Vec<_>, _>>()?;
+        let (mut changes, mut reads) = (Vec::new(), Vec::new());
+        for entry in document.resource_changes.into_iter().flatten() {
+            match entry.mode {
+                Mode::Managed => changes.push(Change::new(entry)?),
+                Mode::Data if entry.change.actions == ["read"] => reads.push(Change::new(entry)?),
+                Mode::Data | Mode::Ephemeral => {}
+            }
+        }
         let mut seen = HashSet::with_capacity(changes.len());
         if let Some(change) = changes.iter().find(|change| !seen.insert((&change.address, &change.deposed))) {
             return Err(Problem::Repeated(change.address.clone()));
@@ -61,13 +69,18 @@ impl Plan {
         let untargeted = stored.into_iter().filter(|resource| left_out.contains(&resource.address));
         let untargeted = untargeted.map(Change::untargeted).collect();
 
+        // A refresh-only plan lists no resource, or only those that move.
+        let only_refreshes = changes.iter().all(|one| one.action == Action::NoOp && one.previous_address.is_some());
+
         Ok(Self {
             changes,
+            reads,
+            actions: document.action_invocations.into_iter().map(|invocation| invocation.address).collect(),
             untargeted,
             configuration,
             stored_dependencies,
             deferred: document.deferred_changes.into_iter().map(|entry| entry.resource_change.address).collect(),
-            complete: document.complete.unwrap_or(true) && left_out.is_empty(),
+            complete: document.complete.unwrap_or(true) && (left_out.is_empty() || only_refreshes),
         })
     }
 
@@ -79,6 +92,16 @@ impl Plan {
     /// The instances in the state that the plan leaves out, as `-target` does, each as a no-op.
     pub fn untargeted(&self) -> &[Change] {
         &self.untargeted
+    }
+
+    /// The data sources that are read during the apply, each as a no-op whose `after` has its arguments.
+    pub(crate) fn reads(&self) -> &[Change] {
+        &self.reads
+    }
+
+    /// The addresses of the actions that the apply invokes.
+    pub(crate) fn actions(&self) -> &[String] {
+        &self.actions
     }
 
     /// The configuration that was planned.

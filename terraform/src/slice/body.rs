@@ -9,6 +9,7 @@ use super::marked::Marked;
 use super::placeholders::Placeholders;
 use super::schema::{self, is_among};
 use super::values::{self, Cleaner, Dialect, Irreplaceable, Liberty};
+use crate::object::body::parse_yaml;
 use crate::object::table::{self, Shape};
 use crate::{Change, Side};
 
@@ -60,7 +61,7 @@ impl Source {
                 arguments.retain(|key| is_among(key, KUBECTL_ARGUMENTS));
             }
             Shape::Release => arguments.retain(|key| is_among(key, HELM_ARGUMENTS)),
-            Shape::Aws(_) | Shape::StateOnly => return Err(UNSUPPORTED),
+            Shape::Aws(_) | Shape::AwsLists(_) | Shape::StateOnly => return Err(UNSUPPORTED),
         }
         match &mut manifest {
             Some(body) if body.get("kind").and_then(Marked::text) == Some("Secret") => conceal_secret(body),
@@ -127,11 +128,7 @@ impl Source {
 pub(super) fn manifest_in(resource_type: &str, arguments: &Value) -> Option<Value> {
     let manifest: Value = match table::shape(resource_type)? {
         Shape::Manifest => arguments["manifest"].clone(),
-        Shape::Yaml => {
-            // Kubernetes reads YAML 1.1, in which a file mode such as 0644 is octal.
-            let options = serde_saphyr::options! { legacy_octal_numbers: true };
-            serde_saphyr::from_str_with_options(arguments["yaml_body"].as_str()?, options).ok()?
-        }
+        Shape::Yaml => parse_yaml(arguments)?,
         _ => return None,
     };
     manifest.is_object().then_some(manifest)
@@ -147,7 +144,10 @@ pub(super) fn force_update(resource_type: &str, body: &mut Value) {
         }
     };
     match (table::shape(resource_type), manifest_in(resource_type, body)) {
-        (Some(Shape::Typed { .. }), _) => annotate(body.pointer_mut("/metadata/0")),
+        (Some(Shape::Typed { .. }), _) => {
+            let block = if body["metadata"].is_array() { "/metadata/0" } else { "/metadata" };
+            annotate(body.pointer_mut(block));
+        }
         (Some(Shape::Manifest), _) => annotate(body.pointer_mut("/manifest/metadata")),
         (Some(Shape::Yaml), Some(mut manifest)) => {
             annotate(manifest.get_mut("metadata"));

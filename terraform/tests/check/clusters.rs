@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Case, KUBERNETES, map, outcome, with};
+use crate::support::{Case, KUBERNETES, change, map, named, outcome, with};
 
 fn constant(text: &str) -> Value {
     json!({ "constant_value": text })
@@ -94,4 +94,67 @@ fn a_short_lived_token_is_a_warning_when_the_provider_has_work() {
     assert_eq!(case("no-op", json!({ "token": reference(source) })), "Safe");
     assert_eq!(case("create", json!({ "token": reference("var.service_account_token") })), "Safe");
     assert_eq!(case("create", json!({ "exec": [{ "command": constant("aws") }] })), "Safe");
+}
+
+/// The same object is created under the aliases `a` and `b`.
+fn twice(provider: &str, resource_type: &str, values: &Value, expressions: [Value; 2]) -> Case {
+    let address = |alias| format!("{resource_type}.{alias}");
+    let block = |alias| json!({ "address": address(alias), "provider_config_key": alias });
+    let mut case = Case::new(["a", "b"].map(|alias| change(&address(alias), "create", values.clone())));
+    for (alias, expressions) in ["a", "b"].into_iter().zip(expressions) {
+        let configuration = json!({ "name": provider, "alias": alias, "expressions": expressions });
+        case = case.with(&format!("configuration.provider_config.{alias}"), configuration);
+    }
+    case.blocks(json!([block("a"), block("b")]))
+}
+
+#[test]
+fn expressions_that_look_alike_may_lead_to_two_clusters() {
+    let case = |arguments: Value| {
+        let case = twice("kubernetes", "kubernetes_secret", &named("a", "a"), [arguments.clone(), arguments]);
+        case.with("variables.url.value", json!("https://rancher")).outcome()
+    };
+    for arguments in [
+        json!({ "config_path": reference("path.module") }),
+        json!({ "config_path": {} }),
+        json!({ "config_context": reference("local.env") }),
+        json!({ "host": reference("var.env") }),
+        json!({ "host": reference("var.url") }),
+    ] {
+        assert_eq!(case(arguments.clone()), "NothingFound", "{arguments}");
+    }
+    assert_eq!(case(json!({ "config_path": constant("a") })), "error already-exists");
+    assert_eq!(case(json!({ "host": reference("module.eks.endpoint") })), "error already-exists");
+}
+
+#[test]
+fn aws_aliases_are_one_account_only_if_nothing_may_part_them() {
+    let case = |one, other| twice("aws", "aws_iam_role", &json!({ "name": "r" }), [one, other]).outcome();
+    let role = |argument: &str, arn| json!({ argument: [{ "role_arn": constant(arn) }] });
+    let web = "assume_role_with_web_identity";
+    assert_eq!(case(role(web, "a"), role(web, "b")), "NothingFound");
+    for argument in ["shared_config_files", "shared_credentials_files"] {
+        assert_eq!(case(json!({ argument: constant("a") }), json!({ argument: constant("b") })), "NothingFound");
+    }
+    let region = |name| json!({ "region": constant(name) });
+    assert_eq!(case(region("a"), region("a")), "NothingFound");
+    assert_eq!(case(region("a"), region("b")), "error already-exists");
+    assert_eq!(case(role("assume_role", "a"), role("assume_role", "a")), "error already-exists");
+}
+
+#[test]
+fn a_resources_own_region_overrides_its_providers() {
+    let regions = || ["a", "b"].map(|name| json!({ "region": constant(name) }));
+    let case = |values| twice("aws", "aws_eks_cluster", &values, regions()).outcome();
+    assert_eq!(
+        [case(json!({ "name": "c" })), case(json!({ "name": "c", "region": "a" }))],
+        ["Safe", "error already-exists"]
+    );
+}
+
+#[test]
+fn helm_3_has_its_constants_in_one_attribute() {
+    let context = |name| json!({ "kubernetes": { "constant_value": { "config_context": name, "host": null } } });
+    let case = |other| twice("helm", "helm_release", &json!({ "name": "r" }), [context("a"), context(other)]).outcome();
+    assert_eq!([case("b"), case("a")], ["Safe", "error already-exists"]);
 }

@@ -264,3 +264,27 @@ fn a_second_whole_owner_is_judged_by_what_its_create_does() {
     let twins = |labels| Case::new([patch("kubectl_manifest.a", "{}"), patch("kubectl_manifest.b", labels)]).outcome();
     assert_eq!([twins("{}"), twins("{k: v}")], ["Safe", "warning contested-field"]);
 }
+
+#[test]
+fn a_policy_attachment_holds_its_users_and_groups_too() {
+    for (list, single) in [("users", "user"), ("groups", "group")] {
+        let listed = |action| {
+            change("aws_iam_policy_attachment.a", action, json!({ "roles": [], list: ["x"], "policy_arn": "p" }))
+        };
+        let new = change(
+            &format!("aws_iam_{single}_policy_attachment.b"),
+            "create",
+            json!({ single: "x", "policy_arn": "p" }),
+        );
+        for old in [listed("delete"), with(listed("update"), &format!("change.after.{list}"), json!([]))] {
+            assert_eq!(Case::new([old, new.clone()]).outcome(), RACE, "{list}");
+        }
+    }
+}
+
+#[test]
+fn an_action_is_not_called_safe() {
+    let report =
+        Case::new([]).with("action_invocations", json!([{ "address": "action.aws_lambda_invoke.a" }])).report();
+    assert_eq!((doubts(&report), report.changes), (vec![Doubt::Action], 1));
+}

@@ -85,3 +85,23 @@ fn an_import_id_is_no_template() {
     ]));
     assert!(hcl.ends_with(r#"id = "a\"$${b}" }"#), "{hcl}");
 }
+
+#[test]
+fn no_import_is_offered_to_a_type_that_has_none() {
+    for action in ["delete", "forget"] {
+        let old = manifest("kubernetes_manifest.a", action, "discovery.k8s.io/v1", "EndpointSlice", "app");
+        let fix = Case::new([old, map("kubernetes_endpoint_slice_v1.a", "create")]).report().findings.remove(0).fix;
+        assert!(fix.hcl.is_none() && fix.summary.contains("cannot be imported"), "{fix:?}");
+    }
+}
+
+#[test]
+fn an_import_names_the_region_that_its_resource_sets() {
+    let cluster = |address, action| change(address, action, json!({ "name": "c", "region": "eu-west-1" }));
+    let hcl = |expressions| {
+        let case = Case::new([cluster("aws_eks_cluster.a", "forget"), cluster("aws_eks_cluster.b", "create")]);
+        pasted(&case.blocks(json!([{ "address": "aws_eks_cluster.b", "expressions": expressions }])))
+    };
+    assert!(hcl(json!({ "region": {} })).ends_with(r#"id = "c@eu-west-1" }"#));
+    assert!(hcl(json!({})).ends_with(r#"id = "c" }"#));
+}

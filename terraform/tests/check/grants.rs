@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Case, change, map, named, outcome};
+use crate::support::{Case, change, map, named, outcome, written};
 
 const EARLY: &str = "warning grant-destroyed-early";
 
@@ -73,4 +73,53 @@ fn a_grant_that_nothing_in_the_plan_needs_may_go() {
         let report = Case::new(pair).report();
         assert!(report.findings.is_empty(), "{}", report.to_text());
     }
+}
+
+fn binding(address: &str, actions: &str, subject: &str) -> Value {
+    let name = address.rsplit('.').next();
+    let values = json!({
+        "metadata": [{ "name": name, "namespace": "shop" }],
+        "role_ref": [{ "kind": "ClusterRole", "name": "deploy" }],
+        "subject": [{ "kind": subject, "name": "deployers" }],
+    });
+    change(address, actions, values)
+}
+
+#[test]
+fn a_binding_of_people_may_be_the_appliers_own() {
+    const OLD: &str = "kubernetes_cluster_role_binding.old";
+    let work = || map("kubernetes_secret.a", "create");
+    assert_eq!(Case::new([binding(OLD, "delete,create", "User")]).outcome(), EARLY);
+    assert_eq!(Case::new([binding(OLD, "delete", "User")]).outcome(), "Safe");
+    assert_eq!(Case::new([binding(OLD, "delete", "ServiceAccount"), work()]).outcome(), "Safe");
+    let case = Case::new([binding(OLD, "delete", "Group"), work()]);
+    assert_eq!(case.outcome(), EARLY);
+    assert_eq!(case.waits(&format!("{OLD} (destroy)"), "kubernetes_secret.a").outcome(), "Safe");
+
+    let new = "kubernetes_cluster_role_binding.new";
+    let renamed = Case::new([binding(OLD, "delete", "Group"), binding(new, "create", "Group"), work()]);
+    assert_eq!(renamed.outcome(), EARLY);
+    assert_eq!(renamed.waits(&format!("{OLD} (destroy)"), new).outcome(), "Safe");
+}
+
+#[test]
+fn a_role_binding_serves_only_its_namespace() {
+    let case = |namespace| {
+        let work = change("kubernetes_secret.a", "create", named(namespace, "a"));
+        Case::new([binding("kubernetes_role_binding.a", "delete", "Group"), work]).outcome()
+    };
+    assert_eq!([case("shop"), case("other")], [EARLY, "Safe"]);
+}
+
+#[test]
+fn a_role_is_a_grant_if_people_are_bound_to_it() {
+    let case = |subject| {
+        let body = json!({
+            "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": { "name": "a" },
+            "roleRef": { "kind": "ClusterRole", "name": "deploy" }, "subjects": [{ "kind": subject, "name": "a" }],
+        });
+        let role = || change("kubernetes_cluster_role.a", "delete,create", named("", "deploy"));
+        written("a", "no-op", &body).map(|binding| Case::new([role(), binding]).outcome())
+    };
+    assert_eq!([case("Group"), case("ServiceAccount")], [[EARLY; 2], ["Safe"; 2]]);
 }

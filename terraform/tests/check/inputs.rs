@@ -78,3 +78,23 @@ fn a_file_over_the_limit_is_refused_unread() {
     file.as_file().set_len((1 << 30) + 1).unwrap();
     assert!(Plan::read(file.path()).unwrap_err().to_string().contains("limit of 1024 MiB"));
 }
+
+#[test]
+fn a_graph_with_no_operation_of_the_plan_points_at_the_backend() {
+    let refusal = Graph::parse("given", Case::new([]).dot().as_bytes()).unwrap().verify(&swap().parsed()).unwrap_err();
+    assert!(refusal.to_string().contains("`cloud` block"), "{refusal}");
+}
+
+#[test]
+fn only_a_targeted_plan_leaves_resources_out() {
+    let stored =
+        json!({ "address": "kubernetes_secret.a", "index": "x", "mode": "managed", "type": "kubernetes_secret" });
+    let is_complete = |addresses: &[&str]| {
+        let modules = json!([{ "address": "module.m", "resources": [stored] }]);
+        let case = Case::new(addresses.iter().map(|address| map(address, "update")));
+        case.with("prior_state.values.root_module.child_modules", modules).parsed().is_complete()
+    };
+    assert!(is_complete(&[]), "a refresh-only plan");
+    assert!(is_complete(&[r#"module.m.kubernetes_secret.a["x"]"#]), "the state of Terraform 0.12");
+    assert!(!is_complete(&["kubernetes_secret.b"]));
+}

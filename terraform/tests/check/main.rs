@@ -3,10 +3,14 @@
 
 mod clusters;
 mod collisions;
+mod fields;
 mod fixes;
 mod grants;
 mod inputs;
+mod losses;
 mod properties;
+mod reads;
 mod recorded;
 mod reports;
+mod scarce;
 mod support;

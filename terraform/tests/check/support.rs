@@ -46,6 +46,14 @@ pub fn manifest(address: &str, actions: &str, version: &str, kind: &str, name: &
     )
 }
 
+/// One manifest as a `kubernetes_manifest`, and as a `kubectl_manifest`.
+pub fn written(name: &str, actions: &str, body: &Value) -> [Value; 2] {
+    [
+        change(&format!("kubernetes_manifest.{name}"), actions, json!({ "manifest": body })),
+        change(&format!("kubectl_manifest.{name}"), actions, json!({ "yaml_body": body.to_string() })),
+    ]
+}
+
 pub struct Case {
     pub plan: Value,
     edges: Vec<(String, String)>,
@@ -78,7 +86,7 @@ impl Case {
             let deposed = entry["deposed"].as_str().or((actions[0] == "create").then_some("0badc0de"));
             for action in actions.as_array().unwrap() {
                 match (action.as_str().unwrap(), deposed) {
-                    ("create" | "update", _) => lines.push(node(address)),
+                    ("create" | "update" | "read", _) => lines.push(node(address)),
                     ("delete", None) => lines.push(node(&format!("{address} (destroy)"))),
                     ("delete", Some(key)) => lines.push(node(&format!("{address} (destroy deposed {key})"))),
                     _ => {}

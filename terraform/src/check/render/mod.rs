@@ -38,6 +38,9 @@ impl Doubt {
             Self::UnknownName => "unknown-name",
             Self::UnknownFields => "unknown-fields",
             Self::UnknownContents => "unknown-contents",
+            Self::HelmOwned => "helm-owned",
+            Self::UnknownRead => "unknown-read",
+            Self::Action => "action",
             Self::Deferred => "deferred",
             Self::UnknownType => "unknown-type",
         }
@@ -52,6 +55,9 @@ impl Doubt {
             Self::UnknownName => "the name is known only after the apply",
             Self::UnknownFields => "the fields or their manager are known only after the apply",
             Self::UnknownContents => "a plan does not show which objects a Helm release holds",
+            Self::HelmOwned => "the destroyed object is marked as Helm's, and a release may still hold it",
+            Self::UnknownRead => "read during the apply, which may be changing the object that it reads",
+            Self::Action => "a plan does not show what an action does",
             Self::Deferred => "deferred to a later plan",
             Self::UnknownType => "the check does not know the resource type",
         }

@@ -40,9 +40,6 @@ struct Local<'h, 'a> {
     is_deleted: bool,
 }
 
-/// A site, and the region that an AWS resource may set for itself.
-type Place<'h> = (Site, Option<&'h str>);
-
 fn is_new(holding: &Holding) -> bool {
     holding.is_whole() && holding.change.action.creates()
 }
@@ -53,10 +50,6 @@ fn waits(context: &Context, waiter: &Holding, awaited: &Holding) -> bool {
 
 fn have_other_content(one: &Holding, other: &Holding) -> bool {
     CONTENT.iter().any(|attribute| one.change.after[attribute] != other.change.after[attribute])
-}
-
-fn place<'h>(holding: &'h Holding) -> Option<Place<'h>> {
-    Some((holding.site?, holding.change.value(holding.side)["region"].as_str()))
 }
 
 pub(super) fn check<'a>(
@@ -71,7 +64,7 @@ pub(super) fn check<'a>(
     }
     let mut places: IndexMap<_, Local> = IndexMap::new();
     for holding in holders.leavers.iter().chain(&holders.removals).chain(&holders.keepers) {
-        let Some(place) = place(holding) else { continue };
+        let Some(place) = holding.site else { continue };
         let local = places.entry(place).or_default();
         match holding.side {
             Side::After if holding.is_whole() => local.owners.push(holding),
@@ -80,7 +73,7 @@ pub(super) fn check<'a>(
         }
     }
     let deletions = || holders.removals.iter().filter(|removal| removal.is_whole());
-    for place in deletions().filter_map(place) {
+    for place in deletions().filter_map(|removal| removal.site) {
         places.entry(place).or_default().is_deleted = true;
     }
     let may_be_deleted = deletions().any(|removal| removal.site.is_none());
@@ -119,12 +112,15 @@ fn check_users(
     context: &Context,
     object: &ObjectId,
     holders: &Holders,
-    places: &IndexMap<Place, Local>,
+    places: &IndexMap<Site, Local>,
     notes: &mut Notes,
 ) {
     let parts = holders.keepers.iter().filter(|keeper| !keeper.is_whole());
-    for user in parts.chain(context.holdings.tenants(holders)).filter(|user| user.change.action.creates()) {
-        let Some(local) = place(user).and_then(|place| places.get(&place)) else { continue };
+    for user in parts.chain(context.holdings.tenants(holders)).filter(|user| user.is_rewritten()) {
+        let Some(local) = user.site.and_then(|place| places.get(&place)) else { continue };
+        if !user.change.action.creates() && !local.is_deleted {
+            continue;
+        }
         let Some(&owner) = local.owners.first() else { continue };
         let was_there = local.witness.is_some() && !local.is_deleted;
         if was_there || local.owners.iter().take(MOST_OWNERS).any(|owner| !is_new(owner) || waits(context, user, owner))

@@ -7,6 +7,7 @@ use crate::check::finding::{Harm, Noise};
 use crate::check::holding::Holding;
 use crate::check::order::Sequence;
 use crate::check::{Context, Doubt, Rule};
+use crate::object::body::Body;
 use crate::{Action, Extent, Field, OnExisting, Side};
 
 pub(super) type Effect = Result<Option<Harm>, Doubt>;
@@ -40,7 +41,7 @@ const POSSIBLE_GAP: Harm = Harm::warning(
 );
 const CONFLICT: &str = "If the write comes first, it fails with a field manager conflict, since it sets another value \
                         without force. The destroy then removes the fields.";
-const NO_GRAPH: &str = "No graph was given, and the plan shows no dependency between the two. One through a local or a \
+pub(super) const NO_GRAPH: &str = "No graph was given, and the plan shows no dependency between the two. One through a local or a \
                         dynamic block shows only with --graph.";
 
 pub(super) fn of(context: &Context, removal: &Holding, keeper: &Holding, afterwards: Afterwards) -> Effect {
@@ -56,7 +57,11 @@ pub(super) fn of(context: &Context, removal: &Holding, keeper: &Holding, afterwa
         _ if matches!(&keeper.claim.extent, Extent::Fields(fields) if fields.is_empty()) => Ok(None),
         // An empty apply drops all that its manager owns, whoever wrote it.
         (Some(one), Some(other)) if one == other => pair.same_thing(),
+        // The destroy applies an empty list, which is all of it.
+        _ if removal.atomic_list().is_some() && keeper.atomic_list().is_some() => pair.same_thing(),
         (_, None) if keeper.is_whole() && keeper.claim.on_existing == OnExisting::Fails => Ok(pair.under_owner()),
+        (_, None) if keeper.is_whole() && removal.claim.extent != Extent::UnknownFields => Ok(pair.under_adopter()),
+        (Some(_), Some(_)) if keeper.is_whole() => pair.under_applier(),
         (Some(_), Some(_)) => pair.other_manager(),
         _ => Err(Doubt::UnknownFields),
     }
@@ -130,10 +135,10 @@ impl Pair<'_, '_> {
         };
         let common = removal.common_fields(keeper);
         let handed = || common.iter().copied().filter(|field| !is_shared(field));
-        if !keeper.is_rewritten() || keeper.is_whole() || handed().next().is_none() {
+        if !keeper.is_rewritten() || handed().next().is_none() {
             return Ok(None);
         }
-        if keeper.change.after["force"] != true {
+        if !keeper.is_forced() {
             if handed().any(|field| removal.disagrees(keeper, field)) {
                 return self.unless_removal_is_first(Loud, CONFLICT, self.gap(GAP));
             }
@@ -150,6 +155,33 @@ impl Pair<'_, '_> {
             Sequence::WriteFirst => None,
             Sequence::Either | Sequence::Unknown => Some(POSSIBLE_GAP),
         })
+    }
+
+    /// Fields go from an object that another manager applies whole, and may be giving other values.
+    fn under_applier(&self) -> Effect {
+        let Self { removal, keeper, .. } = self;
+        let is_fresh = keeper.change.action.creates() && keeper.claim.on_existing == OnExisting::Fails;
+        if is_fresh || !keeper.is_rewritten() || keeper.is_forced() {
+            return Ok(None);
+        }
+        let body = Body::of(keeper.change, Side::After);
+        let differs = |field: &Field| {
+            let values = body.entry(field.section, &field.key).zip(removal.value(Side::Before, field));
+            !keeper.encodes(field) && values.is_some_and(|(new, old)| new != old)
+        };
+        if removal.fields().any(differs) { self.unless_removal_is_first(Loud, CONFLICT, None) } else { Ok(None) }
+    }
+
+    /// Fields go from an object that another resource applies on the client's side, and so owns only where it changed
+    /// them.
+    fn under_adopter(&self) -> Option<Harm> {
+        let Self { removal, keeper, .. } = self;
+        let body = Body::of(keeper.change, Side::After);
+        let is_wanted = removal.fields().any(|field| body.entry(field.section, &field.key).is_some());
+        let is_put_back = keeper.is_rewritten() && self.sequence() == Sequence::RemovalFirst;
+        let unless =
+            "The surviving resource sets these fields too. Nothing is lost if it wrote these very values itself.";
+        (is_wanted && !is_put_back).then_some(LOST.only_if(unless))
     }
 
     /// Fields go from an object that a resource holds whole. Its values come from the server, so only its

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use applyrace_model::known::AWS_AUTH;
 use serde_json::Value;
 
+use super::bindings;
 use crate::check::cover::Cover;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::Holding;
@@ -52,6 +53,8 @@ enum Need<'a> {
     Requests(Option<Site>),
     /// The same, less those for aws-auth itself.
     MappedRequests(Option<Site>),
+    /// Any request within one namespace.
+    Namespace(Option<Site>, &'a str),
     Role(&'a str),
     /// One instance of IBM's key management, or any.
     Keys(Option<&'a str>),
@@ -141,7 +144,12 @@ fn grants<'a>(context: &'a Context) -> Vec<Grant<'a>> {
         let (harm, serves) = serves(removal)?;
         Some(Grant { change: removal.change, object: context.holdings.label(&removal.claim.object), harm, serves })
     });
-    held.chain(changes.iter().filter_map(key_authorization)).collect()
+    let bound = bindings::revoked(context).into_iter().map(|(removal, namespace)| {
+        let need = namespace.map_or(Need::Requests(removal.site), |name| Need::Namespace(removal.site, name));
+        let object = context.holdings.label(&removal.claim.object);
+        Grant { change: removal.change, object, harm: LOCKED_OUT, serves: vec![need] }
+    });
+    held.chain(bound).chain(changes.iter().filter_map(key_authorization)).collect()
 }
 
 fn key_authorization(change: &Change) -> Option<Grant<'_>> {
@@ -206,6 +214,14 @@ fn needers<'a>(context: &'a Context) -> HashMap<Need<'a>, Vec<(&'a Change, Phase
             needs.extend(instances.into_iter().map(|instance| Need::Keys(Some(instance))));
         }
         needs.into_iter().for_each(|need| needers.entry(need).or_default().push((change, phase)));
+    }
+    for (object, holders) in context.holdings.iter() {
+        let Some(namespace) = object.namespace.as_deref() else { continue };
+        for holding in holders.removals.iter().chain(holders.keepers.iter().filter(|one| one.change.action.writes())) {
+            for site in holding.site.map(Some).into_iter().chain([None]) {
+                needers.entry(Need::Namespace(site, namespace)).or_default().push((holding.change, holding.phase()));
+            }
+        }
     }
     needers
 }

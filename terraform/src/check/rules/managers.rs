@@ -17,6 +17,11 @@ const ERASED: Harm = Harm::error(
 );
 const CONTESTED: &str =
     "These give one field different values. The last write wins, or fails if it is another manager's and has no force.";
+const ONE_LIST: &str = "The server keeps this list as one field, whatever the field managers. Each write replaces the \
+                        other's entries, or fails if it has no force.";
+const MERGE: &str = "Put all entries of the list in one resource.";
+const OWN_MANAGERS: &str = "Give each of these resources a field_manager of its own, and force = true. The old manager \
+                            goes on owning what it applied, so a destroy leaves those fields until their values change.";
 const NOT_YET: &str = "This plan writes none of them. The harm comes with the next change to one.";
 
 pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, notes: &mut Notes) {
@@ -32,6 +37,7 @@ pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, not
 
     let mut groups: IndexMap<_, Vec<&Holding>> = IndexMap::new();
     let mut setters = HashMap::new();
+    let mut listers = HashMap::new();
     for keeper in &holders.keepers {
         match (keeper.site, &keeper.claim.manager) {
             (Some(site), Some(manager)) => groups.entry((site, manager)).or_default().push(keeper),
@@ -43,12 +49,16 @@ pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, not
             let first: &Holding = setters.entry((keeper.site, field)).or_insert(keeper);
             rival = rival.or(first.disagrees(keeper, field).then_some(first));
         }
-        if let Some(rival) = rival {
-            let is_forced = [rival, keeper].iter().all(|setter| setter.change.after["force"] == true);
+        let other_list = keeper.site.zip(keeper.atomic_list()).and_then(|(site, list)| {
+            let first: &Holding = listers.entry(site).or_insert(keeper);
+            (first.claim.manager != keeper.claim.manager && first.atomic_list() != Some(list)).then_some(first)
+        });
+        let contest = rival.map(|rival| (rival, CONTESTED, "Set the field in one resource only."));
+        if let Some((rival, text, fix)) = contest.or(other_list.map(|rival| (rival, ONE_LIST, MERGE))) {
+            let is_forced = rival.is_forced() && keeper.is_forced();
             let noise =
                 if is_forced || rival.claim.manager == keeper.claim.manager { Noise::Silent } else { Noise::Loud };
-            let harm = Harm::error(Rule::ContestedField, noise, CONTESTED);
-            report(harm, &[rival, keeper], "Set the field in one resource only.", notes);
+            report(Harm::error(Rule::ContestedField, noise, text), &[rival, keeper], fix, notes);
         }
     }
 
@@ -56,7 +66,8 @@ pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, not
         let [first, rest @ ..] = &group[..] else { continue };
         let known = group.iter().find(|keeper| keeper.claim.extent != Extent::UnknownFields).unwrap_or(first);
         if group.iter().any(|keeper| differ(known, keeper)) {
-            report(ERASED, group, "Give each of these resources a field_manager of its own.", notes);
+            let has_lists = group.iter().filter(|keeper| keeper.atomic_list().is_some()).count() > 1;
+            report(ERASED, group, if has_lists { MERGE } else { OWN_MANAGERS }, notes);
         } else if !rest.is_empty() && group.iter().any(|keeper| keeper.claim.extent == Extent::UnknownFields) {
             group.iter().for_each(|keeper| notes.doubt(keeper.change, Doubt::UnknownFields));
         }

@@ -1,11 +1,18 @@
 //! The rules, one concern a file.
 
+mod bindings;
 mod blind_spots;
+mod conflicts;
 mod creates;
 mod effect;
 mod grants;
 mod managers;
+mod patches;
+mod reads;
+mod releases;
+mod remakes;
 mod removals;
+mod scarce;
 mod tokens;
 
 use super::fix::Fixer;
@@ -21,4 +28,13 @@ pub(super) fn apply(context: &Context, notes: &mut Notes) {
     blind_spots::note(context, notes);
     grants::check(context, notes);
     tokens::check(context, notes);
+    // A grant that has a finding gets no other, so those that say nothing of access come after it.
+    for (object, holders) in context.holdings.iter() {
+        conflicts::check(context, object, holders, notes);
+        patches::check(context, object, holders, notes);
+    }
+    remakes::check(context, notes);
+    scarce::check(context, notes);
+    releases::check(context, notes);
+    reads::check(context, notes);
 }

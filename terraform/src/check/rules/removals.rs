@@ -14,14 +14,15 @@ use applyrace_model::ObjectId;
 /// How many comparisons each holder of an object pays for, on average. This keeps the time linear.
 const COMPARISONS: usize = 256;
 
-const ONE_CLUSTER: &str =
+pub(super) const ONE_CLUSTER: &str =
     "The two use different provider configurations. This holds only if those lead to one cluster or account.";
 
 /// An object's keepers, by what would bring a removal of some fields up against them.
 #[derive(Default)]
 struct Rivals<'h, 'a> {
     whole: Vec<&'h Holding<'a>>,
-    unknown: Vec<&'h Holding<'a>>,
+    /// Those that a removal can hurt whatever its manager and fields.
+    exposed: Vec<&'h Holding<'a>>,
     by_manager: HashMap<&'h str, Vec<&'h Holding<'a>>>,
     by_field: HashMap<&'h Field, Vec<&'h Holding<'a>>>,
 }
@@ -32,11 +33,11 @@ impl<'h, 'a> Rivals<'h, 'a> {
         for keeper in &holders.keepers {
             match (&keeper.claim.extent, &keeper.claim.manager) {
                 (Extent::Whole, _) => rivals.whole.push(keeper),
-                (Extent::Fields(fields), Some(manager)) => {
+                (Extent::Fields(fields), Some(manager)) if keeper.atomic_list().is_none() => {
                     rivals.by_manager.entry(manager).or_default().push(keeper);
                     fields.iter().for_each(|field| rivals.by_field.entry(field).or_default().push(keeper));
                 }
-                _ => rivals.unknown.push(keeper),
+                _ => rivals.exposed.push(keeper),
             }
         }
         rivals
@@ -46,7 +47,7 @@ impl<'h, 'a> Rivals<'h, 'a> {
         let same_manager = removal.claim.manager.as_deref().and_then(|manager| self.by_manager.get(manager));
         let mut seen = std::collections::HashSet::new();
         let same_field = removal.fields().filter_map(|field| self.by_field.get(field)).flatten();
-        (same_manager.into_iter().flatten().chain(&self.unknown).chain(&self.whole).chain(same_field).copied())
+        (same_manager.into_iter().flatten().chain(&self.exposed).chain(&self.whole).chain(same_field).copied())
             .filter(move |keeper| seen.insert(std::ptr::from_ref(*keeper)))
     }
 }
@@ -77,7 +78,7 @@ pub(super) fn check<'a>(
         let heir = if removal.is_whole() { owner } else { Some(keeper) };
         let needs_force = !removal.is_whole()
             && removal.claim.manager != keeper.claim.manager
-            && keeper.change.after["force"] != true
+            && !keeper.is_forced()
             && removal.common_fields(keeper).into_iter().any(|field| removal.disagrees(keeper, field));
         let fix = if needs_force {
             Fix::edit(
@@ -120,7 +121,7 @@ impl<'a> Judge<'_, 'a> {
                 break;
             };
             self.budget = left;
-            let sameness = self.sameness(removal, keeper);
+            let sameness = self.context.sameness(removal, keeper);
             if sameness == Sameness::Different {
                 continue;
             }
@@ -159,18 +160,5 @@ impl<'a> Judge<'_, 'a> {
             self.notes.doubt(keeper.change, doubt);
         }
         worst.map(|(harm, keeper)| Worst { harm, keeper, owner })
-    }
-
-    fn sameness(&self, removal: &Holding, keeper: &Holding) -> Sameness {
-        let uids = removal.uid().zip(keeper.uid()).filter(|_| removal.claim.object == keeper.claim.object);
-        let regions = removal.change.before["region"].as_str().zip(keeper.change.after["region"].as_str());
-        match (self.context.sites.compare(removal.site, keeper.site), uids) {
-            _ if regions.is_some_and(|(one, other)| one != other) => Sameness::Different,
-            (Sameness::Same, _) => Sameness::Same,
-            (_, Some((one, other))) if one == other => Sameness::Same,
-            (_, Some(_)) => Sameness::Different,
-            _ if removal.change.address == keeper.change.address => Sameness::Same,
-            (sameness, None) => sameness,
-        }
     }
 }

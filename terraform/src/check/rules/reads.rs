@@ -1,0 +1,81 @@
+//! Data sources that are read during the apply, while it changes what they read.
+
+use std::collections::HashMap;
+
+use applyrace_model::{Kind, ObjectId};
+
+use super::effect::NO_GRAPH;
+use super::removals::ONE_CLUSTER;
+use crate::check::finding::{Harm, Noise};
+use crate::check::holding::Holding;
+use crate::check::sites::Sameness;
+use crate::check::{Context, Doubt, Fix, Notes, Party, Rule};
+use crate::object::containers;
+use crate::object::reading::{self, Reading};
+use crate::{Change, Phase, Side};
+
+/// How many operations each read is compared with. This keeps the time linear.
+const COMPARISONS: usize = 1024;
+
+const EITHER: Harm = Harm::warning(
+    Rule::ReadRacesWrite,
+    Noise::Silent,
+    "The data source is read during the apply, before or after the object changes. What is built from it may get \
+     either state.",
+)
+.only_if("Nothing differs if the change leaves alone all that is used of the data source.");
+const ORDER_IT: Fix = Fix::edit("Add the second resource to the data source's depends_on.");
+
+pub(super) fn check(context: &Context, notes: &mut Notes) {
+    if context.plan.reads().is_empty() {
+        return;
+    }
+    let mut by_object: HashMap<&ObjectId, Vec<&Holding>> = HashMap::new();
+    let mut by_kind: HashMap<&Kind, Vec<&Holding>> = HashMap::new();
+    for (object, holders) in context.holdings.iter() {
+        for write in holders.removals.iter().chain(holders.keepers.iter().filter(|one| one.change.action.writes())) {
+            by_object.entry(object).or_default().push(write);
+            by_kind.entry(&object.kind).or_default().push(write);
+        }
+    }
+    for read in context.plan.reads() {
+        let Some(reading) = reading::of(read) else { continue };
+        let of_kind = |kind: &Kind| by_kind.get(kind).into_iter().flatten().copied().take(COMPARISONS + 1).collect();
+        let writes: Vec<&Holding> = match &reading {
+            Reading::One(object) => {
+                let outer = containers::of(object).into_iter().filter_map(|container| by_object.get(&container));
+                let own = by_object.get(object).into_iter().flatten();
+                let outer = outer.flatten().filter(|write| write.is_whole() && write.side == Side::Before);
+                own.chain(outer).copied().take(COMPARISONS + 1).collect()
+            }
+            Reading::All(set) => of_kind(&set.kind),
+            Reading::AnyOf(kind) => of_kind(kind),
+        };
+        judge(context, read, &reading, &writes, notes);
+    }
+}
+
+fn judge(context: &Context, read: &Change, reading: &Reading, writes: &[&Holding], notes: &mut Notes) {
+    let site = context.sites.of(read, Side::After);
+    let races = |write: &&&Holding| {
+        !matches!(reading, Reading::All(set) if !set.covers(&write.claim.object))
+            && context.sites.compare(site, write.site) != Sameness::Different
+            && !context.order.is_fixed((read, Phase::Apply), (write.change, write.phase()))
+    };
+    match (writes.iter().find(races), reading) {
+        (None, _) if writes.len() <= COMPARISONS => {}
+        (None, _) | (Some(_), Reading::AnyOf(_)) => notes.doubt_at(&read.address, Doubt::UnknownRead),
+        (Some(write), _) => {
+            let harm = match context.sites.compare(site, write.site) {
+                Sameness::Same if context.order.is_exact() => EITHER,
+                Sameness::Same => EITHER.only_if(NO_GRAPH),
+                _ => EITHER.only_if(ONE_CLUSTER),
+            };
+            let object = &write.claim.object;
+            let is_hidden = read.claims(Side::After).iter().any(|claim| claim.sensitive);
+            let label = if is_hidden { "(sensitive)".to_owned() } else { context.holdings.label(object) };
+            let parties = vec![Party { role: "read", address: read.address.clone() }, write.party()];
+            notes.findings.push(harm.finding(label, parties, ORDER_IT));
+        }
+    }
+}

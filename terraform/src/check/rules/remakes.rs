@@ -1,0 +1,120 @@
+//! Objects that are deleted and made again under one name, and do not come back as they were.
+
+use std::collections::HashSet;
+
+use applyrace_model::ObjectId;
+
+use super::removals::ONE_CLUSTER;
+use crate::Side;
+use crate::check::finding::{Harm, Noise};
+use crate::check::holding::{Holders, Holding};
+use crate::check::order::Sequence;
+use crate::check::sites::Sameness;
+use crate::check::{Context, Fix, Notes, Party, Rule, Severity};
+use crate::object::body::{Body, Path};
+use crate::object::table::{self, CLUSTER, Shape};
+
+/// More new owners of one object than this are not asked about.
+const MOST_HEIRS: usize = 64;
+
+const fn emptied(text: &'static str) -> Harm {
+    Harm::warning(Rule::ContentsLost, Noise::Silent, text)
+        .only_if("Nothing is lost if this apply makes all of its contents again. A plan shows only those in its state.")
+}
+
+const DATA_LOST: Harm = Harm::warning(
+    Rule::DataLost,
+    Noise::Silent,
+    "It is deleted and made again, so it comes back without the data that it had.",
+)
+.only_if("The data outlives it only on a volume whose reclaim policy is Retain, which must then be bound again.");
+
+/// A group and kind, and what an object of it loses.
+const LOSSES: [(&str, &str, Harm); 5] = [
+    ("", "Namespace", emptied("The namespace is deleted with all that is in it, and comes back empty.")),
+    (
+        "apiextensions.k8s.io",
+        "CustomResourceDefinition",
+        emptied("The definition is deleted with every object of its kind, and comes back with none."),
+    ),
+    (
+        "",
+        CLUSTER,
+        emptied("The cluster is deleted with its access entries and all that runs in it, and comes back empty."),
+    ),
+    ("", "PersistentVolumeClaim", DATA_LOST),
+    ("", "PersistentVolume", DATA_LOST),
+];
+const KEEP_IT: Fix = Fix::edit(
+    "Avoid the replacement, or hand the object over with a `moved` block, or with `removed` and `import`. If it must be \
+     made again, save what it holds first.",
+);
+
+/// The kinds whose deletion always waits for a finalizer.
+const FINALIZED: [&str; 4] = ["Namespace", "CustomResourceDefinition", "PersistentVolumeClaim", "PersistentVolume"];
+const STILL_THERE: Harm = Harm::warning(
+    Rule::DestroyNotAwaited,
+    Noise::Silent,
+    "The destroy ends while the object is still terminating. A create that comes then fails, or is applied to the old \
+     object and goes with it.",
+)
+.only_if("Nothing is lost if the finalizers are done before the create arrives.");
+const WAIT: Fix = Fix::edit("Set wait = true on the kubectl_manifest, and apply that before the destroy.");
+
+pub(super) fn check(context: &Context, notes: &mut Notes) {
+    // The fix of an error does away with the destroy.
+    let errors = notes.findings.iter().filter(|finding| finding.severity == Severity::Error);
+    let mut reported: HashSet<String> = (errors.filter_map(|finding| finding.parties.first()))
+        .filter(|party| party.role.starts_with("destroy"))
+        .map(|party| party.address.clone())
+        .collect();
+    for (object, holders) in context.holdings.iter() {
+        let mut sites = HashSet::new();
+        let mut deletions = holders.removals.iter().filter(|removal| removal.is_whole()).peekable();
+        if deletions.peek().is_none() {
+            continue;
+        }
+        let created = holders.keepers.iter().filter(|keeper| keeper.is_whole() && keeper.change.action.creates());
+        let heirs: Vec<&Holding> = created.take(MOST_HEIRS).collect();
+        for removal in deletions.filter(|removal| sites.insert(removal.site)) {
+            let with = |sameness| heirs.iter().find(|heir| context.sameness(removal, heir) == sameness);
+            let Some(heir) = [Sameness::Same, Sameness::Possible, Sameness::Untraced].into_iter().find_map(with) else {
+                continue;
+            };
+            if reported.insert(removal.change.address.clone()) {
+                report(context, object, holders, [removal, heir], notes);
+            }
+        }
+    }
+}
+
+fn report(context: &Context, object: &ObjectId, holders: &Holders, [removal, heir]: [&Holding; 2], notes: &mut Notes) {
+    let mut push = |harm: Harm, others: Vec<Party>, fix| {
+        let harm = if context.sameness(removal, heir) == Sameness::Same { harm } else { harm.only_if(ONE_CLUSTER) };
+        let parties = [removal.party(), heir.party()].into_iter().chain(others).collect();
+        notes.findings.push(harm.finding(context.holdings.label(object), parties, fix));
+    };
+    let kind = &object.kind;
+    if let Some(&(.., harm)) = LOSSES.iter().find(|(group, name, _)| *group == kind.group && *name == kind.name) {
+        let inside = context.holdings.contents(holders).flat_map(|inner| inner.removals.iter().chain(&inner.leavers));
+        let inside = inside.filter(|tenant| context.sites.compare(removal.site, tenant.site) != Sameness::Different);
+        push(harm, inside.map(Holding::party).collect(), KEEP_IT);
+    }
+    let sequence = || context.order.sequence((removal.change, removal.phase()), heir.change);
+    if ends_early(removal) && sequence() == Sequence::RemovalFirst {
+        push(STILL_THERE, Vec::new(), WAIT);
+    }
+}
+
+/// Whether its destroy ends before the object is gone. The kubernetes provider waits.
+fn ends_early(removal: &Holding) -> bool {
+    let change = removal.change;
+    if !matches!(table::shape(&change.resource_type), Some(Shape::Yaml)) || change.before["wait"] == true {
+        return false;
+    }
+    let body = Body::of(change, Side::Before);
+    FINALIZED.contains(&removal.claim.object.kind.name.as_str())
+        || change.before["delete_cascade"] == "Foreground"
+        || body.text(Path::plain("spec.type")) == Some("LoadBalancer")
+        || body.text(Path::plain("metadata.finalizers")).is_some()
+}
