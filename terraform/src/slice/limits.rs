@@ -1,22 +1,25 @@
 //! Resources that are raced, but not quite as they would run in the user's cluster.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::notes::Notes;
 use super::select::objects;
+use crate::object::scarce::{self, Pool, Scarce};
 use crate::{Change, Side};
 
 const EMPTY_CHART: &str = "its chart is not in the plan, so the release was raced with an empty one";
 const WEBHOOK: &str = "the test cluster calls no webhooks, so what this one would refuse during the apply is not known";
-const FIXED_ADDRESS: &str =
-    "it asks for the cluster IP of a Service that is destroyed, and the test cluster has other ones";
+const FIXED_ADDRESS: &str = "it asks for the cluster IP of another Service, and the test cluster has other ones";
 
 pub(super) fn note(changes: &[&Change], notes: &mut Notes) {
     let operates = |change: &Change| change.phases().next().is_some();
     let has_company = changes.iter().filter(|change| operates(change)).count() > 1;
-    let destroyed = changes.iter().filter(|change| change.action.destroys());
-    let freed: HashMap<&str, &str> =
-        destroyed.filter_map(|change| Some((cluster_ip(change, Side::Before)?, change.address.as_str()))).collect();
+    let mut holders: HashMap<Scarce, HashSet<&str>> = HashMap::new();
+    for change in changes {
+        for value in cluster_ips(change, Side::Before).chain(cluster_ips(change, Side::After)) {
+            holders.entry(value).or_default().insert(&change.address);
+        }
+    }
     for change in changes {
         let address = change.address.as_str();
         match change.resource_type.as_str() {
@@ -31,13 +34,13 @@ pub(super) fn note(changes: &[&Change], notes: &mut Notes) {
         {
             notes.unjudged(address, WEBHOOK);
         }
-        let holder = cluster_ip(change, Side::After).and_then(|asked| freed.get(asked));
-        if change.action.creates() && holder.is_some_and(|holder| *holder != address) {
+        let is_shared = |asked| holders.get(&asked).is_some_and(|holders| holders.len() > 1);
+        if change.action.creates() && cluster_ips(change, Side::After).any(is_shared) {
             notes.unjudged(address, FIXED_ADDRESS);
         }
     }
 }
 
-fn cluster_ip(change: &Change, side: Side) -> Option<&str> {
-    change.value(side)["spec"][0]["cluster_ip"].as_str().filter(|address| !matches!(*address, "" | "None"))
+fn cluster_ips(change: &Change, side: Side) -> impl Iterator<Item = Scarce> + use<> {
+    scarce::of_change(change, side).into_iter().filter(|value| value.pool == Pool::ClusterIps)
 }

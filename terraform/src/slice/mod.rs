@@ -8,6 +8,7 @@ mod clusters;
 mod invent;
 mod limits;
 mod marked;
+mod namesakes;
 mod notes;
 mod order;
 mod owners;
@@ -18,6 +19,7 @@ mod render;
 mod schema;
 mod select;
 mod setup;
+mod unraced;
 mod values;
 
 use std::collections::BTreeMap;
@@ -25,7 +27,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use self::notes::Notes;
-use crate::{Error, Graph, Plan};
+use crate::{Error, Graph, Plan, check};
 
 /// The Kubernetes-facing part of a plan. No field holds a sensitive value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,11 +42,11 @@ pub struct Slice {
     pub addresses: BTreeMap<String, String>,
     /// The custom kinds that the slice uses and whose definitions are not in the plan.
     pub undefined_kinds: Vec<CustomKind>,
-    /// What is in the plan and not in the slice.
+    /// The changes that are not in the slice, and of which too little is known to say that they do not bear on it.
     pub left_out: Vec<String>,
     /// What was replaced, assumed or supplied.
     pub made_up: Vec<String>,
-    /// Kubernetes-facing changes that could not be rebuilt in full. With any, the plan cannot be called safe.
+    /// What could collide, and was not raced in full. With any, the plan cannot be called safe.
     pub unjudged: Vec<String>,
 }
 
@@ -63,10 +65,11 @@ pub struct CustomKind {
 ///
 /// If `graph` is not the graph of `plan`.
 pub fn slice(plan: &Plan, graph: &Graph) -> Result<Slice, Error> {
-    graph.verify(plan)?;
+    let report = check::check(plan, Some(graph))?;
     let mut notes = Notes::default();
     let changes = select::select(plan, graph, &mut notes);
     limits::note(&changes, &mut notes);
+    unraced::note(plan, graph, &report, &mut notes);
     let mut pieces = rebuild::rebuild(plan, &changes, &mut notes);
     let mut slice = Slice::default();
     if pieces.iter().any(|piece| select::is_changed(piece.change)) {

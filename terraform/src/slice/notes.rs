@@ -4,21 +4,13 @@ use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::Change;
-
 /// How many subjects a sentence names before it counts the rest.
 const NAMED: usize = 4;
 
-/// Why a change was left out.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Omission {
-    ChangesOutsideKubernetes,
-    Unchanged,
-}
-
 #[derive(Default)]
 pub(super) struct Notes {
-    left_out: BTreeMap<Omission, BTreeMap<String, usize>>,
+    /// How many changes of each type.
+    left_out: BTreeMap<String, usize>,
     made_up: Remarks,
     unjudged: Remarks,
 }
@@ -28,8 +20,8 @@ pub(super) struct Notes {
 struct Remarks(IndexMap<String, IndexSet<String>>);
 
 impl Notes {
-    pub(super) fn left_out(&mut self, change: &Change, why: Omission) {
-        *self.left_out.entry(why).or_default().entry(change.resource_type.clone()).or_default() += 1;
+    pub(super) fn left_out(&mut self, resource_type: &str) {
+        *self.left_out.entry(resource_type.to_owned()).or_default() += 1;
     }
 
     pub(super) fn made_up(&mut self, subject: &str, remark: &str) {
@@ -42,18 +34,13 @@ impl Notes {
 
     /// Left out, made up and unjudged.
     pub(super) fn sentences(self) -> (Vec<String>, Vec<String>, Vec<String>) {
-        let left_out = self.left_out.into_iter().map(|(why, types)| {
-            let total: usize = types.values().sum();
-            let mut types: Vec<_> = types.into_iter().collect();
-            types.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-            let types = list(types.iter().map(|(name, count)| format!("{count} {name}")), "other types");
-            let plural = if total == 1 { "" } else { "s" };
-            match why {
-                Omission::ChangesOutsideKubernetes => format!("{total} change{plural} outside Kubernetes: {types}"),
-                Omission::Unchanged => format!("{total} unchanged resource{plural}: {types}"),
-            }
-        });
-        (left_out.collect(), self.made_up.sentences(), self.unjudged.sentences())
+        let total: usize = self.left_out.values().sum();
+        let mut types: Vec<_> = self.left_out.into_iter().collect();
+        types.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        let types = list(types.iter().map(|(name, count)| format!("{count} {name}")), "other types");
+        let plural = if total == 1 { "" } else { "s" };
+        let left_out = (total > 0).then(|| format!("{total} change{plural} outside Kubernetes: {types}"));
+        (left_out.into_iter().collect(), self.made_up.sentences(), self.unjudged.sentences())
     }
 }
 

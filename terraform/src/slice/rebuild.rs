@@ -129,6 +129,8 @@ impl Builder {
         let is_shared = self.owners.get(&object).is_some_and(|&owners| owners > 1);
         for liberty in liberties {
             let remark = match (liberty, object == *AWS_AUTH) {
+                // Only another resource of the same object could meet the real values.
+                (Liberty::Sensitive, false) if !is_shared => continue,
                 (Liberty::Sensitive, false) => "sensitive values were replaced by placeholders",
                 (Liberty::Sensitive, true) => {
                     "aws-auth's data is sensitive, so its principals are placeholders, and no real one has access"

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use applyrace_model::known::{self, AWS_AUTH};
 use serde_json::Value;
 
-use super::notes::{Notes, Omission};
+use super::notes::Notes;
 use super::{body, clusters};
 use crate::object::kinds;
+use crate::object::scarce::{self, Scarce};
 use crate::{Action, Change, Graph, Plan, Side};
 use applyrace_model::ObjectId;
 
@@ -18,18 +19,10 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// The Kubernetes-facing changes, and the unchanged resources that bear on them.
 pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> Vec<&'a Change> {
-    let all = || plan.changes().iter().chain(plan.untargeted());
-    let facing: Vec<&Change> = all().filter(|change| faces_kubernetes(change)).collect();
-    let reach = Reach::of(&facing);
-    let mut kept = Vec::new();
-    for change in all() {
-        match (faces_kubernetes(change), is_changed(change)) {
-            (true, true) => kept.push(change),
-            (true, false) if reach.takes_in(change) => kept.push(change),
-            (false, true) => notes.left_out(change, Omission::ChangesOutsideKubernetes),
-            (_, false) => notes.left_out(change, Omission::Unchanged),
-        }
-    }
+    let all = plan.changes().iter().chain(plan.untargeted());
+    let mut kept: Vec<&Change> = all.filter(|change| faces_kubernetes(change)).collect();
+    let reach = Reach::of(&kept);
+    kept.retain(|change| is_changed(change) || reach.takes_in(change));
     for address in plan.deferred() {
         let block = crate::plan::address::block(address);
         if block.rsplit('.').nth(1).is_some_and(is_facing_type) {
@@ -44,11 +37,11 @@ pub(super) fn is_changed(change: &Change) -> bool {
     change.action != Action::NoOp || change.importing || change.previous_address.is_some()
 }
 
-fn faces_kubernetes(change: &Change) -> bool {
+pub(super) fn faces_kubernetes(change: &Change) -> bool {
     is_facing_type(&change.resource_type) || change.provider.rsplit('/').next().is_some_and(|p| PROVIDERS.contains(&p))
 }
 
-fn is_facing_type(resource_type: &str) -> bool {
+pub(super) fn is_facing_type(resource_type: &str) -> bool {
     resource_type.split_once('_').is_some_and(|(provider, _)| PROVIDERS.contains(&provider))
 }
 
@@ -79,6 +72,8 @@ struct Reach {
     /// Namespaces and kinds that go, and take their objects with them.
     destroyed: HashSet<ObjectId>,
     destroyed_kinds: HashSet<(String, String)>,
+    /// The node ports and the like that they ask for.
+    wanted: HashSet<Scarce>,
     /// The kinds of `objects`, and of whatever else is kept.
     kinds: HashSet<(String, String)>,
 }
@@ -88,6 +83,7 @@ impl Reach {
         let mut reach = Self::default();
         for change in facing.iter().filter(|change| is_changed(change)) {
             reach.objects.extend(objects(change));
+            reach.wanted.extend(scarce::of_change(change, Side::After));
             if change.action.destroys() {
                 reach.destroyed.extend(change.claims(Side::Before).into_iter().map(|claim| claim.object));
                 reach.destroyed_kinds.extend(manifest(change).as_ref().and_then(defined_kind));
@@ -134,6 +130,7 @@ impl Reach {
             || manifest(unchanged).as_ref().and_then(defined_kind).is_some_and(|kind| self.kinds.contains(&kind));
         objects(unchanged)
             .any(|object| self.touches(&object) || (object.is(&known::DEFINITION) && defines_a_kept_kind()))
+            || scarce::of_change(unchanged, Side::After).iter().any(|value| self.wanted.contains(value))
     }
 }
 

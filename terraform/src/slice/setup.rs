@@ -88,7 +88,8 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
         true
     });
 
-    for object in namespaces.iter().chain(objects.keys()) {
+    // No change deletes a supplied namespace, so what else is in it cannot matter.
+    for object in objects.keys() {
         notes.made_up(&object.title(), "supplied, with no content and no other owner");
     }
     let mut setup: Vec<Value> = namespaces.iter().filter(|one| !objects.contains_key(*one)).filter_map(bare).collect();

@@ -6,3 +6,4 @@ mod contents;
 mod plans;
 mod real;
 mod server;
+mod unraced;

@@ -1,0 +1,81 @@
+//! The parts of a plan that the slice leaves out, and that could collide all the same.
+
+use std::collections::{HashMap, HashSet};
+
+use super::namesakes;
+use super::notes::Notes;
+use super::select::{faces_kubernetes, is_facing_type};
+use crate::check::{Doubt, Report, Rule};
+use crate::plan::address;
+use crate::{Change, Graph, Plan};
+
+const READ: &str = "it is read during the apply, in no fixed order against a write of what it may read, and a slice has \
+                    no data sources; add depends_on, or race the folders with --before and --after";
+const HELM: &str = "a Helm release may hold an object that goes, and its chart is not in the plan; race the folders \
+                    with --before and --after";
+const NAMESAKE: &str = "it is outside Kubernetes, so it was not raced, and it may be the same object as another in the \
+                        plan; give it a `moved` block, or apply it on its own with -target and race the rest";
+const ACTION: &str = "it is an action, which a slice cannot invoke; race the folders with --before and --after";
+
+pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, notes: &mut Notes) {
+    let all = plan.changes().iter().chain(plan.untargeted());
+    let by_address: HashMap<&str, &Change> = all.map(|change| (change.address.as_str(), change)).collect();
+    let is_outside = |address: &str| by_address.get(address).is_some_and(|change| !faces_kubernetes(change));
+    let is_release = |address: &str| by_address.get(address).is_some_and(|one| one.resource_type == "helm_release");
+
+    let mut named = HashSet::new();
+    for finding in &report.findings {
+        let addresses = || finding.parties.iter().map(|party| party.address.as_str());
+        let Some(first) = addresses().next() else { continue };
+        match finding.rule {
+            Rule::ReadRacesWrite => notes.unjudged(first, READ),
+            Rule::DestroyRemovesOwned if finding.assumption.is_some() && addresses().any(is_release) => {
+                notes.unjudged(first, HELM);
+            }
+            rule => {
+                let remark = format!(
+                    "outside Kubernetes, so not raced, and `applyrace check` finds {} there; mend that, or apply this \
+                     part on its own with -target and race the rest",
+                    rule.name()
+                );
+                for address in addresses().filter(|address| is_outside(address)) {
+                    named.insert(address);
+                    notes.unjudged(address, &remark);
+                }
+            }
+        }
+    }
+
+    let mut unknown = Vec::new();
+    for unjudged in report.unjudged.iter().filter(|unjudged| !named.contains(unjudged.address.as_str())) {
+        let address = unjudged.address.as_str();
+        match unjudged.doubt {
+            Doubt::UnknownRead => notes.unjudged(address, READ),
+            Doubt::HelmOwned => notes.unjudged(address, HELM),
+            Doubt::Action => match address::block(address).rsplit('.').nth(1).unwrap_or_default() {
+                kind if is_facing_type(kind) => notes.unjudged(address, ACTION),
+                kind => notes.left_out(kind),
+            },
+            _ if !is_outside(address) => {}
+            Doubt::UnknownName | Doubt::UnknownType => unknown.extend(by_address.get(address).copied()),
+            _ => notes.unjudged(address, NAMESAKE),
+        }
+    }
+
+    let destroyed = namesakes::Destroyed::new(plan);
+    for change in unknown {
+        if destroyed.may_race(graph, change) {
+            notes.unjudged(&change.address, NAMESAKE);
+        } else if change.phases().next().is_some() {
+            notes.left_out(&change.resource_type);
+        }
+    }
+    // The check takes these for harmless, as it does not know what their commands do.
+    let provisions = |change: &&Change| {
+        change.phases().next().is_some()
+            && plan.configuration().resource(&change.block()).is_some_and(|block| block.has_provisioners)
+    };
+    for change in plan.changes().iter().filter(provisions) {
+        notes.made_up(&change.address, "its provisioners are not run");
+    }
+}
