@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::object::table::{self, Shape};
-use crate::{Change, Graph, Phase, Plan};
+use crate::{Action, Change, Graph, Phase, Plan};
 
 /// The attributes by which types outside the table commonly name their object.
 const NAMES: [&str; 5] = ["name", "bucket", "identifier", "function_name", "cluster_identifier"];
@@ -22,7 +22,10 @@ impl<'a> Destroyed<'a> {
     pub(super) fn new(plan: &'a Plan) -> Self {
         let mut index: HashMap<_, Vec<_>> = HashMap::new();
         for change in plan.changes().iter().filter(|change| change.action.destroys()) {
-            for key in strings(&change.before).map(Some).chain([None]) {
+            // With no name to say otherwise, a resource that is replaced is taken to keep its own object.
+            let leaves = change.action == Action::Delete;
+            let keys = strings(&change.before).filter(|(attribute, _)| leaves || NAMES.contains(attribute));
+            for key in keys.map(Some).chain(leaves.then_some(None)) {
                 index.entry((change.resource_type.as_str(), key)).or_default().push(change);
             }
         }
@@ -34,12 +37,10 @@ impl<'a> Destroyed<'a> {
         let Some(create) = graph.node(change, Phase::Apply).filter(|_| change.action.creates()) else { return false };
         let Some(keys) = keys(change) else { return false };
         let having = |key| self.0.get(&(change.resource_type.as_str(), key)).map_or(&[][..], Vec::as_slice);
-        let lists = keys.iter().copied().map(Some).chain([None]).map(having);
-        let candidates = lists.min_by_key(|list| list.len()).unwrap_or_default();
-        let is_named = keys.iter().any(|(attribute, _)| NAMES.contains(attribute));
+        let lists = keys.iter().map(|&key| having(Some(key)));
+        let candidates = lists.min_by_key(|list| list.len()).unwrap_or_else(|| having(None));
         let races = |old: &&Change| {
-            (is_named || old.address != change.address)
-                && keys.iter().all(|&(attribute, value)| old.before[attribute] == value)
+            keys.iter().all(|&(attribute, value)| old.before[attribute] == value)
                 && graph.node(old, Phase::Destroy).is_some_and(|destroy| !graph.must_precede(destroy, create))
         };
         candidates.len() > MOST_CANDIDATES || candidates.iter().any(races)

@@ -5,7 +5,7 @@ use std::fs::read_to_string;
 use applyrace_terraform::slice::Slice;
 use serde_json::{Value, json};
 
-use crate::plans::{Planned, create, data, delete, keep, marked};
+use crate::plans::{Planned, change, create, data, delete, keep, marked};
 
 fn of_case(name: &str) -> Slice {
     let read = |file| read_to_string(format!("{}/../tests/cases/{name}/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
@@ -97,4 +97,14 @@ fn aliases_that_only_look_alike_do_not_meet_on_one_server() {
         (slice.addresses.len(), slice.unjudged.len())
     };
     assert_eq!([service("a", 30081), service("b", 30080), service("b", 30081)].map(counts), [(1, 1), (1, 1), (2, 0)]);
+}
+
+#[test]
+fn replacements_collide_only_if_they_trade_names() {
+    let replaced = |address, old, new| change(address, "delete create", old, new);
+    let unjudged = |[a, b]: [Value; 2]| {
+        let changes = [replaced("aws_sqs_queue.a", a.clone(), b.clone()), replaced("aws_sqs_queue.b", b, a)];
+        Planned::of(&changes, &[]).slice().unjudged.len()
+    };
+    assert_eq!(["name", "policy"].map(|key| unjudged(["x", "y"].map(|value| json!({ key: value })))), [1, 0]);
 }
