@@ -20,7 +20,7 @@ pub(super) struct Check {
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Exit with 1 for a warning too
+    /// Exit with 1 for a warning too, and with 3 if a chart may hold an object that changes hands
     #[arg(long)]
     strict: bool,
     /// Do not count the finding with this id; may be repeated
@@ -56,6 +56,9 @@ pub(super) fn check(arguments: &Check) -> Result<Exit, Failure> {
         Verdict::Unsafe => Exit::Unexpected,
         _ if arguments.strict && report.count(Severity::Warning) > 0 => Exit::Unexpected,
         Verdict::CannotJudge => Exit::Inconclusive,
+        _ if arguments.strict && report.unjudged.iter().any(|change| change.doubt.is_about_a_chart()) => {
+            Exit::Inconclusive
+        }
         Verdict::Warnings | Verdict::NothingFound | Verdict::Safe => Exit::Success,
     })
 }

@@ -43,7 +43,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
         caveats.push(supply_aws_auth(&mut builder).await?);
     }
     caveats.extend(has_unknown_mappings(plan).then_some(Caveat::AwsAuthUnknown));
-    let is_idle = plan.changes().iter().all(|change| change.phases().next().is_none());
+    let is_idle = doubt.is_none() && plan.changes().iter().all(|change| change.phases().next().is_none());
     caveats.extend(is_idle.then_some(Caveat::NothingToApply));
     if !may_reuse_what_it_deletes(plan) {
         builder.deletions = Scheduling::Immediate;

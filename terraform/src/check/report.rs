@@ -85,6 +85,11 @@ impl Doubt {
     pub fn blocks(self) -> bool {
         self <= Self::TooManyRivals
     }
+
+    /// Whether an object changes hands, and a chart that the plan does not show may hold it.
+    pub fn is_about_a_chart(self) -> bool {
+        matches!(self, Self::UnknownContents | Self::HelmOwned)
+    }
 }
 
 impl Report {

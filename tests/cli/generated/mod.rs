@@ -1,12 +1,13 @@
 //! Holds `check` to `change`, on small changes that a seed picks.
 
 mod changes;
+mod handovers;
 mod objects;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use self::changes::Generated;
@@ -31,7 +32,7 @@ struct Answers {
 fn changes(seed: u64, count: usize) -> BTreeSet<Generated> {
     let (mut rng, mut changes) = (ChaCha8Rng::seed_from_u64(seed), BTreeSet::new());
     while changes.len() < count {
-        changes.insert(Generated::pick(&mut rng));
+        changes.insert(if rng.random_bool(0.08) { handovers::pick(&mut rng) } else { Generated::pick(&mut rng) });
     }
     changes
 }
