@@ -3,13 +3,14 @@
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use crate::common::Folder;
+use crate::common::{Folder, Ran};
 use applyrace_k3s::{Cluster, ClusterChoice};
-use applyrace_programs::Programs;
+use applyrace_programs::{Program, Programs};
 use http::{Request, header::CONTENT_TYPE};
 use serde_json::{Value, json};
 
 const JOB: &str = include_str!("../../deploy/job.yaml");
+const DOCKERFILE: &str = include_str!("../../deploy/Dockerfile");
 const CLAIM: &str = include_str!("../../deploy/results.yaml");
 
 async fn create(cluster: &Cluster, path: &str, yaml: &str) -> Result<Value, String> {
@@ -66,4 +67,20 @@ fn the_jobs_indexes_cover_every_shard_of_one_seed_and_each_job_has_its_own() {
     };
     assert!((0..count).all(|index| seed_of("applyrace-a", index) == seed_of("applyrace-a", 0)));
     assert_ne!(seed_of("applyrace-a", 0), seed_of("applyrace-b", 0));
+}
+
+#[tokio::test]
+#[ignore = "slow: a trial of every strategy"]
+async fn slow_the_programs_in_the_image_are_all_that_the_library_needs() {
+    let fetched = DOCKERFILE.split_once("fetch-programs").unwrap().1.split_once('>').unwrap().0;
+    let folder = Folder::new();
+    for program in [Program::Etcd, Program::KubeApiserver, Program::Helm, Program::Kubectl, Program::Tofu] {
+        if fetched.split_whitespace().any(|name| name == program.name()) {
+            symlink(Programs::new().path(program).await.unwrap(), folder.path(program.name())).unwrap();
+        }
+    }
+    let mut command = folder.command(&["run", "--offline", "--bin-dir", ".", "--search", "random", "--trials", "1"]);
+    let ran = Ran::from(command.env("APPLYRACE_CACHE_DIR", folder.path("empty")).output().unwrap());
+    assert!(folder.report().rows().iter().all(|row| row["trials"] == 1), "{ran}");
+    assert!(!ran.to_string().contains("--offline"), "{ran}");
 }

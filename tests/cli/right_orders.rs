@@ -160,3 +160,14 @@ fn slow_a_second_apply_that_brings_a_release_s_object_back_mends_it() {
     );
     judge.expect(&folder, "flaky", &["\"reapply\""]);
 }
+
+#[test]
+#[ignore = "slow: starts the helm provider many times"]
+fn slow_a_destroy_that_waits_for_an_object_that_was_made_again_is_an_error() {
+    let manifest = r#"{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "a", namespace: "default"}}"#;
+    let release = "resource \"helm_release\" \"a\" {\nname = \"a\"\nchart = \"./chart\"\ntake_ownership = true\n}";
+    let folder = change("", &format!("resource \"kubernetes_manifest\" \"a\" {{\nmanifest = {manifest}\n}}"), release);
+    folder.write("after/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");
+    folder.write("after/chart/templates/map.yaml", manifest);
+    assert!(Judge::start().expect(&folder, "flaky", &[]).exhaustive);
+}

@@ -92,11 +92,13 @@ pub(crate) struct Sending {
     pub(crate) repeats: Vec<usize>,
     /// For a program: the resources that most likely sent it.
     pub(crate) labels: Vec<Label>,
+    /// For a poll that no real controller would satisfy either: what ends the wait once nothing else is left to happen.
+    pub(crate) final_reply: Option<Reply>,
 }
 
 impl Sending {
     pub(crate) fn new(credential: Credential) -> Self {
-        Self { credential, is_poll: false, repeats: Vec::new(), labels: Vec::new() }
+        Self { credential, is_poll: false, repeats: Vec::new(), labels: Vec::new(), final_reply: None }
     }
 }
 
@@ -108,7 +110,7 @@ pub(crate) enum Timer {
 }
 
 pub(crate) struct Released {
-    /// `None` for a program's poll that was no step, and is to get the answer that it had before.
+    /// `None` for a program's poll that was no step, and is to get its final reply or the one that it had before.
     pub(crate) position: Option<usize>,
     pub(crate) reply: Reply,
 }

@@ -65,6 +65,11 @@ impl IdlePrograms {
     /// With nothing else left to happen, only their own time-outs can end their waits.
     /// Returns what each polls for, and the resources that sent the poll.
     pub(super) fn let_time_pass(&mut self) -> Result<Vec<(ObjectId, Vec<Label>)>, Hang> {
+        let hopeless = self.polls.iter().position(|poll| poll.held.sending.final_reply.is_some());
+        if let Some(Poll { held, reply, .. }) = hopeless.map(|index| self.polls.remove(index)) {
+            drop(reply.send(Released { position: None, reply: held.sending.final_reply.unwrap_or(Reply::Lost) }));
+            return Ok(Vec::new());
+        }
         let polled: Vec<_> =
             self.polls.iter().map(|poll| (poll.held.call.object.clone(), poll.held.sending.labels.clone())).collect();
         if self.stalled.get_or_insert_with(Instant::now).elapsed() >= STALL_DEADLINE {

@@ -56,7 +56,13 @@ fn answer(judge: &mut Judge, change: Generated) -> Answers {
         }
     };
     let verdict = judgement.row.verdict.to_string();
-    println!("{verdict:12} {checked:?}  {}  ({} trials)", change.title, judgement.row.trials);
+    println!(
+        "{verdict:12} {checked:?}  {}  ({} trials, {} s) {}",
+        change.title,
+        judgement.row.trials,
+        judgement.row.seconds,
+        judgement.row.reason.unwrap_or_default()
+    );
     Answers { change, checked, verdict }
 }
 

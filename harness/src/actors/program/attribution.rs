@@ -15,7 +15,7 @@ use super::peer::CommandProcess;
 use crate::api::kubernetes::request;
 use crate::api::{Call, Reply};
 use crate::history::{Action, Label};
-use applyrace_model::json::{entries, text};
+use applyrace_model::json::{entries, is_terminating, text};
 
 /// An address, and whether it is being destroyed. The program as a whole has the empty address.
 pub(super) type Key = (String, bool);
@@ -56,6 +56,8 @@ pub(super) struct Operation {
     pub(super) is_overdue: bool,
     /// Its reads since it last wrote or slept, each with its place in the trace. A poll repeats one.
     pub(super) reads: Vec<(usize, http::Uri, Reply)>,
+    /// The paths that it has deleted.
+    pub(super) deleted: Vec<String>,
 }
 
 /// What a plan says of each address.
@@ -231,14 +233,16 @@ impl<'a> Attribution<'a> {
                 }
                 let candidates = self.running.iter().rev().filter_map(|(key, operation)| {
                     let claim = operation.claims.iter().find(|claim| is_for(claim, call));
+                    let is_free = operation.waiting == 0 && !senders.contains(key);
+                    // One that is still waiting for a reply has had no reason to send more.
+                    let is_awake = is_free || answered.contains(key);
                     if key.0.is_empty()
                         || matches!(operation.pattern, RequestPattern::Elsewhere | RequestPattern::Command)
-                        || (needs_claim && claim.is_none())
+                        || (needs_claim && (claim.is_none() || !is_awake))
                     {
                         return None;
                     }
-                    let is_free = operation.waiting == 0 && !senders.contains(key);
-                    let fits = claim.is_some_and(|claim| fits(claim, key.1, call));
+                    let fits = is_awake && claim.is_some_and(|claim| fits(claim, key.1, call));
                     (is_free || operation.pattern == RequestPattern::Any).then_some((
                         (fits, answered.contains(key), is_free, operation.pattern == RequestPattern::Any),
                         key,
@@ -265,6 +269,14 @@ impl<'a> Attribution<'a> {
 }
 
 impl Operation {
+    /// Whether the call polls for the end of an object that it has deleted, and last found a new one in its place.
+    pub(super) fn awaits_the_end_of_a_successor(&self, call: &Call) -> bool {
+        let is_alive =
+            |reply: &Reply| matches!(reply, Reply::Answer(it) if it.is_success() && !is_terminating(&it.body));
+        self.deleted.iter().any(|path| path == call.request.uri().path())
+            && self.reads.iter().any(|(_, uri, reply)| uri == call.request.uri() && is_alive(reply))
+    }
+
     pub(super) fn stands_for(&self, call: &Call) -> bool {
         self.claims.iter().any(|claim| is_for(claim, call))
     }

@@ -27,7 +27,7 @@ use self::process::Process;
 use self::requests::{Arrival, Requests, sort_key};
 use self::rest::RestDetector;
 use super::Task;
-use crate::api::kubernetes::{identity, request};
+use crate::api::kubernetes::{identity, refusal, request};
 use crate::api::{Call, Caller, Credential, Reply, Token};
 use crate::gate::inbox::{Message, Released, Sending};
 use crate::gate::listener::{HeldRequest, Listener, outgoing};
@@ -211,6 +211,10 @@ impl Program<'_> {
                 call.verb == Verb::Get && operation.reads.iter().any(|(_, uri, _)| uri == call.request.uri());
             if std::mem::take(&mut operation.has_slept) && is_repeat && group.len() == 1 {
                 sending.repeats = operation.reads.iter().map(|(position, ..)| *position).collect();
+                if key.1 && operation.awaits_the_end_of_a_successor(&call) {
+                    let why = format!("{} was made again, so the wait for its deletion can only time out", call.object);
+                    sending.final_reply = Some(refusal(408, &why, None));
+                }
             }
         }
         // Only what all of them waited for: one could have come sooner by itself.
@@ -260,9 +264,12 @@ impl Program<'_> {
             let uri = held.request.uri();
             let is_read = held.request.method() == http::Method::GET
                 && matches!(&reply, Reply::Answer(a) if a.is_success() || a.status == 404);
+            if held.request.method() == http::Method::DELETE && matches!(&reply, Reply::Answer(a) if a.is_success()) {
+                operation.deleted.push(uri.path().to_owned());
+            }
             let earlier = operation.reads.iter().position(|(_, read, _)| read == uri);
             match (position, earlier) {
-                (None, Some(earlier)) => reply = operation.reads[earlier].2.clone(),
+                (None, Some(earlier)) if matches!(reply, Reply::Lost) => reply = operation.reads[earlier].2.clone(),
                 (Some(position), _) if is_read => {
                     // A read that comes round again starts the next round of polls.
                     operation.reads.drain(..earlier.map_or(0, |earlier| earlier + 1));

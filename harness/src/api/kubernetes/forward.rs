@@ -34,7 +34,7 @@ pub(super) fn impersonating(request: &http::Request<Bytes>, caller: &Caller) -> 
     Some(upstream)
 }
 
-pub(super) fn refusal(code: u16, message: &str, retry_after: Option<Time>) -> Reply {
+pub(crate) fn refusal(code: u16, message: &str, retry_after: Option<Time>) -> Reply {
     let reason = match code {
         401 => "Unauthorized",
         403 => "Forbidden",

@@ -34,6 +34,7 @@ use serde_json::Value;
 
 use self::connection::Connection;
 pub(crate) use self::definitions::cloud_definition;
+pub(crate) use self::forward::refusal;
 use self::journal::Journal;
 pub(crate) use self::journal::Reset;
 pub use self::round_trips::RoundTrips;
@@ -200,7 +201,7 @@ impl Api for Kubernetes {
     }
 
     fn refusal(&self, _: &Call, status: u16, message: &str, retry_after: Option<Time>) -> Reply {
-        forward::refusal(status, message, retry_after)
+        refusal(status, message, retry_after)
     }
 
     async fn read(&mut self, query: &Query) -> Result<Arc<Value>> {
