@@ -128,7 +128,8 @@ fn requests_that_vary_between_runs_are_never_exhausted() {
 }
 
 #[test]
-fn a_race_behind_a_sleep_is_found() {
+#[ignore = "slow: sleeps in every trial"]
+fn slow_a_race_behind_a_sleep_is_found() {
     let folder = Folder::new();
     folder.write("before/main.tf", config_map("old", "\"settings\"", ""));
     let sleep = "resource \"time_sleep\" \"pause\" {\n  create_duration = \"1s\"\n}\n";

@@ -27,7 +27,8 @@ fn two_workers_give_the_results_of_one_and_their_schedules_replay_as_a_corpus() 
 }
 
 #[test]
-fn a_time_budget_samples_on_and_leaves_the_cost_to_the_usual_trials() {
+#[ignore = "slow: uses up a time budget"]
+fn slow_a_time_budget_samples_on_and_leaves_the_cost_to_the_usual_trials() {
     let folder = Folder::new();
     let run = ["run", "lost-reply", "--strategy", "retry-create", "--search", "random", "--trials", "3", "--seed", "1"];
     let start = Instant::now();

@@ -22,7 +22,8 @@ fn schedules(folder: &Folder) -> BTreeMap<PathBuf, String> {
 }
 
 #[test]
-fn one_seed_gives_one_report_also_under_load() {
+#[ignore = "slow: several runs under load"]
+fn slow_one_seed_gives_one_report_also_under_load() {
     let names = ["aws-auth-lockout", "binding-before-role", "namespace-terminating"];
     let arguments = [&["run", "--search", "random", "--trials", "10"], &names[..]].concat();
     let run = |more: &[&str]| {

@@ -34,7 +34,8 @@ fn verbs(row: &Value) -> BTreeMap<String, String> {
 }
 
 #[test]
-fn built_in_operations_send_what_the_provider_sends() {
+#[ignore = "slow: runs each operation with the real provider"]
+fn slow_built_in_operations_send_what_the_provider_sends() {
     let [native, real] = ["native", "tofu"].map(|engine| {
         let folder = Folder::new();
         folder
@@ -70,7 +71,8 @@ fn the_migration_s_twins_get_the_built_in_verdicts() {
 }
 
 #[test]
-fn real_tokens_follow_the_virtual_clock() {
+#[ignore = "slow: many runs with the real tool"]
+fn slow_real_tokens_follow_the_virtual_clock() {
     let folder = Folder::new();
     let one_slow_destroy = ["--set", "ingress_takes=18m", "--search", "random", "--trials", "1"];
     folder

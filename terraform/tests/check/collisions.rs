@@ -245,6 +245,15 @@ fn what_cannot_be_judged_is_counted_and_not_called_safe() {
 }
 
 #[test]
+fn what_is_forgotten_may_be_in_a_chart_or_in_its_way() {
+    for [release, object] in [["forget", "create"], ["create", "forget"]] {
+        let changes =
+            [change("helm_release.a", release, json!({ "name": "a" })), map("kubernetes_config_map.a", object)];
+        assert_eq!(doubts(&Case::new(changes).report()), [Doubt::UnknownContents]);
+    }
+}
+
+#[test]
 fn a_crowd_on_one_object_is_never_called_safe() {
     let crowd = |name: &'static str, action| {
         (0..600).map(move |n| data(&format!("{name}{n}"), action, &format!("{name}{n}"), json!({ "k": "1" })))

@@ -52,6 +52,23 @@ fn a_claim_or_a_volume_that_is_made_again_has_lost_its_data() {
 }
 
 #[test]
+fn a_replacement_under_a_new_name_starts_empty() {
+    let renamed =
+        |address| Case::new([with(map(address, "delete,create"), "change.after", named("default", "other"))]).outcome();
+    let types = ["kubernetes_persistent_volume_claim.a", "kubernetes_namespace.a", "kubernetes_config_map.a"];
+    assert_eq!(types.map(renamed), ["warning data-lost", EMPTIED, "Safe"]);
+}
+
+#[test]
+fn a_map_that_a_destroy_empties_is_still_its_manager_s() {
+    let old = || data("old", "delete", "one", json!({ "a": "1" }));
+    let new = |manager| data("new", "create", manager, json!({ "b": "1" }));
+    assert_eq!(Case::new([old(), new("two")]).outcome(), "warning contested-field");
+    assert_eq!(Case::new([old(), with(new("two"), "change.after.force", json!(true))]).outcome(), "Safe");
+    assert_eq!(Case::new([old(), new("two"), data("other", "no-op", "three", json!({ "c": "1" }))]).outcome(), "Safe");
+}
+
+#[test]
 fn a_kubectl_destroy_does_not_wait_for_finalizers_unless_it_is_told_to() {
     let case = |finalizers: &[&str], wait| {
         let metadata = json!({ "name": "a", "finalizers": finalizers });

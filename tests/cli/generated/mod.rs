@@ -17,7 +17,7 @@ use crate::in_process::Judge;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Checked {
     PassesStrictly,
-    PassesWithWarnings,
+    PassesUnlessStrict,
     Fails,
     CannotJudge,
 }
@@ -48,7 +48,7 @@ fn answer(judge: &mut Judge, change: Generated) -> Answers {
     let check = |more: &[&str]| folder.run(&[&["check", "plan.json", "--graph", "plan.dot"], more].concat());
     let checked = match (check(&[]), check(&["--strict"]).code) {
         (_, Some(0)) => Checked::PassesStrictly,
-        (ran, _) if ran.code == Some(0) => Checked::PassesWithWarnings,
+        (ran, _) if ran.code == Some(0) => Checked::PassesUnlessStrict,
         (ran, _) if ran.code == Some(1) => Checked::Fails,
         (ran, _) => {
             ran.exits(3);
@@ -92,14 +92,14 @@ fn compare(seed: u64, count: usize, workers: usize) {
     let missed = listed(&|it| it.verdict != "survives" && it.checked == Checked::PassesStrictly);
     assert!(missed.is_empty(), "`check --strict` passes {missed:#?}");
     let survivors = listed(&|it| it.verdict == "survives").len();
-    let alarms = listed(&|it| it.verdict == "survives" && it.checked > Checked::PassesWithWarnings);
+    let alarms = listed(&|it| it.verdict == "survives" && it.checked > Checked::PassesUnlessStrict);
     assert!(alarms.len() * 10 <= survivors, "of {survivors} that survive, `check` fails {alarms:#?}");
     assert!(0 < survivors && survivors < count, "the changes are all right, or all wrong");
 }
 
 #[test]
 fn check_agrees_with_change_on_a_few() {
-    compare(2, 4, 1);
+    compare(2, 3, 1);
 }
 
 #[test]

@@ -40,7 +40,9 @@ fn releases(context: &Context, notes: &mut Notes) {
     let in_cluster =
         || context.holdings.iter().filter(|(object, _)| object.kind.system != System::Aws).map(|(_, holders)| holders);
     let is_release = |holding: &&Holding| holding.claim.object.kind.system == System::Helm;
-    let gone = || in_cluster().filter(|holders| holders.keepers.is_empty()).flat_map(|holders| &holders.removals);
+    // What is forgotten stays in the cluster, where it may be in the way.
+    let unkept = || in_cluster().filter(|holders| holders.keepers.is_empty());
+    let gone = || unkept().flat_map(|holders| holders.removals.iter().chain(&holders.leavers));
     let written = || in_cluster().flat_map(|holders| &holders.keepers).filter(|keeper| keeper.change.action.writes());
     let gains = |keeper: &Holding| keeper.change.action == Action::Create || is_release(&keeper);
     if gone().next().is_some() && written().any(gains) {

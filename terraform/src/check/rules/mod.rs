@@ -5,6 +5,7 @@ mod blind_spots;
 mod conflicts;
 mod creates;
 mod effect;
+mod emptied_maps;
 mod grants;
 mod managers;
 mod patches;
@@ -33,6 +34,7 @@ pub(super) fn apply(context: &Context, notes: &mut Notes) {
         conflicts::check(context, object, holders, notes);
         patches::check(context, object, holders, notes);
     }
+    emptied_maps::check(context, notes);
     remakes::check(context, notes);
     scarce::check(context, notes);
     releases::check(context, notes);

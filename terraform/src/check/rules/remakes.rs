@@ -1,4 +1,4 @@
-//! Objects that are deleted and made again under one name, and do not come back as they were.
+//! Objects that are deleted and made again, and do not come back as they were.
 
 use std::collections::HashSet;
 
@@ -79,6 +79,13 @@ pub(super) fn check(context: &Context, notes: &mut Notes) {
         for removal in deletions.filter(|removal| sites.insert(removal.site)) {
             let with = |sameness| heirs.iter().find(|heir| context.sameness(removal, heir) == sameness);
             let Some(heir) = [Sameness::Same, Sameness::Possible, Sameness::Untraced].into_iter().find_map(with) else {
+                // A replacement under a new name starts empty too.
+                if removal.change.action.creates() && reported.insert(removal.change.address.clone()) {
+                    let parties = || [removal.party()].into_iter().chain(contents(context, holders, removal)).collect();
+                    notes.findings.extend(
+                        loss(object).map(|harm| harm.finding(context.holdings.label(object), parties(), KEEP_IT)),
+                    );
+                }
                 continue;
             };
             if reported.insert(removal.change.address.clone()) {
@@ -94,16 +101,26 @@ fn report(context: &Context, object: &ObjectId, holders: &Holders, [removal, hei
         let parties = [removal.party(), heir.party()].into_iter().chain(others).collect();
         notes.findings.push(harm.finding(context.holdings.label(object), parties, fix));
     };
-    let kind = &object.kind;
-    if let Some(&(.., harm)) = LOSSES.iter().find(|(group, name, _)| *group == kind.group && *name == kind.name) {
-        let inside = context.holdings.contents(holders).flat_map(|inner| inner.removals.iter().chain(&inner.leavers));
-        let inside = inside.filter(|tenant| context.sites.compare(removal.site, tenant.site) != Sameness::Different);
-        push(harm, inside.map(Holding::party).collect(), KEEP_IT);
+    if let Some(harm) = loss(object) {
+        push(harm, contents(context, holders, removal), KEEP_IT);
     }
     let sequence = || context.order.sequence((removal.change, removal.phase()), heir.change);
     if ends_early(removal) && sequence() == Sequence::RemovalFirst {
         push(STILL_THERE, Vec::new(), WAIT);
     }
+}
+
+fn loss(object: &ObjectId) -> Option<Harm> {
+    LOSSES
+        .iter()
+        .find(|(group, name, _)| *group == object.kind.group && *name == object.kind.name)
+        .map(|&(.., harm)| harm)
+}
+
+fn contents(context: &Context, holders: &Holders, removal: &Holding) -> Vec<Party> {
+    let inside = context.holdings.contents(holders).flat_map(|inner| inner.removals.iter().chain(&inner.leavers));
+    let inside = inside.filter(|tenant| context.sites.compare(removal.site, tenant.site) != Sameness::Different);
+    inside.map(Holding::party).collect()
 }
 
 /// Whether its destroy ends before the object is gone. The kubernetes provider waits.
