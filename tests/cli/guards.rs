@@ -1,7 +1,8 @@
 //! A schedule or a report may come from anyone, and grants nothing. A verdict is never an earlier run's.
 
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
+use applyrace_programs::{Program, Programs};
 use serde_json::Value;
 
 use crate::common::Folder;
@@ -109,4 +110,17 @@ fn slow_running_out_of_connections_is_no_verdict() {
     let arguments = ["-c", "ulimit -n 220 && exec \"$0\" change --after after", env!("CARGO_BIN_EXE_applyrace")];
     let output = std::process::Command::new("sh").args(arguments).current_dir(folder.path("")).output().unwrap();
     crate::common::Ran::from(output).exits(3).says("Too many open files");
+}
+
+#[tokio::test]
+#[ignore = "slow: runs the real tool"]
+async fn slow_exit_code_2_is_success_only_for_a_plan_with_changes() {
+    let tofu = Programs::new().path(Program::Tofu).await.unwrap();
+    for crashing in ["apply", "plan"] {
+        let folder = change("", "", &named("config_map.a", "a", ""));
+        folder
+            .write("tofu", format!("#!/bin/sh\n[ \"$1\" = {crashing} ] && exit 2\nexec '{}' \"$@\"\n", tofu.display()));
+        std::fs::set_permissions(folder.path("tofu"), std::fs::Permissions::from_mode(0o755)).unwrap();
+        folder.run(&["change", "--after", "after", "--binary", "./tofu"]).exits(3).says("exit status: 2");
+    }
 }

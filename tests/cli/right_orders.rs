@@ -10,6 +10,20 @@ const SHARED_MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: sha
 const SHOP: &str = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n---\n\
                     {apiVersion: v1, kind: Secret, metadata: {name: db, namespace: shop}}";
 
+/// As both YAML and HCL.
+const MAP: &str = r#"{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "a", namespace: "default"}}"#;
+
+/// A new release, with `more` settings, takes the map over from `before`.
+fn adopted_from(before: &str, more: &str) -> Folder {
+    let release = format!(
+        "resource \"helm_release\" \"a\" {{\nname = \"a\"\nchart = \"./chart\"\ntake_ownership = true\n{more}\n}}"
+    );
+    let folder = change("", before, &release);
+    folder.write("after/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");
+    folder.write("after/chart/templates/map.yaml", MAP);
+    folder
+}
+
 fn case(name: &str) -> Folder {
     Folder::copy_of(&format!("tests/cases/{name}"))
 }
@@ -147,27 +161,16 @@ async fn slow_two_provisioners_are_raced() {
 #[test]
 #[ignore = "slow: starts the helm provider many times"]
 fn slow_a_second_apply_that_brings_a_release_s_object_back_mends_it() {
-    let folder = case("helm-unchanged-release-robbed");
     let mut judge = Judge::start();
-    judge.expect(&folder, "fails", &["\"stuck\""]);
-    // With this, every apply upgrades the release.
-    let release = "resource \"helm_release\" \"app\" {";
-    folder.write(
-        "after/main.tf",
-        folder
-            .read("after/main.tf")
-            .replace(release, &format!("{release}\nvalues = [yamlencode({{ at = timestamp() }})]")),
-    );
-    judge.expect(&folder, "flaky", &["\"reapply\""]);
+    // With a time among its values, every apply upgrades the release.
+    for (values, recovery) in [("", "\"stuck\""), ("values = [yamlencode({ at = timestamp() })]", "\"reapply\"")] {
+        judge.expect(&adopted_from(&named("config_map.a", "a", ""), values), "flaky", &[recovery]);
+    }
 }
 
 #[test]
 #[ignore = "slow: starts the helm provider many times"]
 fn slow_a_destroy_that_waits_for_an_object_that_was_made_again_is_an_error() {
-    let manifest = r#"{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "a", namespace: "default"}}"#;
-    let release = "resource \"helm_release\" \"a\" {\nname = \"a\"\nchart = \"./chart\"\ntake_ownership = true\n}";
-    let folder = change("", &format!("resource \"kubernetes_manifest\" \"a\" {{\nmanifest = {manifest}\n}}"), release);
-    folder.write("after/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");
-    folder.write("after/chart/templates/map.yaml", manifest);
+    let folder = adopted_from(&format!("resource \"kubernetes_manifest\" \"a\" {{\nmanifest = {MAP}\n}}"), "");
     assert!(Judge::start().expect(&folder, "flaky", &[]).exhaustive);
 }

@@ -16,6 +16,7 @@ pub async fn check(cluster: &Cluster, port: u16) {
     let client = cluster.client();
     assert_eq!(cluster.version(), "v1.34.3");
     is_ready_at_once(&client).await;
+    has_no_watch_cache(&client).await;
     refuses_strangers(port).await;
     admits_pods_by_their_security_alone(&client).await;
     calls_nothing_outside(&client).await;
@@ -75,6 +76,14 @@ async fn is_ready_at_once(client: &Client) {
     let as_nobody = Request::get("/api/v1/secrets").header("Impersonate-User", "nobody");
     let refusal = client.request_text(as_nobody.body(Vec::new()).unwrap()).await.unwrap_err();
     assert_mentions(refusal, &["forbidden", "nobody"]);
+}
+
+/// Over a recent etcd, it would answer the first list of a new kind with 429.
+async fn has_no_watch_cache(client: &Client) {
+    let metrics = client.request_text(Request::get("/metrics").body(Vec::new()).unwrap()).await.unwrap();
+    assert!(
+        metrics.contains("apiserver_request_total") && !metrics.contains("apiserver_watch_cache_initializations_total")
+    );
 }
 
 async fn refuses_strangers(port: u16) {

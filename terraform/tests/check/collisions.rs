@@ -137,7 +137,10 @@ fn one_managers_destroy_wipes_other_keys_too() {
             data("new", "create", manager, json!({ "b": "1" })),
         ])
     };
-    assert_eq!([case("m").outcome(), case("m").waits(NEW, OLD).outcome(), case("n").outcome()], [RACE, "Safe", "Safe"]);
+    assert_eq!(
+        [case("m").outcome(), case("m").waits(NEW, OLD).outcome(), case("n").outcome()],
+        [RACE, "Safe", "warning contested-field"]
+    );
 }
 
 #[test]
