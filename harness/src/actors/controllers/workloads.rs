@@ -16,7 +16,7 @@ const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 pub(super) struct Workloads;
 
 impl Controller for Workloads {
-    fn react(&mut self, write: &Write, _: &Objects, chores: &mut Chores<'_>) {
+    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
         let (target, before, now) = (&write.object, &*write.before, &*write.after);
         if before.is_null() && now["type"] == "kubernetes.io/service-account-token" && target.is(&SECRET) {
             let (target, mut task) = (target.clone(), chores.task(format!("fill in {target}")));
@@ -24,6 +24,17 @@ impl Controller for Workloads {
             return chores.start(async move {
                 task.patch(&target, &json!({"stringData": {"token": "not-a-token"}}), NAME).await.map(drop)
             });
+        }
+        // The collector can take a ReplicaSet that a new Deployment has just adopted.
+        if target.is(&REPLICA_SET) && now.is_null() {
+            for (owner, reference) in
+                objects.owners_of(target, before).filter(|(owner, _)| owner.kind.name == "Deployment")
+            {
+                let living = objects.get(&owner).filter(|it| reference["uid"] == uid(it) && !is_terminating(it));
+                if let Some(deployment) = living.filter(|it| replica_set_of(&owner, it).0 == *target) {
+                    mark_ready(&owner, deployment, chores);
+                }
+            }
         }
         let is_new_spec =
             before["spec"] != now["spec"] || before["metadata"]["generation"] != now["metadata"]["generation"];
@@ -35,23 +46,24 @@ impl Controller for Workloads {
         {
             return;
         }
-        let Some(status) = settled_status(&target.kind.name, now) else { return };
-        let replica_set = (target.kind.name == "Deployment").then(|| replica_set_of(target, now));
-        let (target, patch) = (target.clone(), json!({"metadata": {"uid": uid(now)}, "status": status}));
-        let mut task = chores.task(format!("mark {target} ready"));
-        chores.start(async move {
-            if let Some((set, manifest)) = replica_set {
-                // 403: the namespace is being deleted.
-                let made = tolerating(403, task.apply(&set, &manifest, NAME, true).await)?;
-                tolerating(
-                    404,
-                    task.patch_status(&set, &json!({"status": settled_status("ReplicaSet", &made)})).await,
-                )?;
-            }
-            // 422: the object has been replaced, and has another UID.
-            tolerating(422, task.patch_status(&target, &patch).await).map(drop)
-        });
+        mark_ready(target, now, chores);
     }
+}
+
+fn mark_ready(target: &ObjectId, now: &Value, chores: &mut Chores<'_>) {
+    let Some(status) = settled_status(&target.kind.name, now) else { return };
+    let replica_set = (target.kind.name == "Deployment").then(|| replica_set_of(target, now));
+    let (target, patch) = (target.clone(), json!({"metadata": {"uid": uid(now)}, "status": status}));
+    let mut task = chores.task(format!("mark {target} ready"));
+    chores.start(async move {
+        if let Some((set, manifest)) = replica_set {
+            // 403: the namespace is being deleted.
+            let made = tolerating(403, task.apply(&set, &manifest, NAME, true).await)?;
+            tolerating(404, task.patch_status(&set, &json!({"status": settled_status("ReplicaSet", &made)})).await)?;
+        }
+        // 422: the object has been replaced, and has another UID.
+        tolerating(422, task.patch_status(&target, &patch).await).map(drop)
+    });
 }
 
 fn settled_status(kind: &str, object: &Value) -> Option<Value> {
