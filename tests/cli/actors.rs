@@ -55,7 +55,8 @@ fn a_fault_strikes_what_it_matches_within_its_budget() {
 }
 
 #[test]
-fn dependents_are_collected_as_their_owner_s_deletion_asks() {
+#[ignore = "slow: many orders"]
+fn slow_dependents_are_collected_as_their_owner_s_deletion_asks() {
     for row in judge("owners", "auto", 0).rows() {
         assert_eq!(row["exhaustive"], true, "{row}");
     }

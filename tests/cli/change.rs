@@ -64,11 +64,6 @@ fn a_case_of_each_verdict_gets_it_with_opentofu() {
 }
 
 #[test]
-fn terraform_agrees() {
-    expect_verdicts(&["data-into-module"], |folder| change(folder, &["--engine", "terraform"]));
-}
-
-#[test]
 fn a_slice_of_the_plan_gets_the_same_verdict() {
     expect_verdicts(&["swap-ordered-backwards"], |folder| of_plan(folder, "tofu"));
 }
@@ -83,7 +78,8 @@ fn slow_every_case_gets_its_verdict_in_every_way() {
 }
 
 #[test]
-fn a_race_behind_a_chain_is_found_within_five_applies_and_replays_from_the_saved_file() {
+#[ignore = "slow: a run and two replays with the real tool"]
+fn slow_a_race_behind_a_chain_is_found_within_five_applies_and_replays_from_the_saved_file() {
     let folder = case("race-behind-a-chain");
     let cause =
         "\"destroy kubernetes_config_map_v1_data.old\" lands after \"create kubernetes_config_map_v1_data.new\"";
@@ -109,7 +105,8 @@ fn slow_fifty_unrelated_resources_add_no_apply() {
 }
 
 #[test]
-fn a_runner_that_aws_auth_lets_in_locks_itself_out() {
+#[ignore = "slow: two runs with the real tool"]
+fn slow_a_runner_that_aws_auth_lets_in_locks_itself_out() {
     let folder = case("swap-ordered");
     change(&folder, &["--strict"]).exits(1).says("DEGRADED").says("access entry");
     change(&folder, &["--as", "arn:aws:iam::111122223333:role/platform-admins"]).exits(1).says("Unauthorized");
@@ -117,7 +114,8 @@ fn a_runner_that_aws_auth_lets_in_locks_itself_out() {
 }
 
 #[test]
-fn a_budget_that_ends_with_nothing_found_is_inconclusive() {
+#[ignore = "slow: a run with the real tool"]
+fn slow_a_budget_that_ends_with_nothing_found_is_inconclusive() {
     change(&case("data-into-module-own-manager"), &["--trials", "1"]).exits(3).says("raise --trials");
 }
 

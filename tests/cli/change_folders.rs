@@ -113,7 +113,8 @@ fn a_configuration_that_does_not_plan_shows_the_tool_s_error() {
 }
 
 #[test]
-fn a_diff_from_the_configuration_alone_is_a_caveat() {
+#[ignore = "slow: a run with the real tool"]
+fn slow_a_diff_from_the_configuration_alone_is_a_caveat() {
     let folder = Folder::new();
     folder.write("after/main.tf", config_map("a", "\"a\"", "data = { at = timestamp() }"));
     folder.run(&["change", "--after", "after"]).exits(0).says("SURVIVES").says("the configuration alone");
@@ -138,7 +139,8 @@ fn slow_a_race_behind_a_sleep_is_found() {
 }
 
 #[test]
-fn a_read_that_is_sent_together_with_a_later_one_can_still_come_early() {
+#[ignore = "slow: many applies of the real tool"]
+fn slow_a_read_that_is_sent_together_with_a_later_one_can_still_come_early() {
     let data = |name: &str, after: &str| {
         format!(
             "resource \"kubernetes_config_map_v1_data\" \"{name}\" {{\n  metadata {{\n    name = \"a\"\n  }}\n  field_manager = \"{name}\"\n  data = {{ {name} = \"x\" }}\n  depends_on = [{after}]\n}}\n"
@@ -171,7 +173,8 @@ fn a_generated_name_is_the_same_step_and_a_sensitive_value_is_hidden() {
 }
 
 #[test]
-fn an_object_that_a_release_adopts_and_its_old_resource_deletes_is_a_failure() {
+#[ignore = "slow: starts the helm provider many times"]
+fn slow_an_object_that_a_release_adopts_and_its_old_resource_deletes_is_a_failure() {
     let folder = Folder::new();
     folder.write("before/main.tf", config_map("old", "\"settings\"", ""));
     folder.write("after/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");

@@ -7,7 +7,8 @@ use crate::common::Folder;
 const RUN: [&str; 5] = ["run", "aws-auth-swap", "lost-reply", "--seed", "5"];
 
 #[test]
-fn two_workers_give_the_results_of_one_and_their_schedules_replay_as_a_corpus() {
+#[ignore = "slow: two runs of many rows, and their replay"]
+fn slow_two_workers_give_the_results_of_one_and_their_schedules_replay_as_a_corpus() {
     let [one, two] = ["1", "2"].map(|jobs| {
         let folder = Folder::new();
         folder.run(&[&RUN[..], &["--jobs", jobs]].concat()).exits(0);

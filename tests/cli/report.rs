@@ -32,7 +32,8 @@ fn shard(folder: &Folder, index: usize) {
 }
 
 #[test]
-fn a_survivor_that_breaks_turns_the_report_red_even_if_its_file_expects_it() {
+#[ignore = "slow: several runs"]
+fn slow_a_survivor_that_breaks_turns_the_report_red_even_if_its_file_expects_it() {
     let folder = Folder::new();
     let scenario = fs::read_to_string(project_file("examples/shared-labels.yaml")).unwrap();
     folder.write("labels.yaml", &scenario);

@@ -44,7 +44,6 @@ fn last_word(values: [&str; 2]) -> Folder {
 #[test]
 fn losses_that_no_plan_shows_are_found() {
     let mut judge = Judge::start();
-    judge.expect(&case("ignore-changes-hides-wipe"), "flaky", &["data.corp.server"]);
     // Users' data may have the names of the server's own fields.
     judge.expect(&last_word(["serial = 1", "serial = 2"]), "flaky", &["every order ends the same", "data.serial is"]);
     judge.expect(&case("pvc-replaced"), "degraded", &["data_lost"]);
@@ -52,7 +51,7 @@ fn losses_that_no_plan_shows_are_found() {
 
 #[test]
 #[ignore = "slow: starts the helm and kubectl providers many times"]
-fn slow_what_goes_with_a_release_a_namespace_or_a_definition_is_missed() {
+fn slow_what_goes_with_a_release_a_namespace_or_a_definition_is_named() {
     let mut judge = Judge::start();
     judge.expect(&case("helm-unchanged-release-robbed"), "fails", &["a release keeps its objects"]);
     judge.expect(&case("helm-crd-release-replaced"), "fails", &["a release keeps its objects"]);
@@ -68,8 +67,9 @@ fn slow_what_goes_with_a_release_a_namespace_or_a_definition_is_missed() {
 
 #[test]
 #[ignore = "slow: many changes"]
-fn slow_an_entry_or_an_object_that_every_order_loses_is_missed() {
+fn slow_an_entry_or_an_object_that_is_lost_is_named() {
     let mut judge = Judge::start();
+    judge.expect(&case("ignore-changes-hides-wipe"), "flaky", &["data.corp.server"]);
     // The two share a field manager, so the second takes away what the first has set.
     let ordered =
         entry("a", "one", "a = 1", "") + &entry("b", "one", "b = 1", "depends_on = [kubernetes_config_map_v1_data.a]");

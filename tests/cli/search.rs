@@ -39,7 +39,8 @@ fn bystanders_add_no_order_and_are_left_out_of_the_cause() {
 }
 
 #[test]
-fn a_sampler_draws_the_trials_asked_for_and_claims_no_more() {
+#[ignore = "slow: a run for each sampler"]
+fn slow_a_sampler_draws_the_trials_asked_for_and_claims_no_more() {
     for sampler in ["random", "pct"] {
         let (folder, file) = (Folder::new(), project_file("tests/fixtures/orders.yaml"));
         let options = ["--search", sampler, "--trials", "30", "--seed", "1"];

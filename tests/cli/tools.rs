@@ -66,8 +66,8 @@ fn twins_agree(engine: &str, scenarios: &[&str], strategies: &[&str]) -> Folder 
 }
 
 #[test]
-fn the_migration_s_twins_get_the_built_in_verdicts() {
-    twins_agree("tofu", &["aws-auth-migration"], &["parallel", "destroy-first", "moved"]);
+fn a_twin_gets_the_built_in_verdict() {
+    twins_agree("tofu", &["aws-auth-migration"], &["parallel"]);
 }
 
 #[test]

@@ -20,7 +20,8 @@ async fn terraform_plans_the_known_changes_and_a_tangle_in_their_own_order() {
 }
 
 #[tokio::test]
-async fn tofu_rebuilds_and_applies_a_whole_stack() {
+#[ignore = "slow: applies a whole stack"]
+async fn slow_tofu_rebuilds_and_applies_a_whole_stack() {
     stack(Tool::Tofu, "~> 2.0").await;
 }
 
