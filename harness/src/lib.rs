@@ -35,9 +35,10 @@ mod harness;
 #[cfg(test)]
 mod tests;
 
+pub use actors::terraform::Providers;
 pub use api::kubernetes::RoundTrips;
 pub use error::Error;
-pub use explore::{Options, Progress, Search};
+pub use explore::{Activity, Options, Progress, Search};
 pub use harness::{Harness, Judgement, Probe, Replayed, Timing, validate};
 pub use schedule::Schedule;
 pub use setup::{Change, Subject};

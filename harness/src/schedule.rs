@@ -9,6 +9,8 @@ use applyrace_reports::Engine;
 use applyrace_scenarios::{Origin, Scenario};
 use serde::{Deserialize, Serialize};
 
+use crate::actors::relay::{Answers, SavedAnswers};
+use crate::actors::terraform::Providers;
 use crate::error::Result;
 use crate::history::{Chance, Class, Outcome, Redactor, Reference};
 use crate::search::{ChoiceKind, Replay, SavedStep, Trace};
@@ -33,6 +35,12 @@ pub struct Schedule {
     /// For a file: where it was, in case the schedule is replayed from another folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     absolute_path: Option<PathBuf>,
+    /// For a real tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    providers: Option<Providers>,
+    /// The random names and the like that its steps were made with.
+    #[serde(default, skip_serializing_if = "SavedAnswers::is_empty")]
+    made_up: SavedAnswers,
     settings: Settings,
     pub(crate) ending: Ending,
     durations: BTreeMap<String, Time>,
@@ -134,6 +142,7 @@ impl Schedule {
         trace: &Trace,
         outcome: &Outcome,
         reference: Option<&Reference>,
+        answers: &Answers,
         redactor: &Redactor,
     ) -> Self {
         let strategy = &subject.strategy;
@@ -155,6 +164,8 @@ impl Schedule {
             engine: subject.engine,
             source: change.is_none().then(|| strategy.origin.clone()),
             change,
+            providers: Some(subject.providers).filter(|_| subject.engine != Engine::Native),
+            made_up: answers.saved(|text| redactor.holds_a_secret(text)),
             settings: strategy.settings.clone(),
             ending: Ending::of(outcome),
             durations,
@@ -182,6 +193,12 @@ impl Schedule {
 
     /// What it is an order of, with no leave to run commands. A scenario is read again from its file, or from `instead`.
     pub fn subject(&self, instead: Option<Origin>) -> Result<Subject> {
+        let mut subject = self.source_subject(instead)?.with_providers(self.providers.unwrap_or_default());
+        subject.saved_answers = self.made_up.clone();
+        Ok(subject)
+    }
+
+    fn source_subject(&self, instead: Option<Origin>) -> Result<Subject> {
         let place = Place::file(&self.title());
         if let Some(mut change) = self.change.clone() {
             if instead.is_some() {

@@ -31,6 +31,7 @@ pub enum Caveat {
     Sampled {
         budget: u64,
     },
+    StoppedEarly,
     ToolPicksOrder,
     RestByTimer,
     IdenticalReads,
@@ -66,6 +67,7 @@ impl Caveat {
         match self {
             Self::AssumedDurations { .. } => "assumed-durations",
             Self::Sampled { .. } => "sampled",
+            Self::StoppedEarly => "stopped-early",
             Self::ToolPicksOrder => "tool-picks-order",
             Self::RestByTimer => "rest-by-timer",
             Self::IdenticalReads => "identical-reads",
@@ -111,6 +113,9 @@ impl fmt::Display for Caveat {
             }
             Self::Sampled { budget } => {
                 write!(f, "the orders do not fit the budget of {budget} trials, so they were sampled")
+            }
+            Self::StoppedEarly => {
+                f.write_str("the search stopped at the first failure, so other orders may end better or worse")
             }
             Self::ToolPicksOrder => {
                 f.write_str("under -parallelism the tool picks the order itself, so its own choices were sampled")

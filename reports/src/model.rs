@@ -116,6 +116,9 @@ pub struct Row {
     pub orders: u64,
     /// Those that end wrong.
     pub failing_orders: u64,
+    /// If the search was exhaustive, and ran independent groups side by side.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Groups>,
     /// Trials run, without the replays.
     pub trials: u64,
     /// Those that ended wrong.
@@ -171,6 +174,26 @@ impl Row {
     pub fn add_caveat(&mut self, caveat: &Caveat, clean: impl Fn(&str) -> String) {
         self.caveats.push(clean(&caveat.to_string()));
         self.caveat_codes.iter_mut().for_each(|codes| codes.push(caveat.code().to_owned()));
+    }
+}
+
+/// Groups of operations that have nothing to do with each other. Each was taken through all of its own orders.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Groups {
+    /// How many there are.
+    pub count: u64,
+    /// The orders that the trials stand for: the product of the groups' own. It stops at the largest number of JSON.
+    pub orders: f64,
+}
+
+impl Groups {
+    /// From the number of orders of each.
+    pub fn of(orders: impl Iterator<Item = usize>) -> Self {
+        let mut orders: Vec<usize> = orders.collect();
+        // Rounding must not depend on which comes first.
+        orders.sort_unstable();
+        let product: f64 = orders.iter().map(|&orders| orders as f64).product();
+        Self { count: orders.len() as u64, orders: product.min(f64::MAX) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use applyrace_model::{Time, Verdict};
 
 use crate::{
-    ChangeKind, ClusterInfo, Engine, Explanation, OutageRecord, Rate, Recovery, Report, Row, Sampler, Skipped,
+    ChangeKind, ClusterInfo, Engine, Explanation, Groups, OutageRecord, Rate, Recovery, Report, Row, Sampler, Skipped,
     StepRecord,
 };
 
@@ -46,6 +46,17 @@ impl fmt::Display for ClusterInfo {
 impl fmt::Display for Skipped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} ({}): {}", self.scenario, self.strategy, self.engine, self.reason)
+    }
+}
+
+impl fmt::Display for Groups {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.orders {
+            f64::MAX => f.write_str("over 1e308")?,
+            orders if orders < 1e12 => write!(f, "{orders}")?,
+            orders => write!(f, "{orders:.1e}")?,
+        }
+        write!(f, " orders of {} independent groups", self.count)
     }
 }
 
@@ -93,6 +104,12 @@ impl Row {
     pub fn evidence(&self) -> String {
         let orders = count(self.orders, "order");
         let busiest = self.rates.iter().max_by_key(|rate| (rate.failures > 0, rate.trials));
+        if let Some(groups) = self.groups.filter(|_| self.verdict != Verdict::Inconclusive) {
+            return match self.verdict {
+                Verdict::Flaky => format!("{} of {orders} tried, which stand for {groups}", self.failing_orders),
+                _ => format!("all {groups}, in {}", count(self.searched, "trial")),
+            };
+        }
         match (self.exhaustive, busiest) {
             _ if self.verdict == Verdict::Inconclusive => count(self.trials, "trial"),
             (true, _) if self.verdict == Verdict::Flaky => format!("{} of {orders}", self.failing_orders),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use applyrace_harness::{Options, Search};
+use applyrace_harness::{Options, Providers, Search};
 use applyrace_k3s::{ClusterChoice, DEFAULT_IMAGE};
 use applyrace_programs::{Program, Programs};
 use applyrace_reports::Engine;
@@ -157,6 +157,9 @@ pub(super) struct SearchArguments {
     /// Decides every random choice [default: a new one, which is printed]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Let a real tool start its providers itself: slower, and which resource sent a request is a guess
+    #[arg(long)]
+    no_relay: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -172,6 +175,10 @@ enum SearchName {
 }
 
 impl SearchArguments {
+    pub(super) fn providers(&self) -> Providers {
+        if self.no_relay { Providers::Direct } else { Providers::Relayed }
+    }
+
     pub(super) fn options(&self) -> Options {
         let mut options = Options::default();
         options.search = match self.search {

@@ -1,5 +1,6 @@
 //! `applyrace change`.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Change, Subject};
@@ -8,7 +9,7 @@ use applyrace_scenarios::read_manifests;
 use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
 use applyrace_terraform::slice::{CustomKind, slice};
 use applyrace_terraform::{Graph, Plan};
-use clap::{ArgGroup, Args, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum, value_parser};
 
 use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments};
 use super::consent;
@@ -51,6 +52,15 @@ pub(super) struct Arguments {
     /// Run as this principal, let in by aws-auth alone, to find self-lockout [default: with an access entry]
     #[arg(long = "as", value_name = "ARN", value_parser = arn)]
     principal: Option<String>,
+    /// Try only the orders that the tool allows at this -parallelism [default: no limit, which allows them all]
+    #[arg(long, value_name = "N")]
+    parallelism: Option<NonZeroUsize>,
+    /// Stop at the first order that ends wrong, once a replay has confirmed it
+    #[arg(long)]
+    fail_fast: bool,
+    /// How many control planes share the trials
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=64))]
+    jobs: u16,
     /// The tool that applies it
     #[arg(long, value_enum, default_value_t = ToolName::Tofu)]
     engine: ToolName,
@@ -105,19 +115,22 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
         setup_file: arguments.setup.as_deref().map(absolute).transpose()?,
         principal: arguments.principal.clone(),
         name: arguments.name.clone(),
+        parallelism: arguments.parallelism,
         ..change
     };
     if arguments.allow_exec {
         consent::remember(&change);
     }
+    let mut options = arguments.search.options();
+    (options.fail_fast, options.helpers) = (arguments.fail_fast, usize::from(arguments.jobs) - 1);
     judge(&Work {
-        subjects: &[Subject::change(change)?],
+        subjects: &[Subject::change(change)?.with_providers(arguments.search.providers())],
         skipped: &[],
         shard: None,
         jobs: 1,
         deadline: None,
         accepts_degraded: !arguments.strict,
-        options: &arguments.search.options(),
+        options: &options,
         cluster: &arguments.cluster,
         out: &arguments.out,
     })

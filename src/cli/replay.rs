@@ -30,7 +30,8 @@ pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
     let interrupt = Interrupt::on_signals()?;
     runtime()?.block_on(async {
         let starting = spinner("starting the control plane");
-        let mut harness = workers::start(&arguments.cluster, &interrupt).await?;
+        let mut harness =
+            workers::start(&arguments.cluster, corpus.first().map(|(_, subject, _)| subject), &interrupt).await?;
         drop(starting);
         for (path, subject, schedule) in &corpus {
             show(&format!("{}\n", plain(&if is_alone { schedule.title() } else { path.display().to_string() })));

@@ -22,7 +22,9 @@ pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
     for strategy in selection::strategies(&arguments.scenarios, &arguments.strategies, &arguments.settings)? {
         let (scenario, name) = (strategy.spec.name.clone(), strategy.name.clone());
         match Subject::on(strategy, engine) {
-            Ok(subject) => subjects.push(subject.allowing_exec(arguments.allow_exec)),
+            Ok(subject) => {
+                subjects.push(subject.allowing_exec(arguments.allow_exec).with_providers(arguments.search.providers()))
+            }
             Err(reason) => skipped.push(Skipped { scenario, strategy: name, engine, reason }),
         }
     }

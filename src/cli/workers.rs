@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use applyrace_harness::{Harness, Judgement, Options, Progress, Subject};
+use applyrace_harness::{Activity, Harness, Judgement, Options, Progress, Subject};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Verdict;
 use applyrace_reports::{ClusterInfo, FORMAT, Report, Shard, Skipped, formats, terminal};
@@ -36,7 +36,12 @@ struct Shared<'a> {
     report: Mutex<Report>,
 }
 
-pub(super) async fn start(cluster: &ClusterArguments, interrupt: &Interrupt) -> Result<Harness, Failure> {
+/// What `first` needs besides is made ready meanwhile.
+pub(super) async fn start(
+    cluster: &ClusterArguments,
+    first: Option<&Subject>,
+    interrupt: &Interrupt,
+) -> Result<Harness, Failure> {
     if cluster.ignores_image() {
         return Err(Failure::input(
             "--image is for k3s, and the cluster is local",
@@ -44,7 +49,28 @@ pub(super) async fn start(cluster: &ClusterArguments, interrupt: &Interrupt) -> 
         ));
     }
     let programs = output::showing_downloads(cluster.programs());
-    interrupt.or(async { Ok(Harness::start(&cluster.choice(), &programs).await?) }).await
+    let starting = async {
+        Ok(match first {
+            Some(first) => Harness::start_for(&cluster.choice(), &programs, first).await?,
+            None => Harness::start(&cluster.choice(), &programs).await?,
+        })
+    };
+    interrupt.or(starting).await
+}
+
+fn progress_words(Progress { activity, trials, failures, orders_left, .. }: Progress) -> String {
+    let so_far = format!("{trials} trial{}, {failures} wrong", if trials == 1 { "" } else { "s" });
+    match activity {
+        Activity::SettingUp => "setting up".to_owned(),
+        Activity::ApplyingBefore => "applying the configuration before the change".to_owned(),
+        Activity::Planning => "planning".to_owned(),
+        Activity::Searching => {
+            format!("searching: {so_far}, at least {orders_left} order{} left", if orders_left == 1 { "" } else { "s" })
+        }
+        Activity::Sampling => format!("sampling: {so_far}"),
+        Activity::Comparing => format!("comparing the ends: {so_far}"),
+        Activity::Explaining => format!("finding the cause: {so_far}"),
+    }
 }
 
 impl Work<'_> {
@@ -110,7 +136,7 @@ impl Shared<'_> {
     async fn work(&self) -> Result<(), Failure> {
         let Work { subjects, options, cluster, deadline, jobs, .. } = *self.work;
         let spinner = output::spinner("starting the control plane");
-        let mut harness = start(cluster, &self.interrupt).await?;
+        let mut harness = start(cluster, subjects.first(), &self.interrupt).await?;
         let info = harness.cluster();
         if std::mem::replace(&mut self.report().cluster, info.clone()) != info {
             note(&format!("control plane: {} {}", info.kind, info.version));
@@ -125,9 +151,7 @@ impl Shared<'_> {
                 deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()) / rounds_left);
             let title = format!("[{}/{}] {} {}", index + 1, subjects.len(), row.scenario, row.strategy);
             spinner.set_message(title.clone());
-            let mut show = |Progress { trials, failures, .. }| {
-                spinner.set_message(format!("{title}: {trials} trials, {failures} wrong"))
-            };
+            let mut show = |progress| spinner.set_message(format!("{title}: {}", progress_words(progress)));
             let judgement = harness.judge(subject, &options, &mut show, self.interrupt.raised()).await;
             self.record(index, judgement)?;
         }

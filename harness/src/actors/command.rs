@@ -24,8 +24,12 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, words
     let mut command = Command::new(environment.binaries.get(name).map_or(name.as_ref(), |path| path.as_os_str()));
     isolate(&mut command, home.path());
     command.args(arguments).env("KUBECONFIG", kubeconfig).current_dir(environment.enter_working_folder());
-    let exited =
-        program::run(task, environment, Launch { command, credentials: &credentials, pace, expected: None }).await?;
+    let exited = program::run(
+        task,
+        environment,
+        Launch { command, credentials: &credentials, pace, expected: None, relaying: None },
+    )
+    .await?;
     if exited.status.success() {
         return Ok(());
     }

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::api::{Query, Reply};
 use crate::gate::inbox::{BusyGuard, Inbox, Message, Released, Requester, Scheduling, Sending, Timer};
+use crate::search::Footprint;
 
 /// One sequence of steps. Whatever runs beside it takes a clone.
 #[derive(Clone)]
@@ -33,6 +34,15 @@ impl ActorContext {
 
     pub(crate) fn now(&self) -> Time {
         self.inbox.now()
+    }
+
+    /// See [`Inbox::delay`].
+    pub(crate) fn delay(&self) -> Time {
+        self.inbox.delay()
+    }
+
+    pub(crate) fn delay_until(&self, until: Time) {
+        self.inbox.delay_until(until);
     }
 
     /// To hold while something runs that the loop cannot see.
@@ -85,7 +95,8 @@ impl ActorContext {
     }
 
     pub(crate) async fn take_slot(&mut self, limit: usize) {
-        self.requester.after = vec![self.ask(|reply| Message::Start { limit, reply }).await];
+        self.requester.after =
+            vec![self.ask(|reply| Message::Start { limit: Some(limit), reads: Footprint::default(), reply }).await];
     }
 
     /// Waits for this operation's `when`.

@@ -7,6 +7,7 @@ pub(crate) mod controllers;
 pub(crate) mod operations;
 mod preparation;
 pub(crate) mod program;
+pub(crate) mod relay;
 mod task;
 pub(crate) mod terraform;
 mod tokens;

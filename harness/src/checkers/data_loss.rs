@@ -34,7 +34,11 @@ impl Checker for DataLoss {
         let is_made_anew = |Write { object, before, after }: &&Write| {
             (object.is(&known::VOLUME_CLAIM) || object.is(&known::VOLUME))
                 && !is_gone(before)
-                && if is_gone(after) { self.replaced.contains(object) } else { uid(after) != uid(before) }
+                && if is_gone(after) {
+                    self.replaced.iter().any(|planned| object.is_planned_as(planned))
+                } else {
+                    uid(after) != uid(before)
+                }
         };
         let lost = history.written.values().filter(is_made_anew);
         let lines = lost.map(|write| (&write.object, Detail::DataLost(write.object.to_string())));

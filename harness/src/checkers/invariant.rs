@@ -31,6 +31,10 @@ impl Checker for Invariant {
         self.always.as_ref().map(Condition::reads)
     }
 
+    fn combines(&self) -> Option<&Footprint> {
+        self.finally.as_ref().map(Condition::reads)
+    }
+
     async fn check(&self, at: Moment, _: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>> {
         let Some(condition) = (if at == Moment::End { &self.finally } else { &self.always }) else {
             return Ok(Vec::new());

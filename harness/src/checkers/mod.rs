@@ -60,6 +60,12 @@ pub(crate) trait Checker {
         None
     }
 
+    /// What it reads at the end as a whole. The writes that conflict with this are tried in every combination of their
+    /// orders. A checker that looks at each object by itself needs none.
+    fn combines(&self) -> Option<&Footprint> {
+        None
+    }
+
     /// It may depend only on the state and on the order of steps that conflict, as no other order is searched.
     async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>>;
 }

@@ -19,18 +19,20 @@ const ROUNDS: u32 = 4;
 /// A trial that nothing is wrong with by itself.
 #[derive(Clone)]
 pub(super) struct Ended {
-    pub(super) trace: Trace,
+    /// Of the first trial that ended so.
+    pub(super) trace: Rc<Trace>,
     pub(super) end: Rc<EndState>,
+    pub(super) order: u64,
     pub(super) source: Source,
 }
 
 pub(super) async fn compare(runner: &mut Runner<'_>, tally: &mut Tally) -> Result<()> {
-    let (all, mut chance) = (std::mem::take(&mut tally.ends), std::mem::take(&mut tally.chance));
+    let all = tally.ends.clone();
     // The first of the fullest.
     let Some(fullest) = all.iter().rev().max_by_key(|ended| ended.end.gain()) else { return Ok(()) };
     let mut rounds = vec![0; all.len()];
     let other = loop {
-        let Some(index) = all.iter().position(|ended| !chance.explains_all(&fullest.end, &ended.end)) else {
+        let Some(index) = all.iter().position(|ended| !tally.chance.explains_all(&fullest.end, &ended.end)) else {
             return Ok(());
         };
         if rounds[index] == ROUNDS {
@@ -40,7 +42,7 @@ pub(super) async fn compare(runner: &mut Runner<'_>, tally: &mut Tally) -> Resul
         for ended in [fullest, &all[index]] {
             tally.replays += 1;
             match runner.run(&mut Guided::along(&ended.trace), &|_, _| false).await?.ending.map(|outcome| outcome.end) {
-                Ok(Some(again)) => chance.learn(&ended.end, &again),
+                Ok(Some(again)) => tally.chance.learn(&ended.end, &again),
                 _ => {
                     tally.doubt(Doubt::TwoEndings);
                     return Ok(());
@@ -48,14 +50,18 @@ pub(super) async fn compare(runner: &mut Runner<'_>, tally: &mut Tally) -> Resul
             }
         }
     };
-    let wrong: Vec<&Ended> = all.iter().filter(|ended| !chance.explains_all(&fullest.end, &ended.end)).collect();
-    runner.experiment.reference = Some(Reference { trace: fullest.trace.clone(), end: fullest.end.clone(), chance });
+    let wrong: Vec<&Ended> = all.iter().filter(|ended| !tally.chance.explains_all(&fullest.end, &ended.end)).collect();
+    runner.experiment.reference =
+        Some(Reference { trace: Trace::clone(&fullest.trace), end: fullest.end.clone(), chance: tally.chance.clone() });
     tally.replays += 1;
     match runner.run(&mut Guided::along(&other.trace), &|_, _| true).await? {
         TrialResult { trace, history, recovery, ending: Ok(outcome) } if outcome.class() == Class::Silent => {
             tally.condemn(&wrong, &fullest.trace, Example { trace, outcome, recovery, history });
         }
-        _ => tally.doubt(Doubt::TwoEndings),
+        _ => {
+            runner.experiment.reference = None;
+            tally.doubt(Doubt::TwoEndings);
+        }
     }
     Ok(())
 }

@@ -87,7 +87,7 @@ fn steps(runner: &mut Runner<'_>, example: &Example, racing: &[usize]) -> Result
         };
         steps.push(StepRecord {
             number: position + 1,
-            at: record.event.at,
+            at: record.elapsed,
             actor: name.actor.clone(),
             operation,
             verb,

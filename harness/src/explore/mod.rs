@@ -1,24 +1,30 @@
 //! Turns trials into a verdict: which orders to try, and what they add up to.
 
+mod combine;
 mod cost;
 mod doubt;
 mod ends;
 mod explain;
+mod sampling;
 mod shrink;
 mod tally;
+mod workers;
 
 use std::time::Instant;
 
 use applyrace_model::Caveat;
 use applyrace_reports::{Explanation, Sampler};
 
+use self::combine::{Standings, Suspect};
 pub(crate) use self::doubt::Doubt;
 pub(crate) use self::explain::explain;
+use self::sampling::Sampling;
 use self::tally::Source;
 pub(crate) use self::tally::{Example, Tally};
+pub(crate) use self::workers::Helpers;
 use crate::error::Result;
 use crate::history::{Halt, Note};
-use crate::search::{Contention, Dpor, Focused, Guided, Pct, Random, Scheduler, Stop, Trace};
+use crate::search::{Exhaustive, Guided, Scheduler, Stop, Trace};
 use crate::trial::{Control, Runner, TrialResult};
 
 /// How orders are chosen.
@@ -48,31 +54,52 @@ pub struct Options {
     pub seed: u64,
     /// Samples on until this much wall time has gone by.
     pub keep_sampling: Option<std::time::Duration>,
+    /// Stops at the first order that ends wrong, once a replay has confirmed it.
+    pub fail_fast: bool,
+    /// How many more control planes share the trials.
+    pub helpers: usize,
+}
+
+/// What a row is busy with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Activity {
+    /// Objects, folders and programs are made ready.
+    #[default]
+    SettingUp,
+    /// The configuration before the change is applied.
+    ApplyingBefore,
+    /// The change is planned.
+    Planning,
+    /// Every order is tried.
+    Searching,
+    /// Orders are drawn at random.
+    Sampling,
+    /// The ends of the orders are compared.
+    Comparing,
+    /// A failure is cut down to its causes.
+    Explaining,
 }
 
 /// How far a row has come.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Progress {
+    /// What it is doing.
+    pub activity: Activity,
     /// Trials so far.
     pub trials: u64,
     /// Those that ended wrong.
     pub failures: u64,
+    /// How many more orders the search knows of. Each may bring more.
+    pub orders_left: u64,
 }
 
 pub(crate) struct Explorer<'r, 'a> {
     pub(crate) runner: &'r mut Runner<'a>,
+    pub(crate) helpers: Helpers<'a>,
     pub(crate) tally: &'r mut Tally,
     pub(crate) options: &'r Options,
-    pub(crate) on_trial: &'r mut dyn FnMut(Progress),
-}
-
-#[derive(Default)]
-struct Sampling {
-    drawn: u64,
-    /// How many decisions the last PCT trial had.
-    decisions: usize,
-    contention: Contention,
+    pub(crate) on_progress: &'r mut dyn FnMut(Progress),
 }
 
 impl Explorer<'_, '_> {
@@ -97,7 +124,7 @@ impl Explorer<'_, '_> {
                 self.exhaust(budget).await?;
                 self.sample(sampling, Sampler::Random, defaults.cross_checks).await?;
                 let room = if defaults.is_total {
-                    defaults.samples.min(budget - self.tally.progress().trials)
+                    defaults.samples.min(budget.saturating_sub(self.tally.progress().trials))
                 } else {
                     samples
                 };
@@ -115,7 +142,8 @@ impl Explorer<'_, '_> {
         while keep_sampling.is_some_and(|budget| start.elapsed() < budget) && !self.tally.has_given_up() {
             self.sample(sampling, sampler, 1).await?;
         }
-        if !self.tally.has_silent_failure() {
+        if !self.tally.has_silent_failure() && !self.tally.has_stopped() {
+            self.show(Activity::Comparing, 0);
             ends::compare(self.runner, self.tally).await?;
         }
         self.tally.finish();
@@ -126,21 +154,56 @@ impl Explorer<'_, '_> {
         self.runner.experiment.budget.control
     }
 
+    fn show(&mut self, activity: Activity, orders_left: usize) {
+        (self.on_progress)(Progress { activity, orders_left: orders_left as u64, ..self.tally.progress() });
+    }
+
     async fn exhaust(&mut self, budget: u64) -> Result<()> {
-        let mut dpor = Dpor::default();
-        for trial in 0..budget {
-            let Some(trace) = self.trial(&mut dpor, Source::Search).await? else { return Ok(()) };
-            if trial == 0 && self.control() != Control::Exact && !self.repeats(&trace).await? {
+        let mut search = Exhaustive::new(self.runner.experiment.independence.clone());
+        loop {
+            self.show(Activity::Searching, search.pending());
+            let done = self.tally.progress().trials;
+            let mut attempts = search.next(self.width().min(budget - done).max(1) as usize);
+            if attempts.is_empty() {
+                return self.combine(budget).await;
+            } else if done == budget {
+                self.tally.ran_out(budget);
                 return Ok(());
             }
-            match dpor.advance(&trace) {
-                Ok(true) => continue,
-                Ok(false) => self.tally.exhausted(),
-                Err(stop) => self.tally.halted(&Halt::Stopped(stop)),
+            let schedulers = attempts.iter_mut().map(|attempt| attempt as &mut dyn Scheduler).collect();
+            let traces = self.trials(schedulers, Source::Search).await?;
+            for (attempt, trace) in attempts.into_iter().zip(traces) {
+                let Some(trace) = trace else { return Ok(()) };
+                if done == 0 && self.control() != Control::Exact && !self.repeats(&trace).await? {
+                    return Ok(());
+                }
+                if let Err(stop) = search.learn(attempt, &trace) {
+                    self.tally.halted(&Halt::Stopped(stop));
+                    return Ok(());
+                }
             }
-            return Ok(());
+            self.tally.group(search.grouping());
         }
-        self.tally.ran_out(budget);
+    }
+
+    /// Once each group has been through its orders.
+    async fn combine(&mut self, budget: u64) -> Result<()> {
+        let mut standings = Standings::default();
+        while let Some(grouping) = self.tally.grouping.as_ref().filter(|_| self.tally.worst.is_some()) {
+            self.tally.judged.drain(..).for_each(|judged| standings.add(&judged, grouping));
+            let Some(mut combination) = standings.next() else { break };
+            if self.tally.progress().trials >= budget {
+                self.tally.ran_out(budget);
+                return Ok(());
+            }
+            self.show(Activity::Searching, 1);
+            if self.trials(vec![&mut combination], Source::Search).await?.iter().any(Option::is_none) {
+                return Ok(());
+            }
+        }
+        if !standings.may_hide_a_right_order() {
+            self.tally.exhausted();
+        }
         Ok(())
     }
 
@@ -164,57 +227,52 @@ impl Explorer<'_, '_> {
         Ok(false)
     }
 
-    async fn sample(&mut self, sampling: &mut Sampling, sampler: Sampler, count: u64) -> Result<()> {
-        for _ in 0..count {
-            if self.tally.has_given_up() {
-                break;
-            }
-            let (turn, random) = (sampling.drawn as usize, Random::new(self.options.seed, sampling.drawn));
-            sampling.drawn += 1;
-            // No one sampler finds every kind of bug, so a rotation takes turns. Depth 0 is random choice.
-            let (depth, is_focused) = match sampler {
-                Sampler::Random => (0, false),
-                Sampler::Pct => (1 + turn % 3, false),
-                Sampler::Rotation => (turn % 4, turn % 8 < 6),
-            };
-            let (mut uniform, mut pct) = (None, None);
-            let plain: &mut dyn Scheduler = if depth == 0 {
-                uniform.insert(random)
-            } else {
-                pct.insert(Pct::new(random, depth, sampling.decisions))
-            };
-            let trace = if is_focused {
-                self.trial(&mut Focused { contention: &sampling.contention, sampler: plain }, Source::Sample(sampler))
-                    .await?
-            } else {
-                self.trial(plain, Source::Sample(sampler)).await?
-            };
-            trace.iter().for_each(|trace| sampling.contention.learn(trace));
-            sampling.decisions = pct.map_or(sampling.decisions, |pct| pct.decisions());
+    /// The trace of each, unless it is one that no search can go on from.
+    async fn trials(&mut self, schedulers: Vec<&mut dyn Scheduler>, source: Source) -> Result<Vec<Option<Trace>>> {
+        if source != Source::Search {
+            self.show(Activity::Sampling, 0);
         }
-        Ok(())
+        let mut traces = Vec::new();
+        for result in self.run_side_by_side(schedulers).await? {
+            self.admit_helpers(&result).await?;
+            let has_diverged = matches!(result.ending, Err(Halt::Stopped(Stop::Diverged(_))));
+            let trace = result.trace.clone();
+            self.tally.add(result, source);
+            traces.push(Some(trace).filter(|_| !has_diverged));
+        }
+        if self.options.fail_fast && self.has_confirmed_a_failure().await? {
+            self.tally.stop();
+        }
+        Ok(traces.into_iter().map(|trace| trace.filter(|_| !self.tally.has_given_up())).collect())
     }
 
-    /// The trace, unless it is one that no search can go on from.
-    async fn trial(&mut self, scheduler: &mut dyn Scheduler, source: Source) -> Result<Option<Trace>> {
-        let result = self.runner.run(scheduler, &|outcome, trace| self.tally.could_be_worst(outcome, trace)).await?;
-        let has_diverged = matches!(result.ending, Err(Halt::Stopped(Stop::Diverged(_))));
-        let trace = result.trace.clone();
-        self.tally.add(result, source);
-        (self.on_trial)(self.tally.progress());
-        Ok((!has_diverged && !self.tally.has_given_up()).then_some(trace))
+    async fn has_confirmed_a_failure(&mut self) -> Result<bool> {
+        let Some(worst) = self.tally.worst.as_ref().filter(|worst| worst.outcome.class().is_wrong()) else {
+            // The comparison confirms by itself. It waits for the first repeat, which shows most of what is chance.
+            if self.tally.progress().trials > 1 {
+                ends::compare(self.runner, self.tally).await?;
+            }
+            return Ok(self.tally.has_silent_failure());
+        };
+        let again = self.runner.run(&mut Guided::along(&worst.trace), &|_, _| false).await?;
+        let is_confirmed = again.ending.is_ok_and(|outcome| outcome.class() == worst.outcome.class());
+        self.tally.replays += 1;
+        Ok(is_confirmed)
     }
 
     /// Shrinks the worst order found, and says how it goes wrong.
     pub(crate) async fn explain(&mut self) -> Result<Option<Explanation>> {
         let Some(mut worst) = self.tally.worst.clone() else { return Ok(None) };
+        self.show(Activity::Explaining, 0);
         let mut needs = Vec::new();
         // An exhaustive search that saw no better order leaves nothing to look for.
         let better = self.tally.best_trace();
         if (better.is_some() || !self.tally.is_exhaustive()) && self.control() != Control::Partial {
-            let shrunk = shrink::shrink(self.runner, worst, better).await?;
+            let suspect = self.tally.grouping.as_ref().and_then(|grouping| Suspect::of(&worst, better, grouping));
+            let shrunk = shrink::shrink(self.runner, worst, better, suspect).await?;
             (worst, needs) = (shrunk.example, shrunk.needs);
             self.tally.replays += shrunk.replays;
+            shrunk.improved.into_iter().for_each(|(trace, class)| self.tally.improved(&trace, class));
         }
         // A program's search has already checked that it repeats itself.
         if self.control() == Control::Exact && !worst.trace.events.is_empty() {

@@ -3,8 +3,10 @@
 
 use std::collections::HashMap;
 
+use super::combine::Suspect;
 use super::tally::Example;
 use crate::error::Result;
+use crate::history::Class;
 use crate::search::{Choice, ChoiceKind, Guided, Hold, Mode, Step, StepId, Trace};
 use crate::trial::{Runner, TrialResult};
 
@@ -24,6 +26,10 @@ pub(super) struct Shrinker<'r, 'a> {
     pub(super) example: Example,
     pub(super) needs: Vec<Need>,
     pub(super) replays: u64,
+    /// A replay that ended better.
+    pub(super) improved: Option<(Trace, Class)>,
+    /// Only its pairs are swapped.
+    suspect: Option<Suspect>,
 }
 
 /// `better` is an order known to end better.
@@ -31,8 +37,14 @@ pub(super) async fn shrink<'r, 'a>(
     runner: &'r mut Runner<'a>,
     example: Example,
     better: Option<&Trace>,
+    mut suspect: Option<Suspect>,
 ) -> Result<Shrinker<'r, 'a>> {
-    let mut shrinker = Shrinker { runner, example, needs: Vec::new(), replays: 0 };
+    let mut shrinker = Shrinker { runner, example, needs: Vec::new(), replays: 0, improved: None, suspect: None };
+    let is_alone = match suspect.as_mut().and_then(|suspect| suspect.alone.take()) {
+        Some(alone) => shrinker.adopt(alone).await?,
+        None => true,
+    };
+    shrinker.suspect = suspect.filter(|_| is_alone);
     shrinker.simplify_choices().await?;
     let mut is_moving = true;
     while is_moving && shrinker.needs.is_empty() {
@@ -52,7 +64,11 @@ impl Shrinker<'_, '_> {
     async fn replay(&mut self, mut guided: Guided, with_recovery: bool) -> Result<TrialResult> {
         self.replays += 1;
         let class = self.example.outcome.class();
-        self.runner.run(&mut guided, &|outcome, _| with_recovery && outcome.class() == class).await
+        let result = self.runner.run(&mut guided, &|outcome, _| with_recovery && outcome.class() == class).await?;
+        if let Some(outcome) = result.ending.as_ref().ok().filter(|_| self.is_better(&result)) {
+            self.improved.get_or_insert_with(|| (result.trace.clone(), outcome.class()));
+        }
+        Ok(result)
     }
 
     fn is_better(&self, result: &TrialResult) -> bool {
@@ -119,7 +135,7 @@ impl Shrinker<'_, '_> {
     async fn needed_orderings(&mut self) -> Result<(Vec<Need>, Vec<(Pair, Hold)>)> {
         // Each swap that helps, with the positions of the steps in its replay.
         let (mut helpful, mut harmless) = (Vec::new(), Vec::new());
-        for pair in swappable(&self.example.trace) {
+        for pair in swappable(&self.example.trace, self.suspect.as_ref()) {
             match self.swap(&pair).await? {
                 Some((_, result)) if self.is_better(&result) => helpful.push((pair, positions(&result.trace))),
                 Some((hold, _)) => harmless.push((pair, hold)),
@@ -207,19 +223,22 @@ fn positions(trace: &Trace) -> HashMap<StepId, usize> {
 }
 
 /// The conflicting requests of which neither led to the other. Two writes come first, as the likelier cause.
-fn swappable(trace: &Trace) -> Vec<Pair> {
+fn swappable(trace: &Trace, suspect: Option<&Suspect>) -> Vec<Pair> {
     let mut pairs = Vec::new();
     for instant in trace.instants() {
         let leads_to = instant.closure(|position| instant.causes(position));
         let step = |position: usize| -> &Step { &instant.events[position].step };
-        for later in (0..instant.events.len()).filter(|&later| !step(later).is_start()) {
-            for &earlier in instant.conflicts[later].iter().filter(|&&earlier| !leads_to.before(earlier, later)) {
+        for later in (0..instant.events.len()).filter(|&later| suspect.is_none_or(|suspect| suspect.has(step(later)))) {
+            let is_swappable = |&&earlier: &&usize| {
+                !(leads_to.before(earlier, later) || step(earlier).needs_slot() && step(later).needs_slot())
+            };
+            for &earlier in instant.conflicts[later].iter().filter(is_swappable) {
                 let (first, second) = (step(earlier), step(later));
                 let both_write = first
                     .footprint
                     .conflicts(&second.footprint)
                     .any(|(a, b)| a.mode == Mode::Write && b.mode == Mode::Write);
-                let start = (0..earlier).map(step).rfind(|start| start.is_start() && start.task == first.task);
+                let start = (0..earlier).map(step).rfind(|start| start.needs_slot() && start.task == first.task);
                 pairs.push((
                     !both_write,
                     Pair { first: first.id, second: second.id, start: start.map(|start| start.id) },

@@ -1,15 +1,17 @@
 //! Adds trials up to a verdict.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 use applyrace_model::{Caveat, ScenarioPart, Time, Verdict};
-use applyrace_reports::{Rate, Recovery, Row, Sampler};
+use applyrace_reports::{Groups, Rate, Recovery, Row, Sampler};
 
+use super::combine::Judged;
 use super::cost::Costs;
 use super::ends::Ended;
 use super::{Doubt, Progress};
 use crate::history::{Chance, Class, Halt, History, Note, Outcome, Redactor};
-use crate::search::{ChoiceKind, Stop, Trace};
+use crate::search::{ChoiceKind, Grouping, Stop, Trace};
 use crate::trial::{Control, Experiment, TrialResult};
 
 /// Each hang runs to the limit on steps, which takes seconds.
@@ -30,6 +32,8 @@ enum Coverage {
     /// The search used up this budget.
     RanOut(u64),
     Exhausted,
+    /// The first failure was enough.
+    Stopped,
 }
 
 #[derive(Clone)]
@@ -64,6 +68,10 @@ pub(crate) struct Tally {
     /// The trials whose ends are yet to be compared.
     pub(super) ends: Vec<Ended>,
     pub(super) chance: Chance,
+    /// While the search runs independent groups side by side.
+    pub(super) grouping: Option<Grouping>,
+    /// The trials of such a search that have yet to be put down to its groups.
+    pub(super) judged: Vec<Judged>,
     pub(super) replays: u64,
     pub(crate) worst: Option<Example>,
     best: Option<(Class, Trace)>,
@@ -121,7 +129,15 @@ impl Tally {
             }
         }
         self.count_order(&trace, class);
-        self.ends.extend(outcome.end.clone().map(|end| Ended { trace: trace.clone(), end, source }));
+        if source == Source::Search && (self.grouping.is_some() || self.trials == 1) {
+            self.judged.push(Judged::new(&trace, &history, &outcome));
+        }
+        if let Some(end) = &outcome.end {
+            // Most orders end alike, and one of them can stand for the rest.
+            let alike = self.ends.iter().find(|known| known.end.is_same(end)).cloned();
+            let (example, end) = alike.map_or_else(|| (Rc::new(trace.clone()), end.clone()), |it| (it.trace, it.end));
+            self.ends.push(Ended { trace: example, end, order: trace.order(), source });
+        }
         if self.best.as_ref().is_none_or(|(best, _)| class < *best) {
             self.best = Some((class, trace.clone()));
         }
@@ -132,9 +148,9 @@ impl Tally {
 
     /// Counts trials as wrong after all, as they do not end like `reference`. `example` is one of them, run again.
     pub(super) fn condemn(&mut self, wrong: &[&Ended], reference: &Trace, example: Example) {
-        for Ended { trace, source, .. } in wrong {
+        for Ended { order, source, .. } in wrong {
             self.failures += 1;
-            self.orders.entry(trace.order()).and_modify(|class| *class = Class::Silent);
+            self.orders.entry(*order).and_modify(|class| *class = Class::Silent);
             if let Source::Sample(sampler) = source {
                 self.rates.entry(*sampler).and_modify(|rate| rate.failures += 1);
             }
@@ -167,7 +183,7 @@ impl Tally {
             // Durations between the ends make countless orders, and which of a program's like reads is which can
             // vary between two traces of one order. Such a sample counts if it shows something new.
             None if (self.control != Control::Exact || !trace.keeps_to_ends()) && !is_new_class => return,
-            None if !trace.keeps_to_ends() => {}
+            None if !trace.keeps_to_ends() || self.grouping.as_ref().is_some_and(|groups| groups.covers(trace)) => {}
             None => self.doubt(Doubt::MissedOrder),
         }
         let known = self.orders.entry(order).or_insert(class);
@@ -190,6 +206,25 @@ impl Tally {
 
     pub(crate) fn doubt(&mut self, doubt: Doubt) {
         self.doubt.get_or_insert(doubt);
+    }
+
+    pub(super) fn group(&mut self, grouping: Option<&Grouping>) {
+        self.grouping = grouping.cloned();
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.coverage = Coverage::Stopped;
+    }
+
+    pub(super) fn has_stopped(&self) -> bool {
+        self.coverage == Coverage::Stopped
+    }
+
+    /// Takes in an order that shrinking came upon. A search that stopped early would not have known of it.
+    pub(super) fn improved(&mut self, trace: &Trace, class: Class) {
+        if self.has_stopped() && !self.is_flaky() {
+            self.count_order(trace, class);
+        }
     }
 
     pub(super) fn exhausted(&mut self) {
@@ -218,7 +253,7 @@ impl Tally {
     }
 
     pub(super) fn has_given_up(&self) -> bool {
-        self.hangs >= MAX_HANGS
+        self.hangs >= MAX_HANGS || self.has_stopped()
     }
 
     pub(super) fn is_flaky(&self) -> bool {
@@ -232,7 +267,7 @@ impl Tally {
     }
 
     pub(super) fn progress(&self) -> Progress {
-        Progress { trials: self.trials, failures: self.failures }
+        Progress { trials: self.trials, failures: self.failures, ..Progress::default() }
     }
 
     /// Why no good verdict can be given.
@@ -254,6 +289,7 @@ impl Tally {
         if let (Coverage::RanOut(budget), false) = (self.coverage, self.rates.is_empty()) {
             caveats.push(Caveat::Sampled { budget });
         }
+        caveats.extend(self.has_stopped().then_some(Caveat::StoppedEarly));
         caveats.extend(self.caveats.iter().cloned());
         match verdict {
             Verdict::Survives | Verdict::Degraded => caveats.extend(self.unused.iter().cloned().map(Caveat::Unused)),
@@ -277,6 +313,8 @@ impl Tally {
         };
         row.exhaustive = self.is_exhaustive();
         row.orders = self.orders.len() as u64;
+        let groups = self.grouping.as_ref().map(|grouping| Groups::of(grouping.order_counts()));
+        row.groups = groups.filter(|groups| groups.count > 1 && row.exhaustive);
         row.failing_orders = self.orders.values().filter(|class| class.is_wrong()).count() as u64;
         (row.trials, row.searched, row.failures) = (self.trials, self.searched, self.failures);
         row.replays = self.replays;

@@ -17,6 +17,7 @@ use serde_json::Value;
 
 use crate::api::{Caller, Credential, Query, Reply};
 use crate::history::{Label, Note};
+use crate::search::Footprint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scheduling {
@@ -45,9 +46,11 @@ pub(crate) enum Message {
         sending: Sending,
         reply: oneshot::Sender<Released>,
     },
-    /// A slot under a parallelism limit. The answer is the step's position.
+    /// The start of an operation, which takes a slot if there is a limit on parallelism. The answer is the step's position.
     Start {
-        limit: usize,
+        limit: Option<usize>,
+        /// What the operation reads unscheduled before its first request.
+        reads: Footprint,
         reply: oneshot::Sender<usize>,
     },
     FreeSlot,
@@ -119,6 +122,7 @@ pub(crate) struct Released {
 pub(crate) struct Inbox {
     arrivals: Mutex<Vec<(Requester, Message)>>,
     now: AtomicU64,
+    delay: AtomicU64,
     busy: AtomicUsize,
     woken: AtomicBool,
     trial: AtomicWaker,
@@ -148,6 +152,15 @@ impl Inbox {
 
     pub(crate) fn set_clock(&self, now: Time) {
         self.now.store(now.as_millis(), SeqCst);
+    }
+
+    /// The time that has gone to sleeps which order nothing. Reports add it to the clock, and no timer or token sees it.
+    pub(crate) fn delay(&self) -> Time {
+        Time::millis(self.delay.load(SeqCst))
+    }
+
+    pub(crate) fn delay_until(&self, until: Time) {
+        self.delay.fetch_max(until.as_millis(), SeqCst);
     }
 
     pub(crate) fn busy(self: &Arc<Self>) -> BusyGuard {

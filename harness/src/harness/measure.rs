@@ -86,7 +86,15 @@ impl Stopwatch<'_> {
     async fn search(&mut self) -> Result<Timing> {
         let options = &Options { search: Search::Exhaustive, ..Options::default() };
         self.timing(async |runner| {
-            Explorer { runner, tally: &mut Tally::default(), options, on_trial: &mut |_| {} }.explore().await
+            Explorer {
+                runner,
+                tally: &mut Tally::default(),
+                helpers: Default::default(),
+                options,
+                on_progress: &mut |_| {},
+            }
+            .explore()
+            .await
         })
         .await
     }

@@ -1,23 +1,25 @@
 //! A control plane, and the subjects that are judged on it one after another.
 
 mod measure;
+mod worker;
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use applyrace_k3s::{Cluster, ClusterChoice};
 use applyrace_model::BUILT_IN;
 use applyrace_programs::Programs;
 use applyrace_reports::{ClusterInfo, Explanation, Row};
+use futures::future::{try_join, try_join_all};
 use tracing::{Instrument, info_span};
 
 pub use self::measure::{Probe, Timing};
-use crate::api::kubernetes::Kubernetes;
+use self::worker::{Helper, connect, watching};
 use crate::error::{Error, Result};
-use crate::explore::{Doubt, Example, Explorer, Options, Progress, Tally, explain};
+use crate::explore::{Activity, Doubt, Example, Explorer, Helpers, Options, Progress, Tally, explain};
 use crate::history::{Halt, Reference};
 use crate::schedule::{Ending, Order, SavedReference, Schedule};
-use crate::setup::{Prepared, Setup, Subject};
+use crate::setup::{Ahead, Prepared, Setup, Subject};
 use crate::strategy::ResolvedStrategy;
 use crate::trial::{Runner, TrialResult};
 
@@ -27,6 +29,9 @@ pub struct Harness {
     current: Option<(Subject, Prepared)>,
     setup: Setup,
     cluster: Cluster,
+    /// For further workers.
+    choice: ClusterChoice,
+    programs: Programs,
 }
 
 /// What came of one subject.
@@ -64,9 +69,21 @@ pub fn validate(subject: &Subject) -> Result<()> {
 impl Harness {
     /// Starts a control plane.
     pub async fn start(choice: &ClusterChoice, programs: &Programs) -> Result<Self> {
-        let cluster = Cluster::start(choice, programs).await?;
-        let kubernetes = watching(&cluster, Kubernetes::connect(cluster.client())).await?;
-        Ok(Self { cluster, setup: Setup::new(kubernetes, programs.clone()), current: None })
+        Self::start_beside(choice, programs, async { Ahead::default() }).await
+    }
+
+    /// Starts a control plane, and meanwhile makes ready what it can for the subject that is to be judged first.
+    pub async fn start_for(choice: &ClusterChoice, programs: &Programs, first: &Subject) -> Result<Self> {
+        Self::start_beside(choice, programs, Ahead::of(first, first.answers(), programs)).await
+    }
+
+    async fn start_beside(
+        choice: &ClusterChoice,
+        programs: &Programs,
+        ahead: impl Future<Output = Ahead>,
+    ) -> Result<Self> {
+        let (cluster, setup) = connect(choice, programs, ahead).await?;
+        Ok(Self { cluster, setup, current: None, choice: choice.clone(), programs: programs.clone() })
     }
 
     /// What it runs on.
@@ -85,15 +102,26 @@ impl Harness {
         &mut self,
         subject: &Subject,
         options: &Options,
-        on_trial: &mut dyn FnMut(Progress),
+        on_progress: &mut dyn FnMut(Progress),
         interrupt: impl Future<Output = ()>,
     ) -> Judgement {
         let (mut tally, mut start, mut seconds, mut explanation) = (Tally::default(), Instant::now(), None, None);
+        let mut helpers = Vec::new();
         let work = watching(&self.cluster, async {
-            let prepared = prepare(&mut self.current, &mut self.setup, subject).await?;
+            turn_to(&mut self.current, &mut self.setup, subject);
+            let (answers, redactor) = (self.setup.answers.clone(), self.setup.redactor.clone());
+            let starting =
+                (0..options.helpers).map(|_| Helper::start(&self.choice, &self.programs, subject, &answers, &redactor));
+            let mut show = |activity| on_progress(Progress { activity, ..Progress::default() });
+            show(Activity::SettingUp);
+            let prepared;
+            (prepared, helpers) =
+                try_join(prepare(&mut self.current, &mut self.setup, subject, &mut show), try_join_all(starting))
+                    .await?;
             let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
             start = Instant::now();
-            let mut explorer = Explorer { runner: &mut runner, tally: &mut tally, options, on_trial };
+            let helpers = Helpers::new(helpers.iter_mut().map(Helper::runner).collect());
+            let mut explorer = Explorer { runner: &mut runner, helpers, tally: &mut tally, options, on_progress };
             explorer.explore().await?;
             seconds = Some(start.elapsed());
             explanation = explorer.explain().await?;
@@ -104,6 +132,7 @@ impl Harness {
             result = work.instrument(span) => result,
             () = interrupt => Ok(false),
         };
+        futures::future::join_all(helpers.into_iter().map(Helper::stop)).await;
         let reference = self.current.as_mut().and_then(|(_, prepared)| prepared.experiment.reference.take());
         if !matches!(ended, Ok(true)) {
             self.current = None;
@@ -119,7 +148,14 @@ impl Harness {
         Judgement {
             row,
             schedule: tally.worst.map(|worst| {
-                Schedule::new(subject, &worst.trace, &worst.outcome, reference.as_ref(), &self.setup.redactor)
+                Schedule::new(
+                    subject,
+                    &worst.trace,
+                    &worst.outcome,
+                    reference.as_ref(),
+                    &self.setup.answers,
+                    &self.setup.redactor,
+                )
             }),
             error: ended.err(),
         }
@@ -128,7 +164,8 @@ impl Harness {
     /// Follows a schedule of `subject` once.
     pub async fn replay(&mut self, subject: &Subject, schedule: &Schedule) -> Result<Replayed> {
         watching(&self.cluster, async {
-            let prepared = prepare(&mut self.current, &mut self.setup, subject).await?;
+            turn_to(&mut self.current, &mut self.setup, subject);
+            let prepared = prepare(&mut self.current, &mut self.setup, subject, &mut |_| {}).await?;
             let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
             let ended = follow(&mut runner, schedule).await?;
             Ok(match ended {
@@ -146,7 +183,8 @@ impl Harness {
 
     /// Runs `probe` once for each seed, for the benchmarks. The set-up is not timed.
     pub async fn time(&mut self, subject: &Subject, probe: Probe, seeds: Range<u64>) -> Result<Timing> {
-        let prepared = prepare(&mut self.current, &mut self.setup, subject).await?;
+        turn_to(&mut self.current, &mut self.setup, subject);
+        let prepared = prepare(&mut self.current, &mut self.setup, subject, &mut |_| {}).await?;
         let mut stopwatch =
             measure::Stopwatch { prepared, setup: &mut self.setup, kubeconfig: self.cluster.kubeconfig() };
         let mut timing = Timing::default();
@@ -191,35 +229,23 @@ async fn follow_order(runner: &mut Runner<'_>, order: &Order) -> Result<Result<E
     Ok(ending.and_then(|outcome| Ok(scheduler.finish().map(|()| Example { trace, outcome, history, recovery })?)))
 }
 
+/// Drops what was made ready for another subject.
+fn turn_to(current: &mut Option<(Subject, Prepared)>, setup: &mut Setup, subject: &Subject) {
+    current.take_if(|(last, _)| !last.is_same(subject));
+    if current.is_none() {
+        setup.turn_to(subject);
+    }
+}
+
 async fn prepare<'a>(
     current: &'a mut Option<(Subject, Prepared)>,
     setup: &mut Setup,
     subject: &Subject,
+    on_activity: &mut dyn FnMut(Activity),
 ) -> Result<&'a mut Prepared> {
-    let prepared = match current.take().filter(|(last, _)| last.is_same(subject)) {
+    let prepared = match current.take() {
         Some((_, prepared)) => prepared,
-        None => setup.prepare(subject).await?,
+        None => setup.prepare(subject, on_activity).await?,
     };
     Ok(&mut current.insert((subject.clone(), prepared)).1)
-}
-
-/// Ends `work` if the control plane dies, and names that as the cause of whatever else went wrong.
-async fn watching<T>(cluster: &Cluster, work: impl Future<Output = Result<T>>) -> Result<T> {
-    let death = async {
-        loop {
-            tokio::time::sleep(Duration::from_millis(250)).await;
-            if let Some(how) = cluster.death().await {
-                return Error::Server(how);
-            }
-        }
-    };
-    let mut death = std::pin::pin!(death);
-    tokio::select! {
-        error = &mut death => Err(error),
-        result = Box::pin(work) => match result {
-            // Connections drop a moment before the process is seen to have ended.
-            Err(error @ Error::Server(_)) => Err(tokio::time::timeout(Duration::from_secs(2), death).await.unwrap_or(error)),
-            result => result,
-        },
-    }
 }

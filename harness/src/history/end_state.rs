@@ -48,6 +48,10 @@ impl EndState {
         (sum(Fields::len), sum(|fields| fields.values().map(String::len).sum()))
     }
 
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.0.keys().eq(other.0.keys()) && self.0.values().zip(other.0.values()).all(|(a, b)| a.after == b.after)
+    }
+
     fn mismatches<'e>(&'e self, other: &'e Self) -> Vec<Mismatch<'e>> {
         let mut mismatches = Vec::new();
         for (name, object) in self.0.iter().chain(other.0.iter().filter(|(name, _)| !self.0.contains_key(*name))) {

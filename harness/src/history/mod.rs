@@ -66,6 +66,8 @@ pub(crate) struct Exchange {
 #[derive(Clone, Debug)]
 pub(crate) struct Record {
     pub(crate) event: Event,
+    /// The virtual time, with the sleeps that order nothing.
+    pub(crate) elapsed: Time,
     pub(crate) phase: Phase,
     /// `None` for the start of an operation.
     pub(crate) exchange: Option<Exchange>,

@@ -17,7 +17,7 @@ impl Contention {
         for instant in trace.instants() {
             let leads_to = instant.closure(|position| instant.causes(position));
             for (later, event) in instant.events.iter().enumerate() {
-                self.0.entry(event.step.id).or_insert(event.step.is_start());
+                self.0.entry(event.step.id).or_insert(event.step.needs_slot());
                 for &earlier in instant.conflicts[later].iter().filter(|&&earlier| !leads_to.before(earlier, later)) {
                     self.0.extend([(event.step.id, true), (instant.events[earlier].step.id, true)]);
                 }

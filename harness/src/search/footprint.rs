@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use super::digest;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Mode {
     Read,
     /// Changes one part, as a write to a member does to a list. Two of these commute.
@@ -105,7 +105,6 @@ impl Footprint {
         self.conflicts(other).any(|(ours, theirs)| is_object(ours) && is_object(theirs))
     }
 
-    #[cfg(test)]
     pub(crate) fn without(mut self, reason: Option<Reason>) -> Self {
         self.0.retain(|access| Some(access.reason) != reason);
         self

@@ -4,8 +4,11 @@ mod decider;
 #[cfg(test)]
 mod dfs;
 mod dpor;
+mod exhaustive;
 mod focus;
 mod footprint;
+mod grouping;
+mod groups;
 mod guided;
 mod pct;
 mod random;
@@ -23,9 +26,11 @@ use serde::{Deserialize, Serialize};
 pub(crate) use decider::Decider;
 #[cfg(test)]
 pub(crate) use dfs::Dfs;
-pub(crate) use dpor::Dpor;
+pub(crate) use exhaustive::Exhaustive;
 pub(crate) use focus::{Contention, Focused};
 pub(crate) use footprint::{Footprint, Mode, Reason};
+pub(crate) use grouping::{Grouping, Part};
+pub(crate) use groups::Independence;
 pub(crate) use guided::{Guided, Hold};
 pub(crate) use pct::Pct;
 pub(crate) use random::Random;
@@ -56,7 +61,7 @@ pub(crate) enum Stop {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct StepName {
     pub(crate) actor: String,
-    /// Empty for a program, whose requests do not say which resource sent them.
+    /// Empty for a program's request, unless it is known which resource sent it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) operation: String,
     /// Absent for the start of an operation.
@@ -114,9 +119,9 @@ impl Step {
         Self { id: digest(&name), task, name, footprint, after }
     }
 
-    /// A start needs a free slot, so other steps can take its turn away and give it back.
-    pub(crate) fn is_start(&self) -> bool {
-        self.name.verb.is_none()
+    /// Whether it is a start under a limit on parallelism. Other steps can take its turn away and give it back.
+    pub(crate) fn needs_slot(&self) -> bool {
+        self.name.verb.is_none() && self.footprint.accesses().iter().any(|access| access.reason == Reason::Slot)
     }
 }
 

@@ -9,7 +9,7 @@ use applyrace_scenarios::format::Role;
 use super::{Setup, Subject};
 use crate::actors::operations::Operations;
 use crate::actors::program::ProgramEnvironment;
-use crate::actors::terraform::{Configuration, Terraform, TerraformActor};
+use crate::actors::terraform::{Configuration, Login, Terraform, TerraformActor, Workspace};
 use crate::actors::{Actor, Applies, Preparation, Work, controllers};
 use crate::api::Api;
 use crate::api::kubernetes::Reset;
@@ -17,6 +17,7 @@ use crate::checkers::blind_spots::BlindSpots;
 use crate::checkers::invariant::Invariant;
 use crate::conditions::Condition;
 use crate::error::{Error, Result};
+use crate::explore::Activity;
 use crate::gate::filters::Filter;
 use crate::gate::filters::eks_identity::EksIdentity;
 use crate::gate::filters::faults::Faults;
@@ -24,7 +25,7 @@ use crate::gate::filters::rules::Rule;
 use crate::gate::inbox::Scheduling;
 use crate::history::{History, Note};
 use crate::strategy::{ResolvedStrategy, located};
-use crate::trial::{Budget, Experiment, Runner, Trigger};
+use crate::trial::{Budget, Control, Experiment, Runner, Trigger};
 
 pub(super) const EARLIER_APPLY_FAILS: &str = "the configuration before the change does not apply";
 pub(super) const GIVE_SET_UP: &str = "it must apply to an empty cluster; give whatever it presupposes with --setup";
@@ -38,18 +39,25 @@ pub(super) struct Builder<'a> {
     /// How the controllers finish deletions.
     pub(super) deletions: Scheduling,
     environment: Option<Rc<ProgramEnvironment>>,
+    on_activity: &'a mut dyn FnMut(Activity),
 }
 
 impl<'a> Builder<'a> {
     /// Brings the server to the subject's manifests.
-    pub(super) async fn new(setup: &'a mut Setup, subject: &'a Subject) -> Result<Self> {
+    pub(super) async fn new(
+        setup: &'a mut Setup,
+        subject: &'a Subject,
+        on_activity: &'a mut dyn FnMut(Activity),
+    ) -> Result<Self> {
         subject.check_commands()?;
-        let Setup { kubernetes, redactor, loaded, .. } = setup;
+        let Setup { kubernetes, redactor, loaded, is_helper, .. } = setup;
         let strategy = Rc::new(ResolvedStrategy::new(&subject.strategy, &kubernetes.own_kinds)?);
         kubernetes.kinds = strategy.kinds.clone();
         let wanted: Vec<_> = strategy.manifests.iter().map(|(_, it)| (it.object.clone(), it.manager.clone())).collect();
         if loaded.take().is_none_or(|loaded| loaded != wanted) {
-            redactor.forget_all();
+            if !*is_helper {
+                redactor.forget_all();
+            }
             let secrets = strategy.manifests.iter().flat_map(|(id, manifest)| kubernetes.secrets(id, &manifest.object));
             secrets.for_each(|secret| redactor.hide_all(secret));
             kubernetes.clear().await?;
@@ -58,7 +66,7 @@ impl<'a> Builder<'a> {
         *loaded = Some(wanted);
         kubernetes.reset = Reset::KeepingGenerations;
         let place = subject.strategy.place();
-        Ok(Self { setup, subject, strategy, place, deletions: Scheduling::Scheduled, environment: None })
+        Ok(Self { setup, subject, strategy, place, deletions: Scheduling::Scheduled, environment: None, on_activity })
     }
 
     /// Makes ready for real programs, and runs the scenario's `prepare` commands.
@@ -82,10 +90,12 @@ impl<'a> Builder<'a> {
     pub(super) async fn open_terraform(&mut self, configuration: Configuration) -> Result<Rc<Terraform>> {
         self.setup.kubernetes.reset = Reset::KeepingUids;
         let environment = self.open_environment().await?;
-        let Setup { programs, redactor, .. } = &*self.setup;
-        Ok(Rc::new(
-            Terraform::open(configuration, self.strategy.clone(), environment, programs, redactor.clone()).await?,
-        ))
+        let login = Login::new(&self.strategy, &environment);
+        let workspace = match self.setup.ahead.take().filter(|(subject, _)| subject.is_same(self.subject)) {
+            Some((_, workspace)) => workspace?,
+            None => Workspace::open(configuration, login.token_source().as_deref(), &self.setup.programs).await?,
+        };
+        Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
     }
 
     pub(super) async fn make_first_plan(&mut self, terraform: &Rc<Terraform>) -> Result<()> {
@@ -99,6 +109,11 @@ impl<'a> Builder<'a> {
 
     /// Runs a program outside any trial, and keeps what it writes as a part of the set-up.
     pub(super) async fn run(&mut self, work: Work) -> Result<History> {
+        (self.on_activity)(match work {
+            Work::Command(..) => Activity::SettingUp,
+            Work::EarlierApply(_) => Activity::ApplyingBefore,
+            Work::FirstPlan(_) => Activity::Planning,
+        });
         let mut actors: Vec<Box<dyn Actor>> = vec![Box::new(Preparation { strategy: self.strategy.clone(), work })];
         actors.extend(controllers::all(&self.strategy, Scheduling::Scheduled));
         let (filters, redactor) = (self.filters(), self.setup.redactor.clone());
@@ -129,6 +144,17 @@ impl<'a> Builder<'a> {
         }
         filters.push(Box::new(EksIdentity::new(strategy.spec.auth_cache)));
         filters
+    }
+
+    /// Tells the search how much of the tool's order it decides. Call it once every checker is there.
+    pub(super) fn set_control(&self, experiment: &mut Experiment, terraform: &Terraform) {
+        let limit = self.strategy.spec.actors.values().find_map(|actor| actor.parallelism).map(usize::from);
+        if limit.is_some() && !terraform.is_relayed() {
+            experiment.budget.control = Control::Partial;
+        }
+        if terraform.tells_every_cause() {
+            experiment.allow_groups(limit.filter(|_| self.strategy.spec.all_actors().count() == 1));
+        }
     }
 
     /// All that the strategy itself says. With `terraform`, that applies in place of the actors' operations.

@@ -1,6 +1,7 @@
 //! A user's own Terraform change, as a schedule saves it.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use applyrace_model::{Caveat, Error, Place, Time};
@@ -27,6 +28,9 @@ pub struct Change {
     pub after: Folder,
     /// Whether the plan is a destroy.
     pub destroy: bool,
+    /// How many operations may run at once. With none, any number may.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parallelism: Option<NonZeroUsize>,
     /// Variables, and leave to run commands.
     pub inputs: Inputs,
     /// The objects that exist beforehand. It never holds a Secret.
@@ -52,6 +56,7 @@ impl Change {
             before: Folder::Files(BTreeMap::new()),
             after,
             destroy: false,
+            parallelism: None,
             inputs: Inputs::default(),
             setup: Vec::new(),
             setup_file: None,
@@ -93,7 +98,11 @@ impl Change {
                 None => "run with an access entry, which aws-auth cannot take away".to_owned(),
             },
             identities: [(RUNNER.to_owned(), runner)].into(),
-            actors: [(RUNNER.to_owned(), Actor { identity: Some(RUNNER.to_owned()), ..Actor::default() })].into(),
+            actors: [(
+                RUNNER.to_owned(),
+                Actor { identity: Some(RUNNER.to_owned()), parallelism: self.parallelism, ..Actor::default() },
+            )]
+            .into(),
             // The tool polls for it in real time, and has no deadline in virtual time that a delay could break.
             namespace_deletion: Some(Time::ZERO.into()),
             ..Spec::default()

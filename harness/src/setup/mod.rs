@@ -21,10 +21,12 @@ use serde_json::Value;
 use self::builder::Builder;
 pub use self::change::Change;
 pub use self::subject::Subject;
-use crate::actors::terraform::Terraform;
+use crate::actors::relay::Answers;
+use crate::actors::terraform::{Terraform, Workspace};
 use crate::api::Apis;
 use crate::api::kubernetes::Kubernetes;
 use crate::error::Result;
+use crate::explore::Activity;
 use crate::history::Redactor;
 use crate::trial::Experiment;
 
@@ -36,6 +38,27 @@ pub(crate) struct Setup {
     /// The manifests that the server is set up with and their field managers, if it is set up with nothing else.
     /// A scenario's strategies mostly share them.
     loaded: Option<Vec<(Value, Option<String>)>>,
+    /// What the present subject's providers have made up.
+    pub(crate) answers: Answers,
+    ahead: Option<(Subject, Result<Workspace>)>,
+    /// It shares the redactor and the answers of another, which alone forgets them.
+    is_helper: bool,
+}
+
+/// What can be done for a subject while the server starts.
+#[derive(Default)]
+pub(crate) struct Ahead {
+    answers: Answers,
+    workspace: Option<(Subject, Result<Workspace>)>,
+}
+
+impl Ahead {
+    /// An error is kept for when the subject's turn comes.
+    pub(crate) async fn of(subject: &Subject, answers: Answers, programs: &Programs) -> Self {
+        let Some(change) = &subject.change else { return Self { answers, workspace: None } };
+        let workspace = Workspace::open(of_change::configuration(change, subject, &answers), None, programs).await;
+        Self { answers, workspace: Some((subject.clone(), workspace)) }
+    }
 }
 
 /// An experiment whose trials can start.
@@ -46,8 +69,27 @@ pub(crate) struct Prepared {
 }
 
 impl Setup {
-    pub(crate) fn new(kubernetes: Kubernetes, programs: Programs) -> Self {
-        Self { kubernetes, programs, redactor: Redactor::default(), loaded: None }
+    pub(crate) fn new(kubernetes: Kubernetes, programs: Programs, Ahead { answers, workspace }: Ahead) -> Self {
+        Self {
+            kubernetes,
+            programs,
+            redactor: Redactor::default(),
+            loaded: None,
+            answers,
+            ahead: workspace,
+            is_helper: false,
+        }
+    }
+
+    pub(crate) fn helping(self, redactor: Redactor) -> Self {
+        Self { redactor, is_helper: true, ..self }
+    }
+
+    /// Forgets what the last subject's providers made up.
+    pub(crate) fn turn_to(&mut self, subject: &Subject) {
+        if self.ahead.as_ref().is_none_or(|(next, _)| !next.is_same(subject)) {
+            self.answers = subject.answers();
+        }
     }
 
     pub(crate) fn apis(&mut self) -> Apis<'_> {
@@ -60,9 +102,13 @@ impl Setup {
     }
 
     /// The future is boxed so that it is compiled once.
-    pub(crate) fn prepare<'a>(&'a mut self, subject: &'a Subject) -> LocalBoxFuture<'a, Result<Prepared>> {
+    pub(crate) fn prepare<'a>(
+        &'a mut self,
+        subject: &'a Subject,
+        on_activity: &'a mut dyn FnMut(Activity),
+    ) -> LocalBoxFuture<'a, Result<Prepared>> {
         Box::pin(async move {
-            let builder = Builder::new(self, subject).await?;
+            let builder = Builder::new(self, subject, on_activity).await?;
             match (&subject.change, subject.engine) {
                 (Some(change), _) => of_change::prepare(builder, change).await,
                 (None, Engine::Native) => of_scenario::prepare(builder).await,

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_auth};
 use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
 use super::reuse::may_reuse_what_it_deletes;
-use super::{Change, Prepared};
+use super::{Change, Prepared, Subject};
 use crate::actors::Work;
+use crate::actors::relay::Answers;
 use crate::actors::terraform::{Configuration, NextPlan, Replanning, Terraform};
 use crate::api::Query;
 use crate::checkers::Checker;
@@ -29,11 +30,16 @@ use crate::error::{Error, Result};
 use crate::gate::inbox::Scheduling;
 use crate::history::Note;
 
+pub(super) fn configuration(change: &Change, subject: &Subject, answers: &Answers) -> Configuration {
+    let Change { tool, before, after, destroy, inputs, names, .. } = change.clone();
+    let (providers, answers) = (subject.providers, answers.clone());
+    Configuration { tool, before, after, providers, answers, is_destroy: destroy, inputs, names }
+}
+
 pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result<Prepared> {
     builder.place = Place::file(&builder.subject.engine.to_string());
-    let Change { tool, before, after, destroy, inputs, names, mut caveats, doubt, .. } = change.clone();
-    let terraform =
-        builder.open_terraform(Configuration { tool, before, after, is_destroy: destroy, inputs, names }).await?;
+    let Change { mut caveats, doubt, .. } = change.clone();
+    let terraform = builder.open_terraform(configuration(change, builder.subject, &builder.setup.answers)).await?;
     caveats.extend(reach_earlier_state(&mut builder, &terraform).await?);
     builder.make_first_plan(&terraform).await?;
     let first = terraform.first_plan().ok_or_else(|| Error::Program("the tool made no plan".to_owned()))?;
@@ -70,6 +76,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
         Box::new(DataLoss::new(plan)),
         Box::new(EndObjects),
     ]);
+    builder.set_control(&mut experiment, &terraform);
     Ok(Prepared { experiment, terraform: Some(terraform) })
 }
 

@@ -9,13 +9,14 @@ use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
 use crate::actors::Work;
 use crate::actors::terraform::Configuration;
 use crate::error::Result;
-use crate::trial::Control;
 
 pub(super) async fn prepare(mut builder: Builder<'_>) -> Result<Prepared> {
     if builder.strategy.spec.commands().next().is_some() {
         builder.open_environment().await?;
     }
-    Ok(Prepared { experiment: builder.experiment(None), terraform: None })
+    let mut experiment = builder.experiment(None);
+    experiment.allow_groups(None);
+    Ok(Prepared { experiment, terraform: None })
 }
 
 pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result<Prepared> {
@@ -26,6 +27,8 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
         tool,
         before: Folder::Files(twin.before.clone()),
         after: Folder::Files(if twin.destroy { &twin.before } else { &twin.after }.clone()),
+        providers: subject.providers,
+        answers: builder.setup.answers.clone(),
         is_destroy: twin.destroy,
         inputs: Inputs { allow_exec: subject.allow_exec, ..Inputs::default() },
         names: BTreeMap::new(),
@@ -37,8 +40,6 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
     builder.make_first_plan(&terraform).await?;
 
     let mut experiment = builder.experiment(Some(&terraform));
-    if spec.actors.values().any(|actor| actor.parallelism.is_some()) {
-        experiment.budget.control = Control::Partial;
-    }
+    builder.set_control(&mut experiment, &terraform);
     Ok(Prepared { experiment, terraform: Some(terraform) })
 }

@@ -7,6 +7,8 @@ use applyrace_scenarios::format::TokenSource;
 use applyrace_terraform::sandbox::Tool;
 
 use super::{Change, commands};
+use crate::actors::relay::{Answers, SavedAnswers};
+use crate::actors::terraform::Providers;
 
 /// A strategy, with what runs it.
 #[derive(Clone, Debug)]
@@ -16,12 +18,16 @@ pub struct Subject {
     /// What the strategy was made from, if it comes from no scenario.
     pub(crate) change: Option<Box<Change>>,
     pub(super) allow_exec: bool,
+    pub(crate) providers: Providers,
+    /// What its providers made up when a schedule was saved.
+    pub(crate) saved_answers: SavedAnswers,
 }
 
 impl Subject {
     /// The strategy's own operations and commands.
     pub fn new(strategy: Strategy) -> Self {
-        Self { strategy, engine: Engine::Native, change: None, allow_exec: false }
+        let (providers, saved_answers) = (Providers::Relayed, SavedAnswers::default());
+        Self { strategy, engine: Engine::Native, change: None, allow_exec: false, providers, saved_answers }
     }
 
     /// The strategy on an engine. A real tool applies its twin; the error says why there is none.
@@ -50,13 +56,23 @@ impl Subject {
             Tool::Tofu => Engine::Tofu,
             Tool::Terraform => Engine::Terraform,
         };
-        Ok(Self { strategy: change.strategy()?, engine, change: Some(Box::new(change)), allow_exec: false })
+        let strategy = change.strategy()?;
+        Ok(Self { engine, change: Some(Box::new(change)), ..Self::new(strategy) })
     }
 
     /// Lets its commands be any program, with any flags.
     pub fn allowing_exec(mut self, allow_exec: bool) -> Self {
         self.change.iter_mut().for_each(|change| change.inputs.allow_exec = allow_exec);
         Self { allow_exec, ..self }
+    }
+
+    /// Sets how a real tool reaches its providers. It is through the relay until then.
+    pub fn with_providers(self, providers: Providers) -> Self {
+        Self { providers, ..self }
+    }
+
+    pub(crate) fn answers(&self) -> Answers {
+        Answers::starting_from(self.saved_answers.clone())
     }
 
     /// Its row, before any trial.
@@ -86,7 +102,9 @@ impl Subject {
 
     /// Whether one is a clone of the other.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
-        self.strategy.is_same(&other.strategy) && (self.engine, &self.change) == (other.engine, &other.change)
+        self.strategy.is_same(&other.strategy)
+            && (self.engine, &self.change, self.providers, &self.saved_answers)
+                == (other.engine, &other.change, other.providers, &other.saved_answers)
     }
 
     pub(crate) fn check_commands(&self) -> Result<(), Error> {

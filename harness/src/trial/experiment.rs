@@ -7,6 +7,7 @@ use crate::checkers::Checker;
 use crate::conditions::Condition;
 use crate::gate::filters::Filter;
 use crate::history::{Note, Redactor, Reference};
+use crate::search::Independence;
 
 #[derive(Default)]
 pub(crate) struct Experiment {
@@ -18,11 +19,21 @@ pub(crate) struct Experiment {
     /// Set once two orders have been seen to end differently.
     pub(crate) reference: Option<Reference>,
     pub(crate) budget: Budget,
+    /// Absent if the steps do not say all that led to them, so that none can be taken for independent.
+    pub(crate) independence: Option<Independence>,
     /// What is known before any trial.
     pub(crate) notes: Vec<Note>,
     /// Each should come into play. A misspelt object is the usual reason why one does not.
     pub(crate) parts: Vec<ScenarioPart>,
     pub(crate) redactor: Redactor,
+}
+
+impl Experiment {
+    /// Lets the search run independent groups side by side. Call it once every checker is there.
+    pub(crate) fn allow_groups(&mut self, slots: Option<usize>) {
+        let conditions = self.checkers.iter().filter_map(|checker| checker.combines()).cloned().collect();
+        self.independence = Some(Independence { conditions, slots });
+    }
 }
 
 /// An operation's `when`.

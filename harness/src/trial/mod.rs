@@ -99,13 +99,18 @@ impl<'t> Trial<'t> {
         self.inbox.now()
     }
 
+    /// The clock, with the sleeps that did not move it.
+    fn elapsed(&self) -> Time {
+        self.inbox.now() + self.inbox.delay()
+    }
+
     async fn race(&mut self, scheduler: &mut dyn Scheduler) -> Result<(), Halt> {
         self.start(Phase::Race, ..);
         self.check(Moment::Start, None).await?;
         let mut decider = Decider::new(scheduler);
         let ended = self.run_until_quiet(&mut decider).await;
         self.history.choices = decider.into_choices();
-        self.history.spent.outage = self.findings.longest_outage(self.now());
+        self.history.spent.outage = self.findings.longest_outage(self.elapsed());
         ended
     }
 
@@ -166,7 +171,12 @@ impl<'t> Trial<'t> {
                     }
                     let (step, position) = (ready[decider.step(&ready)?].clone(), self.history.records.len());
                     let event = Event { step: step.clone(), at: self.now() };
-                    self.history.records.push(Record { event, phase: self.phase, exchange: None });
+                    self.history.records.push(Record {
+                        event,
+                        elapsed: self.elapsed(),
+                        phase: self.phase,
+                        exchange: None,
+                    });
                     self.history.records[position].exchange = self.take_step(&step, decider).await?;
                 } else if let Some(next) = self.waiting.next_timer(self.unfinished == 0) {
                     self.inbox.set_clock(next);
@@ -214,7 +224,7 @@ impl<'t> Trial<'t> {
                     None => self.hold(held, reply).await?,
                 }
             }
-            Message::Start { limit, reply } => self.waiting.queue(requester, limit, reply),
+            Message::Start { limit, reads, reply } => self.waiting.queue(requester, limit, reads, reply),
             Message::FreeSlot => self.waiting.free_slot(&requester.actor),
             Message::Sleep { length, timer, reply } => self.waiting.set_timer(now + length, timer, reply),
             Message::AwaitWrite { reply } => self.idle.await_write(reply),
@@ -304,7 +314,7 @@ impl<'t> Trial<'t> {
     async fn check(&mut self, at: Moment, write: Option<&Footprint>) -> Result<(), Halt> {
         let is_affected =
             |reads: Option<&Footprint>| write.is_none_or(|write| reads.is_some_and(|r| write.conflicts_with(r)));
-        let here = Point { steps: self.history.records.len(), time: self.now() };
+        let here = Point { steps: self.history.records.len(), time: self.elapsed() };
         for checker in self.checkers.iter().filter(|checker| is_affected(checker.watches())) {
             for finding in checker.check(at, &self.history, &mut self.apis).await? {
                 self.findings.add(finding, at, here, &mut self.history)?;
@@ -345,7 +355,7 @@ impl<'t> Trial<'t> {
         }
         if role == Role::Actor {
             self.unfinished -= 1;
-            self.history.spent.duration = self.now();
+            self.history.spent.duration = self.elapsed();
             self.history.failures[index] = failures;
         }
         Ok(())

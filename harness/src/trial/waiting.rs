@@ -15,7 +15,7 @@ use crate::search::{Footprint, Step, StepName};
 
 pub(super) enum Waiter {
     Call(Box<HeldCall>, Sender<Released>),
-    Start { limit: usize, reply: Sender<usize> },
+    Start { limit: Option<usize>, reply: Sender<usize> },
 }
 
 struct Sleeper {
@@ -76,8 +76,15 @@ impl Waiting {
         self.steps.insert(step.name.clone(), (Arc::new(step), waiter));
     }
 
-    pub(super) fn queue(&mut self, requester: Requester, limit: usize, reply: Sender<usize>) {
-        let step = Step::new(self.name(&requester, None), Footprint::of_start(&requester.actor), requester.after);
+    pub(super) fn queue(
+        &mut self,
+        requester: Requester,
+        limit: Option<usize>,
+        mut reads: Footprint,
+        reply: Sender<usize>,
+    ) {
+        limit.iter().for_each(|_| reads.merge(&Footprint::of_start(&requester.actor)));
+        let step = Step::new(self.name(&requester, None), reads, requester.after);
         self.add(step, Waiter::Start { limit, reply });
     }
 
@@ -95,7 +102,10 @@ impl Waiting {
     pub(super) fn ready(&self) -> Vec<Arc<Step>> {
         let is_ready = |(step, waiter): &&(Arc<Step>, Waiter)| match waiter {
             Waiter::Call(..) => true,
-            Waiter::Start { limit, .. } => self.slots_in_use.get(&step.name.actor).is_none_or(|used| used < limit),
+            Waiter::Start { limit, reply } => {
+                let has_room = |limit| self.slots_in_use.get(&step.name.actor).is_none_or(|used| *used < limit);
+                !reply.is_canceled() && limit.is_none_or(has_room)
+            }
         };
         self.steps.values().filter(is_ready).map(|(step, _)| step.clone()).collect()
     }
@@ -103,8 +113,8 @@ impl Waiting {
     /// Takes a step off the list. A start is carried out here, and a request is handed back.
     pub(super) fn remove(&mut self, step: &Step, position: usize) -> Option<(Box<HeldCall>, Sender<Released>)> {
         match self.steps.remove(&step.name)?.1 {
-            Waiter::Start { reply, .. } => {
-                *self.slots_in_use.entry(step.name.actor.clone()).or_default() += 1;
+            Waiter::Start { limit, reply } => {
+                *self.slots_in_use.entry(step.name.actor.clone()).or_default() += usize::from(limit.is_some());
                 reply.send(position).ok();
                 None
             }

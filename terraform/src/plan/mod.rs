@@ -95,7 +95,7 @@ impl Plan {
     }
 
     /// The data sources that are read during the apply, each as a no-op whose `after` has its arguments.
-    pub(crate) fn reads(&self) -> &[Change] {
+    pub fn reads(&self) -> &[Change] {
         &self.reads
     }
 

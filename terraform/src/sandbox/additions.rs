@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Auth, Error,
+    Error,
     module::Module,
     providers::{Role, Selection, Source},
     replace_file,
@@ -18,7 +18,12 @@ const FILE: &str = "applyrace-sandbox.tf";
 const OVERRIDE_FILE: &str = "applyrace-sandbox_override.tf.json";
 const TOKEN_SOURCE: &str = "applyrace_token";
 
-pub(super) fn write(survey: &Survey, selection: &Selection, auth: &Auth, state_file: &Path) -> Result<(), Error> {
+pub(super) fn write(
+    survey: &Survey,
+    selection: &Selection,
+    token_source: Option<&[String]>,
+    state_file: &Path,
+) -> Result<(), Error> {
     let Some(root) = survey.modules.first() else { return Ok(()) };
     let mut names: BTreeMap<String, Source> =
         root.uses().iter().map(|used| (used.local_name.into(), root.source(used.local_name))).collect();
@@ -38,7 +43,7 @@ pub(super) fn write(survey: &Survey, selection: &Selection, auth: &Auth, state_f
     let state_file = quoted(&state_file.to_string_lossy());
     let mut text = format!("terraform {{\n  backend \"local\" {{\n    path = {state_file}\n  }}\n}}\n");
     let mut overrides = json!({ "terraform": { "required_providers": required } });
-    if let Auth::DataSource { program } = auth {
+    if let Some(program) = token_source {
         let external = Source::parse("external", survey.tool);
         let provider = names.iter().find(|(_, source)| **source == external).map_or("external", |(name, _)| name);
         let program = program.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(", ");

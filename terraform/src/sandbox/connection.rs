@@ -38,6 +38,13 @@ pub enum Auth {
     },
 }
 
+impl Auth {
+    /// The program of a data source, which has to be known when the sandbox is made.
+    pub fn token_source(&self) -> Option<&[String]> {
+        if let Self::DataSource { program } = self { Some(program) } else { None }
+    }
+}
+
 impl fmt::Debug for Auth {
     // Any of the fields may hold a token.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

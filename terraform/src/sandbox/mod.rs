@@ -28,6 +28,7 @@ mod versions;
 mod working_copy;
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
 };
@@ -42,7 +43,7 @@ pub use environment::isolate;
 pub use error::Error;
 pub use folder::Folder;
 pub use leftover::{Difference, Leftover, leftover};
-pub use working_copy::WorkingCopy;
+pub use working_copy::{InstalledProvider, WorkingCopy};
 
 use error::unwritable;
 use survey::Survey;
@@ -83,6 +84,7 @@ pub struct Sandbox {
     layout: Layout,
     caveats: Vec<Caveat>,
     clusters: Clusters,
+    types: BTreeSet<String>,
     _scratch: Scratch,
 }
 
@@ -90,11 +92,12 @@ impl Sandbox {
     /// Makes an initialised working copy of each folder. Each can destroy what earlier ones made.
     ///
     /// What is unsafe in the folders is refused before any tool runs, and what is unsafe in a
-    /// downloaded module before any provider runs.
+    /// downloaded module before any provider runs. No cluster is needed until [`Self::connect`].
+    /// `token_source` is the program of an [`Auth::DataSource`].
     pub async fn prepare(
         tool: Tool,
         programs: &Programs,
-        connection: &Connection,
+        token_source: Option<&[String]>,
         folders: &[Folder],
         inputs: &Inputs,
     ) -> Result<(Self, Vec<WorkingCopy>), Error> {
@@ -109,16 +112,15 @@ impl Sandbox {
         }
 
         let binary = programs.path(tool.program()).await?;
-        connection.write_kubeconfig(&layout.kubeconfig())?;
         let mut copies = Vec::new();
         for survey in &mut surveys {
             let copy = WorkingCopy::new(tool, &binary, survey.root(), &layout);
             install::modules(&copy, survey).await?;
             copies.push(copy);
         }
-        let selections = providers::select(&surveys, &connection.auth);
+        let selections = providers::select(&surveys, token_source.is_some());
         for ((copy, survey), selection) in copies.iter().zip(&surveys).zip(&selections) {
-            additions::write(survey, selection, &connection.auth, &layout.state_file)?;
+            additions::write(survey, selection, token_source, &layout.state_file)?;
             install::providers(copy, selection, programs).await?;
         }
 
@@ -128,7 +130,19 @@ impl Sandbox {
                 caveats.push(caveat);
             }
         }
-        Ok((Self { layout, caveats, clusters: Clusters::of(&surveys), _scratch: scratch }, copies))
+        let uses = surveys.iter().flat_map(|survey| &survey.modules).flat_map(|module| module.uses());
+        let types = uses.map(|used| used.kind).chain(token_source.map(|_| "external")).map(str::to_owned).collect();
+        Ok((Self { layout, caveats, clusters: Clusters::of(&surveys), types, _scratch: scratch }, copies))
+    }
+
+    /// Leads every provider to this cluster.
+    pub fn connect(&self, connection: &Connection) -> Result<(), Error> {
+        connection.write_kubeconfig(&self.layout.kubeconfig())
+    }
+
+    /// The types of all the folders' resources and data sources.
+    pub fn types(&self) -> &BTreeSet<String> {
+        &self.types
     }
 
     /// The state of all the working copies. It does not exist before the first apply.

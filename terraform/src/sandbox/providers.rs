@@ -7,7 +7,7 @@ use std::{
 
 use applyrace_programs::Program;
 
-use super::{Auth, Tool, survey::Survey, versions};
+use super::{Tool, survey::Survey, versions};
 
 const TOFU_HOST: &str = "registry.opentofu.org";
 const TERRAFORM_HOST: &str = "registry.terraform.io";
@@ -112,12 +112,12 @@ impl fmt::Display for Source {
 }
 
 /// The providers of each folder, with those of all earlier ones, whose resources it may destroy.
-pub(super) fn select(surveys: &[Survey], auth: &Auth) -> Vec<Selection> {
+pub(super) fn select(surveys: &[Survey], has_token_source: bool) -> Vec<Selection> {
     let mut selection = Selection::new();
     let mut selections = Vec::new();
     for survey in surveys {
         let mut sources = needed(survey);
-        if matches!(auth, Auth::DataSource { .. }) {
+        if has_token_source {
             sources.insert(Source::parse("external", survey.tool));
         }
         for source in sources {

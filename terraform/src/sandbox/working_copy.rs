@@ -13,6 +13,7 @@ use tokio::process::Command;
 use super::{
     Error, Tool, environment,
     error::{unreadable, unwritable},
+    lock,
     syntax::MAX_FILE_BYTES,
 };
 
@@ -95,6 +96,15 @@ pub struct WorkingCopy {
     binary: PathBuf,
 }
 
+/// A provider that `init` has put into a working copy.
+#[derive(Clone, Debug)]
+pub struct InstalledProvider {
+    /// With its host, as the tool names it.
+    pub address: String,
+    /// Its binary.
+    pub executable: PathBuf,
+}
+
 impl WorkingCopy {
     pub(super) fn new(tool: Tool, binary: &Path, dir: &Path, layout: &Layout) -> Self {
         Self { tool, dir: dir.into(), layout: layout.clone(), binary: binary.into() }
@@ -102,7 +112,12 @@ impl WorkingCopy {
 
     /// The tool, with no arguments yet, in this copy and with the sandbox's environment.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.binary);
+        self.command_of(&self.binary)
+    }
+
+    /// Another program, such as a provider, started as the tool would start it.
+    pub fn command_of(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
         environment::isolate(&mut command, &self.layout.home());
         environment::inherit(&mut command, environment::is_input_variable);
         // The providers' name for it, their 1.x releases' name, and that of a provisioner's kubectl.
@@ -127,6 +142,27 @@ impl WorkingCopy {
         self.layout.var_files.iter().map(argument).collect()
     }
 
+    /// Every provider that the tool may start here.
+    pub fn providers(&self) -> Result<Vec<InstalledProvider>, Error> {
+        let mut providers = Vec::new();
+        for (source, version) in lock::read(&self.dir, &self.original(), self.tool)? {
+            let dir = self.data_dir().join("providers").join(source.address()).join(version);
+            let children = |dir: &Path| fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+            let is_provider = |path: &PathBuf| {
+                path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("terraform-provider-"))
+            };
+            let executable = children(&dir).flat_map(|platform| children(&platform)).filter(is_provider).min();
+            let executable = executable.ok_or_else(|| unreadable(&dir)(io::ErrorKind::NotFound.into()))?;
+            providers.push(InstalledProvider { address: source.address(), executable });
+        }
+        Ok(providers)
+    }
+
+    /// The working directory of its commands.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
     pub(super) fn cli_config(&self) -> PathBuf {
         self.data_dir().join("applyrace.tfrc")
     }
@@ -140,8 +176,8 @@ impl WorkingCopy {
         self.layout.scrub(&self.dir.to_string_lossy()).into()
     }
 
-    /// Where sockets would not fit, a relative path: plugins share the tool's working directory.
-    fn temp(&self) -> PathBuf {
+    /// The private folder for sockets. Where they would not fit, it is relative to the working directory.
+    pub fn temp(&self) -> PathBuf {
         Some(self.layout.temp())
             .filter(|temp| temp.as_os_str().len() <= MAX_SOCKET_DIR_BYTES)
             .unwrap_or_else(|| ".terraform".into())

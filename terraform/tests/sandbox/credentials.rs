@@ -38,8 +38,11 @@ async fn every_credential_arrives_and_an_empty_folder_destroys_what_the_first_ma
         tree.write("stack/main.tf", &main);
         let folders = [tree.folder("stack"), Folder::Files([].into())];
         let connection = gate.connection(auth.clone());
-        let (_sandbox, copies) =
-            Sandbox::prepare(tool, &programs().await, &connection, &folders, &Inputs::default()).await.unwrap();
+        let (sandbox, copies) =
+            Sandbox::prepare(tool, &programs().await, connection.auth.token_source(), &folders, &Inputs::default())
+                .await
+                .unwrap();
+        sandbox.connect(&connection).unwrap();
 
         apply(&copies[0]).await;
         assert_eq!(gate.config_map_names().await, ["child", "helm"]);

@@ -62,7 +62,10 @@ async fn apply_and_destroy(tool: Tool, decoy: &str) {
     let connection = gate.connection(Auth::Token("ours".into()));
     let folders = [tree.folder("stack")];
     let (sandbox, copies) =
-        Sandbox::prepare(tool, &programs().await, &connection, &folders, &Inputs::default()).await.unwrap();
+        Sandbox::prepare(tool, &programs().await, connection.auth.token_source(), &folders, &Inputs::default())
+            .await
+            .unwrap();
+    sandbox.connect(&connection).unwrap();
 
     apply(&copies[0]).await;
     let expected = "absolute aliased child default downloaded helm inherited json kubectl linked own renamed shadowed";

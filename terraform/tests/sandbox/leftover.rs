@@ -30,8 +30,11 @@ async fn plans_are_told_apart(tool: Tool) {
     tree.write("after/main.tf", &format!("{shared}{source}{}{}", data_in_shared("new", MASKED), restless()));
     let connection = gate.connection(Auth::Token("ours".into()));
     let folders = [tree.folder("before"), tree.folder("after")];
-    let (_sandbox, copies) =
-        Sandbox::prepare(tool, &programs().await, &connection, &folders, &Inputs::default()).await.unwrap();
+    let (sandbox, copies) =
+        Sandbox::prepare(tool, &programs().await, connection.auth.token_source(), &folders, &Inputs::default())
+            .await
+            .unwrap();
+    sandbox.connect(&connection).unwrap();
     // The old owner's removal lands first, as in a good order, and the plan still shows it.
     apply(&copies[0]).await;
     let with_removal = plan(&copies[1]).await;

@@ -11,7 +11,7 @@ const ALLOW_EXEC: Inputs = Inputs { var_files: Vec::new(), allow_exec: true };
 async fn without_tools(tree: &Tree, inputs: &Inputs) -> Error {
     let programs = Programs::new().with_cache_dir(tree.path("cache")).offline();
     let folders = [Folder::Files([].into()), tree.folder("root")];
-    Sandbox::prepare(Tool::Tofu, &programs, &no_cluster(), &folders, inputs).await.unwrap_err()
+    Sandbox::prepare(Tool::Tofu, &programs, None, &folders, inputs).await.unwrap_err()
 }
 
 fn in_child(name: &str, text: &str) -> Tree {

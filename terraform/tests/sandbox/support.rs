@@ -37,7 +37,9 @@ pub fn no_cluster() -> Connection {
 }
 
 pub async fn prepare(tool: Tool, folders: &[Folder], inputs: &Inputs) -> Result<(Sandbox, Vec<WorkingCopy>), Error> {
-    Sandbox::prepare(tool, &programs().await, &no_cluster(), folders, inputs).await
+    let (sandbox, copies) = Sandbox::prepare(tool, &programs().await, None, folders, inputs).await?;
+    sandbox.connect(&no_cluster())?;
+    Ok((sandbox, copies))
 }
 
 pub fn main_tf(text: &str) -> Folder {

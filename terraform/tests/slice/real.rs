@@ -138,7 +138,8 @@ impl Run {
             server.apply(manifest).await;
         }
         let (programs, inputs) = (Programs::new(), Inputs::default());
-        let (sandbox, copies) = Sandbox::prepare(tool, &programs, &server.connection, &folders, &inputs).await.unwrap();
+        let (sandbox, copies) = Sandbox::prepare(tool, &programs, None, &folders, &inputs).await.unwrap();
+        sandbox.connect(&server.connection).unwrap();
         let [before, after] = copies.try_into().unwrap();
         succeed(&before, &["apply", "-no-color", "-auto-approve"]).await;
         succeed(&after, &["plan", "-no-color", "-out=saved"]).await;

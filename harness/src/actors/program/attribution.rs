@@ -1,24 +1,50 @@
 //! What a program is working on, and which of those operations each request is for.
 //!
-//! Terraform's requests do not name their resource. `apply -json` says which resources are running,
-//! and the plan says which object each one stands for.
+//! Terraform's requests do not name their resource. Behind the relay, one operation is at work at a time, and a request
+//! is that one's. Without the relay it is a guess: `apply -json` says which resources are running, and the plan says
+//! which object each one stands for.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
+use applyrace_model::json::{entries, is_terminating};
 use applyrace_model::{System, Verb};
-use applyrace_terraform::sandbox::Inputs;
-use applyrace_terraform::{Claim, Extent, Graph, Node, Phase, Plan, Side};
-use serde_json::Value;
+use applyrace_terraform::{Claim, Extent, Node};
+use tokio::sync::oneshot;
 
+use super::event::{ApplyEvent, EventKind};
+use super::expected::{Expected, Key, Resource};
 use super::peer::CommandProcess;
-use crate::api::kubernetes::request;
+use super::requests::Arrival;
+use crate::api::kubernetes::{conflicts, request};
 use crate::api::{Call, Reply};
 use crate::history::{Action, Label};
-use applyrace_model::json::{entries, is_terminating, text};
+use crate::search::Footprint;
 
-/// An address, and whether it is being destroyed. The program as a whole has the empty address.
-pub(super) type Key = (String, bool);
+/// The types whose arguments name the kind.
+const ANY_KIND: [&str; 6] = [
+    "kubectl_manifest",
+    "kubernetes_annotations",
+    "kubernetes_labels",
+    "kubernetes_manifest",
+    "kubernetes_resource",
+    "kubernetes_resources",
+];
+
+/// Where the provider's part of an operation is.
+#[derive(Default)]
+pub(super) enum Stage {
+    /// There is no relay, or it has no call of this operation to hold.
+    #[default]
+    Unheld,
+    /// The relay holds its call. Sending the address lets it go.
+    Held(oneshot::Sender<String>),
+    /// Its start is a step that waits for the scheduler.
+    Queued(oneshot::Sender<String>),
+    Running,
+    Returned,
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum RequestPattern {
@@ -44,7 +70,18 @@ pub(super) struct Operation {
     /// The pattern to go back to after a provisioner.
     own_pattern: RequestPattern,
     claims: Vec<Claim>,
-    node: Option<Node>,
+    pub(super) node: Option<Node>,
+    pub(super) stage: Stage,
+    /// Whether it counts against the limit on parallelism.
+    pub(super) has_slot: bool,
+    /// The requests of its provisioner, while it waits for a slot.
+    pub(super) deferred: Vec<Arrival>,
+    /// The step that it last heard of.
+    pub(super) last: Option<usize>,
+    /// Each of its open watches holds a clone.
+    pub(super) watches: Arc<()>,
+    /// Whether it may be of any kind, as the plan does not say.
+    has_unknown_kind: bool,
     /// The steps that ended what it waited for. Only the last of them is seen to start it, and without
     /// the others the search would spend applies on trying to put it before them.
     pub(super) causes: Vec<usize>,
@@ -60,40 +97,6 @@ pub(super) struct Operation {
     pub(super) deleted: Vec<String>,
 }
 
-/// What a plan says of each address.
-pub(crate) struct Expected {
-    resources: HashMap<Key, Resource>,
-    graph: Option<Graph>,
-    may_run_commands: bool,
-}
-
-#[derive(Clone, Default)]
-struct Resource {
-    name: Option<String>,
-    claims: Vec<Claim>,
-    node: Option<Node>,
-}
-
-impl Expected {
-    /// `names` gives the user's own address for a generated one.
-    pub(crate) fn of(plan: &Plan, graph: Option<Graph>, names: &BTreeMap<String, String>, inputs: &Inputs) -> Self {
-        let mut resources = HashMap::new();
-        for change in plan.changes() {
-            for (side, phase) in [(Side::Before, Phase::Destroy), (Side::After, Phase::Apply)] {
-                let node = graph.as_ref().and_then(|graph| graph.node(change, phase));
-                let resource =
-                    Resource { name: names.get(&change.address).cloned(), claims: change.claims(side), node };
-                // The events do not tell a deposed object from the one at its address, so neither gets a place in the graph.
-                resources
-                    .entry((change.address.clone(), side == Side::Before))
-                    .and_modify(|twin: &mut Resource| twin.node = None)
-                    .or_insert(resource);
-            }
-        }
-        Self { resources, graph, may_run_commands: inputs.allow_exec }
-    }
-}
-
 pub(super) struct Attribution<'a> {
     /// `None` for a program that tells nothing of itself.
     expected: Option<&'a Expected>,
@@ -102,11 +105,17 @@ pub(super) struct Attribution<'a> {
     ended: Vec<(Node, Vec<usize>)>,
     /// For an operation that ended with a request waiting, whose that request is.
     mistaken: HashMap<Key, Key>,
+    /// Whether the relay holds the operations.
+    pub(super) is_exact: bool,
+    /// The slots of the operations that have ended, which the trial has yet to hear of.
+    pub(super) freed_slots: usize,
 }
 
 impl<'a> Attribution<'a> {
-    pub(super) fn new(expected: Option<&'a Expected>) -> Self {
+    pub(super) fn new(expected: Option<&'a Expected>, is_relayed: bool) -> Self {
         Self {
+            is_exact: is_relayed && expected.is_some(),
+            freed_slots: 0,
             expected,
             ended: Vec::new(),
             mistaken: HashMap::new(),
@@ -114,69 +123,92 @@ impl<'a> Attribution<'a> {
         }
     }
 
-    /// Takes in a line of output that followed the steps `causes`. True if an operation started or ended.
-    pub(super) fn read(&mut self, line: &[u8], causes: &[usize]) -> bool {
-        let Some((expected, event)) = self.expected.zip(serde_json::from_slice::<Value>(line).ok()) else {
-            return false;
-        };
-        let (resource, action) = (&event["hook"]["resource"], text(&event["hook"]["action"]));
-        let key = (text(&resource["addr"]).to_owned(), action == "delete");
-        match text(&event["type"]) {
-            "apply_start" => {
-                let resource_type = text(&resource["resource_type"]);
-                let pattern = match resource_type.split('_').next() {
-                    Some("kubernetes") => RequestPattern::OneByOne,
-                    Some("helm" | "kubectl") => RequestPattern::Any,
-                    _ => RequestPattern::Elsewhere,
-                };
-                let Resource { name, claims, node } = expected.resources.get(&key).cloned().unwrap_or_default();
-                let is_awaited = |earlier: Node| {
-                    expected.graph.as_ref().zip(node).is_some_and(|(graph, node)| graph.must_precede(earlier, node))
-                };
-                let causes = self
-                    .ended
-                    .iter()
-                    .filter(|(earlier, _)| is_awaited(*earlier))
-                    .flat_map(|(_, steps)| steps)
-                    .copied()
-                    .collect();
-                let label = Some(Label {
-                    action: if key.1 { Action::Destroy } else { Action::Other(action.to_owned()) },
-                    address: name.unwrap_or(key.0.clone()),
-                });
-                self.running.insert(
-                    key,
-                    Operation { label, pattern, own_pattern: pattern, claims, node, causes, ..Operation::default() },
-                );
+    pub(super) fn reads_events(&self) -> bool {
+        self.expected.is_some()
+    }
+
+    /// Takes in an event that followed the steps `causes`.
+    pub(super) fn read(&mut self, ApplyEvent { key, kind }: ApplyEvent, causes: &[usize]) {
+        match kind {
+            EventKind::Started { resource_type, action } => self.start(key, &resource_type, action),
+            EventKind::Completed | EventKind::Failed => self.end(key, causes),
+            EventKind::ProvisionerRuns(line) => {
+                self.provisioning(&key.0).into_iter().for_each(|operation| operation.command = line.clone());
             }
-            "apply_complete" | "apply_errored" => self.end(key, causes),
-            "provision_progress" => {
-                let Some(line) = text(&event["hook"]["output"]).strip_prefix("Executing: ") else { return false };
-                self.provisioning(&key.0).into_iter().for_each(|operation| operation.command = line.to_owned());
-            }
-            kind @ ("provision_start" | "provision_complete" | "provision_errored") => {
+            EventKind::ProvisionerStarted | EventKind::ProvisionerEnded => {
                 if let Some(operation) = self.provisioning(&key.0) {
-                    operation.pattern =
-                        if kind == "provision_start" { RequestPattern::Command } else { operation.own_pattern };
+                    let has_started = matches!(kind, EventKind::ProvisionerStarted);
+                    operation.pattern = if has_started { RequestPattern::Command } else { operation.own_pattern };
                     (operation.command, operation.process) = Default::default();
                 }
             }
-            _ => return false,
         }
-        true
+    }
+
+    fn start(&mut self, key: Key, resource_type: &str, action: String) {
+        let Some(expected) = self.expected.filter(|_| !self.is_exact || !self.running.contains_key(&key)) else {
+            return;
+        };
+        let pattern = match resource_type.split('_').next() {
+            Some("kubernetes") => RequestPattern::OneByOne,
+            Some("helm" | "kubectl") => RequestPattern::Any,
+            _ => RequestPattern::Elsewhere,
+        };
+        let Resource { name, claims, node, .. } = expected.resources.get(&key).cloned().unwrap_or_default();
+        let is_awaited = |earlier: Node| {
+            expected.graph.as_ref().zip(node).is_some_and(|(graph, node)| graph.must_precede(earlier, node))
+        };
+        let awaited = self.ended.iter().filter(|(earlier, _)| is_awaited(*earlier));
+        let causes = awaited.flat_map(|(_, steps)| steps).copied().collect();
+        let label = Some(Label {
+            action: if key.1 { Action::Destroy } else { Action::Other(action) },
+            address: name.unwrap_or(key.0.clone()),
+        });
+        let has_unknown_kind = claims.is_empty() && ANY_KIND.contains(&resource_type);
+        let operation = Operation {
+            label,
+            pattern,
+            own_pattern: pattern,
+            claims,
+            node,
+            causes,
+            has_unknown_kind,
+            ..Operation::default()
+        };
+        self.running.insert(key, operation);
+    }
+
+    pub(super) fn returned(&mut self, key: &Key) {
+        if let Some(operation) = self.running.get_mut(key).filter(|it| matches!(it.stage, Stage::Running)) {
+            operation.stage = Stage::Returned;
+        }
     }
 
     /// Two resources for one object send the same requests, so they may have been mixed up. That shows when one ends
     /// while a request waits in its name.
     fn end(&mut self, key: Key, causes: &[usize]) {
         let Some(ended) = self.running.remove(&key) else { return };
-        self.ended.extend(ended.node.map(|node| (node, causes.to_vec())));
+        self.ended.extend(ended.node.map(|node| (node, causes.iter().copied().chain(ended.last).collect())));
+        self.freed_slots += usize::from(ended.has_slot);
+        if self.is_exact {
+            return self.end_exactly(key, ended);
+        }
         let is_twin = |other: &Operation| {
             other.claims.iter().any(|claim| ended.claims.iter().any(|own| own.object == claim.object))
         };
         let mut idle = self.running.iter_mut().filter(|(_, other)| ended.waiting > 0 && other.waiting == 0);
         if let Some((twin, operation)) = idle.find(|(_, other)| is_twin(other)) {
             (operation.waiting, operation.reads) = (ended.waiting, ended.reads);
+            self.mistaken.insert(key, twin.clone());
+        }
+    }
+
+    /// Two destroys of like resources make the same call, so the one that ran may have been the other's.
+    fn end_exactly(&mut self, key: Key, ended: Operation) {
+        let ran = self.running.iter_mut().find(|(other, it)| other.1 && matches!(it.stage, Stage::Returned));
+        if let (Stage::Queued(start), Some((twin, operation))) = (ended.stage, ran) {
+            self.freed_slots += usize::from(std::mem::take(&mut operation.has_slot));
+            operation.stage = Stage::Queued(start);
             self.mistaken.insert(key, twin.clone());
         }
     }
@@ -225,6 +257,16 @@ impl<'a> Attribution<'a> {
     pub(super) fn senders(&self, calls: &[(&Call, Option<&CommandProcess>)], answered: &[Key]) -> Vec<Key> {
         let mut senders: Vec<Key> =
             calls.iter().map(|(_, command)| command.and_then(|it| self.runner_of(it)).unwrap_or_default()).collect();
+        if self.is_exact {
+            let is_at_work = |key: &&Key| self.running.get(*key).is_some_and(|it| matches!(it.stage, Stage::Running));
+            let mut at_work = answered.iter().filter(is_at_work);
+            // Only a write that several watch for sets more than one going.
+            if let (sole, None) = (at_work.next(), at_work.next()) {
+                let unplaced = senders.iter_mut().zip(calls).filter(|(_, (_, command))| command.is_none());
+                unplaced.for_each(|(sender, _)| *sender = sole.cloned().unwrap_or_default());
+                return senders;
+            }
+        }
         // Requests for a resource's own object are placed first, and the others go to whoever is left.
         for needs_claim in [true, false] {
             for (position, (call, command)) in calls.iter().enumerate() {
@@ -237,6 +279,7 @@ impl<'a> Attribution<'a> {
                     // One that is still waiting for a reply has had no reason to send more.
                     let is_awake = is_free || answered.contains(key);
                     if key.0.is_empty()
+                        || (self.is_exact && !answered.contains(key))
                         || matches!(operation.pattern, RequestPattern::Elsewhere | RequestPattern::Command)
                         || (needs_claim && (claim.is_none() || !is_awake))
                     {
@@ -257,18 +300,38 @@ impl<'a> Attribution<'a> {
         senders
     }
 
-    /// The operations that have no request waiting, and none among `senders`.
+    /// The operations that are not held, and have no request among `senders`.
     pub(super) fn silent<'s>(&'s mut self, senders: &'s [Key]) -> impl Iterator<Item = &'s mut Operation> {
         let is_only = self.running.len() == 1;
         (self.running.iter_mut())
             .filter(move |(key, operation)| {
-                (is_only || !key.0.is_empty()) && operation.waiting == 0 && !senders.contains(key)
+                (is_only || !key.0.is_empty()) && !operation.is_held() && !senders.contains(key)
             })
             .map(|(_, operation)| operation)
     }
 }
 
 impl Operation {
+    /// Whether it waits for the scheduler.
+    pub(super) fn is_held(&self) -> bool {
+        self.waiting > 0 || !self.deferred.is_empty() || matches!(self.stage, Stage::Held(_) | Stage::Queued(_))
+    }
+
+    pub(super) fn is_watching(&self) -> bool {
+        Arc::strong_count(&self.watches) > 1
+    }
+
+    /// What it reads before its first request, to find out how its kind is served.
+    pub(super) fn look_ups(&self) -> Footprint {
+        let mut footprint = if self.has_unknown_kind { conflicts::look_up(None) } else { Footprint::default() };
+        for kind in self.claims.iter().map(|claim| &claim.object.kind) {
+            if kind.system == System::Kubernetes && !kind.is_built_in() {
+                footprint.merge(&conflicts::look_up(Some(&kind.group)));
+            }
+        }
+        footprint
+    }
+
     /// Whether the call polls for the end of an object that it has deleted, and last found a new one in its place.
     pub(super) fn awaits_the_end_of_a_successor(&self, call: &Call) -> bool {
         let is_alive =

@@ -4,9 +4,9 @@
 use std::fs;
 
 /// `None` where the system does not tell.
-pub(super) fn is_asleep(root: u32) -> Option<bool> {
+pub(super) fn is_asleep(roots: impl IntoIterator<Item = u32>) -> Option<bool> {
     fs::metadata("/proc/thread-self/children").ok()?;
-    Some(sweep(root).unwrap_or(false))
+    Some(roots.into_iter().all(|root| sweep(root).unwrap_or(false)))
 }
 
 /// `None` if a thread came or went meanwhile, which is a sign of life.

@@ -16,6 +16,8 @@ pub(crate) struct Exited {
     pub(crate) status: ExitStatus,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
+    /// What a provider said, if one panicked.
+    pub(crate) panic: Option<String>,
 }
 
 struct Stream {
@@ -92,6 +94,6 @@ impl Process {
     pub(super) async fn finish(self, status: ExitStatus) -> Exited {
         // What it left behind would keep the pipes open.
         drop(self.child);
-        Exited { status, stdout: self.stdout.finish().await, stderr: self.stderr.finish().await }
+        Exited { status, stdout: self.stdout.finish().await, stderr: self.stderr.finish().await, panic: None }
     }
 }

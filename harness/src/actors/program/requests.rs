@@ -5,7 +5,8 @@ use std::sync::Arc;
 use applyrace_model::Kinds;
 use tokio::sync::mpsc;
 
-use super::attribution::{Attribution, Key};
+use super::attribution::Attribution;
+use super::expected::Key;
 use super::peer::CommandProcess;
 use crate::api::Call;
 use crate::api::kubernetes::request;
@@ -23,7 +24,7 @@ pub(super) struct Requests<'p> {
     pub(super) incoming: mpsc::UnboundedReceiver<HeldRequest>,
     /// Not at the gate yet. Sorted by what they are, since the order of their arrival is chance.
     pub(super) fresh: Vec<Arrival>,
-    /// How many are at the gate.
+    /// How many are at the gate, with the starts that wait there.
     pub(super) held: usize,
     /// The operations that had the last replies.
     pub(super) answered: Vec<Key>,

@@ -3,13 +3,19 @@
 //! That is when its threads are asleep, and each operation that it is running has a request at the
 //! gate. An operation that sleeps is waited for, so its next request can be put anywhere in the
 //! order: a real delay makes a race rarer, and does not remove it.
+//!
+//! Behind the relay it is mostly known without a look at any thread: the one operation at work has sent its next
+//! request, or it has ended and all that waited for it is held.
 
 use std::time::{Duration, Instant};
 
 use applyrace_model::Caveat;
 
-use super::attribution::{Attribution, Key, RequestPattern};
+use super::attribution::{Attribution, RequestPattern, Stage};
+use super::event::ApplyEvent;
+use super::expected::Key;
 use super::process::Process;
+use super::relayed::Relayed;
 use super::requests::Requests;
 use super::{Pace, idle, peer};
 use crate::actors::ActorContext;
@@ -21,6 +27,8 @@ use crate::history::{Attempt, Failure, Note};
 const CALM_SWEEPS: u32 = 3;
 /// Stands in for the sweeps where there is no `/proc`.
 const LULL: Duration = Duration::from_millis(100);
+/// A sweep takes a core from the program, so none is made until it has been quiet for this long.
+const FIRST_SWEEP: Duration = Duration::from_millis(4);
 /// An informer looks at its cache every 100 ms, so a watcher may act a while after its event.
 const WATCH_GRACE: Duration = Duration::from_millis(350);
 /// The kubernetes provider sleeps for at most 10 seconds between two polls.
@@ -32,6 +40,7 @@ pub(super) struct RestDetector<'r, 'p> {
     pub(super) process: &'r mut Process,
     pub(super) attribution: &'r mut Attribution<'p>,
     pub(super) requests: &'r mut Requests<'p>,
+    pub(super) relayed: Option<&'r mut Relayed<'p>>,
     pub(super) listener: &'r Listener,
     pub(super) context: &'r ActorContext,
     pub(super) pace: Pace,
@@ -42,7 +51,8 @@ pub(super) struct RestDetector<'r, 'p> {
 impl RestDetector<'_, '_> {
     pub(super) async fn wait(mut self) -> Attempt {
         let (mut last_news, mut calm, mut mark) = (Instant::now(), 0, None);
-        let mut is_stirred = self.requests.answered.is_empty();
+        let (mut is_stirred, mut event) = (self.requests.answered.is_empty(), None);
+        let mut is_sweep_due = self.relayed.is_none();
         loop {
             if let Some(cause) = self.listener.failure() {
                 return Err(Failure::Flaw(format!(
@@ -52,48 +62,85 @@ impl RestDetector<'_, '_> {
             let arrived: Vec<_> = std::iter::from_fn(|| self.requests.incoming.try_recv().ok()).collect();
             let lines: Vec<_> = self.process.lines().collect();
             for line in &lines {
-                is_stirred |= self.attribution.read(line, self.causes);
+                is_stirred |= self.read(line);
             }
-            if !arrived.is_empty() {
+            let has_events = self.relayed.as_mut().is_some_and(|it| it.take_in(event.take(), self.attribution));
+            if !arrived.is_empty() || has_events {
                 (last_news, calm) = (Instant::now(), 0);
                 arrived.into_iter().for_each(|held| self.receive(held));
             }
-            let has_requests = self.requests.any_waits();
             if self.process.status().is_some()
-                || (self.pace != Pace::Scheduled && has_requests)
+                || (self.pace != Pace::Scheduled && self.requests.any_waits())
                 || (!is_stirred && self.has_carried_on())
+                || self.has_handed_over()
             {
                 return Ok(());
             }
-            let moved = std::mem::replace(&mut mark, self.listener.traffic().mark()) != mark
-                || mark.is_none()
-                || !lines.is_empty();
-            let sweep = idle::is_asleep(self.process.id());
-            let is_asleep = !moved && sweep.unwrap_or_else(|| self.has_lull(last_news));
-            // The runtime of an idle program stirs now and then, but not twice in a row.
-            if moved || (sweep == Some(false) && calm == 0) {
-                last_news = Instant::now();
+            let mut pause = FIRST_SWEEP;
+            if is_sweep_due {
+                let moved = std::mem::replace(&mut mark, self.mark()) != mark || mark.is_none() || !lines.is_empty();
+                let providers = self.relayed.iter().flat_map(|relayed| relayed.relay.processes());
+                let sweep = idle::is_asleep([self.process.id()].into_iter().chain(providers));
+                let is_asleep = !moved && sweep.unwrap_or_else(|| self.has_lull(last_news));
+                // The runtime of an idle program stirs now and then, but not twice in a row.
+                if moved || (sweep == Some(false) && calm == 0) {
+                    last_news = Instant::now();
+                }
+                calm = if is_asleep { calm + 1 } else { 0 };
+                if calm >= CALM_SWEEPS {
+                    if self.relayed.as_mut().is_some_and(|relayed| !relayed.settle(self.attribution)) {
+                        calm = 0;
+                    } else if self.is_accounted_for(last_news.elapsed())? {
+                        return Ok(());
+                    }
+                }
+                // Sweeps are rarer while the program works or sleeps.
+                pause = Duration::from_millis(match calm {
+                    0 if !moved => 6,
+                    0..CALM_SWEEPS => 1,
+                    _ => 20,
+                });
             }
-            calm = if is_asleep { calm + 1 } else { 0 };
-            if calm >= CALM_SWEEPS && self.is_accounted_for(last_news.elapsed())? {
-                return Ok(());
-            }
-            // A sweep takes a core from the program, so it is rarer while the program works or sleeps.
-            let pause = Duration::from_millis(match calm {
-                0 if !moved => 6,
-                0..CALM_SWEEPS => 1,
-                _ => 20,
-            });
+            is_sweep_due = self.relayed.is_none();
+            let next_event = async { self.relayed.as_mut()?.next_event().await };
             tokio::select! {
                 biased;
                 line = self.process.line() => {
                     calm = 0;
-                    is_stirred |= line.is_some_and(|line| self.attribution.read(&line, self.causes));
+                    is_stirred |= line.is_some_and(|line| self.read(&line));
                 }
-                Some(held) = self.requests.incoming.recv() => self.receive(held),
-                () = tokio::time::sleep(pause) => {}
+                Some(held) = self.requests.incoming.recv() => {
+                    (last_news, calm) = (Instant::now(), 0);
+                    self.receive(held);
+                }
+                Some(next) = next_event => event = Some(next),
+                () = tokio::time::sleep(pause) => is_sweep_due = true,
             }
         }
+    }
+
+    /// Equal twice over if nothing moved in between.
+    fn mark(&self) -> Option<(u64, Option<u64>)> {
+        Some((self.listener.traffic().mark()?, self.relayed.as_ref().map(|relayed| relayed.relay.mark())))
+    }
+
+    /// True if the line says that an operation or a provisioner has moved on.
+    fn read(&mut self, line: &[u8]) -> bool {
+        let is_apply = self.attribution.reads_events() || self.relayed.as_ref().is_some_and(|it| it.is_apply());
+        let Some(event) = is_apply.then(|| ApplyEvent::parse(line)).flatten() else { return false };
+        self.relayed.iter_mut().for_each(|relayed| relayed.read(&event, self.attribution));
+        self.attribution.read(event, self.causes);
+        true
+    }
+
+    /// Whether the operation that was at work has ended, and the relay holds each that is left.
+    fn has_handed_over(&self) -> bool {
+        let mut operations = self.attribution.running.iter().filter(|(key, _)| !key.0.is_empty());
+        self.attribution.is_exact
+            && self.requests.answered.iter().all(|key| !self.attribution.running.contains_key(key))
+            && self.relayed.as_ref().is_some_and(|relayed| relayed.has_started_all())
+            && operations.clone().next().is_some()
+            && operations.all(|(_, it)| it.is_held() && it.pattern != RequestPattern::Command)
     }
 
     fn receive(&mut self, held: HeldRequest) {
@@ -107,7 +154,8 @@ impl RestDetector<'_, '_> {
         let is_one_by_one = |key: &Key| {
             self.attribution.running.get(key).is_some_and(|operation| operation.pattern == RequestPattern::OneByOne)
         };
-        self.requests.fresh.len() == self.requests.answered.len()
+        !self.requests.fresh.is_empty()
+            && self.requests.fresh.len() == self.requests.answered.len()
             && self.requests.answered.iter().all(is_one_by_one)
             && self.requests.senders(self.attribution).iter().all(|key| self.requests.answered.contains(key))
     }
@@ -119,8 +167,18 @@ impl RestDetector<'_, '_> {
 
     fn is_accounted_for(&mut self, lull: Duration) -> Attempt<bool> {
         let (senders, is_watching) = (self.requests.senders(self.attribution), self.requests.is_watching());
-        let has_requests = self.requests.any_waits();
+        let is_held = |stage: &Stage| matches!(stage, Stage::Held(_));
+        let has_requests = self.requests.any_waits() || self.attribution.running.values().any(|it| is_held(&it.stage));
         let has_strays = senders.contains(&Key::default()) || self.attribution.has_strays();
+        // A provider that plans is done soon, unless it waits for a request of its own.
+        let is_planning = self.attribution.is_exact && self.relayed.as_ref().is_some_and(|it| it.relay.is_busy());
+        if is_planning && !has_strays {
+            if lull <= POLL_PATIENCE || !has_requests {
+                return Ok(false);
+            }
+            let why = "a provider was silent for 15 seconds, so the orders that wait for it were not tried";
+            self.context.tell(Message::Note(Note::Doubt(why.to_owned())));
+        }
         let mut is_accounted_for = true;
         for operation in self.attribution.silent(&senders).filter(|operation| !operation.is_overdue) {
             operation.has_slept = true;

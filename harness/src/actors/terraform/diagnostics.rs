@@ -9,7 +9,7 @@ use super::Errors;
 use crate::actors::program::Exited;
 use crate::history::{FailedOperation, Failure};
 
-/// A provider that was killed or crashed says nothing about the order.
+/// A provider that was killed says nothing about the order. One that panicked at what it found does.
 const CRASHES: [&str; 3] = ["Plugin did not respond", "Request cancelled", "Plugin error"];
 
 fn events(exited: &Exited) -> impl Iterator<Item = Value> {
@@ -34,7 +34,7 @@ pub(super) fn planned_but_not_started(exited: &Exited) -> Vec<String> {
 /// Of a command that has failed. `names` gives the user's own address for a generated one.
 pub(super) fn errors(exited: &Exited, names: &BTreeMap<String, String>, scrub: &dyn Fn(&str) -> String) -> Errors {
     let failed = events(exited).filter(|event| event["diagnostic"]["severity"] == "error");
-    let mut errors: Errors = failed.map(|event| error(&event["diagnostic"], names, scrub)).collect();
+    let mut errors: Errors = failed.map(|event| error(&event["diagnostic"], exited, names, scrub)).collect();
     errors.sort_by_key(|failed| (failed.operation.clone(), failed.failure.to_string()));
     if errors.is_empty() {
         let said = format!("the tool ended with {} and no diagnostic: {}", exited.status, exited.stderr.trim());
@@ -43,7 +43,12 @@ pub(super) fn errors(exited: &Exited, names: &BTreeMap<String, String>, scrub: &
     errors
 }
 
-fn error(diagnostic: &Value, names: &BTreeMap<String, String>, scrub: &dyn Fn(&str) -> String) -> FailedOperation {
+fn error(
+    diagnostic: &Value,
+    exited: &Exited,
+    names: &BTreeMap<String, String>,
+    scrub: &dyn Fn(&str) -> String,
+) -> FailedOperation {
     let (address, summary, range) = (text(&diagnostic["address"]), text(&diagnostic["summary"]), &diagnostic["range"]);
     let place = match names.get(address) {
         Some(name) => name.clone(),
@@ -54,6 +59,10 @@ fn error(diagnostic: &Value, names: &BTreeMap<String, String>, scrub: &dyn Fn(&s
     };
     let message = scrub([summary, text(&diagnostic["detail"])].join(": ").trim_end_matches(": "));
     let is_crash = CRASHES.iter().any(|words| summary.starts_with(words));
-    let failure = if is_crash { Failure::Flaw(message) } else { Failure::GaveUp(message) };
+    let failure = match &exited.panic {
+        _ if !is_crash => Failure::GaveUp(message),
+        Some(panic) => Failure::GaveUp(scrub(&format!("the provider crashed with a {panic}"))),
+        None => Failure::Flaw(message),
+    };
     FailedOperation { operation: scrub(&place), failure }
 }

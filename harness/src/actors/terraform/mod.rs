@@ -1,20 +1,26 @@
 //! The real OpenTofu or Terraform, as an actor.
 
 mod diagnostics;
+mod earlier;
+mod login;
 mod next_plan;
 mod sensitive;
 mod tool;
+mod workspace;
 
 use std::rc::Rc;
 
 use applyrace_scenarios::format::{Role, Scope};
 use async_trait::async_trait;
 
+pub(crate) use self::login::Login;
 pub(crate) use self::next_plan::{NextPlan, Replanning};
-pub(crate) use self::tool::{Configuration, Terraform};
+pub(crate) use self::tool::Terraform;
+pub use self::workspace::Providers;
+pub(crate) use self::workspace::{Configuration, Workspace};
 use super::program::Pace;
 use super::tokens::Tokens;
-use super::{Actor, ActorContext, Applies};
+use super::{Actor, ActorContext, Applies, Chore, Landed};
 use crate::api::Stored;
 use crate::error::Result;
 use crate::history::{FailedOperation, Phase};
@@ -54,6 +60,11 @@ impl Actor for TerraformActor {
         let apply =
             async |context: &mut ActorContext, scope| self.apply(context, scope).await.err().unwrap_or_default();
         self.applies.run(phase, context, apply).await
+    }
+
+    fn react(&self, landed: &Landed<'_>, _: &ActorContext) -> Vec<Chore> {
+        landed.writes.iter().for_each(|write| self.terraform.note_write(&write.object));
+        Vec::new()
     }
 
     fn reset(&self, _: &[Stored]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Runs the tool's commands in a sandbox, and keeps the state and the plan that every trial starts from.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -8,21 +8,19 @@ use std::process::Stdio;
 use std::rc::Rc;
 use std::time::Duration;
 
-use applyrace_model::Caveat;
-use applyrace_model::json::items;
-use applyrace_programs::Programs;
-use applyrace_scenarios::format::{ADMIN, Scope, TokenSource};
-use applyrace_terraform::sandbox::{
-    Cluster, Connection, Difference, Folder, Inputs, Leftover, Sandbox, Tool, WorkingCopy, leftover,
-};
+use applyrace_model::{Caveat, ObjectId, known};
+use applyrace_scenarios::format::{Scope, TokenSource};
+use applyrace_terraform::sandbox::{Cluster, Connection, Difference, Inputs, Leftover, Sandbox, leftover};
 use applyrace_terraform::{Change, Graph, Plan};
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::{Errors, diagnostics, sensitive};
-use crate::actors::program::{self, CredentialSource, Exited, Expected, Launch, Pace, ProgramEnvironment, Supply};
+use super::workspace::Root;
+use super::{Configuration, Errors, Login, Workspace, diagnostics, sensitive};
+use crate::actors::program::{self, Exited, Expected, Launch, Pace, ProgramEnvironment, Relaying};
+use crate::actors::relay::Relay;
 use crate::actors::{ActorContext, Task};
-use crate::error::{Error, Result, io};
+use crate::error::{Result, io};
 use crate::history::{Attempt, Failure, Redactor};
 use crate::strategy::ResolvedStrategy;
 
@@ -31,19 +29,6 @@ const WIDE: usize = 10_000;
 /// `plan -detailed-exitcode`, when there is something to do.
 const HAS_CHANGES: i32 = 2;
 const DRAWING_DEADLINE: Duration = Duration::from_secs(600);
-/// Each must leave more in the state than the last.
-const MAX_EARLIER_APPLIES: usize = 10;
-
-/// What the tool is to apply.
-pub(crate) struct Configuration {
-    pub(crate) tool: Tool,
-    pub(crate) before: Folder,
-    pub(crate) after: Folder,
-    pub(crate) is_destroy: bool,
-    pub(crate) inputs: Inputs,
-    /// The user's address for each generated one.
-    pub(crate) names: BTreeMap<String, String>,
-}
 
 /// A saved plan.
 pub(crate) struct Planned {
@@ -53,15 +38,24 @@ pub(crate) struct Planned {
     expected: Expected,
 }
 
+/// How the server's kinds stand to those that the running providers know.
+#[derive(Clone, Copy, Default)]
+struct Kinds {
+    have_changed_in_trial: bool,
+    are_news_to_providers: bool,
+}
+
 /// It stands for the strategy's first actor.
 pub(crate) struct Terraform {
     strategy: Rc<ResolvedStrategy>,
     environment: Rc<ProgramEnvironment>,
     redactor: Redactor,
+    pub(super) before: Option<Root>,
+    after: Root,
     sandbox: Sandbox,
-    before: Option<WorkingCopy>,
-    after: WorkingCopy,
-    credentials: CredentialSource,
+    login: Login,
+    /// A provider remembers which kinds there are.
+    kinds: Cell<Kinds>,
     /// Such as `-destroy`.
     plan_flags: Vec<&'static str>,
     names: BTreeMap<String, String>,
@@ -74,38 +68,20 @@ pub(crate) struct Terraform {
 }
 
 impl Terraform {
-    pub(crate) async fn open(
-        configuration: Configuration,
+    pub(crate) fn new(
+        Workspace { before, after, sandbox, configuration }: Workspace,
+        login: Login,
         strategy: Rc<ResolvedStrategy>,
         environment: Rc<ProgramEnvironment>,
-        programs: &Programs,
         redactor: Redactor,
     ) -> Result<Self> {
-        let Configuration { tool, before, after, is_destroy, inputs, names } = configuration;
-        let source =
-            strategy.spec.identities.get(identity(&strategy)).map(|identity| identity.token).unwrap_or_default();
-        let supply = match source {
-            TokenSource::Exec => Supply::Exec,
-            _ if strategy.spec.twin.as_ref().is_some_and(|twin| twin.token_from_data_source) => Supply::DataSource,
-            _ => Supply::Fixed,
-        };
-        let (credentials, listener) =
-            (CredentialSource::new(supply, environment.scratch.path()), &environment.listener);
-        redactor.hide(credentials.secret());
-        let connection = Connection {
-            host: listener.url.clone(),
-            ca_pem: listener.ca_pem.clone(),
-            auth: credentials.for_terraform(),
-        };
-        let has_before = before != Folder::Files(BTreeMap::new());
-        // One copy serves for both sides of a destroy.
-        let folders = if has_before && before != after { vec![before, after] } else { vec![after] };
-        let (sandbox, mut copies) = Sandbox::prepare(tool, programs, &connection, &folders, &inputs).await?;
-        let after = copies.pop().ok_or_else(|| Error::Program("the sandbox made no working copy".to_owned()))?;
-        let before = has_before.then(|| copies.pop().unwrap_or_else(|| after.clone()));
-        let flags = [(is_destroy, "-destroy"), (source == TokenSource::State, "-refresh=false")];
+        let (Configuration { is_destroy, inputs, names, .. }, listener) = (configuration, &environment.listener);
+        redactor.hide(login.credentials.secret());
+        let auth = login.credentials.for_terraform();
+        sandbox.connect(&Connection { host: listener.url.clone(), ca_pem: listener.ca_pem.clone(), auth })?;
+        let flags = [(is_destroy, "-destroy"), (login.source == TokenSource::State, "-refresh=false")];
         let plan_flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).collect();
-        let (first_state, first_plan, last_applied) = Default::default();
+        let (kinds, first_state, first_plan, last_applied) = Default::default();
         Ok(Self {
             strategy,
             environment,
@@ -113,7 +89,8 @@ impl Terraform {
             sandbox,
             before,
             after,
-            credentials,
+            login,
+            kinds,
             plan_flags,
             names,
             inputs,
@@ -141,6 +118,15 @@ impl Terraform {
         self.sandbox.clusters().of_resources(plan, &self.state())
     }
 
+    pub(crate) fn is_relayed(&self) -> bool {
+        self.after.relay.is_some()
+    }
+
+    /// Whether each step of the first apply is known to be one operation's, with all that the operation waited for.
+    pub(crate) fn tells_every_cause(&self) -> bool {
+        self.is_relayed() && self.first_plan().is_some_and(|planned| planned.expected.has_every_edge())
+    }
+
     pub(crate) fn first_plan(&self) -> Option<Rc<Planned>> {
         self.first_plan.borrow().clone()
     }
@@ -149,7 +135,7 @@ impl Terraform {
     pub(crate) fn bare_command(&self, kubeconfig: &str) -> Result<Command> {
         let file = self.sandbox.dir().join("bare-kubeconfig");
         std::fs::write(&file, kubeconfig).map_err(io("write a kubeconfig"))?;
-        let mut command = self.after.command();
+        let mut command = self.after.copy.command();
         command.env("KUBE_CONFIG_PATH", file);
         Ok(command)
     }
@@ -159,7 +145,7 @@ impl Terraform {
         let Some(planned) = self.first_plan() else { return Ok(None) };
         // The tool refuses a plan whose state has moved on.
         self.reset()?;
-        let mut command = self.after.command();
+        let mut command = self.after.copy.command();
         command.args(["graph", "-plan"]).arg(&planned.file).stdout(Stdio::piped()).kill_on_drop(true);
         let drawn =
             tokio::time::timeout(DRAWING_DEADLINE, command.output()).await.unwrap_or_else(|late| Err(late.into()));
@@ -169,7 +155,7 @@ impl Terraform {
 
     /// What it starts now gets a new token.
     pub(in crate::actors) fn task(&self, context: ActorContext) -> Task {
-        Task::new(context, &self.strategy, identity(&self.strategy))
+        Task::new(context, &self.strategy, &self.login.identity)
     }
 
     pub(super) fn state(&self) -> Value {
@@ -179,6 +165,9 @@ impl Terraform {
 
     pub(super) fn reset(&self) -> Result<()> {
         self.last_applied.take();
+        let Kinds { have_changed_in_trial, are_news_to_providers } = self.kinds.take();
+        self.kinds
+            .set(Kinds { are_news_to_providers: are_news_to_providers || have_changed_in_trial, ..Kinds::default() });
         let file = self.sandbox.state_file();
         let restored = match &*self.first_state.borrow() {
             Some(state) => std::fs::write(file, state),
@@ -188,61 +177,37 @@ impl Terraform {
         restored.map_err(io("restore the state file"))
     }
 
-    fn launch(&self, copy: &WorkingCopy, pace: Pace, arguments: impl IntoIterator<Item = OsString>) -> Launch<'_> {
-        let mut command = copy.command();
-        command.args(arguments);
-        Launch { command, credentials: &self.credentials, pace, expected: None }
+    pub(super) fn note_write(&self, object: &ObjectId) {
+        if object.is(&known::DEFINITION) || object.is(&known::API_SERVICE) {
+            self.kinds.set(Kinds { have_changed_in_trial: true, are_news_to_providers: true });
+        }
     }
 
-    async fn launch_and_wait(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
+    pub(super) fn launch<'l>(
+        &'l self,
+        root: &'l Root,
+        pace: Pace,
+        arguments: impl IntoIterator<Item = OsString>,
+    ) -> Launch<'l> {
+        let kinds = self.kinds.replace(Kinds { are_news_to_providers: false, ..self.kinds.get() });
+        root.relay.iter().filter(|_| kinds.are_news_to_providers).for_each(Relay::restart);
+        let mut command = root.copy.command();
+        command.args(arguments);
+        let relaying = root.relay.as_ref().map(|relay| Relaying { relay, is_apply: false, limit: None });
+        Launch { command, credentials: &self.login.credentials, pace, expected: None, relaying }
+    }
+
+    pub(super) async fn launch_and_wait(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
         program::run(task, &self.environment, launch).await.map_err(|failure| vec![failure.into()])
     }
 
-    fn errors(&self, exited: &Exited) -> Errors {
+    pub(super) fn errors(&self, exited: &Exited) -> Errors {
         diagnostics::errors(exited, &self.names, &|text| self.environment.scrub(&self.sandbox.scrub(text)))
     }
 
     async fn run(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
         let exited = self.launch_and_wait(task, launch).await?;
         if exited.status.success() { Ok(exited) } else { Err(self.errors(&exited)) }
-    }
-
-    /// Brings the cluster and the state to where the change starts. A real state grew over several applies, so a part
-    /// that cannot be planned yet, such as a manifest of a chart's CRD, waits until the rest is there.
-    pub(in crate::actors) async fn apply_before(&self, task: &mut Task) -> Result<(), Errors> {
-        let Some(before) = &self.before else { return Ok(()) };
-        let apply = |targets: Vec<String>| {
-            let arguments =
-                words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.variable_arguments());
-            let targets = targets.into_iter().map(|address| format!("-target={address}").into());
-            self.launch(before, Pace::EagerAsAdmin, arguments.chain(targets))
-        };
-        let (mut errors, mut made) = (Vec::new(), self.sound_instances());
-        for _ in 0..MAX_EARLIER_APPLIES {
-            let exited = self.launch_and_wait(task, apply(Vec::new())).await?;
-            if exited.status.success() {
-                return Ok(());
-            }
-            errors = self.errors(&exited);
-            if errors.iter().any(|failed| failed.failure.is_flaw()) {
-                break;
-            }
-            let plannable = diagnostics::planned_but_not_started(&exited);
-            if !plannable.is_empty() {
-                self.launch_and_wait(task, apply(plannable)).await?;
-            }
-            if std::mem::replace(&mut made, self.sound_instances()) >= made {
-                break;
-            }
-        }
-        Err(errors)
-    }
-
-    /// How many resources the state holds that are not tainted.
-    fn sound_instances(&self) -> usize {
-        let state = self.state();
-        let instances = items(&state["resources"]).iter().flat_map(|resource| items(&resource["instances"]));
-        instances.filter(|instance| instance["status"] != "tainted").count()
     }
 
     /// Makes the present state, and a plan from it, what every trial starts from.
@@ -268,7 +233,7 @@ impl Terraform {
             (words(["plan", "-json", "-lock=false", "-detailed-exitcode", &format!("-parallelism={WIDE}"), "-out"]))
                 .chain([file.clone().into()])
                 .chain(words(self.plan_flags.iter().copied()))
-                .chain(self.after.variable_arguments())
+                .chain(self.after.copy.variable_arguments())
                 .chain(targets);
         let exited = self.launch_and_wait(task, self.launch(&self.after, pace, arguments)).await?;
         match exited.status.code() {
@@ -293,7 +258,9 @@ impl Terraform {
         let plan = Plan::parse("the plan", shown.as_bytes()).map_err(|cause| unreadable(&cause))?;
         let json = serde_json::from_str(&shown).map_err(|cause| unreadable(&cause))?;
         let mut graph = None;
-        if self.first_plan().is_none() && plan.changes().iter().flat_map(|change| change.phases()).count() > 2 {
+        if self.first_plan().is_none()
+            && plan.changes().iter().flat_map(|change| change.phases()).count() + plan.reads().len() > 2
+        {
             let drawn = self.print(task, ["graph", "-plan"], &file).await?;
             graph = Graph::parse("the graph", drawn.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
         }
@@ -334,11 +301,10 @@ impl Terraform {
         limit: Option<usize>,
     ) -> Result<(), Errors> {
         self.last_applied.replace(Some(planned.clone()));
+        let parallelism = format!("-parallelism={}", limit.filter(|_| !self.is_relayed()).unwrap_or(WIDE));
         let arguments =
-            words(["apply", "-json", "-lock=false", "-backup=-", &format!("-parallelism={}", limit.unwrap_or(WIDE))])
-                .chain([planned.file.clone().into()]);
-        let launch =
-            Launch { expected: Some(&planned.expected), ..self.launch(&self.after, Pace::Scheduled, arguments) };
+            words(["apply", "-json", "-lock=false", "-backup=-", &parallelism]).chain([planned.file.clone().into()]);
+        let launch = self.launch(&self.after, Pace::Scheduled, arguments).applying(Some(&planned.expected), limit);
         let ended = self.run(task, launch).await;
         sensitive::hide_in_state(&self.redactor, &self.state());
         ended.map(drop)
@@ -372,10 +338,6 @@ impl Terraform {
     }
 }
 
-fn identity(strategy: &ResolvedStrategy) -> &str {
-    strategy.spec.actors.values().next().and_then(|actor| actor.identity.as_deref()).unwrap_or(ADMIN)
-}
-
-fn words<'w>(words: impl IntoIterator<Item = &'w str>) -> std::vec::IntoIter<OsString> {
+pub(super) fn words<'w>(words: impl IntoIterator<Item = &'w str>) -> std::vec::IntoIter<OsString> {
     words.into_iter().map(OsString::from).collect::<Vec<_>>().into_iter()
 }

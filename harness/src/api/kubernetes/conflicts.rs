@@ -1,10 +1,12 @@
 //! What a request touches. A conflict that is missed here lets the search prune the very bug that
 //! it is looking for, so each function errs towards touching more.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use applyrace_model::json::{entries, items, text};
-use applyrace_model::{Kind, Kinds, ObjectId};
+use applyrace_model::json::{entries, is_terminating, items, text};
+use applyrace_model::{Kind, Kinds, ObjectId, Verb};
+use serde_json::Value;
 
 use super::view::View;
 use super::{aws_auth, request};
@@ -25,8 +27,14 @@ enum Key<'a> {
     /// Written by the deletion of a whole set, and read by whatever touches a member.
     Purge(&'a Kind, Option<&'a str>),
     AccessEntryOf(String),
-    /// The pools of service addresses and node ports.
-    Pools,
+    /// A service address or a node port.
+    Allocation(&'a str),
+    /// Whether a namespace takes new objects.
+    Open(&'a str),
+    /// Written by the deletion of a namespace, which its contents may go with at once.
+    Contents(&'a str),
+    /// The kinds that the CRDs of one group define.
+    Group(&'a str),
 }
 
 /// A key and a value.
@@ -43,16 +51,35 @@ pub(crate) struct Facts {
     pub(crate) selects: Option<Label>,
     /// For a write: every label that the object has before or after it, if that can be told.
     pub(crate) labels: Option<Vec<Label>>,
-    /// For a Service: it asks for a certain address or node port.
-    pub(crate) claims_from_pool: bool,
+    /// For a Service: the addresses and node ports that it has, and may give up.
+    pub(crate) holds: BTreeSet<String>,
+    /// And those that it asks for.
+    pub(crate) asks_for: BTreeSet<String>,
+    /// For a namespace: how far the write goes.
+    pub(crate) lifecycle: Lifecycle,
+    /// Whether admission may look at the labels of the object's namespace.
+    pub(crate) reads_namespace: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Lifecycle {
+    /// It may delete the namespace, or finish doing so.
+    #[default]
+    Ends,
+    Begins,
+    Continues,
 }
 
 pub(super) async fn of_call(call: &Call, view: &mut View, kinds: &Kinds) -> Result<Footprint> {
-    let facts = match call.access {
+    // A create of what is there can only be refused, which makes it a read.
+    let is_create =
+        call.verb == Verb::Post && call.is_write() && call.part.is_none() && !call.object.has_generated_name();
+    let access = if is_create && !view.get(&call.object).await?.is_null() { Access::DryRun } else { call.access };
+    let facts = match access {
         Access::Read => Facts { selects: request::required_label(call), ..Facts::default() },
         Access::DryRun | Access::Write => facts_of_write(call, view, kinds).await?,
     };
-    let mut footprint = of_request(&call.object, call.access, &facts);
+    let mut footprint = of_request(&call.object, access, &facts);
     if request::is_review(call) {
         footprint.merge(&authorization(call.object.namespace.as_deref()));
     }
@@ -78,10 +105,36 @@ async fn facts_of_write(call: &Call, view: &mut View, kinds: &Kinds) -> Result<F
         let named = [&before["spec"]["principalArn"], &spec["principalArn"]].into_iter().chain(patched);
         facts.principals_written = named.filter_map(|arn| arn.as_str()).map(str::to_owned).collect();
     }
-    facts.claims_from_pool = body.is_array()
-        || !matches!(text(&spec["clusterIP"]), "" | "None")
-        || items(&spec["ports"]).iter().any(|port| port["nodePort"].as_u64().is_some_and(|number| number > 0));
+    if object.is(&known::SERVICE) {
+        (facts.holds, facts.asks_for) = (allocations(&*view.get(object).await?), allocations(body));
+    }
+    if object.is(&known::NAMESPACE) && call.verb != Verb::Delete && call.part.is_none() {
+        facts.lifecycle = match &*view.get(object).await? {
+            Value::Null => Lifecycle::Begins,
+            before if is_terminating(before) => Lifecycle::Ends,
+            _ => Lifecycle::Continues,
+        };
+    }
+    // Pod security goes by the namespace's labels, and a policy may.
+    facts.reads_namespace = object.kind.plural == "pods" || !items(&policies).is_empty();
     Ok(facts)
+}
+
+/// The addresses and node ports that are named anywhere in a Service, a list of them or a patch.
+fn allocations(value: &Value) -> BTreeSet<String> {
+    const KEYS: [&str; 4] = ["clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort"];
+    let is_patched = text(&value["path"]).split('/').any(|part| KEYS.contains(&part));
+    let mut found: BTreeSet<String> = items(value).iter().flat_map(allocations).collect();
+    for (key, inner) in entries(value) {
+        if KEYS.contains(&key.as_str()) || (is_patched && key == "value") {
+            let named = items(inner).iter().chain([inner]).filter(|it| it.is_number() || it.is_string());
+            found.extend(named.map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned)));
+        } else {
+            found.extend(allocations(inner));
+        }
+    }
+    found.retain(|it| !["", "0", "None"].contains(&it.as_str()));
+    found
 }
 
 pub(super) fn of_query(query: &Query) -> Footprint {
@@ -110,6 +163,12 @@ pub(crate) fn of_request(target: &ObjectId, access: Access, facts: &Facts) -> Fo
             let scope = namespace.filter(|_| kind.namespaced && !facts.parameter_kinds.contains(kind));
             footprint.add(&Key::Members(kind, scope), Mode::Read, Reason::Admission);
         }
+        if let Some(namespace) = namespace {
+            footprint.add(&Key::Open(namespace), Mode::Read, Reason::Container);
+            if facts.reads_namespace {
+                footprint.add(&Key::Object(&known::namespace(namespace)), Mode::Read, Reason::Container);
+            }
+        }
     }
     if access == Access::Write {
         add_write(&mut footprint, target, facts);
@@ -132,9 +191,30 @@ fn add_write(footprint: &mut Footprint, target: &ObjectId, facts: &Facts) {
     for principal in &facts.principals_written {
         footprint.add(&Key::AccessEntryOf(aws_auth::canonical(principal)), Mode::Write, Reason::Identity);
     }
-    if target.is(&known::SERVICE) {
-        footprint.add(&Key::Pools, if facts.claims_from_pool { Mode::Write } else { Mode::Part }, Reason::Allocation);
+    // What the server picks by itself collides only by chance, and not by order.
+    for held in &facts.holds {
+        footprint.add(&Key::Allocation(held), Mode::Part, Reason::Allocation);
     }
+    for taken in facts.asks_for.difference(&facts.holds) {
+        footprint.add(&Key::Allocation(taken), Mode::Write, Reason::Allocation);
+    }
+    if target.is(&known::NAMESPACE) && facts.lifecycle != Lifecycle::Continues {
+        footprint.add(&Key::Open(target.name()), Mode::Write, Reason::Object);
+        if facts.lifecycle == Lifecycle::Ends {
+            footprint.add(&Key::Contents(target.name()), Mode::Write, Reason::Object);
+        }
+    }
+    if let Some((_, group)) = target.name().split_once('.').filter(|_| target.is(&known::DEFINITION)) {
+        footprint.add(&Key::Group(group), Mode::Part, Reason::Object);
+    }
+}
+
+/// Of asking which kinds one group has, or any.
+pub(crate) fn look_up(group: Option<&str>) -> Footprint {
+    let mut footprint = Footprint::default();
+    footprint.add(&group.map_or(Key::Members(&known::DEFINITION, None), Key::Group), Mode::Read, Reason::Definition);
+    footprint.add(&Key::Purge(&known::DEFINITION, None), Mode::Read, Reason::Definition);
+    footprint
 }
 
 pub(crate) fn reading(target: &ObjectId) -> Footprint {
@@ -155,7 +235,7 @@ fn reading_some(target: &ObjectId, selects: Option<&Label>) -> Footprint {
         footprint.add(&Key::Purge(kind, scope), Mode::Read, Reason::List);
     }
     if let Some(namespace) = namespace {
-        footprint.add(&Key::Object(&known::namespace(namespace)), Mode::Read, Reason::Container);
+        footprint.add(&Key::Contents(namespace), Mode::Read, Reason::Container);
     }
     if !kind.is_built_in() {
         footprint.add(&Key::Object(&known::definition_of(kind)), Mode::Read, Reason::Definition);

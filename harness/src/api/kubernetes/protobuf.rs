@@ -62,7 +62,12 @@ pub(super) fn sketch(body: &[u8], kind: &str) -> Value {
         "Service" => {
             let ports: Vec<Value> =
                 object.at(2).all(1).map(|port| json!({"nodePort": port.values(5).next().map(|(n, _)| n)})).collect();
-            sketch["spec"] = json!({"ports": ports, "clusterIP": object.at(2).text(3)});
+            let (spec, address) =
+                (object.at(2), |address: Message<'_>| String::from_utf8_lossy(address.0).into_owned());
+            sketch["spec"] = json!({
+                "ports": ports, "clusterIP": spec.text(3), "clusterIPs": spec.all(18).map(address).collect::<Vec<_>>(),
+                "healthCheckNodePort": spec.values(12).next().map(|(number, _)| number),
+            });
         }
         "Secret" => {
             let data: Map<_, _> =

@@ -7,7 +7,7 @@ mod samplers;
 use std::collections::BTreeMap;
 
 use self::model::{Action, Outcome, Program, Thread, object, request};
-use crate::search::{Dfs, Dpor, Reason};
+use crate::search::{Dfs, Exhaustive, Reason};
 
 /// Each distinct order's outcome, and how many trials it took to find them.
 struct Searched {
@@ -16,18 +16,24 @@ struct Searched {
 }
 
 fn reduced(program: &Program, ignored: Option<Reason>) -> Searched {
-    let (mut dpor, mut searched) = (Dpor::default(), Searched { orders: BTreeMap::new(), trials: 0 });
-    loop {
-        let (trace, ended) = program.play(&mut dpor, ignored);
-        searched.trials += 1;
-        if let Ok(outcome) = ended {
-            let repeated = searched.orders.insert(trace.order(), outcome);
-            assert!(repeated.is_none() || ignored.is_some(), "an order was tried twice in {program:#?}");
-        }
-        if !dpor.advance(&trace).unwrap() {
-            return searched;
+    side_by_side(program, ignored, 1)
+}
+
+/// With `width` trials under way at once.
+fn side_by_side(program: &Program, ignored: Option<Reason>, width: usize) -> Searched {
+    let (mut search, mut searched) = (Exhaustive::new(None), Searched { orders: BTreeMap::new(), trials: 0 });
+    while let Some(mut attempts) = Some(search.next(width)).filter(|attempts| !attempts.is_empty()) {
+        let played: Vec<_> = attempts.iter_mut().map(|attempt| program.play(attempt, ignored)).collect();
+        for (attempt, (trace, ended)) in attempts.into_iter().zip(played) {
+            searched.trials += 1;
+            if let Ok(outcome) = ended {
+                let repeated = searched.orders.insert(trace.order(), outcome);
+                assert!(repeated.is_none() || ignored.is_some(), "an order was tried twice in {program:#?}");
+            }
+            search.learn(attempt, &trace).unwrap();
         }
     }
+    searched
 }
 
 fn plain(program: &Program) -> Searched {

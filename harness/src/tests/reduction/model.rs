@@ -8,7 +8,7 @@ use applyrace_model::Verb;
 use applyrace_model::{Span, Time};
 use applyrace_scenarios::format::Effect;
 
-use crate::api::kubernetes::conflicts::{self, Facts};
+use crate::api::kubernetes::conflicts::{self, Facts, Lifecycle};
 use crate::api::kubernetes::identity;
 use crate::api::{Access, Caller, Credential, Token};
 use crate::gate::add_conditions;
@@ -19,6 +19,7 @@ use applyrace_model::ObjectId;
 use applyrace_model::known::{self, AWS_AUTH};
 
 const PRINCIPAL: &str = "arn:aws:iam::1:role/runner";
+const PORT: &str = "30080";
 
 pub(super) fn object(name: &str) -> ObjectId {
     ObjectId::one(&known::CONFIG_MAP, Some("shop"), name)
@@ -216,7 +217,7 @@ impl Machine<'_> {
             (progress.after, progress.due, progress.has_started) = (vec![trace.events.len()], None, true);
             progress.sent += 1;
             trace.events.push(Event { step: step.clone(), at: self.now });
-            if !step.is_start() {
+            if step.name.verb.is_some() {
                 self.send(index, |kind| Ok(choose(scheduler, trace, format!("{kind:?} {}", step.name), kind)? == 1))?;
             }
         }
@@ -248,7 +249,17 @@ impl Machine<'_> {
             selects: request.selects.clone().map(label),
             labels: target.name.clone().filter(|_| !request.is_vital).map(|name| vec![label(name)]),
             principals_written: (*target == access_entry()).then(|| PRINCIPAL.to_owned()).into_iter().collect(),
-            claims_from_pool: *action == Action::Put,
+            holds: self.port.iter().filter(|holder| target.covers(holder)).map(|_| PORT.to_owned()).collect(),
+            asks_for: (*action == Action::Put && target.is(&known::SERVICE))
+                .then(|| PORT.to_owned())
+                .into_iter()
+                .collect(),
+            lifecycle: match (action, self.has(target)) {
+                (Action::Delete, _) => Lifecycle::Ends,
+                (_, true) => Lifecycle::Continues,
+                (_, false) => Lifecycle::Begins,
+            },
+            reads_namespace: false,
         };
         let access = if *action == Action::Get { Access::Read } else { Access::Write };
         let mut footprint = conflicts::of_request(target, access, &facts);

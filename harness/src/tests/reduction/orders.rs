@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::model::Action::{Delete, Get, Put, Swap};
 use super::model::{Outcome, Program, Request, Thread, Who, access_entry, grant, object, policy, request};
-use super::{Searched, on_shared, on_their_own, plain, program, reduced};
+use super::{Searched, on_shared, on_their_own, plain, program, reduced, side_by_side};
 use crate::search::Reason;
 use applyrace_model::known::{self, AWS_AUTH};
 use applyrace_model::{Kind, ObjectId};
@@ -179,7 +179,13 @@ fn slow_the_reduced_search_finds_what_plain_search_finds() {
 fn compare_searches(seeds: std::ops::Range<u64>) {
     for (reason, seed) in REASONS.into_iter().flat_map(|reason| seeds.clone().map(move |seed| (reason, seed))) {
         let program = random_program(reason, seed);
-        assert!(reduced(&program, None).orders == plain(&program).orders, "{reason:?}, seed {seed}: {program:#?}");
+        let all = plain(&program).orders;
+        for width in [1, 3] {
+            assert!(
+                side_by_side(&program, None, width).orders == all,
+                "{reason:?}, seed {seed}, {width}: {program:#?}"
+            );
+        }
     }
 }
 

@@ -49,6 +49,7 @@ impl Toy {
         for (name, ops) in actors {
             experiment.actors.push(Box::new(Script::new(name, ops)));
         }
+        experiment.allow_groups(None);
         Self { cells, strategy, experiment }
     }
 
@@ -62,7 +63,13 @@ impl Toy {
 
     async fn judge_with(&mut self, options: &Options) -> Row {
         let (mut runner, mut tally) = (self.runner(), Tally::default());
-        let mut explorer = Explorer { runner: &mut runner, tally: &mut tally, options, on_trial: &mut |_| {} };
+        let mut explorer = Explorer {
+            runner: &mut runner,
+            tally: &mut tally,
+            helpers: Default::default(),
+            options,
+            on_progress: &mut |_| {},
+        };
         explorer.explore().await.unwrap();
         let mut row = Row { explanation: explorer.explain().await.unwrap(), ..Row::default() };
         tally.fill(&mut row, &runner.experiment.redactor);

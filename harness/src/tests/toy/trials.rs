@@ -19,7 +19,7 @@ use crate::gate::HeldCall;
 use crate::gate::filters::{Decision, Filter, FilterContext};
 use crate::gate::inbox::Scheduling;
 use crate::history::{Halt, Hang};
-use crate::search::{Decider, Dfs, Dpor, Footprint, Guided, Random};
+use crate::search::{Decider, Dfs, Exhaustive, Footprint, Guided, Random};
 use crate::trial::{TrialResult, Trigger};
 
 fn sleep(seconds: u64) -> Op {
@@ -134,14 +134,12 @@ async fn end(toy: &mut Toy, scheduler: &mut dyn crate::search::Scheduler) -> (Tr
 
 /// The ends that the reduced search reaches, and those of plain depth-first search.
 async fn both_searches(toy: &mut Toy) -> [BTreeSet<End>; 2] {
-    let (mut dpor, mut dfs, [mut reduced, mut plain]) =
-        (Dpor::default(), Dfs::default(), <[BTreeSet<End>; 2]>::default());
-    loop {
-        let (result, end) = end(toy, &mut dpor).await;
+    let (mut search, mut dfs, [mut reduced, mut plain]) =
+        (Exhaustive::new(None), Dfs::default(), <[BTreeSet<End>; 2]>::default());
+    while let Some(mut attempt) = search.next(1).pop() {
+        let (result, end) = end(toy, &mut attempt).await;
         reduced.extend(end);
-        if !dpor.advance(&result.trace).unwrap() {
-            break;
-        }
+        search.learn(attempt, &result.trace).unwrap();
     }
     loop {
         plain.extend(end(toy, &mut dfs).await.1);

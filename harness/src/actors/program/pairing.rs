@@ -1,0 +1,103 @@
+//! Gives each call that the relay holds the address of its resource.
+//!
+//! The tool prints an operation's address just before it makes the call, but many operations start at once. A create,
+//! an update and a read each need one more answer first. Those answers are let through one at a time, so the next
+//! address and the next call belong together. A destroy needs none, and is known by what it destroys.
+
+use std::collections::VecDeque;
+
+use tokio::sync::oneshot;
+
+use super::event::{ApplyEvent, EventKind};
+use super::expected::{Expected, Key};
+use crate::actors::relay::{HeldOperation, Work};
+
+struct Announced {
+    key: Key,
+    resource_type: String,
+    is_read: bool,
+    fingerprints: Vec<u64>,
+}
+
+impl Announced {
+    fn is_like(&self, call: &HeldOperation) -> bool {
+        (self.key.1, self.is_read) == (matches!(call.work, Work::Destroy(_)), call.work == Work::Read)
+            && self.resource_type == call.resource_type
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pairing {
+    announced: Vec<Announced>,
+    calls: Vec<HeldOperation>,
+    preludes: VecDeque<oneshot::Sender<()>>,
+    /// Whether an answer has been let through whose operation has not been paired yet.
+    is_passing: bool,
+}
+
+impl Pairing {
+    pub(super) fn read(&mut self, event: &ApplyEvent, expected: Option<&Expected>) {
+        match &event.kind {
+            EventKind::Started { resource_type, action } => {
+                let planned = expected.and_then(|expected| expected.resources.get(&event.key));
+                let fingerprints = planned.map(|resource| resource.fingerprints.clone()).unwrap_or_default();
+                let (key, resource_type) = (event.key.clone(), resource_type.clone());
+                self.announced.push(Announced { key, resource_type, is_read: action == "read", fingerprints });
+            }
+            EventKind::Completed | EventKind::Failed => {
+                // An address can be destroyed twice at once, with a deposed object.
+                self.announced.retain(|announced| announced.key != event.key || announced.fingerprints.len() > 1);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn add_call(&mut self, call: HeldOperation) {
+        self.calls.push(call);
+    }
+
+    pub(super) fn add_prelude(&mut self, pass: oneshot::Sender<()>) {
+        self.preludes.push_back(pass);
+    }
+
+    /// The calls that can be named now.
+    pub(super) fn advance(&mut self) -> Vec<(Key, HeldOperation)> {
+        self.pair(|announced, call| match call.work {
+            Work::Destroy(fingerprint) => {
+                announced.fingerprints.is_empty() || announced.fingerprints.contains(&fingerprint)
+            }
+            Work::Write | Work::Read => true,
+        })
+    }
+
+    /// Once the tool is at rest, nothing more will come. An update may have turned out to change nothing.
+    pub(super) fn settle(&mut self) -> Vec<(Key, HeldOperation)> {
+        self.is_passing = false;
+        let mut paired = self.pair(|_, _| true);
+        paired.extend(self.calls.drain(..).map(|call| (Key::default(), call)));
+        paired
+    }
+
+    fn pair(&mut self, fits: impl Fn(&Announced, &HeldOperation) -> bool) -> Vec<(Key, HeldOperation)> {
+        let mut paired = Vec::new();
+        for call in std::mem::take(&mut self.calls) {
+            match self.announced.iter().position(|announced| fits(announced, &call) && announced.is_like(&call)) {
+                Some(position) => {
+                    self.is_passing &= matches!(call.work, Work::Destroy(_));
+                    paired.push((self.announced.remove(position).key, call));
+                }
+                None => self.calls.push(call),
+            }
+        }
+        while !self.is_passing
+            && let Some(pass) = self.preludes.pop_front()
+        {
+            self.is_passing = pass.send(()).is_ok();
+        }
+        paired
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        !self.is_passing && self.calls.is_empty() && self.preludes.is_empty()
+    }
+}

@@ -1,0 +1,183 @@
+//! Repeats what a provider made up the first time that it created a resource, such as a random name or a key.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+use rmpv::Value;
+use serde::{Deserialize, Serialize};
+
+use super::operation::{NEW_STATE, PLANNED_STATE, PRIOR_STATE};
+use super::{lock, values, wire};
+use crate::search::digest;
+
+/// Of the types whose creation does nothing but make values up.
+const REPEATED: [&str; 4] = ["random_", "tls_", "null_", "time_"];
+/// Of those, the ones whose values are not secret and do not run out.
+const SAVED: [&str; 8] = [
+    "random_id",
+    "random_integer",
+    "random_pet",
+    "random_string",
+    "random_uuid",
+    "null_resource",
+    "time_offset",
+    "time_static",
+];
+const DIAGNOSTICS: u32 = 3;
+
+/// Which configuration made a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Side {
+    Before,
+    After,
+}
+
+type Attributes = BTreeMap<String, Value>;
+
+/// For each side and address, the attributes that were made up, as a schedule holds them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedAnswers(BTreeMap<Side, BTreeMap<String, BTreeMap<String, serde_json::Value>>>);
+
+#[derive(Default)]
+struct Known {
+    /// By side, address and a digest of the planned attributes.
+    given: HashMap<(Side, String, u64), Attributes>,
+    saved: SavedAnswers,
+}
+
+/// Its clones share what it has learnt.
+#[derive(Clone, Default)]
+pub(crate) struct Answers(Arc<Mutex<Known>>);
+
+/// A creation whose answer is repeated.
+pub(super) struct Creation {
+    key: (Side, String, u64),
+    planned: Value,
+    may_be_saved: bool,
+}
+
+pub(super) fn is_repeated(resource_type: &str) -> bool {
+    REPEATED.iter().any(|prefix| resource_type.starts_with(prefix))
+}
+
+impl Creation {
+    pub(super) fn of(side: Side, address: String, resource_type: &str, call: &Bytes) -> Option<Self> {
+        (is_repeated(resource_type) && values::read(call, PRIOR_STATE).is_nil()).then(|| Self {
+            key: (side, address, digest(&wire::field(call, PLANNED_STATE))),
+            planned: values::read(call, PLANNED_STATE),
+            may_be_saved: SAVED.iter().any(|prefix| resource_type.starts_with(prefix)),
+        })
+    }
+
+    fn unknown(&self) -> impl Iterator<Item = &str> {
+        values::entries(&self.planned).filter(|(_, value)| values::is_unknown(value)).map(|(name, _)| name)
+    }
+}
+
+/// A schedule may be a stranger's, and its values may reach a command. So only numbers and plain words are kept.
+fn plain(value: &serde_json::Value) -> Option<Value> {
+    let is_plain = |text: &&str| text.chars().all(|c| c.is_ascii_alphanumeric() || "_-+=/:".contains(c));
+    let word = value.as_str().filter(is_plain).map(Value::from);
+    word.or(value.as_i64().map(Value::from)).or(value.as_null().map(|()| Value::Nil))
+}
+
+impl Answers {
+    pub(crate) fn starting_from(saved: SavedAnswers) -> Self {
+        Self(Arc::new(Mutex::new(Known { saved, ..Known::default() })))
+    }
+
+    /// Less the resources with a text that `is_secret`.
+    pub(crate) fn saved(&self, is_secret: impl Fn(&str) -> bool) -> SavedAnswers {
+        let mut saved = lock(&self.0).saved.clone();
+        for resources in saved.0.values_mut() {
+            resources.retain(|address, made| {
+                !is_secret(address) && !made.values().filter_map(|value| value.as_str()).any(&is_secret)
+            });
+        }
+        saved
+    }
+
+    /// The answer that it had before, if it has had one.
+    pub(super) fn repeat(&self, creation: &Creation) -> Option<Bytes> {
+        let (known, mut state) = (lock(&self.0), creation.planned.clone());
+        let (side, address, _) = &creation.key;
+        let saved = known.saved.0.get(side).and_then(|saved| saved.get(address)).filter(|_| creation.may_be_saved);
+        let given = known.given.get(&creation.key);
+        // What was saved of other arguments does not fit these.
+        let saved = saved.filter(|_| !known.given.keys().any(|(other, name, _)| (other, name) == (side, address)));
+        for name in creation.unknown() {
+            let value = given.and_then(|given| given.get(name).cloned()).or_else(|| plain(saved?.get(name)?))?;
+            values::set(&mut state, name, value);
+        }
+        (given.is_some() || saved.is_some()).then(|| values::write(&Bytes::new(), NEW_STATE, &state))
+    }
+
+    /// Takes in the provider's answer. If another worker's came first, it is that one that stands.
+    pub(super) fn learn(&self, creation: &Creation, answer: Bytes) -> Bytes {
+        let state = values::read(&answer, NEW_STATE);
+        if state.is_nil() || !wire::field(&answer, DIAGNOSTICS).is_empty() {
+            return answer;
+        }
+        if let Some(first) = self.repeat(creation) {
+            return first;
+        }
+        let made: Attributes = creation.unknown().map(|name| (name.to_owned(), state[name].clone())).collect();
+        let as_json = |(name, value): (&String, &Value)| {
+            let json = value.as_str().map(Into::into).or(value.as_i64().map(Into::into));
+            let json = json.or(value.is_nil().then_some(serde_json::Value::Null));
+            Some((name.clone(), json.filter(|json| plain(json).is_some())?))
+        };
+        let (mut known, (side, address, _)) = (lock(&self.0), creation.key.clone());
+        if let Some(saved) = made.iter().map(as_json).collect::<Option<_>>().filter(|_| creation.may_be_saved) {
+            known.saved.0.entry(side).or_default().entry(address).or_insert(saved);
+        }
+        known.given.insert(creation.key.clone(), made);
+        answer
+    }
+}
+
+impl SavedAnswers {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.values().all(BTreeMap::is_empty)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn state(field: u32, id: Value) -> Bytes {
+        values::write(&Bytes::new(), field, &Value::Map(vec![("id".into(), id)]))
+    }
+
+    fn creation(address: &str) -> Creation {
+        let call = state(PLANNED_STATE, Value::Ext(0, vec![0]));
+        Creation::of(Side::After, address.to_owned(), address.split('.').next().unwrap(), &call).unwrap()
+    }
+
+    #[test]
+    fn each_address_repeats_its_own_answer_and_no_secret_is_saved() {
+        let answers = Answers::default();
+        let made = [("random_id.a", "one"), ("random_id.b", "two"), ("random_password.c", "three")];
+        for (address, id) in made {
+            assert!(answers.repeat(&creation(address)).is_none());
+            answers.learn(&creation(address), state(NEW_STATE, id.into()));
+        }
+        for (address, id) in made {
+            assert_eq!(answers.repeat(&creation(address)), Some(state(NEW_STATE, id.into())));
+        }
+        let saved = serde_json::to_string(&answers.saved(|text| text == "two")).unwrap();
+        assert_eq!(saved, r#"{"after":{"random_id.a":{"id":"one"}}}"#);
+    }
+
+    #[test]
+    fn a_schedule_can_put_only_a_plain_word_into_a_value() {
+        for (id, is_used) in [("a1-b2", true), ("a; touch b", false), ("$(b)", false), ("../b", false)] {
+            let saved = serde_json::json!({"after": {"random_id.a": {"id": id}}});
+            let answers = Answers::starting_from(serde_json::from_value(saved).unwrap());
+            assert_eq!(answers.repeat(&creation("random_id.a")).is_some(), is_used, "{id}");
+        }
+    }
+}

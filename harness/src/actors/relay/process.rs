@@ -1,0 +1,131 @@
+//! One provider process, started as the tool would start it.
+
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use applyrace_programs::Supervised;
+use applyrace_terraform::sandbox::WorkingCopy;
+use bytes::Bytes;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::ChildStderr;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tonic::client::Grpc;
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Code, Request, Status};
+
+use super::lock;
+use super::socket::Socket;
+use super::wire::{MAX_MESSAGE_BYTES, Protocol, Raw};
+
+/// A provider refuses to start without this. It is no secret.
+const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+const START_DEADLINE: Duration = Duration::from_secs(60);
+const LAST_WORDS_DEADLINE: Duration = Duration::from_secs(5);
+/// With no tool to filter its log, a provider would write out every step.
+const LOG_LEVELS: [&str; 3] = ["TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"];
+
+/// How a process has ended.
+#[derive(Clone, Default)]
+enum Ending {
+    #[default]
+    Running,
+    Panicked(String),
+    Other,
+}
+
+pub(super) struct Process {
+    pub(super) protocol: Protocol,
+    pub(super) id: u32,
+    child: Mutex<Option<Supervised>>,
+    channel: Channel,
+    ending: watch::Receiver<Ending>,
+    _reading: JoinSet<()>,
+}
+
+impl Process {
+    pub(super) async fn start(copy: &WorkingCopy, executable: &Path) -> io::Result<Self> {
+        tokio::time::timeout(START_DEADLINE, Self::connect(copy, executable)).await?
+    }
+
+    async fn connect(copy: &WorkingCopy, executable: &Path) -> io::Result<Self> {
+        let mut command = copy.command_of(executable);
+        command.env("TF_PLUGIN_MAGIC_COOKIE", COOKIE).env("PLUGIN_PROTOCOL_VERSIONS", "6,5");
+        command.envs(LOG_LEVELS.map(|name| (name, "off"))).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = Supervised::spawn(command)?;
+        let pipes = child.child().stdout.take().zip(child.child().stderr.take());
+        let (stdout, stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        let (mut reading, (ended, ending)) = (JoinSet::new(), watch::channel(Ending::Running));
+        reading.spawn(async move { drop(ended.send(last_words(stderr).await)) });
+
+        let (mut stdout, mut greeting) = (BufReader::new(stdout), String::new());
+        stdout.read_line(&mut greeting).await?;
+        reading.spawn(async move { drop(tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await) });
+        let (protocol, path) = match greeting.split('|').collect::<Vec<_>>()[..] {
+            [_, "5", "unix", path, ..] => (Protocol::Five, path),
+            [_, "6", "unix", path, ..] => (Protocol::Six, path),
+            _ => return Err(io::Error::other("it does not answer as a provider of protocol 5 or 6")),
+        };
+        let socket = Arc::new(Socket::at(copy.dir(), Path::new(path))?);
+        let connector = tower::service_fn(move |_| {
+            let socket = socket.clone();
+            async move { socket.connect().await.map(TokioIo::new) }
+        });
+        let channel = Endpoint::from_static("http://provider").connect_with_connector(connector).await;
+        let channel = channel.map_err(io::Error::other)?;
+        reading.spawn(drain_output(channel.clone()));
+        let id = child.id().unwrap_or_default();
+        Ok(Self { protocol, id, child: Mutex::new(Some(child)), channel, ending, _reading: reading })
+    }
+
+    pub(super) async fn call(&self, path: &str, message: Bytes) -> Result<Bytes, Status> {
+        let path = path.parse().map_err(|_| Status::unimplemented(path))?;
+        Ok(client(self.channel.clone()).await?.unary(Request::new(message), path, Raw).await?.into_inner())
+    }
+
+    /// After a call has failed with `status`: whether that is because the process has gone, and what it said if it panicked.
+    pub(super) async fn death(&self, status: &Status) -> Option<Option<String>> {
+        let is_its_own = status.code() == Code::Unimplemented || std::error::Error::source(status).is_none();
+        let (mut ending, deadline) =
+            (self.ending.clone(), if is_its_own { Duration::ZERO } else { LAST_WORDS_DEADLINE });
+        let ended = tokio::time::timeout(deadline, ending.wait_for(|it| !matches!(it, Ending::Running))).await;
+        Some(if let Ending::Panicked(words) = &*ended.ok()?.ok()? { Some(words.clone()) } else { None })
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        lock(&self.child).is_some() && matches!(*self.ending.borrow(), Ending::Running)
+    }
+
+    pub(super) fn end(&self) {
+        lock(&self.child).take();
+    }
+}
+
+async fn client(channel: Channel) -> Result<Grpc<Channel>, Status> {
+    let mut client = Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    client.ready().await.map_err(|cause| Status::from_error(cause.into()))?;
+    Ok(client)
+}
+
+/// A provider that prints blocks once nobody takes its output.
+async fn drain_output(channel: Channel) {
+    let path = http::uri::PathAndQuery::from_static("/plugin.GRPCStdio/StreamStdio");
+    let Ok(mut client) = client(channel).await else { return };
+    let Ok(mut output) = client.server_streaming(Request::new(Bytes::new()), path, Raw).await else { return };
+    while let Ok(Some(_)) = output.get_mut().message().await {}
+}
+
+/// Reads its log to the end.
+async fn last_words(log: ChildStderr) -> Ending {
+    let (mut lines, mut ending) = (BufReader::new(log).split(b'\n'), Ending::Other);
+    while let Ok(Some(line)) = lines.next_segment().await {
+        if line.starts_with(b"panic: ") {
+            ending = Ending::Panicked(String::from_utf8_lossy(&line).into_owned());
+        }
+    }
+    ending
+}

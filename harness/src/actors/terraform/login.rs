@@ -1,0 +1,36 @@
+//! Who the tool signs in as, and how it comes by its token.
+
+use applyrace_scenarios::format::{ADMIN, TokenSource};
+
+use crate::actors::program::{CredentialSource, ProgramEnvironment, Supply};
+use crate::strategy::ResolvedStrategy;
+
+pub(crate) struct Login {
+    /// The name of the identity of the strategy's first actor.
+    pub(super) identity: String,
+    pub(super) source: TokenSource,
+    pub(super) credentials: CredentialSource,
+}
+
+impl Login {
+    pub(crate) fn new(strategy: &ResolvedStrategy, environment: &ProgramEnvironment) -> Self {
+        let spec = &strategy.spec;
+        let identity = spec.actors.values().next().and_then(|actor| actor.identity.as_deref()).unwrap_or(ADMIN);
+        let source = spec.identities.get(identity).map(|identity| identity.token).unwrap_or_default();
+        let supply = match source {
+            TokenSource::Exec => Supply::Exec,
+            _ if spec.twin.as_ref().is_some_and(|twin| twin.token_from_data_source) => Supply::DataSource,
+            _ => Supply::Fixed,
+        };
+        Self {
+            identity: identity.to_owned(),
+            source,
+            credentials: CredentialSource::new(supply, environment.scratch.path()),
+        }
+    }
+
+    /// The program of the data source that gives the token, if one does.
+    pub(crate) fn token_source(&self) -> Option<Vec<String>> {
+        self.credentials.for_terraform().token_source().map(<[String]>::to_vec)
+    }
+}

@@ -1,0 +1,82 @@
+//! Starts a worker's control plane, and watches over it.
+
+use std::time::Duration;
+
+use applyrace_k3s::{Cluster, ClusterChoice};
+use applyrace_programs::Programs;
+use futures::FutureExt;
+use futures::future::try_join;
+
+use crate::actors::relay::Answers;
+use crate::api::kubernetes::Kubernetes;
+use crate::error::{Error, Result};
+use crate::history::Redactor;
+use crate::setup::{Ahead, Prepared, Setup, Subject};
+use crate::trial::Runner;
+
+pub(super) async fn connect(
+    choice: &ClusterChoice,
+    programs: &Programs,
+    ahead: impl Future<Output = Ahead>,
+) -> Result<(Cluster, Setup)> {
+    let server = async {
+        let cluster = Cluster::start(choice, programs).await?;
+        let kubernetes = watching(&cluster, Kubernetes::connect(cluster.client())).await?;
+        Ok::<_, Error>((cluster, kubernetes))
+    };
+    let ((cluster, kubernetes), ahead) = try_join(Box::pin(server), Box::pin(ahead).map(Ok)).await?;
+    Ok((cluster, Setup::new(kubernetes, programs.clone(), ahead)))
+}
+
+/// A further worker for one subject's trials.
+pub(super) struct Helper {
+    prepared: Prepared,
+    setup: Setup,
+    cluster: Cluster,
+}
+
+impl Helper {
+    /// It shares the first worker's `answers` and `redactor`.
+    pub(super) async fn start(
+        choice: &ClusterChoice,
+        programs: &Programs,
+        subject: &Subject,
+        answers: &Answers,
+        redactor: &Redactor,
+    ) -> Result<Self> {
+        let (cluster, setup) = connect(choice, programs, Ahead::of(subject, answers.clone(), programs)).await?;
+        let mut setup = setup.helping(redactor.clone());
+        let prepared = watching(&cluster, setup.prepare(subject, &mut |_| {})).await?;
+        Ok(Self { prepared, setup, cluster })
+    }
+
+    pub(super) fn runner(&mut self) -> Runner<'_> {
+        Runner::new(&mut self.prepared.experiment, self.setup.apis())
+    }
+
+    pub(super) async fn stop(self) {
+        drop((self.prepared, self.setup));
+        self.cluster.stop().await;
+    }
+}
+
+/// Ends `work` if the control plane dies, and names that as the cause of whatever else went wrong.
+pub(super) async fn watching<T>(cluster: &Cluster, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let death = async {
+        loop {
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            if let Some(how) = cluster.death().await {
+                return Error::Server(how);
+            }
+        }
+    };
+    let mut death = std::pin::pin!(death);
+    tokio::select! {
+        error = &mut death => Err(error),
+        result = Box::pin(work) => match result {
+            // Connections drop a moment before the process is seen to have ended.
+            Err(error @ Error::Server(_)) => Err(tokio::time::timeout(Duration::from_secs(2), death).await.unwrap_or(error)),
+            result => result,
+        },
+    }
+}
