@@ -69,10 +69,12 @@ fn a_slice_of_the_plan_gets_the_same_verdict() {
 }
 
 #[test]
-#[ignore = "slow: every case and every plan, with both tools"]
+#[ignore = "slow: every case and every plan, with both tools, and with the relay and without"]
 fn slow_every_case_gets_its_verdict_in_every_way() {
     expect_verdicts(&[], |folder| change(folder, &[]));
     expect_verdicts(&[], |folder| change(folder, &["--engine", "terraform"]));
+    expect_verdicts(&[], |folder| change(folder, &["--no-relay"]));
+    expect_verdicts(&[], |folder| change(folder, &["--no-relay", "--engine", "terraform"]));
     expect_verdicts(&[], |folder| of_plan(folder, "tofu"));
     expect_verdicts(&[], |folder| of_plan(folder, "terraform"));
 }
@@ -100,7 +102,7 @@ fn slow_fifty_unrelated_resources_add_no_apply() {
     let row = only_row(&folder);
     assert_eq!(
         (&row["verdict"], &row["exhaustive"], &row["orders"], &row["trials"]),
-        (&"flaky".into(), &true.into(), &3.into(), &3.into())
+        (&"flaky".into(), &true.into(), &6.into(), &6.into())
     );
 }
 

@@ -129,11 +129,11 @@ fn requests_that_vary_between_runs_are_never_exhausted() {
 }
 
 #[test]
-#[ignore = "slow: sleeps in every trial"]
+#[ignore = "slow: a run with the real tool"]
 fn slow_a_race_behind_a_sleep_is_found() {
     let folder = Folder::new();
     folder.write("before/main.tf", config_map("old", "\"settings\"", ""));
-    let sleep = "resource \"time_sleep\" \"pause\" {\n  create_duration = \"1s\"\n}\n";
+    let sleep = "resource \"time_sleep\" \"pause\" {\n  create_duration = \"2h\"\n}\n";
     folder.write("after/main.tf", config_map("new", "\"settings\"", "depends_on = [time_sleep.pause]") + sleep);
     folder.run(&["change", "--before", "before", "--after", "after"]).exits(1).says("1 of 2 orders");
 }

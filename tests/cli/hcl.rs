@@ -13,6 +13,11 @@ pub fn named(address: &str, name: &str, body: &str) -> String {
     resource(address, &format!("name = \"{name}\""), body)
 }
 
+/// A copy of one of `tests/cases`.
+pub fn case(name: &str) -> Folder {
+    Folder::copy_of(&format!("tests/cases/{name}"))
+}
+
 /// A folder for `Judge`. An empty text leaves its file out.
 pub fn change(setup: &str, before: &str, after: &str) -> Folder {
     let folder = Folder::new();

@@ -1,6 +1,6 @@
 //! Judges changes one after another on one control plane, which saves starting one for each.
 
-use applyrace_harness::{Change, Harness, Judgement, Options, Replayed, Subject};
+use applyrace_harness::{Change, Harness, Judgement, Options, Progress, Replayed, Subject};
 use applyrace_k3s::ClusterChoice;
 use applyrace_programs::Programs;
 use applyrace_reports::Row;
@@ -11,6 +11,10 @@ use crate::common::Folder;
 
 pub struct Judge {
     pub options: Options,
+    /// Adjusts each change before it is judged.
+    pub edit: fn(&mut Change),
+    /// All that the last one reported on the way.
+    pub progress: Vec<Progress>,
     harness: Harness,
     runtime: Runtime,
 }
@@ -19,7 +23,7 @@ impl Judge {
     pub fn start() -> Self {
         let runtime = Builder::new_current_thread().enable_all().build().unwrap();
         let harness = runtime.block_on(Harness::start(&ClusterChoice::Local, &Programs::new())).unwrap();
-        Self { options: Options::default(), harness, runtime }
+        Self { options: Options::default(), edit: |_| {}, progress: Vec::new(), harness, runtime }
     }
 
     /// As `change --after after`, with `--before before` and `--setup setup.yaml` if the folder has those.
@@ -31,8 +35,10 @@ impl Judge {
             if folder.path("before").exists() {
                 change.before = dir("before").await;
             }
-            let subject = Subject::change(change).unwrap();
-            let judgement = self.harness.judge(&subject, &self.options, &mut |_| {}, std::future::pending()).await;
+            (self.edit)(&mut change);
+            self.progress.clear();
+            let (subject, note) = (Subject::change(change).unwrap(), &mut |progress| self.progress.push(progress));
+            let judgement = self.harness.judge(&subject, &self.options, note, std::future::pending()).await;
             (subject, judgement)
         })
     }

@@ -3,7 +3,7 @@
 use applyrace_programs::{Program, Programs};
 
 use crate::common::{Folder, Ran};
-use crate::hcl::{change, named, resource};
+use crate::hcl::{case, change, named, resource};
 use crate::in_process::Judge;
 
 const SHARED_MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}}";
@@ -22,10 +22,6 @@ fn adopted_from(before: &str, more: &str) -> Folder {
     folder.write("after/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");
     folder.write("after/chart/templates/map.yaml", MAP);
     folder
-}
-
-fn case(name: &str) -> Folder {
-    Folder::copy_of(&format!("tests/cases/{name}"))
 }
 
 /// Sets an entry of the shared map, and never looks at it again.

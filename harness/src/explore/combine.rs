@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use indexmap::IndexMap;
 
 use super::Example;
-use crate::history::{Breach, Class, History, Outcome, Record};
+use crate::history::{Breach, Class, FailedOperation, History, Outcome, Record};
 use crate::search::{Grouping, Guided, Part, Step, Trace};
 
 /// One thing that is wrong with a trial.
@@ -32,10 +32,13 @@ impl Judged {
             history.race().iter().zip(0..).filter(|(record, _)| is_concerned(record)).map(|(_, it)| it).collect()
         };
         let mut complaints = Vec::new();
-        for error in &outcome.errors {
-            let steps = positions(&|record| {
-                let mut labels = record.exchange.iter().flat_map(|exchange| &exchange.labels);
-                record.event.step.name.operation == error.operation || labels.any(|it| it.address == error.operation)
+        for (actor, FailedOperation { operation, .. }) in outcome.erring_actors.iter().zip(&outcome.errors) {
+            let steps = positions(&|Record { event, exchange, .. }| {
+                let (name, mut labels) = (&event.step.name, exchange.iter().flat_map(|exchange| &exchange.labels));
+                name.actor == *actor
+                    && (operation.is_empty()
+                        || name.operation == *operation
+                        || labels.any(|it| it.address == *operation))
             });
             complaints.push(Complaint { class: Class::Loud, steps: Some(steps).filter(|steps| !steps.is_empty()) });
         }
@@ -58,8 +61,11 @@ impl Judged {
         for Complaint { class, steps } in &self.complaints {
             let parts = steps.iter().flatten().map(|&step| grouping.part_of(&self.trace.events[step].step));
             let mut parts: BTreeSet<Part> = parts.filter(|part| *part != Part::Settled).collect();
-            if parts.is_empty() {
-                parts.insert(if steps.is_some() { Part::Settled } else { Part::Unknown });
+            // A breach has a line for each object, and an error has one cause.
+            if steps.is_none() || (*class == Class::Loud && parts.len() > 1) {
+                parts = [Part::Unknown].into();
+            } else if parts.is_empty() {
+                parts.insert(Part::Settled);
             }
             for part in parts {
                 // An error is what a trial is classed by, whatever else is broken.
@@ -89,7 +95,8 @@ impl Standings {
         self.best = self.best.into_iter().chain([judged.class]).min();
         self.tried.insert(parts.values().map(Trace::order).collect());
         for (part, steps) in parts {
-            let class = blame.get(&part).copied().or((judged.class != Class::Loud).then_some(Class::Right));
+            let own = blame.get(&part).copied().unwrap_or(Class::Right);
+            let class = Some(own).filter(|_| judged.class != Class::Loud || own == Class::Loud);
             let (_, known) = self.parts.entry(part).or_default().entry(steps.order()).or_insert((steps, None));
             // A breach may have been put down to more groups than caused it.
             *known = known.iter().copied().chain(class).min();

@@ -174,11 +174,13 @@ impl Explorer<'_, '_> {
             let traces = self.trials(schedulers, Source::Search).await?;
             for (attempt, trace) in attempts.into_iter().zip(traces) {
                 let Some(trace) = trace else { return Ok(()) };
-                if done == 0 && self.control() != Control::Exact && !self.repeats(&trace).await? {
-                    return Ok(());
-                }
                 if let Err(stop) = search.learn(attempt, &trace) {
                     self.tally.halted(&Halt::Stopped(stop));
+                    return Ok(());
+                }
+                // The groups' searches start over, and so repeat the first trial anyway.
+                let is_repeated = search.grouping().is_some() && search.pending() > 0;
+                if done == 0 && self.control() != Control::Exact && !is_repeated && !self.repeats(&trace).await? {
                     return Ok(());
                 }
             }

@@ -97,6 +97,8 @@ pub(crate) struct History {
     /// Of every phase, the race's first.
     pub(crate) records: Vec<Record>,
     pub(crate) choices: Vec<(Choice, u64)>,
+    /// The name of each actor.
+    pub(crate) actors: Vec<String>,
     /// For each actor, the errors of its last apply.
     pub(crate) failures: Vec<Vec<FailedOperation>>,
     /// Each object that a step or a chore of any phase has written, from before the first write to after the last.

@@ -11,6 +11,8 @@ use crate::search::Footprint;
 pub(crate) struct Outcome {
     /// What the actors' last applies reported.
     pub(crate) errors: Vec<FailedOperation>,
+    /// The name of the actor of each of those.
+    pub(crate) erring_actors: Vec<String>,
     /// What must hold at the end, and does not.
     pub(crate) broken: Vec<Breach>,
     pub(crate) outages: Vec<Outage>,

@@ -47,7 +47,10 @@ impl Findings {
     pub(super) fn take_outcome(&mut self, history: &History, reference: Option<&Reference>) -> Result<Outcome, Halt> {
         let (errors, broken) = (history.errors().cloned().collect(), std::mem::take(&mut self.broken));
         let (outages, losses) = (self.outages.clone(), std::mem::take(&mut self.losses));
-        let mut outcome = Outcome { errors, broken, outages, losses, end: None };
+        let of_each = history.actors.iter().zip(&history.failures);
+        let erring_actors =
+            of_each.flat_map(|(actor, errors)| std::iter::repeat_n(actor.clone(), errors.len())).collect();
+        let mut outcome = Outcome { errors, erring_actors, broken, outages, losses, end: None };
         outcome.end = self.end.take().filter(|_| !outcome.class().is_wrong());
         outcome.broken.extend(reference.zip(outcome.end.as_ref()).and_then(|(reference, end)| reference.breach(end)));
         match self.unknown.take() {

@@ -82,7 +82,11 @@ impl<'t> Trial<'t> {
             waiting: Waiting::new(triggers.len()),
             idle: IdlePrograms::default(),
             findings: Findings::default(),
-            history: History { failures: vec![Vec::new(); actors.len()], ..History::default() },
+            history: History {
+                actors: actors.iter().map(|actor| actor.name().to_owned()).collect(),
+                failures: vec![Vec::new(); actors.len()],
+                ..History::default()
+            },
             apis,
             actors,
             checkers,

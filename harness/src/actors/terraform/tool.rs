@@ -229,12 +229,18 @@ impl Terraform {
         pace: Pace,
     ) -> Result<(PathBuf, bool), Errors> {
         let file = self.sandbox.dir().join(format!("{name}.tfplan"));
-        let arguments =
-            (words(["plan", "-json", "-lock=false", "-detailed-exitcode", &format!("-parallelism={WIDE}"), "-out"]))
-                .chain([file.clone().into()])
-                .chain(words(self.plan_flags.iter().copied()))
-                .chain(self.after.copy.variable_arguments())
-                .chain(targets);
+        // Where requests go as they come, more of them at once only open more connections.
+        let parallelism = (pace == Pace::Scheduled).then(|| format!("-parallelism={WIDE}"));
+        let arguments = words(
+            ["plan", "-json", "-lock=false", "-detailed-exitcode"]
+                .into_iter()
+                .chain(parallelism.as_deref())
+                .chain(["-out"]),
+        )
+        .chain([file.clone().into()])
+        .chain(words(self.plan_flags.iter().copied()))
+        .chain(self.after.copy.variable_arguments())
+        .chain(targets);
         let exited = self.launch_and_wait(task, self.launch(&self.after, pace, arguments)).await?;
         match exited.status.code() {
             Some(0) => Ok((file, false)),

@@ -1,10 +1,13 @@
 //! Passes a client's request on as the user that it was accepted as, or refuses it as the server would.
 
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
 use applyrace_model::{BUILT_IN, Time};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{HeaderValue, Method, Response, StatusCode, header};
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, Full};
 use serde_json::json;
 
 use super::{Connection, identity, protobuf, request};
@@ -60,8 +63,41 @@ pub(super) fn unauthorized() -> Reply {
     refusal(401, "Unauthorized", None)
 }
 
+/// A path, and what is accepted.
+type Asked = (String, Option<HeaderValue>);
+
 /// Discovery and watches.
-pub(super) struct Unscheduled(pub(super) Connection);
+pub(super) struct Unscheduled {
+    connection: Connection,
+    /// The kinds of the built-in groups. They never change, and the kubernetes provider asks for all
+    /// of them again before each request for a label or the like.
+    built_in: Mutex<HashMap<Asked, Response<Bytes>>>,
+}
+
+impl Unscheduled {
+    pub(super) fn new(connection: Connection) -> Self {
+        Self { connection, built_in: Mutex::default() }
+    }
+
+    async fn built_in_group(&self, request: http::Request<Bytes>) -> Result<Response<Bytes>, BoxError> {
+        let key = (request.uri().path().to_owned(), request.headers().get(header::ACCEPT).cloned());
+        let known = || self.built_in.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(response) = known().get(&key) {
+            return Ok(response.clone());
+        }
+        let response = self.connection.send(request).await?.raw;
+        known().extend(response.status().is_success().then(|| (key, response.clone())));
+        Ok(response)
+    }
+}
+
+fn is_built_in_group(path: &str) -> bool {
+    match path.split('/').collect::<Vec<_>>()[..] {
+        ["", "api"] | ["", "api", _] => true,
+        ["", "apis", group, _] => BUILT_IN.iter().any(|kind| kind.group == group),
+        _ => false,
+    }
+}
 
 #[async_trait]
 impl Passthrough for Unscheduled {
@@ -74,7 +110,12 @@ impl Passthrough for Unscheduled {
     }
 
     async fn pass(&self, request: &http::Request<Bytes>, caller: &Caller) -> Result<Streamed, BoxError> {
-        let response = self.0.open(impersonating(request, caller).ok_or("the user's name is not valid")?).await?;
+        let upstream = impersonating(request, caller).ok_or("the user's name is not valid")?;
+        if is_built_in_group(request.uri().path()) {
+            let response = self.built_in_group(upstream).await?;
+            return Ok(response.map(|body| Full::new(body).map_err(BoxError::from).boxed_unsync()));
+        }
+        let response = self.connection.open(upstream).await?;
         Ok(response.map(|body| body.map_err(BoxError::from).boxed_unsync()))
     }
 

@@ -81,7 +81,7 @@ impl Kubernetes {
     }
 
     pub(crate) fn passthrough(&self) -> Box<dyn Passthrough> {
-        Box::new(forward::Unscheduled(self.view.connection.clone()))
+        Box::new(forward::Unscheduled::new(self.view.connection.clone()))
     }
 
     /// The time spent at the server since this was last asked.

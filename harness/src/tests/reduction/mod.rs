@@ -1,5 +1,6 @@
 //! The schedulers, with no cluster.
 
+mod groups;
 mod model;
 mod orders;
 mod samplers;

@@ -101,7 +101,7 @@ pub(super) struct Program {
 pub(super) struct Outcome {
     pub(super) objects: BTreeMap<ObjectId, Vec<u64>>,
     pub(super) seen: Vec<Vec<Option<Vec<u64>>>>,
-    had_outage: bool,
+    pub(super) had_outage: bool,
 }
 
 #[derive(Clone, Default)]

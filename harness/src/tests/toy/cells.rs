@@ -17,6 +17,7 @@ use crate::search::{Footprint, Mode, Reason};
 pub(super) struct Cells {
     pub(super) values: BTreeMap<String, i64>,
     snapshot: BTreeMap<String, i64>,
+    pub(super) restores: usize,
 }
 
 pub(super) fn id(name: &str) -> ObjectId {
@@ -94,6 +95,7 @@ impl Api for Cells {
 
     async fn restore(&mut self) -> Result<Vec<Stored>> {
         self.values = self.snapshot.clone();
+        self.restores += 1;
         Ok(Vec::new())
     }
 }

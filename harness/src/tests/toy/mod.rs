@@ -1,6 +1,7 @@
 //! The trial loop and the verdict, over an API of numbered cells. It makes no claim about any real one.
 
 mod cells;
+mod groups;
 mod script;
 mod trials;
 mod verdicts;
@@ -14,7 +15,7 @@ use self::cells::Cells;
 use self::script::{Op, Script};
 use crate::api::{Api, Apis};
 use crate::checkers::invariant::Invariant;
-use crate::explore::{Explorer, Options, Tally};
+use crate::explore::{Explorer, Helpers, Options, Tally};
 use crate::gate::filters::faults::Faults;
 use crate::gate::filters::rules::Rule;
 use crate::search::Scheduler;
@@ -62,14 +63,14 @@ impl Toy {
     }
 
     async fn judge_with(&mut self, options: &Options) -> Row {
+        self.judge_beside(&mut [], options).await
+    }
+
+    async fn judge_beside(&mut self, helpers: &mut [Self], options: &Options) -> Row {
         let (mut runner, mut tally) = (self.runner(), Tally::default());
-        let mut explorer = Explorer {
-            runner: &mut runner,
-            tally: &mut tally,
-            helpers: Default::default(),
-            options,
-            on_progress: &mut |_| {},
-        };
+        let helpers = Helpers::new(helpers.iter_mut().map(Self::runner).collect());
+        let mut explorer =
+            Explorer { runner: &mut runner, tally: &mut tally, helpers, options, on_progress: &mut |_| {} };
         explorer.explore().await.unwrap();
         let mut row = Row { explanation: explorer.explain().await.unwrap(), ..Row::default() };
         tally.fill(&mut row, &runner.experiment.redactor);

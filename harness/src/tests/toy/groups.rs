@@ -1,0 +1,97 @@
+//! Verdicts on independent groups, on several workers, and from a search that stops early.
+
+use applyrace_model::Verdict::{Fails, Flaky, Survives};
+use applyrace_reports::Groups;
+use serde_json::{Value, json};
+
+use super::Toy;
+use super::script::Op::{self, Get, Increment, Put};
+use crate::explore::{Options, Search};
+
+fn leak(text: String) -> &'static str {
+    text.leak()
+}
+
+/// Each group has two actors, which set one cell to 1 and to 2.
+async fn writers(groups: usize, keys: Value, more: &[(&'static str, &[Op])]) -> Toy {
+    let scripts: Vec<_> = (0..2 * groups)
+        .map(|index| (leak(format!("w{index:02}")), [Put(leak(format!("c{}", index / 2)), 1 + index as i64 % 2)]))
+        .collect();
+    Toy::new(keys, &scripts.iter().map(|(name, ops)| (*name, &ops[..])).chain(more.iter().copied()).collect::<Vec<_>>())
+        .await
+}
+
+fn finally(expressions: &[&str]) -> Value {
+    json!({"invariants": expressions.iter().map(|it| (it.to_string(), json!({"finally": it}))).collect::<Value>()})
+}
+
+fn exhaustive() -> Options {
+    Options { search: Search::Exhaustive, ..Options::default() }
+}
+
+const LOST_UPDATE: [(&str, &[Op]); 2] = [("x", &[Increment("a")]), ("y", &[Increment("a")])];
+
+#[tokio::test]
+async fn twelve_groups_survive_in_three_trials_and_random_orders_are_covered() {
+    let row = writers(12, json!({}), &[]).await.judge().await;
+    assert_eq!((row.verdict, row.exhaustive, row.searched), (Survives, true, 3));
+    assert_eq!(row.groups, Some(Groups { count: 12, orders: 4096.0 }));
+    assert_eq!(row.evidence(), "all 4096 orders of 12 independent groups, in 3 trials");
+}
+
+#[tokio::test]
+async fn one_race_among_twelve_groups_is_shrunk_in_as_many_replays_as_alone() {
+    let mut rows = Vec::new();
+    for groups in [0, 12] {
+        rows.push(
+            writers(groups, finally(&["object('cell a') == 2"]), &LOST_UPDATE).await.judge_with(&exhaustive()).await,
+        );
+    }
+    let [alone, among] =
+        [0, 1].map(|it| (rows[it].verdict, rows[it].replays, rows[it].explanation.clone().unwrap().causes));
+    assert_eq!((among.0, &among), (Flaky, &alone));
+}
+
+#[tokio::test]
+async fn an_invariant_over_two_groups_is_tried_in_every_combination() {
+    let row =
+        writers(3, finally(&["object('cell c0') == object('cell c1')"]), &[]).await.judge_with(&exhaustive()).await;
+    assert_eq!((row.verdict, row.groups), (Flaky, Some(Groups { count: 2, orders: 8.0 })));
+}
+
+#[tokio::test]
+async fn groups_that_are_right_only_in_different_trials_are_flaky_and_one_that_never_is_fails() {
+    for (second, verdict) in [("object('cell c1') == 2", Flaky), ("object('cell c1') == 3", Fails)] {
+        let row = writers(3, finally(&["object('cell c0') == 1", second]), &[]).await.judge_with(&exhaustive()).await;
+        assert_eq!((row.verdict, row.exhaustive), (verdict, true));
+    }
+}
+
+#[tokio::test]
+async fn an_error_in_one_group_does_not_hide_a_silent_failure_in_another() {
+    let loud: [(&str, &[Op]); 2] = [("make", &[Put("b", 1)]), ("read", &[Get("b")])];
+    let row = writers(1, finally(&["object('cell c0') == 2"]), &loud).await.judge_with(&exhaustive()).await;
+    assert_eq!((row.verdict, row.silent), (Flaky, true));
+}
+
+#[tokio::test]
+async fn more_workers_try_the_same_orders_and_one_that_differs_is_left_out() {
+    let three = [LOST_UPDATE[0], LOST_UPDATE[1], ("z", &[Increment("a")])];
+    let toy = async |actors| Toy::new(finally(&["object('cell a') == 3"]), actors).await;
+    let mut helpers = [toy(&three).await, toy(&LOST_UPDATE).await, toy(&three).await];
+    let row = toy(&three).await.judge_beside(&mut helpers, &exhaustive()).await;
+    assert_eq!((row.verdict, row.exhaustive, row.orders, row.failing_orders), (Flaky, true, 36, 30));
+    assert_eq!(helpers.each_ref().map(|helper| helper.cells.restores > 5), [true, false, true]);
+}
+
+#[tokio::test]
+async fn fail_fast_stops_at_the_first_failure_and_says_so() {
+    let options = Options { fail_fast: true, ..Options::default() };
+    for (invariant, trials) in [("object('cell a') == 2", 2), ("object('cell a') == 1", 1)] {
+        let row = Toy::new(finally(&[invariant]), &LOST_UPDATE).await.judge_with(&options).await;
+        assert_eq!((row.verdict, row.exhaustive, row.trials, row.failures), (Flaky, false, trials, 1));
+        assert_eq!(row.caveat_codes.unwrap(), ["stopped-early"]);
+    }
+    let row = Toy::new(json!({}), &LOST_UPDATE).await.judge_with(&options).await;
+    assert_eq!((row.verdict, row.exhaustive, row.caveats.len()), (Survives, true, 0));
+}
