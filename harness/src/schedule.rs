@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::actors::relay::{Answers, SavedAnswers};
 use crate::actors::terraform::Providers;
+use crate::api::kubernetes::ClusterModel;
 use crate::error::Result;
 use crate::history::{Chance, Class, Outcome, Redactor, Reference};
 use crate::search::{ChoiceKind, Replay, SavedStep, Trace};
@@ -38,6 +39,8 @@ pub struct Schedule {
     /// For a real tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     providers: Option<Providers>,
+    #[serde(default)]
+    cluster_model: ClusterModel,
     /// The random names and the like that its steps were made with.
     #[serde(default, skip_serializing_if = "SavedAnswers::is_empty")]
     made_up: SavedAnswers,
@@ -165,6 +168,7 @@ impl Schedule {
             source: change.is_none().then(|| strategy.origin.clone()),
             change,
             providers: Some(subject.providers).filter(|_| subject.engine != Engine::Native),
+            cluster_model: subject.cluster_model,
             made_up: answers.saved(|text| redactor.holds_a_secret(text)),
             settings: strategy.settings.clone(),
             ending: Ending::of(outcome),
@@ -195,6 +199,7 @@ impl Schedule {
     pub fn subject(&self, instead: Option<Origin>) -> Result<Subject> {
         let mut subject = self.source_subject(instead)?.with_providers(self.providers.unwrap_or_default());
         subject.saved_answers = self.made_up.clone();
+        subject.cluster_model = self.cluster_model;
         Ok(subject)
     }
 

@@ -5,15 +5,35 @@ use std::sync::Arc;
 
 use applyrace_model::json::{entries, items};
 use applyrace_model::{Error, Kind, Kinds, ObjectId, Time, Unresolved, known};
-use applyrace_scenarios::format::{ADMIN, Action, COMPUTED, Identity, Operation, ResourceType};
-use applyrace_scenarios::{Expression, Manifest, ObjectRef, Query, Spec, Strategy};
+use applyrace_scenarios::format::{ADMIN, Action, COMPUTED, Call, Identity, Operation, ResourceType};
+use applyrace_scenarios::{Expression, Manifest, ObjectRef, Operator, Query, Spec, Strategy};
 use serde_json::{Value, json};
 
-use crate::api::kubernetes::cloud_definition;
 use crate::api::kubernetes::identity::{self, ADMINS};
+use crate::api::kubernetes::{ClusterModel, cloud_definition};
 use crate::api::{Caller, Credential, Token};
 
+/// What stands around the API server.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Surroundings {
+    pub(crate) model: ClusterModel,
+    /// Of two entries for one finalizer, the first counts.
+    pub(crate) operators: Vec<Operator>,
+    pub(crate) world: World,
+}
+
+/// Whether more may be running than is known.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum World {
+    /// A scenario says all that there is.
+    #[default]
+    Closed,
+    /// A change is one of many to its cluster.
+    Open,
+}
+
 pub(crate) struct ResolvedStrategy {
+    pub(crate) surroundings: Surroundings,
     pub(crate) spec: Spec,
     pub(crate) kinds: Kinds,
     pub(crate) manifests: Vec<(ObjectId, Manifest)>,
@@ -63,7 +83,21 @@ impl ResolvedStrategy {
         for step in operations(spec).flat_map(|operation| operation.steps.iter().flatten()) {
             compile(&json!(step.body), &mut computed);
         }
-        Ok(Self { spec: spec.clone(), kinds, manifests, targets, computed })
+        Ok(Self { surroundings: Surroundings::default(), spec: spec.clone(), kinds, manifests, targets, computed })
+    }
+
+    pub(crate) fn has_full_cluster(&self) -> bool {
+        self.surroundings.model == ClusterModel::Full
+    }
+
+    /// Whether one of the scenario's own stand-ins writes the object.
+    pub(crate) fn leaves_to_a_stand_in(&self, object: &ObjectId) -> bool {
+        let operations = self.spec.stand_ins.values().flat_map(|actor| actor.operations.values());
+        let mut actions = operations.flat_map(|it| it.steps.iter().flatten()).flat_map(|step| step.actions());
+        actions.any(|action| match action {
+            Action::Call(call, named) => !matches!(call, Call::Get | Call::Wait) && self.target(named).covers(object),
+            Action::Sleep(_) | Action::Fail(_) => false,
+        })
     }
 
     /// The credential of an identity's name or an ARN. A token is new at the start, and nobody's.

@@ -38,6 +38,8 @@ pub enum Caveat {
     QuotasIgnored,
     WebhooksIgnored,
     DiscoveryUnscheduled,
+    /// The finalizer.
+    OperatorAssumed(String),
     EmptyFolder(String),
     EmptyAtCommit(String),
     NotInCommit(PathBuf),
@@ -74,6 +76,7 @@ impl Caveat {
             Self::QuotasIgnored => "quotas-ignored",
             Self::WebhooksIgnored => "webhooks-ignored",
             Self::DiscoveryUnscheduled => "discovery-unscheduled",
+            Self::OperatorAssumed(_) => "operator-assumed",
             Self::EmptyFolder(_) => "empty-folder",
             Self::EmptyAtCommit(_) => "empty-at-commit",
             Self::NotInCommit(_) => "not-in-commit",
@@ -122,11 +125,17 @@ impl fmt::Display for Caveat {
             }
             Self::RestByTimer => f.write_str("this system does not tell when a program is idle, so a timer judged it"),
             Self::IdenticalReads => f.write_str("identical reads that were sent at once were released together"),
-            Self::QuotasIgnored => f.write_str("a ResourceQuota refuses nothing here, as no controller counts usage"),
-            Self::WebhooksIgnored => f.write_str("admission webhooks are never called here"),
-            Self::DiscoveryUnscheduled => f.write_str(
-                "discovery is not scheduled, so a race between a new CRD and a look-up of its kind may be missed",
+            Self::QuotasIgnored => f.write_str("a workload makes no pods here, so a ResourceQuota does not count them"),
+            Self::WebhooksIgnored => f.write_str(
+                "no admission webhook is called: one that is ready, or may be ignored, lets a request through unchanged",
             ),
+            Self::DiscoveryUnscheduled => f.write_str(
+                "without the relay discovery is not scheduled, so a race between a new CRD and a look-up of its kind \
+                 may be missed",
+            ),
+            Self::OperatorAssumed(finalizer) => {
+                write!(f, "the operator that clears {finalizer} is not in the change, and is taken to keep running")
+            }
             Self::EmptyFolder(dir) => write!(f, "{dir} is empty"),
             Self::EmptyAtCommit(dir) => write!(f, "{dir} held no configuration at that commit"),
             Self::NotInCommit(path) => write!(f, "{} is not in the commit, and was used as it is now", path.display()),

@@ -27,6 +27,10 @@ built_in! {
     LIMIT_RANGE = "LimitRange";
     RESOURCE_QUOTA = "ResourceQuota";
     REPLICA_SET = "ReplicaSet";
+    DEPLOYMENT = "Deployment";
+    STATEFUL_SET = "StatefulSet";
+    DAEMON_SET = "DaemonSet";
+    SERVICE_ACCOUNT = "ServiceAccount";
     JOB = "Job";
     POD = "Pod";
     VOLUME = "PersistentVolume";

@@ -257,6 +257,12 @@ pub struct Explanation {
     /// The claims and volumes that are deleted and made again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub data_lost: Vec<String>,
+    /// The objects whose deletion never finishes, each with why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stuck: Vec<String>,
+    /// The edges that would keep a racing pair in the good order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_edges: Vec<String>,
     /// When an `always` invariant was false.
     pub outages: Vec<OutageRecord>,
     /// What the failure needs. With any one of these changed, the order ends better.

@@ -253,13 +253,15 @@ impl Explanation {
         Some(format!("{} is made anew and loses its data{}", self.data_lost.first()?, more.unwrap_or_default()))
     }
 
-    /// What is wrong with the end, each part with its heading.
+    /// What is wrong with the end and what would mend it, each part with its heading.
     pub(crate) fn aftermath(&self) -> impl Iterator<Item = (&'static str, &Vec<String>)> {
         let parts = [
             ("The next plan is not empty:", &self.leftover),
             ("Missing at the end:", &self.missing),
             ("The end depends on the order:", &self.differences),
             ("Deleted and made again, with the data lost:", &self.data_lost),
+            ("Being deleted, and never gone:", &self.stuck),
+            ("To rule this order out:", &self.missing_edges),
         ];
         parts.into_iter().filter(|(_, lines)| !lines.is_empty())
     }

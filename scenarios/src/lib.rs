@@ -15,6 +15,7 @@ mod load;
 mod manifests;
 mod node;
 mod object;
+mod operators;
 mod schema;
 mod source;
 mod stack;
@@ -27,6 +28,7 @@ pub use library::{built_in_names, template};
 pub use load::{Origin, Scenario, Strategy};
 pub use manifests::{Manifest, read_manifests};
 pub use object::ObjectRef;
+pub use operators::{Operator, built_in_operators, read_operators};
 pub use schema::json_schema;
 
 /// The newest scenario format that this release reads.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Change, Subject};
 use applyrace_model::Caveat;
-use applyrace_scenarios::read_manifests;
+use applyrace_scenarios::{read_manifests, read_operators};
 use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
 use applyrace_terraform::slice::{CustomKind, slice};
 use applyrace_terraform::{Graph, Plan};
@@ -49,6 +49,9 @@ pub(super) struct Arguments {
     /// Manifests of the objects that exist beforehand
     #[arg(long, value_name = "FILE")]
     setup: Option<PathBuf>,
+    /// Which operator owns which finalizer, besides those that applyrace knows
+    #[arg(long, value_name = "FILE")]
+    operators: Option<PathBuf>,
     /// Run as this principal, let in by aws-auth alone, to find self-lockout [default: with an access entry]
     #[arg(long = "as", value_name = "ARN", value_parser = arn)]
     principal: Option<String>,
@@ -113,6 +116,7 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
     };
     let change = Change {
         setup_file: arguments.setup.as_deref().map(absolute).transpose()?,
+        operators: arguments.operators.as_deref().map(read_operators).transpose()?.unwrap_or_default(),
         principal: arguments.principal.clone(),
         name: arguments.name.clone(),
         parallelism: arguments.parallelism,

@@ -14,4 +14,4 @@ pub mod slice;
 pub use self::error::{Error, Problem};
 pub use self::graph::{Graph, Node, Phase};
 pub use self::object::{Claim, Extent, Field, Identity, OnExisting};
-pub use self::plan::{Action, Change, Configuration, Plan, ProviderBlock, ResourceBlock, Side};
+pub use self::plan::{Action, Change, Configuration, Plan, ProviderBlock, ResourceBlock, Side, address};

@@ -4,7 +4,7 @@ use applyrace_scenarios::format::TokenSource;
 use applyrace_terraform::sandbox::isolate;
 use tokio::process::Command;
 
-use super::program::{self, CredentialSource, Launch, Pace, ProgramEnvironment, Supply, cannot};
+use super::program::{self, CredentialSource, Habits, Launch, Pace, ProgramEnvironment, Supply, cannot};
 use crate::actors::Task;
 use crate::history::{Attempt, Failure, HIDDEN};
 
@@ -27,7 +27,14 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, words
     let exited = program::run(
         task,
         environment,
-        Launch { command, credentials: &credentials, pace, expected: None, relaying: None },
+        Launch {
+            command,
+            credentials: &credentials,
+            pace,
+            habits: Habits::of_command(words),
+            expected: None,
+            relaying: None,
+        },
     )
     .await?;
     if exited.status.success() {

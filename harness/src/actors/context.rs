@@ -95,8 +95,9 @@ impl ActorContext {
     }
 
     pub(crate) async fn take_slot(&mut self, limit: usize) {
-        self.requester.after =
-            vec![self.ask(|reply| Message::Start { limit: Some(limit), reads: Footprint::default(), reply }).await];
+        let (limit, reads) = (Some(limit), Footprint::default());
+        let start = |reply| Message::Start { limit, reads, credential: None, label: None, reply };
+        self.requester.after = vec![self.ask(start).await];
     }
 
     /// Waits for this operation's `when`.

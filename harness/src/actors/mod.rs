@@ -35,6 +35,7 @@ pub(crate) struct Landed<'w> {
     pub(crate) by: &'w str,
     /// Of its step, in the trace.
     pub(crate) position: usize,
+    pub(crate) phase: Phase,
 }
 
 /// It takes `&self` throughout, since it is told of writes while it runs.

@@ -46,6 +46,14 @@ fn bytes(body: &Value) -> Vec<u8> {
     body.to_string().into_bytes()
 }
 
+/// A JSON Patch if `patch` is an array, and otherwise a merge patch.
+fn typed_as(patch: &Value, mut built: Built) -> Built {
+    if let (Ok(request), true) = (&mut built, patch.is_array()) {
+        request.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json-patch+json"));
+    }
+    built
+}
+
 /// Makes one kind of error no error.
 pub(super) fn tolerating<T: Default>(status: u16, attempt: Attempt<T>) -> Attempt<T> {
     attempt.or_else(|failure| if failure.is(status) { Ok(T::default()) } else { Err(failure) })
@@ -75,7 +83,8 @@ impl Task {
             built.map_err(|cause| Failure::Flaw(format!("cannot build a request: {cause}")))?.map(Bytes::from);
         let mut retries = 0;
         loop {
-            let sending = Sending { is_poll, ..Sending::new(self.credential()) };
+            let awaits = self.context.requester.after.last().copied().filter(|_| is_poll);
+            let sending = Sending { is_poll, awaits, ..Sending::new(self.credential()) };
             let (error, pause) = match self.context.send(request.clone(), sending).await {
                 Reply::Answer(answer) if answer.is_success() => return Ok(answer.body.clone()),
                 Reply::Answer(answer) => {
@@ -85,7 +94,7 @@ impl Task {
                     (RequestError::Status(answer.status, answer.message()), pause)
                 }
                 Reply::Lost => (RequestError::Lost, (request.method() == Method::GET).then_some(1)),
-                Reply::Refused => (RequestError::Refused, None),
+                Reply::Admitted(_) | Reply::Refused => (RequestError::Refused, None),
                 Reply::Killed => return Err(Failure::Killed),
             };
             match pause.filter(|_| retries < CLIENT_GO_RETRIES) {
@@ -141,19 +150,19 @@ impl Task {
         self.call(builder(target).patch(target.name(), &params, &Patch::Apply(manifest)), false).await
     }
 
-    /// A JSON Patch if `patch` is an array, and otherwise a merge patch.
     pub(super) async fn patch(&mut self, target: &ObjectId, patch: &Value, manager: &str) -> Attempt<Value> {
-        let mut built = builder(target).patch(target.name(), &PatchParams::apply(manager), &Patch::Merge(patch));
-        if let (Ok(request), true) = (&mut built, patch.is_array()) {
-            request.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json-patch+json"));
-        }
-        self.call(built, false).await
+        let built = builder(target).patch(target.name(), &PatchParams::apply(manager), &Patch::Merge(patch));
+        self.call(typed_as(patch, built), false).await
     }
 
     pub(super) async fn patch_status(&mut self, target: &ObjectId, patch: &Value) -> Attempt<Value> {
         let params = PatchParams::apply(&self.context.requester.actor);
-        self.call(builder(target).patch_subresource("status", target.name(), &params, &Patch::Merge(patch)), false)
-            .await
+        let built = builder(target).patch_subresource("status", target.name(), &params, &Patch::Merge(patch));
+        self.call(typed_as(patch, built), false).await
+    }
+
+    pub(super) async fn get_status(&mut self, target: &ObjectId) -> Attempt<Value> {
+        self.call(builder(target).get_subresource("status", target.name()), false).await
     }
 
     pub(super) async fn delete(&mut self, target: &ObjectId, params: &DeleteParams) -> Attempt<Value> {

@@ -1,4 +1,4 @@
-//! The requests of real programs that are no steps, such as discovery and watches.
+//! The requests of real programs whose answers the trial does not read, such as schemas and watches.
 
 use async_trait::async_trait;
 use bytes::Bytes;

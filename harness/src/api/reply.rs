@@ -6,12 +6,15 @@ use bytes::Bytes;
 use http::Response;
 use serde_json::Value;
 
+use super::Caller;
 use crate::error::{Error, Result};
 use crate::history::RequestError;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Reply {
     Answer(Arc<Answer>),
+    /// A stream may be opened, as this user.
+    Admitted(Caller),
     /// No connection could be made.
     Refused,
     /// The connection broke after the request was sent.
@@ -25,6 +28,7 @@ impl Reply {
     pub(crate) fn summary(&self) -> String {
         match self {
             Self::Answer(answer) => answer.status.to_string(),
+            Self::Admitted(_) => "admitted".to_owned(),
             Self::Refused => "refused".to_owned(),
             Self::Lost => "lost".to_owned(),
             Self::Killed => "killed".to_owned(),
@@ -35,6 +39,7 @@ impl Reply {
         match self {
             Self::Answer(answer) if answer.is_success() => None,
             Self::Answer(answer) => Some(RequestError::Status(answer.status, answer.message())),
+            Self::Admitted(_) => None,
             Self::Refused => Some(RequestError::Refused),
             Self::Lost => Some(RequestError::Lost),
             Self::Killed => Some(RequestError::Killed),

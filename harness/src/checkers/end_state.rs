@@ -1,11 +1,12 @@
 //! Takes down the objects that an order leaves behind, so that the orders can be compared.
 
-use applyrace_model::json::text;
+use applyrace_model::json::{items, remove, text};
 use applyrace_model::known;
 use async_trait::async_trait;
+use serde_json::Value;
 
 use super::{Checker, Finding, Moment};
-use crate::api::kubernetes::{fields, helm, is_made_by_a_controller};
+use crate::api::kubernetes::{OPERATOR_OF, fields, helm, is_made_by_a_controller};
 use crate::api::{Apis, Query};
 use crate::error::Result;
 use crate::history::{EndState, History, ObjectEnd, Write};
@@ -14,6 +15,21 @@ use crate::history::{EndState, History, ObjectEnd, Write};
 const GENERATED_CHARS: usize = 5;
 
 pub(crate) struct EndObjects;
+
+/// Whether an operator got to an object before it went makes no difference that the change could mend.
+fn without_added_finalizers(object: &Value) -> Value {
+    let managers = items(&object["metadata"]["managedFields"]).iter().map(|entry| text(&entry["manager"]));
+    let added: Vec<&str> = managers.filter_map(|manager| manager.strip_prefix(OPERATOR_OF)).collect();
+    let mut object = object.clone();
+    if let Some(Value::Array(mut held)) = object.get_mut("metadata").and_then(|metadata| remove(metadata, "finalizers"))
+    {
+        held.retain(|finalizer| !added.contains(&text(finalizer)));
+        if !held.is_empty() {
+            object["metadata"]["finalizers"] = held.into();
+        }
+    }
+    object
+}
 
 #[async_trait(?Send)]
 impl Checker for EndObjects {
@@ -26,7 +42,8 @@ impl Checker for EndObjects {
             if is_made_by_a_controller(before) || is_made_by_a_controller(after) {
                 continue;
             }
-            let [mut before_fields, mut after_fields] = [before, after].map(|content| fields::comparable(content));
+            let [mut before_fields, mut after_fields] =
+                [before, after].map(|content| fields::comparable(&without_added_finalizers(content)));
             if helm::is_record(object) {
                 // The rest holds the time, and the objects of the release are compared themselves.
                 for fields in [&mut before_fields, &mut after_fields] {

@@ -4,6 +4,7 @@ pub(crate) mod blind_spots;
 pub(crate) mod data_loss;
 pub(crate) mod declared_fields;
 pub(crate) mod end_state;
+pub(crate) mod finalizers;
 pub(crate) mod invariant;
 pub(crate) mod kept_objects;
 mod missing;

@@ -3,8 +3,8 @@
 use applyrace_model::{Time, Verb};
 use applyrace_reports::{Explanation, FieldChange, OutageRecord, Part, StepRecord};
 
-use super::Example;
 use super::shrink::Need;
+use super::{Example, edges};
 use crate::api::Description;
 use crate::error::Result;
 use crate::history::{Detail, Exchange, Record};
@@ -43,6 +43,7 @@ pub(crate) fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]
         errors: outcome.errors.iter().map(|error| clean(error)).collect(),
         outages: outages.collect(),
         causes: causes.iter().map(|cause| runner.experiment.redactor.clean_names(cause)).collect(),
+        missing_edges: edges::missing(records, &outcome.errors, &racing),
         steps,
         ..Explanation::default()
     };
@@ -52,6 +53,7 @@ pub(crate) fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]
             Detail::Missing(line) => explanation.missing.push(clean(line)),
             Detail::Difference(line) => explanation.differences.push(clean(line)),
             Detail::DataLost(line) => explanation.data_lost.push(clean(line)),
+            Detail::Stuck(line) => explanation.stuck.push(clean(line)),
         }
     }
     Ok(explanation)
@@ -180,6 +182,9 @@ fn ordering(earlier: &Side<'_>, later: &Side<'_>) -> String {
                 Reason::Container | Reason::Definition | Reason::Owner => {
                     format!("the other's object depends on {written}")
                 }
+                Reason::Readiness => format!("the other finds {} ready or not", written.trim_end_matches(" (status)")),
+                Reason::Backend => format!("the other needs something running that {written} is a part of"),
+                Reason::Quota => "both count against one quota".to_owned(),
                 Reason::Condition => "one condition reads what each writes".to_owned(),
                 Reason::Allocation => "both draw on the same addresses and ports".to_owned(),
                 Reason::Object | Reason::List => format!("{written} is part of what the other touches"),

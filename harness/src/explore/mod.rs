@@ -3,6 +3,7 @@
 mod combine;
 mod cost;
 mod doubt;
+mod edges;
 mod ends;
 mod explain;
 mod sampling;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 
-use applyrace_model::{Span, Time};
+use applyrace_model::{ObjectId, Span, Time};
 use applyrace_scenarios::format::Role;
 use futures::channel::oneshot;
 use futures::task::AtomicWaker;
@@ -23,6 +23,8 @@ use crate::search::Footprint;
 pub(crate) enum Scheduling {
     /// Each request is a step.
     Scheduled,
+    /// The same, and it brings about what the sender of the request that set it off may wait for: see [`Sending::awaits`].
+    Awaitable,
     /// Each request goes at once, as a part of the step that set it off.
     Immediate,
 }
@@ -51,17 +53,22 @@ pub(crate) enum Message {
         limit: Option<usize>,
         /// What the operation reads unscheduled before its first request.
         reads: Footprint,
+        /// What it does that with, if it can be turned away.
+        credential: Option<Credential>,
+        label: Option<Label>,
         reply: oneshot::Sender<usize>,
     },
     FreeSlot,
-    /// Who a program's watch is let in as.
+    /// What becomes of a program's request that is no step.
     Identify {
         credential: Credential,
-        reply: oneshot::Sender<Option<Caller>>,
+        reply: oneshot::Sender<Admission>,
     },
-    /// A program with an open watch waits for a write, whose position is the answer, or for all to be quiet.
+    /// A program with an open watch waits for a write, or for all to be quiet.
     AwaitWrite {
-        reply: oneshot::Sender<Option<usize>>,
+        /// The objects whose end it waits for.
+        deleted: Vec<ObjectId>,
+        reply: oneshot::Sender<Wakening>,
     },
     Note(Note),
     /// The actor begins an apply.
@@ -86,6 +93,31 @@ pub(crate) enum Message {
     },
 }
 
+pub(crate) enum Admission {
+    As(Caller),
+    Unauthorized,
+    Unreachable,
+}
+
+pub(crate) enum Wakening {
+    /// By the step at this position.
+    Written(usize),
+    TimePassed,
+    /// This object is being deleted, and nothing is left that could finish that.
+    Hopeless(ObjectId),
+}
+
+/// What a sender makes of the status of what it reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum StatusUse {
+    /// It may do anything with it.
+    #[default]
+    Observed,
+    /// It reads what it has written until that is ready.
+    Awaited,
+    Ignored,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Sending {
     pub(crate) credential: Credential,
@@ -96,12 +128,28 @@ pub(crate) struct Sending {
     /// For a program: the resources that most likely sent it.
     pub(crate) labels: Vec<Label>,
     /// For a poll that no real controller would satisfy either: what ends the wait once nothing else is left to happen.
-    pub(crate) final_reply: Option<Reply>,
+    /// With the object whose deletion it waits for, if that is why.
+    pub(crate) final_reply: Option<(Reply, Option<ObjectId>)>,
+    pub(crate) status: StatusUse,
+    /// For a read that is repeated until a write has taken effect: the position of that write. It goes after the
+    /// awaitable steps that the write set off, as an earlier read would only be made again.
+    pub(crate) awaits: Option<usize>,
+    /// What its answer is used for, where the request does not say.
+    pub(crate) also_reads: Footprint,
 }
 
 impl Sending {
     pub(crate) fn new(credential: Credential) -> Self {
-        Self { credential, is_poll: false, repeats: Vec::new(), labels: Vec::new(), final_reply: None }
+        Self {
+            credential,
+            is_poll: false,
+            repeats: Vec::new(),
+            labels: Vec::new(),
+            final_reply: None,
+            status: StatusUse::Observed,
+            awaits: None,
+            also_reads: Footprint::default(),
+        }
     }
 }
 

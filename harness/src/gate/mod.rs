@@ -6,13 +6,13 @@ pub(crate) mod inbox;
 pub(crate) mod listener;
 mod traffic;
 
-use applyrace_model::{ObjectId, Time};
+use applyrace_model::ObjectId;
 use applyrace_scenarios::format::Code;
 use serde_json::Value;
 
 use self::filters::{Decision, Filter, FilterContext};
-use self::inbox::{Requester, Sending};
-use crate::api::{Api, Apis, Call, Caller, Credential, Reply};
+use self::inbox::{Admission, Requester, Sending, StatusUse};
+use crate::api::{Api, Call, Credential, Reply};
 use crate::error::Result;
 use crate::history::{Halt, Redactor, Write};
 use crate::search::{Decider, Footprint, Mode, Reason, StepName};
@@ -38,7 +38,9 @@ impl Gate<'_> {
     pub(crate) async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint> {
         let api = context.apis.of(held.call.object.kind.system)?;
         self.learn_secrets(api, &held.call.object, &held.call.body);
-        let mut footprint = api.footprint(&held.call).await?;
+        let unused = (held.sending.status == StatusUse::Ignored).then_some(Reason::Readiness);
+        let mut footprint = api.footprint(&held.call).await?.without(unused);
+        footprint.merge(&held.sending.also_reads);
         for filter in &*self.filters {
             footprint.merge(&filter.footprint(held, context).await?);
         }
@@ -79,22 +81,34 @@ impl Gate<'_> {
         Ok((if is_lost { Reply::Lost } else { reply }, writes))
     }
 
-    /// Who a request that is no step is let in as.
+    /// What becomes of a request that is no step.
     pub(crate) async fn identify(
         &self,
         credential: &Credential,
-        apis: &mut Apis<'_>,
-        now: Time,
-    ) -> Result<Option<Caller>> {
-        for api in apis.iter_mut() {
+        context: &mut FilterContext<'_, '_>,
+    ) -> Result<Admission> {
+        for api in context.apis.iter_mut() {
             api.catch_up().await?;
         }
         for filter in &*self.filters {
-            if let Some(caller) = filter.identify(credential, apis, now).await? {
-                return Ok(Some(caller));
+            if let Some(admission) = filter.identify(credential, context).await?.0 {
+                return Ok(admission);
             }
         }
-        Ok(None)
+        Ok(Admission::Unauthorized)
+    }
+
+    /// All that [`Self::identify`] reads.
+    pub(crate) async fn identity_footprint(
+        &self,
+        credential: &Credential,
+        context: &mut FilterContext<'_, '_>,
+    ) -> Result<Footprint> {
+        let mut footprint = Footprint::default();
+        for filter in &*self.filters {
+            footprint.merge(&filter.identify(credential, context).await?.1);
+        }
+        Ok(footprint)
     }
 
     fn learn_secrets(&self, api: &dyn Api, object: &ObjectId, content: &Value) {

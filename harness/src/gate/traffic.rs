@@ -18,7 +18,7 @@ pub(crate) struct Traffic {
 
 impl Traffic {
     /// To hold while the listener works on an answer.
-    pub(super) fn busy(&self) -> Arc<()> {
+    pub(crate) fn busy(&self) -> Arc<()> {
         self.busy.clone()
     }
 

@@ -69,6 +69,8 @@ pub(crate) struct Record {
     /// The virtual time, with the sleeps that order nothing.
     pub(crate) elapsed: Time,
     pub(crate) phase: Phase,
+    /// The resource whose step it is, or whose write set it off.
+    pub(crate) origin: Option<Label>,
     /// `None` for the start of an operation.
     pub(crate) exchange: Option<Exchange>,
 }
@@ -105,6 +107,8 @@ pub(crate) struct History {
     pub(crate) written: BTreeMap<ObjectId, Write>,
     /// What programs have polled for when nothing was left that could change it, and the resources that did.
     pub(crate) waited_in_vain: BTreeSet<(ObjectId, Vec<Label>)>,
+    /// The objects whose deletion a program was kept from waiting for, as nothing was left that could finish it.
+    pub(crate) given_up: BTreeSet<ObjectId>,
     pub(crate) spent: Spent,
     pub(crate) notes: BTreeSet<Note>,
     /// The rules, faults and triggers that came into play.

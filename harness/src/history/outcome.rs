@@ -44,6 +44,8 @@ pub(crate) enum Detail {
     Difference(String),
     /// What was made anew, and is empty.
     DataLost(String),
+    /// What is being deleted, and never goes.
+    Stuck(String),
 }
 
 /// A point in a trial.

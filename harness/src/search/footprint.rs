@@ -35,6 +35,11 @@ pub(crate) enum Reason {
     /// What lets many callers in.
     IdentityMap,
     Owner,
+    /// The status that a controller gives an object some time after it is written.
+    Readiness,
+    /// What has to be running for the request to be served.
+    Backend,
+    Quota,
     Allocation,
     Condition,
     TokenCache,

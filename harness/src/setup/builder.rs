@@ -7,24 +7,28 @@ use applyrace_scenarios::Manifest;
 use applyrace_scenarios::format::Role;
 
 use super::{Setup, Subject};
+use crate::actors::controllers::Controllers;
 use crate::actors::operations::Operations;
 use crate::actors::program::ProgramEnvironment;
 use crate::actors::terraform::{Configuration, Login, Terraform, TerraformActor, Workspace};
-use crate::actors::{Actor, Applies, Preparation, Work, controllers};
+use crate::actors::{Applies, Preparation, Work};
 use crate::api::Api;
 use crate::api::kubernetes::Reset;
 use crate::checkers::blind_spots::BlindSpots;
+use crate::checkers::finalizers::Finalizers;
 use crate::checkers::invariant::Invariant;
 use crate::conditions::Condition;
 use crate::error::{Error, Result};
 use crate::explore::Activity;
 use crate::gate::filters::Filter;
+use crate::gate::filters::aggregated::AggregatedApis;
 use crate::gate::filters::eks_identity::EksIdentity;
 use crate::gate::filters::faults::Faults;
 use crate::gate::filters::rules::Rule;
+use crate::gate::filters::webhooks::Webhooks;
 use crate::gate::inbox::Scheduling;
 use crate::history::{History, Note};
-use crate::strategy::{ResolvedStrategy, located};
+use crate::strategy::{ResolvedStrategy, World, located};
 use crate::trial::{Budget, Control, Experiment, Runner, Trigger};
 
 pub(super) const EARLIER_APPLY_FAILS: &str = "the configuration before the change does not apply";
@@ -51,10 +55,14 @@ impl<'a> Builder<'a> {
     ) -> Result<Self> {
         subject.check_commands()?;
         let Setup { kubernetes, redactor, loaded, is_helper, .. } = setup;
-        let strategy = Rc::new(ResolvedStrategy::new(&subject.strategy, &kubernetes.own_kinds)?);
+        let mut strategy = ResolvedStrategy::new(&subject.strategy, &kubernetes.own_kinds)?;
+        strategy.surroundings = subject.surroundings()?;
+        let strategy = Rc::new(strategy);
         kubernetes.kinds = strategy.kinds.clone();
-        let wanted: Vec<_> = strategy.manifests.iter().map(|(_, it)| (it.object.clone(), it.manager.clone())).collect();
-        if loaded.take().is_none_or(|loaded| loaded != wanted) {
+        let manifests = strategy.manifests.iter().map(|(_, it)| (it.object.clone(), it.manager.clone())).collect();
+        let wanted = (manifests, strategy.surroundings.clone());
+        let is_new = loaded.take().is_none_or(|loaded| loaded != wanted);
+        if is_new {
             if !*is_helper {
                 redactor.forget_all();
             }
@@ -63,17 +71,38 @@ impl<'a> Builder<'a> {
             kubernetes.clear().await?;
             kubernetes.set_up(&strategy.manifests).await?;
         }
-        *loaded = Some(wanted);
         kubernetes.reset = Reset::KeepingGenerations;
         let place = subject.strategy.place();
-        Ok(Self { setup, subject, strategy, place, deletions: Scheduling::Scheduled, environment: None, on_activity })
+        let mut builder =
+            Self { setup, subject, strategy, place, deletions: Scheduling::Scheduled, environment: None, on_activity };
+        if is_new {
+            builder.adopt().await?;
+        }
+        builder.setup.loaded = Some(wanted);
+        Ok(builder)
+    }
+
+    /// Lets the controllers catch up with the manifests.
+    async fn adopt(&mut self) -> Result<()> {
+        if !self.strategy.has_full_cluster() {
+            return Ok(());
+        }
+        let history = self.prepare(Controllers::adopting(&self.strategy)).await?;
+        self.require_success(&history, "a controller cannot act on the set-up", "leave out what refuses its request")
+    }
+
+    async fn prepare(&mut self, Controllers { actors, filters }: Controllers) -> Result<History> {
+        let (filters, redactor) = (self.filters(filters), self.setup.redactor.clone());
+        let experiment = &mut Experiment { filters, actors, redactor, ..Experiment::default() };
+        Runner::new(experiment, self.setup.apis()).prepare().await
     }
 
     /// Makes ready for real programs, and runs the scenario's `prepare` commands.
     pub(super) async fn open_environment(&mut self) -> Result<Rc<ProgramEnvironment>> {
         self.setup.forget();
         self.setup.kubernetes.restore().await?;
-        let (api, programs) = (self.setup.kubernetes.passthrough(), &self.setup.programs);
+        let (api, programs) =
+            (self.setup.kubernetes.passthrough(self.strategy.surroundings.model), &self.setup.programs);
         let environment = Rc::new(ProgramEnvironment::open(&self.subject.strategy, api, programs).await?);
         self.environment = Some(environment.clone());
         for words in &self.subject.strategy.spec.prepare {
@@ -114,11 +143,9 @@ impl<'a> Builder<'a> {
             Work::EarlierApply(_) => Activity::ApplyingBefore,
             Work::FirstPlan(_) => Activity::Planning,
         });
-        let mut actors: Vec<Box<dyn Actor>> = vec![Box::new(Preparation { strategy: self.strategy.clone(), work })];
-        actors.extend(controllers::all(&self.strategy, Scheduling::Scheduled));
-        let (filters, redactor) = (self.filters(), self.setup.redactor.clone());
-        let experiment = &mut Experiment { filters, actors, redactor, ..Experiment::default() };
-        Runner::new(experiment, self.setup.apis()).prepare().await
+        let mut all = Controllers::new(&self.strategy, Scheduling::Immediate);
+        all.actors.insert(0, Box::new(Preparation { strategy: self.strategy.clone(), work }));
+        self.prepare(all).await
     }
 
     pub(super) fn require_success(&self, history: &History, what: &str, help: &str) -> Result<()> {
@@ -133,16 +160,22 @@ impl<'a> Builder<'a> {
 
     /// Adds objects to the set-up.
     pub(super) async fn add(&mut self, manifests: &[Manifest]) -> Result<()> {
-        self.setup.kubernetes.set_up(&located(manifests, &self.strategy.kinds)?).await
+        self.setup.kubernetes.set_up(&located(manifests, &self.strategy.kinds)?).await?;
+        self.adopt().await
     }
 
-    fn filters(&mut self) -> Vec<Box<dyn Filter>> {
+    fn filters(&mut self, of_controllers: Vec<Box<dyn Filter>>) -> Vec<Box<dyn Filter>> {
         let (strategy, apis) = (&self.strategy, self.setup.apis());
         let mut filters: Vec<Box<dyn Filter>> = vec![Box::new(Faults::new(strategy))];
         for (name, rule) in &strategy.spec.rules {
             filters.push(Box::new(Rule::new(name, rule, strategy, &apis)));
         }
         filters.push(Box::new(EksIdentity::new(strategy.spec.auth_cache)));
+        if strategy.has_full_cluster() {
+            filters.push(Box::new(AggregatedApis));
+            filters.extend(of_controllers);
+            filters.push(Box::new(Webhooks));
+        }
         filters
     }
 
@@ -159,8 +192,9 @@ impl<'a> Builder<'a> {
 
     /// All that the strategy itself says. With `terraform`, that applies in place of the actors' operations.
     pub(super) fn experiment(&mut self, terraform: Option<&Rc<Terraform>>) -> Experiment {
+        let controllers = Controllers::new(&self.strategy, self.deletions);
         let mut experiment = Experiment {
-            filters: self.filters(),
+            filters: self.filters(controllers.filters),
             budget: if self.environment.is_some() { Budget::FOR_PROGRAMS } else { Budget::default() },
             notes: terraform.iter().flat_map(|terraform| terraform.caveats()).cloned().map(Note::Caveat).collect(),
             redactor: self.setup.redactor.clone(),
@@ -174,10 +208,14 @@ impl<'a> Builder<'a> {
                 None => Box::new(Operations::new(applies, self.environment.clone())),
             });
         }
-        actors.extend(controllers::all(strategy, self.deletions));
+        actors.extend(controllers.actors);
 
-        let set_up = self.setup.kubernetes.set_up_objects().map(|(id, _)| id).collect();
-        checkers.push(Box::new(BlindSpots { set_up, has_programs: self.environment.is_some() }));
+        let set_up = self.setup.kubernetes.set_up_objects().collect();
+        let sees_discovery = terraform.is_none_or(|terraform| terraform.is_relayed());
+        checkers.push(Box::new(BlindSpots { set_up, sees_discovery }));
+        if terraform.is_some() && strategy.surroundings.world == World::Open && strategy.has_full_cluster() {
+            checkers.push(Box::new(Finalizers(strategy.clone())));
+        }
         let apis = self.setup.apis();
         for (name, invariant) in &spec.invariants {
             checkers.push(Box::new(Invariant::new(name, invariant, strategy, &apis)));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use applyrace_model::{Caveat, Error, Place, Time};
 use applyrace_scenarios::format::{Actor, Identity};
-use applyrace_scenarios::{Manifest, Spec, Strategy, read_manifests};
+use applyrace_scenarios::{Manifest, Operator, Spec, Strategy, read_manifests};
 use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -37,6 +37,9 @@ pub struct Change {
     pub setup: Vec<Value>,
     /// A file with more of them.
     pub setup_file: Option<PathBuf>,
+    /// Which operator owns which finalizer, ahead of the built-in table.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operators: Vec<Operator>,
     /// The principal that runs it, let in by aws-auth alone. Without one it has an access entry.
     pub principal: Option<String>,
     /// The user's address for each generated one.
@@ -60,6 +63,7 @@ impl Change {
             inputs: Inputs::default(),
             setup: Vec::new(),
             setup_file: None,
+            operators: Vec::new(),
             principal: None,
             names: BTreeMap::new(),
             caveats: Vec::new(),

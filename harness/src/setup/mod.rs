@@ -28,7 +28,10 @@ use crate::api::kubernetes::Kubernetes;
 use crate::error::Result;
 use crate::explore::Activity;
 use crate::history::Redactor;
+use crate::strategy::Surroundings;
 use crate::trial::Experiment;
+
+type ManagedManifest = (Value, Option<String>);
 
 /// What lasts from one subject to the next.
 pub(crate) struct Setup {
@@ -37,7 +40,7 @@ pub(crate) struct Setup {
     programs: Programs,
     /// The manifests that the server is set up with and their field managers, if it is set up with nothing else.
     /// A scenario's strategies mostly share them.
-    loaded: Option<Vec<(Value, Option<String>)>>,
+    loaded: Option<(Vec<ManagedManifest>, Surroundings)>,
     /// What the present subject's providers have made up.
     pub(crate) answers: Answers,
     ahead: Option<(Subject, Result<Workspace>)>,

@@ -2,13 +2,15 @@
 
 use applyrace_model::{Error, Verdict};
 use applyrace_reports::{Engine, Row};
-use applyrace_scenarios::Strategy;
 use applyrace_scenarios::format::TokenSource;
+use applyrace_scenarios::{Strategy, built_in_operators};
 use applyrace_terraform::sandbox::Tool;
 
 use super::{Change, commands};
 use crate::actors::relay::{Answers, SavedAnswers};
 use crate::actors::terraform::Providers;
+use crate::api::kubernetes::ClusterModel;
+use crate::strategy::{Surroundings, World};
 
 /// A strategy, with what runs it.
 #[derive(Clone, Debug)]
@@ -19,6 +21,7 @@ pub struct Subject {
     pub(crate) change: Option<Box<Change>>,
     pub(super) allow_exec: bool,
     pub(crate) providers: Providers,
+    pub(crate) cluster_model: ClusterModel,
     /// What its providers made up when a schedule was saved.
     pub(crate) saved_answers: SavedAnswers,
 }
@@ -27,7 +30,15 @@ impl Subject {
     /// The strategy's own operations and commands.
     pub fn new(strategy: Strategy) -> Self {
         let (providers, saved_answers) = (Providers::Relayed, SavedAnswers::default());
-        Self { strategy, engine: Engine::Native, change: None, allow_exec: false, providers, saved_answers }
+        Self {
+            strategy,
+            engine: Engine::Native,
+            change: None,
+            allow_exec: false,
+            providers,
+            cluster_model: ClusterModel::Full,
+            saved_answers,
+        }
     }
 
     /// The strategy on an engine. A real tool applies its twin; the error says why there is none.
@@ -71,6 +82,12 @@ impl Subject {
         Self { providers, ..self }
     }
 
+    pub(super) fn surroundings(&self) -> Result<Surroundings, Error> {
+        let own = self.change.iter().flat_map(|change| change.operators.clone());
+        let world = if self.change.is_some() { World::Open } else { World::Closed };
+        Ok(Surroundings { model: self.cluster_model, operators: own.chain(built_in_operators()?).collect(), world })
+    }
+
     pub(crate) fn answers(&self) -> Answers {
         Answers::starting_from(self.saved_answers.clone())
     }
@@ -103,8 +120,8 @@ impl Subject {
     /// Whether one is a clone of the other.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         self.strategy.is_same(&other.strategy)
-            && (self.engine, &self.change, self.providers, &self.saved_answers)
-                == (other.engine, &other.change, other.providers, &other.saved_answers)
+            && (self.engine, &self.change, self.providers, self.cluster_model, &self.saved_answers)
+                == (other.engine, &other.change, other.providers, other.cluster_model, &other.saved_answers)
     }
 
     pub(crate) fn check_commands(&self) -> Result<(), Error> {

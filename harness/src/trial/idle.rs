@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use futures::channel::oneshot::Sender;
 
 use applyrace_model::ObjectId;
+use applyrace_model::json::is_terminating;
 
 use crate::api::Reply;
 use crate::gate::HeldCall;
-use crate::gate::inbox::Released;
-use crate::history::{Hang, Label};
+use crate::gate::inbox::{Released, Wakening};
+use crate::history::{Hang, History};
 use crate::search::Footprint;
 
 /// How long programs may wait with nothing else left to happen. Their own limits are mostly 5 to 20 minutes.
@@ -28,7 +29,8 @@ pub(super) struct Poll {
 #[derive(Default)]
 pub(super) struct IdlePrograms {
     polls: Vec<Poll>,
-    watchers: Vec<Sender<Option<usize>>>,
+    /// Each with the objects whose end it waits for.
+    watchers: Vec<(Vec<ObjectId>, Sender<Wakening>)>,
     /// Since when nothing has happened.
     stalled: Option<Instant>,
 }
@@ -38,12 +40,12 @@ impl IdlePrograms {
         self.polls.push(poll);
     }
 
-    pub(super) fn await_write(&mut self, watcher: Sender<Option<usize>>) {
-        self.watchers.push(watcher);
+    pub(super) fn await_write(&mut self, deleted: Vec<ObjectId>, watcher: Sender<Wakening>) {
+        self.watchers.push((deleted, watcher));
     }
 
     pub(super) fn is_empty(&mut self) -> bool {
-        self.watchers.retain(|watcher| !watcher.is_canceled());
+        self.watchers.retain(|(_, watcher)| !watcher.is_canceled());
         self.polls.retain(|poll| !poll.reply.is_canceled());
         self.polls.is_empty() && self.watchers.is_empty()
     }
@@ -51,8 +53,8 @@ impl IdlePrograms {
     /// Tells the watchers of a write, and returns the polls that it bears on.
     pub(super) fn written(&mut self, write: &Footprint, position: usize) -> Vec<Poll> {
         self.stalled = None;
-        for watcher in self.watchers.drain(..) {
-            watcher.send(Some(position)).ok();
+        for (_, watcher) in self.watchers.drain(..) {
+            watcher.send(Wakening::Written(position)).ok();
         }
         self.polls.extract_if(.., |poll| poll.reads.conflicts_with(write)).collect()
     }
@@ -63,12 +65,21 @@ impl IdlePrograms {
     }
 
     /// With nothing else left to happen, only their own time-outs can end their waits.
-    /// Returns what each polls for, and the resources that sent the poll.
-    pub(super) fn let_time_pass(&mut self) -> Result<Vec<(ObjectId, Vec<Label>)>, Hang> {
+    pub(super) fn let_time_pass(&mut self, history: &mut History) -> Result<(), Hang> {
         let hopeless = self.polls.iter().position(|poll| poll.held.sending.final_reply.is_some());
-        if let Some(Poll { held, reply, .. }) = hopeless.map(|index| self.polls.remove(index)) {
-            drop(reply.send(Released { position: None, reply: held.sending.final_reply.unwrap_or(Reply::Lost) }));
-            return Ok(Vec::new());
+        if let Some(Poll { held, reply: sender, .. }) = hopeless.map(|index| self.polls.remove(index)) {
+            let (reply, awaited) = held.sending.final_reply.unwrap_or((Reply::Lost, None));
+            history.given_up.extend(awaited);
+            drop(sender.send(Released { position: None, reply }));
+            return Ok(());
+        }
+        let stays = |object: &&ObjectId| history.written.get(object).is_some_and(|it| is_terminating(&it.after));
+        let mut watchers = self.watchers.iter().enumerate();
+        if let Some((index, object)) = watchers.find_map(|(index, it)| Some((index, it.0.iter().find(stays)?.clone())))
+        {
+            history.given_up.insert(object.clone());
+            self.watchers.remove(index).1.send(Wakening::Hopeless(object)).ok();
+            return Ok(());
         }
         let polled: Vec<_> =
             self.polls.iter().map(|poll| (poll.held.call.object.clone(), poll.held.sending.labels.clone())).collect();
@@ -76,7 +87,8 @@ impl IdlePrograms {
             return Err(Hang::Stalled { polled: polled.into_iter().next().map(|(object, _)| object) });
         }
         self.wake_all();
-        Ok(polled)
+        history.waited_in_vain.extend(polled);
+        Ok(())
     }
 
     /// Their polls were sent before now, and get the old answer.
@@ -84,8 +96,8 @@ impl IdlePrograms {
         for poll in self.polls.drain(..) {
             drop(poll.reply.send(Released { position: None, reply: Reply::Lost }));
         }
-        for watcher in self.watchers.drain(..) {
-            watcher.send(None).ok();
+        for (_, watcher) in self.watchers.drain(..) {
+            watcher.send(Wakening::TimePassed).ok();
         }
     }
 }

@@ -66,6 +66,15 @@ struct Trial<'t> {
     history: History,
 }
 
+fn filter_context<'c, 'a>(
+    apis: &'c mut Apis<'a>,
+    history: &'c mut History,
+    phase: Phase,
+    now: Time,
+) -> FilterContext<'c, 'a> {
+    FilterContext { apis, phase, now, used: &mut history.used, notes: &mut history.notes }
+}
+
 impl<'t> Trial<'t> {
     fn new(experiment: &'t mut Experiment, apis: Apis<'t>) -> Self {
         let Experiment { filters, actors, checkers, triggers, redactor, reference, .. } = experiment;
@@ -179,6 +188,7 @@ impl<'t> Trial<'t> {
                         event,
                         elapsed: self.elapsed(),
                         phase: self.phase,
+                        origin: self.waiting.origin(&step, &self.history.records),
                         exchange: None,
                     });
                     self.history.records[position].exchange = self.take_step(&step, decider).await?;
@@ -191,7 +201,7 @@ impl<'t> Trial<'t> {
                 } else if self.idle.is_empty() {
                     return Err(self.waiting.untriggered().into());
                 } else {
-                    self.history.waited_in_vain.extend(self.idle.let_time_pass()?);
+                    self.idle.let_time_pass(&mut self.history)?;
                 }
             }
         })
@@ -228,10 +238,16 @@ impl<'t> Trial<'t> {
                     None => self.hold(held, reply).await?,
                 }
             }
-            Message::Start { limit, reads, reply } => self.waiting.queue(requester, limit, reads, reply),
+            Message::Start { limit, mut reads, credential, label, reply } => {
+                if let Some(credential) = credential {
+                    let context = &mut filter_context(&mut self.apis, &mut self.history, self.phase, now);
+                    reads.merge(&self.gate.identity_footprint(&credential, context).await?);
+                }
+                self.waiting.queue(requester, limit, reads, label, reply);
+            }
             Message::FreeSlot => self.waiting.free_slot(&requester.actor),
             Message::Sleep { length, timer, reply } => self.waiting.set_timer(now + length, timer, reply),
-            Message::AwaitWrite { reply } => self.idle.await_write(reply),
+            Message::AwaitWrite { deleted, reply } => self.idle.await_write(deleted, reply),
             Message::Note(note) => self.history.notes.extend([note]),
             Message::Apply => self.history.spent.applies += u32::from(requester.role == Role::Actor),
             Message::AwaitTrigger { reply } => {
@@ -239,7 +255,8 @@ impl<'t> Trial<'t> {
                 return Ok(self.waiting.await_trigger(self.triggers.iter().position(is_own), requester, reply));
             }
             Message::Identify { credential, reply } => {
-                return Ok(reply.send(self.gate.identify(&credential, &mut self.apis, now).await?).is_ok());
+                let context = &mut filter_context(&mut self.apis, &mut self.history, self.phase, now);
+                return Ok(reply.send(self.gate.identify(&credential, context).await?).is_ok());
             }
             Message::Read { query, reply } => return Ok(reply.send(self.apis.read(&query).await?).is_ok()),
             Message::Draw { span, reply } => {
@@ -259,10 +276,10 @@ impl<'t> Trial<'t> {
 
     async fn step_of(&mut self, held: &HeldCall) -> Result<Step, Halt> {
         let (phase, now) = (self.phase, self.now());
-        let context = &mut FilterContext { apis: &mut self.apis, phase, now, used: &mut self.history.used };
+        let context = &mut filter_context(&mut self.apis, &mut self.history, phase, now);
         let mut footprint = self.gate.footprint(held, context).await?;
         self.actors.iter().for_each(|actor| footprint.merge(&actor.footprint(&held.call)));
-        Ok(Step::new(held.name.clone(), footprint, held.requester.after.clone()))
+        Ok(Step::new(held.name.clone(), footprint, self.waiting.causes(held)))
     }
 
     /// Carries out the history's last step, or an immediate chore of that step.
@@ -274,7 +291,7 @@ impl<'t> Trial<'t> {
             return Ok(None);
         };
         self.history.spent.requests += u32::from(held.requester.role == Role::Actor);
-        let context = &mut FilterContext { apis: &mut self.apis, phase, now, used: &mut self.history.used };
+        let context = &mut filter_context(&mut self.apis, &mut self.history, phase, now);
         let (reply, writes) = self.gate.release(&mut held, context, decider).instrument(span.clone()).await?;
         span.in_scope(|| debug!(reply = %reply.summary(), writes = writes.len(), "released"));
 
@@ -308,7 +325,7 @@ impl<'t> Trial<'t> {
             held.requester.after.push(position);
             self.hold(held, reply).await?;
         }
-        let landed = Landed { writes, by: &step.name.actor, position };
+        let landed = Landed { writes, by: &step.name.actor, position, phase: self.phase };
         let chores = self.actors.iter().zip(&self.contexts).flat_map(|(actor, context)| actor.react(&landed, context));
         self.running.extend(chores.map(|chore| chore.map(Done::Chore).boxed_local()));
         Ok(())

@@ -10,12 +10,18 @@ use futures::channel::oneshot::Sender;
 use crate::api::Call;
 use crate::gate::HeldCall;
 use crate::gate::inbox::{Released, Requester, Scheduling, Timer};
-use crate::history::{Hang, Record, Write};
+use crate::history::{Hang, Label, Record, Write};
 use crate::search::{Footprint, Step, StepName};
 
 pub(super) enum Waiter {
     Call(Box<HeldCall>, Sender<Released>),
-    Start { limit: Option<usize>, reply: Sender<usize> },
+    Start { limit: Option<usize>, label: Option<Label>, reply: Sender<usize> },
+}
+
+impl Waiter {
+    fn is_awaitable(&self) -> bool {
+        matches!(self, Self::Call(held, _) if held.requester.scheduling == Scheduling::Awaitable)
+    }
 }
 
 struct Sleeper {
@@ -41,6 +47,8 @@ pub(super) struct Waiting {
     triggers: Vec<Trigger>,
     /// The positions of the steps that changed something.
     writes: Vec<usize>,
+    /// For each step, the awaitable ones that it set off and that have been taken.
+    outcomes: HashMap<usize, Vec<usize>>,
 }
 
 impl Waiting {
@@ -53,6 +61,7 @@ impl Waiting {
             timers: BTreeMap::new(),
             triggers: (0..triggers).map(|_| Trigger::Unfired(None)).collect(),
             writes: Vec::new(),
+            outcomes: HashMap::new(),
         }
     }
 
@@ -81,11 +90,12 @@ impl Waiting {
         requester: Requester,
         limit: Option<usize>,
         mut reads: Footprint,
+        label: Option<Label>,
         reply: Sender<usize>,
     ) {
         limit.iter().for_each(|_| reads.merge(&Footprint::of_start(&requester.actor)));
         let step = Step::new(self.name(&requester, None), reads, requester.after);
-        self.add(step, Waiter::Start { limit, reply });
+        self.add(step, Waiter::Start { limit, label, reply });
     }
 
     pub(super) fn free_slot(&mut self, actor: &str) {
@@ -100,9 +110,11 @@ impl Waiting {
     }
 
     pub(super) fn ready(&self) -> Vec<Arc<Step>> {
+        let awaitable = self.steps.values().filter(|(_, waiter)| waiter.is_awaitable());
+        let unfinished: Vec<usize> = awaitable.flat_map(|(step, _)| step.after.iter().copied()).collect();
         let is_ready = |(step, waiter): &&(Arc<Step>, Waiter)| match waiter {
-            Waiter::Call(..) => true,
-            Waiter::Start { limit, reply } => {
+            Waiter::Call(held, _) => held.sending.awaits.is_none_or(|write| !unfinished.contains(&write)),
+            Waiter::Start { limit, reply, .. } => {
                 let has_room = |limit| self.slots_in_use.get(&step.name.actor).is_none_or(|used| *used < limit);
                 !reply.is_canceled() && limit.is_none_or(has_room)
             }
@@ -110,10 +122,29 @@ impl Waiting {
         self.steps.values().filter(is_ready).map(|(step, _)| step.clone()).collect()
     }
 
+    /// The steps that led to a call, with those that it has waited for.
+    pub(super) fn causes(&self, held: &HeldCall) -> Vec<usize> {
+        let awaited = held.sending.awaits.and_then(|write| self.outcomes.get(&write));
+        held.requester.after.iter().chain(awaited.into_iter().flatten()).copied().collect()
+    }
+
+    /// The resource whose step it is, or whose write set it off.
+    pub(super) fn origin(&self, step: &Step, records: &[Record]) -> Option<Label> {
+        match &self.steps.get(&step.name)?.1 {
+            Waiter::Start { label, .. } => label.clone(),
+            Waiter::Call(held, _) if held.requester.role == Role::Actor => held.sending.labels.first().cloned(),
+            Waiter::Call(..) => records.get(*step.after.last()?)?.origin.clone(),
+        }
+    }
+
     /// Takes a step off the list. A start is carried out here, and a request is handed back.
     pub(super) fn remove(&mut self, step: &Step, position: usize) -> Option<(Box<HeldCall>, Sender<Released>)> {
-        match self.steps.remove(&step.name)?.1 {
-            Waiter::Start { limit, reply } => {
+        let waiter = self.steps.remove(&step.name)?.1;
+        for &cause in step.after.iter().filter(|_| waiter.is_awaitable()) {
+            self.outcomes.entry(cause).or_default().push(position);
+        }
+        match waiter {
+            Waiter::Start { limit, reply, .. } => {
                 *self.slots_in_use.entry(step.name.actor.clone()).or_default() += usize::from(limit.is_some());
                 reply.send(position).ok();
                 None

@@ -19,8 +19,39 @@ pub(crate) fn block(address: &str) -> String {
     block
 }
 
+/// The two blocks of one module that these instances are or lie in, which an edge could join. The first has its
+/// whole address, and the second is as that module refers to it. `None` if they are instances of one block.
+pub fn siblings(first: &str, second: &str) -> Option<(String, String)> {
+    let (first, second) = (block(first), block(second));
+    let (first, second) = (nested_blocks(&first), nested_blocks(&second));
+    let depth = first.iter().zip(&second).position(|(a, b)| a != b)?;
+    Some((first[..=depth].join("."), second[depth].clone()))
+}
+
+/// `module.a.t.n` is `module.a`, and in it `t.n`.
+fn nested_blocks(mut address: &str) -> Vec<String> {
+    let mut blocks = Vec::new();
+    while let Some((name, rest)) = address.strip_prefix("module.").and_then(|rest| rest.split_once('.')) {
+        blocks.push(format!("module.{name}"));
+        address = rest;
+    }
+    blocks.push(address.to_owned());
+    blocks
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn an_edge_joins_two_blocks_of_one_module() {
+        let pair = |first: &str, second: &str| Some((first.to_owned(), second.to_owned()));
+        assert_eq!(super::siblings("t.a[0]", "module.m[1].t.b"), pair("t.a", "module.m"));
+        assert_eq!(
+            super::siblings("module.m.module.n.t.a", "module.m.data.t.b"),
+            pair("module.m.module.n", "data.t.b")
+        );
+        assert_eq!(super::siblings("t.a[0]", "t.a[1]"), None);
+    }
+
     #[test]
     fn keys_are_dropped_whatever_they_hold() {
         assert_eq!(super::block(r#"module.a["x].\"[y\\"].t.n[0]"#), "module.a.t.n");

@@ -1,6 +1,6 @@
 //! A plan, as `terraform show -json` or `tofu show -json` prints it.
 
-pub(crate) mod address;
+pub mod address;
 mod change;
 pub(crate) mod configuration;
 mod document;

@@ -114,8 +114,10 @@ impl Sandbox {
         let binary = programs.path(tool.program()).await?;
         let mut copies = Vec::new();
         for survey in &mut surveys {
-            let copy = WorkingCopy::new(tool, &binary, survey.root(), &layout);
+            let mut copy = WorkingCopy::new(tool, &binary, survey.root(), &layout);
             install::modules(&copy, survey).await?;
+            let mut documents = survey.modules.iter().flat_map(|module| &module.documents);
+            copy.may_refer_to_a_status = documents.any(|document| document.mentions("status"));
             copies.push(copy);
         }
         let selections = providers::select(&surveys, token_source.is_some());

@@ -93,6 +93,7 @@ pub struct WorkingCopy {
     pub(super) tool: Tool,
     pub(super) dir: PathBuf,
     pub(super) layout: Layout,
+    pub(super) may_refer_to_a_status: bool,
     binary: PathBuf,
 }
 
@@ -107,7 +108,7 @@ pub struct InstalledProvider {
 
 impl WorkingCopy {
     pub(super) fn new(tool: Tool, binary: &Path, dir: &Path, layout: &Layout) -> Self {
-        Self { tool, dir: dir.into(), layout: layout.clone(), binary: binary.into() }
+        Self { tool, dir: dir.into(), layout: layout.clone(), may_refer_to_a_status: true, binary: binary.into() }
     }
 
     /// The tool, with no arguments yet, in this copy and with the sandbox's environment.
@@ -129,6 +130,8 @@ impl WorkingCopy {
             .stdin(Stdio::null())
             .env("TMPDIR", self.temp())
             .env("TF_CLI_CONFIG_FILE", self.cli_config())
+            // A provisioner's kubectl would remember the kinds of the last trial.
+            .env("KUBECACHEDIR", "/dev/null")
             .env("TF_INPUT", "0")
             .env("TF_IN_AUTOMATION", "1")
             // It saves start-up time. The plugins' sockets are in a private folder.
@@ -161,6 +164,16 @@ impl WorkingCopy {
     /// The working directory of its commands.
     pub fn dir(&self) -> &Path {
         &self.dir
+    }
+
+    /// The home folder of its commands, with their caches.
+    pub fn home(&self) -> PathBuf {
+        self.layout.home()
+    }
+
+    /// False if no expression in it can read a resource's `status`.
+    pub fn may_refer_to_a_status(&self) -> bool {
+        self.may_refer_to_a_status
     }
 
     pub(super) fn cli_config(&self) -> PathBuf {

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use applyrace_scenarios::format::ADMIN;
 use futures::FutureExt;
 
-use super::NAME;
 use crate::actors::{ActorContext, Chore, Landed, Task};
-use crate::history::Attempt;
+use crate::api::kubernetes::CONTROLLERS;
+use crate::gate::inbox::Scheduling;
+use crate::history::{Attempt, Phase};
 use crate::strategy::ResolvedStrategy;
 
 /// How many chores the trial has had for each purpose.
@@ -19,7 +20,10 @@ pub(super) struct Chores<'c> {
     /// Of the request's step.
     pub(super) position: usize,
     pub(super) is_from_a_controller: bool,
-    context: ActorContext,
+    /// Outside the race every chore is immediate.
+    pub(super) is_in_race: bool,
+    context: &'c ActorContext,
+    scheduling: Scheduling,
     counts: &'c mut Counts,
     started: Vec<Chore>,
 }
@@ -27,19 +31,27 @@ pub(super) struct Chores<'c> {
 impl<'c> Chores<'c> {
     pub(super) fn new(
         strategy: &'c Rc<ResolvedStrategy>,
-        context: ActorContext,
+        context: &'c ActorContext,
+        scheduling: Scheduling,
         landed: &Landed<'_>,
         counts: &'c mut Counts,
     ) -> Self {
-        let (position, is_from_a_controller) = (landed.position, landed.by == NAME);
-        Self { strategy, position, is_from_a_controller, context, counts, started: Vec::new() }
+        let (position, is_from_a_controller) = (landed.position, landed.by == CONTROLLERS);
+        let is_in_race = landed.phase == Phase::Race;
+        Self { strategy, position, is_from_a_controller, is_in_race, context, scheduling, counts, started: Vec::new() }
     }
 
     /// A task that follows the request, with a name that no other chore of the trial has.
     pub(super) fn task(&mut self, purpose: String) -> Task {
+        self.task_as(self.scheduling, purpose)
+    }
+
+    /// The same, scheduled otherwise than the controller's chores mostly are.
+    pub(super) fn task_as(&mut self, scheduling: Scheduling, purpose: String) -> Task {
         let count = self.counts.entry(purpose.clone()).and_modify(|count| *count += 1).or_insert(1);
         let mut context = self.context.operation(&if *count == 1 { purpose } else { format!("{purpose} ({count})") });
         context.requester.after = vec![self.position];
+        context.requester.scheduling = if self.is_in_race { scheduling } else { Scheduling::Immediate };
         Task::new(context, self.strategy, ADMIN)
     }
 

@@ -2,99 +2,105 @@
 //! scheduled like any actor's.
 //!
 //! What a write sets off depends only on objects that its footprint reads, so two orders that the
-//! search takes for the same set off the same chores.
+//! search takes for the same set off the same chores. An immediate chore is a part of that write's
+//! step, so what it writes is in the footprint too.
 
+mod accounts;
 mod chores;
+mod definitions;
 mod namespaces;
 mod objects;
+mod operators;
 mod owners;
+mod quotas;
+mod running;
+mod tokens;
+mod volumes;
 mod workloads;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
+use applyrace_model::ObjectId;
 use applyrace_scenarios::format::Role;
+use serde_json::Value;
 
 use self::chores::Chores;
-use self::namespaces::Namespaces;
 use self::objects::Objects;
-use self::owners::GarbageCollector;
-use self::workloads::Workloads;
-use super::{Actor, ActorContext, Chore, Landed};
-use crate::api::{Call, Stored};
-use crate::error::Result;
+use self::running::{Running, Shared, Tracker};
+use super::Actor;
+use crate::api::Call;
+use crate::gate::HeldCall;
+use crate::gate::filters::Filter;
 use crate::gate::inbox::Scheduling;
 use crate::history::Write;
 use crate::search::Footprint;
 use crate::strategy::ResolvedStrategy;
 
-/// The actor that all chores belong to.
-const NAME: &str = "controllers";
-
-/// `deletions` may be immediate where nothing could meet a half-deleted object, which saves orders.
-pub(crate) fn all(strategy: &Rc<ResolvedStrategy>, deletions: Scheduling) -> [Box<dyn Actor>; 3] {
-    [
-        Box::new(Running::<Namespaces>::new(strategy, deletions)),
-        Box::new(Running::<GarbageCollector>::new(strategy, deletions)),
-        // Late readiness only delays whoever waits for it, which the scheduler can do anyway.
-        Box::new(Running::<Workloads>::new(strategy, Scheduling::Immediate)),
-    ]
-}
+/// A status, and a message.
+type Refusal = (u16, String);
 
 /// What one controller does. It starts each trial as its default.
-trait Controller: Default {
+trait Controller: Default + 'static {
+    /// Looks at what the trial starts from.
+    fn start(&mut self, _objects: &Objects, _strategy: &Rc<ResolvedStrategy>) {}
+
+    /// Does for an object of the set-up what it would have done long ago.
+    fn adopt(&mut self, _id: &ObjectId, _object: &Value, _objects: &Objects, _chores: &mut Chores<'_>) {}
+
     /// `objects` are as the whole request has left them.
     fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>);
 
     /// See [`Actor::footprint`].
-    fn footprint(_call: &Call, _objects: &Objects) -> Footprint {
+    fn footprint(&self, _call: &Call, _objects: &Objects) -> Footprint {
         Footprint::default()
     }
+
+    /// Why the call fails, given what the controller has not done yet. What that depends on is added to `reads`.
+    fn refusal(&self, _held: &HeldCall, _objects: &Objects, _reads: &mut Footprint) -> Option<Refusal> {
+        None
+    }
+
+    /// Learns that a call has had its turn, and whether [`Self::refusal`] stopped it.
+    fn note_release(&mut self, _held: &HeldCall, _refusal: Option<&Refusal>) {}
 }
 
-/// A controller as an actor.
-struct Running<C> {
-    strategy: Rc<ResolvedStrategy>,
-    scheduling: Scheduling,
-    controller: RefCell<C>,
-    objects: RefCell<Objects>,
-    started: RefCell<chores::Counts>,
+/// The actors must be told of writes in this order.
+pub(crate) struct Controllers {
+    pub(crate) actors: Vec<Box<dyn Actor>>,
+    pub(crate) filters: Vec<Box<dyn Filter>>,
 }
 
-impl<C: Controller> Running<C> {
-    fn new(strategy: &Rc<ResolvedStrategy>, scheduling: Scheduling) -> Self {
-        let (controller, objects, started) = Default::default();
-        Self { strategy: strategy.clone(), scheduling, controller, objects, started }
-    }
-}
-
-impl<C: Controller> Actor for Running<C> {
-    fn name(&self) -> &str {
-        NAME
+impl Controllers {
+    /// `deletions` may be immediate where nothing could meet a half-deleted object, which saves orders.
+    pub(crate) fn new(strategy: &Rc<ResolvedStrategy>, deletions: Scheduling) -> Self {
+        Self::in_role(strategy, deletions, Role::StandIn)
     }
 
-    fn role(&self) -> Role {
-        Role::StandIn
+    /// Those that catch up with the set-up when they are run.
+    pub(crate) fn adopting(strategy: &Rc<ResolvedStrategy>) -> Self {
+        Self::in_role(strategy, Scheduling::Immediate, Role::Actor)
     }
 
-    fn react(&self, landed: &Landed<'_>, context: &ActorContext) -> Vec<Chore> {
-        let (mut objects, mut started) = (self.objects.borrow_mut(), self.started.borrow_mut());
-        landed.writes.iter().for_each(|write| objects.store(&write.object, &write.after));
-        let mut context = context.clone();
-        context.requester.scheduling = self.scheduling;
-        let mut chores = Chores::new(&self.strategy, context, landed, &mut started);
-        landed.writes.iter().for_each(|write| self.controller.borrow_mut().react(write, &objects, &mut chores));
-        chores.into_started()
+    fn in_role(strategy: &Rc<ResolvedStrategy>, deletions: Scheduling, role: Role) -> Self {
+        let shared = &Shared::new(strategy, role);
+        let mut all = Self { actors: vec![Box::new(Tracker(shared.clone()))], filters: Vec::new() };
+        all.add::<namespaces::Namespaces>(shared, deletions);
+        all.add::<owners::GarbageCollector>(shared, deletions);
+        all.add::<volumes::Volumes>(shared, deletions);
+        all.add::<workloads::Workloads>(shared, Scheduling::Immediate);
+        all.add::<tokens::TokenSecrets>(shared, Scheduling::Scheduled);
+        if strategy.has_full_cluster() {
+            all.add::<definitions::Definitions>(shared, Scheduling::Awaitable);
+            all.add::<accounts::Accounts>(shared, Scheduling::Scheduled);
+            all.add::<quotas::Quotas>(shared, Scheduling::Immediate);
+            all.add::<operators::Operators>(shared, Scheduling::Awaitable);
+        }
+        all
     }
 
-    fn footprint(&self, call: &Call) -> Footprint {
-        C::footprint(call, &self.objects.borrow())
-    }
-
-    fn reset(&self, set_up: &[Stored]) -> Result<()> {
-        self.controller.take();
-        self.started.take();
-        self.objects.replace(Objects::new(self.strategy.kinds.clone(), set_up));
-        Ok(())
+    fn add<C: Controller>(&mut self, shared: &Rc<Shared>, scheduling: Scheduling) {
+        let running = Rc::new(Running::<C>::new(shared.clone(), scheduling));
+        self.actors.push(Box::new(running.clone()));
+        self.filters.push(Box::new(running));
     }
 }

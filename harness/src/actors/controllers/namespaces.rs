@@ -1,8 +1,10 @@
 //! Finishes deleting namespaces, which a bare API server never does.
 
-use std::collections::{BTreeSet, HashMap};
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use applyrace_model::{Span, Time};
+use applyrace_model::{Span, Time, Verb, known};
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
 use kube::api::DeleteParams;
@@ -11,8 +13,11 @@ use serde_json::{Value, json};
 use super::{Chores, Controller, Objects};
 use crate::actors::Task;
 use crate::actors::task::tolerating;
+use crate::api::Call;
+use crate::api::kubernetes::{conflicts, workload};
 use crate::history::Attempt;
 use crate::history::Write;
+use crate::search::{Footprint, Mode, Reason};
 use applyrace_model::ObjectId;
 use applyrace_model::json::{self, is_terminating, items};
 use applyrace_model::known::NAMESPACE;
@@ -29,15 +34,38 @@ struct Sweep {
     contents: BTreeSet<ObjectId>,
     /// Ends with the steps that later passes come after.
     first_pass: Option<Shared<LocalBoxFuture<'static, Attempt<Vec<usize>>>>>,
+    /// It is empty, as far as can be told with an aggregated API down.
+    is_blocked: Rc<Cell<bool>>,
 }
 
 #[derive(Default)]
 pub(super) struct Namespaces {
     /// Those being deleted, by name.
-    sweeps: HashMap<String, Sweep>,
+    sweeps: BTreeMap<String, Sweep>,
+}
+
+/// Whether a write of it could bring an aggregated API up or down.
+fn backs_an_api(object: &ObjectId, objects: &Objects) -> bool {
+    let is_beside = |(_, api): (_, &Value)| api["spec"]["service"]["namespace"].as_str() == object.namespace.as_deref();
+    let may_serve = object.is(&known::SERVICE) || workload::is_workload(object);
+    object.is(&known::API_SERVICE) || (may_serve && objects.of_kind(&known::API_SERVICE).any(is_beside))
 }
 
 impl Controller for Namespaces {
+    fn footprint(&self, call: &Call, objects: &Objects) -> Footprint {
+        let mut footprint = Footprint::default();
+        if call.object.is(&NAMESPACE) && call.verb == Verb::Delete {
+            footprint.add(&"aggregated APIs", Mode::Read, Reason::Backend);
+        }
+        let reached = objects.reached_by(call);
+        if reached.iter().map(|(id, _)| *id).chain([&call.object]).any(|id| backs_an_api(id, objects)) {
+            footprint.add(&"aggregated APIs", Mode::Part, Reason::Backend);
+            let blocked = self.sweeps.values().filter(|sweep| sweep.is_blocked.get());
+            blocked.for_each(|sweep| footprint.merge(&conflicts::writing(&sweep.namespace)));
+        }
+        footprint
+    }
+
     fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
         let (target, before, now) = (&write.object, &*write.before, &*write.after);
         if target.is(&NAMESPACE) && now.is_null() {
@@ -45,8 +73,13 @@ impl Controller for Namespaces {
         } else if target.is(&NAMESPACE) && is_terminating(now) && !is_terminating(before) {
             let members = objects.iter().map(|(member, _)| member).filter(|member| member.namespace == target.name);
             let contents = members.map(|member| ObjectId { name: None, ..member.clone() }).collect();
-            let mut sweep =
-                Sweep { namespace: target.clone(), uid: json::uid(now).to_owned(), contents, first_pass: None };
+            let mut sweep = Sweep {
+                namespace: target.clone(),
+                uid: json::uid(now).to_owned(),
+                contents,
+                first_pass: None,
+                is_blocked: Rc::default(),
+            };
             let delay = chores.strategy.spec.namespace_deletion.unwrap_or(DEFAULT_DELAY);
             let task = chores.task(format!("the removal of {target}"));
             let first_pass = sweep.clone().empty(task, delay).boxed_local().shared();
@@ -58,18 +91,25 @@ impl Controller for Namespaces {
             && is_terminating(before)
         {
             // A finalizer held this object, and may have held the namespace with it.
-            let mut task = chores.task(format!("the removal of {}, after {target}", sweep.namespace));
-            chores.start(async move {
-                if let Some(first_pass) = sweep.first_pass.clone() {
-                    task.context.requester.after.extend(first_pass.await?);
-                }
-                sweep.finish(&mut task).await
-            });
+            sweep.try_again(target, chores);
+        } else if backs_an_api(target, objects) {
+            let blocked = self.sweeps.values().filter(|sweep| sweep.is_blocked.take());
+            blocked.for_each(|sweep| sweep.clone().try_again(target, chores));
         }
     }
 }
 
 impl Sweep {
+    fn try_again(self, cause: &ObjectId, chores: &mut Chores<'_>) {
+        let mut task = chores.task(format!("the removal of {}, after {cause}", self.namespace));
+        chores.start(async move {
+            if let Some(first_pass) = self.first_pass.clone() {
+                task.context.requester.after.extend(first_pass.await?);
+            }
+            self.finish(&mut task).await
+        });
+    }
+
     async fn empty(self, mut task: Task, delay: Span) -> Attempt<Vec<usize>> {
         task.context.sleep(delay).await;
         for set in &self.contents {
@@ -91,6 +131,10 @@ impl Sweep {
             namespace["spec"] = json!({"finalizers": []});
             match task.put_part(&self.namespace, "finalize", &namespace).await {
                 Err(failure) if failure.is(409) => namespace = task.find(&self.namespace).await?,
+                Err(failure) if failure.is(503) => {
+                    self.is_blocked.set(true);
+                    break;
+                }
                 result => return tolerating(404, result).map(drop),
             }
         }

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use applyrace_model::json::{owner_references, text};
-use applyrace_model::{Kind, Kinds, ObjectId};
+use applyrace_model::{Kind, Kinds, ObjectId, Verb, known};
 use serde_json::Value;
 
-use crate::api::Stored;
+use crate::api::{Call, Stored};
 
-#[derive(Default)]
+/// Those of the server's own that people put things in.
+const SERVER_S_NAMESPACES: [&str; 2] = ["default", "kube-system"];
+
+#[derive(Clone, Default)]
 pub(super) struct Objects {
     all: BTreeMap<ObjectId, Arc<Value>>,
     /// The strategy's kinds, and those whose CRD came later.
@@ -43,6 +46,32 @@ impl Objects {
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&ObjectId, &Value)> {
         self.all.iter().map(|(id, object)| (id, &**object))
+    }
+
+    pub(super) fn of_kind<'o>(&'o self, kind: &'o Arc<Kind>) -> impl Iterator<Item = (&'o ObjectId, &'o Value)> {
+        let first = ObjectId { kind: kind.clone(), namespace: None, name: None };
+        self.all.range(first..).take_while(move |(id, _)| id.is(kind)).map(|(id, object)| (id, &**object))
+    }
+
+    /// Those that a write may change: its own, or all that go with a namespace or a CRD.
+    pub(super) fn reached_by<'o>(&'o self, call: &'o Call) -> Vec<(&'o ObjectId, &'o Value)> {
+        let target = &call.object;
+        let holds_others = call.verb == Verb::Delete && (target.is(&known::NAMESPACE) || target.is(&known::DEFINITION));
+        if !holds_others && target.name.is_some() {
+            return self.all.get_key_value(target).map(|(id, object)| (id, &**object)).into_iter().collect();
+        }
+        let is_held = |id: &ObjectId| {
+            let namespace = id.namespace.as_deref().map(known::namespace);
+            namespace.into_iter().chain([known::definition_of(&id.kind)]).any(|holder| target.covers(&holder))
+        };
+        self.iter().filter(|(id, _)| target.covers(id) || (holds_others && is_held(id))).collect()
+    }
+
+    /// Visits every object, and the server's own namespaces, whose content is not known.
+    pub(super) fn with_the_server_s_namespaces(&self, mut visit: impl FnMut(&ObjectId, &Value)) {
+        self.iter().for_each(|(id, object)| visit(id, object));
+        let own = SERVER_S_NAMESPACES.into_iter().map(known::namespace);
+        own.filter(|id| self.get(id).is_none()).for_each(|id| visit(&id, &Value::Null));
     }
 
     /// Each with the reference to it.

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use crate::api::Call;
-use crate::api::kubernetes::conflicts;
+use crate::api::kubernetes::{CONTROLLERS, conflicts};
 use crate::search::{Footprint, Reason};
 use kube::api::{DeleteParams, Preconditions};
 use serde_json::{Value, json};
 
-use super::{Chores, Controller, NAME, Objects};
+use super::{Chores, Controller, Objects};
 use crate::actors::Task;
 use crate::history::Attempt;
 use crate::history::Write;
@@ -17,10 +17,8 @@ use applyrace_model::json::{finalizers, is_terminating, owner_references, uid};
 
 const FOREGROUND: &str = "foregroundDeletion";
 const ORPHAN: &str = "orphan";
-/// Their controllers let go once no pod uses the volume, and no pod runs here.
-const PROTECTIONS: [&str; 2] = ["kubernetes.io/pvc-protection", "kubernetes.io/pv-protection"];
 
-fn is_held_by(object: &Value, finalizer: &str) -> bool {
+pub(super) fn is_held_by(object: &Value, finalizer: &str) -> bool {
     is_terminating(object) && finalizers(object).iter().any(|held| held == finalizer)
 }
 
@@ -45,13 +43,12 @@ pub(super) struct GarbageCollector {
 
 impl Controller for GarbageCollector {
     /// A write reads the owners of its object, before it and after.
-    fn footprint(call: &Call, objects: &Objects) -> Footprint {
+    fn footprint(&self, call: &Call, objects: &Objects) -> Footprint {
         let mut footprint = Footprint::default();
-        if call.is_write() {
-            let written = objects.iter().filter(|(id, _)| call.object.covers(id)).chain([(&call.object, &call.body)]);
-            for (owner, _) in written.flat_map(|(id, object)| objects.owners_of(id, object)) {
-                footprint.include(&conflicts::reading(&owner), Reason::Owner);
-            }
+        let written = objects.of_kind(&call.object.kind).filter(|(id, _)| call.object.covers(id));
+        let written = written.chain([(&call.object, &call.body)]);
+        for (owner, _) in written.flat_map(|(id, object)| objects.owners_of(id, object)) {
+            footprint.include(&conflicts::reading(&owner).without(Some(Reason::Readiness)), Reason::Owner);
         }
         footprint
     }
@@ -77,9 +74,6 @@ impl Controller for GarbageCollector {
                 }
                 drop_from(&mut task, &owner, "finalizers", |held| held == ORPHAN).await
             });
-        }
-        for protection in PROTECTIONS.into_iter().filter(|protection| begins(protection)) {
-            release(target, protection, vec![chores.position], chores);
         }
 
         // An object can also be given an owner that has already gone.
@@ -144,7 +138,8 @@ fn collect(dependent: &ObjectId, purpose: String, objects: &Objects, chores: &mu
     });
 }
 
-fn release(target: &ObjectId, finalizer: &'static str, after: Vec<usize>, chores: &mut Chores<'_>) {
+/// Clears one of Kubernetes's own finalizers, once the steps at these positions have been taken.
+pub(super) fn release(target: &ObjectId, finalizer: &'static str, after: Vec<usize>, chores: &mut Chores<'_>) {
     let target = target.clone();
     let mut task = chores.task(format!("clear {finalizer} from {target}"));
     task.context.requester.after = after;
@@ -161,7 +156,11 @@ async fn drop_from(task: &mut Task, target: &ObjectId, list: &str, is_dropped: i
         let kept: Vec<&Value> =
             applyrace_model::json::items(&metadata[list]).iter().filter(|entry| !is_dropped(entry)).collect();
         match task
-            .patch(target, &json!({"metadata": {"resourceVersion": metadata["resourceVersion"], list: kept}}), NAME)
+            .patch(
+                target,
+                &json!({"metadata": {"resourceVersion": metadata["resourceVersion"], list: kept}}),
+                CONTROLLERS,
+            )
             .await
         {
             Err(failure) if failure.is(409) => {}

@@ -3,12 +3,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Chores, Controller, NAME, Objects};
+use super::{Chores, Controller, Objects};
 use crate::actors::task::tolerating;
+use crate::api::kubernetes::{CONTROLLERS, workload};
+use crate::gate::inbox::Scheduling;
 use crate::history::Write;
 use applyrace_model::ObjectId;
-use applyrace_model::json::{is_terminating, uid};
-use applyrace_model::known::{REPLICA_SET, SECRET};
+use applyrace_model::json::{includes, is_terminating, uid};
+use applyrace_model::known::{DEPLOYMENT, REPLICA_SET};
 
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
@@ -16,23 +18,20 @@ const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 pub(super) struct Workloads;
 
 impl Controller for Workloads {
+    fn adopt(&mut self, id: &ObjectId, object: &Value, _: &Objects, chores: &mut Chores<'_>) {
+        if workload::is_workload(id) && object["status"]["observedGeneration"].is_null() {
+            mark_ready(id, object, None, chores);
+        }
+    }
+
     fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
         let (target, before, now) = (&write.object, &*write.before, &*write.after);
-        if before.is_null() && now["type"] == "kubernetes.io/service-account-token" && target.is(&SECRET) {
-            let (target, mut task) = (target.clone(), chores.task(format!("fill in {target}")));
-            // The gate accepts no such token, but the provider waits for one.
-            return chores.start(async move {
-                task.patch(&target, &json!({"stringData": {"token": "not-a-token"}}), NAME).await.map(drop)
-            });
-        }
         // The collector can take a ReplicaSet that a new Deployment has just adopted.
         if target.is(&REPLICA_SET) && now.is_null() {
-            for (owner, reference) in
-                objects.owners_of(target, before).filter(|(owner, _)| owner.kind.name == "Deployment")
-            {
+            for (owner, reference) in objects.owners_of(target, before).filter(|(owner, _)| owner.is(&DEPLOYMENT)) {
                 let living = objects.get(&owner).filter(|it| reference["uid"] == uid(it) && !is_terminating(it));
                 if let Some(deployment) = living.filter(|it| replica_set_of(&owner, it).0 == *target) {
-                    mark_ready(&owner, deployment, chores);
+                    mark_ready(&owner, deployment, Some(replica_set_of(&owner, deployment)), chores);
                 }
             }
         }
@@ -46,24 +45,35 @@ impl Controller for Workloads {
         {
             return;
         }
-        mark_ready(target, now, chores);
+        mark_ready(target, now, target.is(&DEPLOYMENT).then(|| replica_set_of(target, now)), chores);
     }
 }
 
-fn mark_ready(target: &ObjectId, now: &Value, chores: &mut Chores<'_>) {
+fn mark_ready(target: &ObjectId, now: &Value, replica_set: Option<(ObjectId, Value)>, chores: &mut Chores<'_>) {
     let Some(status) = settled_status(&target.kind.name, now) else { return };
-    let replica_set = (target.kind.name == "Deployment").then(|| replica_set_of(target, now));
-    let (target, patch) = (target.clone(), json!({"metadata": {"uid": uid(now)}, "status": status}));
-    let mut task = chores.task(format!("mark {target} ready"));
-    chores.start(async move {
-        if let Some((set, manifest)) = replica_set {
+    if let Some((set, manifest)) = replica_set {
+        let mut task = chores.task(format!("make the ReplicaSet of {target}"));
+        chores.start(async move {
             // 403: the namespace is being deleted.
-            let made = tolerating(403, task.apply(&set, &manifest, NAME, true).await)?;
-            tolerating(404, task.patch_status(&set, &json!({"status": settled_status("ReplicaSet", &made)})).await)?;
-        }
-        // 422: the object has been replaced, and has another UID.
-        tolerating(422, task.patch_status(&target, &patch).await).map(drop)
-    });
+            let made = tolerating(403, task.apply(&set, &manifest, CONTROLLERS, true).await)?;
+            task.patch_status(&set, &json!({"status": settled_status("ReplicaSet", &made)})).await.map(drop)
+        });
+    }
+    if includes(&now["status"], &status) {
+        return;
+    }
+    let (scheduling, patch) = if chores.strategy.has_full_cluster() && workload::is_ready_late(target) {
+        // By its turn the object may have changed again, and that write has a chore of its own.
+        let pinned = ["uid", "generation"].into_iter().filter_map(|key| Some((key, now["metadata"].get(key)?)));
+        let tests =
+            pinned.map(|(key, value)| json!({"op": "test", "path": format!("/metadata/{key}"), "value": value}));
+        (Scheduling::Awaitable, tests.chain([json!({"op": "add", "path": "/status", "value": status})]).collect())
+    } else {
+        (Scheduling::Immediate, json!({"metadata": {"uid": uid(now)}, "status": status}))
+    };
+    let (target, mut task) = (target.clone(), chores.task_as(scheduling, format!("mark {target} ready")));
+    // 422: the object is no longer the one that this is about.
+    chores.start(async move { tolerating(422, task.patch_status(&target, &patch).await).map(drop) });
 }
 
 fn settled_status(kind: &str, object: &Value) -> Option<Value> {

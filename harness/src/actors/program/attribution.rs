@@ -8,17 +8,19 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use applyrace_model::json::{entries, is_terminating};
+use applyrace_model::json::entries;
 use applyrace_model::{System, Verb};
 use applyrace_terraform::{Claim, Extent, Node};
 use tokio::sync::oneshot;
 
 use super::event::{ApplyEvent, EventKind};
+use super::exchanges::Exchanges;
 use super::expected::{Expected, Key, Resource};
+use super::habits::Habits;
 use super::peer::CommandProcess;
 use super::requests::Arrival;
+use crate::api::Call;
 use crate::api::kubernetes::{conflicts, request};
-use crate::api::{Call, Reply};
 use crate::history::{Action, Label};
 use crate::search::Footprint;
 
@@ -91,10 +93,10 @@ pub(super) struct Operation {
     pub(super) has_slept: bool,
     /// Whether it is no longer waited for.
     pub(super) is_overdue: bool,
-    /// Its reads since it last wrote or slept, each with its place in the trace. A poll repeats one.
-    pub(super) reads: Vec<(usize, http::Uri, Reply)>,
-    /// The paths that it has deleted.
-    pub(super) deleted: Vec<String>,
+    pub(super) exchanges: Exchanges,
+    habits: Habits,
+    /// Whether it asks which kinds there are before its first request.
+    pub(super) begins_with_discovery: bool,
 }
 
 pub(super) struct Attribution<'a> {
@@ -112,14 +114,14 @@ pub(super) struct Attribution<'a> {
 }
 
 impl<'a> Attribution<'a> {
-    pub(super) fn new(expected: Option<&'a Expected>, is_relayed: bool) -> Self {
+    pub(super) fn new(expected: Option<&'a Expected>, is_relayed: bool, habits: Habits) -> Self {
         Self {
             is_exact: is_relayed && expected.is_some(),
             freed_slots: 0,
             expected,
             ended: Vec::new(),
             mistaken: HashMap::new(),
-            running: [(Key::default(), Operation::default())].into(),
+            running: [(Key::default(), Operation { habits, ..Operation::default() })].into(),
         }
     }
 
@@ -154,7 +156,7 @@ impl<'a> Attribution<'a> {
             Some("helm" | "kubectl") => RequestPattern::Any,
             _ => RequestPattern::Elsewhere,
         };
-        let Resource { name, claims, node, .. } = expected.resources.get(&key).cloned().unwrap_or_default();
+        let Resource { name, claims, node, habits, .. } = expected.resources.get(&key).cloned().unwrap_or_default();
         let is_awaited = |earlier: Node| {
             expected.graph.as_ref().zip(node).is_some_and(|(graph, node)| graph.must_precede(earlier, node))
         };
@@ -173,6 +175,10 @@ impl<'a> Attribution<'a> {
             node,
             causes,
             has_unknown_kind,
+            // Without the relay, whose a request is, is a guess.
+            habits: if self.is_exact { habits } else { Habits::default() },
+            begins_with_discovery: ANY_KIND.contains(&resource_type)
+                || ["helm_release", "kubernetes_env"].contains(&resource_type),
             ..Operation::default()
         };
         self.running.insert(key, operation);
@@ -198,7 +204,7 @@ impl<'a> Attribution<'a> {
         };
         let mut idle = self.running.iter_mut().filter(|(_, other)| ended.waiting > 0 && other.waiting == 0);
         if let Some((twin, operation)) = idle.find(|(_, other)| is_twin(other)) {
-            (operation.waiting, operation.reads) = (ended.waiting, ended.reads);
+            (operation.waiting, operation.exchanges.reads) = (ended.waiting, ended.exchanges.reads);
             self.mistaken.insert(key, twin.clone());
         }
     }
@@ -332,12 +338,9 @@ impl Operation {
         footprint
     }
 
-    /// Whether the call polls for the end of an object that it has deleted, and last found a new one in its place.
-    pub(super) fn awaits_the_end_of_a_successor(&self, call: &Call) -> bool {
-        let is_alive =
-            |reply: &Reply| matches!(reply, Reply::Answer(it) if it.is_success() && !is_terminating(&it.body));
-        self.deleted.iter().any(|path| path == call.request.uri().path())
-            && self.reads.iter().any(|(_, uri, reply)| uri == call.request.uri() && is_alive(reply))
+    /// A provisioner's command can do anything.
+    pub(super) fn habits(&self) -> Habits {
+        if self.pattern == RequestPattern::Command { Habits::of_command(&[]) } else { self.habits.clone() }
     }
 
     pub(super) fn stands_for(&self, call: &Call) -> bool {

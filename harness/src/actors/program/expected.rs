@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use applyrace_terraform::sandbox::Inputs;
+use applyrace_terraform::sandbox::{Inputs, WorkingCopy};
 use applyrace_terraform::{Claim, Graph, Node, Phase, Plan, Side};
 
+use super::Habits;
 use crate::actors::relay::fingerprint;
 
 /// An address, and whether it is being destroyed. The program as a whole has the empty address.
@@ -25,22 +26,30 @@ pub(super) struct Resource {
     pub(super) name: Option<String>,
     pub(super) claims: Vec<Claim>,
     pub(super) node: Option<Node>,
+    pub(super) habits: Habits,
     /// For a destroy: of each object at this address that is to go.
     pub(super) fingerprints: Vec<u64>,
 }
 
 impl Expected {
     /// `names` gives the user's own address for a generated one.
-    pub(crate) fn of(plan: &Plan, graph: Option<Graph>, names: &BTreeMap<String, String>, inputs: &Inputs) -> Self {
+    pub(crate) fn of(
+        plan: &Plan,
+        graph: Option<Graph>,
+        names: &BTreeMap<String, String>,
+        inputs: &Inputs,
+        copy: &WorkingCopy,
+    ) -> Self {
         let mut resources: HashMap<Key, Resource> = HashMap::new();
         let mut planned = Vec::new();
         for change in plan.changes() {
             for phase in change.phases() {
                 let (node, is_destroy) =
                     (graph.as_ref().and_then(|graph| graph.node(change, phase)), phase == Phase::Destroy);
-                let claims = change.claims(if is_destroy { Side::Before } else { Side::After });
-                let new =
-                    Resource { name: names.get(&change.address).cloned(), claims, node, fingerprints: Vec::new() };
+                let side = if is_destroy { Side::Before } else { Side::After };
+                let (claims, habits) = (change.claims(side), Habits::of_resource(change, side, copy));
+                let name = names.get(&change.address).cloned();
+                let new = Resource { name, claims, node, habits, fingerprints: Vec::new() };
                 let key = (change.address.clone(), is_destroy);
                 // The events do not tell a deposed object from the one at its address, so neither gets a place in the graph.
                 let resource = resources.entry(key.clone()).and_modify(|twin| twin.node = None).or_insert(new);

@@ -45,7 +45,7 @@ impl<'p> Requests<'p> {
     }
 
     pub(super) fn receive(&mut self, held: HeldRequest, command: Option<CommandProcess>) {
-        if let Some(call) = request::parse(&held.request, self.kinds) {
+        if let Some(call) = request::parse(&held.request, self.kinds).or_else(|| request::discovery(&held.request)) {
             let key = sort_key(&call);
             self.fresh.insert(
                 self.fresh.partition_point(|other| sort_key(&other.call) <= key),

@@ -34,10 +34,13 @@ impl Program<'_> {
         let name = operation.label.as_ref().map(ToString::to_string).unwrap_or_default();
         let after = self.causes.iter().copied().chain(std::mem::take(&mut operation.causes)).collect();
         let (limit, reads) = (limit.filter(|_| !operation.has_slot), operation.look_ups());
+        let label = operation.label.clone();
+        let credential =
+            (operation.begins_with_discovery && self.task.strategy.has_full_cluster()).then(|| self.task.credential());
         self.requests.held += 1;
         self.ask(
             (name, after),
-            move |reply| Message::Start { limit, reads, reply },
+            move |reply| Message::Start { limit, reads, credential, label, reply },
             |position| Answer::Started(key, position),
         );
     }

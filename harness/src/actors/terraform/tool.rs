@@ -17,7 +17,7 @@ use tokio::process::Command;
 
 use super::workspace::Root;
 use super::{Configuration, Errors, Login, Workspace, diagnostics, sensitive};
-use crate::actors::program::{self, Exited, Expected, Launch, Pace, ProgramEnvironment, Relaying};
+use crate::actors::program::{self, Exited, Expected, Habits, Launch, Pace, ProgramEnvironment, Relaying};
 use crate::actors::relay::Relay;
 use crate::actors::{ActorContext, Task};
 use crate::error::{Result, io};
@@ -191,10 +191,21 @@ impl Terraform {
     ) -> Launch<'l> {
         let kinds = self.kinds.replace(Kinds { are_news_to_providers: false, ..self.kinds.get() });
         root.relay.iter().filter(|_| kinds.are_news_to_providers).for_each(Relay::restart);
+        if kinds.are_news_to_providers {
+            // The kubectl provider keeps them on disk, if it has run.
+            std::fs::remove_dir_all(root.copy.home().join(".kube/cache")).ok();
+        }
         let mut command = root.copy.command();
         command.args(arguments);
         let relaying = root.relay.as_ref().map(|relay| Relaying { relay, is_apply: false, limit: None });
-        Launch { command, credentials: &self.login.credentials, pace, expected: None, relaying }
+        Launch {
+            command,
+            credentials: &self.login.credentials,
+            pace,
+            habits: Habits::default(),
+            expected: None,
+            relaying,
+        }
     }
 
     pub(super) async fn launch_and_wait(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
@@ -270,7 +281,12 @@ impl Terraform {
             let drawn = self.print(task, ["graph", "-plan"], &file).await?;
             graph = Graph::parse("the graph", drawn.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
         }
-        Ok(Rc::new(Planned { file, json, expected: Expected::of(&plan, graph, &self.names, &self.inputs), plan }))
+        Ok(Rc::new(Planned {
+            file,
+            json,
+            expected: Expected::of(&plan, graph, &self.names, &self.inputs, &self.after.copy),
+            plan,
+        }))
     }
 
     /// `None` if there is nothing to do. A part of the graph is planned with `-target`.

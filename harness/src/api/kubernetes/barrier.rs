@@ -31,6 +31,8 @@ pub(super) struct Barriers {
     stale: BTreeSet<Arc<Kind>>,
     /// The namespaces written since theirs. Admission looks up only the request's own.
     stale_namespaces: BTreeSet<String>,
+    /// The namespaces in which a quota was written since that barrier.
+    stale_quotas: BTreeSet<String>,
     /// Whether an admission policy was ever bound.
     has_policies: bool,
     /// The number in the last marker of each RBAC kind.
@@ -69,6 +71,15 @@ impl Barriers {
         if target.is(&NAMESPACE) {
             self.stale_namespaces.insert(target.name().to_owned());
         }
+        self.stale_quotas.extend(target.namespace.clone().filter(|_| target.is(&known::RESOURCE_QUOTA)));
+    }
+
+    /// Whether the barrier for quotas has to be passed before a write of `target`.
+    pub(super) fn take_stale_quotas(&mut self, target: &ObjectId) -> bool {
+        let is_stale = !target.is(&known::RESOURCE_QUOTA)
+            && target.namespace.as_ref().is_some_and(|namespace| self.stale_quotas.contains(namespace));
+        self.stale_quotas.retain(|_| !is_stale);
+        is_stale
     }
 
     /// Whether the kind was written since this was last asked.

@@ -16,9 +16,10 @@ const MAX_VALUE_CHARS: usize = 2000;
 
 /// `fields` are those that the request wrote.
 pub(super) fn describe(fields: &[String], exchange: &Exchange) -> Description {
-    let Some(Write { before, after, .. }) = exchange.writes.first() else { return Description::default() };
+    let own = || exchange.writes.iter().filter(|write| write.object.kind == exchange.object.kind);
+    let Some(Write { before, after, .. }) = own().next() else { return Description::default() };
     if exchange.object.name.is_none() {
-        return Description { effect: format!("deletes {}", exchange.writes.len()), changes: Vec::new() };
+        return Description { effect: format!("deletes {}", own().count()), changes: Vec::new() };
     }
     let changes = differences(before, after, exchange.object.is(&known::SECRET));
     let effect = match (before.is_null(), after.is_null()) {

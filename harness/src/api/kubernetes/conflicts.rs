@@ -9,7 +9,7 @@ use applyrace_model::{Kind, Kinds, ObjectId, Verb};
 use serde_json::Value;
 
 use super::view::View;
-use super::{aws_auth, request};
+use super::{CONTROLLERS, aws_auth, request, webhooks, workload};
 use crate::api::{Access, Call, Credential, Query};
 use crate::error::Result;
 use crate::search::{Footprint, Mode, Reason};
@@ -35,6 +35,8 @@ enum Key<'a> {
     Contents(&'a str),
     /// The kinds that the CRDs of one group define.
     Group(&'a str),
+    /// What a controller says of an object, or of the members of a set, in a step of its own.
+    Status(&'a ObjectId),
 }
 
 /// A key and a value.
@@ -71,6 +73,14 @@ pub(crate) enum Lifecycle {
 }
 
 pub(super) async fn of_call(call: &Call, view: &mut View, kinds: &Kinds) -> Result<Footprint> {
+    if request::is_discovery(&call.object) {
+        // Only its sender knows which kinds it is after.
+        return Ok(Footprint::default());
+    }
+    let is_a_controller_s = request::parameter(&call.request, "fieldManager").is_some_and(|name| name == CONTROLLERS);
+    if is_a_controller_s && call.part.as_deref() == Some("status") && has_own_status(&call.object) {
+        return Ok(writing_status(&call.object));
+    }
     // A create of what is there can only be refused, which makes it a read.
     let is_create =
         call.verb == Verb::Post && call.is_write() && call.part.is_none() && !call.object.has_generated_name();
@@ -80,6 +90,19 @@ pub(super) async fn of_call(call: &Call, view: &mut View, kinds: &Kinds) -> Resu
         Access::DryRun | Access::Write => facts_of_write(call, view, kinds).await?,
     };
     let mut footprint = of_request(&call.object, access, &facts);
+    if is_a_controller_s && call.object.is(&known::SERVICE_ACCOUNT) {
+        // The real one tries again until it is let in.
+        footprint = footprint.without(Some(Reason::Admission));
+    }
+    if access != Access::Read {
+        for quota in view.quotas_of(&call.object).await? {
+            let mode = if access == Access::Write { Mode::Write } else { Mode::Read };
+            footprint.add(&Key::Status(&quota), mode, Reason::Quota);
+        }
+    }
+    if access == Access::Write && webhooks::is_configuration(&call.object) {
+        footprint.merge(&webhooks::footprint_of_configuring(&*view.get(&call.object).await?, &call.body));
+    }
     if request::is_review(call) {
         footprint.merge(&authorization(call.object.namespace.as_deref()));
     }
@@ -209,6 +232,31 @@ fn add_write(footprint: &mut Footprint, target: &ObjectId, facts: &Facts) {
     }
 }
 
+fn has_own_status(object: &ObjectId) -> bool {
+    workload::is_ready_late(object) || object.is(&known::RESOURCE_QUOTA)
+}
+
+/// Of a controller's write of the status alone. It does not conflict with a read that has no use for that.
+pub(crate) fn writing_status(target: &ObjectId) -> Footprint {
+    let mut footprint = reading(target);
+    footprint.add(&Key::Status(target), Mode::Write, Reason::Readiness);
+    for scope in [target.namespace.as_deref(), None] {
+        footprint.add(&Key::Status(&ObjectId::all(&target.kind, scope)), Mode::Part, Reason::Readiness);
+    }
+    footprint
+}
+
+pub(crate) fn reading_status(target: &ObjectId) -> Footprint {
+    let mut footprint = Footprint::default();
+    footprint.add(&Key::Status(target), Mode::Read, Reason::Readiness);
+    footprint
+}
+
+/// Of any write of an object.
+pub(crate) fn writing(target: &ObjectId) -> Footprint {
+    of_request(target, Access::Write, &Facts::default())
+}
+
 /// Of asking which kinds one group has, or any.
 pub(crate) fn look_up(group: Option<&str>) -> Footprint {
     let mut footprint = Footprint::default();
@@ -230,6 +278,9 @@ fn reading_some(target: &ObjectId, selects: Option<&Label>) -> Footprint {
         None => [selects, None]
             .into_iter()
             .for_each(|label| footprint.add(&Key::Labelled(kind, namespace, label), Mode::Read, Reason::List)),
+    }
+    if has_own_status(target) {
+        footprint.add(&Key::Status(target), Mode::Read, Reason::Readiness);
     }
     for scope in [namespace, None] {
         footprint.add(&Key::Purge(kind, scope), Mode::Read, Reason::List);

@@ -7,7 +7,7 @@ use crate::history::Fields;
 
 /// Each path's parts are separated by spaces, and `*` is every item of a list. The same name elsewhere, as in a
 /// ConfigMap's data, is the user's.
-const OF_ANY_KIND: [&str; 12] = [
+const OF_ANY_KIND: [&str; 13] = [
     "metadata uid",
     "metadata resourceVersion",
     "metadata generation",
@@ -16,6 +16,7 @@ const OF_ANY_KIND: [&str; 12] = [
     "metadata deletionTimestamp",
     "metadata deletionGracePeriodSeconds",
     "metadata ownerReferences * uid",
+    "metadata annotations kubernetes.io/service-account.uid",
     "status observedGeneration",
     "status conditions * observedGeneration",
     "status conditions * lastTransitionTime",

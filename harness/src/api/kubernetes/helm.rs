@@ -16,6 +16,32 @@ pub(crate) fn is_record(object: &ObjectId) -> bool {
     object.name().starts_with("sh.helm.release.")
 }
 
+/// The namespace and the name of the release that an object says it belongs to.
+pub(crate) fn release_of(object: &Value) -> (&str, &str) {
+    let annotations = &object["metadata"]["annotations"];
+    (text(&annotations["meta.helm.sh/release-namespace"]), text(&annotations["meta.helm.sh/release-name"]))
+}
+
+/// The chart that installed an object, by the first of these Secrets that is a record of its release.
+pub(crate) fn chart_of<'r>(object: &Value, mut secrets: impl Iterator<Item = &'r Value>) -> Option<String> {
+    let (namespace, name) = release_of(object);
+    let record = secrets.find(|secret| {
+        let (metadata, labels) = (&secret["metadata"], &secret["metadata"]["labels"]);
+        labels["owner"] == "helm" && labels["name"] == name && metadata["namespace"] == namespace
+    });
+    Some(text(&unpack(record?).ok()?["chart"]["metadata"]["name"]).to_owned())
+}
+
+fn unpack(record: &Value) -> Result<Value, Box<dyn std::error::Error>> {
+    let mut packed = BASE64_STANDARD.decode(text(&record["data"]["release"]))?;
+    if record["kind"] == "Secret" {
+        packed = BASE64_STANDARD.decode(packed)?;
+    }
+    let mut json = Vec::new();
+    flate2::read::GzDecoder::new(&packed[..]).take(MAX_RECORD_BYTES).read_to_end(&mut json)?;
+    Ok(serde_json::from_slice(&json)?)
+}
+
 pub(crate) struct Release {
     pub(crate) name: String,
     namespace: String,
@@ -31,13 +57,7 @@ impl Release {
     }
 
     fn read(record: &Value) -> Result<Self, Box<dyn std::error::Error>> {
-        let mut packed = BASE64_STANDARD.decode(text(&record["data"]["release"]))?;
-        if record["kind"] == "Secret" {
-            packed = BASE64_STANDARD.decode(packed)?;
-        }
-        let mut json = Vec::new();
-        flate2::read::GzDecoder::new(&packed[..]).take(MAX_RECORD_BYTES).read_to_end(&mut json)?;
-        let release: Value = serde_json::from_slice(&json)?;
+        let release = unpack(record)?;
         // Helm starts each object with this line, and takes the last of two like keys.
         let options = || serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
         let documents = text(&release["manifest"]).split("---\n# Source: ").skip(1);

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use applyrace_model::json::{owner_references, uid};
-use applyrace_model::known::{DEFINITION, NAMESPACE, POLICY_BINDING};
+use applyrace_model::known::{DEFINITION, NAMESPACE, POLICY_BINDING, RESOURCE_QUOTA};
 use applyrace_model::{Kind, ObjectId};
 use serde_json::{Value, json};
 
-use super::restore::{must_go, remove, restore};
+use super::restore::{lift, must_go, remove, restore};
 use super::view::View;
 use super::written::Written;
 use crate::api::Stored;
@@ -37,7 +37,8 @@ pub(super) fn rank(target: &ObjectId) -> usize {
     match target {
         _ if target.is(&DEFINITION) => 0,
         _ if target.is(&NAMESPACE) => 1,
-        _ if target.is(&POLICY_BINDING) => 3,
+        _ if target.is(&RESOURCE_QUOTA) => 3,
+        _ if target.is(&POLICY_BINDING) => 4,
         _ => 2,
     }
 }
@@ -123,6 +124,14 @@ impl Journal {
     }
 
     async fn roll_back(&mut self, view: &mut View, reset: Reset) -> Result<()> {
+        let mut quotas = BTreeSet::new();
+        for target in &self.touched {
+            quotas.extend(view.quotas_of(target).await?);
+        }
+        for quota in &quotas {
+            self.before_write(view, quota).await?;
+            lift(view, quota).await?;
+        }
         let mut fruitless = 0;
         while !self.touched.is_empty() {
             let mut touched: Vec<ObjectId> = self.touched.iter().cloned().collect();

@@ -53,7 +53,7 @@ async fn with_owner_uids(view: &mut View, target: &ObjectId, manifest: &Manifest
     for key in ["uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "selfLink"] {
         json::remove(&mut object["metadata"], key);
     }
-    // Given a status, the server counts usage by writes of its own, which no reset would undo.
+    // Its usage is counted here, from the objects that are here.
     if target.is(&known::RESOURCE_QUOTA) {
         json::remove(&mut object, "status");
     }

@@ -14,12 +14,15 @@ pub(crate) mod identity;
 mod journal;
 mod manifests;
 mod protobuf;
+pub(crate) mod quota;
 pub(crate) mod request;
 mod restore;
 mod round_trips;
 #[cfg(test)]
 mod tests;
 mod view;
+pub(crate) mod webhooks;
+pub(crate) mod workload;
 mod written;
 
 use std::collections::HashMap;
@@ -30,6 +33,7 @@ use applyrace_model::{Kinds, ObjectId, System, Time, known};
 use applyrace_scenarios::Manifest;
 use async_trait::async_trait;
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::connection::Connection;
@@ -46,10 +50,31 @@ use crate::error::Result;
 use crate::history::{Exchange, Write};
 use crate::search::{Footprint, StepName, digest};
 
-/// Whether it is the ReplicaSet of a Deployment, which comes and goes with that.
+/// The actor, and the field manager, of the stand-ins for controllers.
+pub(crate) const CONTROLLERS: &str = "controllers";
+
+/// With a finalizer after it, the field manager that adds that finalizer.
+pub(crate) const OPERATOR_OF: &str = "operator of ";
+
+/// The service account that every namespace has.
+pub(crate) const DEFAULT_ACCOUNT: &str = "default";
+
+/// How much of a cluster stands around the API server. A schedule is followed in the one that it was made in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ClusterModel {
+    /// Namespaces and owners alone. All is ready at once, and discovery is no step. A schedule that does not say was made so.
+    #[default]
+    Basic,
+    Full,
+}
+
+/// Whether it is a Deployment's ReplicaSet or a namespace's untouched default account, which come and go with those.
 pub(crate) fn is_made_by_a_controller(object: &Value) -> bool {
-    object["kind"] == known::REPLICA_SET.name
-        && owner_references(object).iter().any(|owner| owner["kind"] == "Deployment")
+    let is_owned = owner_references(object).iter().any(|owner| owner["kind"] == "Deployment");
+    let is_default = object["kind"] == known::SERVICE_ACCOUNT.name && object["metadata"]["name"] == DEFAULT_ACCOUNT;
+    (object["kind"] == known::REPLICA_SET.name && is_owned)
+        || (is_default && items(&object["metadata"]["managedFields"]).is_empty())
 }
 
 pub(crate) struct Kubernetes {
@@ -80,8 +105,8 @@ impl Kubernetes {
         Ok(Self { own_kinds: kinds.clone(), kinds, reset: Reset::KeepingGenerations, view, trial, setup, polls })
     }
 
-    pub(crate) fn passthrough(&self) -> Box<dyn Passthrough> {
-        Box::new(forward::Unscheduled::new(self.view.connection.clone()))
+    pub(crate) fn passthrough(&self, model: ClusterModel) -> Box<dyn Passthrough> {
+        Box::new(forward::Unscheduled::new(self.view.connection.clone(), model))
     }
 
     /// The time spent at the server since this was last asked.
@@ -153,6 +178,17 @@ impl Kubernetes {
         }
         Ok(writes)
     }
+
+    /// Admission adds to a quota's usage by itself, even if the call then fails.
+    async fn quota_writes(&mut self, quotas: Vec<Stored>) -> Result<Vec<Write>> {
+        let mut writes = Vec::new();
+        for (object, before) in quotas {
+            self.trial.after_write(&mut self.view, &object, Written::Unknown).await?;
+            writes.push(Write { after: self.view.get(&object).await?, object, before });
+        }
+        writes.retain(|write| write.before != write.after);
+        Ok(writes)
+    }
 }
 
 #[async_trait(?Send)]
@@ -162,7 +198,7 @@ impl Api for Kubernetes {
     }
 
     fn parse(&self, request: &http::Request<Bytes>) -> Option<Call> {
-        request::parse(request, &self.kinds)
+        request::parse(request, &self.kinds).or_else(|| request::discovery(request))
     }
 
     async fn footprint(&mut self, call: &Call) -> Result<Footprint> {
@@ -182,10 +218,16 @@ impl Api for Kubernetes {
         if !identity::is_admin(caller) || request::is_review(call) {
             view.before_authorization().await?;
         }
-        let mut before = Vec::new();
+        if request::is_watch(call) {
+            return Ok((Reply::Admitted(caller.clone()), Vec::new()));
+        }
+        let (mut before, mut quotas) = (Vec::new(), Vec::new());
         if call.is_write() {
             self.polls.clear();
             before = self.trial.before_write(view, &call.object).await?;
+            for quota in view.quotas_of(&call.object).await?.iter().filter(|quota| **quota != call.object) {
+                quotas.extend(self.trial.before_write(view, quota).await?);
+            }
         }
         if call.access != Access::Read {
             view.before_admission(call.request.method(), &call.object).await?;
@@ -195,7 +237,8 @@ impl Api for Kubernetes {
             // A sick server's error must not be taken for the strategy's.
             view.connection.get("/readyz").await?.expect_success()?;
         }
-        let writes = if call.is_write() { self.writes(call, &answer, before).await? } else { Vec::new() };
+        let mut writes = if call.is_write() { self.writes(call, &answer, before).await? } else { Vec::new() };
+        writes.extend(self.quota_writes(quotas).await?);
         self.polls.extend(poll.map(|poll| (poll, answer.clone())));
         Ok((Reply::Answer(answer), writes))
     }

@@ -43,6 +43,17 @@ impl<'a> Message<'a> {
     fn text(self, field: u64) -> String {
         String::from_utf8_lossy(self.at(field).0).into_owned()
     }
+
+    fn texts(self, field: u64) -> Vec<String> {
+        self.all(field).map(|text| String::from_utf8_lossy(text.0).into_owned()).collect()
+    }
+}
+
+fn pod_spec(spec: Message<'_>) -> Value {
+    let claims = spec.all(1).flat_map(|volume| volume.at(2).all(10));
+    let volumes: Vec<_> = claims.map(|claim| json!({"persistentVolumeClaim": {"claimName": claim.text(1)}})).collect();
+    let containers: Vec<_> = spec.all(2).map(|it| json!({"name": it.text(1), "image": it.text(2)})).collect();
+    json!({"volumes": volumes, "containers": containers, "serviceAccountName": spec.text(8)})
 }
 
 /// Those fields, as JSON.
@@ -58,14 +69,23 @@ pub(super) fn sketch(body: &[u8], kind: &str) -> Value {
     let mut sketch =
         json!({"metadata": {"name": metadata.text(1), "generateName": metadata.text(2), "ownerReferences": owners}});
     sketch["metadata"]["labels"] = metadata.all(11).map(|label| (label.text(1), label.text(2))).collect();
+    sketch["metadata"]["annotations"] = metadata.all(12).map(|entry| (entry.text(1), entry.text(2))).collect();
     match kind {
+        "Pod" => sketch["spec"] = pod_spec(object.at(2)),
+        "Deployment" | "StatefulSet" => sketch["spec"]["template"]["spec"] = pod_spec(object.at(2).at(3).at(2)),
+        "DaemonSet" => sketch["spec"]["template"]["spec"] = pod_spec(object.at(2).at(2).at(2)),
+        "Job" => sketch["spec"]["template"]["spec"] = pod_spec(object.at(2).at(6).at(2)),
+        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
+            let rule = |rule: Message<'_>| json!({"operations": rule.texts(1), "apiGroups": rule.at(2).texts(1), "resources": rule.at(2).texts(3)});
+            let webhook = |webhook: Message<'_>| json!({"rules": webhook.all(3).map(rule).collect::<Vec<_>>()});
+            sketch["webhooks"] = object.all(2).map(webhook).collect();
+        }
         "Service" => {
             let ports: Vec<Value> =
                 object.at(2).all(1).map(|port| json!({"nodePort": port.values(5).next().map(|(n, _)| n)})).collect();
-            let (spec, address) =
-                (object.at(2), |address: Message<'_>| String::from_utf8_lossy(address.0).into_owned());
+            let spec = object.at(2);
             sketch["spec"] = json!({
-                "ports": ports, "clusterIP": spec.text(3), "clusterIPs": spec.all(18).map(address).collect::<Vec<_>>(),
+                "ports": ports, "clusterIP": spec.text(3), "clusterIPs": spec.texts(18),
                 "healthCheckNodePort": spec.values(12).next().map(|(number, _)| number),
             });
         }
@@ -73,6 +93,7 @@ pub(super) fn sketch(body: &[u8], kind: &str) -> Value {
             let data: Map<_, _> =
                 object.all(2).map(|entry| (entry.text(1), BASE64_STANDARD.encode(entry.at(2).0).into())).collect();
             sketch["data"] = data.into();
+            sketch["type"] = object.text(3).into();
         }
         _ => {}
     }

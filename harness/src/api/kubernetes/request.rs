@@ -1,6 +1,6 @@
 //! What an HTTP request asks of the API server.
 
-use applyrace_model::{Kind, Kinds, ObjectId, Verb};
+use applyrace_model::{Kind, Kinds, ObjectId, System, Verb};
 use bytes::Bytes;
 use http::Method;
 use percent_encoding::percent_decode_str;
@@ -12,6 +12,8 @@ use applyrace_model::json::{entries, text};
 
 /// Requests to these groups are questions, though they are sent as POST.
 const REVIEW_GROUPS: [&str; 2] = ["authorization.k8s.io", "authentication.k8s.io"];
+
+const DISCOVERY: &str = "discovery";
 
 /// `None` for what is no request for a resource: discovery, health, the version.
 pub(crate) fn parse(raw: &http::Request<Bytes>, kinds: &Kinds) -> Option<Call> {
@@ -79,6 +81,39 @@ pub(crate) fn parse(raw: &http::Request<Bytes>, kinds: &Kinds) -> Option<Call> {
         access,
         body,
     })
+}
+
+/// What a client reads to learn what the server has. It asks for a single group only after the list of them all, so
+/// those are left out.
+pub(crate) fn discovery(raw: &http::Request<Bytes>) -> Option<Call> {
+    let path = raw.uri().path().trim_end_matches('/');
+    let is_of_a_group = path == "/api" || path.starts_with("/api/") || path.starts_with("/apis/");
+    let kind = Kind { namespaced: false, ..(*Kind::named(System::Kubernetes, "", DISCOVERY)).clone() };
+    (raw.method() == Method::GET && !is_of_a_group).then(|| Call {
+        verb: Verb::Get,
+        object: ObjectId::one(&kind.into(), None, path),
+        part: None,
+        fields: Vec::new(),
+        access: Access::Read,
+        body: Value::Null,
+        request: raw.clone(),
+        caller: None,
+        is_poll: false,
+    })
+}
+
+pub(crate) fn is_discovery(object: &ObjectId) -> bool {
+    object.kind.plural == DISCOVERY && object.kind.version.is_empty()
+}
+
+/// Whether it asks which kinds there are.
+pub(crate) fn lists_kinds(call: &Call) -> bool {
+    is_discovery(&call.object) && call.object.name() == "/apis"
+}
+
+/// Whether it is a watch that begins with how things are. One that goes on from a version sends the same whenever it opens.
+pub(crate) fn is_first_watch(call: &Call) -> bool {
+    is_watch(call) && parameter(&call.request, "resourceVersion").is_none_or(|version| ["", "0"].contains(&&*version))
 }
 
 pub(crate) fn is_watch(call: &Call) -> bool {

@@ -21,6 +21,12 @@ async fn change(view: &mut View, method: Method, target: &ObjectId, path: &str, 
     Ok(answer)
 }
 
+/// Keeps a quota from refusing the way back, until its own status is restored.
+pub(super) async fn lift(view: &mut View, quota: &ObjectId) -> Result<()> {
+    let (path, patch) = (format!("{}/status", quota.path()), json!({"status": {"hard": null, "used": null}}));
+    change(view, Method::PATCH, quota, &path, &patch).await?.expect_success().map(drop)
+}
+
 /// Deletes an object, whatever finalizers it has.
 pub(super) async fn remove(view: &mut View, target: &ObjectId) -> Result<()> {
     let path = target.path();
@@ -96,7 +102,7 @@ pub(super) async fn restore(view: &mut View, target: &ObjectId, original: &Value
 async fn recreate(view: &mut View, target: &ObjectId, original: &Value) -> Result<Value> {
     let mut manifest = content(original);
     if target.is(&JOB) && manifest["spec"]["manualSelector"] != true {
-        // These hold the old UID, and the server insists on making them itview.
+        // These hold the old UID, and the server insists on making them itself.
         json::remove(&mut manifest["spec"], "selector");
         for label in ["controller-uid", "batch.kubernetes.io/controller-uid"] {
             json::remove(&mut manifest["spec"]["template"]["metadata"]["labels"], label);

@@ -14,7 +14,7 @@ use applyrace_model::{ObjectId, known};
 use super::barrier::{Barriers, MARKER};
 use super::round_trips::timed;
 use super::written::Written;
-use super::{Connection, RoundTrips, defaults, definitions};
+use super::{Connection, RoundTrips, defaults, definitions, quota};
 use crate::api::Caller;
 use crate::error::Result;
 
@@ -44,6 +44,11 @@ impl View {
                 timed(&mut self.round_trips.barriers, default.pass(&self.connection, &classes)).await?;
             }
         }
+        // One that has gone may still be in the cache.
+        if method != Method::DELETE && self.barriers.take_stale_quotas(target) {
+            let barrier = quota::pass_barrier(&self.connection, self.barriers.next_mark());
+            timed(&mut self.round_trips.barriers, barrier).await?;
+        }
         timed(&mut self.round_trips.barriers, self.barriers.before_admission(&self.connection, method, target)).await
     }
 
@@ -71,6 +76,13 @@ impl View {
         definitions::settle(&self.connection, definition, self.barriers.next_mark()).await?;
         self.objects.retain(|known, _| known.kind.is_built_in() && !known.is(&known::DEFINITION));
         Ok(())
+    }
+
+    /// The quotas that count an object.
+    pub(super) async fn quotas_of(&mut self, object: &ObjectId) -> Result<Vec<ObjectId>> {
+        let all = self.get(&ObjectId::all(&known::RESOURCE_QUOTA, None)).await?;
+        let counting = items(&all).iter().filter(|it| quota::counts(it, object));
+        Ok(counting.map(|it| ObjectId::of(&known::RESOURCE_QUOTA, it)).collect())
     }
 
     pub(super) async fn members(&mut self, set: &ObjectId) -> Result<Vec<ObjectId>> {

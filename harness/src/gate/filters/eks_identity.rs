@@ -10,6 +10,7 @@ use crate::api::kubernetes::{conflicts, identity};
 use crate::api::{Apis, Caller, Credential, Token};
 use crate::error::Result;
 use crate::gate::HeldCall;
+use crate::gate::inbox::Admission;
 use crate::history::Halt;
 use crate::search::{ChoiceKind, Decider, Footprint, Mode, Reason};
 
@@ -109,8 +110,15 @@ impl Filter for EksIdentity {
         Ok(Decision::Pass)
     }
 
-    async fn identify(&self, credential: &Credential, apis: &mut Apis<'_>, now: Time) -> Result<Option<Caller>> {
-        Ok(self.acceptance(credential, apis, now).await?.fresh)
+    /// The cache is taken to hold. It is the next step that may find it lapsed.
+    async fn identify(
+        &self,
+        credential: &Credential,
+        context: &mut FilterContext<'_, '_>,
+    ) -> Result<(Option<Admission>, Footprint)> {
+        let acceptance = self.acceptance(credential, context.apis, context.now).await?;
+        let reads = acceptance.footprint(credential, None).without(Some(Reason::Authorization));
+        Ok((acceptance.stale.or(acceptance.fresh).map(Admission::As), reads))
     }
 
     fn reset(&mut self) {

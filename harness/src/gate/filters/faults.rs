@@ -8,8 +8,10 @@ use async_trait::async_trait;
 
 use super::matcher::Matcher;
 use super::{Decision, Filter, FilterContext};
+use crate::api::Credential;
 use crate::error::Result;
 use crate::gate::HeldCall;
+use crate::gate::inbox::Admission;
 use crate::history::{Halt, Phase};
 use crate::search::{ChoiceKind, Decider, Footprint, Mode, Reason};
 use crate::strategy::ResolvedStrategy;
@@ -105,6 +107,15 @@ impl Filter for Faults {
             });
         }
         Ok(Decision::Pass)
+    }
+
+    async fn identify(
+        &self,
+        _: &Credential,
+        context: &mut FilterContext<'_, '_>,
+    ) -> Result<(Option<Admission>, Footprint)> {
+        let is_down = context.phase == Phase::Race && context.now < self.down_until;
+        Ok((is_down.then_some(Admission::Unreachable), footprint("", &[])))
     }
 
     fn reset(&mut self) {

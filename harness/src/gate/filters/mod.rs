@@ -1,20 +1,24 @@
 //! What may stop a call before it reaches its API. Filters are asked in turn, until one refuses.
 
+pub(crate) mod aggregated;
+mod backend;
 pub(crate) mod eks_identity;
 pub(crate) mod faults;
 mod matcher;
 pub(crate) mod rules;
+pub(crate) mod webhooks;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use applyrace_model::{ScenarioPart, Time};
 use applyrace_scenarios::format::Code;
 use async_trait::async_trait;
 
 use super::HeldCall;
-use crate::api::{Apis, Caller, Credential};
+use super::inbox::Admission;
+use crate::api::{Apis, Credential};
 use crate::error::Result;
-use crate::history::{Halt, Phase};
+use crate::history::{Halt, Note, Phase};
 use crate::search::{Decider, Footprint};
 
 pub(crate) enum Decision {
@@ -30,12 +34,19 @@ pub(crate) enum Decision {
     Kill,
 }
 
+impl Decision {
+    pub(crate) fn refuse(status: u16, message: String) -> Self {
+        Self::Refuse { code: Code::Status(status), message, retry_after: None }
+    }
+}
+
 pub(crate) struct FilterContext<'c, 'a> {
     pub(crate) apis: &'c mut Apis<'a>,
     pub(crate) phase: Phase,
     pub(crate) now: Time,
     /// The parts of the scenario that have come into play.
     pub(crate) used: &'c mut HashSet<ScenarioPart>,
+    pub(crate) notes: &'c mut BTreeSet<Note>,
 }
 
 #[async_trait(?Send)]
@@ -52,9 +63,13 @@ pub(crate) trait Filter {
         decider: &mut Decider<'_>,
     ) -> Result<Decision, Halt>;
 
-    /// Who it would let this credential in as, with no change to its own state.
-    async fn identify(&self, _credential: &Credential, _apis: &mut Apis<'_>, _now: Time) -> Result<Option<Caller>> {
-        Ok(None)
+    /// What it makes of a request that is no step, if anything, and what it reads for that. Its own state does not change.
+    async fn identify(
+        &self,
+        _credential: &Credential,
+        _context: &mut FilterContext<'_, '_>,
+    ) -> Result<(Option<Admission>, Footprint)> {
+        Ok((None, Footprint::default()))
     }
 
     /// Forgets the last trial.

@@ -1,0 +1,149 @@
+//! Gives a controller its place in a trial: as an actor, and as a filter.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use applyrace_scenarios::format::Role;
+use async_trait::async_trait;
+use futures::future::join_all;
+
+use super::chores::{Chores, Counts};
+use super::{Controller, Objects};
+use crate::actors::{Actor, ActorContext, Chore, Landed};
+use crate::api::kubernetes::CONTROLLERS;
+use crate::api::{Call, Stored};
+use crate::error::Result;
+use crate::gate::HeldCall;
+use crate::gate::filters::{Decision, Filter, FilterContext};
+use crate::gate::inbox::Scheduling;
+use crate::history::{FailedOperation, Halt, Phase};
+use crate::search::{Decider, Footprint};
+use crate::strategy::ResolvedStrategy;
+
+/// What all controllers go by.
+pub(super) struct Shared {
+    strategy: Rc<ResolvedStrategy>,
+    role: Role,
+    objects: RefCell<Objects>,
+    started: RefCell<Counts>,
+}
+
+impl Shared {
+    pub(super) fn new(strategy: &Rc<ResolvedStrategy>, role: Role) -> Rc<Self> {
+        Rc::new(Self { strategy: strategy.clone(), role, objects: RefCell::default(), started: RefCell::default() })
+    }
+}
+
+/// Keeps the objects up to date for the others.
+pub(super) struct Tracker(pub(super) Rc<Shared>);
+
+impl Actor for Tracker {
+    fn name(&self) -> &str {
+        CONTROLLERS
+    }
+
+    fn role(&self) -> Role {
+        Role::StandIn
+    }
+
+    fn react(&self, landed: &Landed<'_>, _: &ActorContext) -> Vec<Chore> {
+        landed.writes.iter().for_each(|write| self.0.objects.borrow_mut().store(&write.object, &write.after));
+        Vec::new()
+    }
+
+    fn reset(&self, set_up: &[Stored]) -> Result<()> {
+        self.0.started.take();
+        self.0.objects.replace(Objects::new(self.0.strategy.kinds.clone(), set_up));
+        Ok(())
+    }
+}
+
+pub(super) struct Running<C> {
+    shared: Rc<Shared>,
+    scheduling: Scheduling,
+    controller: RefCell<C>,
+}
+
+impl<C: Controller> Running<C> {
+    pub(super) fn new(shared: Rc<Shared>, scheduling: Scheduling) -> Self {
+        Self { shared, scheduling, controller: RefCell::default() }
+    }
+
+    fn chores(
+        &self,
+        landed: &Landed<'_>,
+        context: &ActorContext,
+        start: impl FnOnce(&mut C, &Objects, &mut Chores<'_>),
+    ) -> Vec<Chore> {
+        let started = &mut self.shared.started.borrow_mut();
+        let mut chores = Chores::new(&self.shared.strategy, context, self.scheduling, landed, started);
+        start(&mut self.controller.borrow_mut(), &self.shared.objects.borrow(), &mut chores);
+        chores.into_started()
+    }
+}
+
+#[async_trait(?Send)]
+impl<C: Controller> Actor for Rc<Running<C>> {
+    fn name(&self) -> &str {
+        CONTROLLERS
+    }
+
+    fn role(&self) -> Role {
+        self.shared.role
+    }
+
+    async fn run(&self, phase: Phase, context: ActorContext) -> Vec<FailedOperation> {
+        if phase != Phase::Prepare {
+            return Vec::new();
+        }
+        let set_up = Landed { writes: &[], by: "", position: 0, phase };
+        let chores = self.chores(&set_up, &context, |controller, objects, chores| {
+            objects.with_the_server_s_namespaces(|id, object| controller.adopt(id, object, objects, chores));
+        });
+        join_all(chores).await.into_iter().filter_map(Result::err).map(FailedOperation::from).collect()
+    }
+
+    fn react(&self, landed: &Landed<'_>, context: &ActorContext) -> Vec<Chore> {
+        self.chores(landed, context, |controller, objects, chores| {
+            landed.writes.iter().for_each(|write| controller.react(write, objects, chores));
+        })
+    }
+
+    fn footprint(&self, call: &Call) -> Footprint {
+        if !call.is_write() {
+            return Footprint::default();
+        }
+        self.controller.borrow().footprint(call, &self.shared.objects.borrow())
+    }
+
+    fn reset(&self, _: &[Stored]) -> Result<()> {
+        self.controller.take();
+        self.controller.borrow_mut().start(&self.shared.objects.borrow(), &self.shared.strategy);
+        Ok(())
+    }
+}
+
+#[async_trait(?Send)]
+impl<C: Controller> Filter for Rc<Running<C>> {
+    async fn footprint(&self, held: &HeldCall, _: &mut FilterContext<'_, '_>) -> Result<Footprint> {
+        let mut reads = Footprint::default();
+        self.controller.borrow().refusal(held, &self.shared.objects.borrow(), &mut reads);
+        Ok(reads)
+    }
+
+    async fn decide(
+        &mut self,
+        held: &mut HeldCall,
+        context: &mut FilterContext<'_, '_>,
+        _: &mut Decider<'_>,
+    ) -> Result<Decision, Halt> {
+        // The server turns a stranger away first, and what the set-up lacks may be a part of the real cluster.
+        if held.call.caller.is_none() || context.phase == Phase::Prepare {
+            return Ok(Decision::Pass);
+        }
+        let mut controller = self.controller.borrow_mut();
+        let refusal = controller.refusal(held, &self.shared.objects.borrow(), &mut Footprint::default());
+        controller.note_release(held, refusal.as_ref());
+        Ok(refusal.map_or(Decision::Pass, |(status, message)| Decision::refuse(status, message)))
+    }
+}

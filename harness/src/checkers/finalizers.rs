@@ -1,0 +1,109 @@
+//! Every deletion must finish. Whether one would can be told only if each finalizer's operator is known.
+
+use std::rc::Rc;
+
+use applyrace_model::json::{finalizers, is_terminating, text};
+use applyrace_model::{Caveat, ObjectId, known};
+use async_trait::async_trait;
+
+use super::missing::breach;
+use super::{Checker, Finding, Moment};
+use crate::api::Apis;
+use crate::api::kubernetes::{helm, workload};
+use crate::error::Result;
+use crate::history::{Detail, History, Note, Write};
+use crate::strategy::ResolvedStrategy;
+
+const NAME: &str = "every deletion finishes";
+/// Kubernetes's own, which stay for as long as another object does.
+const WAITING_FOR_OTHERS: [&str; 3] = ["foregroundDeletion", "orphan", "customresourcecleanup.apiextensions.k8s.io"];
+
+pub(crate) struct Finalizers(pub(crate) Rc<ResolvedStrategy>);
+
+/// Why an object that is being deleted is still there.
+enum Hold {
+    Known(String),
+    /// By this finalizer.
+    Unknown(String),
+}
+
+impl Finalizers {
+    fn holds(&self, Write { object, after, .. }: &Write, terminating: &[&Write]) -> Vec<Hold> {
+        let own = finalizers(after).iter().map(text).filter(|finalizer| !WAITING_FOR_OTHERS.contains(finalizer));
+        let mut holds: Vec<Hold> = own
+            .map(|finalizer| match self.0.surroundings.operators.iter().find(|it| it.clears(finalizer, after)) {
+                Some(operator) => Hold::Known(format!(
+                    "{object} keeps the finalizer {finalizer}, as {} could no longer clear it",
+                    operator.name().unwrap_or("its operator")
+                )),
+                None if object.is(&known::VOLUME_CLAIM) && finalizer.starts_with("kubernetes.io/") => {
+                    Hold::Known(format!("{object} is still mounted by the pods of a workload"))
+                }
+                None => Hold::Unknown(finalizer.to_owned()),
+            })
+            .collect();
+        let is_inside = |other: &&Write| other.object.namespace == object.name;
+        if object.is(&known::NAMESPACE) && holds.is_empty() && !terminating.iter().any(is_inside) {
+            holds.push(Hold::Known(format!("{object} cannot be emptied, as an aggregated API or a webhook is down")));
+        }
+        holds
+    }
+}
+
+/// The line that names the operator of this finalizer, with the chart that brought the object's kind if one did.
+fn line_to_add(finalizer: &str, object: &ObjectId, history: &History) -> String {
+    let records = history.written.values().map(|write| &*write.before);
+    let definition = history.written.get(&known::definition_of(&object.kind));
+    let chart = definition.and_then(|definition| helm::chart_of(&definition.before, records));
+    let operator = chart.map_or("image: IMAGE".to_owned(), |chart| format!("chart: {chart}"));
+    format!("give --operators a file with the line `- {{finalizer: {finalizer}, {operator}}}`")
+}
+
+/// An operator whose image is not the table's may be among the workloads that the change removes.
+fn doubt_of_an_assumed_operator(history: &History) -> Option<String> {
+    let assumed = history.notes.iter().find_map(|note| match note {
+        Note::Caveat(Caveat::OperatorAssumed(finalizer)) => Some(finalizer),
+        _ => None,
+    })?;
+    let is_removed =
+        |write: &&Write| workload::is_workload(&write.object) && !write.before.is_null() && write.after.is_null();
+    let Write { object, before, .. } = history.written.values().find(is_removed)?;
+    let image = workload::image_name(text(&workload::pod(before)["spec"]["containers"][0]["image"]));
+    Some(format!(
+        "the operator that clears {assumed} was not found, and may be {object}, which is removed; give --operators a \
+         file with the line `- {{finalizer: {assumed}, image: {image}}}`, or with `- {{finalizer: {assumed}}}` if it \
+         runs elsewhere"
+    ))
+}
+
+#[async_trait(?Send)]
+impl Checker for Finalizers {
+    async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>> {
+        if at != Moment::End {
+            return Ok(Vec::new());
+        }
+        let terminating: Vec<&Write> = history.written.values().filter(|write| is_terminating(&write.after)).collect();
+        let (mut stuck, mut unknown) = (Vec::new(), None);
+        for write in &terminating {
+            for hold in self.holds(write, &terminating) {
+                match hold {
+                    Hold::Known(line) => stuck.push((&write.object, Detail::Stuck(line))),
+                    Hold::Unknown(finalizer) => drop(unknown.get_or_insert_with(|| {
+                        let help = line_to_add(&finalizer, &write.object, history);
+                        format!("{} has the finalizer {finalizer}, whose operator is not known; {help}", write.object)
+                    })),
+                }
+            }
+        }
+        // The error of a wait that was cut short is a result only if its cause is known.
+        let unexplained = history.given_up.first().filter(|_| stuck.is_empty());
+        if let Some(object) = unexplained {
+            let why = unknown.unwrap_or_else(|| {
+                format!("the apply waits for the deletion of {object}, and nothing here finishes it")
+            });
+            return Ok(vec![Finding::Void(why)]);
+        }
+        let doubts = unknown.into_iter().chain(doubt_of_an_assumed_operator(history)).map(Finding::Unknown);
+        Ok(doubts.chain(breach(NAME, stuck, apis).map(Finding::Broken)).collect())
+    }
+}

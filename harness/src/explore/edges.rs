@@ -1,0 +1,54 @@
+//! Names the `depends_on` that would have kept a racing pair in the good order.
+
+use std::collections::BTreeSet;
+
+use applyrace_terraform::address;
+
+use crate::history::{Action, FailedOperation, Label, Record};
+use crate::search::{Mode, Reason};
+
+/// `racing` has the positions of each pair, in the order that fails.
+pub(super) fn missing(records: &[Record], errors: &[FailedOperation], racing: &[usize]) -> Vec<String> {
+    let mut edges = BTreeSet::new();
+    for pair in racing.chunks_exact(2) {
+        let (early, late) = (&records[pair[0]], &records[pair[1]]);
+        let (Some(first), Some(second)) = (&early.origin, &late.origin) else { continue };
+        // Destroys go against the edges, and nothing orders one with a create of another resource.
+        let (dependent, needed) = match (&first.action, &second.action) {
+            (Action::Destroy, Action::Destroy) => (second, first),
+            (Action::Other(_), Action::Other(_)) => (first, second),
+            _ => continue,
+        };
+        let has_failed = |label: &Label| errors.iter().any(|error| error.operation == label.address);
+        // With an edge, the later of two writers of one object would always win, which mends nothing.
+        let mut conflicts = early.event.step.footprint.conflicts(&late.event.step.footprint);
+        let both_write =
+            conflicts.any(|(a, b)| (a.mode, b.mode, a.reason) == (Mode::Write, Mode::Write, Reason::Object));
+        if first != second && !both_write && (has_failed(dependent) || !has_failed(needed)) {
+            edges.insert((&dependent.address, &needed.address, follows(records, pair[0], second)));
+        }
+    }
+    let is_reversed = |dependent, needed| edges.iter().any(|(other, its, _)| (*other, *its) == (needed, dependent));
+    let lines = edges.iter().filter(|(dependent, needed, _)| !is_reversed(*dependent, *needed)).filter_map(|edge| {
+        match *edge {
+            (dependent, needed, true) => Some(format!("{dependent} and {needed} are ordered, but the first to run must also wait until its object is ready, or gone")),
+            (dependent, needed, false) => {
+                let (dependent, needed) = address::siblings(dependent, needed)?;
+                Some(format!("add `depends_on = [{needed}]` to {dependent}"))
+            }
+        }
+    });
+    lines.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Whether a step of `other` is among those that led to the one at `position`.
+fn follows(records: &[Record], position: usize, other: &Label) -> bool {
+    let (mut unseen, mut seen) = (vec![position], BTreeSet::new());
+    while let Some(record) = unseen.pop().and_then(|position| records.get(position)) {
+        if record.origin.as_ref() == Some(other) {
+            return true;
+        }
+        unseen.extend(record.event.step.after.iter().filter(|cause| seen.insert(**cause)));
+    }
+    false
+}
