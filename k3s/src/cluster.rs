@@ -75,6 +75,14 @@ impl Cluster {
         Ok(cluster)
     }
 
+    /// A local server that calls webhooks and aggregated APIs for real, for tests to compare the stand-ins with.
+    /// It connects to whatever its objects name, so never give it a user's.
+    pub async fn start_reference(programs: &Programs) -> Result<Self, Error> {
+        install_crypto();
+        let (local, ready) = Local::start_reference(programs).await?;
+        Ok(Self { ready, plane: Plane::Local(Box::new(local)) })
+    }
+
     /// A client in `system:masters`, which may impersonate anyone. It never retries and sets no
     /// deadline. It works for as long as the runtime that started the cluster does.
     pub fn client(&self) -> kube::Client {

@@ -36,7 +36,11 @@ pub(crate) struct Local {
 
 impl Local {
     pub(crate) async fn start(programs: &Programs) -> Result<(Self, Ready), Error> {
-        Self::start_on(programs, free_port).await
+        Self::start_on(programs, settings::api_server(EGRESS_FILE), free_port).await
+    }
+
+    pub(crate) async fn start_reference(programs: &Programs) -> Result<(Self, Ready), Error> {
+        Self::start_on(programs, settings::reference_api_server(), free_port).await
     }
 
     pub(crate) fn kubeconfig(&self) -> String {
@@ -47,11 +51,12 @@ impl Local {
     /// Its certificate keeps the client from mistaking that process for ours; we then try again.
     async fn start_on(
         programs: &Programs,
+        settings: Vec<String>,
         mut pick_port: impl FnMut() -> io::Result<u16>,
     ) -> Result<(Self, Ready), Error> {
         let mut attempt = 1;
         loop {
-            let plane = Self::spawn(programs, &mut pick_port).await?;
+            let plane = Self::spawn(programs, settings.clone(), &mut pick_port).await?;
             match ready::wait(&plane).await {
                 Ok(ready) => return Ok((plane, ready)),
                 Err(cause) if cause.contains("address already in use") && attempt < PORT_ATTEMPTS => attempt += 1,
@@ -60,7 +65,11 @@ impl Local {
         }
     }
 
-    async fn spawn(programs: &Programs, pick_port: impl FnOnce() -> io::Result<u16>) -> Result<Self, Error> {
+    async fn spawn(
+        programs: &Programs,
+        mut settings: Vec<String>,
+        pick_port: impl FnOnce() -> io::Result<u16>,
+    ) -> Result<Self, Error> {
         let etcd_path = programs.path(Program::Etcd).await?;
         let api_server_path = programs.path(Program::KubeApiserver).await?;
 
@@ -71,7 +80,7 @@ impl Local {
         let port =
             pick_port().map_err(|error| Error::LocalStart { cause: format!("no loopback port is free: {error}") })?;
 
-        let mut settings = api_server_settings(port);
+        settings.extend(api_server_settings(port));
         for (setting, name, content) in [
             ("client-ca-file", "ca.crt", &pki.authority),
             ("tls-cert-file", "server.crt", &pki.server.certificate),
@@ -130,8 +139,7 @@ fn etcd_settings(data: &Scratch) -> Vec<String> {
 }
 
 fn api_server_settings(port: u16) -> Vec<String> {
-    let mut all = settings::api_server(EGRESS_FILE);
-    all.extend([
+    vec![
         format!("etcd-servers={ETCD_CLIENT_URL}"),
         format!("secure-port={port}"),
         "bind-address=127.0.0.1".into(),
@@ -141,8 +149,7 @@ fn api_server_settings(port: u16) -> Vec<String> {
         // As in k3s.
         "service-cluster-ip-range=10.43.0.0/16".into(),
         "service-account-issuer=https://kubernetes.default.svc.cluster.local".into(),
-    ]);
-    all
+    ]
 }
 
 #[cfg(test)]
@@ -157,7 +164,8 @@ mod tests {
         let mut first = Some(taken);
         let pick_port = || first.take().map_or_else(free_port, Ok);
 
-        let (plane, ready) = Local::start_on(&Programs::new(), pick_port).await.unwrap();
+        let (plane, ready) =
+            Local::start_on(&Programs::new(), settings::api_server(EGRESS_FILE), pick_port).await.unwrap();
 
         assert_ne!(plane.port, taken);
         assert_eq!(ready.version, format!("v{}", Program::KubeApiserver.version()));

@@ -2,13 +2,11 @@
 
 use serde_json::json;
 
-const SHARED: [&str; 9] = [
+const SHARED: [&str; 8] = [
     "anonymous-auth=false",
     "authorization-mode=Node,RBAC",
     "allow-privileged=true",
     "enable-admission-plugins=NodeRestriction",
-    // No controller makes default service accounts, and no pod runs that could answer a webhook.
-    "disable-admission-plugins=ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
     // Its queues would reorder requests, which is the scheduler's job.
     "enable-priority-and-fairness=false",
     "profiling=false",
@@ -18,10 +16,19 @@ const SHARED: [&str; 9] = [
     "etcd-compaction-interval=1m",
 ];
 
+/// No pod runs that could answer a webhook, and the gate stands in for these.
+const LEFT_TO_THE_GATE: &str =
+    "disable-admission-plugins=ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook";
+
 /// The settings as `name=value`. `egress_file` is where the server finds [`egress_config`].
 pub(crate) fn api_server(egress_file: &str) -> Vec<String> {
     let egress = format!("egress-selector-config-file={egress_file}");
-    SHARED.into_iter().map(String::from).chain([egress]).collect()
+    SHARED.into_iter().chain([LEFT_TO_THE_GATE]).map(String::from).chain([egress]).collect()
+}
+
+/// Those of a server that does for itself what the gate stands in for. Like EKS, it calls a Service by its endpoints.
+pub(crate) fn reference_api_server() -> Vec<String> {
+    SHARED.into_iter().chain(["enable-aggregator-routing=true"]).map(String::from).collect()
 }
 
 /// Sends every call that the server makes, other than to its store, through a proxy socket that

@@ -7,6 +7,7 @@ use applyrace_harness::{Options, Providers, Search};
 use applyrace_k3s::{ClusterChoice, DEFAULT_IMAGE};
 use applyrace_programs::{Program, Programs};
 use applyrace_reports::Engine;
+use applyrace_terraform::chart::{GivenChart, Sources};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 pub(super) const DEFAULT_OUT: &str = "applyrace-report";
@@ -211,6 +212,23 @@ pub(super) struct ClusterArguments {
     /// Never download anything
     #[arg(long)]
     offline: bool,
+}
+
+/// Where the charts of a plan's Helm releases are.
+#[derive(Args)]
+pub(super) struct ChartArguments {
+    /// The folder that the plan was made in, which its local charts are relative to
+    #[arg(long, value_name = "DIR", requires = "plan")]
+    pub(super) root: Option<PathBuf>,
+    /// The chart of a release, by its name or address; RELEASE@VERSION=PATH for one version; may be repeated
+    #[arg(long = "chart", value_name = "RELEASE=PATH", requires = "plan")]
+    pub(super) charts: Vec<GivenChart>,
+}
+
+impl ChartArguments {
+    pub(super) fn sources(&self, may_fetch: bool) -> Sources {
+        Sources { root: self.root.clone(), given: self.charts.clone(), may_fetch }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

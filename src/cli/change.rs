@@ -11,7 +11,7 @@ use applyrace_terraform::slice::{CustomKind, slice};
 use applyrace_terraform::{Graph, Plan};
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 
-use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments};
+use super::arguments::{ChartArguments, ClusterArguments, DEFAULT_OUT, SearchArguments};
 use super::consent;
 use super::exit::{Exit, Failure};
 use super::interrupt::runtime;
@@ -31,6 +31,8 @@ pub(super) struct Arguments {
     /// The plan's order: the output of `graph -plan=PLAN`
     #[arg(long, value_name = "DOT", requires = "plan", conflicts_with = "after")]
     graph: Option<PathBuf>,
+    #[command(flatten)]
+    charts: ChartArguments,
     /// The configuration before it [default: nothing, or for --destroy, the same]
     #[arg(long, value_name = "DIR", conflicts_with = "against")]
     before: Option<PathBuf>,
@@ -111,7 +113,7 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
         ToolName::Terraform => Tool::Terraform,
     };
     let change = match arguments.plan.as_ref().zip(arguments.graph.as_ref()) {
-        Some((plan, graph)) => of_plan(plan, graph, arguments.setup.as_deref(), tool)?,
+        Some((plan, graph)) => of_plan(plan, graph, arguments, tool)?,
         None => runtime()?.block_on(of_folders(arguments, tool))?,
     };
     let change = Change {
@@ -140,9 +142,11 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
     })
 }
 
-fn of_plan(plan: &Path, graph: &Path, setup: Option<&Path>, tool: Tool) -> Result<Change, Failure> {
-    let slice = slice(&Plan::read(plan)?, &Graph::read(graph)?)?;
-    let given = setup.map(read_manifests).transpose()?.unwrap_or_default();
+fn of_plan(plan: &Path, graph: &Path, arguments: &Arguments, tool: Tool) -> Result<Change, Failure> {
+    let (mut planned, graph) = (Plan::read(plan)?, Graph::read(graph)?);
+    runtime()?.block_on(planned.read_charts(&arguments.charts.sources(true), &arguments.cluster.programs()))?;
+    let slice = slice(&planned, &graph)?;
+    let given = arguments.setup.as_deref().map(read_manifests).transpose()?.unwrap_or_default();
     let is_defined = |custom: &&CustomKind| {
         given
             .iter()

@@ -2,12 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use applyrace_programs::Programs;
+use applyrace_reports::terminal::plain;
 use applyrace_terraform::check::{self, FindingId, Severity, Verdict};
-use applyrace_terraform::{Error, Graph, Plan};
+use applyrace_terraform::{Graph, Plan};
 use clap::{Args, ValueEnum};
 
+use super::arguments::ChartArguments;
 use super::exit::{Exit, Failure};
-use super::output::print;
+use super::interrupt::runtime;
+use super::output::{note, print};
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -17,6 +21,14 @@ pub(super) struct Check {
     /// The output of `terraform graph -plan=PLAN`, which gives the order of operations
     #[arg(long, value_name = "DOT")]
     graph: Option<PathBuf>,
+    #[command(flatten)]
+    charts: ChartArguments,
+    /// Look for helm in this folder before the cache
+    #[arg(long, value_name = "DIR", env = "APPLYRACE_BIN_DIR")]
+    bin_dir: Option<PathBuf>,
+    /// With --root or --chart, download neither a chart nor helm
+    #[arg(long)]
+    offline: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -63,13 +75,20 @@ pub(super) fn check(arguments: &Check) -> Result<Exit, Failure> {
     })
 }
 
-fn report(arguments: &Check) -> Result<check::Report, Error> {
+fn report(arguments: &Check) -> Result<check::Report, Failure> {
     let mut accepted = arguments.accept.clone();
     for file in &arguments.accept_file {
         accepted.extend(FindingId::read_list(file)?);
     }
-    let plan = Plan::read(&arguments.plan)?;
+    let mut plan = Plan::read(&arguments.plan)?;
     let graph = arguments.graph.as_deref().map(Graph::read).transpose()?;
+    let charts = &arguments.charts;
+    if charts.root.is_some() || !charts.charts.is_empty() {
+        let programs = arguments.bin_dir.iter().cloned().fold(Programs::new(), Programs::with_bin_dir);
+        let programs = if arguments.offline { programs.offline() } else { programs };
+        runtime()?.block_on(plan.read_charts(&charts.sources(charts.root.is_some()), &programs))?;
+        plan.unread_charts().iter().for_each(|line| note(&format!("note: {}", plain(line))));
+    }
     let mut report = check::check(&plan, graph.as_ref())?;
     report.accept(accepted);
     Ok(report)

@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
+pub mod chart;
 pub mod check;
 mod error;
 mod graph;

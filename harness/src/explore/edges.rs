@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use applyrace_terraform::address;
-
 use crate::history::{Action, FailedOperation, Label, Record};
 use crate::search::{Mode, Reason};
 
@@ -25,18 +23,17 @@ pub(super) fn missing(records: &[Record], errors: &[FailedOperation], racing: &[
         let both_write =
             conflicts.any(|(a, b)| (a.mode, b.mode, a.reason) == (Mode::Write, Mode::Write, Reason::Object));
         if first != second && !both_write && (has_failed(dependent) || !has_failed(needed)) {
-            edges.insert((&dependent.address, &needed.address, follows(records, pair[0], second)));
+            edges.insert((dependent, needed, follows(records, pair[0], second)));
         }
     }
     let is_reversed = |dependent, needed| edges.iter().any(|(other, its, _)| (*other, *its) == (needed, dependent));
-    let lines = edges.iter().filter(|(dependent, needed, _)| !is_reversed(*dependent, *needed)).filter_map(|edge| {
-        match *edge {
-            (dependent, needed, true) => Some(format!("{dependent} and {needed} are ordered, but the first to run must also wait until its object is ready, or gone")),
-            (dependent, needed, false) => {
-                let (dependent, needed) = address::siblings(dependent, needed)?;
-                Some(format!("add `depends_on = [{needed}]` to {dependent}"))
-            }
-        }
+    let one_way = edges.iter().filter(|(dependent, needed, _)| !is_reversed(*dependent, *needed));
+    let lines = one_way.filter_map(|&(dependent, needed, is_ordered)| match is_ordered {
+        true => Some(format!(
+            "{} and {} are ordered, but the first to run must also wait until its object is ready, or gone",
+            dependent.address, needed.address
+        )),
+        false => dependent.edge_to(needed),
     });
     lines.collect::<BTreeSet<_>>().into_iter().collect()
 }

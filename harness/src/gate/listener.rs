@@ -108,7 +108,7 @@ impl Listener {
     }
 }
 
-fn tls() -> Result<(TlsAcceptor, String), BoxError> {
+pub(crate) fn tls() -> Result<(TlsAcceptor, String), BoxError> {
     let rcgen::CertifiedKey { cert, signing_key } = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
     let provider = rustls::crypto::CryptoProvider::get_default().ok_or("no crypto provider")?;
     let config = rustls::ServerConfig::builder_with_provider(provider.clone())

@@ -1,5 +1,6 @@
-//! Tests that span modules, and start no process.
+//! Tests that span modules. Only `conformance` starts processes.
 
+mod conformance;
 mod layers;
 mod reduction;
 mod toy;

@@ -133,6 +133,12 @@ impl Programs {
         }
     }
 
+    /// A folder of this name in the cache, which is made if it is not there.
+    pub fn cache_folder(&self, name: &str) -> Result<PathBuf, Error> {
+        let path = self.cache_dir.as_ref().ok_or(Error::NoCacheDir)?.join(name);
+        fs::create_dir_all(&path).and_then(|()| path.canonicalize()).map_err(|cause| Error::Cache { path, cause })
+    }
+
     /// Whether downloads are forbidden.
     pub fn is_offline(&self) -> bool {
         self.network == Network::Offline

@@ -11,6 +11,8 @@ pub enum Program {
     Etcd,
     /// The Kubernetes API server.
     KubeApiserver,
+    /// The real controllers, which only tests run, to compare the stand-ins with.
+    KubeControllerManager,
     /// OpenTofu.
     Tofu,
     /// Terraform, which is under the Business Source License: fetch it only when the user names it.
@@ -83,6 +85,11 @@ impl Program {
                 bytes: 62_080_794,
                 sha256: "631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907",
                 member: "bin/kube-apiserver",
+            },
+            Self::KubeControllerManager => Pin {
+                name: "kube-controller-manager",
+                member: "bin/kube-controller-manager",
+                ..Self::KubeApiserver.pin()
             },
             Self::Tofu => Pin {
                 name: "tofu",

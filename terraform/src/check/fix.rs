@@ -55,6 +55,15 @@ impl<'a> Fixer<'a> {
             }
             _ => {}
         }
+        if removal.is_in_a_chart() {
+            return Fix::edit(
+                "Have the old chart annotate the object with helm.sh/resource-policy: keep, and apply that first. Or apply the uninstall alone first.",
+            );
+        }
+        if heir.is_some_and(Holding::is_in_a_chart) {
+            let summary = "Add this to the root module, so that the old resource lets go. If the object is new to the release, set take_ownership = true there.";
+            return Fix { summary, hcl: Some(self.removed(old)) };
+        }
         let heir = heir.filter(|heir| heir.change.action == Action::Create && self.taken.insert(&heir.change.address));
         match heir {
             // To another field manager, a move is an update that leaves the old one owning the fields too.
@@ -89,7 +98,9 @@ impl<'a> Fixer<'a> {
 
     /// For a new resource whose object is there already, and is held by no other.
     pub(super) fn adopt(&mut self, heir: &Holding<'a>, sensitive: bool) -> Fix {
-        if !is_importable(heir) {
+        if heir.is_in_a_chart() {
+            return Fix::edit("Set take_ownership = true on the release, or take the object out of its chart.");
+        } else if !is_importable(heir) {
             return Fix::edit(
                 "The new resource's type cannot be imported. Give it another name, or delete the object.",
             );

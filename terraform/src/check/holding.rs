@@ -10,7 +10,7 @@ use crate::object::attributes::Attribute;
 use crate::object::containers;
 use crate::object::table::{self, Shape};
 use crate::{Action, Change, Claim, Extent, Field, Identity, Phase, Plan, Side};
-use applyrace_model::{ObjectId, known};
+use applyrace_model::{ObjectId, System, known};
 
 /// One claim of one side of a change.
 pub(super) struct Holding<'a> {
@@ -130,6 +130,11 @@ impl<'a> Holding<'a> {
 
     pub(super) fn is_whole(&self) -> bool {
         self.claim.extent == Extent::Whole
+    }
+
+    /// Whether it is one of a release's objects.
+    pub(super) fn is_in_a_chart(&self) -> bool {
+        self.change.chart(self.side).is_some() && self.claim.object.kind.system == System::Kubernetes
     }
 
     pub(super) fn is_forced(&self) -> bool {

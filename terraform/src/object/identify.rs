@@ -26,7 +26,10 @@ pub(super) fn identify(change: &Change, side: Side) -> Identity {
         Some(Shape::Manifest) => manifest(resource).map(|claim| vec![claim]),
         Some(Shape::Yaml) => yaml(resource).map(|claim| vec![claim]),
         Some(Shape::Part { kind, sections }) => part(resource, kind, sections).map(|claim| vec![claim]),
-        Some(Shape::Release) => release(resource).map(|claim| vec![claim]),
+        Some(Shape::Release) => release(resource).map(|own| {
+            let contents = change.trusted_chart(side).into_iter().flat_map(|chart| chart.claims.iter().cloned());
+            contents.chain([own]).collect()
+        }),
         Some(Shape::Aws(row)) => aws(resource, row).map(|claim| claim.into_iter().collect()),
         Some(Shape::AwsLists(rows)) => aws_lists(resource, rows),
     };

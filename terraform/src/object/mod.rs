@@ -19,7 +19,7 @@ use crate::{Change, Side};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Identity {
     /// These objects. There are none if that side is absent, if the resource lives only in the state, or if its
-    /// name will be generated, and so be nobody else's.
+    /// name will be generated, and so be nobody else's. A Helm release itself comes last, after its chart's objects.
     Known(Vec<Claim>),
     /// The name is known only after the apply.
     UnknownName,

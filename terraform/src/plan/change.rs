@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::address;
 use super::document::{Entry, Mode, StoredValues};
+use crate::chart::Charts;
 use crate::{Phase, Problem};
 
 /// One managed resource instance in a plan.
@@ -33,6 +34,8 @@ pub struct Change {
     pub deposed: Option<String>,
     /// The provider's source address, which does not tell aliases apart.
     pub provider: String,
+    /// For a Helm release whose charts were looked for.
+    pub(crate) charts: Option<Box<Charts>>,
 }
 
 /// What is done to a resource instance.
@@ -115,6 +118,7 @@ impl Change {
             importing: change.importing.is_some(),
             deposed: entry.deposed,
             provider: entry.provider_name,
+            charts: None,
         })
     }
 
@@ -132,6 +136,7 @@ impl Change {
             importing: false,
             deposed: None,
             provider: stored.provider_name,
+            charts: None,
         }
     }
 

@@ -94,6 +94,15 @@ impl Plan {
         &self.untargeted
     }
 
+    /// The changes, and then the untargeted.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().chain(&self.untargeted)
+    }
+
+    pub(crate) fn all_mut(&mut self) -> impl Iterator<Item = &mut Change> {
+        self.changes.iter_mut().chain(&mut self.untargeted)
+    }
+
     /// The data sources that are read during the apply, each as a no-op whose `after` has its arguments.
     pub fn reads(&self) -> &[Change] {
         &self.reads

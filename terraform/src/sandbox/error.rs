@@ -52,6 +52,10 @@ pub enum Error {
     #[error("{place}: {address} must be downloaded, and --offline forbids that. Run without --offline")]
     ModuleOffline { place: String, address: String },
 
+    /// A chart was given for a release that the plan does not have.
+    #[error("--chart names {release:?}, and the plan has no such release. Give a release's name, or one of these addresses: {}", known.join(", "))]
+    NoSuchRelease { release: String, known: Vec<String> },
+
     /// The tool rejected the configuration.
     #[error("{tool} cannot {failed_to} {path}:\n{output}")]
     Tool { tool: &'static str, failed_to: &'static str, path: PathBuf, output: String },
@@ -85,6 +89,6 @@ pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
     move |cause| Error::Unreadable { path: path.into(), cause }
 }
 
-pub(super) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
+pub(crate) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
     move |cause| Error::Unwritable { path: path.into(), cause }
 }

@@ -16,10 +16,10 @@ use tokio::{
 
 use super::Error;
 
-pub(super) const LOCAL_DEADLINE: Duration = Duration::from_secs(2 * 60);
+pub(crate) const LOCAL_DEADLINE: Duration = Duration::from_secs(2 * 60);
 pub(super) const DOWNLOAD_DEADLINE: Duration = Duration::from_secs(15 * 60);
 
-pub(super) async fn run(command: Command, deadline: Duration) -> Result<Output, Error> {
+pub(crate) async fn run(command: Command, deadline: Duration) -> Result<Output, Error> {
     run_with_input(command, &[], deadline).await
 }
 

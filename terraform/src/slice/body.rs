@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use applyrace_model::json::{entries, items, overlay, text};
 use serde_json::{Value, json};
 
 use super::invent;
@@ -19,12 +20,17 @@ pub(super) const STAND_IN_CHART: &str = "stand-in-chart";
 const KUBECTL_ARGUMENTS: &str = "apply_only delete_cascade field_manager force_conflicts ignore_fields \
                                  override_namespace server_side_apply validate_schema wait";
 const HELM_ARGUMENTS: &str = "name namespace create_namespace replace upgrade_install";
+/// Those that matter only with the real chart.
+const CHART_SWITCHES: &str = "atomic cleanup_on_fail disable_crd_hooks disable_openapi_validation disable_webhooks \
+                              force_update max_history reset_values skip_crds take_ownership wait wait_for_jobs";
 
 /// One side of a change, cut down to what will be rebuilt.
 pub(super) struct Source {
     shape: Shape,
     arguments: Marked,
     manifest: Option<Marked>,
+    /// For a release whose chart is at hand: the arguments that install that.
+    chart: Option<Value>,
     /// Whether the user's resource waits for something that the rebuilt one does not.
     pub(super) waits: bool,
 }
@@ -71,7 +77,11 @@ impl Source {
             }
             _ => {}
         }
-        Ok(Self { shape, arguments, manifest, waits })
+        let chart = change.chart(side).map(|chart| {
+            let switches = entries(raw).filter(|(key, value)| is_among(key, CHART_SWITCHES) && !value.is_null());
+            switches.chain(entries(&chart.arguments)).map(|(key, value)| (key.clone(), value.clone())).collect()
+        });
+        Ok(Self { shape, arguments, manifest, waits: waits && chart.is_none(), chart })
     }
 
     pub(super) fn learn(&self, placeholders: &mut Placeholders) {
@@ -103,10 +113,13 @@ impl Source {
         liberties: &mut BTreeSet<Liberty>,
     ) -> Result<Value, Irreplaceable> {
         let mut body = Cleaner::new(Dialect::Attributes, placeholders, earlier, liberties).clean(&self.arguments)?;
-        let manifest = match &self.manifest {
+        let mut manifest = match &self.manifest {
             Some(tree) => Cleaner::new(Dialect::Manifest, placeholders, earlier, liberties).clean(tree)?,
             None => Value::Null,
         };
+        if text(&manifest["kind"]).ends_with("WebhookConfiguration") {
+            set_in_each(&mut manifest["webhooks"], "failurePolicy", "Ignore");
+        }
         match self.shape {
             Shape::Manifest => body["manifest"] = manifest,
             Shape::Yaml => {
@@ -114,8 +127,8 @@ impl Source {
                 body["wait_for_rollout"] = false.into();
             }
             Shape::Release => {
-                body["chart"] = format!("./{STAND_IN_CHART}").into();
-                body["wait"] = false.into();
+                let stand_in = || json!({"chart": format!("./{STAND_IN_CHART}"), "wait": false});
+                overlay(&mut body, self.chart.clone().unwrap_or_else(stand_in));
             }
             Shape::Typed { kind, .. } => fit_to_test_cluster(kind, &mut body),
             _ => {}
@@ -153,7 +166,10 @@ pub(super) fn force_update(resource_type: &str, body: &mut Value) {
             annotate(manifest.get_mut("metadata"));
             body["yaml_body"] = manifest.to_string().into();
         }
-        (Some(Shape::Release), _) => body["values"] = json!(["updated: true"]),
+        (Some(Shape::Release), _) => {
+            // A chart's schema may refuse a new key.
+            body["values"] = items(&body["values"]).iter().cloned().chain([json!("# updated\n{}")]).collect();
+        }
         _ => {}
     }
 }
@@ -184,6 +200,7 @@ fn fit_to_test_cluster(kind: &str, body: &mut Value) {
     match kind {
         "Service" if body["spec"][0]["cluster_ip"] != "None" => remove(body, "/spec/0", "cluster_ip"),
         "Job" if body["spec"][0]["manual_selector"] != true => remove(body, "/spec/0", "selector"),
+        _ if kind.ends_with("WebhookConfiguration") => set_in_each(&mut body["webhook"], "failure_policy", "Ignore"),
         "Secret" => {
             let required = invent::secret_keys(body["type"].as_str().unwrap_or_default());
             let is_map = body["data"].is_object() || body["data"].is_null();
@@ -194,6 +211,12 @@ fn fit_to_test_cluster(kind: &str, body: &mut Value) {
             }
         }
         _ => {}
+    }
+}
+
+fn set_in_each(list: &mut Value, key: &str, value: &str) {
+    for entry in list.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+        entry.insert(key.to_owned(), value.into());
     }
 }
 

@@ -15,6 +15,7 @@ mod owners;
 mod piece;
 mod placeholders;
 mod rebuild;
+mod releases;
 mod render;
 mod schema;
 mod select;
@@ -73,9 +74,11 @@ pub fn slice(plan: &Plan, graph: &Graph) -> Result<Slice, Error> {
     let mut pieces = rebuild::rebuild(plan, &changes, &mut notes);
     let mut slice = Slice::default();
     if pieces.iter().any(|piece| select::is_changed(piece.change)) {
-        let definitions = setup::take_definitions(&mut pieces, &mut notes);
+        let mut definitions = setup::take_definitions(&mut pieces, &mut notes);
+        definitions.extend(releases::definitions(plan, &pieces));
         slice.setup = setup::presupposed(&mut pieces, &mut notes);
         owners::arrange(plan, &mut pieces, &mut notes);
+        releases::arrange(&mut pieces);
         slice.undefined_kinds = setup::undefined_kinds(&pieces, &definitions, &mut notes);
         slice.setup.extend(definitions);
         (slice.before, slice.after) = render::render(&pieces, &order::contract(graph, &pieces));

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use applyrace_model::ObjectId;
 use serde_json::Value;
 
+use crate::chart::Chart;
 use crate::{Action, Change, Claim, Extent, Phase, Side};
 
 /// What the change does to a piece.
@@ -99,6 +101,16 @@ impl<'a> Piece<'a> {
         self.before.as_ref().or(self.after.as_ref())?.claim.as_ref()
     }
 
+    /// For a release: what its chart has on one of the piece's sides.
+    pub(super) fn chart(&self, side: Side) -> Option<&'a Chart> {
+        self.change.chart(side).filter(|_| if side == Side::Before { &self.before } else { &self.after }.is_some())
+    }
+
+    /// The objects of its charts.
+    pub(super) fn contents(&self) -> impl Iterator<Item = &'a ObjectId> {
+        [Side::Before, Side::After].into_iter().filter_map(|side| self.chart(side)).flat_map(|chart| &chart.objects)
+    }
+
     /// Whether it makes its object, and does not only apply fields to it.
     pub(super) fn is_whole(&self) -> bool {
         self.claim().is_none_or(|claim| claim.extent == Extent::Whole)
@@ -120,6 +132,7 @@ fn claim_of(resource_type: &str, body: &Value) -> Option<Claim> {
         importing: false,
         deposed: None,
         provider: String::new(),
+        charts: None,
     };
     change.claims(Side::Before).pop()
 }

@@ -47,7 +47,10 @@ pub(super) fn is_facing_type(resource_type: &str) -> bool {
 
 /// The objects that a change names on either side.
 pub(super) fn objects(change: &Change) -> impl Iterator<Item = ObjectId> {
-    [Side::Before, Side::After].into_iter().flat_map(|side| change.claims(side)).map(|claim| claim.object)
+    [Side::Before, Side::After].into_iter().flat_map(|side| {
+        let contents = change.chart(side).into_iter().flat_map(|chart| chart.objects.iter().cloned());
+        contents.chain(change.claims(side).into_iter().map(|claim| claim.object))
+    })
 }
 
 pub(super) fn namespace_of(object: &ObjectId) -> Option<ObjectId> {

@@ -11,6 +11,7 @@ use super::piece::{Form, Piece, Role};
 use super::schema::is_among;
 use super::select::{defined_kind, is_changed, kind_of, namespace_of};
 use super::{CustomKind, body};
+use crate::Side;
 use applyrace_model::{ObjectId, System};
 
 const BUILT_IN_NAMESPACES: &str = "default kube-system kube-public kube-node-lease";
@@ -22,7 +23,9 @@ const MANIFEST: &str = "kubernetes_manifest";
 /// One that the change touches stays among the pieces, as a `kubectl_manifest`, which can take over what exists.
 pub(super) fn take_definitions(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Value> {
     let objects = |piece: &Piece| piece.claim().map(|claim| claim.object.clone());
-    let needed: HashSet<_> = pieces.iter().filter_map(objects).map(|object| kind_of(&object)).collect();
+    let in_charts = pieces.iter().flat_map(Piece::contents).cloned();
+    let needed: HashSet<_> =
+        pieces.iter().filter_map(objects).chain(in_charts).map(|object| kind_of(&object)).collect();
     let touched: HashSet<_> = pieces.iter().filter(|piece| is_changed(piece.change)).filter_map(objects).collect();
     let mut definitions = Vec::new();
     pieces.retain_mut(|piece| {
@@ -56,7 +59,10 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
         let makers = pieces.iter().filter(|piece| makes(piece) && role(piece.role));
         makers.filter_map(Piece::claim).map(|claim| claim.object.clone()).collect()
     };
-    let (existing, created) = (made(|role| role != Role::Create), made(|role| role == Role::Create));
+    let (mut existing, mut created) = (made(|role| role != Role::Create), made(|role| role == Role::Create));
+    for (side, made) in [(Side::Before, &mut existing), (Side::After, &mut created)] {
+        made.extend(pieces.iter().filter_map(|piece| piece.chart(side)).flat_map(|chart| chart.objects.clone()));
+    }
     let is_missing = |object: &ObjectId, user: &Piece| {
         let is_built_in = object.is(&known::NAMESPACE) && is_among(object.name(), BUILT_IN_NAMESPACES);
         !is_built_in && !existing.contains(object) && (user.before.is_some() || !created.contains(object))
@@ -70,6 +76,7 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
             namespaces.extend(named.map(known::namespace).filter(|one| is_missing(one, piece)));
             return true;
         };
+        namespaces.extend(piece.contents().filter_map(namespace_of).filter(|one| is_missing(one, piece)));
         let namespace = namespace_of(object);
         // What appears in a new namespace is made during the change, by something that is not in the slice.
         let is_in_new_namespace =
@@ -157,9 +164,11 @@ fn add_containers(workload: &mut Value, piece: &Piece) {
 pub(super) fn undefined_kinds(pieces: &[Piece], supplied: &[Value], notes: &mut Notes) -> Vec<CustomKind> {
     let manifests =
         pieces.iter().flat_map(|piece| piece.bodies().map(|one| body::manifest_in(&piece.resource_type, one)));
-    let defined: HashSet<_> =
-        manifests.flatten().chain(supplied.iter().cloned()).filter_map(|one| defined_kind(&one)).collect();
+    let mut defined: HashSet<_> = manifests.flatten().filter_map(|one| defined_kind(&one)).collect();
+    let charts = pieces.iter().flat_map(|piece| [Side::Before, Side::After].map(|side| piece.chart(side))).flatten();
+    defined.extend(charts.flat_map(|chart| &chart.definitions).chain(supplied).filter_map(defined_kind));
     let kinds: BTreeSet<CustomKind> = (pieces.iter().filter_map(Piece::claim).map(|claim| &claim.object))
+        .chain(pieces.iter().flat_map(Piece::contents))
         .filter(|object| object.kind.system == System::Kubernetes && !is_built_in(&object.kind.group))
         .filter(|object| !defined.contains(&kind_of(object)))
         .map(|object| CustomKind { group: object.kind.group.clone(), kind: object.kind.name.clone() })

@@ -11,8 +11,8 @@ use crate::{Change, Graph, Plan};
 
 const READ: &str = "it is read during the apply, in no fixed order against a write of what it may read, and a slice has \
                     no data sources; add depends_on, or race the folders with --before and --after";
-const HELM: &str = "a Helm release may hold an object that goes, and its chart is not in the plan; race the folders \
-                    with --before and --after";
+const HELM: &str = "a Helm release may hold an object that goes, and its chart is not in the plan; give --root or \
+                    --chart";
 const NAMESAKE: &str = "it is outside Kubernetes, so it was not raced, and it may be the same object as another in the \
                         plan; give it a `moved` block, or apply it on its own with -target and race the rest";
 const ACTION: &str = "it is an action, which a slice cannot invoke; race the folders with --before and --after";
@@ -21,7 +21,9 @@ pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, notes: &mut Note
     let all = plan.changes().iter().chain(plan.untargeted());
     let by_address: HashMap<&str, &Change> = all.map(|change| (change.address.as_str(), change)).collect();
     let is_outside = |address: &str| by_address.get(address).is_some_and(|change| !faces_kubernetes(change));
-    let is_release = |address: &str| by_address.get(address).is_some_and(|one| one.resource_type == "helm_release");
+    let is_release = |address: &str| {
+        by_address.get(address).is_some_and(|one| one.resource_type == "helm_release" && !one.has_known_contents())
+    };
 
     let mut named = HashSet::new();
     for finding in &report.findings {

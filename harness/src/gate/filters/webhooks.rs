@@ -68,7 +68,7 @@ pub(crate) async fn consult(call: &Call, apis: &mut Apis<'_>, reads: &mut Footpr
     Ok(hooked)
 }
 
-async fn matches(
+pub(crate) async fn matches(
     admission: &Admission<'_>,
     object: &ObjectId,
     webhook: &Value,

@@ -54,7 +54,7 @@ impl Doubt {
             Self::UnknownCluster => "a namesake may be in the same cluster or account, or in another",
             Self::UnknownName => "the name is known only after the apply",
             Self::UnknownFields => "the fields or their manager are known only after the apply",
-            Self::UnknownContents => "a plan does not show which objects a Helm release holds",
+            Self::UnknownContents => "a plan does not show which objects a Helm release holds; --root or --chart does",
             Self::HelmOwned => "the destroyed object is marked as Helm's, and a release may still hold it",
             Self::UnknownRead => "read during the apply, which may be changing the object that it reads",
             Self::Action => "a plan does not show what an action does",

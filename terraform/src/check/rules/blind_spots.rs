@@ -48,7 +48,7 @@ fn releases(context: &Context, notes: &mut Notes) {
     if gone().next().is_some() && written().any(gains) {
         gone()
             .chain(written())
-            .filter(is_release)
+            .filter(|holding| is_release(holding) && !holding.change.has_known_contents())
             .for_each(|release| notes.doubt(release.change, Doubt::UnknownContents));
     }
 }

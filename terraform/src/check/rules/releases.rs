@@ -62,6 +62,13 @@ fn deleted(context: &Context, object: &ObjectId, holders: &Holders, removal: &Ho
         Mark::Unnamed => None,
         Mark::Release(release) => context.holdings.get(&release),
     };
+    // The other rules then judge the objects of the chart.
+    let is_known = |it: &Holders| {
+        it.keepers.iter().chain(&it.removals).chain(&it.leavers).all(|it| it.change.has_known_contents())
+    };
+    if release.is_some_and(is_known) {
+        return;
+    }
     // An object that is made again is there in the end, though perhaps not as the chart has it.
     let is_gone = !holders.keepers.iter().any(Holding::is_whole);
     let Some(release) = release.filter(|_| is_gone) else { return notes.doubt(removal.change, Doubt::HelmOwned) };
@@ -76,6 +83,7 @@ fn kept(context: &Context, object: &ObjectId, keeper: &Holding, notes: &mut Note
     let Mark::Release(release) = mark(&body) else { return };
     let uninstall =
         context.holdings.get(&release).and_then(|Holders { removals, .. }| nearby(context, keeper, removals));
+    let uninstall = uninstall.filter(|uninstall| !uninstall.change.has_known_contents());
     if let Some(uninstall) = uninstall.filter(|_| annotation(&body, "helm.sh/resource-policy") != Some("keep")) {
         let parties = vec![uninstall.party(), keeper.party()];
         notes.findings.push(UNINSTALLED.finding(context.holdings.label(object), parties, KEEP));

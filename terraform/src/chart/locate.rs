@@ -1,0 +1,171 @@
+//! Where a release's chart is: where the user says, under the root, or in a repository.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use applyrace_programs::Programs;
+use sha2::{Digest, Sha256};
+
+use super::Sources;
+use super::render::Helm;
+use crate::object::attributes::Attribute;
+use crate::sandbox::Error;
+use crate::{Change, Side};
+
+/// `RELEASE=PATH`, or `RELEASE@VERSION=PATH`.
+#[derive(Clone, Debug)]
+pub struct GivenChart {
+    /// A release's name, or its resource's address.
+    release: String,
+    version: Option<String>,
+    path: PathBuf,
+}
+
+impl FromStr for GivenChart {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (release, path) = text.split_once('=').ok_or("write it as RELEASE=PATH, like web=charts/web")?;
+        let (release, version) = match release.rsplit_once('@').filter(|(_, version)| !version.ends_with(']')) {
+            Some((release, version)) => (release, Some(version.to_owned())),
+            None => (release, None),
+        };
+        let path = Path::new(path).canonicalize().map_err(|cause| format!("{path}: {cause}"))?;
+        Ok(Self { release: release.to_owned(), version, path })
+    }
+}
+
+impl GivenChart {
+    fn is_of(&self, change: &Change) -> bool {
+        let is_named = [&change.before, &change.after].iter().any(|side| side["name"] == self.release);
+        is_named || change.address == self.release || change.block() == self.release
+    }
+}
+
+/// A folder or an archive.
+pub(super) struct Found {
+    pub(super) path: PathBuf,
+    /// The version that the release has, if this chart was not chosen by it.
+    pub(super) unchecked_version: Option<String>,
+}
+
+pub(super) struct Locator<'a> {
+    sources: &'a Sources,
+    root: Option<PathBuf>,
+    programs: &'a Programs,
+}
+
+/// How the user can name the release.
+pub(super) fn handle(change: &Change, side: Side) -> &str {
+    let name = Some(Attribute::of(change, side).get("name")).filter(|name| !name.is_sensitive());
+    name.and_then(|name| name.required().ok()).unwrap_or(&change.address)
+}
+
+pub(super) fn is_same_version(one: &str, other: &str) -> bool {
+    one.trim_start_matches('v') == other.trim_start_matches('v')
+}
+
+impl<'a> Locator<'a> {
+    pub(super) fn new(sources: &'a Sources, releases: &[&Change], programs: &'a Programs) -> Result<Self, Error> {
+        if let Some(given) = sources.given.iter().find(|given| !releases.iter().any(|change| given.is_of(change))) {
+            let known = releases.iter().map(|change| change.address.clone()).collect();
+            return Err(Error::NoSuchRelease { release: given.release.clone(), known });
+        }
+        let existing = |path: &PathBuf| {
+            let found = std::fs::read_dir(path).and_then(|_| path.canonicalize());
+            found.map_err(|cause| Error::Unreadable { path: path.clone(), cause })
+        };
+        Ok(Self { sources, root: sources.root.as_ref().map(existing).transpose()?, programs })
+    }
+
+    /// The inner error says why it cannot be had, and the way out.
+    pub(super) async fn find(
+        &self,
+        change: &Change,
+        side: Side,
+        helm: &mut Helm<'_>,
+    ) -> Result<Result<Found, String>, Error> {
+        let release = Attribute::of(change, side);
+        let open = |name| Some(release.get(name)).filter(|it| !it.is_sensitive()).and_then(|it| it.text().ok());
+        let version = release.get("metadata").block().get("version").required().ok().or(open("version").flatten());
+        let unchecked = |path| Found { path, unchecked_version: version.map(str::to_owned) };
+
+        let given = || self.sources.given.iter().rev().filter(|given| given.is_of(change));
+        let has_version =
+            |given: &&GivenChart| given.version.as_deref().zip(version).is_some_and(|(a, b)| is_same_version(a, b));
+        if let Some(given) = given().find(has_version) {
+            return Ok(Ok(Found { path: given.path.clone(), unchecked_version: None }));
+        } else if let Some(given) = given().find(|given| given.version.is_none()) {
+            return Ok(Ok(unchecked(given.path.clone())));
+        }
+
+        let supply = format!("give it with --chart {}=PATH", handle(change, side));
+        let (Some(Some(chart)), Some(repository)) = (open("chart"), open("repository")) else {
+            return Ok(Err(format!("which chart it has is sensitive, or known only after the apply; {supply}")));
+        };
+        let is_remote = chart.contains("://") || repository.is_some_and(|repository| repository.contains("://"));
+        let named = Path::new(repository.unwrap_or_default()).join(chart);
+        if !is_remote {
+            match self.root.as_ref().map(|root| root.join(&named).canonicalize()) {
+                Some(Ok(path)) => return Ok(Ok(unchecked(path))),
+                // Only REPOSITORY/CHART could be one of the user's repositories.
+                Some(Err(_)) if named.is_relative() && !named.starts_with(".") && named.iter().count() == 2 => {}
+                Some(Err(cause)) => {
+                    return Ok(Err(format!("its chart {} is not under --root: {cause}; {supply}", named.display())));
+                }
+                None => {
+                    return Ok(Err(format!(
+                        "its chart {} is not in the plan; name the configuration's folder with --root, or {supply}",
+                        named.display()
+                    )));
+                }
+            }
+        }
+        let reference = match repository {
+            Some(registry) if registry.starts_with("oci://") => {
+                Reference::Whole(format!("{}/{chart}", registry.trim_end_matches('/')))
+            }
+            Some(url) if is_remote && !chart.contains("://") => Reference::In { url, chart },
+            _ if is_remote => Reference::Whole(chart.to_owned()),
+            _ => Reference::Whole(named.to_string_lossy().into_owned()),
+        };
+        // A URL may hold a password.
+        let name = chart.rsplit('/').next().unwrap_or_default().split('?').next().unwrap_or_default();
+        let what = format!("its chart {name}{}", version.map(|version| format!(" {version}")).unwrap_or_default());
+        let fetched = self.fetch(&reference, version, helm).await?;
+        Ok(fetched.map(|path| Found { path, unchecked_version: None }).map_err(|why| format!("{what} {why}; {supply}")))
+    }
+
+    /// A chart that is named by its version is kept in the cache, and serves offline from then on.
+    async fn fetch(
+        &self,
+        reference: &Reference<'_>,
+        version: Option<&str>,
+        helm: &mut Helm<'_>,
+    ) -> Result<Result<PathBuf, String>, Error> {
+        if !self.sources.may_fetch {
+            return Ok(Err("is fetched only with --root".to_owned()));
+        }
+        let digest = Sha256::digest(format!("{reference:?} {version:?}"));
+        let name: String = digest.iter().take(12).map(|byte| format!("{byte:02x}")).collect();
+        let archive = self.programs.cache_folder("charts")?.join(format!("{name}.tgz"));
+        let is_exact = version.is_some_and(|version| semver::Version::parse(version.trim_start_matches('v')).is_ok());
+        if is_exact && archive.is_file() {
+            return Ok(Ok(archive));
+        } else if self.programs.is_offline() {
+            return Ok(Err("was not fetched, because of --offline".to_owned()));
+        }
+        Ok(helm
+            .pull(reference, version, &archive)
+            .await?
+            .map(|()| archive)
+            .map_err(|why| format!("cannot be fetched: {why}")))
+    }
+}
+
+/// A chart, as `helm pull` takes it.
+#[derive(Debug)]
+pub(super) enum Reference<'a> {
+    In { url: &'a str, chart: &'a str },
+    Whole(String),
+}

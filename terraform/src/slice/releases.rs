@@ -1,0 +1,61 @@
+//! Fits the releases whose charts are at hand into the prior state.
+
+use std::collections::{HashMap, HashSet};
+
+use applyrace_model::ObjectId;
+use serde_json::Value;
+
+use super::piece::{Origin, Piece};
+use super::select::{defined_kind, kind_of, namespace_of};
+use crate::{Plan, Side};
+
+/// The CRDs that installed charts have, of the kinds that other pieces use.
+pub(super) fn definitions(plan: &Plan, pieces: &[Piece]) -> Vec<Value> {
+    let mut users: HashMap<(String, String), HashSet<&str>> = HashMap::new();
+    for piece in pieces {
+        for object in piece.claim().map(|claim| &claim.object).into_iter().chain(piece.contents()) {
+            users.entry(kind_of(object)).or_default().insert(&piece.change.address);
+        }
+    }
+    let mut definitions = Vec::new();
+    for (change, chart) in plan.all().filter_map(|change| Some((change, change.chart(Side::Before)?))) {
+        for (kind, definition) in chart.definitions.iter().filter_map(|it| Some((defined_kind(it)?, it))) {
+            if users.get(&kind).is_some_and(|users| users.iter().any(|user| *user != change.address)) {
+                users.remove(&kind);
+                definitions.push(definition.clone());
+            }
+        }
+    }
+    definitions
+}
+
+/// Orders the first apply. A release follows whoever makes its objects or their namespaces, as only Helm can adopt.
+/// What patches a chart's object, or lies in a chart's namespace, follows that release.
+pub(super) fn arrange(pieces: &mut [Piece]) {
+    let is_applied = |piece: &&Piece| piece.before.is_some() && matches!(piece.origin, Origin::Applied { .. });
+    let (mut own, mut in_charts): (HashMap<ObjectId, String>, HashMap<ObjectId, String>) = Default::default();
+    for piece in pieces.iter().filter(is_applied) {
+        own.extend(piece.claim().filter(|_| piece.is_whole()).map(|claim| (claim.object.clone(), piece.block())));
+        let contents = piece.chart(Side::Before).into_iter().flat_map(|chart| &chart.objects);
+        in_charts.extend(contents.map(|object| (object.clone(), piece.block())));
+    }
+    in_charts.retain(|object, _| !own.contains_key(object));
+    for piece in pieces.iter_mut() {
+        let contents = piece.chart(Side::Before).into_iter().flat_map(|chart| chart.objects.iter().cloned());
+        let held: Vec<ObjectId> = contents.chain(piece.claim().map(|claim| claim.object.clone())).collect();
+        let (is_release, is_whole, block) = (piece.chart(Side::Before).is_some(), piece.is_whole(), piece.block());
+        let Origin::Applied { follows } = &mut piece.origin else { continue };
+        for object in &held {
+            let namespace = namespace_of(object);
+            let makers =
+                [Some(object), namespace.as_ref()].map(|it| it.and_then(|it| own.get(it)).filter(|_| is_release));
+            let charts =
+                [Some(object).filter(|_| !is_whole), namespace.as_ref()].map(|it| it.and_then(|it| in_charts.get(it)));
+            for earlier in makers.into_iter().chain(charts).flatten() {
+                if *earlier != block && !follows.contains(earlier) {
+                    follows.push(earlier.clone());
+                }
+            }
+        }
+    }
+}
