@@ -97,8 +97,8 @@ fn an_unknown_finalizer_is_inconclusive_until_its_line_is_added() {
 }
 
 #[test]
-#[ignore = "nightly: a dozen real applies"]
-fn an_operator_needs_its_rbac_and_an_assumed_one_must_not_be_removed() {
+#[ignore = "slow: a dozen real applies"]
+fn slow_an_operator_needs_its_rbac_and_an_assumed_one_must_not_be_removed() {
     let mut judge = destroying();
     let rule = "rule {\napi_groups = [\"networking.k8s.io\"]\nresources = [\"ingresses\"]\nverbs = [\"patch\"]\n}";
     let binding = "role_ref {\napi_group = \"rbac.authorization.k8s.io\"\nkind = \"ClusterRole\"\nname = \"lb\"\n}\n\
@@ -131,8 +131,8 @@ fn an_operator_needs_its_rbac_and_an_assumed_one_must_not_be_removed() {
 }
 
 #[test]
-#[ignore = "nightly: a dozen real applies"]
-fn a_kind_races_with_the_chart_that_defines_it() {
+#[ignore = "slow: a dozen real applies"]
+fn slow_a_kind_races_with_the_chart_that_defines_it() {
     let mut judge = Judge::start();
     judge.expect(&case("crd-in-chart-no-depends"), "flaky", &["add `depends_on = [helm_release."]);
     judge.expect(&case("chart-needs-other-charts-crd"), "flaky", &["add `depends_on = [helm_release.monitoring]`"]);
@@ -141,8 +141,8 @@ fn a_kind_races_with_the_chart_that_defines_it() {
 }
 
 #[test]
-#[ignore = "nightly: Helm polls every two seconds"]
-fn a_chart_s_operator_goes_before_another_s_ingress() {
+#[ignore = "slow: Helm polls every two seconds"]
+fn slow_a_chart_s_operator_goes_before_another_s_ingress() {
     let mut judge = destroying();
     judge.expect(&case("controller-gone-before-ingress"), "flaky", &["add `depends_on = [helm_release.controller]`"]);
     let ordered = mended("controller-gone-before-ingress", "/web\"", "depends_on = [helm_release.controller]");
@@ -150,8 +150,8 @@ fn a_chart_s_operator_goes_before_another_s_ingress() {
 }
 
 #[test]
-#[ignore = "nightly: the provider polls in real time"]
-fn a_claim_that_is_still_mounted_never_goes() {
+#[ignore = "slow: the provider polls in real time"]
+fn slow_a_claim_that_is_still_mounted_never_goes() {
     let claim = "wait_until_bound = false\nspec {\naccess_modes = [\"ReadWriteOnce\"]\nresources {\nrequests = { storage = \"1Gi\" }\n}\n}";
     let user =
         deployment("a", "a", "volume {\nname = \"v\"\npersistent_volume_claim {\nclaim_name = \"data\"\n}\n}", "");
@@ -164,16 +164,17 @@ fn a_claim_that_is_still_mounted_never_goes() {
 #[test]
 fn discovery_and_watches_are_refused_like_any_other_request() {
     let folder = Folder::new();
-    let scenario = |command: &str, identity: &str| {
+    let scenario = |command: &str, has_entry: bool, more: &str| {
         format!(
-            "format: 1\nname: a\ntitle: a\nidentities: {{ci: {{principal: 'arn:aws:iam::111122223333:role/ci', {identity}}}}}\n\
-             actors: {{ci: {{identity: ci, operations: {{look: {{command: [kubectl, {command}]}}}}}}}}\nstrategies: {{once: {{}}}}"
+            "format: 1\nname: a\nidentities: {{ci: {{principal: 'arn:aws:iam::111122223333:role/ci', accessEntry: {has_entry}}}}}\n\
+             actors: {{ci: {{as: ci, operations: {{look: {{command: [kubectl, {command}]}}}}}}}}\n{more}"
         )
     };
-    for command in ["api-versions", "get, --raw, '/api/v1/namespaces?watch=true&timeoutSeconds=1'"] {
-        for (identity, verdict) in [("accessEntry: true", "survives"), ("accessEntry: false", "fails")] {
-            folder.write("a.yaml", scenario(command, identity));
-            let ran = folder.run(&["run", "a.yaml"]);
+    let outage = "faults: {down: {match: {verb: GET}, outage: 1h}}";
+    for command in ["get, --raw, /apis", "get, --raw, '/api/v1/namespaces?watch=true&timeoutSeconds=1'"] {
+        for (has_entry, more, verdict) in [(true, "", "survives"), (false, "", "fails"), (true, outage, "flaky")] {
+            folder.write("a.yaml", scenario(command, has_entry, more));
+            let ran = folder.run(&["run", "a.yaml", "--search", "exhaustive"]);
             assert_eq!(folder.report().rows()[0]["verdict"], verdict, "{ran}");
         }
     }

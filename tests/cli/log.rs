@@ -16,7 +16,7 @@ fn rust_log_shows_trials_and_v_their_steps_and_neither_a_body_nor_another_crate(
         let mut command = folder.command(&[&["run", "logged.yaml", "--search", "exhaustive"], more].concat());
         let ran = Ran::from(command.env("RUST_LOG", filter).output().unwrap()).exits(0);
         assert!(!ran.stdout.contains("trial{") && !ran.stderr.contains("plain-value"), "{ran}");
-        assert!(ran.stderr.lines().filter(|line| line.contains("Z ")).all(|line| line.contains("trial{")), "{ran}");
+        assert!(ran.stderr.lines().filter(|line| line.contains("Z ")).all(|line| line.contains("row{")), "{ran}");
         ran
     };
     let trials = log("info", &[]).says("trial{number=1}: ended steps=1 class=Right");

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use applyrace_model::json::{finalizers, is_terminating, text};
+use applyrace_model::json::{finalizers, is_terminating, items, text};
 use applyrace_model::{Caveat, ObjectId, known};
 use async_trait::async_trait;
 
 use super::missing::breach;
 use super::{Checker, Finding, Moment};
-use crate::api::Apis;
+use crate::api::{Apis, Query};
 use crate::api::kubernetes::{helm, workload};
 use crate::error::Result;
 use crate::history::{Detail, History, Note, Write};
@@ -51,12 +51,12 @@ impl Finalizers {
 }
 
 /// The line that names the operator of this finalizer, with the chart that brought the object's kind if one did.
-fn line_to_add(finalizer: &str, object: &ObjectId, history: &History) -> String {
-    let records = history.written.values().map(|write| &*write.before);
-    let definition = history.written.get(&known::definition_of(&object.kind));
-    let chart = definition.and_then(|definition| helm::chart_of(&definition.before, records));
+async fn line_to_add(finalizer: &str, object: &ObjectId, apis: &mut Apis<'_>) -> Result<String> {
+    let definition = apis.read(&Query::Object(known::definition_of(&object.kind))).await?;
+    let secrets = apis.read(&Query::Object(ObjectId::all(&known::SECRET, None))).await?;
+    let chart = helm::chart_of(&definition, items(&secrets).iter());
     let operator = chart.map_or("image: IMAGE".to_owned(), |chart| format!("chart: {chart}"));
-    format!("give --operators a file with the line `- {{finalizer: {finalizer}, {operator}}}`")
+    Ok(format!("give --operators a file with the line `- {{finalizer: {finalizer}, {operator}}}`"))
 }
 
 /// An operator whose image is not the table's may be among the workloads that the change removes.
@@ -88,10 +88,11 @@ impl Checker for Finalizers {
             for hold in self.holds(write, &terminating) {
                 match hold {
                     Hold::Known(line) => stuck.push((&write.object, Detail::Stuck(line))),
-                    Hold::Unknown(finalizer) => drop(unknown.get_or_insert_with(|| {
-                        let help = line_to_add(&finalizer, &write.object, history);
-                        format!("{} has the finalizer {finalizer}, whose operator is not known; {help}", write.object)
-                    })),
+                    Hold::Unknown(finalizer) if unknown.is_none() => {
+                        let (object, help) = (&write.object, line_to_add(&finalizer, &write.object, apis).await?);
+                        unknown = Some(format!("{object} has the finalizer {finalizer}, whose operator is not known; {help}"));
+                    }
+                    Hold::Unknown(_) => {}
                 }
             }
         }

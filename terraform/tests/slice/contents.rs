@@ -181,7 +181,7 @@ fn what_cannot_be_rebuilt_is_named_with_the_reason() {
                 create("kubernetes_role.b", named.clone()),
                 create("kubernetes_mutating_webhook_configuration.a", named.clone()),
             ],
-            "calls no webhooks",
+            "the workload behind this webhook",
         ),
         (
             vec![

@@ -21,7 +21,7 @@ fn a_race_in_what_was_left_out_is_named_with_the_way_out() {
     for (case, part, way_out) in [
         ("attachment-rekeyed", "aws_iam_role_policy_attachment.this[\"reader\"]", "-target"),
         ("data-read-at-apply", "data.kubernetes_config_map_v1.src", "--before"),
-        ("helm-unchanged-release-robbed", "kubernetes_config_map_v1.settings", "--before"),
+        ("helm-unchanged-release-robbed", "kubernetes_config_map_v1.settings", "--root"),
     ] {
         let unjudged = of_case(case).unjudged;
         assert!(matches!(&unjudged[..], [line] if line.contains(part) && line.contains(way_out)), "{unjudged:?}");

@@ -3,7 +3,7 @@
 use applyrace_model::json::is_terminating;
 use applyrace_model::{ObjectId, Verb, known};
 
-use crate::api::kubernetes::refusal;
+use crate::api::kubernetes::{refusal, request};
 use crate::api::{Call, Reply};
 use crate::gate::inbox::StatusUse;
 
@@ -34,12 +34,22 @@ pub(super) struct Exchanges {
     /// Since it last wrote or slept. A poll repeats one.
     pub(super) reads: Vec<Read>,
     writes: Vec<Written>,
+    /// How often it has asked which kinds there are, since any other request.
+    look_ups: usize,
 }
 
 impl Exchanges {
     /// Takes note of a reply. With no position it was a poll that could learn nothing new, and the answer that it had
     /// before is returned.
     pub(super) fn note(&mut self, call: &Call, position: Option<usize>, reply: &Reply) -> Option<Reply> {
+        if request::is_discovery(&call.object) {
+            self.look_ups += usize::from(request::lists_kinds(call));
+            return None;
+        }
+        self.look_ups = 0;
+        if matches!(reply, Reply::Admitted(_)) {
+            return None;
+        }
         let (uri, object) = (call.request.uri(), call.object.clone());
         let has = |is_wanted: fn(u16) -> bool| matches!(reply, Reply::Answer(answer) if is_wanted(answer.status));
         let earlier = self.reads.iter().position(|read| read.uri == *uri);
@@ -57,6 +67,12 @@ impl Exchanges {
             }
         }
         None
+    }
+
+    /// Helm asks which kinds there are before it renders a chart, and then again for each object. The first answer
+    /// may differ from the rest, and those are taken together.
+    pub(super) fn may_learn_from_a_look_up(&self) -> bool {
+        self.look_ups < 2
     }
 
     pub(super) fn is_repeat(&self, call: &Call) -> bool {

@@ -237,10 +237,8 @@ impl Program<'_> {
                     Admission::Unauthorized => self.listener.unauthorized(),
                     Admission::Unreachable => Reply::Refused,
                 };
-                self.respond(&arrival.call, &sender, arrival.held, &reply).await;
-                if self.attribution.is_exact {
-                    self.wake(sender, None);
-                }
+                self.requests.held -= 1;
+                self.deliver(&arrival.call, sender, arrival.held, None, &reply).await;
             }
             Answer::Woken(wakening) => {
                 self.is_awaiting_write = false;
@@ -264,9 +262,7 @@ impl Program<'_> {
         self.has_given_up |= position.is_some() && held.respond.is_closed();
         if let Some(operation) = self.attribution.running.get_mut(&sender) {
             operation.waiting = operation.waiting.saturating_sub(1);
-            if !request::is_discovery(&call.object) {
-                earlier = operation.exchanges.note(call, position, reply);
-            }
+            earlier = operation.exchanges.note(call, position, reply);
         }
         self.respond(call, &sender, held, earlier.as_ref().unwrap_or(reply)).await;
         self.wake(sender, position);

@@ -132,7 +132,7 @@ async fn it_matches_the_webhooks_that_the_server_calls() {
         ("PATCH /api/v1/namespaces/c", "metadata: {labels: {team: b}}"),
         ("DELETE /api/v1/namespaces/c", "{}"),
         ("POST /api/v1/namespaces/a/configmaps", "metadata: {name: m}"),
-        ("POST /api/v1/namespaces/a/configmaps?dryRun=All", "metadata: {name: n, labels: {team: a}}"),
+        ("POST /api/v1/namespaces/a/configmaps?dryRun=All", "metadata: {name: other, labels: {team: a}}"),
         ("PATCH /api/v1/namespaces/a/configmaps/m", "[{op: add, path: /metadata/labels, value: {team: a}}]"),
         ("PUT /api/v1/namespaces/a/configmaps/m", "metadata: {name: m, labels: {team: b}}"),
         ("PATCH /api/v1/namespaces/a/configmaps/m", "metadata: {labels: {team: null}}"),
@@ -140,7 +140,7 @@ async fn it_matches_the_webhooks_that_the_server_calls() {
         ("DELETE /api/v1/namespaces/a/configmaps/none", "{}"),
         (
             "PATCH /api/v1/namespaces/b/configmaps/m?fieldManager=a",
-            "{apiVersion: v1, kind: ConfigMap, metadata: {labels: {team: a}}}",
+            "{apiVersion: v1, kind: ConfigMap, metadata: {name: m, labels: {team: a}}}",
         ),
         ("DELETE /api/v1/namespaces/b/configmaps", "{}"),
         ("POST /apis/apps/v1/namespaces/b/deployments", deployment),
