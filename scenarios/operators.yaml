@@ -4,7 +4,7 @@
 # kubernetes/cloud-provider: service/helpers/helper.go. It runs with the control plane.
 - {finalizer: service.kubernetes.io/load-balancer-cleanup}
 
-# kubernetes-sigs/aws-load-balancer-controller: pkg/ingress/finalizer.go, controllers/service, controllers/elbv2
+# kubernetes-sigs/aws-load-balancer-controller: pkg/shared_constants and controllers/elbv2
 - finalizer: ingress.k8s.aws/resources
   image: aws-load-balancer-controller
   chart: aws-load-balancer-controller
@@ -30,6 +30,7 @@
   chart: aws-load-balancer-controller
   kinds: [TargetGroupBinding.elbv2.k8s.aws]
   adds: true
+- {finalizer: aga.k8s.aws/resources, image: aws-load-balancer-controller, chart: aws-load-balancer-controller}
 
 # cert-manager/cert-manager: pkg/apis/acme/v1/const.go
 - finalizer: acme.cert-manager.io/finalizer
@@ -55,6 +56,7 @@
   chart: argo-cd
   container: application-controller
   kinds: [Application.argoproj.io, AppProject.argoproj.io]
+- {finalizer: pre-delete-finalizer.argocd.argoproj.io*, image: argocd, chart: argo-cd, container: application-controller}
 - {finalizer: post-delete-finalizer.argocd.argoproj.io*, image: argocd, chart: argo-cd, container: application-controller}
 
 # fluxcd/source-controller, kustomize-controller, helm-controller and notification-controller: api/

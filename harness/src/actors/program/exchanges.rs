@@ -36,6 +36,10 @@ pub(super) struct Exchanges {
     writes: Vec<Written>,
     /// How often it has asked which kinds there are, since any other request.
     look_ups: usize,
+    /// The steps of its writes since it last had none waiting.
+    batch: Vec<usize>,
+    /// Those, once the last of them has been answered.
+    pub(super) finished_batch: Vec<usize>,
 }
 
 impl Exchanges {
@@ -67,6 +71,12 @@ impl Exchanges {
             }
         }
         None
+    }
+
+    /// `is_last` if none of its other requests is waiting.
+    pub(super) fn note_batch(&mut self, call: &Call, position: Option<usize>, is_last: bool) {
+        self.batch.extend(position.filter(|_| call.is_write()));
+        self.finished_batch = if is_last { std::mem::take(&mut self.batch) } else { Vec::new() };
     }
 
     /// Helm asks which kinds there are before it renders a chart, and then again for each object. The first answer

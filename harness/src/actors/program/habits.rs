@@ -24,14 +24,16 @@ pub(crate) struct Habits {
     pub(super) status: StatusUse,
     /// What it is after when it asks which kinds there are, if it can ask in the middle of its work. Then that is a step.
     pub(super) look_ups: Option<Footprint>,
+    /// Helm writes the objects of one kind side by side, and goes on only once all are answered.
+    pub(super) writes_in_batches: bool,
 }
 
 impl Habits {
     pub(crate) fn of_command(words: &[String]) -> Self {
-        let waits = words.first().is_some_and(|name| name == "helm")
-            && words.iter().any(|word| ["--wait", "--atomic"].contains(&word.as_str()));
+        let is_helm = words.first().is_some_and(|name| name == "helm");
+        let waits = is_helm && words.iter().any(|word| ["--wait", "--atomic"].contains(&word.as_str()));
         let status = if waits { StatusUse::Awaited } else { StatusUse::Observed };
-        Self { status, look_ups: Some(conflicts::look_up(None)) }
+        Self { status, look_ups: Some(conflicts::look_up(None)), writes_in_batches: is_helm }
     }
 
     pub(super) fn of_resource(change: &Change, side: Side, copy: &WorkingCopy) -> Self {
@@ -65,7 +67,7 @@ impl Habits {
                 None => conflicts::look_up(None),
             }
         });
-        Self { status, look_ups }
+        Self { status, writes_in_batches: look_ups.is_some(), look_ups }
     }
 }
 

@@ -262,6 +262,7 @@ impl Program<'_> {
         self.has_given_up |= position.is_some() && held.respond.is_closed();
         if let Some(operation) = self.attribution.running.get_mut(&sender) {
             operation.waiting = operation.waiting.saturating_sub(1);
+            operation.exchanges.note_batch(call, position, operation.waiting == 0);
             earlier = operation.exchanges.note(call, position, reply);
         }
         self.respond(call, &sender, held, earlier.as_ref().unwrap_or(reply)).await;

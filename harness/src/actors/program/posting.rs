@@ -97,6 +97,8 @@ impl Program<'_> {
             awaited.push(if is_own { std::mem::take(&mut operation.causes) } else { Vec::new() });
             causes.extend(operation.last.filter(|last| !self.causes.contains(last)));
             let (habits, exchanges) = (operation.habits(), &operation.exchanges);
+            let batch = exchanges.finished_batch.iter().filter(|_| habits.writes_in_batches);
+            causes.extend(batch.filter(|step| !causes.contains(step)).collect::<Vec<_>>());
             if request::is_discovery(&call.object) {
                 sending.also_reads.merge(&habits.look_ups.unwrap_or_default());
                 continue;
