@@ -77,7 +77,7 @@
 - {finalizer: finalizers.fluxcd.io, image: helm-controller, kinds: [HelmRelease.helm.toolkit.fluxcd.io], adds: true}
 - {finalizer: finalizers.fluxcd.io, image: notification-controller, kinds: [Receiver.notification.toolkit.fluxcd.io], adds: true}
 
-# external-secrets/external-secrets: pkg/controllers/externalsecret, clusterexternalsecret, pushsecret and secretstore
+# external-secrets/external-secrets: pkg/controllers/externalsecret, clusterexternalsecret, pushsecret, secretstore and generatorstate
 - finalizer: externalsecrets.external-secrets.io/externalsecret-cleanup
   image: external-secrets
   chart: external-secrets
@@ -97,4 +97,5 @@
   kinds: [PushSecret.external-secrets.io]
   adds: true
   if: [{/spec/deletionPolicy: Delete}]
+- {finalizer: generatorstate.externalsecrets.io/finalizer, image: external-secrets, chart: external-secrets, container: external-secrets}
 - {finalizer: secretstore.externalsecrets.io/finalizer, image: external-secrets, chart: external-secrets, container: external-secrets}

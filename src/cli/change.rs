@@ -22,7 +22,7 @@ use super::workers::Work;
 #[command(group = ArgGroup::new("change").required(true))]
 pub(super) struct Arguments {
     /// The configuration after the change
-    #[arg(long, value_name = "DIR", group = "change")]
+    #[arg(long, value_name = "DIR", group = "change", conflicts_with_all = ["root", "charts"])]
     after: Option<PathBuf>,
     /// Race the Kubernetes-facing slice of this plan: the output of `show -json PLAN`
     #[arg(long, value_name = "PLAN_JSON", group = "change", requires = "graph")]

@@ -179,3 +179,22 @@ fn discovery_and_watches_are_refused_like_any_other_request() {
         }
     }
 }
+
+#[test]
+#[ignore = "slow: each change as folders and as a plan"]
+fn slow_a_slice_has_what_controllers_tie_its_objects_to() {
+    let account = named("service_account_v1.robot", "robot", "");
+    let token = resource(
+        "secret_v1.token",
+        "name = \"token\"\nannotations = { \"kubernetes.io/service-account.name\" = \"robot\" }",
+        "type = \"kubernetes.io/service-account-token\"",
+    );
+    let (both, mut judge) = (account.clone() + &token, Judge::start());
+    for (before, after, verdict) in [(&account, &both, "survives"), (&both, &token, "fails")] {
+        let folder = change("", before, after);
+        judge.expect(&folder, verdict, &[]);
+        judge.save_plan(&folder);
+        let ran = folder.run(&["change", "--plan", "plan.json", "--graph", "plan.dot"]);
+        assert_eq!(folder.report().rows()[0]["verdict"], verdict, "{ran}");
+    }
+}

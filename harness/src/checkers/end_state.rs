@@ -39,7 +39,7 @@ impl Checker for EndObjects {
         }
         let mut objects = Vec::new();
         for Write { object, before, after } in history.written.values() {
-            if is_made_by_a_controller(before) || is_made_by_a_controller(after) {
+            if [before, after].iter().all(|content| content.is_null() || is_made_by_a_controller(content)) {
                 continue;
             }
             let [mut before_fields, mut after_fields] =

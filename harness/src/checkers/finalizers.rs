@@ -8,8 +8,8 @@ use async_trait::async_trait;
 
 use super::missing::breach;
 use super::{Checker, Finding, Moment};
-use crate::api::{Apis, Query};
 use crate::api::kubernetes::{helm, workload};
+use crate::api::{Apis, Query};
 use crate::error::Result;
 use crate::history::{Detail, History, Note, Write};
 use crate::strategy::ResolvedStrategy;
@@ -90,7 +90,9 @@ impl Checker for Finalizers {
                     Hold::Known(line) => stuck.push((&write.object, Detail::Stuck(line))),
                     Hold::Unknown(finalizer) if unknown.is_none() => {
                         let (object, help) = (&write.object, line_to_add(&finalizer, &write.object, apis).await?);
-                        unknown = Some(format!("{object} has the finalizer {finalizer}, whose operator is not known; {help}"));
+                        unknown = Some(format!(
+                            "{object} has the finalizer {finalizer}, whose operator is not known; {help}"
+                        ));
                     }
                     Hold::Unknown(_) => {}
                 }

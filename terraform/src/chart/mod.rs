@@ -43,6 +43,8 @@ pub(crate) struct Chart {
     pub(crate) claims: Vec<Claim>,
     /// Those, with the hooks, the `crds` folder and what is kept.
     pub(crate) objects: Vec<ObjectId>,
+    /// What controllers tie those to.
+    pub(crate) needs: Vec<ObjectId>,
     /// Its CRDs, marked so that it can adopt them.
     pub(crate) definitions: Vec<Value>,
     pub(crate) fidelity: Fidelity,

@@ -7,7 +7,7 @@ use applyrace_model::{ObjectId, known};
 use serde_json::{Value, json};
 
 use super::{Chart, Fidelity};
-use crate::object::{kinds, release_object};
+use crate::object::{kinds, needs, release_object};
 use crate::{Claim, Extent, OnExisting};
 
 /// Helm starts each object with this, and the path of its file.
@@ -77,7 +77,14 @@ impl Rendered {
         arguments: Value,
         fidelity: Fidelity,
     ) -> Chart {
-        let mut chart = Chart { arguments, claims: Vec::new(), objects: Vec::new(), definitions: Vec::new(), fidelity };
+        let mut chart = Chart {
+            arguments,
+            claims: Vec::new(),
+            objects: Vec::new(),
+            needs: Vec::new(),
+            definitions: Vec::new(),
+            fidelity,
+        };
         let own = release_object(Some(&self.namespace), &self.name);
         let marks = json!({"metadata": {
             "labels": {"app.kubernetes.io/managed-by": "Helm"},
@@ -102,6 +109,7 @@ impl Rendered {
                     sensitive: false,
                 });
             }
+            chart.needs.extend(needs::of(&id, &manifest));
             if id.is(&known::DEFINITION) {
                 overlay(&mut manifest, marks.clone());
                 chart.definitions.push(manifest);

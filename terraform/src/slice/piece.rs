@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use applyrace_model::ObjectId;
 use serde_json::Value;
 
+use super::body::manifest_in;
 use crate::chart::Chart;
+use crate::object::needs;
 use crate::{Action, Change, Claim, Extent, Phase, Side};
 
 /// What the change does to a piece.
@@ -109,6 +111,16 @@ impl<'a> Piece<'a> {
     /// The objects of its charts.
     pub(super) fn contents(&self) -> impl Iterator<Item = &'a ObjectId> {
         [Side::Before, Side::After].into_iter().filter_map(|side| self.chart(side)).flat_map(|chart| &chart.objects)
+    }
+
+    /// What controllers tie its objects to.
+    pub(super) fn needs(&self) -> Vec<ObjectId> {
+        let charts = [Side::Before, Side::After].into_iter().filter_map(|side| self.chart(side));
+        let mut all: Vec<ObjectId> = charts.flat_map(|chart| chart.needs.clone()).collect();
+        for (claim, body) in self.claim().into_iter().flat_map(|claim| self.bodies().map(move |body| (claim, body))) {
+            all.extend(needs::of(&claim.object, manifest_in(&self.resource_type, body).as_ref().unwrap_or(body)));
+        }
+        all
     }
 
     /// Whether it makes its object, and does not only apply fields to it.

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::notes::Notes;
 use super::{body, clusters};
-use crate::object::kinds;
 use crate::object::scarce::{self, Scarce};
+use crate::object::{kinds, needs};
 use crate::{Action, Change, Graph, Plan, Side};
 use applyrace_model::ObjectId;
 
@@ -90,6 +90,12 @@ impl Reach {
             if change.action.destroys() {
                 reach.destroyed.extend(change.claims(Side::Before).into_iter().map(|claim| claim.object));
                 reach.destroyed_kinds.extend(manifest(change).as_ref().and_then(defined_kind));
+                let in_chart = change
+                    .chart(Side::Before)
+                    .into_iter()
+                    .flat_map(|chart| &chart.definitions)
+                    .filter_map(defined_kind);
+                reach.destroyed_kinds.extend(in_chart);
             }
         }
         if facing.iter().any(|change| is_changed(change)) {
@@ -133,7 +139,16 @@ impl Reach {
             || manifest(unchanged).as_ref().and_then(defined_kind).is_some_and(|kind| self.kinds.contains(&kind));
         objects(unchanged)
             .any(|object| self.touches(&object) || (object.is(&known::DEFINITION) && defines_a_kept_kind()))
+            || needs_of(unchanged).iter().any(|needed| self.destroyed.contains(needed))
             || scarce::of_change(unchanged, Side::After).iter().any(|value| self.wanted.contains(value))
+    }
+}
+
+fn needs_of(change: &Change) -> Vec<ObjectId> {
+    match (change.chart(Side::Before), change.claims(Side::Before).pop()) {
+        (Some(chart), _) => chart.needs.clone(),
+        (None, Some(claim)) => needs::of(&claim.object, manifest(change).as_ref().unwrap_or(&change.before)),
+        (None, None) => Vec::new(),
     }
 }
 

@@ -91,6 +91,15 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
             };
             add_containers(&mut objects.entry(object.clone()).or_insert((bare, piece.change)).0, piece);
         }
+        // Without it, a token is deleted and a Pod is refused.
+        let is_account = |needed: &ObjectId| needed.is(&known::SERVICE_ACCOUNT) && needed.name() != "default";
+        for account in
+            piece.needs().into_iter().filter(|it| is_account(it) && is_missing(it, piece) && !is_in_new_namespace)
+        {
+            objects.extend(
+                bare(&account).filter(|_| !objects.contains_key(&account)).map(|bare| (account, (bare, piece.change))),
+            );
+        }
         namespaces.extend(namespace.filter(|namespace| is_missing(namespace, piece)));
         true
     });

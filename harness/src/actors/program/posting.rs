@@ -29,7 +29,12 @@ impl Program<'_> {
     fn is_step(&self, call: &Call, sender: &Key) -> bool {
         let schedules_more = self.pace == Pace::Scheduled && self.task.strategy.has_full_cluster();
         if request::is_discovery(&call.object) {
-            let may_ask_late = || self.attribution.running.get(sender).is_some_and(|it| it.habits().look_ups.is_some() && it.exchanges.may_learn_from_a_look_up());
+            let may_ask_late = || {
+                self.attribution
+                    .running
+                    .get(sender)
+                    .is_some_and(|it| it.habits().look_ups.is_some() && it.exchanges.may_learn_from_a_look_up())
+            };
             return schedules_more && request::lists_kinds(call) && may_ask_late();
         }
         if request::is_watch(call) {
