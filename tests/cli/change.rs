@@ -140,8 +140,9 @@ fn slow_a_pasted_fix_makes_a_racing_case_safe() {
 fn slow_an_ordinary_stack_applies_and_destroys_with_its_default_waits() {
     let folder = case("ordinary-stack");
     for more in [&[][..], &["--destroy"]] {
-        folder.run(&[&["change", "--after", "after", "--search", "random", "--trials", "1"], more].concat()).exits(0);
+        folder.run(&[&["change", "--after", "after"], more].concat()).exits(0);
         assert_eq!(only_row(&folder)["verdict"], "survives");
+        assert!(only_row(&folder)["trials"].as_u64() <= Some(2), "its waits add no order, and its claim one");
     }
 }
 

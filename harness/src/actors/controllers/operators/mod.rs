@@ -15,7 +15,7 @@ use self::presence::{Presence, Standing};
 use super::{Chores, Controller, Objects, Refusal};
 use crate::actors::task::tolerating;
 use crate::api::Call;
-use crate::api::kubernetes::{CONTROLLERS, OPERATOR_OF, conflicts};
+use crate::api::kubernetes::{CONTROLLERS, OPERATOR_OF, conflicts, workload};
 use crate::gate::HeldCall;
 use crate::gate::inbox::{Message, Scheduling};
 use crate::history::{Note, Write};
@@ -28,11 +28,16 @@ pub(super) struct Operators {
     presence: Presence,
     /// The objects with a finalizer whose operator was down when its turn came.
     undone: BTreeSet<ObjectId>,
+    /// Those that the trial has made. Only their readiness is still read, so a finalizer may come at any time.
+    created: BTreeSet<ObjectId>,
 }
 
-/// What stands for whether an operator can work.
-fn key(operator: &Operator) -> (&'static str, Option<&str>) {
-    ("operator", operator.name())
+/// What a step may learn or change of an operator.
+#[derive(Hash)]
+enum Key<'o> {
+    /// Whether the trial has seen a workload of it.
+    Known(Option<&'o str>),
+    Up(Option<&'o str>),
 }
 
 impl Operators {
@@ -117,18 +122,27 @@ impl Controller for Operators {
         let mut footprint = Footprint::default();
         // A patch may make any object of the kind one that an operator is after.
         let of_its_kind = (call.verb == Verb::Patch && call.part.is_none()).then(|| call.object.manifest(json!({})));
-        for (id, object) in objects.reached_by(call).into_iter().chain([(&call.object, &call.body)]) {
+        let (reached, is_deletion) = (objects.reached_by(call), call.verb == Verb::Delete);
+        for (id, object) in reached.iter().copied().chain([(&call.object, &call.body)]) {
             let owners = finalizers(object).iter().filter_map(|held| self.owner(text(held), object));
             let may_add = |it: &&Operator| it.adds && of_its_kind.as_ref().is_some_and(|kind| it.covers(kind));
-            for operator in owners.chain(self.adders(object)).chain(self.table().iter().filter(may_add)) {
-                footprint.add(&key(operator), Mode::Read, Reason::Backend);
+            let concerned = owners.chain(self.adders(object)).chain(self.table().iter().filter(may_add));
+            for operator in concerned.filter(|_| call.part.is_none()) {
+                footprint.add(&Key::Up(operator.name()), Mode::Read, Reason::Backend);
+                if is_deletion || is_terminating(object) {
+                    footprint.add(&Key::Known(operator.name()), Mode::Read, Reason::Backend);
+                }
             }
             for operator in self.table().iter().filter(|it| self.presence.depends_on(it, id, object, objects)) {
-                footprint.add(&key(operator), Mode::Part, Reason::Backend);
-                let awaits_it = |(_, other): &(_, &Value)| self.adders(other).any(|adder| adder == operator);
-                for (other, _) in
-                    objects.iter().filter(awaits_it).filter(|_| operator.adds && call.verb != Verb::Delete)
-                {
+                footprint.add(&Key::Known(operator.name()), Mode::Part, Reason::Backend);
+                if reached.is_empty() && workload::is_ready_late(id) {
+                    continue;
+                }
+                footprint.add(&Key::Up(operator.name()), Mode::Part, Reason::Backend);
+                let awaits_it = |(id, other): &(&ObjectId, &Value)| {
+                    !self.created.contains(id) && self.adders(other).any(|adder| adder == operator)
+                };
+                for (other, _) in objects.iter().filter(|_| operator.adds && !is_deletion).filter(awaits_it) {
                     footprint.merge(&conflicts::writing(other));
                 }
             }
@@ -141,6 +155,7 @@ impl Controller for Operators {
         let Some(strategy) = self.strategy.clone() else { return };
         let table = &strategy.surroundings.operators;
         self.presence.note(table, target, now, objects);
+        self.created.extend(before.is_null().then(|| target.clone()));
         self.add_finalizers(target, now, objects, chores);
         if is_terminating(now) && (!is_terminating(before) || finalizers(now) != finalizers(before)) {
             self.undone.remove(target);
