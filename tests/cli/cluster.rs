@@ -195,6 +195,7 @@ fn slow_a_slice_has_what_controllers_tie_its_objects_to() {
         judge.expect(&folder, verdict, &[]);
         judge.save_plan(&folder);
         let ran = folder.run(&["change", "--plan", "plan.json", "--graph", "plan.dot"]);
+        assert!(!ran.to_string().contains("(hidden)"), "a namespace is no secret: {ran}");
         assert_eq!(folder.report().rows()[0]["verdict"], verdict, "{ran}");
     }
 }

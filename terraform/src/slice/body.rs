@@ -51,6 +51,10 @@ impl Source {
         }
         let mut waits = schema::waits(&change.resource_type, raw);
         match shape {
+            // A controller fills it in.
+            Shape::Typed { kind: "Secret", .. } if raw["type"] == "kubernetes.io/service-account-token" => {
+                arguments.retain(|key| !is_among(key, "data binary_data"));
+            }
             Shape::Typed { kind: "Secret", .. } | Shape::Part { kind: Some("Secret"), .. } => {
                 conceal_secret(&mut arguments);
             }

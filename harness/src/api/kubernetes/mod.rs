@@ -28,10 +28,12 @@ mod written;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use applyrace_model::json::{is_terminating, items, owner_references, text};
+use applyrace_model::json::{entries, is_terminating, items, owner_references, text};
 use applyrace_model::{Kinds, ObjectId, System, Time, known};
 use applyrace_scenarios::Manifest;
 use async_trait::async_trait;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -284,7 +286,14 @@ impl Api for Kubernetes {
             return Vec::new();
         }
         let patches = items(content).iter().filter(|operation| text(&operation["path"]).starts_with("/data"));
-        [&content["data"], &content["stringData"]].into_iter().chain(patches.map(|patch| &patch["value"])).collect()
+        // A token's Secret names its own namespace, which is no secret.
+        let home = object.namespace.clone().unwrap_or_default();
+        let is_home = |key: &str, value: &Value| {
+            key == "namespace" && (*value == home || *value == BASE64_STANDARD.encode(&home))
+        };
+        let data = [&content["data"], &content["stringData"]].into_iter().flat_map(entries);
+        let values = data.filter(|(key, value)| !is_home(key, value)).map(|(_, value)| value);
+        values.chain(patches.map(|patch| &patch["value"])).collect()
     }
 
     fn describe(&self, step: &StepName, exchange: &Exchange) -> Description {
