@@ -2,6 +2,10 @@
 
 const CHECK_MACHINE: &str = "check free memory and disk, and run again with the same --seed";
 const CHECK_PROGRAM: &str = "check that the program runs by itself; --binary and --bin-dir name another";
+const NOT_YOUR_FAULT: &str =
+    "this is a limit of applyrace; race a plan of the change with --plan, made with -target if need be";
+const RACE_THE_FOLDERS: &str =
+    "the AWS part of the plan could not be rebuilt; race the folders with --before and --after";
 const CHECK_FOLDER: &str = "check the permissions and the free space there";
 
 /// A failure of the input or of the harness. A race is a result, and never an error.
@@ -26,6 +30,12 @@ pub enum Error {
     /// A real program misbehaved outside any trial.
     #[error("{0}\n  help: {CHECK_PROGRAM}")]
     Program(String),
+    /// The change needs something of AWS that the emulator lacks.
+    #[error("{0}\n  help: {NOT_YOUR_FAULT}")]
+    NotEmulated(String),
+    /// The configurations that were rebuilt from a plan do not work.
+    #[error("{0}\n  help: {RACE_THE_FOLDERS}")]
+    NotRebuilt(String),
     /// The machine refused something.
     #[error("cannot {doing}: {cause}\n  help: {CHECK_FOLDER}")]
     Io {
@@ -48,6 +58,8 @@ impl Error {
             Self::Input(error) => (error.problem(), Some(error.help())),
             Self::Server(how) => (format!("the control plane failed: {how}"), Some(CHECK_MACHINE)),
             Self::Program(how) => (how.clone(), Some(CHECK_PROGRAM)),
+            Self::NotEmulated(why) => (why.clone(), Some(NOT_YOUR_FAULT)),
+            Self::NotRebuilt(why) => (why.clone(), Some(RACE_THE_FOLDERS)),
             Self::Io { doing, cause } => (format!("cannot {doing}: {cause}"), Some(CHECK_FOLDER)),
             Self::Start(_) | Self::Fetch(_) | Self::Sandbox(_) => (self.to_string(), None),
         }

@@ -49,6 +49,9 @@ pub enum Caveat {
     ConnectionReplaced {
         providers: Vec<String>,
     },
+    AwsEmulated,
+    /// Such as `the IAM role worker`.
+    Supplied(String),
     AwsAuthSupplied,
     AwsAuthUnknown,
     NothingToApply,
@@ -84,6 +87,8 @@ impl Caveat {
             Self::FilesNotCopied(_) => "files-not-copied",
             Self::WorkspaceIgnored(_) => "workspace-ignored",
             Self::ConnectionReplaced { .. } => "connection-replaced",
+            Self::AwsEmulated => "aws-emulated",
+            Self::Supplied(_) => "supplied",
             Self::AwsAuthSupplied => "aws-auth-supplied",
             Self::AwsAuthUnknown => "aws-auth-unknown",
             Self::NothingToApply => "nothing-to-apply",
@@ -152,6 +157,8 @@ impl fmt::Display for Caveat {
                  and no order follows from what the settings refer to",
                 providers.join(", ")
             ),
+            Self::AwsEmulated => f.write_str("AWS is an emulator here, with no quotas and no eventual consistency"),
+            Self::Supplied(what) => write!(f, "{what} is only named, so an empty one was supplied"),
             Self::AwsAuthSupplied => {
                 f.write_str("an empty kube-system/aws-auth was supplied, as the configuration presupposes one")
             }

@@ -5,13 +5,15 @@
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
 mod cache;
+mod confinement;
 mod error;
 mod kubeconfig;
 mod scratch;
 mod supervised;
 mod watchdog;
 
-pub use cache::{Download, DownloadStage, HAS_PINS, Network, Program, Programs};
+pub use cache::{Download, DownloadStage, HAS_PINS, Moto, Network, Program, Programs};
+pub use confinement::{Confinement, Entrance};
 pub use error::{Error, with_sources};
 pub use kubeconfig::kubeconfig;
 pub use scratch::Scratch;

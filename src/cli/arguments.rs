@@ -28,7 +28,7 @@ pub(super) enum Command {
     /// Try the orders of scenarios, and report which strategies survive
     Run(Run),
     /// Race your own Terraform change with the real tool: is it safe in every order?
-    Change(super::change::Arguments),
+    Change(Box<super::change::Arguments>),
     /// Follow a saved schedule again, or a folder of them
     Replay(Replay),
     /// Find ordering bugs in a Terraform or OpenTofu plan, with no cluster

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use applyrace_harness::{Change, Subject};
 use applyrace_model::Caveat;
 use applyrace_scenarios::{read_manifests, read_operators};
-use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
+use applyrace_terraform::sandbox::{Folder, Inputs, Package, Tool};
 use applyrace_terraform::slice::{CustomKind, slice};
 use applyrace_terraform::{Graph, Plan};
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     after: Option<PathBuf>,
     /// Race the Kubernetes-facing slice of this plan: the output of `show -json PLAN`
     #[arg(long, value_name = "PLAN_JSON", group = "change", requires = "graph")]
-    #[arg(conflicts_with_all = ["before", "against", "destroy", "var_files", "allow_exec"])]
+    #[arg(conflicts_with_all = ["before", "against", "destroy", "var_files", "allow_exec", "seed_from", "modules"])]
     plan: Option<PathBuf>,
     /// The plan's order: the output of `graph -plan=PLAN`
     #[arg(long, value_name = "DOT", requires = "plan", conflicts_with = "after")]
@@ -45,6 +45,12 @@ pub(super) struct Arguments {
     /// Variables for both configurations; may be repeated
     #[arg(long = "var-file", value_name = "FILE")]
     var_files: Vec<PathBuf>,
+    /// Apply this folder first, for what data sources expect to find in AWS
+    #[arg(long, value_name = "DIR")]
+    seed_from: Option<PathBuf>,
+    /// Take a remote module from this folder, and not from its source; may be repeated
+    #[arg(long = "module", value_name = "SOURCE@VERSION=PATH")]
+    modules: Vec<Package>,
     /// Let provisioners and the external provider run their commands
     #[arg(long)]
     allow_exec: bool,
@@ -178,5 +184,11 @@ async fn of_folders(arguments: &Arguments, tool: Tool) -> Result<Change, Failure
         (None, None) => {}
     }
     let var_files = arguments.var_files.iter().map(|file| absolute(file)).collect::<Result<_, _>>()?;
-    Ok(Change { destroy: arguments.destroy, inputs: Inputs { var_files, allow_exec: arguments.allow_exec }, ..change })
+    let package = |given: &Package| Ok::<_, Failure>(Package { dir: absolute(&given.dir)?, ..given.clone() });
+    let modules = arguments.modules.iter().map(package).collect::<Result<_, _>>()?;
+    if let Some(seed) = &arguments.seed_from {
+        change.seed = Some(Folder::Dir(seed.clone()).pinned().await?);
+    }
+    let inputs = Inputs { var_files, allow_exec: arguments.allow_exec, modules };
+    Ok(Change { destroy: arguments.destroy, inputs, ..change })
 }

@@ -11,7 +11,10 @@ use super::output::note;
 /// An empty file, named after the folders, their commits and the variable files. It is not in the cache, which people
 /// copy between machines.
 fn record(change: &Change) -> Option<PathBuf> {
-    let allowed = serde_json::to_vec(&(&change.before, &change.after, &change.inputs.var_files)).ok()?;
+    let mut allowed = serde_json::to_vec(&(&change.before, &change.after, &change.inputs.var_files)).ok()?;
+    if change.seed.is_some() || !change.inputs.modules.is_empty() {
+        allowed.extend(serde_json::to_vec(&(&change.seed, &change.inputs.modules)).ok()?);
+    }
     let state = dirs::state_dir().or_else(dirs::data_local_dir)?;
     Some(state.join("applyrace/allow-exec").join(hex::encode(Sha256::digest(allowed))))
 }

@@ -96,7 +96,7 @@ impl ActorContext {
 
     pub(crate) async fn take_slot(&mut self, limit: usize) {
         let (limit, reads) = (Some(limit), Footprint::default());
-        let start = |reply| Message::Start { limit, reads, credential: None, label: None, reply };
+        let start = |reply| Message::Start { limit, lock: None, reads, credential: None, label: None, reply };
         self.requester.after = vec![self.ask(start).await];
     }
 

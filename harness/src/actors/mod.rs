@@ -1,6 +1,7 @@
 //! Everything that sends requests in a trial.
 
 mod applies;
+pub(crate) mod cloud;
 mod command;
 mod context;
 pub(crate) mod controllers;
@@ -12,6 +13,7 @@ mod task;
 pub(crate) mod terraform;
 mod tokens;
 
+use applyrace_model::System;
 use applyrace_scenarios::format::Role;
 use async_trait::async_trait;
 use futures::future::LocalBoxFuture;
@@ -36,6 +38,12 @@ pub(crate) struct Landed<'w> {
     /// Of its step, in the trace.
     pub(crate) position: usize,
     pub(crate) phase: Phase,
+}
+
+impl Landed<'_> {
+    fn in_cluster(&self) -> impl Iterator<Item = &Write> {
+        self.writes.iter().filter(|write| write.object.kind.system == System::Kubernetes)
+    }
 }
 
 /// It takes `&self` throughout, since it is told of writes while it runs.

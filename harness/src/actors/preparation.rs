@@ -1,12 +1,14 @@
 //! The programs that run once, to make what every trial starts from.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use applyrace_scenarios::format::{ADMIN, Role};
+use applyrace_terraform::Plan;
 use async_trait::async_trait;
 
 use super::program::{Pace, ProgramEnvironment};
-use super::terraform::Terraform;
+use super::terraform::{Earlier, Terraform};
 use super::{Actor, ActorContext, Task, command};
 use crate::history::{FailedOperation, Phase};
 use crate::strategy::ResolvedStrategy;
@@ -14,8 +16,10 @@ use crate::strategy::ResolvedStrategy;
 pub(crate) enum Work {
     /// One of a scenario's `prepare` commands.
     Command(Rc<ProgramEnvironment>, Vec<String>),
-    /// Applies the configuration before the change.
-    EarlierApply(Rc<Terraform>),
+    /// Plans a configuration that comes before the change, and leaves the plan in the cell.
+    Preview(Rc<Terraform>, Earlier, Rc<Cell<Option<Plan>>>),
+    /// Applies one.
+    EarlierApply(Rc<Terraform>, Earlier),
     /// Makes the plan that every trial applies.
     FirstPlan(Rc<Terraform>),
 }
@@ -41,7 +45,10 @@ impl Actor for Preparation {
             Work::Command(environment, words) => {
                 command::run(as_admin, environment, words, Pace::Eager).await.map_err(|failure| vec![failure.into()])
             }
-            Work::EarlierApply(terraform) => terraform.apply_before(&mut terraform.task(context)).await,
+            Work::Preview(terraform, which, plan) => {
+                terraform.preview_earlier(*which, &mut terraform.task(context)).await.map(|made| plan.set(made))
+            }
+            Work::EarlierApply(terraform, which) => terraform.apply_earlier(*which, &mut terraform.task(context)).await,
             Work::FirstPlan(terraform) => terraform.make_first_plan(&mut terraform.task(context)).await,
         };
         ended.err().unwrap_or_default()

@@ -1,5 +1,6 @@
 //! The servers that actors send requests to. All that a trial knows of one is the trait [`Api`].
 
+pub(crate) mod aws;
 mod call;
 pub(crate) mod kubernetes;
 mod passthrough;
@@ -36,13 +37,17 @@ pub(crate) enum Query {
     Allows(Credential, String, ObjectId),
     /// A number that is equal for two states that no client could tell apart.
     Digest(System),
+    /// Why it may have answered this trial otherwise than the real thing would, a sentence each.
+    Doubts(System),
+    /// What it has made up for the configuration to find.
+    Supplied(System),
 }
 
 impl Query {
     fn system(&self) -> System {
         match self {
             Self::Object(object) | Self::Terminating(object) | Self::Allows(.., object) => object.kind.system,
-            Self::Accepts(system, _) | Self::Digest(system) => *system,
+            Self::Accepts(system, _) | Self::Digest(system) | Self::Doubts(system) | Self::Supplied(system) => *system,
         }
     }
 }

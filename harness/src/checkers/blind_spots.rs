@@ -1,7 +1,7 @@
 //! Names what this control plane does not do about a trial's objects, though a real one would.
 
 use applyrace_model::json::entries;
-use applyrace_model::{Caveat, known};
+use applyrace_model::{Caveat, System, known};
 use async_trait::async_trait;
 
 use super::{Checker, Finding, Moment};
@@ -28,8 +28,10 @@ impl BlindSpots {
                 && written().any(|other| makes_pods(other) && other.namespace == id.namespace)
         });
         // A kind that was not found is never asked for, and leaves only an error.
-        let uses_a_custom_kind =
-            history.has_errors() || history.exchanges().any(|(_, it)| !it.object.kind.is_built_in());
+        let uses_a_custom_kind = history.has_errors()
+            || history
+                .exchanges()
+                .any(|(_, it)| it.object.kind.system == System::Kubernetes && !it.object.kind.is_built_in());
         let defines_a_kind = written().any(|object| object.is(&known::DEFINITION));
         let caveats = [
             (limits_pods, Caveat::QuotasIgnored),

@@ -1,11 +1,12 @@
 //! Takes down the objects that an order leaves behind, so that the orders can be compared.
 
 use applyrace_model::json::{items, remove, text};
-use applyrace_model::known;
+use applyrace_model::{System, known};
 use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{Checker, Finding, Moment};
+use crate::actors::terraform::NextPlan;
 use crate::api::kubernetes::{OPERATOR_OF, fields, helm, is_made_by_a_controller};
 use crate::api::{Apis, Query};
 use crate::error::Result;
@@ -14,7 +15,7 @@ use crate::history::{EndState, History, ObjectEnd, Write};
 /// How many the server adds to a `generateName`.
 const GENERATED_CHARS: usize = 5;
 
-pub(crate) struct EndObjects;
+pub(crate) struct EndObjects(pub(crate) NextPlan);
 
 /// Whether an operator got to an object before it went makes no difference that the change could mend.
 fn without_added_finalizers(object: &Value) -> Value {
@@ -38,7 +39,9 @@ impl Checker for EndObjects {
             return Ok(Vec::new());
         }
         let mut objects = Vec::new();
-        for Write { object, before, after } in history.written.values() {
+        for Write { object, before, after } in
+            history.written.values().filter(|it| it.object.kind.system != System::Aws)
+        {
             if [before, after].iter().all(|content| content.is_null() || is_made_by_a_controller(content)) {
                 continue;
             }
@@ -59,6 +62,10 @@ impl Checker for EndObjects {
             let (is_secret, reads) = (object.is(&known::SECRET), apis.reads(&Query::Object(object.clone())));
             objects
                 .push((name.to_string(), ObjectEnd { before: before_fields, after: after_fields, is_secret, reads }));
+        }
+        for (address, after) in self.0.borrow().settings.clone() {
+            let (before, reads) = Default::default();
+            objects.push((address, ObjectEnd { before, after, is_secret: false, reads }));
         }
         // Objects with one generated name are told apart by their content.
         objects.sort_by(|(a, a_end), (b, b_end)| (a, &a_end.after).cmp(&(b, &b_end.after)));

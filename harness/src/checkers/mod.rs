@@ -3,6 +3,7 @@
 pub(crate) mod blind_spots;
 pub(crate) mod data_loss;
 pub(crate) mod declared_fields;
+pub(crate) mod emulation;
 pub(crate) mod end_state;
 pub(crate) mod finalizers;
 pub(crate) mod invariant;
@@ -47,6 +48,8 @@ pub(crate) enum Finding {
     Unknown(String),
     /// Why the trial has no outcome, whatever else was found.
     Void(String),
+    /// Why no good verdict can be given. The search goes on, as it may still find a failure.
+    Doubt(String),
     /// It ends right, but with data gone for good.
     Lost(Breach),
     /// What the order leaves behind, which must be the same in every order.

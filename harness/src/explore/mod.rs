@@ -160,13 +160,14 @@ impl Explorer<'_, '_> {
     }
 
     async fn exhaust(&mut self, budget: u64) -> Result<()> {
-        let mut search = Exhaustive::new(self.runner.experiment.independence.clone());
+        let (mut search, mut first) = (Exhaustive::new(self.runner.experiment.independence.clone()), None);
         loop {
             self.show(Activity::Searching, search.pending());
             let done = self.tally.progress().trials;
             let mut attempts = search.next(self.width().min(budget - done).max(1) as usize);
             if attempts.is_empty() {
-                return self.combine(budget).await;
+                self.combine(budget).await?;
+                return self.try_reverse(&first.unwrap_or_default()).await;
             } else if done == budget {
                 self.tally.ran_out(budget);
                 return Ok(());
@@ -179,6 +180,7 @@ impl Explorer<'_, '_> {
                     self.tally.halted(&Halt::Stopped(stop));
                     return Ok(());
                 }
+                first.get_or_insert_with(|| trace.clone());
                 // The groups' searches start over, and so repeat the first trial anyway.
                 let is_repeated = search.grouping().is_some() && search.pending() > 0;
                 if done == 0 && self.control() != Control::Exact && !is_repeated && !self.repeats(&trace).await? {
@@ -206,6 +208,19 @@ impl Explorer<'_, '_> {
         }
         if !standings.may_hide_a_right_order() {
             self.tally.exhausted();
+        }
+        Ok(())
+    }
+
+    /// Only a good verdict needs it.
+    async fn try_reverse(&mut self, first: &Trace) -> Result<()> {
+        let has_several = first.events.windows(2).any(|pair| pair[0].step.task != pair[1].step.task);
+        if self.runner.experiment.budget.tries_reverse
+            && has_several
+            && self.tally.has_exhausted()
+            && self.tally.progress().failures == 0
+        {
+            self.trials(vec![&mut Guided::against(first)], Source::Search).await?;
         }
         Ok(())
     }

@@ -51,6 +51,8 @@ pub(crate) enum Message {
     /// The start of an operation, which takes a slot if there is a limit on parallelism. The answer is the step's position.
     Start {
         limit: Option<usize>,
+        /// What it holds until it ends. No other start with the same is ready meanwhile.
+        lock: Option<u64>,
         /// What the operation reads unscheduled before its first request.
         reads: Footprint,
         /// What it does that with, if it can be turned away.
@@ -59,6 +61,7 @@ pub(crate) enum Message {
         reply: oneshot::Sender<usize>,
     },
     FreeSlot,
+    Unlock(u64),
     /// What becomes of a program's request that is no step.
     Identify {
         credential: Credential,

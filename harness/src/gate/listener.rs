@@ -1,6 +1,7 @@
 //! The gate's HTTPS side, for real programs. It listens on loopback, with a certificate and
 //! tokens that are made for this run.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -11,7 +12,7 @@ use http::header;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
-use rustls::pki_types::PrivatePkcs8KeyDer;
+use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
@@ -29,6 +30,8 @@ pub(crate) struct HeldRequest {
     pub(crate) request: http::Request<Bytes>,
     /// When its token was made and how old it was then, if the token says.
     pub(crate) dated: Option<(Time, Time)>,
+    /// Whom its token is for, if that is not the program's own identity.
+    pub(crate) subject: Option<String>,
     /// Of the connection, on the program's side.
     pub(crate) port: u16,
     /// Dropping this closes the connection.
@@ -39,8 +42,36 @@ pub(crate) struct Listener {
     pub(crate) url: String,
     pub(crate) ca_pem: String,
     router: Arc<Router>,
+    acceptor: TlsAcceptor,
     /// Dropping it ends the listener and every connection.
-    _accepting: JoinSet<()>,
+    accepting: RefCell<JoinSet<()>>,
+}
+
+/// Hands one program's requests to the trial, for a server of another protocol.
+#[derive(Clone)]
+pub(crate) struct Inlet {
+    router: Arc<Router>,
+    secret: String,
+}
+
+impl Inlet {
+    pub(crate) fn traffic(&self) -> &Arc<Traffic> {
+        &self.router.traffic
+    }
+
+    /// Keeps `busy` until the program has the request.
+    pub(crate) async fn hold(
+        &self,
+        request: http::Request<Bytes>,
+        port: u16,
+        busy: Arc<()>,
+    ) -> Result<Streamed, BoxError> {
+        let (program, (respond, response)) = (self.router.programs().get(&self.secret).cloned(), oneshot::channel());
+        let held = HeldRequest { request, dated: None, subject: None, port, respond };
+        program.and_then(|program| program.send(held).ok()).ok_or("the program has ended")?;
+        drop(busy);
+        Ok(response.await?)
+    }
 }
 
 /// What the connections share.
@@ -63,6 +94,11 @@ pub(crate) fn dated_token(secret: &str, made: Time, age: Time) -> String {
     format!("{secret}.{}.{}", made.as_millis(), age.as_millis())
 }
 
+/// A token of someone else's, which is dated only if it is kept. `subject` has no dot.
+pub(crate) fn token_of(subject: &str, secret: &str, made: Option<Time>) -> String {
+    format!("{}.{subject}", made.map_or(format!("{secret}.."), |made| dated_token(secret, made, Time::ZERO)))
+}
+
 impl Listener {
     pub(crate) async fn open(api: Box<dyn Passthrough>) -> Result<Self> {
         applyrace_programs::allow_many_open_files();
@@ -72,8 +108,17 @@ impl Listener {
         let router =
             Arc::new(Router { api, traffic: Arc::default(), failure: OnceLock::new(), programs: Mutex::default() });
         let mut task = JoinSet::new();
-        task.spawn(router.clone().accept(listener, acceptor));
-        Ok(Self { url, ca_pem, router, _accepting: task })
+        task.spawn(router.clone().accept(listener, acceptor.clone()));
+        Ok(Self { url, ca_pem, router, acceptor, accepting: task.into() })
+    }
+
+    /// Serves on this socket too.
+    pub(crate) fn accept_on(&self, socket: TcpListener) {
+        self.accepting.borrow_mut().spawn(self.router.clone().accept(socket, self.acceptor.clone()));
+    }
+
+    pub(crate) fn inlet(&self, secret: &str) -> Inlet {
+        Inlet { router: self.router.clone(), secret: secret.to_owned() }
     }
 
     /// The requests that bear `secret`, for as long as the receiver is kept.
@@ -110,12 +155,16 @@ impl Listener {
 
 pub(crate) fn tls() -> Result<(TlsAcceptor, String), BoxError> {
     let rcgen::CertifiedKey { cert, signing_key } = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
+    Ok((acceptor(vec![cert.der().clone()], &signing_key)?, cert.pem()))
+}
+
+pub(crate) fn acceptor(chain: Vec<CertificateDer<'static>>, key: &rcgen::KeyPair) -> Result<TlsAcceptor, BoxError> {
     let provider = rustls::crypto::CryptoProvider::get_default().ok_or("no crypto provider")?;
     let config = rustls::ServerConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
-        .with_single_cert(vec![cert.der().clone()], PrivatePkcs8KeyDer::from(signing_key.serialize_der()).into())?;
-    Ok((Arc::new(config).into(), cert.pem()))
+        .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into())?;
+    Ok(Arc::new(config).into())
 }
 
 /// `None` for a reply that is none.
@@ -163,15 +212,17 @@ impl Router {
         let program =
             parts.next().and_then(|secret| self.programs().get(secret).filter(|program| !program.is_closed()).cloned());
         let Some(program) = program else { return refuse(self.api.unauthorized()) };
-        let mut times = parts.filter_map(|millis| millis.parse().ok().map(Time::millis));
-        let dated = times.next().zip(times.next());
+        let [made, age] = [parts.next(), parts.next()].map(|millis| millis?.parse().ok().map(Time::millis));
+        let (dated, subject) = (made.zip(age), parts.next().filter(|it| !it.is_empty()).map(str::to_owned));
 
         let (head, body) = request.into_parts();
         let request = http::Request::from_parts(head, Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes());
         match self.api.route(&request) {
             Route::Hold => {
                 let (respond, response) = oneshot::channel();
-                program.send(HeldRequest { request, dated, port, respond }).map_err(|_| "the program has ended")?;
+                program
+                    .send(HeldRequest { request, dated, subject, port, respond })
+                    .map_err(|_| "the program has ended")?;
                 Ok(response.await?)
             }
             Route::Pass(caller) => self.pass(&request, &caller, self.traffic.busy()).await,

@@ -4,7 +4,7 @@
 pub(crate) mod filters;
 pub(crate) mod inbox;
 pub(crate) mod listener;
-mod traffic;
+pub(crate) mod traffic;
 
 use applyrace_model::ObjectId;
 use applyrace_scenarios::format::Code;
@@ -41,7 +41,7 @@ impl Gate<'_> {
         let unused = (held.sending.status == StatusUse::Ignored).then_some(Reason::Readiness);
         let mut footprint = api.footprint(&held.call).await?.without(unused);
         footprint.merge(&held.sending.also_reads);
-        for filter in &*self.filters {
+        for filter in self.filters.iter().filter(|filter| filter.stands_before(&held.call)) {
             footprint.merge(&filter.footprint(held, context).await?);
         }
         if held.call.is_write() {
@@ -59,6 +59,9 @@ impl Gate<'_> {
     ) -> Result<(Reply, Vec<Write>), Halt> {
         let (mut refusal, mut is_lost) = (None, false);
         for filter in &mut *self.filters {
+            if !filter.stands_before(&held.call) {
+                continue;
+            }
             match filter.decide(held, context, decider).await? {
                 Decision::Pass => {}
                 Decision::LoseReply => is_lost = true,

@@ -28,13 +28,13 @@ impl Traffic {
     }
 }
 
-pub(super) struct Counted {
+pub(crate) struct Counted {
     stream: TcpStream,
     traffic: Arc<Traffic>,
 }
 
 impl Counted {
-    pub(super) fn new(stream: TcpStream, traffic: Arc<Traffic>) -> Self {
+    pub(crate) fn new(stream: TcpStream, traffic: Arc<Traffic>) -> Self {
         traffic.moves.fetch_add(1, SeqCst);
         Self { stream, traffic }
     }

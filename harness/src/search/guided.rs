@@ -33,6 +33,12 @@ impl Guided {
         }
     }
 
+    /// Whenever it has the choice, it runs the operation that came later in the trace, to its end.
+    pub(crate) fn against(trace: &Trace) -> Self {
+        let backwards = trace.events.iter().rev().map(|event| event.step.task);
+        Self { task_ranks: backwards.zip(0..).collect(), ..Self::default() }
+    }
+
     pub(crate) fn choosing(mut self, choice: &Choice, value: u64) -> Self {
         self.choices.insert(choice.name.clone(), value);
         self

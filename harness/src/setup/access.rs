@@ -66,9 +66,21 @@ pub(super) fn has_unknown_mappings(plan: &Plan) -> bool {
         .any(|change| on_aws_auth(change, Side::After).is_some() && is_unknown(&change.after_unknown["data"]))
 }
 
+/// Whether EKS itself is meant to shut this principal out: with its nodes, with its cluster, or by no longer reading the map.
+fn ends_access_of(principal: &str, change: &Change) -> bool {
+    let is_its_role = |attribute: &str| aws_auth::canonical(text(&change.before[attribute])) == principal;
+    match change.resource_type.as_str() {
+        "aws_eks_cluster" => {
+            change.action.destroys() || change.after["access_config"][0]["authentication_mode"] == "API"
+        }
+        _ => change.action.destroys() && (is_its_role("node_role_arn") || is_its_role("pod_execution_role_arn")),
+    }
+}
+
 /// Whoever aws-auth lets in both before the change and after it must never be locked out.
 pub(super) fn access_invariants(aws_auth: &Value, plan: &Plan) -> Result<Vec<(String, Invariant)>, String> {
-    let after = aws_auth::principals(&intended(&aws_auth["data"], plan));
+    let mut after = aws_auth::principals(&intended(&aws_auth["data"], plan));
+    after.retain(|principal| !plan.changes().iter().any(|change| ends_access_of(principal, change)));
     let kept: Vec<String> = aws_auth::principals(&aws_auth["data"])
         .intersection(&after)
         .map(|arn| format!("mapped({})", json!(arn)))

@@ -10,7 +10,7 @@ use super::{Setup, Subject};
 use crate::actors::controllers::Controllers;
 use crate::actors::operations::Operations;
 use crate::actors::program::ProgramEnvironment;
-use crate::actors::terraform::{Configuration, Login, Terraform, TerraformActor, Workspace};
+use crate::actors::terraform::{Configuration, Login, Terraform, TerraformActor, Workspace, gaps};
 use crate::actors::{Applies, Preparation, Work};
 use crate::api::Api;
 use crate::api::kubernetes::Reset;
@@ -33,6 +33,8 @@ use crate::trial::{Budget, Control, Experiment, Runner, Trigger};
 
 pub(super) const EARLIER_APPLY_FAILS: &str = "the configuration before the change does not apply";
 pub(super) const GIVE_SET_UP: &str = "it must apply to an empty cluster; give whatever it presupposes with --setup";
+const SEED_THE_ACCOUNT: &str =
+    "the AWS account starts empty; make what a data source looks for in a folder, and give that with --seed-from";
 
 pub(super) struct Builder<'a> {
     pub(super) setup: &'a mut Setup,
@@ -54,6 +56,7 @@ impl<'a> Builder<'a> {
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> Result<Self> {
         subject.check_commands()?;
+        setup.aws = None;
         let Setup { kubernetes, redactor, loaded, is_helper, .. } = setup;
         let mut strategy = ResolvedStrategy::new(&subject.strategy, &kubernetes.own_kinds)?;
         strategy.surroundings = subject.surroundings()?;
@@ -120,39 +123,52 @@ impl<'a> Builder<'a> {
         self.setup.kubernetes.reset = Reset::KeepingUids;
         let environment = self.open_environment().await?;
         let login = Login::new(&self.strategy, &environment);
-        let workspace = match self.setup.ahead.take().filter(|(subject, _)| subject.is_same(self.subject)) {
+        let mut workspace = match self.setup.ahead.take().filter(|(subject, _)| subject.is_same(self.subject)) {
             Some((_, workspace)) => workspace?,
             None => Workspace::open(configuration, login.token_source().as_deref(), &self.setup.programs).await?,
         };
+        self.open_cloud(&mut workspace, &login, &environment).await?;
         Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
     }
 
     pub(super) async fn make_first_plan(&mut self, terraform: &Rc<Terraform>) -> Result<()> {
         let history = self.run(Work::FirstPlan(terraform.clone())).await?;
         let help = match history.refusals(401).next() {
+            Some(_) if self.setup.aws.is_some() => "give the principal that the cluster lets in with --as",
             Some(_) => "the principal of --as must be mapped in aws-auth before the change",
             None => "mend it; give variables with --var-file, and CRDs or objects that it presupposes with --setup",
         };
-        self.require_success(&history, "the configuration does not plan", help)
+        self.require_success(&history, "the configuration does not plan", help)?;
+        self.setup.aws.iter_mut().zip(terraform.first_plan()).for_each(|(aws, first)| aws.expect(&first.plan));
+        Ok(())
     }
 
     /// Runs a program outside any trial, and keeps what it writes as a part of the set-up.
     pub(super) async fn run(&mut self, work: Work) -> Result<History> {
         (self.on_activity)(match work {
             Work::Command(..) => Activity::SettingUp,
-            Work::EarlierApply(_) => Activity::ApplyingBefore,
+            Work::Preview(..) | Work::EarlierApply(..) => Activity::ApplyingBefore,
             Work::FirstPlan(_) => Activity::Planning,
         });
         let mut all = Controllers::new(&self.strategy, Scheduling::Immediate);
         all.actors.insert(0, Box::new(Preparation { strategy: self.strategy.clone(), work }));
+        all.actors.extend(self.eks());
         self.prepare(all).await
     }
 
     pub(super) fn require_success(&self, history: &History, what: &str, help: &str) -> Result<()> {
         let lines: String = history.errors().map(|failed| format!("\n  {failed}")).collect();
         let cause = format!("{what}:{}", self.setup.redactor.clean(&lines));
+        if let Some(gap) = history.errors().find(|failed| gaps::is_named(failed)) {
+            return Err(Error::NotEmulated(self.setup.redactor.clean(&gaps::in_words(gap))));
+        }
+        let finds_nothing = history.errors().any(|failed| gaps::is_of_data_source(failed) == Some(true));
+        let help = if finds_nothing { SEED_THE_ACCOUNT } else { help };
         match history.errors().map(|failed| failed.failure.is_flaw()).max() {
             None => Ok(()),
+            Some(_) if self.subject.change.as_ref().is_some_and(|it| it.is_rebuilt) && self.setup.aws.is_some() => {
+                Err(Error::NotRebuilt(cause))
+            }
             Some(true) => Err(Error::Program(cause)),
             Some(false) => Err(self.place.error(cause, help).into()),
         }
@@ -209,6 +225,7 @@ impl<'a> Builder<'a> {
             });
         }
         actors.extend(controllers.actors);
+        actors.extend(self.eks());
 
         let set_up = self.setup.kubernetes.set_up_objects().collect();
         let sees_discovery = terraform.is_none_or(|terraform| terraform.is_relayed());

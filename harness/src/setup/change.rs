@@ -22,6 +22,12 @@ pub struct Change {
     pub name: Option<String>,
     /// What applies it.
     pub tool: Tool,
+    /// Applied before all else, to make what data sources expect to find.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<Folder>,
+    /// Whether the AWS resources in the two configurations were rebuilt from a plan.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_rebuilt: bool,
     /// Applied once, to make the state that the change starts from.
     pub before: Folder,
     /// Planned once, and applied in every order.
@@ -56,6 +62,8 @@ impl Change {
         Self {
             name: None,
             tool,
+            seed: None,
+            is_rebuilt: false,
             before: Folder::Files(BTreeMap::new()),
             after,
             destroy: false,

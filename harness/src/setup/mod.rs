@@ -4,6 +4,7 @@
 mod access;
 mod builder;
 mod change;
+mod cloud;
 mod commands;
 mod of_change;
 mod of_scenario;
@@ -23,8 +24,9 @@ pub use self::change::Change;
 pub use self::subject::Subject;
 use crate::actors::relay::Answers;
 use crate::actors::terraform::{Terraform, Workspace};
-use crate::api::Apis;
+use crate::api::aws::Aws;
 use crate::api::kubernetes::Kubernetes;
+use crate::api::{Api, Apis};
 use crate::error::Result;
 use crate::explore::Activity;
 use crate::history::Redactor;
@@ -36,6 +38,8 @@ type ManagedManifest = (Value, Option<String>);
 /// What lasts from one subject to the next.
 pub(crate) struct Setup {
     pub(crate) kubernetes: Kubernetes,
+    /// While the present subject uses AWS.
+    aws: Option<Aws>,
     pub(crate) redactor: Redactor,
     programs: Programs,
     /// The manifests that the server is set up with and their field managers, if it is set up with nothing else.
@@ -75,6 +79,7 @@ impl Setup {
     pub(crate) fn new(kubernetes: Kubernetes, programs: Programs, Ahead { answers, workspace }: Ahead) -> Self {
         Self {
             kubernetes,
+            aws: None,
             programs,
             redactor: Redactor::default(),
             loaded: None,
@@ -96,7 +101,14 @@ impl Setup {
     }
 
     pub(crate) fn apis(&mut self) -> Apis<'_> {
-        Apis::new(vec![&mut self.kubernetes])
+        // Only AWS knows its own requests for sure, so it is asked first.
+        let aws = self.aws.iter_mut().map(|aws| aws as &mut dyn Api);
+        Apis::new(aws.chain([&mut self.kubernetes as &mut dyn Api]).collect())
+    }
+
+    /// Whether more workers can share the present subject's trials. Each would have other ids in its AWS account.
+    pub(crate) fn can_share(&self) -> bool {
+        self.aws.is_none()
     }
 
     /// After work that was cut short.

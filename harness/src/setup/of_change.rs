@@ -10,15 +10,16 @@ use serde_json::{Value, json};
 
 use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_auth};
 use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
+use super::cloud::doubt_about_clusters;
 use super::reuse::may_reuse_what_it_deletes;
 use super::{Change, Prepared, Subject};
-use crate::actors::Work;
 use crate::actors::relay::Answers;
-use crate::actors::terraform::{Configuration, NextPlan, Replanning, Terraform};
+use crate::actors::terraform::{Configuration, Earlier, NextPlan, Replanning, Terraform};
 use crate::api::Query;
 use crate::checkers::Checker;
 use crate::checkers::data_loss::DataLoss;
 use crate::checkers::declared_fields::DeclaredFields;
+use crate::checkers::emulation::{Authorship, Emulation};
 use crate::checkers::end_state::EndObjects;
 use crate::checkers::invariant::Invariant;
 use crate::checkers::kept_objects::KeptObjects;
@@ -31,19 +32,28 @@ use crate::gate::inbox::Scheduling;
 use crate::history::Note;
 
 pub(super) fn configuration(change: &Change, subject: &Subject, answers: &Answers) -> Configuration {
-    let Change { tool, before, after, destroy, inputs, names, .. } = change.clone();
+    let Change { tool, seed, before, after, destroy, inputs, names, .. } = change.clone();
     let (providers, answers) = (subject.providers, answers.clone());
-    Configuration { tool, before, after, providers, answers, is_destroy: destroy, inputs, names }
+    Configuration { tool, seed, before, after, providers, answers, is_destroy: destroy, inputs, names }
 }
 
 pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result<Prepared> {
     builder.place = Place::file(&builder.subject.engine.to_string());
     let Change { mut caveats, doubt, .. } = change.clone();
     let terraform = builder.open_terraform(configuration(change, builder.subject, &builder.setup.answers)).await?;
+    if terraform.has(Earlier::Seed) {
+        let history = builder.apply_earlier(&terraform, Earlier::Seed).await?;
+        builder.require_success(
+            &history,
+            "the folder of --seed-from does not apply",
+            "it must apply to an empty account",
+        )?;
+    }
     caveats.extend(reach_earlier_state(&mut builder, &terraform).await?);
     builder.make_first_plan(&terraform).await?;
     let first = terraform.first_plan().ok_or_else(|| Error::Program("the tool made no plan".to_owned()))?;
     let plan = &first.plan;
+    builder.refuse_false_replacements(&terraform, plan).await?;
 
     if presupposes_aws_auth(plan) && aws_auth(&mut builder).await?.is_null() {
         caveats.push(supply_aws_auth(&mut builder).await?);
@@ -63,6 +73,14 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
     }
     let next_plan = NextPlan::default();
     experiment.actors.push(Box::new(Replanning::new(terraform.clone(), next_plan.clone())));
+    if builder.setup.aws.is_some() {
+        let authorship = if change.is_rebuilt { Authorship::Rebuilt } else { Authorship::User };
+        experiment.checkers.push(Box::new(Emulation { next_plan: next_plan.clone(), authorship }));
+        experiment
+            .notes
+            .extend(terraform.earlier_gaps().into_iter().chain(doubt_about_clusters(plan)).map(Note::Doubt));
+        experiment.budget.tries_reverse = true;
+    }
     let clusters = terraform.clusters(plan);
     if !clusters.is_empty() {
         experiment.checkers.push(Box::new(OneCluster::new(plan, clusters)));
@@ -70,11 +88,11 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
     experiment.checkers.extend([
         Box::new(TimeOuts) as Box<dyn Checker>,
         Box::new(NextPlanIsEmpty(next_plan.clone())),
-        Box::new(DeclaredFields::new(plan, |address| terraform.name(address), next_plan)),
+        Box::new(DeclaredFields::new(plan, |address| terraform.name(address), next_plan.clone())),
         Box::new(ReleaseObjects),
         Box::new(KeptObjects::new(plan)),
         Box::new(DataLoss::new(plan)),
-        Box::new(EndObjects),
+        Box::new(EndObjects(next_plan)),
     ]);
     builder.set_control(&mut experiment, &terraform);
     Ok(Prepared { experiment, terraform: Some(terraform) })
@@ -82,11 +100,11 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
 
 /// Applies the configuration before the change. If that looks for aws-auth in vain, it is given one.
 async fn reach_earlier_state(builder: &mut Builder<'_>, terraform: &Rc<Terraform>) -> Result<Option<Caveat>> {
-    let (mut history, mut caveat) = (builder.run(Work::EarlierApply(terraform.clone())).await?, None);
+    let (mut history, mut caveat) = (builder.apply_earlier(terraform, Earlier::Before).await?, None);
     let has_looked = history.refusals(404).any(|object| *object == *AWS_AUTH);
     if history.has_errors() && has_looked && aws_auth(builder).await?.is_null() {
         caveat = Some(supply_aws_auth(builder).await?);
-        history = builder.run(Work::EarlierApply(terraform.clone())).await?;
+        history = builder.apply_earlier(terraform, Earlier::Before).await?;
     }
     let help = match terraform.may_reach_several_clusters() {
         true => {

@@ -6,9 +6,9 @@ use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
 
 use super::Prepared;
 use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
-use crate::actors::Work;
-use crate::actors::terraform::Configuration;
+use crate::actors::terraform::{Configuration, Earlier};
 use crate::error::Result;
+use crate::history::Note;
 
 pub(super) async fn prepare(mut builder: Builder<'_>) -> Result<Prepared> {
     if builder.strategy.spec.commands().next().is_some() {
@@ -25,6 +25,7 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
         spec.twin.as_ref().ok_or_else(|| builder.place.error("it has no Terraform twin", "leave --engine out"))?;
     let configuration = Configuration {
         tool,
+        seed: None,
         before: Folder::Files(twin.before.clone()),
         after: Folder::Files(if twin.destroy { &twin.before } else { &twin.after }.clone()),
         providers: subject.providers,
@@ -34,12 +35,13 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
         names: BTreeMap::new(),
     };
     let terraform = builder.open_terraform(configuration).await?;
-    let earlier = builder.run(Work::EarlierApply(terraform.clone())).await?;
+    let earlier = builder.apply_earlier(&terraform, Earlier::Before).await?;
     builder.require_success(&earlier, EARLIER_APPLY_FAILS, GIVE_SET_UP)?;
     builder.add(&subject.strategy.twin_additions).await?;
     builder.make_first_plan(&terraform).await?;
 
     let mut experiment = builder.experiment(Some(&terraform));
+    experiment.notes.extend(terraform.earlier_gaps().into_iter().map(Note::Doubt));
     builder.set_control(&mut experiment, &terraform);
     Ok(Prepared { experiment, terraform: Some(terraform) })
 }

@@ -64,18 +64,33 @@ pub(crate) struct Budget {
     pub(crate) samples: u64,
     /// Random trials beside an exhaustive search. They give a rate, and would expose an unsound reduction.
     pub(crate) cross_checks: u64,
+    /// Whether the search ends with the first order backwards. That would expose most conflicts that were missed.
+    pub(crate) tries_reverse: bool,
     /// Whether samples come out of what the search has left, and not on top of it.
     pub(crate) is_total: bool,
 }
 
 impl Budget {
     /// A trial of a real program takes fifty times as long.
-    pub(crate) const FOR_PROGRAMS: Self =
-        Self { control: Control::Observed, search: 200, samples: 30, cross_checks: 0, is_total: false };
+    pub(crate) const FOR_PROGRAMS: Self = Self {
+        control: Control::Observed,
+        search: 200,
+        samples: 30,
+        cross_checks: 0,
+        tries_reverse: false,
+        is_total: false,
+    };
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { control: Control::Exact, search: 1000, samples: 200, cross_checks: 20, is_total: false }
+        Self {
+            control: Control::Exact,
+            search: 1000,
+            samples: 200,
+            cross_checks: 20,
+            tries_reverse: false,
+            is_total: false,
+        }
     }
 }

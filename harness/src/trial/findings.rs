@@ -29,6 +29,7 @@ impl Findings {
             Finding::Ends(end) => self.end = Some(Rc::new(end)),
             Finding::Unknown(why) => drop(self.unknown.get_or_insert(why)),
             Finding::Void(why) => return Err(Halt::Unjudged(why)),
+            Finding::Doubt(why) => drop(history.notes.insert(Note::Doubt(why))),
             Finding::Caveat(caveat) => drop(history.notes.insert(Note::Caveat(caveat))),
         }
         Ok(())

@@ -23,7 +23,7 @@ pub(crate) use self::experiment::{Budget, Control, Experiment, Trigger};
 use self::findings::Findings;
 use self::idle::{IdlePrograms, Poll};
 pub(crate) use self::runner::{Runner, TrialResult};
-use self::waiting::{Waiter, Waiting};
+use self::waiting::{Start, Waiter, Waiting};
 use crate::actors::{Actor, ActorContext, Landed};
 use crate::api::{Apis, Call};
 use crate::checkers::{Checker, Moment};
@@ -238,14 +238,15 @@ impl<'t> Trial<'t> {
                     None => self.hold(held, reply).await?,
                 }
             }
-            Message::Start { limit, mut reads, credential, label, reply } => {
+            Message::Start { limit, lock, mut reads, credential, label, reply } => {
                 if let Some(credential) = credential {
                     let context = &mut filter_context(&mut self.apis, &mut self.history, self.phase, now);
                     reads.merge(&self.gate.identity_footprint(&credential, context).await?);
                 }
-                self.waiting.queue(requester, limit, reads, label, reply);
+                self.waiting.queue(requester, reads, Start { limit, lock, label, reply });
             }
             Message::FreeSlot => self.waiting.free_slot(&requester.actor),
+            Message::Unlock(lock) => self.waiting.unlock(lock),
             Message::Sleep { length, timer, reply } => self.waiting.set_timer(now + length, timer, reply),
             Message::AwaitWrite { deleted, reply } => self.idle.await_write(deleted, reply),
             Message::Note(note) => self.history.notes.extend([note]),
@@ -305,7 +306,7 @@ impl<'t> Trial<'t> {
         for (other, waiter) in self.waiting.take_conflicting(&step.footprint) {
             let step = match &waiter {
                 Waiter::Call(held, _) => self.step_of(held).await?,
-                Waiter::Start { .. } => Arc::unwrap_or_clone(other),
+                Waiter::Start(_) => Arc::unwrap_or_clone(other),
             };
             self.waiting.add(step, waiter);
         }

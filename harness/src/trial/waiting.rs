@@ -1,6 +1,6 @@
 //! Everyone who is waiting in a trial: for the gate, for a slot, for the clock or for a trigger.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use applyrace_model::{ObjectId, Time};
@@ -15,7 +15,14 @@ use crate::search::{Footprint, Step, StepName};
 
 pub(super) enum Waiter {
     Call(Box<HeldCall>, Sender<Released>),
-    Start { limit: Option<usize>, label: Option<Label>, reply: Sender<usize> },
+    Start(Start),
+}
+
+pub(super) struct Start {
+    pub(super) limit: Option<usize>,
+    pub(super) lock: Option<u64>,
+    pub(super) label: Option<Label>,
+    pub(super) reply: Sender<usize>,
 }
 
 impl Waiter {
@@ -43,6 +50,7 @@ pub(super) struct Waiting {
     /// Each name that the server made up, with the pattern that stands for it in a step's name.
     generated: Vec<(String, String)>,
     slots_in_use: HashMap<String, usize>,
+    locks: HashSet<u64>,
     timers: BTreeMap<Time, Vec<Sleeper>>,
     triggers: Vec<Trigger>,
     /// The positions of the steps that changed something.
@@ -58,6 +66,7 @@ impl Waiting {
             occurrences: HashMap::new(),
             generated: Vec::new(),
             slots_in_use: HashMap::new(),
+            locks: HashSet::new(),
             timers: BTreeMap::new(),
             triggers: (0..triggers).map(|_| Trigger::Unfired(None)).collect(),
             writes: Vec::new(),
@@ -85,17 +94,14 @@ impl Waiting {
         self.steps.insert(step.name.clone(), (Arc::new(step), waiter));
     }
 
-    pub(super) fn queue(
-        &mut self,
-        requester: Requester,
-        limit: Option<usize>,
-        mut reads: Footprint,
-        label: Option<Label>,
-        reply: Sender<usize>,
-    ) {
-        limit.iter().for_each(|_| reads.merge(&Footprint::of_start(&requester.actor)));
+    pub(super) fn queue(&mut self, requester: Requester, mut reads: Footprint, start: Start) {
+        start.limit.iter().for_each(|_| reads.merge(&Footprint::of_start(&requester.actor)));
         let step = Step::new(self.name(&requester, None), reads, requester.after);
-        self.add(step, Waiter::Start { limit, label, reply });
+        self.add(step, Waiter::Start(start));
+    }
+
+    pub(super) fn unlock(&mut self, lock: u64) {
+        self.locks.remove(&lock);
     }
 
     pub(super) fn free_slot(&mut self, actor: &str) {
@@ -114,9 +120,11 @@ impl Waiting {
         let unfinished: Vec<usize> = awaitable.flat_map(|(step, _)| step.after.iter().copied()).collect();
         let is_ready = |(step, waiter): &&(Arc<Step>, Waiter)| match waiter {
             Waiter::Call(held, _) => held.sending.awaits.is_none_or(|write| !unfinished.contains(&write)),
-            Waiter::Start { limit, reply, .. } => {
+            Waiter::Start(Start { limit, lock, reply, .. }) => {
                 let has_room = |limit| self.slots_in_use.get(&step.name.actor).is_none_or(|used| *used < limit);
-                !reply.is_canceled() && limit.is_none_or(has_room)
+                !reply.is_canceled()
+                    && limit.is_none_or(has_room)
+                    && lock.is_none_or(|lock| !self.locks.contains(&lock))
             }
         };
         self.steps.values().filter(is_ready).map(|(step, _)| step.clone()).collect()
@@ -131,7 +139,7 @@ impl Waiting {
     /// The resource whose step it is, or whose write set it off.
     pub(super) fn origin(&self, step: &Step, records: &[Record]) -> Option<Label> {
         match &self.steps.get(&step.name)?.1 {
-            Waiter::Start { label, .. } => label.clone(),
+            Waiter::Start(start) => start.label.clone(),
             Waiter::Call(held, _) if held.requester.role == Role::Actor => held.sending.labels.first().cloned(),
             Waiter::Call(..) => records.get(*step.after.last()?)?.origin.clone(),
         }
@@ -144,7 +152,8 @@ impl Waiting {
             self.outcomes.entry(cause).or_default().push(position);
         }
         match waiter {
-            Waiter::Start { limit, reply, .. } => {
+            Waiter::Start(Start { limit, lock, reply, .. }) => {
+                self.locks.extend(lock);
                 *self.slots_in_use.entry(step.name.actor.clone()).or_default() += usize::from(limit.is_some());
                 reply.send(position).ok();
                 None

@@ -22,12 +22,12 @@ pub(super) const DEADLINE: Duration = Duration::from_secs(30 * 60);
 const PAUSES: [Duration; 3] = [Duration::from_millis(100), Duration::from_millis(500), Duration::from_secs(2)];
 
 /// Where the package is, on conda-forge or on the given mirror of it.
-pub(super) fn url(mirror: Option<&str>, pin: Pin) -> Result<Url, Error> {
+pub(super) fn url(mirror: Option<&str>, subdir: Subdir, pin: Pin) -> Result<Url, Error> {
     let folder = match mirror {
-        Some(mirror) => Url::parse(&format!("{}/{}/", mirror.trim_end_matches('/'), Subdir::Linux64)).ok(),
+        Some(mirror) => Url::parse(&format!("{}/{subdir}/", mirror.trim_end_matches('/'))).ok(),
         None => {
             let config = ChannelConfig::default_with_root_dir("/".into());
-            Some(Channel::from_name("conda-forge", &config).platform_url(Subdir::Linux64))
+            Some(Channel::from_name("conda-forge", &config).platform_url(subdir))
         }
     };
     folder

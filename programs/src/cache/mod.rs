@@ -1,6 +1,7 @@
 //! Finding a pinned program: in the user's folder, in the cache, or by fetching it.
 
 mod download;
+mod moto;
 mod pins;
 #[cfg(test)]
 mod tests;
@@ -17,9 +18,11 @@ use std::{
     time::Duration,
 };
 
+use rattler_conda_types::Subdir;
 use tokio::time::{Instant, sleep};
 
 use crate::{Error, install_crypto};
+pub use moto::Moto;
 use pins::Pin;
 pub use pins::{HAS_PINS, Program};
 
@@ -164,34 +167,42 @@ impl Programs {
     }
 
     async fn cached(&self, pin: Pin) -> Result<PathBuf, Error> {
-        if !self.has_pins {
-            let platform = format!("{} {}", env::consts::OS, env::consts::ARCH);
-            return Err(Error::UnsupportedPlatform { program: pin.name, platform });
-        }
-        let cache = self.cache_dir.as_ref().ok_or(Error::NoCacheDir)?;
-        let unwritable = |cause| Error::Cache { path: cache.clone(), cause };
         // The checksum is in the name, so that a changed pin never finds an older file.
-        let folder = std::path::absolute(cache)
-            .map_err(unwritable)?
-            .join(format!("{}-{}-{:.12}", pin.name, pin.version, pin.sha256));
+        let folder = self.folder(pin.name, &format!("{}-{:.12}", pin.version, pin.sha256))?;
         let executable = folder.join(pin.name);
-        if executable.is_file() {
-            return Ok(executable);
-        }
-        if self.network == Network::Offline {
-            return Err(Error::NotCached { program: pin.name, cache: cache.clone() });
-        }
-
-        fs::create_dir_all(&folder).map_err(unwritable)?;
-        let lock = self.lock(pin, folder.join("lock")).await?;
-        if !executable.is_file() {
+        if let Some(lock) = self.claim(pin.name, &folder, &executable).await? {
             self.fetch(pin, &folder, lock).await?;
         }
         Ok(executable)
     }
 
+    /// Where one build of a program is kept.
+    fn folder(&self, program: &'static str, build: &str) -> Result<PathBuf, Error> {
+        if !self.has_pins {
+            let platform = format!("{} {}", env::consts::OS, env::consts::ARCH);
+            return Err(Error::UnsupportedPlatform { program, platform });
+        }
+        let cache = self.cache_dir.as_ref().ok_or(Error::NoCacheDir)?;
+        let absolute = std::path::absolute(cache).map_err(|cause| Error::Cache { path: cache.clone(), cause })?;
+        Ok(absolute.join(format!("{program}-{build}")))
+    }
+
+    /// The lock on `folder`, if `target` is not there and this run is the one to fetch it.
+    async fn claim(&self, program: &'static str, folder: &Path, target: &Path) -> Result<Option<File>, Error> {
+        let cache = self.cache_dir.clone().unwrap_or_default();
+        if target.is_file() {
+            return Ok(None);
+        }
+        if self.network == Network::Offline {
+            return Err(Error::NotCached { program, cache });
+        }
+        fs::create_dir_all(folder).map_err(|cause| Error::Cache { path: cache, cause })?;
+        let lock = self.lock(program, folder.join("lock")).await?;
+        Ok((!target.is_file()).then_some(lock))
+    }
+
     /// Waits for any other run that is fetching the same program.
-    async fn lock(&self, pin: Pin, path: PathBuf) -> Result<File, Error> {
+    async fn lock(&self, program: &'static str, path: PathBuf) -> Result<File, Error> {
         let unwritable = |cause| Error::Cache { path: path.clone(), cause };
         let file = File::create(&path).map_err(unwritable)?;
         let deadline = Instant::now() + self.lock_deadline;
@@ -202,13 +213,13 @@ impl Programs {
                 Err(TryLockError::Error(cause)) => return Err(unwritable(cause)),
             }
         }
-        Err(Error::CacheBusy { program: pin.name, lock: path, waited: self.lock_deadline })
+        Err(Error::CacheBusy { program, lock: path, waited: self.lock_deadline })
     }
 
     async fn fetch(&self, pin: Pin, folder: &Path, lock: File) -> Result<(), Error> {
         install_crypto();
         let report = |stage, received| (self.progress)(Download { name: pin.name, received, total: pin.bytes, stage });
-        let url = download::url(self.mirror.as_deref(), pin)?;
+        let url = download::url(self.mirror.as_deref(), Subdir::Linux64, pin)?;
         let package = download::verified(pin, url, folder, self.stall_deadline, |received| {
             report(DownloadStage::Fetching, received);
         })

@@ -43,6 +43,12 @@ pub enum Program {
     TlsProvider,
     /// The local provider.
     LocalProvider,
+    /// The cloudinit provider.
+    CloudinitProvider,
+    /// The aws provider, 6.x.
+    AwsProvider,
+    /// The aws provider, for configurations that ask for 5.x.
+    AwsProvider5,
 }
 
 /// One executable in one linux-64 package.
@@ -210,6 +216,30 @@ impl Program {
                 bytes: 11_282_426,
                 sha256: "d06723ca6a61c5fc4259156af0c9788b5c5ca09bce9a343d9700f35114826c92",
                 member: "plugins/registry.terraform.io/hashicorp/local/2.9.0/linux_amd64/terraform-provider-local_v2.9.0",
+            },
+            Self::CloudinitProvider => Pin {
+                name: "terraform-provider-cloudinit",
+                version: "2.4.0",
+                package: "terraform-provider-cloudinit-2.4.0-h520bb56_0.conda",
+                bytes: 11_015_929,
+                sha256: "631da0c7f587421f212e5295f2bccb88c16e374168b876a2c1a01222ee0f7547",
+                member: "plugins/registry.terraform.io/hashicorp/cloudinit/2.4.0/linux_amd64/terraform-provider-cloudinit_v2.4.0",
+            },
+            Self::AwsProvider => Pin {
+                name: "terraform-provider-aws",
+                version: "6.46.0",
+                package: "terraform-provider-aws-6.46.0-h520bb56_0.conda",
+                bytes: 314_625_017,
+                sha256: "63a69da2df254f8d5c4ce76162ad9b1f56f065877875d35cf95828fa5e6af7a7",
+                member: "plugins/registry.terraform.io/hashicorp/aws/6.46.0/linux_amd64/terraform-provider-aws_v6.46.0",
+            },
+            Self::AwsProvider5 => Pin {
+                name: "terraform-provider-aws-5",
+                version: "5.100.0",
+                package: "terraform-provider-aws-5.100.0-h520bb56_0.conda",
+                bytes: 262_563_485,
+                sha256: "c38b4cb0e755103ffc7aacc88ea3afa914aaf12389fa672843f524587f494dd4",
+                member: "plugins/registry.terraform.io/hashicorp/aws/5.100.0/linux_amd64/terraform-provider-aws_v5.100.0",
             },
         }
     }

@@ -1,4 +1,4 @@
-//! Taking one executable out of a conda package.
+//! Taking files out of a conda package.
 
 use std::{
     fs::{self, File, Permissions},
@@ -20,17 +20,27 @@ pub(super) fn executable(pin: Pin, package: File, target: &Path) -> io::Result<(
     outcome
 }
 
+/// Unpacks all of a package into `folder`.
+pub(super) fn whole(pin: Pin, package: File, folder: &Path) -> io::Result<()> {
+    read(pin, package, |archive| tar::Archive::new(archive).unpack(folder))
+}
+
 fn write(pin: Pin, package: File, path: &Path) -> io::Result<()> {
+    read(pin, package, |archive| extract(pin, archive, path))
+}
+
+/// Gives `take` the archive of the package's files.
+fn read(pin: Pin, package: File, take: impl FnOnce(&mut dyn Read) -> io::Result<()>) -> io::Result<()> {
     let package = BufReader::new(package);
     if !pin.package.ends_with(".conda") {
-        return extract(pin, bzip2::bufread::MultiBzDecoder::new(package), path);
+        return take(&mut bzip2::bufread::MultiBzDecoder::new(package));
     }
     // A zip of two compressed archives: `info-` for the metadata, and `pkg-` for the files.
     let mut zip = zip::ZipArchive::new(package)?;
     let files = (0..zip.len())
         .find(|&index| zip.name_for_index(index).and_then(Result::ok).is_some_and(|name| name.starts_with("pkg-")));
     let files = files.ok_or_else(|| io::Error::other(format!("{} holds no files", pin.package)))?;
-    extract(pin, zstd::Decoder::new(zip.by_index(files)?)?, path)
+    take(&mut zstd::Decoder::new(zip.by_index(files)?)?)
 }
 
 fn extract(pin: Pin, archive: impl Read, path: &Path) -> io::Result<()> {

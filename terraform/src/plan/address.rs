@@ -1,7 +1,7 @@
 //! Resource addresses, such as `module.a["x"].kubernetes_namespace.b[0]`.
 
 /// The address of the block that declares an instance: the same, with no instance keys.
-pub(crate) fn block(address: &str) -> String {
+pub fn block(address: &str) -> String {
     let mut block = String::with_capacity(address.len());
     let (mut in_key, mut in_string, mut escaped) = (false, false, false);
     for character in address.chars() {

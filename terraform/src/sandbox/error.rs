@@ -41,6 +41,13 @@ pub enum Error {
     #[error("{dir} cannot be run safely:\n{}\n{way_out}", reasons.join("\n"))]
     Refused { dir: PathBuf, reasons: Vec<String>, way_out: &'static str },
 
+    /// The system gives no network namespace.
+    #[error(
+        "{dir} uses AWS, so it must run in a network namespace that reaches nothing else, and none can be had: {cause}. \
+         Allow unprivileged user namespaces, or use `applyrace change --plan`, which then races the Kubernetes part"
+    )]
+    Unconfined { dir: PathBuf, cause: String },
+
     /// A provider would have to be downloaded by the tool.
     #[error(
         "{dir} needs the provider {provider} ({wanted}), and --offline forbids fetching it: {pinned}. \
@@ -49,7 +56,9 @@ pub enum Error {
     ProviderOffline { dir: PathBuf, provider: String, wanted: String, pinned: String },
 
     /// A module would have to be downloaded by the tool.
-    #[error("{place}: {address} must be downloaded, and --offline forbids that. Run without --offline")]
+    #[error(
+        "{place}: {address} must be downloaded, and --offline forbids that. Run `init` in the folder first, give a copy with --module SOURCE@VERSION=PATH, or run without --offline"
+    )]
     ModuleOffline { place: String, address: String },
 
     /// A chart was given for a release that the plan does not have.

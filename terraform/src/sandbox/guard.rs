@@ -1,13 +1,16 @@
-//! Taking out of a copied file all that says where a cluster, a state or a key is.
+//! Taking out of a copied file all that says where a cluster, an account, a state or a key is.
 
 use super::{
-    Error, replace_file,
+    Error,
+    module::Module,
+    providers::Role,
+    replace_file,
     syntax::{Document, Item},
 };
 
 /// All that a provider block keeps, whatever its provider. None of it says where to connect or as
 /// whom, except that helm's `registry` and `registries` are where charts come from.
-const KEPT_SETTINGS: [&str; 14] = [
+const KEPT_SETTINGS: [&str; 13] = [
     "alias",
     "for_each",
     "version",
@@ -21,37 +24,77 @@ const KEPT_SETTINGS: [&str; 14] = [
     "qps",
     "registry",
     "registries",
-    "dynamic registry",
 ];
-
+const KEPT_FOR_AWS: [&str; 4] = ["region", "assume_role", "default_tags", "ignore_tags"];
+/// What leads a provider to an EKS cluster. The helm provider has the first four inside the last.
+const EKS_SETTINGS: [&str; 5] = ["host", "cluster_ca_certificate", "token", "exec", "kubernetes"];
+const CREDENTIALS: [&str; 5] = ["token", "password", "client_key", "secret", "access_key"];
 const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "encryption", "state_store"];
 
-/// Rewrites the document's copy, if it holds anything that must go.
-pub(super) fn strip(document: &Document) -> Result<(), Error> {
-    let unsafe_items = unsafe_items(document);
-    if unsafe_items.is_empty() {
-        return Ok(());
+/// What becomes of the settings with which a provider reaches its cluster.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Logins {
+    Removed,
+    /// They stay for the order that they give, and for their tokens. The relay keeps them from the provider.
+    LeftToTheRelay,
+}
+
+/// Rewrites the copies of the module's files that hold anything that must go.
+pub(super) fn strip(module: &Module, logins: Logins) -> Result<(), Error> {
+    for document in &module.documents {
+        let unsafe_items = unsafe_items(module, document, logins);
+        if unsafe_items.is_empty() && logins == Logins::Removed {
+            continue;
+        }
+        replace_file(&document.copy, &document.without(&unsafe_items)?)?;
+        if !self::unsafe_items(module, &Document::read(&document.copy, &document.original)?, logins).is_empty() {
+            return Err(document.error("its provider or backend settings could not be taken out".into()));
+        }
     }
-    replace_file(&document.copy, &document.without(&unsafe_items)?)?;
-    if self::unsafe_items(&Document::read(&document.copy, &document.original)?).is_empty() {
-        Ok(())
-    } else {
-        Err(document.error("its provider or backend settings could not be taken out".into()))
-    }
+    Ok(())
 }
 
 /// The settings that `provider`, the label of a provider block, loses.
-pub(super) fn connection_settings(provider: &Item) -> impl Iterator<Item = &Item> {
-    provider.children.iter().filter(|setting| {
+pub(super) fn lost_settings<'i>(module: &Module, provider: &'i Item, logins: Logins) -> Vec<&'i Item> {
+    let (role, mut lost) = (module.source(&provider.name).role(), Vec::new());
+    for setting in &provider.children {
         let name = match (setting.name.as_str(), &setting.children[..]) {
-            ("dynamic", [label]) => &format!("dynamic {}", label.name),
+            ("dynamic", [label]) => label.name.as_str(),
             (name, _) => name,
         };
-        !KEPT_SETTINGS.contains(&name)
-    })
+        let is_a_login = EKS_SETTINGS.contains(&name) && (name == "exec" || may_refer_to_a_resource(setting));
+        match role {
+            _ if KEPT_SETTINGS.contains(&name) => {}
+            Role::Cloud if KEPT_FOR_AWS.contains(&name) => {}
+            Role::Cluster if logins == Logins::LeftToTheRelay && is_a_login => add_credentials(setting, &mut lost),
+            _ => lost.push(setting),
+        }
+    }
+    lost
 }
 
-fn unsafe_items(document: &Document) -> Vec<&Item> {
+/// Those that are spelt out within a setting.
+fn add_credentials<'i>(setting: &'i Item, found: &mut Vec<&'i Item>) {
+    for inner in &setting.children {
+        let name = inner.name.to_lowercase();
+        if inner.literal().is_some() && CREDENTIALS.iter().any(|word| name.contains(word)) {
+            found.push(inner);
+        }
+        add_credentials(inner, found);
+    }
+}
+
+pub(super) fn may_refer_to_a_resource(setting: &Item) -> bool {
+    let words = setting.text().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
+    let mut roots = words.filter_map(|word| Some(word.split_once('.')?.0));
+    let is_computed = |root: &str| ["module", "local", "data", "ephemeral"].contains(&root) || root.contains('_');
+    (setting.literal().is_none() && roots.any(is_computed)) || setting.children.iter().any(may_refer_to_a_resource)
+}
+
+fn unsafe_items<'d>(module: &Module, document: &'d Document, logins: Logins) -> Vec<&'d Item> {
     let state = document.inside("terraform").filter(|item| STATE_SETTINGS.contains(&item.name.as_str()));
-    document.inside("provider").flat_map(connection_settings).chain(state).collect()
+    // A local source may have no version.
+    let supplied = document.inside("module").filter(|call| module.supplied_calls.contains(&call.name));
+    let settings = document.inside("provider").flat_map(|provider| lost_settings(module, provider, logins));
+    settings.chain(state).chain(supplied.flat_map(|call| call.named("version"))).collect()
 }

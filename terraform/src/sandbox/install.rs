@@ -1,38 +1,21 @@
 //! Having the tool install a working copy's modules, and then its providers. Neither step starts a provider.
 
-use std::{
-    collections::BTreeMap,
-    env, fs, io,
-    os::unix::fs::symlink,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, env, fs, io, os::unix::fs::symlink, path::Path};
 
 use applyrace_programs::{Program, Programs};
-use serde::Deserialize;
 use tokio::process::Command;
 
 use super::{
     Error, Tool, WorkingCopy, environment,
     error::unwritable,
-    lock, process,
+    lock,
+    packages::Manifest,
+    process,
     providers::{Build, Selection, Source},
     replace_file,
     survey::Survey,
     syntax::quoted,
 };
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Manifest {
-    modules: Vec<Installed>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Installed {
-    key: String,
-    dir: PathBuf,
-}
 
 /// Fetches the modules, and guards each one that the tool says it will load.
 pub(super) async fn modules(copy: &WorkingCopy, survey: &mut Survey) -> Result<(), Error> {

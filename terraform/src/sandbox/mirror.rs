@@ -52,6 +52,14 @@ impl Mirror {
         self.known.iter().filter(|path| self.origin.borrows(path))
     }
 
+    /// Like [`Self::include`], for a folder that is read from the disk whatever the origin.
+    pub(super) async fn include_from_disk(&mut self, path: &Path) -> Result<PathBuf, Error> {
+        let origin = std::mem::replace(&mut self.origin, Origin::Disk);
+        let included = self.include(path).await;
+        self.origin = origin;
+        included
+    }
+
     /// Copies whatever is at the absolute `path`, and returns that path with its links resolved.
     /// The limits are checked before anything is written.
     pub(super) async fn include(&mut self, path: &Path) -> Result<PathBuf, Error> {

@@ -1,10 +1,11 @@
-//! Working copies of people's Terraform folders that can reach one Kubernetes API and nothing else.
+//! Working copies of people's Terraform folders that can reach the gate and nothing else.
 //!
 //! A folder is copied with all that it refers to. In the copy, provider blocks lose every setting
 //! that is not known to be harmless, so that providers fall back on a kubeconfig named in the
 //! environment. The tool can install only the providers that were checked.
 
 mod additions;
+mod cloud;
 mod clusters;
 mod connection;
 mod environment;
@@ -18,6 +19,7 @@ mod lock;
 mod mirror;
 mod module;
 mod origin;
+mod packages;
 mod policy;
 pub(crate) mod process;
 mod providers;
@@ -37,15 +39,18 @@ use applyrace_model::Caveat;
 use applyrace_programs::{Program, Programs, Scratch};
 use serde::{Deserialize, Serialize};
 
+pub use cloud::Cloud;
 pub use clusters::{Cluster, Clusters};
 pub use connection::{Auth, Connection};
 pub use environment::isolate;
 pub use error::Error;
 pub use folder::Folder;
 pub use leftover::{Difference, Leftover, leftover};
+pub use packages::Package;
 pub use working_copy::{InstalledProvider, WorkingCopy};
 
 use error::unwritable;
+use packages::Packages;
 use survey::Survey;
 use working_copy::Layout;
 
@@ -76,6 +81,9 @@ pub struct Inputs {
     pub var_files: Vec<PathBuf>,
     /// Whether a configuration may run commands of its own.
     pub allow_exec: bool,
+    /// Copies of remote modules.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub modules: Vec<Package>,
 }
 
 /// A temporary home for working copies that share one state. Dropping it removes them all.
@@ -85,6 +93,7 @@ pub struct Sandbox {
     caveats: Vec<Caveat>,
     clusters: Clusters,
     types: BTreeSet<String>,
+    cloud: Option<Cloud>,
     _scratch: Scratch,
 }
 
@@ -105,7 +114,8 @@ impl Sandbox {
         let layout = Layout::create(scratch.path(), folders.len(), &inputs.var_files)?;
         let mut surveys = Vec::new();
         for (folder, mirror) in folders.iter().zip(&layout.mirrors) {
-            match Survey::of(folder, mirror, tool, programs, inputs, &layout).await {
+            let packages = Packages::new(&inputs.modules, folder, folders);
+            match Survey::of(folder, &packages, mirror, tool, programs, inputs, &layout).await {
                 Ok(survey) => surveys.push(survey),
                 Err(error) => return Err(in_the_tools_words(error, tool, programs, &layout).await),
             }
@@ -120,10 +130,17 @@ impl Sandbox {
             copy.may_refer_to_a_status = documents.any(|document| document.mentions("status"));
             copies.push(copy);
         }
+        let mut cloud = None;
+        if let Some(user) = surveys.iter().find(|survey| survey.uses_aws()) {
+            cloud.insert(Cloud::open(programs, &user.original).await?).adopt_account(&surveys);
+            surveys.iter_mut().try_for_each(Survey::leave_logins_to_the_relay)?;
+        }
+
         let selections = providers::select(&surveys, token_source.is_some());
-        for ((copy, survey), selection) in copies.iter().zip(&surveys).zip(&selections) {
+        for ((copy, survey), selection) in copies.iter_mut().zip(&surveys).zip(&selections) {
             additions::write(survey, selection, token_source, &layout.state_file)?;
             install::providers(copy, selection, programs).await?;
+            copy.entrance = cloud.as_ref().map(|cloud| cloud.entrance().clone());
         }
 
         let mut caveats = Vec::new();
@@ -134,12 +151,22 @@ impl Sandbox {
         }
         let uses = surveys.iter().flat_map(|survey| &survey.modules).flat_map(|module| module.uses());
         let types = uses.map(|used| used.kind).chain(token_source.map(|_| "external")).map(str::to_owned).collect();
-        Ok((Self { layout, caveats, clusters: Clusters::of(&surveys), types, _scratch: scratch }, copies))
+        Ok((Self { layout, caveats, clusters: Clusters::of(&surveys), types, cloud, _scratch: scratch }, copies))
     }
 
     /// Leads every provider to this cluster.
     pub fn connect(&self, connection: &Connection) -> Result<(), Error> {
         connection.write_kubeconfig(&self.layout.kubeconfig())
+    }
+
+    /// Its network, if its folders use AWS.
+    pub fn cloud(&self) -> Option<&Cloud> {
+        self.cloud.as_ref()
+    }
+
+    /// Makes its confined programs trust this authority, and no other.
+    pub fn trust_proxy(&self, ca_pem: &str) -> Result<(), Error> {
+        replace_file(&self.layout.proxy_authority(), ca_pem)
     }
 
     /// The types of all the folders' resources and data sources.

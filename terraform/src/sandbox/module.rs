@@ -20,6 +20,8 @@ pub(super) struct Module {
     pub(super) documents: Vec<Document>,
     /// `.tofu` files that Terraform does not read.
     pub(super) unread: Vec<PathBuf>,
+    /// The names of its module calls whose remote source is replaced by a folder.
+    pub(super) supplied_calls: Vec<String>,
     tool: Tool,
 }
 
@@ -39,7 +41,8 @@ pub(super) struct Use<'a> {
 impl Module {
     /// Files that `tool` ignores are removed, so that not even a binary of the other tool reads them.
     pub(super) fn read(dir: &Path, original: &Path, prefix: &str, tool: Tool) -> Result<Self, Error> {
-        let mut module = Self { prefix: prefix.into(), documents: Vec::new(), unread: Vec::new(), tool };
+        let (documents, unread, supplied_calls) = Default::default();
+        let mut module = Self { prefix: prefix.into(), documents, unread, supplied_calls, tool };
         let mut files = BTreeMap::new();
         for entry in fs::read_dir(dir).map_err(unreadable(original))? {
             let path = entry.map_err(unreadable(original))?.path();
@@ -82,6 +85,19 @@ impl Module {
         let requirements = self.requirements();
         let declared = requirements.get(local_name).and_then(|(_, entry)| entry.child("source"));
         Source::parse(declared.map_or(local_name, Item::text), self.tool)
+    }
+
+    /// The source and the version constraint of each module call, where those are constants.
+    pub(super) fn calls(&self) -> BTreeMap<&str, (&str, Option<&str>)> {
+        let mut calls: BTreeMap<&str, (Option<&Item>, Option<&Item>)> = BTreeMap::new();
+        for (_, call) in self.inside("module") {
+            let (source, version) = calls.entry(&call.name).or_default();
+            (*source, *version) = (call.child("source").or(*source), call.child("version").or(*version));
+        }
+        let constant = |(name, (source, version)): (_, (Option<_>, Option<_>))| {
+            Some((name, (Item::literal(source?)?, version.map(Item::literal).map_or(Some(None), |it| it.map(Some))?)))
+        };
+        calls.into_iter().filter_map(constant).collect()
     }
 
     /// Every version constraint, with the local name that it is for.

@@ -23,12 +23,14 @@ enum Hazard {
     Local,
     /// It reaches another machine.
     Remote,
+    /// The same, unless it runs in a network namespace, where the gate answers.
+    Unconfined,
 }
 
 pub(super) fn refusals(module: &Module, inputs: &Inputs) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     let mut refuse = |place: String, address: &str, (hazard, what): (Hazard, String)| {
-        if hazard == Hazard::Remote || !inputs.allow_exec {
+        if hazard != Hazard::Local || !inputs.allow_exec {
             refusals.push(Refusal { reason: format!("  {}{address} {what} ({place})", module.prefix), hazard });
         }
     };
@@ -47,7 +49,8 @@ pub(super) fn refusals(module: &Module, inputs: &Inputs) -> Vec<Refusal> {
 }
 
 /// The error for `refusals`, if there are any.
-pub(super) fn enforce(dir: &Path, refusals: &[Refusal]) -> Result<(), Error> {
+pub(super) fn enforce(dir: &Path, refusals: &[Refusal], is_confined: bool) -> Result<(), Error> {
+    let refusals: Vec<_> = refusals.iter().filter(|it| !is_confined || it.hazard != Hazard::Unconfined).collect();
     if refusals.is_empty() {
         return Ok(());
     }
@@ -59,7 +62,7 @@ pub(super) fn enforce(dir: &Path, refusals: &[Refusal]) -> Result<(), Error> {
         "Pass --allow-exec if that may happen on this machine in every trial. \
          Or make the plan yourself, and give it to `applyrace change --plan`"
     } else {
-        "Make the plan yourself, and give it to `applyrace change --plan`, which runs only its Kubernetes part"
+        "Make the plan yourself, and give it to `applyrace change --plan`, which runs only its Kubernetes and AWS parts"
     };
     Err(Error::Refused { dir: dir.into(), reasons, way_out })
 }
@@ -73,7 +76,7 @@ fn hazards(module: &Module, used: &Use<'_>) -> Vec<(Hazard, String)> {
     let generates = |name| used.body.named("dynamic").any(|dynamic| dynamic.child(name).is_some());
     let own = match (used.block, used.kind) {
         (_, "terraform_remote_state") => Some((Hazard::Remote, "reads remote state")),
-        (_, "tls_certificate") if sets("url") => Some((Hazard::Remote, "connects to its url")),
+        (_, "tls_certificate") if sets("url") => Some((Hazard::Unconfined, "connects to its url")),
         (_, "external") => Some((Hazard::Local, "runs a program")),
         (_, "kubectl_kustomize_documents") => Some((Hazard::Local, "may run git")),
         (_, "helm_release" | "helm_template") if sets("postrender") || generates("postrender") => {

@@ -26,6 +26,8 @@ pub(super) enum Role {
     BuiltIn,
     /// It talks to Kubernetes, and finds the cluster through `KUBE_CONFIG_PATH`.
     Cluster,
+    /// It talks to AWS, which is the emulator.
+    Cloud,
     /// It stays on this machine.
     Utility,
     Unknown,
@@ -93,7 +95,9 @@ impl Source {
                 "random" => (Role::Utility, &[Program::RandomProvider]),
                 "time" => (Role::Utility, &[Program::TimeProvider]),
                 "tls" => (Role::Utility, &[Program::TlsProvider]),
-                "cloudinit" | "template" => (Role::Utility, &[]),
+                "cloudinit" => (Role::Utility, &[Program::CloudinitProvider]),
+                "template" => (Role::Utility, &[]),
+                "aws" => (Role::Cloud, &[Program::AwsProvider, Program::AwsProvider5]),
                 _ => return None,
             },
             _ => return None,

@@ -8,19 +8,26 @@ use std::{
 
 use applyrace_model::Caveat;
 use applyrace_programs::Programs;
+use serde_json::{Value, json};
 
 use super::{
     Error, Folder, Inputs, Tool, environment,
     error::{unreadable, unwritable},
-    guard, lock,
+    guard::{self, Logins},
+    lock,
     mirror::{Mirror, is_left_out},
     module::{Module, is_variables_file},
+    packages::{self, Packages},
     policy::{self, Refusal},
     providers::{Role, Source},
-    reach,
+    reach, replace_file,
     syntax::{Document, Fragment, Item},
     working_copy::Layout,
 };
+
+/// It gives the sources of the module calls that are supplied.
+const SOURCES_FILE: &str = "~applyrace_override.tf.json";
+const ON_THIS_MACHINE: [&str; 6] = ["./", "../", "/", "file:", "git::file:", "git::/"];
 
 pub(super) struct Survey {
     pub(super) tool: Tool,
@@ -30,6 +37,9 @@ pub(super) struct Survey {
     pub(super) modules: Vec<Module>,
     /// The versions in the user's lock file.
     pub(super) locked: BTreeMap<Source, String>,
+    /// The strings among the values of its variables.
+    pub(super) values: Vec<Fragment>,
+    logins: Logins,
     root: PathBuf,
     mirror: Mirror,
     inputs: Inputs,
@@ -42,6 +52,7 @@ impl Survey {
     /// Runs no tool. Modules that only the tool can find are for [`Survey::add_installed`].
     pub(super) async fn of(
         folder: &Folder,
+        packages: &Packages,
         mirror: &Path,
         tool: Tool,
         programs: &Programs,
@@ -54,13 +65,14 @@ impl Survey {
         let root = mirror.copy_of(&original);
         fs::create_dir_all(root.join(".terraform")).map_err(unwritable(&root))?;
         let locked = lock::read(&root, &original, tool)?;
-        let (modules, guarded, refusals, notes) = Default::default();
-        let inputs = inputs.clone();
-        let mut survey = Self { tool, original, modules, locked, root, mirror, inputs, guarded, refusals, notes };
-
-        survey.add_local_modules(survey.original.clone(), String::new()).await?;
+        let (modules, values, guarded, refusals, notes) = Default::default();
+        let (inputs, logins) = (inputs.clone(), Logins::Removed);
+        let mut survey =
+            Self { tool, original, modules, locked, values, logins, root, mirror, inputs, guarded, refusals, notes };
+        survey.add_local_modules(packages).await?;
         survey.check_root(folder)?;
-        policy::enforce(&survey.original, &survey.refusals)?;
+        let may_be_confined = survey.uses_aws() || survey.remote_calls().next().is_some();
+        policy::enforce(&survey.original, &survey.refusals, may_be_confined)?;
         if programs.is_offline() {
             survey.refuse_downloads()?;
         }
@@ -88,7 +100,19 @@ impl Survey {
             };
             self.add_module(&original, &prefix).await?;
         }
-        policy::enforce(&self.original, &self.refusals)
+        policy::enforce(&self.original, &self.refusals, self.uses_aws())
+    }
+
+    pub(super) fn uses_aws(&self) -> bool {
+        let uses = |module: &Module| module.uses().iter().any(|it| module.source(it.local_name).role() == Role::Cloud);
+        self.modules.iter().any(uses)
+    }
+
+    /// Gives the providers' blocks back what leads them to an EKS cluster.
+    pub(super) fn leave_logins_to_the_relay(&mut self) -> Result<(), Error> {
+        self.logins = Logins::LeftToTheRelay;
+        let mut with_providers = self.modules.iter().filter(|module| module.inside("provider").next().is_some());
+        with_providers.try_for_each(|module| guard::strip(module, self.logins))
     }
 
     pub(super) fn caveats(&self) -> Vec<Caveat> {
@@ -98,11 +122,10 @@ impl Survey {
             let unread = module.unread.iter();
             caveats.extend(unread.map(|file| Caveat::FileUnread(file.clone())));
             for (_, provider) in module.inside("provider") {
-                if module.source(&provider.name).role() == Role::Cluster
-                    && guard::connection_settings(provider).next().is_some()
-                {
+                let lost = guard::lost_settings(module, provider, self.logins);
+                if module.source(&provider.name).role() == Role::Cluster && !lost.is_empty() {
                     let alias = provider.child("alias").map(|alias| format!(".{}", alias.text())).unwrap_or_default();
-                    refers_to_resources |= guard::connection_settings(provider).any(may_refer_to_a_resource);
+                    refers_to_resources |= lost.into_iter().any(guard::may_refer_to_a_resource);
                     replaced.insert(format!("{}provider.{}{alias}", module.prefix, provider.name));
                 }
             }
@@ -116,8 +139,9 @@ impl Survey {
         caveats
     }
 
-    async fn add_local_modules(&mut self, root: PathBuf, prefix: String) -> Result<(), Error> {
-        let mut waiting = VecDeque::from([(root, prefix)]);
+    /// Adds the root, and the modules that it leads to with no download.
+    async fn add_local_modules(&mut self, packages: &Packages) -> Result<(), Error> {
+        let mut waiting = VecDeque::from([(self.original.clone(), String::new())]);
         while let Some((dir, prefix)) = waiting.pop_front() {
             let dir = self.mirror.include(&dir).await?;
             let known = self.modules.len();
@@ -125,12 +149,22 @@ impl Survey {
             if self.mirror.copy_of(&dir).is_dir() {
                 self.add_module(&dir, &prefix).await?;
             }
-            for (_, call) in self.modules[known..].iter().flat_map(|module| module.inside("module")) {
-                if let Some(source) = call.child("source").and_then(|source| source.literal())
-                    && (source.starts_with("./") || source.starts_with("../"))
-                {
-                    waiting.push_back((dir.join(source), format!("{prefix}module.{}.", call.name)));
+            let Some(module) = self.modules.get_mut(known) else { continue };
+            let mut sources = Value::Null;
+            for (name, (source, version)) in module.calls() {
+                let prefix = format!("{prefix}module.{name}.");
+                if packages::is_local(source) {
+                    waiting.push_back((dir.join(source), prefix));
+                } else if let Some((package, inner)) = packages.find(source, version) {
+                    let target = self.mirror.include_from_disk(package).await?.join(inner);
+                    sources[name] = json!({"source": packages::relative_source(&dir, &target)});
+                    waiting.push_back((target, prefix));
                 }
+            }
+            if let Some(supplied) = sources.as_object() {
+                module.supplied_calls = supplied.keys().cloned().collect();
+                guard::strip(module, self.logins)?;
+                replace_file(&self.mirror.copy_of(&dir).join(SOURCES_FILE), &json!({"module": sources}).to_string())?;
             }
         }
         Ok(())
@@ -142,8 +176,8 @@ impl Survey {
         }
         let module = Module::read(&self.mirror.copy_of(original), original, prefix, self.tool)?;
         self.refusals.extend(policy::refusals(&module, &self.inputs));
+        guard::strip(&module, self.logins)?;
         for document in &module.documents {
-            guard::strip(document)?;
             if document.mentions("dirname(abspath(") || document.mentions("dirname(path.cwd") {
                 self.notes.push(Caveat::FilesNotCopied(document.original.clone()));
             }
@@ -199,7 +233,9 @@ impl Survey {
         }
         let variables = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(environment::is_input_variable));
         fragments.extend(variables.map(|(_, value)| Fragment::Closed(value.to_string_lossy().into())));
-        self.follow(&fragments, &self.original.clone()).await
+        self.follow(&fragments, &self.original.clone()).await?;
+        self.values = fragments;
+        Ok(())
     }
 
     /// A wrong folder would pass for an empty configuration, and survive everything.
@@ -229,25 +265,25 @@ impl Survey {
         Ok(())
     }
 
-    fn refuse_downloads(&self) -> Result<(), Error> {
-        const ON_THIS_MACHINE: [&str; 6] = ["./", "../", "/", "file:", "git::file:", "git::/"];
-        for module in &self.modules {
-            for (document, call) in module.inside("module") {
-                if let Some(source) = call.child("source").and_then(|source| source.literal())
-                    && !ON_THIS_MACHINE.iter().any(|start| source.starts_with(start))
-                {
-                    let address = format!("{}module.{}", module.prefix, call.name);
-                    return Err(Error::ModuleOffline { place: document.place(call), address });
-                }
-            }
-        }
-        Ok(())
+    /// The module calls whose source the tool has to install, with that source.
+    fn remote_calls(&self) -> impl Iterator<Item = (&Module, &Document, &Item, &str)> {
+        self.modules.iter().flat_map(|module| {
+            let calls = module.inside("module").filter(|(_, call)| !module.supplied_calls.contains(&call.name));
+            calls.filter_map(move |(document, call)| {
+                let source = call.child("source")?.literal().filter(|source| !packages::is_local(source))?;
+                Some((module, document, call, source))
+            })
+        })
     }
-}
 
-fn may_refer_to_a_resource(setting: &Item) -> bool {
-    let words = setting.text().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
-    let mut roots = words.filter_map(|word| Some(word.split_once('.')?.0));
-    (setting.literal().is_none() && roots.any(|root| ["module", "local", "data"].contains(&root) || root.contains('_')))
-        || setting.children.iter().any(may_refer_to_a_resource)
+    fn refuse_downloads(&self) -> Result<(), Error> {
+        let mut calls = self.remote_calls();
+        let download = calls.find(|(.., source)| !ON_THIS_MACHINE.iter().any(|start| source.starts_with(start)));
+        let Some((module, document, call, source)) = download else { return Ok(()) };
+        let version = call.child("version").map(|version| format!(" at {}", version.text())).unwrap_or_default();
+        // A URL may hold a password.
+        let shown = source.rsplit('@').next().unwrap_or(source);
+        let address = format!("{}module.{} ({shown}{version})", module.prefix, call.name);
+        Err(Error::ModuleOffline { place: document.place(call), address })
+    }
 }

@@ -8,10 +8,11 @@ use std::{
     process::Stdio,
 };
 
+use applyrace_programs::Entrance;
 use tokio::process::Command;
 
 use super::{
-    Error, Tool, environment,
+    Error, Tool, cloud, environment,
     error::{unreadable, unwritable},
     lock,
     syntax::MAX_FILE_BYTES,
@@ -65,6 +66,10 @@ impl Layout {
         self.root.join("kubeconfig")
     }
 
+    pub(super) fn proxy_authority(&self) -> PathBuf {
+        self.root.join("proxy.pem")
+    }
+
     pub(super) fn provider_mirror(&self) -> PathBuf {
         self.root.join("providers")
     }
@@ -94,6 +99,8 @@ pub struct WorkingCopy {
     pub(super) dir: PathBuf,
     pub(super) layout: Layout,
     pub(super) may_refer_to_a_status: bool,
+    /// To the network that its commands are confined to, once it is initialised.
+    pub(super) entrance: Option<Entrance>,
     binary: PathBuf,
 }
 
@@ -108,7 +115,8 @@ pub struct InstalledProvider {
 
 impl WorkingCopy {
     pub(super) fn new(tool: Tool, binary: &Path, dir: &Path, layout: &Layout) -> Self {
-        Self { tool, dir: dir.into(), layout: layout.clone(), may_refer_to_a_status: true, binary: binary.into() }
+        let (dir, layout, binary) = (dir.into(), layout.clone(), binary.into());
+        Self { tool, dir, layout, may_refer_to_a_status: true, entrance: None, binary }
     }
 
     /// The tool, with no arguments yet, in this copy and with the sandbox's environment.
@@ -118,8 +126,11 @@ impl WorkingCopy {
 
     /// Another program, such as a provider, started as the tool would start it.
     pub fn command_of(&self, program: &Path) -> Command {
-        let mut command = Command::new(program);
+        let mut command = self.entrance.as_ref().map_or_else(|| Command::new(program), |it| it.command(program));
         environment::isolate(&mut command, &self.layout.home());
+        if self.entrance.is_some() {
+            cloud::direct_to_gate(&mut command, &self.layout.proxy_authority());
+        }
         environment::inherit(&mut command, environment::is_input_variable);
         // The providers' name for it, their 1.x releases' name, and that of a provisioner's kubectl.
         for name in ["KUBE_CONFIG_PATH", "KUBE_CONFIG", "KUBECONFIG"] {

@@ -5,7 +5,7 @@ use applyrace_terraform::sandbox::{Error, Folder, Inputs, Sandbox, Tool};
 
 use crate::support::*;
 
-const ALLOW_EXEC: Inputs = Inputs { var_files: Vec::new(), allow_exec: true };
+const ALLOW_EXEC: Inputs = Inputs { var_files: Vec::new(), allow_exec: true, modules: Vec::new() };
 
 /// With an empty cache, so that a folder which passes fails for want of a tool.
 async fn without_tools(tree: &Tree, inputs: &Inputs) -> Error {

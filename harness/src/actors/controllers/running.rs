@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use applyrace_model::System;
 use applyrace_scenarios::format::Role;
 use async_trait::async_trait;
 use futures::future::join_all;
@@ -47,7 +48,7 @@ impl Actor for Tracker {
     }
 
     fn react(&self, landed: &Landed<'_>, _: &ActorContext) -> Vec<Chore> {
-        landed.writes.iter().for_each(|write| self.0.objects.borrow_mut().store(&write.object, &write.after));
+        landed.in_cluster().for_each(|write| self.0.objects.borrow_mut().store(&write.object, &write.after));
         Vec::new()
     }
 
@@ -105,12 +106,12 @@ impl<C: Controller> Actor for Rc<Running<C>> {
 
     fn react(&self, landed: &Landed<'_>, context: &ActorContext) -> Vec<Chore> {
         self.chores(landed, context, |controller, objects, chores| {
-            landed.writes.iter().for_each(|write| controller.react(write, objects, chores));
+            landed.in_cluster().for_each(|write| controller.react(write, objects, chores));
         })
     }
 
     fn footprint(&self, call: &Call) -> Footprint {
-        if !call.is_write() {
+        if !call.is_write() || call.object.kind.system != System::Kubernetes {
             return Footprint::default();
         }
         self.controller.borrow().footprint(call, &self.shared.objects.borrow())

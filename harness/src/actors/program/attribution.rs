@@ -13,6 +13,7 @@ use applyrace_model::{System, Verb};
 use applyrace_terraform::{Claim, Extent, Node};
 use tokio::sync::oneshot;
 
+use super::cloud::CloudCalls;
 use super::event::{ApplyEvent, EventKind};
 use super::exchanges::Exchanges;
 use super::expected::{Expected, Key, Resource};
@@ -20,6 +21,7 @@ use super::habits::Habits;
 use super::peer::CommandProcess;
 use super::requests::Arrival;
 use crate::api::Call;
+use crate::api::aws::Lock;
 use crate::api::kubernetes::{conflicts, request};
 use crate::history::{Action, Label};
 use crate::search::Footprint;
@@ -76,6 +78,10 @@ pub(super) struct Operation {
     pub(super) stage: Stage,
     /// Whether it counts against the limit on parallelism.
     pub(super) has_slot: bool,
+    /// The provider's mutex that it needs, and once it has started, has.
+    pub(super) lock: Option<Lock>,
+    pub(super) held_lock: Option<u64>,
+    pub(super) cloud: CloudCalls,
     /// The requests of its provisioner, while it waits for a slot.
     pub(super) deferred: Vec<Arrival>,
     /// The step that it last heard of.
@@ -111,6 +117,9 @@ pub(super) struct Attribution<'a> {
     pub(super) is_exact: bool,
     /// The slots of the operations that have ended, which the trial has yet to hear of.
     pub(super) freed_slots: usize,
+    pub(super) freed_locks: Vec<u64>,
+    /// The addresses of the operations that failed though AWS had refused them nothing.
+    pub(super) unexplained: Vec<String>,
 }
 
 impl<'a> Attribution<'a> {
@@ -118,6 +127,8 @@ impl<'a> Attribution<'a> {
         Self {
             is_exact: is_relayed && expected.is_some(),
             freed_slots: 0,
+            freed_locks: Vec::new(),
+            unexplained: Vec::new(),
             expected,
             ended: Vec::new(),
             mistaken: HashMap::new(),
@@ -133,7 +144,12 @@ impl<'a> Attribution<'a> {
     pub(super) fn read(&mut self, ApplyEvent { key, kind }: ApplyEvent, causes: &[usize]) {
         match kind {
             EventKind::Started { resource_type, action } => self.start(key, &resource_type, action),
-            EventKind::Completed | EventKind::Failed => self.end(key, causes),
+            EventKind::Completed => self.end(key, causes),
+            EventKind::Failed => {
+                let failed = self.running.get(&key).filter(|it| it.cloud.was_refused_nothing());
+                self.unexplained.extend(failed.and_then(|it| it.label.as_ref()).map(|label| label.address.clone()));
+                self.end(key, causes);
+            }
             EventKind::ProvisionerRuns(line) => {
                 self.provisioning(&key.0).into_iter().for_each(|operation| operation.command = line.clone());
             }
@@ -141,7 +157,7 @@ impl<'a> Attribution<'a> {
                 if let Some(operation) = self.provisioning(&key.0) {
                     let has_started = matches!(kind, EventKind::ProvisionerStarted);
                     operation.pattern = if has_started { RequestPattern::Command } else { operation.own_pattern };
-                    (operation.command, operation.process) = Default::default();
+                    (operation.command, operation.process, operation.cloud) = Default::default();
                 }
             }
         }
@@ -152,7 +168,7 @@ impl<'a> Attribution<'a> {
             return;
         };
         let pattern = match resource_type.split('_').next() {
-            Some("kubernetes") => RequestPattern::OneByOne,
+            Some("kubernetes" | "aws") => RequestPattern::OneByOne,
             Some("helm" | "kubectl") => RequestPattern::Any,
             _ => RequestPattern::Elsewhere,
         };
@@ -196,6 +212,7 @@ impl<'a> Attribution<'a> {
         let Some(ended) = self.running.remove(&key) else { return };
         self.ended.extend(ended.node.map(|node| (node, causes.iter().copied().chain(ended.last).collect())));
         self.freed_slots += usize::from(ended.has_slot);
+        self.freed_locks.extend(ended.held_lock);
         if self.is_exact {
             return self.end_exactly(key, ended);
         }
@@ -214,7 +231,8 @@ impl<'a> Attribution<'a> {
         let ran = self.running.iter_mut().find(|(other, it)| other.1 && matches!(it.stage, Stage::Returned));
         if let (Stage::Queued(start), Some((twin, operation))) = (ended.stage, ran) {
             self.freed_slots += usize::from(std::mem::take(&mut operation.has_slot));
-            operation.stage = Stage::Queued(start);
+            self.freed_locks.extend(operation.held_lock.take());
+            (operation.stage, operation.lock) = (Stage::Queued(start), ended.lock);
             self.mistaken.insert(key, twin.clone());
         }
     }

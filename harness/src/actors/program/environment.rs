@@ -1,12 +1,13 @@
 //! What a strategy's real programs need: the listener, their binaries, and folders to work in.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use applyrace_programs::{Program, Programs, Scratch};
 use applyrace_scenarios::Strategy;
 
+use crate::actors::cloud::Front;
 use crate::api::Passthrough;
 use crate::error::{Result, io};
 use crate::gate::listener::Listener;
@@ -16,6 +17,8 @@ pub(crate) const PINNED_COMMANDS: [(&str, Program); 2] = [("helm", Program::Helm
 
 pub(crate) struct ProgramEnvironment {
     pub(in crate::actors) listener: Listener,
+    /// If they run on a network of their own, with AWS.
+    pub(in crate::actors) cloud: OnceCell<Front>,
     pub(in crate::actors) scratch: Scratch,
     pub(in crate::actors) binaries: HashMap<String, PathBuf>,
     /// It has the files that commands start with.
@@ -33,9 +36,15 @@ impl ProgramEnvironment {
                 binaries.insert(name.to_owned(), programs.path(program).await?);
             }
         }
-        let environment = Self { listener, scratch, binaries, strategy: strategy.clone(), is_fresh: Cell::new(false) };
+        let (cloud, is_fresh) = Default::default();
+        let environment = Self { listener, cloud, scratch, binaries, strategy: strategy.clone(), is_fresh };
         environment.reset()?;
         Ok(environment)
+    }
+
+    /// What the gate's certificate is signed by.
+    pub(crate) fn ca_pem(&self) -> &str {
+        &self.listener.ca_pem
     }
 
     fn working_folder(&self) -> PathBuf {

@@ -2,6 +2,7 @@
 //! requests at the gate, and hands back each reply when the scheduler has released it.
 
 mod attribution;
+mod cloud;
 mod credential;
 mod environment;
 mod event;
@@ -40,6 +41,8 @@ pub(super) use self::relayed::Relaying;
 use self::requests::{Arrival, Requests};
 use self::rest::RestDetector;
 use super::Task;
+use super::cloud::Front;
+use super::relay::Relay;
 use crate::api::kubernetes::request;
 use crate::api::{Call, Reply};
 use crate::gate::inbox::{Admission, Message, Released, Wakening};
@@ -95,6 +98,7 @@ enum Answer {
 struct Program<'p> {
     task: &'p mut Task,
     listener: &'p Listener,
+    cloud: Option<&'p Front>,
     credentials: &'p CredentialSource,
     pace: Pace,
     is_applying: bool,
@@ -118,7 +122,8 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, launc
     let Launch { mut command, credentials, pace, habits, expected, relaying } = launch;
     relaying.iter().for_each(|relaying| relaying.relay.attach(&mut command));
     let (listener, strategy) = (&environment.listener, task.strategy.clone());
-    credentials.offer(&task.credential()).map_err(cannot("write a credential"))?;
+    let cloud = environment.cloud.get();
+    offer(credentials, relaying.map(|it| it.relay).filter(|_| cloud.is_some()), task)?;
     let name = command.as_std().get_program().to_string_lossy().into_owned();
     let mut program = Program {
         requests: Requests::new(listener.listen(credentials.secret()), &strategy.kinds),
@@ -132,14 +137,15 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, launc
         is_applying: expected.is_some(),
         task,
         listener,
+        cloud,
         credentials,
         pace,
     };
     let ended = program.run().await;
     program.free_all_slots();
     let status = ended?;
-    let Program { process, mut relayed, requests, has_given_up, .. } = program;
-    let mut exited = process.finish(status).await;
+    let Program { process, mut relayed, requests, has_given_up, attribution, .. } = program;
+    let mut exited = Exited { unexplained: attribution.unexplained, ..process.finish(status).await };
     // The tool prints a panic itself only for a provider that it has started.
     let own = || {
         exited.stderr.lines().find(|line| line.starts_with("panic: ")).filter(|_| exited.stderr.contains(" plugin:"))
@@ -154,6 +160,12 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, launc
             status.code().is_some() && requests.held == 0 && !requests.is_watching() && !relayed.relay.is_busy();
     }
     Ok(exited)
+}
+
+/// Dates the tokens that the program may ask for next. `relay` is given where those come from the aws provider.
+fn offer(credentials: &CredentialSource, relay: Option<&Relay>, task: &Task) -> Attempt {
+    relay.iter().for_each(|relay| relay.offer(credentials.secret(), task.context.now() + task.context.delay()));
+    credentials.offer(&task.credential()).map_err(cannot("write a credential"))
 }
 
 impl Program<'_> {
@@ -217,10 +229,12 @@ impl Program<'_> {
     }
 
     async fn act_on(&mut self, answer: Answer) -> Attempt {
-        self.credentials.offer(&self.task.credential()).map_err(cannot("write a credential"))?;
+        offer(self.credentials, self.relayed.as_ref().map(|it| it.relay).filter(|_| self.cloud.is_some()), self.task)?;
         match answer {
-            Answer::Released(call, group, Released { position, reply }) => {
+            Answer::Released(call, group, released) => {
                 self.requests.held -= 1;
+                let Some(group) = self.await_end(&call, group, &released) else { return Ok(()) };
+                let Released { position, reply } = released;
                 self.causes.extend(position);
                 self.task.context.requester.after.extend(position);
                 if matches!(reply, Reply::Killed) {
@@ -262,8 +276,12 @@ impl Program<'_> {
         self.has_given_up |= position.is_some() && held.respond.is_closed();
         if let Some(operation) = self.attribution.running.get_mut(&sender) {
             operation.waiting = operation.waiting.saturating_sub(1);
-            operation.exchanges.note_batch(call, position, operation.waiting == 0);
-            earlier = operation.exchanges.note(call, position, reply);
+            earlier = if cloud::is_for_the_cloud(call) {
+                operation.cloud.note(call, position, reply)
+            } else {
+                operation.exchanges.note_batch(call, position, operation.waiting == 0);
+                operation.exchanges.note(call, position, reply)
+            };
         }
         self.respond(call, &sender, held, earlier.as_ref().unwrap_or(reply)).await;
         self.wake(sender, position);

@@ -59,6 +59,10 @@ impl<'p> Outlook<'p> {
         place.delay
     }
 
+    pub(super) fn delay(&self, node: Node) -> Time {
+        self.places.get(&node).map(|place| place.delay).unwrap_or_default()
+    }
+
     pub(super) fn complete(&mut self, node: Node) {
         let mut finished = vec![node];
         while let Some(node) = finished.pop() {

@@ -13,7 +13,7 @@ pub(super) struct CommandProcess {
 /// The child of `tool` under which the loopback connection from `port` is held. `None` for a provider, and where the
 /// system does not tell.
 pub(super) fn command_at(tool: u32, port: u16) -> Option<CommandProcess> {
-    let (table, local) = (fs::read_to_string("/proc/net/tcp").ok()?, format!(":{port:04X}"));
+    let (table, local) = (fs::read_to_string(format!("/proc/{tool}/net/tcp")).ok()?, format!(":{port:04X}"));
     let rows = table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
     let own = rows.filter(|row| row.get(1).is_some_and(|address| address.ends_with(&local)));
     let sockets: Vec<String> = own.filter_map(|row| Some(format!("socket:[{}]", row.get(9)?))).collect();

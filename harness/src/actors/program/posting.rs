@@ -6,9 +6,11 @@ use applyrace_model::known::DEFINITION;
 use applyrace_model::{Caveat, ObjectId, Verb};
 
 use super::attribution::RequestPattern;
+use super::cloud::is_for_the_cloud;
 use super::expected::Key;
 use super::requests::{Arrival, sort_key};
 use super::{Answer, Group, Pace, Program};
+use crate::api::aws::sts::Principal;
 use crate::api::kubernetes::{identity, request};
 use crate::api::{Call, Credential, Token};
 use crate::gate::inbox::{Message, Sending};
@@ -17,11 +19,20 @@ use crate::history::Note;
 use crate::strategy::World;
 
 impl Program<'_> {
-    fn credential(&self, held: &HeldRequest) -> Credential {
-        match (self.task.credential(), held.dated) {
+    /// Of a request, or with none, of whatever an operation sends first.
+    pub(super) fn credential(&self, held: Option<&HeldRequest>, sender: &Key) -> Credential {
+        let (dated, subject) = held.map_or((None, None), |held| (held.dated, held.subject.as_deref()));
+        match (self.task.credential(), self.cloud, dated) {
             _ if self.pace == Pace::EagerAsAdmin => Credential::Fixed(identity::admin()),
-            (Credential::Token(token), Some((made, age))) => Credential::Token(Token { made, age, ..token }),
-            (credential, _) => credential,
+            (Credential::Token(token), Some(cloud), _) => {
+                let principal = subject.and_then(Principal::of_session).unwrap_or(cloud.applier.clone()).caller_arn();
+                // An undated one is an exec plugin's, which is always new.
+                let (now, slept) = (self.task.context.now(), self.relayed.as_ref().map(|it| it.slept_before(sender)));
+                let age = dated.map(|(made, _)| now + slept.unwrap_or_default() - made).unwrap_or_default();
+                Credential::Token(Token { principal, made: now, age, ..token })
+            }
+            (Credential::Token(token), None, Some((made, age))) => Credential::Token(Token { made, age, ..token }),
+            (credential, ..) => credential,
         }
     }
 
@@ -57,7 +68,11 @@ impl Program<'_> {
                 self.defer(&sender, Arrival { call, held, command });
                 continue;
             }
-            let credential = self.credential(&held);
+            if is_for_the_cloud(&call) {
+                self.post_to_cloud(call, held, sender);
+                continue;
+            }
+            let credential = self.credential(Some(&held), &sender);
             if !self.is_step(&call, &sender) {
                 self.requests.held += 1;
                 self.attribution.running.get_mut(&sender).into_iter().for_each(|operation| operation.waiting += 1);
@@ -84,7 +99,7 @@ impl Program<'_> {
         }
     }
 
-    fn post(&mut self, call: Call, mut sending: Sending, group: Group) {
+    pub(super) fn post(&mut self, call: Call, mut sending: Sending, group: Group) {
         let (is_exact, ends_hopeless_waits) = (self.attribution.is_exact, self.ends_hopeless_waits());
         if group.len() > 1 && self.pace == Pace::Scheduled && !request::is_discovery(&call.object) {
             self.task.context.tell(Message::Note(Note::Caveat(Caveat::IdenticalReads)));
@@ -101,6 +116,9 @@ impl Program<'_> {
             let is_own = is_exact || operation.stands_for(&call);
             awaited.push(if is_own { std::mem::take(&mut operation.causes) } else { Vec::new() });
             causes.extend(operation.last.filter(|last| !self.causes.contains(last)));
+            if is_for_the_cloud(&call) {
+                continue;
+            }
             let (habits, exchanges) = (operation.habits(), &operation.exchanges);
             let batch = exchanges.finished_batch.iter().filter(|_| habits.writes_in_batches);
             causes.extend(batch.filter(|step| !causes.contains(step)).collect::<Vec<_>>());

@@ -18,6 +18,8 @@ pub(crate) struct Exited {
     pub(crate) stderr: String,
     /// What a provider said, if one panicked.
     pub(crate) panic: Option<String>,
+    /// The resources that failed though AWS had refused them nothing.
+    pub(crate) unexplained: Vec<String>,
 }
 
 struct Stream {
@@ -94,6 +96,7 @@ impl Process {
     pub(super) async fn finish(self, status: ExitStatus) -> Exited {
         // What it left behind would keep the pipes open.
         drop(self.child);
-        Exited { status, stdout: self.stdout.finish().await, stderr: self.stderr.finish().await, panic: None }
+        let (stdout, stderr) = (self.stdout.finish().await, self.stderr.finish().await);
+        Exited { status, stdout, stderr, panic: None, unexplained: Vec::new() }
     }
 }

@@ -111,11 +111,11 @@ impl<'p> Relayed<'p> {
 
     fn dispatch(&mut self, paired: Vec<(Key, HeldOperation)>, attribution: &mut Attribution<'_>) {
         for (key, call) in paired {
-            let is_scheduled = Effect::of(&call.resource_type) == Effect::OnTheCluster && !key.0.is_empty();
+            let is_scheduled = Effect::of(&call.resource_type) == Effect::Remote && !key.0.is_empty();
             // A deposed object's destroy goes with that of the object at its address.
             match attribution.running.get_mut(&key).filter(|it| is_scheduled && matches!(it.stage, Stage::Unheld)) {
                 Some(operation) => {
-                    operation.stage = Stage::Held(call.start);
+                    (operation.stage, operation.lock) = (Stage::Held(call.start), call.lock);
                     self.seen += 1;
                     self.on_node(&key, Outlook::stop);
                 }
@@ -151,6 +151,12 @@ impl<'p> Relayed<'p> {
             && self.pairing.is_idle()
             && !self.relay.is_busy()
             && self.relay.panic().is_none()
+    }
+
+    /// How long the sleeps that an operation has waited for took.
+    pub(super) fn slept_before(&self, key: &Key) -> Time {
+        let node = self.expected.and_then(|expected| expected.resources.get(key)?.node);
+        self.outlook.as_ref().zip(node).map_or(self.delay, |(outlook, node)| outlook.delay(node))
     }
 
     pub(super) fn begin_turn(&mut self) {

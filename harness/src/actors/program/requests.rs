@@ -8,8 +8,8 @@ use tokio::sync::mpsc;
 use super::attribution::Attribution;
 use super::expected::Key;
 use super::peer::CommandProcess;
-use crate::api::Call;
 use crate::api::kubernetes::request;
+use crate::api::{Call, aws};
 use crate::gate::listener::HeldRequest;
 
 pub(super) struct Arrival {
@@ -45,7 +45,8 @@ impl<'p> Requests<'p> {
     }
 
     pub(super) fn receive(&mut self, held: HeldRequest, command: Option<CommandProcess>) {
-        if let Some(call) = request::parse(&held.request, self.kinds).or_else(|| request::discovery(&held.request)) {
+        let in_cluster = || request::parse(&held.request, self.kinds).or_else(|| request::discovery(&held.request));
+        if let Some(call) = aws::parse(&held.request).or_else(in_cluster) {
             let key = sort_key(&call);
             self.fresh.insert(
                 self.fresh.partition_point(|other| sort_key(&other.call) <= key),

@@ -33,6 +33,8 @@ const FIRST_SWEEP: Duration = Duration::from_millis(4);
 const WATCH_GRACE: Duration = Duration::from_millis(350);
 /// The kubernetes provider sleeps for at most 10 seconds between two polls.
 const POLL_PATIENCE: Duration = Duration::from_secs(15);
+/// The aws provider sleeps for up to a minute or two before a waiter's first poll.
+const WAITER_PATIENCE: Duration = Duration::from_secs(300);
 /// For a command with no request at all.
 const COMMAND_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -189,6 +191,9 @@ impl RestDetector<'_, '_> {
                         "it never ends: it has been asleep for a minute with no request; make it finish by itself"
                             .to_owned(),
                     ));
+                }
+                RequestPattern::OneByOne if operation.cloud.has_begun() && lull <= WAITER_PATIENCE => {
+                    is_accounted_for = false
                 }
                 // A command may sleep for long, and is waited for, unless it may have sent what nobody is known to have.
                 RequestPattern::Command if !has_strays => is_accounted_for = false,

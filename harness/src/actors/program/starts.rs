@@ -15,6 +15,7 @@ impl Program<'_> {
         for _ in 0..std::mem::take(&mut self.attribution.freed_slots) {
             self.task.context.tell(Message::FreeSlot);
         }
+        self.attribution.freed_locks.drain(..).for_each(|lock| self.task.context.tell(Message::Unlock(lock)));
         let mut queued = Vec::new();
         for (key, operation) in &mut self.attribution.running {
             operation.stage = match std::mem::take(&mut operation.stage) {
@@ -29,18 +30,19 @@ impl Program<'_> {
     }
 
     fn post_start(&mut self, key: Key) {
-        let limit = self.limit();
+        let (limit, credential) = (self.limit(), self.credential(None, &key));
         let Some(operation) = self.attribution.running.get_mut(&key) else { return };
         let name = operation.label.as_ref().map(ToString::to_string).unwrap_or_default();
         let after = self.causes.iter().copied().chain(std::mem::take(&mut operation.causes)).collect();
-        let (limit, reads) = (limit.filter(|_| !operation.has_slot), operation.look_ups());
-        let label = operation.label.clone();
+        let (limit, mut reads) = (limit.filter(|_| !operation.has_slot), operation.look_ups());
+        let (label, lock) = (operation.label.clone(), operation.lock.as_ref().map(|lock| lock.key));
+        operation.lock.iter().for_each(|lock| reads.merge(&lock.footprint));
         let credential =
-            (operation.begins_with_discovery && self.task.strategy.has_full_cluster()).then(|| self.task.credential());
+            (operation.begins_with_discovery && self.task.strategy.has_full_cluster()).then_some(credential);
         self.requests.held += 1;
         self.ask(
             (name, after),
-            move |reply| Message::Start { limit, reads, credential, label, reply },
+            move |reply| Message::Start { limit, lock, reads, credential, label, reply },
             |position| Answer::Started(key, position),
         );
     }
@@ -65,7 +67,7 @@ impl Program<'_> {
         self.causes.push(position);
         self.task.context.requester.after.push(position);
         if let Some(operation) = self.attribution.running.get_mut(&key) {
-            operation.has_slot = has_slot;
+            (operation.has_slot, operation.held_lock) = (has_slot, operation.lock.take().map(|lock| lock.key));
             self.requests.fresh.append(&mut operation.deferred);
             operation.stage = match std::mem::take(&mut operation.stage) {
                 Stage::Queued(start) => start.send(key.0.clone()).map_or(Stage::Returned, |()| Stage::Running),
@@ -79,5 +81,8 @@ impl Program<'_> {
     pub(super) fn free_all_slots(&mut self) {
         let held = self.attribution.running.values().filter(|operation| operation.has_slot).count();
         (0..held + self.attribution.freed_slots).for_each(|_| self.task.context.tell(Message::FreeSlot));
+        let held = self.attribution.running.values().filter_map(|operation| operation.held_lock);
+        held.chain(self.attribution.freed_locks.drain(..))
+            .for_each(|lock| self.task.context.tell(Message::Unlock(lock)));
     }
 }

@@ -32,6 +32,7 @@ const DIAGNOSTICS: u32 = 3;
 pub(crate) enum Side {
     Before,
     After,
+    Seed,
 }
 
 type Attributes = BTreeMap<String, Value>;

@@ -13,8 +13,12 @@ use tonic::server::Grpc;
 use tonic::{Request, Response, Status};
 
 use super::lock;
+use super::operation::TYPE_NAME;
 use super::pool::{Configured, Pool, Settings};
-use super::wire::{MAX_MESSAGE_BYTES, Method, Raw};
+use super::wire::{self, MAX_MESSAGE_BYTES, Method, Raw};
+
+/// A field of the answer to `OpenEphemeralResource`.
+const EPHEMERAL_RESULT: u32 = 3;
 
 pub(super) struct Connection {
     pub(super) pool: Arc<Pool>,
@@ -62,7 +66,16 @@ impl Connection {
             Method::Schema => Ok(self.pool.schema.clone()),
             Method::Configure => {
                 let _busy = self.pool.shared.busy();
-                Ok(self.configure(Settings { path, message: call }).await?.answer)
+                let message = self.pool.shared.led_to_the_gate(&self.pool.provider.address, call);
+                Ok(self.configure(Settings { path, message }).await?.answer)
+            }
+            Method::OpenEphemeral => {
+                let (_busy, resource_type) = (self.pool.shared.busy(), wire::text(&call, TYPE_NAME));
+                Ok(self.pool.shared.with_dated_token(
+                    &resource_type,
+                    self.forward(&path, call).await?,
+                    EPHEMERAL_RESULT,
+                ))
             }
             Method::Other | Method::Plumbing => {
                 let _busy = self.pool.shared.busy();

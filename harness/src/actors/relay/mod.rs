@@ -6,6 +6,7 @@
 
 mod answers;
 mod connection;
+mod logins;
 mod operation;
 mod pool;
 mod process;
@@ -19,6 +20,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use applyrace_model::Time;
 use applyrace_terraform::sandbox::WorkingCopy;
 use serde_json::json;
 use tokio::process::Command;
@@ -26,6 +28,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 pub(crate) use self::answers::{Answers, SavedAnswers, Side};
+use self::logins::Offer;
 pub(super) use self::operation::{Effect, Event, HeldOperation, Returned, Work};
 use self::pool::Pool;
 use self::socket::Socket;
@@ -46,6 +49,7 @@ struct Shared {
     events: Mutex<Option<mpsc::UnboundedSender<Event>>>,
     answers: Answers,
     side: Side,
+    offer: Mutex<Option<Offer>>,
     /// How many calls a provider is working on, besides operations that may reach the cluster.
     calls: AtomicUsize,
     /// Grows with every call and every answer.
@@ -68,8 +72,8 @@ impl Relay {
         answers: Answers,
         side: Side,
     ) -> Result<Self> {
-        let (events, calls, moves, restarts, panics) = Default::default();
-        let shared = Arc::new(Shared { events, answers, side, calls, moves, restarts, panics });
+        let (events, offer, calls, moves, restarts, panics) = Default::default();
+        let shared = Arc::new(Shared { events, answers, side, offer, calls, moves, restarts, panics });
         let opening = copy.providers()?.into_iter().map(|provider| Pool::open(copy, provider, types, shared.clone()));
         let pools: Vec<_> = futures::future::try_join_all(opening).await?.into_iter().map(Arc::new).collect();
         let (mut serving, mut reattachment) = (JoinSet::new(), json!({}));
@@ -90,6 +94,11 @@ impl Relay {
     pub(super) fn attach(&self, command: &mut Command) {
         command.env("TF_REATTACH_PROVIDERS", &self.reattachment);
         lock(&self.shared.panics).clear();
+    }
+
+    /// Makes the tokens for EKS those of the program with this secret, and dates the next ones.
+    pub(super) fn offer(&self, secret: &str, now: Time) {
+        *lock(&self.shared.offer) = Some(Offer { secret: secret.to_owned(), now });
     }
 
     /// The operations of an apply, for as long as the receiver is kept. Without one, every call goes straight through.

@@ -2,6 +2,7 @@
 
 use applyrace_model::Time;
 use bytes::Bytes;
+use rmpv::Value;
 use tokio::sync::oneshot;
 use tonic::Status;
 
@@ -10,6 +11,7 @@ use super::connection::Connection;
 use super::sleep::Sleep;
 use super::values;
 use super::wire::{self, Method};
+use crate::api::aws::{self, Lock, LockRule};
 
 /// Fields of `ApplyResourceChange`. The call that plans a change has the same first three.
 pub(super) const TYPE_NAME: u32 = 1;
@@ -48,7 +50,7 @@ pub(in crate::actors) enum Work {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::actors) enum Effect {
     /// It may send requests.
-    OnTheCluster,
+    Remote,
     /// It makes values up, which are repeated.
     MadeUp,
     /// It stays on this machine.
@@ -58,7 +60,7 @@ pub(in crate::actors) enum Effect {
 impl Effect {
     pub(in crate::actors) fn of(resource_type: &str) -> Self {
         match resource_type.split('_').next() {
-            Some("kubernetes" | "helm" | "kubectl") => Self::OnTheCluster,
+            Some("kubernetes" | "helm" | "kubectl" | "aws") => Self::Remote,
             _ if answers::is_repeated(resource_type) => Self::MadeUp,
             _ => Self::Local,
         }
@@ -71,6 +73,7 @@ pub(in crate::actors) struct HeldOperation {
     pub(in crate::actors) work: Work,
     /// How long it would have slept.
     pub(in crate::actors) sleep: Time,
+    pub(in crate::actors) lock: Option<Lock>,
     /// Takes its address. If this is dropped, the call is cancelled.
     pub(in crate::actors) start: oneshot::Sender<String>,
 }
@@ -101,13 +104,14 @@ impl Connection {
         };
         let sleep = Sleep::of(&resource_type, &call);
         let ((start, started), length) = (oneshot::channel(), sleep.as_ref().map_or(Time::ZERO, |sleep| sleep.length));
-        let held = HeldOperation { resource_type: resource_type.clone(), work, sleep: length, start };
+        let lock = (method == Method::Apply).then(|| lock_of(&resource_type, &call)).flatten();
+        let held = HeldOperation { resource_type: resource_type.clone(), work, sleep: length, lock, start };
         let address = match shared.tell(Event::Operation(held)) {
             true => Some(started.await.map_err(|_| Status::cancelled("the apply is over"))?),
             false => None,
         };
 
-        let _busy = (address.is_none() || Effect::of(&resource_type) != Effect::OnTheCluster).then(|| shared.busy());
+        let _busy = (address.is_none() || Effect::of(&resource_type) != Effect::Remote).then(|| shared.busy());
         let named = address.clone().filter(|_| work == Work::Write);
         let creation = named.and_then(|address| Creation::of(shared.side, address, &resource_type, &call));
         let answer = match (creation.as_ref().and_then(|creation| shared.answers.repeat(creation)), &sleep) {
@@ -115,9 +119,22 @@ impl Connection {
             (None, Some(sleep)) => {
                 self.forward(path, sleep.shortened(&call)).await.map(|answer| sleep.restored(&answer))
             }
+            (None, None) if method == Method::ReadData => {
+                self.forward(path, call).await.map(|answer| shared.with_dated_token(&resource_type, answer, NEW_STATE))
+            }
             (None, None) => self.forward(path, call).await,
         };
         address.map(|address| shared.tell(Event::Returned(Returned { address, work })));
         answer.map(|answer| creation.iter().fold(answer, |answer, creation| shared.answers.learn(creation, answer)))
     }
+}
+
+fn lock_of(resource_type: &str, call: &Bytes) -> Option<Lock> {
+    let rule = LockRule::of(resource_type)?;
+    let (effect, attributes) = match [PRIOR_STATE, PLANNED_STATE].map(|state| values::read(call, state)) {
+        [Value::Nil, planned] => (aws::Effect::Adds, planned),
+        [prior, Value::Nil] => (aws::Effect::Removes, prior),
+        [prior, _] => (aws::Effect::Changes, prior),
+    };
+    Some(rule.lock(effect, |name| attributes[name].to_string()))
 }

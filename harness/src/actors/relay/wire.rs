@@ -34,6 +34,7 @@ pub(super) enum Method {
     ValidateData,
     Apply,
     ReadData,
+    OpenEphemeral,
     /// Of the plugin system itself, such as the stream of a provider's output or the call that ends it.
     Plumbing,
     Other,
@@ -49,6 +50,7 @@ impl Method {
             "ValidateDataSourceConfig" | "ValidateDataResourceConfig" => Self::ValidateData,
             "ApplyResourceChange" => Self::Apply,
             "ReadDataSource" => Self::ReadData,
+            "OpenEphemeralResource" => Self::OpenEphemeral,
             _ => Self::Other,
         }
     }

@@ -21,9 +21,20 @@ pub(super) fn has_summary(exited: &Exited) -> bool {
     events(exited).any(|event| event["type"] == "change_summary")
 }
 
+/// Whether an apply got past its plan.
+pub(super) fn has_started(exited: &Exited) -> bool {
+    events(exited).any(|event| event["type"] == "apply_start" && event["hook"]["action"] != "read")
+}
+
+/// The addresses that an apply has finished an operation of, once for each.
+pub(super) fn completed(exited: &Exited) -> impl Iterator<Item = String> {
+    let ended = events(exited).filter(|event| event["type"] == "apply_complete");
+    ended.map(|event| text(&event["hook"]["resource"]["addr"]).to_owned())
+}
+
 /// The addresses that an apply could plan, if it stopped at the errors of its plan.
 pub(super) fn planned_but_not_started(exited: &Exited) -> Vec<String> {
-    if events(exited).any(|event| event["type"] == "apply_start" && event["hook"]["action"] != "read") {
+    if has_started(exited) {
         return Vec::new();
     }
     let planned =

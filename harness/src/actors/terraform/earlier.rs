@@ -1,8 +1,10 @@
-//! Applies the configuration before the change.
+//! Applies the configurations that come before the change.
 
 use applyrace_model::json::items;
+use applyrace_terraform::Plan;
 
 use super::tool::words;
+use super::workspace::Root;
 use super::{Errors, Terraform, diagnostics};
 use crate::actors::Task;
 use crate::actors::program::Pace;
@@ -11,11 +13,49 @@ use crate::actors::relay::Relay;
 /// Each must leave more in the state than the last.
 const MAX_EARLIER_APPLIES: usize = 10;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Earlier {
+    /// What the others expect to find.
+    Seed,
+    Before,
+}
+
 impl Terraform {
+    fn root(&self, which: Earlier) -> Option<&Root> {
+        if which == Earlier::Seed { self.seed.as_ref() } else { self.before.as_ref() }
+    }
+
+    pub(crate) fn has(&self, which: Earlier) -> bool {
+        self.root(which).is_some()
+    }
+
+    /// Why the state before the change is not whole.
+    pub(crate) fn earlier_gaps(&self) -> Vec<String> {
+        self.gaps.earlier.take()
+    }
+
+    pub(in crate::actors) async fn preview_earlier(
+        &self,
+        which: Earlier,
+        task: &mut Task,
+    ) -> Result<Option<Plan>, Errors> {
+        let Some(root) = self.root(which) else { return Ok(None) };
+        self.preview(task, root).await
+    }
+
+    pub(in crate::actors) async fn apply_earlier(&self, which: Earlier, task: &mut Task) -> Result<(), Errors> {
+        let Some(root) = self.root(which) else { return Ok(()) };
+        self.apply_whole(root, task).await?;
+        if which == Earlier::Seed {
+            // What it has made is nobody's.
+            std::fs::remove_file(self.sandbox.state_file()).ok();
+        }
+        Ok(())
+    }
+
     /// Brings the cluster and the state to where the change starts. A real state grew over several applies, so a part
     /// that cannot be planned yet, such as a manifest of a chart's CRD, waits until the rest is there.
-    pub(in crate::actors) async fn apply_before(&self, task: &mut Task) -> Result<(), Errors> {
-        let Some(before) = &self.before else { return Ok(()) };
+    async fn apply_whole(&self, before: &Root, task: &mut Task) -> Result<(), Errors> {
         let apply = |targets: Vec<String>| {
             // An apply before this one may have added kinds that its providers do not know of.
             before.relay.iter().filter(|_| self.sound_instances() > 0).for_each(Relay::restart);
@@ -24,14 +64,14 @@ impl Terraform {
             let targets = targets.into_iter().map(|address| format!("-target={address}").into());
             self.launch(before, Pace::EagerAsAdmin, arguments.chain(targets)).applying(None, None)
         };
-        let (mut errors, mut made) = (Vec::new(), self.sound_instances());
+        let (mut errors, mut made, mut has_started) = (Vec::new(), self.sound_instances(), false);
         for _ in 0..MAX_EARLIER_APPLIES {
             let exited = self.launch_and_wait(task, apply(Vec::new())).await?;
             if exited.status.success() {
                 before.relay.iter().for_each(Relay::restart);
                 return Ok(());
             }
-            errors = self.errors(&exited);
+            (errors, has_started) = (self.errors(&exited), diagnostics::has_started(&exited));
             if errors.iter().any(|failed| failed.failure.is_flaw()) {
                 break;
             }
@@ -43,7 +83,8 @@ impl Terraform {
                 break;
             }
         }
-        Err(errors)
+        before.relay.iter().for_each(Relay::restart);
+        if self.gaps.take_from_earlier(&errors, has_started) { Ok(()) } else { Err(errors) }
     }
 
     /// How many resources the state holds that are not tainted.

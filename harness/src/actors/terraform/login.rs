@@ -1,8 +1,12 @@
 //! Who the tool signs in as, and how it comes by its token.
 
 use applyrace_scenarios::format::{ADMIN, TokenSource};
+use applyrace_terraform::sandbox::Cloud;
 
+use crate::actors::cloud::Front;
 use crate::actors::program::{CredentialSource, ProgramEnvironment, Supply};
+use crate::api::aws::sts::Principal;
+use crate::error::Result;
 use crate::strategy::ResolvedStrategy;
 
 pub(crate) struct Login {
@@ -27,6 +31,13 @@ impl Login {
             source,
             credentials: CredentialSource::new(supply, environment.scratch.path()),
         }
+    }
+
+    /// Has the gate serve the sandbox's network, for this login's programs.
+    pub(crate) fn open_cloud(&self, cloud: &Cloud, environment: &ProgramEnvironment, applier: Principal) -> Result<()> {
+        let front = Front::open(cloud, &environment.listener, self.credentials.secret(), applier)?;
+        environment.cloud.get_or_init(|| front);
+        Ok(())
     }
 
     /// The program of the data source that gives the token, if one does.

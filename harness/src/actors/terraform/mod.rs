@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod earlier;
+pub(crate) mod gaps;
 mod login;
 mod next_plan;
 mod sensitive;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 use applyrace_scenarios::format::{Role, Scope};
 use async_trait::async_trait;
 
+pub(crate) use self::earlier::Earlier;
 pub(crate) use self::login::Login;
 pub(crate) use self::next_plan::{NextPlan, Replanning};
 pub(crate) use self::tool::Terraform;

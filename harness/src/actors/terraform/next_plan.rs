@@ -64,7 +64,11 @@ impl Actor for Replanning {
             return Vec::new();
         }
         let objects = context.read(Query::Digest(System::Kubernetes)).await;
-        let end = digest(&(objects.as_u64(), steady_resources(self.terraform.state()).to_string()));
+        let account = match self.terraform.sandbox.cloud() {
+            Some(_) => context.read(Query::Digest(System::Aws)).await.as_u64(),
+            None => None,
+        };
+        let end = digest(&(objects.as_u64(), account, steady_resources(self.terraform.state()).to_string()));
         if !self.by_end_state.borrow().contains_key(&end) {
             // It is made later, with a new token.
             context.sleep(DEFAULT_GAP).await;

@@ -6,10 +6,25 @@ use serde_json::Value;
 
 use crate::history::Redactor;
 
+const NAME_ENDINGS: [&str; 8] = ["name", "prefix", "arn", "url", "bucket", "role", "user", "group"];
+
 pub(super) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
     for change in plan.changes() {
         hide_marked(redactor, &change.before, &change.before_sensitive);
         hide_marked(redactor, &change.after, &change.after_sensitive);
+    }
+    // A step in AWS is named after the objects that its call names.
+    for change in plan.changes().iter().filter(|change| change.provider.ends_with("/aws")) {
+        let sides = [(&change.before, &change.before_sensitive), (&change.after, &change.after_sensitive)];
+        for (values, marks) in sides {
+            let names = entries(values).filter(|(key, _)| NAME_ENDINGS.iter().any(|ending| key.ends_with(ending)));
+            for (_, name) in names.filter(|(key, _)| marks[key] == true) {
+                let name = text(name).trim_start_matches('/');
+                let own = if name.starts_with("arn:") { name.rsplit(['/', ':']).next().unwrap_or(name) } else { name };
+                redactor.hide(own);
+                redactor.hide_as_name(own);
+            }
+        }
     }
     let claims = plan.changes().iter().flat_map(|change| [Side::Before, Side::After].map(|side| change.claims(side)));
     for claim in claims.flatten().filter(|claim| claim.sensitive) {

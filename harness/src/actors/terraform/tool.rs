@@ -10,13 +10,14 @@ use std::time::Duration;
 
 use applyrace_model::{Caveat, ObjectId, known};
 use applyrace_scenarios::format::{Scope, TokenSource};
-use applyrace_terraform::sandbox::{Cluster, Connection, Difference, Inputs, Leftover, Sandbox, leftover};
+use applyrace_terraform::sandbox::{Cloud, Cluster, Connection, Difference, Inputs, Leftover, Sandbox, leftover};
 use applyrace_terraform::{Change, Graph, Plan};
 use serde_json::Value;
 use tokio::process::Command;
 
+use super::gaps::Gaps;
 use super::workspace::Root;
-use super::{Configuration, Errors, Login, Workspace, diagnostics, sensitive};
+use super::{Configuration, Errors, Login, Workspace, diagnostics, gaps, sensitive};
 use crate::actors::program::{self, Exited, Expected, Habits, Launch, Pace, ProgramEnvironment, Relaying};
 use crate::actors::relay::Relay;
 use crate::actors::{ActorContext, Task};
@@ -50,9 +51,11 @@ pub(crate) struct Terraform {
     strategy: Rc<ResolvedStrategy>,
     environment: Rc<ProgramEnvironment>,
     redactor: Redactor,
+    pub(super) seed: Option<Root>,
     pub(super) before: Option<Root>,
     after: Root,
-    sandbox: Sandbox,
+    pub(super) sandbox: Sandbox,
+    pub(super) gaps: Gaps,
     login: Login,
     /// A provider remembers which kinds there are.
     kinds: Cell<Kinds>,
@@ -69,7 +72,7 @@ pub(crate) struct Terraform {
 
 impl Terraform {
     pub(crate) fn new(
-        Workspace { before, after, sandbox, configuration }: Workspace,
+        Workspace { seed, before, after, sandbox, configuration, .. }: Workspace,
         login: Login,
         strategy: Rc<ResolvedStrategy>,
         environment: Rc<ProgramEnvironment>,
@@ -78,15 +81,19 @@ impl Terraform {
         let (Configuration { is_destroy, inputs, names, .. }, listener) = (configuration, &environment.listener);
         redactor.hide(login.credentials.secret());
         let auth = login.credentials.for_terraform();
-        sandbox.connect(&Connection { host: listener.url.clone(), ca_pem: listener.ca_pem.clone(), auth })?;
+        let host = sandbox.cloud().map_or(listener.url.clone(), |_| Cloud::kubernetes_url());
+        sandbox.connect(&Connection { host, ca_pem: listener.ca_pem.clone(), auth })?;
+        environment.cloud.get().map(|cloud| sandbox.trust_proxy(&cloud.ca_pem)).transpose()?;
         let flags = [(is_destroy, "-destroy"), (login.source == TokenSource::State, "-refresh=false")];
         let plan_flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).collect();
-        let (kinds, first_state, first_plan, last_applied) = Default::default();
+        let (gaps, kinds, first_state, first_plan, last_applied) = Default::default();
         Ok(Self {
             strategy,
             environment,
             redactor,
             sandbox,
+            gaps,
+            seed,
             before,
             after,
             login,
@@ -165,6 +172,7 @@ impl Terraform {
 
     pub(super) fn reset(&self) -> Result<()> {
         self.last_applied.take();
+        self.gaps.reset();
         let Kinds { have_changed_in_trial, are_news_to_providers } = self.kinds.take();
         self.kinds
             .set(Kinds { are_news_to_providers: are_news_to_providers || have_changed_in_trial, ..Kinds::default() });
@@ -261,6 +269,21 @@ impl Terraform {
         }
     }
 
+    /// The plan of a configuration that is applied outside the trials, as far as that can be planned.
+    pub(super) async fn preview(&self, task: &mut Task, root: &Root) -> Result<Option<Plan>, Errors> {
+        let file = self.sandbox.dir().join("preview.tfplan");
+        std::fs::remove_file(&file).ok();
+        let arguments = words(["plan", "-json", "-lock=false", "-out"]).chain([file.clone().into()]);
+        let arguments = arguments.chain(root.copy.variable_arguments());
+        self.launch_and_wait(task, self.launch(root, Pace::EagerAsAdmin, arguments)).await?;
+        let show = self.launch(root, Pace::EagerAsAdmin, words(["show", "-json"]).chain([file.into()]));
+        let shown = serde_json::from_str::<Value>(&self.launch_and_wait(task, show).await?.stdout).ok();
+        Ok(shown.filter(Value::is_object).and_then(|mut shown| {
+            shown["errored"] = false.into();
+            Plan::parse("the plan", shown.to_string().as_bytes()).ok()
+        }))
+    }
+
     /// What a command prints of a saved plan.
     async fn print(&self, task: &mut Task, command: [&str; 2], file: &Path) -> Result<String, Errors> {
         let launch = self.launch(&self.after, Pace::Eager, words(command).chain([file.into()]));
@@ -327,30 +350,37 @@ impl Terraform {
         let arguments =
             words(["apply", "-json", "-lock=false", "-backup=-", &parallelism]).chain([planned.file.clone().into()]);
         let launch = self.launch(&self.after, Pace::Scheduled, arguments).applying(Some(&planned.expected), limit);
-        let ended = self.run(task, launch).await;
+        let ended = self.launch_and_wait(task, launch).await;
         sensitive::hide_in_state(&self.redactor, &self.state());
-        ended.map(drop)
+        let exited = ended?;
+        let errors = if exited.status.success() { Vec::new() } else { self.errors(&exited) };
+        let errors = self.gaps.take_from_apply(errors, &exited, &planned.plan, &task.context);
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
     /// What the next plan would do.
     pub(super) async fn leftover(&self, task: &mut Task) -> Attempt<Leftover> {
         let next = match self.save_plan(task, "next", Vec::new(), Pace::Eager).await {
-            Ok((_, false)) => return Ok(Leftover::default()),
-            Ok((file, true)) => self.show(task, file).await,
+            // Even an empty plan tells how the AWS resources ended.
+            Ok((_, false)) if self.sandbox.cloud().is_none() => return Ok(Leftover::default()),
+            Ok((file, _)) => self.show(task, file).await,
             Err(errors) => Err(errors),
         };
         let applied = self.last_applied.borrow().clone().or(self.first_plan());
         match (next, applied) {
             (Ok(next), Some(applied)) => {
                 let mut found = leftover(&applied.json, &next.json);
-                for Difference { address, .. } in found.from_cluster.iter_mut().chain(&mut found.from_configuration) {
-                    *address = self.name(address);
+                for differences in [&mut found.from_cluster, &mut found.from_configuration, &mut found.from_emulator] {
+                    differences.retain(|difference| !self.gaps.has_stopped(&difference.address));
+                    differences.iter_mut().for_each(|it| it.address = self.name(&it.address));
                 }
+                found.settings = found.settings.into_iter().map(|(address, it)| (self.name(&address), it)).collect();
                 Ok(found)
             }
             (Ok(_), None) => Err(Failure::Flaw("there is no earlier plan to compare it with".to_owned())),
             (Err(errors), _) => {
                 let from_cluster = errors.into_iter().map(|failed| match failed.failure {
+                    _ if gaps::is_named(&failed) => Err(Failure::Flaw(gaps::in_words(&failed))),
                     flaw @ Failure::Flaw(_) => Err(flaw),
                     error => Ok(Difference { address: failed.operation, what: format!("the plan fails: {error}") }),
                 });

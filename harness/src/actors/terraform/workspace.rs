@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use applyrace_model::Place;
 use applyrace_programs::Programs;
 use applyrace_terraform::sandbox::{Folder, Inputs, Sandbox, Tool, WorkingCopy};
-use futures::future::try_join;
+use futures::future::try_join3;
 use serde::{Deserialize, Serialize};
 
 use crate::actors::relay::{Answers, Relay, Side};
+use crate::api::aws::Emulator;
 use crate::error::{Error, Result};
 
 /// How the tool reaches its providers.
@@ -24,6 +26,8 @@ pub enum Providers {
 /// What the tool is to apply.
 pub(crate) struct Configuration {
     pub(crate) tool: Tool,
+    /// Applied first, with a state that is then dropped.
+    pub(crate) seed: Option<Folder>,
     pub(crate) before: Folder,
     pub(crate) after: Folder,
     pub(crate) providers: Providers,
@@ -41,10 +45,12 @@ pub(super) struct Root {
 }
 
 pub(crate) struct Workspace {
+    pub(crate) emulator: Option<Emulator>,
+    pub(super) seed: Option<Root>,
     pub(super) before: Option<Root>,
     pub(super) after: Root,
     /// It is dropped last, as the providers work in it.
-    pub(super) sandbox: Sandbox,
+    pub(crate) sandbox: Sandbox,
     pub(super) configuration: Configuration,
 }
 
@@ -55,12 +61,17 @@ impl Workspace {
         token_source: Option<&[String]>,
         programs: &Programs,
     ) -> Result<Self> {
-        let Configuration { tool, before, after, providers, answers, inputs, .. } = &configuration;
+        let Configuration { tool, seed, before, after, providers, answers, inputs, .. } = &configuration;
         let has_before = *before != Folder::Files(BTreeMap::new());
         // One copy serves for both sides of a destroy.
-        let folders =
-            if has_before && before != after { vec![before.clone(), after.clone()] } else { vec![after.clone()] };
+        let sides = [Some(before).filter(|before| has_before && *before != after), Some(after)];
+        let folders: Vec<Folder> = seed.iter().chain(sides.into_iter().flatten()).cloned().collect();
         let (sandbox, copies) = Sandbox::prepare(*tool, programs, token_source, &folders, inputs).await?;
+        if sandbox.cloud().is_some() && *providers == Providers::Direct {
+            let cause = "the calls of the aws provider can be told apart only behind the relay";
+            return Err(Place::file("--no-relay").error(cause, "leave the flag out").into());
+        }
+        let emulator = sandbox.cloud().map(|cloud| Emulator::start(cloud, sandbox.dir())).transpose()?;
         let root = async |copy: Option<&WorkingCopy>, side| {
             let Some(copy) = copy.cloned() else { return Ok(None) };
             let relay = match providers {
@@ -69,10 +80,11 @@ impl Workspace {
             };
             Ok::<_, Error>(Some(Root { relay, copy }))
         };
-        let (before, after) =
-            try_join(root(copies.first().filter(|_| has_before), Side::Before), root(copies.last(), Side::After))
-                .await?;
+        let (own_seed, copies) = copies.split_at(usize::from(seed.is_some()));
+        let earlier = root(copies.first().filter(|_| has_before), Side::Before);
+        let (seed, before, after) =
+            try_join3(root(own_seed.first(), Side::Seed), earlier, root(copies.last(), Side::After)).await?;
         let after = after.ok_or_else(|| Error::Program("the sandbox made no working copy".to_owned()))?;
-        Ok(Self { before, after, sandbox, configuration })
+        Ok(Self { emulator, seed, before, after, sandbox, configuration })
     }
 }

@@ -174,7 +174,7 @@ pub(super) fn of_query(query: &Query) -> Footprint {
             footprint
         }
         // It is asked only once the race is over.
-        Query::Digest(_) => Footprint::default(),
+        Query::Digest(_) | Query::Doubts(_) | Query::Supplied(_) => Footprint::default(),
     }
 }
 
@@ -255,6 +255,14 @@ pub(crate) fn reading_status(target: &ObjectId) -> Footprint {
 /// Of any write of an object.
 pub(crate) fn writing(target: &ObjectId) -> Footprint {
     of_request(target, Access::Write, &Facts::default())
+}
+
+/// Of a write that commutes with others like it, and with no other use of the object.
+pub(crate) fn writing_part(target: &ObjectId) -> Footprint {
+    let mut footprint = Footprint::default();
+    footprint.add(&Key::Object(target), Mode::Part, Reason::Object);
+    footprint.add(&Key::Members(&target.kind, target.namespace.as_deref()), Mode::Part, Reason::List);
+    footprint
 }
 
 /// Of asking which kinds one group has, or any.

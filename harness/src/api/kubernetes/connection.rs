@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use applyrace_model::{Kind, Kinds, ObjectId};
 
+use super::addresses;
 use crate::api::Answer;
 use crate::error::{Error, Result};
 use applyrace_model::json::{items, text};
@@ -31,7 +32,19 @@ impl Connection {
         within_deadline(&asked, self.0.send(request.map(Body::from))).await
     }
 
+    /// A request that fails only for an address that no Service has, is sent again once that is free.
     pub(super) async fn send(&self, request: Request<Bytes>) -> Result<Answer> {
+        let start = std::time::Instant::now();
+        loop {
+            let answer = self.send_once(request.clone()).await?;
+            let Some(address) = addresses::refused_as_taken(&answer) else { return Ok(answer) };
+            if start.elapsed() > DEADLINE || !Box::pin(addresses::free_if_orphaned(self, &address)).await? {
+                return Ok(answer);
+            }
+        }
+    }
+
+    async fn send_once(&self, request: Request<Bytes>) -> Result<Answer> {
         let (head, body) = self.open(request).await?.into_parts();
         Ok(Answer::new(Response::from_parts(head, within_deadline("a reply", body.collect_bytes()).await?)))
     }

@@ -12,6 +12,9 @@ use crate::error::Result;
 /// The group that the server lets do anything, without consulting RBAC.
 pub(crate) const ADMINS: &str = "system:masters";
 
+/// An access entry that has this in its spec stands for a cluster that does not read aws-auth.
+pub(crate) const IGNORES_AWS_AUTH: &str = "ignoresAwsAuth";
+
 pub(crate) fn admin() -> Caller {
     Caller { user: ADMIN.to_owned(), groups: vec![ADMINS.to_owned()] }
 }
@@ -44,6 +47,7 @@ pub(crate) async fn look_up(cluster: &mut dyn Api, principal: &str) -> Result<Ma
             user: spec["username"].as_str().unwrap_or(principal).to_owned(),
             groups: items(&spec["groups"]).iter().map(|group| text(group).to_owned()).collect(),
         }),
+        None if items(&entries).iter().any(|entry| entry["spec"][IGNORES_AWS_AUTH] == true) => None,
         None => aws_auth::caller(&cluster.read(&Query::Object(AWS_AUTH.clone())).await?["data"], principal),
     };
     Ok(Mapping { caller, has_access_entry: entry.is_some() })

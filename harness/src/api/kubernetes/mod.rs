@@ -1,5 +1,6 @@
 //! A real Kubernetes API server.
 
+mod addresses;
 pub(crate) mod aws_auth;
 mod barrier;
 mod changes;
@@ -259,6 +260,7 @@ impl Api for Kubernetes {
                 None => false.into(),
             },
             Query::Digest(_) => self.digest().await?.into(),
+            Query::Doubts(_) | Query::Supplied(_) => Value::Null,
         }))
     }
 

@@ -10,13 +10,13 @@ pub(crate) mod webhooks;
 
 use std::collections::{BTreeSet, HashSet};
 
-use applyrace_model::{ScenarioPart, Time};
+use applyrace_model::{ScenarioPart, System, Time};
 use applyrace_scenarios::format::Code;
 use async_trait::async_trait;
 
 use super::HeldCall;
 use super::inbox::Admission;
-use crate::api::{Apis, Credential};
+use crate::api::{Apis, Call, Credential};
 use crate::error::Result;
 use crate::history::{Halt, Note, Phase};
 use crate::search::{Decider, Footprint};
@@ -51,6 +51,11 @@ pub(crate) struct FilterContext<'c, 'a> {
 
 #[async_trait(?Send)]
 pub(crate) trait Filter {
+    /// Whether it is asked about this call at all.
+    fn stands_before(&self, call: &Call) -> bool {
+        call.object.kind.system == System::Kubernetes
+    }
+
     /// All that [`Self::decide`] would read, and whatever state of its own it may change. If anything is left out,
     /// the search prunes real bugs.
     async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint>;

@@ -4,11 +4,12 @@
 //! what is *live* in the cluster, and what the *next* plan wants. The configuration is the cause
 //! only if the cluster holds what was wanted.
 
+mod emulated;
 mod neighbours;
 mod plan;
 mod planned;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -37,12 +38,17 @@ pub struct Leftover {
     pub from_cluster: Vec<Difference>,
     /// The configuration wants something new at each plan, as with `timestamp()`.
     pub from_configuration: Vec<Difference>,
+    /// An AWS resource differs from its configuration, and already did when it was last written.
+    pub from_emulator: Vec<Difference>,
+    /// For each AWS resource, what it now has for each argument that the configuration gives.
+    pub settings: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Cause {
     Cluster,
     Configuration,
+    Emulator,
 }
 
 /// Compares `show -json` of the plan that was applied with that of the next plan.
@@ -58,10 +64,13 @@ pub fn leftover(applied: &Value, next: &Value) -> Leftover {
             let list = match cause {
                 Cause::Cluster => &mut leftover.from_cluster,
                 Cause::Configuration => &mut leftover.from_configuration,
+                Cause::Emulator => &mut leftover.from_emulator,
             };
             list.push(Difference { address: text(&resource["address"]).to_owned(), what });
         }
     }
+    emulated::add_consequences(&mut leftover, &next);
+    leftover.settings = emulated::settings(&applied, &next);
     leftover
 }
 
@@ -101,7 +110,12 @@ fn findings(resource: &Value, applied: &Plan<'_>, next: &Plan<'_>, builds_on_new
         // The trigger has findings of its own.
         findings.extend(whole(Cause::Configuration, done));
     }
-    if findings.is_empty() { whole(Cause::Cluster, done) } else { findings }
+    let is_as_written = emulated::is_emulated(resource) && next.stored(address).is_none();
+    if findings.is_empty() {
+        whole(if is_as_written { Cause::Emulator } else { Cause::Cluster }, done)
+    } else {
+        findings
+    }
 }
 
 struct Comparison<'a> {
@@ -155,7 +169,12 @@ impl Comparison<'_> {
                     && (!self.builds_on_news || self.next.setting(self.resource, path) == Setting::SelfContained)
             }
         };
-        if is_harmless { Cause::Configuration } else { Cause::Cluster }
+        let has_drifted = self.stored.as_ref().is_some_and(|stored| stored.at(path) != live);
+        match is_harmless {
+            true => Cause::Configuration,
+            false if emulated::is_emulated(self.resource) && !has_drifted => Cause::Emulator,
+            false => Cause::Cluster,
+        }
     }
 
     /// One unknown entry makes a whole map unknown, so neither plan says what it should hold.

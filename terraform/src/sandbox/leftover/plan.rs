@@ -11,7 +11,7 @@ pub(super) struct Plan<'a> {
     changes: HashMap<&'a str, &'a Value>,
     drift: HashMap<&'a str, &'a Value>,
     /// Resources and data sources as they were read while planning.
-    prior: HashMap<&'a str, &'a Value>,
+    pub(super) prior: HashMap<&'a str, &'a Value>,
 }
 
 /// What the configuration says about an attribute.
@@ -45,6 +45,10 @@ impl<'a> Plan<'a> {
     pub(super) fn changing(&self) -> impl Iterator<Item = &'a Value> {
         let resources = elements(&self.json["resource_changes"]);
         resources.filter(|resource| resource["mode"] != "data" && actions(resource) != ["no-op"])
+    }
+
+    pub(super) fn resource_change(&self, address: &str) -> Option<&'a Value> {
+        self.changes.get(address).copied()
     }
 
     pub(super) fn change(&self, address: &str) -> Option<&'a Value> {

@@ -1,0 +1,89 @@
+//! Errors that are the emulator's and not the change's. What they stop is not judged, and the rest still is.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use applyrace_terraform::{Plan, address};
+
+use super::{Errors, diagnostics};
+use crate::actors::ActorContext;
+use crate::actors::program::Exited;
+use crate::api::aws::NOT_EMULATED;
+use crate::gate::inbox::Message;
+use crate::history::{FailedOperation, Note};
+
+pub(crate) const WAY_OUT: &str = "race the rest by itself, from a plan made with -target";
+
+#[derive(Default)]
+pub(super) struct Gaps {
+    /// Why the state before the change is not whole.
+    pub(super) earlier: RefCell<Vec<String>>,
+    /// The addresses that this trial's apply did not get through.
+    stopped: RefCell<HashSet<String>>,
+}
+
+/// Whether the error carries the emulator's own code for what it lacks.
+pub(crate) fn is_named(failed: &FailedOperation) -> bool {
+    failed.failure.to_string().contains(NOT_EMULATED)
+}
+
+/// Whether it is the error of an AWS block, and if so, whether that is a data source.
+pub(crate) fn is_of_data_source(failed: &FailedOperation) -> Option<bool> {
+    let block = address::block(&failed.operation);
+    let mut parts = block.rsplit('.').skip(1);
+    parts.next().filter(|kind| kind.starts_with("aws_")).map(|_| parts.next() == Some("data"))
+}
+
+pub(crate) fn in_words(failed: &FailedOperation) -> String {
+    let said = failed.failure.to_string();
+    let why = match said.split_once(NOT_EMULATED) {
+        Some((_, why)) => why.trim_start_matches([':', ' ']).lines().next().unwrap_or_default().to_owned(),
+        None => format!("it fails against the emulator, in any order: {}", said.lines().next().unwrap_or_default()),
+    };
+    format!("{} was not judged, nor what depends on it: {why}", failed.operation)
+}
+
+impl Gaps {
+    pub(super) fn reset(&self) {
+        self.stopped.take();
+    }
+
+    pub(super) fn has_stopped(&self, address: &str) -> bool {
+        self.stopped.borrow().contains(address)
+    }
+
+    /// Returns the errors that are the change's own.
+    pub(super) fn take_from_apply(
+        &self,
+        errors: Errors,
+        exited: &Exited,
+        plan: &Plan,
+        context: &ActorContext,
+    ) -> Errors {
+        let is_gap = |failed: &FailedOperation| is_named(failed) || exited.unexplained.contains(&failed.operation);
+        let (gaps, own): (Errors, Errors) = errors.into_iter().partition(is_gap);
+        if let Some(gap) = gaps.first() {
+            context.tell(Message::Note(Note::Doubt(format!("{}; {WAY_OUT}", in_words(gap)))));
+            let mut left: HashMap<&str, usize> =
+                plan.changes().iter().map(|it| (&*it.address, it.phases().count())).collect();
+            for address in diagnostics::completed(exited) {
+                left.get_mut(&*address).into_iter().for_each(|count| *count = count.saturating_sub(1));
+            }
+            self.stopped
+                .replace(left.into_iter().filter(|(_, count)| *count > 0).map(|(address, _)| address.into()).collect());
+        }
+        own
+    }
+
+    /// The state before the change is a real one, so an AWS resource that cannot be made is the emulator's fault.
+    /// True if all of the errors are such.
+    pub(super) fn take_from_earlier(&self, errors: &Errors, has_started: bool) -> bool {
+        let is_gap =
+            |failed: &FailedOperation| has_started && (is_named(failed) || is_of_data_source(failed) == Some(false));
+        let are_gaps = errors.iter().all(is_gap);
+        self.earlier
+            .borrow_mut()
+            .extend(errors.first().filter(|_| are_gaps).map(|gap| format!("{}; {WAY_OUT}", in_words(gap))));
+        are_gaps
+    }
+}

@@ -1,0 +1,146 @@
+"""Serves moto on standard input and output: a line of JSON for each request, and one for its answer.
+
+A snapshot is a fork. The parent waits, and when its child ends for a restore, it forks again.
+"""
+
+import base64
+import contextlib
+import importlib
+import json
+import os
+import sys
+from typing import Any
+from unittest import mock
+
+import boto3
+import jmespath
+from botocore.awsrequest import AWSResponse
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from moto.backends import get_backend
+from moto.core.base_backend import BackendDict
+from moto.moto_api._internal import mock_random
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from werkzeug.test import Client, TestResponse
+
+sys.path.append(os.path.dirname(__file__))
+import corrections
+
+Json = dict[str, Any]
+
+APP = DomainDispatcherApplication(create_backend_app)
+CLIENTS: dict[tuple[str, str, str], Any] = {}
+
+
+def load(service: str) -> Any:
+    app = create_backend_app(service)
+    corrections.apply(service)
+    return app
+
+
+def call(method: str, url: str, headers: list[tuple[str, str]], body: bytes, account: str) -> TestResponse:
+    scheme, _, host, *path = url.split("/", 3)
+    headers = [*headers, ("x-moto-account-id", account)]
+    return Client(APP).open("/" + "".join(path), base_url=f"{scheme}//{host}", method=method, headers=headers, data=body)
+
+
+def send(request: Json) -> Json:
+    headers = [(name, value) for name, value in request["headers"]]
+    reply = call(request["method"], request["url"], headers, base64.b64decode(request["body"]), request["account"])
+    return {"status": reply.status_code, "headers": list(reply.headers), "body": base64.b64encode(reply.data).decode()}
+
+
+def client(service: str, region: str, account: str) -> Any:
+    def answer(request: Any, **_: Any) -> AWSResponse:
+        headers = [(name, value.decode() if isinstance(value, bytes) else value) for name, value in request.headers.items()]
+        body = request.body.read() if hasattr(request.body, "read") else request.body or b""
+        reply = call(request.method, request.url, headers, body, account)
+        return AWSResponse(request.url, reply.status_code, dict(reply.headers), mock.Mock(stream=lambda: [reply.data]))
+
+    if (service, region, account) not in CLIENTS:
+        config = Config(retries={"total_max_attempts": 1}, s3={"addressing_style": "path"})
+        made = boto3.client(service, region, endpoint_url="http://127.0.0.1", config=config)
+        made.meta.events.register("before-send", answer)
+        CLIENTS[service, region, account] = made
+    return CLIENTS[service, region, account]
+
+
+def ask(request: Json) -> Json:
+    """The harness's own call. `fixed` maps moto's generators of ids to the id that each is to give."""
+    with contextlib.ExitStack() as stack:
+        for generator, value in request["fixed"].items():
+            stack.enter_context(mock.patch(generator, return_value=value))
+        try:
+            own = client(request["service"], request["region"], request["account"])
+            reply = own._make_api_call(request["action"], request["with"])
+        except (BotoCoreError, ClientError):
+            return {}
+    return {"found": jmespath.search(request["pick"], reply)}
+
+
+def loaded() -> Json:
+    backends = {service: get_backend(service) for service in APP.app_instances}
+    places = [
+        (service, account, region)
+        for service, backend in backends.items()
+        if isinstance(backend, BackendDict)
+        for account, regions in dict.items(backend)
+        for region in dict.keys(regions)
+    ]
+    modules = [name for name in sys.modules if name.startswith("moto.")]
+    return {"modules": modules, "services": list(backends), "places": places, "clients": list(CLIENTS)}
+
+
+def load_like(child: Json) -> None:
+    """Spares each later child the seconds that this one spent on imports and on empty accounts."""
+    for module in child["modules"]:
+        importlib.import_module(module)
+    for service in child["services"]:
+        if service not in APP.app_instances:
+            APP.app_instances[service] = load(service)
+    for service, account, region in child["places"]:
+        get_backend(service)[account][region]
+    for key in child["clients"]:
+        client(*key)
+
+
+def snapshot() -> int:
+    """Returns in a child, with the pipe on which that asks for a restore."""
+    while True:
+        reading, writing = os.pipe()
+        child = os.fork()
+        if child == 0:
+            os.close(reading)
+            return writing
+        os.close(writing)
+        with open(reading, "rb") as pipe:
+            message = pipe.read()
+        os.waitpid(child, 0)
+        if not message:
+            os._exit(0)
+        load_like(json.loads(message))
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    APP.create_app = load
+    mock_random.seed(0)
+    parent = snapshot()
+    print("{}", file=answers, flush=True)
+    for line in sys.stdin.buffer:
+        request, answer = json.loads(line), {}
+        try:
+            if request["do"] == "snapshot":
+                parent = snapshot()
+            elif request["do"] == "restore":
+                os.write(parent, json.dumps(loaded()).encode())
+                os._exit(0)
+            else:
+                answer = send(request) if request["do"] == "send" else ask(request)
+        except Exception as error:
+            answer = {"raised": type(error).__name__}
+        print(json.dumps(answer, default=str), file=answers, flush=True)
+
+
+main()

@@ -1,0 +1,91 @@
+//! Errors in the form that each of AWS's protocols gives them.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::{HeaderValue, StatusCode, header};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::action::{Action, Protocol};
+use super::{cbor, parameters};
+use crate::api::{Answer, Reply};
+
+/// The code of an error that says nothing of the change. A provider passes it on in its own message.
+pub(crate) const NOT_EMULATED: &str = "ApplyraceNotEmulated";
+
+const DENIALS: [&str; 3] = ["UnauthorizedOperation", "AccessDenied", "AccessDeniedException"];
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Refused {
+    pub(super) status: u16,
+    pub(super) code: String,
+    pub(super) message: String,
+}
+
+/// Among a reply's extensions: IAM has refused the call.
+#[derive(Clone)]
+struct Denial;
+
+pub(crate) fn is_denial(reply: &Reply) -> bool {
+    matches!(reply, Reply::Answer(answer) if answer.raw.extensions().get::<Denial>().is_some())
+}
+
+pub(super) fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+impl Refused {
+    pub(super) fn new(status: u16, code: &str, message: impl Into<String>) -> Self {
+        Self { status, code: code.to_owned(), message: message.into() }
+    }
+
+    pub(super) fn not_emulated(why: impl Into<String>) -> Self {
+        Self::new(400, NOT_EMULATED, why)
+    }
+
+    /// What ends a provider's retries. It holds no error code, as the provider would know that and try again.
+    pub(crate) fn for_good(last: &Reply) -> Self {
+        let said = last.error().map(|error| error.to_string()).unwrap_or_default();
+        let words = said.split_once(": ").map_or(said.as_str(), |(_, words)| words);
+        Self::new(
+            400,
+            "TimedOut",
+            format!("nothing is left that could change this, so the retries can only time out: {words}"),
+        )
+    }
+
+    pub(crate) fn reply_to(&self, action: &Action) -> Reply {
+        let Self { status, code, message } = self;
+        let error = format!("<Error><Code>{code}</Code><Message>{}</Message></Error>", escaped(message));
+        let (content_type, body) = match (action.protocol, action.model.metadata.protocol.as_str()) {
+            (Protocol::Query, "ec2") => ("text/xml", format!("<Response><Errors>{error}</Errors></Response>")),
+            (Protocol::Rest, "rest-xml") if action.model.metadata.service_id == "S3" => ("text/xml", error),
+            (Protocol::Query, _) | (Protocol::Rest, "rest-xml") => {
+                ("text/xml", format!("<ErrorResponse>{error}</ErrorResponse>"))
+            }
+            _ => ("application/json", json!({"__type": code, "message": message}).to_string()),
+        };
+        let mut response = http::Response::new(Bytes::from(body));
+        *response.status_mut() = StatusCode::from_u16(*status).unwrap_or(StatusCode::BAD_REQUEST);
+        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+        if DENIALS.contains(&code.as_str()) {
+            response.extensions_mut().insert(Denial);
+        }
+        reply(response, action)
+    }
+}
+
+/// A reply to `action`, with the words of its error where the harness looks for them.
+pub(super) fn reply(response: http::Response<Bytes>, action: &Action) -> Reply {
+    let mut body = serde_json::Value::Null;
+    if !response.status().is_success() {
+        let fields = parameters::of_document(response.body());
+        let field = |names: &[&str]| fields.iter().find(|it| names.contains(&it.member())).map(|it| it.value.as_str());
+        let code = field(&["Code", "__type"]).or(response.status().canonical_reason()).unwrap_or_default();
+        body = json!({"message": format!("{code}: {}", field(&["Message", "message"]).unwrap_or_default())});
+    }
+    let raw = if action.protocol == Protocol::Cbor { cbor::as_cbor_response(&response, action) } else { response };
+    Reply::Answer(Arc::new(Answer { status: raw.status().as_u16(), body, raw }))
+}

@@ -1,0 +1,124 @@
+//! The objects that a call names. Nothing in a model says which members do, so their names and values have to.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::action::Action;
+use super::parameters::Parameter;
+
+/// Of the members that name something, in lower case and the singular.
+const ENDINGS: [&str; 5] = ["identifier", "name", "arn", "url", "id"];
+/// What has such an ending, and is no object.
+const NO_OBJECTS: [&str; 9] =
+    ["x-", "attribute", "account", "owner", "region", "request", "availabilityzone", "metric", "displayname"];
+/// The members that name another service's object with no ARN.
+const FOREIGN: [(&str, &str); 6] = [
+    ("bucket", "s3"),
+    ("role", "iam"),
+    ("instanceprofile", "iam"),
+    ("loggroup", "logs"),
+    ("kmskey", "kms"),
+    ("kmsmasterkey", "kms"),
+];
+const WITHOUT_REGIONS: [&str; 5] = ["iam", "s3", "route53", "cloudfront", "organizations"];
+
+pub(super) static EC2_ID: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"\b(vpc|subnet|sg|sgr|rtb|rtbassoc|igw|nat|eni|eipalloc|acl|vpce|pcx|tgw|lt|vol|pl|i)-[0-9a-f]+\b").ok()
+});
+/// What the provider adds to a `name_prefix`: the time and a counter.
+static UNIQUE_SUFFIX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("[0-9]{18}[0-9a-f]{8}").ok());
+
+/// An object, in the one spelling that its name, its URL and its ARN share.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Name {
+    pub(super) service: String,
+    pub(super) region: String,
+    pub(super) name: String,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Identifier<'a> {
+    pub(super) object: Name,
+    pub(super) parameter: &'a Parameter,
+    /// The member's name without its ending, in lower case: the `role` of `RoleName`.
+    pub(super) stem: String,
+}
+
+impl Name {
+    pub(super) fn new(service: &str, region: &str, name: &str) -> Self {
+        let region = if WITHOUT_REGIONS.contains(&service) { "" } else { region };
+        Self { service: service.to_owned(), region: region.to_owned(), name: name.to_owned() }
+    }
+
+    pub(super) fn of_arn(arn: &str) -> Option<Self> {
+        let ["arn", _, service, region, _, resource] = arn.splitn(6, ':').collect::<Vec<_>>()[..] else { return None };
+        let without_type = resource.split_once(['/', ':']).map_or(resource, |(_, rest)| rest);
+        let name = match service {
+            "iam" => resource.rsplit('/').next()?,
+            "s3" => resource.split('/').next()?,
+            _ => without_type.split(':').next()?,
+        };
+        Some(Self::new(service, region, name.trim_start_matches('/')))
+    }
+}
+
+/// The name in a URL or a path.
+pub(super) fn bare(value: &str) -> &str {
+    match value.contains("://") || value.starts_with("/hostedzone/") {
+        true => value.trim_end_matches('/').rsplit('/').next().unwrap_or(value),
+        false => value.trim_start_matches('/'),
+    }
+}
+
+/// Without what is new in every trial.
+pub(super) fn steady(name: &str) -> Cow<'_, str> {
+    UNIQUE_SUFFIX.as_ref().map_or(name.into(), |suffix| suffix.replace_all(name, "*"))
+}
+
+pub(super) fn is_ec2_id(value: &str) -> bool {
+    EC2_ID.as_ref().and_then(|id| id.find(value)).is_some_and(|found| found.len() == value.len())
+}
+
+impl Identifier<'_> {
+    pub(super) fn is_top_level(&self) -> bool {
+        self.parameter.path.len() == 1
+    }
+
+    /// Whether its member is called after the action's own noun, as `RoleName` is in `CreateRole`.
+    pub(super) fn is_of(&self, noun: &str) -> bool {
+        noun.replace(' ', "").ends_with(&self.stem)
+    }
+}
+
+/// Among the arguments of `action`, or the fields of its reply.
+pub(super) fn among<'a>(parameters: &'a [Parameter], action: &Action) -> Vec<Identifier<'a>> {
+    let noun = action.noun().replace(' ', "");
+    parameters.iter().filter_map(|parameter| identifier(parameter, action, &noun)).collect()
+}
+
+fn identifier<'a>(parameter: &'a Parameter, action: &Action, noun: &str) -> Option<Identifier<'a>> {
+    let (member, value) = (parameter.member().to_lowercase(), parameter.value.as_str());
+    let member = member.strip_suffix('s').unwrap_or(&member);
+    let stem = ENDINGS.iter().find_map(|ending| member.strip_suffix(ending));
+    let is_in_a_tag = parameter.path.iter().any(|step| step.to_lowercase().starts_with("tag"));
+    let is_named = match stem {
+        // A filter's or an attribute's `Name` is no object.
+        Some("") => parameter.path.len() == 1 || !member.ends_with("name"),
+        Some(stem) => !NO_OBJECTS.iter().any(|word| stem.ends_with(word) || member == *word),
+        None => parameter.path.len() == 1 && (member == noun || member.ends_with("bucket")),
+    };
+    let (stem, region) = (stem.unwrap_or(member), &action.place.region);
+    let object = match Name::of_arn(value) {
+        _ if is_in_a_tag || value.is_empty() => return None,
+        Some(object) => object,
+        None if is_ec2_id(value) => Name::new("ec2", region, value),
+        None if is_named => {
+            let foreign = FOREIGN.iter().find(|(ending, _)| stem.ends_with(ending)).map(|(_, service)| *service);
+            Name::new(foreign.unwrap_or(&action.service), region, bare(value))
+        }
+        None => return None,
+    };
+    Some(Identifier { object, parameter, stem: stem.to_owned() })
+}

@@ -1,0 +1,127 @@
+//! What is known of AWS and its provider that neither the models nor the emulator say. It is all in `knowledge.yaml`.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::action::{Action, Effect};
+use super::conflicts::mode_of;
+use super::emulator::Question;
+use super::errors::Refused;
+use crate::search::{Footprint, Reason, digest};
+
+const TEXT: &str = include_str!("knowledge.yaml");
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Knowledge {
+    parts: Vec<Part>,
+    locks: Vec<LockRule>,
+    refusals: Vec<Refusal>,
+    pub(super) supplies: Vec<Supply>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Part {
+    service: String,
+    nouns: Vec<String>,
+    pub(super) within: String,
+    pub(super) by: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LockRule {
+    r#type: String,
+    /// With none, there is one lock for the type.
+    on: Option<String>,
+    apart_by: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Refusal {
+    calls: Vec<String>,
+    pub(super) if_found: Question,
+    /// The argument that has to be among what is found, if finding anything is not enough.
+    pub(super) holding: Option<String>,
+    pub(super) error: Refused,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Supply {
+    pub(super) what: String,
+    pub(super) service: String,
+    /// How the last part of its ARN, or its id, begins.
+    pub(super) prefix: Option<String>,
+    /// The stems of the members that give it by name.
+    #[serde(default)]
+    pub(super) stems: Vec<String>,
+    /// `TYPE.ATTRIBUTE`, of the resource that would make it.
+    pub(super) made_by: Option<String>,
+    pub(super) calls: Vec<Question>,
+}
+
+/// A mutex in the provider, which an operation holds from its start to its end.
+#[derive(Clone, Debug)]
+pub(crate) struct Lock {
+    pub(crate) key: u64,
+    /// Which other holders it matters to go before or after.
+    pub(crate) footprint: Footprint,
+}
+
+pub(super) fn knowledge() -> &'static Knowledge {
+    static KNOWLEDGE: LazyLock<Knowledge> = LazyLock::new(|| serde_saphyr::from_str(TEXT).unwrap_or_default());
+    &KNOWLEDGE
+}
+
+impl Knowledge {
+    pub(super) fn part(&self, service: &str, noun: &str) -> Option<&Part> {
+        self.parts.iter().find(|part| part.service == service && part.nouns.iter().any(|own| own == noun))
+    }
+
+    pub(super) fn refusals_of(&self, action: &Action) -> impl Iterator<Item = &Refusal> {
+        let title = action.title();
+        self.refusals.iter().filter(move |refusal| refusal.calls.contains(&title))
+    }
+}
+
+impl LockRule {
+    pub(crate) fn of(resource_type: &str) -> Option<&'static Self> {
+        let all = resource_type.starts_with("aws_").then(|| &knowledge().locks)?;
+        all.iter().find(|rule| rule.r#type == resource_type)
+    }
+
+    /// For an operation on the resource with these attributes.
+    pub(crate) fn lock(&self, effect: Effect, attribute: impl Fn(&str) -> String) -> Lock {
+        let (key, mut footprint) = (digest(&(&self.r#type, self.on.as_deref().map(&attribute))), Footprint::default());
+        footprint.add(&(key, attribute(&self.apart_by)), mode_of(effect), Reason::Object);
+        Lock { key, footprint }
+    }
+}
+
+/// The question with each `$NAME` in it filled in. `None` if one has no value.
+pub(super) fn filled(question: &Question, value_of: &dyn Fn(&str) -> Option<String>) -> Option<Question> {
+    fn fill(value: &Value, value_of: &dyn Fn(&str) -> Option<String>) -> Option<Value> {
+        Some(match value {
+            Value::String(text) => text.strip_prefix('$').map_or(Some(text.clone()), value_of)?.into(),
+            Value::Array(items) => items.iter().map(|item| fill(item, value_of)).collect::<Option<_>>()?,
+            Value::Object(all) => {
+                all.iter().map(|(key, it)| Some((key, fill(it, value_of)?))).collect::<Option<_>>()?
+            }
+            other => other.clone(),
+        })
+    }
+    serde_json::from_value(fill(&serde_json::to_value(question).ok()?, value_of)?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_file_is_valid() {
+        assert!(!serde_saphyr::from_str::<super::Knowledge>(super::TEXT).unwrap().refusals.is_empty());
+    }
+}

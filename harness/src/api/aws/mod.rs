@@ -1,0 +1,277 @@
+//! An AWS account: an emulator, with EKS, IAM's decisions and the refusals that it lacks added here.
+
+mod action;
+mod cbor;
+mod conflicts;
+pub(crate) mod eks;
+mod emulator;
+mod errors;
+mod identifiers;
+mod knowledge;
+mod ledger;
+mod models;
+mod parameters;
+mod policy;
+mod roles;
+mod stalls;
+pub(crate) mod sts;
+mod supply;
+
+use std::sync::Arc;
+
+use applyrace_model::json::items;
+use applyrace_model::{Kind, ObjectId, Span, System, Time, Verb};
+use applyrace_terraform::Plan;
+use async_trait::async_trait;
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use self::action::Protocol;
+pub(crate) use self::action::{Action, Effect};
+pub(crate) use self::conflicts::Purpose;
+use self::conflicts::Touches;
+use self::eks::Eks;
+pub(crate) use self::emulator::Emulator;
+pub(crate) use self::errors::{NOT_EMULATED, Refused, is_denial};
+pub(crate) use self::knowledge::{Lock, LockRule};
+use self::knowledge::{filled, knowledge};
+use self::ledger::Ledger;
+pub(crate) use self::models::Models;
+use self::roles::Roles;
+use self::stalls::Stalls;
+use self::supply::Supplier;
+use super::{Access, Api, Call, Description, Query, Reply, Stored};
+use crate::error::Result;
+use crate::history::{Exchange, Write};
+use crate::search::{Footprint, StepName, digest};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Place {
+    account: String,
+    region: String,
+}
+
+/// What the account is being brought to. Only the change itself meets IAM, refusals and slow operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Seed,
+    Before,
+    Change,
+}
+
+/// Among a reply's extensions: the operation goes on, and its request is to be sent again as [`Resumed`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Unfinished {
+    Takes(Span),
+    /// Until another operation has done something.
+    Waits,
+}
+
+/// Among a request's extensions: it is for the end of the operation that it began.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Resumed;
+
+/// All that a trial changes outside the emulator.
+#[derive(Clone)]
+struct State {
+    ledger: Ledger,
+    roles: Roles,
+    supplier: Supplier,
+    eks: Eks,
+    /// Of the writes, in their order.
+    digest: u64,
+}
+
+pub(crate) struct Aws {
+    pub(crate) stage: Stage,
+    emulator: Emulator,
+    state: State,
+    saved: State,
+    stalls: Stalls,
+}
+
+/// The call of a request that has been [named](Action::of).
+pub(crate) fn parse(request: &http::Request<Bytes>) -> Option<Call> {
+    let action = Action::in_request(request)?;
+    let (verb, access) = match action.effect() {
+        Effect::Reads => (Verb::Get, Access::Read),
+        Effect::Adds => (Verb::Post, Access::Write),
+        Effect::Removes => (Verb::Delete, Access::Write),
+        Effect::Changes => (Verb::Put, Access::Write),
+    };
+    // An id may be another in each trial, so a step is known by names alone.
+    let named = identifiers::among(&action.parameters, action);
+    let is_chosen = |it: &&identifiers::Identifier<'_>| {
+        let member = it.parameter.member().to_lowercase();
+        let is_an_id = member.ends_with("id") || member.ends_with("ids") || member.ends_with("identifier");
+        it.is_top_level()
+            && !is_an_id
+            && (!it.parameter.value.starts_with("arn:") || ["iam", "sns"].contains(&&*it.object.service))
+    };
+    let names: Vec<_> = named.iter().filter(is_chosen).map(|it| identifiers::steady(&it.object.name)).collect();
+    let kind = Kind::named(System::Aws, &action.service, format!("{} {}", action.service, action.noun()).trim_end());
+    Some(Call {
+        object: ObjectId { kind, namespace: None, name: (!names.is_empty()).then(|| names.join(" ")) },
+        part: request.extensions().get::<Resumed>().map(|_| "finished".to_owned()),
+        fields: vec![action.name.clone()],
+        body: Value::Null,
+        request: request.clone(),
+        caller: None,
+        is_poll: false,
+        verb,
+        access,
+    })
+}
+
+impl Aws {
+    pub(crate) fn new(emulator: Emulator, eks: Eks) -> Self {
+        let (ledger, roles, supplier) = Default::default();
+        let state = State { ledger, roles, supplier, eks, digest: 0 };
+        Self { stage: Stage::Seed, emulator, saved: state.clone(), state, stalls: Stalls::default() }
+    }
+
+    /// Lets what this plan only names be supplied.
+    pub(crate) fn expect(&mut self, plan: &Plan) {
+        [&mut self.state, &mut self.saved].into_iter().for_each(|state| state.supplier.expect(plan));
+    }
+
+    /// The access entries that the cluster is to have now.
+    pub(crate) fn access_entries(&self) -> Vec<Value> {
+        self.state.eks.access_entries()
+    }
+
+    async fn refusal_of(&mut self, action: &Action) -> Result<Option<Refused>> {
+        if let Some(denial) = self.state.roles.refusal(action, &mut self.emulator).await? {
+            return Ok(Some(denial));
+        }
+        for refusal in knowledge().refusals_of(action) {
+            let Some(question) = filled(&refusal.if_found, &|member| action.get(member).map(str::to_owned)) else {
+                continue;
+            };
+            let found = self.emulator.ask(&action.place, &question).await?.unwrap_or_default();
+            let held = refusal.holding.as_deref().map(|member| json!(action.get(member)));
+            if held.map_or(found == true || !items(&found).is_empty(), |held| items(&found).contains(&held)) {
+                return Ok(Some(refusal.error.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// With what the write leaves for the cluster to follow.
+    async fn carry_out(
+        &mut self,
+        call: &Call,
+        action: &Action,
+    ) -> Result<Result<(http::Response<Bytes>, Value), Refused>> {
+        let is_resumed = call.request.extensions().get::<Resumed>().is_some();
+        if self.stalls.is_in_vain(action.digest()) {
+            return Ok(Err(Refused::not_emulated(format!(
+                "the emulator never gives {} the answer that is waited for",
+                action.title()
+            ))));
+        }
+        let State { ledger, supplier, .. } = &mut self.state;
+        supplier.provide_for(action, ledger, &mut self.emulator).await?;
+        if action.name == "GetRole" && action.get("RoleName") == action.principal.role() {
+            supplier.provide_role(&action.principal.arn, &action.place, ledger, &mut self.emulator).await?;
+        }
+        if self.stage == Stage::Change
+            && !is_resumed
+            && let Some(refused) = self.refusal_of(action).await?
+        {
+            return Ok(Err(refused));
+        }
+        if action.service == "eks" {
+            let State { eks, supplier, .. } = &mut self.state;
+            let request = eks::Request { action, body: call.request.body(), stage: self.stage, is_resumed };
+            return eks.serve(&request, supplier, &mut self.emulator).await;
+        }
+        let as_json = (action.protocol == Protocol::Cbor).then(|| cbor::as_json_request(&call.request, action));
+        let response = self.emulator.send(as_json.as_ref().unwrap_or(&call.request), &action.place.account).await?;
+        // This is how moto's router says that it has no such call.
+        let is_unrouted = |it: &http::Response<Bytes>| {
+            [404, 405].contains(&it.status().as_u16())
+                && (it.body().starts_with(b"<!doctype") || it.body().starts_with(b"Not yet"))
+        };
+        let lack = || Refused::not_emulated(format!("the emulator lacks {}", action.title()));
+        Ok(response.filter(|it| !is_unrouted(it)).map(|response| (response, Value::Null)).ok_or_else(lack))
+    }
+}
+
+#[async_trait(?Send)]
+impl Api for Aws {
+    fn system(&self) -> System {
+        System::Aws
+    }
+
+    fn parse(&self, request: &http::Request<Bytes>) -> Option<Call> {
+        parse(request)
+    }
+
+    async fn footprint(&mut self, call: &Call) -> Result<Footprint> {
+        let Some(action) = Action::in_request(&call.request) else { return Ok(Footprint::default()) };
+        let purpose = call.request.extensions().get().copied().unwrap_or_default();
+        let mut footprint = Touches::of(action, purpose, &self.state.ledger).footprint;
+        footprint.merge(&self.state.eks.footprint(action, call.request.extensions().get::<Resumed>().is_some()));
+        if self.stage == Stage::Change {
+            footprint.merge(&self.state.roles.footprint(action, &mut self.emulator).await?);
+        }
+        Ok(footprint)
+    }
+
+    async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)> {
+        let Some(action) = Action::in_request(&call.request) else { return Ok((Reply::Refused, Vec::new())) };
+        let (response, consequences) = match self.carry_out(call, action).await? {
+            Ok(done) => done,
+            Err(refused) => return Ok((refused.reply_to(action), Vec::new())),
+        };
+        let (state, mut writes) = (&mut self.state, Vec::new());
+        if response.status().is_success() && call.is_write() {
+            let places = Touches::of(action, Purpose::Write, &state.ledger).places;
+            state.ledger.learn(action, response.body(), &places);
+            state.roles.learn(action, self.stage != Stage::Seed);
+            state.eks.note_compute(action);
+            state.digest = digest(&(state.digest, action.digest()));
+            self.stalls.clear();
+            writes.push(Write { object: call.object.clone(), before: Arc::default(), after: Arc::new(consequences) });
+        } else if response.status().is_success() {
+            state.ledger.notice(action, response.body());
+        }
+        Ok((errors::reply(response, action), writes))
+    }
+
+    fn refusal(&self, call: &Call, status: u16, message: &str, _: Option<Time>) -> Reply {
+        Action::in_request(&call.request)
+            .map_or(Reply::Refused, |it| Refused::new(status, "Refused", message).reply_to(it))
+    }
+
+    async fn read(&mut self, query: &Query) -> Result<Arc<Value>> {
+        let State { roles, supplier, digest, .. } = &self.state;
+        Ok(Arc::new(match query {
+            Query::Digest(_) => json!(digest),
+            Query::Doubts(_) => roles.doubts().collect(),
+            Query::Supplied(_) => json!(supplier.supplied),
+            _ => Value::Null,
+        }))
+    }
+
+    fn reads(&self, _: &Query) -> Footprint {
+        Footprint::default()
+    }
+
+    async fn snapshot(&mut self) -> Result<()> {
+        self.state.roles.forget_trial();
+        self.saved = self.state.clone();
+        self.emulator.snapshot().await
+    }
+
+    async fn restore(&mut self) -> Result<Vec<Stored>> {
+        self.state = self.saved.clone();
+        self.stalls.clear();
+        self.emulator.restore().await.map(|()| Vec::new())
+    }
+
+    fn describe(&self, step: &StepName, _: &Exchange) -> Description {
+        Description { effect: step.fields.join(" "), changes: Vec::new() }
+    }
+}

@@ -1,0 +1,61 @@
+//! What the emulated account could not do as AWS would, and what it made up.
+
+use applyrace_model::json::{items, text};
+use applyrace_model::{Caveat, System};
+use async_trait::async_trait;
+
+use super::{Checker, Finding, Moment};
+use crate::actors::terraform::{NextPlan, gaps};
+use crate::api::{Apis, Query};
+use crate::error::Result;
+use crate::history::{FailedOperation, History};
+
+/// Where the configurations come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Authorship {
+    User,
+    /// They were rebuilt from a plan, and may be wrong in ways that the user's are not.
+    Rebuilt,
+}
+
+pub(crate) struct Emulation {
+    pub(crate) next_plan: NextPlan,
+    pub(crate) authorship: Authorship,
+}
+
+/// Whether no other operation has touched anything that this one has.
+fn is_alone(failed: &FailedOperation, history: &History) -> bool {
+    let steps =
+        history.race().iter().filter_map(|record| Some((record.origin.as_ref()?, &record.event.step.footprint)));
+    let mut own = steps.clone().filter(|(label, _)| label.address == failed.operation);
+    !own.any(|(label, own)| steps.clone().any(|(other, theirs)| other != label && own.conflicts_with(theirs)))
+}
+
+#[async_trait(?Send)]
+impl Checker for Emulation {
+    async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>> {
+        if at != Moment::End {
+            return Ok(Vec::new());
+        }
+        let mut findings = vec![Finding::Caveat(Caveat::AwsEmulated)];
+        let doubts = apis.read(&Query::Doubts(System::Aws)).await?;
+        findings.extend(items(&doubts).iter().map(|why| Finding::Doubt(text(why).to_owned())));
+        let supplied = apis.read(&Query::Supplied(System::Aws)).await?;
+        findings.extend(items(&supplied).iter().map(|what| Finding::Caveat(Caveat::Supplied(text(what).to_owned()))));
+        let leftover = self.next_plan.borrow();
+        if let Some(first) =
+            leftover.from_emulator.first().filter(|_| at.is_quiet_end(history) && leftover.from_cluster.is_empty())
+        {
+            let why = format!("the emulator never settles on {first}, so what becomes of that cannot be told");
+            findings.push(Finding::Doubt(format!("{why}; {}", gaps::WAY_OUT)));
+        }
+        let in_aws = history
+            .errors()
+            .filter(|failed| self.authorship == Authorship::Rebuilt && gaps::is_of_data_source(failed).is_some());
+        let unraced = in_aws.filter(|failed| is_alone(failed, history));
+        findings.extend(unraced.map(|failed| {
+            Finding::Void(format!("{}; race the folders with --before and --after", gaps::in_words(failed)))
+        }));
+        Ok(findings)
+    }
+}

@@ -1,0 +1,109 @@
+//! The steps of setting up a subject that uses AWS.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use applyrace_model::Place;
+use applyrace_scenarios::Manifest;
+use applyrace_terraform::Plan;
+use applyrace_terraform::sandbox::Cloud;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::builder::Builder;
+use crate::actors::cloud::EksAccess;
+use crate::actors::program::ProgramEnvironment;
+use crate::actors::terraform::{Earlier, Login, Terraform, Workspace};
+use crate::actors::{Actor, Work};
+use crate::api::aws::eks::{Eks, Standing, Timing};
+use crate::api::aws::sts::Principal;
+use crate::api::aws::{Aws, Stage};
+use crate::error::{Error, Result};
+use crate::history::History;
+
+/// The only source of a token that can run out.
+const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";
+const CLUSTER: &str = "aws_eks_cluster";
+
+impl Builder<'_> {
+    /// Does nothing for a workspace with no AWS.
+    pub(super) async fn open_cloud(
+        &mut self,
+        workspace: &mut Workspace,
+        login: &Login,
+        environment: &ProgramEnvironment,
+    ) -> Result<()> {
+        let Some((cloud, emulator)) = workspace.sandbox.cloud().zip(workspace.emulator.take()) else { return Ok(()) };
+        let change = self.subject.change.as_deref();
+        let given = change.and_then(|change| change.principal.as_deref());
+        let applier = given.map_or_else(|| Principal::applier_in(&cloud.account), Principal::new);
+        let standing = match given {
+            Some(_) => Standing::Stranger(applier.arn.clone()),
+            None if change.is_some_and(|change| change.is_rebuilt) => Standing::Admin(applier.arn.clone()),
+            None => Standing::Creator(applier.arn.clone()),
+        };
+        let timing = if workspace.sandbox.types().contains(TOKEN_SOURCE) { Timing::Ranges } else { Timing::Instant };
+        login.open_cloud(cloud, environment, applier)?;
+        let eks = Eks::new(Cloud::kubernetes_url(), BASE64_STANDARD.encode(environment.ca_pem()), standing, timing);
+        let entries = self.setup.aws.insert(Aws::new(emulator, eks)).access_entries();
+        let manifest = |object| Manifest { object, manager: None, place: Place::file("the set-up") };
+        self.add(&entries.into_iter().map(manifest).collect::<Vec<_>>()).await
+    }
+
+    pub(super) fn eks(&self) -> Option<Box<dyn Actor>> {
+        self.setup.aws.as_ref().map(|_| Box::new(EksAccess(self.strategy.clone())) as _)
+    }
+
+    /// With AWS, its plan is looked at first, to know what it names and does not make.
+    pub(super) async fn apply_earlier(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<History> {
+        self.enter(if which == Earlier::Seed { Stage::Seed } else { Stage::Before });
+        let plan = self.preview(terraform, which).await?;
+        self.setup.aws.iter_mut().zip(plan).for_each(|(aws, plan)| aws.expect(&plan));
+        let history = self.run(Work::EarlierApply(terraform.clone(), which)).await;
+        self.enter(Stage::Change);
+        history
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        self.setup.aws.iter_mut().for_each(|aws| aws.stage = stage);
+    }
+
+    async fn preview(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<Option<Plan>> {
+        let plan = Rc::<Cell<_>>::default();
+        if self.setup.aws.is_some() && terraform.has(which) {
+            self.run(Work::Preview(terraform.clone(), which, plan.clone())).await?;
+        }
+        Ok(plan.take())
+    }
+
+    /// A replacement that only the emulator's answers call for would be raced as if the user had asked for it.
+    pub(super) async fn refuse_false_replacements(&mut self, terraform: &Rc<Terraform>, plan: &Plan) -> Result<()> {
+        let replaced = |plan: &Plan| -> Vec<String> {
+            let in_aws = plan.changes().iter().filter(|change| change.provider.ends_with("/aws"));
+            let both = in_aws.filter(|change| change.action.destroys() && change.action.creates());
+            both.map(|change| change.previous_address.clone().unwrap_or(change.address.clone())).collect()
+        };
+        let planned = replaced(plan);
+        if planned.is_empty() {
+            return Ok(());
+        }
+        let anyway = self.preview(terraform, Earlier::Before).await?.as_ref().map(replaced).unwrap_or_default();
+        planned.iter().find(|address| anyway.contains(address)).map_or(Ok(()), |address| {
+            let why = "would be replaced in every plan, as the emulator does not give back what it is told";
+            Err(Error::NotEmulated(format!("{} {why}", terraform.name(address))))
+        })
+    }
+}
+
+/// Why the one API server cannot stand for the plan's EKS clusters, if it cannot.
+pub(super) fn doubt_about_clusters(plan: &Plan) -> Option<String> {
+    let faces_cluster = |it: &str| ["kubernetes_", "kubectl_", "helm_"].iter().any(|prefix| it.starts_with(prefix));
+    plan.changes().iter().find(|change| faces_cluster(&change.resource_type))?;
+    match plan.changes().iter().filter(|change| change.resource_type == CLUSTER).collect::<Vec<_>>()[..] {
+        [] => None,
+        [one] => (one.action.destroys() && one.action.creates()).then(|| {
+            "the EKS cluster is replaced, and its objects stay here though they would go with it; race its destroy and its first apply apart".to_owned()
+        }),
+        _ => Some("there are several EKS clusters, and one API server stands for all; race each in a configuration of its own".to_owned()),
+    }
+}

@@ -1,0 +1,58 @@
+//! AWS resources in the next plan. The emulator does not give back all that it is told, which is no race.
+
+use std::collections::BTreeMap;
+
+use applyrace_model::json::entries;
+use serde_json::Value;
+
+use super::Leftover;
+use super::plan::{Plan, Setting, actions, text};
+use super::planned::Key;
+
+pub(super) fn is_emulated(resource: &Value) -> bool {
+    text(&resource["provider_name"]).ends_with("/aws")
+}
+
+/// What would change only since something unsettled would, is the emulator's doing too.
+pub(super) fn add_consequences(leftover: &mut Leftover, next: &Plan<'_>) {
+    if leftover.from_emulator.is_empty() {
+        return;
+    }
+    let is_as_written = |address: &str| {
+        let mut changing = next.changing().filter(|resource| resource["address"] == address);
+        next.stored(address).is_none() && changing.any(|resource| actions(resource) != ["create"])
+    };
+    leftover.from_emulator.extend(leftover.from_cluster.extract_if(.., |it| is_as_written(&it.address)));
+}
+
+/// The orders can be compared by these where `ignore_changes` keeps a difference out of the plan.
+pub(super) fn settings(applied: &Plan<'_>, next: &Plan<'_>) -> BTreeMap<String, BTreeMap<String, String>> {
+    let mut all = BTreeMap::new();
+    for (address, resource) in next.prior.iter().filter(|(_, it)| is_emulated(it) && it["mode"] == "managed") {
+        let Some(planned) = applied.resource_change(address) else { continue };
+        let mut settings = BTreeMap::new();
+        for (name, live) in entries(&resource["values"]) {
+            let is_known = !has_mark(&planned["change"]["after_unknown"][name]);
+            if is_known && applied.setting(planned, &[Key::name(name)]) != Setting::Unset {
+                let shown = live.as_str().map_or_else(|| live.to_string(), str::to_owned);
+                let shown =
+                    match (has_mark(&resource["sensitive_values"][name]), planned["change"]["after"][name] == *live) {
+                        (false, _) => shown,
+                        (true, true) => "the secret that was planned".to_owned(),
+                        (true, false) => "another secret".to_owned(),
+                    };
+                settings.insert(name.clone(), shown);
+            }
+        }
+        all.insert((*address).to_owned(), settings);
+    }
+    all
+}
+
+fn has_mark(marks: &Value) -> bool {
+    match marks {
+        Value::Array(items) => items.iter().any(has_mark),
+        Value::Object(entries) => entries.values().any(has_mark),
+        other => *other == true,
+    }
+}
