@@ -3,11 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use applyrace_harness::{Change, Subject};
+use applyrace_harness::{Change, Providers, Subject};
 use applyrace_model::Caveat;
+use applyrace_programs::Program;
 use applyrace_scenarios::{read_manifests, read_operators};
-use applyrace_terraform::sandbox::{Folder, Inputs, Package, Tool};
-use applyrace_terraform::slice::{CustomKind, slice};
+use applyrace_terraform::sandbox::{self, Cloud, Folder, Inputs, Package, Tool};
+use applyrace_terraform::slice::{CustomKind, Parts, changes_aws, slice};
 use applyrace_terraform::{Graph, Plan};
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 
@@ -24,7 +25,7 @@ pub(super) struct Arguments {
     /// The configuration after the change
     #[arg(long, value_name = "DIR", group = "change", conflicts_with_all = ["root", "charts"])]
     after: Option<PathBuf>,
-    /// Race the Kubernetes-facing slice of this plan: the output of `show -json PLAN`
+    /// Race the Kubernetes and AWS parts of this plan: the output of `show -json PLAN`
     #[arg(long, value_name = "PLAN_JSON", group = "change", requires = "graph")]
     #[arg(conflicts_with_all = ["before", "against", "destroy", "var_files", "allow_exec", "seed_from", "modules"])]
     plan: Option<PathBuf>,
@@ -151,7 +152,8 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
 fn of_plan(plan: &Path, graph: &Path, arguments: &Arguments, tool: Tool) -> Result<Change, Failure> {
     let (mut planned, graph) = (Plan::read(plan)?, Graph::read(graph)?);
     runtime()?.block_on(planned.read_charts(&arguments.charts.sources(true), &arguments.cluster.programs()))?;
-    let slice = slice(&planned, &graph)?;
+    let obstacle = if changes_aws(&planned) { runtime()?.block_on(obstacle_to_aws(arguments, plan)) } else { None };
+    let slice = slice(&planned, &graph, if obstacle.is_some() { Parts::Kubernetes } else { Parts::WithAws })?;
     let given = arguments.setup.as_deref().map(read_manifests).transpose()?.unwrap_or_default();
     let is_defined = |custom: &&CustomKind| {
         given
@@ -162,8 +164,9 @@ fn of_plan(plan: &Path, graph: &Path, arguments: &Arguments, tool: Tool) -> Resu
         let cause = format!("{}: the plan uses the kind {kind} of {group}, and does not define it", plan.display());
         return Err(Failure::input(cause, "give its CRD with --setup; `kubectl get crd NAME -o yaml` prints one"));
     }
-    let left_out = slice.left_out.into_iter().map(Caveat::LeftOut);
+    let left_out = obstacle.map(|why| format!("the AWS part, as {why}")).into_iter().chain(slice.left_out).map(Caveat::LeftOut);
     Ok(Change {
+        is_rebuilt: slice.addresses.keys().any(|address| address.starts_with("aws_")),
         before: Folder::Files(slice.before),
         setup: slice.setup,
         names: slice.addresses,
@@ -172,6 +175,17 @@ fn of_plan(plan: &Path, graph: &Path, arguments: &Arguments, tool: Tool) -> Resu
         caveats: left_out.chain(slice.made_up.into_iter().map(Caveat::MadeUp)).collect(),
         ..Change::new(tool, Folder::Files(slice.after))
     })
+}
+
+/// Why the emulator cannot run, if it cannot.
+async fn obstacle_to_aws(arguments: &Arguments, plan: &Path) -> Option<String> {
+    let programs = arguments.cluster.programs();
+    match Cloud::open(&programs, plan).await {
+        _ if arguments.search.providers() == Providers::Direct => Some("it needs the relay".to_owned()),
+        Ok(_) => programs.path(Program::AwsProvider).await.err().map(|error| error.to_string()),
+        Err(sandbox::Error::Unconfined { cause, .. }) => Some(format!("no network namespace can be had: {cause}")),
+        Err(error) => Some(error.to_string()),
+    }
 }
 
 async fn of_folders(arguments: &Arguments, tool: Tool) -> Result<Change, Failure> {

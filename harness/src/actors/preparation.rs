@@ -16,6 +16,8 @@ use crate::strategy::ResolvedStrategy;
 pub(crate) enum Work {
     /// One of a scenario's `prepare` commands.
     Command(Rc<ProgramEnvironment>, Vec<String>),
+    /// Takes out of rebuilt configurations what cannot be set.
+    Pruning(Rc<Terraform>),
     /// Plans a configuration that comes before the change, and leaves the plan in the cell.
     Preview(Rc<Terraform>, Earlier, Rc<Cell<Option<Plan>>>),
     /// Applies one.
@@ -45,6 +47,7 @@ impl Actor for Preparation {
             Work::Command(environment, words) => {
                 command::run(as_admin, environment, words, Pace::Eager).await.map_err(|failure| vec![failure.into()])
             }
+            Work::Pruning(terraform) => terraform.prune(&mut terraform.task(context)).await,
             Work::Preview(terraform, which, plan) => {
                 terraform.preview_earlier(*which, &mut terraform.task(context)).await.map(|made| plan.set(made))
             }

@@ -159,10 +159,11 @@ fn ordering(earlier: &Side<'_>, later: &Side<'_>) -> String {
         .min_by_key(|(a, b)| (a.reason.max(b.reason), (a.mode == Mode::Read) != earlier.has_failed));
     let why = match conflict {
         Some((a, b)) if a.reason.max(b.reason) == Reason::Object => {
-            let both_write = first
-                .footprint
-                .conflicts(&second.footprint)
-                .any(|(a, b)| (a.mode, b.mode, a.reason) == (Mode::Write, Mode::Write, Reason::Object));
+            let are_writes = [first, second].iter().all(|step| step.name.verb.is_some_and(|verb| verb != Verb::Get));
+            let both_write = first.footprint.conflicts(&second.footprint).any(|(a, b)| {
+                let modes = [a.mode, b.mode];
+                a.reason == Reason::Object && (modes == [Mode::Write; 2] || (are_writes && modes.contains(&Mode::Part)))
+            });
             let is_read = first.name.verb == Some(Verb::Get);
             match (both_write, is_read) {
                 (true, _) => format!("both write {}", first.name.object),

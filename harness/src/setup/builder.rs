@@ -146,7 +146,7 @@ impl<'a> Builder<'a> {
     /// Runs a program outside any trial, and keeps what it writes as a part of the set-up.
     pub(super) async fn run(&mut self, work: Work) -> Result<History> {
         (self.on_activity)(match work {
-            Work::Command(..) => Activity::SettingUp,
+            Work::Command(..) | Work::Pruning(_) => Activity::SettingUp,
             Work::Preview(..) | Work::EarlierApply(..) => Activity::ApplyingBefore,
             Work::FirstPlan(_) => Activity::Planning,
         });

@@ -13,6 +13,7 @@ use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
 use super::cloud::doubt_about_clusters;
 use super::reuse::may_reuse_what_it_deletes;
 use super::{Change, Prepared, Subject};
+use crate::actors::Work;
 use crate::actors::relay::Answers;
 use crate::actors::terraform::{Configuration, Earlier, NextPlan, Replanning, Terraform};
 use crate::api::Query;
@@ -41,6 +42,9 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
     builder.place = Place::file(&builder.subject.engine.to_string());
     let Change { mut caveats, doubt, .. } = change.clone();
     let terraform = builder.open_terraform(configuration(change, builder.subject, &builder.setup.answers)).await?;
+    if change.is_rebuilt {
+        builder.run(Work::Pruning(terraform.clone())).await?;
+    }
     if terraform.has(Earlier::Seed) {
         let history = builder.apply_earlier(&terraform, Earlier::Seed).await?;
         builder.require_success(

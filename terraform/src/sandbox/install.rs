@@ -1,6 +1,6 @@
 //! Having the tool install a working copy's modules, and then its providers. Neither step starts a provider.
 
-use std::{collections::BTreeMap, env, fs, io, os::unix::fs::symlink, path::Path};
+use std::{collections::BTreeMap, env, fs, io, os::unix::fs::symlink, path::{Path, PathBuf}};
 
 use applyrace_programs::{Program, Programs};
 use tokio::process::Command;
@@ -39,10 +39,11 @@ pub(super) async fn modules(copy: &WorkingCopy, survey: &mut Survey) -> Result<(
 /// Initialises the copy with the selected providers. The tool can install no others.
 pub(super) async fn providers(copy: &WorkingCopy, selection: &Selection, programs: &Programs) -> Result<(), Error> {
     let (mut mirrored, mut fetched, mut versions) = (Vec::new(), Vec::new(), BTreeMap::new());
+    let mut links = Vec::new();
     for (source, build) in selection {
         match build {
             Build::Pinned(program) => {
-                offer(&copy.layout.provider_mirror(), source, *program, &programs.path(*program).await?)?;
+                links.push((programs.path(*program).await?, offer(&copy.layout.provider_mirror(), source, *program)?));
                 versions.insert(source.clone(), program.version().into());
                 mirrored.push(source);
             }
@@ -64,6 +65,9 @@ pub(super) async fn providers(copy: &WorkingCopy, selection: &Selection, program
         environment::allow_downloads(&mut command);
     }
     run(copy, command, "initialise").await?;
+    for (executable, place) in links {
+        fs::remove_file(&place).and_then(|()| symlink(executable, &place)).map_err(unwritable(&place))?;
+    }
     lock::write(&copy.dir, &lock::read(&copy.dir, &copy.original(), copy.tool)?)
 }
 
@@ -92,16 +96,15 @@ async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> R
     Err(Error::Tool { tool: copy.tool.program().name(), failed_to, path: copy.original(), output })
 }
 
-/// Links `executable` into the mirror, in the layout that the tool uses without copying.
-fn offer(mirror: &Path, source: &Source, program: Program, executable: &Path) -> Result<(), Error> {
+/// Puts an empty file in the provider's place in the mirror, in the layout that the tool uses without copying. `init`
+/// would hash the real one twice, which for the aws provider takes longer than all else.
+fn offer(mirror: &Path, source: &Source, program: Program) -> Result<PathBuf, Error> {
     let system = if env::consts::OS == "macos" { "darwin" } else { env::consts::OS };
     let architecture = if env::consts::ARCH == "aarch64" { "arm64" } else { "amd64" };
     let dir = mirror.join(source.address()).join(program.version()).join(format!("{system}_{architecture}"));
-    if dir.exists() {
-        return Ok(());
-    }
-    let link = dir.join(format!("terraform-provider-{}_v{}", source.name(), program.version()));
-    fs::create_dir_all(&dir).and_then(|()| symlink(executable, link)).map_err(unwritable(&dir))
+    let place = dir.join(format!("terraform-provider-{}_v{}", source.name(), program.version()));
+    fs::create_dir_all(&dir).map_err(unwritable(&dir))?;
+    replace_file(&place, "").map(|()| place)
 }
 
 fn write_cli_config(copy: &WorkingCopy, mirrored: &[&Source], fetched: &[&Source]) -> Result<(), Error> {

@@ -1,8 +1,9 @@
-//! Cuts the Kubernetes-facing part out of a plan, and rebuilds it as two configurations that need no cloud.
+//! Cuts the Kubernetes and AWS parts out of a plan, and rebuilds them as two configurations that need no cloud.
 //!
 //! Every rebuilt resource has at most one operation, so a replacement becomes one resource that is destroyed and
 //! another that is created. That leaves Terraform no order of its own to add.
 
+mod aws;
 mod body;
 mod clusters;
 mod invent;
@@ -27,13 +28,16 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use self::aws::AwsPart;
+pub use self::aws::{changes_aws, prune};
 use self::notes::Notes;
+pub use self::render::MAIN;
 use crate::{Error, Graph, Plan, check};
 
-/// The Kubernetes-facing part of a plan. No field holds a sensitive value.
+/// The part of a plan that can run here. No field holds a sensitive value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Slice {
-    /// Files by relative path, with no provider blocks. Applying them makes the prior state.
+    /// Files by relative path. Applying them makes the prior state.
     pub before: BTreeMap<String, String>,
     /// Planned against that state, with a refresh, these give the plan's operations in the graph's order.
     pub after: BTreeMap<String, String>,
@@ -51,6 +55,15 @@ pub struct Slice {
     pub unjudged: Vec<String>,
 }
 
+/// What a slice is to have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parts {
+    /// What faces a cluster, and nothing else.
+    Kubernetes,
+    /// The AWS resources too, as far as they can be rebuilt.
+    WithAws,
+}
+
 /// A kind that a cluster serves only once it has a definition.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CustomKind {
@@ -60,20 +73,26 @@ pub struct CustomKind {
     pub kind: String,
 }
 
-/// Cuts the slice. Both configurations are empty if nothing Kubernetes-facing can be raced.
+/// Cuts the slice. Both configurations are empty if nothing can be raced.
 ///
 /// # Errors
 ///
 /// If `graph` is not the graph of `plan`.
-pub fn slice(plan: &Plan, graph: &Graph) -> Result<Slice, Error> {
+pub fn slice(plan: &Plan, graph: &Graph, parts: Parts) -> Result<Slice, Error> {
     let report = check::check(plan, Some(graph))?;
     let mut notes = Notes::default();
     let changes = select::select(plan, graph, &mut notes);
     limits::note(&changes, &mut notes);
-    unraced::note(plan, graph, &report, &mut notes);
+    let mut aws = if parts == Parts::WithAws { aws::rebuild(plan, graph, &mut notes) } else { AwsPart::default() };
+    let mut in_aws = std::mem::take(&mut aws.pieces);
+    if in_aws.iter().all(|piece| piece.role.phase().is_none()) {
+        (aws, in_aws) = Default::default();
+    }
+    let rebuilt = in_aws.iter().map(|piece| piece.change.address.as_str()).collect();
+    unraced::note(plan, graph, &report, &rebuilt, &mut notes);
     let mut pieces = rebuild::rebuild(plan, &changes, &mut notes);
     let mut slice = Slice::default();
-    if pieces.iter().any(|piece| select::is_changed(piece.change)) {
+    if pieces.iter().chain(&in_aws).any(|piece| select::is_changed(piece.change)) {
         let mut definitions = setup::take_definitions(&mut pieces, &mut notes);
         definitions.extend(releases::definitions(plan, &pieces));
         slice.setup = setup::presupposed(&mut pieces, &mut notes);
@@ -81,7 +100,8 @@ pub fn slice(plan: &Plan, graph: &Graph) -> Result<Slice, Error> {
         releases::arrange(&mut pieces);
         slice.undefined_kinds = setup::undefined_kinds(&pieces, &definitions, &mut notes);
         slice.setup.extend(definitions);
-        (slice.before, slice.after) = render::render(&pieces, &order::contract(graph, &pieces));
+        pieces.append(&mut in_aws);
+        (slice.before, slice.after) = render::render(&pieces, &aws, &order::contract(graph, &pieces));
         slice.addresses = pieces.iter().map(|piece| (piece.address(), piece.change.address.clone())).collect();
     }
     (slice.left_out, slice.made_up, slice.unjudged) = notes.sentences();

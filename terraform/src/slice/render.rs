@@ -12,17 +12,19 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
+use super::aws::{self, AwsPart, Spelling};
 use super::order::{Order, Step};
 use super::piece::{Origin, Piece, Role};
 use super::{body, schema};
 
-const MAIN: &str = "main.tf.json";
+/// The file of each configuration.
+pub const MAIN: &str = "main.tf.json";
 const HELPER: &str = "terraform_data";
 
 type Files = BTreeMap<String, String>;
 
 /// `before` and `after`.
-pub(super) fn render(pieces: &[Piece], order: &Order) -> (Files, Files) {
+pub(super) fn render(pieces: &[Piece], aws: &AwsPart<'_>, order: &Order) -> (Files, Files) {
     let (mut before, mut after) = (Module::default(), Module::default());
     let names = |steps: &[Step]| -> Vec<String> {
         let name = |step: &Step| match *step {
@@ -39,7 +41,7 @@ pub(super) fn render(pieces: &[Piece], order: &Order) -> (Files, Files) {
         match (&piece.origin, &piece.before) {
             (Origin::Applied { follows }, Some(made)) => {
                 let follows: Vec<String> = follows.iter().map(|name| format!("{name}_before")).collect();
-                before.resource(kind, &format!("{name}_before"), block(piece, &made.body, follows));
+                before.resource(kind, &format!("{name}_before"), block(piece, literal(&made.body, Spelling::Before), follows));
                 after.push("moved", json!({ "from": format!("{}_before", piece.block()), "to": piece.address() }));
             }
             (Origin::Imported { id }, _) => {
@@ -52,7 +54,7 @@ pub(super) fn render(pieces: &[Piece], order: &Order) -> (Files, Files) {
                 after.push("removed", json!({ "from": piece.address(), "lifecycle": { "destroy": false } }));
             }
             (Role::Destroy, Some(old), _) => {
-                let mut absent = literal(&old.body);
+                let mut absent = literal(&old.body, Spelling::Constant);
                 absent["count"] = json!(0);
                 if !steps.is_empty() {
                     // `hold` depends on these empty blocks, to which its `create_before_destroy` can spread harmlessly.
@@ -67,15 +69,18 @@ pub(super) fn render(pieces: &[Piece], order: &Order) -> (Files, Files) {
                 }
                 after.resource(kind, name, absent);
             }
-            (_, _, Some(new)) => after.resource(kind, name, block(piece, &new.body, names(steps))),
+            (_, _, Some(new)) => after.resource(kind, name, block(piece, literal(&new.body, Spelling::After), names(steps))),
             _ => {}
         }
     }
-    (before.files(pieces), after.files(pieces))
+    if !aws.known.is_empty() {
+        before.resource(HELPER, aws::KNOWN, json!({ "input": aws.known }));
+        after.resource(HELPER, aws::KNOWN, json!({ "lifecycle": { "ignore_changes": ["input"] } }));
+    }
+    (before.files(pieces, aws), after.files(pieces, aws))
 }
 
-fn block(piece: &Piece, body: &Value, depends_on: Vec<String>) -> Value {
-    let mut block = literal(body);
+fn block(piece: &Piece, mut block: Value, depends_on: Vec<String>) -> Value {
     if !depends_on.is_empty() {
         block["depends_on"] = json!(depends_on);
     }
@@ -100,7 +105,7 @@ impl Module {
         }
     }
 
-    fn files(mut self, pieces: &[Piece]) -> Files {
+    fn files(mut self, pieces: &[Piece], aws: &AwsPart<'_>) -> Files {
         let mut files = Files::new();
         let mut providers = Map::new();
         let uses = |prefix: &str| pieces.iter().any(|piece| piece.resource_type.starts_with(prefix));
@@ -118,6 +123,10 @@ impl Module {
             let chart = "apiVersion: v2\nname: stand-in\nversion: 0.1.0\n";
             files.insert(format!("{}/Chart.yaml", body::STAND_IN_CHART), chart.to_owned());
         }
+        if uses("aws_") {
+            aws.providers.add_to(&mut self.0, &providers.keys().collect::<Vec<_>>());
+            providers.insert("aws".into(), json!({ "source": "hashicorp/aws" }));
+        }
         self.0["terraform"] = json!({ "required_providers": providers });
         files.insert(MAIN.to_owned(), format!("{:#}\n", self.0));
         files
@@ -125,12 +134,14 @@ impl Module {
 }
 
 /// In this syntax every string is a template, and every key of a map too.
-fn literal(value: &Value) -> Value {
-    match value {
-        Value::String(text) => literal_text(text).into(),
-        Value::Array(items) => items.iter().map(literal).collect(),
-        Value::Object(map) => map.iter().map(|(key, value)| (literal_text(key), literal(value))).collect(),
-        other => other.clone(),
+fn literal(value: &Value, spelling: Spelling) -> Value {
+    match (value, aws::spelt(value, spelling)) {
+        (_, Some(constant)) if matches!(spelling, Spelling::Constant) => literal(constant, spelling),
+        (_, Some(template)) => template.clone(),
+        (Value::String(text), _) => literal_text(text).into(),
+        (Value::Array(items), _) => items.iter().map(|item| literal(item, spelling)).collect(),
+        (Value::Object(map), _) => map.iter().map(|(key, it)| (literal_text(key), literal(it, spelling))).collect(),
+        (other, _) => other.clone(),
     }
 }
 

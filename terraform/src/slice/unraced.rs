@@ -15,12 +15,16 @@ const HELM: &str = "a Helm release may hold an object that goes, and its chart i
                     --chart";
 const NAMESAKE: &str = "it is outside Kubernetes, so it was not raced, and it may be the same object as another in the \
                         plan; give it a `moved` block, or apply it on its own with -target and race the rest";
+const GRANT: &str = "`applyrace check` finds that the apply may lose its access on the way, and a plan does not say \
+    all about who applies it; race the folders with --before and --after";
 const ACTION: &str = "it is an action, which a slice cannot invoke; race the folders with --before and --after";
 
-pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, notes: &mut Notes) {
+/// `rebuilt` has the addresses of the AWS resources that are in the slice.
+pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, rebuilt: &HashSet<&str>, notes: &mut Notes) {
     let all = plan.changes().iter().chain(plan.untargeted());
     let by_address: HashMap<&str, &Change> = all.map(|change| (change.address.as_str(), change)).collect();
-    let is_outside = |address: &str| by_address.get(address).is_some_and(|change| !faces_kubernetes(change));
+    let is_a_cloud_s = |address: &str| by_address.get(address).is_some_and(|change| !faces_kubernetes(change));
+    let is_outside = |address: &str| is_a_cloud_s(address) && !rebuilt.contains(address);
     let is_release = |address: &str| {
         by_address.get(address).is_some_and(|one| one.resource_type == "helm_release" && !one.has_known_contents())
     };
@@ -34,6 +38,8 @@ pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, notes: &mut Note
             Rule::DestroyRemovesOwned if finding.assumption.is_some() && addresses().any(is_release) => {
                 notes.unjudged(first, HELM);
             }
+            // A plan does not say who applies it, nor which provider a resource had that has left the configuration.
+            Rule::GrantDestroyedEarly | Rule::TokenNotRenewed if addresses().any(|address| rebuilt.contains(address)) => notes.unjudged(first, GRANT),
             rule => {
                 let remark = format!(
                     "outside Kubernetes, so not raced, and `applyrace check` finds {} there; mend that, or apply this \

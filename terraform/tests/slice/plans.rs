@@ -1,6 +1,6 @@
 //! Plans written by hand, for what is hard to get from a real run.
 
-use applyrace_terraform::slice::{Slice, slice};
+use applyrace_terraform::slice::{Parts, Slice, slice};
 use applyrace_terraform::{Graph, Plan};
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
@@ -33,7 +33,7 @@ impl Planned {
     }
 
     pub fn slice(&self) -> Slice {
-        slice(&self.plan, &self.graph).unwrap()
+        slice(&self.plan, &self.graph, Parts::Kubernetes).unwrap()
     }
 }
 

@@ -5,6 +5,7 @@ mod earlier;
 pub(crate) mod gaps;
 mod login;
 mod next_plan;
+mod pruning;
 mod sensitive;
 mod tool;
 mod workspace;

@@ -53,7 +53,7 @@ pub(crate) struct Terraform {
     redactor: Redactor,
     pub(super) seed: Option<Root>,
     pub(super) before: Option<Root>,
-    after: Root,
+    pub(super) after: Root,
     pub(super) sandbox: Sandbox,
     pub(super) gaps: Gaps,
     login: Login,
