@@ -164,7 +164,8 @@ fn of_plan(plan: &Path, graph: &Path, arguments: &Arguments, tool: Tool) -> Resu
         let cause = format!("{}: the plan uses the kind {kind} of {group}, and does not define it", plan.display());
         return Err(Failure::input(cause, "give its CRD with --setup; `kubectl get crd NAME -o yaml` prints one"));
     }
-    let left_out = obstacle.map(|why| format!("the AWS part, as {why}")).into_iter().chain(slice.left_out).map(Caveat::LeftOut);
+    let left_out =
+        obstacle.map(|why| format!("the AWS part, as {why}")).into_iter().chain(slice.left_out).map(Caveat::LeftOut);
     Ok(Change {
         is_rebuilt: slice.addresses.keys().any(|address| address.starts_with("aws_")),
         before: Folder::Files(slice.before),

@@ -3,6 +3,7 @@
 
 mod actors;
 mod authoring;
+mod aws;
 mod change;
 mod change_folders;
 mod charts;

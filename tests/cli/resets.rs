@@ -34,3 +34,17 @@ fn slow_node_ports_that_trade_places_do_not_trip_the_reset() {
         change("", &(service("a", 30001) + &service("b", 30002)), &(service("a", 30002) + &service("b", 30003)));
     with_each_seed(&mut Judge::start(), &folder, "flaky");
 }
+
+#[test]
+#[ignore = "slow: a change with the real tool"]
+fn slow_an_address_that_no_service_has_is_free_and_one_that_a_service_has_is_not() {
+    let left_over = "apiVersion: networking.k8s.io/v1\nkind: IPAddress\nmetadata: {name: 10.43.0.77}\n\
+        spec: {parentRef: {group: '', resource: services, namespace: default, name: gone}}\n";
+    let service = |name: &str| {
+        named(&format!("service.{name}"), name, "spec {\ncluster_ip = \"10.43.0.77\"\nport {\nport = 80\n}\n}")
+    };
+    let mut judge = Judge::start();
+    judge.expect(&change("", &service("a"), &(service("a") + &service("b"))), "fails", &["already allocated"]);
+    let (_, judgement) = judge.judge(&change(left_over, "", &service("a")));
+    assert_eq!(judgement.row.verdict.to_string(), "survives", "{:?}", judgement.row);
+}

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::explore::{Activity, Doubt, Example, Explorer, Helpers, Options, Progress, Tally, explain};
 use crate::history::{Halt, Reference};
 use crate::schedule::{Ending, Order, SavedReference, Schedule};
-use crate::setup::{Ahead, Prepared, Setup, Subject};
+use crate::setup::{Ahead, Change, Prepared, Setup, Subject};
 use crate::strategy::ResolvedStrategy;
 use crate::trial::{Runner, TrialResult};
 
@@ -193,6 +193,12 @@ impl Harness {
             timing += stopwatch.time(probe, seed).await?;
         }
         Ok(timing)
+    }
+
+    /// How long the tool takes by itself to apply one side of a change and then the other, for the benchmarks.
+    pub async fn time_plain_applies(&mut self, change: Change) -> Result<std::time::Duration> {
+        self.current = None;
+        Box::pin(self.setup.time_plain_applies(change)).await
     }
 
     /// The JSON and the graph of the plan that was raced last, so that `check` can be held to the same plan.

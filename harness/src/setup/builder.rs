@@ -120,6 +120,16 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) async fn open_terraform(&mut self, configuration: Configuration) -> Result<Rc<Terraform>> {
+        let terraform = self.open_any_terraform(configuration).await?;
+        if self.setup.aws.is_some() && !terraform.is_relayed() {
+            let cause = "the calls of the aws provider can be told apart only behind the relay";
+            return Err(Place::file("--no-relay").error(cause, "leave the flag out").into());
+        }
+        Ok(terraform)
+    }
+
+    /// Also one that no trial could use.
+    pub(super) async fn open_any_terraform(&mut self, configuration: Configuration) -> Result<Rc<Terraform>> {
         self.setup.kubernetes.reset = Reset::KeepingUids;
         let environment = self.open_environment().await?;
         let login = Login::new(&self.strategy, &environment);

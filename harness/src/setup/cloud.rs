@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use applyrace_model::Place;
 use applyrace_scenarios::Manifest;
@@ -13,7 +14,7 @@ use base64::prelude::BASE64_STANDARD;
 use super::builder::Builder;
 use crate::actors::cloud::EksAccess;
 use crate::actors::program::ProgramEnvironment;
-use crate::actors::terraform::{Earlier, Login, Terraform, Workspace};
+use crate::actors::terraform::{Configuration, Earlier, Login, Terraform, Workspace};
 use crate::actors::{Actor, Work};
 use crate::api::aws::eks::{Eks, Standing, Timing};
 use crate::api::aws::sts::Principal;
@@ -57,11 +58,30 @@ impl Builder<'_> {
     /// With AWS, its plan is looked at first, to know what it names and does not make.
     pub(super) async fn apply_earlier(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<History> {
         self.enter(if which == Earlier::Seed { Stage::Seed } else { Stage::Before });
-        let plan = self.preview(terraform, which).await?;
-        self.setup.aws.iter_mut().zip(plan).for_each(|(aws, plan)| aws.expect(&plan));
+        self.expect_plan_of(terraform, which).await?;
         let history = self.run(Work::EarlierApply(terraform.clone(), which)).await;
         self.enter(Stage::Change);
         history
+    }
+
+    /// How long one plain apply of each side takes, with no order controlled.
+    pub(super) async fn time_plain_applies(&mut self, configuration: Configuration) -> Result<Duration> {
+        let terraform = self.open_any_terraform(configuration).await?;
+        let mut total = Duration::ZERO;
+        for which in [Earlier::Before, Earlier::After] {
+            self.expect_plan_of(&terraform, which).await?;
+            let start = Instant::now();
+            let history = self.run(Work::EarlierApply(terraform.clone(), which)).await?;
+            total += start.elapsed();
+            self.require_success(&history, "a plain apply fails", "mend the configuration")?;
+        }
+        terraform.earlier_gaps().pop().map_or(Ok(total), |gap| Err(Error::NotEmulated(gap)))
+    }
+
+    async fn expect_plan_of(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<()> {
+        let plan = self.preview(terraform, which).await?;
+        self.setup.aws.iter_mut().zip(plan).for_each(|(aws, plan)| aws.expect(&plan));
+        Ok(())
     }
 
     fn enter(&mut self, stage: Stage) {

@@ -23,7 +23,7 @@ use self::builder::Builder;
 pub use self::change::Change;
 pub use self::subject::Subject;
 use crate::actors::relay::Answers;
-use crate::actors::terraform::{Terraform, Workspace};
+use crate::actors::terraform::{Providers, Terraform, Workspace};
 use crate::api::aws::Aws;
 use crate::api::kubernetes::Kubernetes;
 use crate::api::{Api, Apis};
@@ -114,6 +114,13 @@ impl Setup {
     /// After work that was cut short.
     pub(crate) fn forget(&mut self) {
         self.loaded = None;
+    }
+
+    /// For the benchmarks: how long one plain apply of each side of a change takes.
+    pub(crate) async fn time_plain_applies(&mut self, change: Change) -> Result<std::time::Duration> {
+        let subject = Subject::change(change.clone())?.with_providers(Providers::Direct);
+        let configuration = of_change::configuration(&change, &subject, &self.answers);
+        Builder::new(self, &subject, &mut |_| {}).await?.time_plain_applies(configuration).await
     }
 
     /// The future is boxed so that it is compiled once.

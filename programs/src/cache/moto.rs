@@ -58,7 +58,7 @@ impl Programs {
         for (subdir, pin) in packages() {
             let url = download::url(self.mirror.as_deref(), subdir, pin)?;
             let on_received = |received| report(DownloadStage::Fetching, done + received);
-            fetched.push(( pin, download::verified(pin, url, folder, self.stall_deadline, on_received).await?));
+            fetched.push((pin, download::verified(pin, url, folder, self.stall_deadline, on_received).await?));
             done += pin.bytes;
         }
         report(DownloadStage::Unpacking, total);

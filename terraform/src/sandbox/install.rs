@@ -1,6 +1,11 @@
 //! Having the tool install a working copy's modules, and then its providers. Neither step starts a provider.
 
-use std::{collections::BTreeMap, env, fs, io, os::unix::fs::symlink, path::{Path, PathBuf}};
+use std::{
+    collections::BTreeMap,
+    env, fs, io,
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+};
 
 use applyrace_programs::{Program, Programs};
 use tokio::process::Command;

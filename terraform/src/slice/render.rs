@@ -41,7 +41,11 @@ pub(super) fn render(pieces: &[Piece], aws: &AwsPart<'_>, order: &Order) -> (Fil
         match (&piece.origin, &piece.before) {
             (Origin::Applied { follows }, Some(made)) => {
                 let follows: Vec<String> = follows.iter().map(|name| format!("{name}_before")).collect();
-                before.resource(kind, &format!("{name}_before"), block(piece, literal(&made.body, Spelling::Before), follows));
+                before.resource(
+                    kind,
+                    &format!("{name}_before"),
+                    block(piece, literal(&made.body, Spelling::Before), follows),
+                );
                 after.push("moved", json!({ "from": format!("{}_before", piece.block()), "to": piece.address() }));
             }
             (Origin::Imported { id }, _) => {
@@ -69,7 +73,9 @@ pub(super) fn render(pieces: &[Piece], aws: &AwsPart<'_>, order: &Order) -> (Fil
                 }
                 after.resource(kind, name, absent);
             }
-            (_, _, Some(new)) => after.resource(kind, name, block(piece, literal(&new.body, Spelling::After), names(steps))),
+            (_, _, Some(new)) => {
+                after.resource(kind, name, block(piece, literal(&new.body, Spelling::After), names(steps)))
+            }
             _ => {}
         }
     }

@@ -39,7 +39,11 @@ pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, rebuilt: &HashSe
                 notes.unjudged(first, HELM);
             }
             // A plan does not say who applies it, nor which provider a resource had that has left the configuration.
-            Rule::GrantDestroyedEarly | Rule::TokenNotRenewed if addresses().any(|address| rebuilt.contains(address)) => notes.unjudged(first, GRANT),
+            Rule::GrantDestroyedEarly | Rule::TokenNotRenewed
+                if addresses().any(|address| rebuilt.contains(address)) =>
+            {
+                notes.unjudged(first, GRANT)
+            }
             rule => {
                 let remark = format!(
                     "outside Kubernetes, so not raced, and `applyrace check` finds {} there; mend that, or apply this \

@@ -8,5 +8,6 @@ mod folders;
 mod gate;
 mod git;
 mod leftover;
+mod modules;
 mod refusals;
 mod support;

@@ -22,9 +22,9 @@ fn in_child(name: &str, text: &str) -> Tree {
 async fn what_reaches_other_machines_is_refused_by_address_before_any_tool_runs() {
     let disguised = "terraform {\n required_providers {\n kubernetes = { source = \"other/kubernetes\" }\n }\n}";
     for (name, text, address) in [
-        ("a.tf", "resource \"aws_s3_bucket\" \"b\" {}", "aws_s3_bucket.b uses the provider hashicorp/aws"),
+        ("a.tf", "resource \"azurerm_subnet\" \"b\" {}", "azurerm_subnet.b uses the provider hashicorp/azurerm"),
         ("a.tf", "provider \"google\" {}", "provider.google"),
-        ("a.tf", "resource \"null_resource\" \"a\" { provider = aws.east }", "null_resource.a"),
+        ("a.tf", "resource \"null_resource\" \"a\" { provider = google.east }", "null_resource.a"),
         ("a.tf", "check \"c\" {\n data \"http\" \"h\" {}\n}", "data.http.h"),
         ("a.tofu", "ephemeral \"vault_token\" \"t\" {}", "ephemeral.vault_token.t"),
         ("a_override.tf", disguised, "required_providers.kubernetes"),

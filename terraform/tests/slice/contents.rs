@@ -1,6 +1,6 @@
 //! What a slice keeps, hides, makes up and gives up on.
 
-use applyrace_terraform::slice::{Parts, CustomKind, Slice, slice};
+use applyrace_terraform::slice::{CustomKind, Parts, Slice, slice};
 use serde_json::{Value, json};
 
 use crate::plans::{Planned, change, create, data, delete, keep, marked};
@@ -54,7 +54,12 @@ fn a_plan_with_nothing_for_kubernetes_gives_no_files_and_one_line() {
 #[test]
 fn another_plans_graph_is_refused() {
     let [one, other] = ["a", "b"].map(|name| Planned::of(&[create(&format!("aws_vpc.{name}"), json!({}))], &[]));
-    assert!(slice(&one.plan, &other.graph, Parts::Kubernetes).unwrap_err().to_string().contains("not the graph of this plan"));
+    assert!(
+        slice(&one.plan, &other.graph, Parts::Kubernetes)
+            .unwrap_err()
+            .to_string()
+            .contains("not the graph of this plan")
+    );
 }
 
 #[test]

@@ -18,11 +18,17 @@ pub(crate) enum Earlier {
     /// What the others expect to find.
     Seed,
     Before,
+    /// The change itself, for a benchmark to compare the trials with.
+    After,
 }
 
 impl Terraform {
     fn root(&self, which: Earlier) -> Option<&Root> {
-        if which == Earlier::Seed { self.seed.as_ref() } else { self.before.as_ref() }
+        match which {
+            Earlier::Seed => self.seed.as_ref(),
+            Earlier::Before => self.before.as_ref(),
+            Earlier::After => Some(&self.after),
+        }
     }
 
     pub(crate) fn has(&self, which: Earlier) -> bool {

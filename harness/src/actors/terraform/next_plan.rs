@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::{Errors, Terraform};
 use crate::actors::applies::DEFAULT_GAP;
 use crate::actors::{Actor, ActorContext};
-use crate::api::Query;
+use crate::api::{Query, aws};
 use crate::history::Phase;
 use crate::search::digest;
 
@@ -68,7 +68,8 @@ impl Actor for Replanning {
             Some(_) => context.read(Query::Digest(System::Aws)).await.as_u64(),
             None => None,
         };
-        let end = digest(&(objects.as_u64(), account, steady_resources(self.terraform.state()).to_string()));
+        let end =
+            digest(&(objects.as_u64(), account, aws::steady(&steady_resources(self.terraform.state()).to_string())));
         if !self.by_end_state.borrow().contains_key(&end) {
             // It is made later, with a new token.
             context.sleep(DEFAULT_GAP).await;

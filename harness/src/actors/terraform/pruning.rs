@@ -16,7 +16,9 @@ impl Terraform {
         for root in self.before.iter().chain([&self.after]) {
             let file = root.copy.dir().join(MAIN);
             for _ in 0..MAX_ROUNDS {
-                let exited = self.launch_and_wait(task, self.launch(root, Pace::EagerAsAdmin, words(["validate", "-json"]))).await?;
+                let exited = self
+                    .launch_and_wait(task, self.launch(root, Pace::EagerAsAdmin, words(["validate", "-json"])))
+                    .await?;
                 let (text, said) = (std::fs::read_to_string(&file), serde_json::from_str(&exited.stdout));
                 let Some(pruned) = prune(&text.unwrap_or_default(), &said.unwrap_or_default()) else { break };
                 std::fs::write(&file, pruned).map_err(|cause| vec![cannot("write a configuration")(cause).into()])?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use applyrace_model::Place;
 use applyrace_programs::Programs;
 use applyrace_terraform::sandbox::{Folder, Inputs, Sandbox, Tool, WorkingCopy};
 use futures::future::try_join3;
@@ -67,10 +66,6 @@ impl Workspace {
         let sides = [Some(before).filter(|before| has_before && *before != after), Some(after)];
         let folders: Vec<Folder> = seed.iter().chain(sides.into_iter().flatten()).cloned().collect();
         let (sandbox, copies) = Sandbox::prepare(*tool, programs, token_source, &folders, inputs).await?;
-        if sandbox.cloud().is_some() && *providers == Providers::Direct {
-            let cause = "the calls of the aws provider can be told apart only behind the relay";
-            return Err(Place::file("--no-relay").error(cause, "leave the flag out").into());
-        }
         let emulator = sandbox.cloud().map(|cloud| Emulator::start(cloud, sandbox.dir())).transpose()?;
         let root = async |copy: Option<&WorkingCopy>, side| {
             let Some(copy) = copy.cloned() else { return Ok(None) };

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use http::header;
 use percent_encoding::percent_decode_str;
 
+use super::identifiers::steady;
 use super::models::{Model, Models, Operation};
 use super::parameters::{self, Parameter};
 use super::sts::Principal;
@@ -116,12 +117,8 @@ impl Action {
     /// Equal for two tries of one call.
     pub(crate) fn digest(&self) -> u64 {
         let is_a_token = |it: &&Parameter| it.member().ends_with("Token") || it.member() == "CallerReference";
-        digest(&(
-            &self.service,
-            &self.name,
-            &self.place,
-            Vec::from_iter(self.parameters.iter().filter(|it| !is_a_token(it))),
-        ))
+        let arguments = self.parameters.iter().filter(|it| !is_a_token(it)).map(|it| (&it.path, steady(&it.value)));
+        digest(&(&self.service, &self.name, &self.place, Vec::from_iter(arguments)))
     }
 
     /// Such as `iam AttachRolePolicy`.

@@ -37,7 +37,7 @@ enum Aspect<'a> {
 }
 
 fn key(object: &Name, aspect: Aspect<'_>) -> u64 {
-    digest(&(&object.service, &object.region, steady(&object.name), aspect))
+    digest(&(object.steady(), aspect))
 }
 
 /// Of whatever depends on all that is written to an object.

@@ -1,6 +1,7 @@
 //! The objects that a call names. Nothing in a model says which members do, so their names and values have to.
 
 use std::borrow::Cow;
+use std::hash::Hash;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -10,6 +11,8 @@ use super::parameters::Parameter;
 
 /// Of the members that name something, in lower case and the singular.
 const ENDINGS: [&str; 5] = ["identifier", "name", "arn", "url", "id"];
+/// The members that name something with no such ending.
+const BARE: [&str; 5] = ["rule", "cluster", "service", "role", "family"];
 /// What has such an ending, and is no object.
 const NO_OBJECTS: [&str; 9] =
     ["x-", "attribute", "account", "owner", "region", "request", "availabilityzone", "metric", "displayname"];
@@ -22,6 +25,7 @@ const FOREIGN: [(&str, &str); 6] = [
     ("kmskey", "kms"),
     ("kmsmasterkey", "kms"),
 ];
+const IAM_CLASSES: [&str; 5] = ["role", "policy", "user", "group", "instanceprofile"];
 const WITHOUT_REGIONS: [&str; 5] = ["iam", "s3", "route53", "cloudfront", "organizations"];
 
 pub(super) static EC2_ID: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -35,6 +39,8 @@ static UNIQUE_SUFFIX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("[0-
 pub(super) struct Name {
     pub(super) service: String,
     pub(super) region: String,
+    /// Where a service's kinds each have names of their own. Elsewhere two kinds with one name are taken to conflict.
+    class: Option<&'static str>,
     pub(super) name: String,
 }
 
@@ -49,7 +55,20 @@ pub(super) struct Identifier<'a> {
 impl Name {
     pub(super) fn new(service: &str, region: &str, name: &str) -> Self {
         let region = if WITHOUT_REGIONS.contains(&service) { "" } else { region };
-        Self { service: service.to_owned(), region: region.to_owned(), name: name.to_owned() }
+        Self { service: service.to_owned(), region: region.to_owned(), class: None, name: name.to_owned() }
+    }
+
+    pub(super) fn of_role(name: &str) -> Self {
+        Self::new("iam", "", name).of_kind("role")
+    }
+
+    fn of_kind(self, kind: &str) -> Self {
+        Self { class: IAM_CLASSES.into_iter().find(|class| self.service == "iam" && kind.ends_with(class)), ..self }
+    }
+
+    /// The same in every trial.
+    pub(super) fn steady(&self) -> impl Hash {
+        (&self.service, &self.region, self.class, steady(&self.name))
     }
 
     pub(super) fn of_arn(arn: &str) -> Option<Self> {
@@ -60,7 +79,10 @@ impl Name {
             "s3" => resource.split('/').next()?,
             _ => without_type.split(':').next()?,
         };
-        Some(Self::new(service, region, name.trim_start_matches('/')))
+        Some(
+            Self::new(service, region, name.trim_start_matches('/'))
+                .of_kind(&resource.split('/').next()?.replace('-', "")),
+        )
     }
 }
 
@@ -73,7 +95,7 @@ pub(super) fn bare(value: &str) -> &str {
 }
 
 /// Without what is new in every trial.
-pub(super) fn steady(name: &str) -> Cow<'_, str> {
+pub(crate) fn steady(name: &str) -> Cow<'_, str> {
     UNIQUE_SUFFIX.as_ref().map_or(name.into(), |suffix| suffix.replace_all(name, "*"))
 }
 
@@ -107,16 +129,16 @@ fn identifier<'a>(parameter: &'a Parameter, action: &Action, noun: &str) -> Opti
         // A filter's or an attribute's `Name` is no object.
         Some("") => parameter.path.len() == 1 || !member.ends_with("name"),
         Some(stem) => !NO_OBJECTS.iter().any(|word| stem.ends_with(word) || member == *word),
-        None => parameter.path.len() == 1 && (member == noun || member.ends_with("bucket")),
+        None => parameter.path.len() == 1 && (member == noun || BARE.contains(&member) || member.ends_with("bucket")),
     };
     let (stem, region) = (stem.unwrap_or(member), &action.place.region);
     let object = match Name::of_arn(value) {
-        _ if is_in_a_tag || value.is_empty() => return None,
+        _ if is_in_a_tag || ["", "true", "false"].contains(&value) => return None,
         Some(object) => object,
         None if is_ec2_id(value) => Name::new("ec2", region, value),
         None if is_named => {
             let foreign = FOREIGN.iter().find(|(ending, _)| stem.ends_with(ending)).map(|(_, service)| *service);
-            Name::new(foreign.unwrap_or(&action.service), region, bare(value))
+            Name::new(foreign.unwrap_or(&action.service), region, bare(value)).of_kind(stem)
         }
         None => return None,
     };

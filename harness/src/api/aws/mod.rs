@@ -33,6 +33,7 @@ use self::conflicts::Touches;
 use self::eks::Eks;
 pub(crate) use self::emulator::Emulator;
 pub(crate) use self::errors::{NOT_EMULATED, Refused, is_denial};
+pub(crate) use self::identifiers::steady;
 pub(crate) use self::knowledge::{Lock, LockRule};
 use self::knowledge::{filled, knowledge};
 use self::ledger::Ledger;
@@ -104,9 +105,8 @@ pub(crate) fn parse(request: &http::Request<Bytes>) -> Option<Call> {
     let is_chosen = |it: &&identifiers::Identifier<'_>| {
         let member = it.parameter.member().to_lowercase();
         let is_an_id = member.ends_with("id") || member.ends_with("ids") || member.ends_with("identifier");
-        it.is_top_level()
-            && !is_an_id
-            && (!it.parameter.value.starts_with("arn:") || ["iam", "sns"].contains(&&*it.object.service))
+        let is_made_up = it.parameter.value.starts_with("arn:") && it.object.service != "iam" && member != "topicarn";
+        it.is_top_level() && !is_an_id && !is_made_up
     };
     let names: Vec<_> = named.iter().filter(is_chosen).map(|it| identifiers::steady(&it.object.name)).collect();
     let kind = Kind::named(System::Aws, &action.service, format!("{} {}", action.service, action.noun()).trim_end());

@@ -55,7 +55,9 @@ impl Roles {
         self.known.clear();
         let named = identifiers::among(&action.parameters, action).into_iter().map(|it| it.object);
         match (action.name.as_str(), action.get("RoleName"), action.get("PolicyName")) {
-            ("CreateRole", Some(role), _) if is_own => self.managed.extend([(action.place.account.clone(), role.into())]),
+            ("CreateRole", Some(role), _) if is_own => {
+                self.managed.extend([(action.place.account.clone(), role.into())])
+            }
             ("CreatePolicy", _, Some(policy)) => self.written.extend([policy.to_owned()]),
             ("UpdateAssumeRolePolicy", ..) => self.trust_changed.extend(named.clone()),
             _ => {}
@@ -105,7 +107,7 @@ impl Roles {
         let is_all_known = self.managed.contains(&(action.place.account.clone(), role.to_owned()))
             && !rights.has_unknown_policy
             && !self.granted_elsewhere.contains(role);
-        self.callers.insert(Name::new("iam", "", role));
+        self.callers.insert(Name::of_role(role));
         match request.is_allowed(&rights.policies, rights.boundary.as_ref()) {
             Truth::Yes => Ok(None),
             Truth::No if is_all_known => {
@@ -140,7 +142,7 @@ impl Roles {
         let mut ask = async |action: &str, with: Value, pick: &str| {
             emulator.ask(place, &Question::new("iam", action, with, pick)).await.map(Option::unwrap_or_default)
         };
-        let mut rights = Rights { sources: vec![Name::new("iam", "", role)], ..Rights::default() };
+        let mut rights = Rights { sources: vec![Name::of_role(role)], ..Rights::default() };
         let own = json!({"RoleName": role});
         for name in items(&ask("ListRolePolicies", own.clone(), "PolicyNames").await?) {
             rights

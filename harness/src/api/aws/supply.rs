@@ -52,7 +52,7 @@ impl Supplier {
     /// Whether the plans name it, and no resource of theirs makes it.
     pub(super) fn is_presupposed(&self, given: &str, name: &str, made_by: Option<&str>) -> bool {
         let is_made = made_by.is_some_and(|it| self.declared.contains(&(it.to_owned(), name.to_owned())));
-        self.literals.contains(bare(given)) && !is_made
+        !name.is_empty() && self.literals.contains(bare(given)) && !is_made
     }
 
     /// Before a call is sent.

@@ -14,7 +14,8 @@ use crate::error::Result;
 
 pub(super) fn refused_as_taken(answer: &Answer) -> Option<String> {
     let message = Some(text(&answer.body["message"])).filter(|_| answer.status == 422)?;
-    let (address, _) = message.split_once("failed to allocate IP ")?.1.split_once(": provided IP is already allocated")?;
+    let (address, _) =
+        message.split_once("failed to allocate IP ")?.1.split_once(": provided IP is already allocated")?;
     Some(address.to_owned())
 }
 

@@ -11,7 +11,8 @@ use crate::slice::placeholders::{Placeholders, word};
 use crate::slice::schema::is_among;
 use crate::{Change, Plan, Side};
 
-const NEVER_SET: &str = "id arn tags_all timeouts connection count depends_on dynamic for_each lifecycle provider provisioner";
+const NEVER_SET: &str =
+    "id arn tags_all timeouts connection count depends_on dynamic for_each lifecycle provider provisioner";
 /// The provider fills these in with what other resources have made. Setting one would claim all of that.
 const FILLED_IN: &str = "acl cors_rule egress grant ingress inline_policy lifecycle_rule load_balancers logging \
     managed_policy_arns object_lock_configuration propagating_vgws redrive_allow_policy redrive_policy \
@@ -37,7 +38,12 @@ pub(super) struct Arguments<'r, 'p> {
 }
 
 impl<'r, 'p> Arguments<'r, 'p> {
-    pub(super) fn new(plan: &'r Plan, change: &'r Change, references: &'r mut References<'p>, placeholders: &'r mut Placeholders) -> Self {
+    pub(super) fn new(
+        plan: &'r Plan,
+        change: &'r Change,
+        references: &'r mut References<'p>,
+        placeholders: &'r mut Placeholders,
+    ) -> Self {
         let expressions = plan.configuration().resource(&change.block()).map(|block| &block.expressions);
         Self { change, expressions, references, placeholders, remarks: BTreeSet::new() }
     }
@@ -51,8 +57,12 @@ impl<'r, 'p> Arguments<'r, 'p> {
                 return None;
             }
             // What exists keeps its whole name.
-            let named = key.strip_suffix("_prefix").filter(|name| !text(&values[key]).is_empty() && !text(&values[name]).is_empty());
-            let (key, value) = named.and_then(|name| attributes.iter().find(|(own, _)| own == name)).map_or((key, value), |it| (&it.0, &it.1));
+            let named = key
+                .strip_suffix("_prefix")
+                .filter(|name| !text(&values[key]).is_empty() && !text(&values[name]).is_empty());
+            let (key, value) = named
+                .and_then(|name| attributes.iter().find(|(own, _)| own == name))
+                .map_or((key, value), |it| (&it.0, &it.1));
             let expression = self.expressions.map_or(&Value::Null, |all| &all[key]);
             let cleaned = self.clean(key, value, expression, is_among(key, WHOLE_OBJECTS))?;
             body.extend((!is_empty(&cleaned)).then(|| (key.clone(), cleaned)));
@@ -62,11 +72,17 @@ impl<'r, 'p> Arguments<'r, 'p> {
 
     fn is_argument(&self, key: &str, side: Side) -> bool {
         let Change { before, after, after_unknown, resource_type, .. } = self.change;
-        let is_filled_in = is_among(key, FILLED_IN) || (key == "policy" && is_among(resource_type, WITH_A_POLICY_APART));
-        let is_rewritten = self.change.action.writes() && !self.change.action.creates() && before[key] != after[key] && after_unknown[key] != true;
+        let is_filled_in =
+            is_among(key, FILLED_IN) || (key == "policy" && is_among(resource_type, WITH_A_POLICY_APART));
+        let is_rewritten = self.change.action.writes()
+            && !self.change.action.creates()
+            && before[key] != after[key]
+            && after_unknown[key] != true;
         let is_a_block = items(&self.change.value(side)[key]).first().is_some_and(Value::is_object);
         match self.expressions {
-            _ if is_among(key, NEVER_SET) && self.expressions.is_none_or(|all| all[key].is_null() || key != "arn") => false,
+            _ if is_among(key, NEVER_SET) && self.expressions.is_none_or(|all| all[key].is_null() || key != "arn") => {
+                false
+            }
             Some(all) => !all[key].is_null() || is_rewritten || key == "region" || (is_a_block && !is_filled_in),
             None => !is_filled_in,
         }
@@ -76,9 +92,13 @@ impl<'r, 'p> Arguments<'r, 'p> {
         Some(match value {
             Marked::Unknown => self.unknown(key, expression)?,
             Marked::Scalar(Value::String(_), Secrecy::Sensitive) if key.ends_with("policy") => return None,
-            Marked::Scalar(Value::String(secret), Secrecy::Sensitive) if !secret.is_empty() => word(self.placeholders.number(secret)).into(),
+            Marked::Scalar(Value::String(secret), Secrecy::Sensitive) if !secret.is_empty() => {
+                word(self.placeholders.number(secret)).into()
+            }
             Marked::Scalar(Value::Number(_), Secrecy::Sensitive) => return None,
-            Marked::Scalar(given, _) => given.as_str().and_then(|it| self.references.to_earlier(self.change, it)).unwrap_or(given.clone()),
+            Marked::Scalar(given, _) => {
+                given.as_str().and_then(|it| self.references.to_earlier(self.change, it)).unwrap_or(given.clone())
+            }
             Marked::List(all) => {
                 let mut cleaned = Vec::new();
                 for (index, item) in all.iter().enumerate() {
@@ -98,7 +118,8 @@ impl<'r, 'p> Arguments<'r, 'p> {
                         inner => self.clean(name, inner, &expression[name], keeps_all)?,
                     };
                     let is_a_map_s = *secrecy == Secrecy::Sensitive && expression.get(name).is_none();
-                    let name = if is_a_map_s { word(self.placeholders.number(name)).replace('-', "_") } else { name.clone() };
+                    let name =
+                        if is_a_map_s { word(self.placeholders.number(name)).replace('-', "_") } else { name.clone() };
                     cleaned.extend((keeps_all || !is_empty(&inner)).then_some((name, inner)));
                 }
                 cleaned.into()

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use self::arguments::Arguments;
 pub(super) use self::providers::Providers;
 pub use self::prune::prune;
-pub(super) use self::references::{KNOWN, Spelling, spelt};
 use self::references::References;
+pub(super) use self::references::{KNOWN, Spelling, spelt};
 use super::notes::Notes;
 use super::piece::{Form, Origin, Piece, Role};
 use super::placeholders::Placeholders;
@@ -57,7 +57,8 @@ pub(super) fn rebuild<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> A
             order_earlier_apply(plan, &mut part.pieces);
             return AwsPart { known: references.known, providers, ..part };
         }
-        changes = changes.into_iter().enumerate().filter(|(index, _)| !left_out.contains(index)).map(|(_, it)| it).collect();
+        changes =
+            changes.into_iter().enumerate().filter(|(index, _)| !left_out.contains(index)).map(|(_, it)| it).collect();
     }
 }
 
@@ -67,7 +68,12 @@ fn name_of(change: &Change, index: usize, side: Side) -> String {
     format!("{}_aws{index}{}", block.rsplit('.').next().unwrap_or_default(), if is_made { "_new" } else { "" })
 }
 
-fn pieces_of<'a>(change: &'a Change, index: usize, arguments: &mut Arguments<'_, '_>, alias: &str) -> Option<Vec<Piece<'a>>> {
+fn pieces_of<'a>(
+    change: &'a Change,
+    index: usize,
+    arguments: &mut Arguments<'_, '_>,
+    alias: &str,
+) -> Option<Vec<Piece<'a>>> {
     let mut form = |side| {
         let mut body = arguments.of(side)?;
         body["provider"] = json!(format!("aws.{alias}"));
@@ -90,7 +96,9 @@ fn order_earlier_apply(plan: &Plan, pieces: &mut [Piece<'_>]) {
         existing.entry(piece.change.block()).or_default().push(piece.block());
     }
     for piece in pieces {
-        let needed = plan.stored_dependencies(&piece.change.address).iter().filter(|block| **block != piece.change.block());
-        piece.origin = Origin::Applied { follows: needed.filter_map(|block| existing.get(block)).flatten().cloned().collect() };
+        let needed =
+            plan.stored_dependencies(&piece.change.address).iter().filter(|block| **block != piece.change.block());
+        piece.origin =
+            Origin::Applied { follows: needed.filter_map(|block| existing.get(block)).flatten().cloned().collect() };
     }
 }

@@ -28,9 +28,14 @@ fn value_of(plan: &Plan, provider: &ProviderBlock, expression: &Value) -> Option
     let reference = text(&expression["references"][0]);
     let of_resource = || {
         let (address, attribute) = reference.rsplit_once('.')?;
-        plan.all().find(|change| change.address == format!("{}{address}", provider.module)).map(|change| &change.before[attribute])
+        plan.all()
+            .find(|change| change.address == format!("{}{address}", provider.module))
+            .map(|change| &change.before[attribute])
     };
-    let variable = reference.strip_prefix("var.").filter(|_| provider.module.is_empty()).and_then(|name| plan.configuration().variable(name));
+    let variable = reference
+        .strip_prefix("var.")
+        .filter(|_| provider.module.is_empty())
+        .and_then(|name| plan.configuration().variable(name));
     expression.get("constant_value").or(variable).or_else(of_resource)?.as_str().map(str::to_owned)
 }
 
@@ -43,13 +48,18 @@ impl Providers {
     pub(super) fn of(plan: &Plan) -> Self {
         let all = || plan.configuration().providers();
         let is_read_late = plan.reads().iter().any(|read| read.resource_type == TOKEN_SOURCE);
-        let keeps_token = |it: &&ProviderBlock| !is_read_late && it.expressions.to_string().contains(&format!("\"data.{TOKEN_SOURCE}."));
+        let keeps_token = |it: &&ProviderBlock| {
+            !is_read_late && it.expressions.to_string().contains(&format!("\"data.{TOKEN_SOURCE}."))
+        };
         let accounts = plan.all().filter(|it| is_in_aws(it)).filter_map(|it| text(&it.before["arn"]).split(':').nth(4));
         Self {
             used: IndexSet::new(),
             roles: all().filter_map(|provider| role_of(plan, provider)).collect(),
             with_a_kept_token: all().filter(keeps_token).map(|it| it.provider_type.clone()).collect(),
-            account: accounts.filter(|it| it.parse::<u64>().is_ok()).last().map(|it| format!("arn:aws:iam::{it}:policy/")),
+            account: accounts
+                .filter(|it| it.parse::<u64>().is_ok())
+                .last()
+                .map(|it| format!("arn:aws:iam::{it}:policy/")),
         }
     }
 
@@ -65,7 +75,10 @@ impl Providers {
         let provider = own.or_else(|| configuration.providers().find(is_default));
         let in_arn = text(&change.before["arn"]).split(':').nth(3).map(str::to_owned);
         let set = provider.and_then(|provider| value_of(plan, provider, &provider.expressions["region"]));
-        let anywhere = || plan.all().find_map(|it| text(&it.before["arn"]).split(':').nth(3).filter(|it| !it.is_empty()).map(str::to_owned));
+        let anywhere = || {
+            plan.all()
+                .find_map(|it| text(&it.before["arn"]).split(':').nth(3).filter(|it| !it.is_empty()).map(str::to_owned))
+        };
         let region = in_arn.filter(|it| !it.is_empty()).or(set).or_else(anywhere).unwrap_or(DEFAULT_REGION.to_owned());
         format!("p{}", self.used.insert_full((region, provider.and_then(|provider| role_of(plan, provider)))).0)
     }

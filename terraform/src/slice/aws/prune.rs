@@ -12,10 +12,16 @@ pub fn prune(configuration: &str, validation: &Value) -> Option<String> {
     number(&module, "", &mut 1, &mut by_line);
     let (mut doomed, mut rivals) = (Vec::new(), BTreeMap::<&str, Vec<&String>>::new());
     for error in items(&validation["diagnostics"]).iter().filter(|it| it["severity"] == "error") {
-        let Some(pointer) = error["range"]["start"]["line"].as_u64().and_then(|line| by_line.get(&line)) else { continue };
+        let Some(pointer) = error["range"]["start"]["line"].as_u64().and_then(|line| by_line.get(&line)) else {
+            continue;
+        };
         let resource_end = pointer.match_indices('/').nth(3).map(|(at, _)| at);
-        let Some(resource) = resource_end.map(|at| &pointer[..at]).filter(|it| it.starts_with("/resource/aws_")) else { continue };
-        let is_a_conflict = ["Conflicting", "Invalid combination", "Invalid Attribute Combination"].iter().any(|it| text(&error["summary"]).starts_with(it));
+        let Some(resource) = resource_end.map(|at| &pointer[..at]).filter(|it| it.starts_with("/resource/aws_")) else {
+            continue;
+        };
+        let is_a_conflict = ["Conflicting", "Invalid combination", "Invalid Attribute Combination"]
+            .iter()
+            .any(|it| text(&error["summary"]).starts_with(it));
         if is_a_conflict { rivals.entry(resource).or_default().push(pointer) } else { doomed.push(pointer) }
     }
     // Each of two arguments in conflict is named, and one has to stay.
@@ -36,7 +42,9 @@ pub fn prune(configuration: &str, validation: &Value) -> Option<String> {
 /// Finds the line on which each member begins, when `value` is printed in the long form from `line` on.
 fn number(value: &Value, pointer: &str, line: &mut u64, by_line: &mut HashMap<u64, String>) {
     let members: Vec<(String, &Value)> = match value {
-        Value::Object(all) => all.iter().map(|(key, inner)| (key.replace('~', "~0").replace('/', "~1"), inner)).collect(),
+        Value::Object(all) => {
+            all.iter().map(|(key, inner)| (key.replace('~', "~0").replace('/', "~1"), inner)).collect()
+        }
         other => items(other).iter().enumerate().map(|(index, inner)| (index.to_string(), inner)).collect(),
     };
     for (key, inner) in &members {
@@ -63,10 +71,15 @@ mod tests {
             json!({"severity": "error", "summary": summary, "range": {"start": {"line": line}}})
         };
         let left = |errors: Vec<Value>| {
-            prune(&text, &json!({"diagnostics": errors})).map(|it| serde_json::from_str::<Value>(&it).unwrap()["resource"]["aws_rule"]["a"].take())
+            prune(&text, &json!({"diagnostics": errors}))
+                .map(|it| serde_json::from_str::<Value>(&it).unwrap()["resource"]["aws_rule"]["a"].take())
         };
-        let pruned = left(vec![error("Unconfigurable", "state"), error("Conflicting", "cidr"), error("Conflicting", "own")]);
-        assert_eq!(pruned.unwrap(), json!({"blocks": [{"empty": []}], "cidr": ["a", "b"], "name": "x", "name_prefix": "x"}));
+        let pruned =
+            left(vec![error("Unconfigurable", "state"), error("Conflicting", "cidr"), error("Conflicting", "own")]);
+        assert_eq!(
+            pruned.unwrap(),
+            json!({"blocks": [{"empty": []}], "cidr": ["a", "b"], "name": "x", "name_prefix": "x"})
+        );
         let pruned = left(vec![error("Conflicting", "name_prefix"), error("Conflicting", "name")]).unwrap();
         assert_eq!((&pruned["name"], &pruned["name_prefix"]), (&json!("x"), &Value::Null));
         assert_eq!(left(vec![error("Unconfigurable", "uid")]), None);

@@ -14,7 +14,12 @@ pub(super) const HANDLES: [&str; 3] = ["id", "arn", "url"];
 /// The strings in a resource's attributes that could name another.
 fn mentions(value: &Value) -> Vec<&str> {
     let inner = entries(value).filter(|(key, _)| !key.starts_with("tags") && *key != "region").map(|(_, inner)| inner);
-    value.as_str().filter(|text| !text.is_empty()).into_iter().chain(inner.chain(items(value)).flat_map(mentions)).collect()
+    value
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .into_iter()
+        .chain(inner.chain(items(value)).flat_map(mentions))
+        .collect()
 }
 
 fn handles(change: &Change) -> impl Iterator<Item = &str> {
@@ -32,7 +37,9 @@ pub(super) fn select<'a>(plan: &'a Plan, roles: &[&str]) -> Vec<&'a Change> {
     let released: HashSet<_> = destroyed().flat_map(|change| objects(change)).collect();
     let callers: HashSet<&str> = roles.iter().filter_map(|role| role.rsplit('/').next()).collect();
     let bears = |change: &Change| {
-        let is_named = |text: &&str| gone.contains(text) || (change.resource_type.starts_with("aws_iam_") && callers.contains(text));
+        let is_named = |text: &&str| {
+            gone.contains(text) || (change.resource_type.starts_with("aws_iam_") && callers.contains(text))
+        };
         mentions(&change.before).iter().any(is_named) || objects(change).any(|object| released.contains(&object))
     };
     let mut open: Vec<usize> = (0..all.len()).filter(|&index| operates(all[index]) || bears(all[index])).collect();

@@ -1,0 +1,104 @@
+//! EKS, and the cluster behind it.
+
+use std::path::Path;
+
+use super::aws;
+use crate::common::Folder;
+use crate::hcl::{case, change, resource};
+use crate::in_process::Judge;
+
+const PROVIDER: &str = "provider \"kubernetes\" {\nhost = aws_eks_cluster.main.endpoint\nexec {\n\
+    api_version = \"client.authentication.k8s.io/v1beta1\"\ncommand = \"aws\"\nargs = [\"eks\", \"get-token\"]\n}\n}\n";
+
+fn cluster(access: &str) -> String {
+    let network = "vpc_config { subnet_ids = [\"subnet-0a\", \"subnet-0b\"] }";
+    aws(
+        "eks_cluster.main",
+        &format!("name = \"main\"; role_arn = \"arn:aws:iam::123456789012:role/cluster\"; {network}; {access}"),
+    )
+}
+
+fn nodes(more: &str) -> String {
+    let size = "scaling_config {; min_size = 1; max_size = 1; desired_size = 1; }";
+    let role = "node_role_arn = \"arn:aws:iam::123456789012:role/nodes\"; subnet_ids = [\"subnet-0a\"]";
+    aws(
+        "eks_node_group.a",
+        &format!("cluster_name = aws_eks_cluster.main.name; node_group_name = \"a\"; {role}; {size}; {more}"),
+    )
+}
+
+#[test]
+#[ignore = "slow: two changes with the aws provider"]
+fn slow_an_upgrade_outlasts_the_plan_s_token_and_not_an_exec_plugin_s() {
+    let mut judge = Judge::start();
+    judge.expect(&case("token-expires-in-upgrade"), "flaky", &["takes 15m or more", "Unauthorized"]);
+    judge.expect(&case("token-expires-in-upgrade-fixed"), "survives", &[]);
+}
+
+#[test]
+#[ignore = "slow: a change with the aws provider"]
+fn slow_a_node_group_makes_aws_auth_before_the_configuration_can() {
+    let map = resource(
+        "config_map_v1.auth",
+        "name = \"aws-auth\"\nnamespace = \"kube-system\"",
+        "lifecycle { ignore_changes = [data] }",
+    );
+    let after = cluster("") + PROVIDER + &nodes("") + &map;
+    Judge::start().expect(&change("", "", &after), "flaky", &["already exists", "aws_eks_node_group.a"]);
+}
+
+#[test]
+#[ignore = "slow: two changes with the aws provider"]
+fn slow_an_add_on_waits_for_nodes() {
+    let (mut judge, dns) =
+        (Judge::start(), aws("eks_addon.dns", "cluster_name = aws_eks_cluster.main.name; addon_name = \"coredns\""));
+    judge.expect(&change("", "", &(cluster("") + &dns + &nodes(""))), "survives", &[]);
+    let after = cluster("") + &dns + &nodes("depends_on = [aws_eks_addon.dns]");
+    judge.expect(&change("", "", &after), "fails", &["has no node to run on"]);
+}
+
+#[test]
+#[ignore = "slow: a change with the aws provider"]
+fn slow_the_applier_is_let_in_only_once_its_access_entry_has_a_policy() {
+    let entry = "cluster_name = aws_eks_cluster.main.name; principal_arn = \"arn:aws:iam::123456789012:user/applier\"";
+    let policy = "policy_arn = \"arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy\"; access_scope { type = \"cluster\" }";
+    let after = cluster(
+        "access_config {; authentication_mode = \"API\"; bootstrap_cluster_creator_admin_permissions = false; }",
+    ) + PROVIDER
+        + &aws("eks_access_entry.own", entry)
+        + &aws(
+            "eks_access_policy_association.own",
+            &format!("{entry}; {policy}; depends_on = [aws_eks_access_entry.own]"),
+        );
+    let (mut judge, map) = (Judge::start(), |body| resource("config_map_v1.a", "name = \"a\"", body));
+    judge.expect(&change("", "", &(after.clone() + &map(""))), "flaky", &["aws_eks_access_"]);
+    judge.expect(
+        &change("", "", &(after + &map("depends_on = [aws_eks_access_policy_association.own]"))),
+        "survives",
+        &[],
+    );
+}
+
+/// With the modules from `APPLYRACE_TEST_MODULES`, which has a folder `NAME-VERSION` for each, or else from their registry.
+fn upgrade(folder: &Folder, after: &str) -> crate::common::Ran {
+    let mut command = folder.command(&["change", "--before", "before", "--after", after]);
+    for (name, version) in [("eks", "19.21.0"), ("eks", "20.37.2"), ("kms", "2.1.0"), ("vpc", "5.21.0")] {
+        let Some(dir) = std::env::var_os("APPLYRACE_TEST_MODULES") else { break };
+        let copy = Path::new(&dir).join(format!("{name}-{version}"));
+        command.arg(format!("--module=terraform-aws-modules/{name}/aws@{version}={}", copy.display()));
+    }
+    command.output().unwrap().into()
+}
+
+#[test]
+#[ignore = "needs the public EKS, KMS and VPC modules, and ten minutes"]
+fn public_the_eks_module_s_upgrade_wipes_aws_auth_unless_it_is_moved() {
+    let (folder, address) = (case("eks-v19-to-v20"), "kubernetes_config_map_v1_data.aws_auth");
+    let ran = upgrade(&folder, "after").exits(1).says("FLAKY").says("silent");
+    ran.says(&format!("destroy module.eks.{address}")).says(&format!("create module.auth.{address}"));
+    folder.run(&["replay", "applyrace-report"]).exits(0);
+    upgrade(&folder, "after-chained").exits(0).says("DEGRADED");
+    folder.run(&["replay", "applyrace-report"]).exits(0);
+    folder.write("after/moved.tf", format!("moved {{\nfrom = module.eks.{address}\nto = module.auth.{address}\n}}\n"));
+    upgrade(&folder, "after").exits(0).says("SURVIVES");
+}
