@@ -66,6 +66,18 @@ jobs:
           overwrite: true
           retention-days: 7
 
+  eks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Allow the network namespace
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: rustup toolchain install 1.95 --profile minimal
+      - run: cargo +1.95 test --locked --test cli -- --ignored public_
+
   report:
     needs: [build, run]
     if: ${{ !cancelled() && needs.build.result == 'success' }}

@@ -16,6 +16,8 @@ mod roles;
 mod stalls;
 pub(crate) mod sts;
 mod supply;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
