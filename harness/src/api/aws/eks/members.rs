@@ -81,7 +81,7 @@ impl Cluster {
             } else if !self.is_serving() {
                 return Err(Refused::new(400, "InvalidRequestException", "the cluster is not active"));
             }
-            self.add_member(kind, &key.1, request, std::mem::take(&mut given));
+            self.add_member(kind, &key.1, request, std::mem::replace(&mut given, json!({})));
         }
         let has_nodes = has_own_nodes || self.has_nodes() || request.stage != Stage::Change;
         let missing = || not_found(format!("the {one} {}", key.1));
