@@ -63,7 +63,8 @@ fn serve_chart(folder: &Folder) -> (String, Arc<AtomicUsize>) {
 }
 
 #[test]
-fn a_plan_is_raced_with_its_real_charts() {
+#[ignore = "slow: several plans with Helm"]
+fn slow_a_plan_is_raced_with_its_real_charts() {
     let upgrade = case("plan-helm-upgrade");
     run(&upgrade, &RACE, &[]).exits(3).says("--root, or give it with --chart app=PATH");
     run(&upgrade, &RACE, &["--root", "after"]).exits(0).says("survives");

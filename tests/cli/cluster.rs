@@ -86,7 +86,8 @@ fn an_operator_clears_its_finalizer_only_while_it_runs() {
 }
 
 #[test]
-fn an_unknown_finalizer_is_inconclusive_until_its_line_is_added() {
+#[ignore = "slow: several changes with a real tool"]
+fn slow_an_unknown_finalizer_is_inconclusive_until_its_line_is_added() {
     let (mut judge, folder) = (destroying(), case("finalizer-destroy"));
     let row = judge.expect(&folder, "inconclusive", &["`- {finalizer: example.com/cleanup, chart: "]);
     let line = row.reason.as_deref().unwrap().split('`').nth(1).unwrap().to_owned();
@@ -162,7 +163,8 @@ fn slow_a_claim_that_is_still_mounted_never_goes() {
 }
 
 #[test]
-fn discovery_and_watches_are_refused_like_any_other_request() {
+#[ignore = "slow: several changes with a real tool"]
+fn slow_discovery_and_watches_are_refused_like_any_other_request() {
     let folder = Folder::new();
     let scenario = |command: &str, has_entry: bool, more: &str| {
         format!(

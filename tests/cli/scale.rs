@@ -31,7 +31,8 @@ fn renamed_beside(more: &str) -> Folder {
 const THE_PAIR: &str = "\"destroy kubernetes_config_map_v1.old\" lands after \"create kubernetes_config_map_v1.new\"";
 
 #[test]
-fn one_race_among_twelve_groups_is_found_shrunk_to_its_pair_and_replays() {
+#[ignore = "slow: a change of twelve groups, shrunk and replayed"]
+fn slow_one_race_among_twelve_groups_is_found_shrunk_to_its_pair_and_replays() {
     let mut judge = Judge::start();
     let row = judge.expect(&renamed_beside(&groups(12)), "flaky", &[]);
     let causes = row.explanation.unwrap().causes;

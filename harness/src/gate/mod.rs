@@ -41,7 +41,7 @@ impl Gate<'_> {
         let unused = (held.sending.status == StatusUse::Ignored).then_some(Reason::Readiness);
         let mut footprint = api.footprint(&held.call).await?.without(unused);
         footprint.merge(&held.sending.also_reads);
-        for filter in self.filters.iter().filter(|filter| filter.stands_before(&held.call)) {
+        for filter in self.filters.iter().filter(|filter| filter.stands_before(held.call.object.kind.system)) {
             footprint.merge(&filter.footprint(held, context).await?);
         }
         if held.call.is_write() {
@@ -59,7 +59,7 @@ impl Gate<'_> {
     ) -> Result<(Reply, Vec<Write>), Halt> {
         let (mut refusal, mut is_lost) = (None, false);
         for filter in &mut *self.filters {
-            if !filter.stands_before(&held.call) {
+            if !filter.stands_before(held.call.object.kind.system) {
                 continue;
             }
             match filter.decide(held, context, decider).await? {

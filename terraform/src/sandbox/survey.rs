@@ -156,7 +156,8 @@ impl Survey {
                 if packages::is_local(source) {
                     waiting.push_back((dir.join(source), prefix));
                 } else if let Some((package, inner)) = packages.find(source, version) {
-                    let target = self.mirror.include_from_disk(package).await?.join(inner);
+                    let package = self.mirror.include_from_disk(package).await?;
+                    let target = set_aside(&self.mirror, &self.original, package)?.join(inner);
                     sources[name] = json!({"source": packages::relative_source(&dir, &target)});
                     waiting.push_back((target, prefix));
                 }
@@ -286,4 +287,16 @@ impl Survey {
         let address = format!("{}module.{} ({shown}{version})", module.prefix, call.name);
         Err(Error::ModuleOffline { place: document.place(call), address })
     }
+}
+
+/// The tool empties `.terraform/modules/KEY` before it installs that key, so a package that lies there is moved.
+fn set_aside(mirror: &Mirror, root: &Path, package: PathBuf) -> Result<PathBuf, Error> {
+    let Ok(key) = package.strip_prefix(root.join(".terraform/modules")) else { return Ok(package) };
+    let aside = root.join(".terraform/supplied").join(key);
+    let copy = mirror.copy_of(&aside);
+    if !copy.exists() {
+        let moved = fs::create_dir_all(&copy).and_then(|()| fs::rename(mirror.copy_of(&package), &copy));
+        moved.map_err(unwritable(&copy))?;
+    }
+    Ok(aside)
 }

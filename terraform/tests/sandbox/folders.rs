@@ -119,7 +119,10 @@ async fn bad_folders_are_refused_by_name() {
         (Folder::Files([("../main.tf".into(), String::new())].into()), "leaves its configuration"),
         (Folder::Files([("a.tf.json".into(), "{".into())].into()), "cannot parse /configuration/a.tf.json"),
         (main_tf(&format!("a = {}1{}", "[".repeat(600), "]".repeat(600))), "nest 500 deep"),
-        (main_tf("module \"a\" { source = \"some/registry/module\" }"), "main.tf:1: module.a must be downloaded"),
+        (
+            main_tf("module \"a\" { source = \"some/registry/module\" }"),
+            "main.tf:1: module.a (some/registry/module) must be downloaded",
+        ),
     ] {
         let error = prepare(Tool::Tofu, &[folder], &Inputs::default()).await.unwrap_err();
         assert!(error.is_input());

@@ -2,7 +2,7 @@
 //! deletion, since nobody can tell whether it is empty.
 
 use applyrace_model::json::{items, text};
-use applyrace_model::{ObjectId, known};
+use applyrace_model::{ObjectId, System, known};
 use async_trait::async_trait;
 
 use super::{Decision, Filter, FilterContext, backend};
@@ -52,6 +52,10 @@ async fn standing(held: &HeldCall, apis: &mut Apis<'_>, reads: &mut Footprint) -
 
 #[async_trait(?Send)]
 impl Filter for AggregatedApis {
+    fn stands_before(&self, system: System) -> bool {
+        system == System::Kubernetes
+    }
+
     async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint> {
         let mut reads = Footprint::default();
         standing(held, context.apis, &mut reads).await?;

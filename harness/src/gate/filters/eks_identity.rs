@@ -84,6 +84,10 @@ impl EksIdentity {
 
 #[async_trait(?Send)]
 impl Filter for EksIdentity {
+    fn stands_before(&self, system: System) -> bool {
+        system == System::Kubernetes
+    }
+
     async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint> {
         let credential = &held.sending.credential;
         let acceptance = self.acceptance(credential, context.apis, context.now).await?;

@@ -16,7 +16,7 @@ use async_trait::async_trait;
 
 use super::HeldCall;
 use super::inbox::Admission;
-use crate::api::{Apis, Call, Credential};
+use crate::api::{Apis, Credential};
 use crate::error::Result;
 use crate::history::{Halt, Note, Phase};
 use crate::search::{Decider, Footprint};
@@ -51,9 +51,9 @@ pub(crate) struct FilterContext<'c, 'a> {
 
 #[async_trait(?Send)]
 pub(crate) trait Filter {
-    /// Whether it is asked about this call at all.
-    fn stands_before(&self, call: &Call) -> bool {
-        call.object.kind.system == System::Kubernetes
+    /// Whether it is asked about calls to this system at all.
+    fn stands_before(&self, _system: System) -> bool {
+        true
     }
 
     /// All that [`Self::decide`] would read, and whatever state of its own it may change. If anything is left out,

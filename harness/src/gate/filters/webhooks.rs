@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use applyrace_model::json::{items, text};
-use applyrace_model::{BUILT_IN, Caveat, Kind, ObjectId, Verb, known};
+use applyrace_model::{BUILT_IN, Caveat, Kind, ObjectId, System, Verb, known};
 use async_trait::async_trait;
 use serde_json::Value;
 
@@ -99,6 +99,10 @@ async fn served_versions(kind: &Arc<Kind>, apis: &mut Apis<'_>) -> Result<Vec<St
 
 #[async_trait(?Send)]
 impl Filter for Webhooks {
+    fn stands_before(&self, system: System) -> bool {
+        system == System::Kubernetes
+    }
+
     async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint> {
         let mut reads = Footprint::default();
         if !is_exempt(held, context.phase) {

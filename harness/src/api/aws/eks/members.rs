@@ -77,7 +77,7 @@ impl Cluster {
         }
         if action.verb() == "Create" && !request.is_resumed {
             if self.members.contains_key(&key) {
-                return Err(in_use(format!("there is a {one} {} already", key.1)));
+                return Err(in_use(format!("the {one} {} is there already", key.1)));
             } else if !self.is_serving() {
                 return Err(Refused::new(400, "InvalidRequestException", "the cluster is not active"));
             }
