@@ -79,6 +79,14 @@ fn slow_the_applier_is_let_in_only_once_its_access_entry_has_a_policy() {
     );
 }
 
+#[test]
+#[ignore = "slow: the provider sleeps for up to a minute before it deletes a cluster"]
+fn slow_an_operation_that_sleeps_before_its_first_call_is_waited_for() {
+    let mut judge = Judge::start();
+    judge.edit = |change| (change.destroy, change.before) = (true, change.after.clone());
+    judge.expect(&change("", "", &(cluster("") + &aws("sns_topic.a", "name = \"a\""))), "survives", &[]);
+}
+
 /// With the modules from `APPLYRACE_TEST_MODULES`, which has a folder `NAME-VERSION` for each, or else from their registry.
 fn upgrade(folder: &Folder, after: &str) -> crate::common::Ran {
     let mut command = folder.command(&["change", "--before", "before", "--after", after]);
@@ -91,14 +99,18 @@ fn upgrade(folder: &Folder, after: &str) -> crate::common::Ran {
 }
 
 #[test]
-#[ignore = "needs the public EKS, KMS and VPC modules, and ten minutes"]
-fn public_the_eks_module_s_upgrade_wipes_aws_auth_unless_it_is_moved() {
+#[ignore = "needs the public EKS, KMS and VPC modules, and a quarter of an hour"]
+fn public_the_eks_module_s_upgrade_wipes_aws_auth_unless_it_is_moved_or_forgotten() {
     let (folder, address) = (case("eks-v19-to-v20"), "kubernetes_config_map_v1_data.aws_auth");
     let ran = upgrade(&folder, "after").exits(1).says("FLAKY").says("silent");
     ran.says(&format!("destroy module.eks.{address}")).says(&format!("create module.auth.{address}"));
     folder.run(&["replay", "applyrace-report"]).exits(0);
     upgrade(&folder, "after-chained").exits(0).says("DEGRADED");
     folder.run(&["replay", "applyrace-report"]).exits(0);
-    folder.write("after/moved.tf", format!("moved {{\nfrom = module.eks.{address}\nto = module.auth.{address}\n}}\n"));
-    upgrade(&folder, "after").exits(0).says("SURVIVES");
+    let moved = format!("moved {{\nfrom = module.eks.{address}\nto = module.auth.{address}\n}}\n");
+    let removed = format!("removed {{\nfrom = module.eks.{address}\nlifecycle {{ destroy = false }}\n}}\n");
+    for fix in [moved, removed] {
+        folder.write("after/fix.tf", fix);
+        upgrade(&folder, "after").exits(0).says("SURVIVES");
+    }
 }

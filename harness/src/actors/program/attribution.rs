@@ -82,6 +82,7 @@ pub(super) struct Operation {
     pub(super) lock: Option<Lock>,
     pub(super) held_lock: Option<u64>,
     pub(super) cloud: CloudCalls,
+    pub(super) is_in_aws: bool,
     /// The requests of its provisioner, while it waits for a slot.
     pub(super) deferred: Vec<Arrival>,
     /// The step that it last heard of.
@@ -191,6 +192,7 @@ impl<'a> Attribution<'a> {
             node,
             causes,
             has_unknown_kind,
+            is_in_aws: resource_type.starts_with("aws_"),
             // Without the relay, whose a request is, is a guess.
             habits: if self.is_exact { habits } else { Habits::default() },
             begins_with_discovery: ANY_KIND.contains(&resource_type)

@@ -35,6 +35,8 @@ const WATCH_GRACE: Duration = Duration::from_millis(350);
 const POLL_PATIENCE: Duration = Duration::from_secs(15);
 /// The aws provider sleeps for up to a minute or two before a waiter's first poll.
 const WAITER_PATIENCE: Duration = Duration::from_secs(300);
+/// Before some operations' first call, it sleeps for a random time of up to a minute.
+const FIRST_CALL_PATIENCE: Duration = Duration::from_secs(75);
 /// For a command with no request at all.
 const COMMAND_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -184,6 +186,11 @@ impl RestDetector<'_, '_> {
         let mut is_accounted_for = true;
         for operation in self.attribution.silent(&senders).filter(|operation| !operation.is_overdue) {
             operation.has_slept = true;
+            let patience = match (operation.cloud.has_begun(), operation.is_in_aws) {
+                (true, _) if operation.pattern == RequestPattern::OneByOne => WAITER_PATIENCE,
+                (_, true) if operation.pattern == RequestPattern::OneByOne => FIRST_CALL_PATIENCE,
+                _ => POLL_PATIENCE,
+            };
             match operation.pattern {
                 RequestPattern::Any | RequestPattern::Command if is_watching && lull > WATCH_GRACE => {}
                 RequestPattern::Any if operation.label.is_none() && lull > COMMAND_PATIENCE => {
@@ -192,18 +199,16 @@ impl RestDetector<'_, '_> {
                             .to_owned(),
                     ));
                 }
-                RequestPattern::OneByOne if operation.cloud.has_begun() && lull <= WAITER_PATIENCE => {
-                    is_accounted_for = false
-                }
                 // A command may sleep for long, and is waited for, unless it may have sent what nobody is known to have.
                 RequestPattern::Command if !has_strays => is_accounted_for = false,
                 RequestPattern::OneByOne | RequestPattern::Any | RequestPattern::Command
-                    if has_requests && lull > POLL_PATIENCE =>
+                    if has_requests && lull > patience =>
                 {
                     operation.is_overdue = true;
                     self.context.tell(Message::Note(Note::Doubt(format!(
-                        "\"{}\" sent nothing for 15 seconds, so the orders that wait for it were not tried",
-                        operation.label.as_ref().map(ToString::to_string).unwrap_or_default()
+                        "\"{}\" sent nothing for {} seconds, so the orders that wait for it were not tried",
+                        operation.label.as_ref().map(ToString::to_string).unwrap_or_default(),
+                        patience.as_secs()
                     ))));
                 }
                 _ => is_accounted_for = false,

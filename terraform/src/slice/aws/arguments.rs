@@ -96,9 +96,10 @@ impl<'r, 'p> Arguments<'r, 'p> {
                 word(self.placeholders.number(secret)).into()
             }
             Marked::Scalar(Value::Number(_), Secrecy::Sensitive) => return None,
-            Marked::Scalar(given, _) => {
-                given.as_str().and_then(|it| self.references.to_earlier(self.change, it)).unwrap_or(given.clone())
-            }
+            Marked::Scalar(given, _) => given
+                .as_str()
+                .and_then(|it| self.references.earlier_reference(self.change, it))
+                .unwrap_or(given.clone()),
             Marked::List(all) => {
                 let mut cleaned = Vec::new();
                 for (index, item) in all.iter().enumerate() {

@@ -55,7 +55,7 @@ impl<'p> References<'p> {
     }
 
     /// For a string in an argument of `user`.
-    pub(super) fn to_earlier(&mut self, user: &Change, given: &str) -> Option<Value> {
+    pub(super) fn earlier_reference(&mut self, user: &Change, given: &str) -> Option<Value> {
         let &(index, attribute) = self.owners.get(given)?;
         let owner = self.changes[index];
         let is_a_name =
