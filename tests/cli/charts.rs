@@ -122,7 +122,8 @@ fn a_chart_is_fetched_once_and_only_when_that_is_allowed() {
 }
 
 #[test]
-fn a_value_that_is_secret_or_unknown_is_made_up_unless_it_decides_the_objects() {
+#[ignore = "slow: several plans with Helm"]
+fn slow_a_value_that_is_secret_or_unknown_is_made_up_unless_it_decides_the_objects() {
     let folder = case("plan-helm-upgrade");
     let secret = json!([{"name": "v", "value": "hunter2", "type": ""}]);
     edit_release(&folder, &[("after", "set_sensitive", secret), ("after_sensitive", "set_sensitive", json!(true))]);

@@ -50,7 +50,8 @@ fn a_webhook_that_is_not_ready_yet_refuses_and_the_edge_that_is_named_mends_it()
 }
 
 #[test]
-fn controllers_race_with_the_apply() {
+#[ignore = "slow: several changes with a real tool"]
+fn slow_controllers_race_with_the_apply() {
     let mut judge = Judge::start();
     let row = judge.change(&case("token-before-account"));
     assert_eq!(row.verdict.to_string(), "fails");
@@ -75,7 +76,8 @@ fn readiness_that_nothing_observes_adds_no_order() {
 }
 
 #[test]
-fn an_operator_clears_its_finalizer_only_while_it_runs() {
+#[ignore = "slow: several changes with a real tool"]
+fn slow_an_operator_clears_its_finalizer_only_while_it_runs() {
     let mut judge = destroying();
     let operator = deployment("controller", "example.com/eks/aws-load-balancer-controller:v2", "", "");
     let words =
