@@ -1,6 +1,8 @@
 //! Finds the values that Terraform calls sensitive.
 
-use applyrace_model::json::{entries, items, text};
+use std::borrow::Cow;
+
+use applyrace_model::json::{entries, items, remove, text};
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
@@ -10,8 +12,8 @@ const NAME_ENDINGS: [&str; 8] = ["name", "prefix", "arn", "url", "bucket", "role
 
 pub(super) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
     for change in plan.changes() {
-        hide_marked(redactor, &change.before, &change.before_sensitive);
-        hide_marked(redactor, &change.after, &change.after_sensitive);
+        hide_marked(redactor, &without_own_namespace(&change.before), &change.before_sensitive);
+        hide_marked(redactor, &without_own_namespace(&change.after), &change.after_sensitive);
     }
     // A step in AWS is named after the objects that its call names.
     for change in plan.changes().iter().filter(|change| change.provider.ends_with("/aws")) {
@@ -32,6 +34,15 @@ pub(super) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
     }
 }
 
+/// A token's Secret names its own namespace, which is no secret.
+fn without_own_namespace(resource: &Value) -> Cow<'_, Value> {
+    let mut resource = Cow::Borrowed(resource);
+    if resource["type"] == "kubernetes.io/service-account-token" && resource["data"]["namespace"].is_string() {
+        remove(&mut resource.to_mut()["data"], "namespace");
+    }
+    resource
+}
+
 /// `marks` is shaped like `value`, with `true` for what is sensitive.
 fn hide_marked(redactor: &Redactor, value: &Value, marks: &Value) {
     if *marks == true {
@@ -44,8 +55,9 @@ fn hide_marked(redactor: &Redactor, value: &Value, marks: &Value) {
 /// A state has the values that an apply made up, such as a random password.
 pub(super) fn hide_in_state(redactor: &Redactor, state: &Value) {
     for instance in items(&state["resources"]).iter().flat_map(|resource| items(&resource["instances"])) {
+        let attributes = without_own_namespace(&instance["attributes"]);
         for path in items(&instance["sensitive_attributes"]) {
-            redactor.hide_all(items(path).iter().fold(&instance["attributes"], |value, part| {
+            redactor.hide_all(items(path).iter().fold(&*attributes, |value, part| {
                 let key = if part["type"] == "index" { &part["value"]["value"] } else { &part["value"] };
                 key.as_u64().map_or(&value[text(key)], |index| &value[index as usize])
             }));
