@@ -4,8 +4,7 @@ WORKDIR /source
 COPY . .
 RUN cargo build --release --locked
 # With every program that the library runs in the image, a pod needs no network.
-RUN cargo run --release --locked -p applyrace-k3s --example fetch-programs \
-    -- etcd kube-apiserver helm kubectl > /programs.txt \
+RUN target/release/applyrace fetch etcd kube-apiserver helm kubectl > /programs.txt \
     && mkdir /programs && xargs install -m 755 -t /programs < /programs.txt
 
 FROM debian:bookworm-slim

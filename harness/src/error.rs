@@ -24,6 +24,9 @@ pub enum Error {
     /// The control plane stopped working.
     #[error("the control plane failed: {0}\n  help: {CHECK_MACHINE}")]
     Server(String),
+    /// A plan or its graph cannot be read.
+    #[error(transparent)]
+    Plan(#[from] applyrace_terraform::Error),
     /// A Terraform folder is refused, or could not be made ready.
     #[error(transparent)]
     Sandbox(#[from] applyrace_terraform::sandbox::Error),
@@ -49,7 +52,12 @@ pub enum Error {
 impl Error {
     /// Whether the user can mend it by changing a file or an argument.
     pub fn is_input(&self) -> bool {
-        matches!(self, Self::Input(_)) || matches!(self, Self::Sandbox(error) if error.is_input())
+        matches!(self, Self::Input(_) | Self::Plan(_)) || matches!(self, Self::Sandbox(error) if error.is_input())
+    }
+
+    /// Whether another change can still be judged.
+    pub fn is_of_the_change(&self) -> bool {
+        !matches!(self, Self::Start(_) | Self::Server(_) | Self::Io { .. })
     }
 
     /// What went wrong, and the way out if that is given apart.
@@ -61,7 +69,7 @@ impl Error {
             Self::NotEmulated(why) => (why.clone(), Some(NOT_YOUR_FAULT)),
             Self::NotRebuilt(why) => (why.clone(), Some(RACE_THE_FOLDERS)),
             Self::Io { doing, cause } => (format!("cannot {doing}: {cause}"), Some(CHECK_FOLDER)),
-            Self::Start(_) | Self::Fetch(_) | Self::Sandbox(_) => (self.to_string(), None),
+            Self::Start(_) | Self::Fetch(_) | Self::Plan(_) | Self::Sandbox(_) => (self.to_string(), None),
         }
     }
 }

@@ -30,6 +30,8 @@ mod setup;
 
 mod schedule;
 
+mod fix;
+
 mod harness;
 
 #[cfg(test)]
@@ -41,4 +43,4 @@ pub use error::Error;
 pub use explore::{Activity, Options, Progress, Search};
 pub use harness::{Harness, Judgement, Probe, Replayed, Timing, validate};
 pub use schedule::Schedule;
-pub use setup::{Change, Subject};
+pub use setup::{Change, Given, Subject};

@@ -149,7 +149,7 @@ impl Schedule {
         redactor: &Redactor,
     ) -> Self {
         let strategy = &subject.strategy;
-        let change = subject.change.as_ref().map(|change| change.self_contained(&strategy.manifests));
+        let change = subject.change.as_deref().filter(|_| strategy.spec.change.is_none()).map(Change::self_contained);
         let Order { durations, mishaps, steps } = Order::of(trace, redactor);
         let save = |reference: &Reference| SavedReference {
             order: Order::of(&reference.trace, redactor),

@@ -104,7 +104,7 @@ impl ResolvedStrategy {
     pub(crate) fn credential(&self, who: &str) -> Credential {
         let token = |principal: &str| {
             let (principal, holder) = (principal.to_owned(), String::new());
-            Credential::Token(Token { principal, holder, made: Time::ZERO, age: Time::ZERO })
+            Credential::Token(Token { principal, holder, made: Time::ZERO, age: Time::ZERO, is_renewed: false })
         };
         match self.spec.identities.get(who) {
             Some(Identity { principal: Some(principal), .. }) => token(principal),

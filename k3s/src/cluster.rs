@@ -2,17 +2,15 @@
 
 use std::fmt;
 
-use applyrace_programs::{HAS_PINS, Programs, Scratch, install_crypto};
+use applyrace_programs::{Program, Programs, Scratch, install_crypto};
 
 use crate::{
     Error,
     container::{Container, own_work},
     local::Local,
     ready::{Ready, Starting},
+    release::Release,
 };
-
-/// The k3s release that matches the pinned kube-apiserver.
-pub const DEFAULT_IMAGE: &str = "rancher/k3s:v1.34.3-k3s1";
 
 /// The harness learns that a namespace has taken effect from Pod Security's warnings, which came with 1.23.
 const OLDEST_MINOR: u32 = 23;
@@ -26,14 +24,15 @@ pub enum ClusterChoice {
     Local,
     /// k3s in a Docker container.
     K3s {
-        /// A reference such as [`DEFAULT_IMAGE`].
+        /// A reference such as [`Release::image`] gives.
         image: String,
     },
 }
 
 impl Default for ClusterChoice {
     fn default() -> Self {
-        if HAS_PINS { Self::Local } else { Self::K3s { image: DEFAULT_IMAGE.into() } }
+        let has_pins = [Program::Etcd, Program::KubeApiserver].iter().all(|it| Programs::new().is_pinned(*it));
+        if has_pins { Self::Local } else { Self::K3s { image: Release::NEWEST.image() } }
     }
 }
 

@@ -23,9 +23,12 @@ mod error;
 mod local;
 mod pki;
 mod ready;
+mod release;
 mod roles;
 mod server;
 mod settings;
 
-pub use cluster::{Cluster, ClusterChoice, DEFAULT_IMAGE};
+pub use cluster::{Cluster, ClusterChoice};
+pub use container::has_image;
 pub use error::Error;
+pub use release::Release;

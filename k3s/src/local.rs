@@ -168,6 +168,6 @@ mod tests {
             Local::start_on(&Programs::new(), settings::api_server(EGRESS_FILE), pick_port).await.unwrap();
 
         assert_ne!(plane.port, taken);
-        assert_eq!(ready.version, format!("v{}", Program::KubeApiserver.version()));
+        assert_eq!(ready.version, format!("v{}", Programs::new().build(Program::KubeApiserver).version));
     }
 }

@@ -2,24 +2,30 @@
 
 use std::{io, path::PathBuf, time::Duration};
 
+use crate::{Build, Program};
+
 /// Why a program or a temporary folder could not be had.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each field is explained by its place in the message")]
 pub enum Error {
-    /// No build of the program is pinned for this machine.
+    /// No build of the program is pinned for this machine, and it has none of its own.
+    #[error("{build} is not pinned for this platform ({platform}), and is not on PATH. {}", advice(build.program))]
+    NotPinned { build: Build, platform: String },
+
+    /// The AWS emulator does not run on this machine.
     #[error(
-        "{program} is pinned only for Linux x86-64, and this is {platform}. \
-         Use --cluster k3s, or name a folder that holds {program} with --bin-dir DIR"
+        "the AWS emulator is pinned only for Linux x86-64 with glibc, and this is {platform}. \
+         Run applyrace in a Debian or Ubuntu container for linux/amd64"
     )]
-    UnsupportedPlatform { program: &'static str, platform: String },
+    NoEmulator { platform: String },
 
     /// The program would have to be downloaded, and that is not allowed.
     #[error(
         "{program} is not in the cache at {cache}, and --offline forbids fetching it. \
-         Run once without --offline, or name a folder that holds {program} with --bin-dir DIR"
+         Run `applyrace fetch {program}@{version}` first, or name a folder that holds {program} with --bin-dir DIR"
     )]
-    NotCached { program: &'static str, cache: PathBuf },
+    NotCached { program: &'static str, version: &'static str, cache: PathBuf },
 
     /// The user's folder of binaries, or the program in it, is unusable.
     #[error("cannot use {path} from --bin-dir: {cause}. Fix that, or leave --bin-dir out")]
@@ -31,7 +37,7 @@ pub enum Error {
 
     /// The user's folder of binaries lacks the program, and the cache could not supply it either.
     #[error("--bin-dir {dir} holds no {program}; put it there. Without it: {cause}")]
-    NotInBinDir { program: &'static str, dir: PathBuf, cause: Box<Error> },
+    NotInBinDir { program: String, dir: PathBuf, cause: Box<Error> },
 
     /// The user has no cache folder.
     #[error(
@@ -83,6 +89,16 @@ pub enum Error {
          Set TMPDIR to a writable local folder with free space"
     )]
     Scratch { path: PathBuf, cause: io::Error },
+}
+
+fn advice(program: Program) -> &'static str {
+    match program {
+        Program::Etcd | Program::KubeApiserver => {
+            "Use --cluster k3s, which needs only Docker, or name a folder that holds it with --bin-dir DIR"
+        }
+        Program::Tofu | Program::Terraform => "Install it, or give its path with --binary PATH",
+        _ => "Install it, or name a folder that holds it with --bin-dir DIR",
+    }
 }
 
 /// An error and its sources on one line, because the outermost often says only "request failed".

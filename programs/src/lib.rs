@@ -12,12 +12,12 @@ mod scratch;
 mod supervised;
 mod watchdog;
 
-pub use cache::{Download, DownloadStage, HAS_PINS, Moto, Network, Program, Programs};
+pub use cache::{Build, Download, DownloadStage, Location, Moto, Network, Program, Programs};
 pub use confinement::{Confinement, Entrance};
 pub use error::{Error, with_sources};
 pub use kubeconfig::kubeconfig;
 pub use scratch::Scratch;
-pub use supervised::Supervised;
+pub use supervised::{Supervised, version_of};
 pub use watchdog::Watchdog;
 
 /// Makes ring the process's rustls provider, unless one is installed already.

@@ -54,3 +54,15 @@ impl Drop for Supervised {
         }
     }
 }
+
+/// The first line that a program prints when it is given `flag`.
+pub async fn version_of(program: &std::path::Path, flag: &str) -> io::Result<String> {
+    const DEADLINE: Duration = Duration::from_secs(30);
+    let mut command = Command::new(program);
+    command.arg(flag).env("CHECKPOINT_DISABLE", "1").stdin(std::process::Stdio::null()).kill_on_drop(true);
+    let output = tokio::time::timeout(DEADLINE, command.output()).await??;
+    if !output.status.success() {
+        return Err(io::Error::other(format!("it ended with {}", output.status)));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().to_owned())
+}

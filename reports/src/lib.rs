@@ -4,6 +4,7 @@
 
 mod baseline;
 mod cost;
+mod fix;
 mod html;
 mod json;
 mod junit;
@@ -11,6 +12,7 @@ mod markdown;
 mod merge;
 mod merged;
 mod model;
+mod review;
 mod saved;
 mod schedules;
 mod story;
@@ -22,18 +24,27 @@ mod wrap;
 use std::path::Path;
 
 pub use baseline::compare;
+pub use fix::{Fix, Form, Offer, Rejected};
 pub use merge::{Merge, merge};
 pub use merged::*;
 pub use model::*;
+pub use review::{Location, Review};
 pub use saved::read_saved;
 pub use schedules::Schedules;
 
-/// The files of a report, but its schedules.
-pub const FILES: [&str; 4] = ["report.json", "report.md", "junit.xml", "index.html"];
-
-/// The name and the content of each file of a report. `folder` is where they will be saved.
+/// The name and the content of each file of a report, but its schedules and patches. `folder` is where they will be
+/// saved.
 pub fn formats(report: &Report, folder: &Path) -> Vec<(&'static str, String)> {
-    let contents =
-        [report.to_json(), markdown::page(report, folder), junit::document(report, folder), html::page(report, folder)];
-    FILES.into_iter().zip(contents).collect()
+    let page = match &report.review {
+        Some(review) => review::comment::page(report, review, folder),
+        None => markdown::page(report, folder),
+    };
+    let mut files = vec![
+        ("report.json", report.to_json()),
+        ("report.md", page),
+        ("junit.xml", junit::document(report, folder)),
+        ("index.html", html::page(report, folder)),
+    ];
+    files.extend(report.review.iter().map(|_| ("report.sarif", review::sarif::log(report))));
+    files
 }

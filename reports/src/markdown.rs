@@ -4,9 +4,10 @@ use std::path::Path;
 
 use applyrace_model::Verdict;
 
+use crate::fix::REJECTED;
 use crate::terminal::plain;
 use crate::words::{Footnotes, RATE_WARNING};
-use crate::{Rate, Report, Row, cost, story, turns};
+use crate::{Fix, Form, Rate, Report, Row, cost, story, turns};
 
 /// GitHub drops a job summary of over 1 MiB whole.
 const MAX_BYTES: usize = 1000 << 10;
@@ -51,13 +52,31 @@ fn scenario(rows: &[Row], folder: &Path) -> String {
     let stories: Vec<String> = rows.iter().filter_map(|row| story::of(row, folder)).collect();
     if !stories.is_empty() {
         let open = if rows.iter().any(Row::is_surprise) { " open" } else { "" };
-        let block = fenced(&stories.join("\n"));
+        let block = fenced("text", &stories.join("\n"));
         section += &format!("<details{open}><summary>How it goes wrong</summary>\n\n{block}\n</details>\n\n");
+    }
+    section.extend(rows.iter().flat_map(|row| &row.fix).map(|found| fix(found, folder)));
+    section
+}
+
+pub(crate) fn fix(fix: &Fix, folder: &Path) -> String {
+    let mut section = format!("**{}**\n\n", text(&fix.headline()));
+    if let Some(offer) = &fix.offer {
+        let language = match offer.form {
+            Form::Patch => "diff",
+            Form::Blocks => "hcl",
+            Form::Commands => "sh",
+        };
+        let lines: String = offer.lines().map(|line| line + "\n").collect();
+        section += &format!("{}\n\n{}\n", text(&offer.instruction(folder)), fenced(language, &lines));
+    }
+    if !fix.rejected.is_empty() {
+        section += &format!("<details><summary>{REJECTED}</summary>\n\n{}</details>\n\n", list(fix.rejections()));
     }
     section
 }
 
-fn sign(verdict: Verdict) -> char {
+pub(crate) fn sign(verdict: Verdict) -> char {
     match verdict {
         Verdict::Survives => '🟢',
         Verdict::Degraded => '🟡',
@@ -67,25 +86,31 @@ fn sign(verdict: Verdict) -> char {
     }
 }
 
-fn list(items: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
     let lines: String = items.into_iter().map(|item| format!("- {}\n", text(item.trim_start()))).collect();
     if lines.is_empty() { lines } else { lines + "\n" }
 }
 
 /// The fence is longer than any run of backticks inside it.
-fn fenced(lines: &str) -> String {
+pub(crate) fn fenced(language: &str, lines: &str) -> String {
     let fence = "`".repeat(lines.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("{fence}text\n{lines}{fence}\n")
+    format!("{fence}{language}\n{lines}{fence}\n")
 }
 
 /// Users' text makes no markup, link or table cell. Escapes only where needed, since people read the file too.
-fn text(raw: &str) -> String {
+pub(crate) fn text(raw: &str) -> String {
     let raw = plain(raw);
     let mut escaped = String::new();
-    for (position, c) in raw.char_indices() {
+    let mut characters = raw.char_indices().peekable();
+    while let Some((position, c)) = characters.next() {
         let (before, after) = (&raw[..position], &raw[position + c.len_utf8()..]);
         let starts_block = || before.trim_start().chars().all(|c| c.is_ascii_digit());
         match c {
+            // GitHub notifies whoever is named so, in spite of a backslash, unless it is in code.
+            '@' if after.starts_with(char::is_alphanumeric) && !before.ends_with(char::is_alphanumeric) => {
+                let name = std::iter::from_fn(|| characters.next_if(|(_, c)| c.is_alphanumeric()).map(|(_, c)| c));
+                escaped += &format!("`@{}`", name.collect::<String>());
+            }
             '<' => escaped += "&lt;",
             '>' => escaped += "&gt;",
             '&' => escaped += "&amp;",

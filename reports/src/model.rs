@@ -4,7 +4,7 @@ use applyrace_model::Verb;
 use applyrace_model::{Caveat, Settings, Time, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::Merged;
+use crate::{Fix, Location, Merged, Review};
 
 /// The newest report format that this release reads and the one that it writes.
 pub const FORMAT: u64 = 1;
@@ -32,6 +32,9 @@ pub struct Report {
     /// What `applyrace report` made it from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub merged: Option<Merged>,
+    /// What `applyrace review` compared the working tree with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Review>,
 }
 
 /// One part of a run that was split. Of the whole run's rows, it has those whose position, counted
@@ -158,6 +161,9 @@ pub struct Row {
     /// How the worst order goes wrong.
     #[serde(default)]
     pub explanation: Option<Explanation>,
+    /// If one was looked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
     /// What it ran on, in a report that merges several clusters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cluster: Option<ClusterInfo>,
@@ -167,6 +173,15 @@ pub struct Row {
     /// The k3s image that it ran on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
+    /// The release of Kubernetes that was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kubernetes: Option<String>,
+    /// The versions of programs that were asked for, each as `NAME@VERSION`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<String>,
+    /// In a review: the block that has most to do with the verdict, or else a file that has changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
 }
 
 impl Row {
@@ -263,6 +278,9 @@ pub struct Explanation {
     /// The edges that would keep a racing pair in the good order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing_edges: Vec<String>,
+    /// The addresses of the resources that have a part in it, those of a racing pair first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resources: Vec<String>,
     /// When an `always` invariant was false.
     pub outages: Vec<OutageRecord>,
     /// What the failure needs. With any one of these changed, the order ends better.

@@ -39,8 +39,18 @@ impl Report {
 }
 
 impl Row {
-    /// Where its schedule is saved, relative to the report. Settings are any text, so a digest stands for them.
+    /// Where its schedule is saved, relative to the report.
     pub fn schedule_path(&self) -> String {
+        format!("schedules/{}.json", self.file_stem())
+    }
+
+    /// Where its patch is saved, in a report that may have several.
+    pub fn patch_path(&self) -> String {
+        format!("fixes/{}.patch", self.file_stem())
+    }
+
+    /// Settings are any text, so a digest stands for them.
+    fn file_stem(&self) -> String {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
         let name: String = self.scenario.chars().take(100).map(|c| if is_plain(c) { c } else { '-' }).collect();
         let mut stem = format!("{name}.{}", self.strategy);
@@ -57,7 +67,7 @@ impl Row {
                 hex::encode(&Sha256::digest(serde_json::to_vec(&self.settings).unwrap_or_default())[..4])
             );
         }
-        format!("schedules/{stem}.json")
+        stem
     }
 }
 

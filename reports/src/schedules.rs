@@ -26,6 +26,8 @@ impl<'a> Schedules<'a> {
     /// Reads the row's schedule from the report in `folder`, and points the row at the copy.
     /// If the file has gone, the row says so: its verdict still counts.
     pub fn take(&mut self, row: &mut Row, folder: &Path) -> Result<(), Error> {
+        // The row holds a patch's text, so its file need not be copied.
+        row.fix.iter_mut().flat_map(|fix| &mut fix.offer).for_each(|offer| offer.file = None);
         let Some(path) = row.counterexample.take() else { return Ok(()) };
         let Some(content) = read_within(folder, &path)? else {
             row.add_caveat(&Caveat::ScheduleMissing, str::to_owned);

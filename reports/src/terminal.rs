@@ -68,7 +68,8 @@ pub fn scenario(rows: &[Row], folder: &Path) -> String {
     // Among other rows, the table says enough about an outage that was expected.
     let told = rows.iter().filter(|row| rows.len() == 1 || row.verdict != Verdict::Degraded || row.is_surprise());
     let stories: String = told.filter_map(|row| story::of(row, folder)).map(|story| format!("\n{story}")).collect();
-    verdicts(rows) + &costs(rows) + &stories
+    let fixes: String = rows.iter().flat_map(|row| &row.fix).map(|fix| format!("\n{}", fix.text(folder))).collect();
+    verdicts(rows) + &costs(rows) + &stories + &fixes
 }
 
 fn verdicts(rows: &[Row]) -> String {

@@ -124,7 +124,9 @@ impl Row {
     pub fn consequence(&self) -> String {
         let noise = if self.silent { "silent" } else { "loud" };
         match (self.verdict, self.recovery) {
-            (Verdict::Inconclusive, _) => self.reason.clone().unwrap_or_default(),
+            (Verdict::Inconclusive, _) => {
+                self.reason.iter().flat_map(|it| it.lines()).map(str::trim).collect::<Vec<_>>().join(" ")
+            }
             (Verdict::Degraded, _) => {
                 let outage = |e: &Explanation| e.outages.first().map(OutageRecord::to_string);
                 let parts = self.explanation.iter().flat_map(|e| e.data_loss().into_iter().chain(outage(e)));
@@ -142,8 +144,10 @@ impl Row {
         let path = path.to_string_lossy();
         let dash = if path.starts_with('-') { "./" } else { "" };
         let path = format!("{dash}{path}");
-        let image = self.image.iter().flat_map(|image| ["--image", image]);
-        shlex::Quoter::new().allow_nul(true).join(["applyrace", "replay", &path].into_iter().chain(image)).ok()
+        let flags = self.image.iter().map(|image| ["--image", image]);
+        let flags = flags.chain(self.kubernetes.iter().map(|release| ["--kubernetes", release]));
+        let flags = flags.chain(self.uses.iter().map(|build| ["--use", build])).flatten();
+        shlex::Quoter::new().allow_nul(true).join(["applyrace", "replay", &path].into_iter().chain(flags)).ok()
     }
 }
 
@@ -164,7 +168,9 @@ impl Report {
 
     /// `4 verdicts: 1 survives, 3 flaky. All are as expected.`
     pub(crate) fn headline(&self) -> String {
-        if self.results.is_empty() {
+        if let Some(review) = &self.review {
+            return review.headline(self);
+        } else if self.results.is_empty() {
             return "No strategy was run.".to_owned();
         }
         let tallies: Vec<String> = self.tallies().iter().map(|(verdict, rows)| format!("{rows} {verdict}")).collect();
@@ -177,7 +183,7 @@ impl Report {
 
     /// What a reader must know before any table.
     pub(crate) fn alarms(&self) -> Vec<String> {
-        let surprises = self.results.iter().filter(|row| row.is_surprise()).map(|row| {
+        let surprises = self.results.iter().filter(|row| row.is_surprise() && self.review.is_none()).map(|row| {
             format!("Not as expected: {} {} is {}, not {}.", row.scenario, row.name(), row.verdict, row.expected)
         });
         self.error.iter().map(|error| format!("Incomplete: {error}")).chain(surprises).collect()

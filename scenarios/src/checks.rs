@@ -72,7 +72,8 @@ pub(crate) fn check(spec: &Spec, tree: &Node) -> Checked {
         // A misspelt name in a strategy would otherwise make a new actor, and leave the old one as it was.
         let others = spec.all_actors().map(|(_, other, _)| other).filter(|other| *other != name);
         let help = format!("give it some; if it is meant to change another actor, {}", did_you_mean(name, others));
-        require(node.get("operations").is_some(), node, &[], &format!("`{name}` has no `operations`"), &help)?;
+        let has_work = node.get("operations").is_some() || actor.configuration.is_some();
+        require(has_work, node, &[], &format!("`{name}` has no `operations`"), &help)?;
         check_actor(spec, actor, node)?;
     }
     for (name, invariant) in &spec.invariants {
@@ -99,7 +100,7 @@ pub(crate) fn check(spec: &Spec, tree: &Node) -> Checked {
             node,
             &[],
             "a fault does one thing",
-            "give just one of `reply`, `loseReply`, `outage` and `kill`",
+            "give just one of `reply`, `loseReply`, `outage`, `kill`, `killAfter` and `expireToken`",
         )?;
         check_match(spec, &fault.requests, node)?;
     }

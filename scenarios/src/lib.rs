@@ -6,6 +6,7 @@
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
+mod change;
 mod checks;
 mod expand;
 mod expression;
@@ -16,12 +17,15 @@ mod manifests;
 mod node;
 mod object;
 mod operators;
+mod read;
+mod review;
 mod schema;
 mod source;
 mod stack;
 mod typed;
 
 use applyrace_model::{Error, Place, Settings, Span, Time, Verdict, did_you_mean};
+pub use change::{APPLIER, scenario_text};
 pub use expression::{Expression, Query};
 pub use format::Spec;
 pub use library::{built_in_names, template};
@@ -29,6 +33,7 @@ pub use load::{Origin, Scenario, Strategy};
 pub use manifests::{Manifest, read_manifests};
 pub use object::ObjectRef;
 pub use operators::{Operator, built_in_operators, read_operators};
+pub use review::ReviewSettings;
 pub use schema::json_schema;
 
 /// The newest scenario format that this release reads.

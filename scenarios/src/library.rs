@@ -8,6 +8,7 @@ use crate::{Error, Place};
 pub(crate) static LIBRARY: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/library");
 
 pub(crate) const SHARED_STRATEGIES: &str = "common/strategies.yaml";
+pub(crate) const COMMON_FAULTS: &str = "common/faults.yaml";
 
 /// The names of the built-in scenarios, in order.
 pub fn built_in_names() -> Vec<&'static str> {

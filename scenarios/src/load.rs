@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::expand::Expander;
+use crate::format::ChangeKeys;
 use crate::library::SHARED_STRATEGIES;
-use crate::node::{Dialect, Node, Shape};
+use crate::node::{Node, Shape};
+use crate::read::{Completeness, read_one, read_with_parents};
 use crate::source::Source;
-use crate::{Error, FORMAT, Manifest, Place, Settings, Spec, built_in_names, checks, did_you_mean, manifests};
+use crate::{Error, Manifest, Place, Settings, Spec, built_in_names, change, checks, did_you_mean, manifests};
 
-const MAX_EXTENDS: usize = 8;
 const MAX_STRATEGIES: usize = 100;
 const DEFAULT_STRATEGY: &str = "parallel";
 
@@ -38,7 +39,7 @@ impl Origin {
         }
     }
 
-    fn source(&self, named_at: &Place) -> Result<Source, Error> {
+    pub(crate) fn source(&self, named_at: &Place) -> Result<Source, Error> {
         match self {
             Self::File(path) => Ok(Source::Disk(path.clone())),
             Self::BuiltIn(name) if built_in_names().contains(&name.as_str()) => {
@@ -58,6 +59,17 @@ pub struct Scenario {
     base: Node,
     strategies: IndexMap<String, Node>,
     shared: Node,
+    work: Work,
+}
+
+/// What its first actor does.
+#[derive(Clone, Debug)]
+enum Work {
+    Operations,
+    /// The change that the file names.
+    Named(Box<ChangeKeys>),
+    /// A change that comes with no file.
+    Given,
 }
 
 /// One strategy of a scenario, checked and ready to run.
@@ -126,13 +138,26 @@ impl Scenario {
             Origin::BuiltIn(name) => origin.source(&Place::file(name))?,
             Origin::File(path) => Source::Disk(path.clone()),
         };
-        let mut base = read_with_parents(&source, &source.place(), 0)?;
+        let mut base = read_with_parents(&source, &source.place(), 0, Completeness::Whole)?;
         let Some(name_node) = base.get("name") else {
             return Err(base.place.error("the scenario has no name", "add a line like `name: my-race`"));
         };
         let name: String = name_node.typed()?;
         check_name(&name, &name_node.place)?;
+        let Some(keys) = base.take("change").as_ref().map(change::keys_at).transpose()? else {
+            return Self::of_tree(origin, name, base, Work::Operations, DEFAULT_STRATEGY);
+        };
+        let (tree, strategy) = (change::tree(&keys, &base.place.clone(), Some(base))?, change::own_strategy(&keys));
+        Self::of_tree(origin, name, tree, Work::Named(Box::new(keys)), strategy)
+    }
 
+    /// The scenario of a change that comes with no file. Of `keys`, only those that are laid over it count.
+    pub fn of_change(name: &str, keys: &ChangeKeys) -> Result<Self, Error> {
+        let tree = change::tree(keys, &Place::file(name), None)?;
+        Self::of_tree(Origin::BuiltIn(name.to_owned()), name.to_owned(), tree, Work::Given, change::own_strategy(keys))
+    }
+
+    fn of_tree(origin: Origin, name: String, mut base: Node, work: Work, default: &str) -> Result<Self, Error> {
         let listed = base.take("strategies").unwrap_or_default();
         listed.typed::<IndexMap<String, Option<IndexMap<String, Value>>>>()?;
         let mut strategies = IndexMap::new();
@@ -146,10 +171,13 @@ impl Scenario {
                 .error(format!("over the limit of {MAX_STRATEGIES} strategies"), "split the file with `extends`"));
         }
         if strategies.is_empty() {
-            strategies.insert(DEFAULT_STRATEGY.to_owned(), Node { place: base.place.clone(), ..Node::default() });
+            strategies.insert(default.to_owned(), Node { place: base.place.clone(), ..Node::default() });
         }
-        let shared = read_one(&Source::Library(SHARED_STRATEGIES.into()), &base.place)?;
-        Ok(Self { origin, name, base, strategies, shared })
+        let mut shared = read_one(&Source::Library(SHARED_STRATEGIES.into()), &base.place)?;
+        if !matches!(work, Work::Operations) {
+            shared.map_mut().into_iter().flat_map(IndexMap::values_mut).for_each(change::aim_at_the_applier);
+        }
+        Ok(Self { origin, name, base, strategies, shared, work })
     }
 
     /// Its name.
@@ -182,7 +210,9 @@ impl Scenario {
             params[key] = like_default(key, text, &params[key])?;
         }
         let tree = Expander::new(params.clone()).expand(&tree)?;
-        let spec = Spec { params, ..tree.typed()? };
+        let named = if let Work::Named(keys) = &self.work { Some(ChangeKeys::clone(keys)) } else { None };
+        let spec = Spec { params, name: self.name.clone(), change: named, ..tree.typed()? };
+        change::check(&spec, &tree, !matches!(self.work, Work::Operations))?;
         checks::check(&spec, &tree)?;
         let manifests = manifests::of_setup(tree.get("setup").map_or(&[], Node::items))?;
         let twin_setup = tree.get("twin").and_then(|twin| twin.get("setup"));
@@ -212,7 +242,7 @@ impl Scenario {
                 return Err(Place::file(&self.name).error(format!("there is no strategy `{name}`"), help));
             }
         };
-        for key in ["format", "name", "extends", "strategies"] {
+        for key in ["format", "name", "extends", "change", "strategies"] {
             if let Some(node) = own.get(key) {
                 return Err(node
                     .place
@@ -274,7 +304,7 @@ fn actors_of(tree: &mut Node) -> impl Iterator<Item = &mut Node> {
     actors.into_iter().flat_map(IndexMap::values_mut)
 }
 
-fn prepend(base: Option<&Node>, layer: &mut Node, key: &str) {
+pub(crate) fn prepend(base: Option<&Node>, layer: &mut Node, key: &str) {
     if let (Some(base), Some(Node { shape: Shape::List(items), .. })) =
         (base, layer.map_mut().and_then(|m| m.get_mut(key)))
     {
@@ -282,7 +312,7 @@ fn prepend(base: Option<&Node>, layer: &mut Node, key: &str) {
     }
 }
 
-fn or_empty(node: Node) -> Node {
+pub(crate) fn or_empty(node: Node) -> Node {
     if node.is_null() { Node { place: node.place, ..Node::default() } } else { node }
 }
 
@@ -298,76 +328,6 @@ fn like_default(key: &str, text: &str, default: &Value) -> Result<Value, Error> 
             Place::file(&format!("--set {key}"))
                 .error(format!("`{text}` is the wrong kind of value"), format!("give one like its default, {default}"))
         })
-}
-
-fn read_one(source: &Source, named_at: &Place) -> Result<Node, Error> {
-    let mut documents =
-        Node::parse(&source.read(named_at)?, &source.place(), Dialect::Scenario)?.into_iter().filter(|d| !d.is_null());
-    match (documents.next(), documents.next()) {
-        (Some(only @ Node { shape: Shape::Map(_), .. }), None) => Ok(only),
-        (_, Some(second)) => Err(second.place.error(
-            "a scenario is one YAML document, and a second starts here",
-            "put manifests under `setup`, as `- file: PATH` or `- yaml: |`",
-        )),
-        _ => Err(source.place().error("this is not a scenario", "start from `applyrace new NAME`")),
-    }
-}
-
-fn read_with_parents(source: &Source, named_at: &Place, depth: usize) -> Result<Node, Error> {
-    let mut own = read_one(source, named_at)?;
-    match own.get("format").map(|node| (node, node.to_value().as_u64())) {
-        Some((_, Some(FORMAT))) => {}
-        Some((node, _)) => {
-            let cause = format!("format {} is not one that this release reads", node.to_value());
-            return Err(node.place.error(cause, format!("upgrade applyrace, or write `format: {FORMAT}`")));
-        }
-        None => {
-            return Err(own.place.error(
-                "the file has no `format`",
-                format!("a scenario starts with `format: {FORMAT}`; see `applyrace new`"),
-            ));
-        }
-    }
-    // Keys that start with `x-` are room for anchors.
-    own.map_mut().into_iter().for_each(|top| top.retain(|key, _| !key.starts_with("x-")));
-    let Some(extends) = own.take("extends") else { return Ok(own) };
-    if depth == MAX_EXTENDS {
-        return Err(extends.place.error(
-            format!("`extends` goes in a cycle, or over {MAX_EXTENDS} files deep"),
-            "extend a file that does not lead back here",
-        ));
-    }
-    let parent_name: String = extends.typed()?;
-    let parent = if parent_name.contains(['.', '/']) {
-        Source::beside(&extends.place, &parent_name)
-    } else {
-        Origin::BuiltIn(parent_name).source(&extends.place)?
-    };
-    let mut tree = read_with_parents(&parent, &extends.place, depth + 1)?;
-    tree.take("name");
-    // A variant has the strategies that it lists, each laid over its parent's of that name.
-    if let Some(listed) = own.map_mut().and_then(|top| top.get_mut("strategies")).and_then(Node::map_mut) {
-        let mut inherited = tree.take("strategies").unwrap_or_default();
-        for (name, node) in listed {
-            let over = or_empty(std::mem::replace(node, inherited.take(name).unwrap_or_default()));
-            lay_strategy(node, over);
-        }
-    }
-    tree.merge(own);
-    Ok(tree)
-}
-
-/// Like a merge, but a `null` is kept: it is aimed at the scenario below both strategies.
-fn lay_strategy(base: &mut Node, over: Node) {
-    match (&mut base.shape, over.shape) {
-        (Shape::Map(entries), Shape::Map(changes)) => {
-            base.place = over.place;
-            for (key, node) in changes {
-                lay_strategy(entries.entry(key).or_default(), node);
-            }
-        }
-        (_, shape) => *base = Node { place: over.place, shape },
-    }
 }
 
 /// Names become parts of file names and commands.

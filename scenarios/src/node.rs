@@ -66,6 +66,16 @@ impl Node {
         }
     }
 
+    /// A tree that no file has.
+    pub(crate) fn of(value: &Value, place: &Place) -> Self {
+        let shape = match value {
+            Value::Array(items) => Shape::List(items.iter().map(|item| Self::of(item, place)).collect()),
+            Value::Object(map) => Shape::Map(map.iter().map(|(key, it)| (key.clone(), Self::of(it, place))).collect()),
+            scalar => Shape::Scalar(scalar.clone()),
+        };
+        Self { place: place.clone(), shape }
+    }
+
     fn within(mut self, start: &Place) -> Self {
         self.place = Place { file: start.file.clone(), line: start.line + self.place.line };
         self.shape = match self.shape {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use applyrace_harness::{Options, Providers, Search};
-use applyrace_k3s::{ClusterChoice, DEFAULT_IMAGE};
-use applyrace_programs::{Program, Programs};
+use applyrace_k3s::{ClusterChoice, Release};
+use applyrace_programs::{Build, Program, Programs};
 use applyrace_reports::Engine;
 use applyrace_terraform::chart::{GivenChart, Sources};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
@@ -29,6 +29,8 @@ pub(super) enum Command {
     Run(Run),
     /// Race your own Terraform change with the real tool: is it safe in every order?
     Change(Box<super::change::Arguments>),
+    /// Race every root that the working tree changes, and write one comment for the pull request
+    Review(Box<super::review::Arguments>),
     /// Follow a saved schedule again, or a folder of them
     Replay(Replay),
     /// Find ordering bugs in a Terraform or OpenTofu plan, with no cluster
@@ -52,8 +54,16 @@ pub(super) enum Command {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<String>,
     },
+    /// Say what this machine can run, and what is missing
+    Doctor(Box<ClusterArguments>),
+    /// Fill the cache, so that later runs can be --offline
+    Fetch(super::fetch::Arguments),
     /// Print the JSON Schema of a scenario file, for editors
-    Schema,
+    Schema {
+        /// Print that of .applyrace.yaml instead
+        #[arg(long)]
+        review: bool,
+    },
     /// Print a shell's completions
     Completions {
         /// The shell
@@ -66,6 +76,9 @@ pub(super) struct Run {
     /// Built-in names or files [default: the whole library]
     #[arg(value_name = "SCENARIO|FILE")]
     pub(super) scenarios: Vec<String>,
+    /// Run the whole library too, besides the files
+    #[arg(long)]
+    pub(super) library: bool,
     /// Run only this strategy; may be repeated
     #[arg(long = "strategy", value_name = "NAME")]
     pub(super) strategies: Vec<String>,
@@ -200,7 +213,13 @@ pub(super) struct ClusterArguments {
     /// Where the API server runs [default: local on Linux x86-64, and k3s elsewhere]
     #[arg(long, value_enum, env = "APPLYRACE_CLUSTER")]
     cluster: Option<ClusterName>,
-    /// The k3s image; implies --cluster k3s [default: rancher/k3s:v1.34.3-k3s1]
+    /// The release of Kubernetes, from 1.30 to 1.34 [default: 1.34]
+    #[arg(long, value_name = "RELEASE", env = "APPLYRACE_KUBERNETES")]
+    pub(super) kubernetes: Option<Release>,
+    /// Run a program at another pinned version, like helm@4 or terraform@1.5; may be repeated
+    #[arg(long = "use", value_name = "NAME@VERSION")]
+    pub(super) uses: Vec<Build>,
+    /// The k3s image; implies --cluster k3s [default: rancher/k3s, at the release of Kubernetes]
     #[arg(long, value_name = "REF")]
     image: Option<String>,
     /// Look for programs in this folder before the cache
@@ -214,14 +233,14 @@ pub(super) struct ClusterArguments {
     offline: bool,
 }
 
-/// Where the charts of a plan's Helm releases are.
+/// Where the charts of Helm releases are.
 #[derive(Args)]
 pub(super) struct ChartArguments {
     /// The folder that the plan was made in, which its local charts are relative to
     #[arg(long, value_name = "DIR", requires = "plan")]
     pub(super) root: Option<PathBuf>,
     /// The chart of a release, by its name or address; RELEASE@VERSION=PATH for one version; may be repeated
-    #[arg(long = "chart", value_name = "RELEASE=PATH", requires = "plan")]
+    #[arg(long = "chart", value_name = "RELEASE=PATH")]
     pub(super) charts: Vec<GivenChart>,
 }
 
@@ -244,9 +263,13 @@ impl ClusterArguments {
         match (self.cluster, &self.image) {
             (Some(ClusterName::Local), _) => ClusterChoice::Local,
             (_, Some(image)) => ClusterChoice::K3s { image: image.clone() },
-            (Some(ClusterName::K3s), None) => ClusterChoice::K3s { image: DEFAULT_IMAGE.to_owned() },
-            (None, None) => ClusterChoice::default(),
+            (None, None) if ClusterChoice::default() == ClusterChoice::Local => ClusterChoice::Local,
+            (_, None) => ClusterChoice::K3s { image: self.image() },
         }
+    }
+
+    pub(super) fn image(&self) -> String {
+        self.image.clone().unwrap_or_else(|| self.kubernetes.unwrap_or(Release::NEWEST).image())
     }
 
     /// A verdict must not be taken for that of an image that was never run.
@@ -259,6 +282,8 @@ impl ClusterArguments {
             self.bin_dir.iter().fold(Programs::new(), |programs, folder| programs.with_bin_dir(folder.clone()));
         let engines = self.binary.iter().flat_map(|path| [(Program::Tofu, path), (Program::Terraform, path)]);
         let programs = engines.fold(programs, |programs, (engine, path)| programs.with_program(engine, path.clone()));
+        let builds = self.uses.iter().copied().chain(self.kubernetes.map(Release::api_server));
+        let programs = builds.fold(programs, Programs::using);
         if self.offline { programs.offline() } else { programs }
     }
 }

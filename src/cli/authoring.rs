@@ -6,7 +6,7 @@ use applyrace_harness::Subject;
 use applyrace_model::Settings;
 use applyrace_reports::Engine;
 use applyrace_reports::terminal::{columns, plain};
-use applyrace_scenarios::{Origin, Scenario, Strategy, json_schema, template};
+use applyrace_scenarios::{Origin, ReviewSettings, Scenario, Strategy, json_schema, template};
 
 use super::exit::{Exit, Failure};
 use super::output::{print, show};
@@ -72,7 +72,7 @@ pub(super) fn completions(shell: clap_complete::Shell) -> Exit {
     Exit::Success
 }
 
-pub(super) fn schema() -> Exit {
-    print(&format!("{:#}\n", json_schema()));
+pub(super) fn schema(is_of_review: bool) -> Exit {
+    print(&format!("{:#}\n", if is_of_review { ReviewSettings::json_schema() } else { json_schema() }));
     Exit::Success
 }

@@ -1,33 +1,36 @@
 //! `applyrace change`.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use applyrace_harness::{Change, Providers, Subject};
-use applyrace_model::Caveat;
-use applyrace_programs::Program;
-use applyrace_scenarios::{read_manifests, read_operators};
-use applyrace_terraform::sandbox::{self, Cloud, Folder, Inputs, Package, Tool};
-use applyrace_terraform::slice::{CustomKind, Parts, changes_aws, slice};
-use applyrace_terraform::{Graph, Plan};
+use applyrace_harness::{Given, Subject};
+use applyrace_model::did_you_mean;
+use applyrace_scenarios::format::{ChangeKeys, CommonFault, ToolName as Tool};
+use applyrace_terraform::chart::GivenChart;
+use applyrace_terraform::sandbox::Package;
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 
 use super::arguments::{ChartArguments, ClusterArguments, DEFAULT_OUT, SearchArguments};
 use super::consent;
 use super::exit::{Exit, Failure};
 use super::interrupt::runtime;
+use super::output::showing_downloads;
 use super::run::judge;
+use super::saved_scenario::SavedScenario;
 use super::workers::Work;
+
+/// What `--strategy all` stands for.
+const COMPARED: [&str; 5] = ["parallel", "serial", "destroy-first", "create-first", "retry"];
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("change").required(true))]
 pub(super) struct Arguments {
-    /// The configuration after the change
-    #[arg(long, value_name = "DIR", group = "change", conflicts_with_all = ["root", "charts"])]
+    /// The configuration after the change: a root module, or a Terragrunt unit
+    #[arg(long, value_name = "DIR", group = "change", conflicts_with = "root")]
     after: Option<PathBuf>,
     /// Race the Kubernetes and AWS parts of this plan: the output of `show -json PLAN`
     #[arg(long, value_name = "PLAN_JSON", group = "change", requires = "graph")]
-    #[arg(conflicts_with_all = ["before", "against", "destroy", "var_files", "allow_exec", "seed_from", "modules"])]
+    #[arg(conflicts_with_all = ["before", "against", "destroy", "var_files", "allow_exec", "seed_from", "modules", "replace", "targets"])]
     plan: Option<PathBuf>,
     /// The plan's order: the output of `graph -plan=PLAN`
     #[arg(long, value_name = "DOT", requires = "plan", conflicts_with = "after")]
@@ -43,6 +46,28 @@ pub(super) struct Arguments {
     /// Race the destroy of --after
     #[arg(long)]
     destroy: bool,
+    /// Plan with -replace=ADDRESS; may be repeated
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "destroy")]
+    replace: Vec<String>,
+    /// Plan with -target=ADDRESS; may be repeated
+    #[arg(long = "target", value_name = "ADDRESS")]
+    targets: Vec<String>,
+    /// Race candidate fixes too, and write the best that is proven as fix.patch
+    #[arg(long)]
+    fix: bool,
+    /// Put the change under this fault; may be repeated
+    #[arg(long = "fault", value_name = "KIND", value_enum, value_delimiter = ',')]
+    faults: Vec<FaultName>,
+    /// Compare ways of applying it, a row each: parallel (as it is), serial, destroy-first, create-first (two phases),
+    /// retry, or all five with `all`; may be repeated
+    #[arg(long = "strategy", value_name = "NAME", value_delimiter = ',')]
+    strategies: Vec<String>,
+    /// Lay this file's scenario keys over the change, such as invariants, faults and actors; may be repeated
+    #[arg(long, value_name = "FILE")]
+    with: Vec<PathBuf>,
+    /// Write the change as a scenario that expects the verdict, for `run`
+    #[arg(long, value_name = "FILE", conflicts_with = "fail_fast")]
+    save_scenario: Option<PathBuf>,
     /// Variables for both configurations; may be repeated
     #[arg(long = "var-file", value_name = "FILE")]
     var_files: Vec<PathBuf>,
@@ -52,7 +77,7 @@ pub(super) struct Arguments {
     /// Take a remote module from this folder, and not from its source; may be repeated
     #[arg(long = "module", value_name = "SOURCE@VERSION=PATH")]
     modules: Vec<Package>,
-    /// Let provisioners and the external provider run their commands
+    /// Let provisioners, the external provider, and Terragrunt's hooks and run_cmd run their commands
     #[arg(long)]
     allow_exec: bool,
     /// Manifests of the objects that exist beforehand
@@ -92,11 +117,37 @@ pub(super) struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum ToolName {
+pub(super) enum ToolName {
     /// OpenTofu
     Tofu,
     /// Terraform, under its own licence
     Terraform,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FaultName {
+    /// The apply is killed just before or after any write, and then run again
+    Interrupt,
+    /// A write lands and its reply is lost. An apply that fails is run again
+    LostReply,
+    /// The token expires at any request, unless the provider has an exec block
+    TokenExpiry,
+    /// A request is throttled for longer than its client retries. An apply that fails is run again
+    Throttle,
+    /// Another pipeline applies the earlier configuration meanwhile, with a state of its own
+    SecondWriter,
+}
+
+impl From<FaultName> for CommonFault {
+    fn from(name: FaultName) -> Self {
+        match name {
+            FaultName::Interrupt => Self::Interrupt,
+            FaultName::LostReply => Self::LostReply,
+            FaultName::TokenExpiry => Self::TokenExpiry,
+            FaultName::Throttle => Self::Throttle,
+            FaultName::SecondWriter => Self::SecondWriter,
+        }
+    }
 }
 
 fn arn(text: &str) -> Result<String, &'static str> {
@@ -109,101 +160,88 @@ fn name(text: &str) -> Result<String, &'static str> {
     is_fit.then(|| text.to_owned()).ok_or("give one line of up to 200 characters, such as live/prod")
 }
 
-/// A schedule keeps it, and may be replayed from anywhere.
-fn absolute(path: &Path) -> Result<PathBuf, Failure> {
-    path.canonicalize().map_err(|cause| Failure::input(format!("{}: {cause}", path.display()), "check the path"))
+impl Arguments {
+    fn keys(&self) -> ChangeKeys {
+        ChangeKeys {
+            after: self.after.clone(),
+            before: self.before.clone(),
+            against: self.against.clone(),
+            destroy: self.destroy,
+            plan: self.plan.clone(),
+            graph: self.graph.clone(),
+            root: self.charts.root.clone(),
+            charts: self.charts.charts.iter().map(GivenChart::parts).collect(),
+            var_files: self.var_files.clone(),
+            seed_from: self.seed_from.clone(),
+            modules: self.modules.iter().map(|package| (package.name(), package.dir.clone())).collect(),
+            setup: self.setup.clone(),
+            operators: self.operators.clone(),
+            principal: self.principal.clone(),
+            parallelism: self.parallelism,
+            engine: matches!(self.engine, ToolName::Terraform).then_some(Tool::Terraform),
+            replace: self.replace.clone(),
+            target: self.targets.clone(),
+            faults: self.faults.iter().copied().map(CommonFault::from).collect(),
+            with: self.with.clone(),
+        }
+    }
 }
 
 pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
-    let tool = match arguments.engine {
-        ToolName::Tofu => Tool::Tofu,
-        ToolName::Terraform => Tool::Terraform,
-    };
-    let change = match arguments.plan.as_ref().zip(arguments.graph.as_ref()) {
-        Some((plan, graph)) => of_plan(plan, graph, arguments, tool)?,
-        None => runtime()?.block_on(of_folders(arguments, tool))?,
-    };
-    let change = Change {
-        setup_file: arguments.setup.as_deref().map(absolute).transpose()?,
-        operators: arguments.operators.as_deref().map(read_operators).transpose()?.unwrap_or_default(),
-        principal: arguments.principal.clone(),
-        name: arguments.name.clone(),
-        parallelism: arguments.parallelism,
-        ..change
-    };
+    let (keys, providers) = (arguments.keys(), arguments.search.providers());
+    let programs = showing_downloads(arguments.cluster.programs());
+    let mut given = runtime()?.block_on(Given::read(&keys, &programs, providers))?;
+    (given.change.name, given.change.inputs.allow_exec) = (arguments.name.clone(), arguments.allow_exec);
+    let subjects: Vec<Subject> =
+        subjects(&given, &arguments.strategies)?.into_iter().map(|it| it.with_providers(providers)).collect();
+    if arguments.fix && subjects.len() > 1 {
+        return Err(Failure::input(
+            "--fix writes one patch, and there are several strategies",
+            "name one with --strategy",
+        ));
+    }
+    let saved =
+        arguments.save_scenario.as_deref().map(|file| SavedScenario::new(file, keys, &given.change)).transpose()?;
     if arguments.allow_exec {
-        consent::remember(&change);
+        consent::remember(&given.change);
     }
     let mut options = arguments.search.options();
     (options.fail_fast, options.helpers) = (arguments.fail_fast, usize::from(arguments.jobs) - 1);
-    judge(&Work {
-        subjects: &[Subject::change(change)?.with_providers(arguments.search.providers())],
+    options.fix = arguments.fix;
+    let report = judge(&Work {
+        subjects: &subjects,
         skipped: &[],
         shard: None,
         jobs: 1,
         deadline: None,
         accepts_degraded: !arguments.strict,
+        review: None,
         options: &options,
         cluster: &arguments.cluster,
         out: &arguments.out,
-    })
+    })?;
+    saved.map_or(Ok(()), |saved| saved.write(&report))?;
+    Ok(Exit::of(&report))
 }
 
-fn of_plan(plan: &Path, graph: &Path, arguments: &Arguments, tool: Tool) -> Result<Change, Failure> {
-    let (mut planned, graph) = (Plan::read(plan)?, Graph::read(graph)?);
-    runtime()?.block_on(planned.read_charts(&arguments.charts.sources(true), &arguments.cluster.programs()))?;
-    let obstacle = if changes_aws(&planned) { runtime()?.block_on(obstacle_to_aws(arguments, plan)) } else { None };
-    let slice = slice(&planned, &graph, if obstacle.is_some() { Parts::Kubernetes } else { Parts::WithAws })?;
-    let given = arguments.setup.as_deref().map(read_manifests).transpose()?.unwrap_or_default();
-    let is_defined = |custom: &&CustomKind| {
-        given
-            .iter()
-            .any(|m| m.object["spec"]["group"] == custom.group && m.object["spec"]["names"]["kind"] == custom.kind)
-    };
-    if let Some(CustomKind { group, kind }) = slice.undefined_kinds.iter().find(|custom| !is_defined(custom)) {
-        let cause = format!("{}: the plan uses the kind {kind} of {group}, and does not define it", plan.display());
-        return Err(Failure::input(cause, "give its CRD with --setup; `kubectl get crd NAME -o yaml` prints one"));
+/// One for each strategy that is `wanted`, or with none, for each that the change's files list.
+pub(super) fn subjects(given: &Given, wanted: &[String]) -> Result<Vec<Subject>, Failure> {
+    let scenario = given.change.scenario()?;
+    let offered = || scenario.strategy_names().chain(scenario.shared_names()).chain(["all"]);
+    if let Some(name) = wanted.iter().find(|name| offered().all(|known| known != *name)) {
+        return Err(Failure::input(
+            format!("--strategy: there is no strategy `{name}`"),
+            did_you_mean(name, offered()),
+        ));
     }
-    let left_out =
-        obstacle.map(|why| format!("the AWS part, as {why}")).into_iter().chain(slice.left_out).map(Caveat::LeftOut);
-    Ok(Change {
-        is_rebuilt: slice.addresses.keys().any(|address| address.starts_with("aws_")),
-        before: Folder::Files(slice.before),
-        setup: slice.setup,
-        names: slice.addresses,
-        doubt: (!slice.unjudged.is_empty())
-            .then(|| format!("not all of the plan could be raced: {}", slice.unjudged.join("; "))),
-        caveats: left_out.chain(slice.made_up.into_iter().map(Caveat::MadeUp)).collect(),
-        ..Change::new(tool, Folder::Files(slice.after))
-    })
-}
-
-/// Why the emulator cannot run, if it cannot.
-async fn obstacle_to_aws(arguments: &Arguments, plan: &Path) -> Option<String> {
-    let programs = arguments.cluster.programs();
-    match Cloud::open(&programs, plan).await {
-        _ if arguments.search.providers() == Providers::Direct => Some("it needs the relay".to_owned()),
-        Ok(_) => programs.path(Program::AwsProvider).await.err().map(|error| error.to_string()),
-        Err(sandbox::Error::Unconfined { cause, .. }) => Some(format!("no network namespace can be had: {cause}")),
-        Err(error) => Some(error.to_string()),
+    let named = wanted.iter().flat_map(|name| if name == "all" { COMPARED.to_vec() } else { vec![name.as_str()] });
+    let mut names: Vec<&str> = Vec::new();
+    for name in named.chain(scenario.strategy_names().filter(|_| wanted.is_empty())) {
+        names.extend(Some(name).filter(|name| !names.contains(name)));
     }
-}
-
-async fn of_folders(arguments: &Arguments, tool: Tool) -> Result<Change, Failure> {
-    let dir = arguments.after.clone().unwrap_or_default();
-    let mut change = Change::new(tool, Folder::Dir(dir.clone()).pinned().await?);
-    match (&arguments.before, &arguments.against) {
-        (Some(before), _) => change.before = Folder::Dir(before.clone()).pinned().await?,
-        (None, Some(reference)) => change.before = Folder::Git { dir, reference: reference.clone() }.pinned().await?,
-        (None, None) if arguments.destroy => change.before = change.after.clone(),
-        (None, None) => {}
+    let subjects = names.into_iter().map(|name| Subject::given(given, name)).collect::<Result<Vec<_>, _>>()?;
+    if !given.change.with.is_empty() {
+        subjects.iter().try_for_each(applyrace_harness::validate)?;
     }
-    let var_files = arguments.var_files.iter().map(|file| absolute(file)).collect::<Result<_, _>>()?;
-    let package = |given: &Package| Ok::<_, Failure>(Package { dir: absolute(&given.dir)?, ..given.clone() });
-    let modules = arguments.modules.iter().map(package).collect::<Result<_, _>>()?;
-    if let Some(seed) = &arguments.seed_from {
-        change.seed = Some(Folder::Dir(seed.clone()).pinned().await?);
-    }
-    let inputs = Inputs { var_files, allow_exec: arguments.allow_exec, modules };
-    Ok(Change { destroy: arguments.destroy, inputs, ..change })
+    Ok(subjects)
 }

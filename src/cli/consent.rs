@@ -15,6 +15,9 @@ fn record(change: &Change) -> Option<PathBuf> {
     if change.seed.is_some() || !change.inputs.modules.is_empty() {
         allowed.extend(serde_json::to_vec(&(&change.seed, &change.inputs.modules)).ok()?);
     }
+    if !change.with.is_empty() {
+        allowed.extend(serde_json::to_vec(&change.with).ok()?);
+    }
     let state = dirs::state_dir().or_else(dirs::data_local_dir)?;
     Some(state.join("applyrace/allow-exec").join(hex::encode(Sha256::digest(allowed))))
 }

@@ -5,13 +5,17 @@ mod authoring;
 mod change;
 mod check;
 mod consent;
+mod doctor;
 mod exit;
+mod fetch;
 mod interrupt;
 mod log;
 mod output;
 mod replay;
 mod report;
+mod review;
 mod run;
+mod saved_scenario;
 mod selection;
 mod stale;
 mod workers;
@@ -40,6 +44,9 @@ fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Change(arguments) => change::change(&arguments),
+        Command::Review(arguments) => review::review(&arguments),
+        Command::Doctor(arguments) => doctor::doctor(&arguments),
+        Command::Fetch(arguments) => fetch::fetch(&arguments),
         Command::Completions { shell } => Ok(authoring::completions(shell)),
         Command::Replay(arguments) => replay::replay(&arguments),
         Command::Check(arguments) => check::check(&arguments),
@@ -47,6 +54,6 @@ fn dispatch(command: Command) -> Result<Exit, Failure> {
         Command::List { scenarios } => authoring::list(&scenarios),
         Command::New { name } => authoring::new(&name),
         Command::Validate { files } => Ok(authoring::validate(&files)),
-        Command::Schema => Ok(authoring::schema()),
+        Command::Schema { review } => Ok(authoring::schema(review)),
     }
 }

@@ -52,7 +52,7 @@ pub(super) fn showing_downloads(programs: Programs) -> Programs {
             return;
         }
         let bar = current.get_or_insert_with(|| {
-            note(&format!("fetching {name}, once"));
+            note(&format!("fetching {name} ({} MB), once", total.div_ceil(1_000_000)));
             bar("{msg} {wide_bar} {bytes}/{total_bytes}")
         });
         bar.set_message(if matches!(stage, DownloadStage::Unpacking) { "unpacking" } else { "fetching" });

@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use applyrace_harness::{Options, Subject};
-use applyrace_reports::{Engine, Shard, Skipped, terminal};
+use applyrace_reports::{Engine, Report, Shard, Skipped, terminal};
+use applyrace_scenarios::built_in_names;
 use sha2::{Digest, Sha256};
 
 use super::arguments::Run;
@@ -19,7 +20,9 @@ pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
     let deadline = arguments.time_budget.map(|budget| Instant::now() + budget);
     let (engine, options) = (Engine::from(arguments.engine), arguments.search.options());
     let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
-    for strategy in selection::strategies(&arguments.scenarios, &arguments.strategies, &arguments.settings)? {
+    let library = built_in_names().into_iter().filter(|_| arguments.library).map(str::to_owned);
+    let names: Vec<String> = library.chain(arguments.scenarios.iter().cloned()).collect();
+    for strategy in selection::strategies(&names, &arguments.strategies, &arguments.settings)? {
         let (scenario, name) = (strategy.spec.name.clone(), strategy.name.clone());
         match Subject::on(strategy, engine) {
             Ok(subject) => {
@@ -42,17 +45,19 @@ pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
         skipped.retain(|_| index == 1);
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    judge(&Work {
+    let report = judge(&Work {
         subjects: &subjects,
         skipped: &skipped,
         shard,
         jobs: arguments.jobs.map_or(subjects.len().div_ceil(STRATEGIES_PER_JOB).clamp(1, cores), usize::from),
         deadline,
         accepts_degraded: false,
+        review: None,
         options: &options,
         cluster: &arguments.cluster,
         out: &arguments.out,
-    })
+    })?;
+    Ok(Exit::of(&report))
 }
 
 /// Tells the shards of one run from those of another.
@@ -64,12 +69,14 @@ fn digest(subjects: &[Subject], options: &Options) -> String {
     )
 }
 
-pub(super) fn judge(work: &Work<'_>) -> Result<Exit, Failure> {
-    show(&format!("seed {}\n", work.options.seed));
+pub(super) fn judge(work: &Work<'_>) -> Result<Report, Failure> {
+    if work.review.is_none() || !work.subjects.is_empty() {
+        show(&format!("seed {}\n", work.options.seed));
+    }
     let (report, failure) = work.judge()?;
-    if report.results.iter().any(|row| row.trials > 0) {
+    if report.results.iter().any(|row| row.trials > 0) || report.review.is_some() && failure.is_none() {
         show(&format!("\n{}", terminal::report(&report, work.out)));
         show(&format!("Seed {}. The report is in {}.\n", report.seed, terminal::plain(&work.out.to_string_lossy())));
     }
-    failure.map_or(Ok(Exit::of(&report)), Err)
+    failure.map_or(Ok(report), Err)
 }

@@ -3,14 +3,14 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use applyrace_reports::{FILES, Report};
+use applyrace_reports::{Report, formats};
 
 use super::arguments::DEFAULT_OUT;
 
 /// It reads the words themselves, since they may be what is refused. Schedules stay, as they may be a corpus.
 pub(super) fn remove_report(words: &[OsString]) {
     let command = words.iter().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"));
-    if !command.is_some_and(|command| command == "run" || command == "change") {
+    if !command.is_some_and(|command| ["run", "change", "review"].iter().any(|it| command == it)) {
         return;
     }
     let joined = words.iter().filter_map(|word| word.to_str()?.strip_prefix("--out=")).map(PathBuf::from);
@@ -18,8 +18,9 @@ pub(super) fn remove_report(words: &[OsString]) {
         (0..words.len()).filter(|&index| words[index] == "--out").map(|index| words.get(index + 1).map(PathBuf::from));
     let Some(out) = apart.chain(joined.map(Some)).last().unwrap_or(Some(DEFAULT_OUT.into())) else { return };
     // Files of these names are the user's own, unless they are a report.
-    if Report::read(&out).is_ok() {
+    if let Ok(report) = Report::read(&out) {
+        report.patch_files(&out).into_iter().for_each(|file| drop(std::fs::remove_file(file)));
         // A folder that cannot be written is named by the run that tries to.
-        FILES.iter().for_each(|name| drop(std::fs::remove_file(out.join(name))));
+        formats(&report, &out).iter().for_each(|(name, _)| drop(std::fs::remove_file(out.join(name))));
     }
 }

@@ -8,12 +8,15 @@ use std::time::Instant;
 use applyrace_harness::{Activity, Harness, Judgement, Options, Progress, Subject};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Verdict;
-use applyrace_reports::{ClusterInfo, FORMAT, Report, Shard, Skipped, formats, terminal};
+use applyrace_reports::{ClusterInfo, FORMAT, Form, Report, Shard, Skipped, formats, terminal};
 
 use super::arguments::ClusterArguments;
 use super::exit::Failure;
 use super::interrupt::{Interrupt, runtime};
 use super::output::{self, note, save};
+use super::review::Findings;
+
+const PATCH: &str = "fix.patch";
 
 pub(super) struct Work<'a> {
     pub(super) subjects: &'a [Subject],
@@ -24,6 +27,8 @@ pub(super) struct Work<'a> {
     pub(super) deadline: Option<Instant>,
     /// Whether an outage on the way is as good as expected.
     pub(super) accepts_degraded: bool,
+    /// Then the subjects are roots, and one that cannot be judged does not stop the rest.
+    pub(super) review: Option<&'a Findings<'a>>,
     pub(super) options: &'a Options,
     pub(super) cluster: &'a ClusterArguments,
     pub(super) out: &'a Path,
@@ -55,7 +60,13 @@ pub(super) async fn start(
             None => Harness::start(&cluster.choice(), &programs).await?,
         })
     };
-    interrupt.or(starting).await
+    let harness = interrupt.or(starting).await?;
+    let version = harness.cluster().version;
+    if let Some(release) = cluster.kubernetes.filter(|release| !release.has(&version)) {
+        let cause = format!("--kubernetes asks for {release}, and the API server is {version}");
+        return Err(Failure::input(cause, "leave out the flag, or the --image or --bin-dir that has that server"));
+    }
+    Ok(harness)
 }
 
 fn progress_words(Progress { activity, trials, failures, orders_left, .. }: Progress) -> String {
@@ -70,6 +81,7 @@ fn progress_words(Progress { activity, trials, failures, orders_left, .. }: Prog
         Activity::Sampling => format!("sampling: {so_far}"),
         Activity::Comparing => format!("comparing the ends: {so_far}"),
         Activity::Explaining => format!("finding the cause: {so_far}"),
+        Activity::Fixing(number) => format!("racing candidate fix {number}: {so_far}"),
     }
 }
 
@@ -77,16 +89,18 @@ impl Work<'_> {
     /// The report, as it was saved, and what cut it short.
     pub(super) fn judge(&self) -> Result<(Report, Option<Failure>), Failure> {
         let kind = if matches!(self.cluster.choice(), ClusterChoice::Local) { "local" } else { "k3s" };
-        let report = Report {
+        let mut report = Report {
             format: FORMAT,
             seed: self.options.seed,
             cluster: ClusterInfo { kind: kind.to_owned(), version: String::new() },
             error: Some("the run has not finished".to_owned()),
             shard: self.shard.clone(),
             merged: None,
+            review: self.review.map(|findings| findings.review.clone()),
             skipped: self.skipped.to_vec(),
             results: self.subjects.iter().map(Subject::row).collect(),
         };
+        report.results.extend(self.review.iter().flat_map(|findings| findings.refused.clone()));
         // A folder that cannot be written is found before any work, and no older report is taken for this run's.
         self.save_all(&report)?;
         let shared = Shared {
@@ -96,12 +110,14 @@ impl Work<'_> {
             report: Mutex::new(report),
         };
         std::thread::scope(|scope| {
-            for _ in 0..self.jobs.min(self.subjects.len()).max(1) {
+            // A shard with no work still says what it would have run on.
+            for _ in 0..self.jobs.min(self.subjects.len()).max(usize::from(self.review.is_none())) {
                 scope.spawn(|| shared.worker());
             }
         });
         let (failure, mut report) = (shared.interrupt.reason(), shared.report().clone());
         report.error = failure.as_ref().map(|failure| failure.cause.clone());
+        self.review.iter().for_each(|findings| findings.complete(&mut report));
         self.save_all(&report)?;
         Ok((report, failure))
     }
@@ -140,7 +156,7 @@ impl Shared<'_> {
         let info = harness.cluster();
         if std::mem::replace(&mut self.report().cluster, info.clone()) != info {
             note(&format!("control plane: {} {}", info.kind, info.version));
-            subjects.iter().try_for_each(|subject| harness.validate(subject))?;
+            subjects.iter().filter(|_| self.work.review.is_none()).try_for_each(|subject| harness.validate(subject))?;
         }
         while self.interrupt.reason().is_none() {
             let index = self.next.fetch_add(1, Ordering::SeqCst);
@@ -159,15 +175,26 @@ impl Shared<'_> {
         Ok(())
     }
 
-    fn record(&self, index: usize, Judgement { mut row, schedule, error }: Judgement) -> Result<(), Failure> {
+    fn record(&self, index: usize, Judgement { mut row, schedule, mut error }: Judgement) -> Result<(), Failure> {
+        let Work { review, cluster, .. } = self.work;
+        if let Some((findings, error)) = review.zip(error.take_if(|error| review.is_some() && error.is_of_the_change()))
+        {
+            findings.explain(&mut row, &error.into());
+        }
         if let Some(schedule) = schedule {
             let path = row.schedule_path();
             save(&self.work.out.join(&path), &schedule.to_json())?;
             row.counterexample = Some(path);
         }
-        if let ClusterChoice::K3s { image } = self.work.cluster.choice() {
+        let patch = if review.is_some() { row.patch_path() } else { PATCH.to_owned() };
+        for offer in row.fix.iter_mut().flat_map(|fix| &mut fix.offer).filter(|offer| offer.form == Form::Patch) {
+            save(&self.work.out.join(offer.file.insert(patch.clone())), &offer.text)?;
+        }
+        if let ClusterChoice::K3s { image } = cluster.choice() {
             row.image = Some(image);
         }
+        row.kubernetes = cluster.kubernetes.map(|release| release.to_string());
+        row.uses = cluster.uses.iter().map(ToString::to_string).collect();
         if self.work.accepts_degraded && row.verdict == Verdict::Degraded {
             row.expected = Verdict::Degraded;
         }

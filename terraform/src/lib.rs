@@ -1,14 +1,16 @@
-//! Terraform plans and graphs, the static check, and sandboxed working copies.
+//! Terraform plans and graphs, the static check, fixes, a repository's roots, and sandboxed working copies.
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
 pub mod chart;
 pub mod check;
 mod error;
+pub mod fix;
 mod graph;
 mod input;
 mod object;
 mod plan;
+pub mod repository;
 pub mod sandbox;
 pub mod slice;
 

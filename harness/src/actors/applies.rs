@@ -9,9 +9,19 @@ use applyrace_scenarios::format::{self, ADMIN, Role, Scope};
 use super::ActorContext;
 use crate::gate::inbox::Message;
 use crate::history::{FailedOperation, Phase};
-use crate::strategy::ResolvedStrategy;
+use crate::strategy::{ResolvedStrategy, World};
 
 pub(super) const DEFAULT_GAP: Time = Time::minutes(1);
+
+/// One apply of the series.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    /// Of its entry in `applies`.
+    pub(super) index: usize,
+    pub(super) scope: Scope,
+    /// Whether the one before it has failed.
+    pub(super) follows_failure: bool,
+}
 
 pub(crate) struct Applies {
     pub(super) strategy: Rc<ResolvedStrategy>,
@@ -33,8 +43,8 @@ impl Applies {
         })
     }
 
-    pub(crate) fn role(&self) -> Role {
-        self.role
+    pub(crate) fn name(&self) -> &str {
+        &self.name
     }
 
     pub(super) fn identity(&self) -> &str {
@@ -51,34 +61,42 @@ impl Applies {
         &self,
         phase: Phase,
         mut context: ActorContext,
-        apply: impl AsyncFn(&mut ActorContext, Scope) -> Vec<FailedOperation>,
+        apply: impl AsyncFn(&mut ActorContext, Turn) -> Vec<FailedOperation>,
     ) -> Vec<FailedOperation> {
         let all = if self.written.applies.is_empty() { &[Scope::All] } else { &self.written.applies[..] };
-        let scopes = match phase {
-            Phase::Race => all,
-            Phase::Recover => &all[all.len() - 1..],
+        let first = match phase {
+            Phase::Race => 0,
+            Phase::Recover => all.len() - 1,
             Phase::Prepare | Phase::Inspect => return Vec::new(),
         };
         context.requester.after = self.after.take();
         let mut failures: Vec<FailedOperation> = Vec::new();
-        for (index, &scope) in scopes.iter().enumerate() {
-            let is_needless = scope == Scope::IfFailed && index > 0 && failures.is_empty();
-            if is_needless || failures.iter().any(|failed| failed.failure.is_flaw()) {
-                continue;
+        let has_flaw = |failures: &[FailedOperation]| failures.iter().any(|failed| failed.failure.is_flaw());
+        for (index, &scope) in all.iter().enumerate().skip(first) {
+            let mut is_due = scope != Scope::IfFailed || index == first || !failures.is_empty();
+            // The budget of faults bounds the reruns.
+            while is_due && !has_flaw(&failures) {
+                self.begin(&mut context).await;
+                failures = apply(&mut context, Turn { index, scope, follows_failure: !failures.is_empty() }).await;
+                is_due = !failures.is_empty() && context.ask(|reply| Message::IsRerunDue { reply }).await;
             }
-            if self.count.get() > 0 {
-                context
-                    .operation("the gap between applies")
-                    .sleep(self.written.gap.unwrap_or(DEFAULT_GAP.into()))
-                    .await;
+            // A pipeline does not go on from a phase that has failed. A scenario's own says what it does.
+            let is_a_phase = matches!(scope, Scope::Destroys | Scope::Creates);
+            if is_a_phase && !failures.is_empty() && self.strategy.surroundings.world == World::Open {
+                break;
             }
-            self.count.update(|count| count + 1);
-            context.requester.apply = self.count.get();
-            context.tell(Message::Apply);
-            failures = apply(&mut context, scope).await;
         }
         self.after.replace(context.requester.after);
         failures
+    }
+
+    async fn begin(&self, context: &mut ActorContext) {
+        if self.count.get() > 0 {
+            context.operation("the gap between applies").sleep(self.written.gap.unwrap_or(DEFAULT_GAP.into())).await;
+        }
+        self.count.update(|count| count + 1);
+        context.requester.apply = self.count.get();
+        context.tell(Message::Apply);
     }
 
     pub(super) async fn await_approval(&self, context: &ActorContext) {

@@ -8,7 +8,7 @@ use applyrace_terraform::Plan;
 use async_trait::async_trait;
 
 use super::program::{Pace, ProgramEnvironment};
-use super::terraform::{Earlier, Terraform};
+use super::terraform::{Earlier, Part, Terraform};
 use super::{Actor, ActorContext, Task, command};
 use crate::history::{FailedOperation, Phase};
 use crate::strategy::ResolvedStrategy;
@@ -23,7 +23,7 @@ pub(crate) enum Work {
     /// Applies one.
     EarlierApply(Rc<Terraform>, Earlier),
     /// Makes the plan that every trial applies.
-    FirstPlan(Rc<Terraform>),
+    FirstPlan(Rc<Terraform>, Part),
 }
 
 pub(crate) struct Preparation {
@@ -52,7 +52,7 @@ impl Actor for Preparation {
                 terraform.preview_earlier(*which, &mut terraform.task(context)).await.map(|made| plan.set(made))
             }
             Work::EarlierApply(terraform, which) => terraform.apply_earlier(*which, &mut terraform.task(context)).await,
-            Work::FirstPlan(terraform) => terraform.make_first_plan(&mut terraform.task(context)).await,
+            Work::FirstPlan(terraform, part) => terraform.make_first_plan(&mut terraform.task(context), part).await,
         };
         ended.err().unwrap_or_default()
     }

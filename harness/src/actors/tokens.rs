@@ -44,6 +44,7 @@ impl Tokens {
                 (*made, Time::ZERO)
             }
         };
-        Credential::Token(Token { holder: actor.to_owned(), made, age, ..token })
+        let is_renewed = definition.token == TokenSource::Exec;
+        Credential::Token(Token { holder: actor.to_owned(), made, age, is_renewed, ..token })
     }
 }

@@ -56,6 +56,8 @@ pub(crate) struct Token {
     pub(crate) made: Time,
     /// How old it already was at `made`.
     pub(crate) age: Time,
+    /// Whether its holder gets another before it expires.
+    pub(crate) is_renewed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -60,12 +60,14 @@ impl Checker for EndObjects {
                 name.name = after["metadata"]["generateName"].as_str().map(|prefix| format!("{prefix}*")).or(name.name);
             }
             let (is_secret, reads) = (object.is(&known::SECRET), apis.reads(&Query::Object(object.clone())));
-            objects
-                .push((name.to_string(), ObjectEnd { before: before_fields, after: after_fields, is_secret, reads }));
+            objects.push((
+                name.to_string(),
+                ObjectEnd { id: Some(object.clone()), before: before_fields, after: after_fields, is_secret, reads },
+            ));
         }
         for (address, after) in self.0.borrow().settings.clone() {
             let (before, reads) = Default::default();
-            objects.push((address, ObjectEnd { before, after, is_secret: false, reads }));
+            objects.push((address, ObjectEnd { id: None, before, after, is_secret: false, reads }));
         }
         // Objects with one generated name are told apart by their content.
         objects.sort_by(|(a, a_end), (b, b_end)| (a, &a_end.after).cmp(&(b, &b_end.after)));

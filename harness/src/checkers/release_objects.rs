@@ -12,7 +12,7 @@ use crate::api::{Apis, Query};
 use crate::error::Result;
 use crate::history::{Detail, History};
 
-const NAME: &str = "a release keeps its objects";
+pub(crate) const NAME: &str = "a release keeps its objects";
 
 pub(crate) struct ReleaseObjects;
 

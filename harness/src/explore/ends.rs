@@ -15,6 +15,7 @@ use crate::trial::{Runner, TrialResult};
 /// A coin that is tossed in every run passes for a difference once in 500 times. A time never does, as each run of
 /// one order lies between two of the other.
 const ROUNDS: u32 = 4;
+const CONFIRMATIONS: u32 = 2;
 
 /// A trial that nothing is wrong with by itself.
 #[derive(Clone)]
@@ -24,12 +25,27 @@ pub(super) struct Ended {
     pub(super) end: Rc<EndState>,
     pub(super) order: u64,
     pub(super) source: Source,
+    pub(super) has_fault: bool,
+}
+
+/// The first of the fullest, among those that no fault struck if there are any.
+pub(super) fn best(all: &[Ended]) -> Option<&Ended> {
+    all.iter().rev().max_by_key(|ended| (!ended.has_fault, ended.end.gain()))
+}
+
+pub(super) async fn confirm(runner: &mut Runner<'_>, tally: &mut Tally) -> Result<()> {
+    let Some(best) = best(&tally.ends).cloned() else { return Ok(()) };
+    for _ in 0..CONFIRMATIONS {
+        tally.replays += 1;
+        let again = runner.run(&mut Guided::along(&best.trace), &|_, _| false).await?;
+        again.ending.into_iter().flat_map(|outcome| outcome.end).for_each(|end| tally.chance.learn(&best.end, &end));
+    }
+    Ok(())
 }
 
 pub(super) async fn compare(runner: &mut Runner<'_>, tally: &mut Tally) -> Result<()> {
     let all = tally.ends.clone();
-    // The first of the fullest.
-    let Some(fullest) = all.iter().rev().max_by_key(|ended| ended.end.gain()) else { return Ok(()) };
+    let Some(fullest) = best(&all) else { return Ok(()) };
     let mut rounds = vec![0; all.len()];
     let other = loop {
         let Some(index) = all.iter().position(|ended| !tally.chance.explains_all(&fullest.end, &ended.end)) else {

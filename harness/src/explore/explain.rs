@@ -72,8 +72,10 @@ fn steps(runner: &mut Runner<'_>, example: &Example, racing: &[usize]) -> Result
             _ if is_notable_failure(exchange) => Part::Cause,
             _ => Part::Other,
         };
-        let [operation, object] =
-            [&label(record), &name.object].map(|text| runner.experiment.redactor.clean_names(text));
+        // Two pipelines have resources of the same names.
+        let is_another_s = !exchange.labels.is_empty() && example.history.actors.first() != Some(&name.actor);
+        let sender = if is_another_s { format!("{}: {}", name.actor, label(record)) } else { label(record) };
+        let [operation, object] = [&sender, &name.object].map(|text| runner.experiment.redactor.clean_names(text));
         let failure = exchange.error.as_ref().map(|error| clean(&error.to_string()));
         let previous = steps.iter_mut().rfind(|step| step.actor == name.actor && step.operation == operation);
         let is_same = |step: &&mut StepRecord| (step.verb, &step.object, &step.failure) == (verb, &object, &failure);

@@ -2,6 +2,7 @@
 
 mod combine;
 mod cost;
+mod culprits;
 mod doubt;
 mod edges;
 mod ends;
@@ -17,6 +18,7 @@ use applyrace_model::Caveat;
 use applyrace_reports::{Explanation, Sampler};
 
 use self::combine::{Standings, Suspect};
+pub(crate) use self::culprits::Culprits;
 pub(crate) use self::doubt::Doubt;
 pub(crate) use self::explain::explain;
 use self::sampling::Sampling;
@@ -59,6 +61,8 @@ pub struct Options {
     pub fail_fast: bool,
     /// How many more control planes share the trials.
     pub helpers: usize,
+    /// Whether to look for a fix of a change that does not survive.
+    pub fix: bool,
 }
 
 /// What a row is busy with.
@@ -79,6 +83,8 @@ pub enum Activity {
     Comparing,
     /// A failure is cut down to its causes.
     Explaining,
+    /// The candidate fix with this number is raced.
+    Fixing(usize),
 }
 
 /// How far a row has come.
@@ -305,7 +311,13 @@ impl Explorer<'_, '_> {
             }
         }
         let explanation = explain(self.runner, &worst, &needs)?;
+        self.tally.culprits = Culprits::of(&worst, &needs);
         self.tally.worst = Some(worst);
         Ok(Some(explanation))
+    }
+
+    /// Runs the order that ends best again, to learn which of its fields are chance.
+    pub(crate) async fn confirm_right_end(&mut self) -> Result<()> {
+        ends::confirm(self.runner, self.tally).await
     }
 }

@@ -8,9 +8,9 @@ use applyrace_reports::{Groups, Rate, Recovery, Row, Sampler};
 
 use super::combine::Judged;
 use super::cost::Costs;
-use super::ends::Ended;
-use super::{Doubt, Progress};
-use crate::history::{Chance, Class, Halt, History, Note, Outcome, Redactor};
+use super::ends::{self, Ended};
+use super::{Culprits, Doubt, Progress};
+use crate::history::{Chance, Class, Halt, History, Note, Outcome, Redactor, Reference};
 use crate::search::{ChoiceKind, Grouping, Stop, Trace};
 use crate::trial::{Control, Experiment, TrialResult};
 
@@ -74,6 +74,8 @@ pub(crate) struct Tally {
     pub(super) judged: Vec<Judged>,
     pub(super) replays: u64,
     pub(crate) worst: Option<Example>,
+    /// Of the worst, once it has been explained.
+    pub(crate) culprits: Culprits,
     best: Option<(Class, Trace)>,
 }
 
@@ -134,9 +136,10 @@ impl Tally {
         }
         if let Some(end) = &outcome.end {
             // Most orders end alike, and one of them can stand for the rest.
-            let alike = self.ends.iter().find(|known| known.end.is_same(end)).cloned();
+            let has_fault = trace.choices.iter().any(|(choice, value)| choice.kind == ChoiceKind::Fault && *value == 1);
+            let alike = self.ends.iter().find(|known| known.has_fault == has_fault && known.end.is_same(end)).cloned();
             let (example, end) = alike.map_or_else(|| (Rc::new(trace.clone()), end.clone()), |it| (it.trace, it.end));
-            self.ends.push(Ended { trace: example, end, order: trace.order(), source });
+            self.ends.push(Ended { trace: example, end, order: trace.order(), source, has_fault });
         }
         if self.best.as_ref().is_none_or(|(best, _)| class < *best) {
             self.best = Some((class, trace.clone()));
@@ -158,6 +161,12 @@ impl Tally {
         self.classes.insert(Class::Silent);
         self.best = Some((Class::Right, reference.clone()));
         self.worst = Some(example);
+    }
+
+    /// The best of the ends that nothing is wrong with by themselves.
+    pub(crate) fn right_end(&self) -> Option<Reference> {
+        let Ended { trace, end, .. } = ends::best(&self.ends)?;
+        Some(Reference { trace: Trace::clone(trace), end: end.clone(), chance: self.chance.clone() })
     }
 
     /// Whether an order ends wrong with no error, which nothing outranks.

@@ -80,6 +80,15 @@ pub(crate) enum Message {
         query: Query,
         reply: oneshot::Sender<Arc<Value>>,
     },
+    /// Whether a fault has struck this apply, after which a failed one is run again.
+    IsRerunDue {
+        reply: oneshot::Sender<bool>,
+    },
+    /// Whether a further mishap comes with a fault that has struck.
+    Mishap {
+        name: String,
+        reply: oneshot::Sender<bool>,
+    },
     /// A duration from a range.
     Draw {
         span: Span,

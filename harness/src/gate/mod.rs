@@ -57,14 +57,15 @@ impl Gate<'_> {
         context: &mut FilterContext<'_, '_>,
         decider: &mut Decider<'_>,
     ) -> Result<(Reply, Vec<Write>), Halt> {
-        let (mut refusal, mut is_lost) = (None, false);
+        let (mut refusal, mut in_its_place) = (None, None);
         for filter in &mut *self.filters {
             if !filter.stands_before(held.call.object.kind.system) {
                 continue;
             }
             match filter.decide(held, context, decider).await? {
                 Decision::Pass => {}
-                Decision::LoseReply => is_lost = true,
+                Decision::LoseReply => in_its_place = Some(Reply::Lost),
+                Decision::KillAfter => in_its_place = Some(Reply::Killed),
                 Decision::Kill => return Ok((Reply::Killed, Vec::new())),
                 Decision::Refuse { code, message, retry_after } => {
                     refusal = Some((code, message, retry_after));
@@ -81,12 +82,13 @@ impl Gate<'_> {
             None => api.send(&held.call).await?,
         };
         writes.iter().for_each(|write| self.learn_secrets(api, &write.object, &write.after));
-        Ok((if is_lost { Reply::Lost } else { reply }, writes))
+        Ok((in_its_place.unwrap_or(reply), writes))
     }
 
     /// What becomes of a request that is no step.
     pub(crate) async fn identify(
         &self,
+        requester: &Requester,
         credential: &Credential,
         context: &mut FilterContext<'_, '_>,
     ) -> Result<Admission> {
@@ -94,7 +96,7 @@ impl Gate<'_> {
             api.catch_up().await?;
         }
         for filter in &*self.filters {
-            if let Some(admission) = filter.identify(credential, context).await?.0 {
+            if let Some(admission) = filter.identify(requester, credential, context).await?.0 {
                 return Ok(admission);
             }
         }
@@ -104,14 +106,19 @@ impl Gate<'_> {
     /// All that [`Self::identify`] reads.
     pub(crate) async fn identity_footprint(
         &self,
+        requester: &Requester,
         credential: &Credential,
         context: &mut FilterContext<'_, '_>,
     ) -> Result<Footprint> {
         let mut footprint = Footprint::default();
         for filter in &*self.filters {
-            footprint.merge(&filter.identify(credential, context).await?.1);
+            footprint.merge(&filter.identify(requester, credential, context).await?.1);
         }
         Ok(footprint)
+    }
+
+    pub(crate) fn calls_for_rerun(&self, requester: &Requester) -> bool {
+        self.filters.iter().any(|filter| filter.calls_for_rerun(requester))
     }
 
     fn learn_secrets(&self, api: &dyn Api, object: &ObjectId, content: &Value) {

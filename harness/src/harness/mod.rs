@@ -1,22 +1,26 @@
 //! A control plane, and the subjects that are judged on it one after another.
 
+mod fixing;
 mod measure;
 mod worker;
 
 use std::ops::Range;
+use std::pin::Pin;
 use std::time::Instant;
 
 use applyrace_k3s::{Cluster, ClusterChoice};
 use applyrace_model::BUILT_IN;
 use applyrace_programs::Programs;
 use applyrace_reports::{ClusterInfo, Explanation, Row};
-use futures::future::{try_join, try_join_all};
+use futures::FutureExt;
+use futures::future::{FusedFuture, try_join, try_join_all};
 use tracing::{Instrument, info_span};
 
 pub use self::measure::{Probe, Timing};
 use self::worker::{Helper, connect, watching};
 use crate::error::{Error, Result};
 use crate::explore::{Activity, Doubt, Example, Explorer, Helpers, Options, Progress, Tally, explain};
+use crate::fix::Evidence;
 use crate::history::{Halt, Reference};
 use crate::schedule::{Ending, Order, SavedReference, Schedule};
 use crate::setup::{Ahead, Change, Prepared, Setup, Subject};
@@ -105,6 +109,28 @@ impl Harness {
         on_progress: &mut dyn FnMut(Progress),
         interrupt: impl Future<Output = ()>,
     ) -> Judgement {
+        let (mut interrupt, programs) = (std::pin::pin!(interrupt.fuse()), self.programs.clone());
+        let subject = match Box::pin(subject.resolved(&programs)).await {
+            Ok(subject) => subject,
+            Err(error) => {
+                let row = Row { reason: Some(headline(&error)), ..subject.row() };
+                return Judgement { row, schedule: None, error: Some(error) };
+            }
+        };
+        let (mut judgement, evidence) = self.race(&subject, options, on_progress, interrupt.as_mut()).await;
+        if options.fix && judgement.error.is_none() && !interrupt.is_terminated() {
+            Box::pin(self.fix(&subject, &mut judgement, evidence, options, on_progress, interrupt)).await;
+        }
+        judgement
+    }
+
+    async fn race(
+        &mut self,
+        subject: &Subject,
+        options: &Options,
+        on_progress: &mut dyn FnMut(Progress),
+        interrupt: Pin<&mut dyn FusedFuture<Output = ()>>,
+    ) -> (Judgement, Evidence) {
         let (mut tally, mut start, mut seconds, mut explanation) = (Tally::default(), Instant::now(), None, None);
         let mut helpers = Vec::new();
         let work = watching(&self.cluster, async {
@@ -126,6 +152,9 @@ impl Harness {
             explorer.explore().await?;
             seconds = Some(start.elapsed());
             explanation = explorer.explain().await?;
+            if options.fix && explanation.is_some() {
+                explorer.confirm_right_end().await?;
+            }
             Ok(true)
         });
         let span = info_span!("row", scenario = ?subject.strategy.spec.name, strategy = ?subject.strategy.name);
@@ -135,18 +164,24 @@ impl Harness {
         };
         futures::future::join_all(helpers.into_iter().map(Helper::stop)).await;
         let reference = self.current.as_mut().and_then(|(_, prepared)| prepared.experiment.reference.take());
+        let plan = self.current.as_ref().and_then(|(_, prepared)| prepared.terraform.as_ref()?.first_plan());
+        let evidence = Evidence { plan, culprits: std::mem::take(&mut tally.culprits), right_end: tally.right_end() };
         if !matches!(ended, Ok(true)) {
             self.current = None;
-            self.setup.forget();
+            // A plan that is refused leaves the start as it was.
+            if !ended.as_ref().is_err_and(Error::is_input) {
+                self.setup.forget();
+            }
         }
         if seconds.is_none() {
-            let headline = |error: &Error| error.parts().0.lines().next().unwrap_or_default().to_owned();
             tally.doubt(ended.as_ref().err().map(headline).map_or(Doubt::Interrupted, Doubt::Unjudged));
         }
         let seconds = (seconds.unwrap_or(start.elapsed()).as_secs_f64() * 1000.0).round() / 1000.0;
+        let resources = evidence.culprits.all.iter().map(|address| self.setup.redactor.clean_names(address));
+        let explanation = explanation.map(|it| Explanation { resources: resources.collect(), ..it });
         let mut row = Row { explanation, seconds, reason: None, ..subject.row() };
         tally.fill(&mut row, &self.setup.redactor);
-        Judgement {
+        let judgement = Judgement {
             row,
             schedule: tally.worst.map(|worst| {
                 Schedule::new(
@@ -159,12 +194,14 @@ impl Harness {
                 )
             }),
             error: ended.err(),
-        }
+        };
+        (judgement, evidence)
     }
 
     /// Follows a schedule of `subject` once.
     pub async fn replay(&mut self, subject: &Subject, schedule: &Schedule) -> Result<Replayed> {
         watching(&self.cluster, async {
+            let subject = &*Box::pin(subject.resolved(&self.programs)).await?;
             turn_to(&mut self.current, &mut self.setup, subject);
             let prepared = prepare(&mut self.current, &mut self.setup, subject, &mut |_| {}).await?;
             let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
@@ -214,6 +251,10 @@ impl Harness {
         drop((self.current, self.setup));
         self.cluster.stop().await;
     }
+}
+
+fn headline(error: &Error) -> String {
+    error.parts().0.lines().next().unwrap_or_default().to_owned()
 }
 
 /// Follows a schedule, after the order that it is to be compared with.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use applyrace_model::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::{Breach, Detail, HIDDEN};
@@ -16,6 +17,8 @@ pub(crate) type Fields = BTreeMap<String, String>;
 
 #[derive(Debug)]
 pub(crate) struct ObjectEnd {
+    /// `None` for a resource's arguments.
+    pub(crate) id: Option<ObjectId>,
     pub(crate) before: Fields,
     pub(crate) after: Fields,
     pub(crate) is_secret: bool,
@@ -104,6 +107,15 @@ impl Chance {
     }
 }
 
+/// A field that an end has otherwise than its reference.
+pub(crate) struct Departure<'e> {
+    pub(crate) name: String,
+    pub(crate) path: String,
+    pub(crate) id: Option<&'e ObjectId>,
+    /// Whether the reference has no such object at all.
+    pub(crate) is_extra_object: bool,
+}
+
 /// The order whose end every other must share.
 #[derive(Clone)]
 pub(crate) struct Reference {
@@ -113,6 +125,18 @@ pub(crate) struct Reference {
 }
 
 impl Reference {
+    /// `chance` is what is known of `end`'s own.
+    pub(crate) fn departures<'e>(&'e self, end: &'e EndState, chance: &Chance) -> Vec<Departure<'e>> {
+        let departure = |Mismatch { field: FieldName { object: name, path }, object, .. }: Mismatch<'e>| Departure {
+            is_extra_object: self.end.0.get(&name).map_or(&object.before, |it| &it.after).is_empty(),
+            id: object.id.as_ref(),
+            name,
+            path,
+        };
+        let mismatches = end.mismatches(&self.end).into_iter();
+        mismatches.filter(|it| !self.chance.explains(it) && !chance.explains(it)).map(departure).collect()
+    }
+
     pub(crate) fn breach(&self, end: &EndState) -> Option<Breach> {
         let mut breach = Breach { name: SAME_END.to_owned(), ..Breach::default() };
         let mut whole = None;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use applyrace_model::{Caveat, ObjectId, ScenarioPart, Time};
 use serde_json::Value;
 
-pub(crate) use self::end_state::{Chance, EndState, Fields, ObjectEnd, Reference};
+pub(crate) use self::end_state::{Chance, Departure, EndState, Fields, ObjectEnd, Reference};
 pub(crate) use self::failure::{Attempt, FailedOperation, Failure, RequestError};
 pub(crate) use self::halt::{Halt, Hang};
 pub(crate) use self::label::{Action, Label};

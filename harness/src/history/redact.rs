@@ -70,6 +70,10 @@ impl Redactor {
             .any(|(_, secret)| text.contains(secret) || secret.contains(text) && text.len() >= SHORTEST)
     }
 
+    pub(crate) fn has_whole_secret(&self, text: &str) -> bool {
+        self.secrets.borrow().iter().any(|(_, secret)| text.contains(secret))
+    }
+
     /// For a text made of names. Another secret may be any common word, and hiding that would tell what it is.
     pub(crate) fn clean_names(&self, text: &str) -> String {
         self.names.borrow().iter().fold(text.to_owned(), |text, (_, name)| text.replace(name, HIDDEN))

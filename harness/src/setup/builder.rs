@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use applyrace_model::{Place, ScenarioPart};
 use applyrace_scenarios::Manifest;
-use applyrace_scenarios::format::Role;
+use applyrace_scenarios::format::Actor;
 
+use super::start::Pipelines;
 use super::{Setup, Subject};
 use crate::actors::controllers::Controllers;
 use crate::actors::operations::Operations;
@@ -55,12 +56,10 @@ impl<'a> Builder<'a> {
         subject: &'a Subject,
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> Result<Self> {
-        subject.check_commands()?;
-        setup.aws = None;
-        let Setup { kubernetes, redactor, loaded, is_helper, .. } = setup;
-        let mut strategy = ResolvedStrategy::new(&subject.strategy, &kubernetes.own_kinds)?;
-        strategy.surroundings = subject.surroundings()?;
-        let strategy = Rc::new(strategy);
+        let mut builder = Self::of(setup, subject, None, on_activity)?;
+        builder.setup.aws = None;
+        let (Setup { kubernetes, redactor, loaded, is_helper, .. }, strategy) =
+            (&mut *builder.setup, &builder.strategy);
         kubernetes.kinds = strategy.kinds.clone();
         let manifests = strategy.manifests.iter().map(|(_, it)| (it.object.clone(), it.manager.clone())).collect();
         let wanted = (manifests, strategy.surroundings.clone());
@@ -75,14 +74,43 @@ impl<'a> Builder<'a> {
             kubernetes.set_up(&strategy.manifests).await?;
         }
         kubernetes.reset = Reset::KeepingGenerations;
-        let place = subject.strategy.place();
-        let mut builder =
-            Self { setup, subject, strategy, place, deletions: Scheduling::Scheduled, environment: None, on_activity };
         if is_new {
             builder.adopt().await?;
         }
         builder.setup.loaded = Some(wanted);
         Ok(builder)
+    }
+
+    /// For a subject that starts where the last one did.
+    pub(super) fn resume(
+        setup: &'a mut Setup,
+        subject: &'a Subject,
+        environment: &Rc<ProgramEnvironment>,
+        on_activity: &'a mut dyn FnMut(Activity),
+    ) -> Result<Self> {
+        Self::of(setup, subject, Some(environment.clone()), on_activity)
+    }
+
+    fn of(
+        setup: &'a mut Setup,
+        subject: &'a Subject,
+        environment: Option<Rc<ProgramEnvironment>>,
+        on_activity: &'a mut dyn FnMut(Activity),
+    ) -> Result<Self> {
+        subject.check_commands()?;
+        let mut strategy = ResolvedStrategy::new(&subject.strategy, &setup.kubernetes.own_kinds)?;
+        strategy.surroundings = subject.surroundings()?;
+        let place = match subject.change {
+            Some(_) => Place::file(&subject.engine.to_string()),
+            None => subject.strategy.place(),
+        };
+        let (strategy, deletions) = (Rc::new(strategy), Scheduling::Scheduled);
+        Ok(Self { setup, subject, strategy, place, deletions, environment, on_activity })
+    }
+
+    async fn new_environment(&self) -> Result<Rc<ProgramEnvironment>> {
+        let api = self.setup.kubernetes.passthrough(self.strategy.surroundings.model);
+        ProgramEnvironment::open(&self.subject.strategy, api, &self.setup.programs).await.map(Rc::new)
     }
 
     /// Lets the controllers catch up with the manifests.
@@ -104,9 +132,7 @@ impl<'a> Builder<'a> {
     pub(super) async fn open_environment(&mut self) -> Result<Rc<ProgramEnvironment>> {
         self.setup.forget();
         self.setup.kubernetes.restore().await?;
-        let (api, programs) =
-            (self.setup.kubernetes.passthrough(self.strategy.surroundings.model), &self.setup.programs);
-        let environment = Rc::new(ProgramEnvironment::open(&self.subject.strategy, api, programs).await?);
+        let environment = self.new_environment().await?;
         self.environment = Some(environment.clone());
         for words in &self.subject.strategy.spec.prepare {
             let history = self.run(Work::Command(environment.clone(), words.clone())).await?;
@@ -132,7 +158,7 @@ impl<'a> Builder<'a> {
     pub(super) async fn open_any_terraform(&mut self, configuration: Configuration) -> Result<Rc<Terraform>> {
         self.setup.kubernetes.reset = Reset::KeepingUids;
         let environment = self.open_environment().await?;
-        let login = Login::new(&self.strategy, &environment);
+        let login = Login::new(&self.strategy, self.strategy.spec.actors.values().next(), &environment);
         let mut workspace = match self.setup.ahead.take().filter(|(subject, _)| subject.is_same(self.subject)) {
             Some((_, workspace)) => workspace?,
             None => Workspace::open(configuration, login.token_source().as_deref(), &self.setup.programs).await?,
@@ -141,8 +167,24 @@ impl<'a> Builder<'a> {
         Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
     }
 
+    /// A further one, which works in the cluster and the account of `applier`.
+    pub(super) async fn open_pipeline(
+        &mut self,
+        configuration: Configuration,
+        actor: &Actor,
+        applier: &Terraform,
+    ) -> Result<Rc<Terraform>> {
+        let environment = self.new_environment().await?;
+        let login = Login::new(&self.strategy, Some(actor), &environment);
+        let workspace = Workspace::open(configuration, None, &self.setup.programs).await?;
+        if let Some((cloud, principal)) = workspace.sandbox.cloud().zip(applier.environment().cloud_principal()) {
+            login.open_cloud(cloud, &environment, principal)?;
+        }
+        Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
+    }
+
     pub(super) async fn make_first_plan(&mut self, terraform: &Rc<Terraform>) -> Result<()> {
-        let history = self.run(Work::FirstPlan(terraform.clone())).await?;
+        let history = self.run(Work::FirstPlan(terraform.clone(), self.subject.first_part())).await?;
         let help = match history.refusals(401).next() {
             Some(_) if self.setup.aws.is_some() => "give the principal that the cluster lets in with --as",
             Some(_) => "the principal of --as must be mapped in aws-auth before the change",
@@ -158,7 +200,7 @@ impl<'a> Builder<'a> {
         (self.on_activity)(match work {
             Work::Command(..) | Work::Pruning(_) => Activity::SettingUp,
             Work::Preview(..) | Work::EarlierApply(..) => Activity::ApplyingBefore,
-            Work::FirstPlan(_) => Activity::Planning,
+            Work::FirstPlan(..) => Activity::Planning,
         });
         let mut all = Controllers::new(&self.strategy, Scheduling::Immediate);
         all.actors.insert(0, Box::new(Preparation { strategy: self.strategy.clone(), work }));
@@ -207,7 +249,7 @@ impl<'a> Builder<'a> {
 
     /// Tells the search how much of the tool's order it decides. Call it once every checker is there.
     pub(super) fn set_control(&self, experiment: &mut Experiment, terraform: &Terraform) {
-        let limit = self.strategy.spec.actors.values().find_map(|actor| actor.parallelism).map(usize::from);
+        let limit = self.strategy.spec.actors.values().next().and_then(|actor| actor.parallelism).map(usize::from);
         if limit.is_some() && !terraform.is_relayed() {
             experiment.budget.control = Control::Partial;
         }
@@ -216,8 +258,8 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// All that the strategy itself says. With `terraform`, that applies in place of the actors' operations.
-    pub(super) fn experiment(&mut self, terraform: Option<&Rc<Terraform>>) -> Experiment {
+    /// All that the strategy itself says. With `terraform`, that applies in place of the first actor's operations.
+    pub(super) fn experiment(&mut self, terraform: Option<&Rc<Terraform>>, pipelines: &Pipelines) -> Experiment {
         let controllers = Controllers::new(&self.strategy, self.deletions);
         let mut experiment = Experiment {
             filters: self.filters(controllers.filters),
@@ -228,9 +270,10 @@ impl<'a> Builder<'a> {
         };
         let Experiment { actors, checkers, triggers, parts, .. } = &mut experiment;
         let (strategy, spec) = (&self.strategy, &self.strategy.spec);
-        for applies in Applies::of_all(strategy) {
-            actors.push(match terraform.filter(|_| applies.role() == Role::Actor) {
-                Some(terraform) => Box::new(TerraformActor { applies, terraform: terraform.clone() }),
+        for (index, applies) in Applies::of_all(strategy).enumerate() {
+            let first_part = (index == 0).then(|| self.subject.first_part());
+            actors.push(match terraform.filter(|_| index == 0).or(pipelines.get(applies.name())) {
+                Some(terraform) => Box::new(TerraformActor { applies, terraform: terraform.clone(), first_part }),
                 None => Box::new(Operations::new(applies, self.environment.clone())),
             });
         }

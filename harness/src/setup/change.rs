@@ -4,15 +4,12 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use applyrace_model::{Caveat, Error, Place, Time};
-use applyrace_scenarios::format::{Actor, Identity};
-use applyrace_scenarios::{Manifest, Operator, Spec, Strategy, read_manifests};
+use applyrace_model::{Caveat, Error, Place, Settings};
+use applyrace_scenarios::format::{ChangeKeys, CommonFault};
+use applyrace_scenarios::{Manifest, Operator, Scenario, Strategy, read_manifests};
 use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-const RUNNER: &str = "terraform";
-const RUNNER_ARN: &str = "arn:aws:iam::111122223333:role/applyrace";
 
 /// Two configurations, and how to get from one to the other. A schedule holds all of this.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +31,21 @@ pub struct Change {
     pub after: Folder,
     /// Whether the plan is a destroy.
     pub destroy: bool,
+    /// The tool's `-replace`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replace: Vec<String>,
+    /// The tool's `-target`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
+    /// What it is put under.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<CommonFault>,
+    /// Files of scenario keys that are laid over it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub with: Vec<PathBuf>,
+    /// How it is applied. With none, as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strategy: Option<String>,
     /// How many operations may run at once. With none, any number may.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parallelism: Option<NonZeroUsize>,
@@ -67,6 +79,11 @@ impl Change {
             before: Folder::Files(BTreeMap::new()),
             after,
             destroy: false,
+            replace: Vec::new(),
+            targets: Vec::new(),
+            faults: Vec::new(),
+            with: Vec::new(),
+            strategy: None,
             parallelism: None,
             inputs: Inputs::default(),
             setup: Vec::new(),
@@ -80,10 +97,9 @@ impl Change {
     }
 
     /// The same change in a form that needs no set-up file, unless that holds a Secret.
-    pub(crate) fn self_contained(&self, manifests: &[Manifest]) -> Self {
-        if manifests.iter().any(|manifest| manifest.object["kind"] == "Secret") {
-            return self.clone();
-        }
+    pub(crate) fn self_contained(&self) -> Self {
+        let has_no_secret = |all: &Vec<Manifest>| all.iter().all(|manifest| manifest.object["kind"] != "Secret");
+        let Some(manifests) = self.manifests().ok().filter(has_no_secret) else { return self.clone() };
         Self {
             setup: manifests.iter().map(|manifest| manifest.object.clone()).collect(),
             setup_file: None,
@@ -91,38 +107,28 @@ impl Change {
         }
     }
 
-    pub(crate) fn strategy(&self) -> Result<Strategy, Error> {
+    pub(super) fn manifests(&self) -> Result<Vec<Manifest>, Error> {
         let given = self.setup.iter().map(|object| Manifest {
             object: object.clone(),
             manager: None,
             place: Place::file("the set-up"),
         });
         let from_file = self.setup_file.as_deref().map(read_manifests).transpose()?;
-        let runner = Identity {
-            principal: Some(self.principal.clone().unwrap_or(RUNNER_ARN.to_owned())),
-            access_entry: self.principal.is_none(),
-            ..Identity::default()
-        };
-        let spec = Spec {
-            name: self.name.clone().unwrap_or("change".to_owned()),
-            title: match &self.principal {
-                Some(principal) => format!("run as {principal}, who is let in by aws-auth"),
-                None => "run with an access entry, which aws-auth cannot take away".to_owned(),
-            },
-            identities: [(RUNNER.to_owned(), runner)].into(),
-            actors: [(
-                RUNNER.to_owned(),
-                Actor { identity: Some(RUNNER.to_owned()), parallelism: self.parallelism, ..Actor::default() },
-            )]
-            .into(),
-            // The tool polls for it in real time, and has no deadline in virtual time that a delay could break.
-            namespace_deletion: Some(Time::ZERO.into()),
-            ..Spec::default()
-        };
-        Ok(Strategy::of_spec(
-            if self.destroy { "destroy" } else { "apply" },
-            spec,
-            given.chain(from_file.into_iter().flatten()).collect(),
-        ))
+        Ok(given.chain(from_file.into_iter().flatten()).collect())
+    }
+
+    /// With its faults and files laid over it.
+    pub fn scenario(&self) -> Result<Scenario, Error> {
+        let Self { destroy, principal, parallelism, faults, with, .. } = self.clone();
+        let keys = ChangeKeys { destroy, principal, parallelism, faults, with, ..ChangeKeys::default() };
+        Scenario::of_change(self.name.as_deref().unwrap_or("change"), &keys)
+    }
+
+    pub(super) fn strategy(&self) -> Result<Strategy, Error> {
+        let scenario = self.scenario()?;
+        let name = self.strategy.as_deref().or(scenario.strategy_names().next()).unwrap_or_default();
+        let mut strategy = scenario.strategy(name, &Settings::new())?;
+        strategy.manifests.splice(..0, self.manifests()?);
+        Ok(strategy)
     }
 }

@@ -6,21 +6,27 @@ mod builder;
 mod change;
 mod cloud;
 mod commands;
+mod given;
 mod of_change;
 mod of_scenario;
 mod reuse;
+mod start;
 mod subject;
 
 use std::rc::Rc;
 
 use applyrace_programs::Programs;
 use applyrace_reports::Engine;
+use applyrace_terraform::fix::Undo;
 use applyrace_terraform::sandbox::Tool;
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
 use self::builder::Builder;
 pub use self::change::Change;
+pub use self::given::Given;
+use self::start::Start;
+pub(crate) use self::subject::Amendment;
 pub use self::subject::Subject;
 use crate::actors::relay::Answers;
 use crate::actors::terraform::{Providers, Terraform, Workspace};
@@ -48,6 +54,8 @@ pub(crate) struct Setup {
     /// What the present subject's providers have made up.
     pub(crate) answers: Answers,
     ahead: Option<(Subject, Result<Workspace>)>,
+    /// Of the last subject, if it was a change. Its other strategies and its fixes start there too.
+    start: Option<Start>,
     /// It shares the redactor and the answers of another, which alone forgets them.
     is_helper: bool,
 }
@@ -63,7 +71,7 @@ impl Ahead {
     /// An error is kept for when the subject's turn comes.
     pub(crate) async fn of(subject: &Subject, answers: Answers, programs: &Programs) -> Self {
         let Some(change) = &subject.change else { return Self { answers, workspace: None } };
-        let workspace = Workspace::open(of_change::configuration(change, subject, &answers), None, programs).await;
+        let workspace = Workspace::open(start::configuration(change, subject, &answers), None, programs).await;
         Self { answers, workspace: Some((subject.clone(), workspace)) }
     }
 }
@@ -73,6 +81,8 @@ pub(crate) struct Prepared {
     pub(crate) experiment: Experiment,
     /// For the benchmarks, which also run it with no gate.
     pub(crate) terraform: Option<Rc<Terraform>>,
+    /// Takes a candidate fix out of the working copy again.
+    _undo: Option<Undo>,
 }
 
 impl Setup {
@@ -85,6 +95,7 @@ impl Setup {
             loaded: None,
             answers,
             ahead: workspace,
+            start: None,
             is_helper: false,
         }
     }
@@ -95,7 +106,8 @@ impl Setup {
 
     /// Forgets what the last subject's providers made up.
     pub(crate) fn turn_to(&mut self, subject: &Subject) {
-        if self.ahead.as_ref().is_none_or(|(next, _)| !next.is_same(subject)) {
+        self.start.take_if(|start| !start.subject.starts_like(subject));
+        if self.start.is_none() && self.ahead.as_ref().is_none_or(|(next, _)| !next.is_same(subject)) {
             self.answers = subject.answers();
         }
     }
@@ -113,13 +125,13 @@ impl Setup {
 
     /// After work that was cut short.
     pub(crate) fn forget(&mut self) {
-        self.loaded = None;
+        (self.loaded, self.start) = (None, None);
     }
 
     /// For the benchmarks: how long one plain apply of each side of a change takes.
     pub(crate) async fn time_plain_applies(&mut self, change: Change) -> Result<std::time::Duration> {
         let subject = Subject::change(change.clone())?.with_providers(Providers::Direct);
-        let configuration = of_change::configuration(&change, &subject, &self.answers);
+        let configuration = start::configuration(&change, &subject, &self.answers);
         Builder::new(self, &subject, &mut |_| {}).await?.time_plain_applies(configuration).await
     }
 
@@ -130,9 +142,16 @@ impl Setup {
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> LocalBoxFuture<'a, Result<Prepared>> {
         Box::pin(async move {
-            let builder = Builder::new(self, subject, on_activity).await?;
+            if let Some((start, change)) = self.start.clone().zip(subject.change.as_deref()) {
+                let builder = Builder::resume(self, subject, start.terraform.environment(), on_activity)?;
+                return of_change::prepare(builder, change, start).await;
+            }
+            let mut builder = Builder::new(self, subject, on_activity).await?;
             match (&subject.change, subject.engine) {
-                (Some(change), _) => of_change::prepare(builder, change).await,
+                (Some(change), _) => {
+                    let start = Start::reach(&mut builder, change).await?;
+                    of_change::prepare(builder, change, start).await
+                }
                 (None, Engine::Native) => of_scenario::prepare(builder).await,
                 (None, Engine::Tofu) => of_scenario::prepare_twin(builder, Tool::Tofu).await,
                 (None, Engine::Terraform) => of_scenario::prepare_twin(builder, Tool::Terraform).await,

@@ -1,22 +1,16 @@
 //! The experiment of a user's own Terraform change, and what must hold for an order of it to be right.
 
-use std::rc::Rc;
-use std::sync::Arc;
-
-use applyrace_model::known::AWS_AUTH;
-use applyrace_model::{Caveat, Place};
-use applyrace_scenarios::Manifest;
-use serde_json::{Value, json};
+use applyrace_model::{Caveat, Place, did_you_mean};
+use applyrace_terraform::fix::Obstacle;
+use applyrace_terraform::{Plan, address};
 
 use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_auth};
-use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
+use super::builder::Builder;
 use super::cloud::doubt_about_clusters;
 use super::reuse::may_reuse_what_it_deletes;
-use super::{Change, Prepared, Subject};
-use crate::actors::Work;
-use crate::actors::relay::Answers;
-use crate::actors::terraform::{Configuration, Earlier, NextPlan, Replanning, Terraform};
-use crate::api::Query;
+use super::start::{Start, aws_auth, supply_aws_auth};
+use super::{Change, Prepared};
+use crate::actors::terraform::{NextPlan, Replanning};
 use crate::checkers::Checker;
 use crate::checkers::data_loss::DataLoss;
 use crate::checkers::declared_fields::DeclaredFields;
@@ -32,36 +26,25 @@ use crate::error::{Error, Result};
 use crate::gate::inbox::Scheduling;
 use crate::history::Note;
 
-pub(super) fn configuration(change: &Change, subject: &Subject, answers: &Answers) -> Configuration {
-    let Change { tool, seed, before, after, destroy, inputs, names, .. } = change.clone();
-    let (providers, answers) = (subject.providers, answers.clone());
-    Configuration { tool, seed, before, after, providers, answers, is_destroy: destroy, inputs, names }
-}
+/// Enough for the strategies' costs to be compared.
+const COST_SAMPLES: u64 = 3;
 
-pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result<Prepared> {
-    builder.place = Place::file(&builder.subject.engine.to_string());
-    let Change { mut caveats, doubt, .. } = change.clone();
-    let terraform = builder.open_terraform(configuration(change, builder.subject, &builder.setup.answers)).await?;
-    if change.is_rebuilt {
-        builder.run(Work::Pruning(terraform.clone())).await?;
-    }
-    if terraform.has(Earlier::Seed) {
-        let history = builder.apply_earlier(&terraform, Earlier::Seed).await?;
-        builder.require_success(
-            &history,
-            "the folder of --seed-from does not apply",
-            "it must apply to an empty account",
-        )?;
-    }
-    caveats.extend(reach_earlier_state(&mut builder, &terraform).await?);
+pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start: Start) -> Result<Prepared> {
+    builder.setup.start = Some(start.clone());
+    let (terraform, doubt) = (start.terraform.clone(), change.doubt.clone());
+    let unwritable = |obstacle: Obstacle| builder.place.error(obstacle.to_string(), "make the edit by hand");
+    let undo = terraform.edit(&builder.subject.amendment.edits).map_err(unwritable)?;
     builder.make_first_plan(&terraform).await?;
     let first = terraform.first_plan().ok_or_else(|| Error::Program("the tool made no plan".to_owned()))?;
     let plan = &first.plan;
+    check_addresses(change, plan)?;
     builder.refuse_false_replacements(&terraform, plan).await?;
 
     if presupposes_aws_auth(plan) && aws_auth(&mut builder).await?.is_null() {
-        caveats.push(supply_aws_auth(&mut builder).await?);
+        start.caveats.push(supply_aws_auth(&mut builder).await?);
+        builder.setup.start = Some(start.clone());
     }
+    let mut caveats = [change.caveats.clone(), start.caveats].concat();
     caveats.extend(has_unknown_mappings(plan).then_some(Caveat::AwsAuthUnknown));
     let is_idle = doubt.is_none() && plan.changes().iter().all(|change| change.phases().next().is_none());
     caveats.extend(is_idle.then_some(Caveat::NothingToApply));
@@ -69,9 +52,13 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
         builder.deletions = Scheduling::Immediate;
     }
 
-    let mut experiment = builder.experiment(Some(&terraform));
+    let mut experiment = builder.experiment(Some(&terraform), &start.pipelines);
     experiment.budget.is_total = true;
+    if !builder.strategy.spec.summary.is_empty() {
+        experiment.budget.cross_checks = COST_SAMPLES;
+    }
     experiment.notes.extend(caveats.into_iter().map(Note::Caveat).chain(doubt.map(Note::Doubt)));
+    experiment.notes.extend(terraform.doubts().iter().cloned().map(Note::Doubt));
     for (name, invariant) in access_invariants(&*aws_auth(&mut builder).await?, plan).map_err(Error::Program)? {
         experiment.checkers.push(Box::new(Invariant::new(&name, &invariant, &builder.strategy, &builder.setup.apis())));
     }
@@ -80,9 +67,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
     if builder.setup.aws.is_some() {
         let authorship = if change.is_rebuilt { Authorship::Rebuilt } else { Authorship::User };
         experiment.checkers.push(Box::new(Emulation { next_plan: next_plan.clone(), authorship }));
-        experiment
-            .notes
-            .extend(terraform.earlier_gaps().into_iter().chain(doubt_about_clusters(plan)).map(Note::Doubt));
+        experiment.notes.extend(start.gaps.into_iter().chain(doubt_about_clusters(plan)).map(Note::Doubt));
         experiment.budget.tries_reverse = true;
     }
     let clusters = terraform.clusters(plan);
@@ -99,33 +84,35 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change) -> Result
         Box::new(EndObjects(next_plan)),
     ]);
     builder.set_control(&mut experiment, &terraform);
-    Ok(Prepared { experiment, terraform: Some(terraform) })
-}
-
-/// Applies the configuration before the change. If that looks for aws-auth in vain, it is given one.
-async fn reach_earlier_state(builder: &mut Builder<'_>, terraform: &Rc<Terraform>) -> Result<Option<Caveat>> {
-    let (mut history, mut caveat) = (builder.apply_earlier(terraform, Earlier::Before).await?, None);
-    let has_looked = history.refusals(404).any(|object| *object == *AWS_AUTH);
-    if history.has_errors() && has_looked && aws_auth(builder).await?.is_null() {
-        caveat = Some(supply_aws_auth(builder).await?);
-        history = builder.apply_earlier(terraform, Earlier::Before).await?;
+    // Groups share the budget of faults, and another pipeline's plan does not say which resource reads what.
+    if !builder.strategy.spec.faults.is_empty() || !start.pipelines.is_empty() {
+        experiment.independence = None;
     }
-    let help = match terraform.may_reach_several_clusters() {
-        true => {
-            "its providers may lead to several clusters, and only one runs here; race each cluster's resources in a configuration of their own"
-        }
-        false => GIVE_SET_UP,
+    Ok(Prepared { experiment, terraform: Some(terraform), _undo: Some(undo) })
+}
+
+/// The tool only warns of an address that it does not have, and an empty plan survives.
+fn check_addresses(change: &Change, plan: &Plan) -> Result<()> {
+    let addresses = || plan.changes().iter().chain(plan.untargeted()).map(|change| &change.address);
+    let refuse = |flag: &str, address: &str, cause: &str| {
+        Err(Place::file(flag).error(format!("{cause} {address}"), did_you_mean(address, addresses())).into())
     };
-    builder.require_success(&history, EARLIER_APPLY_FAILS, help)?;
-    Ok(caveat)
-}
-
-async fn aws_auth(builder: &mut Builder<'_>) -> Result<Arc<Value>> {
-    builder.setup.apis().read(&Query::Object(AWS_AUTH.clone())).await
-}
-
-async fn supply_aws_auth(builder: &mut Builder<'_>) -> Result<Caveat> {
-    let manifest = Manifest { object: AWS_AUTH.manifest(json!({})), manager: None, place: Place::file("the set-up") };
-    builder.add(&[manifest]).await?;
-    Ok(Caveat::AwsAuthSupplied)
+    let is_made = |address: &&String| plan.changes().iter().any(|it| it.address == **address && it.action.creates());
+    if let Some(address) = change.replace.iter().find(|address| !is_made(address)) {
+        return refuse("--replace", address, "the plan does not replace");
+    }
+    let is_planned = |target: &&String| {
+        let is_within = |address: &String| {
+            let starts_so =
+                |it: &str| it.strip_prefix(*target).is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']));
+            starts_so(address) || starts_so(&address::block(address))
+        };
+        let mut planned = plan.changes().iter().flat_map(|it| it.previous_address.iter().chain([&it.address]));
+        planned.any(is_within)
+            || plan.configuration().resource(&address::block(target)).is_some_and(|_| target.contains("data."))
+    };
+    match change.targets.iter().find(|target| !is_planned(target)) {
+        Some(target) => refuse("--target", target, "the plan has nothing at"),
+        None => Ok(()),
+    }
 }

@@ -6,7 +6,7 @@ use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
 
 use super::Prepared;
 use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
-use crate::actors::terraform::{Configuration, Earlier};
+use crate::actors::terraform::{Account, Configuration, Earlier, Goal};
 use crate::error::Result;
 use crate::history::Note;
 
@@ -14,9 +14,9 @@ pub(super) async fn prepare(mut builder: Builder<'_>) -> Result<Prepared> {
     if builder.strategy.spec.commands().next().is_some() {
         builder.open_environment().await?;
     }
-    let mut experiment = builder.experiment(None);
+    let mut experiment = builder.experiment(None, &BTreeMap::new());
     experiment.allow_groups(None);
-    Ok(Prepared { experiment, terraform: None })
+    Ok(Prepared { experiment, terraform: None, _undo: None })
 }
 
 pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result<Prepared> {
@@ -30,7 +30,8 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
         after: Folder::Files(if twin.destroy { &twin.before } else { &twin.after }.clone()),
         providers: subject.providers,
         answers: builder.setup.answers.clone(),
-        is_destroy: twin.destroy,
+        goal: Goal { is_destroy: twin.destroy, ..Goal::default() },
+        account: Account::Own,
         inputs: Inputs { allow_exec: subject.allow_exec, ..Inputs::default() },
         names: BTreeMap::new(),
     };
@@ -40,8 +41,8 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
     builder.add(&subject.strategy.twin_additions).await?;
     builder.make_first_plan(&terraform).await?;
 
-    let mut experiment = builder.experiment(Some(&terraform));
+    let mut experiment = builder.experiment(Some(&terraform), &BTreeMap::new());
     experiment.notes.extend(terraform.earlier_gaps().into_iter().map(Note::Doubt));
     builder.set_control(&mut experiment, &terraform);
-    Ok(Prepared { experiment, terraform: Some(terraform) })
+    Ok(Prepared { experiment, terraform: Some(terraform), _undo: None })
 }

@@ -1,14 +1,20 @@
 //! What is to be judged, as the user gave it.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use applyrace_model::{Error, Verdict};
+use applyrace_programs::Programs;
 use applyrace_reports::{Engine, Row};
-use applyrace_scenarios::format::TokenSource;
-use applyrace_scenarios::{Strategy, built_in_operators};
+use applyrace_scenarios::format::{ChangeKeys, Scope, TokenSource, ToolName};
+use applyrace_scenarios::{Spec, Strategy, built_in_operators};
+use applyrace_terraform::Plan;
+use applyrace_terraform::fix::Edit;
 use applyrace_terraform::sandbox::Tool;
 
-use super::{Change, commands};
+use super::{Change, Given, commands};
 use crate::actors::relay::{Answers, SavedAnswers};
-use crate::actors::terraform::Providers;
+use crate::actors::terraform::{Part, Providers};
 use crate::api::kubernetes::ClusterModel;
 use crate::strategy::{Surroundings, World};
 
@@ -17,8 +23,13 @@ use crate::strategy::{Surroundings, World};
 pub struct Subject {
     pub(crate) strategy: Strategy,
     pub(crate) engine: Engine,
-    /// What the strategy was made from, if it comes from no scenario.
+    /// For a scenario that names one, it is read when its turn comes.
     pub(crate) change: Option<Box<Change>>,
+    /// The user's own, if the change is a slice of it.
+    pub(crate) whole_plan: Option<Arc<Plan>>,
+    /// Shared by the subjects that were made from one reading of a change. Its files may differ at the next.
+    reading: Arc<()>,
+    pub(super) amendment: Amendment,
     pub(super) allow_exec: bool,
     pub(crate) providers: Providers,
     pub(crate) cluster_model: ClusterModel,
@@ -26,14 +37,30 @@ pub struct Subject {
     pub(crate) saved_answers: SavedAnswers,
 }
 
+/// What a candidate fix does to a change.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Amendment {
+    pub(crate) edits: Vec<Edit>,
+    /// What a first apply takes on, ahead of the whole.
+    pub(crate) first: Vec<String>,
+}
+
 impl Subject {
     /// The strategy's own operations and commands.
     pub fn new(strategy: Strategy) -> Self {
         let (providers, saved_answers) = (Providers::Relayed, SavedAnswers::default());
+        let engine = match strategy.spec.change.as_ref().map(|keys| keys.engine) {
+            None => Engine::Native,
+            Some(None | Some(ToolName::Tofu)) => Engine::Tofu,
+            Some(Some(ToolName::Terraform)) => Engine::Terraform,
+        };
         Self {
             strategy,
-            engine: Engine::Native,
+            engine,
             change: None,
+            whole_plan: None,
+            reading: Arc::default(),
+            amendment: Amendment::default(),
             allow_exec: false,
             providers,
             cluster_model: ClusterModel::Full,
@@ -47,6 +74,9 @@ impl Subject {
             return Ok(Self::new(strategy));
         }
         let spec = &mut strategy.spec;
+        if spec.change.is_some() {
+            return Ok(Self { engine, ..Self::new(strategy) });
+        }
         match (&spec.no_twin, &spec.twin) {
             (Some(reason), _) => return Err(reason.clone()),
             (None, None) => return Err("it has no Terraform twin".to_owned()),
@@ -67,8 +97,64 @@ impl Subject {
             Tool::Tofu => Engine::Tofu,
             Tool::Terraform => Engine::Terraform,
         };
-        let strategy = change.strategy()?;
-        Ok(Self { engine, change: Some(Box::new(change)), ..Self::new(strategy) })
+        let (strategy, allow_exec) = (change.strategy()?, change.inputs.allow_exec);
+        Ok(Self { engine, allow_exec, change: Some(Box::new(change)), ..Self::new(strategy) })
+    }
+
+    /// The same, under one of its scenario's strategies.
+    pub fn given(Given { change, plan, reading }: &Given, strategy: &str) -> Result<Self, Error> {
+        let change = Change { strategy: Some(strategy.to_owned()), ..change.clone() };
+        Ok(Self { whole_plan: plan.clone(), reading: reading.clone(), ..Self::change(change)? })
+    }
+
+    /// With the change that its scenario names, read.
+    pub(crate) async fn resolved(&self, programs: &Programs) -> crate::error::Result<Cow<'_, Self>> {
+        let Some(keys) = self.strategy.spec.change.clone().filter(|_| self.change.is_none()) else {
+            return Ok(Cow::Borrowed(self));
+        };
+        let engine = Some(if self.engine == Engine::Terraform { ToolName::Terraform } else { ToolName::Tofu });
+        let Given { change, plan, reading } =
+            Given::read(&ChangeKeys { engine, ..keys }, programs, self.providers).await?;
+        let mut subject = Self { whole_plan: plan, reading, ..self.clone() };
+        subject.strategy.manifests.splice(..0, change.manifests()?);
+        subject.change = Some(Box::new(change));
+        Ok(Cow::Owned(subject.allowing_exec(self.allow_exec)))
+    }
+
+    pub(crate) fn amended(&self, amendment: Amendment) -> Self {
+        let mut subject = Self { amendment, ..self.clone() };
+        if let Some((_, applier)) =
+            subject.strategy.spec.actors.first_mut().filter(|_| !subject.amendment.first.is_empty())
+        {
+            // It is a phase, whose instances `first_part` gives.
+            applier.applies.insert(0, Scope::Creates);
+            applier.applies.resize(applier.applies.len().max(2), Scope::All);
+        }
+        subject
+    }
+
+    /// What the first apply of a real tool takes on.
+    pub(super) fn first_part(&self) -> Part {
+        let applies = self.strategy.spec.actors.values().next().and_then(|actor| actor.applies.first());
+        match &self.amendment.first[..] {
+            [] => Part::Scope(applies.copied().unwrap_or(Scope::All)),
+            instances => Part::Instances(instances.to_vec()),
+        }
+    }
+
+    /// Whether both are one change, whose trials start from the same objects and state.
+    pub(super) fn starts_like(&self, other: &Self) -> bool {
+        let start = |subject: &Self| {
+            let change = subject.change.as_deref().map(|change| Change { strategy: None, ..change.clone() });
+            let Strategy { spec: Spec { identities, prepare, files, cloud, actors, .. }, manifests, folder, .. } =
+                &subject.strategy;
+            let manifests: Vec<_> = manifests.iter().map(|manifest| (&manifest.object, &manifest.manager)).collect();
+            let actors: Vec<_> = actors.iter().map(|(name, it)| (name, &it.identity, it.configuration)).collect();
+            let commands: Vec<_> = subject.strategy.spec.commands().collect();
+            let rest = format!("{:?}", (identities, prepare, files, folder, cloud, actors, commands, manifests));
+            (change, rest, subject.providers, subject.cluster_model, subject.saved_answers.clone())
+        };
+        self.change.is_some() && Arc::ptr_eq(&self.reading, &other.reading) && start(self) == start(other)
     }
 
     /// Lets its commands be any program, with any flags.
@@ -120,6 +206,7 @@ impl Subject {
     /// Whether one is a clone of the other.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         self.strategy.is_same(&other.strategy)
+            && self.amendment == other.amendment
             && (self.engine, &self.change, self.providers, self.cluster_model, &self.saved_answers)
                 == (other.engine, &other.change, other.providers, other.cluster_model, &other.saved_answers)
     }

@@ -33,7 +33,7 @@ use crate::gate::{Gate, HeldCall};
 use crate::history::{
     Attempt, Exchange, FailedOperation, Failure, Halt, Hang, History, Outcome, Phase, Point, Record, Reference, Write,
 };
-use crate::search::{Decider, Event, Footprint, Guided, Scheduler, Step, StepName};
+use crate::search::{ChoiceKind, Decider, Event, Footprint, Guided, Scheduler, Step, StepName};
 
 /// In one phase.
 const MAX_STEPS: usize = 20_000;
@@ -241,7 +241,7 @@ impl<'t> Trial<'t> {
             Message::Start { limit, lock, mut reads, credential, label, reply } => {
                 if let Some(credential) = credential {
                     let context = &mut filter_context(&mut self.apis, &mut self.history, self.phase, now);
-                    reads.merge(&self.gate.identity_footprint(&credential, context).await?);
+                    reads.merge(&self.gate.identity_footprint(&requester, &credential, context).await?);
                 }
                 self.waiting.queue(requester, reads, Start { limit, lock, label, reply });
             }
@@ -257,9 +257,11 @@ impl<'t> Trial<'t> {
             }
             Message::Identify { credential, reply } => {
                 let context = &mut filter_context(&mut self.apis, &mut self.history, self.phase, now);
-                return Ok(reply.send(self.gate.identify(&credential, context).await?).is_ok());
+                return Ok(reply.send(self.gate.identify(&requester, &credential, context).await?).is_ok());
             }
             Message::Read { query, reply } => return Ok(reply.send(self.apis.read(&query).await?).is_ok()),
+            Message::IsRerunDue { reply } => return Ok(reply.send(self.gate.calls_for_rerun(&requester)).is_ok()),
+            Message::Mishap { name, reply } => return Ok(reply.send(decider.flag(name, ChoiceKind::Fault)?).is_ok()),
             Message::Draw { span, reply } => {
                 let length = decider.duration(&format!("{} ({})", requester.operation, requester.actor), span)?;
                 return Ok(reply.send(length).is_ok());

@@ -14,6 +14,7 @@ use crate::{
     ready::{self, Ready, Starting},
 };
 use engine::Engine;
+pub use engine::has_image;
 use keeper::Keeper;
 use owner::Owner;
 

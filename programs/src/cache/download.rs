@@ -1,14 +1,14 @@
 //! Fetching a package and checking it against its pin.
 
 use std::{
-    fs::File,
-    io::{self, Seek, Write},
+    fs::{self, File},
+    io::{self, Read, Write},
     net::IpAddr,
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
-use rattler_conda_types::{Channel, ChannelConfig, Subdir};
+use rattler_conda_types::{Channel, ChannelConfig};
 use reqwest::{StatusCode, Url, header::RANGE};
 use sha2::{Digest, Sha256};
 
@@ -22,7 +22,8 @@ pub(super) const DEADLINE: Duration = Duration::from_secs(30 * 60);
 const PAUSES: [Duration; 3] = [Duration::from_millis(100), Duration::from_millis(500), Duration::from_secs(2)];
 
 /// Where the package is, on conda-forge or on the given mirror of it.
-pub(super) fn url(mirror: Option<&str>, subdir: Subdir, pin: Pin) -> Result<Url, Error> {
+pub(super) fn url(mirror: Option<&str>, pin: Pin) -> Result<Url, Error> {
+    let subdir = pin.subdir;
     let folder = match mirror {
         Some(mirror) => Url::parse(&format!("{}/{subdir}/", mirror.trim_end_matches('/'))).ok(),
         None => {
@@ -36,25 +37,53 @@ pub(super) fn url(mirror: Option<&str>, subdir: Subdir, pin: Pin) -> Result<Url,
         .ok_or(Error::BadMirror)
 }
 
-/// The package, in a file in `folder` that has no name and so can never be left behind.
+/// The package, as a file in `folder`, whose lock the caller holds. What an earlier run has left of it is kept.
 pub(super) async fn verified(
     pin: Pin,
     url: Url,
     folder: &Path,
     stall_deadline: Duration,
     on_received: impl Fn(u64),
-) -> Result<File, Error> {
-    let shown = without_password(&url);
+) -> Result<PathBuf, Error> {
     let unwritable = |cause| Error::Cache { path: folder.into(), cause };
-    let file = tempfile::tempfile_in(folder).map_err(unwritable)?;
-    let mut partial = Partial { file, hash: Sha256::new(), received: 0 };
-    on_received(0);
+    let path = folder.join(format!("{}.part", pin.package));
+    loop {
+        let mut partial = Partial::open(&path).map_err(unwritable)?;
+        let is_resumed = partial.received > 0;
+        on_received(partial.received.min(pin.bytes));
+        if partial.received < pin.bytes {
+            receive(&mut partial, pin, &url, folder, stall_deadline, &on_received).await?;
+        }
+        let actual = hex::encode(partial.hash.finalize());
+        if actual == pin.sha256 {
+            return Ok(path);
+        }
+        fs::remove_file(&path).map_err(unwritable)?;
+        // The fault may lie in what was left.
+        if !is_resumed {
+            return Err(Error::Checksum {
+                program: pin.name,
+                url: without_password(&url),
+                expected: pin.sha256,
+                actual,
+            });
+        }
+    }
+}
 
+async fn receive(
+    partial: &mut Partial,
+    pin: Pin,
+    url: &Url,
+    folder: &Path,
+    stall_deadline: Duration,
+    on_received: impl Fn(u64),
+) -> Result<(), Error> {
     let (mut pauses, mut first_cause) = (PAUSES.into_iter(), None);
     let end = Instant::now() + DEADLINE;
-    while let Err(failure) = partial.complete(pin, &url, stall_deadline, end, &on_received).await {
+    while let Err(failure) = partial.complete(pin, url, stall_deadline, end, &on_received).await {
         let error = match failure {
-            Failure::Disk(cause) => return Err(unwritable(cause)),
+            Failure::Disk(cause) => return Err(Error::Cache { path: folder.into(), cause }),
             Failure::Network(error) => error,
         };
         let pause = pauses.next().filter(|_| may_pass(&error) && Instant::now() < end);
@@ -62,17 +91,13 @@ pub(super) async fn verified(
             0 => describe(error),
             received => format!("it broke off after {received} of {} bytes: {}", pin.bytes, describe(error)),
         });
-        let Some(pause) = pause else { return Err(Error::Download { program: pin.name, url: shown, cause }) };
+        let Some(pause) = pause else {
+            return Err(Error::Download { program: pin.name, url: without_password(url), cause });
+        };
         first_cause = Some(cause);
         tokio::time::sleep(pause).await;
     }
-
-    let actual = hex::encode(partial.hash.finalize());
-    if actual != pin.sha256 {
-        return Err(Error::Checksum { program: pin.name, url: shown, expected: pin.sha256, actual });
-    }
-    partial.file.rewind().map_err(unwritable)?;
-    Ok(partial.file)
+    Ok(())
 }
 
 /// What has arrived of a package so far.
@@ -90,6 +115,16 @@ enum Failure {
 }
 
 impl Partial {
+    fn open(path: &Path) -> io::Result<Self> {
+        let file = File::options().read(true).append(true).create(true).open(path)?;
+        let (mut partial, mut buffer) = (Self { file, hash: Sha256::new(), received: 0 }, vec![0; 1 << 16]);
+        while let length @ 1.. = partial.file.read(&mut buffer)? {
+            partial.hash.update(&buffer[..length]);
+            partial.received += length as u64;
+        }
+        Ok(partial)
+    }
+
     /// Asks once for the rest.
     async fn complete(
         &mut self,
@@ -106,7 +141,6 @@ impl Partial {
         let mut response = request.send().await?.error_for_status()?;
         if response.status() != StatusCode::PARTIAL_CONTENT {
             self.file.set_len(0)?;
-            self.file.rewind()?;
             (self.hash, self.received) = (Sha256::new(), 0);
         }
         // Stopping once there is too much keeps a wrong server from filling the disk.

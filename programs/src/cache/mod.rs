@@ -1,8 +1,10 @@
-//! Finding a pinned program: in the user's folder, in the cache, or by fetching it.
+//! Finding a program: in the user's folder, in the cache, by fetching it, or where none is pinned, on `PATH`.
 
 mod download;
 mod moto;
+mod own;
 mod pins;
+mod program;
 #[cfg(test)]
 mod tests;
 mod unpack;
@@ -12,7 +14,6 @@ use std::{
     env, fmt,
     fs::{self, File, TryLockError},
     io,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -24,7 +25,7 @@ use tokio::time::{Instant, sleep};
 use crate::{Error, install_crypto};
 pub use moto::Moto;
 use pins::Pin;
-pub use pins::{HAS_PINS, Program};
+pub use program::{Build, Program};
 
 /// How far the fetching of one program has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,15 +60,27 @@ pub enum Network {
     Offline,
 }
 
+/// Where a program is, or would come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// The user's own, with no check of its version.
+    Own(PathBuf),
+    /// In the cache.
+    Cached(PathBuf),
+    /// On conda-forge, in a package of this many bytes.
+    Remote(u64),
+}
+
 /// The cache of pinned programs. Any number of runs may share one.
 #[derive(Clone)]
 pub struct Programs {
     cache_dir: Option<PathBuf>,
     bin_dir: Option<PathBuf>,
     own: HashMap<Program, PathBuf>,
+    chosen: Vec<Build>,
     mirror: Option<String>,
     network: Network,
-    has_pins: bool,
+    platform: Result<Subdir, String>,
     stall_deadline: Duration,
     lock_deadline: Duration,
     progress: Arc<dyn Fn(Download) + Send + Sync>,
@@ -86,7 +99,8 @@ impl Programs {
             own: HashMap::new(),
             mirror: variable("APPLYRACE_MIRROR").map(|url| url.to_string_lossy().into_owned()),
             network: Network::Online,
-            has_pins: HAS_PINS,
+            chosen: Vec::new(),
+            platform: pins::platform(),
             stall_deadline: Duration::from_secs(60),
             lock_deadline: download::DEADLINE + Duration::from_secs(60),
             progress: Arc::new(|_| {}),
@@ -114,6 +128,14 @@ impl Programs {
         self
     }
 
+    /// Runs its program at this version and at no other.
+    #[must_use]
+    pub fn using(mut self, build: Build) -> Self {
+        self.chosen.retain(|chosen| chosen.program != build.program);
+        self.chosen.push(build);
+        self
+    }
+
     /// Never downloads anything.
     #[must_use]
     pub fn offline(mut self) -> Self {
@@ -130,10 +152,68 @@ impl Programs {
 
     /// The absolute path of the executable, which is fetched on first use.
     pub async fn path(&self, program: Program) -> Result<PathBuf, Error> {
-        match self.own.get(&program) {
-            Some(path) => own_binary(program, path),
-            None => self.find(program.pin()).await,
+        self.path_of(self.build(program)).await
+    }
+
+    /// The same, at one version.
+    pub async fn path_of(&self, build: Build) -> Result<PathBuf, Error> {
+        if let Some(path) = self.supplied(build)? {
+            return Ok(path);
         }
+        let found = match self.pin(build) {
+            Some(pin) => self.cached(pin, &build.file_name()).await,
+            None => self.on_path(build),
+        };
+        found.map_err(|cause| match &self.bin_dir {
+            Some(dir) => Error::NotInBinDir { program: build.file_name(), dir: dir.clone(), cause: Box::new(cause) },
+            None => cause,
+        })
+    }
+
+    /// Where [`Self::path_of`] would find it. Nothing is fetched.
+    pub fn locate(&self, build: Build) -> Result<Location, Error> {
+        match (self.supplied(build)?, self.pin(build)) {
+            (Some(path), _) => Ok(Location::Own(path)),
+            (None, None) => self.on_path(build).map(Location::Own),
+            (None, Some(pin)) => {
+                let path = self.executable(pin, &build.file_name())?;
+                Ok(if path.is_file() { Location::Cached(path) } else { Location::Remote(pin.bytes) })
+            }
+        }
+    }
+
+    /// The version that a program runs at, if nothing asks for another.
+    pub fn build(&self, program: Program) -> Build {
+        self.chosen.iter().copied().find(|build| build.program == program).unwrap_or(program.into())
+    }
+
+    /// The versions that it can be had at on this machine: the defaults, and then the newest first.
+    pub fn builds(&self, program: Program) -> Vec<Build> {
+        let mut builds: Vec<Build> = self.chosen.iter().copied().filter(|build| build.program == program).collect();
+        if builds.is_empty() {
+            let versions = pins::versions(program, None).into_iter();
+            let others = versions.map(|version| Build { program, version }).filter(|build| !build.is_default());
+            builds.extend(program.defaults().chain(others));
+        }
+        let pinned = self.platform.iter().flat_map(|platform| pins::versions(program, Some(*platform)));
+        let pinned: Vec<&str> = pinned.collect();
+        builds.retain(|build| pinned.contains(&build.version) || !matches!(self.supplied(*build), Ok(None)));
+        builds
+    }
+
+    /// Whether conda-forge has this program for this machine.
+    pub fn is_pinned(&self, program: Program) -> bool {
+        self.pin(self.build(program)).is_some()
+    }
+
+    /// As conda-forge calls it, or else in words.
+    pub fn platform(&self) -> String {
+        self.platform.as_ref().map_or_else(String::clone, Subdir::to_string)
+    }
+
+    /// Where the cache is.
+    pub fn cache_dir(&self) -> Option<&Path> {
+        self.cache_dir.as_deref()
     }
 
     /// A folder of this name in the cache, which is made if it is not there.
@@ -152,49 +232,61 @@ impl Programs {
         self.network
     }
 
-    async fn find(&self, pin: Pin) -> Result<PathBuf, Error> {
-        let Some(dir) = &self.bin_dir else {
-            return self.cached(pin).await;
-        };
-        if let Some(path) = in_bin_dir(dir, pin.name)? {
-            return Ok(path);
-        }
-        self.cached(pin).await.map_err(|cause| Error::NotInBinDir {
-            program: pin.name,
-            dir: dir.clone(),
-            cause: Box::new(cause),
-        })
+    fn pin(&self, build: Build) -> Option<Pin> {
+        pins::of(build, *self.platform.as_ref().ok()?)
     }
 
-    async fn cached(&self, pin: Pin) -> Result<PathBuf, Error> {
-        // The checksum is in the name, so that a changed pin never finds an older file.
-        let folder = self.folder(pin.name, &format!("{}-{:.12}", pin.version, pin.sha256))?;
-        let executable = folder.join(pin.name);
-        if let Some(lock) = self.claim(pin.name, &folder, &executable).await? {
-            self.fetch(pin, &folder, lock).await?;
+    /// The user's own file for it, if they have named one.
+    fn supplied(&self, build: Build) -> Result<Option<PathBuf>, Error> {
+        match (self.own.get(&build.program), &self.bin_dir) {
+            (Some(path), _) => own::binary(build.program, path).map(Some),
+            // A provider is installed under its version, so a file can stand only for the version that its name means.
+            (None, Some(dir)) if build.is_default() || !build.program.is_provider() => {
+                own::in_folder(dir, &build.file_name())
+            }
+            (None, _) => Ok(None),
+        }
+    }
+
+    fn on_path(&self, build: Build) -> Result<PathBuf, Error> {
+        own::on_path(build.program.name()).ok_or_else(|| Error::NotPinned { build, platform: self.platform() })
+    }
+
+    async fn cached(&self, pin: Pin, file_name: &str) -> Result<PathBuf, Error> {
+        let executable = self.executable(pin, file_name)?;
+        let folder = executable.parent().unwrap_or(&executable);
+        if let Some(lock) = self.claim(pin.name, pin.version(), folder, &executable).await? {
+            self.fetch(pin, folder, executable.clone(), lock).await?;
         }
         Ok(executable)
     }
 
+    fn executable(&self, pin: Pin, file_name: &str) -> Result<PathBuf, Error> {
+        // The checksum is in the name, so that a changed pin never finds an older file.
+        Ok(self.folder(file_name, &format!("{}-{:.12}", pin.version(), pin.sha256))?.join(file_name))
+    }
+
     /// Where one build of a program is kept.
-    fn folder(&self, program: &'static str, build: &str) -> Result<PathBuf, Error> {
-        if !self.has_pins {
-            let platform = format!("{} {}", env::consts::OS, env::consts::ARCH);
-            return Err(Error::UnsupportedPlatform { program, platform });
-        }
+    fn folder(&self, program: &str, build: &str) -> Result<PathBuf, Error> {
         let cache = self.cache_dir.as_ref().ok_or(Error::NoCacheDir)?;
         let absolute = std::path::absolute(cache).map_err(|cause| Error::Cache { path: cache.clone(), cause })?;
         Ok(absolute.join(format!("{program}-{build}")))
     }
 
     /// The lock on `folder`, if `target` is not there and this run is the one to fetch it.
-    async fn claim(&self, program: &'static str, folder: &Path, target: &Path) -> Result<Option<File>, Error> {
+    async fn claim(
+        &self,
+        program: &'static str,
+        version: &'static str,
+        folder: &Path,
+        target: &Path,
+    ) -> Result<Option<File>, Error> {
         let cache = self.cache_dir.clone().unwrap_or_default();
         if target.is_file() {
             return Ok(None);
         }
         if self.network == Network::Offline {
-            return Err(Error::NotCached { program, cache });
+            return Err(Error::NotCached { program, version, cache });
         }
         fs::create_dir_all(folder).map_err(|cause| Error::Cache { path: cache, cause })?;
         let lock = self.lock(program, folder.join("lock")).await?;
@@ -216,21 +308,20 @@ impl Programs {
         Err(Error::CacheBusy { program, lock: path, waited: self.lock_deadline })
     }
 
-    async fn fetch(&self, pin: Pin, folder: &Path, lock: File) -> Result<(), Error> {
+    async fn fetch(&self, pin: Pin, folder: &Path, target: PathBuf, lock: File) -> Result<(), Error> {
         install_crypto();
         let report = |stage, received| (self.progress)(Download { name: pin.name, received, total: pin.bytes, stage });
-        let url = download::url(self.mirror.as_deref(), Subdir::Linux64, pin)?;
+        let url = download::url(self.mirror.as_deref(), pin)?;
         let package = download::verified(pin, url, folder, self.stall_deadline, |received| {
             report(DownloadStage::Fetching, received);
         })
         .await?;
 
         report(DownloadStage::Unpacking, pin.bytes);
-        let target = folder.join(pin.name);
         tokio::task::spawn_blocking(move || {
             // This thread runs on if the future is dropped, so it is the one to hold the lock.
             let _lock = lock;
-            unpack::executable(pin, package, &target)
+            unpack::executable(pin, &package, &target).and_then(|()| fs::remove_file(package))
         })
         .await
         .unwrap_or_else(|stopped| Err(io::Error::other(stopped)))
@@ -256,32 +347,4 @@ impl fmt::Debug for Programs {
             .field("network", &self.network)
             .finish_non_exhaustive()
     }
-}
-
-fn in_bin_dir(dir: &Path, name: &str) -> Result<Option<PathBuf>, Error> {
-    let path = match dir.canonicalize() {
-        Ok(dir) if dir.is_dir() => dir.join(name),
-        _ => {
-            return Err(Error::BinDir { path: dir.into(), cause: "there is no such folder" });
-        }
-    };
-    match fs::metadata(&path) {
-        Ok(file) if is_executable(&file) => Ok(Some(path)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        _ => Err(Error::BinDir { path, cause: "it is not an executable file" }),
-    }
-}
-
-fn own_binary(program: Program, path: &Path) -> Result<PathBuf, Error> {
-    let unusable = |cause| Error::OwnBinary { program: program.name(), path: path.into(), cause };
-    match fs::metadata(path) {
-        // Links stay unresolved, because a version manager's shim acts on the name it is called by.
-        Ok(file) if is_executable(&file) => std::path::absolute(path).map_err(|error| unusable(error.to_string())),
-        Ok(_) => Err(unusable("it is not an executable file".into())),
-        Err(error) => Err(unusable(error.to_string())),
-    }
-}
-
-fn is_executable(file: &fs::Metadata) -> bool {
-    file.is_file() && file.permissions().mode() & 0o111 != 0
 }

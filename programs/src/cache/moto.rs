@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rattler_conda_types::Subdir;
 use sha2::{Digest, Sha256};
 
-use super::{Download, DownloadStage, Pin, Programs, download, unpack};
+use super::{Download, DownloadStage, Location, Pin, Programs, download, pins, unpack};
 use crate::{Error, install_crypto};
 
 const NAME: &str = "moto";
@@ -20,6 +20,12 @@ const LIBRARY: &str = "lib/python3.12/site-packages";
 pub struct Moto(PathBuf);
 
 impl Moto {
+    /// What it is fetched as.
+    pub const NAME: &str = NAME;
+
+    /// The pinned version.
+    pub const VERSION: &str = VERSION;
+
     /// The interpreter.
     pub fn python(&self) -> PathBuf {
         self.0.join("bin/python3.12")
@@ -31,32 +37,45 @@ impl Moto {
     }
 }
 
-fn packages() -> impl Iterator<Item = (Subdir, Pin)> {
-    PACKAGES.lines().filter_map(|line| {
-        let [subdir, package, bytes, sha256] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
-        let pin = Pin { name: NAME, version: VERSION, package, bytes: bytes.parse().ok()?, sha256, member: "" };
-        Some((subdir.parse().ok()?, pin))
-    })
+fn packages() -> impl Iterator<Item = Pin> {
+    pins::read(PACKAGES, NAME)
+}
+
+fn total_bytes() -> u64 {
+    packages().map(|pin| pin.bytes).sum()
 }
 
 impl Programs {
     /// The emulator, which is fetched on first use.
     pub async fn moto(&self) -> Result<Moto, Error> {
-        let folder = self.folder(NAME, &format!("{VERSION}-{:.12}", hex::encode(Sha256::digest(PACKAGES))))?;
+        let folder = self.moto_folder()?;
         let moto = Moto(folder.join(NAME));
-        if let Some(lock) = self.claim(NAME, &folder, &moto.python()).await? {
+        if let Some(lock) = self.claim(NAME, VERSION, &folder, &moto.python()).await? {
             self.fetch_packages(&folder, moto.0.clone(), lock).await?;
         }
         Ok(moto)
     }
 
+    /// Where [`Self::moto`] would find it. Nothing is fetched.
+    pub fn locate_moto(&self) -> Result<Location, Error> {
+        let python = Moto(self.moto_folder()?.join(NAME)).python();
+        Ok(if python.is_file() { Location::Cached(python) } else { Location::Remote(total_bytes()) })
+    }
+
+    fn moto_folder(&self) -> Result<PathBuf, Error> {
+        if self.platform != Ok(Subdir::Linux64) {
+            return Err(Error::NoEmulator { platform: self.platform() });
+        }
+        self.folder(NAME, &format!("{VERSION}-{:.12}", hex::encode(Sha256::digest(PACKAGES))))
+    }
+
     async fn fetch_packages(&self, folder: &Path, target: PathBuf, lock: fs::File) -> Result<(), Error> {
         install_crypto();
-        let total = packages().map(|(_, pin)| pin.bytes).sum();
+        let total = total_bytes();
         let report = |stage, received| (self.progress)(Download { name: NAME, received, total, stage });
         let (mut fetched, mut done) = (Vec::new(), 0);
-        for (subdir, pin) in packages() {
-            let url = download::url(self.mirror.as_deref(), subdir, pin)?;
+        for pin in packages() {
+            let url = download::url(self.mirror.as_deref(), pin)?;
             let on_received = |received| report(DownloadStage::Fetching, done + received);
             fetched.push((pin, download::verified(pin, url, folder, self.stall_deadline, on_received).await?));
             done += pin.bytes;
@@ -72,8 +91,9 @@ impl Programs {
             // A package that suits any Python has its files under this name.
             fs::create_dir_all(partial.join(LIBRARY))?;
             std::os::unix::fs::symlink(LIBRARY, partial.join("site-packages"))?;
-            fetched.into_iter().try_for_each(|(pin, package)| unpack::whole(pin, package, &partial))?;
-            fs::rename(partial, target)
+            fetched.iter().try_for_each(|(pin, package)| unpack::whole(*pin, package, &partial))?;
+            fs::rename(partial, target)?;
+            fetched.into_iter().try_for_each(|(_, package)| fs::remove_file(package))
         })
         .await
         .unwrap_or_else(|stopped| Err(io::Error::other(stopped)))
@@ -90,6 +110,6 @@ mod tests {
     #[test]
     fn every_line_but_the_first_is_a_package() {
         assert_eq!(packages().count(), PACKAGES.lines().count() - 1);
-        assert!(packages().any(|(_, pin)| pin.package.starts_with(&format!("{NAME}-{VERSION}-"))));
+        assert!(packages().any(|pin| pin.package.starts_with(&format!("{NAME}-{VERSION}-"))));
     }
 }

@@ -1,6 +1,7 @@
 //! The cache, against a mirror of the tests' own that serves a tiny package.
 
 use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::sync::{
     Mutex,
     atomic::{AtomicUsize, Ordering},
@@ -46,7 +47,6 @@ impl Fixture {
         let cache = tempfile::tempdir().unwrap();
         let mut programs = Programs::new().with_cache_dir(cache.path().into());
         programs.mirror = Some(format!("http://user:hunter2@{}/forge", listener.local_addr().unwrap()));
-        programs.has_pins = true;
         programs.lock_deadline = Duration::from_secs(30);
         let requests = Arc::new(AtomicUsize::new(0));
         tokio::spawn(serve(listener, package, bytes, replies, requests.clone()));
@@ -54,7 +54,7 @@ impl Fixture {
     }
 
     async fn find(&self) -> Result<PathBuf, Error> {
-        self.programs.find(self.pin).await
+        self.programs.cached(self.pin, "tool").await
     }
 
     async fn fails_with(&self, parts: &[&str]) {
@@ -76,7 +76,12 @@ impl Fixture {
 
 fn pack(package: &'static str) -> (Pin, Vec<u8>) {
     let mut archive = tar::Builder::new(Vec::new());
-    for (path, content) in [("bin/other", "not wanted"), ("bin/tool", TOOL)] {
+    for (path, content) in [
+        ("info/tool_vars.json", "not wanted"),
+        ("bin/tools", "not wanted"),
+        ("share/completions/tool", "not wanted"),
+        ("bin/tool", TOOL),
+    ] {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.len() as u64);
         archive.append_data(&mut header, path, content.as_bytes()).unwrap();
@@ -95,7 +100,7 @@ fn pack(package: &'static str) -> (Pin, Vec<u8>) {
         bzip2::bufread::BzEncoder::new(&archive[..], bzip2::Compression::fast()).read_to_end(&mut bytes).unwrap();
     }
     let sha256 = hex::encode(Sha256::digest(&bytes)).leak();
-    (Pin { name: "tool", version: "1.0", package, bytes: bytes.len() as u64, sha256, member: "bin/tool" }, bytes)
+    (Pin { name: "tool", subdir: Subdir::Linux64, package, bytes: bytes.len() as u64, sha256 }, bytes)
 }
 
 async fn serve(listener: TcpListener, package: &str, bytes: Vec<u8>, replies: &[Reply], requests: Arc<AtomicUsize>) {
@@ -136,7 +141,7 @@ async fn keeps_only_the_executable_and_fetches_it_once() {
         assert_eq!(fs::read_to_string(&path).unwrap(), TOOL);
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o755);
         assert_eq!(fixture.cached_files(), ["lock", "tool"]);
-        assert_eq!(fixture.programs.offline().find(fixture.pin).await.unwrap(), path);
+        assert_eq!(fixture.programs.offline().cached(fixture.pin, "tool").await.unwrap(), path);
     }
 }
 
@@ -146,7 +151,7 @@ async fn reports_each_stage_in_order() {
     let seen = Arc::new(Mutex::new(Vec::new()));
     let record = seen.clone();
     let programs = fixture.programs.on_progress(move |download| record.lock().unwrap().push(download));
-    programs.find(fixture.pin).await.unwrap();
+    programs.cached(fixture.pin, "tool").await.unwrap();
 
     let mut seen = seen.lock().unwrap();
     assert_eq!(seen.last().unwrap().received, fixture.pin.bytes);
@@ -169,7 +174,7 @@ async fn a_bad_download_is_named_and_leaves_the_cache_usable() {
     let fixture = Fixture::new(BZ2, &[Tampered, CutOff, NotFound, NotFound, Whole]).await;
     for cause in [fixture.pin.sha256, "broke off after", "404"] {
         fixture.fails_with(&[cause, BZ2, "APPLYRACE_MIRROR", "--bin-dir"]).await;
-        assert_eq!(fixture.cached_files(), ["lock"]);
+        assert!(!fixture.cached_files().contains(&"tool".to_owned()));
     }
     assert_eq!(fs::read_to_string(fixture.find().await.unwrap()).unwrap(), TOOL);
 }
@@ -186,6 +191,20 @@ async fn a_download_is_tried_again_and_goes_on_from_where_it_broke_off() {
 }
 
 #[tokio::test]
+async fn the_next_run_goes_on_from_what_one_has_left_and_starts_over_if_that_was_wrong() {
+    use Reply::*;
+    let fixture = Fixture::new(CONDA, &[CutOff, NotFound, Rest]).await;
+    fixture.fails_with(&["broke off after 50"]).await;
+    assert_eq!(fs::read_to_string(fixture.find().await.unwrap()).unwrap(), TOOL);
+    assert_eq!(fixture.cached_files(), ["lock", "tool"]);
+
+    let fixture = Fixture::new(CONDA, &[Rest, Whole]).await;
+    let part = fixture.programs.executable(fixture.pin, "tool").unwrap().with_file_name(format!("{CONDA}.part"));
+    fs::create_dir_all(part.parent().unwrap()).and_then(|()| fs::write(&part, [7; 50])).unwrap();
+    assert_eq!(fs::read_to_string(fixture.find().await.unwrap()).unwrap(), TOOL);
+}
+
+#[tokio::test]
 async fn a_stalled_download_is_given_up_on() {
     let mut fixture = Fixture::new(BZ2, &[Reply::Stalled]).await;
     fixture.programs.stall_deadline = Duration::from_millis(200);
@@ -196,7 +215,7 @@ async fn a_stalled_download_is_given_up_on() {
 async fn a_download_that_holds_the_lock_is_waited_for_only_so_long_and_frees_it_when_cancelled() {
     let mut fixture = Fixture::new(BZ2, &[Reply::Stalled, Reply::Whole]).await;
     let (programs, pin) = (fixture.programs.clone(), fixture.pin);
-    let holder = tokio::spawn(async move { programs.find(pin).await });
+    let holder = tokio::spawn(async move { programs.cached(pin, "tool").await });
     while fixture.requests.load(Ordering::SeqCst) == 0 {
         assert!(!holder.is_finished());
         sleep(Duration::from_millis(5)).await;
@@ -226,10 +245,7 @@ async fn each_obstacle_to_a_download_is_named_before_any_request() {
     let good = fixture.programs.clone();
 
     fixture.programs = good.clone().offline();
-    fixture.fails_with(&["tool is not in the cache", "--offline", "--bin-dir"]).await;
-
-    fixture.programs = Programs { has_pins: false, ..good.clone() };
-    fixture.fails_with(&["only for Linux x86-64", "--cluster k3s"]).await;
+    fixture.fails_with(&["tool is not in the cache", "applyrace fetch tool@1.0", "--bin-dir"]).await;
 
     fixture.programs = Programs { mirror: Some("not a url".into()), ..good.clone() };
     fixture.fails_with(&["APPLYRACE_MIRROR is not"]).await;
@@ -244,25 +260,29 @@ async fn each_obstacle_to_a_download_is_named_before_any_request() {
 
 #[tokio::test]
 async fn the_bin_dir_comes_first_and_its_faults_are_named() {
-    let mut fixture = Fixture::new(BZ2, &[Reply::Whole]).await;
-    let good = fixture.programs.clone();
     let dir = tempfile::tempdir().unwrap();
-    let own = dir.path().canonicalize().unwrap().join("tool");
-
-    fixture.programs = good.clone().with_bin_dir(dir.path().join("absent"));
-    fixture.fails_with(&["absent from --bin-dir", "no such folder"]).await;
-
-    fixture.programs = good.clone().with_bin_dir(dir.path().into()).offline();
-    fixture.fails_with(&["holds no tool", "--offline"]).await;
-
-    fixture.programs = good.with_bin_dir(dir.path().into());
-    assert!(fixture.find().await.unwrap().starts_with(fixture.cache.path()));
-
+    let own = dir.path().canonicalize().unwrap().join("helm");
+    let helm = async |folder: &Path| {
+        let programs = Programs::new().with_cache_dir(dir.path().into()).offline().with_bin_dir(folder.into());
+        programs.path(Program::Helm).await.map_err(|error| error.to_string())
+    };
+    assert!(helm(&dir.path().join("absent")).await.unwrap_err().contains("absent from --bin-dir: there is no such"));
+    assert!(helm(dir.path()).await.unwrap_err().contains("holds no helm"));
     fs::write(&own, TOOL).unwrap();
-    fixture.fails_with(&["not an executable file"]).await;
-
+    assert!(helm(dir.path()).await.unwrap_err().contains("not an executable file"));
     fs::set_permissions(&own, fs::Permissions::from_mode(0o755)).unwrap();
-    assert_eq!(fixture.find().await.unwrap(), own);
+    assert_eq!(helm(dir.path()).await.unwrap(), own);
+}
+
+#[tokio::test]
+async fn with_no_pin_a_provider_is_left_to_init_and_the_advice_suits_the_program() {
+    let programs = Programs { platform: Err("an odd system".into()), ..Programs::new() };
+    assert_eq!(programs.builds(Program::KubernetesProvider), []);
+    let message =
+        |program: Program| Error::NotPinned { build: program.into(), platform: programs.platform() }.to_string();
+    assert!(message(Program::Etcd).contains("--cluster k3s"));
+    assert!(message(Program::Helm).contains("an odd system") && !message(Program::Helm).contains("k3s"));
+    assert!(programs.moto().await.unwrap_err().to_string().contains("container"));
 }
 
 #[tokio::test]

@@ -10,7 +10,7 @@ use std::{
 use super::pins::Pin;
 
 /// Puts the pin's executable at `target`, whole or not at all. The caller holds the folder's lock.
-pub(super) fn executable(pin: Pin, package: File, target: &Path) -> io::Result<()> {
+pub(super) fn executable(pin: Pin, package: &Path, target: &Path) -> io::Result<()> {
     // One fixed name, so that what a killed run left is overwritten.
     let partial = target.with_file_name("partial");
     let outcome = write(pin, package, &partial).and_then(|()| fs::rename(&partial, target));
@@ -21,17 +21,17 @@ pub(super) fn executable(pin: Pin, package: File, target: &Path) -> io::Result<(
 }
 
 /// Unpacks all of a package into `folder`.
-pub(super) fn whole(pin: Pin, package: File, folder: &Path) -> io::Result<()> {
+pub(super) fn whole(pin: Pin, package: &Path, folder: &Path) -> io::Result<()> {
     read(pin, package, |archive| tar::Archive::new(archive).unpack(folder))
 }
 
-fn write(pin: Pin, package: File, path: &Path) -> io::Result<()> {
+fn write(pin: Pin, package: &Path, path: &Path) -> io::Result<()> {
     read(pin, package, |archive| extract(pin, archive, path))
 }
 
 /// Gives `take` the archive of the package's files.
-fn read(pin: Pin, package: File, take: impl FnOnce(&mut dyn Read) -> io::Result<()>) -> io::Result<()> {
-    let package = BufReader::new(package);
+fn read(pin: Pin, package: &Path, take: impl FnOnce(&mut dyn Read) -> io::Result<()>) -> io::Result<()> {
+    let package = BufReader::new(File::open(package)?);
     if !pin.package.ends_with(".conda") {
         return take(&mut bzip2::bufread::MultiBzDecoder::new(package));
     }
@@ -46,11 +46,19 @@ fn read(pin: Pin, package: File, take: impl FnOnce(&mut dyn Read) -> io::Result<
 fn extract(pin: Pin, archive: impl Read, path: &Path) -> io::Result<()> {
     for entry in tar::Archive::new(archive).entries()? {
         let entry = entry?;
-        if entry.path()? == Path::new(pin.member) {
+        if entry.header().entry_type().is_file() && is_the_executable(pin, &entry.path()?) {
             return save(entry, path);
         }
     }
-    Err(io::Error::other(format!("{} holds no {}", pin.package, pin.member)))
+    Err(io::Error::other(format!("{} holds no {}", pin.package, pin.name)))
+}
+
+/// A provider has its version in its name, and lies in the folders of a registry.
+fn is_the_executable(pin: Pin, path: &Path) -> bool {
+    let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(pin.name));
+    let is_a_version =
+        |rest: &str| rest.strip_prefix("_v").is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+    rest.is_some_and(|rest| is_a_version(rest) || rest.is_empty() && path.starts_with("bin"))
 }
 
 fn save(mut content: impl Read, path: &Path) -> io::Result<()> {

@@ -5,9 +5,10 @@ use std::path::Path;
 use maud::{Markup, html};
 
 use super::{Section, badge, list, timeline};
+use crate::fix::REJECTED;
 use crate::terminal::plain;
 use crate::words::{Footnotes, RATE_WARNING};
-use crate::{Rate, cost, turns};
+use crate::{Fix, Rate, cost, turns};
 
 pub(super) fn scenario(section: &Section<'_>, folder: &Path) -> Markup {
     let (rows, notes) = (section.rows, Footnotes::of(section.rows));
@@ -36,12 +37,24 @@ pub(super) fn scenario(section: &Section<'_>, folder: &Path) -> Markup {
             (list("findings", cost::sentences(rows).into_iter().chain(turns::sentences(rows))))
             (list("notes", notes.lines()))
             (list("notes", rows.iter().any(|row| !row.rates.is_empty()).then_some(RATE_WARNING)))
+            @for found in rows.iter().flat_map(|row| &row.fix) { (fix(found, folder)) }
             @for (position, row) in rows.iter().enumerate() {
                 @if let Some(explanation) = &row.explanation {
                     article id=(section.timeline_anchor(position)) { (timeline::timeline(row, explanation, folder)) }
                 }
             }
         }
+    }
+}
+
+fn fix(fix: &Fix, folder: &Path) -> Markup {
+    html! {
+        h3 { (plain(&fix.headline())) }
+        @if let Some(offer) = &fix.offer {
+            p { (plain(&offer.instruction(folder))) }
+            pre.command { @for line in offer.lines() { (line) "\n" } }
+        }
+        @if !fix.rejected.is_empty() { details { summary { (REJECTED) } (list("notes", fix.rejections())) } }
     }
 }
 

@@ -72,6 +72,7 @@ pub fn merge(inputs: &[Report]) -> Merge {
         results: rows,
         skipped,
         merged: Some(Merged { sources, baseline: None }),
+        review: None,
     };
     Merge { report, origins }
 }

@@ -25,6 +25,18 @@ pub struct Actor {
     pub approval: Span,
     /// What it does, by name.
     pub operations: IndexMap<String, Operation>,
+    /// In a change, in place of operations: the configuration that it applies, with a state of its own.
+    pub configuration: Option<Configuration>,
+}
+
+/// One side of a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Configuration {
+    /// The earlier one, as a pipeline on an older commit has it.
+    Before,
+    /// The change itself.
+    After,
 }
 
 /// What one apply takes on. Like `-target`, it brings along what those operations wait for.

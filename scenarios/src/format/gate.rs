@@ -53,6 +53,8 @@ pub struct Match {
     pub actor: Option<String>,
     /// The HTTP method.
     pub verb: Option<Verb>,
+    /// Whether only requests that write are meant.
+    pub writes: bool,
     /// One object, or a kind.
     pub object: Option<ObjectRef>,
     /// Which of an operation's like requests, counted from 1.
@@ -97,7 +99,8 @@ pub struct Rule {
     pub message: Option<String>,
 }
 
-/// Something that may happen to a request. It has one of `reply`, `loseReply`, `outage` and `kill`.
+/// Something that may happen to a request. It has one of `reply`, `loseReply`, `outage`, `kill`, `killAfter` and
+/// `expireToken`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Fault {
@@ -108,12 +111,20 @@ pub struct Fault {
     pub reply: Option<Code>,
     /// For `reply`: the Retry-After header. Default: 1s for 429, otherwise none.
     pub retry_after: Option<Time>,
+    /// For `reply`: there is no such header, so the client gives up as it does after its last retry.
+    pub without_retry_after: bool,
     /// The request lands, and its reply is lost.
     pub lose_reply: bool,
     /// From this request on, no actor can connect for so long.
     pub outage: Option<Span>,
     /// The actor dies before the request is sent.
     pub kill: bool,
+    /// The request lands, and the actor dies before it has the reply.
+    pub kill_after: bool,
+    /// From this request to the end of the apply, the actor's token is refused. One from an exec plugin is spared.
+    pub expire_token: bool,
+    /// If the apply that it strikes fails, that is run again.
+    pub then_rerun: bool,
 }
 
 /// What a fault does.
@@ -127,6 +138,10 @@ pub enum Effect {
     Outage(Span),
     /// See [`Fault::kill`].
     Kill,
+    /// See [`Fault::kill_after`].
+    KillAfter,
+    /// See [`Fault::expire_token`].
+    ExpireToken,
 }
 
 impl Fault {
@@ -134,10 +149,12 @@ impl Fault {
     pub fn effects(&self) -> impl Iterator<Item = Effect> + use<> {
         let pause = |code| self.retry_after.or((code == Code::Status(429)).then_some(Time::seconds(1)));
         [
-            self.reply.map(|code| Effect::Reply(code, pause(code))),
+            self.reply.map(|code| Effect::Reply(code, pause(code).filter(|_| !self.without_retry_after))),
             self.lose_reply.then_some(Effect::LoseReply),
             self.outage.map(Effect::Outage),
             self.kill.then_some(Effect::Kill),
+            self.kill_after.then_some(Effect::KillAfter),
+            self.expire_token.then_some(Effect::ExpireToken),
         ]
         .into_iter()
         .flatten()

@@ -1,11 +1,13 @@
 //! The keys of a scenario file. Their comments become the JSON Schema's descriptions.
 
 mod actor;
+mod change;
 mod gate;
 mod script;
 mod twin;
 
 pub use actor::*;
+pub use change::*;
 pub use gate::*;
 pub use script::*;
 pub use twin::Twin;
@@ -29,6 +31,8 @@ pub struct Spec {
     pub title: String,
     /// A built-in scenario's name, or a file's path, that this one is laid over.
     pub extends: Option<String>,
+    /// A Terraform change, which the real tool applies as the actor `terraform`.
+    pub change: Option<ChangeKeys>,
     /// The bug report that it reproduces.
     pub report: Option<BugReport>,
     /// What it takes for granted.

@@ -13,12 +13,12 @@ use crate::sandbox::Error;
 use crate::{Change, Side};
 
 /// `RELEASE=PATH`, or `RELEASE@VERSION=PATH`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct GivenChart {
     /// A release's name, or its resource's address.
-    release: String,
-    version: Option<String>,
-    path: PathBuf,
+    pub(crate) release: String,
+    pub(crate) version: Option<String>,
+    pub(crate) path: PathBuf,
 }
 
 impl FromStr for GivenChart {
@@ -36,6 +36,11 @@ impl FromStr for GivenChart {
 }
 
 impl GivenChart {
+    /// `RELEASE` or `RELEASE@VERSION`, and the path.
+    pub fn parts(&self) -> (String, PathBuf) {
+        (self.version.iter().fold(self.release.clone(), |name, version| format!("{name}@{version}")), self.path.clone())
+    }
+
     fn is_of(&self, change: &Change) -> bool {
         let is_named = [&change.before, &change.after].iter().any(|side| side["name"] == self.release);
         is_named || change.address == self.release || change.block() == self.release

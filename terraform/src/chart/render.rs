@@ -88,8 +88,9 @@ impl<'a> Helm<'a> {
     }
 
     async fn template(&mut self, chart: &Path, name: &str, namespace: &str, values: &Values) -> Said<Rendered> {
+        let version = self.programs.build(Program::KubeApiserver).version;
         let (mut command, home) = self.isolated().await?;
-        command.args(["template", "--include-crds", "--kube-version", Program::KubeApiserver.version()]);
+        command.args(["template", "--include-crds", "--kube-version", version]);
         let file = |name: String, content: &str| {
             fs::write(home.join(&name), content).map_err(unwritable(&home))?;
             Ok::<_, Error>(name)

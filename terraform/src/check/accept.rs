@@ -17,7 +17,7 @@ pub struct FindingId(u64);
 
 impl FindingId {
     /// No value goes in, since a short digest of a secret can be searched for.
-    pub(super) fn of<'a>(parts: impl Iterator<Item = &'a str>) -> Self {
+    pub(crate) fn of<'a>(parts: impl Iterator<Item = &'a str>) -> Self {
         let digest = parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize();
         Self(digest.iter().take(DIGITS / 2).fold(0, |id, &byte| id << 8 | u64::from(byte)))
     }

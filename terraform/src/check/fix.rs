@@ -1,18 +1,15 @@
-//! The blocks that hand an object from one resource to another, with no request in between.
+//! The way out of a finding that a destroy or a create is a part of.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use super::Fix;
 use super::holding::Holding;
-use super::{FindingId, Fix};
-use crate::object::attributes::Attribute;
-use crate::object::table::{self, Shape};
-use crate::plan::address;
-use crate::{Action, Change, OnExisting, Plan, Side};
+use crate::fix::blocks::{Blocks, is_importable};
+use crate::{Action, OnExisting, Plan};
 
 /// Writes fixes that can all be pasted together.
 pub(super) struct Fixer<'a> {
-    plan: &'a Plan,
-    instances: HashMap<String, usize>,
+    blocks: Blocks<'a>,
     /// Only one object can be moved or imported to an address.
     taken: HashSet<&'a str>,
     spared: HashSet<String>,
@@ -20,11 +17,7 @@ pub(super) struct Fixer<'a> {
 
 impl<'a> Fixer<'a> {
     pub(super) fn new(plan: &'a Plan) -> Self {
-        let mut instances = HashMap::new();
-        for change in plan.changes().iter().chain(plan.untargeted()) {
-            *instances.entry(change.block()).or_default() += 1;
-        }
-        Self { plan, instances, taken: HashSet::new(), spared: HashSet::new() }
+        Self { blocks: Blocks::new(plan), taken: HashSet::new(), spared: HashSet::new() }
     }
 
     /// Keeps `removal` from happening. `heir` is the new resource that is to hold the same thing.
@@ -62,7 +55,7 @@ impl<'a> Fixer<'a> {
         }
         if heir.is_some_and(Holding::is_in_a_chart) {
             let summary = "Add this to the root module, so that the old resource lets go. If the object is new to the release, set take_ownership = true there.";
-            return Fix { summary, hcl: Some(self.removed(old)) };
+            return Fix { summary, hcl: Some(self.blocks.removed(old)) };
         }
         let heir = heir.filter(|heir| heir.change.action == Action::Create && self.taken.insert(&heir.change.address));
         match heir {
@@ -72,26 +65,28 @@ impl<'a> Fixer<'a> {
             {
                 let summary =
                     "Add this to the root module, so that the object changes its address and is not destroyed.";
-                Fix { summary, hcl: Some(self.moved(old, &heir.change.address)) }
+                Fix { summary, hcl: Some(self.blocks.moved(old, &heir.change.address)) }
             }
-            Some(heir) if !is_importable(heir) => Fix::edit(
+            Some(heir) if !is_importable(heir.change) => Fix::edit(
                 "The new resource's type cannot be imported. Keep the old type and add a `moved` block, or apply the \
                  destroy alone first.",
             ),
-            Some(heir) if heir.claim.on_existing == OnExisting::Fails => match self.import(heir, sensitive) {
-                Some(import) => Fix {
-                    summary: "Add this to the root module, so that the old resource lets go and the new one adopts \
+            Some(heir) if heir.claim.on_existing == OnExisting::Fails => {
+                match self.blocks.import(heir.change, &heir.claim).filter(|_| !sensitive) {
+                    Some(import) => Fix {
+                        summary: "Add this to the root module, so that the old resource lets go and the new one adopts \
                               the object.",
-                    hcl: Some(format!("{}\n{import}", self.removed(old))),
-                },
-                None => Fix::edit(
-                    "Add a `removed` block with destroy = false for the old resource, and an `import` block for the \
+                        hcl: Some(format!("{}\n{import}", self.blocks.removed(old))),
+                    },
+                    None => Fix::edit(
+                        "Add a `removed` block with destroy = false for the old resource, and an `import` block for the \
                      new one. The import id is sensitive or not in the plan, so it is not shown.",
-                ),
-            },
+                    ),
+                }
+            }
             _ => Fix {
                 summary: "Add this to the root module, so that the old resource lets go and nothing is destroyed.",
-                hcl: Some(self.removed(old)),
+                hcl: Some(self.blocks.removed(old)),
             },
         }
     }
@@ -100,84 +95,15 @@ impl<'a> Fixer<'a> {
     pub(super) fn adopt(&mut self, heir: &Holding<'a>, sensitive: bool) -> Fix {
         if heir.is_in_a_chart() {
             return Fix::edit("Set take_ownership = true on the release, or take the object out of its chart.");
-        } else if !is_importable(heir) {
+        } else if !is_importable(heir.change) {
             return Fix::edit(
                 "The new resource's type cannot be imported. Give it another name, or delete the object.",
             );
         }
         let is_free = heir.change.action == Action::Create && self.taken.insert(&heir.change.address);
-        match self.import(heir, sensitive).filter(|_| is_free) {
+        match self.blocks.import(heir.change, &heir.claim).filter(|_| !sensitive).filter(|_| is_free) {
             Some(hcl) => Fix { summary: "Add this to the root module, so that the object is adopted.", hcl: Some(hcl) },
             None => Fix::edit("Import the object to the new resource, or give that another name."),
         }
-    }
-
-    fn import(&self, heir: &Holding, sensitive: bool) -> Option<String> {
-        let mut id = import_id(heir).filter(|_| !sensitive)?;
-        // Without this, the import looks in the provider's region.
-        let block = self.plan.configuration().resource(&heir.change.block());
-        if block.is_some_and(|block| block.expressions.get("region").is_some()) {
-            let region =
-                Some(Attribute::of(heir.change, Side::After).get("region")).filter(|one| !one.is_sensitive())?;
-            id.extend(region.text().ok()?.map(|region| format!("@{region}")));
-        }
-        let id = hcl_edit::expr::Expression::from(id);
-        Some(format!("import {{\n  to = {}\n  id = {id}\n}}\n", heir.change.address))
-    }
-
-    fn is_declared(&self, change: &Change) -> bool {
-        self.plan.configuration().resource(&change.block()).is_some()
-    }
-
-    fn moved(&self, old: &Change, to: &str) -> String {
-        let mut stops = vec![old.address.clone()];
-        // Adding `count` moves an object to [0] by itself, but not once a block names that resource.
-        stops.splice(..0, old.previous_address.clone().filter(|previous| format!("{previous}[0]") == old.address));
-        // With no key on either side, a move is of the whole resource, and is refused while that is declared.
-        if !old.address.ends_with(']')
-            && !to.ends_with(']')
-            && self.is_declared(old)
-            && address::block(to) != old.block()
-        {
-            stops.push(format!("{}[\"retired\"]", old.address));
-        }
-        stops.push(to.to_owned());
-        let blocks = stops.windows(2).map(|step| format!("moved {{\n  from = {}\n  to   = {}\n}}\n", step[0], step[1]));
-        blocks.collect::<Vec<_>>().join("\n")
-    }
-
-    /// `removed` takes a whole block that has left the configuration, so one instance is first moved to its own.
-    fn removed(&self, old: &Change) -> String {
-        let removed =
-            |from: &str| format!("removed {{\n  from = {from}\n  lifecycle {{\n    destroy = false\n  }}\n}}\n");
-        let block = old.block();
-        if !self.is_declared(old) && self.instances.get(&block) == Some(&1) {
-            return removed(&block);
-        }
-        let temporary = format!("{}.retired_{}", old.resource_type, FindingId::of([old.address.as_str()].into_iter()));
-        format!("{}\n{}", self.moved(old, &temporary), removed(&temporary))
-    }
-}
-
-fn is_importable(heir: &Holding) -> bool {
-    !table::NOT_IMPORTABLE.contains(&heir.change.resource_type.as_str())
-}
-
-fn import_id(heir: &Holding) -> Option<String> {
-    let (object, resource) = (&heir.claim.object, Attribute::of(heir.change, Side::After));
-    match table::shape(&heir.change.resource_type)? {
-        Shape::Typed { .. } | Shape::Release => {
-            Some(object.namespace.iter().chain(&object.name).cloned().collect::<Vec<_>>().join("/"))
-        }
-        Shape::Manifest => {
-            let manifest = resource.get("manifest");
-            let version =
-                Some(manifest.get("apiVersion")).filter(|version| !version.is_sensitive())?.required().ok()?;
-            let namespace = manifest.get("metadata").get("namespace").text().ok()?;
-            let namespace = namespace.map(|namespace| format!("namespace={namespace},")).unwrap_or_default();
-            Some(format!("apiVersion={version},kind={},{namespace}name={}", object.kind.name, object.name()))
-        }
-        Shape::Aws(row) => Some(object.name().replace(' ', row.import_separator?)),
-        Shape::Yaml | Shape::Part { .. } | Shape::AwsLists(_) | Shape::StateOnly => None,
     }
 }

@@ -13,7 +13,7 @@ use super::{Error, Survey};
 /// They are the namespace's own, so they are the same in every run.
 const KUBERNETES_PORT: u16 = 6443;
 const AWS_PORT: u16 = 4566;
-const DEFAULT_ACCOUNT: &str = "123456789012";
+pub(super) const DEFAULT_ACCOUNT: &str = "123456789012";
 
 /// The network of a sandbox whose folders use AWS.
 #[derive(Debug)]
@@ -34,8 +34,8 @@ impl Cloud {
     pub async fn open(programs: &Programs, dir: &Path) -> Result<Self, Error> {
         let unconfined = |cause: String| Error::Unconfined { dir: dir.into(), cause };
         let moto = programs.moto().await.map_err(|error| match error {
-            applyrace_programs::Error::UnsupportedPlatform { platform, .. } => {
-                unconfined(format!("applyrace makes one only on Linux x86-64, and this is {platform}"))
+            applyrace_programs::Error::NoEmulator { platform } => {
+                unconfined(format!("applyrace makes one only on Linux x86-64 with glibc, and this is {platform}"))
             }
             other => other.into(),
         })?;

@@ -34,3 +34,10 @@ pub(super) fn inherit(command: &mut Command, wanted: impl Fn(&str) -> bool) {
 pub(super) fn is_input_variable(name: &str) -> bool {
     name.starts_with("TF_VAR_")
 }
+
+/// Whether it would change what Terragrunt or the sandbox does, or give them a credential.
+pub(super) fn is_a_setting(name: &str) -> bool {
+    let is_a_region = ["AWS_REGION", "AWS_DEFAULT_REGION"].contains(&name);
+    !is_a_region
+        && ["TG_", "TERRAGRUNT_", "AWS_", "GOOGLE_", "KUBE", "HOME"].iter().any(|start| name.starts_with(start))
+}

@@ -29,7 +29,7 @@ pub enum Error {
     /// Git could not supply the folder.
     #[error(
         "cannot read {dir} as of {reference:?}: {cause}\n\
-         Name a commit that this clone has (`git fetch` it first), or give a folder with --before"
+         Name a commit that this clone has (`git fetch` it first)"
     )]
     Git { dir: PathBuf, reference: String, cause: String },
 
@@ -49,11 +49,8 @@ pub enum Error {
     Unconfined { dir: PathBuf, cause: String },
 
     /// A provider would have to be downloaded by the tool.
-    #[error(
-        "{dir} needs the provider {provider} ({wanted}), and --offline forbids fetching it: {pinned}. \
-         Run without --offline, or change the version constraint or the lock file"
-    )]
-    ProviderOffline { dir: PathBuf, provider: String, wanted: String, pinned: String },
+    #[error("{dir} needs the provider {provider} ({wanted}), and --offline forbids fetching it. {way_out}")]
+    ProviderOffline { dir: PathBuf, provider: String, wanted: String, way_out: String },
 
     /// A module would have to be downloaded by the tool.
     #[error(
@@ -94,7 +91,7 @@ impl Error {
     }
 }
 
-pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
+pub(crate) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
     move |cause| Error::Unreadable { path: path.into(), cause }
 }
 

@@ -17,16 +17,16 @@ use super::{
     process,
 };
 
-pub(super) struct Commit {
+pub(crate) struct Commit {
     /// The folder that was asked for, as an absolute path.
     pub(super) dir: PathBuf,
     /// The root of the working tree.
-    pub(super) top: PathBuf,
-    pub(super) id: String,
+    pub(crate) top: PathBuf,
+    pub(crate) id: String,
 }
 
 impl Commit {
-    pub(super) async fn find(dir: &Path, reference: &str) -> Result<Self, Error> {
+    pub(crate) async fn find(dir: &Path, reference: &str) -> Result<Self, Error> {
         let absolute = std::path::absolute(dir).map_err(unreadable(dir))?;
         // The change may be the one that deletes the folder.
         let existing = absolute.ancestors().find(|above| above.is_dir()).unwrap_or(&absolute);
@@ -102,7 +102,7 @@ impl Commit {
         Ok(String::from_utf8_lossy(&id).trim().into())
     }
 
-    async fn git(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>, Error> {
+    pub(crate) async fn git(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>, Error> {
         let mut command = Command::new("git");
         // Inside a hook, GIT_DIR and its kin would point git at another repository.
         command.env_clear().env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1");
@@ -124,10 +124,10 @@ impl Commit {
     }
 }
 
-fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
 }
 
-fn path(bytes: &[u8]) -> &Path {
+pub(crate) fn path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }

@@ -43,7 +43,7 @@ pub(super) enum Logins {
 pub(super) fn strip(module: &Module, logins: Logins) -> Result<(), Error> {
     for document in &module.documents {
         let unsafe_items = unsafe_items(module, document, logins);
-        if unsafe_items.is_empty() && logins == Logins::Removed {
+        if unsafe_items.is_empty() && document.splices.is_empty() && logins == Logins::Removed {
             continue;
         }
         replace_file(&document.copy, &document.without(&unsafe_items)?)?;

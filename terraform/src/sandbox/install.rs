@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use applyrace_programs::{Program, Programs};
+use applyrace_programs::{Build, Location, Programs};
 use tokio::process::Command;
 
 use super::{
@@ -16,7 +16,7 @@ use super::{
     lock,
     packages::Manifest,
     process,
-    providers::{Build, Selection, Source},
+    providers::{Selection, Source, Supply},
     replace_file,
     survey::Survey,
     syntax::quoted,
@@ -45,17 +45,31 @@ pub(super) async fn modules(copy: &WorkingCopy, survey: &mut Survey) -> Result<(
 pub(super) async fn providers(copy: &WorkingCopy, selection: &Selection, programs: &Programs) -> Result<(), Error> {
     let (mut mirrored, mut fetched, mut versions) = (Vec::new(), Vec::new(), BTreeMap::new());
     let mut links = Vec::new();
-    for (source, build) in selection {
-        match build {
-            Build::Pinned(program) => {
-                links.push((programs.path(*program).await?, offer(&copy.layout.provider_mirror(), source, *program)?));
-                versions.insert(source.clone(), program.version().into());
+    for (source, supply) in selection {
+        match supply {
+            Supply::Pinned(build) => {
+                if programs.is_offline()
+                    && !build.is_default()
+                    && matches!(programs.locate(*build)?, Location::Remote(_))
+                {
+                    let way_out = format!("Run `applyrace fetch {build}` first");
+                    return Err(offline(copy, source, build.version.to_owned(), way_out));
+                }
+                links.push((programs.path_of(*build).await?, offer(&copy.layout.provider_mirror(), source, *build)?));
+                versions.insert(source.clone(), build.version.into());
                 mirrored.push(source);
             }
-            Build::Fetched { locked, constraints } if programs.is_offline() => {
-                return Err(offline(copy, source, locked.as_deref(), constraints));
+            Supply::Fetched { locked, constraints } if programs.is_offline() => {
+                let wanted = match locked {
+                    Some(version) => format!("locked at {version}"),
+                    None if constraints.is_empty() => "any version".into(),
+                    None => constraints.join(", "),
+                };
+                let way_out =
+                    "No such version is pinned for this platform, so only `init` can fetch it. Run without --offline";
+                return Err(offline(copy, source, wanted, way_out.to_owned()));
             }
-            Build::Fetched { locked, .. } => {
+            Supply::Fetched { locked, .. } => {
                 versions.extend(locked.clone().map(|version| (source.clone(), version)));
                 fetched.push(source);
             }
@@ -103,11 +117,11 @@ async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> R
 
 /// Puts an empty file in the provider's place in the mirror, in the layout that the tool uses without copying. `init`
 /// would hash the real one twice, which for the aws provider takes longer than all else.
-fn offer(mirror: &Path, source: &Source, program: Program) -> Result<PathBuf, Error> {
+fn offer(mirror: &Path, source: &Source, build: Build) -> Result<PathBuf, Error> {
     let system = if env::consts::OS == "macos" { "darwin" } else { env::consts::OS };
     let architecture = if env::consts::ARCH == "aarch64" { "arm64" } else { "amd64" };
-    let dir = mirror.join(source.address()).join(program.version()).join(format!("{system}_{architecture}"));
-    let place = dir.join(format!("terraform-provider-{}_v{}", source.name(), program.version()));
+    let dir = mirror.join(source.address()).join(build.version).join(format!("{system}_{architecture}"));
+    let place = dir.join(format!("terraform-provider-{}_v{}", source.name(), build.version));
     fs::create_dir_all(&dir).map_err(unwritable(&dir))?;
     replace_file(&place, "").map(|()| place)
 }
@@ -130,16 +144,6 @@ fn write_cli_config(copy: &WorkingCopy, mirrored: &[&Source], fetched: &[&Source
     replace_file(&copy.cli_config(), &format!("disable_checkpoint = true\nprovider_installation {{\n{methods}}}\n"))
 }
 
-fn offline(copy: &WorkingCopy, source: &Source, locked: Option<&str>, constraints: &[String]) -> Error {
-    let wanted = match locked {
-        Some(version) => format!("locked at {version}"),
-        None if constraints.is_empty() => "any version".into(),
-        None => constraints.join(", "),
-    };
-    let versions: Vec<_> = source.pins().iter().map(|pin| pin.version()).collect();
-    let pinned = match &versions[..] {
-        [] => "no version of it is pinned".into(),
-        versions => format!("applyrace pins only {}", versions.join(" and ")),
-    };
-    Error::ProviderOffline { dir: copy.original(), provider: source.to_string(), wanted, pinned }
+fn offline(copy: &WorkingCopy, source: &Source, wanted: String, way_out: String) -> Error {
+    Error::ProviderOffline { dir: copy.original(), provider: source.to_string(), wanted, way_out }
 }

@@ -11,10 +11,14 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+use applyrace_model::Caveat;
+
 use super::{
     Error,
     error::{unreadable, unwritable},
+    lock,
     origin::{Content, Entry, Origin},
+    reach,
 };
 
 const MAX_ENTRIES: usize = 50_000;
@@ -37,6 +41,19 @@ impl Mirror {
         Self { root: root.into(), origin, known, waiting, walked, bytes: 0 }
     }
 
+    pub(super) fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    pub(super) fn into_origin(self) -> Origin {
+        self.origin
+    }
+
+    /// Every file and link that has been copied.
+    pub(super) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.known.iter().filter(|path| self.copy_of(path).is_file())
+    }
+
     /// Where the copy of the absolute path `original` is.
     pub(super) fn copy_of(&self, original: &Path) -> PathBuf {
         self.root.join(original.strip_prefix("/").unwrap_or(original))
@@ -47,9 +64,10 @@ impl Mirror {
         Some(Path::new("/").join(copy.strip_prefix(&self.root).ok()?))
     }
 
-    /// What was taken from the working tree for want of it in the commit.
-    pub(super) fn borrowed(&self) -> impl Iterator<Item = &PathBuf> {
-        self.known.iter().filter(|path| self.origin.borrows(path))
+    /// One for each thing that was taken from the working tree for want of it in the commit.
+    pub(super) fn caveats(&self) -> impl Iterator<Item = Caveat> {
+        let borrowed = self.known.iter().filter(|path| self.origin.borrows(path) && !path.ends_with(lock::FILE));
+        borrowed.map(|path| Caveat::NotInCommit(path.clone()))
     }
 
     /// Like [`Self::include`], for a folder that is read from the disk whatever the origin.
@@ -75,6 +93,30 @@ impl Mirror {
         }
         self.write().await?;
         Ok(resolved)
+    }
+
+    /// Whether the folder at `dir`, which holds no link on its way, has at most so many entries and bytes.
+    pub(super) fn is_within(&self, dir: &Path, mut entries: usize, mut bytes: u64) -> bool {
+        let mut waiting = vec![dir.to_owned()];
+        while let Some(path) = waiting.pop() {
+            let size = match self.origin.entry(&path) {
+                Ok(Some(Entry::File { bytes, .. })) => bytes,
+                Ok(Some(Entry::Dir)) => {
+                    let Ok(children) = self.origin.children(&path) else { return false };
+                    waiting.extend(children.into_iter().filter(|child| !is_left_out(child)));
+                    0
+                }
+                // It could lead to anything.
+                Ok(Some(Entry::Link(target))) if !reach::normalised(&path.with_file_name(&target)).starts_with(dir) => {
+                    return false;
+                }
+                Ok(_) => 0,
+                Err(_) => return false,
+            };
+            let Some(left) = entries.checked_sub(1).zip(bytes.checked_sub(size)) else { return false };
+            (entries, bytes) = left;
+        }
+        true
     }
 
     /// Follows `path` as the kernel would, noting each directory and link on the way.
@@ -130,9 +172,9 @@ impl Mirror {
             _ => None,
         });
         let ids: Vec<_> = ids.collect();
-        let mut blobs = match &self.origin {
-            Origin::Git { commit, .. } => commit.blobs(&ids).await?.into_iter(),
-            Origin::Disk | Origin::Memory(_) => Default::default(),
+        let mut blobs = match self.origin.commit() {
+            Some(commit) => commit.blobs(&ids).await?.into_iter(),
+            None => Default::default(),
         };
         // In this order, a directory comes before its content.
         for (original, entry) in waiting {
@@ -142,7 +184,7 @@ impl Mirror {
                 Entry::Link(target) => symlink(target, &copy),
                 Entry::File { mode, content, .. } => {
                     let bytes = match content {
-                        Content::OnDisk => fs::read(&original).map_err(unreadable(&original))?,
+                        Content::OnDisk(file) => fs::read(file).map_err(unreadable(&original))?,
                         Content::Blob(_) => blobs.next().unwrap_or_default(),
                         Content::Text(text) => text.into(),
                     };
@@ -156,10 +198,11 @@ impl Mirror {
     }
 }
 
-/// State, caches, our own folders, and tests, whose modules and providers `init` would install.
-pub(super) fn is_left_out(path: &Path) -> bool {
+/// State, plans, caches, our own folders, and tests, whose modules and providers `init` would install.
+pub(crate) fn is_left_out(path: &Path) -> bool {
     const NAMES: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "terraform.tfstate.d"];
-    const ENDINGS: [&str; 7] = [
+    const ENDINGS: [&str; 8] = [
+        ".tfplan",
         ".tfstate",
         ".tfstate.lock.info",
         ".tftest.hcl",

@@ -5,27 +5,32 @@
 //! environment. The tool can install only the providers that were checked.
 
 mod additions;
+mod charts;
 mod cloud;
 mod clusters;
+mod condition;
 mod connection;
 mod environment;
 pub(crate) mod error;
 mod folder;
-mod git;
+pub(crate) mod git;
 mod guard;
 mod install;
 mod leftover;
 mod lock;
-mod mirror;
-mod module;
-mod origin;
+pub(crate) mod mirror;
+pub(crate) mod module;
+pub(crate) mod origin;
 mod packages;
 mod policy;
 pub(crate) mod process;
 mod providers;
-mod reach;
+pub(crate) mod reach;
+mod renewal;
 mod survey;
-mod syntax;
+pub(crate) mod syntax;
+pub(crate) mod terragrunt;
+mod variables;
 mod versions;
 mod working_copy;
 
@@ -36,7 +41,7 @@ use std::{
 };
 
 use applyrace_model::Caveat;
-use applyrace_programs::{Program, Programs, Scratch};
+use applyrace_programs::{Network, Program, Programs, Scratch};
 use serde::{Deserialize, Serialize};
 
 pub use cloud::Cloud;
@@ -47,11 +52,15 @@ pub use error::Error;
 pub use folder::Folder;
 pub use leftover::{Difference, Leftover, leftover};
 pub use packages::Package;
+pub use renewal::Renewal;
 pub use working_copy::{InstalledProvider, WorkingCopy};
 
+use crate::chart::GivenChart;
+use charts::Charts;
 use error::unwritable;
+pub(crate) use module::primary_files;
 use packages::Packages;
-use survey::Survey;
+use survey::{Context, Survey};
 use working_copy::Layout;
 
 /// The program that runs a configuration.
@@ -84,6 +93,9 @@ pub struct Inputs {
     /// Copies of remote modules.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub modules: Vec<Package>,
+    /// Copies of remote charts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub charts: Vec<GivenChart>,
 }
 
 /// A temporary home for working copies that share one state. Dropping it removes them all.
@@ -91,6 +103,7 @@ pub struct Inputs {
 pub struct Sandbox {
     layout: Layout,
     caveats: Vec<Caveat>,
+    doubts: Vec<String>,
     clusters: Clusters,
     types: BTreeSet<String>,
     cloud: Option<Cloud>,
@@ -111,23 +124,26 @@ impl Sandbox {
         inputs: &Inputs,
     ) -> Result<(Self, Vec<WorkingCopy>), Error> {
         let scratch = Scratch::new("tf")?;
-        let layout = Layout::create(scratch.path(), folders.len(), &inputs.var_files)?;
+        let layout = Layout::create(scratch.path(), folders.len())?;
         let mut surveys = Vec::new();
-        for (folder, mirror) in folders.iter().zip(&layout.mirrors) {
+        for (folder, places) in folders.iter().zip(&layout.places) {
             let packages = Packages::new(&inputs.modules, folder, folders);
-            match Survey::of(folder, &packages, mirror, tool, programs, inputs, &layout).await {
+            match Survey::of(folder, &packages, places, Context { tool, programs, inputs, layout: &layout }).await {
                 Ok(survey) => surveys.push(survey),
                 Err(error) => return Err(in_the_tools_words(error, tool, programs, &layout).await),
             }
         }
 
-        let binary = programs.path(tool.program()).await?;
         let mut copies = Vec::new();
-        for survey in &mut surveys {
+        for index in 0..surveys.len() {
+            let binary = programs.path_of(providers::tool(&surveys[index], &surveys, programs)).await?;
+            let survey = &mut surveys[index];
             let mut copy = WorkingCopy::new(tool, &binary, survey.root(), &layout);
+            copy.variables = survey.variables.clone();
             install::modules(&copy, survey).await?;
             let mut documents = survey.modules.iter().flat_map(|module| &module.documents);
             copy.may_refer_to_a_status = documents.any(|document| document.mentions("status"));
+            copy.renewal = Renewal::of(survey);
             copies.push(copy);
         }
         let mut cloud = None;
@@ -135,9 +151,15 @@ impl Sandbox {
             cloud.insert(Cloud::open(programs, &user.original).await?).adopt_account(&surveys);
             surveys.iter_mut().try_for_each(Survey::leave_logins_to_the_relay)?;
         }
+        // In a network of its own, a chart that cannot be had leaves only its release unjudged.
+        let network = if cloud.is_some() { Network::Online } else { programs.network() };
+        let charts = Charts::copy(&inputs.charts, network, &layout).await?;
+        surveys.iter_mut().try_for_each(|survey| survey.lead_releases_to(&charts))?;
 
-        let selections = providers::select(&surveys, token_source.is_some());
+        let selections = providers::select(&surveys, token_source.is_some(), programs);
         for ((copy, survey), selection) in copies.iter_mut().zip(&surveys).zip(&selections) {
+            // A module that was fetched may ask for another version.
+            copy.binary = programs.path_of(providers::tool(survey, &surveys, programs)).await?;
             additions::write(survey, selection, token_source, &layout.state_file)?;
             install::providers(copy, selection, programs).await?;
             copy.entrance = cloud.as_ref().map(|cloud| cloud.entrance().clone());
@@ -151,7 +173,11 @@ impl Sandbox {
         }
         let uses = surveys.iter().flat_map(|survey| &survey.modules).flat_map(|module| module.uses());
         let types = uses.map(|used| used.kind).chain(token_source.map(|_| "external")).map(str::to_owned).collect();
-        Ok((Self { layout, caveats, clusters: Clusters::of(&surveys), types, cloud, _scratch: scratch }, copies))
+        let doubts = surveys.last_mut().map(|survey| std::mem::take(&mut survey.doubts)).unwrap_or_default();
+        Ok((
+            Self { layout, caveats, doubts, clusters: Clusters::of(&surveys), types, cloud, _scratch: scratch },
+            copies,
+        ))
     }
 
     /// Leads every provider to this cluster.
@@ -189,6 +215,11 @@ impl Sandbox {
         &self.caveats
     }
 
+    /// Why the last folder can be found wrong, but never right.
+    pub fn doubts(&self) -> &[String] {
+        &self.doubts
+    }
+
     /// Where the folders' providers were meant to connect.
     pub fn clusters(&self) -> &Clusters {
         &self.clusters
@@ -196,7 +227,7 @@ impl Sandbox {
 
     /// `text` with the sandbox's paths turned into the user's, so that it is the same in every run.
     pub fn scrub(&self, text: &str) -> String {
-        self.layout.scrub(text)
+        self.layout.scrub(condition::reason(text))
     }
 }
 

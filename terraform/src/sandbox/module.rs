@@ -10,7 +10,7 @@ use super::{
     Error, Tool,
     error::{unreadable, unwritable},
     providers::Source,
-    syntax::{Document, Item},
+    syntax::{Document, Item, Splice},
 };
 
 pub(super) struct Module {
@@ -53,15 +53,8 @@ impl Module {
         let mut overrides = Vec::new();
         for (path, name) in &files {
             let known_as = original.join(path.file_name().unwrap_or_default());
-            let is_ignored = match (tool, name.dialect) {
-                (Tool::Terraform, Tool::Tofu) => {
-                    module.unread.push(known_as.clone());
-                    true
-                }
-                (Tool::Tofu, Tool::Terraform) => files.values().any(|other| other.shadows(name)),
-                _ => false,
-            };
-            if is_ignored {
+            if !name.is_read_by(tool, files.values()) {
+                module.unread.extend((tool == Tool::Terraform).then_some(known_as));
                 fs::remove_file(path).map_err(unwritable(path))?;
             } else {
                 let group = if name.is_override() { &mut overrides } else { &mut module.documents };
@@ -70,6 +63,13 @@ impl Module {
         }
         module.documents.append(&mut overrides);
         Ok(module)
+    }
+
+    /// Gives each splice to the file whose copy it names.
+    pub(super) fn add_splices(&mut self, splices: Vec<(PathBuf, Splice)>) {
+        for (copy, splice) in splices {
+            self.documents.iter_mut().filter(|it| it.copy == copy).for_each(|it| it.splices.push(splice.clone()));
+        }
     }
 
     /// The entries of `required_providers`, by local name.
@@ -158,9 +158,22 @@ fn first_word(reference: &str) -> &str {
 }
 
 /// Whether the tool loads a root module's file of this name unasked.
-pub(super) fn is_variables_file(name: &str) -> bool {
+pub(crate) fn is_variables_file(name: &str) -> bool {
     let name = name.strip_suffix(".json").unwrap_or(name);
     name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
+}
+
+/// Whether either tool reads a file of this name as a part of a module.
+pub(crate) fn is_configuration(path: &Path) -> bool {
+    FileName::of(path).is_some()
+}
+
+/// The files in `dir` that declare its blocks: those that `tool` reads, less the override files.
+pub(crate) fn primary_files(dir: &Path, tool: Tool) -> Vec<PathBuf> {
+    let paths = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    let files: BTreeMap<_, _> = paths.filter_map(|path| FileName::of(&path).map(|name| (path, name))).collect();
+    let primary = files.iter().filter(|(_, name)| !name.is_override() && name.is_read_by(tool, files.values()));
+    primary.map(|(path, _)| path.clone()).collect()
 }
 
 struct FileName {
@@ -178,6 +191,14 @@ impl FileName {
             _ => return None,
         };
         (!name.starts_with('.')).then(|| Self { stem: stem.into(), dialect, is_json: name.ends_with(".json") })
+    }
+
+    fn is_read_by<'n>(&self, tool: Tool, mut neighbours: impl Iterator<Item = &'n Self>) -> bool {
+        match (tool, self.dialect) {
+            (Tool::Terraform, Tool::Tofu) => false,
+            (Tool::Tofu, Tool::Terraform) => !neighbours.any(|other| other.shadows(self)),
+            _ => true,
+        }
     }
 
     fn shadows(&self, other: &Self) -> bool {

@@ -12,7 +12,7 @@ use super::{Error, error::unreadable, git::Commit};
 /// Everything but directories, by absolute path.
 pub(super) type Entries = BTreeMap<PathBuf, Entry>;
 
-pub(super) enum Origin {
+pub(crate) enum Origin {
     Disk,
     /// What is outside the repository comes from the disk.
     Git {
@@ -20,10 +20,16 @@ pub(super) enum Origin {
         entries: Entries,
     },
     Memory(Entries),
+    /// One folder has these entries, and all else is as in another origin.
+    Overlay {
+        dir: PathBuf,
+        entries: Entries,
+        rest: Box<Origin>,
+    },
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Entry {
+pub(crate) enum Entry {
     Dir,
     Link(PathBuf),
     File {
@@ -36,8 +42,8 @@ pub(super) enum Entry {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Content {
-    OnDisk,
+pub(crate) enum Content {
+    OnDisk(PathBuf),
     Blob(String),
     Text(String),
 }
@@ -60,7 +66,19 @@ impl Origin {
 
     /// Whether `path` is in the repository, and yet comes from the working tree.
     pub(super) fn borrows(&self, path: &Path) -> bool {
-        matches!(self, Self::Git { entries, .. } if matches!(entries.get(path), Some(Entry::Borrowed)))
+        match self {
+            Self::Git { entries, .. } => matches!(entries.get(path), Some(Entry::Borrowed)),
+            Self::Overlay { rest, .. } => rest.borrows(path),
+            Self::Disk | Self::Memory(_) => false,
+        }
+    }
+
+    pub(super) fn commit(&self) -> Option<&Commit> {
+        match self {
+            Self::Git { commit, .. } => Some(commit),
+            Self::Overlay { rest, .. } => rest.commit(),
+            Self::Disk | Self::Memory(_) => None,
+        }
     }
 
     /// The entries that decide what is at `path`, unless the disk does.
@@ -71,6 +89,8 @@ impl Origin {
                 (path.starts_with(&commit.top) && !path.ancestors().any(|above| self.borrows(above))).then_some(entries)
             }
             Self::Memory(entries) => Some(entries),
+            Self::Overlay { dir, entries, .. } if path.starts_with(dir) => Some(entries),
+            Self::Overlay { rest, .. } => rest.listing(path),
         }
     }
 }
@@ -79,7 +99,7 @@ fn below<'a>(entries: &'a Entries, dir: &'a Path) -> impl Iterator<Item = &'a Pa
     entries.range(dir.to_owned()..).map_while(move |(path, _)| path.strip_prefix(dir).ok())
 }
 
-fn on_disk(path: &Path) -> io::Result<Option<Entry>> {
+pub(super) fn on_disk(path: &Path) -> io::Result<Option<Entry>> {
     use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
     let file = match fs::symlink_metadata(path) {
         Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput) => {
@@ -95,7 +115,7 @@ fn on_disk(path: &Path) -> io::Result<Option<Entry>> {
         file.is_file().then(|| Entry::File {
             bytes: file.len(),
             mode: file.permissions().mode(),
-            content: Content::OnDisk,
+            content: Content::OnDisk(path.into()),
         })
     })
 }

@@ -58,6 +58,13 @@ impl FromStr for Package {
     }
 }
 
+impl Package {
+    /// `SOURCE@VERSION`, as it is given.
+    pub fn name(&self) -> String {
+        self.version.iter().fold(self.source.clone(), |source, version| format!("{source}@{version}"))
+    }
+}
+
 fn is_in_a_registry(source: &str) -> bool {
     let address = source.split("//").next().unwrap_or_default();
     let is_a_forge = ["github.com/", "bitbucket.org/"].iter().any(|host| address.starts_with(host));

@@ -1,11 +1,11 @@
-//! Which providers are harmless, and which build of each a working copy gets.
+//! Which providers are harmless, and which version of each, and of the tool, a working copy gets.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
 };
 
-use applyrace_programs::Program;
+use applyrace_programs::{Build, Location, Program, Programs};
 
 use super::{Tool, survey::Survey, versions};
 
@@ -34,8 +34,8 @@ pub(super) enum Role {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Build {
-    Pinned(Program),
+pub(super) enum Supply {
+    Pinned(Build),
     /// Left to the tool's `init`.
     Fetched {
         locked: Option<String>,
@@ -43,7 +43,7 @@ pub(super) enum Build {
     },
 }
 
-pub(super) type Selection = BTreeMap<Source, Build>;
+pub(super) type Selection = BTreeMap<Source, Supply>;
 
 impl Source {
     /// `text` may leave out the host, and the namespace too.
@@ -77,27 +77,27 @@ impl Source {
         }
     }
 
-    /// The pinned builds, the preferred one first.
-    pub(super) fn pins(&self) -> &'static [Program] {
-        self.known().map_or(&[], |(_, pins)| pins)
+    /// What conda-forge has it as.
+    pub(super) fn program(&self) -> Option<Program> {
+        self.known()?.1
     }
 
-    fn known(&self) -> Option<(Role, &'static [Program])> {
+    fn known(&self) -> Option<(Role, Option<Program>)> {
         Some(match self.path.split_once('/').filter(|_| self.is_public())? {
-            ("alekc" | "hashicorp", "kubectl") => (Role::Cluster, &[Program::KubectlProvider]),
-            ("gavinbunney", "kubectl") => (Role::Cluster, &[]),
+            ("alekc" | "hashicorp", "kubectl") => (Role::Cluster, Some(Program::KubectlProvider)),
+            ("gavinbunney", "kubectl") => (Role::Cluster, None),
             ("hashicorp" | "opentofu", name) => match name {
-                "kubernetes" => (Role::Cluster, &[Program::KubernetesProvider, Program::KubernetesProvider3]),
-                "helm" => (Role::Cluster, &[Program::HelmProvider, Program::HelmProvider2]),
-                "external" => (Role::Utility, &[Program::ExternalProvider]),
-                "local" => (Role::Utility, &[Program::LocalProvider]),
-                "null" => (Role::Utility, &[Program::NullProvider]),
-                "random" => (Role::Utility, &[Program::RandomProvider]),
-                "time" => (Role::Utility, &[Program::TimeProvider]),
-                "tls" => (Role::Utility, &[Program::TlsProvider]),
-                "cloudinit" => (Role::Utility, &[Program::CloudinitProvider]),
-                "template" => (Role::Utility, &[]),
-                "aws" => (Role::Cloud, &[Program::AwsProvider, Program::AwsProvider5]),
+                "kubernetes" => (Role::Cluster, Some(Program::KubernetesProvider)),
+                "helm" => (Role::Cluster, Some(Program::HelmProvider)),
+                "external" => (Role::Utility, Some(Program::ExternalProvider)),
+                "local" => (Role::Utility, Some(Program::LocalProvider)),
+                "null" => (Role::Utility, Some(Program::NullProvider)),
+                "random" => (Role::Utility, Some(Program::RandomProvider)),
+                "time" => (Role::Utility, Some(Program::TimeProvider)),
+                "tls" => (Role::Utility, Some(Program::TlsProvider)),
+                "cloudinit" => (Role::Utility, Some(Program::CloudinitProvider)),
+                "template" => (Role::Utility, Some(Program::TemplateProvider)),
+                "aws" => (Role::Cloud, Some(Program::AwsProvider)),
                 _ => return None,
             },
             _ => return None,
@@ -116,7 +116,7 @@ impl fmt::Display for Source {
 }
 
 /// The providers of each folder, with those of all earlier ones, whose resources it may destroy.
-pub(super) fn select(surveys: &[Survey], has_token_source: bool) -> Vec<Selection> {
+pub(super) fn select(surveys: &[Survey], has_token_source: bool, programs: &Programs) -> Vec<Selection> {
     let mut selection = Selection::new();
     let mut selections = Vec::new();
     for survey in surveys {
@@ -125,8 +125,8 @@ pub(super) fn select(surveys: &[Survey], has_token_source: bool) -> Vec<Selectio
             sources.insert(Source::parse("external", survey.tool));
         }
         for source in sources {
-            let build = build(&source, survey, surveys);
-            selection.insert(source, build);
+            let supply = supply(&source, survey, surveys, programs);
+            selection.insert(source, supply);
         }
         selections.push(selection.clone());
     }
@@ -139,19 +139,38 @@ fn needed(survey: &Survey) -> BTreeSet<Source> {
     sources.filter(|source| source.role() != Role::BuiltIn).collect()
 }
 
-/// A pin that suits every folder comes first, since an older provider cannot read a newer one's state.
-fn build(source: &Source, survey: &Survey, all: &[Survey]) -> Build {
-    let suits = |survey: &Survey, pin: &Program| {
-        locked(source, survey).is_none_or(|locked| locked == pin.version())
-            && constraints(source, survey).iter().all(|constraint| versions::allows(constraint, pin.version()))
-    };
-    let pins = || source.pins().iter();
-    let pin =
-        pins().find(|pin| all.iter().all(|any| suits(any, pin))).or_else(|| pins().find(|pin| suits(survey, pin)));
-    match pin {
-        Some(pin) => Build::Pinned(*pin),
-        None => Build::Fetched { locked: locked(source, survey), constraints: constraints(source, survey) },
+fn supply(source: &Source, survey: &Survey, all: &[Survey], programs: &Programs) -> Supply {
+    let wanted = |survey: &Survey| [constraints(source, survey), locked(source, survey).into_iter().collect()].concat();
+    let builds = source.program().map(|program| programs.builds(program)).unwrap_or_default();
+    match fitting(&builds, &wanted(survey), &all.iter().flat_map(wanted).collect::<Vec<_>>()) {
+        Some(build) => Supply::Pinned(build),
+        None => Supply::Fetched { locked: locked(source, survey), constraints: constraints(source, survey) },
     }
+}
+
+/// If none meets `required_version`, the usual one says so in its own words.
+pub(super) fn tool(survey: &Survey, all: &[Survey], programs: &Programs) -> Build {
+    let wanted = |survey: &Survey| -> Vec<String> {
+        let settings = survey.modules.iter().flat_map(|module| module.inside("terraform"));
+        let required = settings.filter(|(_, setting)| setting.name == "required_version");
+        required.filter_map(|(_, setting)| setting.literal().map(str::to_owned)).collect()
+    };
+    let program = survey.tool.program();
+    let of_all: Vec<String> = all.iter().flat_map(wanted).collect();
+    let mut builds = programs.builds(program);
+    // A cache that an earlier release has filled goes on serving.
+    builds.sort_by_cached_key(|build| {
+        programs.is_offline() && matches!(programs.locate(*build), Ok(Location::Remote(_)))
+    });
+    fitting(&builds, &wanted(survey), &of_all).unwrap_or(programs.build(program))
+}
+
+/// One that suits every folder comes first, since an older version cannot read a newer one's state.
+fn fitting(builds: &[Build], own: &[String], of_all: &[String]) -> Option<Build> {
+    let meeting = |constraints: &[String]| {
+        builds.iter().copied().find(|build| constraints.iter().all(|it| versions::allows(it, build.version)))
+    };
+    meeting(of_all).or_else(|| meeting(own))
 }
 
 /// The lock file may be the other tool's, with the other host.

@@ -3,11 +3,35 @@
 //! Guessing too much costs a copy. Guessing too little can be silent, since `fileset` takes a
 //! missing folder for an empty one.
 
+use std::path::{Component, Path, PathBuf};
+
 use super::syntax::Fragment;
 
-/// The relative paths in `fragment` that climb. Of one that goes on with an interpolation or a
-/// pattern, the folder that is certain.
+/// Those of [`paths`] that climb, as relative ones.
 pub(super) fn climbing_paths(fragment: &Fragment) -> Vec<&str> {
+    paths(fragment).into_iter().map(|path| path.trim_start_matches('/')).filter(|path| climbs(path)).collect()
+}
+
+pub(crate) fn climbs(path: &str) -> bool {
+    path.split('/').any(|part| part == "..")
+}
+
+/// `path` with no `.` and no `..`, as if it held no link.
+pub(crate) fn normalised(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            result.pop();
+        } else {
+            result.push(part);
+        }
+    }
+    result
+}
+
+/// What may be paths in `fragment`. Of one that goes on with an interpolation or a pattern, the folder that is
+/// certain, with a `/` at its end.
+pub(crate) fn paths(fragment: &Fragment) -> Vec<&str> {
     let (Fragment::Closed(text) | Fragment::Open(text)) = fragment;
     let mut candidates = vec![text.as_str()];
     // A command's arguments. In prose, a bare `..` means nothing.
@@ -18,13 +42,15 @@ pub(super) fn climbing_paths(fragment: &Fragment) -> Vec<&str> {
     for candidate in candidates {
         let is_cut_short = matches!(fragment, Fragment::Open(_)) && text.ends_with(candidate);
         let certain = match candidate.find(['*', '?', '[', '{']).or(is_cut_short.then_some(candidate.len())) {
-            Some(end) if !candidate[..end].ends_with("..") => candidate[..end].rsplit_once('/').unwrap_or_default().0,
+            Some(end) if !candidate[..end].ends_with("..") => {
+                &candidate[..candidate[..end].rfind('/').map_or(0, |at| at + 1)]
+            }
             Some(end) => &candidate[..end],
             None => candidate,
         };
-        // What `${path.module}` or a format's `%s` leaves.
-        let path = certain.trim_start_matches("%s").trim_start_matches('/');
-        if path.split('/').any(|part| part == "..") && !path.contains('\n') {
+        // What a format's `%s` leaves.
+        let path = certain.trim_start_matches("%s");
+        if !path.trim_matches('/').is_empty() && !path.contains('\n') {
             paths.push(path);
         }
     }
@@ -43,8 +69,8 @@ mod tests {
             (closed("../my values.yaml"), &["../my values.yaml", "../my"][..]),
             (closed("/../charts/app"), &["../charts/app"]),
             (closed("%s/../x"), &["../x"]),
-            (closed("../manifests/*.yaml"), &["../manifests"]),
-            (open("/../env/values-"), &["../env"]),
+            (closed("../manifests/*.yaml"), &["../manifests/"]),
+            (open("/../env/values-"), &["../env/"]),
             (open("/.."), &[".."]),
             (closed("sh ../run.sh"), &["../run.sh"]),
             (closed("wait .. and see..."), &[]),

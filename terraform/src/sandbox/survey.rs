@@ -11,23 +11,37 @@ use applyrace_programs::Programs;
 use serde_json::{Value, json};
 
 use super::{
-    Error, Folder, Inputs, Tool, environment,
+    Error, Folder, Inputs, Tool,
+    charts::Charts,
+    environment,
     error::{unreadable, unwritable},
     guard::{self, Logins},
     lock,
     mirror::{Mirror, is_left_out},
     module::{Module, is_variables_file},
+    origin::Origin,
     packages::{self, Packages},
     policy::{self, Refusal},
     providers::{Role, Source},
     reach, replace_file,
     syntax::{Document, Fragment, Item},
-    working_copy::Layout,
+    terragrunt::Unit,
+    variables::{VariableFiles, Variables},
+    working_copy::{Layout, Places},
 };
 
 /// It gives the sources of the module calls that are supplied.
 const SOURCES_FILE: &str = "~applyrace_override.tf.json";
 const ON_THIS_MACHINE: [&str; 6] = ["./", "../", "/", "file:", "git::file:", "git::/"];
+
+/// What all the folders of a sandbox share.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub(super) tool: Tool,
+    pub(super) programs: &'a Programs,
+    pub(super) inputs: &'a Inputs,
+    pub(super) layout: &'a Layout,
+}
 
 pub(super) struct Survey {
     pub(super) tool: Tool,
@@ -39,6 +53,9 @@ pub(super) struct Survey {
     pub(super) locked: BTreeMap<Source, String>,
     /// The strings among the values of its variables.
     pub(super) values: Vec<Fragment>,
+    pub(super) variables: Variables,
+    /// Why it can be found wrong, but never right.
+    pub(super) doubts: Vec<String>,
     logins: Logins,
     root: PathBuf,
     mirror: Mirror,
@@ -53,22 +70,49 @@ impl Survey {
     pub(super) async fn of(
         folder: &Folder,
         packages: &Packages,
-        mirror: &Path,
-        tool: Tool,
-        programs: &Programs,
-        inputs: &Inputs,
-        layout: &Layout,
+        places: &Places,
+        context: Context<'_>,
     ) -> Result<Self, Error> {
+        let Context { tool, programs, inputs, layout } = context;
         let (origin, dir) = folder.open().await?;
-        let mut mirror = Mirror::new(mirror, origin);
-        let original = mirror.include(&dir).await?;
+        let mut mirror = Mirror::new(&places.mirror, origin);
+        let mut original = mirror.include(&dir).await?;
+        let VariableFiles { arguments, fragments: values, caveats: mut notes } =
+            VariableFiles::copy(&inputs.var_files, &mut mirror).await?;
+        let (mut variables, mut doubts) = (Variables::default(), Vec::new());
+        let unit = Unit { dir: &original, tool, programs, inputs, packages, layout, places };
+        if let Some(rendered) = Box::pin(unit.render(&mut mirror)).await? {
+            notes.extend(rendered.caveats);
+            (variables, doubts) = (rendered.variables, rendered.doubts);
+            let origin =
+                Origin::Overlay { dir: original.clone(), entries: rendered.entries, rest: mirror.into_origin().into() };
+            mirror = Mirror::new(&places.rendered, origin);
+            mirror.include(&original).await?;
+            original = rendered.root;
+        }
+        variables.arguments.extend(arguments);
+
         let root = mirror.copy_of(&original);
         fs::create_dir_all(root.join(".terraform")).map_err(unwritable(&root))?;
         let locked = lock::read(&root, &original, tool)?;
-        let (modules, values, guarded, refusals, notes) = Default::default();
+        let (modules, guarded, refusals) = Default::default();
         let (inputs, logins) = (inputs.clone(), Logins::Removed);
-        let mut survey =
-            Self { tool, original, modules, locked, values, logins, root, mirror, inputs, guarded, refusals, notes };
+        let mut survey = Self {
+            tool,
+            original,
+            modules,
+            locked,
+            values,
+            variables,
+            doubts,
+            logins,
+            root,
+            mirror,
+            inputs,
+            guarded,
+            refusals,
+            notes,
+        };
         survey.add_local_modules(packages).await?;
         survey.check_root(folder)?;
         let may_be_confined = survey.uses_aws() || survey.remote_calls().next().is_some();
@@ -76,7 +120,7 @@ impl Survey {
         if programs.is_offline() {
             survey.refuse_downloads()?;
         }
-        survey.follow_variables(layout).await?;
+        survey.follow_variables().await?;
         Ok(survey)
     }
 
@@ -115,6 +159,17 @@ impl Survey {
         with_providers.try_for_each(|module| guard::strip(module, self.logins))
     }
 
+    pub(super) fn lead_releases_to(&mut self, charts: &Charts) -> Result<(), Error> {
+        for module in &mut self.modules {
+            let splices = charts.splices(module);
+            if !splices.is_empty() {
+                module.add_splices(splices);
+                guard::strip(module, self.logins)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn caveats(&self) -> Vec<Caveat> {
         let mut caveats = self.notes.clone();
         let (mut replaced, mut refers_to_resources) = (BTreeSet::new(), false);
@@ -134,8 +189,7 @@ impl Survey {
         if replaced.len() > 1 || refers_to_resources {
             caveats.push(Caveat::ConnectionReplaced { providers: replaced.into_iter().collect() });
         }
-        let borrowed = self.mirror.borrowed().filter(|path| !path.ends_with(lock::FILE));
-        caveats.extend(borrowed.map(|path| Caveat::NotInCommit(path.to_path_buf())));
+        caveats.extend(self.mirror.caveats());
         caveats
     }
 
@@ -175,8 +229,10 @@ impl Survey {
         if !self.guarded.insert(original.into()) {
             return Ok(());
         }
-        let module = Module::read(&self.mirror.copy_of(original), original, prefix, self.tool)?;
-        self.refusals.extend(policy::refusals(&module, &self.inputs));
+        let mut module = Module::read(&self.mirror.copy_of(original), original, prefix, self.tool)?;
+        let (refusals, conditions) = policy::refusals(&module, &self.inputs);
+        self.refusals.extend(refusals);
+        module.add_splices(conditions);
         guard::strip(&module, self.logins)?;
         for document in &module.documents {
             if document.mentions("dirname(abspath(") || document.mentions("dirname(path.cwd") {
@@ -221,18 +277,16 @@ impl Survey {
         Ok(())
     }
 
-    async fn follow_variables(&mut self, layout: &Layout) -> Result<(), Error> {
-        let mut fragments = Vec::new();
+    async fn follow_variables(&mut self) -> Result<(), Error> {
+        let mut fragments = std::mem::take(&mut self.values);
         for file in fs::read_dir(&self.root).map_err(unwritable(&self.root))?.flatten() {
             if file.file_name().to_str().is_some_and(is_variables_file) {
                 fragments
                     .extend(Document::read(&file.path(), &self.original.join(file.file_name()))?.outline.fragments);
             }
         }
-        for file in &layout.var_files {
-            fragments.extend(Document::read(&file.copy, &file.original)?.outline.fragments);
-        }
         let variables = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(environment::is_input_variable));
+        let variables = variables.chain(self.variables.environment.clone());
         fragments.extend(variables.map(|(_, value)| Fragment::Closed(value.to_string_lossy().into())));
         self.follow(&fragments, &self.original.clone()).await?;
         self.values = fragments;

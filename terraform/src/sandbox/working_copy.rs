@@ -2,8 +2,7 @@
 
 use std::{
     ffi::OsString,
-    fs,
-    io::{self, Read},
+    fs, io,
     path::{Path, PathBuf},
     process::Stdio,
 };
@@ -12,10 +11,10 @@ use applyrace_programs::Entrance;
 use tokio::process::Command;
 
 use super::{
-    Error, Tool, cloud, environment,
+    Error, Renewal, Tool, cloud, environment,
     error::{unreadable, unwritable},
     lock,
-    syntax::MAX_FILE_BYTES,
+    variables::Variables,
 };
 
 /// A socket's path may have 103 bytes on macOS, of which a plugin's file name takes up to 17.
@@ -26,40 +25,43 @@ pub(super) struct Layout {
     root: PathBuf,
     pub(super) state_file: PathBuf,
     pub(super) caller_dir: PathBuf,
-    /// For each folder, the directory that stands for `/`.
-    pub(super) mirrors: Vec<PathBuf>,
-    pub(super) var_files: Vec<VarFile>,
+    /// One for each folder.
+    pub(super) places: Vec<Places>,
 }
 
+/// The directories that stand for `/`, for one folder.
 #[derive(Clone, Debug)]
-pub(super) struct VarFile {
-    pub(super) original: PathBuf,
-    pub(super) copy: PathBuf,
+pub(super) struct Places {
+    pub(super) mirror: PathBuf,
+    /// Where Terragrunt puts a unit together. It stands for nothing.
+    pub(super) downloads: PathBuf,
+    /// For what Terragrunt has made.
+    pub(super) rendered: PathBuf,
 }
 
 impl Layout {
-    pub(super) fn create(scratch: &Path, folders: usize, var_files: &[PathBuf]) -> Result<Self, Error> {
+    pub(super) fn create(scratch: &Path, folders: usize) -> Result<Self, Error> {
         let root = scratch.canonicalize().map_err(unwritable(scratch))?;
-        let mut layout = Self {
-            state_file: root.join("terraform.tfstate"),
-            caller_dir: root.join("files"),
-            mirrors: (0..folders).map(|index| root.join(format!("copy-{index}.d"))).collect(),
-            var_files: Vec::new(),
-            root,
-        };
-        for dir in [&layout.home(), &layout.temp(), &layout.caller_dir].into_iter().chain(&layout.mirrors) {
+        let places = (0..folders).map(|index| {
+            let [mirror, downloads, rendered] =
+                ["copy", "terragrunt", "unit"].map(|it| root.join(format!("{it}-{index}.d")));
+            Places { mirror, downloads, rendered }
+        });
+        let places = places.collect();
+        let layout = Self { state_file: root.join("terraform.tfstate"), caller_dir: root.join("files"), places, root };
+        let mut dirs = vec![layout.home(), layout.temp(), layout.caller_dir.clone(), layout.charts()];
+        for Places { mirror, downloads, rendered } in layout.places.clone() {
+            dirs.extend([mirror, downloads, rendered]);
+        }
+        for dir in &dirs {
             fs::create_dir(dir).map_err(unwritable(dir))?;
         }
-        for (index, original) in var_files.iter().enumerate() {
-            let is_json = original.extension().is_some_and(|extension| extension == "json");
-            let copy = layout.root.join(format!("values-{index}.tfvars{}", if is_json { ".json" } else { "" }));
-            // One byte over the limit is enough for the parser to refuse it.
-            let mut content = fs::File::open(original).map_err(unreadable(original))?.take(MAX_FILE_BYTES + 1);
-            let mut target = fs::File::create(&copy).map_err(unwritable(&copy))?;
-            io::copy(&mut content, &mut target).map_err(unreadable(original))?;
-            layout.var_files.push(VarFile { original: original.clone(), copy });
-        }
         Ok(layout)
+    }
+
+    /// It stands for `/` for the charts that the user gives, which all the folders share.
+    pub(super) fn charts(&self) -> PathBuf {
+        self.root.join("charts.d")
     }
 
     pub(super) fn kubeconfig(&self) -> PathBuf {
@@ -83,10 +85,10 @@ impl Layout {
     }
 
     pub(super) fn scrub(&self, text: &str) -> String {
-        let var_files = self.var_files.iter().map(|file| (&file.copy, file.original.as_path()));
-        let mirrors = self.mirrors.iter().map(|mirror| (mirror, Path::new("")));
-        var_files
-            .chain(mirrors)
+        let charts = self.charts();
+        let mirrors = self.places.iter().flat_map(|places| [&places.mirror, &places.rendered]).chain([&charts]);
+        mirrors
+            .map(|mirror| (mirror, Path::new("")))
             .chain([(&self.root, Path::new("<sandbox>"))])
             .fold(text.into(), |text, (ours, theirs)| text.replace(&*ours.to_string_lossy(), &theirs.to_string_lossy()))
     }
@@ -99,9 +101,11 @@ pub struct WorkingCopy {
     pub(super) dir: PathBuf,
     pub(super) layout: Layout,
     pub(super) may_refer_to_a_status: bool,
+    pub(super) renewal: Renewal,
+    pub(super) variables: Variables,
     /// To the network that its commands are confined to, once it is initialised.
     pub(super) entrance: Option<Entrance>,
-    binary: PathBuf,
+    pub(super) binary: PathBuf,
 }
 
 /// A provider that `init` has put into a working copy.
@@ -116,7 +120,8 @@ pub struct InstalledProvider {
 impl WorkingCopy {
     pub(super) fn new(tool: Tool, binary: &Path, dir: &Path, layout: &Layout) -> Self {
         let (dir, layout, binary) = (dir.into(), layout.clone(), binary.into());
-        Self { tool, dir, layout, may_refer_to_a_status: true, entrance: None, binary }
+        let (renewal, variables, entrance) = Default::default();
+        Self { tool, dir, layout, may_refer_to_a_status: true, renewal, variables, entrance, binary }
     }
 
     /// The tool, with no arguments yet, in this copy and with the sandbox's environment.
@@ -132,6 +137,7 @@ impl WorkingCopy {
             cloud::direct_to_gate(&mut command, &self.layout.proxy_authority());
         }
         environment::inherit(&mut command, environment::is_input_variable);
+        command.envs(&self.variables.environment);
         // The providers' name for it, their 1.x releases' name, and that of a provisioner's kubectl.
         for name in ["KUBE_CONFIG_PATH", "KUBE_CONFIG", "KUBECONFIG"] {
             command.env(name, self.layout.kubeconfig());
@@ -150,10 +156,9 @@ impl WorkingCopy {
         command
     }
 
-    /// The `-var-file` arguments for `plan` and `destroy`.
+    /// The `-var` and `-var-file` arguments for `plan` and `destroy`.
     pub fn variable_arguments(&self) -> Vec<OsString> {
-        let argument = |file: &VarFile| ["-var-file=".as_ref(), file.copy.as_os_str()].into_iter().collect();
-        self.layout.var_files.iter().map(argument).collect()
+        self.variables.arguments.clone()
     }
 
     /// Every provider that the tool may start here.
@@ -185,6 +190,16 @@ impl WorkingCopy {
     /// False if no expression in it can read a resource's `status`.
     pub fn may_refer_to_a_status(&self) -> bool {
         self.may_refer_to_a_status
+    }
+
+    /// Which of its providers outlive a token.
+    pub fn renewal(&self) -> &Renewal {
+        &self.renewal
+    }
+
+    /// The program that runs it.
+    pub fn tool(&self) -> Tool {
+        self.tool
     }
 
     pub(super) fn cli_config(&self) -> PathBuf {

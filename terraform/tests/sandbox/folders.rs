@@ -74,9 +74,9 @@ async fn a_lock_file_keeps_its_versions_and_loses_its_hashes() {
         let (_sandbox, copies) = prepare(tool, &[tree.folder("")], &Inputs::default()).await.unwrap();
         assert_mentions(&run(&copies[0], &["version"]).await, &["hashicorp/helm v2.17.0"]);
 
-        tree.write(".terraform.lock.hcl", &lock("2.9.0"));
+        tree.write(".terraform.lock.hcl", &lock("2.13.0"));
         let error = prepare(tool, &[tree.folder("")], &Inputs::default()).await.unwrap_err();
-        assert_mentions(&error.to_string(), &["hashicorp/helm (locked at 2.9.0)", "--offline", "3.1.2 and 2.17.0"]);
+        assert_mentions(&error.to_string(), &["hashicorp/helm (locked at 2.13.0)", "--offline", "only `init`"]);
     }
 }
 

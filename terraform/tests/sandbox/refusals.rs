@@ -5,7 +5,7 @@ use applyrace_terraform::sandbox::{Error, Folder, Inputs, Sandbox, Tool};
 
 use crate::support::*;
 
-const ALLOW_EXEC: Inputs = Inputs { var_files: Vec::new(), allow_exec: true, modules: Vec::new() };
+const ALLOW_EXEC: Inputs = Inputs { var_files: Vec::new(), allow_exec: true, modules: Vec::new(), charts: Vec::new() };
 
 /// With an empty cache, so that a folder which passes fails for want of a tool.
 async fn without_tools(tree: &Tree, inputs: &Inputs) -> Error {
@@ -55,7 +55,7 @@ async fn what_runs_commands_needs_allow_exec() {
         ("resource \"local_file\" \"f\" {}", "local_file.f"),
         ("resource \"helm_release\" \"h\" {\n postrender {}\n}", "helm_release.h"),
         ("resource \"helm_release\" \"h\" {\n dynamic \"postrender\" {}\n}", "helm_release.h"),
-        ("data \"helm_template\" \"h\" { postrender = var.renderer }", "data.helm_template.h"),
+        ("data \"helm_template\" \"h\" { postrender = { binary_path = var.renderer } }", "data.helm_template.h"),
         ("resource \"helm_release\" \"h\" {\n chart = \"/app\"\n dependency_update = true\n}", "helm_release.h"),
     ] {
         let tree = in_child("a.tf", text);

@@ -22,9 +22,9 @@ pub async fn programs() -> Programs {
     use Program::*;
     static FETCHED: OnceCell<()> = OnceCell::const_new();
     let fetch = async {
-        let facing = [KubernetesProvider, KubernetesProvider3, HelmProvider, HelmProvider2, KubectlProvider];
-        for program in [Tofu, Terraform, ExternalProvider].into_iter().chain(facing) {
-            Programs::new().path(program).await.unwrap();
+        let programs = [Tofu, Terraform, ExternalProvider, KubernetesProvider, HelmProvider, KubectlProvider];
+        for build in programs.into_iter().flat_map(Program::defaults) {
+            Programs::new().path_of(build).await.unwrap();
         }
     };
     FETCHED.get_or_init(|| fetch).await;

@@ -42,7 +42,7 @@ impl Actor for Operations {
     }
 
     async fn run(&self, phase: Phase, context: ActorContext) -> Vec<FailedOperation> {
-        self.applies.run(phase, context, async |context, scope| self.apply(context, scope).await).await
+        self.applies.run(phase, context, async |context, turn| self.apply(context, turn.scope).await).await
     }
 
     fn reset(&self, _: &[Stored]) -> Result<()> {

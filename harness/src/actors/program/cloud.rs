@@ -85,6 +85,8 @@ impl Program<'_> {
         if let Some((label, calls)) = operation.and_then(|it| Some((it.label.as_ref()?, &mut it.cloud))) {
             call.request.extensions_mut().insert(purpose(label));
             match calls.last.as_mut().filter(|last| last.call == digest(&call)) {
+                // The SDK sends it again, and AWS does it again.
+                Some(last) if matches!(last.reply, Reply::Lost) => is_step = true,
                 // A second try may be the last, with no loop around it, so it must not be made to wait.
                 Some(last) if last.reply.error().is_some() && !last.is_repeated => {
                     (at_once, last.is_repeated) = (Some(last.reply.clone()), true);

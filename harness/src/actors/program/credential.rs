@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use applyrace_programs::kubeconfig;
-use applyrace_terraform::sandbox::Auth;
+use applyrace_terraform::sandbox::{Auth, Renewal};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::json;
@@ -32,11 +32,14 @@ pub(crate) struct CredentialSource {
     supply: Supply,
     file: PathBuf,
     written: RefCell<String>,
+    /// The user's providers that would outlive a token.
+    pub(crate) renewal: Renewal,
 }
 
 impl CredentialSource {
     pub(crate) fn new(supply: Supply, folder: &Path) -> Self {
-        Self { secret: new_secret(), supply, file: folder.join("credential.json"), written: RefCell::default() }
+        let (written, renewal) = Default::default();
+        Self { secret: new_secret(), supply, file: folder.join("credential.json"), written, renewal }
     }
 
     pub(crate) fn secret(&self) -> &str {

@@ -9,6 +9,7 @@ use applyrace_scenarios::Strategy;
 
 use crate::actors::cloud::Front;
 use crate::api::Passthrough;
+use crate::api::aws::sts::Principal;
 use crate::error::{Result, io};
 use crate::gate::listener::Listener;
 
@@ -45,6 +46,11 @@ impl ProgramEnvironment {
     /// What the gate's certificate is signed by.
     pub(crate) fn ca_pem(&self) -> &str {
         &self.listener.ca_pem
+    }
+
+    /// Who its programs call AWS as, if they do.
+    pub(crate) fn cloud_principal(&self) -> Option<Principal> {
+        self.cloud.get().map(|front| front.applier.clone())
     }
 
     fn working_folder(&self) -> PathBuf {

@@ -21,6 +21,7 @@ mod rest;
 mod starts;
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
@@ -48,6 +49,9 @@ use crate::api::{Call, Reply};
 use crate::gate::inbox::{Admission, Message, Released, Wakening};
 use crate::gate::listener::{HeldRequest, Listener, outgoing};
 use crate::history::{Attempt, Failure};
+use crate::strategy::World;
+
+const CUT_OFF_DEADLINE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pace {
@@ -143,6 +147,10 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, launc
     };
     let ended = program.run().await;
     program.free_all_slots();
+    if ended == Err(Failure::Killed) && strategy.surroundings.world == World::Open {
+        program.cut_off().await?;
+        return Err(Failure::Killed);
+    }
     let status = ended?;
     let Program { process, mut relayed, requests, has_given_up, attribution, .. } = program;
     let mut exited = Exited { unexplained: attribution.unexplained, ..process.finish(status).await };
@@ -206,6 +214,21 @@ impl Program<'_> {
                 self.causes = earlier;
             }
         }
+    }
+
+    /// Ends its providers and closes the gate to it, so that it records what it had finished, and no more. What a
+    /// signal would leave in the state depends on the moment.
+    async fn cut_off(self) -> Attempt {
+        let Self { mut process, relayed, attribution, requests, answers, task, .. } = self;
+        let _busy = task.context.busy();
+        drop((relayed, attribution, requests, answers));
+        let ending = async {
+            while process.status().is_none() {
+                process.line().await;
+            }
+        };
+        let late = |_| Failure::Flaw("it was interrupted, and a command of its own ran on for two minutes".to_owned());
+        tokio::time::timeout(CUT_OFF_DEADLINE, ending).await.map_err(late)
     }
 
     /// Takes note that an operation is at work again, after the step at `position` or else after its last.

@@ -22,7 +22,11 @@ impl Program<'_> {
     /// Of a request, or with none, of whatever an operation sends first.
     pub(super) fn credential(&self, held: Option<&HeldRequest>, sender: &Key) -> Credential {
         let (dated, subject) = held.map_or((None, None), |held| (held.dated, held.subject.as_deref()));
-        match (self.task.credential(), self.cloud, dated) {
+        let mut own = self.task.credential();
+        if let Credential::Token(token) = &mut own {
+            token.is_renewed |= self.credentials.renewal.covers(&sender.0);
+        }
+        match (own, self.cloud, dated) {
             _ if self.pace == Pace::EagerAsAdmin => Credential::Fixed(identity::admin()),
             (Credential::Token(token), Some(cloud), _) => {
                 let principal = subject.and_then(Principal::of_session).unwrap_or(cloud.applier.clone()).caller_arn();
@@ -101,7 +105,10 @@ impl Program<'_> {
 
     pub(super) fn post(&mut self, call: Call, mut sending: Sending, group: Group) {
         let (is_exact, ends_hopeless_waits) = (self.attribution.is_exact, self.ends_hopeless_waits());
-        if group.len() > 1 && self.pace == Pace::Scheduled && !request::is_discovery(&call.object) {
+        // A plan writes nothing that could come between its reads.
+        let plans_alone =
+            self.relayed.is_some() && !self.is_applying && self.task.strategy.spec.all_actors().count() == 1;
+        if group.len() > 1 && self.pace == Pace::Scheduled && !plans_alone && !request::is_discovery(&call.object) {
             self.task.context.tell(Message::Note(Note::Caveat(Caveat::IdenticalReads)));
         }
         let (mut awaited, mut name, mut causes) = (Vec::new(), String::new(), self.causes.clone());

@@ -4,6 +4,7 @@ use super::attribution::{RequestPattern, Stage};
 use super::expected::Key;
 use super::requests::Arrival;
 use super::{Answer, Program};
+use crate::gate::filters::faults;
 use crate::gate::inbox::Message;
 
 impl Program<'_> {
@@ -37,6 +38,8 @@ impl Program<'_> {
         let (limit, mut reads) = (limit.filter(|_| !operation.has_slot), operation.look_ups());
         let (label, lock) = (operation.label.clone(), operation.lock.as_ref().map(|lock| lock.key));
         operation.lock.iter().for_each(|lock| reads.merge(&lock.footprint));
+        // Nothing starts in a program that has been killed.
+        reads.merge(&faults::footprint(&self.task.context.requester.actor, &[]));
         let credential =
             (operation.begins_with_discovery && self.task.strategy.has_full_cluster()).then_some(credential);
         self.requests.held += 1;

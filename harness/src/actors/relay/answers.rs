@@ -33,6 +33,8 @@ pub(crate) enum Side {
     Before,
     After,
     Seed,
+    /// The same as `After`, once a state has been lost with what it had made up.
+    Again,
 }
 
 type Attributes = BTreeMap<String, Value>;

@@ -48,7 +48,7 @@ struct Shared {
     /// Of the apply that is running, if one is.
     events: Mutex<Option<mpsc::UnboundedSender<Event>>>,
     answers: Answers,
-    side: Side,
+    side: Mutex<Side>,
     offer: Mutex<Option<Offer>>,
     /// How many calls a provider is working on, besides operations that may reach the cluster.
     calls: AtomicUsize,
@@ -73,7 +73,7 @@ impl Relay {
         side: Side,
     ) -> Result<Self> {
         let (events, offer, calls, moves, restarts, panics) = Default::default();
-        let shared = Arc::new(Shared { events, answers, side, offer, calls, moves, restarts, panics });
+        let shared = Arc::new(Shared { events, answers, side: side.into(), offer, calls, moves, restarts, panics });
         let opening = copy.providers()?.into_iter().map(|provider| Pool::open(copy, provider, types, shared.clone()));
         let pools: Vec<_> = futures::future::try_join_all(opening).await?.into_iter().map(Arc::new).collect();
         let (mut serving, mut reattachment) = (JoinSet::new(), json!({}));
@@ -112,6 +112,11 @@ impl Relay {
     pub(super) fn restart(&self) {
         self.shared.restarts.fetch_add(1, SeqCst);
         self.pools.iter().for_each(|pool| pool.end_configured());
+    }
+
+    /// Says whose values the next commands make up.
+    pub(super) fn turn_to(&self, side: Side) {
+        *lock(&self.shared.side) = side;
     }
 
     pub(super) fn processes(&self) -> Vec<u32> {

@@ -113,7 +113,8 @@ impl Connection {
 
         let _busy = (address.is_none() || Effect::of(&resource_type) != Effect::Remote).then(|| shared.busy());
         let named = address.clone().filter(|_| work == Work::Write);
-        let creation = named.and_then(|address| Creation::of(shared.side, address, &resource_type, &call));
+        let creation =
+            named.and_then(|address| Creation::of(*super::lock(&shared.side), address, &resource_type, &call));
         let answer = match (creation.as_ref().and_then(|creation| shared.answers.repeat(creation)), &sleep) {
             (Some(first), _) => Ok(first),
             (None, Some(sleep)) => {

@@ -1,6 +1,6 @@
 //! Who the tool signs in as, and how it comes by its token.
 
-use applyrace_scenarios::format::{ADMIN, TokenSource};
+use applyrace_scenarios::format::{ADMIN, Actor, TokenSource};
 use applyrace_terraform::sandbox::Cloud;
 
 use crate::actors::cloud::Front;
@@ -10,16 +10,16 @@ use crate::error::Result;
 use crate::strategy::ResolvedStrategy;
 
 pub(crate) struct Login {
-    /// The name of the identity of the strategy's first actor.
+    /// The name of the identity of its actor.
     pub(super) identity: String,
     pub(super) source: TokenSource,
     pub(super) credentials: CredentialSource,
 }
 
 impl Login {
-    pub(crate) fn new(strategy: &ResolvedStrategy, environment: &ProgramEnvironment) -> Self {
+    pub(crate) fn new(strategy: &ResolvedStrategy, actor: Option<&Actor>, environment: &ProgramEnvironment) -> Self {
         let spec = &strategy.spec;
-        let identity = spec.actors.values().next().and_then(|actor| actor.identity.as_deref()).unwrap_or(ADMIN);
+        let identity = actor.and_then(|actor| actor.identity.as_deref()).unwrap_or(ADMIN);
         let source = spec.identities.get(identity).map(|identity| identity.token).unwrap_or_default();
         let supply = match source {
             TokenSource::Exec => Supply::Exec,

@@ -5,6 +5,7 @@ mod earlier;
 pub(crate) mod gaps;
 mod login;
 mod next_plan;
+mod plans;
 mod pruning;
 mod sensitive;
 mod tool;
@@ -12,16 +13,17 @@ mod workspace;
 
 use std::rc::Rc;
 
-use applyrace_scenarios::format::{Role, Scope};
+use applyrace_scenarios::format::Role;
 use async_trait::async_trait;
 
 pub(crate) use self::earlier::Earlier;
 pub(crate) use self::login::Login;
 pub(crate) use self::next_plan::{NextPlan, Replanning};
+pub(crate) use self::plans::{Goal, Part, Planned};
 pub(crate) use self::tool::Terraform;
 pub use self::workspace::Providers;
-pub(crate) use self::workspace::{Configuration, Workspace};
-use super::program::Pace;
+pub(crate) use self::workspace::{Account, Configuration, Workspace};
+use super::applies::Turn;
 use super::tokens::Tokens;
 use super::{Actor, ActorContext, Applies, Chore, Landed};
 use crate::api::Stored;
@@ -33,14 +35,18 @@ type Errors = Vec<FailedOperation>;
 pub(crate) struct TerraformActor {
     pub(crate) applies: Applies,
     pub(crate) terraform: Rc<Terraform>,
+    /// What its first apply takes on. Another pipeline has none, as it plans within the race.
+    pub(crate) first_part: Option<Part>,
 }
 
 impl TerraformActor {
-    async fn apply(&self, context: &ActorContext, scope: Scope) -> Result<(), Errors> {
+    async fn apply(&self, context: &ActorContext, turn: Turn) -> Result<(), Errors> {
         let (mut task, planned_at) = (self.terraform.task(context.clone()), context.now());
-        let planned = match context.requester.apply {
-            1 => self.terraform.first_plan(),
-            _ => self.terraform.plan(&mut task, "later", scope, Pace::Scheduled).await?,
+        let first = self.terraform.first_plans.borrow().clone().filter(|_| context.requester.apply == 1);
+        let part = self.first_part.clone().filter(|_| turn.index == 0).unwrap_or(Part::Scope(turn.scope));
+        let planned = match first {
+            Some(first) => first.applied,
+            None => self.terraform.plan_later(&mut task, &part, turn.follows_failure).await?,
         };
         let Some(planned) = planned else { return Ok(()) };
         self.applies.await_approval(context).await;
@@ -60,8 +66,10 @@ impl Actor for TerraformActor {
     }
 
     async fn run(&self, phase: Phase, context: ActorContext) -> Errors {
-        let apply =
-            async |context: &mut ActorContext, scope| self.apply(context, scope).await.err().unwrap_or_default();
+        if phase == Phase::Recover && self.first_part.is_none() {
+            return Vec::new();
+        }
+        let apply = async |context: &mut ActorContext, turn| self.apply(context, turn).await.err().unwrap_or_default();
         self.applies.run(phase, context, apply).await
     }
 

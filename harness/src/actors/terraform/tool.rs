@@ -1,43 +1,35 @@
-//! Runs the tool's commands in a sandbox, and keeps the state and the plan that every trial starts from.
+//! Runs the tool's commands in a sandbox, and keeps the state that every trial starts from.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::rc::Rc;
 use std::time::Duration;
 
+use applyrace_model::json::items;
 use applyrace_model::{Caveat, ObjectId, known};
-use applyrace_scenarios::format::{Scope, TokenSource};
-use applyrace_terraform::sandbox::{Cloud, Cluster, Connection, Difference, Inputs, Leftover, Sandbox, leftover};
-use applyrace_terraform::{Change, Graph, Plan};
+use applyrace_terraform::Plan;
+use applyrace_terraform::fix::{Edit, Edited, Obstacle, Undo};
+use applyrace_terraform::sandbox::{Cloud, Cluster, Connection, Inputs, Sandbox};
 use serde_json::Value;
 use tokio::process::Command;
 
 use super::gaps::Gaps;
+use super::plans::{FirstPlans, Planned};
 use super::workspace::Root;
-use super::{Configuration, Errors, Login, Workspace, diagnostics, gaps, sensitive};
-use crate::actors::program::{self, Exited, Expected, Habits, Launch, Pace, ProgramEnvironment, Relaying};
-use crate::actors::relay::Relay;
+use super::{Configuration, Errors, Goal, Login, Workspace, diagnostics, sensitive};
+use crate::actors::program::{self, Exited, Habits, Launch, Pace, ProgramEnvironment, Relaying};
+use crate::actors::relay::{Relay, Side};
 use crate::actors::{ActorContext, Task};
 use crate::error::{Result, io};
-use crate::history::{Attempt, Failure, Redactor};
-use crate::strategy::ResolvedStrategy;
+use crate::gate::inbox::Message;
+use crate::history::{Failure, Redactor};
+use crate::strategy::{ResolvedStrategy, World};
 
 /// Under a lower limit the tool would pick some of the order itself.
-const WIDE: usize = 10_000;
-/// `plan -detailed-exitcode`, when there is something to do.
-const HAS_CHANGES: i32 = 2;
+pub(super) const WIDE: usize = 10_000;
 const DRAWING_DEADLINE: Duration = Duration::from_secs(600);
-
-/// A saved plan.
-pub(crate) struct Planned {
-    pub(crate) file: PathBuf,
-    pub(crate) plan: Plan,
-    json: Value,
-    expected: Expected,
-}
 
 /// How the server's kinds stand to those that the running providers know.
 #[derive(Clone, Copy, Default)]
@@ -46,47 +38,50 @@ struct Kinds {
     are_news_to_providers: bool,
 }
 
-/// It stands for the strategy's first actor.
+/// `None` before the first apply.
+pub(super) type SavedState = Option<Vec<u8>>;
+
+/// One pipeline: its working copies, and its state.
 pub(crate) struct Terraform {
     strategy: Rc<ResolvedStrategy>,
     environment: Rc<ProgramEnvironment>,
-    redactor: Redactor,
+    pub(super) redactor: Redactor,
     pub(super) seed: Option<Root>,
     pub(super) before: Option<Root>,
     pub(super) after: Root,
     pub(super) sandbox: Sandbox,
     pub(super) gaps: Gaps,
-    login: Login,
+    pub(super) login: Login,
     /// A provider remembers which kinds there are.
     kinds: Cell<Kinds>,
-    /// Such as `-destroy`.
-    plan_flags: Vec<&'static str>,
-    names: BTreeMap<String, String>,
-    inputs: Inputs,
+    pub(super) goal: Goal,
+    pub(super) names: BTreeMap<String, String>,
+    pub(super) inputs: Inputs,
+    /// The state before the change.
+    pub(super) earlier_state: OnceCell<SavedState>,
     /// The state that every trial starts from.
-    first_state: RefCell<Option<Vec<u8>>>,
+    pub(super) first_state: RefCell<SavedState>,
     /// Planning takes twice as long as applying, so the first apply's plan is made once.
-    first_plan: RefCell<Option<Rc<Planned>>>,
-    last_applied: RefCell<Option<Rc<Planned>>>,
+    pub(super) first_plans: RefCell<Option<FirstPlans>>,
+    pub(super) last_applied: RefCell<Option<Rc<Planned>>>,
 }
 
 impl Terraform {
     pub(crate) fn new(
         Workspace { seed, before, after, sandbox, configuration, .. }: Workspace,
-        login: Login,
+        mut login: Login,
         strategy: Rc<ResolvedStrategy>,
         environment: Rc<ProgramEnvironment>,
         redactor: Redactor,
     ) -> Result<Self> {
-        let (Configuration { is_destroy, inputs, names, .. }, listener) = (configuration, &environment.listener);
+        let (Configuration { goal, inputs, names, .. }, listener) = (configuration, &environment.listener);
         redactor.hide(login.credentials.secret());
         let auth = login.credentials.for_terraform();
         let host = sandbox.cloud().map_or(listener.url.clone(), |_| Cloud::kubernetes_url());
         sandbox.connect(&Connection { host, ca_pem: listener.ca_pem.clone(), auth })?;
         environment.cloud.get().map(|cloud| sandbox.trust_proxy(&cloud.ca_pem)).transpose()?;
-        let flags = [(is_destroy, "-destroy"), (login.source == TokenSource::State, "-refresh=false")];
-        let plan_flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).collect();
-        let (gaps, kinds, first_state, first_plan, last_applied) = Default::default();
+        login.credentials.renewal = after.copy.renewal().clone();
+        let (gaps, kinds, earlier_state, first_state, first_plans, last_applied) = Default::default();
         Ok(Self {
             strategy,
             environment,
@@ -98,17 +93,22 @@ impl Terraform {
             after,
             login,
             kinds,
-            plan_flags,
+            goal,
             names,
             inputs,
             first_state,
-            first_plan,
+            earlier_state,
+            first_plans,
             last_applied,
         })
     }
 
     pub(crate) fn caveats(&self) -> &[Caveat] {
         self.sandbox.caveats()
+    }
+
+    pub(crate) fn doubts(&self) -> &[String] {
+        self.sandbox.doubts()
     }
 
     /// The user's own address for one in the plan.
@@ -129,13 +129,47 @@ impl Terraform {
         self.after.relay.is_some()
     }
 
-    /// Whether each step of the first apply is known to be one operation's, with all that the operation waited for.
+    /// Whether each step of an apply is known to be one operation's, with all that the operation waited for.
     pub(crate) fn tells_every_cause(&self) -> bool {
         self.is_relayed() && self.first_plan().is_some_and(|planned| planned.expected.has_every_edge())
     }
 
+    /// Of the whole change, though the first apply may take on only a part.
     pub(crate) fn first_plan(&self) -> Option<Rc<Planned>> {
-        self.first_plan.borrow().clone()
+        self.first_plans.borrow().as_ref().map(|plans| plans.whole.clone())
+    }
+
+    pub(crate) fn environment(&self) -> &Rc<ProgramEnvironment> {
+        &self.environment
+    }
+
+    /// Changes the configuration that is planned next.
+    pub(crate) fn edit(&self, edits: &[Edit]) -> Result<Undo, Obstacle> {
+        Edited::of(self.after.copy.dir(), self.after.copy.tool(), edits)?.write()
+    }
+
+    /// Starts each trial from the state that `other` had before its change.
+    pub(crate) fn share_earlier_state(&self, other: &Self) {
+        self.first_state.replace(other.earlier_state().clone());
+    }
+
+    /// The present one, when it is first asked for.
+    pub(super) fn earlier_state(&self) -> &SavedState {
+        self.earlier_state.get_or_init(|| self.saved_state())
+    }
+
+    pub(super) fn saved_state(&self) -> SavedState {
+        std::fs::read(self.sandbox.state_file()).ok()
+    }
+
+    pub(super) fn restore_state(&self, state: &SavedState) -> Result<()> {
+        let file = self.sandbox.state_file();
+        let restored = match state {
+            Some(state) => std::fs::write(file, state),
+            None if file.exists() => std::fs::remove_file(file),
+            None => Ok(()),
+        };
+        restored.map_err(io("restore the state file"))
     }
 
     /// The tool with no arguments, led past the gate by this kubeconfig.
@@ -176,13 +210,8 @@ impl Terraform {
         let Kinds { have_changed_in_trial, are_news_to_providers } = self.kinds.take();
         self.kinds
             .set(Kinds { are_news_to_providers: are_news_to_providers || have_changed_in_trial, ..Kinds::default() });
-        let file = self.sandbox.state_file();
-        let restored = match &*self.first_state.borrow() {
-            Some(state) => std::fs::write(file, state),
-            None if file.exists() => std::fs::remove_file(file),
-            None => Ok(()),
-        };
-        restored.map_err(io("restore the state file"))
+        self.after.relay.iter().for_each(|relay| relay.turn_to(Side::After));
+        self.restore_state(&self.first_state.borrow())
     }
 
     pub(super) fn note_write(&self, object: &ObjectId) {
@@ -224,119 +253,9 @@ impl Terraform {
         diagnostics::errors(exited, &self.names, &|text| self.environment.scrub(&self.sandbox.scrub(text)))
     }
 
-    async fn run(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
+    pub(super) async fn run(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
         let exited = self.launch_and_wait(task, launch).await?;
         if exited.status.success() { Ok(exited) } else { Err(self.errors(&exited)) }
-    }
-
-    /// Makes the present state, and a plan from it, what every trial starts from.
-    pub(in crate::actors) async fn make_first_plan(&self, task: &mut Task) -> Result<(), Errors> {
-        let scopes = self.strategy.spec.actors.values().next().map(|actor| &actor.applies[..]).unwrap_or_default();
-        let planned = self.plan(task, "first", scopes.first().copied().unwrap_or(Scope::All), Pace::Eager).await?;
-        planned.iter().for_each(|planned| sensitive::hide_in_plan(&self.redactor, &planned.plan));
-        self.first_state.replace(std::fs::read(self.sandbox.state_file()).ok());
-        self.first_plan.replace(planned);
-        Ok(())
-    }
-
-    /// The file, and whether there is anything to do.
-    async fn save_plan(
-        &self,
-        task: &mut Task,
-        name: &str,
-        targets: Vec<OsString>,
-        pace: Pace,
-    ) -> Result<(PathBuf, bool), Errors> {
-        let file = self.sandbox.dir().join(format!("{name}.tfplan"));
-        // Where requests go as they come, more of them at once only open more connections.
-        let parallelism = (pace == Pace::Scheduled).then(|| format!("-parallelism={WIDE}"));
-        let arguments = words(
-            ["plan", "-json", "-lock=false", "-detailed-exitcode"]
-                .into_iter()
-                .chain(parallelism.as_deref())
-                .chain(["-out"]),
-        )
-        .chain([file.clone().into()])
-        .chain(words(self.plan_flags.iter().copied()))
-        .chain(self.after.copy.variable_arguments())
-        .chain(targets);
-        let exited = self.launch_and_wait(task, self.launch(&self.after, pace, arguments)).await?;
-        match exited.status.code() {
-            Some(0) => Ok((file, false)),
-            // A crash of Go's runtime has this code too, and prints no summary.
-            Some(HAS_CHANGES) if diagnostics::has_summary(&exited) => Ok((file, true)),
-            _ => Err(self.errors(&exited)),
-        }
-    }
-
-    /// The plan of a configuration that is applied outside the trials, as far as that can be planned.
-    pub(super) async fn preview(&self, task: &mut Task, root: &Root) -> Result<Option<Plan>, Errors> {
-        let file = self.sandbox.dir().join("preview.tfplan");
-        std::fs::remove_file(&file).ok();
-        let arguments = words(["plan", "-json", "-lock=false", "-out"]).chain([file.clone().into()]);
-        let arguments = arguments.chain(root.copy.variable_arguments());
-        self.launch_and_wait(task, self.launch(root, Pace::EagerAsAdmin, arguments)).await?;
-        let show = self.launch(root, Pace::EagerAsAdmin, words(["show", "-json"]).chain([file.into()]));
-        let shown = serde_json::from_str::<Value>(&self.launch_and_wait(task, show).await?.stdout).ok();
-        Ok(shown.filter(Value::is_object).and_then(|mut shown| {
-            shown["errored"] = false.into();
-            Plan::parse("the plan", shown.to_string().as_bytes()).ok()
-        }))
-    }
-
-    /// What a command prints of a saved plan.
-    async fn print(&self, task: &mut Task, command: [&str; 2], file: &Path) -> Result<String, Errors> {
-        let launch = self.launch(&self.after, Pace::Eager, words(command).chain([file.into()]));
-        Ok(self.run(task, launch).await?.stdout)
-    }
-
-    /// Reads a saved plan. Its graph is worth the time only if it is to be applied in many orders.
-    async fn show(&self, task: &mut Task, file: PathBuf) -> Result<Rc<Planned>, Errors> {
-        let shown = self.print(task, ["show", "-json"], &file).await?;
-        let unreadable =
-            |cause: &dyn std::fmt::Display| vec![Failure::Flaw(format!("cannot read the tool's plan: {cause}")).into()];
-        let plan = Plan::parse("the plan", shown.as_bytes()).map_err(|cause| unreadable(&cause))?;
-        let json = serde_json::from_str(&shown).map_err(|cause| unreadable(&cause))?;
-        let mut graph = None;
-        if self.first_plan().is_none()
-            && plan.changes().iter().flat_map(|change| change.phases()).count() + plan.reads().len() > 2
-        {
-            let drawn = self.print(task, ["graph", "-plan"], &file).await?;
-            graph = Graph::parse("the graph", drawn.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
-        }
-        Ok(Rc::new(Planned {
-            file,
-            json,
-            expected: Expected::of(&plan, graph, &self.names, &self.inputs, &self.after.copy),
-            plan,
-        }))
-    }
-
-    /// `None` if there is nothing to do. A part of the graph is planned with `-target`.
-    pub(super) async fn plan(
-        &self,
-        task: &mut Task,
-        name: &str,
-        scope: Scope,
-        pace: Pace,
-    ) -> Result<Option<Rc<Planned>>, Errors> {
-        let (file, has_changes) = self.save_plan(task, name, Vec::new(), pace).await?;
-        if !has_changes && self.first_plan().is_some() {
-            return Ok(None);
-        }
-        let whole = self.show(task, file).await?;
-        let is_chosen = match scope {
-            Scope::All | Scope::IfFailed => return Ok(Some(whole)),
-            Scope::Destroys => |change: &&Change| change.action.destroys(),
-            Scope::Creates => |change: &&Change| change.action.writes(),
-        };
-        let chosen = whole.plan.changes().iter().filter(is_chosen);
-        let targets: Vec<OsString> = chosen.map(|change| format!("-target={}", change.address).into()).collect();
-        if targets.is_empty() {
-            return Ok(None);
-        }
-        let (file, _) = self.save_plan(task, name, targets, pace).await?;
-        self.show(task, file).await.map(Some)
     }
 
     pub(super) async fn apply(
@@ -350,43 +269,34 @@ impl Terraform {
         let arguments =
             words(["apply", "-json", "-lock=false", "-backup=-", &parallelism]).chain([planned.file.clone().into()]);
         let launch = self.launch(&self.after, Pace::Scheduled, arguments).applying(Some(&planned.expected), limit);
+        let (earlier, resources) = (self.saved_state(), self.resources());
         let ended = self.launch_and_wait(task, launch).await;
         sensitive::hide_in_state(&self.redactor, &self.state());
+        let is_killed = ended.as_ref().is_err_and(|errors| errors.iter().any(|it| it.failure == Failure::Killed));
+        if is_killed && self.strategy.surroundings.world == World::Open {
+            let lost = self.risk_losing(&earlier, &resources, &task.context).await;
+            lost.map_err(|error| vec![Failure::Flaw(error.to_string()).into()])?;
+        }
         let exited = ended?;
         let errors = if exited.status.success() { Vec::new() } else { self.errors(&exited) };
         let errors = self.gaps.take_from_apply(errors, &exited, &planned.plan, &task.context);
         if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
-    /// What the next plan would do.
-    pub(super) async fn leftover(&self, task: &mut Task) -> Attempt<Leftover> {
-        let next = match self.save_plan(task, "next", Vec::new(), Pace::Eager).await {
-            // Even an empty plan tells how the AWS resources ended.
-            Ok((_, false)) if self.sandbox.cloud().is_none() => return Ok(Leftover::default()),
-            Ok((file, _)) => self.show(task, file).await,
-            Err(errors) => Err(errors),
-        };
-        let applied = self.last_applied.borrow().clone().or(self.first_plan());
-        match (next, applied) {
-            (Ok(next), Some(applied)) => {
-                let mut found = leftover(&applied.json, &next.json);
-                for differences in [&mut found.from_cluster, &mut found.from_configuration, &mut found.from_emulator] {
-                    differences.retain(|difference| !self.gaps.has_stopped(&difference.address));
-                    differences.iter_mut().for_each(|it| it.address = self.name(&it.address));
-                }
-                found.settings = found.settings.into_iter().map(|(address, it)| (self.name(&address), it)).collect();
-                Ok(found)
-            }
-            (Ok(_), None) => Err(Failure::Flaw("there is no earlier plan to compare it with".to_owned())),
-            (Err(errors), _) => {
-                let from_cluster = errors.into_iter().map(|failed| match failed.failure {
-                    _ if gaps::is_named(&failed) => Err(Failure::Flaw(gaps::in_words(&failed))),
-                    flaw @ Failure::Flaw(_) => Err(flaw),
-                    error => Ok(Difference { address: failed.operation, what: format!("the plan fails: {error}") }),
-                });
-                Ok(Leftover { from_cluster: from_cluster.collect::<Attempt<_>>()?, ..Leftover::default() })
-            }
+    /// A remote backend is written to only now and then, so a killed apply may or may not have saved its work.
+    async fn risk_losing(&self, earlier: &SavedState, resources: &Value, context: &ActorContext) -> Result<()> {
+        let name = "the interrupted apply has not saved its state".to_owned();
+        if self.resources() == *resources || !context.ask(|reply| Message::Mishap { name, reply }).await {
+            return Ok(());
         }
+        self.after.relay.iter().for_each(|relay| relay.turn_to(Side::Again));
+        self.restore_state(earlier)
+    }
+
+    fn resources(&self) -> Value {
+        let state = self.state();
+        let has_instances = |resource: &&Value| !items(&resource["instances"]).is_empty();
+        items(&state["resources"]).iter().filter(has_instances).cloned().collect()
     }
 }
 

@@ -7,6 +7,7 @@ use applyrace_terraform::sandbox::{Folder, Inputs, Sandbox, Tool, WorkingCopy};
 use futures::future::try_join3;
 use serde::{Deserialize, Serialize};
 
+use super::Goal;
 use crate::actors::relay::{Answers, Relay, Side};
 use crate::api::aws::Emulator;
 use crate::error::{Error, Result};
@@ -22,6 +23,14 @@ pub enum Providers {
     Relayed,
 }
 
+/// Whose AWS account a configuration works in, if it has any.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Account {
+    Own,
+    /// Another workspace's.
+    Shared,
+}
+
 /// What the tool is to apply.
 pub(crate) struct Configuration {
     pub(crate) tool: Tool,
@@ -31,7 +40,8 @@ pub(crate) struct Configuration {
     pub(crate) after: Folder,
     pub(crate) providers: Providers,
     pub(crate) answers: Answers,
-    pub(crate) is_destroy: bool,
+    pub(crate) goal: Goal,
+    pub(crate) account: Account,
     pub(crate) inputs: Inputs,
     /// The user's address for each generated one.
     pub(crate) names: BTreeMap<String, String>,
@@ -60,13 +70,14 @@ impl Workspace {
         token_source: Option<&[String]>,
         programs: &Programs,
     ) -> Result<Self> {
-        let Configuration { tool, seed, before, after, providers, answers, inputs, .. } = &configuration;
+        let Configuration { tool, seed, before, after, providers, answers, inputs, account, .. } = &configuration;
         let has_before = *before != Folder::Files(BTreeMap::new());
         // One copy serves for both sides of a destroy.
         let sides = [Some(before).filter(|before| has_before && *before != after), Some(after)];
         let folders: Vec<Folder> = seed.iter().chain(sides.into_iter().flatten()).cloned().collect();
         let (sandbox, copies) = Sandbox::prepare(*tool, programs, token_source, &folders, inputs).await?;
-        let emulator = sandbox.cloud().map(|cloud| Emulator::start(cloud, sandbox.dir())).transpose()?;
+        let own_cloud = sandbox.cloud().filter(|_| *account == Account::Own);
+        let emulator = own_cloud.map(|cloud| Emulator::start(cloud, sandbox.dir())).transpose()?;
         let root = async |copy: Option<&WorkingCopy>, side| {
             let Some(copy) = copy.cloned() else { return Ok(None) };
             let relay = match providers {

@@ -195,8 +195,16 @@ impl Aws {
             [404, 405].contains(&it.status().as_u16())
                 && (it.body().starts_with(b"<!doctype") || it.body().starts_with(b"Not yet"))
         };
+        // Every error of AWS's has a code, in XML or in JSON. Of one that says 404, the status is all that is read.
+        let has_no_code = |it: &http::Response<Bytes>| {
+            let is_prose = it.body().trim_ascii_start().first().is_some_and(|first| !b"<{".contains(first));
+            it.status().is_client_error() && it.status() != 404 && is_prose
+        };
         let lack = || Refused::not_emulated(format!("the emulator lacks {}", action.title()));
-        Ok(response.filter(|it| !is_unrouted(it)).map(|response| (response, Value::Null)).ok_or_else(lack))
+        Ok(response
+            .filter(|it| !is_unrouted(it) && !has_no_code(it))
+            .map(|response| (response, Value::Null))
+            .ok_or_else(lack))
     }
 }
 

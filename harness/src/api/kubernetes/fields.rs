@@ -68,6 +68,8 @@ pub(crate) fn comparable(object: &Value) -> Fields {
     let (mut content, mut fields) = (steady(object), Fields::new());
     remove(&mut content, "status");
     flatten("", &content, &item_keys, &mut fields);
+    // The kubernetes provider spells this default out, and other writers do not.
+    fields.retain(|path, value| (path.as_str(), value.as_str()) != ("immutable", "false"));
     fields.extend((!object.is_null()).then(Default::default));
     fields.extend(is_terminating(object).then(|| ("metadata.deletionTimestamp".to_owned(), "set".to_owned())));
     fields

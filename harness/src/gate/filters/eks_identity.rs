@@ -10,7 +10,7 @@ use crate::api::kubernetes::{conflicts, identity};
 use crate::api::{Apis, Caller, Credential, Token};
 use crate::error::Result;
 use crate::gate::HeldCall;
-use crate::gate::inbox::Admission;
+use crate::gate::inbox::{Admission, Requester};
 use crate::history::Halt;
 use crate::search::{ChoiceKind, Decider, Footprint, Mode, Reason};
 
@@ -117,6 +117,7 @@ impl Filter for EksIdentity {
     /// The cache is taken to hold. It is the next step that may find it lapsed.
     async fn identify(
         &self,
+        _: &Requester,
         credential: &Credential,
         context: &mut FilterContext<'_, '_>,
     ) -> Result<(Option<Admission>, Footprint)> {

@@ -1,8 +1,8 @@
-//! Errors, lost replies, outages and kills, which strike where the scheduler says.
+//! Errors, lost replies, outages, kills and expired tokens, which strike where the scheduler says.
 
 use std::collections::HashSet;
 
-use applyrace_model::{ScenarioPart, Time};
+use applyrace_model::{ScenarioPart, System, Time};
 use applyrace_scenarios::format::{Code, Effect, Role};
 use async_trait::async_trait;
 
@@ -11,10 +11,10 @@ use super::{Decision, Filter, FilterContext};
 use crate::api::Credential;
 use crate::error::Result;
 use crate::gate::HeldCall;
-use crate::gate::inbox::Admission;
+use crate::gate::inbox::{Admission, Requester};
 use crate::history::{Halt, Phase};
 use crate::search::{ChoiceKind, Decider, Footprint, Mode, Reason};
-use crate::strategy::ResolvedStrategy;
+use crate::strategy::{ResolvedStrategy, World};
 
 const NO_CONNECTION: Decision = Decision::Refuse { code: Code::Network, message: String::new(), retry_after: None };
 
@@ -22,12 +22,29 @@ struct Fault {
     name: String,
     requests: Matcher,
     effect: Effect,
+    calls_for_rerun: bool,
+}
+
+/// An actor's name, with the number of one of its applies.
+type Apply = (String, u32);
+
+fn apply_of(requester: &Requester) -> Apply {
+    (requester.actor.clone(), requester.apply)
+}
+
+fn can_expire(credential: &Credential) -> bool {
+    matches!(credential, Credential::Token(token) if !token.is_renewed)
+}
+
+fn has_expirable_token(held: &HeldCall) -> bool {
+    held.call.object.kind.system == System::Kubernetes && can_expire(&held.sending.credential)
 }
 
 impl Fault {
     fn may_strike(&self, held: &HeldCall, phase: Phase) -> bool {
         phase == Phase::Race
             && self.requests.matches(held)
+            && (self.effect != Effect::ExpireToken || has_expirable_token(held))
             && (held.requester.role == Role::Actor || self.requests.names_an_actor())
     }
 }
@@ -37,18 +54,35 @@ pub(crate) struct Faults {
     budget: u32,
     struck: u32,
     down_until: Time,
-    /// Each actor's name, with the apply in which it was killed.
-    killed: HashSet<(String, u32)>,
+    killed: HashSet<Apply>,
+    expired: HashSet<Apply>,
+    to_rerun: HashSet<Apply>,
+    world: World,
 }
 
 impl Faults {
     pub(crate) fn new(strategy: &ResolvedStrategy) -> Self {
         let faults = strategy.spec.faults.iter().flat_map(|(name, fault)| {
             let requests = || Matcher::new(&fault.requests, strategy);
-            fault.effects().map(move |effect| Fault { name: name.clone(), requests: requests(), effect })
+            fault.effects().map(move |effect| Fault {
+                name: name.clone(),
+                requests: requests(),
+                effect,
+                calls_for_rerun: fault.then_rerun,
+            })
         });
         let budget = strategy.spec.fault_budget.unwrap_or(1);
-        Self { faults: faults.collect(), budget, struck: 0, down_until: Time::ZERO, killed: HashSet::new() }
+        let (struck, down_until, killed, expired, to_rerun) = Default::default();
+        Self {
+            faults: faults.collect(),
+            budget,
+            struck,
+            down_until,
+            killed,
+            expired,
+            to_rerun,
+            world: strategy.surroundings.world,
+        }
     }
 }
 
@@ -56,7 +90,8 @@ impl Faults {
 pub(crate) fn footprint(actor: &str, effects: &[Effect]) -> Footprint {
     let write_if = |is_write| if is_write { Mode::Write } else { Mode::Read };
     let mut footprint = Footprint::default();
-    footprint.add(&("alive", actor), write_if(effects.contains(&Effect::Kill)), Reason::Fault);
+    let stops_actor = |effect: &Effect| matches!(effect, Effect::Kill | Effect::KillAfter | Effect::ExpireToken);
+    footprint.add(&("alive", actor), write_if(effects.iter().any(stops_actor)), Reason::Fault);
     footprint.add(
         &"reachable",
         write_if(effects.iter().any(|effect| matches!(effect, Effect::Outage(_)))),
@@ -68,7 +103,14 @@ pub(crate) fn footprint(actor: &str, effects: &[Effect]) -> Footprint {
 #[async_trait(?Send)]
 impl Filter for Faults {
     async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint> {
-        let faults = self.faults.iter().filter(|fault| fault.may_strike(held, context.phase));
+        // The rerun of a change would otherwise be tried in every order of its writes.
+        let is_spent = self.world == World::Open
+            && self.struck == self.budget
+            && self
+                .to_rerun
+                .iter()
+                .any(|(actor, apply)| *actor == held.requester.actor && *apply < held.requester.apply);
+        let faults = self.faults.iter().filter(|fault| !is_spent && fault.may_strike(held, context.phase));
         Ok(footprint(&held.name.actor, &faults.map(|fault| fault.effect).collect::<Vec<_>>()))
     }
 
@@ -78,14 +120,20 @@ impl Filter for Faults {
         context: &mut FilterContext<'_, '_>,
         decider: &mut Decider<'_>,
     ) -> Result<Decision, Halt> {
-        let apply = (held.name.actor.clone(), held.requester.apply);
+        let apply = apply_of(&held.requester);
         if self.killed.contains(&apply) {
             return Ok(Decision::Kill);
         }
         if context.phase == Phase::Race && context.now < self.down_until && held.requester.role == Role::Actor {
             return Ok(NO_CONNECTION);
         }
-        for Fault { name, effect, .. } in self.faults.iter().filter(|fault| fault.may_strike(held, context.phase)) {
+        let unauthorized = || Decision::refuse(401, "Unauthorized".to_owned());
+        if self.expired.contains(&apply) && has_expirable_token(held) {
+            return Ok(unauthorized());
+        }
+        for Fault { name, effect, calls_for_rerun, .. } in
+            self.faults.iter().filter(|fault| fault.may_strike(held, context.phase))
+        {
             context.used.insert(ScenarioPart::Fault(name.clone()));
             if self.struck == self.budget
                 || !decider.flag(format!("\"{name}\" strikes {}", held.name), ChoiceKind::Fault)?
@@ -93,6 +141,7 @@ impl Filter for Faults {
                 continue;
             }
             self.struck += 1;
+            self.to_rerun.extend(calls_for_rerun.then(|| apply.clone()));
             return Ok(match *effect {
                 Effect::Reply(code, retry_after) => Decision::Refuse { code, message: name.clone(), retry_after },
                 Effect::LoseReply => Decision::LoseReply,
@@ -104,6 +153,14 @@ impl Filter for Faults {
                     self.killed.insert(apply);
                     Decision::Kill
                 }
+                Effect::KillAfter => {
+                    self.killed.insert(apply);
+                    Decision::KillAfter
+                }
+                Effect::ExpireToken => {
+                    self.expired.insert(apply);
+                    unauthorized()
+                }
             });
         }
         Ok(Decision::Pass)
@@ -111,14 +168,21 @@ impl Filter for Faults {
 
     async fn identify(
         &self,
-        _: &Credential,
+        requester: &Requester,
+        credential: &Credential,
         context: &mut FilterContext<'_, '_>,
     ) -> Result<(Option<Admission>, Footprint)> {
         let is_down = context.phase == Phase::Race && context.now < self.down_until;
-        Ok((is_down.then_some(Admission::Unreachable), footprint("", &[])))
+        let has_expired = self.expired.contains(&apply_of(requester)) && can_expire(credential);
+        let refusal = is_down.then_some(Admission::Unreachable).or(has_expired.then_some(Admission::Unauthorized));
+        Ok((refusal, footprint(&requester.actor, &[])))
+    }
+
+    fn calls_for_rerun(&self, requester: &Requester) -> bool {
+        self.to_rerun.contains(&apply_of(requester))
     }
 
     fn reset(&mut self) {
-        (self.struck, self.down_until, self.killed) = Default::default();
+        (self.struck, self.down_until, self.killed, self.expired, self.to_rerun) = Default::default();
     }
 }

@@ -23,6 +23,7 @@ impl Matcher {
     pub(super) fn matches(&self, held: &HeldCall) -> bool {
         self.written.actor.as_ref().is_none_or(|actor| *actor == held.name.actor)
             && self.written.verb.is_none_or(|verb| verb == held.call.verb)
+            && (held.call.is_write() || !self.written.writes)
             && self.object.as_ref().is_none_or(|object| object.covers(&held.call.object))
             && self.written.occurrence.is_none_or(|occurrence| occurrence.get() == held.name.occurrence)
     }

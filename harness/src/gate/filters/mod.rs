@@ -15,7 +15,7 @@ use applyrace_scenarios::format::Code;
 use async_trait::async_trait;
 
 use super::HeldCall;
-use super::inbox::Admission;
+use super::inbox::{Admission, Requester};
 use crate::api::{Apis, Credential};
 use crate::error::Result;
 use crate::history::{Halt, Note, Phase};
@@ -32,6 +32,8 @@ pub(crate) enum Decision {
     },
     /// Its sender dies before it is sent.
     Kill,
+    /// It goes on, and its sender dies before the reply.
+    KillAfter,
 }
 
 impl Decision {
@@ -71,10 +73,16 @@ pub(crate) trait Filter {
     /// What it makes of a request that is no step, if anything, and what it reads for that. Its own state does not change.
     async fn identify(
         &self,
+        _requester: &Requester,
         _credential: &Credential,
         _context: &mut FilterContext<'_, '_>,
     ) -> Result<(Option<Admission>, Footprint)> {
         Ok((None, Footprint::default()))
+    }
+
+    /// Whether it has done something to this apply for which a failed one is run again.
+    fn calls_for_rerun(&self, _requester: &Requester) -> bool {
+        false
     }
 
     /// Forgets the last trial.

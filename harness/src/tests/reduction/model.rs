@@ -268,7 +268,13 @@ impl Machine<'_> {
 
         let caller =
             if who == Who::User { Caller { user: "user".to_owned(), groups: Vec::new() } } else { identity::admin() };
-        let token = Token { principal: PRINCIPAL.to_owned(), holder: String::new(), made: Time::ZERO, age: Time::ZERO };
+        let token = Token {
+            principal: PRINCIPAL.to_owned(),
+            holder: String::new(),
+            made: Time::ZERO,
+            age: Time::ZERO,
+            is_renewed: false,
+        };
         let credential =
             if who == Who::Principal { Credential::Token(token) } else { Credential::Fixed(caller.clone()) };
         let stale = (who == Who::Principal && self.is_cached && !self.is_mapped()).then(|| caller.clone());

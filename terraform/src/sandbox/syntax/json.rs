@@ -24,7 +24,7 @@ struct Members(Vec<(String, Json)>);
 pub(super) fn outline(text: &str) -> Result<Outline, String> {
     let mut fragments = Vec::new();
     let items = items(&parse(text)?, &mut 0, &mut fragments);
-    Ok(Outline { items, fragments })
+    Ok(Outline { items, fragments, calls: Vec::new() })
 }
 
 pub(super) fn without(text: &str, extents: &[Range<usize>]) -> Result<String, String> {
@@ -45,7 +45,8 @@ fn items(json: &Json, count: &mut usize, fragments: &mut Vec<Fragment>) -> Vec<I
             let item = |(name, json): &(String, Json)| {
                 let children = items(json, count, fragments);
                 *count += 1;
-                Item { name: name.clone(), value: value(json), children, line: None, extent: *count - 1..*count }
+                let extent = *count - 1..*count;
+                Item { name: name.clone(), value: value(json), children, line: None, extent, expression: None }
             };
             members.iter().map(item).filter(|item| item.name != COMMENT).collect()
         }

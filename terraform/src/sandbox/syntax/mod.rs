@@ -1,6 +1,7 @@
-//! One outline for both of Terraform's syntaxes, from which items can be removed.
+//! One outline for both of Terraform's syntaxes, from which items can be removed or wrapped.
 
 mod json;
+mod line_breaks;
 mod native;
 
 use std::{
@@ -9,9 +10,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) use self::line_breaks::parse_native;
 use super::{Error, error::unreadable};
 
-pub(super) const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_FILE_BYTES: u64 = 4 << 20;
 /// The native parser recurses, and a debug build takes tens of KiB for each level.
 const PARSER_STACK_BYTES: usize = 256 << 20;
 const MAX_NESTING: usize = 500;
@@ -19,18 +21,32 @@ const MAX_NESTING: usize = 500;
 /// A block, a label, an attribute or an object's member. Labels nest as they do in JSON:
 /// `resource "a" "b" {}` is `resource`, holding `a`, holding `b`.
 #[derive(Debug)]
-pub(super) struct Item {
-    pub(super) name: String,
-    pub(super) value: Value,
-    pub(super) children: Vec<Item>,
+pub(crate) struct Item {
+    pub(crate) name: String,
+    pub(crate) value: Value,
+    pub(crate) children: Vec<Item>,
     /// Known only in the native syntax.
-    pub(super) line: Option<usize>,
+    pub(crate) line: Option<usize>,
     /// Its bytes in the native syntax, and its number among the members in JSON.
-    extent: Range<usize>,
+    pub(crate) extent: Range<usize>,
+    /// The bytes of an attribute's expression, in the native syntax.
+    pub(crate) expression: Option<Range<usize>>,
 }
 
+/// A call of a function, in the native syntax.
+#[derive(Debug)]
+pub(crate) struct Call {
+    pub(crate) name: String,
+    pub(crate) line: usize,
+    pub(crate) extent: Range<usize>,
+    pub(crate) first_argument: Option<Range<usize>>,
+}
+
+/// A range of a file in the native syntax, and what is put in its place.
+pub(crate) type Splice = (Range<usize>, String);
+
 #[derive(Debug, PartialEq)]
-pub(super) enum Value {
+pub(crate) enum Value {
     /// A string, boolean or null that needs no evaluation.
     Literal(String),
     /// The source of anything that does.
@@ -40,7 +56,7 @@ pub(super) enum Value {
 
 /// Literal text in a string.
 #[derive(Debug)]
-pub(super) enum Fragment {
+pub(crate) enum Fragment {
     /// It runs to the string's end.
     Closed(String),
     /// An interpolation follows it.
@@ -48,59 +64,94 @@ pub(super) enum Fragment {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Outline {
-    pub(super) items: Vec<Item>,
-    pub(super) fragments: Vec<Fragment>,
+pub(crate) struct Outline {
+    pub(crate) items: Vec<Item>,
+    pub(crate) fragments: Vec<Fragment>,
+    pub(crate) calls: Vec<Call>,
 }
 
-pub(super) struct Document {
-    pub(super) original: PathBuf,
-    pub(super) copy: PathBuf,
-    pub(super) outline: Outline,
+pub(crate) struct Document {
+    pub(crate) original: PathBuf,
+    pub(crate) copy: PathBuf,
+    pub(crate) outline: Outline,
+    /// What the copy gets besides, whenever it is written.
+    pub(crate) splices: Vec<Splice>,
     text: String,
 }
 
 impl Document {
     /// Parses `copy`, which the user knows as `original`.
-    pub(super) fn read(copy: &Path, original: &Path) -> Result<Self, Error> {
+    pub(crate) fn read(copy: &Path, original: &Path) -> Result<Self, Error> {
         if fs::metadata(copy).map_err(unreadable(original))?.len() > MAX_FILE_BYTES {
             let cause = format!("a configuration file may have {} MiB at most", MAX_FILE_BYTES >> 20);
             return Err(Error::TooLarge { path: original.into(), cause });
         }
         let bytes = fs::read(copy).map_err(unreadable(original))?;
         let text = encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0.into_owned();
-        let mut document = Self { original: original.into(), copy: copy.into(), outline: Outline::default(), text };
+        let (outline, splices) = Default::default();
+        let mut document = Self { original: original.into(), copy: copy.into(), outline, splices, text };
         let outline = if document.is_json() { json::outline(&document.text) } else { native_outline(&document.text) };
         document.outline = outline.map_err(|cause| document.error(cause))?;
         Ok(document)
     }
 
-    /// The text with `items` taken out. In the native syntax, all else stays on its line.
-    pub(super) fn without(&self, items: &[&Item]) -> Result<String, Error> {
+    /// The text with its splices, and with `items` taken out. In the native syntax, all else stays on its line.
+    pub(crate) fn without(&self, items: &[&Item]) -> Result<String, Error> {
         let extents: Vec<_> = items.iter().map(|item| item.extent.clone()).collect();
         if self.is_json() {
             json::without(&self.text, &extents).map_err(|cause| self.error(cause))
         } else {
-            Ok(native::without(&self.text, &extents))
+            let removals = extents.into_iter().map(|extent| (extent, String::new()));
+            Ok(native::spliced(&self.text, removals.chain(self.splices.iter().cloned()).collect()))
         }
     }
 
     /// The top-level items called `name`, a level down: their labels, or their content.
-    pub(super) fn inside(&self, name: &str) -> impl Iterator<Item = &Item> {
+    pub(crate) fn inside(&self, name: &str) -> impl Iterator<Item = &Item> {
         self.outline.items.iter().filter(move |item| item.name == name).flat_map(|item| &item.children)
     }
 
-    pub(super) fn mentions(&self, text: &str) -> bool {
+    /// The same file, had it this text in the native syntax.
+    pub(crate) fn with_text(&self, text: String) -> Result<Self, Error> {
+        let outline = native_outline(&text).map_err(|cause| self.error(cause))?;
+        Ok(Self { original: self.original.clone(), copy: self.copy.clone(), outline, splices: Vec::new(), text })
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn source(&self, range: &Range<usize>) -> &str {
+        self.text.get(range.clone()).unwrap_or_default()
+    }
+
+    /// An attribute's expression in brackets, in which it can stand anywhere.
+    pub(crate) fn bracketed(&self, item: &Item) -> Option<String> {
+        item.expression.as_ref().map(|expression| format!("({}{}", self.source(expression), self.closing(expression)))
+    }
+
+    /// The splices that put `expression` in brackets, between `before` and `after`.
+    pub(crate) fn wrapping(&self, expression: &Range<usize>, before: &str, after: &str) -> [Splice; 2] {
+        let Range { start, end } = *expression;
+        [(start..start, format!("{before}(")), (end..end, format!("{}{after}", self.closing(expression)))]
+    }
+
+    /// A heredoc's last line may hold nothing else.
+    fn closing(&self, expression: &Range<usize>) -> &'static str {
+        if self.source(expression).contains("<<") { "\n)" } else { ")" }
+    }
+
+    pub(crate) fn mentions(&self, text: &str) -> bool {
         self.text.contains(text)
     }
 
     /// `FILE:LINE`.
-    pub(super) fn place(&self, item: &Item) -> String {
+    pub(crate) fn place(&self, item: &Item) -> String {
         let line = item.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}", self.original.display())
     }
 
-    pub(super) fn error(&self, cause: String) -> Error {
+    pub(crate) fn error(&self, cause: String) -> Error {
         Error::Syntax { file: self.original.clone(), copy: self.copy.clone(), cause }
     }
 
@@ -110,15 +161,15 @@ impl Document {
 }
 
 impl Item {
-    pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &Self> {
+    pub(crate) fn named(&self, name: &str) -> impl Iterator<Item = &Self> {
         self.children.iter().filter(move |child| child.name == name)
     }
 
-    pub(super) fn child(&self, name: &str) -> Option<&Self> {
+    pub(crate) fn child(&self, name: &str) -> Option<&Self> {
         self.named(name).next()
     }
 
-    pub(super) fn literal(&self) -> Option<&str> {
+    pub(crate) fn literal(&self) -> Option<&str> {
         match &self.value {
             Value::Literal(text) => Some(text),
             Value::Expression(_) | Value::Nested => None,
@@ -126,7 +177,7 @@ impl Item {
     }
 
     /// The literal, or else the expression's source.
-    pub(super) fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         match &self.value {
             Value::Literal(text) | Value::Expression(text) => text,
             Value::Nested => "",
@@ -135,7 +186,7 @@ impl Item {
 }
 
 /// `text` as a string of the native syntax, in which nothing is interpolated.
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     // Doubling the `$` of `${`, as hcl-edit does, goes wrong after another `$`.
     let escaped = |c: char| match c {
         '$' | '%' | '"' | '\\' | '\0'..' ' => format!("\\u{:04x}", u32::from(c)),
@@ -156,9 +207,14 @@ fn native_outline(text: &str) -> Result<Outline, String> {
             return Err(format!("brackets may nest {MAX_NESTING} deep at most"));
         }
     }
+    with_parser_stack(|| native::outline(text))?
+}
+
+/// Runs work that parses the native syntax.
+pub(crate) fn with_parser_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, String> {
     std::thread::scope(|scope| {
         let parser = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES);
-        let parser = parser.spawn_scoped(scope, || native::outline(text)).map_err(|error| error.to_string())?;
-        parser.join().unwrap_or_else(|_| Err("the parser gave up".into()))
+        let parser = parser.spawn_scoped(scope, work).map_err(|error| error.to_string())?;
+        parser.join().map_err(|_| "the parser gave up".into())
     })
 }

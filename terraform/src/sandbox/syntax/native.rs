@@ -10,21 +10,27 @@ use hcl_edit::{
     visit::{self, Visit},
 };
 
-use super::{Fragment, Item, Outline, Value};
+use super::{Call, Fragment, Item, Outline, Splice, Value, parse_native};
 
 pub(super) fn outline(text: &str) -> Result<Outline, String> {
-    // The message leaves out the line's text, which may hold a secret.
-    let body = hcl_edit::parser::parse_body(text)
-        .map_err(|error| format!("{} on line {}", error.message(), error.location().line()))?;
-    let mut strings = Strings::default();
-    strings.visit_body(&body);
+    let body = parse_native(text)?;
     let source = Source { text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
-    Ok(Outline { items: source.items(&body), fragments: strings.0 })
+    let mut found = Found { source: &source, fragments: Vec::new(), calls: Vec::new() };
+    found.visit_body(&body);
+    Ok(Outline { items: source.items(&body), fragments: found.fragments, calls: found.calls })
 }
 
-pub(super) fn without(text: &str, extents: &[Range<usize>]) -> String {
-    let is_kept = |at| !extents.iter().any(|extent| extent.contains(&at));
-    text.char_indices().filter(|&(at, c)| c == '\n' || is_kept(at)).map(|(_, c)| c).collect()
+/// What is replaced leaves its line breaks behind, and takes the splices within it along.
+pub(super) fn spliced(text: &str, mut splices: Vec<Splice>) -> String {
+    splices.sort_by_key(|(range, _)| (range.start, !range.is_empty()));
+    let (mut result, mut done) = (String::new(), 0);
+    for (range, replacement) in splices {
+        let Some(kept) = text.get(done..range.start) else { continue };
+        result.extend([kept, &replacement]);
+        result.extend(text[range.clone()].matches('\n'));
+        done = range.end;
+    }
+    result + &text[done..]
 }
 
 struct Source<'a> {
@@ -40,7 +46,9 @@ impl Source<'_> {
     fn structure(&self, structure: &Structure) -> Item {
         let extent = structure.span().unwrap_or_default();
         match structure {
-            Structure::Attribute(attribute) => self.attribute(&attribute.key, &attribute.value, extent),
+            Structure::Attribute(attribute) => {
+                Item { expression: attribute.value.span(), ..self.attribute(&attribute.key, &attribute.value, extent) }
+            }
             Structure::Block(block) => {
                 let nest = |children, name: &str| self.item(name, Value::Nested, children, extent.clone());
                 let labels = block.labels.iter().rev();
@@ -72,17 +80,30 @@ impl Source<'_> {
     }
 
     fn item(&self, name: &str, value: Value, children: Vec<Item>, extent: Range<usize>) -> Item {
-        let line = self.line_ends.partition_point(|&end| end < extent.start) + 1;
-        Item { name: name.into(), value, children, line: Some(line), extent }
+        Item { name: name.into(), value, children, line: Some(self.line(extent.start)), extent, expression: None }
+    }
+
+    fn line(&self, at: usize) -> usize {
+        self.line_ends.partition_point(|&end| end < at) + 1
     }
 }
 
-#[derive(Default)]
-struct Strings(Vec<Fragment>);
+struct Found<'a> {
+    source: &'a Source<'a>,
+    fragments: Vec<Fragment>,
+    calls: Vec<Call>,
+}
 
-impl Visit for Strings {
+impl Visit for Found<'_> {
+    fn visit_func_call(&mut self, call: &hcl_edit::expr::FuncCall) {
+        let (name, extent) = (call.name.name.as_str(), call.span().unwrap_or_default());
+        let first_argument = call.args.iter().next().and_then(Span::span);
+        self.calls.push(Call { name: name.into(), line: self.source.line(extent.start), extent, first_argument });
+        visit::visit_func_call(self, call);
+    }
+
     fn visit_string(&mut self, text: &hcl_edit::Decorated<String>) {
-        self.0.push(Fragment::Closed(text.value().clone()));
+        self.fragments.push(Fragment::Closed(text.value().clone()));
     }
 
     fn visit_string_template(&mut self, template: &hcl_edit::template::StringTemplate) {
@@ -93,7 +114,7 @@ impl Visit for Strings {
         for (index, element) in template.iter().enumerate() {
             if let Element::Literal(text) = element {
                 let kind = if index + 1 == template.len() { Fragment::Closed } else { Fragment::Open };
-                self.0.push(kind(text.value().clone()));
+                self.fragments.push(kind(text.value().clone()));
             }
         }
         visit::visit_template(self, template);

@@ -1,9 +1,12 @@
-"""Mends the answers of moto's that would keep a common resource from ever matching its configuration."""
+"""Mends the answers of moto's that would keep a common resource from matching its configuration, or give a wrong verdict."""
 
 import functools
+import inspect
+import json
 import re
 from collections.abc import Callable
 from typing import Any
+from unittest import mock
 
 
 def wrap(owner: type, method: str) -> Callable[[Callable[..., Any]], None]:
@@ -18,11 +21,41 @@ def wrap(owner: type, method: str) -> Callable[[Callable[..., Any]], None]:
 
 def ec2() -> None:
     from moto.ec2.models.launch_templates import LaunchTemplateBackend
+    from moto.ec2.models.security_groups import SecurityGroupBackend
 
     @wrap(LaunchTemplateBackend, "create_launch_template")
     def keep_own_tags_out_of_the_data(create: Any, self: Any, name: str, description: str, data: Any, tags: Any) -> Any:
         data["TagSpecifications"] = [it for it in data.get("TagSpecifications", []) if it["ResourceType"] != "launch-template"]
         return create(self, name, description, data, tags)
+
+    # In a VPC with no IPv6, moto leaves such a rule in place.
+    @wrap(SecurityGroupBackend, "revoke_security_group_egress")
+    def revoke_ipv6_too(revoke: Any, self: Any, *arguments: Any, **named: Any) -> None:
+        given = inspect.signature(revoke).bind(self, *arguments, **named).arguments
+        ranges = [it for it in given["ip_ranges"] or [] if "CidrIpv6" in it]
+        revoke(self, *arguments, **named)
+        group = self.get_security_group_by_name_or_id(given["group_name_or_id"], given.get("vpc_id"))
+        ports = (given["from_port"], given["to_port"])
+        gone = list(self._iterate_security_rules(given["ip_protocol"], group.group_id, *ports, ranges, [], [], is_egress=True))
+        group.egress_rules = [rule for rule in group.egress_rules if rule not in gone]
+
+
+def route53() -> None:
+    from moto.route53.exceptions import ResourceRecordAlreadyExists
+    from moto.route53.models import Route53Backend
+
+    # moto refuses a create only if it has seen the very same one, and then even if that record has gone.
+    @wrap(Route53Backend, "change_resource_record_sets")
+    def refuse_just_the_records_that_exist(change: Any, self: Any, zone_id: str, changes: Any) -> None:
+        zone = self.get_hosted_zone(zone_id)
+        held = {(it.name.rstrip(".").lower(), it.type_, it.set_identifier) for it in zone.rrsets}
+        for action, record in ((it["Action"], it["ResourceRecordSet"]) for it in changes):
+            key = (record["Name"].rstrip(".").lower(), record["Type"], record.get("SetIdentifier"))
+            if action == "CREATE" and key in held:
+                raise ResourceRecordAlreadyExists(name=f"{key[0]}.", _type=key[1])
+            held = held - {key} if action == "DELETE" else held | {key}
+        with mock.patch.object(zone, "get_record_sets", return_value=[]):
+            change(self, zone_id, changes)
 
 
 def s3() -> None:
@@ -36,6 +69,25 @@ def s3() -> None:
         if given and given.get("Tags"):
             self.backend.put_bucket_tagging(bucket, {it["Key"]: it["Value"] or "" for it in given["Tags"]["Tag"]})
         return reply
+
+
+def sqs() -> None:
+    from moto.sqs.models import Queue, SQSBackend
+
+    @wrap(Queue, "_set_attributes")
+    def keep_a_policy_that_is_not_named(set_them: Any, self: Any, attributes: Any, *rest: Any) -> None:
+        set_them(self, {"Policy": getattr(self, "policy", None), **attributes}, *rest)
+
+    @wrap(SQSBackend, "get_queue_attributes")
+    def give_the_attributes_that_were_set(get: Any, self: Any, queue: str, names: list[str]) -> Any:
+        lacked = {"RedriveAllowPolicy": "redrive_allow_policy", "SqsManagedSseEnabled": "sqs_managed_sse_enabled"}
+        found = get(self, queue, [name for name in names or [] if name not in lacked])
+        for name, field in lacked.items():
+            if {name, "All"} & set(names or []) and (value := getattr(self.get_queue(queue), field, None)):
+                found[name] = value
+        if found.get("RedrivePolicy"):
+            found["RedrivePolicy"] = json.dumps(json.loads(found["RedrivePolicy"]), separators=(",", ":"))
+        return found
 
 
 def ssm() -> None:
@@ -52,4 +104,4 @@ def ssm() -> None:
 
 @functools.cache
 def apply(service: str) -> None:
-    {"ec2": ec2, "s3": s3, "ssm": ssm}.get(service, lambda: None)()
+    {"ec2": ec2, "route53": route53, "s3": s3, "sqs": sqs, "ssm": ssm}.get(service, lambda: None)()

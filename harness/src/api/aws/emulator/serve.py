@@ -41,7 +41,10 @@ def load(service: str) -> Any:
 def call(method: str, url: str, headers: list[tuple[str, str]], body: bytes, account: str) -> TestResponse:
     scheme, _, host, *path = url.split("/", 3)
     headers = [*headers, ("x-moto-account-id", account)]
-    return Client(APP).open("/" + "".join(path), base_url=f"{scheme}//{host}", method=method, headers=headers, data=body)
+    # The client leaves out the length of an empty body, which moto's S3 insists on.
+    length = {"CONTENT_LENGTH": str(len(body))}
+    base = f"{scheme}//{host}"
+    return Client(APP).open("/" + "".join(path), base, method=method, headers=headers, data=body, environ_overrides=length)
 
 
 def send(request: Json) -> Json:

@@ -1,0 +1,281 @@
+//! Makes and reads the tool's plans: the first, those of later applies, and the one that shows what is left.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use applyrace_scenarios::format::{Scope, TokenSource};
+use applyrace_terraform::sandbox::{Difference, Leftover, leftover};
+use applyrace_terraform::{Change, Graph, Plan};
+use serde_json::Value;
+
+use super::tool::{WIDE, words};
+use super::workspace::Root;
+use super::{Errors, Terraform, diagnostics, gaps, sensitive};
+use crate::actors::Task;
+use crate::actors::program::{Expected, Pace};
+use crate::history::{Attempt, Failure};
+
+/// `plan -detailed-exitcode`, when there is something to do.
+const HAS_CHANGES: i32 = 2;
+
+/// What the user asks of every plan.
+#[derive(Clone, Default)]
+pub(crate) struct Goal {
+    pub(crate) is_destroy: bool,
+    pub(crate) replace: Vec<String>,
+    pub(crate) targets: Vec<String>,
+}
+
+/// What one apply takes on.
+#[derive(Clone)]
+pub(crate) enum Part {
+    Scope(Scope),
+    Instances(Vec<String>),
+}
+
+/// A saved plan.
+pub(crate) struct Planned {
+    pub(crate) file: PathBuf,
+    pub(crate) plan: Plan,
+    pub(super) json: Value,
+    pub(super) expected: Expected,
+}
+
+#[derive(Clone)]
+pub(super) struct FirstPlans {
+    pub(super) whole: Rc<Planned>,
+    /// `None` if its part has nothing to do.
+    pub(super) applied: Option<Rc<Planned>>,
+    untargeted: Untargeted,
+}
+
+/// An apply with `-target` can harm what it leaves out, so the next plan looks at that too.
+#[derive(Clone, Default)]
+struct Untargeted {
+    watched: Vec<String>,
+    /// Those that had changes waiting before the apply.
+    pending: HashSet<String>,
+}
+
+/// One `plan` command.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'r> {
+    /// Of its file.
+    name: &'r str,
+    pace: Pace,
+    targets: &'r [String],
+    replace: &'r [String],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// Its graph is worth the time.
+    Race,
+    Look,
+}
+
+impl Part {
+    fn is_whole(&self) -> bool {
+        matches!(self, Self::Scope(Scope::All | Scope::IfFailed))
+    }
+
+    fn has(&self, change: &Change) -> bool {
+        match self {
+            Self::Scope(Scope::All | Scope::IfFailed) => true,
+            Self::Scope(Scope::Destroys) => change.action.destroys(),
+            Self::Scope(Scope::Creates) => change.action.writes(),
+            Self::Instances(addresses) => addresses.contains(&change.address),
+        }
+    }
+}
+
+impl Terraform {
+    fn request<'r>(&'r self, name: &'r str, pace: Pace) -> Request<'r> {
+        Request { name, pace, targets: &self.goal.targets, replace: &self.goal.replace }
+    }
+
+    /// Makes the state before the change, and a plan from it, what every trial starts from.
+    pub(in crate::actors) async fn make_first_plan(&self, task: &mut Task, part: &Part) -> Result<(), Errors> {
+        self.first_state.replace(self.earlier_state().clone());
+        self.reset().map_err(|error| vec![Failure::Flaw(error.to_string()).into()])?;
+        if !part.is_whole() && !self.names.is_empty() {
+            // A slice moves all that it has, and a plan with `-target` would have to take in each.
+            let arguments = words(["apply", "-json", "-lock=false", "-refresh-only", "-auto-approve"]);
+            self.run(task, self.launch(&self.after, Pace::Eager, arguments)).await?;
+        }
+        let request = self.request("first", Pace::Eager);
+        let (file, _) = self.save_plan(task, request).await?;
+        let whole = self.show(task, file, Purpose::Race).await?;
+        sensitive::hide_in_plan(&self.redactor, &whole.plan);
+        let applied = self.narrow(task, whole.clone(), part, Request { name: "first-part", ..request }).await?;
+        let untargeted = self.survey_untargeted(task, &whole.plan).await?;
+        self.first_state.replace(self.saved_state());
+        self.first_plans.replace(Some(FirstPlans { whole, applied, untargeted }));
+        Ok(())
+    }
+
+    async fn survey_untargeted(&self, task: &mut Task, plan: &Plan) -> Result<Untargeted, Errors> {
+        if self.goal.targets.is_empty() {
+            return Ok(Untargeted::default());
+        }
+        let left_out = plan.untargeted().iter().map(|change| &change.address);
+        let watched: Vec<String> = self.goal.targets.iter().chain(left_out).cloned().collect();
+        let request = Request { name: "untargeted", pace: Pace::Eager, targets: &watched, replace: &[] };
+        let (file, _) = self.save_plan(task, request).await?;
+        let all = self.show(task, file, Purpose::Look).await?;
+        let targeted: HashSet<&String> = plan.changes().iter().map(|change| &change.address).collect();
+        let pending =
+            all.plan.changes().iter().filter(|it| it.phases().next().is_some() && !targeted.contains(&it.address));
+        Ok(Untargeted { pending: pending.map(|change| change.address.clone()).collect(), watched })
+    }
+
+    /// The plan of an apply within a trial. `None` if there is nothing to do. What has been replaced is not replaced
+    /// again, unless that apply has failed.
+    pub(super) async fn plan_later(
+        &self,
+        task: &mut Task,
+        part: &Part,
+        follows_failure: bool,
+    ) -> Result<Option<Rc<Planned>>, Errors> {
+        let mut request = self.request("later", Pace::Scheduled);
+        if !follows_failure {
+            request.replace = &[];
+        }
+        let (file, true) = self.save_plan(task, request).await? else { return Ok(None) };
+        let whole = self.show(task, file, if part.is_whole() { Purpose::Race } else { Purpose::Look }).await?;
+        self.narrow(task, whole, part, request).await
+    }
+
+    /// Plans a part of `whole` with `-target`.
+    async fn narrow(
+        &self,
+        task: &mut Task,
+        whole: Rc<Planned>,
+        part: &Part,
+        request: Request<'_>,
+    ) -> Result<Option<Rc<Planned>>, Errors> {
+        if part.is_whole() {
+            return Ok(Some(whole));
+        }
+        // A slice has two resources for one that is replaced.
+        let changes = whole.plan.changes();
+        let chosen: HashSet<String> =
+            changes.iter().filter(|it| part.has(it)).map(|it| self.name(&it.address)).collect();
+        if chosen.is_empty() {
+            return Ok(None);
+        }
+        // The tool refuses to leave out what has moved.
+        let needed =
+            changes.iter().filter(|it| it.previous_address.is_some() || chosen.contains(&self.name(&it.address)));
+        let targets: Vec<String> =
+            needed.flat_map(|change| change.previous_address.iter().chain([&change.address])).cloned().collect();
+        let (file, _) = self.save_plan(task, Request { targets: &targets, ..request }).await?;
+        self.show(task, file, Purpose::Race).await.map(Some)
+    }
+
+    /// The file, and whether there is anything to do.
+    async fn save_plan(&self, task: &mut Task, request: Request<'_>) -> Result<(PathBuf, bool), Errors> {
+        let Request { name, pace, targets, replace } = request;
+        let file = self.sandbox.dir().join(format!("{name}.tfplan"));
+        // Where requests go as they come, more of them at once only open more connections.
+        let parallelism = (pace == Pace::Scheduled).then(|| format!("-parallelism={WIDE}"));
+        let flags = [
+            parallelism.as_deref(),
+            self.goal.is_destroy.then_some("-destroy"),
+            (self.login.source == TokenSource::State).then_some("-refresh=false"),
+        ];
+        let arguments = words(["plan", "-json", "-lock=false", "-detailed-exitcode", "-out"])
+            .chain([file.clone().into()])
+            .chain(words(flags.into_iter().flatten()))
+            .chain(self.after.copy.variable_arguments())
+            .chain(targets.iter().map(|address| format!("-target={address}").into()))
+            .chain(replace.iter().map(|address| format!("-replace={address}").into()));
+        let exited = self.launch_and_wait(task, self.launch(&self.after, pace, arguments)).await?;
+        match exited.status.code() {
+            Some(0) => Ok((file, false)),
+            // A crash of Go's runtime has this code too, and prints no summary.
+            Some(HAS_CHANGES) if diagnostics::has_summary(&exited) => Ok((file, true)),
+            _ => Err(self.errors(&exited)),
+        }
+    }
+
+    /// The plan of a configuration that is applied outside the trials, as far as that can be planned.
+    pub(super) async fn preview(&self, task: &mut Task, root: &Root) -> Result<Option<Plan>, Errors> {
+        let file = self.sandbox.dir().join("preview.tfplan");
+        std::fs::remove_file(&file).ok();
+        let arguments = words(["plan", "-json", "-lock=false", "-out"]).chain([file.clone().into()]);
+        let arguments = arguments.chain(root.copy.variable_arguments());
+        self.launch_and_wait(task, self.launch(root, Pace::EagerAsAdmin, arguments)).await?;
+        let show = self.launch(root, Pace::EagerAsAdmin, words(["show", "-json"]).chain([file.into()]));
+        let shown = serde_json::from_str::<Value>(&self.launch_and_wait(task, show).await?.stdout).ok();
+        Ok(shown.filter(Value::is_object).and_then(|mut shown| {
+            shown["errored"] = false.into();
+            Plan::parse("the plan", shown.to_string().as_bytes()).ok()
+        }))
+    }
+
+    /// What a command prints of a saved plan.
+    async fn print(&self, task: &mut Task, command: [&str; 2], file: &Path) -> Result<String, Errors> {
+        let launch = self.launch(&self.after, Pace::Eager, words(command).chain([file.into()]));
+        Ok(self.run(task, launch).await?.stdout)
+    }
+
+    /// Reads a saved plan.
+    async fn show(&self, task: &mut Task, file: PathBuf, purpose: Purpose) -> Result<Rc<Planned>, Errors> {
+        let shown = self.print(task, ["show", "-json"], &file).await?;
+        let unreadable =
+            |cause: &dyn std::fmt::Display| vec![Failure::Flaw(format!("cannot read the tool's plan: {cause}")).into()];
+        let plan = Plan::parse("the plan", shown.as_bytes()).map_err(|cause| unreadable(&cause))?;
+        let json = serde_json::from_str(&shown).map_err(|cause| unreadable(&cause))?;
+        let mut graph = None;
+        if purpose == Purpose::Race
+            && plan.changes().iter().flat_map(|change| change.phases()).count() + plan.reads().len() > 2
+        {
+            let drawn = self.print(task, ["graph", "-plan"], &file).await?;
+            graph = Graph::parse("the graph", drawn.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
+        }
+        Ok(Rc::new(Planned {
+            file,
+            json,
+            expected: Expected::of(&plan, graph, &self.names, &self.inputs, &self.after.copy),
+            plan,
+        }))
+    }
+
+    /// What the next plan would do.
+    pub(super) async fn leftover(&self, task: &mut Task) -> Attempt<Leftover> {
+        let Untargeted { watched, pending } =
+            self.first_plans.borrow().clone().map(|it| it.untargeted).unwrap_or_default();
+        let request = Request { name: "next", pace: Pace::Eager, targets: &watched, replace: &[] };
+        let next = match self.save_plan(task, request).await {
+            // Even an empty plan tells how the AWS resources ended.
+            Ok((_, false)) if self.sandbox.cloud().is_none() => return Ok(Leftover::default()),
+            Ok((file, _)) => self.show(task, file, Purpose::Look).await,
+            Err(errors) => Err(errors),
+        };
+        let applied = self.last_applied.borrow().clone().or(self.first_plan());
+        match (next, applied) {
+            (Ok(next), Some(applied)) => {
+                let mut found = leftover(&applied.json, &next.json);
+                for differences in [&mut found.from_cluster, &mut found.from_configuration, &mut found.from_emulator] {
+                    differences.retain(|it| !self.gaps.has_stopped(&it.address) && !pending.contains(&it.address));
+                    differences.iter_mut().for_each(|it| it.address = self.name(&it.address));
+                }
+                found.settings = found.settings.into_iter().map(|(address, it)| (self.name(&address), it)).collect();
+                Ok(found)
+            }
+            (Ok(_), None) => Err(Failure::Flaw("there is no earlier plan to compare it with".to_owned())),
+            (Err(errors), _) => {
+                let from_cluster = errors.into_iter().map(|failed| match failed.failure {
+                    _ if gaps::is_named(&failed) || self.gaps.has_stopped(&failed.operation) => {
+                        Err(Failure::Flaw(gaps::in_words(&failed)))
+                    }
+                    flaw @ Failure::Flaw(_) => Err(flaw),
+                    error => Ok(Difference { address: failed.operation, what: format!("the plan fails: {error}") }),
+                });
+                Ok(Leftover { from_cluster: from_cluster.collect::<Attempt<_>>()?, ..Leftover::default() })
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A candidate in the form that the user gets: a patch, blocks to paste, or commands.
+
+use applyrace_reports::Form;
+use applyrace_terraform::Plan;
+use applyrace_terraform::fix::{Edited, Obstacle, Remedy, Secrets, edits, to_paste};
+use applyrace_terraform::sandbox::Folder;
+
+use crate::history::Redactor;
+use crate::setup::{Change, Subject};
+
+pub(super) struct Handover {
+    pub(super) form: Form,
+    pub(super) text: String,
+}
+
+impl Secrets for Redactor {
+    fn is_in(&self, text: &str) -> bool {
+        self.has_whole_secret(text)
+    }
+
+    fn has_part(&self, text: &str) -> bool {
+        self.holds_a_secret(text)
+    }
+}
+
+impl Handover {
+    /// `remedies` have the user's addresses. `raced` is the plan of the folders, or of the slice.
+    pub(super) fn of(
+        subject: &Subject,
+        raced: &Plan,
+        remedies: &[Remedy],
+        redactor: &Redactor,
+    ) -> Result<Self, Obstacle> {
+        let edits = edits(subject.whole_plan.as_deref().unwrap_or(raced), remedies)?;
+        let is_named = |address| remedies.iter().any(|remedy| remedy.addresses().contains(&address));
+        let changes = subject.whole_plan.iter().flat_map(|plan| plan.changes()).filter(|_| !edits.is_empty());
+        let mut replaced = changes.filter(|change| change.action.destroys() && change.action.creates());
+        if let Some(change) = replaced.find(|change| is_named(&change.address)) {
+            return Err(Obstacle::Replaced(change.address.clone()));
+        }
+        Ok(match subject.change.as_deref() {
+            Some(change) if edits.is_empty() => Self { form: Form::Commands, text: commands(change, remedies) },
+            Some(Change { after: Folder::Dir(dir), tool, .. }) => {
+                Self { form: Form::Patch, text: Edited::of(dir, *tool, &edits)?.patch(redactor)? }
+            }
+            _ => Self { form: Form::Blocks, text: to_paste(&edits) },
+        })
+    }
+}
+
+fn commands(change: &Change, remedies: &[Remedy]) -> String {
+    let line = |targets: Vec<&String>, replace: &[String]| {
+        let flags =
+            targets.iter().map(|it| format!("-target={it}")).chain(replace.iter().map(|it| format!("-replace={it}")));
+        let command = [change.tool.program().name(), if change.destroy { "destroy" } else { "apply" }];
+        let words: Vec<String> = command.into_iter().map(str::to_owned).chain(flags).collect();
+        shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str)).unwrap_or_default() + "\n"
+    };
+    line(remedies.iter().flat_map(Remedy::addresses).collect(), &change.replace)
+        + &line(change.targets.iter().collect(), &[])
+}

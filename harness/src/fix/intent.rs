@@ -1,0 +1,51 @@
+//! Holds a candidate that passes its race to the objects that the change meant. It could pass by doing less.
+
+use applyrace_terraform::fix::{Remedy, intent};
+use applyrace_terraform::{Claim, Extent};
+
+use super::{Candidate, Evidence};
+use crate::api::kubernetes::helm;
+use crate::checkers::release_objects;
+use crate::history::Departure;
+
+/// It tells who wrote an object last, and nothing of what the object is.
+const LAST_APPLIED: &str = "metadata.annotations.kubectl.kubernetes.io/last-applied-configuration";
+
+/// How the candidate ends otherwise, if it does. `name` gives the user's own address for one in the plan.
+pub(super) fn departure(
+    original: &Evidence,
+    candidate: &Candidate,
+    fixed: &Evidence,
+    name: &dyn Fn(&str) -> String,
+) -> Option<String> {
+    let (Some(plan), Some(fixed_plan), Some(end)) = (&original.plan, &fixed.plan, &fixed.right_end) else {
+        return Some("its end could not be compared with the change's".to_owned());
+    };
+    let is_forgotten = |address: &String| candidate.remedies.contains(&Remedy::Forget(address.clone()));
+    for old in plan.plan.changes().iter().filter(|change| is_forgotten(&change.address)) {
+        let breach = (release_objects::NAME.to_owned(), name(&old.address));
+        let is_a_release_s = candidate.aims.iter().any(|aim| aim.breakers.contains(&breach));
+        let is_meant_to_stay = |claim: &Claim| {
+            let mut objects = original.right_end.iter().flat_map(|meant| meant.end.0.values());
+            let is_there = objects
+                .any(|it| !it.after.is_empty() && it.id.as_ref().is_some_and(|id| id.is_planned_as(&claim.object)));
+            is_there || is_a_release_s && claim.extent == Extent::Whole
+        };
+        let is_unknown = old.claims(applyrace_terraform::Side::Before).is_empty();
+        if is_unknown || !intent::unclaimed(&plan.plan, old).iter().all(is_meant_to_stay) {
+            return Some(format!("it leaves behind what the destroy of {} was to remove", name(&old.address)));
+        }
+    }
+    let Some(meant) = &original.right_end else {
+        let (address, argument) = intent::unwritten(&plan.plan, &fixed_plan.plan)?;
+        return Some(format!("it does not give {} the `{argument}` that the change does", name(address)));
+    };
+    // An object that is there besides has been spared, such as the contents of a namespace.
+    let matters =
+        |it: &&Departure<'_>| !it.is_extra_object && it.path != LAST_APPLIED && !it.id.is_some_and(helm::is_record);
+    let departures = meant.departures(&end.end, &end.chance);
+    Some(match departures.iter().find(matters)? {
+        Departure { name, path, .. } if path.is_empty() => format!("it ends without {name}"),
+        Departure { name, path, .. } => format!("it ends with {path} of {name} otherwise than the change means"),
+    })
+}

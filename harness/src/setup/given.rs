@@ -1,0 +1,129 @@
+//! From the folders or the plan that a user names to a [`Change`].
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use applyrace_model::{Caveat, Place};
+use applyrace_programs::{Program, Programs};
+use applyrace_scenarios::format::{ChangeKeys, ToolName};
+use applyrace_scenarios::{read_manifests, read_operators};
+use applyrace_terraform::chart::Sources;
+use applyrace_terraform::sandbox::{self, Cloud, Folder, Inputs, Tool};
+use applyrace_terraform::slice::{CustomKind, Parts, changes_aws, slice};
+use applyrace_terraform::{Graph, Plan};
+use indexmap::IndexMap;
+
+use super::Change;
+use crate::actors::terraform::Providers;
+use crate::error::Result;
+
+/// A change, with the plan that it was cut from if it was.
+#[derive(Clone, Debug)]
+pub struct Given {
+    /// It has no name, and no leave to run commands.
+    pub change: Change,
+    pub(super) plan: Option<Arc<Plan>>,
+    /// Only its identity counts.
+    pub(super) reading: Arc<()>,
+}
+
+impl Given {
+    /// Reads what `keys` name. It starts no cluster.
+    pub async fn read(keys: &ChangeKeys, programs: &Programs, providers: Providers) -> Result<Self> {
+        let tool = match keys.engine {
+            None | Some(ToolName::Tofu) => Tool::Tofu,
+            Some(ToolName::Terraform) => Tool::Terraform,
+        };
+        let (change, plan) = match keys.plan.as_ref().zip(keys.graph.as_ref()) {
+            Some((path, graph)) => {
+                let (mut plan, graph) = (Plan::read(path)?, Graph::read(graph)?);
+                let sources = Sources { root: keys.root.clone(), given: named_paths(&keys.charts)?, may_fetch: true };
+                plan.read_charts(&sources, programs).await?;
+                let obstacle = if changes_aws(&plan) { obstacle_to_aws(path, programs, providers).await } else { None };
+                (of_plan(&plan, &graph, obstacle, keys, tool)?, Some(Arc::new(plan)))
+            }
+            None => (of_folders(keys, tool).await?, None),
+        };
+        let change = Change {
+            setup_file: keys.setup.as_deref().map(absolute).transpose()?,
+            operators: keys.operators.as_deref().map(read_operators).transpose()?.unwrap_or_default(),
+            with: keys.with.iter().map(|file| absolute(file)).collect::<Result<_>>()?,
+            principal: keys.principal.clone(),
+            parallelism: keys.parallelism,
+            faults: keys.faults.clone(),
+            ..change
+        };
+        Ok(Self { change, plan, reading: Arc::default() })
+    }
+}
+
+/// A schedule keeps it, and may be replayed from anywhere.
+fn absolute(path: &Path) -> Result<PathBuf> {
+    let missing =
+        |cause: std::io::Error| Place::file(&path.to_string_lossy()).error(cause.to_string(), "check the path");
+    Ok(path.canonicalize().map_err(missing)?)
+}
+
+/// Each entry as its flag has it: `NAME=PATH`.
+fn named_paths<T: FromStr<Err: ToString>>(entries: &IndexMap<String, PathBuf>) -> Result<Vec<T>> {
+    let parse = |(name, path): (&String, &PathBuf)| {
+        let parsed = format!("{name}={}", absolute(path)?.display()).parse();
+        Ok(parsed.map_err(|help: T::Err| Place::file(name).error("this name cannot be read", help.to_string()))?)
+    };
+    entries.iter().map(parse).collect()
+}
+
+fn of_plan(plan: &Plan, graph: &Graph, obstacle: Option<String>, keys: &ChangeKeys, tool: Tool) -> Result<Change> {
+    let slice = slice(plan, graph, if obstacle.is_some() { Parts::Kubernetes } else { Parts::WithAws })?;
+    let given = keys.setup.as_deref().map(read_manifests).transpose()?.unwrap_or_default();
+    let is_defined = |custom: &&CustomKind| {
+        let mut specs = given.iter().map(|manifest| &manifest.object["spec"]);
+        specs.any(|spec| spec["group"] == custom.group && spec["names"]["kind"] == custom.kind)
+    };
+    if let Some(CustomKind { group, kind }) = slice.undefined_kinds.iter().find(|custom| !is_defined(custom)) {
+        let place = Place::file(&keys.plan.clone().unwrap_or_default().to_string_lossy());
+        let cause = format!("the plan uses the kind {kind} of {group}, and does not define it");
+        return Err(place.error(cause, "give its CRD with --setup; `kubectl get crd NAME -o yaml` prints one").into());
+    }
+    let left_out =
+        obstacle.map(|why| format!("the AWS part, as {why}")).into_iter().chain(slice.left_out).map(Caveat::LeftOut);
+    Ok(Change {
+        is_rebuilt: slice.addresses.keys().any(|address| address.starts_with("aws_")),
+        before: Folder::Files(slice.before),
+        setup: slice.setup,
+        names: slice.addresses,
+        doubt: (!slice.unjudged.is_empty())
+            .then(|| format!("not all of the plan could be raced: {}", slice.unjudged.join("; "))),
+        caveats: left_out.chain(slice.made_up.into_iter().map(Caveat::MadeUp)).collect(),
+        ..Change::new(tool, Folder::Files(slice.after))
+    })
+}
+
+/// Why the emulator cannot run, if it cannot.
+async fn obstacle_to_aws(plan: &Path, programs: &Programs, providers: Providers) -> Option<String> {
+    match Cloud::open(programs, plan).await {
+        _ if providers == Providers::Direct => Some("it needs the relay".to_owned()),
+        Ok(_) => programs.path(Program::AwsProvider).await.err().map(|error| error.to_string()),
+        Err(sandbox::Error::Unconfined { cause, .. }) => Some(format!("no network namespace can be had: {cause}")),
+        Err(error) => Some(error.to_string()),
+    }
+}
+
+async fn of_folders(keys: &ChangeKeys, tool: Tool) -> Result<Change> {
+    let dir = keys.after.clone().unwrap_or_default();
+    let mut change = Change::new(tool, Folder::Dir(dir.clone()).pinned().await?);
+    match (&keys.before, &keys.against) {
+        (Some(before), _) => change.before = Folder::Dir(before.clone()).pinned().await?,
+        (None, Some(reference)) => change.before = Folder::Git { dir, reference: reference.clone() }.pinned().await?,
+        (None, None) if keys.destroy => change.before = change.after.clone(),
+        (None, None) => {}
+    }
+    if let Some(seed) = &keys.seed_from {
+        change.seed = Some(Folder::Dir(seed.clone()).pinned().await?);
+    }
+    let var_files = keys.var_files.iter().map(|file| absolute(file)).collect::<Result<_>>()?;
+    let (modules, charts) = (named_paths(&keys.modules)?, named_paths(&keys.charts)?);
+    let inputs = Inputs { var_files, allow_exec: false, modules, charts };
+    Ok(Change { destroy: keys.destroy, replace: keys.replace.clone(), targets: keys.target.clone(), inputs, ..change })
+}

@@ -1,0 +1,110 @@
+//! Brings the server, the account and the state to where a change begins.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use applyrace_model::known::AWS_AUTH;
+use applyrace_model::{Caveat, Place};
+use applyrace_scenarios::Manifest;
+use applyrace_scenarios::format::{self, Actor};
+use applyrace_terraform::sandbox::Folder;
+use serde_json::{Value, json};
+
+use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
+use super::{Change, Subject};
+use crate::actors::Work;
+use crate::actors::relay::Answers;
+use crate::actors::terraform::{Account, Configuration, Earlier, Goal, Terraform};
+use crate::api::Query;
+use crate::error::Result;
+
+/// The further actors that apply a configuration, by name.
+pub(super) type Pipelines = BTreeMap<String, Rc<Terraform>>;
+
+#[derive(Clone)]
+pub(super) struct Start {
+    pub(super) subject: Rc<Subject>,
+    pub(super) terraform: Rc<Terraform>,
+    pub(super) pipelines: Pipelines,
+    pub(super) caveats: Vec<Caveat>,
+    /// Why the state is not whole.
+    pub(super) gaps: Vec<String>,
+}
+
+pub(super) fn configuration(change: &Change, subject: &Subject, answers: &Answers) -> Configuration {
+    let Change { tool, seed, before, after, destroy, replace, targets, inputs, names, .. } = change.clone();
+    let (providers, answers, goal) =
+        (subject.providers, answers.clone(), Goal { is_destroy: destroy, replace, targets });
+    Configuration { tool, seed, before, after, providers, answers, goal, account: Account::Own, inputs, names }
+}
+
+impl Start {
+    pub(super) async fn reach(builder: &mut Builder<'_>, change: &Change) -> Result<Self> {
+        let terraform = builder.open_terraform(configuration(change, builder.subject, &builder.setup.answers)).await?;
+        let mut pipelines = Pipelines::new();
+        for (name, actor) in &builder.subject.strategy.spec.actors {
+            pipelines.extend(open_pipeline(builder, change, actor, &terraform).await?.map(|it| (name.clone(), it)));
+        }
+        for rebuilt in pipelines.values().chain([&terraform]).filter(|_| change.is_rebuilt) {
+            builder.run(Work::Pruning(rebuilt.clone())).await?;
+        }
+        if terraform.has(Earlier::Seed) {
+            let history = builder.apply_earlier(&terraform, Earlier::Seed).await?;
+            let what = "the folder of --seed-from does not apply";
+            builder.require_success(&history, what, "it must apply to an empty account")?;
+        }
+        let caveats = reach_earlier_state(builder, &terraform).await?.into_iter().collect();
+        pipelines.values().for_each(|pipeline| pipeline.share_earlier_state(&terraform));
+        let (subject, gaps) = (Rc::new(builder.subject.clone()), terraform.earlier_gaps());
+        Ok(Self { subject, terraform, pipelines, caveats, gaps })
+    }
+}
+
+async fn open_pipeline(
+    builder: &mut Builder<'_>,
+    change: &Change,
+    actor: &Actor,
+    applier: &Terraform,
+) -> Result<Option<Rc<Terraform>>> {
+    let (own, nothing) = (configuration(change, builder.subject, &Answers::default()), Folder::Files(BTreeMap::new()));
+    let (after, goal) = match actor.configuration {
+        None => return Ok(None),
+        Some(format::Configuration::After) => (own.after, own.goal),
+        Some(format::Configuration::Before) if own.before != nothing => (own.before, Goal::default()),
+        Some(format::Configuration::Before) => {
+            let cause = "a second writer applies the configuration before the change, and there is none";
+            return Err(builder.place.error(cause, "give one with --before or --against").into());
+        }
+    };
+    let configuration = Configuration { seed: None, before: nothing, after, goal, account: Account::Shared, ..own };
+    builder.open_pipeline(configuration, actor, applier).await.map(Some)
+}
+
+/// Applies the configuration before the change. If that looks for aws-auth in vain, it is given one.
+async fn reach_earlier_state(builder: &mut Builder<'_>, terraform: &Rc<Terraform>) -> Result<Option<Caveat>> {
+    let (mut history, mut caveat) = (builder.apply_earlier(terraform, Earlier::Before).await?, None);
+    let has_looked = history.refusals(404).any(|object| *object == *AWS_AUTH);
+    if history.has_errors() && has_looked && aws_auth(builder).await?.is_null() {
+        caveat = Some(supply_aws_auth(builder).await?);
+        history = builder.apply_earlier(terraform, Earlier::Before).await?;
+    }
+    let help = match terraform.may_reach_several_clusters() {
+        true => {
+            "its providers may lead to several clusters, and only one runs here; race each cluster's resources in a configuration of their own"
+        }
+        false => GIVE_SET_UP,
+    };
+    builder.require_success(&history, EARLIER_APPLY_FAILS, help)?;
+    Ok(caveat)
+}
+
+pub(super) async fn aws_auth(builder: &mut Builder<'_>) -> Result<Arc<Value>> {
+    builder.setup.apis().read(&Query::Object(AWS_AUTH.clone())).await
+}
+
+pub(super) async fn supply_aws_auth(builder: &mut Builder<'_>) -> Result<Caveat> {
+    let manifest = Manifest { object: AWS_AUTH.manifest(json!({})), manager: None, place: Place::file("the set-up") };
+    builder.add(&[manifest]).await?;
+    Ok(Caveat::AwsAuthSupplied)
+}

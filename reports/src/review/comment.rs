@@ -1,0 +1,71 @@
+//! `report.md` as one comment on a pull request.
+
+use std::path::Path;
+
+use applyrace_model::Verdict;
+
+use super::{Review, by_gravity};
+use crate::markdown::{fenced, fix, list, sign, text};
+use crate::terminal::plain;
+use crate::{Report, Row, story};
+
+/// By this a later run finds the comment, to replace it.
+const MARKER: &str = "<!-- applyrace review -->";
+/// GitHub refuses a comment of over 65,536 characters.
+const MAX_BYTES: usize = 64_000;
+const CUT: &str = "\n**More is left out here for want of room. It is in the report's `index.html`.**\n\n";
+
+pub(crate) fn page(report: &Report, review: &Review, folder: &Path) -> String {
+    let rows = by_gravity(report);
+    let mut page = format!("{MARKER}\n## applyrace\n\n**{}**\n\n", text(&review.headline(report)));
+    page += &list(report.error.iter().map(|error| format!("Incomplete: {error}")));
+    if !rows.is_empty() {
+        page += "| root | verdict | evidence | fix |\n|---|---|---|---|\n";
+        add(&mut page, rows.iter().map(|row| line(row)), MAX_BYTES / 4);
+        page += "\n";
+    }
+    let skipped = report.skipped.iter().map(|it| format!("{}: {}", it.scenario, it.reason));
+    let skipped = Some(list(skipped)).filter(|list| !list.is_empty()).map(|list| format!("### Not reviewed\n\n{list}"));
+    add(&mut page, rows.iter().map(|row| section(row, folder)).chain(skipped), MAX_BYTES);
+    if !report.cluster.version.is_empty() {
+        page += &format!("From {}, against {:.12}.\n", text(&report.provenance()), text(&review.base));
+    }
+    page
+}
+
+/// A part that is too long leaves its room to the later ones.
+fn add(page: &mut String, parts: impl Iterator<Item = String>, limit: usize) {
+    let mut is_whole = true;
+    for part in parts {
+        if page.len() + part.len() <= limit {
+            *page += &part;
+        } else {
+            is_whole = false;
+        }
+    }
+    if !is_whole {
+        *page += CUT;
+    }
+}
+
+fn line(row: &Row) -> String {
+    let consequence = Some(row.consequence()).filter(|it| !it.is_empty() && row.verdict != Verdict::Inconclusive);
+    let evidence = consequence.iter().fold(row.evidence(), |evidence, more| format!("{evidence}; {more}"));
+    let fix = row.fix.as_ref().map_or("", |fix| if fix.offer.is_some() { "proven" } else { "none found" });
+    format!("| {} | {} **{}** | {} | {fix} |\n", text(&row.scenario), sign(row.verdict), row.verdict, text(&evidence))
+}
+
+fn section(row: &Row, folder: &Path) -> String {
+    let reason = row.reason.iter().flat_map(|reason| reason.lines()).map(|line| plain(line) + "\n").collect::<String>();
+    let account = story::of(row, folder).or(Some(reason).filter(|reason| !reason.is_empty()));
+    if account.is_none() && row.caveats.is_empty() {
+        return String::new();
+    }
+    let mut section = format!("### {} {}: {}\n\n", sign(row.verdict), text(&row.scenario), row.verdict);
+    section.extend(account.map(|account| fenced("text", &account) + "\n"));
+    section.extend(row.fix.iter().map(|found| fix(found, folder)));
+    if !row.caveats.is_empty() {
+        section += &format!("What the verdict does not cover:\n\n{}", list(row.caveats.iter().cloned()));
+    }
+    section
+}

@@ -1,0 +1,62 @@
+//! What the report of `review` has besides that of a change.
+
+pub(crate) mod comment;
+pub(crate) mod sarif;
+
+use applyrace_model::Verdict;
+use serde::{Deserialize, Serialize};
+
+use crate::words::count;
+use crate::{Report, Row};
+
+/// What a working tree was compared with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Review {
+    /// As the user gave it.
+    pub against: String,
+    /// The commit at which the working tree has branched off from that.
+    pub base: String,
+    /// How many roots the repository has.
+    pub roots: u64,
+}
+
+/// A line of a file in the repository.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Location {
+    /// From the top.
+    pub file: String,
+    /// From 1.
+    pub line: u64,
+}
+
+impl Review {
+    /// `1 of 2 changed roots can go wrong.`
+    pub(crate) fn headline(&self, report: &Report) -> String {
+        let rows = report.results.len() as u64;
+        let of = |verdicts: &[Verdict]| report.results.iter().filter(|row| verdicts.contains(&row.verdict)).count();
+        let parts = [
+            (of(&[Verdict::Fails, Verdict::Flaky]), ["can go wrong"; 2]),
+            (of(&[Verdict::Inconclusive]), ["could not be judged"; 2]),
+            (of(&[Verdict::Degraded]), ["is degraded on the way", "are degraded on the way"]),
+            (of(&[Verdict::Survives]), ["survives", "survive"]),
+        ];
+        let parts = parts.iter().filter(|(number, _)| *number > 0);
+        let parts: Vec<String> =
+            parts.map(|(number, words)| format!("{number} {}", words[usize::from(*number > 1)])).collect();
+        match rows {
+            0 => format!("No root has changed since {}, of {}.", self.against, count(self.roots, "root")),
+            _ => {
+                format!("{rows} of {} changed since {}: {}.", count(self.roots, "root"), self.against, parts.join(", "))
+            }
+        }
+    }
+}
+
+/// The worst first. Of two races, the silent one is the worse.
+fn by_gravity(report: &Report) -> Vec<&Row> {
+    const ORDER: [Verdict; 5] =
+        [Verdict::Fails, Verdict::Flaky, Verdict::Inconclusive, Verdict::Degraded, Verdict::Survives];
+    let mut rows: Vec<&Row> = report.results.iter().collect();
+    rows.sort_by_key(|row| (ORDER.iter().position(|verdict| *verdict == row.verdict), !row.silent));
+    rows
+}

@@ -1,0 +1,92 @@
+//! Reads a scenario's file, and those that it extends.
+
+use crate::load::or_empty;
+use crate::node::{Dialect, Node, Shape};
+use crate::source::Source;
+use crate::{Error, FORMAT, Origin, Place};
+
+const MAX_EXTENDS: usize = 8;
+
+/// Whether a file has to say its format.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Completeness {
+    Whole,
+    /// It has only the keys that it needs.
+    Part,
+}
+
+pub(crate) fn read_one(source: &Source, named_at: &Place) -> Result<Node, Error> {
+    let mut documents =
+        Node::parse(&source.read(named_at)?, &source.place(), Dialect::Scenario)?.into_iter().filter(|d| !d.is_null());
+    match (documents.next(), documents.next()) {
+        (Some(only @ Node { shape: Shape::Map(_), .. }), None) => Ok(only),
+        (_, Some(second)) => Err(second.place.error(
+            "a scenario is one YAML document, and a second starts here",
+            "put manifests under `setup`, as `- file: PATH` or `- yaml: |`",
+        )),
+        _ => Err(source.place().error("this is not a scenario", "start from `applyrace new NAME`")),
+    }
+}
+
+pub(crate) fn read_with_parents(
+    source: &Source,
+    named_at: &Place,
+    depth: usize,
+    completeness: Completeness,
+) -> Result<Node, Error> {
+    let mut own = read_one(source, named_at)?;
+    match own.get("format").map(|node| (node, node.to_value().as_u64())) {
+        Some((_, Some(FORMAT))) => {}
+        None if completeness == Completeness::Part => {}
+        Some((node, _)) => {
+            let cause = format!("format {} is not one that this release reads", node.to_value());
+            return Err(node.place.error(cause, format!("upgrade applyrace, or write `format: {FORMAT}`")));
+        }
+        None => {
+            return Err(own.place.error(
+                "the file has no `format`",
+                format!("a scenario starts with `format: {FORMAT}`; see `applyrace new`"),
+            ));
+        }
+    }
+    // Keys that start with `x-` are room for anchors.
+    own.map_mut().into_iter().for_each(|top| top.retain(|key, _| !key.starts_with("x-")));
+    let Some(extends) = own.take("extends") else { return Ok(own) };
+    if depth == MAX_EXTENDS {
+        return Err(extends.place.error(
+            format!("`extends` goes in a cycle, or over {MAX_EXTENDS} files deep"),
+            "extend a file that does not lead back here",
+        ));
+    }
+    let parent_name: String = extends.typed()?;
+    let parent = if parent_name.contains(['.', '/']) {
+        Source::beside(&extends.place, &parent_name)
+    } else {
+        Origin::BuiltIn(parent_name).source(&extends.place)?
+    };
+    let mut tree = read_with_parents(&parent, &extends.place, depth + 1, completeness)?;
+    tree.take("name");
+    // A variant has the strategies that it lists, each laid over its parent's of that name.
+    if let Some(listed) = own.map_mut().and_then(|top| top.get_mut("strategies")).and_then(Node::map_mut) {
+        let mut inherited = tree.take("strategies").unwrap_or_default();
+        for (name, node) in listed {
+            let over = or_empty(std::mem::replace(node, inherited.take(name).unwrap_or_default()));
+            lay_strategy(node, over);
+        }
+    }
+    tree.merge(own);
+    Ok(tree)
+}
+
+/// Like a merge, but a `null` is kept: it is aimed at the scenario below both strategies.
+fn lay_strategy(base: &mut Node, over: Node) {
+    match (&mut base.shape, over.shape) {
+        (Shape::Map(entries), Shape::Map(changes)) => {
+            base.place = over.place;
+            for (key, node) in changes {
+                lay_strategy(entries.entry(key).or_default(), node);
+            }
+        }
+        (_, shape) => *base = Node { place: over.place, shape },
+    }
+}

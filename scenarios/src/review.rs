@@ -1,0 +1,143 @@
+//! `.applyrace.yaml`: how `review` is to run each root of a repository.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+
+use crate::format::ChangeKeys;
+use crate::load::or_empty;
+use crate::node::{Dialect, Node};
+use crate::source::Source;
+use crate::{Error, FORMAT};
+
+/// What `review` decides itself.
+const NOT_FOR_A_ROOT: [&str; 6] = ["before", "against", "destroy", "plan", "graph", "root"];
+
+/// The settings of `review`. Every path is relative to the top of the repository.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReviewSettings {
+    /// The format of the file. Default: 1.
+    pub format: Option<u64>,
+    /// Keys for every root.
+    pub defaults: ChangeKeys,
+    /// Keys for each root, by its path, laid over `defaults`. With `after` for the path, the entry may have any name,
+    /// so that one folder can have several.
+    pub roots: IndexMap<String, ChangeKeys>,
+    /// Patterns, as git has them, for what is no root. A change there counts only for a root that calls or names it.
+    pub ignore: Vec<String>,
+}
+
+impl ReviewSettings {
+    /// Where they are, at the top of a repository.
+    pub const FILE: &str = ".applyrace.yaml";
+
+    /// Their JSON Schema, for editors.
+    pub fn json_schema() -> serde_json::Value {
+        let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<Self>().to_value();
+        if let Some(keys) = schema["definitions"]["ChangeKeys"]["properties"].as_object_mut() {
+            keys.retain(|key, _| !NOT_FOR_A_ROOT.contains(&key.as_str()));
+        }
+        schema["patternProperties"] = serde_json::json!({"^x-": true});
+        schema
+    }
+
+    /// Reads `file`, for the repository at `top`. Each root then has its `after`, its defaults, and absolute paths.
+    pub fn read(file: &Path, top: &Path) -> Result<Self, Error> {
+        let source = Source::Disk(file.to_owned());
+        let documents = Node::parse(&source.read(&source.place())?, &source.place(), Dialect::Scenario)?;
+        let mut documents = documents.into_iter().filter(|document| !document.is_null());
+        let Some(mut tree) = documents.next() else { return Ok(Self::default()) };
+        if let Some(second) = documents.next() {
+            return Err(second
+                .place
+                .error("the settings are one YAML document, and a second starts here", "join them"));
+        }
+        if let Some(node) = tree.get("format").filter(|node| node.to_value() != FORMAT) {
+            let cause = format!("format {} is not one that this release reads", node.to_value());
+            return Err(node.place.error(cause, format!("upgrade applyrace, or write `format: {FORMAT}`")));
+        }
+        // Keys that start with `x-` are room for anchors.
+        tree.map_mut().into_iter().for_each(|top| top.retain(|key, node| !key.starts_with("x-") && !node.is_null()));
+        let roots = tree.take("roots");
+        let mut settings: Self = tree.typed()?;
+        let defaults = or_empty(tree.get("defaults").cloned().unwrap_or_default());
+        refuse_keys(&defaults, &["after"])?;
+        settings.defaults = settings.defaults.seen_from(top);
+        if let Some(roots) = roots.as_ref().filter(|roots| !roots.to_value().is_object()) {
+            return Err(roots.place.error("`roots` is not a map", "write each root as `PATH: {KEY: VALUE}`"));
+        }
+        for (name, own) in roots.iter().flat_map(Node::entries) {
+            let mut node = defaults.clone();
+            node.merge(or_empty(own.clone()));
+            refuse_keys(&node, &[])?;
+            let mut keys: ChangeKeys = node.typed()?;
+            let name = if keys.after.is_some() { name.clone() } else { tidy(name) };
+            let dir = top.join(keys.after.take().unwrap_or_else(|| name.clone().into()));
+            let missing = || {
+                own.place.error(
+                    format!("there is no folder {}", dir.display()),
+                    "give its path from the top of the repository, or remove the entry",
+                )
+            };
+            let after = Some(dir.canonicalize().ok().filter(|dir| dir.is_dir()).ok_or_else(missing)?);
+            settings.roots.insert(name, ChangeKeys { after, ..keys.seen_from(top) });
+        }
+        Ok(settings)
+    }
+}
+
+/// `./live/prod/` is `live/prod`.
+fn tidy(path: &str) -> String {
+    let parts: PathBuf = Path::new(path).iter().filter(|part| *part != ".").collect();
+    if parts.as_os_str().is_empty() { ".".to_owned() } else { parts.to_string_lossy().into_owned() }
+}
+
+fn refuse_keys(keys: &Node, others: &[&str]) -> Result<(), Error> {
+    match keys.entries().find(|(key, _)| NOT_FOR_A_ROOT.iter().chain(others).any(|it| it == key)) {
+        Some((key, node)) => Err(node.place.error(format!("`{key}` has no meaning here"), "remove it")),
+        None => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<ReviewSettings, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        ReviewSettings::read(file.path(), Path::new(env!("CARGO_MANIFEST_DIR"))).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn a_root_has_the_defaults_under_its_own_keys() {
+        let text = "\u{feff}defaults: {setup: a, varFiles: [b]}\r\nroots:\r\n  ./src/:\r\n  other: {after: src, varFiles: [c]}\r\n";
+        let roots = read(text).unwrap().roots;
+        assert_eq!(roots.keys().collect::<Vec<_>>(), ["src", "other"]);
+        assert_eq!(roots["src"].after, roots["other"].after);
+        assert!(
+            roots["src"].var_files[0].ends_with("scenarios/b") && roots["other"].var_files[0].ends_with("scenarios/c")
+        );
+        assert!(roots["other"].setup.is_some());
+        assert!(read("# nothing yet\n").unwrap().roots.is_empty());
+    }
+
+    #[test]
+    fn a_mistake_is_shown_with_its_line() {
+        for (text, words) in [
+            ("roots:\n  src: {varFile: [a]}", "`varFiles`"),
+            ("roots:\n  nowhere: {}", "no folder"),
+            ("roots:\n  src: {against: main}", "no meaning"),
+            ("defaults:\n  allowExec: true", "unknown key"),
+            ("\nroots: [src]", "not a map"),
+            ("\nformat: 2", "upgrade"),
+        ] {
+            let error = read(text).unwrap_err();
+            assert!(error.contains(":2: ") && error.contains(words), "{error}");
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! `applyrace doctor`. It downloads nothing, and tries out what is at hand.
+
+use std::path::Path;
+
+use applyrace_k3s::{Cluster, ClusterChoice, has_image};
+use applyrace_programs::{Build, Confinement, Location, Moto, Program, Programs, version_of};
+use applyrace_reports::terminal::{columns, plain};
+
+use super::arguments::ClusterArguments;
+use super::exit::{Exit, Failure};
+use super::fetch::usual_builds;
+use super::interrupt::{Interrupt, runtime};
+use super::output::show;
+
+/// How it stands with one thing that a run needs, and the details.
+#[derive(Clone)]
+enum State {
+    Ready(String),
+    /// A run that may download gets it by itself.
+    Fetchable(String),
+    Missing(String),
+}
+
+impl State {
+    fn line(&self, name: &str) -> Vec<String> {
+        let (word, details) = match self {
+            Self::Ready(details) => ("ready", details),
+            Self::Fetchable(details) => ("on first use", details),
+            Self::Missing(details) => ("MISSING", details),
+        };
+        vec![name.to_owned(), word.to_owned(), plain(details)]
+    }
+}
+
+pub(super) fn doctor(arguments: &ClusterArguments) -> Result<Exit, Failure> {
+    let (programs, interrupt) = (arguments.programs(), Interrupt::on_signals()?);
+    runtime()?.block_on(interrupt.or(async {
+        let cache = programs.cache_dir().map_or("none".into(), Path::to_string_lossy);
+        show(&format!("Platform: {}\nCache: {}\n\n", plain(&programs.platform()), plain(&cache)));
+        let (local, k3s) = (local_cluster(&programs).await, k3s(&arguments.image()).await);
+        let tofu = program(programs.build(Program::Tofu), &programs).await;
+        let (is_local, git) = (arguments.choice() == ClusterChoice::Local, runs(Path::new("git"), "--version").await);
+        let abilities = [
+            local.line(if is_local { "local cluster (in use)" } else { "local cluster" }),
+            k3s.line(if is_local { "k3s cluster" } else { "k3s cluster (in use)" }),
+            tofu.line("change"),
+            git.line("review, --against"),
+            aws(&programs).await.line("changes with AWS"),
+        ];
+        let mut lines = Vec::new();
+        for build in usual_builds(&programs).chain([programs.build(Program::Terraform)]) {
+            lines.push(program(build, &programs).await.line(&build.to_string()));
+        }
+        show(&format!("{}\n{}\n", columns("", &abilities), columns("", &lines)));
+
+        let stops = |state: &State| match state {
+            State::Ready(_) => false,
+            State::Fetchable(_) => programs.is_offline(),
+            State::Missing(_) => true,
+        };
+        let (exit, ending) = match (stops(if is_local { &local } else { &k3s }), stops(&tofu)) {
+            (true, _) => (
+                Exit::Inconclusive,
+                "The cluster in use cannot start, so of the commands that judge, only `check` works.",
+            ),
+            (false, true) => (
+                Exit::Inconclusive,
+                "`run` and `check` work. `change` and `review` need tofu, or terraform with --engine.",
+            ),
+            (false, false) => {
+                (Exit::Success, "applyrace can run here. `applyrace fetch` gets now what would come on first use.")
+            }
+        };
+        show(&format!("{ending}\n"));
+        Ok(exit)
+    }))
+}
+
+fn download(bytes: u64) -> State {
+    State::Fetchable(format!("{} MB to fetch", bytes.div_ceil(1_000_000)))
+}
+
+async fn runs(path: &Path, flag: &str) -> State {
+    match version_of(path, flag).await {
+        Ok(version) => State::Ready(version),
+        Err(cause) => State::Missing(format!("cannot run {}: {cause}. Install it", path.display())),
+    }
+}
+
+async fn program(build: Build, programs: &Programs) -> State {
+    match programs.locate(build) {
+        Ok(Location::Cached(_)) => State::Ready("in the cache".to_owned()),
+        Ok(Location::Own(path)) if matches!(build.program, Program::Tofu | Program::Terraform) => {
+            runs(&path, "-version").await
+        }
+        Ok(Location::Own(path)) => State::Ready(format!("your own, {}", path.display())),
+        Ok(Location::Remote(bytes)) => download(bytes),
+        Err(applyrace_programs::Error::NotPinned { .. }) if build.program.is_provider() => {
+            State::Fetchable("not pinned here, so the tool's own init fetches it in each run".to_owned())
+        }
+        Err(error) => State::Missing(error.to_string()),
+    }
+}
+
+async fn local_cluster(programs: &Programs) -> State {
+    let mut bytes = 0;
+    for program in [Program::Etcd, Program::KubeApiserver] {
+        match programs.locate(programs.build(program)) {
+            Ok(Location::Remote(more)) => bytes += more,
+            Ok(Location::Own(_) | Location::Cached(_)) => {}
+            Err(error) => return State::Missing(error.to_string()),
+        }
+    }
+    if bytes > 0 {
+        return download(bytes);
+    }
+    match Cluster::start(&ClusterChoice::Local, programs).await {
+        Ok(cluster) => State::Ready(format!("started {}", cluster.version())),
+        Err(error) => State::Missing(error.to_string()),
+    }
+}
+
+async fn k3s(image: &str) -> State {
+    match has_image(image).await {
+        Ok(true) => State::Ready(format!("Docker has {image}")),
+        Ok(false) => State::Fetchable(format!("Docker answers, and has to pull {image}")),
+        Err(error) => State::Missing(error.to_string()),
+    }
+}
+
+async fn aws(programs: &Programs) -> State {
+    match programs.locate_moto() {
+        Ok(Location::Own(python) | Location::Cached(python)) => match Confinement::open(&python, [1024]).await {
+            Ok(_) => State::Ready(format!("{} {}, in a network namespace", Moto::NAME, Moto::VERSION)),
+            Err(cause) => State::Missing(format!(
+                "no network namespace can be had: {cause}. Allow unprivileged user namespaces; on Ubuntu, with \
+                 `sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+            )),
+        },
+        Ok(Location::Remote(bytes)) => State::Fetchable(format!(
+            "{} MB to fetch; whether a network namespace can be had is tried after `applyrace fetch moto`",
+            bytes.div_ceil(1_000_000)
+        )),
+        Err(error) => State::Missing(error.to_string()),
+    }
+}

@@ -1,0 +1,92 @@
+//! `applyrace fetch`.
+
+use std::path::PathBuf;
+
+use applyrace_k3s::Release;
+use applyrace_programs::{Build, Moto, Program, Programs};
+use clap::Args;
+
+use super::exit::{Exit, Failure};
+use super::interrupt::{Interrupt, runtime};
+use super::output::{note, print, showing_downloads};
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Programs, like tofu, helm@4, terraform-provider-aws@5.31.0 or moto. The path of each is printed
+    /// [default: all that run unasked, so not terraform]
+    #[arg(value_name = "NAME[@VERSION]", value_parser = wanted)]
+    programs: Vec<Wanted>,
+    /// Fetch the API server of this release [default: 1.34]
+    #[arg(long, value_name = "RELEASE", env = "APPLYRACE_KUBERNETES")]
+    kubernetes: Option<Release>,
+    /// Leave out the aws provider and the emulator, which are most of the bytes
+    #[arg(long, conflicts_with = "programs")]
+    no_aws: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Wanted {
+    Usual(Program),
+    Version(Build),
+    Emulator,
+}
+
+fn wanted(text: &str) -> Result<Wanted, String> {
+    match text.split_once('@').unwrap_or((text, Moto::VERSION)) {
+        (Moto::NAME, Moto::VERSION) => Ok(Wanted::Emulator),
+        _ if text.contains('@') => text.parse().map(Wanted::Version),
+        _ => text.parse().map(|build: Build| Wanted::Usual(build.program)),
+    }
+}
+
+/// Those that a run may start without being told to.
+pub(super) fn usual_builds(programs: &Programs) -> impl Iterator<Item = Build> {
+    let usual =
+        Program::all().filter(|program| !matches!(program, Program::Terraform | Program::KubeControllerManager));
+    usual.flat_map(|program| match programs.build(program) {
+        build if build.is_default() => program.defaults().collect(),
+        chosen => vec![chosen],
+    })
+}
+
+pub(super) fn fetch(arguments: &Arguments) -> Result<Exit, Failure> {
+    let programs = arguments.kubernetes.map(Release::api_server).into_iter().fold(Programs::new(), Programs::using);
+    let (programs, mut all) = (showing_downloads(programs), arguments.programs.clone());
+    if all.is_empty() {
+        let builds = usual_builds(&programs).filter(|build| !arguments.no_aws || build.program != Program::AwsProvider);
+        let (pinned, others): (Vec<Build>, _) = builds.partition(|build| programs.is_pinned(build.program));
+        all.extend(pinned.into_iter().map(Wanted::Version));
+        all.extend(programs.locate_moto().ok().filter(|_| !arguments.no_aws).map(|_| Wanted::Emulator));
+        if !others.is_empty() {
+            let platform = programs.platform();
+            note(&format!(
+                "{} programs are not pinned for {platform}; `applyrace doctor` says what takes their place",
+                others.len()
+            ));
+        }
+    }
+    let interrupt = Interrupt::on_signals()?;
+    runtime()?.block_on(async {
+        let mut exit = Exit::Success;
+        // One that cannot be had does not keep the others out of the cache.
+        for wanted in all {
+            match interrupt.or(path(wanted, &programs)).await {
+                Ok(path) => print(&format!("{}\n", path.display())),
+                Err(_) if interrupt.reason().is_some() => {
+                    return Err(Failure::harness("interrupted", "run it again, and it goes on from where it was"));
+                }
+                Err(failure) => exit = failure.print(),
+            }
+        }
+        Ok(exit)
+    })
+}
+
+async fn path(wanted: Wanted, programs: &Programs) -> Result<PathBuf, Failure> {
+    let found = match wanted {
+        Wanted::Usual(program) => programs.path(program).await,
+        Wanted::Version(build) => programs.path_of(build).await,
+        Wanted::Emulator => programs.moto().await.map(|moto| moto.python()),
+    };
+    Ok(found.map_err(applyrace_harness::Error::from)?)
+}

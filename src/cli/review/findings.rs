@@ -1,0 +1,56 @@
+//! What a review adds to the rows of its roots.
+
+use std::path::{Path, PathBuf};
+
+use applyrace_model::{Caveat, Verdict};
+use applyrace_reports::{Location, Report, Review, Row};
+use applyrace_terraform::repository::Repository;
+
+use super::roots::{self, Root};
+use crate::cli::exit::Failure;
+
+const FLAGS_ARE_KEYS: &str =
+    "In a review, a root's flags are keys in .applyrace.yaml, like `roots: {PATH: {varFiles: [FILE], setup: FILE}}`";
+
+pub(in crate::cli) struct Findings<'a> {
+    pub(in crate::cli) review: Review,
+    /// Of the roots that could not even be read.
+    pub(in crate::cli) refused: Vec<Row>,
+    pub(super) repository: &'a Repository,
+    pub(super) roots: &'a [Root],
+    pub(super) top: &'a Path,
+}
+
+impl Findings<'_> {
+    /// Gives a row all of the error that stopped it, since its reader has no terminal to look at.
+    pub(in crate::cli) fn explain(&self, row: &mut Row, Failure { cause, help, .. }: &Failure) {
+        let text = help.iter().fold(cause.clone(), |cause, help| format!("{cause}\nhelp: {help}\n{FLAGS_ARE_KEYS}"));
+        let top = self.top.to_string_lossy();
+        let text = if top == "/" { text } else { text.replace(&format!("{top}/"), "").replace(&*top, ".") };
+        match row.verdict {
+            Verdict::Flaky | Verdict::Fails => row.add_caveat(&Caveat::Doubt(text), str::to_owned),
+            _ => (row.verdict, row.reason) = (Verdict::Inconclusive, Some(text)),
+        }
+    }
+
+    /// Puts the rows in the order of their paths, and gives each its place in the repository.
+    pub(in crate::cli) fn complete(&self, report: &mut Report) {
+        report.results.sort_by(|a, b| a.scenario.cmp(&b.scenario));
+        for row in &mut report.results {
+            let Some(root) = self.roots.iter().find(|root| root.name == row.scenario) else { continue };
+            // It says who applies, which is the same for nearly every root.
+            if root.keys.principal.is_none() {
+                row.title.clear();
+            }
+            let resources = row.explanation.iter().flat_map(|explanation| &explanation.resources);
+            let blocks: Vec<_> = resources.filter_map(|it| self.repository.declaration(&root.dir, it)).collect();
+            // A host shows a finding beside a pull request's changes only if it is in one of those files.
+            let changed = blocks.iter().find(|(file, _)| root.changes.contains(file));
+            let any_file = root.changes.iter().find(|file| file.is_file()).or(root.changes.first());
+            let place = changed.or(blocks.first()).cloned().or(any_file.map(|file| (file.clone(), 1)));
+            let location =
+                |(file, line): (PathBuf, usize)| Location { file: roots::name(&file, self.top), line: line as u64 };
+            row.location = place.map(location);
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Which fixes are worth a race, given the resources that had a part in a wrong end.
+
+use std::collections::{HashMap, HashSet};
+
+use applyrace_model::ObjectId;
+
+use super::Remedy;
+use super::blocks::is_importable;
+use crate::object::table::{self, Shape};
+use crate::plan::address;
+use crate::{Action, Change, Claim, Extent, OnExisting, Plan, Side};
+
+/// With no racing pair, every two of this many suspects are tried.
+const MAX_PAIRED: usize = 3;
+const RELEASE: &str = "helm_release";
+/// The argument that makes a type wait for what others may need of it.
+const WAITS: [(&str, &str); 6] = [
+    (RELEASE, "wait"),
+    ("kubectl_manifest", "wait"),
+    ("kubernetes_ingress", "wait_for_load_balancer"),
+    ("kubernetes_ingress_v1", "wait_for_load_balancer"),
+    ("kubernetes_service", "wait_for_load_balancer"),
+    ("kubernetes_service_v1", "wait_for_load_balancer"),
+];
+
+/// The instances that had a part in a wrong end.
+#[derive(Clone, Debug, Default)]
+pub struct Suspects {
+    /// Those whose order decides it. The first of each went first.
+    pub pairs: Vec<(String, String)>,
+    /// Those, and the ones that failed or wrote what is wrong.
+    pub all: Vec<String>,
+    /// Those that failed.
+    pub failed: Vec<String>,
+}
+
+/// A destroy, and the resource that is to hold what it removes.
+struct Handover<'p> {
+    old: &'p Change,
+    heir: Option<&'p Change>,
+}
+
+/// In the order of preference.
+pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
+    let current = plan.all().chain(plan.reads()).filter(|change| change.deposed.is_none());
+    let by_address: HashMap<&str, &Change> = current.map(|change| (change.address.as_str(), change)).collect();
+    let find = |address: &String| by_address.get(address.as_str()).copied();
+    let mut all: Vec<&Change> = suspects.all.iter().filter_map(find).collect();
+    if all.is_empty() {
+        all.extend(plan.changes().iter().filter(|change| change.phases().next().is_some()).take(MAX_PAIRED));
+    }
+    let mut pairs: Vec<_> = suspects.pairs.iter().filter_map(|(early, late)| find(early).zip(find(late))).collect();
+    pairs.retain(|(early, late)| early.address != late.address);
+    if pairs.is_empty() {
+        let few = &all[..all.len().min(MAX_PAIRED)];
+        pairs.extend((0..few.len()).flat_map(|late| few[..late].iter().map(move |early| (*early, few[late]))));
+    }
+
+    let handovers = handovers(plan, &all, &pairs);
+    let mut found = vec![
+        handovers.iter().flat_map(|it| it.by_moving().unwrap_or_else(|| it.by_letting_go())).collect(),
+        handovers.iter().flat_map(Handover::by_letting_go).collect(),
+    ];
+    let mut edges: Vec<Remedy> = pairs.iter().flat_map(|(early, late)| edges(plan, early, late)).collect();
+    // Either way may pass, and it is what failed that should wait.
+    edges.sort_by_key(|edge| !suspects.failed.contains(edge.addresses()[0]));
+    found.extend(edges.into_iter().map(|edge| vec![edge]));
+    all.extend(handovers.iter().map(|it| it.old));
+    found.extend(all.iter().flat_map(|change| settings(plan, change)).map(|setting| vec![setting]));
+    found.push(handovers.iter().map(|it| Remedy::ApplyFirst(it.old.address.clone())).collect());
+    found.extend(pairs.iter().map(|(_, late)| vec![Remedy::ApplyFirst(late.address.clone())]));
+
+    let mut distinct: Vec<Vec<Remedy>> = Vec::new();
+    for remedies in found {
+        distinct.extend(Some(remedies).filter(|it| !it.is_empty() && !distinct.contains(it)));
+    }
+    distinct
+}
+
+fn overlap(one: &Claim, other: &Claim) -> bool {
+    match (&one.extent, &other.extent) {
+        (Extent::Fields(fields), Extent::Fields(others)) => !fields.is_disjoint(others),
+        _ => true,
+    }
+}
+
+/// Those that a suspect has a part in. If there are any, the plan's other handovers come too, since a change that renames
+/// one resource mostly renames more.
+fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p Change)]) -> Vec<Handover<'p>> {
+    let is_removal = |change: &&Change| change.action == Action::Delete && change.deposed.is_none();
+    let is_suspect = |change: &Change| all.iter().any(|suspect| suspect.address == change.address);
+    let mut holders: HashMap<ObjectId, Vec<(&Change, Claim)>> = HashMap::new();
+    for change in plan.all().filter(|change| change.action.survives()) {
+        for claim in change.claims(Side::After) {
+            holders.entry(claim.object.clone()).or_default().push((change, claim));
+        }
+    }
+    let (mut handovers, mut taken) = (Vec::new(), HashSet::new());
+    for old in plan.changes().iter().filter(is_removal) {
+        let claims = old.claims(Side::Before);
+        let sharers = claims.iter().flat_map(|own| {
+            let others = holders.get(&own.object).into_iter().flatten();
+            // What only patches an object does not keep it from being destroyed.
+            others.filter(move |(_, other)| {
+                overlap(own, other) && (own.extent == Extent::Whole) == (other.extent == Extent::Whole)
+            })
+        });
+        let rivals = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).filter(|(one, _)| one.address == old.address);
+        let heirs = sharers.map(|(change, _)| *change).chain(rivals.map(|(_, other)| other));
+        let mut heirs: Vec<&Change> = heirs.filter(|it| it.action.survives() && !taken.contains(&it.address)).collect();
+        heirs.sort_by_key(|heir| (heir.action != Action::Create, heir.resource_type != old.resource_type));
+        let heir = heirs.first().copied();
+        taken
+            .extend(heir.filter(|it| it.action == Action::Create && it.resource_type != RELEASE).map(|it| &it.address));
+        if heir.is_some() || is_suspect(old) {
+            handovers.push(Handover { old, heir });
+        }
+    }
+    if handovers.iter().any(|it| is_suspect(it.old) || it.heir.is_some_and(is_suspect)) {
+        handovers
+    } else {
+        Vec::new()
+    }
+}
+
+impl Handover<'_> {
+    fn by_moving(&self) -> Option<Vec<Remedy>> {
+        let manager = |change: &Change, side| change.claims(side).pop().and_then(|claim| claim.manager);
+        // To another field manager, a move is an update that leaves the old one owning the fields too.
+        let heir = self.heir.filter(|heir| {
+            heir.action == Action::Create
+                && heir.resource_type == self.old.resource_type
+                && manager(heir, Side::After) == manager(self.old, Side::Before)
+        })?;
+        Some(vec![Remedy::Move { from: self.old.address.clone(), to: heir.address.clone() }])
+    }
+
+    fn by_letting_go(&self) -> Vec<Remedy> {
+        let adoption = self.heir.filter(|heir| heir.action.writes()).and_then(|heir| {
+            let (own, old) = (heir.claims(Side::After).pop()?, self.old.claims(Side::Before).pop()?);
+            match heir.resource_type.as_str() {
+                RELEASE if own.object != old.object => Some(Remedy::Enable(heir.address.clone(), "take_ownership")),
+                _ if heir.action != Action::Create || own.object != old.object => None,
+                _ => (own.on_existing == OnExisting::Fails && is_importable(heir))
+                    .then(|| Remedy::Import(heir.address.clone())),
+            }
+        });
+        [Remedy::Forget(self.old.address.clone())].into_iter().chain(adoption).collect()
+    }
+}
+
+fn is_declared(plan: &Plan, change: &Change) -> bool {
+    plan.configuration().resource(&change.block()).is_some()
+}
+
+/// The one that puts `late` first comes first. Destroys go against the edges.
+fn edges(plan: &Plan, early: &Change, late: &Change) -> Vec<Remedy> {
+    if !is_declared(plan, early)
+        || !is_declared(plan, late)
+        || address::siblings(&early.address, &late.address).is_none()
+    {
+        return Vec::new();
+    }
+    let edge = |dependent: &Change, needed: &Change| Remedy::Depend {
+        dependent: dependent.address.clone(),
+        needed: needed.address.clone(),
+    };
+    let mut both = vec![edge(early, late), edge(late, early)];
+    if early.action == Action::Delete {
+        both.reverse();
+    }
+    both
+}
+
+/// What can be set in a resource's own block.
+fn settings(plan: &Plan, change: &Change) -> Vec<Remedy> {
+    let address = || change.address.clone();
+    let mut settings = Vec::new();
+    if !is_declared(plan, change) {
+        return settings;
+    }
+    if change.action.writes() && matches!(table::shape(&change.resource_type), Some(Shape::Part { .. })) {
+        settings.push(Remedy::OwnManager(address()));
+    }
+    match change.action {
+        Action::DeleteThenCreate => settings.push(Remedy::CreateFirst(address())),
+        Action::CreateThenDelete | Action::Delete => settings.push(Remedy::DestroyFirst(address())),
+        _ => {}
+    }
+    let waits = WAITS.iter().filter(|(kind, argument)| *kind == change.resource_type && change.after[argument] != true);
+    settings.extend(waits.filter(|_| change.action.writes()).map(|(_, argument)| Remedy::Enable(address(), argument)));
+    settings
+}

@@ -1,0 +1,63 @@
+//! What a change's own plan says that it means, to hold a fix to. A fix can pass a race by doing less.
+
+use std::collections::HashMap;
+
+use applyrace_model::json::{entries, items};
+use serde_json::Value;
+
+use crate::{Change, Claim, Extent, Plan, Side};
+
+/// The arguments that fixes set, and that are no part of any object.
+const SET_BY_FIXES: [&str; 4] = ["field_manager", "wait", "wait_for_load_balancer", "take_ownership"];
+
+/// The claims of a destroyed resource that no resource has after the change.
+pub fn unclaimed(plan: &Plan, old: &Change) -> Vec<Claim> {
+    let mut claims = old.claims(Side::Before);
+    for other in plan.all().filter(|change| change.action.survives()).flat_map(|change| change.claims(Side::After)) {
+        claims.retain_mut(|claim| match (&mut claim.extent, &other.extent) {
+            _ if claim.object != other.object => true,
+            (Extent::Whole, Extent::Whole) => false,
+            (Extent::Fields(fields), Extent::Fields(kept)) => {
+                fields.retain(|field| !kept.contains(field));
+                !fields.is_empty()
+            }
+            _ => true,
+        });
+    }
+    claims
+}
+
+/// A resource that `plan` writes and `fixed` leaves otherwise, with the argument that differs.
+pub fn unwritten<'p>(plan: &'p Plan, fixed: &Plan) -> Option<(&'p str, &'p str)> {
+    let kept = fixed.changes().iter().filter(|change| change.action.survives());
+    let kept: HashMap<&String, &Change> = kept.map(|change| (&change.address, change)).collect();
+    plan.changes().iter().filter(|change| change.action.writes()).find_map(|meant| {
+        let (after, unknown) =
+            kept.get(&meant.address).map_or((&Value::Null, &Value::Null), |it| (&it.after, &it.after_unknown));
+        let mut arguments = entries(&meant.after).filter(|(name, _)| !SET_BY_FIXES.contains(&name.as_str()));
+        let (name, _) = arguments
+            .find(|(name, value)| differs([value, &after[name]], [&meant.after_unknown[name], &unknown[name]]))?;
+        Some((meant.address.as_str(), name.as_str()))
+    })
+}
+
+/// A provider gives back an empty value for one that was not set.
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Array(_) | Value::Object(_) => entries(value).map(|(_, it)| it).chain(items(value)).all(is_empty),
+        _ => value.is_null() || *value == "" || *value == false || *value == 0,
+    }
+}
+
+fn differs(values: [&Value; 2], unknown: [&Value; 2]) -> bool {
+    match values {
+        _ if unknown.contains(&&Value::Bool(true)) || values.into_iter().all(is_empty) => false,
+        [Value::Object(one), Value::Object(other)] => {
+            one.keys().chain(other.keys()).any(|key| differs(values.map(|it| &it[key]), unknown.map(|it| &it[key])))
+        }
+        [Value::Array(one), Value::Array(other)] => {
+            (0..one.len().max(other.len())).any(|at| differs(values.map(|it| &it[at]), unknown.map(|it| &it[at])))
+        }
+        [one, other] => one != other,
+    }
+}

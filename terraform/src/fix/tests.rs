@@ -1,0 +1,135 @@
+//! Edits of files as people write them, and their patches under the real `patch`.
+
+use std::fs;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use super::edit::{Kind, Setting, Value};
+use super::{Edit, Edited, Obstacle, Secrets};
+use crate::sandbox::Tool;
+
+const SECRET: &str = "hunter2";
+
+struct OneSecret;
+
+impl Secrets for OneSecret {
+    fn is_in(&self, text: &str) -> bool {
+        text.contains(SECRET)
+    }
+
+    fn has_part(&self, text: &str) -> bool {
+        text.len() > 2 && SECRET.contains(text)
+    }
+}
+
+fn set(block: &str, within: Option<&'static str>, name: &'static str, value: Value) -> Edit {
+    Edit(Kind::Set(block.to_owned(), Setting { within, name, value }))
+}
+
+fn edge(block: &str) -> Edit {
+    set(block, None, "depends_on", Value::Entry("t.b".to_owned()))
+}
+
+fn create_first(value: Value) -> Edit {
+    set("t.a", Some("lifecycle"), "create_before_destroy", value)
+}
+
+fn folder(files: &[(&str, &str)]) -> TempDir {
+    let dir = TempDir::new().unwrap();
+    for (name, text) in files {
+        fs::create_dir_all(dir.path().join(name).parent().unwrap()).unwrap();
+        fs::write(dir.path().join(name), text).unwrap();
+    }
+    dir
+}
+
+/// The patch, once `patch -p1` has applied it.
+fn patched(dir: &TempDir, edits: &[Edit]) -> Result<String, Obstacle> {
+    let patch = Edited::of(dir.path(), Tool::Tofu, edits)?.patch(&OneSecret)?;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, &patch).unwrap();
+    let ran = Command::new("patch").args(["-p1", "--fuzz=0", "-i"]).arg(file.path()).current_dir(dir).output().unwrap();
+    assert!(ran.status.success(), "{patch}{}", String::from_utf8_lossy(&ran.stdout));
+    Ok(patch)
+}
+
+fn read(dir: &TempDir, name: &str) -> String {
+    fs::read_to_string(dir.path().join(name)).unwrap()
+}
+
+#[test]
+fn an_edit_changes_nothing_else_however_the_file_is_saved() {
+    let native = [
+        ("{\n  x = 1 # why\n}", edge("t.a"), "{\n  x = 1 # why\n\n  depends_on = [t.b]\n}"),
+        ("{\n\tx = <<E\n}\nE\n}", edge("t.a"), "{\n\tx = <<E\n}\nE\n\n\tdepends_on = [t.b]\n}"),
+        ("{ x = 1 }", edge("t.a"), "{\n  x = 1\n\n  depends_on = [t.b]\n}"),
+        ("{}", edge("t.a"), "{\n  depends_on = [t.b]\n}"),
+        ("{\n  depends_on = []\n}", edge("t.a"), "{\n  depends_on = [t.b]\n}"),
+        ("{\n  depends_on = [t.c]\n}", edge("t.a"), "{\n  depends_on = [t.c, t.b]\n}"),
+        ("{\n  depends_on = [\n    t.c # c\n  ]\n}", edge("t.a"), "{\n  depends_on = [\n    t.b,\n    t.c # c\n  ]\n}"),
+        ("{\n}", create_first(Value::True), "{\n  lifecycle {\n    create_before_destroy = true\n  }\n}"),
+        (
+            "{\n  lifecycle { create_before_destroy = true }\n}",
+            create_first(Value::False),
+            "{\n  lifecycle { create_before_destroy = false }\n}",
+        ),
+    ];
+    let json = [
+        ("{}", edge("t.a"), r#"{"depends_on": ["t.b"]}"#),
+        ("[{\n  \"x\": 1.50\n}]", edge("t.a"), "[{\n  \"depends_on\": [\"t.b\"],\n  \"x\": 1.50\n}]"),
+        (r#"{"depends_on": ["t.c"]}"#, edge("t.a"), r#"{"depends_on": ["t.b","t.c"]}"#),
+        ("{}", create_first(Value::True), r#"{"lifecycle": {"create_before_destroy":true}}"#),
+    ];
+    let native = native.map(|case| ("my main.tf", "# é\nresource t \"a\" BODY\n", case));
+    let json = json.map(|case| ("main.tf.json", "{\"resource\": [{\"t\": {\"a\": BODY}}]}\n", case));
+    let savings: [fn(&str) -> String; 4] =
+        [str::to_owned, |it| it.replace('\n', "\r\n"), |it| format!("\u{feff}{it}"), |it| it.trim_end().to_owned()];
+    for (name, frame, (before, edit, after)) in native.into_iter().chain(json) {
+        for save in savings {
+            let dir = folder(&[(name, &save(&frame.replace("BODY", before)))]);
+            patched(&dir, std::slice::from_ref(&edit)).unwrap();
+            assert_eq!(read(&dir, name), save(&frame.replace("BODY", after)));
+        }
+    }
+}
+
+#[test]
+fn a_block_is_found_in_the_files_that_the_tool_reads_and_only_within_the_folder() {
+    let block = "resource \"t\" \"a\" {}\n";
+    let calls = r#"{"module": {"own": {"source": "./m"}, "far": {"source": "../far"}, "remote": {"source": "a/b/c"}}}"#;
+    let top = folder(&[
+        ("root/calls.tf.json", calls),
+        ("root/m/a_override.tf", block),
+        ("root/m/main.tf", block),
+        ("root/m/main.tofu", block),
+        ("far/main.tf", block),
+    ]);
+    let edited = |edit| Edited::of(&top.path().join("root"), Tool::Tofu, &[edit]);
+    assert_eq!(Vec::from_iter(edited(edge("module.own.t.a")).unwrap().files.keys()), ["m/main.tofu"]);
+    for block in ["module.far.t.a", "module.remote.t.a"] {
+        assert_eq!(edited(edge(block)).unwrap_err(), Obstacle::Outside(block.to_owned()));
+    }
+    assert_eq!(edited(edge("t.a")).unwrap_err(), Obstacle::NotEditable("t.a".to_owned()));
+}
+
+#[test]
+fn new_blocks_get_a_file_of_a_free_name_and_can_be_undone() {
+    let (dir, add) = (folder(&[("moved.tf", "# own\r\n")]), [Edit(Kind::Add("moved {\n}\n".to_owned()))]);
+    drop(Edited::of(dir.path(), Tool::Tofu, &add).unwrap().write().unwrap());
+    assert_eq!(fs::read_dir(&dir).unwrap().count(), 1);
+    patched(&dir, &add).unwrap();
+    assert_eq!([read(&dir, "moved.tf"), read(&dir, "moved-2.tf")], ["# own\r\n", "moved {\r\n}\r\n"]);
+}
+
+#[test]
+fn no_patch_has_a_secret_or_a_part_of_one() {
+    for value in ["\"hunter2\"", "join(\"\", [\"hunt\", \"er2\"])", r#""hunte\u00722""#, "1 # was hunter1"] {
+        let dir = folder(&[("main.tf", &format!("resource \"t\" \"a\" {{\n  x = {value}\n}}\n"))]);
+        let patch = patched(&dir, &[edge("t.a")]).unwrap();
+        assert!(!patch.contains("hunt"), "{patch}");
+        assert!(read(&dir, "main.tf").ends_with("\n\n  depends_on = [t.b]\n}\n"));
+    }
+    let one_line = folder(&[("main.tf", "resource \"t\" \"a\" { x = \"hunter2\" }\n")]);
+    assert_eq!(patched(&one_line, &[edge("t.a")]), Err(Obstacle::ShowsSecret));
+}

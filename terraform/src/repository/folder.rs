@@ -1,0 +1,76 @@
+//! What one folder's configuration files say of other files. Nothing is evaluated.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use crate::sandbox::{
+    module::{is_configuration, is_variables_file},
+    reach,
+    syntax::{Document, Fragment, Item},
+};
+
+#[derive(Default)]
+pub(super) struct Folder {
+    /// The sources of its local module calls, by name.
+    pub(super) calls: BTreeMap<String, String>,
+    /// The relative paths that its strings could be, but those.
+    pub(super) paths: BTreeSet<String>,
+    /// The file and the line of each block, by its address.
+    pub(super) blocks: BTreeMap<String, (PathBuf, usize)>,
+    pub(super) names_markdown: bool,
+    pub(super) has_backend: bool,
+    pub(super) has_provider: bool,
+}
+
+impl Folder {
+    pub(super) fn read(dir: &Path) -> Self {
+        let mut folder = Self::default();
+        for file in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if is_configuration(&file) || file.file_name().and_then(|it| it.to_str()).is_some_and(is_variables_file) {
+                folder.add(&file);
+            }
+        }
+        folder
+    }
+
+    pub(super) fn add(&mut self, file: &Path) {
+        let Ok(document) = Document::read(file, file) else {
+            // The run of a root reports the file, so it is enough not to miss what the file leads to.
+            let text = fs::read_to_string(file).unwrap_or_default();
+            return text
+                .split('"')
+                .for_each(|piece| self.add_paths(&Fragment::Closed(piece.replace("${path.module}", ""))));
+        };
+        let mut declare =
+            |address: String, item: &Item| self.blocks.insert(address, (file.into(), item.line.unwrap_or(1)));
+        for (block, prefix) in [("resource", ""), ("data", "data.")] {
+            for (kind, body) in document.inside(block).flat_map(|kind| kind.children.iter().map(move |it| (kind, it))) {
+                declare(format!("{prefix}{}.{}", kind.name, body.name), body);
+            }
+        }
+        let mut sources = Vec::new();
+        for call in document.inside("module") {
+            declare(format!("module.{}", call.name), call);
+            let source = call.child("source").and_then(Item::literal);
+            if let Some(source) = source.filter(|it| it.starts_with("./") || it.starts_with("../") || *it == "..") {
+                self.calls.insert(call.name.clone(), source.to_owned());
+                sources.push(source);
+            }
+        }
+        self.has_backend |= document.inside("terraform").any(|item| item.name == "backend" || item.name == "cloud");
+        self.has_provider |= document.inside("provider").next().is_some();
+        let is_a_source = |it: &&Fragment| matches!(it, Fragment::Closed(text) if sources.contains(&text.as_str()));
+        document.outline.fragments.iter().filter(|it| !is_a_source(it)).for_each(|fragment| self.add_paths(fragment));
+    }
+
+    fn add_paths(&mut self, fragment: &Fragment) {
+        self.names_markdown |=
+            matches!(fragment, Fragment::Closed(text) if text.ends_with(".md") && !text.contains("://"));
+        let paths = reach::paths(fragment).into_iter().filter(|path| path.contains('/') || path.starts_with('.'));
+        let paths = paths.map(|path| path.trim_start_matches('/')).filter(|path| !matches!(*path, "." | "./"));
+        self.paths.extend(paths.map(str::to_owned));
+    }
+}

@@ -1,0 +1,157 @@
+//! All that one root reads. Taking in too much costs a run, and too little hides a change.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{Folder, Repository, is_infrastructure, is_named_variables_file, unit::Unit};
+use crate::sandbox::{
+    reach::normalised,
+    terragrunt::{FILE, names::Reach},
+};
+
+const LOCK_FILE: &str = ".terraform.lock.hcl";
+
+#[derive(Default)]
+pub(super) struct Usage {
+    /// Each with its files and folders, but those that are modules themselves.
+    modules: BTreeSet<PathBuf>,
+    /// The ends of paths that could be anywhere.
+    endings: BTreeSet<String>,
+    /// Each with all that is in it.
+    trees: BTreeSet<PathBuf>,
+    /// Also the links and the submodules on the way to those count.
+    pub(super) named: BTreeSet<PathBuf>,
+    /// The modules that Terragrunt may take as the source.
+    pub(super) sources: BTreeSet<PathBuf>,
+}
+
+/// With the links resolved, as far as it exists.
+fn resolved(path: &Path) -> PathBuf {
+    let existing =
+        path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
+    normalised(&existing.map_or(path.into(), |(above, rest)| above.join(rest)))
+}
+
+fn is_hidden(file: &Path, dir: &Path) -> bool {
+    file.iter().skip(dir.iter().count()).any(|name| name.as_encoded_bytes().starts_with(b".") && name != LOCK_FILE)
+}
+
+impl Usage {
+    /// `inputs` are the files and folders that it is run with.
+    pub(super) fn of(root: &Path, inputs: &[PathBuf], repository: &Repository) -> Self {
+        let mut usage = Self::default();
+        usage.add_module(root, root, repository);
+        if root.join(FILE).exists() {
+            usage.add_unit(root, repository);
+        }
+        for input in inputs {
+            usage.add_tree(input);
+            if input.to_string_lossy().contains(".tfvars") {
+                let mut values = Folder::default();
+                values.add(input);
+                values.paths.iter().for_each(|path| usage.add_tree(&root.join(path)));
+            }
+        }
+        let mut pointers: Vec<&PathBuf> = repository.pointers.iter().collect();
+        while let Some(index) = pointers.iter().position(|file| usage.holds(file, repository)) {
+            let file = pointers.swap_remove(index);
+            if let Ok(target) = fs::read_link(file) {
+                let target = resolved(&file.with_file_name(target));
+                // A link does not make the tool load a file of variables, unless it is loaded itself.
+                if !is_named_variables_file(file) || usage.named.contains(file) {
+                    usage.named.insert(target.clone());
+                }
+                usage.trees.insert(target);
+            }
+            let chart =
+                Some(file).filter(|file| file.ends_with("Chart.yaml")).and_then(|it| fs::read_to_string(it).ok());
+            for rest in chart.iter().flat_map(|chart| chart.split("file://").skip(1)) {
+                let path = rest.split(['"', '\'', '\r', '\n', ',', '}']).next().unwrap_or_default();
+                usage.add_tree(&file.with_file_name(path.trim()));
+            }
+        }
+        usage
+    }
+
+    pub(super) fn covers(&self, file: &Path, repository: &Repository) -> bool {
+        let leads_to_one = self.named.range(file.to_owned()..).next().is_some_and(|named| named.starts_with(file));
+        let is_loose = || {
+            repository.owner(file).is_none_or(|it| !repository.modules.contains(it))
+                && !is_hidden(file, &repository.top)
+        };
+        let has_an_ending = self.endings.iter().any(|ending| file.to_string_lossy().ends_with(ending));
+        leads_to_one || has_an_ending && is_loose() && !file.ends_with(FILE) || self.holds(file, repository)
+    }
+
+    fn holds(&self, file: &Path, repository: &Repository) -> bool {
+        let is_prose =
+            |module| file.extension().is_some_and(|it| it == "md") && !repository.folder(module).names_markdown;
+        let is_set_aside = repository.is_ignored(file) && (!is_infrastructure(file) || is_named_variables_file(file));
+        let is_of =
+            |module| self.modules.contains(module) && !is_hidden(file, module) && !is_prose(module) && !is_set_aside;
+        file.ancestors().any(|above| self.trees.contains(above)) || repository.owner(file).is_some_and(is_of)
+    }
+
+    fn add_tree(&mut self, path: &Path) {
+        self.named.insert(normalised(path));
+        self.trees.insert(resolved(path));
+    }
+
+    fn add_module(&mut self, dir: &Path, root: &Path, repository: &Repository) {
+        let mut waiting = vec![dir.to_owned()];
+        while let Some(written) = waiting.pop() {
+            let dir = resolved(&written);
+            self.named.insert(normalised(&written));
+            if !self.modules.insert(dir.clone()) {
+                continue;
+            }
+            let folder = repository.folder(&dir);
+            waiting.extend(folder.calls.values().map(|source| dir.join(source)));
+            for path in &folder.paths {
+                self.add_tree(&dir.join(path));
+                // It may be meant from the root, but a bare `..` in a module is the module's parent.
+                if path.contains(char::is_alphanumeric) {
+                    self.add_tree(&root.join(path));
+                }
+            }
+        }
+    }
+
+    fn add_unit(&mut self, dir: &Path, repository: &Repository) {
+        let Unit { sources, has_unknown_source, paths, endings } = Unit::read(dir, repository);
+        self.endings = endings;
+        // The folders above hold every other unit too.
+        let is_above = |path: &Path| dir.starts_with(path) && !repository.modules.contains(path);
+        for source in sources.iter().filter(|source| !is_above(source)) {
+            let resolved = resolved(source);
+            let is_whole = repository.modules.contains(&resolved);
+            for module in
+                repository.modules.iter().filter(|it| **it == resolved || !is_whole && it.starts_with(&resolved))
+            {
+                self.sources.insert(module.clone());
+                self.add_module(module, module, repository);
+            }
+            self.named.insert(source.clone());
+            // It may have gone.
+            self.modules.insert(resolved);
+        }
+        // These are not taken for sources, as a guess must not keep a root from being run itself.
+        for module in repository.modules.iter().filter(|it| has_unknown_source && !it.join(FILE).exists()) {
+            self.add_module(module, module, repository);
+        }
+        for (path, reach) in paths {
+            match reach {
+                _ if path.is_file() => self.add_tree(&path),
+                Reach::File if repository.diff.changed.contains(&path) => drop(self.named.insert(path)),
+                Reach::FileOrFolder if repository.modules.contains(&resolved(&path)) => {
+                    self.add_module(&path, dir, repository)
+                }
+                Reach::FileOrFolder if !is_above(&path) && !path.join(FILE).exists() => self.add_tree(&path),
+                Reach::File | Reach::FileOrFolder => {}
+            }
+        }
+    }
+}

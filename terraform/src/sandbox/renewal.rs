@@ -1,0 +1,47 @@
+//! Which of a configuration's providers outlive a token, going by the settings that the sandbox removes.
+
+use std::collections::BTreeMap;
+
+use super::providers::Role;
+use super::survey::Survey;
+use super::syntax::Item;
+use crate::object::table::provider_type;
+use crate::plan::address;
+
+/// By provider: whether each of its blocks signs in with `exec` or a certificate, and none with a token.
+#[derive(Clone, Debug, Default)]
+pub struct Renewal(BTreeMap<String, bool>);
+
+/// The helm provider has its settings a level down, and a block may be dynamic.
+fn has(block: &Item, name: &str) -> bool {
+    block.children.iter().any(|item| match item.name.as_str() {
+        "kubernetes" | "dynamic" | "content" => has(item, name),
+        own => own == name && item.literal() != Some("null"),
+    })
+}
+
+impl Renewal {
+    pub(super) fn of(survey: &Survey) -> Self {
+        let mut providers = BTreeMap::new();
+        for module in &survey.modules {
+            for (_, block) in module.inside("provider") {
+                let source = module.source(&block.name);
+                // An empty block in a child module only passes its parent's on.
+                let is_own = module.prefix.is_empty() || block.children.iter().any(|item| item.name != "alias");
+                if source.role() == Role::Cluster && is_own {
+                    let lasts = has(block, "client_certificate") || has(block, "exec") && !has(block, "token");
+                    *providers.entry(source.name().to_owned()).or_insert(true) &= lasts;
+                }
+            }
+        }
+        Self(providers)
+    }
+
+    /// For the resource at this address, or with the empty one, for any.
+    pub fn covers(&self, resource: &str) -> bool {
+        match address::block(resource).rsplit('.').nth(1) {
+            Some(resource_type) => self.0.get(provider_type(resource_type)) == Some(&true),
+            None => !self.0.is_empty() && self.0.values().all(|lasts| *lasts),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Copies what a unit reads, and guards every file there that Terragrunt could read.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use applyrace_model::Caveat;
+
+use super::{
+    FILE,
+    guard::{self, Guarded},
+    names::{Reach, named_paths, repository_of},
+};
+use crate::sandbox::{
+    Error, Inputs,
+    error::unwritable,
+    mirror::Mirror,
+    origin::Entry,
+    policy, replace_file,
+    syntax::{Call, Document, quoted},
+};
+
+/// Each side of a change copies this much up to three times.
+const MAX_ENTRIES_AROUND: usize = 10_000;
+const MAX_BYTES_AROUND: u64 = 64 << 20;
+
+type Documents = Vec<(PathBuf, Result<Document, Error>)>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Following {
+    /// What a file's strings name is copied too.
+    Names,
+    Nothing,
+}
+
+pub(super) struct Files<'a> {
+    unit: &'a Path,
+    inputs: &'a Inputs,
+    guarded: BTreeSet<PathBuf>,
+    pub(super) caveats: Vec<Caveat>,
+    pub(super) doubts: Vec<String>,
+    /// The variables of the environment that Terragrunt may have.
+    pub(super) environment: Vec<String>,
+}
+
+fn is_hcl(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "hcl")
+}
+
+impl<'a> Files<'a> {
+    pub(super) fn of(unit: &'a Path, inputs: &'a Inputs) -> Self {
+        Self {
+            unit,
+            inputs,
+            guarded: BTreeSet::new(),
+            caveats: Vec::new(),
+            doubts: Vec::new(),
+            environment: Vec::new(),
+        }
+    }
+
+    /// Copies all that is around the unit, unless that is too much. Then it has only what its strings name.
+    pub(super) async fn copy(&mut self, mirror: &mut Mirror) -> Result<(), Error> {
+        let (mut named, mut documents) = (BTreeSet::from([self.unit.join(FILE)]), Vec::new());
+        self.read(mirror, &mut named, &mut documents, Following::Names).await?;
+        let surely_read = documents.len();
+        self.caveats.extend(mirror.caveats());
+        let highest = || {
+            named.iter().filter(|file| is_hcl(file) && self.guarded.contains(*file)).filter_map(|file| file.parent())
+        };
+        let highest = highest().filter(|dir| self.unit.starts_with(dir)).min().unwrap_or(self.unit);
+        let around = repository_of(self.unit).unwrap_or(highest).to_owned();
+        if mirror.is_within(&around, MAX_ENTRIES_AROUND, MAX_BYTES_AROUND) {
+            mirror.include(&around).await?;
+        } else if let Some(place) = documents.iter().flat_map(|(_, document)| document).find_map(forgiving_read) {
+            self.doubts.push(format!(
+                "{place} looks for files that may not have been copied, as {} has too many to copy, or links that leave it; \
+                 race the unit's plan",
+                around.display()
+            ));
+        }
+        self.read(mirror, &mut named, &mut documents, Following::Nothing).await?;
+        self.write(mirror, &named, documents, surely_read)
+    }
+
+    /// For what has come into the mirror since.
+    pub(super) async fn guard_the_rest(&mut self, mirror: &mut Mirror) -> Result<(), Error> {
+        let (mut named, mut documents) = Default::default();
+        self.read(mirror, &mut named, &mut documents, Following::Nothing).await?;
+        self.write(mirror, &named, documents, 0)
+    }
+
+    async fn read(
+        &mut self,
+        mirror: &mut Mirror,
+        named: &mut BTreeSet<PathBuf>,
+        documents: &mut Documents,
+        following: Following,
+    ) -> Result<(), Error> {
+        loop {
+            let is_new = |file: &&PathBuf| is_hcl(file) && !self.guarded.contains(*file);
+            let is_another_unit = |file: &&PathBuf| file.ends_with(FILE) && !named.contains(*file);
+            let next: Vec<PathBuf> = mirror.files().filter(is_new).filter(|it| !is_another_unit(it)).cloned().collect();
+            if next.is_empty() {
+                return Ok(());
+            }
+            for file in next {
+                let document = Document::read(&mirror.copy_of(&file), &file);
+                let paths = document
+                    .iter()
+                    .filter(|_| following == Following::Names)
+                    .flat_map(|document| named_paths(document, self.unit, mirror.origin()));
+                for (path, reach) in paths.collect::<Vec<_>>() {
+                    let entry = mirror.origin().entry(&path);
+                    if entry
+                        .is_ok_and(|entry| reach == Reach::FileOrFolder || !matches!(entry, None | Some(Entry::Dir)))
+                    {
+                        mirror.include(&path).await?;
+                        named.insert(path);
+                    }
+                }
+                self.guarded.insert(file.clone());
+                documents.push((file, document));
+            }
+        }
+    }
+
+    /// A file that is `named` is surely read, and so is refused if it must be. Another is made to fail if it is read.
+    /// The first `with_caveats` of the documents are likely to be read.
+    fn write(
+        &mut self,
+        mirror: &Mirror,
+        named: &BTreeSet<PathBuf>,
+        documents: Documents,
+        with_caveats: usize,
+    ) -> Result<(), Error> {
+        // Nothing is written until all is read, as one file may be a link to another.
+        let mut texts = Vec::new();
+        for (index, (file, document)) in documents.into_iter().enumerate() {
+            let text = match self.guarded(document, mirror) {
+                Ok(Guarded { text, caveats, environment, .. }) => {
+                    self.caveats.extend(caveats.into_iter().filter(|_| index < with_caveats));
+                    self.environment.extend(environment);
+                    text
+                }
+                Err(error) if named.contains(&file) => return Err(error),
+                Err(_) if fs::read_to_string(mirror.copy_of(&file)).is_ok_and(|it| !guard::may_need_guarding(&it)) => {
+                    continue;
+                }
+                Err(error) => format!("locals {{\n  refused = tobool({})\n}}\n", quoted(&error.to_string())),
+            };
+            texts.push((file, text));
+        }
+        // A dependency needs only to be there.
+        let others = mirror.files().filter(|file| is_hcl(file) && !self.guarded.contains(*file));
+        texts.extend(others.map(|file| (file.clone(), String::new())));
+        for (file, text) in texts {
+            replace_file(&mirror.copy_of(&file), &text)?;
+            self.guarded.insert(file);
+        }
+        let in_json = mirror.files().filter(|file| file.ends_with(super::JSON_FILE)).map(|file| mirror.copy_of(file));
+        in_json.collect::<Vec<_>>().iter().try_for_each(|copy| fs::remove_file(copy).map_err(unwritable(copy)))
+    }
+
+    fn guarded(&self, document: Result<Document, Error>, mirror: &Mirror) -> Result<Guarded, Error> {
+        let root: PathBuf = mirror.copy_of(Path::new("")).components().collect();
+        let guarded = guard::guard(document?, &mirror.copy_of(self.unit), &root, self.inputs)?;
+        policy::enforce(self.unit, &guarded.refusals, false)?;
+        Ok(guarded)
+    }
+}
+
+/// The place of a call that takes a missing file for no error.
+fn forgiving_read(document: &Document) -> Option<String> {
+    let calls = &document.outline.calls;
+    let reads =
+        |call: &Call| call.name.contains("file") || call.name.starts_with("read_") || call.name.starts_with("find_");
+    let found = calls.iter().find(|call| match call.name.as_str() {
+        "fileset" | "fileexists" => true,
+        "try" | "can" => calls.iter().any(|inner| call.extent.contains(&inner.extent.start) && reads(inner)),
+        _ => false,
+    });
+    found.map(|call| format!("{}:{}", document.original.display(), call.line))
+}

@@ -1,0 +1,249 @@
+//! Terragrunt units. The real Terragrunt puts a guarded copy of one together, up to where it would start the tool.
+//! What it has made is then a root module like any other.
+
+mod files;
+mod guard;
+pub(crate) mod names;
+mod record;
+
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Component, Path, PathBuf},
+};
+
+use applyrace_model::{
+    Caveat,
+    json::{items, text},
+};
+use applyrace_programs::{Program, Programs};
+use serde_json::Value;
+use tokio::process::Command;
+
+use self::{files::Files, record::Record};
+use super::{
+    Error, Inputs, Tool, environment,
+    error::{unreadable, unwritable},
+    mirror::{Mirror, is_left_out},
+    origin::{self, Entries, Entry},
+    packages::Packages,
+    policy::{self, Hazard, Refusal},
+    process, replace_file,
+    variables::Variables,
+    working_copy::{Layout, Places},
+};
+
+pub(crate) const FILE: &str = "terragrunt.hcl";
+const JSON_FILE: &str = "terragrunt.hcl.json";
+pub(crate) const UNSUPPORTED: [&str; 2] = [JSON_FILE, "terragrunt.stack.hcl"];
+
+/// A unit that has been put together.
+pub(super) struct Rendered {
+    /// Its whole source with the unit's files laid over it, as if that were in the unit's folder.
+    pub(super) entries: Entries,
+    /// The root module among those.
+    pub(super) root: PathBuf,
+    pub(super) variables: Variables,
+    pub(super) caveats: Vec<Caveat>,
+    /// Why it can be found wrong, but never right.
+    pub(super) doubts: Vec<String>,
+}
+
+pub(super) struct Unit<'a> {
+    /// As the user knows it.
+    pub(super) dir: &'a Path,
+    pub(super) tool: Tool,
+    pub(super) programs: &'a Programs,
+    pub(super) inputs: &'a Inputs,
+    pub(super) packages: &'a Packages,
+    pub(super) layout: &'a Layout,
+    pub(super) places: &'a Places,
+}
+
+impl Unit<'_> {
+    /// `None` if the folder is no unit.
+    pub(super) async fn render(&self, mirror: &mut Mirror) -> Result<Option<Rendered>, Error> {
+        let copy = mirror.copy_of(self.dir);
+        if let Some(name) = UNSUPPORTED.into_iter().find(|name| copy.join(name).exists()) {
+            return Err(Error::Refused {
+                dir: self.dir.into(),
+                reasons: vec![format!("  {name} cannot be guarded")],
+                way_out: "Name a unit with a terragrunt.hcl, or give its plan to `applyrace change --plan`",
+            });
+        } else if !copy.join(FILE).is_file() {
+            return Ok(None);
+        }
+        let mut files = Files::of(self.dir, self.inputs);
+        files.copy(mirror).await?;
+        mark_repository(self.dir, mirror)?;
+
+        let mut command = self.command(&["render", "--json"], &files).await?;
+        let settings: Value =
+            serde_json::from_slice(&self.run(command).await?).map_err(|cause| self.error(cause.to_string()))?;
+        self.check_generated_paths(&settings)?;
+        command = self.command(&["run", "--no-auto-provider-cache-dir"], &files).await?;
+        self.lead_to_source(text(&settings["terraform"]["source"]), mirror, &mut command).await?;
+        files.guard_the_rest(mirror).await?;
+        command.args(["--", "plan"]);
+        self.run(command).await?;
+
+        let Record { dir, variables, caveats } = Record::read(&self.places.downloads)?;
+        // Two folders with digests for names lie between the cache and the source.
+        let top = match dir.strip_prefix(self.cache()) {
+            Ok(within) => self.cache().join(within.iter().take(2).collect::<PathBuf>()),
+            Err(_) => dir.clone(),
+        };
+        let mocks =
+            settings["dependency"].as_object().into_iter().flatten().filter(|(_, it)| !it["mock_outputs"].is_null());
+        let mocks =
+            mocks.map(|(name, _)| Caveat::MadeUp(format!("the outputs of the dependency {name} are its mock_outputs")));
+        Ok(Some(Rendered {
+            entries: entries(&top, self.dir)?,
+            root: self.dir.iter().chain(dir.iter().skip(top.iter().count())).collect(),
+            variables,
+            caveats: files.caveats.into_iter().chain(caveats).chain(mocks).collect(),
+            doubts: [files.doubts, hooks_of_applies(&settings), arguments_of_applies(&settings)].concat(),
+        }))
+    }
+
+    fn cache(&self) -> PathBuf {
+        self.places.downloads.join("cache")
+    }
+
+    async fn command(&self, words: &[&str], files: &Files<'_>) -> Result<Command, Error> {
+        let mut command = Command::new(self.programs.path(Program::Terragrunt).await?);
+        environment::isolate(&mut command, &self.places.downloads);
+        let is_asked_for =
+            |name: &str| files.environment.iter().any(|it| it == name) && !environment::is_a_setting(name);
+        environment::inherit(&mut command, |name| environment::is_input_variable(name) || is_asked_for(name));
+        let name = if self.tool == Tool::Tofu { "OpenTofu" } else { "Terraform" };
+        command
+            .env("APPLYRACE_TOOL", format!("{name} v{}", self.programs.build(self.tool.program()).version))
+            .env("APPLYRACE_RECORD", &self.places.downloads)
+            .env("TG_TF_PATH", record::recorder(&self.places.downloads)?)
+            .env("TG_DOWNLOAD_DIR", self.cache())
+            .current_dir(self.places.mirror.join(self.dir.strip_prefix("/").unwrap_or(self.dir)))
+            .args(words)
+            .args(["--non-interactive", "--no-color", "--no-tips", "--log-level=error", "--log-custom-format=%msg"]);
+        Ok(command)
+    }
+
+    async fn run(&self, command: Command) -> Result<Vec<u8>, Error> {
+        let finished = process::run(command, process::DOWNLOAD_DEADLINE).await?;
+        if finished.status.success() {
+            return Ok(finished.stdout);
+        }
+        let mut output = self.layout.scrub(String::from_utf8_lossy(&finished.stderr).trim());
+        if output.contains(guard::PATH_VARIABLE) {
+            output += "\nHere it reads only .hcl files, by paths that are relative or that its own functions give";
+        } else if output.contains("dependency") {
+            output += "\nNo dependency's state is read here, so give each dependency block mock_outputs";
+        } else if output.contains("environment variable") {
+            output += "\nget_env() finds only TF_VAR_*. Give it a default, or pass --allow-exec";
+        }
+        Err(self.error(output))
+    }
+
+    fn error(&self, output: String) -> Error {
+        Error::Tool { tool: Program::Terragrunt.name(), failed_to: "prepare", path: self.dir.into(), output }
+    }
+
+    fn refuse(&self, hazard: Hazard, reason: &str) -> Result<(), Error> {
+        policy::enforce(self.dir, &[Refusal::new(hazard, reason, &self.dir.join(FILE).to_string_lossy())], false)
+    }
+
+    fn check_generated_paths(&self, settings: &Value) -> Result<(), Error> {
+        let stays =
+            |path: &str| Path::new(path).components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
+        match settings["generate"].as_object().into_iter().flatten().find(|(_, block)| !stays(text(&block["path"]))) {
+            Some((name, _)) if !self.inputs.allow_exec => {
+                self.refuse(Hazard::Local, &format!("generate.{name} writes a file outside the unit"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Copies the source if it is at hand, and otherwise lets Terragrunt fetch it.
+    async fn lead_to_source(&self, source: &str, mirror: &mut Mirror, command: &mut Command) -> Result<(), Error> {
+        let (package, inner) = if policy::is_in_a_bucket(source) {
+            return self.refuse(Hazard::Remote, "its source is in a cloud's storage");
+        } else if source.is_empty() {
+            return Ok(());
+        } else if !is_remote(source) {
+            let address = source.split('?').next().unwrap_or_default();
+            let (package, inner) = address.split_once("//").unwrap_or((address, ""));
+            let package = mirror.original_of(Path::new(package)).unwrap_or_else(|| self.dir.join(package));
+            (mirror.include(&package).await?, inner)
+        } else if let Some((package, inner)) = find(self.packages, source) {
+            (mirror.include_from_disk(package).await?, inner)
+        } else if self.programs.is_offline() && !source.contains("file:") {
+            // A URL may hold a password.
+            let address = format!("the source {}", source.rsplit('@').next().unwrap_or(source));
+            return Err(Error::ModuleOffline { place: self.dir.join(FILE).display().to_string(), address });
+        } else {
+            environment::allow_downloads(command);
+            return Ok(());
+        };
+        let mut argument = OsString::from("--source=");
+        argument.extend([mirror.copy_of(&package).as_os_str(), "//".as_ref(), inner.as_ref()]);
+        command.arg(argument);
+        Ok(())
+    }
+}
+
+/// Whether a source, or its start, is an address and no path.
+pub(crate) fn is_remote(source: &str) -> bool {
+    source.contains(':') || ["github.com/", "bitbucket.org/", "gitlab.com/"].iter().any(|it| source.starts_with(it))
+}
+
+/// Terragrunt writes a registry's module as `tfr://HOST/NAMESPACE/NAME/PROVIDER?version=VERSION`.
+fn find<'p, 's>(packages: &'p Packages, source: &'s str) -> Option<(&'p Path, &'s str)> {
+    match source.strip_prefix("tfr://").and_then(|rest| rest.split_once("?version=")) {
+        Some((address, version)) => packages.find(address.trim_start_matches('/'), Some(version)),
+        None => packages.find(source, None),
+    }
+}
+
+/// Makes the least that git takes for a repository, for `get_repo_root()` and its kin.
+fn mark_repository(unit: &Path, mirror: &Mirror) -> Result<(), Error> {
+    let Some(git) = names::repository_of(unit).map(|top| mirror.copy_of(top).join(".git")) else { return Ok(()) };
+    ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(git.join(name))).map_err(unwritable(&git))?;
+    replace_file(&git.join("HEAD"), "ref: refs/heads/main\n")
+}
+
+/// The trials run the tool by itself.
+fn hooks_of_applies(settings: &Value) -> Vec<String> {
+    let hooks = guard::HOOKS.iter().filter_map(|kind| settings["terraform"][kind].as_object()).flatten();
+    let of_applies =
+        hooks.filter(|(_, hook)| items(&hook["commands"]).iter().any(|it| it == "apply" || it == "destroy"));
+    let doubt = |(name, _)| format!("Terragrunt's hook {name} runs with each apply, and the trials do not run it");
+    of_applies.map(doubt).collect()
+}
+
+/// It is the plan that is recorded.
+fn arguments_of_applies(settings: &Value) -> Vec<String> {
+    let has = |block: &Value, command: &str| items(&block["commands"]).iter().any(|it| it == command);
+    let bears_on_the_plan = |block: &Value| {
+        let files = ["required_var_files", "optional_var_files"].iter().any(|key| !items(&block[key]).is_empty());
+        let is_a_flag = |it: &Value| record::PLAN_FLAGS.iter().chain(&["-var"]).any(|flag| text(it).contains(flag));
+        files || items(&block["arguments"]).iter().any(is_a_flag) || block["env_vars"].to_string().contains("TF_VAR_")
+    };
+    let blocks = settings["terraform"]["extra_arguments"].as_object().into_iter().flatten();
+    let lost = blocks.filter(|(_, it)| has(it, "apply") && !has(it, "plan") && bears_on_the_plan(it));
+    lost.map(|(name, _)| {
+        format!("the extra_arguments {name} are not for `plan`, and so were left out; add that to their commands")
+    })
+    .collect()
+}
+
+/// The files under `top`, as if that were `dir`.
+fn entries(top: &Path, dir: &Path) -> Result<Entries, Error> {
+    let mut entries = Entries::new();
+    for found in walkdir::WalkDir::new(top).min_depth(1).into_iter().filter_entry(|it| !is_left_out(it.path())) {
+        let found = found.map_err(|cause| unreadable(top)(cause.into()))?;
+        let entry = origin::on_disk(found.path()).map_err(unreadable(found.path()))?;
+        let place = dir.iter().chain(found.path().iter().skip(top.iter().count())).collect();
+        entries.extend(entry.filter(|entry| !matches!(entry, Entry::Dir)).map(|entry| (place, entry)));
+    }
+    Ok(entries)
+}

@@ -1,0 +1,10 @@
+#!/bin/sh
+# Stands in the tool's place for Terragrunt, and writes down how it is asked to plan.
+case "$1" in
+-version | --version | version) echo "$APPLYRACE_TOOL" ;;
+plan)
+    printf %s "$PWD" >"$APPLYRACE_RECORD/dir"
+    printf '%s\0' "$@" >"$APPLYRACE_RECORD/arguments"
+    env -0 >"$APPLYRACE_RECORD/environment"
+    ;;
+esac
