@@ -20,12 +20,12 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal
       - run: cargo +1.95 build --release --locked
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: applyrace
           path: target/release/applyrace
@@ -44,20 +44,21 @@ jobs:
           - {name: local-1, arguments: --cluster local --shard 1/3 --time-budget 20m}
           - {name: local-2, arguments: --cluster local --shard 2/3 --time-budget 20m}
           - {name: local-3, arguments: --cluster local --shard 3/3 --time-budget 20m}
-          - {name: k3s-1.32, arguments: "--cluster k3s --image rancher/k3s:v1.32.11-k3s1"}
-          - {name: k3s-1.33, arguments: "--cluster k3s --image rancher/k3s:v1.33.7-k3s1"}
-          - {name: k3s-1.34, arguments: "--cluster k3s --image rancher/k3s:v1.34.3-k3s1"}
+          - {name: local-1.30, arguments: --cluster local --kubernetes 1.30}
+          - {name: k3s-1.30, arguments: --cluster k3s --kubernetes 1.30}
+          - {name: k3s-1.32, arguments: --cluster k3s --kubernetes 1.32}
+          - {name: k3s-1.34, arguments: --cluster k3s --kubernetes 1.34}
           - {name: tofu, arguments: --cluster local --engine tofu}
           - {name: terraform, arguments: --cluster local --engine terraform}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: applyrace
       - run: chmod +x applyrace
       # The run's id is new each night, and the same in every shard and in a second attempt.
       - run: ./applyrace run ${{ matrix.arguments }} --jobs 2 --seed "$GITHUB_RUN_ID" --out part
         timeout-minutes: 110
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: part-${{ matrix.name }}
@@ -70,7 +71,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - name: Allow the network namespace
@@ -86,10 +87,10 @@ jobs:
     permissions:
       actions: read
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: applyrace
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: part-*
           path: parts
@@ -117,7 +118,7 @@ jobs:
       - name: Show the summary
         if: ${{ !cancelled() }}
         run: cat nightly-report/report.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: nightly-report

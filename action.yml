@@ -1,0 +1,48 @@
+# See docs/reviewing-pull-requests.md.
+name: applyrace review
+description: Races the Terraform roots that a pull request changes, and posts the verdicts with their fixes
+
+inputs:
+  against:
+    description: The commit or branch to compare with
+    default: ${{ github.event.pull_request.base.sha }}
+  arguments:
+    description: More flags for `applyrace review`, parted by spaces
+    default: ""
+  comment:
+    description: Whether to post the comment, which needs `pull-requests` to be writable
+    default: "true"
+  token:
+    description: For the comment, and for downloading the release
+    default: ${{ github.token }}
+
+outputs:
+  report:
+    description: The folder with report.json, report.md, report.sarif, the patches and the schedules
+    value: ${{ runner.temp }}/applyrace-report
+
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.token }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: '"$GITHUB_ACTION_PATH/action/install.sh"'
+    - id: review
+      shell: bash
+      env:
+        AGAINST: ${{ inputs.against }}
+        ARGUMENTS: ${{ inputs.arguments }}
+      run: '"$GITHUB_ACTION_PATH/action/review.sh"'
+    - if: ${{ inputs.comment == 'true' && github.event.pull_request }}
+      shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.token }}
+        NUMBER: ${{ github.event.pull_request.number }}
+      run: '"$GITHUB_ACTION_PATH/action/comment.sh"'
+    - shell: bash
+      env:
+        STATUS: ${{ steps.review.outputs.status }}
+      run: exit "$STATUS"
