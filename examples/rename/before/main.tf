@@ -1,0 +1,5 @@
+resource "kubernetes_config_map_v1" "settings" {
+  metadata {
+    name = "shop"
+  }
+}

@@ -1,0 +1,4 @@
+module "shop" {
+  source = "../../modules/team"
+  name   = "shop-prod"
+}
