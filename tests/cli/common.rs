@@ -44,12 +44,37 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_applyrace"));
         command.args(arguments).current_dir(self.work.path()).stdin(Stdio::null());
         command.env("TMPDIR", self.temporary.path()).env_remove("APPLYRACE_CLUSTER").env_remove("RUST_LOG");
+        command.env_remove("APPLYRACE_KUBERNETES").env_remove("APPLYRACE_PLATFORM");
         command.env("XDG_STATE_HOME", self.path("state"));
         command
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         self.command(arguments).output().unwrap().into()
+    }
+
+    /// Runs git in it, with no settings of the machine's.
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments);
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").current_dir(self.work.path());
+        Ran::from(git.output().unwrap()).exits(0);
+    }
+
+    /// Commits all that is in it. The first commit starts the branch `main`.
+    pub fn commit(&self) {
+        for arguments in [&["init", "-qb", "main"][..], &["add", "-A"], &["commit", "-qm", "change", "--allow-empty"]] {
+            self.git(arguments);
+        }
+    }
+
+    /// Applies the fix in the default `--out` folder to `after`, as the report says to.
+    #[track_caller]
+    pub fn apply_fix(&self) {
+        let mut patch = Command::new("patch");
+        patch.args(["-p1", "-i", "../applyrace-report/fix.patch"]).current_dir(self.path("after"));
+        Ran::from(patch.output().unwrap()).exits(0);
     }
 
     /// The report in the default `--out` folder.

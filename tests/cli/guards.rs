@@ -107,7 +107,9 @@ fn slow_the_reports_of_two_roots_merge_and_a_sensitive_name_is_in_neither() {
 #[ignore = "slow: applies of 300 resources"]
 fn slow_running_out_of_connections_is_no_verdict() {
     let folder = change("", "", &named("config_map.many", "many-${count.index}", "count = 300"));
-    let arguments = ["-c", "ulimit -n 220 && exec \"$0\" change --after after", env!("CARGO_BIN_EXE_applyrace")];
+    // Behind the relay, operations need not start all at once.
+    let arguments =
+        ["-c", "ulimit -n 220 && exec \"$0\" change --after after --no-relay", env!("CARGO_BIN_EXE_applyrace")];
     let output = std::process::Command::new("sh").args(arguments).current_dir(folder.path("")).output().unwrap();
     crate::common::Ran::from(output).exits(3).says("Too many open files");
 }

@@ -28,3 +28,16 @@ pub fn change(setup: &str, before: &str, after: &str) -> Folder {
     }
     folder
 }
+
+/// A ConfigMap in the default namespace, whose key `k` has this value.
+pub fn config_map(label: &str, name: &str, value: &str) -> String {
+    named(&format!("config_map_v1.{label}"), name, &format!("data = {{ k = \"{value}\" }}"))
+}
+
+/// A resource that sets entries of the ConfigMap that [`SHARED_MAP`] makes.
+pub fn entries(label: &str, data: &str, body: &str) -> String {
+    named(&format!("config_map_v1_data.{label}"), "shared", &format!("data = {{ {data} }}\n{body}"))
+}
+
+/// A set-up with an empty ConfigMap.
+pub const SHARED_MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: shared, namespace: default}}";

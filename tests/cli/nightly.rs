@@ -31,7 +31,8 @@ fn slow_two_workers_give_the_results_of_one_and_their_schedules_replay_as_a_corp
 #[ignore = "slow: uses up a time budget"]
 fn slow_a_time_budget_samples_on_and_leaves_the_cost_to_the_usual_trials() {
     let folder = Folder::new();
-    let run = ["run", "lost-reply", "--strategy", "retry-create", "--search", "random", "--trials", "3", "--seed", "1"];
+    // A slow start can use up the budget, so the row's verdict must hold for any number of trials.
+    let run = ["run", "lost-reply", "--strategy=server-side-apply", "--search=random", "--trials=3", "--seed=1"];
     let start = Instant::now();
     folder.run(&[&run[..], &["--time-budget", "6s"]].concat()).exits(0);
     // How many trials fit is up to the machine. That the run goes on is not.

@@ -72,7 +72,7 @@ fn the_jobs_indexes_cover_every_shard_of_one_seed_and_each_job_has_its_own() {
 #[tokio::test]
 #[ignore = "slow: a trial of every strategy"]
 async fn slow_the_programs_in_the_image_are_all_that_the_library_needs() {
-    let fetched = DOCKERFILE.split_once("fetch-programs").unwrap().1.split_once('>').unwrap().0;
+    let fetched = DOCKERFILE.split_once("applyrace fetch").unwrap().1.split_once('>').unwrap().0;
     let folder = Folder::new();
     for program in [Program::Etcd, Program::KubeApiserver, Program::Helm, Program::Kubectl, Program::Tofu] {
         if fetched.split_whitespace().any(|name| name == program.name()) {

@@ -1,6 +1,6 @@
 //! What the account starts with, and what the emulator lacks.
 
-use super::{aws, renaming};
+use super::{aws, network, renaming};
 use crate::hcl::change;
 use crate::in_process::Judge;
 
@@ -38,4 +38,40 @@ fn slow_what_the_emulator_lacks_is_inconclusive_and_hides_no_race_beside_it() {
     );
     let row = judge.expect(&renaming(&lacking, &aws("sns_topic.it", "name = \"a\"")), "flaky", &["was not judged"]);
     assert!(!format!("{:?}", row.explanation).contains("accessanalyzer_analyzer.a: "), "{row:?}");
+}
+
+#[test]
+#[ignore = "slow: five changes with the aws provider"]
+fn slow_the_emulator_s_own_slips_give_no_verdict_of_their_own() {
+    let mut judge = Judge::start();
+    let acl = aws("s3_bucket.a", "bucket = \"a-b-c\"")
+        + &aws("s3_bucket_acl.a", "bucket = aws_s3_bucket.a.id; acl = \"private\"");
+    judge.expect(&change("", "", &acl), "survives", &[]);
+
+    let policy = "jsonencode({ Version = \"2012-10-17\", Statement = [{ Effect = \"Allow\", Principal = \"*\", Action = \"sqs:SendMessage\" }] })";
+    let allowed = "jsonencode({ redrivePermission = \"denyAll\" })";
+    let queue = aws("sqs_queue.a", "name = \"a\"")
+        + &aws("sqs_queue_policy.a", &format!("queue_url = aws_sqs_queue.a.url; policy = {policy}"))
+        + &aws(
+            "sqs_queue_redrive_allow_policy.a",
+            &format!("queue_url = aws_sqs_queue.a.url; redrive_allow_policy = {allowed}"),
+        );
+    judge.expect(&change("", "", &queue), "survives", &[]);
+
+    let rule = "type = \"egress\"; protocol = \"-1\"; from_port = 0; to_port = 0; ipv6_cidr_blocks = [\"::/0\"]";
+    let rule = aws("security_group_rule.it", &format!("{rule}; security_group_id = aws_security_group.web.id"));
+    judge.expect(&renaming(&network(), &rule), "flaky", &["Duplicate"]);
+
+    // The create must be refused while the old record is there, whatever its TTL, and not because of a later name.
+    let record = |label: &str, name: &str, ttl: u32| {
+        let body = format!(
+            "zone_id = aws_route53_zone.a.id; name = \"{name}\"; type = \"A\"; ttl = {ttl}; records = [\"192.0.2.1\"]"
+        );
+        aws(&format!("route53_record.{label}"), &body)
+    };
+    let zone = aws("route53_zone.a", "name = \"example.org\"") + &record("later", "z", 60);
+    for ttl in [60, 300] {
+        let sides = [record("old", "a", 60), record("new", "a", ttl)].map(|record| zone.clone() + &record);
+        judge.expect(&change("", &sides[0], &sides[1]), "flaky", &["already exists"]);
+    }
 }

@@ -88,29 +88,31 @@ fn slow_an_operation_that_sleeps_before_its_first_call_is_waited_for() {
 }
 
 /// With the modules from `APPLYRACE_TEST_MODULES`, which has a folder `NAME-VERSION` for each, or else from their registry.
-fn upgrade(folder: &Folder, after: &str) -> crate::common::Ran {
+fn upgrade(folder: &Folder, after: &str, flags: &[&str]) -> crate::common::Ran {
     let mut command = folder.command(&["change", "--before", "before", "--after", after]);
     for (name, version) in [("eks", "19.21.0"), ("eks", "20.37.2"), ("kms", "2.1.0"), ("vpc", "5.21.0")] {
         let Some(dir) = std::env::var_os("APPLYRACE_TEST_MODULES") else { break };
         let copy = Path::new(&dir).join(format!("{name}-{version}"));
         command.arg(format!("--module=terraform-aws-modules/{name}/aws@{version}={}", copy.display()));
     }
-    command.output().unwrap().into()
+    command.args(flags).output().unwrap().into()
 }
 
 #[test]
 #[ignore = "needs the public EKS, KMS and VPC modules, and a quarter of an hour"]
 fn public_the_eks_module_s_upgrade_wipes_aws_auth_unless_it_is_moved_or_forgotten() {
     let (folder, address) = (case("eks-v19-to-v20"), "kubernetes_config_map_v1_data.aws_auth");
-    let ran = upgrade(&folder, "after").exits(1).says("FLAKY").says("silent");
+    let ran = upgrade(&folder, "after", &["--fix"]).exits(1).says("FLAKY").says("silent");
     ran.says(&format!("destroy module.eks.{address}")).says(&format!("create module.auth.{address}"));
     folder.run(&["replay", "applyrace-report"]).exits(0);
-    upgrade(&folder, "after-chained").exits(0).says("DEGRADED");
+    let patch = folder.read("applyrace-report/fix.patch");
+    assert_eq!(Vec::from_iter(patch.lines().filter(|line| line.starts_with("+++"))), ["+++ b/moved.tf"]);
+    upgrade(&folder, "after-chained", &[]).exits(0).says("DEGRADED");
     folder.run(&["replay", "applyrace-report"]).exits(0);
-    let moved = format!("moved {{\nfrom = module.eks.{address}\nto = module.auth.{address}\n}}\n");
+    folder.write("applyrace-report/fix.patch", patch);
+    folder.apply_fix();
+    upgrade(&folder, "after", &[]).exits(0).says("SURVIVES");
     let removed = format!("removed {{\nfrom = module.eks.{address}\nlifecycle {{ destroy = false }}\n}}\n");
-    for fix in [moved, removed] {
-        folder.write("after/fix.tf", fix);
-        upgrade(&folder, "after").exits(0).says("SURVIVES");
-    }
+    folder.write("after/moved.tf", removed);
+    upgrade(&folder, "after", &[]).exits(0).says("SURVIVES");
 }

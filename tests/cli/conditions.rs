@@ -1,0 +1,80 @@
+//! What the sandbox leaves to the tool to decide while it plans.
+
+use crate::common::Folder;
+
+const CHANGE: [&str; 4] = ["change", "--after", "after", "--offline"];
+
+fn chart(folder: &Folder, version: &str) {
+    folder.write(&format!("{version}/Chart.yaml"), format!("apiVersion: v2\nname: web\nversion: {version}\n"));
+    let map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {a: '{{ .Chart.Version }}'}}";
+    folder.write(&format!("{version}/templates/map.yaml"), map);
+}
+
+fn folder() -> Folder {
+    let folder = Folder::new();
+    folder
+        .run(&["fetch", "etcd", "kube-apiserver", "tofu", "terraform-provider-helm", "terraform-provider-local"])
+        .exits(0);
+    folder
+}
+
+#[test]
+fn what_would_act_on_this_machine_is_refused_only_if_it_is_switched_on() {
+    let (folder, outside) = (folder(), Folder::new());
+    let mark = outside.path("mark");
+    chart(&folder, "1.0.0");
+    folder.write(
+        "after/main.tf",
+        format!(
+            r#"
+        variable "on" {{ default = "" }}
+        locals {{ chart = "../1.0.0" }}
+        resource "terraform_data" "a" {{
+          count = var.on == "command" ? 1 : 0
+          provisioner "local-exec" {{ command = "touch {}" }}
+        }}
+        resource "local_file" "a" {{
+          for_each = {{ for name in ["file"] : name => name
+            if name == var.on }}
+          filename = {mark:?}
+          content  = ""
+        }}
+        resource "helm_release" "a" {{
+          name              = "a"
+          chart             = local.chart
+          dependency_update = var.on == "update" ? true : null
+          postrender        = var.on == "renderer" ? {{ binary_path = "touch", args = [{mark:?}] }} : null
+        }}
+    "#,
+            mark.display()
+        ),
+    );
+    folder.run(&CHANGE).exits(0);
+    for (on, words) in [
+        ("command", "has a local-exec"),
+        ("file", "writes a file"),
+        ("update", "dependencies"),
+        ("renderer", "post-renderer"),
+    ] {
+        let mut command = folder.command(&CHANGE);
+        let ran = crate::common::Ran::from(command.env("TF_VAR_on", on).output().unwrap());
+        let ran = ran.exits(2).says(words).says("--allow-exec");
+        assert!(!mark.exists() && !ran.to_string().contains("to bool"), "{ran}");
+    }
+}
+
+#[test]
+fn offline_a_remote_chart_is_refused_until_it_is_given() {
+    let folder = folder();
+    for (side, version) in [("before", "1.0.0"), ("after", "2.0.0")] {
+        chart(&folder, version);
+        let release = format!(
+            "name = lower(\"WEB\")\nrepository = \"https://charts.invalid\"\nchart = \"web\"\nversion = \"{version}\""
+        );
+        folder.write(&format!("{side}/main.tf"), format!("resource \"helm_release\" \"a\" {{\n{release}\n}}\n"));
+    }
+    let change = [&CHANGE[..], &["--before", "before", "--chart", "web@1.0.0=1.0.0"]].concat();
+    folder.run(&change).exits(2).says("helm_release.a takes its chart from a repository");
+    folder.run(&[&change[..], &["--chart", "web@2.0.0=2.0.0"]].concat()).exits(0).says("SURVIVES");
+    assert_eq!(folder.report().rows()[0]["caveat_codes"], serde_json::json!([]));
+}

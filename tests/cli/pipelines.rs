@@ -1,0 +1,91 @@
+//! The scripts of the GitHub Action and the Atlantis recipe. `gh` is a script that writes down what it is asked.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::common::{Folder, Ran, project_file};
+use crate::hcl::config_map;
+
+const GH: &str = r#"#!/bin/sh
+case "$2" in
+--paginate) jq "$5" "$RUNNER_TEMP/comments.json" ;;
+*) echo "$3 $4" >"$RUNNER_TEMP/posted"; cat "${6#body=@}" >>"$RUNNER_TEMP/posted" ;;
+esac
+"#;
+
+fn shell(script: &str, repository: &Folder, runner: &Folder) -> Command {
+    runner.write("bin/gh", GH);
+    std::fs::set_permissions(runner.path("bin/gh"), PermissionsExt::from_mode(0o755)).unwrap();
+    let built = Path::new(env!("CARGO_BIN_EXE_applyrace")).parent().unwrap().display();
+    let mut command = Command::new("sh");
+    command.args(["-c", script]).current_dir(repository.path("app")).env_remove("RUNNER_ENVIRONMENT");
+    command.env("PATH", format!("{}:{built}:{}", runner.path("bin").display(), std::env::var("PATH").unwrap()));
+    command
+}
+
+fn repository() -> Folder {
+    let folder = Folder::new();
+    folder.write("app/main.tf", config_map("old", "a", "1"));
+    folder.commit();
+    folder
+}
+
+#[test]
+fn the_action_posts_one_comment_and_then_replaces_it() {
+    let (repository, runner) = (repository(), Folder::new());
+    let act = |against: &str, comments: Value| {
+        runner.write("comments.json", comments.to_string());
+        ["posted", "output"].iter().for_each(|name| runner.write(name, ""));
+        let mut command = shell("\"$0/review.sh\" && \"$0/comment.sh\"", &repository, &runner);
+        command.arg(project_file("action")).envs([
+            ("AGAINST", against),
+            ("ARGUMENTS", "--no-fix\n--seed 1"),
+            ("NUMBER", "7"),
+        ]);
+        command.envs(
+            [("RUNNER_TEMP", ""), ("GITHUB_OUTPUT", "output"), ("GITHUB_STEP_SUMMARY", "summary")]
+                .map(|(name, file)| (name, runner.path(file))),
+        );
+        Ran::from(command.env("GITHUB_REPOSITORY", "a/b").output().unwrap()).exits(0);
+        runner.read("output") + &runner.read("posted")
+    };
+    assert_eq!(act("main", json!([])), "status=0\n");
+
+    repository.write("app/main.tf", config_map("new", "a", "1"));
+    let comment = |id: u8, kind: &str| json!({"id": id, "user": {"type": kind}, "body": runner.read("applyrace-report/report.md")});
+    let (own, forged) = (comment(1, "Bot"), comment(2, "User"));
+    let posted = act("main", json!([forged]));
+    assert!(
+        posted.starts_with("status=1\nPOST repos/a/b/issues/7/comments\n") && posted.contains("app: flaky"),
+        "{posted}"
+    );
+    assert!(runner.read("summary").contains("app: flaky"));
+    let posted = act("nothing", json!([own, forged]));
+    assert!(
+        posted.starts_with("status=2\nPATCH repos/a/b/issues/comments/1\n") && posted.contains("could not run"),
+        "{posted}"
+    );
+}
+
+#[test]
+fn the_atlantis_step_takes_away_the_plan_of_a_project_that_does_not_pass() {
+    let recipe: Value =
+        serde_saphyr::from_str(&std::fs::read_to_string(project_file("deploy/atlantis.yaml")).unwrap()).unwrap();
+    let step = recipe["workflows"]["applyrace"]["plan"]["steps"][2]["run"].as_str().unwrap();
+    let (repository, runner) = (repository(), Folder::new());
+    repository.git(&["update-ref", "refs/remotes/origin/main", "main"]);
+    repository.write("app/default.tfplan", "");
+    repository.write("other/main.tf", "resource \"google_project\" \"a\" {}");
+    let run = || {
+        let mut command = shell(step, &repository, &runner);
+        Ran::from(command.env("BASE_BRANCH_NAME", "main").env("PLANFILE", "default.tfplan").output().unwrap())
+    };
+    run().exits(0).says("No root has changed");
+    assert!(repository.path("app/default.tfplan").exists());
+    repository.write("app/main.tf", config_map("new", "a", "1"));
+    run().exits(1).says("+moved {");
+    assert!(!repository.path("app/default.tfplan").exists());
+}
