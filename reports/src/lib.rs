@@ -32,19 +32,21 @@ pub use review::{Location, Review};
 pub use saved::read_saved;
 pub use schedules::Schedules;
 
-/// The name and the content of each file of a report, but its schedules and patches. `folder` is where they will be
-/// saved.
+/// The files of a report, but its schedules and patches. Only a review has the last.
+const FILES: [&str; 5] = ["report.json", "report.md", "junit.xml", "index.html", "report.sarif"];
+
+/// The names of the files that [`formats`] gives.
+pub fn file_names(report: &Report) -> &'static [&'static str] {
+    &FILES[..FILES.len() - usize::from(report.review.is_none())]
+}
+
+/// The name and the content of each file of a report. `folder` is where they will be saved.
 pub fn formats(report: &Report, folder: &Path) -> Vec<(&'static str, String)> {
     let page = match &report.review {
         Some(review) => review::comment::page(report, review, folder),
         None => markdown::page(report, folder),
     };
-    let mut files = vec![
-        ("report.json", report.to_json()),
-        ("report.md", page),
-        ("junit.xml", junit::document(report, folder)),
-        ("index.html", html::page(report, folder)),
-    ];
-    files.extend(report.review.iter().map(|_| ("report.sarif", review::sarif::log(report))));
-    files
+    let contents = [report.to_json(), page, junit::document(report, folder), html::page(report, folder)];
+    let sarif = report.review.iter().map(|_| review::sarif::log(report));
+    FILES.into_iter().zip(contents.into_iter().chain(sarif)).collect()
 }

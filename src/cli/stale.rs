@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use applyrace_reports::{Report, formats};
+use applyrace_reports::{Report, file_names};
 
 use super::arguments::DEFAULT_OUT;
 
@@ -21,6 +21,6 @@ pub(super) fn remove_report(words: &[OsString]) {
     if let Ok(report) = Report::read(&out) {
         report.patch_files(&out).into_iter().for_each(|file| drop(std::fs::remove_file(file)));
         // A folder that cannot be written is named by the run that tries to.
-        formats(&report, &out).iter().for_each(|(name, _)| drop(std::fs::remove_file(out.join(name))));
+        file_names(&report).iter().for_each(|name| drop(std::fs::remove_file(out.join(name))));
     }
 }

@@ -200,8 +200,7 @@ impl Terraform {
     }
 
     pub(super) fn state(&self) -> Value {
-        let bytes = std::fs::read(self.sandbox.state_file()).unwrap_or_default();
-        serde_json::from_slice(&bytes).unwrap_or_default()
+        parsed(&self.saved_state())
     }
 
     pub(super) fn reset(&self) -> Result<()> {
@@ -269,12 +268,12 @@ impl Terraform {
         let arguments =
             words(["apply", "-json", "-lock=false", "-backup=-", &parallelism]).chain([planned.file.clone().into()]);
         let launch = self.launch(&self.after, Pace::Scheduled, arguments).applying(Some(&planned.expected), limit);
-        let (earlier, resources) = (self.saved_state(), self.resources());
+        let earlier = self.saved_state();
         let ended = self.launch_and_wait(task, launch).await;
         sensitive::hide_in_state(&self.redactor, &self.state());
         let is_killed = ended.as_ref().is_err_and(|errors| errors.iter().any(|it| it.failure == Failure::Killed));
         if is_killed && self.strategy.surroundings.world == World::Open {
-            let lost = self.risk_losing(&earlier, &resources, &task.context).await;
+            let lost = self.risk_losing(&earlier, &task.context).await;
             lost.map_err(|error| vec![Failure::Flaw(error.to_string()).into()])?;
         }
         let exited = ended?;
@@ -284,20 +283,25 @@ impl Terraform {
     }
 
     /// A remote backend is written to only now and then, so a killed apply may or may not have saved its work.
-    async fn risk_losing(&self, earlier: &SavedState, resources: &Value, context: &ActorContext) -> Result<()> {
+    async fn risk_losing(&self, earlier: &SavedState, context: &ActorContext) -> Result<()> {
         let name = "the interrupted apply has not saved its state".to_owned();
-        if self.resources() == *resources || !context.ask(|reply| Message::Mishap { name, reply }).await {
+        if resources(&self.saved_state()) == resources(earlier)
+            || !context.ask(|reply| Message::Mishap { name, reply }).await
+        {
             return Ok(());
         }
         self.after.relay.iter().for_each(|relay| relay.turn_to(Side::Again));
         self.restore_state(earlier)
     }
+}
 
-    fn resources(&self) -> Value {
-        let state = self.state();
-        let has_instances = |resource: &&Value| !items(&resource["instances"]).is_empty();
-        items(&state["resources"]).iter().filter(has_instances).cloned().collect()
-    }
+fn parsed(state: &SavedState) -> Value {
+    serde_json::from_slice(state.as_deref().unwrap_or_default()).unwrap_or_default()
+}
+
+fn resources(state: &SavedState) -> Value {
+    let has_instances = |resource: &&Value| !items(&resource["instances"]).is_empty();
+    items(&parsed(state)["resources"]).iter().filter(has_instances).cloned().collect()
 }
 
 pub(super) fn words<'w>(words: impl IntoIterator<Item = &'w str>) -> std::vec::IntoIter<OsString> {
