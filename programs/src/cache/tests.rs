@@ -262,12 +262,19 @@ async fn each_obstacle_to_a_download_is_named_before_any_request() {
 async fn the_bin_dir_comes_first_and_its_faults_are_named() {
     let dir = tempfile::tempdir().unwrap();
     let own = dir.path().canonicalize().unwrap().join("helm");
+    let cache = tempfile::tempdir().unwrap();
     let helm = async |folder: &Path| {
-        let programs = Programs::new().with_cache_dir(dir.path().into()).offline().with_bin_dir(folder.into());
+        let programs = Programs::new().with_cache_dir(cache.path().into()).offline().with_bin_dir(folder.into());
         programs.path(Program::Helm).await.map_err(|error| error.to_string())
     };
     assert!(helm(&dir.path().join("absent")).await.unwrap_err().contains("absent from --bin-dir: there is no such"));
     assert!(helm(dir.path()).await.unwrap_err().contains("holds no helm"));
+
+    let programs = Programs::new().with_cache_dir(cache.path().into());
+    let cached = programs.executable(programs.pin(Program::Helm.into()).unwrap(), "helm").unwrap();
+    fs::create_dir_all(cached.parent().unwrap()).and_then(|()| fs::write(&cached, TOOL)).unwrap();
+    assert_eq!(helm(dir.path()).await.unwrap(), cached);
+
     fs::write(&own, TOOL).unwrap();
     assert!(helm(dir.path()).await.unwrap_err().contains("not an executable file"));
     fs::set_permissions(&own, fs::Permissions::from_mode(0o755)).unwrap();
