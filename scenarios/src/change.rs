@@ -15,7 +15,7 @@ use crate::source::Source;
 use crate::{Error, FORMAT, Place, Spec, Verdict};
 
 /// The name of the actor that applies the change, and of its identity.
-pub const APPLIER: &str = "terraform";
+const APPLIER: &str = "terraform";
 const APPLIER_ARN: &str = "arn:aws:iam::111122223333:role/applyrace";
 
 /// The name of the one strategy of a change that lists none.

@@ -25,7 +25,7 @@ mod stack;
 mod typed;
 
 use applyrace_model::{Error, Place, Settings, Span, Time, Verdict, did_you_mean};
-pub use change::{APPLIER, scenario_text};
+pub use change::scenario_text;
 pub use expression::{Expression, Query};
 pub use format::Spec;
 pub use library::{built_in_names, template};

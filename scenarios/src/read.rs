@@ -28,6 +28,26 @@ pub(crate) fn read_one(source: &Source, named_at: &Place) -> Result<Node, Error>
     }
 }
 
+pub(crate) fn check_format(file: &Node, completeness: Completeness) -> Result<(), Error> {
+    match file.get("format").map(|node| (node, node.to_value().as_u64())) {
+        Some((_, Some(FORMAT))) => Ok(()),
+        None if completeness == Completeness::Part => Ok(()),
+        Some((node, _)) => {
+            let cause = format!("format {} is not one that this release reads", node.to_value());
+            Err(node.place.error(cause, format!("upgrade applyrace, or write `format: {FORMAT}`")))
+        }
+        None => Err(file.place.error(
+            "the file has no `format`",
+            format!("a scenario starts with `format: {FORMAT}`; see `applyrace new`"),
+        )),
+    }
+}
+
+/// Keys that start with `x-` are room for anchors.
+pub(crate) fn drop_anchors(file: &mut Node) {
+    file.map_mut().into_iter().for_each(|top| top.retain(|key, _| !key.starts_with("x-")));
+}
+
 pub(crate) fn read_with_parents(
     source: &Source,
     named_at: &Place,
@@ -35,22 +55,8 @@ pub(crate) fn read_with_parents(
     completeness: Completeness,
 ) -> Result<Node, Error> {
     let mut own = read_one(source, named_at)?;
-    match own.get("format").map(|node| (node, node.to_value().as_u64())) {
-        Some((_, Some(FORMAT))) => {}
-        None if completeness == Completeness::Part => {}
-        Some((node, _)) => {
-            let cause = format!("format {} is not one that this release reads", node.to_value());
-            return Err(node.place.error(cause, format!("upgrade applyrace, or write `format: {FORMAT}`")));
-        }
-        None => {
-            return Err(own.place.error(
-                "the file has no `format`",
-                format!("a scenario starts with `format: {FORMAT}`; see `applyrace new`"),
-            ));
-        }
-    }
-    // Keys that start with `x-` are room for anchors.
-    own.map_mut().into_iter().for_each(|top| top.retain(|key, _| !key.starts_with("x-")));
+    check_format(&own, completeness)?;
+    drop_anchors(&mut own);
     let Some(extends) = own.take("extends") else { return Ok(own) };
     if depth == MAX_EXTENDS {
         return Err(extends.place.error(

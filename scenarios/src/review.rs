@@ -7,11 +7,12 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 
+use crate::Error;
 use crate::format::ChangeKeys;
 use crate::load::or_empty;
 use crate::node::{Dialect, Node};
+use crate::read::{Completeness, check_format, drop_anchors};
 use crate::source::Source;
-use crate::{Error, FORMAT};
 
 /// What `review` decides itself.
 const NOT_FOR_A_ROOT: [&str; 6] = ["before", "against", "destroy", "plan", "graph", "root"];
@@ -56,12 +57,9 @@ impl ReviewSettings {
                 .place
                 .error("the settings are one YAML document, and a second starts here", "join them"));
         }
-        if let Some(node) = tree.get("format").filter(|node| node.to_value() != FORMAT) {
-            let cause = format!("format {} is not one that this release reads", node.to_value());
-            return Err(node.place.error(cause, format!("upgrade applyrace, or write `format: {FORMAT}`")));
-        }
-        // Keys that start with `x-` are room for anchors.
-        tree.map_mut().into_iter().for_each(|top| top.retain(|key, node| !key.starts_with("x-") && !node.is_null()));
+        check_format(&tree, Completeness::Part)?;
+        drop_anchors(&mut tree);
+        tree.map_mut().into_iter().for_each(|top| top.retain(|_, node| !node.is_null()));
         let roots = tree.take("roots");
         let mut settings: Self = tree.typed()?;
         let defaults = or_empty(tree.get("defaults").cloned().unwrap_or_default());

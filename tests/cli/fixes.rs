@@ -3,10 +3,8 @@
 use applyrace_reports::{Fix, Form};
 
 use crate::common::{Folder, files_under};
-use crate::hcl::{SHARED_MAP, case, change, config_map, entries, named, resource};
+use crate::hcl::{FOLDERS, SHARED_MAP, case, change, config_map, entries, named, resource};
 use crate::in_process::Judge;
-
-const FOLDERS: [&str; 5] = ["change", "--before", "before", "--after", "after"];
 
 fn fixer() -> Judge {
     let mut judge = Judge::start();

@@ -2,6 +2,9 @@
 
 use crate::common::Folder;
 
+/// The command that races the two folders of a [`change`].
+pub const FOLDERS: [&str; 5] = ["change", "--before", "before", "--after", "after"];
+
 /// A resource of the kubernetes provider. `metadata` and `body` have one setting a line.
 pub fn resource(address: &str, metadata: &str, body: &str) -> String {
     let (resource_type, name) = address.split_once('.').unwrap();

@@ -1,10 +1,9 @@
 //! `change` with `--with`, `--strategy`, `--replace`, `--target` and `--save-scenario`.
 
 use crate::common::Folder;
-use crate::hcl::{SHARED_MAP, change, config_map, entries};
+use crate::hcl::{FOLDERS, SHARED_MAP, change, config_map, entries};
 use crate::in_process::Judge;
 
-const FOLDERS: [&str; 5] = ["change", "--before", "before", "--after", "after"];
 const STAYS: &str = "invariants:\n  it stays:\n    always: present('configmap default/a')\n";
 
 fn with<'a>(flags: &[&'a str]) -> Vec<&'a str> {

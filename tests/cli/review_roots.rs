@@ -41,7 +41,7 @@ fn a_root_is_picked_through_all_that_it_uses_and_nothing_else() {
         ("live/a/main.tf", CALL),
         ("live/a/README.md", ""),
         ("live/a/files/policy.json", "{}"),
-        ("live/a/nested/main.tf", "locals { a = file(\"${path.module}/../../../shared/${var.name}.txt\") }"),
+        ("live/a/nested/main.tf", "locals { a = file(\"${path.module}/../../../common/${var.name}.txt\") }"),
         ("live/b/main.tf.json", r#"{"module": {"app": {"source": "../../modules/app"}}}"#),
         ("live/c/main.tf", "variable \"chart\" {}"),
         ("live/d/main.tf", "this cannot be parsed \"../../modules/inner\""),
@@ -56,7 +56,7 @@ fn a_root_is_picked_through_all_that_it_uses_and_nothing_else() {
         ("charts/other/values.yaml", ""),
         ("values/c.tfvars", "chart = \"../../charts/other\""),
         ("values/common.tfvars", ""),
-        ("shared/note.txt", ""),
+        ("common/note.txt", ""),
         ("old/main.tf", ""),
     ]);
     symlink("../../values/common.tfvars", folder.path("live/b/common.auto.tfvars")).unwrap();
@@ -69,7 +69,7 @@ fn a_root_is_picked_through_all_that_it_uses_and_nothing_else() {
             ("modules/unused/main.tf", &[]),
             ("live/a/files/policy.json", &["live/a"]),
             ("live/a/nested/main.tf", &["live/a/nested"]),
-            ("shared/note.txt", &["live/a/nested"]),
+            ("common/note.txt", &["live/a/nested"]),
             ("modules/inner/main.tf", &["live/a", "live/b", "live/d"]),
             ("charts/library/values.yaml", &["live/a", "live/b"]),
             ("charts/other/values.yaml", &["live/c"]),
@@ -197,10 +197,10 @@ fn what_a_root_names_counts_even_if_it_is_hidden_prose_or_ignored() {
         ("lib/a/main.tf", ""),
         ("scripts/run.sh", ""),
         ("examples/basic/main.tf", "module \"a\" { source = \"../..\" }"),
-        ("shared/main.tf", ""),
+        ("common/main.tf", ""),
         ("prod/terraform.tfvars", ""),
     ]);
-    symlink("../shared/main.tf", folder.path("prod/main.tf")).unwrap();
+    symlink("../common/main.tf", folder.path("prod/main.tf")).unwrap();
     let top: &[&str] = &["."];
     each_change_picks(
         &folder,
@@ -210,7 +210,7 @@ fn what_a_root_names_counts_even_if_it_is_hidden_prose_or_ignored() {
             ("motd.md", top),
             ("lib/a/main.tf", top),
             ("scripts/run.sh", &[]),
-            ("shared/main.tf", &["prod"]),
+            ("common/main.tf", &["prod"]),
         ],
     );
 }

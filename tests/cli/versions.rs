@@ -5,9 +5,7 @@ use applyrace_programs::Programs;
 use applyrace_terraform::sandbox::{self, Inputs, Sandbox, Tool};
 
 use crate::common::Folder;
-use crate::hcl::{change, config_map};
-
-const FOLDERS: [&str; 5] = ["change", "--before", "before", "--after", "after"];
+use crate::hcl::{FOLDERS, change, config_map};
 
 fn locked(provider: &str, version: &str) -> String {
     format!(

@@ -86,14 +86,14 @@ impl<'s> FixSearch<'s> {
         self.subject.change.iter().find_map(|change| change.names.get(address)).map_or(address, |it| it).to_owned()
     }
 
-    fn summary(&self, remedies: &[Remedy]) -> String {
-        let own: Vec<Remedy> = remedies.iter().map(|remedy| remedy.renamed(|it| self.name(it))).collect();
-        self.redactor.clean_names(&summary(&own))
+    /// `own` have the user's addresses.
+    fn summary(&self, own: &[Remedy]) -> String {
+        self.redactor.clean_names(&summary(own))
     }
 
-    fn reject(&mut self, remedies: &[Remedy], reason: &str) {
+    fn reject(&mut self, own: &[Remedy], reason: &str) {
         let reason = self.redactor.clean(reason.lines().next().unwrap_or_default());
-        self.rejected.push(Rejected { summary: self.summary(remedies), reason });
+        self.rejected.push(Rejected { summary: self.summary(own), reason });
     }
 
     /// Adds the candidates for the last of `aims`, each on top of `base`.
@@ -124,7 +124,7 @@ impl<'s> FixSearch<'s> {
                     self.waiting.push(Candidate { amendment, remedies, own, aims: aims.clone(), handover });
                 }
                 Err(Obstacle::Pointless) => {}
-                Err(obstacle) => self.reject(&remedies, &obstacle.to_string()),
+                Err(obstacle) => self.reject(&own, &obstacle.to_string()),
             }
         }
     }
@@ -143,7 +143,7 @@ impl<'s> FixSearch<'s> {
     /// For a candidate that the tool does not take.
     pub(crate) fn learn_refusal(&mut self, candidate: &Candidate, error: &Error) {
         let (cause, _) = error.parts();
-        self.reject(&candidate.remedies, &cause.lines().take(2).map(str::trim).collect::<Vec<_>>().join(" "));
+        self.reject(&candidate.own, &cause.lines().take(2).map(str::trim).collect::<Vec<_>>().join(" "));
     }
 
     pub(crate) fn learn(&mut self, candidate: Candidate, row: &Row, evidence: &Evidence) {
@@ -162,9 +162,9 @@ impl<'s> FixSearch<'s> {
             self.propose(&candidate.remedies, [&candidate.aims[..], std::slice::from_ref(culprits)].concat());
         }
         if let Some(flaw) = flaw {
-            return self.reject(&candidate.remedies, &flaw);
+            return self.reject(&candidate.own, &flaw);
         }
-        let (rank, summary) = (candidate.rank(row.verdict), self.summary(&candidate.remedies));
+        let (rank, summary) = (candidate.rank(row.verdict), self.summary(&candidate.own));
         let evidence = [row.evidence(), row.consequence()].join("; ").trim_end_matches("; ").to_owned();
         let Handover { form, text } = candidate.handover;
         let mut other = Some((rank, Offer { summary, verdict: row.verdict, evidence, form, text, file: None }));

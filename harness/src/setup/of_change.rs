@@ -93,7 +93,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
 
 /// The tool only warns of an address that it does not have, and an empty plan survives.
 fn check_addresses(change: &Change, plan: &Plan) -> Result<()> {
-    let addresses = || plan.changes().iter().chain(plan.untargeted()).map(|change| &change.address);
+    let addresses = || plan.all().map(|change| &change.address);
     let refuse = |flag: &str, address: &str, cause: &str| {
         Err(Place::file(flag).error(format!("{cause} {address}"), did_you_mean(address, addresses())).into())
     };

@@ -40,8 +40,7 @@ pub(super) struct Holdings<'a>(IndexMap<ObjectId, Holders<'a>>);
 impl<'a> Holdings<'a> {
     pub(super) fn new(plan: &'a Plan, sites: &Sites, notes: &mut Notes) -> Self {
         let mut holdings = Self::default();
-        let untargeted =
-            plan.untargeted().iter().filter(|change| plan.configuration().resource(&change.block()).is_some());
+        let untargeted = plan.untargeted().iter().filter(|change| plan.declares(&change.address));
         for change in plan.changes().iter().chain(untargeted) {
             holdings.add(change, sites, notes);
         }

@@ -68,7 +68,7 @@ impl<'a> Sites<'a> {
         let configuration = plan.configuration();
         let (locations, regions, by_provider, only, traced) = Default::default();
         let mut sites = Self { configuration, graph, locations, regions, by_provider, only, traced };
-        for change in plan.changes().iter().chain(plan.untargeted()).chain(plan.reads()) {
+        for change in plan.all().chain(plan.reads()) {
             sites.regions.extend([Side::Before, Side::After].into_iter().filter_map(|side| own_region(change, side)));
         }
         let locator = Locator::new(configuration);

@@ -34,10 +34,6 @@ impl<'a> Blocks<'a> {
         Some(format!("import {{\n  to = {}\n  id = {id}\n}}\n", heir.address))
     }
 
-    fn is_declared(&self, change: &Change) -> bool {
-        self.plan.configuration().resource(&change.block()).is_some()
-    }
-
     pub(crate) fn moved(&self, old: &Change, to: &str) -> String {
         let mut stops = vec![old.address.clone()];
         // Adding `count` moves an object to [0] by itself, but not once a block names that resource.
@@ -45,7 +41,7 @@ impl<'a> Blocks<'a> {
         // With no key on either side, a move is of the whole resource, and is refused while that is declared.
         if !old.address.ends_with(']')
             && !to.ends_with(']')
-            && self.is_declared(old)
+            && self.plan.declares(&old.address)
             && address::block(to) != old.block()
         {
             stops.push(format!("{}[\"retired\"]", old.address));
@@ -60,7 +56,7 @@ impl<'a> Blocks<'a> {
         let removed =
             |from: &str| format!("removed {{\n  from = {from}\n  lifecycle {{\n    destroy = false\n  }}\n}}\n");
         let block = old.block();
-        if !self.is_declared(old) && self.instances.get(&block) == Some(&1) {
+        if !self.plan.declares(&old.address) && self.instances.get(&block) == Some(&1) {
             return removed(&block);
         }
         let temporary = format!("{}.retired_{}", old.resource_type, FindingId::of([old.address.as_str()].into_iter()));

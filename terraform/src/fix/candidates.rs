@@ -149,14 +149,10 @@ impl Handover<'_> {
     }
 }
 
-fn is_declared(plan: &Plan, change: &Change) -> bool {
-    plan.configuration().resource(&change.block()).is_some()
-}
-
 /// The one that puts `late` first comes first. Destroys go against the edges.
 fn edges(plan: &Plan, early: &Change, late: &Change) -> Vec<Remedy> {
-    if !is_declared(plan, early)
-        || !is_declared(plan, late)
+    if !plan.declares(&early.address)
+        || !plan.declares(&late.address)
         || address::siblings(&early.address, &late.address).is_none()
     {
         return Vec::new();
@@ -176,7 +172,7 @@ fn edges(plan: &Plan, early: &Change, late: &Change) -> Vec<Remedy> {
 fn settings(plan: &Plan, change: &Change) -> Vec<Remedy> {
     let address = || change.address.clone();
     let mut settings = Vec::new();
-    if !is_declared(plan, change) {
+    if !plan.declares(&change.address) {
         return settings;
     }
     if change.action.writes() && matches!(table::shape(&change.resource_type), Some(Shape::Part { .. })) {

@@ -76,9 +76,8 @@ pub fn edits(plan: &Plan, remedies: &[Remedy]) -> Result<Vec<Edit>, Obstacle> {
     let set = |address: &str, within, name, value| Kind::Set(address::block(address), Setting { within, name, value });
     let mut edits = Vec::new();
     for remedy in remedies {
-        let is_declared = |address: &&String| plan.configuration().resource(&address::block(address)).is_some();
         let needs_blocks = !matches!(remedy, Remedy::Move { .. } | Remedy::Forget(_) | Remedy::ApplyFirst(_));
-        if needs_blocks && !remedy.addresses().iter().all(is_declared) {
+        if needs_blocks && !remedy.addresses().iter().all(|address| plan.declares(address)) {
             return Err(Obstacle::Pointless);
         }
         let edit = Edit(match remedy {

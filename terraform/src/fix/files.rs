@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::edit::{Kind, Setting};
 use super::{Edit, Obstacle, json, native};
-use crate::sandbox::{Tool, primary_files, terragrunt};
+use crate::sandbox::{Tool, packages::is_local, primary_files, terragrunt};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -79,8 +79,7 @@ impl Edited {
                 let text = text.trim_start_matches(BYTE_ORDER_MARK);
                 if is_json(path) { json::source(text, name) } else { native::source(text, name) }
             });
-            module =
-                module.join(source.filter(|it| it.starts_with("./") || it.starts_with("../")).ok_or_else(outside)?);
+            module = module.join(source.filter(|it| is_local(it)).ok_or_else(outside)?);
             parts.drain(..2);
         }
         if !matches!(parts[..], ["module" | "data", ..]) {

@@ -95,8 +95,13 @@ impl Plan {
     }
 
     /// The changes, and then the untargeted.
-    pub(crate) fn all(&self) -> impl Iterator<Item = &Change> {
+    pub fn all(&self) -> impl Iterator<Item = &Change> {
         self.changes.iter().chain(&self.untargeted)
+    }
+
+    /// Whether the configuration has the block of the instance at `address`.
+    pub(crate) fn declares(&self, address: &str) -> bool {
+        self.configuration().resource(&address::block(address)).is_some()
     }
 
     pub(crate) fn all_mut(&mut self) -> impl Iterator<Item = &mut Change> {

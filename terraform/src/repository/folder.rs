@@ -8,6 +8,7 @@ use std::{
 
 use crate::sandbox::{
     module::{is_configuration, is_variables_file},
+    packages::is_local,
     reach,
     syntax::{Document, Fragment, Item},
 };
@@ -55,7 +56,7 @@ impl Folder {
         for call in document.inside("module") {
             declare(format!("module.{}", call.name), call);
             let source = call.child("source").and_then(Item::literal);
-            if let Some(source) = source.filter(|it| it.starts_with("./") || it.starts_with("../") || *it == "..") {
+            if let Some(source) = source.filter(|it| is_local(it) || *it == "..") {
                 self.calls.insert(call.name.clone(), source.to_owned());
                 sources.push(source);
             }

@@ -11,7 +11,7 @@ use crate::sandbox::{
     syntax::{Document, Fragment, Item},
     terragrunt::{
         FILE, is_remote,
-        names::{Reach, named_paths},
+        names::{self, Reach, named_paths},
     },
 };
 
@@ -80,7 +80,7 @@ impl Unit {
 
     /// The unit's file, those that it names, and so on.
     fn documents(&mut self, dir: &Path, repository: &Repository) -> Vec<Document> {
-        let is_hcl = |file: &Path| file.extension().is_some_and(|extension| extension == "hcl") && file.is_file();
+        let is_hcl = |file: &Path| names::is_hcl(file) && file.is_file();
         let (mut waiting, mut read, mut documents) = (vec![dir.join(FILE)], BTreeSet::new(), Vec::new());
         while let Some(file) = waiting.pop() {
             let Some(document) = read.insert(file.clone()).then(|| Document::read(&file, &file)) else { continue };

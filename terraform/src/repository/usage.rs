@@ -8,11 +8,10 @@ use std::{
 
 use super::{Folder, Repository, is_infrastructure, is_named_variables_file, unit::Unit};
 use crate::sandbox::{
+    lock,
     reach::normalised,
     terragrunt::{FILE, names::Reach},
 };
-
-const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 #[derive(Default)]
 pub(super) struct Usage {
@@ -36,7 +35,7 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 fn is_hidden(file: &Path, dir: &Path) -> bool {
-    file.iter().skip(dir.iter().count()).any(|name| name.as_encoded_bytes().starts_with(b".") && name != LOCK_FILE)
+    file.iter().skip(dir.iter().count()).any(|name| name.as_encoded_bytes().starts_with(b".") && name != lock::FILE)
 }
 
 impl Usage {

@@ -12,7 +12,7 @@ use super::{
     syntax::{Document, quoted},
 };
 
-pub(super) const FILE: &str = ".terraform.lock.hcl";
+pub(crate) const FILE: &str = ".terraform.lock.hcl";
 
 /// The versions locked in `dir`, which the user knows as `original`.
 pub(super) fn read(dir: &Path, original: &Path, tool: Tool) -> Result<BTreeMap<Source, String>, Error> {

@@ -83,7 +83,7 @@ fn split(source: &str) -> (String, &str) {
     (package + query, inner.trim_start_matches('/'))
 }
 
-pub(super) fn is_local(source: &str) -> bool {
+pub(crate) fn is_local(source: &str) -> bool {
     source.starts_with("./") || source.starts_with("../")
 }
 

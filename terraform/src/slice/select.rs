@@ -19,8 +19,7 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// The Kubernetes-facing changes, and the unchanged resources that bear on them.
 pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> Vec<&'a Change> {
-    let all = plan.changes().iter().chain(plan.untargeted());
-    let mut kept: Vec<&Change> = all.filter(|change| faces_kubernetes(change)).collect();
+    let mut kept: Vec<&Change> = plan.all().filter(|change| faces_kubernetes(change)).collect();
     let reach = Reach::of(&kept);
     kept.retain(|change| is_changed(change) || reach.takes_in(change));
     for address in plan.deferred() {

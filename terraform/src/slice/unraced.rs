@@ -21,8 +21,7 @@ const ACTION: &str = "it is an action, which a slice cannot invoke; race the fol
 
 /// `rebuilt` has the addresses of the AWS resources that are in the slice.
 pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, rebuilt: &HashSet<&str>, notes: &mut Notes) {
-    let all = plan.changes().iter().chain(plan.untargeted());
-    let by_address: HashMap<&str, &Change> = all.map(|change| (change.address.as_str(), change)).collect();
+    let by_address: HashMap<&str, &Change> = plan.all().map(|change| (change.address.as_str(), change)).collect();
     let is_a_cloud_s = |address: &str| by_address.get(address).is_some_and(|change| !faces_kubernetes(change));
     let is_outside = |address: &str| is_a_cloud_s(address) && !rebuilt.contains(address);
     let is_release = |address: &str| {

@@ -8,10 +8,9 @@ use applyrace_programs::{Program, Programs};
 
 use super::aws;
 use crate::common::{Ran, files_under};
-use crate::hcl::{case, change, named};
+use crate::hcl::{FOLDERS, case, change, named};
 
 const SECRET: &str = "decoy-secret-of-the-user";
-const FOLDERS: [&str; 5] = ["change", "--before", "before", "--after", "after"];
 
 /// While the proxy variables are still the machine's own.
 fn fetch(programs: &[Program]) {

@@ -11,7 +11,7 @@ use applyrace_model::Caveat;
 use super::{
     FILE,
     guard::{self, Guarded},
-    names::{Reach, named_paths, repository_of},
+    names::{Reach, is_hcl, named_paths, repository_of},
 };
 use crate::sandbox::{
     Error, Inputs,
@@ -43,10 +43,6 @@ pub(super) struct Files<'a> {
     pub(super) doubts: Vec<String>,
     /// The variables of the environment that Terragrunt may have.
     pub(super) environment: Vec<String>,
-}
-
-fn is_hcl(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "hcl")
 }
 
 impl<'a> Files<'a> {

@@ -23,6 +23,10 @@ pub(crate) enum Reach {
     FileOrFolder,
 }
 
+pub(crate) fn is_hcl(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "hcl")
+}
+
 /// The root of the working tree that `dir` is in.
 pub(crate) fn repository_of(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|above| above.join(".git").exists())
