@@ -25,6 +25,7 @@ OLDEST: dict[str, Version] = {
     "opentofu": (1, 9),
     "terraform": (1, 5),
     "terragrunt": (1, 0),
+    "terraform-provider-archive": (2, 8),
     "terraform-provider-aws": (4, 0),
     "terraform-provider-cloudinit": (2, 0),
     "terraform-provider-external": (2, 0),

@@ -6,6 +6,8 @@ const NOT_YOUR_FAULT: &str =
     "this is a limit of applyrace; race a plan of the change with --plan, made with -target if need be";
 const RACE_THE_FOLDERS: &str =
     "the AWS part of the plan could not be rebuilt; race the folders with --before and --after";
+const GIVE_REAL_VALUES: &str = "a placeholder or a stub may be the cause; give real values with --var-file and modules with --module, or race a real plan with --plan";
+const RACE_ALL: &str = "race all of the root with --whole-root";
 const CHECK_FOLDER: &str = "check the permissions and the free space there";
 
 /// A failure of the input or of the harness. A race is a result, and never an error.
@@ -34,8 +36,19 @@ pub enum Error {
     #[error("{0}\n  help: {CHECK_PROGRAM}")]
     Program(String),
     /// The change needs something of AWS that the emulator lacks.
-    #[error("{0}\n  help: {NOT_YOUR_FAULT}")]
-    NotEmulated(String),
+    #[error("{why}\n  help: {NOT_YOUR_FAULT}")]
+    NotEmulated {
+        /// What it lacks.
+        why: String,
+        /// The address of the resource that needs it.
+        resource: Option<String>,
+    },
+    /// The configuration cannot be planned with what stands in for its real inputs.
+    #[error("{0}\n  help: {GIVE_REAL_VALUES}")]
+    Assumed(String),
+    /// The race has planned something that the dry pass did not foresee.
+    #[error("the race and the dry pass disagree about {0}\n  help: {RACE_ALL}")]
+    OutOfScope(String),
     /// The configurations that were rebuilt from a plan do not work.
     #[error("{0}\n  help: {RACE_THE_FOLDERS}")]
     NotRebuilt(String),
@@ -66,7 +79,9 @@ impl Error {
             Self::Input(error) => (error.problem(), Some(error.help())),
             Self::Server(how) => (format!("the control plane failed: {how}"), Some(CHECK_MACHINE)),
             Self::Program(how) => (how.clone(), Some(CHECK_PROGRAM)),
-            Self::NotEmulated(why) => (why.clone(), Some(NOT_YOUR_FAULT)),
+            Self::NotEmulated { why, .. } => (why.clone(), Some(NOT_YOUR_FAULT)),
+            Self::Assumed(why) => (why.clone(), Some(GIVE_REAL_VALUES)),
+            Self::OutOfScope(what) => (format!("the race and the dry pass disagree about {what}"), Some(RACE_ALL)),
             Self::NotRebuilt(why) => (why.clone(), Some(RACE_THE_FOLDERS)),
             Self::Io { doing, cause } => (format!("cannot {doing}: {cause}"), Some(CHECK_FOLDER)),
             Self::Start(_) | Self::Fetch(_) | Self::Plan(_) | Self::Sandbox(_) => (self.to_string(), None),

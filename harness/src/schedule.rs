@@ -7,15 +7,17 @@ use crate::checkers::{declared_fields, kept_objects};
 use applyrace_model::{Place, Settings, Time};
 use applyrace_reports::Engine;
 use applyrace_scenarios::{Origin, Scenario};
+use applyrace_terraform::sandbox::Folder;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::actors::relay::{Answers, SavedAnswers};
-use crate::actors::terraform::Providers;
+use crate::actors::terraform::{Providers, Scoping};
 use crate::api::kubernetes::ClusterModel;
 use crate::error::Result;
 use crate::history::{Chance, Class, Outcome, Redactor, Reference};
 use crate::search::{ChoiceKind, Replay, SavedStep, Trace};
-use crate::setup::{Change, Subject};
+use crate::setup::{Change, Passes, SavedScope, Subject};
 
 const FORMAT: u64 = 1;
 
@@ -36,6 +38,12 @@ pub struct Schedule {
     /// For a file: where it was, in case the schedule is replayed from another folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     absolute_path: Option<PathBuf>,
+    /// For a change that has had a dry pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    scope: Option<SavedScope>,
+    /// For a change in a repository: the top of the working tree that its paths are in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    checkout: Option<PathBuf>,
     /// For a real tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     providers: Option<Providers>,
@@ -157,6 +165,15 @@ impl Schedule {
         };
         Self {
             format: FORMAT,
+            scope: subject.scoping.as_ref().map(|Scoping { survey, fallbacks, .. }| SavedScope {
+                breadth: survey.findings.scope.breadth,
+                environment: survey.findings.assumptions.environment.clone(),
+                fallbacks: fallbacks.clone(),
+            }),
+            checkout: change.as_ref().and_then(|change| match &change.after {
+                Folder::Dir(dir) => checkout_of(dir),
+                _ => None,
+            }),
             scenario: strategy.spec.name.clone(),
             strategy: strategy.name.clone(),
             absolute_path: if let Origin::File(path) = &strategy.origin {
@@ -185,6 +202,19 @@ impl Schedule {
         Ok(applyrace_reports::read_saved(path, "schedule", FORMAT, help)?)
     }
 
+    /// Leads a change's paths into the working tree around `dir`, if that is another checkout of its repository.
+    pub async fn move_to(&mut self, dir: &Path) {
+        let (Some(change), Some(from), Some(to)) = (&self.change, &self.checkout, checkout_of(dir)) else { return };
+        let mut moved = serde_json::to_value(change).unwrap_or_default();
+        move_paths(&mut moved, from, &to);
+        let Ok(moved) = serde_json::from_value::<Change>(moved) else { return };
+        // A commit tells one repository from another. With none, the folders have to have gone from where they were.
+        let is_the_same = matches!(moved.before, Folder::Git { .. }) || change.after.clone().pinned().await.is_err();
+        if is_the_same && moved.before.clone().pinned().await.is_ok() && moved.after.clone().pinned().await.is_ok() {
+            self.change = Some(moved);
+        }
+    }
+
     /// The file's content.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
@@ -200,6 +230,8 @@ impl Schedule {
         let mut subject = self.source_subject(instead)?.with_providers(self.providers.unwrap_or_default());
         subject.saved_answers = self.made_up.clone();
         subject.cluster_model = self.cluster_model;
+        (subject.passes, subject.saved_scope) =
+            (if self.scope.is_some() { Passes::Two } else { Passes::One }, self.scope.clone());
         Ok(subject)
     }
 
@@ -241,5 +273,30 @@ impl Schedule {
 
     pub(crate) fn order(&self) -> Order {
         Order { durations: self.durations.clone(), mishaps: self.mishaps.clone(), steps: self.steps.clone() }
+    }
+}
+
+fn checkout_of(dir: &Path) -> Option<PathBuf> {
+    dir.ancestors().find(|above| above.join(".git").exists()).map(Path::to_owned)
+}
+
+fn move_paths(value: &mut Value, from: &Path, to: &Path) {
+    match value {
+        Value::String(text) => {
+            if let Ok(within) = Path::new(text).strip_prefix(from) {
+                *text = to.iter().chain(within).collect::<PathBuf>().to_string_lossy().into_owned();
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                move_paths(item, from, to);
+            }
+        }
+        Value::Object(entries) => {
+            for entry in entries.values_mut() {
+                move_paths(entry, from, to);
+            }
+        }
+        _ => {}
     }
 }

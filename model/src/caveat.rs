@@ -45,7 +45,16 @@ pub enum Caveat {
     NotInCommit(PathBuf),
     FileUnread(PathBuf),
     FilesNotCopied(PathBuf),
-    WorkspaceIgnored(String),
+    /// What was not at hand, with the flag or the setting that supplies it.
+    Assumed(String),
+    /// A version that was asked for and cannot be had, and the one that ran.
+    OtherVersion {
+        program: String,
+        wanted: String,
+        used: String,
+    },
+    /// The resources that no server saw.
+    Modelled(String),
     ConnectionReplaced {
         providers: Vec<String>,
     },
@@ -85,7 +94,9 @@ impl Caveat {
             Self::NotInCommit(_) => "not-in-commit",
             Self::FileUnread(_) => "file-unread",
             Self::FilesNotCopied(_) => "files-not-copied",
-            Self::WorkspaceIgnored(_) => "workspace-ignored",
+            Self::Assumed(_) => "assumed",
+            Self::OtherVersion { .. } => "other-version",
+            Self::Modelled(_) => "modelled",
             Self::ConnectionReplaced { .. } => "connection-replaced",
             Self::AwsEmulated => "aws-emulated",
             Self::Supplied(_) => "supplied",
@@ -148,10 +159,10 @@ impl fmt::Display for Caveat {
             Self::FilesNotCopied(file) => {
                 write!(f, "{} climbs with dirname(): files that it finds so may not have been copied", file.display())
             }
-            Self::WorkspaceIgnored(name) => {
-                write!(f, "the selected workspace {name:?} was not used: terraform.workspace is \"default\"")
-            }
-            Self::ConnectionReplaced { providers } => write!(
+            Self::Assumed(what) => write!(f, "assumed: {what}"),
+Self::OtherVersion { program, wanted, used } => write!(f, "{program} {wanted} cannot be had here, so {used} ran in its place"),
+Self::Modelled(what) => write!(f, "no server saw {what}, so only its plan and its place in the order were checked"),
+Self::ConnectionReplaced { providers } => write!(
                 f,
                 "the connection settings of {} were replaced: there is one cluster and one identity, \
                  and no order follows from what the settings refer to",

@@ -9,9 +9,14 @@ mod kind;
 mod kinds;
 pub mod known;
 mod object;
+pub mod placeholder;
+pub mod providers;
+pub mod resource_types;
+pub mod shape;
 mod time;
 mod verb;
 mod verdict;
+pub mod words;
 
 pub use caveat::{Caveat, ScenarioPart};
 pub use error::{Error, Place, did_you_mean};

@@ -4,7 +4,7 @@ use applyrace_model::Verb;
 use applyrace_model::{Caveat, Settings, Time, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::{Fix, Location, Merged, Review};
+use crate::{Fix, Location, Merged, Raced, Review};
 
 /// The newest report format that this release reads and the one that it writes.
 pub const FORMAT: u64 = 1;
@@ -161,6 +161,9 @@ pub struct Row {
     /// How the worst order goes wrong.
     #[serde(default)]
     pub explanation: Option<Explanation>,
+    /// For a Terraform change: which of its resources were raced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub raced: Option<Raced>,
     /// If one was looked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,

@@ -8,7 +8,7 @@ use console::{Style, measure_text_width, pad_str};
 pub use crate::story::steps;
 use crate::words::{Footnotes, RATE_WARNING};
 pub use crate::wrap::wrap;
-use crate::{Report, Row, cost, story, turns};
+use crate::{Raced, Report, Row, cost, story, turns};
 
 /// Users' text cannot move the cursor or start a line of its own.
 pub fn plain(text: &str) -> String {
@@ -75,7 +75,7 @@ pub fn scenario(rows: &[Row], folder: &Path) -> String {
 fn verdicts(rows: &[Row]) -> String {
     let notes = Footnotes::of(rows);
     let line = |row: &Row| {
-        let mut remark = plain(&row.consequence());
+        let mut remark = if row.reasons().is_empty() { plain(&row.consequence()) } else { String::new() };
         if row.is_surprise() {
             remark += &format!(" {}", Style::new().bold().apply_to(format!("(expected: {})", row.expected)));
         }
@@ -85,7 +85,10 @@ fn verdicts(rows: &[Row]) -> String {
         .first()
         .map(|row| format!("{}   {}", Style::new().bold().apply_to(plain(&row.scenario)), plain(&row.title)));
     let table = columns("  ", &rows.iter().map(line).collect::<Vec<_>>());
-    format!("{}\n{table}{}", heading.unwrap_or_default().trim_end(), indented(notes.lines()))
+    let reasons = indented(rows.iter().flat_map(Row::reasons).map(|line| format!("  {line}")));
+    // The strategies of one change race the same resources.
+    let raced = indented(rows.iter().find_map(|row| row.raced.as_ref()).into_iter().flat_map(Raced::lines));
+    format!("{}\n{table}{reasons}{raced}{}", heading.unwrap_or_default().trim_end(), indented(notes.lines()))
 }
 
 fn costs(rows: &[Row]) -> String {

@@ -102,6 +102,9 @@ impl Row {
 
     /// How the verdict was reached.
     pub fn evidence(&self) -> String {
+        if self.trials == 0 && self.raced.as_ref().is_some_and(|raced| raced.operations.is_empty()) {
+            return "no operations".to_owned();
+        }
         let orders = count(self.orders, "order");
         let busiest = self.rates.iter().max_by_key(|rate| (rate.failures > 0, rate.trials));
         if let Some(groups) = self.groups.filter(|_| self.verdict != Verdict::Inconclusive) {
@@ -118,6 +121,12 @@ impl Row {
             (false, Some(rate)) if (rate.failures > 0) == (self.failures > 0) => rate.to_string(),
             (false, _) => format!("{} of {orders} tried", self.failing_orders),
         }
+    }
+
+    /// The lines of its reason, if it has several.
+    pub(crate) fn reasons(&self) -> Vec<&str> {
+        let lines: Vec<&str> = self.reason.iter().flat_map(|reason| reason.lines()).collect();
+        if lines.len() > 1 { lines } else { Vec::new() }
     }
 
     /// What the worst order is like.

@@ -7,7 +7,7 @@ use applyrace_harness::{Given, Subject};
 use applyrace_model::did_you_mean;
 use applyrace_scenarios::format::{ChangeKeys, CommonFault, ToolName as Tool};
 use applyrace_terraform::chart::GivenChart;
-use applyrace_terraform::sandbox::Package;
+use applyrace_terraform::sandbox::{self, Package};
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 
 use super::arguments::{ChartArguments, ClusterArguments, DEFAULT_OUT, SearchArguments};
@@ -98,9 +98,12 @@ pub(super) struct Arguments {
     /// How many control planes share the trials
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=64))]
     jobs: u16,
-    /// The tool that applies it
-    #[arg(long, value_enum, default_value_t = ToolName::Tofu)]
-    engine: ToolName,
+    /// Set up and race all of the root, and not only what can bear on the change
+    #[arg(long, conflicts_with = "plan")]
+    whole_root: bool,
+    /// The tool that applies it [default: the one that the repository uses if that is at hand, or else tofu]
+    #[arg(long, value_enum)]
+    engine: Option<ToolName>,
     /// What to call the row, so that the reports of several roots can be merged [default: change]
     #[arg(long, value_parser = name)]
     name: Option<String>,
@@ -122,6 +125,15 @@ pub(super) enum ToolName {
     Tofu,
     /// Terraform, under its own licence
     Terraform,
+}
+
+impl From<ToolName> for Tool {
+    fn from(name: ToolName) -> Self {
+        match name {
+            ToolName::Tofu => Self::Tofu,
+            ToolName::Terraform => Self::Terraform,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -178,7 +190,8 @@ impl Arguments {
             operators: self.operators.clone(),
             principal: self.principal.clone(),
             parallelism: self.parallelism,
-            engine: matches!(self.engine, ToolName::Terraform).then_some(Tool::Terraform),
+            engine: self.engine.map(Tool::from),
+            whole_root: self.whole_root,
             replace: self.replace.clone(),
             target: self.targets.clone(),
             faults: self.faults.iter().copied().map(CommonFault::from).collect(),
@@ -200,6 +213,9 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
             "name one with --strategy",
         ));
     }
+    // A scenario that names no tool is run with OpenTofu.
+    let keys =
+        ChangeKeys { engine: (given.change.tool == sandbox::Tool::Terraform).then_some(Tool::Terraform), ..keys };
     let saved =
         arguments.save_scenario.as_deref().map(|file| SavedScenario::new(file, keys, &given.change)).transpose()?;
     if arguments.allow_exec {

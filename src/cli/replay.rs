@@ -56,7 +56,10 @@ fn cannot_replay(path: &Path, failure: Failure) -> Failure {
 }
 
 fn open(path: &Path, arguments: &Replay) -> Result<(Subject, Schedule), Failure> {
-    let schedule = Schedule::read(path)?;
+    let mut schedule = Schedule::read(path)?;
+    if let Ok(here) = std::env::current_dir() {
+        runtime()?.block_on(schedule.move_to(&here));
+    }
     let subject = schedule.subject(arguments.scenario.as_deref().map(Origin::of));
     let subject = subject.map_err(|error| cannot_replay(path, error.into()))?;
     let allow_exec = match schedule.change_that_ran_commands() {

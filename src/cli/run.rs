@@ -74,7 +74,9 @@ pub(super) fn judge(work: &Work<'_>) -> Result<Report, Failure> {
         show(&format!("seed {}\n", work.options.seed));
     }
     let (report, failure) = work.judge()?;
-    if report.results.iter().any(|row| row.trials > 0) || report.review.is_some() && failure.is_none() {
+    if report.results.iter().any(|row| row.trials > 0 || row.raced.is_some() && failure.is_none())
+        || report.review.is_some() && failure.is_none()
+    {
         show(&format!("\n{}", terminal::report(&report, work.out)));
         show(&format!("Seed {}. The report is in {}.\n", report.seed, terminal::plain(&work.out.to_string_lossy())));
     }

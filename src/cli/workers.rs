@@ -41,7 +41,7 @@ struct Shared<'a> {
     report: Mutex<Report>,
 }
 
-/// What `first` needs besides is made ready meanwhile.
+/// A change may turn out to need no control plane, so that waits if `first` is one.
 pub(super) async fn start(
     cluster: &ClusterArguments,
     first: Option<&Subject>,
@@ -54,14 +54,12 @@ pub(super) async fn start(
         ));
     }
     let programs = output::showing_downloads(cluster.programs());
-    let starting = async {
-        Ok(match first {
-            Some(first) => Harness::start_for(&cluster.choice(), &programs, first).await?,
-            None => Harness::start(&cluster.choice(), &programs).await?,
-        })
-    };
-    let harness = interrupt.or(starting).await?;
-    let version = harness.cluster().version;
+    // Only a running server can say which release it is.
+    if first.is_some_and(Subject::is_a_change) && cluster.kubernetes.is_none() {
+        return Ok(Harness::new(&cluster.choice(), &programs));
+    }
+    let harness = interrupt.or(async { Ok(Harness::start(&cluster.choice(), &programs).await?) }).await?;
+    let version = harness.cluster().map(|cluster| cluster.version).unwrap_or_default();
     if let Some(release) = cluster.kubernetes.filter(|release| !release.has(&version)) {
         let cause = format!("--kubernetes asks for {release}, and the API server is {version}");
         return Err(Failure::input(cause, "leave out the flag, or the --image or --bin-dir that has that server"));
@@ -73,6 +71,7 @@ fn progress_words(Progress { activity, trials, failures, orders_left, .. }: Prog
     let so_far = format!("{trials} trial{}, {failures} wrong", if trials == 1 { "" } else { "s" });
     match activity {
         Activity::SettingUp => "setting up".to_owned(),
+        Activity::DryPass => "finding what the change does".to_owned(),
         Activity::ApplyingBefore => "applying the configuration before the change".to_owned(),
         Activity::Planning => "planning".to_owned(),
         Activity::Searching => {
@@ -153,10 +152,9 @@ impl Shared<'_> {
         let Work { subjects, options, cluster, deadline, jobs, .. } = *self.work;
         let spinner = output::spinner("starting the control plane");
         let mut harness = start(cluster, subjects.first(), &self.interrupt).await?;
-        let info = harness.cluster();
-        if std::mem::replace(&mut self.report().cluster, info.clone()) != info {
-            note(&format!("control plane: {} {}", info.kind, info.version));
-            subjects.iter().filter(|_| self.work.review.is_none()).try_for_each(|subject| harness.validate(subject))?;
+        self.note_cluster(&harness);
+        if self.work.review.is_none() {
+            subjects.iter().try_for_each(|subject| harness.validate(subject))?;
         }
         while self.interrupt.reason().is_none() {
             let index = self.next.fetch_add(1, Ordering::SeqCst);
@@ -169,10 +167,19 @@ impl Shared<'_> {
             spinner.set_message(title.clone());
             let mut show = |progress| spinner.set_message(format!("{title}: {}", progress_words(progress)));
             let judgement = harness.judge(subject, &options, &mut show, self.interrupt.raised()).await;
+            self.note_cluster(&harness);
             self.record(index, judgement)?;
         }
         harness.stop().await;
         Ok(())
+    }
+
+    fn note_cluster(&self, harness: &Harness) {
+        if let Some(info) = harness.cluster()
+            && std::mem::replace(&mut self.report().cluster, info.clone()) != info
+        {
+            note(&format!("control plane: {} {}", info.kind, info.version));
+        }
     }
 
     fn record(&self, index: usize, Judgement { mut row, schedule, mut error }: Judgement) -> Result<(), Failure> {

@@ -2,8 +2,10 @@
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
+mod analysis;
 pub mod chart;
 pub mod check;
+pub mod dry;
 mod error;
 pub mod fix;
 mod graph;

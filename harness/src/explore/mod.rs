@@ -71,6 +71,8 @@ pub enum Activity {
     /// Objects, folders and programs are made ready.
     #[default]
     SettingUp,
+    /// The change is planned with no server, to see what has to be raced.
+    DryPass,
     /// The configuration before the change is applied.
     ApplyingBefore,
     /// The change is planned.

@@ -4,6 +4,7 @@ mod handover;
 mod intent;
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use applyrace_model::Verdict;
@@ -14,7 +15,7 @@ use self::handover::Handover;
 use crate::actors::terraform::Planned;
 use crate::error::Error;
 use crate::explore::Culprits;
-use crate::history::{Redactor, Reference};
+use crate::history::{FailedOperation, Redactor, Reference};
 use crate::setup::{Amendment, Subject};
 
 const MAX_CANDIDATES: usize = 40;
@@ -25,6 +26,10 @@ pub(crate) struct Evidence {
     pub(crate) plan: Option<Rc<Planned>>,
     pub(crate) culprits: Culprits,
     pub(crate) right_end: Option<Reference>,
+    /// Those of the worst order.
+    pub(crate) errors: Vec<FailedOperation>,
+    /// The addresses that the emulator has got wrong.
+    pub(crate) gaps: BTreeSet<String>,
 }
 
 pub(crate) struct Candidate {

@@ -59,6 +59,11 @@ impl Inlet {
         &self.router.traffic
     }
 
+    /// Takes note of why its server accepts no more connections.
+    pub(crate) fn fail(&self, cause: std::io::Error) {
+        self.router.failure.get_or_init(|| cause);
+    }
+
     /// Keeps `busy` until the program has the request.
     pub(crate) async fn hold(
         &self,
@@ -159,9 +164,8 @@ pub(crate) fn tls() -> Result<(TlsAcceptor, String), BoxError> {
 }
 
 pub(crate) fn acceptor(chain: Vec<CertificateDer<'static>>, key: &rcgen::KeyPair) -> Result<TlsAcceptor, BoxError> {
-    let provider = rustls::crypto::CryptoProvider::get_default().ok_or("no crypto provider")?;
-    let config = rustls::ServerConfig::builder_with_provider(provider.clone())
-        .with_safe_default_protocol_versions()?
+    applyrace_programs::install_crypto();
+    let config = rustls::ServerConfig::builder()
         .with_no_client_auth()
         .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into())?;
     Ok(Arc::new(config).into())

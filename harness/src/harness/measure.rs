@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use crate::api::kubernetes::RoundTrips;
+use crate::api::kubernetes::{Kubernetes, RoundTrips};
 use crate::error::{Error, Result, io};
 use crate::explore::{Explorer, Options, Search, Tally};
 use crate::search::Random;
@@ -64,15 +64,19 @@ impl Stopwatch<'_> {
         }
     }
 
+    fn kubernetes(&mut self) -> Result<&mut Kubernetes> {
+        self.setup.kubernetes.as_mut().ok_or_else(|| Error::Server("it has not been started".to_owned()))
+    }
+
     fn runner(&mut self) -> Runner<'_> {
         Runner::new(&mut self.prepared.experiment, self.setup.apis())
     }
 
     async fn timing(&mut self, work: impl AsyncFnOnce(&mut Runner<'_>) -> Result<()>) -> Result<Timing> {
-        self.setup.kubernetes.take_round_trips();
+        self.kubernetes()?.take_round_trips();
         let start = Instant::now();
         work(&mut self.runner()).await?;
-        Ok(Timing { total: start.elapsed(), round_trips: self.setup.kubernetes.take_round_trips(), runs: 1 })
+        Ok(Timing { total: start.elapsed(), round_trips: self.kubernetes()?.take_round_trips(), runs: 1 })
     }
 
     async fn trial(&mut self, seed: u64) -> Result<Timing> {
@@ -108,7 +112,7 @@ impl Stopwatch<'_> {
         command.args(["apply", "-json", "-lock=false", "-backup=-", "-auto-approve"]);
         command.args(terraform.first_plan().filter(|_| probe == Probe::BareApply).map(|planned| planned.file.clone()));
 
-        let written = self.setup.kubernetes.touched();
+        let written = self.kubernetes()?.touched();
         self.runner().reset().await?;
         let apply = async |_: &mut Runner<'_>| {
             let status =
@@ -116,7 +120,7 @@ impl Stopwatch<'_> {
             if status.map_err(io("run the bare apply"))?.success() { Ok(()) } else { Err(failed("failed")) }
         };
         let timing = self.timing(apply).await?;
-        self.setup.kubernetes.touch(&written).await?;
+        self.kubernetes()?.touch(&written).await?;
         Ok(timing)
     }
 }

@@ -1,29 +1,35 @@
 //! A control plane, and the subjects that are judged on it one after another.
 
 mod fixing;
+mod gaps;
 mod measure;
+mod scoping;
 mod worker;
 
 use std::ops::Range;
 use std::pin::Pin;
+use std::rc::Rc;
 use std::time::Instant;
 
 use applyrace_k3s::{Cluster, ClusterChoice};
 use applyrace_model::BUILT_IN;
 use applyrace_programs::Programs;
 use applyrace_reports::{ClusterInfo, Explanation, Row};
+use applyrace_terraform::dry::Breadth;
 use futures::FutureExt;
 use futures::future::{FusedFuture, try_join, try_join_all};
 use tracing::{Instrument, info_span};
 
 pub use self::measure::{Probe, Timing};
+use self::scoping::{Race, Watch};
 use self::worker::{Helper, connect, watching};
+use crate::dry::{DryPass, DryTiming};
 use crate::error::{Error, Result};
 use crate::explore::{Activity, Doubt, Example, Explorer, Helpers, Options, Progress, Tally, explain};
 use crate::fix::Evidence;
 use crate::history::{Halt, Reference};
 use crate::schedule::{Ending, Order, SavedReference, Schedule};
-use crate::setup::{Ahead, Change, Prepared, Setup, Subject};
+use crate::setup::{Change, Prepared, Setup, Subject};
 use crate::strategy::ResolvedStrategy;
 use crate::trial::{Runner, TrialResult};
 
@@ -32,8 +38,10 @@ pub struct Harness {
     /// What the server is set up for. Replays of one schedule follow each other.
     current: Option<(Subject, Prepared)>,
     setup: Setup,
-    cluster: Cluster,
-    /// For further workers.
+    /// `None` until a subject has needed it.
+    cluster: Option<Cluster>,
+    /// That of the last change.
+    dry_pass: Option<(Subject, Breadth, Rc<DryPass>)>,
     choice: ClusterChoice,
     programs: Programs,
 }
@@ -46,6 +54,12 @@ pub struct Judgement {
     pub schedule: Option<Schedule>,
     /// What cut the trials short, if the harness cannot go on.
     pub error: Option<Error>,
+}
+
+impl Judgement {
+    fn of_error(subject: &Subject, error: Error) -> Self {
+        Self { row: Row { reason: Some(headline(&error)), ..subject.row() }, schedule: None, error: Some(error) }
+    }
 }
 
 /// What came of following a schedule.
@@ -71,34 +85,42 @@ pub fn validate(subject: &Subject) -> Result<()> {
 }
 
 impl Harness {
-    /// Starts a control plane.
+    /// It starts its control plane when a subject first needs one.
+    pub fn new(choice: &ClusterChoice, programs: &Programs) -> Self {
+        let (setup, choice, programs) = (Setup::new(programs.clone()), choice.clone(), programs.clone());
+        Self { current: None, setup, cluster: None, dry_pass: None, choice, programs }
+    }
+
+    /// Starts a control plane at once.
     pub async fn start(choice: &ClusterChoice, programs: &Programs) -> Result<Self> {
-        Self::start_beside(choice, programs, async { Ahead::default() }).await
+        let mut harness = Self::new(choice, programs);
+        harness.cluster = Some(connect(choice, programs, &mut harness.setup, None).await?);
+        Ok(harness)
     }
 
-    /// Starts a control plane, and meanwhile makes ready what it can for the subject that is to be judged first.
-    pub async fn start_for(choice: &ClusterChoice, programs: &Programs, first: &Subject) -> Result<Self> {
-        Self::start_beside(choice, programs, Ahead::of(first, first.answers(), programs)).await
+    /// Drops what was made ready for another subject, and starts the control plane if this one needs it.
+    async fn turn_to(&mut self, subject: &Subject) -> Result<()> {
+        self.current.take_if(|(last, _)| !last.is_same(subject));
+        if self.current.is_none() {
+            self.setup.turn_to(subject);
+        }
+        if self.cluster.is_none() && subject.needs_cluster() {
+            self.cluster = Some(connect(&self.choice, &self.programs, &mut self.setup, Some(subject)).await?);
+        }
+        Ok(())
     }
 
-    async fn start_beside(
-        choice: &ClusterChoice,
-        programs: &Programs,
-        ahead: impl Future<Output = Ahead>,
-    ) -> Result<Self> {
-        let (cluster, setup) = connect(choice, programs, ahead).await?;
-        Ok(Self { cluster, setup, current: None, choice: choice.clone(), programs: programs.clone() })
-    }
-
-    /// What it runs on.
-    pub fn cluster(&self) -> ClusterInfo {
-        ClusterInfo { kind: self.cluster.kind().to_owned(), version: self.cluster.version().to_owned() }
+    /// What it runs on, once it has started.
+    pub fn cluster(&self) -> Option<ClusterInfo> {
+        self.cluster
+            .as_ref()
+            .map(|cluster| ClusterInfo { kind: cluster.kind().to_owned(), version: cluster.version().to_owned() })
     }
 
     /// Checks a subject's kinds against this server's, and that its commands are allowed.
     pub fn validate(&self, subject: &Subject) -> Result<()> {
         subject.check_commands()?;
-        Ok(ResolvedStrategy::new(&subject.strategy, &self.setup.kubernetes.own_kinds).map(drop)?)
+        Ok(ResolvedStrategy::new(&subject.strategy, self.setup.own_kinds()).map(drop)?)
     }
 
     /// Tries a subject's orders. If `interrupt` ends first, the row holds the trials so far.
@@ -112,12 +134,14 @@ impl Harness {
         let (mut interrupt, programs) = (std::pin::pin!(interrupt.fuse()), self.programs.clone());
         let subject = match Box::pin(subject.resolved(&programs)).await {
             Ok(subject) => subject,
-            Err(error) => {
-                let row = Row { reason: Some(headline(&error)), ..subject.row() };
-                return Judgement { row, schedule: None, error: Some(error) };
-            }
+            Err(error) => return Judgement::of_error(subject, error),
         };
-        let (mut judgement, evidence) = self.race(&subject, options, on_progress, interrupt.as_mut()).await;
+        let watch = &mut Watch { options, on_progress, interrupt: interrupt.as_mut() };
+        let Race { subject, mut judgement, evidence } = if subject.has_a_dry_pass() {
+            Box::pin(self.race_in_scope(&subject, watch)).await
+        } else {
+            self.race_once(subject.into_owned(), watch).await
+        };
         if options.fix && judgement.error.is_none() && !interrupt.is_terminated() {
             Box::pin(self.fix(&subject, &mut judgement, evidence, options, on_progress, interrupt)).await;
         }
@@ -133,39 +157,52 @@ impl Harness {
     ) -> (Judgement, Evidence) {
         let (mut tally, mut start, mut seconds, mut explanation) = (Tally::default(), Instant::now(), None, None);
         let mut helpers = Vec::new();
-        let work = watching(&self.cluster, async {
-            turn_to(&mut self.current, &mut self.setup, subject);
-            let (answers, redactor) = (self.setup.answers.clone(), self.setup.redactor.clone());
-            let starting =
-                (0..options.helpers).map(|_| Helper::start(&self.choice, &self.programs, subject, &answers, &redactor));
-            let mut show = |activity| on_progress(Progress { activity, ..Progress::default() });
-            show(Activity::SettingUp);
-            let prepared;
-            (prepared, helpers) =
-                try_join(prepare(&mut self.current, &mut self.setup, subject, &mut show), try_join_all(starting))
-                    .await?;
-            let can_share = self.setup.can_share();
-            let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
-            start = Instant::now();
-            let helpers = Helpers::new(helpers.iter_mut().filter(|_| can_share).map(Helper::runner).collect());
-            let mut explorer = Explorer { runner: &mut runner, helpers, tally: &mut tally, options, on_progress };
-            explorer.explore().await?;
-            seconds = Some(start.elapsed());
-            explanation = explorer.explain().await?;
-            if options.fix && explanation.is_some() {
-                explorer.confirm_right_end().await?;
-            }
-            Ok(true)
-        });
+        let work = async {
+            on_progress(Progress { activity: Activity::SettingUp, ..Progress::default() });
+            self.turn_to(subject).await?;
+            watching(self.cluster.as_ref(), async {
+                let count = if subject.needs_cluster() { options.helpers } else { 0 };
+                let starting: Vec<_> = (0..count)
+                    .map(|_| Helper::start(&self.choice, &self.programs, subject, Setup::helping(&self.setup)))
+                    .collect();
+                let mut show = |activity| on_progress(Progress { activity, ..Progress::default() });
+
+                let prepared;
+                (prepared, helpers) =
+                    try_join(prepare(&mut self.current, &mut self.setup, subject, &mut show), try_join_all(starting))
+                        .await?;
+                let can_share = self.setup.can_share();
+                let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
+                start = Instant::now();
+                let helpers = Helpers::new(helpers.iter_mut().filter(|_| can_share).map(Helper::runner).collect());
+                let mut explorer = Explorer { runner: &mut runner, helpers, tally: &mut tally, options, on_progress };
+                explorer.explore().await?;
+                seconds = Some(start.elapsed());
+                explanation = explorer.explain().await?;
+                if options.fix && explanation.is_some() {
+                    explorer.confirm_right_end().await?;
+                }
+                Ok(true)
+            })
+            .await
+        };
         let span = info_span!("row", scenario = ?subject.strategy.spec.name, strategy = ?subject.strategy.name);
         let ended = tokio::select! {
-            result = work.instrument(span) => result,
+            result = Box::pin(work.instrument(span)) => result,
             () = interrupt => Ok(false),
         };
         futures::future::join_all(helpers.into_iter().map(Helper::stop)).await;
         let reference = self.current.as_mut().and_then(|(_, prepared)| prepared.experiment.reference.take());
-        let plan = self.current.as_ref().and_then(|(_, prepared)| prepared.terraform.as_ref()?.first_plan());
-        let evidence = Evidence { plan, culprits: std::mem::take(&mut tally.culprits), right_end: tally.right_end() };
+        let prepared = self.current.as_ref().map(|(_, prepared)| prepared);
+        let (terraform, raced) =
+            (prepared.and_then(|it| it.terraform.as_ref()), prepared.and_then(|it| it.raced.clone()));
+        let evidence = Evidence {
+            plan: terraform.and_then(|it| it.first_plan()),
+            gaps: terraform.map(|it| it.gaps()).unwrap_or_default(),
+            errors: tally.worst.iter().flat_map(|worst| worst.outcome.errors.clone()).collect(),
+            culprits: std::mem::take(&mut tally.culprits),
+            right_end: tally.right_end(),
+        };
         if !matches!(ended, Ok(true)) {
             self.current = None;
             // A plan that is refused leaves the start as it was.
@@ -179,7 +216,7 @@ impl Harness {
         let seconds = (seconds.unwrap_or(start.elapsed()).as_secs_f64() * 1000.0).round() / 1000.0;
         let resources = evidence.culprits.all.iter().map(|address| self.setup.redactor.clean_names(address));
         let explanation = explanation.map(|it| Explanation { resources: resources.collect(), ..it });
-        let mut row = Row { explanation, seconds, reason: None, ..subject.row() };
+        let mut row = Row { explanation, raced, seconds, reason: None, ..subject.row() };
         tally.fill(&mut row, &self.setup.redactor);
         let judgement = Judgement {
             row,
@@ -200,9 +237,10 @@ impl Harness {
 
     /// Follows a schedule of `subject` once.
     pub async fn replay(&mut self, subject: &Subject, schedule: &Schedule) -> Result<Replayed> {
-        watching(&self.cluster, async {
-            let subject = &*Box::pin(subject.resolved(&self.programs)).await?;
-            turn_to(&mut self.current, &mut self.setup, subject);
+        let resolved = Box::pin(subject.resolved(&self.programs.clone())).await?;
+        let subject = &Box::pin(self.scoped(&resolved)).await?;
+        self.turn_to(subject).await?;
+        watching(self.cluster.as_ref(), async {
             let prepared = prepare(&mut self.current, &mut self.setup, subject, &mut |_| {}).await?;
             let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
             let ended = follow(&mut runner, schedule).await?;
@@ -221,10 +259,14 @@ impl Harness {
 
     /// Runs `probe` once for each seed, for the benchmarks. The set-up is not timed.
     pub async fn time(&mut self, subject: &Subject, probe: Probe, seeds: Range<u64>) -> Result<Timing> {
-        turn_to(&mut self.current, &mut self.setup, subject);
+        let subject = &Box::pin(self.scoped(subject)).await?;
+        self.turn_to(subject).await?;
         let prepared = prepare(&mut self.current, &mut self.setup, subject, &mut |_| {}).await?;
-        let mut stopwatch =
-            measure::Stopwatch { prepared, setup: &mut self.setup, kubeconfig: self.cluster.kubeconfig() };
+        let mut stopwatch = measure::Stopwatch {
+            prepared,
+            setup: &mut self.setup,
+            kubeconfig: self.cluster.as_ref().and_then(Cluster::kubeconfig),
+        };
         let mut timing = Timing::default();
         for seed in seeds {
             timing += stopwatch.time(probe, seed).await?;
@@ -238,6 +280,11 @@ impl Harness {
         Box::pin(self.setup.time_plain_applies(change)).await
     }
 
+    /// How long the dry pass of the last change took, for the benchmarks.
+    pub fn last_dry_pass(&self) -> Option<DryTiming> {
+        self.dry_pass.as_ref().map(|(.., pass)| pass.timing)
+    }
+
     /// The JSON and the graph of the plan that was raced last, so that `check` can be held to the same plan.
     pub async fn last_plan(&self) -> Result<Option<[String; 2]>> {
         match self.current.as_ref().and_then(|(_, prepared)| prepared.terraform.as_ref()) {
@@ -249,7 +296,9 @@ impl Harness {
     /// Stops the control plane.
     pub async fn stop(self) {
         drop((self.current, self.setup));
-        self.cluster.stop().await;
+        if let Some(cluster) = self.cluster {
+            cluster.stop().await;
+        }
     }
 }
 
@@ -275,14 +324,6 @@ async fn follow_order(runner: &mut Runner<'_>, order: &Order) -> Result<Result<E
     let mut scheduler = order.scheduler();
     let TrialResult { trace, history, ending, recovery } = runner.run(&mut scheduler, &|_, _| false).await?;
     Ok(ending.and_then(|outcome| Ok(scheduler.finish().map(|()| Example { trace, outcome, history, recovery })?)))
-}
-
-/// Drops what was made ready for another subject.
-fn turn_to(current: &mut Option<(Subject, Prepared)>, setup: &mut Setup, subject: &Subject) {
-    current.take_if(|(last, _)| !last.is_same(subject));
-    if current.is_none() {
-        setup.turn_to(subject);
-    }
 }
 
 async fn prepare<'a>(

@@ -7,25 +7,28 @@ use applyrace_programs::Programs;
 use futures::FutureExt;
 use futures::future::try_join;
 
-use crate::actors::relay::Answers;
 use crate::api::kubernetes::Kubernetes;
 use crate::error::{Error, Result};
-use crate::history::Redactor;
+
 use crate::setup::{Ahead, Prepared, Setup, Subject};
 use crate::trial::Runner;
 
+/// Starts a control plane for `setup`, and meanwhile makes ready what it can for the subject that is to come `first`.
 pub(super) async fn connect(
     choice: &ClusterChoice,
     programs: &Programs,
-    ahead: impl Future<Output = Ahead>,
-) -> Result<(Cluster, Setup)> {
+    setup: &mut Setup,
+    first: Option<&Subject>,
+) -> Result<Cluster> {
+    let ahead = async { Ahead::of(first?, &setup.answers, programs).await };
     let server = async {
         let cluster = Cluster::start(choice, programs).await?;
-        let kubernetes = watching(&cluster, Kubernetes::connect(cluster.client())).await?;
+        let kubernetes = watching(Some(&cluster), Kubernetes::connect(cluster.client())).await?;
         Ok::<_, Error>((cluster, kubernetes))
     };
     let ((cluster, kubernetes), ahead) = try_join(Box::pin(server), Box::pin(ahead).map(Ok)).await?;
-    Ok((cluster, Setup::new(kubernetes, programs.clone(), ahead)))
+    setup.connect(kubernetes, ahead);
+    Ok(cluster)
 }
 
 /// A further worker for one subject's trials.
@@ -36,17 +39,14 @@ pub(super) struct Helper {
 }
 
 impl Helper {
-    /// It shares the first worker's `answers` and `redactor`.
     pub(super) async fn start(
         choice: &ClusterChoice,
         programs: &Programs,
         subject: &Subject,
-        answers: &Answers,
-        redactor: &Redactor,
+        mut setup: Setup,
     ) -> Result<Self> {
-        let (cluster, setup) = connect(choice, programs, Ahead::of(subject, answers.clone(), programs)).await?;
-        let mut setup = setup.helping(redactor.clone());
-        let prepared = watching(&cluster, setup.prepare(subject, &mut |_| {})).await?;
+        let cluster = connect(choice, programs, &mut setup, Some(subject)).await?;
+        let prepared = watching(Some(&cluster), setup.prepare(subject, &mut |_| {})).await?;
         Ok(Self { prepared, setup, cluster })
     }
 
@@ -61,7 +61,9 @@ impl Helper {
 }
 
 /// Ends `work` if the control plane dies, and names that as the cause of whatever else went wrong.
-pub(super) async fn watching<T>(cluster: &Cluster, work: impl Future<Output = Result<T>>) -> Result<T> {
+pub(super) async fn watching<T>(cluster: Option<&Cluster>, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let work = Box::pin(work);
+    let Some(cluster) = cluster else { return work.await };
     let death = async {
         loop {
             tokio::time::sleep(Duration::from_millis(250)).await;
@@ -73,7 +75,7 @@ pub(super) async fn watching<T>(cluster: &Cluster, work: impl Future<Output = Re
     let mut death = std::pin::pin!(death);
     tokio::select! {
         error = &mut death => Err(error),
-        result = Box::pin(work) => match result {
+        result = work => match result {
             // Connections drop a moment before the process is seen to have ended.
             Err(error @ Error::Server(_)) => Err(tokio::time::timeout(Duration::from_secs(2), death).await.unwrap_or(error)),
             result => result,

@@ -23,6 +23,17 @@ pub(super) fn presupposes_aws_auth(plan: &Plan) -> bool {
     !extents.is_empty() && !extents.contains(&Extent::Whole)
 }
 
+/// Whether the configuration before the change writes into an aws-auth that nothing of its own makes.
+pub(super) fn patches_aws_auth_before(plan: &Plan) -> bool {
+    let earlier = || plan.changes().iter().filter(|change| change.action != Action::Create);
+    let extents: Vec<Extent> =
+        earlier().filter_map(|change| on_aws_auth(change, Side::Before)).map(|claim| claim.extent).collect();
+    // EKS makes it for the first nodes that join.
+    let has_nodes = earlier()
+        .any(|change| ["aws_eks_node_group", "aws_eks_fargate_profile"].contains(&change.resource_type.as_str()));
+    !extents.is_empty() && !extents.contains(&Extent::Whole) && !has_nodes
+}
+
 /// The data that aws-auth is meant to end with: what is there, less what the plan lets go of, plus what it declares.
 fn intended(live: &Value, plan: &Plan) -> Value {
     let mut data = json!(live.as_object().cloned().unwrap_or_default());

@@ -7,14 +7,15 @@ use applyrace_scenarios::Manifest;
 use applyrace_scenarios::format::Actor;
 
 use super::start::Pipelines;
-use super::{Setup, Subject};
+use super::{Ahead, Setup, Subject};
+use crate::actors::cloud::Services;
 use crate::actors::controllers::Controllers;
 use crate::actors::operations::Operations;
 use crate::actors::program::ProgramEnvironment;
 use crate::actors::terraform::{Configuration, Login, Terraform, TerraformActor, Workspace, gaps};
 use crate::actors::{Applies, Preparation, Work};
 use crate::api::Api;
-use crate::api::kubernetes::Reset;
+use crate::api::kubernetes::{NoCluster, Reset};
 use crate::checkers::blind_spots::BlindSpots;
 use crate::checkers::finalizers::Finalizers;
 use crate::checkers::invariant::Invariant;
@@ -60,14 +61,15 @@ impl<'a> Builder<'a> {
         builder.setup.aws = None;
         let (Setup { kubernetes, redactor, loaded, is_helper, .. }, strategy) =
             (&mut *builder.setup, &builder.strategy);
-        kubernetes.kinds = strategy.kinds.clone();
         let manifests = strategy.manifests.iter().map(|(_, it)| (it.object.clone(), it.manager.clone())).collect();
         let wanted = (manifests, strategy.surroundings.clone());
         let is_new = loaded.take().is_none_or(|loaded| loaded != wanted);
+        if is_new && !*is_helper {
+            redactor.forget_all();
+        }
+        let Some(kubernetes) = kubernetes else { return Ok(builder) };
+        kubernetes.kinds = strategy.kinds.clone();
         if is_new {
-            if !*is_helper {
-                redactor.forget_all();
-            }
             let secrets = strategy.manifests.iter().flat_map(|(id, manifest)| kubernetes.secrets(id, &manifest.object));
             secrets.for_each(|secret| redactor.hide_all(secret));
             kubernetes.clear().await?;
@@ -98,7 +100,7 @@ impl<'a> Builder<'a> {
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> Result<Self> {
         subject.check_commands()?;
-        let mut strategy = ResolvedStrategy::new(&subject.strategy, &setup.kubernetes.own_kinds)?;
+        let mut strategy = ResolvedStrategy::new(&subject.strategy, setup.own_kinds())?;
         strategy.surroundings = subject.surroundings()?;
         let place = match subject.change {
             Some(_) => Place::file(&subject.engine.to_string()),
@@ -109,7 +111,10 @@ impl<'a> Builder<'a> {
     }
 
     async fn new_environment(&self) -> Result<Rc<ProgramEnvironment>> {
-        let api = self.setup.kubernetes.passthrough(self.strategy.surroundings.model);
+        let api = match &self.setup.kubernetes {
+            Some(kubernetes) => kubernetes.passthrough(self.strategy.surroundings.model),
+            None => Box::new(NoCluster),
+        };
         ProgramEnvironment::open(&self.subject.strategy, api, &self.setup.programs).await.map(Rc::new)
     }
 
@@ -131,7 +136,9 @@ impl<'a> Builder<'a> {
     /// Makes ready for real programs, and runs the scenario's `prepare` commands.
     pub(super) async fn open_environment(&mut self) -> Result<Rc<ProgramEnvironment>> {
         self.setup.forget();
-        self.setup.kubernetes.restore().await?;
+        if let Some(kubernetes) = &mut self.setup.kubernetes {
+            kubernetes.restore().await?;
+        }
         let environment = self.new_environment().await?;
         self.environment = Some(environment.clone());
         for words in &self.subject.strategy.spec.prepare {
@@ -156,11 +163,13 @@ impl<'a> Builder<'a> {
 
     /// Also one that no trial could use.
     pub(super) async fn open_any_terraform(&mut self, configuration: Configuration) -> Result<Rc<Terraform>> {
-        self.setup.kubernetes.reset = Reset::KeepingUids;
+        if let Some(kubernetes) = &mut self.setup.kubernetes {
+            kubernetes.reset = Reset::KeepingUids;
+        }
         let environment = self.open_environment().await?;
         let login = Login::new(&self.strategy, self.strategy.spec.actors.values().next(), &environment);
-        let mut workspace = match self.setup.ahead.take().filter(|(subject, _)| subject.is_same(self.subject)) {
-            Some((_, workspace)) => workspace?,
+        let mut workspace = match self.setup.ahead.take().filter(|Ahead(subject, _)| subject.is_same(self.subject)) {
+            Some(Ahead(_, workspace)) => workspace?,
             None => Workspace::open(configuration, login.token_source().as_deref(), &self.setup.programs).await?,
         };
         self.open_cloud(&mut workspace, &login, &environment).await?;
@@ -178,7 +187,7 @@ impl<'a> Builder<'a> {
         let login = Login::new(&self.strategy, Some(actor), &environment);
         let workspace = Workspace::open(configuration, None, &self.setup.programs).await?;
         if let Some((cloud, principal)) = workspace.sandbox.cloud().zip(applier.environment().cloud_principal()) {
-            login.open_cloud(cloud, &environment, principal)?;
+            login.open_cloud(cloud, &environment, principal, Services::Emulator)?;
         }
         Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
     }
@@ -212,7 +221,10 @@ impl<'a> Builder<'a> {
         let lines: String = history.errors().map(|failed| format!("\n  {failed}")).collect();
         let cause = format!("{what}:{}", self.setup.redactor.clean(&lines));
         if let Some(gap) = history.errors().find(|failed| gaps::is_named(failed)) {
-            return Err(Error::NotEmulated(self.setup.redactor.clean(&gaps::in_words(gap))));
+            return Err(Error::NotEmulated {
+                why: self.setup.redactor.clean(&gaps::in_words(gap)),
+                resource: Some(gap.operation.clone()),
+            });
         }
         let finds_nothing = history.errors().any(|failed| gaps::is_of_data_source(failed) == Some(true));
         let help = if finds_nothing { SEED_THE_ACCOUNT } else { help };
@@ -222,13 +234,17 @@ impl<'a> Builder<'a> {
                 Err(Error::NotRebuilt(cause))
             }
             Some(true) => Err(Error::Program(cause)),
+            Some(false) if self.subject.scoping.as_ref().is_some_and(|it| it.survey.has_placeholders) => {
+                Err(Error::Assumed(cause))
+            }
             Some(false) => Err(self.place.error(cause, help).into()),
         }
     }
 
     /// Adds objects to the set-up.
     pub(super) async fn add(&mut self, manifests: &[Manifest]) -> Result<()> {
-        self.setup.kubernetes.set_up(&located(manifests, &self.strategy.kinds)?).await?;
+        let Some(kubernetes) = &mut self.setup.kubernetes else { return Ok(()) };
+        kubernetes.set_up(&located(manifests, &self.strategy.kinds)?).await?;
         self.adopt().await
     }
 
@@ -280,7 +296,7 @@ impl<'a> Builder<'a> {
         actors.extend(controllers.actors);
         actors.extend(self.eks());
 
-        let set_up = self.setup.kubernetes.set_up_objects().collect();
+        let set_up = self.setup.kubernetes.iter().flat_map(|kubernetes| kubernetes.set_up_objects()).collect();
         let sees_discovery = terraform.is_none_or(|terraform| terraform.is_relayed());
         checkers.push(Box::new(BlindSpots { set_up, sees_discovery }));
         if terraform.is_some() && strategy.surroundings.world == World::Open && strategy.has_full_cluster() {

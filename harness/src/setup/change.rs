@@ -31,6 +31,9 @@ pub struct Change {
     pub after: Folder,
     /// Whether the plan is a destroy.
     pub destroy: bool,
+    /// Whether all of the root is raced, and not only what can bear on the change.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole_root: bool,
     /// The tool's `-replace`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replace: Vec<String>,
@@ -79,6 +82,7 @@ impl Change {
             before: Folder::Files(BTreeMap::new()),
             after,
             destroy: false,
+            whole_root: false,
             replace: Vec::new(),
             targets: Vec::new(),
             faults: Vec::new(),
@@ -107,7 +111,7 @@ impl Change {
         }
     }
 
-    pub(super) fn manifests(&self) -> Result<Vec<Manifest>, Error> {
+    pub(crate) fn manifests(&self) -> Result<Vec<Manifest>, Error> {
         let given = self.setup.iter().map(|object| Manifest {
             object: object.clone(),
             manager: None,

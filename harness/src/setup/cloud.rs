@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use applyrace_model::Place;
+use applyrace_model::providers::{is_in_aws, is_in_cluster};
 use applyrace_scenarios::Manifest;
 use applyrace_terraform::Plan;
 use applyrace_terraform::sandbox::Cloud;
@@ -12,7 +13,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::builder::Builder;
-use crate::actors::cloud::EksAccess;
+use crate::actors::cloud::{EksAccess, Services};
 use crate::actors::program::ProgramEnvironment;
 use crate::actors::terraform::{Configuration, Earlier, Login, Terraform, Workspace};
 use crate::actors::{Actor, Work};
@@ -34,7 +35,7 @@ impl Builder<'_> {
         login: &Login,
         environment: &ProgramEnvironment,
     ) -> Result<()> {
-        let Some((cloud, emulator)) = workspace.sandbox.cloud().zip(workspace.emulator.take()) else { return Ok(()) };
+        let Some(cloud) = workspace.sandbox.cloud() else { return Ok(()) };
         let change = self.subject.change.as_deref();
         let given = change.and_then(|change| change.principal.as_deref());
         let applier = given.map_or_else(|| Principal::applier_in(&cloud.account), Principal::new);
@@ -44,9 +45,11 @@ impl Builder<'_> {
             None => Standing::Creator(applier.arn.clone()),
         };
         let timing = if workspace.sandbox.types().contains(TOKEN_SOURCE) { Timing::Ranges } else { Timing::Instant };
-        login.open_cloud(cloud, environment, applier)?;
+        let services = if workspace.emulator.is_some() { Services::Emulator } else { Services::OnlyIdentity };
+        login.open_cloud(cloud, environment, applier, services)?;
         let eks = Eks::new(Cloud::kubernetes_url(), BASE64_STANDARD.encode(environment.ca_pem()), standing, timing);
-        let entries = self.setup.aws.insert(Aws::new(emulator, eks)).access_entries();
+        let entries = eks.access_entries();
+        self.setup.aws = workspace.emulator.take().map(|emulator| Aws::new(emulator, eks));
         let manifest = |object| Manifest { object, manager: None, place: Place::file("the set-up") };
         self.add(&entries.into_iter().map(manifest).collect::<Vec<_>>()).await
     }
@@ -75,7 +78,7 @@ impl Builder<'_> {
             total += start.elapsed();
             self.require_success(&history, "a plain apply fails", "mend the configuration")?;
         }
-        terraform.earlier_gaps().pop().map_or(Ok(total), |gap| Err(Error::NotEmulated(gap)))
+        terraform.earlier_gaps().pop().map_or(Ok(total), |gap| Err(Error::NotEmulated { why: gap, resource: None }))
     }
 
     async fn expect_plan_of(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<()> {
@@ -99,26 +102,31 @@ impl Builder<'_> {
     /// A replacement that only the emulator's answers call for would be raced as if the user had asked for it.
     pub(super) async fn refuse_false_replacements(&mut self, terraform: &Rc<Terraform>, plan: &Plan) -> Result<()> {
         let replaced = |plan: &Plan| -> Vec<String> {
-            let in_aws = plan.changes().iter().filter(|change| change.provider.ends_with("/aws"));
+            let in_aws = plan.changes().iter().filter(|change| is_in_aws(&change.resource_type));
             let both = in_aws.filter(|change| change.action.destroys() && change.action.creates());
             both.map(|change| change.previous_address.clone().unwrap_or(change.address.clone())).collect()
         };
         let planned = replaced(plan);
-        if planned.is_empty() {
+        if planned.is_empty() || self.setup.aws.is_none() {
             return Ok(());
         }
-        let anyway = self.preview(terraform, Earlier::Before).await?.as_ref().map(replaced).unwrap_or_default();
+        terraform.store.plan_unchanged(true);
+        let anyway = self.preview(terraform, Earlier::Before).await;
+        terraform.store.plan_unchanged(false);
+        let anyway = anyway?.as_ref().map(replaced).unwrap_or_default();
         planned.iter().find(|address| anyway.contains(address)).map_or(Ok(()), |address| {
             let why = "would be replaced in every plan, as the emulator does not give back what it is told";
-            Err(Error::NotEmulated(format!("{} {why}", terraform.name(address))))
+            Err(Error::NotEmulated {
+                why: format!("{} {why}", terraform.name(address)),
+                resource: Some(address.clone()),
+            })
         })
     }
 }
 
 /// Why the one API server cannot stand for the plan's EKS clusters, if it cannot.
 pub(super) fn doubt_about_clusters(plan: &Plan) -> Option<String> {
-    let faces_cluster = |it: &str| ["kubernetes_", "kubectl_", "helm_"].iter().any(|prefix| it.starts_with(prefix));
-    plan.changes().iter().find(|change| faces_cluster(&change.resource_type))?;
+    plan.changes().iter().find(|change| is_in_cluster(&change.resource_type))?;
     match plan.changes().iter().filter(|change| change.resource_type == CLUSTER).collect::<Vec<_>>()[..] {
         [] => None,
         [one] => (one.action.destroys() && one.action.creates()).then(|| {

@@ -9,7 +9,7 @@ use applyrace_programs::{Program, Programs};
 use applyrace_scenarios::format::{ChangeKeys, ToolName};
 use applyrace_scenarios::{read_manifests, read_operators};
 use applyrace_terraform::chart::Sources;
-use applyrace_terraform::sandbox::{self, Cloud, Folder, Inputs, Tool};
+use applyrace_terraform::sandbox::{self, Cloud, Folder, Inputs, Tool, has_terraform, indicated_tool};
 use applyrace_terraform::slice::{CustomKind, Parts, changes_aws, slice};
 use applyrace_terraform::{Graph, Plan};
 use indexmap::IndexMap;
@@ -29,12 +29,19 @@ pub struct Given {
 }
 
 impl Given {
+    /// The one that `keys` name, or else the one that the folder's repository uses. Terraform is never fetched unasked.
+    pub fn tool(keys: &ChangeKeys, programs: &Programs) -> Tool {
+        let indicated = || indicated_tool(&keys.after.as_ref()?.canonicalize().ok()?);
+        match keys.engine {
+            Some(ToolName::Terraform) => Tool::Terraform,
+            None if indicated() == Some(Tool::Terraform) && has_terraform(programs) => Tool::Terraform,
+            None | Some(ToolName::Tofu) => Tool::Tofu,
+        }
+    }
+
     /// Reads what `keys` name. It starts no cluster.
     pub async fn read(keys: &ChangeKeys, programs: &Programs, providers: Providers) -> Result<Self> {
-        let tool = match keys.engine {
-            None | Some(ToolName::Tofu) => Tool::Tofu,
-            Some(ToolName::Terraform) => Tool::Terraform,
-        };
+        let tool = Self::tool(keys, programs);
         let (change, plan) = match keys.plan.as_ref().zip(keys.graph.as_ref()) {
             Some((path, graph)) => {
                 let (mut plan, graph) = (Plan::read(path)?, Graph::read(graph)?);
@@ -89,7 +96,7 @@ fn of_plan(plan: &Plan, graph: &Graph, obstacle: Option<String>, keys: &ChangeKe
     let left_out =
         obstacle.map(|why| format!("the AWS part, as {why}")).into_iter().chain(slice.left_out).map(Caveat::LeftOut);
     Ok(Change {
-        is_rebuilt: slice.addresses.keys().any(|address| address.starts_with("aws_")),
+        is_rebuilt: slice.addresses.keys().any(|address| applyrace_model::providers::is_in_aws(address)),
         before: Folder::Files(slice.before),
         setup: slice.setup,
         names: slice.addresses,
@@ -124,6 +131,19 @@ async fn of_folders(keys: &ChangeKeys, tool: Tool) -> Result<Change> {
     }
     let var_files = keys.var_files.iter().map(|file| absolute(file)).collect::<Result<_>>()?;
     let (modules, charts) = (named_paths(&keys.modules)?, named_paths(&keys.charts)?);
-    let inputs = Inputs { var_files, allow_exec: false, modules, charts };
-    Ok(Change { destroy: keys.destroy, replace: keys.replace.clone(), targets: keys.target.clone(), inputs, ..change })
+    let inputs = Inputs {
+        var_files,
+        modules,
+        charts,
+        is_tool_inferred: keys.engine.is_none() && tool == Tool::Terraform,
+        ..Inputs::default()
+    };
+    Ok(Change {
+        destroy: keys.destroy,
+        whole_root: keys.whole_root,
+        replace: keys.replace.clone(),
+        targets: keys.target.clone(),
+        inputs,
+        ..change
+    })
 }

@@ -2,6 +2,7 @@
 //! actors and checkers. Nothing later asks what kind of subject it was.
 
 mod access;
+mod backends;
 mod builder;
 mod change;
 mod cloud;
@@ -15,8 +16,11 @@ mod subject;
 
 use std::rc::Rc;
 
+use applyrace_model::providers::is_in_cluster;
+use applyrace_model::{BUILT_IN, Kinds};
 use applyrace_programs::Programs;
-use applyrace_reports::Engine;
+use applyrace_reports::{Engine, Raced};
+use applyrace_terraform::address;
 use applyrace_terraform::fix::Undo;
 use applyrace_terraform::sandbox::Tool;
 use futures::future::LocalBoxFuture;
@@ -25,13 +29,14 @@ use serde_json::Value;
 use self::builder::Builder;
 pub use self::change::Change;
 pub use self::given::Given;
+pub(crate) use self::of_change::one_line_each;
 use self::start::Start;
-pub(crate) use self::subject::Amendment;
 pub use self::subject::Subject;
+pub(crate) use self::subject::{Amendment, Passes, SavedScope};
 use crate::actors::relay::Answers;
 use crate::actors::terraform::{Providers, Terraform, Workspace};
 use crate::api::aws::Aws;
-use crate::api::kubernetes::Kubernetes;
+use crate::api::kubernetes::{Kubernetes, NoCluster};
 use crate::api::{Api, Apis};
 use crate::error::Result;
 use crate::explore::Activity;
@@ -43,7 +48,9 @@ type ManagedManifest = (Value, Option<String>);
 
 /// What lasts from one subject to the next.
 pub(crate) struct Setup {
-    pub(crate) kubernetes: Kubernetes,
+    /// `None` until a subject has needed the control plane.
+    pub(crate) kubernetes: Option<Kubernetes>,
+    no_cluster: NoCluster,
     /// While the present subject uses AWS.
     aws: Option<Aws>,
     pub(crate) redactor: Redactor,
@@ -53,26 +60,20 @@ pub(crate) struct Setup {
     loaded: Option<(Vec<ManagedManifest>, Surroundings)>,
     /// What the present subject's providers have made up.
     pub(crate) answers: Answers,
-    ahead: Option<(Subject, Result<Workspace>)>,
+    ahead: Option<Ahead>,
     /// Of the last subject, if it was a change. Its other strategies and its fixes start there too.
     start: Option<Start>,
     /// It shares the redactor and the answers of another, which alone forgets them.
     is_helper: bool,
 }
 
-/// What can be done for a subject while the server starts.
-#[derive(Default)]
-pub(crate) struct Ahead {
-    answers: Answers,
-    workspace: Option<(Subject, Result<Workspace>)>,
-}
+/// The workspace of a subject, made while the server starts. An error is kept for when the subject's turn comes.
+pub(crate) struct Ahead(Subject, Result<Workspace>);
 
 impl Ahead {
-    /// An error is kept for when the subject's turn comes.
-    pub(crate) async fn of(subject: &Subject, answers: Answers, programs: &Programs) -> Self {
-        let Some(change) = &subject.change else { return Self { answers, workspace: None } };
-        let workspace = Workspace::open(start::configuration(change, subject, &answers), None, programs).await;
-        Self { answers, workspace: Some((subject.clone(), workspace)) }
+    pub(crate) async fn of(subject: &Subject, answers: &Answers, programs: &Programs) -> Option<Self> {
+        let configuration = subject.configuration(subject.change.as_deref()?, answers);
+        Some(Self(subject.clone(), Workspace::open(configuration, None, programs).await))
     }
 }
 
@@ -81,33 +82,47 @@ pub(crate) struct Prepared {
     pub(crate) experiment: Experiment,
     /// For the benchmarks, which also run it with no gate.
     pub(crate) terraform: Option<Rc<Terraform>>,
+    pub(crate) raced: Option<Raced>,
     /// Takes a candidate fix out of the working copy again.
     _undo: Option<Undo>,
 }
 
 impl Setup {
-    pub(crate) fn new(kubernetes: Kubernetes, programs: Programs, Ahead { answers, workspace }: Ahead) -> Self {
+    pub(crate) fn new(programs: Programs) -> Self {
+        let (kubernetes, aws, redactor, loaded, answers, ahead, start, is_helper) = Default::default();
+        Self { kubernetes, no_cluster: NoCluster, aws, programs, redactor, loaded, answers, ahead, start, is_helper }
+    }
+
+    /// For a further worker of the subject that `first` is turned to.
+    pub(crate) fn helping(first: &Self) -> Self {
         Self {
-            kubernetes,
-            aws: None,
-            programs,
-            redactor: Redactor::default(),
-            loaded: None,
-            answers,
-            ahead: workspace,
-            start: None,
-            is_helper: false,
+            redactor: first.redactor.clone(),
+            answers: first.answers.clone(),
+            is_helper: true,
+            ..Self::new(first.programs.clone())
         }
     }
 
-    pub(crate) fn helping(self, redactor: Redactor) -> Self {
-        Self { redactor, is_helper: true, ..self }
+    pub(crate) fn connect(&mut self, kubernetes: Kubernetes, ahead: Option<Ahead>) {
+        (self.kubernetes, self.ahead) = (Some(kubernetes), ahead);
+        self.forget();
+    }
+
+    /// The kinds that the server has of itself.
+    pub(crate) fn own_kinds(&self) -> &Kinds {
+        self.kubernetes.as_ref().map_or(&BUILT_IN, |kubernetes| &kubernetes.own_kinds)
+    }
+
+    /// Whether the cluster lacks a part of the last change's earlier configuration.
+    pub(crate) fn has_fallen_back_in_cluster(&self) -> bool {
+        let mut stored = self.start.iter().flat_map(|start| start.terraform.stored());
+        stored.any(|resource| is_in_cluster(&address::resource_type(&resource)))
     }
 
     /// Forgets what the last subject's providers made up.
     pub(crate) fn turn_to(&mut self, subject: &Subject) {
         self.start.take_if(|start| !start.subject.starts_like(subject));
-        if self.start.is_none() && self.ahead.as_ref().is_none_or(|(next, _)| !next.is_same(subject)) {
+        if self.start.is_none() {
             self.answers = subject.answers();
         }
     }
@@ -115,7 +130,11 @@ impl Setup {
     pub(crate) fn apis(&mut self) -> Apis<'_> {
         // Only AWS knows its own requests for sure, so it is asked first.
         let aws = self.aws.iter_mut().map(|aws| aws as &mut dyn Api);
-        Apis::new(aws.chain([&mut self.kubernetes as &mut dyn Api]).collect())
+        let cluster: &mut dyn Api = match &mut self.kubernetes {
+            Some(kubernetes) => kubernetes,
+            None => &mut self.no_cluster,
+        };
+        Apis::new(aws.chain([cluster]).collect())
     }
 
     /// Whether more workers can share the present subject's trials. Each would have other ids in its AWS account.
@@ -131,7 +150,7 @@ impl Setup {
     /// For the benchmarks: how long one plain apply of each side of a change takes.
     pub(crate) async fn time_plain_applies(&mut self, change: Change) -> Result<std::time::Duration> {
         let subject = Subject::change(change.clone())?.with_providers(Providers::Direct);
-        let configuration = start::configuration(&change, &subject, &self.answers);
+        let configuration = subject.configuration(&change, &self.answers);
         Builder::new(self, &subject, &mut |_| {}).await?.time_plain_applies(configuration).await
     }
 

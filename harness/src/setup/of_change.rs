@@ -1,16 +1,20 @@
 //! The experiment of a user's own Terraform change, and what must hold for an order of it to be right.
 
+use std::collections::HashSet;
+
 use applyrace_model::{Caveat, Place, did_you_mean};
+use applyrace_terraform::dry::Findings;
 use applyrace_terraform::fix::Obstacle;
 use applyrace_terraform::{Plan, address};
 
 use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_auth};
+use super::backends::Backends;
 use super::builder::Builder;
 use super::cloud::doubt_about_clusters;
 use super::reuse::may_reuse_what_it_deletes;
 use super::start::{Start, aws_auth, supply_aws_auth};
-use super::{Change, Prepared};
-use crate::actors::terraform::{NextPlan, Replanning};
+use super::{Amendment, Change, Prepared};
+use crate::actors::terraform::{NextPlan, Replanning, Scoping};
 use crate::checkers::Checker;
 use crate::checkers::data_loss::DataLoss;
 use crate::checkers::declared_fields::DeclaredFields;
@@ -31,13 +35,19 @@ const COST_SAMPLES: u64 = 3;
 
 pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start: Start) -> Result<Prepared> {
     builder.setup.start = Some(start.clone());
-    let (terraform, doubt) = (start.terraform.clone(), change.doubt.clone());
+    let (terraform, scoping) = (start.terraform.clone(), builder.subject.scoping.as_ref());
+    terraform.rescope(scoping);
     let unwritable = |obstacle: Obstacle| builder.place.error(obstacle.to_string(), "make the edit by hand");
     let undo = terraform.edit(&builder.subject.amendment.edits).map_err(unwritable)?;
     builder.make_first_plan(&terraform).await?;
     let first = terraform.first_plan().ok_or_else(|| Error::Program("the tool made no plan".to_owned()))?;
     let plan = &first.plan;
     check_addresses(change, plan)?;
+    if let Some(scoping) = scoping
+        && builder.subject.amendment == Amendment::default()
+    {
+        check_scope(scoping, plan)?;
+    }
     builder.refuse_false_replacements(&terraform, plan).await?;
 
     if presupposes_aws_auth(plan) && aws_auth(&mut builder).await?.is_null() {
@@ -46,6 +56,11 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
     }
     let mut caveats = [change.caveats.clone(), start.caveats].concat();
     caveats.extend(has_unknown_mappings(plan).then_some(Caveat::AwsAuthUnknown));
+    let backends = Backends::of(&terraform, scoping, plan);
+    caveats.extend(scoping.iter().flat_map(|it| it.survey.findings.caveats.clone()).chain(backends.caveat()));
+    let known = scoping.map_or(terraform.doubts(), |scoping| &scoping.survey.doubts);
+    let doubt = one_line_each(&[change.doubt.as_slice(), known, &backends.doubts()].concat());
+    let raced = Some(backends.raced());
     let is_idle = doubt.is_none() && plan.changes().iter().all(|change| change.phases().next().is_none());
     caveats.extend(is_idle.then_some(Caveat::NothingToApply));
     if !may_reuse_what_it_deletes(plan) {
@@ -58,7 +73,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
         experiment.budget.cross_checks = COST_SAMPLES;
     }
     experiment.notes.extend(caveats.into_iter().map(Note::Caveat).chain(doubt.map(Note::Doubt)));
-    experiment.notes.extend(terraform.doubts().iter().cloned().map(Note::Doubt));
+
     for (name, invariant) in access_invariants(&*aws_auth(&mut builder).await?, plan).map_err(Error::Program)? {
         experiment.checkers.push(Box::new(Invariant::new(&name, &invariant, &builder.strategy, &builder.setup.apis())));
     }
@@ -88,7 +103,32 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
     if !builder.strategy.spec.faults.is_empty() || !start.pipelines.is_empty() {
         experiment.independence = None;
     }
-    Ok(Prepared { experiment, terraform: Some(terraform), _undo: Some(undo) })
+    Ok(Prepared { experiment, terraform: Some(terraform), raced, _undo: Some(undo) })
+}
+
+/// Of the doubts about a change. More are only counted.
+const MAX_DOUBTS: usize = 12;
+
+/// All the reasons for which a change cannot be vouched for, as one text.
+pub(crate) fn one_line_each(doubts: &[String]) -> Option<String> {
+    let more = doubts.len().checked_sub(MAX_DOUBTS + 1).map(|more| format!("and {} more", more + 1));
+    let lines: Vec<String> = doubts.iter().take(MAX_DOUBTS).cloned().chain(more).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+/// The scope was worked out from made-up values. If the real ones lead to other instances, it may be too narrow.
+fn check_scope(scoping: &Scoping, plan: &Plan) -> Result<()> {
+    let Findings { plan: dry, scope, .. } = &scoping.survey.findings;
+    if scope.targets.is_none() || scoping.alone.is_some() {
+        return Ok(());
+    }
+    let members: HashSet<&String> = scoping.members().map(|change| &change.address).collect();
+    let left_out: HashSet<&String> =
+        dry.changes().iter().map(|change| &change.address).filter(|it| !members.contains(it)).collect();
+    let blocks: HashSet<String> = plan.changes().iter().map(|change| change.block()).collect();
+    let extra = plan.changes().iter().find(|change| change.is_an_operation() && left_out.contains(&change.address));
+    let missing = scoping.members().find(|change| change.is_an_operation() && !blocks.contains(&change.block()));
+    extra.or(missing).map_or(Ok(()), |change| Err(Error::OutOfScope(change.address.clone())))
 }
 
 /// The tool only warns of an address that it does not have, and an empty plan survives.

@@ -16,7 +16,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>) -> Result<Prepared> {
     }
     let mut experiment = builder.experiment(None, &BTreeMap::new());
     experiment.allow_groups(None);
-    Ok(Prepared { experiment, terraform: None, _undo: None })
+    Ok(Prepared { experiment, terraform: None, raced: None, _undo: None })
 }
 
 pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result<Prepared> {
@@ -34,6 +34,7 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
         account: Account::Own,
         inputs: Inputs { allow_exec: subject.allow_exec, ..Inputs::default() },
         names: BTreeMap::new(),
+        scoping: None,
     };
     let terraform = builder.open_terraform(configuration).await?;
     let earlier = builder.apply_earlier(&terraform, Earlier::Before).await?;
@@ -44,5 +45,5 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
     let mut experiment = builder.experiment(Some(&terraform), &BTreeMap::new());
     experiment.notes.extend(terraform.earlier_gaps().into_iter().map(Note::Doubt));
     builder.set_control(&mut experiment, &terraform);
-    Ok(Prepared { experiment, terraform: Some(terraform), _undo: None })
+    Ok(Prepared { experiment, terraform: Some(terraform), raced: None, _undo: None })
 }

@@ -18,10 +18,11 @@ pub(super) fn may_reuse_what_it_deletes(plan: &Plan) -> bool {
                 Side::After => change.action.writes(),
             }
         };
-        let in_cluster =
-            plan.changes().iter().filter(acts).filter(|change| {
-                ["kubernetes_", "kubectl_", "helm_"].iter().any(|p| change.resource_type.starts_with(p))
-            });
+        let in_cluster = plan
+            .changes()
+            .iter()
+            .filter(acts)
+            .filter(|change| applyrace_model::providers::is_in_cluster(&change.resource_type));
         // `None` is an object that cannot be named, such as those of a chart.
         in_cluster
             .map(|change| {

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_model::known::AWS_AUTH;
-use applyrace_model::{Caveat, Place};
+use applyrace_model::{Caveat, ObjectId, Place};
 use applyrace_scenarios::Manifest;
 use applyrace_scenarios::format::{self, Actor};
 use applyrace_terraform::sandbox::Folder;
 use serde_json::{Value, json};
 
+use super::access::patches_aws_auth_before;
 use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
 use super::{Change, Subject};
 use crate::actors::Work;
@@ -32,16 +33,9 @@ pub(super) struct Start {
     pub(super) gaps: Vec<String>,
 }
 
-pub(super) fn configuration(change: &Change, subject: &Subject, answers: &Answers) -> Configuration {
-    let Change { tool, seed, before, after, destroy, replace, targets, inputs, names, .. } = change.clone();
-    let (providers, answers, goal) =
-        (subject.providers, answers.clone(), Goal { is_destroy: destroy, replace, targets });
-    Configuration { tool, seed, before, after, providers, answers, goal, account: Account::Own, inputs, names }
-}
-
 impl Start {
     pub(super) async fn reach(builder: &mut Builder<'_>, change: &Change) -> Result<Self> {
-        let terraform = builder.open_terraform(configuration(change, builder.subject, &builder.setup.answers)).await?;
+        let terraform = builder.open_terraform(builder.subject.configuration(change, &builder.setup.answers)).await?;
         let mut pipelines = Pipelines::new();
         for (name, actor) in &builder.subject.strategy.spec.actors {
             pipelines.extend(open_pipeline(builder, change, actor, &terraform).await?.map(|it| (name.clone(), it)));
@@ -54,7 +48,8 @@ impl Start {
             let what = "the folder of --seed-from does not apply";
             builder.require_success(&history, what, "it must apply to an empty account")?;
         }
-        let caveats = reach_earlier_state(builder, &terraform).await?.into_iter().collect();
+        let mut caveats = supply(builder).await?;
+        caveats.extend(reach_earlier_state(builder, &terraform).await?);
         pipelines.values().for_each(|pipeline| pipeline.share_earlier_state(&terraform));
         let (subject, gaps) = (Rc::new(builder.subject.clone()), terraform.earlier_gaps());
         Ok(Self { subject, terraform, pipelines, caveats, gaps })
@@ -67,7 +62,7 @@ async fn open_pipeline(
     actor: &Actor,
     applier: &Terraform,
 ) -> Result<Option<Rc<Terraform>>> {
-    let (own, nothing) = (configuration(change, builder.subject, &Answers::default()), Folder::Files(BTreeMap::new()));
+    let (own, nothing) = (builder.subject.configuration(change, &Answers::default()), Folder::Files(BTreeMap::new()));
     let (after, goal) = match actor.configuration {
         None => return Ok(None),
         Some(format::Configuration::After) => (own.after, own.goal),
@@ -79,6 +74,27 @@ async fn open_pipeline(
     };
     let configuration = Configuration { seed: None, before: nothing, after, goal, account: Account::Shared, ..own };
     builder.open_pipeline(configuration, actor, applier).await.map(Some)
+}
+
+/// Gives the cluster what the scope presupposes.
+async fn supply(builder: &mut Builder<'_>) -> Result<Vec<Caveat>> {
+    let Some(scoping) = builder.subject.scoping.clone() else { return Ok(Vec::new()) };
+    let (supplies, mut caveats) = (&scoping.survey.findings.supplies, Vec::new());
+    let is_given = |object: &ObjectId| builder.strategy.manifests.iter().any(|(given, _)| given.is_planned_as(object));
+    let mut manifests = Vec::new();
+    for (object, manifest) in supplies.iter().filter(|(object, _)| !is_given(object)) {
+        manifests.push(Manifest { object: manifest.clone(), manager: None, place: Place::file("the set-up") });
+        caveats.push(Caveat::Supplied(object.title()));
+    }
+    // On the store, a resource that needs aws-auth would not fail, and so would never be given one.
+    let plan = &scoping.survey.findings.plan;
+    if patches_aws_auth_before(plan) && aws_auth(builder).await?.is_null() {
+        caveats.push(supply_aws_auth(builder).await?);
+    }
+    if !manifests.is_empty() {
+        builder.add(&manifests).await?;
+    }
+    Ok(caveats)
 }
 
 /// Applies the configuration before the change. If that looks for aws-auth in vain, it is given one.

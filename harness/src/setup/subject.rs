@@ -9,12 +9,14 @@ use applyrace_reports::{Engine, Row};
 use applyrace_scenarios::format::{ChangeKeys, Scope, TokenSource, ToolName};
 use applyrace_scenarios::{Spec, Strategy, built_in_operators};
 use applyrace_terraform::Plan;
+use applyrace_terraform::dry::Breadth;
 use applyrace_terraform::fix::Edit;
-use applyrace_terraform::sandbox::Tool;
+use applyrace_terraform::sandbox::{Environment, Folder, Tool};
+use serde::{Deserialize, Serialize};
 
 use super::{Change, Given, commands};
 use crate::actors::relay::{Answers, SavedAnswers};
-use crate::actors::terraform::{Part, Providers};
+use crate::actors::terraform::{Account, Configuration, Fallbacks, Goal, Part, Providers, Scoping};
 use crate::api::kubernetes::ClusterModel;
 use crate::strategy::{Surroundings, World};
 
@@ -35,6 +37,31 @@ pub struct Subject {
     pub(crate) cluster_model: ClusterModel,
     /// What its providers made up when a schedule was saved.
     pub(crate) saved_answers: SavedAnswers,
+    pub(crate) passes: Passes,
+    /// For a replay: which race of the change it was.
+    pub(crate) saved_scope: Option<SavedScope>,
+    /// Set once its dry pass is over.
+    pub(crate) scoping: Option<Scoping>,
+}
+
+/// How a change of folders is judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Passes {
+    /// A dry pass, and then a race.
+    Two,
+    /// The whole of it is raced as it is, as in a schedule that has no scope.
+    One,
+}
+
+/// What a schedule holds of the dry pass. The rest follows from the folders.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedScope {
+    #[serde(default)]
+    pub(crate) breadth: Breadth,
+    #[serde(default)]
+    pub(crate) environment: Environment,
+    #[serde(default)]
+    pub(crate) fallbacks: Fallbacks,
 }
 
 /// What a candidate fix does to a change.
@@ -64,6 +91,9 @@ impl Subject {
             allow_exec: false,
             providers,
             cluster_model: ClusterModel::Full,
+            passes: Passes::Two,
+            saved_scope: None,
+            scoping: None,
             saved_answers,
         }
     }
@@ -121,6 +151,73 @@ impl Subject {
         Ok(Cow::Owned(subject.allowing_exec(self.allow_exec)))
     }
 
+    /// Whether it is a user's own change, and no scenario.
+    pub fn is_a_change(&self) -> bool {
+        self.change.is_some()
+    }
+
+    /// A plan's slice has been cut down already, and the store needs the relay.
+    pub(crate) fn has_a_dry_pass(&self) -> bool {
+        let is_of_folders = self.change.as_ref().is_some_and(|change| !matches!(change.after, Folder::Files(_)));
+        is_of_folders && self.passes == Passes::Two && self.providers == Providers::Relayed
+    }
+
+    /// Other actors, the user's own conditions and a seeded account may bear on any resource.
+    pub(crate) fn breadth(&self) -> Breadth {
+        let spec = &self.strategy.spec;
+        let has_more = spec.all_actors().count() > 1
+            || !spec.invariants.is_empty()
+            || !spec.rules.is_empty()
+            || !spec.prepare.is_empty();
+        let is_asked_for = self
+            .change
+            .as_ref()
+            .is_some_and(|it| it.whole_root || it.seed.is_some() || !it.targets.is_empty() || !it.with.is_empty());
+        match &self.saved_scope {
+            Some(saved) => saved.breadth,
+            None if has_more || is_asked_for => Breadth::WholeRoot,
+            None => Breadth::Scope,
+        }
+    }
+
+    /// Whether its race needs an API server.
+    pub(crate) fn needs_cluster(&self) -> bool {
+        self.scoping.as_ref().is_none_or(|scoping| scoping.survey.findings.scope.needs_cluster)
+    }
+
+    pub(crate) fn with_scoping(&self, scoping: Scoping) -> Self {
+        Self { scoping: Some(scoping), ..self.clone() }
+    }
+
+    /// What the tool is to apply, for its own `change`.
+    pub(crate) fn configuration(&self, change: &Change, answers: &Answers) -> Configuration {
+        let Change { tool, seed, before, after, destroy, replace, targets, inputs, names, .. } = change.clone();
+        let (providers, answers, goal) =
+            (self.providers, answers.clone(), Goal { is_destroy: destroy, replace, targets });
+        Configuration {
+            tool,
+            seed,
+            before,
+            after,
+            providers,
+            answers,
+            goal,
+            account: Account::Own,
+            inputs,
+            names,
+            scoping: self.scoping.clone(),
+        }
+    }
+
+    /// Whether both are one change, whose dry pass comes out the same.
+    pub(crate) fn plans_like(&self, other: &Self) -> bool {
+        let change =
+            |subject: &Self| subject.change.as_deref().map(|change| Change { strategy: None, ..change.clone() });
+        Arc::ptr_eq(&self.reading, &other.reading)
+            && change(self) == change(other)
+            && self.saved_scope == other.saved_scope
+    }
+
     pub(crate) fn amended(&self, amendment: Amendment) -> Self {
         let mut subject = Self { amendment, ..self.clone() };
         if let Some((_, applier)) =
@@ -152,7 +249,14 @@ impl Subject {
             let actors: Vec<_> = actors.iter().map(|(name, it)| (name, &it.identity, it.configuration)).collect();
             let commands: Vec<_> = subject.strategy.spec.commands().collect();
             let rest = format!("{:?}", (identities, prepare, files, folder, cloud, actors, commands, manifests));
-            (change, rest, subject.providers, subject.cluster_model, subject.saved_answers.clone())
+            (
+                change,
+                rest,
+                subject.providers,
+                subject.cluster_model,
+                subject.saved_answers.clone(),
+                subject.scoping.as_ref().map(Scoping::start),
+            )
         };
         self.change.is_some() && Arc::ptr_eq(&self.reading, &other.reading) && start(self) == start(other)
     }
@@ -206,7 +310,7 @@ impl Subject {
     /// Whether one is a clone of the other.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         self.strategy.is_same(&other.strategy)
-            && self.amendment == other.amendment
+            && (&self.amendment, &self.scoping) == (&other.amendment, &other.scoping)
             && (self.engine, &self.change, self.providers, self.cluster_model, &self.saved_answers)
                 == (other.engine, &other.change, other.providers, other.cluster_model, &other.saved_answers)
     }

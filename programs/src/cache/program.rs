@@ -48,10 +48,12 @@ pub enum Program {
     TemplateProvider,
     /// The aws provider.
     AwsProvider,
+    /// The archive provider.
+    ArchiveProvider,
 }
 
 /// Each program's executable, and the versions that it runs at unless something asks for another, in that order.
-const TABLE: [(Program, &str, &[&str]); 20] = [
+const TABLE: [(Program, &str, &[&str]); 21] = [
     (Program::Etcd, "etcd", &["3.4.16"]),
     (Program::KubeApiserver, "kube-apiserver", &["1.34.3"]),
     (Program::KubeControllerManager, "kube-controller-manager", &["1.34.3"]),
@@ -73,6 +75,7 @@ const TABLE: [(Program, &str, &[&str]); 20] = [
     (Program::CloudinitProvider, "terraform-provider-cloudinit", &["2.4.0"]),
     (Program::TemplateProvider, "terraform-provider-template", &["2.2.0"]),
     (Program::AwsProvider, "terraform-provider-aws", &["6.46.0", "5.100.0"]),
+    (Program::ArchiveProvider, "terraform-provider-archive", &["2.8.0"]),
 ];
 
 /// One version of a program.
@@ -98,6 +101,11 @@ impl Program {
     /// The builds that it runs as unless something asks for another, the usual one first.
     pub fn defaults(self) -> impl Iterator<Item = Build> {
         TABLE[self as usize].2.iter().map(move |version| Build { program: self, version })
+    }
+
+    /// The provider with this name, such as `aws`.
+    pub fn provider(name: &str) -> Option<Self> {
+        Self::all().find(|program| program.name().strip_prefix("terraform-provider-") == Some(name))
     }
 
     /// Whether a tool starts it, and can fetch it.

@@ -7,7 +7,7 @@ use applyrace_model::Verdict;
 use super::{Review, by_gravity};
 use crate::markdown::{fenced, fix, list, sign, text};
 use crate::terminal::plain;
-use crate::{Report, Row, story};
+use crate::{Raced, Report, Row, story};
 
 /// By this a later run finds the comment, to replace it.
 const MARKER: &str = "<!-- applyrace review -->";
@@ -27,7 +27,7 @@ pub(crate) fn page(report: &Report, review: &Review, folder: &Path) -> String {
     let skipped = report.skipped.iter().map(|it| format!("{}: {}", it.scenario, it.reason));
     let skipped = Some(list(skipped)).filter(|list| !list.is_empty()).map(|list| format!("### Not reviewed\n\n{list}"));
     add(&mut page, rows.iter().map(|row| section(row, folder)).chain(skipped), MAX_BYTES);
-    if !report.cluster.version.is_empty() {
+    if !report.results.is_empty() {
         page += &format!("From {}, against {:.12}.\n", text(&report.provenance()), text(&review.base));
     }
     page
@@ -58,12 +58,16 @@ fn line(row: &Row) -> String {
 fn section(row: &Row, folder: &Path) -> String {
     let reason = row.reason.iter().flat_map(|reason| reason.lines()).map(|line| plain(line) + "\n").collect::<String>();
     let account = story::of(row, folder).or(Some(reason).filter(|reason| !reason.is_empty()));
-    if account.is_none() && row.caveats.is_empty() {
+    let raced: String = row.raced.iter().flat_map(Raced::lines).map(|line| plain(&line) + "\n").collect();
+    if account.is_none() && raced.is_empty() && row.caveats.is_empty() {
         return String::new();
     }
     let mut section = format!("### {} {}: {}\n\n", sign(row.verdict), text(&row.scenario), row.verdict);
     section.extend(account.map(|account| fenced("text", &account) + "\n"));
     section.extend(row.fix.iter().map(|found| fix(found, folder)));
+    if !raced.is_empty() {
+        section += &(fenced("text", &raced) + "\n");
+    }
     if !row.caveats.is_empty() {
         section += &format!("What the verdict does not cover:\n\n{}", list(row.caveats.iter().cloned()));
     }

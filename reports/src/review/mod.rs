@@ -46,7 +46,13 @@ impl Review {
         match rows {
             0 => format!("No root has changed since {}, of {}.", self.against, count(self.roots, "root")),
             _ => {
-                format!("{rows} of {} changed since {}: {}.", count(self.roots, "root"), self.against, parts.join(", "))
+                // A changed module that no root calls has a row too.
+                format!(
+                    "{rows} of {} changed since {}: {}.",
+                    count(self.roots.max(rows), "root"),
+                    self.against,
+                    parts.join(", ")
+                )
             }
         }
     }

@@ -56,7 +56,7 @@ pub struct ChangeKeys {
     /// The tool's `-parallelism`. Default: no limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parallelism: Option<NonZeroUsize>,
-    /// The tool that applies it. Default: `tofu`.
+    /// The tool that applies it. Default: `tofu`. In a review, the one that the repository uses, if that is at hand.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub engine: Option<ToolName>,
     /// The tool's `-replace`.
@@ -65,6 +65,9 @@ pub struct ChangeKeys {
     /// The tool's `-target`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub target: Vec<String>,
+    /// Whether all of the root is raced, and not only what can bear on the change.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub whole_root: bool,
     /// The common faults that it is put under.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<CommonFault>,
@@ -124,6 +127,7 @@ impl ChangeKeys {
             ("varFiles", !self.var_files.is_empty()),
             ("seedFrom", self.seed_from.is_some()),
             ("modules", !self.modules.is_empty()),
+            ("wholeRoot", self.whole_root),
             ("replace", !self.replace.is_empty()),
             ("target", !self.target.is_empty()),
         ];

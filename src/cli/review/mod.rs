@@ -6,18 +6,18 @@ mod roots;
 use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Given, Subject};
-use applyrace_model::{Caveat, Verdict};
+use applyrace_model::Verdict;
 use applyrace_programs::Programs;
 use applyrace_reports::terminal::{columns, plain};
 use applyrace_reports::{Engine, Review, Row};
 use applyrace_scenarios::ReviewSettings;
 use applyrace_scenarios::format::{ChangeKeys, ToolName as Tool};
-use applyrace_terraform::repository::{Base, Repository};
-use applyrace_terraform::sandbox::Folder;
+use applyrace_terraform::repository::{Base, Repository, path_from};
+use applyrace_terraform::sandbox::{self, Folder};
 use clap::{Args, value_parser};
 
 pub(super) use self::findings::Findings;
-use self::roots::Root;
+use self::roots::{Root, Unreviewed};
 use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments};
 use super::change::{self, ToolName};
 use super::consent;
@@ -44,7 +44,7 @@ pub(super) struct Arguments {
     /// The settings for each root [default: .applyrace.yaml at the top of the repository, if it is there]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// The tool for the roots whose settings name none [default: tofu]
+    /// The tool for the roots whose settings name none [default: the one that the repository uses if that is at hand, or else tofu]
     #[arg(long, value_enum)]
     engine: Option<ToolName>,
     /// Let provisioners, the external provider, and Terragrunt's hooks and run_cmd run their commands
@@ -83,29 +83,38 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
     let out = arguments.out.canonicalize().unwrap_or_else(|_| arguments.out.clone());
     let mut roots = roots::all(&repository, &settings, top, &out);
     let is_asked_for = |path: &Path| folders.is_empty() || folders.iter().any(|folder| path.starts_with(folder));
-    let mut skipped = roots::unreviewed(&repository, &roots, top);
-    skipped.retain(|skipped| is_asked_for(&top.join(&skipped.scenario)));
+    let Unreviewed { gone: mut skipped, mut unused } = roots::unreviewed(&repository, &roots, top);
+    for list in [&mut skipped, &mut unused] {
+        list.retain(|it| is_asked_for(&top.join(&it.scenario)));
+    }
     roots.retain(|root| is_asked_for(&root.dir));
     let review = Review { against: arguments.against.clone(), base: base.id().to_owned(), roots: roots.len() as u64 };
     roots.retain(|root| !root.changes.is_empty());
     if arguments.list {
         let line = |root: &Root| vec![plain(&root.name), plain(&roots::name(&root.changes[0], top))];
         show(&columns("", &roots.iter().map(line).collect::<Vec<_>>()));
-        skipped.iter().for_each(|it| note(&plain(&format!("not reviewed: {}: {}", it.scenario, it.reason))));
+        skipped
+            .iter()
+            .chain(&unused)
+            .for_each(|it| note(&plain(&format!("not reviewed: {}: {}", it.scenario, it.reason))));
         return Ok(Exit::Success);
     }
 
-    let mut findings = Findings { review, refused: Vec::new(), repository: &repository, roots: &roots, top };
+    let refused =
+        unused.into_iter().map(|it| Row { reason: Some(it.reason), ..unjudged(it.scenario, it.engine) }).collect();
+    let mut findings = Findings { review, refused, repository: &repository, roots: &roots, top };
     let (programs, mut subjects) = (showing_downloads(arguments.cluster.programs()), Vec::new());
     for root in &roots {
         match runtime.block_on(subject(root, &findings, &programs, arguments)) {
             Ok(subject) => subjects.push(subject),
             Err(failure) => {
-                let engine =
-                    if tool(root, arguments) == Some(Tool::Terraform) { Engine::Terraform } else { Engine::Tofu };
-                let (scenario, strategy, caveat_codes) = (root.name.clone(), "apply".to_owned(), Some(Vec::new()));
-                let mut row =
-                    Row { scenario, strategy, engine, caveat_codes, verdict: Verdict::Inconclusive, ..Row::default() };
+                let keys = ChangeKeys { engine: tool(root, arguments), ..root.keys.clone() };
+                let engine = if Given::tool(&keys, &programs) == sandbox::Tool::Terraform {
+                    Engine::Terraform
+                } else {
+                    Engine::Tofu
+                };
+                let mut row = unjudged(root.name.clone(), engine);
                 findings.explain(&mut row, &failure);
                 findings.refused.push(row);
             }
@@ -128,8 +137,13 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
     Ok(Exit::of(&report))
 }
 
+fn unjudged(scenario: String, engine: Engine) -> Row {
+    let (strategy, caveat_codes) = ("apply".to_owned(), Some(Vec::new()));
+    Row { scenario, strategy, engine, caveat_codes, verdict: Verdict::Inconclusive, ..Row::default() }
+}
+
 fn tool(root: &Root, arguments: &Arguments) -> Option<Tool> {
-    root.keys.engine.or(matches!(arguments.engine, Some(ToolName::Terraform)).then_some(Tool::Terraform))
+    root.keys.engine.or(arguments.engine.map(Tool::from))
 }
 
 async fn subject(
@@ -144,12 +158,10 @@ async fn subject(
     let change = &mut given.change;
     (change.name, change.doubt) = (Some(root.name.clone()), root.doubt.clone());
     if let Some(dir) = findings.repository.moved_from(&root.dir) {
-        change
-            .caveats
-            .push(Caveat::MadeUp(format!("its state has moved with it, from {}", roots::name(&dir, findings.top))));
         change.before = Folder::Git { dir, reference };
     }
     change.inputs.allow_exec = arguments.allow_exec;
+    change.inputs.environment_files = root.environment_files.iter().map(|file| path_from(&root.dir, file)).collect();
     if arguments.allow_exec {
         consent::remember(change);
     }

@@ -15,6 +15,8 @@ pub(super) struct Root {
     pub(super) keys: ChangeKeys,
     /// The files that differ, of those that it uses.
     pub(super) changes: Vec<PathBuf>,
+    /// The changed variable files outside its folder that it may be applied with.
+    pub(super) environment_files: Vec<PathBuf>,
     /// Why its run may not show the change.
     pub(super) doubt: Option<String>,
 }
@@ -44,23 +46,46 @@ pub(super) fn all(repository: &Repository, settings: &ReviewSettings, top: &Path
         let is_ours =
             |file: &Path| file.starts_with(out) && !dir.starts_with(out) || file.ends_with(ReviewSettings::FILE);
         changes.retain(|file| !is_ours(file) && (is_loaded(file) || !is_listed(file) && file.exists()));
-        let doubt = changes.iter().find_map(|file| match self::name(file, top) {
-            shown if !is_loaded(file) => Some(format!(
-                "{shown} has changed, and is not loaded; list it under `varFiles` or `ignore` in {}",
-                ReviewSettings::FILE
-            )),
-            shown if file.is_dir() && !file.is_symlink() => Some(format!(
-                "the submodule {shown} has changed, and its earlier files cannot be had; race two checkouts with `change --before`"
-            )),
-            _ => None,
-        });
-        Root { name, dir, keys, changes, doubt }
+        let is_an_environment =
+            |file: &Path| keys.var_files.is_empty() && !is_loaded(file) && repository.may_be_applied_with(&dir, file);
+        let others =
+            repository.changed().iter().filter(|file| is_named_variables_file(file) && !changes.contains(file));
+        let environment_files: Vec<PathBuf> = others
+            .filter(|file| !is_listed(file) && !repository.is_ignored(file) && is_an_environment(file))
+            .cloned()
+            .collect();
+        let mut doubts = Vec::new();
+        for file in &changes {
+            let shown = self::name(file, top);
+            if !is_loaded(file) && !is_an_environment(file) {
+                doubts.push(format!(
+                    "{shown} has changed, and is not loaded; list it under `varFiles` or `ignore` in {}",
+                    ReviewSettings::FILE
+                ));
+            } else if file.is_dir() && !file.is_symlink() {
+                doubts.push(format!("the submodule {shown} has changed, and its earlier files cannot be had; race two checkouts with `change --before`"));
+            }
+        }
+        if let Some(earlier) = repository.moved_from(&dir) {
+            doubts.push(format!("it has moved from {}, and was raced as if its state moves with it; check that the plan in its new place does not create everything anew", self::name(&earlier, top)));
+        }
+        changes.extend(environment_files.iter().cloned());
+        let doubt = (!doubts.is_empty()).then(|| doubts.join("\n"));
+        Root { name, dir, keys, changes, environment_files, doubt }
     };
     entries.into_iter().map(root).collect()
 }
 
 /// The changes to Terraform's files that no root takes in.
-pub(super) fn unreviewed(repository: &Repository, roots: &[Root], top: &Path) -> Vec<Skipped> {
+#[derive(Default)]
+pub(super) struct Unreviewed {
+    /// No apply follows from these.
+    pub(super) gone: Vec<Skipped>,
+    /// Something that the repository does not show may apply these.
+    pub(super) unused: Vec<Skipped>,
+}
+
+pub(super) fn unreviewed(repository: &Repository, roots: &[Root], top: &Path) -> Unreviewed {
     let used: BTreeSet<&PathBuf> = roots.iter().flat_map(|root| &root.changes).collect();
     let moved: Vec<PathBuf> = roots.iter().filter_map(|root| repository.moved_from(&root.dir)).collect();
     let mut reasons = BTreeMap::new();
@@ -79,15 +104,20 @@ pub(super) fn unreviewed(repository: &Repository, roots: &[Root], top: &Path) ->
             true if is_named_variables_file(file) => {
                 (&**file, "no root loads it. List it under a root's `varFiles` in .applyrace.yaml")
             }
-            true => (dir, "no root uses it. If it is one, list it under `roots` in .applyrace.yaml"),
+            true => (
+                dir,
+                "no root uses it. If it is one, list it under `roots` in .applyrace.yaml, and if nothing applies it, under `ignore`",
+            ),
         };
-        reasons.insert(name(path, top), reason);
+        let known: &mut (&str, bool) = reasons.entry(name(path, top)).or_default();
+        if !known.1 {
+            *known = (reason, file.exists());
+        }
     }
-    let skipped = |(scenario, reason): (String, &str)| Skipped {
-        scenario,
-        strategy: "apply".to_owned(),
-        engine: Engine::Tofu,
-        reason: reason.to_owned(),
-    };
-    reasons.into_iter().map(skipped).collect()
+    let mut unreviewed = Unreviewed::default();
+    for (scenario, (reason, exists)) in reasons {
+        let list = if exists { &mut unreviewed.unused } else { &mut unreviewed.gone };
+        list.push(Skipped { scenario, strategy: "apply".to_owned(), engine: Engine::Tofu, reason: reason.to_owned() });
+    }
+    unreviewed
 }

@@ -41,7 +41,7 @@ impl GivenChart {
         (self.version.iter().fold(self.release.clone(), |name, version| format!("{name}@{version}")), self.path.clone())
     }
 
-    fn is_of(&self, change: &Change) -> bool {
+    pub(crate) fn is_of(&self, change: &Change) -> bool {
         let is_named = [&change.before, &change.after].iter().any(|side| side["name"] == self.release);
         is_named || change.address == self.release || change.block() == self.release
     }
@@ -56,7 +56,8 @@ pub(super) struct Found {
 
 pub(super) struct Locator<'a> {
     sources: &'a Sources,
-    root: Option<PathBuf>,
+    /// For each side, the one before the change first.
+    roots: [Option<PathBuf>; 2],
     programs: &'a Programs,
 }
 
@@ -71,7 +72,12 @@ pub(super) fn is_same_version(one: &str, other: &str) -> bool {
 }
 
 impl<'a> Locator<'a> {
-    pub(super) fn new(sources: &'a Sources, releases: &[&Change], programs: &'a Programs) -> Result<Self, Error> {
+    pub(super) fn new(
+        sources: &'a Sources,
+        earlier_root: Option<&Path>,
+        releases: &[&Change],
+        programs: &'a Programs,
+    ) -> Result<Self, Error> {
         if let Some(given) = sources.given.iter().find(|given| !releases.iter().any(|change| given.is_of(change))) {
             let known = releases.iter().map(|change| change.address.clone()).collect();
             return Err(Error::NoSuchRelease { release: given.release.clone(), known });
@@ -80,7 +86,8 @@ impl<'a> Locator<'a> {
             let found = std::fs::read_dir(path).and_then(|_| path.canonicalize());
             found.map_err(|cause| Error::Unreadable { path: path.clone(), cause })
         };
-        Ok(Self { sources, root: sources.root.as_ref().map(existing).transpose()?, programs })
+        let root = sources.root.as_ref().map(existing).transpose()?;
+        Ok(Self { sources, roots: [earlier_root.map(Path::to_owned).or(root.clone()), root], programs })
     }
 
     /// The inner error says why it cannot be had, and the way out.
@@ -111,7 +118,7 @@ impl<'a> Locator<'a> {
         let is_remote = chart.contains("://") || repository.is_some_and(|repository| repository.contains("://"));
         let named = Path::new(repository.unwrap_or_default()).join(chart);
         if !is_remote {
-            match self.root.as_ref().map(|root| root.join(&named).canonicalize()) {
+            match self.roots[side as usize].as_ref().map(|root| root.join(&named).canonicalize()) {
                 Some(Ok(path)) => return Ok(Ok(unchecked(path))),
                 // Only REPOSITORY/CHART could be one of the user's repositories.
                 Some(Err(_)) if named.is_relative() && !named.starts_with(".") && named.iter().count() == 2 => {}
@@ -157,7 +164,7 @@ impl<'a> Locator<'a> {
         let is_exact = version.is_some_and(|version| semver::Version::parse(version.trim_start_matches('v')).is_ok());
         if is_exact && archive.is_file() {
             return Ok(Ok(archive));
-        } else if self.programs.is_offline() {
+        } else if self.programs.is_offline() && !reference.is_on_this_machine() {
             return Ok(Err("was not fetched, because of --offline".to_owned()));
         }
         Ok(helm
@@ -173,4 +180,15 @@ impl<'a> Locator<'a> {
 pub(super) enum Reference<'a> {
     In { url: &'a str, chart: &'a str },
     Whole(String),
+}
+
+impl Reference<'_> {
+    fn is_on_this_machine(&self) -> bool {
+        let address = match self {
+            Self::In { url, .. } => url,
+            Self::Whole(whole) => whole.as_str(),
+        };
+        let authority = address.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or_default();
+        !authority.contains('@') && matches!(authority.split(':').next(), Some("127.0.0.1" | "localhost"))
+    }
 }

@@ -6,7 +6,7 @@ mod render;
 mod values;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use applyrace_model::ObjectId;
@@ -104,15 +104,25 @@ impl Plan {
     ///
     /// If a given chart is of no release, or Helm cannot be run. A chart that cannot be had is no error.
     pub async fn read_charts(&mut self, sources: &Sources, programs: &Programs) -> Result<(), Error> {
+        self.read_charts_under(sources, None, programs).await
+    }
+
+    /// The same, where the local charts of the side before the change are under a root of their own.
+    pub(crate) async fn read_charts_under(
+        &mut self,
+        sources: &Sources,
+        earlier_root: Option<&Path>,
+        programs: &Programs,
+    ) -> Result<(), Error> {
         let releases: Vec<&Change> = self.all().filter(|change| change.resource_type == RELEASE).collect();
-        let locator = Locator::new(sources, &releases, programs)?;
+        let locator = Locator::new(sources, earlier_root, &releases, programs)?;
         let (mut helm, marked) = (Helm::new(programs), self.marked_for_adoption());
         let mut all = Vec::new();
         for change in releases {
             let mut charts = Charts::default();
             for side in sides(change) {
                 let chart = match &charts.before {
-                    Some(same) if change.action == Action::NoOp => same.clone(),
+                    Some(same) if change.action == Action::NoOp && earlier_root.is_none() => same.clone(),
                     _ => match locator.find(change, side, &mut helm).await? {
                         Ok(found) => render::chart(change, side, found, &marked, &mut helm).await?.map(Arc::new),
                         Err(why) => Err(why),

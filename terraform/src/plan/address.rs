@@ -19,6 +19,11 @@ pub fn block(address: &str) -> String {
     block
 }
 
+/// The type of a resource or a data source, such as `aws_iam_role`.
+pub fn resource_type(address: &str) -> String {
+    block(address).rsplit('.').nth(1).unwrap_or_default().to_owned()
+}
+
 /// The two blocks of one module that these instances are or lie in, which an edge could join. The first has its
 /// whole address, and the second is as that module refers to it. `None` if they are instances of one block.
 pub fn siblings(first: &str, second: &str) -> Option<(String, String)> {

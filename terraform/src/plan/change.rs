@@ -26,6 +26,8 @@ pub struct Change {
     pub before_sensitive: Value,
     /// Shaped like `after`, with `true` where a value must not be shown.
     pub after_sensitive: Value,
+    /// The paths of the attributes that force its replacement, each a list of names and indexes.
+    pub replace_paths: Vec<Value>,
     /// Where a `moved` block takes it from.
     pub previous_address: Option<String>,
     /// Whether an `import` block brings it in.
@@ -114,6 +116,7 @@ impl Change {
             after_unknown: change.after_unknown,
             before_sensitive: change.before_sensitive,
             after_sensitive: change.after_sensitive,
+            replace_paths: change.replace_paths,
             previous_address: entry.previous_address,
             importing: change.importing.is_some(),
             deposed: entry.deposed,
@@ -132,6 +135,7 @@ impl Change {
             after_unknown: Value::Null,
             before_sensitive: stored.sensitive_values.clone(),
             after_sensitive: stored.sensitive_values,
+            replace_paths: Vec::new(),
             previous_address: None,
             importing: false,
             deposed: None,
@@ -143,6 +147,21 @@ impl Change {
     /// The address of the block that declares it: its own, with no instance keys.
     pub fn block(&self) -> String {
         address::block(&self.address)
+    }
+
+    /// Its address before the change.
+    pub fn earlier_address(&self) -> &str {
+        self.previous_address.as_ref().unwrap_or(&self.address)
+    }
+
+    /// Whether it is created, updated or destroyed.
+    pub fn is_an_operation(&self) -> bool {
+        self.phases().next().is_some()
+    }
+
+    /// Whether it is destroyed and created again.
+    pub fn is_replaced(&self) -> bool {
+        self.action.destroys() && self.action.creates()
     }
 
     /// Its attributes on one side.

@@ -67,6 +67,8 @@ pub(super) struct Difference {
     pub(super) before_sensitive: Value,
     #[serde(default)]
     pub(super) after_sensitive: Value,
+    #[serde(default)]
+    pub(super) replace_paths: Vec<Value>,
     pub(super) importing: Option<IgnoredAny>,
 }
 

@@ -21,6 +21,7 @@ pub(super) struct Folder {
     pub(super) paths: BTreeSet<String>,
     /// The file and the line of each block, by its address.
     pub(super) blocks: BTreeMap<String, (PathBuf, usize)>,
+    pub(super) variables: BTreeSet<String>,
     pub(super) names_markdown: bool,
     pub(super) has_backend: bool,
     pub(super) has_provider: bool,
@@ -52,6 +53,7 @@ impl Folder {
                 declare(format!("{prefix}{}.{}", kind.name, body.name), body);
             }
         }
+        self.variables.extend(document.inside("variable").map(|variable| variable.name.clone()));
         let mut sources = Vec::new();
         for call in document.inside("module") {
             declare(format!("module.{}", call.name), call);

@@ -18,8 +18,10 @@ use crate::{
     sandbox::{
         Error,
         module::{is_configuration, is_variables_file},
+        packages::relative_source,
         reach::normalised,
         terragrunt::{self, FILE},
+        variables::values_in,
     },
 };
 
@@ -50,6 +52,11 @@ fn folders_of<'a>(files: impl Iterator<Item = &'a PathBuf>, is_wanted: fn(&Path)
 pub fn is_named_variables_file(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     name.trim_end_matches(".json").ends_with(".tfvars") && !is_variables_file(&name)
+}
+
+/// The path that leads from a root to a file. Both are absolute.
+pub fn path_from(root: &Path, file: &Path) -> PathBuf {
+    relative_source(root, file).trim_start_matches("./").into()
 }
 
 /// Whether it is Terraform's or Terragrunt's, going by its name.
@@ -126,6 +133,22 @@ impl Repository {
     /// Whether a string of a root's, or one of its `inputs`, names this very file.
     pub fn names(&self, root: &Path, inputs: &[PathBuf], file: &Path) -> bool {
         Usage::of(root, inputs, self).named.contains(file)
+    }
+
+    /// Whether a root may be applied with a variable file that it does not name: one in its own folder that sets any of
+    /// its variables, or one elsewhere that sets nothing else or is named after it.
+    pub fn may_be_applied_with(&self, root: &Path, file: &Path) -> bool {
+        let (folder, values) = (self.folder(root), values_in(file));
+        let set = values.keys().filter(|name| folder.variables.contains(*name)).count();
+        let is_named_after_it = || {
+            let within = file.strip_prefix(&self.top).unwrap_or(file);
+            within.iter().any(|part| Path::new(part).file_prefix() == root.file_name())
+        };
+        let is_its = match self.owner(file) {
+            Some(owner) => owner == root,
+            None => set == values.len() || is_named_after_it(),
+        };
+        set > 0 && is_its && !root.join(FILE).exists()
     }
 
     /// Where a root was at the commit, if git sees that most of its files have moved from a folder that has gone.

@@ -1,6 +1,6 @@
 //! What the sandbox adds to a root module: its backend, its providers and perhaps a token's source.
 
-use std::{collections::BTreeMap, path::Path};
+use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
@@ -11,6 +11,7 @@ use super::{
     replace_file,
     survey::Survey,
     syntax::quoted,
+    working_copy::Layout,
 };
 
 const FILE: &str = "applyrace-sandbox.tf";
@@ -22,13 +23,14 @@ pub(super) fn write(
     survey: &Survey,
     selection: &Selection,
     token_source: Option<&[String]>,
-    state_file: &Path,
+    layout: &Layout,
 ) -> Result<(), Error> {
     let Some(root) = survey.modules.first() else { return Ok(()) };
     let mut names: BTreeMap<String, Source> =
         root.uses().iter().map(|used| (used.local_name.into(), root.source(used.local_name))).collect();
     let mut required = Map::new();
-    for source in selection.keys() {
+    // The override file of each module that reads a state names that provider itself.
+    for source in selection.keys().filter(|source| source.address() != super::stubs::STATE_PROVIDER) {
         if !names.values().any(|named| named == source) {
             let name = if names.contains_key(source.name()) {
                 format!("applyrace-{}", names.len())
@@ -40,8 +42,11 @@ pub(super) fn write(
         }
     }
 
-    let state_file = quoted(&state_file.to_string_lossy());
-    let mut text = format!("terraform {{\n  backend \"local\" {{\n    path = {state_file}\n  }}\n}}\n");
+    let [state_file, workspaces] =
+        [&layout.state_file, &layout.workspaces()].map(|path| quoted(&path.to_string_lossy()));
+    let mut text = format!(
+        "terraform {{\n  backend \"local\" {{\n    path = {state_file}\n    workspace_dir = {workspaces}\n  }}\n}}\n"
+    );
     let mut overrides = json!({ "terraform": { "required_providers": required } });
     if let Some(program) = token_source {
         let external = Source::parse("external", survey.tool);

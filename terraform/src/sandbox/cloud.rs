@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::path::Path;
 
+use applyrace_model::placeholder::{DEFAULT_ACCOUNT, DEFAULT_REGION};
 use applyrace_programs::{Confinement, Entrance, Moto, Programs};
 use tokio::process::Command;
 
@@ -13,7 +14,6 @@ use super::{Error, Survey};
 /// They are the namespace's own, so they are the same in every run.
 const KUBERNETES_PORT: u16 = 6443;
 const AWS_PORT: u16 = 4566;
-pub(super) const DEFAULT_ACCOUNT: &str = "123456789012";
 
 /// The network of a sandbox whose folders use AWS.
 #[derive(Debug)]
@@ -82,7 +82,7 @@ pub(super) fn direct_to_gate(command: &mut Command, authority: &Path) {
     command
         .env("AWS_ACCESS_KEY_ID", "applyrace")
         .env("AWS_SECRET_ACCESS_KEY", "made-up")
-        .env("AWS_REGION", "us-east-1");
+        .env("AWS_REGION", DEFAULT_REGION);
     // The switch of the provider's own recorded tests. With it, the waiters of 6.x do not sleep.
     command.env("VCR_MODE", "REPLAY_ONLY").env("VCR_PATH", ".");
 }

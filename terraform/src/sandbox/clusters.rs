@@ -10,9 +10,14 @@ use super::survey::Survey;
 use super::syntax::Item;
 use crate::Plan;
 use applyrace_model::json::{items, text};
+use applyrace_model::providers::{is_in_aws, is_in_cluster, name_in};
 
 /// The settings that say where a provider connects, under the names of all three providers.
 const PLACE_SETTINGS: [&str; 5] = ["host", "config_context", "config_context_cluster", "config_path", "config_paths"];
+
+/// Those that say which account the aws provider works in, unless a role's ARN does.
+const ACCOUNT_SETTINGS: [&str; 5] =
+    ["profile", "access_key", "shared_credentials_files", "allowed_account_ids", "role_arn"];
 
 /// One cluster, named after the first provider configuration that leads to it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,12 +39,17 @@ struct Place {
 
 impl Place {
     fn of(provider: &Item, module: &str) -> Self {
-        // The helm provider has them a level down.
-        let all = provider.children.iter().chain(provider.named("kubernetes").flat_map(|block| &block.children));
+        // The helm provider has them a level down, and so has the aws provider its role.
+        let all = provider.children.iter().chain(
+            ["kubernetes", "assume_role"]
+                .into_iter()
+                .flat_map(|name| provider.named(name))
+                .flat_map(|block| &block.children),
+        );
         let value =
             |item: &Item| item.literal().map(str::to_owned).ok_or_else(|| (module.to_owned(), item.text().to_owned()));
         let mut settings: BTreeMap<_, _> = all
-            .filter(|item| PLACE_SETTINGS.contains(&item.name.as_str()))
+            .filter(|item| PLACE_SETTINGS.iter().chain(&ACCOUNT_SETTINGS).any(|name| *name == item.name))
             .map(|item| (item.name.clone(), value(item)))
             .collect();
         if settings.contains_key("host") {
@@ -59,16 +69,16 @@ impl Place {
 #[derive(Debug, Default)]
 pub struct Clusters {
     places: BTreeMap<String, Place>,
+    /// Then each "cluster" is an AWS account.
+    are_accounts: bool,
 }
 
 impl Clusters {
     /// A later folder's settings replace an earlier one's.
-    pub(super) fn of(surveys: &[Survey]) -> Self {
+    pub(super) fn of(surveys: &[Survey], role: Role) -> Self {
         let mut places = BTreeMap::new();
         for module in surveys.iter().flat_map(|survey| &survey.modules) {
-            for (_, provider) in
-                module.inside("provider").filter(|(_, it)| module.source(&it.name).role() == Role::Cluster)
-            {
+            for (_, provider) in module.inside("provider").filter(|(_, it)| module.source(&it.name).role() == role) {
                 let place = Place::of(provider, &module.prefix);
                 // An empty block in a child module only passes its parent's on.
                 if module.prefix.is_empty() || !place.settings.is_empty() {
@@ -76,7 +86,7 @@ impl Clusters {
                 }
             }
         }
-        Self { places }
+        Self { places, are_accounts: role == Role::Cloud }
     }
 
     /// The root's providers with no alias are taken for one cluster, unless constants tell them apart.
@@ -84,7 +94,9 @@ impl Clusters {
         let is_default = |name: &str| name.matches('.').count() == 1;
         let own = self.places.get(configuration);
         let defaults = || self.places.iter().filter(|(name, _)| is_default(name));
-        let is_a_default = is_default(configuration) || defaults().any(|(_, place)| Some(place) == own);
+        let is_a_default = is_default(configuration)
+            || self.are_accounts && defaults().next().is_none() && own.is_some_and(|own| own.settings.is_empty())
+            || defaults().any(|(_, place)| Some(place) == own);
         let agrees = |place: &Place| own.is_none_or(|own| !own.contradicts(place));
         if is_a_default && defaults().next().is_none_or(|(_, first)| agrees(first)) {
             return Cluster(defaults().next().map_or("the default provider".to_owned(), |(name, _)| name.clone()));
@@ -104,16 +116,12 @@ impl Clusters {
     /// the plan, which alone knows the provider of a resource that has left the configuration.
     pub fn of_resources(&self, plan: &Plan, state: &Value) -> HashMap<String, Cluster> {
         let stored: HashMap<String, String> = items(&state["resources"]).iter().filter_map(stored_provider).collect();
-        let mut clusters = HashMap::new();
-        for change in plan
-            .changes()
-            .iter()
-            .filter(|change| ["kubernetes_", "kubectl_", "helm_"].iter().any(|p| change.resource_type.starts_with(p)))
-        {
+        let (mut clusters, is_ours) = (HashMap::new(), if self.are_accounts { is_in_aws } else { is_in_cluster });
+        for change in plan.changes().iter().filter(|change| is_ours(&change.resource_type)) {
             let (block, configuration) = (change.block(), plan.configuration());
             let declared = configuration.resource(&block).and_then(|resource| configuration.provider_of(resource));
             let declared = declared.map(|provider| name(&provider.module, &provider.name, provider.alias.as_deref()));
-            let implied = || name("", change.resource_type.split('_').next().unwrap_or_default(), None);
+            let implied = || name("", name_in(&change.resource_type), None);
             let configuration = declared.or_else(|| stored.get(&block).cloned()).unwrap_or_else(implied);
             let cluster = match self.places.get(&configuration).filter(|place| place.is_repeated) {
                 Some(_) => Cluster(format!("{configuration}{}", instance_key(&change.address))),

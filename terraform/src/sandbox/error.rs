@@ -38,8 +38,14 @@ pub enum Error {
     Syntax { file: PathBuf, copy: PathBuf, cause: String },
 
     /// The configuration could act outside the sandbox.
-    #[error("{dir} cannot be run safely:\n{}\n{way_out}", reasons.join("\n"))]
-    Refused { dir: PathBuf, reasons: Vec<String>, way_out: &'static str },
+    #[error("{dir} cannot be run safely:\n{}", reasons.join("\n"))]
+    Refused { dir: PathBuf, reasons: Vec<String> },
+
+    /// The dry pass and the race did not get the same modules.
+    #[error(
+        "{module} could be fetched for one of the two passes and not for the other. Run again, or give a copy with --module"
+    )]
+    ModuleVaries { module: String },
 
     /// The system gives no network namespace.
     #[error(
@@ -49,8 +55,10 @@ pub enum Error {
     Unconfined { dir: PathBuf, cause: String },
 
     /// A provider would have to be downloaded by the tool.
-    #[error("{dir} needs the provider {provider} ({wanted}), and --offline forbids fetching it. {way_out}")]
-    ProviderOffline { dir: PathBuf, provider: String, wanted: String, way_out: String },
+    #[error(
+        "{dir} needs the provider {provider} ({wanted}), and --offline forbids fetching it. None is pinned for this platform, so run without --offline"
+    )]
+    ProviderOffline { dir: PathBuf, provider: String, wanted: String },
 
     /// A module would have to be downloaded by the tool.
     #[error(
@@ -84,7 +92,7 @@ impl Error {
     pub fn is_input(&self) -> bool {
         use applyrace_programs::Error::{BinDir, OwnBinary};
         match self {
-            Self::Run { .. } | Self::Unwritable { .. } => false,
+            Self::Run { .. } | Self::Unwritable { .. } | Self::ModuleVaries { .. } => false,
             Self::Programs(error) => matches!(error, BinDir { .. } | OwnBinary { .. }),
             _ => true,
         }

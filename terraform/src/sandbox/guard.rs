@@ -2,9 +2,10 @@
 
 use super::{
     Error,
-    module::Module,
+    module::{Module, uses_in},
     providers::Role,
-    replace_file,
+    provisioners, replace_file,
+    stubs::STATE_READER,
     syntax::{Document, Item},
 };
 
@@ -29,7 +30,11 @@ const KEPT_FOR_AWS: [&str; 4] = ["region", "assume_role", "default_tags", "ignor
 /// What leads a provider to an EKS cluster. The helm provider has the first four inside the last.
 const EKS_SETTINGS: [&str; 5] = ["host", "cluster_ca_certificate", "token", "exec", "kubernetes"];
 const CREDENTIALS: [&str; 5] = ["token", "password", "client_key", "secret", "access_key"];
-const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "encryption", "state_store"];
+/// All that the block of a stub provider keeps.
+const KEPT_FOR_A_STUB: [&str; 2] = ["alias", "for_each"];
+
+/// Of the `terraform` block. The tool's version is chosen beforehand, and a stub takes no `provider_meta`.
+const LOST_SETTINGS: [&str; 6] = ["backend", "cloud", "encryption", "state_store", "required_version", "provider_meta"];
 
 /// What becomes of the settings with which a provider reaches its cluster.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,7 +53,9 @@ pub(super) fn strip(module: &Module, logins: Logins) -> Result<(), Error> {
         }
         replace_file(&document.copy, &document.without(&unsafe_items)?)?;
         if !self::unsafe_items(module, &Document::read(&document.copy, &document.original)?, logins).is_empty() {
-            return Err(document.error("its provider or backend settings could not be taken out".into()));
+            return Err(
+                document.error("its provisioners, or its provider or backend settings, could not be taken out".into())
+            );
         }
     }
     Ok(())
@@ -64,6 +71,7 @@ pub(super) fn lost_settings<'i>(module: &Module, provider: &'i Item, logins: Log
         };
         let is_a_login = EKS_SETTINGS.contains(&name) && (name == "exec" || may_refer_to_a_resource(setting));
         match role {
+            Role::Stub if !KEPT_FOR_A_STUB.contains(&name) => lost.push(setting),
             _ if KEPT_SETTINGS.contains(&name) => {}
             Role::Cloud if KEPT_FOR_AWS.contains(&name) => {}
             Role::Cluster if logins == Logins::LeftToTheRelay && is_a_login => add_credentials(setting, &mut lost),
@@ -92,9 +100,23 @@ pub(super) fn may_refer_to_a_resource(setting: &Item) -> bool {
 }
 
 fn unsafe_items<'d>(module: &Module, document: &'d Document, logins: Logins) -> Vec<&'d Item> {
-    let state = document.inside("terraform").filter(|item| STATE_SETTINGS.contains(&item.name.as_str()));
-    // A local source may have no version.
-    let supplied = document.inside("module").filter(|call| module.supplied_calls.contains(&call.name));
+    let state = document.inside("terraform").filter(|item| LOST_SETTINGS.contains(&item.name.as_str()));
     let settings = document.inside("provider").flat_map(|provider| lost_settings(module, provider, logins));
-    settings.chain(state).chain(supplied.flat_map(|call| call.named("version"))).collect()
+    // A `check` block only warns, and no override file reaches the data source in one.
+    let checks = document.outline.items.iter().filter(|item| item.name == "check");
+    let mut items: Vec<&Item> = settings.chain(state).chain(checks).collect();
+    for call in document.inside("module").filter(|call| module.supplied_calls.contains(&call.name)) {
+        // A local source may have no version.
+        items.extend(call.named("version"));
+        if module.stub_calls.contains(&call.name) {
+            items.extend(call.named("providers"));
+        }
+    }
+    for used in document.outline.items.iter().flat_map(|block| uses_in(block, document)) {
+        items.extend(provisioners::skipped(&used, module.commands));
+        if used.kind == STATE_READER {
+            items.extend(used.body.named("provider"));
+        }
+    }
+    items
 }

@@ -7,94 +7,128 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use applyrace_programs::{Build, Location, Programs};
+use applyrace_model::Caveat;
+use applyrace_programs::{Build, Programs};
+use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::{
-    Error, Tool, WorkingCopy, environment,
+    Error, InstalledProvider, WorkingCopy, environment,
     error::unwritable,
     lock,
     packages::Manifest,
     process,
-    providers::{Selection, Source, Supply},
+    providers::{Selection, Source, Supply, other_version},
     replace_file,
     survey::Survey,
     syntax::quoted,
+    versions::installs_with_variables,
 };
 
-/// Fetches the modules, and guards each one that the tool says it will load.
-pub(super) async fn modules(copy: &WorkingCopy, survey: &mut Survey) -> Result<(), Error> {
+/// Fetches the modules, and guards each one that the tool says it will load. One that cannot be fetched becomes a stub.
+/// Returns the folder of each, by its prefix.
+pub(super) async fn modules(copy: &WorkingCopy, survey: &mut Survey) -> Result<BTreeMap<String, PathBuf>, Error> {
     if survey.modules.iter().all(|module| module.inside("module").next().is_none()) {
-        return Ok(());
+        return Ok([(String::new(), copy.dir.clone())].into());
     }
     write_cli_config(copy, &[], &[])?;
-    let mut command = step(copy, "get");
-    environment::allow_downloads(&mut command);
-    run(copy, command, "get the modules of").await?;
-
-    let path = copy.data_dir().join("modules/modules.json");
-    let manifest =
-        fs::read(&path).and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).map_err(io::Error::from));
-    let modules = manifest.map_err(unwritable(&path))?.modules;
-    let mut installed: Vec<_> = modules.into_iter().map(|module| (module.key, module.dir)).collect();
-    installed.sort();
-    survey.add_installed(&installed).await
+    loop {
+        let mut command = step(copy, "get");
+        environment::allow_downloads(&mut command);
+        let ended = run(copy, command, "get the modules of").await;
+        let path = copy.data_dir().join("modules/modules.json");
+        let manifest =
+            fs::read(&path).and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).map_err(io::Error::from));
+        let modules = match (manifest, &ended) {
+            (Ok(manifest), _) => manifest.modules,
+            (Err(cause), Ok(())) => return Err(unwritable(&path)(cause)),
+            (Err(_), Err(_)) => Vec::new(),
+        };
+        let mut installed: Vec<_> = modules.into_iter().map(|module| (module.key, module.dir)).collect();
+        installed.retain(|(_, dir)| ended.is_ok() || copy.dir.join(dir).is_dir());
+        installed.sort();
+        let modules = survey.add_installed(&installed).await?;
+        // Each round makes at least one more stub, so the rounds end.
+        if ended.is_ok() || !survey.stub_all_but(&modules)? {
+            return ended.map(|()| modules);
+        }
+    }
 }
 
 /// Initialises the copy with the selected providers. The tool can install no others.
-pub(super) async fn providers(copy: &WorkingCopy, selection: &Selection, programs: &Programs) -> Result<(), Error> {
+pub(super) async fn providers(
+    copy: &mut WorkingCopy,
+    mut selection: Selection,
+    programs: &Programs,
+) -> Result<Vec<Caveat>, Error> {
+    let error = match initialise(copy, &selection, programs).await {
+        Err(error @ Error::Tool { .. }) => error,
+        other => return other,
+    };
+    let mut has_another = false;
+    for supply in selection.values_mut() {
+        if let Supply::Fetched { wanted, nearest: Some(build), .. } = supply.clone() {
+            (*supply, has_another) = (Supply::Nearest { build, wanted }, true);
+        }
+    }
+    if has_another { initialise(copy, &selection, programs).await } else { Err(error) }
+}
+
+async fn initialise(copy: &mut WorkingCopy, selection: &Selection, programs: &Programs) -> Result<Vec<Caveat>, Error> {
     let (mut mirrored, mut fetched, mut versions) = (Vec::new(), Vec::new(), BTreeMap::new());
-    let mut links = Vec::new();
+    let (mut links, mut caveats) = (Vec::new(), Vec::new());
+    copy.uninstalled.clear();
     for (source, supply) in selection {
         match supply {
             Supply::Pinned(build) => {
-                if programs.is_offline()
-                    && !build.is_default()
-                    && matches!(programs.locate(*build)?, Location::Remote(_))
-                {
-                    let way_out = format!("Run `applyrace fetch {build}` first");
-                    return Err(offline(copy, source, build.version.to_owned(), way_out));
-                }
                 links.push((programs.path_of(*build).await?, offer(&copy.layout.provider_mirror(), source, *build)?));
                 versions.insert(source.clone(), build.version.into());
                 mirrored.push(source);
             }
-            Supply::Fetched { locked, constraints } if programs.is_offline() => {
-                let wanted = match locked {
-                    Some(version) => format!("locked at {version}"),
-                    None if constraints.is_empty() => "any version".into(),
-                    None => constraints.join(", "),
-                };
-                let way_out =
-                    "No such version is pinned for this platform, so only `init` can fetch it. Run without --offline";
-                return Err(offline(copy, source, wanted, way_out.to_owned()));
+            Supply::Fetched { wanted, .. } if programs.is_offline() => {
+                return Err(Error::ProviderOffline {
+                    dir: copy.original(),
+                    provider: source.to_string(),
+                    wanted: wanted.clone(),
+                });
             }
             Supply::Fetched { locked, .. } => {
                 versions.extend(locked.clone().map(|version| (source.clone(), version)));
                 fetched.push(source);
             }
+            Supply::Nearest { build, wanted } => {
+                caveats.push(other_version(&source.to_string(), wanted, *build));
+                copy.uninstalled.push(InstalledProvider {
+                    address: source.address(),
+                    executable: Some(programs.path_of(*build).await?),
+                });
+            }
+            Supply::Stub => copy.uninstalled.push(InstalledProvider { address: source.address(), executable: None }),
         }
     }
     write_cli_config(copy, &mirrored, &fetched)?;
     lock::write(&copy.dir, &versions)?;
-
     let mut command = step(copy, "init");
     command.args(["-get=false", "-input=false"]);
     if !fetched.is_empty() {
         environment::allow_downloads(&mut command);
     }
+    // The tool neither installs a provider that it is told is running, nor holds it to a version. `init` calls none.
+    let running = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Pid": std::process::id(), "Test": true, "Addr": {"Network": "unix", "String": "unused"}});
+    let running: Value = copy.uninstalled.iter().map(|provider| (&provider.address, running.clone())).collect();
+    command.env("TF_REATTACH_PROVIDERS", running.to_string());
     run(copy, command, "initialise").await?;
     for (executable, place) in links {
         fs::remove_file(&place).and_then(|()| symlink(executable, &place)).map_err(unwritable(&place))?;
     }
-    lock::write(&copy.dir, &lock::read(&copy.dir, &copy.original(), copy.tool)?)
+    lock::write(&copy.dir, &lock::read(&copy.dir, &copy.original(), copy.tool)?)?;
+    Ok(caveats)
 }
 
 fn step(copy: &WorkingCopy, name: &str) -> Command {
     let mut command = copy.command();
     command.args([name, "-no-color"]);
-    // OpenTofu allows variables in a module's source.
-    if copy.tool == Tool::Tofu {
+    if installs_with_variables(copy.tool, copy.tool_version) {
         command.args(copy.variable_arguments());
     }
     command
@@ -109,8 +143,6 @@ async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> R
     let mut output = copy.layout.scrub(String::from_utf8_lossy(printed).trim());
     if output.is_empty() {
         output = format!("it printed nothing, and ended with {}", finished.status);
-    } else if output.contains("required_version") {
-        output += "\nChoose the other tool with --engine, or name a binary of a version that fits with --binary";
     }
     Err(Error::Tool { tool: copy.tool.program().name(), failed_to, path: copy.original(), output })
 }
@@ -142,8 +174,4 @@ fn write_cli_config(copy: &WorkingCopy, mirrored: &[&Source], fetched: &[&Source
         methods += &format!("  direct {{\n    include = [{}]\n  }}\n", list(fetched));
     }
     replace_file(&copy.cli_config(), &format!("disable_checkpoint = true\nprovider_installation {{\n{methods}}}\n"))
-}
-
-fn offline(copy: &WorkingCopy, source: &Source, wanted: String, way_out: String) -> Error {
-    Error::ProviderOffline { dir: copy.original(), provider: source.to_string(), wanted, way_out }
 }

@@ -5,11 +5,14 @@
 //! environment. The tool can install only the providers that were checked.
 
 mod additions;
+mod assumptions;
+pub(crate) mod backend;
 mod charts;
 mod cloud;
 mod clusters;
 mod condition;
 mod connection;
+pub(crate) mod encryption;
 mod environment;
 pub(crate) mod error;
 mod folder;
@@ -22,15 +25,18 @@ pub(crate) mod mirror;
 pub(crate) mod module;
 pub(crate) mod origin;
 pub(crate) mod packages;
-mod policy;
+pub(crate) mod policy;
 pub(crate) mod process;
-mod providers;
+pub(crate) mod providers;
+pub(crate) mod provisioners;
 pub(crate) mod reach;
 mod renewal;
+mod signs;
+pub(crate) mod stubs;
 mod survey;
 pub(crate) mod syntax;
 pub(crate) mod terragrunt;
-mod variables;
+pub(crate) mod variables;
 mod versions;
 mod working_copy;
 
@@ -41,9 +47,12 @@ use std::{
 };
 
 use applyrace_model::Caveat;
+use applyrace_model::placeholder::DEFAULT_ACCOUNT;
 use applyrace_programs::{Network, Program, Programs, Scratch};
 use serde::{Deserialize, Serialize};
 
+pub use assumptions::{Assumed, Assumptions, Environment};
+pub(crate) use assumptions::{Mend, StandIn, Target};
 pub use cloud::Cloud;
 pub use clusters::{Cluster, Clusters};
 pub use connection::{Auth, Connection};
@@ -52,7 +61,9 @@ pub use error::Error;
 pub use folder::Folder;
 pub use leftover::{Difference, Leftover, leftover};
 pub use packages::Package;
+pub use process::run_to_end;
 pub use renewal::Renewal;
+pub use signs::{has_terraform, indicated_tool};
 pub use working_copy::{InstalledProvider, WorkingCopy};
 
 use crate::chart::GivenChart;
@@ -96,6 +107,27 @@ pub struct Inputs {
     /// Copies of remote charts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub charts: Vec<GivenChart>,
+    /// Variable files outside the root that may be its environments, each by its path from the root.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub environment_files: Vec<PathBuf>,
+    /// Whether the tool was chosen by the repository's signs, and not by the user.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_tool_inferred: bool,
+    /// What the sandbox is for.
+    #[serde(skip)]
+    pub purpose: Purpose,
+}
+
+/// What a sandbox is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// The whole of its folders is applied as it is, with no dry pass before.
+    #[default]
+    WholeRace,
+    /// No provisioner runs.
+    DryPass,
+    /// The dry pass has fetched the charts.
+    ScopedRace,
 }
 
 /// A temporary home for working copies that share one state. Dropping it removes them all.
@@ -105,6 +137,7 @@ pub struct Sandbox {
     caveats: Vec<Caveat>,
     doubts: Vec<String>,
     clusters: Clusters,
+    accounts: Clusters,
     types: BTreeSet<String>,
     cloud: Option<Cloud>,
     _scratch: Scratch,
@@ -113,8 +146,8 @@ pub struct Sandbox {
 impl Sandbox {
     /// Makes an initialised working copy of each folder. Each can destroy what earlier ones made.
     ///
-    /// What is unsafe in the folders is refused before any tool runs, and what is unsafe in a
-    /// downloaded module before any provider runs. No cluster is needed until [`Self::connect`].
+    /// What is unsafe in the folders is taken out before any tool runs, and in a downloaded module before any provider
+    /// runs. No cluster is needed until [`Self::connect`].
     /// `token_source` is the program of an [`Auth::DataSource`].
     pub async fn prepare(
         tool: Tool,
@@ -136,11 +169,13 @@ impl Sandbox {
 
         let mut copies = Vec::new();
         for index in 0..surveys.len() {
-            let binary = programs.path_of(providers::tool(&surveys[index], &surveys, programs)).await?;
+            let (build, _) = providers::tool(&surveys[index], &surveys, programs, inputs);
             let survey = &mut surveys[index];
-            let mut copy = WorkingCopy::new(tool, &binary, survey.root(), &layout);
+            let mut copy = WorkingCopy::new(tool, &programs.path_of(build).await?, survey.root(), &layout);
+            copy.tool_version = build.version;
             copy.variables = survey.variables.clone();
-            install::modules(&copy, survey).await?;
+            copy.modules = install::modules(&copy, survey).await?;
+            copy.facts = survey.facts(&layout).into();
             let mut documents = survey.modules.iter().flat_map(|module| &module.documents);
             copy.may_refer_to_a_status = documents.any(|document| document.mentions("status"));
             copy.renewal = Renewal::of(survey);
@@ -151,33 +186,32 @@ impl Sandbox {
             cloud.insert(Cloud::open(programs, &user.original).await?).adopt_account(&surveys);
             surveys.iter_mut().try_for_each(Survey::leave_logins_to_the_relay)?;
         }
-        // In a network of its own, a chart that cannot be had leaves only its release unjudged.
-        let network = if cloud.is_some() { Network::Online } else { programs.network() };
+        // The relay keeps a release from fetching its chart once the dry pass has had its turn at that.
+        let network =
+            if cloud.is_some() || inputs.purpose != Purpose::WholeRace { Network::Online } else { programs.network() };
         let charts = Charts::copy(&inputs.charts, network, &layout).await?;
         surveys.iter_mut().try_for_each(|survey| survey.lead_releases_to(&charts))?;
 
         let selections = providers::select(&surveys, token_source.is_some(), programs);
-        for ((copy, survey), selection) in copies.iter_mut().zip(&surveys).zip(&selections) {
+        let mut caveats = Vec::new();
+        for ((copy, survey), selection) in copies.iter_mut().zip(&surveys).zip(selections) {
             // A module that was fetched may ask for another version.
-            copy.binary = programs.path_of(providers::tool(survey, &surveys, programs)).await?;
-            additions::write(survey, selection, token_source, &layout.state_file)?;
-            install::providers(copy, selection, programs).await?;
+            let (build, caveat) = providers::tool(survey, &surveys, programs, inputs);
+            (copy.binary, copy.tool_version) = (programs.path_of(build).await?, build.version);
+            additions::write(survey, &selection, token_source, &layout)?;
+            caveats.extend(caveat.into_iter().chain(install::providers(copy, selection, programs).await?));
             copy.entrance = cloud.as_ref().map(|cloud| cloud.entrance().clone());
         }
 
-        let mut caveats = Vec::new();
-        for caveat in surveys.iter().flat_map(Survey::caveats) {
-            if !caveats.contains(&caveat) {
-                caveats.push(caveat);
-            }
-        }
+        let mut seen = BTreeSet::new();
+        caveats.extend(surveys.iter().flat_map(Survey::caveats));
+        caveats.retain(|caveat| seen.insert(caveat.clone()));
         let uses = surveys.iter().flat_map(|survey| &survey.modules).flat_map(|module| module.uses());
         let types = uses.map(|used| used.kind).chain(token_source.map(|_| "external")).map(str::to_owned).collect();
         let doubts = surveys.last_mut().map(|survey| std::mem::take(&mut survey.doubts)).unwrap_or_default();
-        Ok((
-            Self { layout, caveats, doubts, clusters: Clusters::of(&surveys), types, cloud, _scratch: scratch },
-            copies,
-        ))
+        let [clusters, accounts] =
+            [providers::Role::Cluster, providers::Role::Cloud].map(|role| Clusters::of(&surveys, role));
+        Ok((Self { layout, caveats, doubts, clusters, accounts, types, cloud, _scratch: scratch }, copies))
     }
 
     /// Leads every provider to this cluster.
@@ -223,6 +257,21 @@ impl Sandbox {
     /// Where the folders' providers were meant to connect.
     pub fn clusters(&self) -> &Clusters {
         &self.clusters
+    }
+
+    /// The same for AWS, whose providers may lead to several accounts.
+    pub fn accounts(&self) -> &Clusters {
+        &self.accounts
+    }
+
+    /// The account that made-up ARNs are in.
+    pub fn account(&self) -> &str {
+        self.cloud.as_ref().map_or(DEFAULT_ACCOUNT, |cloud| &cloud.account)
+    }
+
+    /// The folders that stand for `/` in its working copies.
+    pub fn mirrors(&self) -> Vec<PathBuf> {
+        self.layout.mirrors().collect()
     }
 
     /// `text` with the sandbox's paths turned into the user's, so that it is the same in every run.

@@ -6,12 +6,23 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use serde_json::{Value, json};
+
 use super::{
     Error, Tool,
+    encryption::is_encrypted,
     error::{unreadable, unwritable},
     providers::Source,
+    provisioners::LocalCommands,
+    replace_file,
     syntax::{Document, Item, Splice},
 };
+
+/// It comes after any override file that a user would write.
+const OVERRIDE_FILE: &str = "~applyrace_override.tf.json";
+
+/// An encrypted file gets this ending, under which the tool does not read it.
+const SET_ASIDE: &str = "encrypted";
 
 pub(super) struct Module {
     /// Such as `module.a.`, and empty for the root.
@@ -22,6 +33,15 @@ pub(super) struct Module {
     pub(super) unread: Vec<PathBuf>,
     /// The names of its module calls whose remote source is replaced by a folder.
     pub(super) supplied_calls: Vec<String>,
+    /// Those of them whose folder holds a stub.
+    pub(super) stub_calls: Vec<String>,
+    /// The content of our own override file, or null.
+    pub(super) overrides: Value,
+    /// The copy.
+    pub(super) dir: PathBuf,
+    pub(super) commands: LocalCommands,
+    /// The copies of its files that are encrypted. The tool does not get to see them.
+    pub(super) encrypted: Vec<PathBuf>,
     tool: Tool,
 }
 
@@ -40,13 +60,37 @@ pub(super) struct Use<'a> {
 
 impl Module {
     /// Files that `tool` ignores are removed, so that not even a binary of the other tool reads them.
-    pub(super) fn read(dir: &Path, original: &Path, prefix: &str, tool: Tool) -> Result<Self, Error> {
-        let (documents, unread, supplied_calls) = Default::default();
-        let mut module = Self { prefix: prefix.into(), documents, unread, supplied_calls, tool };
+    pub(super) fn read(
+        dir: &Path,
+        original: &Path,
+        prefix: &str,
+        tool: Tool,
+        commands: LocalCommands,
+    ) -> Result<Self, Error> {
+        let (documents, unread, supplied_calls, stub_calls, overrides, encrypted) = Default::default();
+        let (prefix, dir) = (prefix.to_owned(), dir.to_owned());
+        let mut module = Self {
+            prefix,
+            documents,
+            unread,
+            supplied_calls,
+            stub_calls,
+            overrides,
+            dir: dir.clone(),
+            commands,
+            encrypted,
+            tool,
+        };
         let mut files = BTreeMap::new();
         for entry in fs::read_dir(dir).map_err(unreadable(original))? {
             let path = entry.map_err(unreadable(original))?.path();
-            if let Some(name) = FileName::of(&path).filter(|_| !path.is_dir()) {
+            let is_read =
+                is_configuration(&path) || is_variables_file(&path.file_name().unwrap_or_default().to_string_lossy());
+            if is_read && is_encrypted(&path) {
+                let aside = path.with_added_extension(SET_ASIDE);
+                fs::rename(&path, &aside).map_err(unwritable(&path))?;
+                module.encrypted.push(aside);
+            } else if let Some(name) = FileName::of(&path).filter(|_| !path.is_dir()) {
                 files.insert(path, name);
             }
         }
@@ -63,6 +107,20 @@ impl Module {
         }
         module.documents.append(&mut overrides);
         Ok(module)
+    }
+
+    /// Leads a module call to a folder.
+    pub(super) fn supply(&mut self, call: &str, source: &str) {
+        self.overrides["module"][call] = json!({"source": source});
+        self.supplied_calls.push(call.to_owned());
+    }
+
+    pub(super) fn write_overrides(&self) -> Result<(), Error> {
+        if self.overrides.is_null() {
+            Ok(())
+        } else {
+            replace_file(&self.dir.join(OVERRIDE_FILE), &self.overrides.to_string())
+        }
     }
 
     /// Gives each splice to the file whose copy it names.
@@ -116,8 +174,7 @@ impl Module {
     pub(super) fn uses(&self) -> Vec<Use<'_>> {
         let mut uses = Vec::new();
         for document in &self.documents {
-            let checks = document.inside("check").flat_map(|check| &check.children);
-            for block in document.outline.items.iter().chain(checks) {
+            for block in &document.outline.items {
                 uses.extend(uses_in(block, document));
             }
         }
@@ -129,7 +186,7 @@ impl Module {
     }
 }
 
-fn uses_in<'a>(block: &'a Item, document: &'a Document) -> Vec<Use<'a>> {
+pub(super) fn uses_in<'a>(block: &'a Item, document: &'a Document) -> Vec<Use<'a>> {
     let new = |address, kind, default_name, body: &'a Item| {
         let local_name = first_word(body.child("provider").map_or(default_name, Item::text));
         Use { address, block: &block.name, kind, local_name, body, document }
@@ -143,7 +200,7 @@ fn uses_in<'a>(block: &'a Item, document: &'a Document) -> Vec<Use<'a>> {
             labels
                 .flat_map(|kind| kind.children.iter().map(move |body| (kind.name.as_str(), body)))
                 .map(|(kind, body)| {
-                    new(format!("{prefix}{kind}.{}", body.name), kind, kind.split('_').next().unwrap_or(kind), body)
+                    new(format!("{prefix}{kind}.{}", body.name), kind, applyrace_model::providers::name_in(kind), body)
                 })
                 .collect()
         }
@@ -170,10 +227,19 @@ pub(crate) fn is_configuration(path: &Path) -> bool {
 
 /// The files in `dir` that declare its blocks: those that `tool` reads, less the override files.
 pub(crate) fn primary_files(dir: &Path, tool: Tool) -> Vec<PathBuf> {
-    let paths = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files = files_in_order(dir, tool);
+    files.retain(|path| FileName::of(path).is_some_and(|name| !name.is_override()));
+    files
+}
+
+/// The files in `dir` that `tool` reads, with the override files last.
+pub(crate) fn files_in_order(dir: &Path, tool: Tool) -> Vec<PathBuf> {
+    let paths =
+        fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).filter(|path| !path.is_dir());
     let files: BTreeMap<_, _> = paths.filter_map(|path| FileName::of(&path).map(|name| (path, name))).collect();
-    let primary = files.iter().filter(|(_, name)| !name.is_override() && name.is_read_by(tool, files.values()));
-    primary.map(|(path, _)| path.clone()).collect()
+    let mut read: Vec<_> = files.iter().filter(|(_, name)| name.is_read_by(tool, files.values())).collect();
+    read.sort_by_key(|(_, name)| name.is_override());
+    read.into_iter().map(|(path, _)| path.clone()).collect()
 }
 
 struct FileName {

@@ -127,7 +127,7 @@ fn fetched_by_init(root: &Path) -> Vec<Package> {
 }
 
 /// The source by which a module in `from` calls the one in `to`. Both are absolute.
-pub(super) fn relative_source(from: &Path, to: &Path) -> String {
+pub(crate) fn relative_source(from: &Path, to: &Path) -> String {
     let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
     let up = "../".repeat(from.iter().count() - shared);
     format!("{}{}", if up.is_empty() { "./" } else { &up }, to.iter().skip(shared).collect::<PathBuf>().display())

@@ -23,6 +23,11 @@ pub(crate) async fn run(command: Command, deadline: Duration) -> Result<Output, 
     run_with_input(command, &[], deadline).await
 }
 
+/// Runs a command that no scheduler controls, with all its output.
+pub async fn run_to_end(command: Command) -> Result<Output, Error> {
+    run(command, DOWNLOAD_DEADLINE).await
+}
+
 pub(super) async fn run_with_input(mut command: Command, input: &[u8], deadline: Duration) -> Result<Output, Error> {
     let program = PathBuf::from(command.as_std().get_program());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

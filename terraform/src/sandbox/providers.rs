@@ -1,13 +1,14 @@
-//! Which providers are harmless, and which version of each, and of the tool, a working copy gets.
+//! Which providers run and which are stubs, and which version of each, and of the tool, a working copy gets.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
 };
 
+use applyrace_model::{Caveat, providers};
 use applyrace_programs::{Build, Location, Program, Programs};
 
-use super::{Tool, survey::Survey, versions};
+use super::{Inputs, Tool, stubs, survey::Survey, versions};
 
 const TOFU_HOST: &str = "registry.opentofu.org";
 const TERRAFORM_HOST: &str = "registry.terraform.io";
@@ -15,14 +16,14 @@ const BUILT_IN: &str = "terraform.io/builtin/terraform";
 
 /// A provider's source address.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Source {
+pub(crate) struct Source {
     host: String,
     /// Such as `hashicorp/kubernetes`.
     path: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     BuiltIn,
     /// It talks to Kubernetes, and finds the cluster through `KUBE_CONFIG_PATH`.
     Cluster,
@@ -30,24 +31,32 @@ pub(super) enum Role {
     Cloud,
     /// It stays on this machine.
     Utility,
-    Unknown,
+    /// It is not run.
+    Stub,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Supply {
     Pinned(Build),
-    /// Left to the tool's `init`.
+    /// Left to the tool's `init`. If that cannot fetch it, the nearest build runs.
     Fetched {
         locked: Option<String>,
-        constraints: Vec<String>,
+        wanted: String,
+        nearest: Option<Build>,
     },
+    /// In the place of a version that cannot be had.
+    Nearest {
+        build: Build,
+        wanted: String,
+    },
+    Stub,
 }
 
 pub(super) type Selection = BTreeMap<Source, Supply>;
 
 impl Source {
     /// `text` may leave out the host, and the namespace too.
-    pub(super) fn parse(text: &str, tool: Tool) -> Self {
+    pub(crate) fn parse(text: &str, tool: Tool) -> Self {
         let default_host = match tool {
             Tool::Tofu => TOFU_HOST,
             Tool::Terraform => TERRAFORM_HOST,
@@ -60,7 +69,7 @@ impl Source {
         }
     }
 
-    pub(super) fn address(&self) -> String {
+    pub(crate) fn address(&self) -> String {
         format!("{}/{}", self.host, self.path)
     }
 
@@ -69,49 +78,27 @@ impl Source {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
-    pub(super) fn role(&self) -> Role {
-        match self.known() {
-            Some((role, _)) => role,
+    pub(crate) fn role(&self) -> Role {
+        match providers::at(&self.address()).map(|provider| provider.role) {
+            Some(providers::Role::Cluster) => Role::Cluster,
+            Some(providers::Role::Cloud) => Role::Cloud,
+            Some(providers::Role::Generator | providers::Role::Local) => Role::Utility,
             None if self.address() == BUILT_IN => Role::BuiltIn,
-            None => Role::Unknown,
+            None => Role::Stub,
         }
     }
 
-    /// What conda-forge has it as.
-    pub(super) fn program(&self) -> Option<Program> {
-        self.known()?.1
-    }
-
-    fn known(&self) -> Option<(Role, Option<Program>)> {
-        Some(match self.path.split_once('/').filter(|_| self.is_public())? {
-            ("alekc" | "hashicorp", "kubectl") => (Role::Cluster, Some(Program::KubectlProvider)),
-            ("gavinbunney", "kubectl") => (Role::Cluster, None),
-            ("hashicorp" | "opentofu", name) => match name {
-                "kubernetes" => (Role::Cluster, Some(Program::KubernetesProvider)),
-                "helm" => (Role::Cluster, Some(Program::HelmProvider)),
-                "external" => (Role::Utility, Some(Program::ExternalProvider)),
-                "local" => (Role::Utility, Some(Program::LocalProvider)),
-                "null" => (Role::Utility, Some(Program::NullProvider)),
-                "random" => (Role::Utility, Some(Program::RandomProvider)),
-                "time" => (Role::Utility, Some(Program::TimeProvider)),
-                "tls" => (Role::Utility, Some(Program::TlsProvider)),
-                "cloudinit" => (Role::Utility, Some(Program::CloudinitProvider)),
-                "template" => (Role::Utility, Some(Program::TemplateProvider)),
-                "aws" => (Role::Cloud, Some(Program::AwsProvider)),
-                _ => return None,
-            },
-            _ => return None,
-        })
-    }
-
-    fn is_public(&self) -> bool {
-        [TOFU_HOST, TERRAFORM_HOST].contains(&self.host.as_str())
+    /// Whether it is another build than the one that we pin under its name.
+    fn is_a_fork(&self) -> bool {
+        let namespace = self.path.split('/').next().unwrap_or_default();
+        providers::at(&self.address()).is_some_and(|provider| provider.forks.contains(&namespace))
     }
 }
 
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_public() { f.write_str(&self.path) } else { f.write_str(&self.address()) }
+        let is_public = [TOFU_HOST, TERRAFORM_HOST].contains(&self.host.as_str());
+        if is_public { f.write_str(&self.path) } else { f.write_str(&self.address()) }
     }
 }
 
@@ -134,35 +121,84 @@ pub(super) fn select(surveys: &[Survey], has_token_source: bool, programs: &Prog
 }
 
 fn needed(survey: &Survey) -> BTreeSet<Source> {
-    let modules = survey.modules.iter();
-    let sources = modules.flat_map(|module| module.uses().into_iter().map(|used| module.source(used.local_name)));
-    sources.filter(|source| source.role() != Role::BuiltIn).collect()
+    let mut sources = BTreeSet::new();
+    for module in &survey.modules {
+        for used in module.uses() {
+            let reads_a_state = used.kind == stubs::STATE_READER;
+            sources.insert(if reads_a_state {
+                Source::parse(stubs::STATE_PROVIDER, survey.tool)
+            } else {
+                module.source(used.local_name)
+            });
+        }
+    }
+    sources.retain(|source| source.role() != Role::BuiltIn);
+    sources
 }
 
 fn supply(source: &Source, survey: &Survey, all: &[Survey], programs: &Programs) -> Supply {
-    let wanted = |survey: &Survey| [constraints(source, survey), locked(source, survey).into_iter().collect()].concat();
-    let builds = source.program().map(|program| programs.builds(program)).unwrap_or_default();
-    match fitting(&builds, &wanted(survey), &all.iter().flat_map(wanted).collect::<Vec<_>>()) {
-        Some(build) => Supply::Pinned(build),
-        None => Supply::Fetched { locked: locked(source, survey), constraints: constraints(source, survey) },
+    let Some(program) = Program::provider(source.name()).filter(|_| source.role() != Role::Stub) else {
+        return Supply::Stub;
+    };
+    let wanted = |survey: &Survey| [Vec::from_iter(locked(source, survey)), constraints(source, survey)].concat();
+    let (own, builds) = (wanted(survey), obtainable(program, programs, programs.is_offline()));
+    if !source.is_a_fork()
+        && let Some(build) = fitting(&builds, &own, &all.iter().flat_map(wanted).collect::<Vec<_>>())
+    {
+        return Supply::Pinned(build);
+    }
+    // A lock file's version says more than the constraints that it meets.
+    let locked = locked(source, survey);
+    let constraints = constraints(source, survey);
+    let meets = |build: &&Build| constraints.iter().all(|it| versions::allows(it, build.version));
+    let allowed: Vec<Build> = builds.iter().filter(meets).copied().collect();
+    let nearest = versions::nearest(if allowed.is_empty() { &builds } else { &allowed }, &own);
+    let wanted = locked.clone().unwrap_or_else(|| described(constraints));
+    match nearest {
+        Some(build) if programs.is_offline() => Supply::Nearest { build, wanted },
+        _ => Supply::Fetched { locked, wanted, nearest },
     }
 }
 
-/// If none meets `required_version`, the usual one says so in its own words.
-pub(super) fn tool(survey: &Survey, all: &[Survey], programs: &Programs) -> Build {
+fn described(mut constraints: Vec<String>) -> String {
+    constraints.sort();
+    constraints.dedup();
+    if constraints.is_empty() { "at any version".to_owned() } else { constraints.join(", ") }
+}
+
+/// With none at hand, the usual one is left to say that it is missing.
+fn obtainable(program: Program, programs: &Programs, must_be_at_hand: bool) -> Vec<Build> {
+    let builds = programs.builds(program);
+    let is_at_hand = |build: &Build| matches!(programs.locate(*build), Ok(Location::Own(_) | Location::Cached(_)));
+    match builds.iter().copied().filter(is_at_hand).collect::<Vec<_>>() {
+        _ if !must_be_at_hand => builds,
+        at_hand if at_hand.is_empty() => builds.into_iter().take(1).collect(),
+        at_hand => at_hand,
+    }
+}
+
+/// The build of the tool, with a caveat if it does not meet `required_version`.
+pub(super) fn tool(survey: &Survey, all: &[Survey], programs: &Programs, inputs: &Inputs) -> (Build, Option<Caveat>) {
     let wanted = |survey: &Survey| -> Vec<String> {
         let settings = survey.modules.iter().flat_map(|module| module.inside("terraform"));
         let required = settings.filter(|(_, setting)| setting.name == "required_version");
         required.filter_map(|(_, setting)| setting.literal().map(str::to_owned)).collect()
     };
-    let program = survey.tool.program();
-    let of_all: Vec<String> = all.iter().flat_map(wanted).collect();
-    let mut builds = programs.builds(program);
-    // A cache that an earlier release has filled goes on serving.
-    builds.sort_by_cached_key(|build| {
-        programs.is_offline() && matches!(programs.locate(*build), Ok(Location::Remote(_)))
-    });
-    fitting(&builds, &wanted(survey), &of_all).unwrap_or(programs.build(program))
+    let (program, own) = (survey.tool.program(), wanted(survey));
+    let is_unasked = survey.tool == Tool::Terraform && inputs.is_tool_inferred;
+    let builds = obtainable(program, programs, programs.is_offline() || is_unasked);
+    if let Some(build) = fitting(&builds, &own, &all.iter().flat_map(wanted).collect::<Vec<_>>()) {
+        return (build, None);
+    }
+    // A constraint that no OpenTofu meets is in Terraform's numbers, and says nothing of which OpenTofu is nearest.
+    let nearest = if survey.tool == Tool::Tofu { builds.first().copied() } else { versions::nearest(&builds, &own) };
+    let build = nearest.unwrap_or(programs.build(program));
+    let is_known = !own.is_empty() && !matches!(programs.locate(build), Ok(Location::Own(_)));
+    (build, is_known.then(|| other_version("required_version", &described(own), build)))
+}
+
+pub(super) fn other_version(name: &str, wanted: &str, used: Build) -> Caveat {
+    Caveat::OtherVersion { program: name.to_owned(), wanted: wanted.to_owned(), used: used.to_string() }
 }
 
 /// One that suits every folder comes first, since an older version cannot read a newer one's state.

@@ -7,31 +7,30 @@ use std::{
 };
 
 use applyrace_model::Caveat;
-use applyrace_programs::Programs;
-use serde_json::{Value, json};
+use applyrace_programs::{Network, Programs};
 
 use super::{
-    Error, Folder, Inputs, Tool,
+    Error, Folder, Inputs, Purpose, Tool,
+    backend::Backend,
     charts::Charts,
     environment,
     error::{unreadable, unwritable},
     guard::{self, Logins},
     lock,
     mirror::{Mirror, is_left_out},
-    module::{Module, is_variables_file},
+    module::{Module, Use, is_variables_file},
     origin::Origin,
     packages::{self, Packages},
     policy::{self, Refusal},
     providers::{Role, Source},
-    reach, replace_file,
-    syntax::{Document, Fragment, Item},
+    provisioners::{self, LocalCommands, Provisioner},
+    reach, stubs,
+    syntax::{Document, Fragment},
     terragrunt::Unit,
     variables::{VariableFiles, Variables},
     working_copy::{Layout, Places},
 };
 
-/// It gives the sources of the module calls that are supplied.
-const SOURCES_FILE: &str = "~applyrace_override.tf.json";
 const ON_THIS_MACHINE: [&str; 6] = ["./", "../", "/", "file:", "git::file:", "git::/"];
 
 /// What all the folders of a sandbox share.
@@ -41,6 +40,20 @@ pub(super) struct Context<'a> {
     pub(super) programs: &'a Programs,
     pub(super) inputs: &'a Inputs,
     pub(super) layout: &'a Layout,
+}
+
+/// What the dry pass needs to know of a folder, and that its copy no longer shows.
+#[derive(Debug, Default)]
+pub(crate) struct Facts {
+    pub(crate) backend: Backend,
+    pub(crate) provisioners: Vec<Provisioner>,
+    /// The copies of the encrypted files that the tool would have read.
+    pub(crate) encrypted: Vec<PathBuf>,
+    /// The copy of every file.
+    pub(crate) files: Vec<PathBuf>,
+    /// Whether the root has no configuration file.
+    pub(crate) is_empty: bool,
+    pub(crate) has_chart_logins: bool,
 }
 
 pub(super) struct Survey {
@@ -59,9 +72,13 @@ pub(super) struct Survey {
     logins: Logins,
     root: PathBuf,
     mirror: Mirror,
-    inputs: Inputs,
+    commands: LocalCommands,
+    network: Network,
     guarded: BTreeSet<PathBuf>,
-    refusals: Vec<Refusal>,
+    /// Of a Terragrunt unit.
+    backend: Backend,
+    /// The copies of the variable files that are encrypted.
+    encrypted: Vec<PathBuf>,
     notes: Vec<Caveat>,
 }
 
@@ -77,13 +94,16 @@ impl Survey {
         let (origin, dir) = folder.open().await?;
         let mut mirror = Mirror::new(&places.mirror, origin);
         let mut original = mirror.include(&dir).await?;
-        let VariableFiles { arguments, fragments: values, caveats: mut notes } =
+        let VariableFiles { arguments, fragments: values, caveats: mut notes, encrypted } =
             VariableFiles::copy(&inputs.var_files, &mut mirror).await?;
-        let (mut variables, mut doubts) = (Variables::default(), Vec::new());
+        for file in &inputs.environment_files {
+            mirror.include(&original.join(file)).await?;
+        }
+        let (mut variables, mut doubts, mut backend) = (Variables::default(), Vec::new(), Backend::default());
         let unit = Unit { dir: &original, tool, programs, inputs, packages, layout, places };
         if let Some(rendered) = Box::pin(unit.render(&mut mirror)).await? {
             notes.extend(rendered.caveats);
-            (variables, doubts) = (rendered.variables, rendered.doubts);
+            (variables, doubts, backend) = (rendered.variables, rendered.doubts, rendered.backend);
             let origin =
                 Origin::Overlay { dir: original.clone(), entries: rendered.entries, rest: mirror.into_origin().into() };
             mirror = Mirror::new(&places.rendered, origin);
@@ -95,8 +115,12 @@ impl Survey {
         let root = mirror.copy_of(&original);
         fs::create_dir_all(root.join(".terraform")).map_err(unwritable(&root))?;
         let locked = lock::read(&root, &original, tool)?;
-        let (modules, guarded, refusals) = Default::default();
-        let (inputs, logins) = (inputs.clone(), Logins::Removed);
+        let (modules, guarded, logins, network) = (Vec::new(), BTreeSet::new(), Logins::Removed, programs.network());
+        let commands = if inputs.allow_exec && inputs.purpose != Purpose::DryPass {
+            LocalCommands::Run
+        } else {
+            LocalCommands::Skipped
+        };
         let mut survey = Self {
             tool,
             original,
@@ -108,18 +132,15 @@ impl Survey {
             logins,
             root,
             mirror,
-            inputs,
+            commands,
+            network,
             guarded,
-            refusals,
+            backend,
+            encrypted,
             notes,
         };
         survey.add_local_modules(packages).await?;
         survey.check_root(folder)?;
-        let may_be_confined = survey.uses_aws() || survey.remote_calls().next().is_some();
-        policy::enforce(&survey.original, &survey.refusals, may_be_confined)?;
-        if programs.is_offline() {
-            survey.refuse_downloads()?;
-        }
         survey.follow_variables().await?;
         Ok(survey)
     }
@@ -129,22 +150,79 @@ impl Survey {
         &self.root
     }
 
-    /// Guards the modules that the tool has installed, given by their keys and folders.
-    pub(super) async fn add_installed(&mut self, installed: &[(String, PathBuf)]) -> Result<(), Error> {
+    /// Guards the modules that the tool has installed, given by their keys and folders. Returns the copy of each, by
+    /// its prefix.
+    pub(super) async fn add_installed(
+        &mut self,
+        installed: &[(String, PathBuf)],
+    ) -> Result<BTreeMap<String, PathBuf>, Error> {
+        let (mut modules, mut refusals) = (BTreeMap::from([(String::new(), self.root.clone())]), Vec::new());
         for (key, dir) in installed.iter().filter(|(key, _)| !key.is_empty()) {
             let prefix: String = key.split('.').map(|name| format!("module.{name}.")).collect();
             self.adopt_links(dir).await?;
             let copy = self.root.join(dir).canonicalize().map_err(unreadable(&self.original.join(dir)))?;
-            let Some(original) = self.mirror.original_of(&copy) else {
-                return Err(Error::Refused {
-                    dir: self.original.clone(),
-                    reasons: vec![format!("  {} is outside the copy", prefix.trim_end_matches('.'))],
-                    way_out: "Give the module a relative source, or use `applyrace change --plan`",
-                });
-            };
-            self.add_module(&original, &prefix).await?;
+            match self.mirror.original_of(&copy) {
+                Some(original) => self.add_module(&original, &prefix).await?,
+                None => {
+                    let reason = format!("{} is outside the copy", prefix.trim_end_matches('.'));
+                    refusals.push(Refusal { reason, way_out: "give the module a relative source" });
+                }
+            }
+            modules.insert(prefix, copy);
         }
-        policy::enforce(&self.original, &self.refusals, self.uses_aws())
+        policy::enforce(&self.original, &refusals).map(|()| modules)
+    }
+
+    /// Makes a stub of each remote module that is not `installed`. False if there is none.
+    pub(super) fn stub_all_but(&mut self, installed: &BTreeMap<String, PathBuf>) -> Result<bool, Error> {
+        let mut has_any = false;
+        for module in &mut self.modules {
+            let is_missing = |name: &str| !installed.contains_key(&format!("{}module.{name}.", module.prefix));
+            let missing = module.calls().into_iter().filter(|(name, (source, _))| {
+                is_a_download(source)
+                    && is_missing(name)
+                    && !module.supplied_calls.iter().any(|supplied| supplied == name)
+            });
+            for name in missing.map(|(name, _)| name.to_owned()).collect::<Vec<_>>() {
+                stub(&self.root, module, &name)?;
+                guard::strip(module, self.logins)?;
+                module.write_overrides()?;
+                has_any = true;
+            }
+        }
+        Ok(has_any)
+    }
+
+    pub(super) fn facts(&self, layout: &Layout) -> Facts {
+        let mut backend = self.backend.clone();
+        for (_, setting) in self.modules.iter().take(1).flat_map(|root| root.inside("terraform")) {
+            if ["backend", "cloud"].contains(&setting.name.as_str()) {
+                backend.add(setting, &|text| layout.scrub(text));
+            }
+        }
+        let signs_in = |used: &Use<'_>| {
+            let settings: &[&str] =
+                if used.block == "provider" { &["registry", "registries"] } else { &["repository_password"] };
+            used.local_name == "helm" && settings.iter().any(|name| used.body.child(name).is_some())
+        };
+        Facts {
+            backend,
+            provisioners: self.modules.iter().flat_map(provisioners::all).collect(),
+            encrypted: self
+                .modules
+                .iter()
+                .flat_map(|module| &module.encrypted)
+                .chain(&self.encrypted)
+                .cloned()
+                .collect(),
+            files: self.mirror.files().map(|file| self.mirror.copy_of(file)).collect(),
+            is_empty: self.is_empty(),
+            has_chart_logins: self.modules.iter().any(|module| module.uses().iter().any(signs_in)),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.modules.first().is_none_or(|root| root.documents.is_empty())
     }
 
     pub(super) fn uses_aws(&self) -> bool {
@@ -204,23 +282,26 @@ impl Survey {
                 self.add_module(&dir, &prefix).await?;
             }
             let Some(module) = self.modules.get_mut(known) else { continue };
-            let mut sources = Value::Null;
-            for (name, (source, version)) in module.calls() {
+            let calls = module.calls().into_iter();
+            let calls: Vec<_> = calls
+                .map(|(name, (source, version))| (name.to_owned(), source.to_owned(), version.map(str::to_owned)))
+                .collect();
+            for (name, source, version) in calls {
                 let prefix = format!("{prefix}module.{name}.");
-                if packages::is_local(source) {
+                if packages::is_local(&source) {
                     waiting.push_back((dir.join(source), prefix));
-                } else if let Some((package, inner)) = packages.find(source, version) {
+                } else if let Some((package, inner)) = packages.find(&source, version.as_deref()) {
                     let package = self.mirror.include_from_disk(package).await?;
                     let target = set_aside(&self.mirror, &self.original, package)?.join(inner);
-                    sources[name] = json!({"source": packages::relative_source(&dir, &target)});
+                    module.supply(&name, &packages::relative_source(&dir, &target));
                     waiting.push_back((target, prefix));
+                } else if policy::is_in_a_bucket(&source) || self.network == Network::Offline && is_a_download(&source)
+                {
+                    stub(&self.root, module, &name)?;
                 }
             }
-            if let Some(supplied) = sources.as_object() {
-                module.supplied_calls = supplied.keys().cloned().collect();
-                guard::strip(module, self.logins)?;
-                replace_file(&self.mirror.copy_of(&dir).join(SOURCES_FILE), &json!({"module": sources}).to_string())?;
-            }
+            guard::strip(module, self.logins)?;
+            module.write_overrides()?;
         }
         Ok(())
     }
@@ -229,11 +310,10 @@ impl Survey {
         if !self.guarded.insert(original.into()) {
             return Ok(());
         }
-        let mut module = Module::read(&self.mirror.copy_of(original), original, prefix, self.tool)?;
-        let (refusals, conditions) = policy::refusals(&module, &self.inputs);
-        self.refusals.extend(refusals);
-        module.add_splices(conditions);
+        let mut module = Module::read(&self.mirror.copy_of(original), original, prefix, self.tool, self.commands)?;
+        stubs::take_over_states(&mut module);
         guard::strip(&module, self.logins)?;
+        module.write_overrides()?;
         for document in &module.documents {
             if document.mentions("dirname(abspath(") || document.mentions("dirname(path.cwd") {
                 self.notes.push(Caveat::FilesNotCopied(document.original.clone()));
@@ -296,7 +376,7 @@ impl Survey {
     /// A wrong folder would pass for an empty configuration, and survive everything.
     fn check_root(&mut self, folder: &Folder) -> Result<(), Error> {
         let dir = self.original.display();
-        let is_empty = self.modules.first().is_none_or(|root| root.documents.is_empty());
+        let is_empty = self.is_empty();
         match folder {
             Folder::Dir(_) if is_empty => {
                 let mut files = fs::read_dir(&self.root).map_err(unwritable(&self.root))?.flatten();
@@ -314,33 +394,22 @@ impl Survey {
         }
         let selected =
             env::var("TF_WORKSPACE").or_else(|_| fs::read_to_string(self.original.join(".terraform/environment")));
-        if let Some(name) = selected.as_deref().map(str::trim).ok().filter(|name| !["", "default"].contains(name)) {
-            self.notes.push(Caveat::WorkspaceIgnored(name.to_owned()));
-        }
+        let selected = selected.ok().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
+        self.variables.workspace = self.variables.workspace.take().or(selected);
         Ok(())
     }
+}
 
-    /// The module calls whose source the tool has to install, with that source.
-    fn remote_calls(&self) -> impl Iterator<Item = (&Module, &Document, &Item, &str)> {
-        self.modules.iter().flat_map(|module| {
-            let calls = module.inside("module").filter(|(_, call)| !module.supplied_calls.contains(&call.name));
-            calls.filter_map(move |(document, call)| {
-                let source = call.child("source")?.literal().filter(|source| !packages::is_local(source))?;
-                Some((module, document, call, source))
-            })
-        })
-    }
+fn is_a_download(source: &str) -> bool {
+    !ON_THIS_MACHINE.iter().any(|start| source.starts_with(start)) && source != ".."
+}
 
-    fn refuse_downloads(&self) -> Result<(), Error> {
-        let mut calls = self.remote_calls();
-        let download = calls.find(|(.., source)| !ON_THIS_MACHINE.iter().any(|start| source.starts_with(start)));
-        let Some((module, document, call, source)) = download else { return Ok(()) };
-        let version = call.child("version").map(|version| format!(" at {}", version.text())).unwrap_or_default();
-        // A URL may hold a password.
-        let shown = source.rsplit('@').next().unwrap_or(source);
-        let address = format!("{}module.{} ({shown}{version})", module.prefix, call.name);
-        Err(Error::ModuleOffline { place: document.place(call), address })
-    }
+/// The source is absolute, as a relative one may not leave a package that was downloaded.
+fn stub(root: &Path, caller: &mut Module, call: &str) -> Result<(), Error> {
+    let dir = stubs::write_module(root, caller, call)?;
+    caller.supply(call, &dir.to_string_lossy());
+    caller.stub_calls.push(call.to_owned());
+    Ok(())
 }
 
 /// The tool empties `.terraform/modules/KEY` before it installs that key, so a package that lies there is moved.

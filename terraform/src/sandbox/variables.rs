@@ -1,22 +1,86 @@
 //! The values that a root module gets from outside its folder.
 
-use std::{collections::BTreeMap, ffi::OsString, fs, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use applyrace_model::Caveat;
+use serde_json::Value;
 
 use super::{
     Error,
+    encryption::is_encrypted,
     error::unreadable,
     mirror::Mirror,
+    module::is_variables_file,
     syntax::{Document, Fragment},
 };
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Variables {
+pub(crate) struct Variables {
     /// `-var` and `-var-file`. Later ones win.
-    pub(super) arguments: Vec<OsString>,
+    pub(crate) arguments: Vec<OsString>,
     /// `TF_VAR_*`, over those of this process.
     pub(super) environment: BTreeMap<OsString, OsString>,
+    /// Those that Terragrunt takes from a mock, a command or the environment. Their values may not be the real ones.
+    pub(crate) guessed: BTreeSet<String>,
+    /// The workspace that the user has selected.
+    pub(crate) workspace: Option<String>,
+}
+
+/// The value that a variable is given.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Given {
+    /// As it is written.
+    pub(crate) text: String,
+    pub(crate) is_guessed: bool,
+}
+
+impl Variables {
+    /// Every value that the root in `dir` gets, by the variable's name.
+    pub(crate) fn given(&self, dir: &Path) -> BTreeMap<String, Given> {
+        let mut given = BTreeMap::new();
+        for (name, value) in env::vars_os().chain(self.environment.clone()) {
+            if let Some(name) = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_")) {
+                let is_guessed = self.guessed.contains(name) && env::var_os(format!("TF_VAR_{name}")).is_none();
+                given.insert(name.to_owned(), Given { text: value.to_string_lossy().into_owned(), is_guessed });
+            }
+        }
+        let files = fs::read_dir(dir).into_iter().flatten().flatten();
+        let mut files: Vec<_> = files.filter(|file| is_variables_file(&file.file_name().to_string_lossy())).collect();
+        files.sort_by_key(fs::DirEntry::file_name);
+        for (name, text) in files.iter().flat_map(|file| values_in(&file.path())) {
+            let is_guessed = text == "null" && self.guessed.contains(&name);
+            given.insert(name, Given { text, is_guessed });
+        }
+        let mut words = self.arguments.iter().map(|word| word.to_string_lossy());
+        while let Some(word) = words.next() {
+            let (flag, value) = match word.split_once('=') {
+                Some((flag, value)) => (flag, value.to_owned()),
+                None => (&*word, words.next().unwrap_or_default().into_owned()),
+            };
+            let values = match value.split_once('=') {
+                Some((name, text)) if flag.ends_with("-var") => [(name.to_owned(), text.to_owned())].into(),
+                _ => values_in(&dir.join(value)),
+            };
+            given.extend(values.into_iter().map(|(name, text)| (name, Given { text, is_guessed: false })));
+        }
+        given
+    }
+}
+
+/// What a variable file sets, as it is written. One that cannot be read sets nothing, and is the tool's to report.
+pub(crate) fn values_in(file: &Path) -> BTreeMap<String, String> {
+    let Ok(document) = Document::read(file, file) else { return BTreeMap::new() };
+    if let Ok(Value::Object(values)) = serde_json::from_str(document.text()) {
+        return values.into_iter().map(|(name, value)| (name, value.to_string())).collect();
+    }
+    let attributes = document.outline.items.iter().filter_map(|item| Some((item, item.expression.as_ref()?)));
+    attributes.map(|(item, value)| (item.name.clone(), document.source(value).to_owned())).collect()
 }
 
 /// The user's variable files, for one folder.
@@ -25,6 +89,8 @@ pub(super) struct VariableFiles {
     pub(super) arguments: Vec<OsString>,
     pub(super) fragments: Vec<Fragment>,
     pub(super) caveats: Vec<Caveat>,
+    /// The copies that are not passed, as they are encrypted.
+    pub(super) encrypted: Vec<PathBuf>,
 }
 
 impl VariableFiles {
@@ -39,9 +105,17 @@ impl VariableFiles {
                 copied.caveats.extend(mirror.origin().commit().map(|_| Caveat::NotInCommit(file.clone())));
             }
             let copy = mirror.copy_of(&original);
+            if is_encrypted(&copy) {
+                copied.encrypted.push(copy);
+                continue;
+            }
             copied.fragments.extend(Document::read(&copy, &file)?.outline.fragments);
-            copied.arguments.push(["-var-file=".as_ref(), copy.as_os_str()].into_iter().collect());
+            copied.arguments.push(file_argument(&copy));
         }
         Ok(copied)
     }
+}
+
+pub(crate) fn file_argument(file: &Path) -> OsString {
+    ["-var-file=".as_ref(), file.as_os_str()].into_iter().collect()
 }

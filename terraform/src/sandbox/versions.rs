@@ -1,10 +1,32 @@
 //! Terraform's version constraints, whose `~>` and bare versions differ from Cargo's.
 
+use applyrace_programs::Build;
 use semver::Version;
 
 /// Whether `version` meets `constraints`. One that cannot be read is met, for the tool to reject.
 pub(super) fn allows(constraints: &str, version: &str) -> bool {
     constraints.split(',').all(|constraint| meets(constraint.trim(), version).unwrap_or(true))
+}
+
+/// The build that is most like the first version that `wanted` names. A later one of the same major version has all
+/// that it has, so that comes before an earlier one.
+pub(super) fn nearest(builds: &[Build], wanted: &[String]) -> Option<Build> {
+    let numbers = |text: &str| {
+        let digits =
+            text.trim_start_matches(|c: char| !c.is_ascii_digit()).split([',', ' ', '-']).next().unwrap_or_default();
+        let mut parts = digits.split('.').map(|part| part.parse::<u64>().unwrap_or_default());
+        [(); 3].map(|()| parts.next().unwrap_or_default())
+    };
+    let Some(target) = wanted.first().map(|text| numbers(text)) else { return builds.first().copied() };
+    builds.iter().copied().min_by_key(|build| {
+        let own = numbers(build.version);
+        (own[0].abs_diff(target[0]), own < target, own[1].abs_diff(target[1]), own[2].abs_diff(target[2]))
+    })
+}
+
+/// Whether this version of the tool takes `-var` and `-var-file` where it installs modules, whose sources may use them.
+pub(super) fn installs_with_variables(tool: super::Tool, version: &str) -> bool {
+    tool == super::Tool::Tofu || allows(">= 1.15", version)
 }
 
 fn meets(constraint: &str, version: &str) -> Option<bool> {
@@ -26,7 +48,18 @@ fn meets(constraint: &str, version: &str) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
-    use super::allows;
+    use super::*;
+
+    #[test]
+    fn the_nearest_version_keeps_the_major_and_prefers_a_later_one() {
+        let builds = ["6.46.0", "5.100.0", "5.31.0"]
+            .map(|version| Build { program: applyrace_programs::Program::AwsProvider, version });
+        for (wanted, version) in
+            [("6.58.0", "6.46.0"), ("~> 5.40.0", "5.100.0"), ("5.2.0", "5.31.0"), ("~> 4.0", "5.31.0")]
+        {
+            assert_eq!(nearest(&builds, &[wanted.to_owned()]).unwrap().version, version, "{wanted}");
+        }
+    }
 
     #[test]
     fn reads_constraints_as_terraform_does() {

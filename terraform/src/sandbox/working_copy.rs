@@ -1,10 +1,12 @@
 //! Where things are in a sandbox, and how the tool is started there.
 
 use std::{
+    collections::BTreeMap,
     ffi::OsString,
     fs, io,
     path::{Path, PathBuf},
     process::Stdio,
+    sync::Arc,
 };
 
 use applyrace_programs::Entrance;
@@ -14,8 +16,10 @@ use super::{
     Error, Renewal, Tool, cloud, environment,
     error::{unreadable, unwritable},
     lock,
+    survey::Facts,
     variables::Variables,
 };
+use crate::analysis::Tree;
 
 /// A socket's path may have 103 bytes on macOS, of which a plugin's file name takes up to 17.
 const MAX_SOCKET_DIR_BYTES: usize = 86;
@@ -64,6 +68,20 @@ impl Layout {
         self.root.join("charts.d")
     }
 
+    /// Where the states of the workspaces other than `default` are.
+    pub(super) fn workspaces(&self) -> PathBuf {
+        self.root.join("workspaces")
+    }
+
+    pub(super) fn state_of(&self, workspace: Option<&str>) -> PathBuf {
+        workspace.map_or(self.root.clone(), |name| self.workspaces().join(name)).join("terraform.tfstate")
+    }
+
+    /// The folders that stand for `/`.
+    pub(super) fn mirrors(&self) -> impl Iterator<Item = PathBuf> {
+        self.places.iter().flat_map(|places| [places.mirror.clone(), places.rendered.clone()]).chain([self.charts()])
+    }
+
     pub(super) fn kubeconfig(&self) -> PathBuf {
         self.root.join("kubeconfig")
     }
@@ -85,11 +103,9 @@ impl Layout {
     }
 
     pub(super) fn scrub(&self, text: &str) -> String {
-        let charts = self.charts();
-        let mirrors = self.places.iter().flat_map(|places| [&places.mirror, &places.rendered]).chain([&charts]);
-        mirrors
+        self.mirrors()
             .map(|mirror| (mirror, Path::new("")))
-            .chain([(&self.root, Path::new("<sandbox>"))])
+            .chain([(self.root.clone(), Path::new("<sandbox>"))])
             .fold(text.into(), |text, (ours, theirs)| text.replace(&*ours.to_string_lossy(), &theirs.to_string_lossy()))
     }
 }
@@ -102,26 +118,51 @@ pub struct WorkingCopy {
     pub(super) layout: Layout,
     pub(super) may_refer_to_a_status: bool,
     pub(super) renewal: Renewal,
-    pub(super) variables: Variables,
+    pub(crate) variables: Variables,
+    /// What the present environment and the placeholders add to those.
+    pub(super) assumed_arguments: Vec<OsString>,
+    pub(super) workspace: Option<String>,
+    /// The folder of each module, the root too, by its prefix.
+    pub(super) modules: BTreeMap<String, PathBuf>,
+    pub(crate) facts: Arc<Facts>,
+    /// The providers that only the relay can give it: stubs, and versions that the configuration does not allow.
+    pub(super) uninstalled: Vec<InstalledProvider>,
+    pub(super) tool_version: &'static str,
     /// To the network that its commands are confined to, once it is initialised.
     pub(super) entrance: Option<Entrance>,
     pub(super) binary: PathBuf,
 }
 
-/// A provider that `init` has put into a working copy.
+/// A provider of a working copy.
 #[derive(Clone, Debug)]
 pub struct InstalledProvider {
     /// With its host, as the tool names it.
     pub address: String,
-    /// Its binary.
-    pub executable: PathBuf,
+    /// Its binary. A stub has none.
+    pub executable: Option<PathBuf>,
 }
 
 impl WorkingCopy {
     pub(super) fn new(tool: Tool, binary: &Path, dir: &Path, layout: &Layout) -> Self {
         let (dir, layout, binary) = (dir.into(), layout.clone(), binary.into());
-        let (renewal, variables, entrance) = Default::default();
-        Self { tool, dir, layout, may_refer_to_a_status: true, renewal, variables, entrance, binary }
+        let (renewal, variables, entrance, assumed_arguments, workspace, modules, facts, uninstalled, tool_version) =
+            Default::default();
+        Self {
+            tool,
+            dir,
+            layout,
+            may_refer_to_a_status: true,
+            renewal,
+            variables,
+            assumed_arguments,
+            workspace,
+            modules,
+            facts,
+            uninstalled,
+            tool_version,
+            entrance,
+            binary,
+        }
     }
 
     /// The tool, with no arguments yet, in this copy and with the sandbox's environment.
@@ -137,7 +178,7 @@ impl WorkingCopy {
             cloud::direct_to_gate(&mut command, &self.layout.proxy_authority());
         }
         environment::inherit(&mut command, environment::is_input_variable);
-        command.envs(&self.variables.environment);
+        command.envs(&self.variables.environment).envs(self.workspace.iter().map(|name| ("TF_WORKSPACE", name)));
         // The providers' name for it, their 1.x releases' name, and that of a provisioner's kubectl.
         for name in ["KUBE_CONFIG_PATH", "KUBE_CONFIG", "KUBECONFIG"] {
             command.env(name, self.layout.kubeconfig());
@@ -158,12 +199,32 @@ impl WorkingCopy {
 
     /// The `-var` and `-var-file` arguments for `plan` and `destroy`.
     pub fn variable_arguments(&self) -> Vec<OsString> {
-        self.variables.arguments.clone()
+        [&self.variables.arguments[..], &self.assumed_arguments].concat()
+    }
+
+    /// Reads its configuration, as it is now.
+    pub fn tree(&self) -> Result<Tree, Error> {
+        Tree::read(&self.modules, self.tool)
+    }
+
+    /// The providers that the tool cannot start by itself, by their addresses.
+    pub fn uninstalled(&self) -> impl Iterator<Item = &str> {
+        self.uninstalled.iter().map(|provider| provider.address.as_str())
+    }
+
+    /// Whether a provider runs at another version than the configuration asks for.
+    pub(crate) fn has_other_versions(&self) -> bool {
+        self.uninstalled.iter().any(|provider| provider.executable.is_some())
+    }
+
+    /// Whether its Helm releases sign in to their repositories by its own settings.
+    pub fn has_chart_logins(&self) -> bool {
+        self.facts.has_chart_logins
     }
 
     /// Every provider that the tool may start here.
     pub fn providers(&self) -> Result<Vec<InstalledProvider>, Error> {
-        let mut providers = Vec::new();
+        let mut providers = self.uninstalled.clone();
         for (source, version) in lock::read(&self.dir, &self.original(), self.tool)? {
             let dir = self.data_dir().join("providers").join(source.address()).join(version);
             let children = |dir: &Path| fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -172,7 +233,7 @@ impl WorkingCopy {
             };
             let executable = children(&dir).flat_map(|platform| children(&platform)).filter(is_provider).min();
             let executable = executable.ok_or_else(|| unreadable(&dir)(io::ErrorKind::NotFound.into()))?;
-            providers.push(InstalledProvider { address: source.address(), executable });
+            providers.push(InstalledProvider { address: source.address(), executable: Some(executable) });
         }
         Ok(providers)
     }
@@ -211,8 +272,13 @@ impl WorkingCopy {
     }
 
     /// The folder as the user knows it.
-    pub(super) fn original(&self) -> PathBuf {
+    pub(crate) fn original(&self) -> PathBuf {
         self.layout.scrub(&self.dir.to_string_lossy()).into()
+    }
+
+    /// `text` with the sandbox's paths turned into the user's.
+    pub(crate) fn scrub(&self, text: &str) -> String {
+        self.layout.scrub(text)
     }
 
     /// The private folder for sockets. Where they would not fit, it is relative to the working directory.

@@ -132,6 +132,7 @@ impl<'a> Piece<'a> {
 /// By the rebuilt names, which differ from the user's where those are sensitive.
 fn claim_of(resource_type: &str, body: &Value) -> Option<Claim> {
     let change = Change {
+        replace_paths: Vec::new(),
         address: String::new(),
         resource_type: resource_type.to_owned(),
         action: Action::Delete,

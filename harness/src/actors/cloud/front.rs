@@ -1,6 +1,7 @@
 //! The gate's AWS side. It names each request and hands it to the trial, and is the proxy for every other host.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use applyrace_terraform::sandbox::Cloud;
 use bytes::Bytes;
@@ -17,7 +18,7 @@ use tokio::task::JoinSet;
 
 use super::proxy::Authority;
 use crate::api::aws::sts::{self, Principal};
-use crate::api::aws::{Action, Models, NOT_EMULATED};
+use crate::api::aws::{Action, Models, NOT_EMULATED, Refused};
 use crate::api::{BoxError, Streamed};
 use crate::error::{Result, io};
 use crate::gate::listener::{Inlet, Listener, outgoing};
@@ -26,7 +27,16 @@ use crate::gate::traffic::Counted;
 /// Lambda takes an archive of 50 MB, in base64.
 const MAX_BODY_BYTES: usize = 72 << 20;
 
+/// What stands behind it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Services {
+    Emulator,
+    /// Callers learn who they are, and every other call is refused.
+    OnlyIdentity,
+}
+
 pub(crate) struct Front {
+    server: Arc<Server>,
     pub(crate) applier: Principal,
     /// What the proxy's certificates are signed by.
     pub(crate) ca_pem: String,
@@ -39,11 +49,20 @@ struct Server {
     models: Models,
     applier: Principal,
     authority: Authority,
+    services: Services,
+    /// The ARNs of the applier, and of the roles that have been assumed.
+    roles: Mutex<BTreeSet<String>>,
 }
 
 impl Front {
     /// Serves the sandbox's network, for the program with this `secret`.
-    pub(crate) fn open(cloud: &Cloud, listener: &Listener, secret: &str, applier: Principal) -> Result<Self> {
+    pub(crate) fn open(
+        cloud: &Cloud,
+        listener: &Listener,
+        secret: &str,
+        applier: Principal,
+        services: Services,
+    ) -> Result<Self> {
         let socket = |socket: &std::net::TcpListener| {
             socket.set_nonblocking(true).and_then(|()| TcpListener::from_std(socket.try_clone()?))
         };
@@ -51,16 +70,37 @@ impl Front {
         let authority = Authority::new().map_err(std::io::Error::other).map_err(io("make the proxy's certificate"))?;
         let (ca_pem, models, mut accepting) =
             (authority.pem(), Models::open(&cloud.moto.service_models()), JoinSet::new());
-        let server = Arc::new(Server { inlet: listener.inlet(secret), models, applier: applier.clone(), authority });
-        accepting.spawn(server.accept(socket(&cloud.aws_socket).map_err(io("listen in the sandbox"))?));
-        Ok(Self { applier, ca_pem, _accepting: accepting })
+        let server = Arc::new(Server {
+            inlet: listener.inlet(secret),
+            models,
+            applier: applier.clone(),
+            authority,
+            services,
+            roles: BTreeSet::from([applier.arn.clone()]).into(),
+        });
+        accepting.spawn(server.clone().accept(socket(&cloud.aws_socket).map_err(io("listen in the sandbox"))?));
+        Ok(Self { server, applier, ca_pem, _accepting: accepting })
+    }
+
+    /// The ARNs that its callers have signed in as.
+    pub(crate) fn roles(&self) -> BTreeSet<String> {
+        self.server.roles.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
 impl Server {
     async fn accept(self: Arc<Self>, socket: TcpListener) {
         let mut connections = JoinSet::new();
-        while let Ok((stream, peer)) = socket.accept().await {
+        loop {
+            let (stream, peer) = match socket.accept().await {
+                Ok(accepted) => accepted,
+                Err(cause) if cause.kind() == std::io::ErrorKind::ConnectionAborted => continue,
+                // The connections stay open, so that the program does not take this for an error of its own.
+                Err(cause) => {
+                    self.inlet.fail(cause);
+                    return std::future::pending().await;
+                }
+            };
             while connections.try_join_next().is_some() {}
             stream.set_nodelay(true).ok();
             connections.spawn(self.clone().serve(Counted::new(stream, self.inlet.traffic().clone()), peer.port()));
@@ -93,6 +133,7 @@ impl Server {
         let (head, body) = request.into_parts();
         let mut request =
             http::Request::from_parts(head, Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes());
+        move_bucket_into_path(&mut request);
         let busy = self.inlet.traffic().busy();
         let Some(action) = Action::of(&request, &self.models, &self.applier) else {
             // A client quotes the status line, and seldom the body.
@@ -102,10 +143,50 @@ impl Server {
             response.extensions_mut().insert(ReasonPhrase::try_from(why)?);
             return Ok(response);
         };
-        if let Some(response) = sts::answer(&action).as_ref().and_then(outgoing) {
+        self.roles.lock().unwrap_or_else(PoisonError::into_inner).insert(action.principal.arn.clone());
+        let refusal = || {
+            (self.services == Services::OnlyIdentity)
+                .then(|| Refused::not_emulated("no emulator runs here").reply_to(&action))
+        };
+        if let Some(response) = sts::answer(&action).or_else(refusal).as_ref().and_then(outgoing) {
             return Ok(response);
         }
         request.extensions_mut().insert(Arc::new(action));
         self.inlet.hold(request, port, busy).await
+    }
+}
+
+/// A provider that does not know of `AWS_ENDPOINT_URL` names a bucket in the host, as in `logs.s3.eu-west-1.amazonaws.com`.
+fn move_bucket_into_path(request: &mut http::Request<Bytes>) {
+    let host = request.headers().get(http::header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    let start = [".s3.", ".s3-"].iter().filter_map(|label| host.rfind(label)).max();
+    let Some((bucket, rest)) = start.map(|start| host.split_at(start)) else { return };
+    if rest.starts_with(".s3-control") || !rest.contains(".amazonaws.com") {
+        return;
+    }
+    let within = request.uri().path_and_query().map_or("", |it| it.as_str());
+    let within = if request.uri().path() == "/" { &within[1..] } else { within };
+    if let (Ok(uri), Ok(host)) = (format!("/{bucket}{within}").parse(), rest[1..].parse()) {
+        *request.uri_mut() = uri;
+        request.headers_mut().insert(http::header::HOST, host);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bucket_in_the_host_becomes_the_start_of_the_path() {
+        for (host, path, wanted) in [
+            ("a.b.s3.eu-west-1.amazonaws.com", "/?policy", "/a.b?policy"),
+            ("logs.s3.amazonaws.com", "/x/y", "/logs/x/y"),
+            ("s3.eu-west-1.amazonaws.com", "/logs", "/logs"),
+            ("111122223333.s3-control.us-east-1.amazonaws.com", "/v20180820", "/v20180820"),
+        ] {
+            let mut request = http::Request::get(path).header("host", host).body(Bytes::new()).unwrap();
+            move_bucket_into_path(&mut request);
+            assert_eq!(request.uri(), wanted);
+        }
     }
 }

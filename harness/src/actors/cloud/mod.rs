@@ -5,4 +5,4 @@ mod front;
 mod proxy;
 
 pub(crate) use self::access::EksAccess;
-pub(crate) use self::front::Front;
+pub(crate) use self::front::{Front, Services};

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use applyrace_model::json::entries;
+use applyrace_model::providers::{self, Requests};
 use applyrace_model::{System, Verb};
 use applyrace_terraform::{Claim, Extent, Node};
 use tokio::sync::oneshot;
@@ -168,10 +169,10 @@ impl<'a> Attribution<'a> {
         let Some(expected) = self.expected.filter(|_| !self.is_exact || !self.running.contains_key(&key)) else {
             return;
         };
-        let pattern = match resource_type.split('_').next() {
-            Some("kubernetes" | "aws") => RequestPattern::OneByOne,
-            Some("helm" | "kubectl") => RequestPattern::Any,
-            _ => RequestPattern::Elsewhere,
+        let pattern = match providers::of_type(resource_type).map(|provider| provider.requests) {
+            Some(Requests::OneByOne) => RequestPattern::OneByOne,
+            Some(Requests::SideBySide) => RequestPattern::Any,
+            Some(Requests::None) | None => RequestPattern::Elsewhere,
         };
         let Resource { name, claims, node, habits, .. } = expected.resources.get(&key).cloned().unwrap_or_default();
         let is_awaited = |earlier: Node| {
@@ -192,7 +193,7 @@ impl<'a> Attribution<'a> {
             node,
             causes,
             has_unknown_kind,
-            is_in_aws: resource_type.starts_with("aws_"),
+            is_in_aws: providers::is_in_aws(resource_type),
             // Without the relay, whose a request is, is a guess.
             habits: if self.is_exact { habits } else { Habits::default() },
             begins_with_discovery: ANY_KIND.contains(&resource_type)

@@ -58,7 +58,7 @@ impl RestDetector<'_, '_> {
         let (mut is_stirred, mut event) = (self.requests.answered.is_empty(), None);
         let mut is_sweep_due = self.relayed.is_none();
         loop {
-            if let Some(cause) = self.listener.failure() {
+            if let Some(cause) = self.listener.failure().or(self.relayed.as_ref().and_then(|it| it.relay.failure())) {
                 return Err(Failure::Flaw(format!(
                     "the gate cannot accept a connection: {cause}; raise the limit on open files"
                 )));

@@ -1,23 +1,55 @@
 //! How providers sign in to an EKS cluster. Their settings stay in the configuration, for the order that they give, and
 //! are turned here into a token of the gate's that says whose it is and when it was made. No `exec` is ever run.
 
-use applyrace_model::Time;
-use bytes::Bytes;
-use rmpv::Value;
+use std::sync::Arc;
 
-use super::{Shared, lock, values};
+use applyrace_model::Time;
+use applyrace_relay::fields::{configure, found, opened};
+use applyrace_relay::{Call, Method, Provider, Reply, Status, Value, values};
+use async_trait::async_trait;
+use bytes::Bytes;
+
+use super::{Shared, lock};
 use crate::api::aws::sts::Principal;
 use crate::gate::listener::token_of;
 
 /// A data source, and an ephemeral resource.
 const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";
-const CLUSTER_PROVIDERS: [&str; 3] = ["/kubernetes", "/helm", "/kubectl"];
 /// All that the sandbox may have left of where a provider connects, and as whom.
 const CONNECTION: [&str; 4] = ["host", "cluster_ca_certificate", "token", "exec"];
 /// Of `aws eks get-token` and of `aws-iam-authenticator token`.
 const ROLE_FLAGS: [&str; 3] = ["--role-arn", "--role", "-r"];
-/// The field of the call that configures a provider.
-const CONFIG: u32 = 2;
+/// Whose the tokens are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Signers {
+    /// Of the roles that the configuration names.
+    AsConfigured,
+    /// Of whoever applies the change.
+    Applier,
+}
+
+/// A provider whose logins lead to the gate.
+pub(super) struct Logins {
+    pub(super) shared: Arc<Shared>,
+    pub(super) faces_cluster: bool,
+    pub(super) inner: Box<dyn Provider>,
+}
+
+#[async_trait]
+impl Provider for Logins {
+    async fn call(&self, call: Call) -> Result<Reply, Status> {
+        let Some(offer) = lock(&self.shared.offer).clone() else { return self.inner.call(call).await };
+        let field = match call.method {
+            Method::Configure if self.faces_cluster => {
+                return self.inner.call(call.with(self.led_to_the_gate(&call.request, &offer))).await;
+            }
+            Method::ReadData if call.type_name() == TOKEN_SOURCE => found::STATE,
+            Method::OpenEphemeral if call.type_name() == TOKEN_SOURCE => opened::RESULT,
+            _ => return self.inner.call(call).await,
+        };
+        Ok(Reply::One(self.with_dated_token(self.inner.ask(call).await?, field, &offer)))
+    }
+}
 
 /// What tokens are made of, while a program with AWS runs.
 #[derive(Clone)]
@@ -26,47 +58,51 @@ pub(super) struct Offer {
     pub(super) now: Time,
 }
 
-impl Shared {
+impl Logins {
     /// `field` is where the answer has the attributes.
-    pub(super) fn with_dated_token(&self, resource_type: &str, answer: Bytes, field: u32) -> Bytes {
-        let Some(Offer { secret, now }) = lock(&self.offer).clone().filter(|_| resource_type == TOKEN_SOURCE) else {
-            return answer;
-        };
+    fn with_dated_token(&self, answer: Bytes, field: u32, offer: &Offer) -> Bytes {
         let mut attributes = values::read(&answer, field);
         let Some(signer) = attributes["token"].as_str().map(Principal::of_eks_token) else { return answer };
-        let token = token_of(&signer.map(|it| it.session_token()).unwrap_or_default(), &secret, Some(now));
+        let token = token_of(&self.subject(signer), &offer.secret, Some(offer.now));
         values::set(&mut attributes, "token", token.into());
         values::write(&answer, field, &attributes)
     }
 
-    /// The call that configures the provider at this address, with nothing in it but a token.
-    pub(super) fn led_to_the_gate(&self, provider: &str, call: Bytes) -> Bytes {
-        let faces_cluster = CLUSTER_PROVIDERS.iter().any(|name| provider.ends_with(name));
-        let Some(Offer { secret, .. }) = lock(&self.offer).clone().filter(|_| faces_cluster) else { return call };
-        let mut settings = values::read(&call, CONFIG);
-        reduce(&mut settings, &secret, &|name| CONNECTION.contains(&name));
+    /// Empty for the applier.
+    fn subject(&self, signer: Option<Principal>) -> String {
+        match signer {
+            Some(signer) if self.shared.signers == Signers::AsConfigured => signer.session_token(),
+            _ => String::new(),
+        }
+    }
+
+    /// The call that configures the provider, with nothing in it but a token.
+    fn led_to_the_gate(&self, call: &Bytes, Offer { secret, .. }: &Offer) -> Bytes {
+        let mut settings = values::read(call, configure::CONFIG);
+        self.reduce(&mut settings, secret, &|name| CONNECTION.contains(&name));
         // The helm provider has them in a block or an object, which may be one expression that nothing has cut down.
         let mut inner = settings["kubernetes"].clone();
         match &mut inner {
-            Value::Array(blocks) => blocks.iter_mut().for_each(|block| reduce(block, &secret, &|_| true)),
-            object => reduce(object, &secret, &|_| true),
+            Value::Array(blocks) => blocks.iter_mut().for_each(|block| self.reduce(block, secret, &|_| true)),
+            object => self.reduce(object, secret, &|_| true),
         }
         values::set(&mut settings, "kubernetes", if values::is_unknown(&inner) { Value::Nil } else { inner });
-        values::write(&call, CONFIG, &settings)
+        values::write(call, configure::CONFIG, &settings)
     }
-}
 
-fn reduce(settings: &mut Value, secret: &str, is_dropped: &dyn Fn(&str) -> bool) {
-    let own = settings["token"].as_str().filter(|token| token.starts_with(secret)).map(str::to_owned);
-    let token = own.or_else(|| Some(token_of(&Principal::new(role(&settings["exec"])?).session_token(), secret, None)));
-    let Value::Map(entries) = settings else { return };
-    for (name, value) in entries.iter_mut().filter(|(name, _)| name.as_str().is_some_and(is_dropped)) {
-        *value = match name.as_str() {
-            Some("token") => token.clone().map_or(Value::Nil, Value::from),
-            // A block that is left out is an empty list.
-            Some("exec") if value.is_array() => Value::Array(Vec::new()),
-            _ => Value::Nil,
-        };
+    fn reduce(&self, settings: &mut Value, secret: &str, is_dropped: &dyn Fn(&str) -> bool) {
+        let own = settings["token"].as_str().filter(|token| token.starts_with(secret)).map(str::to_owned);
+        let token =
+            own.or_else(|| Some(token_of(&self.subject(Some(Principal::new(role(&settings["exec"])?))), secret, None)));
+        let Value::Map(entries) = settings else { return };
+        for (name, value) in entries.iter_mut().filter(|(name, _)| name.as_str().is_some_and(is_dropped)) {
+            *value = match name.as_str() {
+                Some("token") => token.clone().map_or(Value::Nil, Value::from),
+                // A block that is left out is an empty list.
+                Some("exec") if value.is_array() => Value::Array(Vec::new()),
+                _ => Value::Nil,
+            };
+        }
     }
 }
 

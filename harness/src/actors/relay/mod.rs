@@ -1,63 +1,56 @@
-//! A second gate, between the tool and its providers. Neither is modified: the tool is told by
-//! `TF_REATTACH_PROVIDERS` that its providers are running already, at the relay's sockets.
+//! A second gate, between the tool and its providers.
 //!
 //! The providers stay running from one command to the next. During an apply, the relay holds the call that starts each
 //! resource's operation, so that only one operation at a time is at work and every request is known to be its own.
 
-mod answers;
-mod connection;
 mod logins;
 mod operation;
-mod pool;
-mod process;
-mod schema;
-mod sleep;
-mod socket;
-mod values;
-mod wire;
+mod pools;
 
-use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use applyrace_model::Time;
+use applyrace_model::providers::{self, Role};
+use applyrace_relay::store::{Backing, Store, Stored};
+pub(super) use applyrace_relay::values::fingerprint;
+use applyrace_relay::{Activity, Endpoint, Provider, Repeating, Server, SkippingSleeps, Stub};
+pub(crate) use applyrace_relay::{Answers, SavedAnswers, Side};
+use applyrace_terraform::dry::StubTypes;
 use applyrace_terraform::sandbox::WorkingCopy;
-use serde_json::json;
 use tokio::process::Command;
 use tokio::sync::mpsc;
-use tokio::task::JoinSet;
 
-pub(crate) use self::answers::{Answers, SavedAnswers, Side};
-use self::logins::Offer;
+pub(crate) use self::logins::Signers;
+use self::logins::{Logins, Offer};
+use self::operation::Holding;
 pub(super) use self::operation::{Effect, Event, HeldOperation, Returned, Work};
-use self::pool::Pool;
-use self::socket::Socket;
-pub(super) use self::values::fingerprint;
+pub(crate) use self::pools::Pools;
 use crate::error::{Result, io};
 
 pub(crate) struct Relay {
     shared: Arc<Shared>,
-    pools: Vec<Arc<Pool>>,
-    reattachment: String,
-    /// Dropping it ends every connection.
-    _serving: JoinSet<()>,
+    pools: Pools,
+    server: Server,
+}
+
+/// What stands behind the relays of one sandbox, besides the providers' processes.
+pub(crate) struct StandIns {
+    pub(crate) store: Store,
+    /// By the provider's address.
+    pub(crate) stubs: BTreeMap<String, StubTypes>,
+    pub(crate) answers: Answers,
+    pub(crate) signers: Signers,
 }
 
 /// What all the connections share.
 struct Shared {
     /// Of the apply that is running, if one is.
     events: Mutex<Option<mpsc::UnboundedSender<Event>>>,
-    answers: Answers,
     side: Mutex<Side>,
     offer: Mutex<Option<Offer>>,
-    /// How many calls a provider is working on, besides operations that may reach the cluster.
-    calls: AtomicUsize,
-    /// Grows with every call and every answer.
-    moves: AtomicU64,
-    /// How often the providers have been restarted. What an earlier connection still has to say is refused.
-    restarts: AtomicU64,
-    /// What each provider that has panicked said.
-    panics: Mutex<Vec<String>>,
+    signers: Signers,
+    activity: Arc<Activity>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -65,39 +58,48 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Relay {
-    /// Starts the providers of `copy`. The tool is shown only the schemas of `types`.
-    pub(crate) async fn open(
-        copy: &WorkingCopy,
-        types: &BTreeSet<String>,
-        answers: Answers,
-        side: Side,
-    ) -> Result<Self> {
-        let (events, offer, calls, moves, restarts, panics) = Default::default();
-        let shared = Arc::new(Shared { events, answers, side: side.into(), offer, calls, moves, restarts, panics });
-        let opening = copy.providers()?.into_iter().map(|provider| Pool::open(copy, provider, types, shared.clone()));
-        let pools: Vec<_> = futures::future::try_join_all(opening).await?.into_iter().map(Arc::new).collect();
-        let (mut serving, mut reattachment) = (JoinSet::new(), json!({}));
-        for (index, pool) in pools.iter().enumerate() {
-            let path = copy.temp().join(format!("relay-{}-{index}", side as u8));
-            let listener = Socket::at(copy.dir(), &path).and_then(|socket| socket.listen());
-            serving.spawn(connection::accept(listener.map_err(io("open the relay's socket"))?, pool.clone()));
-            // `Test` keeps the tool from ending the process.
-            reattachment[&pool.provider.address] = json!({
-                "Protocol": "grpc", "ProtocolVersion": pool.protocol.number(), "Pid": std::process::id(), "Test": true,
-                "Addr": {"Network": "unix", "String": path.to_string_lossy()},
-            });
+    /// Serves the providers of `copy`.
+    pub(crate) fn open(copy: &WorkingCopy, pools: Pools, stand_ins: &StandIns, side: Side) -> Result<Self> {
+        let (events, offer, activity) = (Mutex::default(), Mutex::default(), pools.activity.clone());
+        let shared = Arc::new(Shared { events, side: side.into(), offer, signers: stand_ins.signers, activity });
+        let mut endpoints = Vec::new();
+        for (address, pool) in pools.by_address.clone() {
+            let stub =
+                Stub::new(stand_ins.stubs.get(&address).unwrap_or(&StubTypes::new()), &stand_ins.store.brief().uses);
+            let schema = pool.as_ref().map_or(stub.schema(), |pool| pool.schema()).clone();
+            let (protocol, backing) =
+                (schema.protocol, Backing { schema, is_stub: pool.is_none(), dir: copy.dir().to_owned() });
+            let faces_cluster = providers::at(&address).is_some_and(|provider| provider.role == Role::Cluster);
+            let (shared, store, answers) = (shared.clone(), stand_ins.store.clone(), stand_ins.answers.clone());
+            // From the provider outwards.
+            let connect = move || -> Box<dyn Provider> {
+                let inner = pool.as_ref().map_or_else(|| Box::new(stub.clone()) as _, |pool| pool.connect());
+                let inner = Box::new(Stored::new(store.clone(), backing.clone(), inner));
+                let inner = Box::new(Logins { shared: shared.clone(), faces_cluster, inner });
+                let inner = Box::new(SkippingSleeps(inner));
+                let inner = Box::new(Repeating { answers: answers.clone(), side: *lock(&shared.side), inner });
+                Box::new(Holding { shared: shared.clone(), inner })
+            };
+            endpoints.push(Endpoint { address, protocol, connect: Box::new(connect) });
         }
-        Ok(Self { shared, pools, reattachment: reattachment.to_string(), _serving: serving })
+        let prefix = copy.temp().join(format!("relay-{}", side as u8));
+        let server =
+            Server::open(endpoints, copy.dir(), &prefix, &shared.activity).map_err(io("open the relay's socket"))?;
+        Ok(Self { shared, pools, server })
+    }
+
+    pub(crate) fn pools(&self) -> &Pools {
+        &self.pools
     }
 
     /// Leads one of the tool's commands to the relay.
-    pub(super) fn attach(&self, command: &mut Command) {
-        command.env("TF_REATTACH_PROVIDERS", &self.reattachment);
-        lock(&self.shared.panics).clear();
+    pub(crate) fn attach(&self, command: &mut Command) {
+        self.server.attach(command);
+        self.shared.activity.forget_panics();
     }
 
     /// Makes the tokens for EKS those of the program with this secret, and dates the next ones.
-    pub(super) fn offer(&self, secret: &str, now: Time) {
+    pub(crate) fn offer(&self, secret: &str, now: Time) {
         *lock(&self.shared.offer) = Some(Offer { secret: secret.to_owned(), now });
     }
 
@@ -110,8 +112,10 @@ impl Relay {
 
     /// Ends the providers that have been configured, with all that they remember and all that they are doing.
     pub(super) fn restart(&self) {
-        self.shared.restarts.fetch_add(1, SeqCst);
-        self.pools.iter().for_each(|pool| pool.end_configured());
+        self.shared.activity.restart();
+        for pool in self.pools.all() {
+            pool.end_configured();
+        }
     }
 
     /// Says whose values the next commands make up.
@@ -120,49 +124,34 @@ impl Relay {
     }
 
     pub(super) fn processes(&self) -> Vec<u32> {
-        self.pools.iter().flat_map(|pool| pool.processes()).collect()
+        self.pools.all().flat_map(|pool| pool.processes()).collect()
     }
 
     /// Equal twice over if no call came or went in between.
     pub(super) fn mark(&self) -> u64 {
-        self.shared.moves.load(SeqCst)
+        self.shared.activity.mark()
     }
 
     /// Whether a provider has a call that is no operation on the cluster.
     pub(super) fn is_busy(&self) -> bool {
-        self.shared.calls.load(SeqCst) > 0
+        self.shared.activity.is_busy()
     }
 
     /// What a provider said when it panicked during the last command.
     pub(super) fn panic(&self) -> Option<String> {
-        lock(&self.shared.panics).first().cloned()
+        self.shared.activity.panic()
+    }
+
+    /// Why it accepts no more connections, if that is so.
+    pub(super) fn failure(&self) -> Option<&std::io::Error> {
+        self.server.failure()
     }
 }
-
-/// Counts a call for as long as it lasts.
-struct Busy<'s>(&'s Shared);
 
 impl Shared {
-    fn moved(&self) {
-        self.moves.fetch_add(1, SeqCst);
-    }
-
-    fn busy(&self) -> Busy<'_> {
-        self.calls.fetch_add(1, SeqCst);
-        self.moved();
-        Busy(self)
-    }
-
     /// False if no apply listens.
     fn tell(&self, event: Event) -> bool {
-        self.moved();
+        self.activity.moved();
         lock(&self.events).as_ref().is_some_and(|events| events.send(event).is_ok())
-    }
-}
-
-impl Drop for Busy<'_> {
-    fn drop(&mut self) {
-        self.0.calls.fetch_sub(1, SeqCst);
-        self.0.moved();
     }
 }

@@ -1,24 +1,17 @@
 //! The calls that carry out a resource's operation, and what an apply is told of them.
 
+use std::sync::Arc;
+
 use applyrace_model::Time;
+use applyrace_model::providers::{Role, role_of};
+use applyrace_relay::fields::change::{PLANNED_STATE, PRIOR_STATE};
+use applyrace_relay::{Call, Method, Provider, Reply, Status, Value, sleep_of, values};
+use async_trait::async_trait;
 use bytes::Bytes;
-use rmpv::Value;
 use tokio::sync::oneshot;
-use tonic::Status;
 
-use super::answers::{self, Creation};
-use super::connection::Connection;
-use super::sleep::Sleep;
-use super::values;
-use super::wire::{self, Method};
+use super::Shared;
 use crate::api::aws::{self, Lock, LockRule};
-
-/// Fields of `ApplyResourceChange`. The call that plans a change has the same first three.
-pub(super) const TYPE_NAME: u32 = 1;
-pub(super) const PRIOR_STATE: u32 = 2;
-pub(super) const PLANNED_STATE: u32 = 3;
-/// Of its answer.
-pub(super) const NEW_STATE: u32 = 1;
 
 pub(in crate::actors) enum Event {
     /// The last answer that the tool needs before it starts a create, an update or a read. It is held until `pass` is used
@@ -59,10 +52,10 @@ pub(in crate::actors) enum Effect {
 
 impl Effect {
     pub(in crate::actors) fn of(resource_type: &str) -> Self {
-        match resource_type.split('_').next() {
-            Some("kubernetes" | "helm" | "kubectl" | "aws") => Self::Remote,
-            _ if answers::is_repeated(resource_type) => Self::MadeUp,
-            _ => Self::Local,
+        match role_of(resource_type) {
+            Some(Role::Cluster | Role::Cloud) => Self::Remote,
+            Some(Role::Generator) => Self::MadeUp,
+            Some(Role::Local) | None => Self::Local,
         }
     }
 }
@@ -78,55 +71,62 @@ pub(in crate::actors) struct HeldOperation {
     pub(in crate::actors) start: oneshot::Sender<String>,
 }
 
-impl Connection {
+/// A provider whose operations wait for the apply that listens.
+pub(super) struct Holding {
+    pub(super) shared: Arc<Shared>,
+    pub(super) inner: Box<dyn Provider>,
+}
+
+#[async_trait]
+impl Provider for Holding {
+    async fn call(&self, call: Call) -> Result<Reply, Status> {
+        match call.method {
+            Method::Plan | Method::ValidateData => self.prelude(call).await,
+            Method::Apply | Method::ReadData => self.operation(call).await,
+            _ => {
+                let _busy = self.shared.activity.busy();
+                self.inner.call(call).await
+            }
+        }
+    }
+}
+
+impl Holding {
     /// Passes on a call that comes just before an operation.
-    pub(super) async fn prelude(&self, method: Method, path: &str, call: Bytes) -> Result<Bytes, Status> {
-        let shared = &self.pool.shared;
-        let effect = Effect::of(&wire::text(&call, TYPE_NAME));
-        let is_destroy = method == Method::Plan && values::read(&call, PLANNED_STATE).is_nil();
-        let busy = shared.busy();
-        let answer = self.forward(path, call).await?;
+    async fn prelude(&self, call: Call) -> Result<Reply, Status> {
+        let (shared, effect) = (&self.shared, Effect::of(&call.type_name()));
+        let is_destroy = call.method == Method::Plan && values::read(&call.request, PLANNED_STATE).is_nil();
+        let busy = shared.activity.busy();
+        let answer = self.inner.call(call).await?;
         let (pass, passed) = oneshot::channel();
         if !is_destroy && shared.tell(Event::Prelude { effect, pass }) {
             drop(busy);
             passed.await.ok();
-            shared.moved();
+            shared.activity.moved();
         }
         Ok(answer)
     }
 
-    pub(super) async fn operation(&self, method: Method, path: &str, call: Bytes) -> Result<Bytes, Status> {
-        let (shared, resource_type) = (&self.pool.shared, wire::text(&call, TYPE_NAME));
-        let work = match method {
+    async fn operation(&self, mut call: Call) -> Result<Reply, Status> {
+        let (shared, resource_type) = (&self.shared, call.type_name());
+        let work = match call.method {
             Method::ReadData => Work::Read,
-            _ if !values::read(&call, PLANNED_STATE).is_nil() => Work::Write,
-            _ => Work::Destroy(values::packed_fingerprint(&values::read(&call, PRIOR_STATE))),
+            _ if !values::read(&call.request, PLANNED_STATE).is_nil() => Work::Write,
+            _ => Work::Destroy(values::packed_fingerprint(&values::read(&call.request, PRIOR_STATE))),
         };
-        let sleep = Sleep::of(&resource_type, &call);
-        let ((start, started), length) = (oneshot::channel(), sleep.as_ref().map_or(Time::ZERO, |sleep| sleep.length));
-        let lock = (method == Method::Apply).then(|| lock_of(&resource_type, &call)).flatten();
-        let held = HeldOperation { resource_type: resource_type.clone(), work, sleep: length, lock, start };
-        let address = match shared.tell(Event::Operation(held)) {
-            true => Some(started.await.map_err(|_| Status::cancelled("the apply is over"))?),
-            false => None,
-        };
-
-        let _busy = (address.is_none() || Effect::of(&resource_type) != Effect::Remote).then(|| shared.busy());
-        let named = address.clone().filter(|_| work == Work::Write);
-        let creation =
-            named.and_then(|address| Creation::of(*super::lock(&shared.side), address, &resource_type, &call));
-        let answer = match (creation.as_ref().and_then(|creation| shared.answers.repeat(creation)), &sleep) {
-            (Some(first), _) => Ok(first),
-            (None, Some(sleep)) => {
-                self.forward(path, sleep.shortened(&call)).await.map(|answer| sleep.restored(&answer))
-            }
-            (None, None) if method == Method::ReadData => {
-                self.forward(path, call).await.map(|answer| shared.with_dated_token(&resource_type, answer, NEW_STATE))
-            }
-            (None, None) => self.forward(path, call).await,
-        };
-        address.map(|address| shared.tell(Event::Returned(Returned { address, work })));
-        answer.map(|answer| creation.iter().fold(answer, |answer, creation| shared.answers.learn(creation, answer)))
+        let (start, started) = oneshot::channel();
+        let lock = if call.method == Method::Apply { lock_of(&resource_type, &call.request) } else { None };
+        let held = HeldOperation { resource_type: resource_type.clone(), work, sleep: sleep_of(&call), lock, start };
+        if shared.tell(Event::Operation(held)) {
+            call.address = Some(started.await.map_err(|_| Status::cancelled("the apply is over"))?);
+        }
+        let address = call.address.clone();
+        let _busy = (address.is_none() || Effect::of(&resource_type) != Effect::Remote).then(|| shared.activity.busy());
+        let answer = self.inner.call(call).await;
+        if let Some(address) = address {
+            shared.tell(Event::Returned(Returned { address, work }));
+        }
+        answer
     }
 }
 

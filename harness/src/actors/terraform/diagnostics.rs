@@ -12,40 +12,45 @@ use crate::history::{FailedOperation, Failure};
 /// A provider that was killed says nothing about the order. One that panicked at what it found does.
 const CRASHES: [&str; 3] = ["Plugin did not respond", "Request cancelled", "Plugin error"];
 
-fn events(exited: &Exited) -> impl Iterator<Item = Value> {
-    exited.stdout.lines().filter_map(|line| serde_json::from_str(line).ok())
+fn events(stdout: &str) -> impl Iterator<Item = Value> {
+    stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).filter(Value::is_object)
 }
 
 /// Whether a plan was made to its end.
 pub(super) fn has_summary(exited: &Exited) -> bool {
-    events(exited).any(|event| event["type"] == "change_summary")
+    events(&exited.stdout).any(|event| event["type"] == "change_summary")
 }
 
 /// Whether an apply got past its plan.
-pub(super) fn has_started(exited: &Exited) -> bool {
-    events(exited).any(|event| event["type"] == "apply_start" && event["hook"]["action"] != "read")
+pub(super) fn has_started(stdout: &str) -> bool {
+    events(stdout).any(|event| event["type"] == "apply_start" && event["hook"]["action"] != "read")
 }
 
 /// The addresses that an apply has finished an operation of, once for each.
 pub(super) fn completed(exited: &Exited) -> impl Iterator<Item = String> {
-    let ended = events(exited).filter(|event| event["type"] == "apply_complete");
+    let ended = events(&exited.stdout).filter(|event| event["type"] == "apply_complete");
     ended.map(|event| text(&event["hook"]["resource"]["addr"]).to_owned())
 }
 
 /// The addresses that an apply could plan, if it stopped at the errors of its plan.
-pub(super) fn planned_but_not_started(exited: &Exited) -> Vec<String> {
-    if has_started(exited) {
+pub(crate) fn planned_but_not_started(stdout: &str) -> Vec<String> {
+    if has_started(stdout) {
         return Vec::new();
     }
     let planned =
-        events(exited).filter(|event| event["type"] == "planned_change" && event["change"]["action"] != "read");
+        events(stdout).filter(|event| event["type"] == "planned_change" && event["change"]["action"] != "read");
     planned.map(|event| text(&event["change"]["resource"]["addr"]).to_owned()).collect()
+}
+
+/// The diagnostics that are errors.
+pub(crate) fn of_errors(stdout: &str) -> impl Iterator<Item = Value> {
+    events(stdout).map(|mut event| event["diagnostic"].take()).filter(|diagnostic| diagnostic["severity"] == "error")
 }
 
 /// Of a command that has failed. `names` gives the user's own address for a generated one.
 pub(super) fn errors(exited: &Exited, names: &BTreeMap<String, String>, scrub: &dyn Fn(&str) -> String) -> Errors {
-    let failed = events(exited).filter(|event| event["diagnostic"]["severity"] == "error");
-    let mut errors: Errors = failed.map(|event| error(&event["diagnostic"], exited, names, scrub)).collect();
+    let mut errors: Errors =
+        of_errors(&exited.stdout).map(|diagnostic| error(&diagnostic, exited, names, scrub)).collect();
     errors.sort_by_key(|failed| (failed.operation.clone(), failed.failure.to_string()));
     if errors.is_empty() {
         let said = format!("the tool ended with {} and no diagnostic: {}", exited.status, exited.stderr.trim());

@@ -1,11 +1,12 @@
 //! Applies the configurations that come before the change.
 
 use applyrace_model::json::items;
+use applyrace_relay::store::Stage;
 use applyrace_terraform::Plan;
 
 use super::tool::words;
 use super::workspace::Root;
-use super::{Errors, Terraform, diagnostics};
+use super::{Errors, Terraform, diagnostics, gaps};
 use crate::actors::Task;
 use crate::actors::program::Pace;
 use crate::actors::relay::Relay;
@@ -26,7 +27,10 @@ impl Terraform {
     fn root(&self, which: Earlier) -> Option<&Root> {
         match which {
             Earlier::Seed => self.seed.as_ref(),
-            Earlier::Before => self.before.as_ref(),
+            // With nothing of it in the scope, there is nothing to apply.
+            Earlier::Before => {
+                self.before.as_ref().filter(|root| root.targets.as_ref().is_none_or(|targets| !targets.is_empty()))
+            }
             Earlier::After => Some(&self.after),
         }
     }
@@ -51,7 +55,8 @@ impl Terraform {
 
     pub(in crate::actors) async fn apply_earlier(&self, which: Earlier, task: &mut Task) -> Result<(), Errors> {
         let Some(root) = self.root(which) else { return Ok(()) };
-        self.apply_whole(root, task).await?;
+        self.store.enter(Stage::Before);
+        self.apply_whole(root, which == Earlier::Before && self.scoping.borrow().is_some(), task).await?;
         if which == Earlier::Seed {
             // What it has made is nobody's.
             std::fs::remove_file(self.sandbox.state_file()).ok();
@@ -61,7 +66,9 @@ impl Terraform {
 
     /// Brings the cluster and the state to where the change starts. A real state grew over several applies, so a part
     /// that cannot be planned yet, such as a manifest of a chart's CRD, waits until the rest is there.
-    async fn apply_whole(&self, before: &Root, task: &mut Task) -> Result<(), Errors> {
+    ///
+    /// With `may_fall_back`, what a server still cannot make then goes on the store.
+    async fn apply_whole(&self, before: &Root, may_fall_back: bool, task: &mut Task) -> Result<(), Errors> {
         let apply = |targets: Vec<String>| {
             // An apply before this one may have added kinds that its providers do not know of.
             before.relay.iter().filter(|_| self.sound_instances() > 0).for_each(Relay::restart);
@@ -71,21 +78,26 @@ impl Terraform {
             self.launch(before, Pace::EagerAsAdmin, arguments.chain(targets)).applying(None, None)
         };
         let (mut errors, mut made, mut has_started) = (Vec::new(), self.sound_instances(), false);
+        let mut is_on_store = false;
         for _ in 0..MAX_EARLIER_APPLIES {
-            let exited = self.launch_and_wait(task, apply(Vec::new())).await?;
+            let exited = self.launch_and_wait(task, apply(before.targets.clone().unwrap_or_default())).await?;
             if exited.status.success() {
                 before.relay.iter().for_each(Relay::restart);
                 return Ok(());
             }
-            (errors, has_started) = (self.errors(&exited), diagnostics::has_started(&exited));
+            (errors, has_started) = (self.errors(&exited), diagnostics::has_started(&exited.stdout));
             if errors.iter().any(|failed| failed.failure.is_flaw()) {
                 break;
             }
-            let plannable = diagnostics::planned_but_not_started(&exited);
+            let plannable = diagnostics::planned_but_not_started(&exited.stdout);
             if !plannable.is_empty() {
                 self.launch_and_wait(task, apply(plannable)).await?;
             }
-            if std::mem::replace(&mut made, self.sound_instances()) >= made {
+            let is_stuck = std::mem::replace(&mut made, self.sound_instances()) >= made;
+            if may_fall_back && !is_on_store && (is_stuck || errors.iter().all(gaps::is_named)) {
+                self.store.enter(Stage::BeforeOnStore);
+                is_on_store = true;
+            } else if is_stuck {
                 break;
             }
         }

@@ -1,7 +1,7 @@
 //! Errors that are the emulator's and not the change's. What they stop is not judged, and the rest still is.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use applyrace_terraform::{Plan, address};
 
@@ -20,6 +20,8 @@ pub(super) struct Gaps {
     pub(super) earlier: RefCell<Vec<String>>,
     /// The addresses that this trial's apply did not get through.
     stopped: RefCell<HashSet<String>>,
+    /// The addresses that the emulator has got wrong in any trial.
+    pub(super) found: RefCell<BTreeSet<String>>,
 }
 
 /// Whether the error carries the emulator's own code for what it lacks.
@@ -31,7 +33,7 @@ pub(crate) fn is_named(failed: &FailedOperation) -> bool {
 pub(crate) fn is_of_data_source(failed: &FailedOperation) -> Option<bool> {
     let block = address::block(&failed.operation);
     let mut parts = block.rsplit('.').skip(1);
-    parts.next().filter(|kind| kind.starts_with("aws_")).map(|_| parts.next() == Some("data"))
+    parts.next().filter(|kind| applyrace_model::providers::is_in_aws(kind)).map(|_| parts.next() == Some("data"))
 }
 
 pub(crate) fn in_words(failed: &FailedOperation) -> String {
@@ -62,6 +64,7 @@ impl Gaps {
     ) -> Errors {
         let is_gap = |failed: &FailedOperation| is_named(failed) || exited.unexplained.contains(&failed.operation);
         let (gaps, own): (Errors, Errors) = errors.into_iter().partition(is_gap);
+        self.found.borrow_mut().extend(gaps.iter().map(|gap| gap.operation.clone()));
         if let Some(gap) = gaps.first() {
             context.tell(Message::Note(Note::Doubt(format!("{}; {WAY_OUT}", in_words(gap)))));
             let mut left: HashMap<&str, usize> =

@@ -3,7 +3,7 @@
 use applyrace_scenarios::format::{ADMIN, Actor, TokenSource};
 use applyrace_terraform::sandbox::Cloud;
 
-use crate::actors::cloud::Front;
+use crate::actors::cloud::{Front, Services};
 use crate::actors::program::{CredentialSource, ProgramEnvironment, Supply};
 use crate::api::aws::sts::Principal;
 use crate::error::Result;
@@ -34,8 +34,14 @@ impl Login {
     }
 
     /// Has the gate serve the sandbox's network, for this login's programs.
-    pub(crate) fn open_cloud(&self, cloud: &Cloud, environment: &ProgramEnvironment, applier: Principal) -> Result<()> {
-        let front = Front::open(cloud, &environment.listener, self.credentials.secret(), applier)?;
+    pub(crate) fn open_cloud(
+        &self,
+        cloud: &Cloud,
+        environment: &ProgramEnvironment,
+        applier: Principal,
+        services: Services,
+    ) -> Result<()> {
+        let front = Front::open(cloud, &environment.listener, self.credentials.secret(), applier, services)?;
         environment.cloud.get_or_init(|| front);
         Ok(())
     }

@@ -1,13 +1,14 @@
 //! The real OpenTofu or Terraform, as an actor.
 
-mod diagnostics;
+pub(crate) mod diagnostics;
 mod earlier;
 pub(crate) mod gaps;
 mod login;
 mod next_plan;
 mod plans;
 mod pruning;
-mod sensitive;
+mod scoping;
+pub(crate) mod sensitive;
 mod tool;
 mod workspace;
 
@@ -20,6 +21,7 @@ pub(crate) use self::earlier::Earlier;
 pub(crate) use self::login::Login;
 pub(crate) use self::next_plan::{NextPlan, Replanning};
 pub(crate) use self::plans::{Goal, Part, Planned};
+pub(crate) use self::scoping::{Fallbacks, Scoping, Survey};
 pub(crate) use self::tool::Terraform;
 pub use self::workspace::Providers;
 pub(crate) use self::workspace::{Account, Configuration, Workspace};

@@ -64,10 +64,8 @@ impl Actor for Replanning {
             return Vec::new();
         }
         let objects = context.read(Query::Digest(System::Kubernetes)).await;
-        let account = match self.terraform.sandbox.cloud() {
-            Some(_) => context.read(Query::Digest(System::Aws)).await.as_u64(),
-            None => None,
-        };
+        let account =
+            if self.terraform.has_emulator() { context.read(Query::Digest(System::Aws)).await.as_u64() } else { None };
         let end =
             digest(&(objects.as_u64(), account, aws::steady(&steady_resources(self.terraform.state()).to_string())));
         if !self.by_end_state.borrow().contains_key(&end) {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use applyrace_relay::store::Stage;
 use applyrace_scenarios::format::{Scope, TokenSource};
 use applyrace_terraform::sandbox::{Difference, Leftover, leftover};
 use applyrace_terraform::{Change, Graph, Plan};
@@ -91,8 +92,9 @@ impl Part {
 }
 
 impl Terraform {
-    fn request<'r>(&'r self, name: &'r str, pace: Pace) -> Request<'r> {
-        Request { name, pace, targets: &self.goal.targets, replace: &self.goal.replace }
+    fn request<'r>(&'r self, name: &'r str, pace: Pace, scope: &'r [String]) -> Request<'r> {
+        let targets = if scope.is_empty() { &self.goal.targets } else { scope };
+        Request { name, pace, targets, replace: &self.goal.replace }
     }
 
     /// Makes the state before the change, and a plan from it, what every trial starts from.
@@ -104,7 +106,9 @@ impl Terraform {
             let arguments = words(["apply", "-json", "-lock=false", "-refresh-only", "-auto-approve"]);
             self.run(task, self.launch(&self.after, Pace::Eager, arguments)).await?;
         }
-        let request = self.request("first", Pace::Eager);
+        self.store.enter(Stage::Planning);
+        let scope = self.scope();
+        let request = self.request("first", Pace::Eager, &scope);
         let (file, _) = self.save_plan(task, request).await?;
         let whole = self.show(task, file, Purpose::Race).await?;
         sensitive::hide_in_plan(&self.redactor, &whole.plan);
@@ -138,7 +142,8 @@ impl Terraform {
         part: &Part,
         follows_failure: bool,
     ) -> Result<Option<Rc<Planned>>, Errors> {
-        let mut request = self.request("later", Pace::Scheduled);
+        let scope = self.scope();
+        let mut request = self.request("later", Pace::Scheduled, &scope);
         if !follows_failure {
             request.replace = &[];
         }
@@ -205,7 +210,9 @@ impl Terraform {
         let file = self.sandbox.dir().join("preview.tfplan");
         std::fs::remove_file(&file).ok();
         let arguments = words(["plan", "-json", "-lock=false", "-out"]).chain([file.clone().into()]);
-        let arguments = arguments.chain(root.copy.variable_arguments());
+        let arguments = arguments
+            .chain(root.copy.variable_arguments())
+            .chain(root.targets.iter().flatten().map(|address| format!("-target={address}").into()));
         self.launch_and_wait(task, self.launch(root, Pace::EagerAsAdmin, arguments)).await?;
         let show = self.launch(root, Pace::EagerAsAdmin, words(["show", "-json"]).chain([file.into()]));
         let shown = serde_json::from_str::<Value>(&self.launch_and_wait(task, show).await?.stdout).ok();
@@ -247,10 +254,11 @@ impl Terraform {
     pub(super) async fn leftover(&self, task: &mut Task) -> Attempt<Leftover> {
         let Untargeted { watched, pending } =
             self.first_plans.borrow().clone().map(|it| it.untargeted).unwrap_or_default();
-        let request = Request { name: "next", pace: Pace::Eager, targets: &watched, replace: &[] };
+        let targets = [watched, self.scope()].concat();
+        let request = Request { name: "next", pace: Pace::Eager, targets: &targets, replace: &[] };
         let next = match self.save_plan(task, request).await {
             // Even an empty plan tells how the AWS resources ended.
-            Ok((_, false)) if self.sandbox.cloud().is_none() => return Ok(Leftover::default()),
+            Ok((_, false)) if !self.has_emulator() => return Ok(Leftover::default()),
             Ok((file, _)) => self.show(task, file, Purpose::Look).await,
             Err(errors) => Err(errors),
         };
@@ -262,6 +270,9 @@ impl Terraform {
                     differences.retain(|it| !self.gaps.has_stopped(&it.address) && !pending.contains(&it.address));
                     differences.iter_mut().for_each(|it| it.address = self.name(&it.address));
                 }
+                if found.from_cluster.is_empty() {
+                    self.gaps.found.borrow_mut().extend(found.from_emulator.iter().map(|it| it.address.clone()));
+                }
                 found.settings = found.settings.into_iter().map(|(address, it)| (self.name(&address), it)).collect();
                 Ok(found)
             }
@@ -269,6 +280,7 @@ impl Terraform {
             (Err(errors), _) => {
                 let from_cluster = errors.into_iter().map(|failed| match failed.failure {
                     _ if gaps::is_named(&failed) || self.gaps.has_stopped(&failed.operation) => {
+                        self.gaps.found.borrow_mut().insert(failed.operation.clone());
                         Err(Failure::Flaw(gaps::in_words(&failed)))
                     }
                     flaw @ Failure::Flaw(_) => Err(flaw),

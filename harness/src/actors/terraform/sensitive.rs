@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use applyrace_model::json::{entries, items, remove, text};
+use applyrace_model::providers::is_in_aws;
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
@@ -10,13 +11,13 @@ use crate::history::Redactor;
 
 const NAME_ENDINGS: [&str; 8] = ["name", "prefix", "arn", "url", "bucket", "role", "user", "group"];
 
-pub(super) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
+pub(crate) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
     for change in plan.changes() {
         hide_marked(redactor, &without_own_namespace(&change.before), &change.before_sensitive);
         hide_marked(redactor, &without_own_namespace(&change.after), &change.after_sensitive);
     }
     // A step in AWS is named after the objects that its call names.
-    for change in plan.changes().iter().filter(|change| change.provider.ends_with("/aws")) {
+    for change in plan.changes().iter().filter(|change| is_in_aws(&change.resource_type)) {
         let sides = [(&change.before, &change.before_sensitive), (&change.after, &change.after_sensitive)];
         for (values, marks) in sides {
             let names = entries(values).filter(|(key, _)| NAME_ENDINGS.iter().any(|ending| key.ends_with(ending)));
@@ -53,7 +54,7 @@ fn hide_marked(redactor: &Redactor, value: &Value, marks: &Value) {
 }
 
 /// A state has the values that an apply made up, such as a random password.
-pub(super) fn hide_in_state(redactor: &Redactor, state: &Value) {
+pub(crate) fn hide_in_state(redactor: &Redactor, state: &Value) {
     for instance in items(&state["resources"]).iter().flat_map(|resource| items(&resource["instances"])) {
         let attributes = without_own_namespace(&instance["attributes"]);
         for path in items(&instance["sensitive_attributes"]) {

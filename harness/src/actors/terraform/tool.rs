@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use applyrace_model::json::items;
 use applyrace_model::{Caveat, ObjectId, known};
+use applyrace_relay::store::{Stage, Store};
 use applyrace_terraform::Plan;
 use applyrace_terraform::fix::{Edit, Edited, Obstacle, Undo};
 use applyrace_terraform::sandbox::{Cloud, Cluster, Connection, Inputs, Sandbox};
@@ -18,7 +19,7 @@ use tokio::process::Command;
 use super::gaps::Gaps;
 use super::plans::{FirstPlans, Planned};
 use super::workspace::Root;
-use super::{Configuration, Errors, Goal, Login, Workspace, diagnostics, sensitive};
+use super::{Configuration, Errors, Goal, Login, Scoping, Workspace, diagnostics, sensitive};
 use crate::actors::program::{self, Exited, Habits, Launch, Pace, ProgramEnvironment, Relaying};
 use crate::actors::relay::{Relay, Side};
 use crate::actors::{ActorContext, Task};
@@ -51,6 +52,8 @@ pub(crate) struct Terraform {
     pub(super) after: Root,
     pub(super) sandbox: Sandbox,
     pub(super) gaps: Gaps,
+    pub(crate) store: Store,
+    pub(super) scoping: RefCell<Option<Scoping>>,
     pub(super) login: Login,
     /// A provider remembers which kinds there are.
     kinds: Cell<Kinds>,
@@ -68,13 +71,13 @@ pub(crate) struct Terraform {
 
 impl Terraform {
     pub(crate) fn new(
-        Workspace { seed, before, after, sandbox, configuration, .. }: Workspace,
+        Workspace { seed, before, after, store, sandbox, configuration, .. }: Workspace,
         mut login: Login,
         strategy: Rc<ResolvedStrategy>,
         environment: Rc<ProgramEnvironment>,
         redactor: Redactor,
     ) -> Result<Self> {
-        let (Configuration { goal, inputs, names, .. }, listener) = (configuration, &environment.listener);
+        let (Configuration { goal, inputs, names, scoping, .. }, listener) = (configuration, &environment.listener);
         redactor.hide(login.credentials.secret());
         let auth = login.credentials.for_terraform();
         let host = sandbox.cloud().map_or(listener.url.clone(), |_| Cloud::kubernetes_url());
@@ -83,6 +86,8 @@ impl Terraform {
         login.credentials.renewal = after.copy.renewal().clone();
         let (gaps, kinds, earlier_state, first_state, first_plans, last_applied) = Default::default();
         Ok(Self {
+            store,
+            scoping: scoping.into(),
             strategy,
             environment,
             redactor,
@@ -114,6 +119,11 @@ impl Terraform {
     /// The user's own address for one in the plan.
     pub(crate) fn name(&self, address: &str) -> String {
         self.names.get(address).map_or(address, String::as_str).to_owned()
+    }
+
+    /// The same, with no secret in it.
+    pub(crate) fn shown_name(&self, address: &str) -> String {
+        self.redactor.clean_names(&self.name(address))
     }
 
     pub(crate) fn may_reach_several_clusters(&self) -> bool {
@@ -264,6 +274,7 @@ impl Terraform {
         limit: Option<usize>,
     ) -> Result<(), Errors> {
         self.last_applied.replace(Some(planned.clone()));
+        self.store.enter(Stage::Trials);
         let parallelism = format!("-parallelism={}", limit.filter(|_| !self.is_relayed()).unwrap_or(WIDE));
         let arguments =
             words(["apply", "-json", "-lock=false", "-backup=-", &parallelism]).chain([planned.file.clone().into()]);
@@ -295,7 +306,7 @@ impl Terraform {
     }
 }
 
-fn parsed(state: &SavedState) -> Value {
+pub(super) fn parsed(state: &SavedState) -> Value {
     serde_json::from_slice(state.as_deref().unwrap_or_default()).unwrap_or_default()
 }
 

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::{Folder, Inputs, Sandbox, Tool, WorkingCopy};
+use applyrace_relay::store::{Brief, Pass, Reach, Store};
+use applyrace_terraform::dry::{refuse_what_needs_a_dry_pass, stubs};
+use applyrace_terraform::sandbox::{Folder, Inputs, Purpose, Sandbox, Tool, WorkingCopy};
 use futures::future::try_join3;
 use serde::{Deserialize, Serialize};
 
-use super::Goal;
-use crate::actors::relay::{Answers, Relay, Side};
+use super::{Goal, Scoping};
+use crate::actors::relay::{Answers, Pools, Relay, Side, Signers, StandIns};
 use crate::api::aws::Emulator;
 use crate::error::{Error, Result};
 
@@ -45,12 +47,16 @@ pub(crate) struct Configuration {
     pub(crate) inputs: Inputs,
     /// The user's address for each generated one.
     pub(crate) names: BTreeMap<String, String>,
+    /// `None` if it has had no dry pass.
+    pub(crate) scoping: Option<Scoping>,
 }
 
 /// One configuration, ready for the tool.
 pub(super) struct Root {
     pub(super) relay: Option<Relay>,
     pub(super) copy: WorkingCopy,
+    /// What is applied of it before the trials. `None` is all.
+    pub(super) targets: Option<Vec<String>>,
 }
 
 pub(crate) struct Workspace {
@@ -58,6 +64,7 @@ pub(crate) struct Workspace {
     pub(super) seed: Option<Root>,
     pub(super) before: Option<Root>,
     pub(super) after: Root,
+    pub(super) store: Store,
     /// It is dropped last, as the providers work in it.
     pub(crate) sandbox: Sandbox,
     pub(super) configuration: Configuration,
@@ -70,27 +77,77 @@ impl Workspace {
         token_source: Option<&[String]>,
         programs: &Programs,
     ) -> Result<Self> {
-        let Configuration { tool, seed, before, after, providers, answers, inputs, account, .. } = &configuration;
+        let Configuration { tool, seed, before, after, providers, answers, inputs, account, scoping, .. } =
+            &configuration;
         let has_before = *before != Folder::Files(BTreeMap::new());
         // One copy serves for both sides of a destroy.
         let sides = [Some(before).filter(|before| has_before && *before != after), Some(after)];
         let folders: Vec<Folder> = seed.iter().chain(sides.into_iter().flatten()).cloned().collect();
-        let (sandbox, copies) = Sandbox::prepare(*tool, programs, token_source, &folders, inputs).await?;
-        let own_cloud = sandbox.cloud().filter(|_| *account == Account::Own);
-        let emulator = own_cloud.map(|cloud| Emulator::start(cloud, sandbox.dir())).transpose()?;
+        let (findings, mut inputs) = (scoping.as_ref().map(|scoping| &scoping.survey.findings), inputs.clone());
+        if let Some(findings) = findings {
+            inputs.purpose = Purpose::ScopedRace;
+            inputs.charts.splice(..0, findings.charts.clone());
+        }
+        let (mut sandbox, mut copies) = Sandbox::prepare(*tool, programs, token_source, &folders, &inputs).await?;
+        let emulator = match sandbox.cloud() {
+            Some(cloud) if *account == Account::Own && findings.is_none_or(|it| it.scope.needs_emulator) => {
+                Some(Emulator::start(cloud, sandbox.dir())?)
+            }
+            _ => None,
+        };
+        let trees = copies.iter().map(WorkingCopy::tree).collect::<Result<Vec<_>, _>>()?;
+        let first = usize::from(seed.is_some());
+        match findings {
+            Some(findings) => drop(sandbox.assume(&mut copies[first..], &trees[first..], &findings.assumptions)?),
+            None => {
+                for (copy, tree) in copies.iter().zip(&trees) {
+                    refuse_what_needs_a_dry_pass(copy, tree, &inputs)?;
+                }
+            }
+        }
+        let store = Store::new(
+            if scoping.is_some() { Pass::Race } else { Pass::None },
+            brief(&configuration, &sandbox, &copies, programs),
+        );
+        let signers = scoping.as_ref().map_or(Signers::AsConfigured, Scoping::signers);
+        let stand_ins = StandIns { store: store.clone(), stubs: stubs(&trees), answers: answers.clone(), signers };
         let root = async |copy: Option<&WorkingCopy>, side| {
             let Some(copy) = copy.cloned() else { return Ok(None) };
             let relay = match providers {
-                Providers::Relayed => Some(Relay::open(&copy, sandbox.types(), answers.clone(), side).await?),
+                Providers::Relayed => {
+                    Some(Relay::open(&copy, Pools::open(&copy, sandbox.types(), programs).await?, &stand_ins, side)?)
+                }
                 Providers::Direct => None,
             };
-            Ok::<_, Error>(Some(Root { relay, copy }))
+            let targets = match findings {
+                Some(findings) if side == Side::Before => findings.scope.targets.as_ref().map(|it| it.before.clone()),
+                _ => None,
+            };
+            Ok::<_, Error>(Some(Root { relay, copy, targets }))
         };
-        let (own_seed, copies) = copies.split_at(usize::from(seed.is_some()));
+        let (own_seed, copies) = copies.split_at(first);
         let earlier = root(copies.first().filter(|_| has_before), Side::Before);
         let (seed, before, after) =
             try_join3(root(own_seed.first(), Side::Seed), earlier, root(copies.last(), Side::After)).await?;
         let after = after.ok_or_else(|| Error::Program("the sandbox made no working copy".to_owned()))?;
-        Ok(Self { emulator, seed, before, after, sandbox, configuration })
+        Ok(Self { emulator, seed, before, after, store, sandbox, configuration })
+    }
+}
+
+fn brief(configuration: &Configuration, sandbox: &Sandbox, copies: &[WorkingCopy], programs: &Programs) -> Brief {
+    // Only the provider has the logins of a private repository, so it fetches such a chart itself.
+    let has_logins =
+        !programs.is_offline() && sandbox.cloud().is_none() && copies.iter().any(WorkingCopy::has_chart_logins);
+    let brief = Brief {
+        account: sandbox.account().to_owned(),
+        allows_commands: configuration.inputs.allow_exec,
+        may_fetch_charts: has_logins,
+        reach: Reach { is_seeded: configuration.seed.is_some(), ..Reach::default() },
+        copies: sandbox.mirrors(),
+        ..Brief::default()
+    };
+    match &configuration.scoping {
+        Some(scoping) => scoping.brief(brief),
+        None => brief,
     }
 }

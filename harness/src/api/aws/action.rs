@@ -67,7 +67,7 @@ pub(crate) struct Action {
     pub(super) name: String,
     pub(super) parameters: Vec<Parameter>,
     pub(super) place: Place,
-    pub(super) principal: Principal,
+    pub(crate) principal: Principal,
     pub(super) protocol: Protocol,
     pub(super) model: Arc<Model>,
 }

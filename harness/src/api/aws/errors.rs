@@ -41,7 +41,7 @@ impl Refused {
         Self { status, code: code.to_owned(), message: message.into() }
     }
 
-    pub(super) fn not_emulated(why: impl Into<String>) -> Self {
+    pub(crate) fn not_emulated(why: impl Into<String>) -> Self {
         Self::new(400, NOT_EMULATED, why)
     }
 
@@ -88,4 +88,36 @@ pub(super) fn reply(response: http::Response<Bytes>, action: &Action) -> Reply {
     }
     let raw = if action.protocol == Protocol::Cbor { cbor::as_cbor_response(&response, action) } else { response };
     Reply::Answer(Arc::new(Answer { status: raw.status().as_u16(), body, raw }))
+}
+
+/// What an error of an AWS resource says of its cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Objection {
+    /// One of our own rules has refused a call, and each of those is AWS's.
+    OurRule,
+    /// The emulator says that another object is in the way.
+    Clash,
+    /// It says that an object is missing.
+    Absence,
+    Other,
+}
+
+pub(crate) fn objection(resource_type: &str, error: &str) -> Objection {
+    const CLASHES: [&str; 9] =
+        ["already", "duplicate", "inuse", "in use", "dependen", "conflict", "notempty", "not empty", "exists"];
+    const ABSENCES: [&str; 6] =
+        ["notfound", "not found", "nosuch", "does not exist", "couldn't find", "cannot be found"];
+    let lower = error.to_lowercase();
+    let has = |all: &[&str]| all.iter().any(|words| lower.contains(words));
+    let is_ours = super::knowledge().has_refusal_in(error) || error.contains(super::roles::NO_POLICY);
+    // EKS is all our own.
+    if is_ours || resource_type.starts_with("aws_eks_") {
+        Objection::OurRule
+    } else if has(&ABSENCES) {
+        Objection::Absence
+    } else if has(&CLASHES) {
+        Objection::Clash
+    } else {
+        Objection::Other
+    }
 }

@@ -83,6 +83,11 @@ impl Knowledge {
         self.parts.iter().find(|part| part.service == service && part.nouns.iter().any(|own| own == noun))
     }
 
+    /// Whether a provider's error quotes one of the refusals.
+    pub(super) fn has_refusal_in(&self, error: &str) -> bool {
+        self.refusals.iter().any(|refusal| error.contains(&refusal.error.message))
+    }
+
     pub(super) fn refusals_of(&self, action: &Action) -> impl Iterator<Item = &Refusal> {
         let title = action.title();
         self.refusals.iter().filter(move |refusal| refusal.calls.contains(&title))
@@ -91,7 +96,7 @@ impl Knowledge {
 
 impl LockRule {
     pub(crate) fn of(resource_type: &str) -> Option<&'static Self> {
-        let all = resource_type.starts_with("aws_").then(|| &knowledge().locks)?;
+        let all = applyrace_model::providers::is_in_aws(resource_type).then(|| &knowledge().locks)?;
         all.iter().find(|rule| rule.r#type == resource_type)
     }
 

@@ -82,6 +82,41 @@ refusals:
     if_found:
       {service: kms, action: DescribeKey, with: {KeyId: $kmsKeyId}, pick: KeyMetadata.KeyState == 'PendingDeletion'}
     error: {status: 400, code: InvalidParameterException, message: the key is pending deletion}
+  - calls: [dynamodb DeleteTable]
+    if_found:
+      service: dynamodb
+      action: DescribeTable
+      with: {TableName: $TableName}
+      pick: Table.DeletionProtectionEnabled
+    error: {status: 400, code: ValidationException, message: the table is protected against deletion}
+  - calls: [rds DeleteDBInstance]
+    if_found:
+      service: rds
+      action: DescribeDBInstances
+      with: {DBInstanceIdentifier: $DBInstanceIdentifier}
+      pick: DBInstances[?DeletionProtection]
+    error: {status: 400, code: InvalidParameterCombination, message: the database is protected against deletion}
+  - calls: [rds DeleteDBCluster]
+    if_found:
+      service: rds
+      action: DescribeDBClusters
+      with: {DBClusterIdentifier: $DBClusterIdentifier}
+      pick: DBClusters[?DeletionProtection]
+    error: {status: 400, code: InvalidParameterCombination, message: the cluster is protected against deletion}
+  - calls: [elasticloadbalancing DeleteLoadBalancer]
+    if_found:
+      service: elbv2
+      action: DescribeLoadBalancerAttributes
+      with: {LoadBalancerArn: $LoadBalancerArn}
+      pick: Attributes[?Key == 'deletion_protection.enabled' && Value == 'true']
+    error: {status: 400, code: OperationNotPermitted, message: the load balancer is protected against deletion}
+  - calls: [cognito-idp DeleteUserPool]
+    if_found:
+      service: cognito-idp
+      action: DescribeUserPool
+      with: {UserPoolId: $UserPoolId}
+      pick: UserPool.DeletionProtection == 'ACTIVE'
+    error: {status: 400, code: InvalidParameterException, message: the user pool is protected against deletion}
 
 # What a change may name without making it. `$name` is its name or id, and `$path` the path in its ARN.
 supplies:

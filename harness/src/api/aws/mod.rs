@@ -34,7 +34,7 @@ pub(crate) use self::conflicts::Purpose;
 use self::conflicts::Touches;
 use self::eks::Eks;
 pub(crate) use self::emulator::Emulator;
-pub(crate) use self::errors::{NOT_EMULATED, Refused, is_denial};
+pub(crate) use self::errors::{NOT_EMULATED, Objection, Refused, is_denial, objection};
 pub(crate) use self::identifiers::steady;
 pub(crate) use self::knowledge::{Lock, LockRule};
 use self::knowledge::{filled, knowledge};
@@ -135,11 +135,6 @@ impl Aws {
     /// Lets what this plan only names be supplied.
     pub(crate) fn expect(&mut self, plan: &Plan) {
         [&mut self.state, &mut self.saved].into_iter().for_each(|state| state.supplier.expect(plan));
-    }
-
-    /// The access entries that the cluster is to have now.
-    pub(crate) fn access_entries(&self) -> Vec<Value> {
-        self.state.eks.access_entries()
     }
 
     async fn refusal_of(&mut self, action: &Action) -> Result<Option<Refused>> {

@@ -15,6 +15,9 @@ use super::{Place, conflicts};
 use crate::error::Result;
 use crate::search::{Footprint, Reason};
 
+/// How a denial begins.
+pub(super) const NO_POLICY: &str = "no policy of the role";
+
 #[derive(Default)]
 struct Rights {
     policies: Vec<Value>,
@@ -116,7 +119,7 @@ impl Roles {
                     ("s3", _) | (_, Protocol::Query) => (403, "AccessDenied"),
                     _ => (400, "AccessDeniedException"),
                 };
-                let message = format!("no policy of the role {role} allows {}", request.iam_action());
+                let message = format!("{NO_POLICY} {role} allows {}", request.iam_action());
                 Ok(Some(Refused::new(status, code, message)))
             }
             Truth::No | Truth::Unsure => {

@@ -1,6 +1,7 @@
 //! Who is calling. A session's token spells out its role, so no state is kept, and a provider that stays running from
 //! one trial to the next sees the same as a new one.
 
+use applyrace_model::providers::aws_partition;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use bytes::Bytes;
@@ -53,7 +54,8 @@ impl Principal {
 
     /// As STS gives it.
     pub(crate) fn caller_arn(&self) -> String {
-        let session = |role| format!("arn:aws:sts::{}:assumed-role/{role}/{}", self.account(), self.session);
+        let partition = self.arn.split(':').nth(1).unwrap_or_default();
+        let session = |role| format!("arn:{partition}:sts::{}:assumed-role/{role}/{}", self.account(), self.session);
         self.role().map_or(self.arn.clone(), session)
     }
 }
@@ -63,7 +65,10 @@ pub(crate) fn answer(action: &Action) -> Option<Reply> {
     let caller = &action.principal;
     let result = match (action.service.as_str(), action.name.as_str()) {
         ("sts", "GetCallerIdentity") => {
-            let (arn, account) = (escaped(&caller.caller_arn()), escaped(caller.account()));
+            // A provider takes its partition from this ARN, and refuses a region that is in another.
+            let arn =
+                caller.caller_arn().replacen("arn:aws:", &format!("arn:{}:", aws_partition(&action.place.region)), 1);
+            let (arn, account) = (escaped(&arn), escaped(caller.account()));
             format!("<Arn>{arn}</Arn><UserId>APPLYRACE</UserId><Account>{account}</Account>")
         }
         ("sts", "AssumeRole") => {

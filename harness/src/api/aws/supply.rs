@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use applyrace_model::json::{entries, items, text};
+use applyrace_model::providers::is_in_aws;
 use applyrace_terraform::Plan;
 use serde_json::{Value, json};
 
@@ -33,9 +34,11 @@ pub(super) struct Supplier {
 
 impl Supplier {
     pub(super) fn expect(&mut self, plan: &Plan) {
-        for change in plan.changes().iter().filter(|change| change.provider.ends_with("/aws")) {
+        for change in plan.changes().iter().filter(|change| is_in_aws(&change.resource_type)) {
             self.add_literals(&change.after);
-            for (attribute, value) in entries(&change.after).filter(|(_, value)| value.is_string()) {
+            // What is imported was made by something else.
+            for (attribute, value) in entries(&change.after).filter(|(_, value)| value.is_string() && !change.importing)
+            {
                 self.declared.insert((format!("{}.{attribute}", change.resource_type), bare(text(value)).to_owned()));
             }
             if change.resource_type == "aws_route53_record" {

@@ -1,5 +1,6 @@
 //! A real Kubernetes API server.
 
+mod absent;
 mod addresses;
 pub(crate) mod aws_auth;
 mod barrier;
@@ -39,6 +40,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use self::absent::NoCluster;
 use self::connection::Connection;
 pub(crate) use self::definitions::cloud_definition;
 pub(crate) use self::forward::refusal;

@@ -11,6 +11,7 @@ use std::{
 };
 
 pub(crate) use self::line_breaks::parse_native;
+pub(crate) use self::native::spliced;
 use super::{Error, error::unreadable};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -40,6 +41,7 @@ pub(crate) struct Call {
     pub(crate) line: usize,
     pub(crate) extent: Range<usize>,
     pub(crate) first_argument: Option<Range<usize>>,
+    pub(crate) argument_count: usize,
 }
 
 /// A range of a file in the native syntax, and what is put in its place.
@@ -145,12 +147,6 @@ impl Document {
         self.text.contains(text)
     }
 
-    /// `FILE:LINE`.
-    pub(crate) fn place(&self, item: &Item) -> String {
-        let line = item.line.map(|line| format!(":{line}")).unwrap_or_default();
-        format!("{}{line}", self.original.display())
-    }
-
     pub(crate) fn error(&self, cause: String) -> Error {
         Error::Syntax { file: self.original.clone(), copy: self.copy.clone(), cause }
     }
@@ -193,6 +189,20 @@ pub(crate) fn quoted(text: &str) -> String {
         _ => c.into(),
     };
     format!("\"{}\"", text.chars().map(escaped).collect::<String>())
+}
+
+/// A value as an expression of the native syntax, on one line.
+pub(crate) fn literal(value: &serde_json::Value) -> String {
+    match value {
+        serde_json::Value::String(text) => quoted(text),
+        serde_json::Value::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
+        serde_json::Value::Object(all) => {
+            let entries: Vec<_> =
+                all.iter().map(|(key, value)| format!("{} = {}", quoted(key), literal(value))).collect();
+            format!("{{{}}}", entries.join(", "))
+        }
+        scalar => scalar.to_string(),
+    }
 }
 
 fn native_outline(text: &str) -> Result<Outline, String> {

@@ -21,7 +21,7 @@ pub(super) fn outline(text: &str) -> Result<Outline, String> {
 }
 
 /// What is replaced leaves its line breaks behind, and takes the splices within it along.
-pub(super) fn spliced(text: &str, mut splices: Vec<Splice>) -> String {
+pub(crate) fn spliced(text: &str, mut splices: Vec<Splice>) -> String {
     splices.sort_by_key(|(range, _)| (range.start, !range.is_empty()));
     let (mut result, mut done) = (String::new(), 0);
     for (range, replacement) in splices {
@@ -70,7 +70,10 @@ impl Source<'_> {
                         ObjectKey::Ident(name) => name.as_str(),
                         ObjectKey::Expression(key) => key.as_str().unwrap_or_default(),
                     };
-                    children.push(self.attribute(name, value.expr(), extent.clone()));
+                    children.push(Item {
+                        expression: value.expr().span(),
+                        ..self.attribute(name, value.expr(), extent.clone())
+                    });
                 }
                 Value::Nested
             }
@@ -98,7 +101,8 @@ impl Visit for Found<'_> {
     fn visit_func_call(&mut self, call: &hcl_edit::expr::FuncCall) {
         let (name, extent) = (call.name.name.as_str(), call.span().unwrap_or_default());
         let first_argument = call.args.iter().next().and_then(Span::span);
-        self.calls.push(Call { name: name.into(), line: self.source.line(extent.start), extent, first_argument });
+        let (line, argument_count) = (self.source.line(extent.start), call.args.len());
+        self.calls.push(Call { name: name.into(), line, extent, first_argument, argument_count });
         visit::visit_func_call(self, call);
     }
 

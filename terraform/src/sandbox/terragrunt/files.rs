@@ -12,13 +12,15 @@ use super::{
     FILE,
     guard::{self, Guarded},
     names::{Reach, is_hcl, named_paths, repository_of},
+    unknowns::Unknowns,
 };
 use crate::sandbox::{
     Error, Inputs,
+    backend::Backend,
     error::unwritable,
     mirror::Mirror,
     origin::Entry,
-    policy, replace_file,
+    replace_file,
     syntax::{Call, Document, quoted},
 };
 
@@ -43,6 +45,8 @@ pub(super) struct Files<'a> {
     pub(super) doubts: Vec<String>,
     /// The variables of the environment that Terragrunt may have.
     pub(super) environment: Vec<String>,
+    pub(super) unknowns: Unknowns,
+    pub(super) backend: Backend,
 }
 
 impl<'a> Files<'a> {
@@ -54,6 +58,8 @@ impl<'a> Files<'a> {
             caveats: Vec::new(),
             doubts: Vec::new(),
             environment: Vec::new(),
+            unknowns: Unknowns::default(),
+            backend: Backend::default(),
         }
     }
 
@@ -62,6 +68,10 @@ impl<'a> Files<'a> {
         let (mut named, mut documents) = (BTreeSet::from([self.unit.join(FILE)]), Vec::new());
         self.read(mirror, &mut named, &mut documents, Following::Names).await?;
         let surely_read = documents.len();
+        self.unknowns = Unknowns::of(
+            &documents.iter().flat_map(|(_, document)| document).collect::<Vec<_>>(),
+            self.inputs.allow_exec,
+        );
         self.caveats.extend(mirror.caveats());
         let highest = || {
             named.iter().filter(|file| is_hcl(file) && self.guarded.contains(*file)).filter_map(|file| file.parent())
@@ -136,8 +146,11 @@ impl<'a> Files<'a> {
         let mut texts = Vec::new();
         for (index, (file, document)) in documents.into_iter().enumerate() {
             let text = match self.guarded(document, mirror) {
-                Ok(Guarded { text, caveats, environment, .. }) => {
-                    self.caveats.extend(caveats.into_iter().filter(|_| index < with_caveats));
+                Ok(Guarded { text, caveats, environment, backend }) => {
+                    if index < with_caveats {
+                        self.caveats.extend(caveats);
+                        self.backend.extend(backend);
+                    }
                     self.environment.extend(environment);
                     text
                 }
@@ -162,9 +175,7 @@ impl<'a> Files<'a> {
 
     fn guarded(&self, document: Result<Document, Error>, mirror: &Mirror) -> Result<Guarded, Error> {
         let root: PathBuf = mirror.copy_of(Path::new("")).components().collect();
-        let guarded = guard::guard(document?, &mirror.copy_of(self.unit), &root, self.inputs)?;
-        policy::enforce(self.unit, &guarded.refusals, false)?;
-        Ok(guarded)
+        guard::guard(document?, &mirror.copy_of(self.unit), &root, self.inputs, &self.unknowns)
     }
 }
 

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use applyrace_model::Caveat;
+use applyrace_model::placeholder::DEFAULT_ACCOUNT;
 
+use super::unknowns::{Unknowns, placeholder, token};
 use crate::sandbox::{
     Error, Inputs,
-    cloud::DEFAULT_ACCOUNT,
-    policy::{Hazard, Refusal},
-    syntax::{Call, Document, Item, quoted},
+    backend::Backend,
+    syntax::{Call, Document, Item, Splice, quoted},
 };
 
 /// It is in Terragrunt's message if a file that was not guarded is to be read.
@@ -42,50 +43,84 @@ pub(super) fn may_need_guarding(text: &str) -> bool {
 
 pub(super) struct Guarded {
     pub(super) text: String,
-    pub(super) refusals: Vec<Refusal>,
+    pub(super) backend: Backend,
     pub(super) caveats: Vec<Caveat>,
     /// The variables of the environment that it may have.
     pub(super) environment: Vec<String>,
 }
 
 /// `unit` is the copy of the unit, and `mirror` the folder that stands for `/`.
-pub(super) fn guard(mut document: Document, unit: &Path, mirror: &Path, inputs: &Inputs) -> Result<Guarded, Error> {
-    let (mut refusals, mut caveats, mut environment, mut splices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+pub(super) fn guard(
+    mut document: Document,
+    unit: &Path,
+    mirror: &Path,
+    inputs: &Inputs,
+    unknowns: &Unknowns,
+) -> Result<Guarded, Error> {
+    let (mut caveats, mut environment, mut splices) = (Vec::new(), Vec::new(), Vec::new());
+    let mut backend = Backend::default();
+    for block in document.outline.items.iter().filter(|item| item.name == "remote_state") {
+        backend.add(block, &str::to_owned);
+    }
     let confine = within(mirror, [unit, document.copy.parent().unwrap_or(unit)]);
     let confined = |expression| document.wrapping(expression, &format!("[for {PATH_VARIABLE} in ["), &confine);
-    let removed = removed(&document);
+    let mut removed = removed(&document);
 
     let includes =
         document.outline.items.iter().filter(|item| item.name == "include").chain(document.inside("include"));
     for path in includes.flat_map(|include| include.named("path")) {
         splices.extend(path.expression.iter().flat_map(confined));
     }
-    for path in document.inside("dependency").flat_map(|dependency| dependency.named("config_path")) {
-        splices.extend(path.expression.iter().flat_map(confined));
-        let (start, end) = (path.extent.start, path.extent.end);
-        splices.extend([(start..start, "\n".to_owned()), (end..end, "\nskip_outputs = true\n".to_owned())]);
+    for dependency in document.inside("dependency") {
+        for path in dependency.named("config_path") {
+            splices.extend(path.expression.iter().flat_map(confined));
+            splices.extend(mocking(&document, dependency, path, unknowns));
+        }
     }
-    let hooks = document.inside("terraform").filter(|item| HOOKS.contains(&&*item.name) && !inputs.allow_exec);
-    refusals
-        .extend(hooks.map(|hook| {
-            Refusal::new(Hazard::Local, &format!("a {} runs a command", hook.name), &document.place(hook))
-        }));
-
+    // An output's placeholder is a string, which an input may fail to index. The variable then gets one of its own type.
+    for input in document.inside("inputs").filter(|input| input.text().contains("dependency.")) {
+        let otherwise = format!(", {})", token(&input.name));
+        splices
+            .extend(input.expression.iter().flat_map(|expression| document.wrapping(expression, "try(", &otherwise)));
+    }
+    for hook in document.inside("terraform").filter(|item| HOOKS.contains(&&*item.name) && !inputs.allow_exec) {
+        let name = hook.children.first().map_or("", |label| &label.name);
+        caveats.push(Caveat::Assumed(format!(
+            "Terragrunt's hook {name} changes nothing, so it was skipped; --allow-exec runs it"
+        )));
+        removed.push(hook);
+    }
     let is_kept = |call: &&Call| !removed.iter().any(|item| item.extent.contains(&call.extent.start));
-    for Call { name, line, extent, first_argument } in document.outline.calls.iter().filter(is_kept) {
-        let place = format!("{}:{line}", document.original.display());
-        let mut refuse = |hazard, what| refusals.push(Refusal::new(hazard, &format!("{name}() {what}"), &place));
+    for Call { name, extent, first_argument, argument_count, .. } in document.outline.calls.iter().filter(is_kept) {
+        let written = document.source(extent);
         match name.as_str() {
             "read_terragrunt_config" => splices.extend(first_argument.iter().flat_map(confined)),
-            "run_cmd" if !inputs.allow_exec => refuse(Hazard::Local, "runs a command"),
-            "sops_decrypt_file" => refuse(Hazard::Remote, "asks a key service"),
+            "run_cmd" if !inputs.allow_exec => {
+                splices.push((extent.clone(), token(written)));
+                caveats.push(Caveat::Assumed(
+                    "placeholders for the results of run_cmd(); --allow-exec runs it".to_owned(),
+                ));
+            }
+            // sops leaves a file's keys readable, so it still has the form that the unit expects.
+            "sops_decrypt_file" => {
+                splices.push((extent.start..extent.start + name.len(), "file".to_owned()));
+                caveats.push(Caveat::Assumed(
+                    "placeholders for what sops_decrypt_file() reads; give the variables with --var-file".to_owned(),
+                ));
+            }
             "get_aws_account_id" => {
                 splices.push((extent.clone(), quoted(DEFAULT_ACCOUNT)));
                 caveats.push(Caveat::MadeUp(format!("get_aws_account_id() is {DEFAULT_ACCOUNT}")));
             }
-            _ if name.starts_with("get_aws_") => refuse(Hazard::Remote, "asks AWS"),
+            _ if name.starts_with("get_aws_") => {
+                splices.push((extent.clone(), placeholder(name, name)));
+                caveats.push(Caveat::MadeUp(format!("{name}() is a placeholder")));
+            }
             "get_env" => {
                 let variable = first_argument.as_ref().map_or("", |it| document.source(it).trim_matches('"'));
+                if let (Some(only), 1) = (first_argument, argument_count) {
+                    splices.push((only.end..only.end, format!(", {}", placeholder(variable, variable))));
+                }
                 if inputs.allow_exec {
                     environment.push(variable.to_owned());
                 } else if !variable.starts_with("TF_VAR_") {
@@ -97,7 +132,22 @@ pub(super) fn guard(mut document: Document, unit: &Path, mirror: &Path, inputs: 
     }
     splices.extend(removed.into_iter().map(|item| (item.extent.clone(), String::new())));
     document.splices = splices;
-    Ok(Guarded { text: document.without(&[])?, refusals, caveats, environment })
+    Ok(Guarded { text: document.without(&[])?, backend, caveats, environment })
+}
+
+/// Keeps a dependency from reading its state, and gives it a placeholder for each output that it has no mock for.
+fn mocking(document: &Document, dependency: &Item, path: &Item, unknowns: &Unknowns) -> Vec<Splice> {
+    let used = unknowns.outputs.get(&dependency.name).into_iter().flatten();
+    let entries: Vec<_> = used
+        .map(|output| format!("{} = {}", quoted(output), token(&format!("{} {output}", dependency.name))))
+        .collect();
+    let (mocks, start, end) = (format!("{{{}}}", entries.join(", ")), path.extent.start, path.extent.end);
+    let mut splices = vec![(start..start, "\n".to_owned()), (end..end, "\nskip_outputs = true\n".to_owned())];
+    match dependency.child("mock_outputs").and_then(|own| own.expression.as_ref()) {
+        Some(own) => splices.extend(document.wrapping(own, &format!("merge({mocks}, "), ")")),
+        None => splices.push((end..end, format!("mock_outputs = {mocks}\n"))),
+    }
+    splices
 }
 
 fn removed(document: &Document) -> Vec<&Item> {

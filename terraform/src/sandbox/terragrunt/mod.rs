@@ -5,6 +5,7 @@ mod files;
 mod guard;
 pub(crate) mod names;
 mod record;
+mod unknowns;
 
 use std::{
     ffi::OsString,
@@ -14,7 +15,7 @@ use std::{
 
 use applyrace_model::{
     Caveat,
-    json::{items, text},
+    json::{entries as entries_of, items, text},
 };
 use applyrace_programs::{Program, Programs};
 use serde_json::Value;
@@ -22,12 +23,14 @@ use tokio::process::Command;
 
 use self::{files::Files, record::Record};
 use super::{
-    Error, Inputs, Tool, environment,
+    Error, Inputs, Tool,
+    backend::Backend,
+    environment,
     error::{unreadable, unwritable},
     mirror::{Mirror, is_left_out},
     origin::{self, Entries, Entry},
     packages::Packages,
-    policy::{self, Hazard, Refusal},
+    policy::{self, Refusal},
     process, replace_file,
     variables::Variables,
     working_copy::{Layout, Places},
@@ -44,6 +47,7 @@ pub(super) struct Rendered {
     /// The root module among those.
     pub(super) root: PathBuf,
     pub(super) variables: Variables,
+    pub(super) backend: Backend,
     pub(super) caveats: Vec<Caveat>,
     /// Why it can be found wrong, but never right.
     pub(super) doubts: Vec<String>,
@@ -65,11 +69,11 @@ impl Unit<'_> {
     pub(super) async fn render(&self, mirror: &mut Mirror) -> Result<Option<Rendered>, Error> {
         let copy = mirror.copy_of(self.dir);
         if let Some(name) = UNSUPPORTED.into_iter().find(|name| copy.join(name).exists()) {
-            return Err(Error::Refused {
-                dir: self.dir.into(),
-                reasons: vec![format!("  {name} cannot be guarded")],
-                way_out: "Name a unit with a terragrunt.hcl, or give its plan to `applyrace change --plan`",
-            });
+            let (reason, way_out) = (
+                format!("{name} cannot be guarded"),
+                "name a unit with a terragrunt.hcl, or give its plan to `applyrace change --plan`",
+            );
+            return policy::enforce(self.dir, &[Refusal { reason, way_out }]).map(|()| None);
         } else if !copy.join(FILE).is_file() {
             return Ok(None);
         }
@@ -80,14 +84,15 @@ impl Unit<'_> {
         let mut command = self.command(&["render", "--json"], &files).await?;
         let settings: Value =
             serde_json::from_slice(&self.run(command).await?).map_err(|cause| self.error(cause.to_string()))?;
-        self.check_generated_paths(&settings)?;
+        policy::enforce(self.dir, &self.refusals(&settings))?;
         command = self.command(&["run", "--no-auto-provider-cache-dir"], &files).await?;
         self.lead_to_source(text(&settings["terraform"]["source"]), mirror, &mut command).await?;
         files.guard_the_rest(mirror).await?;
         command.args(["--", "plan"]);
         self.run(command).await?;
 
-        let Record { dir, variables, caveats } = Record::read(&self.places.downloads)?;
+        let Record { dir, mut variables, caveats } = Record::read(&self.places.downloads)?;
+        variables.guessed = files.unknowns.inputs;
         // Two folders with digests for names lie between the cache and the source.
         let top = match dir.strip_prefix(self.cache()) {
             Ok(within) => self.cache().join(within.iter().take(2).collect::<PathBuf>()),
@@ -95,12 +100,14 @@ impl Unit<'_> {
         };
         let mocks =
             settings["dependency"].as_object().into_iter().flatten().filter(|(_, it)| !it["mock_outputs"].is_null());
-        let mocks =
-            mocks.map(|(name, _)| Caveat::MadeUp(format!("the outputs of the dependency {name} are its mock_outputs")));
+        let mocks = mocks.map(|(name, _)| {
+            Caveat::MadeUp(format!("the outputs of the dependency {name} are its mock_outputs, or placeholders"))
+        });
         Ok(Some(Rendered {
             entries: entries(&top, self.dir)?,
             root: self.dir.iter().chain(dir.iter().skip(top.iter().count())).collect(),
             variables,
+            backend: files.backend,
             caveats: files.caveats.into_iter().chain(caveats).chain(mocks).collect(),
             doubts: [files.doubts, hooks_of_applies(&settings), arguments_of_applies(&settings)].concat(),
         }))
@@ -136,10 +143,6 @@ impl Unit<'_> {
         let mut output = self.layout.scrub(String::from_utf8_lossy(&finished.stderr).trim());
         if output.contains(guard::PATH_VARIABLE) {
             output += "\nHere it reads only .hcl files, by paths that are relative or that its own functions give";
-        } else if output.contains("dependency") {
-            output += "\nNo dependency's state is read here, so give each dependency block mock_outputs";
-        } else if output.contains("environment variable") {
-            output += "\nget_env() finds only TF_VAR_*. Give it a default, or pass --allow-exec";
         }
         Err(self.error(output))
     }
@@ -148,26 +151,26 @@ impl Unit<'_> {
         Error::Tool { tool: Program::Terragrunt.name(), failed_to: "prepare", path: self.dir.into(), output }
     }
 
-    fn refuse(&self, hazard: Hazard, reason: &str) -> Result<(), Error> {
-        policy::enforce(self.dir, &[Refusal::new(hazard, reason, &self.dir.join(FILE).to_string_lossy())], false)
-    }
-
-    fn check_generated_paths(&self, settings: &Value) -> Result<(), Error> {
+    fn refusals(&self, settings: &Value) -> Vec<Refusal> {
         let stays =
             |path: &str| Path::new(path).components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
-        match settings["generate"].as_object().into_iter().flatten().find(|(_, block)| !stays(text(&block["path"]))) {
-            Some((name, _)) if !self.inputs.allow_exec => {
-                self.refuse(Hazard::Local, &format!("generate.{name} writes a file outside the unit"))
+        let mut refusals = Vec::new();
+        for (name, block) in entries_of(&settings["generate"]) {
+            if !stays(text(&block["path"])) && !self.inputs.allow_exec {
+                let way_out = "pass --allow-exec if that may happen on this machine";
+                refusals.push(Refusal { reason: format!("generate.{name} writes a file outside the unit"), way_out });
             }
-            _ => Ok(()),
         }
+        if policy::is_in_a_bucket(text(&settings["terraform"]["source"])) {
+            let way_out = "give its plan to `applyrace change --plan`";
+            refusals.push(Refusal { reason: "its source is in a cloud's storage".to_owned(), way_out });
+        }
+        refusals
     }
 
     /// Copies the source if it is at hand, and otherwise lets Terragrunt fetch it.
     async fn lead_to_source(&self, source: &str, mirror: &mut Mirror, command: &mut Command) -> Result<(), Error> {
-        let (package, inner) = if policy::is_in_a_bucket(source) {
-            return self.refuse(Hazard::Remote, "its source is in a cloud's storage");
-        } else if source.is_empty() {
+        let (package, inner) = if source.is_empty() {
             return Ok(());
         } else if !is_remote(source) {
             let address = source.split('?').next().unwrap_or_default();

@@ -19,6 +19,12 @@ use crate::sandbox::{
 /// They make another plan than the whole one.
 pub(super) const PLAN_FLAGS: [&str; 5] = ["-target", "-exclude", "-replace", "-destroy", "-refresh"];
 
+/// The tool loads it by itself.
+const NULL_INPUTS: &str = "applyrace-null-inputs.auto.tfvars.json";
+
+/// Terragrunt sets these itself, or they change nothing that a plan holds.
+const HARMLESS: [&str; 5] = ["TF_IN_AUTOMATION", "TF_INPUT", "TF_LOG", "TF_PLUGIN_CACHE", "TF_DATA_DIR"];
+
 pub(super) struct Record {
     pub(super) dir: PathBuf,
     pub(super) variables: Variables,
@@ -58,9 +64,20 @@ impl Record {
         for entry in words("environment")? {
             let mut halves =
                 entry.as_bytes().splitn(2, |byte| *byte == b'=').map(|it| OsStr::from_bytes(it).to_owned());
-            let name = halves.next().filter(|name| name.to_str().is_some_and(environment::is_input_variable));
-            variables.environment.extend(name.zip(halves.next()));
+            let Some((name, value)) = halves.next().zip(halves.next()) else { continue };
+            match name.to_str().unwrap_or_default() {
+                text if environment::is_input_variable(text) => drop(variables.environment.insert(name, value)),
+                "TF_WORKSPACE" => variables.workspace = Some(value.to_string_lossy().into_owned()),
+                text if text.starts_with("TF_") && !HARMLESS.iter().any(|start| text.starts_with(start)) => {
+                    caveats.push(Caveat::LeftOut(format!("Terragrunt's {text}")))
+                }
+                _ => {}
+            }
         }
-        Ok(Self { dir: words("dir")?.into_iter().collect(), variables, caveats })
+        let dir: PathBuf = words("dir")?.into_iter().collect();
+        if let Ok(nulls) = fs::read_to_string(folder.join("nulls")) {
+            replace_file(&dir.join(NULL_INPUTS), &nulls)?;
+        }
+        Ok(Self { dir, variables, caveats })
     }
 }

@@ -6,5 +6,8 @@ plan)
     printf %s "$PWD" >"$APPLYRACE_RECORD/dir"
     printf '%s\0' "$@" >"$APPLYRACE_RECORD/arguments"
     env -0 >"$APPLYRACE_RECORD/environment"
+  # Terragrunt passes null inputs in this file, and deletes it when the command ends.
+  nulls=.terragrunt-null-vars.auto.tfvars.json
+  [ ! -f $nulls ] || cp $nulls "$APPLYRACE_RECORD/nulls"
     ;;
 esac

@@ -59,7 +59,7 @@ impl Eks {
     }
 
     /// As manifests.
-    pub(in crate::api::aws) fn access_entries(&self) -> Vec<Value> {
+    pub(crate) fn access_entries(&self) -> Vec<Value> {
         let is_elsewhere = self.clusters.is_empty() && self.deleted.is_empty();
         let standing = match &self.standing {
             Standing::Creator(applier) if is_elsewhere || self.serving().any(|it| it.is_presupposed) => Some(applier),

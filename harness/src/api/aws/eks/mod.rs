@@ -22,7 +22,7 @@ use super::emulator::Emulator;
 use super::errors::Refused;
 use super::identifiers::Name;
 use super::supply::Supplier;
-use super::{Stage, Unfinished, conflicts};
+use super::{Place, Stage, Unfinished, conflicts};
 use crate::error::Result;
 use crate::search::{Footprint, Mode};
 
@@ -89,7 +89,8 @@ impl Request<'_> {
     }
 
     fn arn(&self, resource: &str) -> String {
-        format!("arn:aws:eks:{}:{}:{resource}", self.action.place.region, self.action.place.account)
+        let Place { region, account } = &self.action.place;
+        format!("arn:{}:eks:{region}:{account}:{resource}", applyrace_model::providers::aws_partition(region))
     }
 
     fn is_slow(&self) -> bool {

@@ -1,14 +1,34 @@
 //! Takes the wait out of a `time_sleep`. The provider still does the rest.
 
 use applyrace_model::Time;
+use async_trait::async_trait;
 use bytes::Bytes;
 use rmpv::Value;
+use tonic::Status;
 
-use super::operation::{NEW_STATE, PLANNED_STATE, PRIOR_STATE};
-use super::values;
+use crate::fields::applied::STATE as NEW_STATE;
+use crate::fields::change::{PLANNED_STATE, PRIOR_STATE};
+use crate::{Call, Method, Provider, Reply, values};
 
-pub(super) struct Sleep {
-    pub(super) length: Time,
+/// A provider whose sleeps take no time.
+pub struct SkippingSleeps(pub Box<dyn Provider>);
+
+#[async_trait]
+impl Provider for SkippingSleeps {
+    async fn call(&self, call: Call) -> Result<Reply, Status> {
+        let Some(sleep) = Sleep::of(&call) else { return self.0.call(call).await };
+        let answer = self.0.ask(call.with(sleep.shortened(&call.request))).await?;
+        Ok(Reply::One(sleep.restored(&answer)))
+    }
+}
+
+/// How long a call would have slept.
+pub fn sleep_of(call: &Call) -> Time {
+    Sleep::of(call).map_or(Time::ZERO, |sleep| sleep.length)
+}
+
+struct Sleep {
+    length: Time,
     /// The field of the call, and the attribute in it, that say how long.
     place: (u32, &'static str),
     written: Value,
@@ -16,9 +36,12 @@ pub(super) struct Sleep {
 
 impl Sleep {
     /// `None` for an update, which never waits, and for a duration that the provider should get to refuse.
-    pub(super) fn of(resource_type: &str, call: &Bytes) -> Option<Self> {
+    fn of(call: &Call) -> Option<Self> {
+        if call.method != Method::Apply || call.type_name() != "time_sleep" {
+            return None;
+        }
+        let call = &call.request;
         let place = match [PRIOR_STATE, PLANNED_STATE].map(|state| values::read(call, state).is_nil()) {
-            _ if resource_type != "time_sleep" => return None,
             [true, _] => (PLANNED_STATE, "create_duration"),
             [_, true] => (PRIOR_STATE, "destroy_duration"),
             _ => return None,
@@ -32,12 +55,12 @@ impl Sleep {
         })
     }
 
-    pub(super) fn shortened(&self, call: &Bytes) -> Bytes {
+    fn shortened(&self, call: &Bytes) -> Bytes {
         self.with_duration(call, self.place.0, "0s".into())
     }
 
     /// The provider's answer, with the duration as it was planned.
-    pub(super) fn restored(&self, answer: &Bytes) -> Bytes {
+    fn restored(&self, answer: &Bytes) -> Bytes {
         self.with_duration(answer, NEW_STATE, self.written.clone())
     }
 

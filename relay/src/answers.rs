@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
+use applyrace_model::providers::{Role, role_of};
+use async_trait::async_trait;
 use bytes::Bytes;
 use rmpv::Value;
 use serde::{Deserialize, Serialize};
+use tonic::Status;
 
-use super::operation::{NEW_STATE, PLANNED_STATE, PRIOR_STATE};
-use super::{lock, values, wire};
-use crate::search::digest;
+use crate::fields::applied::{DIAGNOSTICS, STATE as NEW_STATE};
+use crate::fields::change::{PLANNED_STATE, PRIOR_STATE};
+use crate::{Call, Method, Provider, Reply, digest, lock, values, wire};
 
-/// Of the types whose creation does nothing but make values up.
-const REPEATED: [&str; 4] = ["random_", "tls_", "null_", "time_"];
-/// Of those, the ones whose values are not secret and do not run out.
+/// The types whose values are not secret and do not run out.
 const SAVED: [&str; 8] = [
     "random_id",
     "random_integer",
@@ -24,14 +25,16 @@ const SAVED: [&str; 8] = [
     "time_offset",
     "time_static",
 ];
-const DIAGNOSTICS: u32 = 3;
 
 /// Which configuration made a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Side {
+pub enum Side {
+    /// The one before the change.
     Before,
+    /// The one after it.
     After,
+    /// The one that makes what the others expect to find.
     Seed,
     /// The same as `After`, once a state has been lost with what it had made up.
     Again,
@@ -41,7 +44,7 @@ type Attributes = BTreeMap<String, Value>;
 
 /// For each side and address, the attributes that were made up, as a schedule holds them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct SavedAnswers(BTreeMap<Side, BTreeMap<String, BTreeMap<String, serde_json::Value>>>);
+pub struct SavedAnswers(BTreeMap<Side, BTreeMap<String, BTreeMap<String, serde_json::Value>>>);
 
 #[derive(Default)]
 struct Known {
@@ -52,22 +55,45 @@ struct Known {
 
 /// Its clones share what it has learnt.
 #[derive(Clone, Default)]
-pub(crate) struct Answers(Arc<Mutex<Known>>);
+pub struct Answers(Arc<Mutex<Known>>);
 
 /// A creation whose answer is repeated.
-pub(super) struct Creation {
+struct Creation {
     key: (Side, String, u64),
     planned: Value,
     may_be_saved: bool,
 }
 
-pub(super) fn is_repeated(resource_type: &str) -> bool {
-    REPEATED.iter().any(|prefix| resource_type.starts_with(prefix))
+/// A provider that makes each value up only once. Only a call that has its address is repeated.
+pub struct Repeating {
+    /// What has been made up so far.
+    pub answers: Answers,
+    /// Whose resources are being made.
+    pub side: Side,
+    /// The provider.
+    pub inner: Box<dyn Provider>,
+}
+
+#[async_trait]
+impl Provider for Repeating {
+    async fn call(&self, call: Call) -> Result<Reply, Status> {
+        let creation = match &call.address {
+            Some(address) if call.method == Method::Apply => {
+                Creation::of(self.side, address.clone(), &call.type_name(), &call.request)
+            }
+            _ => None,
+        };
+        let Some(creation) = creation else { return self.inner.call(call).await };
+        Ok(Reply::One(match self.answers.repeat(&creation) {
+            Some(first) => first,
+            None => self.answers.learn(&creation, self.inner.ask(call).await?),
+        }))
+    }
 }
 
 impl Creation {
-    pub(super) fn of(side: Side, address: String, resource_type: &str, call: &Bytes) -> Option<Self> {
-        (is_repeated(resource_type) && values::read(call, PRIOR_STATE).is_nil()).then(|| Self {
+    fn of(side: Side, address: String, resource_type: &str, call: &Bytes) -> Option<Self> {
+        (role_of(resource_type) == Some(Role::Generator) && values::read(call, PRIOR_STATE).is_nil()).then(|| Self {
             key: (side, address, digest(&wire::field(call, PLANNED_STATE))),
             planned: values::read(call, PLANNED_STATE),
             may_be_saved: SAVED.iter().any(|prefix| resource_type.starts_with(prefix)),
@@ -87,12 +113,13 @@ fn plain(value: &serde_json::Value) -> Option<Value> {
 }
 
 impl Answers {
-    pub(crate) fn starting_from(saved: SavedAnswers) -> Self {
+    /// With the values of a schedule.
+    pub fn starting_from(saved: SavedAnswers) -> Self {
         Self(Arc::new(Mutex::new(Known { saved, ..Known::default() })))
     }
 
     /// Less the resources with a text that `is_secret`.
-    pub(crate) fn saved(&self, is_secret: impl Fn(&str) -> bool) -> SavedAnswers {
+    pub fn saved(&self, is_secret: impl Fn(&str) -> bool) -> SavedAnswers {
         let mut saved = lock(&self.0).saved.clone();
         for resources in saved.0.values_mut() {
             resources.retain(|address, made| {
@@ -103,7 +130,7 @@ impl Answers {
     }
 
     /// The answer that it had before, if it has had one.
-    pub(super) fn repeat(&self, creation: &Creation) -> Option<Bytes> {
+    fn repeat(&self, creation: &Creation) -> Option<Bytes> {
         let (known, mut state) = (lock(&self.0), creation.planned.clone());
         let (side, address, _) = &creation.key;
         let saved = known.saved.0.get(side).and_then(|saved| saved.get(address)).filter(|_| creation.may_be_saved);
@@ -118,7 +145,7 @@ impl Answers {
     }
 
     /// Takes in the provider's answer. If another worker's came first, it is that one that stands.
-    pub(super) fn learn(&self, creation: &Creation, answer: Bytes) -> Bytes {
+    fn learn(&self, creation: &Creation, answer: Bytes) -> Bytes {
         let state = values::read(&answer, NEW_STATE);
         if state.is_nil() || !wire::field(&answer, DIAGNOSTICS).is_empty() {
             return answer;
@@ -142,7 +169,8 @@ impl Answers {
 }
 
 impl SavedAnswers {
-    pub(crate) fn is_empty(&self) -> bool {
+    /// Whether nothing was made up.
+    pub fn is_empty(&self) -> bool {
         self.0.values().all(BTreeMap::is_empty)
     }
 }

@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use applyrace_programs::Supervised;
-use applyrace_terraform::sandbox::WorkingCopy;
+use async_trait::async_trait;
 use bytes::Bytes;
+use futures::StreamExt;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::ChildStderr;
@@ -18,9 +19,9 @@ use tonic::client::Grpc;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Status};
 
-use super::lock;
-use super::socket::Socket;
-use super::wire::{MAX_MESSAGE_BYTES, Protocol, Raw};
+use crate::socket::Socket;
+use crate::wire::{MAX_MESSAGE_BYTES, Protocol, Raw};
+use crate::{Call, Launcher, Provider, Reply, lock};
 
 /// A provider refuses to start without this. It is no secret.
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -38,9 +39,9 @@ enum Ending {
     Other,
 }
 
-pub(super) struct Process {
-    pub(super) protocol: Protocol,
-    pub(super) id: u32,
+pub(crate) struct Process {
+    pub(crate) protocol: Protocol,
+    pub(crate) id: u32,
     child: Mutex<Option<Supervised>>,
     channel: Channel,
     ending: watch::Receiver<Ending>,
@@ -48,12 +49,12 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub(super) async fn start(copy: &WorkingCopy, executable: &Path) -> io::Result<Self> {
-        tokio::time::timeout(START_DEADLINE, Self::connect(copy, executable)).await?
+    pub(crate) async fn start(launcher: &Launcher) -> io::Result<Self> {
+        tokio::time::timeout(START_DEADLINE, Self::connect(launcher)).await?
     }
 
-    async fn connect(copy: &WorkingCopy, executable: &Path) -> io::Result<Self> {
-        let mut command = copy.command_of(executable);
+    async fn connect(launcher: &Launcher) -> io::Result<Self> {
+        let mut command = (launcher.command)();
         command.env("TF_PLUGIN_MAGIC_COOKIE", COOKIE).env("PLUGIN_PROTOCOL_VERSIONS", "6,5");
         command.envs(LOG_LEVELS.map(|name| (name, "off"))).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = Supervised::spawn(command)?;
@@ -70,7 +71,7 @@ impl Process {
             [_, "6", "unix", path, ..] => (Protocol::Six, path),
             _ => return Err(io::Error::other("it does not answer as a provider of protocol 5 or 6")),
         };
-        let socket = Arc::new(Socket::at(copy.dir(), Path::new(path))?);
+        let socket = Arc::new(Socket::at(&launcher.dir, Path::new(path))?);
         let connector = tower::service_fn(move |_| {
             let socket = socket.clone();
             async move { socket.connect().await.map(TokioIo::new) }
@@ -82,13 +83,13 @@ impl Process {
         Ok(Self { protocol, id, child: Mutex::new(Some(child)), channel, ending, _reading: reading })
     }
 
-    pub(super) async fn call(&self, path: &str, message: Bytes) -> Result<Bytes, Status> {
-        let path = path.parse().map_err(|_| Status::unimplemented(path))?;
-        Ok(client(self.channel.clone()).await?.unary(Request::new(message), path, Raw).await?.into_inner())
+    /// The whole of it.
+    pub(crate) async fn schema(&self) -> Result<Bytes, Status> {
+        self.ask(Call::new(self.protocol.schema_path(), Bytes::new())).await
     }
 
     /// After a call has failed with `status`: whether that is because the process has gone, and what it said if it panicked.
-    pub(super) async fn death(&self, status: &Status) -> Option<Option<String>> {
+    pub(crate) async fn death(&self, status: &Status) -> Option<Option<String>> {
         let is_its_own = status.code() == Code::Unimplemented || std::error::Error::source(status).is_none();
         let (mut ending, deadline) =
             (self.ending.clone(), if is_its_own { Duration::ZERO } else { LAST_WORDS_DEADLINE });
@@ -96,12 +97,25 @@ impl Process {
         Some(if let Ending::Panicked(words) = &*ended.ok()?.ok()? { Some(words.clone()) } else { None })
     }
 
-    pub(super) fn is_running(&self) -> bool {
+    pub(crate) fn is_running(&self) -> bool {
         lock(&self.child).is_some() && matches!(*self.ending.borrow(), Ending::Running)
     }
 
-    pub(super) fn end(&self) {
+    pub(crate) fn end(&self) {
         lock(&self.child).take();
+    }
+}
+
+#[async_trait]
+impl Provider for Process {
+    async fn call(&self, Call { method, path, request, .. }: Call) -> Result<Reply, Status> {
+        let path = path.parse().map_err(|_| Status::unimplemented(path))?;
+        let (mut client, request) = (client(self.channel.clone()).await?, Request::new(request));
+        Ok(if method.is_streamed() {
+            Reply::Stream(client.server_streaming(request, path, Raw).await?.into_inner().boxed())
+        } else {
+            Reply::One(client.unary(request, path, Raw).await?.into_inner())
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tokio::net::{UnixListener, UnixStream};
 
-pub(super) struct Socket {
+pub(crate) struct Socket {
     path: PathBuf,
     /// A long path is reached through its folder's descriptor.
     _folder: Option<File>,
@@ -15,7 +15,7 @@ pub(super) struct Socket {
 
 impl Socket {
     /// `path` is relative to `dir` where the whole of it would not fit.
-    pub(super) fn at(dir: &Path, path: &Path) -> io::Result<Self> {
+    pub(crate) fn at(dir: &Path, path: &Path) -> io::Result<Self> {
         if path.is_absolute() {
             return Ok(Self { path: path.into(), _folder: None });
         }
@@ -26,11 +26,11 @@ impl Socket {
         })
     }
 
-    pub(super) fn listen(&self) -> io::Result<UnixListener> {
+    pub(crate) fn listen(&self) -> io::Result<UnixListener> {
         UnixListener::bind(&self.path)
     }
 
-    pub(super) async fn connect(&self) -> io::Result<UnixStream> {
+    pub(crate) async fn connect(&self) -> io::Result<UnixStream> {
         UnixStream::connect(&self.path).await
     }
 }

@@ -1,0 +1,46 @@
+//! The processes of one working copy's providers.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use applyrace_programs::Programs;
+use applyrace_relay::{Activity, Launcher, Pool};
+use applyrace_terraform::sandbox::{InstalledProvider, WorkingCopy};
+
+use crate::error::{Error, Result};
+
+pub(crate) struct Pools {
+    /// A stub has none.
+    pub(super) by_address: Vec<(String, Option<Arc<Pool>>)>,
+    pub(super) activity: Arc<Activity>,
+}
+
+impl Pools {
+    /// The tool is shown only the schemas of `types`.
+    pub(crate) async fn open(copy: &WorkingCopy, types: &BTreeSet<String>, programs: &Programs) -> Result<Self> {
+        // A cache that cannot be written only means that each provider is asked for its schema.
+        let (activity, cache) = (Arc::<Activity>::default(), programs.cache_folder("schemas").ok());
+        let open = async |InstalledProvider { address, executable }| {
+            let Some(executable) = executable else { return Ok((address, None)) };
+            let (own, binary) = (copy.clone(), executable.clone());
+            let launcher =
+                Launcher { executable, dir: copy.dir().to_owned(), command: Box::new(move || own.command_of(&binary)) };
+            match Pool::open(launcher, types, cache.as_deref(), activity.clone()).await {
+                Ok(pool) => Ok((address, Some(pool))),
+                Err(cause) => {
+                    let name = address.rsplit('/').next().unwrap_or_default();
+                    Err(Error::Program(format!(
+                        "the provider {name} does not start: {}; with --no-relay, the tool starts it",
+                        cause.message()
+                    )))
+                }
+            }
+        };
+        let by_address = futures::future::try_join_all(copy.providers()?.into_iter().map(open)).await?;
+        Ok(Self { by_address, activity })
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Arc<Pool>> {
+        self.by_address.iter().flat_map(|(_, pool)| pool)
+    }
+}

@@ -1,0 +1,168 @@
+//! What a race is told by the dry pass, and by the races that ran into a gap before it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use applyrace_model::json::{items, text};
+use applyrace_model::resource_types::naming_arguments;
+use applyrace_model::{Caveat, known};
+use applyrace_relay::store::{Brief, Reach, is_marked};
+use applyrace_terraform::dry::Findings;
+use applyrace_terraform::{Change, Side};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Terraform;
+use super::tool::parsed;
+use crate::actors::relay::Signers;
+
+/// What the dry pass has found in one environment.
+#[derive(Debug)]
+pub(crate) struct Survey {
+    pub(crate) findings: Findings,
+    /// The type and the id of each import.
+    pub(crate) imports: BTreeSet<(String, String)>,
+    pub(crate) has_placeholders: bool,
+    /// Those of its sandbox.
+    pub(crate) caveats: Vec<Caveat>,
+    /// What stands in the way of `survives`, in any of the root's environments.
+    pub(crate) doubts: Vec<String>,
+}
+
+/// The types that the emulator has turned out to get wrong.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Fallbacks {
+    /// The change's operations on these are on the store.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) modelled: BTreeSet<String>,
+    /// These are there from the start.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) never_emulated: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Scoping {
+    pub(crate) survey: Arc<Survey>,
+    pub(crate) fallbacks: Fallbacks,
+    /// The one resource that is applied, to see whether it fails by itself.
+    pub(crate) alone: Option<String>,
+}
+
+impl PartialEq for Scoping {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.survey, &other.survey) && (&self.fallbacks, &self.alone) == (&other.fallbacks, &other.alone)
+    }
+}
+
+impl Scoping {
+    /// Without what makes no difference to the state before the change.
+    pub(crate) fn start(&self) -> Self {
+        let fallbacks = Fallbacks { modelled: BTreeSet::new(), ..self.fallbacks.clone() };
+        Self { survey: self.survey.clone(), fallbacks, alone: None }
+    }
+
+    /// The resources in the scope, as the dry pass has planned them.
+    pub(crate) fn members(&self) -> impl Iterator<Item = &Change> {
+        let Findings { plan, scope, .. } = &self.survey.findings;
+        plan.changes().iter().enumerate().filter(|(position, _)| scope.has(*position)).map(|(_, change)| change)
+    }
+
+    /// For every plan of the change. With none, it is of the whole root.
+    pub(super) fn targets(&self) -> Vec<String> {
+        let Some(alone) = &self.alone else {
+            return self.survey.findings.scope.targets.iter().flat_map(|targets| targets.after.clone()).collect();
+        };
+        let moved = self.members().filter(|change| change.previous_address.is_some());
+        moved
+            .flat_map(|change| [change.earlier_address().to_owned(), change.address.clone()])
+            .chain([alone.clone()])
+            .collect()
+    }
+
+    /// Who may use a cluster that something else manages is not known, so any role is taken to have the applier's rights.
+    pub(super) fn signers(&self) -> Signers {
+        let grants_access = |change: &Change| {
+            let mut claims = [Side::Before, Side::After].into_iter().flat_map(|side| change.claims(side));
+            ["aws_eks_cluster", "aws_eks_access_entry"].contains(&change.resource_type.as_str())
+                || claims.any(|claim| claim.object == *known::AWS_AUTH)
+        };
+        if self.members().any(grants_access) { Signers::AsConfigured } else { Signers::Applier }
+    }
+
+    /// `brief`, with all that the dry pass adds to it.
+    pub(super) fn brief(&self, brief: Brief) -> Brief {
+        let mut declared = BTreeSet::new();
+        for (change, side) in
+            self.members().filter(|change| !change.importing).flat_map(|it| [(it, Side::Before), (it, Side::After)])
+        {
+            let arguments = naming_arguments(&change.resource_type);
+            let names = arguments.iter().map(|argument| text(&change.value(side)[argument]).to_owned());
+            let claimed =
+                change.claims(side).into_iter().filter(|claim| claim.extent == applyrace_terraform::Extent::Whole);
+            let names =
+                names.chain(claimed.map(|claim| claim.object.name().to_owned())).filter(|name| !name.is_empty());
+            declared.extend(names.map(|name| (change.resource_type.clone(), name)));
+        }
+        let has_changing_chart =
+            self.members().any(|change| change.resource_type == "helm_release" && change.is_an_operation());
+        let Fallbacks { modelled, never_emulated } = self.fallbacks.clone();
+        Brief {
+            uses: self.survey.findings.assumptions.shapes.types.clone(),
+            has_placeholders: self.survey.has_placeholders,
+            reach: Reach { declared, has_changing_chart, ..brief.reach },
+            imports: self.survey.imports.clone(),
+            modelled,
+            never_emulated,
+            ..brief
+        }
+    }
+}
+
+impl Terraform {
+    /// For a race from the same start as the last.
+    pub(crate) fn rescope(&self, scoping: Option<&Scoping>) {
+        self.scoping.replace(scoping.cloned());
+        self.gaps.found.take();
+        if let Some(scoping) = scoping {
+            self.store.model(&scoping.fallbacks.modelled);
+        }
+    }
+
+    /// What every plan of the change is limited to. With nothing, it is of the whole root.
+    pub(super) fn scope(&self) -> Vec<String> {
+        self.scoping.borrow().iter().flat_map(Scoping::targets).collect()
+    }
+
+    pub(super) fn has_emulator(&self) -> bool {
+        self.sandbox.cloud().is_some()
+            && self.scoping.borrow().as_ref().is_none_or(|it| it.survey.findings.scope.needs_emulator)
+    }
+
+    /// The addresses that the emulator has got wrong.
+    pub(crate) fn gaps(&self) -> BTreeSet<String> {
+        self.gaps.found.borrow().clone()
+    }
+
+    /// The addresses that are on the store before the change.
+    pub(crate) fn stored(&self) -> BTreeSet<String> {
+        let mut stored = BTreeSet::new();
+        for resource in items(&parsed(self.earlier_state())["resources"]) {
+            let module = resource["module"].as_str().map(|module| format!("{module}.")).unwrap_or_default();
+            let is_stored = |instance: &&Value| {
+                BASE64_STANDARD.decode(text(&instance["private"])).is_ok_and(|private| is_marked(&private))
+            };
+            for instance in items(&resource["instances"]).iter().filter(is_stored) {
+                let key = instance.get("index_key").map(|key| format!("[{key}]")).unwrap_or_default();
+                stored.insert(format!("{module}{}.{}{key}", text(&resource["type"]), text(&resource["name"])));
+            }
+        }
+        stored
+    }
+
+    /// Whether it is a release that Helm could not be given.
+    pub(crate) fn has_kept(&self, change: &Change) -> bool {
+        change.resource_type == "helm_release" && self.store.report().releases.contains(text(&change.after["name"]))
+    }
+}

@@ -1,0 +1,152 @@
+//! The dry pass: applies the configuration before the change to the store, and plans the one after it. It needs no
+//! control plane and no emulator, and its result is what has to be raced.
+
+mod tool;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use applyrace_programs::Programs;
+use applyrace_terraform::dry::{Breadth, Coverage, Doubt, Environments, Findings, Study, Surroundings};
+use applyrace_terraform::sandbox::Environment;
+use applyrace_terraform::{Plan, Side};
+use serde_json::Value;
+
+use self::tool::{DryTool, Stop};
+use crate::actors::terraform::{Configuration, Survey};
+use crate::error::{Error, Result};
+
+/// Each gets past at least one error, or applies at least one more resource.
+const MAX_ROUNDS: usize = 25;
+
+/// What the dry pass is asked.
+pub(crate) struct Request<'r> {
+    pub(crate) configuration: &'r Configuration,
+    pub(crate) breadth: Breadth,
+    /// The objects that the user says are in the cluster.
+    pub(crate) existing: Vec<Value>,
+    pub(crate) principal: Option<&'r str>,
+    /// A replay knows which one it needs.
+    pub(crate) environment: Option<&'r Environment>,
+}
+
+/// What it has found.
+pub(crate) struct DryPass {
+    /// One for each way in which the environments' plans differ. There is at least one.
+    pub(crate) surveys: Vec<Arc<Survey>>,
+    pub(crate) timing: DryTiming,
+}
+
+/// How long a dry pass took, for the benchmarks.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DryTiming {
+    /// All of it.
+    pub total: Duration,
+    /// The tool's last `plan` within it.
+    pub plan: Duration,
+}
+
+/// Two environments with the same of this need only one race.
+fn signature(findings: &Findings) -> String {
+    let operations = findings.plan.changes().iter().filter(|change| change.is_an_operation());
+    format!("{:?}", (operations.map(|change| (&change.address, change.action)).collect::<Vec<_>>(), &findings.hazards))
+}
+
+pub(crate) async fn run(request: Request<'_>, programs: &Programs) -> Result<DryPass> {
+    let start = Instant::now();
+    let (mut tool, study) = DryTool::open(request.configuration, request.principal, programs).await?;
+    let Environments { all, mut coverage } = match request.environment {
+        Some(environment) => Environments { all: vec![environment.clone()], coverage: Coverage::default() },
+        None => study.environments(&mut tool.sandbox, &mut tool.copies)?,
+    };
+    let (mut surveys, mut seen, mut doubts, mut errors) = (Vec::new(), BTreeSet::new(), Vec::new(), Vec::new());
+    for environment in all {
+        match survey(&mut tool, &study, environment.clone(), &request, &mut coverage, programs).await {
+            Ok(survey) => {
+                doubts
+                    .extend(survey.findings.doubts.iter().filter(|it| it.may_hide_a_failure).map(|it| it.why.clone()));
+                if seen.insert(signature(&survey.findings)) {
+                    surveys.push(survey);
+                }
+            }
+            Err(error) if error.is_of_the_change() => errors.push((environment, error)),
+            Err(error) => return Err(error),
+        }
+    }
+    if surveys.is_empty() {
+        return Err(errors
+            .into_iter()
+            .next()
+            .map_or(Error::Program("the root has no environment".to_owned()), |(_, error)| error));
+    }
+    for (environment, error) in errors {
+        let cause = error.parts().0.lines().take(2).map(str::trim).collect::<Vec<_>>().join(" ");
+        let name =
+            if environment == Environment::default() { "no variable file".to_owned() } else { environment.to_string() };
+        doubts.push(format!("with {name}, {cause}"));
+    }
+    doubts.extend(coverage.doubts().into_iter().map(|Doubt { why, .. }| why));
+    doubts.extend(tool.sandbox.doubts().iter().cloned());
+    let mut seen = BTreeSet::new();
+    doubts.retain(|why| seen.insert(why.clone()));
+    // An environment that changes nothing says nothing, if another does.
+    if surveys.iter().any(|survey| !survey.findings.scope.is_empty()) {
+        surveys.retain(|survey| !survey.findings.scope.is_empty());
+    }
+    let surveys = surveys.into_iter().map(|survey| Arc::new(Survey { doubts: doubts.clone(), ..survey })).collect();
+    Ok(DryPass { surveys, timing: DryTiming { total: start.elapsed(), plan: tool.plan_time } })
+}
+
+async fn survey(
+    tool: &mut DryTool<'_>,
+    study: &Study,
+    environment: Environment,
+    request: &Request<'_>,
+    coverage: &mut Coverage,
+    programs: &Programs,
+) -> Result<Survey> {
+    let mut run = study.begin(&mut tool.sandbox, &mut tool.copies, environment)?;
+    let (mut is_applied, mut made, mut round) = (false, 0, 0);
+    tool.forget_state();
+    let plan: Plan = loop {
+        round += 1;
+        let applied = if is_applied || !study.has_before() { Ok(()) } else { tool.apply_before(&[]).await? };
+        is_applied = applied.is_ok();
+        let stop: Stop = match applied {
+            Ok(()) => match tool.plan_after().await? {
+                Ok(plan) => break plan,
+                Err(stop) => stop,
+            },
+            Err(stop) => stop,
+        };
+        let mut is_mended = false;
+        for diagnostic in &stop.diagnostics {
+            is_mended |=
+                run.mend(stop.side, diagnostic, &tool.sandbox, &|mode, name, path| tool.argument(mode, name, path));
+        }
+        if is_mended {
+            // A mend holds for both sides, so what has been applied without it would show as a change.
+            run.renew(&mut tool.sandbox, &mut tool.copies)?;
+            tool.forget_state();
+            (is_applied, made) = (false, 0);
+        } else if stop.side == Side::Before && !stop.plannable.is_empty() {
+            // A real state grew over several applies, so a part that cannot be planned yet waits for the rest.
+            tool.apply_before(&stop.plannable).await?.ok();
+        }
+        let has_grown = std::mem::replace(&mut made, tool.instances()) < made;
+        if round == MAX_ROUNDS || !is_mended && !(stop.side == Side::Before && has_grown) {
+            return Err(tool.error(&stop, run.has_assumed()));
+        }
+    };
+    let has_placeholders = run.has_assumed();
+    let surroundings = Surroundings {
+        breadth: request.breadth,
+        existing: request.existing.clone(),
+        roles: tool.roles(),
+        state: tool.state(),
+    };
+    let findings = run.conclude(plan, &tool.sandbox, &surroundings, coverage, programs).await?;
+    let (imports, caveats) = (tool.store.report().imports, tool.sandbox.caveats().to_vec());
+    Ok(Survey { findings, imports, has_placeholders, caveats, doubts: Vec::new() })
+}

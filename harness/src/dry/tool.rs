@@ -1,0 +1,231 @@
+//! The tool's commands in the dry pass. No order is controlled, so each simply runs to its end.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::process::Output;
+use std::time::{Duration, Instant};
+
+use applyrace_model::json::{items, text};
+use applyrace_model::resource_types::Mode;
+use applyrace_model::shape::Shape;
+use applyrace_model::{Place, Time};
+use applyrace_programs::Programs;
+use applyrace_relay::store::{Brief, Pass, Stage, Store};
+use applyrace_terraform::dry::{Study, stubs};
+use applyrace_terraform::sandbox::{Auth, Cloud, Connection, Inputs, Purpose, Sandbox, WorkingCopy, run_to_end};
+use applyrace_terraform::{Plan, Side};
+use serde_json::Value;
+
+use crate::actors::cloud::{Front, Services};
+use crate::actors::relay::{self, Answers, Pools, Relay, Signers, StandIns};
+use crate::actors::terraform::{Configuration, diagnostics, sensitive};
+use crate::api::aws::sts::Principal;
+use crate::api::kubernetes::NoCluster;
+use crate::error::{Error, Result};
+use crate::gate::listener::{Listener, new_secret};
+use crate::history::Redactor;
+
+/// Of the errors that stop a root. More are only counted.
+const MAX_CAUSES: usize = 20;
+
+const MEND_IT: &str = "mend it, or give variables with --var-file";
+
+pub(super) struct DryTool<'c> {
+    configuration: &'c Configuration,
+    relays: Vec<Relay>,
+    front: Option<Front>,
+    _listener: Listener,
+    pub(super) store: Store,
+    pub(super) copies: Vec<WorkingCopy>,
+    pub(super) plan_time: Duration,
+    /// It is dropped last, as the providers work in it.
+    pub(super) sandbox: Sandbox,
+}
+
+/// Why a command failed.
+pub(super) struct Stop {
+    pub(super) side: Side,
+    /// Its errors, as the tool's JSON has them.
+    pub(super) diagnostics: Vec<Value>,
+    /// What it could plan before it stopped.
+    pub(super) plannable: Vec<String>,
+    stderr: String,
+}
+
+fn argument<'p>(pools: impl Iterator<Item = &'p Pools>, mode: Mode, name: &str, path: &[String]) -> Option<Shape> {
+    pools.flat_map(Pools::all).find_map(|pool| pool.schema().argument(mode, name, path))
+}
+
+impl<'c> DryTool<'c> {
+    pub(super) async fn open(
+        configuration: &'c Configuration,
+        principal: Option<&str>,
+        programs: &Programs,
+    ) -> Result<(Self, Study)> {
+        let inputs = Inputs { purpose: Purpose::DryPass, ..configuration.inputs.clone() };
+        let folders = [configuration.before.clone(), configuration.after.clone()];
+        let (sandbox, copies) = Sandbox::prepare(configuration.tool, programs, None, &folders, &inputs).await?;
+        let [before, after] = <&[WorkingCopy; 2]>::try_from(&copies[..])
+            .map_err(|_| Error::Program("the sandbox made no working copy".to_owned()))?;
+        // One after the other, so that the second finds the schemas in the cache.
+        let pools = [
+            Pools::open(before, sandbox.types(), programs).await?,
+            Pools::open(after, sandbox.types(), programs).await?,
+        ];
+        let (sides, trees) = ([before.clone(), after.clone()], [before.tree()?, after.tree()?]);
+        let study = Study::new(sides, trees, &inputs, &|mode, name, path| argument(pools.iter(), mode, name, path));
+
+        let (listener, secret) = (Listener::open(Box::new(NoCluster)).await?, new_secret());
+        let host = sandbox.cloud().map_or(listener.url.clone(), |_| Cloud::kubernetes_url());
+        sandbox.connect(&Connection { host, ca_pem: listener.ca_pem.clone(), auth: Auth::Token(secret.clone()) })?;
+        let mut front = None;
+        if let Some(cloud) = sandbox.cloud() {
+            let applier = principal.map_or_else(|| Principal::applier_in(&cloud.account), Principal::new);
+            sandbox.trust_proxy(
+                &front.insert(Front::open(cloud, &listener, &secret, applier, Services::OnlyIdentity)?).ca_pem,
+            )?;
+        }
+        let (uses, account) = (study.shapes().types.clone(), sandbox.account().to_owned());
+        let brief =
+            Brief { uses, account, allows_commands: inputs.allow_exec, copies: sandbox.mirrors(), ..Brief::default() };
+        let store = Store::new(Pass::Dry, brief);
+        let stand_ins = StandIns {
+            store: store.clone(),
+            stubs: stubs(study.trees()),
+            answers: Answers::default(),
+            signers: Signers::AsConfigured,
+        };
+        let mut relays = Vec::new();
+        for ((copy, pools), side) in copies.iter().zip(pools).zip([relay::Side::Before, relay::Side::After]) {
+            let relay = Relay::open(copy, pools, &stand_ins, side)?;
+            if front.is_some() {
+                relay.offer(&secret, Time::ZERO);
+            }
+            relays.push(relay);
+        }
+        Ok((
+            Self {
+                configuration,
+                relays,
+                front,
+                _listener: listener,
+                store,
+                copies,
+                plan_time: Duration::ZERO,
+                sandbox,
+            },
+            study,
+        ))
+    }
+
+    /// What a real provider's type takes at this path.
+    pub(super) fn argument(&self, mode: Mode, name: &str, path: &[String]) -> Option<Shape> {
+        argument(self.relays.iter().map(Relay::pools), mode, name, path)
+    }
+
+    /// The ARNs that the change is applied as.
+    pub(super) fn roles(&self) -> BTreeSet<String> {
+        self.front.iter().flat_map(Front::roles).collect()
+    }
+
+    pub(super) fn state(&self) -> Value {
+        serde_json::from_slice(&std::fs::read(self.sandbox.state_file()).unwrap_or_default()).unwrap_or_default()
+    }
+
+    pub(super) fn instances(&self) -> usize {
+        items(&self.state()["resources"]).iter().map(|resource| items(&resource["instances"]).len()).sum()
+    }
+
+    pub(super) fn forget_state(&self) {
+        std::fs::remove_file(self.sandbox.state_file()).ok();
+    }
+
+    async fn run(&self, side: Side, words: &[&str], more: Vec<OsString>) -> Result<Result<Output, Stop>> {
+        let mut command = self.copies[side as usize].command();
+        command.args(words).args(more);
+        self.relays[side as usize].attach(&mut command);
+        let output = run_to_end(command).await?;
+        if output.status.success() {
+            return Ok(Ok(output));
+        }
+        let (stdout, stderr) =
+            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr).into_owned());
+        let (diagnostics, plannable) =
+            (diagnostics::of_errors(&stdout).collect(), diagnostics::planned_but_not_started(&stdout));
+        Ok(Err(Stop { side, diagnostics, plannable, stderr }))
+    }
+
+    /// With no `targets`, all of it.
+    pub(super) async fn apply_before(&self, targets: &[String]) -> Result<Result<(), Stop>> {
+        self.store.enter(Stage::Before);
+        let mut more = self.copies[0].variable_arguments();
+        more.extend(targets.iter().map(|address| format!("-target={address}").into()));
+        let words = ["apply", "-json", "-auto-approve", "-lock=false", "-refresh=false", "-backup=-"];
+        Ok(self.run(Side::Before, &words, more).await?.map(drop))
+    }
+
+    pub(super) async fn plan_after(&mut self) -> Result<Result<Plan, Stop>> {
+        self.store.enter(Stage::Planning);
+        let (goal, file) = (&self.configuration.goal, OsString::from(self.sandbox.dir().join("dry.tfplan")));
+        let mut more = [vec![file.clone()], self.copies[1].variable_arguments()].concat();
+        more.extend(goal.replace.iter().map(|address| format!("-replace={address}").into()));
+        more.extend(goal.is_destroy.then(|| "-destroy".into()));
+        let start = Instant::now();
+        let planned = self.run(Side::After, &["plan", "-json", "-lock=false", "-refresh=false", "-out"], more).await?;
+        self.plan_time = start.elapsed();
+        if let Err(stop) = planned {
+            return Ok(Err(stop));
+        }
+        match self.run(Side::After, &["show", "-json"], vec![file]).await? {
+            Ok(shown) => Plan::parse("the plan", &shown.stdout)
+                .map(Ok)
+                .map_err(|cause| Error::Program(format!("cannot read the tool's plan: {cause}"))),
+            Err(stop) => Ok(Err(stop)),
+        }
+    }
+
+    /// It has a line for each cause. If anything `has_assumed` a value, the user may not be at fault.
+    pub(super) fn error(&self, stop: &Stop, has_assumed: bool) -> Error {
+        let redactor = Redactor::default();
+        sensitive::hide_in_state(&redactor, &self.state());
+        let line = |diagnostic: &Value| {
+            let (address, range) = (text(&diagnostic["address"]), &diagnostic["range"]);
+            let place = if address.is_empty() && range.is_object() {
+                format!("{}:{}", text(&range["filename"]), range["start"]["line"])
+            } else {
+                address.to_owned()
+            };
+            let parts = [place.as_str(), text(&diagnostic["summary"]), text(&diagnostic["detail"])];
+            parts
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .collect::<Vec<_>>()
+                .join(": ")
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let mut causes: Vec<String> = stop.diagnostics.iter().map(line).collect::<BTreeSet<_>>().into_iter().collect();
+        if causes.is_empty() {
+            return Error::Program(
+                self.sandbox.scrub(&format!("the tool ended with no diagnostic: {}", stop.stderr.trim())),
+            );
+        } else if causes.len() > MAX_CAUSES {
+            let more = causes.split_off(MAX_CAUSES).len();
+            causes.push(format!("and {more} more"));
+        }
+        let what = if stop.side == Side::Before {
+            "the configuration before the change does not apply"
+        } else {
+            "the configuration does not plan"
+        };
+        let cause = causes
+            .iter()
+            .fold(format!("{what}:"), |all, cause| format!("{all}\n  {}", redactor.clean(&self.sandbox.scrub(cause))));
+        if has_assumed {
+            Error::Assumed(cause)
+        } else {
+            Place::file(self.configuration.tool.program().name()).error(cause, MEND_IT).into()
+        }
+    }
+}

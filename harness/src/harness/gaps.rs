@@ -1,0 +1,160 @@
+//! Keeps a change from being blamed for what our own stand-ins get wrong. A type that the emulator cannot handle goes
+//! on the store, and the change is raced again.
+
+use applyrace_model::Verdict;
+use applyrace_model::providers::is_in_aws;
+use applyrace_reports::Row;
+use applyrace_terraform::address;
+
+use super::Harness;
+use super::scoping::{Race, Watch};
+use crate::actors::terraform::{Fallbacks, Scoping};
+use crate::api::aws::{self, Objection};
+use crate::error::Error;
+use crate::explore::{Options, Search};
+use crate::history::FailedOperation;
+use crate::setup::Subject;
+
+/// Each puts at least one more type on the store.
+const MAX_RACES: usize = 6;
+
+/// Whose fault an error is that comes in every order.
+enum Fault {
+    OfTheChange,
+    OfTheEmulator,
+    /// It may be either's, for this reason.
+    Unknown(String),
+}
+
+impl Fallbacks {
+    /// If it has not helped to model a type's operations, none of its resources is emulated. False if neither is new.
+    fn add(&mut self, resource: &str, earlier: &Self, is_an_operation: bool) -> bool {
+        let kind = address::resource_type(resource);
+        let list = if is_an_operation && !earlier.modelled.contains(&kind) {
+            &mut self.modelled
+        } else {
+            &mut self.never_emulated
+        };
+        is_in_aws(&kind) && list.insert(kind)
+    }
+}
+
+/// Takes a failure back.
+fn void(race: &mut Race, why: String) {
+    let Row { raced, caveats, caveat_codes, trials, searched, orders, seconds, .. } = race.judgement.row.clone();
+    race.judgement.row = Row {
+        reason: Some(why),
+        raced,
+        caveats,
+        caveat_codes,
+        trials,
+        searched,
+        orders,
+        seconds,
+        ..race.subject.row()
+    };
+    race.judgement.schedule = None;
+}
+
+impl Harness {
+    pub(super) async fn race_once(&mut self, subject: Subject, watch: &mut Watch<'_, '_>) -> Race {
+        let (judgement, evidence) =
+            self.race(&subject, watch.options, watch.on_progress, watch.interrupt.as_mut()).await;
+        Race { subject, judgement, evidence }
+    }
+
+    pub(super) async fn race_past_gaps(&mut self, subject: Subject, watch: &mut Watch<'_, '_>) -> Race {
+        let mut race = self.race_once(subject, watch).await;
+        for round in 1..=MAX_RACES {
+            let Some(scoping) = race.subject.scoping.clone() else { break };
+            let mut fallbacks = scoping.fallbacks.clone();
+            let is_an_operation =
+                |address: &str| scoping.members().any(|it| it.address == address && it.is_an_operation());
+            let mut has_gaps = false;
+            if let Some(Error::NotEmulated { resource: Some(resource), .. }) = &race.judgement.error {
+                has_gaps = fallbacks.add(resource, &scoping.fallbacks, false);
+            } else if race.judgement.row.verdict == Verdict::Inconclusive {
+                for resource in &race.evidence.gaps {
+                    has_gaps |= fallbacks.add(resource, &scoping.fallbacks, is_an_operation(resource));
+                }
+            } else if let Some(why) = own_cause(&race, &scoping) {
+                void(&mut race, self.setup.redactor.clean(&why));
+            } else if race.judgement.row.verdict == Verdict::Fails {
+                for failed in race.evidence.errors.clone() {
+                    match self.fault(&failed, &race.subject, &scoping, watch).await {
+                        Fault::OfTheChange => {}
+                        Fault::OfTheEmulator => {
+                            has_gaps |= fallbacks.add(&failed.operation, &scoping.fallbacks, true);
+                            void(
+                                &mut race,
+                                self.setup.redactor.clean(&crate::actors::terraform::gaps::in_words(&failed)),
+                            );
+                        }
+                        Fault::Unknown(why) => void(&mut race, self.setup.redactor.clean(&why)),
+                    }
+                }
+            }
+            if !has_gaps || round == MAX_RACES || watch.interrupt.is_terminated() {
+                break;
+            }
+            race = self.race_once(race.subject.with_scoping(Scoping { fallbacks, ..scoping }), watch).await;
+        }
+        race
+    }
+
+    async fn fault(
+        &mut self,
+        failed: &FailedOperation,
+        subject: &Subject,
+        scoping: &Scoping,
+        watch: &mut Watch<'_, '_>,
+    ) -> Fault {
+        let (findings, resource, said) = (&scoping.survey.findings, &failed.operation, failed.failure.to_string());
+        let Some(change) = scoping.members().find(|change| change.address == *resource) else {
+            return Fault::OfTheChange;
+        };
+        let has_hazard = findings.hazards.iter().any(|hazard| hazard.parties.contains(resource));
+        let first_line = said.lines().next().unwrap_or_default();
+        let suspicion = if is_in_aws(&change.resource_type) {
+            match aws::objection(&change.resource_type, &said) {
+                Objection::OurRule => return Fault::OfTheChange,
+                Objection::Clash | Objection::Absence if has_hazard => return Fault::OfTheChange,
+                Objection::Clash => Fault::Unknown(format!(
+                    "{resource} fails by itself, and the emulator may be wrong to refuse it: {first_line}"
+                )),
+                Objection::Absence | Objection::Other => Fault::OfTheEmulator,
+            }
+        } else if has_hazard && ["already exists", "not found"].iter().any(|words| said.contains(words)) {
+            return Fault::OfTheChange;
+        } else if let Some(placeholder) = findings.guessed.get(resource) {
+            Fault::Unknown(format!(
+                "{resource} fails by itself, perhaps because of the placeholder for {placeholder}; give the real value with --var-file or --setup: {first_line}"
+            ))
+        } else if self.setup.has_fallen_back_in_cluster() {
+            Fault::Unknown(format!(
+                "{resource} fails by itself, perhaps because a part of the earlier configuration could not be set up; give what that presupposes with --setup: {first_line}"
+            ))
+        } else {
+            return Fault::OfTheChange;
+        };
+        if scoping.members().filter(|change| change.is_an_operation()).count() == 1 {
+            return suspicion;
+        }
+        let options =
+            Options { search: Search::Random, trials: Some(1), seed: watch.options.seed, ..Options::default() };
+        let alone = subject.with_scoping(Scoping { alone: Some(resource.clone()), ..scoping.clone() });
+        let (judgement, evidence) = self.race(&alone, &options, watch.on_progress, watch.interrupt.as_mut()).await;
+        let has_passed = judgement.error.is_none()
+            && !evidence.gaps.contains(resource)
+            && evidence.errors.iter().all(|it| it.operation != *resource);
+        if has_passed { Fault::OfTheChange } else { suspicion }
+    }
+}
+
+/// Why something that the dry pass has assumed may be the cause of a failure.
+fn own_cause(race: &Race, scoping: &Scoping) -> Option<String> {
+    let culprits = &race.evidence.culprits;
+    let culprits = if culprits.failed.is_empty() { &culprits.all } else { &culprits.failed };
+    let mut doubts = scoping.survey.findings.doubts.iter();
+    doubts.find(|doubt| culprits.iter().any(|culprit| doubt.may_fail.contains(culprit))).map(|doubt| doubt.why.clone())
+}

@@ -1,0 +1,120 @@
+//! What each resource of a race runs on, and what follows from that for the verdict.
+
+use std::collections::BTreeSet;
+
+use applyrace_model::providers::{is_in_aws, stays_here};
+use applyrace_model::words::some_of;
+use applyrace_model::{Caveat, resource_types};
+use applyrace_reports::{Backend, Raced, RacedResource};
+use applyrace_terraform::{Action, Change, Plan};
+
+use crate::actors::terraform::{Scoping, Terraform};
+
+pub(super) struct Backends<'b> {
+    terraform: &'b Terraform,
+    scoping: Option<&'b Scoping>,
+    plan: &'b Plan,
+    /// The addresses that are on the store before the change.
+    stored: BTreeSet<String>,
+}
+
+impl<'b> Backends<'b> {
+    pub(super) fn of(terraform: &'b Terraform, scoping: Option<&'b Scoping>, plan: &'b Plan) -> Self {
+        Self { terraform, scoping, plan, stored: terraform.stored() }
+    }
+
+    fn backend(&self, change: &Change) -> Backend {
+        let (kind, brief) = (&change.resource_type, self.terraform.store.brief());
+        let findings = self.scoping.map(|scoping| &scoping.survey.findings);
+        let is_listed =
+            brief.never_emulated.contains(kind) || brief.modelled.contains(kind) && change.is_an_operation();
+        let lacks_chart =
+            !brief.may_fetch_charts && findings.is_some_and(|it| it.missing_charts.contains(&change.address));
+        let is_skipped = resource_types::is_a_command(kind, resource_types::Mode::Managed) && !brief.allows_commands;
+        if findings.is_some_and(|it| it.stubs.contains(&change.address)) {
+            Backend::Stub
+        } else if is_listed
+            || lacks_chart
+            || is_skipped
+            || self.stored.contains(change.earlier_address())
+            || self.terraform.has_kept(change)
+        {
+            Backend::Modelled
+        } else if is_in_aws(kind) {
+            Backend::Emulated
+        } else {
+            Backend::Real
+        }
+    }
+
+    fn operations(&self) -> impl Iterator<Item = &'b Change> + use<'b> {
+        self.plan.changes().iter().filter(|change| change.is_an_operation())
+    }
+
+    pub(super) fn raced(&self) -> Raced {
+        let resource = |change: &Change| {
+            let action = match change.action {
+                Action::Update => applyrace_reports::Action::Update,
+                Action::Delete => applyrace_reports::Action::Destroy,
+                _ if change.is_replaced() => applyrace_reports::Action::Replace,
+                _ => applyrace_reports::Action::Create,
+            };
+            RacedResource { address: self.terraform.shown_name(&change.address), action, backend: self.backend(change) }
+        };
+        let (scope, whole) =
+            (self.plan.changes().len(), self.scoping.map(|scoping| scoping.survey.findings.plan.changes().len()));
+        let environment =
+            self.scoping.map(|it| it.survey.findings.assumptions.environment.to_string()).filter(|it| !it.is_empty());
+        Raced {
+            operations: self.operations().map(resource).collect(),
+            scope: scope as u64,
+            resources: whole.unwrap_or(scope).max(scope) as u64,
+            environment,
+        }
+    }
+
+    /// The resources that no server has.
+    fn unserved(&self) -> BTreeSet<&'b String> {
+        let is_unserved = |change: &&Change| {
+            !stays_here(&change.resource_type) && matches!(self.backend(change), Backend::Modelled | Backend::Stub)
+        };
+        self.plan.changes().iter().filter(is_unserved).map(|change| &change.address).collect()
+    }
+
+    pub(super) fn caveat(&self) -> Option<Caveat> {
+        let unserved = self.unserved();
+        let changed: Vec<&String> =
+            self.operations().map(|change| &change.address).filter(|it| unserved.contains(it)).collect();
+        (!changed.is_empty()).then(|| Caveat::Modelled(some_of(changed)))
+    }
+
+    /// The store cannot tell how an order ends, so it vouches only for operations whose order cannot matter.
+    pub(super) fn doubts(&self) -> Vec<String> {
+        let Some(findings) = self.scoping.map(|scoping| &scoping.survey.findings) else { return Vec::new() };
+        let (unserved, unplanned, mut doubts) = (self.unserved(), self.terraform.store.report().unplanned, Vec::new());
+        for change in self.operations().filter(|change| self.backend(change) == Backend::Modelled) {
+            let address = &change.address;
+            if change.resource_type == "helm_release" && findings.missing_charts.contains(address) {
+                doubts.push(format!("the chart of {address} cannot be had here; give it with --chart RELEASE=PATH, or run without --offline"));
+            } else if change.resource_type == "helm_release" {
+                doubts.push(format!("{address} cannot be installed here; give what it presupposes with --setup, and for a post-renderer, --allow-exec"));
+            } else if change.action == Action::Update && unplanned.contains(&change.resource_type) {
+                doubts.push(format!("{address} is updated, and its provider cannot plan that here, so it may be a replacement; `applyrace check` reads a real plan"));
+            }
+        }
+        let mut told = BTreeSet::new();
+        for hazard in &findings.hazards {
+            if let Some(party) = hazard.parties.iter().find(|party| unserved.contains(party))
+                && told.insert(party)
+            {
+                let way_out = if hazard.parties.len() > 1 {
+                    "apply the two apart"
+                } else {
+                    "`applyrace check` reads a real plan"
+                };
+                doubts.push(format!("{}, and no server here can take {party}; {way_out}", hazard.what));
+            }
+        }
+        doubts
+    }
+}

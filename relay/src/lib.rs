@@ -1,0 +1,46 @@
+//! A relay between the tool and its providers. Neither is modified: the tool is told by `TF_REATTACH_PROVIDERS` that
+//! its providers are running already, at the relay's sockets.
+//!
+//! Behind each socket is a [`Provider`]: a real process or a [`Stub`], in wrappers that each add one behaviour.
+//!
+//! This crate is a part of `applyrace`, and has no stable interface of its own.
+
+mod activity;
+mod answers;
+pub mod fields;
+mod pool;
+mod process;
+mod provider;
+pub mod schema;
+mod server;
+mod sleep;
+mod socket;
+pub mod store;
+mod stub;
+pub mod values;
+pub mod wire;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use rmpv::Value;
+pub use tonic::Status;
+
+pub use self::activity::{Activity, Busy};
+pub use self::answers::{Answers, Repeating, SavedAnswers, Side};
+pub use self::pool::{Launcher, Pool};
+pub use self::provider::{Call, Method, Provider, Reply};
+pub use self::server::{Endpoint, Server};
+pub use self::sleep::{SkippingSleeps, sleep_of};
+pub use self::stub::Stub;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Equal for equal values, within one run.
+fn digest(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

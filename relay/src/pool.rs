@@ -1,0 +1,194 @@
+//! The processes of one provider. A process has one configuration, so each distinct configuration gets its own.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use tokio::process::Command;
+use tonic::Status;
+
+use crate::process::Process;
+use crate::schema::{Schema, cache};
+use crate::{Activity, Call, Method, Provider, Reply, lock};
+
+/// A configuration that holds a token or a time is new in every apply. The oldest that no connection uses is ended.
+const MAX_IDLE_PROCESSES: usize = 8;
+
+/// Starts one provider as the tool would.
+pub struct Launcher {
+    /// Its binary.
+    pub executable: PathBuf,
+    /// Its working folder.
+    pub dir: PathBuf,
+    /// The command that runs that binary there.
+    pub command: Box<dyn Fn() -> Command + Send + Sync>,
+}
+
+#[derive(Clone)]
+struct Configured {
+    /// The call that configured it.
+    settings: Call,
+    process: Arc<Process>,
+    answer: Bytes,
+}
+
+/// They stay running from one command to the next. None is started before a call needs it.
+pub struct Pool {
+    schema: Arc<Schema>,
+    launcher: Launcher,
+    activity: Arc<Activity>,
+    /// One that has not been configured yet.
+    spare: Mutex<Option<Arc<Process>>>,
+    /// The last used comes last.
+    configured: Mutex<VecDeque<Configured>>,
+    /// Held while a process is started or configured, so that two connections do not both do it.
+    starting: tokio::sync::Mutex<()>,
+}
+
+impl Pool {
+    /// The tool is shown only the schemas of `types`. The whole schema is kept in `cache`, if there is one.
+    pub async fn open(
+        launcher: Launcher,
+        types: &BTreeSet<String>,
+        cache: Option<&Path>,
+        activity: Arc<Activity>,
+    ) -> Result<Arc<Self>, Status> {
+        let entry = cache::Entry::of(&launcher.executable, cache).await?;
+        let (mut spare, (configured, starting)) = (None, Default::default());
+        let (protocol, whole) = match entry.read() {
+            Some(saved) => saved,
+            None => {
+                let process = spare.insert(Arc::new(Process::start(&launcher).await?));
+                let whole = process.schema().await?;
+                entry.write(process.protocol, &whole);
+                (process.protocol, whole)
+            }
+        };
+        let schema = Arc::new(Schema::read(protocol, &whole, types, entry.binary));
+        Ok(Arc::new(Self { schema, launcher, activity, spare: spare.into(), configured, starting }))
+    }
+
+    /// Of the types in use.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// What answers one of the tool's connections.
+    pub fn connect(self: &Arc<Self>) -> Box<dyn Provider> {
+        Box::new(Connection { pool: self.clone(), configured: Mutex::default(), restarts: self.activity.restarts() })
+    }
+
+    /// The ids of those that are running.
+    pub fn processes(&self) -> Vec<u32> {
+        self.all().iter().map(|process| process.id).collect()
+    }
+
+    /// Ends those that have been configured, with all that they remember and all that they are doing.
+    pub fn end_configured(&self) {
+        lock(&self.configured).drain(..).for_each(|it| it.process.end());
+    }
+
+    fn all(&self) -> Vec<Arc<Process>> {
+        let mut all: Vec<_> = lock(&self.configured).iter().map(|it| it.process.clone()).collect();
+        all.extend(lock(&self.spare).clone());
+        all.retain(|process| process.is_running());
+        all
+    }
+
+    async fn start(&self) -> Result<Arc<Process>, Status> {
+        let _busy = self.activity.busy();
+        let process = Process::start(&self.launcher).await?;
+        // Some providers route no call until they have been asked for their schema.
+        if !self.schema.is_optional {
+            process.schema().await?;
+        }
+        Ok(Arc::new(process))
+    }
+
+    /// For a call that needs no configuration.
+    async fn any(&self) -> Result<Arc<Process>, Status> {
+        let _alone = self.starting.lock().await;
+        if let Some(process) = self.all().pop() {
+            return Ok(process);
+        }
+        let process = self.start().await?;
+        Ok(lock(&self.spare).insert(process).clone())
+    }
+
+    async fn configured(&self, settings: Call) -> Result<Configured, Status> {
+        let _alone = self.starting.lock().await;
+        let known = {
+            let mut all = lock(&self.configured);
+            all.retain(|it| it.process.is_running());
+            all.iter().position(|it| it.settings.request == settings.request).and_then(|position| all.remove(position))
+        };
+        let configured = match known {
+            Some(known) => known,
+            None => {
+                let spare = lock(&self.spare).take().filter(|spare| spare.is_running());
+                let process = match spare {
+                    Some(spare) => spare,
+                    None => self.start().await?,
+                };
+                Configured { answer: process.ask(settings.clone()).await?, settings, process }
+            }
+        };
+        let mut all = lock(&self.configured);
+        let is_idle = |it: &Configured| Arc::strong_count(&it.process) == 1;
+        if all.iter().filter(|it| is_idle(it)).count() >= MAX_IDLE_PROCESSES {
+            all.iter().position(is_idle).and_then(|oldest| all.remove(oldest));
+        }
+        all.push_back(configured.clone());
+        Ok(configured)
+    }
+}
+
+struct Connection {
+    pool: Arc<Pool>,
+    configured: Mutex<Option<Configured>>,
+    restarts: u64,
+}
+
+impl Connection {
+    async fn configure(&self, settings: Call) -> Result<Configured, Status> {
+        let _busy = self.pool.activity.busy();
+        let configured = self.pool.configured(settings).await?;
+        Ok(lock(&self.configured).insert(configured).clone())
+    }
+
+    /// A provider that has died is started again, so that its death reaches only the calls that it had.
+    async fn forward(&self, call: Call) -> Result<Reply, Status> {
+        let (activity, configured) = (&self.pool.activity, lock(&self.configured).clone());
+        if activity.restarts() != self.restarts {
+            return Err(Status::cancelled("the command is over"));
+        }
+        let process = match configured {
+            Some(Configured { process, .. }) if process.is_running() => process,
+            Some(Configured { settings, .. }) => self.configure(settings).await?.process,
+            None => self.pool.any().await?,
+        };
+        let status = match process.call(call).await {
+            Ok(reply) => return Ok(reply),
+            Err(status) => status,
+        };
+        let _busy = activity.busy();
+        let Some(panic) = process.death(&status).await else { return Err(status) };
+        if let Some(words) = panic {
+            activity.note_panic(words);
+        }
+        Err(Status::unavailable("the provider has ended"))
+    }
+}
+
+#[async_trait]
+impl Provider for Connection {
+    async fn call(&self, call: Call) -> Result<Reply, Status> {
+        match call.method {
+            Method::Schema => Ok(Reply::One(self.pool.schema.message.clone())),
+            Method::Configure => Ok(Reply::One(self.configure(call).await?.answer)),
+            _ => self.forward(call).await,
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Puts the store in front of one provider, and decides for each call which of the two answers.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use applyrace_model::placeholder::{DEFAULT_REGION, Maker, Origin};
+use applyrace_model::resource_types::{ARCHIVE_OUTPUT, Mode, RELEASE_COMMANDS, is_a_remote_chart};
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::StreamExt;
+use rmpv::Value;
+use tonic::Status;
+
+use super::filling::{Blanks, Filling};
+use super::{Brief, Pass, Store};
+use crate::fields::{action, configure};
+use crate::schema::{Block, Schema};
+use crate::wire::Message;
+use crate::{Call, Method, Provider, Reply, digest, lock, values};
+
+/// The settings of a provider that become a part of its resources.
+const INHERITED_SETTINGS: [&str; 3] = ["region", "default_tags", "ignore_tags"];
+
+/// What is behind the store.
+#[derive(Clone)]
+pub struct Backing {
+    /// The provider's schema.
+    pub schema: Arc<Schema>,
+    /// Whether it is a stub, and so has nothing to say of any resource.
+    pub is_stub: bool,
+    /// Its working folder.
+    pub dir: PathBuf,
+}
+
+/// A provider with the store in front of it.
+pub struct Stored {
+    pub(super) store: Store,
+    pub(super) backing: Backing,
+    pub(super) inner: Box<dyn Provider>,
+    /// The provider's configuration.
+    settings: Mutex<Value>,
+}
+
+impl Stored {
+    /// For one connection.
+    pub fn new(store: Store, backing: Backing, inner: Box<dyn Provider>) -> Self {
+        Self { store, backing, inner, settings: Mutex::new(Value::Nil) }
+    }
+
+    pub(super) fn is_dry(&self) -> bool {
+        self.store.pass == Pass::Dry
+    }
+
+    /// A resource whose configuration is unchanged may still change if this does.
+    pub(super) fn settings_digest(&self) -> u64 {
+        let (settings, copies) = (lock(&self.settings), &self.store.brief().copies);
+        let text = INHERITED_SETTINGS.map(|name| settings[name].to_string()).concat();
+        let text = copies.iter().fold(text, |text, copy| text.replace(&*copy.to_string_lossy(), ""));
+        digest(&(&self.backing.schema.build, text))
+    }
+
+    pub(super) fn block(&self, mode: Mode, type_name: &str) -> Result<&Block, Status> {
+        self.backing.schema.block(mode, type_name).ok_or_else(|| Status::not_found(format!("no type {type_name}")))
+    }
+
+    /// Fills in the blanks of `state`, with values that follow from `seed` alone.
+    pub(super) fn filled(
+        &self,
+        (mode, type_name): (Mode, &str),
+        blanks: Blanks,
+        seed: &str,
+        state: Value,
+        known: &[&Value],
+    ) -> Result<Value, Status> {
+        let (brief, nothing) = (self.store.brief(), Default::default());
+        let origin = if mode == Mode::Managed { Origin::Generated } else { Origin::Unknown };
+        let region = lock(&self.settings)["region"].as_str().unwrap_or(DEFAULT_REGION).to_owned();
+        let maker = Maker::new(origin, &format!("{type_name} {seed}")).within(&brief.account, &region);
+        let used = brief.uses.get(&(mode, type_name.to_owned())).unwrap_or(&nothing);
+        Ok(Filling { type_name, block: self.block(mode, type_name)?, used, maker, blanks }.fill(state, known))
+    }
+
+    /// Whether the provider would write an archive outside the working copies.
+    pub(super) fn writes_outside(&self, type_name: &str, config: &Value, brief: &Brief) -> bool {
+        let (archive, argument) = ARCHIVE_OUTPUT;
+        if type_name != archive || brief.allows_commands {
+            return false;
+        }
+        let Some(written) = config[argument].as_str() else { return true };
+        // Every link in a copy leads to a copy, but `..` after one would climb from there.
+        let mut path = PathBuf::new();
+        for part in self.backing.dir.join(Path::new(written)).components() {
+            if part == Component::ParentDir {
+                path = path.canonicalize().unwrap_or(path);
+                path.pop();
+            } else {
+                path.push(part);
+            }
+        }
+        !brief.copies.iter().any(|copy| path.starts_with(copy))
+    }
+
+    /// Whether Helm would have to fetch a chart or to run a program, and may not.
+    pub(super) fn is_beyond_helm(&self, type_name: &str, config: &Value, brief: &Brief) -> bool {
+        if !["helm_release", "helm_template"].contains(&type_name) {
+            return false;
+        }
+        let text = |name: &str| config[name].as_str().unwrap_or_default();
+        let is_remote = is_a_remote_chart(text("repository"), text("chart"), &self.backing.dir);
+        // Helm puts a chart's dependencies into its folder, which may be anywhere.
+        let is_in_a_copy = || {
+            self.backing
+                .dir
+                .join(text("repository"))
+                .join(text("chart"))
+                .canonicalize()
+                .is_ok_and(|chart| brief.copies.iter().any(|copy| chart.starts_with(copy)))
+        };
+        let [post_renderer, dependency_update] = RELEASE_COMMANDS.map(|name| &config[name]);
+        let runs_a_program = !values::texts(post_renderer).is_empty() || values::is_unknown(post_renderer);
+        let writes_outside = dependency_update.as_bool() == Some(true) && !is_remote && !is_in_a_copy();
+        is_remote && !brief.may_fetch_charts || (runs_a_program || writes_outside) && !brief.allows_commands
+    }
+
+    /// The helm provider signs in to its registries as soon as it is configured.
+    fn without_registries(&self, call: Call, mut settings: Value) -> Call {
+        if self.store.brief().may_fetch_charts
+            || !["registry", "registries"].iter().any(|name| settings[*name].is_array())
+        {
+            return call;
+        }
+        values::set(&mut settings, "registry", Value::Array(Vec::new()));
+        values::set(&mut settings, "registries", Value::Nil);
+        call.with(values::write(&call.request, configure::CONFIG, &settings))
+    }
+
+    /// Providers refuse many placeholders, such as a made-up id that lacks its prefix.
+    fn validates(&self) -> bool {
+        let memory = self.store.memory();
+        let has_made_up = memory.report.has_fallen_back || !memory.report.made_up.is_empty();
+        !self.is_dry() && !memory.brief.has_placeholders && !has_made_up && memory.brief.modelled.is_empty()
+    }
+}
+
+#[async_trait]
+impl Provider for Stored {
+    async fn call(&self, call: Call) -> Result<Reply, Status> {
+        if self.store.pass == Pass::None {
+            return self.inner.call(call).await;
+        }
+        let answer = match call.method {
+            Method::ValidateProvider | Method::ValidateResource | Method::ValidateData if !self.validates() => {
+                Bytes::new()
+            }
+            Method::Configure => {
+                let settings = values::read(&call.request, configure::CONFIG);
+                lock(&self.settings).clone_from(&settings);
+                self.inner.ask(self.without_registries(call, settings)).await?
+            }
+            Method::Upgrade => self.upgrade(call).await?,
+            Method::Move => self.move_state(call).await?,
+            Method::Import => self.import(call).await?,
+            Method::Read => self.read(call).await?,
+            Method::Plan => self.plan(call).await?,
+            Method::Apply => self.apply(call).await?,
+            Method::ReadData => self.look_up(Mode::Data, call).await?,
+            Method::OpenEphemeral => self.look_up(Mode::Ephemeral, call).await?,
+            Method::InvokeAction if self.is_dry() => {
+                let completed = Message::new().bytes(action::COMPLETED, &[]).done();
+                return Ok(Reply::Stream(futures::stream::iter([Ok(completed)]).boxed()));
+            }
+            _ => return self.inner.call(call).await,
+        };
+        Ok(Reply::One(answer))
+    }
+}

@@ -1,0 +1,180 @@
+//! The plugin protocol's messages, left as bytes so that fields which the relay does not know pass unchanged.
+//! Names and field numbers are those of `tfplugin5.proto` and `tfplugin6.proto`.
+
+use bytes::{Buf, BufMut, Bytes};
+use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, encode_key, encode_varint, skip_field};
+use tonic::Status;
+use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
+
+/// The tool's own limit.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 20;
+
+/// The protocol's number for a diagnostic that is an error.
+const ERROR: u64 = 1;
+const SEVERITY: u32 = 1;
+
+/// A version of the plugin protocol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    /// `tfplugin5`.
+    Five,
+    /// `tfplugin6`.
+    Six,
+}
+
+impl Protocol {
+    pub(crate) fn number(self) -> u8 {
+        if self == Self::Five { 5 } else { 6 }
+    }
+
+    pub(crate) fn numbered(number: u8) -> Option<Self> {
+        [Self::Five, Self::Six].into_iter().find(|protocol| protocol.number() == number)
+    }
+
+    pub(crate) fn schema_path(self) -> &'static str {
+        if self == Self::Five { "/tfplugin5.Provider/GetSchema" } else { "/tfplugin6.Provider/GetProviderSchema" }
+    }
+}
+
+/// One field of a message.
+pub(crate) struct Field {
+    pub(crate) number: u32,
+    /// Empty unless it is a string, bytes or a message.
+    pub(crate) content: Bytes,
+    /// With its key, as it was sent.
+    pub(crate) raw: Bytes,
+}
+
+pub(crate) fn fields(message: &Bytes) -> impl Iterator<Item = Field> + use<> {
+    let mut rest = message.clone();
+    std::iter::from_fn(move || {
+        let start = rest.clone();
+        let (number, wire_type) = decode_key(&mut rest).ok()?;
+        let mut content = rest.clone();
+        skip_field(wire_type, number, &mut rest, DecodeContext::default()).ok()?;
+        let length = if wire_type == WireType::LengthDelimited { decode_varint(&mut content).ok()? } else { 0 };
+        content.truncate(length as usize);
+        Some(Field { number, content, raw: start.slice(..start.len() - rest.len()) })
+    })
+}
+
+/// Empty if the message lacks it.
+pub(crate) fn field(message: &Bytes, number: u32) -> Bytes {
+    fields(message).find(|field| field.number == number).map(|field| field.content).unwrap_or_default()
+}
+
+pub(crate) fn text(message: &Bytes, number: u32) -> String {
+    String::from_utf8_lossy(&field(message, number)).into_owned()
+}
+
+/// The content of each field with this number.
+pub(crate) fn repeated(message: &Bytes, number: u32) -> impl Iterator<Item = Bytes> + use<> {
+    fields(message).filter(move |field| field.number == number).map(|field| field.content)
+}
+
+/// A number, an enum or a bool. Zero if the message lacks it.
+pub(crate) fn number(message: &Bytes, number: u32) -> u64 {
+    let Some(Field { mut raw, .. }) = fields(message).find(|field| field.number == number) else { return 0 };
+    match decode_key(&mut raw) {
+        Ok((_, WireType::Varint)) => decode_varint(&mut raw).unwrap_or_default(),
+        _ => 0,
+    }
+}
+
+/// Whether any of the diagnostics in this field is an error.
+pub(crate) fn has_errors(message: &Bytes, diagnostics: u32) -> bool {
+    repeated(message, diagnostics).any(|diagnostic| number(&diagnostic, SEVERITY) == ERROR)
+}
+
+pub(crate) fn without(message: &Bytes, numbers: &[u32]) -> Bytes {
+    let kept: Vec<Bytes> =
+        fields(message).filter(|field| !numbers.contains(&field.number)).map(|field| field.raw).collect();
+    kept.concat().into()
+}
+
+/// The message with one field set.
+pub(crate) fn with_field(message: &Bytes, number: u32, content: &[u8]) -> Bytes {
+    Message::starting_with(&without(message, &[number])).bytes(number, content).done()
+}
+
+/// A message that is being written.
+pub(crate) struct Message(Vec<u8>);
+
+impl Message {
+    pub(crate) fn new() -> Self {
+        Self(Vec::new())
+    }
+
+    pub(crate) fn starting_with(fields: &[u8]) -> Self {
+        Self(fields.to_vec())
+    }
+
+    /// Adds a string, bytes or a message.
+    pub(crate) fn bytes(mut self, number: u32, content: &[u8]) -> Self {
+        encode_key(number, WireType::LengthDelimited, &mut self.0);
+        encode_varint(content.len() as u64, &mut self.0);
+        self.0.extend(content);
+        self
+    }
+
+    pub(crate) fn number(mut self, number: u32, value: u64) -> Self {
+        encode_key(number, WireType::Varint, &mut self.0);
+        encode_varint(value, &mut self.0);
+        self
+    }
+
+    pub(crate) fn done(self) -> Bytes {
+        self.0.into()
+    }
+}
+
+/// Neither decodes nor encodes.
+pub(crate) struct Raw;
+
+impl Codec for Raw {
+    type Encode = Bytes;
+    type Decode = Bytes;
+    type Encoder = Self;
+    type Decoder = Self;
+
+    fn encoder(&mut self) -> Self {
+        Self
+    }
+
+    fn decoder(&mut self) -> Self {
+        Self
+    }
+}
+
+impl Encoder for Raw {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn encode(&mut self, message: Bytes, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
+        buffer.put(message);
+        Ok(())
+    }
+}
+
+impl Decoder for Raw {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
+        Ok(Some(buffer.copy_to_bytes(buffer.remaining())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_keeps_the_fields_that_it_does_not_know() {
+        let message = Bytes::from_static(b"\x0a\x02id\x10\x96\x01\xfa\x07\x01x");
+        let edited = with_field(&message, 1, b"other");
+        assert_eq!(&edited[..], b"\x10\x96\x01\xfa\x07\x01x\x0a\x05other");
+        assert_eq!((text(&edited, 1), text(&edited, 127), text(&edited, 9)), ("other".into(), "x".into(), "".into()));
+        assert_eq!(fields(&message.slice(..3)).count(), 0);
+    }
+}

@@ -1,0 +1,125 @@
+//! What the change edits, and where placeholders come in.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+
+use super::{SIDES, Study};
+use crate::Side;
+use crate::analysis::expression::Expr;
+use crate::analysis::{Argument, Flow, Node, Source, Sources, WORKSPACE};
+use crate::repository::path_from;
+use crate::sandbox::module::is_configuration;
+use crate::sandbox::{Assumed, Mend, Target, WorkingCopy, lock};
+
+/// Which of the root's variables are followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Variables {
+    Placeholders,
+    All,
+}
+
+pub(super) fn changed_files(copies: &[WorkingCopy; 2]) -> BTreeSet<PathBuf> {
+    let [before, after] = copies.each_ref().map(|copy| {
+        let files = copy.facts.files.iter().filter(|file| !is_configuration(file) && !file.ends_with(lock::FILE));
+        let files = files.chain(&copy.facts.encrypted);
+        files.map(|file| (path_from(copy.dir(), file), file)).collect::<BTreeMap<_, _>>()
+    });
+    let content = |file: Option<&&PathBuf>| fs::read(file?).ok();
+    let paths: BTreeSet<&PathBuf> = before.keys().chain(after.keys()).collect();
+    paths.into_iter().filter(|path| content(before.get(*path)) != content(after.get(*path))).cloned().collect()
+}
+
+/// Whether an expression calls a function that reads files.
+pub(super) fn reads_files(expression: &Expr) -> bool {
+    expression
+        .walk()
+        .any(|part| matches!(part, Expr::Call(name, _) if name.starts_with("file") || name == "templatefile"))
+}
+
+struct Marks<'m> {
+    study: &'m Study,
+    side: usize,
+    assumed: &'m [Assumed],
+    mends: &'m [Mend],
+    variables: Variables,
+}
+
+impl Sources for Marks<'_> {
+    fn of_input(&self, address: &str) -> Vec<Source> {
+        if address == WORKSPACE {
+            let is_selected = self.study.copies[1].variables.workspace.is_some();
+            return if is_selected { Vec::new() } else { vec![Source::Workspace] };
+        }
+        let (name, mut sources) = (address.trim_start_matches("var."), Vec::new());
+        if self.variables == Variables::All || self.assumed[self.side].variables.contains_key(name) {
+            sources.push(Source::Variable(name.to_owned()));
+        }
+        let [before, after] =
+            [0, 1].map(|side| self.assumed[side].given.get(name).map(|it| self.study.copies[side].scrub(&it.text)));
+        if before != after {
+            sources.push(Source::Edit);
+        }
+        sources
+    }
+
+    fn of_argument(&self, address: &str, argument: &Argument) -> Vec<Source> {
+        let mut sources = Vec::new();
+        if self.study.is_edited(self.side, address, argument) {
+            sources.push(Source::Edit);
+        }
+        let is_its = |mend: &&Mend| mend.address == address && mend.path == argument.path && !mend.is_dry_only;
+        if self.mends.iter().filter(is_its).any(|mend| matches!(mend.target, Target::Argument { value: Some(_), .. })) {
+            sources.push(Source::Expression(argument_name(address, argument)));
+        }
+        sources
+    }
+}
+
+/// Such as `aws_instance.web.ami`, or for a value, `local.name`.
+pub(super) fn argument_name(address: &str, argument: &Argument) -> String {
+    if argument.is("value") && ["local.", "var.", "output."].iter().any(|kind| address.contains(kind)) {
+        address.to_owned()
+    } else {
+        format!("{address}.{}", argument.path.join("."))
+    }
+}
+
+impl Study {
+    pub(super) fn flows(&self, assumed: &[Assumed], mends: &[Mend], variables: Variables) -> [Flow<'_>; 2] {
+        [0, 1].map(|side| Flow::of(&self.trees[side], &Marks { study: self, side, assumed, mends, variables }))
+    }
+
+    /// Whether the other side has no such argument, or it names a file that differs.
+    fn is_edited(&self, side: usize, address: &str, argument: &Argument) -> bool {
+        let others = self.trees[1 - side].nodes.get(address).into_iter().flat_map(|node| &node.arguments);
+        let is_kept = { others }.any(|other| other.path == argument.path && other.value == argument.value);
+        !is_kept || !self.changed_files.is_empty() && self.names_a_changed_file(&argument.value)
+    }
+
+    /// A path is often computed, so it is enough that a literal could be a part of it.
+    fn names_a_changed_file(&self, expression: &Expr) -> bool {
+        let is_a_path = reads_files(expression)
+            || expression.walk().any(|it| matches!(it, Expr::Call(name, _) if name.starts_with("path.")));
+        let parts = expression.walk().filter_map(Expr::as_text).map(|text| text.trim_matches(['.', '/', '*']));
+        let mut parts = parts.filter(|part| !part.is_empty());
+        is_a_path && parts.any(|part| self.changed_files.iter().any(|file| file.to_string_lossy().contains(part)))
+    }
+}
+
+/// The resource blocks that are added, removed or edited, or that use an edited value. One that both sides have may
+/// come twice.
+pub(super) fn edited_blocks<'f, 't>(
+    flows: &'f [Flow<'t>; 2],
+) -> impl Iterator<Item = (Side, &'t String, &'t Node)> + use<'f, 't> {
+    SIDES.into_iter().flat_map(move |side| {
+        let (flow, other) = (&flows[side as usize], flows[1 - side as usize].tree);
+        let is_edited = move |(address, node): &(&String, &Node)| {
+            !other.nodes.contains_key(*address)
+                || flow.arguments(address).any(|(_, taint)| taint.contains_key(&Source::Edit))
+                || flow.of_repetition(address, node).contains_key(&Source::Edit)
+        };
+        let blocks = flow.tree.nodes.iter().filter(|(_, node)| node.is_managed());
+        blocks.filter(is_edited).map(move |(address, node)| (side, address, node))
+    })
+}

@@ -1,0 +1,206 @@
+//! The ways in which a root may be applied: with each of its variable files, and with each literal that the
+//! configuration compares an unset variable or the workspace with. Only those that can bear on the change are kept.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use applyrace_model::shape::{Shape, Sort};
+use serde_json::Value;
+
+use super::edits::{Variables, edited_blocks};
+use super::{Coverage, DryRun, Study};
+use crate::analysis::{Kind, Reach, Source, WORKSPACE};
+use crate::repository::{is_named_variables_file, path_from};
+use crate::sandbox::module::files_in_order;
+use crate::sandbox::variables::values_in;
+use crate::sandbox::{Environment, Error, Sandbox, StandIn, WorkingCopy};
+
+/// Each costs a dry pass.
+const MAX_ENVIRONMENTS: usize = 12;
+
+/// A file with one of these in its name shows how to write the real ones.
+const SAMPLES: [&str; 3] = ["example", "sample", "template"];
+
+/// What the dry pass is to plan.
+pub struct Environments {
+    /// There is at least one.
+    pub all: Vec<Environment>,
+    /// Knows which placeholders take each of their values in those.
+    pub coverage: Coverage,
+}
+
+impl Study {
+    /// Leaves some environment in the working copies.
+    pub fn environments(&self, sandbox: &mut Sandbox, copies: &mut [WorkingCopy]) -> Result<Environments, Error> {
+        let plain = self.assume(sandbox, copies, self.assumptions(self.with_file(None)))?;
+        let (mut bases, mut variants, mut coverage) = (Vec::new(), Vec::new(), Coverage::default());
+        for file in plain.telling_files() {
+            let environment = self.with_file(file);
+            let sets_nothing = environment.var_file.is_none();
+            let own = if sets_nothing {
+                None
+            } else {
+                Some(self.assume(sandbox, copies, self.assumptions(environment.clone()))?)
+            };
+            variants.extend(own.as_ref().unwrap_or(&plain).variants(&environment, &mut coverage));
+            if let Some(file) = environment.var_file.as_ref().filter(|file| self.is_new(file)) {
+                let why = format!(
+                    "{} is new, and its state may be too; race its first apply with `change --after --var-file`",
+                    file.display()
+                );
+                coverage.doubts.push(why);
+            }
+            bases.push(environment);
+        }
+        let mut all = [bases, variants].concat();
+        if all.len() > MAX_ENVIRONMENTS {
+            let count = all.len();
+            coverage.doubts.push(format!("only {MAX_ENVIRONMENTS} of the root's {count} environments were tried; name the one that is applied with --var-file"));
+            all.truncate(MAX_ENVIRONMENTS);
+        }
+        Ok(Environments { all, coverage })
+    }
+
+    fn is_new(&self, file: &Path) -> bool {
+        self.has_before() && !self.copies[0].dir().join(file).is_file()
+    }
+
+    /// A file that is named after a workspace goes with that.
+    fn with_file(&self, var_file: Option<PathBuf>) -> Environment {
+        let shape = self.shapes.at(WORKSPACE);
+        let stem = var_file.as_ref().and_then(|file| file.file_name()?.to_str()?.split('.').next());
+        let named = stem.filter(|stem| shape.allowed.iter().chain(&shape.compared).any(|literal| literal == stem));
+        let valid = shape
+            .allowed
+            .iter()
+            .find(|literal| *literal == "default")
+            .or(shape.allowed.first())
+            .and_then(Value::as_str);
+        let workspace = self.copies[1].variables.workspace.as_deref().or(named).or(valid).and_then(workspace);
+        Environment { var_file, workspace, values: BTreeMap::new() }
+    }
+
+    /// The variable files that the root does not load by itself, unless it is given some.
+    fn variable_files(&self) -> BTreeSet<PathBuf> {
+        let copy = &self.copies[1];
+        if copy.variables.arguments.iter().any(|argument| argument.to_string_lossy().contains("-var-file")) {
+            return BTreeSet::new();
+        }
+        let is_own = |file: &&PathBuf| {
+            let mut folders = file.ancestors().skip(1).take_while(|above| *above != copy.dir());
+            file.starts_with(copy.dir()) && folders.all(|above| files_in_order(above, copy.tool()).is_empty())
+        };
+        let own = copy.facts.files.iter().filter(|file| is_named_variables_file(file)).filter(is_own);
+        let is_a_sample = |file: &PathBuf| SAMPLES.iter().any(|word| file.to_string_lossy().contains(word));
+        let sets_a_variable = |file: &PathBuf| {
+            values_in(&copy.dir().join(file))
+                .keys()
+                .any(|name| self.trees[1].nodes.contains_key(&format!("var.{name}")))
+        };
+        let all = own.map(|file| path_from(copy.dir(), file)).chain(self.inputs.environment_files.iter().cloned());
+        all.filter(|file| self.changed_files.contains(file) || !is_a_sample(file)).filter(sets_a_variable).collect()
+    }
+}
+
+/// `None` for `default`, and for a name that no workspace can have.
+fn workspace(name: &str) -> Option<String> {
+    let is_plain =
+        name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    (is_plain && name != "default").then(|| name.to_owned())
+}
+
+/// The values that make a difference. With no list of valid ones, the placeholder itself stands for all the others.
+fn literals(shape: &Shape) -> Vec<Value> {
+    if shape.sort == Sort::Bool {
+        vec![true.into(), false.into()]
+    } else if shape.allowed.is_empty() {
+        shape.compared.clone()
+    } else {
+        shape.allowed.clone()
+    }
+}
+
+impl DryRun<'_> {
+    /// One file for each way in which the files set the variables that the edited blocks use. `None` is no file.
+    fn telling_files(&self) -> Vec<Option<PathBuf>> {
+        let (study, files) = (self.study, self.study.variable_files());
+        if files.is_empty() {
+            return vec![None];
+        }
+        let (flows, mut used) = (study.flows(&self.assumed, &[], Variables::All), BTreeSet::new());
+        for (side, address, node) in edited_blocks(&flows) {
+            let flow = &flows[side as usize];
+            used.extend(
+                flow.of_arguments(address, |_| true).into_keys().chain(flow.of_repetition(address, node).into_keys()),
+            );
+        }
+        let (mut telling, mut seen, mut is_one_needed) = (Vec::new(), BTreeSet::new(), false);
+        for file in files {
+            let mut values = values_in(&study.copies[1].dir().join(&file));
+            is_one_needed |= values.keys().any(|name| self.assumed[1].variables.contains_key(name));
+            values.retain(|name, _| used.contains(&Source::Variable(name.clone())));
+            if seen.insert((values, study.with_file(Some(file.clone())).workspace))
+                | study.changed_files.contains(&file)
+            {
+                telling.push(Some(file));
+            }
+        }
+        // The changed files come first, as the list may be cut short.
+        telling.sort_by_key(|file| !file.as_ref().is_some_and(|file| study.changed_files.contains(file)));
+        if !is_one_needed {
+            telling.push(None);
+        }
+        telling
+    }
+
+    /// `base` with one other value, for each value of each placeholder that decides something in an edited block.
+    fn variants(&self, base: &Environment, coverage: &mut Coverage) -> Vec<Environment> {
+        let mut choosers = BTreeSet::new();
+        for (side, address, node) in edited_blocks(&self.flows) {
+            let flow = &self.flows[side as usize];
+            choosers.extend(flow.of_repetition(address, node).into_keys());
+            for (_, taint) in flow.arguments(address).filter(|(_, taint)| taint.contains_key(&Source::Edit)) {
+                choosers.extend(
+                    taint.iter().filter(|(_, reach)| **reach == Reach::Choice).map(|(source, _)| source.clone()),
+                );
+            }
+        }
+        let mut variants = Vec::new();
+        for source in choosers {
+            let values = match &source {
+                Source::Workspace if base.var_file.is_none() || base.workspace.is_none() => {
+                    literals(&self.study.shapes.at(WORKSPACE))
+                }
+                Source::Variable(name) if !self.is_sensitive(name) => {
+                    literals(&self.study.shapes.at(&format!("var.{name}")))
+                }
+                _ => continue,
+            };
+            for value in &values {
+                let mut variant = base.clone();
+                match &source {
+                    Source::Variable(name) if self.has_placeholder(name, value) => {}
+                    Source::Variable(name) => drop(variant.values.insert(name.clone(), value.clone())),
+                    _ => variant.workspace = value.as_str().and_then(workspace),
+                }
+                if variant != *base {
+                    variants.push(variant);
+                }
+            }
+            if !values.is_empty() {
+                coverage.varied.insert(source);
+            }
+        }
+        variants
+    }
+
+    fn has_placeholder(&self, name: &str, value: &Value) -> bool {
+        self.assumed.iter().any(|side| side.variables.get(name) == Some(&StandIn::Placeholder(value.clone())))
+    }
+
+    /// Its literals would show in the report.
+    fn is_sensitive(&self, name: &str) -> bool {
+        let mut nodes = self.study.trees.iter().filter_map(|tree| tree.nodes.get(&format!("var.{name}")));
+        nodes.any(|node| matches!(node.kind, Kind::Variable { is_sensitive: true, .. }))
+    }
+}

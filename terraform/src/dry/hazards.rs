@@ -1,0 +1,62 @@
+//! The ways in which the order of a plan's operations could matter. A server settles each in a race. The store cannot,
+//! so a hazard that one of its resources has a part in leaves the verdict open.
+
+use applyrace_model::providers::stays_here;
+use applyrace_model::resource_types::is_protected;
+
+use super::objects::{Depth, Object, Objects};
+use crate::{Action, Side};
+
+/// One such way.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hazard {
+    /// The addresses of the resources that have a part in it.
+    pub parties: Vec<String>,
+    /// What could go wrong.
+    pub what: String,
+}
+
+fn between(one: &Object<'_>, words: &str, other: &Object<'_>) -> Hazard {
+    let parties = vec![one.change.address.clone(), other.change.address.clone()];
+    Hazard { what: format!("{} {words} {}", parties[0], parties[1]), parties }
+}
+
+pub(super) fn of(objects: &Objects<'_>) -> Vec<Hazard> {
+    let mut hazards = Vec::new();
+    for object in objects.acted_on().filter(|object| !stays_here(&object.change.resource_type)) {
+        let change = object.change;
+        let mut alone = |words: &str| {
+            hazards.push(Hazard { parties: vec![change.address.clone()], what: format!("{} {words}", change.address) })
+        };
+        if object.goes() && change.action.writes() {
+            alone("is replaced");
+        } else if object.goes() && is_protected(&change.before) {
+            alone("is destroyed while it is protected from that");
+        }
+        // Two resources that were both there and stay have met before.
+        let is_news = |other: &&Object<'_>| change.action != Action::Update || other.is_acted_on();
+        hazards.extend(
+            objects.namesakes(object).find(is_news).map(|other| between(object, "may be the same object as", other)),
+        );
+        if object.side == Side::After {
+            let comes_unordered = |other: &&Object<'_>| {
+                other.side == Side::After && other.change.action.creates() && !objects.are_ordered(object, other)
+            };
+            let early = objects.named_by(object, Depth::Strings).find(comes_unordered);
+            hazards.extend(early.map(|other| between(object, "names, and does not wait for,", other)));
+        }
+    }
+    if objects.acted_on().any(Object::goes) {
+        for user in &objects.all {
+            // The tool destroys a user first if it knows of the use. It updates one only after the destroy.
+            let is_in_use = |used: &&Object<'_>| used.goes() && !(user.goes() && objects.depends_on(user, used));
+            let used = objects.named_by(user, Depth::Words).find(is_in_use);
+            if !stays_here(&user.change.resource_type) {
+                hazards.extend(used.map(|used| between(used, "may be destroyed while it is in use by", user)));
+            }
+        }
+    }
+    hazards.sort();
+    hazards.dedup();
+    hazards
+}

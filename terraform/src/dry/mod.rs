@@ -1,0 +1,248 @@
+//! What the dry pass decides without running anything: which environments to plan, how to get past what cannot be
+//! evaluated, and from each plan, what to race and what a verdict would rest on.
+
+mod assumed;
+mod charts;
+mod commands;
+mod direct;
+mod doubts;
+mod edits;
+mod environments;
+mod hazards;
+mod mends;
+mod objects;
+mod placeholders;
+mod scope;
+mod supplies;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use applyrace_model::providers::is_in_cluster;
+use applyrace_model::resource_types::{Mode, is_a_command};
+use applyrace_model::shape::Outline;
+use applyrace_model::{Caveat, ObjectId};
+use serde_json::Value;
+
+pub use self::direct::refuse_what_needs_a_dry_pass;
+pub use self::environments::Environments;
+pub use self::hazards::Hazard;
+use self::objects::Objects;
+pub use self::placeholders::Coverage;
+pub use self::scope::{Breadth, Scope, Targets};
+use crate::analysis::Flow;
+pub use crate::analysis::{Schemas, Shapes, Tree};
+use crate::chart::GivenChart;
+use crate::sandbox::{Assumed, Assumptions, Environment, Error, Inputs, Sandbox, WorkingCopy};
+use crate::{Plan, Side};
+
+const SIDES: [Side; 2] = [Side::Before, Side::After];
+
+/// The types of one stub provider, each with what the configurations give to it.
+pub type StubTypes = BTreeMap<(Mode, String), Outline>;
+
+/// The types of each stub provider that these configurations use, by the provider's address.
+pub fn stubs(trees: &[Tree]) -> BTreeMap<String, StubTypes> {
+    let mut stubs = BTreeMap::new();
+    for tree in trees {
+        tree.outline_stubs(&mut stubs);
+    }
+    stubs
+}
+
+/// The two sides of a change, read. Each array has the side before the change first.
+pub struct Study {
+    trees: [Tree; 2],
+    copies: [WorkingCopy; 2],
+    shapes: Shapes,
+    inputs: Inputs,
+    /// The files that differ and are no configuration, each by its path from the root.
+    changed_files: BTreeSet<PathBuf>,
+}
+
+/// The dry pass of one environment.
+pub struct DryRun<'s> {
+    study: &'s Study,
+    assumptions: Assumptions,
+    assumed: Vec<Assumed>,
+    flows: [Flow<'s>; 2],
+}
+
+/// What is known of a change besides its two configurations.
+#[derive(Default)]
+pub struct Surroundings {
+    /// How much is to be raced at least.
+    pub breadth: Breadth,
+    /// The objects that the user says are in the cluster.
+    pub existing: Vec<Value>,
+    /// The ARNs of the roles that the change is applied as.
+    pub roles: BTreeSet<String>,
+    /// The state before the change.
+    pub state: Value,
+}
+
+/// Why a verdict may not be given.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    /// The cause, and the way out.
+    pub why: String,
+    /// Whether it stands in the way of `survives`.
+    pub may_hide_a_failure: bool,
+    /// The resources whose failures it may be the cause of.
+    pub may_fail: BTreeSet<String>,
+}
+
+impl Doubt {
+    fn hiding(why: String) -> Self {
+        Self { why, may_hide_a_failure: true, may_fail: BTreeSet::new() }
+    }
+}
+
+/// What the dry pass has found in one environment.
+#[derive(Debug)]
+pub struct Findings {
+    /// Of the whole root, with made-up values for all that a server would have set.
+    pub plan: Plan,
+    /// What a race has to assume too.
+    pub assumptions: Assumptions,
+    /// What is to be raced.
+    pub scope: Scope,
+    /// The objects that the scope presupposes in its cluster.
+    pub supplies: Vec<(ObjectId, Value)>,
+    /// The charts that have been fetched.
+    pub charts: Vec<GivenChart>,
+    /// The addresses of the releases whose charts could not be.
+    pub missing_charts: BTreeSet<String>,
+    /// The addresses of the resources of stub providers, and of stub modules.
+    pub stubs: BTreeSet<String>,
+    /// The addresses of the resources that a placeholder is given to, each with one such placeholder.
+    pub guessed: BTreeMap<String, String>,
+    /// The ways in which the order could matter.
+    pub hazards: Vec<Hazard>,
+    /// Those that hold whatever a resource is raced on.
+    pub doubts: Vec<Doubt>,
+    /// What was assumed.
+    pub caveats: Vec<Caveat>,
+}
+
+impl Study {
+    /// `trees` are those of `copies`, which nothing has been assumed in yet.
+    pub fn new(copies: [WorkingCopy; 2], trees: [Tree; 2], inputs: &Inputs, schemas: Schemas<'_>) -> Self {
+        let shapes = Shapes::of(&[&trees[0], &trees[1]], schemas);
+        Self { changed_files: edits::changed_files(&copies), trees, copies, shapes, inputs: inputs.clone() }
+    }
+
+    /// What the configurations need of each value.
+    pub fn shapes(&self) -> &Shapes {
+        &self.shapes
+    }
+
+    /// The two configurations.
+    pub fn trees(&self) -> &[Tree] {
+        &self.trees
+    }
+
+    /// Whether there is a configuration before the change.
+    pub fn has_before(&self) -> bool {
+        !self.copies[0].facts.is_empty
+    }
+
+    /// Gives the working copies this environment, and placeholders for what it lacks.
+    pub fn begin(
+        &self,
+        sandbox: &mut Sandbox,
+        copies: &mut [WorkingCopy],
+        environment: Environment,
+    ) -> Result<DryRun<'_>, Error> {
+        let mut run = self.assume(sandbox, copies, self.assumptions(environment))?;
+        if run.drop_checks_of_placeholders() {
+            run.renew(sandbox, copies)?;
+        }
+        Ok(run)
+    }
+
+    fn assumptions(&self, environment: Environment) -> Assumptions {
+        let stub_modules = self.trees.iter().flat_map(Tree::stub_modules).cloned().collect();
+        Assumptions { environment, shapes: self.shapes.clone(), mends: Vec::new(), stub_modules }
+    }
+
+    fn assume(
+        &self,
+        sandbox: &mut Sandbox,
+        copies: &mut [WorkingCopy],
+        assumptions: Assumptions,
+    ) -> Result<DryRun<'_>, Error> {
+        let assumed = sandbox.assume(copies, &self.trees, &assumptions)?;
+        let flows = self.flows(&assumed, &assumptions.mends, edits::Variables::Placeholders);
+        Ok(DryRun { study: self, assumptions, assumed, flows })
+    }
+}
+
+impl DryRun<'_> {
+    /// Gives the working copies the mends that have been added.
+    pub fn renew(&mut self, sandbox: &mut Sandbox, copies: &mut [WorkingCopy]) -> Result<(), Error> {
+        *self = self.study.assume(sandbox, copies, self.assumptions.clone())?;
+        Ok(())
+    }
+
+    /// Whether anything stands in for a real value or a real module. An error may then be of our making.
+    pub fn has_assumed(&self) -> bool {
+        let has_stubs = self.study.copies.iter().any(|copy| copy.uninstalled().next().is_some());
+        has_stubs
+            || !self.assumptions.mends.is_empty()
+            || !self.assumptions.stub_modules.is_empty()
+            || self.assumed.iter().any(|side| !side.variables.is_empty())
+    }
+
+    /// A command may touch any object, and a look-up may find one that the user has given. The dry pass sees neither.
+    fn may_see_more_in_a_race(&self, surroundings: &Surroundings) -> bool {
+        let mut resources =
+            self.study.trees.iter().flat_map(|tree| tree.nodes.values()).filter_map(|node| node.resource());
+        let (allows_commands, has_set_up) = (self.study.inputs.allow_exec, !surroundings.existing.is_empty());
+        allows_commands && self.study.copies.iter().any(|copy| !copy.facts.provisioners.is_empty())
+            || resources.any(|it| {
+                allows_commands && is_a_command(&it.type_name, it.mode)
+                    || has_set_up && it.mode == Mode::Data && is_in_cluster(&it.type_name)
+            })
+    }
+
+    /// Reads the environment's plan. `coverage` learns which edits it shows.
+    pub async fn conclude(
+        self,
+        mut plan: Plan,
+        sandbox: &Sandbox,
+        surroundings: &Surroundings,
+        coverage: &mut Coverage,
+        programs: &applyrace_programs::Programs,
+    ) -> Result<Findings, Error> {
+        let charts = self.fetch_charts(&mut plan, programs).await?;
+        let objects = Objects::of(&plan, &self.flows);
+        coverage.learn(&self, &plan);
+        let scope = if surroundings.breadth == Breadth::WholeRoot || self.may_see_more_in_a_race(surroundings) {
+            Scope::whole(&objects)
+        } else {
+            Scope::of(&objects, &self.edited_charts(&plan), &surroundings.roles)
+        };
+        let (supplies, mut doubts) = supplies::of(&objects, &scope, &surroundings.existing);
+        let (command_doubts, mut caveats) = self.skipped_commands(&objects);
+        doubts.extend(command_doubts.into_iter().chain(placeholders::doubts(&objects)).chain(self.doubts(&objects)));
+        doubts.extend(doubts::about_accounts(&objects, &sandbox.accounts().of_resources(&plan, &surroundings.state)));
+        caveats.extend(self.assumed(&scope));
+        let (hazards, stubs, guessed) = (hazards::of(&objects), objects.stubs(), objects.guessed());
+        Ok(Findings {
+            assumptions: self.assumptions.for_a_race(),
+            charts: charts.fetched,
+            missing_charts: charts.missing,
+            plan,
+            scope,
+            supplies,
+            stubs,
+            guessed,
+            hazards,
+            doubts,
+            caveats,
+        })
+    }
+}

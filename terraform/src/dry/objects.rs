@@ -1,0 +1,333 @@
+//! Which real object each resource of a plan is, and which others it names, for any type of any provider.
+//!
+//! The table of types is asked first. For a type that it lacks, the arguments' own names are the guide: `name` is the
+//! object's name, and `zone_id` is what it belongs to. Where that leaves doubt, two objects may be the same.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use applyrace_model::json::{entries, items};
+use applyrace_model::providers::{is_in_cluster, name_in, stays_here};
+use applyrace_model::resource_types::{naming_arguments, words};
+use applyrace_model::{ObjectId, System};
+use serde_json::Value;
+
+use super::SIDES;
+use crate::analysis::{Flow, Node, Reach, Source};
+use crate::{Action, Change, Plan, Side, address};
+
+/// The arguments that say what an object belongs to, besides those with one of the endings.
+const PARENTS: [&str; 14] = [
+    "bucket",
+    "cluster",
+    "domain",
+    "email",
+    "group",
+    "member",
+    "principal",
+    "project",
+    "repository",
+    "role",
+    "rule",
+    "user",
+    "username",
+    "zone",
+];
+const PARENT_ENDINGS: [&str; 5] = ["_id", "_arn", "_name", "_url", "_identifier"];
+
+/// What is written there names nothing that a request needs.
+const PROSE: [&str; 6] = ["tags", "tags_all", "labels", "description", "comment", "alarm_description"];
+
+/// One argument that tells objects apart.
+#[derive(Clone, Debug)]
+pub(super) struct Key {
+    pub(super) argument: String,
+    pub(super) text: String,
+    /// The placeholders that are a part of it.
+    pub(super) placeholders: BTreeSet<Source>,
+}
+
+/// One resource, on one side on which it exists.
+pub(super) struct Object<'p> {
+    /// Of its change, in the plan.
+    pub(super) position: usize,
+    pub(super) change: &'p Change,
+    pub(super) side: Side,
+    pub(super) block: String,
+    pub(super) node: Option<&'p Node>,
+    /// Those that the table of types gives.
+    pub(super) claims: Vec<ObjectId>,
+    pub(super) name: Option<Key>,
+    pub(super) parents: Vec<Key>,
+}
+
+pub(super) struct Objects<'p> {
+    pub(super) plan: &'p Plan,
+    pub(super) flows: &'p [Flow<'p>; 2],
+    pub(super) all: Vec<Object<'p>>,
+    /// By each text that another resource could name them with.
+    by_name: HashMap<String, Vec<usize>>,
+    /// Two that may be the same have one of these in common.
+    by_mark: HashMap<String, Vec<usize>>,
+}
+
+fn exists(change: &Change, side: Side) -> bool {
+    if side == Side::Before { change.action != Action::Create } else { change.action != Action::Delete }
+}
+
+fn normalised(text: &str) -> String {
+    text.trim_end_matches('.').to_lowercase()
+}
+
+/// Whether the object that was there is gone afterwards. No provider plans a manifest or a release in the dry pass, so
+/// an update that renames one is a replacement.
+pub(super) fn goes(change: &Change) -> bool {
+    let own = |side| change.claims(side).pop().map(|claim| claim.object);
+    change.action.destroys() || change.action == Action::Update && own(Side::Before) != own(Side::After)
+}
+
+impl<'p> Object<'p> {
+    fn of(position: usize, change: &'p Change, side: Side, flow: &Flow<'p>) -> Self {
+        let block = address::block(if side == Side::Before { change.earlier_address() } else { &change.address });
+        // An object that is forgotten is still there afterwards.
+        let known_on = if change.action == Action::Forget { Side::Before } else { side };
+        let (node, values) = (flow.tree.nodes.get(&block), change.value(known_on));
+        let claims: Vec<ObjectId> = change.claims(known_on).into_iter().map(|claim| claim.object).collect();
+        let key = |argument: &str| {
+            let value = values[argument]
+                .as_str()
+                .filter(|text| !text.is_empty() && node.is_none_or(|node| node.sets(argument)))?;
+            Some(Key {
+                argument: argument.to_owned(),
+                text: normalised(value),
+                placeholders: placeholders_in(flow, &block, argument),
+            })
+        };
+        let (mut name, mut parents) = (None, Vec::new());
+        if is_in_cluster(&change.resource_type) {
+            let own = |object: &ObjectId| Key {
+                argument: "name".to_owned(),
+                text: object.to_string(),
+                placeholders: BTreeSet::new(),
+            };
+            name = claims.last().map(own);
+        } else if !stays_here(&change.resource_type) && !has_a_generated_name(node) {
+            name = naming_arguments(&change.resource_type).iter().find_map(|argument| key(argument));
+            let is_a_parent = |it: &&String| {
+                PARENTS.contains(&it.as_str()) || PARENT_ENDINGS.iter().any(|ending| it.ends_with(ending))
+            };
+            parents =
+                entries(values).map(|(argument, _)| argument).filter(is_a_parent).filter_map(|it| key(it)).collect();
+        }
+        Self { position, change, side, block, node, claims, name, parents }
+    }
+
+    pub(super) fn is_in_cluster(&self) -> bool {
+        is_in_cluster(&self.change.resource_type)
+    }
+
+    pub(super) fn is_a_stub(&self) -> bool {
+        self.node.and_then(Node::resource).is_some_and(|resource| resource.is_stub)
+    }
+
+    /// Whether this is the side of a change that an operation acts on.
+    pub(super) fn is_acted_on(&self) -> bool {
+        if self.side == Side::Before { goes(self.change) } else { self.change.action.writes() }
+    }
+
+    pub(super) fn goes(&self) -> bool {
+        self.side == Side::Before && goes(self.change)
+    }
+
+    pub(super) fn names(&self) -> BTreeSet<String> {
+        if stays_here(&self.change.resource_type) {
+            return BTreeSet::new();
+        } else if self.is_in_cluster() {
+            return self.claims.iter().map(|object| normalised(object.name())).collect();
+        }
+        let values = self.change.value(self.side);
+        let generated = ["id", "arn"].into_iter().filter_map(|attribute| values[attribute].as_str()).map(normalised);
+        generated.chain(self.name.iter().map(|key| key.text.clone())).filter(|name| !name.is_empty()).collect()
+    }
+
+    /// The strings among its arguments, but its own name. With `Depth::Words`, also the words in each.
+    pub(super) fn mentions(&self, depth: Depth) -> BTreeSet<String> {
+        let is_written = |argument: &str| self.node.is_some_and(|node| node.sets(argument));
+        let mut found = BTreeSet::new();
+        for (argument, value) in entries(self.change.value(self.side)) {
+            if is_written(argument) && self.name.as_ref().is_none_or(|name| name.argument != *argument) {
+                collect(argument, value, depth, &mut found);
+            }
+        }
+        found
+    }
+
+    fn marks(&self) -> Vec<String> {
+        let (kind, mut marks) =
+            (&self.change.resource_type, self.claims.iter().map(ToString::to_string).collect::<Vec<_>>());
+        if self.is_in_cluster() || stays_here(kind) || has_a_generated_name(self.node) {
+            return marks;
+        }
+        match &self.name {
+            // A DNS record may be named with its zone or without.
+            Some(name) => marks.push(format!("{} {}", name_in(kind), name.text.split('.').next().unwrap_or_default())),
+            None if self.parents.is_empty() => marks.push(kind.clone()),
+            None => marks.extend(self.parents.iter().map(|parent| format!("{} in {}", name_in(kind), parent.text))),
+        }
+        marks
+    }
+
+    fn may_be(&self, other: &Self) -> bool {
+        if self.claims.iter().any(|claim| other.claims.contains(claim)) {
+            return true;
+        } else if !self.claims.is_empty() && !other.claims.is_empty() {
+            return false;
+        }
+        let [own, theirs] = [self, other].map(|it| {
+            words(&it.change.resource_type).map(|word| if word == "alb" { "lb" } else { word }).collect::<Vec<_>>()
+        });
+        match (&self.name, &other.name) {
+            (Some(a), Some(b)) => {
+                let is_within =
+                    |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+                (own.first(), own.last()) == (theirs.first(), theirs.last())
+                    && (is_within(&a.text, &b.text) || is_within(&b.text, &a.text))
+            }
+            (None, None) if self.parents.is_empty() => own == theirs && (self.goes() || other.goes()),
+            (None, None) => {
+                let differs = |a: &Key| other.parents.iter().any(|b| a.argument == b.argument && a.text != b.text);
+                let is_akin = own == theirs
+                    || own.last() == theirs.last() && own.iter().filter(|word| theirs.contains(word)).count() > 1;
+                is_akin && !self.parents.iter().any(differs)
+            }
+            _ => false,
+        }
+    }
+}
+
+fn has_a_generated_name(node: Option<&Node>) -> bool {
+    node.is_some_and(|node| {
+        ["name_prefix", "bucket_prefix"].iter().any(|it| node.sets(it)) && !node.sets("name") && !node.sets("bucket")
+    })
+}
+
+/// The placeholders that are a part of an argument's value.
+pub(super) fn placeholders_in(flow: &Flow<'_>, block: &str, argument: &str) -> BTreeSet<Source> {
+    let taint = flow.of_arguments(block, |it| it.path[0] == argument);
+    taint
+        .into_iter()
+        .filter(|(source, reach)| source.is_a_placeholder() && *reach == Reach::Content)
+        .map(|(source, _)| source)
+        .collect()
+}
+
+/// How far a string is looked into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    /// It is taken whole, and an ARN also by its last part.
+    Strings,
+    /// Also by its words, as in a policy or a manifest.
+    Words,
+}
+
+fn collect(key: &str, value: &Value, depth: Depth, found: &mut BTreeSet<String>) {
+    if PROSE.contains(&key) {
+        return;
+    }
+    if let Some(text) = value.as_str() {
+        found.insert(normalised(text));
+        if depth == Depth::Words {
+            found.extend(text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).map(normalised));
+        } else if text.starts_with("arn:") {
+            found.extend(text.rsplit(['/', ':']).next().map(normalised));
+        }
+    }
+    for (name, inner) in entries(value).filter(|(name, _)| key != "metadata" || *name != "name") {
+        collect(name, inner, depth, found);
+    }
+    for item in items(value) {
+        collect(key, item, depth, found);
+    }
+}
+
+impl<'p> Objects<'p> {
+    pub(super) fn of(plan: &'p Plan, flows: &'p [Flow<'p>; 2]) -> Self {
+        let mut objects = Self { plan, flows, all: Vec::new(), by_name: HashMap::new(), by_mark: HashMap::new() };
+        for (position, change) in plan.changes().iter().enumerate() {
+            for side in SIDES.into_iter().filter(|side| exists(change, *side)) {
+                let (object, index) = (Object::of(position, change, side, &flows[side as usize]), objects.all.len());
+                for name in object.names() {
+                    objects.by_name.entry(name).or_default().push(index);
+                }
+                for mark in object.marks() {
+                    objects.by_mark.entry(mark).or_default().push(index);
+                }
+                objects.all.push(object);
+            }
+        }
+        objects
+    }
+
+    pub(super) fn acted_on(&self) -> impl Iterator<Item = &Object<'p>> + Clone {
+        self.all.iter().filter(|object| object.is_acted_on())
+    }
+
+    /// The objects of other resources that may be this very object.
+    pub(super) fn namesakes<'o>(&'o self, object: &'o Object<'p>) -> impl Iterator<Item = &'o Object<'p>> {
+        let candidates = object.marks().into_iter().flat_map(|mark| self.by_mark.get(&mark).into_iter().flatten());
+        candidates
+            .map(|index| &self.all[*index])
+            .filter(|other| other.position != object.position && object.may_be(other))
+    }
+
+    /// The objects of other resources that it names.
+    pub(super) fn named_by<'o>(&'o self, object: &'o Object<'p>, depth: Depth) -> impl Iterator<Item = &'o Object<'p>> {
+        let named = object.mentions(depth).into_iter().flat_map(|name| self.by_name.get(&name).into_iter().flatten());
+        named.map(|index| &self.all[*index]).filter(|other| other.position != object.position)
+    }
+
+    /// Whether the tool finishes one of two resources before it starts the other.
+    pub(super) fn are_ordered(&self, one: &Object<'_>, other: &Object<'_>) -> bool {
+        one.block != other.block && (self.depends_on(one, other) || self.depends_on(other, one))
+    }
+
+    pub(super) fn depends_on(&self, one: &Object<'_>, other: &Object<'_>) -> bool {
+        if one.side == Side::Before {
+            let stored = self.plan.stored_dependencies(&one.change.address);
+            return stored.contains(&other.block) || stored.contains(&other.change.block());
+        }
+        let mut reached = BTreeSet::new();
+        self.flows[1].tree.reach(&one.block, &mut reached);
+        reached.contains(&other.change.block())
+    }
+
+    pub(super) fn stubs(&self) -> BTreeSet<String> {
+        let is_a_stub = |object: &&Object<'_>| object.is_a_stub() || self.stub_module_of(object).is_some();
+        self.all.iter().filter(is_a_stub).map(|object| object.change.address.clone()).collect()
+    }
+
+    /// The stub module that it is in, on either side.
+    pub(super) fn stub_module_of<'o>(&self, object: &'o Object<'_>) -> Option<&'o str> {
+        let mut calls = object.block.match_indices('.').map(|(at, _)| &object.block[..at]);
+        calls.find(|call| self.flows.iter().any(|flow| flow.tree.nodes.get(*call).is_some_and(Node::is_a_stub_module)))
+    }
+
+    pub(super) fn guessed(&self) -> BTreeMap<String, String> {
+        let mut guessed = BTreeMap::new();
+        for object in self.acted_on() {
+            let taint =
+                self.flows[object.side as usize].of_arguments(&object.block, |argument| argument.is_for_provider());
+            guessed.extend(
+                taint
+                    .into_keys()
+                    .find(Source::is_a_placeholder)
+                    .map(|it| (object.change.address.clone(), it.to_string())),
+            );
+        }
+        guessed
+    }
+}
+
+/// Whether an object is of Kubernetes itself, and not a Helm release or an object of a cloud.
+pub(super) fn is_of_kubernetes(object: &ObjectId) -> bool {
+    object.kind.system == System::Kubernetes
+}

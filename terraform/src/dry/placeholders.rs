@@ -1,0 +1,230 @@
+//! Keeps placeholders from deciding a verdict: by hiding an edit, by telling two objects apart, or by causing a
+//! replacement.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use applyrace_model::json::text;
+use applyrace_model::placeholder::{has_token, leading_token};
+
+use super::edits::edited_blocks;
+use super::objects::{Key, Object, Objects, placeholders_in};
+use super::{Doubt, DryRun};
+use crate::analysis::{Reach, Source};
+use crate::{Plan, Side, address};
+
+/// Which edits the environments have shown between them.
+#[derive(Default)]
+pub struct Coverage {
+    /// The placeholders that take each of their telling values in some environment.
+    pub(super) varied: BTreeSet<Source>,
+    /// Those that are known before any plan.
+    pub(super) doubts: Vec<String>,
+    /// By edited block: the placeholder that may have kept it from having an instance.
+    absent: BTreeMap<String, Source>,
+    /// By edited block: the placeholder that may have chosen a branch without the edit.
+    untaken: BTreeMap<String, Source>,
+    with_instances: BTreeSet<String>,
+    with_operations: BTreeSet<String>,
+}
+
+/// How the user supplies the real value.
+pub(super) fn way_out(source: &Source) -> &'static str {
+    match source {
+        Source::Variable(_) => "give its value with --var-file",
+        Source::Workspace => "select it with TF_WORKSPACE",
+        Source::Module(_) => "give the module with --module",
+        _ => "race a real plan with `change --plan`",
+    }
+}
+
+impl Coverage {
+    pub(super) fn learn(&mut self, run: &DryRun<'_>, plan: &Plan) {
+        for change in plan.changes() {
+            let blocks = [change.block(), address::block(change.earlier_address())];
+            if change.is_an_operation() {
+                self.with_operations.extend(blocks.clone());
+            }
+            self.with_instances.extend(blocks);
+        }
+        for (side, address, node) in edited_blocks(&run.flows) {
+            let flow = &run.flows[side as usize];
+            if let Some(source) = self.undecided(flow.of_repetition(address, node).into_keys()) {
+                self.absent.insert(address.clone(), source);
+            }
+            if run.flows.iter().all(|flow| flow.tree.nodes.contains_key(address)) {
+                for (_, taint) in flow.arguments(address).filter(|(_, taint)| taint.contains_key(&Source::Edit)) {
+                    let choosers =
+                        taint.iter().filter(|(_, reach)| **reach == Reach::Choice).map(|(source, _)| source.clone());
+                    self.untaken.extend(self.undecided(choosers).map(|source| (address.clone(), source)));
+                }
+            }
+        }
+    }
+
+    /// One of the placeholders among these, unless there is only one, and all its values have been tried.
+    fn undecided(&self, sources: impl Iterator<Item = Source>) -> Option<Source> {
+        let mut placeholders: Vec<Source> = sources.filter(Source::is_a_placeholder).collect();
+        if matches!(&placeholders[..], [only] if self.varied.contains(only)) {
+            return None;
+        }
+        placeholders.sort_by_key(|source| self.varied.contains(source));
+        placeholders.into_iter().next()
+    }
+
+    /// Once every environment has been planned: why some edit may not have been seen.
+    pub fn doubts(self) -> Vec<Doubt> {
+        let mut doubts = self.doubts;
+        for (block, source) in self.absent.iter().filter(|(block, _)| !self.with_instances.contains(*block)) {
+            doubts.push(format!(
+                "{block} is edited and has no instance here, which depends on {source}; {}",
+                way_out(source)
+            ));
+        }
+        for (block, source) in &self.untaken {
+            if self.with_instances.contains(block) && !self.with_operations.contains(block) {
+                doubts.push(format!(
+                    "the edit of {block} changes nothing here, which may depend on {source}; {}",
+                    way_out(source)
+                ));
+            }
+        }
+        doubts.into_iter().map(Doubt::hiding).collect()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Piece<'t> {
+    Literal(char),
+    Token(&'t str),
+}
+
+fn pieces(mut text: &str) -> Vec<Piece<'_>> {
+    let mut pieces = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let token = leading_token(text);
+        let (piece, rest) = text.split_at(token.unwrap_or(first.len_utf8()));
+        pieces.push(if token.is_some() { Piece::Token(piece) } else { Piece::Literal(first) });
+        text = rest;
+    }
+    pieces
+}
+
+/// Whether two texts that differ could be equal, if their tokens were the real values.
+pub(super) fn could_be_equal(one: &str, other: &str) -> bool {
+    let (one, other) = (pieces(one), pieces(other));
+    let (mut one, mut other) = (&one[..], &other[..]);
+    while let ([a, rest @ ..], [b, others @ ..]) = (one, other)
+        && a == b
+    {
+        (one, other) = (rest, others);
+    }
+    while let ([rest @ .., a], [others @ .., b]) = (one, other)
+        && a == b
+    {
+        (one, other) = (rest, others);
+    }
+    let is_open = |piece: Option<&Piece<'_>>| matches!(piece, Some(Piece::Token(_)));
+    (is_open(one.first()) || is_open(other.first())) && (is_open(one.last()) || is_open(other.last()))
+}
+
+/// Whether two values differ, and may do so only because of a placeholder. One that has to look like an id or an
+/// address has no token in it, and is known by where it comes from.
+fn differ_by_a_placeholder(one: &Key, other: &Key) -> bool {
+    if one.text == other.text {
+        false
+    } else if has_token(&one.text) || has_token(&other.text) {
+        could_be_equal(&one.text, &other.text)
+    } else {
+        one.placeholders != other.placeholders || one.argument.ends_with("_id") && !one.placeholders.is_empty()
+    }
+}
+
+/// The argument by which alone a placeholder tells two objects of one type apart.
+fn telling_key<'o>(old: &'o Object<'_>, new: &Object<'_>) -> Option<&'o Key> {
+    let pairs: Vec<(&Key, &Key)> = match (&old.name, &new.name) {
+        (Some(old_name), Some(new_name)) if old_name.text != new_name.text => {
+            return differ_by_a_placeholder(old_name, new_name).then_some(old_name);
+        }
+        (Some(_), None) | (None, Some(_)) => return None,
+        _ => old
+            .parents
+            .iter()
+            .filter_map(|key| Some((key, new.parents.iter().find(|it| it.argument == key.argument)?)))
+            .collect(),
+    };
+    let differing: Vec<_> = pairs.into_iter().filter(|(one, other)| one.text != other.text).collect();
+    differing
+        .iter()
+        .all(|(one, other)| differ_by_a_placeholder(one, other))
+        .then(|| differing.first().map(|(key, _)| *key))?
+}
+
+/// A placeholder of either object's, for the message.
+fn blame(objects: &Objects<'_>, pair: [&Object<'_>; 2], argument: &str) -> String {
+    let sources = |is_wanted: &dyn Fn(&str) -> bool| {
+        let all = pair.iter().flat_map(|it| {
+            objects.flows[it.side as usize].of_arguments(&it.block, |own| is_wanted(&own.path[0])).into_keys()
+        });
+        { all }.find(Source::is_a_placeholder)
+    };
+    let source = sources(&|name| name == argument).or_else(|| sources(&|_| true));
+    source.map_or("a placeholder; give the real values with --var-file".to_owned(), |it| {
+        format!("the placeholder for {it}; {}", way_out(&it))
+    })
+}
+
+pub(super) fn doubts(objects: &Objects<'_>) -> Vec<Doubt> {
+    let mut created: BTreeMap<(bool, &str), Vec<&Object<'_>>> = BTreeMap::new();
+    // One kind of Kubernetes has several types, and the name of such an object has its kind in it.
+    fn family<'o>(object: &'o Object<'_>) -> (bool, &'o str) {
+        (object.is_in_cluster(), object.claims.last().map_or(&object.change.resource_type, |claim| &claim.kind.name))
+    }
+    for new in objects
+        .acted_on()
+        .filter(|it| it.side == Side::After && (it.change.action.creates() || super::objects::goes(it.change)))
+    {
+        created.entry(family(new)).or_default().push(new);
+    }
+    let mut doubts = Vec::new();
+    for old in objects.acted_on().filter(|object| object.goes()) {
+        for new in created.get(&family(old)).into_iter().flatten() {
+            let (from, to) = (&old.change.address, &new.change.address);
+            if old.position == new.position {
+                if let Some(argument) = replacing_placeholder(objects, old, new) {
+                    let why = format!("{to} may be replaced only because of {}", blame(objects, [old, new], &argument));
+                    doubts.push(Doubt { may_fail: [to.clone()].into(), ..Doubt::hiding(why) });
+                }
+            } else if let Some(key) = telling_key(old, new) {
+                let cause = blame(objects, [old, new], &key.argument);
+                doubts.push(Doubt::hiding(format!(
+                    "{from} is destroyed and {to} is created, and they are told apart only by {cause}"
+                )));
+                break;
+            }
+        }
+    }
+    doubts
+}
+
+/// An argument that forces a replacement, if each that does so may differ only by a placeholder.
+fn replacing_placeholder(objects: &Objects<'_>, old: &Object<'_>, new: &Object<'_>) -> Option<String> {
+    if old.is_in_cluster() && old.claims.last() != new.claims.last() {
+        return telling_key(old, new).map(|key| key.argument.clone());
+    }
+    let mut argument = None;
+    for path in &old.change.replace_paths {
+        let key = |object: &Object<'_>| {
+            let steps = path.as_array().into_iter().flatten();
+            let value = steps.fold(object.change.value(object.side), |value, step| {
+                step.as_u64().map_or(&value[text(step)], |at| &value[at as usize])
+            });
+            let placeholders = placeholders_in(&objects.flows[object.side as usize], &object.block, text(&path[0]));
+            Key { argument: text(&path[0]).to_owned(), text: value.to_string(), placeholders }
+        };
+        if !differ_by_a_placeholder(&key(old), &key(new)) {
+            return None;
+        }
+        argument = Some(text(&path[0]).to_owned());
+    }
+    argument
+}

@@ -1,0 +1,230 @@
+//! Gives the working copies what the dry pass has assumed: an environment, placeholders, and mended expressions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::{fmt, fs};
+
+use applyrace_model::placeholder::{DEFAULT_REGION, Maker, Origin, has_token};
+use applyrace_model::shape::Sort;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::encryption::SOPS_VALUE;
+use super::error::unwritable;
+use super::syntax::{Splice, literal, spliced};
+use super::variables::{Given, file_argument, values_in};
+use super::{Error, Sandbox, WorkingCopy, replace_file, stubs};
+use crate::analysis::{Kind, Shapes, Tree};
+
+const PLACEHOLDERS_FILE: &str = "placeholders.tfvars.json";
+
+/// One way in which a root may be applied.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Environment {
+    /// A variable file that the root does not load by itself, by its path from the root.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub var_file: Option<PathBuf>,
+    /// The workspace, unless it is `default`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    /// For variables whose real values are not at hand: a literal that the configuration compares each with.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, Value>,
+}
+
+impl fmt::Display for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let file = self.var_file.iter().map(|file| file.display().to_string());
+        let workspace = self.workspace.iter().map(|name| format!("the workspace {name}"));
+        let values = self.values.iter().map(|(name, value)| format!("var.{name} = {value}"));
+        f.write_str(&file.chain(workspace).chain(values).collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// All that stands in for what is not at hand.
+#[derive(Clone, Debug, Default)]
+pub struct Assumptions {
+    /// Which of the root's environments it is.
+    pub environment: Environment,
+    /// What the placeholders have to fit.
+    pub shapes: Shapes,
+    pub(crate) mends: Vec<Mend>,
+    pub(crate) stub_modules: BTreeSet<String>,
+}
+
+/// A part of a block that is taken out, or that gets a placeholder. It holds for both sides, where they have that part.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Mend {
+    /// Of the block or the value.
+    pub(crate) address: String,
+    pub(crate) path: Vec<String>,
+    pub(crate) target: Target,
+    /// Whether only the dry pass needs it, as a race has the real values.
+    pub(crate) is_dry_only: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Target {
+    /// Every nested block at the path, or with an empty path, the block itself.
+    Block,
+    /// The argument whose expression has this digest. With no value, it is taken out.
+    Argument { digest: u64, value: Option<Value> },
+}
+
+impl Assumptions {
+    /// Those that a race needs.
+    #[must_use]
+    pub fn for_a_race(&self) -> Self {
+        Self { mends: self.mends.iter().filter(|mend| !mend.is_dry_only).cloned().collect(), ..self.clone() }
+    }
+}
+
+/// What a variable of the root has in place of its real value.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum StandIn {
+    Placeholder(Value),
+    /// What Terragrunt makes of a mock or a default, as it is written.
+    Guess(String),
+}
+
+/// What one working copy was given.
+#[derive(Clone, Debug, Default)]
+pub struct Assumed {
+    pub(crate) variables: BTreeMap<String, StandIn>,
+    /// Every value that it has been given by someone else, as it is written.
+    pub(crate) given: BTreeMap<String, Given>,
+    /// Those of its stub modules.
+    pub(crate) outputs: Vec<Value>,
+}
+
+impl Sandbox {
+    /// Takes the place of whatever was assumed before. Each of `trees` was read from its copy before any of this.
+    pub fn assume(
+        &mut self,
+        copies: &mut [WorkingCopy],
+        trees: &[Tree],
+        assumptions: &Assumptions,
+    ) -> Result<Vec<Assumed>, Error> {
+        let Environment { var_file, workspace, .. } = &assumptions.environment;
+        self.layout.state_file = self.layout.state_of(workspace.as_deref());
+        let folder = self.layout.state_file.parent().unwrap_or(&self.layout.state_file);
+        fs::create_dir_all(folder).map_err(unwritable(folder))?;
+        // A file that only one side has serves for both.
+        let any_file =
+            var_file.as_ref().and_then(|file| copies.iter().rev().map(|it| it.dir.join(file)).find(|it| it.is_file()));
+        let mut all = Vec::new();
+        for (copy, tree) in copies.iter_mut().zip(trees) {
+            let own_file = var_file.as_ref().map(|file| copy.dir.join(file)).filter(|file| file.is_file());
+            copy.workspace = workspace.clone();
+            all.push(self.assume_in(copy, tree, own_file.or(any_file.clone()), assumptions)?);
+        }
+        Ok(all)
+    }
+
+    pub(crate) fn maker(&self, seed: &str) -> Maker {
+        Maker::new(Origin::Unknown, seed).within(self.account(), DEFAULT_REGION)
+    }
+
+    fn assume_in(
+        &self,
+        copy: &mut WorkingCopy,
+        tree: &Tree,
+        var_file: Option<PathBuf>,
+        assumptions: &Assumptions,
+    ) -> Result<Assumed, Error> {
+        let mut assumed = Assumed { given: copy.variables.given(&copy.dir), ..Assumed::default() };
+        let values = var_file.iter().flat_map(|file| values_in(file));
+        assumed.given.extend(values.map(|(name, text)| (name, Given { text, is_guessed: false })));
+        assumed.variables = self.stand_ins(tree, &assumed.given, assumptions);
+        let mut placeholders = Map::new();
+        for (name, stand_in) in &assumed.variables {
+            if let StandIn::Placeholder(value) = stand_in {
+                placeholders.insert(name.clone(), value.clone());
+            }
+        }
+        let file = copy.data_dir().join(PLACEHOLDERS_FILE);
+        replace_file(&file, &Value::from(placeholders).to_string())?;
+        copy.assumed_arguments = var_file.iter().chain([&file]).map(|file| file_argument(file)).collect();
+
+        for (address, node) in &tree.nodes {
+            let Kind::Call { stub, .. } = &node.kind else { continue };
+            if let Some(dir) = stub {
+                if !assumptions.stub_modules.contains(address) {
+                    return Err(Error::ModuleVaries { module: address.clone() });
+                }
+                // Another call of the module that has this one shares its stub.
+                let sharing = tree
+                    .nodes
+                    .iter()
+                    .filter(|(_, it)| matches!(&it.kind, Kind::Call { stub: Some(own), .. } if own == dir));
+                let mut used = applyrace_model::shape::Shape::default();
+                sharing.for_each(|(address, _)| used.merge(&assumptions.shapes.at(address)));
+                assumed.outputs.push(stubs::write_outputs(dir, &used, &self.maker(address))?);
+            }
+        }
+        mend(tree, &assumptions.mends)?;
+        Ok(assumed)
+    }
+
+    fn stand_ins(
+        &self,
+        tree: &Tree,
+        given: &BTreeMap<String, Given>,
+        assumptions: &Assumptions,
+    ) -> BTreeMap<String, StandIn> {
+        let mut stand_ins = BTreeMap::new();
+        for (name, node) in tree.variables() {
+            let Kind::Variable { has_default, .. } = node.kind else { continue };
+            let shape = assumptions.shapes.at(&format!("var.{name}"));
+            let guess = match given.get(name) {
+                Some(Given { is_guessed: false, .. }) => continue,
+                None if has_default => continue,
+                Some(Given { text, .. }) => {
+                    let is_blank = ["", "null", "[]", "{}"].contains(&text.as_str()) || text.contains(SOPS_VALUE);
+                    let is_whole_token = applyrace_model::placeholder::leading_token(text) == Some(text.len());
+                    (!is_blank && !is_whole_token && (shape.sort <= Sort::Text || !has_token(text))).then_some(text)
+                }
+                None => None,
+            };
+            let stand_in = match (assumptions.environment.values.get(name), guess) {
+                (Some(literal), _) => StandIn::Placeholder(literal.clone()),
+                (None, Some(text)) => StandIn::Guess(text.clone()),
+                (None, None) => StandIn::Placeholder(self.maker(&format!("var.{name}")).value(name, &shape)),
+            };
+            stand_ins.insert(name.to_owned(), stand_in);
+        }
+        stand_ins
+    }
+}
+
+/// Writes each file as it was read, with these mends. Every line stays where it was.
+fn mend(tree: &Tree, mends: &[Mend]) -> Result<(), Error> {
+    let mut splices: BTreeMap<_, Vec<Splice>> = BTreeMap::new();
+    for Mend { address, path, target, .. } in mends {
+        let Some(node) = tree.nodes.get(address) else { continue };
+        match target {
+            Target::Block => {
+                for place in node.blocks.iter().filter(|(own, _)| own == path).flat_map(|(_, place)| place) {
+                    splices.entry(&place.file).or_default().push((place.whole.clone(), String::new()));
+                }
+            }
+            Target::Argument { digest, value } => {
+                let arguments = node.arguments.iter().filter(|it| it.path == *path && it.value.digest() == *digest);
+                for place in arguments.flat_map(|argument| &argument.place) {
+                    let splice = match value {
+                        Some(value) => (place.value.clone(), literal(value)),
+                        None => (place.whole.clone(), String::new()),
+                    };
+                    splices.entry(&place.file).or_default().push(splice);
+                }
+            }
+        }
+    }
+    for (file, text) in &tree.files {
+        let mended = spliced(text, splices.remove(file).unwrap_or_default());
+        if mended != *text || fs::read(file).is_ok_and(|now| now != text.as_bytes()) {
+            fs::write(file, mended).map_err(unwritable(file))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,72 @@
+//! What takes the place of a module that cannot be had, and of another root's state.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use applyrace_model::placeholder::Maker;
+use applyrace_model::shape::Shape;
+use serde_json::{Map, Value, json};
+use sha2::{Digest, Sha256};
+
+use super::error::unwritable;
+use super::module::Module;
+use super::{Error, replace_file};
+
+/// The stub provider that answers for `terraform_remote_state`, so that no backend is opened.
+pub(super) const STATE_PROVIDER: &str = "applyrace.invalid/stubs/applyrace";
+pub(super) const STATE_READER: &str = "terraform_remote_state";
+
+const FOLDER: &str = ".terraform/stubs";
+const CALL_SETTINGS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
+
+/// Whether the module in `dir` is a stub.
+pub(crate) fn is_a_module(dir: &Path) -> bool {
+    dir.parent().is_some_and(|parent| parent.ends_with(FOLDER))
+}
+
+/// Writes a module for the call `name` of `caller`, and returns its folder. Its one resource holds the source, the
+/// version and the arguments, so a change to any of them is an operation.
+pub(super) fn write_module(root: &Path, caller: &Module, name: &str) -> Result<PathBuf, Error> {
+    let (mut variables, mut inputs, mut package) = (Map::new(), Map::new(), Sha256::new());
+    let calls = caller.inside("module").filter(|(_, call)| call.name == name);
+    for setting in calls.flat_map(|(_, call)| &call.children) {
+        if ["source", "version"].contains(&setting.name.as_str()) {
+            // A source may hold a password.
+            package.update(setting.text());
+        } else if !CALL_SETTINGS.contains(&setting.name.as_str()) {
+            variables.insert(setting.name.clone(), json!({}));
+            inputs.insert(setting.name.clone(), format!("${{var.{}}}", setting.name).into());
+        }
+    }
+    let package: String = package.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+    let mut module = json!({"resource": {"terraform_data": {"stub": {"input": [package, inputs]}}}});
+    if !variables.is_empty() {
+        module["variable"] = variables.into();
+    }
+    let dir = root.join(FOLDER).join(format!("{}{name}", caller.prefix));
+    fs::create_dir_all(&dir).map_err(unwritable(&dir))?;
+    replace_file(&dir.join("main.tf.json"), &module.to_string())?;
+    Ok(dir)
+}
+
+/// Gives the stub module in `dir` an output for each that is `used`.
+pub(super) fn write_outputs(dir: &Path, used: &Shape, maker: &Maker) -> Result<Value, Error> {
+    let (mut text, mut values) = (String::new(), Map::new());
+    for (name, shape) in used.fields.iter().filter(|(name, _)| hcl_edit::Ident::try_new(name.as_str()).is_ok()) {
+        let value = maker.part(name).value(name, shape);
+        let literal = super::syntax::literal(&value);
+        text += &format!("output \"{name}\" {{\n  value = {literal}\n  depends_on = [terraform_data.stub]\n}}\n");
+        values.insert(name.clone(), value);
+    }
+    replace_file(&dir.join("outputs.tf"), &text)?;
+    Ok(values.into())
+}
+
+/// Hands each of a module's `terraform_remote_state` blocks to the stub provider.
+pub(super) fn take_over_states(module: &mut Module) {
+    let readers = module.uses().into_iter().filter(|used| used.block == "data" && used.kind == STATE_READER);
+    for name in readers.map(|used| used.body.name.clone()).collect::<Vec<_>>() {
+        module.overrides["data"][STATE_READER][name] = json!({"provider": "applyrace"});
+        module.overrides["terraform"] = json!({"required_providers": {"applyrace": {"source": STATE_PROVIDER}}});
+    }
+}
