@@ -49,7 +49,7 @@ pub(crate) fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]
     };
     for detail in outcome.broken.iter().chain(&outcome.losses).flat_map(|breach| &breach.details) {
         match detail {
-            Detail::Leftover(line) => explanation.leftover.push(clean(line)),
+            Detail::Leftover(difference) => explanation.leftover.push(clean(&difference.to_string())),
             Detail::Missing(line) => explanation.missing.push(clean(line)),
             Detail::Difference(line) => explanation.differences.push(clean(line)),
             Detail::DataLost(line) => explanation.data_lost.push(clean(line)),

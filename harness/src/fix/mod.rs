@@ -28,6 +28,8 @@ pub(crate) struct Evidence {
     pub(crate) right_end: Option<Reference>,
     /// Those of the worst order.
     pub(crate) errors: Vec<FailedOperation>,
+    /// The addresses that the plan after the worst order would change.
+    pub(crate) unsettled: BTreeSet<String>,
     /// The addresses that the emulator has got wrong.
     pub(crate) gaps: BTreeSet<String>,
 }

@@ -165,7 +165,9 @@ pub(crate) fn tls() -> Result<(TlsAcceptor, String), BoxError> {
 
 pub(crate) fn acceptor(chain: Vec<CertificateDer<'static>>, key: &rcgen::KeyPair) -> Result<TlsAcceptor, BoxError> {
     applyrace_programs::install_crypto();
-    let config = rustls::ServerConfig::builder()
+    let provider = rustls::crypto::CryptoProvider::get_default().ok_or("no crypto provider")?;
+    let config = rustls::ServerConfig::builder_with_provider(provider.clone())
+        .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into())?;
     Ok(Arc::new(config).into())

@@ -5,6 +5,7 @@ use applyrace_model::Verdict;
 use applyrace_model::providers::is_in_aws;
 use applyrace_reports::Row;
 use applyrace_terraform::address;
+use applyrace_terraform::{Action, Change};
 
 use super::Harness;
 use super::scoping::{Race, Watch};
@@ -12,6 +13,7 @@ use crate::actors::terraform::{Fallbacks, Scoping};
 use crate::api::aws::{self, Objection};
 use crate::error::Error;
 use crate::explore::{Options, Search};
+use crate::fix::Evidence;
 use crate::history::FailedOperation;
 use crate::setup::Subject;
 
@@ -93,6 +95,13 @@ impl Harness {
                         Fault::Unknown(why) => void(&mut race, self.setup.redactor.clean(&why)),
                     }
                 }
+                for resource in race.evidence.unsettled.clone() {
+                    if self.never_settles(&resource, &race.subject, &scoping, watch).await {
+                        has_gaps |= fallbacks.add(&resource, &scoping.fallbacks, true);
+                        let why = format!("{resource} was not judged: the emulator does not give back what it is told");
+                        void(&mut race, self.setup.redactor.clean(&why));
+                    }
+                }
             }
             if !has_gaps || round == MAX_RACES || watch.interrupt.is_terminated() {
                 break;
@@ -137,17 +146,44 @@ impl Harness {
         } else {
             return Fault::OfTheChange;
         };
+        let alone = self.race_alone(resource, subject, scoping, watch).await;
+        let has_passed = alone.is_some_and(|it| it.errors.iter().all(|failed| failed.operation != *resource));
+        if has_passed { Fault::OfTheChange } else { suspicion }
+    }
+
+    /// Whether an AWS resource differs from its configuration after an apply in which nothing else has written to it.
+    async fn never_settles(
+        &mut self,
+        resource: &str,
+        subject: &Subject,
+        scoping: &Scoping,
+        watch: &mut Watch<'_, '_>,
+    ) -> bool {
+        // Under `create_before_destroy`, the destroy of the old object can really take the new one with it.
+        let is_written_last = |change: &Change| change.action.writes() && change.action != Action::CreateThenDelete;
+        let mut changes = scoping.members().filter(|change| change.address == resource);
+        if !changes.any(|change| is_in_aws(&change.resource_type) && is_written_last(change)) {
+            return false;
+        }
+        self.race_alone(resource, subject, scoping, watch).await.is_none_or(|alone| alone.unsettled.contains(resource))
+    }
+
+    /// Applies one resource with only its dependencies. `None` if the race was already that, or if this meets a gap.
+    async fn race_alone(
+        &mut self,
+        resource: &str,
+        subject: &Subject,
+        scoping: &Scoping,
+        watch: &mut Watch<'_, '_>,
+    ) -> Option<Evidence> {
         if scoping.members().filter(|change| change.is_an_operation()).count() == 1 {
-            return suspicion;
+            return None;
         }
         let options =
             Options { search: Search::Random, trials: Some(1), seed: watch.options.seed, ..Options::default() };
-        let alone = subject.with_scoping(Scoping { alone: Some(resource.clone()), ..scoping.clone() });
+        let alone = subject.with_scoping(Scoping { alone: Some(resource.to_owned()), ..scoping.clone() });
         let (judgement, evidence) = self.race(&alone, &options, watch.on_progress, watch.interrupt.as_mut()).await;
-        let has_passed = judgement.error.is_none()
-            && !evidence.gaps.contains(resource)
-            && evidence.errors.iter().all(|it| it.operation != *resource);
-        if has_passed { Fault::OfTheChange } else { suspicion }
+        (judgement.error.is_none() && !evidence.gaps.contains(resource)).then_some(evidence)
     }
 }
 

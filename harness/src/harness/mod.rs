@@ -200,6 +200,7 @@ impl Harness {
             plan: terraform.and_then(|it| it.first_plan()),
             gaps: terraform.map(|it| it.gaps()).unwrap_or_default(),
             errors: tally.worst.iter().flat_map(|worst| worst.outcome.errors.clone()).collect(),
+            unsettled: tally.worst.iter().flat_map(|worst| worst.outcome.unsettled()).collect(),
             culprits: std::mem::take(&mut tally.culprits),
             right_end: tally.right_end(),
         };

@@ -1,5 +1,6 @@
 //! How one order ended.
 
+use applyrace_terraform::sandbox::Difference;
 use std::rc::Rc;
 
 use applyrace_model::Time;
@@ -37,7 +38,7 @@ pub(crate) struct Breach {
 #[derive(Clone, Debug)]
 pub(crate) enum Detail {
     /// What the next plan would do.
-    Leftover(String),
+    Leftover(Difference),
     /// What should be there, and is not.
     Missing(String),
     /// What another order ends with.
@@ -85,6 +86,14 @@ impl Class {
 }
 
 impl Outcome {
+    /// The addresses that the next plan would change.
+    pub(crate) fn unsettled(&self) -> impl Iterator<Item = String> {
+        self.broken.iter().flat_map(|breach| &breach.details).filter_map(|detail| match detail {
+            Detail::Leftover(difference) => Some(difference.address.clone()),
+            _ => None,
+        })
+    }
+
     pub(crate) fn class(&self) -> Class {
         match self {
             Self { errors, .. } if !errors.is_empty() => Class::Loud,

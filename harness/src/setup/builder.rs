@@ -29,7 +29,7 @@ use crate::gate::filters::faults::Faults;
 use crate::gate::filters::rules::Rule;
 use crate::gate::filters::webhooks::Webhooks;
 use crate::gate::inbox::Scheduling;
-use crate::history::{History, Note};
+use crate::history::{FailedOperation, History, Note};
 use crate::strategy::{ResolvedStrategy, World, located};
 use crate::trial::{Budget, Control, Experiment, Runner, Trigger};
 
@@ -220,7 +220,13 @@ impl<'a> Builder<'a> {
     pub(super) fn require_success(&self, history: &History, what: &str, help: &str) -> Result<()> {
         let lines: String = history.errors().map(|failed| format!("\n  {failed}")).collect();
         let cause = format!("{what}:{}", self.setup.redactor.clean(&lines));
-        if let Some(gap) = history.errors().find(|failed| gaps::is_named(failed)) {
+        // The dry pass has applied and planned the same files, so what fails now has failed in the emulator.
+        let is_emulators = |failed: &&FailedOperation| {
+            self.subject.scoping.is_some()
+                && gaps::is_of_data_source(failed) == Some(false)
+                && !failed.failure.is_flaw()
+        };
+        if let Some(gap) = history.errors().find(|failed| gaps::is_named(failed) || is_emulators(failed)) {
             return Err(Error::NotEmulated {
                 why: self.setup.redactor.clean(&gaps::in_words(gap)),
                 resource: Some(gap.operation.clone()),

@@ -222,6 +222,13 @@ impl Stored {
         }
         let answer = self.inner.ask(call).await?;
         let (state, key) = (values::read(&answer, found::STATE), emulated_key(&type_name, &current));
+        // A create that has failed leaves a tainted object. If that cannot be read, it is made again, on the store.
+        if self.store.stage() == Stage::BeforeOnStore
+            && wire::has_errors(&answer, found::DIAGNOSTICS)
+            && !stays_here(&type_name)
+        {
+            return Ok(found_answer(&Value::Nil, &[]));
+        }
         let unconfirmed = self.store.memory().unconfirmed.remove(&digest(&key));
         if let Some(id) = unconfirmed
             && (state.is_nil() || wire::has_errors(&answer, found::DIAGNOSTICS))

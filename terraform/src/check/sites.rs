@@ -1,11 +1,12 @@
 //! Which cluster or account a resource is in. Equal names in different ones are different objects.
 
+use applyrace_model::providers;
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
 use super::location::{self, DECISIVE, Location, Locator, Setting};
-use crate::object::table::{self, CLUSTER_PROVIDERS};
+
 use crate::{Change, Configuration, Graph, Phase, Plan, ProviderBlock, Side};
 
 /// One cluster, one account, or one region of an account.
@@ -120,7 +121,7 @@ impl<'a> Sites<'a> {
     }
 
     pub(crate) fn of(&self, change: &Change, side: Side) -> Option<Site> {
-        if CLUSTER_PROVIDERS.contains(&table::provider_type(&change.resource_type)) {
+        if providers::is_in_cluster(&change.resource_type) {
             return self.of_provider(Realm::Cluster, change, side);
         }
         if change.resource_type.starts_with("aws_iam_") {
@@ -131,7 +132,7 @@ impl<'a> Sites<'a> {
     }
 
     fn of_provider(&self, realm: Realm, change: &Change, side: Side) -> Option<Site> {
-        let provider_type = table::provider_type(&change.resource_type);
+        let provider_type = providers::name_in(&change.resource_type);
         if let Some(&site) = self.only.get(&(realm, provider_type)) {
             return Some(site);
         }

@@ -140,7 +140,13 @@ fn doubt_about_kind(objects: &Objects<'_>, group: &str, kind: &str, foreign: &Fo
     let may_install = |it: &&Object<'_>| {
         it.side == Side::After && (it.claims.iter().any(runs_something) || it.change.resource_type == "aws_eks_addon")
     };
-    let installer = &objects.acted_on().find(may_install)?.change.address;
+    // One that is unchanged may have installed it long ago, or may do so only for a version that it does not run yet.
+    let is_waited_for = |it: &&Object<'_>| {
+        let mut users =
+            objects.all.iter().filter(|user| user.side == Side::After && foreign.users.contains(&user.change.address));
+        it.is_acted_on() || users.any(|user| objects.depends_on(user, it))
+    };
+    let installer = &objects.all.iter().filter(may_install).find(is_waited_for)?.change.address;
     let why = format!(
         "nothing here defines the kind {kind} of {group}, and {installer} may install it only once it runs; if the cluster has the CRD, give it with --setup"
     );

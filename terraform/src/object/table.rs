@@ -139,11 +139,3 @@ pub(crate) fn update_rewrites(resource_type: &str) -> bool {
         _ => false,
     }
 }
-
-/// The providers that talk to a cluster.
-pub(crate) const CLUSTER_PROVIDERS: [&str; 3] = ["kubernetes", "kubectl", "helm"];
-
-/// Such as `kubernetes` or `aws`.
-pub(crate) fn provider_type(resource_type: &str) -> &str {
-    resource_type.split_once('_').map_or(resource_type, |(provider, _)| provider)
-}

@@ -93,7 +93,9 @@ impl Repository {
             included
                 .extend(unit.ancestors().skip(1).filter(|it| usage.named.contains(&it.join(FILE))).map(Path::to_owned));
         }
-        units.retain(|unit| !included.contains(unit) || self.modules.contains(unit) || unit::stands_alone(unit));
+        units.retain(|unit| {
+            !included.contains(unit) || !self.folder(unit).blocks.is_empty() || unit::stands_alone(unit)
+        });
         let mut called = BTreeSet::new();
         for dir in &self.modules {
             let modules =

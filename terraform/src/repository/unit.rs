@@ -11,7 +11,7 @@ use crate::sandbox::{
     syntax::{Document, Fragment, Item},
     terragrunt::{
         FILE, is_remote,
-        names::{self, Reach, named_paths},
+        names::{self, Reach, named_paths, paths_named_by},
     },
 };
 
@@ -27,6 +27,8 @@ pub(super) struct Unit {
     pub(super) has_unknown_source: bool,
     /// What its other strings could name, but for its state and its dependencies.
     pub(super) paths: BTreeMap<PathBuf, Reach>,
+    /// The folders in which it reads a file whose name is computed, each with that file's extension.
+    pub(super) computed_files: BTreeSet<(PathBuf, String)>,
     /// The ends of paths whose start is computed.
     pub(super) endings: BTreeSet<String>,
 }
@@ -55,6 +57,7 @@ impl Unit {
             for item in document.inside("terraform").filter(|item| item.name == "source") {
                 let Some(source) = document.bracketed(item) else { continue };
                 let (text, filled_in) = with_locals(source, &locals);
+                let text = with_own_name(text, dir);
                 let uses = |name: &&str| {
                     documents.iter().map(|it| it.text().matches(&format!(".{name}")).count()).sum::<usize>()
                 };
@@ -110,7 +113,17 @@ impl Unit {
     }
 
     fn add(&mut self, document: &Document, dir: &Path) {
-        let paths = named_paths(document, dir, &Origin::Disk);
+        let mut fragments = document.outline.fragments.clone();
+        for (start, extension) in &document.outline.computed_files {
+            let start = Fragment::Open(start.clone());
+            if let Some(position) = fragments.iter().position(|fragment| *fragment == start) {
+                fragments.swap_remove(position);
+            }
+            let folders =
+                paths_named_by(&[start], document, dir, &Origin::Disk).into_keys().filter(|path| path.is_dir());
+            self.computed_files.extend(folders.map(|folder| (folder, extension.clone())));
+        }
+        let paths = paths_named_by(&fragments, document, dir, &Origin::Disk);
         for fragment in &document.outline.fragments {
             let Fragment::Closed(text) = fragment else { continue };
             let ending = text.rsplit(['*', '?']).next().and_then(|it| it.rsplit("%s").next()).unwrap_or_default();
@@ -160,4 +173,15 @@ fn with_locals<'a>(mut text: String, locals: &[(&'a Item, &str)]) -> (String, Ve
         format!("[{text}, {}]", others.iter().map(|value| format!("({value}\n)")).collect::<Vec<_>>().join(", ")),
         filled_in,
     )
+}
+
+/// Many repositories name each unit's folder after its module, and compute the source from that.
+fn with_own_name(text: String, dir: &Path) -> String {
+    let name = dir.file_name().unwrap_or_default().to_string_lossy();
+    let calls = [
+        "${basename(get_terragrunt_dir())}",
+        "${basename(get_original_terragrunt_dir())}",
+        "${basename(path_relative_to_include())}",
+    ];
+    calls.iter().fold(text, |text, call| text.replace(call, &name))
 }

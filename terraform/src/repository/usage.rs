@@ -19,6 +19,8 @@ pub(super) struct Usage {
     modules: BTreeSet<PathBuf>,
     /// The ends of paths that could be anywhere.
     endings: BTreeSet<String>,
+    /// Each folder with those of its files that have this extension.
+    computed_files: BTreeSet<(PathBuf, String)>,
     /// Each with all that is in it.
     trees: BTreeSet<PathBuf>,
     /// Also the links and the submodules on the way to those count.
@@ -82,7 +84,13 @@ impl Usage {
                 && !is_hidden(file, &repository.top)
         };
         let has_an_ending = self.endings.iter().any(|ending| file.to_string_lossy().ends_with(ending));
-        leads_to_one || has_an_ending && is_loose() && !file.ends_with(FILE) || self.holds(file, repository)
+        let is_computed = self.computed_files.iter().any(|(folder, extension)| {
+            file.starts_with(folder) && file.to_string_lossy().ends_with(extension) && !file.ends_with(FILE)
+        });
+        leads_to_one
+            || is_computed
+            || has_an_ending && is_loose() && !file.ends_with(FILE)
+            || self.holds(file, repository)
     }
 
     fn holds(&self, file: &Path, repository: &Repository) -> bool {
@@ -120,8 +128,8 @@ impl Usage {
     }
 
     fn add_unit(&mut self, dir: &Path, repository: &Repository) {
-        let Unit { sources, has_unknown_source, paths, endings } = Unit::read(dir, repository);
-        self.endings = endings;
+        let Unit { sources, has_unknown_source, paths, computed_files, endings } = Unit::read(dir, repository);
+        (self.computed_files, self.endings) = (computed_files, endings);
         // The folders above hold every other unit too.
         let is_above = |path: &Path| dir.starts_with(path) && !repository.modules.contains(path);
         for source in sources.iter().filter(|source| !is_above(source)) {

@@ -1,11 +1,12 @@
 //! Which of a configuration's providers outlive a token, going by the settings that the sandbox removes.
 
+use applyrace_model::providers;
 use std::collections::BTreeMap;
 
 use super::providers::Role;
 use super::survey::Survey;
 use super::syntax::Item;
-use crate::object::table::provider_type;
+
 use crate::plan::address;
 
 /// By provider: whether each of its blocks signs in with `exec` or a certificate, and none with a token.
@@ -40,7 +41,7 @@ impl Renewal {
     /// For the resource at this address, or with the empty one, for any.
     pub fn covers(&self, resource: &str) -> bool {
         match address::block(resource).rsplit('.').nth(1) {
-            Some(resource_type) => self.0.get(provider_type(resource_type)) == Some(&true),
+            Some(resource_type) => self.0.get(providers::name_in(resource_type)) == Some(&true),
             None => !self.0.is_empty() && self.0.values().all(|lasts| *lasts),
         }
     }

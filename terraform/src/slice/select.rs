@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use applyrace_model::known::{self, AWS_AUTH};
+use applyrace_model::providers;
 use serde_json::Value;
 
 use super::notes::Notes;
@@ -12,9 +13,8 @@ use crate::object::{kinds, needs};
 use crate::{Action, Change, Graph, Plan, Side};
 use applyrace_model::ObjectId;
 
-/// Providers that write to a cluster. Only the first three can be rebuilt.
-const PROVIDERS: [&str; 9] =
-    ["kubernetes", "kubectl", "helm", "k8s", "kustomization", "flux", "helmfile", "argocd", "carvel"];
+/// Providers that write to a cluster, and whose resources cannot be rebuilt, as we do not run them.
+const OTHER_CLUSTER_PROVIDERS: [&str; 6] = ["k8s", "kustomization", "flux", "helmfile", "argocd", "carvel"];
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// The Kubernetes-facing changes, and the unchanged resources that bear on them.
@@ -37,11 +37,15 @@ pub(super) fn is_changed(change: &Change) -> bool {
 }
 
 pub(super) fn faces_kubernetes(change: &Change) -> bool {
-    is_facing_type(&change.resource_type) || change.provider.rsplit('/').next().is_some_and(|p| PROVIDERS.contains(&p))
+    is_facing_type(&change.resource_type) || change.provider.rsplit('/').next().is_some_and(writes_to_a_cluster)
 }
 
 pub(super) fn is_facing_type(resource_type: &str) -> bool {
-    resource_type.split_once('_').is_some_and(|(provider, _)| PROVIDERS.contains(&provider))
+    writes_to_a_cluster(providers::name_in(resource_type))
+}
+
+fn writes_to_a_cluster(provider: &str) -> bool {
+    providers::is_in_cluster(provider) || OTHER_CLUSTER_PROVIDERS.contains(&provider)
 }
 
 /// The objects that a change names on either side.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use applyrace_model::known::AWS_AUTH;
+use applyrace_model::providers;
 use serde_json::Value;
 
 use super::bindings;
@@ -11,7 +12,7 @@ use crate::check::finding::{Harm, Noise};
 use crate::check::holding::Holding;
 use crate::check::sites::Site;
 use crate::check::{Context, Fix, Notes, Party, Rule};
-use crate::object::table::{self, ACCESS_ENTRY, ACCESS_POLICY, CLUSTER_PROVIDERS, ROLE_ATTACHMENT};
+use crate::object::table::{ACCESS_ENTRY, ACCESS_POLICY, ROLE_ATTACHMENT};
 use crate::{Change, Phase, Side};
 
 const LOCKED_OUT: Harm = Harm::warning(
@@ -98,7 +99,7 @@ pub(super) fn check(context: &Context, notes: &mut Notes) {
 }
 
 fn is_in_cluster(change: &Change) -> bool {
-    CLUSTER_PROVIDERS.contains(&table::provider_type(&change.resource_type))
+    providers::is_in_cluster(&change.resource_type)
 }
 
 fn last_segment(arn: &Value) -> Option<&str> {

@@ -1,12 +1,13 @@
 //! Providers that are handed a short-lived token once.
 
+use applyrace_model::providers;
 use std::collections::HashSet;
 
 use serde_json::Value;
 
 use crate::check::finding::{Harm, Noise};
 use crate::check::{Context, Fix, Notes, Party, Rule};
-use crate::object::table::{self, CLUSTER_PROVIDERS};
+
 use crate::plan::configuration::targets;
 use crate::{Configuration, ProviderBlock};
 
@@ -39,15 +40,13 @@ pub(super) fn check(context: &Context, notes: &mut Notes) {
     for change in context.plan.changes().iter().filter(|change| change.phases().next().is_some()) {
         match configuration.resource(&change.block()).and_then(|block| configuration.provider_of(block)) {
             Some(provider) => busy.insert(std::ptr::from_ref(provider)),
-            None => untraced.insert(table::provider_type(&change.resource_type)),
+            None => untraced.insert(providers::name_in(&change.resource_type)),
         };
     }
     let modules_with_sources: HashSet<&str> =
         configuration.references().keys().filter_map(|block| source_module(block)).collect();
 
-    for provider in
-        configuration.providers().filter(|provider| CLUSTER_PROVIDERS.contains(&provider.provider_type.as_str()))
-    {
+    for provider in configuration.providers().filter(|provider| providers::is_in_cluster(&provider.provider_type)) {
         if !busy.contains(&std::ptr::from_ref(provider)) && !untraced.contains(provider.provider_type.as_str()) {
             continue;
         }

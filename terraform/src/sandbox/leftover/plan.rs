@@ -1,5 +1,6 @@
 //! Looking things up in the output of `show -json`.
 
+use applyrace_model::providers;
 use std::collections::HashMap;
 
 use serde_json::Value;
@@ -140,7 +141,7 @@ pub(super) fn actions(resource: &Value) -> Vec<&str> {
 
 pub(super) fn faces_cluster(resource: &Value) -> bool {
     let provider = text(&resource["provider_name"]).rsplit('/').next().unwrap_or_default();
-    !["terraform", "null", "time", "random", "tls", "local", "cloudinit", "template"].contains(&provider)
+    provider != "terraform" && !providers::stays_here(provider)
 }
 
 pub(super) fn text(value: &Value) -> &str {

@@ -24,7 +24,7 @@ struct Members(Vec<(String, Json)>);
 pub(super) fn outline(text: &str) -> Result<Outline, String> {
     let mut fragments = Vec::new();
     let items = items(&parse(text)?, &mut 0, &mut fragments);
-    Ok(Outline { items, fragments, calls: Vec::new() })
+    Ok(Outline { items, fragments, calls: Vec::new(), computed_files: Vec::new() })
 }
 
 pub(super) fn without(text: &str, extents: &[Range<usize>]) -> Result<String, String> {

@@ -57,7 +57,7 @@ pub(crate) enum Value {
 }
 
 /// Literal text in a string.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Fragment {
     /// It runs to the string's end.
     Closed(String),
@@ -70,6 +70,8 @@ pub(crate) struct Outline {
     pub(crate) items: Vec<Item>,
     pub(crate) fragments: Vec<Fragment>,
     pub(crate) calls: Vec<Call>,
+    /// The start and the end of each string such as `"values/${name}.yaml"`, which can only be a file's path.
+    pub(crate) computed_files: Vec<(String, String)>,
 }
 
 pub(crate) struct Document {

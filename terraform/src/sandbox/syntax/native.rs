@@ -15,9 +15,14 @@ use super::{Call, Fragment, Item, Outline, Splice, Value, parse_native};
 pub(super) fn outline(text: &str) -> Result<Outline, String> {
     let body = parse_native(text)?;
     let source = Source { text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
-    let mut found = Found { source: &source, fragments: Vec::new(), calls: Vec::new() };
+    let mut found = Found { source: &source, fragments: Vec::new(), calls: Vec::new(), computed_files: Vec::new() };
     found.visit_body(&body);
-    Ok(Outline { items: source.items(&body), fragments: found.fragments, calls: found.calls })
+    Ok(Outline {
+        items: source.items(&body),
+        fragments: found.fragments,
+        calls: found.calls,
+        computed_files: found.computed_files,
+    })
 }
 
 /// What is replaced leaves its line breaks behind, and takes the splices within it along.
@@ -95,6 +100,7 @@ struct Found<'a> {
     source: &'a Source<'a>,
     fragments: Vec<Fragment>,
     calls: Vec<Call>,
+    computed_files: Vec<(String, String)>,
 }
 
 impl Visit for Found<'_> {
@@ -119,6 +125,17 @@ impl Visit for Found<'_> {
             if let Element::Literal(text) = element {
                 let kind = if index + 1 == template.len() { Fragment::Closed } else { Fragment::Open };
                 self.fragments.push(kind(text.value().clone()));
+            }
+        }
+        if let Some(Element::Literal(end)) = template.iter().last()
+            && let Some((_, extension)) = end.value().rsplit_once('.')
+            && !extension.is_empty()
+            && extension.chars().all(char::is_alphanumeric)
+        {
+            for element in template.iter().take(template.len() - 1) {
+                if let Element::Literal(start) = element {
+                    self.computed_files.push((start.value().clone(), format!(".{extension}")));
+                }
             }
         }
         visit::visit_template(self, template);

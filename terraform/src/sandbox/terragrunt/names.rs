@@ -8,11 +8,12 @@ use std::{
 };
 
 use super::FILE;
+
 use crate::sandbox::{
     mirror::is_left_out,
     origin::Origin,
     reach::{self, normalised},
-    syntax::Document,
+    syntax::{Document, Fragment},
 };
 
 /// What a string could name.
@@ -34,6 +35,16 @@ pub(crate) fn repository_of(dir: &Path) -> Option<&Path> {
 
 /// For a file that `unit` reads. They need not exist.
 pub(crate) fn named_paths(document: &Document, unit: &Path, origin: &Origin) -> BTreeMap<PathBuf, Reach> {
+    paths_named_by(&document.outline.fragments, document, unit, origin)
+}
+
+/// The same, for only some of the file's strings.
+pub(crate) fn paths_named_by(
+    fragments: &[Fragment],
+    document: &Document,
+    unit: &Path,
+    origin: &Origin,
+) -> BTreeMap<PathBuf, Reach> {
     let (own, repository) = (document.original.parent().unwrap_or(unit), repository_of(unit));
     let above =
         || unit.ancestors().filter(|dir| dir.parent().is_some() && repository.is_none_or(|top| dir.starts_with(top)));
@@ -48,7 +59,7 @@ pub(crate) fn named_paths(document: &Document, unit: &Path, origin: &Origin) -> 
         let name = call.first_argument.as_ref().map_or(FILE, |argument| document.source(argument).trim_matches('"'));
         above().for_each(|dir| add(dir.join(name), Reach::FileOrFolder));
     }
-    for text in document.outline.fragments.iter().flat_map(reach::paths).filter(|text| !text.contains("://")) {
+    for text in fragments.iter().flat_map(reach::paths).filter(|text| !text.contains("://")) {
         let path = text.trim_start_matches('/');
         let reach = if text.contains('/') || text == ".." { Reach::FileOrFolder } else { Reach::File };
         add(unit.join(path), reach);

@@ -21,7 +21,10 @@ def wrap(owner: type, method: str) -> Callable[[Callable[..., Any]], None]:
 
 def ec2() -> None:
     from moto.ec2.models.launch_templates import LaunchTemplateBackend
-    from moto.ec2.models.security_groups import SecurityGroupBackend
+    from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
+
+    # moto gives a rule's description back only if the rule names an address range.
+    SecurityGroupRule.description = property(lambda rule: (rule.ip_range or rule.source_group).get("Description"))
 
     @wrap(LaunchTemplateBackend, "create_launch_template")
     def keep_own_tags_out_of_the_data(create: Any, self: Any, name: str, description: str, data: Any, tags: Any) -> Any:
