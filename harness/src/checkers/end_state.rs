@@ -3,6 +3,7 @@
 use applyrace_model::json::{items, remove, text};
 use applyrace_model::{System, known};
 use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::{Checker, Finding, Moment};
@@ -32,6 +33,26 @@ fn without_added_finalizers(object: &Value) -> Value {
     object
 }
 
+/// Puts the name of its attribute in the place of each value that the emulator has picked, also in a Secret's base64.
+fn name_generated_values(content: &mut Value, generated: &[(String, String)]) {
+    match content {
+        Value::String(text) if !generated.is_empty() => {
+            let decoded = BASE64_STANDARD.decode(&text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+            for mut plain in [Some(text.clone()), decoded].into_iter().flatten() {
+                if generated.iter().any(|(value, _)| plain.contains(value)) {
+                    for (value, attribute) in generated {
+                        plain = plain.replace(value, &format!("<{attribute}>"));
+                    }
+                    *text = plain;
+                }
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| name_generated_values(item, generated)),
+        Value::Object(entries) => entries.values_mut().for_each(|entry| name_generated_values(entry, generated)),
+        _ => {}
+    }
+}
+
 #[async_trait(?Send)]
 impl Checker for EndObjects {
     async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>> {
@@ -45,8 +66,11 @@ impl Checker for EndObjects {
             if [before, after].iter().all(|content| content.is_null() || is_made_by_a_controller(content)) {
                 continue;
             }
-            let [mut before_fields, mut after_fields] =
-                [before, after].map(|content| fields::comparable(&without_added_finalizers(content)));
+            let [mut before_fields, mut after_fields] = [before, after].map(|content| {
+                let mut content = without_added_finalizers(content);
+                name_generated_values(&mut content, &self.0.borrow().generated);
+                fields::comparable(&content)
+            });
             if helm::is_record(object) {
                 // The rest holds the time, and the objects of the release are compared themselves.
                 for fields in [&mut before_fields, &mut after_fields] {

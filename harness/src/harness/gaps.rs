@@ -120,6 +120,12 @@ impl Harness {
     ) -> Fault {
         let (findings, resource, said) = (&scoping.survey.findings, &failed.operation, failed.failure.to_string());
         let Some(change) = scoping.members().find(|change| change.address == *resource) else {
+            // An expression fails at a place in a file. A cycle has no place, and no value can cause one.
+            if scoping.survey.has_placeholders && !said.starts_with("Cycle") && !resource.contains("data.") {
+                return Fault::Unknown(format!(
+                    "the apply fails outside any resource, perhaps because of a placeholder; give the real values with --var-file: {failed}"
+                ));
+            }
             return Fault::OfTheChange;
         };
         let has_hazard = findings.hazards.iter().any(|hazard| hazard.parties.contains(resource));

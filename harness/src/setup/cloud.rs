@@ -50,6 +50,9 @@ impl Builder<'_> {
         let eks = Eks::new(Cloud::kubernetes_url(), BASE64_STANDARD.encode(environment.ca_pem()), standing, timing);
         let entries = eks.access_entries();
         self.setup.aws = workspace.emulator.take().map(|emulator| Aws::new(emulator, eks));
+        if let Some(aws) = &mut self.setup.aws {
+            aws.skips_dns_waits = self.subject.scoping.is_some();
+        }
         let manifest = |object| Manifest { object, manager: None, place: Place::file("the set-up") };
         self.add(&entries.into_iter().map(manifest).collect::<Vec<_>>()).await
     }

@@ -202,6 +202,12 @@ impl WorkingCopy {
         [&self.variables.arguments[..], &self.assumed_arguments].concat()
     }
 
+    /// Those for the apply of a saved plan. Newer tools need ephemeral variables again, and OpenTofu refuses a value from
+    /// the environment or `*.auto.tfvars` that an argument had overridden. Older tools refuse the arguments.
+    pub fn variable_arguments_for_apply(&self) -> Vec<OsString> {
+        if super::versions::allows(">= 1.11", self.tool_version) { self.variable_arguments() } else { Vec::new() }
+    }
+
     /// Reads its configuration, as it is now.
     pub fn tree(&self) -> Result<Tree, Error> {
         Tree::read(&self.modules, self.tool)

@@ -276,8 +276,9 @@ impl Terraform {
         self.last_applied.replace(Some(planned.clone()));
         self.store.enter(Stage::Trials);
         let parallelism = format!("-parallelism={}", limit.filter(|_| !self.is_relayed()).unwrap_or(WIDE));
-        let arguments =
-            words(["apply", "-json", "-lock=false", "-backup=-", &parallelism]).chain([planned.file.clone().into()]);
+        let arguments = words(["apply", "-json", "-lock=false", "-backup=-", &parallelism])
+            .chain(self.after.copy.variable_arguments_for_apply())
+            .chain([planned.file.clone().into()]);
         let launch = self.launch(&self.after, Pace::Scheduled, arguments).applying(Some(&planned.expected), limit);
         let earlier = self.saved_state();
         let ended = self.launch_and_wait(task, launch).await;

@@ -3,6 +3,7 @@
 mod action;
 mod cbor;
 mod conflicts;
+mod dns;
 pub(crate) mod eks;
 mod emulator;
 mod errors;
@@ -87,6 +88,8 @@ struct State {
 
 pub(crate) struct Aws {
     pub(crate) stage: Stage,
+    /// A schedule that has no scope holds the polls of those waits as steps.
+    pub(crate) skips_dns_waits: bool,
     emulator: Emulator,
     state: State,
     saved: State,
@@ -129,7 +132,14 @@ impl Aws {
     pub(crate) fn new(emulator: Emulator, eks: Eks) -> Self {
         let (ledger, roles, supplier) = Default::default();
         let state = State { ledger, roles, supplier, eks, digest: 0 };
-        Self { stage: Stage::Seed, emulator, saved: state.clone(), state, stalls: Stalls::default() }
+        Self {
+            stage: Stage::Seed,
+            skips_dns_waits: false,
+            emulator,
+            saved: state.clone(),
+            state,
+            stalls: Stalls::default(),
+        }
     }
 
     /// Lets what this plan only names be supplied.
@@ -226,7 +236,7 @@ impl Api for Aws {
 
     async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)> {
         let Some(action) = Action::in_request(&call.request) else { return Ok((Reply::Refused, Vec::new())) };
-        let (response, consequences) = match self.carry_out(call, action).await? {
+        let (mut response, consequences) = match self.carry_out(call, action).await? {
             Ok(done) => done,
             Err(refused) => return Ok((refused.reply_to(action), Vec::new())),
         };
@@ -241,6 +251,9 @@ impl Api for Aws {
             writes.push(Write { object: call.object.clone(), before: Arc::default(), after: Arc::new(consequences) });
         } else if response.status().is_success() {
             state.ledger.notice(action, response.body());
+        }
+        if self.skips_dns_waits {
+            dns::skip_wait(&mut response, &call.request, action);
         }
         Ok((errors::reply(response, action), writes))
     }

@@ -49,6 +49,27 @@ pub(super) fn settings(applied: &Plan<'_>, next: &Plan<'_>) -> BTreeMap<String, 
     all
 }
 
+/// A shorter value could be a part of any text by chance.
+const MIN_GENERATED_CHARS: usize = 8;
+
+/// The emulator hands out ids and keys in the order in which it is asked, so they differ between two right orders.
+pub(super) fn generated(applied: &Plan<'_>, next: &Plan<'_>) -> Vec<(String, String)> {
+    let mut generated = Vec::new();
+    for (address, resource) in next.prior.iter().filter(|(_, it)| is_emulated(it) && it["mode"] == "managed") {
+        let Some(planned) = applied.resource_change(address) else { continue };
+        for (name, live) in entries(&resource["values"]) {
+            if let Some(value) = live.as_str()
+                && value.len() >= MIN_GENERATED_CHARS
+                && planned["change"]["after_unknown"][name] == true
+            {
+                generated.push((value.to_owned(), format!("{address}.{name}")));
+            }
+        }
+    }
+    generated.sort_by(|(one, its_name), (other, name)| other.len().cmp(&one.len()).then(its_name.cmp(name)));
+    generated
+}
+
 fn has_mark(marks: &Value) -> bool {
     match marks {
         Value::Array(items) => items.iter().any(has_mark),

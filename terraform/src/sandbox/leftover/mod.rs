@@ -42,6 +42,8 @@ pub struct Leftover {
     pub from_emulator: Vec<Difference>,
     /// For each AWS resource, what it now has for each argument that the configuration gives.
     pub settings: BTreeMap<String, BTreeMap<String, String>>,
+    /// Each value that the emulator has picked during the apply, with the attribute that holds it. The longest is first.
+    pub generated: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,6 +73,7 @@ pub fn leftover(applied: &Value, next: &Value) -> Leftover {
     }
     emulated::add_consequences(&mut leftover, &next);
     leftover.settings = emulated::settings(&applied, &next);
+    leftover.generated = emulated::generated(&applied, &next);
     leftover
 }
 
