@@ -19,6 +19,8 @@ pub const DEFAULT_REGION: &str = "us-east-1";
 const UNKNOWN_PREFIX: &str = "unset";
 const GENERATED_PREFIX: &str = "auto";
 const TOKEN_DIGITS: usize = 6;
+/// A regular expression for the token of an unknown value.
+pub const TOKEN_PATTERN: &str = "unset[0-9a-f]{6}";
 
 /// What a made-up value stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +71,16 @@ impl Maker {
     pub fn token(&self) -> String {
         let prefix = if self.origin == Origin::Unknown { UNKNOWN_PREFIX } else { GENERATED_PREFIX };
         format!("{prefix}{}", self.digits(TOKEN_DIGITS))
+    }
+
+    /// The id of an account that is not the one which it works in.
+    pub fn other_account(&self) -> String {
+        self.seed.iter().take(DEFAULT_ACCOUNT.len()).map(|byte| char::from(b'1' + byte % 9)).collect()
+    }
+
+    /// The account that it works in.
+    pub fn account(&self) -> &str {
+        &self.account
     }
 
     fn digits(&self, count: usize) -> String {

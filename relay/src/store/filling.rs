@@ -71,6 +71,10 @@ impl Filling<'_> {
         if attribute == "arn" && !noun.contains("role") {
             text = text.replace(":role/", &format!(":{noun}/"));
         }
+        // Two resources that are accounts themselves must not share an id.
+        if text == maker.account() {
+            text = maker.other_account();
+        }
         let text = name.map_or(text.clone(), |name| text.replace(&token, name));
         match of_type {
             Type::Text => text.into(),

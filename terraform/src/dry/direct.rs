@@ -1,46 +1,139 @@
 //! What cannot be raced without a dry pass, which a scenario's twin and `--no-relay` do not have.
 
 use applyrace_model::resource_types::{ARCHIVE_OUTPUT, CERTIFICATE, RELEASE_COMMANDS, is_a_command};
+use std::collections::BTreeMap;
+use std::fs;
 
+use crate::analysis::Argument;
 use crate::analysis::expression::Expr;
 use crate::analysis::{Node, Tree};
+use crate::sandbox::condition::{self, VALUE};
+use crate::sandbox::error::unwritable;
 use crate::sandbox::policy::{Refusal, enforce};
+use crate::sandbox::stubs::STATE_PROVIDER;
+use crate::sandbox::syntax::spliced;
 use crate::sandbox::{Error, Inputs, WorkingCopy};
 
 const USE_THE_DRY_PASS: &str = "race it with `applyrace change`, and without --no-relay";
 const ALLOW: &str = "pass --allow-exec if that may happen on this machine";
 
-/// An error with a line for each such part of a working copy, if it has any.
+/// An error with a line for each such part of a working copy, if it has any. Modules often have one behind a switch, so
+/// the tool is left to refuse those while it plans. `tree` no longer matches the copy afterwards.
 pub fn refuse_what_needs_a_dry_pass(copy: &WorkingCopy, tree: &Tree, inputs: &Inputs) -> Result<(), Error> {
-    let mut refusals = Vec::new();
-    let mut refuse = |reason, way_out| refusals.push(Refusal { reason, way_out });
-    for provider in copy.uninstalled() {
-        refuse(format!("the provider {provider} is not at hand at the version that is asked for"), USE_THE_DRY_PASS);
+    let (mut refusals, mut splices) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for provider in copy.uninstalled().filter(|provider| *provider != STATE_PROVIDER) {
+        refusals.push(Refusal {
+            reason: format!("the provider {provider} is not one that runs here, or not at that version"),
+            way_out: USE_THE_DRY_PASS,
+        });
     }
-    for provisioner in copy.facts.provisioners.iter().filter(|it| !(it.is_local && inputs.allow_exec)) {
-        refuse(
-            format!("{} has a provisioner", provisioner.block),
-            if provisioner.is_local { ALLOW } else { USE_THE_DRY_PASS },
-        );
+    for provisioner in
+        copy.facts.provisioners.iter().filter(|it| it.runs_at_destroy && !(it.is_local && inputs.allow_exec))
+    {
+        refusals.push(Refusal {
+            reason: format!("{} has a provisioner", provisioner.block),
+            way_out: if provisioner.is_local { ALLOW } else { USE_THE_DRY_PASS },
+        });
     }
     for (address, node) in &tree.nodes {
-        if node.is_a_stub_module() {
-            refuse(format!("{address} is not at hand"), "give it with --module");
-        } else if !inputs.allow_exec && acts_on_this_machine(node) {
-            refuse(format!("{address} may run a program, write a file or open a connection"), ALLOW);
+        for Obstacle { what, way_out, unless } in obstacles(address, node, copy, inputs) {
+            let reason = format!("{address} {what}");
+            match unless
+                .or_else(|| without_instances(node))
+                .and_then(|(argument, condition)| Some((argument.place.as_ref()?, condition)))
+            {
+                Some((place, condition)) => {
+                    let required = condition::require_at(&place.value, &condition, &format!("{reason}; {way_out}"));
+                    splices.entry(&place.file).or_default().extend(required);
+                }
+                None => refusals.push(Refusal { reason, way_out }),
+            }
         }
     }
-    enforce(&copy.original(), &refusals)
+    enforce(&copy.original(), &refusals)?;
+    for (file, splices) in splices {
+        fs::write(file, spliced(&tree.files[file], splices)).map_err(unwritable(file))?;
+    }
+    Ok(())
 }
 
-fn acts_on_this_machine(node: &Node) -> bool {
-    let Some(resource) = node.resource() else { return false };
-    let is_on =
-        |name: &str| node.arguments.iter().any(|it| it.path[0] == name && it.value != Expr::Literal(false.into()));
-    is_a_command(&resource.type_name, resource.mode)
-        || resource.type_name == ARCHIVE_OUTPUT.0
-        || resource.type_name == CERTIFICATE
-            && is_on("url")
-            && node.arguments.iter().all(|it| it.value.uses().is_empty())
-        || resource.type_name.starts_with("helm_") && RELEASE_COMMANDS.into_iter().any(is_on)
+/// An argument, and the condition on its value under which an obstacle is none.
+type Switch<'n> = (&'n Argument, String);
+
+struct Obstacle<'n> {
+    what: &'static str,
+    way_out: &'static str,
+    unless: Option<Switch<'n>>,
+}
+
+fn switch(argument: &Argument) -> Switch<'_> {
+    let condition = match argument.name() {
+        "count" => format!("tonumber({VALUE}) == 0"),
+        "for_each" => format!("length({VALUE}) == 0"),
+        _ => format!("{VALUE} == null || try(tobool({VALUE}) == false, false)"),
+    };
+    (argument, condition)
+}
+
+fn without_instances(node: &Node) -> Option<Switch<'_>> {
+    node.resource()?;
+    node.arguments.iter().find(|argument| argument.repeats_block()).map(switch)
+}
+
+fn obstacles<'n>(address: &str, node: &'n Node, copy: &WorkingCopy, inputs: &Inputs) -> Vec<Obstacle<'n>> {
+    let always = |what, way_out| Obstacle { what, way_out, unless: None };
+    let Some(resource) = node.resource() else {
+        return node
+            .is_a_stub_module()
+            .then(|| always("is not at hand", "give it with --module"))
+            .into_iter()
+            .collect();
+    };
+    let (kind, mut found) = (resource.type_name.as_str(), Vec::new());
+    let own =
+        copy.facts.provisioners.iter().filter(|it| it.dir == resource.dir && address[node.prefix.len()..] == it.block);
+    for provisioner in own.filter(|it| !it.runs_at_destroy && !(it.is_local && inputs.allow_exec)) {
+        found.push(always("has a provisioner", if provisioner.is_local { ALLOW } else { USE_THE_DRY_PASS }));
+    }
+    if resource.provider == STATE_PROVIDER {
+        found.push(always("reads remote state", USE_THE_DRY_PASS));
+    }
+    if kind == CERTIFICATE && node.sets("url") && !copy.is_confined() {
+        found.push(always("connects to its url", USE_THE_DRY_PASS));
+    }
+    if inputs.allow_exec {
+        return found;
+    }
+    if is_a_command(kind, resource.mode) || kind == ARCHIVE_OUTPUT.0 {
+        found.push(always("runs a program or writes a file", ALLOW));
+    }
+    if kind.starts_with("helm_") {
+        let [post_renderer, dependency_update] = RELEASE_COMMANDS;
+        let is_set = |argument: &&Argument| !matches!(&argument.value, Expr::Literal(value) if value.is_null() || *value == false);
+        let setting = |name: &str| node.arguments.iter().filter(is_set).find(|argument| argument.path[0] == name);
+        // A nested block is there whatever its arguments are, unless it is dynamic.
+        let is_one_block = node.blocks.iter().filter(|(path, _)| *path == [post_renderer]).count() == 1;
+        let unless =
+            |it: &'n Argument| (it.path.len() == 1 || it.name() == "for_each" && is_one_block).then(|| switch(it));
+        found.extend(setting(post_renderer).map(|it| Obstacle {
+            what: "runs a post-renderer",
+            way_out: ALLOW,
+            unless: unless(it),
+        }));
+        if !has_its_chart_in_the_copy(node) {
+            found.extend(setting(dependency_update).map(|it| Obstacle {
+                what: "may write dependencies into a chart outside the copy",
+                way_out: ALLOW,
+                unless: unless(it),
+            }));
+        }
+    }
+    found
+}
+
+fn has_its_chart_in_the_copy(release: &Node) -> bool {
+    release.arguments.iter().filter(|argument| argument.is("chart")).any(|chart| match &chart.value {
+        Expr::Template(parts) => matches!(parts.first(), Some(Expr::Call(name, _)) if name.starts_with("path.")),
+        other => other.as_text().is_some_and(|path| !path.starts_with('/')),
+    })
 }

@@ -44,6 +44,13 @@ impl DryRun<'_> {
             ));
         }
         if self.study.has_before() {
+            let edited = after
+                .facts
+                .guesses
+                .candidates
+                .iter()
+                .filter(|(file, content)| before.facts.guesses.candidates.get(*file) != Some(content));
+            doubts.extend(edited.map(|(file, _)| format!("{} has changed, and the unit picks its files by get_env() or a command; set that variable and pass --allow-exec", file.display())));
             let is_encrypted =
                 |file: &&std::path::PathBuf| self.study.copies.iter().any(|copy| holds_secrets(&copy.dir().join(file)));
             doubts.extend(self.study.changed_files.iter().filter(is_encrypted).map(|file| {

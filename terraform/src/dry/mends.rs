@@ -11,6 +11,7 @@ use super::{DryRun, Schemas};
 use crate::Side;
 use crate::analysis::expression::Expr;
 use crate::analysis::{Argument, Kind, Node, Source, Taint};
+use crate::sandbox::Assumptions;
 use crate::sandbox::{Mend, Sandbox, Target};
 
 /// How both tools say that a value is not known yet. Another round of applying ends that, and no placeholder should.
@@ -66,6 +67,13 @@ impl DryRun<'_> {
 
     /// Takes in one of the tool's errors, as its JSON has it. True if there is something new to try.
     pub fn mend(&mut self, side: Side, diagnostic: &Value, sandbox: &Sandbox, schemas: Schemas<'_>) -> bool {
+        if let Some(cycle) = text(&diagnostic["summary"]).strip_prefix("Cycle: ") {
+            // In a real module, an output waits for only some of the inputs.
+            let Assumptions { stub_modules, loose_modules, .. } = &mut self.assumptions;
+            let known = loose_modules.len();
+            loose_modules.extend(stub_modules.iter().filter(|module| cycle.contains(&format!("{module}."))).cloned());
+            return loose_modules.len() > known;
+        }
         let (copy, range) = (&self.study.copies[side as usize], &diagnostic["range"]);
         let (Ok(file), Some(line)) =
             (copy.dir().join(text(&range["filename"])).canonicalize(), range["start"]["line"].as_u64())

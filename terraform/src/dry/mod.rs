@@ -165,7 +165,13 @@ impl Study {
 
     fn assumptions(&self, environment: Environment) -> Assumptions {
         let stub_modules = self.trees.iter().flat_map(Tree::stub_modules).cloned().collect();
-        Assumptions { environment, shapes: self.shapes.clone(), mends: Vec::new(), stub_modules }
+        Assumptions {
+            environment,
+            shapes: self.shapes.clone(),
+            mends: Vec::new(),
+            stub_modules,
+            loose_modules: BTreeSet::new(),
+        }
     }
 
     fn assume(

@@ -50,6 +50,8 @@ pub struct Assumptions {
     pub shapes: Shapes,
     pub(crate) mends: Vec<Mend>,
     pub(crate) stub_modules: BTreeSet<String>,
+    /// The stub modules whose outputs do not wait for their inputs, as that has made a cycle.
+    pub(crate) loose_modules: BTreeSet<String>,
 }
 
 /// A part of a block that is taken out, or that gets a placeholder. It holds for both sides, where they have that part.
@@ -158,9 +160,16 @@ impl Sandbox {
                     .iter()
                     .filter(|(_, it)| matches!(&it.kind, Kind::Call { stub: Some(own), .. } if own == dir));
                 let mut used = applyrace_model::shape::Shape::default();
-                sharing.for_each(|(address, _)| used.merge(&assumptions.shapes.at(address)));
-                assumed.outputs.push(stubs::write_outputs(dir, &used, &self.maker(address))?);
+                let mut waits = true;
+                for (address, _) in sharing {
+                    used.merge(&assumptions.shapes.at(address));
+                    waits &= !assumptions.loose_modules.contains(address);
+                }
+                assumed.outputs.push(stubs::write_outputs(dir, &used, &self.maker(address), waits)?);
             }
+        }
+        if copy.facts.guesses.has_blank_files {
+            stubs::write_aliases(&copy.dir, tree)?;
         }
         mend(tree, &assumptions.mends)?;
         Ok(assumed)
@@ -189,7 +198,12 @@ impl Sandbox {
             let stand_in = match (assumptions.environment.values.get(name), guess) {
                 (Some(literal), _) => StandIn::Placeholder(literal.clone()),
                 (None, Some(text)) => StandIn::Guess(text.clone()),
-                (None, None) => StandIn::Placeholder(self.maker(&format!("var.{name}")).value(name, &shape)),
+                (None, None) => {
+                    // An input that the change takes from another output gets another placeholder.
+                    let token =
+                        given.get(name).map(|it| it.text.as_str()).filter(|text| has_token(text)).unwrap_or_default();
+                    StandIn::Placeholder(self.maker(&format!("var.{name}{token}")).value(name, &shape))
+                }
             };
             stand_ins.insert(name.to_owned(), stand_in);
         }

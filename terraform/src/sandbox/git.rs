@@ -1,5 +1,6 @@
 //! Reading a commit with git's plumbing, which runs no hook or filter and writes nothing.
 
+use std::collections::BTreeSet;
 use std::{
     ffi::OsStr,
     os::unix::ffi::OsStrExt,
@@ -16,6 +17,9 @@ use super::{
     origin::{Content, Entries, Entry},
     process,
 };
+
+/// What `ls-tree --long` gives as the size of an object that the clone lacks.
+const LACKING: &str = "BAD";
 
 pub(crate) struct Commit {
     /// The folder that was asked for, as an absolute path.
@@ -44,7 +48,7 @@ impl Commit {
     pub(super) async fn entries(&self) -> Result<Entries, Error> {
         let listing = self.git(&["ls-tree", "-r", "-z", "--long", "--full-tree", &self.id], "").await?;
         let mut entries = Entries::new();
-        let (mut links, mut link_ids) = (Vec::new(), Vec::new());
+        let (mut links, mut link_ids, mut lacking) = (Vec::new(), Vec::new(), Vec::new());
         for record in records(&listing) {
             let mut halves = record.splitn(2, |byte| *byte == b'\t');
             let facts = String::from_utf8_lossy(halves.next().unwrap_or_default());
@@ -56,12 +60,18 @@ impl Commit {
                     link_ids.push(id.to_owned());
                 }
                 [mode, _, id, bytes] => {
+                    if bytes == LACKING {
+                        lacking.push((file.clone(), id.to_owned()));
+                    }
                     let mode = if mode == "100755" { 0o700 } else { 0o600 };
                     let bytes = bytes.parse().unwrap_or_default();
                     entries.insert(file, Entry::File { bytes, mode, content: Content::Blob(id.into()) });
                 }
                 _ => return Err(self.error("git's listing of it cannot be understood")),
             }
+        }
+        for file in self.on_neither_side(lacking).await? {
+            entries.remove(&file);
         }
         let targets = self.blobs(&link_ids).await?;
         entries.extend(links.into_iter().zip(targets).map(|(link, target)| (link, Entry::Link(path(&target).into()))));
@@ -84,6 +94,22 @@ impl Commit {
             Some(blob.to_vec())
         };
         ids.iter().map(|id| next().ok_or_else(|| self.error(&format!("this clone lacks the object {id}")))).collect()
+    }
+
+    /// A partial clone may lack a large file altogether. If that is unchanged and no configuration, both sides do without.
+    async fn on_neither_side(&self, mut lacking: Vec<(PathBuf, String)>) -> Result<Vec<PathBuf>, Error> {
+        lacking.retain(|(file, _)| !file.exists() && !crate::repository::is_infrastructure(file));
+        if lacking.is_empty() {
+            return Ok(Vec::new());
+        }
+        let index = self.git(&["ls-files", "-z", "--stage"], "").await?;
+        let staged: BTreeSet<(PathBuf, String)> = records(&index)
+            .filter_map(|record| {
+                let (facts, name) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
+                Some((self.top.join(path(&name[1..])), str::from_utf8(facts).ok()?.split(' ').nth(1)?.to_owned()))
+            })
+            .collect();
+        Ok(lacking.into_iter().filter(|file| staged.contains(file)).map(|(file, _)| file).collect())
     }
 
     /// Variable and lock files that are kept out of git apply to every commit.

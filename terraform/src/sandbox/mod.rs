@@ -10,7 +10,7 @@ pub(crate) mod backend;
 mod charts;
 mod cloud;
 mod clusters;
-mod condition;
+pub(crate) mod condition;
 mod connection;
 pub(crate) mod encryption;
 mod environment;

@@ -1,5 +1,7 @@
 //! What takes the place of a module that cannot be had, and of another root's state.
 
+use crate::analysis::{Kind, Tree};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +15,7 @@ use super::module::Module;
 use super::{Error, replace_file};
 
 /// The stub provider that answers for `terraform_remote_state`, so that no backend is opened.
-pub(super) const STATE_PROVIDER: &str = "applyrace.invalid/stubs/applyrace";
+pub(crate) const STATE_PROVIDER: &str = "applyrace.invalid/stubs/applyrace";
 pub(super) const STATE_READER: &str = "terraform_remote_state";
 
 const FOLDER: &str = ".terraform/stubs";
@@ -49,13 +51,14 @@ pub(super) fn write_module(root: &Path, caller: &Module, name: &str) -> Result<P
     Ok(dir)
 }
 
-/// Gives the stub module in `dir` an output for each that is `used`.
-pub(super) fn write_outputs(dir: &Path, used: &Shape, maker: &Maker) -> Result<Value, Error> {
+/// Gives the stub module in `dir` an output for each that is `used`. With `waits`, each depends on all the inputs.
+pub(super) fn write_outputs(dir: &Path, used: &Shape, maker: &Maker, waits: bool) -> Result<Value, Error> {
+    let dependencies = if waits { "terraform_data.stub" } else { "" };
     let (mut text, mut values) = (String::new(), Map::new());
     for (name, shape) in used.fields.iter().filter(|(name, _)| hcl_edit::Ident::try_new(name.as_str()).is_ok()) {
         let value = maker.part(name).value(name, shape);
         let literal = super::syntax::literal(&value);
-        text += &format!("output \"{name}\" {{\n  value = {literal}\n  depends_on = [terraform_data.stub]\n}}\n");
+        text += &format!("output \"{name}\" {{\n  value = {literal}\n  depends_on = [{dependencies}]\n}}\n");
         values.insert(name.clone(), value);
     }
     replace_file(&dir.join("outputs.tf"), &text)?;
@@ -69,4 +72,20 @@ pub(super) fn take_over_states(module: &mut Module) {
         module.overrides["data"][STATE_READER][name] = json!({"provider": "applyrace"});
         module.overrides["terraform"] = json!({"required_providers": {"applyrace": {"source": STATE_PROVIDER}}});
     }
+}
+
+/// Declares each aliased provider that the root in `dir` uses and lacks. A command would have generated those.
+pub(super) fn write_aliases(dir: &Path, tree: &Tree) -> Result<(), Error> {
+    let mut used = BTreeSet::new();
+    for node in tree.nodes.values().filter(|node| node.prefix.is_empty()) {
+        match &node.kind {
+            Kind::Resource(resource) => used.extend([&resource.configuration]),
+            Kind::Call { providers, .. } => used.extend(providers.values()),
+            _ => {}
+        }
+    }
+    let lacking = used.into_iter().filter(|name| !tree.nodes.contains_key(&format!("provider.{name}")));
+    let blocks: Vec<Value> =
+        lacking.filter_map(|name| name.split_once('.')).map(|(name, alias)| json!({name: {"alias": alias}})).collect();
+    replace_file(&dir.join("applyrace_aliases.tf.json"), &json!({"provider": blocks}).to_string())
 }

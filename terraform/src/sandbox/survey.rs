@@ -9,6 +9,7 @@ use std::{
 use applyrace_model::Caveat;
 use applyrace_programs::{Network, Programs};
 
+use super::terragrunt::Guesses;
 use super::{
     Error, Folder, Inputs, Purpose, Tool,
     backend::Backend,
@@ -47,6 +48,7 @@ pub(super) struct Context<'a> {
 pub(crate) struct Facts {
     pub(crate) backend: Backend,
     pub(crate) provisioners: Vec<Provisioner>,
+    pub(crate) guesses: Guesses,
     /// The copies of the encrypted files that the tool would have read.
     pub(crate) encrypted: Vec<PathBuf>,
     /// The copy of every file.
@@ -77,6 +79,7 @@ pub(super) struct Survey {
     guarded: BTreeSet<PathBuf>,
     /// Of a Terragrunt unit.
     backend: Backend,
+    guesses: Guesses,
     /// The copies of the variable files that are encrypted.
     encrypted: Vec<PathBuf>,
     notes: Vec<Caveat>,
@@ -100,9 +103,11 @@ impl Survey {
             mirror.include(&original.join(file)).await?;
         }
         let (mut variables, mut doubts, mut backend) = (Variables::default(), Vec::new(), Backend::default());
+        let mut guesses = Guesses::default();
         let unit = Unit { dir: &original, tool, programs, inputs, packages, layout, places };
         if let Some(rendered) = Box::pin(unit.render(&mut mirror)).await? {
             notes.extend(rendered.caveats);
+            guesses = rendered.guesses;
             (variables, doubts, backend) = (rendered.variables, rendered.doubts, rendered.backend);
             let origin =
                 Origin::Overlay { dir: original.clone(), entries: rendered.entries, rest: mirror.into_origin().into() };
@@ -136,6 +141,7 @@ impl Survey {
             network,
             guarded,
             backend,
+            guesses,
             encrypted,
             notes,
         };
@@ -207,6 +213,7 @@ impl Survey {
         };
         Facts {
             backend,
+            guesses: self.guesses.clone(),
             provisioners: self.modules.iter().flat_map(provisioners::all).collect(),
             encrypted: self
                 .modules
@@ -289,7 +296,12 @@ impl Survey {
             for (name, source, version) in calls {
                 let prefix = format!("{prefix}module.{name}.");
                 if packages::is_local(&source) {
-                    waiting.push_back((dir.join(source), prefix));
+                    let target = self.mirror.include(&dir.join(&source)).await?;
+                    if is_in_an_empty_submodule(&self.mirror.copy_of(&target)) {
+                        stub(&self.root, module, &name)?;
+                    } else {
+                        waiting.push_back((target, prefix));
+                    }
                 } else if let Some((package, inner)) = packages.find(&source, version.as_deref()) {
                     let package = self.mirror.include_from_disk(package).await?;
                     let target = set_aside(&self.mirror, &self.original, package)?.join(inner);
@@ -398,6 +410,12 @@ impl Survey {
         self.variables.workspace = self.variables.workspace.take().or(selected);
         Ok(())
     }
+}
+
+/// A submodule that is not checked out is an empty folder. A source that is only misspelt has no such folder above it.
+fn is_in_an_empty_submodule(module: &Path) -> bool {
+    let nearest = module.ancestors().find_map(|dir| fs::read_dir(dir).ok());
+    nearest.is_some_and(|mut entries| entries.next().is_none())
 }
 
 fn is_a_download(source: &str) -> bool {

@@ -9,6 +9,7 @@ use std::{
 };
 
 use applyrace_model::Caveat;
+use applyrace_model::placeholder::has_token;
 use serde_json::Value;
 
 use super::{
@@ -46,7 +47,8 @@ impl Variables {
         let mut given = BTreeMap::new();
         for (name, value) in env::vars_os().chain(self.environment.clone()) {
             if let Some(name) = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_")) {
-                let is_guessed = self.guessed.contains(name) && env::var_os(format!("TF_VAR_{name}")).is_none();
+                let is_made_up = self.guessed.contains(name) || has_token(&value.to_string_lossy());
+                let is_guessed = is_made_up && env::var_os(format!("TF_VAR_{name}")).is_none();
                 given.insert(name.to_owned(), Given { text: value.to_string_lossy().into_owned(), is_guessed });
             }
         }

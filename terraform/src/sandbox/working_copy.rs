@@ -223,6 +223,11 @@ impl WorkingCopy {
         self.uninstalled.iter().any(|provider| provider.executable.is_some())
     }
 
+    /// Whether its commands have no network but the gate.
+    pub(crate) fn is_confined(&self) -> bool {
+        self.entrance.is_some()
+    }
+
     /// Whether its Helm releases sign in to their repositories by its own settings.
     pub fn has_chart_logins(&self) -> bool {
         self.facts.has_chart_logins

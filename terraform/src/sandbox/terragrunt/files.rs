@@ -1,5 +1,6 @@
 //! Copies what a unit reads, and guards every file there that Terragrunt could read.
 
+use std::collections::BTreeMap;
 use std::{
     collections::BTreeSet,
     fs,
@@ -14,6 +15,7 @@ use super::{
     names::{Reach, is_hcl, named_paths, repository_of},
     unknowns::Unknowns,
 };
+use crate::sandbox::error::unreadable;
 use crate::sandbox::{
     Error, Inputs,
     backend::Backend,
@@ -47,6 +49,8 @@ pub(super) struct Files<'a> {
     pub(super) environment: Vec<String>,
     pub(super) unknowns: Unknowns,
     pub(super) backend: Backend,
+    /// The content of each file that the real value of a guess could pick.
+    pub(super) candidates: BTreeMap<PathBuf, Vec<u8>>,
 }
 
 impl<'a> Files<'a> {
@@ -60,6 +64,7 @@ impl<'a> Files<'a> {
             environment: Vec::new(),
             unknowns: Unknowns::default(),
             backend: Backend::default(),
+            candidates: BTreeMap::new(),
         }
     }
 
@@ -73,6 +78,17 @@ impl<'a> Files<'a> {
             self.inputs.allow_exec,
         );
         self.caveats.extend(mirror.caveats());
+        if self.unknowns.picks_files {
+            let documents = documents.iter().flat_map(|(_, document)| document);
+            let endings: Vec<&String> =
+                documents.flat_map(|it| &it.outline.computed_files).map(|(_, ending)| ending).collect();
+            let could_be_picked = |file: &&PathBuf| {
+                !file.ends_with(FILE) && endings.iter().any(|it| file.to_string_lossy().ends_with(*it))
+            };
+            for file in mirror.files().filter(could_be_picked) {
+                self.candidates.insert(file.clone(), fs::read(mirror.copy_of(file)).map_err(unreadable(file))?);
+            }
+        }
         let highest = || {
             named.iter().filter(|file| is_hcl(file) && self.guarded.contains(*file)).filter_map(|file| file.parent())
         };

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use applyrace_model::Caveat;
 use applyrace_model::placeholder::DEFAULT_ACCOUNT;
+use applyrace_model::placeholder::TOKEN_PATTERN;
 
-use super::unknowns::{Unknowns, placeholder, token};
+use super::unknowns::{Unknowns, fallback, placeholder, token};
 use crate::sandbox::{
     Error, Inputs,
     backend::Backend,
@@ -78,10 +79,22 @@ pub(super) fn guard(
         }
     }
     // An output's placeholder is a string, which an input may fail to index. The variable then gets one of its own type.
-    for input in document.inside("inputs").filter(|input| input.text().contains("dependency.")) {
-        let otherwise = format!(", {})", token(&input.name));
+    let is_guessed = |input: &&Item| input.text().contains("dependency.") || unknowns.inputs.contains(&input.name);
+    for input in document.inside("inputs").filter(is_guessed) {
+        let otherwise = format!(", {})", token(&format!("{} {}", input.name, written(&document, input))));
         splices
             .extend(input.expression.iter().flat_map(|expression| document.wrapping(expression, "try(", &otherwise)));
+    }
+    for local in document.inside("locals") {
+        if let (Some(shape), Some(expression)) = (unknowns.locals.get(&local.name), &local.expression) {
+            let otherwise = format!(", {})", fallback(&local.name, shape, &written(&document, local)));
+            splices.extend(document.wrapping(expression, "try(", &otherwise));
+        }
+    }
+    // A file whose whole text comes from a command is left empty.
+    for contents in document.inside("generate").flat_map(|block| block.named("contents")).flat_map(|it| &it.expression)
+    {
+        splices.extend(document.wrapping(contents, "replace(", &format!(", \"/^{TOKEN_PATTERN}$/\", \"\")")));
     }
     for hook in document.inside("terraform").filter(|item| HOOKS.contains(&&*item.name) && !inputs.allow_exec) {
         let name = hook.children.first().map_or("", |label| &label.name);
@@ -133,6 +146,11 @@ pub(super) fn guard(
     splices.extend(removed.into_iter().map(|item| (item.extent.clone(), String::new())));
     document.splices = splices;
     Ok(Guarded { text: document.without(&[])?, backend, caveats, environment })
+}
+
+/// An expression's text with no spaces. As a seed, it makes an edit show in the placeholder, and no change of layout.
+fn written(document: &Document, item: &Item) -> String {
+    item.expression.iter().flat_map(|expression| document.source(expression).split_whitespace()).collect()
 }
 
 /// Keeps a dependency from reading its state, and gives it a placeholder for each output that it has no mock for.

@@ -7,6 +7,9 @@ pub(crate) mod names;
 mod record;
 mod unknowns;
 
+use crate::repository::path_from;
+use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::{
     ffi::OsString,
     fs,
@@ -40,6 +43,15 @@ pub(crate) const FILE: &str = "terragrunt.hcl";
 const JSON_FILE: &str = "terragrunt.hcl.json";
 pub(crate) const UNSUPPORTED: [&str; 2] = [JSON_FILE, "terragrunt.stack.hcl"];
 
+/// What follows from the values of a unit that are not at hand.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Guesses {
+    /// The files among which it picks by such a value, by their paths from the unit.
+    pub(crate) candidates: BTreeMap<PathBuf, Vec<u8>>,
+    /// Whether it generates a file whose whole text is one.
+    pub(crate) has_blank_files: bool,
+}
+
 /// A unit that has been put together.
 pub(super) struct Rendered {
     /// Its whole source with the unit's files laid over it, as if that were in the unit's folder.
@@ -48,6 +60,7 @@ pub(super) struct Rendered {
     pub(super) root: PathBuf,
     pub(super) variables: Variables,
     pub(super) backend: Backend,
+    pub(super) guesses: Guesses,
     pub(super) caveats: Vec<Caveat>,
     /// Why it can be found wrong, but never right.
     pub(super) doubts: Vec<String>,
@@ -108,6 +121,14 @@ impl Unit<'_> {
             root: self.dir.iter().chain(dir.iter().skip(top.iter().count())).collect(),
             variables,
             backend: files.backend,
+            guesses: Guesses {
+                candidates: files
+                    .candidates
+                    .into_iter()
+                    .map(|(file, content)| (path_from(self.dir, &file), content))
+                    .collect(),
+                has_blank_files: entries_of(&settings["generate"]).any(|(_, block)| block["contents"] == ""),
+            },
             caveats: files.caveats.into_iter().chain(caveats).chain(mocks).collect(),
             doubts: [files.doubts, hooks_of_applies(&settings), arguments_of_applies(&settings)].concat(),
         }))
@@ -140,7 +161,11 @@ impl Unit<'_> {
         if finished.status.success() {
             return Ok(finished.stdout);
         }
-        let mut output = self.layout.scrub(String::from_utf8_lossy(&finished.stderr).trim());
+        // It evaluates each file several times, and repeats its errors.
+        let (said, mut seen) = (String::from_utf8_lossy(&finished.stderr), BTreeSet::new());
+        let errors =
+            said.trim().split_inclusive("\nError: ").filter(|error| seen.insert(error.trim_start_matches("Error: ")));
+        let mut output = self.layout.scrub(errors.collect::<String>().trim_end_matches("\nError: "));
         if output.contains(guard::PATH_VARIABLE) {
             output += "\nHere it reads only .hcl files, by paths that are relative or that its own functions give";
         }

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use applyrace_model::placeholder::{Maker, Origin};
 use applyrace_model::shape::Shape;
 
+use crate::analysis::expression::Use;
 use crate::analysis::expression::{Expr, Lowering};
+use crate::sandbox::syntax::literal;
 use crate::sandbox::syntax::{Document, parse_native, quoted, with_parser_stack};
 
 /// A string for something with this name, in the native syntax.
@@ -18,6 +20,11 @@ pub(super) fn token(seed: &str) -> String {
     quoted(&Maker::new(Origin::Unknown, seed).token())
 }
 
+/// What a local gets if its expression fails on a placeholder, as `jsondecode(run_cmd(…))` does.
+pub(super) fn fallback(name: &str, shape: &Shape, seed: &str) -> String {
+    literal(&Maker::new(Origin::Unknown, seed).value(name, shape))
+}
+
 /// What all the files of one unit use.
 #[derive(Default)]
 pub(super) struct Unknowns {
@@ -25,6 +32,10 @@ pub(super) struct Unknowns {
     pub(super) outputs: BTreeMap<String, BTreeSet<String>>,
     /// The inputs whose values may not be the real ones.
     pub(super) inputs: BTreeSet<String>,
+    /// The same for the locals, each with what is read of it.
+    pub(super) locals: BTreeMap<String, Shape>,
+    /// Whether such a value says which file is read.
+    pub(super) picks_files: bool,
 }
 
 impl Unknowns {
@@ -64,6 +75,18 @@ impl Unknowns {
         {
             guessed.insert(name.as_str());
         }
+        unknowns.locals = guessed.iter().map(|name| ((*name).to_owned(), Shape::default())).collect();
+        for expression in all.iter().chain(&inputs).chain(locals.iter().map(|(_, value)| value)) {
+            for used in expression.uses() {
+                unknowns.note_members(&used);
+            }
+            unknowns.picks_files |= expression.walk().any(|part| match part {
+                Expr::Call(name, arguments) if name.contains("file") || name.starts_with("read_") => {
+                    arguments.first().is_some_and(|path| is_guessed(path, &guessed, runs_commands))
+                }
+                _ => false,
+            });
+        }
         for part in inputs.iter().flat_map(Expr::walk) {
             if let Expr::Object(entries) = part {
                 let names = entries.iter().filter(|(_, value)| is_guessed(value, &guessed, runs_commands));
@@ -71,6 +94,19 @@ impl Unknowns {
             }
         }
         unknowns
+    }
+
+    /// In `include.root.locals.account.id`, the local `account` must have an `id`.
+    fn note_members(&mut self, used: &Use<'_>) {
+        let first = used.address.strip_prefix("local.");
+        let names: Vec<&str> =
+            first.into_iter().chain(used.members.iter().map_while(|member| member.as_text())).collect();
+        for (position, name) in names.iter().enumerate() {
+            if let Some(shape) = self.locals.get_mut(*name) {
+                let members = names[position + 1..].iter().rev();
+                shape.merge(&members.fold(Shape::default(), |inner, member| Shape::with_field(member, inner)));
+            }
+        }
     }
 }
 
