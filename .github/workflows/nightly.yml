@@ -77,7 +77,7 @@ jobs:
       - name: Allow the network namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo +1.95 test --locked --test cli -- --ignored public_
+      - run: cargo +1.95 test --locked --test cli -- --ignored public_ golden::
 
   report:
     needs: [build, run]

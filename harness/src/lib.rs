@@ -41,7 +41,7 @@ mod tests;
 
 pub use actors::terraform::Providers;
 pub use api::kubernetes::RoundTrips;
-pub use dry::DryTiming;
+
 pub use error::Error;
 pub use explore::{Activity, Options, Progress, Search};
 pub use harness::{Harness, Judgement, Probe, Replayed, Timing, validate};

@@ -33,7 +33,7 @@ fn helm() -> std::path::PathBuf {
 }
 
 /// Serves the folder's chart as a repository. Gives its URL, and a count of the requests.
-fn serve_chart(folder: &Folder) -> (String, Arc<AtomicUsize>) {
+pub fn serve_chart(folder: &Folder) -> (String, Arc<AtomicUsize>) {
     for arguments in [&["package", "chart", "--destination", "served"][..], &["repo", "index", "served"]] {
         assert!(
             std::process::Command::new(helm())

@@ -1,6 +1,6 @@
 //! What the sandbox leaves to the tool to decide while it plans.
 
-use crate::common::Folder;
+use crate::common::{Folder, Ran};
 
 const CHANGE: [&str; 4] = ["change", "--after", "after", "--offline"];
 
@@ -19,7 +19,7 @@ fn folder() -> Folder {
 }
 
 #[test]
-fn what_would_act_on_this_machine_is_refused_only_if_it_is_switched_on() {
+fn what_would_act_on_this_machine_leaves_the_verdict_open_only_if_it_is_switched_on() {
     let (folder, outside) = (folder(), Folder::new());
     let mark = outside.path("mark");
     chart(&folder, "1.0.0");
@@ -51,20 +51,23 @@ fn what_would_act_on_this_machine_is_refused_only_if_it_is_switched_on() {
     );
     folder.run(&CHANGE).exits(0);
     for (on, words) in [
-        ("command", "has a local-exec"),
+        ("command", "has a provisioner"),
         ("file", "writes a file"),
         ("update", "dependencies"),
         ("renderer", "post-renderer"),
     ] {
-        let mut command = folder.command(&CHANGE);
-        let ran = crate::common::Ran::from(command.env("TF_VAR_on", on).output().unwrap());
-        let ran = ran.exits(2).says(words).says("--allow-exec");
+        let run =
+            |more: &[&str]| Ran::from(folder.command(&[&CHANGE, more].concat()).env("TF_VAR_on", on).output().unwrap());
+        // This chart is in the copy, so its dependencies may be written there.
+        run(&[]).exits(if on == "update" { 0 } else { 3 });
+        // With no dry pass, the tool refuses it while it plans.
+        let ran = run(&["--no-relay"]).exits(2).says(words).says("--allow-exec");
         assert!(!mark.exists() && !ran.to_string().contains("to bool"), "{ran}");
     }
 }
 
 #[test]
-fn offline_a_remote_chart_is_refused_until_it_is_given() {
+fn offline_a_remote_chart_is_inconclusive_until_it_is_given() {
     let folder = folder();
     for (side, version) in [("before", "1.0.0"), ("after", "2.0.0")] {
         chart(&folder, version);
@@ -74,7 +77,7 @@ fn offline_a_remote_chart_is_refused_until_it_is_given() {
         folder.write(&format!("{side}/main.tf"), format!("resource \"helm_release\" \"a\" {{\n{release}\n}}\n"));
     }
     let change = [&CHANGE[..], &["--before", "before", "--chart", "web@1.0.0=1.0.0"]].concat();
-    folder.run(&change).exits(2).says("helm_release.a takes its chart from a repository");
+    folder.run(&change).exits(3).says("the chart of helm_release.a cannot be had here").says("--chart");
     folder.run(&[&change[..], &["--chart", "web@2.0.0=2.0.0"]].concat()).exits(0).says("SURVIVES");
     assert_eq!(folder.report().rows()[0]["caveat_codes"], serde_json::json!([]));
 }

@@ -36,6 +36,6 @@ fn with_no_pins_the_tools_come_from_path_and_the_providers_from_init() {
     folder.write("other/main.tf", "resource \"null_resource\" \"a\" {}");
     let change = |after| on("none", &folder, &["change", "--cluster", "local", "--offline", "--after", after]);
     change("own").exits(0).says("SURVIVES");
-    let ran = change("other").exits(2).says("only `init` can fetch it");
+    let ran = change("other").exits(2).says("None is pinned for this platform");
     assert!(!ran.to_string().contains("k3s"), "{ran}");
 }

@@ -62,15 +62,16 @@ fn a_root_that_cannot_be_judged_stops_no_other_and_a_variable_file_has_two_sides
         named("config_map_v1.a", "a", "for_each = toset([var.key])")
     );
     let folder = Folder::new();
-    for root in ["a-refused", "b-no-plan", "c-values", "d-unloaded", "e-no-file"] {
+    for root in ["a-stub", "b-no-plan", "c-values", "d-unloaded", "e-no-file"] {
         folder.write(&format!("{root}/main.tf"), &keyed);
     }
+    folder.write("a-stub/more.tf", "resource \"google_project\" \"a\" { name = 1 }");
     folder.write("f-old/main.tf", config_map("old", "f", "1") + &"# unchanged\n".repeat(20));
     ["c.tfvars", "d-unloaded/prod.tfvars"].iter().for_each(|file| folder.write(file, "key = \"old\""));
     folder.write(".applyrace.yaml", "roots:\n  c-values: {varFiles: [c.tfvars]}\n  e-no-file: {setup: absent.yaml}");
     folder.commit();
-    folder.write("a-refused/more.tf", "resource \"google_project\" \"a\" {}");
-    folder.write("b-no-plan/more.tf", "variable \"needed\" {}");
+    folder.write("a-stub/more.tf", "resource \"google_project\" \"a\" { name = 2 }");
+    folder.write("b-no-plan/more.tf", "output \"a\" { value = var.undeclared }");
     folder.write("e-no-file/more.tf", "");
     ["c.tfvars", "d-unloaded/prod.tfvars"].iter().for_each(|file| folder.write(file, "key = \"new\""));
     folder.git(&["mv", "f-old", "f-new"]);
@@ -78,10 +79,10 @@ fn a_root_that_cannot_be_judged_stops_no_other_and_a_variable_file_has_two_sides
 
     folder.run(&[&REVIEW[..], &["--no-fix"]].concat()).exits(1);
     let expected = [
-        ("a-refused", "inconclusive", "hashicorp/google, which may reach a cloud (a-refused/more.tf:1)"),
+        ("a-stub", "inconclusive", "its provider is not run here"),
         ("b-no-plan", "inconclusive", "are keys in .applyrace.yaml"),
         ("c-values", "flaky", ""),
-        ("d-unloaded", "inconclusive", "prod.tfvars has changed, and is not loaded"),
+        ("d-unloaded", "flaky", "prod.tfvars"),
         ("e-no-file", "inconclusive", "absent.yaml"),
         ("f-new", "flaky", ""),
     ];

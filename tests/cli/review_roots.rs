@@ -244,3 +244,24 @@ fn with_no_change_it_says_so_and_starts_no_cluster() {
     folder.run(&["review", "--against", "nothing"]).exits(2).says("git fetch");
     assert!(!folder.path("applyrace-report/report.sarif").exists());
 }
+
+#[test]
+fn a_computed_source_or_file_name_picks_only_its_own_units() {
+    let unit = "include { path = find_in_parent_folders() }\nterraform { source = \"${get_repo_root()}/modules//${basename(get_terragrunt_dir())}\" }";
+    let folder = repository(&[
+        (
+            "live/terragrunt.hcl",
+            "inputs = jsondecode(file(find_in_parent_folders(\"./modules/${get_env(\"STAGE\")}.json\")))",
+        ),
+        ("live/variables.tf", "variable \"stage\" {}"),
+        ("live/app/terragrunt.hcl", unit),
+        ("live/db/terragrunt.hcl", unit),
+        ("modules/app/main.tf", ""),
+        ("modules/db/main.tf", ""),
+        ("modules/prod.json", "{}"),
+    ]);
+    each_change_picks(
+        &folder,
+        &[("modules/app/main.tf", &["live/app"]), ("modules/prod.json", &["live/app", "live/db"])],
+    );
+}

@@ -107,25 +107,26 @@ async fn nothing_runs_or_is_written_unless_it_is_allowed() {
         folder
     };
     for (text, words) in [
-        (command.clone(), "run_cmd() runs a command"),
-        ("include { path = \"../hook.hcl\" }".into(), "hook.hcl:2"),
-        (read("\"../command.hcl\""), "command.hcl:1"),
-        (read("\"${lower(\"A\")}.${\"hcl\"}\""), "run_cmd() runs a command"),
         (read("\"../command.txt\""), "only .hcl files"),
         (read(&format!("{other:?}")), "only .hcl files"),
         (format!("include \"a\" {{ path = {other:?} }}"), "only .hcl files"),
         (format!("generate \"a\" {{\npath = {mark:?}\nif_exists = \"skip\"\ncontents = \"\"\n}}"), "outside the unit"),
-        ("inputs = { a = get_aws_caller_identity_arn() }".into(), "asks AWS"),
-        ("inputs = { a = sops_decrypt_file(\"a\") }".into(), "key service"),
-        (
-            "dependency \"a\" { config_path = \"../module\" }\ninputs = { a = dependency.a.outputs.b }".into(),
-            "mock_outputs",
-        ),
     ] {
         let error = prepare(&unit_with(&text), &Inputs::default()).await.unwrap_err();
         assert!(error.contains(words) && !outside.path("mark").exists(), "{text}: {error}");
     }
 
+    for (text, words) in [
+        (command.clone(), "run_cmd()"),
+        ("include { path = \"../hook.hcl\" }".into(), "hook a"),
+        (read("\"../command.hcl\""), "run_cmd()"),
+        (read("\"${lower(\"A\")}.${\"hcl\"}\""), "run_cmd()"),
+        ("inputs = { a = get_aws_caller_identity_arn() }".into(), "is a placeholder"),
+        ("inputs = { a = sops_decrypt_file(\"a.hcl\") }".into(), "sops_decrypt_file()"),
+    ] {
+        let caveats = format!("{:?}", prepare(&unit_with(&text), &Inputs::default()).await.unwrap().caveats());
+        assert!(caveats.contains(words) && !outside.path("mark").exists(), "{text}: {caveats}");
+    }
     let allowed = Inputs { allow_exec: true, ..Inputs::default() };
     assert!(
         prepare(&unit_with(&command), &allowed).await.unwrap().doubts().is_empty() && outside.path("mark").exists()

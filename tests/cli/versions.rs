@@ -25,13 +25,14 @@ async fn a_lock_file_or_a_constraint_picks_the_provider() {
     let (_sandbox, copies) =
         Sandbox::prepare(Tool::Tofu, &Programs::new(), None, &root, &Inputs::default()).await.unwrap();
     let files: Vec<_> =
-        copies[0].providers().unwrap().into_iter().map(|it| it.executable.canonicalize().unwrap()).collect();
+        copies[0].providers().unwrap().into_iter().map(|it| it.executable.unwrap().canonicalize().unwrap()).collect();
     assert!(format!("{files:?}").contains("null-3.2.1-") && format!("{files:?}").contains("time-0.9.2-"), "{files:?}");
 
     let empty = Programs::new().with_cache_dir(folder.path("cache")).offline();
     let programs = empty.with_program(Tool::Tofu.program(), Programs::new().path(Tool::Tofu.program()).await.unwrap());
+    // With no version at hand, the usual one is asked for.
     let error = Sandbox::prepare(Tool::Tofu, &programs, None, &root, &Inputs::default()).await.unwrap_err();
-    assert!(error.is_input() && error.to_string().contains("applyrace fetch terraform-provider-null@3.2.1"), "{error}");
+    assert!(error.to_string().contains("applyrace fetch terraform-provider-null@"), "{error}");
 }
 
 #[test]

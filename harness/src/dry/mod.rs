@@ -5,7 +5,7 @@ mod tool;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use applyrace_programs::Programs;
 use applyrace_terraform::dry::{Breadth, Coverage, Doubt, Environments, Findings, Study, Surroundings};
@@ -35,16 +35,6 @@ pub(crate) struct Request<'r> {
 pub(crate) struct DryPass {
     /// One for each way in which the environments' plans differ. There is at least one.
     pub(crate) surveys: Vec<Arc<Survey>>,
-    pub(crate) timing: DryTiming,
-}
-
-/// How long a dry pass took, for the benchmarks.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct DryTiming {
-    /// All of it.
-    pub total: Duration,
-    /// The tool's last `plan` within it.
-    pub plan: Duration,
 }
 
 /// Two environments with the same of this need only one race.
@@ -95,7 +85,8 @@ pub(crate) async fn run(request: Request<'_>, programs: &Programs) -> Result<Dry
         surveys.retain(|survey| !survey.findings.scope.is_empty());
     }
     let surveys = surveys.into_iter().map(|survey| Arc::new(Survey { doubts: doubts.clone(), ..survey })).collect();
-    Ok(DryPass { surveys, timing: DryTiming { total: start.elapsed(), plan: tool.plan_time } })
+    tracing::info!(total_ms = start.elapsed().as_millis(), plan_ms = tool.plan_time.as_millis(), "dry pass");
+    Ok(DryPass { surveys })
 }
 
 async fn survey(

@@ -176,7 +176,8 @@ impl<'c> DryTool<'c> {
         if let Err(stop) = planned {
             return Ok(Err(stop));
         }
-        match self.run(Side::After, &["show", "-json"], vec![file]).await? {
+        let more = [self.copies[1].variable_arguments_for_reading(), vec![file]].concat();
+        match self.run(Side::After, &["show", "-json"], more).await? {
             Ok(shown) => Plan::parse("the plan", &shown.stdout)
                 .map(Ok)
                 .map_err(|cause| Error::Program(format!("cannot read the tool's plan: {cause}"))),

@@ -23,7 +23,7 @@ use tracing::{Instrument, info_span};
 pub use self::measure::{Probe, Timing};
 use self::scoping::{Race, Watch};
 use self::worker::{Helper, connect, watching};
-use crate::dry::{DryPass, DryTiming};
+use crate::dry::DryPass;
 use crate::error::{Error, Result};
 use crate::explore::{Activity, Doubt, Example, Explorer, Helpers, Options, Progress, Tally, explain};
 use crate::fix::Evidence;
@@ -279,11 +279,6 @@ impl Harness {
     pub async fn time_plain_applies(&mut self, change: Change) -> Result<std::time::Duration> {
         self.current = None;
         Box::pin(self.setup.time_plain_applies(change)).await
-    }
-
-    /// How long the dry pass of the last change took, for the benchmarks.
-    pub fn last_dry_pass(&self) -> Option<DryTiming> {
-        self.dry_pass.as_ref().map(|(.., pass)| pass.timing)
     }
 
     /// The JSON and the graph of the plan that was raced last, so that `check` can be held to the same plan.

@@ -199,6 +199,9 @@ pub fn has_token(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
     use super::*;
 
     fn made(name: &str, shape: &Shape) -> Value {
@@ -221,6 +224,44 @@ mod tests {
         let secret = made("secret", &Shape { decoded: Some((Encoding::Json, Box::new(inner))), ..Shape::default() });
         let decoded: Value = serde_json::from_str(secret.as_str().unwrap()).unwrap();
         assert!(has_token(decoded["password"].as_str().unwrap()));
+    }
+
+    fn any_shape(random: &mut ChaCha8Rng, depth: usize) -> Shape {
+        match random.random_range(0..if depth == 0 { 3 } else { 5 }) {
+            0 => Shape::declared(Sort::Text),
+            1 => Shape::declared(Sort::Number),
+            2 => Shape::declared(Sort::Bool),
+            3 => {
+                Shape { length: random.random_range(0..4), ..Shape::holding(Sort::List, any_shape(random, depth - 1)) }
+            }
+            _ => Shape::with_field(any_name(random), any_shape(random, depth - 1)),
+        }
+    }
+
+    fn any_name(random: &mut ChaCha8Rng) -> &'static str {
+        const NAMES: [&str; 8] = ["id", "arns", "subnet_ids", "tags", "enabled", "é", "s", ""];
+        NAMES[random.random_range(0..NAMES.len())]
+    }
+
+    fn fits(value: &Value, shape: &Shape) -> bool {
+        match (shape.sort, value) {
+            (Sort::Text, Value::String(text)) => !text.is_empty(),
+            (Sort::Number, Value::Number(_)) | (Sort::Bool, Value::Bool(_)) => true,
+            (Sort::List, Value::Array(items)) => {
+                items.len() >= shape.length && items.iter().all(|it| fits(it, &shape.any_element()))
+            }
+            (Sort::Object, Value::Object(_)) => shape.fields.iter().all(|(name, field)| fits(&value[name], field)),
+            _ => false,
+        }
+    }
+
+    #[test]
+    fn any_placeholder_fits_its_shape_whatever_its_name_suggests() {
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..500 {
+            let (name, shape) = (any_name(&mut random), any_shape(&mut random, 4));
+            assert!(fits(&made(name, &shape), &shape), "{name}: {shape:?}");
+        }
     }
 
     /// Saved schedules name their objects by these.

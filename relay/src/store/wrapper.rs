@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use applyrace_model::placeholder::{DEFAULT_REGION, Maker, Origin};
-use applyrace_model::resource_types::{ARCHIVE_OUTPUT, Mode, RELEASE_COMMANDS, is_a_remote_chart};
+use applyrace_model::resource_types::{ARCHIVE_OUTPUT, Mode, RELEASE_COMMANDS, is_a_command, is_a_remote_chart};
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::StreamExt;
@@ -165,7 +165,10 @@ impl Provider for Stored {
             Method::Apply => self.apply(call).await?,
             Method::ReadData => self.look_up(Mode::Data, call).await?,
             Method::OpenEphemeral => self.look_up(Mode::Ephemeral, call).await?,
-            Method::InvokeAction if self.is_dry() => {
+            Method::InvokeAction
+                if self.is_dry()
+                    || is_a_command(&call.type_name(), Mode::Data) && !self.store.brief().allows_commands =>
+            {
                 let completed = Message::new().bytes(action::COMPLETED, &[]).done();
                 return Ok(Reply::Stream(futures::stream::iter([Ok(completed)]).boxed()));
             }

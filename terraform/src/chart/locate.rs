@@ -58,6 +58,8 @@ pub(super) struct Locator<'a> {
     sources: &'a Sources,
     /// For each side, the one before the change first.
     roots: [Option<PathBuf>; 2],
+    /// A folder's provider could always reach a repository on this machine, so its dry pass may too, even offline.
+    may_use_loopback: bool,
     programs: &'a Programs,
 }
 
@@ -87,7 +89,12 @@ impl<'a> Locator<'a> {
             found.map_err(|cause| Error::Unreadable { path: path.clone(), cause })
         };
         let root = sources.root.as_ref().map(existing).transpose()?;
-        Ok(Self { sources, roots: [earlier_root.map(Path::to_owned).or(root.clone()), root], programs })
+        Ok(Self {
+            sources,
+            roots: [earlier_root.map(Path::to_owned).or(root.clone()), root],
+            may_use_loopback: earlier_root.is_some(),
+            programs,
+        })
     }
 
     /// The inner error says why it cannot be had, and the way out.
@@ -164,7 +171,7 @@ impl<'a> Locator<'a> {
         let is_exact = version.is_some_and(|version| semver::Version::parse(version.trim_start_matches('v')).is_ok());
         if is_exact && archive.is_file() {
             return Ok(Ok(archive));
-        } else if self.programs.is_offline() && !reference.is_on_this_machine() {
+        } else if self.programs.is_offline() && !(self.may_use_loopback && reference.is_on_this_machine()) {
             return Ok(Err("was not fetched, because of --offline".to_owned()));
         }
         Ok(helm

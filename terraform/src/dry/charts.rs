@@ -66,8 +66,14 @@ impl DryRun<'_> {
         .await?;
 
         let (mut charts, mut wanted) = (Charts::default(), Vec::new());
-        for release in releases(plan).iter().filter(|release| !given.iter().any(|chart| chart.is_of(release))) {
+        for release in &releases(plan) {
             for side in SIDES.into_iter().filter(|side| release.value(*side).is_object()) {
+                let version = text(&release.value(side)["version"]).trim_start_matches('v');
+                let fits =
+                    |chart: &GivenChart| chart.version.as_ref().is_none_or(|it| it.trim_start_matches('v') == version);
+                if given.iter().any(|chart| chart.is_of(release) && fits(chart)) {
+                    continue;
+                }
                 let (values, path) = (
                     release.value(side),
                     release.chart(side).map(|chart| PathBuf::from(text(&chart.arguments["chart"]))),

@@ -1,6 +1,6 @@
 //! What cannot be raced without a dry pass, which a scenario's twin and `--no-relay` do not have.
 
-use applyrace_model::resource_types::{ARCHIVE_OUTPUT, CERTIFICATE, RELEASE_COMMANDS, is_a_command};
+use applyrace_model::resource_types::{ARCHIVE_OUTPUT, CERTIFICATE, Mode, RELEASE_COMMANDS, is_a_command};
 use std::collections::BTreeMap;
 use std::fs;
 
@@ -82,6 +82,10 @@ fn without_instances(node: &Node) -> Option<Switch<'_>> {
 
 fn obstacles<'n>(address: &str, node: &'n Node, copy: &WorkingCopy, inputs: &Inputs) -> Vec<Obstacle<'n>> {
     let always = |what, way_out| Obstacle { what, way_out, unless: None };
+    let action = address[node.prefix.len()..].strip_prefix("action.").and_then(|rest| rest.split('.').next());
+    if action.is_some_and(|kind| is_a_command(kind, Mode::Data)) && !inputs.allow_exec {
+        return vec![always("runs a program", ALLOW)];
+    }
     let Some(resource) = node.resource() else {
         return node
             .is_a_stub_module()

@@ -87,5 +87,8 @@ pub(super) fn write_aliases(dir: &Path, tree: &Tree) -> Result<(), Error> {
     let lacking = used.into_iter().filter(|name| !tree.nodes.contains_key(&format!("provider.{name}")));
     let blocks: Vec<Value> =
         lacking.filter_map(|name| name.split_once('.')).map(|(name, alias)| json!({name: {"alias": alias}})).collect();
+    if blocks.is_empty() {
+        return Ok(());
+    }
     replace_file(&dir.join("applyrace_aliases.tf.json"), &json!({"provider": blocks}).to_string())
 }

@@ -208,6 +208,13 @@ impl WorkingCopy {
         if super::versions::allows(">= 1.11", self.tool_version) { self.variable_arguments() } else { Vec::new() }
     }
 
+    /// Those for `show` and `graph` of a saved plan. Terraform needs the ones that a module's source uses.
+    pub fn variable_arguments_for_reading(&self) -> Vec<OsString> {
+        let needs_them =
+            self.tool == Tool::Terraform && super::versions::installs_with_variables(self.tool, self.tool_version);
+        if needs_them { self.variable_arguments() } else { Vec::new() }
+    }
+
     /// Reads its configuration, as it is now.
     pub fn tree(&self) -> Result<Tree, Error> {
         Tree::read(&self.modules, self.tool)

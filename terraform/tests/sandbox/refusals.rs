@@ -1,72 +1,93 @@
-//! What is refused, and when.
+//! What a run with no dry pass refuses, and what no copy ever runs unasked.
 
-use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::{Error, Folder, Inputs, Sandbox, Tool};
+use applyrace_terraform::dry::refuse_what_needs_a_dry_pass;
+use applyrace_terraform::sandbox::{Inputs, Sandbox, Tool, WorkingCopy, run_to_end};
 
-use crate::support::*;
+use crate::support::{TOOLS, Tree, apply, assert_mentions, prepare};
 
-const ALLOW_EXEC: Inputs = Inputs { var_files: Vec::new(), allow_exec: true, modules: Vec::new(), charts: Vec::new() };
-
-/// With an empty cache, so that a folder which passes fails for want of a tool.
-async fn without_tools(tree: &Tree, inputs: &Inputs) -> Error {
-    let programs = Programs::new().with_cache_dir(tree.path("cache")).offline();
-    let folders = [Folder::Files([].into()), tree.folder("root")];
-    Sandbox::prepare(Tool::Tofu, &programs, None, &folders, inputs).await.unwrap_err()
+fn allow_exec() -> Inputs {
+    Inputs { allow_exec: true, ..Inputs::default() }
 }
 
 fn in_child(name: &str, text: &str) -> Tree {
     Tree::new(&[("root/main.tf", "module \"m\" { source = \"../child\" }"), (&format!("child/{name}"), text)])
 }
 
+async fn without_a_dry_pass(tree: &Tree, inputs: &Inputs) -> Result<(Sandbox, WorkingCopy), String> {
+    let (sandbox, mut copies) = prepare(Tool::Tofu, &[tree.folder("root")], inputs).await.unwrap();
+    let copy = copies.remove(0);
+    refuse_what_needs_a_dry_pass(&copy, &copy.tree().unwrap(), inputs).map_err(|error| error.to_string())?;
+    Ok((sandbox, copy))
+}
+
 #[tokio::test]
-async fn what_reaches_other_machines_is_refused_by_address_before_any_tool_runs() {
+async fn what_reaches_other_machines_is_refused_even_with_allow_exec() {
     let disguised = "terraform {\n required_providers {\n kubernetes = { source = \"other/kubernetes\" }\n }\n}";
-    for (name, text, address) in [
-        ("a.tf", "resource \"azurerm_subnet\" \"b\" {}", "azurerm_subnet.b uses the provider hashicorp/azurerm"),
-        ("a.tf", "provider \"google\" {}", "provider.google"),
-        ("a.tf", "resource \"null_resource\" \"a\" { provider = google.east }", "null_resource.a"),
-        ("a.tf", "check \"c\" {\n data \"http\" \"h\" {}\n}", "data.http.h"),
-        ("a.tofu", "ephemeral \"vault_token\" \"t\" {}", "ephemeral.vault_token.t"),
-        ("a_override.tf", disguised, "required_providers.kubernetes"),
-        ("a.tf", "data \"terraform_remote_state\" \"s\" {}", "data.terraform_remote_state.s reads remote state"),
+    for (name, text, words) in [
+        ("a.tf", "resource \"azurerm_subnet\" \"b\" {}", "hashicorp/azurerm"),
+        ("a.tf", "resource \"null_resource\" \"a\" { provider = google }", "hashicorp/google"),
         (
-            "a.tf.json",
-            r#"{"data": [{"terraform_remote_state": {"s": {}}}], "data": {}}"#,
-            "data.terraform_remote_state.s",
+            "a.tf",
+            "check \"c\" {\n data \"http\" \"h\" {}\n assert {\ncondition = data.http.h.id != 1\nerror_message = \"a\"\n}\n}",
+            "hashicorp/http",
         ),
-        ("a.tf", "data \"tls_certificate\" \"c\" { url = var.issuer }", "data.tls_certificate.c"),
-        ("a.tf", "resource \"terraform_data\" \"a\" {\n provisioner \"remote-exec\" {}\n}", "terraform_data.a"),
-        ("a.tf", "module \"b\" { source = \"s3::bucket/module.zip\" }", "module.b"),
+        ("a.tf", disguised, "other/kubernetes"),
+        (
+            "a.tf",
+            "data \"terraform_remote_state\" \"s\" {}",
+            "module.m.data.terraform_remote_state.s reads remote state",
+        ),
+        ("a.tf.json", r#"{"data": [{"terraform_remote_state": {"s": {}}}]}"#, "module.m.data.terraform_remote_state.s"),
+        (
+            "a.tf",
+            "resource \"terraform_data\" \"a\" {\n provisioner \"remote-exec\" {}\n}",
+            "module.m.terraform_data.a has a provisioner",
+        ),
+        ("a.tf", "module \"b\" { source = \"s3::bucket/module.zip\" }", "module.m.module.b is not at hand"),
     ] {
-        let tree = in_child(name, text);
-        let error = without_tools(&tree, &ALLOW_EXEC).await;
-        assert!(error.is_input(), "{error}");
-        let place = tree.path("child").join(name).display().to_string();
-        assert_mentions(&error.to_string(), &[&format!("module.m.{address}"), &place, "applyrace change --plan"]);
+        let refusal = without_a_dry_pass(&in_child(name, text), &allow_exec()).await.err();
+        assert_mentions(&refusal.unwrap_or_else(|| panic!("{text}")), &[words]);
     }
 }
 
 #[tokio::test]
 async fn what_runs_commands_needs_allow_exec() {
     for (text, address) in [
-        ("resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" {}\n}", "terraform_data.a has a local-exec"),
-        ("removed {\n from = null_resource.a\n provisioner \"local-exec\" {}\n}", "null_resource.a"),
-        ("data \"external\" \"e\" {}", "data.external.e"),
-        ("resource \"local_file\" \"f\" {}", "local_file.f"),
-        ("resource \"helm_release\" \"h\" {\n postrender {}\n}", "helm_release.h"),
-        ("resource \"helm_release\" \"h\" {\n dynamic \"postrender\" {}\n}", "helm_release.h"),
-        ("data \"helm_template\" \"h\" { postrender = { binary_path = var.renderer } }", "data.helm_template.h"),
-        ("resource \"helm_release\" \"h\" {\n chart = \"/app\"\n dependency_update = true\n}", "helm_release.h"),
+        (
+            "resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" {}\n}",
+            "module.m.terraform_data.a has a provisioner",
+        ),
+        (
+            "resource \"terraform_data\" \"a\" {\n count = 0\n provisioner \"local-exec\" { when = destroy }\n}",
+            "terraform_data.a",
+        ),
+        ("data \"external\" \"e\" {}", "module.m.data.external.e"),
+        ("resource \"helm_release\" \"h\" {\n postrender { binary_path = \"a\" }\n}", "module.m.helm_release.h"),
     ] {
         let tree = in_child("a.tf", text);
-        let refusal = without_tools(&tree, &Inputs::default()).await.to_string();
-        assert_mentions(&refusal, &[&format!("module.m.{address}"), "a.tf:1", "--allow-exec"]);
-        assert!(matches!(without_tools(&tree, &ALLOW_EXEC).await, Error::Programs(_)), "{text}");
+        let refusal = without_a_dry_pass(&tree, &Inputs::default()).await.err();
+        assert_mentions(&refusal.unwrap_or_else(|| panic!("{text}")), &[address, "--allow-exec"]);
+        assert!(without_a_dry_pass(&tree, &allow_exec()).await.is_ok(), "{text}");
     }
 }
 
 #[tokio::test]
-async fn a_downloaded_module_is_checked_too_and_an_allowed_command_writes_only_in_the_copy() {
+async fn a_command_behind_a_switch_is_refused_only_if_that_is_on() {
+    for (switch, is_on) in
+        [("count = 0", false), ("for_each = {}", false), ("count = 1", true), ("for_each = { a = 1 }", true)]
+    {
+        let tree = in_child("a.tf", &format!("data \"external\" \"e\" {{\n{switch}\nprogram = [\"false\"]\n}}"));
+        let (sandbox, copy) = without_a_dry_pass(&tree, &Inputs::default()).await.unwrap();
+        let mut plan = copy.command();
+        plan.args(["plan", "-json"]);
+        let planned = run_to_end(plan).await.unwrap();
+        let said = sandbox.scrub(&String::from_utf8_lossy(&planned.stdout));
+        assert_eq!((planned.status.success(), said.contains("--allow-exec")), (!is_on, is_on), "{switch}: {said}");
+    }
+}
+
+#[tokio::test]
+async fn a_downloaded_module_is_guarded_too_and_an_allowed_command_writes_only_in_the_copy() {
     let module =
         "resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" { command = \"echo ran | tee link\" }\n}";
     let tree = Tree::new(&[("remote/main.tf", module), ("target.txt", "")]);
@@ -78,9 +99,9 @@ async fn a_downloaded_module_is_checked_too_and_an_allowed_command_writes_only_i
     tree.link("root/link", tree.path("target.txt"));
     let untouched = tree.snapshot();
     for tool in TOOLS {
-        let error = prepare(tool, &[tree.folder("root")], &Inputs::default()).await.unwrap_err();
-        assert_mentions(&error.to_string(), &["module.m.terraform_data.a has a local-exec"]);
-        let (_sandbox, copies) = prepare(tool, &[tree.folder("root")], &ALLOW_EXEC).await.unwrap();
+        let (_sandbox, copies) = prepare(tool, &[tree.folder("root")], &Inputs::default()).await.unwrap();
+        assert!(!apply(&copies[0]).await.contains("local-exec"));
+        let (_sandbox, copies) = prepare(tool, &[tree.folder("root")], &allow_exec()).await.unwrap();
         assert_mentions(&apply(&copies[0]).await, &["(local-exec): ran"]);
     }
     assert_eq!(tree.snapshot(), untouched);

@@ -9,7 +9,7 @@ use crate::in_process::Judge;
 fn slow_a_data_source_that_finds_nothing_is_named_and_a_seed_gives_it_something() {
     let vpc = "data \"aws_vpc\" \"shared\" {\ntags = { Name = \"shared\" }\n}\n";
     let folder = change("", "", &(vpc.to_owned() + &aws("security_group.a", "vpc_id = data.aws_vpc.shared.id")));
-    folder.run(&["change", "--after", "after"]).exits(2).says("data.aws_vpc.shared").says("--seed-from");
+    folder.run(&["change", "--after", "after"]).exits(0).says("data.aws_vpc.shared").says("--seed-from");
     folder.write("seed/main.tf", aws("vpc.a", "cidr_block = \"10.0.0.0/16\"; tags = { Name = \"shared\" }"));
     let ran = folder.run(&["change", "--after", "after", "--seed-from", "seed"]).exits(0);
     assert!(!ran.stdout.contains("supplied"), "{ran}");

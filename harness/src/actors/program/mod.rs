@@ -190,6 +190,18 @@ impl Program<'_> {
             }
             self.post_requests();
             self.post_starts();
+            if answers.is_empty() && self.answers.is_empty() {
+                eprintln!(
+                    "DBG empty held={} watch={} {:?}",
+                    self.requests.held,
+                    self.requests.is_watching(),
+                    self.attribution
+                        .running
+                        .iter()
+                        .map(|(k, o)| (k.clone(), o.waiting, o.is_held()))
+                        .collect::<Vec<_>>()
+                );
+            }
             if answers.is_empty() {
                 drop(busy);
                 let Some(first) = self.answers.next().await else { return std::future::pending().await };

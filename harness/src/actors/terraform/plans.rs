@@ -214,7 +214,11 @@ impl Terraform {
             .chain(root.copy.variable_arguments())
             .chain(root.targets.iter().flatten().map(|address| format!("-target={address}").into()));
         self.launch_and_wait(task, self.launch(root, Pace::EagerAsAdmin, arguments)).await?;
-        let show = self.launch(root, Pace::EagerAsAdmin, words(["show", "-json"]).chain([file.into()]));
+        let show = self.launch(
+            root,
+            Pace::EagerAsAdmin,
+            words(["show", "-json"]).chain(root.copy.variable_arguments_for_reading()).chain([file.into()]),
+        );
         let shown = serde_json::from_str::<Value>(&self.launch_and_wait(task, show).await?.stdout).ok();
         Ok(shown.filter(Value::is_object).and_then(|mut shown| {
             shown["errored"] = false.into();
@@ -224,7 +228,12 @@ impl Terraform {
 
     /// What a command prints of a saved plan.
     async fn print(&self, task: &mut Task, command: [&str; 2], file: &Path) -> Result<String, Errors> {
-        let launch = self.launch(&self.after, Pace::Eager, words(command).chain([file.into()]));
+        let ([name, flag], variables) = (command, self.after.copy.variable_arguments_for_reading());
+        let launch = self.launch(
+            &self.after,
+            Pace::Eager,
+            words([name]).chain(variables).chain(words([flag])).chain([file.into()]),
+        );
         Ok(self.run(task, launch).await?.stdout)
     }
 

@@ -197,7 +197,13 @@ impl Terraform {
         // The tool refuses a plan whose state has moved on.
         self.reset()?;
         let mut command = self.after.copy.command();
-        command.args(["graph", "-plan"]).arg(&planned.file).stdout(Stdio::piped()).kill_on_drop(true);
+        command
+            .arg("graph")
+            .args(self.after.copy.variable_arguments_for_reading())
+            .arg("-plan")
+            .arg(&planned.file)
+            .stdout(Stdio::piped())
+            .kill_on_drop(true);
         let drawn =
             tokio::time::timeout(DRAWING_DEADLINE, command.output()).await.unwrap_or_else(|late| Err(late.into()));
         let graph = String::from_utf8_lossy(&drawn.map_err(io("draw the plan's graph"))?.stdout).into_owned();

@@ -105,8 +105,8 @@ pub(crate) enum Objection {
 pub(crate) fn objection(resource_type: &str, error: &str) -> Objection {
     const CLASHES: [&str; 9] =
         ["already", "duplicate", "inuse", "in use", "dependen", "conflict", "notempty", "not empty", "exists"];
-    const ABSENCES: [&str; 6] =
-        ["notfound", "not found", "nosuch", "does not exist", "couldn't find", "cannot be found"];
+    const ABSENCES: [&str; 7] =
+        ["notfound", "not found", "nosuch", "does not exist", "couldn't find", "cannot be found", "notinuse"];
     let lower = error.to_lowercase();
     let has = |all: &[&str]| all.iter().any(|words| lower.contains(words));
     let is_ours = super::knowledge().has_refusal_in(error) || error.contains(super::roles::NO_POLICY);

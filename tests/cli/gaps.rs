@@ -1,0 +1,93 @@
+//! A change is never blamed for what our own stand-ins lack or get wrong.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use crate::charts::serve_chart;
+use crate::common::Ran;
+use crate::hcl::{FOLDERS, case, change, named};
+use crate::two_passes::race;
+
+#[test]
+fn a_resource_that_the_emulator_does_not_give_back_is_modelled() {
+    let group = "resource \"aws_vpc\" \"a\" { cidr_block = \"10.0.0.0/16\" }\nresource \"aws_security_group\" \"a\" { vpc_id = aws_vpc.a.id }\n";
+    // The emulator loses the description of a rule that names a prefix list.
+    let rule = r#"
+resource "aws_vpc_security_group_ingress_rule" "office" {
+  description       = "The office"
+  security_group_id = aws_security_group.a.id
+  prefix_list_id    = "pl-0123456789abcdef0"
+  ip_protocol       = "-1"
+}
+resource "aws_sns_topic" "beside" { name = "beside" }
+"#;
+    race(group, &format!("{group}{rule}"))
+        .1
+        .exits(0)
+        .says("ingress_rule.office (modelled)")
+        .says("aws_sns_topic.beside (emulated)");
+}
+
+#[test]
+fn the_ids_that_the_emulator_picks_do_not_make_two_orders_differ() {
+    let keys = "resource \"aws_kms_key\" \"key\" { count = 2 }\n".to_owned();
+    let users =
+        named("secret_v1.user", "user-${count.index}", "count = 2\ndata = { key = aws_kms_key.key[count.index].arn }");
+    race("", &(keys + &users)).1.exits(0);
+}
+
+#[test]
+fn a_root_in_another_partition_is_judged() {
+    let side = |label: &str| {
+        format!(
+            r#"
+provider "aws" {{ region = "us-gov-west-1" }}
+data "aws_partition" "here" {{}}
+resource "aws_cloudwatch_log_group" "{label}" {{ name = data.aws_partition.here.partition }}
+"#
+        )
+    };
+    race(&side("old"), &side("new")).1.exits(1).says("FLAKY").says("aws-us-gov");
+}
+
+#[test]
+fn a_chart_is_fetched_once_also_beside_aws_a_public_registry_s_token_and_a_registry_login() {
+    let folder = case("plan-raw-to-helm");
+    let (url, requests) = serve_chart(&folder);
+    folder.write("after/main.tf", format!(r#"
+data "aws_ecrpublic_authorization_token" "token" {{}}
+provider "helm" {{
+  registries = [{{ url = "oci://registry.invalid", username = "a", password = data.aws_ecrpublic_authorization_token.token.password }}]
+}}
+resource "helm_release" "app" {{
+  name           = "app"
+  namespace      = "kube-public"
+  repository     = "{url}"
+  chart          = "app"
+  version        = "0.1.0"
+  take_ownership = true
+}}
+"#));
+    let mut command = folder.command(&FOLDERS);
+    Ran::from(command.env("NO_PROXY", "127.0.0.1").output().unwrap())
+        .exits(1)
+        .says("FLAKY")
+        .says("helm_release.app (real)");
+    assert!(folder.report().rows()[0]["trials"].as_u64() > Some(1));
+    assert_eq!(requests.load(SeqCst), 2, "the index and the archive");
+}
+
+#[test]
+fn a_poll_that_ends_while_nothing_else_waits_is_no_hang() {
+    case("pod-before-identity").run(&[&FOLDERS[..], &["--seed", "1"]].concat()).exits(0);
+}
+
+#[test]
+#[ignore = "slow: fetches an older aws provider"]
+fn slow_a_provider_that_puts_the_bucket_in_the_host_can_use_s3() {
+    let side = |label: &str| {
+        format!(
+            "terraform {{\nrequired_providers {{\naws = {{ version = \"~> 4.0\" }}\n}}\n}}\nresource \"aws_s3_bucket\" \"{label}\" {{ bucket = \"shop\" }}\n"
+        )
+    };
+    change("", &side("old"), &side("new")).run(&FOLDERS).exits(1).says("aws_s3_bucket.new (emulated)");
+}

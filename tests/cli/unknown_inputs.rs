@@ -1,0 +1,152 @@
+//! Values that the repository does not hold, and the rules that keep a placeholder from deciding a verdict.
+
+use crate::common::Folder;
+use crate::hcl::{FOLDERS, change, config_map, named};
+use crate::two_passes::race;
+
+const NAMES: &str = "variable \"blue\" {}\nvariable \"green\" {}\n";
+
+#[test]
+fn an_edited_block_that_a_placeholder_switches_off_is_inconclusive() {
+    let side = |label| {
+        let switch = "count = length(regexall(\"^prod-\", var.blue))";
+        NAMES.to_owned() + &named(&format!("config_map_v1.{label}"), "a", switch)
+    };
+    race(&side("old"), &side("new")).1.exits(3).says("has no instance here, which depends on var.blue");
+}
+
+#[test]
+fn each_literal_that_a_variable_is_compared_with_is_tried() {
+    let side = |label| {
+        NAMES.to_owned() + &named(&format!("config_map_v1.{label}"), "a", "count = var.blue == \"prod\" ? 1 : 0")
+    };
+    race(&side("old"), &side("new")).1.exits(1).says("var.blue = \"prod\"");
+}
+
+#[test]
+fn a_placeholder_neither_tells_two_objects_apart_nor_causes_a_replacement() {
+    let side = |label, variable| NAMES.to_owned() + &config_map(label, &format!("${{var.{variable}}}"), "1");
+    race(&side("old", "blue"), &side("new", "green")).1.exits(3).says("told apart only by the placeholder");
+    race(&side("a", "blue"), &side("a", "green")).1.exits(3).says("may be replaced only because of");
+}
+
+#[test]
+fn a_command_is_not_run_and_leaves_the_verdict_open_if_it_could_race() {
+    let outside = Folder::new();
+    let mark = outside.path("mark");
+    let command = format!(
+        "resource \"terraform_data\" \"a\" {{\nprovisioner \"local-exec\" {{ command = \"touch {}\" }}\n}}\n",
+        mark.display()
+    );
+    let data = format!("data \"external\" \"a\" {{ program = [\"touch\", \"{}\"] }}\n", mark.display());
+    let file = format!("resource \"local_file\" \"a\" {{\nfilename = \"{}\"\ncontent = \"\"\n}}\n", mark.display());
+    let (all, map) = (command.clone() + &data + &file, config_map("a", "a", "${data.external.a.result.key}"));
+    race(&all, &(all.clone() + &map)).1.exits(0).says("--allow-exec");
+    race(&data, &(data.clone() + &command + &map)).1.exits(3).says("could race with kubernetes_config_map_v1.a");
+    assert!(!mark.exists());
+}
+
+#[test]
+fn a_failure_that_was_found_with_placeholders_replays_on_another_checkout() {
+    let side = |label| {
+        let state = "data \"terraform_remote_state\" \"base\" { backend = \"s3\" }\n";
+        NAMES.to_owned()
+            + state
+            + &config_map(label, "${var.blue}-${data.terraform_remote_state.base.outputs.team}", "1")
+    };
+    let (first, second) = (Folder::new(), Folder::new());
+    first.write("live/main.tf", side("old"));
+    first.commit();
+    first.write("live/main.tf", side("new"));
+    first.commit();
+    first.run(&["review", "--against", "HEAD~1", "--no-fix"]).exits(1).says("placeholders for var.blue");
+    first.run(&["replay", "applyrace-report"]).exits(0).says("As saved");
+
+    second.git(&["clone", "-q", first.path("").to_str().unwrap(), "."]);
+    let schedule = format!("applyrace-report/{}", first.report().rows()[0]["counterexample"].as_str().unwrap());
+    second.write("schedule.json", first.read(&schedule));
+    drop(first);
+    second.run(&["replay", "schedule.json"]).exits(0).says("As saved");
+}
+
+#[test]
+fn a_changed_file_that_is_encrypted_is_inconclusive() {
+    let root = "resource \"terraform_data\" \"a\" {}\n";
+    let folder = change("", root, root);
+    for (side, secret) in [("before", "YQ=="), ("after", "Yg==")] {
+        folder.write(
+            &format!("{side}/secrets.yaml"),
+            format!("key: ENC[AES256_GCM,data:{secret},type:str]\nsops:\n  version: 3.9.0\n"),
+        );
+    }
+    folder.run(&FOLDERS).exits(3).says("secrets.yaml has changed, and is encrypted");
+}
+
+/// A repository whose unit `live` has this text, and whose module is about to change from `before` to `after`.
+fn unit(text: &str, before: &str, after: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("live/terragrunt.hcl", format!("terraform {{\nsource = \"../module\"\n{text}"));
+    folder.write("live/values/prod.json", "{\"blue\": \"a\"}");
+    folder.write("module/main.tf", before);
+    folder.commit();
+    folder.write("module/main.tf", after);
+    folder
+}
+
+const UNIT: [&str; 5] = ["change", "--after", "live", "--against", "main"];
+
+#[test]
+fn what_a_unit_decodes_from_a_command_gets_placeholders() {
+    let text = r#"}
+locals { facts = jsondecode(run_cmd("false")) }
+generate "providers" {
+  path      = "providers.tf"
+  if_exists = "overwrite"
+  contents  = local.facts.providers
+}
+inputs = { blue = local.facts.team.name, green = null }
+"#;
+    let side = |label| {
+        NAMES.to_owned() + &named(&format!("config_map_v1.{label}"), "${var.blue}", "provider = kubernetes.east")
+    };
+    unit(text, &side("old"), &side("new")).run(&UNIT).exits(1).says("FLAKY").says("run_cmd()");
+}
+
+#[test]
+fn a_changed_file_that_a_unit_picks_by_its_environment_is_inconclusive() {
+    let text = "}\nlocals { values = jsondecode(file(\"values/${get_env(\"STAGE\")}.json\")) }\ninputs = { blue = local.values.blue }\n";
+    let module = NAMES.to_owned() + &config_map("a", "${var.blue}", "1");
+    let folder = unit(text, &module, &module);
+    folder.run(&UNIT).exits(0);
+    folder.write("live/values/prod.json", "{\"blue\": \"b\"}");
+    folder.run(&UNIT).exits(3).says("values/prod.json has changed");
+}
+
+#[test]
+fn a_unit_s_workspace_is_kept_and_its_other_settings_are_named() {
+    let text = r#"extra_arguments "settings" {
+  commands = ["plan", "apply"]
+  env_vars = { TF_WORKSPACE = "prod", TF_CLI_ARGS_plan = "-var=blue=shop" }
+}
+}
+"#;
+    let side = |label| NAMES.to_owned() + &config_map(label, "${terraform.workspace}-${var.blue}", "1");
+    unit(text, &side("old"), &side("new"))
+        .run(&UNIT)
+        .exits(1)
+        .says("configmap default/prod-")
+        .says("left out: Terragrunt's TF_CLI_ARGS_plan");
+}
+
+#[test]
+fn terraform_gets_the_variables_that_a_module_s_source_uses() {
+    let folder = Folder::new();
+    let root = "variable \"version_name\" {\ntype = string\nconst = true\n}\nmodule \"a\" { source = \"./${var.version_name}\" }\n";
+    folder.write("after/main.tf", root);
+    folder.write("after/second/main.tf", "resource \"terraform_data\" \"of_second\" {}\n");
+    folder.write("values.tfvars", "version_name = \"second\"\n");
+    folder
+        .run(&["change", "--after", "after", "--engine", "terraform", "--var-file", "values.tfvars"])
+        .exits(0)
+        .says("of_second");
+}
