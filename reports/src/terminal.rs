@@ -85,7 +85,7 @@ fn verdicts(rows: &[Row]) -> String {
         .first()
         .map(|row| format!("{}   {}", Style::new().bold().apply_to(plain(&row.scenario)), plain(&row.title)));
     let table = columns("  ", &rows.iter().map(line).collect::<Vec<_>>());
-    let reasons = indented(rows.iter().flat_map(Row::reasons).map(|line| format!("  {line}")));
+    let reasons = indented(rows.iter().flat_map(Row::reasons).map(|line| format!("  - {line}")));
     // The strategies of one change race the same resources.
     let raced = indented(rows.iter().find_map(|row| row.raced.as_ref()).into_iter().flat_map(Raced::lines));
     format!("{}\n{table}{reasons}{raced}{}", heading.unwrap_or_default().trim_end(), indented(notes.lines()))

@@ -150,3 +150,12 @@ fn terraform_gets_the_variables_that_a_module_s_source_uses() {
         .exits(0)
         .says("of_second");
 }
+
+#[test]
+fn the_selected_workspace_is_the_one_that_is_raced_and_a_check_block_reads_nothing() {
+    let check = "check \"up\" {\ndata \"http\" \"site\" { url = \"http://site.invalid\" }\nassert {\ncondition = data.http.site.status_code == 200\nerror_message = \"down\"\n}\n}\n";
+    let side = |label| config_map(label, "${terraform.workspace}", "1") + check;
+    let folder = change("", &side("old"), &side("new"));
+    let ran = crate::common::Ran::from(folder.command(&FOLDERS).env("TF_WORKSPACE", "live").output().unwrap());
+    ran.exits(1).says("configmap default/live");
+}

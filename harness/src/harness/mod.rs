@@ -171,10 +171,10 @@ impl Harness {
                 (prepared, helpers) =
                     try_join(prepare(&mut self.current, &mut self.setup, subject, &mut show), try_join_all(starting))
                         .await?;
-                let can_share = self.setup.can_share();
+                let sharing = if self.setup.can_share() { helpers.len() } else { 0 };
                 let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
                 start = Instant::now();
-                let helpers = Helpers::new(helpers.iter_mut().filter(|_| can_share).map(Helper::runner).collect());
+                let helpers = Helpers::new(helpers.iter_mut().take(sharing).map(Helper::runner).collect());
                 let mut explorer = Explorer { runner: &mut runner, helpers, tally: &mut tally, options, on_progress };
                 explorer.explore().await?;
                 seconds = Some(start.elapsed());

@@ -84,7 +84,9 @@ fn users_text_stays_text_in_xml_json_and_the_terminal() {
     assert_eq!(serde_json::from_str::<Report>(&file(&report, "report.json")).unwrap().results[0].title, HOSTILE);
     let shown = |report| terminal::report(report, "out".as_ref());
     assert!(!shown(&report).contains("\u{1b}[2J") && !shown(&report).contains(['\0', '\u{202e}']));
-    assert_eq!(shown(&report).lines().count(), shown(&saying("tame")).lines().count());
+    // Only a reason may have several lines, and each of those is an item of a list.
+    let lines = |report| shown(report).lines().filter(|line| !line.starts_with("    - ")).count();
+    assert_eq!(lines(&report), lines(&saying("tame")));
 }
 
 #[test]

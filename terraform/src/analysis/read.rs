@@ -255,7 +255,7 @@ impl Reader<'_> {
             ));
         }
         for block in body.blocks() {
-            let generated = block.labels.first().filter(|_| block.has_ident("dynamic"));
+            let generated = if block.has_ident("dynamic") { block.labels.first() } else { None };
             let name = generated.map_or(block.ident.as_str(), |label| label.as_str());
             path.push(name.to_owned());
             node.blocks.push((path.clone(), file.place(block.span(), None)));

@@ -90,7 +90,9 @@ impl Module {
                 let aside = path.with_added_extension(SET_ASIDE);
                 fs::rename(&path, &aside).map_err(unwritable(&path))?;
                 module.encrypted.push(aside);
-            } else if let Some(name) = FileName::of(&path).filter(|_| !path.is_dir()) {
+            } else if let Some(name) = FileName::of(&path)
+                && !path.is_dir()
+            {
                 files.insert(path, name);
             }
         }

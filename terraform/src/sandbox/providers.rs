@@ -137,8 +137,9 @@ fn needed(survey: &Survey) -> BTreeSet<Source> {
 }
 
 fn supply(source: &Source, survey: &Survey, all: &[Survey], programs: &Programs) -> Supply {
-    let Some(program) = Program::provider(source.name()).filter(|_| source.role() != Role::Stub) else {
-        return Supply::Stub;
+    let program = match Program::provider(source.name()) {
+        Some(program) if source.role() != Role::Stub => program,
+        _ => return Supply::Stub,
     };
     let wanted = |survey: &Survey| [Vec::from_iter(locked(source, survey)), constraints(source, survey)].concat();
     let (own, builds) = (wanted(survey), obtainable(program, programs, programs.is_offline()));

@@ -76,7 +76,7 @@ async fn apply_and_destroy(tool: Tool, decoy: &str) {
     assert_eq!(gate.take_credentials(), ["Bearer ours"]);
     assert_eq!(tree.snapshot(), untouched);
     let caveats = crate::support::caveats(&sandbox);
-    assert_mentions(&caveats, &["\"production\"", "provider.kubernetes.east", "module.downloaded.provider.kubernetes"]);
+    assert_mentions(&caveats, &["provider.kubernetes.east", "module.downloaded.provider.kubernetes"]);
 }
 
 async fn leaky_tree(tool: Tool, decoy: &str) -> Tree {

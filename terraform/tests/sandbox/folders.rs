@@ -26,7 +26,6 @@ async fn files_outside_the_folder_and_all_kinds_of_variables_are_found() {
         ("envs/prod/terraform.tfvars", "plain = \"plain\""),
         ("envs/prod/a.auto.tfvars.json", r#"{"automatic": "automatic"}"#),
         ("envs/prod/terraform.tfstate", "not a state"),
-        ("envs/prod/.terraform/environment", "live"),
         ("envs/prod/tests/cloud.tftest.hcl", "not even parsed"),
         ("envs/manifests/a.yaml", ""),
         ("envs/values/plain.txt", "computed"),
@@ -49,7 +48,6 @@ async fn files_outside_the_folder_and_all_kinds_of_variables_are_found() {
         let (sandbox, copies) = prepare(tool, &[tree.folder("envs/prod")], &inputs).await.unwrap();
         let expected = json!(["one", "two", "plain", "automatic", "inner", "default", "a.yaml", "computed", false]);
         assert_eq!(result(&sandbox, &copies[0]).await, expected);
-        assert_mentions(&crate::support::caveats(&sandbox), &["workspace \"live\""]);
 
         let dir = copies[0].command().as_std().get_current_dir().unwrap().to_owned();
         assert_eq!(sandbox.scrub(dir.to_str().unwrap()), tree.path("envs/prod").to_str().unwrap());
@@ -75,8 +73,8 @@ async fn a_lock_file_keeps_its_versions_and_loses_its_hashes() {
         assert_mentions(&run(&copies[0], &["version"]).await, &["hashicorp/helm v2.17.0"]);
 
         tree.write(".terraform.lock.hcl", &lock("2.13.0"));
-        let error = prepare(tool, &[tree.folder("")], &Inputs::default()).await.unwrap_err();
-        assert_mentions(&error.to_string(), &["hashicorp/helm (locked at 2.13.0)", "--offline", "only `init`"]);
+        let (sandbox, _) = prepare(tool, &[tree.folder("")], &Inputs::default()).await.unwrap();
+        assert_mentions(&crate::support::caveats(&sandbox), &["hashicorp/helm 2.13.0 cannot be had", "helm@2.17.0"]);
     }
 }
 
@@ -94,7 +92,6 @@ async fn a_broken_configuration_is_reported_in_the_tools_words_with_the_users_li
         for (text, parts) in [
             (format!("{stripped}resourse \"a\" \"b\" {{}}"), ["Unsupported block type", "main.tf line 6"]),
             ("locals {\n  a = 1\n".into(), ["Unclosed configuration block", "main.tf line 1"]),
-            ("terraform { required_version = \"< 1\" }".into(), ["Core version", "--binary"]),
             ("module \"a\" { source = \"../gone\" }".into(), ["Unreadable module directory", "gone"]),
         ] {
             let error = prepare(tool, &[main_tf(&text)], &Inputs::default()).await.unwrap_err();
@@ -119,10 +116,6 @@ async fn bad_folders_are_refused_by_name() {
         (Folder::Files([("../main.tf".into(), String::new())].into()), "leaves its configuration"),
         (Folder::Files([("a.tf.json".into(), "{".into())].into()), "cannot parse /configuration/a.tf.json"),
         (main_tf(&format!("a = {}1{}", "[".repeat(600), "]".repeat(600))), "nest 500 deep"),
-        (
-            main_tf("module \"a\" { source = \"some/registry/module\" }"),
-            "main.tf:1: module.a (some/registry/module) must be downloaded",
-        ),
     ] {
         let error = prepare(Tool::Tofu, &[folder], &Inputs::default()).await.unwrap_err();
         assert!(error.is_input());

@@ -1,5 +1,6 @@
 //! Remote modules with no network.
 
+use applyrace_terraform::dry::refuse_what_needs_a_dry_pass;
 use applyrace_terraform::sandbox::{Error, Folder, Inputs, Tool};
 
 use crate::support::*;
@@ -27,9 +28,9 @@ async fn a_module_that_is_given_serves_for_its_source_also_when_nested() {
     let tree = Tree::new(&files);
     let given = |module: &str, dir: &str| format!("{module}={}", tree.path(dir).display()).parse().unwrap();
     let mut inputs = Inputs { modules: vec![given("team/outer/any@1.2.0", "outer")], ..Inputs::default() };
-    let error = said(Tool::Tofu, tree.folder("root"), &inputs).await.unwrap_err().to_string();
-    assert_mentions(&error, &["module.outer.module.inner (team/inner/any at 2.0.0)", "--module"]);
-
+    let (_sandbox, copies) = prepare(Tool::Tofu, &[tree.folder("root")], &inputs).await.unwrap();
+    let refusal = refuse_what_needs_a_dry_pass(&copies[0], &copies[0].tree().unwrap(), &inputs).unwrap_err();
+    assert_mentions(&refusal.to_string(), &["module.outer.module.inner is not at hand", "--module"]);
     inputs.modules.extend([given("team/inner/any@3.0.0", "root"), given("team/inner/any@2.0.0", "inner")]);
     for tool in TOOLS {
         assert_mentions(&said(tool, tree.folder("root"), &inputs).await.unwrap(), &["outer inner"]);
@@ -52,6 +53,6 @@ async fn the_modules_of_a_folder_s_own_init_are_used_and_guarded() {
     assert_mentions(&said(Tool::Tofu, tree.folder("root"), &Inputs::default()).await.unwrap(), &["outer inner"]);
 
     tree.write("root/.terraform/modules/outer.inner/cloud.tf", "provider \"google\" {}");
-    let error = said(Tool::Tofu, tree.folder("root"), &Inputs::default()).await.unwrap_err();
-    assert_mentions(&error.to_string(), &["module.outer.module.inner.provider.google"]);
+    let (_sandbox, copies) = prepare(Tool::Tofu, &[tree.folder("root")], &Inputs::default()).await.unwrap();
+    assert_eq!(copies[0].uninstalled().collect::<Vec<_>>(), ["registry.opentofu.org/hashicorp/google"]);
 }

@@ -26,11 +26,6 @@ async fn what_reaches_other_machines_is_refused_even_with_allow_exec() {
     for (name, text, words) in [
         ("a.tf", "resource \"azurerm_subnet\" \"b\" {}", "hashicorp/azurerm"),
         ("a.tf", "resource \"null_resource\" \"a\" { provider = google }", "hashicorp/google"),
-        (
-            "a.tf",
-            "check \"c\" {\n data \"http\" \"h\" {}\n assert {\ncondition = data.http.h.id != 1\nerror_message = \"a\"\n}\n}",
-            "hashicorp/http",
-        ),
         ("a.tf", disguised, "other/kubernetes"),
         (
             "a.tf",
