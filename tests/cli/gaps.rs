@@ -1,5 +1,7 @@
 //! A change is never blamed for what our own stand-ins lack or get wrong.
 
+use applyrace_programs::{Program, Programs};
+use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::charts::serve_chart;
@@ -77,7 +79,7 @@ resource "helm_release" "app" {{
 }
 
 #[test]
-fn a_poll_that_ends_while_nothing_else_waits_is_no_hang() {
+fn a_deployment_beside_a_pod_identity_gets_a_verdict() {
     case("pod-before-identity").run(&[&FOLDERS[..], &["--seed", "1"]].concat()).exits(0);
 }
 
@@ -90,4 +92,15 @@ fn slow_a_provider_that_puts_the_bucket_in_the_host_can_use_s3() {
         )
     };
     change("", &side("old"), &side("new")).run(&FOLDERS).exits(1).says("aws_s3_bucket.new (emulated)");
+}
+
+#[tokio::test]
+async fn output_that_ends_after_the_tool_s_exit_is_no_hang() {
+    let (folder, tofu) =
+        (change("", "", &named("config_map.a", "a", "")), Programs::new().path(Program::Tofu).await.unwrap());
+    // A process of another session outlives the tool, and keeps its pipes open for a moment.
+    let linger = "[ \"$1\" = apply ] && setsid sleep 2 &";
+    folder.write("tofu", format!("#!/bin/sh\n{linger}\nexec '{}' \"$@\"\n", tofu.display()));
+    std::fs::set_permissions(folder.path("tofu"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    folder.run(&["change", "--after", "after", "--binary", "./tofu"]).exits(0);
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::process::Output;
+use std::process::{ExitStatus, Output};
 use std::time::{Duration, Instant};
 
 use applyrace_model::json::{items, text};
@@ -49,6 +49,7 @@ pub(super) struct Stop {
     pub(super) diagnostics: Vec<Value>,
     /// What it could plan before it stopped.
     pub(super) plannable: Vec<String>,
+    status: ExitStatus,
     stderr: String,
 }
 
@@ -152,7 +153,7 @@ impl<'c> DryTool<'c> {
             (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr).into_owned());
         let (diagnostics, plannable) =
             (diagnostics::of_errors(&stdout).collect(), diagnostics::planned_but_not_started(&stdout));
-        Ok(Err(Stop { side, diagnostics, plannable, stderr }))
+        Ok(Err(Stop { side, diagnostics, plannable, status: output.status, stderr }))
     }
 
     /// With no `targets`, all of it.
@@ -208,9 +209,11 @@ impl<'c> DryTool<'c> {
         };
         let mut causes: Vec<String> = stop.diagnostics.iter().map(line).collect::<BTreeSet<_>>().into_iter().collect();
         if causes.is_empty() {
-            return Error::Program(
-                self.sandbox.scrub(&format!("the tool ended with no diagnostic: {}", stop.stderr.trim())),
-            );
+            return Error::Program(self.sandbox.scrub(&format!(
+                "the tool ended with {} and no diagnostic: {}",
+                stop.status,
+                stop.stderr.trim()
+            )));
         } else if causes.len() > MAX_CAUSES {
             let more = causes.split_off(MAX_CAUSES).len();
             causes.push(format!("and {more} more"));

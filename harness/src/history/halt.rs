@@ -26,6 +26,10 @@ pub(crate) enum Hang {
     #[error("the `when` of {actor}'s \"{operation}\" never comes true; use `wait` with a `timeout`")]
     Untriggered { actor: String, operation: String },
     #[error(
+        "it waits, and no request, timer or condition is left that could wake it; this is a bug in applyrace, so please report it"
+    )]
+    Stuck,
+    #[error(
         "a program has waited a minute for {} to change; no controller runs here but the stand-ins; \
          give the wait a time-out under a minute, or turn it off",
         polled.as_ref().map_or("something that it watches".to_owned(), ObjectId::to_string)

@@ -245,7 +245,6 @@ impl Waiting {
             Trigger::Unfired(Some((it, _))) if it.role == Role::Actor => Some((it.actor.clone(), it.operation.clone())),
             _ => None,
         });
-        let (actor, operation) = stuck.unwrap_or_default();
-        Hang::Untriggered { actor, operation }
+        stuck.map_or(Hang::Stuck, |(actor, operation)| Hang::Untriggered { actor, operation })
     }
 }

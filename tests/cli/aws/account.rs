@@ -29,14 +29,10 @@ fn slow_what_the_change_makes_is_never_supplied() {
 
 #[test]
 #[ignore = "slow: two changes with the aws provider"]
-fn slow_what_the_emulator_lacks_is_inconclusive_and_hides_no_race_beside_it() {
+fn slow_what_the_emulator_lacks_is_modelled_and_hides_no_race_beside_it() {
     let (mut judge, lacking) = (Judge::start(), aws("accessanalyzer_analyzer.a", "analyzer_name = \"a\""));
-    judge.expect(
-        &change("", "", &lacking),
-        "inconclusive",
-        &["aws_accessanalyzer_analyzer.a was not judged", "CreateAnalyzer"],
-    );
-    let row = judge.expect(&renaming(&lacking, &aws("sns_topic.it", "name = \"a\"")), "flaky", &["was not judged"]);
+    judge.expect(&change("", "", &lacking), "survives", &["no server saw aws_accessanalyzer_analyzer.a"]);
+    let row = judge.expect(&renaming(&lacking, &aws("sns_topic.it", "name = \"a\"")), "flaky", &[]);
     assert!(!format!("{:?}", row.explanation).contains("accessanalyzer_analyzer.a: "), "{row:?}");
 }
 

@@ -152,6 +152,8 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, launc
         return Err(Failure::Killed);
     }
     let status = ended?;
+    // The end of its output may come after its exit. Until then, the trial must not take it for waiting.
+    let _busy = program.task.context.busy();
     let Program { process, mut relayed, requests, has_given_up, attribution, .. } = program;
     let mut exited = Exited { unexplained: attribution.unexplained, ..process.finish(status).await };
     // The tool prints a panic itself only for a provider that it has started.
@@ -190,18 +192,6 @@ impl Program<'_> {
             }
             self.post_requests();
             self.post_starts();
-            if answers.is_empty() && self.answers.is_empty() {
-                eprintln!(
-                    "DBG empty held={} watch={} {:?}",
-                    self.requests.held,
-                    self.requests.is_watching(),
-                    self.attribution
-                        .running
-                        .iter()
-                        .map(|(k, o)| (k.clone(), o.waiting, o.is_held()))
-                        .collect::<Vec<_>>()
-                );
-            }
             if answers.is_empty() {
                 drop(busy);
                 let Some(first) = self.answers.next().await else { return std::future::pending().await };
