@@ -27,6 +27,19 @@ fn a_change_with_no_operations_says_so_and_starts_no_server() {
 }
 
 #[test]
+fn an_archive_of_unchanged_files_is_the_same_in_a_commit_and_on_disk() {
+    let folder = Folder::new();
+    let archive = "data \"archive_file\" \"a\" {\ntype = \"zip\"\nsource_dir = \"src\"\noutput_path = \"a.zip\"\n}\n";
+    folder.write("main.tf", archive.to_owned() + &record("a", "www", "${data.archive_file.a.output_sha}"));
+    folder.write("src/handler.py", "pass");
+    folder.commit();
+    let command = ["change", "--after", ".", "--against", "main"];
+    folder.run(&command).exits(0).says("no operations");
+    folder.write("src/handler.py", "print()");
+    folder.run(&command).exits(3).says("dnsimple_zone_record.a is updated");
+}
+
+#[test]
 fn only_the_scope_is_raced_and_the_terminal_and_the_comment_name_it() {
     let side =
         |value| config_map("edited", "edited", value) + &config_map("other", "other", "1") + &record("a", "www", "1");
@@ -68,6 +81,19 @@ fn a_module_that_cannot_be_had_stops_only_a_change_to_itself() {
     let user = |value| config_map("user", "${module.a.name}", value);
     race(&(modules(1) + &user("1")), &(modules(1) + &user("2"))).1.exits(0).says("--module");
     race(&modules(1), &modules(2)).1.exits(3).says("module.a changes");
+}
+
+#[test]
+fn each_call_of_a_module_has_the_outputs_of_the_stub_in_it() {
+    let calls = "module \"a\" { source = \"../inner\" }\nmodule \"b\" { source = \"../inner\" }\n";
+    let folder = change("", calls, &(calls.to_owned() + &record("a", "${module.a.name}-${module.b.name}", "1")));
+    folder.write("inner/main.tf", stub_module("remote", "1") + "output \"name\" { value = module.remote.name }\n");
+    for engine in ["tofu", "terraform"] {
+        folder
+            .run(&[&FOLDERS[..], &["--engine", engine]].concat())
+            .exits(0)
+            .says("module.a.module.remote and module.b.module.remote");
+    }
 }
 
 #[test]

@@ -126,7 +126,7 @@ async fn survey(
             tool.apply_before(&stop.plannable).await?.ok();
         }
         let has_grown = std::mem::replace(&mut made, tool.instances()) < made;
-        if round == MAX_ROUNDS || !is_mended && !(stop.side == Side::Before && has_grown) {
+        if round == MAX_ROUNDS || !(is_mended || stop.side == Side::Before && has_grown) {
             return Err(tool.error(&stop, run.has_assumed()));
         }
     };

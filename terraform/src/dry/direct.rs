@@ -96,7 +96,7 @@ fn obstacles<'n>(address: &str, node: &'n Node, copy: &WorkingCopy, inputs: &Inp
     let (kind, mut found) = (resource.type_name.as_str(), Vec::new());
     let own =
         copy.facts.provisioners.iter().filter(|it| it.dir == resource.dir && address[node.prefix.len()..] == it.block);
-    for provisioner in own.filter(|it| !it.runs_at_destroy && !(it.is_local && inputs.allow_exec)) {
+    for provisioner in own.filter(|it| !(it.runs_at_destroy || it.is_local && inputs.allow_exec)) {
         found.push(always("has a provisioner", if provisioner.is_local { ALLOW } else { USE_THE_DRY_PASS }));
     }
     if resource.provider == STATE_PROVIDER {

@@ -188,7 +188,8 @@ impl Mirror {
                         Content::Blob(_) => blobs.next().unwrap_or_default(),
                         Content::Text(text) => text.into(),
                     };
-                    let permissions = Permissions::from_mode(mode & 0o777 | 0o600);
+                    // git keeps only whether a file is executable. Any other bit would make the two sides' archives differ.
+                    let permissions = Permissions::from_mode(mode & 0o100 | 0o600);
                     fs::write(&copy, bytes).and_then(|()| fs::set_permissions(&copy, permissions))
                 }
             }

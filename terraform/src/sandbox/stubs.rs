@@ -26,9 +26,36 @@ pub(crate) fn is_a_module(dir: &Path) -> bool {
     dir.parent().is_some_and(|parent| parent.ends_with(FOLDER))
 }
 
+/// A submodule that is not checked out is an empty folder. A source that is only misspelt has no such folder above it.
+pub(super) fn is_in_an_empty_submodule(module: &Path) -> bool {
+    let nearest = module.ancestors().find_map(|dir| fs::read_dir(dir).ok());
+    nearest.is_some_and(|mut entries| entries.next().is_none())
+}
+
+/// How the tool comes by the module that calls a stub.
+#[derive(Clone, Copy)]
+pub(super) enum Caller {
+    Local,
+    Installed,
+}
+
+/// Leads a module call to a stub.
+pub(super) fn replace_call(root: &Path, module: &mut Module, call: &str, caller: Caller) -> Result<(), Error> {
+    let dir = write_module(root, module, call)?;
+    let source = match caller {
+        // With an absolute source, a second call of the module would get a copy of the stub, made before its outputs.
+        Caller::Local => super::packages::relative_source(&module.dir, &dir),
+        // A relative one may not leave a package.
+        Caller::Installed => dir.to_string_lossy().into_owned(),
+    };
+    module.supply(call, &source);
+    module.stub_calls.push(call.to_owned());
+    Ok(())
+}
+
 /// Writes a module for the call `name` of `caller`, and returns its folder. Its one resource holds the source, the
 /// version and the arguments, so a change to any of them is an operation.
-pub(super) fn write_module(root: &Path, caller: &Module, name: &str) -> Result<PathBuf, Error> {
+fn write_module(root: &Path, caller: &Module, name: &str) -> Result<PathBuf, Error> {
     let (mut variables, mut inputs, mut package) = (Map::new(), Map::new(), Sha256::new());
     let calls = caller.inside("module").filter(|(_, call)| call.name == name);
     for setting in calls.flat_map(|(_, call)| &call.children) {

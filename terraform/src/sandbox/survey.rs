@@ -9,6 +9,7 @@ use std::{
 use applyrace_model::Caveat;
 use applyrace_programs::{Network, Programs};
 
+use super::stubs::Caller;
 use super::terragrunt::Guesses;
 use super::{
     Error, Folder, Inputs, Purpose, Tool,
@@ -77,6 +78,8 @@ pub(super) struct Survey {
     commands: LocalCommands,
     network: Network,
     guarded: BTreeSet<PathBuf>,
+    /// How many of the modules, from the first on, are reached by relative paths alone.
+    local_modules: usize,
     /// Of a Terragrunt unit.
     backend: Backend,
     guesses: Guesses,
@@ -140,12 +143,14 @@ impl Survey {
             commands,
             network,
             guarded,
+            local_modules: 0,
             backend,
             guesses,
             encrypted,
             notes,
         };
         survey.add_local_modules(packages).await?;
+        survey.local_modules = survey.modules.len();
         survey.check_root(folder)?;
         survey.follow_variables().await?;
         Ok(survey)
@@ -182,7 +187,8 @@ impl Survey {
     /// Makes a stub of each remote module that is not `installed`. False if there is none.
     pub(super) fn stub_all_but(&mut self, installed: &BTreeMap<String, PathBuf>) -> Result<bool, Error> {
         let mut has_any = false;
-        for module in &mut self.modules {
+        for (position, module) in self.modules.iter_mut().enumerate() {
+            let caller = if position < self.local_modules { Caller::Local } else { Caller::Installed };
             let is_missing = |name: &str| !installed.contains_key(&format!("{}module.{name}.", module.prefix));
             let missing = module.calls().into_iter().filter(|(name, (source, _))| {
                 is_a_download(source)
@@ -190,7 +196,7 @@ impl Survey {
                     && !module.supplied_calls.iter().any(|supplied| supplied == name)
             });
             for name in missing.map(|(name, _)| name.to_owned()).collect::<Vec<_>>() {
-                stub(&self.root, module, &name)?;
+                stubs::replace_call(&self.root, module, &name, caller)?;
                 guard::strip(module, self.logins)?;
                 module.write_overrides()?;
                 has_any = true;
@@ -297,8 +303,8 @@ impl Survey {
                 let prefix = format!("{prefix}module.{name}.");
                 if packages::is_local(&source) {
                     let target = self.mirror.include(&dir.join(&source)).await?;
-                    if is_in_an_empty_submodule(&self.mirror.copy_of(&target)) {
-                        stub(&self.root, module, &name)?;
+                    if stubs::is_in_an_empty_submodule(&self.mirror.copy_of(&target)) {
+                        stubs::replace_call(&self.root, module, &name, Caller::Local)?;
                     } else {
                         waiting.push_back((target, prefix));
                     }
@@ -309,7 +315,7 @@ impl Survey {
                     waiting.push_back((target, prefix));
                 } else if policy::is_in_a_bucket(&source) || self.network == Network::Offline && is_a_download(&source)
                 {
-                    stub(&self.root, module, &name)?;
+                    stubs::replace_call(&self.root, module, &name, Caller::Local)?;
                 }
             }
             guard::strip(module, self.logins)?;
@@ -412,22 +418,8 @@ impl Survey {
     }
 }
 
-/// A submodule that is not checked out is an empty folder. A source that is only misspelt has no such folder above it.
-fn is_in_an_empty_submodule(module: &Path) -> bool {
-    let nearest = module.ancestors().find_map(|dir| fs::read_dir(dir).ok());
-    nearest.is_some_and(|mut entries| entries.next().is_none())
-}
-
 fn is_a_download(source: &str) -> bool {
     !ON_THIS_MACHINE.iter().any(|start| source.starts_with(start)) && source != ".."
-}
-
-/// The source is absolute, as a relative one may not leave a package that was downloaded.
-fn stub(root: &Path, caller: &mut Module, call: &str) -> Result<(), Error> {
-    let dir = stubs::write_module(root, caller, call)?;
-    caller.supply(call, &dir.to_string_lossy());
-    caller.stub_calls.push(call.to_owned());
-    Ok(())
 }
 
 /// The tool empties `.terraform/modules/KEY` before it installs that key, so a package that lies there is moved.
