@@ -159,3 +159,10 @@ fn the_selected_workspace_is_the_one_that_is_raced_and_a_check_block_reads_nothi
     let ran = crate::common::Ran::from(folder.command(&FOLDERS).env("TF_WORKSPACE", "live").output().unwrap());
     ran.exits(1).says("configmap default/live");
 }
+
+#[test]
+fn an_expression_that_fails_in_several_instances_gets_one_placeholder() {
+    let keys = "resource \"mail_domain\" \"a\" {}\nresource \"dns_record\" \"key\" {\ncount = 6\nname = mail_domain.a.keys[count.index]\n}\n";
+    let reader = "resource \"terraform_data\" \"a\" { input = upper(dns_record.key[5].name) }\n";
+    race(keys, &format!("{keys}{reader}")).1.exits(0).says("dns_record.key.name");
+}

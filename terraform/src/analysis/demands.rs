@@ -187,7 +187,10 @@ impl<'t> Walk<'t> {
                 (_, index) => list_up_to(index.unwrap_or_default(), wanted),
             });
         }
-        if shape.sort == Sort::Unknown {
+        if matches!(key, Expr::Call(name, _) if name == "count.index") {
+            // Such a list mostly has an element for each zone, or each key of a domain.
+            shape = list_up_to(2, wanted);
+        } else if shape.sort == Sort::Unknown {
             shape = Shape::holding(Sort::Collection, wanted.clone());
         }
         self.demand(base, &shape);

@@ -125,8 +125,8 @@ impl DryRun<'_> {
                     let digest = argument.value.digest();
                     let value = Some(self.placeholder(address, node, argument, sandbox, schemas));
                     let replacement = mend(&argument.path, Target::Argument { digest, value });
-                    let has_been_tried =
-                        self.assumptions.mends.contains(&replacement) || summary == "Unsupported argument";
+                    let has_been_tried = self.assumptions.mends[..self.tried].contains(&replacement)
+                        || summary == "Unsupported argument";
                     let may_go = is_inexact && argument.is_for_provider();
                     mends.push(if has_been_tried && may_go {
                         mend(&argument.path, Target::Argument { digest, value: None })

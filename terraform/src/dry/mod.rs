@@ -66,6 +66,8 @@ pub struct Study {
 pub struct DryRun<'s> {
     study: &'s Study,
     assumptions: Assumptions,
+    /// How many of the mends the working copies have. The others have not been tried yet.
+    tried: usize,
     assumed: Vec<Assumed>,
     flows: [Flow<'s>; 2],
 }
@@ -182,7 +184,7 @@ impl Study {
     ) -> Result<DryRun<'_>, Error> {
         let assumed = sandbox.assume(copies, &self.trees, &assumptions)?;
         let flows = self.flows(&assumed, &assumptions.mends, edits::Variables::Placeholders);
-        Ok(DryRun { study: self, assumptions, assumed, flows })
+        Ok(DryRun { study: self, tried: assumptions.mends.len(), assumptions, assumed, flows })
     }
 }
 
