@@ -38,6 +38,14 @@ fn the_ids_that_the_emulator_picks_do_not_make_two_orders_differ() {
 }
 
 #[test]
+fn a_refused_destroy_is_the_change_s_fault_also_beside_a_placeholder() {
+    let rest = "variable \"unset\" {}\n";
+    let table = "resource \"aws_dynamodb_table\" \"locks\" {\nname = \"locks\"\nbilling_mode = \"PAY_PER_REQUEST\"\nhash_key = \"id\"\n\
+   deletion_protection_enabled = true\nattribute {\nname = \"id\"\ntype = \"S\"\n}\n}\n";
+    race(&format!("{rest}{table}"), rest).1.exits(1).says("aws_dynamodb_table.locks: deleting");
+}
+
+#[test]
 fn a_root_in_another_partition_is_judged() {
     let side = |label: &str| {
         format!(

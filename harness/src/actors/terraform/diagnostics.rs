@@ -47,10 +47,32 @@ pub(crate) fn of_errors(stdout: &str) -> impl Iterator<Item = Value> {
     events(stdout).map(|mut event| event["diagnostic"].take()).filter(|diagnostic| diagnostic["severity"] == "error")
 }
 
+/// The same, each with its resource. The tool names none for a destroy whose block has left the configuration, so such
+/// an error goes to the failed operation whose id it mentions, or else to the next that has no error yet.
+fn with_addresses(stdout: &str) -> Vec<Value> {
+    let (mut errors, mut ids, mut unexplained) = (of_errors(stdout).collect::<Vec<_>>(), BTreeMap::new(), Vec::new());
+    for event in events(stdout) {
+        let address = text(&event["hook"]["resource"]["addr"]).to_owned();
+        if event["type"] == "apply_start" {
+            ids.insert(address, text(&event["hook"]["id_value"]).to_owned());
+        } else if event["type"] == "apply_errored" && errors.iter().all(|error| error["address"] != *address) {
+            unexplained.push(address);
+        }
+    }
+    for error in errors.iter_mut().filter(|error| text(&error["address"]).is_empty() && !error["range"].is_object()) {
+        let said = [text(&error["summary"]), text(&error["detail"])].concat();
+        let is_mentioned = |address: &String| ids.get(address).is_some_and(|id| !id.is_empty() && said.contains(id));
+        if !unexplained.is_empty() {
+            error["address"] = unexplained.remove(unexplained.iter().position(is_mentioned).unwrap_or(0)).into();
+        }
+    }
+    errors
+}
+
 /// Of a command that has failed. `names` gives the user's own address for a generated one.
 pub(super) fn errors(exited: &Exited, names: &BTreeMap<String, String>, scrub: &dyn Fn(&str) -> String) -> Errors {
     let mut errors: Errors =
-        of_errors(&exited.stdout).map(|diagnostic| error(&diagnostic, exited, names, scrub)).collect();
+        with_addresses(&exited.stdout).iter().map(|diagnostic| error(diagnostic, exited, names, scrub)).collect();
     errors.sort_by_key(|failed| (failed.operation.clone(), failed.failure.to_string()));
     if errors.is_empty() {
         let said = format!("the tool ended with {} and no diagnostic: {}", exited.status, exited.stderr.trim());
