@@ -17,6 +17,7 @@ mod sleep;
 mod socket;
 pub mod store;
 mod stub;
+mod supplement;
 pub mod values;
 pub mod wire;
 
@@ -33,6 +34,7 @@ pub use self::provider::{Call, Method, Provider, Reply};
 pub use self::server::{Endpoint, Server};
 pub use self::sleep::{SkippingSleeps, sleep_of};
 pub use self::stub::Stub;
+pub use self::supplement::Supplemented;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

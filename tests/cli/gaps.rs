@@ -112,3 +112,27 @@ async fn output_that_ends_after_the_tool_s_exit_is_no_hang() {
     std::fs::set_permissions(folder.path("tofu"), std::fs::Permissions::from_mode(0o755)).unwrap();
     folder.run(&["change", "--after", "after", "--binary", "./tofu"]).exits(0);
 }
+
+#[test]
+fn a_type_that_only_another_version_of_the_provider_has_is_a_stub() {
+    let gone = r#"
+data "aws_subnet_ids" "all" { vpc_id = "vpc-0123456789abcdef0" }
+resource "aws_opsworks_stack" "a" { name = "shop-${length(data.aws_subnet_ids.all.ids)}" }
+"#;
+    let side = |label| {
+        format!("{gone}resource \"aws_cloudwatch_log_group\" \"{label}\" {{ name = aws_opsworks_stack.a.name }}\n")
+    };
+    race(&side("old"), &side("new")).1.exits(1).says("FLAKY").says("aws_cloudwatch_log_group.new (emulated)");
+    race(gone, &gone.replace("shop", "store")).1.exits(3).says("aws_opsworks_stack.a (stub)");
+    race("", "resource \"aws_opsworks_stack\" \"a\" {}\n").1.exits(2).says("does not support");
+}
+
+#[test]
+fn an_instance_of_an_image_that_is_only_named_is_emulated() {
+    let instance = "resource \"aws_instance\" \"a\" {\nami = \"ami-0123456789abcdef0\"\ninstance_type = \"t3.micro\"\nroot_block_device { volume_size = 20 }\n}\n";
+    race("", instance)
+        .1
+        .exits(0)
+        .says("aws_instance.a (emulated)")
+        .says("the image ami-0123456789abcdef0 is only named");
+}

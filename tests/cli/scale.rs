@@ -42,8 +42,9 @@ fn slow_one_race_among_twelve_groups_is_found_shrunk_to_its_pair_and_replays() {
 
     let mut activities: Vec<_> = judge.progress.iter().map(|progress| progress.activity).collect();
     activities.dedup();
-    let expected = [Activity::SettingUp, Activity::ApplyingBefore, Activity::Planning, Activity::Searching];
-    assert_eq!((&activities[..4], activities.last()), (&expected[..], Some(&Activity::Explaining)));
+    let expected =
+        [Activity::DryPass, Activity::SettingUp, Activity::ApplyingBefore, Activity::Planning, Activity::Searching];
+    assert_eq!((&activities[..5], activities.last()), (&expected[..], Some(&Activity::Explaining)));
     assert!(judge.progress.iter().any(|progress| progress.trials > 1 && progress.orders_left > 0));
 }
 

@@ -166,3 +166,36 @@ fn an_expression_that_fails_in_several_instances_gets_one_placeholder() {
     let reader = "resource \"terraform_data\" \"a\" { input = upper(dns_record.key[5].name) }\n";
     race(keys, &format!("{keys}{reader}")).1.exits(0).says("dns_record.key.name");
 }
+
+#[test]
+fn a_placeholder_that_a_module_s_variable_refuses_is_replaced() {
+    let root = r#"
+data "terraform_remote_state" "base" { backend = "s3" }
+locals {
+  keys = data.terraform_remote_state.base.outputs.keys
+  nested = local.keys.teams.shop
+}
+module "alerts" {
+  source = "./alerts"
+  keys   = local.keys
+}
+"#;
+    let folder = change("", root, &format!("{root}resource \"terraform_data\" \"a\" {{}}\n"));
+    for side in ["before", "after"] {
+        let module = "variable \"keys\" { type = map(any) }\noutput \"key\" { value = upper(var.keys.pager) }\n";
+        folder.write(&format!("{side}/alerts/main.tf"), module);
+    }
+    folder.run(&FOLDERS).exits(0).says("terraform_data.a");
+}
+
+#[test]
+fn a_small_root_is_planned_in_each_of_many_environments() {
+    let side = |input| {
+        format!("variable \"team\" {{}}\nresource \"terraform_data\" \"a\" {{ input = \"${{var.team}}-{input}\" }}\n")
+    };
+    let folder = change("", &side(1), &side(2));
+    for (side, team) in ["before", "after"].into_iter().flat_map(|side| (0..14).map(move |team| (side, team))) {
+        folder.write(&format!("{side}/teams/{team}.tfvars"), format!("team = \"t{team}\"\n"));
+    }
+    folder.run(&FOLDERS).exits(0);
+}

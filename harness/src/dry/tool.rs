@@ -11,7 +11,7 @@ use applyrace_model::shape::Shape;
 use applyrace_model::{Place, Time};
 use applyrace_programs::Programs;
 use applyrace_relay::store::{Brief, Pass, Stage, Store};
-use applyrace_terraform::dry::{Study, stubs};
+use applyrace_terraform::dry::{Study, Tree, stubs};
 use applyrace_terraform::sandbox::{Auth, Cloud, Connection, Inputs, Purpose, Sandbox, WorkingCopy, run_to_end};
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
@@ -57,6 +57,19 @@ fn argument<'p>(pools: impl Iterator<Item = &'p Pools>, mode: Mode, name: &str, 
     pools.flat_map(Pools::all).find_map(|pool| pool.schema().argument(mode, name, path))
 }
 
+/// The earlier configuration has been applied, so a type that it uses exists in some other version of its provider.
+/// A type that is new in the change may be a slip, and stays an error.
+fn lacking_types(before: &Tree, pools: &[Pools]) -> BTreeSet<(Mode, String)> {
+    let mut lacking = BTreeSet::new();
+    for (provider, mode, name) in before.real_types() {
+        let schemas: Vec<_> = pools.iter().filter_map(|side| side.of(provider)).map(|pool| pool.schema()).collect();
+        if !schemas.is_empty() && !schemas.iter().any(|schema| schema.has(mode, name)) {
+            lacking.insert((mode, name.to_owned()));
+        }
+    }
+    lacking
+}
+
 impl<'c> DryTool<'c> {
     pub(super) async fn open(
         configuration: &'c Configuration,
@@ -74,7 +87,9 @@ impl<'c> DryTool<'c> {
             Pools::open(after, sandbox.types(), programs).await?,
         ];
         let (sides, trees) = ([before.clone(), after.clone()], [before.tree()?, after.tree()?]);
-        let study = Study::new(sides, trees, &inputs, &|mode, name, path| argument(pools.iter(), mode, name, path));
+        let lacking = lacking_types(&trees[0], &pools);
+        let study =
+            Study::new(sides, trees, lacking, &inputs, &|mode, name, path| argument(pools.iter(), mode, name, path));
 
         let (listener, secret) = (Listener::open(Box::new(NoCluster)).await?, new_secret());
         let host = sandbox.cloud().map_or(listener.url.clone(), |_| Cloud::kubernetes_url());

@@ -1,6 +1,6 @@
 //! The blocks and values of a root and of all its modules, by their full addresses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -177,7 +177,22 @@ impl Tree {
         self.nodes.iter().filter(|(_, node)| node.is_a_stub_module()).map(|(address, _)| address)
     }
 
-    /// Adds what it gives to each type of each stub provider, by the provider's address.
+    /// The types that it uses of providers that are run, each with the provider's address.
+    pub fn real_types(&self) -> impl Iterator<Item = (&str, Mode, &str)> {
+        let resources = self.nodes.values().filter_map(Node::resource).filter(|resource| !resource.is_stub);
+        resources.map(|resource| (resource.provider.as_str(), resource.mode, resource.type_name.as_str()))
+    }
+
+    /// Makes stubs of the blocks of these types.
+    pub fn stub_types(&mut self, types: &BTreeSet<(Mode, String)>) {
+        for node in self.nodes.values_mut() {
+            if let Kind::Resource(resource) = &mut node.kind {
+                resource.is_stub |= types.contains(&(resource.mode, resource.type_name.clone()));
+            }
+        }
+    }
+
+    /// Adds what it gives to each type that is a stub, by the provider's address.
     pub(crate) fn outline_stubs(&self, stubs: &mut BTreeMap<String, BTreeMap<(Mode, String), Outline>>) {
         for node in self.nodes.values() {
             let Some(resource) = node.resource().filter(|resource| resource.is_stub) else { continue };

@@ -15,8 +15,10 @@ use crate::sandbox::module::files_in_order;
 use crate::sandbox::variables::values_in;
 use crate::sandbox::{Environment, Error, Sandbox, StandIn, WorkingCopy};
 
-/// Each costs a dry pass.
-const MAX_ENVIRONMENTS: usize = 12;
+/// Each environment costs a dry pass, so a root gets as many as plan this many resource blocks in all.
+const BLOCKS_TO_PLAN: usize = 4000;
+const FEWEST_ENVIRONMENTS: usize = 12;
+const MOST_ENVIRONMENTS: usize = 64;
 
 /// A file with one of these in its name shows how to write the real ones.
 const SAMPLES: [&str; 3] = ["example", "sample", "template"];
@@ -53,10 +55,12 @@ impl Study {
             bases.push(environment);
         }
         let mut all = [bases, variants].concat();
-        if all.len() > MAX_ENVIRONMENTS {
+        let blocks = self.trees[1].nodes.values().filter(|node| node.resource().is_some()).count();
+        let limit = (BLOCKS_TO_PLAN / blocks.max(1)).clamp(FEWEST_ENVIRONMENTS, MOST_ENVIRONMENTS);
+        if all.len() > limit {
             let count = all.len();
-            coverage.doubts.push(format!("only {MAX_ENVIRONMENTS} of the root's {count} environments were tried; name the one that is applied with --var-file"));
-            all.truncate(MAX_ENVIRONMENTS);
+            coverage.doubts.push(format!("only {limit} of the root's {count} environments were tried; name the one that is applied with --var-file"));
+            all.truncate(limit);
         }
         Ok(Environments { all, coverage })
     }

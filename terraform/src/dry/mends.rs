@@ -8,11 +8,11 @@ use serde_json::Value;
 
 use super::edits::{argument_name, reads_files};
 use super::{DryRun, Schemas};
-use crate::Side;
 use crate::analysis::expression::Expr;
 use crate::analysis::{Argument, Kind, Node, Source, Taint};
 use crate::sandbox::Assumptions;
 use crate::sandbox::{Mend, Sandbox, Target};
+use crate::{Side, address};
 
 /// How both tools say that a value is not known yet. Another round of applying ends that, and no placeholder should.
 const NOT_KNOWN_YET: [&str; 2] = ["cannot be determined until apply", "known only after apply"];
@@ -83,8 +83,18 @@ impl DryRun<'_> {
         if NOT_KNOWN_YET.iter().any(|words| text(&diagnostic["detail"]).contains(words)) {
             return false;
         }
-        let mends = self.mends_at(side, &file, line as usize, text(&diagnostic["summary"]), sandbox, schemas);
+        let (file, line) = self.place_of_passed_value(side, diagnostic).unwrap_or((&file, line as usize));
+        let mends = self.mends_at(side, file, line, text(&diagnostic["summary"]), sandbox, schemas);
         mends.into_iter().fold(false, |has_any, mend| self.add(mend) | has_any)
+    }
+
+    /// OpenTofu may report a value of the wrong type at the variable's declaration, though the module's call gives it.
+    fn place_of_passed_value(&self, side: Side, diagnostic: &Value) -> Option<(&Path, usize)> {
+        let (_, rest) = text(&diagnostic["detail"]).split_once("is not suitable for ")?;
+        let (variable, _) = rest.split_once(" declared at ")?;
+        let node = self.study.trees[side as usize].nodes.get(&address::block(variable))?;
+        let place = node.arguments.iter().find(|argument| argument.is("value"))?.place.as_ref()?;
+        Some((&place.file, *place.lines.start()))
     }
 
     fn mends_at(

@@ -57,6 +57,7 @@ pub struct Study {
     trees: [Tree; 2],
     copies: [WorkingCopy; 2],
     shapes: Shapes,
+    stub_types: BTreeSet<(Mode, String)>,
     inputs: Inputs,
     /// The files that differ and are no configuration, each by its path from the root.
     changed_files: BTreeSet<PathBuf>,
@@ -131,9 +132,18 @@ pub struct Findings {
 
 impl Study {
     /// `trees` are those of `copies`, which nothing has been assumed in yet.
-    pub fn new(copies: [WorkingCopy; 2], trees: [Tree; 2], inputs: &Inputs, schemas: Schemas<'_>) -> Self {
+    pub fn new(
+        copies: [WorkingCopy; 2],
+        mut trees: [Tree; 2],
+        stub_types: BTreeSet<(Mode, String)>,
+        inputs: &Inputs,
+        schemas: Schemas<'_>,
+    ) -> Self {
+        for tree in &mut trees {
+            tree.stub_types(&stub_types);
+        }
         let shapes = Shapes::of(&[&trees[0], &trees[1]], schemas);
-        Self { changed_files: edits::changed_files(&copies), trees, copies, shapes, inputs: inputs.clone() }
+        Self { changed_files: edits::changed_files(&copies), trees, copies, shapes, stub_types, inputs: inputs.clone() }
     }
 
     /// What the configurations need of each value.
@@ -170,6 +180,7 @@ impl Study {
         Assumptions {
             environment,
             shapes: self.shapes.clone(),
+            stub_types: self.stub_types.clone(),
             mends: Vec::new(),
             stub_modules,
             loose_modules: BTreeSet::new(),
@@ -199,6 +210,7 @@ impl DryRun<'_> {
     pub fn has_assumed(&self) -> bool {
         let has_stubs = self.study.copies.iter().any(|copy| copy.uninstalled().next().is_some());
         has_stubs
+            || !self.assumptions.stub_types.is_empty()
             || !self.assumptions.mends.is_empty()
             || !self.assumptions.stub_modules.is_empty()
             || self.assumed.iter().any(|side| !side.variables.is_empty())

@@ -176,6 +176,14 @@ impl<'p> Object<'p> {
         marks
     }
 
+    /// What can be tagged is no mere setting of another object, so each create of it has made a new one.
+    fn was_an_object_of_its_own(&self) -> bool {
+        let before = &self.change.before;
+        let is_the_earlier_one = self.side == Side::Before || !goes(self.change);
+        let is_adopted = self.change.importing || words(&self.change.resource_type).next() == Some("default");
+        is_the_earlier_one && !is_adopted && before.get("arn").is_some() && before.get("tags_all").is_some()
+    }
+
     fn may_be(&self, other: &Self) -> bool {
         if self.claims.iter().any(|claim| other.claims.contains(claim)) {
             return true;
@@ -192,6 +200,7 @@ impl<'p> Object<'p> {
                 (own.first(), own.last()) == (theirs.first(), theirs.last())
                     && (is_within(&a.text, &b.text) || is_within(&b.text, &a.text))
             }
+            (None, None) if self.was_an_object_of_its_own() && other.was_an_object_of_its_own() => false,
             (None, None) if self.parents.is_empty() => own == theirs && (self.goes() || other.goes()),
             (None, None) => {
                 let differs = |a: &Key| other.parents.iter().any(|b| a.argument == b.argument && a.text != b.text);

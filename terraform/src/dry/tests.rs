@@ -207,3 +207,19 @@ fn the_rights_of_the_role_that_applies_are_raced() {
     let rights = kept("aws_iam_role_policy.rights", json!({"name": "rights", "role": "deployer"}));
     takes_in(Rule::AssumedRole, vec![created("aws_sqs_queue.jobs", named("jobs")), rights]);
 }
+
+#[test]
+fn two_nameless_objects_that_were_both_made_are_not_the_same_but_two_settings_may_be() {
+    let is_raced = |one: Resource, other: Resource| {
+        let address = other.address;
+        scope_with(vec![one, other], None).0.contains_key(address)
+    };
+    let instance = json!({"arn": null, "tags_all": {}, "subnet_id": "subnet-1"});
+    assert!(!is_raced(destroyed("aws_instance.a", instance.clone()), kept("aws_instance.b", instance.clone())));
+    assert!(is_raced(created("aws_instance.a", instance.clone()), kept("aws_instance.b", instance)));
+    let setting = json!({"instance_id": "i-1"});
+    assert!(is_raced(
+        destroyed("aws_ec2_instance_state.a", setting.clone()),
+        kept("aws_ec2_instance_state.b", setting)
+    ));
+}

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::{fmt, fs};
 
 use applyrace_model::placeholder::{DEFAULT_REGION, Maker, Origin, has_token};
+use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::Sort;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -48,6 +49,8 @@ pub struct Assumptions {
     pub environment: Environment,
     /// What the placeholders have to fit.
     pub shapes: Shapes,
+    /// The types that the providers at hand lack.
+    pub stub_types: BTreeSet<(Mode, String)>,
     pub(crate) mends: Vec<Mend>,
     pub(crate) stub_modules: BTreeSet<String>,
     /// The stub modules whose outputs do not wait for their inputs, as that has made a cycle.

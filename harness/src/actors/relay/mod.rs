@@ -14,7 +14,7 @@ use applyrace_model::Time;
 use applyrace_model::providers::{self, Role};
 use applyrace_relay::store::{Backing, Store, Stored};
 pub(super) use applyrace_relay::values::fingerprint;
-use applyrace_relay::{Activity, Endpoint, Provider, Repeating, Server, SkippingSleeps, Stub};
+use applyrace_relay::{Activity, Endpoint, Provider, Repeating, Server, SkippingSleeps, Stub, Supplemented};
 pub(crate) use applyrace_relay::{Answers, SavedAnswers, Side};
 use applyrace_terraform::dry::StubTypes;
 use applyrace_terraform::sandbox::WorkingCopy;
@@ -67,14 +67,18 @@ impl Relay {
             let stub =
                 Stub::new(stand_ins.stubs.get(&address).unwrap_or(&StubTypes::new()), &stand_ins.store.brief().uses);
             let schema = pool.as_ref().map_or(stub.schema(), |pool| pool.schema()).clone();
-            let (protocol, backing) =
-                (schema.protocol, Backing { schema, is_stub: pool.is_none(), dir: copy.dir().to_owned() });
+            let of_stub = Backing { schema: stub.schema().clone(), is_stub: true, dir: copy.dir().to_owned() };
+            let (protocol, backing) = (schema.protocol, Backing { schema, is_stub: false, ..of_stub.clone() });
             let faces_cluster = providers::at(&address).is_some_and(|provider| provider.role == Role::Cluster);
             let (shared, store, answers) = (shared.clone(), stand_ins.store.clone(), stand_ins.answers.clone());
             // From the provider outwards.
             let connect = move || -> Box<dyn Provider> {
-                let inner = pool.as_ref().map_or_else(|| Box::new(stub.clone()) as _, |pool| pool.connect());
-                let inner = Box::new(Stored::new(store.clone(), backing.clone(), inner));
+                let mut inner: Box<dyn Provider> =
+                    Box::new(Stored::new(store.clone(), of_stub.clone(), Box::new(stub.clone())));
+                if let Some(pool) = &pool {
+                    let real = Box::new(Stored::new(store.clone(), backing.clone(), pool.connect()));
+                    inner = Box::new(Supplemented { real, stub: inner, lacking: stub.schema().clone() });
+                }
                 let inner = Box::new(Logins { shared: shared.clone(), faces_cluster, inner });
                 let inner = Box::new(SkippingSleeps(inner));
                 let inner = Box::new(Repeating { answers: answers.clone(), side: *lock(&shared.side), inner });

@@ -40,6 +40,11 @@ impl Pools {
         Ok(Self { by_address, activity })
     }
 
+    /// Of the provider with this address, if it is run.
+    pub(crate) fn of(&self, address: &str) -> Option<&Arc<Pool>> {
+        self.by_address.iter().find(|(own, _)| own == address)?.1.as_ref()
+    }
+
     pub(crate) fn all(&self) -> impl Iterator<Item = &Arc<Pool>> {
         self.by_address.iter().flat_map(|(_, pool)| pool)
     }

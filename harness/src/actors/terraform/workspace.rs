@@ -95,10 +95,15 @@ impl Workspace {
             }
             _ => None,
         };
-        let trees = copies.iter().map(WorkingCopy::tree).collect::<Result<Vec<_>, _>>()?;
+        let mut trees = copies.iter().map(WorkingCopy::tree).collect::<Result<Vec<_>, _>>()?;
         let first = usize::from(seed.is_some());
         match findings {
-            Some(findings) => drop(sandbox.assume(&mut copies[first..], &trees[first..], &findings.assumptions)?),
+            Some(findings) => {
+                for tree in &mut trees[first..] {
+                    tree.stub_types(&findings.assumptions.stub_types);
+                }
+                sandbox.assume(&mut copies[first..], &trees[first..], &findings.assumptions)?;
+            }
             None => {
                 for (copy, tree) in copies.iter().zip(&trees) {
                     refuse_what_needs_a_dry_pass(copy, tree, &inputs)?;

@@ -211,6 +211,10 @@ supplies:
         action: CreateNatGateway
         with: {SubnetId: subnet-00000000, ConnectivityType: private}
         fixed: {moto.ec2.models.nat_gateways.random_nat_gateway_id: $name}
+  - what: the image
+    service: ec2
+    stems: [image]
+    calls: [{service: ec2, action: RegisterImage, with: {Name: $name}, fixed: {moto.ec2.models.amis.random_ami_id: $name}}]
   - what: the KMS key
     service: kms
     prefix: key/
