@@ -39,6 +39,43 @@ const FILES: [&str; 2] = ["local_file", "local_sensitive_file"];
 /// The types whose plan asks a cluster or a chart's repository.
 const PLANNED_REMOTELY: [&str; 2] = ["kubernetes_manifest", "helm_release"];
 
+/// The AWS types of which two objects may have the same name and settings, by AWS's API references. Records are here as
+/// they also differ by their type and set identifier.
+const REPEATABLE: [&str; 29] = [
+    "aws_acm_certificate",
+    "aws_api_gateway_api_key",
+    "aws_api_gateway_deployment",
+    "aws_api_gateway_rest_api",
+    "aws_api_gateway_usage_plan",
+    "aws_apigatewayv2_api",
+    "aws_apigatewayv2_deployment",
+    "aws_apigatewayv2_integration",
+    "aws_cloudfront_origin_access_identity",
+    "aws_cognito_user_pool",
+    "aws_cognito_user_pool_client",
+    "aws_ebs_volume",
+    "aws_ec2_transit_gateway",
+    "aws_ecs_task_definition",
+    "aws_efs_access_point",
+    "aws_efs_file_system",
+    "aws_eip",
+    "aws_iam_access_key",
+    "aws_instance",
+    "aws_kms_key",
+    "aws_lambda_layer_version",
+    "aws_nat_gateway",
+    "aws_network_acl",
+    "aws_route53_health_check",
+    "aws_route53_record",
+    "aws_route53_zone",
+    "aws_route_table",
+    "aws_secretsmanager_secret_version",
+    "aws_vpc",
+];
+
+/// The types whose objects are revisions. Each create makes another, and what uses a deleted one goes on working.
+const REVISIONS: [&str; 2] = ["aws_ecs_task_definition", "aws_lambda_layer_version"];
+
 /// The data source that connects to its `url`, if it has one.
 pub const CERTIFICATE: &str = "tls_certificate";
 
@@ -65,6 +102,16 @@ pub enum Mode {
 /// Whether it needs `--allow-exec`.
 pub fn is_a_command(resource_type: &str, mode: Mode) -> bool {
     COMMANDS.contains(&resource_type) || mode == Mode::Managed && FILES.contains(&resource_type)
+}
+
+/// Whether AWS is known to make a second object that is just like the first.
+pub fn is_repeatable(resource_type: &str) -> bool {
+    REPEATABLE.contains(&resource_type)
+}
+
+/// Whether its object can be replaced while it is in use.
+pub fn is_a_revision(resource_type: &str) -> bool {
+    REVISIONS.contains(&resource_type)
 }
 
 /// Whether its provider cannot plan it with no server.

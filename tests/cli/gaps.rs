@@ -136,3 +136,23 @@ fn an_instance_of_an_image_that_is_only_named_is_emulated() {
         .says("aws_instance.a (emulated)")
         .says("the image ami-0123456789abcdef0 is only named");
 }
+
+#[test]
+fn a_task_definition_can_be_replaced_under_a_service_that_no_server_has() {
+    let side = |image: &str| {
+        format!(
+            r#"
+resource "aws_ecs_task_definition" "shop" {{
+  family                = "shop"
+  container_definitions = jsonencode([{{ name = "shop", image = "{image}", memory = 128 }}])
+}}
+resource "aws_ecs_service" "shop" {{
+  name            = "shop"
+  cluster         = "main"
+  task_definition = aws_ecs_task_definition.shop.arn
+}}
+"#
+        )
+    };
+    race(&side("shop:1"), &side("shop:2")).1.exits(0).says("aws_ecs_service.shop (modelled)");
+}

@@ -2,13 +2,14 @@
 
 use applyrace_model::json::{items, text};
 use applyrace_model::{Caveat, System};
+use applyrace_terraform::dry::Twins;
 use async_trait::async_trait;
 
 use super::{Checker, Finding, Moment};
 use crate::actors::terraform::{NextPlan, gaps};
 use crate::api::{Apis, Query};
 use crate::error::Result;
-use crate::history::{FailedOperation, History};
+use crate::history::{Action, FailedOperation, History, Record};
 
 /// Where the configurations come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +22,7 @@ pub(crate) enum Authorship {
 pub(crate) struct Emulation {
     pub(crate) next_plan: NextPlan,
     pub(crate) authorship: Authorship,
+    pub(crate) twins: Vec<Twins>,
 }
 
 /// Whether no other operation has touched anything that this one has.
@@ -29,6 +31,17 @@ fn is_alone(failed: &FailedOperation, history: &History) -> bool {
         history.race().iter().filter_map(|record| Some((record.origin.as_ref()?, &record.event.step.footprint)));
     let mut own = steps.clone().filter(|(label, _)| label.address == failed.operation);
     !own.any(|(label, own)| steps.clone().any(|(other, theirs)| other != label && own.conflicts_with(theirs)))
+}
+
+/// Whether the emulator has accepted the create before the destroy had written anything.
+fn have_coexisted(twins: &Twins, history: &History) -> bool {
+    let first_write = |address: &str, is_a_destroy: bool| {
+        history.race().iter().position(|Record { origin, exchange, .. }| {
+            origin.as_ref().is_some_and(|it| it.address == address && (it.action == Action::Destroy) == is_a_destroy)
+                && exchange.as_ref().is_some_and(|it| it.is_write && it.error.is_none())
+        })
+    };
+    first_write(&twins.created, false).zip(first_write(&twins.destroyed, true)).is_some_and(|(made, gone)| made < gone)
 }
 
 #[async_trait(?Send)]
@@ -48,6 +61,15 @@ impl Checker for Emulation {
         {
             let why = format!("the emulator never settles on {first}, so what becomes of that cannot be told");
             findings.push(Finding::Doubt(format!("{why}; {}", gaps::WAY_OUT)));
+        }
+        if at.is_quiet_end(history) && leftover.from_cluster.is_empty() {
+            for Twins { destroyed, created } in self.twins.iter().filter(|twins| have_coexisted(twins, history)) {
+                findings.push(Finding::Doubt(if destroyed == created {
+                    format!("the emulator makes {created} while the old object is there, which AWS may refuse; give it another name, or drop `create_before_destroy`")
+                } else {
+                    format!("the emulator makes {created} while the same object of {destroyed} is there, which AWS may refuse; add a `moved` block, or apply the two apart")
+                }));
+            }
         }
         let in_aws = history
             .errors()

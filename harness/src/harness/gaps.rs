@@ -106,6 +106,7 @@ impl Harness {
             if !has_gaps || round == MAX_RACES || watch.interrupt.is_terminated() {
                 break;
             }
+            tracing::info!(why = race.judgement.row.reason, "racing again, with more on the store");
             race = self.race_once(race.subject.with_scoping(Scoping { fallbacks, ..scoping }), watch).await;
         }
         race

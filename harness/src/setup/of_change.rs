@@ -81,7 +81,8 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
     experiment.actors.push(Box::new(Replanning::new(terraform.clone(), next_plan.clone())));
     if builder.setup.aws.is_some() {
         let authorship = if change.is_rebuilt { Authorship::Rebuilt } else { Authorship::User };
-        experiment.checkers.push(Box::new(Emulation { next_plan: next_plan.clone(), authorship }));
+        let twins = scoping.map(|it| it.survey.findings.twins.clone()).unwrap_or_default();
+        experiment.checkers.push(Box::new(Emulation { next_plan: next_plan.clone(), authorship, twins }));
         experiment.notes.extend(start.gaps.into_iter().chain(doubt_about_clusters(plan)).map(Note::Doubt));
         experiment.budget.tries_reverse = true;
     }

@@ -2,7 +2,7 @@
 //! so a hazard that one of its resources has a part in leaves the verdict open.
 
 use applyrace_model::providers::stays_here;
-use applyrace_model::resource_types::is_protected;
+use applyrace_model::resource_types::{is_a_revision, is_protected};
 
 use super::objects::{Depth, Object, Objects};
 use crate::{Action, Side};
@@ -21,6 +21,10 @@ fn between(one: &Object<'_>, words: &str, other: &Object<'_>) -> Hazard {
     Hazard { what: format!("{} {words} {}", parties[0], parties[1]), parties }
 }
 
+fn is_revised(object: &Object<'_>) -> bool {
+    is_a_revision(&object.change.resource_type) && object.change.is_replaced()
+}
+
 pub(super) fn of(objects: &Objects<'_>) -> Vec<Hazard> {
     let mut hazards = Vec::new();
     for object in objects.acted_on().filter(|object| !stays_here(&object.change.resource_type)) {
@@ -28,7 +32,7 @@ pub(super) fn of(objects: &Objects<'_>) -> Vec<Hazard> {
         let mut alone = |words: &str| {
             hazards.push(Hazard { parties: vec![change.address.clone()], what: format!("{} {words}", change.address) })
         };
-        if object.goes() && change.action.writes() {
+        if object.goes() && change.action.writes() && !is_revised(object) {
             alone("is replaced");
         } else if object.goes() && is_protected(&change.before) {
             alone("is destroyed while it is protected from that");
@@ -49,7 +53,9 @@ pub(super) fn of(objects: &Objects<'_>) -> Vec<Hazard> {
     if objects.acted_on().any(Object::goes) {
         for user in &objects.all {
             // The tool destroys a user first if it knows of the use. It updates one only after the destroy.
-            let is_in_use = |used: &&Object<'_>| used.goes() && !(user.goes() && objects.depends_on(user, used));
+            let is_in_use = |used: &&Object<'_>| {
+                used.goes() && !is_revised(used) && !(user.goes() && objects.depends_on(user, used))
+            };
             let used = objects.named_by(user, Depth::Words).find(is_in_use);
             if !stays_here(&user.change.resource_type) {
                 hazards.extend(used.map(|used| between(used, "may be destroyed while it is in use by", user)));

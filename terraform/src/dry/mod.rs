@@ -16,6 +16,7 @@ mod scope;
 mod supplies;
 #[cfg(test)]
 mod tests;
+mod twins;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -32,6 +33,7 @@ pub use self::hazards::Hazard;
 use self::objects::Objects;
 pub use self::placeholders::Coverage;
 pub use self::scope::{Breadth, Scope, Targets};
+pub use self::twins::Twins;
 use crate::analysis::Flow;
 pub use crate::analysis::{Schemas, Shapes, Tree};
 use crate::chart::GivenChart;
@@ -124,6 +126,8 @@ pub struct Findings {
     pub guessed: BTreeMap<String, String>,
     /// The ways in which the order could matter.
     pub hazards: Vec<Hazard>,
+    /// The AWS objects that are both destroyed and created.
+    pub twins: Vec<Twins>,
     /// Those that hold whatever a resource is raced on.
     pub doubts: Vec<Doubt>,
     /// What was assumed.
@@ -255,6 +259,7 @@ impl DryRun<'_> {
             assumptions: self.assumptions.for_a_race(),
             charts: charts.fetched,
             missing_charts: charts.missing,
+            twins: twins::of(&objects),
             plan,
             scope,
             supplies,

@@ -35,7 +35,7 @@ const PARENTS: [&str; 14] = [
 const PARENT_ENDINGS: [&str; 5] = ["_id", "_arn", "_name", "_url", "_identifier"];
 
 /// What is written there names nothing that a request needs.
-const PROSE: [&str; 6] = ["tags", "tags_all", "labels", "description", "comment", "alarm_description"];
+pub(super) const PROSE: [&str; 6] = ["tags", "tags_all", "labels", "description", "comment", "alarm_description"];
 
 /// One argument that tells objects apart.
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 
 mod account;
 mod confinement;
+mod duplicates;
 mod eks;
 mod plans;
 mod races;

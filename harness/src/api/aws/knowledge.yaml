@@ -29,6 +29,7 @@ locks:
   - {type: aws_network_interface_sg_attachment, on: network_interface_id, apart_by: security_group_id}
   - {type: aws_ec2_managed_prefix_list_entry, on: prefix_list_id, apart_by: cidr}
   - {type: aws_efs_mount_target, on: file_system_id, apart_by: file_system_id}
+  - {type: aws_cloudwatch_log_metric_filter, on: log_group_name, apart_by: name}
   - {type: aws_appsync_resolver, on: api_id, apart_by: field}
   - {type: aws_api_gateway_method_response, apart_by: resource_id}
   - {type: aws_vpc_endpoint_subnet_association, on: vpc_endpoint_id, apart_by: vpc_endpoint_id}
@@ -117,6 +118,30 @@ refusals:
       with: {UserPoolId: $UserPoolId}
       pick: UserPool.DeletionProtection == 'ACTIVE'
     error: {status: 400, code: InvalidParameterException, message: the user pool is protected against deletion}
+  - calls: [elasticloadbalancing CreateListener]
+    if_found:
+      service: elbv2
+      action: DescribeListeners
+      with: {LoadBalancerArn: $LoadBalancerArn}
+      pick: Listeners[?Port].to_string(Port)
+    holding: Port
+    error: {status: 400, code: DuplicateListener, message: the load balancer already has a listener on that port}
+  - calls: [ec2 AttachInternetGateway]
+    if_found:
+      service: ec2
+      action: DescribeInternetGateways
+      with: {Filters: [{Name: attachment.vpc-id, Values: [$VpcId]}]}
+      pick: InternetGateways
+    error: {status: 400, code: InvalidParameterValue, message: the VPC already has an internet gateway}
+  - calls: [wafv2 CreateIPSet]
+    if_found: {service: wafv2, action: ListIPSets, with: {Scope: $Scope}, pick: "IPSets[].Name"}
+    holding: Name
+    error: {status: 400, code: WAFDuplicateItemException, message: an IP set of that name already exists}
+  - calls: [cloudfront CreateOriginAccessControl]
+    if_found:
+      {service: cloudfront, action: ListOriginAccessControls, with: {}, pick: "OriginAccessControlList.Items[].Name"}
+    holding: Name
+    error: {status: 409, code: OriginAccessControlAlreadyExists, message: an access control of that name already exists}
 
 # What a change may name without making it. `$name` is its name or id, and `$path` the path in its ARN.
 supplies:
@@ -253,6 +278,12 @@ supplies:
     stems: [loggroup]
     made_by: aws_cloudwatch_log_group.name
     calls: [{service: logs, action: CreateLogGroup, with: {logGroupName: $given}}]
+  - what: the ECS cluster
+    service: ecs
+    prefix: cluster/
+    stems: [cluster]
+    made_by: aws_ecs_cluster.name
+    calls: [{service: ecs, action: CreateCluster, with: {clusterName: $name}}]
   - what: the repository
     service: ecr
     stems: [repository]

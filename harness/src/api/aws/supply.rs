@@ -1,6 +1,6 @@
 //! Makes what a configuration only names, such as a role by its ARN, when a call first asks for it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use applyrace_model::json::{entries, items, text};
 use applyrace_model::providers::is_in_aws;
@@ -25,8 +25,8 @@ pub(super) struct Supplier {
     literals: BTreeSet<String>,
     /// What some resource makes, by `TYPE.ATTRIBUTE` and its value. A call that comes too early for it must fail.
     declared: HashSet<(String, String)>,
-    /// The name of some record, for a zone to hold it.
-    record: Option<String>,
+    /// The name of some record in each zone, by the zone's id. A supplied zone has to hold it.
+    records: BTreeMap<String, String>,
     /// In words.
     pub(super) supplied: BTreeSet<String>,
     vpcs: BTreeSet<String>,
@@ -41,8 +41,10 @@ impl Supplier {
             {
                 self.declared.insert((format!("{}.{attribute}", change.resource_type), bare(text(value)).to_owned()));
             }
-            if change.resource_type == "aws_route53_record" {
-                self.record = change.after["name"].as_str().map(str::to_owned).or(self.record.take());
+            if change.resource_type == "aws_route53_record"
+                && let Some(name) = change.after["name"].as_str()
+            {
+                self.records.insert(bare(text(&change.after["zone_id"])).to_owned(), name.to_owned());
             }
         }
     }
@@ -132,7 +134,7 @@ impl Supplier {
                 "region" => region.clone(),
                 "range" => format!("100.64.{}.0/24", number % 256),
                 "zone" => format!("{region}{}", ZONES[number % ZONES.len()]),
-                "domain" => domain_of(self.record.as_deref().unwrap_or_default()),
+                "domain" => domain_of(self.records.get(&object.name).map_or("", String::as_str)),
                 _ => return None,
             })
         };

@@ -43,21 +43,71 @@ def ec2() -> None:
         group.egress_rules = [rule for rule in group.egress_rules if rule not in gone]
 
 
+def awslambda() -> None:
+    from moto.awslambda.exceptions import LambdaClientError
+    from moto.awslambda.models import LambdaBackend
+
+    @wrap(LambdaBackend, "add_permission")
+    def refuse_a_second_statement_of_one_id(add: Any, self: Any, function: str, qualifier: str, raw: str) -> Any:
+        own = json.loads(raw).get("StatementId")
+        if any(it.get("Sid") == own for it in self.get_function(function, qualifier).policy.statements):
+            raise LambdaClientError("ResourceConflictException", f"the statement id {own} already exists")
+        return add(self, function, qualifier, raw)
+
+
+def logs() -> None:
+    from moto.logs.metric_filters import MetricFilters
+
+    @wrap(MetricFilters, "add_filter")
+    def replace_a_filter_of_that_name(add: Any, self: Any, name: str, pattern: str, group: str, metrics: Any) -> None:
+        self.metric_filters = [it for it in self.metric_filters if (it["filterName"], it["logGroupName"]) != (name, group)]
+        add(self, name, pattern, group, metrics)
+
+
+RecordKey = tuple[str, str, str | None]
+
+
+def rivalry(new: RecordKey, held: set[RecordKey]) -> str | None:
+    """Why Route 53 allows no such record beside the others of its name. A key is a name, a type and a set identifier."""
+    name, kind, identifier = new
+    for _, its_kind, its_identifier in sorted((it for it in held if it[0] == name), key=str):
+        if its_kind != kind and "CNAME" in (kind, its_kind):
+            return f"the {kind} record {name} conflicts with the {its_kind} record of that name"
+        if its_kind == kind and (identifier is None) != (its_identifier is None):
+            return f"the {kind} record {name} conflicts with one of that name and type that has another routing policy"
+    return None
+
+
 def route53() -> None:
-    from moto.route53.exceptions import ResourceRecordAlreadyExists
+    from moto.route53.exceptions import ResourceRecordAlreadyExists, Route53ClientError
     from moto.route53.models import Route53Backend
+
+    def key_of(record: Any) -> RecordKey:
+        return (record.name.rstrip(".").lower(), record.type_, record.set_identifier)
 
     # moto refuses a create only if it has seen the very same one, and then even if that record has gone.
     @wrap(Route53Backend, "change_resource_record_sets")
-    def refuse_just_the_records_that_exist(change: Any, self: Any, zone_id: str, changes: Any) -> None:
+    def refuse_just_what_a_record_is_in_the_way_of(change: Any, self: Any, zone_id: str, changes: Any) -> None:
         zone = self.get_hosted_zone(zone_id)
-        held = {(it.name.rstrip(".").lower(), it.type_, it.set_identifier) for it in zone.rrsets}
+        held, deleted = {key_of(it) for it in zone.rrsets}, []
         for action, record in ((it["Action"], it["ResourceRecordSet"]) for it in changes):
             key = (record["Name"].rstrip(".").lower(), record["Type"], record.get("SetIdentifier"))
-            if action == "CREATE" and key in held:
+            if action == "DELETE":
+                held.discard(key)
+                deleted += [key] if key[2] is not None else []
+            elif action == "CREATE" and key in held:
                 raise ResourceRecordAlreadyExists(name=f"{key[0]}.", _type=key[1])
-            held = held - {key} if action == "DELETE" else held | {key}
-        with mock.patch.object(zone, "get_record_sets", return_value=[]):
+            elif why := rivalry(key, held):
+                raise Route53ClientError("InvalidChangeBatch", why)
+            else:
+                held.add(key)
+
+        # moto would delete every record that has this set identifier, whatever its name.
+        def delete_just_the_next(_: str) -> None:
+            gone = deleted.pop(0)
+            zone.rrsets = [it for it in zone.rrsets if key_of(it) != gone]
+
+        with mock.patch.multiple(zone, get_record_sets=lambda **_: [], delete_rrset_by_id=delete_just_the_next):
             change(self, zone_id, changes)
 
 
@@ -107,4 +157,6 @@ def ssm() -> None:
 
 @functools.cache
 def apply(service: str) -> None:
-    {"ec2": ec2, "route53": route53, "s3": s3, "sqs": sqs, "ssm": ssm}.get(service, lambda: None)()
+    for mend in (awslambda, ec2, logs, route53, s3, sqs, ssm):
+        if mend.__name__ == service:
+            mend()
