@@ -37,7 +37,7 @@ async fn main() {
         change.inputs.modules = MODULES.map(package).into();
     }
     let (start, subject) = (Instant::now(), Subject::change(change.clone()).unwrap());
-    let mut harness = Harness::start_for(&ClusterChoice::Local, &Programs::new(), &subject).await.unwrap();
+    let mut harness = Harness::new(&ClusterChoice::Local, &Programs::new());
     let row = harness.judge(&subject, &Options::default(), &mut |_| {}, std::future::pending()).await.row;
     let whole = start.elapsed().as_secs_f64();
     let plain = harness.time_plain_applies(change).await.unwrap().as_secs_f64();
