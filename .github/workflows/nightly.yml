@@ -77,7 +77,7 @@ jobs:
       - name: Allow the network namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo +1.95 test --locked --test cli -- --ignored public_ golden::
+      - run: cargo +1.95 test --locked --test cli -- --ignored golden::slow_ public_
 
   report:
     needs: [build, run]

@@ -9,7 +9,7 @@ use super::{Checker, Finding, Moment};
 use crate::actors::terraform::{NextPlan, gaps};
 use crate::api::{Apis, Query};
 use crate::error::Result;
-use crate::history::{Action, FailedOperation, History, Record};
+use crate::history::{Action, FailedOperation, History, Phase, Record};
 
 /// Where the configurations come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +62,8 @@ impl Checker for Emulation {
             let why = format!("the emulator never settles on {first}, so what becomes of that cannot be told");
             findings.push(Finding::Doubt(format!("{why}; {}", gaps::WAY_OUT)));
         }
-        if at.is_quiet_end(history) && leftover.from_cluster.is_empty() {
+        let needed_mending = history.records.iter().any(|record| record.phase == Phase::Recover);
+        if at.is_quiet_end(history) && leftover.from_cluster.is_empty() && !needed_mending {
             for Twins { destroyed, created } in self.twins.iter().filter(|twins| have_coexisted(twins, history)) {
                 findings.push(Finding::Doubt(if destroyed == created {
                     format!("the emulator makes {created} while the old object is there, which AWS may refuse; give it another name, or drop `create_before_destroy`")
