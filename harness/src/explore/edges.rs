@@ -22,7 +22,9 @@ pub(super) fn missing(records: &[Record], errors: &[FailedOperation], racing: &[
         let mut conflicts = early.event.step.footprint.conflicts(&late.event.step.footprint);
         let both_write =
             conflicts.any(|(a, b)| (a.mode, b.mode, a.reason) == (Mode::Write, Mode::Write, Reason::Object));
-        if first != second && !both_write && (has_failed(dependent) || !has_failed(needed)) {
+        // A destroy that goes too early may be refused itself, or make the other one fail.
+        let would_help = first.action == Action::Destroy || has_failed(dependent) || !has_failed(needed);
+        if first != second && !both_write && would_help {
             edges.insert((dependent, needed, follows(records, pair[0], second)));
         }
     }
