@@ -7,6 +7,7 @@ use std::fs;
 use crate::analysis::Argument;
 use crate::analysis::expression::Expr;
 use crate::analysis::{Node, Tree};
+use crate::sandbox::additions;
 use crate::sandbox::condition::{self, VALUE};
 use crate::sandbox::error::unwritable;
 use crate::sandbox::policy::{Refusal, enforce};
@@ -35,7 +36,7 @@ pub fn refuse_what_needs_a_dry_pass(copy: &WorkingCopy, tree: &Tree, inputs: &In
             way_out: if provisioner.is_local { ALLOW } else { USE_THE_DRY_PASS },
         });
     }
-    for (address, node) in &tree.nodes {
+    for (address, node) in tree.nodes.iter().filter(|(_, node)| !additions::has_added(node)) {
         for Obstacle { what, way_out, unless } in obstacles(address, node, copy, inputs) {
             let reason = format!("{address} {what}");
             match unless

@@ -220,12 +220,14 @@ impl DryRun<'_> {
             || self.assumed.iter().any(|side| !side.variables.is_empty())
     }
 
-    /// A command may touch any object, and a look-up may find one that the user has given. The dry pass sees neither.
+    /// A command may touch any object, a look-up may find one that the user has given, and a quota of theirs
+    /// counts every object. The dry pass sees none of that.
     fn may_see_more_in_a_race(&self, surroundings: &Surroundings) -> bool {
         let mut resources =
             self.study.trees.iter().flat_map(|tree| tree.nodes.values()).filter_map(|node| node.resource());
         let (allows_commands, has_set_up) = (self.study.inputs.allow_exec, !surroundings.existing.is_empty());
         allows_commands && self.study.copies.iter().any(|copy| !copy.facts.provisioners.is_empty())
+            || surroundings.existing.iter().any(|object| object["kind"] == "ResourceQuota")
             || resources.any(|it| {
                 allows_commands && is_a_command(&it.type_name, it.mode)
                     || has_set_up && it.mode == Mode::Data && is_in_cluster(&it.type_name)

@@ -200,7 +200,8 @@ impl<'p> Object<'p> {
                 (own.first(), own.last()) == (theirs.first(), theirs.last())
                     && (is_within(&a.text, &b.text) || is_within(&b.text, &a.text))
             }
-            (None, None) if self.was_an_object_of_its_own() && other.was_an_object_of_its_own() => false,
+            // Only what is written can come to clash with another object, as by taking its priority.
+            (None, None) if self.goes() && self.was_an_object_of_its_own() && other.was_an_object_of_its_own() => false,
             (None, None) if self.parents.is_empty() => own == theirs && (self.goes() || other.goes()),
             (None, None) => {
                 let differs = |a: &Key| other.parents.iter().any(|b| a.argument == b.argument && a.text != b.text);

@@ -13,7 +13,7 @@ use super::SIDES;
 use super::objects::{Depth, Object, Objects, is_of_kubernetes};
 use crate::analysis::Source;
 use crate::analysis::expression::Expr;
-use crate::object::containers;
+use crate::object::{containers, scarce};
 use crate::{Action, Side, address};
 
 const RELEASE: &str = "helm_release";
@@ -38,6 +38,8 @@ pub(super) enum Rule {
     Named,
     /// It may hold the same object as an operation.
     SameObject,
+    /// It holds what an operation asks for too: a node port, a cluster address, or room in a quota.
+    Scarce,
     /// It is a part of a resource whose list of parts is updated, as a route is of a route table.
     Part,
     /// It decides whether the cluster accepts a request.
@@ -53,13 +55,14 @@ pub(super) enum Rule {
 type Finder = for<'o, 'p> fn(&Search<'o, 'p>) -> Vec<&'o Object<'p>>;
 
 /// Each is asked again until none finds anything new.
-const RULES: [(Rule, Finder); 9] = [
+const RULES: [(Rule, Finder); 10] = [
     (Rule::Dependent, |search| search.dependents()),
     (Rule::NamesWhatGoes, |search| search.naming_what_goes()),
     (Rule::SameObject, |search| search.objects.acted_on().flat_map(|it| search.objects.namesakes(it)).collect()),
     (Rule::Part, |search| search.parts()),
     (Rule::AssumedRole, |search| search.rights()),
     (Rule::Gatekeeper, |search| search.gatekeepers()),
+    (Rule::Scarce, |search| search.holders_of_what_is_scarce()),
     (Rule::Workload, |search| search.workloads()),
     (Rule::Contents, |search| search.contents()),
     (Rule::Named, |search| search.named()),
@@ -260,6 +263,18 @@ impl<'o, 'p> Search<'o, 'p> {
             containers.extend(object.claims.iter().flat_map(containers::of));
         }
         [named, self.all(|object| has_kind(object, |claim| containers.contains(claim)))].concat()
+    }
+
+    fn holders_of_what_is_scarce(&self) -> Vec<&'o Object<'p>> {
+        let held = |object: &Object<'_>| scarce::of_change(object.change, object.side);
+        let namespaces = |object: &'o Object<'p>| object.claims.iter().filter_map(|claim| claim.namespace.as_deref());
+        let wanted: BTreeSet<_> = self.changing().flat_map(held).collect();
+        let written: BTreeSet<&str> = self.changing().flat_map(namespaces).collect();
+        let quotas = self.all(|object| has_kind(object, |claim| claim.is(&known::RESOURCE_QUOTA)));
+        let limited: BTreeSet<&str> =
+            quotas.into_iter().flat_map(namespaces).filter(|it| written.contains(it)).collect();
+        let takes_room = |claim: &ObjectId| claim.namespace.as_deref().is_some_and(|it| limited.contains(it));
+        self.all(|object| !held(object).is_disjoint(&wanted) || has_kind(object, takes_room))
     }
 
     fn parts(&self) -> Vec<&'o Object<'p>> {

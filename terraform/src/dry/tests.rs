@@ -171,6 +171,25 @@ fn another_holder_of_the_same_object_is_raced() {
 }
 
 #[test]
+fn what_holds_the_same_address_or_counts_towards_the_same_quota_is_raced() {
+    let service = |name| json!({"metadata": [{"name": name}], "spec": [{"cluster_ip": "10.43.0.77"}]});
+    takes_in(
+        Rule::Scarce,
+        vec![created("kubernetes_service_v1.b", service("b")), kept("kubernetes_service_v1.a", service("a"))],
+    );
+    let in_shop = || {
+        [
+            created("kubernetes_secret_v1.b", in_cluster("b", "shop")),
+            kept("kubernetes_secret_v1.a", in_cluster("a", "shop")),
+        ]
+    };
+    let quota = |namespace| [kept("kubernetes_resource_quota_v1.limits", in_cluster("limits", namespace))].into_iter();
+    takes_in(Rule::Scarce, quota("shop").chain(in_shop()).collect());
+    let (rules, _) = scope_with(quota("other").chain(in_shop()).collect(), None);
+    assert!(!rules.contains_key("kubernetes_secret_v1.a"), "{rules:?}");
+}
+
+#[test]
 fn a_part_of_a_list_that_is_updated_is_raced() {
     let group = |ports: Value| json!({"name": "web", "id": "sg-1", "ingress": ports});
     let rule = kept("aws_vpc_security_group_ingress_rule.ssh", json!({"security_group_id": "sg-1"}));
@@ -217,6 +236,8 @@ fn two_nameless_objects_that_were_both_made_are_not_the_same_but_two_settings_ma
     let instance = json!({"arn": null, "tags_all": {}, "subnet_id": "subnet-1"});
     assert!(!is_raced(destroyed("aws_instance.a", instance.clone()), kept("aws_instance.b", instance.clone())));
     assert!(is_raced(created("aws_instance.a", instance.clone()), kept("aws_instance.b", instance)));
+    let rule = |priority| json!({"arn": null, "tags_all": {}, "listener_arn": "listener", "priority": priority});
+    assert!(is_raced(changed("aws_lb_listener_rule.a", rule(1), rule(2)), kept("aws_lb_listener_rule.b", rule(2))));
     let setting = json!({"instance_id": "i-1"});
     assert!(is_raced(
         destroyed("aws_ec2_instance_state.a", setting.clone()),

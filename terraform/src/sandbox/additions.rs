@@ -13,11 +13,19 @@ use super::{
     syntax::quoted,
     working_copy::Layout,
 };
+use crate::analysis::{Node, Place};
 
 const FILE: &str = "applyrace-sandbox.tf";
 /// A module may have only one `required_providers`, except in override files.
 const OVERRIDE_FILE: &str = "applyrace-sandbox_override.tf.json";
 const TOKEN_SOURCE: &str = "applyrace_token";
+
+/// Whether a block of the root module is written in the sandbox's own file, and nowhere else.
+pub(crate) fn has_added(node: &Node) -> bool {
+    let is_ours = |place: &Option<Place>| place.as_ref().is_some_and(|place| place.file.ends_with(FILE));
+    let places = node.blocks.iter().map(|(_, place)| place).chain(node.arguments.iter().map(|it| &it.place));
+    node.prefix.is_empty() && !node.blocks.is_empty() && { places }.all(is_ours)
+}
 
 pub(super) fn write(
     survey: &Survey,

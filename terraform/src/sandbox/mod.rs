@@ -4,7 +4,7 @@
 //! that is not known to be harmless, so that providers fall back on a kubeconfig named in the
 //! environment. The tool can install only the providers that were checked.
 
-mod additions;
+pub(crate) mod additions;
 mod assumptions;
 pub(crate) mod backend;
 mod charts;
