@@ -1,6 +1,9 @@
 //! A change is never blamed for what our own stand-ins lack or get wrong.
 
+use applyrace_harness::{Activity, Change, Harness, Options, Progress, Subject};
+use applyrace_k3s::ClusterChoice;
 use applyrace_programs::{Program, Programs};
+use applyrace_terraform::sandbox::{Folder, Tool};
 use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -155,4 +158,24 @@ resource "aws_ecs_service" "shop" {{
         )
     };
     race(&side("shop:1"), &side("shop:2")).1.exits(0).says("aws_ecs_service.shop (modelled)");
+}
+
+#[tokio::test]
+async fn a_run_that_is_interrupted_before_a_failure_is_traced_does_not_blame_the_change() {
+    // The emulated account is in no organization, so it can make no account.
+    let after = "resource \"aws_organizations_account\" \"a\" {\nname = \"a\"\nemail = \"a@example.com\"\n}\nresource \"aws_sns_topic\" \"a\" {}\n";
+    let folder = change("", "", after);
+    let after = Folder::Dir(folder.path("after")).pinned().await.unwrap();
+    let subject = Subject::change(Change::new(Tool::Tofu, after)).unwrap();
+    let (interrupt, mut has_searched) = (tokio::sync::Notify::new(), false);
+    let mut stop_the_second_race = |progress: Progress| {
+        has_searched |= progress.activity == Activity::Searching;
+        if has_searched && progress.activity == Activity::SettingUp {
+            interrupt.notify_one();
+        }
+    };
+    let mut harness = Harness::new(&ClusterChoice::Local, &Programs::new());
+    let row = harness.judge(&subject, &Options::default(), &mut stop_the_second_race, interrupt.notified()).await.row;
+    assert_eq!(row.verdict.to_string(), "inconclusive", "{row:?}");
+    assert!(row.reason.is_some_and(|why| why.contains("aws_organizations_account.a was not judged")));
 }

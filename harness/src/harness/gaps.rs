@@ -175,7 +175,7 @@ impl Harness {
         self.race_alone(resource, subject, scoping, watch).await.is_none_or(|alone| alone.unsettled.contains(resource))
     }
 
-    /// Applies one resource with only its dependencies. `None` if the race was already that, or if this meets a gap.
+    /// Applies one resource with only its dependencies. `None` if the race was already that, or if this one tells nothing.
     async fn race_alone(
         &mut self,
         resource: &str,
@@ -190,7 +190,9 @@ impl Harness {
             Options { search: Search::Random, trials: Some(1), seed: watch.options.seed, ..Options::default() };
         let alone = subject.with_scoping(Scoping { alone: Some(resource.to_owned()), ..scoping.clone() });
         let (judgement, evidence) = self.race(&alone, &options, watch.on_progress, watch.interrupt.as_mut()).await;
-        (judgement.error.is_none() && !evidence.gaps.contains(resource)).then_some(evidence)
+        // A race that was cut short has no errors either, which must not count as a pass.
+        let has_ended = judgement.error.is_none() && judgement.row.trials > 0 && !watch.interrupt.is_terminated();
+        (has_ended && !evidence.gaps.contains(resource)).then_some(evidence)
     }
 }
 
