@@ -179,3 +179,11 @@ async fn a_run_that_is_interrupted_before_a_failure_is_traced_does_not_blame_the
     assert_eq!(row.verdict.to_string(), "inconclusive", "{row:?}");
     assert!(row.reason.is_some_and(|why| why.contains("aws_organizations_account.a was not judged")));
 }
+
+#[test]
+fn a_replacement_of_what_the_emulator_could_not_make_is_not_blamed() {
+    let side =
+        |key: &str| format!("resource \"aws_key_pair\" \"a\" {{\nkey_name = \"a\"\npublic_key = \"{key}\"\n}}\n");
+    let valid = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl";
+    race(&side("unreadable"), &side(valid)).1.exits(3).says("aws_key_pair.a was not judged, as no server");
+}

@@ -3,7 +3,7 @@
 
 use applyrace_model::Verdict;
 use applyrace_model::providers::is_in_aws;
-use applyrace_reports::Row;
+use applyrace_reports::{Backend, Row};
 use applyrace_terraform::address;
 use applyrace_terraform::{Action, Change};
 
@@ -79,7 +79,7 @@ impl Harness {
                 for resource in &race.evidence.gaps {
                     has_gaps |= fallbacks.add(resource, &scoping.fallbacks, is_an_operation(resource));
                 }
-            } else if let Some(why) = own_cause(&race, &scoping) {
+            } else if let Some(why) = own_cause(&race, &scoping).or_else(|| slip_of_the_store(&race)) {
                 void(&mut race, self.setup.redactor.clean(&why));
             } else if race.judgement.row.verdict == Verdict::Fails {
                 for failed in race.evidence.errors.clone() {
@@ -202,4 +202,20 @@ fn own_cause(race: &Race, scoping: &Scoping) -> Option<String> {
     let culprits = if culprits.failed.is_empty() { &culprits.all } else { &culprits.failed };
     let mut doubts = scoping.survey.findings.doubts.iter();
     doubts.find(|doubt| culprits.iter().any(|culprit| doubt.may_fail.contains(culprit))).map(|doubt| doubt.why.clone())
+}
+
+/// The tool holds the two plans of a resource to each other. For one that is modelled, those are the store's.
+fn slip_of_the_store(race: &Race) -> Option<String> {
+    let operations = &race.judgement.row.raced.as_ref()?.operations;
+    for said in race.evidence.errors.iter().map(ToString::to_string) {
+        let mut modelled = operations.iter().filter(|it| it.backend == Backend::Modelled).map(|it| &it.address);
+        if said.contains("Provider produced inconsistent")
+            && let Some(address) = modelled.find(|address| said.contains(*address))
+        {
+            return Some(format!(
+                "{address} was not judged, as no server here can take it; `applyrace check` reads a real plan"
+            ));
+        }
+    }
+    None
 }
