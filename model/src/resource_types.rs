@@ -39,8 +39,8 @@ const FILES: [&str; 2] = ["local_file", "local_sensitive_file"];
 /// The types whose plan asks a cluster or a chart's repository.
 const PLANNED_REMOTELY: [&str; 2] = ["kubernetes_manifest", "helm_release"];
 
-/// The AWS types of which two objects may have the same name and settings, by AWS's API references. Records are here as
-/// they also differ by their type and set identifier.
+/// The AWS types of which two objects may have the same name and settings. The list is model-written, and was not
+/// compared with AWS. Records are here as they also differ by their type and set identifier.
 const REPEATABLE: [&str; 29] = [
     "aws_acm_certificate",
     "aws_api_gateway_api_key",

@@ -38,7 +38,10 @@ pub(super) fn of(objects: &Objects<'_>) -> Vec<Twins> {
     let (mut destroyed, mut created) = (BTreeMap::new(), Vec::new());
     for object in objects.acted_on() {
         let (kind, address) = (&object.change.resource_type, &object.change.address);
-        let Some(identity) = identity(object).filter(|_| is_in_aws(kind) && !is_repeatable(kind)) else { continue };
+        if !is_in_aws(kind) || is_repeatable(kind) {
+            continue;
+        }
+        let Some(identity) = identity(object) else { continue };
         if object.side == Side::Before {
             destroyed.insert(identity, address);
         } else if object.change.action.creates() {
