@@ -4,8 +4,8 @@ description: Races the Terraform roots that a pull request changes, and posts th
 
 inputs:
   against:
-    description: The commit or branch to compare with
-    default: ${{ github.event.pull_request.base.sha }}
+    description: The commit or branch to compare with. By default, the first parent of the pull request's merge commit
+    default: ""
   arguments:
     description: More flags for `applyrace review`, parted by spaces
     default: ""
@@ -35,6 +35,8 @@ runs:
       env:
         AGAINST: ${{ inputs.against }}
         ARGUMENTS: ${{ inputs.arguments }}
+        PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
       run: '"$GITHUB_ACTION_PATH/action/review.sh"'
     - if: ${{ inputs.comment == 'true' && github.event.pull_request }}
       shell: bash

@@ -4,10 +4,18 @@ set -euo pipefail
 out=$RUNNER_TEMP/applyrace-report
 
 if [ -z "$AGAINST" ]; then
-  echo "::error::This is no pull request, so give the input 'against'."
-  exit 2
+  if [ -z "${PULL_REQUEST_HEAD:-}" ]; then
+    echo "::error::This is no pull request, so give the input 'against'."
+    exit 2
+  fi
+  # GitHub makes its merge commit on the base branch's tip, and the event's base can lag hours behind that. The commit's
+  # own text names its parents even where a shallow clone lacks them. Any other checkout is compared with the event's base.
+  top=$PWD
+  until [ -e "$top/.git" ] || [ "$top" = / ]; do top=$(dirname "$top"); done
+  read -r first second < <(git -C "$top" cat-file commit HEAD | awk '/^$/ { exit } /^parent / { printf "%s ", $2 } END { print "" }')
+  if [ "$second" = "$PULL_REQUEST_HEAD" ]; then AGAINST=$first; else AGAINST=$PULL_REQUEST_BASE; fi
 fi
-# Ubuntu forbids the network namespace that a change with AWS runs in. A hosted runner is thrown away afterwards.
+# Ubuntu forbids the user namespaces that the better sandbox needs. A hosted runner is thrown away afterwards.
 if [ "${RUNNER_ENVIRONMENT:-}" = github-hosted ]; then
   sudo -n sysctl -q kernel.apparmor_restrict_unprivileged_userns=0 || true
 fi

@@ -8,11 +8,15 @@ workflows:
       steps:
         - init
         - plan
-        # Without its plan file, a project that can go wrong cannot be applied all the same.
         - run: |
             out=$(mktemp -d)
-            applyrace review . --against "origin/$BASE_BRANCH_NAME" --out "$out"
-            status=$?
+            set -- . --against "origin/$BASE_BRANCH_NAME" --out "$out" --engine "${ATLANTIS_TERRAFORM_DISTRIBUTION:-terraform}"
+            # Atlantis gives this file to its own plan.
+            [ ! -f "env/$WORKSPACE.tfvars" ] || set -- "$@" --var-file "env/$WORKSPACE.tfvars"
+            status=0
+            TF_WORKSPACE=$WORKSPACE applyrace review "$@" || status=$?
             rm -r "$out"
-            [ $status = 0 ] || rm -f "$PLANFILE"
-            exit $status
+            # Without its plan file, a project that can go wrong cannot be applied all the same.
+            [ $status != 1 ] || rm -f "$PLANFILE"
+            # One that could not be judged says so in the output, and can still be applied.
+            [ $status = 3 ] || exit $status

@@ -28,7 +28,7 @@ jobs:
           if [ "$(jq -r .repository <<<"$package")" != "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" ]; then
             echo "::warning::cargo binstall will not find this release until Cargo.toml names this repository."
           fi
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: programs/update-packages.py
       - uses: actions/upload-artifact@v6
         with:

@@ -21,7 +21,8 @@ pub enum Error {
     /// No Docker engine answered.
     #[error(
         "--cluster k3s needs Docker, and no engine answers at {engine}: {cause}. \
-         Start Docker, point DOCKER_HOST at its socket, or use --cluster local"
+         Start Docker, or use --cluster local. A Docker context is not read, so if `docker ps` works, set DOCKER_HOST to \
+         what `docker context inspect --format '{{{{.Endpoints.docker.Host}}}}'` prints"
     )]
     NoDocker { engine: String, cause: String },
 

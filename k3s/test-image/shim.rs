@@ -25,7 +25,7 @@ const SWITCHES: [&str; 7] = [
 ];
 const COMPONENTS: [&str; 6] = ["coredns", "servicelb", "traefik", "local-storage", "metrics-server", "runtimes"];
 
-/// `--kube-apiserver-arg` replaces these by name, as it does k3s's own.
+/// `--kube-apiserver-arg` replaces these by name, as it does k3s's own, and one that is repeated is passed on each time.
 const API_SERVER_DEFAULTS: [(&str, &str); 15] = [
     ("advertise-address", "127.0.0.1"),
     ("anonymous-auth", "false"),
@@ -78,27 +78,30 @@ fn serve(arguments: &[String]) -> Outcome<std::convert::Infallible> {
     }
 }
 
-fn api_server_settings(arguments: &[String]) -> Outcome<BTreeMap<&str, &str>> {
+fn api_server_settings(arguments: &[String]) -> Outcome<Vec<(&str, &str)>> {
     let Some((_, flags)) = arguments.split_first().filter(|(command, _)| *command == "server") else {
         return Err("the test image has only the command `server`".into());
     };
-    let mut settings = BTreeMap::from(API_SERVER_DEFAULTS);
+    let (mut defaults, mut settings) = (BTreeMap::from(API_SERVER_DEFAULTS), Vec::new());
     let mut missing = Vec::from(SWITCHES);
     for argument in flags {
         let flag = argument.strip_prefix("--").ok_or("expected a flag")?;
         match flag.split_once('=') {
             None if SWITCHES.contains(&flag) => missing.retain(|switch| *switch != flag),
+            Some((_, value)) if value.contains(',') => return Err(format!("k3s may split --{flag}").into()),
             Some(("kube-apiserver-arg", setting)) => {
-                settings.extend([setting.split_once('=').unwrap_or((setting, "true"))])
+                let (name, value) = setting.split_once('=').unwrap_or((setting, "true"));
+                defaults.remove(name);
+                settings.push((name, value));
             }
-            Some(("disable", list)) if list.split(',').all(|name| COMPONENTS.contains(&name)) => {}
+            Some(("disable", name)) if COMPONENTS.contains(&name) => {}
             Some(("flannel-backend", "none") | ("egress-selector-mode", "disabled")) => {}
             _ => return Err(format!("flag provided but not defined: -{flag}").into()),
         }
     }
     match missing.first() {
         Some(switch) => Err(format!("the test image needs --{switch}").into()),
-        None => Ok(settings),
+        None => Ok(defaults.into_iter().chain(settings).collect()),
     }
 }
 

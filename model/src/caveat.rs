@@ -71,6 +71,11 @@ pub enum Caveat {
     /// Why the trials could not have vouched for a strategy that was found wrong anyway.
     Doubt(String),
     ScheduleMissing,
+    /// A root's verdict under each of the two settings of a review.
+    SettingsChanged {
+        under_base: String,
+        under_own: String,
+    },
     /// One that was read back from a schedule, which holds only the words.
     Saved(String),
 }
@@ -111,6 +116,7 @@ impl Caveat {
             Self::Unused(ScenarioPart::Rule(_)) => "unused-rule",
             Self::Doubt(_) => "doubt",
             Self::ScheduleMissing => "schedule-missing",
+            Self::SettingsChanged { .. } => "settings-changed",
             Self::Saved(_) => "saved",
         }
     }
@@ -160,9 +166,9 @@ impl fmt::Display for Caveat {
                 write!(f, "{} climbs with dirname(): files that it finds so may not have been copied", file.display())
             }
             Self::Assumed(what) => write!(f, "assumed: {what}"),
-Self::OtherVersion { program, wanted, used } => write!(f, "{program} {wanted} cannot be had here, so {used} ran in its place"),
-Self::Modelled(what) => write!(f, "no server saw {what}, so only its plan and its place in the order were checked"),
-Self::ConnectionReplaced { providers } => write!(
+            Self::OtherVersion { program, wanted, used } => write!(f, "{program} {wanted} cannot be had here, so {used} ran in its place"),
+            Self::Modelled(what) => write!(f, "no server saw {what}, so only its plan and its place in the order were checked"),
+            Self::ConnectionReplaced { providers } => write!(
                 f,
                 "the connection settings of {} were replaced: there is one cluster and one identity, \
                  and no order follows from what the settings refer to",
@@ -190,6 +196,11 @@ Self::ConnectionReplaced { providers } => write!(
             Self::ScheduleMissing => {
                 f.write_str("its schedule was not beside its report; run it again with its seed for one")
             }
+            Self::SettingsChanged { under_base, under_own } => write!(
+                f,
+                "the change has settings of its own, and the worse verdict counts: {under_base} under the base's, \
+                 and {under_own} under its own"
+            ),
             Self::Doubt(words) | Self::Saved(words) => f.write_str(words),
         }
     }

@@ -34,7 +34,7 @@ const COMPUTING: [&str; 22] = [
 
 /// The types that run a program, or write a file wherever they are told to.
 const COMMANDS: [&str; 3] = ["external", "kubectl_kustomize_documents", "local_command"];
-const FILES: [&str; 2] = ["local_file", "local_sensitive_file"];
+const FILES: [&str; 3] = ["local_file", "local_sensitive_file", "template_dir"];
 
 /// The types whose plan asks a cluster or a chart's repository.
 const PLANNED_REMOTELY: [&str; 2] = ["kubernetes_manifest", "helm_release"];

@@ -22,6 +22,19 @@ pub enum Verdict {
     Inconclusive,
 }
 
+impl Verdict {
+    /// The worse of two has the greater. What was found wrong outranks what could not be judged.
+    pub fn gravity(self) -> u8 {
+        match self {
+            Self::Survives => 0,
+            Self::Degraded => 1,
+            Self::Inconclusive => 2,
+            Self::Flaky => 3,
+            Self::Fails => 4,
+        }
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -20,6 +20,16 @@ pub enum Error {
     )]
     NoEmulator { platform: String },
 
+    /// bubblewrap is neither pinned for this machine nor installed on it.
+    #[error("it is not pinned for {platform}, and no bwrap is on PATH")]
+    NoBubblewrap { platform: String },
+
+    /// The cached program is not the file that was fetched, and may not be fetched again.
+    #[error(
+        "{path} is damaged, and --offline forbids fetching it again. Run `applyrace fetch {program}@{version}` first"
+    )]
+    Damaged { program: &'static str, version: &'static str, path: PathBuf },
+
     /// The program would have to be downloaded, and that is not allowed.
     #[error(
         "{program} is not in the cache at {cache}, and --offline forbids fetching it. \

@@ -1,4 +1,4 @@
-//! Other people's programs: fetching the pinned ones, running them, and giving them folders to work in.
+//! Other people's programs: fetching the pinned ones, running them in a sandbox, and giving them folders to work in.
 //!
 //! [`Supervised`] and [`Scratch`] make sure that no process or folder outlives a run.
 //!
@@ -12,8 +12,8 @@ mod scratch;
 mod supervised;
 mod watchdog;
 
-pub use cache::{Build, Download, DownloadStage, Location, Moto, Network, Program, Programs};
-pub use confinement::{Confinement, Entrance};
+pub use cache::{Build, Download, DownloadStage, Location, Moto, Network, Program, Programs, on_path};
+pub use confinement::{Confinement, GateNetwork, Job, Protection, program_of};
 pub use error::{Error, with_sources};
 pub use kubeconfig::kubeconfig;
 pub use scratch::Scratch;

@@ -17,6 +17,11 @@ const PREFIX: &str = "applyrace-";
 const SUFFIX: &str = ".scratch";
 const PRIVATE: u32 = 0o700;
 
+/// For sockets, where `TMPDIR` is too long.
+const SHORT_ROOT: &str = "/tmp";
+/// A socket's path may have 103 bytes on macOS. The folder's name takes 31 of those, and a plugin's file name 17.
+const MAX_SOCKET_ROOT_BYTES: usize = 50;
+
 const MEMORY_ROOT: &str = "/dev/shm";
 /// A container's `/dev/shm` is 64 MB by default, which etcd's first log file would fill.
 const MEMORY_NEEDED: u64 = 1 << 30;
@@ -46,7 +51,14 @@ impl Scratch {
         Self::new(label)
     }
 
-    /// The folder's absolute path.
+    /// Like [`Scratch::new`], with a path that is short enough for Unix sockets.
+    pub fn for_sockets() -> Result<Self, Error> {
+        let is_short = temp_root().canonicalize().is_ok_and(|root| root.as_os_str().len() <= MAX_SOCKET_ROOT_BYTES);
+        let root = if is_short { temp_root() } else { SHORT_ROOT.into() };
+        Self::create(&root, "s").map_err(|cause| Error::Scratch { path: root, cause })
+    }
+
+    /// The folder's absolute path, which holds no link.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -70,6 +82,7 @@ impl Scratch {
     pub fn sweep() {
         sweep_in(&temp_root());
         sweep_in(Path::new(MEMORY_ROOT));
+        sweep_in(Path::new(SHORT_ROOT));
     }
 
     fn create(root: &Path, label: &str) -> io::Result<Self> {
@@ -81,7 +94,7 @@ impl Scratch {
                 .suffix(SUFFIX)
                 .rand_bytes(10)
                 .permissions(Permissions::from_mode(PRIVATE))
-                .tempdir_in(root)?;
+                .tempdir_in(root.canonicalize()?)?;
             if let Claim::Taken(lock) = claim(folder.path())?
                 && folder.path().exists()
             {

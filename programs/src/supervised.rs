@@ -2,12 +2,14 @@
 
 use std::{
     io,
+    os::unix::process::ExitStatusExt,
+    process::ExitStatus,
     time::{Duration, Instant},
 };
 
 use tokio::process::{Child, Command};
 
-use crate::watchdog::Watchdog;
+use crate::{confinement::is_confined, watchdog::Watchdog};
 
 /// Only a process stuck in the kernel takes this long to obey SIGKILL.
 const EXIT_DEADLINE: Duration = Duration::from_secs(5);
@@ -21,6 +23,7 @@ const EXIT_DEADLINE: Duration = Duration::from_secs(5);
 pub struct Supervised {
     child: Child,
     watchdog: Watchdog,
+    is_confined: bool,
 }
 
 impl Supervised {
@@ -28,12 +31,22 @@ impl Supervised {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         let watchdog = Watchdog::spawn("kill -s KILL 0", &[])?;
         let child = command.process_group(watchdog.group().as_raw_nonzero().get()).spawn()?;
-        Ok(Self { child, watchdog })
+        Ok(Self { child, watchdog, is_confined: is_confined(command.as_std()) })
     }
 
     /// The child, for its pipes and its exit status.
     pub fn child(&mut self) -> &mut Child {
         &mut self.child
+    }
+
+    /// How the child has ended, if it has. bubblewrap reports a death by a signal as an exit with 128 and its number, and
+    /// that is undone here, as a program that was killed says nothing about a change.
+    pub fn status(&mut self) -> Option<ExitStatus> {
+        let status = self.child.try_wait().ok().flatten()?;
+        match status.code() {
+            Some(code @ 129..=192) if self.is_confined => Some(ExitStatus::from_raw(code - 128)),
+            _ => Some(status),
+        }
     }
 
     /// The child's process id, until it has been waited for.

@@ -20,9 +20,7 @@ const MAX_IDLE_PROCESSES: usize = 8;
 pub struct Launcher {
     /// Its binary.
     pub executable: PathBuf,
-    /// Its working folder.
-    pub dir: PathBuf,
-    /// The command that runs that binary there.
+    /// The command that runs that binary.
     pub command: Box<dyn Fn() -> Command + Send + Sync>,
 }
 

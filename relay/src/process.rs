@@ -1,9 +1,9 @@
 //! One provider process, started as the tool would start it.
 
 use std::io;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use applyrace_programs::Supervised;
@@ -12,6 +12,7 @@ use bytes::Bytes;
 use futures::StreamExt;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::net::UnixStream;
 use tokio::process::ChildStderr;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -19,7 +20,6 @@ use tonic::client::Grpc;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Status};
 
-use crate::socket::Socket;
 use crate::wire::{MAX_MESSAGE_BYTES, Protocol, Raw};
 use crate::{Call, Launcher, Provider, Reply, lock};
 
@@ -71,10 +71,10 @@ impl Process {
             [_, "6", "unix", path, ..] => (Protocol::Six, path),
             _ => return Err(io::Error::other("it does not answer as a provider of protocol 5 or 6")),
         };
-        let socket = Arc::new(Socket::at(&launcher.dir, Path::new(path))?);
+        let path = PathBuf::from(path);
         let connector = tower::service_fn(move |_| {
-            let socket = socket.clone();
-            async move { socket.connect().await.map(TokioIo::new) }
+            let path = path.clone();
+            async move { UnixStream::connect(path).await.map(TokioIo::new) }
         });
         let channel = Endpoint::from_static("http://provider").connect_with_connector(connector).await;
         let channel = channel.map_err(io::Error::other)?;

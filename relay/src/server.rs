@@ -5,12 +5,12 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use applyrace_programs::Confinement;
 use bytes::Bytes;
 use futures::StreamExt;
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use serde_json::{Value, json};
-use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 use tonic::server::Grpc;
 use tonic::{Request, Response, Status};
@@ -37,13 +37,18 @@ pub struct Server {
 }
 
 impl Server {
-    /// The sockets' paths start with `prefix`, which may be relative to the tool's working folder `dir`.
-    pub fn open(endpoints: Vec<Endpoint>, dir: &Path, prefix: &Path, activity: &Arc<Activity>) -> io::Result<Self> {
+    /// For a tool that runs in `confinement`. The paths of Unix sockets start with `prefix`.
+    pub fn open(
+        endpoints: Vec<Endpoint>,
+        prefix: &Path,
+        confinement: &Confinement,
+        activity: &Arc<Activity>,
+    ) -> io::Result<Self> {
         let (mut serving, mut reattachment, failure) = (JoinSet::new(), json!({}), Arc::<OnceLock<_>>::default());
         for (index, endpoint) in endpoints.into_iter().enumerate() {
             let path = format!("{}-{index}", prefix.display());
-            let listener = Socket::at(dir, path.as_ref())?.listen()?;
-            reattachment[&endpoint.address] = reattachment_of(endpoint.protocol, &path);
+            let listener = Socket::open(path.as_ref(), confinement)?;
+            reattachment[&endpoint.address] = reattachment_of(endpoint.protocol, listener.address()?);
             serving.spawn(accept(listener, endpoint, activity.clone(), failure.clone()));
         }
         Ok(Self { reattachment: reattachment.to_string(), failure, _serving: serving })
@@ -60,27 +65,22 @@ impl Server {
     }
 }
 
-fn reattachment_of(protocol: Protocol, socket: &str) -> Value {
+fn reattachment_of(protocol: Protocol, address: Value) -> Value {
     // `Test` keeps the tool from ending the process.
     json!({
         "Protocol": "grpc",
         "ProtocolVersion": protocol.number(),
         "Pid": std::process::id(),
         "Test": true,
-        "Addr": {"Network": "unix", "String": socket},
+        "Addr": address,
     })
 }
 
-async fn accept(
-    listener: UnixListener,
-    endpoint: Endpoint,
-    activity: Arc<Activity>,
-    failure: Arc<OnceLock<io::Error>>,
-) {
+async fn accept(listener: Socket, endpoint: Endpoint, activity: Arc<Activity>, failure: Arc<OnceLock<io::Error>>) {
     let mut connections = JoinSet::new();
     loop {
         let stream = match listener.accept().await {
-            Ok((stream, _)) => stream,
+            Ok(stream) => stream,
             Err(cause) if cause.kind() == io::ErrorKind::ConnectionAborted => continue,
             // The connections stay open, so that the tool does not take this for an error of the change.
             Err(cause) => {

@@ -1,36 +1,54 @@
-//! Unix sockets whose path may be too long for an address.
+//! Where the tool finds the relay.
 
-use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use tokio::net::{UnixListener, UnixStream};
+use applyrace_programs::{Confinement, GateNetwork};
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, UnixListener};
 
-pub(crate) struct Socket {
-    path: PathBuf,
-    /// A long path is reached through its folder's descriptor.
-    _folder: Option<File>,
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
+
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
+
+pub(crate) enum Socket {
+    Unix(UnixListener, PathBuf),
+    /// For a tool whose sandbox allows it no Unix socket.
+    Tcp(TcpListener, Arc<GateNetwork>),
 }
 
 impl Socket {
-    /// `path` is relative to `dir` where the whole of it would not fit.
-    pub(crate) fn at(dir: &Path, path: &Path) -> io::Result<Self> {
-        if path.is_absolute() {
-            return Ok(Self { path: path.into(), _folder: None });
+    /// One that a tool in `confinement` can reach. A Unix socket is put at `path`.
+    pub(crate) fn open(path: &Path, confinement: &Confinement) -> io::Result<Self> {
+        match confinement.network() {
+            Some(network) if confinement.protection().closes_unix_sockets() => {
+                Ok(Self::Tcp(TcpListener::from_std(network.listen(0)?)?, network.clone()))
+            }
+            _ => Ok(Self::Unix(UnixListener::bind(path)?, path.to_owned())),
         }
-        let folder = File::open(dir)?;
-        Ok(Self {
-            path: Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(path),
-            _folder: Some(folder),
+    }
+
+    /// As `TF_REATTACH_PROVIDERS` has it.
+    pub(crate) fn address(&self) -> io::Result<Value> {
+        Ok(match self {
+            Self::Unix(_, path) => json!({"Network": "unix", "String": path.to_string_lossy()}),
+            Self::Tcp(listener, _) => json!({"Network": "tcp", "String": listener.local_addr()?.to_string()}),
         })
     }
 
-    pub(crate) fn listen(&self) -> io::Result<UnixListener> {
-        UnixListener::bind(&self.path)
-    }
-
-    pub(crate) async fn connect(&self) -> io::Result<UnixStream> {
-        UnixStream::connect(&self.path).await
+    pub(crate) async fn accept(&self) -> io::Result<Box<dyn Stream>> {
+        match self {
+            Self::Unix(listener, _) => Ok(Box::new(listener.accept().await?.0)),
+            Self::Tcp(listener, network) => loop {
+                // The protocol has no login, and a provider would read the working copy for whoever asks.
+                let (stream, peer) = listener.accept().await?;
+                if network.is_own(peer, listener.local_addr()?) {
+                    stream.set_nodelay(true)?;
+                    return Ok(Box::new(stream));
+                }
+            },
+        }
     }
 }

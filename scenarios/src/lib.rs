@@ -33,8 +33,10 @@ pub use load::{Origin, Scenario, Strategy};
 pub use manifests::{Manifest, read_manifests};
 pub use object::ObjectRef;
 pub use operators::{Operator, built_in_operators, read_operators};
+pub use read::files_named_by;
 pub use review::ReviewSettings;
 pub use schema::json_schema;
+pub use source::{may_read, outside_the_repository, read_only_what};
 
 /// The newest scenario format that this release reads.
 pub const FORMAT: u64 = 1;

@@ -12,7 +12,7 @@ use crate::format::ChangeKeys;
 use crate::library::SHARED_STRATEGIES;
 use crate::node::{Node, Shape};
 use crate::read::{Completeness, read_one, read_with_parents};
-use crate::source::Source;
+use crate::source::{Source, may_read, outside_the_repository};
 use crate::{Error, Manifest, Place, Settings, Spec, built_in_names, change, checks, did_you_mean, manifests};
 
 const MAX_STRATEGIES: usize = 100;
@@ -279,6 +279,7 @@ impl Scenario {
 
 fn folder_at(place: &Place, path: &str) -> Result<PathBuf, Error> {
     match Source::beside(place, path) {
+        Source::Disk(folder) if !may_read(&folder) => Err(outside_the_repository(&folder, place)),
         Source::Disk(folder) if folder.is_dir() => Ok(folder),
         _ => Err(place.error(format!("`{path}` is not a folder"), "give its path from this file")),
     }

@@ -1,5 +1,7 @@
 //! Reads a scenario's file, and those that it extends.
 
+use std::path::{Path, PathBuf};
+
 use crate::load::or_empty;
 use crate::node::{Dialect, Node, Shape};
 use crate::source::Source;
@@ -82,6 +84,31 @@ pub(crate) fn read_with_parents(
     }
     tree.merge(own);
     Ok(tree)
+}
+
+/// The files and folders that a file of scenario keys names, and those that its parents do. Of a path with a parameter
+/// in it, the folder that is certain. A file that cannot be read names none.
+pub fn files_named_by(file: &Path) -> Vec<PathBuf> {
+    let (mut named, mut next) = (Vec::new(), Some(file.to_owned()));
+    for _ in 0..=MAX_EXTENDS {
+        let Some(source) = next.take().map(Source::Disk) else { break };
+        let Ok(tree) = read_one(&source, &source.place()) else { break };
+        let mut waiting = vec![&tree];
+        while let Some(node) = waiting.pop() {
+            waiting.extend(node.items().iter().chain(node.entries().map(|(_, inner)| inner)));
+            for key in ["extends", "file", "folder"] {
+                let Some(text) = node.get(key).and_then(Node::as_str) else { continue };
+                let certain = text.find("${").map_or(text, |at| &text[..text[..at].rfind('/').unwrap_or(0)]);
+                if let Source::Disk(path) = Source::beside(&node.place, certain) {
+                    if key == "extends" {
+                        next = Some(path.clone());
+                    }
+                    named.push(path);
+                }
+            }
+        }
+    }
+    named
 }
 
 /// Like a merge, but a `null` is kept: it is aimed at the scenario below both strategies.

@@ -7,18 +7,24 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 
-use crate::Error;
 use crate::format::ChangeKeys;
 use crate::load::or_empty;
 use crate::node::{Dialect, Node};
 use crate::read::{Completeness, check_format, drop_anchors};
-use crate::source::Source;
+use crate::source::{Source, may_read, outside_the_repository};
+use crate::{Error, Place};
 
 /// What `review` decides itself.
 const NOT_FOR_A_ROOT: [&str; 6] = ["before", "against", "destroy", "plan", "graph", "root"];
 
+#[derive(Clone, Copy)]
+enum MissingFolder {
+    IsAnError,
+    IsLeftOut,
+}
+
 /// The settings of `review`. Every path is relative to the top of the repository.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReviewSettings {
     /// The format of the file. Default: 1.
@@ -28,13 +34,13 @@ pub struct ReviewSettings {
     /// Keys for each root, by its path, laid over `defaults`. With `after` for the path, the entry may have any name,
     /// so that one folder can have several.
     pub roots: IndexMap<String, ChangeKeys>,
-    /// Patterns, as git has them, for what is no root. A change there counts only for a root that calls or names it.
+    /// Patterns, as in `.gitignore`, for what is no root. A change there counts only for a root that calls or names it.
     pub ignore: Vec<String>,
 }
 
 impl ReviewSettings {
-    /// Where they are, at the top of a repository.
-    pub const FILE: &str = ".applyrace.yaml";
+    /// Where they may be, at the top of a repository. The first is the usual name.
+    pub const FILES: [&str; 2] = [".applyrace.yaml", ".applyrace.yml"];
 
     /// Their JSON Schema, for editors.
     pub fn json_schema() -> serde_json::Value {
@@ -49,7 +55,18 @@ impl ReviewSettings {
     /// Reads `file`, for the repository at `top`. Each root then has its `after`, its defaults, and absolute paths.
     pub fn read(file: &Path, top: &Path) -> Result<Self, Error> {
         let source = Source::Disk(file.to_owned());
-        let documents = Node::parse(&source.read(&source.place())?, &source.place(), Dialect::Scenario)?;
+        Self::parse(&source.read(&source.place())?, &source.place(), top, MissingFolder::IsAnError)
+    }
+
+    /// Reads the copy of an earlier commit's file. A root that has gone since is left out. A file that cannot be read has
+    /// never judged anything, and counts as none.
+    pub fn read_earlier(copy: &Path, top: &Path) -> Self {
+        let (text, place) = (std::fs::read(copy).unwrap_or_default(), Place::file(Self::FILES[0]));
+        Self::parse(&encoding_rs::UTF_8.decode(&text).0, &place, top, MissingFolder::IsLeftOut).unwrap_or_default()
+    }
+
+    fn parse(text: &str, place: &Place, top: &Path, missing_folder: MissingFolder) -> Result<Self, Error> {
+        let documents = Node::parse(text, place, Dialect::Scenario)?;
         let mut documents = documents.into_iter().filter(|document| !document.is_null());
         let Some(mut tree) = documents.next() else { return Ok(Self::default()) };
         if let Some(second) = documents.next() {
@@ -81,7 +98,13 @@ impl ReviewSettings {
                     "give its path from the top of the repository, or remove the entry",
                 )
             };
-            let after = Some(dir.canonicalize().ok().filter(|dir| dir.is_dir()).ok_or_else(missing)?);
+            let after = dir.canonicalize().ok().filter(|dir| dir.is_dir());
+            match missing_folder {
+                _ if after.is_some() && !may_read(&dir) => return Err(outside_the_repository(&dir, &own.place)),
+                MissingFolder::IsAnError if after.is_none() => return Err(missing()),
+                MissingFolder::IsLeftOut if after.is_none() => continue,
+                _ => {}
+            }
             settings.roots.insert(name, ChangeKeys { after, ..keys.seen_from(top) });
         }
         Ok(settings)

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::library::LIBRARY;
 use crate::{Error, Place};
@@ -10,6 +11,27 @@ use crate::{Error, Place};
 /// Large enough for a bundle of CRDs.
 const MAX_BYTES: u64 = 8 << 20;
 const BUILT_IN: &str = "built-in:";
+
+type Admits = Box<dyn Fn(&Path) -> bool + Send + Sync>;
+
+/// A file names others, and is read again whenever its scenario is needed, so the limit is the whole process's.
+static ADMITS: OnceLock<Admits> = OnceLock::new();
+
+/// From now on, this process reads a scenario's files only if `admits` says so. Only the first call counts.
+pub fn read_only_what(admits: impl Fn(&Path) -> bool + Send + Sync + 'static) {
+    ADMITS.get_or_init(|| Box::new(admits));
+}
+
+/// Whether [`read_only_what`] lets this file or folder be read.
+pub fn may_read(path: &Path) -> bool {
+    ADMITS.get().is_none_or(|admits| admits(path))
+}
+
+/// The error for a path that [`may_read`] refuses.
+pub fn outside_the_repository(path: &Path, named_at: &Place) -> Error {
+    let cause = format!("{} is not a regular file or a folder of the repository, and was not read", path.display());
+    named_at.error(cause, "keep it in the repository, or pass --allow-read PATH")
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Source {
@@ -46,6 +68,7 @@ impl Source {
             Self::Library(path) => {
                 bytes.extend(LIBRARY.get_file(path).ok_or_else(|| unreadable(&"no such file"))?.contents());
             }
+            Self::Disk(path) if !may_read(path) => return Err(outside_the_repository(path, named_at)),
             Self::Disk(path) => {
                 File::open(path)
                     .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))

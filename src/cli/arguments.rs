@@ -231,6 +231,19 @@ pub(super) struct ClusterArguments {
     /// Never download anything
     #[arg(long)]
     offline: bool,
+    /// Let a change read this file or folder, though it is outside its repository; may be repeated
+    #[arg(long = "allow-read", value_name = "PATH", value_parser = existing)]
+    readable: Vec<PathBuf>,
+    /// Run the tool and its providers with no sandbox; only for files that you trust
+    #[arg(long)]
+    pub(super) unconfined: bool,
+    /// For the tests of the sandbox: let every command of a change run, within the sandbox
+    #[arg(long, hide = true, conflicts_with = "unconfined")]
+    pub(super) no_hcl_checks: bool,
+}
+
+fn existing(text: &str) -> std::io::Result<PathBuf> {
+    std::fs::canonicalize(text)
 }
 
 /// Where the charts of Helm releases are.
@@ -284,6 +297,12 @@ impl ClusterArguments {
         let programs = engines.fold(programs, |programs, (engine, path)| programs.with_program(engine, path.clone()));
         let builds = self.uses.iter().copied().chain(self.kubernetes.map(Release::api_server));
         let programs = builds.fold(programs, Programs::using);
+        let mut programs = self.readable.iter().cloned().fold(programs, Programs::allowing_read);
+        if self.unconfined {
+            programs = programs.unconfined();
+        } else if self.no_hcl_checks {
+            programs = programs.confining_commands();
+        }
         if self.offline { programs.offline() } else { programs }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use applyrace_k3s::{Cluster, ClusterChoice, has_image};
-use applyrace_programs::{Build, Confinement, Location, Moto, Program, Programs, version_of};
+use applyrace_programs::{Build, GateNetwork, Location, Moto, Program, Programs, Protection, version_of};
 use applyrace_reports::terminal::{columns, plain};
 
 use super::arguments::ClusterArguments;
@@ -45,6 +45,7 @@ pub(super) fn doctor(arguments: &ClusterArguments) -> Result<Exit, Failure> {
             k3s.line(if is_local { "k3s cluster" } else { "k3s cluster (in use)" }),
             tofu.line("change"),
             git.line("review, --against"),
+            sandbox(&programs).await.line("sandbox"),
             aws(&programs).await.line("changes with AWS"),
         ];
         let mut lines = Vec::new();
@@ -80,6 +81,10 @@ fn download(bytes: u64) -> State {
     State::Fetchable(format!("{} MB to fetch", bytes.div_ceil(1_000_000)))
 }
 
+fn damaged(bytes: u64) -> State {
+    State::Fetchable(format!("damaged in the cache; {} MB to fetch again", bytes.div_ceil(1_000_000)))
+}
+
 async fn runs(path: &Path, flag: &str) -> State {
     match version_of(path, flag).await {
         Ok(version) => State::Ready(version),
@@ -95,6 +100,7 @@ async fn program(build: Build, programs: &Programs) -> State {
         }
         Ok(Location::Own(path)) => State::Ready(format!("your own, {}", path.display())),
         Ok(Location::Remote(bytes)) => download(bytes),
+        Ok(Location::Damaged(bytes)) => damaged(bytes),
         Err(applyrace_programs::Error::NotPinned { .. }) if build.program.is_provider() => {
             State::Fetchable("not pinned here, so the tool's own init fetches it in each run".to_owned())
         }
@@ -106,7 +112,7 @@ async fn local_cluster(programs: &Programs) -> State {
     let mut bytes = 0;
     for program in [Program::Etcd, Program::KubeApiserver] {
         match programs.locate(programs.build(program)) {
-            Ok(Location::Remote(more)) => bytes += more,
+            Ok(Location::Remote(more) | Location::Damaged(more)) => bytes += more,
             Ok(Location::Own(_) | Location::Cached(_)) => {}
             Err(error) => return State::Missing(error.to_string()),
         }
@@ -128,19 +134,32 @@ async fn k3s(image: &str) -> State {
     }
 }
 
+async fn sandbox(programs: &Programs) -> State {
+    let protection = programs.clone().offline().protection().await.clone();
+    let may_fetch_bubblewrap = programs.lacks_bubblewrap() && !programs.is_offline();
+    match protection {
+        Protection::Bubblewrap(_) => State::Ready("bubblewrap: files, processes and the network".to_owned()),
+        _ if may_fetch_bubblewrap && GateNetwork::namespace().await.is_ok() => {
+            State::Fetchable("bubblewrap, 1 MB to fetch".to_owned())
+        }
+        Protection::Landlock { instead } => State::Ready(format!("Landlock: files, and TCP by port, as {instead}")),
+        Protection::None { why } => State::Missing(format!("{why}. `review` needs --unconfined")),
+    }
+}
+
 async fn aws(programs: &Programs) -> State {
+    let ready = |place: &str| State::Ready(format!("{} {}, in {place}", Moto::NAME, Moto::VERSION));
     match programs.locate_moto() {
-        Ok(Location::Own(python) | Location::Cached(python)) => match Confinement::open(&python, [1024]).await {
-            Ok(_) => State::Ready(format!("{} {}, in a network namespace", Moto::NAME, Moto::VERSION)),
+        Ok(Location::Own(_) | Location::Cached(_)) => match GateNetwork::namespace().await {
+            Ok(_) => ready("a network namespace"),
+            Err(_) if programs.clone().offline().protection().await.is_enforced() => ready("the sandbox"),
             Err(cause) => State::Missing(format!(
-                "no network namespace can be had: {cause}. Allow unprivileged user namespaces; on Ubuntu, with \
-                 `sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+                "there is no sandbox, and no network namespace can be had: {cause}. Allow unprivileged user namespaces; \
+                 on Ubuntu, with `sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
             )),
         },
-        Ok(Location::Remote(bytes)) => State::Fetchable(format!(
-            "{} MB to fetch; whether a network namespace can be had is tried after `applyrace fetch moto`",
-            bytes.div_ceil(1_000_000)
-        )),
+        Ok(Location::Remote(bytes)) => download(bytes),
+        Ok(Location::Damaged(bytes)) => damaged(bytes),
         Err(error) => State::Missing(error.to_string()),
     }
 }

@@ -12,7 +12,7 @@ use super::output::{note, print, showing_downloads};
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Programs, like tofu, helm@4, terraform-provider-aws@5.31.0 or moto. The path of each is printed
+    /// Programs, like tofu, helm@4, terraform-provider-aws@5.31.0, bubblewrap or moto. The path of each is printed
     /// [default: all that run unasked, so not terraform]
     #[arg(value_name = "NAME[@VERSION]", value_parser = wanted)]
     programs: Vec<Wanted>,
@@ -29,11 +29,13 @@ enum Wanted {
     Usual(Program),
     Version(Build),
     Emulator,
+    Bubblewrap,
 }
 
 fn wanted(text: &str) -> Result<Wanted, String> {
     match text.split_once('@').unwrap_or((text, Moto::VERSION)) {
         (Moto::NAME, Moto::VERSION) => Ok(Wanted::Emulator),
+        ("bubblewrap", _) => Ok(Wanted::Bubblewrap),
         _ if text.contains('@') => text.parse().map(Wanted::Version),
         _ => text.parse().map(|build: Build| Wanted::Usual(build.program)),
     }
@@ -57,6 +59,9 @@ pub(super) fn fetch(arguments: &Arguments) -> Result<Exit, Failure> {
         let (pinned, others): (Vec<Build>, _) = builds.partition(|build| programs.is_pinned(build.program));
         all.extend(pinned.into_iter().map(Wanted::Version));
         all.extend(programs.locate_moto().ok().filter(|_| !arguments.no_aws).map(|_| Wanted::Emulator));
+        if programs.has_bubblewrap_pinned() {
+            all.push(Wanted::Bubblewrap);
+        }
         if !others.is_empty() {
             let platform = programs.platform();
             note(&format!(
@@ -86,6 +91,7 @@ async fn path(wanted: Wanted, programs: &Programs) -> Result<PathBuf, Failure> {
     let found = match wanted {
         Wanted::Usual(program) => programs.path(program).await,
         Wanted::Version(build) => programs.path_of(build).await,
+        Wanted::Bubblewrap => programs.bubblewrap().await,
         Wanted::Emulator => programs.moto().await.map(|moto| moto.python()),
     };
     Ok(found.map_err(applyrace_harness::Error::from)?)

@@ -10,6 +10,7 @@ mod exit;
 mod fetch;
 mod interrupt;
 mod log;
+mod out;
 mod output;
 mod replay;
 mod report;

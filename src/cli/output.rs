@@ -1,14 +1,11 @@
 //! Results go to standard output. Progress goes to standard error: live on a terminal, and plain lines otherwise.
 
 use std::io::{IsTerminal, Write};
-use std::path::Path;
 use std::sync::LazyLock;
 
 use applyrace_programs::{Download, DownloadStage, Programs};
 use applyrace_reports::terminal;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-
-use super::exit::Failure;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
@@ -59,19 +56,4 @@ pub(super) fn showing_downloads(programs: Programs) -> Programs {
         bar.set_length(total);
         bar.set_position(received);
     })
-}
-
-/// Replaces a file in one move, so that it is whole even if the run is killed.
-pub(super) fn save(path: &Path, content: &str) -> Result<(), Failure> {
-    let partial = path.with_extension(format!("{}.partial", std::process::id()));
-    (path.parent().map_or(Ok(()), std::fs::create_dir_all))
-        .and_then(|()| std::fs::write(&partial, content))
-        .and_then(|()| std::fs::rename(&partial, path))
-        .map_err(|cause| {
-            std::fs::remove_file(&partial).ok();
-            Failure::input(
-                format!("cannot write {}: {cause}", path.display()),
-                "name a folder that can be written with --out",
-            )
-        })
 }

@@ -7,7 +7,8 @@ use applyrace_reports::{ChangeKind, Merge, Report, Schedules, compare, formats, 
 use clap::Args;
 
 use super::exit::{Exit, Failure};
-use super::output::{save, show};
+use super::out::save;
+use super::output::show;
 
 #[derive(Args)]
 pub(super) struct ReportArguments {
@@ -37,8 +38,8 @@ pub(super) fn report(ReportArguments { folders, baseline, out }: &ReportArgument
         merged.baseline = comparison;
     }
 
-    schedules.into_files().try_for_each(|(name, content)| save(&out.join(name), &content))?;
-    formats(&report, out).iter().try_for_each(|(name, content)| save(&out.join(name), content))?;
+    schedules.into_files().try_for_each(|(name, content)| save(out, name, &content))?;
+    formats(&report, out).iter().try_for_each(|(name, content)| save(out, name, content))?;
     show(&terminal::overview(&report));
     show(&format!("The report is in {}.\n", terminal::plain(&out.to_string_lossy())));
     Ok(exit(&report))

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use applyrace_reports::{Report, file_names};
 
 use super::arguments::DEFAULT_OUT;
+use super::out::is_behind_a_link;
 
 /// It reads the words themselves, since they may be what is refused. Schedules stay, as they may be a corpus.
 pub(super) fn remove_report(words: &[OsString]) {
@@ -17,6 +18,9 @@ pub(super) fn remove_report(words: &[OsString]) {
     let apart =
         (0..words.len()).filter(|&index| words[index] == "--out").map(|index| words.get(index + 1).map(PathBuf::from));
     let Some(out) = apart.chain(joined.map(Some)).last().unwrap_or(Some(DEFAULT_OUT.into())) else { return };
+    if is_behind_a_link(&out) {
+        return;
+    }
     // Files of these names are the user's own, unless they are a report.
     if let Ok(report) = Report::read(&out) {
         report.patch_files(&out).into_iter().for_each(|file| drop(std::fs::remove_file(file)));

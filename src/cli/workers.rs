@@ -13,7 +13,8 @@ use applyrace_reports::{ClusterInfo, FORMAT, Form, Report, Shard, Skipped, forma
 use super::arguments::ClusterArguments;
 use super::exit::Failure;
 use super::interrupt::{Interrupt, runtime};
-use super::output::{self, note, save};
+use super::out::save;
+use super::output::{self, note};
 use super::review::Findings;
 
 const PATCH: &str = "fix.patch";
@@ -122,11 +123,11 @@ impl Work<'_> {
     }
 
     fn save_all(&self, report: &Report) -> Result<(), Failure> {
-        formats(report, self.out).iter().try_for_each(|(name, content)| save(&self.out.join(name), content))
+        formats(report, self.out).iter().try_for_each(|(name, content)| save(self.out, name, content))
     }
 
     fn save(&self, report: &Report) -> Result<(), Failure> {
-        save(&self.out.join("report.json"), &report.to_json())
+        save(self.out, "report.json", &report.to_json())
     }
 }
 
@@ -190,18 +191,22 @@ impl Shared<'_> {
         }
         if let Some(schedule) = schedule {
             let path = row.schedule_path();
-            save(&self.work.out.join(&path), &schedule.to_json())?;
+            save(self.work.out, &path, &schedule.to_json())?;
             row.counterexample = Some(path);
         }
         let patch = if review.is_some() { row.patch_path() } else { PATCH.to_owned() };
         for offer in row.fix.iter_mut().flat_map(|fix| &mut fix.offer).filter(|offer| offer.form == Form::Patch) {
-            save(&self.work.out.join(offer.file.insert(patch.clone())), &offer.text)?;
+            save(self.work.out, offer.file.insert(patch.clone()), &offer.text)?;
         }
         if let ClusterChoice::K3s { image } = cluster.choice() {
             row.image = Some(image);
         }
         row.kubernetes = cluster.kubernetes.map(|release| release.to_string());
         row.uses = cluster.uses.iter().map(ToString::to_string).collect();
+        // A pull request's files could expect any verdict.
+        if review.is_some() {
+            row.expected = Verdict::Survives;
+        }
         if self.work.accepts_degraded && row.verdict == Verdict::Degraded {
             row.expected = Verdict::Degraded;
         }

@@ -32,8 +32,8 @@ fn helm() -> std::path::PathBuf {
     runtime.block_on(Programs::new().path(Program::Helm)).unwrap()
 }
 
-/// Serves the folder's chart as a repository. Gives its URL, and a count of the requests.
-pub fn serve_chart(folder: &Folder) -> (String, Arc<AtomicUsize>) {
+/// Makes a repository of the folder's `chart`, in its `served`.
+pub fn package_chart(folder: &Folder) {
     for arguments in [&["package", "chart", "--destination", "served"][..], &["repo", "index", "served"]] {
         assert!(
             std::process::Command::new(helm())
@@ -45,6 +45,11 @@ pub fn serve_chart(folder: &Folder) -> (String, Arc<AtomicUsize>) {
                 .success()
         );
     }
+}
+
+/// Serves the folder's chart as a repository. Gives its URL, and a count of the requests.
+pub fn serve_chart(folder: &Folder) -> (String, Arc<AtomicUsize>) {
+    package_chart(folder);
     let (listener, served, requests) =
         (TcpListener::bind("127.0.0.1:0").unwrap(), folder.path("served"), Arc::<AtomicUsize>::default());
     let (url, count) = (format!("http://{}", listener.local_addr().unwrap()), requests.clone());

@@ -39,6 +39,7 @@ mod right_orders;
 mod safety;
 mod scale;
 mod search;
+mod strangers;
 mod terragrunt;
 mod tools;
 mod two_passes;

@@ -71,21 +71,55 @@ fn the_action_posts_one_comment_and_then_replaces_it() {
 }
 
 #[test]
-fn the_atlantis_step_takes_away_the_plan_of_a_project_that_does_not_pass() {
+fn the_action_compares_with_the_first_parent_of_the_merge_commit() {
+    let (repository, runner) = (repository(), Folder::new());
+    repository.git(&["branch", "stale"]);
+    repository.git(&["checkout", "-qb", "change"]);
+    repository.write("ours/main.tf", "");
+    repository.commit();
+    repository.git(&["checkout", "-q", "main"]);
+    repository.write("theirs/main.tf", "");
+    repository.commit();
+    repository.git(&["merge", "-q", "--no-ff", "-m", "merge", "change"]);
+    let list = || {
+        let mut command = shell("\"$0\"", &repository, &runner);
+        command.arg(project_file("action/review.sh")).envs([("AGAINST", ""), ("ARGUMENTS", "--list")]);
+        command
+            .env("PULL_REQUEST_BASE", "stale")
+            .env("PULL_REQUEST_HEAD", repository.read(".git/refs/heads/change").trim());
+        command.env("RUNNER_TEMP", runner.path("")).env("GITHUB_OUTPUT", runner.path("output"));
+        Ran::from(command.output().unwrap()).exits(0).says("ours  ours/main.tf").stdout
+    };
+    assert!(!list().contains("theirs"));
+    // A workflow may check the branch itself out, whose first parent is no base.
+    repository.git(&["checkout", "-q", "change"]);
+    repository.commit();
+    assert!(!list().contains("theirs"));
+}
+
+#[test]
+fn the_atlantis_step_takes_away_only_the_plan_of_a_project_that_can_go_wrong() {
     let recipe: Value =
         serde_saphyr::from_str(&std::fs::read_to_string(project_file("deploy/atlantis.yaml")).unwrap()).unwrap();
     let step = recipe["workflows"]["applyrace"]["plan"]["steps"][2]["run"].as_str().unwrap();
     let (repository, runner) = (repository(), Folder::new());
+    repository.write("app/variables.tf", "variable \"name\" {\ndefault = \"other\"\n}\n");
+    repository.write("app/env/default.tfvars", "name = \"a\"\n");
+    repository.commit();
     repository.git(&["update-ref", "refs/remotes/origin/main", "main"]);
     repository.write("app/default.tfplan", "");
     repository.write("other/main.tf", "resource \"google_project\" \"a\" {}");
     let run = || {
         let mut command = shell(step, &repository, &runner);
-        Ran::from(command.env("BASE_BRANCH_NAME", "main").env("PLANFILE", "default.tfplan").output().unwrap())
+        command.envs([("BASE_BRANCH_NAME", "main"), ("PLANFILE", "default.tfplan"), ("WORKSPACE", "default")]);
+        Ran::from(command.env("ATLANTIS_TERRAFORM_DISTRIBUTION", "terraform").output().unwrap())
     };
     run().exits(0).says("No root has changed");
+    repository.write("app/main.tf", "resource {");
+    run().exits(0).says("could not be judged");
     assert!(repository.path("app/default.tfplan").exists());
-    repository.write("app/main.tf", config_map("new", "a", "1"));
-    run().exits(1).says("+moved {");
+    // The two collide only with the workspace's variables.
+    repository.write("app/main.tf", config_map("new", "${var.name}", "1"));
+    run().exits(1).says("(terraform)").says("+moved {");
     assert!(!repository.path("app/default.tfplan").exists());
 }

@@ -46,6 +46,9 @@ fn of_thirty_roots_the_two_that_change_are_run_and_the_race_gets_its_patch() {
     let [result] = &sarif["runs"][0]["results"].as_array().unwrap()[..] else { panic!("{sarif}") };
     let place = json!({"artifactLocation": {"uri": "modules/app/main.tf"}, "region": {"startLine": 3}});
     assert_eq!((&result["ruleId"], &result["locations"][0]["physicalLocation"]), (&json!("flaky"), &place));
+    let fingerprint = result["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap();
+    let root = result["partialFingerprints"]["root/v1"].as_str().unwrap();
+    assert!(hex::encode(<sha2::Sha256 as sha2::Digest>::digest(root)).starts_with(fingerprint.trim_end_matches(":1")));
 
     folder.run(&["replay", "applyrace-report"]).exits(0);
     let file = format!("applyrace-report/{}", folder.report().rows()[1]["fix"]["offer"]["file"].as_str().unwrap());

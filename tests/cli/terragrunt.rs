@@ -81,7 +81,8 @@ fn a_unit_s_race_is_found_and_fixed_with_no_state_or_account_reached() {
 
 async fn prepare(folder: &Folder, inputs: &Inputs) -> Result<Sandbox, String> {
     let unit = [sandbox::Folder::Dir(folder.path("unit"))];
-    let prepared = Sandbox::prepare(Tool::Tofu, &Programs::new(), None, &unit, inputs).await;
+    let programs = Programs::new().allowing_read(folder.path("").canonicalize().unwrap());
+    let prepared = Sandbox::prepare(Tool::Tofu, &programs, None, &unit, inputs).await;
     prepared.map(|(sandbox, _)| sandbox).map_err(|error| error.to_string())
 }
 

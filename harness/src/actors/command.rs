@@ -2,7 +2,6 @@
 
 use applyrace_scenarios::format::TokenSource;
 use applyrace_terraform::sandbox::isolate;
-use tokio::process::Command;
 
 use super::program::{self, CredentialSource, Habits, Launch, Pace, ProgramEnvironment, Supply, cannot};
 use crate::actors::Task;
@@ -14,14 +13,16 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, words
     let home = tempfile::tempdir_in(environment.scratch.path()).map_err(cannot("make a home folder"))?;
     let identity = task.strategy.spec.identities.get(&task.identity);
     let is_exec = identity.is_some_and(|identity| identity.token == TokenSource::Exec);
-    let credentials = CredentialSource::new(if is_exec { Supply::Exec } else { Supply::Fixed }, home.path());
+    let credentials =
+        CredentialSource::new(if is_exec { Supply::Exec } else { Supply::Fixed }, home.path().join("credential.json"));
     let kubeconfig = home.path().join("kubeconfig");
-    std::fs::write(&kubeconfig, credentials.kubeconfig(&environment.listener)).map_err(cannot("write a kubeconfig"))?;
+    std::fs::write(&kubeconfig, credentials.kubeconfig(&environment.gate_url, &environment.listener))
+        .map_err(cannot("write a kubeconfig"))?;
     // helm warns of a kubeconfig that others can read, though the folder is private.
     std::fs::set_permissions(&kubeconfig, std::os::unix::fs::PermissionsExt::from_mode(0o600))
         .map_err(cannot("write a kubeconfig"))?;
 
-    let mut command = Command::new(environment.binaries.get(name).map_or(name.as_ref(), |path| path.as_os_str()));
+    let mut command = environment.command(name);
     isolate(&mut command, home.path());
     command.args(arguments).env("KUBECONFIG", kubeconfig).current_dir(environment.enter_working_folder());
     let exited = program::run(
@@ -44,6 +45,9 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, words
     let last_lines: Vec<&str> = said.lines().rev().filter(|line| !line.trim().is_empty()).take(3).collect();
     let message = last_lines.into_iter().rev().collect::<Vec<_>>().join(" ");
     match exited.status.code() {
+        Some(_) if message.starts_with("bwrap: ") => {
+            Err(Failure::Flaw(format!("{name} could not be confined: {message}")))
+        }
         Some(_) if !message.is_empty() => Err(Failure::GaveUp(environment.scrub(&message))),
         Some(_) => Err(Failure::GaveUp(exited.status.to_string())),
         None => Err(Failure::Flaw(format!("{name} was ended from outside ({})", exited.status))),

@@ -78,6 +78,7 @@ pub(crate) async fn run(request: Request<'_>, programs: &Programs) -> Result<Dry
     }
     doubts.extend(coverage.doubts().into_iter().map(|Doubt { why, .. }| why));
     doubts.extend(tool.sandbox.doubts().iter().cloned());
+    let mut doubts: Vec<String> = doubts.iter().map(|why| tool.sandbox.secrets().clean(why)).collect();
     let mut seen = BTreeSet::new();
     doubts.retain(|why| seen.insert(why.clone()));
     // An environment that changes nothing says nothing, if another does.

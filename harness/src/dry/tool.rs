@@ -12,7 +12,7 @@ use applyrace_model::{Place, Time};
 use applyrace_programs::Programs;
 use applyrace_relay::store::{Brief, Pass, Stage, Store};
 use applyrace_terraform::dry::{Study, Tree, stubs};
-use applyrace_terraform::sandbox::{Auth, Cloud, Connection, Inputs, Purpose, Sandbox, WorkingCopy, run_to_end};
+use applyrace_terraform::sandbox::{Auth, Connection, Inputs, Purpose, Sandbox, WorkingCopy, run_to_end};
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
@@ -91,8 +91,9 @@ impl<'c> DryTool<'c> {
         let study =
             Study::new(sides, trees, lacking, &inputs, &|mode, name, path| argument(pools.iter(), mode, name, path));
 
-        let (listener, secret) = (Listener::open(Box::new(NoCluster)).await?, new_secret());
-        let host = sandbox.cloud().map_or(listener.url.clone(), |_| Cloud::kubernetes_url());
+        let (listener, secret) = (Listener::open(Box::new(NoCluster))?, new_secret());
+        listener.accept_on(sandbox.gate_socket())?;
+        let host = sandbox.gate_url().to_owned();
         sandbox.connect(&Connection { host, ca_pem: listener.ca_pem.clone(), auth: Auth::Token(secret.clone()) })?;
         let mut front = None;
         if let Some(cloud) = sandbox.cloud() {
@@ -157,7 +158,7 @@ impl<'c> DryTool<'c> {
     }
 
     async fn run(&self, side: Side, words: &[&str], more: Vec<OsString>) -> Result<Result<Output, Stop>> {
-        let mut command = self.copies[side as usize].command();
+        let mut command = self.copies[side as usize].relayed_command();
         command.args(words).args(more);
         self.relays[side as usize].attach(&mut command);
         let output = run_to_end(command).await?;
@@ -204,6 +205,7 @@ impl<'c> DryTool<'c> {
     /// It has a line for each cause. If anything `has_assumed` a value, the user may not be at fault.
     pub(super) fn error(&self, stop: &Stop, has_assumed: bool) -> Error {
         let redactor = Redactor::default();
+        redactor.hide_these(self.sandbox.secrets());
         sensitive::hide_in_state(&redactor, &self.state());
         let line = |diagnostic: &Value| {
             let (address, range) = (text(&diagnostic["address"]), &diagnostic["range"]);
@@ -212,36 +214,27 @@ impl<'c> DryTool<'c> {
             } else {
                 address.to_owned()
             };
-            let parts = [place.as_str(), text(&diagnostic["summary"]), text(&diagnostic["detail"])];
-            parts
-                .into_iter()
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join(": ")
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
+            let parts = [place.as_str(), text(&diagnostic["summary"]), diagnostics::detail(diagnostic)];
+            let line = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
+            // A secret may span lines, so it is hidden before they are joined.
+            redactor.clean(&self.sandbox.scrub(&line)).split_whitespace().collect::<Vec<_>>().join(" ")
         };
         let mut causes: Vec<String> = stop.diagnostics.iter().map(line).collect::<BTreeSet<_>>().into_iter().collect();
         if causes.is_empty() {
-            return Error::Program(self.sandbox.scrub(&format!(
-                "the tool ended with {} and no diagnostic: {}",
-                stop.status,
-                stop.stderr.trim()
-            )));
+            let said = redactor.clean(&self.sandbox.shown(&stop.stderr));
+            return Error::Program(format!("the tool ended with {} and no diagnostic: {said}", stop.status));
         } else if causes.len() > MAX_CAUSES {
             let more = causes.split_off(MAX_CAUSES).len();
             causes.push(format!("and {more} more"));
         }
+        causes.extend(self.sandbox.unread().iter().take(MAX_CAUSES).cloned());
         let what = if stop.side == Side::Before {
             "the configuration before the change does not apply"
         } else {
             "the configuration does not plan"
         };
-        let cause = causes
-            .iter()
-            .fold(format!("{what}:"), |all, cause| format!("{all}\n  {}", redactor.clean(&self.sandbox.scrub(cause))));
-        if has_assumed {
+        let cause = causes.iter().fold(format!("{what}:"), |all, cause| format!("{all}\n  {cause}"));
+        if has_assumed || !self.sandbox.unread().is_empty() {
             Error::Assumed(cause)
         } else {
             Place::file(self.configuration.tool.program().name()).error(cause, MEND_IT).into()

@@ -39,7 +39,6 @@ pub(crate) struct HeldRequest {
 }
 
 pub(crate) struct Listener {
-    pub(crate) url: String,
     pub(crate) ca_pem: String,
     router: Arc<Router>,
     acceptor: TlsAcceptor,
@@ -104,22 +103,24 @@ pub(crate) fn token_of(subject: &str, secret: &str, made: Option<Time>) -> Strin
     format!("{}.{subject}", made.map_or(format!("{secret}.."), |made| dated_token(secret, made, Time::ZERO)))
 }
 
+pub(crate) fn in_this_runtime(socket: &std::net::TcpListener) -> Result<TcpListener> {
+    socket.try_clone().and_then(TcpListener::from_std).map_err(io("listen in the sandbox"))
+}
+
 impl Listener {
-    pub(crate) async fn open(api: Box<dyn Passthrough>) -> Result<Self> {
+    /// It has no socket yet.
+    pub(crate) fn open(api: Box<dyn Passthrough>) -> Result<Self> {
         applyrace_programs::allow_many_open_files();
         let (acceptor, ca_pem) = tls().map_err(std::io::Error::other).map_err(io("make the gate's certificate"))?;
-        let listener = TcpListener::bind("127.0.0.1:0").await.map_err(io("listen on loopback"))?;
-        let url = format!("https://{}", listener.local_addr().map_err(io("listen on loopback"))?);
         let router =
             Arc::new(Router { api, traffic: Arc::default(), failure: OnceLock::new(), programs: Mutex::default() });
-        let mut task = JoinSet::new();
-        task.spawn(router.clone().accept(listener, acceptor.clone()));
-        Ok(Self { url, ca_pem, router, acceptor, accepting: task.into() })
+        Ok(Self { ca_pem, router, acceptor, accepting: RefCell::default() })
     }
 
-    /// Serves on this socket too.
-    pub(crate) fn accept_on(&self, socket: TcpListener) {
-        self.accepting.borrow_mut().spawn(self.router.clone().accept(socket, self.acceptor.clone()));
+    /// Serves on a socket of a sandbox's network.
+    pub(crate) fn accept_on(&self, socket: &std::net::TcpListener) -> Result<()> {
+        self.accepting.borrow_mut().spawn(self.router.clone().accept(in_this_runtime(socket)?, self.acceptor.clone()));
+        Ok(())
     }
 
     pub(crate) fn inlet(&self, secret: &str) -> Inlet {

@@ -19,8 +19,8 @@ pub(crate) use self::halt::{Halt, Hang};
 pub(crate) use self::label::{Action, Label};
 pub(crate) use self::outcome::{Breach, Class, Detail, Outage, Outcome, Point};
 pub(crate) use self::redact::Redactor;
-pub(crate) use crate::search::HIDDEN;
 use crate::search::{Choice, Event, Trace};
+pub(crate) use applyrace_model::HIDDEN;
 
 /// What a trial is doing. Only the race is scheduled. In the others each step goes as it comes, every range is at
 /// its minimum, and no fault strikes.

@@ -34,7 +34,7 @@ pub(crate) use groups::Independence;
 pub(crate) use guided::{Guided, Hold};
 pub(crate) use pct::Pct;
 pub(crate) use random::Random;
-pub(crate) use replay::{HIDDEN, Replay, SavedStep};
+pub(crate) use replay::{Replay, SavedStep};
 pub(crate) use trace::{Event, Trace};
 
 /// Decides one trial.

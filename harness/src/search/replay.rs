@@ -1,5 +1,6 @@
 //! Follows a saved schedule exactly, or says where it cannot.
 
+use applyrace_model::HIDDEN;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -7,9 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::dpor::listed;
 use super::{Choice, Scheduler, Step, StepName, Stop, Trace};
-
-/// Stands for a secret. In a saved name it matches any text.
-pub(crate) const HIDDEN: &str = "(hidden)";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SavedStep {

@@ -115,7 +115,9 @@ impl<'a> Builder<'a> {
             Some(kubernetes) => kubernetes.passthrough(self.strategy.surroundings.model),
             None => Box::new(NoCluster),
         };
-        ProgramEnvironment::open(&self.subject.strategy, api, &self.setup.programs).await.map(Rc::new)
+        ProgramEnvironment::open(&self.subject.strategy, self.subject.allow_exec, api, &self.setup.programs)
+            .await
+            .map(Rc::new)
     }
 
     /// Lets the controllers catch up with the manifests.
@@ -167,11 +169,13 @@ impl<'a> Builder<'a> {
             kubernetes.reset = Reset::KeepingUids;
         }
         let environment = self.open_environment().await?;
-        let login = Login::new(&self.strategy, self.strategy.spec.actors.values().next(), &environment);
+        let actor = self.strategy.spec.actors.values().next();
+        let token_source = Login::token_source(&self.strategy, actor);
         let mut workspace = match self.setup.ahead.take().filter(|Ahead(subject, _)| subject.is_same(self.subject)) {
             Some(Ahead(_, workspace)) => workspace?,
-            None => Workspace::open(configuration, login.token_source().as_deref(), &self.setup.programs).await?,
+            None => Workspace::open(configuration, token_source.as_deref(), &self.setup.programs).await?,
         };
+        let login = Login::new(&self.strategy, actor, &workspace.sandbox);
         self.open_cloud(&mut workspace, &login, &environment).await?;
         Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
     }
@@ -184,8 +188,8 @@ impl<'a> Builder<'a> {
         applier: &Terraform,
     ) -> Result<Rc<Terraform>> {
         let environment = self.new_environment().await?;
-        let login = Login::new(&self.strategy, Some(actor), &environment);
         let workspace = Workspace::open(configuration, None, &self.setup.programs).await?;
+        let login = Login::new(&self.strategy, Some(actor), &workspace.sandbox);
         if let Some((cloud, principal)) = workspace.sandbox.cloud().zip(applier.environment().cloud_principal()) {
             login.open_cloud(cloud, &environment, principal, Services::Emulator)?;
         }

@@ -8,7 +8,6 @@ use applyrace_model::Place;
 use applyrace_model::providers::{is_in_aws, is_in_cluster};
 use applyrace_scenarios::Manifest;
 use applyrace_terraform::Plan;
-use applyrace_terraform::sandbox::Cloud;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
@@ -47,7 +46,12 @@ impl Builder<'_> {
         let timing = if workspace.sandbox.types().contains(TOKEN_SOURCE) { Timing::Ranges } else { Timing::Instant };
         let services = if workspace.emulator.is_some() { Services::Emulator } else { Services::OnlyIdentity };
         login.open_cloud(cloud, environment, applier, services)?;
-        let eks = Eks::new(Cloud::kubernetes_url(), BASE64_STANDARD.encode(environment.ca_pem()), standing, timing);
+        let eks = Eks::new(
+            workspace.sandbox.gate_url().to_owned(),
+            BASE64_STANDARD.encode(environment.ca_pem()),
+            standing,
+            timing,
+        );
         let entries = eks.access_entries();
         self.setup.aws = workspace.emulator.take().map(|emulator| Aws::new(emulator, eks));
         if let Some(aws) = &mut self.setup.aws {

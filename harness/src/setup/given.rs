@@ -109,10 +109,12 @@ fn of_plan(plan: &Plan, graph: &Graph, obstacle: Option<String>, keys: &ChangeKe
 
 /// Why the emulator cannot run, if it cannot.
 async fn obstacle_to_aws(plan: &Path, programs: &Programs, providers: Providers) -> Option<String> {
-    match Cloud::open(programs, plan).await {
+    match Cloud::requirements(programs, programs.protection().await, plan).await {
         _ if providers == Providers::Direct => Some("it needs the relay".to_owned()),
         Ok(_) => programs.path(Program::AwsProvider).await.err().map(|error| error.to_string()),
-        Err(sandbox::Error::Unconfined { cause, .. }) => Some(format!("no network namespace can be had: {cause}")),
+        Err(sandbox::Error::Unconfined { cause, .. }) => {
+            Some(format!("no sandbox or network namespace can be had: {cause}"))
+        }
         Err(error) => Some(error.to_string()),
     }
 }

@@ -16,7 +16,7 @@ const EGRESS_FILE: &str = "/etc/applyrace/egress.json";
 const DATASTORE: &str = "/var/lib/rancher/k3s/server/db";
 
 /// Leaves the API server and its store. A controller would act at moments no scheduler chose.
-const COMMAND: [&str; 11] = [
+const COMMAND: [&str; 10] = [
     "server",
     // With no kubelet and no containerd, the container needs no privileges.
     "--disable-agent",
@@ -26,17 +26,28 @@ const COMMAND: [&str; 11] = [
     "--disable-helm-controller",
     "--disable-network-policy",
     "--disable-kube-proxy",
-    "--disable=coredns,servicelb,traefik,local-storage,metrics-server,runtimes",
     "--flannel-backend=none",
     // k3s then passes no egress configuration of its own.
     "--egress-selector-mode=disabled",
 ];
 
+const COMPONENTS: [&str; 6] = ["coredns", "servicelb", "traefik", "local-storage", "metrics-server", "runtimes"];
+
+/// k3s may split a flag's value at its commas, so a list is given as one flag for each item.
+fn command_line() -> Vec<String> {
+    let mut words: Vec<String> = COMMAND.map(String::from).into();
+    words.extend(COMPONENTS.map(|component| format!("--disable={component}")));
+    for setting in settings::api_server(EGRESS_FILE) {
+        let (name, values) = setting.split_once('=').unwrap_or((&setting, "true"));
+        words.extend(values.split(',').map(|value| format!("--kube-apiserver-arg={name}={value}")));
+    }
+    words
+}
+
 pub(super) fn k3s(reference: &str, owner: &Owner) -> ContainerRequest<GenericImage> {
-    let shared = settings::api_server(EGRESS_FILE).into_iter().map(|setting| format!("--kube-apiserver-arg={setting}"));
     image(reference)
         .with_exposed_port(API_PORT)
-        .with_cmd(COMMAND.into_iter().map(String::from).chain(shared))
+        .with_cmd(command_line())
         .with_container_name(owner.container_name())
         .with_labels(owner.labels())
         .with_copy_to(EGRESS_FILE, settings::egress_config().into_bytes())
@@ -63,6 +74,18 @@ pub(super) fn image(reference: &str) -> GenericImage {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_argument_has_a_comma_and_no_item_of_a_list_is_lost() {
+        let words = command_line();
+        assert!(words.iter().all(|word| !word.contains(',')), "{words:?}");
+        let disabled =
+            words.iter().filter_map(|word| word.strip_prefix("--kube-apiserver-arg=disable-admission-plugins="));
+        assert_eq!(
+            disabled.collect::<Vec<_>>(),
+            ["ServiceAccount", "MutatingAdmissionWebhook", "ValidatingAdmissionWebhook"]
+        );
+    }
 
     #[test]
     fn image_references_keep_their_meaning() {

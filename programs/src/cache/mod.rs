@@ -1,10 +1,11 @@
 //! Finding a program: in the user's folder, in the cache, by fetching it, or where none is pinned, on `PATH`.
 
+mod bundles;
 mod download;
-mod moto;
 mod own;
 mod pins;
 mod program;
+mod seal;
 #[cfg(test)]
 mod tests;
 mod unpack;
@@ -20,10 +21,12 @@ use std::{
 };
 
 use rattler_conda_types::Subdir;
+use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep};
 
-use crate::{Error, install_crypto};
-pub use moto::Moto;
+use crate::{Error, Protection, install_crypto};
+pub use bundles::Moto;
+pub use own::on_path;
 use pins::Pin;
 pub use program::{Build, Program};
 
@@ -69,6 +72,8 @@ pub enum Location {
     Cached(PathBuf),
     /// On conda-forge, in a package of this many bytes.
     Remote(u64),
+    /// The same, as the copy in the cache is not the file that was fetched.
+    Damaged(u64),
 }
 
 /// The cache of pinned programs. Any number of runs may share one.
@@ -84,6 +89,10 @@ pub struct Programs {
     stall_deadline: Duration,
     lock_deadline: Duration,
     progress: Arc<dyn Fn(Download) + Send + Sync>,
+    /// Found when it is first asked for.
+    protection: Arc<OnceCell<Protection>>,
+    confines_commands: bool,
+    readable: Vec<PathBuf>,
 }
 
 impl Programs {
@@ -104,6 +113,9 @@ impl Programs {
             stall_deadline: Duration::from_secs(60),
             lock_deadline: download::DEADLINE + Duration::from_secs(60),
             progress: Arc::new(|_| {}),
+            protection: Arc::default(),
+            confines_commands: false,
+            readable: Vec::new(),
         }
     }
 
@@ -143,6 +155,45 @@ impl Programs {
         self
     }
 
+    /// Runs no program in a sandbox.
+    #[must_use]
+    pub fn unconfined(mut self) -> Self {
+        self.protection = Arc::new(Protection::None { why: "--unconfined was given".to_owned() }.into());
+        self
+    }
+
+    /// Lets a change read this file or folder, though it lies outside its repository. The path is absolute.
+    #[must_use]
+    pub fn allowing_read(mut self, path: PathBuf) -> Self {
+        self.readable.push(path);
+        self
+    }
+
+    /// What [`Self::allowing_read`] has let in.
+    pub fn readable(&self) -> &[PathBuf] {
+        &self.readable
+    }
+
+    /// The sandbox that its programs get on this machine.
+    pub async fn protection(&self) -> &Protection {
+        self.protection.get_or_init(|| Box::pin(Protection::find(self))).await
+    }
+
+    /// The one for a folder or a scenario. Commands that the user has allowed run as the user, and so in no sandbox.
+    pub async fn protection_for(&self, allows_commands: bool) -> Protection {
+        if allows_commands && !self.confines_commands {
+            return Protection::None { why: "--allow-exec was given".to_owned() };
+        }
+        self.protection().await.clone()
+    }
+
+    /// Keeps the sandbox even where commands are allowed.
+    #[must_use]
+    pub fn confining_commands(mut self) -> Self {
+        self.confines_commands = true;
+        self
+    }
+
     /// Calls `f` as a download advances. A program that is already at hand reports nothing.
     #[must_use]
     pub fn on_progress(mut self, f: impl Fn(Download) + Send + Sync + 'static) -> Self {
@@ -175,10 +226,7 @@ impl Programs {
         match (self.supplied(build)?, self.pin(build)) {
             (Some(path), _) => Ok(Location::Own(path)),
             (None, None) => self.on_path(build).map(Location::Own),
-            (None, Some(pin)) => {
-                let path = self.executable(pin, &build.file_name())?;
-                Ok(if path.is_file() { Location::Cached(path) } else { Location::Remote(pin.bytes) })
-            }
+            (None, Some(pin)) => Ok(seal::locate(self.executable(pin, &build.file_name())?, pin.bytes)),
         }
     }
 
@@ -273,7 +321,7 @@ impl Programs {
         Ok(absolute.join(format!("{program}-{build}")))
     }
 
-    /// The lock on `folder`, if `target` is not there and this run is the one to fetch it.
+    /// The lock on `folder`, if `target` is not there, or is damaged, and this run is the one to fetch it.
     async fn claim(
         &self,
         program: &'static str,
@@ -282,15 +330,17 @@ impl Programs {
         target: &Path,
     ) -> Result<Option<File>, Error> {
         let cache = self.cache_dir.clone().unwrap_or_default();
-        if target.is_file() {
+        if seal::is_whole(target) {
             return Ok(None);
         }
-        if self.network == Network::Offline {
+        if self.network == Network::Offline && target.exists() {
+            return Err(Error::Damaged { program, version, path: target.into() });
+        } else if self.network == Network::Offline {
             return Err(Error::NotCached { program, version, cache });
         }
         fs::create_dir_all(folder).map_err(|cause| Error::Cache { path: cache, cause })?;
         let lock = self.lock(program, folder.join("lock")).await?;
-        Ok((!target.is_file()).then_some(lock))
+        Ok((!seal::is_whole(target)).then_some(lock))
     }
 
     /// Waits for any other run that is fetching the same program.

@@ -9,7 +9,8 @@ use std::{
 use super::Program;
 use crate::Error;
 
-pub(super) fn on_path(name: &str) -> Option<PathBuf> {
+/// The executable of this name in one of the absolute folders of `PATH`.
+pub fn on_path(name: &str) -> Option<PathBuf> {
     // A relative entry would find a file of the repository that is under review.
     let folders = env::var_os("PATH")?;
     let mut paths = env::split_paths(&folders).filter(|dir| dir.is_absolute()).map(|dir| dir.join(name));

@@ -140,9 +140,33 @@ async fn keeps_only_the_executable_and_fetches_it_once() {
         let path = fixture.find().await.unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), TOOL);
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o755);
-        assert_eq!(fixture.cached_files(), ["lock", "tool"]);
+        assert_eq!(fixture.cached_files(), ["lock", "seal.json", "tool"]);
         assert_eq!(fixture.programs.offline().cached(fixture.pin, "tool").await.unwrap(), path);
     }
+}
+
+#[tokio::test]
+async fn a_damaged_program_is_fetched_again_and_one_that_was_only_copied_is_not() {
+    let fixture = Fixture::new(CONDA, &[Reply::Whole, Reply::Whole, Reply::Whole]).await;
+    let path = fixture.find().await.unwrap();
+    for (content, requests) in [(TOOL.to_owned(), 1), (TOOL[..4].to_owned(), 2), (TOOL.to_uppercase(), 3)] {
+        fs::write(&path, &content).unwrap();
+        File::open(&path).unwrap().set_modified(std::time::UNIX_EPOCH + Duration::from_secs(requests as u64)).unwrap();
+        let offline = fixture.programs.clone().offline().cached(fixture.pin, "tool").await;
+        assert_eq!(offline.is_err_and(|error| error.to_string().contains("is damaged")), content != TOOL);
+        assert_eq!(fs::read_to_string(fixture.find().await.unwrap()).unwrap(), TOOL);
+        assert_eq!(fixture.requests.load(Ordering::SeqCst), requests);
+    }
+}
+
+#[test]
+fn a_program_with_no_seal_is_whole_unless_it_is_cut_short() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tool");
+    let bytes = fs::copy("/bin/sh", &path).unwrap();
+    assert!(seal::is_whole(&path));
+    File::options().write(true).open(&path).unwrap().set_len(bytes - 100).unwrap();
+    assert_eq!(seal::locate(path, 1), Location::Damaged(1));
 }
 
 #[tokio::test]
@@ -196,7 +220,7 @@ async fn the_next_run_goes_on_from_what_one_has_left_and_starts_over_if_that_was
     let fixture = Fixture::new(CONDA, &[CutOff, NotFound, Rest]).await;
     fixture.fails_with(&["broke off after 50"]).await;
     assert_eq!(fs::read_to_string(fixture.find().await.unwrap()).unwrap(), TOOL);
-    assert_eq!(fixture.cached_files(), ["lock", "tool"]);
+    assert_eq!(fixture.cached_files(), ["lock", "seal.json", "tool"]);
 
     let fixture = Fixture::new(CONDA, &[Rest, Whole]).await;
     let part = fixture.programs.executable(fixture.pin, "tool").unwrap().with_file_name(format!("{CONDA}.part"));
@@ -226,7 +250,7 @@ async fn a_download_that_holds_the_lock_is_waited_for_only_so_long_and_frees_it_
     holder.abort();
     fixture.programs.lock_deadline = patient;
     fixture.find().await.unwrap();
-    assert_eq!(fixture.cached_files(), ["lock", "tool"]);
+    assert_eq!(fixture.cached_files(), ["lock", "seal.json", "tool"]);
 }
 
 #[tokio::test]
@@ -273,6 +297,7 @@ async fn the_bin_dir_comes_first_and_its_faults_are_named() {
     let programs = Programs::new().with_cache_dir(cache.path().into());
     let cached = programs.executable(programs.pin(Program::Helm.into()).unwrap(), "helm").unwrap();
     fs::create_dir_all(cached.parent().unwrap()).and_then(|()| fs::write(&cached, TOOL)).unwrap();
+    fs::set_permissions(&cached, fs::Permissions::from_mode(0o755)).and_then(|()| seal::write(&cached)).unwrap();
     assert_eq!(helm(dir.path()).await.unwrap(), cached);
 
     fs::write(&own, TOOL).unwrap();

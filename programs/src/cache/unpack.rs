@@ -7,13 +7,14 @@ use std::{
     path::Path,
 };
 
-use super::pins::Pin;
+use super::{pins::Pin, seal};
 
 /// Puts the pin's executable at `target`, whole or not at all. The caller holds the folder's lock.
 pub(super) fn executable(pin: Pin, package: &Path, target: &Path) -> io::Result<()> {
     // One fixed name, so that what a killed run left is overwritten.
     let partial = target.with_file_name("partial");
-    let outcome = write(pin, package, &partial).and_then(|()| fs::rename(&partial, target));
+    let outcome =
+        write(pin, package, &partial).and_then(|()| seal::write(&partial)).and_then(|()| fs::rename(&partial, target));
     if outcome.is_err() {
         let _ = fs::remove_file(&partial);
     }

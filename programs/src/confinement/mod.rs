@@ -1,81 +1,156 @@
-//! A network namespace with nothing but loopback. A program in it can reach only the listeners that it was made with.
+//! The sandbox that the operating system keeps a program in: which files it sees, and whom it can talk to.
 //!
-//! The system calls are made by the pinned Python, as between fork and exec Rust could make them only in unsafe code.
+//! A confined command starts this same executable as a helper, which shuts itself in and then becomes the program.
 
-use std::io::{self, IoSliceMut};
-use std::mem::MaybeUninit;
-use std::net::TcpListener;
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
+#[cfg(target_os = "linux")]
+mod bubblewrap;
+#[cfg(target_os = "linux")]
+mod helper;
+#[cfg(target_os = "linux")]
+mod landlock;
+mod network;
+mod protection;
+#[cfg(target_os = "linux")]
+mod seccomp;
+mod system;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::time::Duration;
+use std::sync::Arc;
 
-use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
+use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
-use crate::Supervised;
+pub use self::network::GateNetwork;
+pub use self::protection::Protection;
 
-const START_DEADLINE: Duration = Duration::from_secs(60);
-/// No variable and no installed package has a say.
-const BARE: [&str; 3] = ["-I", "-S", "-c"];
+/// It names the running executable even after the file has been replaced.
+const THIS_EXECUTABLE: &str = "/proc/self/exe";
+/// The first argument of a helper that runs a program. The policy, the program and its arguments follow.
+const CONFINE: &str = "--applyrace-confine";
+/// The only argument of a helper that holds a network namespace.
+const HOLD_NETWORK: &str = "--applyrace-hold-network";
 
-/// The namespace lasts as long as this does.
-#[derive(Debug)]
-pub struct Confinement {
-    entrance: Entrance,
-    _holder: (Supervised, UnixStream),
+/// What a confined program is there to do. It gets no more than that takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Job {
+    /// It talks to the gate, and to nothing else.
+    Client,
+    /// The same, and it serves one Unix socket.
+    Provider,
+    /// The tool, when it starts its providers itself and talks to them over Unix sockets.
+    ToolWithProviders,
+    /// It lays files out, and may make links. Its caller checks those afterwards.
+    Install,
+    /// The same, with the machine's network.
+    Fetch,
 }
 
-/// Starts programs in a [`Confinement`].
+/// Starts programs that see only the given files, the system's programs and libraries, and the gate.
 #[derive(Clone, Debug)]
-pub struct Entrance {
-    python: PathBuf,
-    holder: u32,
+pub struct Confinement {
+    protection: Protection,
+    network: Option<Arc<GateNetwork>>,
+    readable: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
+}
+
+/// All that the helper is told. Others on the machine can read it, so it holds no secret.
+#[derive(Debug, Serialize, Deserialize)]
+struct Policy {
+    protection: Protection,
+    job: Job,
+    readable: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
+    /// The process whose network namespace it joins.
+    network_holder: Option<u32>,
+    /// Those that it may connect to, where the filter is by port.
+    ports: Vec<u16>,
+    parent: u32,
 }
 
 impl Confinement {
-    /// With a listener on each of these ports of its loopback. The error says why the system gives none.
-    pub async fn open<const N: usize>(python: &Path, ports: [u16; N]) -> io::Result<(Self, [TcpListener; N])> {
-        let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(START_DEADLINE))?;
-        let mut command = Command::new(python);
-        command.env_clear().args(BARE).arg(include_str!("hold.py")).args(ports.map(|port| port.to_string()));
-        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
-        let holder = Supervised::spawn(command)?;
-        let (listeners, ours) = tokio::task::spawn_blocking(|| (receive(&ours), ours)).await?;
-        let entrance = Entrance { python: python.into(), holder: holder.id().unwrap_or_default() };
-        Ok((Self { entrance, _holder: (holder, ours) }, listeners?))
+    /// With no files and no gate yet.
+    pub fn new(protection: Protection) -> Self {
+        Self { protection, network: None, readable: Vec::new(), writable: Vec::new() }
     }
 
-    /// The way in.
-    pub fn entrance(&self) -> &Entrance {
-        &self.entrance
+    /// Lets its programs read and run what is at these absolute paths.
+    #[must_use]
+    pub fn reading<P: Into<PathBuf>>(mut self, paths: impl IntoIterator<Item = P>) -> Self {
+        self.readable.extend(paths.into_iter().map(Into::into));
+        self
     }
-}
 
-impl Entrance {
+    /// Lets them also change what is in these folders.
+    #[must_use]
+    pub fn writing<P: Into<PathBuf>>(mut self, paths: impl IntoIterator<Item = P>) -> Self {
+        self.writable.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Lets them reach the listeners of `network`.
+    #[must_use]
+    pub fn on(self, network: Arc<GateNetwork>) -> Self {
+        Self { network: Some(network), ..self }
+    }
+
+    /// What enforces it.
+    pub fn protection(&self) -> &Protection {
+        &self.protection
+    }
+
+    /// Where its programs find the gate, once it has one.
+    pub fn network(&self) -> Option<&Arc<GateNetwork>> {
+        self.network.as_ref()
+    }
+
+    /// Whether its programs are kept off the machine's network.
+    pub fn is_cut_off(&self) -> bool {
+        self.protection.is_enforced() || self.network.as_ref().is_some_and(|network| network.holder().is_some())
+    }
+
     /// `program`, with no arguments yet. It does not start if it cannot be confined.
-    pub fn command(&self, program: &Path) -> Command {
-        let mut command = Command::new(&self.python);
-        command.args(BARE).arg(include_str!("enter.py")).arg(self.holder.to_string()).arg(program);
+    pub fn command(&self, program: &Path, job: Job) -> Command {
+        let network = self.network.as_ref().filter(|_| job != Job::Fetch);
+        let network_holder = network.and_then(|network| network.holder());
+        if !self.protection.is_enforced() && network_holder.is_none() {
+            return Command::new(program);
+        }
+        let mut readable = system::paths(job);
+        readable.extend(self.readable.iter().cloned());
+        // A bare name is left to `PATH`, in the sandbox.
+        if program.is_absolute() {
+            readable.push(program.to_owned());
+            readable.extend(system::wrapped_by(program));
+        }
+        let policy = Policy {
+            protection: self.protection.clone(),
+            job,
+            readable,
+            writable: self.writable.clone(),
+            network_holder,
+            ports: network.map(|network| network.ports()).unwrap_or_default(),
+            parent: std::process::id(),
+        };
+        let mut command = Command::new(THIS_EXECUTABLE);
+        // A path that is not UTF-8 leaves the policy empty, which the helper refuses.
+        command.arg(CONFINE).arg(serde_json::to_string(&policy).unwrap_or_default()).arg(program);
         command
     }
 }
 
-fn receive<const N: usize>(socket: &UnixStream) -> io::Result<[TcpListener; N]> {
-    let (mut words, mut space) = ([0; 256], [MaybeUninit::uninit(); 256]);
-    let mut control = RecvAncillaryBuffer::new(&mut space);
-    let received = recvmsg(socket, &mut [IoSliceMut::new(&mut words)], &mut control, RecvFlags::empty())?;
-    let mut listeners = Vec::new();
-    for message in control.drain() {
-        if let RecvAncillaryMessage::ScmRights(descriptors) = message {
-            // A copy is closed in a child process, which the received one is not.
-            listeners = descriptors.map(|it| TcpListener::from(it).try_clone()).collect::<io::Result<_>>()?;
-        }
+/// The program that `command` runs, whether or not it is confined.
+pub fn program_of(command: &Command) -> &OsStr {
+    let command = command.as_std();
+    match command.get_args().nth(2) {
+        Some(program) if is_confined(command) => program,
+        _ => command.get_program(),
     }
-    listeners.try_into().map_err(|_| match &words[..received.bytes] {
-        [] => io::Error::other("the process that makes it has ended"),
-        why => io::Error::other(String::from_utf8_lossy(why).into_owned()),
-    })
+}
+
+pub(crate) fn is_confined(command: &std::process::Command) -> bool {
+    command.get_args().next().is_some_and(|first| first == CONFINE)
 }

@@ -18,6 +18,7 @@ const CUT: &str = "\n**More is left out here for want of room. It is in the repo
 pub(crate) fn page(report: &Report, review: &Review, folder: &Path) -> String {
     let rows = by_gravity(report);
     let mut page = format!("{MARKER}\n## applyrace\n\n**{}**\n\n", text(&review.headline(report)));
+    page.extend(review.about_settings().map(|words| format!("{}\n\n", text(&words))));
     page += &list(report.error.iter().map(|error| format!("Incomplete: {error}")));
     if !rows.is_empty() {
         page += "| root | verdict | evidence | fix |\n|---|---|---|---|\n";

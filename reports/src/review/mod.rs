@@ -18,6 +18,9 @@ pub struct Review {
     pub base: String,
     /// How many roots the repository has.
     pub roots: u64,
+    /// The files of its settings that differ from the base's, from the top.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_settings: Vec<String>,
 }
 
 /// A line of a file in the repository.
@@ -30,6 +33,21 @@ pub struct Location {
 }
 
 impl Review {
+    /// What a reader has to know if the settings have changed.
+    pub fn about_settings(&self) -> Option<String> {
+        const MAX_NAMED: usize = 5;
+        self.changed_settings.first()?;
+        let mut files: Vec<String> = self.changed_settings.iter().take(MAX_NAMED).cloned().collect();
+        if self.changed_settings.len() > MAX_NAMED {
+            files.push(format!("{} more", self.changed_settings.len() - MAX_NAMED));
+        }
+        Some(format!(
+            "This change edits applyrace's own settings ({}). Each changed root was judged under the base's settings and \
+             under its own, and the worse verdict counts.",
+            files.join(", ")
+        ))
+    }
+
     /// `1 of 2 changed roots can go wrong.`
     pub(crate) fn headline(&self, report: &Report) -> String {
         let rows = report.results.len() as u64;
@@ -60,9 +78,7 @@ impl Review {
 
 /// The worst first. Of two races, the silent one is the worse.
 fn by_gravity(report: &Report) -> Vec<&Row> {
-    const ORDER: [Verdict; 5] =
-        [Verdict::Fails, Verdict::Flaky, Verdict::Inconclusive, Verdict::Degraded, Verdict::Survives];
     let mut rows: Vec<&Row> = report.results.iter().collect();
-    rows.sort_by_key(|row| (ORDER.iter().position(|verdict| *verdict == row.verdict), !row.silent));
+    rows.sort_by_key(|row| std::cmp::Reverse((row.verdict.gravity(), row.silent)));
     rows
 }

@@ -3,6 +3,7 @@
 use applyrace_model::Verdict;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::{Location, by_gravity};
 use crate::terminal::plain;
@@ -50,6 +51,10 @@ fn result(row: &Row) -> Option<Value> {
         "level": level,
         "message": {"text": message},
         "locations": row.location.iter().map(place).collect::<Vec<_>>(),
-        "partialFingerprints": {"root/v1": row.scenario},
+        // Code scanning tells findings apart only by the first, which it would otherwise make from a line that roots share.
+        "partialFingerprints": {
+            "primaryLocationLineHash": format!("{}:1", hex::encode(&Sha256::digest(&row.scenario)[..8])),
+            "root/v1": row.scenario,
+        },
     }))
 }

@@ -111,7 +111,12 @@ impl ChangeKeys {
         single.chain(maps).chain(&mut self.var_files).chain(&mut self.with)
     }
 
-    /// The same, for a file that lies in `dir`.
+    /// A copy of each.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.clone().paths_mut().map(|path| path.clone()).collect()
+    }
+
+    /// The keys of a file that lies in `dir`.
     pub fn seen_from(mut self, dir: &Path) -> Self {
         self.paths_mut().for_each(|path| *path = dir.join(&*path));
         self

@@ -1,12 +1,13 @@
 //! What a review adds to the rows of its roots.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use applyrace_model::{Caveat, Verdict};
 use applyrace_reports::{Location, Report, Review, Row};
 use applyrace_terraform::repository::Repository;
 
-use super::roots::{self, Root};
+use super::roots::{self, OF_THE_BASE, Root, Whose};
 use crate::cli::exit::Failure;
 
 const FLAGS_ARE_KEYS: &str =
@@ -19,6 +20,7 @@ pub(in crate::cli) struct Findings<'a> {
     pub(super) repository: &'a Repository,
     pub(super) roots: &'a [Root],
     pub(super) top: &'a Path,
+    pub(super) out: &'a Path,
 }
 
 impl Findings<'_> {
@@ -35,9 +37,9 @@ impl Findings<'_> {
 
     /// Puts the rows in the order of their paths, and gives each its place in the repository.
     pub(in crate::cli) fn complete(&self, report: &mut Report) {
-        report.results.sort_by(|a, b| a.scenario.cmp(&b.scenario));
+        let roots: BTreeMap<String, &Root> = self.roots.iter().map(|root| (root.row_name(), root)).collect();
         for row in &mut report.results {
-            let Some(root) = self.roots.iter().find(|root| root.name == row.scenario) else { continue };
+            let Some(root) = roots.get(&row.scenario) else { continue };
             // It says who applies, which is the same for nearly every root.
             if root.keys.principal.is_none() {
                 row.title.clear();
@@ -52,5 +54,34 @@ impl Findings<'_> {
                 |(file, line): (PathBuf, usize)| Location { file: roots::name(&file, self.top), line: line as u64 };
             row.location = place.map(location);
         }
+        let mut by_root: BTreeMap<String, Vec<Row>> = BTreeMap::new();
+        for row in std::mem::take(&mut report.results) {
+            by_root.entry(row.scenario.trim_end_matches(OF_THE_BASE).to_owned()).or_default().push(row);
+        }
+        for (name, rows) in by_root {
+            let is_same_under_both = roots.get(&name).is_some_and(|root| root.whose == Whose::Both);
+            report.results.extend(self.worst_of(rows, is_same_under_both).map(|row| Row { scenario: name, ..row }));
+        }
+    }
+
+    /// Of one root's rows under the two settings. The other's files go with it.
+    fn worst_of(&self, mut rows: Vec<Row>, is_same_under_both: bool) -> Option<Row> {
+        let verdict = |of_the_base: bool| {
+            let row = rows.iter().find(|row| row.scenario.ends_with(OF_THE_BASE) == of_the_base);
+            row.map_or("not run".to_owned(), |row| row.verdict.to_string())
+        };
+        let caveat = Caveat::SettingsChanged { under_base: verdict(true), under_own: verdict(false) };
+        rows.sort_by_key(|row| (row.verdict.gravity(), !row.scenario.ends_with(OF_THE_BASE)));
+        let mut worst = rows.pop()?;
+        for row in rows {
+            let patch = row.fix.into_iter().filter_map(|fix| fix.offer?.file);
+            for file in row.counterexample.into_iter().chain(patch) {
+                std::fs::remove_file(self.out.join(file)).ok();
+            }
+        }
+        if !self.review.changed_settings.is_empty() && !is_same_under_both {
+            worst.add_caveat(&caveat, str::to_owned);
+        }
+        Some(worst)
     }
 }

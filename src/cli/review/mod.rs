@@ -2,27 +2,33 @@
 
 mod findings;
 mod roots;
+mod runs;
+mod settings;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use applyrace_harness::{Given, Subject};
-use applyrace_model::Verdict;
-use applyrace_programs::Programs;
+use applyrace_harness::{Given, Providers, Subject};
+use applyrace_model::{Place, Verdict};
+use applyrace_programs::{Programs, Protection};
 use applyrace_reports::terminal::{columns, plain};
 use applyrace_reports::{Engine, Review, Row};
-use applyrace_scenarios::ReviewSettings;
 use applyrace_scenarios::format::{ChangeKeys, ToolName as Tool};
-use applyrace_terraform::repository::{Base, Repository, path_from};
-use applyrace_terraform::sandbox::{self, Folder};
+use applyrace_scenarios::{may_read, outside_the_repository};
+use applyrace_terraform::repository::{Base, path_from};
+use applyrace_terraform::sandbox::{self, Boundary, Folder};
 use clap::{Args, value_parser};
 
 pub(super) use self::findings::Findings;
-use self::roots::{Root, Unreviewed};
+use self::roots::{Root, Unreviewed, Whose};
+use self::runs::{Request, Runs};
+use self::settings::BaseFiles;
 use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments};
 use super::change::{self, ToolName};
 use super::consent;
 use super::exit::{Exit, Failure};
 use super::interrupt::runtime;
+use super::out::is_behind_a_link;
 use super::output::{note, show, showing_downloads};
 use super::run::judge;
 use super::workers::Work;
@@ -44,6 +50,9 @@ pub(super) struct Arguments {
     /// The settings for each root [default: .applyrace.yaml at the top of the repository, if it is there]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Variables for every root that is reviewed, after those of its settings; may be repeated
+    #[arg(long = "var-file", value_name = "FILE")]
+    var_files: Vec<PathBuf>,
     /// The tool for the roots whose settings name none [default: the one that the repository uses if that is at hand, or else tofu]
     #[arg(long, value_enum)]
     engine: Option<ToolName>,
@@ -74,36 +83,63 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
     });
     let folders: Vec<PathBuf> = arguments.folders.iter().map(existing).collect::<Result<_, _>>()?;
     let base = runtime.block_on(Base::find(folders.first().map_or(Path::new("."), |it| it), &arguments.against))?;
-    let top = base.top();
-    let settings = match arguments.config.clone().or(Some(top.join(ReviewSettings::FILE)).filter(|it| it.exists())) {
-        Some(file) => ReviewSettings::read(&file, top)?,
-        None => ReviewSettings::default(),
-    };
-    let repository = runtime.block_on(Repository::read(&base, &settings.ignore))?;
-    let out = arguments.out.canonicalize().unwrap_or_else(|_| arguments.out.clone());
-    let mut roots = roots::all(&repository, &settings, top, &out);
+    let (top, programs) = (base.top(), showing_downloads(arguments.cluster.programs()));
+    let absolute = |path: &PathBuf| std::path::absolute(path).unwrap_or_else(|_| path.clone());
+    let (config, var_files) = (arguments.config.as_ref().map(absolute), arguments.var_files.iter().map(absolute));
+    let (var_files, out): (Vec<PathBuf>, _) = (var_files.collect(), real_path(&absolute(&arguments.out)));
+    let mut boundary = Boundary::around(top, &programs);
+    let base_files = out.join(settings::BASE_FILES);
+    if !is_behind_a_link(&arguments.out) && !base_files.is_symlink() {
+        boundary.add(&base_files);
+    }
+    // A file in the repository is the pull request's, whoever names it, and may be a link to anything.
+    for named in config.iter().chain(&var_files).filter(|named| !is_in(named, top)) {
+        boundary.add(named);
+    }
+    let admitted = boundary.clone();
+    applyrace_scenarios::read_only_what(move |path| admitted.admits(path));
+
+    let request =
+        Request { base: &base, boundary: &boundary, config: config.as_deref(), var_files: &var_files, out: &out };
+    let Runs { repository, mut roots, unreviewed, changed_settings } = runtime.block_on(request.runs())?;
     let is_asked_for = |path: &Path| folders.is_empty() || folders.iter().any(|folder| path.starts_with(folder));
-    let Unreviewed { gone: mut skipped, mut unused } = roots::unreviewed(&repository, &roots, top);
+    let Unreviewed { gone: mut skipped, mut unused } = unreviewed;
     for list in [&mut skipped, &mut unused] {
-        list.retain(|it| is_asked_for(&top.join(&it.scenario)));
+        list.retain(|it| is_asked_for(&top.join(it.scenario.trim_end_matches(roots::OF_THE_BASE))));
     }
     roots.retain(|root| is_asked_for(&root.dir));
-    let review = Review { against: arguments.against.clone(), base: base.id().to_owned(), roots: roots.len() as u64 };
+    let review = Review {
+        against: arguments.against.clone(),
+        base: base.id().to_owned(),
+        roots: roots.iter().map(|root| &root.name).collect::<BTreeSet<_>>().len() as u64,
+        changed_settings: changed_settings.iter().map(|file| roots::name(file, top)).collect(),
+    };
     roots.retain(|root| !root.changes.is_empty());
     if arguments.list {
-        let line = |root: &Root| vec![plain(&root.name), plain(&roots::name(&root.changes[0], top))];
-        show(&columns("", &roots.iter().map(line).collect::<Vec<_>>()));
-        skipped
-            .iter()
-            .chain(&unused)
-            .for_each(|it| note(&plain(&format!("not reviewed: {}: {}", it.scenario, it.reason))));
+        let firsts: BTreeMap<_, _> = roots.iter().rev().map(|root| (&root.name, &root.changes[0])).collect();
+        let lines: Vec<_> =
+            firsts.iter().map(|(name, file)| vec![plain(name), plain(&roots::name(file, top))]).collect();
+        show(&columns("", &lines));
+        for it in skipped.iter().chain(&unused) {
+            note(&plain(&format!("not reviewed: {}: {}", it.scenario, it.reason)));
+        }
         return Ok(Exit::Success);
+    }
+    runtime.block_on(require_sandbox(&programs, arguments))?;
+    if let Some(words) = review.about_settings() {
+        note(&plain(&words));
+    }
+    if roots.iter().any(|root| root.whose == Whose::Base) {
+        let mut files = runtime.block_on(BaseFiles::open(&base, &arguments.out, &boundary))?;
+        for root in roots.iter_mut().filter(|root| root.whose == Whose::Base) {
+            runtime.block_on(files.lead(&mut root.keys))?;
+        }
     }
 
     let refused =
         unused.into_iter().map(|it| Row { reason: Some(it.reason), ..unjudged(it.scenario, it.engine) }).collect();
-    let mut findings = Findings { review, refused, repository: &repository, roots: &roots, top };
-    let (programs, mut subjects) = (showing_downloads(arguments.cluster.programs()), Vec::new());
+    let mut findings = Findings { review, refused, repository: &repository, roots: &roots, top, out: &arguments.out };
+    let mut subjects = Vec::new();
     for root in &roots {
         match runtime.block_on(subject(root, &findings, &programs, arguments)) {
             Ok(subject) => subjects.push(subject),
@@ -114,7 +150,7 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
                 } else {
                     Engine::Tofu
                 };
-                let mut row = unjudged(root.name.clone(), engine);
+                let mut row = unjudged(root.row_name(), engine);
                 findings.explain(&mut row, &failure);
                 findings.refused.push(row);
             }
@@ -137,6 +173,36 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
     Ok(Exit::of(&report))
 }
 
+/// With the links resolved, as far as it exists.
+fn real_path(path: &Path) -> PathBuf {
+    let real = path.ancestors().find_map(|above| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?)));
+    real.unwrap_or_else(|| path.to_owned())
+}
+
+/// Whether the way to `path` ends in the repository at `top`, or leaves it by a link.
+fn is_in(path: &Path, top: &Path) -> bool {
+    let lies_in_it = |part: &Path| part.parent().is_some_and(|parent| real_path(parent).starts_with(top));
+    lies_in_it(path) || path.ancestors().any(|part| part.is_symlink() && lies_in_it(part))
+}
+
+/// A user who allows commands trusts the change, and has no use for a sandbox.
+async fn require_sandbox(programs: &Programs, arguments: &Arguments) -> Result<(), Failure> {
+    if arguments.cluster.unconfined || arguments.allow_exec && !arguments.cluster.no_hcl_checks {
+        return Ok(());
+    }
+    match programs.protection().await {
+        Protection::None { why } => Err(Failure::input(
+            format!("this machine has no sandbox to run a pull request in: {why}"),
+            "run it on Linux with user namespaces or with Landlock (6.7 or later), or if you trust the change, pass --unconfined",
+        )),
+        Protection::Landlock { .. } if arguments.search.providers() == Providers::Direct => Err(Failure::input(
+            "with --no-relay the tool needs Unix sockets, which this machine's sandbox (Landlock) cannot tell apart",
+            "leave --no-relay out, or if you trust the change, pass --unconfined",
+        )),
+        Protection::Bubblewrap(_) | Protection::Landlock { .. } => Ok(()),
+    }
+}
+
 fn unjudged(scenario: String, engine: Engine) -> Row {
     let (strategy, caveat_codes) = ("apply".to_owned(), Some(Vec::new()));
     Row { scenario, strategy, engine, caveat_codes, verdict: Verdict::Inconclusive, ..Row::default() }
@@ -154,13 +220,16 @@ async fn subject(
 ) -> Result<Subject, Failure> {
     let (reference, providers) = (findings.review.base.clone(), arguments.search.providers());
     let keys = ChangeKeys { against: Some(reference.clone()), engine: tool(root, arguments), ..root.keys.clone() };
+    if let Some(path) = keys.paths().into_iter().find(|path| !may_read(path)) {
+        return Err(outside_the_repository(&path, &Place::file("the settings")).into());
+    }
     let mut given = Given::read(&keys, programs, providers).await?;
     let change = &mut given.change;
-    (change.name, change.doubt) = (Some(root.name.clone()), root.doubt.clone());
+    (change.name, change.doubt) = (Some(root.row_name()), root.doubt.clone());
     if let Some(dir) = findings.repository.moved_from(&root.dir) {
         change.before = Folder::Git { dir, reference };
     }
-    change.inputs.allow_exec = arguments.allow_exec;
+    change.inputs.allow_exec = arguments.allow_exec || arguments.cluster.no_hcl_checks;
     change.inputs.environment_files = root.environment_files.iter().map(|file| path_from(&root.dir, file)).collect();
     if arguments.allow_exec {
         consent::remember(change);

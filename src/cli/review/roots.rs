@@ -4,13 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use applyrace_reports::{Engine, Skipped};
-use applyrace_scenarios::ReviewSettings;
 use applyrace_scenarios::format::ChangeKeys;
-use applyrace_terraform::repository::{Repository, is_infrastructure, is_named_variables_file};
+use applyrace_scenarios::{ReviewSettings, files_named_by};
+use applyrace_terraform::repository::{Changes, Repository, is_infrastructure, is_named_variables_file};
+
+pub(super) const OF_THE_BASE: &str = " (under the base's settings)";
+
+/// Whose settings a root has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Whose {
+    /// Those of the working tree.
+    Own,
+    Base,
+    /// The settings have changed, but not for this root.
+    Both,
+}
 
 pub(super) struct Root {
     /// Its path in the repository, unless the settings give it another.
     pub(super) name: String,
+    pub(super) whose: Whose,
     pub(super) dir: PathBuf,
     pub(super) keys: ChangeKeys,
     /// The files that differ, of those that it uses.
@@ -26,41 +39,57 @@ pub(super) fn name(path: &Path, top: &Path) -> String {
     if within.as_os_str().is_empty() { ".".to_owned() } else { within.to_string_lossy().into_owned() }
 }
 
-fn inputs(keys: &ChangeKeys) -> Vec<PathBuf> {
-    ChangeKeys { after: None, ..keys.clone() }.paths_mut().map(|path| path.clone()).collect()
+/// The name of a row while it stands for the base's settings alone.
+fn of_the_base(name: &str) -> String {
+    format!("{name}{OF_THE_BASE}")
+}
+
+impl Root {
+    /// What its row is called until the rows of both settings are made one.
+    pub(super) fn row_name(&self) -> String {
+        if self.whose == Whose::Base { of_the_base(&self.name) } else { self.name.clone() }
+    }
 }
 
 /// Every root, by name. `out` is the report's folder, which is no change.
-pub(super) fn all(repository: &Repository, settings: &ReviewSettings, top: &Path, out: &Path) -> Vec<Root> {
+pub(super) fn all(
+    repository: &Repository,
+    settings: &ReviewSettings,
+    whose: Whose,
+    top: &Path,
+    out: &Path,
+) -> Vec<Root> {
     let listed: BTreeSet<&PathBuf> = settings.roots.values().flat_map(|keys| &keys.after).collect();
     let mut entries: BTreeMap<String, ChangeKeys> = settings.roots.clone().into_iter().collect();
     for dir in repository.roots().into_iter().filter(|dir| !listed.contains(dir)) {
         entries.entry(name(&dir, top)).or_insert(ChangeKeys { after: Some(dir), ..settings.defaults.clone() });
     }
+    // Such a file is one entry's, and no other's.
+    let listed_files: BTreeSet<&PathBuf> = settings.roots.values().flat_map(|keys| &keys.var_files).collect();
     let root = |(name, keys): (String, ChangeKeys)| {
-        let (dir, inputs) = (keys.after.clone().unwrap_or_default(), inputs(&keys));
-        let mut changes = repository.changes_of(&dir, &inputs);
-        let is_loaded = |file: &Path| !is_named_variables_file(file) || repository.names(&dir, &inputs, file);
-        // Such a file is another entry's.
-        let is_listed = |file: &Path| settings.roots.values().any(|keys| keys.var_files.iter().any(|it| it == file));
-        let is_ours =
-            |file: &Path| file.starts_with(out) && !dir.starts_with(out) || file.ends_with(ReviewSettings::FILE);
-        changes.retain(|file| !is_ours(file) && (is_loaded(file) || !is_listed(file) && file.exists()));
-        let is_an_environment =
-            |file: &Path| keys.var_files.is_empty() && !is_loaded(file) && repository.may_be_applied_with(&dir, file);
-        let others =
-            repository.changed().iter().filter(|file| is_named_variables_file(file) && !changes.contains(file));
-        let environment_files: Vec<PathBuf> = others
-            .filter(|file| !is_listed(file) && !repository.is_ignored(file) && is_an_environment(file))
-            .cloned()
-            .collect();
+        let dir = keys.after.clone().unwrap_or_default();
+        let mut inputs = ChangeKeys { after: None, ..keys.clone() }.paths();
+        inputs.extend(keys.with.iter().flat_map(|file| files_named_by(file)));
+        let Changes { files: mut changes, named, in_its_cache } = repository.changes_of(&dir, &inputs);
+        let is_loaded = |file: &PathBuf| !is_named_variables_file(file) || named.contains(file);
+        let is_ours = |file: &Path| {
+            file.starts_with(out) && !dir.starts_with(out) && !is_infrastructure(file)
+                || ReviewSettings::FILES.iter().any(|name| file.ends_with(name))
+        };
+        changes.retain(|file| !is_ours(file) && (is_loaded(file) || !listed_files.contains(file) && file.exists()));
+        let mut environments = repository.may_be_applied_with(&dir);
+        environments.retain(|file| keys.var_files.is_empty() && !is_loaded(file));
+        let is_elsewhere = |file: &&PathBuf| {
+            changes.binary_search(file).is_err() && !listed_files.contains(file) && !repository.is_ignored(file)
+        };
+        let environment_files: Vec<PathBuf> = environments.iter().filter(is_elsewhere).cloned().collect();
         let mut doubts = Vec::new();
         for file in &changes {
             let shown = self::name(file, top);
-            if !is_loaded(file) && !is_an_environment(file) {
+            if !is_loaded(file) && !environments.contains(file) {
                 doubts.push(format!(
                     "{shown} has changed, and is not loaded; list it under `varFiles` or `ignore` in {}",
-                    ReviewSettings::FILE
+                    ReviewSettings::FILES[0]
                 ));
             } else if file.is_dir() && !file.is_symlink() {
                 doubts.push(format!("the submodule {shown} has changed, and its earlier files cannot be had; race two checkouts with `change --before`"));
@@ -69,9 +98,16 @@ pub(super) fn all(repository: &Repository, settings: &ReviewSettings, top: &Path
         if let Some(earlier) = repository.moved_from(&dir) {
             doubts.push(format!("it has moved from {}, and was raced as if its state moves with it; check that the plan in its new place does not create everything anew", self::name(&earlier, top)));
         }
+        if let Some(file) = in_its_cache {
+            doubts.push(format!(
+                "{} is committed, and can stand in for a module on both sides; take `.terraform` out of git",
+                self::name(&file, top)
+            ));
+            changes.push(file);
+        }
         changes.extend(environment_files.iter().cloned());
         let doubt = (!doubts.is_empty()).then(|| doubts.join("\n"));
-        Root { name, dir, keys, changes, environment_files, doubt }
+        Root { name, whose, dir, keys, changes, environment_files, doubt }
     };
     entries.into_iter().map(root).collect()
 }
@@ -85,9 +121,20 @@ pub(super) struct Unreviewed {
     pub(super) unused: Vec<Skipped>,
 }
 
+impl Unreviewed {
+    pub(super) fn add_those_of_the_base(&mut self, other: Self) {
+        let known: BTreeSet<String> = self.gone.iter().chain(&self.unused).map(|it| it.scenario.clone()).collect();
+        let is_new = |skipped: &Skipped| !known.contains(&skipped.scenario);
+        self.gone.extend(other.gone.into_iter().filter(is_new));
+        for skipped in other.unused.into_iter().filter(is_new) {
+            self.unused.push(Skipped { scenario: of_the_base(&skipped.scenario), ..skipped });
+        }
+    }
+}
+
 pub(super) fn unreviewed(repository: &Repository, roots: &[Root], top: &Path) -> Unreviewed {
     let used: BTreeSet<&PathBuf> = roots.iter().flat_map(|root| &root.changes).collect();
-    let moved: Vec<PathBuf> = roots.iter().filter_map(|root| repository.moved_from(&root.dir)).collect();
+    let moved: BTreeSet<PathBuf> = roots.iter().filter_map(|root| repository.moved_from(&root.dir)).collect();
     let mut reasons = BTreeMap::new();
     for file in repository
         .changed()
@@ -96,7 +143,7 @@ pub(super) fn unreviewed(repository: &Repository, roots: &[Root], top: &Path) ->
     {
         let dir = file.parent().unwrap_or(top);
         let (path, reason) = match file.exists() {
-            _ if moved.iter().any(|moved| dir.starts_with(moved)) => continue,
+            _ if dir.ancestors().any(|above| moved.contains(above)) => continue,
             false if is_named_variables_file(file) => continue,
             false => {
                 (dir, "it has gone, so no apply follows. If it was a root, race its destroy with `change --destroy`")

@@ -7,9 +7,10 @@ use applyrace_programs::Programs;
 use sha2::{Digest, Sha256};
 
 use super::Sources;
-use super::render::Helm;
+use super::helm::Helm;
+use super::logins::Login;
 use crate::object::attributes::Attribute;
-use crate::sandbox::Error;
+use crate::sandbox::{Error, WorkingCopy};
 use crate::{Change, Side};
 
 /// `RELEASE=PATH`, or `RELEASE@VERSION=PATH`.
@@ -58,8 +59,8 @@ pub(super) struct Locator<'a> {
     sources: &'a Sources,
     /// For each side, the one before the change first.
     roots: [Option<PathBuf>; 2],
-    /// A folder's provider could always reach a repository on this machine, so its dry pass may too, even offline.
-    may_use_loopback: bool,
+    /// For a dry pass, the folder of the sandbox. Its charts must be in there, and it may ask loopback even offline.
+    copies: Option<PathBuf>,
     programs: &'a Programs,
 }
 
@@ -76,7 +77,7 @@ pub(super) fn is_same_version(one: &str, other: &str) -> bool {
 impl<'a> Locator<'a> {
     pub(super) fn new(
         sources: &'a Sources,
-        earlier_root: Option<&Path>,
+        copies: Option<&[WorkingCopy; 2]>,
         releases: &[&Change],
         programs: &'a Programs,
     ) -> Result<Self, Error> {
@@ -91,8 +92,8 @@ impl<'a> Locator<'a> {
         let root = sources.root.as_ref().map(existing).transpose()?;
         Ok(Self {
             sources,
-            roots: [earlier_root.map(Path::to_owned).or(root.clone()), root],
-            may_use_loopback: earlier_root.is_some(),
+            roots: [copies.map(|[before, _]| before.dir().to_owned()).or(root.clone()), root],
+            copies: copies.map(|[before, _]| before.sandbox_root().to_owned()),
             programs,
         })
     }
@@ -126,6 +127,11 @@ impl<'a> Locator<'a> {
         let named = Path::new(repository.unwrap_or_default()).join(chart);
         if !is_remote {
             match self.roots[side as usize].as_ref().map(|root| root.join(&named).canonicalize()) {
+                Some(Ok(path)) if !self.may_read(&path) => {
+                    return Ok(Err(format!(
+                        "its chart is outside the repository; pass --allow-read PATH, or {supply}"
+                    )));
+                }
                 Some(Ok(path)) => return Ok(Ok(unchecked(path))),
                 // Only REPOSITORY/CHART could be one of the user's repositories.
                 Some(Err(_)) if named.is_relative() && !named.starts_with(".") && named.iter().count() == 2 => {}
@@ -151,8 +157,16 @@ impl<'a> Locator<'a> {
         // A URL may hold a password.
         let name = chart.rsplit('/').next().unwrap_or_default().split('?').next().unwrap_or_default();
         let what = format!("its chart {name}{}", version.map(|version| format!(" {version}")).unwrap_or_default());
-        let fetched = self.fetch(&reference, version, helm).await?;
+        let own = |name| release.get(name).text().ok().flatten().filter(|text| !text.is_empty());
+        let login =
+            own("repository_username").zip(own("repository_password")).map(|(user, password)| Login { user, password });
+        let fetched = self.fetch(&reference, version, login, helm).await?;
         Ok(fetched.map(|path| Found { path, unchecked_version: None }).map_err(|why| format!("{what} {why}; {supply}")))
+    }
+
+    fn may_read(&self, chart: &Path) -> bool {
+        let is_let_in = || self.programs.readable().iter().any(|readable| chart.starts_with(readable));
+        self.copies.as_ref().is_none_or(|copies| chart.starts_with(copies) || is_let_in())
     }
 
     /// A chart that is named by its version is kept in the cache, and serves offline from then on.
@@ -160,6 +174,7 @@ impl<'a> Locator<'a> {
         &self,
         reference: &Reference<'_>,
         version: Option<&str>,
+        login: Option<Login<'_>>,
         helm: &mut Helm<'_>,
     ) -> Result<Result<PathBuf, String>, Error> {
         if !self.sources.may_fetch {
@@ -171,11 +186,11 @@ impl<'a> Locator<'a> {
         let is_exact = version.is_some_and(|version| semver::Version::parse(version.trim_start_matches('v')).is_ok());
         if is_exact && archive.is_file() {
             return Ok(Ok(archive));
-        } else if self.programs.is_offline() && !(self.may_use_loopback && reference.is_on_this_machine()) {
+        } else if self.programs.is_offline() && !(self.copies.is_some() && reference.is_on_this_machine()) {
             return Ok(Err("was not fetched, because of --offline".to_owned()));
         }
         Ok(helm
-            .pull(reference, version, &archive)
+            .pull(reference, version, login, &archive)
             .await?
             .map(|()| archive)
             .map_err(|why| format!("cannot be fetched: {why}")))

@@ -1,24 +1,27 @@
 //! Finds the charts of a plan's Helm releases, and renders them to learn which objects each release holds.
 
+mod helm;
 mod locate;
+mod logins;
 mod objects;
 mod render;
 mod values;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use applyrace_model::ObjectId;
-use applyrace_programs::Programs;
+use applyrace_programs::{Confinement, Programs};
 use serde_json::Value;
 
+use self::helm::Helm;
 pub use self::locate::GivenChart;
 use self::locate::Locator;
-use self::render::Helm;
 use crate::object::body::Body;
 use crate::object::release_object;
-use crate::sandbox::Error;
+use crate::sandbox::boundary::repository_of;
+use crate::sandbox::{Error, WorkingCopy};
 use crate::{Action, Change, Claim, Plan, Side};
 
 const RELEASE: &str = "helm_release";
@@ -32,6 +35,14 @@ pub struct Sources {
     pub given: Vec<GivenChart>,
     /// Whether a chart may be taken from the repository or the registry that the plan names.
     pub may_fetch: bool,
+}
+
+impl Sources {
+    /// The repositories of the folders that the user has named, or with none, the working directory.
+    fn surroundings(&self) -> Vec<PathBuf> {
+        let named = self.root.iter().chain(self.given.iter().map(|chart| &chart.path)).flat_map(|it| it.canonicalize());
+        named.filter_map(|path| repository_of(&path).map(PathBuf::from).or(std::env::current_dir().ok())).collect()
+    }
 }
 
 /// A release on one side of its change, rendered.
@@ -107,22 +118,29 @@ impl Plan {
         self.read_charts_under(sources, None, programs).await
     }
 
-    /// The same, where the local charts of the side before the change are under a root of their own.
+    /// The same, where each side's local charts are in a working copy of its own.
     pub(crate) async fn read_charts_under(
         &mut self,
         sources: &Sources,
-        earlier_root: Option<&Path>,
+        copies: Option<&[WorkingCopy; 2]>,
         programs: &Programs,
     ) -> Result<(), Error> {
         let releases: Vec<&Change> = self.all().filter(|change| change.resource_type == RELEASE).collect();
-        let locator = Locator::new(sources, earlier_root, &releases, programs)?;
-        let (mut helm, marked) = (Helm::new(programs), self.marked_for_adoption());
+        let locator = Locator::new(sources, copies, &releases, programs)?;
+        let mut helm = match copies {
+            Some([copy, _]) => {
+                let confinement = Confinement::new(copy.confinement().protection().clone());
+                Helm::new(programs, Some(confinement), vec![copy.sandbox_root().to_owned()])
+            }
+            None => Helm::new(programs, None, sources.surroundings()),
+        };
+        let marked = self.marked_for_adoption();
         let mut all = Vec::new();
         for change in releases {
             let mut charts = Charts::default();
             for side in sides(change) {
                 let chart = match &charts.before {
-                    Some(same) if change.action == Action::NoOp && earlier_root.is_none() => same.clone(),
+                    Some(same) if change.action == Action::NoOp && copies.is_none() => same.clone(),
                     _ => match locator.find(change, side, &mut helm).await? {
                         Ok(found) => render::chart(change, side, found, &marked, &mut helm).await?.map(Arc::new),
                         Err(why) => Err(why),

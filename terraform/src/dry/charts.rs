@@ -57,10 +57,13 @@ impl DryRun<'_> {
             |plan: &Plan| plan.changes().iter().filter(|it| it.resource_type == RELEASE).cloned().collect::<Vec<_>>();
         let (mut given, all) = (self.study.inputs.charts.clone(), releases(plan));
         given.retain(|chart| all.iter().any(|release| chart.is_of(release)));
-        let roots = self.study.copies.each_ref().map(|copy| copy.dir().to_owned());
+        let after = &self.study.copies[1];
+        for chart in &mut given {
+            chart.path = after.copy_of_chart(&chart.path);
+        }
         plan.read_charts_under(
-            &Sources { root: Some(roots[1].clone()), given: given.clone(), may_fetch: true },
-            Some(&roots[0]),
+            &Sources { root: Some(after.dir().to_owned()), given: given.clone(), may_fetch: true },
+            Some(&self.study.copies),
             programs,
         )
         .await?;

@@ -103,7 +103,7 @@ fn obstacles<'n>(address: &str, node: &'n Node, copy: &WorkingCopy, inputs: &Inp
     if resource.provider == STATE_PROVIDER {
         found.push(always("reads remote state", USE_THE_DRY_PASS));
     }
-    if kind == CERTIFICATE && node.sets("url") && !copy.is_confined() {
+    if kind == CERTIFICATE && node.sets("url") && !copy.confinement().is_cut_off() {
         found.push(always("connects to its url", USE_THE_DRY_PASS));
     }
     if inputs.allow_exec {

@@ -5,15 +5,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::is_infrastructure;
 use crate::sandbox::{
-    Error,
+    Boundary, Error,
     git::{Commit, path, records},
     mirror::is_left_out,
     syntax::Document,
 };
 
 /// The commit that a working tree is compared with.
-pub struct Base(Commit);
+pub struct Base(pub(super) Commit);
 
 /// All paths are absolute.
 pub(super) struct Diff {
@@ -22,15 +23,21 @@ pub(super) struct Diff {
     pub(super) changed: BTreeSet<PathBuf>,
     /// The old path, by the new one.
     pub(super) renamed: BTreeMap<PathBuf, PathBuf>,
+    /// What the commit has for each of the changed Terraform files that it has, and for each link among them, its target.
+    pub(super) earlier_texts: BTreeMap<PathBuf, String>,
+    /// The changed files that are committed within a `.terraform` folder, where the tool would take them for its own.
+    pub(super) in_caches: BTreeSet<PathBuf>,
 }
 
 impl Base {
-    /// Where the working tree around `dir` has branched off from `reference`. In a clone that is too shallow to
-    /// tell, it is `reference` itself.
+    /// Where the working tree around `dir` has branched off from `reference`. If the two have nothing in common, it is
+    /// `reference` itself.
     pub async fn find(dir: &Path, reference: &str) -> Result<Self, Error> {
         let mut commit = Commit::find(dir, reference).await?;
         if let Ok(base) = commit.git(&["merge-base", &commit.id, "HEAD"], "").await {
             commit.id = String::from_utf8_lossy(&base).trim().to_owned();
+        } else if commit.git(&["rev-parse", "--is-shallow-repository"], "").await?.starts_with(b"true") {
+            return Err(Error::Shallow { reference: reference.to_owned() });
         }
         Ok(Self(commit))
     }
@@ -45,16 +52,15 @@ impl Base {
         &self.0.id
     }
 
-    /// `ignored` are git's patterns, from the top.
-    pub(super) async fn diff(&self, ignored: &[String]) -> Result<Diff, Error> {
-        let patterns: Vec<String> = ignored.iter().map(|pattern| format!(":(exclude){pattern}")).collect();
+    pub(super) async fn diff(&self, boundary: &Boundary) -> Result<Diff, Error> {
+        let settings = self.0.without_filters().await?;
         let git = async |words: &[&str]| {
-            let words = words.iter().copied().chain(["-z", "--", "."]).chain(patterns.iter().map(String::as_str));
+            let words = settings.iter().map(String::as_str).chain(words.iter().copied()).chain(["-z", "--"]);
             self.0.git(&words.collect::<Vec<_>>(), "").await
         };
-        let counts =
-            |file: &&[u8]| !path(file).ancestors().any(is_left_out) && !is_a_schedule(&self.top().join(path(file)));
         let absolute = |file: &[u8]| self.top().join(path(file)).components().collect::<PathBuf>();
+        let counts =
+            |file: &&[u8]| !path(file).ancestors().any(is_left_out) && !is_a_schedule(&absolute(file), boundary);
         let list = |output: Vec<u8>| records(&output).filter(counts).map(absolute).collect::<BTreeSet<_>>();
 
         let mut changed = list(git(&["ls-files", "--others", "--exclude-standard"]).await?);
@@ -62,22 +68,47 @@ impl Base {
         files.extend(changed.iter().cloned());
         files.retain(|file| file.symlink_metadata().is_ok());
 
-        let statuses = git(&["diff", self.id(), "--name-status", "--find-renames", "--no-ext-diff"]).await?;
-        let (mut words, mut renamed) = (records(&statuses), BTreeMap::new());
-        while let Some(status) = words.next() {
-            let names = words.by_ref().take(if matches!(status, [b'R' | b'C', ..]) { 2 } else { 1 });
-            let names: Vec<PathBuf> = names.filter(counts).map(absolute).collect();
+        // A commit's `.gitmodules` could otherwise tell git to overlook a submodule.
+        let options = ["--raw", "--no-abbrev", "--find-renames", "--no-ext-diff", "--ignore-submodules=untracked"];
+        let statuses = git(&[&["diff", self.id()], &options[..]].concat()).await?;
+        let (mut words, mut renamed, mut in_caches) = (records(&statuses), BTreeMap::new(), BTreeSet::new());
+        let (mut earlier_files, mut earlier_ids) = (Vec::new(), Vec::new());
+        while let Some(facts) = words.next().map(String::from_utf8_lossy) {
+            let [old_mode, _, old_id, _, status] = facts.split(' ').collect::<Vec<_>>()[..] else { continue };
+            let names: Vec<&[u8]> = words.by_ref().take(if status.starts_with(['R', 'C']) { 2 } else { 1 }).collect();
+            if let Some(file) = names.last()
+                && status != "D"
+                && path(file).iter().any(|part| part == ".terraform")
+            {
+                in_caches.insert(absolute(file));
+            }
+            let names: Vec<PathBuf> = names.into_iter().filter(counts).map(absolute).collect();
             if let [old, new] = &names[..] {
                 renamed.insert(new.clone(), old.clone());
             }
+            if let Some(old) = names.first()
+                && is_infrastructure(old)
+                && old_mode.starts_with(":1")
+                && old_mode != ":160000"
+            {
+                earlier_files.push(old.clone());
+                earlier_ids.push(old_id.to_owned());
+            }
             changed.extend(names);
         }
-        Ok(Diff { files, changed, renamed })
+        // A clone that lacks one of them is reported for the root that needs it.
+        let mut texts = self.0.blobs(&earlier_ids).await.unwrap_or_default().into_iter();
+        let mut earlier_texts = BTreeMap::new();
+        for file in earlier_files {
+            earlier_texts.insert(file, String::from_utf8_lossy(&texts.next().unwrap_or_default()).into_owned());
+        }
+        Ok(Diff { files, changed, renamed, earlier_texts, in_caches })
     }
 }
 
 /// Those of OpenTofu's runs are named like its configuration files, none of which has a `format`.
-fn is_a_schedule(file: &Path) -> bool {
+fn is_a_schedule(file: &Path, boundary: &Boundary) -> bool {
     file.to_string_lossy().ends_with(".tofu.json")
+        && boundary.admits(file)
         && Document::read(file, file).is_ok_and(|it| it.outline.items.iter().any(|item| item.name == "format"))
 }

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::Repository;
 use crate::sandbox::{
     module::{is_configuration, is_variables_file},
     packages::is_local,
@@ -28,20 +29,23 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    pub(super) fn read(dir: &Path) -> Self {
+    pub(super) fn read(dir: &Path, repository: &Repository) -> Self {
         let mut folder = Self::default();
         for file in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
             if is_configuration(&file) || file.file_name().and_then(|it| it.to_str()).is_some_and(is_variables_file) {
-                folder.add(&file);
+                folder.add(&file, repository);
             }
         }
         folder
     }
 
-    pub(super) fn add(&mut self, file: &Path) {
+    pub(super) fn add(&mut self, file: &Path, repository: &Repository) {
+        if !repository.boundary.admits(file) {
+            return;
+        }
         let Ok(document) = Document::read(file, file) else {
             // The run of a root reports the file, so it is enough not to miss what the file leads to.
-            let text = fs::read_to_string(file).unwrap_or_default();
+            let text = repository.text_of(file);
             return text
                 .split('"')
                 .for_each(|piece| self.add_paths(&Fragment::Closed(piece.replace("${path.module}", ""))));

@@ -2,6 +2,8 @@
 
 mod diff;
 mod folder;
+mod roots;
+mod snapshot;
 mod unit;
 mod usage;
 
@@ -11,15 +13,19 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
 pub use self::diff::Base;
-use self::{diff::Diff, folder::Folder, usage::Usage};
+pub use self::snapshot::Snapshot;
+use self::{diff::Diff, folder::Folder, roots::within, usage::Usage};
 use crate::{
     address,
     sandbox::{
-        Error,
+        Boundary, Error,
         module::{is_configuration, is_variables_file},
         packages::relative_source,
         reach::normalised,
+        syntax::MAX_FILE_BYTES,
         terragrunt::{self, FILE},
         variables::values_in,
     },
@@ -29,15 +35,37 @@ use crate::{
 pub struct Repository {
     top: PathBuf,
     diff: Diff,
-    /// The same without what is ignored, if anything is.
-    heeded: Option<Diff>,
+    /// No file outside it is read.
+    boundary: Boundary,
+    ignored: Gitignore,
     /// The folders with Terraform files.
     modules: BTreeSet<PathBuf>,
     /// Those, the folders with a Terragrunt file, and those that had either.
     owners: BTreeSet<PathBuf>,
     /// The files that lead to others: links, and the `Chart.yaml` of each chart.
-    pointers: Vec<PathBuf>,
+    pointers: BTreeSet<PathBuf>,
+    /// The changed files, by their paths spelt backwards, to find those with a given ending.
+    changed_backwards: BTreeMap<String, PathBuf>,
+    /// The changed variable files that no tool loads by itself, by the module that they lie in and a variable they set.
+    setters: BTreeMap<(Option<PathBuf>, String), Vec<VariablesFile>>,
     folders: Mutex<BTreeMap<PathBuf, Arc<Folder>>>,
+}
+
+/// Its path, and the names of all the variables that it sets.
+type VariablesFile = (PathBuf, Arc<Vec<String>>);
+
+/// What has changed of all that one root uses.
+pub struct Changes {
+    /// In order.
+    pub files: Vec<PathBuf>,
+    /// The very files that a string of the root's, or one of its inputs, names.
+    pub named: BTreeSet<PathBuf>,
+    /// A changed file that is committed in its `.terraform`.
+    pub in_its_cache: Option<PathBuf>,
+}
+
+fn backwards(text: &str) -> String {
+    text.chars().rev().collect()
 }
 
 fn is_of_a_unit(file: &Path) -> bool {
@@ -67,58 +95,44 @@ pub fn is_infrastructure(file: &Path) -> bool {
 }
 
 impl Repository {
-    /// What git's patterns `ignored` match is no root, and counts only for a root that calls or names it.
-    pub async fn read(base: &Base, ignored: &[String]) -> Result<Self, Error> {
-        let diff = base.diff(&[]).await?;
-        let heeded = if ignored.is_empty() { None } else { Some(base.diff(ignored).await?) };
+    /// What the `.gitignore` patterns `ignored` match is no root, and counts only for a root that calls or names it.
+    pub async fn read(base: &Base, ignored: &[String], boundary: &Boundary) -> Result<Self, Error> {
+        let mut patterns = GitignoreBuilder::new(base.top());
+        for pattern in ignored {
+            patterns.add_line(None, pattern).map_err(Error::Pattern)?;
+        }
+        let diff = base.diff(boundary).await?;
         let pointers = diff.files.iter().filter(|file| file.is_symlink() || file.ends_with("Chart.yaml")).cloned();
-        Ok(Self {
+        let mut repository = Self {
             top: base.top().to_owned(),
+            boundary: boundary.clone(),
+            ignored: patterns.build().map_err(Error::Pattern)?,
             modules: folders_of(diff.files.iter(), is_configuration),
             owners: folders_of(diff.files.iter().chain(&diff.changed), |it| is_configuration(it) || is_of_a_unit(it)),
             pointers: pointers.collect(),
+            changed_backwards: diff
+                .changed
+                .iter()
+                .map(|file| (backwards(&file.to_string_lossy()), file.clone()))
+                .collect(),
+            setters: BTreeMap::new(),
             folders: Mutex::default(),
             diff,
-            heeded,
-        })
-    }
-
-    /// The folders that are applied: Terragrunt's units, and the modules that nothing else uses or that have a backend.
-    pub fn roots(&self) -> BTreeSet<PathBuf> {
-        let mut units = folders_of(self.diff.files.iter(), is_of_a_unit);
-        let (mut used, mut included) = (BTreeSet::new(), BTreeSet::new());
-        for unit in &units {
-            let usage = Usage::of(unit, &[], self);
-            used.extend(usage.sources.into_iter().chain([unit.clone()]));
-            included
-                .extend(unit.ancestors().skip(1).filter(|it| usage.named.contains(&it.join(FILE))).map(Path::to_owned));
-        }
-        units.retain(|unit| {
-            !included.contains(unit) || !self.folder(unit).blocks.is_empty() || unit::stands_alone(unit)
-        });
-        let mut called = BTreeSet::new();
-        for dir in &self.modules {
-            let modules =
-                self.folder(dir).calls.values().filter_map(|it| dir.join(it).canonicalize().ok()).collect::<Vec<_>>();
-            // A root may have examples or tests that call it.
-            called.extend(modules.into_iter().filter(|it| !dir.starts_with(it) || !self.folder(it).has_provider));
-        }
-        let linked: BTreeSet<PathBuf> = self.pointers.iter().filter_map(|link| link.canonicalize().ok()).collect();
-        let own = self.diff.files.iter().filter(|file| !linked.contains(*file) && !self.is_ignored(file));
-        let candidates = folders_of(own, |file| is_configuration(file) || is_of_a_unit(file));
-        let is_root = |dir: &&PathBuf| {
-            let (folder, within) = (self.folder(dir), dir.strip_prefix(&self.top).unwrap_or(dir));
-            let is_for_others =
-                within.parent().is_some_and(|it| it.ends_with("modules")) || within.starts_with("modules");
-            !used.contains(*dir)
-                && (folder.has_backend || !called.contains(*dir) && (folder.has_provider || !is_for_others))
         };
-        self.modules.iter().filter(is_root).cloned().chain(units).filter(|dir| candidates.contains(dir)).collect()
+        for file in repository.diff.changed.iter().filter(|file| is_named_variables_file(file) && boundary.admits(file))
+        {
+            let (names, owner) = (Arc::new(values_in(file).into_keys().collect::<Vec<_>>()), repository.owner(file));
+            for name in names.iter() {
+                let key = (owner.map(Path::to_owned), name.clone());
+                repository.setters.entry(key).or_default().push((file.clone(), names.clone()));
+            }
+        }
+        Ok(repository)
     }
 
-    /// Whether one of the patterns matches a file.
+    /// Whether one of the patterns matches a file of the working tree.
     pub fn is_ignored(&self, file: &Path) -> bool {
-        self.heeded.as_ref().is_some_and(|diff| !diff.files.contains(file) && !diff.changed.contains(file))
+        file.starts_with(&self.top) && self.ignored.matched_path_or_any_parents(file, false).is_ignore()
     }
 
     /// Every file that differs from the commit's.
@@ -126,31 +140,51 @@ impl Repository {
         &self.diff.changed
     }
 
-    /// Those of them that bear on a root. `inputs` are the files and folders that it is run with.
-    pub fn changes_of(&self, root: &Path, inputs: &[PathBuf]) -> Vec<PathBuf> {
+    /// Those of them that are at `path`, below it or on the way to it, by whichever links it leads through.
+    pub fn changes_at(&self, path: &Path) -> BTreeSet<PathBuf> {
+        const MAX_LINKS: usize = 40;
+        let (mut changes, mut next) = (BTreeSet::new(), Some(normalised(path)));
+        for _ in 0..MAX_LINKS {
+            let Some(path) = next.take() else { break };
+            changes.extend(within(&self.diff.changed, &path).cloned());
+            changes.extend(path.ancestors().filter_map(|above| self.diff.changed.get(above)).cloned());
+            let link = path.ancestors().filter(|above| above.is_symlink()).last();
+            next = link.and_then(|link| {
+                let target = link.with_file_name(std::fs::read_link(link).ok()?);
+                Some(normalised(&target.join(path.strip_prefix(link).ok()?)))
+            });
+        }
+        changes
+    }
+
+    /// The changes that bear on a root. `inputs` are the files and folders that it is run with.
+    pub fn changes_of(&self, root: &Path, inputs: &[PathBuf]) -> Changes {
         let usage = Usage::of(root, inputs, self);
-        self.diff.changed.iter().filter(|file| usage.covers(file, self)).cloned().collect()
+        let files = usage.candidates(self).into_iter().filter(|file| usage.covers(file, self)).cloned().collect();
+        let in_its_cache = within(&self.diff.in_caches, &root.join(".terraform")).next().cloned();
+        Changes { files, named: usage.named, in_its_cache }
     }
 
-    /// Whether a string of a root's, or one of its `inputs`, names this very file.
-    pub fn names(&self, root: &Path, inputs: &[PathBuf], file: &Path) -> bool {
-        Usage::of(root, inputs, self).named.contains(file)
-    }
-
-    /// Whether a root may be applied with a variable file that it does not name: one in its own folder that sets any of
-    /// its variables, or one elsewhere that sets nothing else or is named after it.
-    pub fn may_be_applied_with(&self, root: &Path, file: &Path) -> bool {
-        let (folder, values) = (self.folder(root), values_in(file));
-        let set = values.keys().filter(|name| folder.variables.contains(*name)).count();
-        let is_named_after_it = || {
-            let within = file.strip_prefix(&self.top).unwrap_or(file);
-            within.iter().any(|part| Path::new(part).file_prefix() == root.file_name())
-        };
-        let is_its = match self.owner(file) {
-            Some(owner) => owner == root,
-            None => set == values.len() || is_named_after_it(),
-        };
-        set > 0 && is_its && !root.join(FILE).exists()
+    /// The changed variable files that a root may be applied with, though it does not name them: one in its own folder
+    /// that sets any of its variables, or one outside any module that sets nothing else or is named after it.
+    pub fn may_be_applied_with(&self, root: &Path) -> BTreeSet<PathBuf> {
+        let (folder, mut files) = (self.folder(root), BTreeSet::new());
+        if root.join(FILE).exists() {
+            return files;
+        }
+        for variable in &folder.variables {
+            let setting = |owner: Option<&Path>| self.setters.get(&(owner.map(Path::to_owned), variable.clone()));
+            files.extend(setting(Some(root)).into_iter().flatten().map(|(file, _)| file.clone()));
+            for (file, names) in setting(None).into_iter().flatten() {
+                let mut parts = file.strip_prefix(&self.top).unwrap_or(file).iter();
+                if names.iter().all(|name| folder.variables.contains(name))
+                    || parts.any(|part| Path::new(part).file_prefix() == root.file_name())
+                {
+                    files.insert(file.clone());
+                }
+            }
+        }
+        files
     }
 
     /// Where a root was at the commit, if git sees that most of its files have moved from a folder that has gone.
@@ -177,7 +211,17 @@ impl Repository {
     }
 
     fn files_in<'a>(&'a self, dir: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
-        self.diff.files.range(dir.to_owned()..).take_while(move |file| file.starts_with(dir))
+        within(&self.diff.files, dir)
+    }
+
+    /// A file that may not be read, or is too large, has no text.
+    fn text_of(&self, file: &Path) -> String {
+        let is_small = file.metadata().is_ok_and(|facts| facts.len() <= MAX_FILE_BYTES);
+        if is_small && self.boundary.admits(file) {
+            std::fs::read_to_string(file).unwrap_or_default()
+        } else {
+            String::new()
+        }
     }
 
     /// The nearest module or unit above a file.
@@ -187,6 +231,6 @@ impl Repository {
 
     fn folder(&self, dir: &Path) -> Arc<Folder> {
         let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
-        folders.entry(dir.to_owned()).or_insert_with(|| Arc::new(Folder::read(dir))).clone()
+        folders.entry(dir.to_owned()).or_insert_with(|| Arc::new(Folder::read(dir, self))).clone()
     }
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use super::Repository;
+use super::roots::within;
 use crate::sandbox::{
     origin::Origin,
     syntax::{Document, Fragment, Item},
@@ -86,7 +87,10 @@ impl Unit {
         let is_hcl = |file: &Path| names::is_hcl(file) && file.is_file();
         let (mut waiting, mut read, mut documents) = (vec![dir.join(FILE)], BTreeSet::new(), Vec::new());
         while let Some(file) = waiting.pop() {
-            let Some(document) = read.insert(file.clone()).then(|| Document::read(&file, &file)) else { continue };
+            if !repository.boundary.admits(&file) || !read.insert(file.clone()) {
+                continue;
+            }
+            let document = Document::read(&file, &file);
             self.has_unknown_source |= document.is_err();
             let Ok(document) = document else { continue };
             for (path, reach) in named_paths(&document, dir, &Origin::Disk) {
@@ -106,7 +110,7 @@ impl Unit {
         let mut paths = named_paths(source, dir, &Origin::Disk);
         // A folder above may be only the start of a computed path.
         paths.retain(|path, reach| *reach == Reach::FileOrFolder && !(is_computed && dir.starts_with(path)));
-        let has_modules = paths.keys().any(|path| repository.modules.iter().any(|it| it.starts_with(path)));
+        let has_modules = paths.keys().any(|path| within(&repository.modules, path).next().is_some());
         let is_an_address = |(Fragment::Closed(text) | Fragment::Open(text)): &Fragment| is_remote(text);
         self.has_unknown_source |= is_computed && !has_modules && !source.outline.fragments.iter().any(is_an_address);
         self.sources.extend(paths.into_keys());

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Folder, Repository, is_infrastructure, is_named_variables_file, unit::Unit};
+use super::{Folder, Repository, backwards, is_infrastructure, is_named_variables_file, roots::within, unit::Unit};
 use crate::sandbox::{
     lock,
     reach::normalised,
@@ -52,29 +52,56 @@ impl Usage {
             usage.add_tree(input);
             if input.to_string_lossy().contains(".tfvars") {
                 let mut values = Folder::default();
-                values.add(input);
+                values.add(input, repository);
                 values.paths.iter().for_each(|path| usage.add_tree(&root.join(path)));
             }
         }
-        let mut pointers: Vec<&PathBuf> = repository.pointers.iter().collect();
-        while let Some(index) = pointers.iter().position(|file| usage.holds(file, repository)) {
-            let file = pointers.swap_remove(index);
-            if let Ok(target) = fs::read_link(file) {
-                let target = resolved(&file.with_file_name(target));
-                // A link does not make the tool load a file of variables, unless it is loaded itself.
-                if !is_named_variables_file(file) || usage.named.contains(file) {
-                    usage.named.insert(target.clone());
-                }
-                usage.trees.insert(target);
+        let mut followed = BTreeSet::new();
+        loop {
+            let held = usage.below(&repository.pointers).filter(|file| usage.holds(file, repository));
+            let new: Vec<&PathBuf> = held.filter(|file| followed.insert(*file)).collect();
+            if new.is_empty() {
+                return usage;
             }
-            let chart =
-                Some(file).filter(|file| file.ends_with("Chart.yaml")).and_then(|it| fs::read_to_string(it).ok());
-            for rest in chart.iter().flat_map(|chart| chart.split("file://").skip(1)) {
-                let path = rest.split(['"', '\'', '\r', '\n', ',', '}']).next().unwrap_or_default();
-                usage.add_tree(&file.with_file_name(path.trim()));
+            for file in new {
+                usage.follow(file, repository);
             }
         }
-        usage
+    }
+
+    /// Takes in what a link or a chart leads to.
+    fn follow(&mut self, file: &Path, repository: &Repository) {
+        if let Ok(target) = fs::read_link(file) {
+            let target = resolved(&file.with_file_name(target));
+            // A link does not make the tool load a file of variables, unless it is loaded itself.
+            if !is_named_variables_file(file) || self.named.contains(file) {
+                self.named.insert(target.clone());
+            }
+            self.trees.insert(target);
+        }
+        let chart = if file.ends_with("Chart.yaml") { repository.text_of(file) } else { String::new() };
+        for rest in chart.split("file://").skip(1) {
+            let path = rest.split(['"', '\'', '\r', '\n', ',', '}']).next().unwrap_or_default();
+            self.add_tree(&file.with_file_name(path.trim()));
+        }
+    }
+
+    /// Those of `files` that lie in one of its modules or trees. One may come twice.
+    fn below<'f>(&self, files: &'f BTreeSet<PathBuf>) -> impl Iterator<Item = &'f PathBuf> {
+        self.modules.iter().chain(&self.trees).flat_map(move |dir| within(files, dir))
+    }
+
+    /// All the changed files that it could cover, found without a look at the others.
+    pub(super) fn candidates<'r>(&self, repository: &'r Repository) -> BTreeSet<&'r PathBuf> {
+        let changed = &repository.diff.changed;
+        let mut files: BTreeSet<&PathBuf> = self.below(changed).collect();
+        files.extend(self.computed_files.iter().flat_map(|(folder, _)| within(changed, folder)));
+        files.extend(self.named.iter().flat_map(|named| named.ancestors()).filter_map(|above| changed.get(above)));
+        for start in self.endings.iter().map(|ending| backwards(ending)) {
+            let from_there = repository.changed_backwards.range(start.clone()..);
+            files.extend(from_there.take_while(|(path, _)| path.starts_with(&start)).map(|(_, file)| file));
+        }
+        files
     }
 
     pub(super) fn covers(&self, file: &Path, repository: &Repository) -> bool {
@@ -135,9 +162,7 @@ impl Usage {
         for source in sources.iter().filter(|source| !is_above(source)) {
             let resolved = resolved(source);
             let is_whole = repository.modules.contains(&resolved);
-            for module in
-                repository.modules.iter().filter(|it| **it == resolved || !is_whole && it.starts_with(&resolved))
-            {
+            for module in within(&repository.modules, &resolved).take(if is_whole { 1 } else { usize::MAX }) {
                 self.sources.insert(module.clone());
                 self.add_module(module, module, repository);
             }
@@ -146,8 +171,10 @@ impl Usage {
             self.modules.insert(resolved);
         }
         // These are not taken for sources, as a guess must not keep a root from being run itself.
-        for module in repository.modules.iter().filter(|it| has_unknown_source && !it.join(FILE).exists()) {
-            self.add_module(module, module, repository);
+        if has_unknown_source {
+            for module in repository.modules.iter().filter(|it| !it.join(FILE).exists()) {
+                self.add_module(module, module, repository);
+            }
         }
         for (path, reach) in paths {
             match reach {

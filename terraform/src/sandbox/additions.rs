@@ -6,12 +6,12 @@ use serde_json::{Map, Value, json};
 
 use super::{
     Error,
+    layout::Layout,
     module::Module,
     providers::{Role, Selection, Source},
     replace_file,
     survey::Survey,
     syntax::quoted,
-    working_copy::Layout,
 };
 use crate::analysis::{Node, Place};
 

@@ -1,38 +1,61 @@
-//! Leads Helm releases to the charts that the user gives, and keeps the others from being fetched offline.
+//! Leads Helm releases to the charts that the user gives, and keeps the others from being fetched where they cannot be.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use applyrace_programs::Network;
+use applyrace_programs::Programs;
 
 use super::{
     Error,
+    boundary::{Boundary, repository_of},
     condition::{self, VALUE},
+    layout::Layout,
     mirror::Mirror,
     module::{Module, Use},
     origin::Origin,
+    survey::Survey,
     syntax::{Splice, quoted},
-    working_copy::Layout,
 };
 use crate::chart::GivenChart;
 
 const LOOP_VARIABLE: &str = "applyrace_chart";
 
+/// The chart repositories that a provider is let ask.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Repositories {
+    /// The relay keeps a release from asking where it may not.
+    Any,
+    /// With `--offline`.
+    OnLoopback,
+    /// The sandbox has no network.
+    None,
+}
+
 pub(super) struct Charts {
     /// With the paths of their copies. The first that fits a release is its chart.
     given: Vec<GivenChart>,
-    network: Network,
+    repositories: Repositories,
 }
 
 impl Charts {
-    pub(super) async fn copy(given: &[GivenChart], network: Network, layout: &Layout) -> Result<Self, Error> {
-        let (mut mirror, mut given) = (Mirror::new(&layout.charts(), Origin::Disk), given.to_vec());
+    pub(super) async fn copy(
+        given: &[GivenChart],
+        repositories: Repositories,
+        layout: &Layout,
+        programs: &Programs,
+    ) -> Result<Self, Error> {
+        let mut boundary = Boundary::default();
+        for chart in given {
+            boundary.extend(Boundary::around(&chart.path, programs));
+            boundary.add(&chart.path);
+        }
+        let (mut mirror, mut given) = (Mirror::new(&layout.charts(), Origin::Disk, boundary), given.to_vec());
         for chart in &mut given {
             let original = mirror.include(&chart.path).await?;
             chart.path = mirror.copy_of(&original);
         }
         given.reverse();
         given.sort_by_key(|chart| chart.version.is_none());
-        Ok(Self { given, network })
+        Ok(Self { given, repositories })
     }
 
     /// By file. A release's name and version are often computed, so it is the tool that picks the chart.
@@ -48,12 +71,13 @@ impl Charts {
                 if let Some((given, value)) = given.as_ref().zip(in_its_place) {
                     wrappings.push(document.wrapping(expression, &format!("({given} != null ? {value} : "), ")"));
                 }
-                if self.network == Network::Offline && setting.literal().is_none_or(|text| text.contains("://")) {
+                if self.repositories != Repositories::Any && setting.literal().is_none_or(|text| text.contains("://")) {
+                    let obstacle = if self.repositories == Repositories::None { "the sandbox" } else { "--offline" };
                     let why = format!(
-                        "{address} takes its chart from a repository, and --offline forbids that. \
+                        "{address} takes its chart from a repository, and {obstacle} forbids that. \
                          Give the chart with --chart RELEASE=PATH, or RELEASE@VERSION=PATH for each version"
                     );
-                    wrappings.push(condition::require(document, expression, &is_on_this_machine(), &why));
+                    wrappings.push(condition::require(document, expression, &may_be_asked(self.repositories), &why));
                 }
                 let (openings, closings): (Vec<_>, Vec<_>) = wrappings.into_iter().map(|[a, b]| (a, b)).unzip();
                 let nested = openings.into_iter().chain(closings.into_iter().rev());
@@ -82,7 +106,26 @@ impl Charts {
     }
 }
 
-fn is_on_this_machine() -> String {
+/// The charts that a configuration names by their absolute paths, each with the repository that its links may lead into.
+pub(super) fn named_in(survey: &Survey) -> Vec<PathBuf> {
+    let uses = survey.modules.iter().flat_map(Module::uses);
+    let charts = uses.filter_map(|used| Some(Path::new(used.body.child("chart")?.literal()?)));
+    let mut paths = Vec::new();
+    for chart in charts.filter(|path| path.is_absolute()) {
+        if chart.join("Chart.yaml").is_file() {
+            paths.push(repository_of(chart).unwrap_or(chart).to_owned());
+        } else if chart.is_file() && chart.extension().is_some_and(|extension| extension == "tgz") {
+            paths.push(chart.to_owned());
+        }
+    }
+    paths
+}
+
+fn may_be_asked(repositories: Repositories) -> String {
     let matches = |pattern| format!("can(regex(\"{pattern}\", {VALUE}))");
-    format!("!{} || {}", matches("^[a-z0-9]+://"), matches("^(file://|[a-z]+://(127[.]0[.]0[.]1|localhost)[:/])"))
+    let allowed = match repositories {
+        Repositories::None => "^file://",
+        Repositories::Any | Repositories::OnLoopback => "^(file://|[a-z]+://(127[.]0[.]0[.]1|localhost)[:/])",
+    };
+    format!("!{} || {}", matches("^[a-z0-9]+://"), matches(allowed))
 }

@@ -1,37 +1,41 @@
-//! What a sandbox has if its folders use AWS: a network of its own, on which the only server is the gate.
+//! What a sandbox has if its folders use AWS: the emulator, and a side of the gate that stands for every host.
 
 use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::path::Path;
 
 use applyrace_model::placeholder::{DEFAULT_ACCOUNT, DEFAULT_REGION};
-use applyrace_programs::{Confinement, Entrance, Moto, Programs};
+use applyrace_programs::{Confinement, GateNetwork, Job, Moto, Programs, Protection};
 use tokio::process::Command;
 
 use super::syntax::Fragment;
 use super::{Error, Survey};
 
-/// They are the namespace's own, so they are the same in every run.
-const KUBERNETES_PORT: u16 = 6443;
 const AWS_PORT: u16 = 4566;
+/// Its address in a network namespace. Messages show this one, so that they are the same in every run.
+pub(super) const USUAL_URL: &str = "http://127.0.0.1:4566";
 
-/// The network of a sandbox whose folders use AWS.
+/// The AWS side of a sandbox.
 #[derive(Debug)]
 pub struct Cloud {
     /// The emulator's files.
     pub moto: Moto,
     /// The account that the folders' ARNs are most often in.
     pub account: String,
-    /// Where the gate is to serve Kubernetes.
-    pub kubernetes_socket: TcpListener,
-    /// Where it is to serve AWS, and to be the proxy for every other host.
-    pub aws_socket: TcpListener,
+    /// Where the gate is to serve AWS, and to be the proxy for every other host.
+    pub socket: TcpListener,
+    /// That socket's.
+    pub(super) url: String,
     confinement: Confinement,
 }
 
 impl Cloud {
-    /// Fetches the emulator if need be. `dir` is the folder that needs it.
-    pub async fn open(programs: &Programs, dir: &Path) -> Result<Self, Error> {
+    /// The emulator, which is fetched if need be, and a network that leads to no cloud. `dir` is the folder that needs them.
+    pub async fn requirements(
+        programs: &Programs,
+        protection: &Protection,
+        dir: &Path,
+    ) -> Result<(Moto, GateNetwork), Error> {
         let unconfined = |cause: String| Error::Unconfined { dir: dir.into(), cause };
         let moto = programs.moto().await.map_err(|error| match error {
             applyrace_programs::Error::NoEmulator { platform } => {
@@ -39,19 +43,21 @@ impl Cloud {
             }
             other => other.into(),
         })?;
-        let opened = Confinement::open(&moto.python(), [KUBERNETES_PORT, AWS_PORT]).await;
-        let (confinement, [kubernetes_socket, aws_socket]) = opened.map_err(|cause| unconfined(cause.to_string()))?;
-        Ok(Self { moto, account: DEFAULT_ACCOUNT.to_owned(), kubernetes_socket, aws_socket, confinement })
+        let network =
+            if protection.is_enforced() { GateNetwork::open(protection).await } else { GateNetwork::namespace().await };
+        Ok((moto, network.map_err(|cause| unconfined(cause.to_string()))?))
     }
 
-    /// Starts programs on its network.
-    pub fn entrance(&self) -> &Entrance {
-        self.confinement.entrance()
+    pub(super) fn open(moto: Moto, network: &GateNetwork, confinement: &Confinement) -> Result<Self, Error> {
+        let socket = network.listen(AWS_PORT).map_err(Error::Network)?;
+        let url = format!("http://{}", socket.local_addr().map_err(Error::Network)?);
+        let confinement = confinement.clone().reading([moto.folder()]);
+        Ok(Self { moto, account: DEFAULT_ACCOUNT.to_owned(), socket, url, confinement })
     }
 
-    /// The address of [`Self::kubernetes_socket`].
-    pub fn kubernetes_url() -> String {
-        format!("https://127.0.0.1:{KUBERNETES_PORT}")
+    /// The emulator's Python, in the sandbox.
+    pub fn python(&self) -> Command {
+        self.confinement.command(&self.moto.python(), Job::Client)
     }
 
     /// Only a policy of the caller's own account can be attached, so those count first.
@@ -74,10 +80,9 @@ impl Cloud {
 }
 
 /// Leads a confined program's calls to the gate. `authority` is the file of the certificate that the proxy signs with.
-pub(super) fn direct_to_gate(command: &mut Command, authority: &Path) {
-    let gate = format!("http://127.0.0.1:{AWS_PORT}");
+pub(super) fn direct_to_gate(command: &mut Command, gate: &str, authority: &Path) {
     // Some services put a prefix before the endpoint's host, which only a proxy can then reach.
-    command.envs(["AWS_ENDPOINT_URL", "HTTP_PROXY", "HTTPS_PROXY"].map(|name| (name, &gate)));
+    command.envs(["AWS_ENDPOINT_URL", "HTTP_PROXY", "HTTPS_PROXY"].map(|name| (name, gate)));
     command.env("NO_PROXY", "127.0.0.1").env("SSL_CERT_FILE", authority).env_remove("SSL_CERT_DIR");
     command
         .env("AWS_ACCESS_KEY_ID", "applyrace")

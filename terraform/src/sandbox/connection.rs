@@ -7,6 +7,9 @@ use serde_json::json;
 
 use super::{Error, replace_file};
 
+/// The variable that gives a sandbox's programs the path of [`Sandbox::credential_file`](super::Sandbox::credential_file).
+pub const CREDENTIAL_VARIABLE: &str = "APPLYRACE_CREDENTIAL";
+
 /// Where every Kubernetes-facing provider is sent.
 #[derive(Clone, Debug)]
 pub struct Connection {

@@ -6,10 +6,6 @@ use tokio::process::Command;
 
 const HARMLESS: [&str; 6] = ["PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 
-/// For proxies and private modules. Passed only to steps that run no provider.
-const FOR_DOWNLOADS: [&str; 7] =
-    ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSH_AUTH_SOCK"];
-
 /// Clears the command's environment but for a few harmless variables, and makes `home` its home and
 /// temporary folder. Set the command's own variables afterwards.
 pub fn isolate(command: &mut Command, home: &Path) {
@@ -20,11 +16,6 @@ pub fn isolate(command: &mut Command, home: &Path) {
     command.env("AWS_EC2_METADATA_DISABLED", "true").env("GOOGLE_APPLICATION_CREDENTIALS", "/dev/null");
     // The tools are short-lived Go programs, and collecting less often saves a sixth of a trial of OpenTofu.
     command.env("GOGC", "400");
-}
-
-pub(super) fn allow_downloads(command: &mut Command) {
-    inherit(command, |name| FOR_DOWNLOADS.contains(&name) || name.starts_with("TF_TOKEN_"));
-    command.env("GIT_TERMINAL_PROMPT", "0");
 }
 
 pub(super) fn inherit(command: &mut Command, wanted: impl Fn(&str) -> bool) {

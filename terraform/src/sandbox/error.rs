@@ -18,6 +18,10 @@ pub enum Error {
     #[error("{dir} holds no configuration that {tool} reads. Name the folder in which you run {tool}")]
     NoConfiguration { dir: PathBuf, tool: &'static str },
 
+    /// An empty module would make nothing, and so survive everything.
+    #[error("{dir}, which is given for {module}, holds no configuration. Check the path, or check the submodule out")]
+    EmptyModule { dir: PathBuf, module: String },
+
     /// A generated configuration names a file outside itself.
     #[error("the file name {name:?} leaves its configuration. Use a relative path with no `..`")]
     FileName { name: String },
@@ -33,6 +37,17 @@ pub enum Error {
     )]
     Git { dir: PathBuf, reference: String, cause: String },
 
+    /// The clone does not reach back to where the branch began.
+    #[error(
+        "this clone is too shallow to tell where the branch left {reference}: it has no merge base. \
+         Run `git fetch --unshallow`, or in GitHub Actions give the checkout `fetch-depth: 0`"
+    )]
+    Shallow { reference: String },
+
+    /// One of the settings' patterns is none.
+    #[error("cannot read `ignore` in the settings: {0}. Write its patterns as in a .gitignore")]
+    Pattern(ignore::Error),
+
     /// A file cannot be parsed, and so cannot be made safe.
     #[error("cannot parse {file}: {cause}. Correct the file, or use `applyrace change --plan`")]
     Syntax { file: PathBuf, copy: PathBuf, cause: String },
@@ -47,12 +62,16 @@ pub enum Error {
     )]
     ModuleVaries { module: String },
 
-    /// The system gives no network namespace.
+    /// The system gives neither a sandbox nor a network namespace.
     #[error(
-        "{dir} uses AWS, so it must run in a network namespace that reaches nothing else, and none can be had: {cause}. \
+        "{dir} uses AWS, so it must run in a sandbox or a network namespace, and neither can be had: {cause}. \
          Allow unprivileged user namespaces, or use `applyrace change --plan`, which then races the Kubernetes part"
     )]
     Unconfined { dir: PathBuf, cause: String },
+
+    /// The gate could not be put on the sandbox's network.
+    #[error("cannot open the sandbox's network: {0}. Check the limits on namespaces and open files, and try again")]
+    Network(io::Error),
 
     /// A provider would have to be downloaded by the tool.
     #[error(
@@ -92,7 +111,7 @@ impl Error {
     pub fn is_input(&self) -> bool {
         use applyrace_programs::Error::{BinDir, OwnBinary};
         match self {
-            Self::Run { .. } | Self::Unwritable { .. } | Self::ModuleVaries { .. } => false,
+            Self::Network(_) | Self::Run { .. } | Self::Unwritable { .. } | Self::ModuleVaries { .. } => false,
             Self::Programs(error) => matches!(error, BinDir { .. } | OwnBinary { .. }),
             _ => true,
         }

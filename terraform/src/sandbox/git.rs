@@ -7,10 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use applyrace_programs::on_path;
 use tokio::process::Command;
 
 use super::{
-    Error, environment,
+    Error,
+    boundary::repository_of,
+    environment,
     error::unreadable,
     lock,
     module::is_variables_file,
@@ -21,6 +24,7 @@ use super::{
 /// What `ls-tree --long` gives as the size of an object that the clone lacks.
 const LACKING: &str = "BAD";
 
+#[derive(Clone)]
 pub(crate) struct Commit {
     /// The folder that was asked for, as an absolute path.
     pub(super) dir: PathBuf,
@@ -38,14 +42,16 @@ impl Commit {
         let dir = top.iter().chain(absolute.iter().skip(existing.iter().count())).collect();
         let mut commit = Self { dir, top, id: reference.into() };
 
-        let top = commit.git(&["rev-parse", "--show-toplevel"], "").await?;
-        commit.top = path(top.strip_suffix(b"\n").unwrap_or(&top)).into();
+        // Started anywhere below the top, git would take a committed `HEAD`, `objects` and `refs` for a repository, and
+        // obey the `config` beside them.
+        let top = repository_of(&commit.top).ok_or_else(|| commit.error("it is not in a git working tree"))?;
+        commit.top = top.to_owned();
         let object = commit.object(reference).await?;
         commit.id = commit.object(&format!("{object}^{{commit}}")).await?;
         Ok(commit)
     }
 
-    pub(super) async fn entries(&self) -> Result<Entries, Error> {
+    pub(crate) async fn entries(&self) -> Result<Entries, Error> {
         let listing = self.git(&["ls-tree", "-r", "-z", "--long", "--full-tree", &self.id], "").await?;
         let mut entries = Entries::new();
         let (mut links, mut link_ids, mut lacking) = (Vec::new(), Vec::new(), Vec::new());
@@ -81,7 +87,7 @@ impl Commit {
         Ok(entries)
     }
 
-    pub(super) async fn blobs(&self, ids: &[String]) -> Result<Vec<Vec<u8>>, Error> {
+    pub(crate) async fn blobs(&self, ids: &[String]) -> Result<Vec<Vec<u8>>, Error> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
@@ -129,7 +135,9 @@ impl Commit {
     }
 
     pub(crate) async fn git(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>, Error> {
-        let mut command = Command::new("git");
+        let git = on_path("git")
+            .ok_or_else(|| Error::Run { program: "git".into(), cause: std::io::ErrorKind::NotFound.into() })?;
+        let mut command = Command::new(git);
         // Inside a hook, GIT_DIR and its kin would point git at another repository.
         command.env_clear().env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1");
         environment::inherit(&mut command, |name| {
@@ -143,6 +151,16 @@ impl Commit {
         } else {
             Err(self.error(String::from_utf8_lossy(&output.stderr).trim()))
         }
+    }
+
+    /// The arguments that keep git from running a filter. The user defines those, but a commit says which files they get.
+    pub(crate) async fn without_filters(&self) -> Result<Vec<String>, Error> {
+        let names = self.git(&["config", "--list", "--name-only", "-z"], "").await?;
+        let mut arguments = Vec::new();
+        for name in records(&names).map(String::from_utf8_lossy).filter(|name| name.starts_with("filter.")) {
+            arguments.extend(["-c".to_owned(), format!("{name}=")]);
+        }
+        Ok(arguments)
     }
 
     fn error(&self, cause: &str) -> Error {

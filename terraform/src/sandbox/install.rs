@@ -3,19 +3,19 @@
 use std::{
     collections::BTreeMap,
     env, fs, io,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
 use applyrace_model::Caveat;
-use applyrace_programs::{Build, Programs};
+use applyrace_programs::{Build, Job, Programs};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::{
-    Error, InstalledProvider, WorkingCopy, environment,
+    Error, InstalledProvider, WorkingCopy,
+    credentials::Credentials,
     error::unwritable,
-    lock,
+    links, lock,
     packages::Manifest,
     process,
     providers::{Selection, Source, Supply, other_version},
@@ -27,15 +27,21 @@ use super::{
 
 /// Fetches the modules, and guards each one that the tool says it will load. One that cannot be fetched becomes a stub.
 /// Returns the folder of each, by its prefix.
-pub(super) async fn modules(copy: &WorkingCopy, survey: &mut Survey) -> Result<BTreeMap<String, PathBuf>, Error> {
+pub(super) async fn modules(copy: &mut WorkingCopy, survey: &mut Survey) -> Result<BTreeMap<String, PathBuf>, Error> {
     if survey.modules.iter().all(|module| module.inside("module").next().is_none()) {
         return Ok([(String::new(), copy.dir.clone())].into());
     }
     write_cli_config(copy, &[], &[])?;
+    let credentials = if survey.may_download() { Some(Credentials::of_the_user().await) } else { None };
+    if let Some(credentials) = &credentials {
+        copy.layout.secrets.extend(&credentials.secrets);
+    }
     loop {
-        let mut command = step(copy, "get");
-        environment::allow_downloads(&mut command);
-        let ended = run(copy, command, "get the modules of").await;
+        let ended = run(copy, step(copy, "get", credentials.as_ref()), "get the modules of").await;
+        survey.adopt_linked_modules().await?;
+        if copy.data_dir().join("modules").exists() {
+            links::keep_within(&copy.data_dir().join("modules"), &copy.layout.root)?;
+        }
         let path = copy.data_dir().join("modules/modules.json");
         let manifest =
             fs::read(&path).and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).map_err(io::Error::from));
@@ -76,12 +82,12 @@ pub(super) async fn providers(
 
 async fn initialise(copy: &mut WorkingCopy, selection: &Selection, programs: &Programs) -> Result<Vec<Caveat>, Error> {
     let (mut mirrored, mut fetched, mut versions) = (Vec::new(), Vec::new(), BTreeMap::new());
-    let (mut links, mut caveats) = (Vec::new(), Vec::new());
+    let (mut places, mut caveats) = (Vec::new(), Vec::new());
     copy.uninstalled.clear();
     for (source, supply) in selection {
         match supply {
             Supply::Pinned(build) => {
-                links.push((programs.path_of(*build).await?, offer(&copy.layout.provider_mirror(), source, *build)?));
+                places.push((programs.path_of(*build).await?, offer(&copy.layout.provider_mirror, source, *build)?));
                 versions.insert(source.clone(), build.version.into());
                 mirrored.push(source);
             }
@@ -108,25 +114,29 @@ async fn initialise(copy: &mut WorkingCopy, selection: &Selection, programs: &Pr
     }
     write_cli_config(copy, &mirrored, &fetched)?;
     lock::write(&copy.dir, &versions)?;
-    let mut command = step(copy, "init");
+    let credentials = if fetched.is_empty() { None } else { Some(Credentials::of_the_user().await) };
+    let mut command = step(copy, "init", credentials.as_ref());
     command.args(["-get=false", "-input=false"]);
-    if !fetched.is_empty() {
-        environment::allow_downloads(&mut command);
-    }
     // The tool neither installs a provider that it is told is running, nor holds it to a version. `init` calls none.
     let running = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Pid": std::process::id(), "Test": true, "Addr": {"Network": "unix", "String": "unused"}});
     let running: Value = copy.uninstalled.iter().map(|provider| (&provider.address, running.clone())).collect();
     command.env("TF_REATTACH_PROVIDERS", running.to_string());
     run(copy, command, "initialise").await?;
-    for (executable, place) in links {
-        fs::remove_file(&place).and_then(|()| symlink(executable, &place)).map_err(unwritable(&place))?;
+    for (executable, place) in places {
+        links::relink(&place, &executable)?;
+        copy.confinement = copy.confinement.clone().reading([executable]);
     }
     lock::write(&copy.dir, &lock::read(&copy.dir, &copy.original(), copy.tool)?)?;
     Ok(caveats)
 }
 
-fn step(copy: &WorkingCopy, name: &str) -> Command {
-    let mut command = copy.command();
+/// Only a step that has `credentials` has the network.
+fn step(copy: &WorkingCopy, name: &str, credentials: Option<&Credentials>) -> Command {
+    let mut command = copy.prepared(match credentials {
+        Some(credentials) => credentials.widen(&copy.confinement).command(&copy.binary, Job::Fetch),
+        None => copy.confinement.command(&copy.binary, Job::Install),
+    });
+    command.envs(credentials.iter().flat_map(|credentials| credentials.environment.clone()));
     command.args([name, "-no-color"]);
     if installs_with_variables(copy.tool, copy.tool_version) {
         command.args(copy.variable_arguments());
@@ -140,7 +150,7 @@ async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> R
         return Ok(());
     }
     let printed = if finished.stderr.is_empty() { &finished.stdout } else { &finished.stderr };
-    let mut output = copy.layout.scrub(String::from_utf8_lossy(printed).trim());
+    let mut output = copy.layout.shown(printed);
     if output.is_empty() {
         output = format!("it printed nothing, and ended with {}", finished.status);
     }
@@ -161,8 +171,7 @@ fn offer(mirror: &Path, source: &Source, build: Build) -> Result<PathBuf, Error>
 fn write_cli_config(copy: &WorkingCopy, mirrored: &[&Source], fetched: &[&Source]) -> Result<(), Error> {
     let list =
         |sources: &[&Source]| sources.iter().map(|source| quoted(&source.address())).collect::<Vec<_>>().join(", ");
-    let mirror = copy.layout.provider_mirror();
-    fs::create_dir_all(&mirror).map_err(unwritable(&mirror))?;
+    let mirror = &copy.layout.provider_mirror;
     // This file's older dialect has no interpolation to escape.
     let mirror = serde_json::Value::from(mirror.to_string_lossy());
     let mut methods = String::new();

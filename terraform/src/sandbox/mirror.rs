@@ -1,7 +1,7 @@
 //! Copying parts of a file system, each to its own absolute path under one directory.
 //!
 //! Relative paths keep their meaning there. Links are made anew and lead to copies, so nothing
-//! written in the mirror lands outside it.
+//! written in the mirror lands outside it. No file outside the boundary is copied, so a link to one leads nowhere.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -15,19 +15,24 @@ use applyrace_model::Caveat;
 
 use super::{
     Error,
+    boundary::Boundary,
     error::{unreadable, unwritable},
     lock,
-    origin::{Content, Entry, Origin},
+    module::{is_configuration, is_variables_file},
+    origin::{Content, Entries, Entry, Origin},
     reach,
+    withheld::Withheld,
 };
 
 const MAX_ENTRIES: usize = 50_000;
 const MAX_BYTES: u64 = 512 << 20;
 const MAX_LINK_DEPTH: usize = 40;
 
-pub(super) struct Mirror {
+pub(crate) struct Mirror {
     root: PathBuf,
     origin: Origin,
+    boundary: Boundary,
+    withheld: BTreeSet<Withheld>,
     /// Everything that is copied or waits to be.
     known: BTreeSet<PathBuf>,
     waiting: BTreeMap<PathBuf, Entry>,
@@ -36,17 +41,29 @@ pub(super) struct Mirror {
 }
 
 impl Mirror {
-    pub(super) fn new(root: &Path, origin: Origin) -> Self {
-        let (known, waiting, walked) = Default::default();
-        Self { root: root.into(), origin, known, waiting, walked, bytes: 0 }
+    pub(crate) fn new(root: &Path, origin: Origin, boundary: Boundary) -> Self {
+        let (withheld, known, waiting, walked) = Default::default();
+        Self { root: root.into(), origin, boundary, withheld, known, waiting, walked, bytes: 0 }
+    }
+
+    /// An empty one at `root`, in which `dir` has these entries and all else is as in this one.
+    pub(super) fn overlaid(self, root: &Path, dir: PathBuf, entries: Entries) -> Self {
+        let origin = Origin::Overlay { dir, entries, rest: self.origin.into() };
+        Self { withheld: self.withheld, ..Self::new(root, origin, self.boundary) }
+    }
+
+    /// What was asked for, and lies outside the boundary.
+    pub(super) fn withheld(&self) -> &BTreeSet<Withheld> {
+        &self.withheld
+    }
+
+    /// Whether what is at `path`, which holds no link, may be copied.
+    pub(super) fn may_copy(&self, path: &Path) -> bool {
+        self.boundary.holds(path)
     }
 
     pub(super) fn origin(&self) -> &Origin {
         &self.origin
-    }
-
-    pub(super) fn into_origin(self) -> Origin {
-        self.origin
     }
 
     /// Every file and link that has been copied.
@@ -55,12 +72,12 @@ impl Mirror {
     }
 
     /// Where the copy of the absolute path `original` is.
-    pub(super) fn copy_of(&self, original: &Path) -> PathBuf {
+    pub(crate) fn copy_of(&self, original: &Path) -> PathBuf {
         self.root.join(original.strip_prefix("/").unwrap_or(original))
     }
 
     /// The path that `copy` stands for, if it is in the mirror.
-    pub(super) fn original_of(&self, copy: &Path) -> Option<PathBuf> {
+    pub(crate) fn original_of(&self, copy: &Path) -> Option<PathBuf> {
         Some(Path::new("/").join(copy.strip_prefix(&self.root).ok()?))
     }
 
@@ -80,19 +97,31 @@ impl Mirror {
 
     /// Copies whatever is at the absolute `path`, and returns that path with its links resolved.
     /// The limits are checked before anything is written.
-    pub(super) async fn include(&mut self, path: &Path) -> Result<PathBuf, Error> {
+    pub(crate) async fn include(&mut self, path: &Path) -> Result<PathBuf, Error> {
         let resolved = self.resolve(path, 0)?;
-        let mut unwalked = vec![resolved.clone()];
-        while let Some(next) = unwalked.pop() {
-            if self.walked.insert(next.clone()) && matches!(self.origin.entry(&next)?, Some(Entry::Dir)) {
+        let mut unwalked = vec![(reach::normalised(path), resolved.clone())];
+        while let Some((named_as, next)) = unwalked.pop() {
+            if !self.may_copy(&next) {
+                self.withhold(named_as, next, &resolved);
+            } else if self.walked.insert(next.clone()) && matches!(self.origin.entry(&next)?, Some(Entry::Dir)) {
                 for child in self.origin.children(&next)?.into_iter().filter(|child| !is_left_out(child)) {
-                    unwalked.push(self.step(child, 0)?);
+                    unwalked.push((child.clone(), self.step(child, 0)?));
                 }
             }
             self.check_limits(&resolved)?;
         }
         self.write().await?;
         Ok(resolved)
+    }
+
+    /// Takes note of `target`, if it is there. `asked_for` is what is being copied.
+    fn withhold(&mut self, named_as: PathBuf, target: PathBuf, asked_for: &Path) {
+        // Such folders as `.venv` are full of links that no configuration reads.
+        let within = named_as.strip_prefix(asked_for).unwrap_or(Path::new(""));
+        let is_hidden = within.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
+        if let (false, Ok(facts)) = (is_hidden, fs::symlink_metadata(&target)) {
+            self.withheld.insert(Withheld { named_as, target, is_a_folder: facts.is_dir() });
+        }
     }
 
     /// Whether the folder at `dir`, which holds no link on its way, has at most so many entries and bytes.
@@ -133,16 +162,24 @@ impl Mirror {
     }
 
     fn step(&mut self, path: PathBuf, depth: usize) -> Result<PathBuf, Error> {
-        let (entry, resolved) = match self.origin.entry(&path)? {
-            None => return Ok(path),
-            Some(Entry::Link(_)) if depth > MAX_LINK_DEPTH => {
+        let (entry, resolved) = match self.origin.entry(&path) {
+            Ok(Some(Entry::File { .. })) | Err(_) if !self.may_copy(&path) => return Ok(path),
+            Err(error) => return Err(error),
+            Ok(None) => return Ok(path),
+            Ok(Some(Entry::Link(_))) if depth > MAX_LINK_DEPTH => {
                 return Err(unreadable(&path)(io::Error::other("it is a link that leads back to itself")));
             }
-            Some(Entry::Link(target)) => {
+            Ok(Some(Entry::Link(target))) => {
                 let target = self.resolve(&path.parent().unwrap_or(&path).join(target), depth + 1)?;
+                // The tool would stop at a link that it loads by itself. The root is run without it, as if it were encrypted.
+                let is_loaded = is_configuration(&path)
+                    || is_variables_file(&path.file_name().unwrap_or_default().to_string_lossy());
+                if is_loaded && !self.may_copy(&target) {
+                    return Ok(target);
+                }
                 (Entry::Link(self.copy_of(&target)), target)
             }
-            Some(entry) => (entry, path.clone()),
+            Ok(Some(entry)) => (entry, path.clone()),
         };
         if self.known.insert(path.clone()) {
             if let Entry::File { bytes, .. } = entry {

@@ -10,7 +10,7 @@ use std::{
 use super::{Error, error::unreadable, git::Commit};
 
 /// Everything but directories, by absolute path.
-pub(super) type Entries = BTreeMap<PathBuf, Entry>;
+pub(crate) type Entries = BTreeMap<PathBuf, Entry>;
 
 pub(crate) enum Origin {
     Disk,

@@ -102,6 +102,10 @@ impl Packages {
         Self(given.into_iter().chain(dirs.flat_map(|dir| fetched_by_init(&dir))).collect())
     }
 
+    pub(super) fn dirs(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(|package| package.dir.as_path())
+    }
+
     /// The package for a module call, and the folder within it.
     pub(super) fn find<'s>(&self, source: &'s str, constraints: Option<&str>) -> Option<(&Path, &'s str)> {
         let (wanted, inner) = split(source);
@@ -115,12 +119,16 @@ impl Packages {
 
 /// A list that cannot be read is a cache that is not there.
 fn fetched_by_init(root: &Path) -> Vec<Package> {
-    let bytes = fs::read(root.join(".terraform/modules/modules.json")).unwrap_or_default();
+    // The list may have been committed, so it and the folders that it names count only if they are really in the cache.
+    let within_cache =
+        |path: PathBuf| path.canonicalize().ok().filter(|it| it.starts_with(root.join(".terraform/modules")));
+    let list = within_cache(root.join(".terraform/modules/modules.json")).filter(|list| list.is_file());
+    let bytes = list.and_then(|list| fs::read(list).ok()).unwrap_or_default();
     let modules = serde_json::from_slice(&bytes).map_or(Vec::new(), |manifest: Manifest| manifest.modules);
     let is_remote = |it: &Installed| !it.source.is_empty() && !is_local(&it.source) && !it.source.starts_with("file:");
     let package = |Installed { dir, source, version, .. }: Installed| {
         let (source, inner) = split(&source);
-        let dir = root.join(dir.ancestors().nth(Path::new(inner).iter().count())?);
+        let dir = within_cache(root.join(dir.ancestors().nth(Path::new(inner).iter().count())?))?;
         dir.is_dir().then_some(Package { source, version, dir })
     };
     modules.into_iter().filter(is_remote).filter_map(package).collect()

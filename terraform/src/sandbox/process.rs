@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use applyrace_programs::Supervised;
+use applyrace_programs::{Supervised, program_of};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::Command,
@@ -28,8 +28,8 @@ pub async fn run_to_end(command: Command) -> Result<Output, Error> {
     run(command, DOWNLOAD_DEADLINE).await
 }
 
-pub(super) async fn run_with_input(mut command: Command, input: &[u8], deadline: Duration) -> Result<Output, Error> {
-    let program = PathBuf::from(command.as_std().get_program());
+pub(crate) async fn run_with_input(mut command: Command, input: &[u8], deadline: Duration) -> Result<Output, Error> {
+    let program = PathBuf::from(program_of(&command));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let finished = async {
         let mut supervised = Supervised::spawn(command)?;
@@ -43,7 +43,7 @@ pub(super) async fn run_with_input(mut command: Command, input: &[u8], deadline:
             Ok(())
         };
         let ((), stdout, stderr, status) = tokio::try_join!(feed, read_all(stdout), read_all(stderr), child.wait())?;
-        Ok(Output { status, stdout, stderr })
+        Ok(Output { status: supervised.status().unwrap_or(status), stdout, stderr })
     };
     timeout(deadline, finished)
         .await

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use applyrace_programs::{Location, Program, Programs};
 
-use super::terragrunt::names::repository_of;
+use super::boundary::repository_of;
 use super::{Tool, lock};
 
 /// The files of version managers and the like, what each has to hold, and the tool that it speaks for. The first that
@@ -32,7 +32,7 @@ pub fn indicated_tool(dir: &Path) -> Option<Tool> {
     dir.ancestors().take_while(|above| above.starts_with(top)).find_map(|above| {
         let holds = |name: &str, text: &str| {
             let file = above.join(name);
-            file.is_file() && fs::read_to_string(file).is_ok_and(|content| content.contains(text))
+            !file.is_symlink() && file.is_file() && fs::read_to_string(file).is_ok_and(|content| content.contains(text))
         };
         SIGNS.iter().find(|(name, text, _)| holds(name, text)).map(|(.., tool)| *tool)
     })

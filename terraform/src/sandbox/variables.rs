@@ -44,12 +44,17 @@ pub(crate) struct Given {
 impl Variables {
     /// Every value that the root in `dir` gets, by the variable's name.
     pub(crate) fn given(&self, dir: &Path) -> BTreeMap<String, Given> {
-        let mut given = BTreeMap::new();
+        self.all(dir).into_iter().collect()
+    }
+
+    /// Also those that a later one overrides.
+    pub(super) fn all(&self, dir: &Path) -> Vec<(String, Given)> {
+        let mut given = Vec::new();
         for (name, value) in env::vars_os().chain(self.environment.clone()) {
             if let Some(name) = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_")) {
                 let is_made_up = self.guessed.contains(name) || has_token(&value.to_string_lossy());
                 let is_guessed = is_made_up && env::var_os(format!("TF_VAR_{name}")).is_none();
-                given.insert(name.to_owned(), Given { text: value.to_string_lossy().into_owned(), is_guessed });
+                given.push((name.to_owned(), Given { text: value.to_string_lossy().into_owned(), is_guessed }));
             }
         }
         let files = fs::read_dir(dir).into_iter().flatten().flatten();
@@ -57,7 +62,7 @@ impl Variables {
         files.sort_by_key(fs::DirEntry::file_name);
         for (name, text) in files.iter().flat_map(|file| values_in(&file.path())) {
             let is_guessed = text == "null" && self.guessed.contains(&name);
-            given.insert(name, Given { text, is_guessed });
+            given.push((name, Given { text, is_guessed }));
         }
         let mut words = self.arguments.iter().map(|word| word.to_string_lossy());
         while let Some(word) = words.next() {

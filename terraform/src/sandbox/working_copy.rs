@@ -1,4 +1,4 @@
-//! Where things are in a sandbox, and how the tool is started there.
+//! One folder's copy, and how the tool and its providers are started there.
 
 use std::{
     collections::BTreeMap,
@@ -9,106 +9,14 @@ use std::{
     sync::Arc,
 };
 
-use applyrace_programs::Entrance;
+use applyrace_programs::{Confinement, Job};
 use tokio::process::Command;
 
 use super::{
-    Error, Renewal, Tool, cloud, environment,
-    error::{unreadable, unwritable},
-    lock,
-    survey::Facts,
+    Error, Renewal, Tool, cloud, environment, error::unreadable, layout::Layout, lock, survey::Facts,
     variables::Variables,
 };
 use crate::analysis::Tree;
-
-/// A socket's path may have 103 bytes on macOS, of which a plugin's file name takes up to 17.
-const MAX_SOCKET_DIR_BYTES: usize = 86;
-
-#[derive(Clone, Debug)]
-pub(super) struct Layout {
-    root: PathBuf,
-    pub(super) state_file: PathBuf,
-    pub(super) caller_dir: PathBuf,
-    /// One for each folder.
-    pub(super) places: Vec<Places>,
-}
-
-/// The directories that stand for `/`, for one folder.
-#[derive(Clone, Debug)]
-pub(super) struct Places {
-    pub(super) mirror: PathBuf,
-    /// Where Terragrunt puts a unit together. It stands for nothing.
-    pub(super) downloads: PathBuf,
-    /// For what Terragrunt has made.
-    pub(super) rendered: PathBuf,
-}
-
-impl Layout {
-    pub(super) fn create(scratch: &Path, folders: usize) -> Result<Self, Error> {
-        let root = scratch.canonicalize().map_err(unwritable(scratch))?;
-        let places = (0..folders).map(|index| {
-            let [mirror, downloads, rendered] =
-                ["copy", "terragrunt", "unit"].map(|it| root.join(format!("{it}-{index}.d")));
-            Places { mirror, downloads, rendered }
-        });
-        let places = places.collect();
-        let layout = Self { state_file: root.join("terraform.tfstate"), caller_dir: root.join("files"), places, root };
-        let mut dirs = vec![layout.home(), layout.temp(), layout.caller_dir.clone(), layout.charts()];
-        for Places { mirror, downloads, rendered } in layout.places.clone() {
-            dirs.extend([mirror, downloads, rendered]);
-        }
-        for dir in &dirs {
-            fs::create_dir(dir).map_err(unwritable(dir))?;
-        }
-        Ok(layout)
-    }
-
-    /// It stands for `/` for the charts that the user gives, which all the folders share.
-    pub(super) fn charts(&self) -> PathBuf {
-        self.root.join("charts.d")
-    }
-
-    /// Where the states of the workspaces other than `default` are.
-    pub(super) fn workspaces(&self) -> PathBuf {
-        self.root.join("workspaces")
-    }
-
-    pub(super) fn state_of(&self, workspace: Option<&str>) -> PathBuf {
-        workspace.map_or(self.root.clone(), |name| self.workspaces().join(name)).join("terraform.tfstate")
-    }
-
-    /// The folders that stand for `/`.
-    pub(super) fn mirrors(&self) -> impl Iterator<Item = PathBuf> {
-        self.places.iter().flat_map(|places| [places.mirror.clone(), places.rendered.clone()]).chain([self.charts()])
-    }
-
-    pub(super) fn kubeconfig(&self) -> PathBuf {
-        self.root.join("kubeconfig")
-    }
-
-    pub(super) fn proxy_authority(&self) -> PathBuf {
-        self.root.join("proxy.pem")
-    }
-
-    pub(super) fn provider_mirror(&self) -> PathBuf {
-        self.root.join("providers")
-    }
-
-    fn home(&self) -> PathBuf {
-        self.root.join("home")
-    }
-
-    fn temp(&self) -> PathBuf {
-        self.root.join("tmp")
-    }
-
-    pub(super) fn scrub(&self, text: &str) -> String {
-        self.mirrors()
-            .map(|mirror| (mirror, Path::new("")))
-            .chain([(self.root.clone(), Path::new("<sandbox>"))])
-            .fold(text.into(), |text, (ours, theirs)| text.replace(&*ours.to_string_lossy(), &theirs.to_string_lossy()))
-    }
-}
 
 /// A guarded and initialised copy of one folder. It is usable for as long as its sandbox lives.
 #[derive(Clone, Debug)]
@@ -128,8 +36,10 @@ pub struct WorkingCopy {
     /// The providers that only the relay can give it: stubs, and versions that the configuration does not allow.
     pub(super) uninstalled: Vec<InstalledProvider>,
     pub(super) tool_version: &'static str,
-    /// To the network that its commands are confined to, once it is initialised.
-    pub(super) entrance: Option<Entrance>,
+    /// It has the gate once the copy is initialised.
+    pub(super) confinement: Confinement,
+    /// Where the gate serves AWS, if it does.
+    pub(super) cloud_url: Option<String>,
     pub(super) binary: PathBuf,
 }
 
@@ -143,9 +53,9 @@ pub struct InstalledProvider {
 }
 
 impl WorkingCopy {
-    pub(super) fn new(tool: Tool, binary: &Path, dir: &Path, layout: &Layout) -> Self {
+    pub(super) fn new(tool: Tool, binary: &Path, dir: &Path, layout: &Layout, confinement: &Confinement) -> Self {
         let (dir, layout, binary) = (dir.into(), layout.clone(), binary.into());
-        let (renewal, variables, entrance, assumed_arguments, workspace, modules, facts, uninstalled, tool_version) =
+        let (renewal, variables, cloud_url, assumed_arguments, workspace, modules, facts, uninstalled, tool_version) =
             Default::default();
         Self {
             tool,
@@ -160,22 +70,37 @@ impl WorkingCopy {
             facts,
             uninstalled,
             tool_version,
-            entrance,
+            confinement: confinement.clone(),
+            cloud_url,
             binary,
         }
     }
 
-    /// The tool, with no arguments yet, in this copy and with the sandbox's environment.
+    /// The tool, with no arguments yet, in this copy and with the sandbox's environment. It starts its providers itself.
     pub fn command(&self) -> Command {
-        self.command_of(&self.binary)
+        self.prepared(self.confinement.command(&self.binary, Job::ToolWithProviders))
     }
 
-    /// Another program, such as a provider, started as the tool would start it.
-    pub fn command_of(&self, program: &Path) -> Command {
-        let mut command = self.entrance.as_ref().map_or_else(|| Command::new(program), |it| it.command(program));
+    /// The same, for a command that is led to the relay.
+    pub fn relayed_command(&self) -> Command {
+        self.prepared(self.confinement.command(&self.binary, Job::Client))
+    }
+
+    /// The same as [`Self::command`] with no sandbox, for a benchmark to compare with.
+    pub fn unconfined_command(&self) -> Command {
+        self.prepared(Command::new(&self.binary))
+    }
+
+    /// A provider, started as the tool would start it.
+    pub fn provider_command(&self, executable: &Path) -> Command {
+        self.prepared(self.confinement.command(executable, Job::Provider))
+    }
+
+    /// Gives a command the folder and the environment of this copy.
+    pub(super) fn prepared(&self, mut command: Command) -> Command {
         environment::isolate(&mut command, &self.layout.home());
-        if self.entrance.is_some() {
-            cloud::direct_to_gate(&mut command, &self.layout.proxy_authority());
+        if let Some(url) = &self.cloud_url {
+            cloud::direct_to_gate(&mut command, url, &self.layout.proxy_authority());
         }
         environment::inherit(&mut command, environment::is_input_variable);
         command.envs(&self.variables.environment).envs(self.workspace.iter().map(|name| ("TF_WORKSPACE", name)));
@@ -186,7 +111,8 @@ impl WorkingCopy {
         command
             .current_dir(&self.dir)
             .stdin(Stdio::null())
-            .env("TMPDIR", self.temp())
+            .env("TMPDIR", self.sockets())
+            .env(super::connection::CREDENTIAL_VARIABLE, self.layout.credential_file())
             .env("TF_CLI_CONFIG_FILE", self.cli_config())
             // A provisioner's kubectl would remember the kinds of the last trial.
             .env("KUBECACHEDIR", "/dev/null")
@@ -230,9 +156,19 @@ impl WorkingCopy {
         self.uninstalled.iter().any(|provider| provider.executable.is_some())
     }
 
-    /// Whether its commands have no network but the gate.
-    pub(crate) fn is_confined(&self) -> bool {
-        self.entrance.is_some()
+    /// What its commands are kept in.
+    pub fn confinement(&self) -> &Confinement {
+        &self.confinement
+    }
+
+    /// The copy of a chart that the user has given.
+    pub(crate) fn copy_of_chart(&self, chart: &Path) -> PathBuf {
+        self.layout.charts().join(chart.strip_prefix("/").unwrap_or(chart))
+    }
+
+    /// The folder that has all the copies of its sandbox.
+    pub(crate) fn sandbox_root(&self) -> &Path {
+        &self.layout.root
     }
 
     /// Whether its Helm releases sign in to their repositories by its own settings.
@@ -299,10 +235,8 @@ impl WorkingCopy {
         self.layout.scrub(text)
     }
 
-    /// The private folder for sockets. Where they would not fit, it is relative to the working directory.
-    pub fn temp(&self) -> PathBuf {
-        Some(self.layout.temp())
-            .filter(|temp| temp.as_os_str().len() <= MAX_SOCKET_DIR_BYTES)
-            .unwrap_or_else(|| ".terraform".into())
+    /// The private folder for sockets and temporary files.
+    pub fn sockets(&self) -> &Path {
+        &self.layout.sockets
     }
 }

@@ -17,7 +17,8 @@ use walkdir::WalkDir;
 
 pub const TOOLS: [Tool; 2] = [Tool::Tofu, Tool::Terraform];
 
-/// The pinned programs, and offline, so that no mistake sends a tool to a registry.
+/// The pinned programs, and offline, so that no mistake sends a tool to a registry. These tests are of what is done to
+/// the files, which is all that a machine with no sandbox has.
 pub async fn programs() -> Programs {
     use Program::*;
     static FETCHED: OnceCell<()> = OnceCell::const_new();
@@ -28,7 +29,7 @@ pub async fn programs() -> Programs {
         }
     };
     FETCHED.get_or_init(|| fetch).await;
-    Programs::new().offline()
+    Programs::new().offline().unconfined().allowing_read(env::temp_dir().canonicalize().unwrap())
 }
 
 /// For configurations that never connect.

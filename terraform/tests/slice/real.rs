@@ -137,7 +137,7 @@ impl Run {
         for manifest in setup {
             server.apply(manifest).await;
         }
-        let (programs, inputs) = (Programs::new(), Inputs::default());
+        let (programs, inputs) = (Programs::new().unconfined(), Inputs::default());
         let (sandbox, copies) = Sandbox::prepare(tool, &programs, None, &folders, &inputs).await.unwrap();
         sandbox.connect(&server.connection).unwrap();
         let [before, after] = copies.try_into().unwrap();

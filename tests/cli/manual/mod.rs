@@ -2,6 +2,7 @@
 
 mod examples;
 mod links;
+mod promises;
 mod reference;
 
 use std::path::{Path, PathBuf};

@@ -21,7 +21,7 @@ use crate::api::aws::sts::{self, Principal};
 use crate::api::aws::{Action, Models, NOT_EMULATED, Refused};
 use crate::api::{BoxError, Streamed};
 use crate::error::{Result, io};
-use crate::gate::listener::{Inlet, Listener, outgoing};
+use crate::gate::listener::{Inlet, Listener, in_this_runtime, outgoing};
 use crate::gate::traffic::Counted;
 
 /// Lambda takes an archive of 50 MB, in base64.
@@ -63,10 +63,6 @@ impl Front {
         applier: Principal,
         services: Services,
     ) -> Result<Self> {
-        let socket = |socket: &std::net::TcpListener| {
-            socket.set_nonblocking(true).and_then(|()| TcpListener::from_std(socket.try_clone()?))
-        };
-        listener.accept_on(socket(&cloud.kubernetes_socket).map_err(io("listen in the sandbox"))?);
         let authority = Authority::new().map_err(std::io::Error::other).map_err(io("make the proxy's certificate"))?;
         let (ca_pem, models, mut accepting) =
             (authority.pem(), Models::open(&cloud.moto.service_models()), JoinSet::new());
@@ -78,7 +74,7 @@ impl Front {
             services,
             roles: BTreeSet::from([applier.arn.clone()]).into(),
         });
-        accepting.spawn(server.clone().accept(socket(&cloud.aws_socket).map_err(io("listen in the sandbox"))?));
+        accepting.spawn(server.clone().accept(in_this_runtime(&cloud.socket)?));
         Ok(Self { server, applier, ca_pem, _accepting: accepting })
     }
 

@@ -1,10 +1,10 @@
 //! A program's credential, in the forms that programs take it.
 
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use applyrace_programs::kubeconfig;
-use applyrace_terraform::sandbox::{Auth, Renewal};
+use applyrace_terraform::sandbox::{Auth, CREDENTIAL_VARIABLE, Renewal};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::json;
@@ -36,10 +36,15 @@ pub(crate) struct CredentialSource {
     pub(crate) renewal: Renewal,
 }
 
+pub(crate) fn data_source_program() -> Vec<String> {
+    vec!["sh".to_owned(), "-c".to_owned(), format!("{PLUGIN} \"${CREDENTIAL_VARIABLE}\"")]
+}
+
 impl CredentialSource {
-    pub(crate) fn new(supply: Supply, folder: &Path) -> Self {
+    /// The program has to be able to read `file`.
+    pub(crate) fn new(supply: Supply, file: PathBuf) -> Self {
         let (written, renewal) = Default::default();
-        Self { secret: new_secret(), supply, file: folder.join("credential.json"), written, renewal }
+        Self { secret: new_secret(), supply, file, written, renewal }
     }
 
     pub(crate) fn secret(&self) -> &str {
@@ -73,18 +78,15 @@ impl CredentialSource {
         match self.supply {
             Supply::Fixed => Auth::Token(self.secret.clone()),
             Supply::Exec => Auth::Exec { command: PLUGIN.to_owned(), args: vec![self.file_name()] },
-            Supply::DataSource => Auth::DataSource { program: vec![PLUGIN.to_owned(), self.file_name()] },
+            Supply::DataSource => Auth::DataSource { program: data_source_program() },
         }
     }
 
-    pub(crate) fn kubeconfig(&self, listener: &Listener) -> String {
+    pub(crate) fn kubeconfig(&self, url: &str, listener: &Listener) -> String {
         let user = match self.supply {
             Supply::Exec => json!({"exec": {"apiVersion": EXEC_API, "command": PLUGIN, "args": [self.file_name()]}}),
             Supply::Fixed | Supply::DataSource => json!({"token": self.secret}),
         };
-        kubeconfig(
-            json!({"server": listener.url, "certificate-authority-data": BASE64_STANDARD.encode(&listener.ca_pem)}),
-            user,
-        )
+        kubeconfig(json!({"server": url, "certificate-authority-data": BASE64_STANDARD.encode(&listener.ca_pem)}), user)
     }
 }

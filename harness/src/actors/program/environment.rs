@@ -3,9 +3,11 @@
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use applyrace_programs::{Program, Programs, Scratch};
-use applyrace_scenarios::Strategy;
+use applyrace_programs::{Confinement, GateNetwork, Job, Program, Programs, Scratch};
+use applyrace_scenarios::{Strategy, may_read};
+use tokio::process::Command;
 
 use crate::actors::cloud::Front;
 use crate::api::Passthrough;
@@ -18,10 +20,13 @@ pub(crate) const PINNED_COMMANDS: [(&str, Program); 2] = [("helm", Program::Helm
 
 pub(crate) struct ProgramEnvironment {
     pub(in crate::actors) listener: Listener,
-    /// If they run on a network of their own, with AWS.
+    /// If they use AWS.
     pub(in crate::actors) cloud: OnceCell<Front>,
     pub(in crate::actors) scratch: Scratch,
-    pub(in crate::actors) binaries: HashMap<String, PathBuf>,
+    /// Where the scenario's commands reach the gate.
+    pub(in crate::actors) gate_url: String,
+    confinement: Confinement,
+    binaries: HashMap<String, PathBuf>,
     /// It has the files that commands start with.
     strategy: Strategy,
     /// Whether the working folder is as it was laid out.
@@ -29,16 +34,29 @@ pub(crate) struct ProgramEnvironment {
 }
 
 impl ProgramEnvironment {
-    pub(crate) async fn open(strategy: &Strategy, api: Box<dyn Passthrough>, programs: &Programs) -> Result<Self> {
-        let (listener, scratch) = (Listener::open(api).await?, Scratch::new("programs")?);
+    pub(crate) async fn open(
+        strategy: &Strategy,
+        allows_commands: bool,
+        api: Box<dyn Passthrough>,
+        programs: &Programs,
+    ) -> Result<Self> {
+        let (listener, scratch) = (Listener::open(api)?, Scratch::new("programs")?);
         let mut binaries = HashMap::new();
         for (name, program) in PINNED_COMMANDS {
             if strategy.spec.commands().any(|words| words.first().is_some_and(|first| first == name)) {
                 binaries.insert(name.to_owned(), programs.path(program).await?);
             }
         }
+        let protection = programs.protection_for(allows_commands).await;
+        let network = GateNetwork::open(&protection).await.map_err(io("open the sandbox's network"))?;
+        let socket = network.listen(0).map_err(io("listen in the sandbox"))?;
+        let gate_url = format!("https://{}", socket.local_addr().map_err(io("listen in the sandbox"))?);
+        listener.accept_on(&socket)?;
+        let confinement = Confinement::new(protection).on(Arc::new(network));
+        let confinement = confinement.reading(programs.readable()).writing([scratch.path()]);
         let (cloud, is_fresh) = Default::default();
-        let environment = Self { listener, cloud, scratch, binaries, strategy: strategy.clone(), is_fresh };
+        let environment =
+            Self { listener, cloud, scratch, gate_url, confinement, binaries, strategy: strategy.clone(), is_fresh };
         environment.reset()?;
         Ok(environment)
     }
@@ -53,6 +71,11 @@ impl ProgramEnvironment {
         self.cloud.get().map(|front| front.applier.clone())
     }
 
+    /// One of the scenario's programs, in the sandbox.
+    pub(in crate::actors) fn command(&self, name: &str) -> Command {
+        self.confinement.command(self.binaries.get(name).map_or(Path::new(name), PathBuf::as_path), Job::Client)
+    }
+
     fn working_folder(&self) -> PathBuf {
         self.scratch.path().join("work")
     }
@@ -65,7 +88,7 @@ impl ProgramEnvironment {
 
     /// Without what differs from run to run.
     pub(in crate::actors) fn scrub(&self, text: &str) -> String {
-        text.replace(&self.listener.url, "https://gate").replace(&*self.working_folder().to_string_lossy(), ".")
+        text.replace(&self.gate_url, "https://gate").replace(&*self.working_folder().to_string_lossy(), ".")
     }
 
     /// Puts back the commands' files.
@@ -97,10 +120,13 @@ fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
     // It is copied again for every trial.
     const MAX_BYTES: u64 = 64 << 20;
     let mut bytes = 0;
-    for entry in
-        walkdir::WalkDir::new(from).follow_links(true).into_iter().filter_entry(|entry| entry.file_name() != ".git")
-    {
+    let is_wanted =
+        |entry: &walkdir::DirEntry| entry.file_name() != ".git" && (entry.path_is_symlink() || may_read(entry.path()));
+    for entry in walkdir::WalkDir::new(from).follow_links(true).into_iter().filter_entry(is_wanted) {
         let entry = entry?;
+        if entry.path_is_symlink() && !may_read(entry.path()) {
+            return Err(std::io::Error::other(format!("{} leads out of the repository", entry.path().display())));
+        }
         let copy = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
         bytes += entry.metadata()?.len();
         if bytes > MAX_BYTES {

@@ -23,6 +23,7 @@ mod starts;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use applyrace_programs::program_of;
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
@@ -30,7 +31,7 @@ use futures::{FutureExt, StreamExt};
 use tokio::process::Command;
 
 use self::attribution::Attribution;
-pub(super) use self::credential::{CredentialSource, Supply};
+pub(super) use self::credential::{CredentialSource, Supply, data_source_program};
 pub(crate) use self::environment::{PINNED_COMMANDS, ProgramEnvironment};
 pub(super) use self::expected::Expected;
 use self::expected::Key;
@@ -128,7 +129,7 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, launc
     let (listener, strategy) = (&environment.listener, task.strategy.clone());
     let cloud = environment.cloud.get();
     offer(credentials, relaying.map(|it| it.relay).filter(|_| cloud.is_some()), task)?;
-    let name = command.as_std().get_program().to_string_lossy().into_owned();
+    let name = program_of(&command).to_string_lossy().into_owned();
     let mut program = Program {
         requests: Requests::new(listener.listen(credentials.secret()), &strategy.kinds),
         process: Process::spawn(command).map_err(cannot(&format!("start {name}")))?,

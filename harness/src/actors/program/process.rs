@@ -75,7 +75,7 @@ impl Process {
     }
 
     pub(super) fn status(&mut self) -> Option<ExitStatus> {
-        self.child.child().try_wait().ok().flatten()
+        self.child.status()
     }
 
     /// Waits for output or the end. Only a line of standard output is returned.

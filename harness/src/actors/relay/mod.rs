@@ -86,9 +86,9 @@ impl Relay {
             };
             endpoints.push(Endpoint { address, protocol, connect: Box::new(connect) });
         }
-        let prefix = copy.temp().join(format!("relay-{}", side as u8));
-        let server =
-            Server::open(endpoints, copy.dir(), &prefix, &shared.activity).map_err(io("open the relay's socket"))?;
+        let prefix = copy.sockets().join(format!("relay-{}", side as u8));
+        let server = Server::open(endpoints, &prefix, copy.confinement(), &shared.activity)
+            .map_err(io("open the relay's socket"))?;
         Ok(Self { shared, pools, server })
     }
 

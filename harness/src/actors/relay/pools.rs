@@ -23,8 +23,7 @@ impl Pools {
         let open = async |InstalledProvider { address, executable }| {
             let Some(executable) = executable else { return Ok((address, None)) };
             let (own, binary) = (copy.clone(), executable.clone());
-            let launcher =
-                Launcher { executable, dir: copy.dir().to_owned(), command: Box::new(move || own.command_of(&binary)) };
+            let launcher = Launcher { executable, command: Box::new(move || own.provider_command(&binary)) };
             match Pool::open(launcher, types, cache.as_deref(), activity.clone()).await {
                 Ok(pool) => Ok((address, Some(pool))),
                 Err(cause) => {

@@ -47,7 +47,13 @@ pub(crate) fn of_errors(stdout: &str) -> impl Iterator<Item = Value> {
     events(stdout).map(|mut event| event["diagnostic"].take()).filter(|diagnostic| diagnostic["severity"] == "error")
 }
 
-/// The same, each with its resource. The tool names none for a destroy whose block has left the configuration, so such
+/// That of an error in a variables file may quote the line, and is left out.
+pub(crate) fn detail(diagnostic: &Value) -> &str {
+    let file = text(&diagnostic["range"]["filename"]);
+    if file.trim_end_matches(".json").ends_with(".tfvars") { "" } else { text(&diagnostic["detail"]) }
+}
+
+/// The errors, each with its resource. The tool names none for a destroy whose block has left the configuration, so such
 /// an error goes to the failed operation whose id it mentions, or else to the next that has no error yet.
 fn with_addresses(stdout: &str) -> Vec<Value> {
     let (mut errors, mut ids, mut unexplained) = (of_errors(stdout).collect::<Vec<_>>(), BTreeMap::new(), Vec::new());
@@ -95,7 +101,7 @@ fn error(
         }
         None => address.to_owned(),
     };
-    let message = scrub([summary, text(&diagnostic["detail"])].join(": ").trim_end_matches(": "));
+    let message = scrub([summary, detail(diagnostic)].join(": ").trim_end_matches(": "));
     let is_crash = CRASHES.iter().any(|words| summary.starts_with(words));
     let failure = match &exited.panic {
         _ if !is_crash => Failure::GaveUp(message),

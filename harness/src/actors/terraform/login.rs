@@ -1,10 +1,10 @@
 //! Who the tool signs in as, and how it comes by its token.
 
 use applyrace_scenarios::format::{ADMIN, Actor, TokenSource};
-use applyrace_terraform::sandbox::Cloud;
+use applyrace_terraform::sandbox::{Cloud, Sandbox};
 
 use crate::actors::cloud::{Front, Services};
-use crate::actors::program::{CredentialSource, ProgramEnvironment, Supply};
+use crate::actors::program::{CredentialSource, ProgramEnvironment, Supply, data_source_program};
 use crate::api::aws::sts::Principal;
 use crate::error::Result;
 use crate::strategy::ResolvedStrategy;
@@ -17,7 +17,22 @@ pub(crate) struct Login {
 }
 
 impl Login {
-    pub(crate) fn new(strategy: &ResolvedStrategy, actor: Option<&Actor>, environment: &ProgramEnvironment) -> Self {
+    pub(crate) fn new(strategy: &ResolvedStrategy, actor: Option<&Actor>, sandbox: &Sandbox) -> Self {
+        let (identity, source, supply) = Self::settings(strategy, actor);
+        Self {
+            identity: identity.to_owned(),
+            source,
+            credentials: CredentialSource::new(supply, sandbox.credential_file()),
+        }
+    }
+
+    /// The program of the data source that gives the token, if one does. It has to be known before there is a sandbox.
+    pub(crate) fn token_source(strategy: &ResolvedStrategy, actor: Option<&Actor>) -> Option<Vec<String>> {
+        let (_, _, supply) = Self::settings(strategy, actor);
+        (supply == Supply::DataSource).then(data_source_program)
+    }
+
+    fn settings<'a>(strategy: &ResolvedStrategy, actor: Option<&'a Actor>) -> (&'a str, TokenSource, Supply) {
         let spec = &strategy.spec;
         let identity = actor.and_then(|actor| actor.identity.as_deref()).unwrap_or(ADMIN);
         let source = spec.identities.get(identity).map(|identity| identity.token).unwrap_or_default();
@@ -26,14 +41,10 @@ impl Login {
             _ if spec.twin.as_ref().is_some_and(|twin| twin.token_from_data_source) => Supply::DataSource,
             _ => Supply::Fixed,
         };
-        Self {
-            identity: identity.to_owned(),
-            source,
-            credentials: CredentialSource::new(supply, environment.scratch.path()),
-        }
+        (identity, source, supply)
     }
 
-    /// Has the gate serve the sandbox's network, for this login's programs.
+    /// Has the gate serve AWS in the sandbox, for this login's programs.
     pub(crate) fn open_cloud(
         &self,
         cloud: &Cloud,
@@ -44,10 +55,5 @@ impl Login {
         let front = Front::open(cloud, &environment.listener, self.credentials.secret(), applier, services)?;
         environment.cloud.get_or_init(|| front);
         Ok(())
-    }
-
-    /// The program of the data source that gives the token, if one does.
-    pub(crate) fn token_source(&self) -> Option<Vec<String>> {
-        self.credentials.for_terraform().token_source().map(<[String]>::to_vec)
     }
 }

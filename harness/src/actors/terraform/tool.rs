@@ -12,7 +12,7 @@ use applyrace_model::{Caveat, ObjectId, known};
 use applyrace_relay::store::{Stage, Store};
 use applyrace_terraform::Plan;
 use applyrace_terraform::fix::{Edit, Edited, Obstacle, Undo};
-use applyrace_terraform::sandbox::{Cloud, Cluster, Connection, Inputs, Sandbox};
+use applyrace_terraform::sandbox::{Cluster, Connection, Inputs, Sandbox};
 use serde_json::Value;
 use tokio::process::Command;
 
@@ -80,8 +80,9 @@ impl Terraform {
         let (Configuration { goal, inputs, names, scoping, .. }, listener) = (configuration, &environment.listener);
         redactor.hide(login.credentials.secret());
         let auth = login.credentials.for_terraform();
-        let host = sandbox.cloud().map_or(listener.url.clone(), |_| Cloud::kubernetes_url());
-        sandbox.connect(&Connection { host, ca_pem: listener.ca_pem.clone(), auth })?;
+        redactor.hide_these(sandbox.secrets());
+        listener.accept_on(sandbox.gate_socket())?;
+        sandbox.connect(&Connection { host: sandbox.gate_url().to_owned(), ca_pem: listener.ca_pem.clone(), auth })?;
         environment.cloud.get().map(|cloud| sandbox.trust_proxy(&cloud.ca_pem)).transpose()?;
         login.credentials.renewal = after.copy.renewal().clone();
         let (gaps, kinds, earlier_state, first_state, first_plans, last_applied) = Default::default();
@@ -186,7 +187,7 @@ impl Terraform {
     pub(crate) fn bare_command(&self, kubeconfig: &str) -> Result<Command> {
         let file = self.sandbox.dir().join("bare-kubeconfig");
         std::fs::write(&file, kubeconfig).map_err(io("write a kubeconfig"))?;
-        let mut command = self.after.copy.command();
+        let mut command = self.after.copy.unconfined_command();
         command.env("KUBE_CONFIG_PATH", file);
         Ok(command)
     }
@@ -247,7 +248,7 @@ impl Terraform {
             // The kubectl provider keeps them on disk, if it has run.
             std::fs::remove_dir_all(root.copy.home().join(".kube/cache")).ok();
         }
-        let mut command = root.copy.command();
+        let mut command = if root.relay.is_some() { root.copy.relayed_command() } else { root.copy.command() };
         command.args(arguments);
         let relaying = root.relay.as_ref().map(|relay| Relaying { relay, is_apply: false, limit: None });
         Launch {

@@ -140,9 +140,9 @@ impl Workspace {
 }
 
 fn brief(configuration: &Configuration, sandbox: &Sandbox, copies: &[WorkingCopy], programs: &Programs) -> Brief {
-    // Only the provider has the logins of a private repository, so it fetches such a chart itself.
-    let has_logins =
-        !programs.is_offline() && sandbox.cloud().is_none() && copies.iter().any(WorkingCopy::has_chart_logins);
+    // Only the provider has the logins in its own settings, so it fetches such a chart itself if it has a network.
+    let may_sign_in = |copy: &WorkingCopy| copy.has_chart_logins() && !copy.confinement().is_cut_off();
+    let has_logins = !programs.is_offline() && copies.iter().any(may_sign_in);
     let brief = Brief {
         account: sandbox.account().to_owned(),
         allows_commands: configuration.inputs.allow_exec,

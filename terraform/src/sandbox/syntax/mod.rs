@@ -14,7 +14,7 @@ pub(crate) use self::line_breaks::parse_native;
 pub(crate) use self::native::spliced;
 use super::{Error, error::unreadable};
 
-const MAX_FILE_BYTES: u64 = 4 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 4 << 20;
 /// The native parser recurses, and a debug build takes tens of KiB for each level.
 const PARSER_STACK_BYTES: usize = 256 << 20;
 const MAX_NESTING: usize = 500;
@@ -86,7 +86,11 @@ pub(crate) struct Document {
 impl Document {
     /// Parses `copy`, which the user knows as `original`.
     pub(crate) fn read(copy: &Path, original: &Path) -> Result<Self, Error> {
-        if fs::metadata(copy).map_err(unreadable(original))?.len() > MAX_FILE_BYTES {
+        let facts = fs::metadata(copy).map_err(unreadable(original))?;
+        // A device has no length, and a pipe may never end.
+        if !facts.is_file() {
+            return Err(unreadable(original)(std::io::Error::other("it is not a regular file")));
+        } else if facts.len() > MAX_FILE_BYTES {
             let cause = format!("a configuration file may have {} MiB at most", MAX_FILE_BYTES >> 20);
             return Err(Error::TooLarge { path: original.into(), cause });
         }
@@ -205,6 +209,11 @@ pub(crate) fn literal(value: &serde_json::Value) -> String {
         }
         scalar => scalar.to_string(),
     }
+}
+
+/// The literal text in an expression of the native syntax. One that cannot be parsed has none.
+pub(crate) fn strings_in(expression: &str) -> Vec<Fragment> {
+    native_outline(&format!("it = {expression}\n")).map(|outline| outline.fragments).unwrap_or_default()
 }
 
 fn native_outline(text: &str) -> Result<Outline, String> {

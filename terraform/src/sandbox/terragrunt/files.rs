@@ -12,13 +12,14 @@ use applyrace_model::Caveat;
 use super::{
     FILE,
     guard::{self, Guarded},
-    names::{Reach, is_hcl, named_paths, repository_of},
+    names::{Reach, is_hcl, named_paths},
     unknowns::Unknowns,
 };
 use crate::sandbox::error::unreadable;
 use crate::sandbox::{
     Error, Inputs,
     backend::Backend,
+    boundary::repository_of,
     error::unwritable,
     mirror::Mirror,
     origin::Entry,

@@ -5,42 +5,46 @@ mod files;
 mod guard;
 pub(crate) mod names;
 mod record;
+mod source;
 mod unknowns;
 
 use crate::repository::path_from;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::{
-    ffi::OsString,
     fs,
     path::{Component, Path, PathBuf},
 };
 
 use applyrace_model::{
-    Caveat,
+    Caveat, Secrets,
     json::{entries as entries_of, items, text},
 };
-use applyrace_programs::{Program, Programs};
+use applyrace_programs::{Confinement, Job, Program, Programs};
 use serde_json::Value;
 use tokio::process::Command;
 
+pub(crate) use self::source::is_remote;
 use self::{files::Files, record::Record};
 use super::{
     Error, Inputs, Tool,
     backend::Backend,
+    boundary::repository_of,
     environment,
     error::{unreadable, unwritable},
+    layout::{Layout, Places},
     mirror::{Mirror, is_left_out},
     origin::{self, Entries, Entry},
     packages::Packages,
     policy::{self, Refusal},
-    process, replace_file,
+    process, replace_file, secrets,
     variables::Variables,
-    working_copy::{Layout, Places},
 };
 
 pub(crate) const FILE: &str = "terragrunt.hcl";
+const CACHE: &str = "cache";
 const JSON_FILE: &str = "terragrunt.hcl.json";
+const RUN: [&str; 2] = ["run", "--no-auto-provider-cache-dir"];
 pub(crate) const UNSUPPORTED: [&str; 2] = [JSON_FILE, "terragrunt.stack.hcl"];
 
 /// What follows from the values of a unit that are not at hand.
@@ -75,6 +79,7 @@ pub(super) struct Unit<'a> {
     pub(super) packages: &'a Packages,
     pub(super) layout: &'a Layout,
     pub(super) places: &'a Places,
+    pub(super) confinement: &'a Confinement,
 }
 
 impl Unit<'_> {
@@ -94,17 +99,20 @@ impl Unit<'_> {
         files.copy(mirror).await?;
         mark_repository(self.dir, mirror)?;
 
+        // Which variables are sensitive is not known before the source is at hand, so its errors show no input at all.
+        let mut secrets = secrets::of_the_environment(|_| true);
         let mut command = self.command(&["render", "--json"], &files).await?;
-        let settings: Value =
-            serde_json::from_slice(&self.run(command).await?).map_err(|cause| self.error(cause.to_string()))?;
+        let settings: Value = serde_json::from_slice(&self.run(command, &secrets).await?)
+            .map_err(|cause| self.error(cause.to_string()))?;
+        secrets.add_all(&settings["inputs"]);
         policy::enforce(self.dir, &self.refusals(&settings))?;
-        command = self.command(&["run", "--no-auto-provider-cache-dir"], &files).await?;
-        self.lead_to_source(text(&settings["terraform"]["source"]), mirror, &mut command).await?;
+        command = self.command(&RUN, &files).await?;
+        command.args(self.source_argument(text(&settings["terraform"]["source"]), mirror).await?);
         files.guard_the_rest(mirror).await?;
         command.args(["--", "plan"]);
-        self.run(command).await?;
+        self.run(command, &secrets).await?;
 
-        let Record { dir, mut variables, caveats } = Record::read(&self.places.downloads)?;
+        let Record { dir, mut variables, caveats } = Record::read(&self.places.downloads, &self.layout.root)?;
         variables.guessed = files.unknowns.inputs;
         // Two folders with digests for names lie between the cache and the source.
         let top = match dir.strip_prefix(self.cache()) {
@@ -117,7 +125,7 @@ impl Unit<'_> {
             Caveat::MadeUp(format!("the outputs of the dependency {name} are its mock_outputs, or placeholders"))
         });
         Ok(Some(Rendered {
-            entries: entries(&top, self.dir)?,
+            entries: entries(&top, self.dir, mirror)?,
             root: self.dir.iter().chain(dir.iter().skip(top.iter().count())).collect(),
             variables,
             backend: files.backend,
@@ -135,28 +143,37 @@ impl Unit<'_> {
     }
 
     fn cache(&self) -> PathBuf {
-        self.places.downloads.join("cache")
+        self.places.downloads.join(CACHE)
     }
 
     async fn command(&self, words: &[&str], files: &Files<'_>) -> Result<Command, Error> {
-        let mut command = Command::new(self.programs.path(Program::Terragrunt).await?);
-        environment::isolate(&mut command, &self.places.downloads);
-        let is_asked_for =
-            |name: &str| files.environment.iter().any(|it| it == name) && !environment::is_a_setting(name);
+        let mut command = self.confinement.command(&self.programs.path(Program::Terragrunt).await?, Job::Client);
+        self.prepare(&mut command, &self.places.downloads, words)?;
+        let is_asked_for = |name: &str| {
+            files.environment.iter().any(|it| it == name)
+                && !environment::is_a_setting(name)
+                && !self.confinement.protection().is_enforced()
+        };
         environment::inherit(&mut command, |name| environment::is_input_variable(name) || is_asked_for(name));
-        let name = if self.tool == Tool::Tofu { "OpenTofu" } else { "Terraform" };
-        command
-            .env("APPLYRACE_TOOL", format!("{name} v{}", self.programs.build(self.tool.program()).version))
-            .env("APPLYRACE_RECORD", &self.places.downloads)
-            .env("TG_TF_PATH", record::recorder(&self.places.downloads)?)
-            .env("TG_DOWNLOAD_DIR", self.cache())
-            .current_dir(self.places.mirror.join(self.dir.strip_prefix("/").unwrap_or(self.dir)))
-            .args(words)
-            .args(["--non-interactive", "--no-color", "--no-tips", "--log-level=error", "--log-custom-format=%msg"]);
+        command.current_dir(self.places.mirror.join(self.dir.strip_prefix("/").unwrap_or(self.dir)));
         Ok(command)
     }
 
-    async fn run(&self, command: Command) -> Result<Vec<u8>, Error> {
+    /// Gives Terragrunt the recorder for a tool, and `home` to work in.
+    fn prepare(&self, command: &mut Command, home: &Path, words: &[&str]) -> Result<(), Error> {
+        environment::isolate(command, home);
+        let name = if self.tool == Tool::Tofu { "OpenTofu" } else { "Terraform" };
+        command
+            .env("APPLYRACE_TOOL", format!("{name} v{}", self.programs.build(self.tool.program()).version))
+            .env("APPLYRACE_RECORD", home)
+            .env("TG_TF_PATH", record::recorder(home)?)
+            .env("TG_DOWNLOAD_DIR", home.join(CACHE))
+            .args(words)
+            .args(["--non-interactive", "--no-color", "--no-tips", "--log-level=error", "--log-custom-format=%msg"]);
+        Ok(())
+    }
+
+    async fn run(&self, command: Command, secrets: &Secrets) -> Result<Vec<u8>, Error> {
         let finished = process::run(command, process::DOWNLOAD_DEADLINE).await?;
         if finished.status.success() {
             return Ok(finished.stdout);
@@ -165,8 +182,9 @@ impl Unit<'_> {
         let (said, mut seen) = (String::from_utf8_lossy(&finished.stderr), BTreeSet::new());
         let errors =
             said.trim().split_inclusive("\nError: ").filter(|error| seen.insert(error.trim_start_matches("Error: ")));
-        let mut output = self.layout.scrub(errors.collect::<String>().trim_end_matches("\nError: "));
-        if output.contains(guard::PATH_VARIABLE) {
+        let mut output =
+            secrets.clean(&self.layout.shown(errors.collect::<String>().trim_end_matches("\nError: ").as_bytes()));
+        if said.contains(guard::PATH_VARIABLE) {
             output += "\nHere it reads only .hcl files, by paths that are relative or that its own functions give";
         }
         Err(self.error(output))
@@ -192,49 +210,11 @@ impl Unit<'_> {
         }
         refusals
     }
-
-    /// Copies the source if it is at hand, and otherwise lets Terragrunt fetch it.
-    async fn lead_to_source(&self, source: &str, mirror: &mut Mirror, command: &mut Command) -> Result<(), Error> {
-        let (package, inner) = if source.is_empty() {
-            return Ok(());
-        } else if !is_remote(source) {
-            let address = source.split('?').next().unwrap_or_default();
-            let (package, inner) = address.split_once("//").unwrap_or((address, ""));
-            let package = mirror.original_of(Path::new(package)).unwrap_or_else(|| self.dir.join(package));
-            (mirror.include(&package).await?, inner)
-        } else if let Some((package, inner)) = find(self.packages, source) {
-            (mirror.include_from_disk(package).await?, inner)
-        } else if self.programs.is_offline() && !source.contains("file:") {
-            // A URL may hold a password.
-            let address = format!("the source {}", source.rsplit('@').next().unwrap_or(source));
-            return Err(Error::ModuleOffline { place: self.dir.join(FILE).display().to_string(), address });
-        } else {
-            environment::allow_downloads(command);
-            return Ok(());
-        };
-        let mut argument = OsString::from("--source=");
-        argument.extend([mirror.copy_of(&package).as_os_str(), "//".as_ref(), inner.as_ref()]);
-        command.arg(argument);
-        Ok(())
-    }
-}
-
-/// Whether a source, or its start, is an address and no path.
-pub(crate) fn is_remote(source: &str) -> bool {
-    source.contains(':') || ["github.com/", "bitbucket.org/", "gitlab.com/"].iter().any(|it| source.starts_with(it))
-}
-
-/// Terragrunt writes a registry's module as `tfr://HOST/NAMESPACE/NAME/PROVIDER?version=VERSION`.
-fn find<'p, 's>(packages: &'p Packages, source: &'s str) -> Option<(&'p Path, &'s str)> {
-    match source.strip_prefix("tfr://").and_then(|rest| rest.split_once("?version=")) {
-        Some((address, version)) => packages.find(address.trim_start_matches('/'), Some(version)),
-        None => packages.find(source, None),
-    }
 }
 
 /// Makes the least that git takes for a repository, for `get_repo_root()` and its kin.
 fn mark_repository(unit: &Path, mirror: &Mirror) -> Result<(), Error> {
-    let Some(git) = names::repository_of(unit).map(|top| mirror.copy_of(top).join(".git")) else { return Ok(()) };
+    let Some(git) = repository_of(unit).map(|top| mirror.copy_of(top).join(".git")) else { return Ok(()) };
     ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(git.join(name))).map_err(unwritable(&git))?;
     replace_file(&git.join("HEAD"), "ref: refs/heads/main\n")
 }
@@ -265,11 +245,16 @@ fn arguments_of_applies(settings: &Value) -> Vec<String> {
 }
 
 /// The files under `top`, as if that were `dir`.
-fn entries(top: &Path, dir: &Path) -> Result<Entries, Error> {
+fn entries(top: &Path, dir: &Path, mirror: &Mirror) -> Result<Entries, Error> {
     let mut entries = Entries::new();
     for found in walkdir::WalkDir::new(top).min_depth(1).into_iter().filter_entry(|it| !is_left_out(it.path())) {
         let found = found.map_err(|cause| unreadable(top)(cause.into()))?;
-        let entry = origin::on_disk(found.path()).map_err(unreadable(found.path()))?;
+        let mut entry = origin::on_disk(found.path()).map_err(unreadable(found.path()))?;
+        if let Some(Entry::Link(target)) = &mut entry
+            && let Some(original) = mirror.original_of(target)
+        {
+            *target = original;
+        }
         let place = dir.iter().chain(found.path().iter().skip(top.iter().count())).collect();
         entries.extend(entry.filter(|entry| !matches!(entry, Entry::Dir)).map(|entry| (place, entry)));
     }

@@ -10,6 +10,7 @@ use std::{
 use super::FILE;
 
 use crate::sandbox::{
+    boundary::repository_of,
     mirror::is_left_out,
     origin::Origin,
     reach::{self, normalised},
@@ -26,11 +27,6 @@ pub(crate) enum Reach {
 
 pub(crate) fn is_hcl(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "hcl")
-}
-
-/// The root of the working tree that `dir` is in.
-pub(crate) fn repository_of(dir: &Path) -> Option<&Path> {
-    dir.ancestors().find(|above| above.join(".git").exists())
 }
 
 /// For a file that `unit` reads. They need not exist.

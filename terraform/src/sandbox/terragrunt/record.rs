@@ -40,7 +40,19 @@ pub(super) fn recorder(folder: &Path) -> Result<PathBuf, Error> {
 }
 
 impl Record {
-    pub(super) fn read(folder: &Path) -> Result<Self, Error> {
+    /// The folder that the tool was to run in. A unit's commands could forge the record, so it has to be `within` ours.
+    pub(super) fn working_folder(folder: &Path, within: &Path) -> Result<PathBuf, Error> {
+        let file = folder.join("dir");
+        let named = fs::read(&file).map_err(unreadable(&file))?;
+        let dir = Path::new(OsStr::from_bytes(&named)).canonicalize().ok().filter(|dir| dir.starts_with(within));
+        dir.ok_or_else(|| unreadable(&file)(std::io::Error::other("Terragrunt has left the sandbox's folders")))
+    }
+
+    pub(super) fn forget_environment(folder: &Path) -> Result<(), Error> {
+        replace_file(&folder.join("environment"), "")
+    }
+
+    pub(super) fn read(folder: &Path, within: &Path) -> Result<Self, Error> {
         let words = |name: &str| -> Result<Vec<OsString>, Error> {
             let bytes = fs::read(folder.join(name)).map_err(unreadable(&folder.join(name)))?;
             Ok(bytes.split(|byte| *byte == 0).map(|word| OsStr::from_bytes(word).to_owned()).collect())
@@ -74,7 +86,7 @@ impl Record {
                 _ => {}
             }
         }
-        let dir: PathBuf = words("dir")?.into_iter().collect();
+        let dir = Self::working_folder(folder, within)?;
         if let Ok(nulls) = fs::read_to_string(folder.join("nulls")) {
             replace_file(&dir.join(NULL_INPUTS), &nulls)?;
         }

@@ -1,4 +1,4 @@
-//! moto, in a process of its own on the sandbox's network.
+//! moto, in a process of its own in the sandbox.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -71,7 +71,7 @@ impl Emulator {
     pub(crate) fn start(cloud: &Cloud, dir: &Path) -> Result<Self> {
         let start = || {
             SCRIPTS.iter().try_for_each(|(name, text)| std::fs::write(dir.join(name), text))?;
-            let mut command = cloud.entrance().command(&cloud.moto.python());
+            let mut command = cloud.python();
             isolate(&mut command, dir);
             command.arg("-I").arg(dir.join(SCRIPTS[0].0)).envs(SETTINGS).current_dir(dir);
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());

@@ -1,39 +1,40 @@
 //! Copying one folder with all that it refers to, and guarding each module on the way.
 
+mod modules;
+
 use std::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet},
     env, fs,
     path::{Path, PathBuf},
 };
 
 use applyrace_model::Caveat;
-use applyrace_programs::{Network, Programs};
+use applyrace_programs::{Confinement, Network, Programs};
 
-use super::stubs::Caller;
 use super::terragrunt::Guesses;
 use super::{
     Error, Folder, Inputs, Purpose, Tool,
     backend::Backend,
+    boundary::Boundary,
     charts::Charts,
     environment,
-    error::{unreadable, unwritable},
+    error::unwritable,
     guard::{self, Logins},
+    layout::{Layout, Places},
     lock,
     mirror::{Mirror, is_left_out},
     module::{Module, Use, is_variables_file},
-    origin::Origin,
-    packages::{self, Packages},
-    policy::{self, Refusal},
+    packages::Packages,
     providers::{Role, Source},
     provisioners::{self, LocalCommands, Provisioner},
-    reach, stubs,
+    reach,
     syntax::{Document, Fragment},
     terragrunt::Unit,
-    variables::{VariableFiles, Variables},
-    working_copy::{Layout, Places},
+    variables::{VariableFiles, Variables, values_in},
+    withheld::Withheld,
 };
 
-const ON_THIS_MACHINE: [&str; 6] = ["./", "../", "/", "file:", "git::file:", "git::/"];
+use crate::repository::is_named_variables_file;
 
 /// What all the folders of a sandbox share.
 #[derive(Clone, Copy)]
@@ -42,6 +43,7 @@ pub(super) struct Context<'a> {
     pub(super) programs: &'a Programs,
     pub(super) inputs: &'a Inputs,
     pub(super) layout: &'a Layout,
+    pub(super) confinement: &'a Confinement,
 }
 
 /// What the dry pass needs to know of a folder, and that its copy no longer shows.
@@ -72,6 +74,7 @@ pub(super) struct Survey {
     pub(super) variables: Variables,
     /// Why it can be found wrong, but never right.
     pub(super) doubts: Vec<String>,
+    environment_files: Vec<PathBuf>,
     logins: Logins,
     root: PathBuf,
     mirror: Mirror,
@@ -96,9 +99,13 @@ impl Survey {
         places: &Places,
         context: Context<'_>,
     ) -> Result<Self, Error> {
-        let Context { tool, programs, inputs, layout } = context;
+        let Context { tool, programs, inputs, layout, confinement } = context;
         let (origin, dir) = folder.open().await?;
-        let mut mirror = Mirror::new(&places.mirror, origin);
+        let mut boundary = Boundary::around(&dir, programs);
+        for named in inputs.var_files.iter().map(PathBuf::as_path).chain(packages.dirs()) {
+            boundary.add(named);
+        }
+        let mut mirror = Mirror::new(&places.mirror, origin, boundary);
         let mut original = mirror.include(&dir).await?;
         let VariableFiles { arguments, fragments: values, caveats: mut notes, encrypted } =
             VariableFiles::copy(&inputs.var_files, &mut mirror).await?;
@@ -107,14 +114,16 @@ impl Survey {
         }
         let (mut variables, mut doubts, mut backend) = (Variables::default(), Vec::new(), Backend::default());
         let mut guesses = Guesses::default();
-        let unit = Unit { dir: &original, tool, programs, inputs, packages, layout, places };
-        if let Some(rendered) = Box::pin(unit.render(&mut mirror)).await? {
+        let unit = Unit { dir: &original, tool, programs, inputs, packages, layout, places, confinement };
+        let mut rendered = Box::pin(unit.render(&mut mirror)).await;
+        if let Err(Error::Tool { output, .. }) = &mut rendered {
+            output.extend(mirror.withheld().iter().map(|withheld| format!("\n{}", withheld.words(&original))));
+        }
+        if let Some(rendered) = rendered? {
             notes.extend(rendered.caveats);
             guesses = rendered.guesses;
             (variables, doubts, backend) = (rendered.variables, rendered.doubts, rendered.backend);
-            let origin =
-                Origin::Overlay { dir: original.clone(), entries: rendered.entries, rest: mirror.into_origin().into() };
-            mirror = Mirror::new(&places.rendered, origin);
+            mirror = mirror.overlaid(&places.rendered, original.clone(), rendered.entries);
             mirror.include(&original).await?;
             original = rendered.root;
         }
@@ -137,6 +146,7 @@ impl Survey {
             values,
             variables,
             doubts,
+            environment_files: inputs.environment_files.clone(),
             logins,
             root,
             mirror,
@@ -159,50 +169,6 @@ impl Survey {
     /// The copy of the root module.
     pub(super) fn root(&self) -> &Path {
         &self.root
-    }
-
-    /// Guards the modules that the tool has installed, given by their keys and folders. Returns the copy of each, by
-    /// its prefix.
-    pub(super) async fn add_installed(
-        &mut self,
-        installed: &[(String, PathBuf)],
-    ) -> Result<BTreeMap<String, PathBuf>, Error> {
-        let (mut modules, mut refusals) = (BTreeMap::from([(String::new(), self.root.clone())]), Vec::new());
-        for (key, dir) in installed.iter().filter(|(key, _)| !key.is_empty()) {
-            let prefix: String = key.split('.').map(|name| format!("module.{name}.")).collect();
-            self.adopt_links(dir).await?;
-            let copy = self.root.join(dir).canonicalize().map_err(unreadable(&self.original.join(dir)))?;
-            match self.mirror.original_of(&copy) {
-                Some(original) => self.add_module(&original, &prefix).await?,
-                None => {
-                    let reason = format!("{} is outside the copy", prefix.trim_end_matches('.'));
-                    refusals.push(Refusal { reason, way_out: "give the module a relative source" });
-                }
-            }
-            modules.insert(prefix, copy);
-        }
-        policy::enforce(&self.original, &refusals).map(|()| modules)
-    }
-
-    /// Makes a stub of each remote module that is not `installed`. False if there is none.
-    pub(super) fn stub_all_but(&mut self, installed: &BTreeMap<String, PathBuf>) -> Result<bool, Error> {
-        let mut has_any = false;
-        for (position, module) in self.modules.iter_mut().enumerate() {
-            let caller = if position < self.local_modules { Caller::Local } else { Caller::Installed };
-            let is_missing = |name: &str| !installed.contains_key(&format!("{}module.{name}.", module.prefix));
-            let missing = module.calls().into_iter().filter(|(name, (source, _))| {
-                is_a_download(source)
-                    && is_missing(name)
-                    && !module.supplied_calls.iter().any(|supplied| supplied == name)
-            });
-            for name in missing.map(|(name, _)| name.to_owned()).collect::<Vec<_>>() {
-                stubs::replace_call(&self.root, module, &name, caller)?;
-                guard::strip(module, self.logins)?;
-                module.write_overrides()?;
-                has_any = true;
-            }
-        }
-        Ok(has_any)
     }
 
     pub(super) fn facts(&self, layout: &Layout) -> Facts {
@@ -234,8 +200,22 @@ impl Survey {
         }
     }
 
-    fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.modules.first().is_none_or(|root| root.documents.is_empty())
+    }
+
+    pub(super) fn withheld(&self) -> &BTreeSet<Withheld> {
+        self.mirror.withheld()
+    }
+
+    /// Each value that one of its variables may get, by the variable's name and as it is written.
+    pub(super) fn written_values(&self) -> Vec<(String, String)> {
+        let files =
+            self.mirror.files().filter(|file| is_named_variables_file(file) && file.starts_with(&self.original));
+        let mut values: Vec<_> = files.flat_map(|file| values_in(&self.mirror.copy_of(file))).collect();
+        values.extend(self.environment_files.iter().flat_map(|file| values_in(&self.root.join(file))));
+        values.extend(self.variables.all(&self.root).into_iter().map(|(name, given)| (name, given.text)));
+        values
     }
 
     pub(super) fn uses_aws(&self) -> bool {
@@ -282,84 +262,6 @@ impl Survey {
         }
         caveats.extend(self.mirror.caveats());
         caveats
-    }
-
-    /// Adds the root, and the modules that it leads to with no download.
-    async fn add_local_modules(&mut self, packages: &Packages) -> Result<(), Error> {
-        let mut waiting = VecDeque::from([(self.original.clone(), String::new())]);
-        while let Some((dir, prefix)) = waiting.pop_front() {
-            let dir = self.mirror.include(&dir).await?;
-            let known = self.modules.len();
-            // The tool reports a module that is missing.
-            if self.mirror.copy_of(&dir).is_dir() {
-                self.add_module(&dir, &prefix).await?;
-            }
-            let Some(module) = self.modules.get_mut(known) else { continue };
-            let calls = module.calls().into_iter();
-            let calls: Vec<_> = calls
-                .map(|(name, (source, version))| (name.to_owned(), source.to_owned(), version.map(str::to_owned)))
-                .collect();
-            for (name, source, version) in calls {
-                let prefix = format!("{prefix}module.{name}.");
-                if packages::is_local(&source) {
-                    let target = self.mirror.include(&dir.join(&source)).await?;
-                    if stubs::is_in_an_empty_submodule(&self.mirror.copy_of(&target)) {
-                        stubs::replace_call(&self.root, module, &name, Caller::Local)?;
-                    } else {
-                        waiting.push_back((target, prefix));
-                    }
-                } else if let Some((package, inner)) = packages.find(&source, version.as_deref()) {
-                    let package = self.mirror.include_from_disk(package).await?;
-                    let target = set_aside(&self.mirror, &self.original, package)?.join(inner);
-                    module.supply(&name, &packages::relative_source(&dir, &target));
-                    waiting.push_back((target, prefix));
-                } else if policy::is_in_a_bucket(&source) || self.network == Network::Offline && is_a_download(&source)
-                {
-                    stubs::replace_call(&self.root, module, &name, Caller::Local)?;
-                }
-            }
-            guard::strip(module, self.logins)?;
-            module.write_overrides()?;
-        }
-        Ok(())
-    }
-
-    async fn add_module(&mut self, original: &Path, prefix: &str) -> Result<(), Error> {
-        if !self.guarded.insert(original.into()) {
-            return Ok(());
-        }
-        let mut module = Module::read(&self.mirror.copy_of(original), original, prefix, self.tool, self.commands)?;
-        stubs::take_over_states(&mut module);
-        guard::strip(&module, self.logins)?;
-        module.write_overrides()?;
-        for document in &module.documents {
-            if document.mentions("dirname(abspath(") || document.mentions("dirname(path.cwd") {
-                self.notes.push(Caveat::FilesNotCopied(document.original.clone()));
-            }
-        }
-        let is_downloaded = original.starts_with(self.original.join(".terraform"));
-        if !is_downloaded {
-            for document in &module.documents {
-                self.follow(&document.outline.fragments, original).await?;
-            }
-        }
-        self.modules.push(module);
-        Ok(())
-    }
-
-    /// The tool installs a module with an absolute source as a link to the user's own folder.
-    async fn adopt_links(&mut self, dir: &Path) -> Result<(), Error> {
-        let link = self.root.join(dir.iter().take(3).collect::<PathBuf>());
-        if dir.starts_with(".terraform/modules")
-            && let Ok(target) = fs::read_link(&link)
-            && self.mirror.original_of(&target).is_none()
-        {
-            let target = self.mirror.include(&target).await?;
-            fs::remove_file(&link)
-                .and_then(|()| std::os::unix::fs::symlink(self.mirror.copy_of(&target), &link))
-                .map_err(unwritable(&link))?;
-        }
-        Ok(())
     }
 
     /// A path may be meant from the module that names it, or from the root.
@@ -410,26 +312,15 @@ impl Survey {
             Folder::Files(_) => return Ok(()),
             Folder::Dir(_) | Folder::Git { .. } => {}
         }
-        let selected =
-            env::var("TF_WORKSPACE").or_else(|_| fs::read_to_string(self.original.join(".terraform/environment")));
-        let selected = selected.ok().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
+        let selected = env::var("TF_WORKSPACE").ok().or_else(|| selected_workspace(&self.original));
+        let selected = selected.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
         self.variables.workspace = self.variables.workspace.take().or(selected);
         Ok(())
     }
 }
 
-fn is_a_download(source: &str) -> bool {
-    !ON_THIS_MACHINE.iter().any(|start| source.starts_with(start)) && source != ".."
-}
-
-/// The tool empties `.terraform/modules/KEY` before it installs that key, so a package that lies there is moved.
-fn set_aside(mirror: &Mirror, root: &Path, package: PathBuf) -> Result<PathBuf, Error> {
-    let Ok(key) = package.strip_prefix(root.join(".terraform/modules")) else { return Ok(package) };
-    let aside = root.join(".terraform/supplied").join(key);
-    let copy = mirror.copy_of(&aside);
-    if !copy.exists() {
-        let moved = fs::create_dir_all(&copy).and_then(|()| fs::rename(mirror.copy_of(&package), &copy));
-        moved.map_err(unwritable(&copy))?;
-    }
-    Ok(aside)
+/// The file may have been committed, as a link to anything.
+fn selected_workspace(root: &Path) -> Option<String> {
+    let file = root.join(".terraform/environment");
+    fs::read_to_string(file.canonicalize().ok().filter(|real| *real == file && real.is_file())?).ok()
 }

@@ -1,0 +1,27 @@
+//! The links that a download has brought. applyrace reads the sandbox's files with no sandbox of its own, so none of
+//! them may lead out.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use super::Error;
+use super::error::{unreadable, unwritable};
+
+/// Makes each link under `dir` an absolute one, so that it keeps its target if it is moved. One that leaves `root` is made
+/// to lead nowhere, so that reading it fails.
+pub(super) fn keep_within(dir: &Path, root: &Path) -> Result<(), Error> {
+    let mut links = Vec::new();
+    for entry in walkdir::WalkDir::new(dir).min_depth(1) {
+        let entry = entry.map_err(|cause| unreadable(dir)(cause.into()))?;
+        if entry.path_is_symlink() {
+            let target = entry.path().canonicalize().ok().filter(|target| target.starts_with(root));
+            links.push((entry.into_path(), target.unwrap_or_else(|| root.join("nowhere"))));
+        }
+    }
+    links.iter().try_for_each(|(link, target)| relink(link, target))
+}
+
+pub(super) fn relink(link: &Path, target: &Path) -> Result<(), Error> {
+    fs::remove_file(link).and_then(|()| symlink(target, link)).map_err(unwritable(link))
+}

@@ -1,0 +1,182 @@
+//! Finds the modules of a folder, at hand or installed by the tool, and guards each.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use applyrace_model::Caveat;
+use applyrace_programs::Network;
+
+use super::Survey;
+use crate::sandbox::error::{unreadable, unwritable};
+use crate::sandbox::mirror::Mirror;
+use crate::sandbox::module::{Module, primary_files};
+use crate::sandbox::packages::{self, Packages};
+use crate::sandbox::policy::{self, Refusal};
+use crate::sandbox::stubs::{self, Caller};
+use crate::sandbox::{Error, guard, links};
+
+const ON_THIS_MACHINE: [&str; 6] = ["./", "../", "/", "file:", "git::file:", "git::/"];
+
+impl Survey {
+    /// Adds the root, and the modules that it leads to with no download.
+    pub(super) async fn add_local_modules(&mut self, packages: &Packages) -> Result<(), Error> {
+        let mut waiting = VecDeque::from([(self.original.clone(), String::new())]);
+        while let Some((dir, prefix)) = waiting.pop_front() {
+            let is_set_aside = dir.starts_with(self.original.join(".terraform"));
+            let dir = if is_set_aside { dir } else { self.mirror.include(&dir).await? };
+            let known = self.modules.len();
+            // The tool reports a module that is missing.
+            if self.mirror.copy_of(&dir).is_dir() {
+                self.add_module(&dir, &prefix).await?;
+            }
+            let Some(module) = self.modules.get_mut(known) else { continue };
+            let calls = module.calls().into_iter();
+            let calls: Vec<_> = calls
+                .map(|(name, (source, version))| (name.to_owned(), source.to_owned(), version.map(str::to_owned)))
+                .collect();
+            for (name, source, version) in calls {
+                let prefix = format!("{prefix}module.{name}.");
+                if packages::is_local(&source) || source.starts_with('/') {
+                    let target = self.mirror.include(&dir.join(&source)).await?;
+                    let is_withheld = self.mirror.withheld().iter().any(|withheld| withheld.target == target);
+                    if is_withheld || stubs::is_in_an_empty_submodule(&self.mirror.copy_of(&target)) {
+                        stubs::replace_call(&self.root, module, &name, Caller::Local)?;
+                    } else {
+                        // The tool sees only the copy.
+                        if source.starts_with('/') {
+                            module.supply(&name, &packages::relative_source(&dir, &target));
+                        }
+                        waiting.push_back((target, prefix));
+                    }
+                } else if let Some((package, inner)) = packages.find(&source, version.as_deref()) {
+                    let package = self.mirror.include_from_disk(package).await?;
+                    let target = set_aside(&self.mirror, &self.original, package.clone())?.join(inner);
+                    if primary_files(&self.mirror.copy_of(&target), self.tool).is_empty() {
+                        return Err(Error::EmptyModule {
+                            dir: package.join(inner),
+                            module: prefix.trim_end_matches('.').into(),
+                        });
+                    }
+                    module.supply(&name, &packages::relative_source(&dir, &target));
+                    waiting.push_back((target, prefix));
+                } else if policy::is_in_a_bucket(&source) || self.network == Network::Offline && is_a_download(&source)
+                {
+                    stubs::replace_call(&self.root, module, &name, Caller::Local)?;
+                }
+            }
+            guard::strip(module, self.logins)?;
+            module.write_overrides()?;
+        }
+        Ok(())
+    }
+
+    async fn add_module(&mut self, original: &Path, prefix: &str) -> Result<(), Error> {
+        if !self.guarded.insert(original.into()) {
+            return Ok(());
+        }
+        let mut module = Module::read(&self.mirror.copy_of(original), original, prefix, self.tool, self.commands)?;
+        stubs::take_over_states(&mut module);
+        guard::strip(&module, self.logins)?;
+        module.write_overrides()?;
+        for document in &module.documents {
+            if document.mentions("dirname(abspath(") || document.mentions("dirname(path.cwd") {
+                self.notes.push(Caveat::FilesNotCopied(document.original.clone()));
+            }
+        }
+        let is_downloaded = original.starts_with(self.original.join(".terraform"));
+        if !is_downloaded {
+            for document in &module.documents {
+                self.follow(&document.outline.fragments, original).await?;
+            }
+        }
+        self.modules.push(module);
+        Ok(())
+    }
+
+    /// The tool installs a module whose source is a `file://` folder as a link to that folder.
+    pub(in crate::sandbox) async fn adopt_linked_modules(&mut self) -> Result<(), Error> {
+        for entry in fs::read_dir(self.root.join(".terraform/modules")).into_iter().flatten().flatten() {
+            if let Ok(target) = fs::read_link(entry.path())
+                && self.mirror.original_of(&target).is_none()
+            {
+                let target = self.mirror.include(&target).await?;
+                links::relink(&entry.path(), &self.mirror.copy_of(&target))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the tool may have to download one of the modules.
+    pub(in crate::sandbox) fn may_download(&self) -> bool {
+        let has_a_download = |module: &Module| {
+            module.calls().into_iter().any(|(name, (source, _))| {
+                is_a_download(source) && !module.supplied_calls.iter().any(|supplied| supplied == name)
+            })
+        };
+        // A repository on this machine may hold a module that calls a remote one.
+        let has_a_repository =
+            |module: &Module| module.calls().into_iter().any(|(_, (source, _))| source.starts_with("git::"));
+        self.network == Network::Online
+            && self.modules.iter().any(|module| has_a_download(module) || has_a_repository(module))
+    }
+
+    /// Guards the modules that the tool has installed, given by their keys and folders. Returns the copy of each, by
+    /// its prefix.
+    pub(in crate::sandbox) async fn add_installed(
+        &mut self,
+        installed: &[(String, PathBuf)],
+    ) -> Result<BTreeMap<String, PathBuf>, Error> {
+        let (mut modules, mut refusals) = (BTreeMap::from([(String::new(), self.root.clone())]), Vec::new());
+        for (key, dir) in installed.iter().filter(|(key, _)| !key.is_empty()) {
+            let prefix: String = key.split('.').map(|name| format!("module.{name}.")).collect();
+            let copy = self.root.join(dir).canonicalize().map_err(unreadable(&self.original.join(dir)))?;
+            match self.mirror.original_of(&copy) {
+                Some(original) => self.add_module(&original, &prefix).await?,
+                None => {
+                    let reason = format!("{} is outside the copy", prefix.trim_end_matches('.'));
+                    refusals.push(Refusal { reason, way_out: "give the module a relative source" });
+                }
+            }
+            modules.insert(prefix, copy);
+        }
+        policy::enforce(&self.original, &refusals).map(|()| modules)
+    }
+
+    /// Makes a stub of each remote module that is not `installed`. False if there is none.
+    pub(in crate::sandbox) fn stub_all_but(&mut self, installed: &BTreeMap<String, PathBuf>) -> Result<bool, Error> {
+        let mut has_any = false;
+        for (position, module) in self.modules.iter_mut().enumerate() {
+            let caller = if position < self.local_modules { Caller::Local } else { Caller::Installed };
+            let is_missing = |name: &str| !installed.contains_key(&format!("{}module.{name}.", module.prefix));
+            let missing = module.calls().into_iter().filter(|(name, (source, _))| {
+                is_a_download(source)
+                    && is_missing(name)
+                    && !module.supplied_calls.iter().any(|supplied| supplied == name)
+            });
+            for name in missing.map(|(name, _)| name.to_owned()).collect::<Vec<_>>() {
+                stubs::replace_call(&self.root, module, &name, caller)?;
+                guard::strip(module, self.logins)?;
+                module.write_overrides()?;
+                has_any = true;
+            }
+        }
+        Ok(has_any)
+    }
+}
+
+fn is_a_download(source: &str) -> bool {
+    !ON_THIS_MACHINE.iter().any(|start| source.starts_with(start)) && source != ".."
+}
+
+/// The tool empties `.terraform/modules/KEY` before it installs that key, so a package that lies there is moved.
+fn set_aside(mirror: &Mirror, root: &Path, package: PathBuf) -> Result<PathBuf, Error> {
+    let Ok(key) = package.strip_prefix(root.join(".terraform/modules")) else { return Ok(package) };
+    let aside = root.join(".terraform/supplied").join(key);
+    let copy = mirror.copy_of(&aside);
+    if !copy.exists() {
+        let moved = fs::create_dir_all(&copy).and_then(|()| fs::rename(mirror.copy_of(&package), &copy));
+        moved.map_err(unwritable(&copy))?;
+    }
+    Ok(aside)
+}

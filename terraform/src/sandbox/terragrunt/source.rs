@@ -1,0 +1,87 @@
+//! A unit's source: where it is at hand, or else fetching it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use applyrace_programs::{Job, Program};
+
+use super::record::Record;
+use super::{CACHE, FILE, RUN, Unit};
+use crate::sandbox::credentials::Credentials;
+use crate::sandbox::error::unwritable;
+use crate::sandbox::mirror::Mirror;
+use crate::sandbox::packages::Packages;
+use crate::sandbox::syntax::quoted;
+use crate::sandbox::{Error, links, replace_file};
+
+impl Unit<'_> {
+    /// The `--source` that leads Terragrunt to a copy, if the unit has a source.
+    pub(super) async fn source_argument(&self, source: &str, mirror: &mut Mirror) -> Result<Option<OsString>, Error> {
+        let (package, inner) = if source.is_empty() {
+            return Ok(None);
+        } else if !is_remote(source) {
+            let address = source.split('?').next().unwrap_or_default();
+            let (package, inner) = address.split_once("//").unwrap_or((address, ""));
+            let package = mirror.original_of(Path::new(package)).unwrap_or_else(|| self.dir.join(package));
+            let package = mirror.include(&package).await?;
+            if !mirror.may_copy(&package) {
+                return Err(
+                    self.error("its source is outside the repository; pass --allow-read PATH if it may be read".into())
+                );
+            }
+            (mirror.copy_of(&package), inner.into())
+        } else if let Some((package, inner)) = find(self.packages, source) {
+            let package = mirror.include_from_disk(package).await?;
+            (mirror.copy_of(&package), inner.into())
+        } else if self.programs.is_offline() && !source.contains("file:") {
+            // A URL may hold a password.
+            let address = format!("the source {}", source.rsplit('@').next().unwrap_or(source));
+            return Err(Error::ModuleOffline { place: self.dir.join(FILE).display().to_string(), address });
+        } else {
+            self.fetch(source).await?
+        };
+        Ok(Some(["--source=".as_ref(), package.as_os_str(), "//".as_ref(), inner.as_os_str()].into_iter().collect()))
+    }
+
+    /// The package's folder, and the module's within it. A unit of our own fetches it, so that nothing of the user's unit
+    /// is evaluated where there are credentials and a network.
+    async fn fetch(&self, source: &str) -> Result<(PathBuf, PathBuf), Error> {
+        let home = self.places.downloads.join("source");
+        let unit = home.join("unit");
+        fs::create_dir_all(&unit).map_err(unwritable(&unit))?;
+        replace_file(&unit.join(FILE), &format!("terraform {{\n  source = {}\n}}\n", quoted(source)))?;
+
+        let (credentials, job) = match self.programs.is_offline() {
+            true => (Credentials::default(), Job::Install),
+            false => (Credentials::of_the_user().await, Job::Fetch),
+        };
+        let mut command =
+            credentials.widen(self.confinement).command(&self.programs.path(Program::Terragrunt).await?, job);
+        self.prepare(&mut command, &home, &RUN)?;
+        command.envs(credentials.environment.clone()).current_dir(&unit).args(["--", "plan"]);
+        let ended = self.run(command, &credentials.secrets).await;
+        // The record of the environment holds the credentials.
+        Record::forget_environment(&home)?;
+        links::keep_within(&home, &home)?;
+        ended?;
+
+        let dir = Record::working_folder(&home, &home.join(CACHE))?;
+        // Two folders with digests for names lie between the cache and the source.
+        let depth = home.join(CACHE).iter().count() + 2;
+        Ok((dir.iter().take(depth).collect(), dir.iter().skip(depth).collect()))
+    }
+}
+
+/// Whether a source, or its start, is an address and no path.
+pub(crate) fn is_remote(source: &str) -> bool {
+    source.contains(':') || ["github.com/", "bitbucket.org/", "gitlab.com/"].iter().any(|it| source.starts_with(it))
+}
+
+/// Terragrunt writes a registry's module as `tfr://HOST/NAMESPACE/NAME/PROVIDER?version=VERSION`.
+fn find<'p, 's>(packages: &'p Packages, source: &'s str) -> Option<(&'p Path, &'s str)> {
+    match source.strip_prefix("tfr://").and_then(|rest| rest.split_once("?version=")) {
+        Some((address, version)) => packages.find(address.trim_start_matches('/'), Some(version)),
+        None => packages.find(source, None),
+    }
+}

@@ -1,0 +1,64 @@
+//! What a configuration refers to outside its boundary, and what follows from not having read it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use applyrace_model::Caveat;
+
+use super::module::is_configuration;
+use super::survey::Survey;
+use super::terragrunt::names::is_hcl;
+
+const WAY_OUT: &str = "pass --allow-read PATH if the change may read it";
+
+/// A file or a folder that was not copied.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Withheld {
+    /// The link that leads to it, or else its own path.
+    pub(super) named_as: PathBuf,
+    pub(super) target: PathBuf,
+    pub(super) is_a_folder: bool,
+}
+
+impl Withheld {
+    /// What was not read, and the way out.
+    pub(super) fn words(&self, root: &Path) -> String {
+        let name = crate::repository::path_from(root, &self.named_as);
+        format!("{} leads out of the repository, and was not read; {WAY_OUT}", name.display())
+    }
+}
+
+/// What follows from all that the sides of a change did not get.
+#[derive(Default)]
+pub(super) struct Consequences {
+    pub(super) assumed: Vec<Caveat>,
+    pub(super) doubts: Vec<String>,
+    /// A line for each.
+    pub(super) unread: BTreeSet<String>,
+}
+
+impl Consequences {
+    /// A missing file is an error, which gets a placeholder. A folder that is missing passes for an empty one, a missing
+    /// configuration file for none, and two files that are both missing for the same. So those leave the verdict open.
+    pub(super) fn of(surveys: &[Survey]) -> Self {
+        let mut all = Self::default();
+        for survey in surveys {
+            // A folder with no configuration stands for nothing, so it is no side to compare with.
+            let sides = || surveys.iter().filter(|side| !side.is_empty());
+            for withheld in survey.withheld() {
+                let is_on_every_side =
+                    sides().all(|side| side.withheld().iter().any(|it| it.target == withheld.target));
+                let is_code = is_configuration(&withheld.named_as) || is_hcl(&withheld.named_as);
+                let words = withheld.words(&survey.original);
+                if !all.unread.insert(words.clone()) {
+                    continue;
+                } else if withheld.is_a_folder || is_code || !is_on_every_side {
+                    all.doubts.push(words);
+                } else {
+                    all.assumed.push(Caveat::Assumed(format!("placeholders, as {words}")));
+                }
+            }
+        }
+        all
+    }
+}
