@@ -51,6 +51,15 @@ pub(super) fn of_the_environment(wanted: impl Fn(&str) -> bool) -> Secrets {
     secrets
 }
 
+/// Takes in each of the strings in an expression that is long enough to be a secret.
+pub(super) fn add_suspects(secrets: &mut Secrets, written: &str) {
+    for Fragment::Closed(text) | Fragment::Open(text) in strings_in(written) {
+        if text.len() >= SHORTEST_SUSPECT {
+            secrets.add(&text);
+        }
+    }
+}
+
 fn declared(survey: &Survey) -> impl Iterator<Item = &Item> {
     survey.modules.iter().take(1).flat_map(|root| root.inside("variable")).map(|(_, variable)| variable)
 }

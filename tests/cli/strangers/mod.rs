@@ -114,7 +114,7 @@ impl PullRequest {
             self.repository.command(&[&["review", "--against", "main", "--no-fix", "--out", &out], more].concat());
         command.env("APPLYRACE_CACHE_DIR", Programs::new().cache_dir().unwrap()).env("HOME", self.outside("home"));
         command.env("NO_PROXY", "127.0.0.1").env("no_proxy", "127.0.0.1").env_remove("XDG_CONFIG_HOME");
-        command.env_remove("SSH_AUTH_SOCK");
+        command.env_remove("SSH_AUTH_SOCK").env_remove("TF_CLI_CONFIG_FILE").env_remove("GIT_CONFIG_GLOBAL");
         command
     }
 

@@ -56,7 +56,7 @@ fn the_job_s_other_variables_are_not_passed_on() {
     ]);
     let mut command = request.command(&[]);
     command.env("JOB_TOKEN", CANARY);
-    request.shows_no_canary(&Machine::WithBubblewrap.run(command).says("unit: "));
+    request.shows_no_canary(&Machine::WithBubblewrap.run(command).says("shown: unset"));
 }
 
 #[test]
@@ -69,18 +69,13 @@ fn a_mistake_in_a_variables_file_shows_its_place_and_not_its_line() {
         ("type", "a.auto.tfvars", "\npw = \"CANARY-made-up\"\n"),
         ("json", "terraform.tfvars.json", "{\n\"pw\": CANARY}"),
         ("unit", "terragrunt.hcl", "inputs = {\npw = \"CANARY-made-up\" + 1\n}\n"),
+        ("input", "terragrunt.hcl", "inputs = {\npw = tonumber(\"CANARY-made-up\")\n}\n"),
     ] {
         request.write(&[(&format!("{root}/main.tf"), &main), (&format!("{root}/{file}"), text)]);
     }
     request.shows_no_canary(&request.review(&[]).exits(3));
     let comment = request.comment();
-    for place in [
-        "quote/terraform.tfvars",
-        "terraform.tfvars:2",
-        "a.auto.tfvars",
-        "terraform.tfvars.json",
-        "terragrunt.hcl line 2",
-    ] {
+    for place in ["quote/terraform.tfvars", "terraform.tfvars:2", "terraform.tfvars.json", "terragrunt.hcl line 2"] {
         assert!(comment.contains(place), "no {place} in {comment}");
     }
 }

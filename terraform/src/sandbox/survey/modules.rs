@@ -107,18 +107,16 @@ impl Survey {
         Ok(())
     }
 
-    /// Whether the tool may have to download one of the modules.
+    /// Whether the tool may have to download one of the modules. Only it can tell for a source that is computed.
     pub(in crate::sandbox) fn may_download(&self) -> bool {
         let has_a_download = |module: &Module| {
-            module.calls().into_iter().any(|(name, (source, _))| {
-                is_a_download(source) && !module.supplied_calls.iter().any(|supplied| supplied == name)
-            })
+            let constant = module.calls();
+            let is_local = |name: &str| constant.get(name).is_some_and(|(source, _)| packages::is_local(source));
+            module
+                .inside("module")
+                .any(|(_, call)| !is_local(&call.name) && !module.supplied_calls.contains(&call.name))
         };
-        // A repository on this machine may hold a module that calls a remote one.
-        let has_a_repository =
-            |module: &Module| module.calls().into_iter().any(|(_, (source, _))| source.starts_with("git::"));
-        self.network == Network::Online
-            && self.modules.iter().any(|module| has_a_download(module) || has_a_repository(module))
+        self.network == Network::Online && self.modules.iter().any(has_a_download)
     }
 
     /// Guards the modules that the tool has installed, given by their keys and folders. Returns the copy of each, by

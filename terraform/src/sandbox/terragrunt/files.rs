@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use applyrace_model::Caveat;
+use applyrace_model::{Caveat, Secrets};
 
 use super::{
     FILE,
@@ -23,7 +23,7 @@ use crate::sandbox::{
     error::unwritable,
     mirror::Mirror,
     origin::Entry,
-    replace_file,
+    replace_file, secrets,
     syntax::{Call, Document, quoted},
 };
 
@@ -49,6 +49,8 @@ pub(super) struct Files<'a> {
     /// The variables of the environment that Terragrunt may have.
     pub(super) environment: Vec<String>,
     pub(super) unknowns: Unknowns,
+    /// The strings that are spelt out among its inputs.
+    pub(super) secrets: Secrets,
     pub(super) backend: Backend,
     /// The content of each file that the real value of a guess could pick.
     pub(super) candidates: BTreeMap<PathBuf, Vec<u8>>,
@@ -64,6 +66,7 @@ impl<'a> Files<'a> {
             doubts: Vec::new(),
             environment: Vec::new(),
             unknowns: Unknowns::default(),
+            secrets: Secrets::default(),
             backend: Backend::default(),
             candidates: BTreeMap::new(),
         }
@@ -78,6 +81,11 @@ impl<'a> Files<'a> {
             &documents.iter().flat_map(|(_, document)| document).collect::<Vec<_>>(),
             self.inputs.allow_exec,
         );
+        for document in documents.iter().flat_map(|(_, document)| document) {
+            for input in document.inside("inputs").filter_map(|input| document.bracketed(input)) {
+                secrets::add_suspects(&mut self.secrets, &input);
+            }
+        }
         self.caveats.extend(mirror.caveats());
         if self.unknowns.picks_files {
             let documents = documents.iter().flat_map(|(_, document)| document);

@@ -38,6 +38,7 @@ use super::{
     packages::Packages,
     policy::{self, Refusal},
     process, replace_file, secrets,
+    syntax::literal,
     variables::Variables,
 };
 
@@ -101,10 +102,13 @@ impl Unit<'_> {
 
         // Which variables are sensitive is not known before the source is at hand, so its errors show no input at all.
         let mut secrets = secrets::of_the_environment(|_| true);
+        secrets.extend(&files.secrets);
         let mut command = self.command(&["render", "--json"], &files).await?;
         let settings: Value = serde_json::from_slice(&self.run(command, &secrets).await?)
             .map_err(|cause| self.error(cause.to_string()))?;
-        secrets.add_all(&settings["inputs"]);
+        for (_, input) in entries_of(&settings["inputs"]) {
+            secrets::add_suspects(&mut secrets, &literal(input));
+        }
         policy::enforce(self.dir, &self.refusals(&settings))?;
         command = self.command(&RUN, &files).await?;
         command.args(self.source_argument(text(&settings["terraform"]["source"]), mirror).await?);
