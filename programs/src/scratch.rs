@@ -4,6 +4,7 @@
 //! a folder that can be locked is abandoned, whatever has become of the owner's process id.
 
 use std::{
+    ffi::OsStr,
     fs::{self, File, Permissions, TryLockError},
     io,
     os::unix::fs::{MetadataExt, PermissionsExt},
@@ -73,6 +74,11 @@ impl Scratch {
         Error::Scratch { path: self.path.clone(), cause }
     }
 
+    /// Whether `path` exists, and with its links resolved lies in one of these folders.
+    pub fn holds(path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|path| path.iter().any(is_named_like_one))
+    }
+
     /// Whether the run that made `folder` has certainly ended.
     pub fn is_abandoned(folder: &Path) -> bool {
         matches!(claim(folder), Ok(Claim::Taken(_) | Claim::Gone))
@@ -129,11 +135,14 @@ fn claim(folder: &Path) -> io::Result<Claim> {
     }
 }
 
+fn is_named_like_one(name: &OsStr) -> bool {
+    name.to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
+}
+
 fn sweep_in(root: &Path) {
     let user = rustix::process::geteuid().as_raw();
     for entry in fs::read_dir(root).into_iter().flatten().flatten() {
-        let name = entry.file_name();
-        let ours = name.to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
+        let ours = is_named_like_one(&entry.file_name())
             && entry.metadata().is_ok_and(|meta| meta.is_dir() && meta.uid() == user);
         if ours && let Ok(Claim::Taken(_lock)) = claim(&entry.path()) {
             remove(&entry.path());

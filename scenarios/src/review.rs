@@ -100,10 +100,11 @@ impl ReviewSettings {
             };
             let after = dir.canonicalize().ok().filter(|dir| dir.is_dir());
             match missing_folder {
-                _ if after.is_some() && !may_read(&dir) => return Err(outside_the_repository(&dir, &own.place)),
+                _ if after.is_some() && may_read(&dir) => {}
+                // What the working tree has done to one folder must not cost the other roots their settings.
+                MissingFolder::IsLeftOut => continue,
                 MissingFolder::IsAnError if after.is_none() => return Err(missing()),
-                MissingFolder::IsLeftOut if after.is_none() => continue,
-                _ => {}
+                MissingFolder::IsAnError => return Err(outside_the_repository(&dir, &own.place)),
             }
             settings.roots.insert(name, ChangeKeys { after, ..keys.seen_from(top) });
         }

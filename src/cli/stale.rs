@@ -18,7 +18,7 @@ pub(super) fn remove_report(words: &[OsString]) {
     let apart =
         (0..words.len()).filter(|&index| words[index] == "--out").map(|index| words.get(index + 1).map(PathBuf::from));
     let Some(out) = apart.chain(joined.map(Some)).last().unwrap_or(Some(DEFAULT_OUT.into())) else { return };
-    if is_behind_a_link(&out) {
+    if is_behind_a_link(&out) || !out.join("report.json").symlink_metadata().is_ok_and(|file| file.is_file()) {
         return;
     }
     // Files of these names are the user's own, unless they are a report.

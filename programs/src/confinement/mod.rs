@@ -112,6 +112,12 @@ impl Confinement {
         self.protection.is_enforced() || self.network.as_ref().is_some_and(|network| network.holder().is_some())
     }
 
+    /// Whether what is at `path` is among the files that it has been given. With no sandbox, everything is.
+    pub fn shows(&self, path: &Path) -> bool {
+        let is_given = |path: PathBuf| self.readable.iter().chain(&self.writable).any(|given| path.starts_with(given));
+        !self.protection.is_enforced() || path.canonicalize().is_ok_and(is_given)
+    }
+
     /// `program`, with no arguments yet. It does not start if it cannot be confined.
     pub fn command(&self, program: &Path, job: Job) -> Command {
         let network = self.network.as_ref().filter(|_| job != Job::Fetch);

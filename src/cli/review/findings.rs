@@ -8,6 +8,7 @@ use applyrace_reports::{Location, Report, Review, Row};
 use applyrace_terraform::repository::Repository;
 
 use super::roots::{self, OF_THE_BASE, Root, Whose};
+use super::settings::BASE_FILES;
 use crate::cli::exit::Failure;
 
 const FLAGS_ARE_KEYS: &str =
@@ -28,6 +29,7 @@ impl Findings<'_> {
     pub(in crate::cli) fn explain(&self, row: &mut Row, Failure { cause, help, .. }: &Failure) {
         let text = help.iter().fold(cause.clone(), |cause, help| format!("{cause}\nhelp: {help}\n{FLAGS_ARE_KEYS}"));
         let top = self.top.to_string_lossy();
+        let text = text.replace(&format!("{BASE_FILES}{top}/"), &format!("{BASE_FILES}/.../"));
         let text = if top == "/" { text } else { text.replace(&format!("{top}/"), "").replace(&*top, ".") };
         match row.verdict {
             Verdict::Flaky | Verdict::Fails => row.add_caveat(&Caveat::Doubt(text), str::to_owned),

@@ -99,8 +99,14 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
     let admitted = boundary.clone();
     applyrace_scenarios::read_only_what(move |path| admitted.admits(path));
 
-    let request =
-        Request { base: &base, boundary: &boundary, config: config.as_deref(), var_files: &var_files, out: &out };
+    let request = Request {
+        base: &base,
+        boundary: &boundary,
+        config: config.as_deref(),
+        var_files: &var_files,
+        engine: arguments.engine.map(Tool::from),
+        out: &out,
+    };
     let Runs { repository, mut roots, unreviewed, changed_settings } = runtime.block_on(request.runs())?;
     let is_asked_for = |path: &Path| folders.is_empty() || folders.iter().any(|folder| path.starts_with(folder));
     let Unreviewed { gone: mut skipped, mut unused } = unreviewed;
@@ -132,7 +138,7 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
     if roots.iter().any(|root| root.whose == Whose::Base) {
         let mut files = runtime.block_on(BaseFiles::open(&base, &arguments.out, &boundary))?;
         for root in roots.iter_mut().filter(|root| root.whose == Whose::Base) {
-            runtime.block_on(files.lead(&mut root.keys))?;
+            runtime.block_on(files.lead(&mut root.keys, &repository))?;
         }
     }
 
@@ -219,12 +225,16 @@ async fn subject(
     arguments: &Arguments,
 ) -> Result<Subject, Failure> {
     let (reference, providers) = (findings.review.base.clone(), arguments.search.providers());
-    let keys = ChangeKeys { against: Some(reference.clone()), engine: tool(root, arguments), ..root.keys.clone() };
+    let mut keys = ChangeKeys { against: Some(reference.clone()), engine: tool(root, arguments), ..root.keys.clone() };
     if let Some(path) = keys.paths().into_iter().find(|path| !may_read(path)) {
         return Err(outside_the_repository(&path, &Place::file("the settings")).into());
     }
+    let seed_of_the_base = keys.seed_from.take_if(|_| root.whose == Whose::Base);
     let mut given = Given::read(&keys, programs, providers).await?;
     let change = &mut given.change;
+    if let Some(dir) = seed_of_the_base {
+        change.seed = Some(Folder::Git { dir, reference: reference.clone() }.pinned().await?);
+    }
     (change.name, change.doubt) = (Some(root.row_name()), root.doubt.clone());
     if let Some(dir) = findings.repository.moved_from(&root.dir) {
         change.before = Folder::Git { dir, reference };

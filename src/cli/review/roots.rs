@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use applyrace_reports::{Engine, Skipped};
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{ReviewSettings, files_named_by};
-use applyrace_terraform::repository::{Changes, Repository, is_infrastructure, is_named_variables_file};
+use applyrace_terraform::repository::{Applier, Changes, Repository, is_infrastructure, is_named_variables_file};
+
+use super::runs::Request;
 
 pub(super) const OF_THE_BASE: &str = " (under the base's settings)";
 
@@ -51,14 +53,14 @@ impl Root {
     }
 }
 
-/// Every root, by name. `out` is the report's folder, which is no change.
+/// Every root, by name.
 pub(super) fn all(
     repository: &Repository,
     settings: &ReviewSettings,
     whose: Whose,
-    top: &Path,
-    out: &Path,
+    request: &Request<'_>,
 ) -> Vec<Root> {
+    let (top, out) = (request.base.top(), request.out);
     let listed: BTreeSet<&PathBuf> = settings.roots.values().flat_map(|keys| &keys.after).collect();
     let mut entries: BTreeMap<String, ChangeKeys> = settings.roots.clone().into_iter().collect();
     for dir in repository.roots().into_iter().filter(|dir| !listed.contains(dir)) {
@@ -76,9 +78,11 @@ pub(super) fn all(
             file.starts_with(out) && !dir.starts_with(out) && !is_infrastructure(file)
                 || ReviewSettings::FILES.iter().any(|name| file.ends_with(name))
         };
-        changes.retain(|file| !is_ours(file) && (is_loaded(file) || !listed_files.contains(file) && file.exists()));
-        let mut environments = repository.may_be_applied_with(&dir);
-        environments.retain(|file| keys.var_files.is_empty() && !is_loaded(file));
+        let may_be_its = |file: &PathBuf| request.var_files.is_empty() && !listed_files.contains(file) && file.exists();
+        changes.retain(|file| !is_ours(file) && (is_loaded(file) || may_be_its(file)));
+        let mut environments =
+            if keys.var_files.is_empty() { repository.may_be_applied_with(&dir) } else { BTreeSet::new() };
+        environments.retain(|file| !is_loaded(file));
         let is_elsewhere = |file: &&PathBuf| {
             changes.binary_search(file).is_err() && !listed_files.contains(file) && !repository.is_ignored(file)
         };
@@ -97,6 +101,15 @@ pub(super) fn all(
         }
         if let Some(earlier) = repository.moved_from(&dir) {
             doubts.push(format!("it has moved from {}, and was raced as if its state moves with it; check that the plan in its new place does not create everything anew", self::name(&earlier, top)));
+        }
+        match repository.new_way_of_applying(&dir, &changes).map(|(file, applier)| (self::name(file, top), applier)) {
+            Some((file, Applier::Tofu)) if keys.engine.or(request.engine).is_none() => doubts.push(format!(
+                "{file} is new, and only OpenTofu reads it; say which tool applies the root with --engine"
+            )),
+            Some((file, Applier::Terragrunt)) => doubts.push(format!(
+                "{file} is new, and the root was raced as if Terragrunt applies it from now on, with the same state; merge that by itself"
+            )),
+            _ => {}
         }
         if let Some(file) = in_its_cache {
             doubts.push(format!(
@@ -132,7 +145,8 @@ impl Unreviewed {
     }
 }
 
-pub(super) fn unreviewed(repository: &Repository, roots: &[Root], top: &Path) -> Unreviewed {
+pub(super) fn unreviewed(repository: &Repository, roots: &[Root], request: &Request<'_>) -> Unreviewed {
+    let top = request.base.top();
     let used: BTreeSet<&PathBuf> = roots.iter().flat_map(|root| &root.changes).collect();
     let moved: BTreeSet<PathBuf> = roots.iter().filter_map(|root| repository.moved_from(&root.dir)).collect();
     let mut reasons = BTreeMap::new();
@@ -142,9 +156,11 @@ pub(super) fn unreviewed(repository: &Repository, roots: &[Root], top: &Path) ->
         .filter(|file| is_infrastructure(file) && !used.contains(file) && !repository.is_ignored(file))
     {
         let dir = file.parent().unwrap_or(top);
-        let (path, reason) = match file.exists() {
+        // A folder that has become a link is still applied, with whatever that leads to.
+        let exists = file.exists() || dir.ancestors().take_while(|above| *above != top).any(Path::is_symlink);
+        let (path, reason) = match exists {
             _ if dir.ancestors().any(|above| moved.contains(above)) => continue,
-            false if is_named_variables_file(file) => continue,
+            _ if is_named_variables_file(file) && !(file.exists() && request.var_files.is_empty()) => continue,
             false => {
                 (dir, "it has gone, so no apply follows. If it was a root, race its destroy with `change --destroy`")
             }
@@ -158,7 +174,7 @@ pub(super) fn unreviewed(repository: &Repository, roots: &[Root], top: &Path) ->
         };
         let known: &mut (&str, bool) = reasons.entry(name(path, top)).or_default();
         if !known.1 {
-            *known = (reason, file.exists());
+            *known = (reason, exists);
         }
     }
     let mut unreviewed = Unreviewed::default();

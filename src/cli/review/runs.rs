@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use applyrace_scenarios::ReviewSettings;
+use applyrace_scenarios::format::ToolName;
 use applyrace_terraform::repository::{Base, Repository};
 use applyrace_terraform::sandbox::Boundary;
 
@@ -25,8 +26,10 @@ pub(super) struct Request<'a> {
     pub(super) base: &'a Base,
     pub(super) boundary: &'a Boundary,
     pub(super) config: Option<&'a Path>,
-    /// They come after those of the settings.
+    /// They come after those of the settings. With any, no other file of variables is taken for one that is applied.
     pub(super) var_files: &'a [PathBuf],
+    pub(super) engine: Option<ToolName>,
+    /// The report's folder, which is no change.
     pub(super) out: &'a Path,
 }
 
@@ -68,8 +71,8 @@ impl Request<'_> {
             keys.var_files.extend(self.var_files.iter().cloned());
         }
         let repository = Repository::read(self.base, &settings.ignore, self.boundary).await?;
-        let roots = roots::all(&repository, &settings, whose, self.base.top(), self.out);
-        let unreviewed = roots::unreviewed(&repository, &roots, self.base.top());
+        let roots = roots::all(&repository, &settings, whose, self);
+        let unreviewed = roots::unreviewed(&repository, &roots, self);
         Ok(Runs { repository, roots, unreviewed, changed_settings: BTreeSet::new() })
     }
 }

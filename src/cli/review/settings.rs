@@ -68,10 +68,14 @@ impl BaseFiles {
         Ok(Self(Snapshot::new(base, &folder, boundary).await?))
     }
 
-    /// Leads the base's `keys` to those versions.
-    pub(super) async fn lead(&mut self, keys: &mut ChangeKeys) -> Result<(), Failure> {
-        let (after, mut var_files) = (keys.after.take(), std::mem::take(&mut keys.var_files));
-        for path in keys.paths_mut().chain(var_files.iter_mut().filter(|file| !file.exists())) {
+    /// Leads the base's `keys` to those versions, where they differ. The root and a seed are read from the commit itself.
+    pub(super) async fn lead(&mut self, keys: &mut ChangeKeys, repository: &Repository) -> Result<(), Failure> {
+        let ChangeKeys { setup, operators, charts, modules, var_files, with, .. } = keys;
+        let mut paths: Vec<&mut PathBuf> = setup.iter_mut().chain(operators).collect();
+        paths.extend(charts.values_mut().chain(modules.values_mut()));
+        paths.retain(|path| !repository.changes_at(path).is_empty());
+        paths.extend(var_files.iter_mut().filter(|file| !file.exists()).chain(with));
+        for path in paths {
             if let Some(copy) = self.0.copy(path).await? {
                 *path = copy;
             }
@@ -84,7 +88,6 @@ impl BaseFiles {
                 copied.insert(named);
             }
         }
-        (keys.after, keys.var_files) = (after, var_files);
         Ok(())
     }
 }

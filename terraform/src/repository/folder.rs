@@ -18,6 +18,8 @@ use crate::sandbox::{
 pub(super) struct Folder {
     /// The sources of its local module calls, by name.
     pub(super) calls: BTreeMap<String, String>,
+    /// Those of the calls in the files that the change leaves alone.
+    pub(super) unchanged_sources: Vec<String>,
     /// The relative paths that its strings could be, but those.
     pub(super) paths: BTreeSet<String>,
     /// The file and the line of each block, by its address.
@@ -66,6 +68,9 @@ impl Folder {
                 self.calls.insert(call.name.clone(), source.to_owned());
                 sources.push(source);
             }
+        }
+        if !sources.is_empty() && repository.changes_at(file).is_empty() {
+            self.unchanged_sources.extend(sources.iter().map(|source| source.to_string()));
         }
         self.has_backend |= document.inside("terraform").any(|item| item.name == "backend" || item.name == "cloud");
         self.has_provider |= document.inside("provider").next().is_some();

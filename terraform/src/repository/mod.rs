@@ -38,6 +38,7 @@ pub struct Repository {
     /// No file outside it is read.
     boundary: Boundary,
     ignored: Gitignore,
+    had_files_for_tofu: bool,
     /// The folders with Terraform files.
     modules: BTreeSet<PathBuf>,
     /// Those, the folders with a Terragrunt file, and those that had either.
@@ -62,6 +63,19 @@ pub struct Changes {
     pub named: BTreeSet<PathBuf>,
     /// A changed file that is committed in its `.terraform`.
     pub in_its_cache: Option<PathBuf>,
+}
+
+/// A program that reads files which Terraform does not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Applier {
+    /// It prefers a `.tofu` file to the `.tf` file of the same name.
+    Tofu,
+    /// It may take a root's code from elsewhere.
+    Terragrunt,
+}
+
+fn is_only_for_tofu(file: &Path) -> bool {
+    file.to_string_lossy().trim_end_matches(".json").ends_with(".tofu")
 }
 
 fn backwards(text: &str) -> String {
@@ -107,6 +121,11 @@ impl Repository {
             top: base.top().to_owned(),
             boundary: boundary.clone(),
             ignored: patterns.build().map_err(Error::Pattern)?,
+            had_files_for_tofu: diff
+                .files
+                .difference(&diff.changed)
+                .chain(diff.earlier_texts.keys())
+                .any(|file| is_only_for_tofu(file)),
             modules: folders_of(diff.files.iter(), is_configuration),
             owners: folders_of(diff.files.iter().chain(&diff.changed), |it| is_configuration(it) || is_of_a_unit(it)),
             pointers: pointers.collect(),
@@ -142,19 +161,45 @@ impl Repository {
 
     /// Those of them that are at `path`, below it or on the way to it, by whichever links it leads through.
     pub fn changes_at(&self, path: &Path) -> BTreeSet<PathBuf> {
-        const MAX_LINKS: usize = 40;
-        let (mut changes, mut next) = (BTreeSet::new(), Some(normalised(path)));
-        for _ in 0..MAX_LINKS {
-            let Some(path) = next.take() else { break };
-            changes.extend(within(&self.diff.changed, &path).cloned());
-            changes.extend(path.ancestors().filter_map(|above| self.diff.changed.get(above)).cloned());
-            let link = path.ancestors().filter(|above| above.is_symlink()).last();
-            next = link.and_then(|link| {
-                let target = link.with_file_name(std::fs::read_link(link).ok()?);
-                Some(normalised(&target.join(path.strip_prefix(link).ok()?)))
-            });
+        let mut changes: BTreeSet<PathBuf> = self.links_on_the_way(path);
+        changes.extend(normalised(path).ancestors().map(Path::to_owned));
+        changes.retain(|file| self.diff.changed.contains(file));
+        for place in [normalised(path), usage::resolved(path)] {
+            changes.extend(within(&self.diff.changed, &place).cloned());
         }
         changes
+    }
+
+    fn links_on_the_way(&self, path: &Path) -> BTreeSet<PathBuf> {
+        const MAX_LINKS: usize = 40;
+        let (mut links, mut path) = (BTreeSet::new(), normalised(path));
+        for _ in 0..MAX_LINKS {
+            let Some(link) = path.ancestors().filter(|above| above.is_symlink()).last().map(Path::to_owned) else {
+                break;
+            };
+            let (Ok(target), Ok(rest)) = (std::fs::read_link(&link), path.strip_prefix(&link)) else { break };
+            path = normalised(&link.with_file_name(target).join(rest));
+            links.insert(link);
+        }
+        links
+    }
+
+    /// A file among a root's `changes` with which another program would apply it than before, and so other files.
+    pub fn new_way_of_applying<'c>(&self, root: &Path, changes: &'c [PathBuf]) -> Option<(&'c Path, Applier)> {
+        let mut added = changes.iter().filter(|file| file.exists() && !self.was_there(file));
+        let was_a_module = || {
+            let mut own = self.files_in(root).filter(|file| file.parent() == Some(root));
+            own.any(|file| is_configuration(file) && self.was_there(file))
+        };
+        added.find_map(|file| {
+            if *file == root.join(FILE) && was_a_module() {
+                Some((file.as_path(), Applier::Terragrunt))
+            } else if is_only_for_tofu(file) && !self.had_files_for_tofu {
+                Some((file.as_path(), Applier::Tofu))
+            } else {
+                None
+            }
+        })
     }
 
     /// The changes that bear on a root. `inputs` are the files and folders that it is run with.

@@ -1,37 +1,45 @@
 //! Which folders of a repository are applied.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::usage::Usage;
 use super::{Repository, folders_of, is_of_a_unit, unit};
 use crate::sandbox::module::is_configuration;
+use crate::sandbox::reach::normalised;
+use crate::sandbox::syntax::Document;
 use crate::sandbox::terragrunt::FILE;
 
-/// For each folder or file that something else uses, those that do.
-type Users = BTreeMap<PathBuf, BTreeSet<PathBuf>>;
+/// The folders or files that others use in one way.
+#[derive(Default)]
+struct Uses {
+    now: BTreeSet<PathBuf>,
+    /// In the base commit.
+    before: BTreeSet<PathBuf>,
+}
 
 impl Repository {
     /// The folders that are applied: Terragrunt's units, and the modules that nothing else uses or that have a backend.
     pub fn roots(&self) -> BTreeSet<PathBuf> {
         let mut units = folders_of(self.diff.files.iter(), is_of_a_unit);
-        let (mut sources, mut included) = (Users::new(), BTreeSet::new());
+        let (mut sources, mut included) = (Uses::default(), BTreeSet::new());
         for unit in &units {
             let usage = Usage::of(unit, &[], self);
             for above in unit.ancestors().skip(1).filter(|above| usage.named.contains(&above.join(FILE))) {
                 included.insert(above.to_owned());
             }
-            for source in usage.sources {
-                sources.entry(source).or_default().insert(unit.clone());
+            if self.has_kept_its_source(unit) {
+                sources.before.extend(usage.sources.iter().cloned());
             }
+            sources.now.extend(usage.sources);
         }
-        let is_no_root = |dir: &Path| units.contains(dir) || self.is_used(dir, &sources);
         let (called, linked) = (self.called(), self.linked());
         let is_root = |dir: &&PathBuf| {
             let (folder, within) = (self.folder(dir), dir.strip_prefix(&self.top).unwrap_or(dir));
             let is_for_others =
                 within.parent().is_some_and(|it| it.ends_with("modules")) || within.starts_with("modules");
-            !is_no_root(dir)
+            !units.contains(*dir)
+                && !self.is_used(dir, &sources)
                 && (folder.has_backend || !self.is_used(dir, &called) && (folder.has_provider || !is_for_others))
         };
         let mut roots: BTreeSet<PathBuf> = self.modules.iter().filter(is_root).cloned().collect();
@@ -47,52 +55,71 @@ impl Repository {
         roots
     }
 
-    fn called(&self) -> Users {
-        let mut called = Users::new();
+    /// A change could hide a root by calling it from a new folder, and have only that folder's first apply raced. So what
+    /// the base has too counts as used only if it was used there.
+    fn is_used(&self, path: &Path, uses: &Uses) -> bool {
+        let is_own = |file: &&PathBuf| *file == path || file.parent() == Some(path) && is_configuration(file);
+        let is_in_the_base = || within(&self.diff.files, path).filter(is_own).any(|file| self.was_there(file));
+        uses.now.contains(path) && (uses.before.contains(path) || !is_in_the_base())
+    }
+
+    /// Whether the base has a Terraform file that the working tree has.
+    pub(super) fn was_there(&self, file: &Path) -> bool {
+        !self.diff.changed.contains(file) || self.diff.earlier_texts.contains_key(file)
+    }
+
+    fn called(&self) -> Uses {
+        let mut called = Uses::default();
         for dir in &self.modules {
-            for module in self.folder(dir).calls.values().filter_map(|source| dir.join(source).canonicalize().ok()) {
+            let folder = self.folder(dir);
+            for module in folder.calls.values().filter_map(|source| dir.join(source).canonicalize().ok()) {
                 // A root may have examples or tests that call it.
                 if !dir.starts_with(&module) || !self.folder(&module).has_provider {
-                    called.entry(module).or_default().insert(dir.clone());
+                    called.now.insert(module);
                 }
             }
+            called
+                .before
+                .extend(folder.unchanged_sources.iter().filter_map(|source| self.as_before(&dir.join(source))));
+        }
+        for (file, text) in self.diff.earlier_texts.iter().filter(|(file, _)| is_configuration(file)) {
+            let Ok(document) = Document::of_text(file, text) else { continue };
+            let sources = document.inside("module").filter_map(|call| call.child("source")?.literal());
+            called.before.extend(sources.filter_map(|source| self.as_before(&file.with_file_name(source))));
         }
         called
     }
 
-    fn linked(&self) -> Users {
-        let mut linked = Users::new();
+    fn linked(&self) -> Uses {
+        let mut linked = Uses::default();
         for link in self.pointers.iter().filter(|pointer| pointer.is_symlink()) {
-            if let Ok(target) = link.canonicalize() {
-                linked.entry(target).or_default().insert(link.clone());
-            }
+            linked.now.extend(link.canonicalize());
+            linked.before.extend(self.as_before(link));
+        }
+        // The text of a link is its target.
+        for (file, text) in self.diff.earlier_texts.iter().filter(|(_, text)| !text.contains('\n')) {
+            linked.before.insert(normalised(&file.with_file_name(text)));
         }
         linked
     }
 
-    /// A change could hide a root by calling it from a new folder, and have only that folder's first apply raced. So
-    /// what was there before, and has changed, is used only if it was used before.
-    fn is_used(&self, path: &Path, users: &Users) -> bool {
-        let Some(users) = users.get(path) else { return false };
-        let is_edited = within(&self.diff.changed, path).any(|file| self.diff.earlier_texts.contains_key(file));
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        !is_edited || !users.iter().all(|user| self.has_begun_to_use(user, &name))
+    /// Where a path leads, unless a link on its way is new.
+    fn as_before(&self, path: &Path) -> Option<PathBuf> {
+        let is_redirected = self.links_on_the_way(path).iter().any(|link| self.diff.changed.contains(link));
+        if is_redirected { None } else { path.canonicalize().ok() }
     }
 
-    /// `user` is a link or a folder, and `name` is the last part of the path of what it uses.
-    fn has_begun_to_use(&self, user: &Path, name: &str) -> bool {
-        let is_own = |file: &&PathBuf| {
-            *file == user || file.parent() == Some(user) && (is_configuration(file) || is_of_a_unit(file))
+    /// Whether the base has the unit too, and writes its `source` in the same way.
+    fn has_kept_its_source(&self, unit: &Path) -> bool {
+        let file = unit.join(FILE);
+        let source_in = |text: &str| {
+            let document = Document::of_text(&file, text).ok()?;
+            document.inside("terraform").find(|item| item.name == "source").map(|item| item.text().to_owned())
         };
-        let files: Vec<&PathBuf> = within(&self.diff.files, user).filter(is_own).collect();
-        let earlier_text = |file: &PathBuf| self.diff.earlier_texts.get(self.diff.renamed.get(file).unwrap_or(file));
-        let is_new = |file: &&PathBuf| self.diff.changed.contains(*file) && earlier_text(file).is_none();
-        let names_it = |file: &&&PathBuf| self.text_of(file).contains(name);
-        let naming: Vec<&PathBuf> = files.iter().filter(names_it).copied().collect();
-        if naming.is_empty() {
-            return files.iter().all(is_new);
+        match self.diff.earlier_texts.get(self.diff.renamed.get(&file).unwrap_or(&file)) {
+            Some(text) => source_in(text) == source_in(&self.text_of(&file)),
+            None => !self.diff.changed.contains(&file),
         }
-        naming.iter().all(|file| is_new(file) || earlier_text(file).is_some_and(|text| !text.contains(name)))
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) struct Usage {
 }
 
 /// With the links resolved, as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
+pub(super) fn resolved(path: &Path) -> PathBuf {
     let existing =
         path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
     normalised(&existing.map_or(path.into(), |(above, rest)| above.join(rest)))

@@ -15,9 +15,9 @@ use super::{
 };
 use crate::analysis::{Node, Place};
 
-const FILE: &str = "applyrace-sandbox.tf";
+pub(super) const FILE: &str = "applyrace-sandbox.tf";
 /// A module may have only one `required_providers`, except in override files.
-const OVERRIDE_FILE: &str = "applyrace-sandbox_override.tf.json";
+pub(super) const OVERRIDE_FILE: &str = "applyrace-sandbox_override.tf.json";
 const TOKEN_SOURCE: &str = "applyrace_token";
 
 /// Whether a block of the root module is written in the sandbox's own file, and nowhere else.

@@ -78,7 +78,9 @@ impl Layout {
     }
 
     pub(super) fn state_of(&self, workspace: Option<&str>) -> PathBuf {
-        workspace.map_or(self.root.clone(), |name| self.workspaces().join(name)).join("terraform.tfstate")
+        workspace
+            .map_or(self.root.clone(), |name| self.workspaces().join(name.replace('/', "_")))
+            .join("terraform.tfstate")
     }
 
     /// The folders that stand for `/`.

@@ -71,9 +71,10 @@ impl Mirror {
         self.known.iter().filter(|path| self.copy_of(path).is_file())
     }
 
-    /// Where the copy of the absolute path `original` is.
+    /// Where the copy of the absolute path `original` is. It is in the mirror, however far that climbs.
     pub(crate) fn copy_of(&self, original: &Path) -> PathBuf {
-        self.root.join(original.strip_prefix("/").unwrap_or(original))
+        let original = reach::normalised(&Path::new("/").join(original));
+        self.root.join(original.strip_prefix("/").unwrap_or(&original))
     }
 
     /// The path that `copy` stands for, if it is in the mirror.

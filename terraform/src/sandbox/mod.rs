@@ -252,8 +252,11 @@ impl Sandbox {
     }
 }
 
-/// Puts a new file at `path`, never writing through a link that is there.
+/// Puts a new file at `path`, never writing through a link that is there, and never outside a sandbox.
 fn replace_file(path: &Path, content: &str) -> Result<(), Error> {
+    if !path.parent().is_some_and(Scratch::holds) {
+        return Err(unwritable(path)(std::io::Error::other("it is not in the sandbox")));
+    }
     if fs::symlink_metadata(path).is_ok() {
         fs::remove_file(path).map_err(unwritable(path))?;
     }

@@ -9,17 +9,20 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{
-    Error, Tool,
+    Error, Tool, additions,
     encryption::is_encrypted,
     error::{unreadable, unwritable},
+    policy::{self, Refusal},
     providers::Source,
     provisioners::LocalCommands,
-    replace_file,
+    replace_file, stubs,
     syntax::{Document, Item, Splice},
 };
 
 /// It comes after any override file that a user would write.
 const OVERRIDE_FILE: &str = "~applyrace_override.tf.json";
+
+const OWN_FILES: [&str; 4] = [OVERRIDE_FILE, additions::FILE, additions::OVERRIDE_FILE, stubs::ALIASES_FILE];
 
 /// An encrypted file gets this ending, under which the tool does not read it.
 const SET_ASIDE: &str = "encrypted";
@@ -99,6 +102,11 @@ impl Module {
         let mut overrides = Vec::new();
         for (path, name) in &files {
             let known_as = original.join(path.file_name().unwrap_or_default());
+            // What is in it would be lost, and so never be raced.
+            if OWN_FILES.iter().any(|own| path.ends_with(own)) {
+                let reason = format!("applyrace adds a file of its own called {}", known_as.display());
+                policy::enforce(original, &[Refusal { reason, way_out: "give yours another name" }])?;
+            }
             if !name.is_read_by(tool, files.values()) {
                 module.unread.extend((tool == Tool::Terraform).then_some(known_as));
                 fs::remove_file(path).map_err(unwritable(path))?;

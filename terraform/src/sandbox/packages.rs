@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::reach::climbs;
 use super::{Folder, versions};
 
 const PUBLIC_REGISTRIES: [&str; 2] = ["registry.terraform.io/", "registry.opentofu.org/"];
@@ -109,6 +110,10 @@ impl Packages {
     /// The package for a module call, and the folder within it.
     pub(super) fn find<'s>(&self, source: &'s str, constraints: Option<&str>) -> Option<(&Path, &'s str)> {
         let (wanted, inner) = split(source);
+        // The tool refuses a folder that is outside its package.
+        if climbs(inner) {
+            return None;
+        }
         let fits = |package: &&Package| {
             let both = constraints.zip(package.version.as_deref());
             package.source == wanted && both.is_none_or(|(constraints, version)| versions::allows(constraints, version))

@@ -18,6 +18,7 @@ use super::{Error, replace_file};
 pub(crate) const STATE_PROVIDER: &str = "applyrace.invalid/stubs/applyrace";
 pub(super) const STATE_READER: &str = "terraform_remote_state";
 
+pub(super) const ALIASES_FILE: &str = "applyrace_aliases.tf.json";
 const FOLDER: &str = ".terraform/stubs";
 const CALL_SETTINGS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
 
@@ -72,7 +73,9 @@ fn write_module(root: &Path, caller: &Module, name: &str) -> Result<PathBuf, Err
     if !variables.is_empty() {
         module["variable"] = variables.into();
     }
-    let dir = root.join(FOLDER).join(format!("{}{name}", caller.prefix));
+    // A label can be any text, such as an absolute path. The tool refuses those, but it has not run yet.
+    let is_plain = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    let dir = root.join(FOLDER).join(format!("call.{}{name}", caller.prefix).replace(|c| !is_plain(c), "_"));
     fs::create_dir_all(&dir).map_err(unwritable(&dir))?;
     replace_file(&dir.join("main.tf.json"), &module.to_string())?;
     Ok(dir)
@@ -117,5 +120,5 @@ pub(super) fn write_aliases(dir: &Path, tree: &Tree) -> Result<(), Error> {
     if blocks.is_empty() {
         return Ok(());
     }
-    replace_file(&dir.join("applyrace_aliases.tf.json"), &json!({"provider": blocks}).to_string())
+    replace_file(&dir.join(ALIASES_FILE), &json!({"provider": blocks}).to_string())
 }

@@ -64,19 +64,32 @@ impl Variables {
             let is_guessed = text == "null" && self.guessed.contains(&name);
             given.push((name, Given { text, is_guessed }));
         }
-        let mut words = self.arguments.iter().map(|word| word.to_string_lossy());
-        while let Some(word) = words.next() {
-            let (flag, value) = match word.split_once('=') {
-                Some((flag, value)) => (flag, value.to_owned()),
-                None => (&*word, words.next().unwrap_or_default().into_owned()),
-            };
+        for (flag, value) in self.flags() {
             let values = match value.split_once('=') {
-                Some((name, text)) if flag.ends_with("-var") => [(name.to_owned(), text.to_owned())].into(),
-                _ => values_in(&dir.join(value)),
+                _ if flag.ends_with("-var-file") => values_in(&dir.join(value)),
+                Some((name, text)) => [(name.to_owned(), text.to_owned())].into(),
+                None => BTreeMap::new(),
             };
             given.extend(values.into_iter().map(|(name, text)| (name, Given { text, is_guessed: false })));
         }
         given
+    }
+
+    /// The files that its arguments name.
+    pub(super) fn files(&self) -> impl Iterator<Item = String> {
+        self.flags().into_iter().filter(|(flag, _)| flag.ends_with("-var-file")).map(|(_, file)| file)
+    }
+
+    /// Each of its arguments, with its value.
+    fn flags(&self) -> Vec<(String, String)> {
+        let (mut words, mut flags) = (self.arguments.iter().map(|word| word.to_string_lossy()), Vec::new());
+        while let Some(word) = words.next() {
+            flags.push(match word.split_once('=') {
+                Some((flag, value)) => (flag.to_owned(), value.to_owned()),
+                None => (word.to_string(), words.next().unwrap_or_default().into_owned()),
+            });
+        }
+        flags
     }
 }
 

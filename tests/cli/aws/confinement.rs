@@ -72,7 +72,7 @@ fn a_race_in_aws_is_found_and_replays_while_no_decoy_is_reached() {
 
 #[test]
 #[ignore = "slow: a run with the real tool, and it needs util-linux's unshare"]
-fn slow_with_no_namespace_a_folder_is_refused_and_a_plan_keeps_its_kubernetes_part() {
+fn slow_with_no_sandbox_and_no_namespace_a_folder_is_refused_and_a_plan_keeps_its_kubernetes_part() {
     fetch(&[]);
     let folder = case("attachment-rekeyed");
     let run = |arguments: &[&str]| -> Ran {
@@ -81,13 +81,16 @@ fn slow_with_no_namespace_a_folder_is_refused_and_a_plan_keeps_its_kubernetes_pa
         command
             .arg(env!("CARGO_BIN_EXE_applyrace"))
             .args(arguments)
+            .arg("--unconfined")
             .current_dir(folder.path(""))
             .output()
             .unwrap()
             .into()
     };
     run(&FOLDERS).exits(2).says("uses AWS").says("network namespace").says("change --plan");
-    run(&["change", "--plan", "plan.json", "--graph", "plan.dot"]).exits(3).says("no network namespace can be had");
+    run(&["change", "--plan", "plan.json", "--graph", "plan.dot"])
+        .exits(3)
+        .says("no sandbox or network namespace can be had");
 }
 
 #[test]

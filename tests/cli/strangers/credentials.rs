@@ -121,3 +121,17 @@ fn offline_no_module_is_asked_for() {
     request.review(&["--offline"]).exits(3);
     assert_eq!(server.heard(), "");
 }
+
+/// This is the limit that the manual admits to.
+#[test]
+fn a_source_can_hold_ssh_s_settings_and_never_a_key() {
+    let (server, request) = (Server::start(None), PullRequest::on(&[]));
+    request.outside.write("home/.ssh/known_hosts", "hosts");
+    request.outside.write("home/.ssh/id_ed25519", CANARY);
+    let [hosts, key] = ["known_hosts", "id_ed25519"].map(|name| request.outside(&format!("home/.ssh/{name}")));
+    let source =
+        format!("git::http://{}/${{file(\"{hosts}\")}}/${{try(file(\"{key}\"), \"none\")}}/m.git", server.host);
+    request.write(&[("r/main.tf", &call(&source))]);
+    request.review(&[]).exits(3);
+    assert!(server.heard().contains("GET /hosts/none/"), "{}", server.heard());
+}

@@ -185,3 +185,38 @@ fn an_empty_folder_is_no_module() {
     let ran = folder.run(&["change", "--after", "r", "--offline", "--module", "team/app/kubernetes@1.0.0=empty"]);
     ran.exits(2).says("holds no configuration");
 }
+
+#[test]
+fn no_label_source_or_argument_leads_applyrace_itself_outside() {
+    let request = PullRequest::on(&[]);
+    let (code, dir) = (format!("pw = \"{CANARY}"), request.outside("dir"));
+    request.outside.write("dir/main.tf", &code);
+    request.outside.write("dir/main.tf.json", &code);
+    let arguments = format!("commands = [\"plan\"]\narguments = [\"-var-file={dir}/main.tf\"]");
+    request.write(&[
+        ("label/main.tf", &format!("module \"{dir}\" {{\nsource = \"a/b/c\"\n}}\n")),
+        ("inner/main.tf", &format!("module \"m\" {{\nsource = \"a/b/c//{}{dir}\"\n}}\n", "../".repeat(30))),
+        (
+            "inner/.terraform/modules/modules.json",
+            r#"{"Modules": [{"Key": "x", "Source": "a/b/c", "Dir": ".terraform/modules/x"}]}"#,
+        ),
+        ("inner/.terraform/modules/x/main.tf", ""),
+        ("unit/main.tf", ""),
+        ("unit/terragrunt.hcl", &format!("terraform {{\nextra_arguments \"a\" {{\n{arguments}\n}}\n}}\n")),
+    ]);
+    request.shows_no_canary(&request.review(&["--offline"]).exits(3).says("main.tf is outside the repository"));
+    assert_eq!([request.outside.read("dir/main.tf"), request.outside.read("dir/main.tf.json")], [&*code; 2]);
+    assert_eq!(crate::common::files_under(dir.as_ref()).len(), 2);
+}
+
+#[test]
+fn an_earlier_report_is_not_read_through_a_link() {
+    let request = PullRequest::on(&[]);
+    rustix::fs::mkfifoat(rustix::fs::CWD, request.outside("pipe"), rustix::fs::Mode::RWXU).unwrap();
+    request.link("applyrace-report/report.json", request.outside("pipe"));
+    // Opening the pipe would never end.
+    let mut limited = std::process::Command::new("timeout");
+    limited.args(["120", env!("CARGO_BIN_EXE_applyrace"), "review", "--against", "main", "--list"]);
+    limited.current_dir(request.repository.path(""));
+    Machine::WithBubblewrap.run(limited).exits(0);
+}

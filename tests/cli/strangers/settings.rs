@@ -95,3 +95,85 @@ fn ignore_takes_the_patterns_of_a_gitignore() {
     folder.write(".applyrace.yml", "");
     list().exits(2).says("keep one of them");
 }
+
+#[test]
+fn a_root_stays_one_when_only_its_module_has_changed() {
+    let (root, call) =
+        ("module \"m\" {\nsource = \"../../modules/m\"\n}\n", "module \"m\" {\nsource = \"../prod\"\n}\n");
+    for is_linked in [true, false] {
+        let request = PullRequest::on(&[
+            ("live/prod/main.tf", root),
+            ("modules/m/main.tf", ""),
+            ("live/old/main.tf", "# ../prod"),
+        ]);
+        request.write(&[("modules/m/main.tf", "# changed")]);
+        if is_linked {
+            request.link("live/new/main.tf", "../prod/main.tf");
+        } else {
+            request.write(&[("live/old/main.tf", call)]);
+        }
+        request.review(&["--list"]).exits(0).says("live/prod ");
+    }
+}
+
+#[test]
+fn a_folder_that_becomes_a_link_costs_the_base_none_of_its_settings() {
+    let settings = "roots: {live/prod: {}, live/old: {}}\nignore: [live]";
+    let request = PullRequest::with_a_race(&[(".applyrace.yaml", settings), ("live/old/main.tf", "")]);
+    request.write(&[(".applyrace.yaml", "ignore: [live]")]);
+    request.repository.git(&["rm", "-qr", "live/old"]);
+    request.link("live/old", request.outside(""));
+    request.review(&[]).exits(1).says("flaky under the base's");
+}
+
+#[test]
+fn a_change_cannot_have_other_files_raced_than_are_applied() {
+    let old = config_map("old", "shop", "1");
+    for (files, words) in [
+        (&[("live/prod/main.tofu", &*old)][..], "only OpenTofu reads it"),
+        (
+            &[
+                (
+                    "live/prod/terragrunt.hcl",
+                    "generate \"a\" {\npath = \"a.tf\"\nif_exists = \"skip\"\ncontents = \"\"\n}\n",
+                ),
+                ("live/prod/main.tf", &old),
+            ],
+            "as if Terragrunt applies it",
+        ),
+        (
+            &[("live/prod/applyrace-sandbox.tf", &config_map("new", "shop", "1")), ("live/prod/main.tf", "")],
+            "another name",
+        ),
+    ] {
+        let request = PullRequest::with_a_race(&[]);
+        request.write(files);
+        request.review(&[]).exits(3).says(words);
+    }
+}
+
+#[test]
+fn an_edited_seed_keeps_its_modules_under_the_base_s_settings() {
+    let seed = "module \"m\" {\nsource = \"../modules/m\"\n}\n";
+    let settings = "roots: {r: {seedFrom: seed}}\nignore: [seed]";
+    let request = PullRequest::on(&[
+        (".applyrace.yaml", settings),
+        ("seed/main.tf", seed),
+        ("modules/m/main.tf", ""),
+        ("r/main.tf", ""),
+    ]);
+    request.write(&[("seed/main.tf", &format!("{seed}# more\n")), ("r/main.tf", &config_map("a", "a", "1"))]);
+    request.review(&[]).exits(0).says("survives under the base's, and survives under its own");
+}
+
+#[test]
+fn with_a_variables_file_on_the_command_line_its_siblings_are_no_change() {
+    let request = PullRequest::on(&[
+        ("r/main.tf", "variable \"a\" {}"),
+        ("r/env/dev.tfvars", "a = 1"),
+        ("r/env/prod.tfvars", "a = 1"),
+    ]);
+    request.write(&[("r/env/prod.tfvars", "a = 2")]);
+    request.review(&["--var-file", "r/env/dev.tfvars"]).exits(0).says("No root has changed");
+    request.review(&["--var-file", "r/env/prod.tfvars"]).exits(0).says("1 survives");
+}

@@ -76,6 +76,10 @@ fn groups_of_release(values: &Value, copy: &WorkingCopy) -> Option<BTreeSet<Stri
     let chart = text(&values["chart"]);
     let local = copy.dir().join(chart);
     let files: Vec<PathBuf> = if !chart.is_empty() && text(&values["repository"]).is_empty() && local.exists() {
+        // The chart is read here with no sandbox, and a configuration can name any folder.
+        if !copy.confinement().shows(&local) {
+            return None;
+        }
         files_in(&local).collect()
     } else {
         let name = chart.rsplit('/').next()?.trim_end_matches(".tgz");

@@ -25,6 +25,7 @@ use super::{
     mirror::{Mirror, is_left_out},
     module::{Module, Use, is_variables_file},
     packages::Packages,
+    policy::{self, Refusal},
     providers::{Role, Source},
     provisioners::{self, LocalCommands, Provisioner},
     reach,
@@ -131,6 +132,12 @@ impl Survey {
 
         let root = mirror.copy_of(&original);
         fs::create_dir_all(root.join(".terraform")).map_err(unwritable(&root))?;
+        if let Some(file) =
+            variables.files().find(|file| root.join(file).exists() && !confinement.shows(&root.join(file)))
+        {
+            let reason = format!("the variables file {file} is outside the repository");
+            policy::enforce(&original, &[Refusal { reason, way_out: "pass --allow-read PATH if it may be read" }])?;
+        }
         let locked = lock::read(&root, &original, tool)?;
         let (modules, guarded, logins, network) = (Vec::new(), BTreeSet::new(), Logins::Removed, programs.network());
         let commands = if inputs.allow_exec && inputs.purpose != Purpose::DryPass {

@@ -98,8 +98,7 @@ impl Document {
         let text = encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0.into_owned();
         let (outline, splices) = Default::default();
         let mut document = Self { original: original.into(), copy: copy.into(), outline, splices, text };
-        let outline = if document.is_json() { json::outline(&document.text) } else { native_outline(&document.text) };
-        document.outline = outline.map_err(|cause| document.error(cause))?;
+        document.parse()?;
         Ok(document)
     }
 
@@ -123,6 +122,21 @@ impl Document {
     pub(crate) fn with_text(&self, text: String) -> Result<Self, Error> {
         let outline = native_outline(&text).map_err(|cause| self.error(cause))?;
         Ok(Self { original: self.original.clone(), copy: self.copy.clone(), outline, splices: Vec::new(), text })
+    }
+
+    /// Parses the text that `file` once had.
+    pub(crate) fn of_text(file: &Path, text: &str) -> Result<Self, Error> {
+        let (outline, splices) = Default::default();
+        let text = text.trim_start_matches('\u{feff}').to_owned();
+        let mut document = Self { original: file.into(), copy: file.into(), outline, splices, text };
+        document.parse()?;
+        Ok(document)
+    }
+
+    fn parse(&mut self) -> Result<(), Error> {
+        let outline = if self.is_json() { json::outline(&self.text) } else { native_outline(&self.text) };
+        self.outline = outline.map_err(|cause| self.error(cause))?;
+        Ok(())
     }
 
     pub(crate) fn text(&self) -> &str {
