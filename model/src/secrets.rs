@@ -124,6 +124,20 @@ mod tests {
     use super::*;
 
     #[test]
+    fn no_text_around_a_url_lets_its_password_through() {
+        use rand::seq::IndexedRandom;
+        use rand::{RngExt, SeedableRng};
+        let pieces = ["://", "@", ":", "/", "?", "&", "=", "token", "é", "\"", " ", "\n", "443", "a"];
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..2000 {
+            let mut noise =
+                || (0..random.random_range(0..8)).map(|_| *pieces.choose(&mut random).unwrap()).collect::<String>();
+            let text = format!("{} https://ci:hunter2@host/{}", noise(), noise());
+            assert!(!Secrets::default().clean(&text).contains("hunter2"), "{text}");
+        }
+    }
+
+    #[test]
     fn a_url_loses_its_credentials_and_nothing_else() {
         let clean = |text: &str| Secrets::default().clean(text).replace(HIDDEN, "*");
         for (text, cleaned) in [

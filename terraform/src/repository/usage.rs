@@ -189,3 +189,30 @@ impl Usage {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repository::Base;
+    use crate::sandbox::Boundary;
+
+    #[tokio::test]
+    async fn a_root_is_compared_with_no_other_root_s_changes() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        for arguments in [&["init", "-qb", "main"][..], &["commit", "-qm", "empty", "--allow-empty"]] {
+            let mut git = std::process::Command::new("git");
+            git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments);
+            assert!(git.current_dir(&top).status().unwrap().success());
+        }
+        for number in 0..50 {
+            fs::create_dir(top.join(format!("r{number}"))).unwrap();
+            fs::write(top.join(format!("r{number}/main.tf")), "").unwrap();
+        }
+        let mut boundary = Boundary::default();
+        boundary.add(&top);
+        let repository = Repository::read(&Base::find(&top, "main").await.unwrap(), &[], &boundary).await.unwrap();
+        let candidates = Usage::of(&top.join("r1"), &[], &repository).candidates(&repository);
+        assert_eq!(candidates, [&top.join("r1/main.tf")].into());
+    }
+}

@@ -40,6 +40,18 @@ fn doctor_names_the_protection() {
 }
 
 #[test]
+fn doctor_calls_no_stump_of_a_program_ready() {
+    let folder = Folder::new();
+    let whole = std::path::PathBuf::from(folder.run(&["fetch", "tofu"]).exits(0).stdout.trim());
+    let stump = folder.path("cache").join(whole.strip_prefix(whole.ancestors().nth(2).unwrap()).unwrap());
+    fs::create_dir_all(stump.parent().unwrap()).and_then(|()| fs::copy(&whole, &stump)).unwrap();
+    fs::File::options().write(true).open(&stump).unwrap().set_len(1_000_000).unwrap();
+    let mut doctor = folder.command(&["doctor", "--offline"]);
+    doctor.env("APPLYRACE_CACHE_DIR", folder.path("cache"));
+    Machine::WithBubblewrap.run(doctor).exits(3).says("damaged in the cache");
+}
+
+#[test]
 fn with_no_sandbox_review_stops_unless_told_and_change_goes_on() {
     let (request, machine) = (PullRequest::with_a_race(&[]), Machine::WithNeither);
     machine

@@ -1,10 +1,12 @@
 //! Lets ssh sign in with the user's keys, while no confined program can read them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::{env, fs};
 
 use applyrace_programs::{Scratch, Supervised, on_path};
+use nix::unistd::{User, geteuid};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
@@ -21,9 +23,13 @@ pub(super) struct Agent {
 }
 
 pub(super) async fn add(credentials: &mut Credentials) {
-    let Some(home) = dirs::home_dir() else { return };
-    let keys = key_files(&home);
-    credentials.readable.extend(["known_hosts", "config"].map(|name| home.join(".ssh").join(name)));
+    // ssh takes the home folder from the user's account, which in a container is often not `HOME`.
+    let of_the_account = User::from_uid(geteuid()).ok().flatten().map(|user| user.dir);
+    let mut keys = Vec::new();
+    for home in BTreeSet::from_iter(of_the_account.into_iter().chain(dirs::home_dir())) {
+        keys.extend(key_files(&home));
+        credentials.readable.extend(["known_hosts", "config"].map(|name| home.join(".ssh").join(name)));
+    }
     // With `IdentitiesOnly`, ssh picks the agent's key by its public half.
     credentials.readable.extend(keys.iter().map(|key| key.with_added_extension("pub")));
     // The user's shared connections are out of reach.
