@@ -28,6 +28,8 @@ impl Judge {
 
     /// As `change --after after`, with `--before before` and `--setup setup.yaml` if the folder has those.
     pub fn judge(&mut self, folder: &Folder) -> (Subject, Judgement) {
+        // The folder is not the working directory, so it has to be a repository for the two sides to share its files.
+        std::fs::create_dir_all(folder.path(".git")).unwrap();
         self.runtime.block_on(async {
             let dir = async |name| sandbox::Folder::Dir(folder.path(name)).pinned().await.unwrap();
             let setup_file = Some(folder.path("setup.yaml")).filter(|file| file.exists());
