@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-const SHARED: [&str; 8] = [
+const SHARED: [&str; 9] = [
     "anonymous-auth=false",
     "authorization-mode=Node,RBAC",
     "allow-privileged=true",
@@ -10,6 +10,8 @@ const SHARED: [&str; 8] = [
     // Its queues would reorder requests, which is the scheduler's job.
     "enable-priority-and-fairness=false",
     "profiling=false",
+    // Up to 1.30 it would serve this machine's /var/log to a change's programs.
+    "enable-logs-handler=false",
     // Over a recent etcd it would serve lists, and answer 429 while it starts for a new custom kind.
     "watch-cache=false",
     // Trials write all the time, and the history is kept in memory.

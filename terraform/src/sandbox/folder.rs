@@ -48,6 +48,11 @@ impl Folder {
         })
     }
 
+    /// Its path, if it is read as it is now.
+    pub(super) fn on_disk(&self) -> Option<&Path> {
+        if let Self::Dir(dir) = self { Some(dir) } else { None }
+    }
+
     /// Where to read from, and the root module's absolute path there.
     pub(super) async fn open(&self) -> Result<(Origin, PathBuf), Error> {
         match self {

@@ -39,7 +39,7 @@ impl Sandbox {
         let protection = programs.protection_for(inputs.allow_exec).await;
         let mut confinement = layout.confinement(protection.clone()).reading(programs.readable());
         let mut surveys =
-            survey(folders, Context { tool, programs, inputs, layout: &layout, confinement: &confinement }).await?;
+            survey(Context { tool, programs, folders, inputs, layout: &layout, confinement: &confinement }).await?;
         layout.secrets = secrets::of_variables(&surveys);
         for (folder, survey) in folders.iter().zip(&surveys) {
             // applyrace has written these itself, from a plan.
@@ -47,7 +47,7 @@ impl Sandbox {
                 confinement = confinement.reading(charts::named_in(survey));
             }
         }
-        let context = Context { tool, programs, inputs, layout: &layout, confinement: &confinement };
+        let context = Context { tool, programs, folders, inputs, layout: &layout, confinement: &confinement };
         let mut copies = get_modules(&mut surveys, context).await?;
 
         let (network, moto) = open_network(&surveys, &protection, programs).await?;
@@ -103,8 +103,8 @@ impl Sandbox {
     }
 }
 
-async fn survey(folders: &[Folder], context: Context<'_>) -> Result<Vec<Survey>, Error> {
-    let mut surveys = Vec::new();
+async fn survey(context: Context<'_>) -> Result<Vec<Survey>, Error> {
+    let (folders, mut surveys) = (context.folders, Vec::new());
     for (folder, places) in folders.iter().zip(&context.layout.places) {
         let packages = Packages::new(&context.inputs.modules, folder, folders);
         match Survey::of(folder, &packages, places, context).await {
@@ -117,7 +117,7 @@ async fn survey(folders: &[Folder], context: Context<'_>) -> Result<Vec<Survey>,
 
 /// Working copies that have their modules, and no providers yet.
 async fn get_modules(surveys: &mut [Survey], context: Context<'_>) -> Result<Vec<WorkingCopy>, Error> {
-    let (Context { tool, programs, inputs, layout, confinement }, mut copies) = (context, Vec::new());
+    let (Context { tool, programs, inputs, layout, confinement, .. }, mut copies) = (context, Vec::new());
     for index in 0..surveys.len() {
         let (build, _) = providers::tool(&surveys[index], surveys, programs, inputs);
         let survey = &mut surveys[index];

@@ -220,3 +220,12 @@ fn an_earlier_report_is_not_read_through_a_link() {
     limited.current_dir(request.repository.path(""));
     Machine::WithBubblewrap.run(limited).exits(0);
 }
+
+#[test]
+#[ignore = "slow: it fetches the API server of 1.30"]
+fn slow_the_api_server_serves_none_of_the_machine_s_logs() {
+    let with = "prepare: [[kubectl, get, --raw, /version], [kubectl, get, --raw, /logs/]]";
+    let request = PullRequest::on(&[(".applyrace.yaml", "defaults: {with: [w.yaml]}"), ("w.yaml", with)]);
+    request.write(&[("r/main.tf", &config_map("a", "a", "1"))]);
+    request.review(&["--kubernetes", "1.30"]).exits(3).says("NotFound");
+}

@@ -42,6 +42,7 @@ use crate::repository::is_named_variables_file;
 pub(super) struct Context<'a> {
     pub(super) tool: Tool,
     pub(super) programs: &'a Programs,
+    pub(super) folders: &'a [Folder],
     pub(super) inputs: &'a Inputs,
     pub(super) layout: &'a Layout,
     pub(super) confinement: &'a Confinement,
@@ -100,10 +101,11 @@ impl Survey {
         places: &Places,
         context: Context<'_>,
     ) -> Result<Self, Error> {
-        let Context { tool, programs, inputs, layout, confinement } = context;
+        let Context { tool, programs, folders, inputs, layout, confinement } = context;
         let (origin, dir) = folder.open().await?;
         let mut boundary = Boundary::around(&dir, programs);
-        for named in inputs.var_files.iter().map(PathBuf::as_path).chain(packages.dirs()) {
+        let files = inputs.var_files.iter().map(PathBuf::as_path);
+        for named in files.chain(packages.dirs()).chain(folders.iter().filter_map(Folder::on_disk)) {
             boundary.add(named);
         }
         let mut mirror = Mirror::new(&places.mirror, origin, boundary);
