@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use tempfile::TempDir;
 
-const TURNS: usize = 15;
+const TURNS: usize = 9;
 const CHANGES: [&str; 2] = ["tests/changes/config-map-swap", "tests/cases/attachment-rekeyed"];
 
 fn repository(change: &str) -> TempDir {

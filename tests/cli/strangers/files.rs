@@ -229,3 +229,19 @@ fn slow_the_api_server_serves_none_of_the_machine_s_logs() {
     request.write(&[("r/main.tf", &config_map("a", "a", "1"))]);
     request.review(&["--kubernetes", "1.30"]).exits(3).says("NotFound");
 }
+
+#[test]
+fn a_path_that_would_leave_the_repository_only_from_another_folder_raises_no_doubt() {
+    let request = PullRequest::on(&[]);
+    // From the root, this path would lead to the folder outside.
+    let name = request.outside.path("").file_name().unwrap().to_str().unwrap().to_owned();
+    let module = config_map("a", "a", &format!("${{length(fileset(\"${{path.module}}/../../{name}\", \"*\"))}}"));
+    request.write(&[
+        ("r/main.tf", "module \"m\" {\nsource = \"../modules/m\"\n}\n"),
+        ("modules/m/main.tf", &module),
+        (&format!("{name}/data"), ""),
+        ("live/prod/unit/main.tf", &config_map("a", "a", "1")),
+        ("live/prod/unit/terragrunt.hcl", "locals {\ntop = \"../../../\"\n}\n"),
+    ]);
+    request.review(&[]).exits(0).says("2 survive");
+}

@@ -277,10 +277,13 @@ impl Survey {
     async fn follow(&mut self, fragments: &[Fragment], module: &Path) -> Result<(), Error> {
         let paths: BTreeSet<_> = fragments.iter().flat_map(reach::climbing_paths).collect();
         for path in paths.into_iter().filter(|path| !Path::new(path).ancestors().any(is_left_out)) {
-            self.mirror.include(&module.join(path)).await?;
+            let from_module = self.mirror.include(&module.join(path)).await?;
             // A bare `..` from a child module is the child's parent; the root's could be huge.
-            if path.contains(char::is_alphanumeric) {
-                self.mirror.include(&self.original.join(path)).await?;
+            let from_root = self.original.join(path);
+            let is_a_wrong_guess =
+                self.mirror.copy_of(&from_module).exists() && !self.mirror.may_copy(&reach::normalised(&from_root));
+            if path.contains(char::is_alphanumeric) && !is_a_wrong_guess {
+                self.mirror.include(&from_root).await?;
             }
         }
         Ok(())

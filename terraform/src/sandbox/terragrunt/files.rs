@@ -145,6 +145,10 @@ impl<'a> Files<'a> {
                     .flat_map(|document| named_paths(document, self.unit, mirror.origin()));
                 for (path, reach) in paths.collect::<Vec<_>>() {
                     let entry = mirror.origin().entry(&path);
+                    // Each string is tried from every folder above, so a folder outside is most likely a wrong guess.
+                    if matches!(entry, Ok(Some(Entry::Dir))) && !mirror.may_copy(&path) {
+                        continue;
+                    }
                     if entry
                         .is_ok_and(|entry| reach == Reach::FileOrFolder || !matches!(entry, None | Some(Entry::Dir)))
                     {
