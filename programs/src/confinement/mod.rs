@@ -120,7 +120,7 @@ impl Confinement {
 
     /// `program`, with no arguments yet. It does not start if it cannot be confined.
     pub fn command(&self, program: &Path, job: Job) -> Command {
-        let network = self.network.as_ref().filter(|_| job != Job::Fetch);
+        let network = if job == Job::Fetch { None } else { self.network.as_ref() };
         let network_holder = network.and_then(|network| network.holder());
         if !self.protection.is_enforced() && network_holder.is_none() {
             return Command::new(program);

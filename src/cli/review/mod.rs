@@ -229,7 +229,7 @@ async fn subject(
     if let Some(path) = keys.paths().into_iter().find(|path| !may_read(path)) {
         return Err(outside_the_repository(&path, &Place::file("the settings")).into());
     }
-    let seed_of_the_base = keys.seed_from.take_if(|_| root.whose == Whose::Base);
+    let seed_of_the_base = if root.whose == Whose::Base { keys.seed_from.take() } else { None };
     let mut given = Given::read(&keys, programs, providers).await?;
     let change = &mut given.change;
     if let Some(dir) = seed_of_the_base {

@@ -42,7 +42,7 @@ const PROVISIONER: &str =
 fn a_command_is_not_run_unasked() {
     let (request, server) = (PullRequest::on(&[]), Server::start(None));
     request.write(&[("r/main.tf", PROVISIONER), ("r/run.sh", &script(&request, &server))]);
-    let ran = check(&request, &server, Machine::WithBubblewrap, &[]).says("--allow-exec");
+    let ran = check(&request, &server, Machine::Bubblewrap, &[]).says("--allow-exec");
     assert!(!ran.to_string().contains("it ran"), "{ran}");
 }
 
@@ -97,9 +97,9 @@ fn a_program_that_kubectl_starts_for_the_settings_reaches_nothing() {
 #[test]
 fn a_folder_outside_the_copy_is_not_replaced() {
     for (machine, flags) in [
-        (Machine::WithBubblewrap, &[][..]),
-        (Machine::WithBubblewrap, &["--no-hcl-checks"]),
-        (Machine::WithLandlockAlone, &["--no-hcl-checks"]),
+        (Machine::Bubblewrap, &[][..]),
+        (Machine::Bubblewrap, &["--no-hcl-checks"]),
+        (Machine::LandlockAlone, &["--no-hcl-checks"]),
     ] {
         let request = PullRequest::on(&[]);
         request.outside.write("dir/keep.txt", "precious");

@@ -77,7 +77,7 @@ fn a_registry_s_token_reaches_its_host_and_no_other() {
     ]);
     let mut command = request.command(&[]);
     command.env("SSL_CERT_FILE", request.outside("authorities.pem")).env("TG_TF_REGISTRY_TOKEN", CANARY);
-    request.shows_no_canary(&Machine::WithBubblewrap.run(command));
+    request.shows_no_canary(&Machine::Bubblewrap.run(command));
     assert!(own.heard().contains(&format!("Bearer {CANARY}")), "{}", own.heard());
     assert!(other.heard().matches("GET /").count() >= 2 && !other.heard().contains(CANARY), "{}", other.heard());
 }

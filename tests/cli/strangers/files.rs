@@ -159,7 +159,7 @@ fn a_device_is_not_read() {
         env!("CARGO_BIN_EXE_applyrace"),
     ]);
     limited.current_dir(request.repository.path(""));
-    Machine::WithBubblewrap.run(limited).exits(0).says("r  r/");
+    Machine::Bubblewrap.run(limited).exits(0).says("r  r/");
     request.review(&[]).exits(3);
     request.link(".applyrace.yaml", "/dev/zero");
     request.review(&[]).exits(2).says("not a regular file");
@@ -218,7 +218,7 @@ fn an_earlier_report_is_not_read_through_a_link() {
     let mut limited = std::process::Command::new("timeout");
     limited.args(["120", env!("CARGO_BIN_EXE_applyrace"), "review", "--against", "main", "--list"]);
     limited.current_dir(request.repository.path(""));
-    Machine::WithBubblewrap.run(limited).exits(0);
+    Machine::Bubblewrap.run(limited).exits(0);
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn a_committed_repository_is_not_taken_for_the_real_one() {
     request.write(&[("live/prod/main.tf", &config_map("new", "shop", "2"))]);
     let mut command = request.command(&[".", "--list"]);
     command.current_dir(request.repository.path("live/prod"));
-    Machine::WithBubblewrap.run(command).exits(0).says("live/prod  live/prod/");
+    Machine::Bubblewrap.run(command).exits(0).says("live/prod  live/prod/");
     assert!(!request.outside.path("ran").exists());
 }
 
@@ -37,7 +37,7 @@ fn a_commit_chooses_no_filter_and_no_git() {
     command.env("PATH", format!(".:{}", std::env::var("PATH").unwrap()));
     // git compares the content only of a file that is not as its index says.
     request.write(&[("live/prod/main.tf", &config_map("old", "shop", "2"))]);
-    Machine::WithBubblewrap.run(command).exits(0).says("live/prod");
+    Machine::Bubblewrap.run(command).exits(0).says("live/prod");
     assert!(!request.outside.path("ran").exists());
 }
 

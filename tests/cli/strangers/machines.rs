@@ -31,9 +31,9 @@ fn fetch_all() -> std::path::PathBuf {
 fn doctor_names_the_protection() {
     fetch_all();
     for (machine, words) in [
-        (Machine::WithBubblewrap, "bubblewrap: files"),
-        (Machine::WithLandlockAlone, "Landlock: files"),
-        (Machine::WithNeither, "`review` needs --unconfined"),
+        (Machine::Bubblewrap, "bubblewrap: files"),
+        (Machine::LandlockAlone, "Landlock: files"),
+        (Machine::Neither, "`review` needs --unconfined"),
     ] {
         machine.run(Folder::new().command(&["doctor"])).exits(0).says(words);
     }
@@ -48,12 +48,12 @@ fn doctor_calls_no_stump_of_a_program_ready() {
     fs::File::options().write(true).open(&stump).unwrap().set_len(1_000_000).unwrap();
     let mut doctor = folder.command(&["doctor", "--offline"]);
     doctor.env("APPLYRACE_CACHE_DIR", folder.path("cache"));
-    Machine::WithBubblewrap.run(doctor).exits(3).says("damaged in the cache");
+    Machine::Bubblewrap.run(doctor).exits(3).says("damaged in the cache");
 }
 
 #[test]
 fn with_no_sandbox_review_stops_unless_told_and_change_goes_on() {
-    let (request, machine) = (PullRequest::with_a_race(&[]), Machine::WithNeither);
+    let (request, machine) = (PullRequest::with_a_race(&[]), Machine::Neither);
     machine
         .run(request.command(&[]))
         .exits(2)
@@ -67,7 +67,7 @@ fn with_no_sandbox_review_stops_unless_told_and_change_goes_on() {
 
 #[test]
 fn under_landlock_alone_a_race_is_found_and_no_relay_is_refused() {
-    let (request, machine) = (PullRequest::with_a_race(&[]), Machine::WithLandlockAlone);
+    let (request, machine) = (PullRequest::with_a_race(&[]), Machine::LandlockAlone);
     machine.run(request.command(&[])).exits(1).says("FLAKY");
     machine.run(request.command(&["--no-relay"])).exits(2).says("Unix sockets");
 }
@@ -128,7 +128,7 @@ fn a_long_temporary_folder_still_has_room_for_sockets() {
     fs::create_dir(request.outside.path(&long)).unwrap();
     let mut command = request.command(&[]);
     command.env("TMPDIR", request.outside(&long));
-    Machine::WithBubblewrap.run(command).exits(1).says("FLAKY");
+    Machine::Bubblewrap.run(command).exits(1).says("FLAKY");
 }
 
 #[test]

@@ -24,20 +24,20 @@ const CANARY: &str = "CANARY-made-up";
 /// Which sandbox a run finds.
 #[derive(Clone, Copy, Debug)]
 enum Machine {
-    WithBubblewrap,
-    WithLandlockAlone,
-    WithNeither,
+    Bubblewrap,
+    LandlockAlone,
+    Neither,
 }
 
 impl Machine {
-    const WITH_A_SANDBOX: [Self; 2] = [Self::WithBubblewrap, Self::WithLandlockAlone];
+    const WITH_A_SANDBOX: [Self; 2] = [Self::Bubblewrap, Self::LandlockAlone];
 
     /// Does `work` on a thread that is refused the calls which this machine lacks, as are the processes that it starts.
     fn with<T: Send>(self, work: impl FnOnce() -> T + Send) -> T {
         let refused = match self {
-            Self::WithBubblewrap => return work(),
-            Self::WithLandlockAlone => vec![libc::SYS_unshare],
-            Self::WithNeither => vec![libc::SYS_unshare, libc::SYS_landlock_create_ruleset],
+            Self::Bubblewrap => return work(),
+            Self::LandlockAlone => vec![libc::SYS_unshare],
+            Self::Neither => vec![libc::SYS_unshare, libc::SYS_landlock_create_ruleset],
         };
         let (rules, refusal) =
             (refused.into_iter().map(|call| (call, Vec::new())), SeccompAction::Errno(libc::EPERM as u32));
@@ -119,7 +119,7 @@ impl PullRequest {
     }
 
     fn review(&self, more: &[&str]) -> Ran {
-        Machine::WithBubblewrap.run(self.command(more))
+        Machine::Bubblewrap.run(self.command(more))
     }
 
     fn comment(&self) -> String {

@@ -21,7 +21,7 @@ fn a_sensitive_value_that_a_provider_rejects_is_hidden() {
     ]);
     let mut command = request.command(&[]);
     command.env("TF_VAR_v", "CANARY-made-up!");
-    request.shows_no_canary(&Machine::WithBubblewrap.run(command).exits(3));
+    request.shows_no_canary(&Machine::Bubblewrap.run(command).exits(3));
     assert_eq!(request.comment().matches("(hidden)").count(), 3, "{}", request.comment());
 }
 
@@ -34,7 +34,7 @@ fn taking_the_mark_off_or_declaring_another_root_s_variable_shows_nothing() {
     )]);
     let mut command = request.command(&[]);
     command.env("TF_VAR_v", CANARY).env("TF_VAR_other", "CANARY-of-another-root");
-    request.shows_no_canary(&Machine::WithBubblewrap.run(command).says("shown: (hidden) (hidden)"));
+    request.shows_no_canary(&Machine::Bubblewrap.run(command).says("shown: (hidden) (hidden)"));
 }
 
 /// This is the limit that the manual admits to.
@@ -44,7 +44,7 @@ fn a_variable_that_the_change_disguises_is_shown() {
     request.write(&[("r/main.tf", &format!("{SENSITIVE}{}", printing("strrev(nonsensitive(var.v))")))]);
     let mut command = request.command(&[]);
     command.env("TF_VAR_v", "abcdefgh");
-    Machine::WithBubblewrap.run(command).says("shown: hgfedcba");
+    Machine::Bubblewrap.run(command).says("shown: hgfedcba");
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn the_job_s_other_variables_are_not_passed_on() {
     ]);
     let mut command = request.command(&[]);
     command.env("JOB_TOKEN", CANARY);
-    request.shows_no_canary(&Machine::WithBubblewrap.run(command).says("shown: unset"));
+    request.shows_no_canary(&Machine::Bubblewrap.run(command).says("shown: unset"));
 }
 
 #[test]
