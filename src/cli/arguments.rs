@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use applyrace_harness::{Options, Providers, Search};
@@ -240,6 +241,9 @@ pub(super) struct ClusterArguments {
     /// For the tests of the sandbox: let every command of a change run, within the sandbox
     #[arg(long, hide = true, conflicts_with = "unconfined")]
     pub(super) no_hcl_checks: bool,
+    /// All that ask share one, so that the sandbox is tried out only once.
+    #[arg(skip)]
+    programs: OnceLock<Programs>,
 }
 
 fn existing(text: &str) -> std::io::Result<PathBuf> {
@@ -291,6 +295,10 @@ impl ClusterArguments {
     }
 
     pub(super) fn programs(&self) -> Programs {
+        self.programs.get_or_init(|| self.new_programs()).clone()
+    }
+
+    fn new_programs(&self) -> Programs {
         let programs =
             self.bin_dir.iter().fold(Programs::new(), |programs, folder| programs.with_bin_dir(folder.clone()));
         let engines = self.binary.iter().flat_map(|path| [(Program::Tofu, path), (Program::Terraform, path)]);

@@ -37,7 +37,8 @@ pub(crate) fn main() -> ExitCode {
     let Arguments { command, verbose } = parsed.unwrap_or_else(|error| error.exit());
     log::start(verbose);
     // A panic has printed its own message, and unwinding has stopped whatever was running.
-    let ended = std::panic::catch_unwind(|| dispatch(command)).unwrap_or(Ok(Exit::Inconclusive));
+    let ended =
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| dispatch(command))).unwrap_or(Ok(Exit::Inconclusive));
     ExitCode::from(ended.unwrap_or_else(|failure| failure.print()) as u8)
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use applyrace_programs::{Confinement, GateNetwork, Job, Program, Programs, Scratch};
+use applyrace_programs::{Confinement, GateNetwork, Job, Program, Programs, Protection, Scratch};
 use applyrace_scenarios::{Strategy, may_read};
 use tokio::process::Command;
 
@@ -47,7 +47,11 @@ impl ProgramEnvironment {
                 binaries.insert(name.to_owned(), programs.path(program).await?);
             }
         }
-        let protection = programs.protection_for(allows_commands).await;
+        // A namespace takes time to make, and the tool has one of its own.
+        let protection = match strategy.spec.commands().next() {
+            Some(_) => programs.protection_for(allows_commands).await,
+            None => Protection::None { why: "the scenario has no commands".to_owned() },
+        };
         let network = GateNetwork::open(&protection).await.map_err(io("open the sandbox's network"))?;
         let socket = network.listen(0).map_err(io("listen in the sandbox"))?;
         let gate_url = format!("https://{}", socket.local_addr().map_err(io("listen in the sandbox"))?);
