@@ -13,7 +13,8 @@ mod protection;
 #[cfg(target_os = "linux")]
 mod seccomp;
 mod system;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests;
 
 use std::ffi::OsStr;
