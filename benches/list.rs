@@ -21,9 +21,9 @@ fn seconds(roots: usize) -> f64 {
         }
     };
     write_roots(1);
-    write("shared/versions.tf", "");
+    write("common/versions.tf", "");
     for number in 0..roots {
-        std::os::unix::fs::symlink("../shared/versions.tf", dir.path().join(format!("r{number}/versions.tf"))).unwrap();
+        std::os::unix::fs::symlink("../common/versions.tf", dir.path().join(format!("r{number}/versions.tf"))).unwrap();
         settings += &format!("  r{number}: {{varFiles: [values/r{number}.tfvars]}}\n");
     }
     write(".applyrace.yaml", &settings);
