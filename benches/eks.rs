@@ -9,8 +9,9 @@ use std::time::Instant;
 
 use applyrace_harness::{Change, Harness, Options, Subject};
 use applyrace_k3s::ClusterChoice;
+use applyrace_model::Tool;
 use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::{Folder, Package, Tool};
+use applyrace_terraform::sandbox::{Folder, Package};
 
 const MODULES: [(&str, &str); 4] = [("eks", "19.21.0"), ("eks", "20.37.2"), ("kms", "2.1.0"), ("vpc", "5.21.0")];
 

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use applyrace_harness::{Change, Harness, Probe, Subject};
 use applyrace_k3s::ClusterChoice;
+use applyrace_model::Tool;
 use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::{Folder, Tool};
+use applyrace_terraform::sandbox::Folder;
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -15,6 +15,7 @@ pub mod resource_types;
 mod secrets;
 pub mod shape;
 mod time;
+mod tool;
 mod verb;
 mod verdict;
 pub mod words;
@@ -26,6 +27,7 @@ pub use kinds::{BUILT_IN, Kinds, Unresolved};
 pub use object::ObjectId;
 pub use secrets::{HIDDEN, Secrets};
 pub use time::{Span, Time};
+pub use tool::Tool;
 pub use verb::Verb;
 pub use verdict::Verdict;
 

@@ -6,8 +6,8 @@ use applyrace_model::Verdict;
 use serde::{Deserialize, Serialize};
 
 use crate::Report;
+use crate::escape::plain;
 use crate::schedules::find_within;
-use crate::terminal::plain;
 
 /// What came of racing the candidate fixes of a change.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

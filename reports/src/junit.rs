@@ -6,7 +6,7 @@ use std::time::Duration;
 use applyrace_model::Verdict;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use crate::terminal::plain;
+use crate::escape::plain;
 use crate::words::RATE_WARNING;
 use crate::{Change, ChangeKind, Report, Row, cost, story, turns};
 

@@ -4,6 +4,7 @@
 
 mod baseline;
 mod cost;
+pub mod escape;
 mod fix;
 mod html;
 mod json;

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use applyrace_model::Verdict;
 
+use crate::escape::{code_block, markdown_text};
 use crate::fix::REJECTED;
-use crate::terminal::plain;
 use crate::words::{Footnotes, RATE_WARNING};
 use crate::{Fix, Form, Rate, Report, Row, cost, story, turns};
 
@@ -13,7 +13,8 @@ use crate::{Fix, Form, Rate, Report, Row, cost, story, turns};
 const MAX_BYTES: usize = 1000 << 10;
 
 pub(crate) fn page(report: &Report, folder: &Path) -> String {
-    let mut page = format!("# applyrace\n\n**{}** From {}.\n\n", report.headline(), text(&report.provenance()));
+    let mut page =
+        format!("# applyrace\n\n**{}** From {}.\n\n", report.headline(), markdown_text(&report.provenance()));
     page += &list(report.alarms());
     if let Some(comparison) = report.comparison() {
         page +=
@@ -36,23 +37,25 @@ pub(crate) fn page(report: &Report, folder: &Path) -> String {
 
 fn scenario(rows: &[Row], folder: &Path) -> String {
     let notes = Footnotes::of(rows);
-    let mut section = format!("## {}\n\n{}\n\n", text(&rows[0].scenario), text(&rows[0].title));
+    let mut section = format!("## {}\n\n{}\n\n", markdown_text(&rows[0].scenario), markdown_text(&rows[0].title));
     section +=
         &format!("| strategy | verdict | evidence | {} | {} |\n", cost::RATE_HEADING, cost::HEADINGS.join(" | "));
     section += "|---|---|---|---|--:|--:|--:|--:|--:|\n";
     for row in rows {
         let surprise = if row.is_surprise() { format!(" (expected: {})", row.expected) } else { String::new() };
-        let verdict = format!("{} **{}**{surprise}{}", sign(row.verdict), row.verdict, text(&notes.marks(row)));
+        let verdict =
+            format!("{} **{}**{surprise}{}", sign(row.verdict), row.verdict, markdown_text(&notes.marks(row)));
         let evidence = [row.evidence(), row.consequence()].join("; ");
         let rates: Vec<String> = row.rates.iter().map(Rate::with_interval).collect();
-        let cells = [text(&row.name()), verdict, text(evidence.trim_end_matches("; ")), rates.join("; ")];
+        let cells =
+            [markdown_text(&row.name()), verdict, markdown_text(evidence.trim_end_matches("; ")), rates.join("; ")];
         section += &format!("| {} | {} |\n", cells.join(" | "), cost::cells(row).join(" | "));
     }
     section += &format!("\n{}", list(notes.lines().chain(cost::sentences(rows)).chain(turns::sentences(rows))));
     let stories: Vec<String> = rows.iter().filter_map(|row| story::of(row, folder)).collect();
     if !stories.is_empty() {
         let open = if rows.iter().any(Row::is_surprise) { " open" } else { "" };
-        let block = fenced("text", &stories.join("\n"));
+        let block = code_block("text", &stories.join("\n"));
         section += &format!("<details{open}><summary>How it goes wrong</summary>\n\n{block}\n</details>\n\n");
     }
     section.extend(rows.iter().flat_map(|row| &row.fix).map(|found| fix(found, folder)));
@@ -60,7 +63,7 @@ fn scenario(rows: &[Row], folder: &Path) -> String {
 }
 
 pub(crate) fn fix(fix: &Fix, folder: &Path) -> String {
-    let mut section = format!("**{}**\n\n", text(&fix.headline()));
+    let mut section = format!("**{}**\n\n", markdown_text(&fix.headline()));
     if let Some(offer) = &fix.offer {
         let language = match offer.form {
             Form::Patch => "diff",
@@ -68,7 +71,7 @@ pub(crate) fn fix(fix: &Fix, folder: &Path) -> String {
             Form::Commands => "sh",
         };
         let lines: String = offer.lines().map(|line| line + "\n").collect();
-        section += &format!("{}\n\n{}\n", text(&offer.instruction(folder)), fenced(language, &lines));
+        section += &format!("{}\n\n{}\n", markdown_text(&offer.instruction(folder)), code_block(language, &lines));
     }
     if !fix.rejected.is_empty() {
         section += &format!("<details><summary>{REJECTED}</summary>\n\n{}</details>\n\n", list(fix.rejections()));
@@ -87,39 +90,6 @@ pub(crate) fn sign(verdict: Verdict) -> char {
 }
 
 pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
-    let lines: String = items.into_iter().map(|item| format!("- {}\n", text(item.trim_start()))).collect();
+    let lines: String = items.into_iter().map(|item| format!("- {}\n", markdown_text(item.trim_start()))).collect();
     if lines.is_empty() { lines } else { lines + "\n" }
-}
-
-/// The fence is longer than any run of backticks inside it.
-pub(crate) fn fenced(language: &str, lines: &str) -> String {
-    let fence = "`".repeat(lines.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("{fence}{language}\n{lines}{fence}\n")
-}
-
-/// Users' text makes no markup, link or table cell. Escapes only where needed, since people read the file too.
-pub(crate) fn text(raw: &str) -> String {
-    let raw = plain(raw);
-    let mut escaped = String::new();
-    let mut characters = raw.char_indices().peekable();
-    while let Some((position, c)) = characters.next() {
-        let (before, after) = (&raw[..position], &raw[position + c.len_utf8()..]);
-        let starts_block = || before.trim_start().chars().all(|c| c.is_ascii_digit());
-        match c {
-            // GitHub notifies whoever is named so, in spite of a backslash, unless it is in code.
-            '@' if after.starts_with(char::is_alphanumeric) && !before.ends_with(char::is_alphanumeric) => {
-                let name = std::iter::from_fn(|| characters.next_if(|(_, c)| c.is_alphanumeric()).map(|(_, c)| c));
-                escaped += &format!("`@{}`", name.collect::<String>());
-            }
-            '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
-            '&' => escaped += "&amp;",
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' | '@' => escaped.extend(['\\', c]),
-            ':' if !after.starts_with(' ') => escaped.extend(['\\', c]),
-            '.' if before.ends_with(['w', 'W']) && !after.is_empty() => escaped.extend(['\\', c]),
-            '-' | '+' | '=' | '.' | ')' if starts_block() => escaped.extend(['\\', c]),
-            _ => escaped.push(c),
-        }
-    }
-    escaped
 }

@@ -1,5 +1,6 @@
 //! The result of a run, as `report.json` holds it.
 
+use applyrace_model::Tool;
 use applyrace_model::Verb;
 use applyrace_model::{Caveat, Settings, Time, Verdict};
 use serde::{Deserialize, Serialize};
@@ -82,6 +83,26 @@ pub enum Engine {
     Tofu,
     /// Terraform.
     Terraform,
+}
+
+impl Engine {
+    /// The tool that applies the configuration. Built-in operations need none.
+    pub fn tool(self) -> Option<Tool> {
+        match self {
+            Self::Native => None,
+            Self::Tofu => Some(Tool::Tofu),
+            Self::Terraform => Some(Tool::Terraform),
+        }
+    }
+}
+
+impl From<Tool> for Engine {
+    fn from(tool: Tool) -> Self {
+        match tool {
+            Tool::Tofu => Self::Tofu,
+            Tool::Terraform => Self::Terraform,
+        }
+    }
 }
 
 /// Whether applying again mends a wrong end.

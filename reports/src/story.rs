@@ -4,7 +4,8 @@ use std::path::Path;
 
 use applyrace_model::{Time, Verdict};
 
-use crate::terminal::{columns, plain};
+use crate::escape::plain;
+use crate::terminal::columns;
 use crate::words::count;
 use crate::{Explanation, Part, Row, StepRecord};
 

@@ -5,20 +5,11 @@ use std::path::Path;
 use applyrace_model::Verdict;
 use console::{Style, measure_text_width, pad_str};
 
+use crate::escape::plain;
 pub use crate::story::steps;
 use crate::words::{Footnotes, RATE_WARNING};
 pub use crate::wrap::wrap;
 use crate::{Raced, Report, Row, cost, story, turns};
-
-/// Users' text cannot move the cursor or start a line of its own.
-pub fn plain(text: &str) -> String {
-    text.trim_end().chars().map(|c| if is_unprintable(c) { ' ' } else { c }).collect()
-}
-
-/// Controls, what reverses or breaks a line, and the two characters beyond those that XML forbids.
-fn is_unprintable(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-}
 
 fn verdict(row: &Row) -> String {
     let style = match row.verdict {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use applyrace_model::Tool;
 use applyrace_model::{Time, Verdict};
 
 use crate::{
@@ -29,11 +30,7 @@ impl fmt::Display for Sampler {
 
 impl fmt::Display for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Native => "native",
-            Self::Tofu => "tofu",
-            Self::Terraform => "terraform",
-        })
+        f.pad(self.tool().map_or("native", Tool::name))
     }
 }
 

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use applyrace_harness::{Options, Providers, Search};
 use applyrace_k3s::{ClusterChoice, Release};
+use applyrace_model::Tool;
 use applyrace_programs::{Build, Program, Programs};
 use applyrace_reports::Engine;
 use applyrace_terraform::chart::{GivenChart, Sources};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 pub(super) const DEFAULT_OUT: &str = "applyrace-report";
@@ -89,8 +91,8 @@ pub(super) struct Run {
     #[command(flatten)]
     pub(super) search: SearchArguments,
     /// What sends the requests: the built-in operations, or a real tool on the scenario's Terraform twin
-    #[arg(long, value_enum, default_value_t = EngineName::Native)]
-    pub(super) engine: EngineName,
+    #[arg(long, value_parser = engine_parser(), default_value_t = Engine::Native)]
+    pub(super) engine: Engine,
     /// Let a scenario run programs other than helm and kubectl
     #[arg(long)]
     pub(super) allow_exec: bool,
@@ -128,24 +130,20 @@ pub(super) struct Replay {
     pub(super) cluster: ClusterArguments,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum EngineName {
-    /// Built-in operations that send what the provider sends
-    Native,
-    /// OpenTofu
-    Tofu,
-    /// Terraform, under its own licence
-    Terraform,
+/// The tools as the values of `--engine`.
+fn tool_values() -> [PossibleValue; 2] {
+    [(Tool::Tofu, "OpenTofu"), (Tool::Terraform, "Terraform, under its own licence")]
+        .map(|(tool, help)| PossibleValue::new(tool.name()).help(help))
 }
 
-impl From<EngineName> for Engine {
-    fn from(name: EngineName) -> Self {
-        match name {
-            EngineName::Native => Self::Native,
-            EngineName::Tofu => Self::Tofu,
-            EngineName::Terraform => Self::Terraform,
-        }
-    }
+pub(super) fn tool_parser() -> impl TypedValueParser<Value = Tool> {
+    PossibleValuesParser::new(tool_values()).try_map(|name| serde_json::from_value(name.into()))
+}
+
+fn engine_parser() -> impl TypedValueParser<Value = Engine> {
+    let native = PossibleValue::new("native").help("Built-in operations that send what the provider sends");
+    PossibleValuesParser::new([native].into_iter().chain(tool_values()))
+        .try_map(|name| serde_json::from_value(name.into()))
 }
 
 fn shard(text: &str) -> Result<(usize, usize), &'static str> {

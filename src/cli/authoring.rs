@@ -5,7 +5,8 @@ use std::io::Write;
 use applyrace_harness::Subject;
 use applyrace_model::Settings;
 use applyrace_reports::Engine;
-use applyrace_reports::terminal::{columns, plain};
+use applyrace_reports::escape::plain;
+use applyrace_reports::terminal::columns;
 use applyrace_scenarios::{Origin, ReviewSettings, Scenario, Strategy, json_schema, template};
 
 use super::exit::{Exit, Failure};

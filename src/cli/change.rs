@@ -4,13 +4,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use applyrace_harness::{Given, Subject};
+use applyrace_model::Tool;
 use applyrace_model::did_you_mean;
-use applyrace_scenarios::format::{ChangeKeys, CommonFault, ToolName as Tool};
+use applyrace_scenarios::format::{ChangeKeys, CommonFault};
 use applyrace_terraform::chart::GivenChart;
-use applyrace_terraform::sandbox::{self, Package};
+use applyrace_terraform::sandbox::Package;
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 
-use super::arguments::{ChartArguments, ClusterArguments, DEFAULT_OUT, SearchArguments};
+use super::arguments::{ChartArguments, ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};
 use super::consent;
 use super::exit::{Exit, Failure};
 use super::interrupt::runtime;
@@ -102,8 +103,8 @@ pub(super) struct Arguments {
     #[arg(long, conflicts_with = "plan")]
     whole_root: bool,
     /// The tool that applies it [default: the one that the repository uses if that is at hand, or else tofu]
-    #[arg(long, value_enum)]
-    engine: Option<ToolName>,
+    #[arg(long, value_parser = tool_parser())]
+    engine: Option<Tool>,
     /// What to call the row, so that the reports of several roots can be merged [default: change]
     #[arg(long, value_parser = name)]
     name: Option<String>,
@@ -117,23 +118,6 @@ pub(super) struct Arguments {
     out: PathBuf,
     #[command(flatten)]
     cluster: ClusterArguments,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum ToolName {
-    /// OpenTofu
-    Tofu,
-    /// Terraform, under its own licence
-    Terraform,
-}
-
-impl From<ToolName> for Tool {
-    fn from(name: ToolName) -> Self {
-        match name {
-            ToolName::Tofu => Self::Tofu,
-            ToolName::Terraform => Self::Terraform,
-        }
-    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -190,7 +174,7 @@ impl Arguments {
             operators: self.operators.clone(),
             principal: self.principal.clone(),
             parallelism: self.parallelism,
-            engine: self.engine.map(Tool::from),
+            engine: self.engine,
             whole_root: self.whole_root,
             replace: self.replace.clone(),
             target: self.targets.clone(),
@@ -214,8 +198,7 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
         ));
     }
     // A scenario that names no tool is run with OpenTofu.
-    let keys =
-        ChangeKeys { engine: (given.change.tool == sandbox::Tool::Terraform).then_some(Tool::Terraform), ..keys };
+    let keys = ChangeKeys { engine: (given.change.tool == Tool::Terraform).then_some(Tool::Terraform), ..keys };
     let saved =
         arguments.save_scenario.as_deref().map(|file| SavedScenario::new(file, keys, &given.change)).transpose()?;
     if arguments.allow_exec {

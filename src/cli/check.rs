@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use applyrace_programs::Programs;
-use applyrace_reports::terminal::plain;
+use applyrace_reports::escape::plain;
 use applyrace_terraform::check::{self, FindingId, Severity, Verdict};
 use applyrace_terraform::{Graph, Plan};
 use clap::{Args, ValueEnum};

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use applyrace_k3s::{Cluster, ClusterChoice, has_image};
 use applyrace_programs::{Build, GateNetwork, Location, Moto, Program, Programs, Protection, version_of};
-use applyrace_reports::terminal::{columns, plain};
+use applyrace_reports::escape::plain;
+use applyrace_reports::terminal::columns;
 
 use super::arguments::ClusterArguments;
 use super::exit::{Exit, Failure};

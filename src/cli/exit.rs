@@ -48,7 +48,7 @@ impl Failure {
     pub(super) fn print(&self) -> Exit {
         let help = self.help.as_ref().map(|help| format!("\n  help: {help}")).unwrap_or_default();
         let lines: Vec<String> =
-            format!("{}{help}", self.cause).lines().map(applyrace_reports::terminal::plain).collect();
+            format!("{}{help}", self.cause).lines().map(applyrace_reports::escape::plain).collect();
         note(&format!("error: {}", lines.join("\n")));
         self.exit
     }

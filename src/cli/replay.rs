@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Harness, Replayed, Schedule, Subject};
 use applyrace_reports::Report;
-use applyrace_reports::terminal::{self, plain};
+use applyrace_reports::escape::plain;
+use applyrace_reports::terminal;
 use applyrace_scenarios::Origin;
 
 use super::arguments::Replay;

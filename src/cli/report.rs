@@ -41,7 +41,7 @@ pub(super) fn report(ReportArguments { folders, baseline, out }: &ReportArgument
     schedules.into_files().try_for_each(|(name, content)| save(out, name, &content))?;
     formats(&report, out).iter().try_for_each(|(name, content)| save(out, name, content))?;
     show(&terminal::overview(&report));
-    show(&format!("The report is in {}.\n", terminal::plain(&out.to_string_lossy())));
+    show(&format!("The report is in {}.\n", applyrace_reports::escape::plain(&out.to_string_lossy())));
     Ok(exit(&report))
 }
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use applyrace_harness::{Options, Subject};
-use applyrace_reports::{Engine, Report, Shard, Skipped, terminal};
+use applyrace_reports::{Report, Shard, Skipped, terminal};
 use applyrace_scenarios::built_in_names;
 use sha2::{Digest, Sha256};
 
@@ -18,7 +18,7 @@ const STRATEGIES_PER_JOB: usize = 30;
 
 pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
     let deadline = arguments.time_budget.map(|budget| Instant::now() + budget);
-    let (engine, options) = (Engine::from(arguments.engine), arguments.search.options());
+    let (engine, options) = (arguments.engine, arguments.search.options());
     let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
     let library = built_in_names().into_iter().filter(|_| arguments.library).map(str::to_owned);
     let names: Vec<String> = library.chain(arguments.scenarios.iter().cloned()).collect();
@@ -78,7 +78,11 @@ pub(super) fn judge(work: &Work<'_>) -> Result<Report, Failure> {
         || report.review.is_some() && failure.is_none()
     {
         show(&format!("\n{}", terminal::report(&report, work.out)));
-        show(&format!("Seed {}. The report is in {}.\n", report.seed, terminal::plain(&work.out.to_string_lossy())));
+        show(&format!(
+            "Seed {}. The report is in {}.\n",
+            report.seed,
+            applyrace_reports::escape::plain(&work.out.to_string_lossy())
+        ));
     }
     failure.map_or(Ok(report), Err)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use applyrace_harness::Change;
 use applyrace_model::Verdict;
 use applyrace_reports::Report;
-use applyrace_reports::terminal::plain;
+use applyrace_reports::escape::plain;
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{built_in_names, scenario_text};
 use applyrace_terraform::sandbox::Folder;

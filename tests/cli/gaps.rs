@@ -2,8 +2,9 @@
 
 use applyrace_harness::{Activity, Change, Harness, Options, Progress, Subject};
 use applyrace_k3s::ClusterChoice;
+use applyrace_model::Tool;
 use applyrace_programs::{Program, Programs};
-use applyrace_terraform::sandbox::{Folder, Tool};
+use applyrace_terraform::sandbox::Folder;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::Ordering::SeqCst;
 

@@ -2,9 +2,10 @@
 
 use applyrace_harness::{Change, Harness, Judgement, Options, Progress, Replayed, Subject};
 use applyrace_k3s::ClusterChoice;
+use applyrace_model::Tool;
 use applyrace_programs::Programs;
 use applyrace_reports::Row;
-use applyrace_terraform::sandbox::{self, Tool};
+use applyrace_terraform::sandbox::{self};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::common::Folder;

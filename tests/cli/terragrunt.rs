@@ -3,8 +3,9 @@
 use std::io::ErrorKind;
 use std::net::TcpListener;
 
+use applyrace_model::Tool;
 use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::{self, Inputs, Sandbox, Tool};
+use applyrace_terraform::sandbox::{self, Inputs, Sandbox};
 
 use crate::common::{Folder, files_under};
 use crate::hcl::resource;

@@ -1,8 +1,9 @@
 //! Other versions of Kubernetes, the tools and the providers.
 
 use applyrace_k3s::Release;
+use applyrace_model::Tool;
 use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::{self, Inputs, Sandbox, Tool};
+use applyrace_terraform::sandbox::{self, Inputs, Sandbox};
 
 use crate::common::Folder;
 use crate::hcl::{FOLDERS, change, config_map};
@@ -29,7 +30,10 @@ async fn a_lock_file_or_a_constraint_picks_the_provider() {
     assert!(format!("{files:?}").contains("null-3.2.1-") && format!("{files:?}").contains("time-0.9.2-"), "{files:?}");
 
     let empty = Programs::new().with_cache_dir(folder.path("cache")).offline();
-    let programs = empty.with_program(Tool::Tofu.program(), Programs::new().path(Tool::Tofu.program()).await.unwrap());
+    let programs = empty.with_program(
+        sandbox::program_of(Tool::Tofu),
+        Programs::new().path(sandbox::program_of(Tool::Tofu)).await.unwrap(),
+    );
     // With no version at hand, the usual one is asked for.
     let error = Sandbox::prepare(Tool::Tofu, &programs, None, &root, &Inputs::default()).await.unwrap_err();
     assert!(error.to_string().contains("applyrace fetch terraform-provider-null@"), "{error}");

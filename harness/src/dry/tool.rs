@@ -237,7 +237,7 @@ impl<'c> DryTool<'c> {
         if has_assumed || !self.sandbox.unread().is_empty() {
             Error::Assumed(cause)
         } else {
-            Place::file(self.configuration.tool.program().name()).error(cause, MEND_IT).into()
+            Place::file(self.configuration.tool.name()).error(cause, MEND_IT).into()
         }
     }
 }

@@ -52,7 +52,7 @@ fn commands(change: &Change, remedies: &[Remedy]) -> String {
     let line = |targets: Vec<&String>, replace: &[String]| {
         let flags =
             targets.iter().map(|it| format!("-target={it}")).chain(replace.iter().map(|it| format!("-replace={it}")));
-        let command = [change.tool.program().name(), if change.destroy { "destroy" } else { "apply" }];
+        let command = [change.tool.name(), if change.destroy { "destroy" } else { "apply" }];
         let words: Vec<String> = command.into_iter().map(str::to_owned).chain(flags).collect();
         shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str)).unwrap_or_default() + "\n"
     };

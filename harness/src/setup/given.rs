@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
+use applyrace_model::Tool;
 use applyrace_model::{Caveat, Place};
 use applyrace_programs::{Program, Programs};
-use applyrace_scenarios::format::{ChangeKeys, ToolName};
+use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{read_manifests, read_operators};
 use applyrace_terraform::chart::Sources;
-use applyrace_terraform::sandbox::{self, Cloud, Folder, Inputs, Tool, has_terraform, indicated_tool};
+use applyrace_terraform::sandbox::{self, Cloud, Folder, Inputs, has_terraform, indicated_tool};
 use applyrace_terraform::slice::{CustomKind, Parts, changes_aws, slice};
 use applyrace_terraform::{Graph, Plan};
 use indexmap::IndexMap;
@@ -33,9 +34,9 @@ impl Given {
     pub fn tool(keys: &ChangeKeys, programs: &Programs) -> Tool {
         let indicated = || indicated_tool(&keys.after.as_ref()?.canonicalize().ok()?);
         match keys.engine {
-            Some(ToolName::Terraform) => Tool::Terraform,
+            Some(Tool::Terraform) => Tool::Terraform,
             None if indicated() == Some(Tool::Terraform) && has_terraform(programs) => Tool::Terraform,
-            None | Some(ToolName::Tofu) => Tool::Tofu,
+            None | Some(Tool::Tofu) => Tool::Tofu,
         }
     }
 

@@ -16,13 +16,13 @@ mod subject;
 
 use std::rc::Rc;
 
+use applyrace_model::Tool;
 use applyrace_model::providers::is_in_cluster;
 use applyrace_model::{BUILT_IN, Kinds};
 use applyrace_programs::Programs;
 use applyrace_reports::{Engine, Raced};
 use applyrace_terraform::address;
 use applyrace_terraform::fix::Undo;
-use applyrace_terraform::sandbox::Tool;
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
+use applyrace_model::Tool;
+use applyrace_terraform::sandbox::{Folder, Inputs};
 
 use super::Prepared;
 use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};

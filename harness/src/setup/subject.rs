@@ -3,15 +3,16 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use applyrace_model::Tool;
 use applyrace_model::{Error, Verdict};
 use applyrace_programs::Programs;
 use applyrace_reports::{Engine, Row};
-use applyrace_scenarios::format::{ChangeKeys, Scope, TokenSource, ToolName};
+use applyrace_scenarios::format::{ChangeKeys, Scope, TokenSource};
 use applyrace_scenarios::{Spec, Strategy, built_in_operators};
 use applyrace_terraform::Plan;
 use applyrace_terraform::dry::Breadth;
 use applyrace_terraform::fix::Edit;
-use applyrace_terraform::sandbox::{Environment, Folder, Tool};
+use applyrace_terraform::sandbox::{Environment, Folder};
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Given, commands};
@@ -76,10 +77,9 @@ impl Subject {
     /// The strategy's own operations and commands.
     pub fn new(strategy: Strategy) -> Self {
         let (providers, saved_answers) = (Providers::Relayed, SavedAnswers::default());
-        let engine = match strategy.spec.change.as_ref().map(|keys| keys.engine) {
+        let engine = match &strategy.spec.change {
+            Some(keys) => keys.engine.unwrap_or(Tool::Tofu).into(),
             None => Engine::Native,
-            Some(None | Some(ToolName::Tofu)) => Engine::Tofu,
-            Some(Some(ToolName::Terraform)) => Engine::Terraform,
         };
         Self {
             strategy,
@@ -123,10 +123,7 @@ impl Subject {
 
     /// A user's own Terraform change.
     pub fn change(change: Change) -> Result<Self, Error> {
-        let engine = match change.tool {
-            Tool::Tofu => Engine::Tofu,
-            Tool::Terraform => Engine::Terraform,
-        };
+        let engine = change.tool.into();
         let (strategy, allow_exec) = (change.strategy()?, change.inputs.allow_exec);
         Ok(Self { engine, allow_exec, change: Some(Box::new(change)), ..Self::new(strategy) })
     }
@@ -142,7 +139,7 @@ impl Subject {
         let Some(keys) = self.strategy.spec.change.clone().filter(|_| self.change.is_none()) else {
             return Ok(Cow::Borrowed(self));
         };
-        let engine = Some(if self.engine == Engine::Terraform { ToolName::Terraform } else { ToolName::Tofu });
+        let engine = self.engine.tool().or(Some(Tool::Tofu));
         let Given { change, plan, reading } =
             Given::read(&ChangeKeys { engine, ..keys }, programs, self.providers).await?;
         let mut subject = Self { whole_plan: plan, reading, ..self.clone() };

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use similar::{ChangeTag, TextDiff};
 
 use crate::FieldChange;
-use crate::terminal::plain;
+use crate::escape::plain;
 
 pub(super) fn field(change: &FieldChange) -> Markup {
     let [before, after] =

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 
 use super::{Section, badge, list};
-use crate::terminal::plain;
+use crate::escape::plain;
 use crate::words::Footnotes;
 use crate::{ChangeKind, Report, Row, cost};
 

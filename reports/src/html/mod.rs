@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use crate::terminal::plain;
+use crate::escape::plain;
 use crate::{Change, ChangeKind, Report, Row, cost};
 
 const MAX_UNFOLDED: usize = 3;

@@ -5,8 +5,8 @@ use std::path::Path;
 use maud::{Markup, html};
 
 use super::{Section, badge, list, timeline};
+use crate::escape::plain;
 use crate::fix::REJECTED;
-use crate::terminal::plain;
 use crate::words::{Footnotes, RATE_WARNING};
 use crate::{Fix, Rate, cost, turns};
 

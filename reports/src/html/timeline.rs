@@ -5,7 +5,7 @@ use std::path::Path;
 use maud::{Markup, html};
 
 use super::{badge, diff, list};
-use crate::terminal::plain;
+use crate::escape::plain;
 use crate::{Explanation, OutageRecord, Part, Row, StepRecord, story};
 
 /// With more operations than this, each actor's share one lane.

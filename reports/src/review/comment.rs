@@ -5,31 +5,30 @@ use std::path::Path;
 use applyrace_model::Verdict;
 
 use super::{Review, by_gravity};
-use crate::markdown::{fenced, fix, list, sign, text};
-use crate::terminal::plain;
+use crate::escape::{MAX_COMMENT_BYTES, code_block, markdown_text, plain};
+use crate::markdown::{fix, list, sign};
 use crate::{Raced, Report, Row, story};
 
 /// By this a later run finds the comment, to replace it.
 const MARKER: &str = "<!-- applyrace review -->";
-/// GitHub refuses a comment of over 65,536 characters.
-const MAX_BYTES: usize = 64_000;
 const CUT: &str = "\n**More is left out here for want of room. It is in the report's `index.html`.**\n\n";
 
 pub(crate) fn page(report: &Report, review: &Review, folder: &Path) -> String {
     let rows = by_gravity(report);
-    let mut page = format!("{MARKER}\n## applyrace\n\n**{}**\n\n", text(&review.headline(report)));
-    page.extend(review.about_settings().map(|words| format!("{}\n\n", text(&words))));
+    let mut page = format!("{MARKER}\n## applyrace\n\n**{}**\n\n", markdown_text(&review.headline(report)));
+    page.extend(review.about_settings().map(|words| format!("{}\n\n", markdown_text(&words))));
     page += &list(report.error.iter().map(|error| format!("Incomplete: {error}")));
     if !rows.is_empty() {
         page += "| root | verdict | evidence | fix |\n|---|---|---|---|\n";
-        add(&mut page, rows.iter().map(|row| line(row)), MAX_BYTES / 4);
+        add(&mut page, rows.iter().map(|row| line(row)), MAX_COMMENT_BYTES / 4);
         page += "\n";
     }
     let skipped = report.skipped.iter().map(|it| format!("{}: {}", it.scenario, it.reason));
     let skipped = Some(list(skipped)).filter(|list| !list.is_empty()).map(|list| format!("### Not reviewed\n\n{list}"));
-    add(&mut page, rows.iter().map(|row| section(row, folder)).chain(skipped), MAX_BYTES);
+    add(&mut page, rows.iter().map(|row| section(row, folder)).chain(skipped), MAX_COMMENT_BYTES);
     if !report.results.is_empty() {
-        page += &format!("From {}, against {:.12}.\n", text(&report.provenance()), text(&review.base));
+        page +=
+            &format!("From {}, against {:.12}.\n", markdown_text(&report.provenance()), markdown_text(&review.base));
     }
     page
 }
@@ -53,7 +52,13 @@ fn line(row: &Row) -> String {
     let consequence = Some(row.consequence()).filter(|it| !it.is_empty() && row.verdict != Verdict::Inconclusive);
     let evidence = consequence.iter().fold(row.evidence(), |evidence, more| format!("{evidence}; {more}"));
     let fix = row.fix.as_ref().map_or("", |fix| if fix.offer.is_some() { "proven" } else { "none found" });
-    format!("| {} | {} **{}** | {} | {fix} |\n", text(&row.scenario), sign(row.verdict), row.verdict, text(&evidence))
+    format!(
+        "| {} | {} **{}** | {} | {fix} |\n",
+        markdown_text(&row.scenario),
+        sign(row.verdict),
+        row.verdict,
+        markdown_text(&evidence)
+    )
 }
 
 fn section(row: &Row, folder: &Path) -> String {
@@ -63,11 +68,11 @@ fn section(row: &Row, folder: &Path) -> String {
     if account.is_none() && raced.is_empty() && row.caveats.is_empty() {
         return String::new();
     }
-    let mut section = format!("### {} {}: {}\n\n", sign(row.verdict), text(&row.scenario), row.verdict);
-    section.extend(account.map(|account| fenced("text", &account) + "\n"));
+    let mut section = format!("### {} {}: {}\n\n", sign(row.verdict), markdown_text(&row.scenario), row.verdict);
+    section.extend(account.map(|account| code_block("text", &account) + "\n"));
     section.extend(row.fix.iter().map(|found| fix(found, folder)));
     if !raced.is_empty() {
-        section += &(fenced("text", &raced) + "\n");
+        section += &(code_block("text", &raced) + "\n");
     }
     if !row.caveats.is_empty() {
         section += &format!("What the verdict does not cover:\n\n{}", list(row.caveats.iter().cloned()));

@@ -71,7 +71,7 @@ fn users_text_makes_no_markdown() {
         .skip(1)
         .map_while(|event| if let Event::Text(text) = event { Some(text.into_string()) } else { None })
         .collect();
-    assert_eq!(heading, terminal::plain(HOSTILE));
+    assert_eq!(heading, applyrace_reports::escape::plain(HOSTILE));
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn users_text_stays_text_in_xml_json_and_the_terminal() {
     let xml = file(&report, "junit.xml");
     let document = roxmltree::Document::parse(&xml).unwrap();
     let suite = document.descendants().find(|node| node.has_tag_name("testsuite")).unwrap();
-    assert_eq!(suite.attribute("name").unwrap(), terminal::plain(HOSTILE));
+    assert_eq!(suite.attribute("name").unwrap(), applyrace_reports::escape::plain(HOSTILE));
     assert_eq!(serde_json::from_str::<Report>(&file(&report, "report.json")).unwrap().results[0].title, HOSTILE);
     let shown = |report| terminal::report(report, "out".as_ref());
     assert!(!shown(&report).contains("\u{1b}[2J") && !shown(&report).contains(['\0', '\u{202e}']));

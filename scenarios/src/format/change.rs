@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use applyrace_model::Tool;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -58,7 +59,7 @@ pub struct ChangeKeys {
     pub parallelism: Option<NonZeroUsize>,
     /// The tool that applies it. Default: `tofu`. In a review, the one that the repository uses, if that is at hand.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub engine: Option<ToolName>,
+    pub engine: Option<Tool>,
     /// The tool's `-replace`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub replace: Vec<String>,
@@ -74,16 +75,6 @@ pub struct ChangeKeys {
     /// Files of scenario keys that are laid over it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub with: Vec<PathBuf>,
-}
-
-/// What applies a change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum ToolName {
-    /// OpenTofu.
-    Tofu,
-    /// Terraform, under its own licence.
-    Terraform,
 }
 
 /// A fault that needs no file.

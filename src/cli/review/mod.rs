@@ -9,22 +9,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Given, Providers, Subject};
+use applyrace_model::Tool;
 use applyrace_model::{Place, Verdict};
 use applyrace_programs::{Programs, Protection};
-use applyrace_reports::terminal::{columns, plain};
+use applyrace_reports::escape::plain;
+use applyrace_reports::terminal::columns;
 use applyrace_reports::{Engine, Review, Row};
-use applyrace_scenarios::format::{ChangeKeys, ToolName as Tool};
+use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{may_read, outside_the_repository};
 use applyrace_terraform::repository::{Base, path_from};
-use applyrace_terraform::sandbox::{self, Boundary, Folder};
+use applyrace_terraform::sandbox::{Boundary, Folder};
 use clap::{Args, value_parser};
 
 pub(super) use self::findings::Findings;
 use self::roots::{Root, Unreviewed, Whose};
 use self::runs::{Request, Runs};
 use self::settings::BaseFiles;
-use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments};
-use super::change::{self, ToolName};
+use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};
+use super::change::{self};
 use super::consent;
 use super::exit::{Exit, Failure};
 use super::interrupt::runtime;
@@ -54,8 +56,8 @@ pub(super) struct Arguments {
     #[arg(long = "var-file", value_name = "FILE")]
     var_files: Vec<PathBuf>,
     /// The tool for the roots whose settings name none [default: the one that the repository uses if that is at hand, or else tofu]
-    #[arg(long, value_enum)]
-    engine: Option<ToolName>,
+    #[arg(long, value_parser = tool_parser())]
+    engine: Option<Tool>,
     /// Let provisioners, the external provider, and Terragrunt's hooks and run_cmd run their commands
     #[arg(long)]
     allow_exec: bool,
@@ -104,7 +106,7 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
         boundary: &boundary,
         config: config.as_deref(),
         var_files: &var_files,
-        engine: arguments.engine.map(Tool::from),
+        engine: arguments.engine,
         out: &out,
     };
     let Runs { repository, mut roots, unreviewed, changed_settings } = runtime.block_on(request.runs())?;
@@ -151,11 +153,7 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
             Ok(subject) => subjects.push(subject),
             Err(failure) => {
                 let keys = ChangeKeys { engine: tool(root, arguments), ..root.keys.clone() };
-                let engine = if Given::tool(&keys, &programs) == sandbox::Tool::Terraform {
-                    Engine::Terraform
-                } else {
-                    Engine::Tofu
-                };
+                let engine = Given::tool(&keys, &programs).into();
                 let mut row = unjudged(root.row_name(), engine);
                 findings.explain(&mut row, &failure);
                 findings.refused.push(row);
@@ -215,7 +213,7 @@ fn unjudged(scenario: String, engine: Engine) -> Row {
 }
 
 fn tool(root: &Root, arguments: &Arguments) -> Option<Tool> {
-    root.keys.engine.or(arguments.engine.map(Tool::from))
+    root.keys.engine.or(arguments.engine)
 }
 
 async fn subject(

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use applyrace_model::Tool;
 use applyrace_scenarios::ReviewSettings;
-use applyrace_scenarios::format::ToolName;
 use applyrace_terraform::repository::{Base, Repository};
 use applyrace_terraform::sandbox::Boundary;
 
@@ -28,7 +28,7 @@ pub(super) struct Request<'a> {
     pub(super) config: Option<&'a Path>,
     /// They come after those of the settings. With any, no other file of variables is taken for one that is applied.
     pub(super) var_files: &'a [PathBuf],
-    pub(super) engine: Option<ToolName>,
+    pub(super) engine: Option<Tool>,
     /// The report's folder, which is no change.
     pub(super) out: &'a Path,
 }

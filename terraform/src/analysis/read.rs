@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use applyrace_model::Tool;
 use applyrace_model::providers;
 use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::{Shape, Sort};
@@ -19,7 +20,7 @@ use crate::sandbox::error::unreadable;
 use crate::sandbox::module::files_in_order;
 use crate::sandbox::providers::{Role, Source};
 use crate::sandbox::syntax::{parse_native, with_parser_stack};
-use crate::sandbox::{Error, Tool, stubs};
+use crate::sandbox::{Error, stubs};
 
 struct File {
     path: Arc<Path>,

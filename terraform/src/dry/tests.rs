@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use applyrace_model::Tool;
 use serde_json::{Value, json};
 
 use super::objects::Objects;
 use super::scope::{Rule, Scope};
 use crate::Plan;
 use crate::analysis::{Argument, Flow, Source, Sources, Tree};
-use crate::sandbox::Tool;
 
 const ROLE: &str = "arn:aws:iam::123456789012:role/deployer";
 

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use applyrace_model::Tool;
+
 use super::edit::{Kind, Setting};
 use super::{Edit, Obstacle, json, native};
-use crate::sandbox::{Tool, packages::is_local, primary_files, terragrunt};
+use crate::sandbox::{packages::is_local, primary_files, terragrunt};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 

@@ -3,11 +3,11 @@
 use std::fs;
 use std::process::Command;
 
+use applyrace_model::Tool;
 use tempfile::TempDir;
 
 use super::edit::{Kind, Setting, Value};
 use super::{Edit, Edited, Obstacle, Secrets};
-use crate::sandbox::Tool;
 
 const SECRET: &str = "hunter2";
 

@@ -154,7 +154,7 @@ async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> R
     if output.is_empty() {
         output = format!("it printed nothing, and ended with {}", finished.status);
     }
-    Err(Error::Tool { tool: copy.tool.program().name(), failed_to, path: copy.original(), output })
+    Err(Error::Tool { tool: copy.tool.name(), failed_to, path: copy.original(), output })
 }
 
 /// Puts an empty file in the provider's place in the mirror, in the layout that the tool uses without copying. `init`

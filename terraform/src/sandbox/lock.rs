@@ -5,8 +5,10 @@
 
 use std::{collections::BTreeMap, path::Path};
 
+use applyrace_model::Tool;
+
 use super::{
-    Error, Tool,
+    Error,
     providers::Source,
     replace_file,
     syntax::{Document, quoted},

@@ -55,6 +55,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use applyrace_model::Tool;
 use applyrace_model::placeholder::DEFAULT_ACCOUNT;
 use applyrace_model::{Caveat, Secrets};
 use applyrace_programs::{Program, Scratch};
@@ -82,23 +83,11 @@ use layout::Layout;
 pub(crate) use module::primary_files;
 use survey::Survey;
 
-/// The program that runs a configuration.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Tool {
-    /// OpenTofu.
-    Tofu,
-    /// Terraform.
-    Terraform,
-}
-
-impl Tool {
-    /// The tool's executable.
-    pub fn program(self) -> Program {
-        match self {
-            Self::Tofu => Program::Tofu,
-            Self::Terraform => Program::Terraform,
-        }
+/// The pinned program that is the tool's executable.
+pub fn program_of(tool: Tool) -> Program {
+    match tool {
+        Tool::Tofu => Program::Tofu,
+        Tool::Terraform => Program::Terraform,
     }
 }
 

@@ -6,10 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use applyrace_model::Tool;
 use serde_json::{Value, json};
 
 use super::{
-    Error, Tool, additions,
+    Error, additions,
     encryption::is_encrypted,
     error::{unreadable, unwritable},
     policy::{self, Refusal},

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use applyrace_model::Tool;
 use applyrace_programs::{GateNetwork, Job, Moto, Programs, Protection, Scratch};
 
 use super::charts::{self, Charts, Repositories};
@@ -14,7 +15,7 @@ use super::providers::{self, Role};
 use super::survey::{Context, Survey};
 use super::withheld::Consequences;
 use super::{
-    Cloud, Clusters, Error, Folder, Inputs, Purpose, Renewal, Sandbox, Tool, WorkingCopy, additions, install, isolate,
+    Cloud, Clusters, Error, Folder, Inputs, Purpose, Renewal, Sandbox, WorkingCopy, additions, install, isolate,
     module, process, secrets,
 };
 
@@ -155,7 +156,9 @@ async fn in_the_tools_words(error: Error, context: Context<'_>) -> Error {
     if !module::is_configuration(file) {
         return error;
     }
-    let (Some(name), Ok(binary)) = (copy.file_name(), programs.path(tool.program()).await) else { return error };
+    let (Some(name), Ok(binary)) = (copy.file_name(), programs.path(crate::sandbox::program_of(tool)).await) else {
+        return error;
+    };
     if copy.extension().is_some_and(|extension| extension == "json")
         || fs::copy(copy, layout.caller_dir.join(name)).is_err()
     {
@@ -167,7 +170,7 @@ async fn in_the_tools_words(error: Error, context: Context<'_>) -> Error {
     command.args(["fmt", "-no-color", "-write=false"]).arg(Path::new(".").join(name));
     match process::run(command, process::LOCAL_DEADLINE).await {
         Ok(output) if !output.status.success() => Error::Tool {
-            tool: tool.program().name(),
+            tool: tool.name(),
             failed_to: "read",
             path: file.clone(),
             output: layout.shown(&output.stderr),

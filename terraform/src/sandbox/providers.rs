@@ -5,10 +5,11 @@ use std::{
     fmt,
 };
 
+use applyrace_model::Tool;
 use applyrace_model::{Caveat, providers};
 use applyrace_programs::{Build, Location, Program, Programs};
 
-use super::{Inputs, Tool, stubs, survey::Survey, versions};
+use super::{Inputs, stubs, survey::Survey, versions};
 
 const TOFU_HOST: &str = "registry.opentofu.org";
 const TERRAFORM_HOST: &str = "registry.terraform.io";
@@ -185,7 +186,7 @@ pub(super) fn tool(survey: &Survey, all: &[Survey], programs: &Programs, inputs:
         let required = settings.filter(|(_, setting)| setting.name == "required_version");
         required.filter_map(|(_, setting)| setting.literal().map(str::to_owned)).collect()
     };
-    let (program, own) = (survey.tool.program(), wanted(survey));
+    let (program, own) = (crate::sandbox::program_of(survey.tool), wanted(survey));
     let is_unasked = survey.tool == Tool::Terraform && inputs.is_tool_inferred;
     let builds = obtainable(program, programs, programs.is_offline() || is_unasked);
     if let Some(build) = fitting(&builds, &own, &all.iter().flat_map(wanted).collect::<Vec<_>>()) {

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use applyrace_model::Tool;
 use applyrace_programs::{Location, Program, Programs};
 
 use super::boundary::repository_of;
-use super::{Tool, lock};
+use super::lock;
 
 /// The files of version managers and the like, what each has to hold, and the tool that it speaks for. The first that
 /// fits counts.

@@ -9,12 +9,12 @@ use std::{
     sync::Arc,
 };
 
+use applyrace_model::Tool;
 use applyrace_programs::{Confinement, Job};
 use tokio::process::Command;
 
 use super::{
-    Error, Renewal, Tool, cloud, environment, error::unreadable, layout::Layout, lock, survey::Facts,
-    variables::Variables,
+    Error, Renewal, cloud, environment, error::unreadable, layout::Layout, lock, survey::Facts, variables::Variables,
 };
 use crate::analysis::Tree;
 

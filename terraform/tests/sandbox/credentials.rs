@@ -1,6 +1,7 @@
 //! Each way of signing in, and one state shared by the working copies.
 
-use applyrace_terraform::sandbox::{Auth, Folder, Inputs, Sandbox, Tool};
+use applyrace_model::Tool;
+use applyrace_terraform::sandbox::{Auth, Folder, Inputs, Sandbox};
 use serde_json::json;
 
 use crate::{gate::Gate, support::*};

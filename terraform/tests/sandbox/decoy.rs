@@ -2,7 +2,8 @@
 
 use std::{env, io::ErrorKind, net::TcpListener};
 
-use applyrace_terraform::sandbox::{Auth, Inputs, Sandbox, Tool};
+use applyrace_model::Tool;
+use applyrace_terraform::sandbox::{Auth, Inputs, Sandbox};
 use serde_json::json;
 
 use crate::{gate::Gate, support::*};

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
+use applyrace_model::Tool;
+use applyrace_terraform::sandbox::{Folder, Inputs};
 use serde_json::json;
 
 use crate::support::*;

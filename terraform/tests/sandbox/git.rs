@@ -1,6 +1,7 @@
 //! Folders as of a commit.
 
-use applyrace_terraform::sandbox::{Folder, Inputs, Tool};
+use applyrace_model::Tool;
+use applyrace_terraform::sandbox::{Folder, Inputs};
 use serde_json::json;
 
 use crate::support::*;

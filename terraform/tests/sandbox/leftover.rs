@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use applyrace_terraform::sandbox::{Auth, Difference, Inputs, Leftover, Sandbox, Tool, WorkingCopy, leftover};
+use applyrace_model::Tool;
+use applyrace_terraform::sandbox::{Auth, Difference, Inputs, Leftover, Sandbox, WorkingCopy, leftover};
 use serde_json::{Value, json};
 
 use crate::{gate::Gate, support::*};

@@ -1,7 +1,8 @@
 //! Remote modules with no network.
 
+use applyrace_model::Tool;
 use applyrace_terraform::dry::refuse_what_needs_a_dry_pass;
-use applyrace_terraform::sandbox::{Error, Folder, Inputs, Tool};
+use applyrace_terraform::sandbox::{Error, Folder, Inputs};
 
 use crate::support::*;
 

@@ -1,7 +1,8 @@
 //! What a run with no dry pass refuses, and what no copy ever runs unasked.
 
+use applyrace_model::Tool;
 use applyrace_terraform::dry::refuse_what_needs_a_dry_pass;
-use applyrace_terraform::sandbox::{Inputs, Sandbox, Tool, WorkingCopy, run_to_end};
+use applyrace_terraform::sandbox::{Inputs, Sandbox, WorkingCopy, run_to_end};
 
 use crate::support::{TOOLS, Tree, apply, assert_mentions, prepare};
 

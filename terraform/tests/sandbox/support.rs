@@ -8,8 +8,9 @@ use std::{
     time::Duration,
 };
 
+use applyrace_model::Tool;
 use applyrace_programs::{Program, Programs, Supervised};
-use applyrace_terraform::sandbox::{Auth, Connection, Error, Folder, Inputs, Sandbox, Tool, WorkingCopy, isolate};
+use applyrace_terraform::sandbox::{Auth, Connection, Error, Folder, Inputs, Sandbox, WorkingCopy, isolate};
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::{process::Command, sync::OnceCell, time::timeout};

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::{fs, path::Path, process::Stdio};
 
+use applyrace_model::Tool;
 use applyrace_programs::{Programs, Supervised};
-use applyrace_terraform::sandbox::{Folder, Inputs, Sandbox, Tool, WorkingCopy};
+use applyrace_terraform::sandbox::{Folder, Inputs, Sandbox, WorkingCopy};
 use applyrace_terraform::slice::Slice;
 use applyrace_terraform::{Action, Change, Node, Plan};
 use serde_json::{Value, json};

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use applyrace_model::Tool;
 use applyrace_programs::Programs;
 use applyrace_relay::store::{Brief, Pass, Reach, Store};
 use applyrace_terraform::dry::{refuse_what_needs_a_dry_pass, stubs};
-use applyrace_terraform::sandbox::{Folder, Inputs, Purpose, Sandbox, Tool, WorkingCopy};
+use applyrace_terraform::sandbox::{Folder, Inputs, Purpose, Sandbox, WorkingCopy};
 use futures::future::try_join3;
 use serde::{Deserialize, Serialize};
 

@@ -1,10 +1,9 @@
 //! For a comment on a pull request. The user's words stand only in code, where nothing links or mentions.
 
-use super::{count, listed, plain};
-use crate::check::{Finding, Report};
+use applyrace_reports::escape::{MAX_COMMENT_BYTES, code_block, code_span, spelled_out};
 
-/// GitHub refuses a comment of more than 65,536 characters.
-const ROOM: usize = 60_000;
+use super::{count, listed};
+use crate::check::{Finding, Report};
 
 impl Report {
     /// The verdict, the findings and what was not judged, cut to fit one comment.
@@ -15,11 +14,11 @@ impl Report {
         }
         let accepted = (!self.accepted.is_empty()).then(|| {
             let line =
-                |finding: &Finding| format!("`{}` {}: {}", finding.id, finding.rule.name(), code(&finding.object));
+                |finding: &Finding| format!("`{}` {}: {}", finding.id, finding.rule.name(), code_span(&finding.object));
             format!("\n#### Accepted\n\n{}", listed(&self.accepted, "- ", line))
         });
         let unjudged = self.unjudged_by_doubt().map(|(doubt, group)| {
-            let addresses = listed(group, "- ", |change| code(&change.address));
+            let addresses = listed(group, "- ", |change| code_span(&change.address));
             format!(
                 "\n<details><summary>{} not judged: {}</summary>\n\n{addresses}\n</details>\n",
                 group.len(),
@@ -27,7 +26,7 @@ impl Report {
             )
         });
         for (shown, section) in self.findings.iter().map(finding).chain(accepted).chain(unjudged).enumerate() {
-            if page.len() + section.len() > ROOM {
+            if page.len() + section.len() > MAX_COMMENT_BYTES {
                 let left = count(self.findings.len().saturating_sub(shown), "more finding");
                 return page
                     + &format!("\nThe rest, with {left}, does not fit in a comment. `--format json` has it all.\n");
@@ -40,24 +39,13 @@ impl Report {
 
 fn finding(finding: &Finding) -> String {
     let Finding { id, rule, severity, object, parties, harm, assumption, fix, .. } = finding;
-    let mut text = format!("\n#### {} `{}`: {}\n\n", severity.name(), rule.name(), code(object));
-    text += &listed(parties, "- ", |party| format!("{} {}", party.role, code(&party.address)));
+    let mut text = format!("\n#### {} `{}`: {}\n\n", severity.name(), rule.name(), code_span(object));
+    text += &listed(parties, "- ", |party| format!("{} {}", party.role, code_span(&party.address)));
     let sentences: Vec<&str> = [*harm, finding.noise()].into_iter().chain(*assumption).collect();
     text += &format!("\n{}\n\n**Fix:** {}\n", sentences.join(" "), fix.summary);
     if let Some(hcl) = &fix.hcl {
-        let lines: String = hcl.lines().map(|line| plain(line) + "\n").collect();
-        text += &format!("\n{0}hcl\n{lines}{0}\n", fence(hcl, 3));
+        let lines: String = hcl.lines().map(|line| spelled_out(line) + "\n").collect();
+        text += &format!("\n{}", code_block("hcl", &lines));
     }
     text + &format!("\nTo accept it: `--accept {id}`\n")
-}
-
-fn code(text: &str) -> String {
-    let padding = if text.contains('`') { " " } else { "" };
-    format!("{0}{padding}{1}{padding}{0}", fence(text, 1), plain(text))
-}
-
-/// More backticks than the text has in a row.
-fn fence(text: &str, least: usize) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    "`".repeat(least.max(longest + 1))
 }

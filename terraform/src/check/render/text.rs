@@ -1,6 +1,8 @@
 //! For a terminal or a log.
 
-use super::{listed, plain};
+use applyrace_reports::escape::spelled_out;
+
+use super::listed;
 use crate::check::{Finding, Report};
 
 impl Report {
@@ -9,11 +11,11 @@ impl Report {
         let mut sections: Vec<String> = self.findings.iter().map(finding).collect();
         if !self.accepted.is_empty() {
             let line =
-                |finding: &Finding| format!("{} {}: {}", finding.id, finding.rule.name(), plain(&finding.object));
+                |finding: &Finding| format!("{} {}: {}", finding.id, finding.rule.name(), spelled_out(&finding.object));
             sections.push(format!("accepted\n{}", listed(&self.accepted, "  ", line)));
         }
         for (doubt, group) in self.unjudged_by_doubt() {
-            let addresses = listed(group, "  ", |change| plain(&change.address));
+            let addresses = listed(group, "  ", |change| spelled_out(&change.address));
             sections.push(format!("{} not judged: {}\n{addresses}", group.len(), doubt.reason()));
         }
         sections.push([self.headline()].into_iter().chain(self.caveats()).map(|line| line + "\n").collect());
@@ -23,14 +25,14 @@ impl Report {
 
 fn finding(finding: &Finding) -> String {
     let Finding { id, rule, severity, object, parties, harm, assumption, fix, .. } = finding;
-    let mut text = format!("{}[{}]: {} (id {id})\n", severity.name(), rule.name(), plain(object));
-    text += &listed(parties, "  ", |party| format!("{:8} {}", party.role, plain(&party.address)));
+    let mut text = format!("{}[{}]: {} (id {id})\n", severity.name(), rule.name(), spelled_out(object));
+    text += &listed(parties, "  ", |party| format!("{:8} {}", party.role, spelled_out(&party.address)));
     for sentence in [*harm, finding.noise()].into_iter().chain(*assumption) {
         text += &format!("  {sentence}\n");
     }
     text += &format!("  fix: {}\n", fix.summary);
     for line in fix.hcl.iter().flat_map(|hcl| [""].into_iter().chain(hcl.lines())) {
-        text += format!("    {}", plain(line)).trim_end();
+        text += format!("    {}", spelled_out(line)).trim_end();
         text.push('\n');
     }
     text

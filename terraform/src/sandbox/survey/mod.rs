@@ -9,11 +9,12 @@ use std::{
 };
 
 use applyrace_model::Caveat;
+use applyrace_model::Tool;
 use applyrace_programs::{Confinement, Network, Programs};
 
 use super::terragrunt::Guesses;
 use super::{
-    Error, Folder, Inputs, Purpose, Tool,
+    Error, Folder, Inputs, Purpose,
     backend::Backend,
     boundary::Boundary,
     charts::Charts,
@@ -313,10 +314,7 @@ impl Survey {
             Folder::Dir(_) if is_empty => {
                 let mut files = fs::read_dir(&self.root).map_err(unwritable(&self.root))?.flatten();
                 if files.any(|file| !file.file_name().as_encoded_bytes().starts_with(b".")) {
-                    return Err(Error::NoConfiguration {
-                        dir: self.original.clone(),
-                        tool: self.tool.program().name(),
-                    });
+                    return Err(Error::NoConfiguration { dir: self.original.clone(), tool: self.tool.name() });
                 }
                 self.notes.push(Caveat::EmptyFolder(dir.to_string()));
             }

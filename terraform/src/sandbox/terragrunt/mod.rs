@@ -8,6 +8,8 @@ mod record;
 mod source;
 mod unknowns;
 
+use applyrace_model::Tool;
+
 use crate::repository::path_from;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
@@ -27,7 +29,7 @@ use tokio::process::Command;
 pub(crate) use self::source::is_remote;
 use self::{files::Files, record::Record};
 use super::{
-    Error, Inputs, Tool,
+    Error, Inputs,
     backend::Backend,
     boundary::repository_of,
     environment,
@@ -168,7 +170,10 @@ impl Unit<'_> {
         environment::isolate(command, home);
         let name = if self.tool == Tool::Tofu { "OpenTofu" } else { "Terraform" };
         command
-            .env("APPLYRACE_TOOL", format!("{name} v{}", self.programs.build(self.tool.program()).version))
+            .env(
+                "APPLYRACE_TOOL",
+                format!("{name} v{}", self.programs.build(crate::sandbox::program_of(self.tool)).version),
+            )
             .env("APPLYRACE_RECORD", home)
             .env("TG_TF_PATH", record::recorder(home)?)
             .env("TG_DOWNLOAD_DIR", home.join(CACHE))
