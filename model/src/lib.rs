@@ -4,6 +4,7 @@
 
 mod caveat;
 mod error;
+mod inconclusive;
 pub mod json;
 mod kind;
 mod kinds;
@@ -22,6 +23,7 @@ pub mod words;
 
 pub use caveat::{Caveat, ScenarioPart};
 pub use error::{Error, Place, did_you_mean};
+pub use inconclusive::{InconclusiveReason, ReasonKind};
 pub use kind::{Kind, System};
 pub use kinds::{BUILT_IN, Kinds, Unresolved};
 pub use object::ObjectId;
