@@ -39,7 +39,6 @@ mod harness;
 #[cfg(test)]
 mod tests;
 
-pub use actors::terraform::Providers;
 pub use api::kubernetes::RoundTrips;
 
 pub use error::Error;

@@ -7,19 +7,23 @@ use crate::checkers::{declared_fields, kept_objects};
 use applyrace_model::{Place, Settings, Time};
 use applyrace_reports::Engine;
 use applyrace_scenarios::{Origin, Scenario};
+use applyrace_terraform::dry::Breadth;
 use applyrace_terraform::sandbox::Folder;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::actors::relay::{Answers, SavedAnswers};
-use crate::actors::terraform::{Providers, Scoping};
-use crate::api::kubernetes::ClusterModel;
+use crate::actors::terraform::Scoping;
 use crate::error::Result;
 use crate::history::{Chance, Class, Outcome, Redactor, Reference};
-use crate::search::{ChoiceKind, Replay, SavedStep, Trace};
-use crate::setup::{Change, Passes, SavedScope, Subject};
+use crate::search::{ChoiceKind, Migration, Replay, SavedStep, Trace};
+use crate::setup::{Change, SavedScope, Subject};
 
 const FORMAT: u64 = 1;
+
+/// Raise it whenever a release changes which requests are steps, or what a step is called. A schedule with a lower
+/// number is then [migrated](Migration) as it is replayed.
+const STEPS_VERSION: u32 = 1;
 
 /// The steps and choices of one trial, and how it ended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,11 +48,9 @@ pub struct Schedule {
     /// For a change in a repository: the top of the working tree that its paths are in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     checkout: Option<PathBuf>,
-    /// For a real tool.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    providers: Option<Providers>,
+    /// Absent in the schedules of the first release, which is 0.
     #[serde(default)]
-    cluster_model: ClusterModel,
+    steps_version: u32,
     /// The random names and the like that its steps were made with.
     #[serde(default, skip_serializing_if = "SavedAnswers::is_empty")]
     made_up: SavedAnswers,
@@ -90,10 +92,20 @@ impl Order {
         Self { durations, mishaps, steps: SavedStep::all(trace, |name| redactor.clean_names(name)) }
     }
 
-    pub(crate) fn scheduler(&self) -> Replay<'_> {
+    /// Follows the order exactly.
+    pub(crate) fn replay(&self) -> Replay<'_> {
+        Replay::new(&self.steps, self.choices())
+    }
+
+    /// Follows the order of an earlier release as closely as today's steps allow.
+    pub(crate) fn migration(&self) -> Migration<'_> {
+        Migration::new(&self.steps, self.choices())
+    }
+
+    fn choices(&self) -> HashMap<&str, u64> {
         let durations = self.durations.iter().map(|(name, time)| (name.as_str(), time.as_millis()));
         let mishaps = self.mishaps.iter().map(|(name, happened)| (name.as_str(), u64::from(*happened)));
-        Replay::new(&self.steps, durations.chain(mishaps).collect::<HashMap<_, _>>())
+        durations.chain(mishaps).collect()
     }
 }
 
@@ -184,8 +196,7 @@ impl Schedule {
             engine: subject.engine,
             source: change.is_none().then(|| strategy.origin.clone()),
             change,
-            providers: Some(subject.providers).filter(|_| subject.engine != Engine::Native),
-            cluster_model: subject.cluster_model,
+            steps_version: STEPS_VERSION,
             made_up: answers.saved(|text| redactor.holds_a_secret(text)),
             settings: strategy.settings.clone(),
             ending: Ending::of(outcome),
@@ -227,11 +238,11 @@ impl Schedule {
 
     /// What it is an order of, with no leave to run commands. A scenario is read again from its file, or from `instead`.
     pub fn subject(&self, instead: Option<Origin>) -> Result<Subject> {
-        let mut subject = self.source_subject(instead)?.with_providers(self.providers.unwrap_or_default());
+        let mut subject = self.source_subject(instead)?;
         subject.saved_answers = self.made_up.clone();
-        subject.cluster_model = self.cluster_model;
-        (subject.passes, subject.saved_scope) =
-            (if self.scope.is_some() { Passes::Two } else { Passes::One }, self.scope.clone());
+        // The first release had no dry pass, and raced all of the root.
+        let whole_root = SavedScope { breadth: Breadth::WholeRoot, ..SavedScope::default() };
+        subject.saved_scope = Some(self.scope.clone().unwrap_or(whole_root));
         Ok(subject)
     }
 
@@ -269,6 +280,10 @@ impl Schedule {
     /// For a change that ran commands of its own: the change. Only the user can allow that again.
     pub fn change_that_ran_commands(&self) -> Option<&Change> {
         self.change.as_ref().filter(|change| change.inputs.allow_exec)
+    }
+
+    pub(crate) fn is_of_an_earlier_release(&self) -> bool {
+        self.steps_version < STEPS_VERSION
     }
 
     pub(crate) fn order(&self) -> Order {

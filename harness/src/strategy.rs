@@ -9,14 +9,13 @@ use applyrace_scenarios::format::{ADMIN, Action, COMPUTED, Call, Identity, Opera
 use applyrace_scenarios::{Expression, Manifest, ObjectRef, Operator, Query, Spec, Strategy};
 use serde_json::{Value, json};
 
+use crate::api::kubernetes::cloud_definition;
 use crate::api::kubernetes::identity::{self, ADMINS};
-use crate::api::kubernetes::{ClusterModel, cloud_definition};
 use crate::api::{Caller, Credential, Token};
 
 /// What stands around the API server.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Surroundings {
-    pub(crate) model: ClusterModel,
     /// Of two entries for one finalizer, the first counts.
     pub(crate) operators: Vec<Operator>,
     pub(crate) world: World,
@@ -84,10 +83,6 @@ impl ResolvedStrategy {
             compile(&json!(step.body), &mut computed);
         }
         Ok(Self { surroundings: Surroundings::default(), spec: spec.clone(), kinds, manifests, targets, computed })
-    }
-
-    pub(crate) fn has_full_cluster(&self) -> bool {
-        self.surroundings.model == ClusterModel::Full
     }
 
     /// Whether one of the scenario's own stand-ins writes the object.

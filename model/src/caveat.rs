@@ -32,12 +32,10 @@ pub enum Caveat {
         budget: u64,
     },
     StoppedEarly,
-    ToolPicksOrder,
     RestByTimer,
     IdenticalReads,
     QuotasIgnored,
     WebhooksIgnored,
-    DiscoveryUnscheduled,
     /// The finalizer.
     OperatorAssumed(String),
     EmptyFolder(String),
@@ -87,12 +85,10 @@ impl Caveat {
             Self::AssumedDurations { .. } => "assumed-durations",
             Self::Sampled { .. } => "sampled",
             Self::StoppedEarly => "stopped-early",
-            Self::ToolPicksOrder => "tool-picks-order",
             Self::RestByTimer => "rest-by-timer",
             Self::IdenticalReads => "identical-reads",
             Self::QuotasIgnored => "quotas-ignored",
             Self::WebhooksIgnored => "webhooks-ignored",
-            Self::DiscoveryUnscheduled => "discovery-unscheduled",
             Self::OperatorAssumed(_) => "operator-assumed",
             Self::EmptyFolder(_) => "empty-folder",
             Self::EmptyAtCommit(_) => "empty-at-commit",
@@ -123,7 +119,7 @@ impl Caveat {
 
     /// Whether a search that ran to its end is still not exhaustive.
     pub fn limits_search(&self) -> bool {
-        matches!(self, Self::ToolPicksOrder | Self::RestByTimer)
+        matches!(self, Self::RestByTimer)
     }
 }
 
@@ -142,18 +138,11 @@ impl fmt::Display for Caveat {
             Self::StoppedEarly => {
                 f.write_str("the search stopped at the first failure, so other orders may end better or worse")
             }
-            Self::ToolPicksOrder => {
-                f.write_str("under -parallelism the tool picks the order itself, so its own choices were sampled")
-            }
             Self::RestByTimer => f.write_str("this system does not tell when a program is idle, so a timer judged it"),
             Self::IdenticalReads => f.write_str("identical reads that were sent at once were released together"),
             Self::QuotasIgnored => f.write_str("a workload makes no pods here, so a ResourceQuota does not count them"),
             Self::WebhooksIgnored => f.write_str(
                 "no admission webhook is called: one that is ready, or may be ignored, lets a request through unchanged",
-            ),
-            Self::DiscoveryUnscheduled => f.write_str(
-                "without the relay discovery is not scheduled, so a race between a new CRD and a look-up of its kind \
-                 may be missed",
             ),
             Self::OperatorAssumed(finalizer) => {
                 write!(f, "the operator that clears {finalizer} is not in the change, and is taken to keep running")

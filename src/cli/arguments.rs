@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use applyrace_harness::{Options, Providers, Search};
+use applyrace_harness::{Options, Search};
 use applyrace_k3s::{ClusterChoice, Release};
 use applyrace_model::Tool;
 use applyrace_programs::{Build, Program, Programs};
@@ -170,9 +170,6 @@ pub(super) struct SearchArguments {
     /// Decides every random choice [default: a new one, which is printed]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Let a real tool start its providers itself: slower, and which resource sent a request is a guess
-    #[arg(long)]
-    no_relay: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -188,10 +185,6 @@ enum SearchName {
 }
 
 impl SearchArguments {
-    pub(super) fn providers(&self) -> Providers {
-        if self.no_relay { Providers::Direct } else { Providers::Relayed }
-    }
-
     pub(super) fn options(&self) -> Options {
         let mut options = Options::default();
         options.search = match self.search {

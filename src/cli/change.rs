@@ -185,12 +185,11 @@ impl Arguments {
 }
 
 pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
-    let (keys, providers) = (arguments.keys(), arguments.search.providers());
+    let keys = arguments.keys();
     let programs = showing_downloads(arguments.cluster.programs());
-    let mut given = runtime()?.block_on(Given::read(&keys, &programs, providers))?;
+    let mut given = runtime()?.block_on(Given::read(&keys, &programs))?;
     (given.change.name, given.change.inputs.allow_exec) = (arguments.name.clone(), arguments.allow_exec);
-    let subjects: Vec<Subject> =
-        subjects(&given, &arguments.strategies)?.into_iter().map(|it| it.with_providers(providers)).collect();
+    let subjects = subjects(&given, &arguments.strategies)?;
     if arguments.fix && subjects.len() > 1 {
         return Err(Failure::input(
             "--fix writes one patch, and there are several strategies",

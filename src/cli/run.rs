@@ -25,9 +25,7 @@ pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
     for strategy in selection::strategies(&names, &arguments.strategies, &arguments.settings)? {
         let (scenario, name) = (strategy.spec.name.clone(), strategy.name.clone());
         match Subject::on(strategy, engine) {
-            Ok(subject) => {
-                subjects.push(subject.allowing_exec(arguments.allow_exec).with_providers(arguments.search.providers()))
-            }
+            Ok(subject) => subjects.push(subject.allowing_exec(arguments.allow_exec)),
             Err(reason) => skipped.push(Skipped { scenario, strategy: name, engine, reason }),
         }
     }

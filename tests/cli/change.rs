@@ -69,12 +69,10 @@ fn a_slice_of_the_plan_gets_the_same_verdict() {
 }
 
 #[test]
-#[ignore = "slow: every case and every plan, with both tools, and with the relay and without"]
+#[ignore = "slow: every case and every plan, with both tools"]
 fn slow_every_case_gets_its_verdict_in_every_way() {
     expect_verdicts(&[], |folder| change(folder, &[]));
     expect_verdicts(&[], |folder| change(folder, &["--engine", "terraform"]));
-    expect_verdicts(&[], |folder| change(folder, &["--no-relay"]));
-    expect_verdicts(&[], |folder| change(folder, &["--no-relay", "--engine", "terraform"]));
     expect_verdicts(&[], |folder| of_plan(folder, "tofu"));
     expect_verdicts(&[], |folder| of_plan(folder, "terraform"));
 }

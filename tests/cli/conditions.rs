@@ -50,18 +50,21 @@ fn what_would_act_on_this_machine_leaves_the_verdict_open_only_if_it_is_switched
         ),
     );
     folder.run(&CHANGE).exits(0);
+    let files = serde_json::json!({"main.tf": folder.read("after/main.tf").replace("../1.0.0", "./chart"),
+        "chart/Chart.yaml": folder.read("1.0.0/Chart.yaml")});
+    let actors = "{terraform: {operations: {a: {create: {type: kubernetes_manifest, object: configmap default/a}}}}}";
+    folder.write("twin.yaml", format!("format: 1\nname: twin\nactors: {actors}\ntwin: {{after: {files}}}\n"));
     for (on, words) in [
         ("command", "has a provisioner"),
         ("file", "writes a file"),
         ("update", "dependencies"),
         ("renderer", "post-renderer"),
     ] {
-        let run =
-            |more: &[&str]| Ran::from(folder.command(&[&CHANGE, more].concat()).env("TF_VAR_on", on).output().unwrap());
+        let run = |arguments: &[&str]| Ran::from(folder.command(arguments).env("TF_VAR_on", on).output().unwrap());
         // This chart is in the copy, so its dependencies may be written there.
-        run(&[]).exits(if on == "update" { 0 } else { 3 });
-        // With no dry pass, the tool refuses it while it plans.
-        let ran = run(&["--no-relay"]).exits(2).says(words).says("--allow-exec");
+        run(&CHANGE).exits(if on == "update" { 0 } else { 3 });
+        // A twin has no dry pass, so the tool refuses it while it plans.
+        let ran = run(&["run", "twin.yaml", "--engine", "tofu", "--offline"]).exits(2).says(words).says("--allow-exec");
         assert!(!mark.exists() && !ran.to_string().contains("to bool"), "{ran}");
     }
 }

@@ -104,12 +104,14 @@ fn slow_the_reports_of_two_roots_merge_and_a_sensitive_name_is_in_neither() {
 }
 
 #[test]
-#[ignore = "slow: applies of 300 resources"]
+#[ignore = "slow: a chart of 300 objects"]
 fn slow_running_out_of_connections_is_no_verdict() {
-    let folder = change("", "", &named("config_map.many", "many-${count.index}", "count = 300"));
-    // Behind the relay, operations need not start all at once.
-    let arguments =
-        ["-c", "ulimit -n 220 && exec \"$0\" change --after after --no-relay", env!("CARGO_BIN_EXE_applyrace")];
+    // Helm sends the objects of one kind side by side, each on a connection of its own.
+    let folder = change("", "", "resource \"helm_release\" \"many\" {\nname = \"many\"\nchart = \"./chart\"\n}\n");
+    folder.write("after/chart/Chart.yaml", "{apiVersion: v2, name: many, version: 1.0.0}");
+    let map = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: many-{{ . }}";
+    folder.write("after/chart/templates/maps.yaml", format!("{{{{ range until 300 }}}}\n---\n{map}\n{{{{ end }}}}"));
+    let arguments = ["-c", "ulimit -n 220 && exec \"$0\" change --after after", env!("CARGO_BIN_EXE_applyrace")];
     let output = std::process::Command::new("sh").args(arguments).current_dir(folder.path("")).output().unwrap();
     crate::common::Ran::from(output).exits(3).says("Too many open files");
 }

@@ -174,7 +174,6 @@ resource "terraform_data" "a" {{
     );
     let command = ["change", "--after", "after", "--engine", "terraform"];
     folder.run(&command).exits(3).says("actions are not scheduled");
-    folder.run(&[&command[..], &["--no-relay"]].concat()).exits(2).says("--allow-exec");
     assert!(!mark.exists());
     folder.run(&[&command[..], &["--allow-exec"]].concat()).exits(1).says("FAILS");
     assert!(mark.exists());

@@ -1,7 +1,7 @@
 //! Names what this control plane does not do about a trial's objects, though a real one would.
 
 use applyrace_model::json::entries;
-use applyrace_model::{Caveat, System, known};
+use applyrace_model::{Caveat, known};
 use async_trait::async_trait;
 
 use super::{Checker, Finding, Moment};
@@ -12,8 +12,6 @@ use crate::history::History;
 
 pub(crate) struct BlindSpots {
     pub(crate) set_up: Vec<Stored>,
-    /// Whether it is known at which step each look-up of a kind is made.
-    pub(crate) sees_discovery: bool,
 }
 
 impl BlindSpots {
@@ -27,17 +25,7 @@ impl BlindSpots {
             entries(&object["spec"]["hard"]).any(|(limit, _)| quota::is_about(limit, &known::POD))
                 && written().any(|other| makes_pods(other) && other.namespace == id.namespace)
         });
-        // A kind that was not found is never asked for, and leaves only an error.
-        let uses_a_custom_kind = history.has_errors()
-            || history
-                .exchanges()
-                .any(|(_, it)| it.object.kind.system == System::Kubernetes && !it.object.kind.is_built_in());
-        let defines_a_kind = written().any(|object| object.is(&known::DEFINITION));
-        let caveats = [
-            (limits_pods, Caveat::QuotasIgnored),
-            (!self.sees_discovery && defines_a_kind && uses_a_custom_kind, Caveat::DiscoveryUnscheduled),
-        ];
-        caveats.into_iter().filter(|(bears, _)| *bears).map(|(_, caveat)| caveat).collect()
+        if limits_pods { vec![Caveat::QuotasIgnored] } else { Vec::new() }
     }
 }
 

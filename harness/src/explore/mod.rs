@@ -14,7 +14,6 @@ mod workers;
 
 use std::time::Instant;
 
-use applyrace_model::Caveat;
 use applyrace_reports::{Explanation, Sampler};
 
 use self::combine::{Standings, Suspect};
@@ -26,7 +25,7 @@ use self::tally::Source;
 pub(crate) use self::tally::{Example, Tally};
 pub(crate) use self::workers::Helpers;
 use crate::error::Result;
-use crate::history::{Halt, Note};
+use crate::history::Halt;
 use crate::search::{Exhaustive, Guided, Scheduler, Stop, Trace};
 use crate::trial::{Control, Runner, TrialResult};
 
@@ -120,12 +119,6 @@ impl Explorer<'_, '_> {
         let (budget, samples) = (trials.unwrap_or(defaults.search), trials.unwrap_or(defaults.samples));
         let sampling = &mut Sampling::default();
         match search {
-            _ if defaults.control == Control::Partial => {
-                self.tally.note(Note::Caveat(Caveat::ToolPicksOrder));
-                while sampling.drawn < samples && !self.tally.is_flaky() && !self.tally.has_given_up() {
-                    self.sample(sampling, Sampler::Random, 1).await?;
-                }
-            }
             Search::Exhaustive => self.exhaust(budget).await?,
             Search::Random => self.sample(sampling, Sampler::Random, samples).await?,
             Search::Pct => self.sample(sampling, Sampler::Pct, samples).await?,
@@ -293,7 +286,7 @@ impl Explorer<'_, '_> {
         let mut needs = Vec::new();
         // An exhaustive search that saw no better order leaves nothing to look for.
         let better = self.tally.best_trace();
-        if (better.is_some() || !self.tally.is_exhaustive()) && self.control() != Control::Partial {
+        if better.is_some() || !self.tally.is_exhaustive() {
             let suspect = self.tally.grouping.as_ref().and_then(|grouping| Suspect::of(&worst, better, grouping));
             let shrunk = shrink::shrink(self.runner, worst, better, suspect).await?;
             (worst, needs) = (shrunk.example, shrunk.needs);

@@ -3,6 +3,7 @@
 mod fixing;
 mod gaps;
 mod measure;
+mod replay;
 mod scoping;
 mod worker;
 
@@ -25,13 +26,12 @@ use self::scoping::{Race, Watch};
 use self::worker::{Helper, connect, watching};
 use crate::dry::DryPass;
 use crate::error::{Error, Result};
-use crate::explore::{Activity, Doubt, Example, Explorer, Helpers, Options, Progress, Tally, explain};
+use crate::explore::{Activity, Doubt, Explorer, Helpers, Options, Progress, Tally, explain};
 use crate::fix::Evidence;
-use crate::history::{Halt, Reference};
-use crate::schedule::{Ending, Order, SavedReference, Schedule};
+use crate::schedule::{Ending, Schedule};
 use crate::setup::{Change, Prepared, Setup, Subject};
 use crate::strategy::ResolvedStrategy;
-use crate::trial::{Runner, TrialResult};
+use crate::trial::Runner;
 
 /// Judges strategies on a control plane of its own, which goes when it is dropped.
 pub struct Harness {
@@ -244,7 +244,7 @@ impl Harness {
         watching(self.cluster.as_ref(), async {
             let prepared = prepare(&mut self.current, &mut self.setup, subject, &mut |_| {}).await?;
             let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
-            let ended = follow(&mut runner, schedule).await?;
+            let ended = replay::follow(&mut runner, schedule).await?;
             Ok(match ended {
                 Ok(example) => Replayed::Followed {
                     is_same: Ending::of(&example.outcome).repeats(&schedule.ending),
@@ -300,26 +300,6 @@ impl Harness {
 
 fn headline(error: &Error) -> String {
     error.parts().0.lines().next().unwrap_or_default().to_owned()
-}
-
-/// Follows a schedule, after the order that it is to be compared with.
-async fn follow(runner: &mut Runner<'_>, schedule: &Schedule) -> Result<Result<Example, Halt>> {
-    runner.experiment.reference = None;
-    if let Some(SavedReference { order, chance }) = &schedule.reference {
-        match follow_order(runner, order).await? {
-            Ok(Example { trace, outcome, .. }) => {
-                runner.experiment.reference = outcome.end.map(|end| Reference { trace, end, chance: chance.clone() });
-            }
-            Err(halt) => return Ok(Err(halt)),
-        }
-    }
-    follow_order(runner, &schedule.order()).await
-}
-
-async fn follow_order(runner: &mut Runner<'_>, order: &Order) -> Result<Result<Example, Halt>> {
-    let mut scheduler = order.scheduler();
-    let TrialResult { trace, history, ending, recovery } = runner.run(&mut scheduler, &|_, _| false).await?;
-    Ok(ending.and_then(|outcome| Ok(scheduler.finish().map(|()| Example { trace, outcome, history, recovery })?)))
 }
 
 async fn prepare<'a>(

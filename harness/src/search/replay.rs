@@ -12,10 +12,10 @@ use super::{Choice, Scheduler, Step, StepName, Stop, Trace};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SavedStep {
     #[serde(flatten)]
-    name: StepName,
+    pub(super) name: StepName,
     /// Which of the waiting steps that fit the name it is, counted from 0. Only a hidden name fits several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    rank: Option<usize>,
+    pub(super) rank: Option<usize>,
 }
 
 impl SavedStep {
@@ -35,14 +35,15 @@ impl SavedStep {
     }
 }
 
-fn fits(saved: &StepName, real: &StepName) -> bool {
+pub(super) fn fits(saved: &StepName, real: &StepName) -> bool {
     (&saved.actor, saved.verb, &saved.fields, saved.occurrence)
         == (&real.actor, real.verb, &real.fields, real.occurrence)
         && fits_text(&saved.operation, &real.operation)
         && fits_text(&saved.object, &real.object)
 }
 
-fn fits_text(saved: &str, real: &str) -> bool {
+/// Whether `real` is `saved`, with anything in the place of each hidden secret.
+pub(super) fn fits_text(saved: &str, real: &str) -> bool {
     let Some((start, rest)) = saved.split_once(HIDDEN) else { return saved == real };
     let Some(real) = real.strip_prefix(start) else { return false };
     let (middle, end) = rest.rsplit_once(HIDDEN).unwrap_or(("", rest));

@@ -31,7 +31,7 @@ use crate::gate::filters::webhooks::Webhooks;
 use crate::gate::inbox::Scheduling;
 use crate::history::{FailedOperation, History, Note};
 use crate::strategy::{ResolvedStrategy, World, located};
-use crate::trial::{Budget, Control, Experiment, Runner, Trigger};
+use crate::trial::{Budget, Experiment, Runner, Trigger};
 
 pub(super) const EARLIER_APPLY_FAILS: &str = "the configuration before the change does not apply";
 pub(super) const GIVE_SET_UP: &str = "it must apply to an empty cluster; give whatever it presupposes with --setup";
@@ -112,7 +112,7 @@ impl<'a> Builder<'a> {
 
     async fn new_environment(&self) -> Result<Rc<ProgramEnvironment>> {
         let api = match &self.setup.kubernetes {
-            Some(kubernetes) => kubernetes.passthrough(self.strategy.surroundings.model),
+            Some(kubernetes) => kubernetes.passthrough(),
             None => Box::new(NoCluster),
         };
         ProgramEnvironment::open(&self.subject.strategy, self.subject.allow_exec, api, &self.setup.programs)
@@ -122,9 +122,6 @@ impl<'a> Builder<'a> {
 
     /// Lets the controllers catch up with the manifests.
     async fn adopt(&mut self) -> Result<()> {
-        if !self.strategy.has_full_cluster() {
-            return Ok(());
-        }
         let history = self.prepare(Controllers::adopting(&self.strategy)).await?;
         self.require_success(&history, "a controller cannot act on the set-up", "leave out what refuses its request")
     }
@@ -155,16 +152,6 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) async fn open_terraform(&mut self, configuration: Configuration) -> Result<Rc<Terraform>> {
-        let terraform = self.open_any_terraform(configuration).await?;
-        if self.setup.aws.is_some() && !terraform.is_relayed() {
-            let cause = "the calls of the aws provider can be told apart only behind the relay";
-            return Err(Place::file("--no-relay").error(cause, "leave the flag out").into());
-        }
-        Ok(terraform)
-    }
-
-    /// Also one that no trial could use.
-    pub(super) async fn open_any_terraform(&mut self, configuration: Configuration) -> Result<Rc<Terraform>> {
         if let Some(kubernetes) = &mut self.setup.kubernetes {
             kubernetes.reset = Reset::KeepingUids;
         }
@@ -265,20 +252,16 @@ impl<'a> Builder<'a> {
             filters.push(Box::new(Rule::new(name, rule, strategy, &apis)));
         }
         filters.push(Box::new(EksIdentity::new(strategy.spec.auth_cache)));
-        if strategy.has_full_cluster() {
-            filters.push(Box::new(AggregatedApis));
-            filters.extend(of_controllers);
-            filters.push(Box::new(Webhooks));
-        }
+        filters.push(Box::new(AggregatedApis));
+        filters.extend(of_controllers);
+        filters.push(Box::new(Webhooks));
         filters
     }
 
-    /// Tells the search how much of the tool's order it decides. Call it once every checker is there.
-    pub(super) fn set_control(&self, experiment: &mut Experiment, terraform: &Terraform) {
+    /// Lets the search run independent groups side by side, if the plan's graph is known. Call it once every checker is
+    /// there.
+    pub(super) fn allow_groups(&self, experiment: &mut Experiment, terraform: &Terraform) {
         let limit = self.strategy.spec.actors.values().next().and_then(|actor| actor.parallelism).map(usize::from);
-        if limit.is_some() && !terraform.is_relayed() {
-            experiment.budget.control = Control::Partial;
-        }
         if terraform.tells_every_cause() {
             experiment.allow_groups(limit.filter(|_| self.strategy.spec.all_actors().count() == 1));
         }
@@ -307,9 +290,8 @@ impl<'a> Builder<'a> {
         actors.extend(self.eks());
 
         let set_up = self.setup.kubernetes.iter().flat_map(|kubernetes| kubernetes.set_up_objects()).collect();
-        let sees_discovery = terraform.is_none_or(|terraform| terraform.is_relayed());
-        checkers.push(Box::new(BlindSpots { set_up, sees_discovery }));
-        if terraform.is_some() && strategy.surroundings.world == World::Open && strategy.has_full_cluster() {
+        checkers.push(Box::new(BlindSpots { set_up }));
+        if terraform.is_some() && strategy.surroundings.world == World::Open {
             checkers.push(Box::new(Finalizers(strategy.clone())));
         }
         let apis = self.setup.apis();

@@ -54,9 +54,6 @@ impl Builder<'_> {
         );
         let entries = eks.access_entries();
         self.setup.aws = workspace.emulator.take().map(|emulator| Aws::new(emulator, eks));
-        if let Some(aws) = &mut self.setup.aws {
-            aws.skips_dns_waits = self.subject.scoping.is_some();
-        }
         let manifest = |object| Manifest { object, manager: None, place: Place::file("the set-up") };
         self.add(&entries.into_iter().map(manifest).collect::<Vec<_>>()).await
     }
@@ -76,7 +73,7 @@ impl Builder<'_> {
 
     /// How long one plain apply of each side takes, with no order controlled.
     pub(super) async fn time_plain_applies(&mut self, configuration: Configuration) -> Result<Duration> {
-        let terraform = self.open_any_terraform(configuration).await?;
+        let terraform = self.open_terraform(configuration).await?;
         let mut total = Duration::ZERO;
         for which in [Earlier::Before, Earlier::After] {
             self.expect_plan_of(&terraform, which).await?;

@@ -16,7 +16,6 @@ use applyrace_terraform::{Graph, Plan};
 use indexmap::IndexMap;
 
 use super::Change;
-use crate::actors::terraform::Providers;
 use crate::error::Result;
 
 /// A change, with the plan that it was cut from if it was.
@@ -41,14 +40,14 @@ impl Given {
     }
 
     /// Reads what `keys` name. It starts no cluster.
-    pub async fn read(keys: &ChangeKeys, programs: &Programs, providers: Providers) -> Result<Self> {
+    pub async fn read(keys: &ChangeKeys, programs: &Programs) -> Result<Self> {
         let tool = Self::tool(keys, programs);
         let (change, plan) = match keys.plan.as_ref().zip(keys.graph.as_ref()) {
             Some((path, graph)) => {
                 let (mut plan, graph) = (Plan::read(path)?, Graph::read(graph)?);
                 let sources = Sources { root: keys.root.clone(), given: named_paths(&keys.charts)?, may_fetch: true };
                 plan.read_charts(&sources, programs).await?;
-                let obstacle = if changes_aws(&plan) { obstacle_to_aws(path, programs, providers).await } else { None };
+                let obstacle = if changes_aws(&plan) { obstacle_to_aws(path, programs).await } else { None };
                 (of_plan(&plan, &graph, obstacle, keys, tool)?, Some(Arc::new(plan)))
             }
             None => (of_folders(keys, tool).await?, None),
@@ -109,9 +108,8 @@ fn of_plan(plan: &Plan, graph: &Graph, obstacle: Option<String>, keys: &ChangeKe
 }
 
 /// Why the emulator cannot run, if it cannot.
-async fn obstacle_to_aws(plan: &Path, programs: &Programs, providers: Providers) -> Option<String> {
+async fn obstacle_to_aws(plan: &Path, programs: &Programs) -> Option<String> {
     match Cloud::requirements(programs, programs.protection().await, plan).await {
-        _ if providers == Providers::Direct => Some("it needs the relay".to_owned()),
         Ok(_) => programs.path(Program::AwsProvider).await.err().map(|error| error.to_string()),
         Err(sandbox::Error::Unconfined { cause, .. }) => {
             Some(format!("no sandbox or network namespace can be had: {cause}"))

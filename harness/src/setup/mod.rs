@@ -32,9 +32,9 @@ pub use self::given::Given;
 pub(crate) use self::of_change::one_line_each;
 use self::start::Start;
 pub use self::subject::Subject;
-pub(crate) use self::subject::{Amendment, Passes, SavedScope};
+pub(crate) use self::subject::{Amendment, SavedScope};
 use crate::actors::relay::Answers;
-use crate::actors::terraform::{Providers, Terraform, Workspace};
+use crate::actors::terraform::{Terraform, Workspace};
 use crate::api::aws::Aws;
 use crate::api::kubernetes::{Kubernetes, NoCluster};
 use crate::api::{Api, Apis};
@@ -149,7 +149,7 @@ impl Setup {
 
     /// For the benchmarks: how long one plain apply of each side of a change takes.
     pub(crate) async fn time_plain_applies(&mut self, change: Change) -> Result<std::time::Duration> {
-        let subject = Subject::change(change.clone())?.with_providers(Providers::Direct);
+        let subject = Subject::change(change.clone())?;
         let configuration = subject.configuration(&change, &self.answers);
         Builder::new(self, &subject, &mut |_| {}).await?.time_plain_applies(configuration).await
     }

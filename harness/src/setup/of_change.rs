@@ -99,7 +99,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
         Box::new(DataLoss::new(plan)),
         Box::new(EndObjects(next_plan)),
     ]);
-    builder.set_control(&mut experiment, &terraform);
+    builder.allow_groups(&mut experiment, &terraform);
     // Groups share the budget of faults, and another pipeline's plan does not say which resource reads what.
     if !builder.strategy.spec.faults.is_empty() || !start.pipelines.is_empty() {
         experiment.independence = None;

@@ -29,7 +29,6 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
         seed: None,
         before: Folder::Files(twin.before.clone()),
         after: Folder::Files(if twin.destroy { &twin.before } else { &twin.after }.clone()),
-        providers: subject.providers,
         answers: builder.setup.answers.clone(),
         goal: Goal { is_destroy: twin.destroy, ..Goal::default() },
         account: Account::Own,
@@ -45,6 +44,6 @@ pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result
 
     let mut experiment = builder.experiment(Some(&terraform), &BTreeMap::new());
     experiment.notes.extend(terraform.earlier_gaps().into_iter().map(Note::Doubt));
-    builder.set_control(&mut experiment, &terraform);
+    builder.allow_groups(&mut experiment, &terraform);
     Ok(Prepared { experiment, terraform: Some(terraform), raced: None, _undo: None })
 }

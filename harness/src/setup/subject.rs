@@ -17,8 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, Given, commands};
 use crate::actors::relay::{Answers, SavedAnswers};
-use crate::actors::terraform::{Account, Configuration, Fallbacks, Goal, Part, Providers, Scoping};
-use crate::api::kubernetes::ClusterModel;
+use crate::actors::terraform::{Account, Configuration, Fallbacks, Goal, Part, Scoping};
 use crate::strategy::{Surroundings, World};
 
 /// A strategy, with what runs it.
@@ -34,24 +33,12 @@ pub struct Subject {
     reading: Arc<()>,
     pub(super) amendment: Amendment,
     pub(super) allow_exec: bool,
-    pub(crate) providers: Providers,
-    pub(crate) cluster_model: ClusterModel,
     /// What its providers made up when a schedule was saved.
     pub(crate) saved_answers: SavedAnswers,
-    pub(crate) passes: Passes,
     /// For a replay: which race of the change it was.
     pub(crate) saved_scope: Option<SavedScope>,
     /// Set once its dry pass is over.
     pub(crate) scoping: Option<Scoping>,
-}
-
-/// How a change of folders is judged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Passes {
-    /// A dry pass, and then a race.
-    Two,
-    /// The whole of it is raced as it is, as in a schedule that has no scope.
-    One,
 }
 
 /// What a schedule holds of the dry pass. The rest follows from the folders.
@@ -76,7 +63,6 @@ pub(crate) struct Amendment {
 impl Subject {
     /// The strategy's own operations and commands.
     pub fn new(strategy: Strategy) -> Self {
-        let (providers, saved_answers) = (Providers::Relayed, SavedAnswers::default());
         let engine = match &strategy.spec.change {
             Some(keys) => keys.engine.unwrap_or(Tool::Tofu).into(),
             None => Engine::Native,
@@ -89,12 +75,9 @@ impl Subject {
             reading: Arc::default(),
             amendment: Amendment::default(),
             allow_exec: false,
-            providers,
-            cluster_model: ClusterModel::Full,
-            passes: Passes::Two,
             saved_scope: None,
             scoping: None,
-            saved_answers,
+            saved_answers: SavedAnswers::default(),
         }
     }
 
@@ -140,8 +123,7 @@ impl Subject {
             return Ok(Cow::Borrowed(self));
         };
         let engine = self.engine.tool().or(Some(Tool::Tofu));
-        let Given { change, plan, reading } =
-            Given::read(&ChangeKeys { engine, ..keys }, programs, self.providers).await?;
+        let Given { change, plan, reading } = Given::read(&ChangeKeys { engine, ..keys }, programs).await?;
         let mut subject = Self { whole_plan: plan, reading, ..self.clone() };
         subject.strategy.manifests.splice(..0, change.manifests()?);
         subject.change = Some(Box::new(change));
@@ -153,10 +135,9 @@ impl Subject {
         self.change.is_some()
     }
 
-    /// A plan's slice has been cut down already, and the store needs the relay.
+    /// A plan's slice has none, as it has been cut down already.
     pub(crate) fn has_a_dry_pass(&self) -> bool {
-        let is_of_folders = self.change.as_ref().is_some_and(|change| !matches!(change.after, Folder::Files(_)));
-        is_of_folders && self.passes == Passes::Two && self.providers == Providers::Relayed
+        self.change.as_ref().is_some_and(|change| !matches!(change.after, Folder::Files(_)))
     }
 
     /// Other actors, the user's own conditions and a seeded account may bear on any resource.
@@ -189,14 +170,12 @@ impl Subject {
     /// What the tool is to apply, for its own `change`.
     pub(crate) fn configuration(&self, change: &Change, answers: &Answers) -> Configuration {
         let Change { tool, seed, before, after, destroy, replace, targets, inputs, names, .. } = change.clone();
-        let (providers, answers, goal) =
-            (self.providers, answers.clone(), Goal { is_destroy: destroy, replace, targets });
+        let (answers, goal) = (answers.clone(), Goal { is_destroy: destroy, replace, targets });
         Configuration {
             tool,
             seed,
             before,
             after,
-            providers,
             answers,
             goal,
             account: Account::Own,
@@ -246,14 +225,7 @@ impl Subject {
             let actors: Vec<_> = actors.iter().map(|(name, it)| (name, &it.identity, it.configuration)).collect();
             let commands: Vec<_> = subject.strategy.spec.commands().collect();
             let rest = format!("{:?}", (identities, prepare, files, folder, cloud, actors, commands, manifests));
-            (
-                change,
-                rest,
-                subject.providers,
-                subject.cluster_model,
-                subject.saved_answers.clone(),
-                subject.scoping.as_ref().map(Scoping::start),
-            )
+            (change, rest, subject.saved_answers.clone(), subject.scoping.as_ref().map(Scoping::start))
         };
         self.change.is_some() && Arc::ptr_eq(&self.reading, &other.reading) && start(self) == start(other)
     }
@@ -264,15 +236,10 @@ impl Subject {
         Self { allow_exec, ..self }
     }
 
-    /// Sets how a real tool reaches its providers. It is through the relay until then.
-    pub fn with_providers(self, providers: Providers) -> Self {
-        Self { providers, ..self }
-    }
-
     pub(super) fn surroundings(&self) -> Result<Surroundings, Error> {
         let own = self.change.iter().flat_map(|change| change.operators.clone());
         let world = if self.change.is_some() { World::Open } else { World::Closed };
-        Ok(Surroundings { model: self.cluster_model, operators: own.chain(built_in_operators()?).collect(), world })
+        Ok(Surroundings { operators: own.chain(built_in_operators()?).collect(), world })
     }
 
     pub(crate) fn answers(&self) -> Answers {
@@ -308,8 +275,7 @@ impl Subject {
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         self.strategy.is_same(&other.strategy)
             && (&self.amendment, &self.scoping) == (&other.amendment, &other.scoping)
-            && (self.engine, &self.change, self.providers, self.cluster_model, &self.saved_answers)
-                == (other.engine, &other.change, other.providers, other.cluster_model, &other.saved_answers)
+            && (self.engine, &self.change, &self.saved_answers) == (other.engine, &other.change, &other.saved_answers)
     }
 
     pub(crate) fn check_commands(&self) -> Result<(), Error> {

@@ -51,8 +51,6 @@ pub(crate) enum Control {
     Exact,
     /// Programs send the requests. That they repeat themselves has to be checked, and a hang takes minutes.
     Observed,
-    /// A program picks a part of the order itself, so its choices can only be sampled.
-    Partial,
 }
 
 /// How many trials, unless the user says.

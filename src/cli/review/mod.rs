@@ -8,7 +8,7 @@ mod settings;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use applyrace_harness::{Given, Providers, Subject};
+use applyrace_harness::{Given, Subject};
 use applyrace_model::Tool;
 use applyrace_model::{Place, Verdict};
 use applyrace_programs::{Programs, Protection};
@@ -199,10 +199,6 @@ async fn require_sandbox(programs: &Programs, arguments: &Arguments) -> Result<(
             format!("this machine has no sandbox to run a pull request in: {why}"),
             "run it on Linux with user namespaces or with Landlock (6.7 or later), or if you trust the change, pass --unconfined",
         )),
-        Protection::Landlock { .. } if arguments.search.providers() == Providers::Direct => Err(Failure::input(
-            "with --no-relay the tool needs Unix sockets, which this machine's sandbox (Landlock) cannot tell apart",
-            "leave --no-relay out, or if you trust the change, pass --unconfined",
-        )),
         Protection::Bubblewrap(_) | Protection::Landlock { .. } => Ok(()),
     }
 }
@@ -222,13 +218,13 @@ async fn subject(
     programs: &Programs,
     arguments: &Arguments,
 ) -> Result<Subject, Failure> {
-    let (reference, providers) = (findings.review.base.clone(), arguments.search.providers());
+    let reference = findings.review.base.clone();
     let mut keys = ChangeKeys { against: Some(reference.clone()), engine: tool(root, arguments), ..root.keys.clone() };
     if let Some(path) = keys.paths().into_iter().find(|path| !may_read(path)) {
         return Err(outside_the_repository(&path, &Place::file("the settings")).into());
     }
     let seed_of_the_base = if root.whose == Whose::Base { keys.seed_from.take() } else { None };
-    let mut given = Given::read(&keys, programs, providers).await?;
+    let mut given = Given::read(&keys, programs).await?;
     let change = &mut given.change;
     if let Some(dir) = seed_of_the_base {
         change.seed = Some(Folder::Git { dir, reference: reference.clone() }.pinned().await?);
@@ -243,7 +239,7 @@ async fn subject(
         consent::remember(change);
     }
     match <[Subject; 1]>::try_from(change::subjects(&given, &[])?) {
-        Ok([subject]) => Ok(subject.with_providers(providers)),
+        Ok([subject]) => Ok(subject),
         Err(_) => {
             Err(Failure::input("its `with` files list several strategies", "compare those with `change --strategy`"))
         }

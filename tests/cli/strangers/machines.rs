@@ -66,10 +66,9 @@ fn with_no_sandbox_review_stops_unless_told_and_change_goes_on() {
 }
 
 #[test]
-fn under_landlock_alone_a_race_is_found_and_no_relay_is_refused() {
+fn under_landlock_alone_a_race_is_found() {
     let (request, machine) = (PullRequest::with_a_race(&[]), Machine::LandlockAlone);
     machine.run(request.command(&[])).exits(1).says("FLAKY");
-    machine.run(request.command(&["--no-relay"])).exits(2).says("Unix sockets");
 }
 
 #[test]

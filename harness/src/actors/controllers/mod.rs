@@ -89,12 +89,10 @@ impl Controllers {
         all.add::<volumes::Volumes>(shared, deletions);
         all.add::<workloads::Workloads>(shared, Scheduling::Immediate);
         all.add::<tokens::TokenSecrets>(shared, Scheduling::Scheduled);
-        if strategy.has_full_cluster() {
-            all.add::<definitions::Definitions>(shared, Scheduling::Awaitable);
-            all.add::<accounts::Accounts>(shared, Scheduling::Scheduled);
-            all.add::<quotas::Quotas>(shared, Scheduling::Immediate);
-            all.add::<operators::Operators>(shared, Scheduling::Awaitable);
-        }
+        all.add::<definitions::Definitions>(shared, Scheduling::Awaitable);
+        all.add::<accounts::Accounts>(shared, Scheduling::Scheduled);
+        all.add::<quotas::Quotas>(shared, Scheduling::Immediate);
+        all.add::<operators::Operators>(shared, Scheduling::Awaitable);
         all
     }
 

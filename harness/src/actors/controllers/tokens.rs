@@ -49,12 +49,11 @@ impl Controller for TokenSecrets {
 
     fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
         let Write { object: target, before, after: now } = write;
-        let is_full = chores.strategy.has_full_cluster();
         if let Some(account) =
             account_of(target, now).filter(|_| now["data"]["token"].is_null() && !is_terminating(now))
         {
             // Before the race, the account may be a part of the real cluster, or be made a moment later.
-            if !is_full || !chores.is_in_race || objects.get(&account).is_some_and(|it| belongs_to(now, it)) {
+            if !chores.is_in_race || objects.get(&account).is_some_and(|it| belongs_to(now, it)) {
                 return fill_at_once(target, chores);
             }
             let (target, secret) = (target.clone(), now.clone());
@@ -65,7 +64,7 @@ impl Controller for TokenSecrets {
                     false => delete(&mut task, &target, &secret).await,
                 }
             });
-        } else if is_full && target.is(&SERVICE_ACCOUNT) && now.is_null() {
+        } else if target.is(&SERVICE_ACCOUNT) && now.is_null() {
             let is_its = |(id, secret): &(&ObjectId, &Value)| {
                 account_of(id, secret).is_some_and(|account| account == *target) && belongs_to(secret, before)
             };

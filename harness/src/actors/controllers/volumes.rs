@@ -66,14 +66,13 @@ impl Controller for Volumes {
 
     fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
         let Write { object: target, before, after: now } = write;
-        let is_full = chores.strategy.has_full_cluster();
         let begins = |finalizer| is_held_by(now, finalizer) && !is_held_by(before, finalizer);
         // No volume is ever bound here.
         if begins(VOLUME_PROTECTION) {
             release(target, VOLUME_PROTECTION, vec![chores.position], chores);
         }
         if begins(CLAIM_PROTECTION) {
-            let users = objects.iter().filter(|(id, object)| is_full && claims_of(id, object).contains(target));
+            let users = objects.iter().filter(|(id, object)| claims_of(id, object).contains(target));
             let remaining = users.map(|(id, _)| id.clone()).collect();
             self.held.insert(target.clone(), Users { remaining, steps: vec![chores.position] });
         }
@@ -87,7 +86,7 @@ impl Controller for Volumes {
         }
 
         let is_default = now["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"] == "true";
-        if is_full && target.is(&STORAGE_CLASS) && is_default && !is_terminating(now) {
+        if target.is(&STORAGE_CLASS) && is_default && !is_terminating(now) {
             for claim in without_a_class(objects) {
                 let mut task = chores.task_as(Scheduling::Immediate, format!("give {claim} the default class"));
                 let (claim, patch) = (claim.clone(), json!({"spec": {"storageClassName": target.name}}));

@@ -62,7 +62,7 @@ fn mark_ready(target: &ObjectId, now: &Value, replica_set: Option<(ObjectId, Val
     if includes(&now["status"], &status) {
         return;
     }
-    let (scheduling, patch) = if chores.strategy.has_full_cluster() && workload::is_ready_late(target) {
+    let (scheduling, patch) = if workload::is_ready_late(target) {
         // By its turn the object may have changed again, and that write has a chore of its own.
         let pinned = ["uid", "generation"].into_iter().filter_map(|key| Some((key, now["metadata"].get(key)?)));
         let tests =

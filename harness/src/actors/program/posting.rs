@@ -42,7 +42,7 @@ impl Program<'_> {
 
     /// What is no step is answered at once, as a part of its sender's last step.
     fn is_step(&self, call: &Call, sender: &Key) -> bool {
-        let schedules_more = self.pace == Pace::Scheduled && self.task.strategy.has_full_cluster();
+        let schedules_more = self.pace == Pace::Scheduled;
         if request::is_discovery(&call.object) {
             let may_ask_late = || {
                 self.attribution
@@ -61,7 +61,7 @@ impl Program<'_> {
 
     /// Whether a wait for a deletion that nothing could finish is cut short. A scenario's own time-outs are its results.
     fn ends_hopeless_waits(&self) -> bool {
-        self.task.strategy.has_full_cluster() && self.task.strategy.surroundings.world == World::Open
+        self.task.strategy.surroundings.world == World::Open
     }
 
     pub(super) fn post_requests(&mut self) {

@@ -40,8 +40,7 @@ impl Program<'_> {
         operation.lock.iter().for_each(|lock| reads.merge(&lock.footprint));
         // Nothing starts in a program that has been killed.
         reads.merge(&faults::footprint(&self.task.context.requester.actor, &[]));
-        let credential =
-            (operation.begins_with_discovery && self.task.strategy.has_full_cluster()).then_some(credential);
+        let credential = operation.begins_with_discovery.then_some(credential);
         self.requests.held += 1;
         self.ask(
             (name, after),

@@ -28,10 +28,7 @@ impl Pools {
                 Ok(pool) => Ok((address, Some(pool))),
                 Err(cause) => {
                     let name = address.rsplit('/').next().unwrap_or_default();
-                    Err(Error::Program(format!(
-                        "the provider {name} does not start: {}; with --no-relay, the tool starts it",
-                        cause.message()
-                    )))
+                    Err(Error::Program(format!("the provider {name} does not start: {}", cause.message())))
                 }
             }
         };

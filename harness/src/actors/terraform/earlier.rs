@@ -9,7 +9,6 @@ use super::workspace::Root;
 use super::{Errors, Terraform, diagnostics, gaps};
 use crate::actors::Task;
 use crate::actors::program::Pace;
-use crate::actors::relay::Relay;
 
 /// Each must leave more in the state than the last.
 const MAX_EARLIER_APPLIES: usize = 10;
@@ -71,7 +70,9 @@ impl Terraform {
     async fn apply_whole(&self, before: &Root, may_fall_back: bool, task: &mut Task) -> Result<(), Errors> {
         let apply = |targets: Vec<String>| {
             // An apply before this one may have added kinds that its providers do not know of.
-            before.relay.iter().filter(|_| self.sound_instances() > 0).for_each(Relay::restart);
+            if self.sound_instances() > 0 {
+                before.relay.restart();
+            }
             let arguments =
                 words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.copy.variable_arguments());
             let targets = targets.into_iter().map(|address| format!("-target={address}").into());
@@ -82,7 +83,7 @@ impl Terraform {
         for _ in 0..MAX_EARLIER_APPLIES {
             let exited = self.launch_and_wait(task, apply(before.targets.clone().unwrap_or_default())).await?;
             if exited.status.success() {
-                before.relay.iter().for_each(Relay::restart);
+                before.relay.restart();
                 return Ok(());
             }
             (errors, has_started) = (self.errors(&exited), diagnostics::has_started(&exited.stdout));
@@ -101,7 +102,7 @@ impl Terraform {
                 break;
             }
         }
-        before.relay.iter().for_each(Relay::restart);
+        before.relay.restart();
         if self.gaps.take_from_earlier(&errors, has_started) { Ok(()) } else { Err(errors) }
     }
 

@@ -23,7 +23,6 @@ pub(crate) use self::next_plan::{NextPlan, Replanning};
 pub(crate) use self::plans::{Goal, Part, Planned};
 pub(crate) use self::scoping::{Fallbacks, Scoping, Survey};
 pub(crate) use self::tool::Terraform;
-pub use self::workspace::Providers;
 pub(crate) use self::workspace::{Account, Configuration, Workspace};
 use super::applies::Turn;
 use super::tokens::Tokens;

@@ -21,7 +21,7 @@ use super::plans::{FirstPlans, Planned};
 use super::workspace::Root;
 use super::{Configuration, Errors, Goal, Login, Scoping, Workspace, diagnostics, sensitive};
 use crate::actors::program::{self, Exited, Habits, Launch, Pace, ProgramEnvironment, Relaying};
-use crate::actors::relay::{Relay, Side};
+use crate::actors::relay::Side;
 use crate::actors::{ActorContext, Task};
 use crate::error::{Result, io};
 use crate::gate::inbox::Message;
@@ -136,13 +136,9 @@ impl Terraform {
         self.sandbox.clusters().of_resources(plan, &self.state())
     }
 
-    pub(crate) fn is_relayed(&self) -> bool {
-        self.after.relay.is_some()
-    }
-
     /// Whether each step of an apply is known to be one operation's, with all that the operation waited for.
     pub(crate) fn tells_every_cause(&self) -> bool {
-        self.is_relayed() && self.first_plan().is_some_and(|planned| planned.expected.has_every_edge())
+        self.first_plan().is_some_and(|planned| planned.expected.has_every_edge())
     }
 
     /// Of the whole change, though the first apply may take on only a part.
@@ -226,7 +222,7 @@ impl Terraform {
         let Kinds { have_changed_in_trial, are_news_to_providers } = self.kinds.take();
         self.kinds
             .set(Kinds { are_news_to_providers: are_news_to_providers || have_changed_in_trial, ..Kinds::default() });
-        self.after.relay.iter().for_each(|relay| relay.turn_to(Side::After));
+        self.after.relay.turn_to(Side::After);
         self.restore_state(&self.first_state.borrow())
     }
 
@@ -243,14 +239,14 @@ impl Terraform {
         arguments: impl IntoIterator<Item = OsString>,
     ) -> Launch<'l> {
         let kinds = self.kinds.replace(Kinds { are_news_to_providers: false, ..self.kinds.get() });
-        root.relay.iter().filter(|_| kinds.are_news_to_providers).for_each(Relay::restart);
         if kinds.are_news_to_providers {
+            root.relay.restart();
             // The kubectl provider keeps them on disk, if it has run.
             std::fs::remove_dir_all(root.copy.home().join(".kube/cache")).ok();
         }
-        let mut command = if root.relay.is_some() { root.copy.relayed_command() } else { root.copy.command() };
+        let mut command = root.copy.relayed_command();
         command.args(arguments);
-        let relaying = root.relay.as_ref().map(|relay| Relaying { relay, is_apply: false, limit: None });
+        let relaying = Some(Relaying { relay: &root.relay, is_apply: false, limit: None });
         Launch {
             command,
             credentials: &self.login.credentials,
@@ -282,7 +278,7 @@ impl Terraform {
     ) -> Result<(), Errors> {
         self.last_applied.replace(Some(planned.clone()));
         self.store.enter(Stage::Trials);
-        let parallelism = format!("-parallelism={}", limit.filter(|_| !self.is_relayed()).unwrap_or(WIDE));
+        let parallelism = format!("-parallelism={WIDE}");
         let arguments = words(["apply", "-json", "-lock=false", "-backup=-", &parallelism])
             .chain(self.after.copy.variable_arguments_for_apply())
             .chain([planned.file.clone().into()]);
@@ -309,7 +305,7 @@ impl Terraform {
         {
             return Ok(());
         }
-        self.after.relay.iter().for_each(|relay| relay.turn_to(Side::Again));
+        self.after.relay.turn_to(Side::Again);
         self.restore_state(earlier)
     }
 }

@@ -8,23 +8,11 @@ use applyrace_relay::store::{Brief, Pass, Reach, Store};
 use applyrace_terraform::dry::{refuse_what_needs_a_dry_pass, stubs};
 use applyrace_terraform::sandbox::{Folder, Inputs, Purpose, Sandbox, WorkingCopy};
 use futures::future::try_join3;
-use serde::{Deserialize, Serialize};
 
 use super::{Goal, Scoping};
 use crate::actors::relay::{Answers, Pools, Relay, Side, Signers, StandIns};
 use crate::api::aws::Emulator;
 use crate::error::{Error, Result};
-
-/// How the tool reaches its providers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Providers {
-    /// It starts them itself, for each command. A schedule that does not say was made so.
-    #[default]
-    Direct,
-    /// They stay running, behind the relay.
-    Relayed,
-}
 
 /// Whose AWS account a configuration works in, if it has any.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +29,6 @@ pub(crate) struct Configuration {
     pub(crate) seed: Option<Folder>,
     pub(crate) before: Folder,
     pub(crate) after: Folder,
-    pub(crate) providers: Providers,
     pub(crate) answers: Answers,
     pub(crate) goal: Goal,
     pub(crate) account: Account,
@@ -54,7 +41,7 @@ pub(crate) struct Configuration {
 
 /// One configuration, ready for the tool.
 pub(super) struct Root {
-    pub(super) relay: Option<Relay>,
+    pub(super) relay: Relay,
     pub(super) copy: WorkingCopy,
     /// What is applied of it before the trials. `None` is all.
     pub(super) targets: Option<Vec<String>>,
@@ -78,8 +65,7 @@ impl Workspace {
         token_source: Option<&[String]>,
         programs: &Programs,
     ) -> Result<Self> {
-        let Configuration { tool, seed, before, after, providers, answers, inputs, account, scoping, .. } =
-            &configuration;
+        let Configuration { tool, seed, before, after, answers, inputs, account, scoping, .. } = &configuration;
         let has_before = *before != Folder::Files(BTreeMap::new());
         // One copy serves for both sides of a destroy.
         let sides = [Some(before).filter(|before| has_before && *before != after), Some(after)];
@@ -119,12 +105,7 @@ impl Workspace {
         let stand_ins = StandIns { store: store.clone(), stubs: stubs(&trees), answers: answers.clone(), signers };
         let root = async |copy: Option<&WorkingCopy>, side| {
             let Some(copy) = copy.cloned() else { return Ok(None) };
-            let relay = match providers {
-                Providers::Relayed => {
-                    Some(Relay::open(&copy, Pools::open(&copy, sandbox.types(), programs).await?, &stand_ins, side)?)
-                }
-                Providers::Direct => None,
-            };
+            let relay = Relay::open(&copy, Pools::open(&copy, sandbox.types(), programs).await?, &stand_ins, side)?;
             let targets = match findings {
                 Some(findings) if side == Side::Before => findings.scope.targets.as_ref().map(|it| it.before.clone()),
                 _ => None,

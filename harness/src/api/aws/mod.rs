@@ -88,8 +88,6 @@ struct State {
 
 pub(crate) struct Aws {
     pub(crate) stage: Stage,
-    /// A schedule that has no scope holds the polls of those waits as steps.
-    pub(crate) skips_dns_waits: bool,
     emulator: Emulator,
     state: State,
     saved: State,
@@ -132,14 +130,7 @@ impl Aws {
     pub(crate) fn new(emulator: Emulator, eks: Eks) -> Self {
         let (ledger, roles, supplier) = Default::default();
         let state = State { ledger, roles, supplier, eks, digest: 0 };
-        Self {
-            stage: Stage::Seed,
-            skips_dns_waits: false,
-            emulator,
-            saved: state.clone(),
-            state,
-            stalls: Stalls::default(),
-        }
+        Self { stage: Stage::Seed, emulator, saved: state.clone(), state, stalls: Stalls::default() }
     }
 
     /// Lets what this plan only names be supplied.
@@ -252,9 +243,7 @@ impl Api for Aws {
         } else if response.status().is_success() {
             state.ledger.notice(action, response.body());
         }
-        if self.skips_dns_waits {
-            dns::skip_wait(&mut response, &call.request, action);
-        }
+        dns::skip_wait(&mut response, &call.request, action);
         Ok((errors::reply(response, action), writes))
     }
 

@@ -10,7 +10,7 @@ use http::{HeaderValue, Method, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full};
 use serde_json::json;
 
-use super::{ClusterModel, Connection, identity, protobuf, request};
+use super::{Connection, identity, protobuf, request};
 use crate::api::{BoxError, Caller, Passthrough, Reply, Route, Streamed};
 
 /// The request with none of the client's own credentials. `None` if no header can hold the user's name.
@@ -69,15 +69,14 @@ type Asked = (String, Option<HeaderValue>);
 /// Discovery and watches.
 pub(super) struct Unscheduled {
     connection: Connection,
-    model: ClusterModel,
     /// The kinds of the built-in groups. They never change, and the kubernetes provider asks for all
     /// of them again before each request for a label or the like.
     built_in: Mutex<HashMap<Asked, Response<Bytes>>>,
 }
 
 impl Unscheduled {
-    pub(super) fn new(connection: Connection, model: ClusterModel) -> Self {
-        Self { connection, model, built_in: Mutex::default() }
+    pub(super) fn new(connection: Connection) -> Self {
+        Self { connection, built_in: Mutex::default() }
     }
 
     async fn built_in_group(&self, request: http::Request<Bytes>) -> Result<Response<Bytes>, BoxError> {
@@ -105,7 +104,7 @@ impl Passthrough for Unscheduled {
     fn route(&self, request: &http::Request<Bytes>) -> Route {
         match request::parse(request, &BUILT_IN) {
             Some(_) => Route::Hold,
-            None if self.model == ClusterModel::Full && request::discovery(request).is_some() => Route::Hold,
+            None if request::discovery(request).is_some() => Route::Hold,
             None if request.method() == Method::GET => Route::Pass(identity::admin()),
             None => Route::Refuse(refusal(405, "the gate passes only requests for resources, and discovery", None)),
         }

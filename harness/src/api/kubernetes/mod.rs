@@ -37,7 +37,6 @@ use async_trait::async_trait;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::absent::NoCluster;
@@ -63,16 +62,6 @@ pub(crate) const OPERATOR_OF: &str = "operator of ";
 
 /// The service account that every namespace has.
 pub(crate) const DEFAULT_ACCOUNT: &str = "default";
-
-/// How much of a cluster stands around the API server. A schedule is followed in the one that it was made in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum ClusterModel {
-    /// Namespaces and owners alone. All is ready at once, and discovery is no step. A schedule that does not say was made so.
-    #[default]
-    Basic,
-    Full,
-}
 
 /// Whether it is a Deployment's ReplicaSet or a namespace's untouched default account, which come and go with those.
 pub(crate) fn is_made_by_a_controller(object: &Value) -> bool {
@@ -110,8 +99,8 @@ impl Kubernetes {
         Ok(Self { own_kinds: kinds.clone(), kinds, reset: Reset::KeepingGenerations, view, trial, setup, polls })
     }
 
-    pub(crate) fn passthrough(&self, model: ClusterModel) -> Box<dyn Passthrough> {
-        Box::new(forward::Unscheduled::new(self.view.connection.clone(), model))
+    pub(crate) fn passthrough(&self) -> Box<dyn Passthrough> {
+        Box::new(forward::Unscheduled::new(self.view.connection.clone()))
     }
 
     /// The time spent at the server since this was last asked.

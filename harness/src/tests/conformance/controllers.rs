@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use super::{eventually, request, send};
 use crate::actors::controllers::Controllers;
 use crate::actors::{Actor, ActorContext};
-use crate::api::kubernetes::{ClusterModel, Kubernetes, identity};
+use crate::api::kubernetes::{Kubernetes, identity};
 use crate::api::{Apis, Credential, Reply};
 use crate::gate::filters::Filter;
 use crate::gate::filters::aggregated::AggregatedApis;
@@ -167,8 +167,7 @@ async fn with_stand_ins() -> Vec<Outcome> {
     let cluster = Cluster::start(&ClusterChoice::Local, &Programs::new()).await.unwrap();
     let mut server = Kubernetes::connect(cluster.client()).await.unwrap();
     let strategy = Strategy::of_spec("script", Spec::default(), Vec::new());
-    let mut strategy = ResolvedStrategy::new(&strategy, &server.own_kinds).unwrap();
-    strategy.surroundings.model = ClusterModel::Full;
+    let strategy = ResolvedStrategy::new(&strategy, &server.own_kinds).unwrap();
     let identity = EksIdentity::new(strategy.spec.auth_cache);
     let Controllers { mut actors, filters: own } = Controllers::new(&Rc::new(strategy), Scheduling::Scheduled);
     let outcomes = Rc::<RefCell<Vec<Outcome>>>::default();
