@@ -14,11 +14,19 @@ mod api;
 
 mod strategy;
 
-mod conditions;
+mod condition;
+
+mod scenario_parts;
 
 mod gate;
 
 mod actors;
+
+mod relay;
+
+mod runner;
+
+mod environment;
 
 mod checkers;
 

@@ -12,10 +12,10 @@ use applyrace_terraform::sandbox::Folder;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::actors::relay::{Answers, SavedAnswers};
 use crate::actors::terraform::Scoping;
 use crate::error::Result;
 use crate::history::{Chance, Class, Outcome, Redactor, Reference};
+use crate::relay::{Answers, SavedAnswers};
 use crate::search::{ChoiceKind, Migration, Replay, SavedStep, Trace};
 use crate::setup::{Change, SavedScope, Subject};
 

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::api::kubernetes::cloud_definition;
 use crate::api::kubernetes::identity::{self, ADMINS};
 use crate::api::{Caller, Credential, Token};
+use crate::history::World;
 
 /// What stands around the API server.
 #[derive(Clone, Default, PartialEq)]
@@ -19,16 +20,6 @@ pub(crate) struct Surroundings {
     /// Of two entries for one finalizer, the first counts.
     pub(crate) operators: Vec<Operator>,
     pub(crate) world: World,
-}
-
-/// Whether more may be running than is known.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum World {
-    /// A scenario says all that there is.
-    #[default]
-    Closed,
-    /// A change is one of many to its cluster.
-    Open,
 }
 
 pub(crate) struct ResolvedStrategy {

@@ -17,6 +17,8 @@ pub enum System {
     Helm,
     /// An AWS account.
     Aws,
+    /// Any other API, by its name.
+    Other(&'static str),
 }
 
 /// Two versions of one kind are the same kind.
@@ -46,10 +48,17 @@ impl Kind {
         Arc::new(Self { system: System::Kubernetes, group, version, plural, name, namespaced })
     }
 
-    /// A kind of which only the name is known. It is taken to have namespaces, unless it is a cloud's.
+    /// A kind of which only the name is known. In a cluster, it is taken to have namespaces.
     pub fn named(system: System, group: &str, name: &str) -> Arc<Self> {
         let (group, version, plural, name) = (group.to_owned(), String::new(), name.to_owned(), name.to_owned());
-        Arc::new(Self { system, group, version, plural, name, namespaced: system != System::Aws })
+        Arc::new(Self {
+            system,
+            group,
+            version,
+            plural,
+            name,
+            namespaced: matches!(system, System::Kubernetes | System::Helm),
+        })
     }
 
     /// The first kind that fits, of those that Kubernetes has or once had.

@@ -4,6 +4,7 @@
 
 mod caveat;
 mod error;
+mod fault;
 mod inconclusive;
 pub mod json;
 mod kind;
@@ -13,6 +14,7 @@ mod object;
 pub mod placeholder;
 pub mod providers;
 pub mod resource_types;
+mod role;
 mod secrets;
 pub mod shape;
 mod time;
@@ -23,10 +25,12 @@ pub mod words;
 
 pub use caveat::{Caveat, ScenarioPart};
 pub use error::{Error, Place, did_you_mean};
+pub use fault::{Code, FaultEffect};
 pub use inconclusive::{InconclusiveReason, ReasonKind};
 pub use kind::{Kind, System};
 pub use kinds::{BUILT_IN, Kinds, Unresolved};
 pub use object::ObjectId;
+pub use role::Role;
 pub use secrets::{HIDDEN, Secrets};
 pub use time::{Span, Time};
 pub use tool::Tool;

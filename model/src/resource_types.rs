@@ -39,6 +39,19 @@ const FILES: [&str; 3] = ["local_file", "local_sensitive_file", "template_dir"];
 /// The types whose plan asks a cluster or a chart's repository.
 const PLANNED_REMOTELY: [&str; 2] = ["kubernetes_manifest", "helm_release"];
 
+/// The types whose arguments name the kind of their object.
+const OF_ANY_KIND: [&str; 6] = [
+    "kubectl_manifest",
+    "kubernetes_annotations",
+    "kubernetes_labels",
+    "kubernetes_manifest",
+    "kubernetes_resource",
+    "kubernetes_resources",
+];
+
+/// The other types that ask the API server which kinds there are, before their first request.
+const BEGIN_WITH_DISCOVERY: [&str; 2] = ["helm_release", "kubernetes_env"];
+
 /// The AWS types of which two objects may have the same name and settings. The list is model-written, and was not
 /// compared with AWS. Records are here as they also differ by their type and set identifier.
 const REPEATABLE: [&str; 29] = [
@@ -159,4 +172,14 @@ pub fn is_a_remote_chart(repository: &str, chart: &str, dir: &Path) -> bool {
         named.is_relative() && !named.starts_with(".") && !named.starts_with("..") && named.iter().count() == 2;
     let is_a_url = |text: &str| text.contains("://") && !text.starts_with("file://");
     is_a_url(repository) || is_a_url(chart) || may_be_an_alias && !dir.join(named).exists()
+}
+
+/// Whether the type's arguments name the kind of its object, as a manifest does.
+pub fn is_of_any_kind(resource_type: &str) -> bool {
+    OF_ANY_KIND.contains(&resource_type)
+}
+
+/// Whether an operation of the type asks the API server which kinds there are, before its first request.
+pub fn begins_with_discovery(resource_type: &str) -> bool {
+    is_of_any_kind(resource_type) || BEGIN_WITH_DISCOVERY.contains(&resource_type)
 }

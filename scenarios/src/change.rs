@@ -6,13 +6,14 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::format::{ChangeKeys, Role};
+use crate::format::ChangeKeys;
 use crate::library::COMMON_FAULTS;
 use crate::load::{check_name, prepend};
 use crate::node::Node;
 use crate::read::{Completeness, read_one, read_with_parents};
 use crate::source::Source;
 use crate::{Error, FORMAT, Place, Spec, Verdict};
+use applyrace_model::Role;
 
 /// The name of the actor that applies the change, and of its identity.
 const APPLIER: &str = "terraform";

@@ -5,9 +5,10 @@ use std::path::{Component, Path};
 
 use serde_json::Value;
 
-use crate::format::{ADMIN, Action, Actor, COMPUTED, Call, Match, Operation, ResourceType, Role, ScriptStep};
+use crate::format::{ADMIN, Action, Actor, COMPUTED, Call, Match, Operation, ResourceType, ScriptStep};
 use crate::node::Node;
 use crate::{Error, Expression, ObjectRef, Query, Spec, Time, did_you_mean};
+use applyrace_model::Role;
 
 const MAX_OPERATIONS: usize = 2000;
 const MAX_ATTEMPTS: u32 = 1000;

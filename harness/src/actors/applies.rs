@@ -3,31 +3,33 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use applyrace_model::Role;
 use applyrace_model::Time;
-use applyrace_scenarios::format::{self, ADMIN, Role, Scope};
+use applyrace_scenarios::format::{self, ADMIN, Scope};
 
 use super::ActorContext;
 use crate::gate::inbox::Message;
+use crate::history::World;
 use crate::history::{FailedOperation, Phase};
-use crate::strategy::{ResolvedStrategy, World};
+use crate::strategy::ResolvedStrategy;
 
-pub(super) const DEFAULT_GAP: Time = Time::minutes(1);
+pub(crate) const DEFAULT_GAP: Time = Time::minutes(1);
 
 /// One apply of the series.
 #[derive(Clone, Copy)]
-pub(super) struct Turn {
+pub(crate) struct Turn {
     /// Of its entry in `applies`.
-    pub(super) index: usize,
-    pub(super) scope: Scope,
+    pub(crate) index: usize,
+    pub(crate) scope: Scope,
     /// Whether the one before it has failed.
-    pub(super) follows_failure: bool,
+    pub(crate) follows_failure: bool,
 }
 
 pub(crate) struct Applies {
-    pub(super) strategy: Rc<ResolvedStrategy>,
-    pub(super) name: String,
-    pub(super) role: Role,
-    pub(super) written: format::Actor,
+    pub(crate) strategy: Rc<ResolvedStrategy>,
+    pub(crate) name: String,
+    pub(crate) role: Role,
+    pub(crate) written: format::Actor,
     /// How many the trial has had.
     count: Cell<u32>,
     /// The steps that ended the last.
@@ -47,17 +49,17 @@ impl Applies {
         &self.name
     }
 
-    pub(super) fn identity(&self) -> &str {
+    pub(crate) fn identity(&self) -> &str {
         self.written.identity.as_deref().unwrap_or(ADMIN)
     }
 
-    pub(super) fn reset(&self) {
+    pub(crate) fn reset(&self) {
         self.count.take();
         self.after.take();
     }
 
     /// In the race, all of them. To recover, the last once more.
-    pub(super) async fn run(
+    pub(crate) async fn run(
         &self,
         phase: Phase,
         mut context: ActorContext,
@@ -99,7 +101,7 @@ impl Applies {
         context.tell(Message::Apply);
     }
 
-    pub(super) async fn await_approval(&self, context: &ActorContext) {
+    pub(crate) async fn await_approval(&self, context: &ActorContext) {
         context.operation("the wait for approval").sleep(self.written.approval).await;
     }
 }

@@ -2,27 +2,33 @@
 
 use std::sync::Arc;
 
+use applyrace_model::Role;
 use applyrace_model::{Span, Time};
-use applyrace_scenarios::format::Role;
 use bytes::Bytes;
 use futures::channel::oneshot;
 use serde_json::Value;
 
-use crate::api::{Query, Reply};
-use crate::gate::inbox::{BusyGuard, Inbox, Message, Released, Requester, Scheduling, Sending, Timer};
+use crate::api::{Classifiers, Query, Reply, Sending};
+use crate::gate::inbox::{BusyGuard, Inbox, Message, Released, Requester, Scheduling, Timer};
 use crate::search::Footprint;
 
 /// One sequence of steps. Whatever runs beside it takes a clone.
 #[derive(Clone)]
 pub(crate) struct ActorContext {
     inbox: Arc<Inbox>,
+    /// What the requests of a program mean.
+    pub(crate) classifiers: Classifiers,
     pub(crate) requester: Requester,
 }
 
 impl ActorContext {
-    pub(crate) fn new(inbox: Arc<Inbox>, actor: &str, role: Role) -> Self {
+    pub(crate) fn new(inbox: Arc<Inbox>, classifiers: Classifiers, actor: &str, role: Role) -> Self {
         let (actor, operation, scheduling) = (actor.to_owned(), String::new(), Scheduling::Scheduled);
-        Self { inbox, requester: Requester { actor, operation, role, scheduling, apply: 0, after: Vec::new() } }
+        Self {
+            inbox,
+            classifiers,
+            requester: Requester { actor, operation, role, scheduling, apply: 0, after: Vec::new() },
+        }
     }
 
     /// The context of one of its operations.

@@ -1,27 +1,23 @@
 //! Everything that sends requests in a trial.
 
-mod applies;
+pub(crate) mod applies;
 pub(crate) mod cloud;
-mod command;
 mod context;
 pub(crate) mod controllers;
 pub(crate) mod operations;
 mod preparation;
-pub(crate) mod program;
-pub(crate) mod relay;
 mod task;
 pub(crate) mod terraform;
 mod tokens;
 
-use applyrace_model::System;
-use applyrace_scenarios::format::Role;
+use applyrace_model::Role;
 use async_trait::async_trait;
 use futures::future::LocalBoxFuture;
 
 pub(crate) use self::applies::Applies;
 pub(crate) use self::context::ActorContext;
 pub(crate) use self::preparation::{Preparation, Work};
-use self::task::Task;
+pub(crate) use self::task::Task;
 use crate::api::{Call, Stored};
 use crate::error::Result;
 use crate::history::{Attempt, FailedOperation, Phase, Write};
@@ -38,12 +34,6 @@ pub(crate) struct Landed<'w> {
     /// Of its step, in the trace.
     pub(crate) position: usize,
     pub(crate) phase: Phase,
-}
-
-impl Landed<'_> {
-    fn in_cluster(&self) -> impl Iterator<Item = &Write> {
-        self.writes.iter().filter(|write| write.object.kind.system == System::Kubernetes)
-    }
 }
 
 /// It takes `&self` throughout, since it is told of writes while it runs.

@@ -3,14 +3,16 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use applyrace_scenarios::format::{ADMIN, Role};
+use applyrace_model::Role;
+use applyrace_scenarios::format::ADMIN;
 use applyrace_terraform::Plan;
 use async_trait::async_trait;
 
-use super::program::{Pace, ProgramEnvironment};
 use super::terraform::{Earlier, Part, Terraform};
-use super::{Actor, ActorContext, Task, command};
+use super::{Actor, ActorContext, Task};
+use crate::environment::{ProgramEnvironment, command};
 use crate::history::{FailedOperation, Phase};
+use crate::runner::Pace;
 use crate::strategy::ResolvedStrategy;
 
 pub(crate) enum Work {

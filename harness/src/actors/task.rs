@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use applyrace_model::Role;
 use applyrace_model::{ObjectId, Time};
-use applyrace_scenarios::format::Role;
 use bytes::Bytes;
 use http::{HeaderValue, Method, header};
 use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams};
@@ -11,8 +11,9 @@ use serde_json::Value;
 
 use super::ActorContext;
 use super::tokens::Tokens;
+use crate::api::Sending;
 use crate::api::{Credential, Reply};
-use crate::gate::inbox::{Sending, Timer};
+use crate::gate::inbox::Timer;
 use crate::history::{Attempt, Failure, RequestError};
 use crate::strategy::ResolvedStrategy;
 
@@ -22,14 +23,14 @@ type Built = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
 
 /// How a wait polls: the first gap, doubling up to the last.
 #[derive(Clone, Copy)]
-pub(super) struct Polling {
-    pub(super) first: Time,
-    pub(super) longest: Time,
-    pub(super) timeout: Option<Time>,
+pub(crate) struct Polling {
+    pub(crate) first: Time,
+    pub(crate) longest: Time,
+    pub(crate) timeout: Option<Time>,
 }
 
 impl Polling {
-    pub(super) fn every(gap: Time, timeout: Option<Time>) -> Self {
+    pub(crate) fn every(gap: Time, timeout: Option<Time>) -> Self {
         Self { first: gap, longest: gap, timeout }
     }
 }
@@ -55,26 +56,27 @@ fn typed_as(patch: &Value, mut built: Built) -> Built {
 }
 
 /// Makes one kind of error no error.
-pub(super) fn tolerating<T: Default>(status: u16, attempt: Attempt<T>) -> Attempt<T> {
+pub(crate) fn tolerating<T: Default>(status: u16, attempt: Attempt<T>) -> Attempt<T> {
     attempt.or_else(|failure| if failure.is(status) { Ok(T::default()) } else { Err(failure) })
 }
 
-pub(super) struct Task {
-    pub(super) context: ActorContext,
-    pub(super) strategy: Rc<ResolvedStrategy>,
+#[derive(Clone)]
+pub(crate) struct Task {
+    pub(crate) context: ActorContext,
+    pub(crate) strategy: Rc<ResolvedStrategy>,
     /// The name of the identity that it acts as.
-    pub(super) identity: String,
-    pub(super) tokens: Rc<Tokens>,
+    pub(crate) identity: String,
+    pub(crate) tokens: Rc<Tokens>,
 }
 
 impl Task {
     /// Its token is new.
-    pub(super) fn new(context: ActorContext, strategy: &Rc<ResolvedStrategy>, identity: &str) -> Self {
+    pub(crate) fn new(context: ActorContext, strategy: &Rc<ResolvedStrategy>, identity: &str) -> Self {
         let tokens = Rc::new(Tokens::new(context.now(), context.now()));
         Self { context, strategy: strategy.clone(), identity: identity.to_owned(), tokens }
     }
 
-    pub(super) fn credential(&self) -> Credential {
+    pub(crate) fn credential(&self) -> Credential {
         self.tokens.credential(&self.strategy, &self.context.requester.actor, &self.identity, self.context.now())
     }
 
@@ -105,7 +107,7 @@ impl Task {
         }
     }
 
-    pub(super) async fn get(&mut self, target: &ObjectId) -> Attempt<Value> {
+    pub(crate) async fn get(&mut self, target: &ObjectId) -> Attempt<Value> {
         let built = match &target.name {
             Some(name) => builder(target).get(name, &GetParams::default()),
             None => builder(target).list(&Default::default()),
@@ -114,19 +116,19 @@ impl Task {
     }
 
     /// The object, or `null`.
-    pub(super) async fn find(&mut self, target: &ObjectId) -> Attempt<Value> {
+    pub(crate) async fn find(&mut self, target: &ObjectId) -> Attempt<Value> {
         tolerating(404, self.get(target).await)
     }
 
-    pub(super) async fn post(&mut self, target: &ObjectId, manifest: &Value, manager: &str) -> Attempt<Value> {
+    pub(crate) async fn post(&mut self, target: &ObjectId, manifest: &Value, manager: &str) -> Attempt<Value> {
         self.call(builder(target).create(&by(manager), bytes(manifest)), false).await
     }
 
-    pub(super) async fn put(&mut self, target: &ObjectId, manifest: &Value, manager: &str) -> Attempt<Value> {
+    pub(crate) async fn put(&mut self, target: &ObjectId, manifest: &Value, manager: &str) -> Attempt<Value> {
         self.call(builder(target).replace(target.name(), &by(manager), bytes(manifest)), false).await
     }
 
-    pub(super) async fn put_part(&mut self, target: &ObjectId, subresource: &str, manifest: &Value) -> Attempt<Value> {
+    pub(crate) async fn put_part(&mut self, target: &ObjectId, subresource: &str, manifest: &Value) -> Attempt<Value> {
         self.call(
             builder(target).replace_subresource(
                 subresource,
@@ -139,7 +141,7 @@ impl Task {
         .await
     }
 
-    pub(super) async fn apply(
+    pub(crate) async fn apply(
         &mut self,
         target: &ObjectId,
         manifest: &Value,
@@ -150,22 +152,22 @@ impl Task {
         self.call(builder(target).patch(target.name(), &params, &Patch::Apply(manifest)), false).await
     }
 
-    pub(super) async fn patch(&mut self, target: &ObjectId, patch: &Value, manager: &str) -> Attempt<Value> {
+    pub(crate) async fn patch(&mut self, target: &ObjectId, patch: &Value, manager: &str) -> Attempt<Value> {
         let built = builder(target).patch(target.name(), &PatchParams::apply(manager), &Patch::Merge(patch));
         self.call(typed_as(patch, built), false).await
     }
 
-    pub(super) async fn patch_status(&mut self, target: &ObjectId, patch: &Value) -> Attempt<Value> {
+    pub(crate) async fn patch_status(&mut self, target: &ObjectId, patch: &Value) -> Attempt<Value> {
         let params = PatchParams::apply(&self.context.requester.actor);
         let built = builder(target).patch_subresource("status", target.name(), &params, &Patch::Merge(patch));
         self.call(typed_as(patch, built), false).await
     }
 
-    pub(super) async fn get_status(&mut self, target: &ObjectId) -> Attempt<Value> {
+    pub(crate) async fn get_status(&mut self, target: &ObjectId) -> Attempt<Value> {
         self.call(builder(target).get_subresource("status", target.name()), false).await
     }
 
-    pub(super) async fn delete(&mut self, target: &ObjectId, params: &DeleteParams) -> Attempt<Value> {
+    pub(crate) async fn delete(&mut self, target: &ObjectId, params: &DeleteParams) -> Attempt<Value> {
         let built = match &target.name {
             Some(name) => builder(target).delete(name, params),
             None => builder(target).delete_collection(params, &Default::default()),
@@ -174,7 +176,7 @@ impl Task {
     }
 
     /// Reads the object, `null` once it has gone, until `is_done` says so. The first poll is at once.
-    pub(super) async fn poll(
+    pub(crate) async fn poll(
         &mut self,
         target: &ObjectId,
         polling: Polling,

@@ -14,7 +14,7 @@ const EXEC_LIFE: Time = Time::minutes(14);
 
 /// The tokens of a plan or of an apply. Each starts the provider anew.
 #[derive(Default)]
-pub(super) struct Tokens {
+pub(crate) struct Tokens {
     planned: Time,
     started: Time,
     /// When each identity's exec plugin last ran.
@@ -22,11 +22,11 @@ pub(super) struct Tokens {
 }
 
 impl Tokens {
-    pub(super) fn new(planned: Time, started: Time) -> Self {
+    pub(crate) fn new(planned: Time, started: Time) -> Self {
         Self { planned, started, executed: RefCell::default() }
     }
 
-    pub(super) fn credential(&self, strategy: &ResolvedStrategy, actor: &str, identity: &str, now: Time) -> Credential {
+    pub(crate) fn credential(&self, strategy: &ResolvedStrategy, actor: &str, identity: &str, now: Time) -> Credential {
         let (token, definition) = match (strategy.credential(identity), strategy.spec.identities.get(identity)) {
             (Credential::Token(token), Some(definition)) => (token, definition),
             (credential, _) => return credential,

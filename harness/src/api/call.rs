@@ -28,6 +28,8 @@ pub(crate) struct Call {
     pub(crate) caller: Option<Caller>,
     /// It repeats a read to see whether anything has changed, so an earlier answer may serve.
     pub(crate) is_poll: bool,
+    /// Whether its answer is a stream of changes, which stays open.
+    pub(crate) is_watch: bool,
 }
 
 impl Call {

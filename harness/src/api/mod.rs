@@ -2,21 +2,28 @@
 
 pub(crate) mod aws;
 mod call;
+mod classifier;
 pub(crate) mod kubernetes;
 mod passthrough;
 mod reply;
+mod sending;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_model::{ObjectId, System, Time};
 use applyrace_reports::FieldChange;
 use async_trait::async_trait;
-use bytes::Bytes;
 use serde_json::Value;
 
 pub(crate) use self::call::{Access, Call, Caller, Credential, Token};
+pub(crate) use self::classifier::{
+    Answered, Classifier, Classifiers, Continuation, Conversation, Discovery, Handling, ReadBehaviour, Sender,
+    StepCall, never_deleted,
+};
 pub(crate) use self::passthrough::{BoxError, Passthrough, Route, Streamed};
 pub(crate) use self::reply::{Answer, Reply};
+pub(crate) use self::sending::{Sending, StatusUse};
 use crate::error::{Error, Result};
 use crate::history::{Exchange, Write};
 use crate::search::{Footprint, StepName};
@@ -65,8 +72,8 @@ pub(crate) trait Api {
     /// Whose objects it keeps.
     fn system(&self) -> System;
 
-    /// `None` if the request is not one of its own.
-    fn parse(&self, request: &http::Request<Bytes>) -> Option<Call>;
+    /// The part of it that parses requests, and tells which of a program's calls are steps.
+    fn classifier(&self) -> Rc<dyn Classifier>;
 
     /// What the call reads and writes. A conflict that is missed here lets the search prune a bug.
     /// The answer may depend only on what it lists as read.
@@ -124,8 +131,8 @@ impl<'a> Apis<'a> {
         found.ok_or_else(|| Error::Server(format!("nothing serves {system:?}")))
     }
 
-    pub(crate) fn parse(&self, request: &http::Request<Bytes>) -> Option<Call> {
-        self.0.iter().find_map(|api| api.parse(request))
+    pub(crate) fn classifiers(&self) -> Classifiers {
+        self.0.iter().map(|api| api.classifier()).collect()
     }
 
     pub(crate) async fn read(&mut self, query: &Query) -> Result<Arc<Value>> {

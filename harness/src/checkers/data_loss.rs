@@ -2,12 +2,10 @@
 
 use applyrace_model::json::uid;
 use applyrace_model::{ObjectId, known};
-use applyrace_terraform::Plan;
 use async_trait::async_trait;
 
-use super::kept_objects::replaced;
-use super::missing::{breach, is_gone};
-use super::{Checker, Finding, Moment};
+use super::missing::is_gone;
+use super::{Checker, Finding, Moment, breach};
 use crate::api::Apis;
 use crate::error::Result;
 use crate::history::{Detail, History, Write};
@@ -15,14 +13,8 @@ use crate::history::{Detail, History, Write};
 const NAME: &str = "volumes keep their data";
 
 pub(crate) struct DataLoss {
-    /// One of these is made again even if its name changes.
-    replaced: Vec<ObjectId>,
-}
-
-impl DataLoss {
-    pub(crate) fn new(plan: &Plan) -> Self {
-        Self { replaced: replaced(plan) }
-    }
+    /// The objects of the resources that the plan replaces. One of these is made again even if its name changes.
+    pub(crate) replaced: Vec<ObjectId>,
 }
 
 #[async_trait(?Send)]

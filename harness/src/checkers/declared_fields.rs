@@ -7,8 +7,7 @@ use applyrace_terraform::{Extent, Field, Plan, Side};
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::missing::breach;
-use super::{Checker, Finding, Moment};
+use super::{Checker, Finding, Moment, breach};
 use crate::actors::terraform::NextPlan;
 use crate::api::Apis;
 use crate::error::Result;

@@ -6,8 +6,7 @@ use applyrace_model::json::{finalizers, is_terminating, items, text};
 use applyrace_model::{Caveat, ObjectId, known};
 use async_trait::async_trait;
 
-use super::missing::breach;
-use super::{Checker, Finding, Moment};
+use super::{Checker, Finding, Moment, breach};
 use crate::api::kubernetes::{helm, workload};
 use crate::api::{Apis, Query};
 use crate::error::Result;

@@ -1,28 +1,22 @@
 //! One of a scenario's invariants.
 
-use applyrace_scenarios::format;
 use async_trait::async_trait;
 
 use super::{Checker, Finding, Moment};
 use crate::api::Apis;
-use crate::conditions::Condition;
+use crate::condition::Condition;
 use crate::error::Result;
 use crate::history::{Breach, History};
 use crate::search::Footprint;
-use crate::strategy::ResolvedStrategy;
 
+/// A checker of conditions that must hold.
 pub(crate) struct Invariant {
-    name: String,
-    always: Option<Condition>,
-    finally: Option<Condition>,
-}
-
-impl Invariant {
-    pub(crate) fn new(name: &str, written: &format::Invariant, strategy: &ResolvedStrategy, apis: &Apis<'_>) -> Self {
-        let [always, finally] = [&written.always, &written.finally]
-            .map(|expression| expression.as_ref().map(|expression| Condition::new(expression, strategy, apis)));
-        Self { name: name.to_owned(), always, finally }
-    }
+    /// What its breaches are called.
+    pub(crate) name: String,
+    /// What must hold after every write.
+    pub(crate) always: Option<Condition>,
+    /// What must hold at the end.
+    pub(crate) finally: Option<Condition>,
 }
 
 #[async_trait(?Send)]

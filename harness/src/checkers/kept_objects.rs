@@ -5,11 +5,10 @@ use std::collections::HashSet;
 
 use applyrace_model::json::{owner_references, uid};
 use applyrace_model::{ObjectId, Verb, known};
-use applyrace_terraform::{Extent, Plan, Side};
 use async_trait::async_trait;
 
-use super::missing::{breach, is_gone};
-use super::{Checker, Finding, Moment};
+use super::missing::{in_cluster, is_gone};
+use super::{Checker, Finding, Moment, breach};
 use crate::api::Apis;
 use crate::api::kubernetes::{helm, is_made_by_a_controller};
 use crate::error::Result;
@@ -18,26 +17,13 @@ use crate::history::{Detail, History, Write};
 pub(crate) const NAME: &str = "nothing else is removed";
 
 pub(crate) struct KeptObjects {
-    /// Those that a resource holds. If one of them is missing, that is meant, or the next plan shows it.
-    managed: Vec<ObjectId>,
-    replaced: Vec<ObjectId>,
-}
-
-/// The objects of the resources that the plan replaces, whether or not they keep their names.
-pub(super) fn replaced(plan: &Plan) -> Vec<ObjectId> {
-    let changes = plan.changes().iter().filter(|change| change.action.destroys() && change.action.creates());
-    let claims = changes.flat_map(|change| change.claims(Side::Before));
-    claims.filter(|claim| claim.extent == Extent::Whole).map(|claim| claim.object).collect()
+    /// The objects that a resource holds. If one of them is missing, that is meant, or the next plan shows it.
+    pub(crate) managed: Vec<ObjectId>,
+    /// The objects of the resources that the plan replaces.
+    pub(crate) replaced: Vec<ObjectId>,
 }
 
 impl KeptObjects {
-    pub(crate) fn new(plan: &Plan) -> Self {
-        let held = plan.changes().iter().filter(|change| change.action.destroys() || change.action.survives());
-        let claims = held.flat_map(|change| [Side::Before, Side::After].map(|side| change.claims(side))).flatten();
-        let managed = claims.filter(|claim| claim.extent == Extent::Whole).map(|claim| claim.object).collect();
-        Self { managed, replaced: replaced(plan) }
-    }
-
     /// What it went with, unless that was to go for good.
     fn taken_by<'h>(&self, lost: &Write, history: &'h History) -> Option<&'h ObjectId> {
         let own = |id: ObjectId| history.written.get(&id);
@@ -71,7 +57,7 @@ impl Checker for KeptObjects {
                 && !is_made_by_a_controller(before)
                 && !self.managed.iter().any(|planned| object.is_planned_as(planned))
         };
-        let lines = history.written.values().filter(is_lost).filter_map(|lost| {
+        let lines = in_cluster(history).filter(is_lost).filter_map(|lost| {
             let line = format!("{}, which went with {}", lost.object, self.taken_by(lost, history)?);
             Some((&lost.object, Detail::Missing(line)))
         });

@@ -14,12 +14,12 @@ pub(crate) mod one_cluster;
 pub(crate) mod release_objects;
 pub(crate) mod time_outs;
 
-use applyrace_model::Caveat;
+use applyrace_model::{Caveat, ObjectId};
 use async_trait::async_trait;
 
-use crate::api::Apis;
+use crate::api::{Apis, Query};
 use crate::error::Result;
-use crate::history::{Breach, EndState, History};
+use crate::history::{Breach, Detail, EndState, History};
 use crate::search::Footprint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub(crate) enum Moment {
 
 impl Moment {
     /// Whether it is the end, and every apply has reported success.
-    fn is_quiet_end(self, history: &History) -> bool {
+    pub(crate) fn is_quiet_end(self, history: &History) -> bool {
         self == Self::End && !history.has_errors()
     }
 }
@@ -72,4 +72,18 @@ pub(crate) trait Checker {
 
     /// It may depend only on the state and on the order of steps that conflict, as no other order is searched.
     async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>>;
+}
+
+/// A breach with a line for each of these objects, if there is any.
+pub(crate) fn breach<'o>(
+    name: &str,
+    lines: impl IntoIterator<Item = (&'o ObjectId, Detail)>,
+    apis: &Apis<'_>,
+) -> Option<Breach> {
+    let mut breach = Breach { name: name.to_owned(), ..Breach::default() };
+    for (object, detail) in lines {
+        breach.concerns.merge(&apis.reads(&Query::Object(object.clone())));
+        breach.details.push(detail);
+    }
+    (!breach.details.is_empty()).then_some(breach)
 }

@@ -25,7 +25,12 @@ impl Checker for NextPlanIsEmpty {
         let mut findings: Vec<_> =
             perpetual.map(|diff| Finding::Caveat(Caveat::PerpetualDiff(diff.to_string()))).collect();
         if !leftover.from_cluster.is_empty() {
-            let details = leftover.from_cluster.iter().cloned().map(Detail::Leftover).collect();
+            let details = leftover
+                .from_cluster
+                .iter()
+                .cloned()
+                .map(|it| Detail::Drift { address: it.address, what: it.what })
+                .collect();
             let mut breach = Breach { name: NAME.to_owned(), details, ..Breach::default() };
             let is_left_over = |label: &Label| leftover.from_cluster.iter().any(|diff| diff.address == label.address);
             for (event, _) in history.exchanges().filter(|(_, exchange)| exchange.labels.iter().any(is_left_over)) {

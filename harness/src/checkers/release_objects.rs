@@ -5,8 +5,8 @@ use applyrace_model::json::items;
 use applyrace_model::{ObjectId, known};
 use async_trait::async_trait;
 
-use super::missing::{breach, is_gone};
-use super::{Checker, Finding, Moment};
+use super::missing::{in_cluster, is_gone};
+use super::{Checker, Finding, Moment, breach};
 use crate::api::kubernetes::helm::Release;
 use crate::api::{Apis, Query};
 use crate::error::Result;
@@ -23,7 +23,7 @@ impl Checker for ReleaseObjects {
             return Ok(Vec::new());
         }
         let gone: Vec<_> =
-            history.written.values().filter(|write| is_gone(&write.after)).map(|write| &write.object).collect();
+            in_cluster(history).filter(|write| is_gone(&write.after)).map(|write| &write.object).collect();
         let (mut findings, mut lines) = (Vec::new(), Vec::new());
         // Helm keeps its records in either, as `helm_driver` says.
         for kind in [&known::SECRET, &known::CONFIG_MAP].into_iter().filter(|_| !gone.is_empty()) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::process::{ExitStatus, Output};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use applyrace_model::json::{items, text};
@@ -17,13 +18,14 @@ use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
 use crate::actors::cloud::{Front, Services};
-use crate::actors::relay::{self, Answers, Pools, Relay, Signers, StandIns};
 use crate::actors::terraform::{Configuration, diagnostics, sensitive};
 use crate::api::aws::sts::Principal;
 use crate::api::kubernetes::NoCluster;
+use crate::environment::{AwsAdapter, Signers};
 use crate::error::{Error, Result};
 use crate::gate::listener::{Listener, new_secret};
 use crate::history::Redactor;
+use crate::relay::{self, Answers, Pools, Relay, StandIns};
 
 /// Of the errors that stop a root. More are only counted.
 const MAX_CAUSES: usize = 20;
@@ -91,6 +93,7 @@ impl<'c> DryTool<'c> {
         let study =
             Study::new(sides, trees, lacking, &inputs, &|mode, name, path| argument(pools.iter(), mode, name, path));
 
+        applyrace_programs::allow_many_open_files();
         let (listener, secret) = (Listener::open(Box::new(NoCluster))?, new_secret());
         listener.accept_on(sandbox.gate_socket())?;
         let host = sandbox.gate_url().to_owned();
@@ -99,26 +102,35 @@ impl<'c> DryTool<'c> {
         if let Some(cloud) = sandbox.cloud() {
             let applier = principal.map_or_else(|| Principal::applier_in(&cloud.account), Principal::new);
             sandbox.trust_proxy(
-                &front.insert(Front::open(cloud, &listener, &secret, applier, Services::OnlyIdentity)?).ca_pem,
+                &front
+                    .insert(Front::open(
+                        &cloud.socket,
+                        &cloud.moto.service_models(),
+                        &listener,
+                        &secret,
+                        applier,
+                        Services::OnlyIdentity,
+                    )?)
+                    .ca_pem,
             )?;
         }
         let (uses, account) = (study.shapes().types.clone(), sandbox.account().to_owned());
         let brief =
             Brief { uses, account, allows_commands: inputs.allow_exec, copies: sandbox.mirrors(), ..Brief::default() };
         let store = Store::new(Pass::Dry, brief);
+        let adapter = AwsAdapter::new(Signers::AsConfigured);
+        if front.is_some() {
+            adapter.offer(&secret, Time::ZERO);
+        }
         let stand_ins = StandIns {
             store: store.clone(),
             stubs: stubs(study.trees()),
             answers: Answers::default(),
-            signers: Signers::AsConfigured,
+            adapter: Arc::new(adapter),
         };
         let mut relays = Vec::new();
         for ((copy, pools), side) in copies.iter().zip(pools).zip([relay::Side::Before, relay::Side::After]) {
-            let relay = Relay::open(copy, pools, &stand_ins, side)?;
-            if front.is_some() {
-                relay.offer(&secret, Time::ZERO);
-            }
-            relays.push(relay);
+            relays.push(Relay::open(copy, pools, &stand_ins, side)?);
         }
         Ok((
             Self {

@@ -1,12 +1,18 @@
-//! Names the `depends_on` that would have kept a racing pair in the good order.
+//! Names the edge between two resources that would have kept a racing pair in the good order.
 
 use std::collections::BTreeSet;
 
 use crate::history::{Action, FailedOperation, Label, Record};
 use crate::search::{Mode, Reason};
+use crate::trial::EdgeAdvice;
 
 /// `racing` has the positions of each pair, in the order that fails.
-pub(super) fn missing(records: &[Record], errors: &[FailedOperation], racing: &[usize]) -> Vec<String> {
+pub(super) fn missing(
+    records: &[Record],
+    errors: &[FailedOperation],
+    racing: &[usize],
+    advice: Option<EdgeAdvice>,
+) -> Vec<String> {
     let mut edges = BTreeSet::new();
     for pair in racing.chunks_exact(2) {
         let (early, late) = (&records[pair[0]], &records[pair[1]]);
@@ -35,7 +41,7 @@ pub(super) fn missing(records: &[Record], errors: &[FailedOperation], racing: &[
             "{} and {} are ordered, but the first to run must also wait until its object is ready, or gone",
             dependent.address, needed.address
         )),
-        false => dependent.edge_to(needed),
+        false => advice?(&dependent.address, &needed.address),
     });
     lines.collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -43,13 +43,13 @@ pub(crate) fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]
         errors: outcome.errors.iter().map(|error| clean(error)).collect(),
         outages: outages.collect(),
         causes: causes.iter().map(|cause| runner.experiment.redactor.clean_names(cause)).collect(),
-        missing_edges: edges::missing(records, &outcome.errors, &racing),
+        missing_edges: edges::missing(records, &outcome.errors, &racing, runner.experiment.edge_advice),
         steps,
         ..Explanation::default()
     };
     for detail in outcome.broken.iter().chain(&outcome.losses).flat_map(|breach| &breach.details) {
         match detail {
-            Detail::Leftover(difference) => explanation.leftover.push(clean(&difference.to_string())),
+            Detail::Drift { address, what } => explanation.leftover.push(clean(&format!("{address}: {what}"))),
             Detail::Missing(line) => explanation.missing.push(clean(line)),
             Detail::Difference(line) => explanation.differences.push(clean(line)),
             Detail::DataLost(line) => explanation.data_lost.push(clean(line)),

@@ -13,13 +13,16 @@ pub(super) struct Handover {
     pub(super) text: String,
 }
 
-impl Secrets for Redactor {
+/// Keeps what the race has learnt to be secret out of a patch.
+struct KnownSecrets<'r>(&'r Redactor);
+
+impl Secrets for KnownSecrets<'_> {
     fn is_in(&self, text: &str) -> bool {
-        self.has_whole_secret(text)
+        self.0.has_whole_secret(text)
     }
 
     fn has_part(&self, text: &str) -> bool {
-        self.holds_a_secret(text)
+        self.0.holds_a_secret(text)
     }
 }
 
@@ -41,7 +44,7 @@ impl Handover {
         Ok(match subject.change.as_deref() {
             Some(change) if edits.is_empty() => Self { form: Form::Commands, text: commands(change, remedies) },
             Some(Change { after: Folder::Dir(dir), tool, .. }) => {
-                Self { form: Form::Patch, text: Edited::of(dir, *tool, &edits)?.patch(redactor)? }
+                Self { form: Form::Patch, text: Edited::of(dir, *tool, &edits)?.patch(&KnownSecrets(redactor))? }
             }
             _ => Self { form: Form::Blocks, text: to_paste(&edits) },
         })

@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 
+use applyrace_model::Role;
 use applyrace_model::{ObjectId, Span, Time};
-use applyrace_scenarios::format::Role;
 use futures::channel::oneshot;
 use futures::task::AtomicWaker;
 use futures::{Stream, StreamExt};
 
 use serde_json::Value;
 
-use crate::api::{Caller, Credential, Query, Reply};
+use crate::api::{Caller, Credential, Query, Reply, Sending};
 use crate::history::{Label, Note};
 use crate::search::Footprint;
 
@@ -105,6 +105,15 @@ pub(crate) enum Message {
     },
 }
 
+/// A mutex in the provider, which an operation holds from its start to its end.
+#[derive(Clone, Debug)]
+pub(crate) struct Lock {
+    /// The same for all operations that need this mutex.
+    pub(crate) key: u64,
+    /// Which other holders it matters to go before or after.
+    pub(crate) footprint: Footprint,
+}
+
 pub(crate) enum Admission {
     As(Caller),
     Unauthorized,
@@ -117,52 +126,6 @@ pub(crate) enum Wakening {
     TimePassed,
     /// This object is being deleted, and nothing is left that could finish that.
     Hopeless(ObjectId),
-}
-
-/// What a sender makes of the status of what it reads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum StatusUse {
-    /// It may do anything with it.
-    #[default]
-    Observed,
-    /// It reads what it has written until that is ready.
-    Awaited,
-    Ignored,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Sending {
-    pub(crate) credential: Credential,
-    /// It repeats a read, to see whether anything has changed.
-    pub(crate) is_poll: bool,
-    /// For a program that has slept and now repeats a read: the positions of its last round of reads.
-    pub(crate) repeats: Vec<usize>,
-    /// For a program: the resources that most likely sent it.
-    pub(crate) labels: Vec<Label>,
-    /// For a poll that no real controller would satisfy either: what ends the wait once nothing else is left to happen.
-    /// With the object whose deletion it waits for, if that is why.
-    pub(crate) final_reply: Option<(Reply, Option<ObjectId>)>,
-    pub(crate) status: StatusUse,
-    /// For a read that is repeated until a write has taken effect: the position of that write. It goes after the
-    /// awaitable steps that the write set off, as an earlier read would only be made again.
-    pub(crate) awaits: Option<usize>,
-    /// What its answer is used for, where the request does not say.
-    pub(crate) also_reads: Footprint,
-}
-
-impl Sending {
-    pub(crate) fn new(credential: Credential) -> Self {
-        Self {
-            credential,
-            is_poll: false,
-            repeats: Vec::new(),
-            labels: Vec::new(),
-            final_reply: None,
-            status: StatusUse::Observed,
-            awaits: None,
-            also_reads: Footprint::default(),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

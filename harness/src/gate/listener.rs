@@ -34,6 +34,8 @@ pub(crate) struct HeldRequest {
     pub(crate) subject: Option<String>,
     /// Of the connection, on the program's side.
     pub(crate) port: u16,
+    /// The answer to give if no API knows the request.
+    pub(crate) refusal: Option<Reply>,
     /// Dropping this closes the connection.
     pub(crate) respond: oneshot::Sender<Streamed>,
 }
@@ -71,7 +73,7 @@ impl Inlet {
         busy: Arc<()>,
     ) -> Result<Streamed, BoxError> {
         let (program, (respond, response)) = (self.router.programs().get(&self.secret).cloned(), oneshot::channel());
-        let held = HeldRequest { request, dated: None, subject: None, port, respond };
+        let held = HeldRequest { request, dated: None, subject: None, port, refusal: None, respond };
         program.and_then(|program| program.send(held).ok()).ok_or("the program has ended")?;
         drop(busy);
         Ok(response.await?)
@@ -110,7 +112,6 @@ pub(crate) fn in_this_runtime(socket: &std::net::TcpListener) -> Result<TcpListe
 impl Listener {
     /// It has no socket yet.
     pub(crate) fn open(api: Box<dyn Passthrough>) -> Result<Self> {
-        applyrace_programs::allow_many_open_files();
         let (acceptor, ca_pem) = tls().map_err(std::io::Error::other).map_err(io("make the gate's certificate"))?;
         let router =
             Arc::new(Router { api, traffic: Arc::default(), failure: OnceLock::new(), programs: Mutex::default() });
@@ -165,9 +166,10 @@ pub(crate) fn tls() -> Result<(TlsAcceptor, String), BoxError> {
 }
 
 pub(crate) fn acceptor(chain: Vec<CertificateDer<'static>>, key: &rcgen::KeyPair) -> Result<TlsAcceptor, BoxError> {
-    applyrace_programs::install_crypto();
-    let provider = rustls::crypto::CryptoProvider::get_default().ok_or("no crypto provider")?;
-    let config = rustls::ServerConfig::builder_with_provider(provider.clone())
+    // It is deprecated for lacking post-quantum algorithms. The alternative needs cmake to build.
+    #[allow(deprecated)]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let config = rustls::ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into())?;
@@ -224,17 +226,17 @@ impl Router {
 
         let (head, body) = request.into_parts();
         let request = http::Request::from_parts(head, Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes());
-        match self.api.route(&request) {
-            Route::Hold => {
-                let (respond, response) = oneshot::channel();
-                program
-                    .send(HeldRequest { request, dated, subject, port, respond })
-                    .map_err(|_| "the program has ended")?;
-                Ok(response.await?)
-            }
-            Route::Pass(caller) => self.pass(&request, &caller, self.traffic.busy()).await,
-            Route::Refuse(reply) => refuse(reply),
-        }
+        // A request that this API refuses may still be another's, which only the program's runner can tell.
+        let refusal = match self.api.route(&request) {
+            Route::Hold => None,
+            Route::Refuse(reply) => Some(reply),
+            Route::Pass(caller) => return self.pass(&request, &caller, self.traffic.busy()).await,
+        };
+        let (respond, response) = oneshot::channel();
+        program
+            .send(HeldRequest { request, dated, subject, port, refusal, respond })
+            .map_err(|_| "the program has ended")?;
+        Ok(response.await?)
     }
 
     async fn pass(

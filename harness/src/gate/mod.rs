@@ -6,12 +6,14 @@ pub(crate) mod inbox;
 pub(crate) mod listener;
 pub(crate) mod traffic;
 
+use applyrace_model::Code;
 use applyrace_model::ObjectId;
-use applyrace_scenarios::format::Code;
 use serde_json::Value;
 
 use self::filters::{Decision, Filter, FilterContext};
-use self::inbox::{Admission, Requester, Sending, StatusUse};
+use self::inbox::{Admission, Requester};
+use crate::api::Sending;
+use crate::api::StatusUse;
 use crate::api::{Api, Call, Credential, Reply};
 use crate::error::Result;
 use crate::history::{Halt, Redactor, Write};

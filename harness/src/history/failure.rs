@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use applyrace_scenarios::format::Code;
+use applyrace_model::Code;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum RequestError {

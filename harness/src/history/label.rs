@@ -16,14 +16,6 @@ pub(crate) struct Label {
     pub(crate) address: String,
 }
 
-impl Label {
-    /// How to make its resource depend on the other's. `None` if no edge can join them.
-    pub(crate) fn edge_to(&self, needed: &Self) -> Option<String> {
-        let (dependent, needed) = applyrace_terraform::address::siblings(&self.address, &needed.address)?;
-        Some(format!("add `depends_on = [{needed}]` to {dependent}"))
-    }
-}
-
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.action {

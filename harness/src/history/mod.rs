@@ -42,6 +42,16 @@ impl Phase {
     }
 }
 
+/// Whether more may be running than is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum World {
+    /// A scenario says all that there is.
+    #[default]
+    Closed,
+    /// A change is one of many to its cluster.
+    Open,
+}
+
 /// An object that a request may have changed. `null` stands for none.
 #[derive(Clone, Debug)]
 pub(crate) struct Write {

@@ -1,6 +1,5 @@
 //! How one order ended.
 
-use applyrace_terraform::sandbox::Difference;
 use std::rc::Rc;
 
 use applyrace_model::Time;
@@ -37,8 +36,13 @@ pub(crate) struct Breach {
 /// One line of a breach, by the heading that it goes under.
 #[derive(Clone, Debug)]
 pub(crate) enum Detail {
-    /// What the next plan would do.
-    Leftover(Difference),
+    /// A resource that the next plan would change.
+    Drift {
+        /// The resource's address.
+        address: String,
+        /// What the plan would do to it.
+        what: String,
+    },
     /// What should be there, and is not.
     Missing(String),
     /// What another order ends with.
@@ -89,7 +93,7 @@ impl Outcome {
     /// The addresses that the next plan would change.
     pub(crate) fn unsettled(&self) -> impl Iterator<Item = String> {
         self.broken.iter().flat_map(|breach| &breach.details).filter_map(|detail| match detail {
-            Detail::Leftover(difference) => Some(difference.address.clone()),
+            Detail::Drift { address, .. } => Some(address.clone()),
             _ => None,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use applyrace_model::{Place, ScenarioPart};
+use applyrace_model::{Place, ScenarioPart, System};
 use applyrace_scenarios::Manifest;
 use applyrace_scenarios::format::Actor;
 
@@ -11,26 +11,24 @@ use super::{Ahead, Setup, Subject};
 use crate::actors::cloud::Services;
 use crate::actors::controllers::Controllers;
 use crate::actors::operations::Operations;
-use crate::actors::program::ProgramEnvironment;
 use crate::actors::terraform::{Configuration, Login, Terraform, TerraformActor, Workspace, gaps};
 use crate::actors::{Applies, Preparation, Work};
 use crate::api::Api;
 use crate::api::kubernetes::{NoCluster, Reset};
 use crate::checkers::blind_spots::BlindSpots;
 use crate::checkers::finalizers::Finalizers;
-use crate::checkers::invariant::Invariant;
-use crate::conditions::Condition;
+use crate::environment::ProgramEnvironment;
 use crate::error::{Error, Result};
 use crate::explore::Activity;
 use crate::gate::filters::Filter;
 use crate::gate::filters::aggregated::AggregatedApis;
 use crate::gate::filters::eks_identity::EksIdentity;
-use crate::gate::filters::faults::Faults;
-use crate::gate::filters::rules::Rule;
 use crate::gate::filters::webhooks::Webhooks;
 use crate::gate::inbox::Scheduling;
+use crate::history::World;
 use crate::history::{FailedOperation, History, Note};
-use crate::strategy::{ResolvedStrategy, World, located};
+use crate::scenario_parts;
+use crate::strategy::{ResolvedStrategy, located};
 use crate::trial::{Budget, Experiment, Runner, Trigger};
 
 pub(super) const EARLIER_APPLY_FAILS: &str = "the configuration before the change does not apply";
@@ -58,7 +56,7 @@ impl<'a> Builder<'a> {
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> Result<Self> {
         let mut builder = Self::of(setup, subject, None, on_activity)?;
-        builder.setup.aws = None;
+        builder.setup.more_apis.clear();
         let (Setup { kubernetes, redactor, loaded, is_helper, .. }, strategy) =
             (&mut *builder.setup, &builder.strategy);
         let manifests = strategy.manifests.iter().map(|(_, it)| (it.object.clone(), it.manager.clone())).collect();
@@ -186,12 +184,14 @@ impl<'a> Builder<'a> {
     pub(super) async fn make_first_plan(&mut self, terraform: &Rc<Terraform>) -> Result<()> {
         let history = self.run(Work::FirstPlan(terraform.clone(), self.subject.first_part())).await?;
         let help = match history.refusals(401).next() {
-            Some(_) if self.setup.aws.is_some() => "give the principal that the cluster lets in with --as",
+            Some(_) if self.setup.serves(System::Aws) => "give the principal that the cluster lets in with --as",
             Some(_) => "the principal of --as must be mapped in aws-auth before the change",
             None => "mend it; give variables with --var-file, and CRDs or objects that it presupposes with --setup",
         };
         self.require_success(&history, "the configuration does not plan", help)?;
-        self.setup.aws.iter_mut().zip(terraform.first_plan()).for_each(|(aws, first)| aws.expect(&first.plan));
+        if let Some(first) = terraform.first_plan() {
+            self.expect_in_aws(&first.plan);
+        }
         Ok(())
     }
 
@@ -204,7 +204,7 @@ impl<'a> Builder<'a> {
         });
         let mut all = Controllers::new(&self.strategy, Scheduling::Immediate);
         all.actors.insert(0, Box::new(Preparation { strategy: self.strategy.clone(), work }));
-        all.actors.extend(self.eks());
+        all.actors.extend(self.setup.more_apis.iter().flat_map(|api| api.actors()));
         self.prepare(all).await
     }
 
@@ -227,7 +227,9 @@ impl<'a> Builder<'a> {
         let help = if finds_nothing { SEED_THE_ACCOUNT } else { help };
         match history.errors().map(|failed| failed.failure.is_flaw()).max() {
             None => Ok(()),
-            Some(_) if self.subject.change.as_ref().is_some_and(|it| it.is_rebuilt) && self.setup.aws.is_some() => {
+            Some(_)
+                if self.subject.change.as_ref().is_some_and(|it| it.is_rebuilt) && self.setup.serves(System::Aws) =>
+            {
                 Err(Error::NotRebuilt(cause))
             }
             Some(true) => Err(Error::Program(cause)),
@@ -247,14 +249,15 @@ impl<'a> Builder<'a> {
 
     fn filters(&mut self, of_controllers: Vec<Box<dyn Filter>>) -> Vec<Box<dyn Filter>> {
         let (strategy, apis) = (&self.strategy, self.setup.apis());
-        let mut filters: Vec<Box<dyn Filter>> = vec![Box::new(Faults::new(strategy))];
+        let mut filters: Vec<Box<dyn Filter>> = vec![Box::new(scenario_parts::faults(strategy))];
         for (name, rule) in &strategy.spec.rules {
-            filters.push(Box::new(Rule::new(name, rule, strategy, &apis)));
+            filters.push(Box::new(scenario_parts::rule(name, rule, strategy, &apis)));
         }
         filters.push(Box::new(EksIdentity::new(strategy.spec.auth_cache)));
         filters.push(Box::new(AggregatedApis));
         filters.extend(of_controllers);
         filters.push(Box::new(Webhooks));
+        filters.extend(self.setup.more_apis.iter().flat_map(|api| api.filters()));
         filters
     }
 
@@ -275,6 +278,7 @@ impl<'a> Builder<'a> {
             budget: if self.environment.is_some() { Budget::FOR_PROGRAMS } else { Budget::default() },
             notes: terraform.iter().flat_map(|terraform| terraform.caveats()).cloned().map(Note::Caveat).collect(),
             redactor: self.setup.redactor.clone(),
+            edge_advice: Some(depends_on_advice),
             ..Experiment::default()
         };
         let Experiment { actors, checkers, triggers, parts, .. } = &mut experiment;
@@ -283,11 +287,16 @@ impl<'a> Builder<'a> {
             let first_part = (index == 0).then(|| self.subject.first_part());
             actors.push(match terraform.filter(|_| index == 0).or(pipelines.get(applies.name())) {
                 Some(terraform) => Box::new(TerraformActor { applies, terraform: terraform.clone(), first_part }),
-                None => Box::new(Operations::new(applies, self.environment.clone())),
+                None => {
+                    Box::new(Operations::new(applies, self.environment.clone().map(|environment| environment as _)))
+                }
             });
         }
         actors.extend(controllers.actors);
-        actors.extend(self.eks());
+        for api in &self.setup.more_apis {
+            actors.extend(api.actors());
+            checkers.extend(api.checkers());
+        }
 
         let set_up = self.setup.kubernetes.iter().flat_map(|kubernetes| kubernetes.set_up_objects()).collect();
         checkers.push(Box::new(BlindSpots { set_up }));
@@ -296,12 +305,12 @@ impl<'a> Builder<'a> {
         }
         let apis = self.setup.apis();
         for (name, invariant) in &spec.invariants {
-            checkers.push(Box::new(Invariant::new(name, invariant, strategy, &apis)));
+            checkers.push(Box::new(scenario_parts::invariant(name, invariant, strategy, &apis)));
         }
         for (_, actor, written) in spec.all_actors() {
             for (operation, when) in written.operations.iter().filter_map(|(name, it)| Some((name, it.when.as_ref()?)))
             {
-                let when = Condition::new(when, strategy, &apis);
+                let when = scenario_parts::condition(when, strategy, &apis);
                 triggers.push(Trigger { actor: actor.clone(), operation: operation.clone(), when });
                 parts.push(ScenarioPart::Operation(operation.clone()));
             }
@@ -310,4 +319,9 @@ impl<'a> Builder<'a> {
         parts.extend(spec.faults.keys().cloned().map(ScenarioPart::Fault));
         experiment
     }
+}
+
+fn depends_on_advice(dependent: &str, needed: &str) -> Option<String> {
+    let (dependent, needed) = applyrace_terraform::address::siblings(dependent, needed)?;
+    Some(format!("add `depends_on = [{needed}]` to {dependent}"))
 }

@@ -4,21 +4,21 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use applyrace_model::Place;
 use applyrace_model::providers::{is_in_aws, is_in_cluster};
+use applyrace_model::{Place, System};
 use applyrace_scenarios::Manifest;
 use applyrace_terraform::Plan;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::builder::Builder;
-use crate::actors::cloud::{EksAccess, Services};
-use crate::actors::program::ProgramEnvironment;
+use crate::actors::Work;
+use crate::actors::cloud::Services;
 use crate::actors::terraform::{Configuration, Earlier, Login, Terraform, Workspace};
-use crate::actors::{Actor, Work};
 use crate::api::aws::eks::{Eks, Standing, Timing};
 use crate::api::aws::sts::Principal;
-use crate::api::aws::{Aws, Stage};
+use crate::api::aws::{Aws, PlannedResource, Stage};
+use crate::environment::ProgramEnvironment;
 use crate::error::{Error, Result};
 use crate::history::History;
 
@@ -53,13 +53,25 @@ impl Builder<'_> {
             timing,
         );
         let entries = eks.access_entries();
-        self.setup.aws = workspace.emulator.take().map(|emulator| Aws::new(emulator, eks));
+        if let Some(emulator) = workspace.emulator.take() {
+            self.setup.add_api(Aws::new(emulator, eks, self.strategy.clone()));
+        }
         let manifest = |object| Manifest { object, manager: None, place: Place::file("the set-up") };
         self.add(&entries.into_iter().map(manifest).collect::<Vec<_>>()).await
     }
 
-    pub(super) fn eks(&self) -> Option<Box<dyn Actor>> {
-        self.setup.aws.as_ref().map(|_| Box::new(EksAccess(self.strategy.clone())) as _)
+    /// Lets the account supply what the plan only names.
+    pub(super) fn expect_in_aws(&mut self, plan: &Plan) {
+        let Some(aws) = self.setup.api::<Aws>() else { return };
+        let mut resources = Vec::new();
+        for change in plan.changes().iter().filter(|change| is_in_aws(&change.resource_type)) {
+            resources.push(PlannedResource {
+                resource_type: &change.resource_type,
+                after: &change.after,
+                is_imported: change.importing,
+            });
+        }
+        aws.expect(&resources);
     }
 
     /// With AWS, its plan is looked at first, to know what it names and does not make.
@@ -86,18 +98,21 @@ impl Builder<'_> {
     }
 
     async fn expect_plan_of(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<()> {
-        let plan = self.preview(terraform, which).await?;
-        self.setup.aws.iter_mut().zip(plan).for_each(|(aws, plan)| aws.expect(&plan));
+        if let Some(plan) = self.preview(terraform, which).await? {
+            self.expect_in_aws(&plan);
+        }
         Ok(())
     }
 
     fn enter(&mut self, stage: Stage) {
-        self.setup.aws.iter_mut().for_each(|aws| aws.stage = stage);
+        if let Some(aws) = self.setup.api::<Aws>() {
+            aws.stage = stage;
+        }
     }
 
     async fn preview(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<Option<Plan>> {
         let plan = Rc::<Cell<_>>::default();
-        if self.setup.aws.is_some() && terraform.has(which) {
+        if self.setup.serves(System::Aws) && terraform.has(which) {
             self.run(Work::Preview(terraform.clone(), which, plan.clone())).await?;
         }
         Ok(plan.take())
@@ -111,7 +126,7 @@ impl Builder<'_> {
             both.map(|change| change.previous_address.clone().unwrap_or(change.address.clone())).collect()
         };
         let planned = replaced(plan);
-        if planned.is_empty() || self.setup.aws.is_none() {
+        if planned.is_empty() || !self.setup.serves(System::Aws) {
             return Ok(());
         }
         terraform.store.plan_unchanged(true);

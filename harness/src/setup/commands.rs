@@ -3,7 +3,7 @@
 use applyrace_model::Error;
 use applyrace_scenarios::Strategy;
 
-use crate::actors::program::PINNED_COMMANDS;
+use crate::environment::PINNED_COMMANDS;
 
 /// With these, helm or kubectl would leave the gate, or run some other program.
 const ESCAPING_FLAGS: [&str; 8] = [

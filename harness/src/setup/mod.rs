@@ -14,11 +14,12 @@ mod reuse;
 mod start;
 mod subject;
 
+use std::any::Any;
 use std::rc::Rc;
 
 use applyrace_model::Tool;
 use applyrace_model::providers::is_in_cluster;
-use applyrace_model::{BUILT_IN, Kinds};
+use applyrace_model::{BUILT_IN, Kinds, System};
 use applyrace_programs::Programs;
 use applyrace_reports::{Engine, Raced};
 use applyrace_terraform::address;
@@ -33,16 +34,15 @@ pub(crate) use self::of_change::one_line_each;
 use self::start::Start;
 pub use self::subject::Subject;
 pub(crate) use self::subject::{Amendment, SavedScope};
-use crate::actors::relay::Answers;
 use crate::actors::terraform::{Terraform, Workspace};
-use crate::api::aws::Aws;
 use crate::api::kubernetes::{Kubernetes, NoCluster};
 use crate::api::{Api, Apis};
 use crate::error::Result;
 use crate::explore::Activity;
 use crate::history::Redactor;
+use crate::relay::Answers;
 use crate::strategy::Surroundings;
-use crate::trial::Experiment;
+use crate::trial::{ApiWithParts, Experiment};
 
 type ManagedManifest = (Value, Option<String>);
 
@@ -51,8 +51,8 @@ pub(crate) struct Setup {
     /// `None` until a subject has needed the control plane.
     pub(crate) kubernetes: Option<Kubernetes>,
     no_cluster: NoCluster,
-    /// While the present subject uses AWS.
-    aws: Option<Aws>,
+    /// The APIs besides the cluster. They last only as long as the present subject.
+    more_apis: Vec<Box<dyn ApiWithParts>>,
     pub(crate) redactor: Redactor,
     programs: Programs,
     /// The manifests that the server is set up with and their field managers, if it is set up with nothing else.
@@ -89,8 +89,19 @@ pub(crate) struct Prepared {
 
 impl Setup {
     pub(crate) fn new(programs: Programs) -> Self {
-        let (kubernetes, aws, redactor, loaded, answers, ahead, start, is_helper) = Default::default();
-        Self { kubernetes, no_cluster: NoCluster, aws, programs, redactor, loaded, answers, ahead, start, is_helper }
+        let (kubernetes, more_apis, redactor, loaded, answers, ahead, start, is_helper) = Default::default();
+        Self {
+            kubernetes,
+            no_cluster: NoCluster,
+            more_apis,
+            programs,
+            redactor,
+            loaded,
+            answers,
+            ahead,
+            start,
+            is_helper,
+        }
     }
 
     /// For a further worker of the subject that `first` is turned to.
@@ -127,19 +138,33 @@ impl Setup {
         }
     }
 
+    /// Serves one more API to the present subject.
+    fn add_api(&mut self, api: impl ApiWithParts) {
+        self.more_apis.push(Box::new(api));
+    }
+
+    /// The API of this type, if the present subject uses it.
+    fn api<A: ApiWithParts>(&mut self) -> Option<&mut A> {
+        self.more_apis.iter_mut().find_map(|api| (&mut **api as &mut dyn Any).downcast_mut())
+    }
+
+    fn serves(&self, system: System) -> bool {
+        self.more_apis.iter().any(|api| api.system() == system)
+    }
+
     pub(crate) fn apis(&mut self) -> Apis<'_> {
-        // Only AWS knows its own requests for sure, so it is asked first.
-        let aws = self.aws.iter_mut().map(|aws| aws as &mut dyn Api);
+        // The cluster takes any unknown path for discovery, so it is asked last.
+        let others = self.more_apis.iter_mut().map(|api| &mut **api as &mut dyn Api);
         let cluster: &mut dyn Api = match &mut self.kubernetes {
             Some(kubernetes) => kubernetes,
             None => &mut self.no_cluster,
         };
-        Apis::new(aws.chain([cluster]).collect())
+        Apis::new(others.chain([cluster]).collect())
     }
 
-    /// Whether more workers can share the present subject's trials. Each would have other ids in its AWS account.
+    /// Whether more workers can share the present subject's trials. Each would have other ids in an emulated account.
     pub(crate) fn can_share(&self) -> bool {
-        self.aws.is_none()
+        self.more_apis.is_empty()
     }
 
     /// After work that was cut short.

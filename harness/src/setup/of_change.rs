@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use applyrace_model::{Caveat, Place, did_you_mean};
+use applyrace_model::{Caveat, ObjectId, Place, System, did_you_mean};
 use applyrace_terraform::dry::Findings;
 use applyrace_terraform::fix::Obstacle;
-use applyrace_terraform::{Plan, address};
+use applyrace_terraform::{Extent, Plan, Side, address};
 
 use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_auth};
 use super::backends::Backends;
@@ -20,7 +20,6 @@ use crate::checkers::data_loss::DataLoss;
 use crate::checkers::declared_fields::DeclaredFields;
 use crate::checkers::emulation::{Authorship, Emulation};
 use crate::checkers::end_state::EndObjects;
-use crate::checkers::invariant::Invariant;
 use crate::checkers::kept_objects::KeptObjects;
 use crate::checkers::next_plan::NextPlanIsEmpty;
 use crate::checkers::one_cluster::OneCluster;
@@ -29,6 +28,7 @@ use crate::checkers::time_outs::TimeOuts;
 use crate::error::{Error, Result};
 use crate::gate::inbox::Scheduling;
 use crate::history::Note;
+use crate::scenario_parts;
 
 /// Enough for the strategies' costs to be compared.
 const COST_SAMPLES: u64 = 3;
@@ -75,11 +75,16 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
     experiment.notes.extend(caveats.into_iter().map(Note::Caveat).chain(doubt.map(Note::Doubt)));
 
     for (name, invariant) in access_invariants(&*aws_auth(&mut builder).await?, plan).map_err(Error::Program)? {
-        experiment.checkers.push(Box::new(Invariant::new(&name, &invariant, &builder.strategy, &builder.setup.apis())));
+        experiment.checkers.push(Box::new(scenario_parts::invariant(
+            &name,
+            &invariant,
+            &builder.strategy,
+            &builder.setup.apis(),
+        )));
     }
     let next_plan = NextPlan::default();
     experiment.actors.push(Box::new(Replanning::new(terraform.clone(), next_plan.clone())));
-    if builder.setup.aws.is_some() {
+    if builder.setup.serves(System::Aws) {
         let authorship = if change.is_rebuilt { Authorship::Rebuilt } else { Authorship::User };
         let twins = scoping.map(|it| it.survey.findings.twins.clone()).unwrap_or_default();
         experiment.checkers.push(Box::new(Emulation { next_plan: next_plan.clone(), authorship, twins }));
@@ -95,8 +100,8 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
         Box::new(NextPlanIsEmpty(next_plan.clone())),
         Box::new(DeclaredFields::new(plan, |address| terraform.name(address), next_plan.clone())),
         Box::new(ReleaseObjects),
-        Box::new(KeptObjects::new(plan)),
-        Box::new(DataLoss::new(plan)),
+        Box::new(KeptObjects { managed: managed_objects(plan), replaced: replaced_objects(plan) }),
+        Box::new(DataLoss { replaced: replaced_objects(plan) }),
         Box::new(EndObjects(next_plan)),
     ]);
     builder.allow_groups(&mut experiment, &terraform);
@@ -105,6 +110,20 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
         experiment.independence = None;
     }
     Ok(Prepared { experiment, terraform: Some(terraform), raced, _undo: Some(undo) })
+}
+
+/// The objects of the resources that the plan replaces, whether or not they keep their names.
+fn replaced_objects(plan: &Plan) -> Vec<ObjectId> {
+    let changes = plan.changes().iter().filter(|change| change.action.destroys() && change.action.creates());
+    let claims = changes.flat_map(|change| change.claims(Side::Before));
+    claims.filter(|claim| claim.extent == Extent::Whole).map(|claim| claim.object).collect()
+}
+
+/// The objects that a resource holds whole, before the change or after it.
+fn managed_objects(plan: &Plan) -> Vec<ObjectId> {
+    let held = plan.changes().iter().filter(|change| change.action.destroys() || change.action.survives());
+    let claims = held.flat_map(|change| [Side::Before, Side::After].map(|side| change.claims(side))).flatten();
+    claims.filter(|claim| claim.extent == Extent::Whole).map(|claim| claim.object).collect()
 }
 
 /// Of the doubts about a change. More are only counted.

@@ -15,10 +15,10 @@ use super::access::patches_aws_auth_before;
 use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
 use super::{Change, Subject};
 use crate::actors::Work;
-use crate::actors::relay::Answers;
 use crate::actors::terraform::{Account, Configuration, Earlier, Goal, Terraform};
 use crate::api::Query;
 use crate::error::Result;
+use crate::relay::Answers;
 
 /// The further actors that apply a configuration, by name.
 pub(super) type Pipelines = BTreeMap<String, Rc<Terraform>>;

@@ -16,9 +16,10 @@ use applyrace_terraform::sandbox::{Environment, Folder};
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Given, commands};
-use crate::actors::relay::{Answers, SavedAnswers};
 use crate::actors::terraform::{Account, Configuration, Fallbacks, Goal, Part, Scoping};
-use crate::strategy::{Surroundings, World};
+use crate::history::World;
+use crate::relay::{Answers, SavedAnswers};
+use crate::strategy::Surroundings;
 
 /// A strategy, with what runs it.
 #[derive(Clone, Debug)]

@@ -1,10 +1,13 @@
 //! All that the trials of one strategy are made of.
 
+use std::any::Any;
+
 use applyrace_model::ScenarioPart;
 
 use crate::actors::Actor;
+use crate::api::Api;
 use crate::checkers::Checker;
-use crate::conditions::Condition;
+use crate::condition::Condition;
 use crate::gate::filters::Filter;
 use crate::history::{Note, Redactor, Reference};
 use crate::search::Independence;
@@ -26,13 +29,36 @@ pub(crate) struct Experiment {
     /// Each should come into play. A misspelt object is the usual reason why one does not.
     pub(crate) parts: Vec<ScenarioPart>,
     pub(crate) redactor: Redactor,
+    /// Words how to make one resource wait for another, in the terms of the program that applies them.
+    pub(crate) edge_advice: Option<EdgeAdvice>,
 }
+
+/// Takes the addresses of a resource and of the one that it needs. It gives `None` if no edge can join them.
+pub(crate) type EdgeAdvice = fn(&str, &str) -> Option<String>;
 
 impl Experiment {
     /// Lets the search run independent groups side by side. Call it once every checker is there.
     pub(crate) fn allow_groups(&mut self, slots: Option<usize>) {
         let conditions = self.checkers.iter().filter_map(|checker| checker.combines()).cloned().collect();
         self.independence = Some(Independence { conditions, slots });
+    }
+}
+
+/// An API that brings its own parts to each experiment that it is in.
+pub(crate) trait ApiWithParts: Api + Any {
+    /// Its filters are asked after all others.
+    fn filters(&self) -> Vec<Box<dyn Filter>> {
+        Vec::new()
+    }
+
+    /// The stand-ins for whatever acts by itself in the real system.
+    fn actors(&self) -> Vec<Box<dyn Actor>> {
+        Vec::new()
+    }
+
+    /// What must hold of its objects.
+    fn checkers(&self) -> Vec<Box<dyn Checker>> {
+        Vec::new()
     }
 }
 

@@ -11,21 +11,21 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 use std::time::Duration;
 
+use applyrace_model::Role;
 use applyrace_model::{ScenarioPart, Time};
-use applyrace_scenarios::format::Role;
 use futures::FutureExt;
 use futures::channel::oneshot::Sender;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use tracing::{Instrument, debug, debug_span};
 
-pub(crate) use self::experiment::{Budget, Control, Experiment, Trigger};
+pub(crate) use self::experiment::{ApiWithParts, Budget, Control, EdgeAdvice, Experiment, Trigger};
 use self::findings::Findings;
 use self::idle::{IdlePrograms, Poll};
 pub(crate) use self::runner::{Runner, TrialResult};
 use self::waiting::{Start, Waiter, Waiting};
 use crate::actors::{Actor, ActorContext, Landed};
-use crate::api::{Apis, Call};
+use crate::api::{Apis, Call, Classifiers};
 use crate::checkers::{Checker, Moment};
 use crate::gate::filters::FilterContext;
 use crate::gate::inbox::{Inbox, Message, Released, Requester};
@@ -48,6 +48,7 @@ enum Done {
 
 struct Trial<'t> {
     apis: Apis<'t>,
+    classifiers: Classifiers,
     gate: Gate<'t>,
     actors: &'t [Box<dyn Actor>],
     checkers: &'t [Box<dyn Checker>],
@@ -80,10 +81,13 @@ impl<'t> Trial<'t> {
         let Experiment { filters, actors, checkers, triggers, redactor, reference, .. } = experiment;
         let watched = checkers.iter().filter_map(|checker| checker.watches());
         let watched = watched.chain(triggers.iter().map(|trigger| trigger.when.reads())).collect();
-        let inbox = Arc::<Inbox>::default();
+        let (inbox, classifiers) = (Arc::<Inbox>::default(), apis.classifiers());
         Self {
             gate: Gate { filters, watched, redactor },
-            contexts: actors.iter().map(|actor| ActorContext::new(inbox.clone(), actor.name(), actor.role())).collect(),
+            contexts: actors
+                .iter()
+                .map(|actor| ActorContext::new(inbox.clone(), classifiers.clone(), actor.name(), actor.role()))
+                .collect(),
             reference: reference.as_ref(),
             phase: Phase::Race,
             running: FuturesUnordered::new(),
@@ -97,6 +101,7 @@ impl<'t> Trial<'t> {
                 ..History::default()
             },
             apis,
+            classifiers,
             actors,
             checkers,
             triggers,
@@ -231,7 +236,7 @@ impl<'t> Trial<'t> {
             Message::Send { request, sending, reply } => {
                 let unknown =
                     || Halt::Unjudged(format!("{} asked for something that is not a resource", requester.actor));
-                let call = Call { is_poll: sending.is_poll, ..self.apis.parse(&request).ok_or_else(unknown)? };
+                let call = Call { is_poll: sending.is_poll, ..self.classifiers.parse(&request).ok_or_else(unknown)? };
                 let held = Box::new(HeldCall { name: StepName::default(), call, requester, sending });
                 match self.waiting.unchanged(&self.history.records, &held.sending.repeats, now) {
                     Some(reads) => self.idle.hold(Poll { reads, held, reply }),

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use applyrace_model::Role;
 use applyrace_model::{ObjectId, Time};
-use applyrace_scenarios::format::Role;
 use futures::channel::oneshot::Sender;
 
 use crate::api::Call;

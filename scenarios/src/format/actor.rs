@@ -5,8 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Code, ScriptStep};
+use super::ScriptStep;
 use crate::{Expression, ObjectRef, Span, Time};
+use applyrace_model::Code;
 
 /// One Terraform run, pipeline or service: a graph of operations, applied once or more.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

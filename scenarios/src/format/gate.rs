@@ -1,9 +1,9 @@
 //! What the gate decides: who is calling, what a cloud would refuse, and what may go wrong.
 
 use applyrace_model::Verb;
+use applyrace_model::{Code, FaultEffect};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::{Expression, ObjectRef, Span, Time};
 
@@ -61,29 +61,6 @@ pub struct Match {
     pub occurrence: Option<std::num::NonZeroU32>,
 }
 
-/// An error: an HTTP status, or `network` for a request that got no reply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(try_from = "Value")]
-#[schemars(with = "Value")]
-pub enum Code {
-    /// A reply from 400 to 599.
-    Status(u16),
-    /// No reply.
-    Network,
-}
-
-impl TryFrom<Value> for Code {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        match value.as_u64().and_then(|status| u16::try_from(status).ok()) {
-            Some(status @ 400..600) => Ok(Self::Status(status)),
-            _ if value == "network" => Ok(Self::Network),
-            _ => Err(format!("{value} is not an error code\ngive a status from 400 to 599, or `network`")),
-        }
-    }
-}
-
 /// A refusal that depends on the state of the cluster.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -127,34 +104,17 @@ pub struct Fault {
     pub then_rerun: bool,
 }
 
-/// What a fault does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    /// See [`Fault::reply`]; with the Retry-After time.
-    Reply(Code, Option<Time>),
-    /// See [`Fault::lose_reply`].
-    LoseReply,
-    /// See [`Fault::outage`].
-    Outage(Span),
-    /// See [`Fault::kill`].
-    Kill,
-    /// See [`Fault::kill_after`].
-    KillAfter,
-    /// See [`Fault::expire_token`].
-    ExpireToken,
-}
-
 impl Fault {
     /// What it does. A checked fault does exactly one thing.
-    pub fn effects(&self) -> impl Iterator<Item = Effect> + use<> {
+    pub fn effects(&self) -> impl Iterator<Item = FaultEffect> + use<> {
         let pause = |code| self.retry_after.or((code == Code::Status(429)).then_some(Time::seconds(1)));
         [
-            self.reply.map(|code| Effect::Reply(code, pause(code).filter(|_| !self.without_retry_after))),
-            self.lose_reply.then_some(Effect::LoseReply),
-            self.outage.map(Effect::Outage),
-            self.kill.then_some(Effect::Kill),
-            self.kill_after.then_some(Effect::KillAfter),
-            self.expire_token.then_some(Effect::ExpireToken),
+            self.reply.map(|code| FaultEffect::Reply(code, pause(code).filter(|_| !self.without_retry_after))),
+            self.lose_reply.then_some(FaultEffect::LoseReply),
+            self.outage.map(FaultEffect::Outage),
+            self.kill.then_some(FaultEffect::Kill),
+            self.kill_after.then_some(FaultEffect::KillAfter),
+            self.expire_token.then_some(FaultEffect::ExpireToken),
         ]
         .into_iter()
         .flatten()

@@ -12,6 +12,7 @@ pub use gate::*;
 pub use script::*;
 pub use twin::Twin;
 
+use applyrace_model::Role;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -124,13 +125,4 @@ impl Spec {
         let triggers = self.all_actors().flat_map(|(_, _, actor)| actor.operations.values()).flat_map(|o| &o.when);
         invariants.chain(rules).chain(triggers)
     }
-}
-
-/// Whether errors are a result, or a flaw in the scenario.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// Its last apply must succeed.
-    Actor,
-    /// It plays an outside service.
-    StandIn,
 }

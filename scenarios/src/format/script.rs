@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Code;
 use crate::{Expression, ObjectRef, Span, Time};
+use applyrace_model::Code;
 
 /// The key under which a body holds an expression in place of a value.
 pub const COMPUTED: &str = "$cel";

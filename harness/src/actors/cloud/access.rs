@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use applyrace_model::ObjectId;
+use applyrace_model::Role;
 use applyrace_model::json::{items, text};
 use applyrace_model::known::{ACCESS_ENTRY, AWS_AUTH};
-use applyrace_scenarios::format::{ADMIN, Role};
+use applyrace_scenarios::format::ADMIN;
 use async_trait::async_trait;
 use futures::FutureExt;
 use kube::api::DeleteParams;
@@ -21,6 +22,7 @@ use crate::strategy::ResolvedStrategy;
 /// The field manager that EKS writes aws-auth as.
 const MANAGER: &str = "vpcLambda";
 
+#[derive(Clone)]
 pub(crate) struct EksAccess(pub(crate) Rc<ResolvedStrategy>);
 
 #[async_trait(?Send)]

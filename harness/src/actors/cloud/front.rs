@@ -1,9 +1,9 @@
 //! The gate's AWS side. It names each request and hands it to the trial, and is the proxy for every other host.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use applyrace_terraform::sandbox::Cloud;
 use bytes::Bytes;
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -55,17 +55,18 @@ struct Server {
 }
 
 impl Front {
-    /// Serves the sandbox's network, for the program with this `secret`.
+    /// Serves on a socket of the sandbox's network, for the program with this `secret`. `service_models` is botocore's
+    /// folder of them.
     pub(crate) fn open(
-        cloud: &Cloud,
+        socket: &std::net::TcpListener,
+        service_models: &Path,
         listener: &Listener,
         secret: &str,
         applier: Principal,
         services: Services,
     ) -> Result<Self> {
         let authority = Authority::new().map_err(std::io::Error::other).map_err(io("make the proxy's certificate"))?;
-        let (ca_pem, models, mut accepting) =
-            (authority.pem(), Models::open(&cloud.moto.service_models()), JoinSet::new());
+        let (ca_pem, models, mut accepting) = (authority.pem(), Models::open(service_models), JoinSet::new());
         let server = Arc::new(Server {
             inlet: listener.inlet(secret),
             models,
@@ -74,7 +75,7 @@ impl Front {
             services,
             roles: BTreeSet::from([applier.arn.clone()]).into(),
         });
-        accepting.spawn(server.clone().accept(in_this_runtime(&cloud.socket)?));
+        accepting.spawn(server.clone().accept(in_this_runtime(socket)?));
         Ok(Self { server, applier, ca_pem, _accepting: accepting })
     }
 

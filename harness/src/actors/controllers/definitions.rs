@@ -7,9 +7,9 @@ use applyrace_model::{ObjectId, known};
 
 use super::{Chores, Controller, Objects, Refusal};
 use crate::api::Access;
+use crate::api::StatusUse;
 use crate::api::kubernetes::conflicts;
 use crate::gate::HeldCall;
-use crate::gate::inbox::StatusUse;
 use crate::history::Write;
 use crate::search::{Footprint, Reason};
 

@@ -21,7 +21,7 @@ mod workloads;
 use std::rc::Rc;
 
 use applyrace_model::ObjectId;
-use applyrace_scenarios::format::Role;
+use applyrace_model::Role;
 use serde_json::Value;
 
 use self::chores::Chores;

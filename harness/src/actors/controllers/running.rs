@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use applyrace_model::Role;
 use applyrace_model::System;
-use applyrace_scenarios::format::Role;
 use async_trait::async_trait;
 use futures::future::join_all;
 
@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::gate::HeldCall;
 use crate::gate::filters::{Decision, Filter, FilterContext};
 use crate::gate::inbox::Scheduling;
+use crate::history::Write;
 use crate::history::{FailedOperation, Halt, Phase};
 use crate::search::{Decider, Footprint};
 use crate::strategy::ResolvedStrategy;
@@ -48,7 +49,7 @@ impl Actor for Tracker {
     }
 
     fn react(&self, landed: &Landed<'_>, _: &ActorContext) -> Vec<Chore> {
-        landed.in_cluster().for_each(|write| self.0.objects.borrow_mut().store(&write.object, &write.after));
+        in_cluster(landed).for_each(|write| self.0.objects.borrow_mut().store(&write.object, &write.after));
         Vec::new()
     }
 
@@ -106,7 +107,7 @@ impl<C: Controller> Actor for Rc<Running<C>> {
 
     fn react(&self, landed: &Landed<'_>, context: &ActorContext) -> Vec<Chore> {
         self.chores(landed, context, |controller, objects, chores| {
-            landed.in_cluster().for_each(|write| controller.react(write, objects, chores));
+            in_cluster(landed).for_each(|write| controller.react(write, objects, chores));
         })
     }
 
@@ -147,4 +148,8 @@ impl<C: Controller> Filter for Rc<Running<C>> {
         controller.note_release(held, refusal.as_ref());
         Ok(refusal.map_or(Decision::Pass, |(status, message)| Decision::refuse(status, message)))
     }
+}
+
+fn in_cluster<'w>(landed: &Landed<'w>) -> impl Iterator<Item = &'w Write> {
+    landed.writes.iter().filter(|write| write.object.kind.system == System::Kubernetes)
 }

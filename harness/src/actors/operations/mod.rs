@@ -7,7 +7,8 @@ mod script;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use applyrace_scenarios::format::{Operation, Role, Scope, Work};
+use applyrace_model::Role;
+use applyrace_scenarios::format::{Operation, Scope, Work};
 use async_trait::async_trait;
 use futures::StreamExt;
 use futures::future::join_all;
@@ -15,18 +16,28 @@ use futures::stream::FuturesUnordered;
 use serde_json::Value;
 
 use self::resource::{Provider, State, has_drifted};
-use super::program::{Pace, ProgramEnvironment};
 use super::tokens::Tokens;
-use super::{Actor, ActorContext, Applies, Task, command};
+use super::{Actor, ActorContext, Applies, Task};
 use crate::api::Stored;
 use crate::error::Result;
 use crate::gate::inbox::Message;
 use crate::history::{Attempt, FailedOperation, Failure, Phase};
 
+/// Runs the operations of a scenario that are commands, such as `kubectl apply`.
+#[async_trait(?Send)]
+pub(crate) trait CommandRunner {
+    /// Runs one command to its end, with its requests scheduled as those of `task`.
+    async fn run(&self, task: &mut Task, words: &[String]) -> Attempt;
+
+    /// Undoes what the last trial's commands have done to their files.
+    fn reset(&self) -> Result<()>;
+}
+
+/// An actor that carries out a scenario's own operations.
 pub(crate) struct Operations {
     applies: Applies,
-    /// For those that are commands.
-    environment: Option<Rc<ProgramEnvironment>>,
+    /// `None` if no operation is a command.
+    commands: Option<Rc<dyn CommandRunner>>,
     /// For each operation. A script that has succeeded is `Present`.
     states: RefCell<Vec<State>>,
 }
@@ -52,7 +63,7 @@ impl Actor for Operations {
         };
         self.states.replace(self.applies.written.operations.values().map(state).collect());
         self.applies.reset();
-        self.environment.iter().try_for_each(|environment| environment.reset())
+        self.commands.as_ref().map_or(Ok(()), |commands| commands.reset())
     }
 }
 
@@ -65,8 +76,8 @@ struct Ended {
 }
 
 impl Operations {
-    pub(crate) fn new(applies: Applies, environment: Option<Rc<ProgramEnvironment>>) -> Self {
-        Self { applies, environment, states: RefCell::default() }
+    pub(crate) fn new(applies: Applies, commands: Option<Rc<dyn CommandRunner>>) -> Self {
+        Self { applies, commands, states: RefCell::default() }
     }
 
     fn task(&self, context: &ActorContext, index: usize, tokens: &Rc<Tokens>) -> Task {
@@ -187,9 +198,9 @@ impl Operations {
                 after.dedup();
                 let (mut state, has_work) = (self.state(index), has_work[index]);
                 running.push(async move {
-                    let (environment, operation) = (self.environment.as_deref(), &written.operations[index]);
+                    let (commands, operation) = (self.commands.as_deref(), &written.operations[index]);
                     let result = if has_work {
-                        perform(environment, &mut task, operation, &mut state, limit).await
+                        perform(commands, &mut task, operation, &mut state, limit).await
                     } else {
                         Ok(())
                     };
@@ -208,7 +219,7 @@ impl Operations {
 }
 
 async fn perform(
-    environment: Option<&ProgramEnvironment>,
+    commands: Option<&dyn CommandRunner>,
     task: &mut Task,
     operation: &Operation,
     state: &mut State,
@@ -226,8 +237,8 @@ async fn perform(
             Work::Create(resource) | Work::Update(resource) => Provider::new(task, resource).write(state).await,
             Work::Destroy(resource) => Provider::new(task, resource).destroy(state).await,
             Work::Script(steps) => script::run(task, steps).await,
-            Work::Command(words) => match environment {
-                Some(environment) => command::run(task, environment, words, Pace::Scheduled).await,
+            Work::Command(words) => match commands {
+                Some(commands) => commands.run(task, words).await,
                 None => Err(Failure::Flaw("no program was made ready".to_owned())),
             },
         };

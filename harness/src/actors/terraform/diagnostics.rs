@@ -6,8 +6,8 @@ use applyrace_model::json::text;
 use serde_json::Value;
 
 use super::Errors;
-use crate::actors::program::Exited;
 use crate::history::{FailedOperation, Failure};
+use crate::runner::Exited;
 
 /// A provider that was killed says nothing about the order. One that panicked at what it found does.
 const CRASHES: [&str; 3] = ["Plugin did not respond", "Request cancelled", "Plugin error"];

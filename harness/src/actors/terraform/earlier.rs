@@ -8,7 +8,7 @@ use super::tool::words;
 use super::workspace::Root;
 use super::{Errors, Terraform, diagnostics, gaps};
 use crate::actors::Task;
-use crate::actors::program::Pace;
+use crate::runner::{ApplySettings, Launch, Pace};
 
 /// Each must leave more in the state than the last.
 const MAX_EARLIER_APPLIES: usize = 10;
@@ -43,16 +43,12 @@ impl Terraform {
         self.gaps.earlier.take()
     }
 
-    pub(in crate::actors) async fn preview_earlier(
-        &self,
-        which: Earlier,
-        task: &mut Task,
-    ) -> Result<Option<Plan>, Errors> {
+    pub(crate) async fn preview_earlier(&self, which: Earlier, task: &mut Task) -> Result<Option<Plan>, Errors> {
         let Some(root) = self.root(which) else { return Ok(None) };
         self.preview(task, root).await
     }
 
-    pub(in crate::actors) async fn apply_earlier(&self, which: Earlier, task: &mut Task) -> Result<(), Errors> {
+    pub(crate) async fn apply_earlier(&self, which: Earlier, task: &mut Task) -> Result<(), Errors> {
         let Some(root) = self.root(which) else { return Ok(()) };
         self.store.enter(Stage::Before);
         self.apply_whole(root, which == Earlier::Before && self.scoping.borrow().is_some(), task).await?;
@@ -76,7 +72,10 @@ impl Terraform {
             let arguments =
                 words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.copy.variable_arguments());
             let targets = targets.into_iter().map(|address| format!("-target={address}").into());
-            self.launch(before, Pace::EagerAsAdmin, arguments.chain(targets)).applying(None, None)
+            Launch {
+                apply: Some(ApplySettings::default()),
+                ..self.launch(before, Pace::EagerAsAdmin, arguments.chain(targets))
+            }
         };
         let (mut errors, mut made, mut has_started) = (Vec::new(), self.sound_instances(), false);
         let mut is_on_store = false;

@@ -7,10 +7,10 @@ use applyrace_terraform::{Plan, address};
 
 use super::{Errors, diagnostics};
 use crate::actors::ActorContext;
-use crate::actors::program::Exited;
 use crate::api::aws::NOT_EMULATED;
 use crate::gate::inbox::Message;
 use crate::history::{FailedOperation, Note};
+use crate::runner::Exited;
 
 pub(crate) const WAY_OUT: &str = "race the rest by itself, from a plan made with -target";
 

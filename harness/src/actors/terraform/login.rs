@@ -4,8 +4,8 @@ use applyrace_scenarios::format::{ADMIN, Actor, TokenSource};
 use applyrace_terraform::sandbox::{Cloud, Sandbox};
 
 use crate::actors::cloud::{Front, Services};
-use crate::actors::program::{CredentialSource, ProgramEnvironment, Supply, data_source_program};
 use crate::api::aws::sts::Principal;
+use crate::environment::{CredentialSource, ProgramEnvironment, Supply, data_source_program};
 use crate::error::Result;
 use crate::strategy::ResolvedStrategy;
 
@@ -52,7 +52,14 @@ impl Login {
         applier: Principal,
         services: Services,
     ) -> Result<()> {
-        let front = Front::open(cloud, &environment.listener, self.credentials.secret(), applier, services)?;
+        let front = Front::open(
+            &cloud.socket,
+            &cloud.moto.service_models(),
+            &environment.listener,
+            self.credentials.secret(),
+            applier,
+            services,
+        )?;
         environment.cloud.get_or_init(|| front);
         Ok(())
     }

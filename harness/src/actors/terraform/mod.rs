@@ -5,8 +5,11 @@ mod earlier;
 pub(crate) mod gaps;
 mod login;
 mod next_plan;
+mod ownership;
+mod planned_operations;
 mod plans;
 mod pruning;
+mod read_behaviour;
 mod scoping;
 pub(crate) mod sensitive;
 mod tool;
@@ -14,7 +17,7 @@ mod workspace;
 
 use std::rc::Rc;
 
-use applyrace_scenarios::format::Role;
+use applyrace_model::Role;
 use async_trait::async_trait;
 
 pub(crate) use self::earlier::Earlier;

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use applyrace_model::Role;
 use applyrace_model::System;
 use applyrace_model::json::remove;
-use applyrace_scenarios::format::Role;
 use applyrace_terraform::sandbox::Leftover;
 use async_trait::async_trait;
 use serde_json::Value;

@@ -12,10 +12,10 @@ use serde_json::Value;
 
 use super::tool::{WIDE, words};
 use super::workspace::Root;
-use super::{Errors, Terraform, diagnostics, gaps, sensitive};
+use super::{Errors, Terraform, diagnostics, gaps, planned_operations, sensitive};
 use crate::actors::Task;
-use crate::actors::program::{Expected, Pace};
 use crate::history::{Attempt, Failure};
+use crate::runner::{Pace, PlannedOperations};
 
 /// `plan -detailed-exitcode`, when there is something to do.
 const HAS_CHANGES: i32 = 2;
@@ -40,7 +40,7 @@ pub(crate) struct Planned {
     pub(crate) file: PathBuf,
     pub(crate) plan: Plan,
     pub(super) json: Value,
-    pub(super) expected: Expected,
+    pub(super) operations: PlannedOperations,
 }
 
 #[derive(Clone)]
@@ -98,7 +98,7 @@ impl Terraform {
     }
 
     /// Makes the state before the change, and a plan from it, what every trial starts from.
-    pub(in crate::actors) async fn make_first_plan(&self, task: &mut Task, part: &Part) -> Result<(), Errors> {
+    pub(crate) async fn make_first_plan(&self, task: &mut Task, part: &Part) -> Result<(), Errors> {
         self.first_state.replace(self.earlier_state().clone());
         self.reset().map_err(|error| vec![Failure::Flaw(error.to_string()).into()])?;
         if !part.is_whole() && !self.names.is_empty() {
@@ -254,7 +254,7 @@ impl Terraform {
         Ok(Rc::new(Planned {
             file,
             json,
-            expected: Expected::of(&plan, graph, &self.names, &self.inputs, &self.after.copy),
+            operations: planned_operations::of_plan(&plan, graph, &self.names, &self.inputs, &self.after.copy),
             plan,
         }))
     }

@@ -5,14 +5,14 @@ use applyrace_terraform::slice::{MAIN, prune};
 use super::tool::words;
 use super::{Errors, Terraform};
 use crate::actors::Task;
-use crate::actors::program::{Pace, cannot};
+use crate::runner::{Pace, cannot};
 
 /// Taking one argument out can bring another's conflict to light.
 const MAX_ROUNDS: usize = 8;
 
 impl Terraform {
     /// What is still wrong after that shows when they are applied.
-    pub(in crate::actors) async fn prune(&self, task: &mut Task) -> Result<(), Errors> {
+    pub(crate) async fn prune(&self, task: &mut Task) -> Result<(), Errors> {
         for root in self.before.iter().chain([&self.after]) {
             let file = root.copy.dir().join(MAIN);
             for _ in 0..MAX_ROUNDS {

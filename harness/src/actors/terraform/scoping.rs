@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::Terraform;
 use super::tool::parsed;
-use crate::actors::relay::Signers;
+use crate::environment::Signers;
 
 /// What the dry pass has found in one environment.
 #[derive(Debug)]

@@ -20,13 +20,16 @@ use super::gaps::Gaps;
 use super::plans::{FirstPlans, Planned};
 use super::workspace::Root;
 use super::{Configuration, Errors, Goal, Login, Scoping, Workspace, diagnostics, sensitive};
-use crate::actors::program::{self, Exited, Habits, Launch, Pace, ProgramEnvironment, Relaying};
-use crate::actors::relay::Side;
 use crate::actors::{ActorContext, Task};
+use crate::api::ReadBehaviour;
+use crate::environment::{AwsAdapter, ProgramEnvironment};
 use crate::error::{Result, io};
 use crate::gate::inbox::Message;
+use crate::history::World;
 use crate::history::{Failure, Redactor};
-use crate::strategy::{ResolvedStrategy, World};
+use crate::relay::Side;
+use crate::runner::{ApplySettings, Exited, Launch, Pace};
+use crate::strategy::ResolvedStrategy;
 
 /// Under a lower limit the tool would pick some of the order itself.
 pub(super) const WIDE: usize = 10_000;
@@ -53,6 +56,7 @@ pub(crate) struct Terraform {
     pub(super) sandbox: Sandbox,
     pub(super) gaps: Gaps,
     pub(crate) store: Store,
+    adapter: AwsAdapter,
     pub(super) scoping: RefCell<Option<Scoping>>,
     pub(super) login: Login,
     /// A provider remembers which kinds there are.
@@ -71,7 +75,7 @@ pub(crate) struct Terraform {
 
 impl Terraform {
     pub(crate) fn new(
-        Workspace { seed, before, after, store, sandbox, configuration, .. }: Workspace,
+        Workspace { seed, before, after, store, adapter, sandbox, configuration, .. }: Workspace,
         mut login: Login,
         strategy: Rc<ResolvedStrategy>,
         environment: Rc<ProgramEnvironment>,
@@ -88,6 +92,7 @@ impl Terraform {
         let (gaps, kinds, earlier_state, first_state, first_plans, last_applied) = Default::default();
         Ok(Self {
             store,
+            adapter,
             scoping: scoping.into(),
             strategy,
             environment,
@@ -138,7 +143,7 @@ impl Terraform {
 
     /// Whether each step of an apply is known to be one operation's, with all that the operation waited for.
     pub(crate) fn tells_every_cause(&self) -> bool {
-        self.first_plan().is_some_and(|planned| planned.expected.has_every_edge())
+        self.first_plan().is_some_and(|planned| planned.operations.has_every_edge())
     }
 
     /// Of the whole change, though the first apply may take on only a part.
@@ -208,7 +213,7 @@ impl Terraform {
     }
 
     /// What it starts now gets a new token.
-    pub(in crate::actors) fn task(&self, context: ActorContext) -> Task {
+    pub(crate) fn task(&self, context: ActorContext) -> Task {
         Task::new(context, &self.strategy, &self.login.identity)
     }
 
@@ -246,19 +251,12 @@ impl Terraform {
         }
         let mut command = root.copy.relayed_command();
         command.args(arguments);
-        let relaying = Some(Relaying { relay: &root.relay, is_apply: false, limit: None });
-        Launch {
-            command,
-            credentials: &self.login.credentials,
-            pace,
-            habits: Habits::default(),
-            expected: None,
-            relaying,
-        }
+        Launch { command, pace, behaviour: ReadBehaviour::default(), relay: Some(&root.relay), apply: None }
     }
 
     pub(super) async fn launch_and_wait(&self, task: &mut Task, launch: Launch<'_>) -> Result<Exited, Errors> {
-        program::run(task, &self.environment, launch).await.map_err(|failure| vec![failure.into()])
+        let ended = self.environment.run(task, launch, &self.login.credentials, Some(&self.adapter)).await;
+        ended.map_err(|failure| vec![failure.into()])
     }
 
     pub(super) fn errors(&self, exited: &Exited) -> Errors {
@@ -282,7 +280,8 @@ impl Terraform {
         let arguments = words(["apply", "-json", "-lock=false", "-backup=-", &parallelism])
             .chain(self.after.copy.variable_arguments_for_apply())
             .chain([planned.file.clone().into()]);
-        let launch = self.launch(&self.after, Pace::Scheduled, arguments).applying(Some(&planned.expected), limit);
+        let apply = Some(ApplySettings { planned: Some(&planned.operations), limit });
+        let launch = Launch { apply, ..self.launch(&self.after, Pace::Scheduled, arguments) };
         let earlier = self.saved_state();
         let ended = self.launch_and_wait(task, launch).await;
         sensitive::hide_in_state(&self.redactor, &self.state());

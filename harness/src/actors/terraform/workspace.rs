@@ -1,18 +1,20 @@
 //! The sandbox of a configuration, with its providers running. None of it needs a cluster yet.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use applyrace_model::Tool;
 use applyrace_programs::Programs;
 use applyrace_relay::store::{Brief, Pass, Reach, Store};
 use applyrace_terraform::dry::{refuse_what_needs_a_dry_pass, stubs};
-use applyrace_terraform::sandbox::{Folder, Inputs, Purpose, Sandbox, WorkingCopy};
+use applyrace_terraform::sandbox::{Folder, Inputs, Purpose, Sandbox, WorkingCopy, isolate};
 use futures::future::try_join3;
 
 use super::{Goal, Scoping};
-use crate::actors::relay::{Answers, Pools, Relay, Side, Signers, StandIns};
 use crate::api::aws::Emulator;
+use crate::environment::{AwsAdapter, Signers};
 use crate::error::{Error, Result};
+use crate::relay::{Answers, Pools, Relay, Side, StandIns};
 
 /// Whose AWS account a configuration works in, if it has any.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,6 +55,7 @@ pub(crate) struct Workspace {
     pub(super) before: Option<Root>,
     pub(super) after: Root,
     pub(super) store: Store,
+    pub(super) adapter: AwsAdapter,
     /// It is dropped last, as the providers work in it.
     pub(crate) sandbox: Sandbox,
     pub(super) configuration: Configuration,
@@ -78,7 +81,9 @@ impl Workspace {
         let (mut sandbox, mut copies) = Sandbox::prepare(*tool, programs, token_source, &folders, &inputs).await?;
         let emulator = match sandbox.cloud() {
             Some(cloud) if *account == Account::Own && findings.is_none_or(|it| it.scope.needs_emulator) => {
-                Some(Emulator::start(cloud, sandbox.dir())?)
+                let mut python = cloud.python();
+                isolate(&mut python, sandbox.dir());
+                Some(Emulator::start(python, sandbox.dir())?)
             }
             _ => None,
         };
@@ -101,8 +106,13 @@ impl Workspace {
             if scoping.is_some() { Pass::Race } else { Pass::None },
             brief(&configuration, &sandbox, &copies, programs),
         );
-        let signers = scoping.as_ref().map_or(Signers::AsConfigured, Scoping::signers);
-        let stand_ins = StandIns { store: store.clone(), stubs: stubs(&trees), answers: answers.clone(), signers };
+        let adapter = AwsAdapter::new(scoping.as_ref().map_or(Signers::AsConfigured, Scoping::signers));
+        let stand_ins = StandIns {
+            store: store.clone(),
+            stubs: stubs(&trees),
+            answers: answers.clone(),
+            adapter: Arc::new(adapter.clone()),
+        };
         let root = async |copy: Option<&WorkingCopy>, side| {
             let Some(copy) = copy.cloned() else { return Ok(None) };
             let relay = Relay::open(&copy, Pools::open(&copy, sandbox.types(), programs).await?, &stand_ins, side)?;
@@ -117,7 +127,7 @@ impl Workspace {
         let (seed, before, after) =
             try_join3(root(own_seed.first(), Side::Seed), earlier, root(copies.last(), Side::After)).await?;
         let after = after.ok_or_else(|| Error::Program("the sandbox made no working copy".to_owned()))?;
-        Ok(Self { emulator, seed, before, after, store, sandbox, configuration })
+        Ok(Self { emulator, seed, before, after, store, adapter, sandbox, configuration })
     }
 }
 

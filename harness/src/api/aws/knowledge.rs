@@ -9,6 +9,7 @@ use super::action::{Action, Effect};
 use super::conflicts::mode_of;
 use super::emulator::Question;
 use super::errors::Refused;
+use crate::gate::inbox::Lock;
 use crate::search::{Footprint, Reason, digest};
 
 const TEXT: &str = include_str!("knowledge.yaml");
@@ -63,14 +64,6 @@ pub(super) struct Supply {
     /// `TYPE.ATTRIBUTE`, of the resource that would make it.
     pub(super) made_by: Option<String>,
     pub(super) calls: Vec<Question>,
-}
-
-/// A mutex in the provider, which an operation holds from its start to its end.
-#[derive(Clone, Debug)]
-pub(crate) struct Lock {
-    pub(crate) key: u64,
-    /// Which other holders it matters to go before or after.
-    pub(crate) footprint: Footprint,
 }
 
 pub(super) fn knowledge() -> &'static Knowledge {

@@ -2,6 +2,7 @@
 
 mod action;
 mod cbor;
+mod classifier;
 mod conflicts;
 mod dns;
 pub(crate) mod eks;
@@ -20,34 +21,40 @@ mod supply;
 #[cfg(test)]
 mod tests;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_model::json::items;
-use applyrace_model::{Kind, ObjectId, Span, System, Time, Verb};
-use applyrace_terraform::Plan;
+use applyrace_model::{Span, System, Time};
 use async_trait::async_trait;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
 use self::action::Protocol;
 pub(crate) use self::action::{Action, Effect};
-pub(crate) use self::conflicts::Purpose;
+pub(crate) use self::classifier::AwsClassifier;
+use self::conflicts::Purpose;
 use self::conflicts::Touches;
 use self::eks::Eks;
 pub(crate) use self::emulator::Emulator;
-pub(crate) use self::errors::{NOT_EMULATED, Objection, Refused, is_denial, objection};
+pub(crate) use self::errors::{NOT_EMULATED, Objection, Refused, objection};
 pub(crate) use self::identifiers::steady;
-pub(crate) use self::knowledge::{Lock, LockRule};
+pub(crate) use self::knowledge::LockRule;
 use self::knowledge::{filled, knowledge};
 use self::ledger::Ledger;
 pub(crate) use self::models::Models;
 use self::roles::Roles;
 use self::stalls::Stalls;
+pub(crate) use self::supply::PlannedResource;
 use self::supply::Supplier;
-use super::{Access, Api, Call, Description, Query, Reply, Stored};
+use super::{Api, Call, Classifier, Description, Query, Reply, Stored};
+use crate::actors::Actor;
+use crate::actors::cloud::EksAccess;
 use crate::error::Result;
 use crate::history::{Exchange, Write};
 use crate::search::{Footprint, StepName, digest};
+use crate::strategy::ResolvedStrategy;
+use crate::trial::ApiWithParts;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Place {
@@ -88,54 +95,32 @@ struct State {
 
 pub(crate) struct Aws {
     pub(crate) stage: Stage,
+    cluster: EksAccess,
     emulator: Emulator,
     state: State,
     saved: State,
     stalls: Stalls,
 }
 
-/// The call of a request that has been [named](Action::of).
-pub(crate) fn parse(request: &http::Request<Bytes>) -> Option<Call> {
-    let action = Action::in_request(request)?;
-    let (verb, access) = match action.effect() {
-        Effect::Reads => (Verb::Get, Access::Read),
-        Effect::Adds => (Verb::Post, Access::Write),
-        Effect::Removes => (Verb::Delete, Access::Write),
-        Effect::Changes => (Verb::Put, Access::Write),
-    };
-    // An id may be another in each trial, so a step is known by names alone.
-    let named = identifiers::among(&action.parameters, action);
-    let is_chosen = |it: &&identifiers::Identifier<'_>| {
-        let member = it.parameter.member().to_lowercase();
-        let is_an_id = member.ends_with("id") || member.ends_with("ids") || member.ends_with("identifier");
-        let is_made_up = it.parameter.value.starts_with("arn:") && it.object.service != "iam" && member != "topicarn";
-        it.is_top_level() && !is_an_id && !is_made_up
-    };
-    let names: Vec<_> = named.iter().filter(is_chosen).map(|it| identifiers::steady(&it.object.name)).collect();
-    let kind = Kind::named(System::Aws, &action.service, format!("{} {}", action.service, action.noun()).trim_end());
-    Some(Call {
-        object: ObjectId { kind, namespace: None, name: (!names.is_empty()).then(|| names.join(" ")) },
-        part: request.extensions().get::<Resumed>().map(|_| "finished".to_owned()),
-        fields: vec![action.name.clone()],
-        body: Value::Null,
-        request: request.clone(),
-        caller: None,
-        is_poll: false,
-        verb,
-        access,
-    })
-}
-
 impl Aws {
-    pub(crate) fn new(emulator: Emulator, eks: Eks) -> Self {
+    /// `strategy` is what EKS writes to the cluster under.
+    pub(crate) fn new(emulator: Emulator, eks: Eks, strategy: Rc<ResolvedStrategy>) -> Self {
         let (ledger, roles, supplier) = Default::default();
         let state = State { ledger, roles, supplier, eks, digest: 0 };
-        Self { stage: Stage::Seed, emulator, saved: state.clone(), state, stalls: Stalls::default() }
+        Self {
+            stage: Stage::Seed,
+            cluster: EksAccess(strategy),
+            emulator,
+            saved: state.clone(),
+            state,
+            stalls: Stalls::default(),
+        }
     }
 
-    /// Lets what this plan only names be supplied.
-    pub(crate) fn expect(&mut self, plan: &Plan) {
-        [&mut self.state, &mut self.saved].into_iter().for_each(|state| state.supplier.expect(plan));
+    /// Lets what these resources name, and none of them makes, be supplied.
+    pub(crate) fn expect(&mut self, resources: &[PlannedResource<'_>]) {
+        self.state.supplier.expect(resources);
+        self.saved.supplier.expect(resources);
     }
 
     async fn refusal_of(&mut self, action: &Action) -> Result<Option<Refused>> {
@@ -204,14 +189,20 @@ impl Aws {
     }
 }
 
+impl ApiWithParts for Aws {
+    fn actors(&self) -> Vec<Box<dyn Actor>> {
+        vec![Box::new(self.cluster.clone())]
+    }
+}
+
 #[async_trait(?Send)]
 impl Api for Aws {
     fn system(&self) -> System {
         System::Aws
     }
 
-    fn parse(&self, request: &http::Request<Bytes>) -> Option<Call> {
-        parse(request)
+    fn classifier(&self) -> Rc<dyn Classifier> {
+        Rc::new(AwsClassifier)
     }
 
     async fn footprint(&mut self, call: &Call) -> Result<Footprint> {

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use applyrace_model::json::{entries, items, text};
-use applyrace_model::providers::is_in_aws;
-use applyrace_terraform::Plan;
 use serde_json::{Value, json};
 
 use super::Place;
@@ -18,6 +16,16 @@ use crate::error::Result;
 /// For the subnets and the like of a configuration that names no VPC.
 const SPARE_VPC: &str = "vpc-00000000";
 const ZONES: [char; 3] = ['a', 'b', 'c'];
+
+/// One AWS resource of a plan.
+pub(crate) struct PlannedResource<'a> {
+    /// Such as `aws_iam_role`.
+    pub(crate) resource_type: &'a str,
+    /// Its attributes after the change, as far as they are known.
+    pub(crate) after: &'a Value,
+    /// Whether the plan imports it, which means that something else has made it.
+    pub(crate) is_imported: bool,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Supplier {
@@ -33,18 +41,19 @@ pub(super) struct Supplier {
 }
 
 impl Supplier {
-    pub(super) fn expect(&mut self, plan: &Plan) {
-        for change in plan.changes().iter().filter(|change| is_in_aws(&change.resource_type)) {
-            self.add_literals(&change.after);
+    pub(super) fn expect(&mut self, resources: &[PlannedResource<'_>]) {
+        for resource in resources {
+            self.add_literals(resource.after);
             // What is imported was made by something else.
-            for (attribute, value) in entries(&change.after).filter(|(_, value)| value.is_string() && !change.importing)
+            for (attribute, value) in
+                entries(resource.after).filter(|(_, value)| value.is_string() && !resource.is_imported)
             {
-                self.declared.insert((format!("{}.{attribute}", change.resource_type), bare(text(value)).to_owned()));
+                self.declared.insert((format!("{}.{attribute}", resource.resource_type), bare(text(value)).to_owned()));
             }
-            if change.resource_type == "aws_route53_record"
-                && let Some(name) = change.after["name"].as_str()
+            if resource.resource_type == "aws_route53_record"
+                && let Some(name) = resource.after["name"].as_str()
             {
-                self.records.insert(bare(text(&change.after["zone_id"])).to_owned(), name.to_owned());
+                self.records.insert(bare(text(&resource.after["zone_id"])).to_owned(), name.to_owned());
             }
         }
     }

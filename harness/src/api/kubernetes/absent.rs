@@ -1,5 +1,6 @@
 //! What takes the cluster's place where nothing that is raced is in one. It has no objects, and takes no request.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_model::{System, Time};
@@ -8,7 +9,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::refusal;
-use crate::api::{Api, BoxError, Call, Caller, Passthrough, Query, Reply, Route, Stored, Streamed};
+use crate::api::{Api, BoxError, Call, Caller, Classifier, Passthrough, Query, Reply, Route, Stored, Streamed};
 use crate::error::Result;
 use crate::history::Write;
 use crate::search::Footprint;
@@ -19,14 +20,24 @@ fn not_running() -> Reply {
     refusal(403, "no control plane runs here", None)
 }
 
-#[async_trait(?Send)]
-impl Api for NoCluster {
+impl Classifier for NoCluster {
     fn system(&self) -> System {
         System::Kubernetes
     }
 
     fn parse(&self, _: &http::Request<Bytes>) -> Option<Call> {
         None
+    }
+}
+
+#[async_trait(?Send)]
+impl Api for NoCluster {
+    fn system(&self) -> System {
+        System::Kubernetes
+    }
+
+    fn classifier(&self) -> Rc<dyn Classifier> {
+        Rc::new(Self)
     }
 
     async fn footprint(&mut self, _: &Call) -> Result<Footprint> {

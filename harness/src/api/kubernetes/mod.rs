@@ -5,6 +5,7 @@ mod addresses;
 pub(crate) mod aws_auth;
 mod barrier;
 mod changes;
+mod classifier;
 pub(crate) mod conflicts;
 mod connection;
 mod defaults;
@@ -28,6 +29,7 @@ pub(crate) mod workload;
 mod written;
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_model::json::{entries, is_terminating, items, owner_references, text};
@@ -36,10 +38,10 @@ use applyrace_scenarios::Manifest;
 use async_trait::async_trait;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use bytes::Bytes;
 use serde_json::Value;
 
 pub(crate) use self::absent::NoCluster;
+pub(crate) use self::classifier::KubernetesClassifier;
 use self::connection::Connection;
 pub(crate) use self::definitions::cloud_definition;
 pub(crate) use self::forward::refusal;
@@ -49,7 +51,7 @@ pub use self::round_trips::RoundTrips;
 use self::round_trips::timed;
 use self::view::View;
 use self::written::Written;
-use super::{Access, Answer, Api, Call, Caller, Description, Passthrough, Query, Reply, Stored};
+use super::{Access, Answer, Api, Call, Caller, Classifier, Description, Passthrough, Query, Reply, Stored};
 use crate::error::Result;
 use crate::history::{Exchange, Write};
 use crate::search::{Footprint, StepName, digest};
@@ -191,8 +193,8 @@ impl Api for Kubernetes {
         System::Kubernetes
     }
 
-    fn parse(&self, request: &http::Request<Bytes>) -> Option<Call> {
-        request::parse(request, &self.kinds).or_else(|| request::discovery(request))
+    fn classifier(&self) -> Rc<dyn Classifier> {
+        Rc::new(KubernetesClassifier { kinds: self.kinds.clone() })
     }
 
     async fn footprint(&mut self, call: &Call) -> Result<Footprint> {
@@ -212,7 +214,7 @@ impl Api for Kubernetes {
         if !identity::is_admin(caller) || request::is_review(call) {
             view.before_authorization().await?;
         }
-        if request::is_watch(call) {
+        if call.is_watch {
             return Ok((Reply::Admitted(caller.clone()), Vec::new()));
         }
         let (mut before, mut quotas) = (Vec::new(), Vec::new());

@@ -77,6 +77,7 @@ pub(crate) fn parse(raw: &http::Request<Bytes>, kinds: &Kinds) -> Option<Call> {
         request: raw.clone(),
         caller: None,
         is_poll: false,
+        is_watch: verb == Verb::Get && matches!(parameter(raw, "watch").as_deref(), Some("true" | "1")),
         verb,
         access,
         body,
@@ -99,6 +100,7 @@ pub(crate) fn discovery(raw: &http::Request<Bytes>) -> Option<Call> {
         request: raw.clone(),
         caller: None,
         is_poll: false,
+        is_watch: false,
     })
 }
 
@@ -113,11 +115,7 @@ pub(crate) fn lists_kinds(call: &Call) -> bool {
 
 /// Whether it is a watch that begins with how things are. One that goes on from a version sends the same whenever it opens.
 pub(crate) fn is_first_watch(call: &Call) -> bool {
-    is_watch(call) && parameter(&call.request, "resourceVersion").is_none_or(|version| ["", "0"].contains(&&*version))
-}
-
-pub(crate) fn is_watch(call: &Call) -> bool {
-    call.verb == Verb::Get && matches!(parameter(&call.request, "watch").as_deref(), Some("true" | "1"))
+    call.is_watch && parameter(&call.request, "resourceVersion").is_none_or(|version| ["", "0"].contains(&&*version))
 }
 
 pub(super) fn is_review(call: &Call) -> bool {

@@ -75,8 +75,10 @@ async fn the_view_and_admission_keep_up_with_random_writes() {
         // ConfigMaps live in the namespaces that come and go. In `default`, the server keeps a Service of its own.
         let namespace = if *kind == *CONFIG_MAP { NAMES.choose(&mut rng).unwrap() } else { "kube-public" };
         let target = ObjectId::one(kind, Some(namespace), NAMES.choose(&mut rng).unwrap());
-        let call =
-            Call { caller: Some(identity::admin()), ..server.parse(&random_write(&mut rng, &target, body)).unwrap() };
+        let call = Call {
+            caller: Some(identity::admin()),
+            ..server.classifier().parse(&random_write(&mut rng, &target, body)).unwrap()
+        };
         let (before, home) = (server.view.get(&target).await.unwrap(), applyrace_model::known::namespace(namespace));
         let home = server.view.get(&home).await.unwrap();
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use applyrace_model::{ScenarioPart, System, Time};
-use applyrace_scenarios::format::{Code, Effect, Role};
+use applyrace_model::{Code, FaultEffect, Role};
+use applyrace_model::{ScenarioPart, Time};
 use async_trait::async_trait;
 
 use super::matcher::Matcher;
@@ -12,17 +12,22 @@ use crate::api::Credential;
 use crate::error::Result;
 use crate::gate::HeldCall;
 use crate::gate::inbox::{Admission, Requester};
+use crate::history::World;
 use crate::history::{Halt, Phase};
 use crate::search::{ChoiceKind, Decider, Footprint, Mode, Reason};
-use crate::strategy::{ResolvedStrategy, World};
 
 const NO_CONNECTION: Decision = Decision::Refuse { code: Code::Network, message: String::new(), retry_after: None };
 
-struct Fault {
-    name: String,
-    requests: Matcher,
-    effect: Effect,
-    calls_for_rerun: bool,
+/// Something that may happen to some calls. The scheduler decides whether it does.
+pub(crate) struct Fault {
+    /// What the scenario calls it. The names of its choices hold this.
+    pub(crate) name: String,
+    /// The calls that it may strike. A stand-in's are struck only if this names the stand-in.
+    pub(crate) requests: Matcher,
+    /// What it does.
+    pub(crate) effect: FaultEffect,
+    /// Whether an apply that it strikes is run again if that fails.
+    pub(crate) calls_for_rerun: bool,
 }
 
 /// An actor's name, with the number of one of its applies.
@@ -37,15 +42,15 @@ fn can_expire(credential: &Credential) -> bool {
 }
 
 fn has_expirable_token(held: &HeldCall) -> bool {
-    held.call.object.kind.system == System::Kubernetes && can_expire(&held.sending.credential)
+    can_expire(&held.sending.credential)
 }
 
 impl Fault {
     fn may_strike(&self, held: &HeldCall, phase: Phase) -> bool {
         phase == Phase::Race
             && self.requests.matches(held)
-            && (self.effect != Effect::ExpireToken || has_expirable_token(held))
-            && (held.requester.role == Role::Actor || self.requests.names_an_actor())
+            && (self.effect != FaultEffect::ExpireToken || has_expirable_token(held))
+            && (held.requester.role == Role::Actor || self.requests.actor.is_some())
     }
 }
 
@@ -61,40 +66,23 @@ pub(crate) struct Faults {
 }
 
 impl Faults {
-    pub(crate) fn new(strategy: &ResolvedStrategy) -> Self {
-        let faults = strategy.spec.faults.iter().flat_map(|(name, fault)| {
-            let requests = || Matcher::new(&fault.requests, strategy);
-            fault.effects().map(move |effect| Fault {
-                name: name.clone(),
-                requests: requests(),
-                effect,
-                calls_for_rerun: fault.then_rerun,
-            })
-        });
-        let budget = strategy.spec.fault_budget.unwrap_or(1);
+    /// At most `budget` of the faults strike in one trial.
+    pub(crate) fn new(faults: Vec<Fault>, budget: u32, world: World) -> Self {
         let (struck, down_until, killed, expired, to_rerun) = Default::default();
-        Self {
-            faults: faults.collect(),
-            budget,
-            struck,
-            down_until,
-            killed,
-            expired,
-            to_rerun,
-            world: strategy.surroundings.world,
-        }
+        Self { faults, budget, struck, down_until, killed, expired, to_rerun, world }
     }
 }
 
 /// Of a call that `effects` may strike. Whether one does is decided only on release.
-pub(crate) fn footprint(actor: &str, effects: &[Effect]) -> Footprint {
+pub(crate) fn footprint(actor: &str, effects: &[FaultEffect]) -> Footprint {
     let write_if = |is_write| if is_write { Mode::Write } else { Mode::Read };
     let mut footprint = Footprint::default();
-    let stops_actor = |effect: &Effect| matches!(effect, Effect::Kill | Effect::KillAfter | Effect::ExpireToken);
+    let stops_actor =
+        |effect: &FaultEffect| matches!(effect, FaultEffect::Kill | FaultEffect::KillAfter | FaultEffect::ExpireToken);
     footprint.add(&("alive", actor), write_if(effects.iter().any(stops_actor)), Reason::Fault);
     footprint.add(
         &"reachable",
-        write_if(effects.iter().any(|effect| matches!(effect, Effect::Outage(_)))),
+        write_if(effects.iter().any(|effect| matches!(effect, FaultEffect::Outage(_)))),
         Reason::Fault,
     );
     footprint
@@ -143,21 +131,21 @@ impl Filter for Faults {
             self.struck += 1;
             self.to_rerun.extend(calls_for_rerun.then(|| apply.clone()));
             return Ok(match *effect {
-                Effect::Reply(code, retry_after) => Decision::Refuse { code, message: name.clone(), retry_after },
-                Effect::LoseReply => Decision::LoseReply,
-                Effect::Outage(span) => {
+                FaultEffect::Reply(code, retry_after) => Decision::Refuse { code, message: name.clone(), retry_after },
+                FaultEffect::LoseReply => Decision::LoseReply,
+                FaultEffect::Outage(span) => {
                     self.down_until = context.now + decider.duration(name, span)?;
                     NO_CONNECTION
                 }
-                Effect::Kill => {
+                FaultEffect::Kill => {
                     self.killed.insert(apply);
                     Decision::Kill
                 }
-                Effect::KillAfter => {
+                FaultEffect::KillAfter => {
                     self.killed.insert(apply);
                     Decision::KillAfter
                 }
-                Effect::ExpireToken => {
+                FaultEffect::ExpireToken => {
                     self.expired.insert(apply);
                     unauthorized()
                 }

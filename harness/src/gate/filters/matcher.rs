@@ -1,30 +1,32 @@
 //! Which calls a rule or a fault is about.
 
-use applyrace_model::ObjectId;
-use applyrace_scenarios::format::Match;
+use std::num::NonZeroU32;
+
+use applyrace_model::{ObjectId, Verb};
 
 use crate::gate::HeldCall;
-use crate::strategy::ResolvedStrategy;
 
-pub(super) struct Matcher {
-    written: Match,
-    object: Option<ObjectId>,
+/// A call must fit every part that is given. The default matches all calls.
+#[derive(Clone, Default)]
+pub(crate) struct Matcher {
+    /// The name of the actor that sends it.
+    pub(crate) actor: Option<String>,
+    /// Its verb.
+    pub(crate) verb: Option<Verb>,
+    /// Whether it has to be a write.
+    pub(crate) only_writes: bool,
+    /// Its object, or a set that holds its object.
+    pub(crate) object: Option<ObjectId>,
+    /// Which of an operation's like calls it is, counted from 1.
+    pub(crate) occurrence: Option<NonZeroU32>,
 }
 
 impl Matcher {
-    pub(super) fn new(written: &Match, strategy: &ResolvedStrategy) -> Self {
-        Self { written: written.clone(), object: written.object.as_ref().map(|object| strategy.target(object).clone()) }
-    }
-
-    pub(super) fn names_an_actor(&self) -> bool {
-        self.written.actor.is_some()
-    }
-
     pub(super) fn matches(&self, held: &HeldCall) -> bool {
-        self.written.actor.as_ref().is_none_or(|actor| *actor == held.name.actor)
-            && self.written.verb.is_none_or(|verb| verb == held.call.verb)
-            && (held.call.is_write() || !self.written.writes)
+        self.actor.as_ref().is_none_or(|actor| *actor == held.name.actor)
+            && self.verb.is_none_or(|verb| verb == held.call.verb)
+            && (held.call.is_write() || !self.only_writes)
             && self.object.as_ref().is_none_or(|object| object.covers(&held.call.object))
-            && self.written.occurrence.is_none_or(|occurrence| occurrence.get() == held.name.occurrence)
+            && self.occurrence.is_none_or(|occurrence| occurrence.get() == held.name.occurrence)
     }
 }

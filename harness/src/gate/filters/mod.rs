@@ -10,10 +10,11 @@ pub(crate) mod webhooks;
 
 use std::collections::{BTreeSet, HashSet};
 
+use applyrace_model::Code;
 use applyrace_model::{ScenarioPart, System, Time};
-use applyrace_scenarios::format::Code;
 use async_trait::async_trait;
 
+pub(crate) use self::matcher::Matcher;
 use super::HeldCall;
 use super::inbox::{Admission, Requester};
 use crate::api::{Apis, Credential};

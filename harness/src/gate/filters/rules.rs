@@ -1,38 +1,32 @@
 //! A scenario's rules: refusals that depend on the state, given in a cloud's place.
 
+use applyrace_model::Code;
 use applyrace_model::ScenarioPart;
-use applyrace_scenarios::format::{self, Code};
 use async_trait::async_trait;
 
 use super::matcher::Matcher;
 use super::{Decision, Filter, FilterContext};
-use crate::api::Apis;
-use crate::conditions::Condition;
+use crate::condition::Condition;
 use crate::error::Result;
 use crate::gate::HeldCall;
 use crate::history::{Halt, Phase};
 use crate::search::{Decider, Footprint, Reason};
-use crate::strategy::ResolvedStrategy;
 
+/// A filter that refuses some calls while a condition holds.
 pub(crate) struct Rule {
-    name: String,
-    requests: Matcher,
-    when: Option<Condition>,
-    code: Code,
-    message: String,
+    /// What the scenario calls it.
+    pub(crate) name: String,
+    /// The calls that it applies to.
+    pub(crate) requests: Matcher,
+    /// With none, it always refuses.
+    pub(crate) when: Option<Condition>,
+    /// The error that it gives.
+    pub(crate) code: Code,
+    /// The text of that error.
+    pub(crate) message: String,
 }
 
 impl Rule {
-    pub(crate) fn new(name: &str, rule: &format::Rule, strategy: &ResolvedStrategy, apis: &Apis<'_>) -> Self {
-        Self {
-            name: name.to_owned(),
-            requests: Matcher::new(&rule.requests, strategy),
-            when: rule.when.as_ref().map(|when| Condition::new(when, strategy, apis)),
-            code: rule.refuse,
-            message: rule.message.as_deref().unwrap_or(name).to_owned(),
-        }
-    }
-
     fn applies(&self, held: &HeldCall, phase: Phase) -> bool {
         phase.follows_scenario() && self.requests.matches(held)
     }

@@ -95,7 +95,7 @@ fn random_webhook(rng: &mut ChaCha8Rng, name: &str, client: Value) -> Value {
 
 fn call(server: &Kubernetes, line: &str, body: &str) -> Call {
     let caller = crate::api::Caller { user: "tester".to_owned(), ..identity::admin() };
-    Call { caller: Some(caller), ..server.parse(&request(line, body)).unwrap() }
+    Call { caller: Some(caller), ..server.classifier().parse(&request(line, body)).unwrap() }
 }
 
 async fn answer(server: &mut Kubernetes, line: &str, body: &str) -> (u16, Value) {

@@ -4,9 +4,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use applyrace_model::FaultEffect;
 use applyrace_model::Verb;
 use applyrace_model::{Span, Time};
-use applyrace_scenarios::format::Effect;
 
 use crate::api::kubernetes::conflicts::{self, Facts, Lifecycle};
 use crate::api::kubernetes::identity;
@@ -72,7 +72,7 @@ pub(super) struct Request {
     pub(super) owner: Option<ObjectId>,
     /// For a list: only the object with this name, which each object has as a label too.
     pub(super) selects: Option<String>,
-    pub(super) fault: Option<Effect>,
+    pub(super) fault: Option<FaultEffect>,
     /// The thread ends here if this fails or finds nothing.
     pub(super) is_vital: bool,
 }
@@ -294,7 +294,7 @@ impl Machine<'_> {
         let request = self.pending(index).unwrap().clone();
         let is_struck = !self.is_cut_off && request.fault.is_some() && self.faults_left > 0 && flag(ChoiceKind::Fault)?;
         self.faults_left -= u32::from(is_struck);
-        self.is_cut_off |= is_struck && matches!(request.fault, Some(Effect::Kill | Effect::Outage(_)));
+        self.is_cut_off |= is_struck && matches!(request.fault, Some(FaultEffect::Kill | FaultEffect::Outage(_)));
         let is_let_in = !is_struck
             && !self.is_cut_off
             && match self.program.threads[index].who {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use applyrace_model::FaultEffect;
 use applyrace_model::{Span, Time};
-use applyrace_scenarios::format::Effect;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -119,7 +119,7 @@ fn random_program(focus: Reason, seed: u64) -> Program {
         let action = *if target.name.is_some() { &[Get, Put, Put, Delete][..] } else { &[Get, Get, Delete] }
             .choose(rng)
             .unwrap();
-        let effects = [Effect::Kill, Effect::LoseReply, Effect::Outage(Time::ZERO.into())];
+        let effects = [FaultEffect::Kill, FaultEffect::LoseReply, FaultEffect::Outage(Time::ZERO.into())];
         Request {
             sleep: rng.random_ratio(1, 10).then_some(Span { min: Time::ZERO, max: Time::seconds(1) }),
             unless: (has(Reason::Rule) && rng.random()).then(|| object("a")),

@@ -1,6 +1,7 @@
 //! An API of named numbers: `GET /a`, `PUT /a` and `DELETE /a`.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_model::{Kind, ObjectId, System, Time, Verb};
@@ -8,10 +9,12 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::api::{Access, Api, Call, Query, Reply, Stored};
+use crate::api::{Access, Api, Call, Classifier, Query, Reply, Stored};
 use crate::error::Result;
 use crate::history::Write;
 use crate::search::{Footprint, Mode, Reason};
+
+const SYSTEM: System = System::Other("cells");
 
 #[derive(Default)]
 pub(super) struct Cells {
@@ -21,7 +24,7 @@ pub(super) struct Cells {
 }
 
 pub(super) fn id(name: &str) -> ObjectId {
-    ObjectId::one(&Kind::named(System::Aws, "", "Cell"), None, name)
+    ObjectId::one(&Kind::named(SYSTEM, "", "Cell"), None, name)
 }
 
 fn touching(cell: &ObjectId, mode: Mode) -> Footprint {
@@ -35,15 +38,21 @@ fn answer(status: u16, body: &Value) -> Reply {
 }
 
 impl Cells {
+    pub(super) fn starting_with(cell: &str, value: i64) -> Self {
+        let values = BTreeMap::from([(cell.to_owned(), value)]);
+        Self { snapshot: values.clone(), values, restores: 0 }
+    }
+
     fn get(&self, cell: &ObjectId) -> Arc<Value> {
         Arc::new(json!(self.values.get(cell.name())))
     }
 }
 
-#[async_trait(?Send)]
-impl Api for Cells {
+struct CellRequests;
+
+impl Classifier for CellRequests {
     fn system(&self) -> System {
-        System::Aws
+        SYSTEM
     }
 
     fn parse(&self, request: &http::Request<Bytes>) -> Option<Call> {
@@ -58,7 +67,19 @@ impl Api for Cells {
             request: request.clone(),
             caller: None,
             is_poll: false,
+            is_watch: false,
         })
+    }
+}
+
+#[async_trait(?Send)]
+impl Api for Cells {
+    fn system(&self) -> System {
+        SYSTEM
+    }
+
+    fn classifier(&self) -> Rc<dyn Classifier> {
+        Rc::new(CellRequests)
     }
 
     async fn footprint(&mut self, call: &Call) -> Result<Footprint> {

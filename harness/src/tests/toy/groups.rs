@@ -2,10 +2,9 @@
 
 use applyrace_model::Verdict::{Fails, Flaky, Survives};
 use applyrace_reports::Groups;
-use serde_json::{Value, json};
 
-use super::Toy;
 use super::script::Op::{self, Get, Increment, Put};
+use super::{Toy, Values};
 use crate::explore::{Options, Search};
 
 fn leak(text: String) -> &'static str {
@@ -13,16 +12,16 @@ fn leak(text: String) -> &'static str {
 }
 
 /// Each group has two actors, which set one cell to 1 and to 2.
-async fn writers(groups: usize, keys: Value, more: &[(&'static str, &[Op])]) -> Toy {
+fn writers(groups: usize, more: &[(&'static str, &[Op])]) -> Toy {
     let scripts: Vec<_> = (0..2 * groups)
         .map(|index| (leak(format!("w{index:02}")), [Put(leak(format!("c{}", index / 2)), 1 + index as i64 % 2)]))
         .collect();
-    Toy::new(keys, &scripts.iter().map(|(name, ops)| (*name, &ops[..])).chain(more.iter().copied()).collect::<Vec<_>>())
-        .await
+    Toy::new(&scripts.iter().map(|(name, ops)| (*name, &ops[..])).chain(more.iter().copied()).collect::<Vec<_>>())
 }
 
-fn finally(expressions: &[&str]) -> Value {
-    json!({"invariants": expressions.iter().map(|it| (it.to_string(), json!({"finally": it}))).collect::<Value>()})
+/// Whether the first cell has this value.
+fn is(value: i64) -> impl Fn(Values<'_>) -> bool {
+    move |values| values[0] == Some(value)
 }
 
 fn exhaustive() -> Options {
@@ -33,7 +32,7 @@ const LOST_UPDATE: [(&str, &[Op]); 2] = [("x", &[Increment("a")]), ("y", &[Incre
 
 #[tokio::test]
 async fn twelve_groups_survive_in_three_trials_and_random_orders_are_covered() {
-    let row = writers(12, json!({}), &[]).await.judge().await;
+    let row = writers(12, &[]).judge().await;
     assert_eq!((row.verdict, row.exhaustive, row.searched), (Survives, true, 3));
     assert_eq!(row.groups, Some(Groups { count: 12, orders: 4096.0 }));
     assert_eq!(row.evidence(), "all 4096 orders of 12 independent groups, in 3 trials");
@@ -43,9 +42,7 @@ async fn twelve_groups_survive_in_three_trials_and_random_orders_are_covered() {
 async fn one_race_among_twelve_groups_is_shrunk_in_as_many_replays_as_alone() {
     let mut rows = Vec::new();
     for groups in [0, 12] {
-        rows.push(
-            writers(groups, finally(&["object('cell a') == 2"]), &LOST_UPDATE).await.judge_with(&exhaustive()).await,
-        );
+        rows.push(writers(groups, &LOST_UPDATE).finally(&["a"], is(2)).judge_with(&exhaustive()).await);
     }
     let [alone, among] =
         [0, 1].map(|it| (rows[it].verdict, rows[it].replays, rows[it].explanation.clone().unwrap().causes));
@@ -54,15 +51,14 @@ async fn one_race_among_twelve_groups_is_shrunk_in_as_many_replays_as_alone() {
 
 #[tokio::test]
 async fn an_invariant_over_two_groups_is_tried_in_every_combination() {
-    let row =
-        writers(3, finally(&["object('cell c0') == object('cell c1')"]), &[]).await.judge_with(&exhaustive()).await;
+    let row = writers(3, &[]).finally(&["c0", "c1"], |values| values[0] == values[1]).judge_with(&exhaustive()).await;
     assert_eq!((row.verdict, row.groups), (Flaky, Some(Groups { count: 2, orders: 8.0 })));
 }
 
 #[tokio::test]
 async fn groups_that_are_right_only_in_different_trials_are_flaky_and_one_that_never_is_fails() {
-    for (second, verdict) in [("object('cell c1') == 2", Flaky), ("object('cell c1') == 3", Fails)] {
-        let row = writers(3, finally(&["object('cell c0') == 1", second]), &[]).await.judge_with(&exhaustive()).await;
+    for (second, verdict) in [(2, Flaky), (3, Fails)] {
+        let row = writers(3, &[]).finally(&["c0"], is(1)).finally(&["c1"], is(second)).judge_with(&exhaustive()).await;
         assert_eq!((row.verdict, row.exhaustive), (verdict, true));
     }
 }
@@ -70,16 +66,16 @@ async fn groups_that_are_right_only_in_different_trials_are_flaky_and_one_that_n
 #[tokio::test]
 async fn an_error_in_one_group_does_not_hide_a_silent_failure_in_another() {
     let loud: [(&str, &[Op]); 2] = [("make", &[Put("b", 1)]), ("read", &[Get("b")])];
-    let row = writers(1, finally(&["object('cell c0') == 2"]), &loud).await.judge_with(&exhaustive()).await;
+    let row = writers(1, &loud).finally(&["c0"], is(2)).judge_with(&exhaustive()).await;
     assert_eq!((row.verdict, row.silent), (Flaky, true));
 }
 
 #[tokio::test]
 async fn more_workers_try_the_same_orders_and_one_that_differs_is_left_out() {
     let three = [LOST_UPDATE[0], LOST_UPDATE[1], ("z", &[Increment("a")])];
-    let toy = async |actors| Toy::new(finally(&["object('cell a') == 3"]), actors).await;
-    let mut helpers = [toy(&three).await, toy(&LOST_UPDATE).await, toy(&three).await];
-    let row = toy(&three).await.judge_beside(&mut helpers, &exhaustive()).await;
+    let toy = |actors| Toy::new(actors).finally(&["a"], is(3));
+    let mut helpers = [toy(&three), toy(&LOST_UPDATE), toy(&three)];
+    let row = toy(&three).judge_beside(&mut helpers, &exhaustive()).await;
     assert_eq!((row.verdict, row.exhaustive, row.orders, row.failing_orders), (Flaky, true, 36, 30));
     assert_eq!(helpers.each_ref().map(|helper| helper.cells.restores > 5), [true, false, true]);
 }
@@ -87,11 +83,11 @@ async fn more_workers_try_the_same_orders_and_one_that_differs_is_left_out() {
 #[tokio::test]
 async fn fail_fast_stops_at_the_first_failure_and_says_so() {
     let options = Options { fail_fast: true, ..Options::default() };
-    for (invariant, trials) in [("object('cell a') == 2", 2), ("object('cell a') == 1", 1)] {
-        let row = Toy::new(finally(&[invariant]), &LOST_UPDATE).await.judge_with(&options).await;
+    for (wanted, trials) in [(2, 2), (1, 1)] {
+        let row = Toy::new(&LOST_UPDATE).finally(&["a"], is(wanted)).judge_with(&options).await;
         assert_eq!((row.verdict, row.exhaustive, row.trials, row.failures), (Flaky, false, trials, 1));
         assert_eq!(row.caveat_codes.unwrap(), ["stopped-early"]);
     }
-    let row = Toy::new(json!({}), &LOST_UPDATE).await.judge_with(&options).await;
+    let row = Toy::new(&LOST_UPDATE).judge_with(&options).await;
     assert_eq!((row.verdict, row.exhaustive, row.caveats.len()), (Survives, true, 0));
 }

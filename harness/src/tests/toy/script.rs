@@ -2,14 +2,14 @@
 
 use std::cell::Cell;
 
+use applyrace_model::Role;
 use applyrace_model::Span;
-use applyrace_scenarios::format::Role;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use crate::actors::{Actor, ActorContext};
+use crate::api::Sending;
 use crate::api::{Caller, Credential, Reply};
-use crate::gate::inbox::Sending;
 use crate::history::{Attempt, FailedOperation, Failure, Phase};
 
 #[derive(Clone, Copy)]
@@ -27,6 +27,7 @@ pub(super) enum Op {
 
 pub(super) struct Script {
     name: &'static str,
+    operation: &'static str,
     ops: Vec<Op>,
     pub(super) role: Role,
     runs: Cell<u32>,
@@ -43,7 +44,11 @@ pub(super) async fn send(context: &mut ActorContext, method: &str, cell: &str, b
 
 impl Script {
     pub(super) fn new(name: &'static str, ops: &[Op]) -> Self {
-        Self { name, ops: ops.to_vec(), role: Role::Actor, runs: Cell::new(0) }
+        Self { name, operation: "work", ops: ops.to_vec(), role: Role::Actor, runs: Cell::new(0) }
+    }
+
+    pub(super) fn with_operation(self, operation: &'static str) -> Self {
+        Self { operation, ..self }
     }
 
     async fn work(&self, context: &mut ActorContext) -> Attempt {
@@ -80,6 +85,6 @@ impl Actor for Script {
         if phase == Phase::Inspect {
             return Vec::new();
         }
-        self.work(&mut context.operation("work")).await.err().map(Into::into).into_iter().collect()
+        self.work(&mut context.operation(self.operation)).await.err().map(Into::into).into_iter().collect()
     }
 }

@@ -2,21 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use applyrace_model::Time;
-use applyrace_scenarios::format::Role;
+use applyrace_model::Role;
+use applyrace_model::{Code, FaultEffect, Time};
 use async_trait::async_trait;
 use futures::FutureExt;
-use serde_json::json;
 
-use super::Toy;
 use super::script::Op::{self, AwaitTrigger, Delete, Get, Increment, Put};
 use super::script::{Script, send};
+use super::{Toy, cells};
 use crate::actors::{Actor, ActorContext, Chore, Landed};
-use crate::api::Apis;
-use crate::conditions::Condition;
 use crate::error::Result;
 use crate::gate::HeldCall;
-use crate::gate::filters::{Decision, Filter, FilterContext};
+use crate::gate::filters::{Decision, Filter, FilterContext, Matcher};
 use crate::gate::inbox::Scheduling;
 use crate::history::{Halt, Hang};
 use crate::search::{Decider, Dfs, Exhaustive, Footprint, Guided, Random};
@@ -34,14 +31,14 @@ fn steps(result: &TrialResult) -> Vec<String> {
 #[tokio::test]
 async fn the_clock_moves_only_when_no_step_is_ready() {
     let actors: [(_, &[Op]); 2] = [("early", &[Get("a"), sleep(60), Get("a")]), ("late", &[sleep(5), Put("b", 1)])];
-    let result = Toy::new(json!({}), &actors).await.trial(&mut Guided::default()).await;
+    let result = Toy::new(&actors).trial(&mut Guided::default()).await;
     assert_eq!(steps(&result), ["0s early cell a", "5s late cell b", "1m early cell a"]);
     assert_eq!((result.history.spent.duration, result.history.spent.requests), (Time::minutes(1), 3));
 }
 
 #[tokio::test]
 async fn each_trial_starts_from_the_snapshot_and_a_trace_can_be_followed_again() {
-    let mut toy = Toy::new(json!({}), &["x", "y", "z"].map(|name| (name, &[Increment("a")][..]))).await;
+    let mut toy = Toy::new(&["x", "y", "z"].map(|name| (name, &[Increment("a")][..])));
     let mut ends = BTreeSet::new();
     for trial in 0..20 {
         let first = toy.trial(&mut Random::new(1, trial)).await;
@@ -55,7 +52,7 @@ async fn each_trial_starts_from_the_snapshot_and_a_trace_can_be_followed_again()
 
 #[tokio::test]
 async fn what_is_prepared_stays_for_every_trial() {
-    let mut toy = Toy::new(json!({}), &[("x", &[Increment("a")])]).await;
+    let mut toy = Toy::new(&[("x", &[Increment("a")])]);
     assert!(!toy.runner().prepare().await.unwrap().has_errors());
     for _ in 0..2 {
         toy.trial(&mut Guided::default()).await;
@@ -65,12 +62,9 @@ async fn what_is_prepared_stays_for_every_trial() {
 
 #[tokio::test]
 async fn a_trigger_stays_fired_and_one_that_never_fires_is_a_hang() {
-    let keys = json!({"invariants": {"names b": {"finally": "present('cell b') || true"}}});
     for (writer, wanted) in [(&[Put("b", 1), Delete("b")][..], Some(3)), (&[Put("c", 1)], None)] {
-        let mut toy =
-            Toy::new(keys.clone(), &[("waiter", &[sleep(1), AwaitTrigger, Get("a")]), ("writer", writer)]).await;
-        let expression = "present('cell b')".to_owned().try_into().unwrap();
-        let when = Condition::new(&expression, &toy.strategy, &Apis::new(vec![&mut toy.cells]));
+        let mut toy = Toy::new(&[("waiter", &[sleep(1), AwaitTrigger, Get("a")]), ("writer", writer)]);
+        let when = toy.condition(&["b"], |values| Ok(values[0].is_some()));
         toy.experiment.triggers.push(Trigger { actor: "waiter".into(), operation: "work".into(), when });
         let result = toy.trial(&mut Guided::default()).await;
         match wanted {
@@ -82,7 +76,7 @@ async fn a_trigger_stays_fired_and_one_that_never_fires_is_a_hang() {
 
 #[tokio::test]
 async fn a_stand_in_s_error_is_no_outcome() {
-    let mut toy = Toy::new(json!({}), &[("x", &[Get("a")])]).await;
+    let mut toy = Toy::new(&[("x", &[Get("a")])]);
     let mut stand_in = Script::new("cloud", &[Get("missing")]);
     stand_in.role = Role::StandIn;
     toy.experiment.actors.push(Box::new(stand_in));
@@ -113,7 +107,7 @@ impl Actor for Mirror {
 #[tokio::test]
 async fn a_chore_is_a_step_unless_it_is_immediate() {
     for (scheduling, orders, failing) in [(Scheduling::Scheduled, 2, 1), (Scheduling::Immediate, 1, 0)] {
-        let mut toy = Toy::new(json!({}), &[("x", &[Put("a", 7), Get("b")])]).await;
+        let mut toy = Toy::new(&[("x", &[Put("a", 7), Get("b")])]);
         toy.experiment.actors.push(Box::new(Mirror(scheduling)));
         let row = toy.judge().await;
         assert_eq!((row.orders, row.failing_orders), (orders, failing), "{scheduling:?}");
@@ -153,18 +147,25 @@ const UNRELATED: [(&str, &[Op]); 2] = [("x", &[Put("b", 1)]), ("y", &[Delete("a"
 
 #[tokio::test]
 async fn the_reduced_search_finds_what_plain_search_finds_under_each_filter_and_checker() {
-    for (keys, ends) in [
-        (json!({}), 1),
-        (json!({"rules": {"r": {"match": {"object": "cell b"}, "when": "present('cell a')", "refuse": 403}}}), 2),
-        (json!({"faults": {"f": {"match": {"actor": "x"}, "outage": "1s"}}}), 4),
-        (json!({"faults": {"f": {"kill": true}}}), 4),
-        (json!({"faults": {"f": {"reply": 500}}, "faultBudget": 2}), 6),
-        (json!({"faults": {"f": {"loseReply": true}}}), 3),
-        (json!({"invariants": {"i": {"always": "present('cell a') || present('cell b')"}}}), 2),
+    let (toy, any) = (|| Toy::new(&UNRELATED), Matcher::default);
+    let of_x = Matcher { actor: Some("x".to_owned()), ..any() };
+    for (name, mut toy, ends) in [
+        ("nothing", toy(), 1),
+        ("rule", with_a_rule(), 2),
+        ("outage", toy().with_fault(of_x, FaultEffect::Outage(Time::seconds(1).into()), 1), 4),
+        ("kill", toy().with_fault(any(), FaultEffect::Kill, 1), 4),
+        ("error", toy().with_fault(any(), FaultEffect::Reply(Code::Status(500), None), 2), 6),
+        ("lost reply", toy().with_fault(any(), FaultEffect::LoseReply, 1), 3),
+        ("invariant", toy().always(&["a", "b"], |values| values.iter().any(Option::is_some)), 2),
     ] {
-        let [reduced, plain] = both_searches(&mut Toy::new(keys.clone(), &UNRELATED).await).await;
-        assert_eq!((&reduced, plain.len()), (&plain, ends), "{keys}");
+        let [reduced, plain] = both_searches(&mut toy).await;
+        assert_eq!((&reduced, plain.len()), (&plain, ends), "{name}");
     }
+}
+
+/// The cell `b` cannot be written while `a` is there.
+fn with_a_rule() -> Toy {
+    Toy::new(&UNRELATED).with_rule("r", Matcher { object: Some(cells::id("b")), ..Matcher::default() }, "a")
 }
 
 /// Decides as the filter in it does, and declares nothing.
@@ -188,8 +189,7 @@ impl Filter for Undeclared {
 
 #[tokio::test]
 async fn a_filter_that_hides_what_it_reads_makes_the_search_miss_an_end() {
-    let keys = json!({"rules": {"r": {"match": {"object": "cell b"}, "when": "present('cell a')", "refuse": 403}}});
-    let mut toy = Toy::new(keys, &UNRELATED).await;
+    let mut toy = with_a_rule();
     let rule = toy.experiment.filters.pop().unwrap();
     toy.experiment.filters.push(Box::new(Undeclared(rule)));
     assert_eq!(both_searches(&mut toy).await.map(|ends| ends.len()), [1, 2]);

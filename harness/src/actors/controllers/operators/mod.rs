@@ -18,9 +18,10 @@ use crate::api::Call;
 use crate::api::kubernetes::{CONTROLLERS, OPERATOR_OF, conflicts, workload};
 use crate::gate::HeldCall;
 use crate::gate::inbox::{Message, Scheduling};
+use crate::history::World;
 use crate::history::{Note, Write};
 use crate::search::{Footprint, Mode, Reason};
-use crate::strategy::{ResolvedStrategy, World};
+use crate::strategy::ResolvedStrategy;
 
 #[derive(Default)]
 pub(super) struct Operators {

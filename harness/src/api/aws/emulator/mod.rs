@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use applyrace_model::json::{items, text};
 use applyrace_programs::Supervised;
-use applyrace_terraform::sandbox::{Cloud, isolate};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
@@ -15,7 +14,7 @@ use http::header;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::process::{ChildStdin, ChildStdout, Command};
 
 use super::Place;
 use crate::error::{Error, Result, io};
@@ -67,12 +66,11 @@ pub(crate) struct Emulator {
 }
 
 impl Emulator {
-    /// It loads while other things are made ready. `dir` is a private folder.
-    pub(crate) fn start(cloud: &Cloud, dir: &Path) -> Result<Self> {
+    /// Starts moto with `command`, which is its Python, in the private folder `dir`. It loads while other things are
+    /// made ready.
+    pub(crate) fn start(mut command: Command, dir: &Path) -> Result<Self> {
         let start = || {
             SCRIPTS.iter().try_for_each(|(name, text)| std::fs::write(dir.join(name), text))?;
-            let mut command = cloud.python();
-            isolate(&mut command, dir);
             command.arg("-I").arg(dir.join(SCRIPTS[0].0)).envs(SETTINGS).current_dir(dir);
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
             let mut process = Supervised::spawn(command)?;

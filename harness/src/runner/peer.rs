@@ -1,4 +1,4 @@
-//! Which of a tool's commands is at the other end of a connection. All of them share one kubeconfig.
+//! Which of a tool's commands is at the other end of a connection. All of them share one token.
 
 use std::fs;
 
@@ -10,8 +10,8 @@ pub(super) struct CommandProcess {
     pub(super) words: Vec<String>,
 }
 
-/// The child of `tool` under which the loopback connection from `port` is held. `None` for a provider, and where the
-/// system does not tell.
+/// The child of `tool` under which the loopback connection from `port` is held. `None` if it has no such child, as
+/// for a request of a provider, and where the system does not tell.
 pub(super) fn command_at(tool: u32, port: u16) -> Option<CommandProcess> {
     let (table, local) = (fs::read_to_string(format!("/proc/{tool}/net/tcp")).ok()?, format!(":{port:04X}"));
     let rows = table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
@@ -20,7 +20,7 @@ pub(super) fn command_at(tool: u32, port: u16) -> Option<CommandProcess> {
     let id = children(tool).into_iter().find(|&child| holds(child, &sockets))?;
     let line = fs::read(format!("/proc/{id}/cmdline")).ok()?;
     let words: Vec<String> = String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect();
-    (!words.first()?.contains("terraform-provider-")).then_some(CommandProcess { id, words })
+    (!words.is_empty()).then_some(CommandProcess { id, words })
 }
 
 fn entries(folder: String) -> impl Iterator<Item = std::path::PathBuf> {

@@ -1,17 +1,23 @@
-//! How providers sign in to an EKS cluster. Their settings stay in the configuration, for the order that they give, and
-//! are turned here into a token of the gate's that says whose it is and when it was made. No `exec` is ever run.
+//! Fits the relay to the aws provider: its mutexes, and how providers sign in to an EKS cluster.
+//!
+//! A provider's connection settings stay in the configuration, for the order that they give. Here they are turned into
+//! a token of the gate's that says whose it is and when it was made. No `exec` is ever run.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use applyrace_model::Time;
+use applyrace_model::providers::{self, Role};
+use applyrace_relay::fields::change::{PLANNED_STATE, PRIOR_STATE};
 use applyrace_relay::fields::{configure, found, opened};
 use applyrace_relay::{Call, Method, Provider, Reply, Status, Value, values};
 use async_trait::async_trait;
 use bytes::Bytes;
 
-use super::{Shared, lock};
 use crate::api::aws::sts::Principal;
+use crate::api::aws::{self, LockRule};
+use crate::gate::inbox::Lock;
 use crate::gate::listener::token_of;
+use crate::relay::ProviderAdapter;
 
 /// A data source, and an ephemeral resource.
 const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";
@@ -28,17 +34,55 @@ pub(crate) enum Signers {
     Applier,
 }
 
+/// Its clones share what tokens are made of.
+#[derive(Clone)]
+pub(crate) struct AwsAdapter {
+    signers: Signers,
+    offer: Arc<Mutex<Option<TokenOffer>>>,
+}
+
+impl AwsAdapter {
+    /// It leaves every login as it is until the first call of [`Self::offer`].
+    pub(crate) fn new(signers: Signers) -> Self {
+        Self { signers, offer: Arc::default() }
+    }
+
+    /// Makes the tokens for EKS those of the program with this secret, and stamps the next ones with `now`.
+    pub(crate) fn offer(&self, secret: &str, now: Time) {
+        *self.offer.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some(TokenOffer { secret: secret.to_owned(), now });
+    }
+}
+
+impl ProviderAdapter for AwsAdapter {
+    fn wrap(&self, address: &str, inner: Box<dyn Provider>) -> Box<dyn Provider> {
+        let faces_cluster = providers::at(address).is_some_and(|provider| provider.role == Role::Cluster);
+        Box::new(EksLogins { adapter: self.clone(), faces_cluster, inner })
+    }
+
+    fn lock_of(&self, resource_type: &str, call: &Bytes) -> Option<Lock> {
+        let rule = LockRule::of(resource_type)?;
+        let (effect, attributes) = match [PRIOR_STATE, PLANNED_STATE].map(|state| values::read(call, state)) {
+            [Value::Nil, planned] => (aws::Effect::Adds, planned),
+            [prior, Value::Nil] => (aws::Effect::Removes, prior),
+            [prior, _] => (aws::Effect::Changes, prior),
+        };
+        Some(rule.lock(effect, |name| attributes[name].to_string()))
+    }
+}
+
 /// A provider whose logins lead to the gate.
-pub(super) struct Logins {
-    pub(super) shared: Arc<Shared>,
-    pub(super) faces_cluster: bool,
-    pub(super) inner: Box<dyn Provider>,
+struct EksLogins {
+    adapter: AwsAdapter,
+    faces_cluster: bool,
+    inner: Box<dyn Provider>,
 }
 
 #[async_trait]
-impl Provider for Logins {
+impl Provider for EksLogins {
     async fn call(&self, call: Call) -> Result<Reply, Status> {
-        let Some(offer) = lock(&self.shared.offer).clone() else { return self.inner.call(call).await };
+        let offer = self.adapter.offer.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let Some(offer) = offer else { return self.inner.call(call).await };
         let field = match call.method {
             Method::Configure if self.faces_cluster => {
                 return self.inner.call(call.with(self.led_to_the_gate(&call.request, &offer))).await;
@@ -53,14 +97,14 @@ impl Provider for Logins {
 
 /// What tokens are made of, while a program with AWS runs.
 #[derive(Clone)]
-pub(super) struct Offer {
-    pub(super) secret: String,
-    pub(super) now: Time,
+struct TokenOffer {
+    secret: String,
+    now: Time,
 }
 
-impl Logins {
+impl EksLogins {
     /// `field` is where the answer has the attributes.
-    fn with_dated_token(&self, answer: Bytes, field: u32, offer: &Offer) -> Bytes {
+    fn with_dated_token(&self, answer: Bytes, field: u32, offer: &TokenOffer) -> Bytes {
         let mut attributes = values::read(&answer, field);
         let Some(signer) = attributes["token"].as_str().map(Principal::of_eks_token) else { return answer };
         let token = token_of(&self.subject(signer), &offer.secret, Some(offer.now));
@@ -71,13 +115,13 @@ impl Logins {
     /// Empty for the applier.
     fn subject(&self, signer: Option<Principal>) -> String {
         match signer {
-            Some(signer) if self.shared.signers == Signers::AsConfigured => signer.session_token(),
+            Some(signer) if self.adapter.signers == Signers::AsConfigured => signer.session_token(),
             _ => String::new(),
         }
     }
 
     /// The call that configures the provider, with nothing in it but a token.
-    fn led_to_the_gate(&self, call: &Bytes, Offer { secret, .. }: &Offer) -> Bytes {
+    fn led_to_the_gate(&self, call: &Bytes, TokenOffer { secret, .. }: &TokenOffer) -> Bytes {
         let mut settings = values::read(call, configure::CONFIG);
         self.reduce(&mut settings, secret, &|name| CONNECTION.contains(&name));
         // The helm provider has them in a block or an object, which may be one expression that nothing has cut down.

@@ -4,7 +4,7 @@
 use std::fs;
 
 /// `None` where the system does not tell.
-pub(super) fn is_asleep(roots: impl IntoIterator<Item = u32>) -> Option<bool> {
+pub(super) fn are_asleep(roots: impl IntoIterator<Item = u32>) -> Option<bool> {
     fs::metadata("/proc/thread-self/children").ok()?;
     Some(roots.into_iter().all(|root| sweep(root).unwrap_or(false)))
 }

@@ -18,7 +18,7 @@ pub(crate) struct Exited {
     pub(crate) stderr: String,
     /// What a provider said, if one panicked.
     pub(crate) panic: Option<String>,
-    /// The resources that failed though AWS had refused them nothing.
+    /// The resources that failed though the emulator had refused them nothing.
     pub(crate) unexplained: Vec<String>,
 }
 

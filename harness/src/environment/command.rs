@@ -3,11 +3,35 @@
 use applyrace_scenarios::format::TokenSource;
 use applyrace_terraform::sandbox::isolate;
 
-use super::program::{self, CredentialSource, Habits, Launch, Pace, ProgramEnvironment, Supply, cannot};
-use crate::actors::Task;
-use crate::history::{Attempt, Failure, HIDDEN};
+use async_trait::async_trait;
 
-pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, words: &[String], pace: Pace) -> Attempt {
+use super::{CredentialSource, ProgramEnvironment, Supply};
+use crate::actors::Task;
+use crate::actors::operations::CommandRunner;
+use crate::api::{ReadBehaviour, StatusUse};
+use crate::error::Result;
+use crate::history::{Attempt, Failure, HIDDEN};
+use crate::runner::{Launch, Pace, cannot};
+
+#[async_trait(?Send)]
+impl CommandRunner for ProgramEnvironment {
+    async fn run(&self, task: &mut Task, words: &[String]) -> Attempt {
+        run(task, self, words, Pace::Scheduled).await
+    }
+
+    fn reset(&self) -> Result<()> {
+        self.restore_files()
+    }
+}
+
+fn read_behaviour(words: &[String]) -> ReadBehaviour {
+    let is_helm = words.first().is_some_and(|name| name == "helm");
+    let waits = is_helm && words.iter().any(|word| ["--wait", "--atomic"].contains(&word.as_str()));
+    let status = if waits { StatusUse::Awaited } else { StatusUse::Observed };
+    ReadBehaviour { status, writes_in_batches: is_helm, ..ReadBehaviour::of_any_command() }
+}
+
+pub(crate) async fn run(task: &mut Task, environment: &ProgramEnvironment, words: &[String], pace: Pace) -> Attempt {
     let Some((name, arguments)) = words.split_first() else { return Ok(()) };
     // A home of its own, so that no cache carries over to another command or trial.
     let home = tempfile::tempdir_in(environment.scratch.path()).map_err(cannot("make a home folder"))?;
@@ -25,19 +49,8 @@ pub(super) async fn run(task: &mut Task, environment: &ProgramEnvironment, words
     let mut command = environment.command(name);
     isolate(&mut command, home.path());
     command.args(arguments).env("KUBECONFIG", kubeconfig).current_dir(environment.enter_working_folder());
-    let exited = program::run(
-        task,
-        environment,
-        Launch {
-            command,
-            credentials: &credentials,
-            pace,
-            habits: Habits::of_command(words),
-            expected: None,
-            relaying: None,
-        },
-    )
-    .await?;
+    let launch = Launch { command, pace, behaviour: read_behaviour(words), relay: None, apply: None };
+    let exited = environment.run(task, launch, &credentials, None).await?;
     if exited.status.success() {
         return Ok(());
     }

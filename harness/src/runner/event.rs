@@ -3,10 +3,10 @@
 use applyrace_model::json::text;
 use serde_json::Value;
 
-use super::expected::Key;
+use super::OperationId;
 
 pub(super) struct ApplyEvent {
-    pub(super) key: Key,
+    pub(super) id: OperationId,
     pub(super) kind: EventKind,
 }
 
@@ -42,6 +42,6 @@ impl ApplyEvent {
             "provision_complete" | "provision_errored" => EventKind::ProvisionerEnded,
             _ => return None,
         };
-        Some(Self { key: (text(&resource["addr"]).to_owned(), action == "delete"), kind })
+        Some(Self { id: OperationId::new(text(&resource["addr"]), action == "delete"), kind })
     }
 }

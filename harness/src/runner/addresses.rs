@@ -9,11 +9,11 @@ use std::collections::VecDeque;
 use tokio::sync::oneshot;
 
 use super::event::{ApplyEvent, EventKind};
-use super::expected::{Expected, Key};
-use crate::actors::relay::{HeldOperation, Work};
+use super::{OperationId, PlannedOperations};
+use crate::relay::{HeldOperation, Work};
 
 struct Announced {
-    key: Key,
+    id: OperationId,
     resource_type: String,
     is_read: bool,
     fingerprints: Vec<u64>,
@@ -21,13 +21,13 @@ struct Announced {
 
 impl Announced {
     fn is_like(&self, call: &HeldOperation) -> bool {
-        (self.key.1, self.is_read) == (matches!(call.work, Work::Destroy(_)), call.work == Work::Read)
+        (self.id.is_destroy(), self.is_read) == (matches!(call.work, Work::Destroy(_)), call.work == Work::Read)
             && self.resource_type == call.resource_type
     }
 }
 
 #[derive(Default)]
-pub(super) struct Pairing {
+pub(super) struct Addresses {
     announced: Vec<Announced>,
     calls: Vec<HeldOperation>,
     preludes: VecDeque<oneshot::Sender<()>>,
@@ -35,18 +35,18 @@ pub(super) struct Pairing {
     is_passing: bool,
 }
 
-impl Pairing {
-    pub(super) fn read(&mut self, event: &ApplyEvent, expected: Option<&Expected>) {
+impl Addresses {
+    pub(super) fn read(&mut self, event: &ApplyEvent, planned: Option<&PlannedOperations>) {
         match &event.kind {
             EventKind::Started { resource_type, action } => {
-                let planned = expected.and_then(|expected| expected.resources.get(&event.key));
+                let planned = planned.and_then(|planned| planned.by_id.get(&event.id));
                 let fingerprints = planned.map(|resource| resource.fingerprints.clone()).unwrap_or_default();
-                let (key, resource_type) = (event.key.clone(), resource_type.clone());
-                self.announced.push(Announced { key, resource_type, is_read: action == "read", fingerprints });
+                let (id, resource_type) = (event.id.clone(), resource_type.clone());
+                self.announced.push(Announced { id, resource_type, is_read: action == "read", fingerprints });
             }
             EventKind::Completed | EventKind::Failed => {
                 // An address can be destroyed twice at once, with a deposed object.
-                self.announced.retain(|announced| announced.key != event.key || announced.fingerprints.len() > 1);
+                self.announced.retain(|announced| announced.id != event.id || announced.fingerprints.len() > 1);
             }
             _ => {}
         }
@@ -61,7 +61,7 @@ impl Pairing {
     }
 
     /// The calls that can be named now.
-    pub(super) fn advance(&mut self) -> Vec<(Key, HeldOperation)> {
+    pub(super) fn advance(&mut self) -> Vec<(OperationId, HeldOperation)> {
         self.pair(|announced, call| match call.work {
             Work::Destroy(fingerprint) => {
                 announced.fingerprints.is_empty() || announced.fingerprints.contains(&fingerprint)
@@ -71,20 +71,20 @@ impl Pairing {
     }
 
     /// Once the tool is at rest, nothing more will come. An update may have turned out to change nothing.
-    pub(super) fn settle(&mut self) -> Vec<(Key, HeldOperation)> {
+    pub(super) fn settle(&mut self) -> Vec<(OperationId, HeldOperation)> {
         self.is_passing = false;
         let mut paired = self.pair(|_, _| true);
-        paired.extend(self.calls.drain(..).map(|call| (Key::default(), call)));
+        paired.extend(self.calls.drain(..).map(|call| (OperationId::default(), call)));
         paired
     }
 
-    fn pair(&mut self, fits: impl Fn(&Announced, &HeldOperation) -> bool) -> Vec<(Key, HeldOperation)> {
+    fn pair(&mut self, fits: impl Fn(&Announced, &HeldOperation) -> bool) -> Vec<(OperationId, HeldOperation)> {
         let mut paired = Vec::new();
         for call in std::mem::take(&mut self.calls) {
             match self.announced.iter().position(|announced| fits(announced, &call) && announced.is_like(&call)) {
                 Some(position) => {
                     self.is_passing &= matches!(call.work, Work::Destroy(_));
-                    paired.push((self.announced.remove(position).key, call));
+                    paired.push((self.announced.remove(position).id, call));
                 }
                 None => self.calls.push(call),
             }

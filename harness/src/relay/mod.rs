@@ -3,30 +3,27 @@
 //! The providers stay running from one command to the next. During an apply, the relay holds the call that starts each
 //! resource's operation, so that only one operation at a time is at work and every request is known to be its own.
 
-mod logins;
 mod operation;
 mod pools;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use applyrace_model::Time;
-use applyrace_model::providers::{self, Role};
 use applyrace_relay::store::{Backing, Store, Stored};
-pub(super) use applyrace_relay::values::fingerprint;
+pub(crate) use applyrace_relay::values::fingerprint;
 use applyrace_relay::{Activity, Endpoint, Provider, Repeating, Server, SkippingSleeps, Stub, Supplemented};
 pub(crate) use applyrace_relay::{Answers, SavedAnswers, Side};
 use applyrace_terraform::dry::StubTypes;
 use applyrace_terraform::sandbox::WorkingCopy;
+use bytes::Bytes;
 use tokio::process::Command;
 use tokio::sync::mpsc;
 
-pub(crate) use self::logins::Signers;
-use self::logins::{Logins, Offer};
 use self::operation::Holding;
-pub(super) use self::operation::{Effect, Event, HeldOperation, Returned, Work};
+pub(crate) use self::operation::{Effect, Event, HeldOperation, Returned, Work};
 pub(crate) use self::pools::Pools;
 use crate::error::{Result, io};
+use crate::gate::inbox::Lock;
 
 pub(crate) struct Relay {
     shared: Arc<Shared>,
@@ -40,7 +37,16 @@ pub(crate) struct StandIns {
     /// By the provider's address.
     pub(crate) stubs: BTreeMap<String, StubTypes>,
     pub(crate) answers: Answers,
-    pub(crate) signers: Signers,
+    pub(crate) adapter: Arc<dyn ProviderAdapter>,
+}
+
+/// What the relay has to be told of particular providers.
+pub(crate) trait ProviderAdapter: Send + Sync {
+    /// Puts the provider with this address behind whatever changes its calls.
+    fn wrap(&self, address: &str, provider: Box<dyn Provider>) -> Box<dyn Provider>;
+
+    /// The mutex in the provider that this call to apply a change will take, if any.
+    fn lock_of(&self, resource_type: &str, call: &Bytes) -> Option<Lock>;
 }
 
 /// What all the connections share.
@@ -48,8 +54,7 @@ struct Shared {
     /// Of the apply that is running, if one is.
     events: Mutex<Option<mpsc::UnboundedSender<Event>>>,
     side: Mutex<Side>,
-    offer: Mutex<Option<Offer>>,
-    signers: Signers,
+    adapter: Arc<dyn ProviderAdapter>,
     activity: Arc<Activity>,
 }
 
@@ -60,8 +65,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Relay {
     /// Serves the providers of `copy`.
     pub(crate) fn open(copy: &WorkingCopy, pools: Pools, stand_ins: &StandIns, side: Side) -> Result<Self> {
-        let (events, offer, activity) = (Mutex::default(), Mutex::default(), pools.activity.clone());
-        let shared = Arc::new(Shared { events, side: side.into(), offer, signers: stand_ins.signers, activity });
+        let (events, activity) = (Mutex::default(), pools.activity.clone());
+        let shared = Arc::new(Shared { events, side: side.into(), adapter: stand_ins.adapter.clone(), activity });
         let mut endpoints = Vec::new();
         for (address, pool) in pools.by_address.clone() {
             let stub =
@@ -69,7 +74,7 @@ impl Relay {
             let schema = pool.as_ref().map_or(stub.schema(), |pool| pool.schema()).clone();
             let of_stub = Backing { schema: stub.schema().clone(), is_stub: true, dir: copy.dir().to_owned() };
             let (protocol, backing) = (schema.protocol, Backing { schema, is_stub: false, ..of_stub.clone() });
-            let faces_cluster = providers::at(&address).is_some_and(|provider| provider.role == Role::Cluster);
+            let own_address = address.clone();
             let (shared, store, answers) = (shared.clone(), stand_ins.store.clone(), stand_ins.answers.clone());
             // From the provider outwards.
             let connect = move || -> Box<dyn Provider> {
@@ -79,7 +84,7 @@ impl Relay {
                     let real = Box::new(Stored::new(store.clone(), backing.clone(), pool.connect()));
                     inner = Box::new(Supplemented { real, stub: inner, lacking: stub.schema().clone() });
                 }
-                let inner = Box::new(Logins { shared: shared.clone(), faces_cluster, inner });
+                let inner = shared.adapter.wrap(&own_address, inner);
                 let inner = Box::new(SkippingSleeps(inner));
                 let inner = Box::new(Repeating { answers: answers.clone(), side: *lock(&shared.side), inner });
                 Box::new(Holding { shared: shared.clone(), inner })
@@ -102,20 +107,15 @@ impl Relay {
         self.shared.activity.forget_panics();
     }
 
-    /// Makes the tokens for EKS those of the program with this secret, and dates the next ones.
-    pub(crate) fn offer(&self, secret: &str, now: Time) {
-        *lock(&self.shared.offer) = Some(Offer { secret: secret.to_owned(), now });
-    }
-
     /// The operations of an apply, for as long as the receiver is kept. Without one, every call goes straight through.
-    pub(super) fn listen(&self) -> mpsc::UnboundedReceiver<Event> {
+    pub(crate) fn listen(&self) -> mpsc::UnboundedReceiver<Event> {
         let (sender, receiver) = mpsc::unbounded_channel();
         *lock(&self.shared.events) = Some(sender);
         receiver
     }
 
     /// Ends the providers that have been configured, with all that they remember and all that they are doing.
-    pub(super) fn restart(&self) {
+    pub(crate) fn restart(&self) {
         self.shared.activity.restart();
         for pool in self.pools.all() {
             pool.end_configured();
@@ -123,31 +123,31 @@ impl Relay {
     }
 
     /// Says whose values the next commands make up.
-    pub(super) fn turn_to(&self, side: Side) {
+    pub(crate) fn turn_to(&self, side: Side) {
         *lock(&self.shared.side) = side;
     }
 
-    pub(super) fn processes(&self) -> Vec<u32> {
+    pub(crate) fn processes(&self) -> Vec<u32> {
         self.pools.all().flat_map(|pool| pool.processes()).collect()
     }
 
     /// Equal twice over if no call came or went in between.
-    pub(super) fn mark(&self) -> u64 {
+    pub(crate) fn mark(&self) -> u64 {
         self.shared.activity.mark()
     }
 
     /// Whether a provider has a call that is no operation on the cluster.
-    pub(super) fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         self.shared.activity.is_busy()
     }
 
     /// What a provider said when it panicked during the last command.
-    pub(super) fn panic(&self) -> Option<String> {
+    pub(crate) fn panic(&self) -> Option<String> {
         self.shared.activity.panic()
     }
 
     /// Why it accepts no more connections, if that is so.
-    pub(super) fn failure(&self) -> Option<&std::io::Error> {
+    pub(crate) fn failure(&self) -> Option<&std::io::Error> {
         self.server.failure()
     }
 }

@@ -5,15 +5,14 @@ use std::sync::Arc;
 use applyrace_model::Time;
 use applyrace_model::providers::{Role, role_of};
 use applyrace_relay::fields::change::{PLANNED_STATE, PRIOR_STATE};
-use applyrace_relay::{Call, Method, Provider, Reply, Status, Value, sleep_of, values};
+use applyrace_relay::{Call, Method, Provider, Reply, Status, sleep_of, values};
 use async_trait::async_trait;
-use bytes::Bytes;
 use tokio::sync::oneshot;
 
 use super::Shared;
-use crate::api::aws::{self, Lock, LockRule};
+use crate::gate::inbox::Lock;
 
-pub(in crate::actors) enum Event {
+pub(crate) enum Event {
     /// The last answer that the tool needs before it starts a create, an update or a read. It is held until `pass` is used
     /// or dropped.
     Prelude {
@@ -26,13 +25,13 @@ pub(in crate::actors) enum Event {
 }
 
 /// The name that an operation was started under.
-pub(in crate::actors) struct Returned {
-    pub(in crate::actors) address: String,
-    pub(in crate::actors) work: Work,
+pub(crate) struct Returned {
+    pub(crate) address: String,
+    pub(crate) work: Work,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::actors) enum Work {
+pub(crate) enum Work {
     /// A create or an update.
     Write,
     /// With the fingerprint of what it destroys.
@@ -41,7 +40,7 @@ pub(in crate::actors) enum Work {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::actors) enum Effect {
+pub(crate) enum Effect {
     /// It may send requests.
     Remote,
     /// It makes values up, which are repeated.
@@ -51,7 +50,7 @@ pub(in crate::actors) enum Effect {
 }
 
 impl Effect {
-    pub(in crate::actors) fn of(resource_type: &str) -> Self {
+    pub(crate) fn of(resource_type: &str) -> Self {
         match role_of(resource_type) {
             Some(Role::Cluster | Role::Cloud) => Self::Remote,
             Some(Role::Generator) => Self::MadeUp,
@@ -61,14 +60,14 @@ impl Effect {
 }
 
 /// The call does not say which resource it is for.
-pub(in crate::actors) struct HeldOperation {
-    pub(in crate::actors) resource_type: String,
-    pub(in crate::actors) work: Work,
+pub(crate) struct HeldOperation {
+    pub(crate) resource_type: String,
+    pub(crate) work: Work,
     /// How long it would have slept.
-    pub(in crate::actors) sleep: Time,
-    pub(in crate::actors) lock: Option<Lock>,
+    pub(crate) sleep: Time,
+    pub(crate) lock: Option<Lock>,
     /// Takes its address. If this is dropped, the call is cancelled.
-    pub(in crate::actors) start: oneshot::Sender<String>,
+    pub(crate) start: oneshot::Sender<String>,
 }
 
 /// A provider whose operations wait for the apply that listens.
@@ -115,7 +114,8 @@ impl Holding {
             _ => Work::Destroy(values::packed_fingerprint(&values::read(&call.request, PRIOR_STATE))),
         };
         let (start, started) = oneshot::channel();
-        let lock = if call.method == Method::Apply { lock_of(&resource_type, &call.request) } else { None };
+        let lock =
+            if call.method == Method::Apply { shared.adapter.lock_of(&resource_type, &call.request) } else { None };
         let held = HeldOperation { resource_type: resource_type.clone(), work, sleep: sleep_of(&call), lock, start };
         if shared.tell(Event::Operation(held)) {
             call.address = Some(started.await.map_err(|_| Status::cancelled("the apply is over"))?);
@@ -128,14 +128,4 @@ impl Holding {
         }
         answer
     }
-}
-
-fn lock_of(resource_type: &str, call: &Bytes) -> Option<Lock> {
-    let rule = LockRule::of(resource_type)?;
-    let (effect, attributes) = match [PRIOR_STATE, PLANNED_STATE].map(|state| values::read(call, state)) {
-        [Value::Nil, planned] => (aws::Effect::Adds, planned),
-        [prior, Value::Nil] => (aws::Effect::Removes, prior),
-        [prior, _] => (aws::Effect::Changes, prior),
-    };
-    Some(rule.lock(effect, |name| attributes[name].to_string()))
 }

@@ -1,5 +1,10 @@
 //! What a strategy's real programs need: the listener, their binaries, and folders to work in.
 
+mod aws_adapter;
+pub(crate) mod command;
+mod credential;
+mod sign_in;
+
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -9,22 +14,28 @@ use applyrace_programs::{Confinement, GateNetwork, Job, Program, Programs, Prote
 use applyrace_scenarios::{Strategy, may_read};
 use tokio::process::Command;
 
+pub(crate) use self::aws_adapter::{AwsAdapter, Signers};
+pub(crate) use self::credential::{CredentialSource, Supply, data_source_program};
+use self::sign_in::TaskSignIn;
+use crate::actors::Task;
 use crate::actors::cloud::Front;
 use crate::api::Passthrough;
 use crate::api::aws::sts::Principal;
 use crate::error::{Result, io};
 use crate::gate::listener::Listener;
+use crate::history::Attempt;
+use crate::runner::{self, Exited, Launch, ProgramContext};
 
 /// The programs that a scenario may run without `--allow-exec`.
 pub(crate) const PINNED_COMMANDS: [(&str, Program); 2] = [("helm", Program::Helm), ("kubectl", Program::Kubectl)];
 
 pub(crate) struct ProgramEnvironment {
-    pub(in crate::actors) listener: Listener,
+    pub(crate) listener: Listener,
     /// If they use AWS.
-    pub(in crate::actors) cloud: OnceCell<Front>,
-    pub(in crate::actors) scratch: Scratch,
+    pub(crate) cloud: OnceCell<Front>,
+    pub(crate) scratch: Scratch,
     /// Where the scenario's commands reach the gate.
-    pub(in crate::actors) gate_url: String,
+    pub(crate) gate_url: String,
     confinement: Confinement,
     binaries: HashMap<String, PathBuf>,
     /// It has the files that commands start with.
@@ -40,6 +51,7 @@ impl ProgramEnvironment {
         api: Box<dyn Passthrough>,
         programs: &Programs,
     ) -> Result<Self> {
+        applyrace_programs::allow_many_open_files();
         let (listener, scratch) = (Listener::open(api)?, Scratch::new("programs")?);
         let mut binaries = HashMap::new();
         for (name, program) in PINNED_COMMANDS {
@@ -61,8 +73,26 @@ impl ProgramEnvironment {
         let (cloud, is_fresh) = Default::default();
         let environment =
             Self { listener, cloud, scratch, gate_url, confinement, binaries, strategy: strategy.clone(), is_fresh };
-        environment.reset()?;
+        environment.restore_files()?;
         Ok(environment)
+    }
+
+    /// Runs a program as `task`. A tool's providers get their tokens for EKS through `adapter`.
+    pub(crate) async fn run(
+        &self,
+        task: &mut Task,
+        launch: Launch<'_>,
+        credentials: &CredentialSource,
+        adapter: Option<&AwsAdapter>,
+    ) -> Attempt<Exited> {
+        let (aws_applier, pace) = (self.cloud_principal(), launch.pace);
+        let sign_in = &TaskSignIn { task: task.clone(), pace, credentials, aws_applier, adapter };
+        let (world, is_alone) = (task.strategy.surroundings.world, task.strategy.spec.all_actors().count() == 1);
+        runner::run(
+            launch,
+            ProgramContext { context: &mut task.context, listener: &self.listener, sign_in, world, is_alone },
+        )
+        .await
     }
 
     /// What the gate's certificate is signed by.
@@ -76,7 +106,7 @@ impl ProgramEnvironment {
     }
 
     /// One of the scenario's programs, in the sandbox.
-    pub(in crate::actors) fn command(&self, name: &str) -> Command {
+    pub(crate) fn command(&self, name: &str) -> Command {
         self.confinement.command(self.binaries.get(name).map_or(Path::new(name), PathBuf::as_path), Job::Client)
     }
 
@@ -85,18 +115,18 @@ impl ProgramEnvironment {
     }
 
     /// The folder for a command to run in, and perhaps to change.
-    pub(in crate::actors) fn enter_working_folder(&self) -> PathBuf {
+    pub(crate) fn enter_working_folder(&self) -> PathBuf {
         self.is_fresh.set(false);
         self.working_folder()
     }
 
     /// Without what differs from run to run.
-    pub(in crate::actors) fn scrub(&self, text: &str) -> String {
+    pub(crate) fn scrub(&self, text: &str) -> String {
         text.replace(&self.gate_url, "https://gate").replace(&*self.working_folder().to_string_lossy(), ".")
     }
 
     /// Puts back the commands' files.
-    pub(in crate::actors) fn reset(&self) -> Result<()> {
+    pub(crate) fn restore_files(&self) -> Result<()> {
         if self.is_fresh.get() {
             return Ok(());
         }
