@@ -1,6 +1,7 @@
 //! What can stop a run.
 
-const CHECK_MACHINE: &str = "check free memory and disk, and run again with the same --seed";
+use applyrace_engine::error::Error as EngineError;
+
 const CHECK_PROGRAM: &str = "check that the program runs by itself; --binary and --bin-dir name another";
 const NOT_YOUR_FAULT: &str =
     "this is a limit of applyrace; race a plan of the change with --plan, made with -target if need be";
@@ -8,24 +9,20 @@ const RACE_THE_FOLDERS: &str =
     "the AWS part of the plan could not be rebuilt; race the folders with --before and --after";
 const GIVE_REAL_VALUES: &str = "a placeholder or a stub may be the cause; give real values with --var-file and modules with --module, or race a real plan with --plan";
 const RACE_ALL: &str = "race all of the root with --whole-root";
-const CHECK_FOLDER: &str = "check the permissions and the free space there";
 
 /// A failure of the input or of the harness. A race is a result, and never an error.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A file or an argument is wrong.
+    /// A file or an argument is wrong, or a server or the machine has failed.
     #[error(transparent)]
-    Input(#[from] applyrace_model::Error),
+    Engine(#[from] EngineError),
     /// The control plane could not be had.
     #[error(transparent)]
     Start(#[from] applyrace_k3s::Error),
     /// A pinned program or a temporary folder could not be had.
     #[error(transparent)]
     Fetch(#[from] applyrace_programs::Error),
-    /// The control plane stopped working.
-    #[error("the control plane failed: {0}\n  help: {CHECK_MACHINE}")]
-    Server(String),
     /// A plan or its graph cannot be read.
     #[error(transparent)]
     Plan(#[from] applyrace_terraform::Error),
@@ -52,38 +49,32 @@ pub enum Error {
     /// The configurations that were rebuilt from a plan do not work.
     #[error("{0}\n  help: {RACE_THE_FOLDERS}")]
     NotRebuilt(String),
-    /// The machine refused something.
-    #[error("cannot {doing}: {cause}\n  help: {CHECK_FOLDER}")]
-    Io {
-        /// What was being done, and where.
-        doing: String,
-        /// The system's answer.
-        cause: std::io::Error,
-    },
 }
 
 impl Error {
     /// Whether the user can mend it by changing a file or an argument.
     pub fn is_input(&self) -> bool {
-        matches!(self, Self::Input(_) | Self::Plan(_)) || matches!(self, Self::Sandbox(error) if error.is_input())
+        matches!(self, Self::Engine(EngineError::Input(_)) | Self::Plan(_))
+            || matches!(self, Self::Sandbox(error) if error.is_input())
     }
 
     /// Whether another change can still be judged.
     pub fn is_of_the_change(&self) -> bool {
-        !matches!(self, Self::Start(_) | Self::Server(_) | Self::Io { .. })
+        !matches!(self, Self::Start(_) | Self::Engine(EngineError::Server(_) | EngineError::Io { .. }))
     }
 
     /// What went wrong, and the way out if that is given apart.
     pub fn parts(&self) -> (String, Option<&str>) {
         match self {
-            Self::Input(error) => (error.problem(), Some(error.help())),
-            Self::Server(how) => (format!("the control plane failed: {how}"), Some(CHECK_MACHINE)),
+            Self::Engine(error) => {
+                let (cause, help) = error.parts();
+                (cause, Some(help))
+            }
             Self::Program(how) => (how.clone(), Some(CHECK_PROGRAM)),
             Self::NotEmulated { why, .. } => (why.clone(), Some(NOT_YOUR_FAULT)),
             Self::Assumed(why) => (why.clone(), Some(GIVE_REAL_VALUES)),
             Self::OutOfScope(what) => (format!("the race and the dry pass disagree about {what}"), Some(RACE_ALL)),
             Self::NotRebuilt(why) => (why.clone(), Some(RACE_THE_FOLDERS)),
-            Self::Io { doing, cause } => (format!("cannot {doing}: {cause}"), Some(CHECK_FOLDER)),
             Self::Start(_) | Self::Fetch(_) | Self::Plan(_) | Self::Sandbox(_) => (self.to_string(), None),
         }
     }
@@ -91,6 +82,8 @@ impl Error {
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-pub(crate) fn io(doing: impl Into<String>) -> impl FnOnce(std::io::Error) -> Error {
-    |cause| Error::Io { doing: doing.into(), cause }
+impl From<applyrace_model::Error> for Error {
+    fn from(error: applyrace_model::Error) -> Self {
+        Self::Engine(error.into())
+    }
 }

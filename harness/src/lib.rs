@@ -1,4 +1,4 @@
-//! The gate, the search and the trial loop of applyrace. It prints nothing.
+//! Runs real programs in trials, sets experiments up, finds fixes and saves schedules. It prints nothing.
 //!
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
@@ -6,33 +6,15 @@
 
 mod error;
 
-mod search;
-
-mod history;
-
-mod api;
-
-mod strategy;
-
-mod condition;
-
-mod scenario_parts;
-
-mod gate;
-
-mod actors;
-
 mod relay;
 
 mod runner;
 
 mod environment;
 
+mod actors;
+
 mod checkers;
-
-mod trial;
-
-mod explore;
 
 mod dry;
 
@@ -44,13 +26,10 @@ mod fix;
 
 mod harness;
 
-#[cfg(test)]
-mod tests;
+pub use applyrace_engine::explore::{Activity, Options, Progress, Search};
+pub use applyrace_kubernetes::api::RoundTrips;
 
-pub use api::kubernetes::RoundTrips;
-
-pub use error::Error;
-pub use explore::{Activity, Options, Progress, Search};
-pub use harness::{Harness, Judgement, Probe, Replayed, Timing, validate};
-pub use schedule::Schedule;
-pub use setup::{Change, Given, Subject};
+pub use crate::error::Error;
+pub use crate::harness::{Harness, Judgement, Probe, Replayed, Timing, validate};
+pub use crate::schedule::Schedule;
+pub use crate::setup::{Change, Given, Subject};

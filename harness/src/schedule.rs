@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use crate::checkers::{declared_fields, kept_objects};
+use applyrace_engine::history::{Chance, Class, Outcome, Redactor, Reference};
+use applyrace_engine::search::{ChoiceKind, Migration, Replay, SavedStep, Trace};
+use applyrace_kubernetes::checkers::kept_objects;
 use applyrace_model::{Place, Settings, Time};
 use applyrace_reports::Engine;
 use applyrace_scenarios::{Origin, Scenario};
@@ -13,10 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::actors::terraform::Scoping;
+use crate::checkers::declared_fields;
 use crate::error::Result;
-use crate::history::{Chance, Class, Outcome, Redactor, Reference};
 use crate::relay::{Answers, SavedAnswers};
-use crate::search::{ChoiceKind, Migration, Replay, SavedStep, Trace};
 use crate::setup::{Change, SavedScope, Subject};
 
 const FORMAT: u64 = 1;

@@ -20,6 +20,7 @@ mod golden;
 mod guards;
 mod hcl;
 mod in_process;
+mod layers;
 mod library;
 mod log;
 mod machine;

@@ -3,17 +3,18 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use applyrace_engine::actor::{Actor, ActorContext};
+use applyrace_engine::history::{FailedOperation, Phase};
+use applyrace_kubernetes::strategy::ResolvedStrategy;
+use applyrace_kubernetes::task::Task;
 use applyrace_model::Role;
 use applyrace_scenarios::format::ADMIN;
 use applyrace_terraform::Plan;
 use async_trait::async_trait;
 
 use super::terraform::{Earlier, Part, Terraform};
-use super::{Actor, ActorContext, Task};
 use crate::environment::{ProgramEnvironment, command};
-use crate::history::{FailedOperation, Phase};
 use crate::runner::Pace;
-use crate::strategy::ResolvedStrategy;
 
 pub(crate) enum Work {
     /// One of a scenario's `prepare` commands.

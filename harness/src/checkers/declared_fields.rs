@@ -1,17 +1,17 @@
 //! The entries that a resource applies to someone else's object must be there at the end. Under `ignore_changes`, the
 //! next plan does not show their loss, and if every order loses them, neither does a comparison of the orders.
 
+use applyrace_engine::api::Apis;
+use applyrace_engine::checker::{Checker, Finding, Moment, breach};
+use applyrace_engine::error::Result;
+use applyrace_engine::history::{Detail, History};
 use applyrace_model::ObjectId;
 use applyrace_model::json::items;
 use applyrace_terraform::{Extent, Field, Plan, Side};
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Checker, Finding, Moment, breach};
 use crate::actors::terraform::NextPlan;
-use crate::api::Apis;
-use crate::error::Result;
-use crate::history::{Detail, History};
 
 pub(crate) const NAME: &str = "what a resource sets is there";
 

@@ -1,15 +1,15 @@
 //! What the emulated account could not do as AWS would, and what it made up.
 
+use applyrace_engine::api::{Apis, Query};
+use applyrace_engine::checker::{Checker, Finding, Moment};
+use applyrace_engine::error::Result;
+use applyrace_engine::history::{Action, FailedOperation, History, Phase, Record};
 use applyrace_model::json::{items, text};
 use applyrace_model::{Caveat, System};
 use applyrace_terraform::dry::Twins;
 use async_trait::async_trait;
 
-use super::{Checker, Finding, Moment};
 use crate::actors::terraform::{NextPlan, gaps};
-use crate::api::{Apis, Query};
-use crate::error::Result;
-use crate::history::{Action, FailedOperation, History, Phase, Record};
 
 /// Where the configurations come from.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,17 +1,17 @@
 //! Takes down the objects that an order leaves behind, so that the orders can be compared.
 
+use applyrace_engine::api::{Apis, Query};
+use applyrace_engine::checker::{Checker, Finding, Moment};
+use applyrace_engine::error::Result;
+use applyrace_engine::history::{EndState, History, ObjectEnd, Write};
+use applyrace_kubernetes::api::{OPERATOR_OF, fields, helm, is_made_by_a_controller};
 use applyrace_model::json::{items, remove, text};
 use applyrace_model::{System, known};
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::{Checker, Finding, Moment};
 use crate::actors::terraform::NextPlan;
-use crate::api::kubernetes::{OPERATOR_OF, fields, helm, is_made_by_a_controller};
-use crate::api::{Apis, Query};
-use crate::error::Result;
-use crate::history::{EndState, History, ObjectEnd, Write};
 
 /// How many the server adds to a `generateName`.
 const GENERATED_CHARS: usize = 5;

@@ -1,13 +1,13 @@
 //! After an apply that reports success, the next plan must be empty.
 
+use applyrace_engine::api::Apis;
+use applyrace_engine::checker::{Checker, Finding, Moment};
+use applyrace_engine::error::Result;
+use applyrace_engine::history::{Breach, Detail, History, Label};
 use applyrace_model::Caveat;
 use async_trait::async_trait;
 
-use super::{Checker, Finding, Moment};
 use crate::actors::terraform::NextPlan;
-use crate::api::Apis;
-use crate::error::Result;
-use crate::history::{Breach, Detail, History, Label};
 
 const NAME: &str = "the next plan is empty";
 const MAX_CAVEATS: usize = 3;

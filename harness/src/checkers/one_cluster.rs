@@ -3,15 +3,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use applyrace_engine::api::Apis;
+use applyrace_engine::checker::{Checker, Finding, Moment};
+use applyrace_engine::error::Result;
+use applyrace_engine::history::History;
 use applyrace_model::ObjectId;
 use applyrace_terraform::sandbox::Cluster;
 use applyrace_terraform::{Plan, Side};
 use async_trait::async_trait;
-
-use super::{Checker, Finding, Moment};
-use crate::api::Apis;
-use crate::error::Result;
-use crate::history::History;
 
 pub(crate) struct OneCluster {
     /// By the address of a resource.
@@ -50,7 +49,7 @@ impl OneCluster {
                         return Some((object.to_string(), cluster, other));
                     }
                 }
-                let meets = |(other, _): &(&crate::search::Event, _)| {
+                let meets = |(other, _): &(&applyrace_engine::search::Event, _)| {
                     other.step.footprint.shares_an_object(&event.step.footprint)
                 };
                 if let Some((other, _)) =

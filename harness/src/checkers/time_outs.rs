@@ -1,11 +1,10 @@
 //! An apply that timed out waiting for a controller says nothing about the order, since none runs here.
 
+use applyrace_engine::api::Apis;
+use applyrace_engine::checker::{Checker, Finding, Moment};
+use applyrace_engine::error::Result;
+use applyrace_engine::history::{FailedOperation, History, Label};
 use async_trait::async_trait;
-
-use super::{Checker, Finding, Moment};
-use crate::api::Apis;
-use crate::error::Result;
-use crate::history::{FailedOperation, History, Label};
 
 pub(crate) struct TimeOuts;
 
@@ -30,7 +29,7 @@ mod tests {
     use applyrace_model::known;
 
     use super::*;
-    use crate::history::{Action, Failure};
+    use applyrace_engine::history::{Action, Failure};
 
     #[tokio::test]
     async fn only_the_errors_of_resources_that_waited_are_time_outs() {

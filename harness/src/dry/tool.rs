@@ -6,6 +6,11 @@ use std::process::{ExitStatus, Output};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use applyrace_aws::sts::Principal;
+use applyrace_aws::{Front, Services};
+use applyrace_engine::gate::listener::{Listener, new_secret};
+use applyrace_engine::history::Redactor;
+use applyrace_kubernetes::api::NoCluster;
 use applyrace_model::json::{items, text};
 use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::Shape;
@@ -17,14 +22,9 @@ use applyrace_terraform::sandbox::{Auth, Connection, Inputs, Purpose, Sandbox, W
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
-use crate::actors::cloud::{Front, Services};
 use crate::actors::terraform::{Configuration, diagnostics, sensitive};
-use crate::api::aws::sts::Principal;
-use crate::api::kubernetes::NoCluster;
 use crate::environment::{AwsAdapter, Signers};
 use crate::error::{Error, Result};
-use crate::gate::listener::{Listener, new_secret};
-use crate::history::Redactor;
 use crate::relay::{self, Answers, Pools, Relay, StandIns};
 
 /// Of the errors that stop a root. More are only counted.

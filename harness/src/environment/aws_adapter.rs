@@ -5,6 +5,10 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use applyrace_aws::LockRule;
+use applyrace_aws::sts::Principal;
+use applyrace_engine::gate::inbox::Lock;
+use applyrace_engine::gate::listener::token_of;
 use applyrace_model::Time;
 use applyrace_model::providers::{self, Role};
 use applyrace_relay::fields::change::{PLANNED_STATE, PRIOR_STATE};
@@ -13,10 +17,6 @@ use applyrace_relay::{Call, Method, Provider, Reply, Status, Value, values};
 use async_trait::async_trait;
 use bytes::Bytes;
 
-use crate::api::aws::sts::Principal;
-use crate::api::aws::{self, LockRule};
-use crate::gate::inbox::Lock;
-use crate::gate::listener::token_of;
 use crate::relay::ProviderAdapter;
 
 /// A data source, and an ephemeral resource.
@@ -63,9 +63,9 @@ impl ProviderAdapter for AwsAdapter {
     fn lock_of(&self, resource_type: &str, call: &Bytes) -> Option<Lock> {
         let rule = LockRule::of(resource_type)?;
         let (effect, attributes) = match [PRIOR_STATE, PLANNED_STATE].map(|state| values::read(call, state)) {
-            [Value::Nil, planned] => (aws::Effect::Adds, planned),
-            [prior, Value::Nil] => (aws::Effect::Removes, prior),
-            [prior, _] => (aws::Effect::Changes, prior),
+            [Value::Nil, planned] => (applyrace_aws::Effect::Adds, planned),
+            [prior, Value::Nil] => (applyrace_aws::Effect::Removes, prior),
+            [prior, _] => (applyrace_aws::Effect::Changes, prior),
         };
         Some(rule.lock(effect, |name| attributes[name].to_string()))
     }

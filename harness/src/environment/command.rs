@@ -1,16 +1,15 @@
 //! Runs a command from a scenario file, with a kubeconfig that leads to the gate.
 
+use applyrace_engine::api::{ReadBehaviour, StatusUse};
+use applyrace_engine::error::Result;
+use applyrace_engine::history::{Attempt, Failure, HIDDEN};
+use applyrace_kubernetes::operations::CommandRunner;
+use applyrace_kubernetes::task::Task;
 use applyrace_scenarios::format::TokenSource;
 use applyrace_terraform::sandbox::isolate;
-
 use async_trait::async_trait;
 
 use super::{CredentialSource, ProgramEnvironment, Supply};
-use crate::actors::Task;
-use crate::actors::operations::CommandRunner;
-use crate::api::{ReadBehaviour, StatusUse};
-use crate::error::Result;
-use crate::history::{Attempt, Failure, HIDDEN};
 use crate::runner::{Launch, Pace, cannot};
 
 #[async_trait(?Send)]

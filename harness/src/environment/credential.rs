@@ -3,14 +3,13 @@
 use std::cell::RefCell;
 use std::path::PathBuf;
 
+use applyrace_engine::api::Credential;
+use applyrace_engine::gate::listener::{Listener, dated_token, new_secret};
 use applyrace_programs::kubeconfig;
 use applyrace_terraform::sandbox::{Auth, CREDENTIAL_VARIABLE, Renewal};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::json;
-
-use crate::api::Credential;
-use crate::gate::listener::{Listener, dated_token, new_secret};
 
 const EXEC_API: &str = "client.authentication.k8s.io/v1beta1";
 /// The plugin prints a file that is rewritten as the virtual clock moves.

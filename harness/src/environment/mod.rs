@@ -10,6 +10,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use applyrace_aws::Front;
+use applyrace_aws::sts::Principal;
+use applyrace_engine::api::Passthrough;
+use applyrace_engine::error::{Error as EngineError, io};
+use applyrace_engine::gate::listener::Listener;
+use applyrace_engine::history::Attempt;
+use applyrace_kubernetes::task::Task;
 use applyrace_programs::{Confinement, GateNetwork, Job, Program, Programs, Protection, Scratch};
 use applyrace_scenarios::{Strategy, may_read};
 use tokio::process::Command;
@@ -17,13 +24,7 @@ use tokio::process::Command;
 pub(crate) use self::aws_adapter::{AwsAdapter, Signers};
 pub(crate) use self::credential::{CredentialSource, Supply, data_source_program};
 use self::sign_in::TaskSignIn;
-use crate::actors::Task;
-use crate::actors::cloud::Front;
-use crate::api::Passthrough;
-use crate::api::aws::sts::Principal;
-use crate::error::{Result, io};
-use crate::gate::listener::Listener;
-use crate::history::Attempt;
+use crate::error::Result;
 use crate::runner::{self, Exited, Launch, ProgramContext};
 
 /// The programs that a scenario may run without `--allow-exec`.
@@ -126,7 +127,7 @@ impl ProgramEnvironment {
     }
 
     /// Puts back the commands' files.
-    pub(crate) fn restore_files(&self) -> Result<()> {
+    pub(crate) fn restore_files(&self) -> Result<(), EngineError> {
         if self.is_fresh.get() {
             return Ok(());
         }

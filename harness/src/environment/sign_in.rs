@@ -1,14 +1,14 @@
 //! Who a program's requests are sent as, going by its task and by the token that each request bears.
 
+use applyrace_aws::sts::Principal;
+use applyrace_engine::api::{Credential, Token};
+use applyrace_engine::gate::listener::HeldRequest;
+use applyrace_engine::history::Attempt;
+use applyrace_kubernetes::api::identity;
+use applyrace_kubernetes::task::Task;
 use applyrace_model::Time;
 
 use super::{AwsAdapter, CredentialSource};
-use crate::actors::Task;
-use crate::api::aws::sts::Principal;
-use crate::api::kubernetes::identity;
-use crate::api::{Credential, Token};
-use crate::gate::listener::HeldRequest;
-use crate::history::Attempt;
 use crate::runner::{Pace, SignIn, cannot};
 
 pub(super) struct TaskSignIn<'s> {

@@ -1,11 +1,11 @@
 //! A candidate in the form that the user gets: a patch, blocks to paste, or commands.
 
+use applyrace_engine::history::Redactor;
 use applyrace_reports::Form;
 use applyrace_terraform::Plan;
 use applyrace_terraform::fix::{Edited, Obstacle, Remedy, Secrets, edits, to_paste};
 use applyrace_terraform::sandbox::Folder;
 
-use crate::history::Redactor;
 use crate::setup::{Change, Subject};
 
 pub(super) struct Handover {

@@ -1,12 +1,12 @@
 //! Holds a candidate that passes its race to the objects that the change meant. It could pass by doing less.
 
+use applyrace_engine::history::Departure;
+use applyrace_kubernetes::api::helm;
+use applyrace_kubernetes::checkers::release_objects;
 use applyrace_terraform::fix::{Remedy, intent};
 use applyrace_terraform::{Claim, Extent};
 
 use super::{Candidate, Evidence};
-use crate::api::kubernetes::helm;
-use crate::checkers::release_objects;
-use crate::history::Departure;
 
 /// It tells who wrote an object last, and nothing of what the object is.
 const LAST_APPLIED: &str = "metadata.annotations.kubectl.kubernetes.io/last-applied-configuration";

@@ -7,6 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use applyrace_engine::explore::Culprits;
+use applyrace_engine::history::{FailedOperation, Redactor, Reference};
 use applyrace_model::Verdict;
 use applyrace_reports::{Fix, Form, Offer, Rejected, Row};
 use applyrace_terraform::fix::{Obstacle, Remedy, Suspects, candidates, edits, summary};
@@ -14,8 +16,6 @@ use applyrace_terraform::fix::{Obstacle, Remedy, Suspects, candidates, edits, su
 use self::handover::Handover;
 use crate::actors::terraform::Planned;
 use crate::error::Error;
-use crate::explore::Culprits;
-use crate::history::{FailedOperation, Redactor, Reference};
 use crate::setup::{Amendment, Subject};
 
 const MAX_CANDIDATES: usize = 40;

@@ -2,10 +2,10 @@
 
 use std::pin::Pin;
 
+use applyrace_engine::explore::{Activity, Options, Progress, Search};
 use futures::future::FusedFuture;
 
 use super::{Harness, Judgement, headline};
-use crate::explore::{Activity, Options, Progress, Search};
 use crate::fix::{Evidence, FixSearch};
 use crate::setup::Subject;
 

@@ -1,20 +1,19 @@
 //! Keeps a change from being blamed for what our own stand-ins get wrong. A type that the emulator cannot handle goes
 //! on the store, and the change is raced again.
 
+use applyrace_aws::Objection;
+use applyrace_engine::explore::{Options, Search};
+use applyrace_engine::history::FailedOperation;
 use applyrace_model::Verdict;
 use applyrace_model::providers::is_in_aws;
 use applyrace_reports::{Backend, Row};
-use applyrace_terraform::address;
-use applyrace_terraform::{Action, Change};
+use applyrace_terraform::{Action, Change, address};
 
 use super::Harness;
 use super::scoping::{Race, Watch};
 use crate::actors::terraform::{Fallbacks, Scoping};
-use crate::api::aws::{self, Objection};
 use crate::error::Error;
-use crate::explore::{Options, Search};
 use crate::fix::Evidence;
-use crate::history::FailedOperation;
 use crate::setup::Subject;
 
 /// Each puts at least one more type on the store.
@@ -132,7 +131,7 @@ impl Harness {
         let has_hazard = findings.hazards.iter().any(|hazard| hazard.parties.contains(resource));
         let first_line = said.lines().next().unwrap_or_default();
         let suspicion = if is_in_aws(&change.resource_type) {
-            match aws::objection(&change.resource_type, &said) {
+            match applyrace_aws::objection(&change.resource_type, &said) {
                 Objection::OurRule => return Fault::OfTheChange,
                 Objection::Clash | Objection::Absence if has_hazard => return Fault::OfTheChange,
                 Objection::Clash => Fault::Unknown(format!(

@@ -3,12 +3,15 @@
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use crate::api::kubernetes::{Kubernetes, RoundTrips};
-use crate::error::{Error, Result, io};
-use crate::explore::{Explorer, Options, Search, Tally};
-use crate::search::Random;
+use applyrace_engine::error::Error as EngineError;
+use applyrace_engine::error::io;
+use applyrace_engine::explore::{Explorer, Options, Search, Tally};
+use applyrace_engine::search::Random;
+use applyrace_engine::trial::Runner;
+use applyrace_kubernetes::api::{Kubernetes, RoundTrips};
+
+use crate::error::{Error, Result};
 use crate::setup::{Prepared, Setup};
-use crate::trial::Runner;
 
 const APPLY_DEADLINE: Duration = Duration::from_secs(120);
 
@@ -65,7 +68,7 @@ impl Stopwatch<'_> {
     }
 
     fn kubernetes(&mut self) -> Result<&mut Kubernetes> {
-        self.setup.kubernetes.as_mut().ok_or_else(|| Error::Server("it has not been started".to_owned()))
+        self.setup.kubernetes.as_mut().ok_or_else(|| EngineError::Server("it has not been started".to_owned()).into())
     }
 
     fn runner(&mut self) -> Runner<'_> {
@@ -90,7 +93,7 @@ impl Stopwatch<'_> {
     async fn search(&mut self) -> Result<Timing> {
         let options = &Options { search: Search::Exhaustive, ..Options::default() };
         self.timing(async |runner| {
-            Explorer {
+            Ok(Explorer {
                 runner,
                 tally: &mut Tally::default(),
                 helpers: Default::default(),
@@ -98,7 +101,7 @@ impl Stopwatch<'_> {
                 on_progress: &mut |_| {},
             }
             .explore()
-            .await
+            .await?)
         })
         .await
     }

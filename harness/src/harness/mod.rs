@@ -12,7 +12,10 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Instant;
 
+use applyrace_engine::explore::{Activity, Doubt, Explorer, Helpers, Options, Progress, Tally, explain};
+use applyrace_engine::trial::Runner;
 use applyrace_k3s::{Cluster, ClusterChoice};
+use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_model::BUILT_IN;
 use applyrace_programs::Programs;
 use applyrace_reports::{ClusterInfo, Explanation, Row};
@@ -26,12 +29,9 @@ use self::scoping::{Race, Watch};
 use self::worker::{Helper, connect, watching};
 use crate::dry::DryPass;
 use crate::error::{Error, Result};
-use crate::explore::{Activity, Doubt, Explorer, Helpers, Options, Progress, Tally, explain};
 use crate::fix::Evidence;
 use crate::schedule::{Ending, Schedule};
 use crate::setup::{Change, Prepared, Setup, Subject};
-use crate::strategy::ResolvedStrategy;
-use crate::trial::Runner;
 
 /// Judges strategies on a control plane of its own, which goes when it is dropped.
 pub struct Harness {

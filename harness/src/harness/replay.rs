@@ -1,11 +1,12 @@
 //! Follows a saved schedule.
 
+use applyrace_engine::explore::Example;
+use applyrace_engine::history::{Halt, Reference};
+use applyrace_engine::search::{Scheduler, Stop};
+use applyrace_engine::trial::{Runner, TrialResult};
+
 use crate::error::Result;
-use crate::explore::Example;
-use crate::history::{Halt, Reference};
 use crate::schedule::{Order, SavedReference, Schedule};
-use crate::search::{Scheduler, Stop};
-use crate::trial::{Runner, TrialResult};
 
 /// How many trials a migration may spend on finding out which operation sent which of the saved requests.
 const MAX_MIGRATION_TRIALS: usize = 64;

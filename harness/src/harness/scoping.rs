@@ -4,6 +4,8 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use applyrace_engine::explore::{Activity, Options, Progress};
+use applyrace_engine::history::Redactor;
 use applyrace_model::{Caveat, Verdict};
 use applyrace_reports::{Raced, Row};
 use applyrace_terraform::dry::Breadth;
@@ -13,9 +15,7 @@ use super::{Harness, Judgement};
 use crate::actors::terraform::{Scoping, Survey, sensitive};
 use crate::dry::{self, DryPass, Request};
 use crate::error::{Error, Result};
-use crate::explore::{Activity, Options, Progress};
 use crate::fix::Evidence;
-use crate::history::Redactor;
 use crate::setup::{Subject, one_line_each};
 
 /// One race, with what was raced.

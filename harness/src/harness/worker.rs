@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
+use applyrace_engine::error::Error as EngineError;
+use applyrace_engine::trial::Runner;
 use applyrace_k3s::{Cluster, ClusterChoice};
+use applyrace_kubernetes::api::Kubernetes;
 use applyrace_programs::Programs;
 use futures::FutureExt;
 use futures::future::try_join;
 
-use crate::api::kubernetes::Kubernetes;
 use crate::error::{Error, Result};
-
 use crate::setup::{Ahead, Prepared, Setup, Subject};
-use crate::trial::Runner;
 
 /// Starts a control plane for `setup`, and meanwhile makes ready what it can for the subject that is to come `first`.
 pub(super) async fn connect(
@@ -23,7 +23,7 @@ pub(super) async fn connect(
     let ahead = async { Ahead::of(first?, &setup.answers, programs).await };
     let server = async {
         let cluster = Cluster::start(choice, programs).await?;
-        let kubernetes = watching(Some(&cluster), Kubernetes::connect(cluster.client())).await?;
+        let kubernetes = watching(Some(&cluster), async { Ok(Kubernetes::connect(cluster.client()).await?) }).await?;
         Ok::<_, Error>((cluster, kubernetes))
     };
     let ((cluster, kubernetes), ahead) = try_join(Box::pin(server), Box::pin(ahead).map(Ok)).await?;
@@ -68,7 +68,7 @@ pub(super) async fn watching<T>(cluster: Option<&Cluster>, work: impl Future<Out
         loop {
             tokio::time::sleep(Duration::from_millis(250)).await;
             if let Some(how) = cluster.death().await {
-                return Error::Server(how);
+                return EngineError::Server(how).into();
             }
         }
     };
@@ -77,7 +77,7 @@ pub(super) async fn watching<T>(cluster: Option<&Cluster>, work: impl Future<Out
         error = &mut death => Err(error),
         result = work => match result {
             // Connections drop a moment before the process is seen to have ended.
-            Err(error @ Error::Server(_)) => Err(tokio::time::timeout(Duration::from_secs(2), death).await.unwrap_or(error)),
+            Err(error @ Error::Engine(EngineError::Server(_))) => Err(tokio::time::timeout(Duration::from_secs(2), death).await.unwrap_or(error)),
             result => result,
         },
     }

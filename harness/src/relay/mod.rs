@@ -9,6 +9,8 @@ mod pools;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use applyrace_engine::error::io;
+use applyrace_engine::gate::inbox::Lock;
 use applyrace_relay::store::{Backing, Store, Stored};
 pub(crate) use applyrace_relay::values::fingerprint;
 use applyrace_relay::{Activity, Endpoint, Provider, Repeating, Server, SkippingSleeps, Stub, Supplemented};
@@ -22,8 +24,7 @@ use tokio::sync::mpsc;
 use self::operation::Holding;
 pub(crate) use self::operation::{Effect, Event, HeldOperation, Returned, Work};
 pub(crate) use self::pools::Pools;
-use crate::error::{Result, io};
-use crate::gate::inbox::Lock;
+use crate::error::Result;
 
 pub(crate) struct Relay {
     shared: Arc<Shared>,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use applyrace_engine::gate::inbox::Lock;
 use applyrace_model::Time;
 use applyrace_model::providers::{Role, role_of};
 use applyrace_relay::fields::change::{PLANNED_STATE, PRIOR_STATE};
@@ -10,7 +11,6 @@ use async_trait::async_trait;
 use tokio::sync::oneshot;
 
 use super::Shared;
-use crate::gate::inbox::Lock;
 
 pub(crate) enum Event {
     /// The last answer that the tool needs before it starts a create, an update or a read. It is held until `pass` is used

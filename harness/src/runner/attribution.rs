@@ -6,13 +6,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use applyrace_engine::api::{Call, ReadBehaviour};
+use applyrace_engine::history::{Action, Label};
+
 use super::event::{ApplyEvent, EventKind};
 use super::operation::{ProviderCall, RunningOperation, RunningProvisioner};
 use super::peer::CommandProcess;
 use super::requests::{Arrival, Requests};
 use super::{NodeId, OperationId, Ownership, PlannedOperation, PlannedOperations, RequestPattern};
-use crate::api::{Call, ReadBehaviour};
-use crate::history::{Action, Label};
 
 pub(super) struct Attribution<'a> {
     /// `None` for a program that tells nothing of itself. All its requests are then those of the program as a whole.

@@ -20,6 +20,9 @@ mod state;
 mod submit;
 mod threads;
 
+use applyrace_engine::api::{Credential, ReadBehaviour};
+use applyrace_engine::gate::listener::HeldRequest;
+use applyrace_engine::history::{Attempt, Failure};
 use applyrace_model::Time;
 use tokio::process::Command;
 
@@ -28,9 +31,6 @@ pub(crate) use self::planned::{
 };
 pub(crate) use self::process::Exited;
 pub(crate) use self::running::{ProgramContext, run};
-use crate::api::{Credential, ReadBehaviour};
-use crate::gate::listener::HeldRequest;
-use crate::history::{Attempt, Failure};
 use crate::relay::Relay;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

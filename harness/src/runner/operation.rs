@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use applyrace_engine::api::{Classifiers, Conversation, ReadBehaviour};
+use applyrace_engine::gate::inbox::Lock;
+use applyrace_engine::history::Label;
 use applyrace_model::System;
 use tokio::sync::oneshot;
 
 use super::requests::Arrival;
 use super::{PlannedOperation, RequestPattern};
-use crate::api::{Classifiers, Conversation, ReadBehaviour};
-use crate::gate::inbox::Lock;
-use crate::history::Label;
 
 /// Where the provider's part of an operation is.
 #[derive(Default)]

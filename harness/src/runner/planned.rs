@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::api::{Call, ReadBehaviour};
-use crate::search::Footprint;
+use applyrace_engine::api::{Call, ReadBehaviour};
+use applyrace_engine::search::Footprint;
 
 /// One operation of an apply. The default stands for the program as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

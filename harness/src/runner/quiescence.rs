@@ -5,16 +5,16 @@
 
 use std::time::{Duration, Instant};
 
+use applyrace_engine::actor::ActorContext;
+use applyrace_engine::gate::inbox::Message;
+use applyrace_engine::gate::listener::{HeldRequest, Listener};
+use applyrace_engine::history::{Attempt, Failure, Note};
 use applyrace_model::Caveat;
 use tokio::sync::mpsc;
 
 use super::process::Process;
 use super::state::ProgramState;
 use super::{Pace, peer, threads};
-use crate::actors::ActorContext;
-use crate::gate::inbox::Message;
-use crate::gate::listener::{HeldRequest, Listener};
-use crate::history::{Attempt, Failure, Note};
 use crate::relay::{Event, Relay};
 
 /// Threads hand work to one another, so a single sweep can find each of them asleep in turn.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use applyrace_engine::actor::ActorContext;
 use applyrace_model::Time;
 
 use super::addresses::Addresses;
@@ -10,7 +11,6 @@ use super::event::{ApplyEvent, EventKind};
 use super::graph_progress::GraphProgress;
 use super::operation::ProviderCall;
 use super::{NodeId, OperationId, PlannedOperations};
-use crate::actors::ActorContext;
 use crate::relay::{Effect, Event, HeldOperation, Returned, Work};
 
 pub(super) struct RelayedApply<'p> {

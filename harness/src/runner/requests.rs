@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use applyrace_engine::api::{Call, Classifiers};
+use applyrace_engine::gate::listener::{HeldRequest, outgoing};
+
 use super::OperationId;
 use super::peer::CommandProcess;
-use crate::api::{Call, Classifiers};
-use crate::gate::listener::{HeldRequest, outgoing};
 
 /// A request that is not at the gate yet.
 pub(super) struct Arrival {

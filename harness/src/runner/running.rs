@@ -4,6 +4,11 @@ use std::collections::VecDeque;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use applyrace_engine::actor::ActorContext;
+use applyrace_engine::api::{Answered, Call, Reply, never_deleted};
+use applyrace_engine::gate::inbox::{Admission, Released, Wakening};
+use applyrace_engine::gate::listener::{HeldRequest, Listener, outgoing};
+use applyrace_engine::history::{Attempt, Failure, World};
 use applyrace_programs::program_of;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
@@ -14,11 +19,6 @@ use super::quiescence::Observer;
 use super::state::ProgramState;
 use super::submit::{GateAnswer, Submitted, Submitter};
 use super::{ApplySettings, Exited, Launch, OperationId, SignIn, cannot};
-use crate::actors::ActorContext;
-use crate::api::{Answered, Call, Reply, never_deleted};
-use crate::gate::inbox::{Admission, Released, Wakening};
-use crate::gate::listener::{HeldRequest, Listener, outgoing};
-use crate::history::{Attempt, Failure, World};
 use crate::relay::Relay;
 
 const CUT_OFF_DEADLINE: Duration = Duration::from_secs(120);

@@ -5,16 +5,17 @@
 
 use std::time::Duration;
 
+use applyrace_engine::actor::ActorContext;
+use applyrace_engine::api::ReadBehaviour;
+use applyrace_engine::gate::inbox::Message;
+use applyrace_engine::history::{Attempt, Failure, Note};
+
 use super::attribution::Attribution;
 use super::event::ApplyEvent;
 use super::operation::{ProviderCall, RunningOperation};
 use super::relayed_apply::RelayedApply;
 use super::requests::Requests;
 use super::{OperationId, PlannedOperations, RequestPattern};
-use crate::actors::ActorContext;
-use crate::api::ReadBehaviour;
-use crate::gate::inbox::Message;
-use crate::history::{Attempt, Failure, Note};
 use crate::relay::Event;
 
 /// A client that watches looks at its cache every 100 ms, so it may act a while after its event.

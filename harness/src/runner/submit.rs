@@ -2,6 +2,12 @@
 
 use std::collections::VecDeque;
 
+use applyrace_engine::actor::ActorContext;
+use applyrace_engine::api::{Answered, Call, Continuation, Credential, Handling, Sender, StepCall};
+use applyrace_engine::gate::filters::faults;
+use applyrace_engine::gate::inbox::{Admission, Message, Released, Scheduling, Wakening};
+use applyrace_engine::gate::listener::HeldRequest;
+use applyrace_engine::history::{Note, World};
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
@@ -11,12 +17,6 @@ use super::operation::ProviderCall;
 use super::requests::{Arrival, sort_key};
 use super::state::ProgramState;
 use super::{OperationId, Pace, SignIn};
-use crate::actors::ActorContext;
-use crate::api::{Answered, Call, Continuation, Credential, Handling, Sender, StepCall};
-use crate::gate::filters::faults;
-use crate::gate::inbox::{Admission, Message, Released, Scheduling, Wakening};
-use crate::gate::listener::HeldRequest;
-use crate::history::{Note, World};
 
 /// One call of one operation. Identical requests that are released as one step share it.
 pub(super) struct Submitted {

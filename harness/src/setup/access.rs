@@ -1,13 +1,12 @@
 //! What a plan means for aws-auth, and who must keep their access throughout.
 
+use applyrace_kubernetes::api::aws_auth;
 use applyrace_model::json::{entries, remove, text};
 use applyrace_model::known::AWS_AUTH;
 use applyrace_scenarios::Expression;
 use applyrace_scenarios::format::Invariant;
 use applyrace_terraform::{Action, Change, Claim, Extent, Plan, Side};
 use serde_json::{Value, json};
-
-use crate::api::kubernetes::aws_auth;
 
 /// An ARN may be long, and an expression's length is limited.
 const PRINCIPALS_PER_INVARIANT: usize = 20;

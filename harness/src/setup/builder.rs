@@ -2,34 +2,34 @@
 
 use std::rc::Rc;
 
+use applyrace_aws::Services;
+use applyrace_engine::api::Api;
+use applyrace_engine::explore::Activity;
+use applyrace_engine::gate::filters::Filter;
+use applyrace_engine::gate::inbox::Scheduling;
+use applyrace_engine::history::{FailedOperation, History, Note, World};
+use applyrace_engine::trial::{Budget, Experiment, Runner, Trigger};
+use applyrace_kubernetes::api::{NoCluster, Reset};
+use applyrace_kubernetes::applies::Applies;
+use applyrace_kubernetes::checkers::blind_spots::BlindSpots;
+use applyrace_kubernetes::checkers::finalizers::Finalizers;
+use applyrace_kubernetes::controllers::Controllers;
+use applyrace_kubernetes::filters::aggregated::AggregatedApis;
+use applyrace_kubernetes::filters::eks_identity::EksIdentity;
+use applyrace_kubernetes::filters::webhooks::Webhooks;
+use applyrace_kubernetes::operations::Operations;
+use applyrace_kubernetes::scenario_parts;
+use applyrace_kubernetes::strategy::{ResolvedStrategy, located};
 use applyrace_model::{Place, ScenarioPart, System};
 use applyrace_scenarios::Manifest;
 use applyrace_scenarios::format::Actor;
 
 use super::start::Pipelines;
 use super::{Ahead, Setup, Subject};
-use crate::actors::cloud::Services;
-use crate::actors::controllers::Controllers;
-use crate::actors::operations::Operations;
 use crate::actors::terraform::{Configuration, Login, Terraform, TerraformActor, Workspace, gaps};
-use crate::actors::{Applies, Preparation, Work};
-use crate::api::Api;
-use crate::api::kubernetes::{NoCluster, Reset};
-use crate::checkers::blind_spots::BlindSpots;
-use crate::checkers::finalizers::Finalizers;
+use crate::actors::{Preparation, Work};
 use crate::environment::ProgramEnvironment;
 use crate::error::{Error, Result};
-use crate::explore::Activity;
-use crate::gate::filters::Filter;
-use crate::gate::filters::aggregated::AggregatedApis;
-use crate::gate::filters::eks_identity::EksIdentity;
-use crate::gate::filters::webhooks::Webhooks;
-use crate::gate::inbox::Scheduling;
-use crate::history::World;
-use crate::history::{FailedOperation, History, Note};
-use crate::scenario_parts;
-use crate::strategy::{ResolvedStrategy, located};
-use crate::trial::{Budget, Experiment, Runner, Trigger};
 
 pub(super) const EARLIER_APPLY_FAILS: &str = "the configuration before the change does not apply";
 pub(super) const GIVE_SET_UP: &str = "it must apply to an empty cluster; give whatever it presupposes with --setup";
@@ -127,7 +127,7 @@ impl<'a> Builder<'a> {
     async fn prepare(&mut self, Controllers { actors, filters }: Controllers) -> Result<History> {
         let (filters, redactor) = (self.filters(filters), self.setup.redactor.clone());
         let experiment = &mut Experiment { filters, actors, redactor, ..Experiment::default() };
-        Runner::new(experiment, self.setup.apis()).prepare().await
+        Ok(Runner::new(experiment, self.setup.apis()).prepare().await?)
     }
 
     /// Makes ready for real programs, and runs the scenario's `prepare` commands.

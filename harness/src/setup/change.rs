@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use applyrace_model::Tool;
-use applyrace_model::{Caveat, Error, Place, Settings};
+use applyrace_model::{Caveat, Error, Place, Settings, Tool};
 use applyrace_scenarios::format::{ChangeKeys, CommonFault};
 use applyrace_scenarios::{Manifest, Operator, Scenario, Strategy, read_manifests};
 use applyrace_terraform::sandbox::{Folder, Inputs};

@@ -4,6 +4,10 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use applyrace_aws::eks::{Eks, Standing, Timing};
+use applyrace_aws::sts::Principal;
+use applyrace_aws::{Aws, PlannedResource, Services, Stage};
+use applyrace_engine::history::History;
 use applyrace_model::providers::{is_in_aws, is_in_cluster};
 use applyrace_model::{Place, System};
 use applyrace_scenarios::Manifest;
@@ -13,14 +17,9 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::builder::Builder;
 use crate::actors::Work;
-use crate::actors::cloud::Services;
 use crate::actors::terraform::{Configuration, Earlier, Login, Terraform, Workspace};
-use crate::api::aws::eks::{Eks, Standing, Timing};
-use crate::api::aws::sts::Principal;
-use crate::api::aws::{Aws, PlannedResource, Stage};
 use crate::environment::ProgramEnvironment;
 use crate::error::{Error, Result};
-use crate::history::History;
 
 /// The only source of a token that can run out.
 const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";

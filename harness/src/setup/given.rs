@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use applyrace_model::Tool;
-use applyrace_model::{Caveat, Place};
+use applyrace_model::{Caveat, Place, Tool};
 use applyrace_programs::{Program, Programs};
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{read_manifests, read_operators};

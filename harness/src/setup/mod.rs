@@ -17,9 +17,14 @@ mod subject;
 use std::any::Any;
 use std::rc::Rc;
 
-use applyrace_model::Tool;
+use applyrace_engine::api::{Api, Apis};
+use applyrace_engine::explore::Activity;
+use applyrace_engine::history::Redactor;
+use applyrace_engine::trial::{ApiWithParts, Experiment};
+use applyrace_kubernetes::api::{Kubernetes, NoCluster};
+use applyrace_kubernetes::strategy::Surroundings;
 use applyrace_model::providers::is_in_cluster;
-use applyrace_model::{BUILT_IN, Kinds, System};
+use applyrace_model::{BUILT_IN, Kinds, System, Tool};
 use applyrace_programs::Programs;
 use applyrace_reports::{Engine, Raced};
 use applyrace_terraform::address;
@@ -35,14 +40,8 @@ use self::start::Start;
 pub use self::subject::Subject;
 pub(crate) use self::subject::{Amendment, SavedScope};
 use crate::actors::terraform::{Terraform, Workspace};
-use crate::api::kubernetes::{Kubernetes, NoCluster};
-use crate::api::{Api, Apis};
 use crate::error::Result;
-use crate::explore::Activity;
-use crate::history::Redactor;
 use crate::relay::Answers;
-use crate::strategy::Surroundings;
-use crate::trial::{ApiWithParts, Experiment};
 
 type ManagedManifest = (Value, Option<String>);
 

@@ -2,6 +2,13 @@
 
 use std::collections::HashSet;
 
+use applyrace_engine::checker::Checker;
+use applyrace_engine::gate::inbox::Scheduling;
+use applyrace_engine::history::Note;
+use applyrace_kubernetes::checkers::data_loss::DataLoss;
+use applyrace_kubernetes::checkers::kept_objects::KeptObjects;
+use applyrace_kubernetes::checkers::release_objects::ReleaseObjects;
+use applyrace_kubernetes::scenario_parts;
 use applyrace_model::{Caveat, ObjectId, Place, System, did_you_mean};
 use applyrace_terraform::dry::Findings;
 use applyrace_terraform::fix::Obstacle;
@@ -15,20 +22,13 @@ use super::reuse::may_reuse_what_it_deletes;
 use super::start::{Start, aws_auth, supply_aws_auth};
 use super::{Amendment, Change, Prepared};
 use crate::actors::terraform::{NextPlan, Replanning, Scoping};
-use crate::checkers::Checker;
-use crate::checkers::data_loss::DataLoss;
 use crate::checkers::declared_fields::DeclaredFields;
 use crate::checkers::emulation::{Authorship, Emulation};
 use crate::checkers::end_state::EndObjects;
-use crate::checkers::kept_objects::KeptObjects;
 use crate::checkers::next_plan::NextPlanIsEmpty;
 use crate::checkers::one_cluster::OneCluster;
-use crate::checkers::release_objects::ReleaseObjects;
 use crate::checkers::time_outs::TimeOuts;
 use crate::error::{Error, Result};
-use crate::gate::inbox::Scheduling;
-use crate::history::Note;
-use crate::scenario_parts;
 
 /// Enough for the strategies' costs to be compared.
 const COST_SAMPLES: u64 = 3;

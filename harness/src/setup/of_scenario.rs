@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use applyrace_engine::history::Note;
 use applyrace_model::Tool;
 use applyrace_terraform::sandbox::{Folder, Inputs};
 
@@ -9,7 +10,6 @@ use super::Prepared;
 use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
 use crate::actors::terraform::{Account, Configuration, Earlier, Goal};
 use crate::error::Result;
-use crate::history::Note;
 
 pub(super) async fn prepare(mut builder: Builder<'_>) -> Result<Prepared> {
     if builder.strategy.spec.commands().next().is_some() {

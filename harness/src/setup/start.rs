@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use applyrace_engine::api::Query;
 use applyrace_model::known::AWS_AUTH;
 use applyrace_model::{Caveat, ObjectId, Place};
 use applyrace_scenarios::Manifest;
@@ -16,7 +17,6 @@ use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
 use super::{Change, Subject};
 use crate::actors::Work;
 use crate::actors::terraform::{Account, Configuration, Earlier, Goal, Terraform};
-use crate::api::Query;
 use crate::error::Result;
 use crate::relay::Answers;
 
@@ -116,7 +116,7 @@ async fn reach_earlier_state(builder: &mut Builder<'_>, terraform: &Rc<Terraform
 }
 
 pub(super) async fn aws_auth(builder: &mut Builder<'_>) -> Result<Arc<Value>> {
-    builder.setup.apis().read(&Query::Object(AWS_AUTH.clone())).await
+    Ok(builder.setup.apis().read(&Query::Object(AWS_AUTH.clone())).await?)
 }
 
 pub(super) async fn supply_aws_auth(builder: &mut Builder<'_>) -> Result<Caveat> {

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use applyrace_model::Tool;
-use applyrace_model::{Error, Verdict};
+use applyrace_engine::history::World;
+use applyrace_kubernetes::strategy::Surroundings;
+use applyrace_model::{Error, Tool, Verdict};
 use applyrace_programs::Programs;
 use applyrace_reports::{Engine, Row};
 use applyrace_scenarios::format::{ChangeKeys, Scope, TokenSource};
@@ -17,9 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, Given, commands};
 use crate::actors::terraform::{Account, Configuration, Fallbacks, Goal, Part, Scoping};
-use crate::history::World;
 use crate::relay::{Answers, SavedAnswers};
-use crate::strategy::Surroundings;
 
 /// A strategy, with what runs it.
 #[derive(Clone, Debug)]

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use applyrace_engine::history::{FailedOperation, Failure};
 use applyrace_model::json::text;
 use serde_json::Value;
 
 use super::Errors;
-use crate::history::{FailedOperation, Failure};
 use crate::runner::Exited;
 
 /// A provider that was killed says nothing about the order. One that panicked at what it found does.

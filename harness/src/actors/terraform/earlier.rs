@@ -1,5 +1,6 @@
 //! Applies the configurations that come before the change.
 
+use applyrace_kubernetes::task::Task;
 use applyrace_model::json::items;
 use applyrace_relay::store::Stage;
 use applyrace_terraform::Plan;
@@ -7,7 +8,6 @@ use applyrace_terraform::Plan;
 use super::tool::words;
 use super::workspace::Root;
 use super::{Errors, Terraform, diagnostics, gaps};
-use crate::actors::Task;
 use crate::runner::{ApplySettings, Launch, Pace};
 
 /// Each must leave more in the state than the last.

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use applyrace_aws::NOT_EMULATED;
+use applyrace_engine::actor::ActorContext;
+use applyrace_engine::gate::inbox::Message;
+use applyrace_engine::history::{FailedOperation, Note};
 use applyrace_terraform::{Plan, address};
 
 use super::{Errors, diagnostics};
-use crate::actors::ActorContext;
-use crate::api::aws::NOT_EMULATED;
-use crate::gate::inbox::Message;
-use crate::history::{FailedOperation, Note};
 use crate::runner::Exited;
 
 pub(crate) const WAY_OUT: &str = "race the rest by itself, from a plan made with -target";

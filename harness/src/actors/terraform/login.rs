@@ -1,13 +1,13 @@
 //! Who the tool signs in as, and how it comes by its token.
 
+use applyrace_aws::sts::Principal;
+use applyrace_aws::{Front, Services};
+use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_scenarios::format::{ADMIN, Actor, TokenSource};
 use applyrace_terraform::sandbox::{Cloud, Sandbox};
 
-use crate::actors::cloud::{Front, Services};
-use crate::api::aws::sts::Principal;
 use crate::environment::{CredentialSource, ProgramEnvironment, Supply, data_source_program};
 use crate::error::Result;
-use crate::strategy::ResolvedStrategy;
 
 pub(crate) struct Login {
     /// The name of the identity of its actor.

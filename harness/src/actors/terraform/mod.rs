@@ -17,6 +17,12 @@ mod workspace;
 
 use std::rc::Rc;
 
+use applyrace_engine::actor::{Actor, ActorContext, Chore, Landed};
+use applyrace_engine::api::Stored;
+use applyrace_engine::error::Result;
+use applyrace_engine::history::{FailedOperation, Phase};
+use applyrace_kubernetes::applies::{Applies, Turn};
+use applyrace_kubernetes::tokens::Tokens;
 use applyrace_model::Role;
 use async_trait::async_trait;
 
@@ -27,12 +33,6 @@ pub(crate) use self::plans::{Goal, Part, Planned};
 pub(crate) use self::scoping::{Fallbacks, Scoping, Survey};
 pub(crate) use self::tool::Terraform;
 pub(crate) use self::workspace::{Account, Configuration, Workspace};
-use super::applies::Turn;
-use super::tokens::Tokens;
-use super::{Actor, ActorContext, Applies, Chore, Landed};
-use crate::api::Stored;
-use crate::error::Result;
-use crate::history::{FailedOperation, Phase};
 
 type Errors = Vec<FailedOperation>;
 

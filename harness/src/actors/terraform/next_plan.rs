@@ -4,19 +4,18 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use applyrace_model::Role;
-use applyrace_model::System;
+use applyrace_engine::actor::{Actor, ActorContext};
+use applyrace_engine::api::Query;
+use applyrace_engine::history::Phase;
+use applyrace_engine::search::digest;
+use applyrace_kubernetes::applies::DEFAULT_GAP;
 use applyrace_model::json::remove;
+use applyrace_model::{Role, System};
 use applyrace_terraform::sandbox::Leftover;
 use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{Errors, Terraform};
-use crate::actors::applies::DEFAULT_GAP;
-use crate::actors::{Actor, ActorContext};
-use crate::api::{Query, aws};
-use crate::history::Phase;
-use crate::search::digest;
 
 /// What the plan of the last inspection would do.
 pub(crate) type NextPlan = Rc<RefCell<Rc<Leftover>>>;
@@ -66,8 +65,11 @@ impl Actor for Replanning {
         let objects = context.read(Query::Digest(System::Kubernetes)).await;
         let account =
             if self.terraform.has_emulator() { context.read(Query::Digest(System::Aws)).await.as_u64() } else { None };
-        let end =
-            digest(&(objects.as_u64(), account, aws::steady(&steady_resources(self.terraform.state()).to_string())));
+        let end = digest(&(
+            objects.as_u64(),
+            account,
+            applyrace_aws::steady(&steady_resources(self.terraform.state()).to_string()),
+        ));
         if !self.by_end_state.borrow().contains_key(&end) {
             // It is made later, with a new token.
             context.sleep(DEFAULT_GAP).await;

@@ -1,11 +1,11 @@
 //! Whether a request is for the object that a resource stands for.
 
+use applyrace_engine::api::Call;
+use applyrace_kubernetes::api::request;
 use applyrace_model::json::entries;
 use applyrace_model::{System, Verb};
 use applyrace_terraform::{Claim, Extent};
 
-use crate::api::Call;
-use crate::api::kubernetes::request;
 use crate::runner::Ownership;
 
 /// How likely it is that the operation with these claims has made the call.

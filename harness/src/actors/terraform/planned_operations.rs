@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use applyrace_kubernetes::api::conflicts;
 use applyrace_model::providers::{self, Requests};
 use applyrace_model::{System, resource_types};
 use applyrace_terraform::sandbox::{Inputs, WorkingCopy};
 use applyrace_terraform::{Claim, Graph, Node, Phase, Plan, Side};
 
 use super::{ownership, read_behaviour};
-use crate::api::kubernetes::conflicts;
 use crate::relay::fingerprint;
 use crate::runner::{ApplyGraph, NodeId, OperationId, PlannedOperation, PlannedOperations, RequestPattern};
 

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use applyrace_engine::history::{Attempt, Failure};
+use applyrace_kubernetes::task::Task;
 use applyrace_relay::store::Stage;
 use applyrace_scenarios::format::{Scope, TokenSource};
 use applyrace_terraform::sandbox::{Difference, Leftover, leftover};
@@ -13,8 +15,6 @@ use serde_json::Value;
 use super::tool::{WIDE, words};
 use super::workspace::Root;
 use super::{Errors, Terraform, diagnostics, gaps, planned_operations, sensitive};
-use crate::actors::Task;
-use crate::history::{Attempt, Failure};
 use crate::runner::{Pace, PlannedOperations};
 
 /// `plan -detailed-exitcode`, when there is something to do.

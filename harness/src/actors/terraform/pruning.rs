@@ -1,10 +1,10 @@
 //! Has the aws provider say what cannot be set in the configurations that were rebuilt from a plan, and takes that out.
 
+use applyrace_kubernetes::task::Task;
 use applyrace_terraform::slice::{MAIN, prune};
 
 use super::tool::words;
 use super::{Errors, Terraform};
-use crate::actors::Task;
 use crate::runner::{Pace, cannot};
 
 /// Taking one argument out can bring another's conflict to light.

@@ -5,14 +5,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use applyrace_engine::api::{Discovery, ReadBehaviour, StatusUse};
 use applyrace_model::json::{items, text};
 use applyrace_model::known;
 use applyrace_terraform::sandbox::WorkingCopy;
 use applyrace_terraform::{Change, Side};
 use regex::bytes::Regex;
 use serde_json::Value;
-
-use crate::api::{Discovery, ReadBehaviour, StatusUse};
 
 /// Helm itself loads no more than this of a chart.
 const MAX_CHART_BYTES: u64 = 100 << 20;

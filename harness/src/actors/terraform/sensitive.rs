@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
+use applyrace_engine::history::Redactor;
 use applyrace_model::json::{entries, items, remove, text};
 use applyrace_model::providers::is_in_aws;
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
-
-use crate::history::Redactor;
 
 const NAME_ENDINGS: [&str; 8] = ["name", "prefix", "arn", "url", "bucket", "role", "user", "group"];
 

@@ -7,6 +7,13 @@ use std::process::Stdio;
 use std::rc::Rc;
 use std::time::Duration;
 
+use applyrace_engine::actor::ActorContext;
+use applyrace_engine::api::ReadBehaviour;
+use applyrace_engine::error::{Error as EngineError, io};
+use applyrace_engine::gate::inbox::Message;
+use applyrace_engine::history::{Failure, Redactor, World};
+use applyrace_kubernetes::strategy::ResolvedStrategy;
+use applyrace_kubernetes::task::Task;
 use applyrace_model::json::items;
 use applyrace_model::{Caveat, ObjectId, known};
 use applyrace_relay::store::{Stage, Store};
@@ -20,16 +27,10 @@ use super::gaps::Gaps;
 use super::plans::{FirstPlans, Planned};
 use super::workspace::Root;
 use super::{Configuration, Errors, Goal, Login, Scoping, Workspace, diagnostics, sensitive};
-use crate::actors::{ActorContext, Task};
-use crate::api::ReadBehaviour;
 use crate::environment::{AwsAdapter, ProgramEnvironment};
-use crate::error::{Result, io};
-use crate::gate::inbox::Message;
-use crate::history::World;
-use crate::history::{Failure, Redactor};
+use crate::error::Result;
 use crate::relay::Side;
 use crate::runner::{ApplySettings, Exited, Launch, Pace};
-use crate::strategy::ResolvedStrategy;
 
 /// Under a lower limit the tool would pick some of the order itself.
 pub(super) const WIDE: usize = 10_000;
@@ -174,7 +175,7 @@ impl Terraform {
         std::fs::read(self.sandbox.state_file()).ok()
     }
 
-    pub(super) fn restore_state(&self, state: &SavedState) -> Result<()> {
+    pub(super) fn restore_state(&self, state: &SavedState) -> Result<(), EngineError> {
         let file = self.sandbox.state_file();
         let restored = match state {
             Some(state) => std::fs::write(file, state),
@@ -221,7 +222,7 @@ impl Terraform {
         parsed(&self.saved_state())
     }
 
-    pub(super) fn reset(&self) -> Result<()> {
+    pub(super) fn reset(&self) -> Result<(), EngineError> {
         self.last_applied.take();
         self.gaps.reset();
         let Kinds { have_changed_in_trial, are_news_to_providers } = self.kinds.take();
@@ -297,7 +298,7 @@ impl Terraform {
     }
 
     /// A remote backend is written to only now and then, so a killed apply may or may not have saved its work.
-    async fn risk_losing(&self, earlier: &SavedState, context: &ActorContext) -> Result<()> {
+    async fn risk_losing(&self, earlier: &SavedState, context: &ActorContext) -> Result<(), EngineError> {
         let name = "the interrupted apply has not saved its state".to_owned();
         if resources(&self.saved_state()) == resources(earlier)
             || !context.ask(|reply| Message::Mishap { name, reply }).await

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use applyrace_aws::Emulator;
 use applyrace_model::Tool;
 use applyrace_programs::Programs;
 use applyrace_relay::store::{Brief, Pass, Reach, Store};
@@ -11,7 +12,6 @@ use applyrace_terraform::sandbox::{Folder, Inputs, Purpose, Sandbox, WorkingCopy
 use futures::future::try_join3;
 
 use super::{Goal, Scoping};
-use crate::api::aws::Emulator;
 use crate::environment::{AwsAdapter, Signers};
 use crate::error::{Error, Result};
 use crate::relay::{Answers, Pools, Relay, Side, StandIns};

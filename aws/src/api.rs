@@ -1,0 +1,226 @@
+//! An AWS account: an emulator, with EKS, IAM's decisions and the refusals that it lacks added here.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use applyrace_engine::actor::Actor;
+use applyrace_engine::api::{Api, Call, Classifier, Description, Query, Reply, Stored};
+use applyrace_engine::error::Result;
+use applyrace_engine::history::{Exchange, Write};
+use applyrace_engine::search::{Footprint, StepName, digest};
+use applyrace_engine::trial::ApiWithParts;
+use applyrace_kubernetes::strategy::ResolvedStrategy;
+use applyrace_model::json::items;
+use applyrace_model::{Span, System, Time};
+use async_trait::async_trait;
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use crate::action::{Action, Effect, Protocol};
+use crate::classifier::AwsClassifier;
+use crate::conflicts::{Purpose, Touches};
+use crate::eks::in_cluster::EksAccess;
+use crate::eks::{self, Eks};
+use crate::emulator::Emulator;
+use crate::errors::{self, NOT_EMULATED, Objection, Refused, objection};
+use crate::identifiers::steady;
+use crate::knowledge::{LockRule, filled, knowledge};
+use crate::ledger::Ledger;
+use crate::models::Models;
+use crate::roles::Roles;
+use crate::stalls::Stalls;
+use crate::supply::{PlannedResource, Supplier};
+use crate::terms::{Resumed, Stage};
+use crate::{cbor, dns};
+
+/// All that a trial changes outside the emulator.
+#[derive(Clone)]
+struct State {
+    ledger: Ledger,
+    roles: Roles,
+    supplier: Supplier,
+    eks: Eks,
+    /// Of the writes, in their order.
+    digest: u64,
+}
+
+pub struct Aws {
+    pub stage: Stage,
+    cluster: EksAccess,
+    emulator: Emulator,
+    state: State,
+    saved: State,
+    stalls: Stalls,
+}
+
+impl Aws {
+    /// `strategy` is what EKS writes to the cluster under.
+    pub fn new(emulator: Emulator, eks: Eks, strategy: Rc<ResolvedStrategy>) -> Self {
+        let (ledger, roles, supplier) = Default::default();
+        let state = State { ledger, roles, supplier, eks, digest: 0 };
+        Self {
+            stage: Stage::Seed,
+            cluster: EksAccess(strategy),
+            emulator,
+            saved: state.clone(),
+            state,
+            stalls: Stalls::default(),
+        }
+    }
+
+    /// Lets what these resources name, and none of them makes, be supplied.
+    pub fn expect(&mut self, resources: &[PlannedResource<'_>]) {
+        self.state.supplier.expect(resources);
+        self.saved.supplier.expect(resources);
+    }
+
+    async fn refusal_of(&mut self, action: &Action) -> Result<Option<Refused>> {
+        if let Some(denial) = self.state.roles.refusal(action, &mut self.emulator).await? {
+            return Ok(Some(denial));
+        }
+        for refusal in knowledge().refusals_of(action) {
+            let Some(question) = filled(&refusal.if_found, &|member| action.get(member).map(str::to_owned)) else {
+                continue;
+            };
+            let found = self.emulator.ask(&action.place, &question).await?.unwrap_or_default();
+            let held = refusal.holding.as_deref().map(|member| json!(action.get(member)));
+            if held.map_or(found == true || !items(&found).is_empty(), |held| items(&found).contains(&held)) {
+                return Ok(Some(refusal.error.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// With what the write leaves for the cluster to follow.
+    async fn carry_out(
+        &mut self,
+        call: &Call,
+        action: &Action,
+    ) -> Result<Result<(http::Response<Bytes>, Value), Refused>> {
+        let is_resumed = call.request.extensions().get::<Resumed>().is_some();
+        if self.stalls.is_in_vain(action.digest()) {
+            return Ok(Err(Refused::not_emulated(format!(
+                "the emulator never gives {} the answer that is waited for",
+                action.title()
+            ))));
+        }
+        let State { ledger, supplier, .. } = &mut self.state;
+        supplier.provide_for(action, ledger, &mut self.emulator).await?;
+        if action.name == "GetRole" && action.get("RoleName") == action.principal.role() {
+            supplier.provide_role(&action.principal.arn, &action.place, ledger, &mut self.emulator).await?;
+        }
+        if self.stage == Stage::Change
+            && !is_resumed
+            && let Some(refused) = self.refusal_of(action).await?
+        {
+            return Ok(Err(refused));
+        }
+        if action.service == "eks" {
+            let State { eks, supplier, .. } = &mut self.state;
+            let request = eks::Request { action, body: call.request.body(), stage: self.stage, is_resumed };
+            return eks.serve(&request, supplier, &mut self.emulator).await;
+        }
+        let as_json = (action.protocol == Protocol::Cbor).then(|| cbor::as_json_request(&call.request, action));
+        let response = self.emulator.send(as_json.as_ref().unwrap_or(&call.request), &action.place.account).await?;
+        // This is how moto's router says that it has no such call.
+        let is_unrouted = |it: &http::Response<Bytes>| {
+            [404, 405].contains(&it.status().as_u16())
+                && (it.body().starts_with(b"<!doctype") || it.body().starts_with(b"Not yet"))
+        };
+        // Every error of AWS's has a code, in XML or in JSON. Of one that says 404, the status is all that is read.
+        let has_no_code = |it: &http::Response<Bytes>| {
+            let is_prose = it.body().trim_ascii_start().first().is_some_and(|first| !b"<{".contains(first));
+            it.status().is_client_error() && it.status() != 404 && is_prose
+        };
+        let lack = || Refused::not_emulated(format!("the emulator lacks {}", action.title()));
+        Ok(response
+            .filter(|it| !is_unrouted(it) && !has_no_code(it))
+            .map(|response| (response, Value::Null))
+            .ok_or_else(lack))
+    }
+}
+
+impl ApiWithParts for Aws {
+    fn actors(&self) -> Vec<Box<dyn Actor>> {
+        vec![Box::new(self.cluster.clone())]
+    }
+}
+
+#[async_trait(?Send)]
+impl Api for Aws {
+    fn system(&self) -> System {
+        System::Aws
+    }
+
+    fn classifier(&self) -> Rc<dyn Classifier> {
+        Rc::new(AwsClassifier)
+    }
+
+    async fn footprint(&mut self, call: &Call) -> Result<Footprint> {
+        let Some(action) = Action::in_request(&call.request) else { return Ok(Footprint::default()) };
+        let purpose = call.request.extensions().get().copied().unwrap_or_default();
+        let mut footprint = Touches::of(action, purpose, &self.state.ledger).footprint;
+        footprint.merge(&self.state.eks.footprint(action, call.request.extensions().get::<Resumed>().is_some()));
+        if self.stage == Stage::Change {
+            footprint.merge(&self.state.roles.footprint(action, &mut self.emulator).await?);
+        }
+        Ok(footprint)
+    }
+
+    async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)> {
+        let Some(action) = Action::in_request(&call.request) else { return Ok((Reply::Refused, Vec::new())) };
+        let (mut response, consequences) = match self.carry_out(call, action).await? {
+            Ok(done) => done,
+            Err(refused) => return Ok((refused.reply_to(action), Vec::new())),
+        };
+        let (state, mut writes) = (&mut self.state, Vec::new());
+        if response.status().is_success() && call.is_write() {
+            let places = Touches::of(action, Purpose::Write, &state.ledger).places;
+            state.ledger.learn(action, response.body(), &places);
+            state.roles.learn(action, self.stage != Stage::Seed);
+            state.eks.note_compute(action);
+            state.digest = digest(&(state.digest, action.digest()));
+            self.stalls.clear();
+            writes.push(Write { object: call.object.clone(), before: Arc::default(), after: Arc::new(consequences) });
+        } else if response.status().is_success() {
+            state.ledger.notice(action, response.body());
+        }
+        dns::skip_wait(&mut response, &call.request, action);
+        Ok((errors::reply(response, action), writes))
+    }
+
+    fn refusal(&self, call: &Call, status: u16, message: &str, _: Option<Time>) -> Reply {
+        Action::in_request(&call.request)
+            .map_or(Reply::Refused, |it| Refused::new(status, "Refused", message).reply_to(it))
+    }
+
+    async fn read(&mut self, query: &Query) -> Result<Arc<Value>> {
+        let State { roles, supplier, digest, .. } = &self.state;
+        Ok(Arc::new(match query {
+            Query::Digest(_) => json!(digest),
+            Query::Doubts(_) => roles.doubts().collect(),
+            Query::Supplied(_) => json!(supplier.supplied),
+            _ => Value::Null,
+        }))
+    }
+
+    fn reads(&self, _: &Query) -> Footprint {
+        Footprint::default()
+    }
+
+    async fn snapshot(&mut self) -> Result<()> {
+        self.state.roles.forget_trial();
+        self.saved = self.state.clone();
+        self.emulator.snapshot().await
+    }
+
+    async fn restore(&mut self) -> Result<Vec<Stored>> {
+        self.state = self.saved.clone();
+        self.stalls.clear();
+        self.emulator.restore().await.map(|()| Vec::new())
+    }
+
+    fn describe(&self, step: &StepName, _: &Exchange) -> Description {
+        Description { effect: step.fields.join(" "), changes: Vec::new() }
+    }
+}

@@ -1,0 +1,170 @@
+//! Whom EKS lets into the cluster. The gate's identity stand-in knows access entries as objects in the cluster, so each
+//! write here says which of those there are to be, and what becomes of the nodes' roles in aws-auth.
+
+use std::collections::BTreeSet;
+
+use applyrace_engine::api::Access;
+use applyrace_engine::search::{Footprint, digest};
+use applyrace_kubernetes::api::conflicts::{self, Facts};
+use applyrace_kubernetes::api::identity::{ADMINS, IGNORES_AWS_AUTH};
+use applyrace_model::ObjectId;
+use applyrace_model::json::{entries, items, remove, text};
+use applyrace_model::known::{ACCESS_ENTRY, AWS_AUTH};
+use serde_json::{Value, json};
+
+use super::clusters::{Cluster, MODES};
+use super::members::MemberKind;
+use super::{Eks, Request, Served, not_found};
+use crate::action::Action;
+use crate::errors::Refused;
+
+/// Of the names of the objects that stand for EKS's access entries.
+pub(crate) const ENTRY_PREFIX: &str = "eks-";
+const CLUSTER_ADMIN: &str = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy";
+/// Where an entry's policies are kept in it. No client reads a member that it does not know.
+const POLICIES: &str = "policies";
+
+/// What lets the applier in, besides what the configuration gives it.
+#[derive(Clone)]
+pub enum Standing {
+    /// It has made the cluster, or has an access entry in one that was there already.
+    Creator(String),
+    /// It has an access entry in any cluster. A plan does not say who made it.
+    Admin(String),
+    /// Nothing, as with `--as`.
+    Stranger(String),
+}
+
+impl Standing {
+    pub(super) fn may_be_creator(&self, principal: &str) -> bool {
+        !matches!(self, Self::Stranger(applier) | Self::Admin(applier) if applier == principal)
+    }
+}
+
+fn entry_object(principal: &str) -> ObjectId {
+    ObjectId::one(&ACCESS_ENTRY, None, &format!("{ENTRY_PREFIX}{:016x}", digest(&principal)))
+}
+
+fn admin_entry(principal: &str) -> Value {
+    entry_object(principal).manifest(json!({"spec": {"principalArn": principal, "groups": [ADMINS]}}))
+}
+
+fn node_role(member: &Value) -> Option<&str> {
+    member["nodeRole"].as_str().or(member["podExecutionRoleArn"].as_str()).filter(|_| member["status"] != "CREATING")
+}
+
+impl Eks {
+    fn serving(&self) -> impl Iterator<Item = &Cluster> {
+        self.clusters.values().filter(|cluster| cluster.is_serving())
+    }
+
+    /// As manifests.
+    pub fn access_entries(&self) -> Vec<Value> {
+        let is_elsewhere = self.clusters.is_empty() && self.deleted.is_empty();
+        let standing = match &self.standing {
+            Standing::Creator(applier) if is_elsewhere || self.serving().any(|it| it.is_presupposed) => Some(applier),
+            Standing::Admin(applier) if is_elsewhere || self.serving().next().is_some() => Some(applier),
+            _ => None,
+        };
+        let creators = self.serving().filter_map(|cluster| cluster.creator.as_ref());
+        let mut all: Vec<Value> = standing.into_iter().chain(creators).map(|admin| admin_entry(admin)).collect();
+        for ((kind, principal), entry) in self.serving().flat_map(|cluster| &cluster.members) {
+            let is_admin = entries(&entry[POLICIES]).next().is_some();
+            let groups = items(&entry["kubernetesGroups"]).iter().map(text).chain(is_admin.then_some(ADMINS));
+            let spec =
+                json!({"principalArn": principal, "username": entry["username"], "groups": groups.collect::<Vec<_>>()});
+            if *kind == MemberKind::AccessEntry && all.iter().all(|known| known["spec"]["principalArn"] != **principal)
+            {
+                all.push(entry_object(principal).manifest(json!({"spec": spec})));
+            }
+        }
+        if !is_elsewhere && self.serving().all(|cluster| cluster.mode() == MODES[2]) {
+            all.push(entry_object("").manifest(json!({"spec": {IGNORES_AWS_AUTH: true}})));
+        }
+        all
+    }
+
+    /// Those that EKS keeps in aws-auth.
+    pub(super) fn node_roles(&self) -> BTreeSet<String> {
+        let members =
+            self.serving().filter(|cluster| cluster.mode() != MODES[2]).flat_map(|cluster| cluster.members.values());
+        members.filter_map(node_role).map(str::to_owned).collect()
+    }
+
+    /// `before` is what [`Self::node_roles`] gave before a write.
+    pub(super) fn consequences(&self, before: &BTreeSet<String>) -> Value {
+        let now = self.node_roles();
+        let uses_the_map = self.serving().any(|cluster| cluster.mode() != MODES[2]);
+        let left: Vec<_> = before.difference(&now).filter(|_| uses_the_map).collect();
+        json!({"entries": self.access_entries(), "joined": now.difference(before).collect::<Vec<_>>(), "left": left})
+    }
+
+    /// Of the writes in the cluster that follow from a call.
+    pub(super) fn access_footprint(&self, action: &Action, is_resumed: bool) -> Footprint {
+        let entry_of = |principal: &str| {
+            let facts = Facts { principals_written: vec![principal.to_owned()], ..Facts::default() };
+            conflicts::of_request(&entry_object(principal), Access::Write, &facts)
+        };
+        let is_own = action.noun() == "cluster" || (is_resumed && action.get("authenticationMode").is_some());
+        match (MemberKind::of(action), action.get("principalArn")) {
+            (_, Some(principal)) => entry_of(principal),
+            (Some(MemberKind::NodeGroup | MemberKind::FargateProfile), _)
+                if is_resumed && action.verb() != "Update" =>
+            {
+                // Two groups' roles end up in the map in either order.
+                conflicts::writing_part(&AWS_AUTH)
+            }
+            _ if is_own => conflicts::writing(&ObjectId::all(&ACCESS_ENTRY, None)),
+            _ => Footprint::default(),
+        }
+    }
+}
+
+impl Cluster {
+    /// Once a cluster has access entries, EKS makes one for its creator and for each role of its nodes.
+    pub(super) fn add_own_entries(&mut self, request: &Request<'_>) {
+        if self.mode() == MODES[0] {
+            return;
+        }
+        let admin =
+            json!({POLICIES: {CLUSTER_ADMIN: {"policyArn": CLUSTER_ADMIN, "accessScope": {"type": "cluster"}}}});
+        let node = json!({"type": "EC2_LINUX", "kubernetesGroups": ["system:nodes"]});
+        let nodes = self.members.values().filter_map(node_role).map(|role| (role.to_owned(), node.clone()));
+        for (principal, given) in nodes.chain(self.creator.take().map(|creator| (creator, admin))).collect::<Vec<_>>() {
+            if !self.members.contains_key(&(MemberKind::AccessEntry, principal.clone())) {
+                self.add_member(MemberKind::AccessEntry, &principal, request, given);
+            }
+        }
+    }
+
+    /// After a node group or a Fargate profile has come or gone.
+    pub(super) fn follow_nodes(&mut self, request: &Request<'_>, member: &Value) {
+        let Some(role) = node_role(member) else { return };
+        if self.members.values().all(|other| node_role(other) != Some(role)) {
+            self.members.remove(&(MemberKind::AccessEntry, role.to_owned()));
+        } else if request.action.verb() == "Create" {
+            self.add_own_entries(request);
+        }
+    }
+
+    pub(super) fn serve_access_policy(&mut self, request: &Request<'_>) -> Served {
+        let action = request.action;
+        let Some(principal) = action.get("principalArn") else {
+            return Err(Refused::not_emulated(format!("the emulator lacks {}", action.title())));
+        };
+        let entry = self.members.get_mut(&(MemberKind::AccessEntry, principal.to_owned()));
+        let policies = &mut entry.ok_or_else(|| not_found(format!("the access entry of {principal}")))?[POLICIES];
+        let policy = action.get("policyArn").unwrap_or_default();
+        match action.verb() {
+            "Associate" => {
+                policies[policy] = super::with_defaults(json!({"associatedAt": super::CREATED_AT}), request.given())
+            }
+            "Disassociate" => {
+                drop(remove(policies, policy).ok_or_else(|| not_found(format!("the association of {policy}")))?)
+            }
+            _ => {}
+        }
+        let all: Vec<&Value> = entries(policies).map(|(_, association)| association).collect();
+        Ok(json!({"associatedAccessPolicy": policies.get(policy), "associatedAccessPolicies": all}))
+    }
+}

@@ -1,0 +1,256 @@
+//! EKS, which the emulator has too little of. It keeps what it is told, and gives that back with EKS's defaults.
+//!
+//! A slow operation is two steps, its start and its end, and the reply to its request comes with the second.
+
+mod access;
+mod clusters;
+pub mod in_cluster;
+mod members;
+
+use std::collections::BTreeMap;
+
+use applyrace_engine::error::Result;
+use applyrace_engine::search::{Footprint, Mode};
+use applyrace_model::json::{entries, overlay, remove, text};
+use applyrace_model::{Span, Time};
+use bytes::Bytes;
+use http::{HeaderValue, header};
+use serde_json::{Value, json};
+
+pub(crate) use self::access::ENTRY_PREFIX;
+pub use self::access::Standing;
+use self::clusters::Cluster;
+use self::members::MemberKind;
+use crate::action::{Action, Effect};
+use crate::conflicts;
+use crate::emulator::Emulator;
+use crate::errors::Refused;
+use crate::identifiers::Name;
+use crate::supply::Supplier;
+use crate::terms::{Place, Stage, Unfinished};
+
+/// The longest that each slow operation is taken to last, in minutes.
+const LONGEST: [(&str, u64); 11] = [
+    ("CreateCluster", 20),
+    ("DeleteCluster", 15),
+    ("UpdateClusterVersion", 30),
+    ("UpdateClusterConfig", 10),
+    ("AssociateEncryptionConfig", 30),
+    ("CreateNodegroup", 10),
+    ("DeleteNodegroup", 20),
+    ("UpdateNodegroupVersion", 60),
+    ("UpdateNodegroupConfig", 10),
+    ("CreateFargateProfile", 10),
+    ("DeleteFargateProfile", 10),
+];
+/// The writes of other services that bring nodes.
+const COMPUTE: [&str; 2] = ["CreateAutoScalingGroup", "RunInstances"];
+/// In seconds since 1970. It is the same in every trial.
+const CREATED_AT: u64 = 1_767_225_600;
+const ACTIVE: &str = "ACTIVE";
+
+type Served<T = Value> = std::result::Result<T, Refused>;
+
+/// Whether slow operations move the virtual clock.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Timing {
+    /// Nothing can run out, so only their order matters.
+    Instant,
+    Ranges,
+}
+
+#[derive(Clone)]
+pub struct Eks {
+    endpoint: String,
+    authority: String,
+    standing: Standing,
+    timing: Timing,
+    clusters: BTreeMap<String, Cluster>,
+    /// The names of the clusters that have gone.
+    deleted: Vec<String>,
+    has_own_nodes: bool,
+}
+
+pub struct Request<'a> {
+    pub(crate) action: &'a Action,
+    pub(crate) body: &'a Bytes,
+    pub(crate) stage: Stage,
+    pub(crate) is_resumed: bool,
+}
+
+impl Request<'_> {
+    /// Its body, without the token that is new each time.
+    fn given(&self) -> Value {
+        let mut given = serde_json::from_slice(self.body).unwrap_or(json!({}));
+        remove(&mut given, "clientRequestToken");
+        given
+    }
+
+    fn cluster_name(&self) -> &str {
+        let top = |member: &str| self.action.parameters.iter().find(|it| it.path == [member]);
+        top("clusterName").or(top("name")).map_or("", |it| &it.value)
+    }
+
+    fn arn(&self, resource: &str) -> String {
+        let Place { region, account } = &self.action.place;
+        format!("arn:{}:eks:{region}:{account}:{resource}", applyrace_model::providers::aws_partition(region))
+    }
+
+    fn is_slow(&self) -> bool {
+        LONGEST.iter().any(|(name, _)| *name == self.action.name) || self.action.name == "CreateAddon"
+    }
+}
+
+fn not_found(what: String) -> Refused {
+    Refused::new(404, "ResourceNotFoundException", format!("{what} is not there"))
+}
+
+fn in_use(why: String) -> Refused {
+    Refused::new(409, "ResourceInUseException", why)
+}
+
+/// `defaults`, with what was given laid over them.
+fn with_defaults(mut defaults: Value, given: Value) -> Value {
+    overlay(&mut defaults, json!({"createdAt": CREATED_AT, "modifiedAt": CREATED_AT, "tags": {}}));
+    overlay(&mut defaults, given);
+    defaults
+}
+
+fn finished_update() -> Value {
+    json!({"update": {"id": "applyrace", "status": "Successful", "createdAt": CREATED_AT}})
+}
+
+impl Eks {
+    /// `endpoint` and `authority` are the gate's, as a kubeconfig has them.
+    pub fn new(endpoint: String, authority: String, standing: Standing, timing: Timing) -> Self {
+        Self {
+            endpoint,
+            authority,
+            standing,
+            timing,
+            clusters: BTreeMap::new(),
+            deleted: Vec::new(),
+            has_own_nodes: false,
+        }
+    }
+
+    pub(crate) fn note_compute(&mut self, action: &Action) {
+        self.has_own_nodes |= COMPUTE.contains(&action.name.as_str());
+    }
+
+    /// What a call touches that its arguments do not show.
+    pub(crate) fn footprint(&self, action: &Action, is_resumed: bool) -> Footprint {
+        let nodes = |mode| conflicts::of_parts(&Name::new("eks", "", ""), "node", mode);
+        let mut footprint = Footprint::default();
+        match (action.service.as_str(), action.noun().as_str()) {
+            _ if action.effect() == Effect::Reads => {}
+            _ if COMPUTE.contains(&action.name.as_str()) => footprint = nodes(Mode::Part),
+            ("eks", "addon") if is_resumed => footprint = nodes(Mode::Read),
+            ("eks", "nodegroup" | "fargate profile") if is_resumed => footprint = nodes(Mode::Part),
+            _ => {}
+        }
+        if action.service == "eks" && action.effect() != Effect::Reads {
+            footprint.merge(&self.access_footprint(action, is_resumed));
+            // One update of an object at a time, whatever it updates.
+            if action.verb() == "Update" || action.name == "AssociateEncryptionConfig" {
+                let names = action
+                    .parameters
+                    .iter()
+                    .filter(|it| it.path.len() == 1 && it.member().to_lowercase().ends_with("name"));
+                let object = Name::new("eks", "", &names.map(|it| it.value.as_str()).collect::<Vec<_>>().join("/"));
+                footprint.merge(&conflicts::of_parts(&object, "update", Mode::Write));
+            }
+        }
+        footprint
+    }
+
+    /// The reply, and for a write, what the cluster is to follow.
+    pub(crate) async fn serve(
+        &mut self,
+        request: &Request<'_>,
+        supplier: &mut Supplier,
+        emulator: &mut Emulator,
+    ) -> Result<Served<(http::Response<Bytes>, Value)>> {
+        let name = request.cluster_name();
+        if !self.clusters.contains_key(name)
+            && supplier.is_presupposed(name, name, Some("aws_eks_cluster.name"))
+            && !self.is_gone(name)
+        {
+            self.supply_cluster(request);
+            supplier.supplied.insert(format!("the EKS cluster {name}"));
+        }
+        let nodes = self.node_roles();
+        let mut served = self.carry_out(request, emulator).await?;
+        let mut unfinished = None;
+        if request.is_slow() && !request.is_resumed && served.is_ok() {
+            let longest =
+                LONGEST.iter().find(|(name, _)| *name == request.action.name && self.timing == Timing::Ranges);
+            match request.stage {
+                Stage::Change => {
+                    unfinished = Some(Span { min: Time::ZERO, max: Time::minutes(longest.map_or(0, |it| it.1)) })
+                }
+                Stage::Seed | Stage::Before => {
+                    served = self.carry_out(&Request { is_resumed: true, ..*request }, emulator).await?
+                }
+            }
+        }
+        let mut response = match served {
+            Ok(body) => http::Response::new(Bytes::from(body.to_string())),
+            Err(refused) if refused.code == members::NO_NODES => {
+                let mut response = http::Response::new(Bytes::from(
+                    json!({"__type": refused.code, "message": refused.message}).to_string(),
+                ));
+                *response.status_mut() = http::StatusCode::BAD_REQUEST;
+                response.extensions_mut().insert(Unfinished::Waits);
+                response
+            }
+            Err(refused) => return Ok(Err(refused)),
+        };
+        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        unfinished.map(|span| response.extensions_mut().insert(Unfinished::Takes(span)));
+        Ok(Ok((response, self.consequences(&nodes))))
+    }
+
+    fn is_gone(&self, name: &str) -> bool {
+        self.deleted.iter().any(|gone| gone == name)
+    }
+
+    async fn carry_out(&mut self, request: &Request<'_>, emulator: &mut Emulator) -> Result<Served> {
+        let action = request.action;
+        Ok(match action.name.as_str() {
+            "CreateCluster" if !request.is_resumed => return self.create_cluster(request, emulator).await,
+            "DeleteCluster" if request.is_resumed => return self.finish_deleting_cluster(request, emulator).await,
+            "ListClusters" => Ok(json!({"clusters": self.clusters.keys().collect::<Vec<_>>()})),
+            "DescribeAddonVersions" => Ok(members::addon_versions(action.get("addonName").unwrap_or_default())),
+            "DescribeUpdate" => Ok(finished_update()),
+            "TagResource" | "UntagResource" | "ListTagsForResource" => self.tag(request),
+            _ => {
+                let (has_own_nodes, name) = (self.has_own_nodes, request.cluster_name());
+                match (self.clusters.get_mut(name), MemberKind::of(action)) {
+                    (None, _) if !name.is_empty() => Err(not_found(format!("the cluster {name}"))),
+                    (Some(cluster), Some(kind)) => cluster.serve_member(kind, request, has_own_nodes),
+                    (Some(cluster), None) => cluster.serve(request),
+                    (None, _) => Err(Refused::not_emulated(format!("the emulator lacks {}", action.title()))),
+                }
+            }
+        })
+    }
+
+    fn tag(&mut self, request: &Request<'_>) -> Served {
+        let arn = request.action.get("resourceArn").unwrap_or_default();
+        let mut all =
+            self.clusters.values_mut().flat_map(|it| [&mut it.body].into_iter().chain(it.members.values_mut()));
+        let has_arn = |body: &&mut Value| {
+            entries(body).any(|(key, value)| key.to_lowercase().ends_with("arn") && text(value) == arn)
+        };
+        let tags = &mut all.find(has_arn).ok_or_else(|| not_found(arn.to_owned()))?["tags"];
+        overlay(tags, request.given().get("tags").cloned().unwrap_or(json!({})));
+        request
+            .action
+            .parameters
+            .iter()
+            .filter(|it| it.path == ["tagKeys"])
+            .for_each(|it| drop(remove(tags, &it.value)));
+        Ok(json!({"tags": tags}))
+    }
+}

@@ -1,0 +1,123 @@
+//! Errors in the form that each of AWS's protocols gives them.
+
+use std::sync::Arc;
+
+use applyrace_engine::api::{Answer, Reply};
+use bytes::Bytes;
+use http::{HeaderValue, StatusCode, header};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::action::{Action, Protocol};
+use crate::{cbor, parameters};
+
+/// The code of an error that says nothing of the change. A provider passes it on in its own message.
+pub const NOT_EMULATED: &str = "ApplyraceNotEmulated";
+
+const DENIALS: [&str; 3] = ["UnauthorizedOperation", "AccessDenied", "AccessDeniedException"];
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Refused {
+    pub(crate) status: u16,
+    pub(crate) code: String,
+    pub(crate) message: String,
+}
+
+/// Among a reply's extensions: IAM has refused the call.
+#[derive(Clone)]
+struct Denial;
+
+pub(crate) fn is_denial(reply: &Reply) -> bool {
+    matches!(reply, Reply::Answer(answer) if answer.raw.extensions().get::<Denial>().is_some())
+}
+
+pub(crate) fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+impl Refused {
+    pub(crate) fn new(status: u16, code: &str, message: impl Into<String>) -> Self {
+        Self { status, code: code.to_owned(), message: message.into() }
+    }
+
+    pub(crate) fn not_emulated(why: impl Into<String>) -> Self {
+        Self::new(400, NOT_EMULATED, why)
+    }
+
+    /// What ends a provider's retries. It holds no error code, as the provider would know that and try again.
+    pub(crate) fn for_good(last: &Reply) -> Self {
+        let said = last.error().map(|error| error.to_string()).unwrap_or_default();
+        let words = said.split_once(": ").map_or(said.as_str(), |(_, words)| words);
+        Self::new(
+            400,
+            "TimedOut",
+            format!("nothing is left that could change this, so the retries can only time out: {words}"),
+        )
+    }
+
+    pub(crate) fn reply_to(&self, action: &Action) -> Reply {
+        let Self { status, code, message } = self;
+        let error = format!("<Error><Code>{code}</Code><Message>{}</Message></Error>", escaped(message));
+        let (content_type, body) = match (action.protocol, action.model.metadata.protocol.as_str()) {
+            (Protocol::Query, "ec2") => ("text/xml", format!("<Response><Errors>{error}</Errors></Response>")),
+            (Protocol::Rest, "rest-xml") if action.model.metadata.service_id == "S3" => ("text/xml", error),
+            (Protocol::Query, _) | (Protocol::Rest, "rest-xml") => {
+                ("text/xml", format!("<ErrorResponse>{error}</ErrorResponse>"))
+            }
+            _ => ("application/json", json!({"__type": code, "message": message}).to_string()),
+        };
+        let mut response = http::Response::new(Bytes::from(body));
+        *response.status_mut() = StatusCode::from_u16(*status).unwrap_or(StatusCode::BAD_REQUEST);
+        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+        if DENIALS.contains(&code.as_str()) {
+            response.extensions_mut().insert(Denial);
+        }
+        reply(response, action)
+    }
+}
+
+/// A reply to `action`, with the words of its error where the harness looks for them.
+pub fn reply(response: http::Response<Bytes>, action: &Action) -> Reply {
+    let mut body = serde_json::Value::Null;
+    if !response.status().is_success() {
+        let fields = parameters::of_document(response.body());
+        let field = |names: &[&str]| fields.iter().find(|it| names.contains(&it.member())).map(|it| it.value.as_str());
+        let code = field(&["Code", "__type"]).or(response.status().canonical_reason()).unwrap_or_default();
+        body = json!({"message": format!("{code}: {}", field(&["Message", "message"]).unwrap_or_default())});
+    }
+    let raw = if action.protocol == Protocol::Cbor { cbor::as_cbor_response(&response, action) } else { response };
+    Reply::Answer(Arc::new(Answer { status: raw.status().as_u16(), body, raw }))
+}
+
+/// What an error of an AWS resource says of its cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objection {
+    /// One of our own rules has refused a call, and each of those is AWS's.
+    OurRule,
+    /// The emulator says that another object is in the way.
+    Clash,
+    /// It says that an object is missing.
+    Absence,
+    Other,
+}
+
+pub fn objection(resource_type: &str, error: &str) -> Objection {
+    const CLASHES: [&str; 9] =
+        ["already", "duplicate", "inuse", "in use", "dependen", "conflict", "notempty", "not empty", "exists"];
+    const ABSENCES: [&str; 7] =
+        ["notfound", "not found", "nosuch", "does not exist", "couldn't find", "cannot be found", "notinuse"];
+    let lower = error.to_lowercase();
+    let has = |all: &[&str]| all.iter().any(|words| lower.contains(words));
+    let is_ours = crate::knowledge::knowledge().has_refusal_in(error) || error.contains(super::roles::NO_POLICY);
+    // EKS is all our own.
+    if is_ours || resource_type.starts_with("aws_eks_") {
+        Objection::OurRule
+    } else if has(&ABSENCES) {
+        Objection::Absence
+    } else if has(&CLASHES) {
+        Objection::Clash
+    } else {
+        Objection::Other
+    }
+}

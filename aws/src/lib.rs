@@ -1,0 +1,39 @@
+//! An AWS account as an `Api`: an emulator, with EKS, IAM's decisions and the refusals that the emulator lacks.
+//!
+//! This crate is a part of `applyrace`, and has no stable interface of its own.
+
+mod action;
+mod api;
+mod cbor;
+mod classifier;
+mod conflicts;
+mod dns;
+pub mod eks;
+mod emulator;
+mod errors;
+mod identifiers;
+mod knowledge;
+mod ledger;
+mod listener;
+mod models;
+mod parameters;
+mod policy;
+mod proxy;
+mod roles;
+mod stalls;
+pub mod sts;
+mod supply;
+mod terms;
+#[cfg(test)]
+mod tests;
+
+pub use self::action::Effect;
+pub use self::api::Aws;
+pub use self::classifier::AwsClassifier;
+pub use self::emulator::Emulator;
+pub use self::errors::{NOT_EMULATED, Objection, objection};
+pub use self::identifiers::steady;
+pub use self::knowledge::LockRule;
+pub use self::listener::{Front, Services};
+pub use self::supply::PlannedResource;
+pub use self::terms::Stage;

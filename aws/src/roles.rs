@@ -1,0 +1,172 @@
+//! Holds the calls of a role that the change manages to that role's policies, as they are at that step.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use applyrace_engine::error::Result;
+use applyrace_engine::search::{Footprint, Reason};
+use applyrace_model::json::{items, text};
+use serde_json::{Value, json};
+
+use crate::action::{Action, Protocol};
+use crate::conflicts;
+use crate::emulator::{Emulator, Question};
+use crate::errors::Refused;
+use crate::identifiers::{self, Name};
+use crate::policy::{Request, Truth};
+use crate::terms::Place;
+
+/// How a denial begins.
+pub(crate) const NO_POLICY: &str = "no policy of the role";
+
+#[derive(Default)]
+struct Rights {
+    policies: Vec<Value>,
+    boundary: Option<Value>,
+    /// The role, and its managed policies.
+    sources: Vec<Name>,
+    /// A supplied policy says nothing of what the real one allows.
+    has_unknown_policy: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Roles {
+    /// Each by its account and its name.
+    managed: BTreeSet<(String, String)>,
+    /// The managed policies whose documents are real.
+    written: BTreeSet<String>,
+    /// Whatever the arguments of other services' writes hold, among which are resources' own policies.
+    granted_elsewhere: BTreeSet<String>,
+    known: HashMap<(String, String), Rc<Rights>>,
+    /// Of this trial: what the calls that were let through unsure depend on, and what has been written.
+    unsure: BTreeSet<(String, Name)>,
+    callers: BTreeSet<Name>,
+    changed: BTreeSet<Name>,
+    trust_changed: BTreeSet<Name>,
+}
+
+impl Roles {
+    /// Takes in a write that has succeeded. `is_own` unless it only seeds the account.
+    pub(crate) fn learn(&mut self, action: &Action, is_own: bool) {
+        if action.service != "iam" {
+            let documents = action.parameters.iter().filter(|it| it.value.contains("Principal"));
+            let arns = documents.flat_map(|it| it.value.split('"')).filter_map(Name::of_arn);
+            let is_a_policy =
+                |it: &&super::parameters::Parameter| it.path.iter().any(|step| step.ends_with("Principal"));
+            let in_bodies = action.parameters.iter().filter(is_a_policy).filter_map(|it| Name::of_arn(&it.value));
+            return self.granted_elsewhere.extend(arns.chain(in_bodies).map(|it| it.name));
+        }
+        self.known.clear();
+        let named = identifiers::among(&action.parameters, action).into_iter().map(|it| it.object);
+        match (action.name.as_str(), action.get("RoleName"), action.get("PolicyName")) {
+            ("CreateRole", Some(role), _) if is_own => {
+                self.managed.extend([(action.place.account.clone(), role.into())])
+            }
+            ("CreatePolicy", _, Some(policy)) => self.written.extend([policy.to_owned()]),
+            ("UpdateAssumeRolePolicy", ..) => self.trust_changed.extend(named.clone()),
+            _ => {}
+        }
+        if !["Tag", "Untag"].contains(&action.verb()) {
+            self.changed.extend(named);
+        }
+    }
+
+    pub(crate) fn forget_trial(&mut self) {
+        (self.unsure, self.callers, self.changed, self.trust_changed) = Default::default();
+    }
+
+    /// Why this trial may have let a call through that IAM would have refused in this order.
+    pub(crate) fn doubts(&self) -> impl Iterator<Item = String> {
+        let unsure = self.unsure.iter().filter(|(_, source)| self.changed.contains(source));
+        let trust = self.trust_changed.intersection(&self.callers).map(|role| {
+            format!(
+                "the trust policy of the role {} changes while a provider assumes it, and that is not evaluated",
+                role.name
+            )
+        });
+        let why = |(call, _): &(String, Name)| {
+            format!(
+                "{call} while its policies change, and it cannot be told whether they allow that; apply the change of the policies first, with -target"
+            )
+        };
+        unsure.map(why).chain(trust)
+    }
+
+    pub(crate) async fn footprint(&mut self, action: &Action, emulator: &mut Emulator) -> Result<Footprint> {
+        let mut footprint = Footprint::default();
+        for source in self.rights(action, emulator).await?.iter().flat_map(|rights| &rights.sources) {
+            footprint.merge(&conflicts::depending_on(source, Reason::Authorization));
+        }
+        Ok(footprint)
+    }
+
+    pub(crate) async fn refusal(&mut self, action: &Action, emulator: &mut Emulator) -> Result<Option<Refused>> {
+        let (Some(role), Some(rights)) = (action.principal.role(), self.rights(action, emulator).await?) else {
+            return Ok(None);
+        };
+        let named = identifiers::among(&action.parameters, action);
+        let own = named.iter().filter(|it| it.is_top_level() && it.object.service == action.service);
+        let objects = own.map(|it| it.parameter.value.as_str()).collect();
+        let request = Request { service: &action.service, action: &action.name, objects };
+        let is_all_known = self.managed.contains(&(action.place.account.clone(), role.to_owned()))
+            && !rights.has_unknown_policy
+            && !self.granted_elsewhere.contains(role);
+        self.callers.insert(Name::of_role(role));
+        match request.is_allowed(&rights.policies, rights.boundary.as_ref()) {
+            Truth::Yes => Ok(None),
+            Truth::No if is_all_known => {
+                let (status, code) = match (action.service.as_str(), action.protocol) {
+                    ("ec2", _) => (403, "UnauthorizedOperation"),
+                    ("s3", _) | (_, Protocol::Query) => (403, "AccessDenied"),
+                    _ => (400, "AccessDeniedException"),
+                };
+                let message = format!("{NO_POLICY} {role} allows {}", request.iam_action());
+                Ok(Some(Refused::new(status, code, message)))
+            }
+            Truth::No | Truth::Unsure => {
+                let call = format!("the role {role} calls {}", request.iam_action());
+                self.unsure.extend(rights.sources.iter().map(|source| (call.clone(), source.clone())));
+                Ok(None)
+            }
+        }
+    }
+
+    /// `None` if the caller is no role.
+    async fn rights(&mut self, action: &Action, emulator: &mut Emulator) -> Result<Option<Rc<Rights>>> {
+        let Some(role) = action.principal.role() else { return Ok(None) };
+        let key = (action.place.account.clone(), role.to_owned());
+        if !self.known.contains_key(&key) {
+            let rights = self.look_up(role, &action.place, emulator).await?;
+            self.known.insert(key.clone(), Rc::new(rights));
+        }
+        Ok(self.known.get(&key).cloned())
+    }
+
+    async fn look_up(&self, role: &str, place: &Place, emulator: &mut Emulator) -> Result<Rights> {
+        let mut ask = async |action: &str, with: Value, pick: &str| {
+            emulator.ask(place, &Question::new("iam", action, with, pick)).await.map(Option::unwrap_or_default)
+        };
+        let mut rights = Rights { sources: vec![Name::of_role(role)], ..Rights::default() };
+        let own = json!({"RoleName": role});
+        for name in items(&ask("ListRolePolicies", own.clone(), "PolicyNames").await?) {
+            rights
+                .policies
+                .push(ask("GetRolePolicy", json!({"RoleName": role, "PolicyName": name}), "PolicyDocument").await?);
+        }
+        let attached = ask("ListAttachedRolePolicies", own.clone(), "AttachedPolicies[].PolicyArn").await?;
+        let boundary = ask("GetRole", own, "Role.PermissionsBoundary.PermissionsBoundaryArn").await?;
+        for (index, arn) in [&boundary].into_iter().chain(items(&attached)).enumerate() {
+            let Some(policy) = Name::of_arn(text(arn)) else { continue };
+            if !self.written.contains(&policy.name) && !text(arn).contains("::aws:") {
+                rights.has_unknown_policy = true;
+            } else {
+                let version = ask("GetPolicy", json!({"PolicyArn": arn}), "Policy.DefaultVersionId").await?;
+                let with = json!({"PolicyArn": arn, "VersionId": version});
+                let document = ask("GetPolicyVersion", with, "PolicyVersion.Document").await?;
+                if index == 0 { rights.boundary = Some(document) } else { rights.policies.push(document) }
+            }
+            rights.sources.push(policy);
+        }
+        Ok(rights)
+    }
+}

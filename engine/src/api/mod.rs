@@ -1,0 +1,143 @@
+//! The servers that actors send requests to. All that a trial knows of one is the trait [`Api`].
+
+mod call;
+mod classifier;
+mod passthrough;
+mod reply;
+mod sending;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use applyrace_model::{ObjectId, System, Time};
+use applyrace_reports::FieldChange;
+use async_trait::async_trait;
+use serde_json::Value;
+
+pub use self::call::{Access, Call, Caller, Credential, Token};
+pub use self::classifier::{
+    Answered, Classifier, Classifiers, Continuation, Conversation, Discovery, Handling, ReadBehaviour, Sender,
+    StepCall, never_deleted,
+};
+pub use self::passthrough::{BoxError, Passthrough, Route, Streamed};
+pub use self::reply::{Answer, Reply};
+pub use self::sending::{Sending, StatusUse};
+use crate::error::{Error, Result};
+use crate::history::{Exchange, Write};
+use crate::search::{Footprint, StepName};
+
+/// An object, with its content.
+pub type Stored = (ObjectId, Arc<Value>);
+
+/// A question that the harness itself asks of an API. It is no step, and changes nothing.
+#[derive(Clone, Debug)]
+pub enum Query {
+    /// The object or `null`; for a set, an array of its members.
+    Object(ObjectId),
+    /// Whether its deletion was asked for and has not finished.
+    Terminating(ObjectId),
+    /// Whether the credential would be accepted, if it were new.
+    Accepts(System, Credential),
+    /// Whether its holder may do this to the object.
+    Allows(Credential, String, ObjectId),
+    /// A number that is equal for two states that no client could tell apart.
+    Digest(System),
+    /// Why it may have answered this trial otherwise than the real thing would, a sentence each.
+    Doubts(System),
+    /// What it has made up for the configuration to find.
+    Supplied(System),
+}
+
+impl Query {
+    fn system(&self) -> System {
+        match self {
+            Self::Object(object) | Self::Terminating(object) | Self::Allows(.., object) => object.kind.system,
+            Self::Accepts(system, _) | Self::Digest(system) | Self::Doubts(system) | Self::Supplied(system) => *system,
+        }
+    }
+}
+
+/// What a request did, for a report.
+#[derive(Default)]
+pub struct Description {
+    /// "removes mapRoles"; empty if it wrote nothing.
+    pub effect: String,
+    pub changes: Vec<FieldChange>,
+}
+
+#[async_trait(?Send)]
+pub trait Api {
+    /// Whose objects it keeps.
+    fn system(&self) -> System;
+
+    /// The part of it that parses requests, and tells which of a program's calls are steps.
+    fn classifier(&self) -> Rc<dyn Classifier>;
+
+    /// What the call reads and writes. A conflict that is missed here lets the search prune a bug.
+    /// The answer may depend only on what it lists as read.
+    async fn footprint(&mut self, call: &Call) -> Result<Footprint>;
+
+    async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)>;
+
+    /// An error in the server's own form.
+    fn refusal(&self, call: &Call, status: u16, message: &str, retry_after: Option<Time>) -> Reply;
+
+    async fn read(&mut self, query: &Query) -> Result<Arc<Value>>;
+
+    /// Everything whose change could change the query's answer.
+    fn reads(&self, query: &Query) -> Footprint;
+
+    /// Makes the present state the one that every trial starts from.
+    async fn snapshot(&mut self) -> Result<()>;
+
+    /// Undoes every write since the snapshot, and returns the objects that were set up, as they now are.
+    async fn restore(&mut self) -> Result<Vec<Stored>>;
+
+    /// Waits until the server's caches have seen every write, ahead of a request that does not pass [`Self::send`].
+    async fn catch_up(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The parts of an object, or of a request's body for it, that must reach no output.
+    fn secrets<'v>(&self, _object: &ObjectId, _content: &'v Value) -> Vec<&'v Value> {
+        Vec::new()
+    }
+
+    fn describe(&self, _step: &StepName, _exchange: &Exchange) -> Description {
+        Description::default()
+    }
+}
+
+/// The APIs of an experiment.
+pub struct Apis<'a>(Vec<&'a mut (dyn Api + 'static)>);
+
+impl<'a> Apis<'a> {
+    pub fn new(apis: Vec<&'a mut (dyn Api + 'static)>) -> Self {
+        Self(apis)
+    }
+
+    pub(crate) fn reborrow(&mut self) -> Apis<'_> {
+        Apis(self.iter_mut().collect())
+    }
+
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut (dyn Api + 'static)> {
+        self.0.iter_mut().map(|api| &mut **api)
+    }
+
+    pub fn of(&mut self, system: System) -> Result<&mut (dyn Api + 'static)> {
+        let found = self.iter_mut().find(|api| api.system() == system);
+        found.ok_or_else(|| Error::Server(format!("nothing serves {system:?}")))
+    }
+
+    pub(crate) fn classifiers(&self) -> Classifiers {
+        self.0.iter().map(|api| api.classifier()).collect()
+    }
+
+    pub async fn read(&mut self, query: &Query) -> Result<Arc<Value>> {
+        self.of(query.system())?.read(query).await
+    }
+
+    pub fn reads(&self, query: &Query) -> Footprint {
+        self.0.iter().find(|api| api.system() == query.system()).map(|api| api.reads(query)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,84 @@
+//! What a request gets back.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::Response;
+use serde_json::Value;
+
+use super::Caller;
+use crate::error::{Error, Result};
+use crate::history::RequestError;
+
+#[derive(Clone, Debug)]
+pub enum Reply {
+    Answer(Arc<Answer>),
+    /// A stream may be opened, as this user.
+    Admitted(Caller),
+    /// No connection could be made.
+    Refused,
+    /// The connection broke after the request was sent.
+    Lost,
+    /// The actor is dead.
+    Killed,
+}
+
+impl Reply {
+    /// For a log. A server's message could quote a body, so none is given.
+    pub(crate) fn summary(&self) -> String {
+        match self {
+            Self::Answer(answer) => answer.status.to_string(),
+            Self::Admitted(_) => "admitted".to_owned(),
+            Self::Refused => "refused".to_owned(),
+            Self::Lost => "lost".to_owned(),
+            Self::Killed => "killed".to_owned(),
+        }
+    }
+
+    pub fn error(&self) -> Option<RequestError> {
+        match self {
+            Self::Answer(answer) if answer.is_success() => None,
+            Self::Answer(answer) => Some(RequestError::Status(answer.status, answer.message())),
+            Self::Admitted(_) => None,
+            Self::Refused => Some(RequestError::Refused),
+            Self::Lost => Some(RequestError::Lost),
+            Self::Killed => Some(RequestError::Killed),
+        }
+    }
+}
+
+impl From<Response<Bytes>> for Reply {
+    fn from(response: Response<Bytes>) -> Self {
+        Self::Answer(Arc::new(Answer::new(response)))
+    }
+}
+
+/// A reply of a server.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub status: u16,
+    /// `null` if it is not JSON.
+    pub body: Value,
+    pub raw: Response<Bytes>,
+}
+
+impl Answer {
+    pub fn new(raw: Response<Bytes>) -> Self {
+        Self { status: raw.status().as_u16(), body: serde_json::from_slice(raw.body()).unwrap_or_default(), raw }
+    }
+
+    pub fn is_success(&self) -> bool {
+        self.raw.status().is_success()
+    }
+
+    pub fn message(&self) -> String {
+        self.body["message"].as_str().map_or_else(|| self.raw.status().to_string(), str::to_owned)
+    }
+
+    pub fn expect_success(self) -> Result<Value> {
+        if self.is_success() {
+            return Ok(self.body);
+        }
+        Err(Error::Server(format!("it refused the harness's own request with {}: {}", self.status, self.message())))
+    }
+}

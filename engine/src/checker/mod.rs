@@ -1,0 +1,77 @@
+//! What makes an order right, one concern a file. An actor's own errors count without any checker.
+
+pub mod invariant;
+
+use applyrace_model::{Caveat, ObjectId};
+use async_trait::async_trait;
+
+use crate::api::{Apis, Query};
+use crate::error::Result;
+use crate::history::{Breach, Detail, EndState, History};
+use crate::search::Footprint;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// Before the first step.
+    Start,
+    /// After a write that conflicts with what the checker watches.
+    Write,
+    /// Once all is quiet and, if no actor has failed, inspected.
+    End,
+}
+
+impl Moment {
+    /// Whether it is the end, and every apply has reported success.
+    pub fn is_quiet_end(self, history: &History) -> bool {
+        self == Self::End && !history.has_errors()
+    }
+}
+
+pub enum Finding {
+    /// It ends an outage of this name.
+    Holds(String),
+    /// At the end, the order is wrong. Before that, an outage begins.
+    Broken(Breach),
+    /// Why it cannot be told. Unless the order is wrong anyway, the trial has no outcome.
+    Unknown(String),
+    /// Why the trial has no outcome, whatever else was found.
+    Void(String),
+    /// Why no good verdict can be given. The search goes on, as it may still find a failure.
+    Doubt(String),
+    /// It ends right, but with data gone for good.
+    Lost(Breach),
+    /// What the order leaves behind, which must be the same in every order.
+    Ends(EndState),
+    Caveat(Caveat),
+}
+
+#[async_trait(?Send)]
+pub trait Checker {
+    /// What it reads before the end. Two writes that both conflict with this are tried in either order.
+    fn watches(&self) -> Option<&Footprint> {
+        None
+    }
+
+    /// What it reads at the end as a whole. The writes that conflict with this are tried in every combination of their
+    /// orders. A checker that looks at each object by itself needs none.
+    fn combines(&self) -> Option<&Footprint> {
+        None
+    }
+
+    /// It may depend only on the state and on the order of steps that conflict, as no other order is searched.
+    async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>>;
+}
+
+/// A breach with a line for each of these objects, if there is any.
+pub fn breach<'o>(
+    name: &str,
+    lines: impl IntoIterator<Item = (&'o ObjectId, Detail)>,
+    apis: &Apis<'_>,
+) -> Option<Breach> {
+    let mut breach = Breach { name: name.to_owned(), ..Breach::default() };
+    for (object, detail) in lines {
+        breach.concerns.merge(&apis.reads(&Query::Object(object.clone())));
+        breach.details.push(detail);
+    }
+    (!breach.details.is_empty()).then_some(breach)
+}

@@ -1,0 +1,211 @@
+//! Says how an order goes wrong, in the user's terms.
+
+use applyrace_model::{Time, Verb};
+use applyrace_reports::{Explanation, FieldChange, OutageRecord, Part, StepRecord};
+
+use super::shrink::Need;
+use super::{Example, edges};
+use crate::api::Description;
+use crate::error::Result;
+use crate::history::{Detail, Exchange, Record};
+use crate::search::{Footprint, Mode, Reason, Step, StepId};
+use crate::trial::Runner;
+
+pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Result<Explanation> {
+    let (records, outcome) = (example.history.race(), &example.outcome);
+    let position = |id: &StepId| records.iter().position(|record| record.event.step.id == *id);
+    let (mut racing, mut causes) = (Vec::new(), Vec::new());
+    for need in needs {
+        causes.extend(match need {
+            Need::Order(first, second) => position(first).zip(position(second)).map(|(first, second)| {
+                racing.extend([first, second]);
+                let (first, second) = (&records[first], &records[second]);
+                ordering(&Side::of(first, second), &Side::of(second, first))
+            }),
+            Need::Threshold { choice, fails, passes } => {
+                Some(format!("{} takes {}", choice.name, threshold(*fails, *passes)))
+            }
+            Need::Mishap(choice, true) => Some(choice.name.clone()),
+            // Only a lapse explains anything by not happening.
+            Need::Mishap(choice, false) => Some(format!("the cached token is still accepted for {}", choice.subject)),
+        });
+    }
+    let steps = steps(runner, example, &racing)?;
+    let clean = |text: &dyn ToString| runner.experiment.redactor.clean(&text.to_string());
+    let outages = outcome.outages.iter().map(|outage| OutageRecord {
+        invariant: outage.breach.name.clone(),
+        from_step: outage.from.steps,
+        to_step: outage.to.map(|to| to.steps),
+        length: outage.to.map(|to| to.time - outage.from.time),
+    });
+    let mut explanation = Explanation {
+        broken: outcome.broken.iter().map(|breach| breach.name.clone()).collect(),
+        errors: outcome.errors.iter().map(|error| clean(error)).collect(),
+        outages: outages.collect(),
+        causes: causes.iter().map(|cause| runner.experiment.redactor.clean_names(cause)).collect(),
+        missing_edges: edges::missing(records, &outcome.errors, &racing, runner.experiment.edge_advice),
+        steps,
+        ..Explanation::default()
+    };
+    for detail in outcome.broken.iter().chain(&outcome.losses).flat_map(|breach| &breach.details) {
+        match detail {
+            Detail::Drift { address, what } => explanation.leftover.push(clean(&format!("{address}: {what}"))),
+            Detail::Missing(line) => explanation.missing.push(clean(line)),
+            Detail::Difference(line) => explanation.differences.push(clean(line)),
+            Detail::DataLost(line) => explanation.data_lost.push(clean(line)),
+            Detail::Stuck(line) => explanation.stuck.push(clean(line)),
+        }
+    }
+    Ok(explanation)
+}
+
+/// The requests, with each run of like polls as one. `racing` are the positions of the pairs that decide the outcome.
+fn steps(runner: &mut Runner<'_>, example: &Example, racing: &[usize]) -> Result<Vec<StepRecord>> {
+    let (concerns, mut steps) = (concerns(example), Vec::<StepRecord>::new());
+    let clean = |text: &str| runner.experiment.redactor.clean(text);
+    for (position, record) in example.history.race().iter().enumerate() {
+        let (step, name) = (&record.event.step, &record.event.step.name);
+        let (Some(verb), Some(exchange)) = (name.verb, &record.exchange) else { continue };
+        let part = match exchange {
+            _ if racing.contains(&position) => Part::Racing,
+            Exchange { is_write: true, .. } if step.footprint.conflicts_with(&concerns) => Part::Cause,
+            _ if is_notable_failure(exchange) => Part::Cause,
+            _ => Part::Other,
+        };
+        // Two pipelines have resources of the same names.
+        let is_another_s = !exchange.labels.is_empty() && example.history.actors.first() != Some(&name.actor);
+        let sender = if is_another_s { format!("{}: {}", name.actor, label(record)) } else { label(record) };
+        let [operation, object] = [&sender, &name.object].map(|text| runner.experiment.redactor.clean_names(text));
+        let failure = exchange.error.as_ref().map(|error| clean(&error.to_string()));
+        let previous = steps.iter_mut().rfind(|step| step.actor == name.actor && step.operation == operation);
+        let is_same = |step: &&mut StepRecord| (step.verb, &step.object, &step.failure) == (verb, &object, &failure);
+        if let Some(same) = previous.filter(is_same).filter(|_| exchange.is_poll && part != Part::Racing) {
+            same.repeats += 1;
+            continue;
+        }
+        let Description { effect, changes } = runner.apis.of(exchange.object.kind.system)?.describe(name, exchange);
+        let clean_change = |FieldChange { path, before, after }| FieldChange {
+            path,
+            before: before.as_deref().map(clean),
+            after: after.as_deref().map(clean),
+        };
+        steps.push(StepRecord {
+            number: position + 1,
+            at: record.elapsed,
+            actor: name.actor.clone(),
+            operation,
+            verb,
+            object,
+            effect,
+            failure,
+            repeats: 0,
+            part,
+            changes: changes.into_iter().map(clean_change).collect(),
+        });
+    }
+    Ok(steps)
+}
+
+/// A step's resources, or else its operation, or else its actor.
+fn label(record: &Record) -> String {
+    let labels: Vec<String> = record.exchange.iter().flat_map(|it| &it.labels).map(ToString::to_string).collect();
+    let name = &record.event.step.name;
+    [labels.join(" and "), name.operation.clone(), name.actor.clone()]
+        .into_iter()
+        .find(|it| !it.is_empty())
+        .unwrap_or_default()
+}
+
+/// A read that finds nothing is everyday business.
+fn is_notable_failure(exchange: &Exchange) -> bool {
+    exchange.error.as_ref().is_some_and(|error| exchange.is_write || !error.is(404))
+}
+
+/// What the breaches and the failed requests looked at.
+fn concerns(Example { outcome, history, .. }: &Example) -> Footprint {
+    let mut concerns = Footprint::default();
+    for breach in
+        outcome.broken.iter().chain(&outcome.losses).chain(outcome.outages.iter().map(|outage| &outage.breach))
+    {
+        concerns.merge(&breach.concerns);
+    }
+    for (event, _) in history.exchanges().filter(|(_, exchange)| is_notable_failure(exchange)) {
+        concerns.merge(&event.step.footprint);
+    }
+    concerns
+}
+
+/// One of a racing pair.
+struct Side<'a> {
+    step: &'a Step,
+    label: String,
+    has_failed: bool,
+}
+
+impl<'a> Side<'a> {
+    fn of(record: &'a Record, other: &Record) -> Self {
+        let step = &*record.event.step;
+        let is_ambiguous = label(record) == label(other) && step.name.actor != other.event.step.name.actor;
+        let owner = if is_ambiguous { format!("{}'s ", step.name.actor) } else { String::new() };
+        let has_failed = record.exchange.as_ref().is_some_and(|exchange| exchange.error.is_some());
+        Self { step, label: format!("{owner}\"{}\"", label(record)), has_failed }
+    }
+}
+
+fn ordering(earlier: &Side<'_>, later: &Side<'_>) -> String {
+    let (first, first_label, second, second_label) = (earlier.step, &earlier.label, later.step, &later.label);
+    // Where each reads what the other writes, it is the one that failed whose read mattered.
+    let conflict = first
+        .footprint
+        .conflicts(&second.footprint)
+        .min_by_key(|(a, b)| (a.reason.max(b.reason), (a.mode == Mode::Read) != earlier.has_failed));
+    let why = match conflict {
+        Some((a, b)) if a.reason.max(b.reason) == Reason::Object => {
+            let are_writes = [first, second].iter().all(|step| step.name.verb.is_some_and(|verb| verb != Verb::Get));
+            let both_write = first.footprint.conflicts(&second.footprint).any(|(a, b)| {
+                let modes = [a.mode, b.mode];
+                a.reason == Reason::Object && (modes == [Mode::Write; 2] || (are_writes && modes.contains(&Mode::Part)))
+            });
+            let is_read = first.name.verb == Some(Verb::Get);
+            match (both_write, is_read) {
+                (true, _) => format!("both write {}", first.name.object),
+                (_, true) => format!("{first_label} reads {} before that write", first.name.object),
+                (_, false) => format!("it reads {} after that write", first.name.object),
+            }
+        }
+        Some((a, b)) => {
+            let (written, reason) =
+                if a.mode == Mode::Read { (&second.name.object, a.reason) } else { (&first.name.object, b.reason) };
+            match reason {
+                Reason::Authorization => format!("{written} decides what the other may do"),
+                Reason::Identity | Reason::IdentityMap | Reason::TokenCache => {
+                    format!("{written} decides whether the other is let in")
+                }
+                Reason::Rule | Reason::Admission => format!("{written} decides whether the other is refused"),
+                Reason::Container | Reason::Definition | Reason::Owner => {
+                    format!("the other's object depends on {written}")
+                }
+                Reason::Readiness => format!("the other finds {} ready or not", written.trim_end_matches(" (status)")),
+                Reason::Backend => format!("the other needs something running that {written} is a part of"),
+                Reason::Quota => "both count against one quota".to_owned(),
+                Reason::Condition => "one condition reads what each writes".to_owned(),
+                Reason::Allocation => "both draw on the same addresses and ports".to_owned(),
+                Reason::Object | Reason::List => format!("{written} is part of what the other touches"),
+                Reason::Slot | Reason::Fault => "a fault at one reaches the other".to_owned(),
+            }
+        }
+        None => "they conflict".to_owned(),
+    };
+    format!("{second_label} lands after {first_label}; {why} and nothing orders them")
+}
+
+/// Names whichever side of the threshold is the rounder number.
+fn threshold(fails: u64, passes: u64) -> String {
+    let roundness = |millis: u64| [1000, 5000, 60_000].iter().filter(|&&unit| millis.is_multiple_of(unit)).count();
+    match (fails < passes, roundness(passes) > roundness(fails)) {
+        (true, true) => format!("under {}", Time::millis(passes)),
+        (true, false) => format!("{} or less", Time::millis(fails)),
+        (false, true) => format!("over {}", Time::millis(passes)),
+        (false, false) => format!("{} or more", Time::millis(fails)),
+    }
+}

@@ -1,0 +1,339 @@
+//! Adds trials up to a verdict.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+
+use applyrace_model::{Caveat, ScenarioPart, Time, Verdict};
+use applyrace_reports::{Groups, Rate, Recovery, Row, Sampler};
+
+use super::combine::Judged;
+use super::cost::Costs;
+use super::ends::{self, Ended};
+use super::{Culprits, Doubt, Progress};
+use crate::history::{Chance, Class, Halt, History, Note, Outcome, Redactor, Reference};
+use crate::search::{ChoiceKind, Grouping, Stop, Trace};
+use crate::trial::{Control, Experiment, TrialResult};
+
+/// Each hang runs to the limit on steps, which takes seconds.
+const MAX_HANGS: u32 = 3;
+/// How many trials give the cost, where only a time budget makes any be sampled.
+const OVERTIME_COST_TRIALS: u64 = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    Search,
+    Sample(Sampler),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Coverage {
+    #[default]
+    Partial,
+    /// The search used up this budget.
+    RanOut(u64),
+    Exhausted,
+    /// The first failure was enough.
+    Stopped,
+}
+
+#[derive(Clone)]
+pub struct Example {
+    pub trace: Trace,
+    pub outcome: Outcome,
+    pub recovery: Option<Recovery>,
+    pub history: History,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    orders: HashMap<u64, Class>,
+    classes: BTreeSet<Class>,
+    trials: u64,
+    searched: u64,
+    failures: u64,
+    rates: BTreeMap<Sampler, Rate>,
+    /// Of the first sampler. A time budget gives each row another number of trials, so it adds none to these.
+    cost: Option<(Sampler, Costs)>,
+    cost_limit: Option<u64>,
+    coverage: Coverage,
+    is_finished: bool,
+    /// Why the trials cannot vouch for the strategy. Only the first reason is kept.
+    doubt: Option<Doubt>,
+    hangs: u32,
+    ranges: BTreeSet<(String, Time, Time)>,
+    caveats: BTreeSet<Caveat>,
+    control: Control,
+    /// The rules, faults and triggers that no trial has met.
+    unused: BTreeSet<ScenarioPart>,
+    /// The trials whose ends are yet to be compared.
+    pub(super) ends: Vec<Ended>,
+    pub(super) chance: Chance,
+    /// While the search runs independent groups side by side.
+    pub(super) grouping: Option<Grouping>,
+    /// The trials of such a search that have yet to be put down to its groups.
+    pub(super) judged: Vec<Judged>,
+    pub(super) replays: u64,
+    pub worst: Option<Example>,
+    /// Of the worst, once it has been explained.
+    pub culprits: Culprits,
+    best: Option<(Class, Trace)>,
+}
+
+impl Tally {
+    /// Takes in what is known before any trial.
+    pub(super) fn introduce(&mut self, experiment: &Experiment) {
+        self.control = experiment.budget.control;
+        self.unused.extend(experiment.parts.iter().cloned());
+        experiment.notes.iter().for_each(|note| self.note(note.clone()));
+    }
+
+    /// Silent first, then stuck.
+    fn severity(&self) -> Option<(Class, Option<Recovery>)> {
+        self.worst.as_ref().map(|worst| (worst.outcome.class(), worst.recovery))
+    }
+
+    pub(super) fn could_be_worst(&self, outcome: &Outcome, trace: &Trace) -> bool {
+        Some((outcome.class(), Some(Recovery::Stuck))) > self.severity()
+            && self.orders.get(&trace.order()) != Some(&outcome.class())
+    }
+
+    pub(super) fn note(&mut self, note: Note) {
+        match note {
+            Note::Doubt(why) => self.doubt(Doubt::Unjudged(why)),
+            Note::Caveat(caveat) => self.caveats.extend([caveat]),
+        }
+    }
+
+    pub(super) fn add(&mut self, result: TrialResult, source: Source) {
+        let TrialResult { trace, mut history, ending, recovery } = result;
+        std::mem::take(&mut history.notes).into_iter().for_each(|note| self.note(note));
+        self.unused.retain(|part| !history.used.contains(part));
+        self.trials += 1;
+        self.searched += u64::from(source == Source::Search);
+        for (choice, _) in &trace.choices {
+            if let ChoiceKind::Duration(span) = choice.kind {
+                self.ranges.insert((choice.subject.clone(), span.min, span.max));
+            }
+        }
+        let outcome = match ending {
+            Ok(outcome) => outcome,
+            Err(halt) => return self.halted(&halt),
+        };
+        let class = outcome.class();
+        self.failures += u64::from(class.is_wrong());
+        if let Source::Sample(sampler) = source {
+            let rate = self.rates.entry(sampler).or_insert(Rate { sampler, trials: 0, failures: 0 });
+            rate.trials += 1;
+            rate.failures += u64::from(class.is_wrong());
+            let (first, costs) = self.cost.get_or_insert_with(|| (sampler, Costs::default()));
+            if *first == sampler && self.cost_limit.is_none_or(|limit| costs.trials < limit) {
+                costs.add(history.spent);
+            }
+        }
+        self.count_order(&trace, class);
+        if source == Source::Search && (self.grouping.is_some() || self.trials == 1) {
+            self.judged.push(Judged::new(&trace, &history, &outcome));
+        }
+        if let Some(end) = &outcome.end {
+            // Most orders end alike, and one of them can stand for the rest.
+            let has_fault = trace.choices.iter().any(|(choice, value)| choice.kind == ChoiceKind::Fault && *value == 1);
+            let alike = self.ends.iter().find(|known| known.has_fault == has_fault && known.end.is_same(end)).cloned();
+            let (example, end) = alike.map_or_else(|| (Rc::new(trace.clone()), end.clone()), |it| (it.trace, it.end));
+            self.ends.push(Ended { trace: example, end, order: trace.order(), source, has_fault });
+        }
+        if self.best.as_ref().is_none_or(|(best, _)| class < *best) {
+            self.best = Some((class, trace.clone()));
+        }
+        if class != Class::Right && Some((class, recovery)) > self.severity() {
+            self.worst = Some(Example { trace, outcome, recovery, history });
+        }
+    }
+
+    /// Counts trials as wrong after all, as they do not end like `reference`. `example` is one of them, run again.
+    pub(super) fn condemn(&mut self, wrong: &[&Ended], reference: &Trace, example: Example) {
+        for Ended { order, source, .. } in wrong {
+            self.failures += 1;
+            self.orders.entry(*order).and_modify(|class| *class = Class::Silent);
+            if let Source::Sample(sampler) = source {
+                self.rates.entry(*sampler).and_modify(|rate| rate.failures += 1);
+            }
+        }
+        self.classes.insert(Class::Silent);
+        self.best = Some((Class::Right, reference.clone()));
+        self.worst = Some(example);
+    }
+
+    /// The best of the ends that nothing is wrong with by themselves.
+    pub fn right_end(&self) -> Option<Reference> {
+        let Ended { trace, end, .. } = ends::best(&self.ends)?;
+        Some(Reference { trace: Trace::clone(trace), end: end.clone(), chance: self.chance.clone() })
+    }
+
+    /// Whether an order ends wrong with no error, which nothing outranks.
+    pub(super) fn has_silent_failure(&self) -> bool {
+        self.classes.contains(&Class::Silent)
+    }
+
+    /// Takes in a second run of the last trial's order.
+    pub(super) fn repeated(&mut self, trace: &Trace, outcome: &Outcome) {
+        self.count_order(trace, outcome.class());
+        if let Some((once, again)) = self.ends.last().zip(outcome.end.as_ref()) {
+            self.chance.learn(&once.end, again);
+        }
+    }
+
+    fn count_order(&mut self, trace: &Trace, class: Class) {
+        let is_new_class = self.classes.insert(class);
+        let order = trace.order();
+        match self.orders.get(&order) {
+            Some(&known) if known == class => return,
+            Some(_) => self.doubt(Doubt::TwoEndings),
+            None if self.coverage != Coverage::Exhausted => {}
+            // Durations between the ends make countless orders, and which of a program's like reads is which can
+            // vary between two traces of one order. Such a sample counts if it shows something new.
+            None if (self.control != Control::Exact || !trace.keeps_to_ends()) && !is_new_class => return,
+            None if !trace.keeps_to_ends() || self.grouping.as_ref().is_some_and(|groups| groups.covers(trace)) => {}
+            None => self.doubt(Doubt::MissedOrder),
+        }
+        let known = self.orders.entry(order).or_insert(class);
+        *known = class.max(*known);
+    }
+
+    pub(super) fn halted(&mut self, halt: &Halt) {
+        self.hangs += match halt {
+            // A program's hang takes minutes.
+            Halt::Hung(_) | Halt::Unjudged(_) if self.control != Control::Exact => MAX_HANGS,
+            Halt::Hung(_) => 1,
+            _ => 0,
+        };
+        match halt {
+            Halt::Stopped(Stop::Redundant) => {}
+            Halt::Stopped(Stop::Diverged(how)) => self.doubt(Doubt::RequestsVary(how.clone())),
+            _ => self.doubt(Doubt::Unjudged(halt.to_string())),
+        }
+    }
+
+    pub fn doubt(&mut self, doubt: Doubt) {
+        self.doubt.get_or_insert(doubt);
+    }
+
+    pub(super) fn group(&mut self, grouping: Option<&Grouping>) {
+        self.grouping = grouping.cloned();
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.coverage = Coverage::Stopped;
+    }
+
+    pub(super) fn has_stopped(&self) -> bool {
+        self.coverage == Coverage::Stopped
+    }
+
+    /// Takes in an order that shrinking came upon. A search that stopped early would not have known of it.
+    pub(super) fn improved(&mut self, trace: &Trace, class: Class) {
+        if self.has_stopped() && !self.is_flaky() {
+            self.count_order(trace, class);
+        }
+    }
+
+    pub(super) fn exhausted(&mut self) {
+        self.coverage = Coverage::Exhausted;
+    }
+
+    pub(super) fn ran_out(&mut self, budget: u64) {
+        self.coverage = Coverage::RanOut(budget);
+    }
+
+    /// From here on, only a time budget keeps the sampling going.
+    pub(super) fn begin_overtime(&mut self) {
+        self.cost_limit = Some(self.cost.as_ref().map_or(OVERTIME_COST_TRIALS, |(_, costs)| costs.trials));
+    }
+
+    pub(super) fn finish(&mut self) {
+        self.is_finished = true;
+    }
+
+    pub(super) fn has_exhausted(&self) -> bool {
+        self.coverage == Coverage::Exhausted
+    }
+
+    pub(super) fn is_exhaustive(&self) -> bool {
+        self.has_exhausted() && self.doubt.is_none() && !self.caveats.iter().any(Caveat::limits_search)
+    }
+
+    pub(super) fn has_given_up(&self) -> bool {
+        self.hangs >= MAX_HANGS || self.has_stopped()
+    }
+
+    pub(super) fn is_flaky(&self) -> bool {
+        self.classes.iter().any(|class| class.is_wrong()) && self.classes.iter().any(|class| !class.is_wrong())
+    }
+
+    /// An order that ends better than the worst, if one was seen.
+    pub(super) fn best_trace(&self) -> Option<&Trace> {
+        let worst = self.worst.as_ref()?.outcome.class();
+        self.best.as_ref().filter(|(best, _)| best.is_better_than(worst)).map(|(_, trace)| trace)
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        Progress { trials: self.trials, failures: self.failures, ..Progress::default() }
+    }
+
+    /// Why no good verdict can be given.
+    fn reservation(&self) -> Option<Doubt> {
+        self.doubt.clone().or(match self.coverage {
+            _ if !self.is_finished => Some(Doubt::Unfinished),
+            Coverage::RanOut(budget) if self.rates.is_empty() => Some(Doubt::OutOfBudget(budget)),
+            _ if self.classes.is_empty() => Some(Doubt::NoTrial),
+            _ => None,
+        })
+    }
+
+    fn caveats(&self, verdict: Verdict) -> Vec<Caveat> {
+        let mut caveats = Vec::new();
+        if !self.ranges.is_empty() {
+            let ranges = self.ranges.iter().cloned().collect();
+            caveats.push(Caveat::AssumedDurations { ranges, only_ends: self.is_exhaustive() });
+        }
+        if let (Coverage::RanOut(budget), false) = (self.coverage, self.rates.is_empty()) {
+            caveats.push(Caveat::Sampled { budget });
+        }
+        caveats.extend(self.has_stopped().then_some(Caveat::StoppedEarly));
+        caveats.extend(self.caveats.iter().cloned());
+        match verdict {
+            Verdict::Survives | Verdict::Degraded => caveats.extend(self.unused.iter().cloned().map(Caveat::Unused)),
+            Verdict::Flaky | Verdict::Fails => {
+                caveats.extend(self.reservation().map(|why| Caveat::Doubt(why.to_string())))
+            }
+            Verdict::Inconclusive => {}
+        }
+        caveats
+    }
+
+    /// Fills in what the trials say. A failure found outranks a doubt, which outranks anything better.
+    pub fn fill(&self, row: &mut Row, redactor: &Redactor) {
+        let reservation = self.reservation();
+        row.verdict = match (self.classes.first(), self.classes.last()) {
+            (Some(best), _) if best.is_wrong() => Verdict::Fails,
+            _ if self.is_flaky() => Verdict::Flaky,
+            _ if reservation.is_some() => Verdict::Inconclusive,
+            (_, Some(Class::Degraded)) => Verdict::Degraded,
+            _ => Verdict::Survives,
+        };
+        row.exhaustive = self.is_exhaustive();
+        row.orders = self.orders.len() as u64;
+        let groups = self.grouping.as_ref().map(|grouping| Groups::of(grouping.order_counts()));
+        row.groups = groups.filter(|groups| groups.count > 1 && row.exhaustive);
+        row.failing_orders = self.orders.values().filter(|class| class.is_wrong()).count() as u64;
+        (row.trials, row.searched, row.failures) = (self.trials, self.searched, self.failures);
+        row.replays = self.replays;
+        row.silent = self.has_silent_failure();
+        row.recovery = self.worst.as_ref().and_then(|worst| worst.recovery);
+        row.rates = self.rates.values().copied().collect();
+        row.cost = self.cost.as_ref().map(|(_, costs)| costs.summary());
+        row.reason =
+            reservation.filter(|_| row.verdict == Verdict::Inconclusive).map(|why| redactor.clean(&why.to_string()));
+        row.caveat_codes = Some(Vec::new());
+        self.caveats(row.verdict).iter().for_each(|caveat| row.add_caveat(caveat, |words| redactor.clean(words)));
+    }
+}

@@ -1,0 +1,213 @@
+//! The exhaustive search. Where the operations fall into independent groups, each group has a search of its own and one
+//! trial advances them all, so the trials needed are those of the largest group. Groups that are seen to touch are merged,
+//! and start over. If anything else shows that they are not independent, one search over all steps takes their place.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::dpor::{Dpor, Walk};
+use super::grouping::{GroupId, Grouping, Part, can_be_split};
+use super::groups::{Groups, Independence};
+use super::{Choice, Scheduler, Step, Stop, Trace};
+
+pub struct Exhaustive {
+    mode: Mode,
+    /// Groups stay as the first trial found them, to show that merging them is needed.
+    #[cfg(feature = "testing")]
+    pub never_merges: bool,
+}
+
+enum Mode {
+    /// With what it takes to split, until the first trial has shown whether that is worth it.
+    Whole(Dpor, Option<Independence>),
+    Split(Box<Split>),
+}
+
+struct Split {
+    groups: Groups,
+    searches: BTreeMap<GroupId, Dpor>,
+    /// The steps of the first trial, of which the settled ones must be in every trial.
+    first: Trace,
+}
+
+/// The scheduler of one trial.
+pub enum Attempt {
+    Whole(Walk),
+    Split(SplitWalk),
+}
+
+pub struct SplitWalk {
+    grouping: Rc<Grouping>,
+    /// Of the groups that have orders left.
+    leads: BTreeMap<GroupId, Lead>,
+    /// For each step taken, the part that it was taken for.
+    parts: Vec<Part>,
+    has_diverged: bool,
+}
+
+struct Lead {
+    walk: Walk,
+    /// How many steps it has chosen.
+    steps: usize,
+    /// The rest of its group's order has been tried. The trial goes on for the other groups.
+    is_redundant: bool,
+}
+
+impl Exhaustive {
+    pub fn new(independence: Option<Independence>) -> Self {
+        Self {
+            mode: Mode::Whole(Dpor::default(), independence),
+            #[cfg(feature = "testing")]
+            never_merges: false,
+        }
+    }
+
+    /// Up to `count` trials that may run side by side. Each must be [learnt](Self::learn) before more are asked for.
+    pub fn next(&mut self, count: usize) -> Vec<Attempt> {
+        let split = match &mut self.mode {
+            Mode::Whole(search, _) => return search.next(count).into_iter().map(Attempt::Whole).collect(),
+            Mode::Split(split) => split,
+        };
+        let (grouping, mut trials) = (Rc::new(split.groups.grouping.clone()), Vec::<SplitWalk>::new());
+        for (group, search) in &mut split.searches {
+            for (index, walk) in search.next(count).into_iter().enumerate() {
+                if index == trials.len() {
+                    let (leads, parts) = Default::default();
+                    trials.push(SplitWalk { grouping: grouping.clone(), leads, parts, has_diverged: false });
+                }
+                trials[index].leads.insert(*group, Lead { walk, steps: 0, is_redundant: false });
+            }
+        }
+        trials.into_iter().map(Attempt::Split).collect()
+    }
+
+    /// How many more trials are known to be needed.
+    pub(crate) fn pending(&self) -> usize {
+        match &self.mode {
+            Mode::Whole(search, _) => search.pending(),
+            Mode::Split(split) => split.searches.values().map(Dpor::pending).max().unwrap_or(0),
+        }
+    }
+
+    pub fn grouping(&self) -> Option<&Grouping> {
+        if let Mode::Split(split) = &self.mode { Some(&split.groups.grouping) } else { None }
+    }
+
+    pub fn learn(&mut self, attempt: Attempt, trace: &Trace) -> Result<(), Stop> {
+        match (&mut self.mode, attempt) {
+            (Mode::Whole(search, independence), Attempt::Whole(walk)) => {
+                search.learn(walk, trace)?;
+                let split = independence.take().filter(|_| can_be_split(trace)).and_then(|it| Split::of(it, trace));
+                split.into_iter().for_each(|split| self.mode = Mode::Split(Box::new(split)));
+            }
+            (Mode::Split(split), Attempt::Split(walk)) => {
+                #[cfg(feature = "testing")]
+                if self.never_merges {
+                    split.advance(walk, trace);
+                    return Ok(());
+                }
+                let is_sound = !walk.has_diverged && can_be_split(trace) && {
+                    split.groups.learn(trace);
+                    split.advance(walk, trace)
+                };
+                if !is_sound {
+                    self.mode = Mode::Whole(Dpor::default(), None);
+                }
+            }
+            // It was under way when the groups were given up.
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Split {
+    fn of(independence: Independence, first: &Trace) -> Option<Self> {
+        let mut groups = Groups::new(independence);
+        groups.learn(first);
+        let searches: BTreeMap<_, _> = groups.ids().into_iter().map(|group| (group, Dpor::default())).collect();
+        (searches.len() > 1 || groups.has_slots()).then(|| Self { groups, searches, first: first.clone() })
+    }
+
+    /// False if the groups turn out to depend on each other in a way that no footprint shows.
+    fn advance(&mut self, SplitWalk { mut leads, parts: taken_for, .. }: SplitWalk, trace: &Trace) -> bool {
+        // A search that has missed one of its group's steps knows too little.
+        for (event, taken_for) in trace.events.iter().zip(taken_for) {
+            if let Part::Group(group) = self.groups.grouping.part_of(&event.step)
+                && self.searches.contains_key(&group)
+                && taken_for != Part::Group(group)
+            {
+                self.groups.renew(group);
+            }
+        }
+        let mut parts = self.groups.grouping.split(trace);
+        let settled = |trace: &Trace| {
+            let steps = trace.events.iter().filter(|event| self.groups.grouping.part_of(&event.step) == Part::Settled);
+            steps.fold(0, |sum: u64, event| sum.wrapping_add(event.step.id))
+        };
+        let mut is_sound = settled(trace) == settled(&self.first);
+        let mut earlier = std::mem::take(&mut self.searches);
+        for group in self.groups.ids() {
+            let (mut steps, search) = (parts.remove(&Part::Group(group)).unwrap_or_default(), earlier.remove(&group));
+            self.groups.grouping.orders.entry(group).or_default().insert(steps.order());
+            let search = self.searches.entry(group).or_insert(search.unwrap_or_default());
+            if let Some(lead) = leads.remove(&group) {
+                steps.events.truncate(lead.steps);
+                is_sound &= lead.steps == steps.events.len() && search.learn(lead.walk, &steps).is_ok();
+            }
+        }
+        is_sound
+    }
+}
+
+impl SplitWalk {
+    /// A new operation is in the group of what led to it.
+    fn part_of(&self, step: &Step) -> Part {
+        let mut causes = step.after.iter().filter_map(|&cause| self.parts.get(cause).copied());
+        match self.grouping.part_of(step) {
+            Part::Unknown => causes.find(|part| matches!(part, Part::Group(_))).unwrap_or(Part::Unknown),
+            known => known,
+        }
+    }
+
+    /// What is settled goes first, and then one group after another.
+    fn step(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
+        if let Some(settled) = ready.iter().position(|step| self.part_of(step) == Part::Settled) {
+            self.parts.push(Part::Settled);
+            return Ok(settled);
+        }
+        let parts: Vec<Part> = ready.iter().map(|step| self.part_of(step)).collect();
+        let part = parts.iter().copied().min().unwrap_or(Part::Unknown);
+        let own: Vec<usize> = (0..ready.len()).filter(|&position| parts[position] == part).collect();
+        self.parts.push(part);
+        let lead = if let Part::Group(group) = part { self.leads.get_mut(&group) } else { None };
+        let Some(lead) = lead.filter(|lead| !lead.is_redundant) else { return Ok(own[0]) };
+        let steps: Vec<Arc<Step>> = own.iter().map(|&position| self.grouping.within(part, &ready[position])).collect();
+        match lead.walk.step(&steps) {
+            Ok(taken) => {
+                lead.steps += 1;
+                return Ok(own[taken]);
+            }
+            Err(Stop::Redundant) => lead.is_redundant = true,
+            Err(Stop::Diverged(_)) => (lead.is_redundant, self.has_diverged) = (true, true),
+        }
+        Ok(own[0])
+    }
+}
+
+impl Scheduler for Attempt {
+    fn step(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
+        match self {
+            Self::Whole(walk) => walk.step(ready),
+            Self::Split(walk) => walk.step(ready),
+        }
+    }
+
+    fn choose(&mut self, choice: &Choice) -> Result<u64, Stop> {
+        match self {
+            Self::Whole(walk) => walk.choose(choice),
+            Self::Split(_) => Ok(choice.ends()[0]),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What a step touches, which decides whether its order against another step can matter.
+
+use std::hash::Hash;
+
+use super::digest;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Mode {
+    Read,
+    /// Changes one part, as a write to a member does to a list. Two of these commute.
+    Part,
+    Write,
+}
+
+impl Mode {
+    pub(crate) fn conflicts_with(self, other: Self) -> bool {
+        self != other || self == Self::Write
+    }
+}
+
+/// Why a step touches something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Object,
+    List,
+    /// What the object lies in.
+    Container,
+    /// What defines the object's kind.
+    Definition,
+    Rule,
+    Authorization,
+    Admission,
+    /// What lets this one caller in.
+    Identity,
+    /// What lets many callers in.
+    IdentityMap,
+    Owner,
+    /// The status that a controller gives an object some time after it is written.
+    Readiness,
+    /// What has to be running for the request to be served.
+    Backend,
+    Quota,
+    Allocation,
+    Condition,
+    TokenCache,
+    Slot,
+    Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Access {
+    /// A digest. A collision adds a conflict, which costs trials and loses none.
+    pub(crate) key: u64,
+    pub(crate) mode: Mode,
+    pub(crate) reason: Reason,
+}
+
+/// Sorted by key.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Footprint(Vec<Access>);
+
+impl Footprint {
+    /// The start of one of an actor's operations, under a parallelism limit.
+    pub fn of_start(actor: &str) -> Self {
+        Self(vec![Access { key: digest(&("slots", actor)), mode: Mode::Write, reason: Reason::Slot }])
+    }
+
+    pub fn add(&mut self, key: &impl Hash, mode: Mode, reason: Reason) {
+        self.insert(Access { key: digest(key), mode, reason });
+    }
+
+    /// Adds all of `other`, for one reason.
+    pub fn include(&mut self, other: &Self, reason: Reason) {
+        other.0.iter().for_each(|access| self.insert(Access { reason, ..*access }));
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        other.0.iter().for_each(|access| self.insert(*access));
+    }
+
+    fn insert(&mut self, access: Access) {
+        if let Err(position) = self.0.binary_search(&access) {
+            self.0.insert(position, access);
+        }
+    }
+
+    pub(crate) fn accesses(&self) -> &[Access] {
+        &self.0
+    }
+
+    /// Each pair of accesses that conflict: this footprint's, then the other's.
+    pub(crate) fn conflicts<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Access, Access)> + 'a {
+        self.0.iter().flat_map(move |&ours| {
+            let from = other.0.partition_point(|theirs| theirs.key < ours.key);
+            (other.0[from..].iter())
+                .take_while(move |theirs| theirs.key == ours.key)
+                .filter(move |theirs| ours.mode.conflicts_with(theirs.mode))
+                .map(move |&theirs| (ours, theirs))
+        })
+    }
+
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        self.conflicts(other).next().is_some()
+    }
+
+    /// Whether they conflict over an object or what it lies in, and not just over a pool, a list or a condition.
+    pub fn shares_an_object(&self, other: &Self) -> bool {
+        let is_object =
+            |access: Access| matches!(access.reason, Reason::Object | Reason::Container | Reason::Definition);
+        self.conflicts(other).any(|(ours, theirs)| is_object(ours) && is_object(theirs))
+    }
+
+    pub fn without(mut self, reason: Option<Reason>) -> Self {
+        self.0.retain(|access| Some(access.reason) != reason);
+        self
+    }
+}

@@ -1,0 +1,162 @@
+//! Finds the groups of operations that have nothing to do with each other, from all that the trials so far have shown.
+//!
+//! An operation is unsettled if it races, or follows or meets one that is unsettled. Two unsettled ones are in one group
+//! if one led to the other, if a condition reads what both write, or if they conflict. They need not have conflicted in
+//! one trial: the groups' orders are not tried in every combination, so what each touched in any trial counts.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::grouping::{GroupId, Grouping, Part};
+use super::{Event, Footprint, Mode, Reason, Step, Trace};
+
+type Task = u64;
+type Links = HashMap<Task, Vec<Task>>;
+
+/// What has to be known before operations can be taken for independent.
+#[derive(Clone, Default)]
+pub struct Independence {
+    /// What each condition on the end reads.
+    pub conditions: Vec<Footprint>,
+    /// The limit on parallelism, if there is one actor and it has one. Otherwise a slot is a conflict like any other.
+    pub slots: Option<usize>,
+}
+
+pub(super) struct Groups {
+    independence: Independence,
+    pub(super) grouping: Grouping,
+    /// Those that race, and those that only some orders have.
+    racing: BTreeSet<Task>,
+    /// From a task to one that it led to, or that conflicts with it and came later.
+    edges: HashSet<(Task, Task)>,
+    /// By the key of what is touched.
+    users: HashMap<u64, HashSet<(Mode, Task)>>,
+    starters: HashSet<Task>,
+    next_id: usize,
+}
+
+/// The tasks that `links` lead to from `seeds`, with those.
+fn reach(seeds: impl IntoIterator<Item = Task>, links: &Links) -> BTreeSet<Task> {
+    let (mut reached, mut open) = (BTreeSet::new(), Vec::from_iter(seeds));
+    while let Some(task) = open.pop() {
+        if reached.insert(task) {
+            open.extend(links.get(&task).into_iter().flatten());
+        }
+    }
+    reached
+}
+
+impl Groups {
+    pub(super) fn new(independence: Independence) -> Self {
+        let (grouping, racing, edges, users, starters) = Default::default();
+        Self { independence, grouping, racing, edges, users, starters, next_id: 0 }
+    }
+
+    pub(super) fn has_slots(&self) -> bool {
+        self.independence.slots.is_some() && !self.starters.is_empty()
+    }
+
+    pub(super) fn ids(&self) -> BTreeSet<GroupId> {
+        self.grouping
+            .parts
+            .values()
+            .filter_map(|part| if let Part::Group(id) = part { Some(*id) } else { None })
+            .collect()
+    }
+
+    /// Takes in a trace. A group keeps its id unless it has met another, or one of the settled operations.
+    pub(super) fn learn(&mut self, trace: &Trace) {
+        self.record(trace);
+        let mut successors = Links::new();
+        self.edges.iter().for_each(|&(from, to)| successors.entry(from).or_default().push(to));
+        let unsettled = reach(self.racing.iter().copied(), &successors);
+        let (links, mut placed) = (self.links(&unsettled), BTreeMap::new());
+        for &task in &unsettled {
+            if !placed.contains_key(&task) {
+                let members = reach([task], &links);
+                let id = self.id_for(&members);
+                placed.extend(members.into_iter().map(|member| (member, Part::Group(id))));
+            }
+        }
+        let settled = trace.events.iter().map(|event| event.step.task).filter(|task| !unsettled.contains(task));
+        self.grouping.parts.extend(settled.map(|task| (task, Part::Settled)).chain(placed));
+        let ids = self.ids();
+        self.grouping.orders.retain(|id, _| ids.contains(id));
+    }
+
+    fn record(&mut self, trace: &Trace) {
+        let is_first = self.grouping.parts.is_empty();
+        let without_slot = |event: &Event| match event.step.needs_slot() && self.independence.slots.is_some() {
+            true => {
+                let footprint = event.step.footprint.clone().without(Some(Reason::Slot));
+                Event { step: Arc::new(Step { footprint, ..Step::clone(&event.step) }), at: event.at }
+            }
+            false => event.clone(),
+        };
+        self.starters.extend(trace.events.iter().filter(|event| event.step.needs_slot()).map(|event| event.step.task));
+        let trace = Trace { events: trace.events.iter().map(without_slot).collect(), choices: Vec::new() };
+        for instant in trace.instants() {
+            let (leads_to, task) = (instant.closure(|it| instant.causes(it)), |it: usize| instant.events[it].step.task);
+            for (later, Event { step, .. }) in instant.events.iter().enumerate() {
+                self.edges.extend(instant.predecessors(later).map(|earlier| (task(earlier), step.task)));
+                let rivals = instant.conflicts[later].iter().filter(|&&earlier| !leads_to.before(earlier, later));
+                self.racing.extend(rivals.flat_map(|&earlier| [task(earlier), step.task]));
+                self.racing.extend(Some(step.task).filter(|task| !is_first && !self.grouping.parts.contains_key(task)));
+                for access in step.footprint.accesses() {
+                    self.users.entry(access.key).or_default().insert((access.mode, step.task));
+                }
+            }
+        }
+    }
+
+    /// What joins the unsettled tasks, both ways.
+    fn links(&self, unsettled: &BTreeSet<Task>) -> Links {
+        let mut links = Links::new();
+        let mut join = |tasks: Vec<Task>| {
+            for pair in tasks.windows(2) {
+                links.entry(pair[0]).or_default().push(pair[1]);
+                links.entry(pair[1]).or_default().push(pair[0]);
+            }
+        };
+        self.edges.iter().filter(|(from, _)| unsettled.contains(from)).for_each(|&(from, to)| join(vec![from, to]));
+        let users = |key: &u64| self.users.get(key).into_iter().flatten().filter(|(_, task)| unsettled.contains(task));
+        for key in self.users.keys() {
+            let first = users(key).next();
+            if users(key).any(|(mode, _)| first.is_some_and(|(first, _)| mode.conflicts_with(*first))) {
+                join(users(key).map(|(_, task)| *task).collect());
+            }
+        }
+        for reads in &self.independence.conditions {
+            let writers = reads
+                .accesses()
+                .iter()
+                .flat_map(|read| users(&read.key).filter(|(mode, _)| mode.conflicts_with(read.mode)));
+            join(writers.map(|(_, task)| *task).collect());
+        }
+        links
+    }
+
+    fn id_for(&mut self, members: &BTreeSet<Task>) -> GroupId {
+        let starts = members.iter().filter(|task| self.starters.contains(task)).count();
+        let is_roomy = self.independence.slots.is_some_and(|slots| starts <= slots);
+        let earlier: BTreeSet<Part> =
+            members.iter().filter_map(|task| self.grouping.parts.get(task)).copied().collect();
+        match Vec::from_iter(earlier)[..] {
+            [Part::Group(id)] if self.grouping.roomy.contains(&id) == is_roomy => id,
+            _ => self.new_id(is_roomy),
+        }
+    }
+
+    fn new_id(&mut self, is_roomy: bool) -> GroupId {
+        self.next_id += 1;
+        self.grouping.roomy.extend(is_roomy.then_some(GroupId(self.next_id)));
+        GroupId(self.next_id)
+    }
+
+    /// Makes it a new group, whose search starts over.
+    pub(super) fn renew(&mut self, old: GroupId) {
+        let new = Part::Group(self.new_id(self.grouping.roomy.contains(&old)));
+        self.grouping.parts.values_mut().filter(|part| **part == Part::Group(old)).for_each(|part| *part = new);
+        self.grouping.orders.remove(&old);
+    }
+}

@@ -1,0 +1,160 @@
+//! Gives a controller its place in a trial: as an actor, and as a filter.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use applyrace_engine::actor::{Actor, ActorContext, Chore, Landed};
+use applyrace_engine::api::{Call, Stored};
+use applyrace_engine::error::Result;
+use applyrace_engine::gate::HeldCall;
+use applyrace_engine::gate::filters::{Decision, Filter, FilterContext};
+use applyrace_engine::gate::inbox::Scheduling;
+use applyrace_engine::history::{FailedOperation, Halt, Phase, Write};
+use applyrace_engine::search::{Decider, Footprint};
+use applyrace_model::{Role, System};
+use async_trait::async_trait;
+use futures::future::join_all;
+
+use super::chores::{Chores, Counts};
+use super::{Controller, Objects};
+use crate::api::CONTROLLERS;
+use crate::strategy::ResolvedStrategy;
+
+/// What all controllers go by.
+pub(super) struct Shared {
+    strategy: Rc<ResolvedStrategy>,
+    role: Role,
+    objects: RefCell<Objects>,
+    started: RefCell<Counts>,
+}
+
+impl Shared {
+    pub(super) fn new(strategy: &Rc<ResolvedStrategy>, role: Role) -> Rc<Self> {
+        Rc::new(Self { strategy: strategy.clone(), role, objects: RefCell::default(), started: RefCell::default() })
+    }
+}
+
+/// Keeps the objects up to date for the others.
+pub(super) struct Tracker(pub(super) Rc<Shared>);
+
+impl Actor for Tracker {
+    fn name(&self) -> &str {
+        CONTROLLERS
+    }
+
+    fn role(&self) -> Role {
+        Role::StandIn
+    }
+
+    fn react(&self, landed: &Landed<'_>, _: &ActorContext) -> Vec<Chore> {
+        in_cluster(landed).for_each(|write| self.0.objects.borrow_mut().store(&write.object, &write.after));
+        Vec::new()
+    }
+
+    fn reset(&self, set_up: &[Stored]) -> Result<()> {
+        self.0.started.take();
+        self.0.objects.replace(Objects::new(self.0.strategy.kinds.clone(), set_up));
+        Ok(())
+    }
+}
+
+/// One controller as an actor, and as a filter. A clone shares the controller's state.
+pub(super) struct Running<C> {
+    shared: Rc<Shared>,
+    scheduling: Scheduling,
+    controller: Rc<RefCell<C>>,
+}
+
+impl<C> Clone for Running<C> {
+    fn clone(&self) -> Self {
+        Self { shared: self.shared.clone(), scheduling: self.scheduling, controller: self.controller.clone() }
+    }
+}
+
+impl<C: Controller> Running<C> {
+    pub(super) fn new(shared: Rc<Shared>, scheduling: Scheduling) -> Self {
+        Self { shared, scheduling, controller: Rc::default() }
+    }
+
+    fn chores(
+        &self,
+        landed: &Landed<'_>,
+        context: &ActorContext,
+        start: impl FnOnce(&mut C, &Objects, &mut Chores<'_>),
+    ) -> Vec<Chore> {
+        let started = &mut self.shared.started.borrow_mut();
+        let mut chores = Chores::new(&self.shared.strategy, context, self.scheduling, landed, started);
+        start(&mut self.controller.borrow_mut(), &self.shared.objects.borrow(), &mut chores);
+        chores.into_started()
+    }
+}
+
+#[async_trait(?Send)]
+impl<C: Controller> Actor for Running<C> {
+    fn name(&self) -> &str {
+        CONTROLLERS
+    }
+
+    fn role(&self) -> Role {
+        self.shared.role
+    }
+
+    async fn run(&self, phase: Phase, context: ActorContext) -> Vec<FailedOperation> {
+        if phase != Phase::Prepare {
+            return Vec::new();
+        }
+        let set_up = Landed { writes: &[], by: "", position: 0, phase };
+        let chores = self.chores(&set_up, &context, |controller, objects, chores| {
+            objects.with_the_server_s_namespaces(|id, object| controller.adopt(id, object, objects, chores));
+        });
+        join_all(chores).await.into_iter().filter_map(Result::err).map(FailedOperation::from).collect()
+    }
+
+    fn react(&self, landed: &Landed<'_>, context: &ActorContext) -> Vec<Chore> {
+        self.chores(landed, context, |controller, objects, chores| {
+            in_cluster(landed).for_each(|write| controller.react(write, objects, chores));
+        })
+    }
+
+    fn footprint(&self, call: &Call) -> Footprint {
+        if !call.is_write() || call.object.kind.system != System::Kubernetes {
+            return Footprint::default();
+        }
+        self.controller.borrow().footprint(call, &self.shared.objects.borrow())
+    }
+
+    fn reset(&self, _: &[Stored]) -> Result<()> {
+        self.controller.take();
+        self.controller.borrow_mut().start(&self.shared.objects.borrow(), &self.shared.strategy);
+        Ok(())
+    }
+}
+
+#[async_trait(?Send)]
+impl<C: Controller> Filter for Running<C> {
+    async fn footprint(&self, held: &HeldCall, _: &mut FilterContext<'_, '_>) -> Result<Footprint> {
+        let mut reads = Footprint::default();
+        self.controller.borrow().refusal(held, &self.shared.objects.borrow(), &mut reads);
+        Ok(reads)
+    }
+
+    async fn decide(
+        &mut self,
+        held: &mut HeldCall,
+        context: &mut FilterContext<'_, '_>,
+        _: &mut Decider<'_>,
+    ) -> Result<Decision, Halt> {
+        // The server turns a stranger away first, and what the set-up lacks may be a part of the real cluster.
+        if held.call.caller.is_none() || context.phase == Phase::Prepare {
+            return Ok(Decision::Pass);
+        }
+        let mut controller = self.controller.borrow_mut();
+        let refusal = controller.refusal(held, &self.shared.objects.borrow(), &mut Footprint::default());
+        controller.note_release(held, refusal.as_ref());
+        Ok(refusal.map_or(Decision::Pass, |(status, message)| Decision::refuse(status, message)))
+    }
+}
+
+fn in_cluster<'w>(landed: &Landed<'w>) -> impl Iterator<Item = &'w Write> {
+    landed.writes.iter().filter(|write| write.object.kind.system == System::Kubernetes)
+}

@@ -1,0 +1,4 @@
+//! Tests that span modules. Only `conformance` starts processes.
+
+mod conformance;
+mod reduction;
