@@ -75,7 +75,7 @@ pub struct Action {
 
 impl Action {
     /// `None` if the request is not signed for AWS.
-    pub(crate) fn of(request: &http::Request<Bytes>, models: &Models, applier: &Principal) -> Option<Self> {
+    pub fn of(request: &http::Request<Bytes>, models: &Models, applier: &Principal) -> Option<Self> {
         let header = |name: &str| request.headers().get(name).and_then(|value| value.to_str().ok());
         let scope = header(header::AUTHORIZATION.as_str())?.split_once("Credential=")?.1;
         let [_, _, region, service, ..] = scope.split('/').collect::<Vec<_>>()[..] else { return None };
@@ -117,8 +117,7 @@ impl Action {
 
     /// Equal for two tries of one call.
     pub(crate) fn digest(&self) -> u64 {
-        let is_a_token = |it: &&Parameter| it.member().ends_with("Token") || it.member() == "CallerReference";
-        let arguments = self.parameters.iter().filter(|it| !is_a_token(it)).map(|it| (&it.path, steady(&it.value)));
+        let arguments = self.parameters.iter().filter(|it| !it.is_a_token()).map(|it| (&it.path, steady(&it.value)));
         digest(&(&self.service, &self.name, &self.place, Vec::from_iter(arguments)))
     }
 
@@ -132,30 +131,13 @@ impl Action {
         self.parameters.iter().find(|it| it.member() == member).map(|it| it.value.as_str())
     }
 
-    fn words(&self) -> Vec<&str> {
-        let (name, mut words) = (self.name.trim_start_matches("Batch").trim_start_matches("Admin"), Vec::new());
-        let mut start = 0;
-        for (at, pair) in name.as_bytes().windows(2).enumerate() {
-            if pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase() {
-                words.push(&name[std::mem::replace(&mut start, at + 1)..=at]);
-            }
-        }
-        words.push(&name[start..]);
-        words
-    }
-
     pub(crate) fn verb(&self) -> &str {
-        self.words()[0]
+        words(&self.name)[0]
     }
 
     /// What the verb is done to, in lower case and the singular: `role policy`. An action and its opposite share it.
     pub(crate) fn noun(&self) -> String {
-        let words = self.words().into_iter().skip(1).filter(|word| !["To", "From", "Deletion"].contains(word));
-        let noun = words.collect::<Vec<_>>().join(" ").to_lowercase();
-        noun.strip_suffix('s')
-            .filter(|stem| !stem.ends_with(['s', 'u']) && !stem.ends_with("ia"))
-            .unwrap_or(&noun)
-            .to_owned()
+        noun_of(&self.name)
     }
 
     pub(crate) fn effect(&self) -> Effect {
@@ -168,10 +150,40 @@ impl Action {
     }
 
     pub(crate) fn requires(&self, member: &str) -> bool {
-        self.model
-            .input(&self.name)
-            .is_some_and(|input| input.required.iter().any(|it| it.eq_ignore_ascii_case(member)))
+        self.is_required_by(&self.name, member)
     }
+
+    /// Whether the action that deletes the same kind of object has to be given this member.
+    pub(crate) fn deletion_requires(&self, member: &str) -> bool {
+        self.is_required_by(&self.name.replacen(self.verb(), "Delete", 1), member)
+    }
+
+    fn is_required_by(&self, action: &str, member: &str) -> bool {
+        self.model.input(action).is_some_and(|input| input.required.iter().any(|it| it.eq_ignore_ascii_case(member)))
+    }
+}
+
+/// The words of an action's name, without a leading `Batch` or `Admin`.
+fn words(name: &str) -> Vec<&str> {
+    let (name, mut words) = (name.trim_start_matches("Batch").trim_start_matches("Admin"), Vec::new());
+    let mut start = 0;
+    for (at, pair) in name.as_bytes().windows(2).enumerate() {
+        if pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase() {
+            words.push(&name[std::mem::replace(&mut start, at + 1)..=at]);
+        }
+    }
+    words.push(&name[start..]);
+    words
+}
+
+/// See [`Action::noun`].
+pub(crate) fn noun_of(name: &str) -> String {
+    let words = words(name).into_iter().skip(1).filter(|word| !["To", "From", "Deletion"].contains(word));
+    let noun = words.collect::<Vec<_>>().join(" ").to_lowercase();
+    noun.strip_suffix('s')
+        .filter(|stem| !stem.ends_with(['s', 'u']) && !stem.ends_with("ia"))
+        .unwrap_or(&noun)
+        .to_owned()
 }
 
 /// The operation whose route fits best, with the arguments in the path and the query.

@@ -6,36 +6,36 @@ use std::sync::Arc;
 use applyrace_engine::actor::Actor;
 use applyrace_engine::api::{Api, Call, Classifier, Description, Query, Reply, Stored};
 use applyrace_engine::error::Result;
-use applyrace_engine::history::{Exchange, Write};
+use applyrace_engine::history::{Exchange, Note, Write};
 use applyrace_engine::search::{Footprint, StepName, digest};
 use applyrace_engine::trial::ApiWithParts;
 use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_model::json::items;
-use applyrace_model::{Span, System, Time};
+use applyrace_model::{Caveat, System, Time};
 use async_trait::async_trait;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::action::{Action, Effect, Protocol};
+use crate::action::{Action, Protocol};
 use crate::classifier::AwsClassifier;
 use crate::conflicts::{Purpose, Touches};
 use crate::eks::in_cluster::EksAccess;
 use crate::eks::{self, Eks};
 use crate::emulator::Emulator;
-use crate::errors::{self, NOT_EMULATED, Objection, Refused, objection};
-use crate::identifiers::steady;
-use crate::knowledge::{LockRule, filled, knowledge};
+use crate::errors::{self, Refused};
+use crate::inventory::{self, Inventory};
+use crate::knowledge::{filled, knowledge};
 use crate::ledger::Ledger;
-use crate::models::Models;
 use crate::roles::Roles;
 use crate::stalls::Stalls;
 use crate::supply::{PlannedResource, Supplier};
-use crate::terms::{Resumed, Stage};
+use crate::terms::{Resumed, Stage, Unfinished};
 use crate::{cbor, dns};
 
 /// All that a trial changes outside the emulator.
 #[derive(Clone)]
 struct State {
+    inventory: Inventory,
     ledger: Ledger,
     roles: Roles,
     supplier: Supplier,
@@ -56,8 +56,8 @@ pub struct Aws {
 impl Aws {
     /// `strategy` is what EKS writes to the cluster under.
     pub fn new(emulator: Emulator, eks: Eks, strategy: Rc<ResolvedStrategy>) -> Self {
-        let (ledger, roles, supplier) = Default::default();
-        let state = State { ledger, roles, supplier, eks, digest: 0 };
+        let (inventory, ledger, roles, supplier) = Default::default();
+        let state = State { inventory, ledger, roles, supplier, eks, digest: 0 };
         Self {
             stage: Stage::Seed,
             cluster: EksAccess(strategy),
@@ -91,12 +91,7 @@ impl Aws {
         Ok(None)
     }
 
-    /// With what the write leaves for the cluster to follow.
-    async fn carry_out(
-        &mut self,
-        call: &Call,
-        action: &Action,
-    ) -> Result<Result<(http::Response<Bytes>, Value), Refused>> {
+    async fn carry_out(&mut self, call: &Call, action: &Action) -> Result<Result<http::Response<Bytes>, Refused>> {
         let is_resumed = call.request.extensions().get::<Resumed>().is_some();
         if self.stalls.is_in_vain(action.digest()) {
             return Ok(Err(Refused::not_emulated(format!(
@@ -133,10 +128,7 @@ impl Aws {
             it.status().is_client_error() && it.status() != 404 && is_prose
         };
         let lack = || Refused::not_emulated(format!("the emulator lacks {}", action.title()));
-        Ok(response
-            .filter(|it| !is_unrouted(it) && !has_no_code(it))
-            .map(|response| (response, Value::Null))
-            .ok_or_else(lack))
+        Ok(response.filter(|it| !is_unrouted(it) && !has_no_code(it)).ok_or_else(lack))
     }
 }
 
@@ -161,6 +153,12 @@ impl Api for Aws {
         let purpose = call.request.extensions().get().copied().unwrap_or_default();
         let mut footprint = Touches::of(action, purpose, &self.state.ledger).footprint;
         footprint.merge(&self.state.eks.footprint(action, call.request.extensions().get::<Resumed>().is_some()));
+        if call.is_write() {
+            footprint.merge(&inventory::writing(action));
+            if action.service == "eks" {
+                footprint.merge(&inventory::writing_kind(&eks::cluster_access().kind));
+            }
+        }
         if self.stage == Stage::Change {
             footprint.merge(&self.state.roles.footprint(action, &mut self.emulator).await?);
         }
@@ -169,8 +167,13 @@ impl Api for Aws {
 
     async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)> {
         let Some(action) = Action::in_request(&call.request) else { return Ok((Reply::Refused, Vec::new())) };
-        let (mut response, consequences) = match self.carry_out(call, action).await? {
-            Ok(done) => done,
+        let access_before = (action.service == "eks" && call.is_write()).then(|| Arc::new(self.state.eks.access()));
+        let carried_out = self.carry_out(call, action).await?;
+        for (made_by, name) in self.state.supplier.newly_made.drain(..) {
+            self.state.inventory.note_supplied(&made_by, name);
+        }
+        let mut response = match carried_out {
+            Ok(response) => response,
             Err(refused) => return Ok((refused.reply_to(action), Vec::new())),
         };
         let (state, mut writes) = (&mut self.state, Vec::new());
@@ -181,7 +184,14 @@ impl Api for Aws {
             state.eks.note_compute(action);
             state.digest = digest(&(state.digest, action.digest()));
             self.stalls.clear();
-            writes.push(Write { object: call.object.clone(), before: Arc::default(), after: Arc::new(consequences) });
+            writes = if response.extensions().get::<Unfinished>().is_some() {
+                state.inventory.unchanged(action)
+            } else {
+                state.inventory.record(action, response.body())
+            };
+            if let Some(before) = access_before {
+                writes.push(Write { object: eks::cluster_access(), before, after: Arc::new(state.eks.access()) });
+            }
         } else if response.status().is_success() {
             state.ledger.notice(action, response.body());
         }
@@ -195,17 +205,27 @@ impl Api for Aws {
     }
 
     async fn read(&mut self, query: &Query) -> Result<Arc<Value>> {
-        let State { roles, supplier, digest, .. } = &self.state;
         Ok(Arc::new(match query {
-            Query::Digest(_) => json!(digest),
-            Query::Doubts(_) => roles.doubts().collect(),
-            Query::Supplied(_) => json!(supplier.supplied),
-            _ => Value::Null,
+            Query::Object(object) if *object == eks::cluster_access() => self.state.eks.access(),
+            Query::Object(object) => return Ok(self.state.inventory.get(object)),
+            Query::Digest(_) => json!(self.state.digest),
+            // An object is there or it has gone, and a credential of the cluster's means nothing to AWS.
+            Query::Terminating(_) | Query::Accepts(..) | Query::Allows(..) => false.into(),
         }))
     }
 
-    fn reads(&self, _: &Query) -> Footprint {
-        Footprint::default()
+    fn reads(&self, query: &Query) -> Footprint {
+        match query {
+            Query::Object(object) => inventory::reading(&object.kind),
+            _ => Footprint::default(),
+        }
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        let State { roles, supplier, .. } = &self.state;
+        let supplied = supplier.supplied.iter().cloned().map(Caveat::Supplied);
+        let caveats = [Caveat::AwsEmulated].into_iter().chain(supplied).map(Note::Caveat);
+        caveats.chain(roles.doubts().map(Note::Doubt)).collect()
     }
 
     async fn snapshot(&mut self) -> Result<()> {

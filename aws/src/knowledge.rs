@@ -30,6 +30,20 @@ pub struct Part {
     nouns: Vec<String>,
     pub(crate) within: String,
     pub(crate) by: Vec<String>,
+    /// The further members that tell two parts apart, though their calls conflict.
+    #[serde(default)]
+    pub(crate) and_by: Vec<String>,
+    pub(crate) batch: Option<Batch>,
+}
+
+/// How one call lists several changes of parts.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Batch {
+    /// The member that each change begins with.
+    pub(crate) begins_with: String,
+    /// Its value for a change that removes the part.
+    pub(crate) removal: String,
 }
 
 #[derive(Deserialize)]

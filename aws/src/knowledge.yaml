@@ -1,11 +1,16 @@
 # Parts of an object that do not bear on each other. Calls for any other kind conflict if they name one parent.
 # A noun is an action's name without its verb, in lower case and the singular.
+# `and_by` and `batch` do not bear on conflicts. They say which part a call means, so that its state can be read.
 parts:
   - {service: iam, nouns: [role policy], within: RoleName, by: [PolicyArn, PolicyName]}
   - {service: iam, nouns: [user policy], within: UserName, by: [PolicyArn, PolicyName]}
   - {service: iam, nouns: [group policy], within: GroupName, by: [PolicyArn, PolicyName]}
   - {service: iam, nouns: [user group], within: GroupName, by: [UserName]}
-  - {service: ec2, nouns: [security group ingress, security group egress], within: GroupId, by: [FromPort]}
+  - service: ec2
+    nouns: [security group ingress, security group egress]
+    within: GroupId
+    by: [FromPort]
+    and_by: [ToPort, IpProtocol, CidrIp, CidrIpv6, PrefixListId, GroupId]
   - service: ec2
     nouns: [route]
     within: RouteTableId
@@ -17,7 +22,12 @@ parts:
   - {service: elasticloadbalancing, nouns: [target], within: TargetGroupArn, by: [Id]}
   - {service: events, nouns: [target], within: Rule, by: [Id, Ids]}
   - {service: lambda, nouns: [permission], within: FunctionName, by: [StatementId]}
-  - {service: route53, nouns: [resource record set], within: HostedZoneId, by: [Name]}
+  - service: route53
+    nouns: [resource record set]
+    within: HostedZoneId
+    by: [Name]
+    and_by: [Type, SetIdentifier]
+    batch: {begins_with: Action, removal: DELETE}
   - {service: s3, nouns: [object], within: Bucket, by: [Key]}
 
 # The provider's own mutexes. An operation that started while another held its mutex would send nothing.

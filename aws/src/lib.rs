@@ -12,6 +12,7 @@ pub mod eks;
 mod emulator;
 mod errors;
 mod identifiers;
+mod inventory;
 mod knowledge;
 mod ledger;
 mod listener;
@@ -27,7 +28,7 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-pub use self::action::Effect;
+pub use self::action::{Action, Effect};
 pub use self::api::Aws;
 pub use self::classifier::AwsClassifier;
 pub use self::emulator::Emulator;
@@ -35,5 +36,6 @@ pub use self::errors::{NOT_EMULATED, Objection, objection};
 pub use self::identifiers::steady;
 pub use self::knowledge::LockRule;
 pub use self::listener::{Front, Services};
+pub use self::models::Models;
 pub use self::supply::PlannedResource;
 pub use self::terms::Stage;

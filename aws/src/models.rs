@@ -70,11 +70,11 @@ struct Service {
     model: OnceLock<Arc<Model>>,
 }
 
-pub(crate) struct Models(Vec<Service>);
+pub struct Models(Vec<Service>);
 
 impl Models {
     /// Reads only the metadata. A service's model is read when it is first called.
-    pub(crate) fn open(dir: &Path) -> Self {
+    pub fn open(dir: &Path) -> Self {
         let children = |dir: &Path| fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
         let service = |folder: PathBuf| {
             let file = children(&folder).max()?.join("service-2.json");

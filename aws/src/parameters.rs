@@ -21,6 +21,11 @@ impl Parameter {
         Self { path: steps.map(str::to_owned).collect(), value: value.to_owned() }
     }
 
+    /// Whether the client makes it up for each call, so that AWS can tell a retry.
+    pub(crate) fn is_a_token(&self) -> bool {
+        self.member().ends_with("Token") || self.member() == "CallerReference"
+    }
+
     pub(crate) fn member(&self) -> &str {
         self.path.last().map_or("", String::as_str)
     }

@@ -37,6 +37,8 @@ pub(crate) struct Supplier {
     records: BTreeMap<String, String>,
     /// In words.
     pub(crate) supplied: BTreeSet<String>,
+    /// What it has made that the inventory has yet to hear of, each with the name of the action that made it.
+    pub(crate) newly_made: Vec<(String, Name)>,
     vpcs: BTreeSet<String>,
 }
 
@@ -152,6 +154,7 @@ impl Supplier {
             emulator.ask(&place, &call).await?;
         }
         ledger.note(object.clone());
+        self.newly_made.extend(supply.calls.first().map(|call| (call.action.clone(), object.clone())));
         self.vpcs.extend(object.name.starts_with("vpc-").then(|| object.name.clone()));
         self.supplied.extend((object.name != SPARE_VPC).then(|| format!("{} {}", supply.what, object.name)));
         Ok(())

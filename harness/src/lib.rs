@@ -33,3 +33,6 @@ pub use crate::error::Error;
 pub use crate::harness::{Harness, Judgement, Probe, Replayed, Timing, validate};
 pub use crate::schedule::Schedule;
 pub use crate::setup::{Change, Given, Subject};
+
+#[cfg(test)]
+mod api_contract;

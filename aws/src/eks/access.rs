@@ -17,6 +17,7 @@ use super::members::MemberKind;
 use super::{Eks, Request, Served, not_found};
 use crate::action::Action;
 use crate::errors::Refused;
+use crate::inventory;
 
 /// Of the names of the objects that stand for EKS's access entries.
 pub(crate) const ENTRY_PREFIX: &str = "eks-";
@@ -39,6 +40,11 @@ impl Standing {
     pub(super) fn may_be_creator(&self, principal: &str) -> bool {
         !matches!(self, Self::Stranger(applier) | Self::Admin(applier) if applier == principal)
     }
+}
+
+/// The object that says whom EKS lets into the cluster. Every write of EKS writes it, and the cluster follows.
+pub(crate) fn cluster_access() -> ObjectId {
+    ObjectId::one(&inventory::kind("eks", "cluster access"), None, "all")
 }
 
 fn entry_object(principal: &str) -> ObjectId {
@@ -85,18 +91,16 @@ impl Eks {
     }
 
     /// Those that EKS keeps in aws-auth.
-    pub(super) fn node_roles(&self) -> BTreeSet<String> {
+    fn node_roles(&self) -> BTreeSet<String> {
         let members =
             self.serving().filter(|cluster| cluster.mode() != MODES[2]).flat_map(|cluster| cluster.members.values());
         members.filter_map(node_role).map(str::to_owned).collect()
     }
 
-    /// `before` is what [`Self::node_roles`] gave before a write.
-    pub(super) fn consequences(&self, before: &BTreeSet<String>) -> Value {
-        let now = self.node_roles();
-        let uses_the_map = self.serving().any(|cluster| cluster.mode() != MODES[2]);
-        let left: Vec<_> = before.difference(&now).filter(|_| uses_the_map).collect();
-        json!({"entries": self.access_entries(), "joined": now.difference(before).collect::<Vec<_>>(), "left": left})
+    /// The state of [`cluster_access`].
+    pub(crate) fn access(&self) -> Value {
+        let reads_aws_auth = self.serving().any(|cluster| cluster.mode() != MODES[2]);
+        json!({"entries": self.access_entries(), "nodeRoles": self.node_roles(), "readsAwsAuth": reads_aws_auth})
     }
 
     /// Of the writes in the cluster that follow from a call.

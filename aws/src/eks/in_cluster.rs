@@ -17,7 +17,7 @@ use futures::FutureExt;
 use kube::api::DeleteParams;
 use serde_json::{Value, json};
 
-use super::ENTRY_PREFIX;
+use super::{ENTRY_PREFIX, cluster_access};
 
 /// The field manager that EKS writes aws-auth as.
 const MANAGER: &str = "vpcLambda";
@@ -36,18 +36,23 @@ impl Actor for EksAccess {
     }
 
     fn react(&self, landed: &Landed<'_>, context: &ActorContext) -> Vec<Chore> {
-        let of_eks =
-            landed.writes.iter().filter(|write| write.object.kind.group == "eks" && write.after["entries"].is_array());
-        let follow = |wanted: std::sync::Arc<Value>| {
-            let mut task = Task::new(context.clone(), &self.0, ADMIN);
-            task.context.requester.scheduling = Scheduling::Immediate;
-            async move {
-                keep_entries(&mut task, items(&wanted["entries"])).await?;
-                map_nodes(&mut task, items(&wanted["joined"]), items(&wanted["left"])).await
-            }
+        let Some(write) = landed.writes.iter().find(|write| write.object == cluster_access()) else {
+            return Vec::new();
         };
-        of_eks.map(|write| follow(write.after.clone()).boxed_local()).collect()
+        let (before, after) = (write.before.clone(), write.after.clone());
+        let mut task = Task::new(context.clone(), &self.0, ADMIN);
+        task.context.requester.scheduling = Scheduling::Immediate;
+        let follow = async move {
+            keep_entries(&mut task, items(&after["entries"])).await?;
+            let left = if after["readsAwsAuth"] == true { roles_only_in(&before, &after) } else { Vec::new() };
+            map_nodes(&mut task, &roles_only_in(&after, &before), &left).await
+        };
+        vec![follow.boxed_local()]
     }
+}
+
+fn roles_only_in(one: &Value, other: &Value) -> Vec<Value> {
+    items(&one["nodeRoles"]).iter().filter(|role| !items(&other["nodeRoles"]).contains(role)).cloned().collect()
 }
 
 async fn keep_entries(task: &mut Task, wanted: &[Value]) -> Attempt {

@@ -17,8 +17,8 @@ use bytes::Bytes;
 use http::{HeaderValue, header};
 use serde_json::{Value, json};
 
-pub(crate) use self::access::ENTRY_PREFIX;
 pub use self::access::Standing;
+pub(crate) use self::access::{ENTRY_PREFIX, cluster_access};
 use self::clusters::Cluster;
 use self::members::MemberKind;
 use crate::action::{Action, Effect};
@@ -164,22 +164,24 @@ impl Eks {
         footprint
     }
 
-    /// The reply, and for a write, what the cluster is to follow.
+    /// Answers one call of EKS.
     pub(crate) async fn serve(
         &mut self,
         request: &Request<'_>,
         supplier: &mut Supplier,
         emulator: &mut Emulator,
-    ) -> Result<Served<(http::Response<Bytes>, Value)>> {
+    ) -> Result<Served<http::Response<Bytes>>> {
         let name = request.cluster_name();
         if !self.clusters.contains_key(name)
             && supplier.is_presupposed(name, name, Some("aws_eks_cluster.name"))
             && !self.is_gone(name)
         {
             self.supply_cluster(request);
+            supplier
+                .newly_made
+                .push(("CreateCluster".to_owned(), Name::new("eks", &request.action.place.region, name)));
             supplier.supplied.insert(format!("the EKS cluster {name}"));
         }
-        let nodes = self.node_roles();
         let mut served = self.carry_out(request, emulator).await?;
         let mut unfinished = None;
         if request.is_slow() && !request.is_resumed && served.is_ok() {
@@ -208,7 +210,7 @@ impl Eks {
         };
         response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         unfinished.map(|span| response.extensions_mut().insert(Unfinished::Takes(span)));
-        Ok(Ok((response, self.consequences(&nodes))))
+        Ok(Ok(response))
     }
 
     fn is_gone(&self, name: &str) -> bool {

@@ -21,7 +21,7 @@ pub struct ActorContext {
 }
 
 impl ActorContext {
-    pub(crate) fn new(inbox: Arc<Inbox>, classifiers: Classifiers, actor: &str, role: Role) -> Self {
+    pub fn new(inbox: Arc<Inbox>, classifiers: Classifiers, actor: &str, role: Role) -> Self {
         let (actor, operation, scheduling) = (actor.to_owned(), String::new(), Scheduling::Scheduled);
         Self {
             inbox,

@@ -23,7 +23,7 @@ pub use self::passthrough::{BoxError, Passthrough, Route, Streamed};
 pub use self::reply::{Answer, Reply};
 pub use self::sending::{Sending, StatusUse};
 use crate::error::{Error, Result};
-use crate::history::{Exchange, Write};
+use crate::history::{Exchange, Note, Write};
 use crate::search::{Footprint, StepName};
 
 /// An object, with its content.
@@ -42,17 +42,13 @@ pub enum Query {
     Allows(Credential, String, ObjectId),
     /// A number that is equal for two states that no client could tell apart.
     Digest(System),
-    /// Why it may have answered this trial otherwise than the real thing would, a sentence each.
-    Doubts(System),
-    /// What it has made up for the configuration to find.
-    Supplied(System),
 }
 
 impl Query {
     fn system(&self) -> System {
         match self {
             Self::Object(object) | Self::Terminating(object) | Self::Allows(.., object) => object.kind.system,
-            Self::Accepts(system, _) | Self::Digest(system) | Self::Doubts(system) | Self::Supplied(system) => *system,
+            Self::Accepts(system, _) | Self::Digest(system) => *system,
         }
     }
 }
@@ -86,6 +82,11 @@ pub trait Api {
 
     /// Everything whose change could change the query's answer.
     fn reads(&self, query: &Query) -> Footprint;
+
+    /// What a verdict has to say of this trial, such as why the real thing may have answered otherwise.
+    fn notes(&self) -> Vec<Note> {
+        Vec::new()
+    }
 
     /// Makes the present state the one that every trial starts from.
     async fn snapshot(&mut self) -> Result<()>;

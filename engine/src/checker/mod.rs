@@ -7,7 +7,7 @@ use async_trait::async_trait;
 
 use crate::api::{Apis, Query};
 use crate::error::Result;
-use crate::history::{Breach, Detail, EndState, History};
+use crate::history::{Breach, Detail, EndState, History, Note};
 use crate::search::Footprint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +43,15 @@ pub enum Finding {
     /// What the order leaves behind, which must be the same in every order.
     Ends(EndState),
     Caveat(Caveat),
+}
+
+impl From<Note> for Finding {
+    fn from(note: Note) -> Self {
+        match note {
+            Note::Caveat(caveat) => Self::Caveat(caveat),
+            Note::Doubt(reason) => Self::Doubt(reason),
+        }
+    }
 }
 
 #[async_trait(?Send)]

@@ -141,7 +141,7 @@ pub struct Released {
 }
 
 #[derive(Default)]
-pub(crate) struct Inbox {
+pub struct Inbox {
     arrivals: Mutex<Vec<(Requester, Message)>>,
     now: AtomicU64,
     delay: AtomicU64,

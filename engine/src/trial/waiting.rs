@@ -172,9 +172,14 @@ impl Waiting {
     /// `aimed_at` is the object as the call named it.
     pub(super) fn note_writes(&mut self, position: usize, aimed_at: &ObjectId, writes: &[Write]) {
         self.writes.push(position);
-        if aimed_at.has_generated_name() {
-            self.generated
-                .extend(writes.iter().map(|write| (write.object.name().to_owned(), aimed_at.name().to_owned())));
+        if !aimed_at.has_generated_name() {
+            return;
+        }
+        let prefix = aimed_at.name().trim_end_matches('*');
+        for Write { object, .. } in writes {
+            if object.kind == aimed_at.kind && object.name().len() > prefix.len() && object.name().starts_with(prefix) {
+                self.generated.push((object.name().to_owned(), aimed_at.name().to_owned()));
+            }
         }
     }
 

@@ -1,11 +1,10 @@
 //! What the emulated account could not do as AWS would, and what it made up.
 
-use applyrace_engine::api::{Apis, Query};
+use applyrace_engine::api::Apis;
 use applyrace_engine::checker::{Checker, Finding, Moment};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{Action, FailedOperation, History, Phase, Record};
-use applyrace_model::json::{items, text};
-use applyrace_model::{Caveat, System};
+use applyrace_model::System;
 use applyrace_terraform::dry::Twins;
 use async_trait::async_trait;
 
@@ -50,11 +49,7 @@ impl Checker for Emulation {
         if at != Moment::End {
             return Ok(Vec::new());
         }
-        let mut findings = vec![Finding::Caveat(Caveat::AwsEmulated)];
-        let doubts = apis.read(&Query::Doubts(System::Aws)).await?;
-        findings.extend(items(&doubts).iter().map(|why| Finding::Doubt(text(why).to_owned())));
-        let supplied = apis.read(&Query::Supplied(System::Aws)).await?;
-        findings.extend(items(&supplied).iter().map(|what| Finding::Caveat(Caveat::Supplied(text(what).to_owned()))));
+        let mut findings: Vec<Finding> = apis.of(System::Aws)?.notes().into_iter().map(Finding::from).collect();
         let leftover = self.next_plan.borrow();
         if let Some(first) =
             leftover.from_emulator.first().filter(|_| at.is_quiet_end(history) && leftover.from_cluster.is_empty())

@@ -18,6 +18,8 @@ mod requests;
 mod running;
 mod state;
 mod submit;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 use applyrace_engine::api::{Credential, ReadBehaviour};

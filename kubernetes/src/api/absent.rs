@@ -58,7 +58,7 @@ impl Api for NoCluster {
         Ok(Arc::new(match query {
             Query::Object(set) if set.name.is_none() => json!([]),
             Query::Terminating(_) | Query::Accepts(..) | Query::Allows(..) => false.into(),
-            Query::Object(_) | Query::Digest(_) | Query::Doubts(_) | Query::Supplied(_) => Value::Null,
+            Query::Object(_) | Query::Digest(_) => Value::Null,
         }))
     }
 

@@ -174,7 +174,7 @@ pub(super) fn of_query(query: &Query) -> Footprint {
             footprint
         }
         // It is asked only once the race is over.
-        Query::Digest(_) | Query::Doubts(_) | Query::Supplied(_) => Footprint::default(),
+        Query::Digest(_) => Footprint::default(),
     }
 }
 

@@ -255,7 +255,6 @@ impl Api for Kubernetes {
                 None => false.into(),
             },
             Query::Digest(_) => self.digest().await?.into(),
-            Query::Doubts(_) | Query::Supplied(_) => Value::Null,
         }))
     }
 
