@@ -4,7 +4,7 @@ use applyrace_model::shape::Sort;
 use serde_json::Value;
 
 use super::expression::Expr;
-use super::tree::{Kind, Tree};
+use super::{Kind, Tree};
 
 /// Of references that are followed one after another, and of the results that are kept.
 const MAX_STEPS: usize = 8;

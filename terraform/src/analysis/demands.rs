@@ -10,7 +10,7 @@ use applyrace_model::shape::{Encoding, Shape, Sort};
 use serde_json::Value;
 
 use super::expression::Expr;
-use super::tree::{Argument, Kind, Node, Tree};
+use super::{Argument, Kind, Node, Tree};
 
 /// What a real provider's type takes at a path of nested blocks that ends in an argument, if it has that.
 pub type Schemas<'s> = &'s dyn Fn(Mode, &str, &[String]) -> Option<Shape>;

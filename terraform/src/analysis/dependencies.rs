@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::expression::{Expr, Use};
-use super::tree::{Kind, Node, Tree};
+use super::{Kind, Node, Tree};
 
 impl Tree {
     /// The nodes that one refers to itself. Where the tool's own rule is finer, this errs on the wide side.

@@ -9,6 +9,8 @@ use hcl_edit::expr::{Expression, ForExpr, ObjectKey, TraversalOperator};
 use hcl_edit::template::{Directive, Element, Template};
 use serde_json::Value;
 
+use super::WORKSPACE;
+
 /// Whatever walks an expression recurses, and a long chain of operators nests with no bracket.
 const MAX_DEPTH: usize = 200;
 
@@ -236,7 +238,7 @@ impl Lowering {
             (Some(Binding::Pair(of)), _, Some(_), _) => (Expr::Element(of), 1),
             (Some(Binding::Pair(of) | Binding::Element(of)), ..) => (Expr::Element(of), 0),
             (Some(Binding::Key(of)), ..) => (Expr::Key(of), 0),
-            (None, "terraform", Some("workspace"), _) => (Expr::Reference(super::WORKSPACE.to_owned()), 1),
+            (None, "terraform", Some("workspace"), _) => (Expr::Reference(WORKSPACE.to_owned()), 1),
             (None, "path" | "count" | "terraform" | "self", Some(part), _) => {
                 (Expr::Call(format!("{name}.{part}"), Vec::new()), 1)
             }

@@ -6,7 +6,7 @@ use std::fmt;
 use applyrace_model::resource_types::{Mode, is_a_command, only_computes};
 
 use super::expression::{Expr, Use};
-use super::tree::{Argument, Kind, Node, Tree, WORKSPACE};
+use super::{Argument, Kind, Node, Tree, WORKSPACE};
 
 /// It asks no server, but the account that it gives is made up.
 const CALLER: &str = "aws_caller_identity";

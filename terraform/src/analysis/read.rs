@@ -6,21 +6,20 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use applyrace_model::Tool;
-use applyrace_model::providers;
 use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::{Shape, Sort};
+use applyrace_model::{Tool, providers};
 use hcl_edit::Span;
 use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Attribute, Block, Body};
 
 use super::expression::{Binding, Expr, Lowering, dotted};
-use super::tree::{Argument, Kind, Node, Place, Resource, Tree, WORKSPACE};
-use crate::sandbox::error::unreadable;
-use crate::sandbox::module::files_in_order;
-use crate::sandbox::providers::{Role, Source};
-use crate::sandbox::syntax::{parse_native, with_parser_stack};
-use crate::sandbox::{Error, stubs};
+use super::tree::Resource;
+use super::{Argument, Kind, Node, Place, Tree, WORKSPACE, json};
+use crate::error::{FolderError, unreadable};
+use crate::files::names::{files_in_order, is_a_stub_folder};
+use crate::hcl::{parse_native, with_parser_stack};
+use crate::source::provider::{Role, Source};
 
 struct File {
     path: Arc<Path>,
@@ -32,7 +31,7 @@ struct File {
 
 impl Tree {
     /// `modules` has the folder of each module, the root too, by its prefix.
-    pub(crate) fn read(modules: &BTreeMap<String, PathBuf>, tool: Tool) -> Result<Self, Error> {
+    pub(crate) fn read(modules: &BTreeMap<String, PathBuf>, tool: Tool) -> Result<Self, FolderError> {
         let read = || {
             let (mut tree, mut parsed) = (Self::default(), HashMap::new());
             tree.nodes.insert(WORKSPACE.to_owned(), Node::new(Kind::Other, ""));
@@ -52,21 +51,22 @@ impl Tree {
             Ok(tree)
         };
         let root = modules.get("").cloned().unwrap_or_default();
-        with_parser_stack(read).unwrap_or_else(|cause| Err(Error::Syntax { file: root.clone(), copy: root, cause }))
+        with_parser_stack(read)
+            .unwrap_or_else(|cause| Err(FolderError::Syntax { file: root.clone(), copy: root, cause }))
     }
 }
 
 impl File {
-    fn read(path: PathBuf) -> Result<Self, Error> {
+    fn read(path: PathBuf) -> Result<Self, FolderError> {
         let bytes = fs::read(&path).map_err(unreadable(&path))?;
         let text = encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0.into_owned();
         let is_native = path.extension().is_none_or(|extension| extension != "json");
         let body = if is_native {
             parse_native(&text)
         } else {
-            serde_json::from_str(&text).map(|json| super::json::body("", &json)).map_err(|cause| cause.to_string())
+            serde_json::from_str(&text).map(|json| json::body("", &json)).map_err(|cause| cause.to_string())
         };
-        let body = body.map_err(|cause| Error::Syntax { file: path.clone(), copy: path.clone(), cause })?;
+        let body = body.map_err(|cause| FolderError::Syntax { file: path.clone(), copy: path.clone(), cause })?;
         let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
         Ok(Self { path: path.into(), text, line_ends, body, is_native })
     }
@@ -146,7 +146,7 @@ impl Reader<'_> {
             ("output", [name]) => (format!("output.{name}"), Kind::Value),
             ("module", [name]) => {
                 let dir = self.modules.get(&format!("{prefix}module.{name}."));
-                let stub = dir.filter(|dir| stubs::is_a_module(dir)).cloned();
+                let stub = dir.filter(|dir| is_a_stub_folder(dir)).cloned();
                 (format!("module.{name}"), Kind::Call { stub, providers: passed_providers(block) })
             }
             ("provider", [name]) => (

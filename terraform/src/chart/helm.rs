@@ -12,15 +12,15 @@ use super::locate::Reference;
 use super::logins::{self, Login};
 use super::objects::Rendered;
 use super::values::Values;
-use crate::sandbox::credentials::Credentials;
-use crate::sandbox::error::unwritable;
-use crate::sandbox::{Error, isolate, process};
+use crate::error::{FolderError, unwritable};
+use crate::process::{self, isolate};
+use crate::source::credentials::Credentials;
 
 /// One unanswered request of Helm's takes two minutes.
 const PULL_DEADLINE: Duration = Duration::from_secs(5 * 60);
 
 /// The outer error is the machine's, and the inner is what Helm said.
-pub(super) type Said<T> = Result<Result<T, String>, Error>;
+pub(super) type Said<T> = Result<Result<T, String>, FolderError>;
 
 /// The program is looked for when it is first needed.
 pub(super) struct Helm<'a> {
@@ -39,7 +39,7 @@ impl<'a> Helm<'a> {
     }
 
     /// The program, its private folder, and a sandbox that has that folder.
-    async fn ready(&mut self) -> Result<(PathBuf, PathBuf, Confinement), Error> {
+    async fn ready(&mut self) -> Result<(PathBuf, PathBuf, Confinement), FolderError> {
         let (binary, scratch) = match &mut self.ready {
             Some(ready) => ready,
             none => none.insert((self.programs.path(Program::Helm).await?, Scratch::new("helm")?)),
@@ -53,7 +53,7 @@ impl<'a> Helm<'a> {
     }
 
     /// With no network, and with its private folder.
-    async fn reading(&mut self, chart: &Path) -> Result<(Command, PathBuf), Error> {
+    async fn reading(&mut self, chart: &Path) -> Result<(Command, PathBuf), FolderError> {
         let (binary, home, confinement) = self.ready().await?;
         let mut command = confinement.reading(&self.surroundings).reading([chart]).command(&binary, Job::Client);
         isolate(&mut command, &home);
@@ -121,7 +121,7 @@ impl<'a> Helm<'a> {
         Ok(Ok(()))
     }
 
-    pub(super) async fn version_of(&mut self, chart: &Path) -> Result<Option<String>, Error> {
+    pub(super) async fn version_of(&mut self, chart: &Path) -> Result<Option<String>, FolderError> {
         let (mut command, _) = self.reading(chart).await?;
         command.args(["show", "chart"]).arg(chart);
         let shown = run(command, process::LOCAL_DEADLINE).await?.unwrap_or_default();
@@ -140,7 +140,7 @@ impl<'a> Helm<'a> {
         command.args(["template", "--include-crds", "--kube-version", version]);
         let file = |name: String, content: &str| {
             fs::write(home.join(&name), content).map_err(unwritable(&home))?;
-            Ok::<_, Error>(name)
+            Ok::<_, FolderError>(name)
         };
         for (index, document) in values.documents.iter().enumerate() {
             command.arg("--values").arg(file(format!("values-{index}"), document)?);

@@ -1,7 +1,6 @@
 //! Where a release's chart is: where the user says, under the root, or in a repository.
 
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use applyrace_programs::Programs;
 use sha2::{Digest, Sha256};
@@ -9,44 +8,11 @@ use sha2::{Digest, Sha256};
 use super::Sources;
 use super::helm::Helm;
 use super::logins::Login;
+use crate::error::FolderError;
 use crate::object::attributes::Attribute;
-use crate::sandbox::{Error, WorkingCopy};
-use crate::{Change, Side};
-
-/// `RELEASE=PATH`, or `RELEASE@VERSION=PATH`.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct GivenChart {
-    /// A release's name, or its resource's address.
-    pub(crate) release: String,
-    pub(crate) version: Option<String>,
-    pub(crate) path: PathBuf,
-}
-
-impl FromStr for GivenChart {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (release, path) = text.split_once('=').ok_or("write it as RELEASE=PATH, like web=charts/web")?;
-        let (release, version) = match release.rsplit_once('@').filter(|(_, version)| !version.ends_with(']')) {
-            Some((release, version)) => (release, Some(version.to_owned())),
-            None => (release, None),
-        };
-        let path = Path::new(path).canonicalize().map_err(|cause| format!("{path}: {cause}"))?;
-        Ok(Self { release: release.to_owned(), version, path })
-    }
-}
-
-impl GivenChart {
-    /// `RELEASE` or `RELEASE@VERSION`, and the path.
-    pub fn parts(&self) -> (String, PathBuf) {
-        (self.version.iter().fold(self.release.clone(), |name, version| format!("{name}@{version}")), self.path.clone())
-    }
-
-    pub(crate) fn is_of(&self, change: &Change) -> bool {
-        let is_named = [&change.before, &change.after].iter().any(|side| side["name"] == self.release);
-        is_named || change.address == self.release || change.block() == self.release
-    }
-}
+use crate::plan::{Change, Side};
+use crate::sandbox::WorkingCopy;
+use crate::source::GivenChart;
 
 /// A folder or an archive.
 pub(super) struct Found {
@@ -80,14 +46,14 @@ impl<'a> Locator<'a> {
         copies: Option<&[WorkingCopy; 2]>,
         releases: &[&Change],
         programs: &'a Programs,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, FolderError> {
         if let Some(given) = sources.given.iter().find(|given| !releases.iter().any(|change| given.is_of(change))) {
             let known = releases.iter().map(|change| change.address.clone()).collect();
-            return Err(Error::NoSuchRelease { release: given.release.clone(), known });
+            return Err(FolderError::NoSuchRelease { release: given.release.clone(), known });
         }
         let existing = |path: &PathBuf| {
             let found = std::fs::read_dir(path).and_then(|_| path.canonicalize());
-            found.map_err(|cause| Error::Unreadable { path: path.clone(), cause })
+            found.map_err(|cause| FolderError::Unreadable { path: path.clone(), cause })
         };
         let root = sources.root.as_ref().map(existing).transpose()?;
         Ok(Self {
@@ -104,7 +70,7 @@ impl<'a> Locator<'a> {
         change: &Change,
         side: Side,
         helm: &mut Helm<'_>,
-    ) -> Result<Result<Found, String>, Error> {
+    ) -> Result<Result<Found, String>, FolderError> {
         let release = Attribute::of(change, side);
         let open = |name| Some(release.get(name)).filter(|it| !it.is_sensitive()).and_then(|it| it.text().ok());
         let version = release.get("metadata").block().get("version").required().ok().or(open("version").flatten());
@@ -176,7 +142,7 @@ impl<'a> Locator<'a> {
         version: Option<&str>,
         login: Option<Login<'_>>,
         helm: &mut Helm<'_>,
-    ) -> Result<Result<PathBuf, String>, Error> {
+    ) -> Result<Result<PathBuf, String>, FolderError> {
         if !self.sources.may_fetch {
             return Ok(Err("is fetched only with --root".to_owned()));
         }

@@ -11,8 +11,8 @@ use serde_json::json;
 use tokio::process::Command;
 
 use super::locate::Reference;
-use crate::sandbox::error::unwritable;
-use crate::sandbox::{Error, process};
+use crate::error::{FolderError, unwritable};
+use crate::process;
 
 const REPOSITORIES: &str = "HELM_REPOSITORY_CONFIG";
 const INDEXES: &str = "HELM_REPOSITORY_CACHE";
@@ -31,7 +31,7 @@ pub(super) async fn settings(
     reference: &Reference<'_>,
     login: Option<Login<'_>>,
     private: &Path,
-) -> Result<BTreeMap<&'static str, PathBuf>, Error> {
+) -> Result<BTreeMap<&'static str, PathBuf>, FolderError> {
     let mut command = Command::new(helm);
     command.arg("env").current_dir("/");
     let listing = String::from_utf8_lossy(&process::run(command, process::LOCAL_DEADLINE).await?.stdout).into_owned();

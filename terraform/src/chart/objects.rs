@@ -6,9 +6,8 @@ use applyrace_model::json::{items, overlay, text};
 use applyrace_model::{ObjectId, known};
 use serde_json::{Value, json};
 
-use super::{Chart, Fidelity};
 use crate::object::{kinds, needs, release_object};
-use crate::{Claim, Extent, OnExisting};
+use crate::plan::{Chart, Claim, Extent, Fidelity, OnExisting};
 
 /// Helm starts each object with this, and the path of its file.
 const START: &str = "---\n# Source: ";

@@ -8,9 +8,8 @@ use serde_json::Value;
 use super::helm::{Helm, Said};
 use super::locate::{Found, handle, is_same_version};
 use super::values::{Filling, Values};
-use super::{Chart, Fidelity};
 use crate::object::attributes::Attribute;
-use crate::{Change, Side};
+use crate::plan::{Change, Chart, Fidelity, Side};
 
 const UNKNOWN_VALUES: &str = "some of its values are known only after the apply, and may decide which objects it has; \
                               apply what they come from first, with -target, and plan again";

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::object::attributes::Attribute;
-use crate::{Change, Side};
+use crate::plan::{Change, Side};
 
 const MADE_UP: &str = "made-up";
 

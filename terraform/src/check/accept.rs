@@ -5,11 +5,9 @@ use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
-use sha2::{Digest, Sha256};
 
-use crate::{Error, Problem, input};
-
-const DIGITS: usize = 12;
+use crate::digest::{DIGITS, short_digest};
+use crate::input::{self, Error, Problem};
 
 /// Names a finding for as long as its rule, severity and addresses stay the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -18,8 +16,7 @@ pub struct FindingId(u64);
 impl FindingId {
     /// No value goes in, since a short digest of a secret can be searched for.
     pub(crate) fn of<'a>(parts: impl Iterator<Item = &'a str>) -> Self {
-        let digest = parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize();
-        Self(digest.iter().take(DIGITS / 2).fold(0, |id, &byte| id << 8 | u64::from(byte)))
+        Self(short_digest(parts))
     }
 
     /// Reads one id a line. Blank lines, and all that follows a `#`, are skipped.

@@ -1,7 +1,7 @@
 //! One thing found. Its sentences are fixed text, so the user's own words stand only in fields of their own.
 
 use super::FindingId;
-use crate::{Action, Change, Phase};
+use crate::plan::{Action, Change, Phase};
 
 /// An ordering bug, or a risk of one.
 #[derive(Clone, Debug)]

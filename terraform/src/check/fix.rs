@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Fix;
 use super::holding::Holding;
 use crate::fix::blocks::{Blocks, is_importable};
-use crate::{Action, OnExisting, Plan};
+use crate::plan::{Action, OnExisting, Plan};
 
 /// Writes fixes that can all be pasted together.
 pub(super) struct Fixer<'a> {

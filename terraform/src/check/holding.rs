@@ -1,16 +1,16 @@
 //! Every resource's claims, gathered by object.
 
+use applyrace_model::{ObjectId, System, known};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::Doubt;
 use super::report::Notes;
 use super::sites::{Site, Sites};
+use super::{Doubt, Party};
 use crate::object::attributes::Attribute;
-use crate::object::containers;
 use crate::object::table::{self, Shape};
-use crate::{Action, Change, Claim, Extent, Field, Identity, Phase, Plan, Side};
-use applyrace_model::{ObjectId, System, known};
+use crate::object::{self, containers};
+use crate::plan::{Action, Change, Claim, Extent, Field, Identity, Phase, Plan, Side};
 
 /// One claim of one side of a change.
 pub(super) struct Holding<'a> {
@@ -56,7 +56,7 @@ impl<'a> Holdings<'a> {
     }
 
     fn add(&mut self, change: &'a Change, sites: &Sites, notes: &mut Notes) {
-        let mut claims = |side| match change.identity(side) {
+        let mut claims = |side| match object::identity(change, side) {
             Identity::Known(claims) => Some(claims),
             unknown => {
                 notes.doubt(
@@ -123,8 +123,8 @@ impl<'a> Holding<'a> {
         if self.side == Side::After || self.change.action == Action::Update { Phase::Apply } else { Phase::Destroy }
     }
 
-    pub(super) fn party(&self) -> super::Party {
-        super::Party::of(self.change, self.phase())
+    pub(super) fn party(&self) -> Party {
+        Party::of(self.change, self.phase())
     }
 
     pub(super) fn is_whole(&self) -> bool {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use crate::{Configuration, ProviderBlock};
+use crate::plan::{Configuration, ProviderBlock};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Setting {

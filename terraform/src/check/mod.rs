@@ -19,8 +19,10 @@ use self::order::Order;
 use self::report::Notes;
 pub use self::report::{Doubt, Report, Unjudged, Verdict};
 use self::sites::{Sameness, Sites};
+use crate::graph::Graph;
+use crate::input::Error;
 use crate::object::table::ROLE;
-use crate::{Error, Graph, Plan};
+use crate::plan::Plan;
 
 /// What every rule reads.
 struct Context<'a> {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
+use crate::graph::Graph;
 use crate::graph::dag::Dag;
-use crate::plan::address;
-use crate::{Action, Change, Graph, Phase, Plan};
+use crate::plan::{Action, Change, Phase, Plan, address};
 
 pub(super) enum Order<'a> {
     Exact(&'a Graph),

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use indexmap::IndexMap;
 
 use super::{Finding, FindingId, Severity};
-use crate::{Action, Change, Plan};
+use crate::plan::{Action, Change, Plan};
 
 /// What a check found, and what it could not judge.
 #[derive(Debug)]

@@ -1,13 +1,13 @@
 //! Which cluster or account a resource is in. Equal names in different ones are different objects.
 
-use applyrace_model::providers;
 use std::collections::HashMap;
 
+use applyrace_model::providers;
 use indexmap::IndexSet;
 
 use super::location::{self, DECISIVE, Location, Locator, Setting};
-
-use crate::{Change, Configuration, Graph, Phase, Plan, ProviderBlock, Side};
+use crate::graph::Graph;
+use crate::plan::{Change, Configuration, Phase, Plan, ProviderBlock, Side};
 
 /// One cluster, one account, or one region of an account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

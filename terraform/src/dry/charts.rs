@@ -10,10 +10,11 @@ use applyrace_programs::Programs;
 use serde_json::Value;
 
 use super::{DryRun, SIDES};
-use crate::chart::{GivenChart, Sources};
-use crate::sandbox::Error;
-use crate::sandbox::reach::normalised;
-use crate::{Change, Plan, Side};
+use crate::chart::{Sources, read_charts_under};
+use crate::error::FolderError;
+use crate::files::paths::normalised;
+use crate::plan::{Change, Plan, Side};
+use crate::source::GivenChart;
 
 const RELEASE: &str = "helm_release";
 
@@ -31,7 +32,7 @@ impl DryRun<'_> {
     }
 
     /// Lets the plan know what its releases hold. A change that leaves the cluster alone needs none of that.
-    pub(super) async fn fetch_charts(&self, plan: &mut Plan, programs: &Programs) -> Result<Charts, Error> {
+    pub(super) async fn fetch_charts(&self, plan: &mut Plan, programs: &Programs) -> Result<Charts, FolderError> {
         let acts_in_cluster = plan.changes().iter().any(|it| {
             it.is_an_operation() && (is_in_cluster(&it.resource_type) || it.resource_type.starts_with("aws_eks_"))
         });
@@ -61,7 +62,8 @@ impl DryRun<'_> {
         for chart in &mut given {
             chart.path = after.copy_of_chart(&chart.path);
         }
-        plan.read_charts_under(
+        read_charts_under(
+            plan,
             &Sources { root: Some(after.dir().to_owned()), given: given.clone(), may_fetch: true },
             Some(&self.study.copies),
             programs,

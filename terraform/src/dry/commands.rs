@@ -6,7 +6,7 @@ use applyrace_model::resource_types::{Mode, is_a_command};
 
 use super::objects::{Object, Objects};
 use super::{Doubt, DryRun};
-use crate::Side;
+use crate::plan::Side;
 
 impl DryRun<'_> {
     /// How the user has it run, if an operation would run a command that is skipped.

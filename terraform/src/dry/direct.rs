@@ -1,26 +1,25 @@
 //! What cannot be raced without a dry pass, which a scenario's twin and `--no-relay` do not have.
 
-use applyrace_model::resource_types::{ARCHIVE_OUTPUT, CERTIFICATE, Mode, RELEASE_COMMANDS, is_a_command};
 use std::collections::BTreeMap;
 use std::fs;
 
-use crate::analysis::Argument;
+use applyrace_model::resource_types::{ARCHIVE_OUTPUT, CERTIFICATE, Mode, RELEASE_COMMANDS, is_a_command};
+
 use crate::analysis::expression::Expr;
-use crate::analysis::{Node, Tree};
-use crate::sandbox::additions;
+use crate::analysis::{Argument, Node, Tree};
+use crate::error::{FolderError, unwritable};
+use crate::hcl::spliced;
 use crate::sandbox::condition::{self, VALUE};
-use crate::sandbox::error::unwritable;
 use crate::sandbox::policy::{Refusal, enforce};
 use crate::sandbox::stubs::STATE_PROVIDER;
-use crate::sandbox::syntax::spliced;
-use crate::sandbox::{Error, Inputs, WorkingCopy};
+use crate::sandbox::{Inputs, WorkingCopy, additions};
 
 const USE_THE_DRY_PASS: &str = "race it with `applyrace change`, and without --no-relay";
 const ALLOW: &str = "pass --allow-exec if that may happen on this machine";
 
 /// An error with a line for each such part of a working copy, if it has any. Modules often have one behind a switch, so
 /// the tool is left to refuse those while it plans. `tree` no longer matches the copy afterwards.
-pub fn refuse_what_needs_a_dry_pass(copy: &WorkingCopy, tree: &Tree, inputs: &Inputs) -> Result<(), Error> {
+pub fn refuse_what_needs_a_dry_pass(copy: &WorkingCopy, tree: &Tree, inputs: &Inputs) -> Result<(), FolderError> {
     let (mut refusals, mut splices) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for provider in copy.uninstalled().filter(|provider| *provider != STATE_PROVIDER) {
         refusals.push(Refusal {

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::objects::Objects;
-use super::{Doubt, DryRun};
+use super::objects::{self, Objects};
+use super::{Doubt, DryRun, edits, placeholders};
 use crate::analysis::Source;
-use crate::sandbox::encryption::holds_secrets;
+use crate::files::encryption::holds_secrets;
+use crate::plan::Action;
 use crate::sandbox::{Cluster, Target};
 
 impl DryRun<'_> {
@@ -22,7 +23,7 @@ impl DryRun<'_> {
                     let within = objects.acted_on().filter(|it| it.change.block().starts_with(&format!("{module}.")));
                     doubts.push(Doubt { may_fail: within.map(|it| it.change.address.clone()).collect(), ..Doubt::hiding(why) });
                 }
-                None if object.is_a_stub() && object.change.action == crate::Action::Update => doubts.push(Doubt::hiding(format!(
+                None if object.is_a_stub() && object.change.action == Action::Update => doubts.push(Doubt::hiding(format!(
                     "{address} is updated, and its provider is not run here, so that may be a replacement; `applyrace check` reads a real plan"
                 ))),
                 _ => {}
@@ -77,7 +78,7 @@ impl DryRun<'_> {
                     Target::Argument { .. } => argument.path == mend.path,
                 };
                 if is_hidden && taint.contains_key(&Source::Edit) && !mend.address.starts_with("output.") {
-                    let place = super::edits::argument_name(&mend.address, argument);
+                    let place = edits::argument_name(&mend.address, argument);
                     let own = Source::Expression(place.clone());
                     let cause =
                         taint.keys().find(|source| source.is_a_placeholder() && **source != own).unwrap_or(&own);
@@ -85,7 +86,7 @@ impl DryRun<'_> {
                         if *cause == own { String::new() } else { format!(" with the placeholder for {cause}") };
                     doubts.insert(format!(
                         "the change bears on {place}, which cannot be evaluated here{beside}; {}",
-                        super::placeholders::way_out(cause)
+                        placeholders::way_out(cause)
                     ));
                 }
             }
@@ -99,7 +100,7 @@ pub(super) fn about_accounts(objects: &Objects<'_>, accounts: &HashMap<String, C
     let mut doubts = Vec::new();
     for object in objects.acted_on() {
         let Some(own) = accounts.get(&object.change.address) else { continue };
-        let foreign = |other: &super::objects::Object<'_>| accounts.get(&other.change.address).filter(|it| *it != own);
+        let foreign = |other: &objects::Object<'_>| accounts.get(&other.change.address).filter(|it| *it != own);
         if let Some((other, theirs)) = objects.namesakes(object).find_map(|other| Some((other, foreign(other)?))) {
             let (one, other) = (&object.change.address, &other.change.address);
             let why = format!(

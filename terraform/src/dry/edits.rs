@@ -5,12 +5,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::{SIDES, Study};
-use crate::Side;
 use crate::analysis::expression::Expr;
 use crate::analysis::{Argument, Flow, Node, Source, Sources, WORKSPACE};
-use crate::repository::path_from;
-use crate::sandbox::module::is_configuration;
-use crate::sandbox::{Assumed, Mend, Target, WorkingCopy, lock};
+use crate::files::names::{LOCK_FILE, is_configuration};
+use crate::files::path_from;
+use crate::plan::Side;
+use crate::sandbox::{Assumed, Mend, Target, WorkingCopy};
 
 /// Which of the root's variables are followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub(super) enum Variables {
 
 pub(super) fn changed_files(copies: &[WorkingCopy; 2]) -> BTreeSet<PathBuf> {
     let [before, after] = copies.each_ref().map(|copy| {
-        let files = copy.facts.files.iter().filter(|file| !is_configuration(file) && !file.ends_with(lock::FILE));
+        let files = copy.facts.files.iter().filter(|file| !is_configuration(file) && !file.ends_with(LOCK_FILE));
         let files = files.chain(&copy.facts.encrypted);
         files.map(|file| (path_from(copy.dir(), file), file)).collect::<BTreeMap<_, _>>()
     });

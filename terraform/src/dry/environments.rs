@@ -10,10 +10,11 @@ use serde_json::Value;
 use super::edits::{Variables, edited_blocks};
 use super::{Coverage, DryRun, Study};
 use crate::analysis::{Kind, Reach, Source, WORKSPACE};
-use crate::repository::{is_named_variables_file, path_from};
-use crate::sandbox::module::files_in_order;
-use crate::sandbox::variables::values_in;
-use crate::sandbox::{Environment, Error, Sandbox, StandIn, WorkingCopy};
+use crate::error::FolderError;
+use crate::files::names::files_in_order;
+use crate::files::{is_named_variables_file, path_from};
+use crate::hcl::variables::values_in;
+use crate::sandbox::{Environment, Sandbox, StandIn, WorkingCopy};
 
 /// Each environment costs a dry pass, so a root gets as many as plan this many resource blocks in all.
 const BLOCKS_TO_PLAN: usize = 4000;
@@ -33,7 +34,7 @@ pub struct Environments {
 
 impl Study {
     /// Leaves some environment in the working copies.
-    pub fn environments(&self, sandbox: &mut Sandbox, copies: &mut [WorkingCopy]) -> Result<Environments, Error> {
+    pub fn environments(&self, sandbox: &mut Sandbox, copies: &mut [WorkingCopy]) -> Result<Environments, FolderError> {
         let plain = self.assume(sandbox, copies, self.assumptions(self.with_file(None)))?;
         let (mut bases, mut variants, mut coverage) = (Vec::new(), Vec::new(), Coverage::default());
         for file in plain.telling_files() {

@@ -5,7 +5,7 @@ use applyrace_model::providers::stays_here;
 use applyrace_model::resource_types::{is_a_revision, is_protected};
 
 use super::objects::{Depth, Object, Objects};
-use crate::{Action, Side};
+use crate::plan::{Action, Side};
 
 /// One such way.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,13 +6,12 @@ use std::path::Path;
 use applyrace_model::json::text;
 use serde_json::Value;
 
+use super::DryRun;
 use super::edits::{argument_name, reads_files};
-use super::{DryRun, Schemas};
 use crate::analysis::expression::Expr;
-use crate::analysis::{Argument, Kind, Node, Source, Taint};
-use crate::sandbox::Assumptions;
-use crate::sandbox::{Mend, Sandbox, Target};
-use crate::{Side, address};
+use crate::analysis::{self, Argument, Kind, Node, Schemas, Source, Taint};
+use crate::plan::{Side, address};
+use crate::sandbox::{Assumptions, Mend, Sandbox, Target};
 
 /// How both tools say that a value is not known yet. Another round of applying ends that, and no placeholder should.
 const NOT_KNOWN_YET: [&str; 2] = ["cannot be determined until apply", "known only after apply"];
@@ -146,7 +145,7 @@ impl DryRun<'_> {
                 }
             }
             if is_inexact && summary == "Unsupported block type" {
-                let starts_here = |place: &crate::analysis::Place| *place.file == *file && *place.lines.start() == line;
+                let starts_here = |place: &analysis::Place| *place.file == *file && *place.lines.start() == line;
                 for (path, _) in node
                     .blocks
                     .iter()

@@ -34,11 +34,11 @@ use self::objects::Objects;
 pub use self::placeholders::Coverage;
 pub use self::scope::{Breadth, Scope, Targets};
 pub use self::twins::Twins;
-use crate::analysis::Flow;
-pub use crate::analysis::{Schemas, Shapes, Tree};
-use crate::chart::GivenChart;
-use crate::sandbox::{Assumed, Assumptions, Environment, Error, Inputs, Sandbox, WorkingCopy};
-use crate::{Plan, Side};
+use crate::analysis::{Flow, Schemas, Shapes, Tree};
+use crate::error::FolderError;
+use crate::plan::{Plan, Side};
+use crate::sandbox::{Assumed, Assumptions, Environment, Inputs, Sandbox, WorkingCopy};
+use crate::source::GivenChart;
 
 const SIDES: [Side; 2] = [Side::Before, Side::After];
 
@@ -171,7 +171,7 @@ impl Study {
         sandbox: &mut Sandbox,
         copies: &mut [WorkingCopy],
         environment: Environment,
-    ) -> Result<DryRun<'_>, Error> {
+    ) -> Result<DryRun<'_>, FolderError> {
         let mut run = self.assume(sandbox, copies, self.assumptions(environment))?;
         if run.drop_checks_of_placeholders() {
             run.renew(sandbox, copies)?;
@@ -196,7 +196,7 @@ impl Study {
         sandbox: &mut Sandbox,
         copies: &mut [WorkingCopy],
         assumptions: Assumptions,
-    ) -> Result<DryRun<'_>, Error> {
+    ) -> Result<DryRun<'_>, FolderError> {
         let assumed = sandbox.assume(copies, &self.trees, &assumptions)?;
         let flows = self.flows(&assumed, &assumptions.mends, edits::Variables::Placeholders);
         Ok(DryRun { study: self, tried: assumptions.mends.len(), assumptions, assumed, flows })
@@ -205,7 +205,7 @@ impl Study {
 
 impl DryRun<'_> {
     /// Gives the working copies the mends that have been added.
-    pub fn renew(&mut self, sandbox: &mut Sandbox, copies: &mut [WorkingCopy]) -> Result<(), Error> {
+    pub fn renew(&mut self, sandbox: &mut Sandbox, copies: &mut [WorkingCopy]) -> Result<(), FolderError> {
         *self = self.study.assume(sandbox, copies, self.assumptions.clone())?;
         Ok(())
     }
@@ -242,7 +242,7 @@ impl DryRun<'_> {
         surroundings: &Surroundings,
         coverage: &mut Coverage,
         programs: &applyrace_programs::Programs,
-    ) -> Result<Findings, Error> {
+    ) -> Result<Findings, FolderError> {
         let charts = self.fetch_charts(&mut plan, programs).await?;
         let objects = Objects::of(&plan, &self.flows);
         coverage.learn(&self, &plan);

@@ -13,7 +13,8 @@ use serde_json::Value;
 
 use super::SIDES;
 use crate::analysis::{Flow, Node, Reach, Source};
-use crate::{Action, Change, Plan, Side, address};
+use crate::object;
+use crate::plan::{Action, Change, Plan, Side, address};
 
 /// The arguments that say what an object belongs to, besides those with one of the endings.
 const PARENTS: [&str; 14] = [
@@ -81,7 +82,7 @@ fn normalised(text: &str) -> String {
 /// Whether the object that was there is gone afterwards. No provider plans a manifest or a release in the dry pass, so
 /// an update that renames one is a replacement.
 pub(super) fn goes(change: &Change) -> bool {
-    let own = |side| change.claims(side).pop().map(|claim| claim.object);
+    let own = |side| object::claims(change, side).pop().map(|claim| claim.object);
     change.action.destroys() || change.action == Action::Update && own(Side::Before) != own(Side::After)
 }
 
@@ -91,7 +92,7 @@ impl<'p> Object<'p> {
         // An object that is forgotten is still there afterwards.
         let known_on = if change.action == Action::Forget { Side::Before } else { side };
         let (node, values) = (flow.tree.nodes.get(&block), change.value(known_on));
-        let claims: Vec<ObjectId> = change.claims(known_on).into_iter().map(|claim| claim.object).collect();
+        let claims: Vec<ObjectId> = object::claims(change, known_on).into_iter().map(|claim| claim.object).collect();
         let key = |argument: &str| {
             let value = values[argument]
                 .as_str()

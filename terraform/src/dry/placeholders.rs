@@ -7,10 +7,10 @@ use applyrace_model::json::text;
 use applyrace_model::placeholder::{has_token, leading_token};
 
 use super::edits::edited_blocks;
-use super::objects::{Key, Object, Objects, placeholders_in};
+use super::objects::{self, Key, Object, Objects, placeholders_in};
 use super::{Doubt, DryRun};
 use crate::analysis::{Reach, Source};
-use crate::{Plan, Side, address};
+use crate::plan::{Plan, Side, address};
 
 /// Which edits the environments have shown between them.
 #[derive(Default)]
@@ -181,7 +181,7 @@ pub(super) fn doubts(objects: &Objects<'_>) -> Vec<Doubt> {
     }
     for new in objects
         .acted_on()
-        .filter(|it| it.side == Side::After && (it.change.action.creates() || super::objects::goes(it.change)))
+        .filter(|it| it.side == Side::After && (it.change.action.creates() || objects::goes(it.change)))
     {
         created.entry(family(new)).or_default().push(new);
     }

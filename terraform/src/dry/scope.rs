@@ -14,7 +14,7 @@ use super::objects::{Depth, Object, Objects, is_of_kubernetes};
 use crate::analysis::Source;
 use crate::analysis::expression::Expr;
 use crate::object::{containers, scarce};
-use crate::{Action, Side, address};
+use crate::plan::{Action, Side, address};
 
 const RELEASE: &str = "helm_release";
 

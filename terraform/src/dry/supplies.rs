@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::objects::{Object, Objects, is_of_kubernetes};
 use super::{Doubt, Scope};
 use crate::object::body::{Body, Path};
-use crate::object::containers;
-use crate::{Extent, Side};
+use crate::object::{self, containers};
+use crate::plan::{Extent, Side};
 
 const RELEASE: &str = "helm_release";
 const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
@@ -41,7 +41,7 @@ impl Held {
             held.add_kind(manifest);
         }
         for Object { change, side, .. } in &objects.all {
-            let whole = change.claims(*side).into_iter().filter(|claim| claim.extent == Extent::Whole);
+            let whole = object::claims(change, *side).into_iter().filter(|claim| claim.extent == Extent::Whole);
             held.objects.extend(whole.map(|claim| key(&claim.object)));
             if let Some(chart) = change.chart(*side) {
                 held.objects.extend(chart.objects.iter().map(key));
@@ -80,7 +80,7 @@ pub(super) fn of(objects: &Objects<'_>, scope: &Scope, existing: &[Value]) -> (V
     let (held, mut supplies, mut doubts) = (Held::of(objects, existing), BTreeMap::new(), Vec::new());
     let mut kinds: BTreeMap<(String, String), ForeignKind> = BTreeMap::new();
     for object in objects.all.iter().filter(|object| scope.has(object.position) && object.is_in_cluster()) {
-        for claim in object.change.claims(object.side) {
+        for claim in object::claims(object.change, object.side) {
             let own = &claim.object;
             let namespace =
                 own.namespace.as_deref().filter(|name| !BUILT_IN_NAMESPACES.contains(name)).map(known::namespace);

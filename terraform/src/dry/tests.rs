@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use applyrace_model::Tool;
 use serde_json::{Value, json};
 
+use super::Scope;
 use super::objects::Objects;
-use super::scope::{Rule, Scope};
-use crate::Plan;
+use super::scope::Rule;
 use crate::analysis::{Argument, Flow, Source, Sources, Tree};
+use crate::plan::Plan;
 
 const ROLE: &str = "arn:aws:iam::123456789012:role/deployer";
 

@@ -8,7 +8,7 @@ use applyrace_model::providers::is_in_aws;
 use applyrace_model::resource_types::{is_repeatable, naming_arguments};
 
 use super::objects::{Object, Objects, PROSE};
-use crate::Side;
+use crate::plan::Side;
 
 /// The addresses of a destroy and a create of one object. For a replacement they are the same.
 #[derive(Clone, Debug, PartialEq, Eq)]

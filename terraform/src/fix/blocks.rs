@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::check::FindingId;
+use crate::digest::{DIGITS, short_digest};
 use crate::object::attributes::Attribute;
 use crate::object::table::{self, Shape};
-use crate::plan::address;
-use crate::{Change, Claim, Plan, Side};
+use crate::plan::{Change, Claim, Plan, Side, address};
 
 pub(crate) struct Blocks<'a> {
     plan: &'a Plan,
@@ -59,7 +58,8 @@ impl<'a> Blocks<'a> {
         if !self.plan.declares(&old.address) && self.instances.get(&block) == Some(&1) {
             return removed(&block);
         }
-        let temporary = format!("{}.retired_{}", old.resource_type, FindingId::of([old.address.as_str()].into_iter()));
+        let digest = short_digest([old.address.as_str()].into_iter());
+        let temporary = format!("{}.retired_{digest:0DIGITS$x}", old.resource_type);
         format!("{}\n{}", self.moved(old, &temporary), removed(&temporary))
     }
 }

@@ -7,8 +7,8 @@ use applyrace_model::ObjectId;
 use super::Remedy;
 use super::blocks::is_importable;
 use crate::object::table::{self, Shape};
-use crate::plan::address;
-use crate::{Action, Change, Claim, Extent, OnExisting, Plan, Side};
+use crate::object::{self};
+use crate::plan::{Action, Change, Claim, Extent, OnExisting, Plan, Side, address};
 
 /// With no racing pair, every two of this many suspects are tried.
 const MAX_PAIRED: usize = 3;
@@ -91,13 +91,13 @@ fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p C
     let is_suspect = |change: &Change| all.iter().any(|suspect| suspect.address == change.address);
     let mut holders: HashMap<ObjectId, Vec<(&Change, Claim)>> = HashMap::new();
     for change in plan.all().filter(|change| change.action.survives()) {
-        for claim in change.claims(Side::After) {
+        for claim in object::claims(change, Side::After) {
             holders.entry(claim.object.clone()).or_default().push((change, claim));
         }
     }
     let (mut handovers, mut taken) = (Vec::new(), HashSet::new());
     for old in plan.changes().iter().filter(is_removal) {
-        let claims = old.claims(Side::Before);
+        let claims = object::claims(old, Side::Before);
         let sharers = claims.iter().flat_map(|own| {
             let others = holders.get(&own.object).into_iter().flatten();
             // What only patches an object does not keep it from being destroyed.
@@ -125,7 +125,7 @@ fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p C
 
 impl Handover<'_> {
     fn by_moving(&self) -> Option<Vec<Remedy>> {
-        let manager = |change: &Change, side| change.claims(side).pop().and_then(|claim| claim.manager);
+        let manager = |change: &Change, side| object::claims(change, side).pop().and_then(|claim| claim.manager);
         // To another field manager, a move is an update that leaves the old one owning the fields too.
         let heir = self.heir.filter(|heir| {
             heir.action == Action::Create
@@ -137,7 +137,7 @@ impl Handover<'_> {
 
     fn by_letting_go(&self) -> Vec<Remedy> {
         let adoption = self.heir.filter(|heir| heir.action.writes()).and_then(|heir| {
-            let (own, old) = (heir.claims(Side::After).pop()?, self.old.claims(Side::Before).pop()?);
+            let (own, old) = (object::claims(heir, Side::After).pop()?, object::claims(self.old, Side::Before).pop()?);
             match heir.resource_type.as_str() {
                 RELEASE if own.object != old.object => Some(Remedy::Enable(heir.address.clone(), "take_ownership")),
                 _ if heir.action != Action::Create || own.object != old.object => None,

@@ -2,8 +2,8 @@
 
 use super::blocks::Blocks;
 use super::{Obstacle, Remedy};
-use crate::plan::address;
-use crate::{Plan, Side};
+use crate::object;
+use crate::plan::{Plan, Side, address};
 
 const CREATE_FIRST: &str = "create_before_destroy";
 
@@ -85,7 +85,7 @@ pub fn edits(plan: &Plan, remedies: &[Remedy]) -> Result<Vec<Edit>, Obstacle> {
             Remedy::Forget(one) => Kind::Add(blocks.removed(change(one)?)),
             Remedy::Import(one) => {
                 let heir = change(one)?;
-                let block = heir.claims(Side::After).pop().and_then(|claim| blocks.import(heir, &claim));
+                let block = object::claims(heir, Side::After).pop().and_then(|claim| blocks.import(heir, &claim));
                 Kind::Add(block.ok_or_else(|| Obstacle::NoImportId(one.clone()))?)
             }
             Remedy::OwnManager(one) => set(one, None, "field_manager", Value::Template(manager_of(one))),

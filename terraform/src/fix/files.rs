@@ -8,7 +8,8 @@ use applyrace_model::Tool;
 
 use super::edit::{Kind, Setting};
 use super::{Edit, Obstacle, json, native};
-use crate::sandbox::{packages::is_local, primary_files, terragrunt};
+use crate::files::names::{UNIT_FILE, primary_files};
+use crate::files::paths::is_local;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -103,7 +104,7 @@ impl Edited {
 
     /// Terragrunt lays a unit's files over those of its source.
     fn is_a_unit(&self) -> bool {
-        self.root.join(terragrunt::FILE).exists()
+        self.root.join(UNIT_FILE).exists()
     }
 
     /// New blocks get a file of their own, whose patch has no lines of the user's.

@@ -5,15 +5,18 @@ use std::collections::HashMap;
 use applyrace_model::json::{entries, items};
 use serde_json::Value;
 
-use crate::{Change, Claim, Extent, Plan, Side};
+use crate::object;
+use crate::plan::{Change, Claim, Extent, Plan, Side};
 
 /// The arguments that fixes set, and that are no part of any object.
 const SET_BY_FIXES: [&str; 4] = ["field_manager", "wait", "wait_for_load_balancer", "take_ownership"];
 
 /// The claims of a destroyed resource that no resource has after the change.
 pub fn unclaimed(plan: &Plan, old: &Change) -> Vec<Claim> {
-    let mut claims = old.claims(Side::Before);
-    for other in plan.all().filter(|change| change.action.survives()).flat_map(|change| change.claims(Side::After)) {
+    let mut claims = object::claims(old, Side::Before);
+    for other in
+        plan.all().filter(|change| change.action.survives()).flat_map(|change| object::claims(change, Side::After))
+    {
         claims.retain_mut(|claim| match (&mut claim.extent, &other.extent) {
             _ if claim.object != other.object => true,
             (Extent::Whole, Extent::Whole) => false,

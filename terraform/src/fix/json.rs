@@ -7,7 +7,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::edit::{Setting, Value};
-use crate::sandbox::syntax::Splice;
+use crate::hcl::Splice;
 
 /// The objects at a path. Wherever there may be an object, there may be a list of them.
 fn objects<'t>(value: &'t RawValue, path: &[&str]) -> Vec<&'t RawValue> {

@@ -7,7 +7,7 @@ use hcl_edit::expr::Expression;
 use hcl_edit::structure::Block;
 
 use super::edit::{Setting, Value};
-use crate::sandbox::syntax::{Splice, parse_native, with_parser_stack};
+use crate::hcl::{Splice, parse_native, with_parser_stack};
 
 fn in_block<T: Send>(text: &str, header: &[&str], look: impl FnOnce(&Block) -> Option<T> + Send) -> Option<T> {
     let is_it = |block: &&Block| {

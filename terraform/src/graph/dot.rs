@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::Problem;
+use crate::input::Problem;
 
 #[derive(Default)]
 pub(super) struct Dot {

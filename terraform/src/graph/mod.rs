@@ -10,7 +10,8 @@ use indexmap::IndexSet;
 
 use self::dag::Dag;
 use self::dot::Dot;
-use crate::{Action, Change, Error, Plan, Problem, input};
+use crate::input::{self, Error, Problem};
+use crate::plan::{Action, Change, Phase, Plan, address};
 
 /// The apply graph of one plan.
 #[derive(Debug)]
@@ -25,15 +26,6 @@ pub struct Graph {
 /// An operation, or a bookkeeping node, of one graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node(pub(crate) usize);
-
-/// One of the two operations that a change can have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Phase {
-    /// Its create or update.
-    Apply,
-    /// Its destroy.
-    Destroy,
-}
 
 impl Graph {
     /// Reads a file, or standard input for `-`.
@@ -127,7 +119,7 @@ fn operation_name(change: &Change, phase: Phase) -> String {
 
 fn is_managed_instance(name: &str) -> bool {
     const BOOKKEEPING: [&str; 8] = ["var", "local", "output", "provider", "module", "meta", "check", "provisioner"];
-    let block = crate::plan::address::block(name);
+    let block = address::block(name);
     let mut parts = &block.split('.').collect::<Vec<_>>()[..];
     while let ["module", _, rest @ ..] = parts {
         parts = rest;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{Change, Side};
+use crate::plan::{Change, Side};
 
 /// A value that is known only after the apply.
 pub(crate) struct Unknown;

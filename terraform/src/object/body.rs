@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::table::{self, Shape};
-use crate::{Change, Side};
+use crate::plan::{Change, Side};
 
 /// One place in an object, with dots between the names. It leads through every entry of a list.
 #[derive(Clone, Copy)]

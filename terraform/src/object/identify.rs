@@ -7,15 +7,15 @@ use serde::Deserialize;
 
 use super::attributes::{Attribute, Unknown};
 use super::table::{self, Aws, Section, Shape};
-use super::{Claim, Extent, Field, Identity, OnExisting, aws_object, kinds, release_object};
-use crate::{Change, Side};
+use super::{aws_object, kinds, release_object};
+use crate::plan::{Action, Change, Claim, Extent, Field, Identity, OnExisting, Side};
 
 const DEFAULT_MANAGER: &str = "Terraform";
 
 pub(super) fn identify(change: &Change, side: Side) -> Identity {
     let resource = Attribute::of(change, side);
     let is_absent = match side {
-        Side::Before => change.action == crate::Action::Create,
+        Side::Before => change.action == Action::Create,
         Side::After => !change.action.survives(),
     };
     let claims = match table::shape(&change.resource_type) {

@@ -10,80 +10,20 @@ pub(crate) mod reading;
 pub(crate) mod scarce;
 pub(crate) mod table;
 
-use std::collections::BTreeSet;
-
 use applyrace_model::{Kind, ObjectId, System};
 
-use crate::{Change, Side};
+use crate::plan::{Change, Claim, Identity, Side};
 
-/// What one side of a change stands for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Identity {
-    /// These objects. There are none if that side is absent, if the resource lives only in the state, or if its
-    /// name will be generated, and so be nobody else's. A Helm release itself comes last, after its chart's objects.
-    Known(Vec<Claim>),
-    /// The name is known only after the apply.
-    UnknownName,
-    /// The table has no row for the resource's type.
-    UnknownType,
+/// What the resource stands for on one side, or why that cannot be told.
+pub fn identity(change: &Change, side: Side) -> Identity {
+    identify::identify(change, side)
 }
 
-/// A resource's hold on a real object.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Claim {
-    /// The object.
-    pub object: ObjectId,
-    /// How much of it.
-    pub extent: Extent,
-    /// The field manager, if the resource writes by server-side apply.
-    pub manager: Option<String>,
-    /// What its create does if the object is there already.
-    pub on_existing: OnExisting,
-    /// Whether the object's name comes from a sensitive value, and must not be shown.
-    pub sensitive: bool,
-}
-
-/// How much of an object a resource holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Extent {
-    /// It creates and deletes the object.
-    Whole,
-    /// It applies these fields to an object that something else made.
-    Fields(BTreeSet<Field>),
-    /// The same, with fields or a field manager that are known only after the apply.
-    UnknownFields,
-}
-
-/// One entry of a map or a keyed list.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Field {
-    /// Such as `data` or `metadata.labels`.
-    pub section: &'static str,
-    /// Such as `mapRoles`. It may come from a sensitive value.
-    pub key: String,
-}
-
-/// What a create does to an object that is there already.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OnExisting {
-    /// It reports an error.
-    Fails,
-    /// It writes over it, and reports success.
-    Overwrites,
-}
-
-impl Change {
-    /// What the resource stands for on one side, or why that cannot be told.
-    pub fn identity(&self, side: Side) -> Identity {
-        identify::identify(self, side)
-    }
-
-    /// The claims of [`Self::identity`], and none where it is unknown.
-    pub fn claims(&self, side: Side) -> Vec<Claim> {
-        match self.identity(side) {
-            Identity::Known(claims) => claims,
-            Identity::UnknownName | Identity::UnknownType => Vec::new(),
-        }
+/// The claims of [`Self::identity`], and none where it is unknown.
+pub fn claims(change: &Change, side: Side) -> Vec<Claim> {
+    match identity(change, side) {
+        Identity::Known(claims) => claims,
+        Identity::UnknownName | Identity::UnknownType => Vec::new(),
     }
 }
 

@@ -6,7 +6,8 @@ use super::attributes::{Attribute, Unknown};
 use super::identify::group;
 use super::kinds;
 use super::table::{self, Shape};
-use crate::{Change, Side};
+use crate::object;
+use crate::plan::{Change, Side};
 
 pub(crate) enum Reading {
     One(ObjectId),
@@ -36,7 +37,7 @@ pub(crate) fn of(read: &Change) -> Option<Reading> {
         ("kubernetes_resource", _) => Some(one(given_kind()?, metadata)),
         (_, Some(Shape::Yaml)) => Some(one(given_kind()?, source)),
         (_, Some(Shape::Typed { group, kind, .. })) => Some(one((group, kind), metadata)),
-        (_, Some(Shape::Aws(_))) => read.claims(Side::After).pop().map(|claim| Reading::One(claim.object)),
+        (_, Some(Shape::Aws(_))) => object::claims(read, Side::After).pop().map(|claim| Reading::One(claim.object)),
         _ => None,
     }
 }

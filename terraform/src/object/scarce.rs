@@ -8,7 +8,8 @@ use applyrace_model::ObjectId;
 use serde_json::Value;
 
 use super::body::{Body, Path};
-use crate::{Change, Side};
+use crate::object;
+use crate::plan::{Change, Side};
 
 /// The values that are handed out together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -79,7 +80,7 @@ pub(crate) fn held(change: &Change, side: Side, object: &ObjectId) -> BTreeSet<S
 
 /// Those of all that a change names, on one side.
 pub(crate) fn of_change(change: &Change, side: Side) -> BTreeSet<Scarce> {
-    change.claims(side).iter().flat_map(|claim| held(change, side, &claim.object)).collect()
+    object::claims(change, side).iter().flat_map(|claim| held(change, side, &claim.object)).collect()
 }
 
 fn rows(object: &ObjectId) -> impl Iterator<Item = &'static Row> {

@@ -1,7 +1,7 @@
 //! How each resource type names its object. To teach the check a type, add a row here.
 
-use super::OnExisting::{self, Fails, Overwrites};
 use super::kinds;
+use crate::plan::OnExisting::{self, Fails, Overwrites};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {

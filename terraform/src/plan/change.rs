@@ -2,10 +2,9 @@
 
 use serde_json::Value;
 
-use super::address;
 use super::document::{Entry, Mode, StoredValues};
-use crate::chart::Charts;
-use crate::{Phase, Problem};
+use super::{Chart, Charts, Fidelity, address};
+use crate::input::Problem;
 
 /// One managed resource instance in a plan.
 #[derive(Clone, Debug)]
@@ -177,4 +176,39 @@ impl Change {
         let (destroy, apply) = (self.action.destroys(), self.action.writes());
         destroy.then_some(Phase::Destroy).into_iter().chain(apply.then_some(Phase::Apply))
     }
+
+    pub(crate) fn chart(&self, side: Side) -> Option<&Chart> {
+        let Charts { before, after } = self.charts.as_deref()?;
+        if side == Side::Before { before } else { after }.as_ref()?.as_deref().ok()
+    }
+
+    /// The same, if its objects can be relied on.
+    pub(crate) fn trusted_chart(&self, side: Side) -> Option<&Chart> {
+        self.chart(side).filter(|chart| matches!(chart.fidelity, Fidelity::Exact | Fidelity::MadeUpValues))
+    }
+
+    /// Whether it is a release whose objects are known on each side that it has.
+    pub(crate) fn has_known_contents(&self) -> bool {
+        self.charts.is_some() && sides(self).all(|side| self.trusted_chart(side).is_some())
+    }
+
+    /// For a release whose chart was looked for in vain: why, and the way out.
+    pub(crate) fn missing_chart(&self) -> Option<&str> {
+        let Charts { before, after } = self.charts.as_deref()?;
+        [after, before].into_iter().flatten().find_map(|chart| chart.as_ref().err().map(String::as_str))
+    }
+}
+
+/// One of the two operations that a change can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Phase {
+    /// Its create or update.
+    Apply,
+    /// Its destroy.
+    Destroy,
+}
+
+pub(crate) fn sides(change: &Change) -> impl Iterator<Item = Side> + use<> {
+    let before = (change.action != Action::Create).then_some(Side::Before);
+    before.into_iter().chain(change.action.survives().then_some(Side::After))
 }

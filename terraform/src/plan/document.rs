@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::error::Category;
 
-use crate::Problem;
+use crate::input::Problem;
 
 #[derive(Deserialize)]
 pub(super) struct Document {

@@ -2,16 +2,21 @@
 
 pub mod address;
 mod change;
+mod chart;
+mod claim;
 pub(crate) mod configuration;
 mod document;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-pub use self::change::{Action, Change, Side};
+pub(crate) use self::change::sides;
+pub use self::change::{Action, Change, Phase, Side};
+pub(crate) use self::chart::{Chart, Charts, Fidelity};
+pub use self::claim::{Claim, Extent, Field, Identity, OnExisting};
 pub use self::configuration::{Configuration, ProviderBlock, ResourceBlock};
 use self::document::{Document, Mode, State};
-use crate::{Error, Problem, input};
+use crate::input::{self, Error, Problem};
 
 /// What an apply is going to do.
 #[derive(Debug)]

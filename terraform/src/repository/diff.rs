@@ -1,17 +1,13 @@
 //! What git says of a working tree: its files, and those that differ from a commit's.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use super::is_infrastructure;
-use crate::sandbox::{
-    Boundary, Error,
-    git::{Commit, path, records},
-    mirror::is_left_out,
-    syntax::Document,
-};
+use crate::error::FolderError;
+use crate::files::names::is_left_out;
+use crate::files::{Boundary, is_infrastructure};
+use crate::hcl::Document;
+use crate::source::git::{Commit, path, records};
 
 /// The commit that a working tree is compared with.
 pub struct Base(pub(super) Commit);
@@ -32,12 +28,12 @@ pub(super) struct Diff {
 impl Base {
     /// Where the working tree around `dir` has branched off from `reference`. If the two have nothing in common, it is
     /// `reference` itself.
-    pub async fn find(dir: &Path, reference: &str) -> Result<Self, Error> {
+    pub async fn find(dir: &Path, reference: &str) -> Result<Self, FolderError> {
         let mut commit = Commit::find(dir, reference).await?;
         if let Ok(base) = commit.git(&["merge-base", &commit.id, "HEAD"], "").await {
             commit.id = String::from_utf8_lossy(&base).trim().to_owned();
         } else if commit.git(&["rev-parse", "--is-shallow-repository"], "").await?.starts_with(b"true") {
-            return Err(Error::Shallow { reference: reference.to_owned() });
+            return Err(FolderError::Shallow { reference: reference.to_owned() });
         }
         Ok(Self(commit))
     }
@@ -52,7 +48,7 @@ impl Base {
         &self.0.id
     }
 
-    pub(super) async fn diff(&self, boundary: &Boundary) -> Result<Diff, Error> {
+    pub(super) async fn diff(&self, boundary: &Boundary) -> Result<Diff, FolderError> {
         let settings = self.0.without_filters().await?;
         let git = async |words: &[&str]| {
             let words = settings.iter().map(String::as_str).chain(words.iter().copied()).chain(["-z", "--"]);

@@ -1,18 +1,13 @@
 //! What one folder's configuration files say of other files. Nothing is evaluated.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use super::Repository;
-use crate::sandbox::{
-    module::{is_configuration, is_variables_file},
-    packages::is_local,
-    reach,
-    syntax::{Document, Fragment, Item},
-};
+use crate::files::names::{is_configuration, is_variables_file};
+use crate::files::paths::is_local;
+use crate::hcl::{Document, Fragment, Item, paths};
 
 #[derive(Default)]
 pub(super) struct Folder {
@@ -81,7 +76,7 @@ impl Folder {
     fn add_paths(&mut self, fragment: &Fragment) {
         self.names_markdown |=
             matches!(fragment, Fragment::Closed(text) if text.ends_with(".md") && !text.contains("://"));
-        let paths = reach::paths(fragment).into_iter().filter(|path| path.contains('/') || path.starts_with('.'));
+        let paths = paths::paths(fragment).into_iter().filter(|path| path.contains('/') || path.starts_with('.'));
         let paths = paths.map(|path| path.trim_start_matches('/')).filter(|path| !matches!(*path, "." | "./"));
         self.paths.extend(paths.map(str::to_owned));
     }

@@ -7,29 +7,25 @@ mod snapshot;
 mod unit;
 mod usage;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 pub use self::diff::Base;
+use self::diff::Diff;
+use self::folder::Folder;
+use self::roots::within;
 pub use self::snapshot::Snapshot;
-use self::{diff::Diff, folder::Folder, roots::within, usage::Usage};
-use crate::{
-    address,
-    sandbox::{
-        Boundary, Error,
-        module::{is_configuration, is_variables_file},
-        packages::relative_source,
-        reach::normalised,
-        syntax::MAX_FILE_BYTES,
-        terragrunt::{self, FILE},
-        variables::values_in,
-    },
-};
+use self::usage::Usage;
+use crate::error::FolderError;
+use crate::files::names::{UNIT_FILE, is_configuration, is_of_a_unit};
+use crate::files::paths::normalised;
+use crate::files::{Boundary, is_named_variables_file};
+use crate::hcl::MAX_FILE_BYTES;
+use crate::hcl::variables::values_in;
+use crate::plan::address;
 
 /// A working tree, beside a commit. All paths are absolute.
 pub struct Repository {
@@ -82,45 +78,23 @@ fn backwards(text: &str) -> String {
     text.chars().rev().collect()
 }
 
-fn is_of_a_unit(file: &Path) -> bool {
-    terragrunt::UNSUPPORTED.iter().chain(&[FILE]).any(|name| file.ends_with(name))
-}
-
 fn folders_of<'a>(files: impl Iterator<Item = &'a PathBuf>, is_wanted: fn(&Path) -> bool) -> BTreeSet<PathBuf> {
     files.filter(|file| is_wanted(file)).filter_map(|file| Some(file.parent()?.to_owned())).collect()
 }
 
-/// Whether it holds values of variables, which the tool loads only if it is told to.
-pub fn is_named_variables_file(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    name.trim_end_matches(".json").ends_with(".tfvars") && !is_variables_file(&name)
-}
-
-/// The path that leads from a root to a file. Both are absolute.
-pub fn path_from(root: &Path, file: &Path) -> PathBuf {
-    relative_source(root, file).trim_start_matches("./").into()
-}
-
-/// Whether it is Terraform's or Terragrunt's, going by its name.
-pub fn is_infrastructure(file: &Path) -> bool {
-    is_configuration(file)
-        || is_of_a_unit(file)
-        || file.to_string_lossy().trim_end_matches(".json").ends_with(".tfvars")
-}
-
 impl Repository {
     /// What the `.gitignore` patterns `ignored` match is no root, and counts only for a root that calls or names it.
-    pub async fn read(base: &Base, ignored: &[String], boundary: &Boundary) -> Result<Self, Error> {
+    pub async fn read(base: &Base, ignored: &[String], boundary: &Boundary) -> Result<Self, FolderError> {
         let mut patterns = GitignoreBuilder::new(base.top());
         for pattern in ignored {
-            patterns.add_line(None, pattern).map_err(Error::Pattern)?;
+            patterns.add_line(None, pattern).map_err(FolderError::Pattern)?;
         }
         let diff = base.diff(boundary).await?;
         let pointers = diff.files.iter().filter(|file| file.is_symlink() || file.ends_with("Chart.yaml")).cloned();
         let mut repository = Self {
             top: base.top().to_owned(),
             boundary: boundary.clone(),
-            ignored: patterns.build().map_err(Error::Pattern)?,
+            ignored: patterns.build().map_err(FolderError::Pattern)?,
             had_files_for_tofu: diff
                 .files
                 .difference(&diff.changed)
@@ -192,7 +166,7 @@ impl Repository {
             own.any(|file| is_configuration(file) && self.was_there(file))
         };
         added.find_map(|file| {
-            if *file == root.join(FILE) && was_a_module() {
+            if *file == root.join(UNIT_FILE) && was_a_module() {
                 Some((file.as_path(), Applier::Terragrunt))
             } else if is_only_for_tofu(file) && !self.had_files_for_tofu {
                 Some((file.as_path(), Applier::Tofu))
@@ -214,7 +188,7 @@ impl Repository {
     /// that sets any of its variables, or one outside any module that sets nothing else or is named after it.
     pub fn may_be_applied_with(&self, root: &Path) -> BTreeSet<PathBuf> {
         let (folder, mut files) = (self.folder(root), BTreeSet::new());
-        if root.join(FILE).exists() {
+        if root.join(UNIT_FILE).exists() {
             return files;
         }
         for variable in &folder.variables {
@@ -238,7 +212,7 @@ impl Repository {
         let files: Vec<&PathBuf> = self.files_in(root).filter(is_own).collect();
         let earlier: Vec<&Path> = files.iter().filter_map(|file| self.diff.renamed.get(*file)?.parent()).collect();
         let is_most = |dir: &&&Path| earlier.iter().filter(|it| it == dir).count() * 2 > files.len();
-        let has_gone = |dir: &&&Path| !self.modules.contains(**dir) && !dir.join(FILE).exists();
+        let has_gone = |dir: &&&Path| !self.modules.contains(**dir) && !dir.join(UNIT_FILE).exists();
         earlier.iter().filter(is_most).find(has_gone).map(|dir| dir.to_path_buf())
     }
 

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::usage::Usage;
-use super::{Repository, folders_of, is_of_a_unit, unit};
-use crate::sandbox::module::is_configuration;
-use crate::sandbox::reach::normalised;
-use crate::sandbox::syntax::Document;
-use crate::sandbox::terragrunt::FILE;
+use super::{Repository, folders_of, unit};
+use crate::files::names::{UNIT_FILE, is_configuration, is_of_a_unit};
+use crate::files::paths::normalised;
+use crate::hcl::Document;
 
 /// The folders or files that others use in one way.
 #[derive(Default)]
@@ -25,7 +24,7 @@ impl Repository {
         let (mut sources, mut included) = (Uses::default(), BTreeSet::new());
         for unit in &units {
             let usage = Usage::of(unit, &[], self);
-            for above in unit.ancestors().skip(1).filter(|above| usage.named.contains(&above.join(FILE))) {
+            for above in unit.ancestors().skip(1).filter(|above| usage.named.contains(&above.join(UNIT_FILE))) {
                 included.insert(above.to_owned());
             }
             if self.has_kept_its_source(unit) {
@@ -46,7 +45,7 @@ impl Repository {
         units.retain(|unit| {
             !included.contains(unit)
                 || !self.folder(unit).blocks.is_empty()
-                || self.boundary.admits(&unit.join(FILE)) && unit::stands_alone(unit)
+                || self.boundary.admits(&unit.join(UNIT_FILE)) && unit::stands_alone(unit)
         });
         roots.extend(units);
         let own = self.diff.files.iter().filter(|file| !self.is_used(file, &linked) && !self.is_ignored(file));
@@ -111,7 +110,7 @@ impl Repository {
 
     /// Whether the base has the unit too, and writes its `source` in the same way.
     fn has_kept_its_source(&self, unit: &Path) -> bool {
-        let file = unit.join(FILE);
+        let file = unit.join(UNIT_FILE);
         let source_in = |text: &str| {
             let document = Document::of_text(&file, text).ok()?;
             document.inside("terraform").find(|item| item.name == "source").map(|item| item.text().to_owned())

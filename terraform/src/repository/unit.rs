@@ -1,20 +1,14 @@
 //! What a Terragrunt unit's files say of other files. Only strings are put together, and no function is called.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use super::Repository;
 use super::roots::within;
-use crate::sandbox::{
-    origin::Origin,
-    syntax::{Document, Fragment, Item},
-    terragrunt::{
-        FILE, is_remote,
-        names::{self, Reach, named_paths, paths_named_by},
-    },
-};
+use crate::files::names::{UNIT_FILE, is_hcl};
+use crate::hcl::{Document, Fragment, Item};
+use crate::source::origin::Origin;
+use crate::terragrunt::{Reach, is_remote, named_paths, paths_named_by};
 
 /// Of locals that refer to locals.
 const MAX_DEPTH: usize = 8;
@@ -37,7 +31,7 @@ pub(super) struct Unit {
 /// Whether a folder's Terragrunt file is one to run, whatever includes it.
 pub(super) fn stands_alone(dir: &Path) -> bool {
     let has_source = |it: &Document| it.inside("terraform").any(|item| item.name == "source");
-    let document = Document::read(&dir.join(FILE), &dir.join(FILE));
+    let document = Document::read(&dir.join(UNIT_FILE), &dir.join(UNIT_FILE));
     document.is_ok_and(|it| has_source(&it) || it.outline.items.iter().any(|item| item.name == "include"))
 }
 
@@ -54,7 +48,7 @@ impl Unit {
         let mut only_for_the_source = BTreeSet::new();
         // Terragrunt includes no file that has an include itself, so the source of such a one is another unit's.
         let is_included = |it: &Document| it.outline.items.iter().all(|item| item.name != "include");
-        for document in documents.iter().filter(|it| it.original == dir.join(FILE) || is_included(it)) {
+        for document in documents.iter().filter(|it| it.original == dir.join(UNIT_FILE) || is_included(it)) {
             for item in document.inside("terraform").filter(|item| item.name == "source") {
                 let Some(source) = document.bracketed(item) else { continue };
                 let (text, filled_in) = with_locals(source, &locals);
@@ -84,8 +78,8 @@ impl Unit {
 
     /// The unit's file, those that it names, and so on.
     fn documents(&mut self, dir: &Path, repository: &Repository) -> Vec<Document> {
-        let is_hcl = |file: &Path| names::is_hcl(file) && file.is_file();
-        let (mut waiting, mut read, mut documents) = (vec![dir.join(FILE)], BTreeSet::new(), Vec::new());
+        let is_hcl = |file: &Path| is_hcl(file) && file.is_file();
+        let (mut waiting, mut read, mut documents) = (vec![dir.join(UNIT_FILE)], BTreeSet::new(), Vec::new());
         while let Some(file) = waiting.pop() {
             if !repository.boundary.admits(&file) || !read.insert(file.clone()) {
                 continue;
@@ -95,7 +89,9 @@ impl Unit {
             let Ok(document) = document else { continue };
             for (path, reach) in named_paths(&document, dir, &Origin::Disk) {
                 if reach == Reach::FileOrFolder && !dir.starts_with(&path) {
-                    waiting.extend(repository.files_in(&path).filter(|it| is_hcl(it) && !it.ends_with(FILE)).cloned());
+                    waiting.extend(
+                        repository.files_in(&path).filter(|it| is_hcl(it) && !it.ends_with(UNIT_FILE)).cloned(),
+                    );
                 }
                 waiting.extend(Some(path).filter(|path| is_hcl(path)));
             }

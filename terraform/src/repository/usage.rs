@@ -1,17 +1,17 @@
 //! All that one root reads. Taking in too much costs a run, and too little hides a change.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use super::{Folder, Repository, backwards, is_infrastructure, is_named_variables_file, roots::within, unit::Unit};
-use crate::sandbox::{
-    lock,
-    reach::normalised,
-    terragrunt::{FILE, names::Reach},
-};
+use super::folder::Folder;
+use super::roots::within;
+use super::unit::Unit;
+use super::{Repository, backwards};
+use crate::files::names::{LOCK_FILE, UNIT_FILE};
+use crate::files::paths::normalised;
+use crate::files::{is_infrastructure, is_named_variables_file};
+use crate::terragrunt::Reach;
 
 #[derive(Default)]
 pub(super) struct Usage {
@@ -37,7 +37,7 @@ pub(super) fn resolved(path: &Path) -> PathBuf {
 }
 
 fn is_hidden(file: &Path, dir: &Path) -> bool {
-    file.iter().skip(dir.iter().count()).any(|name| name.as_encoded_bytes().starts_with(b".") && name != lock::FILE)
+    file.iter().skip(dir.iter().count()).any(|name| name.as_encoded_bytes().starts_with(b".") && name != LOCK_FILE)
 }
 
 impl Usage {
@@ -45,7 +45,7 @@ impl Usage {
     pub(super) fn of(root: &Path, inputs: &[PathBuf], repository: &Repository) -> Self {
         let mut usage = Self::default();
         usage.add_module(root, root, repository);
-        if root.join(FILE).exists() {
+        if root.join(UNIT_FILE).exists() {
             usage.add_unit(root, repository);
         }
         for input in inputs {
@@ -112,11 +112,11 @@ impl Usage {
         };
         let has_an_ending = self.endings.iter().any(|ending| file.to_string_lossy().ends_with(ending));
         let is_computed = self.computed_files.iter().any(|(folder, extension)| {
-            file.starts_with(folder) && file.to_string_lossy().ends_with(extension) && !file.ends_with(FILE)
+            file.starts_with(folder) && file.to_string_lossy().ends_with(extension) && !file.ends_with(UNIT_FILE)
         });
         leads_to_one
             || is_computed
-            || has_an_ending && is_loose() && !file.ends_with(FILE)
+            || has_an_ending && is_loose() && !file.ends_with(UNIT_FILE)
             || self.holds(file, repository)
     }
 
@@ -172,7 +172,7 @@ impl Usage {
         }
         // These are not taken for sources, as a guess must not keep a root from being run itself.
         if has_unknown_source {
-            for module in repository.modules.iter().filter(|it| !it.join(FILE).exists()) {
+            for module in repository.modules.iter().filter(|it| !it.join(UNIT_FILE).exists()) {
                 self.add_module(module, module, repository);
             }
         }
@@ -183,7 +183,7 @@ impl Usage {
                 Reach::FileOrFolder if repository.modules.contains(&resolved(&path)) => {
                     self.add_module(&path, dir, repository)
                 }
-                Reach::FileOrFolder if !is_above(&path) && !path.join(FILE).exists() => self.add_tree(&path),
+                Reach::FileOrFolder if !is_above(&path) && !path.join(UNIT_FILE).exists() => self.add_tree(&path),
                 Reach::File | Reach::FileOrFolder => {}
             }
         }
@@ -193,8 +193,8 @@ impl Usage {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::files::Boundary;
     use crate::repository::Base;
-    use crate::sandbox::Boundary;
 
     #[tokio::test]
     async fn a_root_is_compared_with_no_other_root_s_changes() {

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::{
-    Error,
-    layout::Layout,
-    module::Module,
-    providers::{Role, Selection, Source},
-    replace_file,
-    survey::Survey,
-    syntax::quoted,
-};
+use super::layout::Layout;
+use super::module::Module;
+use super::providers::Selection;
+use super::survey::Survey;
+use super::{replace_file, stubs};
 use crate::analysis::{Node, Place};
+use crate::error::FolderError;
+use crate::hcl::quoted;
+use crate::source::provider::{Role, Source};
 
 pub(super) const FILE: &str = "applyrace-sandbox.tf";
 /// A module may have only one `required_providers`, except in override files.
@@ -32,13 +31,13 @@ pub(super) fn write(
     selection: &Selection,
     token_source: Option<&[String]>,
     layout: &Layout,
-) -> Result<(), Error> {
+) -> Result<(), FolderError> {
     let Some(root) = survey.modules.first() else { return Ok(()) };
     let mut names: BTreeMap<String, Source> =
         root.uses().iter().map(|used| (used.local_name.into(), root.source(used.local_name))).collect();
     let mut required = Map::new();
     // The override file of each module that reads a state names that provider itself.
-    for source in selection.keys().filter(|source| source.address() != super::stubs::STATE_PROVIDER) {
+    for source in selection.keys().filter(|source| source.address() != stubs::STATE_PROVIDER) {
         if !names.values().any(|named| named == source) {
             let name = if names.contains_key(source.name()) {
                 format!("applyrace-{}", names.len())

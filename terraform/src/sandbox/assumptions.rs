@@ -10,12 +10,13 @@ use applyrace_model::shape::Sort;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::encryption::SOPS_VALUE;
-use super::error::unwritable;
-use super::syntax::{Splice, literal, spliced};
-use super::variables::{Given, file_argument, values_in};
-use super::{Error, Sandbox, WorkingCopy, replace_file, stubs};
+use super::variables::{Given, file_argument};
+use super::{Sandbox, WorkingCopy, replace_file, stubs};
 use crate::analysis::{Kind, Shapes, Tree};
+use crate::error::{FolderError, unwritable};
+use crate::files::encryption::SOPS_VALUE;
+use crate::hcl::variables::values_in;
+use crate::hcl::{Splice, literal, spliced};
 
 const PLACEHOLDERS_FILE: &str = "placeholders.tfvars.json";
 
@@ -109,7 +110,7 @@ impl Sandbox {
         copies: &mut [WorkingCopy],
         trees: &[Tree],
         assumptions: &Assumptions,
-    ) -> Result<Vec<Assumed>, Error> {
+    ) -> Result<Vec<Assumed>, FolderError> {
         let Environment { var_file, workspace, .. } = &assumptions.environment;
         self.layout.state_file = self.layout.state_of(workspace.as_deref());
         let folder = self.layout.state_file.parent().unwrap_or(&self.layout.state_file);
@@ -136,7 +137,7 @@ impl Sandbox {
         tree: &Tree,
         var_file: Option<PathBuf>,
         assumptions: &Assumptions,
-    ) -> Result<Assumed, Error> {
+    ) -> Result<Assumed, FolderError> {
         let mut assumed = Assumed { given: copy.variables.given(&copy.dir), ..Assumed::default() };
         let values = var_file.iter().flat_map(|file| values_in(file));
         assumed.given.extend(values.map(|(name, text)| (name, Given { text, is_guessed: false })));
@@ -155,7 +156,7 @@ impl Sandbox {
             let Kind::Call { stub, .. } = &node.kind else { continue };
             if let Some(dir) = stub {
                 if !assumptions.stub_modules.contains(address) {
-                    return Err(Error::ModuleVaries { module: address.clone() });
+                    return Err(FolderError::ModuleVaries { module: address.clone() });
                 }
                 // Another call of the module that has this one shares its stub.
                 let sharing = tree
@@ -215,7 +216,7 @@ impl Sandbox {
 }
 
 /// Writes each file as it was read, with these mends. Every line stays where it was.
-fn mend(tree: &Tree, mends: &[Mend]) -> Result<(), Error> {
+fn mend(tree: &Tree, mends: &[Mend]) -> Result<(), FolderError> {
     let mut splices: BTreeMap<_, Vec<Splice>> = BTreeMap::new();
     for Mend { address, path, target, .. } in mends {
         let Some(node) = tree.nodes.get(address) else { continue };

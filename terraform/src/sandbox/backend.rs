@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::syntax::Item;
+use crate::hcl::Item;
 
 /// The settings that say which state it is, in any of the tools' backends. The rest say how to reach or to lock it.
 const PLACE_SETTINGS: [&str; 18] = [

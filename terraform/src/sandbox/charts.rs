@@ -4,18 +4,17 @@ use std::path::{Path, PathBuf};
 
 use applyrace_programs::Programs;
 
-use super::{
-    Error,
-    boundary::{Boundary, repository_of},
-    condition::{self, VALUE},
-    layout::Layout,
-    mirror::Mirror,
-    module::{Module, Use},
-    origin::Origin,
-    survey::Survey,
-    syntax::{Splice, quoted},
-};
-use crate::chart::GivenChart;
+use super::condition::{self, VALUE};
+use super::layout::Layout;
+use super::module::{Module, Use};
+use super::survey::Survey;
+use crate::error::FolderError;
+use crate::files::Boundary;
+use crate::files::boundary::repository_of;
+use crate::hcl::{Splice, quoted};
+use crate::source::GivenChart;
+use crate::source::mirror::Mirror;
+use crate::source::origin::Origin;
 
 const LOOP_VARIABLE: &str = "applyrace_chart";
 
@@ -42,7 +41,7 @@ impl Charts {
         repositories: Repositories,
         layout: &Layout,
         programs: &Programs,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, FolderError> {
         let mut boundary = Boundary::default();
         for chart in given {
             boundary.extend(Boundary::around(&chart.path, programs));

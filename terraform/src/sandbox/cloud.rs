@@ -8,8 +8,9 @@ use applyrace_model::placeholder::{DEFAULT_ACCOUNT, DEFAULT_REGION};
 use applyrace_programs::{Confinement, GateNetwork, Job, Moto, Programs, Protection};
 use tokio::process::Command;
 
-use super::syntax::Fragment;
-use super::{Error, Survey};
+use super::survey::Survey;
+use crate::error::FolderError;
+use crate::hcl::Fragment;
 
 const AWS_PORT: u16 = 4566;
 /// Its address in a network namespace. Messages show this one, so that they are the same in every run.
@@ -35,8 +36,8 @@ impl Cloud {
         programs: &Programs,
         protection: &Protection,
         dir: &Path,
-    ) -> Result<(Moto, GateNetwork), Error> {
-        let unconfined = |cause: String| Error::Unconfined { dir: dir.into(), cause };
+    ) -> Result<(Moto, GateNetwork), FolderError> {
+        let unconfined = |cause: String| FolderError::Unconfined { dir: dir.into(), cause };
         let moto = programs.moto().await.map_err(|error| match error {
             applyrace_programs::Error::NoEmulator { platform } => {
                 unconfined(format!("applyrace makes one only on Linux x86-64 with glibc, and this is {platform}"))
@@ -48,9 +49,9 @@ impl Cloud {
         Ok((moto, network.map_err(|cause| unconfined(cause.to_string()))?))
     }
 
-    pub(super) fn open(moto: Moto, network: &GateNetwork, confinement: &Confinement) -> Result<Self, Error> {
-        let socket = network.listen(AWS_PORT).map_err(Error::Network)?;
-        let url = format!("http://{}", socket.local_addr().map_err(Error::Network)?);
+    pub(super) fn open(moto: Moto, network: &GateNetwork, confinement: &Confinement) -> Result<Self, FolderError> {
+        let socket = network.listen(AWS_PORT).map_err(FolderError::Network)?;
+        let url = format!("http://{}", socket.local_addr().map_err(FolderError::Network)?);
         let confinement = confinement.clone().reading([moto.folder()]);
         Ok(Self { moto, account: DEFAULT_ACCOUNT.to_owned(), socket, url, confinement })
     }

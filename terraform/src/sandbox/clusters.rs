@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use serde_json::Value;
-
-use super::providers::Role;
-use super::survey::Survey;
-use super::syntax::Item;
-use crate::Plan;
 use applyrace_model::json::{items, text};
 use applyrace_model::providers::{is_in_aws, is_in_cluster, name_in};
+use serde_json::Value;
+
+use super::survey::Survey;
+use crate::hcl::Item;
+use crate::plan::{Plan, address};
+use crate::source::provider::Role;
 
 /// The settings that say where a provider connects, under the names of all three providers.
 const PLACE_SETTINGS: [&str; 5] = ["host", "config_context", "config_context_cluster", "config_path", "config_paths"];
@@ -147,8 +147,7 @@ fn stored_provider(resource: &Value) -> Option<(String, String)> {
     let (module, rest) = text(&resource["provider"]).split_once("provider[\"")?;
     let (source, alias) = rest.split_once("\"]")?;
     let within = resource["module"].as_str().map(|module| format!("{module}.")).unwrap_or_default();
-    let block =
-        crate::plan::address::block(&format!("{within}{}.{}", text(&resource["type"]), text(&resource["name"])));
+    let block = address::block(&format!("{within}{}.{}", text(&resource["type"]), text(&resource["name"])));
     let alias = alias.strip_prefix('.').and_then(|alias| alias.split('[').next());
     Some((block, name(module, source.rsplit('/').next()?, alias)))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::syntax::{Document, Splice, quoted};
+use crate::hcl::{Document, Splice, quoted};
 
 /// What a condition calls the value.
 pub(crate) const VALUE: &str = "applyrace_value";

@@ -1,11 +1,13 @@
 //! The one cluster that a sandbox reaches, as a kubeconfig.
 
-use std::{fmt, path::Path};
+use std::fmt;
+use std::path::Path;
 
 use applyrace_programs::kubeconfig;
 use serde_json::json;
 
-use super::{Error, replace_file};
+use super::replace_file;
+use crate::error::FolderError;
 
 /// The variable that gives a sandbox's programs the path of [`Sandbox::credential_file`](super::Sandbox::credential_file).
 pub const CREDENTIAL_VARIABLE: &str = "APPLYRACE_CREDENTIAL";
@@ -60,7 +62,7 @@ impl fmt::Debug for Auth {
 }
 
 impl Connection {
-    pub(super) fn write_kubeconfig(&self, path: &Path) -> Result<(), Error> {
+    pub(super) fn write_kubeconfig(&self, path: &Path) -> Result<(), FolderError> {
         let authority = path.with_extension("pem");
         replace_file(&authority, &self.ca_pem)?;
         let user = match &self.auth {

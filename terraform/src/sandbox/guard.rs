@@ -1,13 +1,11 @@
 //! Taking out of a copied file all that says where a cluster, an account, a state or a key is.
 
-use super::{
-    Error,
-    module::{Module, uses_in},
-    providers::Role,
-    provisioners, replace_file,
-    stubs::STATE_READER,
-    syntax::{Document, Item},
-};
+use super::module::{Module, uses_in};
+use super::stubs::STATE_READER;
+use super::{provisioners, replace_file};
+use crate::error::FolderError;
+use crate::hcl::{Document, Item};
+use crate::source::provider::Role;
 
 /// All that a provider block keeps, whatever its provider. None of it says where to connect or as
 /// whom, except that helm's `registry` and `registries` are where charts come from.
@@ -45,7 +43,7 @@ pub(super) enum Logins {
 }
 
 /// Rewrites the copies of the module's files that hold anything that must go.
-pub(super) fn strip(module: &Module, logins: Logins) -> Result<(), Error> {
+pub(super) fn strip(module: &Module, logins: Logins) -> Result<(), FolderError> {
     for document in &module.documents {
         let unsafe_items = unsafe_items(module, document, logins);
         if unsafe_items.is_empty() && document.splices.is_empty() && logins == Logins::Removed {

@@ -1,33 +1,31 @@
 //! Having the tool install a working copy's modules, and then its providers. Neither step starts a provider.
 
-use std::{
-    collections::BTreeMap,
-    env, fs, io,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 use applyrace_model::Caveat;
 use applyrace_programs::{Build, Job, Programs};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::{
-    Error, InstalledProvider, WorkingCopy,
-    credentials::Credentials,
-    error::unwritable,
-    links, lock,
-    packages::Manifest,
-    process,
-    providers::{Selection, Source, Supply, other_version},
-    replace_file,
-    survey::Survey,
-    syntax::quoted,
-    versions::installs_with_variables,
-};
+use super::providers::{Selection, Supply, other_version};
+use super::survey::Survey;
+use super::{InstalledProvider, WorkingCopy, links, lock, replace_file};
+use crate::error::{FolderError, unwritable};
+use crate::hcl::quoted;
+use crate::process;
+use crate::source::credentials::Credentials;
+use crate::source::packages::Manifest;
+use crate::source::provider::Source;
+use crate::source::versions::installs_with_variables;
 
 /// Fetches the modules, and guards each one that the tool says it will load. One that cannot be fetched becomes a stub.
 /// Returns the folder of each, by its prefix.
-pub(super) async fn modules(copy: &mut WorkingCopy, survey: &mut Survey) -> Result<BTreeMap<String, PathBuf>, Error> {
+pub(super) async fn modules(
+    copy: &mut WorkingCopy,
+    survey: &mut Survey,
+) -> Result<BTreeMap<String, PathBuf>, FolderError> {
     if survey.modules.iter().all(|module| module.inside("module").next().is_none()) {
         return Ok([(String::new(), copy.dir.clone())].into());
     }
@@ -66,9 +64,9 @@ pub(super) async fn providers(
     copy: &mut WorkingCopy,
     mut selection: Selection,
     programs: &Programs,
-) -> Result<Vec<Caveat>, Error> {
+) -> Result<Vec<Caveat>, FolderError> {
     let error = match initialise(copy, &selection, programs).await {
-        Err(error @ Error::Tool { .. }) => error,
+        Err(error @ FolderError::Tool { .. }) => error,
         other => return other,
     };
     let mut has_another = false;
@@ -80,7 +78,11 @@ pub(super) async fn providers(
     if has_another { initialise(copy, &selection, programs).await } else { Err(error) }
 }
 
-async fn initialise(copy: &mut WorkingCopy, selection: &Selection, programs: &Programs) -> Result<Vec<Caveat>, Error> {
+async fn initialise(
+    copy: &mut WorkingCopy,
+    selection: &Selection,
+    programs: &Programs,
+) -> Result<Vec<Caveat>, FolderError> {
     let (mut mirrored, mut fetched, mut versions) = (Vec::new(), Vec::new(), BTreeMap::new());
     let (mut places, mut caveats) = (Vec::new(), Vec::new());
     copy.uninstalled.clear();
@@ -92,7 +94,7 @@ async fn initialise(copy: &mut WorkingCopy, selection: &Selection, programs: &Pr
                 mirrored.push(source);
             }
             Supply::Fetched { wanted, .. } if programs.is_offline() => {
-                return Err(Error::ProviderOffline {
+                return Err(FolderError::ProviderOffline {
                     dir: copy.original(),
                     provider: source.to_string(),
                     wanted: wanted.clone(),
@@ -144,7 +146,7 @@ fn step(copy: &WorkingCopy, name: &str, credentials: Option<&Credentials>) -> Co
     command
 }
 
-async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> Result<(), Error> {
+async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> Result<(), FolderError> {
     let finished = process::run(command, process::DOWNLOAD_DEADLINE).await?;
     if finished.status.success() {
         return Ok(());
@@ -154,12 +156,12 @@ async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> R
     if output.is_empty() {
         output = format!("it printed nothing, and ended with {}", finished.status);
     }
-    Err(Error::Tool { tool: copy.tool.name(), failed_to, path: copy.original(), output })
+    Err(FolderError::Tool { tool: copy.tool.name(), failed_to, path: copy.original(), output })
 }
 
 /// Puts an empty file in the provider's place in the mirror, in the layout that the tool uses without copying. `init`
 /// would hash the real one twice, which for the aws provider takes longer than all else.
-fn offer(mirror: &Path, source: &Source, build: Build) -> Result<PathBuf, Error> {
+fn offer(mirror: &Path, source: &Source, build: Build) -> Result<PathBuf, FolderError> {
     let system = if env::consts::OS == "macos" { "darwin" } else { env::consts::OS };
     let architecture = if env::consts::ARCH == "aarch64" { "arm64" } else { "amd64" };
     let dir = mirror.join(source.address()).join(build.version).join(format!("{system}_{architecture}"));
@@ -168,7 +170,7 @@ fn offer(mirror: &Path, source: &Source, build: Build) -> Result<PathBuf, Error>
     replace_file(&place, "").map(|()| place)
 }
 
-fn write_cli_config(copy: &WorkingCopy, mirrored: &[&Source], fetched: &[&Source]) -> Result<(), Error> {
+fn write_cli_config(copy: &WorkingCopy, mirrored: &[&Source], fetched: &[&Source]) -> Result<(), FolderError> {
     let list =
         |sources: &[&Source]| sources.iter().map(|source| quoted(&source.address())).collect::<Vec<_>>().join(", ");
     let mirror = &copy.layout.provider_mirror;

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use applyrace_model::Secrets;
 use applyrace_programs::{Confinement, Protection};
 
-use super::Error;
-use super::error::unwritable;
 use super::secrets::without_quoted_lines;
+use crate::error::{FolderError, unwritable};
 
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
@@ -35,7 +34,7 @@ pub(super) struct Places {
 }
 
 impl Layout {
-    pub(super) fn create(scratch: &Path, sockets: &Path, folders: usize) -> Result<Self, Error> {
+    pub(super) fn create(scratch: &Path, sockets: &Path, folders: usize) -> Result<Self, FolderError> {
         let root = scratch.join("work");
         let places = (0..folders).map(|index| {
             let [mirror, downloads, rendered] =

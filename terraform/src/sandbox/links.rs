@@ -5,12 +5,11 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use super::Error;
-use super::error::{unreadable, unwritable};
+use crate::error::{FolderError, unreadable, unwritable};
 
 /// Makes each link under `dir` an absolute one, so that it keeps its target if it is moved. One that leaves `root` is made
 /// to lead nowhere, so that reading it fails.
-pub(super) fn keep_within(dir: &Path, root: &Path) -> Result<(), Error> {
+pub(super) fn keep_within(dir: &Path, root: &Path) -> Result<(), FolderError> {
     let mut links = Vec::new();
     for entry in walkdir::WalkDir::new(dir).min_depth(1) {
         let entry = entry.map_err(|cause| unreadable(dir)(cause.into()))?;
@@ -22,6 +21,6 @@ pub(super) fn keep_within(dir: &Path, root: &Path) -> Result<(), Error> {
     links.iter().try_for_each(|(link, target)| relink(link, target))
 }
 
-pub(super) fn relink(link: &Path, target: &Path) -> Result<(), Error> {
+pub(super) fn relink(link: &Path, target: &Path) -> Result<(), FolderError> {
     fs::remove_file(link).and_then(|()| symlink(target, link)).map_err(unwritable(link))
 }

@@ -3,34 +3,32 @@
 //! The pinned providers hash differently from the official builds. With no hashes, the tool also
 //! spares itself reading every provider at each start.
 
-use std::{collections::BTreeMap, path::Path};
+use std::collections::BTreeMap;
+use std::path::Path;
 
 use applyrace_model::Tool;
 
-use super::{
-    Error,
-    providers::Source,
-    replace_file,
-    syntax::{Document, quoted},
-};
-
-pub(crate) const FILE: &str = ".terraform.lock.hcl";
+use super::replace_file;
+use crate::error::FolderError;
+use crate::files::names::LOCK_FILE;
+use crate::hcl::{Document, quoted};
+use crate::source::provider::Source;
 
 /// The versions locked in `dir`, which the user knows as `original`.
-pub(super) fn read(dir: &Path, original: &Path, tool: Tool) -> Result<BTreeMap<Source, String>, Error> {
-    if !dir.join(FILE).exists() {
+pub(super) fn read(dir: &Path, original: &Path, tool: Tool) -> Result<BTreeMap<Source, String>, FolderError> {
+    if !dir.join(LOCK_FILE).exists() {
         return Ok(BTreeMap::new());
     }
-    let document = Document::read(&dir.join(FILE), &original.join(FILE))?;
+    let document = Document::read(&dir.join(LOCK_FILE), &original.join(LOCK_FILE))?;
     let versions = document.inside("provider").filter_map(|provider| {
         Some((Source::parse(&provider.name, tool), provider.child("version")?.literal()?.to_owned()))
     });
     Ok(versions.collect())
 }
 
-pub(super) fn write(dir: &Path, versions: &BTreeMap<Source, String>) -> Result<(), Error> {
+pub(super) fn write(dir: &Path, versions: &BTreeMap<Source, String>) -> Result<(), FolderError> {
     let entry = |(source, version): (&Source, &String)| {
         format!("provider {} {{\n  version = {}\n}}\n", quoted(&source.address()), quoted(version))
     };
-    replace_file(&dir.join(FILE), &versions.iter().map(entry).collect::<String>())
+    replace_file(&dir.join(LOCK_FILE), &versions.iter().map(entry).collect::<String>())
 }

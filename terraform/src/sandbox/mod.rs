@@ -8,80 +8,52 @@
 pub(crate) mod additions;
 mod assumptions;
 pub(crate) mod backend;
-pub(crate) mod boundary;
 mod charts;
 mod cloud;
 mod clusters;
 pub(crate) mod condition;
 mod connection;
-pub(crate) mod credentials;
-pub(crate) mod encryption;
-mod environment;
-pub(crate) mod error;
-mod folder;
-pub(crate) mod git;
 mod guard;
 mod install;
 mod layout;
-mod leftover;
 mod links;
 pub(crate) mod lock;
-pub(crate) mod mirror;
 pub(crate) mod module;
-pub(crate) mod origin;
-pub(crate) mod packages;
 pub(crate) mod policy;
 mod prepare;
-pub(crate) mod process;
 pub(crate) mod providers;
 pub(crate) mod provisioners;
-pub(crate) mod reach;
 mod renewal;
 mod secrets;
 mod signs;
 pub(crate) mod stubs;
 mod survey;
-pub(crate) mod syntax;
 pub(crate) mod terragrunt;
 pub(crate) mod variables;
-mod versions;
 mod withheld;
 mod working_copy;
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    net::TcpListener,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
+use std::fs;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
 
-use applyrace_model::Tool;
 use applyrace_model::placeholder::DEFAULT_ACCOUNT;
-use applyrace_model::{Caveat, Secrets};
+use applyrace_model::{Caveat, Secrets, Tool};
 use applyrace_programs::{Program, Scratch};
 use serde::{Deserialize, Serialize};
 
-pub use assumptions::{Assumed, Assumptions, Environment};
-pub(crate) use assumptions::{Mend, StandIn, Target};
-pub use boundary::Boundary;
-pub use cloud::Cloud;
-pub use clusters::{Cluster, Clusters};
-pub use connection::{Auth, CREDENTIAL_VARIABLE, Connection};
-pub use environment::isolate;
-pub use error::Error;
-pub use folder::Folder;
-pub use leftover::{Difference, Leftover, leftover};
-pub use packages::Package;
-pub use process::run_to_end;
-pub use renewal::Renewal;
-pub use signs::{has_terraform, indicated_tool};
-pub use working_copy::{InstalledProvider, WorkingCopy};
-
-use crate::chart::GivenChart;
-use error::unwritable;
-use layout::Layout;
-pub(crate) use module::primary_files;
-use survey::Survey;
+pub use self::assumptions::{Assumed, Assumptions, Environment};
+pub(crate) use self::assumptions::{Mend, StandIn, Target};
+pub use self::cloud::Cloud;
+pub use self::clusters::{Cluster, Clusters};
+pub use self::connection::{Auth, CREDENTIAL_VARIABLE, Connection};
+use self::layout::Layout;
+pub use self::renewal::Renewal;
+pub use self::signs::{has_terraform, indicated_tool};
+pub use self::working_copy::{InstalledProvider, WorkingCopy};
+use crate::error::{FolderError, unwritable};
+use crate::source::{GivenChart, Package};
 
 /// The pinned program that is the tool's executable.
 pub fn program_of(tool: Tool) -> Program {
@@ -145,7 +117,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// Leads every provider to this cluster.
-    pub fn connect(&self, connection: &Connection) -> Result<(), Error> {
+    pub fn connect(&self, connection: &Connection) -> Result<(), FolderError> {
         connection.write_kubeconfig(&self.layout.kubeconfig())
     }
 
@@ -175,7 +147,7 @@ impl Sandbox {
     }
 
     /// Makes its confined programs trust this authority, and no other.
-    pub fn trust_proxy(&self, ca_pem: &str) -> Result<(), Error> {
+    pub fn trust_proxy(&self, ca_pem: &str) -> Result<(), FolderError> {
         replace_file(&self.layout.proxy_authority(), ca_pem)
     }
 
@@ -242,7 +214,7 @@ impl Sandbox {
 }
 
 /// Puts a new file at `path`, never writing through a link that is there, and never outside a sandbox.
-fn replace_file(path: &Path, content: &str) -> Result<(), Error> {
+fn replace_file(path: &Path, content: &str) -> Result<(), FolderError> {
     if !path.parent().is_some_and(Scratch::holds) {
         return Err(unwritable(path)(std::io::Error::other("it is not in the sandbox")));
     }

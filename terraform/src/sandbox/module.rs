@@ -1,24 +1,20 @@
 //! One module's files, as the tool will read them.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use applyrace_model::Tool;
 use serde_json::{Value, json};
 
-use super::{
-    Error, additions,
-    encryption::is_encrypted,
-    error::{unreadable, unwritable},
-    policy::{self, Refusal},
-    providers::Source,
-    provisioners::LocalCommands,
-    replace_file, stubs,
-    syntax::{Document, Item, Splice},
-};
+use super::policy::{self, Refusal};
+use super::provisioners::LocalCommands;
+use super::{additions, replace_file, stubs};
+use crate::error::{FolderError, unreadable, unwritable};
+use crate::files::encryption::is_encrypted;
+use crate::files::names::{FileName, is_configuration, is_variables_file};
+use crate::hcl::{Document, Item, Splice};
+use crate::source::provider::Source;
 
 /// It comes after any override file that a user would write.
 const OVERRIDE_FILE: &str = "~applyrace_override.tf.json";
@@ -70,7 +66,7 @@ impl Module {
         prefix: &str,
         tool: Tool,
         commands: LocalCommands,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, FolderError> {
         let (documents, unread, supplied_calls, stub_calls, overrides, encrypted) = Default::default();
         let (prefix, dir) = (prefix.to_owned(), dir.to_owned());
         let mut module = Self {
@@ -126,7 +122,7 @@ impl Module {
         self.supplied_calls.push(call.to_owned());
     }
 
-    pub(super) fn write_overrides(&self) -> Result<(), Error> {
+    pub(super) fn write_overrides(&self) -> Result<(), FolderError> {
         if self.overrides.is_null() {
             Ok(())
         } else {
@@ -223,66 +219,4 @@ pub(super) fn uses_in<'a>(block: &'a Item, document: &'a Document) -> Vec<Use<'a
 fn first_word(reference: &str) -> &str {
     let mut words = reference.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
     words.find(|word| !word.is_empty()).unwrap_or_default()
-}
-
-/// Whether the tool loads a root module's file of this name unasked.
-pub(crate) fn is_variables_file(name: &str) -> bool {
-    let name = name.strip_suffix(".json").unwrap_or(name);
-    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
-}
-
-/// Whether either tool reads a file of this name as a part of a module.
-pub(crate) fn is_configuration(path: &Path) -> bool {
-    FileName::of(path).is_some()
-}
-
-/// The files in `dir` that declare its blocks: those that `tool` reads, less the override files.
-pub(crate) fn primary_files(dir: &Path, tool: Tool) -> Vec<PathBuf> {
-    let mut files = files_in_order(dir, tool);
-    files.retain(|path| FileName::of(path).is_some_and(|name| !name.is_override()));
-    files
-}
-
-/// The files in `dir` that `tool` reads, with the override files last.
-pub(crate) fn files_in_order(dir: &Path, tool: Tool) -> Vec<PathBuf> {
-    let paths =
-        fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).filter(|path| !path.is_dir());
-    let files: BTreeMap<_, _> = paths.filter_map(|path| FileName::of(&path).map(|name| (path, name))).collect();
-    let mut read: Vec<_> = files.iter().filter(|(_, name)| name.is_read_by(tool, files.values())).collect();
-    read.sort_by_key(|(_, name)| name.is_override());
-    read.into_iter().map(|(path, _)| path.clone()).collect()
-}
-
-struct FileName {
-    stem: String,
-    dialect: Tool,
-    is_json: bool,
-}
-
-impl FileName {
-    fn of(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_string_lossy();
-        let (stem, dialect) = match name.strip_suffix(".json").unwrap_or(&name).rsplit_once('.')? {
-            (stem, "tf") => (stem, Tool::Terraform),
-            (stem, "tofu") => (stem, Tool::Tofu),
-            _ => return None,
-        };
-        (!name.starts_with('.')).then(|| Self { stem: stem.into(), dialect, is_json: name.ends_with(".json") })
-    }
-
-    fn is_read_by<'n>(&self, tool: Tool, mut neighbours: impl Iterator<Item = &'n Self>) -> bool {
-        match (tool, self.dialect) {
-            (Tool::Terraform, Tool::Tofu) => false,
-            (Tool::Tofu, Tool::Terraform) => !neighbours.any(|other| other.shadows(self)),
-            _ => true,
-        }
-    }
-
-    fn shadows(&self, other: &Self) -> bool {
-        self.dialect == Tool::Tofu && self.stem == other.stem && self.is_json == other.is_json
-    }
-
-    fn is_override(&self) -> bool {
-        self.stem == "override" || self.stem.ends_with("_override")
-    }
 }

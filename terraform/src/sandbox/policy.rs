@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Error;
+use crate::error::FolderError;
 
 /// One thing that would act outside the sandbox.
 pub(crate) struct Refusal {
@@ -11,12 +11,12 @@ pub(crate) struct Refusal {
 }
 
 /// The error for `refusals`, if there are any. It has a line for each.
-pub(crate) fn enforce(dir: &Path, refusals: &[Refusal]) -> Result<(), Error> {
+pub(crate) fn enforce(dir: &Path, refusals: &[Refusal]) -> Result<(), FolderError> {
     if refusals.is_empty() {
         return Ok(());
     }
     let reasons = refusals.iter().map(|Refusal { reason, way_out }| format!("  {reason}; {way_out}")).collect();
-    Err(Error::Refused { dir: dir.into(), reasons })
+    Err(FolderError::Refused { dir: dir.into(), reasons })
 }
 
 /// For these, the tool signs in to AWS or Google.

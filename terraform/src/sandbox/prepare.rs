@@ -10,14 +10,16 @@ use applyrace_programs::{GateNetwork, Job, Moto, Programs, Protection, Scratch};
 
 use super::charts::{self, Charts, Repositories};
 use super::layout::Layout;
-use super::packages::Packages;
-use super::providers::{self, Role};
 use super::survey::{Context, Survey};
 use super::withheld::Consequences;
-use super::{
-    Cloud, Clusters, Error, Folder, Inputs, Purpose, Renewal, Sandbox, WorkingCopy, additions, install, isolate,
-    module, process, secrets,
-};
+use super::{Cloud, Clusters, Inputs, Purpose, Renewal, Sandbox, WorkingCopy, additions, install, providers, secrets};
+use crate::error::FolderError;
+use crate::files::names::is_configuration;
+use crate::process::{self, isolate};
+use crate::sandbox;
+use crate::source::Folder;
+use crate::source::packages::Packages;
+use crate::source::provider::Role;
 
 /// In a network namespace, where it is free in every run.
 const KUBERNETES_PORT: u16 = 6443;
@@ -34,7 +36,7 @@ impl Sandbox {
         token_source: Option<&[String]>,
         folders: &[Folder],
         inputs: &Inputs,
-    ) -> Result<(Self, Vec<WorkingCopy>), Error> {
+    ) -> Result<(Self, Vec<WorkingCopy>), FolderError> {
         let scratch = [Scratch::new("tf")?, Scratch::for_sockets()?];
         let mut layout = Layout::create(scratch[0].path(), scratch[1].path(), folders.len())?;
         let protection = programs.protection_for(inputs.allow_exec).await;
@@ -52,8 +54,9 @@ impl Sandbox {
         let mut copies = get_modules(&mut surveys, context).await?;
 
         let (network, moto) = open_network(&surveys, &protection, programs).await?;
-        let (gate_socket, network) = (network.listen(KUBERNETES_PORT).map_err(Error::Network)?, Arc::new(network));
-        let gate_url = format!("https://{}", gate_socket.local_addr().map_err(Error::Network)?);
+        let (gate_socket, network) =
+            (network.listen(KUBERNETES_PORT).map_err(FolderError::Network)?, Arc::new(network));
+        let gate_url = format!("https://{}", gate_socket.local_addr().map_err(FolderError::Network)?);
         let mut cloud = None;
         if let Some(moto) = moto {
             cloud.insert(Cloud::open(moto, &network, &confinement.on(network.clone()))?).adopt_account(&surveys);
@@ -104,7 +107,7 @@ impl Sandbox {
     }
 }
 
-async fn survey(context: Context<'_>) -> Result<Vec<Survey>, Error> {
+async fn survey(context: Context<'_>) -> Result<Vec<Survey>, FolderError> {
     let (folders, mut surveys) = (context.folders, Vec::new());
     for (folder, places) in folders.iter().zip(&context.layout.places) {
         let packages = Packages::new(&context.inputs.modules, folder, folders);
@@ -117,7 +120,7 @@ async fn survey(context: Context<'_>) -> Result<Vec<Survey>, Error> {
 }
 
 /// Working copies that have their modules, and no providers yet.
-async fn get_modules(surveys: &mut [Survey], context: Context<'_>) -> Result<Vec<WorkingCopy>, Error> {
+async fn get_modules(surveys: &mut [Survey], context: Context<'_>) -> Result<Vec<WorkingCopy>, FolderError> {
     let (Context { tool, programs, inputs, layout, confinement, .. }, mut copies) = (context, Vec::new());
     for index in 0..surveys.len() {
         let (build, _) = providers::tool(&surveys[index], surveys, programs, inputs);
@@ -140,23 +143,23 @@ async fn open_network(
     surveys: &[Survey],
     protection: &Protection,
     programs: &Programs,
-) -> Result<(GateNetwork, Option<Moto>), Error> {
+) -> Result<(GateNetwork, Option<Moto>), FolderError> {
     let Some(user) = surveys.iter().find(|survey| survey.uses_aws()) else {
-        return Ok((GateNetwork::open(protection).await.map_err(Error::Network)?, None));
+        return Ok((GateNetwork::open(protection).await.map_err(FolderError::Network)?, None));
     };
     let (moto, network) = Cloud::requirements(programs, protection, &user.original).await?;
     Ok((network, Some(moto)))
 }
 
 /// Swaps our parser's complaint for the tool's own, if it has one too. `fmt` only parses.
-async fn in_the_tools_words(error: Error, context: Context<'_>) -> Error {
+async fn in_the_tools_words(error: FolderError, context: Context<'_>) -> FolderError {
     let Context { tool, programs, layout, confinement, .. } = context;
-    let Error::Syntax { file, copy, .. } = &error else { return error };
+    let FolderError::Syntax { file, copy, .. } = &error else { return error };
     // The tool quotes the line, which in any other file may be a secret's.
-    if !module::is_configuration(file) {
+    if !is_configuration(file) {
         return error;
     }
-    let (Some(name), Ok(binary)) = (copy.file_name(), programs.path(crate::sandbox::program_of(tool)).await) else {
+    let (Some(name), Ok(binary)) = (copy.file_name(), programs.path(sandbox::program_of(tool)).await) else {
         return error;
     };
     if copy.extension().is_some_and(|extension| extension == "json")
@@ -169,7 +172,7 @@ async fn in_the_tools_words(error: Error, context: Context<'_>) -> Error {
     command.current_dir(&layout.caller_dir);
     command.args(["fmt", "-no-color", "-write=false"]).arg(Path::new(".").join(name));
     match process::run(command, process::LOCAL_DEADLINE).await {
-        Ok(output) if !output.status.success() => Error::Tool {
+        Ok(output) if !output.status.success() => FolderError::Tool {
             tool: tool.name(),
             failed_to: "read",
             path: file.clone(),

@@ -1,40 +1,15 @@
 //! Which providers run and which are stubs, and which version of each, and of the tool, a working copy gets.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
-use applyrace_model::Tool;
-use applyrace_model::{Caveat, providers};
+use applyrace_model::{Caveat, Tool};
 use applyrace_programs::{Build, Location, Program, Programs};
 
-use super::{Inputs, stubs, survey::Survey, versions};
-
-const TOFU_HOST: &str = "registry.opentofu.org";
-const TERRAFORM_HOST: &str = "registry.terraform.io";
-const BUILT_IN: &str = "terraform.io/builtin/terraform";
-
-/// A provider's source address.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Source {
-    host: String,
-    /// Such as `hashicorp/kubernetes`.
-    path: String,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
-    BuiltIn,
-    /// It talks to Kubernetes, and finds the cluster through `KUBE_CONFIG_PATH`.
-    Cluster,
-    /// It talks to AWS, which is the emulator.
-    Cloud,
-    /// It stays on this machine.
-    Utility,
-    /// It is not run.
-    Stub,
-}
+use super::survey::Survey;
+use super::{Inputs, stubs};
+use crate::sandbox;
+use crate::source::provider::{Role, Source};
+use crate::source::versions;
 
 #[derive(Clone, Debug)]
 pub(super) enum Supply {
@@ -54,54 +29,6 @@ pub(super) enum Supply {
 }
 
 pub(super) type Selection = BTreeMap<Source, Supply>;
-
-impl Source {
-    /// `text` may leave out the host, and the namespace too.
-    pub(crate) fn parse(text: &str, tool: Tool) -> Self {
-        let default_host = match tool {
-            Tool::Tofu => TOFU_HOST,
-            Tool::Terraform => TERRAFORM_HOST,
-        };
-        let text = if text == "terraform" { BUILT_IN.into() } else { text.to_lowercase() };
-        match text.split_once('/') {
-            Some((host, path)) if path.contains('/') => Self { host: host.into(), path: path.into() },
-            Some(_) => Self { host: default_host.into(), path: text },
-            None => Self { host: default_host.into(), path: format!("hashicorp/{text}") },
-        }
-    }
-
-    pub(crate) fn address(&self) -> String {
-        format!("{}/{}", self.host, self.path)
-    }
-
-    /// Such as `kubernetes`.
-    pub(super) fn name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
-    }
-
-    pub(crate) fn role(&self) -> Role {
-        match providers::at(&self.address()).map(|provider| provider.role) {
-            Some(providers::Role::Cluster) => Role::Cluster,
-            Some(providers::Role::Cloud) => Role::Cloud,
-            Some(providers::Role::Generator | providers::Role::Local) => Role::Utility,
-            None if self.address() == BUILT_IN => Role::BuiltIn,
-            None => Role::Stub,
-        }
-    }
-
-    /// Whether it is another build than the one that we pin under its name.
-    fn is_a_fork(&self) -> bool {
-        let namespace = self.path.split('/').next().unwrap_or_default();
-        providers::at(&self.address()).is_some_and(|provider| provider.forks.contains(&namespace))
-    }
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_public = [TOFU_HOST, TERRAFORM_HOST].contains(&self.host.as_str());
-        if is_public { f.write_str(&self.path) } else { f.write_str(&self.address()) }
-    }
-}
 
 /// The providers of each folder, with those of all earlier ones, whose resources it may destroy.
 pub(super) fn select(surveys: &[Survey], has_token_source: bool, programs: &Programs) -> Vec<Selection> {
@@ -186,7 +113,7 @@ pub(super) fn tool(survey: &Survey, all: &[Survey], programs: &Programs, inputs:
         let required = settings.filter(|(_, setting)| setting.name == "required_version");
         required.filter_map(|(_, setting)| setting.literal().map(str::to_owned)).collect()
     };
-    let (program, own) = (crate::sandbox::program_of(survey.tool), wanted(survey));
+    let (program, own) = (sandbox::program_of(survey.tool), wanted(survey));
     let is_unasked = survey.tool == Tool::Terraform && inputs.is_tool_inferred;
     let builds = obtainable(program, programs, programs.is_offline() || is_unasked);
     if let Some(build) = fitting(&builds, &own, &all.iter().flat_map(wanted).collect::<Vec<_>>()) {

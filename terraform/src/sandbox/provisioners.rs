@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::module::{Module, Use};
-use super::syntax::Item;
+use crate::hcl::Item;
 
 /// Whether a configuration's `local-exec` provisioners stay. The others reach another machine, and never do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

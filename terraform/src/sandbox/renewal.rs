@@ -1,13 +1,13 @@
 //! Which of a configuration's providers outlive a token, going by the settings that the sandbox removes.
 
-use applyrace_model::providers;
 use std::collections::BTreeMap;
 
-use super::providers::Role;
-use super::survey::Survey;
-use super::syntax::Item;
+use applyrace_model::providers;
 
+use super::survey::Survey;
+use crate::hcl::Item;
 use crate::plan::address;
+use crate::source::provider::Role;
 
 /// By provider: whether each of its blocks signs in with `exec` or a certificate, and none with a token.
 #[derive(Clone, Debug, Default)]

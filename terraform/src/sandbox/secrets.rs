@@ -6,9 +6,9 @@ use std::path::Path;
 
 use applyrace_model::Secrets;
 
-use super::module::is_configuration;
 use super::survey::Survey;
-use super::syntax::{Fragment, Item, strings_in};
+use crate::files::names::is_configuration;
+use crate::hcl::{Fragment, Item, strings_in};
 
 /// The ends of the names of variables that hold a credential, whether or not they are marked.
 const CREDENTIALS: [&str; 8] =

@@ -6,19 +6,19 @@ use std::path::Path;
 use applyrace_model::Tool;
 use applyrace_programs::{Location, Program, Programs};
 
-use super::boundary::repository_of;
-use super::lock;
+use crate::files::boundary::repository_of;
+use crate::files::names::LOCK_FILE;
 
 /// The files of version managers and the like, what each has to hold, and the tool that it speaks for. The first that
 /// fits counts.
 const SIGNS: [(&str, &str, Tool); 9] = [
     (".opentofu-version", "", Tool::Tofu),
-    (lock::FILE, "registry.opentofu.org", Tool::Tofu),
+    (LOCK_FILE, "registry.opentofu.org", Tool::Tofu),
     (".tool-versions", "opentofu ", Tool::Tofu),
     ("mise.toml", "opentofu", Tool::Tofu),
     (".terraform-version", "", Tool::Terraform),
     (".tfswitchrc", "", Tool::Terraform),
-    (lock::FILE, "registry.terraform.io", Tool::Terraform),
+    (LOCK_FILE, "registry.terraform.io", Tool::Terraform),
     (".tool-versions", "terraform ", Tool::Terraform),
     ("mise.toml", "terraform ", Tool::Terraform),
 ];

@@ -1,6 +1,5 @@
 //! What takes the place of a module that cannot be had, and of another root's state.
 
-use crate::analysis::{Kind, Tree};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,22 +9,20 @@ use applyrace_model::shape::Shape;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use super::error::unwritable;
 use super::module::Module;
-use super::{Error, replace_file};
+use super::replace_file;
+use crate::analysis::{Kind, Tree};
+use crate::error::{FolderError, unwritable};
+use crate::files::names::STUBS_FOLDER;
+use crate::files::paths::relative_source;
+use crate::hcl;
 
 /// The stub provider that answers for `terraform_remote_state`, so that no backend is opened.
 pub(crate) const STATE_PROVIDER: &str = "applyrace.invalid/stubs/applyrace";
 pub(super) const STATE_READER: &str = "terraform_remote_state";
 
 pub(super) const ALIASES_FILE: &str = "applyrace_aliases.tf.json";
-const FOLDER: &str = ".terraform/stubs";
 const CALL_SETTINGS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
-
-/// Whether the module in `dir` is a stub.
-pub(crate) fn is_a_module(dir: &Path) -> bool {
-    dir.parent().is_some_and(|parent| parent.ends_with(FOLDER))
-}
 
 /// A submodule that is not checked out is an empty folder. A source that is only misspelt has no such folder above it.
 pub(super) fn is_in_an_empty_submodule(module: &Path) -> bool {
@@ -41,11 +38,11 @@ pub(super) enum Caller {
 }
 
 /// Leads a module call to a stub.
-pub(super) fn replace_call(root: &Path, module: &mut Module, call: &str, caller: Caller) -> Result<(), Error> {
+pub(super) fn replace_call(root: &Path, module: &mut Module, call: &str, caller: Caller) -> Result<(), FolderError> {
     let dir = write_module(root, module, call)?;
     let source = match caller {
         // With an absolute source, a second call of the module would get a copy of the stub, made before its outputs.
-        Caller::Local => super::packages::relative_source(&module.dir, &dir),
+        Caller::Local => relative_source(&module.dir, &dir),
         // A relative one may not leave a package.
         Caller::Installed => dir.to_string_lossy().into_owned(),
     };
@@ -56,7 +53,7 @@ pub(super) fn replace_call(root: &Path, module: &mut Module, call: &str, caller:
 
 /// Writes a module for the call `name` of `caller`, and returns its folder. Its one resource holds the source, the
 /// version and the arguments, so a change to any of them is an operation.
-fn write_module(root: &Path, caller: &Module, name: &str) -> Result<PathBuf, Error> {
+fn write_module(root: &Path, caller: &Module, name: &str) -> Result<PathBuf, FolderError> {
     let (mut variables, mut inputs, mut package) = (Map::new(), Map::new(), Sha256::new());
     let calls = caller.inside("module").filter(|(_, call)| call.name == name);
     for setting in calls.flat_map(|(_, call)| &call.children) {
@@ -75,19 +72,19 @@ fn write_module(root: &Path, caller: &Module, name: &str) -> Result<PathBuf, Err
     }
     // A label can be any text, such as an absolute path. The tool refuses those, but it has not run yet.
     let is_plain = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let dir = root.join(FOLDER).join(format!("call.{}{name}", caller.prefix).replace(|c| !is_plain(c), "_"));
+    let dir = root.join(STUBS_FOLDER).join(format!("call.{}{name}", caller.prefix).replace(|c| !is_plain(c), "_"));
     fs::create_dir_all(&dir).map_err(unwritable(&dir))?;
     replace_file(&dir.join("main.tf.json"), &module.to_string())?;
     Ok(dir)
 }
 
 /// Gives the stub module in `dir` an output for each that is `used`. With `waits`, each depends on all the inputs.
-pub(super) fn write_outputs(dir: &Path, used: &Shape, maker: &Maker, waits: bool) -> Result<Value, Error> {
+pub(super) fn write_outputs(dir: &Path, used: &Shape, maker: &Maker, waits: bool) -> Result<Value, FolderError> {
     let dependencies = if waits { "terraform_data.stub" } else { "" };
     let (mut text, mut values) = (String::new(), Map::new());
     for (name, shape) in used.fields.iter().filter(|(name, _)| hcl_edit::Ident::try_new(name.as_str()).is_ok()) {
         let value = maker.part(name).value(name, shape);
-        let literal = super::syntax::literal(&value);
+        let literal = hcl::literal(&value);
         text += &format!("output \"{name}\" {{\n  value = {literal}\n  depends_on = [{dependencies}]\n}}\n");
         values.insert(name.clone(), value);
     }
@@ -105,7 +102,7 @@ pub(super) fn take_over_states(module: &mut Module) {
 }
 
 /// Declares each aliased provider that the root in `dir` uses and lacks. A command would have generated those.
-pub(super) fn write_aliases(dir: &Path, tree: &Tree) -> Result<(), Error> {
+pub(super) fn write_aliases(dir: &Path, tree: &Tree) -> Result<(), FolderError> {
     let mut used = BTreeSet::new();
     for node in tree.nodes.values().filter(|node| node.prefix.is_empty()) {
         match &node.kind {

@@ -1,25 +1,19 @@
 //! The values that a root module gets from outside its folder.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    env,
-    ffi::OsString,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use applyrace_model::Caveat;
 use applyrace_model::placeholder::has_token;
-use serde_json::Value;
 
-use super::{
-    Error,
-    encryption::is_encrypted,
-    error::unreadable,
-    mirror::Mirror,
-    module::is_variables_file,
-    syntax::{Document, Fragment},
-};
+use crate::error::{FolderError, unreadable};
+use crate::files::encryption::is_encrypted;
+use crate::files::names::is_variables_file;
+use crate::hcl::variables::values_in;
+use crate::hcl::{Document, Fragment};
+use crate::source::mirror::Mirror;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Variables {
@@ -93,16 +87,6 @@ impl Variables {
     }
 }
 
-/// What a variable file sets, as it is written. One that cannot be read sets nothing, and is the tool's to report.
-pub(crate) fn values_in(file: &Path) -> BTreeMap<String, String> {
-    let Ok(document) = Document::read(file, file) else { return BTreeMap::new() };
-    if let Ok(Value::Object(values)) = serde_json::from_str(document.text()) {
-        return values.into_iter().map(|(name, value)| (name, value.to_string())).collect();
-    }
-    let attributes = document.outline.items.iter().filter_map(|item| Some((item, item.expression.as_ref()?)));
-    attributes.map(|(item, value)| (item.name.clone(), document.source(value).to_owned())).collect()
-}
-
 /// The user's variable files, for one folder.
 #[derive(Default)]
 pub(super) struct VariableFiles {
@@ -115,7 +99,7 @@ pub(super) struct VariableFiles {
 
 impl VariableFiles {
     /// A folder at a commit gets each file as of that commit, if that has it. A change may be in the file alone.
-    pub(super) async fn copy(files: &[PathBuf], mirror: &mut Mirror) -> Result<Self, Error> {
+    pub(super) async fn copy(files: &[PathBuf], mirror: &mut Mirror) -> Result<Self, FolderError> {
         let mut copied = Self::default();
         for file in files {
             let file = fs::canonicalize(file).map_err(unreadable(file))?;

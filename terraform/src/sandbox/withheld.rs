@@ -1,32 +1,11 @@
 //! What a configuration refers to outside its boundary, and what follows from not having read it.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
 use applyrace_model::Caveat;
 
-use super::module::is_configuration;
 use super::survey::Survey;
-use super::terragrunt::names::is_hcl;
-
-const WAY_OUT: &str = "pass --allow-read PATH if the change may read it";
-
-/// A file or a folder that was not copied.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Withheld {
-    /// The link that leads to it, or else its own path.
-    pub(super) named_as: PathBuf,
-    pub(super) target: PathBuf,
-    pub(super) is_a_folder: bool,
-}
-
-impl Withheld {
-    /// What was not read, and the way out.
-    pub(super) fn words(&self, root: &Path) -> String {
-        let name = crate::repository::path_from(root, &self.named_as);
-        format!("{} leads out of the repository, and was not read; {WAY_OUT}", name.display())
-    }
-}
+use crate::files::names::{is_configuration, is_hcl};
 
 /// What follows from all that the sides of a change did not get.
 #[derive(Default)]

@@ -1,22 +1,24 @@
 //! One folder's copy, and how the tool and its providers are started there.
 
-use std::{
-    collections::BTreeMap,
-    ffi::OsString,
-    fs, io,
-    path::{Path, PathBuf},
-    process::Stdio,
-    sync::Arc,
-};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::{fs, io};
 
 use applyrace_model::Tool;
 use applyrace_programs::{Confinement, Job};
 use tokio::process::Command;
 
-use super::{
-    Error, Renewal, cloud, environment, error::unreadable, layout::Layout, lock, survey::Facts, variables::Variables,
-};
+use super::layout::Layout;
+use super::survey::Facts;
+use super::variables::Variables;
+use super::{Renewal, cloud, connection, lock};
 use crate::analysis::Tree;
+use crate::error::{FolderError, unreadable};
+use crate::process::environment;
+use crate::source::versions;
 
 /// A guarded and initialised copy of one folder. It is usable for as long as its sandbox lives.
 #[derive(Clone, Debug)]
@@ -112,7 +114,7 @@ impl WorkingCopy {
             .current_dir(&self.dir)
             .stdin(Stdio::null())
             .env("TMPDIR", self.sockets())
-            .env(super::connection::CREDENTIAL_VARIABLE, self.layout.credential_file())
+            .env(connection::CREDENTIAL_VARIABLE, self.layout.credential_file())
             .env("TF_CLI_CONFIG_FILE", self.cli_config())
             // A provisioner's kubectl would remember the kinds of the last trial.
             .env("KUBECACHEDIR", "/dev/null")
@@ -131,18 +133,18 @@ impl WorkingCopy {
     /// Those for the apply of a saved plan. Newer tools need ephemeral variables again, and OpenTofu refuses a value from
     /// the environment or `*.auto.tfvars` that an argument had overridden. Older tools refuse the arguments.
     pub fn variable_arguments_for_apply(&self) -> Vec<OsString> {
-        if super::versions::allows(">= 1.11", self.tool_version) { self.variable_arguments() } else { Vec::new() }
+        if versions::allows(">= 1.11", self.tool_version) { self.variable_arguments() } else { Vec::new() }
     }
 
     /// Those for `show` and `graph` of a saved plan. Terraform needs the ones that a module's source uses.
     pub fn variable_arguments_for_reading(&self) -> Vec<OsString> {
         let needs_them =
-            self.tool == Tool::Terraform && super::versions::installs_with_variables(self.tool, self.tool_version);
+            self.tool == Tool::Terraform && versions::installs_with_variables(self.tool, self.tool_version);
         if needs_them { self.variable_arguments() } else { Vec::new() }
     }
 
     /// Reads its configuration, as it is now.
-    pub fn tree(&self) -> Result<Tree, Error> {
+    pub fn tree(&self) -> Result<Tree, FolderError> {
         Tree::read(&self.modules, self.tool)
     }
 
@@ -177,7 +179,7 @@ impl WorkingCopy {
     }
 
     /// Every provider that the tool may start here.
-    pub fn providers(&self) -> Result<Vec<InstalledProvider>, Error> {
+    pub fn providers(&self) -> Result<Vec<InstalledProvider>, FolderError> {
         let mut providers = self.uninstalled.clone();
         for (source, version) in lock::read(&self.dir, &self.original(), self.tool)? {
             let dir = self.data_dir().join("providers").join(source.address()).join(version);

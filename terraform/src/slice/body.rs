@@ -12,7 +12,7 @@ use super::schema::{self, is_among};
 use super::values::{self, Cleaner, Dialect, Irreplaceable, Liberty};
 use crate::object::body::parse_yaml;
 use crate::object::table::{self, Shape};
-use crate::{Change, Side};
+use crate::plan::{Change, Side};
 
 /// The folder of the chart that every rebuilt release installs. It has no templates.
 pub(super) const STAND_IN_CHART: &str = "stand-in-chart";

@@ -9,8 +9,9 @@ use applyrace_model::ObjectId;
 use super::notes::Notes;
 use super::select::{is_changed, namespace_of, objects};
 use crate::check::sites::{Sameness, Site, Sites};
+use crate::graph::Graph;
 use crate::object::scarce::{self, Scarce};
-use crate::{Change, Graph, Plan, Side};
+use crate::plan::{Change, Plan, Side};
 
 const SHARED: &str = "another provider configuration, which may lead to another cluster, changes an object, namespace \
                       or port of the same name, so this was not raced; plan each cluster apart with -target, and race \

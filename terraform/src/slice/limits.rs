@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::notes::Notes;
 use super::select::objects;
-use crate::chart::{Chart, Fidelity};
 use crate::object::scarce::{self, Pool, Scarce};
-use crate::{Change, Side};
+use crate::plan::{Change, Chart, Fidelity, Side};
 
 const EMPTY_CHART: &str = "the release was raced with an empty chart";
 const WEBHOOK: &str = "the workload behind this webhook may be outside the slice, so it was raced as one that may be ignored; race the folders with --before and --after";

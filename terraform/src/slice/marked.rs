@@ -3,7 +3,7 @@
 use serde_json::Value;
 use serde_json::value::Index;
 
-use crate::{Change, Side};
+use crate::plan::{Change, Side};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Secrecy {

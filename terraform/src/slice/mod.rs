@@ -32,7 +32,10 @@ use self::aws::AwsPart;
 pub use self::aws::{changes_aws, prune};
 use self::notes::Notes;
 pub use self::render::MAIN;
-use crate::{Error, Graph, Plan, check};
+use crate::check;
+use crate::graph::Graph;
+use crate::input::Error;
+use crate::plan::Plan;
 
 /// The part of a plan that can run here. No field holds a sensitive value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use crate::graph::Graph;
 use crate::object::table::{self, Shape};
-use crate::{Action, Change, Graph, Phase, Plan};
+use crate::plan::{Action, Change, Phase, Plan};
 
 /// The attributes by which types outside the table commonly name their object.
 const NAMES: [&str; 5] = ["name", "bucket", "identifier", "function_name", "cluster_identifier"];

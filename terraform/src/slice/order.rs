@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::piece::Piece;
-use crate::{Graph, Node};
+use crate::graph::{Graph, Node};
 
 /// A node that hands on more than this many steps becomes a step itself, which keeps the edges linear in number.
 const WIDEST: usize = 8;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use applyrace_model::ObjectId;
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -11,8 +12,7 @@ use super::piece::{Form, Origin, Piece, Role};
 use super::render::literal_text;
 use super::select::namespace_of;
 use crate::object::table::{self, Shape};
-use crate::{Extent, Field, OnExisting, Plan};
-use applyrace_model::ObjectId;
+use crate::plan::{Extent, Field, OnExisting, Plan};
 
 pub(super) fn arrange(plan: &Plan, pieces: &mut Vec<Piece>, notes: &mut Notes) {
     let mut holders: IndexMap<ObjectId, Vec<usize>> = IndexMap::new();

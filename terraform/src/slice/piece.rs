@@ -6,9 +6,8 @@ use applyrace_model::ObjectId;
 use serde_json::Value;
 
 use super::body::manifest_in;
-use crate::chart::Chart;
-use crate::object::needs;
-use crate::{Action, Change, Claim, Extent, Phase, Side};
+use crate::object::{self, needs};
+use crate::plan::{Action, Change, Chart, Claim, Extent, Phase, Side};
 
 /// What the change does to a piece.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,5 +146,5 @@ fn claim_of(resource_type: &str, body: &Value) -> Option<Claim> {
         provider: String::new(),
         charts: None,
     };
-    change.claims(Side::Before).pop()
+    object::claims(&change, Side::Before).pop()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use applyrace_model::ObjectId;
 use applyrace_model::known::AWS_AUTH;
 use serde_json::{Value, json};
 
@@ -12,9 +13,8 @@ use super::piece::{Form, Piece, Role};
 use super::placeholders::Placeholders;
 use super::select::objects;
 use super::values::{Irreplaceable, Liberty};
-use crate::object::kinds;
-use crate::{Action, Change, Plan, Side};
-use applyrace_model::ObjectId;
+use crate::object::{self, kinds};
+use crate::plan::{Action, Change, Plan, Side};
 
 /// The sides that a change has.
 struct Sources<'a> {
@@ -113,7 +113,8 @@ impl Builder {
         notes: &mut Notes,
     ) -> Result<Option<Form>, Irreplaceable> {
         let Some(source) = source else { return Ok(None) };
-        let object = change.claims(side).pop().map_or_else(|| kinds::object("", "", None, ""), |claim| claim.object);
+        let object =
+            object::claims(change, side).pop().map_or_else(|| kinds::object("", "", None, ""), |claim| claim.object);
         let earlier = self
             .earlier
             .entry(object.clone())

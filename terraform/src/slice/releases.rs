@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::piece::{Origin, Piece};
 use super::select::{defined_kind, kind_of, namespace_of};
-use crate::{Plan, Side};
+use crate::plan::{Plan, Side};
 
 /// The CRDs that installed charts have, of the kinds that other pieces use.
 pub(super) fn definitions(plan: &Plan, pieces: &[Piece]) -> Vec<Value> {

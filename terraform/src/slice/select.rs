@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 
 use applyrace_model::known::{self, AWS_AUTH};
-use applyrace_model::providers;
+use applyrace_model::{ObjectId, providers};
 use serde_json::Value;
 
 use super::notes::Notes;
 use super::{body, clusters};
+use crate::graph::Graph;
 use crate::object::scarce::{self, Scarce};
-use crate::object::{kinds, needs};
-use crate::{Action, Change, Graph, Plan, Side};
-use applyrace_model::ObjectId;
+use crate::object::{self, kinds, needs};
+use crate::plan::{Action, Change, Plan, Side, address};
 
 /// Providers that write to a cluster, and whose resources cannot be rebuilt, as we do not run them.
 const OTHER_CLUSTER_PROVIDERS: [&str; 6] = ["k8s", "kustomization", "flux", "helmfile", "argocd", "carvel"];
@@ -23,7 +23,7 @@ pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> Ve
     let reach = Reach::of(&kept);
     kept.retain(|change| is_changed(change) || reach.takes_in(change));
     for address in plan.deferred() {
-        let block = crate::plan::address::block(address);
+        let block = address::block(address);
         if block.rsplit('.').nth(1).is_some_and(is_facing_type) {
             notes.unjudged(address, "its planning was deferred; race the plan of the next round too");
         }
@@ -52,7 +52,7 @@ fn writes_to_a_cluster(provider: &str) -> bool {
 pub(super) fn objects(change: &Change) -> impl Iterator<Item = ObjectId> {
     [Side::Before, Side::After].into_iter().flat_map(|side| {
         let contents = change.chart(side).into_iter().flat_map(|chart| chart.objects.iter().cloned());
-        contents.chain(change.claims(side).into_iter().map(|claim| claim.object))
+        contents.chain(object::claims(change, side).into_iter().map(|claim| claim.object))
     })
 }
 
@@ -91,7 +91,7 @@ impl Reach {
             reach.objects.extend(objects(change));
             reach.wanted.extend(scarce::of_change(change, Side::After));
             if change.action.destroys() {
-                reach.destroyed.extend(change.claims(Side::Before).into_iter().map(|claim| claim.object));
+                reach.destroyed.extend(object::claims(change, Side::Before).into_iter().map(|claim| claim.object));
                 reach.destroyed_kinds.extend(manifest(change).as_ref().and_then(defined_kind));
                 let in_chart = change
                     .chart(Side::Before)
@@ -148,7 +148,7 @@ impl Reach {
 }
 
 fn needs_of(change: &Change) -> Vec<ObjectId> {
-    match (change.chart(Side::Before), change.claims(Side::Before).pop()) {
+    match (change.chart(Side::Before), object::claims(change, Side::Before).pop()) {
         (Some(chart), _) => chart.needs.clone(),
         (None, Some(claim)) => needs::of(&claim.object, manifest(change).as_ref().unwrap_or(&change.before)),
         (None, None) => Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use applyrace_model::known;
+use applyrace_model::{ObjectId, System, known};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
@@ -11,8 +11,7 @@ use super::piece::{Form, Piece, Role};
 use super::schema::is_among;
 use super::select::{defined_kind, is_changed, kind_of, namespace_of};
 use super::{CustomKind, body};
-use crate::Side;
-use applyrace_model::{ObjectId, System};
+use crate::plan::Side;
 
 const BUILT_IN_NAMESPACES: &str = "default kube-system kube-public kube-node-lease";
 const KUBECTL: &str = "kubectl_manifest";

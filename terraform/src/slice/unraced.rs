@@ -6,8 +6,8 @@ use super::namesakes;
 use super::notes::Notes;
 use super::select::{faces_kubernetes, is_facing_type};
 use crate::check::{Doubt, Report, Rule};
-use crate::plan::address;
-use crate::{Change, Graph, Plan};
+use crate::graph::Graph;
+use crate::plan::{Change, Plan, address};
 
 const READ: &str = "it is read during the apply, in no fixed order against a write of what it may read, and a slice has \
                     no data sources; add depends_on, or race the folders with --before and --after";

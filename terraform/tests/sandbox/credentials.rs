@@ -1,7 +1,8 @@
 //! Each way of signing in, and one state shared by the working copies.
 
 use applyrace_model::Tool;
-use applyrace_terraform::sandbox::{Auth, Folder, Inputs, Sandbox};
+use applyrace_terraform::sandbox::{Auth, Inputs, Sandbox};
+use applyrace_terraform::source::Folder;
 use serde_json::json;
 
 use crate::{gate::Gate, support::*};

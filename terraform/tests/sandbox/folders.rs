@@ -3,7 +3,8 @@
 use std::fs;
 
 use applyrace_model::Tool;
-use applyrace_terraform::sandbox::{Folder, Inputs};
+use applyrace_terraform::sandbox::Inputs;
+use applyrace_terraform::source::Folder;
 use serde_json::json;
 
 use crate::support::*;

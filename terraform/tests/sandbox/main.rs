@@ -4,10 +4,10 @@
 
 mod credentials;
 mod decoy;
+mod drift;
 mod folders;
 mod gate;
 mod git;
-mod leftover;
 mod modules;
 mod refusals;
 mod support;

@@ -1,8 +1,10 @@
 //! Remote modules with no network.
 
 use applyrace_model::Tool;
+use applyrace_terraform::FolderError;
 use applyrace_terraform::dry::refuse_what_needs_a_dry_pass;
-use applyrace_terraform::sandbox::{Error, Folder, Inputs};
+use applyrace_terraform::sandbox::Inputs;
+use applyrace_terraform::source::Folder;
 
 use crate::support::*;
 
@@ -12,7 +14,7 @@ const PART: &str = "module \"inner\" {\r\n  source = \"team/inner/any\"\r\n  ver
     output \"said\" { value = \"${file(\"${path.module}/../../word\")} ${module.inner.said}\" }\r\n";
 const INNER: &str = "output \"said\" { value = \"inner\" }";
 
-async fn said(tool: Tool, folder: Folder, inputs: &Inputs) -> Result<String, Error> {
+async fn said(tool: Tool, folder: Folder, inputs: &Inputs) -> Result<String, FolderError> {
     let (_sandbox, copies) = prepare(tool, &[folder], inputs).await?;
     let output = copies[0].command().args(["apply", "-auto-approve", "-no-color"]).output().await.unwrap();
     Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())

@@ -2,7 +2,8 @@
 
 use applyrace_model::Tool;
 use applyrace_terraform::dry::refuse_what_needs_a_dry_pass;
-use applyrace_terraform::sandbox::{Inputs, Sandbox, WorkingCopy, run_to_end};
+use applyrace_terraform::process::run_to_end;
+use applyrace_terraform::sandbox::{Inputs, Sandbox, WorkingCopy};
 
 use crate::support::{TOOLS, Tree, apply, assert_mentions, prepare};
 

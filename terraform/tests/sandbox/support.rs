@@ -10,7 +10,10 @@ use std::{
 
 use applyrace_model::Tool;
 use applyrace_programs::{Program, Programs, Supervised};
-use applyrace_terraform::sandbox::{Auth, Connection, Error, Folder, Inputs, Sandbox, WorkingCopy, isolate};
+use applyrace_terraform::FolderError;
+use applyrace_terraform::process::isolate;
+use applyrace_terraform::sandbox::{Auth, Connection, Inputs, Sandbox, WorkingCopy};
+use applyrace_terraform::source::Folder;
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::{process::Command, sync::OnceCell, time::timeout};
@@ -38,7 +41,11 @@ pub fn no_cluster() -> Connection {
     Connection { host: "https://127.0.0.1:0".into(), ca_pem: String::new(), auth: Auth::Token("unused".into()) }
 }
 
-pub async fn prepare(tool: Tool, folders: &[Folder], inputs: &Inputs) -> Result<(Sandbox, Vec<WorkingCopy>), Error> {
+pub async fn prepare(
+    tool: Tool,
+    folders: &[Folder],
+    inputs: &Inputs,
+) -> Result<(Sandbox, Vec<WorkingCopy>), FolderError> {
     let (sandbox, copies) = Sandbox::prepare(tool, &programs().await, None, folders, inputs).await?;
     sandbox.connect(&no_cluster())?;
     Ok((sandbox, copies))

@@ -5,8 +5,9 @@ use std::{fs, path::Path, process::Stdio};
 
 use applyrace_model::Tool;
 use applyrace_programs::{Programs, Supervised};
-use applyrace_terraform::sandbox::{Folder, Inputs, Sandbox, WorkingCopy};
+use applyrace_terraform::sandbox::{Inputs, Sandbox, WorkingCopy};
 use applyrace_terraform::slice::Slice;
+use applyrace_terraform::source::Folder;
 use applyrace_terraform::{Action, Change, Node, Plan};
 use serde_json::{Value, json};
 

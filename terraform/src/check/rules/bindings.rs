@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use applyrace_model::ObjectId;
 use applyrace_model::known::{CLUSTER_ROLE_BINDING, ROLE_BINDING};
 
-use crate::Phase;
 use crate::check::Context;
 use crate::check::holding::Holding;
 use crate::check::sites::Site;
 use crate::object::body::{Body, Path};
 use crate::object::kinds;
+use crate::plan::Phase;
 
 const SUBJECTS: Path = Path::new("subject", "subjects");
 const ROLE_KIND: Path = Path::new("role_ref.kind", "roleRef.kind");

@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
-use crate::Action;
-use crate::check::holding::{Holders, Holding};
-use crate::check::sites::{Sameness, Site};
-use crate::check::{Context, Doubt, Notes};
 use applyrace_model::System;
+
+use crate::check::holding::{Holders, Holding};
+use crate::check::report::Notes;
+use crate::check::sites::{Sameness, Site};
+use crate::check::{Context, Doubt};
+use crate::plan::Action;
 
 /// With more sites than this, an object's holders are not compared.
 const MOST_SITES: usize = 64;

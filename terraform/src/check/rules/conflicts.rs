@@ -9,11 +9,13 @@ use super::effect::NO_GRAPH;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::{Holders, Holding};
 use crate::check::order::Sequence;
+use crate::check::report::Notes;
 use crate::check::sites::Site;
-use crate::check::{Context, Doubt, Fix, Notes, Rule};
+use crate::check::{Context, Doubt, Fix, Rule};
+use crate::object;
 use crate::object::attributes::Attribute;
 use crate::object::body::{Body, Path};
-use crate::{Action, Extent, Field, Phase, Side};
+use crate::plan::{Action, Extent, Field, Phase, Side};
 
 /// More earlier owners of one field than this are not asked about.
 const MOST_OWNERS: usize = 8;
@@ -87,7 +89,7 @@ fn earlier<'h, 'a>(holders: &'h Holders<'a>) -> Earlier<'h, 'a> {
     }
     let staying = holders.keepers.iter().filter(|keeper| !keeper.change.action.creates());
     for holder in staying.chain(&holders.leavers).chain(&holders.removals).filter(|holder| !holder.is_whole()) {
-        for claim in holder.change.claims(Side::Before) {
+        for claim in object::claims(holder.change, Side::Before) {
             let Extent::Fields(fields) = claim.extent else { continue };
             for field in fields {
                 let owners = earlier.entry((holder.site, field)).or_default();

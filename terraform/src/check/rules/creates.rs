@@ -1,14 +1,15 @@
 //! The create of a whole object: it must find the name free, and come before what is put in the object.
 
+use applyrace_model::{ObjectId, System};
 use indexmap::IndexMap;
 
 use crate::check::finding::{Harm, Noise};
 use crate::check::fix::Fixer;
 use crate::check::holding::{Holders, Holding};
+use crate::check::report::Notes;
 use crate::check::sites::Site;
-use crate::check::{Context, Doubt, Fix, Notes, Rule};
-use crate::{OnExisting, Phase, Side};
-use applyrace_model::{ObjectId, System};
+use crate::check::{Context, Doubt, Fix, Rule};
+use crate::plan::{OnExisting, Phase, Side};
 
 const EXISTS: Harm = Harm::error(
     Rule::AlreadyExists,

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use crate::check::finding::Noise::{Loud, Silent};
-use crate::check::finding::{Harm, Noise};
+use crate::check::finding::Harm;
+use crate::check::finding::Noise::{self, Loud, Silent};
 use crate::check::holding::Holding;
 use crate::check::order::Sequence;
 use crate::check::{Context, Doubt, Rule};
 use crate::object::body::Body;
-use crate::{Action, Extent, Field, OnExisting, Side};
+use crate::plan::{Action, Extent, Field, OnExisting, Side};
 
 pub(super) type Effect = Result<Option<Harm>, Doubt>;
 

@@ -6,7 +6,8 @@ use std::collections::{HashMap, HashSet};
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::Holding;
 use crate::check::order::Sequence;
-use crate::check::{Context, Fix, Notes, Rule};
+use crate::check::report::Notes;
+use crate::check::{Context, Fix, Rule};
 
 const REFUSED: Harm = Harm::warning(
     Rule::ContestedField,

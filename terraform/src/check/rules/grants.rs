@@ -10,10 +10,11 @@ use super::bindings;
 use crate::check::cover::Cover;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::Holding;
+use crate::check::report::Notes;
 use crate::check::sites::Site;
-use crate::check::{Context, Fix, Notes, Party, Rule};
+use crate::check::{Context, Fix, Party, Rule};
 use crate::object::table::{ACCESS_ENTRY, ACCESS_POLICY, ROLE_ATTACHMENT};
-use crate::{Change, Phase, Side};
+use crate::plan::{Change, Phase, Side};
 
 const LOCKED_OUT: Harm = Harm::warning(
     Rule::GrantDestroyedEarly,

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
+use applyrace_model::ObjectId;
 use indexmap::IndexMap;
 
-use crate::Extent;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::{Holders, Holding};
-use crate::check::{Context, Doubt, Fix, Notes, Rule};
-use applyrace_model::ObjectId;
+use crate::check::report::Notes;
+use crate::check::{Context, Doubt, Fix, Rule};
+use crate::plan::Extent;
 
 const ERASED: Harm = Harm::error(
     Rule::SharedFieldManager,

@@ -16,8 +16,9 @@ mod removals;
 mod scarce;
 mod tokens;
 
+use super::Context;
 use super::fix::Fixer;
-use super::{Context, Notes};
+use super::report::Notes;
 
 pub(super) fn apply(context: &Context, notes: &mut Notes) {
     let mut fixer = Fixer::new(context.plan);

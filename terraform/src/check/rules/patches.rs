@@ -4,12 +4,13 @@
 
 use applyrace_model::ObjectId;
 
-use crate::Phase;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::{Holders, Holding};
+use crate::check::report::Notes;
 use crate::check::sites::Sameness;
-use crate::check::{Context, Fix, Notes, Rule};
+use crate::check::{Context, Fix, Rule};
 use crate::object::containers;
+use crate::plan::Phase;
 
 /// More deletions of one object than this are not asked about.
 const MOST_DELETIONS: usize = 64;

@@ -8,11 +8,12 @@ use super::effect::NO_GRAPH;
 use super::removals::ONE_CLUSTER;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::Holding;
+use crate::check::report::Notes;
 use crate::check::sites::Sameness;
-use crate::check::{Context, Doubt, Fix, Notes, Party, Rule};
-use crate::object::containers;
+use crate::check::{Context, Doubt, Fix, Party, Rule};
 use crate::object::reading::{self, Reading};
-use crate::{Change, Phase, Side};
+use crate::object::{self, containers};
+use crate::plan::{Change, Phase, Side};
 
 /// How many operations each read is compared with. This keeps the time linear.
 const COMPARISONS: usize = 1024;
@@ -72,7 +73,7 @@ fn judge(context: &Context, read: &Change, reading: &Reading, writes: &[&Holding
                 _ => EITHER.only_if(ONE_CLUSTER),
             };
             let object = &write.claim.object;
-            let is_hidden = read.claims(Side::After).iter().any(|claim| claim.sensitive);
+            let is_hidden = object::claims(read, Side::After).iter().any(|claim| claim.sensitive);
             let label = if is_hidden { "(sensitive)".to_owned() } else { context.holdings.label(object) };
             let parties = vec![Party { role: "read", address: read.address.clone() }, write.party()];
             notes.findings.push(harm.finding(label, parties, ORDER_IT));

@@ -3,13 +3,14 @@
 use applyrace_model::{ObjectId, System};
 use serde_json::Value;
 
-use crate::Side;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::{Holders, Holding};
+use crate::check::report::Notes;
 use crate::check::sites::Sameness;
-use crate::check::{Context, Doubt, Fix, Notes, Rule};
+use crate::check::{Context, Doubt, Fix, Rule};
 use crate::object::body::Body;
 use crate::object::release_object;
+use crate::plan::Side;
 
 /// More namesakes of one release than this are not asked about.
 const MOST_RELEASES: usize = 64;

@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use applyrace_model::ObjectId;
 
 use super::removals::ONE_CLUSTER;
-use crate::Side;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::{Holders, Holding};
 use crate::check::order::Sequence;
+use crate::check::report::Notes;
 use crate::check::sites::Sameness;
-use crate::check::{Context, Fix, Notes, Party, Rule, Severity};
+use crate::check::{Context, Fix, Party, Rule, Severity};
 use crate::object::body::{Body, Path};
 use crate::object::table::{self, CLUSTER, Shape};
+use crate::plan::Side;
 
 /// More new owners of one object than this are not asked about.
 const MOST_HEIRS: usize = 64;

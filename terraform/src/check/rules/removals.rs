@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
+use applyrace_model::ObjectId;
+
 use super::effect::{self, Afterwards};
 use crate::check::finding::Harm;
 use crate::check::fix::Fixer;
 use crate::check::holding::{Holders, Holding};
+use crate::check::report::Notes;
 use crate::check::sites::Sameness;
-use crate::check::{Context, Doubt, Fix, Notes, Severity};
-use crate::{Extent, Field};
-use applyrace_model::ObjectId;
+use crate::check::{Context, Doubt, Fix, Severity};
+use crate::plan::{Extent, Field};
 
 /// How many comparisons each holder of an object pays for, on average. This keeps the time linear.
 const COMPARISONS: usize = 256;

@@ -9,10 +9,11 @@ use super::removals::ONE_CLUSTER;
 use crate::check::finding::{Harm, Noise};
 use crate::check::holding::Holding;
 use crate::check::order::Sequence;
+use crate::check::report::Notes;
 use crate::check::sites::Sameness;
-use crate::check::{Context, Doubt, Fix, Notes, Party, Rule};
+use crate::check::{Context, Doubt, Fix, Party, Rule};
 use crate::object::scarce::{self, Pool, Scarce};
-use crate::{Action, Phase, Side};
+use crate::plan::{Action, Phase, Side};
 
 /// More holders of one value than this are not compared.
 const MOST_RIVALS: usize = 256;

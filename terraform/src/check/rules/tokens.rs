@@ -1,15 +1,15 @@
 //! Providers that are handed a short-lived token once.
 
-use applyrace_model::providers;
 use std::collections::HashSet;
 
+use applyrace_model::providers;
 use serde_json::Value;
 
 use crate::check::finding::{Harm, Noise};
-use crate::check::{Context, Fix, Notes, Party, Rule};
-
+use crate::check::report::Notes;
+use crate::check::{Context, Fix, Party, Rule};
 use crate::plan::configuration::targets;
-use crate::{Configuration, ProviderBlock};
+use crate::plan::{Configuration, ProviderBlock};
 
 /// The data sources and ephemeral resources whose tokens expire within the hour.
 const SOURCES: [&str; 4] = [

@@ -2,41 +2,34 @@
 
 mod modules;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    env, fs,
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use applyrace_model::Caveat;
-use applyrace_model::Tool;
+use applyrace_model::{Caveat, Tool};
 use applyrace_programs::{Confinement, Network, Programs};
 
-use super::terragrunt::Guesses;
-use super::{
-    Error, Folder, Inputs, Purpose,
-    backend::Backend,
-    boundary::Boundary,
-    charts::Charts,
-    environment,
-    error::unwritable,
-    guard::{self, Logins},
-    layout::{Layout, Places},
-    lock,
-    mirror::{Mirror, is_left_out},
-    module::{Module, Use, is_variables_file},
-    packages::Packages,
-    policy::{self, Refusal},
-    providers::{Role, Source},
-    provisioners::{self, LocalCommands, Provisioner},
-    reach,
-    syntax::{Document, Fragment},
-    terragrunt::Unit,
-    variables::{VariableFiles, Variables, values_in},
-    withheld::Withheld,
-};
-
-use crate::repository::is_named_variables_file;
+use super::backend::Backend;
+use super::charts::Charts;
+use super::guard::{self, Logins};
+use super::layout::{Layout, Places};
+use super::module::{Module, Use};
+use super::policy::{self, Refusal};
+use super::provisioners::{self, LocalCommands, Provisioner};
+use super::terragrunt::{Guesses, Unit};
+use super::variables::{VariableFiles, Variables};
+use super::{Inputs, Purpose, lock};
+use crate::error::{FolderError, unwritable};
+use crate::files::names::{is_left_out, is_variables_file};
+use crate::files::paths::normalised;
+use crate::files::{Boundary, is_named_variables_file};
+use crate::hcl::variables::values_in;
+use crate::hcl::{Document, Fragment, paths};
+use crate::process::environment;
+use crate::source::Folder;
+use crate::source::mirror::{Mirror, Withheld};
+use crate::source::packages::Packages;
+use crate::source::provider::{Role, Source};
 
 /// What all the folders of a sandbox share.
 #[derive(Clone, Copy)]
@@ -101,7 +94,7 @@ impl Survey {
         packages: &Packages,
         places: &Places,
         context: Context<'_>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, FolderError> {
         let Context { tool, programs, folders, inputs, layout, confinement } = context;
         let (origin, dir) = folder.open().await?;
         let mut boundary = Boundary::around(&dir, programs);
@@ -120,7 +113,7 @@ impl Survey {
         let mut guesses = Guesses::default();
         let unit = Unit { dir: &original, tool, programs, inputs, packages, layout, places, confinement };
         let mut rendered = Box::pin(unit.render(&mut mirror)).await;
-        if let Err(Error::Tool { output, .. }) = &mut rendered {
+        if let Err(FolderError::Tool { output, .. }) = &mut rendered {
             output.extend(mirror.withheld().iter().map(|withheld| format!("\n{}", withheld.words(&original))));
         }
         if let Some(rendered) = rendered? {
@@ -234,13 +227,13 @@ impl Survey {
     }
 
     /// Gives the providers' blocks back what leads them to an EKS cluster.
-    pub(super) fn leave_logins_to_the_relay(&mut self) -> Result<(), Error> {
+    pub(super) fn leave_logins_to_the_relay(&mut self) -> Result<(), FolderError> {
         self.logins = Logins::LeftToTheRelay;
         let mut with_providers = self.modules.iter().filter(|module| module.inside("provider").next().is_some());
         with_providers.try_for_each(|module| guard::strip(module, self.logins))
     }
 
-    pub(super) fn lead_releases_to(&mut self, charts: &Charts) -> Result<(), Error> {
+    pub(super) fn lead_releases_to(&mut self, charts: &Charts) -> Result<(), FolderError> {
         for module in &mut self.modules {
             let splices = charts.splices(module);
             if !splices.is_empty() {
@@ -275,14 +268,14 @@ impl Survey {
     }
 
     /// A path may be meant from the module that names it, or from the root.
-    async fn follow(&mut self, fragments: &[Fragment], module: &Path) -> Result<(), Error> {
-        let paths: BTreeSet<_> = fragments.iter().flat_map(reach::climbing_paths).collect();
+    async fn follow(&mut self, fragments: &[Fragment], module: &Path) -> Result<(), FolderError> {
+        let paths: BTreeSet<_> = fragments.iter().flat_map(paths::climbing_paths).collect();
         for path in paths.into_iter().filter(|path| !Path::new(path).ancestors().any(is_left_out)) {
             let from_module = self.mirror.include(&module.join(path)).await?;
             // A bare `..` from a child module is the child's parent; the root's could be huge.
             let from_root = self.original.join(path);
             let is_a_wrong_guess =
-                self.mirror.copy_of(&from_module).exists() && !self.mirror.may_copy(&reach::normalised(&from_root));
+                self.mirror.copy_of(&from_module).exists() && !self.mirror.may_copy(&normalised(&from_root));
             if path.contains(char::is_alphanumeric) && !is_a_wrong_guess {
                 self.mirror.include(&from_root).await?;
             }
@@ -290,7 +283,7 @@ impl Survey {
         Ok(())
     }
 
-    async fn follow_variables(&mut self) -> Result<(), Error> {
+    async fn follow_variables(&mut self) -> Result<(), FolderError> {
         let mut fragments = std::mem::take(&mut self.values);
         for file in fs::read_dir(&self.root).map_err(unwritable(&self.root))?.flatten() {
             if file.file_name().to_str().is_some_and(is_variables_file) {
@@ -307,14 +300,14 @@ impl Survey {
     }
 
     /// A wrong folder would pass for an empty configuration, and survive everything.
-    fn check_root(&mut self, folder: &Folder) -> Result<(), Error> {
+    fn check_root(&mut self, folder: &Folder) -> Result<(), FolderError> {
         let dir = self.original.display();
         let is_empty = self.is_empty();
         match folder {
             Folder::Dir(_) if is_empty => {
                 let mut files = fs::read_dir(&self.root).map_err(unwritable(&self.root))?.flatten();
                 if files.any(|file| !file.file_name().as_encoded_bytes().starts_with(b".")) {
-                    return Err(Error::NoConfiguration { dir: self.original.clone(), tool: self.tool.name() });
+                    return Err(FolderError::NoConfiguration { dir: self.original.clone(), tool: self.tool.name() });
                 }
                 self.notes.push(Caveat::EmptyFolder(dir.to_string()));
             }

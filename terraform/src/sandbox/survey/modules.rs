@@ -8,19 +8,21 @@ use applyrace_model::Caveat;
 use applyrace_programs::Network;
 
 use super::Survey;
-use crate::sandbox::error::{unreadable, unwritable};
-use crate::sandbox::mirror::Mirror;
-use crate::sandbox::module::{Module, primary_files};
-use crate::sandbox::packages::{self, Packages};
+use crate::error::{FolderError, unreadable, unwritable};
+use crate::files::names::primary_files;
+use crate::files::paths::{is_local, relative_source};
+use crate::sandbox::module::Module;
 use crate::sandbox::policy::{self, Refusal};
 use crate::sandbox::stubs::{self, Caller};
-use crate::sandbox::{Error, guard, links};
+use crate::sandbox::{guard, links};
+use crate::source::mirror::Mirror;
+use crate::source::packages::Packages;
 
 const ON_THIS_MACHINE: [&str; 6] = ["./", "../", "/", "file:", "git::file:", "git::/"];
 
 impl Survey {
     /// Adds the root, and the modules that it leads to with no download.
-    pub(super) async fn add_local_modules(&mut self, packages: &Packages) -> Result<(), Error> {
+    pub(super) async fn add_local_modules(&mut self, packages: &Packages) -> Result<(), FolderError> {
         let mut waiting = VecDeque::from([(self.original.clone(), String::new())]);
         while let Some((dir, prefix)) = waiting.pop_front() {
             let is_set_aside = dir.starts_with(self.original.join(".terraform"));
@@ -37,7 +39,7 @@ impl Survey {
                 .collect();
             for (name, source, version) in calls {
                 let prefix = format!("{prefix}module.{name}.");
-                if packages::is_local(&source) || source.starts_with('/') {
+                if is_local(&source) || source.starts_with('/') {
                     let target = self.mirror.include(&dir.join(&source)).await?;
                     let is_withheld = self.mirror.withheld().iter().any(|withheld| withheld.target == target);
                     if is_withheld || stubs::is_in_an_empty_submodule(&self.mirror.copy_of(&target)) {
@@ -45,7 +47,7 @@ impl Survey {
                     } else {
                         // The tool sees only the copy.
                         if source.starts_with('/') {
-                            module.supply(&name, &packages::relative_source(&dir, &target));
+                            module.supply(&name, &relative_source(&dir, &target));
                         }
                         waiting.push_back((target, prefix));
                     }
@@ -53,12 +55,12 @@ impl Survey {
                     let package = self.mirror.include_from_disk(package).await?;
                     let target = set_aside(&self.mirror, &self.original, package.clone())?.join(inner);
                     if primary_files(&self.mirror.copy_of(&target), self.tool).is_empty() {
-                        return Err(Error::EmptyModule {
+                        return Err(FolderError::EmptyModule {
                             dir: package.join(inner),
                             module: prefix.trim_end_matches('.').into(),
                         });
                     }
-                    module.supply(&name, &packages::relative_source(&dir, &target));
+                    module.supply(&name, &relative_source(&dir, &target));
                     waiting.push_back((target, prefix));
                 } else if policy::is_in_a_bucket(&source) || self.network == Network::Offline && is_a_download(&source)
                 {
@@ -71,7 +73,7 @@ impl Survey {
         Ok(())
     }
 
-    async fn add_module(&mut self, original: &Path, prefix: &str) -> Result<(), Error> {
+    async fn add_module(&mut self, original: &Path, prefix: &str) -> Result<(), FolderError> {
         if !self.guarded.insert(original.into()) {
             return Ok(());
         }
@@ -95,7 +97,7 @@ impl Survey {
     }
 
     /// The tool installs a module whose source is a `file://` folder as a link to that folder.
-    pub(in crate::sandbox) async fn adopt_linked_modules(&mut self) -> Result<(), Error> {
+    pub(in crate::sandbox) async fn adopt_linked_modules(&mut self) -> Result<(), FolderError> {
         for entry in fs::read_dir(self.root.join(".terraform/modules")).into_iter().flatten().flatten() {
             if let Ok(target) = fs::read_link(entry.path())
                 && self.mirror.original_of(&target).is_none()
@@ -111,7 +113,7 @@ impl Survey {
     pub(in crate::sandbox) fn may_download(&self) -> bool {
         let has_a_download = |module: &Module| {
             let constant = module.calls();
-            let is_local = |name: &str| constant.get(name).is_some_and(|(source, _)| packages::is_local(source));
+            let is_local = |name: &str| constant.get(name).is_some_and(|(source, _)| is_local(source));
             module
                 .inside("module")
                 .any(|(_, call)| !is_local(&call.name) && !module.supplied_calls.contains(&call.name))
@@ -124,7 +126,7 @@ impl Survey {
     pub(in crate::sandbox) async fn add_installed(
         &mut self,
         installed: &[(String, PathBuf)],
-    ) -> Result<BTreeMap<String, PathBuf>, Error> {
+    ) -> Result<BTreeMap<String, PathBuf>, FolderError> {
         let (mut modules, mut refusals) = (BTreeMap::from([(String::new(), self.root.clone())]), Vec::new());
         for (key, dir) in installed.iter().filter(|(key, _)| !key.is_empty()) {
             let prefix: String = key.split('.').map(|name| format!("module.{name}.")).collect();
@@ -142,7 +144,10 @@ impl Survey {
     }
 
     /// Makes a stub of each remote module that is not `installed`. False if there is none.
-    pub(in crate::sandbox) fn stub_all_but(&mut self, installed: &BTreeMap<String, PathBuf>) -> Result<bool, Error> {
+    pub(in crate::sandbox) fn stub_all_but(
+        &mut self,
+        installed: &BTreeMap<String, PathBuf>,
+    ) -> Result<bool, FolderError> {
         let mut has_any = false;
         for (position, module) in self.modules.iter_mut().enumerate() {
             let caller = if position < self.local_modules { Caller::Local } else { Caller::Installed };
@@ -168,7 +173,7 @@ fn is_a_download(source: &str) -> bool {
 }
 
 /// The tool empties `.terraform/modules/KEY` before it installs that key, so a package that lies there is moved.
-fn set_aside(mirror: &Mirror, root: &Path, package: PathBuf) -> Result<PathBuf, Error> {
+fn set_aside(mirror: &Mirror, root: &Path, package: PathBuf) -> Result<PathBuf, FolderError> {
     let Ok(key) = package.strip_prefix(root.join(".terraform/modules")) else { return Ok(package) };
     let aside = root.join(".terraform/supplied").join(key);
     let copy = mirror.copy_of(&aside);

@@ -1,37 +1,28 @@
 //! Copies what a unit reads, and guards every file there that Terragrunt could read.
 
-use std::collections::BTreeMap;
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use applyrace_model::{Caveat, Secrets};
 
-use super::{
-    FILE,
-    guard::{self, Guarded},
-    names::{Reach, is_hcl, named_paths},
-    unknowns::Unknowns,
-};
-use crate::sandbox::error::unreadable;
-use crate::sandbox::{
-    Error, Inputs,
-    backend::Backend,
-    boundary::repository_of,
-    error::unwritable,
-    mirror::Mirror,
-    origin::Entry,
-    replace_file, secrets,
-    syntax::{Call, Document, quoted},
-};
+use super::guard::{self, Guarded};
+use super::unknowns::Unknowns;
+use crate::error::{FolderError, unreadable, unwritable};
+use crate::files::boundary::repository_of;
+use crate::files::names::{UNIT_FILE, UNIT_JSON_FILE, is_hcl};
+use crate::hcl::{Call, Document, quoted};
+use crate::sandbox::backend::Backend;
+use crate::sandbox::{Inputs, replace_file, secrets};
+use crate::source::mirror::Mirror;
+use crate::source::origin::Entry;
+use crate::terragrunt::{Reach, named_paths};
 
 /// Each side of a change copies this much up to three times.
 const MAX_ENTRIES_AROUND: usize = 10_000;
 const MAX_BYTES_AROUND: u64 = 64 << 20;
 
-type Documents = Vec<(PathBuf, Result<Document, Error>)>;
+type Documents = Vec<(PathBuf, Result<Document, FolderError>)>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Following {
@@ -73,8 +64,8 @@ impl<'a> Files<'a> {
     }
 
     /// Copies all that is around the unit, unless that is too much. Then it has only what its strings name.
-    pub(super) async fn copy(&mut self, mirror: &mut Mirror) -> Result<(), Error> {
-        let (mut named, mut documents) = (BTreeSet::from([self.unit.join(FILE)]), Vec::new());
+    pub(super) async fn copy(&mut self, mirror: &mut Mirror) -> Result<(), FolderError> {
+        let (mut named, mut documents) = (BTreeSet::from([self.unit.join(UNIT_FILE)]), Vec::new());
         self.read(mirror, &mut named, &mut documents, Following::Names).await?;
         let surely_read = documents.len();
         self.unknowns = Unknowns::of(
@@ -92,7 +83,7 @@ impl<'a> Files<'a> {
             let endings: Vec<&String> =
                 documents.flat_map(|it| &it.outline.computed_files).map(|(_, ending)| ending).collect();
             let could_be_picked = |file: &&PathBuf| {
-                !file.ends_with(FILE) && endings.iter().any(|it| file.to_string_lossy().ends_with(*it))
+                !file.ends_with(UNIT_FILE) && endings.iter().any(|it| file.to_string_lossy().ends_with(*it))
             };
             for file in mirror.files().filter(could_be_picked) {
                 self.candidates.insert(file.clone(), fs::read(mirror.copy_of(file)).map_err(unreadable(file))?);
@@ -117,7 +108,7 @@ impl<'a> Files<'a> {
     }
 
     /// For what has come into the mirror since.
-    pub(super) async fn guard_the_rest(&mut self, mirror: &mut Mirror) -> Result<(), Error> {
+    pub(super) async fn guard_the_rest(&mut self, mirror: &mut Mirror) -> Result<(), FolderError> {
         let (mut named, mut documents) = Default::default();
         self.read(mirror, &mut named, &mut documents, Following::Nothing).await?;
         self.write(mirror, &named, documents, 0)
@@ -129,10 +120,10 @@ impl<'a> Files<'a> {
         named: &mut BTreeSet<PathBuf>,
         documents: &mut Documents,
         following: Following,
-    ) -> Result<(), Error> {
+    ) -> Result<(), FolderError> {
         loop {
             let is_new = |file: &&PathBuf| is_hcl(file) && !self.guarded.contains(*file);
-            let is_another_unit = |file: &&PathBuf| file.ends_with(FILE) && !named.contains(*file);
+            let is_another_unit = |file: &&PathBuf| file.ends_with(UNIT_FILE) && !named.contains(*file);
             let next: Vec<PathBuf> = mirror.files().filter(is_new).filter(|it| !is_another_unit(it)).cloned().collect();
             if next.is_empty() {
                 return Ok(());
@@ -170,7 +161,7 @@ impl<'a> Files<'a> {
         named: &BTreeSet<PathBuf>,
         documents: Documents,
         with_caveats: usize,
-    ) -> Result<(), Error> {
+    ) -> Result<(), FolderError> {
         // Nothing is written until all is read, as one file may be a link to another.
         let mut texts = Vec::new();
         for (index, (file, document)) in documents.into_iter().enumerate() {
@@ -198,11 +189,11 @@ impl<'a> Files<'a> {
             replace_file(&mirror.copy_of(&file), &text)?;
             self.guarded.insert(file);
         }
-        let in_json = mirror.files().filter(|file| file.ends_with(super::JSON_FILE)).map(|file| mirror.copy_of(file));
+        let in_json = mirror.files().filter(|file| file.ends_with(UNIT_JSON_FILE)).map(|file| mirror.copy_of(file));
         in_json.collect::<Vec<_>>().iter().try_for_each(|copy| fs::remove_file(copy).map_err(unwritable(copy)))
     }
 
-    fn guarded(&self, document: Result<Document, Error>, mirror: &Mirror) -> Result<Guarded, Error> {
+    fn guarded(&self, document: Result<Document, FolderError>, mirror: &Mirror) -> Result<Guarded, FolderError> {
         let root: PathBuf = mirror.copy_of(Path::new("")).components().collect();
         guard::guard(document?, &mirror.copy_of(self.unit), &root, self.inputs, &self.unknowns)
     }

@@ -3,15 +3,13 @@
 use std::path::Path;
 
 use applyrace_model::Caveat;
-use applyrace_model::placeholder::DEFAULT_ACCOUNT;
-use applyrace_model::placeholder::TOKEN_PATTERN;
+use applyrace_model::placeholder::{DEFAULT_ACCOUNT, TOKEN_PATTERN};
 
 use super::unknowns::{Unknowns, fallback, placeholder, token};
-use crate::sandbox::{
-    Error, Inputs,
-    backend::Backend,
-    syntax::{Call, Document, Item, Splice, quoted},
-};
+use crate::error::FolderError;
+use crate::hcl::{Call, Document, Item, Splice, quoted};
+use crate::sandbox::Inputs;
+use crate::sandbox::backend::Backend;
 
 /// It is in Terragrunt's message if a file that was not guarded is to be read.
 pub(super) const PATH_VARIABLE: &str = "applyrace_path";
@@ -57,7 +55,7 @@ pub(super) fn guard(
     mirror: &Path,
     inputs: &Inputs,
     unknowns: &Unknowns,
-) -> Result<Guarded, Error> {
+) -> Result<Guarded, FolderError> {
     let (mut caveats, mut environment, mut splices) = (Vec::new(), Vec::new(), Vec::new());
     let mut backend = Backend::default();
     for block in document.outline.items.iter().filter(|item| item.name == "remote_state") {

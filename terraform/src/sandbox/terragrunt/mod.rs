@@ -3,52 +3,40 @@
 
 mod files;
 mod guard;
-pub(crate) mod names;
 mod record;
 mod source;
 mod unknowns;
 
-use applyrace_model::Tool;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Component, Path, PathBuf};
 
-use crate::repository::path_from;
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
-use std::{
-    fs,
-    path::{Component, Path, PathBuf},
-};
-
-use applyrace_model::{
-    Caveat, Secrets,
-    json::{entries as entries_of, items, text},
-};
+use applyrace_model::json::{entries as entries_of, items, text};
+use applyrace_model::{Caveat, Secrets, Tool};
 use applyrace_programs::{Confinement, Job, Program, Programs};
 use serde_json::Value;
 use tokio::process::Command;
 
-pub(crate) use self::source::is_remote;
-use self::{files::Files, record::Record};
-use super::{
-    Error, Inputs,
-    backend::Backend,
-    boundary::repository_of,
-    environment,
-    error::{unreadable, unwritable},
-    layout::{Layout, Places},
-    mirror::{Mirror, is_left_out},
-    origin::{self, Entries, Entry},
-    packages::Packages,
-    policy::{self, Refusal},
-    process, replace_file, secrets,
-    syntax::literal,
-    variables::Variables,
-};
+use self::files::Files;
+use self::record::Record;
+use super::backend::Backend;
+use super::layout::{Layout, Places};
+use super::policy::{self, Refusal};
+use super::variables::Variables;
+use super::{Inputs, replace_file, secrets};
+use crate::error::{FolderError, unreadable, unwritable};
+use crate::files::boundary::repository_of;
+use crate::files::names::{UNIT_FILE, UNSUPPORTED_UNIT_FILES, is_left_out};
+use crate::files::path_from;
+use crate::hcl::literal;
+use crate::process::{self, environment};
+use crate::sandbox;
+use crate::source::mirror::Mirror;
+use crate::source::origin::{self, Entries, Entry};
+use crate::source::packages::Packages;
 
-pub(crate) const FILE: &str = "terragrunt.hcl";
 const CACHE: &str = "cache";
-const JSON_FILE: &str = "terragrunt.hcl.json";
 const RUN: [&str; 2] = ["run", "--no-auto-provider-cache-dir"];
-pub(crate) const UNSUPPORTED: [&str; 2] = [JSON_FILE, "terragrunt.stack.hcl"];
 
 /// What follows from the values of a unit that are not at hand.
 #[derive(Clone, Debug, Default)]
@@ -87,15 +75,15 @@ pub(super) struct Unit<'a> {
 
 impl Unit<'_> {
     /// `None` if the folder is no unit.
-    pub(super) async fn render(&self, mirror: &mut Mirror) -> Result<Option<Rendered>, Error> {
+    pub(super) async fn render(&self, mirror: &mut Mirror) -> Result<Option<Rendered>, FolderError> {
         let copy = mirror.copy_of(self.dir);
-        if let Some(name) = UNSUPPORTED.into_iter().find(|name| copy.join(name).exists()) {
+        if let Some(name) = UNSUPPORTED_UNIT_FILES.into_iter().find(|name| copy.join(name).exists()) {
             let (reason, way_out) = (
                 format!("{name} cannot be guarded"),
                 "name a unit with a terragrunt.hcl, or give its plan to `applyrace change --plan`",
             );
             return policy::enforce(self.dir, &[Refusal { reason, way_out }]).map(|()| None);
-        } else if !copy.join(FILE).is_file() {
+        } else if !copy.join(UNIT_FILE).is_file() {
             return Ok(None);
         }
         let mut files = Files::of(self.dir, self.inputs);
@@ -152,7 +140,7 @@ impl Unit<'_> {
         self.places.downloads.join(CACHE)
     }
 
-    async fn command(&self, words: &[&str], files: &Files<'_>) -> Result<Command, Error> {
+    async fn command(&self, words: &[&str], files: &Files<'_>) -> Result<Command, FolderError> {
         let mut command = self.confinement.command(&self.programs.path(Program::Terragrunt).await?, Job::Client);
         self.prepare(&mut command, &self.places.downloads, words)?;
         let is_asked_for = |name: &str| {
@@ -166,14 +154,11 @@ impl Unit<'_> {
     }
 
     /// Gives Terragrunt the recorder for a tool, and `home` to work in.
-    fn prepare(&self, command: &mut Command, home: &Path, words: &[&str]) -> Result<(), Error> {
+    fn prepare(&self, command: &mut Command, home: &Path, words: &[&str]) -> Result<(), FolderError> {
         environment::isolate(command, home);
         let name = if self.tool == Tool::Tofu { "OpenTofu" } else { "Terraform" };
         command
-            .env(
-                "APPLYRACE_TOOL",
-                format!("{name} v{}", self.programs.build(crate::sandbox::program_of(self.tool)).version),
-            )
+            .env("APPLYRACE_TOOL", format!("{name} v{}", self.programs.build(sandbox::program_of(self.tool)).version))
             .env("APPLYRACE_RECORD", home)
             .env("TG_TF_PATH", record::recorder(home)?)
             .env("TG_DOWNLOAD_DIR", home.join(CACHE))
@@ -182,7 +167,7 @@ impl Unit<'_> {
         Ok(())
     }
 
-    async fn run(&self, command: Command, secrets: &Secrets) -> Result<Vec<u8>, Error> {
+    async fn run(&self, command: Command, secrets: &Secrets) -> Result<Vec<u8>, FolderError> {
         let finished = process::run(command, process::DOWNLOAD_DEADLINE).await?;
         if finished.status.success() {
             return Ok(finished.stdout);
@@ -199,8 +184,8 @@ impl Unit<'_> {
         Err(self.error(output))
     }
 
-    fn error(&self, output: String) -> Error {
-        Error::Tool { tool: Program::Terragrunt.name(), failed_to: "prepare", path: self.dir.into(), output }
+    fn error(&self, output: String) -> FolderError {
+        FolderError::Tool { tool: Program::Terragrunt.name(), failed_to: "prepare", path: self.dir.into(), output }
     }
 
     fn refusals(&self, settings: &Value) -> Vec<Refusal> {
@@ -222,7 +207,7 @@ impl Unit<'_> {
 }
 
 /// Makes the least that git takes for a repository, for `get_repo_root()` and its kin.
-fn mark_repository(unit: &Path, mirror: &Mirror) -> Result<(), Error> {
+fn mark_repository(unit: &Path, mirror: &Mirror) -> Result<(), FolderError> {
     let Some(git) = repository_of(unit).map(|top| mirror.copy_of(top).join(".git")) else { return Ok(()) };
     ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(git.join(name))).map_err(unwritable(&git))?;
     replace_file(&git.join("HEAD"), "ref: refs/heads/main\n")
@@ -254,7 +239,7 @@ fn arguments_of_applies(settings: &Value) -> Vec<String> {
 }
 
 /// The files under `top`, as if that were `dir`.
-fn entries(top: &Path, dir: &Path, mirror: &Mirror) -> Result<Entries, Error> {
+fn entries(top: &Path, dir: &Path, mirror: &Mirror) -> Result<Entries, FolderError> {
     let mut entries = Entries::new();
     for found in walkdir::WalkDir::new(top).min_depth(1).into_iter().filter_entry(|it| !is_left_out(it.path())) {
         let found = found.map_err(|cause| unreadable(top)(cause.into()))?;

@@ -1,20 +1,17 @@
 //! How Terragrunt would run the tool: in which folder, and with which variables.
 
-use std::{
-    ffi::{OsStr, OsString},
-    fs::{self, Permissions},
-    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
-    path::{Path, PathBuf},
-};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
 use applyrace_model::Caveat;
 
-use crate::sandbox::{
-    Error, environment,
-    error::{unreadable, unwritable},
-    replace_file,
-    variables::Variables,
-};
+use crate::error::{FolderError, unreadable, unwritable};
+use crate::process::environment;
+use crate::sandbox::replace_file;
+use crate::sandbox::variables::Variables;
 
 /// They make another plan than the whole one.
 pub(super) const PLAN_FLAGS: [&str; 5] = ["-target", "-exclude", "-replace", "-destroy", "-refresh"];
@@ -32,7 +29,7 @@ pub(super) struct Record {
 }
 
 /// Puts the recorder into `folder`, where it is to write too.
-pub(super) fn recorder(folder: &Path) -> Result<PathBuf, Error> {
+pub(super) fn recorder(folder: &Path) -> Result<PathBuf, FolderError> {
     let path = folder.join("record.sh");
     replace_file(&path, include_str!("record.sh"))?;
     fs::set_permissions(&path, Permissions::from_mode(0o700)).map_err(unwritable(&path))?;
@@ -41,19 +38,19 @@ pub(super) fn recorder(folder: &Path) -> Result<PathBuf, Error> {
 
 impl Record {
     /// The folder that the tool was to run in. A unit's commands could forge the record, so it has to be `within` ours.
-    pub(super) fn working_folder(folder: &Path, within: &Path) -> Result<PathBuf, Error> {
+    pub(super) fn working_folder(folder: &Path, within: &Path) -> Result<PathBuf, FolderError> {
         let file = folder.join("dir");
         let named = fs::read(&file).map_err(unreadable(&file))?;
         let dir = Path::new(OsStr::from_bytes(&named)).canonicalize().ok().filter(|dir| dir.starts_with(within));
         dir.ok_or_else(|| unreadable(&file)(std::io::Error::other("Terragrunt has left the sandbox's folders")))
     }
 
-    pub(super) fn forget_environment(folder: &Path) -> Result<(), Error> {
+    pub(super) fn forget_environment(folder: &Path) -> Result<(), FolderError> {
         replace_file(&folder.join("environment"), "")
     }
 
-    pub(super) fn read(folder: &Path, within: &Path) -> Result<Self, Error> {
-        let words = |name: &str| -> Result<Vec<OsString>, Error> {
+    pub(super) fn read(folder: &Path, within: &Path) -> Result<Self, FolderError> {
+        let words = |name: &str| -> Result<Vec<OsString>, FolderError> {
             let bytes = fs::read(folder.join(name)).map_err(unreadable(&folder.join(name)))?;
             Ok(bytes.split(|byte| *byte == 0).map(|word| OsStr::from_bytes(word).to_owned()).collect())
         };

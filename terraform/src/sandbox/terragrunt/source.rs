@@ -7,17 +7,23 @@ use std::path::{Path, PathBuf};
 use applyrace_programs::{Job, Program};
 
 use super::record::Record;
-use super::{CACHE, FILE, RUN, Unit};
-use crate::sandbox::credentials::Credentials;
-use crate::sandbox::error::unwritable;
-use crate::sandbox::mirror::Mirror;
-use crate::sandbox::packages::Packages;
-use crate::sandbox::syntax::quoted;
-use crate::sandbox::{Error, links, replace_file};
+use super::{CACHE, RUN, Unit};
+use crate::error::{FolderError, unwritable};
+use crate::files::names::UNIT_FILE;
+use crate::hcl::quoted;
+use crate::sandbox::{links, replace_file};
+use crate::source::credentials::Credentials;
+use crate::source::mirror::Mirror;
+use crate::source::packages::Packages;
+use crate::terragrunt::is_remote;
 
 impl Unit<'_> {
     /// The `--source` that leads Terragrunt to a copy, if the unit has a source.
-    pub(super) async fn source_argument(&self, source: &str, mirror: &mut Mirror) -> Result<Option<OsString>, Error> {
+    pub(super) async fn source_argument(
+        &self,
+        source: &str,
+        mirror: &mut Mirror,
+    ) -> Result<Option<OsString>, FolderError> {
         let (package, inner) = if source.is_empty() {
             return Ok(None);
         } else if !is_remote(source) {
@@ -37,7 +43,7 @@ impl Unit<'_> {
         } else if self.programs.is_offline() && !source.contains("file:") {
             // A URL may hold a password.
             let address = format!("the source {}", source.rsplit('@').next().unwrap_or(source));
-            return Err(Error::ModuleOffline { place: self.dir.join(FILE).display().to_string(), address });
+            return Err(FolderError::ModuleOffline { place: self.dir.join(UNIT_FILE).display().to_string(), address });
         } else {
             self.fetch(source).await?
         };
@@ -46,11 +52,11 @@ impl Unit<'_> {
 
     /// The package's folder, and the module's within it. A unit of our own fetches it, so that nothing of the user's unit
     /// is evaluated where there are credentials and a network.
-    async fn fetch(&self, source: &str) -> Result<(PathBuf, PathBuf), Error> {
+    async fn fetch(&self, source: &str) -> Result<(PathBuf, PathBuf), FolderError> {
         let home = self.places.downloads.join("source");
         let unit = home.join("unit");
         fs::create_dir_all(&unit).map_err(unwritable(&unit))?;
-        replace_file(&unit.join(FILE), &format!("terraform {{\n  source = {}\n}}\n", quoted(source)))?;
+        replace_file(&unit.join(UNIT_FILE), &format!("terraform {{\n  source = {}\n}}\n", quoted(source)))?;
 
         let (credentials, job) = match self.programs.is_offline() {
             true => (Credentials::default(), Job::Install),
@@ -71,11 +77,6 @@ impl Unit<'_> {
         let depth = home.join(CACHE).iter().count() + 2;
         Ok((dir.iter().take(depth).collect(), dir.iter().skip(depth).collect()))
     }
-}
-
-/// Whether a source, or its start, is an address and no path.
-pub(crate) fn is_remote(source: &str) -> bool {
-    source.contains(':') || ["github.com/", "bitbucket.org/", "gitlab.com/"].iter().any(|it| source.starts_with(it))
 }
 
 /// Terragrunt writes a registry's module as `tfr://HOST/NAMESPACE/NAME/PROVIDER?version=VERSION`.

@@ -5,10 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use applyrace_model::placeholder::{Maker, Origin};
 use applyrace_model::shape::Shape;
 
-use crate::analysis::expression::Use;
-use crate::analysis::expression::{Expr, Lowering};
-use crate::sandbox::syntax::literal;
-use crate::sandbox::syntax::{Document, parse_native, quoted, with_parser_stack};
+use crate::analysis::expression::{Expr, Lowering, Use};
+use crate::hcl::{Document, literal, parse_native, quoted, with_parser_stack};
 
 /// A string for something with this name, in the native syntax.
 pub(super) fn placeholder(name: &str, seed: &str) -> String {

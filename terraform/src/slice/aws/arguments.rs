@@ -6,10 +6,11 @@ use applyrace_model::json::{items, text};
 use serde_json::{Map, Value, json};
 
 use super::references::References;
+use super::{Spelling, spelt};
+use crate::plan::{Change, Plan, Side};
 use crate::slice::marked::{Marked, Secrecy};
 use crate::slice::placeholders::{Placeholders, word};
 use crate::slice::schema::is_among;
-use crate::{Change, Plan, Side};
 
 const NEVER_SET: &str =
     "id arn tags_all timeouts connection count depends_on dynamic for_each lifecycle provider provisioner";
@@ -108,7 +109,7 @@ impl<'r, 'p> Arguments<'r, 'p> {
                         one => cleaned.push(one),
                     }
                 }
-                cleaned.dedup_by(|a, b| a == b && super::spelt(a, super::Spelling::After).is_some());
+                cleaned.dedup_by(|a, b| a == b && spelt(a, Spelling::After).is_some());
                 cleaned.into()
             }
             Marked::Map(entries, secrecy) => {

@@ -18,7 +18,8 @@ pub(super) use self::references::{KNOWN, Spelling, spelt};
 use super::notes::Notes;
 use super::piece::{Form, Origin, Piece, Role};
 use super::placeholders::Placeholders;
-use crate::{Change, Graph, Plan, Side};
+use crate::graph::Graph;
+use crate::plan::{Change, Plan, Side};
 
 #[derive(Default)]
 pub(super) struct AwsPart<'a> {

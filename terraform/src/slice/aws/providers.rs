@@ -5,9 +5,8 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::is_in_aws;
-use crate::plan::ProviderBlock;
+use crate::plan::{Change, Plan, ProviderBlock};
 use crate::slice::render::literal_text;
-use crate::{Change, Plan};
 
 const DEFAULT_REGION: &str = "us-east-1";
 const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";

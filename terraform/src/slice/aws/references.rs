@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::name_of;
 use super::select::HANDLES;
-use crate::plan::address;
-use crate::{Change, Graph, Phase, Plan, Side};
+use crate::graph::Graph;
+use crate::plan::{Change, Phase, Plan, Side, address};
 
 /// The name of that `terraform_data`.
 pub(in crate::slice) const KNOWN: &str = "known";

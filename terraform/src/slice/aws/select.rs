@@ -6,7 +6,8 @@ use applyrace_model::json::{entries, items};
 use serde_json::Value;
 
 use super::is_in_aws;
-use crate::{Change, Plan, Side};
+use crate::object;
+use crate::plan::{Change, Plan, Side};
 
 /// The attributes by which others refer to a resource.
 pub(super) const HANDLES: [&str; 3] = ["id", "arn", "url"];
@@ -33,7 +34,7 @@ pub(super) fn select<'a>(plan: &'a Plan, roles: &[&str]) -> Vec<&'a Change> {
     let operates = |change: &Change| change.phases().next().is_some();
     let destroyed = || all.iter().filter(|change| change.action.destroys());
     let gone: HashSet<&str> = destroyed().flat_map(|change| handles(change)).collect();
-    let objects = |change: &Change| change.claims(Side::Before).into_iter().map(|claim| claim.object);
+    let objects = |change: &Change| object::claims(change, Side::Before).into_iter().map(|claim| claim.object);
     let released: HashSet<_> = destroyed().flat_map(|change| objects(change)).collect();
     let callers: HashSet<&str> = roles.iter().filter_map(|role| role.rsplit('/').next()).collect();
     let bears = |change: &Change| {

@@ -1,0 +1,79 @@
+//! The three forms in which a configuration is given.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::git::Commit;
+use super::origin::{Content, Entry, Origin};
+use crate::error::{FolderError, unreadable};
+
+/// Where [`Folder::Files`] seems to be, in messages.
+const GENERATED: &str = "/configuration";
+
+/// A root module.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Folder {
+    /// A folder as it is now.
+    Dir(PathBuf),
+    /// A folder as it was at a commit. If it did not exist then, it is empty.
+    Git {
+        /// The folder, in a working tree.
+        dir: PathBuf,
+        /// Anything by which git knows a commit.
+        reference: String,
+    },
+    /// The text of each file, by relative path. There may be none.
+    Files(BTreeMap<String, String>),
+}
+
+impl Folder {
+    /// The same folder, named so that it is found from anywhere and after branches have moved.
+    pub async fn pinned(self) -> Result<Self, FolderError> {
+        Ok(match self {
+            Self::Dir(dir) => Self::Dir(existing(&dir)?),
+            Self::Git { dir, reference } => {
+                let commit = Commit::find(&dir, &reference).await?;
+                Self::Git { dir: commit.dir, reference: commit.id }
+            }
+            files @ Self::Files(_) => files,
+        })
+    }
+
+    /// Its path, if it is read as it is now.
+    pub(crate) fn on_disk(&self) -> Option<&Path> {
+        if let Self::Dir(dir) = self { Some(dir) } else { None }
+    }
+
+    /// Where to read from, and the root module's absolute path there.
+    pub(crate) async fn open(&self) -> Result<(Origin, PathBuf), FolderError> {
+        match self {
+            Self::Dir(dir) => Ok((Origin::Disk, existing(dir)?)),
+            Self::Git { dir, reference } => {
+                let commit = Commit::find(dir, reference).await?;
+                let (entries, dir) = (commit.entries().await?, commit.dir.clone());
+                Ok((Origin::Git { commit, entries }, dir))
+            }
+            Self::Files(files) => {
+                let entries = files.iter().map(|(name, text)| generated(name, text)).collect::<Result<_, _>>()?;
+                Ok((Origin::Memory(entries), GENERATED.into()))
+            }
+        }
+    }
+}
+
+fn existing(dir: &Path) -> Result<PathBuf, FolderError> {
+    fs::read_dir(dir).and_then(|_| dir.canonicalize()).map_err(unreadable(dir))
+}
+
+fn generated(name: &str, text: &str) -> Result<(PathBuf, Entry), FolderError> {
+    let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+    if name.is_empty() || !stays_inside {
+        return Err(FolderError::FileName { name: name.into() });
+    }
+    let file = Entry::File { bytes: text.len() as u64, mode: 0o600, content: Content::Text(text.into()) };
+    Ok((Path::new(GENERATED).join(name), file))
+}
