@@ -2,79 +2,116 @@
 
 /// What a provider talks to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// Kubernetes. It finds the cluster through `KUBE_CONFIG_PATH`.
+pub enum ProviderRole {
+    /// The provider talks to Kubernetes, and finds the cluster through `KUBE_CONFIG_PATH`.
     Cluster,
-    /// AWS, which is the emulator.
-    Cloud,
-    /// Nothing. Creating one of its resources only makes values up, such as a random name or a key.
+    /// The provider talks to AWS, which here is the emulator.
+    Aws,
+    /// The provider talks to nothing. Creating one of its resources only makes values up, such as a random name or a key.
     Generator,
-    /// Nothing but this machine's files and programs.
+    /// The provider uses only this machine's files and programs.
     Local,
 }
 
 /// How one operation of a provider sends its requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Requests {
-    /// It waits for each answer before it sends the next.
+pub enum RequestStyle {
+    /// The operation waits for each answer before it sends the next.
     OneByOne,
-    /// It may have several open at once.
+    /// The operation may have several requests open at once.
     SideBySide,
-    /// It sends none.
+    /// The operation sends no request.
     None,
 }
 
 /// One row of the table.
 #[derive(Debug)]
-pub struct Provider {
+pub struct KnownProvider {
     /// The last part of its source address, and the first word of each of its types.
     pub name: &'static str,
-    /// The namespaces in the public registries that publish the build which we pin.
+    /// The namespaces in the public registries that publish the build which we pin. The first is the usual one.
     pub namespaces: &'static [&'static str],
     /// The namespaces of other builds with the same types. The pinned one stands in if those cannot be had.
     pub forks: &'static [&'static str],
     /// What it talks to.
-    pub role: Role,
-    /// How it does that.
-    pub requests: Requests,
+    pub role: ProviderRole,
+    /// How the provider sends its requests.
+    pub requests: RequestStyle,
+    /// The block in which the provider nests its connection to the cluster, if those settings are not at the top.
+    pub connection_block: Option<&'static str>,
 }
+
+impl KnownProvider {
+    /// Returns the source address of the build that we pin, with no host, such as `alekc/kubectl`.
+    pub fn source(&self) -> String {
+        format!("{}/{}", self.namespaces[0], self.name)
+    }
+}
+
+/// The data source that gives a provider a short-lived token for an EKS cluster.
+pub const EKS_TOKEN_SOURCE: &str = "aws_eks_cluster_auth";
+
+/// The names of providers that write to a cluster, and that are stubs because they have no row in the table.
+pub const STUBBED_CLUSTER_PROVIDERS: [&str; 6] = ["k8s", "kustomization", "flux", "helmfile", "argocd", "carvel"];
 
 const OFFICIAL: &[&str] = &["hashicorp", "opentofu"];
 
-const fn official(name: &'static str, role: Role, requests: Requests) -> Provider {
-    Provider { name, namespaces: OFFICIAL, forks: &[], role, requests }
+const fn official(name: &'static str, role: ProviderRole, requests: RequestStyle) -> KnownProvider {
+    KnownProvider { name, namespaces: OFFICIAL, forks: &[], role, requests, connection_block: None }
 }
 
 /// Each row comes from the provider's own source. To add one, pin its program too.
-pub const ALL: [Provider; 13] = [
-    official("kubernetes", Role::Cluster, Requests::OneByOne),
-    official("helm", Role::Cluster, Requests::SideBySide),
-    Provider {
+///
+/// The order of the cluster providers matters: a slice lists them in it, and `check` takes the first for the default.
+pub const ALL: [KnownProvider; 13] = [
+    official("kubernetes", ProviderRole::Cluster, RequestStyle::OneByOne),
+    KnownProvider {
         name: "kubectl",
         namespaces: &["alekc", "hashicorp"],
         forks: &["gavinbunney"],
-        role: Role::Cluster,
-        requests: Requests::SideBySide,
+        role: ProviderRole::Cluster,
+        requests: RequestStyle::SideBySide,
+        connection_block: None,
     },
-    official("aws", Role::Cloud, Requests::OneByOne),
-    official("random", Role::Generator, Requests::None),
-    official("tls", Role::Generator, Requests::None),
-    official("null", Role::Generator, Requests::None),
-    official("time", Role::Generator, Requests::None),
-    official("archive", Role::Local, Requests::None),
-    official("cloudinit", Role::Local, Requests::None),
-    official("external", Role::Local, Requests::None),
-    official("local", Role::Local, Requests::None),
-    official("template", Role::Local, Requests::None),
+    KnownProvider {
+        connection_block: Some("kubernetes"),
+        ..official("helm", ProviderRole::Cluster, RequestStyle::SideBySide)
+    },
+    official("aws", ProviderRole::Aws, RequestStyle::OneByOne),
+    official("random", ProviderRole::Generator, RequestStyle::None),
+    official("tls", ProviderRole::Generator, RequestStyle::None),
+    official("null", ProviderRole::Generator, RequestStyle::None),
+    official("time", ProviderRole::Generator, RequestStyle::None),
+    official("archive", ProviderRole::Local, RequestStyle::None),
+    official("cloudinit", ProviderRole::Local, RequestStyle::None),
+    official("external", ProviderRole::Local, RequestStyle::None),
+    official("local", ProviderRole::Local, RequestStyle::None),
+    official("template", ProviderRole::Local, RequestStyle::None),
 ];
 
+/// Returns the providers that have this role, in the order of the table.
+pub fn with_role(role: ProviderRole) -> impl Iterator<Item = &'static KnownProvider> {
+    ALL.iter().filter(move |provider| provider.role == role)
+}
+
+/// Returns the name of each block in which some provider nests its connection to the cluster.
+pub fn connection_blocks() -> impl Iterator<Item = &'static str> {
+    ALL.iter().filter_map(|provider| provider.connection_block)
+}
+
+/// Whether a source address, as a plan gives it, is that of an AWS provider from any namespace.
+pub fn is_aws_at(address: &str) -> bool {
+    let provider = address.rsplit_once('/').and_then(|(_, name)| named(name));
+    provider.is_some_and(|provider| provider.role == ProviderRole::Aws)
+}
+
 /// The provider with this name, such as `helm`.
-pub fn named(name: &str) -> Option<&'static Provider> {
+pub fn named(name: &str) -> Option<&'static KnownProvider> {
     ALL.iter().find(|provider| provider.name == name)
 }
 
 /// The provider with this source address, which may leave out its host.
-pub fn at(address: &str) -> Option<&'static Provider> {
+pub fn at(address: &str) -> Option<&'static KnownProvider> {
     let mut parts = address.rsplit('/');
     let (provider, namespace) = (named(parts.next()?)?, parts.next()?);
     let is_public = parts.next().is_none_or(|host| ["registry.terraform.io", "registry.opentofu.org"].contains(&host));
@@ -87,28 +124,29 @@ pub fn name_in(resource_type: &str) -> &str {
 }
 
 /// The provider of a type of resource or data source.
-pub fn of_type(resource_type: &str) -> Option<&'static Provider> {
+pub fn of_type(resource_type: &str) -> Option<&'static KnownProvider> {
     named(name_in(resource_type))
 }
 
 /// What the provider of a type talks to. A provider's own name will do for a type.
-pub fn role_of(resource_type: &str) -> Option<Role> {
+pub fn role_of(resource_type: &str) -> Option<ProviderRole> {
     of_type(resource_type).map(|provider| provider.role)
 }
 
 /// Whether the type's objects are in a cluster.
 pub fn is_in_cluster(resource_type: &str) -> bool {
-    role_of(resource_type) == Some(Role::Cluster)
+    role_of(resource_type) == Some(ProviderRole::Cluster)
 }
 
 /// Whether the type's objects are in AWS.
 pub fn is_in_aws(resource_type: &str) -> bool {
-    role_of(resource_type) == Some(Role::Cloud)
+    role_of(resource_type) == Some(ProviderRole::Aws)
 }
 
 /// Whether the type has no object outside the state and this machine. That holds for the tool's own types too.
 pub fn stays_here(resource_type: &str) -> bool {
-    resource_type == "terraform_data" || matches!(role_of(resource_type), Some(Role::Generator | Role::Local))
+    resource_type == "terraform_data"
+        || matches!(role_of(resource_type), Some(ProviderRole::Generator | ProviderRole::Local))
 }
 
 /// The partition that an AWS region is in, as botocore's `partitions.json` has it.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::providers::{self, Role};
+use crate::providers::{self, ProviderRole};
 
 /// The data sources of remote providers that look nothing up in an account or a cluster.
 const COMPUTING: [&str; 22] = [
@@ -84,7 +84,7 @@ pub const ARCHIVE_OUTPUT: (&str, &str) = ("archive_file", "output_path");
 
 /// Whether a data source works its result out from its arguments and this machine's files.
 pub fn only_computes(data_source: &str) -> bool {
-    let is_local = matches!(providers::role_of(data_source), Some(Role::Generator | Role::Local));
+    let is_local = matches!(providers::role_of(data_source), Some(ProviderRole::Generator | ProviderRole::Local));
     COMPUTING.contains(&data_source) || is_local && !is_a_command(data_source, Mode::Data) && data_source != CERTIFICATE
 }
 

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use super::Fix;
 use super::holding::Holding;
+use crate::fix::Remedy;
 use crate::fix::blocks::{Blocks, is_importable};
-use crate::plan::{Action, OnExisting, Plan};
+use crate::fix::handover::Handover;
+use crate::plan::{Action, Plan};
 
 /// Writes fixes that can all be pasted together.
 pub(super) struct Fixer<'a> {
@@ -58,32 +60,28 @@ impl<'a> Fixer<'a> {
             return Fix { summary, hcl: Some(self.blocks.removed(old)) };
         }
         let heir = heir.filter(|heir| heir.change.action == Action::Create && self.taken.insert(&heir.change.address));
-        match heir {
-            // To another field manager, a move is an update that leaves the old one owning the fields too.
-            Some(heir)
-                if heir.change.resource_type == old.resource_type && heir.claim.manager == removal.claim.manager =>
-            {
+        let handover = Handover { old: removal.claimant(), heir: heir.map(Holding::claimant) };
+        match (&handover.remedies()[..], heir) {
+            ([Remedy::Move { to, .. }], _) => {
                 let summary =
                     "Add this to the root module, so that the object changes its address and is not destroyed.";
-                Fix { summary, hcl: Some(self.blocks.moved(old, &heir.change.address)) }
+                Fix { summary, hcl: Some(self.blocks.moved(old, to)) }
             }
-            Some(heir) if !is_importable(heir.change) => Fix::edit(
+            (_, Some(heir)) if !is_importable(heir.change) => Fix::edit(
                 "The new resource's type cannot be imported. Keep the old type and add a `moved` block, or apply the \
                  destroy alone first.",
             ),
-            Some(heir) if heir.claim.on_existing == OnExisting::Fails => {
-                match self.blocks.import(heir.change, &heir.claim).filter(|_| !sensitive) {
-                    Some(import) => Fix {
-                        summary: "Add this to the root module, so that the old resource lets go and the new one adopts \
+            ([Remedy::Forget(_), Remedy::Import(_)], Some(heir)) => match self.import(heir, sensitive) {
+                Some(import) => Fix {
+                    summary: "Add this to the root module, so that the old resource lets go and the new one adopts \
                               the object.",
-                        hcl: Some(format!("{}\n{import}", self.blocks.removed(old))),
-                    },
-                    None => Fix::edit(
-                        "Add a `removed` block with destroy = false for the old resource, and an `import` block for the \
+                    hcl: Some(format!("{}\n{import}", self.blocks.removed(old))),
+                },
+                None => Fix::edit(
+                    "Add a `removed` block with destroy = false for the old resource, and an `import` block for the \
                      new one. The import id is sensitive or not in the plan, so it is not shown.",
-                    ),
-                }
-            }
+                ),
+            },
             _ => Fix {
                 summary: "Add this to the root module, so that the old resource lets go and nothing is destroyed.",
                 hcl: Some(self.blocks.removed(old)),
@@ -91,7 +89,12 @@ impl<'a> Fixer<'a> {
         }
     }
 
-    /// For a new resource whose object is there already, and is held by no other.
+    /// Returns an `import` block, unless its id is unknown or would show a sensitive name.
+    fn import(&self, heir: &Holding, sensitive: bool) -> Option<String> {
+        if sensitive { None } else { self.blocks.import(heir.change, &heir.claim) }
+    }
+
+    /// Returns the fix for a new resource whose object is there already, and is held by no other resource.
     pub(super) fn adopt(&mut self, heir: &Holding<'a>, sensitive: bool) -> Fix {
         if heir.is_in_a_chart() {
             return Fix::edit("Set take_ownership = true on the release, or take the object out of its chart.");
@@ -101,9 +104,11 @@ impl<'a> Fixer<'a> {
             );
         }
         let is_free = heir.change.action == Action::Create && self.taken.insert(&heir.change.address);
-        match self.blocks.import(heir.change, &heir.claim).filter(|_| !sensitive).filter(|_| is_free) {
-            Some(hcl) => Fix { summary: "Add this to the root module, so that the object is adopted.", hcl: Some(hcl) },
-            None => Fix::edit("Import the object to the new resource, or give that another name."),
+        match self.import(heir, sensitive) {
+            Some(hcl) if is_free => {
+                Fix { summary: "Add this to the root module, so that the object is adopted.", hcl: Some(hcl) }
+            }
+            _ => Fix::edit("Import the object to the new resource, or give that another name."),
         }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::report::Notes;
 use super::sites::{Site, Sites};
 use super::{Doubt, Party};
+use crate::fix::handover::Claimant;
 use crate::object::attributes::Attribute;
 use crate::object::table::{self, Shape};
 use crate::object::{self, containers};
@@ -125,6 +126,10 @@ impl<'a> Holding<'a> {
 
     pub(super) fn party(&self) -> Party {
         Party::of(self.change, self.phase())
+    }
+
+    pub(super) fn claimant(&self) -> Claimant<'a> {
+        Claimant { change: self.change, claim: Some(self.claim.clone()) }
     }
 
     pub(super) fn is_whole(&self) -> bool {

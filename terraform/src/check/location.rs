@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use applyrace_model::providers;
 use serde_json::{Value, json};
 
 use crate::plan::{Configuration, ProviderBlock};
@@ -22,7 +23,7 @@ pub(super) type Location = BTreeMap<&'static str, Setting>;
 /// Two constants that differ here mean two places. Two profiles or files may still name one.
 pub(super) const DECISIVE: [&str; 4] = ["host", "config_context", "config_context_cluster", "allowed_account_ids"];
 
-const KUBECONFIG: [&str; 5] = ["config_path", "config_paths", "config_context", "config_context_cluster", "kubernetes"];
+const KUBECONFIG: [&str; 4] = ["config_path", "config_paths", "config_context", "config_context_cluster"];
 const ACCOUNT: [&str; 7] = [
     "profile",
     "assume_role",
@@ -52,7 +53,10 @@ impl<'a> Locator<'a> {
 
     pub(super) fn cluster(&self, block: &ProviderBlock) -> Location {
         let arguments = cluster_arguments(block);
-        let Some(host) = arguments.get("host") else { return settings(block, &arguments, &KUBECONFIG) };
+        let Some(host) = arguments.get("host") else {
+            let names: Vec<&str> = KUBECONFIG.into_iter().chain(providers::connection_blocks()).collect();
+            return settings(block, &arguments, &names);
+        };
         let references: Vec<&str> =
             host["references"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         if let Some(url) = self.url_in_variable(block, &references) {
@@ -117,9 +121,9 @@ fn outline(block: &ProviderBlock) -> String {
     arguments.get("host").map_or_else(|| format!("{}{arguments}", block.provider_type), Value::to_string)
 }
 
-/// Helm has its arguments in a `kubernetes` block, or from version 3 in an attribute.
+/// Returns the arguments that say how a provider connects, whether or not it nests them.
 fn cluster_arguments(block: &ProviderBlock) -> Value {
-    let nested = &block.expressions["kubernetes"];
+    let nested = block.nested_connection();
     let Some(constants) = nested["constant_value"].as_object() else {
         return nested.get(0).unwrap_or(&block.expressions).clone();
     };

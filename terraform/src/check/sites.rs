@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use applyrace_model::providers;
+use applyrace_model::providers::{self, ProviderRole};
 use indexmap::IndexSet;
 
 use super::location::{self, DECISIVE, Location, Locator, Setting};
@@ -37,13 +37,13 @@ enum Realm {
 /// A provider configuration's module, type and alias.
 type Key<'a> = (&'a str, &'a str, Option<&'a str>);
 
-const REALMS: [(Realm, &str); 5] = [
-    (Realm::Cluster, "kubernetes"),
-    (Realm::Cluster, "kubectl"),
-    (Realm::Cluster, "helm"),
-    (Realm::Account, "aws"),
-    (Realm::Region, "aws"),
-];
+/// Returns each provider whose objects the check can tell apart, with each span within which their names are unique.
+fn realms() -> impl Iterator<Item = (Realm, &'static str)> {
+    let in_cluster = providers::with_role(ProviderRole::Cluster).map(|provider| (Realm::Cluster, provider.name));
+    let in_aws = providers::with_role(ProviderRole::Aws)
+        .flat_map(|provider| [(Realm::Account, provider.name), (Realm::Region, provider.name)]);
+    in_cluster.chain(in_aws)
+}
 
 pub(crate) struct Sites<'a> {
     configuration: &'a Configuration,
@@ -74,7 +74,7 @@ impl<'a> Sites<'a> {
         }
         let locator = Locator::new(configuration);
         let mut default_cluster: Option<Site> = None;
-        for (realm, provider_type) in REALMS {
+        for (realm, provider_type) in realms() {
             let mut distinct = IndexSet::new();
             for (key, location, region) in sites.places(&locator, realm, provider_type) {
                 let region = Some(region).filter(|_| realm == Realm::Region);
@@ -84,7 +84,7 @@ impl<'a> Sites<'a> {
                 }
                 let region = region.map(|region| sites.regions.insert_full(region).0);
                 let mut site = Site { location: sites.locations.insert_full(location).0, region };
-                // The default configurations of the kubernetes, kubectl and helm providers are taken for one cluster.
+                // The default configurations of all the cluster providers are taken for one cluster.
                 if realm == Realm::Cluster && matches!(key, ("", _, None)) {
                     let default = *default_cluster.get_or_insert(site);
                     if sites.compare(Some(site), Some(default)) != Sameness::Different {

@@ -5,16 +5,20 @@
 //! only if the cluster holds what was wanted.
 
 mod emulated;
+mod lookup;
 mod neighbours;
-mod plan;
-mod planned;
+mod values;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use applyrace_model::providers::is_aws_at;
 use serde_json::Value;
 
-use self::plan::{Plan, Setting, actions, faces_cluster, text};
-use self::planned::{Key, Planned};
+use self::lookup::{Configured, IndexedPlan, faces_cluster};
+use self::values::{Key, aligned_with, are_same, has_parts, is_absent, is_zero, part, part_at, part_keys, scalar};
+use crate::object::attributes::Attribute;
+use crate::plan::state::OpenedEphemeral;
+use crate::plan::{Action, Change, Plan, ReplaceReason, Side};
 
 /// One thing that a plan would still do. It never holds a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,67 +57,68 @@ enum Cause {
     Emulator,
 }
 
-/// Compares `show -json` of the plan that was applied with that of the next plan.
-pub fn between(applied: &Value, next: &Value) -> Drift {
+/// Compares the plan that was applied with the next plan, and tells why the next one is not empty.
+pub fn between(applied: &Plan, next: &Plan) -> Drift {
     let mut drift = Drift::default();
-    if next["format_version"].is_null() || next["errored"] == true {
-        drift.from_cluster.push(Difference { address: "the next plan".into(), what: "could not be made".into() });
-    }
-    let (applied, next) = (Plan::new(applied), Plan::new(next));
-    let builds_on_news = next.builds_on_news(&applied);
-    for resource in next.changing() {
-        for (cause, what) in findings(resource, &applied, &next, builds_on_news) {
+    let (applied, next) = (IndexedPlan::new(applied), IndexedPlan::new(next));
+    let uses_changed_values = next.uses_changed_values(&applied);
+    let mut ephemeral = next.plan.ephemeral().iter().peekable();
+    let opened = |it: &OpenedEphemeral| Difference { address: it.address.clone(), what: "would be changed".into() };
+    for (position, resource) in next.plan.changes().iter().enumerate() {
+        while let Some(earlier) = ephemeral.next_if(|it| it.position <= position) {
+            drift.from_cluster.push(opened(earlier));
+        }
+        for (cause, what) in findings(resource, &applied, &next, uses_changed_values) {
             let list = match cause {
                 Cause::Cluster => &mut drift.from_cluster,
                 Cause::Configuration => &mut drift.from_configuration,
                 Cause::Emulator => &mut drift.from_emulator,
             };
-            list.push(Difference { address: text(&resource["address"]).to_owned(), what });
+            list.push(Difference { address: resource.address.clone(), what });
         }
     }
+    drift.from_cluster.extend(ephemeral.map(opened));
     emulated::add_consequences(&mut drift, &next);
     drift.settings = emulated::settings(&applied, &next);
     drift.generated = emulated::generated(&applied, &next);
     drift
 }
 
-fn findings(resource: &Value, applied: &Plan<'_>, next: &Plan<'_>, builds_on_news: bool) -> Vec<(Cause, String)> {
-    let address = text(&resource["address"]);
+fn findings(
+    resource: &Change,
+    applied: &IndexedPlan<'_>,
+    next: &IndexedPlan<'_>,
+    uses_changed_values: bool,
+) -> Vec<(Cause, String)> {
     let whole = |cause, done: &str| vec![(cause, format!("would be {done}"))];
-    let is_replaced = match actions(resource)[..] {
-        ["update"] => false,
-        ["delete", "create"] | ["create", "delete"] => true,
-        ["create"] => return whole(Cause::Cluster, "created"),
-        ["delete"] => return whole(Cause::Cluster, "destroyed"),
-        _ => return whole(Cause::Cluster, "changed"),
+    let done = match resource.action {
+        Action::Update => "updated",
+        Action::DeleteThenCreate | Action::CreateThenDelete => "replaced",
+        Action::Create => return whole(Cause::Cluster, "created"),
+        Action::Delete => return whole(Cause::Cluster, "destroyed"),
+        Action::NoOp => return Vec::new(),
+        Action::Forget | Action::ForgetAndCreate => return whole(Cause::Cluster, "changed"),
     };
-    let done = if is_replaced { "replaced" } else { "updated" };
-    let Some(wanted) = applied.change(address).filter(|_| resource["action_reason"] != "replace_because_tainted")
-    else {
-        return whole(Cause::Cluster, done);
-    };
-    let live = Planned::known(&resource["change"]["before"]);
-    // The kubectl provider keeps digests of the object as it was applied and as it is.
-    if live.get(&Key::name("yaml_incluster")) != live.get(&Key::name("live_manifest_incluster")) {
+    let Some(wanted) = applied.change(&resource.address) else { return whole(Cause::Cluster, done) };
+    if resource.replace_reason == Some(ReplaceReason::Tainted) {
         return whole(Cause::Cluster, done);
     }
-    let mut comparison = Comparison {
-        resource,
-        applied,
-        next,
-        builds_on_news,
-        is_replaced,
-        stored: next.stored(address),
-        manifest: Planned::after(wanted).get(&Key::name("manifest")).clone(),
-        findings: Vec::new(),
-    };
-    comparison.compare(&mut Vec::new(), &Planned::after(wanted), &live, &Planned::after(&resource["change"]));
+    let (wanted, live) = (Attribute::of(wanted, Side::After), Attribute::of(resource, Side::Before));
+    // The kubectl provider keeps digests of the object as it was applied and as it is.
+    if !are_same(live.get("yaml_incluster"), live.get("live_manifest_incluster")) {
+        return whole(Cause::Cluster, done);
+    }
+    let stored = next.stored(&resource.address);
+    let manifest = wanted.get("manifest");
+    let mut comparison =
+        Comparison { resource, applied, next, uses_changed_values, stored, manifest, findings: Vec::new() };
+    comparison.compare(&mut Vec::new(), wanted, live, Attribute::of(resource, Side::After));
     let mut findings = comparison.findings;
-    if resource["action_reason"] == "replace_by_triggers" {
+    if resource.replace_reason == Some(ReplaceReason::Triggered) {
         // The trigger has findings of its own.
         findings.extend(whole(Cause::Configuration, done));
     }
-    let is_as_written = emulated::is_emulated(resource) && next.stored(address).is_none();
+    let is_as_written = is_aws_at(&resource.provider) && stored.is_none();
     if findings.is_empty() {
         whole(if is_as_written { Cause::Emulator } else { Cause::Cluster }, done)
     } else {
@@ -121,91 +126,101 @@ fn findings(resource: &Value, applied: &Plan<'_>, next: &Plan<'_>, builds_on_new
     }
 }
 
+/// Finds the attributes of one resource that the next plan would change, and the cause of each.
 struct Comparison<'a> {
-    resource: &'a Value,
-    applied: &'a Plan<'a>,
-    next: &'a Plan<'a>,
-    builds_on_news: bool,
-    is_replaced: bool,
-    stored: Option<Planned>,
+    resource: &'a Change,
+    applied: &'a IndexedPlan<'a>,
+    next: &'a IndexedPlan<'a>,
+    uses_changed_values: bool,
+    stored: Option<Attribute<'a>>,
     /// What a `kubernetes_manifest` was to hold. Its `object` is what it does hold.
-    manifest: Planned,
+    manifest: Attribute<'a>,
     findings: Vec<(Cause, String)>,
 }
 
-impl Comparison<'_> {
-    fn compare(&mut self, path: &mut Vec<Key>, wanted: &Planned, live: &Planned, next: &Planned) {
-        use Planned::{Absent, Parts, Unknown};
-        if live == next {
+impl<'a> Comparison<'a> {
+    fn compare(&mut self, path: &mut Vec<Key>, mut wanted: Attribute<'a>, live: Attribute<'a>, next: Attribute<'a>) {
+        if are_same(live, next) || next.is_unknown() && self.is_computed(path) {
             return;
         }
-        let from_manifest = self.in_manifest(path).filter(|_| *wanted == Unknown).cloned();
-        let wanted = from_manifest.as_ref().unwrap_or(wanted);
-        if *next == Unknown && self.is_computed(path) {
-            return;
+        if wanted.is_unknown() {
+            wanted = self.in_manifest(path).unwrap_or(wanted);
         }
-        let has_parts = match (wanted, live, next) {
-            (Parts(_), Parts(_) | Absent, Unknown) | (_, Parts(_), Parts(_) | Absent) | (_, Absent, Parts(_)) => true,
+        let is_collection = |value| has_parts(value) || is_absent(value);
+        let is_split = is_collection(live) && if next.is_unknown() { has_parts(wanted) } else { is_collection(next) };
+        if !is_split {
             // A replacement is planned afresh, without what the provider filled in.
-            (_, _, Absent) if self.is_replaced && live.is_zero() => return,
-            _ => false,
-        };
-        if !has_parts {
-            return self.findings.push((self.cause(path, wanted, live, next), planned::shown(path)));
+            let is_filled_in = self.resource.is_replaced() && is_absent(next) && is_zero(live);
+            if !is_filled_in {
+                self.findings.push((self.cause(path, wanted, live, next), values::shown(path)));
+            }
+            return;
         }
-        let (aligned_wanted, aligned_next) = (wanted.aligned_with(live), next.aligned_with(live));
-        let (wanted, next) = (aligned_wanted.as_ref().unwrap_or(wanted), aligned_next.as_ref().unwrap_or(next));
-        for key in wanted.keys().chain(live.keys()).chain(next.keys()).collect::<BTreeSet<_>>() {
+        let (aligned_wanted, aligned_next) = (aligned_with(wanted, live), aligned_with(next, live));
+        let pick = |whole, aligned: &Option<Vec<Attribute<'a>>>, key: &Key| match (aligned, key) {
+            (Some(elements), Key::Index(index)) if *index < elements.len() => elements[*index],
+            _ => part(whole, key),
+        };
+        let mut keys = part_keys(wanted);
+        keys.extend(part_keys(live).into_iter().chain(part_keys(next)));
+        for key in keys {
             path.push(key.clone());
-            self.compare(path, wanted.get(key), live.get(key), next.get(key));
+            self.compare(path, pick(wanted, &aligned_wanted, &key), part(live, &key), pick(next, &aligned_next, &key));
             path.pop();
         }
     }
 
-    fn cause(&self, path: &[Key], wanted: &Planned, live: &Planned, next: &Planned) -> Cause {
-        let is_harmless = match (wanted, next) {
-            _ if self.differ_by_plan_time(live, next) => true,
-            (Planned::Unknown, Planned::Unknown) => !faces_cluster(self.resource) || self.seems_intact(path, live),
-            (_, Planned::Unknown) => wanted == live,
-            _ => {
-                wanted == live
-                    && (!self.builds_on_news || self.next.setting(self.resource, path) == Setting::SelfContained)
-            }
+    fn cause(&self, path: &[Key], wanted: Attribute, live: Attribute, next: Attribute) -> Cause {
+        let is_harmless = if self.differ_by_plan_time(live, next) {
+            true
+        } else if wanted.is_unknown() && next.is_unknown() {
+            !faces_cluster(&self.resource.provider) || self.seems_intact(path, live)
+        } else if next.is_unknown() {
+            are_same(wanted, live)
+        } else {
+            are_same(wanted, live)
+                && (!self.uses_changed_values || self.next.configured(self.resource, path) == Configured::SelfContained)
         };
-        let has_drifted = self.stored.as_ref().is_some_and(|stored| stored.at(path) != live);
-        match is_harmless {
-            true => Cause::Configuration,
-            false if emulated::is_emulated(self.resource) && !has_drifted => Cause::Emulator,
-            false => Cause::Cluster,
+        if is_harmless {
+            Cause::Configuration
+        } else if is_aws_at(&self.resource.provider) && !self.has_drifted(path, live) {
+            Cause::Emulator
+        } else {
+            Cause::Cluster
         }
     }
 
-    /// One unknown entry makes a whole map unknown, so neither plan says what it should hold.
-    fn seems_intact(&self, path: &[Key], live: &Planned) -> bool {
-        *live != Planned::Absent
-            && *live != Planned::Scalar("".into())
-            && self.stored.as_ref().is_none_or(|stored| stored.at(path) == live)
+    /// Whether the refresh found another value at `path` than the state held.
+    fn has_drifted(&self, path: &[Key], live: Attribute) -> bool {
+        self.stored.is_some_and(|stored| !are_same(part_at(stored, path), live))
+    }
+
+    /// One unknown entry makes a whole map unknown, so neither plan says what the map should hold.
+    fn seems_intact(&self, path: &[Key], live: Attribute) -> bool {
+        !is_absent(live)
+            && *live.value != ""
+            && !self.has_drifted(path, live)
             && !neighbours::may_have_spoiled(self.applied, self.resource, path, live)
     }
 
-    fn differ_by_plan_time(&self, live: &Planned, next: &Planned) -> bool {
-        let (then, now) = (self.applied.timestamp(), self.next.timestamp());
-        matches!((live, next), (Planned::Scalar(Value::String(live)), Planned::Scalar(next))
+    fn differ_by_plan_time(&self, live: Attribute, next: Attribute) -> bool {
+        let (then, now) = (self.applied.plan.timestamp(), self.next.plan.timestamp());
+        matches!((scalar(live), scalar(next)), (Some(Value::String(live)), Some(next))
             if !then.is_empty() && *next == live.replace(then, now))
     }
 
-    /// Whether it is the provider, and not the configuration, that fills `path` in.
+    /// Whether the provider, and not the configuration, fills `path` in.
     fn is_computed(&self, path: &[Key]) -> bool {
         match self.in_manifest(path) {
-            Some(wanted) => *wanted == Planned::Absent,
+            Some(wanted) => is_absent(wanted),
             // Here only the configuration makes things unknown, perhaps by a dynamic block that no plan shows.
-            None if !self.is_replaced && text(&self.resource["type"]).starts_with("kubernetes_") => false,
-            None => self.next.setting(self.resource, path) == Setting::Unset,
+            None if !self.resource.is_replaced() && self.resource.resource_type.starts_with("kubernetes_") => false,
+            None => self.next.configured(self.resource, path) == Configured::Unset,
         }
     }
 
-    fn in_manifest(&self, path: &[Key]) -> Option<&Planned> {
+    fn in_manifest(&self, path: &[Key]) -> Option<Attribute<'a>> {
         let inside = path.strip_prefix(&[Key::name("object")])?;
-        (self.resource["type"] == "kubernetes_manifest").then(|| self.manifest.at(inside))
+        (self.resource.resource_type == "kubernetes_manifest").then(|| part_at(self.manifest, inside))
     }
 }

@@ -1,68 +1,67 @@
 //! Evidence that a map which no plan spells out was spoiled before the provider read it back.
 
-use serde_json::Value;
+use super::lookup::IndexedPlan;
+use super::values::{Key, are_same, has_parts, is_absent, is_zero, part, part_at, part_keys, scalar};
+use crate::object::attributes::Attribute;
+use crate::plan::{Change, Side};
 
-use super::plan::{Plan, text};
-use super::planned::{Key, Planned};
-
-/// These write to objects of any kind.
+/// The resource types with these names write to objects of any kind.
 const GENERIC_KINDS: [&str; 4] = ["labels", "annotations", "env", "manifest"];
 
 /// Whether another resource of the applied plan may have removed or overwritten what `resource`
 /// keeps at `path`, or something outside the plan took a key that it had.
-pub(super) fn may_have_spoiled(applied: &Plan<'_>, resource: &Value, path: &[Key], live: &Planned) -> bool {
-    let lacks = |key: &Key| *live.get(key) == Planned::Absent;
-    let own_before = applied.change(text(&resource["address"])).map(|change| Planned::known(&change["before"]));
-    if own_before.is_some_and(|before| before.at(path).keys().any(lacks)) {
+pub(super) fn may_have_spoiled(applied: &IndexedPlan<'_>, resource: &Change, path: &[Key], live: Attribute) -> bool {
+    let lacks = |key: &Key| is_absent(part(live, key));
+    let own_before = applied.change(&resource.address).map(|change| Attribute::of(change, Side::Before));
+    if own_before.is_some_and(|before| part_keys(part_at(before, path)).iter().any(lacks)) {
         return true;
     }
-    let object = Planned::known(&resource["change"]["before"]);
-    let mut others = applied.changing().filter(|other| other["address"] != resource["address"]);
+    let object = Attribute::of(resource, Side::Before);
+    let mut others = applied.changing().filter(|other| other.address != resource.address);
     others.any(|other| {
-        let (before, after) = (Planned::known(&other["change"]["before"]), Planned::after(&other["change"]));
-        if !may_share_kind(resource, other) || ![&before, &after].iter().any(|values| is_same_object(&object, values)) {
+        let (before, after) = (Attribute::of(other, Side::Before), Attribute::of(other, Side::After));
+        if !may_share_kind(resource, other) || !(is_same_object(object, before) || is_same_object(object, after)) {
             return false;
         }
-        let (had, wrote) = (counterpart(&before, path), counterpart(&after, path));
-        let is_dropped = |key: &Key| *wrote.get(key) == Planned::Absent;
-        // Its fields are inside one YAML string, so it may have touched any.
-        other["type"] == "kubectl_manifest"
-            || *wrote == Planned::Unknown
-            || matches!(wrote, Planned::Scalar(_)) && wrote == live
-            || had.keys().any(|key| is_dropped(key) && lacks(key))
-            || wrote.keys().any(|key| wrote.get(key) == live.get(key))
+        let (had, wrote) = (counterpart(before, path), counterpart(after, path));
+        // A `kubectl_manifest` has its fields inside one YAML string, so it may have touched any.
+        other.resource_type == "kubectl_manifest"
+            || wrote.is_unknown()
+            || scalar(wrote).is_some() && are_same(wrote, live)
+            || part_keys(had).iter().any(|key| is_absent(part(wrote, key)) && lacks(key))
+            || part_keys(wrote).iter().any(|key| are_same(part(wrote, key), part(live, key)))
     })
 }
 
-/// The same field in a resource of perhaps another type: `labels` is also `metadata[0].labels`.
-fn counterpart<'a>(values: &'a Planned, path: &[Key]) -> &'a Planned {
+/// Finds the same field in a resource of perhaps another type: `labels` is also `metadata[0].labels`.
+fn counterpart<'a>(values: Attribute<'a>, path: &[Key]) -> Attribute<'a> {
     let last = path.last().cloned().unwrap_or(Key::Index(0));
-    let in_manifest = values.get(&Key::name("manifest")).at(path);
-    let places = [values.at(path), in_manifest, values.get(&last), metadata(values).get(&last)];
-    places.into_iter().find(|place| **place != Planned::Absent).unwrap_or(&Planned::Absent)
+    let in_manifest = part_at(values.get("manifest"), path);
+    let places = [part_at(values, path), in_manifest, part(values, &last), part(metadata(values), &last)];
+    places.into_iter().find(|place| !is_absent(*place)).unwrap_or(Attribute::NULL)
 }
 
-fn is_same_object(object: &Planned, other: &Planned) -> bool {
-    let field = |values, name| metadata(values).get(&Key::name(name));
-    let is_default = |namespace: &Planned| {
-        *namespace == Planned::Absent || namespace.is_zero() || *namespace == Planned::Scalar("default".into())
+fn is_same_object(object: Attribute, other: Attribute) -> bool {
+    let (object, other) = (metadata(object), metadata(other));
+    let is_default = |namespace: Attribute| {
+        is_absent(namespace) || is_zero(namespace) || scalar(namespace).is_some_and(|name| name == "default")
     };
-    let (ours, theirs) = (field(object, "namespace"), field(other, "namespace"));
-    *field(object, "name") != Planned::Absent
-        && field(object, "name") == field(other, "name")
-        && (ours == theirs || *theirs == Planned::Unknown || is_default(ours) && is_default(theirs))
+    let (ours, theirs) = (object.get("namespace"), other.get("namespace"));
+    !is_absent(object.get("name"))
+        && are_same(object.get("name"), other.get("name"))
+        && (are_same(ours, theirs) || theirs.is_unknown() || is_default(ours) && is_default(theirs))
 }
 
-fn metadata(values: &Planned) -> &Planned {
-    let in_manifest = values.at(&[Key::name("manifest"), Key::name("metadata")]);
-    let in_block = values.at(&[Key::name("metadata"), Key::Index(0)]);
+fn metadata(values: Attribute) -> Attribute {
+    let in_manifest = values.get("manifest").get("metadata");
+    let in_block = part(values.get("metadata"), &Key::Index(0));
     // A `kubectl_manifest` has its name and namespace at the top.
-    [in_manifest, in_block].into_iter().find(|place| matches!(place, Planned::Parts(_))).unwrap_or(values)
+    [in_manifest, in_block].into_iter().find(|place| has_parts(*place)).unwrap_or(values)
 }
 
-fn may_share_kind(one: &Value, other: &Value) -> bool {
+fn may_share_kind(one: &Change, other: &Change) -> bool {
     let [one, other] = [one, other].map(|resource| {
-        let kind = text(&resource["type"]).trim_start_matches("kubernetes_").trim_start_matches("kubectl_");
+        let kind = resource.resource_type.trim_start_matches("kubernetes_").trim_start_matches("kubectl_");
         kind.trim_end_matches("_data").trim_end_matches("_v1").trim_end_matches("_v2")
     });
     one == other || GENERIC_KINDS.contains(&one) || GENERIC_KINDS.contains(&other)

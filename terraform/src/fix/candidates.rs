@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use applyrace_model::ObjectId;
 
 use super::Remedy;
-use super::blocks::is_importable;
+use super::depends_on::DependsOn;
+use super::handover::{Claimant, Handover};
 use crate::object::table::{self, Shape};
 use crate::object::{self};
-use crate::plan::{Action, Change, Claim, Extent, OnExisting, Plan, Side, address};
+use crate::plan::{Action, Change, Claim, Extent, Plan, Side};
 
 /// With no racing pair, every two of this many suspects are tried.
 const MAX_PAIRED: usize = 3;
@@ -34,12 +35,6 @@ pub struct Suspects {
     pub failed: Vec<String>,
 }
 
-/// A destroy, and the resource that is to hold what it removes.
-struct Handover<'p> {
-    old: &'p Change,
-    heir: Option<&'p Change>,
-}
-
 /// In the order of preference.
 pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
     let current = plan.all().chain(plan.reads()).filter(|change| change.deposed.is_none());
@@ -58,16 +53,16 @@ pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
 
     let handovers = handovers(plan, &all, &pairs);
     let mut found = vec![
-        handovers.iter().flat_map(|it| it.by_moving().unwrap_or_else(|| it.by_letting_go())).collect(),
+        handovers.iter().flat_map(Handover::remedies).collect(),
         handovers.iter().flat_map(Handover::by_letting_go).collect(),
     ];
     let mut edges: Vec<Remedy> = pairs.iter().flat_map(|(early, late)| edges(plan, early, late)).collect();
     // Either way may pass, and it is what failed that should wait.
     edges.sort_by_key(|edge| !suspects.failed.contains(edge.addresses()[0]));
     found.extend(edges.into_iter().map(|edge| vec![edge]));
-    all.extend(handovers.iter().map(|it| it.old));
+    all.extend(handovers.iter().map(|it| it.old.change));
     found.extend(all.iter().flat_map(|change| settings(plan, change)).map(|setting| vec![setting]));
-    found.push(handovers.iter().map(|it| Remedy::ApplyFirst(it.old.address.clone())).collect());
+    found.push(handovers.iter().map(|it| Remedy::ApplyFirst(it.old.change.address.clone())).collect());
     found.extend(pairs.iter().map(|(_, late)| vec![Remedy::ApplyFirst(late.address.clone())]));
 
     let mut distinct: Vec<Vec<Remedy>> = Vec::new();
@@ -113,47 +108,22 @@ fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p C
         taken
             .extend(heir.filter(|it| it.action == Action::Create && it.resource_type != RELEASE).map(|it| &it.address));
         if heir.is_some() || is_suspect(old) {
-            handovers.push(Handover { old, heir });
+            handovers.push(Handover {
+                old: Claimant::of(old, Side::Before),
+                heir: heir.map(|heir| Claimant::of(heir, Side::After)),
+            });
         }
     }
-    if handovers.iter().any(|it| is_suspect(it.old) || it.heir.is_some_and(is_suspect)) {
-        handovers
-    } else {
-        Vec::new()
-    }
-}
-
-impl Handover<'_> {
-    fn by_moving(&self) -> Option<Vec<Remedy>> {
-        let manager = |change: &Change, side| object::claims(change, side).pop().and_then(|claim| claim.manager);
-        // To another field manager, a move is an update that leaves the old one owning the fields too.
-        let heir = self.heir.filter(|heir| {
-            heir.action == Action::Create
-                && heir.resource_type == self.old.resource_type
-                && manager(heir, Side::After) == manager(self.old, Side::Before)
-        })?;
-        Some(vec![Remedy::Move { from: self.old.address.clone(), to: heir.address.clone() }])
-    }
-
-    fn by_letting_go(&self) -> Vec<Remedy> {
-        let adoption = self.heir.filter(|heir| heir.action.writes()).and_then(|heir| {
-            let (own, old) = (object::claims(heir, Side::After).pop()?, object::claims(self.old, Side::Before).pop()?);
-            match heir.resource_type.as_str() {
-                RELEASE if own.object != old.object => Some(Remedy::Enable(heir.address.clone(), "take_ownership")),
-                _ if heir.action != Action::Create || own.object != old.object => None,
-                _ => (own.on_existing == OnExisting::Fails && is_importable(heir))
-                    .then(|| Remedy::Import(heir.address.clone())),
-            }
-        });
-        [Remedy::Forget(self.old.address.clone())].into_iter().chain(adoption).collect()
-    }
+    let has_a_suspect =
+        |it: &Handover| is_suspect(it.old.change) || it.heir.as_ref().is_some_and(|heir| is_suspect(heir.change));
+    if handovers.iter().any(has_a_suspect) { handovers } else { Vec::new() }
 }
 
 /// The one that puts `late` first comes first. Destroys go against the edges.
 fn edges(plan: &Plan, early: &Change, late: &Change) -> Vec<Remedy> {
     if !plan.declares(&early.address)
         || !plan.declares(&late.address)
-        || address::siblings(&early.address, &late.address).is_none()
+        || DependsOn::between(&early.address, &late.address).is_none()
     {
         return Vec::new();
     }

@@ -1,6 +1,7 @@
 //! What remedies come to in a configuration, whatever its syntax.
 
 use super::blocks::Blocks;
+use super::depends_on::DependsOn;
 use super::{Obstacle, Remedy};
 use crate::object;
 use crate::plan::{Plan, Side, address};
@@ -90,9 +91,8 @@ pub fn edits(plan: &Plan, remedies: &[Remedy]) -> Result<Vec<Edit>, Obstacle> {
             }
             Remedy::OwnManager(one) => set(one, None, "field_manager", Value::Template(manager_of(one))),
             Remedy::Depend { dependent, needed } => {
-                let siblings = address::siblings(dependent, needed);
-                let (dependent, needed) = siblings.ok_or(Obstacle::Pointless)?;
-                set(&dependent, None, "depends_on", Value::Entry(needed))
+                let DependsOn { block, entry } = DependsOn::between(dependent, needed).ok_or(Obstacle::Pointless)?;
+                set(&block, None, "depends_on", Value::Entry(entry))
             }
             Remedy::CreateFirst(one) => set(one, Some("lifecycle"), CREATE_FIRST, Value::True),
             Remedy::DestroyFirst(one) => set(one, Some("lifecycle"), CREATE_FIRST, Value::False),

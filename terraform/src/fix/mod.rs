@@ -2,8 +2,10 @@
 
 pub(crate) mod blocks;
 mod candidates;
+pub(crate) mod depends_on;
 mod edit;
 mod files;
+pub(crate) mod handover;
 pub mod intent;
 mod json;
 mod native;
@@ -13,6 +15,7 @@ mod remedy;
 mod tests;
 
 pub use self::candidates::{Suspects, candidates};
+pub use self::depends_on::depends_on_advice;
 pub use self::edit::{Edit, edits, to_paste};
 pub use self::files::{Edited, Undo};
 pub use self::patch::Secrets;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::depends_on::DependsOn;
 use crate::plan::address;
 
 const MAX_NAMED: usize = 3;
@@ -79,8 +80,8 @@ impl fmt::Display for Remedy {
             Self::Import(one) => write!(f, "`import` to {one}"),
             Self::OwnManager(one) => write!(f, "a field manager of its own for {}", block(one)),
             Self::Depend { dependent, needed } => {
-                let (dependent, needed) = address::siblings(dependent, needed).unwrap_or_default();
-                write!(f, "`depends_on = [{needed}]` in {dependent}")
+                let depends_on = DependsOn::between(dependent, needed).unwrap_or_default();
+                write!(f, "{} in {}", depends_on.quoted(), depends_on.block)
             }
             Self::CreateFirst(one) => write!(f, "`create_before_destroy` in {}", block(one)),
             Self::DestroyFirst(one) => write!(f, "no `create_before_destroy` in {}", block(one)),

@@ -27,6 +27,8 @@ pub struct Change {
     pub after_sensitive: Value,
     /// The paths of the attributes that force its replacement, each a list of names and indexes.
     pub replace_paths: Vec<Value>,
+    /// Why the resource is replaced, where no attribute is the cause.
+    pub(crate) replace_reason: Option<ReplaceReason>,
     /// Where a `moved` block takes it from.
     pub previous_address: Option<String>,
     /// Whether an `import` block brings it in.
@@ -58,6 +60,15 @@ pub enum Action {
     Forget,
     /// It is replaced, and the old object stays.
     ForgetAndCreate,
+}
+
+/// A cause of a replacement other than a changed attribute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ReplaceReason {
+    /// The resource's last create failed part of the way.
+    Tainted,
+    /// Something in the resource's `replace_triggered_by` changes.
+    Triggered,
 }
 
 /// One end of a change.
@@ -116,6 +127,11 @@ impl Change {
             before_sensitive: change.before_sensitive,
             after_sensitive: change.after_sensitive,
             replace_paths: change.replace_paths,
+            replace_reason: match entry.action_reason.as_deref() {
+                Some("replace_because_tainted") => Some(ReplaceReason::Tainted),
+                Some("replace_by_triggers") => Some(ReplaceReason::Triggered),
+                _ => None,
+            },
             previous_address: entry.previous_address,
             importing: change.importing.is_some(),
             deposed: entry.deposed,
@@ -135,6 +151,7 @@ impl Change {
             before_sensitive: stored.sensitive_values.clone(),
             after_sensitive: stored.sensitive_values,
             replace_paths: Vec::new(),
+            replace_reason: None,
             previous_address: None,
             importing: false,
             deposed: None,

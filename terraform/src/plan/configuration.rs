@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use applyrace_model::providers;
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -132,6 +133,12 @@ impl Configuration {
 }
 
 impl ProviderBlock {
+    /// Returns the expression that holds the connection of a provider that nests it, as helm does, or else null.
+    /// It is a list of one block, or from version 3 of helm an attribute.
+    pub(crate) fn nested_connection(&self) -> &Value {
+        providers::connection_blocks().find_map(|name| self.expressions.get(name)).unwrap_or(&Value::Null)
+    }
+
     fn inherits(&self) -> bool {
         !self.module.is_empty() && self.expressions.as_object().is_none_or(|arguments| arguments.is_empty())
     }

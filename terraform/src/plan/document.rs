@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::error::Category;
 
+use super::state::{LazyJson, RelevantAttribute};
 use crate::input::Problem;
 
 #[derive(Deserialize)]
@@ -24,6 +25,9 @@ pub(super) struct Document {
     pub(super) deferred_changes: Vec<Deferred>,
     #[serde(default)]
     pub(super) action_invocations: Vec<Invocation>,
+    pub(super) timestamp: Option<String>,
+    pub(super) resource_drift: Option<Vec<DriftEntry>>,
+    pub(super) relevant_attributes: Option<Vec<RelevantAttribute>>,
     pub(super) prior_state: Option<State<StateResource>>,
     pub(super) configuration: Option<Root>,
 }
@@ -51,7 +55,23 @@ pub(super) struct Entry {
     #[serde(default)]
     pub(super) provider_name: String,
     pub(super) deposed: Option<String>,
+    pub(super) action_reason: Option<String>,
     pub(super) change: Difference,
+}
+
+#[derive(Deserialize)]
+pub(super) struct DriftEntry {
+    #[serde(default)]
+    pub(super) address: String,
+    pub(super) deposed: Option<String>,
+    #[serde(default)]
+    pub(super) change: DriftValues,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct DriftValues {
+    pub(super) before: LazyJson,
 }
 
 #[derive(Deserialize)]
@@ -105,6 +125,11 @@ pub(super) struct StateResource {
     index: Option<Value>,
     pub(super) mode: Option<Mode>,
     pub(super) deposed_key: Option<String>,
+    pub(super) provider_name: Option<String>,
+    #[serde(default)]
+    pub(super) values: LazyJson,
+    #[serde(default)]
+    pub(super) sensitive_values: LazyJson,
     #[serde(default)]
     pub(super) depends_on: Vec<String>,
 }

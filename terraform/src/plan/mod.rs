@@ -6,16 +6,19 @@ mod chart;
 mod claim;
 pub(crate) mod configuration;
 mod document;
+pub(crate) mod state;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+pub(crate) use self::change::ReplaceReason;
 pub(crate) use self::change::sides;
 pub use self::change::{Action, Change, Phase, Side};
 pub(crate) use self::chart::{Chart, Charts, Fidelity};
 pub use self::claim::{Claim, Extent, Field, Identity, OnExisting};
 pub use self::configuration::{Configuration, ProviderBlock, ResourceBlock};
 use self::document::{Document, Mode, State};
+use self::state::{DriftedResource, OpenedEphemeral, PriorResource, RelevantAttribute};
 use crate::input::{self, Error, Problem};
 
 /// What an apply is going to do.
@@ -29,6 +32,11 @@ pub struct Plan {
     stored_dependencies: HashMap<String, Vec<String>>,
     deferred: Vec<String>,
     complete: bool,
+    timestamp: String,
+    ephemeral: Vec<OpenedEphemeral>,
+    prior_state: Vec<PriorResource>,
+    drifted: Vec<DriftedResource>,
+    relevant_attributes: Vec<RelevantAttribute>,
 }
 
 impl Plan {
@@ -45,11 +53,14 @@ impl Plan {
 
     fn new(text: &str) -> Result<Self, Problem> {
         let document = Document::parse(text)?;
-        let (mut changes, mut reads) = (Vec::new(), Vec::new());
+        let (mut changes, mut reads, mut ephemeral) = (Vec::new(), Vec::new(), Vec::new());
         for entry in document.resource_changes.into_iter().flatten() {
             match entry.mode {
                 Mode::Managed => changes.push(Change::new(entry)?),
                 Mode::Data if entry.change.actions == ["read"] => reads.push(Change::new(entry)?),
+                Mode::Ephemeral if entry.change.actions != ["no-op"] => {
+                    ephemeral.push(OpenedEphemeral { address: entry.address, position: changes.len() });
+                }
                 Mode::Data | Mode::Ephemeral => {}
             }
         }
@@ -61,13 +72,22 @@ impl Plan {
         let configuration = Configuration::new(document.configuration.unwrap_or_default(), document.variables);
         let mut stored_dependencies: HashMap<String, Vec<String>> = HashMap::new();
         let mut left_out = HashSet::new();
+        let mut prior_state = Vec::new();
         for resource in State::resources(document.prior_state) {
             if resource.mode == Some(Mode::Managed) && !seen.contains(&(&resource.address, &resource.deposed_key)) {
                 left_out.insert(resource.address.clone());
             }
             if !resource.depends_on.is_empty() {
-                stored_dependencies.entry(resource.address).or_default().extend(resource.depends_on);
+                stored_dependencies.entry(resource.address.clone()).or_default().extend(resource.depends_on);
             }
+            prior_state.push(PriorResource {
+                address: resource.address,
+                provider: resource.provider_name.unwrap_or_default(),
+                is_managed: resource.mode == Some(Mode::Managed),
+                is_data: resource.mode == Some(Mode::Data),
+                values: resource.values,
+                sensitive_values: resource.sensitive_values,
+            });
         }
         // Only a targeted plan pays for reading the state's values.
         let stored = if left_out.is_empty() { Vec::new() } else { document::stored_values(text)? };
@@ -77,6 +97,7 @@ impl Plan {
         // A refresh-only plan lists no resource, or only those that move.
         let only_refreshes = changes.iter().all(|one| one.action == Action::NoOp && one.previous_address.is_some());
 
+        let drifted = document.resource_drift.into_iter().flatten().filter(|entry| entry.deposed.is_none());
         Ok(Self {
             changes,
             reads,
@@ -86,6 +107,13 @@ impl Plan {
             stored_dependencies,
             deferred: document.deferred_changes.into_iter().map(|entry| entry.resource_change.address).collect(),
             complete: document.complete.unwrap_or(true) && (left_out.is_empty() || only_refreshes),
+            timestamp: document.timestamp.unwrap_or_default(),
+            ephemeral,
+            prior_state,
+            drifted: drifted
+                .map(|entry| DriftedResource { address: entry.address, stored: entry.change.before })
+                .collect(),
+            relevant_attributes: document.relevant_attributes.unwrap_or_default(),
         })
     }
 
@@ -131,6 +159,31 @@ impl Plan {
     /// The blocks that an existing instance depends on, directly or not, as the state has them.
     pub fn stored_dependencies(&self, address: &str) -> &[String] {
         self.stored_dependencies.get(address).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns what `plantimestamp()` gave, or nothing if the tool is too old to say.
+    pub(crate) fn timestamp(&self) -> &str {
+        &self.timestamp
+    }
+
+    /// Returns the ephemeral resources that the plan lists among its changes.
+    pub(crate) fn ephemeral(&self) -> &[OpenedEphemeral] {
+        &self.ephemeral
+    }
+
+    /// Returns the resources and data sources as they were read while planning.
+    pub(crate) fn prior_state(&self) -> &[PriorResource] {
+        &self.prior_state
+    }
+
+    /// Returns the resources that the refresh found to differ from the state.
+    pub(crate) fn drifted(&self) -> &[DriftedResource] {
+        &self.drifted
+    }
+
+    /// Returns the attributes that the tool says the changes were computed from. The list misses some uses.
+    pub(crate) fn relevant_attributes(&self) -> &[RelevantAttribute] {
+        &self.relevant_attributes
     }
 
     /// The addresses whose planning was put off to a later round.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use applyrace_model::providers;
 use serde_json::{Map, Value, json};
 
 use super::layout::Layout;
@@ -70,9 +71,9 @@ pub(super) fn write(
 
 fn blocks_with_token(root: &Module, local_name: &str, source: &Source) -> Value {
     let mut settings = json!({ "token": format!("${{data.external.{TOKEN_SOURCE}.result.token}}") });
-    if source.name() == "helm" {
-        // In JSON, 2.x's block and 3.x's attribute are written alike.
-        settings = json!({ "kubernetes": settings });
+    if let Some(block) = providers::named(source.name()).and_then(|provider| provider.connection_block) {
+        // In JSON, the block of helm 2.x and the attribute of helm 3.x are written alike.
+        settings = json!({ block: settings });
     }
     let blocks = root.inside("provider").filter(|(_, block)| block.name == local_name);
     let aliased = blocks.flat_map(|(_, block)| block.named("alias")).map(|alias| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use applyrace_model::json::{items, text};
-use applyrace_model::providers::{is_in_aws, is_in_cluster, name_in};
+use applyrace_model::providers::{connection_blocks, is_in_aws, is_in_cluster, name_in};
 use serde_json::Value;
 
 use super::survey::Survey;
@@ -12,7 +12,7 @@ use crate::hcl::Item;
 use crate::plan::{Plan, address};
 use crate::source::provider::Role;
 
-/// The settings that say where a provider connects, under the names of all three providers.
+/// The settings that say where a provider connects, under the names of all the cluster providers.
 const PLACE_SETTINGS: [&str; 5] = ["host", "config_context", "config_context_cluster", "config_path", "config_paths"];
 
 /// Those that say which account the aws provider works in, unless a role's ARN does.
@@ -41,8 +41,8 @@ impl Place {
     fn of(provider: &Item, module: &str) -> Self {
         // The helm provider has them a level down, and so has the aws provider its role.
         let all = provider.children.iter().chain(
-            ["kubernetes", "assume_role"]
-                .into_iter()
+            connection_blocks()
+                .chain(["assume_role"])
                 .flat_map(|name| provider.named(name))
                 .flat_map(|block| &block.children),
         );

@@ -6,6 +6,7 @@ use super::{provisioners, replace_file};
 use crate::error::FolderError;
 use crate::hcl::{Document, Item};
 use crate::source::provider::Role;
+use applyrace_model::providers::connection_blocks;
 
 /// All that a provider block keeps, whatever its provider. None of it says where to connect or as
 /// whom, except that helm's `registry` and `registries` are where charts come from.
@@ -25,8 +26,8 @@ const KEPT_SETTINGS: [&str; 13] = [
     "registries",
 ];
 const KEPT_FOR_AWS: [&str; 4] = ["region", "assume_role", "default_tags", "ignore_tags"];
-/// What leads a provider to an EKS cluster. The helm provider has the first four inside the last.
-const EKS_SETTINGS: [&str; 5] = ["host", "cluster_ca_certificate", "token", "exec", "kubernetes"];
+/// The settings that lead a provider to an EKS cluster. Some providers nest them in a block.
+const EKS_SETTINGS: [&str; 4] = ["host", "cluster_ca_certificate", "token", "exec"];
 const CREDENTIALS: [&str; 5] = ["token", "password", "client_key", "secret", "access_key"];
 /// All that the block of a stub provider keeps.
 const KEPT_FOR_A_STUB: [&str; 2] = ["alias", "for_each"];
@@ -67,7 +68,8 @@ pub(super) fn lost_settings<'i>(module: &Module, provider: &'i Item, logins: Log
             ("dynamic", [label]) => label.name.as_str(),
             (name, _) => name,
         };
-        let is_a_login = EKS_SETTINGS.contains(&name) && (name == "exec" || may_refer_to_a_resource(setting));
+        let leads_to_eks = EKS_SETTINGS.contains(&name) || connection_blocks().any(|block| block == name);
+        let is_a_login = leads_to_eks && (name == "exec" || may_refer_to_a_resource(setting));
         match role {
             Role::Stub if !KEPT_FOR_A_STUB.contains(&name) => lost.push(setting),
             _ if KEPT_SETTINGS.contains(&name) => {}

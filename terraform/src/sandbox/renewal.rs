@@ -16,7 +16,8 @@ pub struct Renewal(BTreeMap<String, bool>);
 /// The helm provider has its settings a level down, and a block may be dynamic.
 fn has(block: &Item, name: &str) -> bool {
     block.children.iter().any(|item| match item.name.as_str() {
-        "kubernetes" | "dynamic" | "content" => has(item, name),
+        "dynamic" | "content" => has(item, name),
+        own if providers::connection_blocks().any(|block| block == own) => has(item, name),
         own => own == name && item.literal() != Some("null"),
     })
 }

@@ -6,10 +6,10 @@ use applyrace_model::json::{entries, items, overlay, text};
 use serde_json::{Value, json};
 
 use super::invent;
-use super::marked::Marked;
 use super::placeholders::Placeholders;
 use super::schema::{self, is_among};
 use super::values::{self, Cleaner, Dialect, Irreplaceable, Liberty};
+use crate::object::attributes::{Attribute, Marked};
 use crate::object::body::parse_yaml;
 use crate::object::table::{self, Shape};
 use crate::plan::{Change, Side};
@@ -27,8 +27,8 @@ const CHART_SWITCHES: &str = "atomic cleanup_on_fail disable_crd_hooks disable_o
 /// One side of a change, cut down to what will be rebuilt.
 pub(super) struct Source {
     shape: Shape,
-    arguments: Marked,
-    manifest: Option<Marked>,
+    arguments: Marked<Value>,
+    manifest: Option<Marked<Value>>,
     /// For a release whose chart is at hand: the arguments that install that.
     chart: Option<Value>,
     /// Whether the user's resource waits for something that the rebuilt one does not.
@@ -43,7 +43,7 @@ impl Source {
             return Err(obstacle);
         }
         let shape = table::shape(&change.resource_type).ok_or(UNSUPPORTED)?;
-        let mut arguments = Marked::of(change, side);
+        let mut arguments = Marked::copy_of(change, side);
         let mut manifest = None;
         let raw = change.value(side);
         if !raw.is_object() {
@@ -62,7 +62,7 @@ impl Source {
             Shape::Manifest => {
                 // An import fills in only `object`, which has the server's fields too.
                 let written = if side == Side::Before && raw["manifest"].is_null() { Side::After } else { side };
-                manifest = Marked::of(change, written).get("manifest").cloned();
+                manifest = Marked::copy_of(change, written).view().find("manifest").map(Attribute::copied);
                 waits = raw["wait"][0].is_object() || raw["wait_for"].is_object();
                 arguments.retain(|key| is_among(key, "computed_fields field_manager"));
             }
@@ -74,8 +74,8 @@ impl Source {
             Shape::Aws(_) | Shape::AwsLists(_) | Shape::StateOnly => return Err(UNSUPPORTED),
         }
         match &mut manifest {
-            Some(body) if body.get("kind").and_then(Marked::text) == Some("Secret") => conceal_secret(body),
-            Some(Marked::Map(..)) => {}
+            Some(body) if values::is_a_secret(body.view()) => conceal_secret(body),
+            Some(body) if body.value.is_object() => {}
             _ if matches!(shape, Shape::Manifest | Shape::Yaml) => {
                 return Err("its manifest is known only after the apply, or is not one document");
             }
@@ -89,24 +89,31 @@ impl Source {
     }
 
     pub(super) fn learn(&self, placeholders: &mut Placeholders) {
-        [&self.arguments].into_iter().chain(&self.manifest).for_each(|tree| values::learn(placeholders, tree));
+        for tree in [&self.arguments].into_iter().chain(&self.manifest) {
+            values::learn(placeholders, tree.view());
+        }
     }
 
-    /// Gives the namespace, where the plan has it as unknown.
-    pub(super) fn unknown_namespace(&mut self) -> Option<&mut Marked> {
-        let holder = match self.shape {
-            Shape::Release => &mut self.arguments,
-            _ => self.manifest.as_mut().unwrap_or(&mut self.arguments).get_mut("metadata")?,
-        };
-        holder.get_mut("namespace").filter(|namespace| matches!(namespace, Marked::Unknown))
+    /// Returns the attribute that has the object's name and namespace.
+    fn names(&self) -> Option<Attribute<'_>> {
+        let root = self.manifest.as_ref().unwrap_or(&self.arguments).view();
+        if matches!(self.shape, Shape::Release) { Some(root) } else { root.find("metadata") }
+    }
+
+    pub(super) fn has_unknown_namespace(&self) -> bool {
+        self.names().and_then(|names| names.find("namespace")).is_some_and(Attribute::is_unknown)
+    }
+
+    pub(super) fn set_namespace(&mut self, name: Marked<Value>) {
+        let path: &[&str] =
+            if matches!(self.shape, Shape::Release) { &["namespace"] } else { &["metadata", "namespace"] };
+        self.manifest.as_mut().unwrap_or(&mut self.arguments).replace(path, name);
     }
 
     /// Whether it is still unknown which object this is. A generated name is nobody else's, so it may be unknown.
-    pub(super) fn is_nameless(&mut self) -> bool {
-        let root = self.manifest.as_ref().unwrap_or(&self.arguments);
-        let holder = if matches!(self.shape, Shape::Release) { Some(root) } else { root.get("metadata") };
-        let has = |key| holder.and_then(|holder| holder.get(key)?.text()).is_some_and(|text| !text.is_empty());
-        !(has("name") || has("generate_name")) || self.unknown_namespace().is_some()
+    pub(super) fn is_nameless(&self) -> bool {
+        let has = |key| self.names().and_then(|names| names.find(key)).is_some_and(|name| name.required().is_ok());
+        !(has("name") || has("generate_name")) || self.has_unknown_namespace()
     }
 
     /// `earlier` is the object's clean arguments before the change, or null.
@@ -116,9 +123,10 @@ impl Source {
         earlier: &Value,
         liberties: &mut BTreeSet<Liberty>,
     ) -> Result<Value, Irreplaceable> {
-        let mut body = Cleaner::new(Dialect::Attributes, placeholders, earlier, liberties).clean(&self.arguments)?;
+        let mut body =
+            Cleaner::new(Dialect::Attributes, placeholders, earlier, liberties).clean(self.arguments.view())?;
         let mut manifest = match &self.manifest {
-            Some(tree) => Cleaner::new(Dialect::Manifest, placeholders, earlier, liberties).clean(tree)?,
+            Some(tree) => Cleaner::new(Dialect::Manifest, placeholders, earlier, liberties).clean(tree.view())?,
             None => Value::Null,
         };
         if text(&manifest["kind"]).ends_with("WebhookConfiguration") {
@@ -178,17 +186,17 @@ pub(super) fn force_update(resource_type: &str, body: &mut Value) {
     }
 }
 
-fn conceal_secret(secret: &mut Marked) {
+fn conceal_secret(secret: &mut Marked<Value>) {
     for key in ["data", "binary_data", "stringData"] {
-        secret.get_mut(key).into_iter().for_each(Marked::conceal);
+        secret.conceal(&[key]);
     }
 }
 
 /// `yaml_body` is always marked, yet the provider prints all of it but `sensitive_fields` and a Secret's data.
-fn hide_fields(manifest: &Value, arguments: &Value) -> Marked {
-    let mut marked = Marked::open(manifest);
+fn hide_fields(manifest: &Value, arguments: &Value) -> Marked<Value> {
+    let mut marked = Attribute::unmarked(manifest).copied();
     for path in arguments["sensitive_fields"].as_array().into_iter().flatten().filter_map(Value::as_str) {
-        path.split('.').try_fold(&mut marked, Marked::get_mut).into_iter().for_each(Marked::conceal);
+        marked.conceal(&Vec::from_iter(path.split('.')));
     }
     marked
 }

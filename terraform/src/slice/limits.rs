@@ -1,5 +1,6 @@
 //! Resources that are raced, but not quite as they would run in the user's cluster.
 
+use applyrace_model::providers::{self, KnownProvider};
 use std::collections::{HashMap, HashSet};
 
 use super::notes::Notes;
@@ -26,8 +27,11 @@ pub(super) fn note(changes: &[&Change], notes: &mut Notes) {
         let address = change.address.as_str();
         match change.resource_type.as_str() {
             "helm_release" => release(change, has_company, notes),
-            "kubectl_manifest" if !change.provider.ends_with("/alekc/kubectl") => {
-                notes.made_up(address, "it is run with the provider alekc/kubectl");
+            "kubectl_manifest" => {
+                let pinned = providers::of_type(&change.resource_type).map(KnownProvider::source).unwrap_or_default();
+                if !change.provider.ends_with(&format!("/{pinned}")) {
+                    notes.made_up(address, &format!("it is run with the provider {pinned}"));
+                }
             }
             _ => {}
         }

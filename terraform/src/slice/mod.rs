@@ -8,7 +8,6 @@ mod body;
 mod clusters;
 mod invent;
 mod limits;
-mod marked;
 mod namesakes;
 mod notes;
 mod order;

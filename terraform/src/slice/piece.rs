@@ -132,6 +132,7 @@ impl<'a> Piece<'a> {
 fn claim_of(resource_type: &str, body: &Value) -> Option<Claim> {
     let change = Change {
         replace_paths: Vec::new(),
+        replace_reason: None,
         address: String::new(),
         resource_type: resource_type.to_owned(),
         action: Action::Delete,

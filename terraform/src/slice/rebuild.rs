@@ -7,12 +7,12 @@ use applyrace_model::known::AWS_AUTH;
 use serde_json::{Value, json};
 
 use super::body::{self, Source};
-use super::marked::Marked;
 use super::notes::Notes;
 use super::piece::{Form, Piece, Role};
 use super::placeholders::Placeholders;
 use super::select::objects;
 use super::values::{Irreplaceable, Liberty};
+use crate::object::attributes::Marked;
 use crate::object::{self, kinds};
 use crate::plan::{Action, Change, Plan, Side};
 
@@ -62,15 +62,16 @@ fn sources<'a>(
     change: &'a Change,
     notes: &mut Notes,
 ) -> Result<Sources<'a>, &'static str> {
-    let mut before = (change.action != Action::Create).then(|| Source::new(change, Side::Before)).transpose()?;
+    let before = (change.action != Action::Create).then(|| Source::new(change, Side::Before)).transpose()?;
     let mut after = change.action.survives().then(|| Source::new(change, Side::After)).transpose()?;
-    if let Some(unknown) = after.as_mut().and_then(Source::unknown_namespace)
+    if let Some(source) = &mut after
+        && source.has_unknown_namespace()
         && let Some(name) = referenced_namespace(plan, by_address, change)
     {
-        *unknown = name;
+        source.set_namespace(name);
         notes.made_up(&change.address, "its namespace is taken to be the one whose `id` it refers to");
     }
-    if before.iter_mut().chain(&mut after).any(Source::is_nameless) {
+    if before.iter().chain(&after).any(Source::is_nameless) {
         return Err("its name or namespace is known only after the apply");
     }
     let resizes = change.action == Action::Update && change.before["spec"] != change.after["spec"];
@@ -84,7 +85,7 @@ fn sources<'a>(
 }
 
 /// The name behind `namespace = kubernetes_namespace.a.id`, which a plan has as unknown while that is being created.
-fn referenced_namespace(plan: &Plan, by_address: &HashMap<&str, &Change>, change: &Change) -> Option<Marked> {
+fn referenced_namespace(plan: &Plan, by_address: &HashMap<&str, &Change>, change: &Change) -> Option<Marked<Value>> {
     let expressions = &plan.configuration().resource(&change.block())?.expressions;
     let expression = expressions.pointer("/metadata/0/namespace").or(expressions.get("namespace"))?;
     let references: Vec<&str> = expression["references"].as_array()?.iter().filter_map(Value::as_str).collect();
@@ -92,7 +93,7 @@ fn referenced_namespace(plan: &Plan, by_address: &HashMap<&str, &Change>, change
     let module = &change.address[..change.address.rfind(&format!("{}.", change.resource_type))?];
     let is_alone = references[1..].iter().all(|prefix| target.starts_with(prefix));
     let namespace = by_address.get(format!("{module}{target}").as_str())?;
-    let name = Marked::of(namespace, Side::After).get("metadata")?.get("name")?.clone();
+    let name = Marked::copy_of(namespace, Side::After).view().find("metadata")?.find("name")?.copied();
     (is_alone && target.starts_with("kubernetes_namespace")).then_some(name)
 }
 

@@ -10,6 +10,7 @@
 
 use std::collections::BTreeMap;
 
+use applyrace_model::providers::{ProviderRole, with_role};
 use serde_json::{Map, Value, json};
 
 use super::aws::{self, AwsPart, Spelling};
@@ -114,24 +115,22 @@ impl Module {
     fn files(mut self, pieces: &[Piece], aws: &AwsPart<'_>) -> Files {
         let mut files = Files::new();
         let mut providers = Map::new();
-        let uses = |prefix: &str| pieces.iter().any(|piece| piece.resource_type.starts_with(prefix));
-        if uses("kubernetes_") {
+        let uses = |name: &str| pieces.iter().any(|piece| piece.resource_type.starts_with(&format!("{name}_")));
+        for provider in with_role(ProviderRole::Cluster).filter(|provider| uses(provider.name)) {
+            providers.insert(provider.name.into(), json!({ "source": provider.source() }));
+        }
+        if let Some(kubernetes) = providers.get_mut("kubernetes") {
             let needs_3 =
                 |piece: &Piece| piece.bodies().any(|body| schema::needs_provider_3(&piece.resource_type, body));
-            let version = if pieces.iter().any(needs_3) { "~> 3.0" } else { "~> 2.0" };
-            providers.insert("kubernetes".into(), json!({ "source": "hashicorp/kubernetes", "version": version }));
+            kubernetes["version"] = if pieces.iter().any(needs_3) { "~> 3.0" } else { "~> 2.0" }.into();
         }
-        if uses("kubectl_") {
-            providers.insert("kubectl".into(), json!({ "source": "alekc/kubectl" }));
-        }
-        if uses("helm_") {
-            providers.insert("helm".into(), json!({ "source": "hashicorp/helm" }));
+        if uses("helm") {
             let chart = "apiVersion: v2\nname: stand-in\nversion: 0.1.0\n";
             files.insert(format!("{}/Chart.yaml", body::STAND_IN_CHART), chart.to_owned());
         }
-        if uses("aws_") {
+        for provider in with_role(ProviderRole::Aws).filter(|provider| uses(provider.name)) {
             aws.providers.add_to(&mut self.0, &providers.keys().collect::<Vec<_>>());
-            providers.insert("aws".into(), json!({ "source": "hashicorp/aws" }));
+            providers.insert(provider.name.into(), json!({ "source": provider.source() }));
         }
         self.0["terraform"] = json!({ "required_providers": providers });
         files.insert(MAIN.to_owned(), format!("{:#}\n", self.0));

@@ -13,8 +13,6 @@ use crate::object::scarce::{self, Scarce};
 use crate::object::{self, kinds, needs};
 use crate::plan::{Action, Change, Plan, Side, address};
 
-/// Providers that write to a cluster, and whose resources cannot be rebuilt, as we do not run them.
-const OTHER_CLUSTER_PROVIDERS: [&str; 6] = ["k8s", "kustomization", "flux", "helmfile", "argocd", "carvel"];
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// The Kubernetes-facing changes, and the unchanged resources that bear on them.
@@ -45,7 +43,7 @@ pub(super) fn is_facing_type(resource_type: &str) -> bool {
 }
 
 fn writes_to_a_cluster(provider: &str) -> bool {
-    providers::is_in_cluster(provider) || OTHER_CLUSTER_PROVIDERS.contains(&provider)
+    providers::is_in_cluster(provider) || providers::STUBBED_CLUSTER_PROVIDERS.contains(&provider)
 }
 
 /// The objects that a change names on either side.

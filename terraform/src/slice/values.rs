@@ -6,9 +6,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value};
 
-use super::marked::{Marked, Secrecy};
 use super::placeholders::{self, Placeholders, Usage};
 use super::{invent, schema};
+use crate::object::attributes::Attribute;
 
 /// Whose rules a tree of values follows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,36 +58,36 @@ impl<'a> Cleaner<'a> {
         Self { dialect, placeholders, earlier, liberties, encoded: None }
     }
 
-    pub(super) fn clean(mut self, root: &Marked) -> Result<Value, Irreplaceable> {
-        if self.dialect == Dialect::Manifest && root.get("kind").and_then(Marked::text) == Some("Secret") {
+    pub(super) fn clean(mut self, root: Attribute) -> Result<Value, Irreplaceable> {
+        if self.dialect == Dialect::Manifest && is_a_secret(root) {
             self.encoded = Some("data");
         }
         self.value(Place::default(), root)
     }
 
-    fn value(&mut self, place: Place, value: &Marked) -> Result<Value, Irreplaceable> {
-        match value {
-            Marked::Unknown => self.unknown(place),
-            Marked::Scalar(scalar, secrecy) => self.scalar(place, scalar, *secrecy),
-            Marked::List(items) => items.iter().map(|item| self.item(place, item)).collect(),
-            Marked::Map(entries, secrecy) if is_own_map(place, entries) => Ok(self.map(place, entries, *secrecy)),
-            Marked::Map(entries, _) => self.block(place, entries),
+    fn value(&mut self, place: Place, value: Attribute) -> Result<Value, Irreplaceable> {
+        match value.value {
+            _ if value.is_unknown() => self.unknown(place),
+            Value::Array(_) => value.elements().map(|item| self.item(place, item)).collect(),
+            Value::Object(_) if is_own_map(place, value) => Ok(self.map(place, &value.entries(), value.is_sensitive())),
+            Value::Object(_) => self.block(place, value),
+            scalar => self.scalar(place, scalar, value.is_sensitive()),
         }
     }
 
-    fn item(&mut self, place: Place, item: &Marked) -> Result<Value, Irreplaceable> {
-        match item {
-            Marked::Unknown => self.made_up(place),
+    fn item(&mut self, place: Place, item: Attribute) -> Result<Value, Irreplaceable> {
+        match item.value {
+            _ if item.is_unknown() => self.made_up(place),
             // A state writes a block with nothing set as null.
-            Marked::Scalar(Value::Null, _) if self.dialect == Dialect::Attributes => Ok(Map::new().into()),
-            Marked::Map(entries, _) => self.block(place, entries),
+            Value::Null if self.dialect == Dialect::Attributes => Ok(Map::new().into()),
+            Value::Object(_) => self.block(place, item),
             _ => self.value(place, item),
         }
     }
 
-    fn block(&mut self, place: Place, entries: &[(String, Marked)]) -> Result<Value, Irreplaceable> {
+    fn block(&mut self, place: Place, original: Attribute) -> Result<Value, Irreplaceable> {
         let mut block = Map::new();
-        for (name, value) in entries {
+        for (name, value) in original.entries() {
             let key = snake_case(name);
             let inner = Place { parent: place.key, key: &key };
             if self.dialect == Dialect::Manifest || !is_unset(inner, value) {
@@ -97,10 +97,10 @@ impl<'a> Cleaner<'a> {
         Ok(block.into())
     }
 
-    fn scalar(&mut self, place: Place, scalar: &Value, secrecy: Secrecy) -> Result<Value, Irreplaceable> {
+    fn scalar(&mut self, place: Place, scalar: &Value, is_sensitive: bool) -> Result<Value, Irreplaceable> {
         let text = text_of(scalar);
         let is_secret = self.placeholders.is_secret(usage(place), &text);
-        let is_marked = secrecy == Secrecy::Sensitive && is_secret;
+        let is_marked = is_sensitive && is_secret;
         // Unmarked text that equals a secret is replaced only where any text would do.
         if !(is_marked || is_secret && scalar.is_string() && (usage(place) == Usage::Name || place.key == "value")) {
             return Ok(scalar.clone());
@@ -119,8 +119,8 @@ impl<'a> Cleaner<'a> {
         self.liberties.insert(Liberty::UnknownKeys);
         let earlier = self.earlier[place.key].as_object().filter(|map| place.parent.is_empty() && !map.is_empty());
         let keys = earlier.map_or_else(|| vec!["placeholder".to_owned()], |map| map.keys().cloned().collect());
-        let entries: Vec<_> = keys.into_iter().map(|key| (key, Marked::Unknown)).collect();
-        Ok(self.map(place, &entries, Secrecy::Open))
+        let entries: Vec<_> = keys.iter().map(|key| (key, Attribute::UNKNOWN)).collect();
+        Ok(self.map(place, &entries, false))
     }
 
     fn made_up(&mut self, place: Place) -> Result<Value, Irreplaceable> {
@@ -128,21 +128,24 @@ impl<'a> Cleaner<'a> {
         invent::scalar(place.key, self.placeholders.fresh()).ok_or_else(|| Irreplaceable(place.key.to_owned()))
     }
 
-    fn map(&mut self, place: Place, entries: &[(String, Marked)], secrecy: Secrecy) -> Value {
+    fn map(&mut self, place: Place, entries: &[(&String, Attribute)], has_sensitive_keys: bool) -> Value {
         let is_encoded = place.key == "binary_data" || place.parent.is_empty() && Some(place.key) == self.encoded;
         let mut map = Map::new();
-        for (key, value) in entries {
-            let stand_in = match value {
-                Marked::Scalar(scalar, _) => self.hidden_entry(key, &text_of(scalar), is_encoded),
-                _ => Some(self.unknown_entry(place, key)),
+        for &(key, value) in entries {
+            let stand_in = if is_scalar(value) {
+                self.hidden_entry(key, &text_of(value.value), is_encoded)
+            } else {
+                Some(self.unknown_entry(place, key))
             };
-            let value = match (stand_in, value) {
-                (Some(text), _) if is_encoded => BASE64_STANDARD.encode(text).into(),
-                (None, Marked::Scalar(scalar, _)) => scalar.clone(),
-                (text, _) => text.into(),
+            let value = match stand_in {
+                Some(text) if is_encoded => BASE64_STANDARD.encode(text).into(),
+                Some(text) => text.into(),
+                None => value.value.clone(),
             };
             if self.placeholders.is_secret(Usage::Key, key) {
-                self.liberties.extend((secrecy == Secrecy::Sensitive).then_some(Liberty::Sensitive));
+                if has_sensitive_keys {
+                    self.liberties.insert(Liberty::Sensitive);
+                }
                 map.insert(placeholders::word(self.placeholders.number(key)), value);
             } else {
                 map.insert(key.clone(), value);
@@ -177,56 +180,68 @@ impl<'a> Cleaner<'a> {
 }
 
 /// Notes every sensitive text in a tree. All trees must be learned before any is cleaned.
-pub(super) fn learn(placeholders: &mut Placeholders, root: &Marked) {
+pub(super) fn learn(placeholders: &mut Placeholders, root: Attribute) {
     learn_at(placeholders, Place::default(), root);
 }
 
-fn learn_at(placeholders: &mut Placeholders, place: Place, value: &Marked) {
-    match value {
-        Marked::Scalar(scalar, Secrecy::Sensitive) => placeholders.learn(usage(place), &text_of(scalar)),
-        Marked::Unknown | Marked::Scalar(..) => {}
-        Marked::List(items) => items.iter().for_each(|item| learn_at(placeholders, place, item)),
-        Marked::Map(entries, secrecy) if is_own_map(place, entries) => {
-            for (key, value) in entries {
-                if *secrecy == Secrecy::Sensitive {
+fn learn_at(placeholders: &mut Placeholders, place: Place, value: Attribute) {
+    match value.value {
+        _ if value.is_unknown() => {}
+        Value::Array(_) => {
+            for item in value.elements() {
+                learn_at(placeholders, place, item);
+            }
+        }
+        Value::Object(_) if is_own_map(place, value) => {
+            for (key, entry) in value.entries() {
+                if value.is_sensitive() {
                     placeholders.learn(Usage::Key, key);
                 }
-                if let Marked::Scalar(scalar, Secrecy::Sensitive) = value {
-                    let text = text_of(scalar);
+                if is_scalar(entry) && entry.is_sensitive() {
+                    let text = text_of(entry.value);
                     placeholders.hides_mappings |= placeholders::is_mapping_list(key);
                     placeholders.learn(Usage::Content, &text);
                     placeholders.learn(Usage::Content, &decoded(&text).unwrap_or_default());
                 }
             }
         }
-        Marked::Map(entries, _) => {
-            for (name, value) in entries {
-                learn_at(placeholders, Place { parent: place.key, key: &snake_case(name) }, value);
+        Value::Object(_) => {
+            for (name, entry) in value.entries() {
+                learn_at(placeholders, Place { parent: place.key, key: &snake_case(name) }, entry);
             }
         }
+        scalar if value.is_sensitive() => placeholders.learn(usage(place), &text_of(scalar)),
+        _ => {}
     }
 }
 
 /// A manifest's `selector` or `data` may also be a structure.
-fn is_own_map(place: Place, entries: &[(String, Marked)]) -> bool {
-    let is_flat = |(name, value): &(String, Marked)| match value {
-        Marked::Unknown => name != "matchLabels",
-        other => matches!(other, Marked::Scalar(..)),
-    };
-    schema::is_map(place.key) && entries.iter().all(is_flat)
+fn is_own_map(place: Place, map: Attribute) -> bool {
+    let is_flat =
+        |(name, value): (&String, Attribute)| if value.is_unknown() { name != "matchLabels" } else { is_scalar(value) };
+    schema::is_map(place.key) && map.entries().into_iter().all(is_flat)
 }
 
-fn is_unset(place: Place, value: &Marked) -> bool {
+/// Whether the value is known, and is neither a list nor a map.
+fn is_scalar(value: Attribute) -> bool {
+    !value.is_unknown() && !value.value.is_array() && !value.value.is_object()
+}
+
+pub(super) fn is_a_secret(manifest: Attribute) -> bool {
+    manifest.find("kind").is_some_and(|kind| *kind.value == "Secret")
+}
+
+fn is_unset(place: Place, value: Attribute) -> bool {
     schema::is_dropped(place.parent, place.key)
-        || match value {
-            Marked::Unknown => schema::is_computed(place.parent, place.key),
-            Marked::Scalar(scalar, _) => {
+        || match value.value {
+            _ if value.is_unknown() => schema::is_computed(place.parent, place.key),
+            Value::Array(items) => items.is_empty(),
+            // At the top, a field owner's map is required.
+            Value::Object(_) => value.entries().is_empty() && !place.parent.is_empty(),
+            scalar => {
                 (scalar.is_null() || *scalar == "" || *scalar == 0)
                     && !schema::keeps_zero(place.parent, place.key, scalar)
             }
-            Marked::List(items) => items.is_empty(),
-            // At the top, a field owner's map is required.
-            Marked::Map(entries, _) => entries.is_empty() && !place.parent.is_empty(),
         }
 }
 

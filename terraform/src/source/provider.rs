@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use applyrace_model::providers::ProviderRole;
 use applyrace_model::{Tool, providers};
 
 const TOFU_HOST: &str = "registry.opentofu.org";
@@ -44,9 +45,9 @@ impl Source {
 
     pub(crate) fn role(&self) -> Role {
         match providers::at(&self.address()).map(|provider| provider.role) {
-            Some(providers::Role::Cluster) => Role::Cluster,
-            Some(providers::Role::Cloud) => Role::Cloud,
-            Some(providers::Role::Generator | providers::Role::Local) => Role::Utility,
+            Some(ProviderRole::Cluster) => Role::Cluster,
+            Some(ProviderRole::Aws) => Role::Cloud,
+            Some(ProviderRole::Generator | ProviderRole::Local) => Role::Utility,
             None if self.address() == BUILT_IN => Role::BuiltIn,
             None => Role::Stub,
         }

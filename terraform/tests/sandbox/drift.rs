@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use applyrace_model::Tool;
+use applyrace_terraform::Plan;
 use applyrace_terraform::drift;
 use applyrace_terraform::drift::Difference;
 use applyrace_terraform::drift::Drift;
@@ -51,7 +52,7 @@ async fn plans_are_told_apart(tool: Tool) {
     // plantimestamp() counts whole seconds.
     tokio::time::sleep(Duration::from_secs(1)).await;
 
-    let calm = drift::between(&applied, &plan(&copies[1]).await);
+    let calm = drift_between(&applied, &plan(&copies[1]).await);
     assert_eq!(calm.from_cluster, []);
     assert_eq!(
         names(&calm.from_configuration),
@@ -66,7 +67,7 @@ async fn plans_are_told_apart(tool: Tool) {
     gate.delete_config_map("steady").await;
     // `daily` is sound, but might be computed from the data source that changed.
     let spoiled = "annotated copy daily manifest masked new planned renamed steady yaml";
-    let wiped = drift::between(&applied, &plan(&copies[1]).await);
+    let wiped = drift_between(&applied, &plan(&copies[1]).await);
     assert_eq!(names(&wiped.from_cluster), spoiled, "{wiped:?}");
     assert_has(&wiped, "kubernetes_config_map_v1.annotated: data.key");
     assert_has(&wiped, "kubernetes_config_map_v1.steady: would be created");
@@ -75,13 +76,13 @@ async fn plans_are_told_apart(tool: Tool) {
     // Now the state itself holds the damage, and the next plan finds no drift. No plan says
     // what `masked` should hold, and no other resource could have spoiled it.
     run(&copies[1], &["apply", "-refresh-only", "-auto-approve"]).await;
-    let read_back = drift::between(&applied, &plan(&copies[1]).await);
+    let read_back = drift_between(&applied, &plan(&copies[1]).await);
     assert_eq!(names(&read_back.from_cluster), spoiled.replace("masked ", ""), "{read_back:?}");
 }
 
-#[test]
-fn what_is_not_a_plan_is_not_an_empty_one() {
-    assert_eq!(drift::between(&json!({}), &json!(null)).from_cluster.len(), 1);
+fn drift_between(applied: &Value, next: &Value) -> Drift {
+    let [applied, next] = [applied, next].map(|json| Plan::parse("the plan", json.to_string().as_bytes()).unwrap());
+    drift::between(&applied, &next)
 }
 
 fn data_in_shared(name: &str, data: &str) -> String {

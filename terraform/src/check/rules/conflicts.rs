@@ -12,6 +12,7 @@ use crate::check::order::Sequence;
 use crate::check::report::Notes;
 use crate::check::sites::Site;
 use crate::check::{Context, Doubt, Fix, Rule};
+use crate::fix::depends_on::ADD_DEPENDS_ON;
 use crate::object;
 use crate::object::attributes::Attribute;
 use crate::object::body::{Body, Path};
@@ -43,7 +44,7 @@ const REPLACED: Harm = Harm::warning(
     "The update gives an empty map its first entries, and so sets all of it. When it comes last, it removes the fields \
      that the other resource has just applied.",
 );
-const WAIT: Fix = Fix::edit("Add the first resource to the second's depends_on.");
+const WAIT: Fix = Fix::edit(ADD_DEPENDS_ON);
 const FORCE: Fix = Fix::edit("Set force = true on the resource that is to have the field, and set it nowhere else.");
 const IGNORE: Fix = Fix::edit("Add the field to the lifecycle.ignore_changes of the object's own resource.");
 

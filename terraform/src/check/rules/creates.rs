@@ -9,6 +9,7 @@ use crate::check::holding::{Holders, Holding};
 use crate::check::report::Notes;
 use crate::check::sites::Site;
 use crate::check::{Context, Doubt, Fix, Rule};
+use crate::fix::depends_on::ADD_DEPENDS_ON;
 use crate::plan::{OnExisting, Phase, Side};
 
 const EXISTS: Harm = Harm::error(
@@ -142,7 +143,7 @@ fn check_users(
         } else if owner.claim.on_existing == OnExisting::Overwrites {
             harm = harm.only_if("The create would also adopt an object that is there already. Then nothing fails.");
         }
-        let fix = Fix::edit("Add the first resource to the second's depends_on.");
+        let fix = Fix::edit(ADD_DEPENDS_ON);
         notes.findings.push(harm.finding(context.holdings.label(object), vec![owner.party(), user.party()], fix));
     }
 }

@@ -13,7 +13,7 @@ use crate::plan::{Configuration, ProviderBlock};
 
 /// The data sources and ephemeral resources whose tokens expire within the hour.
 const SOURCES: [&str; 4] = [
-    "aws_eks_cluster_auth",
+    providers::EKS_TOKEN_SOURCE,
     "google_client_config",
     "google_service_account_access_token",
     "ibm_container_cluster_config",
@@ -70,8 +70,8 @@ fn source_module(block: &str) -> Option<&str> {
 
 fn harm(configuration: &Configuration, provider: &ProviderBlock, modules_with_sources: &HashSet<&str>) -> Option<Harm> {
     let is_eks_token = |value: &Value| value.as_str().is_some_and(|token| token.starts_with(EKS_TOKEN_PREFIX));
-    // Helm has its arguments in a `kubernetes` block, or from version 3 in an attribute, whose references are merged.
-    let nested = &provider.expressions["kubernetes"];
+    // Where the nested connection is an attribute, a plan merges the references of all its settings.
+    let nested = provider.nested_connection();
     let own = provider.expressions.get("token").or(nested[0].get("token"));
     let token = own.or(nested.is_object().then_some(nested))?;
     if is_eks_token(&token["constant_value"]) {

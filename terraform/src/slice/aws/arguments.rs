@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::references::References;
 use super::{Spelling, spelt};
+use crate::object::attributes::{Attribute, Marked};
 use crate::plan::{Change, Plan, Side};
-use crate::slice::marked::{Marked, Secrecy};
 use crate::slice::placeholders::{Placeholders, word};
 use crate::slice::schema::is_among;
 
@@ -51,9 +51,13 @@ impl<'r, 'p> Arguments<'r, 'p> {
 
     /// `None` if it needs something that cannot be made up.
     pub(super) fn of(&mut self, side: Side) -> Option<Value> {
-        let Marked::Map(attributes, _) = Marked::of(self.change, side) else { return None };
+        let resource = Marked::copy_of(self.change, side);
+        if !resource.value.is_object() {
+            return None;
+        }
+        let attributes = resource.view().entries();
         let (values, mut body) = (self.change.value(side), Map::new());
-        for (key, value) in attributes.iter().filter(|(key, _)| self.is_argument(key, side)).collect::<Vec<_>>() {
+        for &(key, value) in attributes.iter().filter(|(key, _)| self.is_argument(key, side)).collect::<Vec<_>>() {
             if is_among(key, FILES) && !text(&values[key]).is_empty() {
                 return None;
             }
@@ -61,9 +65,8 @@ impl<'r, 'p> Arguments<'r, 'p> {
             let named = key
                 .strip_suffix("_prefix")
                 .filter(|name| !text(&values[key]).is_empty() && !text(&values[name]).is_empty());
-            let (key, value) = named
-                .and_then(|name| attributes.iter().find(|(own, _)| own == name))
-                .map_or((key, value), |it| (&it.0, &it.1));
+            let (key, value) =
+                named.and_then(|name| attributes.iter().copied().find(|(own, _)| *own == name)).unwrap_or((key, value));
             let expression = self.expressions.map_or(&Value::Null, |all| &all[key]);
             let cleaned = self.clean(key, value, expression, is_among(key, WHOLE_OBJECTS))?;
             body.extend((!is_empty(&cleaned)).then(|| (key.clone(), cleaned)));
@@ -89,39 +92,43 @@ impl<'r, 'p> Arguments<'r, 'p> {
         }
     }
 
-    fn clean(&mut self, key: &str, value: &Marked, expression: &Value, keeps_all: bool) -> Option<Value> {
-        Some(match value {
-            Marked::Unknown => self.unknown(key, expression)?,
-            Marked::Scalar(Value::String(_), Secrecy::Sensitive) if key.ends_with("policy") => return None,
-            Marked::Scalar(Value::String(secret), Secrecy::Sensitive) if !secret.is_empty() => {
+    fn clean(&mut self, key: &str, value: Attribute, expression: &Value, keeps_all: bool) -> Option<Value> {
+        Some(match value.value {
+            _ if value.is_unknown() => self.unknown(key, expression)?,
+            Value::String(_) if value.is_sensitive() && key.ends_with("policy") => return None,
+            Value::String(secret) if value.is_sensitive() && !secret.is_empty() => {
                 word(self.placeholders.number(secret)).into()
             }
-            Marked::Scalar(Value::Number(_), Secrecy::Sensitive) => return None,
-            Marked::Scalar(given, _) => given
-                .as_str()
-                .and_then(|it| self.references.earlier_reference(self.change, it))
-                .unwrap_or(given.clone()),
-            Marked::List(all) => {
+            Value::Number(_) if value.is_sensitive() => return None,
+            Value::String(given) => {
+                self.references.earlier_reference(self.change, given).unwrap_or(value.value.clone())
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => value.value.clone(),
+            Value::Array(_) => {
                 let mut cleaned = Vec::new();
-                for (index, item) in all.iter().enumerate() {
+                for (index, item) in value.elements().enumerate() {
                     match self.clean(key, item, expression.get(index).unwrap_or(expression), keeps_all)? {
-                        Value::Array(several) if matches!(item, Marked::Unknown) => cleaned.extend(several),
+                        Value::Array(several) if item.is_unknown() => cleaned.extend(several),
                         one => cleaned.push(one),
                     }
                 }
                 cleaned.dedup_by(|a, b| a == b && spelt(a, Spelling::After).is_some());
                 cleaned.into()
             }
-            Marked::Map(entries, secrecy) => {
+            Value::Object(_) => {
                 let mut cleaned = Map::new();
-                for (name, inner) in entries {
-                    let inner = match inner {
-                        Marked::Unknown if key == "tags" || expression.get("references").is_some() => self.made_up(),
-                        inner => self.clean(name, inner, &expression[name], keeps_all)?,
+                for (name, inner) in value.entries() {
+                    let inner = if inner.is_unknown() && (key == "tags" || expression.get("references").is_some()) {
+                        self.made_up()
+                    } else {
+                        self.clean(name, inner, &expression[name], keeps_all)?
                     };
-                    let is_a_map_s = *secrecy == Secrecy::Sensitive && expression.get(name).is_none();
-                    let name =
-                        if is_a_map_s { word(self.placeholders.number(name)).replace('-', "_") } else { name.clone() };
+                    let is_a_secret_key = value.is_sensitive() && expression.get(name).is_none();
+                    let name = if is_a_secret_key {
+                        word(self.placeholders.number(name)).replace('-', "_")
+                    } else {
+                        name.clone()
+                    };
                     cleaned.extend((keeps_all || !is_empty(&inner)).then_some((name, inner)));
                 }
                 cleaned.into()

@@ -8,6 +8,7 @@ mod select;
 
 use std::collections::{BTreeMap, HashSet};
 
+use applyrace_model::providers::is_aws_at;
 use serde_json::{Value, json};
 
 use self::arguments::Arguments;
@@ -30,7 +31,7 @@ pub(super) struct AwsPart<'a> {
 }
 
 pub(super) fn is_in_aws(change: &Change) -> bool {
-    change.provider.ends_with("/aws")
+    is_aws_at(&change.provider)
 }
 
 /// Whether the plan creates, updates or destroys anything in AWS.

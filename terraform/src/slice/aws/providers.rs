@@ -1,6 +1,7 @@
 //! The provider blocks of a slice's AWS part: one for each region and assumed role.
 
 use applyrace_model::json::{items, text};
+use applyrace_model::providers::{self, EKS_TOKEN_SOURCE, ProviderRole};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
@@ -9,7 +10,6 @@ use crate::plan::{Change, Plan, ProviderBlock};
 use crate::slice::render::literal_text;
 
 const DEFAULT_REGION: &str = "us-east-1";
-const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";
 
 #[derive(Default)]
 pub(in crate::slice) struct Providers {
@@ -46,9 +46,9 @@ fn role_of(plan: &Plan, provider: &ProviderBlock) -> Option<String> {
 impl Providers {
     pub(super) fn of(plan: &Plan) -> Self {
         let all = || plan.configuration().providers();
-        let is_read_late = plan.reads().iter().any(|read| read.resource_type == TOKEN_SOURCE);
+        let is_read_late = plan.reads().iter().any(|read| read.resource_type == EKS_TOKEN_SOURCE);
         let keeps_token = |it: &&ProviderBlock| {
-            !is_read_late && it.expressions.to_string().contains(&format!("\"data.{TOKEN_SOURCE}."))
+            !is_read_late && it.expressions.to_string().contains(&format!("\"data.{EKS_TOKEN_SOURCE}."))
         };
         let accounts = plan.all().filter(|it| is_in_aws(it)).filter_map(|it| text(&it.before["arn"]).split(':').nth(4));
         Self {
@@ -70,7 +70,11 @@ impl Providers {
     pub(super) fn alias_of(&mut self, plan: &Plan, change: &Change) -> String {
         let configuration = plan.configuration();
         let own = configuration.resource(&change.block()).and_then(|block| configuration.provider_of(block));
-        let is_default = |it: &&ProviderBlock| it.provider_type == "aws" && it.alias.is_none() && it.module.is_empty();
+        let is_default = |it: &&ProviderBlock| {
+            providers::named(&it.provider_type).is_some_and(|known| known.role == ProviderRole::Aws)
+                && it.alias.is_none()
+                && it.module.is_empty()
+        };
         let provider = own.or_else(|| configuration.providers().find(is_default));
         let in_arn = text(&change.before["arn"]).split(':').nth(3).map(str::to_owned);
         let set = provider.and_then(|provider| value_of(plan, provider, &provider.expressions["region"]));
@@ -92,9 +96,12 @@ impl Providers {
         // The sandbox takes the account from the ARNs that it finds.
         module["locals"] = json!({"account": self.account});
         for name in required.iter().filter(|name| self.with_a_kept_token.contains(name)) {
-            module["data"][TOKEN_SOURCE]["kept"] = json!({"name": "cluster", "provider": "aws.p0"});
-            let token = json!({"token": format!("${{data.{TOKEN_SOURCE}.kept.token}}")});
-            module["provider"][name] = if *name == "helm" { json!({"kubernetes": token}) } else { token };
+            module["data"][EKS_TOKEN_SOURCE]["kept"] = json!({"name": "cluster", "provider": "aws.p0"});
+            let token = json!({"token": format!("${{data.{EKS_TOKEN_SOURCE}.kept.token}}")});
+            module["provider"][name] = match providers::named(name).and_then(|provider| provider.connection_block) {
+                Some(block) => json!({block: token}),
+                None => token,
+            };
         }
     }
 }
