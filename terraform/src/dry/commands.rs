@@ -1,6 +1,7 @@
 //! The commands that the change would run, and that are not run here.
 
 use applyrace_model::Caveat;
+use applyrace_model::ReasonKind;
 use applyrace_model::providers::stays_here;
 use applyrace_model::resource_types::{Mode, is_a_command};
 
@@ -42,10 +43,10 @@ impl DryRun<'_> {
             let address = &object.change.address;
             match effects.iter().find(|other| other.position != object.position && !objects.are_ordered(object, other))
             {
-                Some(other) => doubts.push(Doubt::hiding(format!(
+                Some(other) => doubts.push(Doubt::hiding(ReasonKind::CommandNotRun.because(format!(
                     "the command of {address} was not run, and it could race with {}; {way_out}",
                     other.change.address
-                ))),
+                )))),
                 None => caveats
                     .push(Caveat::LeftOut(format!("the command of {address}, which nothing can race with; {way_out}"))),
             }
@@ -54,12 +55,12 @@ impl DryRun<'_> {
         for (object, way_out) in effects.iter().filter_map(|object| Some((object, self.skipped(object)?))) {
             let waiting =
                 effects.iter().filter(|other| other.position != object.position && objects.are_ordered(object, other));
-            let why = format!(
+            let reason = ReasonKind::CommandNotRun.because(format!(
                 "the command of {} was not run, and what follows it may need that; {way_out}",
                 object.change.address
-            );
+            ));
             doubts.push(Doubt {
-                why,
+                reason,
                 may_hide_a_failure: false,
                 may_fail: waiting.map(|it| it.change.address.clone()).collect(),
             });
@@ -69,11 +70,11 @@ impl DryRun<'_> {
             && !self.study.inputs.allow_exec
             && effects.len() > 1
         {
-            let why = format!(
+            let reason = ReasonKind::CommandNotRun.because(format!(
                 "{} runs a command during the apply, and was not run; pass --allow-exec if it may run on this machine",
                 read.address
-            );
-            doubts.push(Doubt::hiding(why));
+            ));
+            doubts.push(Doubt::hiding(reason));
         }
         (doubts, caveats)
     }

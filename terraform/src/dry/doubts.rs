@@ -1,5 +1,6 @@
 //! The parts of a change that no race can judge.
 
+use applyrace_model::{InconclusiveReason, ReasonKind};
 use std::collections::{BTreeSet, HashMap};
 
 use super::objects::{self, Objects};
@@ -18,31 +19,34 @@ impl DryRun<'_> {
             let address = &object.change.address;
             match objects.stub_module_of(object) {
                 Some(module) if modules.insert(module) => {
-                    let why = format!("{module} changes, and its source is not at hand; give it with --module, or run without --offline");
+                    let reason = ReasonKind::FilesUnavailable.because(format!("{module} changes, and its source is not at hand; give it with --module, or run without --offline"));
                     // A resource that is moved into it seems to be destroyed.
                     let within = objects.acted_on().filter(|it| it.change.block().starts_with(&format!("{module}.")));
-                    doubts.push(Doubt { may_fail: within.map(|it| it.change.address.clone()).collect(), ..Doubt::hiding(why) });
+                    doubts.push(Doubt { may_fail: within.map(|it| it.change.address.clone()).collect(), ..Doubt::hiding(reason) });
                 }
-                None if object.is_a_stub() && object.change.action == Action::Update => doubts.push(Doubt::hiding(format!(
+                None if object.is_a_stub() && object.change.action == Action::Update => doubts.push(Doubt::hiding(ReasonKind::MayBeReplacement.because(format!(
                     "{address} is updated, and its provider is not run here, so that may be a replacement; `applyrace check` reads a real plan"
-                ))),
+                )))),
                 _ => {}
             }
         }
         doubts.extend(objects.plan.actions().iter().map(|action| {
-            Doubt::hiding(format!("the apply invokes {action}, and actions are not scheduled; apply it by itself"))
+            Doubt::hiding(
+                ReasonKind::CommandNotRun
+                    .because(format!("the apply invokes {action}, and actions are not scheduled; apply it by itself")),
+            )
         }));
         doubts
     }
 
-    fn about_files(&self) -> Vec<String> {
+    fn about_files(&self) -> Vec<InconclusiveReason> {
         let ([before, after], mut doubts) = (&self.study.copies, Vec::new());
         let settings: Vec<&str> = before.facts.backend.differences(&after.facts.backend).into_iter().collect();
         if !settings.is_empty() && !before.facts.is_empty && !after.facts.is_empty {
-            doubts.push(format!(
+            doubts.push(ReasonKind::StateMoves.because(format!(
                 "the backend's {} has changed, so the apply starts from another state unless that is migrated; run `init -migrate-state`, and check that the plan is empty",
                 settings.join(" and ")
-            ));
+            )));
         }
         if self.study.has_before() {
             let edited = after
@@ -51,21 +55,21 @@ impl DryRun<'_> {
                 .candidates
                 .iter()
                 .filter(|(file, content)| before.facts.guesses.candidates.get(*file) != Some(content));
-            doubts.extend(edited.map(|(file, _)| format!("{} has changed, and the unit picks its files by get_env() or a command; set that variable and pass --allow-exec", file.display())));
+            doubts.extend(edited.map(|(file, _)| ReasonKind::Placeholder.because(format!("{} has changed, and the unit picks its files by get_env() or a command; set that variable and pass --allow-exec", file.display()))));
             let is_encrypted =
                 |file: &&std::path::PathBuf| self.study.copies.iter().any(|copy| holds_secrets(&copy.dir().join(file)));
             doubts.extend(self.study.changed_files.iter().filter(is_encrypted).map(|file| {
-                format!(
+                ReasonKind::FilesUnavailable.because(format!(
                     "{} has changed, and is encrypted; decrypt it, or race a real plan with `change --plan`",
                     file.display()
-                )
+                ))
             }));
         }
         doubts
     }
 
     /// An expression that was replaced cannot show an edit.
-    fn about_mends(&self) -> BTreeSet<String> {
+    fn about_mends(&self) -> BTreeSet<InconclusiveReason> {
         let mut doubts = BTreeSet::new();
         for mend in &self.assumptions.mends {
             for (argument, taint) in self.flows.iter().flat_map(|flow| flow.arguments(&mend.address)) {
@@ -84,10 +88,10 @@ impl DryRun<'_> {
                         taint.keys().find(|source| source.is_a_placeholder() && **source != own).unwrap_or(&own);
                     let beside =
                         if *cause == own { String::new() } else { format!(" with the placeholder for {cause}") };
-                    doubts.insert(format!(
+                    doubts.insert(ReasonKind::EditNotExercised.because(format!(
                         "the change bears on {place}, which cannot be evaluated here{beside}; {}",
                         placeholders::way_out(cause)
-                    ));
+                    )));
                 }
             }
         }
@@ -103,10 +107,10 @@ pub(super) fn about_accounts(objects: &Objects<'_>, accounts: &HashMap<String, C
         let foreign = |other: &objects::Object<'_>| accounts.get(&other.change.address).filter(|it| *it != own);
         if let Some((other, theirs)) = objects.namesakes(object).find_map(|other| Some((other, foreign(other)?))) {
             let (one, other) = (&object.change.address, &other.change.address);
-            let why = format!(
+            let reason = ReasonKind::SeveralClusters.because(format!(
                 "{one} and {other} have one name, and {own} and {theirs} may lead to two accounts; if it is one, give both the same settings"
-            );
-            doubts.push(Doubt { why, may_hide_a_failure: false, may_fail: [one.clone(), other.clone()].into() });
+            ));
+            doubts.push(Doubt { reason, may_hide_a_failure: false, may_fail: [one.clone(), other.clone()].into() });
         }
     }
     doubts

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use applyrace_model::ReasonKind;
 use applyrace_model::shape::{Shape, Sort};
 use serde_json::Value;
 
@@ -47,11 +48,11 @@ impl Study {
             };
             variants.extend(own.as_ref().unwrap_or(&plain).variants(&environment, &mut coverage));
             if let Some(file) = environment.var_file.as_ref().filter(|file| self.is_new(file)) {
-                let why = format!(
+                let reason = ReasonKind::StateMoves.because(format!(
                     "{} is new, and its state may be too; race its first apply with `change --after --var-file`",
                     file.display()
-                );
-                coverage.doubts.push(why);
+                ));
+                coverage.doubts.push(reason);
             }
             bases.push(environment);
         }
@@ -60,7 +61,7 @@ impl Study {
         let limit = (BLOCKS_TO_PLAN / blocks.max(1)).clamp(FEWEST_ENVIRONMENTS, MOST_ENVIRONMENTS);
         if all.len() > limit {
             let count = all.len();
-            coverage.doubts.push(format!("only {limit} of the root's {count} environments were tried; name the one that is applied with --var-file"));
+            coverage.doubts.push(ReasonKind::EnvironmentsLeftOut.because(format!("only {limit} of the root's {count} environments were tried; name the one that is applied with --var-file")));
             all.truncate(limit);
         }
         Ok(Environments { all, coverage })

@@ -21,6 +21,7 @@ mod twins;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use applyrace_model::InconclusiveReason;
 use applyrace_model::providers::is_in_cluster;
 use applyrace_model::resource_types::{Mode, is_a_command};
 use applyrace_model::shape::Outline;
@@ -92,7 +93,7 @@ pub struct Surroundings {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Doubt {
     /// The cause, and the way out.
-    pub why: String,
+    pub reason: InconclusiveReason,
     /// Whether it stands in the way of `survives`.
     pub may_hide_a_failure: bool,
     /// The resources whose failures it may be the cause of.
@@ -100,8 +101,8 @@ pub struct Doubt {
 }
 
 impl Doubt {
-    fn hiding(why: String) -> Self {
-        Self { why, may_hide_a_failure: true, may_fail: BTreeSet::new() }
+    fn hiding(reason: InconclusiveReason) -> Self {
+        Self { reason, may_hide_a_failure: true, may_fail: BTreeSet::new() }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use applyrace_model::json::text;
 use applyrace_model::placeholder::{has_token, leading_token};
+use applyrace_model::{InconclusiveReason, ReasonKind};
 
 use super::edits::edited_blocks;
 use super::objects::{self, Key, Object, Objects, placeholders_in};
@@ -18,7 +19,7 @@ pub struct Coverage {
     /// The placeholders that take each of their telling values in some environment.
     pub(super) varied: BTreeSet<Source>,
     /// Those that are known before any plan.
-    pub(super) doubts: Vec<String>,
+    pub(super) doubts: Vec<InconclusiveReason>,
     /// By edited block: the placeholder that may have kept it from having an instance.
     absent: BTreeMap<String, Source>,
     /// By edited block: the placeholder that may have chosen a branch without the edit.
@@ -75,17 +76,17 @@ impl Coverage {
     pub fn doubts(self) -> Vec<Doubt> {
         let mut doubts = self.doubts;
         for (block, source) in self.absent.iter().filter(|(block, _)| !self.with_instances.contains(*block)) {
-            doubts.push(format!(
+            doubts.push(ReasonKind::EditNotExercised.because(format!(
                 "{block} is edited and has no instance here, which depends on {source}; {}",
                 way_out(source)
-            ));
+            )));
         }
         for (block, source) in &self.untaken {
             if self.with_instances.contains(block) && !self.with_operations.contains(block) {
-                doubts.push(format!(
+                doubts.push(ReasonKind::Placeholder.because(format!(
                     "the edit of {block} changes nothing here, which may depend on {source}; {}",
                     way_out(source)
-                ));
+                )));
             }
         }
         doubts.into_iter().map(Doubt::hiding).collect()
@@ -191,14 +192,17 @@ pub(super) fn doubts(objects: &Objects<'_>) -> Vec<Doubt> {
             let (from, to) = (&old.change.address, &new.change.address);
             if old.position == new.position {
                 if let Some(argument) = replacing_placeholder(objects, old, new) {
-                    let why = format!("{to} may be replaced only because of {}", blame(objects, [old, new], &argument));
-                    doubts.push(Doubt { may_fail: [to.clone()].into(), ..Doubt::hiding(why) });
+                    let reason = ReasonKind::Placeholder.because(format!(
+                        "{to} may be replaced only because of {}",
+                        blame(objects, [old, new], &argument)
+                    ));
+                    doubts.push(Doubt { may_fail: [to.clone()].into(), ..Doubt::hiding(reason) });
                 }
             } else if let Some(key) = telling_key(old, new) {
                 let cause = blame(objects, [old, new], &key.argument);
-                doubts.push(Doubt::hiding(format!(
+                doubts.push(Doubt::hiding(ReasonKind::Placeholder.because(format!(
                     "{from} is destroyed and {to} is created, and they are told apart only by {cause}"
-                )));
+                ))));
                 break;
             }
         }

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use applyrace_model::ReasonKind;
 use applyrace_model::json::text;
 use applyrace_model::{ObjectId, System, known};
 use serde_json::{Value, json};
@@ -104,12 +105,16 @@ pub(super) fn of(objects: &Objects<'_>, scope: &Scope, existing: &[Value]) -> (V
             {
                 supplies.insert(own.clone(), own.manifest(json!({})));
             } else {
-                let why = format!(
+                let reason = ReasonKind::MissingPrerequisite.because(format!(
                     "{} patches {}, which something else makes; give that with --setup",
                     object.change.address,
                     own.title()
-                );
-                doubts.push(Doubt { why, may_hide_a_failure: false, may_fail: [object.change.address.clone()].into() });
+                ));
+                doubts.push(Doubt {
+                    reason,
+                    may_hide_a_failure: false,
+                    may_fail: [object.change.address.clone()].into(),
+                });
             }
         }
     }
@@ -147,10 +152,10 @@ fn doubt_about_kind(objects: &Objects<'_>, group: &str, kind: &str, foreign: &Fo
         it.is_acted_on() || users.any(|user| objects.depends_on(user, it))
     };
     let installer = &objects.all.iter().filter(may_install).find(is_waited_for)?.change.address;
-    let why = format!(
+    let reason = ReasonKind::NeedsController.because(format!(
         "nothing here defines the kind {kind} of {group}, and {installer} may install it only once it runs; if the cluster has the CRD, give it with --setup"
-    );
-    Some(Doubt { may_fail: foreign.users.clone(), ..Doubt::hiding(why) })
+    ));
+    Some(Doubt { may_fail: foreign.users.clone(), ..Doubt::hiding(reason) })
 }
 
 /// A CRD that accepts anything.

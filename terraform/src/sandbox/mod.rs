@@ -38,6 +38,7 @@ use std::fs;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 
+use applyrace_model::InconclusiveReason;
 use applyrace_model::placeholder::DEFAULT_ACCOUNT;
 use applyrace_model::{Caveat, Secrets, Tool};
 use applyrace_programs::{Program, Scratch};
@@ -104,7 +105,7 @@ pub enum Purpose {
 pub struct Sandbox {
     layout: Layout,
     caveats: Vec<Caveat>,
-    doubts: Vec<String>,
+    doubts: Vec<InconclusiveReason>,
     unread: BTreeSet<String>,
     clusters: Clusters,
     accounts: Clusters,
@@ -172,7 +173,7 @@ impl Sandbox {
     }
 
     /// Why the last folder can be found wrong, but never right.
-    pub fn doubts(&self) -> &[String] {
+    pub fn doubts(&self) -> &[InconclusiveReason] {
         &self.doubts
     }
 

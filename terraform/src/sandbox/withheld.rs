@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use applyrace_model::Caveat;
+use applyrace_model::{InconclusiveReason, ReasonKind};
 
 use super::survey::Survey;
 use crate::files::names::{is_configuration, is_hcl};
@@ -11,7 +12,7 @@ use crate::files::names::{is_configuration, is_hcl};
 #[derive(Default)]
 pub(super) struct Consequences {
     pub(super) assumed: Vec<Caveat>,
-    pub(super) doubts: Vec<String>,
+    pub(super) doubts: Vec<InconclusiveReason>,
     /// A line for each.
     pub(super) unread: BTreeSet<String>,
 }
@@ -32,7 +33,7 @@ impl Consequences {
                 if !all.unread.insert(words.clone()) {
                     continue;
                 } else if withheld.is_a_folder || is_code || !is_on_every_side {
-                    all.doubts.push(words);
+                    all.doubts.push(ReasonKind::FilesUnavailable.because(words));
                 } else {
                     all.assumed.push(Caveat::Assumed(format!("placeholders, as {words}")));
                 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use applyrace_model::InconclusiveReason;
 use applyrace_model::{Caveat, Tool};
 use applyrace_programs::{Confinement, Network, Programs};
 
@@ -69,7 +70,7 @@ pub(super) struct Survey {
     pub(super) values: Vec<Fragment>,
     pub(super) variables: Variables,
     /// Why it can be found wrong, but never right.
-    pub(super) doubts: Vec<String>,
+    pub(super) doubts: Vec<InconclusiveReason>,
     environment_files: Vec<PathBuf>,
     logins: Logins,
     root: PathBuf,

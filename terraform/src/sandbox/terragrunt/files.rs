@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use applyrace_model::{Caveat, Secrets};
+use applyrace_model::{InconclusiveReason, ReasonKind};
 
 use super::guard::{self, Guarded};
 use super::unknowns::Unknowns;
@@ -36,7 +37,7 @@ pub(super) struct Files<'a> {
     inputs: &'a Inputs,
     guarded: BTreeSet<PathBuf>,
     pub(super) caveats: Vec<Caveat>,
-    pub(super) doubts: Vec<String>,
+    pub(super) doubts: Vec<InconclusiveReason>,
     /// The variables of the environment that Terragrunt may have.
     pub(super) environment: Vec<String>,
     pub(super) unknowns: Unknowns,
@@ -97,11 +98,11 @@ impl<'a> Files<'a> {
         if mirror.is_within(&around, MAX_ENTRIES_AROUND, MAX_BYTES_AROUND) {
             mirror.include(&around).await?;
         } else if let Some(place) = documents.iter().flat_map(|(_, document)| document).find_map(forgiving_read) {
-            self.doubts.push(format!(
+            self.doubts.push(ReasonKind::FilesUnavailable.because(format!(
                 "{place} looks for files that may not have been copied, as {} has too many to copy, or links that leave it; \
                  race the unit's plan",
                 around.display()
-            ));
+            )));
         }
         self.read(mirror, &mut named, &mut documents, Following::Nothing).await?;
         self.write(mirror, &named, documents, surely_read)

@@ -13,6 +13,7 @@ use std::path::{Component, Path, PathBuf};
 
 use applyrace_model::json::{entries as entries_of, items, text};
 use applyrace_model::{Caveat, Secrets, Tool};
+use applyrace_model::{InconclusiveReason, ReasonKind};
 use applyrace_programs::{Confinement, Job, Program, Programs};
 use serde_json::Value;
 use tokio::process::Command;
@@ -58,7 +59,7 @@ pub(super) struct Rendered {
     pub(super) guesses: Guesses,
     pub(super) caveats: Vec<Caveat>,
     /// Why it can be found wrong, but never right.
-    pub(super) doubts: Vec<String>,
+    pub(super) doubts: Vec<InconclusiveReason>,
 }
 
 pub(super) struct Unit<'a> {
@@ -214,16 +215,19 @@ fn mark_repository(unit: &Path, mirror: &Mirror) -> Result<(), FolderError> {
 }
 
 /// The trials run the tool by itself.
-fn hooks_of_applies(settings: &Value) -> Vec<String> {
+fn hooks_of_applies(settings: &Value) -> Vec<InconclusiveReason> {
     let hooks = guard::HOOKS.iter().filter_map(|kind| settings["terraform"][kind].as_object()).flatten();
     let of_applies =
         hooks.filter(|(_, hook)| items(&hook["commands"]).iter().any(|it| it == "apply" || it == "destroy"));
-    let doubt = |(name, _)| format!("Terragrunt's hook {name} runs with each apply, and the trials do not run it");
+    let doubt = |(name, _)| {
+        ReasonKind::CommandNotRun
+            .because(format!("Terragrunt's hook {name} runs with each apply, and the trials do not run it"))
+    };
     of_applies.map(doubt).collect()
 }
 
 /// It is the plan that is recorded.
-fn arguments_of_applies(settings: &Value) -> Vec<String> {
+fn arguments_of_applies(settings: &Value) -> Vec<InconclusiveReason> {
     let has = |block: &Value, command: &str| items(&block["commands"]).iter().any(|it| it == command);
     let bears_on_the_plan = |block: &Value| {
         let files = ["required_var_files", "optional_var_files"].iter().any(|key| !items(&block[key]).is_empty());
@@ -233,7 +237,9 @@ fn arguments_of_applies(settings: &Value) -> Vec<String> {
     let blocks = settings["terraform"]["extra_arguments"].as_object().into_iter().flatten();
     let lost = blocks.filter(|(_, it)| has(it, "apply") && !has(it, "plan") && bears_on_the_plan(it));
     lost.map(|(name, _)| {
-        format!("the extra_arguments {name} are not for `plan`, and so were left out; add that to their commands")
+        ReasonKind::EnvironmentsLeftOut.because(format!(
+            "the extra_arguments {name} are not for `plan`, and so were left out; add that to their commands"
+        ))
     })
     .collect()
 }
