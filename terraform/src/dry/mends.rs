@@ -3,18 +3,15 @@
 
 use std::path::Path;
 
-use applyrace_model::json::text;
 use serde_json::Value;
 
 use super::DryRun;
+use super::diagnostic::{RejectionKind, ToolError};
 use super::edits::{argument_name, reads_files};
 use crate::analysis::expression::Expr;
 use crate::analysis::{self, Argument, Kind, Node, Schemas, Source, Taint};
 use crate::plan::{Side, address};
 use crate::sandbox::{Assumptions, Mend, Sandbox, Target};
-
-/// How both tools say that a value is not known yet. Another round of applying ends that, and no placeholder should.
-const NOT_KNOWN_YET: [&str; 2] = ["cannot be determined until apply", "known only after apply"];
 
 /// `None` if nothing of ours is in the value. Otherwise, whether a race has the real value.
 fn is_dry_only(taint: &Taint) -> Option<bool> {
@@ -66,31 +63,30 @@ impl DryRun<'_> {
 
     /// Takes in one of the tool's errors, as its JSON has it. True if there is something new to try.
     pub fn mend(&mut self, side: Side, diagnostic: &Value, sandbox: &Sandbox, schemas: Schemas<'_>) -> bool {
-        if let Some(cycle) = text(&diagnostic["summary"]).strip_prefix("Cycle: ") {
-            // In a real module, an output waits for only some of the inputs.
-            let Assumptions { stub_modules, loose_modules, .. } = &mut self.assumptions;
-            let known = loose_modules.len();
-            loose_modules.extend(stub_modules.iter().filter(|module| cycle.contains(&format!("{module}."))).cloned());
-            return loose_modules.len() > known;
-        }
-        let (copy, range) = (&self.study.copies[side as usize], &diagnostic["range"]);
-        let (Ok(file), Some(line)) =
-            (copy.dir().join(text(&range["filename"])).canonicalize(), range["start"]["line"].as_u64())
-        else {
-            return false;
+        let (file, line, kind, unsuitable_variable) = match ToolError::read(diagnostic) {
+            ToolError::Cycle(nodes) => return self.loosen_stub_modules(&nodes),
+            ToolError::NotKnownYet | ToolError::Unlocated => return false,
+            ToolError::Located { file, line, kind, unsuitable_variable } => (file, line, kind, unsuitable_variable),
         };
-        if NOT_KNOWN_YET.iter().any(|words| text(&diagnostic["detail"]).contains(words)) {
-            return false;
-        }
-        let (file, line) = self.place_of_passed_value(side, diagnostic).unwrap_or((&file, line as usize));
-        let mends = self.mends_at(side, file, line, text(&diagnostic["summary"]), sandbox, schemas);
+        let Ok(file) = self.study.copies[side as usize].dir().join(file).canonicalize() else { return false };
+        let passed_at = unsuitable_variable.and_then(|variable| self.place_of_passed_value(side, variable));
+        let (file, line) = passed_at.unwrap_or((&file, line));
+        let mends = self.mends_at(side, file, line, kind, sandbox, schemas);
         mends.into_iter().fold(false, |has_any, mend| self.add(mend) | has_any)
     }
 
+    /// Frees the outputs of each stub module in a cycle from its inputs, since a real module's output waits for only
+    /// some of those. Returns whether any module is newly freed.
+    fn loosen_stub_modules(&mut self, cycle: &[&str]) -> bool {
+        let Assumptions { stub_modules, loose_modules, .. } = &mut self.assumptions;
+        let known = loose_modules.len();
+        let is_in_cycle = |module: &&String| cycle.iter().any(|node| node.contains(&format!("{module}.")));
+        loose_modules.extend(stub_modules.iter().filter(is_in_cycle).cloned());
+        loose_modules.len() > known
+    }
+
     /// OpenTofu may report a value of the wrong type at the variable's declaration, though the module's call gives it.
-    fn place_of_passed_value(&self, side: Side, diagnostic: &Value) -> Option<(&Path, usize)> {
-        let (_, rest) = text(&diagnostic["detail"]).split_once("is not suitable for ")?;
-        let (variable, _) = rest.split_once(" declared at ")?;
+    fn place_of_passed_value(&self, side: Side, variable: &str) -> Option<(&Path, usize)> {
         let node = self.study.trees[side as usize].nodes.get(&address::block(variable))?;
         let place = node.arguments.iter().find(|argument| argument.is("value"))?.place.as_ref()?;
         Some((&place.file, *place.lines.start()))
@@ -101,7 +97,7 @@ impl DryRun<'_> {
         side: Side,
         file: &Path,
         line: usize,
-        summary: &str,
+        kind: RejectionKind,
         sandbox: &Sandbox,
         schemas: Schemas<'_>,
     ) -> Vec<Mend> {
@@ -135,7 +131,7 @@ impl DryRun<'_> {
                     let value = Some(self.placeholder(address, node, argument, sandbox, schemas));
                     let replacement = mend(&argument.path, Target::Argument { digest, value });
                     let has_been_tried = self.assumptions.mends[..self.tried].contains(&replacement)
-                        || summary == "Unsupported argument";
+                        || kind == RejectionKind::UnsupportedArgument;
                     let may_go = is_inexact && argument.is_for_provider();
                     mends.push(if has_been_tried && may_go {
                         mend(&argument.path, Target::Argument { digest, value: None })
@@ -144,7 +140,7 @@ impl DryRun<'_> {
                     });
                 }
             }
-            if is_inexact && summary == "Unsupported block type" {
+            if is_inexact && kind == RejectionKind::UnsupportedBlock {
                 let starts_here = |place: &analysis::Place| *place.file == *file && *place.lines.start() == line;
                 for (path, _) in node
                     .blocks

@@ -4,6 +4,7 @@
 mod assumed;
 mod charts;
 mod commands;
+mod diagnostic;
 mod direct;
 mod doubts;
 mod edits;

@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::error::Category;
 
 use super::state::{LazyJson, RelevantAttribute};
+use crate::input::MAX_NESTING;
 use crate::input::Problem;
 
 #[derive(Deserialize)]
@@ -193,7 +194,7 @@ pub(super) fn stored_values(text: &str) -> Result<Vec<StoredValues>, Problem> {
     struct Prior {
         prior_state: Option<State<StoredValues>>,
     }
-    let prior: Prior = serde_json::from_str(text).map_err(|error| locate(&error))?;
+    let prior: Prior = serde_json::from_str(text).map_err(|error| locate(text, &error))?;
     Ok(State::resources(prior.prior_state))
 }
 
@@ -264,7 +265,7 @@ struct Signs {
 impl Document {
     pub(super) fn parse(text: &str) -> Result<Self, Problem> {
         let document: Self =
-            serde_json::from_str(text).map_err(|error| recognize(text).unwrap_or_else(|| locate(&error)))?;
+            serde_json::from_str(text).map_err(|error| recognize(text).unwrap_or_else(|| locate(text, &error)))?;
         let has_changes = document.planned_values.is_some() || document.resource_changes.is_some();
         match document.format_version.as_deref().and_then(major) {
             Some(0 | 1) if document.errored => Err(Problem::Errored),
@@ -298,12 +299,43 @@ fn recognize(text: &str) -> Option<Problem> {
 }
 
 /// Keeps only the place: serde's own message would quote the value.
-fn locate(error: &serde_json::Error) -> Problem {
+fn locate(text: &str, error: &serde_json::Error) -> Problem {
     let (line, column) = (error.line(), error.column());
     match error.classify() {
         Category::Eof => Problem::CutOff { line, column },
         Category::Data => Problem::Misshapen { line, column },
-        _ if error.to_string().starts_with("recursion limit") => Problem::TooDeep { line, column },
+        _ if opens_too_deep_a_level(text, line, column) => Problem::TooDeep { line, column },
         _ => Problem::NotJson { line, column },
+    }
+}
+
+/// Whether the byte at this place is the bracket that goes past the limit. serde_json gives that error no category.
+fn opens_too_deep_a_level(text: &str, line: usize, column: usize) -> bool {
+    let line_start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    let read = text.as_bytes().get(..line_start + column).unwrap_or_default();
+    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    for byte in read {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' if in_string => escaped = true,
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    depth == MAX_NESTING + 1 && !in_string && matches!(read.last(), Some(b'[' | b'{'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_bracket_past_the_limit_is_too_deep() {
+        let problem = |text: String| locate(&text, &serde_json::from_str::<Value>(&text).unwrap_err());
+        let nested = |depth: usize, end: &str| format!("[\"é]\\\"]\",\n{}{end}", "[".repeat(depth - 1));
+        assert!(matches!(problem(nested(MAX_NESTING + 1, "")), Problem::TooDeep { line: 2, .. }));
+        assert!(matches!(problem(nested(MAX_NESTING, "x")), Problem::NotJson { line: 2, .. }));
     }
 }

@@ -23,9 +23,16 @@ fn ending(condition: &str, why: &str) -> String {
     format!("] : {VALUE} if({condition} ? true : tobool({}))][0]", quoted(&format!("{MARK}{why}")))
 }
 
-/// One of the tool's errors, cut down to `why` if it is that of a condition.
-pub(super) fn reason(error: &str) -> &str {
-    let found =
-        error.split_once(&format!("cannot convert \"{MARK}")).and_then(|(_, rest)| rest.split_once("\" to bool"));
-    found.map_or(error, |(why, _)| why)
+/// A condition that did not hold while the tool planned.
+pub(super) struct FailedCondition<'e> {
+    /// The words that the condition was given for this case.
+    pub(super) why: &'e str,
+}
+
+impl<'e> FailedCondition<'e> {
+    /// Finds one in the tool's error. A condition fails by converting its words to a bool, and the tool quotes them.
+    pub(super) fn read(error: &'e str) -> Option<Self> {
+        let (_, rest) = error.split_once(&format!("cannot convert \"{MARK}"))?;
+        rest.split_once("\" to bool").map(|(why, _)| Self { why })
+    }
 }

@@ -48,6 +48,7 @@ pub use self::assumptions::{Assumed, Assumptions, Environment};
 pub(crate) use self::assumptions::{Mend, StandIn, Target};
 pub use self::cloud::Cloud;
 pub use self::clusters::{Cluster, Clusters};
+use self::condition::FailedCondition;
 pub use self::connection::{Auth, CREDENTIAL_VARIABLE, Connection};
 use self::layout::Layout;
 pub use self::renewal::Renewal;
@@ -209,7 +210,8 @@ impl Sandbox {
 
     /// `text` with the sandbox's paths turned into the user's, so that it is the same in every run.
     pub fn scrub(&self, text: &str) -> String {
-        let text = self.layout.scrub(condition::reason(text)).replace(&self.gate_url, "https://gate");
+        let text = FailedCondition::read(text).map_or(text, |failed| failed.why);
+        let text = self.layout.scrub(text).replace(&self.gate_url, "https://gate");
         self.cloud.iter().fold(text, |text, cloud| text.replace(&cloud.url, cloud::USUAL_URL))
     }
 }

@@ -1,13 +1,14 @@
 //! Terragrunt units. The real Terragrunt puts a guarded copy of one together, up to where it would start the tool.
 //! What it has made is then a root module like any other.
 
+mod failure;
 mod files;
 mod guard;
 mod record;
 mod source;
 mod unknowns;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -18,6 +19,7 @@ use applyrace_programs::{Confinement, Job, Program, Programs};
 use serde_json::Value;
 use tokio::process::Command;
 
+use self::failure::TerragruntFailure;
 use self::files::Files;
 use self::record::Record;
 use super::backend::Backend;
@@ -173,13 +175,9 @@ impl Unit<'_> {
         if finished.status.success() {
             return Ok(finished.stdout);
         }
-        // It evaluates each file several times, and repeats its errors.
-        let (said, mut seen) = (String::from_utf8_lossy(&finished.stderr), BTreeSet::new());
-        let errors =
-            said.trim().split_inclusive("\nError: ").filter(|error| seen.insert(error.trim_start_matches("Error: ")));
-        let mut output =
-            secrets.clean(&self.layout.shown(errors.collect::<String>().trim_end_matches("\nError: ").as_bytes()));
-        if said.contains(guard::PATH_VARIABLE) {
+        let failure = TerragruntFailure::read(&finished.stderr);
+        let mut output = secrets.clean(&self.layout.shown(failure.errors.as_bytes()));
+        if failure.is_about_an_unguarded_file {
             output += "\nHere it reads only .hcl files, by paths that are relative or that its own functions give";
         }
         Err(self.error(output))

@@ -5,23 +5,40 @@ use std::collections::{BTreeMap, HashMap};
 use applyrace_model::json::{items, remove, text};
 use serde_json::Value;
 
+/// An argument that the provider rejects.
+struct InvalidArgument {
+    line: u64,
+    /// Whether the argument is wrong only together with another one.
+    is_a_conflict: bool,
+}
+
+impl InvalidArgument {
+    /// Reads one diagnostic of `validate -json`. That has no error codes, so only its wording tells a conflict.
+    fn read(diagnostic: &Value) -> Option<Self> {
+        const CONFLICTS: [&str; 3] = ["Conflicting", "Invalid combination", "Invalid Attribute Combination"];
+        if diagnostic["severity"] != "error" {
+            return None;
+        }
+        let is_a_conflict = CONFLICTS.iter().any(|start| text(&diagnostic["summary"]).starts_with(start));
+        Some(Self { line: diagnostic["range"]["start"]["line"].as_u64()?, is_a_conflict })
+    }
+}
+
 /// `validation` is what `validate -json` has said of `configuration`. `None` if there is nothing to take out.
 pub fn prune(configuration: &str, validation: &Value) -> Option<String> {
     let mut module: Value = serde_json::from_str(configuration).ok()?;
     let mut by_line = HashMap::new();
     number(&module, "", &mut 1, &mut by_line);
     let (mut doomed, mut rivals) = (Vec::new(), BTreeMap::<&str, Vec<&String>>::new());
-    for error in items(&validation["diagnostics"]).iter().filter(|it| it["severity"] == "error") {
-        let Some(pointer) = error["range"]["start"]["line"].as_u64().and_then(|line| by_line.get(&line)) else {
-            continue;
-        };
+    for InvalidArgument { line, is_a_conflict } in
+        items(&validation["diagnostics"]).iter().filter_map(InvalidArgument::read)
+    {
+        let Some(pointer) = by_line.get(&line) else { continue };
         let resource_end = pointer.match_indices('/').nth(3).map(|(at, _)| at);
         let Some(resource) = resource_end.map(|at| &pointer[..at]).filter(|it| it.starts_with("/resource/aws_")) else {
             continue;
         };
-        let is_a_conflict = ["Conflicting", "Invalid combination", "Invalid Attribute Combination"]
-            .iter()
-            .any(|it| text(&error["summary"]).starts_with(it));
+
         if is_a_conflict { rivals.entry(resource).or_default().push(pointer) } else { doomed.push(pointer) }
     }
     // Each of two arguments in conflict is named, and one has to stay.

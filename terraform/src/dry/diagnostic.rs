@@ -1,0 +1,62 @@
+//! Reads one of the tool's errors. Its JSON has no error codes, so this is the one place that goes by its wording.
+
+use applyrace_model::json::text;
+use serde_json::Value;
+
+/// How both tools say that a value is not known yet.
+const NOT_KNOWN_YET: [&str; 2] = ["cannot be determined until apply", "known only after apply"];
+
+/// An error of the tool, as far as the dry pass can act on it.
+pub(super) enum ToolError<'d> {
+    /// The configuration has a dependency cycle through these nodes of the tool's graph.
+    Cycle(Vec<&'d str>),
+    /// A value is not known yet. Another round of applying ends that, and no placeholder should.
+    NotKnownYet,
+    /// The error names no line of any file.
+    Unlocated,
+    /// The tool rejects what is written on one line.
+    Located {
+        /// The path starts at the root module.
+        file: &'d str,
+        line: usize,
+        kind: RejectionKind,
+        /// The address of a variable that was given a value of the wrong type, if that is the error.
+        unsuitable_variable: Option<&'d str>,
+    },
+}
+
+/// Why the tool rejects a line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum RejectionKind {
+    UnsupportedArgument,
+    UnsupportedBlock,
+    Other,
+}
+
+impl<'d> ToolError<'d> {
+    /// Reads one `diagnostic` of the tool's JSON output.
+    pub(super) fn read(diagnostic: &'d Value) -> Self {
+        let (summary, detail, range) =
+            (text(&diagnostic["summary"]), text(&diagnostic["detail"]), &diagnostic["range"]);
+        if let Some(nodes) = summary.strip_prefix("Cycle: ") {
+            return Self::Cycle(nodes.split(", ").collect());
+        }
+        if NOT_KNOWN_YET.iter().any(|words| detail.contains(words)) {
+            return Self::NotKnownYet;
+        }
+        let Some(line) = range["start"]["line"].as_u64() else { return Self::Unlocated };
+        let kind = match summary {
+            "Unsupported argument" => RejectionKind::UnsupportedArgument,
+            "Unsupported block type" => RejectionKind::UnsupportedBlock,
+            _ => RejectionKind::Other,
+        };
+        let unsuitable =
+            detail.split_once("is not suitable for ").and_then(|(_, rest)| rest.split_once(" declared at "));
+        Self::Located {
+            file: text(&range["filename"]),
+            line: line as usize,
+            kind,
+            unsuitable_variable: unsuitable.map(|(variable, _)| variable),
+        }
+    }
+}
