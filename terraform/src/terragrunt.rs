@@ -44,7 +44,9 @@ pub(crate) fn paths_named_by(
     for call in document.outline.calls.iter().filter(|call| call.name == "find_in_parent_folders") {
         let name =
             call.first_argument.as_ref().map_or(UNIT_FILE, |argument| document.source(argument).trim_matches('"'));
-        above().for_each(|dir| add(dir.join(name), Reach::FileOrFolder));
+        for dir in above() {
+            add(dir.join(name), Reach::FileOrFolder);
+        }
     }
     for text in fragments.iter().flat_map(paths::paths).filter(|text| !text.contains("://")) {
         let path = text.trim_start_matches('/');
@@ -61,7 +63,9 @@ pub(crate) fn paths_named_by(
             if reach == Reach::File && path.starts_with(['.', '-', '_']) {
                 let files =
                     origin.children(dir).unwrap_or_default().into_iter().filter(|file| !file.ends_with(UNIT_FILE));
-                files.filter(|file| file.to_string_lossy().ends_with(path)).for_each(|file| add(file, Reach::File));
+                for file in files.filter(|file| file.to_string_lossy().ends_with(path)) {
+                    add(file, Reach::File);
+                }
             }
         }
     }

@@ -42,7 +42,11 @@ pub(super) fn body(parent: &str, json: &Value) -> Body {
 
 fn add_blocks(into: &mut Body, header: &Block, labels: usize, json: &Value) {
     match json {
-        Value::Array(all) => all.iter().for_each(|one| add_blocks(into, header, labels, one)),
+        Value::Array(all) => {
+            for one in all {
+                add_blocks(into, header, labels, one);
+            }
+        }
         Value::Object(all) if labels > 0 => {
             for (label, inner) in all.iter().filter(|(label, _)| *label != "//") {
                 let mut header = header.clone();

@@ -88,7 +88,9 @@ pub(crate) async fn read_charts_under(
         all.push(charts);
     }
     let releases = plan.all_mut().filter(|change| change.resource_type == RELEASE);
-    releases.zip(all).for_each(|(change, charts)| change.charts = Some(Box::new(charts)));
+    for (change, charts) in releases.zip(all) {
+        change.charts = Some(Box::new(charts));
+    }
     Ok(())
 }
 

@@ -50,7 +50,8 @@ pub(super) async fn chart(
     {
         fidelity = Fidelity::Doubtful(DECIDING_VALUES);
     }
-    if let Some(wanted) = found.unchecked_version.filter(|_| side == Side::Before)
+    if side == Side::Before
+        && let Some(wanted) = found.unchecked_version
         && helm.version_of(&found.path).await?.is_some_and(|own| !is_same_version(&own, &wanted))
     {
         let why = format!(

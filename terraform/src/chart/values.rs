@@ -58,8 +58,9 @@ impl Values {
         for document in documents {
             self.has_unknown_names |= document.is_unknown();
             self.has_gaps |= document.is_sensitive();
-            let text = document.value.as_str().filter(|_| filling == Filling::Contrast || !document.is_sensitive());
-            self.documents.extend(text.map(str::to_owned));
+            if filling == Filling::Contrast || !document.is_sensitive() {
+                self.documents.extend(document.value.as_str().map(str::to_owned));
+            }
         }
         for (entry, is_secret) in
             settings.into_iter().flat_map(|(all, is_secret)| all.into_iter().map(move |it| (it, is_secret)))

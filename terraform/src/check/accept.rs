@@ -37,7 +37,7 @@ impl FromStr for FindingId {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let is_id = text.len() == DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let id = u64::from_str_radix(text, 16).ok().filter(|_| is_id);
+        let id = if is_id { u64::from_str_radix(text, 16).ok() } else { None };
         id.map(Self).ok_or_else(|| format!("an id is the {DIGITS} hexadecimal digits shown with a finding"))
     }
 }

@@ -35,11 +35,15 @@ struct Context<'a> {
 impl Context<'_> {
     /// Whether two are in one cluster or account. What the objects themselves say counts before their providers.
     fn sameness(&self, old: &Holding, other: &Holding) -> Sameness {
-        let uids = old.uid().zip(other.uid()).filter(|_| old.claim.object == other.claim.object);
+        let uids = if old.claim.object == other.claim.object { old.uid().zip(other.uid()) } else { None };
         let regions = old.change.before["region"].as_str().zip(other.change.after["region"].as_str());
         let is_role = old.claim.object.kind.name == ROLE;
-        let arns = old.change.before["arn"].as_str().zip(other.change.after["principal_arn"].as_str());
-        match (self.sites.compare(old.site, other.site), uids, arns.filter(|_| is_role)) {
+        let arns = if is_role {
+            old.change.before["arn"].as_str().zip(other.change.after["principal_arn"].as_str())
+        } else {
+            None
+        };
+        match (self.sites.compare(old.site, other.site), uids, arns) {
             _ if regions.is_some_and(|(one, other)| one != other) => Sameness::Different,
             (_, _, Some((one, other))) if one != other => Sameness::Different,
             (Sameness::Same, ..) | (_, _, Some(_)) => Sameness::Same,

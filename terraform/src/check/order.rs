@@ -90,8 +90,8 @@ impl Sketch {
 
         let mut edges = HashSet::new();
         for change in plan.changes().iter().filter(|change| change.action != Action::NoOp) {
-            let destroy = operation(&change.address, Phase::Destroy).filter(|_| change.action.destroys());
-            let apply = operation(&change.address, Phase::Apply).filter(|_| change.action.writes());
+            let destroy = if change.action.destroys() { operation(&change.address, Phase::Destroy) } else { None };
+            let apply = if change.action.writes() { operation(&change.address, Phase::Apply) } else { None };
             for dependency in plan.stored_dependencies(&change.address) {
                 let its_destroy = operation(dependency, Phase::Destroy);
                 edges.extend(its_destroy.zip(destroy));

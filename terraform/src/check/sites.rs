@@ -77,7 +77,7 @@ impl<'a> Sites<'a> {
         for (realm, provider_type) in realms() {
             let mut distinct = IndexSet::new();
             for (key, location, region) in sites.places(&locator, realm, provider_type) {
-                let region = Some(region).filter(|_| realm == Realm::Region);
+                let region = if realm == Realm::Region { Some(region) } else { None };
                 if location.values().chain(&region).any(Setting::varies) {
                     distinct.insert(None);
                     continue;

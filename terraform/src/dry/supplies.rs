@@ -46,7 +46,9 @@ impl Held {
             held.objects.extend(whole.map(|claim| key(&claim.object)));
             if let Some(chart) = change.chart(*side) {
                 held.objects.extend(chart.objects.iter().map(key));
-                chart.definitions.iter().for_each(|definition| held.add_kind(definition));
+                for definition in &chart.definitions {
+                    held.add_kind(definition);
+                }
             }
             let (values, body) = (change.value(*side), Body::of(change, *side));
             if change.resource_type == RELEASE && values["create_namespace"] == true {

@@ -22,7 +22,10 @@ impl<'a> Blocks<'a> {
     }
 
     pub(crate) fn import(&self, heir: &Change, claim: &Claim) -> Option<String> {
-        let mut id = import_id(heir, claim).filter(|_| !claim.sensitive)?;
+        if claim.sensitive {
+            return None;
+        }
+        let mut id = import_id(heir, claim)?;
         // Without this, the import looks in the provider's region.
         let block = self.plan.configuration().resource(&heir.block());
         if block.is_some_and(|block| block.expressions.get("region").is_some()) {

@@ -67,7 +67,9 @@ pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
 
     let mut distinct: Vec<Vec<Remedy>> = Vec::new();
     for remedies in found {
-        distinct.extend(Some(remedies).filter(|it| !it.is_empty() && !distinct.contains(it)));
+        if !remedies.is_empty() && !distinct.contains(&remedies) {
+            distinct.push(remedies);
+        }
     }
     distinct
 }
@@ -153,7 +155,10 @@ fn settings(plan: &Plan, change: &Change) -> Vec<Remedy> {
         Action::CreateThenDelete | Action::Delete => settings.push(Remedy::DestroyFirst(address())),
         _ => {}
     }
-    let waits = WAITS.iter().filter(|(kind, argument)| *kind == change.resource_type && change.after[argument] != true);
-    settings.extend(waits.filter(|_| change.action.writes()).map(|(_, argument)| Remedy::Enable(address(), argument)));
+    for (kind, argument) in WAITS {
+        if change.action.writes() && kind == change.resource_type && change.after[argument] != true {
+            settings.push(Remedy::Enable(address(), argument));
+        }
+    }
     settings
 }

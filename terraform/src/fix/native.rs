@@ -30,7 +30,8 @@ fn set_in(text: &str, block: &Block, setting: &Setting) -> Option<Splice> {
     if let Some(inner) = setting.within.and_then(|name| block.body.get_blocks(name).next()) {
         return set_in(text, inner, &Setting { within: None, ..setting.clone() });
     }
-    match (block.body.get_attribute(setting.name).filter(|_| setting.within.is_none()), &setting.value) {
+    let existing = if setting.within.is_none() { block.body.get_attribute(setting.name) } else { None };
+    match (existing, &setting.value) {
         (None, Value::False) => Some(Splice::default()),
         (None, _) => append(text, block, &setting.lines()),
         (Some(attribute), Value::Entry(reference)) => add_entry(text, &attribute.value, reference),

@@ -58,9 +58,10 @@ impl Graph {
         // A resource that does not change has a node if it has conditions to check.
         let addresses: HashSet<&str> = plan.changes().iter().map(|change| change.address.as_str()).collect();
         let stray = self.nodes().filter(|node| !planned.contains(node)).map(|node| self.name(node)).find(|name| {
-            let destroys =
-                name.ends_with(')') && name.rsplit_once(" (").is_some_and(|(_, end)| end.starts_with("destroy"));
-            let address = name.rsplit_once(" (").filter(|_| destroys).map_or(*name, |(address, _)| address);
+            let address = match name.rsplit_once(" (") {
+                Some((address, end)) if end.starts_with("destroy") && end.ends_with(')') => address,
+                _ => name,
+            };
             is_managed_instance(address) && (name.ends_with(" (destroy)") || !addresses.contains(address))
         });
         stray.map_or(Ok(()), |name| Err(Problem::PlanLacks(name.to_owned()).at(&self.place)))

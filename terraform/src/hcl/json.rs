@@ -73,7 +73,11 @@ fn value(json: &Json) -> Value {
 
 fn remove(json: &mut Json, extents: &[Range<usize>], count: &mut usize) {
     match json {
-        Json::Array(elements) => elements.iter_mut().for_each(|element| remove(element, extents, count)),
+        Json::Array(elements) => {
+            for element in elements {
+                remove(element, extents, count);
+            }
+        }
         Json::Object(Members(members)) => members.retain_mut(|(_, json)| {
             remove(json, extents, count);
             *count += 1;

@@ -107,7 +107,7 @@ fn part(resource: Attribute, kind: Option<&str>, sections: &[Section]) -> Result
         None => kinded(resource.get("api_version"), resource.get("kind"), metadata, OnExisting::Overwrites)?,
     };
     let manager = resource.get("field_manager").text().ok().map(|name| name.unwrap_or(DEFAULT_MANAGER).to_owned());
-    let fields = fields(resource, sections).ok().filter(|_| manager.is_some());
+    let fields = if manager.is_some() { fields(resource, sections).ok() } else { None };
     Ok(Claim { extent: fields.map_or(Extent::UnknownFields, Extent::Fields), manager, ..claim })
 }
 

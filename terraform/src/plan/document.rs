@@ -166,10 +166,14 @@ impl Stored for StoredValues {
 /// Terraform 0.12 leaves the module and the index out of an address in the state.
 fn complete_address(resource: &mut impl Stored, module: Option<&str>) {
     let (address, index) = resource.address_and_index();
-    if let Some(module) = module.filter(|_| !address.starts_with("module.")) {
+    if let Some(module) = module
+        && !address.starts_with("module.")
+    {
         *address = format!("{module}.{address}");
     }
-    if let Some(index) = index.filter(|_| !address.ends_with(']')) {
+    if let Some(index) = index
+        && !address.ends_with(']')
+    {
         *address = format!("{address}[{index}]");
     }
 }

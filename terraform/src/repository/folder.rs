@@ -43,9 +43,10 @@ impl Folder {
         let Ok(document) = Document::read(file, file) else {
             // The run of a root reports the file, so it is enough not to miss what the file leads to.
             let text = repository.text_of(file);
-            return text
-                .split('"')
-                .for_each(|piece| self.add_paths(&Fragment::Closed(piece.replace("${path.module}", ""))));
+            for piece in text.split('"') {
+                self.add_paths(&Fragment::Closed(piece.replace("${path.module}", "")));
+            }
+            return;
         };
         let mut declare =
             |address: String, item: &Item| self.blocks.insert(address, (file.into(), item.line.unwrap_or(1)));
@@ -70,7 +71,9 @@ impl Folder {
         self.has_backend |= document.inside("terraform").any(|item| item.name == "backend" || item.name == "cloud");
         self.has_provider |= document.inside("provider").next().is_some();
         let is_a_source = |it: &&Fragment| matches!(it, Fragment::Closed(text) if sources.contains(&text.as_str()));
-        document.outline.fragments.iter().filter(|it| !is_a_source(it)).for_each(|fragment| self.add_paths(fragment));
+        for fragment in document.outline.fragments.iter().filter(|it| !is_a_source(it)) {
+            self.add_paths(fragment);
+        }
     }
 
     fn add_paths(&mut self, fragment: &Fragment) {

@@ -148,10 +148,10 @@ fn with_locals<'a>(mut text: String, locals: &[(&'a Item, &str)]) -> (String, Ve
     for _ in 0..MAX_DEPTH {
         for (local, value) in locals {
             let is_unique = locals.iter().filter(|(other, _)| other.name == local.name).count() == 1;
-            let references = text.match_indices("${").filter_map(|(at, _)| text[at..].split_inclusive('}').next());
+            let mut references = text.match_indices("${").filter_map(|(at, _)| text[at..].split_inclusive('}').next());
             let is_of_it =
                 |it: &&str| it.ends_with(&format!(".{}}}", local.name)) && it.contains("local") && !it.contains('(');
-            let reference = { references }.find(is_of_it).filter(|_| is_unique && text.len() < MAX_SOURCE_BYTES);
+            let reference = if is_unique && text.len() < MAX_SOURCE_BYTES { references.find(is_of_it) } else { None };
             if let Some((reference, inner)) = reference.zip(value.strip_prefix('"').and_then(|it| it.strip_suffix('"')))
             {
                 text = text.replace(reference, inner);

@@ -53,7 +53,9 @@ impl Usage {
             if input.to_string_lossy().contains(".tfvars") {
                 let mut values = Folder::default();
                 values.add(input, repository);
-                values.paths.iter().for_each(|path| usage.add_tree(&root.join(path)));
+                for path in &values.paths {
+                    usage.add_tree(&root.join(path));
+                }
             }
         }
         let mut followed = BTreeSet::new();

@@ -88,8 +88,11 @@ impl Charts {
 
     /// An expression for the path of the release's given chart, or for null.
     fn choice(&self, address: &str, used: &Use<'_>) -> Option<String> {
+        if self.given.is_empty() {
+            return None;
+        }
         let setting = |name| used.body.child(name).and_then(|item| used.document.bracketed(item));
-        let (name, version) = (setting("name").filter(|_| !self.given.is_empty())?, setting("version"));
+        let (name, version) = (setting("name")?, setting("version"));
         let entry = |chart: &GivenChart| {
             let is_of =
                 if chart.release == address { "true".into() } else { format!("{name} == {}", quoted(&chart.release)) };

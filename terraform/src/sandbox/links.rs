@@ -18,7 +18,10 @@ pub(super) fn keep_within(dir: &Path, root: &Path) -> Result<(), FolderError> {
             links.push((entry.into_path(), target.unwrap_or_else(|| root.join("nowhere"))));
         }
     }
-    links.iter().try_for_each(|(link, target)| relink(link, target))
+    for (link, target) in &links {
+        relink(link, target)?;
+    }
+    Ok(())
 }
 
 pub(super) fn relink(link: &Path, target: &Path) -> Result<(), FolderError> {

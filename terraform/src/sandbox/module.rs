@@ -133,7 +133,9 @@ impl Module {
     /// Gives each splice to the file whose copy it names.
     pub(super) fn add_splices(&mut self, splices: Vec<(PathBuf, Splice)>) {
         for (copy, splice) in splices {
-            self.documents.iter_mut().filter(|it| it.copy == copy).for_each(|it| it.splices.push(splice.clone()));
+            for it in self.documents.iter_mut().filter(|it| it.copy == copy) {
+                it.splices.push(splice.clone());
+            }
         }
     }
 

@@ -60,7 +60,9 @@ impl Sandbox {
         let mut cloud = None;
         if let Some(moto) = moto {
             cloud.insert(Cloud::open(moto, &network, &confinement.on(network.clone()))?).adopt_account(&surveys);
-            surveys.iter_mut().try_for_each(Survey::leave_logins_to_the_relay)?;
+            for survey in &mut surveys {
+                survey.leave_logins_to_the_relay()?;
+            }
         }
         // The relay keeps a release from fetching its chart once the dry pass has had its turn at that.
         let repositories = match inputs.purpose {
@@ -69,7 +71,9 @@ impl Sandbox {
             _ => Repositories::Any,
         };
         let charts = Charts::copy(&inputs.charts, repositories, &layout, programs).await?;
-        surveys.iter_mut().try_for_each(|survey| survey.lead_releases_to(&charts))?;
+        for survey in &mut surveys {
+            survey.lead_releases_to(&charts)?;
+        }
 
         let selections = providers::select(&surveys, token_source.is_some(), programs);
         let mut caveats = Vec::new();

@@ -35,7 +35,10 @@ impl<'a> Destroyed<'a> {
 
     /// Whether it is created with no wait for the destroy of one that agrees with all that is known of its name.
     pub(super) fn may_race(&self, graph: &Graph, change: &'a Change) -> bool {
-        let Some(create) = graph.node(change, Phase::Apply).filter(|_| change.action.creates()) else { return false };
+        if !change.action.creates() {
+            return false;
+        }
+        let Some(create) = graph.node(change, Phase::Apply) else { return false };
         let Some(keys) = keys(change) else { return false };
         let having = |key| self.0.get(&(change.resource_type.as_str(), key)).map_or(&[][..], Vec::as_slice);
         let lists = keys.iter().map(|&key| having(Some(key)));

@@ -60,6 +60,8 @@ impl Order {
                 pending.extend(&self.joins[index]);
             }
         }
-        self.joins.iter_mut().zip(needed).filter(|(_, needed)| !needed).for_each(|(join, _)| join.clear());
+        for (join, _) in self.joins.iter_mut().zip(needed).filter(|(_, needed)| !needed) {
+            join.clear();
+        }
     }
 }

@@ -137,7 +137,9 @@ fn share_fields(plan: &Plan, pieces: &mut [Piece], holders: &[usize], notes: &mu
                 notes.made_up(&piece.change.address, remark);
             }
             // If it wrote the field too, it would share it, and the field would outlive its owner's destroy.
-            if let Some(form) = piece.before.as_mut().filter(|_| held.contains(field)) {
+            if let Some(form) = &mut piece.before
+                && held.contains(field)
+            {
                 spot.remove(&mut form.body);
             }
         }

@@ -104,7 +104,8 @@ impl<'a> Piece<'a> {
 
     /// For a release: what its chart has on one of the piece's sides.
     pub(super) fn chart(&self, side: Side) -> Option<&'a Chart> {
-        self.change.chart(side).filter(|_| if side == Side::Before { &self.before } else { &self.after }.is_some())
+        let form = if side == Side::Before { &self.before } else { &self.after };
+        if form.is_some() { self.change.chart(side) } else { None }
     }
 
     /// The objects of its charts.

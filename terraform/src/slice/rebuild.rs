@@ -32,12 +32,13 @@ pub(super) fn rebuild<'a>(plan: &Plan, changes: &[&'a Change], notes: &mut Notes
             Ok(sources) => all.push(sources),
             Err(obstacle) => notes.unjudged(&change.address, obstacle),
         }
-        objects(change)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .for_each(|one| *builder.owners.entry(one).or_default() += 1);
+        for one in objects(change).collect::<BTreeSet<_>>() {
+            *builder.owners.entry(one).or_default() += 1;
+        }
     }
-    all.iter().flat_map(|one| one.before.iter().chain(&one.after)).for_each(|one| one.learn(&mut builder.placeholders));
+    for one in all.iter().flat_map(|one| one.before.iter().chain(&one.after)) {
+        one.learn(&mut builder.placeholders);
+    }
 
     // Every earlier side comes first, since an unknown map takes its keys from whichever resource had the object.
     let befores: Vec<_> = all.iter().map(|one| builder.form(one.change, Side::Before, &one.before, notes)).collect();
@@ -122,9 +123,11 @@ impl Builder {
             .or_insert_with(|| if object == *AWS_AUTH { json!({ "data": { "mapRoles": "" } }) } else { json!({}) });
         let mut liberties = BTreeSet::new();
         let body = source.build(&mut self.placeholders, earlier, &mut liberties)?;
-        for section in ["data", "labels", "annotations"].into_iter().filter(|_| side == Side::Before) {
-            for (key, value) in body[section].as_object().into_iter().flatten() {
-                earlier[section][key] = value.clone();
+        if side == Side::Before {
+            for section in ["data", "labels", "annotations"] {
+                for (key, value) in body[section].as_object().into_iter().flatten() {
+                    earlier[section][key] = value.clone();
+                }
             }
         }
 
@@ -161,8 +164,8 @@ fn split<'a>(change: &'a Change, mut before: Option<Form>, mut after: Option<For
     let block = change.block();
     let label = block.rsplit('.').next().unwrap_or_default();
     for &role in Role::all_of(change) {
-        let before = before.take_if(|_| role != Role::Create);
-        let after = after.take_if(|_| !matches!(role, Role::Destroy | Role::Forget));
+        let before = if role == Role::Create { None } else { before.take() };
+        let after = if matches!(role, Role::Destroy | Role::Forget) { None } else { after.take() };
         pieces.push(Piece { before, after, ..Piece::new(change, format!("{label}_{}", pieces.len()), role) });
     }
 }

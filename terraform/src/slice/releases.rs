@@ -35,7 +35,11 @@ pub(super) fn arrange(pieces: &mut [Piece]) {
     let is_applied = |piece: &&Piece| piece.before.is_some() && matches!(piece.origin, Origin::Applied { .. });
     let (mut own, mut in_charts): (HashMap<ObjectId, String>, HashMap<ObjectId, String>) = Default::default();
     for piece in pieces.iter().filter(is_applied) {
-        own.extend(piece.claim().filter(|_| piece.is_whole()).map(|claim| (claim.object.clone(), piece.block())));
+        if let Some(claim) = piece.claim()
+            && piece.is_whole()
+        {
+            own.insert(claim.object.clone(), piece.block());
+        }
         let contents = piece.chart(Side::Before).into_iter().flat_map(|chart| &chart.objects);
         in_charts.extend(contents.map(|object| (object.clone(), piece.block())));
     }
@@ -47,11 +51,16 @@ pub(super) fn arrange(pieces: &mut [Piece]) {
         let Origin::Applied { follows } = &mut piece.origin else { continue };
         for object in &held {
             let namespace = namespace_of(object);
-            let makers =
-                [Some(object), namespace.as_ref()].map(|it| it.and_then(|it| own.get(it)).filter(|_| is_release));
-            let charts =
-                [Some(object).filter(|_| !is_whole), namespace.as_ref()].map(|it| it.and_then(|it| in_charts.get(it)));
-            for earlier in makers.into_iter().chain(charts).flatten() {
+            let mut makers = Vec::new();
+            if is_release {
+                makers.extend(own.get(object));
+                makers.extend(namespace.as_ref().and_then(|it| own.get(it)));
+            }
+            if !is_whole {
+                makers.extend(in_charts.get(object));
+            }
+            makers.extend(namespace.as_ref().and_then(|it| in_charts.get(it)));
+            for earlier in makers {
                 if *earlier != block && !follows.contains(earlier) {
                     follows.push(earlier.clone());
                 }

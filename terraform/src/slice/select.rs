@@ -122,7 +122,7 @@ impl Reach {
             };
             let binds_people = subjects.as_array().into_iter().flatten().any(|one| one["kind"] != "ServiceAccount");
             if let (true, Some(kind), Some(name)) = (binds_people, role["kind"].as_str(), role["name"].as_str()) {
-                let namespace = binding.namespace.as_deref().filter(|_| kind == "Role");
+                let namespace = if kind == "Role" { binding.namespace.as_deref() } else { None };
                 self.objects.insert(kinds::object(RBAC, kind, namespace, name));
                 self.objects.insert(binding);
             }

@@ -81,7 +81,8 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
         let is_in_new_namespace =
             namespace.as_ref().is_some_and(|one| created.contains(one) && !existing.contains(one));
         if !makes(piece) && is_missing(object, piece) {
-            let Some(bare) = bare(object).filter(|_| piece.before.is_some() || !is_in_new_namespace) else {
+            let supplied = if piece.before.is_some() || !is_in_new_namespace { bare(object) } else { None };
+            let Some(bare) = supplied else {
                 notes.unjudged(
                     &piece.change.address,
                     "it patches an object that is not in the plan and cannot be made up",
@@ -95,9 +96,9 @@ pub(super) fn presupposed(pieces: &mut Vec<Piece>, notes: &mut Notes) -> Vec<Val
         for account in
             piece.needs().into_iter().filter(|it| is_account(it) && is_missing(it, piece) && !is_in_new_namespace)
         {
-            objects.extend(
-                bare(&account).filter(|_| !objects.contains_key(&account)).map(|bare| (account, (bare, piece.change))),
-            );
+            if let Some(bare) = bare(&account) {
+                objects.entry(account).or_insert((bare, piece.change));
+            }
         }
         namespaces.extend(namespace.filter(|namespace| is_missing(namespace, piece)));
         true

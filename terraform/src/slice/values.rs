@@ -155,7 +155,7 @@ impl<'a> Cleaner<'a> {
     }
 
     fn hidden_entry(&mut self, key: &str, text: &str, is_encoded: bool) -> Option<String> {
-        let plain = decoded(text).filter(|_| is_encoded);
+        let plain = if is_encoded { decoded(text) } else { None };
         let plain = plain.as_deref().unwrap_or(text);
         let is_hidden_list = self.placeholders.hides_mappings && placeholders::is_mapping_list(key) && !text.is_empty();
         if !is_hidden_list && ![text, plain].iter().any(|text| self.placeholders.is_secret(Usage::Content, text)) {

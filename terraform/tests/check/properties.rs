@@ -26,7 +26,10 @@ fn draw(random: &mut ChaCha8Rng, changes: Vec<Value>, density: f64) -> Drawn {
     let mut waits = vec![vec![false; names.len()]; names.len()];
     let mut edges = Vec::new();
     for waiter in 0..names.len() {
-        for awaited in (0..waiter).filter(|_| random.random_bool(density)) {
+        for awaited in 0..waiter {
+            if !random.random_bool(density) {
+                continue;
+            }
             edges.push((waiter, awaited));
             waits[waiter] = (0..names.len()).map(|n| n == awaited || waits[waiter][n] || waits[awaited][n]).collect();
         }

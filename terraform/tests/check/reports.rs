@@ -18,7 +18,9 @@ fn a_name_that_is_sensitive_in_one_resource_is_shown_for_none() {
         let old = with(secret("kubernetes_secret.a", "delete"), "change.before_sensitive", marks);
         let report = Case::new([old, secret("kubernetes_secret_v1.a", "create")]).report();
         assert_eq!(report.verdict(), Verdict::Unsafe);
-        formats(&report).iter().for_each(|shown| assert!(!shown.contains("hunter"), "{shown}"));
+        for shown in &formats(&report) {
+            assert!(!shown.contains("hunter"), "{shown}");
+        }
     }
 }
 

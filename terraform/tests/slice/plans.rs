@@ -107,9 +107,11 @@ pub fn tangle(seed: u64, namespace: &str) -> Planned {
     all.shuffle(&mut random);
     let mut edges = Vec::new();
     for (index, first) in all.iter().enumerate() {
-        edges.extend(
-            all[index + 1..].iter().filter(|_| random.random_bool(0.05)).map(|then| (first.clone(), then.clone())),
-        );
+        for then in &all[index + 1..] {
+            if random.random_bool(0.05) {
+                edges.push((first.clone(), then.clone()));
+            }
+        }
     }
     let barrier = || "module.wide (close)".to_owned();
     edges.extend(all[..18].iter().map(|first| (first.clone(), barrier())));

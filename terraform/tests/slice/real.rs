@@ -173,7 +173,10 @@ fn assert_same_operations(original: &Planned, slice: &Slice, rebuilt: &Planned, 
     let is_facing = |change: &Change| ["kube", "helm"].iter().any(|start| change.resource_type.starts_with(start));
     let wanted = operations(original, |change| is_facing(change).then(|| change.address.clone()));
     let given = operations(rebuilt, |change| {
-        let address = change.address.strip_prefix(prefix).filter(|_| is_facing(change))?;
+        if !is_facing(change) {
+            return None;
+        }
+        let address = change.address.strip_prefix(prefix)?;
         Some(slice.addresses[address].clone())
     });
     assert_eq!(given.keys().collect::<Vec<_>>(), wanted.keys().collect::<Vec<_>>(), "{prefix}");

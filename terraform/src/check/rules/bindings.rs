@@ -60,7 +60,9 @@ pub(super) fn revoked<'h, 'a>(context: &'h Context<'a>) -> Vec<(&'h Holding<'a>,
         for access in existing.chain(&holders.removals).chain(&holders.leavers).flat_map(accesses) {
             // A role that is bound in several namespaces counts for the whole cluster.
             let namespace = roles.entry(access.role).or_insert(access.namespace);
-            *namespace = namespace.filter(|_| *namespace == access.namespace);
+            if *namespace != access.namespace {
+                *namespace = None;
+            }
         }
     }
     for (role, namespace) in roles {
@@ -75,11 +77,14 @@ pub(super) fn revoked<'h, 'a>(context: &'h Context<'a>) -> Vec<(&'h Holding<'a>,
 fn accesses<'h>(binding: &'h Holding) -> Vec<Access<'h>> {
     let body = Body::of(binding.change, binding.side);
     let Some((kind, name)) = body.text(ROLE_KIND).zip(body.text(ROLE_NAME)) else { return Vec::new() };
+    if (kind, name) == ("ClusterRole", READ_ONLY) {
+        return Vec::new();
+    }
     let object = &binding.claim.object;
     let namespace = object.namespace.as_deref();
     let role = kinds::object(&object.kind.group, kind, namespace, name);
     let people = body.values(SUBJECTS).into_iter().filter(|one| one["kind"] == "User" || one["kind"] == "Group");
-    (people.filter(|_| (kind, name) != ("ClusterRole", READ_ONLY)))
+    people
         .map(|one| format!("{} {}", one["kind"], one["name"]))
         .map(|subject| Access { site: binding.site, namespace, role: role.clone(), subject })
         .collect()

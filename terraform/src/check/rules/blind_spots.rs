@@ -14,7 +14,9 @@ use crate::plan::Action;
 const MOST_SITES: usize = 64;
 
 pub(super) fn note(context: &Context, notes: &mut Notes) {
-    context.holdings.iter().for_each(|(_, holders)| namesakes(context, holders, notes));
+    for (_, holders) in context.holdings.iter() {
+        namesakes(context, holders, notes);
+    }
     releases(context, notes);
 }
 
@@ -48,9 +50,10 @@ fn releases(context: &Context, notes: &mut Notes) {
     let written = || in_cluster().flat_map(|holders| &holders.keepers).filter(|keeper| keeper.change.action.writes());
     let gains = |keeper: &Holding| keeper.change.action == Action::Create || is_release(&keeper);
     if gone().next().is_some() && written().any(gains) {
-        gone()
-            .chain(written())
-            .filter(|holding| is_release(holding) && !holding.change.has_known_contents())
-            .for_each(|release| notes.doubt(release.change, Doubt::UnknownContents));
+        for release in
+            gone().chain(written()).filter(|holding| is_release(holding) && !holding.change.has_known_contents())
+        {
+            notes.doubt(release.change, Doubt::UnknownContents);
+        }
     }
 }

@@ -138,7 +138,7 @@ impl Overlap<'_> {
         let root = Attribute::of(whole.change, Side::After);
         let planned = field.section.split('.').fold(root, |block, name| block.get(name).block()).get(&field.key);
         let is_comparable = !whole.encodes(field) && !planned.is_unknown() && whole.claim.manager != part.claim.manager;
-        Some((part.value(Side::After, field).filter(|_| is_comparable)?, own))
+        if is_comparable { Some((part.value(Side::After, field)?, own)) } else { None }
     }
 
     /// Only a server-side apply spares a field that it drops and another manager owns.

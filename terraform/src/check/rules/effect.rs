@@ -103,7 +103,7 @@ impl Pair<'_, '_> {
         }
         let is_new = keeper.change.action.creates();
         let overlaps = removal.is_whole() || !is_new || !removal.common_fields(keeper).is_empty();
-        let gap = self.gap(GAP).filter(|_| overlaps);
+        let gap = if overlaps { self.gap(GAP) } else { None };
         if is_new && keeper.claim.on_existing == OnExisting::Fails {
             let text = "When the create comes first, it fails because the object already exists, and nothing makes the \
                         object again once it is destroyed.";

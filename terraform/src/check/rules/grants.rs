@@ -92,7 +92,9 @@ pub(super) fn check(context: &Context, notes: &mut Notes) {
                 let cover = covers.entry(need).or_insert_with(|| Cover::new(dag, nodes));
                 needers.get(cover.missed_by(node(grant.change, Phase::Destroy))?)
             });
-        if let Some(&(needer, phase)) = missed.next().flatten().filter(|_| missed.all(|other| other.is_some())) {
+        if let Some(&(needer, phase)) = missed.next().flatten()
+            && missed.all(|other| other.is_some())
+        {
             let parties = vec![Party::of(grant.change, Phase::Destroy), Party::of(needer, phase)];
             notes.findings.push(grant.harm.finding(grant.object, parties, ORDER_IT));
         }
@@ -215,7 +217,9 @@ fn needers<'a>(context: &'a Context) -> HashMap<Need<'a>, Vec<(&'a Change, Phase
             needs.extend((!instances.is_empty()).then_some(Need::Keys(None)));
             needs.extend(instances.into_iter().map(|instance| Need::Keys(Some(instance))));
         }
-        needs.into_iter().for_each(|need| needers.entry(need).or_default().push((change, phase)));
+        for need in needs {
+            needers.entry(need).or_default().push((change, phase));
+        }
     }
     for (object, holders) in context.holdings.iter() {
         let Some(namespace) = object.namespace.as_deref() else { continue };

@@ -46,9 +46,11 @@ pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, not
             _ => {}
         }
         let mut rival = None;
-        for field in keeper.fields().filter(|_| keeper.site.is_some()) {
-            let first: &Holding = setters.entry((keeper.site, field)).or_insert(keeper);
-            rival = rival.or(first.disagrees(keeper, field).then_some(first));
+        if keeper.site.is_some() {
+            for field in keeper.fields() {
+                let first: &Holding = setters.entry((keeper.site, field)).or_insert(keeper);
+                rival = rival.or(first.disagrees(keeper, field).then_some(first));
+            }
         }
         let other_list = keeper.site.zip(keeper.atomic_list()).and_then(|(site, list)| {
             let first: &Holding = listers.entry(site).or_insert(keeper);
@@ -70,7 +72,9 @@ pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, not
             let has_lists = group.iter().filter(|keeper| keeper.atomic_list().is_some()).count() > 1;
             report(ERASED, group, if has_lists { MERGE } else { OWN_MANAGERS }, notes);
         } else if !rest.is_empty() && group.iter().any(|keeper| keeper.claim.extent == Extent::UnknownFields) {
-            group.iter().for_each(|keeper| notes.doubt(keeper.change, Doubt::UnknownFields));
+            for keeper in group {
+                notes.doubt(keeper.change, Doubt::UnknownFields);
+            }
         }
     }
 }

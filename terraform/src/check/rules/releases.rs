@@ -72,7 +72,10 @@ fn deleted(context: &Context, object: &ObjectId, holders: &Holders, removal: &Ho
     }
     // An object that is made again is there in the end, though perhaps not as the chart has it.
     let is_gone = !holders.keepers.iter().any(Holding::is_whole);
-    let Some(release) = release.filter(|_| is_gone) else { return notes.doubt(removal.change, Doubt::HelmOwned) };
+    let release = match release {
+        Some(release) if is_gone => release,
+        _ => return notes.doubt(removal.change, Doubt::HelmOwned),
+    };
     if let Some(holder) = nearby(context, removal, &release.keepers).or(nearby(context, removal, &release.leavers)) {
         let parties = vec![removal.party(), holder.party()];
         notes.findings.push(ROBBED.finding(context.holdings.label(object), parties, LET_GO));
@@ -85,7 +88,9 @@ fn kept(context: &Context, object: &ObjectId, keeper: &Holding, notes: &mut Note
     let uninstall =
         context.holdings.get(&release).and_then(|Holders { removals, .. }| nearby(context, keeper, removals));
     let uninstall = uninstall.filter(|uninstall| !uninstall.change.has_known_contents());
-    if let Some(uninstall) = uninstall.filter(|_| annotation(&body, "helm.sh/resource-policy") != Some("keep")) {
+    if let Some(uninstall) = uninstall
+        && annotation(&body, "helm.sh/resource-policy") != Some("keep")
+    {
         let parties = vec![uninstall.party(), keeper.party()];
         notes.findings.push(UNINSTALLED.finding(context.holdings.label(object), parties, KEEP));
     }

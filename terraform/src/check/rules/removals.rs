@@ -37,7 +37,9 @@ impl<'h, 'a> Rivals<'h, 'a> {
                 (Extent::Whole, _) => rivals.whole.push(keeper),
                 (Extent::Fields(fields), Some(manager)) if keeper.atomic_list().is_none() => {
                     rivals.by_manager.entry(manager).or_default().push(keeper);
-                    fields.iter().for_each(|field| rivals.by_field.entry(field).or_default().push(keeper));
+                    for field in fields {
+                        rivals.by_field.entry(field).or_default().push(keeper);
+                    }
                 }
                 _ => rivals.exposed.push(keeper),
             }

@@ -74,14 +74,18 @@ fn holders<'h, 'a>(context: &'h Context<'a>) -> IndexMap<Scarce, Vec<Holder<'h, 
     for (object, holders) in context.holdings.iter().filter(|(object, _)| scarce::applies_to(object)) {
         let held = |holding: &Holding, side| scarce::held(holding.change, side, object);
         let mut add = |holding, hold, values: BTreeSet<Scarce>| {
-            values.into_iter().for_each(|value| all.entry(value).or_default().push((holding, hold)));
+            for value in values {
+                all.entry(value).or_default().push((holding, hold));
+            }
         };
         for removal in &holders.removals {
             add(removal, Hold::Frees(Phase::Destroy), held(removal, Side::Before));
         }
         // An object that passes to another resource has what that one gives it.
-        for leaver in holders.leavers.iter().filter(|_| !holders.keepers.iter().any(Holding::is_whole)) {
-            add(leaver, Hold::Keeps, held(leaver, Side::Before));
+        if !holders.keepers.iter().any(Holding::is_whole) {
+            for leaver in &holders.leavers {
+                add(leaver, Hold::Keeps, held(leaver, Side::Before));
+            }
         }
         for keeper in &holders.keepers {
             let after = held(keeper, Side::After);
@@ -105,7 +109,11 @@ fn harm(context: &Context, pool: Pool, (rival, hold): Holder, taker: &Holding, n
     if sameness == Sameness::Different {
         return None;
     }
-    let mut doubt = |doubt| [rival, taker].iter().for_each(|holding| notes.doubt(holding.change, doubt));
+    let mut doubt = |doubt| {
+        for holding in [rival, taker] {
+            notes.doubt(holding.change, doubt);
+        }
+    };
     let mut harm = Harm::error(Rule::ValueTaken, Noise::Loud, refusal(pool));
     if let Hold::Frees(phase) = hold {
         match context.order.sequence((rival.change, phase), taker.change) {

@@ -65,7 +65,7 @@ pub(super) fn check(context: &Context, notes: &mut Notes) {
 /// The module of a block, if the block is a source of tokens.
 fn source_module(block: &str) -> Option<&str> {
     let (rest, kind) = block.rsplit_once('.')?.0.rsplit_once('.')?;
-    rest.strip_suffix("data").or(rest.strip_suffix("ephemeral")).filter(|_| SOURCES.contains(&kind))
+    if SOURCES.contains(&kind) { rest.strip_suffix("data").or(rest.strip_suffix("ephemeral")) } else { None }
 }
 
 fn harm(configuration: &Configuration, provider: &ProviderBlock, modules_with_sources: &HashSet<&str>) -> Option<Harm> {

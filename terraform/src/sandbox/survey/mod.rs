@@ -230,8 +230,10 @@ impl Survey {
     /// Gives the providers' blocks back what leads them to an EKS cluster.
     pub(super) fn leave_logins_to_the_relay(&mut self) -> Result<(), FolderError> {
         self.logins = Logins::LeftToTheRelay;
-        let mut with_providers = self.modules.iter().filter(|module| module.inside("provider").next().is_some());
-        with_providers.try_for_each(|module| guard::strip(module, self.logins))
+        for module in self.modules.iter().filter(|module| module.inside("provider").next().is_some()) {
+            guard::strip(module, self.logins)?;
+        }
+        Ok(())
     }
 
     pub(super) fn lead_releases_to(&mut self, charts: &Charts) -> Result<(), FolderError> {

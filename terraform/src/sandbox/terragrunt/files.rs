@@ -131,11 +131,11 @@ impl<'a> Files<'a> {
             }
             for file in next {
                 let document = Document::read(&mirror.copy_of(&file), &file);
-                let paths = document
-                    .iter()
-                    .filter(|_| following == Following::Names)
-                    .flat_map(|document| named_paths(document, self.unit, mirror.origin()));
-                for (path, reach) in paths.collect::<Vec<_>>() {
+                let paths = match &document {
+                    Ok(document) if following == Following::Names => named_paths(document, self.unit, mirror.origin()),
+                    _ => BTreeMap::new(),
+                };
+                for (path, reach) in paths {
                     let entry = mirror.origin().entry(&path);
                     // Each string is tried from every folder above, so a folder outside is most likely a wrong guess.
                     if matches!(entry, Ok(Some(Entry::Dir))) && !mirror.may_copy(&path) {
@@ -191,7 +191,10 @@ impl<'a> Files<'a> {
             self.guarded.insert(file);
         }
         let in_json = mirror.files().filter(|file| file.ends_with(UNIT_JSON_FILE)).map(|file| mirror.copy_of(file));
-        in_json.collect::<Vec<_>>().iter().try_for_each(|copy| fs::remove_file(copy).map_err(unwritable(copy)))
+        for copy in in_json.collect::<Vec<_>>() {
+            fs::remove_file(&copy).map_err(unwritable(&copy))?;
+        }
+        Ok(())
     }
 
     fn guarded(&self, document: Result<Document, FolderError>, mirror: &Mirror) -> Result<Guarded, FolderError> {

@@ -208,7 +208,9 @@ impl Unit<'_> {
 /// Makes the least that git takes for a repository, for `get_repo_root()` and its kin.
 fn mark_repository(unit: &Path, mirror: &Mirror) -> Result<(), FolderError> {
     let Some(git) = repository_of(unit).map(|top| mirror.copy_of(top).join(".git")) else { return Ok(()) };
-    ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(git.join(name))).map_err(unwritable(&git))?;
+    for name in ["objects", "refs"] {
+        fs::create_dir_all(git.join(name)).map_err(unwritable(&git))?;
+    }
     replace_file(&git.join("HEAD"), "ref: refs/heads/main\n")
 }
 

@@ -58,9 +58,10 @@ impl Unit<'_> {
         fs::create_dir_all(&unit).map_err(unwritable(&unit))?;
         replace_file(&unit.join(UNIT_FILE), &format!("terraform {{\n  source = {}\n}}\n", quoted(source)))?;
 
-        let (credentials, job) = match self.programs.is_offline() {
-            true => (Credentials::default(), Job::Install),
-            false => (Credentials::of_the_user().await, Job::Fetch),
+        let (credentials, job) = if self.programs.is_offline() {
+            (Credentials::default(), Job::Install)
+        } else {
+            (Credentials::of_the_user().await, Job::Fetch)
         };
         let mut command =
             credentials.widen(self.confinement).command(&self.programs.path(Program::Terragrunt).await?, job);

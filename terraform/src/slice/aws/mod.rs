@@ -55,7 +55,9 @@ pub(super) fn rebuild<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> A
             remarks.extend(arguments.remarks.into_iter().map(|remark| (change.address.as_str(), remark)));
         }
         if left_out.is_empty() {
-            remarks.into_iter().for_each(|(address, remark)| notes.made_up(address, remark));
+            for (address, remark) in remarks {
+                notes.made_up(address, remark);
+            }
             order_earlier_apply(plan, &mut part.pieces);
             return AwsPart { known: references.known, providers, ..part };
         }

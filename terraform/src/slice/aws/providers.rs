@@ -31,10 +31,10 @@ fn value_of(plan: &Plan, provider: &ProviderBlock, expression: &Value) -> Option
             .find(|change| change.address == format!("{}{address}", provider.module))
             .map(|change| &change.before[attribute])
     };
-    let variable = reference
-        .strip_prefix("var.")
-        .filter(|_| provider.module.is_empty())
-        .and_then(|name| plan.configuration().variable(name));
+    let variable = match reference.strip_prefix("var.") {
+        Some(name) if provider.module.is_empty() => plan.configuration().variable(name),
+        _ => None,
+    };
     expression.get("constant_value").or(variable).or_else(of_resource)?.as_str().map(str::to_owned)
 }
 

@@ -118,7 +118,10 @@ fn is_word_start(text: &str, at: usize) -> bool {
 }
 
 fn instance_key(address: &str) -> &str {
-    address.rfind('[').filter(|_| address.ends_with(']')).map_or("", |at| &address[at..])
+    match address.rfind('[') {
+        Some(at) if address.ends_with(']') => &address[at..],
+        _ => "",
+    }
 }
 
 /// What an argument such as `subnet_ids` names, and by which of its attributes.

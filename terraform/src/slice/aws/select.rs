@@ -46,7 +46,9 @@ pub(super) fn select<'a>(plan: &'a Plan, roles: &[&str]) -> Vec<&'a Change> {
     let mut open: Vec<usize> = (0..all.len()).filter(|&index| operates(all[index]) || bears(all[index])).collect();
     let mut holders: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, change) in all.iter().enumerate() {
-        handles(change).for_each(|handle| holders.entry(handle).or_default().push(index));
+        for handle in handles(change) {
+            holders.entry(handle).or_default().push(index);
+        }
     }
     let mut kept = BTreeSet::new();
     while let Some(index) = open.pop() {
