@@ -9,8 +9,9 @@ use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::{Encoding, Shape, Sort};
 use serde_json::Value;
 
+use super::constants::{literal_elements, literal_keys, possible_literals};
 use super::expression::Expr;
-use super::{Argument, Kind, Node, Tree};
+use super::{Argument, BlockKind, BlockNode, BlockTree};
 
 /// What a real provider's type takes at a path of nested blocks that ends in an argument, if it has that.
 pub type Schemas<'s> = &'s dyn Fn(Mode, &str, &[String]) -> Option<Shape>;
@@ -25,10 +26,10 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    pub(crate) fn of(trees: &[&Tree], schemas: Schemas<'_>) -> Self {
+    pub(crate) fn of(trees: &[&BlockTree], schemas: Schemas<'_>) -> Self {
         let mut shapes = Self::default();
         for tree in trees {
-            let mut walk = Walk { tree, schemas, shapes: BTreeMap::new(), waiting: tree.nodes.keys().collect() };
+            let mut walk = DemandWalk { tree, schemas, shapes: BTreeMap::new(), waiting: tree.nodes.keys().collect() };
             while let Some((address, node)) = walk.waiting.pop_last().and_then(|it| tree.nodes.get_key_value(it)) {
                 walk.pass_on(address, node);
             }
@@ -47,7 +48,13 @@ impl Shapes {
     }
 
     /// What one argument has to be.
-    pub(crate) fn of_argument(&self, address: &str, node: &Node, argument: &Argument, schemas: Schemas<'_>) -> Shape {
+    pub(crate) fn of_argument(
+        &self,
+        address: &str,
+        node: &BlockNode,
+        argument: &Argument,
+        schemas: Schemas<'_>,
+    ) -> Shape {
         let mut shape = wanted_of(node, argument, &self.at(address), schemas);
         if let (Expr::Reference(collection), "for_each") = (&argument.value, argument.name()) {
             shape.merge(&self.at(collection));
@@ -57,7 +64,7 @@ impl Shapes {
 }
 
 /// `used` is what is needed of the node itself.
-fn wanted_of(node: &Node, argument: &Argument, used: &Shape, schemas: Schemas<'_>) -> Shape {
+fn wanted_of(node: &BlockNode, argument: &Argument, used: &Shape, schemas: Schemas<'_>) -> Shape {
     let iterated = |sort| Shape { length: 1, ..Shape::holding(sort, Shape::default()) };
     match node.resource() {
         _ if argument.is("value") && node.value().is_some() => used.clone(),
@@ -71,21 +78,21 @@ fn wanted_of(node: &Node, argument: &Argument, used: &Shape, schemas: Schemas<'_
     }
 }
 
-struct Walk<'t> {
-    tree: &'t Tree,
+struct DemandWalk<'t> {
+    tree: &'t BlockTree,
     schemas: Schemas<'t>,
     shapes: BTreeMap<&'t String, Shape>,
     /// The nodes whose needs have grown since they were last passed on.
     waiting: BTreeSet<&'t String>,
 }
 
-impl<'t> Walk<'t> {
-    fn pass_on(&mut self, address: &'t String, node: &'t Node) {
-        if let Kind::Variable { declared, .. } = &node.kind {
+impl<'t> DemandWalk<'t> {
+    fn pass_on(&mut self, address: &'t String, node: &'t BlockNode) {
+        if let BlockKind::Variable { declared, .. } = &node.kind {
             self.shapes.entry(address).or_default().merge(declared);
         }
         let used = self.shapes.get(address).cloned().unwrap_or_default();
-        if matches!(node.kind, Kind::Call { .. }) {
+        if matches!(node.kind, BlockKind::Call { .. }) {
             let start = format!("{address}.output.");
             for (output, _) in self.tree.under(&start) {
                 self.need(output, &used.member(&output[start.len()..]));
@@ -118,13 +125,13 @@ impl<'t> Walk<'t> {
                 Expr::Call(name, parts) if name == "||" => waiting.extend(parts.iter().rev()),
                 Expr::Call(name, parts) if parts.len() == 2 && name == "contains" => {
                     subject = Some(&parts[1]);
-                    allowed.extend(self.tree.literal_elements(&parts[0]));
+                    allowed.extend(literal_elements(self.tree, &parts[0]));
                 }
                 Expr::Call(name, parts)
                     if parts.len() == 2 && name == "==" && matches!(parts[1], Expr::Literal(Value::String(_))) =>
                 {
                     subject = Some(&parts[0]);
-                    allowed.extend(self.tree.literals(&parts[1]));
+                    allowed.extend(possible_literals(self.tree, &parts[1]));
                 }
                 _ => return,
             }
@@ -148,7 +155,7 @@ impl<'t> Walk<'t> {
             }
             Expr::Member(base, key) => {
                 self.member(base, key, wanted);
-                self.demand(key, &Shape { allowed: self.tree.literal_keys(base), ..Shape::default() });
+                self.demand(key, &Shape { allowed: literal_keys(self.tree, base), ..Shape::default() });
             }
             Expr::Element(collection) => {
                 self.need(collection, &Shape { length: 1, ..Shape::holding(Sort::Collection, wanted.clone()) });
@@ -181,7 +188,7 @@ impl<'t> Walk<'t> {
 
     fn member(&mut self, base: &Expr, key: &Expr, wanted: &Shape) {
         let mut shape = Shape::default();
-        for literal in self.tree.literals(key) {
+        for literal in possible_literals(self.tree, key) {
             shape.merge(&match (literal.as_str(), literal.as_u64()) {
                 (Some(name), _) => Shape::with_field(name, wanted.clone()),
                 (_, index) => list_up_to(index.unwrap_or_default(), wanted),
@@ -203,18 +210,18 @@ impl<'t> Walk<'t> {
         let (first, rest) = match (name, arguments) {
             ("==" | "!=", [left, right]) => {
                 for (one, other) in [(left, right), (right, left)] {
-                    self.demand(one, &compared_with(self.tree.literals(other)));
+                    self.demand(one, &compared_with(possible_literals(self.tree, other)));
                 }
                 return;
             }
             ("contains", [all, one]) => (Shape::holding(Sort::List, text), {
-                self.demand(one, &compared_with(self.tree.literal_elements(all)));
+                self.demand(one, &compared_with(literal_elements(self.tree, all)));
                 anything
             }),
             ("lookup", [map, key, default @ ..]) => {
                 self.member(map, key, wanted);
                 self.demand(map, &Shape::of(Sort::Map));
-                self.demand(key, &compared_with(self.tree.literal_keys(map)));
+                self.demand(key, &compared_with(literal_keys(self.tree, map)));
                 return self.each(default, wanted);
             }
             ("flatten", [Expr::Tuple(lists)]) => return self.each(lists, &Shape { sort: Sort::Unknown, ..list() }),
@@ -228,7 +235,7 @@ impl<'t> Walk<'t> {
                 (list(), anything)
             }
             ("slice", [_, _, end]) => {
-                let end = self.tree.literals(end).iter().filter_map(Value::as_u64).max().unwrap_or(1);
+                let end = possible_literals(self.tree, end).iter().filter_map(Value::as_u64).max().unwrap_or(1);
                 (list_up_to(end.saturating_sub(1), &wanted.any_element()), Shape::of(Sort::Number))
             }
             ("element" | "one", _) => (list_up_to(0, wanted), Shape::of(Sort::Number)),

@@ -42,7 +42,7 @@ pub(crate) enum Expr {
 }
 
 /// One use of a block or a value.
-pub(crate) struct Use<'e> {
+pub(crate) struct ValueUse<'e> {
     pub(crate) address: &'e str,
     /// The attributes and indexes that follow it.
     pub(crate) members: Vec<&'e Expr>,
@@ -90,7 +90,7 @@ impl Expr {
         }
     }
 
-    /// It and everything in it.
+    /// Returns the expression and everything in it.
     pub(crate) fn walk(&self) -> impl Iterator<Item = &Self> {
         let mut waiting = vec![self];
         std::iter::from_fn(move || {
@@ -100,7 +100,7 @@ impl Expr {
         })
     }
 
-    pub(crate) fn uses(&self) -> Vec<Use<'_>> {
+    pub(crate) fn uses(&self) -> Vec<ValueUse<'_>> {
         let (mut uses, mut waiting) = (Vec::new(), vec![(self, false)]);
         while let Some((mut next, chooses)) = waiting.pop() {
             let mut members = Vec::new();
@@ -110,9 +110,9 @@ impl Expr {
                 next = base;
             }
             match next {
-                Self::Reference(address) => uses.push(Use { address, members, chooses }),
+                Self::Reference(address) => uses.push(ValueUse { address, members, chooses }),
                 Self::Element(address) | Self::Key(address) | Self::For { collection: address, .. } => {
-                    uses.push(Use { address, members: Vec::new(), chooses });
+                    uses.push(ValueUse { address, members: Vec::new(), chooses });
                 }
                 _ => {}
             }
@@ -164,7 +164,7 @@ impl Lowering {
         lowered
     }
 
-    /// Of an expression that is too deep, only the text and the references are kept.
+    /// Keeps only the text and the references of an expression that is too deep to walk.
     fn flattened(&mut self, expression: &Expression) -> Expr {
         struct References<'l>(&'l mut Lowering, Vec<Expr>);
         impl hcl_edit::visit::Visit for References<'_> {

@@ -5,15 +5,16 @@ use std::fmt;
 
 use applyrace_model::resource_types::{Mode, is_a_command, only_computes};
 
-use super::expression::{Expr, Use};
-use super::{Argument, Kind, Node, Tree, WORKSPACE};
+use super::dependencies::nodes_in_order;
+use super::expression::{Expr, ValueUse};
+use super::{Argument, BlockKind, BlockNode, BlockTree, WORKSPACE};
 
-/// It asks no server, but the account that it gives is made up.
+/// This data source asks no server, but the account that it gives is made up.
 const CALLER: &str = "aws_caller_identity";
 
 /// Where a value that is not the real one comes from, or a difference between the two sides.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Source {
+pub(crate) enum ValueSource {
     /// A variable of the root, by its name.
     Variable(String),
     Workspace,
@@ -31,13 +32,13 @@ pub(crate) enum Source {
     Edit,
 }
 
-impl Source {
+impl ValueSource {
     pub(crate) fn is_a_placeholder(&self) -> bool {
         !matches!(self, Self::Generated | Self::Edit)
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for ValueSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Variable(name) => write!(f, "var.{name}"),
@@ -51,47 +52,47 @@ impl fmt::Display for Source {
 
 /// How a source bears on a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Reach {
-    /// It is a part of it.
+pub(crate) enum Influence {
+    /// The source is a part of the value.
     Content,
-    /// It decides between branches on the way.
+    /// The source decides between branches on the way.
     Choice,
 }
 
-pub(crate) type Taint = BTreeMap<Source, Reach>;
+pub(crate) type Taint = BTreeMap<ValueSource, Influence>;
 
 /// The sources that the tree itself does not show.
-pub(crate) trait Sources {
+pub(crate) trait ExtraSources {
     /// For a variable of the root, or the workspace.
-    fn of_input(&self, address: &str) -> Vec<Source>;
-    fn of_argument(&self, address: &str, argument: &Argument) -> Vec<Source>;
+    fn of_input(&self, address: &str) -> Vec<ValueSource>;
+    fn of_argument(&self, address: &str, argument: &Argument) -> Vec<ValueSource>;
 }
 
 /// The sources of every value of one tree.
 pub(crate) struct Flow<'t> {
-    pub(crate) tree: &'t Tree,
+    pub(crate) tree: &'t BlockTree,
     /// One for each of a node's arguments.
     arguments: HashMap<&'t str, Vec<Taint>>,
-    /// Of the inputs, and of the collections whose `for_each` is a source itself.
-    own: HashMap<&'t str, Vec<Source>>,
+    /// The sources of the inputs, and of the collections whose `for_each` is a source itself.
+    own: HashMap<&'t str, Vec<ValueSource>>,
 }
 
-fn add(taint: &mut Taint, more: &Taint, least: Reach) {
+fn add(taint: &mut Taint, more: &Taint, least: Influence) {
     for (source, reach) in more {
         let known = taint.entry(source.clone()).or_insert(least);
         *known = (*known).max(*reach).max(least);
     }
 }
 
-fn as_content(sources: impl IntoIterator<Item = Source>) -> Taint {
-    sources.into_iter().map(|source| (source, Reach::Content)).collect()
+fn as_content(sources: impl IntoIterator<Item = ValueSource>) -> Taint {
+    sources.into_iter().map(|source| (source, Influence::Content)).collect()
 }
 
 impl<'t> Flow<'t> {
-    pub(crate) fn of(tree: &'t Tree, sources: &dyn Sources) -> Self {
+    pub(crate) fn of(tree: &'t BlockTree, sources: &dyn ExtraSources) -> Self {
         let mut flow = Self { tree, arguments: HashMap::new(), own: HashMap::new() };
-        for (address, node) in tree.in_order() {
-            if node.prefix.is_empty() && (matches!(node.kind, Kind::Variable { .. }) || address == WORKSPACE) {
+        for (address, node) in nodes_in_order(tree) {
+            if node.prefix.is_empty() && (matches!(node.kind, BlockKind::Variable { .. }) || address == WORKSPACE) {
                 flow.own.insert(address, sources.of_input(address));
             }
             let mut taints = Vec::new();
@@ -102,7 +103,7 @@ impl<'t> Flow<'t> {
                     flow.own.entry(collection).or_default().extend(placeholders);
                 }
                 let mut taint = as_content(own);
-                add(&mut taint, &flow.of_expression(&argument.value), Reach::Content);
+                add(&mut taint, &flow.of_expression(&argument.value), Influence::Content);
                 taints.push(taint);
             }
             flow.arguments.insert(address, taints);
@@ -113,45 +114,45 @@ impl<'t> Flow<'t> {
     pub(crate) fn of_expression(&self, expression: &Expr) -> Taint {
         let mut taint = Taint::new();
         for used in expression.uses() {
-            add(&mut taint, &self.of_use(&used), if used.chooses { Reach::Choice } else { Reach::Content });
+            add(&mut taint, &self.of_use(&used), if used.chooses { Influence::Choice } else { Influence::Content });
         }
         taint
     }
 
-    fn of_use(&self, used: &Use<'_>) -> Taint {
+    fn of_use(&self, used: &ValueUse<'_>) -> Taint {
         let (address, Some(node)) = (used.address, self.tree.nodes.get(used.address)) else { return Taint::new() };
         let attribute = node.attribute_in(used);
         let (mut taint, own) = match &node.kind {
-            Kind::Call { stub: Some(_), .. } => (Taint::new(), Some(Source::Module(address.to_owned()))),
-            Kind::Call { .. } => {
+            BlockKind::Call { stub: Some(_), .. } => (Taint::new(), Some(ValueSource::Module(address.to_owned()))),
+            BlockKind::Call { .. } => {
                 let mut taint = self.of_arguments(address, |it| attribute.is_none() && it.repeats_block());
                 let start = format!("{address}.output.");
                 for (output, _) in self.tree.under(&start) {
                     if attribute.is_none_or(|name| output[start.len()..] == *name) {
-                        add(&mut taint, &self.of_arguments(output, |it| it.is("value")), Reach::Content);
+                        add(&mut taint, &self.of_arguments(output, |it| it.is("value")), Influence::Content);
                     }
                 }
                 (taint, None)
             }
-            Kind::Resource(resource) if resource.mode != Mode::Managed => {
+            BlockKind::Resource(resource) if resource.mode != Mode::Managed => {
                 let is_known = !resource.is_stub && only_computes(&resource.type_name) && resource.type_name != CALLER;
                 let taint = self.of_arguments(address, Argument::is_for_provider);
-                (taint, (!is_known).then(|| Source::LookUp(address.to_owned())))
+                (taint, (!is_known).then(|| ValueSource::LookUp(address.to_owned())))
             }
-            Kind::Resource(resource) => match attribute {
+            BlockKind::Resource(resource) => match attribute {
                 Some(name) if node.sets(name) => {
-                    (self.of_arguments(address, |it| it.path[0] == name), Some(Source::Generated))
+                    (self.of_arguments(address, |it| it.path[0] == name), Some(ValueSource::Generated))
                 }
                 _ => {
                     let is_made_up = resource.is_stub || is_a_command(&resource.type_name, Mode::Managed);
-                    let own = if is_made_up { Source::Stub(address.to_owned()) } else { Source::Generated };
+                    let own = if is_made_up { ValueSource::Stub(address.to_owned()) } else { ValueSource::Generated };
                     (self.of_arguments(address, |it| attribute.is_none() && it.repeats_block()), Some(own))
                 }
             },
             _ => (self.of_arguments(address, |it| it.is("value")), None),
         };
         let own = own.into_iter().chain(self.own.get(address).into_iter().flatten().cloned());
-        add(&mut taint, &as_content(own), Reach::Content);
+        add(&mut taint, &as_content(own), Influence::Content);
         taint
     }
 
@@ -165,16 +166,16 @@ impl<'t> Flow<'t> {
     pub(crate) fn of_arguments(&self, address: &str, is_wanted: impl Fn(&Argument) -> bool) -> Taint {
         let mut all = Taint::new();
         for (_, taint) in self.arguments(address).filter(|(argument, _)| is_wanted(argument)) {
-            add(&mut all, taint, Reach::Content);
+            add(&mut all, taint, Influence::Content);
         }
         all
     }
 
     /// The sources of how many instances a block has, with those of the modules that it is in.
-    pub(crate) fn of_repetition(&self, address: &str, node: &Node) -> Taint {
+    pub(crate) fn of_repetition(&self, address: &str, node: &BlockNode) -> Taint {
         let mut all = self.of_arguments(address, Argument::repeats_block);
         for (call, _) in self.tree.calls_around(node) {
-            add(&mut all, &self.of_arguments(call, Argument::repeats_block), Reach::Content);
+            add(&mut all, &self.of_arguments(call, Argument::repeats_block), Influence::Content);
         }
         all
     }

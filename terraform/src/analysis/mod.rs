@@ -11,6 +11,8 @@ mod read;
 mod tree;
 
 pub use self::demands::{Schemas, Shapes};
-pub(crate) use self::flow::{Flow, Reach, Source, Sources, Taint};
-pub use self::tree::Tree;
-pub(crate) use self::tree::{Argument, Kind, Node, Place, WORKSPACE};
+pub(crate) use self::dependencies::{direct_needs, reach_from};
+pub(crate) use self::flow::{ExtraSources, Flow, Influence, Taint, ValueSource};
+pub(crate) use self::read::read_tree;
+pub use self::tree::BlockTree;
+pub(crate) use self::tree::{Argument, BlockKind, BlockNode, FileSpan, WORKSPACE};

@@ -14,14 +14,14 @@ use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Attribute, Block, Body};
 
 use super::expression::{Binding, Expr, Lowering, dotted};
-use super::tree::Resource;
-use super::{Argument, Kind, Node, Place, Tree, WORKSPACE, json};
+use super::tree::DeclaredResource;
+use super::{Argument, BlockKind, BlockNode, BlockTree, FileSpan, WORKSPACE, json};
 use crate::error::{FolderError, unreadable};
 use crate::files::names::{files_in_order, is_a_stub_folder};
 use crate::hcl::{parse_native, with_parser_stack};
-use crate::source::provider::{Role, Source};
+use crate::source::provider::{ProviderSource, SandboxRole};
 
-struct File {
+struct ParsedFile {
     path: Arc<Path>,
     text: String,
     line_ends: Vec<usize>,
@@ -29,34 +29,31 @@ struct File {
     is_native: bool,
 }
 
-impl Tree {
-    /// `modules` has the folder of each module, the root too, by its prefix.
-    pub(crate) fn read(modules: &BTreeMap<String, PathBuf>, tool: Tool) -> Result<Self, FolderError> {
-        let read = || {
-            let (mut tree, mut parsed) = (Self::default(), HashMap::new());
-            tree.nodes.insert(WORKSPACE.to_owned(), Node::new(Kind::Other, ""));
-            // A parent comes before its children, so their variables find what it passes to them.
-            let mut passed = BTreeMap::new();
-            for (prefix, dir) in modules {
-                if !parsed.contains_key(dir) {
-                    let files = files_in_order(dir, tool).into_iter().map(File::read);
-                    parsed.insert(dir, files.collect::<Result<Vec<_>, _>>()?);
-                }
-                let lowering = Lowering::within(prefix);
-                let mut reader = Reader { tree: &mut tree, passed: &mut passed, modules, dir, lowering, tool };
-                reader.module(&parsed[dir]);
+/// `modules` has the folder of each module, the root too, by its prefix.
+pub(crate) fn read_tree(modules: &BTreeMap<String, PathBuf>, tool: Tool) -> Result<BlockTree, FolderError> {
+    let read = || {
+        let (mut tree, mut parsed) = (BlockTree::default(), HashMap::new());
+        tree.nodes.insert(WORKSPACE.to_owned(), BlockNode::new(BlockKind::Other, ""));
+        // A parent comes before its children, so their variables find what it passes to them.
+        let mut passed = BTreeMap::new();
+        for (prefix, dir) in modules {
+            if !parsed.contains_key(dir) {
+                let files = files_in_order(dir, tool).into_iter().map(ParsedFile::read);
+                parsed.insert(dir, files.collect::<Result<Vec<_>, _>>()?);
             }
-            let native = parsed.into_values().flatten().filter(|file| file.is_native);
-            tree.files = native.map(|file| (file.path, file.text)).collect();
-            Ok(tree)
-        };
-        let root = modules.get("").cloned().unwrap_or_default();
-        with_parser_stack(read)
-            .unwrap_or_else(|cause| Err(FolderError::Syntax { file: root.clone(), copy: root, cause }))
-    }
+            let lowering = Lowering::within(prefix);
+            let mut reader = Reader { tree: &mut tree, passed: &mut passed, modules, dir, lowering, tool };
+            reader.module(&parsed[dir]);
+        }
+        let native = parsed.into_values().flatten().filter(|file| file.is_native);
+        tree.files = native.map(|file| (file.path, file.text)).collect();
+        Ok(tree)
+    };
+    let root = modules.get("").cloned().unwrap_or_default();
+    with_parser_stack(read).unwrap_or_else(|cause| Err(FolderError::Syntax { file: root.clone(), copy: root, cause }))
 }
 
-impl File {
+impl ParsedFile {
     fn read(path: PathBuf) -> Result<Self, FolderError> {
         let bytes = fs::read(&path).map_err(unreadable(&path))?;
         let text = encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0.into_owned();
@@ -71,10 +68,10 @@ impl File {
         Ok(Self { path: path.into(), text, line_ends, body, is_native })
     }
 
-    fn place(&self, whole: Option<Range<usize>>, value: Option<Range<usize>>) -> Option<Place> {
+    fn place(&self, whole: Option<Range<usize>>, value: Option<Range<usize>>) -> Option<FileSpan> {
         let line = |at: usize| self.line_ends.partition_point(|&end| end < at) + 1;
         let (whole, value) = (whole?, value.unwrap_or_default());
-        self.is_native.then(|| Place {
+        self.is_native.then(|| FileSpan {
             file: self.path.clone(),
             lines: line(whole.start)..=line(whole.end),
             whole,
@@ -85,7 +82,7 @@ impl File {
 
 /// Reads one call of one module.
 struct Reader<'r> {
-    tree: &'r mut Tree,
+    tree: &'r mut BlockTree,
     /// What each call gives to a variable, by the variable's address.
     passed: &'r mut BTreeMap<String, Argument>,
     modules: &'r BTreeMap<String, PathBuf>,
@@ -95,7 +92,7 @@ struct Reader<'r> {
 }
 
 impl Reader<'_> {
-    fn module(&mut self, files: &[File]) {
+    fn module(&mut self, files: &[ParsedFile]) {
         let mut sources = BTreeMap::new();
         let settings = files.iter().flat_map(|file| file.body.get_blocks("terraform"));
         for block in settings.flat_map(|settings| settings.body.get_blocks("required_providers")) {
@@ -112,11 +109,11 @@ impl Reader<'_> {
         }
         for (address, collection) in std::mem::take(&mut self.lowering.collections) {
             let arguments = vec![Argument { path: vec!["value".to_owned()], value: collection, place: None }];
-            self.tree.nodes.entry(address).or_insert(Node { arguments, ..Node::new(Kind::Value, "") });
+            self.tree.nodes.entry(address).or_insert(BlockNode { arguments, ..BlockNode::new(BlockKind::Value, "") });
         }
     }
 
-    fn block(&mut self, file: &File, block: &Block, sources: &BTreeMap<String, String>) {
+    fn block(&mut self, file: &ParsedFile, block: &Block, sources: &BTreeMap<String, String>) {
         let prefix = self.lowering.prefix.clone();
         let labels: Vec<&str> = block.labels.iter().map(|label| label.as_str()).collect();
         let bare = |name: &str| block.body.get_attribute(name).map(|attribute| dotted(&attribute.value));
@@ -130,63 +127,67 @@ impl Reader<'_> {
                 };
                 let configuration = bare("provider").unwrap_or(providers::name_in(type_name).to_owned());
                 let local_name = configuration.split('.').next().unwrap_or_default();
-                let source = Source::parse(sources.get(local_name).map_or(local_name, String::as_str), self.tool);
-                let (provider, is_stub) = (source.address(), source.role() == Role::Stub);
+                let source =
+                    ProviderSource::parse(sources.get(local_name).map_or(local_name, String::as_str), self.tool);
+                let (provider, is_stub) = (source.address(), source.role() == SandboxRole::Stub);
                 let (type_name, dir) = ((*type_name).to_owned(), self.dir.to_owned());
                 let address = format!("{start}{type_name}.{name}");
-                (address, Kind::Resource(Resource { mode, type_name, provider, is_stub, configuration, dir }))
+                (
+                    address,
+                    BlockKind::Resource(DeclaredResource { mode, type_name, provider, is_stub, configuration, dir }),
+                )
             }
             ("variable", [name]) => {
                 let declared = block.body.get_attribute("type").map(|it| declared(&it.value)).unwrap_or_default();
                 let is_sensitive =
                     block.body.get_attribute("sensitive").and_then(|it| it.value.as_bool()) == Some(true);
                 let has_default = block.body.has_attribute("default");
-                (format!("var.{name}"), Kind::Variable { declared, has_default, is_sensitive })
+                (format!("var.{name}"), BlockKind::Variable { declared, has_default, is_sensitive })
             }
-            ("output", [name]) => (format!("output.{name}"), Kind::Value),
+            ("output", [name]) => (format!("output.{name}"), BlockKind::Value),
             ("module", [name]) => {
                 let dir = self.modules.get(&format!("{prefix}module.{name}."));
                 let stub = dir.filter(|dir| is_a_stub_folder(dir)).cloned();
-                (format!("module.{name}"), Kind::Call { stub, providers: passed_providers(block) })
+                (format!("module.{name}"), BlockKind::Call { stub, providers: passed_providers(block) })
             }
             ("provider", [name]) => (
                 bare("alias").map_or(format!("provider.{name}"), |alias| format!("provider.{name}.{alias}")),
-                Kind::Other,
+                BlockKind::Other,
             ),
-            ("action", [type_name, name]) => (format!("action.{type_name}.{name}"), Kind::Other),
+            ("action", [type_name, name]) => (format!("action.{type_name}.{name}"), BlockKind::Other),
             ("import", []) => {
                 let target = bare("to").unwrap_or_default();
                 let count = self.tree.under(&format!("{prefix}import.{target}.")).count();
-                (format!("import.{target}.{count}"), Kind::Import(format!("{prefix}{target}")))
+                (format!("import.{target}.{count}"), BlockKind::Import(format!("{prefix}{target}")))
             }
             _ => return,
         };
-        let (address, mut node) = (format!("{prefix}{name}"), Node::new(kind, &prefix));
+        let (address, mut node) = (format!("{prefix}{name}"), BlockNode::new(kind, &prefix));
         node.blocks.push((Vec::new(), file.place(block.span(), None)));
         self.repeated_body(file, &block.body, &block.body, "each", &mut Vec::new(), &mut node);
         self.add(address, node, bare("provider").is_some());
     }
 
-    fn locals(&mut self, file: &File, block: &Block) {
+    fn locals(&mut self, file: &ParsedFile, block: &Block) {
         for attribute in block.body.attributes() {
             let (prefix, value) = (self.lowering.prefix.clone(), self.lowering.lower(&attribute.value));
             let arguments = vec![argument(file, attribute, vec!["value".to_owned()], value)];
             let address = format!("{prefix}local.{}", attribute.key.as_str());
-            self.tree.nodes.insert(address, Node { arguments, ..Node::new(Kind::Value, &prefix) });
+            self.tree.nodes.insert(address, BlockNode { arguments, ..BlockNode::new(BlockKind::Value, &prefix) });
         }
     }
 
     /// A second block of one address is an override file's.
-    fn add(&mut self, address: String, mut node: Node, names_provider: bool) {
+    fn add(&mut self, address: String, mut node: BlockNode, names_provider: bool) {
         match &node.kind {
-            Kind::Call { .. } => {
+            BlockKind::Call { .. } => {
                 let is_own = |it: &Argument| it.repeats_block() || it.is("depends_on");
                 for passed in node.arguments.extract_if(.., |argument| !is_own(argument)) {
                     let variable = format!("{address}.var.{}", passed.name());
                     self.passed.insert(variable, Argument { path: vec!["value".to_owned()], ..passed });
                 }
             }
-            Kind::Variable { .. } => {
+            BlockKind::Variable { .. } => {
                 node.arguments.retain(|argument| argument.is("default") || argument.check_block().is_some());
                 for default in node.arguments.iter_mut().filter(|argument| argument.is("default")) {
                     default.path = vec!["value".to_owned()];
@@ -196,7 +197,7 @@ impl Reader<'_> {
                     node.arguments.push(passed.clone());
                 }
             }
-            Kind::Value => node.arguments.retain(|argument| !argument.is("description")),
+            BlockKind::Value => node.arguments.retain(|argument| !argument.is("description")),
             _ => {}
         }
         let Some(first) = self.tree.nodes.get_mut(&address) else {
@@ -207,8 +208,10 @@ impl Reader<'_> {
         first.arguments.append(&mut node.arguments);
         first.blocks.append(&mut node.blocks);
         match (&mut first.kind, node.kind) {
-            (Kind::Resource(first), Kind::Resource(over)) if names_provider => *first = over,
-            (Kind::Variable { has_default, .. }, Kind::Variable { has_default: true, .. }) => *has_default = true,
+            (BlockKind::Resource(first), BlockKind::Resource(over)) if names_provider => *first = over,
+            (BlockKind::Variable { has_default, .. }, BlockKind::Variable { has_default: true, .. }) => {
+                *has_default = true
+            }
             _ => {}
         }
     }
@@ -216,12 +219,12 @@ impl Reader<'_> {
     /// Reads `content`, in which `iterator` stands for the elements of the `for_each` in `head`.
     fn repeated_body(
         &mut self,
-        file: &File,
+        file: &ParsedFile,
         head: &Body,
         content: &Body,
         iterator: &str,
         path: &mut Vec<String>,
-        node: &mut Node,
+        node: &mut BlockNode,
     ) {
         let outer = self.lowering.bindings.len();
         if let Some(attribute) = head.get_attribute("for_each") {
@@ -235,13 +238,13 @@ impl Reader<'_> {
         self.lowering.bindings.truncate(outer);
     }
 
-    fn body(&mut self, file: &File, body: &Body, path: &mut Vec<String>, node: &mut Node) {
-        let (is_top, is_a_call) = (path.is_empty(), matches!(node.kind, Kind::Call { .. }));
+    fn body(&mut self, file: &ParsedFile, body: &Body, path: &mut Vec<String>, node: &mut BlockNode) {
+        let (is_top, is_a_call) = (path.is_empty(), matches!(node.kind, BlockKind::Call { .. }));
         for attribute in body.attributes() {
             let value = match attribute.key.as_str() {
                 "for_each" | "provider" if is_top => continue,
                 "source" | "version" | "providers" if is_top && is_a_call => continue,
-                "to" if matches!(node.kind, Kind::Import(_)) => continue,
+                "to" if matches!(node.kind, BlockKind::Import(_)) => continue,
                 "ignore_changes" if path == &["lifecycle"] => {
                     let names = attribute.value.as_array().into_iter().flatten();
                     Expr::Tuple(names.map(|name| Expr::text(&dotted(name))).collect())
@@ -272,7 +275,7 @@ impl Reader<'_> {
     }
 }
 
-fn argument(file: &File, attribute: &Attribute, path: Vec<String>, value: Expr) -> Argument {
+fn argument(file: &ParsedFile, attribute: &Attribute, path: Vec<String>, value: Expr) -> Argument {
     Argument { path, value, place: file.place(attribute.span(), attribute.value.span()) }
 }
 

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::{Outline, Shape};
 
-use super::expression::{Expr, Use};
+use super::constants::sort_of;
+use super::expression::{Expr, ValueUse};
 
 /// The address of `terraform.workspace`.
 pub(crate) const WORKSPACE: &str = "terraform.workspace";
@@ -18,27 +19,27 @@ const META: [&str; 7] = ["count", "for_each", "depends_on", "provider", "lifecyc
 
 /// One working copy, as the tool will read it.
 #[derive(Debug, Default)]
-pub struct Tree {
+pub struct BlockTree {
     /// An address has no instance keys: `module.a.aws_vpc.main`, `module.a.var.name`, `provider.aws.east`.
-    pub(crate) nodes: BTreeMap<String, Node>,
+    pub(crate) nodes: BTreeMap<String, BlockNode>,
     /// The text of each file in the native syntax.
     pub(crate) files: BTreeMap<Arc<Path>, String>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Node {
-    pub(crate) kind: Kind,
-    /// Of its module, such as `module.a.`.
+pub(crate) struct BlockNode {
+    pub(crate) kind: BlockKind,
+    /// The address of the node's module, such as `module.a.`.
     pub(crate) prefix: String,
-    /// Those of its nested blocks too. A variable, a local and an output have theirs under `value`.
+    /// The arguments, with those of the nested blocks. A variable, a local and an output have theirs under `value`.
     pub(crate) arguments: Vec<Argument>,
-    /// Its nested blocks, and with an empty path, itself.
-    pub(crate) blocks: Vec<(Vec<String>, Option<Place>)>,
+    /// The nested blocks. The one with an empty path is the node's own block.
+    pub(crate) blocks: Vec<(Vec<String>, Option<FileSpan>)>,
 }
 
 #[derive(Debug)]
-pub(crate) enum Kind {
-    Resource(Resource),
+pub(crate) enum BlockKind {
+    Resource(DeclaredResource),
     Variable {
         declared: Shape,
         has_default: bool,
@@ -58,10 +59,10 @@ pub(crate) enum Kind {
 }
 
 #[derive(Debug)]
-pub(crate) struct Resource {
+pub(crate) struct DeclaredResource {
     pub(crate) mode: Mode,
     pub(crate) type_name: String,
-    /// Its provider's source address, with the host.
+    /// The provider's source address, with the host.
     pub(crate) provider: String,
     pub(crate) is_stub: bool,
     /// As its module calls it, such as `aws.east`.
@@ -76,15 +77,15 @@ pub(crate) struct Argument {
     pub(crate) path: Vec<String>,
     pub(crate) value: Expr,
     /// Known only in the native syntax.
-    pub(crate) place: Option<Place>,
+    pub(crate) place: Option<FileSpan>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Place {
+pub(crate) struct FileSpan {
     pub(crate) file: Arc<Path>,
     pub(crate) lines: RangeInclusive<usize>,
     pub(crate) whole: Range<usize>,
-    /// Of an argument's expression.
+    /// The bytes of an argument's expression.
     pub(crate) value: Range<usize>,
 }
 
@@ -116,13 +117,13 @@ impl Argument {
     }
 }
 
-impl Node {
-    pub(crate) fn new(kind: Kind, prefix: &str) -> Self {
+impl BlockNode {
+    pub(crate) fn new(kind: BlockKind, prefix: &str) -> Self {
         Self { kind, prefix: prefix.to_owned(), arguments: Vec::new(), blocks: Vec::new() }
     }
 
-    pub(crate) fn resource(&self) -> Option<&Resource> {
-        if let Kind::Resource(resource) = &self.kind { Some(resource) } else { None }
+    pub(crate) fn resource(&self) -> Option<&DeclaredResource> {
+        if let BlockKind::Resource(resource) = &self.kind { Some(resource) } else { None }
     }
 
     pub(crate) fn is_managed(&self) -> bool {
@@ -130,16 +131,16 @@ impl Node {
     }
 
     pub(crate) fn is_a_stub_module(&self) -> bool {
-        matches!(self.kind, Kind::Call { stub: Some(_), .. })
+        matches!(self.kind, BlockKind::Call { stub: Some(_), .. })
     }
 
     pub(crate) fn repeats(&self) -> bool {
         self.arguments.iter().any(Argument::repeats_block)
     }
 
-    /// Of a variable, a local or an output.
+    /// Returns the expression of a variable, a local or an output.
     pub(crate) fn value(&self) -> Option<&Expr> {
-        let has_one = matches!(self.kind, Kind::Variable { .. } | Kind::Value);
+        let has_one = matches!(self.kind, BlockKind::Variable { .. } | BlockKind::Value);
         self.arguments.iter().find(|argument| has_one && argument.is("value")).map(|argument| &argument.value)
     }
 
@@ -149,26 +150,26 @@ impl Node {
     }
 
     /// The attribute or the output that a use of it reads, if that is plain to see.
-    pub(crate) fn attribute_in<'e>(&self, used: &Use<'e>) -> Option<&'e str> {
+    pub(crate) fn attribute_in<'e>(&self, used: &ValueUse<'e>) -> Option<&'e str> {
         used.members.get(usize::from(self.repeats()))?.as_text()
     }
 }
 
-impl Tree {
+impl BlockTree {
     /// The nodes whose addresses start so.
-    pub(crate) fn under<'t>(&'t self, start: &str) -> impl Iterator<Item = (&'t String, &'t Node)> + use<'t> {
+    pub(crate) fn under<'t>(&'t self, start: &str) -> impl Iterator<Item = (&'t String, &'t BlockNode)> + use<'t> {
         let start = start.to_owned();
         self.nodes.range(start.clone()..).take_while(move |(address, _)| address.starts_with(&start))
     }
 
     /// The module calls that a node is in, the innermost first.
-    pub(crate) fn calls_around<'t>(&'t self, node: &'t Node) -> impl Iterator<Item = (&'t String, &'t Node)> {
-        let call_of = |node: &Node| self.nodes.get_key_value(node.prefix.strip_suffix('.')?);
+    pub(crate) fn calls_around<'t>(&'t self, node: &'t BlockNode) -> impl Iterator<Item = (&'t String, &'t BlockNode)> {
+        let call_of = |node: &BlockNode| self.nodes.get_key_value(node.prefix.strip_suffix('.')?);
         std::iter::successors(call_of(node), move |(_, call)| call_of(call))
     }
 
     /// The root module's variables, by name.
-    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &Node)> {
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &BlockNode)> {
         self.under("var.").map(|(address, node)| (&address["var.".len()..], node))
     }
 
@@ -179,14 +180,14 @@ impl Tree {
 
     /// The types that it uses of providers that are run, each with the provider's address.
     pub fn real_types(&self) -> impl Iterator<Item = (&str, Mode, &str)> {
-        let resources = self.nodes.values().filter_map(Node::resource).filter(|resource| !resource.is_stub);
+        let resources = self.nodes.values().filter_map(BlockNode::resource).filter(|resource| !resource.is_stub);
         resources.map(|resource| (resource.provider.as_str(), resource.mode, resource.type_name.as_str()))
     }
 
     /// Makes stubs of the blocks of these types.
     pub fn stub_types(&mut self, types: &BTreeSet<(Mode, String)>) {
         for node in self.nodes.values_mut() {
-            if let Kind::Resource(resource) = &mut node.kind {
+            if let BlockKind::Resource(resource) = &mut node.kind {
                 resource.is_stub |= types.contains(&(resource.mode, resource.type_name.clone()));
             }
         }
@@ -204,7 +205,7 @@ impl Tree {
                 nested(outline, path);
             }
             for argument in node.arguments.iter().filter(|argument| argument.is_for_provider()) {
-                let sort = self.sort_of(argument.name(), &argument.value);
+                let sort = sort_of(self, argument.name(), &argument.value);
                 let known =
                     nested(outline, &argument.path[..argument.path.len() - 1]).arguments.entry(argument.name().into());
                 let known = known.or_default();

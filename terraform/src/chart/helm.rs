@@ -8,24 +8,24 @@ use std::time::Duration;
 use applyrace_programs::{Confinement, Job, Program, Programs, Scratch};
 use tokio::process::Command;
 
-use super::locate::Reference;
-use super::logins::{self, Login};
-use super::objects::Rendered;
+use super::locate::ChartReference;
+use super::logins::{self, ChartLogin};
+use super::objects::RenderedChart;
 use super::values::Values;
 use crate::error::{FolderError, unwritable};
 use crate::process::{self, isolate};
-use crate::source::credentials::Credentials;
+use crate::source::credentials::DownloadCredentials;
 
 /// One unanswered request of Helm's takes two minutes.
 const PULL_DEADLINE: Duration = Duration::from_secs(5 * 60);
 
 /// The outer error is the machine's, and the inner is what Helm said.
-pub(super) type Said<T> = Result<Result<T, String>, FolderError>;
+pub(super) type HelmResult<T> = Result<Result<T, String>, FolderError>;
 
 /// The program is looked for when it is first needed.
 pub(super) struct Helm<'a> {
     programs: &'a Programs,
-    /// It has no view of any chart yet.
+    /// This confinement has no view of any chart yet.
     confinement: Option<Confinement>,
     /// What a chart's links and `file://` dependencies may lead into.
     surroundings: Vec<PathBuf>,
@@ -61,20 +61,21 @@ impl<'a> Helm<'a> {
         Ok((command, home))
     }
 
-    /// It has the network and the user's logins, and sees no file of the change's. `login` is the release's own.
+    /// Downloads a chart. Helm has the network and the user's logins, and sees no file of the change's. `login` is the
+    /// release's own.
     pub(super) async fn pull(
         &mut self,
-        reference: &Reference<'_>,
+        reference: &ChartReference<'_>,
         version: Option<&str>,
-        login: Option<Login<'_>>,
+        login: Option<ChartLogin<'_>>,
         archive: &Path,
-    ) -> Said<()> {
+    ) -> HelmResult<()> {
         let (binary, _, confinement) = self.ready().await?;
         // No chart is rendered where a login lies.
         let private = Scratch::new("helm-pull")?;
         let (home, folder) = (private.path(), private.path().join("chart"));
         fs::create_dir(&folder).map_err(unwritable(&folder))?;
-        let credentials = Credentials::anonymous();
+        let credentials = DownloadCredentials::anonymous();
         let settings = logins::settings(&binary, reference, login, home).await?;
         let confinement = credentials.widen(&confinement).reading(settings.values()).writing([home]);
         let helm = || {
@@ -98,7 +99,7 @@ impl<'a> Helm<'a> {
             .args(version.map(|version| format!("--version={version}")));
         match (reference, login) {
             // Others on the machine can read a command line, so the password goes by way of a repository's entry.
-            (Reference::In { url, chart }, Some(Login { user, password })) => {
+            (ChartReference::In { url, chart }, Some(ChartLogin { user, password })) => {
                 let mut add = helm();
                 add.args(["repo", "add", "--password-stdin", &format!("--username={user}"), "--", "own", url]);
                 if let Err(said) = said(process::run_with_input(add, password.as_bytes(), PULL_DEADLINE).await?) {
@@ -106,8 +107,8 @@ impl<'a> Helm<'a> {
                 }
                 command.arg(format!("own/{chart}"))
             }
-            (Reference::In { url, chart }, None) => command.args([&format!("--repo={url}"), "--", chart]),
-            (Reference::Whole(whole), _) => command.args(["--", whole]),
+            (ChartReference::In { url, chart }, None) => command.args([&format!("--repo={url}"), "--", chart]),
+            (ChartReference::Whole(whole), _) => command.args(["--", whole]),
         };
         if let Err(said) = run(command, PULL_DEADLINE).await? {
             return Ok(Err(without_urls(&said)));
@@ -134,7 +135,7 @@ impl<'a> Helm<'a> {
         name: &str,
         namespace: &str,
         values: &Values,
-    ) -> Said<Rendered> {
+    ) -> HelmResult<RenderedChart> {
         let version = self.programs.build(Program::KubeApiserver).version;
         let (mut command, home) = self.reading(chart).await?;
         command.args(["template", "--include-crds", "--kube-version", version]);
@@ -156,11 +157,11 @@ impl<'a> Helm<'a> {
             command.arg(format!("--{flag}={}={value}", setting.name));
         }
         command.args([&format!("--namespace={namespace}"), "--", name]).arg(chart);
-        Ok(run(command, process::LOCAL_DEADLINE).await?.and_then(|text| Rendered::parse(&text, namespace, name)))
+        Ok(run(command, process::LOCAL_DEADLINE).await?.and_then(|text| RenderedChart::parse(&text, namespace, name)))
     }
 }
 
-async fn run(command: Command, deadline: Duration) -> Said<String> {
+async fn run(command: Command, deadline: Duration) -> HelmResult<String> {
     Ok(said(process::run(command, deadline).await?))
 }
 

@@ -5,24 +5,24 @@ use std::path::{Path, PathBuf};
 use applyrace_programs::Programs;
 use sha2::{Digest, Sha256};
 
-use super::Sources;
+use super::ChartSources;
 use super::helm::Helm;
-use super::logins::Login;
+use super::logins::ChartLogin;
 use crate::error::FolderError;
-use crate::object::attributes::Attribute;
+use crate::object::marked::Attribute;
 use crate::plan::{Change, Side};
 use crate::sandbox::WorkingCopy;
 use crate::source::GivenChart;
 
 /// A folder or an archive.
-pub(super) struct Found {
+pub(super) struct LocatedChart {
     pub(super) path: PathBuf,
     /// The version that the release has, if this chart was not chosen by it.
     pub(super) unchecked_version: Option<String>,
 }
 
-pub(super) struct Locator<'a> {
-    sources: &'a Sources,
+pub(super) struct ChartLocator<'a> {
+    sources: &'a ChartSources,
     /// For each side, the one before the change first.
     roots: [Option<PathBuf>; 2],
     /// For a dry pass, the folder of the sandbox. Its charts must be in there, and it may ask loopback even offline.
@@ -40,9 +40,9 @@ pub(super) fn is_same_version(one: &str, other: &str) -> bool {
     one.trim_start_matches('v') == other.trim_start_matches('v')
 }
 
-impl<'a> Locator<'a> {
+impl<'a> ChartLocator<'a> {
     pub(super) fn new(
-        sources: &'a Sources,
+        sources: &'a ChartSources,
         copies: Option<&[WorkingCopy; 2]>,
         releases: &[&Change],
         programs: &'a Programs,
@@ -70,17 +70,17 @@ impl<'a> Locator<'a> {
         change: &Change,
         side: Side,
         helm: &mut Helm<'_>,
-    ) -> Result<Result<Found, String>, FolderError> {
+    ) -> Result<Result<LocatedChart, String>, FolderError> {
         let release = Attribute::of(change, side);
         let open = |name| Some(release.get(name)).filter(|it| !it.is_sensitive()).and_then(|it| it.text().ok());
         let version = release.get("metadata").block().get("version").required().ok().or(open("version").flatten());
-        let unchecked = |path| Found { path, unchecked_version: version.map(str::to_owned) };
+        let unchecked = |path| LocatedChart { path, unchecked_version: version.map(str::to_owned) };
 
         let given = || self.sources.given.iter().rev().filter(|given| given.is_of(change));
         let has_version =
             |given: &&GivenChart| given.version.as_deref().zip(version).is_some_and(|(a, b)| is_same_version(a, b));
         if let Some(given) = given().find(has_version) {
-            return Ok(Ok(Found { path: given.path.clone(), unchecked_version: None }));
+            return Ok(Ok(LocatedChart { path: given.path.clone(), unchecked_version: None }));
         } else if let Some(given) = given().find(|given| given.version.is_none()) {
             return Ok(Ok(unchecked(given.path.clone())));
         }
@@ -114,20 +114,23 @@ impl<'a> Locator<'a> {
         }
         let reference = match repository {
             Some(registry) if registry.starts_with("oci://") => {
-                Reference::Whole(format!("{}/{chart}", registry.trim_end_matches('/')))
+                ChartReference::Whole(format!("{}/{chart}", registry.trim_end_matches('/')))
             }
-            Some(url) if is_remote && !chart.contains("://") => Reference::In { url, chart },
-            _ if is_remote => Reference::Whole(chart.to_owned()),
-            _ => Reference::Whole(named.to_string_lossy().into_owned()),
+            Some(url) if is_remote && !chart.contains("://") => ChartReference::In { url, chart },
+            _ if is_remote => ChartReference::Whole(chart.to_owned()),
+            _ => ChartReference::Whole(named.to_string_lossy().into_owned()),
         };
         // A URL may hold a password.
         let name = chart.rsplit('/').next().unwrap_or_default().split('?').next().unwrap_or_default();
         let what = format!("its chart {name}{}", version.map(|version| format!(" {version}")).unwrap_or_default());
         let own = |name| release.get(name).text().ok().flatten().filter(|text| !text.is_empty());
-        let login =
-            own("repository_username").zip(own("repository_password")).map(|(user, password)| Login { user, password });
+        let login = own("repository_username")
+            .zip(own("repository_password"))
+            .map(|(user, password)| ChartLogin { user, password });
         let fetched = self.fetch(&reference, version, login, helm).await?;
-        Ok(fetched.map(|path| Found { path, unchecked_version: None }).map_err(|why| format!("{what} {why}; {supply}")))
+        Ok(fetched
+            .map(|path| LocatedChart { path, unchecked_version: None })
+            .map_err(|why| format!("{what} {why}; {supply}")))
     }
 
     fn may_read(&self, chart: &Path) -> bool {
@@ -138,9 +141,9 @@ impl<'a> Locator<'a> {
     /// A chart that is named by its version is kept in the cache, and serves offline from then on.
     async fn fetch(
         &self,
-        reference: &Reference<'_>,
+        reference: &ChartReference<'_>,
         version: Option<&str>,
-        login: Option<Login<'_>>,
+        login: Option<ChartLogin<'_>>,
         helm: &mut Helm<'_>,
     ) -> Result<Result<PathBuf, String>, FolderError> {
         if !self.sources.may_fetch {
@@ -165,12 +168,12 @@ impl<'a> Locator<'a> {
 
 /// A chart, as `helm pull` takes it.
 #[derive(Debug)]
-pub(super) enum Reference<'a> {
+pub(super) enum ChartReference<'a> {
     In { url: &'a str, chart: &'a str },
     Whole(String),
 }
 
-impl Reference<'_> {
+impl ChartReference<'_> {
     fn is_on_this_machine(&self) -> bool {
         let address = match self {
             Self::In { url, .. } => url,

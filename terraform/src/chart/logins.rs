@@ -10,7 +10,7 @@ use docker_credential::DockerCredential;
 use serde_json::json;
 use tokio::process::Command;
 
-use super::locate::Reference;
+use super::locate::ChartReference;
 use crate::error::{FolderError, unwritable};
 use crate::process;
 
@@ -20,7 +20,7 @@ const REGISTRIES: &str = "HELM_REGISTRY_CONFIG";
 
 /// A release's `repository_username` and `repository_password`.
 #[derive(Clone, Copy)]
-pub(super) struct Login<'a> {
+pub(super) struct ChartLogin<'a> {
     pub(super) user: &'a str,
     pub(super) password: &'a str,
 }
@@ -28,8 +28,8 @@ pub(super) struct Login<'a> {
 /// Helm's variables for its files of logins. Those that are not the user's own are in `private`.
 pub(super) async fn settings(
     helm: &Path,
-    reference: &Reference<'_>,
-    login: Option<Login<'_>>,
+    reference: &ChartReference<'_>,
+    login: Option<ChartLogin<'_>>,
     private: &Path,
 ) -> Result<BTreeMap<&'static str, PathBuf>, FolderError> {
     let mut command = Command::new(helm);
@@ -44,7 +44,7 @@ pub(super) async fn settings(
         let file = if login.is_none() { of_the_user(name) } else { None };
         settings.insert(name, file.unwrap_or_else(|| private.join(name)));
     }
-    if let Reference::Whole(whole) = reference
+    if let ChartReference::Whole(whole) = reference
         && let Some(host) = whole.strip_prefix("oci://").and_then(|rest| rest.split('/').next())
     {
         let own = login.map(|it| DockerCredential::UsernamePassword(it.user.into(), it.password.into()));

@@ -16,12 +16,12 @@ use applyrace_programs::{Confinement, Programs};
 use serde_json::Value;
 
 use self::helm::Helm;
-use self::locate::Locator;
+use self::locate::ChartLocator;
 use crate::error::FolderError;
 use crate::files::boundary::repository_of;
 use crate::object::body::Body;
 use crate::object::{self, release_object};
-use crate::plan::{Action, Change, Charts, Fidelity, Plan, Side, sides};
+use crate::plan::{Action, Change, Fidelity, Plan, ReleaseCharts, Side, sides};
 use crate::sandbox::WorkingCopy;
 use crate::source::GivenChart;
 
@@ -29,7 +29,7 @@ const RELEASE: &str = "helm_release";
 
 /// Where charts may come from.
 #[derive(Clone, Debug, Default)]
-pub struct Sources {
+pub struct ChartSources {
     /// The folder that local charts are relative to.
     pub root: Option<PathBuf>,
     /// These outrank what the plan says.
@@ -38,7 +38,7 @@ pub struct Sources {
     pub may_fetch: bool,
 }
 
-impl Sources {
+impl ChartSources {
     /// The repositories of the folders that the user has named, or with none, the working directory.
     fn surroundings(&self) -> Vec<PathBuf> {
         let named = self.root.iter().chain(self.given.iter().map(|chart| &chart.path)).flat_map(|it| it.canonicalize());
@@ -51,19 +51,19 @@ impl Sources {
 /// # Errors
 ///
 /// If a given chart is of no release, or Helm cannot be run. A chart that cannot be had is no error.
-pub async fn read_charts(plan: &mut Plan, sources: &Sources, programs: &Programs) -> Result<(), FolderError> {
+pub async fn read_charts(plan: &mut Plan, sources: &ChartSources, programs: &Programs) -> Result<(), FolderError> {
     read_charts_under(plan, sources, None, programs).await
 }
 
-/// The same, where each side's local charts are in a working copy of its own.
+/// Does what [`read_charts`] does, where each side's local charts are in a working copy of its own.
 pub(crate) async fn read_charts_under(
     plan: &mut Plan,
-    sources: &Sources,
+    sources: &ChartSources,
     copies: Option<&[WorkingCopy; 2]>,
     programs: &Programs,
 ) -> Result<(), FolderError> {
     let releases: Vec<&Change> = plan.all().filter(|change| change.resource_type == RELEASE).collect();
-    let locator = Locator::new(sources, copies, &releases, programs)?;
+    let locator = ChartLocator::new(sources, copies, &releases, programs)?;
     let mut helm = match copies {
         Some([copy, _]) => {
             let confinement = Confinement::new(copy.confinement().protection().clone());
@@ -74,7 +74,7 @@ pub(crate) async fn read_charts_under(
     let marked = marked_for_adoption(plan);
     let mut all = Vec::new();
     for change in releases {
-        let mut charts = Charts::default();
+        let mut charts = ReleaseCharts::default();
         for side in sides(change) {
             let chart = match &charts.before {
                 Some(same) if change.action == Action::NoOp && copies.is_none() => same.clone(),

@@ -12,19 +12,19 @@ use crate::plan::{Chart, Claim, Extent, Fidelity, OnExisting};
 /// Helm starts each object with this, and the path of its file.
 const START: &str = "---\n# Source: ";
 
-struct Object {
+struct RenderedObject {
     id: ObjectId,
     manifest: Value,
     is_in_crds_folder: bool,
 }
 
-pub(super) struct Rendered {
-    objects: Vec<Object>,
+pub(super) struct RenderedChart {
+    objects: Vec<RenderedObject>,
     namespace: String,
     name: String,
 }
 
-impl Rendered {
+impl RenderedChart {
     pub(super) fn parse(printed: &str, namespace: &str, name: &str) -> Result<Self, String> {
         let mut all = Vec::new();
         for part in printed.split(START).skip(1) {
@@ -54,14 +54,14 @@ impl Rendered {
                 !cluster_wide.iter().any(|(its_group, its_kind)| its_group == group && its_kind == kind);
             let id =
                 kinds::object(group, kind, is_namespaced.then(|| own.unwrap_or(namespace)), text(&metadata["name"]));
-            Object { id, manifest, is_in_crds_folder }
+            RenderedObject { id, manifest, is_in_crds_folder }
         });
         Ok(Self { objects: objects.collect(), namespace: namespace.to_owned(), name: name.to_owned() })
     }
 
     /// Whether they have the same objects, and those the same bearing on other requests.
     pub(super) fn has_the_shape_of(&self, other: &Self) -> bool {
-        fn shape(Object { id, manifest, .. }: &Object) -> impl PartialEq {
+        fn shape(RenderedObject { id, manifest, .. }: &RenderedObject) -> impl PartialEq {
             let policies: Vec<&Value> = items(&manifest["webhooks"]).iter().map(|it| &it["failurePolicy"]).collect();
             (id, policies, &manifest["spec"]["type"], manifest["spec"]["replicas"] == 0)
         }
@@ -89,7 +89,7 @@ impl Rendered {
             "labels": {"app.kubernetes.io/managed-by": "Helm"},
             "annotations": {"meta.helm.sh/release-name": self.name, "meta.helm.sh/release-namespace": self.namespace},
         }});
-        for Object { id, mut manifest, is_in_crds_folder } in self.objects {
+        for RenderedObject { id, mut manifest, is_in_crds_folder } in self.objects {
             let annotations = &manifest["metadata"]["annotations"];
             let hooks = annotations["helm.sh/hook"].as_str();
             let is_skipped = (is_in_crds_folder && release["skip_crds"] == true)

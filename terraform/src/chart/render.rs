@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use applyrace_model::ObjectId;
 use serde_json::Value;
 
-use super::helm::{Helm, Said};
-use super::locate::{Found, handle, is_same_version};
-use super::values::{Filling, Values};
-use crate::object::attributes::Attribute;
+use super::helm::{Helm, HelmResult};
+use super::locate::{LocatedChart, handle, is_same_version};
+use super::values::{SecretFilling, Values};
+use crate::object::marked::Attribute;
 use crate::plan::{Change, Chart, Fidelity, Side};
 
 const UNKNOWN_VALUES: &str = "some of its values are known only after the apply, and may decide which objects it has; \
@@ -21,16 +21,16 @@ const POST_RENDERER: &str = "its post-renderer is not run; race the folders with
 pub(super) async fn chart(
     change: &Change,
     side: Side,
-    found: Found,
+    found: LocatedChart,
     marked: &HashMap<ObjectId, ObjectId>,
     helm: &mut Helm<'_>,
-) -> Said<Chart> {
+) -> HelmResult<Chart> {
     let (release, handle) = (Attribute::of(change, side), handle(change, side));
     let open = |name| Some(release.get(name)).filter(|it| !it.is_sensitive()).and_then(|it| it.text().ok());
     let (Some(Some(name)), Some(namespace)) = (open("name"), open("namespace")) else {
         return Ok(Err("its name or namespace is sensitive, or known only after the apply".to_owned()));
     };
-    let (namespace, values) = (namespace.unwrap_or("default"), Values::of(change, side, Filling::Open));
+    let (namespace, values) = (namespace.unwrap_or("default"), Values::of(change, side, SecretFilling::Open));
     let rendered = match helm.template(&found.path, name, namespace, &values).await? {
         Ok(rendered) => rendered,
         Err(said) => {
@@ -45,7 +45,7 @@ pub(super) async fn chart(
     // Its error is not shown, as it may quote a secret.
     if values.has_gaps
         && let Ok(other) =
-            helm.template(&found.path, name, namespace, &Values::of(change, side, Filling::Contrast)).await?
+            helm.template(&found.path, name, namespace, &Values::of(change, side, SecretFilling::Contrast)).await?
         && !other.has_the_shape_of(&rendered)
     {
         fidelity = Fidelity::Doubtful(DECIDING_VALUES);

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::object::attributes::Attribute;
+use crate::object::marked::Attribute;
 use crate::plan::{Change, Side};
 
 const MADE_UP: &str = "made-up";
 
 /// What stands for a value that cannot be used as it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Filling {
+pub(super) enum SecretFilling {
     /// Nothing secret, so that it can be saved and shown.
     Open,
     /// The real value of a sensitive one, and for an unknown one the opposite of what `Open` has. If the chart
@@ -20,14 +20,14 @@ pub(super) enum Filling {
 #[derive(Default)]
 pub(super) struct Values {
     pub(super) documents: Vec<String>,
-    pub(super) settings: Vec<Setting>,
+    pub(super) settings: Vec<HelmSetting>,
     /// Whether one was filled in.
     pub(super) has_gaps: bool,
     /// Whether not even the names of some are known.
     pub(super) has_unknown_names: bool,
 }
 
-pub(super) struct Setting {
+pub(super) struct HelmSetting {
     pub(super) name: String,
     pub(super) value: String,
     /// `auto`, `string` or `literal`.
@@ -36,7 +36,7 @@ pub(super) struct Setting {
 }
 
 impl Values {
-    pub(super) fn of(change: &Change, side: Side, filling: Filling) -> Self {
+    pub(super) fn of(change: &Change, side: Side, filling: SecretFilling) -> Self {
         let mut values = Self::default();
         let reuses = side == Side::After && change.after["reuse_values"] == true;
         for side in reuses.then_some(Side::Before).into_iter().chain([side]) {
@@ -45,7 +45,7 @@ impl Values {
         values
     }
 
-    fn add(&mut self, release: Attribute, filling: Filling) {
+    fn add(&mut self, release: Attribute, filling: SecretFilling) {
         let mut entries = |name| {
             let entries = release.get(name).items().ok().map(Vec::from_iter);
             self.has_unknown_names |= entries.is_none();
@@ -58,7 +58,7 @@ impl Values {
         for document in documents {
             self.has_unknown_names |= document.is_unknown();
             self.has_gaps |= document.is_sensitive();
-            if filling == Filling::Contrast || !document.is_sensitive() {
+            if filling == SecretFilling::Contrast || !document.is_sensitive() {
                 self.documents.extend(document.value.as_str().map(str::to_owned));
             }
         }
@@ -75,17 +75,18 @@ impl Values {
             let is_unknown = parts.iter().any(|part| part.is_unknown());
             self.has_gaps |= is_secret || is_unknown;
             let value = match (filling, given.value) {
-                (Filling::Open, Value::Array(_)) if is_secret || is_unknown => format!("{{{MADE_UP}}}"),
-                (Filling::Open, _) if is_secret || is_unknown => MADE_UP.to_owned(),
-                (Filling::Contrast, _) if is_unknown => "false".to_owned(),
+                (SecretFilling::Open, Value::Array(_)) if is_secret || is_unknown => format!("{{{MADE_UP}}}"),
+                (SecretFilling::Open, _) if is_secret || is_unknown => MADE_UP.to_owned(),
+                (SecretFilling::Contrast, _) if is_unknown => "false".to_owned(),
                 (_, Value::Array(items)) => {
                     format!("{{{}}}", items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(","))
                 }
                 (_, value) => value.as_str().unwrap_or_default().to_owned(),
             };
             let form = entry.get("type").required().unwrap_or("auto").to_owned();
-            let is_secret = is_secret && filling == Filling::Contrast && !["true", "false"].contains(&value.as_str());
-            self.settings.push(Setting { name: name.to_owned(), value, form, is_secret });
+            let is_secret =
+                is_secret && filling == SecretFilling::Contrast && !["true", "false"].contains(&value.as_str());
+            self.settings.push(HelmSetting { name: name.to_owned(), value, form, is_secret });
         }
     }
 

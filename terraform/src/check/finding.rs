@@ -1,16 +1,16 @@
 //! One thing found. Its sentences are fixed text, so the user's own words stand only in fields of their own.
 
 use super::FindingId;
-use crate::plan::{Action, Change, Phase};
+use crate::plan::{Action, Change, GraphPhase};
 
 /// An ordering bug, or a risk of one.
 #[derive(Clone, Debug)]
-pub struct Finding {
-    /// For accepting it.
+pub struct CheckFinding {
+    /// The id that `--accept` takes.
     pub id: FindingId,
-    /// The rule that found it.
-    pub rule: Rule,
-    /// How bad it is.
+    /// The rule that made the finding.
+    pub rule: CheckRule,
+    /// How bad the finding is.
     pub severity: Severity,
     /// The real object, less any sensitive name.
     pub object: String,
@@ -23,7 +23,13 @@ pub struct Finding {
     /// What had to be assumed.
     pub assumption: Option<&'static str>,
     /// The way out.
-    pub fix: Fix,
+    pub fix: SuggestedFix,
+}
+
+impl CheckFinding {
+    pub(super) fn noise(&self) -> &'static str {
+        if self.silent { "Silent: the apply can report success." } else { "Loud: the apply reports an error." }
+    }
 }
 
 /// A resource's part in a finding.
@@ -31,13 +37,13 @@ pub struct Finding {
 pub struct Party {
     /// What the plan does to it, such as `destroy` or `keep`.
     pub role: &'static str,
-    /// Its address.
+    /// The resource's address.
     pub address: String,
 }
 
-/// How to mend a finding.
+/// How to fix a finding.
 #[derive(Clone, Debug)]
-pub struct Fix {
+pub struct SuggestedFix {
     /// What to do.
     pub summary: &'static str,
     /// Blocks to add to the root module, unless the fix is an edit.
@@ -55,7 +61,7 @@ pub enum Severity {
 
 /// The rules, each of which has an entry in `docs/checking-a-plan.md`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
+pub enum CheckRule {
     /// One object is destroyed and created, in either order.
     DestroyRacesCreate,
     /// One object is created, and then destroyed.
@@ -90,8 +96,8 @@ pub enum Rule {
     ReadRacesWrite,
 }
 
-impl Rule {
-    /// Its name in reports.
+impl CheckRule {
+    /// Returns the name that reports use.
     pub fn name(self) -> &'static str {
         match self {
             Self::DestroyRacesCreate => "destroy-races-create",
@@ -115,7 +121,7 @@ impl Rule {
 }
 
 impl Severity {
-    /// Its name in reports.
+    /// Returns the name that reports use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Warning => "warning",
@@ -134,7 +140,7 @@ pub(super) enum Noise {
 /// What a rule says, before it is tied to resources.
 #[derive(Clone, Copy)]
 pub(super) struct Harm {
-    pub(super) rule: Rule,
+    pub(super) rule: CheckRule,
     pub(super) severity: Severity,
     pub(super) noise: Noise,
     pub(super) text: &'static str,
@@ -142,11 +148,11 @@ pub(super) struct Harm {
 }
 
 impl Harm {
-    pub(super) const fn error(rule: Rule, noise: Noise, text: &'static str) -> Self {
+    pub(super) const fn error(rule: CheckRule, noise: Noise, text: &'static str) -> Self {
         Self { rule, severity: Severity::Error, noise, text, assumption: None }
     }
 
-    pub(super) const fn warning(rule: Rule, noise: Noise, text: &'static str) -> Self {
+    pub(super) const fn warning(rule: CheckRule, noise: Noise, text: &'static str) -> Self {
         Self { severity: Severity::Warning, ..Self::error(rule, noise, text) }
     }
 
@@ -155,16 +161,16 @@ impl Harm {
         Self { severity: Severity::Warning, assumption: Some(assumption), ..self }
     }
 
-    pub(super) fn finding(self, object: String, parties: Vec<Party>, fix: Fix) -> Finding {
+    pub(super) fn finding(self, object: String, parties: Vec<Party>, fix: SuggestedFix) -> CheckFinding {
         let named = match self.rule {
             // The second party is only one example of what needs the grant.
-            Rule::GrantDestroyedEarly => 1,
+            CheckRule::GrantDestroyedEarly => 1,
             // The rest are the contents.
-            Rule::ContentsLost => 2,
+            CheckRule::ContentsLost => 2,
             _ => parties.len(),
         };
         let addresses = parties.iter().take(named).map(|party| party.address.as_str());
-        Finding {
+        CheckFinding {
             id: FindingId::of([self.rule.name(), self.severity.name()].into_iter().chain(addresses)),
             rule: self.rule,
             severity: self.severity,
@@ -179,21 +185,21 @@ impl Harm {
 }
 
 impl Party {
-    pub(super) fn of(change: &Change, phase: Phase) -> Self {
+    pub(super) fn of(change: &Change, phase: GraphPhase) -> Self {
         let role = match (phase, change.action) {
-            (Phase::Destroy, Action::Forget | Action::ForgetAndCreate) => "forget",
-            (Phase::Destroy, _) if change.deposed.is_some() => "destroy deposed",
-            (Phase::Destroy, _) => "destroy",
-            (Phase::Apply, action) if action.creates() => "create",
-            (Phase::Apply, _) if change.importing => "import",
-            (Phase::Apply, Action::Update) => "update",
-            (Phase::Apply, _) => "keep",
+            (GraphPhase::Destroy, Action::Forget | Action::ForgetAndCreate) => "forget",
+            (GraphPhase::Destroy, _) if change.deposed.is_some() => "destroy deposed",
+            (GraphPhase::Destroy, _) => "destroy",
+            (GraphPhase::Apply, action) if action.creates() => "create",
+            (GraphPhase::Apply, _) if change.importing => "import",
+            (GraphPhase::Apply, Action::Update) => "update",
+            (GraphPhase::Apply, _) => "keep",
         };
         Self { role, address: change.address.clone() }
     }
 }
 
-impl Fix {
+impl SuggestedFix {
     pub(super) const fn edit(summary: &'static str) -> Self {
         Self { summary, hcl: None }
     }

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::Fix;
-use super::holding::Holding;
+use super::SuggestedFix;
+use super::claims::ObjectClaim;
 use crate::fix::Remedy;
 use crate::fix::blocks::{Blocks, is_importable};
-use crate::fix::handover::Handover;
+use crate::fix::handover::ObjectHandover;
 use crate::plan::{Action, Plan};
 
 /// Writes fixes that can all be pasted together.
@@ -22,67 +22,74 @@ impl<'a> Fixer<'a> {
         Self { blocks: Blocks::new(plan), taken: HashSet::new(), spared: HashSet::new() }
     }
 
-    /// Keeps `removal` from happening. `heir` is the new resource that is to hold the same thing.
-    pub(super) fn spare(&mut self, removal: &Holding, heir: Option<&Holding<'a>>, sensitive: bool) -> Fix {
+    /// Keeps `removal` from happening. `successor` is the new resource that is to hold the same thing.
+    pub(super) fn spare(
+        &mut self,
+        removal: &ObjectClaim,
+        successor: Option<&ObjectClaim<'a>>,
+        sensitive: bool,
+    ) -> SuggestedFix {
         let old = removal.change;
         match old.action {
             _ if old.deposed.is_some() => {
-                return Fix::edit(
+                return SuggestedFix::edit(
                     "No block can name a deposed object. Run `terraform state rm` on its address, which forgets the \
                      current object too, then import the object again, or apply again if its type has no import.",
                 );
             }
             Action::CreateThenDelete => {
-                return Fix::edit(
+                return SuggestedFix::edit(
                     "Give the replacement another name, or take create_before_destroy off the replaced resource and \
                      off all that depends on it.",
                 );
             }
             Action::DeleteThenCreate => {
-                return Fix::edit(
+                return SuggestedFix::edit(
                     "Avoid the replacement, or name the replaced resource in the other's \
                      lifecycle.replace_triggered_by, so that the other is made again after it.",
                 );
             }
-            Action::Update => return Fix::edit("Apply the update alone first, and then the other resource."),
+            Action::Update => return SuggestedFix::edit("Apply the update alone first, and then the other resource."),
             _ if !self.spared.insert(old.address.clone()) => {
-                return Fix::edit("Use the fix of the other finding on this destroy.");
+                return SuggestedFix::edit("Use the fix of the other finding on this destroy.");
             }
             _ => {}
         }
         if removal.is_in_a_chart() {
-            return Fix::edit(
+            return SuggestedFix::edit(
                 "Have the old chart annotate the object with helm.sh/resource-policy: keep, and apply that first. Or apply the uninstall alone first.",
             );
         }
-        if heir.is_some_and(Holding::is_in_a_chart) {
+        if successor.is_some_and(ObjectClaim::is_in_a_chart) {
             let summary = "Add this to the root module, so that the old resource lets go. If the object is new to the release, set take_ownership = true there.";
-            return Fix { summary, hcl: Some(self.blocks.removed(old)) };
+            return SuggestedFix { summary, hcl: Some(self.blocks.removed(old)) };
         }
-        let heir = heir.filter(|heir| heir.change.action == Action::Create && self.taken.insert(&heir.change.address));
-        let handover = Handover { old: removal.claimant(), heir: heir.map(Holding::claimant) };
-        match (&handover.remedies()[..], heir) {
+        let successor = successor.filter(|successor| {
+            successor.change.action == Action::Create && self.taken.insert(&successor.change.address)
+        });
+        let handover = ObjectHandover { old: removal.claimant(), successor: successor.map(ObjectClaim::claimant) };
+        match (&handover.remedies()[..], successor) {
             ([Remedy::Move { to, .. }], _) => {
                 let summary =
                     "Add this to the root module, so that the object changes its address and is not destroyed.";
-                Fix { summary, hcl: Some(self.blocks.moved(old, to)) }
+                SuggestedFix { summary, hcl: Some(self.blocks.moved(old, to)) }
             }
-            (_, Some(heir)) if !is_importable(heir.change) => Fix::edit(
+            (_, Some(successor)) if !is_importable(successor.change) => SuggestedFix::edit(
                 "The new resource's type cannot be imported. Keep the old type and add a `moved` block, or apply the \
                  destroy alone first.",
             ),
-            ([Remedy::Forget(_), Remedy::Import(_)], Some(heir)) => match self.import(heir, sensitive) {
-                Some(import) => Fix {
+            ([Remedy::Forget(_), Remedy::Import(_)], Some(successor)) => match self.import(successor, sensitive) {
+                Some(import) => SuggestedFix {
                     summary: "Add this to the root module, so that the old resource lets go and the new one adopts \
                               the object.",
                     hcl: Some(format!("{}\n{import}", self.blocks.removed(old))),
                 },
-                None => Fix::edit(
+                None => SuggestedFix::edit(
                     "Add a `removed` block with destroy = false for the old resource, and an `import` block for the \
                      new one. The import id is sensitive or not in the plan, so it is not shown.",
                 ),
             },
-            _ => Fix {
+            _ => SuggestedFix {
                 summary: "Add this to the root module, so that the old resource lets go and nothing is destroyed.",
                 hcl: Some(self.blocks.removed(old)),
             },
@@ -90,25 +97,27 @@ impl<'a> Fixer<'a> {
     }
 
     /// Returns an `import` block, unless its id is unknown or would show a sensitive name.
-    fn import(&self, heir: &Holding, sensitive: bool) -> Option<String> {
-        if sensitive { None } else { self.blocks.import(heir.change, &heir.claim) }
+    fn import(&self, successor: &ObjectClaim, sensitive: bool) -> Option<String> {
+        if sensitive { None } else { self.blocks.import(successor.change, &successor.claim) }
     }
 
     /// Returns the fix for a new resource whose object is there already, and is held by no other resource.
-    pub(super) fn adopt(&mut self, heir: &Holding<'a>, sensitive: bool) -> Fix {
-        if heir.is_in_a_chart() {
-            return Fix::edit("Set take_ownership = true on the release, or take the object out of its chart.");
-        } else if !is_importable(heir.change) {
-            return Fix::edit(
+    pub(super) fn adopt(&mut self, successor: &ObjectClaim<'a>, sensitive: bool) -> SuggestedFix {
+        if successor.is_in_a_chart() {
+            return SuggestedFix::edit(
+                "Set take_ownership = true on the release, or take the object out of its chart.",
+            );
+        } else if !is_importable(successor.change) {
+            return SuggestedFix::edit(
                 "The new resource's type cannot be imported. Give it another name, or delete the object.",
             );
         }
-        let is_free = heir.change.action == Action::Create && self.taken.insert(&heir.change.address);
-        match self.import(heir, sensitive) {
+        let is_free = successor.change.action == Action::Create && self.taken.insert(&successor.change.address);
+        match self.import(successor, sensitive) {
             Some(hcl) if is_free => {
-                Fix { summary: "Add this to the root module, so that the object is adopted.", hcl: Some(hcl) }
+                SuggestedFix { summary: "Add this to the root module, so that the object is adopted.", hcl: Some(hcl) }
             }
-            _ => Fix::edit("Import the object to the new resource, or give that another name."),
+            _ => SuggestedFix::edit("Import the object to the new resource, or give that another name."),
         }
     }
 }

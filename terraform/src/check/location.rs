@@ -11,14 +11,14 @@ use serde_json::{Value, json};
 use crate::plan::{Configuration, ProviderBlock};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Setting {
+pub(super) enum ProviderSetting {
     Constant(String),
     /// Equal only where it surely has one value.
     Computed(String),
 }
 
 /// The arguments that say which cluster or account is meant.
-pub(super) type Location = BTreeMap<&'static str, Setting>;
+pub(super) type ConnectionSettings = BTreeMap<&'static str, ProviderSetting>;
 
 /// Two constants that differ here mean two places. Two profiles or files may still name one.
 pub(super) const DECISIVE: [&str; 4] = ["host", "config_context", "config_context_cluster", "allowed_account_ids"];
@@ -36,13 +36,13 @@ const ACCOUNT: [&str; 7] = [
 /// References that are commonly only a part of a string.
 const FRAGMENTS: [&str; 3] = ["var.", "path.", "terraform."];
 
-pub(super) struct Locator<'a> {
+pub(super) struct ProviderLocator<'a> {
     configuration: &'a Configuration,
     /// The names of the configurations that have each outline.
     lookalikes: HashMap<String, HashSet<String>>,
 }
 
-impl<'a> Locator<'a> {
+impl<'a> ProviderLocator<'a> {
     pub(super) fn new(configuration: &'a Configuration) -> Self {
         let mut lookalikes: HashMap<String, HashSet<String>> = HashMap::new();
         for block in configuration.providers() {
@@ -51,7 +51,7 @@ impl<'a> Locator<'a> {
         Self { configuration, lookalikes }
     }
 
-    pub(super) fn cluster(&self, block: &ProviderBlock) -> Location {
+    pub(super) fn cluster(&self, block: &ProviderBlock) -> ConnectionSettings {
         let arguments = cluster_arguments(block);
         let Some(host) = arguments.get("host") else {
             let names: Vec<&str> = KUBECONFIG.into_iter().chain(providers::connection_blocks()).collect();
@@ -65,12 +65,12 @@ impl<'a> Locator<'a> {
         }
         // An endpoint that comes from a resource, a module or a local is used whole.
         if references.iter().any(|reference| !FRAGMENTS.iter().any(|start| reference.starts_with(start))) {
-            return [("host", Setting::Computed(format!("{}{host}", block.module)))].into();
+            return [("host", ProviderSetting::Computed(format!("{}{host}", block.module)))].into();
         }
         [("host", setting(block, host))].into()
     }
 
-    pub(super) fn account(&self, block: &ProviderBlock) -> Location {
+    pub(super) fn account(&self, block: &ProviderBlock) -> ConnectionSettings {
         let mut location = settings(block, &block.expressions, &ACCOUNT);
         if !location.contains_key("assume_role") && !location.contains_key("allowed_account_ids") {
             // Aliases that look the same in every argument are likely to differ in a dynamic `assume_role`.
@@ -85,23 +85,23 @@ impl<'a> Locator<'a> {
         (block.module.is_empty() && value.starts_with("https://")).then_some(value)
     }
 
-    fn hidden_difference(&self, block: &ProviderBlock) -> Option<(&'static str, Setting)> {
+    fn hidden_difference(&self, block: &ProviderBlock) -> Option<(&'static str, ProviderSetting)> {
         let has_lookalike = self.lookalikes.get(&outline(block)).is_some_and(|names| names.len() > 1);
-        (has_lookalike && block.alias.is_some()).then(|| ("alias", Setting::Computed(name(block))))
+        (has_lookalike && block.alias.is_some()).then(|| ("alias", ProviderSetting::Computed(name(block))))
     }
 }
 
 /// The region of an AWS configuration.
-pub(super) fn region(block: &ProviderBlock) -> Setting {
+pub(super) fn region(block: &ProviderBlock) -> ProviderSetting {
     block.expressions.get("region").map_or_else(default_region, |expression| setting(block, expression))
 }
 
 /// The one that the environment gives.
-pub(super) fn default_region() -> Setting {
-    Setting::Computed(String::new())
+pub(super) fn default_region() -> ProviderSetting {
+    ProviderSetting::Computed(String::new())
 }
 
-impl Setting {
+impl ProviderSetting {
     pub(super) fn contradicts(&self, other: &Self) -> bool {
         matches!((self, other), (Self::Constant(one), Self::Constant(other)) if one != other)
     }
@@ -131,21 +131,21 @@ fn cluster_arguments(block: &ProviderBlock) -> Value {
     given.map(|(name, value)| (name.clone(), json!({ "constant_value": value }))).collect()
 }
 
-fn settings(block: &ProviderBlock, arguments: &Value, names: &[&'static str]) -> Location {
+fn settings(block: &ProviderBlock, arguments: &Value, names: &[&'static str]) -> ConnectionSettings {
     names.iter().filter_map(|&name| Some((name, setting(block, arguments.get(name)?)))).collect()
 }
 
-fn setting(block: &ProviderBlock, expression: &Value) -> Setting {
+fn setting(block: &ProviderBlock, expression: &Value) -> ProviderSetting {
     match expression.get("constant_value") {
         Some(Value::String(text)) => constant(text),
-        Some(value) => Setting::Constant(value.to_string()),
-        None if is_constant(expression) => Setting::Constant(expression.to_string()),
-        None => Setting::Computed(format!("{}{expression}", name(block))),
+        Some(value) => ProviderSetting::Constant(value.to_string()),
+        None if is_constant(expression) => ProviderSetting::Constant(expression.to_string()),
+        None => ProviderSetting::Computed(format!("{}{expression}", name(block))),
     }
 }
 
-fn constant(text: &str) -> Setting {
-    Setting::Constant(text.trim_end_matches('/').to_owned())
+fn constant(text: &str) -> ProviderSetting {
+    ProviderSetting::Constant(text.trim_end_matches('/').to_owned())
 }
 
 /// A function call with no references is `{}`.

@@ -1,40 +1,41 @@
 //! The static check: finds ordering bugs in a plan, with no cluster.
 
 mod accept;
-mod cover;
+mod claims;
+pub(crate) mod clusters;
 mod finding;
 mod fix;
-mod holding;
 mod location;
 mod order;
 mod render;
 mod report;
 mod rules;
-pub(crate) mod sites;
+mod waits;
 
 pub use self::accept::FindingId;
-pub use self::finding::{Finding, Fix, Party, Rule, Severity};
-use self::holding::{Holding, Holdings};
-use self::order::Order;
-use self::report::Notes;
-pub use self::report::{Doubt, Report, Unjudged, Verdict};
-use self::sites::{Sameness, Sites};
+use self::claims::{ClaimIndex, ObjectClaim};
+use self::clusters::{ClustersAndAccounts, Sameness};
+pub use self::finding::{CheckFinding, CheckRule, Party, Severity, SuggestedFix};
+use self::order::OperationOrder;
+pub use self::render::{to_json, to_markdown, to_text};
+use self::report::CheckNotes;
+pub use self::report::{CheckReport, CheckVerdict, Unjudged, UnjudgedReason};
 use crate::graph::Graph;
 use crate::input::Error;
 use crate::object::table::ROLE;
 use crate::plan::Plan;
 
 /// What every rule reads.
-struct Context<'a> {
+struct CheckContext<'a> {
     plan: &'a Plan,
-    order: Order<'a>,
-    sites: Sites<'a>,
-    holdings: Holdings<'a>,
+    order: OperationOrder<'a>,
+    clusters_and_accounts: ClustersAndAccounts<'a>,
+    claims: ClaimIndex<'a>,
 }
 
-impl Context<'_> {
+impl CheckContext<'_> {
     /// Whether two are in one cluster or account. What the objects themselves say counts before their providers.
-    fn sameness(&self, old: &Holding, other: &Holding) -> Sameness {
+    fn sameness(&self, old: &ObjectClaim, other: &ObjectClaim) -> Sameness {
         let uids = if old.claim.object == other.claim.object { old.uid().zip(other.uid()) } else { None };
         let regions = old.change.before["region"].as_str().zip(other.change.after["region"].as_str());
         let is_role = old.claim.object.kind.name == ROLE;
@@ -43,7 +44,7 @@ impl Context<'_> {
         } else {
             None
         };
-        match (self.sites.compare(old.site, other.site), uids, arns) {
+        match (self.clusters_and_accounts.compare(old.cluster_or_account, other.cluster_or_account), uids, arns) {
             _ if regions.is_some_and(|(one, other)| one != other) => Sameness::Different,
             (_, _, Some((one, other))) if one != other => Sameness::Different,
             (Sameness::Same, ..) | (_, _, Some(_)) => Sameness::Same,
@@ -56,12 +57,12 @@ impl Context<'_> {
 }
 
 /// Applies every rule. It fails only if the graph is not that of the plan.
-pub fn check(plan: &Plan, graph: Option<&Graph>) -> Result<Report, Error> {
+pub fn check(plan: &Plan, graph: Option<&Graph>) -> Result<CheckReport, Error> {
     graph.map_or(Ok(()), |graph| graph.verify(plan))?;
-    let mut notes = Notes::default();
-    let sites = Sites::new(plan, graph);
-    let holdings = Holdings::new(plan, &sites, &mut notes);
-    let context = Context { plan, order: Order::new(plan, graph), sites, holdings };
+    let mut notes = CheckNotes::default();
+    let clusters_and_accounts = ClustersAndAccounts::new(plan, graph);
+    let claims = ClaimIndex::new(plan, &clusters_and_accounts, &mut notes);
+    let context = CheckContext { plan, order: OperationOrder::new(plan, graph), clusters_and_accounts, claims };
     rules::apply(&context, &mut notes);
     Ok(notes.into_report(plan, graph.is_some()))
 }

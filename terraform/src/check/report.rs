@@ -5,21 +5,22 @@ use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexMap;
 
-use super::{Finding, FindingId, Severity};
+use super::{CheckFinding, FindingId, Severity};
 use crate::plan::{Action, Change, Plan};
 
 /// What a check found, and what it could not judge.
 #[derive(Debug)]
-pub struct Report {
+pub struct CheckReport {
     /// Errors first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<CheckFinding>,
     /// Findings that count for nothing, because the user knows of them.
-    pub accepted: Vec<Finding>,
+    pub accepted: Vec<CheckFinding>,
     /// Accepted ids that name no finding.
     pub unused_accepts: Vec<FindingId>,
-    /// How many resources the plan creates, updates, destroys, forgets, moves or imports, and how many actions it invokes.
+    /// How many resources the plan creates, updates, destroys, forgets, moves or imports, and how many actions it
+    /// invokes.
     pub changes: usize,
-    /// Those that are not known to be safe or unsafe.
+    /// The changes that are not known to be safe or unsafe.
     pub unjudged: Vec<Unjudged>,
     /// Whether the order came from a graph.
     pub with_graph: bool,
@@ -30,36 +31,36 @@ pub struct Report {
 /// A change that could not be judged.
 #[derive(Debug)]
 pub struct Unjudged {
-    /// Its address.
+    /// The resource's address.
     pub address: String,
-    /// Why not.
-    pub doubt: Doubt,
+    /// Why the change could not be judged.
+    pub doubt: UnjudgedReason,
 }
 
 /// Why a change could not be judged, the most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Doubt {
-    /// It collides with another, and only the graph can tell whether that does harm.
+pub enum UnjudgedReason {
+    /// The change collides with another, and only the graph can tell whether that does harm.
     NeedsGraph,
-    /// It collides with more resources than the check will compare.
+    /// The change collides with more resources than the check will compare.
     TooManyRivals,
-    /// It needs an object that the plan creates, and only the graph can tell whether it waits.
+    /// The resource needs an object that the plan creates, and only the graph can tell whether it waits.
     UnknownOrder,
-    /// It has a namesake under a provider configuration that may lead to the same place.
+    /// The object has a namesake under a provider configuration that may lead to the same place.
     UnknownCluster,
-    /// Its name is known only after the apply.
+    /// The object's name is known only after the apply.
     UnknownName,
-    /// Its fields or field manager are known only after the apply.
+    /// The resource's fields or field manager are known only after the apply.
     UnknownFields,
-    /// It is a Helm release, and its chart may hold an object that another change hands over.
+    /// The resource is a Helm release, and its chart may hold an object that another change hands over.
     UnknownContents,
-    /// It is destroyed and marked as Helm's, but it is made again, or its release is not in the plan.
+    /// The object is destroyed and marked as Helm's, but it is made again, or its release is not in the plan.
     HelmOwned,
-    /// It is a data source that may read an object while the apply changes it.
+    /// A data source may read an object while the apply changes it.
     UnknownRead,
-    /// It is an action, whose effect a plan does not show.
+    /// The apply invokes an action, whose effect a plan does not show.
     Action,
-    /// Its planning was put off.
+    /// The tool put off planning the change.
     Deferred,
     /// The check does not know its type.
     UnknownType,
@@ -67,7 +68,7 @@ pub enum Doubt {
 
 /// The answer in one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum CheckVerdict {
     /// There is an error.
     Unsafe,
     /// There is a collision that could not be judged.
@@ -80,7 +81,7 @@ pub enum Verdict {
     Safe,
 }
 
-impl Doubt {
+impl UnjudgedReason {
     /// Whether there is a known collision behind it.
     pub fn blocks(self) -> bool {
         self <= Self::TooManyRivals
@@ -90,9 +91,43 @@ impl Doubt {
     pub fn is_about_a_chart(self) -> bool {
         matches!(self, Self::UnknownContents | Self::HelmOwned)
     }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::NeedsGraph => "needs-graph",
+            Self::TooManyRivals => "too-many-rivals",
+            Self::UnknownOrder => "unknown-order",
+            Self::UnknownCluster => "unknown-cluster",
+            Self::UnknownName => "unknown-name",
+            Self::UnknownFields => "unknown-fields",
+            Self::UnknownContents => "unknown-contents",
+            Self::HelmOwned => "helm-owned",
+            Self::UnknownRead => "unknown-read",
+            Self::Action => "action",
+            Self::Deferred => "deferred",
+            Self::UnknownType => "unknown-type",
+        }
+    }
+
+    pub(super) fn reason(self) -> &'static str {
+        match self {
+            Self::NeedsGraph => "cannot judge without --graph: a destroy and another resource name one object",
+            Self::TooManyRivals => "too many resources name one object; apply the destroys on their own",
+            Self::UnknownOrder => "needs an object that this plan creates, and only --graph shows whether it waits",
+            Self::UnknownCluster => "a namesake may be in the same cluster or account, or in another",
+            Self::UnknownName => "the name is known only after the apply",
+            Self::UnknownFields => "the fields or their manager are known only after the apply",
+            Self::UnknownContents => "a plan does not show which objects a Helm release holds; --root or --chart does",
+            Self::HelmOwned => "the destroyed object is marked as Helm's, and a release may still hold it",
+            Self::UnknownRead => "read during the apply, which may be changing the object that it reads",
+            Self::Action => "a plan does not show what an action does",
+            Self::Deferred => "deferred to a later plan",
+            Self::UnknownType => "the check does not know the resource type",
+        }
+    }
 }
 
-impl Report {
+impl CheckReport {
     /// Sets aside the findings with these ids.
     pub fn accept(&mut self, ids: impl IntoIterator<Item = FindingId>) {
         let ids: BTreeSet<FindingId> = ids.into_iter().collect();
@@ -107,45 +142,45 @@ impl Report {
     }
 
     /// The answer in one word.
-    pub fn verdict(&self) -> Verdict {
+    pub fn verdict(&self) -> CheckVerdict {
         match () {
-            () if self.count(Severity::Error) > 0 => Verdict::Unsafe,
-            () if self.unjudged.iter().any(|change| change.doubt.blocks()) => Verdict::CannotJudge,
-            () if !self.findings.is_empty() => Verdict::Warnings,
-            () if self.unjudged.is_empty() && self.accepted.is_empty() && self.complete => Verdict::Safe,
-            () => Verdict::NothingFound,
+            () if self.count(Severity::Error) > 0 => CheckVerdict::Unsafe,
+            () if self.unjudged.iter().any(|change| change.doubt.blocks()) => CheckVerdict::CannotJudge,
+            () if !self.findings.is_empty() => CheckVerdict::Warnings,
+            () if self.unjudged.is_empty() && self.accepted.is_empty() && self.complete => CheckVerdict::Safe,
+            () => CheckVerdict::NothingFound,
         }
     }
 }
 
 /// What the rules write down as they go.
 #[derive(Default)]
-pub(super) struct Notes {
-    pub(super) findings: Vec<Finding>,
-    doubts: IndexMap<String, Doubt>,
+pub(super) struct CheckNotes {
+    pub(super) findings: Vec<CheckFinding>,
+    doubts: IndexMap<String, UnjudgedReason>,
 }
 
-impl Notes {
+impl CheckNotes {
     /// A resource that the plan leaves alone is no change, and is not counted.
-    pub(super) fn doubt(&mut self, change: &Change, doubt: Doubt) {
+    pub(super) fn doubt(&mut self, change: &Change, doubt: UnjudgedReason) {
         if is_change(change) {
             self.doubt_at(&change.address, doubt);
         }
     }
 
-    pub(super) fn doubt_at(&mut self, address: &str, doubt: Doubt) {
+    pub(super) fn doubt_at(&mut self, address: &str, doubt: UnjudgedReason) {
         let noted = self.doubts.entry(address.to_owned()).or_insert(doubt);
         *noted = doubt.min(*noted);
     }
 
-    pub(super) fn into_report(mut self, plan: &Plan, with_graph: bool) -> Report {
+    pub(super) fn into_report(mut self, plan: &Plan, with_graph: bool) -> CheckReport {
         self.findings.sort_by_key(|finding| Reverse(finding.severity));
-        self.doubts.extend(plan.deferred().iter().map(|address| (address.clone(), Doubt::Deferred)));
-        self.doubts.extend(plan.actions().iter().map(|address| (address.clone(), Doubt::Action)));
+        self.doubts.extend(plan.deferred().iter().map(|address| (address.clone(), UnjudgedReason::Deferred)));
+        self.doubts.extend(plan.actions().iter().map(|address| (address.clone(), UnjudgedReason::Action)));
         let mut unjudged: Vec<_> =
             self.doubts.into_iter().map(|(address, doubt)| Unjudged { address, doubt }).collect();
         unjudged.sort_by_key(|change| change.doubt);
-        Report {
+        CheckReport {
             findings: self.findings,
             accepted: Vec::new(),
             unused_accepts: Vec::new(),

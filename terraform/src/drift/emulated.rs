@@ -6,9 +6,9 @@ use applyrace_model::json::entries;
 use applyrace_model::providers::is_aws_at;
 
 use super::Drift;
-use super::lookup::{Configured, IndexedPlan};
-use super::values::Key;
-use crate::object::attributes::has_mark;
+use super::lookup::{AttributeSource, IndexedPlan};
+use super::values::PathStep;
+use crate::object::marked::has_mark;
 use crate::plan::state::PriorResource;
 use crate::plan::{Action, Change};
 
@@ -46,7 +46,7 @@ pub(super) fn settings<'a>(
         let mut settings = BTreeMap::new();
         for (name, live) in entries(&values) {
             if has_mark(&planned.after_unknown[name])
-                || applied.configured(planned, &[Key::name(name)]) == Configured::Unset
+                || applied.configured(planned, &[PathStep::name(name)]) == AttributeSource::Unset
             {
                 continue;
             }

@@ -6,8 +6,8 @@ use applyrace_model::json::items;
 use applyrace_model::providers;
 use serde_json::Value;
 
-use super::values::{Key, are_same, is_absent, part_at};
-use crate::object::attributes::Attribute;
+use super::values::{PathStep, are_same, is_absent, part_at};
+use crate::object::marked::Attribute;
 use crate::plan::state::PriorResource;
 use crate::plan::{Action, Change, Plan};
 
@@ -22,7 +22,7 @@ pub(super) struct IndexedPlan<'a> {
 
 /// What the configuration says about an attribute.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Configured {
+pub(super) enum AttributeSource {
     /// The attribute is left to the provider.
     Unset,
     /// The attribute's expression refers to nothing else.
@@ -79,7 +79,7 @@ impl<'a> IndexedPlan<'a> {
         let is_named =
             |named: &str| address.strip_prefix(named).is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
         self.plan.relevant_attributes().iter().filter(|relevant| is_named(&relevant.resource)).any(|relevant| {
-            let path = Vec::from_iter(items(&relevant.attribute.parse()).iter().map(Key::from_json));
+            let path = Vec::from_iter(items(&relevant.attribute.parse()).iter().map(PathStep::from_json));
             // The path may lead nowhere, as when it skips a block's index.
             let leads_somewhere = |length: &usize| !is_absent(part_at(now, &path[..*length]));
             let path = &path[..(0..=path.len()).rfind(leads_somewhere).unwrap_or_default()];
@@ -87,33 +87,39 @@ impl<'a> IndexedPlan<'a> {
         })
     }
 
-    pub(super) fn configured(&self, resource: &Change, path: &[Key]) -> Configured {
-        let Some(block) = self.plan.configuration().resource(&resource.block()) else { return Configured::Derived };
+    pub(super) fn configured(&self, resource: &Change, path: &[PathStep]) -> AttributeSource {
+        let Some(block) = self.plan.configuration().resource(&resource.block()) else {
+            return AttributeSource::Derived;
+        };
         let mut expressions = &block.expressions;
         for (position, key) in path.iter().enumerate() {
             expressions = match key {
                 // The elements of a set of blocks are not in the configuration's order.
-                Key::Index(_) if items(expressions).len() > 1 => {
-                    let is_set = |block: &Value| matches!(path.get(position + 1), Some(Key::Name(name)) if !block[name].is_null());
-                    return if items(expressions).iter().any(is_set) { Configured::Derived } else { Configured::Unset };
+                PathStep::Index(_) if items(expressions).len() > 1 => {
+                    let is_set = |block: &Value| matches!(path.get(position + 1), Some(PathStep::Name(name)) if !block[name].is_null());
+                    return if items(expressions).iter().any(is_set) {
+                        AttributeSource::Derived
+                    } else {
+                        AttributeSource::Unset
+                    };
                 }
-                Key::Index(_) => &expressions[0],
-                Key::Name(name) => &expressions[name],
+                PathStep::Index(_) => &expressions[0],
+                PathStep::Name(name) => &expressions[name],
             };
             match expressions.as_object() {
-                Some(expression) if expression.contains_key("references") => return Configured::Derived,
+                Some(expression) if expression.contains_key("references") => return AttributeSource::Derived,
                 Some(expression)
-                    if matches!(key, Key::Name(_)) && expression.keys().all(|key| key == "constant_value") =>
+                    if matches!(key, PathStep::Name(_)) && expression.keys().all(|key| key == "constant_value") =>
                 {
-                    return Configured::SelfContained;
+                    return AttributeSource::SelfContained;
                 }
                 // A plan does not show a dynamic block.
-                _ if expressions.is_null() && position + 1 < path.len() => return Configured::Derived,
-                _ if expressions.is_null() => return Configured::Unset,
+                _ if expressions.is_null() && position + 1 < path.len() => return AttributeSource::Derived,
+                _ if expressions.is_null() => return AttributeSource::Unset,
                 _ => {}
             }
         }
-        Configured::Derived
+        AttributeSource::Derived
     }
 }
 

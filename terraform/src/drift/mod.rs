@@ -14,22 +14,22 @@ use std::collections::BTreeMap;
 use applyrace_model::providers::is_aws_at;
 use serde_json::Value;
 
-use self::lookup::{Configured, IndexedPlan, faces_cluster};
-use self::values::{Key, aligned_with, are_same, has_parts, is_absent, is_zero, part, part_at, part_keys, scalar};
-use crate::object::attributes::Attribute;
+use self::lookup::{AttributeSource, IndexedPlan, faces_cluster};
+use self::values::{PathStep, aligned_with, are_same, has_parts, is_absent, is_zero, part, part_at, part_keys, scalar};
+use crate::object::marked::Attribute;
 use crate::plan::state::OpenedEphemeral;
 use crate::plan::{Action, Change, Plan, ReplaceReason, Side};
 
 /// One thing that a plan would still do. It never holds a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Difference {
+pub struct DriftItem {
     /// The resource's address.
     pub address: String,
     /// An attribute's path, or `would be created` and the like.
     pub what: String,
 }
 
-impl std::fmt::Display for Difference {
+impl std::fmt::Display for DriftItem {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}: {}", self.address, self.what)
     }
@@ -39,19 +39,20 @@ impl std::fmt::Display for Difference {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Drift {
     /// The cluster lacks or differs from what the applied plan wanted, or that cannot be ruled out.
-    pub from_cluster: Vec<Difference>,
+    pub from_cluster: Vec<DriftItem>,
     /// The configuration wants something new at each plan, as with `timestamp()`.
-    pub from_configuration: Vec<Difference>,
+    pub from_configuration: Vec<DriftItem>,
     /// An AWS resource differs from its configuration, and already did when it was last written.
-    pub from_emulator: Vec<Difference>,
-    /// For each AWS resource, what it now has for each argument that the configuration gives.
+    pub from_emulator: Vec<DriftItem>,
+    /// The value that each AWS resource now has for each argument that the configuration gives.
     pub settings: BTreeMap<String, BTreeMap<String, String>>,
-    /// Each value that the emulator has picked during the apply, with the attribute that holds it. The longest is first.
+    /// Each value that the emulator has picked during the apply, with the attribute that holds it. The longest is
+    /// first.
     pub generated: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Cause {
+enum DriftCause {
     Cluster,
     Configuration,
     Emulator,
@@ -63,18 +64,18 @@ pub fn between(applied: &Plan, next: &Plan) -> Drift {
     let (applied, next) = (IndexedPlan::new(applied), IndexedPlan::new(next));
     let uses_changed_values = next.uses_changed_values(&applied);
     let mut ephemeral = next.plan.ephemeral().iter().peekable();
-    let opened = |it: &OpenedEphemeral| Difference { address: it.address.clone(), what: "would be changed".into() };
+    let opened = |it: &OpenedEphemeral| DriftItem { address: it.address.clone(), what: "would be changed".into() };
     for (position, resource) in next.plan.changes().iter().enumerate() {
         while let Some(earlier) = ephemeral.next_if(|it| it.position <= position) {
             drift.from_cluster.push(opened(earlier));
         }
         for (cause, what) in findings(resource, &applied, &next, uses_changed_values) {
             let list = match cause {
-                Cause::Cluster => &mut drift.from_cluster,
-                Cause::Configuration => &mut drift.from_configuration,
-                Cause::Emulator => &mut drift.from_emulator,
+                DriftCause::Cluster => &mut drift.from_cluster,
+                DriftCause::Configuration => &mut drift.from_configuration,
+                DriftCause::Emulator => &mut drift.from_emulator,
             };
-            list.push(Difference { address: resource.address.clone(), what });
+            list.push(DriftItem { address: resource.address.clone(), what });
         }
     }
     drift.from_cluster.extend(ephemeral.map(opened));
@@ -89,45 +90,45 @@ fn findings(
     applied: &IndexedPlan<'_>,
     next: &IndexedPlan<'_>,
     uses_changed_values: bool,
-) -> Vec<(Cause, String)> {
+) -> Vec<(DriftCause, String)> {
     let whole = |cause, done: &str| vec![(cause, format!("would be {done}"))];
     let done = match resource.action {
         Action::Update => "updated",
         Action::DeleteThenCreate | Action::CreateThenDelete => "replaced",
-        Action::Create => return whole(Cause::Cluster, "created"),
-        Action::Delete => return whole(Cause::Cluster, "destroyed"),
+        Action::Create => return whole(DriftCause::Cluster, "created"),
+        Action::Delete => return whole(DriftCause::Cluster, "destroyed"),
         Action::NoOp => return Vec::new(),
-        Action::Forget | Action::ForgetAndCreate => return whole(Cause::Cluster, "changed"),
+        Action::Forget | Action::ForgetAndCreate => return whole(DriftCause::Cluster, "changed"),
     };
-    let Some(wanted) = applied.change(&resource.address) else { return whole(Cause::Cluster, done) };
+    let Some(wanted) = applied.change(&resource.address) else { return whole(DriftCause::Cluster, done) };
     if resource.replace_reason == Some(ReplaceReason::Tainted) {
-        return whole(Cause::Cluster, done);
+        return whole(DriftCause::Cluster, done);
     }
     let (wanted, live) = (Attribute::of(wanted, Side::After), Attribute::of(resource, Side::Before));
     // The kubectl provider keeps digests of the object as it was applied and as it is.
     if !are_same(live.get("yaml_incluster"), live.get("live_manifest_incluster")) {
-        return whole(Cause::Cluster, done);
+        return whole(DriftCause::Cluster, done);
     }
     let stored = next.stored(&resource.address);
     let manifest = wanted.get("manifest");
     let mut comparison =
-        Comparison { resource, applied, next, uses_changed_values, stored, manifest, findings: Vec::new() };
+        AttributeComparison { resource, applied, next, uses_changed_values, stored, manifest, findings: Vec::new() };
     comparison.compare(&mut Vec::new(), wanted, live, Attribute::of(resource, Side::After));
     let mut findings = comparison.findings;
     if resource.replace_reason == Some(ReplaceReason::Triggered) {
         // The trigger has findings of its own.
-        findings.extend(whole(Cause::Configuration, done));
+        findings.extend(whole(DriftCause::Configuration, done));
     }
     let is_as_written = is_aws_at(&resource.provider) && stored.is_none();
     if findings.is_empty() {
-        whole(if is_as_written { Cause::Emulator } else { Cause::Cluster }, done)
+        whole(if is_as_written { DriftCause::Emulator } else { DriftCause::Cluster }, done)
     } else {
         findings
     }
 }
 
 /// Finds the attributes of one resource that the next plan would change, and the cause of each.
-struct Comparison<'a> {
+struct AttributeComparison<'a> {
     resource: &'a Change,
     applied: &'a IndexedPlan<'a>,
     next: &'a IndexedPlan<'a>,
@@ -135,11 +136,17 @@ struct Comparison<'a> {
     stored: Option<Attribute<'a>>,
     /// What a `kubernetes_manifest` was to hold. Its `object` is what it does hold.
     manifest: Attribute<'a>,
-    findings: Vec<(Cause, String)>,
+    findings: Vec<(DriftCause, String)>,
 }
 
-impl<'a> Comparison<'a> {
-    fn compare(&mut self, path: &mut Vec<Key>, mut wanted: Attribute<'a>, live: Attribute<'a>, next: Attribute<'a>) {
+impl<'a> AttributeComparison<'a> {
+    fn compare(
+        &mut self,
+        path: &mut Vec<PathStep>,
+        mut wanted: Attribute<'a>,
+        live: Attribute<'a>,
+        next: Attribute<'a>,
+    ) {
         if are_same(live, next) || next.is_unknown() && self.is_computed(path) {
             return;
         }
@@ -157,8 +164,8 @@ impl<'a> Comparison<'a> {
             return;
         }
         let (aligned_wanted, aligned_next) = (aligned_with(wanted, live), aligned_with(next, live));
-        let pick = |whole, aligned: &Option<Vec<Attribute<'a>>>, key: &Key| match (aligned, key) {
-            (Some(elements), Key::Index(index)) if *index < elements.len() => elements[*index],
+        let pick = |whole, aligned: &Option<Vec<Attribute<'a>>>, key: &PathStep| match (aligned, key) {
+            (Some(elements), PathStep::Index(index)) if *index < elements.len() => elements[*index],
             _ => part(whole, key),
         };
         let mut keys = part_keys(wanted);
@@ -170,7 +177,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn cause(&self, path: &[Key], wanted: Attribute, live: Attribute, next: Attribute) -> Cause {
+    fn cause(&self, path: &[PathStep], wanted: Attribute, live: Attribute, next: Attribute) -> DriftCause {
         let is_harmless = if self.differ_by_plan_time(live, next) {
             true
         } else if wanted.is_unknown() && next.is_unknown() {
@@ -179,24 +186,25 @@ impl<'a> Comparison<'a> {
             are_same(wanted, live)
         } else {
             are_same(wanted, live)
-                && (!self.uses_changed_values || self.next.configured(self.resource, path) == Configured::SelfContained)
+                && (!self.uses_changed_values
+                    || self.next.configured(self.resource, path) == AttributeSource::SelfContained)
         };
         if is_harmless {
-            Cause::Configuration
+            DriftCause::Configuration
         } else if is_aws_at(&self.resource.provider) && !self.has_drifted(path, live) {
-            Cause::Emulator
+            DriftCause::Emulator
         } else {
-            Cause::Cluster
+            DriftCause::Cluster
         }
     }
 
     /// Whether the refresh found another value at `path` than the state held.
-    fn has_drifted(&self, path: &[Key], live: Attribute) -> bool {
+    fn has_drifted(&self, path: &[PathStep], live: Attribute) -> bool {
         self.stored.is_some_and(|stored| !are_same(part_at(stored, path), live))
     }
 
     /// One unknown entry makes a whole map unknown, so neither plan says what the map should hold.
-    fn seems_intact(&self, path: &[Key], live: Attribute) -> bool {
+    fn seems_intact(&self, path: &[PathStep], live: Attribute) -> bool {
         !is_absent(live)
             && *live.value != ""
             && !self.has_drifted(path, live)
@@ -210,17 +218,17 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether the provider, and not the configuration, fills `path` in.
-    fn is_computed(&self, path: &[Key]) -> bool {
+    fn is_computed(&self, path: &[PathStep]) -> bool {
         match self.in_manifest(path) {
             Some(wanted) => is_absent(wanted),
             // Here only the configuration makes things unknown, perhaps by a dynamic block that no plan shows.
             None if !self.resource.is_replaced() && self.resource.resource_type.starts_with("kubernetes_") => false,
-            None => self.next.configured(self.resource, path) == Configured::Unset,
+            None => self.next.configured(self.resource, path) == AttributeSource::Unset,
         }
     }
 
-    fn in_manifest(&self, path: &[Key]) -> Option<Attribute<'a>> {
-        let inside = path.strip_prefix(&[Key::name("object")])?;
+    fn in_manifest(&self, path: &[PathStep]) -> Option<Attribute<'a>> {
+        let inside = path.strip_prefix(&[PathStep::name("object")])?;
         (self.resource.resource_type == "kubernetes_manifest").then(|| part_at(self.manifest, inside))
     }
 }

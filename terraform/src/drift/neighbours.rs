@@ -1,8 +1,8 @@
 //! Evidence that a map which no plan spells out was spoiled before the provider read it back.
 
 use super::lookup::IndexedPlan;
-use super::values::{Key, are_same, has_parts, is_absent, is_zero, part, part_at, part_keys, scalar};
-use crate::object::attributes::Attribute;
+use super::values::{PathStep, are_same, has_parts, is_absent, is_zero, part, part_at, part_keys, scalar};
+use crate::object::marked::Attribute;
 use crate::plan::{Change, Side};
 
 /// The resource types with these names write to objects of any kind.
@@ -10,8 +10,13 @@ const GENERIC_KINDS: [&str; 4] = ["labels", "annotations", "env", "manifest"];
 
 /// Whether another resource of the applied plan may have removed or overwritten what `resource`
 /// keeps at `path`, or something outside the plan took a key that it had.
-pub(super) fn may_have_spoiled(applied: &IndexedPlan<'_>, resource: &Change, path: &[Key], live: Attribute) -> bool {
-    let lacks = |key: &Key| is_absent(part(live, key));
+pub(super) fn may_have_spoiled(
+    applied: &IndexedPlan<'_>,
+    resource: &Change,
+    path: &[PathStep],
+    live: Attribute,
+) -> bool {
+    let lacks = |key: &PathStep| is_absent(part(live, key));
     let own_before = applied.change(&resource.address).map(|change| Attribute::of(change, Side::Before));
     if own_before.is_some_and(|before| part_keys(part_at(before, path)).iter().any(lacks)) {
         return true;
@@ -34,8 +39,8 @@ pub(super) fn may_have_spoiled(applied: &IndexedPlan<'_>, resource: &Change, pat
 }
 
 /// Finds the same field in a resource of perhaps another type: `labels` is also `metadata[0].labels`.
-fn counterpart<'a>(values: Attribute<'a>, path: &[Key]) -> Attribute<'a> {
-    let last = path.last().cloned().unwrap_or(Key::Index(0));
+fn counterpart<'a>(values: Attribute<'a>, path: &[PathStep]) -> Attribute<'a> {
+    let last = path.last().cloned().unwrap_or(PathStep::Index(0));
     let in_manifest = part_at(values.get("manifest"), path);
     let places = [part_at(values, path), in_manifest, part(values, &last), part(metadata(values), &last)];
     places.into_iter().find(|place| !is_absent(*place)).unwrap_or(Attribute::NULL)
@@ -54,7 +59,7 @@ fn is_same_object(object: Attribute, other: Attribute) -> bool {
 
 fn metadata(values: Attribute) -> Attribute {
     let in_manifest = values.get("manifest").get("metadata");
-    let in_block = part(values.get("metadata"), &Key::Index(0));
+    let in_block = part(values.get("metadata"), &PathStep::Index(0));
     // A `kubectl_manifest` has its name and namespace at the top.
     [in_manifest, in_block].into_iter().find(|place| has_parts(*place)).unwrap_or(values)
 }

@@ -6,16 +6,16 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::object::attributes::Attribute;
+use crate::object::marked::Attribute;
 
 /// One step of the path to an attribute.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Key {
+pub(super) enum PathStep {
     Index(usize),
     Name(String),
 }
 
-impl Key {
+impl PathStep {
     pub(super) fn name(name: &str) -> Self {
         Self::Name(name.into())
     }
@@ -29,35 +29,35 @@ impl Key {
 }
 
 /// Writes a path as Terraform does, such as `metadata[0].labels.team`.
-pub(super) fn shown(path: &[Key]) -> String {
-    let step = |key: &Key| match key {
-        Key::Index(index) => format!("[{index}]"),
-        Key::Name(name) if name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-') => format!(".{name}"),
-        Key::Name(name) => format!("[{name:?}]"),
+pub(super) fn shown(path: &[PathStep]) -> String {
+    let step = |key: &PathStep| match key {
+        PathStep::Index(index) => format!("[{index}]"),
+        PathStep::Name(name) if name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-') => format!(".{name}"),
+        PathStep::Name(name) => format!("[{name:?}]"),
     };
     path.iter().map(step).collect::<String>().trim_start_matches('.').into()
 }
 
 /// Returns one part of a value. Every part of an unknown value is unknown.
-pub(super) fn part<'a>(whole: Attribute<'a>, key: &Key) -> Attribute<'a> {
+pub(super) fn part<'a>(whole: Attribute<'a>, key: &PathStep) -> Attribute<'a> {
     match key {
         _ if whole.is_unknown() => Attribute::UNKNOWN,
-        Key::Index(index) if whole.value.get(index).is_some() => whole.get(index),
-        Key::Name(name) if !whole.value.is_array() => whole.get(name),
+        PathStep::Index(index) if whole.value.get(index).is_some() => whole.get(index),
+        PathStep::Name(name) if !whole.value.is_array() => whole.get(name),
         _ => Attribute::NULL,
     }
 }
 
-pub(super) fn part_at<'a>(whole: Attribute<'a>, path: &[Key]) -> Attribute<'a> {
+pub(super) fn part_at<'a>(whole: Attribute<'a>, path: &[PathStep]) -> Attribute<'a> {
     path.iter().fold(whole, part)
 }
 
 /// Returns a list's indexes, or the keys of a map's entries that are not absent.
-pub(super) fn part_keys(whole: Attribute) -> BTreeSet<Key> {
+pub(super) fn part_keys(whole: Attribute) -> BTreeSet<PathStep> {
     let Ok(names) = whole.keys() else { return BTreeSet::new() };
     match whole.value {
-        Value::Array(elements) => (0..elements.len()).map(Key::Index).collect(),
-        _ => names.filter(|name| !is_absent(whole.get(name))).map(|name| Key::name(name)).collect(),
+        Value::Array(elements) => (0..elements.len()).map(PathStep::Index).collect(),
+        _ => names.filter(|name| !is_absent(whole.get(name))).map(|name| PathStep::name(name)).collect(),
     }
 }
 
@@ -107,7 +107,7 @@ pub(super) fn aligned_with<'a>(list: Attribute<'a>, actual: Attribute) -> Option
     let mut free: Vec<usize> = (0..elements.len()).collect();
     let (mut aligned, mut unmatched) = (vec![Attribute::NULL; elements.len()], Vec::new());
     for element in elements {
-        match free.iter().position(|index| fits(element, part(actual, &Key::Index(*index)))) {
+        match free.iter().position(|index| fits(element, part(actual, &PathStep::Index(*index)))) {
             Some(position) => aligned[free.remove(position)] = element,
             None => unmatched.push(element),
         }

@@ -7,22 +7,22 @@ use applyrace_model::providers::{is_in_aws, is_in_cluster};
 use applyrace_model::resource_types::{Mode, is_a_command};
 use applyrace_model::words::some_of;
 
-use super::{DryRun, Scope};
-use crate::analysis::{Flow, Source};
-use crate::sandbox::Target;
+use super::{DryRun, RaceScope};
+use crate::analysis::{Flow, ValueSource};
+use crate::sandbox::WorkaroundTarget;
 
 /// The words before a list of names, and those after it.
 type Sentence = (&'static str, &'static str);
 
-fn sentence(source: &Source, flow: &Flow<'_>) -> Option<Sentence> {
+fn sentence(source: &ValueSource, flow: &Flow<'_>) -> Option<Sentence> {
     Some(match source {
-        Source::Variable(_) => ("placeholders for", "give the real values with --var-file"),
-        Source::Module(_) => ("placeholders for the outputs of", "give the source with --module"),
-        Source::Stub(_) => ("placeholders for the results of", "`change --plan` has the real ones"),
-        Source::Expression(_) => {
+        ValueSource::Variable(_) => ("placeholders for", "give the real values with --var-file"),
+        ValueSource::Module(_) => ("placeholders for the outputs of", "give the source with --module"),
+        ValueSource::Stub(_) => ("placeholders for the results of", "`change --plan` has the real ones"),
+        ValueSource::Expression(_) => {
             ("placeholders for what cannot be evaluated here:", "`change --plan` has the real values")
         }
-        Source::LookUp(address) => match flow.tree.nodes.get(address)?.resource()? {
+        ValueSource::LookUp(address) => match flow.tree.nodes.get(address)?.resource()? {
             it if is_a_command(&it.type_name, Mode::Data) => {
                 ("placeholders, unless it is run, for", "--allow-exec runs it")
             }
@@ -34,61 +34,52 @@ fn sentence(source: &Source, flow: &Flow<'_>) -> Option<Sentence> {
             }
             _ => ("placeholders for the results of", "`change --plan` has the real ones"),
         },
-        Source::Workspace | Source::Generated | Source::Edit => return None,
+        ValueSource::Workspace | ValueSource::Generated | ValueSource::Edit => return None,
     })
 }
 
-impl DryRun<'_> {
-    /// Only what reaches the scope is listed.
-    pub(super) fn assumed(&self, scope: &Scope) -> Vec<Caveat> {
-        let (mut names, mut uses_workspace): (BTreeMap<Sentence, BTreeSet<String>>, _) = (BTreeMap::new(), false);
-        for (flow, nodes) in self.flows.iter().zip(&scope.nodes) {
-            for address in nodes
-                .iter()
-                .filter(|address| flow.tree.nodes.get(*address).is_some_and(|node| node.resource().is_some()))
-            {
-                let mut taint = flow.of_arguments(address, |_| true);
-                taint.extend(flow.of_repetition(address, &flow.tree.nodes[address]));
-                uses_workspace |= taint.contains_key(&Source::Workspace);
-                for source in taint.keys() {
-                    if let Some(sentence) = sentence(source, flow) {
-                        names.entry(sentence).or_default().insert(source.to_string());
-                    }
+/// Returns a caveat for each kind of placeholder that reaches the scope.
+pub(super) fn assumption_caveats(run: &DryRun<'_>, scope: &RaceScope) -> Vec<Caveat> {
+    let (mut names, mut uses_workspace): (BTreeMap<Sentence, BTreeSet<String>>, _) = (BTreeMap::new(), false);
+    for (flow, nodes) in run.flows.iter().zip(&scope.nodes) {
+        for address in
+            nodes.iter().filter(|address| flow.tree.nodes.get(*address).is_some_and(|node| node.resource().is_some()))
+        {
+            let mut taint = flow.of_arguments(address, |_| true);
+            taint.extend(flow.of_repetition(address, &flow.tree.nodes[address]));
+            uses_workspace |= taint.contains_key(&ValueSource::Workspace);
+            for source in taint.keys() {
+                if let Some(sentence) = sentence(source, flow) {
+                    names.entry(sentence).or_default().insert(source.to_string());
                 }
             }
         }
-        for mend in self
-            .assumptions
-            .mends
-            .iter()
-            .filter(|mend| !mend.is_dry_only && scope.nodes.iter().any(|nodes| nodes.contains(&mend.address)))
-        {
-            if !matches!(mend.target, Target::Argument { value: Some(_), .. }) {
-                let place = [std::slice::from_ref(&mend.address), &mend.path].concat().join(".");
-                names
-                    .entry(("that the race can do without", "`change --plan` needs no guess"))
-                    .or_default()
-                    .insert(place);
-            }
-        }
-        let mut assumed: Vec<String> =
-            names.iter().map(|((what, way_out), names)| format!("{what} {}; {way_out}", some_of(names))).collect();
-        let environment = &self.assumptions.environment;
-        if let Some(file) = &environment.var_file {
-            assumed.push(format!("the root is applied with {}; name the file with --var-file", file.display()));
-        }
-        if uses_workspace {
-            assumed.push(format!(
-                "the workspace {}; select another with TF_WORKSPACE",
-                environment.workspace.as_deref().unwrap_or("default")
-            ));
-        }
-        assumed.extend(
-            environment
-                .values
-                .iter()
-                .map(|(name, value)| format!("var.{name} = {value}; give the real value with --var-file")),
-        );
-        assumed.into_iter().map(Caveat::Assumed).collect()
     }
+    for workaround in run.assumptions.workarounds.iter().filter(|workaround| {
+        !workaround.is_dry_only && scope.nodes.iter().any(|nodes| nodes.contains(&workaround.address))
+    }) {
+        if !matches!(workaround.target, WorkaroundTarget::Argument { value: Some(_), .. }) {
+            let place = [std::slice::from_ref(&workaround.address), &workaround.path].concat().join(".");
+            names.entry(("that the race can do without", "`change --plan` needs no guess")).or_default().insert(place);
+        }
+    }
+    let mut assumed: Vec<String> =
+        names.iter().map(|((what, way_out), names)| format!("{what} {}; {way_out}", some_of(names))).collect();
+    let environment = &run.assumptions.environment;
+    if let Some(file) = &environment.var_file {
+        assumed.push(format!("the root is applied with {}; name the file with --var-file", file.display()));
+    }
+    if uses_workspace {
+        assumed.push(format!(
+            "the workspace {}; select another with TF_WORKSPACE",
+            environment.workspace.as_deref().unwrap_or("default")
+        ));
+    }
+    assumed.extend(
+        environment
+            .values
+            .iter()
+            .map(|(name, value)| format!("var.{name} = {value}; give the real value with --var-file")),
+    );
+    assumed.into_iter().map(Caveat::Assumed).collect()
 }

@@ -6,11 +6,11 @@ use std::fs;
 use applyrace_model::resource_types::{ARCHIVE_OUTPUT, CERTIFICATE, Mode, RELEASE_COMMANDS, is_a_command};
 
 use crate::analysis::expression::Expr;
-use crate::analysis::{Argument, Node, Tree};
+use crate::analysis::{Argument, BlockNode, BlockTree};
 use crate::error::{FolderError, unwritable};
 use crate::hcl::spliced;
 use crate::sandbox::condition::{self, VALUE};
-use crate::sandbox::policy::{Refusal, enforce};
+use crate::sandbox::policy::{UnsafePart, enforce};
 use crate::sandbox::stubs::STATE_PROVIDER;
 use crate::sandbox::{Inputs, WorkingCopy, additions};
 
@@ -19,10 +19,10 @@ const ALLOW: &str = "pass --allow-exec if that may happen on this machine";
 
 /// An error with a line for each such part of a working copy, if it has any. Modules often have one behind a switch, so
 /// the tool is left to refuse those while it plans. `tree` no longer matches the copy afterwards.
-pub fn refuse_what_needs_a_dry_pass(copy: &WorkingCopy, tree: &Tree, inputs: &Inputs) -> Result<(), FolderError> {
+pub fn refuse_what_needs_a_dry_pass(copy: &WorkingCopy, tree: &BlockTree, inputs: &Inputs) -> Result<(), FolderError> {
     let (mut refusals, mut splices) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for provider in copy.uninstalled().filter(|provider| *provider != STATE_PROVIDER) {
-        refusals.push(Refusal {
+        refusals.push(UnsafePart {
             reason: format!("the provider {provider} is not one that runs here, or not at that version"),
             way_out: USE_THE_DRY_PASS,
         });
@@ -30,13 +30,13 @@ pub fn refuse_what_needs_a_dry_pass(copy: &WorkingCopy, tree: &Tree, inputs: &In
     for provisioner in
         copy.facts.provisioners.iter().filter(|it| it.runs_at_destroy && !(it.is_local && inputs.allow_exec))
     {
-        refusals.push(Refusal {
+        refusals.push(UnsafePart {
             reason: format!("{} has a provisioner", provisioner.block),
             way_out: if provisioner.is_local { ALLOW } else { USE_THE_DRY_PASS },
         });
     }
     for (address, node) in tree.nodes.iter().filter(|(_, node)| !additions::has_added(node)) {
-        for Obstacle { what, way_out, unless } in obstacles(address, node, copy, inputs) {
+        for DryPassNeed { what, way_out, unless } in obstacles(address, node, copy, inputs) {
             let reason = format!("{address} {what}");
             match unless
                 .or_else(|| without_instances(node))
@@ -46,7 +46,7 @@ pub fn refuse_what_needs_a_dry_pass(copy: &WorkingCopy, tree: &Tree, inputs: &In
                     let required = condition::require_at(&place.value, &condition, &format!("{reason}; {way_out}"));
                     splices.entry(&place.file).or_default().extend(required);
                 }
-                None => refusals.push(Refusal { reason, way_out }),
+                None => refusals.push(UnsafePart { reason, way_out }),
             }
         }
     }
@@ -60,7 +60,7 @@ pub fn refuse_what_needs_a_dry_pass(copy: &WorkingCopy, tree: &Tree, inputs: &In
 /// An argument, and the condition on its value under which an obstacle is none.
 type Switch<'n> = (&'n Argument, String);
 
-struct Obstacle<'n> {
+struct DryPassNeed<'n> {
     what: &'static str,
     way_out: &'static str,
     unless: Option<Switch<'n>>,
@@ -75,13 +75,13 @@ fn switch(argument: &Argument) -> Switch<'_> {
     (argument, condition)
 }
 
-fn without_instances(node: &Node) -> Option<Switch<'_>> {
+fn without_instances(node: &BlockNode) -> Option<Switch<'_>> {
     node.resource()?;
     node.arguments.iter().find(|argument| argument.repeats_block()).map(switch)
 }
 
-fn obstacles<'n>(address: &str, node: &'n Node, copy: &WorkingCopy, inputs: &Inputs) -> Vec<Obstacle<'n>> {
-    let always = |what, way_out| Obstacle { what, way_out, unless: None };
+fn obstacles<'n>(address: &str, node: &'n BlockNode, copy: &WorkingCopy, inputs: &Inputs) -> Vec<DryPassNeed<'n>> {
+    let always = |what, way_out| DryPassNeed { what, way_out, unless: None };
     let action = address[node.prefix.len()..].strip_prefix("action.").and_then(|rest| rest.split('.').next());
     if action.is_some_and(|kind| is_a_command(kind, Mode::Data)) && !inputs.allow_exec {
         return vec![always("runs a program", ALLOW)];
@@ -119,13 +119,13 @@ fn obstacles<'n>(address: &str, node: &'n Node, copy: &WorkingCopy, inputs: &Inp
         let is_one_block = node.blocks.iter().filter(|(path, _)| *path == [post_renderer]).count() == 1;
         let unless =
             |it: &'n Argument| (it.path.len() == 1 || it.name() == "for_each" && is_one_block).then(|| switch(it));
-        found.extend(setting(post_renderer).map(|it| Obstacle {
+        found.extend(setting(post_renderer).map(|it| DryPassNeed {
             what: "runs a post-renderer",
             way_out: ALLOW,
             unless: unless(it),
         }));
         if !has_its_chart_in_the_copy(node) {
-            found.extend(setting(dependency_update).map(|it| Obstacle {
+            found.extend(setting(dependency_update).map(|it| DryPassNeed {
                 what: "may write dependencies into a chart outside the copy",
                 way_out: ALLOW,
                 unless: unless(it),
@@ -135,7 +135,7 @@ fn obstacles<'n>(address: &str, node: &'n Node, copy: &WorkingCopy, inputs: &Inp
     found
 }
 
-fn has_its_chart_in_the_copy(release: &Node) -> bool {
+fn has_its_chart_in_the_copy(release: &BlockNode) -> bool {
     release.arguments.iter().filter(|argument| argument.is("chart")).any(|chart| match &chart.value {
         Expr::Template(parts) => matches!(parts.first(), Some(Expr::Call(name, _)) if name.starts_with("path.")),
         other => other.as_text().is_some_and(|path| !path.starts_with('/')),

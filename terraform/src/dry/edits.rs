@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
-use super::{SIDES, Study};
+use super::{AnalysedChange, SIDES};
 use crate::analysis::expression::Expr;
-use crate::analysis::{Argument, Flow, Node, Source, Sources, WORKSPACE};
+use crate::analysis::{Argument, BlockNode, ExtraSources, Flow, ValueSource, WORKSPACE};
 use crate::files::names::{LOCK_FILE, is_configuration};
 use crate::files::path_from;
 use crate::plan::Side;
-use crate::sandbox::{Assumed, Mend, Target, WorkingCopy};
+use crate::sandbox::{Assumed, Workaround, WorkaroundTarget, WorkingCopy};
 
 /// Which of the root's variables are followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Variables {
+pub(super) enum FollowedVariables {
     Placeholders,
     All,
 }
@@ -38,39 +38,46 @@ pub(super) fn reads_files(expression: &Expr) -> bool {
 }
 
 struct Marks<'m> {
-    study: &'m Study,
+    analysed: &'m AnalysedChange,
     side: usize,
     assumed: &'m [Assumed],
-    mends: &'m [Mend],
-    variables: Variables,
+    workarounds: &'m [Workaround],
+    variables: FollowedVariables,
 }
 
-impl Sources for Marks<'_> {
-    fn of_input(&self, address: &str) -> Vec<Source> {
+impl ExtraSources for Marks<'_> {
+    fn of_input(&self, address: &str) -> Vec<ValueSource> {
         if address == WORKSPACE {
-            let is_selected = self.study.copies[1].variables.workspace.is_some();
-            return if is_selected { Vec::new() } else { vec![Source::Workspace] };
+            let is_selected = self.analysed.copies[1].variables.workspace.is_some();
+            return if is_selected { Vec::new() } else { vec![ValueSource::Workspace] };
         }
         let (name, mut sources) = (address.trim_start_matches("var."), Vec::new());
-        if self.variables == Variables::All || self.assumed[self.side].variables.contains_key(name) {
-            sources.push(Source::Variable(name.to_owned()));
+        if self.variables == FollowedVariables::All || self.assumed[self.side].variables.contains_key(name) {
+            sources.push(ValueSource::Variable(name.to_owned()));
         }
         let [before, after] =
-            [0, 1].map(|side| self.assumed[side].given.get(name).map(|it| self.study.copies[side].scrub(&it.text)));
+            [0, 1].map(|side| self.assumed[side].given.get(name).map(|it| self.analysed.copies[side].scrub(&it.text)));
         if before != after {
-            sources.push(Source::Edit);
+            sources.push(ValueSource::Edit);
         }
         sources
     }
 
-    fn of_argument(&self, address: &str, argument: &Argument) -> Vec<Source> {
+    fn of_argument(&self, address: &str, argument: &Argument) -> Vec<ValueSource> {
         let mut sources = Vec::new();
-        if self.study.is_edited(self.side, address, argument) {
-            sources.push(Source::Edit);
+        if is_argument_edited(self.analysed, self.side, address, argument) {
+            sources.push(ValueSource::Edit);
         }
-        let is_its = |mend: &&Mend| mend.address == address && mend.path == argument.path && !mend.is_dry_only;
-        if self.mends.iter().filter(is_its).any(|mend| matches!(mend.target, Target::Argument { value: Some(_), .. })) {
-            sources.push(Source::Expression(argument_name(address, argument)));
+        let is_its = |workaround: &&Workaround| {
+            workaround.address == address && workaround.path == argument.path && !workaround.is_dry_only
+        };
+        if self
+            .workarounds
+            .iter()
+            .filter(is_its)
+            .any(|workaround| matches!(workaround.target, WorkaroundTarget::Argument { value: Some(_), .. }))
+        {
+            sources.push(ValueSource::Expression(argument_name(address, argument)));
         }
         sources
     }
@@ -85,39 +92,44 @@ pub(super) fn argument_name(address: &str, argument: &Argument) -> String {
     }
 }
 
-impl Study {
-    pub(super) fn flows(&self, assumed: &[Assumed], mends: &[Mend], variables: Variables) -> [Flow<'_>; 2] {
-        [0, 1].map(|side| Flow::of(&self.trees[side], &Marks { study: self, side, assumed, mends, variables }))
-    }
+pub(super) fn flows_of<'a>(
+    analysed: &'a AnalysedChange,
+    assumed: &[Assumed],
+    workarounds: &[Workaround],
+    variables: FollowedVariables,
+) -> [Flow<'a>; 2] {
+    [0, 1].map(|side| {
+        Flow::of(&analysed.trees[side], &Marks { analysed: analysed, side, assumed, workarounds, variables })
+    })
+}
 
-    /// Whether the other side has no such argument, or it names a file that differs.
-    fn is_edited(&self, side: usize, address: &str, argument: &Argument) -> bool {
-        let others = self.trees[1 - side].nodes.get(address).into_iter().flat_map(|node| &node.arguments);
-        let is_kept = { others }.any(|other| other.path == argument.path && other.value == argument.value);
-        !is_kept || !self.changed_files.is_empty() && self.names_a_changed_file(&argument.value)
-    }
+/// Whether the other side has no such argument, or it names a file that differs.
+fn is_argument_edited(analysed: &AnalysedChange, side: usize, address: &str, argument: &Argument) -> bool {
+    let others = analysed.trees[1 - side].nodes.get(address).into_iter().flat_map(|node| &node.arguments);
+    let is_kept = { others }.any(|other| other.path == argument.path && other.value == argument.value);
+    !is_kept || !analysed.changed_files.is_empty() && names_a_changed_file(analysed, &argument.value)
+}
 
-    /// A path is often computed, so it is enough that a literal could be a part of it.
-    fn names_a_changed_file(&self, expression: &Expr) -> bool {
-        let is_a_path = reads_files(expression)
-            || expression.walk().any(|it| matches!(it, Expr::Call(name, _) if name.starts_with("path.")));
-        let parts = expression.walk().filter_map(Expr::as_text).map(|text| text.trim_matches(['.', '/', '*']));
-        let mut parts = parts.filter(|part| !part.is_empty());
-        is_a_path && parts.any(|part| self.changed_files.iter().any(|file| file.to_string_lossy().contains(part)))
-    }
+/// A path is often computed, so it is enough that a literal could be a part of it.
+fn names_a_changed_file(analysed: &AnalysedChange, expression: &Expr) -> bool {
+    let is_a_path = reads_files(expression)
+        || expression.walk().any(|it| matches!(it, Expr::Call(name, _) if name.starts_with("path.")));
+    let parts = expression.walk().filter_map(Expr::as_text).map(|text| text.trim_matches(['.', '/', '*']));
+    let mut parts = parts.filter(|part| !part.is_empty());
+    is_a_path && parts.any(|part| analysed.changed_files.iter().any(|file| file.to_string_lossy().contains(part)))
 }
 
 /// The resource blocks that are added, removed or edited, or that use an edited value. One that both sides have may
 /// come twice.
 pub(super) fn edited_blocks<'f, 't>(
     flows: &'f [Flow<'t>; 2],
-) -> impl Iterator<Item = (Side, &'t String, &'t Node)> + use<'f, 't> {
+) -> impl Iterator<Item = (Side, &'t String, &'t BlockNode)> + use<'f, 't> {
     SIDES.into_iter().flat_map(move |side| {
         let (flow, other) = (&flows[side as usize], flows[1 - side as usize].tree);
-        let is_edited = move |(address, node): &(&String, &Node)| {
+        let is_edited = move |(address, node): &(&String, &BlockNode)| {
             !other.nodes.contains_key(*address)
-                || flow.arguments(address).any(|(_, taint)| taint.contains_key(&Source::Edit))
-                || flow.of_repetition(address, node).contains_key(&Source::Edit)
+                || flow.arguments(address).any(|(_, taint)| taint.contains_key(&ValueSource::Edit))
+                || flow.of_repetition(address, node).contains_key(&ValueSource::Edit)
         };
         let blocks = flow.tree.nodes.iter().filter(|(_, node)| node.is_managed());
         blocks.filter(is_edited).map(move |(address, node)| (side, address, node))

@@ -4,7 +4,7 @@
 use applyrace_model::providers::stays_here;
 use applyrace_model::resource_types::{is_a_revision, is_protected};
 
-use super::objects::{Depth, Object, Objects};
+use super::objects::{Depth, PlannedObject, PlannedObjects};
 use crate::plan::{Action, Side};
 
 /// One such way.
@@ -16,16 +16,16 @@ pub struct Hazard {
     pub what: String,
 }
 
-fn between(one: &Object<'_>, words: &str, other: &Object<'_>) -> Hazard {
+fn between(one: &PlannedObject<'_>, words: &str, other: &PlannedObject<'_>) -> Hazard {
     let parties = vec![one.change.address.clone(), other.change.address.clone()];
     Hazard { what: format!("{} {words} {}", parties[0], parties[1]), parties }
 }
 
-fn is_revised(object: &Object<'_>) -> bool {
+fn is_revised(object: &PlannedObject<'_>) -> bool {
     is_a_revision(&object.change.resource_type) && object.change.is_replaced()
 }
 
-pub(super) fn of(objects: &Objects<'_>) -> Vec<Hazard> {
+pub(super) fn of(objects: &PlannedObjects<'_>) -> Vec<Hazard> {
     let mut hazards = Vec::new();
     for object in objects.acted_on().filter(|object| !stays_here(&object.change.resource_type)) {
         let change = object.change;
@@ -38,22 +38,22 @@ pub(super) fn of(objects: &Objects<'_>) -> Vec<Hazard> {
             alone("is destroyed while it is protected from that");
         }
         // Two resources that were both there and stay have met before.
-        let is_news = |other: &&Object<'_>| change.action != Action::Update || other.is_acted_on();
+        let is_news = |other: &&PlannedObject<'_>| change.action != Action::Update || other.is_acted_on();
         hazards.extend(
             objects.namesakes(object).find(is_news).map(|other| between(object, "may be the same object as", other)),
         );
         if object.side == Side::After {
-            let comes_unordered = |other: &&Object<'_>| {
+            let comes_unordered = |other: &&PlannedObject<'_>| {
                 other.side == Side::After && other.change.action.creates() && !objects.are_ordered(object, other)
             };
             let early = objects.named_by(object, Depth::Strings).find(comes_unordered);
             hazards.extend(early.map(|other| between(object, "names, and does not wait for,", other)));
         }
     }
-    if objects.acted_on().any(Object::goes) {
+    if objects.acted_on().any(PlannedObject::goes) {
         for user in &objects.all {
             // The tool destroys a user first if it knows of the use. It updates one only after the destroy.
-            let is_in_use = |used: &&Object<'_>| {
+            let is_in_use = |used: &&PlannedObject<'_>| {
                 used.goes() && !is_revised(used) && !(user.goes() && objects.depends_on(user, used))
             };
             let used = objects.named_by(user, Depth::Words).find(is_in_use);

@@ -10,36 +10,41 @@ mod doubts;
 mod edits;
 mod environments;
 mod hazards;
-mod mends;
 mod objects;
 mod placeholders;
+mod recreated;
 mod scope;
 mod supplies;
 #[cfg(test)]
 mod tests;
-mod twins;
+mod workarounds;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use applyrace_model::InconclusiveReason;
 use applyrace_model::providers::is_in_cluster;
 use applyrace_model::resource_types::{Mode, is_a_command};
 use applyrace_model::shape::Outline;
-use applyrace_model::{Caveat, ObjectId};
+use applyrace_model::{Caveat, InconclusiveReason, ObjectId};
 use serde_json::Value;
 
+use self::assumed::assumption_caveats;
+use self::charts::{edited_charts, fetch_charts};
+use self::commands::skipped_commands;
 pub use self::direct::refuse_what_needs_a_dry_pass;
-pub use self::environments::Environments;
+use self::edits::flows_of;
+pub use self::environments::{Environments, list_environments};
 pub use self::hazards::Hazard;
-use self::objects::Objects;
-pub use self::placeholders::Coverage;
-pub use self::scope::{Breadth, Scope, Targets};
-pub use self::twins::Twins;
-use crate::analysis::{Flow, Schemas, Shapes, Tree};
+use self::objects::PlannedObjects;
+pub use self::placeholders::EditCoverage;
+pub use self::recreated::RecreatedObject;
+pub use self::scope::{Breadth, RaceScope, Targets};
+use self::workarounds::drop_checks_of_placeholders;
+pub use self::workarounds::work_around;
+use crate::analysis::{BlockTree, Flow, Schemas, Shapes};
 use crate::error::FolderError;
 use crate::plan::{Plan, Side};
-use crate::sandbox::{Assumed, Assumptions, Environment, Inputs, Sandbox, WorkingCopy};
+use crate::sandbox::{Assumed, Assumptions, Environment, Inputs, Sandbox, WorkingCopy, assume};
 use crate::source::GivenChart;
 
 const SIDES: [Side; 2] = [Side::Before, Side::After];
@@ -48,7 +53,7 @@ const SIDES: [Side; 2] = [Side::Before, Side::After];
 pub type StubTypes = BTreeMap<(Mode, String), Outline>;
 
 /// The types of each stub provider that these configurations use, by the provider's address.
-pub fn stubs(trees: &[Tree]) -> BTreeMap<String, StubTypes> {
+pub fn stubs(trees: &[BlockTree]) -> BTreeMap<String, StubTypes> {
     let mut stubs = BTreeMap::new();
     for tree in trees {
         tree.outline_stubs(&mut stubs);
@@ -57,8 +62,8 @@ pub fn stubs(trees: &[Tree]) -> BTreeMap<String, StubTypes> {
 }
 
 /// The two sides of a change, read. Each array has the side before the change first.
-pub struct Study {
-    trees: [Tree; 2],
+pub struct AnalysedChange {
+    trees: [BlockTree; 2],
     copies: [WorkingCopy; 2],
     shapes: Shapes,
     stub_types: BTreeSet<(Mode, String)>,
@@ -69,9 +74,9 @@ pub struct Study {
 
 /// The dry pass of one environment.
 pub struct DryRun<'s> {
-    study: &'s Study,
+    analysed: &'s AnalysedChange,
     assumptions: Assumptions,
-    /// How many of the mends the working copies have. The others have not been tried yet.
+    /// How many of the workarounds the working copies have. The others have not been tried yet.
     tried: usize,
     assumed: Vec<Assumed>,
     flows: [Flow<'s>; 2],
@@ -79,7 +84,7 @@ pub struct DryRun<'s> {
 
 /// What is known of a change besides its two configurations.
 #[derive(Default)]
-pub struct Surroundings {
+pub struct ChangeContext {
     /// How much is to be raced at least.
     pub breadth: Breadth,
     /// The objects that the user says are in the cluster.
@@ -90,18 +95,18 @@ pub struct Surroundings {
     pub state: Value,
 }
 
-/// Why a verdict may not be given.
+/// A reason for an inconclusive verdict, with the verdicts that it stands in the way of.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Doubt {
+pub struct VerdictBlocker {
     /// The cause, and the way out.
     pub reason: InconclusiveReason,
-    /// Whether it stands in the way of `survives`.
+    /// Whether the cause could hide a failure, so that the verdict cannot be `survives`.
     pub may_hide_a_failure: bool,
-    /// The resources whose failures it may be the cause of.
+    /// The resources whose failures may come from this cause, and so prove nothing.
     pub may_fail: BTreeSet<String>,
 }
 
-impl Doubt {
+impl VerdictBlocker {
     fn hiding(reason: InconclusiveReason) -> Self {
         Self { reason, may_hide_a_failure: true, may_fail: BTreeSet::new() }
     }
@@ -109,13 +114,13 @@ impl Doubt {
 
 /// What the dry pass has found in one environment.
 #[derive(Debug)]
-pub struct Findings {
-    /// Of the whole root, with made-up values for all that a server would have set.
+pub struct DryPassFindings {
+    /// The plan of the whole root, with made-up values for all that a server would have set.
     pub plan: Plan,
     /// What a race has to assume too.
     pub assumptions: Assumptions,
     /// What is to be raced.
-    pub scope: Scope,
+    pub scope: RaceScope,
     /// The objects that the scope presupposes in its cluster.
     pub supplies: Vec<(ObjectId, Value)>,
     /// The charts that have been fetched.
@@ -129,18 +134,18 @@ pub struct Findings {
     /// The ways in which the order could matter.
     pub hazards: Vec<Hazard>,
     /// The AWS objects that are both destroyed and created.
-    pub twins: Vec<Twins>,
-    /// Those that hold whatever a resource is raced on.
-    pub doubts: Vec<Doubt>,
+    pub recreated: Vec<RecreatedObject>,
+    /// What stands in the way of a verdict, whether a resource is raced on a server or on the store.
+    pub doubts: Vec<VerdictBlocker>,
     /// What was assumed.
     pub caveats: Vec<Caveat>,
 }
 
-impl Study {
+impl AnalysedChange {
     /// `trees` are those of `copies`, which nothing has been assumed in yet.
     pub fn new(
         copies: [WorkingCopy; 2],
-        mut trees: [Tree; 2],
+        mut trees: [BlockTree; 2],
         stub_types: BTreeSet<(Mode, String)>,
         inputs: &Inputs,
         schemas: Schemas<'_>,
@@ -158,7 +163,7 @@ impl Study {
     }
 
     /// The two configurations.
-    pub fn trees(&self) -> &[Tree] {
+    pub fn trees(&self) -> &[BlockTree] {
         &self.trees
     }
 
@@ -175,19 +180,19 @@ impl Study {
         environment: Environment,
     ) -> Result<DryRun<'_>, FolderError> {
         let mut run = self.assume(sandbox, copies, self.assumptions(environment))?;
-        if run.drop_checks_of_placeholders() {
+        if drop_checks_of_placeholders(&mut run) {
             run.renew(sandbox, copies)?;
         }
         Ok(run)
     }
 
     fn assumptions(&self, environment: Environment) -> Assumptions {
-        let stub_modules = self.trees.iter().flat_map(Tree::stub_modules).cloned().collect();
+        let stub_modules = self.trees.iter().flat_map(BlockTree::stub_modules).cloned().collect();
         Assumptions {
             environment,
             shapes: self.shapes.clone(),
             stub_types: self.stub_types.clone(),
-            mends: Vec::new(),
+            workarounds: Vec::new(),
             stub_modules,
             loose_modules: BTreeSet::new(),
         }
@@ -199,36 +204,36 @@ impl Study {
         copies: &mut [WorkingCopy],
         assumptions: Assumptions,
     ) -> Result<DryRun<'_>, FolderError> {
-        let assumed = sandbox.assume(copies, &self.trees, &assumptions)?;
-        let flows = self.flows(&assumed, &assumptions.mends, edits::Variables::Placeholders);
-        Ok(DryRun { study: self, tried: assumptions.mends.len(), assumptions, assumed, flows })
+        let assumed = assume(sandbox, copies, &self.trees, &assumptions)?;
+        let flows = flows_of(self, &assumed, &assumptions.workarounds, edits::FollowedVariables::Placeholders);
+        Ok(DryRun { analysed: self, tried: assumptions.workarounds.len(), assumptions, assumed, flows })
     }
 }
 
 impl DryRun<'_> {
-    /// Gives the working copies the mends that have been added.
+    /// Gives the working copies the workarounds that have been added.
     pub fn renew(&mut self, sandbox: &mut Sandbox, copies: &mut [WorkingCopy]) -> Result<(), FolderError> {
-        *self = self.study.assume(sandbox, copies, self.assumptions.clone())?;
+        *self = self.analysed.assume(sandbox, copies, self.assumptions.clone())?;
         Ok(())
     }
 
     /// Whether anything stands in for a real value or a real module. An error may then be of our making.
     pub fn has_assumed(&self) -> bool {
-        let has_stubs = self.study.copies.iter().any(|copy| copy.uninstalled().next().is_some());
+        let has_stubs = self.analysed.copies.iter().any(|copy| copy.uninstalled().next().is_some());
         has_stubs
             || !self.assumptions.stub_types.is_empty()
-            || !self.assumptions.mends.is_empty()
+            || !self.assumptions.workarounds.is_empty()
             || !self.assumptions.stub_modules.is_empty()
             || self.assumed.iter().any(|side| !side.variables.is_empty())
     }
 
     /// A command may touch any object, a look-up may find one that the user has given, and a quota of theirs
     /// counts every object. The dry pass sees none of that.
-    fn may_see_more_in_a_race(&self, surroundings: &Surroundings) -> bool {
+    fn may_see_more_in_a_race(&self, surroundings: &ChangeContext) -> bool {
         let mut resources =
-            self.study.trees.iter().flat_map(|tree| tree.nodes.values()).filter_map(|node| node.resource());
-        let (allows_commands, has_set_up) = (self.study.inputs.allow_exec, !surroundings.existing.is_empty());
-        allows_commands && self.study.copies.iter().any(|copy| !copy.facts.provisioners.is_empty())
+            self.analysed.trees.iter().flat_map(|tree| tree.nodes.values()).filter_map(|node| node.resource());
+        let (allows_commands, has_set_up) = (self.analysed.inputs.allow_exec, !surroundings.existing.is_empty());
+        allows_commands && self.analysed.copies.iter().any(|copy| !copy.facts.provisioners.is_empty())
             || surroundings.existing.iter().any(|object| object["kind"] == "ResourceQuota")
             || resources.any(|it| {
                 allows_commands && is_a_command(&it.type_name, it.mode)
@@ -241,29 +246,34 @@ impl DryRun<'_> {
         self,
         mut plan: Plan,
         sandbox: &Sandbox,
-        surroundings: &Surroundings,
-        coverage: &mut Coverage,
+        surroundings: &ChangeContext,
+        coverage: &mut EditCoverage,
         programs: &applyrace_programs::Programs,
-    ) -> Result<Findings, FolderError> {
-        let charts = self.fetch_charts(&mut plan, programs).await?;
-        let objects = Objects::of(&plan, &self.flows);
+    ) -> Result<DryPassFindings, FolderError> {
+        let charts = fetch_charts(&self, &mut plan, programs).await?;
+        let objects = PlannedObjects::of(&plan, &self.flows);
         coverage.learn(&self, &plan);
         let scope = if surroundings.breadth == Breadth::WholeRoot || self.may_see_more_in_a_race(surroundings) {
-            Scope::whole(&objects)
+            RaceScope::whole(&objects)
         } else {
-            Scope::of(&objects, &self.edited_charts(&plan), &surroundings.roles)
+            RaceScope::of(&objects, &edited_charts(&self, &plan), &surroundings.roles)
         };
         let (supplies, mut doubts) = supplies::of(&objects, &scope, &surroundings.existing);
-        let (command_doubts, mut caveats) = self.skipped_commands(&objects);
-        doubts.extend(command_doubts.into_iter().chain(placeholders::doubts(&objects)).chain(self.doubts(&objects)));
+        let (command_doubts, mut caveats) = skipped_commands(&self, &objects);
+        doubts.extend(
+            command_doubts
+                .into_iter()
+                .chain(placeholders::doubts(&objects))
+                .chain(doubts::about_change(&self, &objects)),
+        );
         doubts.extend(doubts::about_accounts(&objects, &sandbox.accounts().of_resources(&plan, &surroundings.state)));
-        caveats.extend(self.assumed(&scope));
+        caveats.extend(assumption_caveats(&self, &scope));
         let (hazards, stubs, guessed) = (hazards::of(&objects), objects.stubs(), objects.guessed());
-        Ok(Findings {
+        Ok(DryPassFindings {
             assumptions: self.assumptions.for_a_race(),
             charts: charts.fetched,
             missing_charts: charts.missing,
-            twins: twins::of(&objects),
+            recreated: recreated::of(&objects),
             plan,
             scope,
             supplies,

@@ -12,7 +12,7 @@ use applyrace_model::{ObjectId, System};
 use serde_json::Value;
 
 use super::SIDES;
-use crate::analysis::{Flow, Node, Reach, Source};
+use crate::analysis::{BlockNode, Flow, Influence, ValueSource, reach_from};
 use crate::object;
 use crate::plan::{Action, Change, Plan, Side, address};
 
@@ -40,31 +40,31 @@ pub(super) const PROSE: [&str; 6] = ["tags", "tags_all", "labels", "description"
 
 /// One argument that tells objects apart.
 #[derive(Clone, Debug)]
-pub(super) struct Key {
+pub(super) struct NamingArgument {
     pub(super) argument: String,
     pub(super) text: String,
     /// The placeholders that are a part of it.
-    pub(super) placeholders: BTreeSet<Source>,
+    pub(super) placeholders: BTreeSet<ValueSource>,
 }
 
 /// One resource, on one side on which it exists.
-pub(super) struct Object<'p> {
-    /// Of its change, in the plan.
+pub(super) struct PlannedObject<'p> {
+    /// The position of the resource's change in the plan.
     pub(super) position: usize,
     pub(super) change: &'p Change,
     pub(super) side: Side,
     pub(super) block: String,
-    pub(super) node: Option<&'p Node>,
-    /// Those that the table of types gives.
+    pub(super) node: Option<&'p BlockNode>,
+    /// The objects that the table of types gives.
     pub(super) claims: Vec<ObjectId>,
-    pub(super) name: Option<Key>,
-    pub(super) parents: Vec<Key>,
+    pub(super) name: Option<NamingArgument>,
+    pub(super) parents: Vec<NamingArgument>,
 }
 
-pub(super) struct Objects<'p> {
+pub(super) struct PlannedObjects<'p> {
     pub(super) plan: &'p Plan,
     pub(super) flows: &'p [Flow<'p>; 2],
-    pub(super) all: Vec<Object<'p>>,
+    pub(super) all: Vec<PlannedObject<'p>>,
     /// By each text that another resource could name them with.
     by_name: HashMap<String, Vec<usize>>,
     /// Two that may be the same have one of these in common.
@@ -86,7 +86,7 @@ pub(super) fn goes(change: &Change) -> bool {
     change.action.destroys() || change.action == Action::Update && own(Side::Before) != own(Side::After)
 }
 
-impl<'p> Object<'p> {
+impl<'p> PlannedObject<'p> {
     fn of(position: usize, change: &'p Change, side: Side, flow: &Flow<'p>) -> Self {
         let block = address::block(if side == Side::Before { change.earlier_address() } else { &change.address });
         // An object that is forgotten is still there afterwards.
@@ -97,7 +97,7 @@ impl<'p> Object<'p> {
             let value = values[argument]
                 .as_str()
                 .filter(|text| !text.is_empty() && node.is_none_or(|node| node.sets(argument)))?;
-            Some(Key {
+            Some(NamingArgument {
                 argument: argument.to_owned(),
                 text: normalised(value),
                 placeholders: placeholders_in(flow, &block, argument),
@@ -105,7 +105,7 @@ impl<'p> Object<'p> {
         };
         let (mut name, mut parents) = (None, Vec::new());
         if is_in_cluster(&change.resource_type) {
-            let own = |object: &ObjectId| Key {
+            let own = |object: &ObjectId| NamingArgument {
                 argument: "name".to_owned(),
                 text: object.to_string(),
                 placeholders: BTreeSet::new(),
@@ -127,7 +127,7 @@ impl<'p> Object<'p> {
     }
 
     pub(super) fn is_a_stub(&self) -> bool {
-        self.node.and_then(Node::resource).is_some_and(|resource| resource.is_stub)
+        self.node.and_then(BlockNode::resource).is_some_and(|resource| resource.is_stub)
     }
 
     /// Whether this is the side of a change that an operation acts on.
@@ -205,7 +205,8 @@ impl<'p> Object<'p> {
             (None, None) if self.goes() && self.was_an_object_of_its_own() && other.was_an_object_of_its_own() => false,
             (None, None) if self.parents.is_empty() => own == theirs && (self.goes() || other.goes()),
             (None, None) => {
-                let differs = |a: &Key| other.parents.iter().any(|b| a.argument == b.argument && a.text != b.text);
+                let differs =
+                    |a: &NamingArgument| other.parents.iter().any(|b| a.argument == b.argument && a.text != b.text);
                 let is_akin = own == theirs
                     || own.last() == theirs.last() && own.iter().filter(|word| theirs.contains(word)).count() > 1;
                 is_akin && !self.parents.iter().any(differs)
@@ -215,18 +216,18 @@ impl<'p> Object<'p> {
     }
 }
 
-fn has_a_generated_name(node: Option<&Node>) -> bool {
+fn has_a_generated_name(node: Option<&BlockNode>) -> bool {
     node.is_some_and(|node| {
         ["name_prefix", "bucket_prefix"].iter().any(|it| node.sets(it)) && !node.sets("name") && !node.sets("bucket")
     })
 }
 
 /// The placeholders that are a part of an argument's value.
-pub(super) fn placeholders_in(flow: &Flow<'_>, block: &str, argument: &str) -> BTreeSet<Source> {
+pub(super) fn placeholders_in(flow: &Flow<'_>, block: &str, argument: &str) -> BTreeSet<ValueSource> {
     let taint = flow.of_arguments(block, |it| it.path[0] == argument);
     taint
         .into_iter()
-        .filter(|(source, reach)| source.is_a_placeholder() && *reach == Reach::Content)
+        .filter(|(source, reach)| source.is_a_placeholder() && *reach == Influence::Content)
         .map(|(source, _)| source)
         .collect()
 }
@@ -234,7 +235,7 @@ pub(super) fn placeholders_in(flow: &Flow<'_>, block: &str, argument: &str) -> B
 /// How far a string is looked into.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Depth {
-    /// It is taken whole, and an ARN also by its last part.
+    /// A string is taken whole, and an ARN also by its last part.
     Strings,
     /// Also by its words, as in a policy or a manifest.
     Words,
@@ -260,12 +261,13 @@ fn collect(key: &str, value: &Value, depth: Depth, found: &mut BTreeSet<String>)
     }
 }
 
-impl<'p> Objects<'p> {
+impl<'p> PlannedObjects<'p> {
     pub(super) fn of(plan: &'p Plan, flows: &'p [Flow<'p>; 2]) -> Self {
         let mut objects = Self { plan, flows, all: Vec::new(), by_name: HashMap::new(), by_mark: HashMap::new() };
         for (position, change) in plan.changes().iter().enumerate() {
             for side in SIDES.into_iter().filter(|side| exists(change, *side)) {
-                let (object, index) = (Object::of(position, change, side, &flows[side as usize]), objects.all.len());
+                let (object, index) =
+                    (PlannedObject::of(position, change, side, &flows[side as usize]), objects.all.len());
                 for name in object.names() {
                     objects.by_name.entry(name).or_default().push(index);
                 }
@@ -278,12 +280,15 @@ impl<'p> Objects<'p> {
         objects
     }
 
-    pub(super) fn acted_on(&self) -> impl Iterator<Item = &Object<'p>> + Clone {
+    pub(super) fn acted_on(&self) -> impl Iterator<Item = &PlannedObject<'p>> + Clone {
         self.all.iter().filter(|object| object.is_acted_on())
     }
 
     /// The objects of other resources that may be this very object.
-    pub(super) fn namesakes<'o>(&'o self, object: &'o Object<'p>) -> impl Iterator<Item = &'o Object<'p>> {
+    pub(super) fn namesakes<'o>(
+        &'o self,
+        object: &'o PlannedObject<'p>,
+    ) -> impl Iterator<Item = &'o PlannedObject<'p>> {
         let candidates = object.marks().into_iter().flat_map(|mark| self.by_mark.get(&mark).into_iter().flatten());
         candidates
             .map(|index| &self.all[*index])
@@ -291,35 +296,41 @@ impl<'p> Objects<'p> {
     }
 
     /// The objects of other resources that it names.
-    pub(super) fn named_by<'o>(&'o self, object: &'o Object<'p>, depth: Depth) -> impl Iterator<Item = &'o Object<'p>> {
+    pub(super) fn named_by<'o>(
+        &'o self,
+        object: &'o PlannedObject<'p>,
+        depth: Depth,
+    ) -> impl Iterator<Item = &'o PlannedObject<'p>> {
         let named = object.mentions(depth).into_iter().flat_map(|name| self.by_name.get(&name).into_iter().flatten());
         named.map(|index| &self.all[*index]).filter(|other| other.position != object.position)
     }
 
     /// Whether the tool finishes one of two resources before it starts the other.
-    pub(super) fn are_ordered(&self, one: &Object<'_>, other: &Object<'_>) -> bool {
+    pub(super) fn are_ordered(&self, one: &PlannedObject<'_>, other: &PlannedObject<'_>) -> bool {
         one.block != other.block && (self.depends_on(one, other) || self.depends_on(other, one))
     }
 
-    pub(super) fn depends_on(&self, one: &Object<'_>, other: &Object<'_>) -> bool {
+    pub(super) fn depends_on(&self, one: &PlannedObject<'_>, other: &PlannedObject<'_>) -> bool {
         if one.side == Side::Before {
             let stored = self.plan.stored_dependencies(&one.change.address);
             return stored.contains(&other.block) || stored.contains(&other.change.block());
         }
         let mut reached = BTreeSet::new();
-        self.flows[1].tree.reach(&one.block, &mut reached);
+        reach_from(self.flows[1].tree, &one.block, &mut reached);
         reached.contains(&other.change.block())
     }
 
     pub(super) fn stubs(&self) -> BTreeSet<String> {
-        let is_a_stub = |object: &&Object<'_>| object.is_a_stub() || self.stub_module_of(object).is_some();
+        let is_a_stub = |object: &&PlannedObject<'_>| object.is_a_stub() || self.stub_module_of(object).is_some();
         self.all.iter().filter(is_a_stub).map(|object| object.change.address.clone()).collect()
     }
 
     /// The stub module that it is in, on either side.
-    pub(super) fn stub_module_of<'o>(&self, object: &'o Object<'_>) -> Option<&'o str> {
+    pub(super) fn stub_module_of<'o>(&self, object: &'o PlannedObject<'_>) -> Option<&'o str> {
         let mut calls = object.block.match_indices('.').map(|(at, _)| &object.block[..at]);
-        calls.find(|call| self.flows.iter().any(|flow| flow.tree.nodes.get(*call).is_some_and(Node::is_a_stub_module)))
+        calls.find(|call| {
+            self.flows.iter().any(|flow| flow.tree.nodes.get(*call).is_some_and(BlockNode::is_a_stub_module))
+        })
     }
 
     pub(super) fn guessed(&self) -> BTreeMap<String, String> {
@@ -330,7 +341,7 @@ impl<'p> Objects<'p> {
             guessed.extend(
                 taint
                     .into_keys()
-                    .find(Source::is_a_placeholder)
+                    .find(ValueSource::is_a_placeholder)
                     .map(|it| (object.change.address.clone(), it.to_string())),
             );
         }

@@ -8,37 +8,37 @@ use applyrace_model::placeholder::{has_token, leading_token};
 use applyrace_model::{InconclusiveReason, ReasonKind};
 
 use super::edits::edited_blocks;
-use super::objects::{self, Key, Object, Objects, placeholders_in};
-use super::{Doubt, DryRun};
-use crate::analysis::{Reach, Source};
+use super::objects::{self, NamingArgument, PlannedObject, PlannedObjects, placeholders_in};
+use super::{DryRun, VerdictBlocker};
+use crate::analysis::{Influence, ValueSource};
 use crate::plan::{Plan, Side, address};
 
 /// Which edits the environments have shown between them.
 #[derive(Default)]
-pub struct Coverage {
+pub struct EditCoverage {
     /// The placeholders that take each of their telling values in some environment.
-    pub(super) varied: BTreeSet<Source>,
-    /// Those that are known before any plan.
+    pub(super) varied: BTreeSet<ValueSource>,
+    /// The reasons that are known before any plan.
     pub(super) doubts: Vec<InconclusiveReason>,
     /// By edited block: the placeholder that may have kept it from having an instance.
-    absent: BTreeMap<String, Source>,
+    absent: BTreeMap<String, ValueSource>,
     /// By edited block: the placeholder that may have chosen a branch without the edit.
-    untaken: BTreeMap<String, Source>,
+    untaken: BTreeMap<String, ValueSource>,
     with_instances: BTreeSet<String>,
     with_operations: BTreeSet<String>,
 }
 
 /// How the user supplies the real value.
-pub(super) fn way_out(source: &Source) -> &'static str {
+pub(super) fn way_out(source: &ValueSource) -> &'static str {
     match source {
-        Source::Variable(_) => "give its value with --var-file",
-        Source::Workspace => "select it with TF_WORKSPACE",
-        Source::Module(_) => "give the module with --module",
+        ValueSource::Variable(_) => "give its value with --var-file",
+        ValueSource::Workspace => "select it with TF_WORKSPACE",
+        ValueSource::Module(_) => "give the module with --module",
         _ => "race a real plan with `change --plan`",
     }
 }
 
-impl Coverage {
+impl EditCoverage {
     pub(super) fn learn(&mut self, run: &DryRun<'_>, plan: &Plan) {
         for change in plan.changes() {
             let blocks = [change.block(), address::block(change.earlier_address())];
@@ -53,9 +53,11 @@ impl Coverage {
                 self.absent.insert(address.clone(), source);
             }
             if run.flows.iter().all(|flow| flow.tree.nodes.contains_key(address)) {
-                for (_, taint) in flow.arguments(address).filter(|(_, taint)| taint.contains_key(&Source::Edit)) {
-                    let choosers =
-                        taint.iter().filter(|(_, reach)| **reach == Reach::Choice).map(|(source, _)| source.clone());
+                for (_, taint) in flow.arguments(address).filter(|(_, taint)| taint.contains_key(&ValueSource::Edit)) {
+                    let choosers = taint
+                        .iter()
+                        .filter(|(_, reach)| **reach == Influence::Choice)
+                        .map(|(source, _)| source.clone());
                     self.untaken.extend(self.undecided(choosers).map(|source| (address.clone(), source)));
                 }
             }
@@ -63,8 +65,8 @@ impl Coverage {
     }
 
     /// One of the placeholders among these, unless there is only one, and all its values have been tried.
-    fn undecided(&self, sources: impl Iterator<Item = Source>) -> Option<Source> {
-        let mut placeholders: Vec<Source> = sources.filter(Source::is_a_placeholder).collect();
+    fn undecided(&self, sources: impl Iterator<Item = ValueSource>) -> Option<ValueSource> {
+        let mut placeholders: Vec<ValueSource> = sources.filter(ValueSource::is_a_placeholder).collect();
         if matches!(&placeholders[..], [only] if self.varied.contains(only)) {
             return None;
         }
@@ -73,7 +75,7 @@ impl Coverage {
     }
 
     /// Once every environment has been planned: why some edit may not have been seen.
-    pub fn doubts(self) -> Vec<Doubt> {
+    pub fn doubts(self) -> Vec<VerdictBlocker> {
         let mut doubts = self.doubts;
         for (block, source) in self.absent.iter().filter(|(block, _)| !self.with_instances.contains(*block)) {
             doubts.push(ReasonKind::EditNotExercised.because(format!(
@@ -89,30 +91,30 @@ impl Coverage {
                 )));
             }
         }
-        doubts.into_iter().map(Doubt::hiding).collect()
+        doubts.into_iter().map(VerdictBlocker::hiding).collect()
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Piece<'t> {
+enum TextPart<'t> {
     Literal(char),
     Token(&'t str),
 }
 
-fn pieces(mut text: &str) -> Vec<Piece<'_>> {
-    let mut pieces = Vec::new();
+fn parts(mut text: &str) -> Vec<TextPart<'_>> {
+    let mut parts = Vec::new();
     while let Some(first) = text.chars().next() {
         let token = leading_token(text);
-        let (piece, rest) = text.split_at(token.unwrap_or(first.len_utf8()));
-        pieces.push(if token.is_some() { Piece::Token(piece) } else { Piece::Literal(first) });
+        let (part, rest) = text.split_at(token.unwrap_or(first.len_utf8()));
+        parts.push(if token.is_some() { TextPart::Token(part) } else { TextPart::Literal(first) });
         text = rest;
     }
-    pieces
+    parts
 }
 
 /// Whether two texts that differ could be equal, if their tokens were the real values.
 pub(super) fn could_be_equal(one: &str, other: &str) -> bool {
-    let (one, other) = (pieces(one), pieces(other));
+    let (one, other) = (parts(one), parts(other));
     let (mut one, mut other) = (&one[..], &other[..]);
     while let ([a, rest @ ..], [b, others @ ..]) = (one, other)
         && a == b
@@ -124,13 +126,13 @@ pub(super) fn could_be_equal(one: &str, other: &str) -> bool {
     {
         (one, other) = (rest, others);
     }
-    let is_open = |piece: Option<&Piece<'_>>| matches!(piece, Some(Piece::Token(_)));
+    let is_open = |part: Option<&TextPart<'_>>| matches!(part, Some(TextPart::Token(_)));
     (is_open(one.first()) || is_open(other.first())) && (is_open(one.last()) || is_open(other.last()))
 }
 
 /// Whether two values differ, and may do so only because of a placeholder. One that has to look like an id or an
 /// address has no token in it, and is known by where it comes from.
-fn differ_by_a_placeholder(one: &Key, other: &Key) -> bool {
+fn differ_by_a_placeholder(one: &NamingArgument, other: &NamingArgument) -> bool {
     if one.text == other.text {
         false
     } else if has_token(&one.text) || has_token(&other.text) {
@@ -141,8 +143,8 @@ fn differ_by_a_placeholder(one: &Key, other: &Key) -> bool {
 }
 
 /// The argument by which alone a placeholder tells two objects of one type apart.
-fn telling_key<'o>(old: &'o Object<'_>, new: &Object<'_>) -> Option<&'o Key> {
-    let pairs: Vec<(&Key, &Key)> = match (&old.name, &new.name) {
+fn telling_key<'o>(old: &'o PlannedObject<'_>, new: &PlannedObject<'_>) -> Option<&'o NamingArgument> {
+    let pairs: Vec<(&NamingArgument, &NamingArgument)> = match (&old.name, &new.name) {
         (Some(old_name), Some(new_name)) if old_name.text != new_name.text => {
             return differ_by_a_placeholder(old_name, new_name).then_some(old_name);
         }
@@ -161,12 +163,12 @@ fn telling_key<'o>(old: &'o Object<'_>, new: &Object<'_>) -> Option<&'o Key> {
 }
 
 /// A placeholder of either object's, for the message.
-fn blame(objects: &Objects<'_>, pair: [&Object<'_>; 2], argument: &str) -> String {
+fn blame(objects: &PlannedObjects<'_>, pair: [&PlannedObject<'_>; 2], argument: &str) -> String {
     let sources = |is_wanted: &dyn Fn(&str) -> bool| {
         let all = pair.iter().flat_map(|it| {
             objects.flows[it.side as usize].of_arguments(&it.block, |own| is_wanted(&own.path[0])).into_keys()
         });
-        { all }.find(Source::is_a_placeholder)
+        { all }.find(ValueSource::is_a_placeholder)
     };
     let source = sources(&|name| name == argument).or_else(|| sources(&|_| true));
     source.map_or("a placeholder; give the real values with --var-file".to_owned(), |it| {
@@ -174,10 +176,10 @@ fn blame(objects: &Objects<'_>, pair: [&Object<'_>; 2], argument: &str) -> Strin
     })
 }
 
-pub(super) fn doubts(objects: &Objects<'_>) -> Vec<Doubt> {
-    let mut created: BTreeMap<(bool, &str), Vec<&Object<'_>>> = BTreeMap::new();
+pub(super) fn doubts(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
+    let mut created: BTreeMap<(bool, &str), Vec<&PlannedObject<'_>>> = BTreeMap::new();
     // One kind of Kubernetes has several types, and the name of such an object has its kind in it.
-    fn family<'o>(object: &'o Object<'_>) -> (bool, &'o str) {
+    fn family<'o>(object: &'o PlannedObject<'_>) -> (bool, &'o str) {
         (object.is_in_cluster(), object.claims.last().map_or(&object.change.resource_type, |claim| &claim.kind.name))
     }
     for new in objects
@@ -196,11 +198,11 @@ pub(super) fn doubts(objects: &Objects<'_>) -> Vec<Doubt> {
                         "{to} may be replaced only because of {}",
                         blame(objects, [old, new], &argument)
                     ));
-                    doubts.push(Doubt { may_fail: [to.clone()].into(), ..Doubt::hiding(reason) });
+                    doubts.push(VerdictBlocker { may_fail: [to.clone()].into(), ..VerdictBlocker::hiding(reason) });
                 }
             } else if let Some(key) = telling_key(old, new) {
                 let cause = blame(objects, [old, new], &key.argument);
-                doubts.push(Doubt::hiding(ReasonKind::Placeholder.because(format!(
+                doubts.push(VerdictBlocker::hiding(ReasonKind::Placeholder.because(format!(
                     "{from} is destroyed and {to} is created, and they are told apart only by {cause}"
                 ))));
                 break;
@@ -211,19 +213,23 @@ pub(super) fn doubts(objects: &Objects<'_>) -> Vec<Doubt> {
 }
 
 /// An argument that forces a replacement, if each that does so may differ only by a placeholder.
-fn replacing_placeholder(objects: &Objects<'_>, old: &Object<'_>, new: &Object<'_>) -> Option<String> {
+fn replacing_placeholder(
+    objects: &PlannedObjects<'_>,
+    old: &PlannedObject<'_>,
+    new: &PlannedObject<'_>,
+) -> Option<String> {
     if old.is_in_cluster() && old.claims.last() != new.claims.last() {
         return telling_key(old, new).map(|key| key.argument.clone());
     }
     let mut argument = None;
     for path in &old.change.replace_paths {
-        let key = |object: &Object<'_>| {
+        let key = |object: &PlannedObject<'_>| {
             let steps = path.as_array().into_iter().flatten();
             let value = steps.fold(object.change.value(object.side), |value, step| {
                 step.as_u64().map_or(&value[text(step)], |at| &value[at as usize])
             });
             let placeholders = placeholders_in(&objects.flows[object.side as usize], &object.block, text(&path[0]));
-            Key { argument: text(&path[0]).to_owned(), text: value.to_string(), placeholders }
+            NamingArgument { argument: text(&path[0]).to_owned(), text: value.to_string(), placeholders }
         };
         if !differ_by_a_placeholder(&key(old), &key(new)) {
             return None;

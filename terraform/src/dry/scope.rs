@@ -10,9 +10,9 @@ use applyrace_model::{ObjectId, known};
 use serde::{Deserialize, Serialize};
 
 use super::SIDES;
-use super::objects::{Depth, Object, Objects, is_of_kubernetes};
-use crate::analysis::Source;
+use super::objects::{Depth, PlannedObject, PlannedObjects, is_of_kubernetes};
 use crate::analysis::expression::Expr;
+use crate::analysis::{ValueSource, direct_needs, reach_from};
 use crate::object::{containers, scarce};
 use crate::plan::{Action, Side, address};
 
@@ -23,57 +23,58 @@ const EKS: &str = "aws_eks_";
 
 /// Why a resource is raced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Rule {
-    /// It is created, updated, destroyed or imported.
+pub(super) enum ScopeRule {
+    /// The resource is created, updated, destroyed or imported.
     Changed,
-    /// It is a release whose chart's files have changed. Only its real provider can tell whether that is an update.
+    /// The resource is a release whose chart's files have changed. Only its real provider can tell whether that is an
+    /// update.
     EditedChart,
     /// Something that is raced depends on it, on either side.
     Dependency,
-    /// It depends on something that is destroyed or replaced.
+    /// The resource depends on something that is destroyed or replaced.
     Dependent,
-    /// It names something that is destroyed or replaced.
+    /// The resource names something that is destroyed or replaced.
     NamesWhatGoes,
     /// Something that is raced names it, or is in it.
     Named,
-    /// It may hold the same object as an operation.
+    /// The resource may hold the same object as an operation.
     SameObject,
-    /// It holds what an operation asks for too: a node port, a cluster address, or room in a quota.
+    /// The resource holds what an operation asks for too: a node port, a cluster address, or room in a quota.
     Scarce,
-    /// It is a part of a resource whose list of parts is updated, as a route is of a route table.
+    /// The resource is a part of another whose list of parts is updated, as a route is of a route table.
     Part,
-    /// It decides whether the cluster accepts a request.
+    /// The resource decides whether the cluster accepts a request.
     Gatekeeper,
-    /// It may be what serves a webhook, or an operator that clears a finalizer.
+    /// The resource may be what serves a webhook, or an operator that clears a finalizer.
     Workload,
-    /// It is in a cluster in which a release changes or a kind goes, so it could meet anything.
+    /// The resource is in a cluster in which a release changes or a kind goes, so it could meet anything.
     Contents,
-    /// It is a role that the change is applied as, or gives that role its rights.
+    /// The resource is a role that the change is applied as, or gives that role its rights.
     AssumedRole,
 }
 
-type Finder = for<'o, 'p> fn(&Search<'o, 'p>) -> Vec<&'o Object<'p>>;
+type Finder = for<'o, 'p> fn(&ScopeSearch<'o, 'p>) -> Vec<&'o PlannedObject<'p>>;
 
 /// Each is asked again until none finds anything new.
-const RULES: [(Rule, Finder); 10] = [
-    (Rule::Dependent, |search| search.dependents()),
-    (Rule::NamesWhatGoes, |search| search.naming_what_goes()),
-    (Rule::SameObject, |search| search.objects.acted_on().flat_map(|it| search.objects.namesakes(it)).collect()),
-    (Rule::Part, |search| search.parts()),
-    (Rule::AssumedRole, |search| search.rights()),
-    (Rule::Gatekeeper, |search| search.gatekeepers()),
-    (Rule::Scarce, |search| search.holders_of_what_is_scarce()),
-    (Rule::Workload, |search| search.workloads()),
-    (Rule::Contents, |search| search.contents()),
-    (Rule::Named, |search| search.named()),
+const RULES: [(ScopeRule, Finder); 10] = [
+    (ScopeRule::Dependent, |search| search.dependents()),
+    (ScopeRule::NamesWhatGoes, |search| search.naming_what_goes()),
+    (ScopeRule::SameObject, |search| search.objects.acted_on().flat_map(|it| search.objects.namesakes(it)).collect()),
+    (ScopeRule::Part, |search| search.parts()),
+    (ScopeRule::AssumedRole, |search| search.rights()),
+    (ScopeRule::Gatekeeper, |search| search.gatekeepers()),
+    (ScopeRule::Scarce, |search| search.holders_of_what_is_scarce()),
+    (ScopeRule::Workload, |search| search.workloads()),
+    (ScopeRule::Contents, |search| search.contents()),
+    (ScopeRule::Named, |search| search.named()),
 ];
 
 /// What the tool is given as `-target` on each side.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Targets {
-    /// For the apply of the configuration before the change. With none, that is left out.
+    /// The targets for the apply of the configuration before the change. With none, that apply is left out.
     pub before: Vec<String>,
-    /// For every plan of the change.
+    /// The targets for every plan of the change.
     pub after: Vec<String>,
 }
 
@@ -81,18 +82,18 @@ pub struct Targets {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Breadth {
-    /// What can bear on its operations.
+    /// Only what can bear on the change's operations is raced.
     #[default]
     Scope,
-    /// All of it.
+    /// The whole root is raced.
     WholeRoot,
 }
 
 /// The part of a root that is raced.
 #[derive(Debug)]
-pub struct Scope {
+pub struct RaceScope {
     /// By the position of each resource among the plan's changes.
-    pub(super) members: BTreeMap<usize, Rule>,
+    pub(super) members: BTreeMap<usize, ScopeRule>,
     /// Every block and value that the tool evaluates for those, on each side.
     pub(super) nodes: [BTreeSet<String>; 2],
     /// How it was chosen.
@@ -105,21 +106,21 @@ pub struct Scope {
     pub needs_emulator: bool,
 }
 
-struct Search<'o, 'p> {
-    objects: &'o Objects<'p>,
+struct ScopeSearch<'o, 'p> {
+    objects: &'o PlannedObjects<'p>,
     roles: BTreeSet<String>,
-    members: BTreeMap<usize, Rule>,
+    members: BTreeMap<usize, ScopeRule>,
     reached: [BTreeSet<&'p String>; 2],
 }
 
-impl Scope {
+impl RaceScope {
     /// `edited_charts` are positions in the plan, and `roles` the ARNs that the change is applied as.
-    pub(super) fn of(objects: &Objects<'_>, edited_charts: &[usize], roles: &BTreeSet<String>) -> Self {
+    pub(super) fn of(objects: &PlannedObjects<'_>, edited_charts: &[usize], roles: &BTreeSet<String>) -> Self {
         let roles = roles.iter().filter_map(|arn| arn.rsplit('/').next()).map(str::to_lowercase).collect();
-        let mut search = Search { objects, roles, members: BTreeMap::new(), reached: Default::default() };
+        let mut search = ScopeSearch { objects, roles, members: BTreeMap::new(), reached: Default::default() };
         let changed = objects.all.iter().filter(|it| it.change.is_an_operation() || it.change.importing);
-        search.members.extend(edited_charts.iter().map(|position| (*position, Rule::EditedChart)));
-        search.members.extend(changed.map(|it| (it.position, Rule::Changed)));
+        search.members.extend(edited_charts.iter().map(|position| (*position, ScopeRule::EditedChart)));
+        search.members.extend(changed.map(|it| (it.position, ScopeRule::Changed)));
         let has_operations = !edited_charts.is_empty() || objects.acted_on().next().is_some();
         let reads = if has_operations {
             search.reads()
@@ -128,7 +129,7 @@ impl Scope {
             BTreeSet::new()
         };
         for read in &reads {
-            objects.flows[1].tree.reach(&address::block(read), &mut search.reached[1]);
+            reach_from(objects.flows[1].tree, &address::block(read), &mut search.reached[1]);
         }
         let mut size = 0;
         while size < search.members.len() {
@@ -144,8 +145,8 @@ impl Scope {
     }
 
     /// Every resource, with both servers.
-    pub(super) fn whole(objects: &Objects<'_>) -> Self {
-        let members = objects.all.iter().map(|object| (object.position, Rule::Dependency)).collect();
+    pub(super) fn whole(objects: &PlannedObjects<'_>) -> Self {
+        let members = objects.all.iter().map(|object| (object.position, ScopeRule::Dependency)).collect();
         let nodes = objects.flows.each_ref().map(|flow| flow.tree.nodes.keys().cloned().collect());
         Self { members, nodes, breadth: Breadth::WholeRoot, targets: None, needs_cluster: true, needs_emulator: true }
     }
@@ -161,7 +162,7 @@ impl Scope {
     }
 }
 
-fn has_kind(object: &Object<'_>, is_wanted: impl Fn(&ObjectId) -> bool) -> bool {
+fn has_kind(object: &PlannedObject<'_>, is_wanted: impl Fn(&ObjectId) -> bool) -> bool {
     object.claims.iter().any(is_wanted)
 }
 
@@ -178,24 +179,24 @@ fn resource_of(instance: &str) -> &str {
     ends.find(|start| address::block(start) == block).unwrap_or(instance)
 }
 
-impl<'o, 'p> Search<'o, 'p> {
-    fn all(&self, is_wanted: impl Fn(&Object<'p>) -> bool) -> Vec<&'o Object<'p>> {
+impl<'o, 'p> ScopeSearch<'o, 'p> {
+    fn all(&self, is_wanted: impl Fn(&PlannedObject<'p>) -> bool) -> Vec<&'o PlannedObject<'p>> {
         self.objects.all.iter().filter(|object| is_wanted(object)).collect()
     }
 
-    fn raced(&self) -> impl Iterator<Item = &'o Object<'p>> {
+    fn raced(&self) -> impl Iterator<Item = &'o PlannedObject<'p>> {
         self.objects.all.iter().filter(|object| self.members.contains_key(&object.position))
     }
 
-    /// Those that are operations, or may turn out to be.
-    fn changing(&self) -> impl Iterator<Item = &'o Object<'p>> {
-        self.raced().filter(|object| self.members[&object.position] <= Rule::EditedChart)
+    /// Returns the raced resources that are operations, or may turn out to be.
+    fn changing(&self) -> impl Iterator<Item = &'o PlannedObject<'p>> {
+        self.raced().filter(|object| self.members[&object.position] <= ScopeRule::EditedChart)
     }
 
     /// The tool takes every instance of a block that a target depends on.
     fn add_dependencies(&mut self) {
         let mut by_block: HashMap<(usize, &str), Vec<usize>> = HashMap::new();
-        let mut by_position: HashMap<usize, Vec<&Object<'p>>> = HashMap::new();
+        let mut by_position: HashMap<usize, Vec<&PlannedObject<'p>>> = HashMap::new();
         for object in &self.objects.all {
             by_block.entry((object.side as usize, &object.block)).or_default().push(object.position);
             by_position.entry(object.position).or_default().push(object);
@@ -205,32 +206,33 @@ impl<'o, 'p> Search<'o, 'p> {
         while !waiting.is_empty() || !blocks.is_empty() {
             for object in waiting.drain(..).flat_map(|position| &by_position[&position]) {
                 let (side, tree) = (object.side as usize, self.objects.flows[object.side as usize].tree);
-                for need in object.node.iter().flat_map(|node| tree.needs(node)) {
-                    blocks.extend(tree.reach(need, &mut self.reached[side]).into_iter().map(|block| (side, block)));
+                for need in object.node.iter().flat_map(|node| direct_needs(tree, node)) {
+                    blocks
+                        .extend(reach_from(tree, need, &mut self.reached[side]).into_iter().map(|block| (side, block)));
                 }
             }
             for position in blocks.drain(..).flat_map(|(side, block)| by_block.get(&(side, block.as_str()))).flatten() {
                 if !self.members.contains_key(position) {
-                    self.members.insert(*position, Rule::Dependency);
+                    self.members.insert(*position, ScopeRule::Dependency);
                     waiting.push(*position);
                 }
             }
         }
     }
 
-    fn dependents(&self) -> Vec<&'o Object<'p>> {
+    fn dependents(&self) -> Vec<&'o PlannedObject<'p>> {
         let going: BTreeSet<String> =
-            self.all(Object::goes).iter().flat_map(|it| [it.block.clone(), it.change.block()]).collect();
+            self.all(PlannedObject::goes).iter().flat_map(|it| [it.block.clone(), it.change.block()]).collect();
         self.all(|object| {
             self.objects.plan.stored_dependencies(&object.change.address).iter().any(|block| going.contains(block))
         })
     }
 
     fn names_that_go(&self) -> BTreeSet<String> {
-        self.all(Object::goes).iter().flat_map(|object| object.names()).collect()
+        self.all(PlannedObject::goes).iter().flat_map(|object| object.names()).collect()
     }
 
-    fn naming_what_goes(&self) -> Vec<&'o Object<'p>> {
+    fn naming_what_goes(&self) -> Vec<&'o PlannedObject<'p>> {
         let names = self.names_that_go();
         self.all(|object| !names.is_empty() && !object.mentions(Depth::Words).is_disjoint(&names))
     }
@@ -252,7 +254,7 @@ impl<'o, 'p> Search<'o, 'p> {
         reads
     }
 
-    fn named(&self) -> Vec<&'o Object<'p>> {
+    fn named(&self) -> Vec<&'o PlannedObject<'p>> {
         let (mut named, mut containers) = (Vec::new(), BTreeSet::new());
         for object in self.raced() {
             let depth = if object.is_in_cluster() { Depth::Words } else { Depth::Strings };
@@ -265,9 +267,10 @@ impl<'o, 'p> Search<'o, 'p> {
         [named, self.all(|object| has_kind(object, |claim| containers.contains(claim)))].concat()
     }
 
-    fn holders_of_what_is_scarce(&self) -> Vec<&'o Object<'p>> {
-        let held = |object: &Object<'_>| scarce::of_change(object.change, object.side);
-        let namespaces = |object: &'o Object<'p>| object.claims.iter().filter_map(|claim| claim.namespace.as_deref());
+    fn holders_of_what_is_scarce(&self) -> Vec<&'o PlannedObject<'p>> {
+        let held = |object: &PlannedObject<'_>| scarce::of_change(object.change, object.side);
+        let namespaces =
+            |object: &'o PlannedObject<'p>| object.claims.iter().filter_map(|claim| claim.namespace.as_deref());
         let wanted: BTreeSet<_> = self.changing().flat_map(held).collect();
         let written: BTreeSet<&str> = self.changing().flat_map(namespaces).collect();
         let quotas = self.all(|object| has_kind(object, |claim| claim.is(&known::RESOURCE_QUOTA)));
@@ -277,8 +280,8 @@ impl<'o, 'p> Search<'o, 'p> {
         self.all(|object| !held(object).is_disjoint(&wanted) || has_kind(object, takes_room))
     }
 
-    fn parts(&self) -> Vec<&'o Object<'p>> {
-        let lists_anew = |object: &Object<'_>| {
+    fn parts(&self) -> Vec<&'o PlannedObject<'p>> {
+        let lists_anew = |object: &PlannedObject<'_>| {
             let change = object.change;
             change.action == Action::Update
                 && entries(&change.after).any(|(name, value)| value.is_array() && change.before[name] != *value)
@@ -288,8 +291,8 @@ impl<'o, 'p> Search<'o, 'p> {
         self.all(|object| object.parents.iter().any(|parent| wholes.contains(&parent.text)))
     }
 
-    fn rights(&self) -> Vec<&'o Object<'p>> {
-        let is_of_a_role = |it: &Object<'_>| {
+    fn rights(&self) -> Vec<&'o PlannedObject<'p>> {
+        let is_of_a_role = |it: &PlannedObject<'_>| {
             !it.names().is_disjoint(&self.roles) || !it.mentions(Depth::Strings).is_disjoint(&self.roles)
         };
         self.all(|object| {
@@ -297,7 +300,7 @@ impl<'o, 'p> Search<'o, 'p> {
         })
     }
 
-    fn gatekeepers(&self) -> Vec<&'o Object<'p>> {
+    fn gatekeepers(&self) -> Vec<&'o PlannedObject<'p>> {
         if !self.changing().any(|it| it.is_in_cluster() || it.change.resource_type.starts_with(EKS)) {
             return Vec::new();
         }
@@ -316,14 +319,16 @@ impl<'o, 'p> Search<'o, 'p> {
                 || known::rbac().iter().any(|kind| object.is(kind))
         };
         // A release whose chart is not at hand would be on the store, where it decides nothing.
-        let may_hold_one = |it: &Object<'_>| it.change.resource_type == RELEASE && it.change.chart(it.side).is_some();
+        let may_hold_one =
+            |it: &PlannedObject<'_>| it.change.resource_type == RELEASE && it.change.chart(it.side).is_some();
         self.all(|object| {
             has_kind(object, decides) || may_hold_one(object) || object.change.resource_type.starts_with(EKS)
         })
     }
 
-    fn workloads(&self) -> Vec<&'o Object<'p>> {
-        let may_need_one = |it: &Object<'_>| it.is_in_cluster() && it.goes() || has_kind(it, intercepts_requests);
+    fn workloads(&self) -> Vec<&'o PlannedObject<'p>> {
+        let may_need_one =
+            |it: &PlannedObject<'_>| it.is_in_cluster() && it.goes() || has_kind(it, intercepts_requests);
         let is_needed = self.raced().any(may_need_one);
         let serves = |object: &ObjectId| {
             is_of_kubernetes(object) && object.kind.group == "apps"
@@ -333,8 +338,8 @@ impl<'o, 'p> Search<'o, 'p> {
         self.all(|object| is_needed && has_kind(object, serves))
     }
 
-    fn contents(&self) -> Vec<&'o Object<'p>> {
-        let holds_anything = |it: &Object<'_>| {
+    fn contents(&self) -> Vec<&'o PlannedObject<'p>> {
+        let holds_anything = |it: &PlannedObject<'_>| {
             it.change.resource_type == RELEASE || it.goes() && has_kind(it, |claim| claim.is(&known::DEFINITION))
         };
         let is_needed = self.changing().any(holds_anything);
@@ -342,24 +347,25 @@ impl<'o, 'p> Search<'o, 'p> {
     }
 
     /// One instance is a target by itself only if the race is sure to give it the same key.
-    fn target(&self, object: &'o Object<'p>, whole_blocks: &BTreeSet<&String>) -> [&'o str; 2] {
+    fn target(&self, object: &'o PlannedObject<'p>, whole_blocks: &BTreeSet<&String>) -> [&'o str; 2] {
         let change = object.change;
         let [earlier, later] = [change.earlier_address(), change.address.as_str()];
         if whole_blocks.contains(&object.block) { [resource_of(earlier), resource_of(later)] } else { [earlier, later] }
     }
 
-    fn finish(mut self, reads: BTreeSet<String>) -> Scope {
+    fn finish(mut self, reads: BTreeSet<String>) -> RaceScope {
         let objects = self.objects;
-        let has_unsure_keys = |object: &&Object<'_>| {
+        let has_unsure_keys = |object: &&PlannedObject<'_>| {
             let taint = object.node.map(|node| objects.flows[object.side as usize].of_repetition(&object.block, node));
-            taint
-                .is_some_and(|taint| taint.keys().any(|source| matches!(source, Source::Generated | Source::LookUp(_))))
+            taint.is_some_and(|taint| {
+                taint.keys().any(|source| matches!(source, ValueSource::Generated | ValueSource::LookUp(_)))
+            })
         };
         let mut whole_blocks: BTreeSet<&String> =
             self.raced().filter(has_unsure_keys).map(|object| &object.block).collect();
         whole_blocks.extend(self.reached.iter().flatten());
         for object in self.all(|object| whole_blocks.contains(&object.block)) {
-            self.members.entry(object.position).or_insert(Rule::Dependency);
+            self.members.entry(object.position).or_insert(ScopeRule::Dependency);
         }
         let (mut before, mut after, mut nodes) = (
             BTreeSet::new(),
@@ -391,7 +397,7 @@ impl<'o, 'p> Search<'o, 'p> {
             reads_cluster || types().any(|it| is_in_cluster(it) || it.starts_with(EKS)),
             types().any(|it| is_in_aws(it)),
         );
-        Scope {
+        RaceScope {
             needs_cluster,
             needs_emulator,
             breadth: Breadth::Scope,

@@ -4,13 +4,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use applyrace_model::ReasonKind;
 use applyrace_model::json::text;
-use applyrace_model::{ObjectId, System, known};
+use applyrace_model::{ObjectId, ReasonKind, System, known};
 use serde_json::{Value, json};
 
-use super::objects::{Object, Objects, is_of_kubernetes};
-use super::{Doubt, Scope};
+use super::objects::{PlannedObject, PlannedObjects, is_of_kubernetes};
+use super::{RaceScope, VerdictBlocker};
 use crate::object::body::{Body, Path};
 use crate::object::{self, containers};
 use crate::plan::{Extent, Side};
@@ -30,7 +29,7 @@ fn key(object: &ObjectId) -> (String, Option<String>, String) {
 }
 
 impl Held {
-    fn of(objects: &Objects<'_>, existing: &[Value]) -> Self {
+    fn of(objects: &PlannedObjects<'_>, existing: &[Value]) -> Self {
         let mut held = Self { objects: BTreeSet::new(), kinds: BTreeSet::new() };
         for manifest in existing {
             let namespace = manifest["metadata"]["namespace"].as_str().filter(|it| *it != "default").map(str::to_owned);
@@ -41,7 +40,7 @@ impl Held {
             ));
             held.add_kind(manifest);
         }
-        for Object { change, side, .. } in &objects.all {
+        for PlannedObject { change, side, .. } in &objects.all {
             let whole = object::claims(change, *side).into_iter().filter(|claim| claim.extent == Extent::Whole);
             held.objects.extend(whole.map(|claim| key(&claim.object)));
             if let Some(chart) = change.chart(*side) {
@@ -79,7 +78,11 @@ struct ForeignKind {
     users: BTreeSet<String>,
 }
 
-pub(super) fn of(objects: &Objects<'_>, scope: &Scope, existing: &[Value]) -> (Vec<(ObjectId, Value)>, Vec<Doubt>) {
+pub(super) fn of(
+    objects: &PlannedObjects<'_>,
+    scope: &RaceScope,
+    existing: &[Value],
+) -> (Vec<(ObjectId, Value)>, Vec<VerdictBlocker>) {
     let (held, mut supplies, mut doubts) = (Held::of(objects, existing), BTreeMap::new(), Vec::new());
     let mut kinds: BTreeMap<(String, String), ForeignKind> = BTreeMap::new();
     for object in objects.all.iter().filter(|object| scope.has(object.position) && object.is_in_cluster()) {
@@ -112,7 +115,7 @@ pub(super) fn of(objects: &Objects<'_>, scope: &Scope, existing: &[Value]) -> (V
                     object.change.address,
                     own.title()
                 ));
-                doubts.push(Doubt {
+                doubts.push(VerdictBlocker {
                     reason,
                     may_hide_a_failure: false,
                     may_fail: [object.change.address.clone()].into(),
@@ -133,7 +136,12 @@ pub(super) fn of(objects: &Objects<'_>, scope: &Scope, existing: &[Value]) -> (V
 }
 
 /// A kind that is new here may be one that an operator installs once it runs, and no operator runs in a race.
-fn doubt_about_kind(objects: &Objects<'_>, group: &str, kind: &str, foreign: &ForeignKind) -> Option<Doubt> {
+fn doubt_about_kind(
+    objects: &PlannedObjects<'_>,
+    group: &str,
+    kind: &str,
+    foreign: &ForeignKind,
+) -> Option<VerdictBlocker> {
     let is_of_it = |it: &ObjectId| it.kind.group == group && it.kind.name == kind;
     if objects.all.iter().any(|object| object.side == Side::Before && object.claims.iter().any(is_of_it)) {
         return None;
@@ -144,11 +152,11 @@ fn doubt_about_kind(objects: &Objects<'_>, group: &str, kind: &str, foreign: &Fo
                 && (["apps", "batch"].contains(&it.kind.group.as_str())
                     || !it.kind.is_built_in() && it.kind.group != group)
     };
-    let may_install = |it: &&Object<'_>| {
+    let may_install = |it: &&PlannedObject<'_>| {
         it.side == Side::After && (it.claims.iter().any(runs_something) || it.change.resource_type == "aws_eks_addon")
     };
     // One that is unchanged may have installed it long ago, or may do so only for a version that it does not run yet.
-    let is_waited_for = |it: &&Object<'_>| {
+    let is_waited_for = |it: &&PlannedObject<'_>| {
         let mut users =
             objects.all.iter().filter(|user| user.side == Side::After && foreign.users.contains(&user.change.address));
         it.is_acted_on() || users.any(|user| objects.depends_on(user, it))
@@ -157,7 +165,7 @@ fn doubt_about_kind(objects: &Objects<'_>, group: &str, kind: &str, foreign: &Fo
     let reason = ReasonKind::NeedsController.because(format!(
         "nothing here defines the kind {kind} of {group}, and {installer} may install it only once it runs; if the cluster has the CRD, give it with --setup"
     ));
-    Some(Doubt { may_fail: foreign.users.clone(), ..Doubt::hiding(reason) })
+    Some(VerdictBlocker { may_fail: foreign.users.clone(), ..VerdictBlocker::hiding(reason) })
 }
 
 /// A CRD that accepts anything.

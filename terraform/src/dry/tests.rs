@@ -5,35 +5,35 @@ use std::collections::{BTreeMap, BTreeSet};
 use applyrace_model::Tool;
 use serde_json::{Value, json};
 
-use super::Scope;
-use super::objects::Objects;
-use super::scope::Rule;
-use crate::analysis::{Argument, Flow, Source, Sources, Tree};
+use super::RaceScope;
+use super::objects::PlannedObjects;
+use super::scope::ScopeRule;
+use crate::analysis::{Argument, BlockTree, ExtraSources, Flow, ValueSource, read_tree};
 use crate::plan::Plan;
 
 const ROLE: &str = "arn:aws:iam::123456789012:role/deployer";
 
 /// One resource. A side on which it does not exist is `null`.
-struct Resource {
+struct TestResource {
     address: &'static str,
     sides: [Value; 2],
     depends_on: Vec<&'static str>,
 }
 
-fn changed(address: &'static str, before: Value, after: Value) -> Resource {
-    Resource { address, sides: [before, after], depends_on: Vec::new() }
+fn changed(address: &'static str, before: Value, after: Value) -> TestResource {
+    TestResource { address, sides: [before, after], depends_on: Vec::new() }
 }
-fn kept(address: &'static str, values: Value) -> Resource {
+fn kept(address: &'static str, values: Value) -> TestResource {
     changed(address, values.clone(), values)
 }
-fn created(address: &'static str, values: Value) -> Resource {
+fn created(address: &'static str, values: Value) -> TestResource {
     changed(address, Value::Null, values)
 }
-fn destroyed(address: &'static str, values: Value) -> Resource {
+fn destroyed(address: &'static str, values: Value) -> TestResource {
     changed(address, values, Value::Null)
 }
 
-impl Resource {
+impl TestResource {
     fn after(mut self, dependency: &'static str) -> Self {
         self.depends_on.push(dependency);
         self
@@ -65,16 +65,16 @@ fn in_cluster(name: &str, namespace: &str) -> Value {
 
 struct NoSources;
 
-impl Sources for NoSources {
-    fn of_input(&self, _: &str) -> Vec<Source> {
+impl ExtraSources for NoSources {
+    fn of_input(&self, _: &str) -> Vec<ValueSource> {
         Vec::new()
     }
-    fn of_argument(&self, _: &str, _: &Argument) -> Vec<Source> {
+    fn of_argument(&self, _: &str, _: &Argument) -> Vec<ValueSource> {
         Vec::new()
     }
 }
 
-fn tree(resources: &[Resource], side: usize) -> Tree {
+fn tree(resources: &[TestResource], side: usize) -> BlockTree {
     let (dir, mut module) = (tempfile::tempdir().unwrap(), json!({}));
     for resource in resources.iter().filter(|resource| !resource.sides[side].is_null()) {
         let (kind, name) = resource.address.split_once('.').unwrap();
@@ -82,27 +82,30 @@ fn tree(resources: &[Resource], side: usize) -> Tree {
         module["resource"][kind][name]["depends_on"] = json!(resource.depends_on);
     }
     std::fs::write(dir.path().join("main.tf.json"), module.to_string()).unwrap();
-    Tree::read(&[(String::new(), dir.path().to_owned())].into(), Tool::Tofu).unwrap()
+    read_tree(&[(String::new(), dir.path().to_owned())].into(), Tool::Tofu).unwrap()
 }
 
 /// Why each resource is raced. Two that have nothing to do with the rest are added, and must stay out.
-fn scope_with(mut resources: Vec<Resource>, edited_chart: Option<&str>) -> (BTreeMap<String, Rule>, Scope) {
+fn scope_with(
+    mut resources: Vec<TestResource>,
+    edited_chart: Option<&str>,
+) -> (BTreeMap<String, ScopeRule>, RaceScope) {
     resources.extend([
         kept("aws_sns_topic.bystander", named("bystander")),
         kept("random_pet.bystander", json!({"length": 2})),
     ]);
-    let stored: Vec<Value> = resources.iter().filter(|it| !it.sides[0].is_null()).map(Resource::in_plan).collect();
+    let stored: Vec<Value> = resources.iter().filter(|it| !it.sides[0].is_null()).map(TestResource::in_plan).collect();
     let document = json!({
      "format_version": "1.2", "planned_values": {}, "configuration": {},
      "prior_state": {"values": {"root_module": {"resources": stored}}},
-     "resource_changes": resources.iter().map(Resource::in_plan).collect::<Value>(),
+     "resource_changes": resources.iter().map(TestResource::in_plan).collect::<Value>(),
     });
     let plan = Plan::parse("the plan", document.to_string().as_bytes()).unwrap();
     let trees = [0, 1].map(|side| tree(&resources, side));
     let flows = trees.each_ref().map(|tree| Flow::of(tree, &NoSources));
     let charts: Vec<usize> =
         plan.changes().iter().position(|it| Some(&*it.address) == edited_chart).into_iter().collect();
-    let scope = Scope::of(&Objects::of(&plan, &flows), &charts, &BTreeSet::from([ROLE.to_owned()]));
+    let scope = RaceScope::of(&PlannedObjects::of(&plan, &flows), &charts, &BTreeSet::from([ROLE.to_owned()]));
     let rules: BTreeMap<_, _> =
         scope.members.iter().map(|(at, rule)| (plan.changes()[*at].address.clone(), *rule)).collect();
     assert!(!rules.keys().any(|address| address.ends_with(".bystander")), "{rules:?}");
@@ -111,7 +114,7 @@ fn scope_with(mut resources: Vec<Resource>, edited_chart: Option<&str>) -> (BTre
 
 /// The last of `resources` is raced, and by this rule.
 #[track_caller]
-fn takes_in(rule: Rule, resources: Vec<Resource>) {
+fn takes_in(rule: ScopeRule, resources: Vec<TestResource>) {
     let address = resources.last().unwrap().address;
     let (rules, _) = scope_with(resources, None);
     assert_eq!(rules.get(address), Some(&rule), "{rules:?}");
@@ -120,7 +123,7 @@ fn takes_in(rule: Rule, resources: Vec<Resource>) {
 #[test]
 fn an_operation_is_raced_and_only_the_servers_that_it_needs_are_started() {
     let (rules, scope) = scope_with(vec![created("aws_sqs_queue.jobs", named("jobs"))], None);
-    assert_eq!(rules, [("aws_sqs_queue.jobs".to_owned(), Rule::Changed)].into());
+    assert_eq!(rules, [("aws_sqs_queue.jobs".to_owned(), ScopeRule::Changed)].into());
     assert_eq!((scope.needs_emulator, scope.needs_cluster), (true, false));
     let (_, scope) = scope_with(vec![created("kubernetes_secret_v1.key", in_cluster("key", "default"))], None);
     assert_eq!((scope.needs_emulator, scope.needs_cluster), (false, true));
@@ -130,27 +133,27 @@ fn an_operation_is_raced_and_only_the_servers_that_it_needs_are_started() {
 #[test]
 fn a_release_whose_chart_is_edited_is_raced() {
     let (rules, _) = scope_with(vec![kept("helm_release.app", named("app"))], Some("helm_release.app"));
-    assert_eq!(rules.get("helm_release.app"), Some(&Rule::EditedChart));
+    assert_eq!(rules.get("helm_release.app"), Some(&ScopeRule::EditedChart));
 }
 
 #[test]
 fn what_an_operation_depends_on_is_raced() {
     let queue = created("aws_sqs_queue.jobs", named("jobs")).after("aws_iam_group.team");
     let group = kept("aws_iam_group.team", named("team")).after("aws_kms_key.main");
-    takes_in(Rule::Dependency, vec![queue, group, kept("aws_kms_key.main", json!({}))]);
+    takes_in(ScopeRule::Dependency, vec![queue, group, kept("aws_kms_key.main", json!({}))]);
 }
 
 #[test]
 fn what_depended_on_something_that_goes_is_raced() {
     let queue = kept("aws_sqs_queue.jobs", named("jobs")).after("aws_iam_group.team");
-    takes_in(Rule::Dependent, vec![destroyed("aws_iam_group.team", named("team")), queue]);
+    takes_in(ScopeRule::Dependent, vec![destroyed("aws_iam_group.team", named("team")), queue]);
 }
 
 #[test]
 fn what_names_something_that_goes_is_raced() {
     let policy = json!({"name": "reader", "policy": r#"{"Resource": "arn:aws:sqs:eu-west-1:123456789012:jobs"}"#});
     takes_in(
-        Rule::NamesWhatGoes,
+        ScopeRule::NamesWhatGoes,
         vec![destroyed("aws_sqs_queue.jobs", named("jobs")), kept("aws_iam_policy.reader", policy)],
     );
 }
@@ -158,15 +161,18 @@ fn what_names_something_that_goes_is_raced() {
 #[test]
 fn what_an_operation_names_or_is_in_is_raced() {
     let policy = created("aws_iam_group_policy.read", json!({"name": "read", "group": "team"}));
-    takes_in(Rule::Named, vec![policy, kept("aws_iam_group.team", named("team"))]);
+    takes_in(ScopeRule::Named, vec![policy, kept("aws_iam_group.team", named("team"))]);
     let secret = created("kubernetes_secret_v1.key", in_cluster("key", "shop"));
-    takes_in(Rule::Named, vec![secret, kept("kubernetes_namespace_v1.shop", json!({"metadata": [{"name": "shop"}]}))]);
+    takes_in(
+        ScopeRule::Named,
+        vec![secret, kept("kubernetes_namespace_v1.shop", json!({"metadata": [{"name": "shop"}]}))],
+    );
 }
 
 #[test]
 fn another_holder_of_the_same_object_is_raced() {
     takes_in(
-        Rule::SameObject,
+        ScopeRule::SameObject,
         vec![created("aws_sqs_queue.new", named("jobs")), kept("aws_sqs_queue.old", named("jobs"))],
     );
 }
@@ -175,7 +181,7 @@ fn another_holder_of_the_same_object_is_raced() {
 fn what_holds_the_same_address_or_counts_towards_the_same_quota_is_raced() {
     let service = |name| json!({"metadata": [{"name": name}], "spec": [{"cluster_ip": "10.43.0.77"}]});
     takes_in(
-        Rule::Scarce,
+        ScopeRule::Scarce,
         vec![created("kubernetes_service_v1.b", service("b")), kept("kubernetes_service_v1.a", service("a"))],
     );
     let in_shop = || {
@@ -185,7 +191,7 @@ fn what_holds_the_same_address_or_counts_towards_the_same_quota_is_raced() {
         ]
     };
     let quota = |namespace| [kept("kubernetes_resource_quota_v1.limits", in_cluster("limits", namespace))].into_iter();
-    takes_in(Rule::Scarce, quota("shop").chain(in_shop()).collect());
+    takes_in(ScopeRule::Scarce, quota("shop").chain(in_shop()).collect());
     let (rules, _) = scope_with(quota("other").chain(in_shop()).collect(), None);
     assert!(!rules.contains_key("kubernetes_secret_v1.a"), "{rules:?}");
 }
@@ -194,7 +200,7 @@ fn what_holds_the_same_address_or_counts_towards_the_same_quota_is_raced() {
 fn a_part_of_a_list_that_is_updated_is_raced() {
     let group = |ports: Value| json!({"name": "web", "id": "sg-1", "ingress": ports});
     let rule = kept("aws_vpc_security_group_ingress_rule.ssh", json!({"security_group_id": "sg-1"}));
-    takes_in(Rule::Part, vec![changed("aws_security_group.web", group(json!([80])), group(json!([443]))), rule]);
+    takes_in(ScopeRule::Part, vec![changed("aws_security_group.web", group(json!([80])), group(json!([443]))), rule]);
 }
 
 #[test]
@@ -206,31 +212,34 @@ fn whatever_can_refuse_a_request_to_the_cluster_is_raced() {
         kept("kubernetes_config_map_v1.auth", in_cluster("aws-auth", "kube-system")),
         kept("aws_eks_access_entry.applier", json!({"cluster_name": "main"})),
     ] {
-        takes_in(Rule::Gatekeeper, vec![created("kubernetes_secret_v1.key", in_cluster("key", "default")), gatekeeper]);
+        takes_in(
+            ScopeRule::Gatekeeper,
+            vec![created("kubernetes_secret_v1.key", in_cluster("key", "default")), gatekeeper],
+        );
     }
 }
 
 #[test]
 fn a_workload_is_raced_if_it_may_have_to_clear_a_finalizer() {
     let operator = kept("kubernetes_deployment_v1.operator", in_cluster("operator", "system"));
-    takes_in(Rule::Workload, vec![destroyed("kubernetes_secret_v1.key", in_cluster("key", "default")), operator]);
+    takes_in(ScopeRule::Workload, vec![destroyed("kubernetes_secret_v1.key", in_cluster("key", "default")), operator]);
 }
 
 #[test]
 fn all_of_a_cluster_is_raced_if_a_release_changes() {
     let settings = kept("kubernetes_config_map_v1.settings", in_cluster("settings", "shop"));
-    takes_in(Rule::Contents, vec![created("helm_release.app", named("app")), settings]);
+    takes_in(ScopeRule::Contents, vec![created("helm_release.app", named("app")), settings]);
 }
 
 #[test]
 fn the_rights_of_the_role_that_applies_are_raced() {
     let rights = kept("aws_iam_role_policy.rights", json!({"name": "rights", "role": "deployer"}));
-    takes_in(Rule::AssumedRole, vec![created("aws_sqs_queue.jobs", named("jobs")), rights]);
+    takes_in(ScopeRule::AssumedRole, vec![created("aws_sqs_queue.jobs", named("jobs")), rights]);
 }
 
 #[test]
 fn two_nameless_objects_that_were_both_made_are_not_the_same_but_two_settings_may_be() {
-    let is_raced = |one: Resource, other: Resource| {
+    let is_raced = |one: TestResource, other: TestResource| {
         let address = other.address;
         scope_with(vec![one, other], None).0.contains_key(address)
     };

@@ -40,7 +40,8 @@ impl Boundary {
         self.0.iter().any(|top| path.strip_prefix(top).is_ok_and(|within| !within.ancestors().any(is_left_out)))
     }
 
-    /// Whether `path` leads to a regular file or a folder inside. One that leads nowhere is left for its reader to report.
+    /// Whether `path` leads to a regular file or a folder inside. One that leads nowhere is left for its reader to
+    /// report.
     pub fn admits(&self, path: &Path) -> bool {
         path.canonicalize().map_or(true, |path| self.holds(&path) && (path.is_file() || path.is_dir()))
     }

@@ -83,7 +83,7 @@ impl FileName {
     }
 }
 
-/// Whether it holds values of variables, which the tool loads only if it is told to.
+/// Whether a file holds values of variables, which the tool loads only if it is told to.
 pub fn is_named_variables_file(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     name.trim_end_matches(".json").ends_with(".tfvars") && !is_variables_file(&name)
@@ -93,7 +93,7 @@ pub(crate) fn is_of_a_unit(file: &Path) -> bool {
     UNSUPPORTED_UNIT_FILES.iter().chain(&[UNIT_FILE]).any(|name| file.ends_with(name))
 }
 
-/// Whether it is Terraform's or Terragrunt's, going by its name.
+/// Whether a file is Terraform's or Terragrunt's, going by its name.
 pub fn is_infrastructure(file: &Path) -> bool {
     is_configuration(file)
         || is_of_a_unit(file)

@@ -30,7 +30,7 @@ pub(crate) fn relative_source(from: &Path, to: &Path) -> String {
     format!("{}{}", if up.is_empty() { "./" } else { &up }, to.iter().skip(shared).collect::<PathBuf>().display())
 }
 
-/// The path that leads from a root to a file. Both are absolute.
+/// Returns the path that leads from a root to a file. Both are absolute.
 pub fn path_from(root: &Path, file: &Path) -> PathBuf {
     relative_source(root, file).trim_start_matches("./").into()
 }

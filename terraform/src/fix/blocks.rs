@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use crate::digest::{DIGITS, short_digest};
-use crate::object::attributes::Attribute;
-use crate::object::table::{self, Shape};
+use crate::object::marked::Attribute;
+use crate::object::table::{self, TypeShape};
 use crate::plan::{Change, Claim, Plan, Side, address};
 
 pub(crate) struct Blocks<'a> {
@@ -21,19 +21,19 @@ impl<'a> Blocks<'a> {
         Self { plan, instances }
     }
 
-    pub(crate) fn import(&self, heir: &Change, claim: &Claim) -> Option<String> {
+    pub(crate) fn import(&self, successor: &Change, claim: &Claim) -> Option<String> {
         if claim.sensitive {
             return None;
         }
-        let mut id = import_id(heir, claim)?;
+        let mut id = import_id(successor, claim)?;
         // Without this, the import looks in the provider's region.
-        let block = self.plan.configuration().resource(&heir.block());
+        let block = self.plan.configuration().resource(&successor.block());
         if block.is_some_and(|block| block.expressions.get("region").is_some()) {
-            let region = Some(Attribute::of(heir, Side::After).get("region")).filter(|one| !one.is_sensitive())?;
+            let region = Some(Attribute::of(successor, Side::After).get("region")).filter(|one| !one.is_sensitive())?;
             id.extend(region.text().ok()?.map(|region| format!("@{region}")));
         }
         let id = hcl_edit::expr::Expression::from(id);
-        Some(format!("import {{\n  to = {}\n  id = {id}\n}}\n", heir.address))
+        Some(format!("import {{\n  to = {}\n  id = {id}\n}}\n", successor.address))
     }
 
     pub(crate) fn moved(&self, old: &Change, to: &str) -> String {
@@ -67,17 +67,17 @@ impl<'a> Blocks<'a> {
     }
 }
 
-pub(crate) fn is_importable(heir: &Change) -> bool {
-    !table::NOT_IMPORTABLE.contains(&heir.resource_type.as_str())
+pub(crate) fn is_importable(successor: &Change) -> bool {
+    !table::NOT_IMPORTABLE.contains(&successor.resource_type.as_str())
 }
 
-fn import_id(heir: &Change, claim: &Claim) -> Option<String> {
-    let (object, resource) = (&claim.object, Attribute::of(heir, Side::After));
-    match table::shape(&heir.resource_type)? {
-        Shape::Typed { .. } | Shape::Release => {
+fn import_id(successor: &Change, claim: &Claim) -> Option<String> {
+    let (object, resource) = (&claim.object, Attribute::of(successor, Side::After));
+    match table::shape(&successor.resource_type)? {
+        TypeShape::Typed { .. } | TypeShape::Release => {
             Some(object.namespace.iter().chain(&object.name).cloned().collect::<Vec<_>>().join("/"))
         }
-        Shape::Manifest => {
+        TypeShape::Manifest => {
             let manifest = resource.get("manifest");
             let version =
                 Some(manifest.get("apiVersion")).filter(|version| !version.is_sensitive())?.required().ok()?;
@@ -85,7 +85,7 @@ fn import_id(heir: &Change, claim: &Claim) -> Option<String> {
             let namespace = namespace.map(|namespace| format!("namespace={namespace},")).unwrap_or_default();
             Some(format!("apiVersion={version},kind={},{namespace}name={}", object.kind.name, object.name()))
         }
-        Shape::Aws(row) => Some(object.name().replace(' ', row.import_separator?)),
-        Shape::Yaml | Shape::Part { .. } | Shape::AwsLists(_) | Shape::StateOnly => None,
+        TypeShape::Aws(row) => Some(object.name().replace(' ', row.import_separator?)),
+        TypeShape::Yaml | TypeShape::Part { .. } | TypeShape::AwsLists(_) | TypeShape::StateOnly => None,
     }
 }

@@ -6,8 +6,8 @@ use applyrace_model::ObjectId;
 
 use super::Remedy;
 use super::depends_on::DependsOn;
-use super::handover::{Claimant, Handover};
-use crate::object::table::{self, Shape};
+use super::handover::{Claimant, ObjectHandover};
+use crate::object::table::{self, TypeShape};
 use crate::object::{self};
 use crate::plan::{Action, Change, Claim, Extent, Plan, Side};
 
@@ -27,15 +27,15 @@ const WAITS: [(&str, &str); 6] = [
 /// The instances that had a part in a wrong end.
 #[derive(Clone, Debug, Default)]
 pub struct Suspects {
-    /// Those whose order decides it. The first of each went first.
+    /// The pairs whose order decides the end. The first of each pair went first.
     pub pairs: Vec<(String, String)>,
-    /// Those, and the ones that failed or wrote what is wrong.
+    /// The instances in those pairs, and the ones that failed or wrote what is wrong.
     pub all: Vec<String>,
-    /// Those that failed.
+    /// The instances that failed.
     pub failed: Vec<String>,
 }
 
-/// In the order of preference.
+/// Returns the fixes that are worth a race, in the order of preference.
 pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
     let current = plan.all().chain(plan.reads()).filter(|change| change.deposed.is_none());
     let by_address: HashMap<&str, &Change> = current.map(|change| (change.address.as_str(), change)).collect();
@@ -53,8 +53,8 @@ pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
 
     let handovers = handovers(plan, &all, &pairs);
     let mut found = vec![
-        handovers.iter().flat_map(Handover::remedies).collect(),
-        handovers.iter().flat_map(Handover::by_letting_go).collect(),
+        handovers.iter().flat_map(ObjectHandover::remedies).collect(),
+        handovers.iter().flat_map(ObjectHandover::by_letting_go).collect(),
     ];
     let mut edges: Vec<Remedy> = pairs.iter().flat_map(|(early, late)| edges(plan, early, late)).collect();
     // Either way may pass, and it is what failed that should wait.
@@ -81,9 +81,9 @@ fn overlap(one: &Claim, other: &Claim) -> bool {
     }
 }
 
-/// Those that a suspect has a part in. If there are any, the plan's other handovers come too, since a change that renames
-/// one resource mostly renames more.
-fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p Change)]) -> Vec<Handover<'p>> {
+/// Returns the handovers that a suspect has a part in. If there are any, the plan's other handovers come too, since a
+/// change that renames one resource mostly renames more.
+fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p Change)]) -> Vec<ObjectHandover<'p>> {
     let is_removal = |change: &&Change| change.action == Action::Delete && change.deposed.is_none();
     let is_suspect = |change: &Change| all.iter().any(|suspect| suspect.address == change.address);
     let mut holders: HashMap<ObjectId, Vec<(&Change, Claim)>> = HashMap::new();
@@ -103,25 +103,31 @@ fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p C
             })
         });
         let rivals = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).filter(|(one, _)| one.address == old.address);
-        let heirs = sharers.map(|(change, _)| *change).chain(rivals.map(|(_, other)| other));
-        let mut heirs: Vec<&Change> = heirs.filter(|it| it.action.survives() && !taken.contains(&it.address)).collect();
-        heirs.sort_by_key(|heir| (heir.action != Action::Create, heir.resource_type != old.resource_type));
-        let heir = heirs.first().copied();
-        taken
-            .extend(heir.filter(|it| it.action == Action::Create && it.resource_type != RELEASE).map(|it| &it.address));
-        if heir.is_some() || is_suspect(old) {
-            handovers.push(Handover {
+        let successors = sharers.map(|(change, _)| *change).chain(rivals.map(|(_, other)| other));
+        let mut successors: Vec<&Change> =
+            successors.filter(|it| it.action.survives() && !taken.contains(&it.address)).collect();
+        successors.sort_by_key(|successor| {
+            (successor.action != Action::Create, successor.resource_type != old.resource_type)
+        });
+        let successor = successors.first().copied();
+        taken.extend(
+            successor.filter(|it| it.action == Action::Create && it.resource_type != RELEASE).map(|it| &it.address),
+        );
+        if successor.is_some() || is_suspect(old) {
+            handovers.push(ObjectHandover {
                 old: Claimant::of(old, Side::Before),
-                heir: heir.map(|heir| Claimant::of(heir, Side::After)),
+                successor: successor.map(|successor| Claimant::of(successor, Side::After)),
             });
         }
     }
-    let has_a_suspect =
-        |it: &Handover| is_suspect(it.old.change) || it.heir.as_ref().is_some_and(|heir| is_suspect(heir.change));
+    let has_a_suspect = |it: &ObjectHandover| {
+        is_suspect(it.old.change) || it.successor.as_ref().is_some_and(|successor| is_suspect(successor.change))
+    };
     if handovers.iter().any(has_a_suspect) { handovers } else { Vec::new() }
 }
 
-/// The one that puts `late` first comes first. Destroys go against the edges.
+/// Returns both `depends_on` between two resources, starting with the one that makes `late` go first. Terraform orders
+/// destroys in reverse.
 fn edges(plan: &Plan, early: &Change, late: &Change) -> Vec<Remedy> {
     if !plan.declares(&early.address)
         || !plan.declares(&late.address)
@@ -147,7 +153,7 @@ fn settings(plan: &Plan, change: &Change) -> Vec<Remedy> {
     if !plan.declares(&change.address) {
         return settings;
     }
-    if change.action.writes() && matches!(table::shape(&change.resource_type), Some(Shape::Part { .. })) {
+    if change.action.writes() && matches!(table::shape(&change.resource_type), Some(TypeShape::Part { .. })) {
         settings.push(Remedy::OwnManager(address()));
     }
     match change.action {

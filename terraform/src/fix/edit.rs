@@ -2,7 +2,7 @@
 
 use super::blocks::Blocks;
 use super::depends_on::DependsOn;
-use super::{Obstacle, Remedy};
+use super::{FixObstacle, Remedy};
 use crate::object;
 use crate::plan::{Plan, Side, address};
 
@@ -10,28 +10,28 @@ const CREATE_FIRST: &str = "create_before_destroy";
 
 /// One change to a configuration.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit(pub(super) Kind);
+pub struct Edit(pub(super) EditKind);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum EditKind {
     /// Blocks for the root module.
     Add(String),
     /// In the block at this address.
-    Set(String, Setting),
+    Set(String, ArgumentEdit),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Setting {
+pub(super) struct ArgumentEdit {
     /// A nested block, which is made if need be.
     pub(super) within: Option<&'static str>,
     pub(super) name: &'static str,
-    pub(super) value: Value,
+    pub(super) value: ArgumentValue,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Value {
+pub(super) enum ArgumentValue {
     True,
-    /// It is the default, so it is written only over another value.
+    /// False is the default, so it is written only over another value.
     False,
     /// A string, in which `${` interpolates.
     Template(String),
@@ -39,7 +39,7 @@ pub(super) enum Value {
     Entry(String),
 }
 
-impl Value {
+impl ArgumentValue {
     pub(super) fn native(&self) -> String {
         match self {
             Self::Entry(reference) => format!("[{reference}]"),
@@ -57,8 +57,8 @@ impl Value {
     }
 }
 
-impl Setting {
-    /// Its lines in the native syntax.
+impl ArgumentEdit {
+    /// Returns the setting's lines in the native syntax.
     pub(super) fn lines(&self) -> Vec<String> {
         let line = format!("{} = {}", self.name, self.value.native());
         match self.within {
@@ -69,37 +69,41 @@ impl Setting {
 }
 
 /// The edits for remedies that have the addresses of `plan`. A first apply needs none.
-pub fn edits(plan: &Plan, remedies: &[Remedy]) -> Result<Vec<Edit>, Obstacle> {
+pub fn edits(plan: &Plan, remedies: &[Remedy]) -> Result<Vec<Edit>, FixObstacle> {
     let blocks = Blocks::new(plan);
     let current = plan.all().filter(|change| change.deposed.is_none());
     let changes: std::collections::HashMap<_, _> = current.map(|change| (&change.address, change)).collect();
-    let change = |address| changes.get(address).copied().ok_or_else(|| Obstacle::NotEditable(String::clone(address)));
-    let set = |address: &str, within, name, value| Kind::Set(address::block(address), Setting { within, name, value });
+    let change =
+        |address| changes.get(address).copied().ok_or_else(|| FixObstacle::NotEditable(String::clone(address)));
+    let set = |address: &str, within, name, value| {
+        EditKind::Set(address::block(address), ArgumentEdit { within, name, value })
+    };
     let mut edits = Vec::new();
     for remedy in remedies {
         let needs_blocks = !matches!(remedy, Remedy::Move { .. } | Remedy::Forget(_) | Remedy::ApplyFirst(_));
         if needs_blocks && !remedy.addresses().iter().all(|address| plan.declares(address)) {
-            return Err(Obstacle::Pointless);
+            return Err(FixObstacle::Pointless);
         }
         let edit = Edit(match remedy {
-            Remedy::Move { from, to } => Kind::Add(blocks.moved(change(from)?, to)),
-            Remedy::Forget(one) => Kind::Add(blocks.removed(change(one)?)),
+            Remedy::Move { from, to } => EditKind::Add(blocks.moved(change(from)?, to)),
+            Remedy::Forget(one) => EditKind::Add(blocks.removed(change(one)?)),
             Remedy::Import(one) => {
-                let heir = change(one)?;
-                let block = object::claims(heir, Side::After).pop().and_then(|claim| blocks.import(heir, &claim));
-                Kind::Add(block.ok_or_else(|| Obstacle::NoImportId(one.clone()))?)
+                let successor = change(one)?;
+                let block =
+                    object::claims(successor, Side::After).pop().and_then(|claim| blocks.import(successor, &claim));
+                EditKind::Add(block.ok_or_else(|| FixObstacle::NoImportId(one.clone()))?)
             }
-            Remedy::OwnManager(one) => set(one, None, "field_manager", Value::Template(manager_of(one))),
+            Remedy::OwnManager(one) => set(one, None, "field_manager", ArgumentValue::Template(manager_of(one))),
             Remedy::Depend { dependent, needed } => {
-                let DependsOn { block, entry } = DependsOn::between(dependent, needed).ok_or(Obstacle::Pointless)?;
-                set(&block, None, "depends_on", Value::Entry(entry))
+                let DependsOn { block, entry } = DependsOn::between(dependent, needed).ok_or(FixObstacle::Pointless)?;
+                set(&block, None, "depends_on", ArgumentValue::Entry(entry))
             }
-            Remedy::CreateFirst(one) => set(one, Some("lifecycle"), CREATE_FIRST, Value::True),
-            Remedy::DestroyFirst(one) => set(one, Some("lifecycle"), CREATE_FIRST, Value::False),
-            Remedy::Enable(one, argument) => set(one, None, argument, Value::True),
+            Remedy::CreateFirst(one) => set(one, Some("lifecycle"), CREATE_FIRST, ArgumentValue::True),
+            Remedy::DestroyFirst(one) => set(one, Some("lifecycle"), CREATE_FIRST, ArgumentValue::False),
+            Remedy::Enable(one, argument) => set(one, None, argument, ArgumentValue::True),
             Remedy::ApplyFirst(_) => continue,
         });
-        if matches!(edit.0, Kind::Add(_)) || !edits.contains(&edit) {
+        if matches!(edit.0, EditKind::Add(_)) || !edits.contains(&edit) {
             edits.push(edit);
         }
     }
@@ -122,8 +126,8 @@ fn manager_of(address: &str) -> String {
 /// The edits as text for a person to put in.
 pub fn to_paste(edits: &[Edit]) -> String {
     let text = |Edit(kind): &Edit| match kind {
-        Kind::Add(blocks) => blocks.clone(),
-        Kind::Set(block, setting) => format!("# In {block}:\n{}\n", setting.lines().join("\n")),
+        EditKind::Add(blocks) => blocks.clone(),
+        EditKind::Set(block, setting) => format!("# In {block}:\n{}\n", setting.lines().join("\n")),
     };
     edits.iter().map(text).collect::<Vec<_>>().join("\n")
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use applyrace_model::Tool;
 
-use super::edit::{Kind, Setting};
-use super::{Edit, Obstacle, json, native};
+use super::edit::{ArgumentEdit, EditKind};
+use super::{Edit, FixObstacle, json, native};
 use crate::files::names::{UNIT_FILE, primary_files};
 use crate::files::paths::is_local;
 
@@ -18,11 +18,11 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 pub struct Edited {
     root: PathBuf,
     tool: Tool,
-    pub(super) files: BTreeMap<PathBuf, File>,
+    pub(super) files: BTreeMap<PathBuf, EditedFile>,
 }
 
 #[derive(Debug)]
-pub(super) struct File {
+pub(super) struct EditedFile {
     /// `None` if it is new.
     pub(super) old: Option<String>,
     pub(super) new: String,
@@ -38,27 +38,27 @@ fn is_json(path: &Path) -> bool {
 
 impl Edited {
     /// Reads the root module at `root`, and the local modules within it. It writes nothing.
-    pub fn of(root: &Path, tool: Tool, edits: &[Edit]) -> Result<Self, Obstacle> {
-        let root = root.canonicalize().map_err(|cause| Obstacle::Io(format!("{}: {cause}", root.display())))?;
+    pub fn of(root: &Path, tool: Tool, edits: &[Edit]) -> Result<Self, FixObstacle> {
+        let root = root.canonicalize().map_err(|cause| FixObstacle::Io(format!("{}: {cause}", root.display())))?;
         let (mut edited, mut blocks) = (Self { root, tool, files: BTreeMap::new() }, Vec::new());
         for Edit(kind) in edits {
             match kind {
-                Kind::Add(text) => blocks.push(text.as_str()),
-                Kind::Set(block, setting) => edited.set(block, setting)?,
+                EditKind::Add(text) => blocks.push(text.as_str()),
+                EditKind::Set(block, setting) => edited.set(block, setting)?,
             }
         }
         if !blocks.is_empty() {
             edited.add(&blocks.join("\n"));
         }
         edited.files.retain(|_, file| file.old.as_ref() != Some(&file.new));
-        if edited.files.is_empty() && !edits.is_empty() { Err(Obstacle::Pointless) } else { Ok(edited) }
+        if edited.files.is_empty() && !edits.is_empty() { Err(FixObstacle::Pointless) } else { Ok(edited) }
     }
 
     /// Writes the files. Use it only on a working copy.
-    pub fn write(self) -> Result<Undo, Obstacle> {
+    pub fn write(self) -> Result<Undo, FixObstacle> {
         let undo = Undo(self);
         for (path, file) in &undo.0.files {
-            fs::write(undo.0.root.join(path), &file.new).map_err(|cause| Obstacle::Io(cause.to_string()))?;
+            fs::write(undo.0.root.join(path), &file.new).map_err(|cause| FixObstacle::Io(cause.to_string()))?;
         }
         Ok(undo)
     }
@@ -74,8 +74,8 @@ impl Edited {
         primary_files(module, self.tool).into_iter().filter_map(read).collect()
     }
 
-    fn set(&mut self, block: &str, setting: &Setting) -> Result<(), Obstacle> {
-        let outside = || Obstacle::Outside(block.to_owned());
+    fn set(&mut self, block: &str, setting: &ArgumentEdit) -> Result<(), FixObstacle> {
+        let outside = || FixObstacle::Outside(block.to_owned());
         let (mut module, mut parts) = (self.root.clone(), block.split('.').collect::<Vec<_>>());
         while let ["module", name, _, ..] = parts[..] {
             let source = self.texts(&module).iter().find_map(|(path, text)| {
@@ -96,10 +96,10 @@ impl Edited {
             let (mut new, mark) = (old.clone(), old.len() - text.len());
             new.replace_range(mark + range.start..mark + range.end, &replacement);
             let within = path.strip_prefix(&self.root).map_err(|_| outside())?;
-            self.files.entry(within.to_owned()).or_insert(File { old: Some(old), new: String::new() }).new = new;
+            self.files.entry(within.to_owned()).or_insert(EditedFile { old: Some(old), new: String::new() }).new = new;
             return Ok(());
         }
-        Err(if self.is_a_unit() { outside() } else { Obstacle::NotEditable(block.to_owned()) })
+        Err(if self.is_a_unit() { outside() } else { FixObstacle::NotEditable(block.to_owned()) })
     }
 
     /// Terragrunt lays a unit's files over those of its source.
@@ -116,7 +116,7 @@ impl Edited {
             ["tf", "tofu"].iter().all(|it| fs::symlink_metadata(self.root.join(format!("{stem}.{it}"))).is_err())
         };
         let name = { stems }.find(is_free).unwrap_or_default() + ".tf";
-        self.files.insert(name.into(), File { old: None, new: blocks.replace('\n', end) });
+        self.files.insert(name.into(), EditedFile { old: None, new: blocks.replace('\n', end) });
     }
 }
 

@@ -12,9 +12,9 @@ pub(crate) struct Claimant<'p> {
 }
 
 /// A destroy, and the resource that is to hold what the destroy removes.
-pub(crate) struct Handover<'p> {
+pub(crate) struct ObjectHandover<'p> {
     pub(crate) old: Claimant<'p>,
-    pub(crate) heir: Option<Claimant<'p>>,
+    pub(crate) successor: Option<Claimant<'p>>,
 }
 
 impl<'p> Claimant<'p> {
@@ -28,24 +28,24 @@ impl<'p> Claimant<'p> {
     }
 }
 
-impl Handover<'_> {
+impl ObjectHandover<'_> {
     /// Returns the remedies to try first: a `moved` block where one will do, and otherwise those of `by_letting_go`.
     pub(crate) fn remedies(&self) -> Vec<Remedy> {
         let old = self.old.change;
-        match &self.heir {
+        match &self.successor {
             // To another field manager, a move is an update that leaves the old one owning the fields too.
-            Some(heir)
-                if heir.change.action == Action::Create
-                    && heir.change.resource_type == old.resource_type
-                    && heir.manager() == self.old.manager() =>
+            Some(successor)
+                if successor.change.action == Action::Create
+                    && successor.change.resource_type == old.resource_type
+                    && successor.manager() == self.old.manager() =>
             {
-                vec![Remedy::Move { from: old.address.clone(), to: heir.change.address.clone() }]
+                vec![Remedy::Move { from: old.address.clone(), to: successor.change.address.clone() }]
             }
             _ => self.by_letting_go(),
         }
     }
 
-    /// Returns a `removed` block for the old resource, and then whatever the heir needs to adopt the object.
+    /// Returns a `removed` block for the old resource, and then whatever the successor needs to adopt the object.
     pub(super) fn by_letting_go(&self) -> Vec<Remedy> {
         let mut remedies = vec![Remedy::Forget(self.old.change.address.clone())];
         remedies.extend(self.adoption());
@@ -53,13 +53,13 @@ impl Handover<'_> {
     }
 
     fn adoption(&self) -> Option<Remedy> {
-        let Claimant { change: heir, claim } = self.heir.as_ref()?;
+        let Claimant { change: successor, claim } = self.successor.as_ref()?;
         let (own, old) = (claim.as_ref()?, self.old.claim.as_ref()?);
         if own.object != old.object {
-            let is_a_written_release = heir.resource_type == "helm_release" && heir.action.writes();
-            return is_a_written_release.then(|| Remedy::Enable(heir.address.clone(), "take_ownership"));
+            let is_a_written_release = successor.resource_type == "helm_release" && successor.action.writes();
+            return is_a_written_release.then(|| Remedy::Enable(successor.address.clone(), "take_ownership"));
         }
-        let create_would_fail = heir.action == Action::Create && own.on_existing == OnExisting::Fails;
-        (create_would_fail && is_importable(heir)).then(|| Remedy::Import(heir.address.clone()))
+        let create_would_fail = successor.action == Action::Create && own.on_existing == OnExisting::Fails;
+        (create_would_fail && is_importable(successor)).then(|| Remedy::Import(successor.address.clone()))
     }
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::edit::{Setting, Value};
+use super::edit::{ArgumentEdit, ArgumentValue};
 use crate::hcl::Splice;
 
 /// The objects at a path. Wherever there may be an object, there may be a list of them.
@@ -38,16 +38,16 @@ pub(super) fn source(text: &str, name: &str) -> Option<String> {
 }
 
 /// `None` if the text has no block with this header, or none that can take the setting.
-pub(super) fn set(text: &str, header: &[&str], Setting { within, name, value }: &Setting) -> Option<Splice> {
+pub(super) fn set(text: &str, header: &[&str], ArgumentEdit { within, name, value }: &ArgumentEdit) -> Option<Splice> {
     let outer = block(text, header)?;
     let Some(object) = objects(outer, within.as_slice()).pop() else {
         let nested = format!("{}: {}", json!(within), json!({ *name: value.json() }));
-        return Some(if *value == Value::False { Splice::default() } else { put_first(text, outer, &nested) });
+        return Some(if *value == ArgumentValue::False { Splice::default() } else { put_first(text, outer, &nested) });
     };
     Some(match (member(object, name), value) {
-        (None, Value::False) => Splice::default(),
+        (None, ArgumentValue::False) => Splice::default(),
         (None, _) => put_first(text, object, &format!("{}: {}", json!(name), value.json())),
-        (Some(list), Value::Entry(reference)) => match serde_json::from_str::<Vec<String>>(list.get()).ok()? {
+        (Some(list), ArgumentValue::Entry(reference)) => match serde_json::from_str::<Vec<String>>(list.get()).ok()? {
             entries if entries.contains(reference) => Splice::default(),
             _ => put_first(text, list, &json!(reference).to_string()),
         },

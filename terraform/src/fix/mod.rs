@@ -18,12 +18,12 @@ pub use self::candidates::{Suspects, candidates};
 pub use self::depends_on::depends_on_advice;
 pub use self::edit::{Edit, edits, to_paste};
 pub use self::files::{Edited, Undo};
-pub use self::patch::Secrets;
+pub use self::patch::{KnownSecrets, to_patch};
 pub use self::remedy::{Remedy, summary};
 
 /// Why a candidate cannot be written down.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Obstacle {
+pub enum FixObstacle {
     /// The block is in a remote module, or in a local one elsewhere.
     #[error("{0} is declared outside the change's folder")]
     Outside(String),

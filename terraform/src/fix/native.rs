@@ -6,7 +6,7 @@ use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::Block;
 
-use super::edit::{Setting, Value};
+use super::edit::{ArgumentEdit, ArgumentValue};
 use crate::hcl::{Splice, parse_native, with_parser_stack};
 
 fn in_block<T: Send>(text: &str, header: &[&str], look: impl FnOnce(&Block) -> Option<T> + Send) -> Option<T> {
@@ -22,19 +22,19 @@ pub(super) fn source(text: &str, name: &str) -> Option<String> {
 }
 
 /// `None` if the text has no block with this header, or none that can take the setting.
-pub(super) fn set(text: &str, header: &[&str], setting: &Setting) -> Option<Splice> {
+pub(super) fn set(text: &str, header: &[&str], setting: &ArgumentEdit) -> Option<Splice> {
     in_block(text, header, |block| set_in(text, block, setting))
 }
 
-fn set_in(text: &str, block: &Block, setting: &Setting) -> Option<Splice> {
+fn set_in(text: &str, block: &Block, setting: &ArgumentEdit) -> Option<Splice> {
     if let Some(inner) = setting.within.and_then(|name| block.body.get_blocks(name).next()) {
-        return set_in(text, inner, &Setting { within: None, ..setting.clone() });
+        return set_in(text, inner, &ArgumentEdit { within: None, ..setting.clone() });
     }
     let existing = if setting.within.is_none() { block.body.get_attribute(setting.name) } else { None };
     match (existing, &setting.value) {
-        (None, Value::False) => Some(Splice::default()),
+        (None, ArgumentValue::False) => Some(Splice::default()),
         (None, _) => append(text, block, &setting.lines()),
-        (Some(attribute), Value::Entry(reference)) => add_entry(text, &attribute.value, reference),
+        (Some(attribute), ArgumentValue::Entry(reference)) => add_entry(text, &attribute.value, reference),
         (Some(attribute), value) => Some((attribute.value.span()?, value.native())),
     }
 }

@@ -41,7 +41,7 @@ pub enum Remedy {
 }
 
 impl Remedy {
-    /// The instances that it is about.
+    /// Returns the instances that the remedy is about.
     pub fn addresses(&self) -> Vec<&String> {
         match self {
             Self::Move { from: one, to: other } | Self::Depend { dependent: one, needed: other } => vec![one, other],
@@ -55,7 +55,7 @@ impl Remedy {
         }
     }
 
-    /// The same, for a plan that has other addresses.
+    /// Returns the same remedy for a plan that has other addresses.
     pub fn renamed(&self, name: impl Fn(&str) -> String) -> Self {
         match self {
             Self::Move { from, to } => Self::Move { from: name(from), to: name(to) },

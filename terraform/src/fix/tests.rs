@@ -6,14 +6,14 @@ use std::process::Command;
 use applyrace_model::Tool;
 use tempfile::TempDir;
 
-use super::edit::{Kind, Setting, Value};
-use super::{Edit, Edited, Obstacle, Secrets};
+use super::edit::{ArgumentEdit, ArgumentValue, EditKind};
+use super::{Edit, Edited, FixObstacle, KnownSecrets};
 
 const SECRET: &str = "hunter2";
 
 struct OneSecret;
 
-impl Secrets for OneSecret {
+impl KnownSecrets for OneSecret {
     fn is_in(&self, text: &str) -> bool {
         text.contains(SECRET)
     }
@@ -23,15 +23,15 @@ impl Secrets for OneSecret {
     }
 }
 
-fn set(block: &str, within: Option<&'static str>, name: &'static str, value: Value) -> Edit {
-    Edit(Kind::Set(block.to_owned(), Setting { within, name, value }))
+fn set(block: &str, within: Option<&'static str>, name: &'static str, value: ArgumentValue) -> Edit {
+    Edit(EditKind::Set(block.to_owned(), ArgumentEdit { within, name, value }))
 }
 
 fn edge(block: &str) -> Edit {
-    set(block, None, "depends_on", Value::Entry("t.b".to_owned()))
+    set(block, None, "depends_on", ArgumentValue::Entry("t.b".to_owned()))
 }
 
-fn create_first(value: Value) -> Edit {
+fn create_first(value: ArgumentValue) -> Edit {
     set("t.a", Some("lifecycle"), "create_before_destroy", value)
 }
 
@@ -45,8 +45,8 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 }
 
 /// The patch, once `patch -p1` has applied it.
-fn patched(dir: &TempDir, edits: &[Edit]) -> Result<String, Obstacle> {
-    let patch = Edited::of(dir.path(), Tool::Tofu, edits)?.patch(&OneSecret)?;
+fn patched(dir: &TempDir, edits: &[Edit]) -> Result<String, FixObstacle> {
+    let patch = super::to_patch(&Edited::of(dir.path(), Tool::Tofu, edits)?, &OneSecret)?;
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, &patch).unwrap();
     let ran = Command::new("patch").args(["-p1", "--fuzz=0", "-i"]).arg(file.path()).current_dir(dir).output().unwrap();
@@ -68,10 +68,10 @@ fn an_edit_changes_nothing_else_however_the_file_is_saved() {
         ("{\n  depends_on = []\n}", edge("t.a"), "{\n  depends_on = [t.b]\n}"),
         ("{\n  depends_on = [t.c]\n}", edge("t.a"), "{\n  depends_on = [t.c, t.b]\n}"),
         ("{\n  depends_on = [\n    t.c # c\n  ]\n}", edge("t.a"), "{\n  depends_on = [\n    t.b,\n    t.c # c\n  ]\n}"),
-        ("{\n}", create_first(Value::True), "{\n  lifecycle {\n    create_before_destroy = true\n  }\n}"),
+        ("{\n}", create_first(ArgumentValue::True), "{\n  lifecycle {\n    create_before_destroy = true\n  }\n}"),
         (
             "{\n  lifecycle { create_before_destroy = true }\n}",
-            create_first(Value::False),
+            create_first(ArgumentValue::False),
             "{\n  lifecycle { create_before_destroy = false }\n}",
         ),
     ];
@@ -79,7 +79,7 @@ fn an_edit_changes_nothing_else_however_the_file_is_saved() {
         ("{}", edge("t.a"), r#"{"depends_on": ["t.b"]}"#),
         ("[{\n  \"x\": 1.50\n}]", edge("t.a"), "[{\n  \"depends_on\": [\"t.b\"],\n  \"x\": 1.50\n}]"),
         (r#"{"depends_on": ["t.c"]}"#, edge("t.a"), r#"{"depends_on": ["t.b","t.c"]}"#),
-        ("{}", create_first(Value::True), r#"{"lifecycle": {"create_before_destroy":true}}"#),
+        ("{}", create_first(ArgumentValue::True), r#"{"lifecycle": {"create_before_destroy":true}}"#),
     ];
     let native = native.map(|case| ("my main.tf", "# é\nresource t \"a\" BODY\n", case));
     let json = json.map(|case| ("main.tf.json", "{\"resource\": [{\"t\": {\"a\": BODY}}]}\n", case));
@@ -108,14 +108,14 @@ fn a_block_is_found_in_the_files_that_the_tool_reads_and_only_within_the_folder(
     let edited = |edit| Edited::of(&top.path().join("root"), Tool::Tofu, &[edit]);
     assert_eq!(Vec::from_iter(edited(edge("module.own.t.a")).unwrap().files.keys()), ["m/main.tofu"]);
     for block in ["module.far.t.a", "module.remote.t.a"] {
-        assert_eq!(edited(edge(block)).unwrap_err(), Obstacle::Outside(block.to_owned()));
+        assert_eq!(edited(edge(block)).unwrap_err(), FixObstacle::Outside(block.to_owned()));
     }
-    assert_eq!(edited(edge("t.a")).unwrap_err(), Obstacle::NotEditable("t.a".to_owned()));
+    assert_eq!(edited(edge("t.a")).unwrap_err(), FixObstacle::NotEditable("t.a".to_owned()));
 }
 
 #[test]
 fn new_blocks_get_a_file_of_a_free_name_and_can_be_undone() {
-    let (dir, add) = (folder(&[("moved.tf", "# own\r\n")]), [Edit(Kind::Add("moved {\n}\n".to_owned()))]);
+    let (dir, add) = (folder(&[("moved.tf", "# own\r\n")]), [Edit(EditKind::Add("moved {\n}\n".to_owned()))]);
     drop(Edited::of(dir.path(), Tool::Tofu, &add).unwrap().write().unwrap());
     assert_eq!(fs::read_dir(&dir).unwrap().count(), 1);
     patched(&dir, &add).unwrap();
@@ -131,5 +131,5 @@ fn no_patch_has_a_secret_or_a_part_of_one() {
         assert!(read(&dir, "main.tf").ends_with("\n\n  depends_on = [t.b]\n}\n"));
     }
     let one_line = folder(&[("main.tf", "resource \"t\" \"a\" { x = \"hunter2\" }\n")]);
-    assert_eq!(patched(&one_line, &[edge("t.a")]), Err(Obstacle::ShowsSecret));
+    assert_eq!(patched(&one_line, &[edge("t.a")]), Err(FixObstacle::ShowsSecret));
 }

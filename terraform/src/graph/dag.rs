@@ -13,11 +13,11 @@ pub(crate) struct Dag {
     waiters: Vec<Vec<usize>>,
     /// Each node comes before all that it waits for.
     order: Vec<usize>,
-    labels: Vec<Label>,
+    labels: Vec<ReachLabel>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Label {
+struct ReachLabel {
     ranks: [usize; 2],
     tree_start: usize,
     tree_size: usize,
@@ -31,7 +31,7 @@ impl Dag {
             awaited[from].push(to);
             waiters[to].push(from);
         }
-        let mut dag = Self { awaited, waiters, order: Vec::new(), labels: vec![Label::default(); size] };
+        let mut dag = Self { awaited, waiters, order: Vec::new(), labels: vec![ReachLabel::default(); size] };
         for pass in 0..2 {
             dag.order = dag.sort();
             for (rank, &node) in dag.order.iter().enumerate() {
@@ -107,7 +107,7 @@ impl Dag {
         if let Some(answer) = self.glance(from, to) {
             return answer;
         }
-        let (mut forward, mut backward) = (Walk::new(&self.awaited, from), Walk::new(&self.waiters, to));
+        let (mut forward, mut backward) = (GraphWalk::new(&self.awaited, from), GraphWalk::new(&self.waiters, to));
         loop {
             let answer = forward
                 .step(&backward, |node| self.glance(node, to))
@@ -129,13 +129,13 @@ impl Dag {
 }
 
 /// A depth-first search that takes one edge at a time, so that a node with many does not hold up the other end.
-struct Walk<'a> {
+struct GraphWalk<'a> {
     edges: &'a [Vec<usize>],
     stack: Vec<&'a [usize]>,
     seen: HashSet<usize>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> GraphWalk<'a> {
     fn new(edges: &'a [Vec<usize>], start: usize) -> Self {
         Self { edges, stack: vec![&edges[start]], seen: HashSet::from([start]) }
     }

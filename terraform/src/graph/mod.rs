@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use self::dag::Dag;
 use self::dot::Dot;
 use crate::input::{self, Error, Problem};
-use crate::plan::{Action, Change, Phase, Plan, address};
+use crate::plan::{Action, Change, GraphPhase, Plan, address};
 
 /// The apply graph of one plan.
 #[derive(Debug)]
@@ -67,21 +67,21 @@ impl Graph {
         stray.map_or(Ok(()), |name| Err(Problem::PlanLacks(name.to_owned()).at(&self.place)))
     }
 
-    fn lacks(&self, plan: &Plan, change: &Change, phase: Phase) -> Error {
+    fn lacks(&self, plan: &Plan, change: &Change, phase: GraphPhase) -> Error {
         let has_any = plan.changes().iter().any(|other| other.phases().any(|phase| self.node(other, phase).is_some()));
         let problem = if has_any { Problem::GraphLacks } else { Problem::GraphIgnoresPlan };
         problem(operation_name(change, phase)).at(&self.place)
     }
 
     /// The node of one of a change's operations.
-    pub fn node(&self, change: &Change, phase: Phase) -> Option<Node> {
+    pub fn node(&self, change: &Change, phase: GraphPhase) -> Option<Node> {
         let exact = self.names.get_index_of(&operation_name(change, phase)).map(Node);
-        if exact.is_some() || phase == Phase::Apply || change.action != Action::CreateThenDelete {
+        if exact.is_some() || phase == GraphPhase::Apply || change.action != Action::CreateThenDelete {
             return exact;
         }
         // The key of the object that a replacement deposes is made up anew on each run.
         let candidates = self.deposed.get(&change.address)?;
-        let create = self.node(change, Phase::Apply)?;
+        let create = self.node(change, GraphPhase::Apply)?;
         candidates.iter().copied().find(|&destroy| self.must_precede(create, destroy))
     }
 
@@ -110,11 +110,11 @@ impl Graph {
     }
 }
 
-fn operation_name(change: &Change, phase: Phase) -> String {
+fn operation_name(change: &Change, phase: GraphPhase) -> String {
     match (phase, &change.deposed) {
-        (Phase::Apply, _) => change.address.clone(),
-        (Phase::Destroy, None) => format!("{} (destroy)", change.address),
-        (Phase::Destroy, Some(key)) => format!("{} (destroy deposed {key})", change.address),
+        (GraphPhase::Apply, _) => change.address.clone(),
+        (GraphPhase::Destroy, None) => format!("{} (destroy)", change.address),
+        (GraphPhase::Destroy, Some(key)) => format!("{} (destroy deposed {key})", change.address),
     }
 }
 

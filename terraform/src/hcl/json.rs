@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Fragment, Item, Outline, Value};
+use super::{Fragment, HclOutline, Item, ItemValue};
 
 const COMMENT: &str = "//";
 
@@ -20,10 +20,10 @@ enum Json {
 
 struct Members(Vec<(String, Json)>);
 
-pub(super) fn outline(text: &str) -> Result<Outline, String> {
+pub(super) fn outline(text: &str) -> Result<HclOutline, String> {
     let mut fragments = Vec::new();
     let items = items(&parse(text)?, &mut 0, &mut fragments);
-    Ok(Outline { items, fragments, calls: Vec::new(), computed_files: Vec::new() })
+    Ok(HclOutline { items, fragments, calls: Vec::new(), computed_files: Vec::new() })
 }
 
 pub(super) fn without(text: &str, extents: &[Range<usize>]) -> Result<String, String> {
@@ -62,12 +62,12 @@ fn items(json: &Json, count: &mut usize, fragments: &mut Vec<Fragment>) -> Vec<I
     }
 }
 
-fn value(json: &Json) -> Value {
+fn value(json: &Json) -> ItemValue {
     match json {
-        Json::Object(_) | Json::Array(_) => Value::Nested,
-        Json::Scalar(serde_json::Value::String(text)) if text.contains("${") => Value::Expression(text.clone()),
-        Json::Scalar(serde_json::Value::String(text)) => Value::Literal(text.clone()),
-        Json::Scalar(other) => Value::Literal(other.to_string()),
+        Json::Object(_) | Json::Array(_) => ItemValue::Nested,
+        Json::Scalar(serde_json::Value::String(text)) if text.contains("${") => ItemValue::Expression(text.clone()),
+        Json::Scalar(serde_json::Value::String(text)) => ItemValue::Literal(text.clone()),
+        Json::Scalar(other) => ItemValue::Literal(other.to_string()),
     }
 }
 

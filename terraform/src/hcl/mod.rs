@@ -24,11 +24,11 @@ const MAX_NESTING: usize = 500;
 #[derive(Debug)]
 pub(crate) struct Item {
     pub(crate) name: String,
-    pub(crate) value: Value,
+    pub(crate) value: ItemValue,
     pub(crate) children: Vec<Item>,
     /// Known only in the native syntax.
     pub(crate) line: Option<usize>,
-    /// Its bytes in the native syntax, and its number among the members in JSON.
+    /// The item's bytes in the native syntax, and its number among the members in JSON.
     pub(crate) extent: Range<usize>,
     /// The bytes of an attribute's expression, in the native syntax.
     pub(crate) expression: Option<Range<usize>>,
@@ -36,7 +36,7 @@ pub(crate) struct Item {
 
 /// A call of a function, in the native syntax.
 #[derive(Debug)]
-pub(crate) struct Call {
+pub(crate) struct FunctionCall {
     pub(crate) name: String,
     pub(crate) line: usize,
     pub(crate) extent: Range<usize>,
@@ -48,7 +48,7 @@ pub(crate) struct Call {
 pub(crate) type Splice = (Range<usize>, String);
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Value {
+pub(crate) enum ItemValue {
     /// A string, boolean or null that needs no evaluation.
     Literal(String),
     /// The source of anything that does.
@@ -59,31 +59,31 @@ pub(crate) enum Value {
 /// Literal text in a string.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Fragment {
-    /// It runs to the string's end.
+    /// The text runs to the string's end.
     Closed(String),
     /// An interpolation follows it.
     Open(String),
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Outline {
+pub(crate) struct HclOutline {
     pub(crate) items: Vec<Item>,
     pub(crate) fragments: Vec<Fragment>,
-    pub(crate) calls: Vec<Call>,
+    pub(crate) calls: Vec<FunctionCall>,
     /// The start and the end of each string such as `"values/${name}.yaml"`, which can only be a file's path.
     pub(crate) computed_files: Vec<(String, String)>,
 }
 
-pub(crate) struct Document {
+pub(crate) struct HclDocument {
     pub(crate) original: PathBuf,
     pub(crate) copy: PathBuf,
-    pub(crate) outline: Outline,
+    pub(crate) outline: HclOutline,
     /// What the copy gets besides, whenever it is written.
     pub(crate) splices: Vec<Splice>,
     text: String,
 }
 
-impl Document {
+impl HclDocument {
     /// Parses `copy`, which the user knows as `original`.
     pub(crate) fn read(copy: &Path, original: &Path) -> Result<Self, FolderError> {
         let facts = fs::metadata(copy).map_err(unreadable(original))?;
@@ -187,16 +187,16 @@ impl Item {
 
     pub(crate) fn literal(&self) -> Option<&str> {
         match &self.value {
-            Value::Literal(text) => Some(text),
-            Value::Expression(_) | Value::Nested => None,
+            ItemValue::Literal(text) => Some(text),
+            ItemValue::Expression(_) | ItemValue::Nested => None,
         }
     }
 
     /// The literal, or else the expression's source.
     pub(crate) fn text(&self) -> &str {
         match &self.value {
-            Value::Literal(text) | Value::Expression(text) => text,
-            Value::Nested => "",
+            ItemValue::Literal(text) | ItemValue::Expression(text) => text,
+            ItemValue::Nested => "",
         }
     }
 }
@@ -230,7 +230,7 @@ pub(crate) fn strings_in(expression: &str) -> Vec<Fragment> {
     native_outline(&format!("it = {expression}\n")).map(|outline| outline.fragments).unwrap_or_default()
 }
 
-fn native_outline(text: &str) -> Result<Outline, String> {
+fn native_outline(text: &str) -> Result<HclOutline, String> {
     let mut depth = 0_usize;
     for byte in text.bytes() {
         match byte {

@@ -8,14 +8,15 @@ use hcl_edit::structure::{Body, Structure};
 use hcl_edit::template::{Element, Template};
 use hcl_edit::visit::{self, Visit};
 
-use super::{Call, Fragment, Item, Outline, Splice, Value, parse_native};
+use super::{Fragment, FunctionCall, HclOutline, Item, ItemValue, Splice, parse_native};
 
-pub(super) fn outline(text: &str) -> Result<Outline, String> {
+pub(super) fn outline(text: &str) -> Result<HclOutline, String> {
     let body = parse_native(text)?;
-    let source = Source { text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
-    let mut found = Found { source: &source, fragments: Vec::new(), calls: Vec::new(), computed_files: Vec::new() };
+    let source = SourceText { text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
+    let mut found =
+        StringsAndCalls { source: &source, fragments: Vec::new(), calls: Vec::new(), computed_files: Vec::new() };
     found.visit_body(&body);
-    Ok(Outline {
+    Ok(HclOutline {
         items: source.items(&body),
         fragments: found.fragments,
         calls: found.calls,
@@ -36,12 +37,12 @@ pub(crate) fn spliced(text: &str, mut splices: Vec<Splice>) -> String {
     result + &text[done..]
 }
 
-struct Source<'a> {
+struct SourceText<'a> {
     text: &'a str,
     line_ends: Vec<usize>,
 }
 
-impl Source<'_> {
+impl SourceText<'_> {
     fn items(&self, body: &Body) -> Vec<Item> {
         body.iter().map(|structure| self.structure(structure)).collect()
     }
@@ -53,7 +54,7 @@ impl Source<'_> {
                 Item { expression: attribute.value.span(), ..self.attribute(&attribute.key, &attribute.value, extent) }
             }
             Structure::Block(block) => {
-                let nest = |children, name: &str| self.item(name, Value::Nested, children, extent.clone());
+                let nest = |children, name: &str| self.item(name, ItemValue::Nested, children, extent.clone());
                 let labels = block.labels.iter().rev();
                 nest(labels.fold(self.items(&block.body), |inner, label| vec![nest(inner, label)]), &block.ident)
             }
@@ -64,9 +65,9 @@ impl Source<'_> {
         let mut children = Vec::new();
         let value = match expression {
             Expression::Parenthesis(inner) => return self.attribute(name, inner.inner(), extent),
-            Expression::String(text) => Value::Literal(text.value().clone()),
-            Expression::Bool(truth) => Value::Literal(truth.value().to_string()),
-            Expression::Null(_) => Value::Literal("null".into()),
+            Expression::String(text) => ItemValue::Literal(text.value().clone()),
+            Expression::Bool(truth) => ItemValue::Literal(truth.value().to_string()),
+            Expression::Null(_) => ItemValue::Literal("null".into()),
             Expression::Object(object) => {
                 for (key, value) in object {
                     let name = match key {
@@ -78,14 +79,16 @@ impl Source<'_> {
                         ..self.attribute(name, value.expr(), extent.clone())
                     });
                 }
-                Value::Nested
+                ItemValue::Nested
             }
-            other => Value::Expression(other.span().and_then(|span| self.text.get(span)).unwrap_or_default().into()),
+            other => {
+                ItemValue::Expression(other.span().and_then(|span| self.text.get(span)).unwrap_or_default().into())
+            }
         };
         self.item(name, value, children, extent)
     }
 
-    fn item(&self, name: &str, value: Value, children: Vec<Item>, extent: Range<usize>) -> Item {
+    fn item(&self, name: &str, value: ItemValue, children: Vec<Item>, extent: Range<usize>) -> Item {
         Item { name: name.into(), value, children, line: Some(self.line(extent.start)), extent, expression: None }
     }
 
@@ -94,19 +97,19 @@ impl Source<'_> {
     }
 }
 
-struct Found<'a> {
-    source: &'a Source<'a>,
+struct StringsAndCalls<'a> {
+    source: &'a SourceText<'a>,
     fragments: Vec<Fragment>,
-    calls: Vec<Call>,
+    calls: Vec<FunctionCall>,
     computed_files: Vec<(String, String)>,
 }
 
-impl Visit for Found<'_> {
+impl Visit for StringsAndCalls<'_> {
     fn visit_func_call(&mut self, call: &hcl_edit::expr::FuncCall) {
         let (name, extent) = (call.name.name.as_str(), call.span().unwrap_or_default());
         let first_argument = call.args.iter().next().and_then(Span::span);
         let (line, argument_count) = (self.source.line(extent.start), call.args.len());
-        self.calls.push(Call { name: name.into(), line, extent, first_argument, argument_count });
+        self.calls.push(FunctionCall { name: name.into(), line, extent, first_argument, argument_count });
         visit::visit_func_call(self, call);
     }
 

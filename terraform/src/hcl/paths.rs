@@ -6,7 +6,7 @@
 use super::Fragment;
 use crate::files::paths::climbs;
 
-/// Those of [`paths`] that climb, as relative ones.
+/// Returns the [`paths`] that have a `..` in them, as relative paths.
 pub(crate) fn climbing_paths(fragment: &Fragment) -> Vec<&str> {
     paths(fragment).into_iter().map(|path| path.trim_start_matches('/')).filter(|path| climbs(path)).collect()
 }

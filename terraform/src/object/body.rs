@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::table::{self, Shape};
+use super::table::{self, TypeShape};
 use crate::plan::{Change, Side};
 
 /// One place in an object, with dots between the names. It leads through every entry of a list.
@@ -36,9 +36,9 @@ impl<'a> Body<'a> {
     pub(crate) fn of(change: &'a Change, side: Side) -> Self {
         let resource = change.value(side);
         Self::Manifests(match table::shape(&change.resource_type) {
-            Some(Shape::Typed { .. }) => return Self::Typed(resource),
-            Some(Shape::Manifest) => vec![Cow::Borrowed(&resource["manifest"]), Cow::Borrowed(&resource["object"])],
-            Some(Shape::Yaml) => parse_yaml(resource).map(Cow::Owned).into_iter().collect(),
+            Some(TypeShape::Typed { .. }) => return Self::Typed(resource),
+            Some(TypeShape::Manifest) => vec![Cow::Borrowed(&resource["manifest"]), Cow::Borrowed(&resource["object"])],
+            Some(TypeShape::Yaml) => parse_yaml(resource).map(Cow::Owned).into_iter().collect(),
             _ => Vec::new(),
         })
     }

@@ -10,7 +10,7 @@ use super::table::{
 /// How a container's name follows from the parts of the name of what is in it.
 #[derive(Clone, Copy)]
 enum Naming {
-    /// It is this many of the first parts.
+    /// The container's name is this many of the first parts.
     First(usize),
     /// The second part is its ARN.
     RoleArn,

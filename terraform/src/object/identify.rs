@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use applyrace_model::ObjectId;
 use serde::Deserialize;
 
-use super::attributes::{Attribute, Unknown};
-use super::table::{self, Aws, Section, Shape};
+use super::marked::{Attribute, Unknown};
+use super::table::{self, AwsNaming, FieldSection, TypeShape};
 use super::{aws_object, kinds, release_object};
-use crate::plan::{Action, Change, Claim, Extent, Field, Identity, OnExisting, Side};
+use crate::plan::{Action, Change, Claim, Extent, Field, OnExisting, ResourceIdentity, Side};
 
 const DEFAULT_MANAGER: &str = "Terraform";
 
-pub(super) fn identify(change: &Change, side: Side) -> Identity {
+pub(super) fn identify(change: &Change, side: Side) -> ResourceIdentity {
     let resource = Attribute::of(change, side);
     let is_absent = match side {
         Side::Before => change.action == Action::Create,
@@ -20,20 +20,20 @@ pub(super) fn identify(change: &Change, side: Side) -> Identity {
     };
     let claims = match table::shape(&change.resource_type) {
         _ if is_absent => Ok(Vec::new()),
-        None => return Identity::UnknownType,
-        Some(Shape::StateOnly) => Ok(Vec::new()),
-        Some(Shape::Typed { group, kind, on_existing }) => typed(resource, group, kind, on_existing),
-        Some(Shape::Manifest) => manifest(resource).map(|claim| vec![claim]),
-        Some(Shape::Yaml) => yaml(resource).map(|claim| vec![claim]),
-        Some(Shape::Part { kind, sections }) => part(resource, kind, sections).map(|claim| vec![claim]),
-        Some(Shape::Release) => release(resource).map(|own| {
+        None => return ResourceIdentity::UnknownType,
+        Some(TypeShape::StateOnly) => Ok(Vec::new()),
+        Some(TypeShape::Typed { group, kind, on_existing }) => typed(resource, group, kind, on_existing),
+        Some(TypeShape::Manifest) => manifest(resource).map(|claim| vec![claim]),
+        Some(TypeShape::Yaml) => yaml(resource).map(|claim| vec![claim]),
+        Some(TypeShape::Part { kind, sections }) => part(resource, kind, sections).map(|claim| vec![claim]),
+        Some(TypeShape::Release) => release(resource).map(|own| {
             let contents = change.trusted_chart(side).into_iter().flat_map(|chart| chart.claims.iter().cloned());
             contents.chain([own]).collect()
         }),
-        Some(Shape::Aws(row)) => aws(resource, row).map(|claim| claim.into_iter().collect()),
-        Some(Shape::AwsLists(rows)) => aws_lists(resource, rows),
+        Some(TypeShape::Aws(row)) => aws(resource, row).map(|claim| claim.into_iter().collect()),
+        Some(TypeShape::AwsLists(rows)) => aws_lists(resource, rows),
     };
-    claims.map_or(Identity::UnknownName, Identity::Known)
+    claims.map_or(ResourceIdentity::UnknownName, ResourceIdentity::Known)
 }
 
 fn whole(object: ObjectId, on_existing: OnExisting, sources: &[Attribute]) -> Claim {
@@ -100,7 +100,7 @@ fn yaml(resource: Attribute) -> Result<Claim, Unknown> {
     Ok(Claim { manager: (*resource.get("server_side_apply").value == true).then(|| manager.to_owned()), ..claim })
 }
 
-fn part(resource: Attribute, kind: Option<&str>, sections: &[Section]) -> Result<Claim, Unknown> {
+fn part(resource: Attribute, kind: Option<&str>, sections: &[FieldSection]) -> Result<Claim, Unknown> {
     let metadata = resource.get("metadata").block();
     let claim = match kind {
         Some(kind) => named(metadata, "", kind, OnExisting::Overwrites)?,
@@ -111,7 +111,7 @@ fn part(resource: Attribute, kind: Option<&str>, sections: &[Section]) -> Result
     Ok(Claim { extent: fields.map_or(Extent::UnknownFields, Extent::Fields), manager, ..claim })
 }
 
-fn fields(resource: Attribute, sections: &[Section]) -> Result<BTreeSet<Field>, Unknown> {
+fn fields(resource: Attribute, sections: &[FieldSection]) -> Result<BTreeSet<Field>, Unknown> {
     let container = resource.get("container").text()?.or(resource.get("init_container").text()?);
     let mut fields = BTreeSet::new();
     for section in sections {
@@ -136,7 +136,7 @@ fn release(resource: Attribute) -> Result<Claim, Unknown> {
     Ok(whole(object, if upgrades { OnExisting::Overwrites } else { OnExisting::Fails }, &[namespace, name]))
 }
 
-fn aws(resource: Attribute, row: Aws) -> Result<Option<Claim>, Unknown> {
+fn aws(resource: Attribute, row: AwsNaming) -> Result<Option<Claim>, Unknown> {
     let is_generated =
         |key: &&str| resource.get(key).is_unknown() && resource.get(&format!("{key}_prefix")).required().is_ok();
     if row.keys.iter().any(is_generated) {
@@ -145,7 +145,7 @@ fn aws(resource: Attribute, row: Aws) -> Result<Option<Claim>, Unknown> {
     aws_claim(row, &row.keys.iter().map(|key| resource.get(key)).collect::<Vec<_>>()).map(Some)
 }
 
-fn aws_lists(resource: Attribute, rows: &[Aws]) -> Result<Vec<Claim>, Unknown> {
+fn aws_lists(resource: Attribute, rows: &[AwsNaming]) -> Result<Vec<Claim>, Unknown> {
     let mut claims = Vec::new();
     for &row in rows {
         let [list, rest @ ..] = row.keys else { return Err(Unknown) };
@@ -157,7 +157,7 @@ fn aws_lists(resource: Attribute, rows: &[Aws]) -> Result<Vec<Claim>, Unknown> {
     Ok(claims)
 }
 
-fn aws_claim(row: Aws, sources: &[Attribute]) -> Result<Claim, Unknown> {
+fn aws_claim(row: AwsNaming, sources: &[Attribute]) -> Result<Claim, Unknown> {
     let name = sources.iter().map(|source| source.required()).collect::<Result<Vec<_>, _>>()?.join(" ");
     Ok(whole(aws_object(row.kind, &name), row.on_existing, sources))
 }

@@ -1,10 +1,10 @@
 //! Which real object, and which of its fields, a resource is.
 
-pub(crate) mod attributes;
 pub(crate) mod body;
 pub(crate) mod containers;
 mod identify;
 pub(crate) mod kinds;
+pub(crate) mod marked;
 pub(crate) mod needs;
 pub(crate) mod reading;
 pub(crate) mod scarce;
@@ -12,18 +12,18 @@ pub(crate) mod table;
 
 use applyrace_model::{Kind, ObjectId, System};
 
-use crate::plan::{Change, Claim, Identity, Side};
+use crate::plan::{Change, Claim, ResourceIdentity, Side};
 
-/// What the resource stands for on one side, or why that cannot be told.
-pub fn identity(change: &Change, side: Side) -> Identity {
+/// Returns what the resource stands for on one side, or why that cannot be told.
+pub fn identity(change: &Change, side: Side) -> ResourceIdentity {
     identify::identify(change, side)
 }
 
-/// The claims of [`Self::identity`], and none where it is unknown.
+/// Returns the claims of [`identity`], or none if the identity is unknown.
 pub fn claims(change: &Change, side: Side) -> Vec<Claim> {
     match identity(change, side) {
-        Identity::Known(claims) => claims,
-        Identity::UnknownName | Identity::UnknownType => Vec::new(),
+        ResourceIdentity::Known(claims) => claims,
+        ResourceIdentity::UnknownName | ResourceIdentity::UnknownType => Vec::new(),
     }
 }
 

@@ -2,18 +2,18 @@
 
 use applyrace_model::{Kind, ObjectId};
 
-use super::attributes::{Attribute, Unknown};
 use super::identify::group;
 use super::kinds;
-use super::table::{self, Shape};
+use super::marked::{Attribute, Unknown};
+use super::table::{self, TypeShape};
 use crate::object;
 use crate::plan::{Change, Side};
 
 pub(crate) enum Reading {
     One(ObjectId),
-    /// It lists a kind, in this namespace if the id has one.
+    /// The data source lists a kind, in this namespace if the id has one.
     All(ObjectId),
-    /// It reads one of a kind, whose name is known only after the apply.
+    /// The data source reads one of a kind, whose name is known only after the apply.
     AnyOf(std::sync::Arc<Kind>),
 }
 
@@ -35,9 +35,9 @@ pub(crate) fn of(read: &Change) -> Option<Reading> {
     match (read.resource_type.as_str(), table::shape(&read.resource_type)) {
         ("kubernetes_resources", _) => Some(all(given_kind()?, source.get("namespace").text().ok().flatten())),
         ("kubernetes_resource", _) => Some(one(given_kind()?, metadata)),
-        (_, Some(Shape::Yaml)) => Some(one(given_kind()?, source)),
-        (_, Some(Shape::Typed { group, kind, .. })) => Some(one((group, kind), metadata)),
-        (_, Some(Shape::Aws(_))) => object::claims(read, Side::After).pop().map(|claim| Reading::One(claim.object)),
+        (_, Some(TypeShape::Yaml)) => Some(one(given_kind()?, source)),
+        (_, Some(TypeShape::Typed { group, kind, .. })) => Some(one((group, kind), metadata)),
+        (_, Some(TypeShape::Aws(_))) => object::claims(read, Side::After).pop().map(|claim| Reading::One(claim.object)),
         _ => None,
     }
 }

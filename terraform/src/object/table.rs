@@ -4,7 +4,7 @@ use super::kinds;
 use crate::plan::OnExisting::{self, Fails, Overwrites};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Shape {
+pub(crate) enum TypeShape {
     /// A whole object of one kind, named by a `metadata` block.
     Typed { group: &'static str, kind: &'static str, on_existing: OnExisting },
     /// `kubernetes_manifest`.
@@ -12,19 +12,19 @@ pub(crate) enum Shape {
     /// `kubectl_manifest`.
     Yaml,
     /// Some fields of an object named by a `metadata` block. With no `kind`, the attributes give it.
-    Part { kind: Option<&'static str>, sections: &'static [Section] },
+    Part { kind: Option<&'static str>, sections: &'static [FieldSection] },
     /// `helm_release`.
     Release,
     /// An object outside the cluster.
-    Aws(Aws),
+    Aws(AwsNaming),
     /// One such object for each entry of each row's first attribute.
-    AwsLists(&'static [Aws]),
-    /// It has no object that another resource could name.
+    AwsLists(&'static [AwsNaming]),
+    /// The type has no object that another resource could name.
     StateOnly,
 }
 
 /// An attribute whose entries are fields of the object.
-pub(crate) struct Section {
+pub(crate) struct FieldSection {
     pub(crate) attribute: &'static str,
     pub(crate) path: &'static str,
     /// For a list of blocks, the attributes that tell its entries apart.
@@ -32,7 +32,7 @@ pub(crate) struct Section {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Aws {
+pub(crate) struct AwsNaming {
     pub(crate) kind: &'static str,
     /// The attributes that name it.
     pub(crate) keys: &'static [&'static str],
@@ -53,11 +53,11 @@ pub(crate) const ROLE_POLICY: &str = "IAM role policy";
 const USER_ATTACHMENT: &str = "IAM user policy attachment";
 const GROUP_ATTACHMENT: &str = "IAM group policy attachment";
 
-const fn attachments(kind: &'static str, keys: &'static [&'static str]) -> Aws {
-    Aws { kind, keys, import_separator: None, on_existing: Overwrites }
+const fn attachments(kind: &'static str, keys: &'static [&'static str]) -> AwsNaming {
+    AwsNaming { kind, keys, import_separator: None, on_existing: Overwrites }
 }
 
-const POLICY_ATTACHMENTS: [Aws; 3] = [
+const POLICY_ATTACHMENTS: [AwsNaming; 3] = [
     attachments(ROLE_ATTACHMENT, &["roles", "policy_arn"]),
     attachments(USER_ATTACHMENT, &["users", "policy_arn"]),
     attachments(GROUP_ATTACHMENT, &["groups", "policy_arn"]),
@@ -69,30 +69,32 @@ pub(crate) const ATOMIC_LISTS: [&str; 1] = [TAINTS.path];
 /// The types that hold a whole object, and have no importer.
 pub(crate) const NOT_IMPORTABLE: [&str; 1] = ["kubernetes_endpoint_slice_v1"];
 
-const DATA: Section = Section { attribute: "data", path: "data", keys: &[] };
-const LABELS: Section = Section { attribute: "labels", path: "metadata.labels", keys: &[] };
-const ANNOTATIONS: Section = Section { attribute: "annotations", path: "metadata.annotations", keys: &[] };
-const POD_ANNOTATIONS: Section =
-    Section { attribute: "template_annotations", path: "spec.template.metadata.annotations", keys: &[] };
-const ENV: Section = Section { attribute: "env", path: "env", keys: &["name"] };
-const TAINTS: Section = Section { attribute: "taint", path: "spec.taints", keys: &["key", "effect"] };
+const DATA: FieldSection = FieldSection { attribute: "data", path: "data", keys: &[] };
+const LABELS: FieldSection = FieldSection { attribute: "labels", path: "metadata.labels", keys: &[] };
+const ANNOTATIONS: FieldSection = FieldSection { attribute: "annotations", path: "metadata.annotations", keys: &[] };
+const POD_ANNOTATIONS: FieldSection =
+    FieldSection { attribute: "template_annotations", path: "spec.template.metadata.annotations", keys: &[] };
+const ENV: FieldSection = FieldSection { attribute: "env", path: "env", keys: &["name"] };
+const TAINTS: FieldSection = FieldSection { attribute: "taint", path: "spec.taints", keys: &["key", "effect"] };
 
-pub(crate) fn shape(resource_type: &str) -> Option<Shape> {
-    let aws = |kind, keys, import_separator, on_existing| Shape::Aws(Aws { kind, keys, import_separator, on_existing });
+pub(crate) fn shape(resource_type: &str) -> Option<TypeShape> {
+    let aws = |kind, keys, import_separator, on_existing| {
+        TypeShape::Aws(AwsNaming { kind, keys, import_separator, on_existing })
+    };
     Some(match resource_type {
-        "kubernetes_manifest" => Shape::Manifest,
-        "kubectl_manifest" => Shape::Yaml,
-        "helm_release" => Shape::Release,
+        "kubernetes_manifest" => TypeShape::Manifest,
+        "kubectl_manifest" => TypeShape::Yaml,
+        "helm_release" => TypeShape::Release,
         "kubernetes_default_service_account" | "kubernetes_default_service_account_v1" => {
-            Shape::Typed { group: "", kind: "ServiceAccount", on_existing: Overwrites }
+            TypeShape::Typed { group: "", kind: "ServiceAccount", on_existing: Overwrites }
         }
 
-        "kubernetes_config_map_v1_data" => Shape::Part { kind: Some("ConfigMap"), sections: &[DATA] },
-        "kubernetes_secret_v1_data" => Shape::Part { kind: Some("Secret"), sections: &[DATA] },
-        "kubernetes_node_taint" => Shape::Part { kind: Some("Node"), sections: &[TAINTS] },
-        "kubernetes_labels" => Shape::Part { kind: None, sections: &[LABELS] },
-        "kubernetes_annotations" => Shape::Part { kind: None, sections: &[ANNOTATIONS, POD_ANNOTATIONS] },
-        "kubernetes_env" => Shape::Part { kind: None, sections: &[ENV] },
+        "kubernetes_config_map_v1_data" => TypeShape::Part { kind: Some("ConfigMap"), sections: &[DATA] },
+        "kubernetes_secret_v1_data" => TypeShape::Part { kind: Some("Secret"), sections: &[DATA] },
+        "kubernetes_node_taint" => TypeShape::Part { kind: Some("Node"), sections: &[TAINTS] },
+        "kubernetes_labels" => TypeShape::Part { kind: None, sections: &[LABELS] },
+        "kubernetes_annotations" => TypeShape::Part { kind: None, sections: &[ANNOTATIONS, POD_ANNOTATIONS] },
+        "kubernetes_env" => TypeShape::Part { kind: None, sections: &[ENV] },
 
         "aws_eks_access_entry" => aws(ACCESS_ENTRY, &["cluster_name", "principal_arn"], Some(":"), Fails),
         "aws_eks_access_policy_association" => {
@@ -108,25 +110,25 @@ pub(crate) fn shape(resource_type: &str) -> Option<Shape> {
         "aws_iam_user_policy" => aws("IAM user policy", &["user", "name"], Some(":"), Overwrites),
         "aws_iam_group_policy" => aws("IAM group policy", &["group", "name"], Some(":"), Overwrites),
         "aws_iam_role_policy_attachment" => aws(ROLE_ATTACHMENT, &["role", "policy_arn"], Some("/"), Overwrites),
-        "aws_iam_policy_attachment" => Shape::AwsLists(&POLICY_ATTACHMENTS),
+        "aws_iam_policy_attachment" => TypeShape::AwsLists(&POLICY_ATTACHMENTS),
         "aws_iam_user_policy_attachment" => aws(USER_ATTACHMENT, &["user", "policy_arn"], Some("/"), Overwrites),
         "aws_iam_group_policy_attachment" => aws(GROUP_ATTACHMENT, &["group", "policy_arn"], Some("/"), Overwrites),
 
-        "terraform_data" | "null_resource" | "time_sleep" | "kubernetes_token_request_v1" => Shape::StateOnly,
+        "terraform_data" | "null_resource" | "time_sleep" | "kubernetes_token_request_v1" => TypeShape::StateOnly,
         // The create deletes the request once it is signed, and the destroy sends nothing.
-        "kubernetes_certificate_signing_request" | "kubernetes_certificate_signing_request_v1" => Shape::StateOnly,
-        _ if resource_type.starts_with("random_") => Shape::StateOnly,
+        "kubernetes_certificate_signing_request" | "kubernetes_certificate_signing_request_v1" => TypeShape::StateOnly,
+        _ if resource_type.starts_with("random_") => TypeShape::StateOnly,
         _ => {
             let kind = kinds::of_type(resource_type)?;
-            Shape::Typed { group: &kind.group, kind: &kind.name, on_existing: Fails }
+            TypeShape::Typed { group: &kind.group, kind: &kind.name, on_existing: Fails }
         }
     })
 }
 
 /// The attributes whose entries are fields, for a type that holds only some.
-pub(crate) fn sections(resource_type: &str) -> &'static [Section] {
+pub(crate) fn sections(resource_type: &str) -> &'static [FieldSection] {
     match shape(resource_type) {
-        Some(Shape::Part { sections, .. }) => sections,
+        Some(TypeShape::Part { sections, .. }) => sections,
         _ => &[],
     }
 }
@@ -134,8 +136,8 @@ pub(crate) fn sections(resource_type: &str) -> &'static [Section] {
 /// Whether an update sends all that the resource holds, and so puts back what was removed before it.
 pub(crate) fn update_rewrites(resource_type: &str) -> bool {
     match shape(resource_type) {
-        Some(Shape::Part { .. } | Shape::Manifest | Shape::Yaml) => true,
-        Some(Shape::Aws(row)) => row.on_existing == Overwrites && row.kind != ROLE_ATTACHMENT,
+        Some(TypeShape::Part { .. } | TypeShape::Manifest | TypeShape::Yaml) => true,
+        Some(TypeShape::Aws(row)) => row.on_existing == Overwrites && row.kind != ROLE_ATTACHMENT,
         _ => false,
     }
 }

@@ -2,22 +2,22 @@
 
 use serde_json::Value;
 
-use super::document::{Entry, Mode, StoredValues};
-use super::{Chart, Charts, Fidelity, address};
+use super::document::{ModeJson, ResourceChangeJson, StoredValues};
+use super::{Chart, Fidelity, ReleaseCharts, address};
 use crate::input::Problem;
 
 /// One managed resource instance in a plan.
 #[derive(Clone, Debug)]
 pub struct Change {
-    /// With its module path and instance keys.
+    /// The instance's address, with its module path and instance keys.
     pub address: String,
-    /// Such as `kubernetes_config_map_v1`.
+    /// The resource's type, such as `kubernetes_config_map_v1`.
     pub resource_type: String,
-    /// What is done to it.
+    /// What the apply does to the resource.
     pub action: Action,
-    /// Its attributes now, or null.
+    /// The resource's attributes before the apply, or null if it does not exist yet.
     pub before: Value,
-    /// Its attributes afterwards, less those that are not known yet, or null.
+    /// The resource's attributes after the apply, less the unknown ones, or null if it is destroyed.
     pub after: Value,
     /// Shaped like `after`, with `true` where a value is known only after the apply.
     pub after_unknown: Value,
@@ -37,8 +37,8 @@ pub struct Change {
     pub deposed: Option<String>,
     /// The provider's source address, which does not tell aliases apart.
     pub provider: String,
-    /// For a Helm release whose charts were looked for.
-    pub(crate) charts: Option<Box<Charts>>,
+    /// The charts of a Helm release, once they have been looked for.
+    pub(crate) charts: Option<Box<ReleaseCharts>>,
 }
 
 /// What is done to a resource instance.
@@ -46,19 +46,19 @@ pub struct Change {
 pub enum Action {
     /// Nothing, though it may be moved or imported.
     NoOp,
-    /// It is created.
+    /// The resource is created.
     Create,
-    /// It is updated in place.
+    /// The resource is updated in place.
     Update,
-    /// It is destroyed.
+    /// The resource is destroyed.
     Delete,
-    /// It is replaced.
+    /// The resource is replaced.
     DeleteThenCreate,
-    /// It is replaced under `create_before_destroy`.
+    /// The resource is replaced under `create_before_destroy`.
     CreateThenDelete,
-    /// It leaves the state, and the real object stays.
+    /// The resource leaves the state, and the real object stays.
     Forget,
-    /// It is replaced, and the old object stays.
+    /// The resource is replaced, and the old object stays.
     ForgetAndCreate,
 }
 
@@ -103,11 +103,11 @@ impl Action {
 }
 
 impl Change {
-    pub(super) fn new(entry: Entry) -> Result<Self, Problem> {
+    pub(super) fn new(entry: ResourceChangeJson) -> Result<Self, Problem> {
         let change = entry.change;
         let action = match change.actions.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["no-op"] => Action::NoOp,
-            ["read"] if entry.mode == Mode::Data => Action::NoOp,
+            ["read"] if entry.mode == ModeJson::Data => Action::NoOp,
             ["create"] => Action::Create,
             ["update"] => Action::Update,
             ["delete"] => Action::Delete,
@@ -165,7 +165,7 @@ impl Change {
         address::block(&self.address)
     }
 
-    /// Its address before the change.
+    /// Returns the resource's address before the change.
     pub fn earlier_address(&self) -> &str {
         self.previous_address.as_ref().unwrap_or(&self.address)
     }
@@ -180,7 +180,7 @@ impl Change {
         self.action.destroys() && self.action.creates()
     }
 
-    /// Its attributes on one side.
+    /// Returns the resource's attributes on one side.
     pub fn value(&self, side: Side) -> &Value {
         match side {
             Side::Before => &self.before,
@@ -188,18 +188,18 @@ impl Change {
         }
     }
 
-    /// Its operations that reach the real object.
-    pub fn phases(&self) -> impl Iterator<Item = Phase> + use<> {
+    /// Returns the change's operations that reach the real object.
+    pub fn phases(&self) -> impl Iterator<Item = GraphPhase> + use<> {
         let (destroy, apply) = (self.action.destroys(), self.action.writes());
-        destroy.then_some(Phase::Destroy).into_iter().chain(apply.then_some(Phase::Apply))
+        destroy.then_some(GraphPhase::Destroy).into_iter().chain(apply.then_some(GraphPhase::Apply))
     }
 
     pub(crate) fn chart(&self, side: Side) -> Option<&Chart> {
-        let Charts { before, after } = self.charts.as_deref()?;
+        let ReleaseCharts { before, after } = self.charts.as_deref()?;
         if side == Side::Before { before } else { after }.as_ref()?.as_deref().ok()
     }
 
-    /// The same, if its objects can be relied on.
+    /// Returns a release's chart on one side, if its objects can be relied on.
     pub(crate) fn trusted_chart(&self, side: Side) -> Option<&Chart> {
         self.chart(side).filter(|chart| matches!(chart.fidelity, Fidelity::Exact | Fidelity::MadeUpValues))
     }
@@ -211,17 +211,17 @@ impl Change {
 
     /// For a release whose chart was looked for in vain: why, and the way out.
     pub(crate) fn missing_chart(&self) -> Option<&str> {
-        let Charts { before, after } = self.charts.as_deref()?;
+        let ReleaseCharts { before, after } = self.charts.as_deref()?;
         [after, before].into_iter().flatten().find_map(|chart| chart.as_ref().err().map(String::as_str))
     }
 }
 
 /// One of the two operations that a change can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Phase {
-    /// Its create or update.
+pub enum GraphPhase {
+    /// The create or the update of a resource.
     Apply,
-    /// Its destroy.
+    /// The destroy of a resource.
     Destroy,
 }
 

@@ -10,15 +10,16 @@ use super::Claim;
 /// A release on one side of its change, rendered.
 #[derive(Debug)]
 pub(crate) struct Chart {
-    /// What installs it as it was rendered: `chart`, `values`, `set` and `set_list`. None holds a sensitive value.
+    /// The arguments that install the chart as it was rendered: `chart`, `values`, `set` and `set_list`. None holds a
+    /// sensitive value.
     pub(crate) arguments: Value,
     /// What an uninstall would delete.
     pub(crate) claims: Vec<Claim>,
-    /// Those, with the hooks, the `crds` folder and what is kept.
+    /// All the chart's objects, with its hooks, its `crds` folder and what an uninstall keeps.
     pub(crate) objects: Vec<ObjectId>,
-    /// What controllers tie those to.
+    /// The objects that controllers tie the chart's objects to, such as service accounts.
     pub(crate) needs: Vec<ObjectId>,
-    /// Its CRDs, marked so that it can adopt them.
+    /// The chart's CRDs, marked so that the release can adopt them.
     pub(crate) definitions: Vec<Value>,
     pub(crate) fidelity: Fidelity,
 }
@@ -31,13 +32,13 @@ pub(crate) enum Fidelity {
     MadeUpValues,
     /// The chart that was installed is not at hand, so this is the new one. With the way out.
     OtherVersion(String),
-    /// Why it may hold other objects.
+    /// Why the real release may hold other objects.
     Doubtful(&'static str),
 }
 
 /// The chart of each side that a release has, or why it cannot be had.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Charts {
+pub(crate) struct ReleaseCharts {
     pub(crate) before: Option<Result<Arc<Chart>, String>>,
     pub(crate) after: Option<Result<Arc<Chart>, String>>,
 }

@@ -6,7 +6,7 @@ use applyrace_model::ObjectId;
 
 /// What one side of a change stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Identity {
+pub enum ResourceIdentity {
     /// These objects. There are none if that side is absent, if the resource lives only in the state, or if its
     /// name will be generated, and so be nobody else's. A Helm release itself comes last, after its chart's objects.
     Known(Vec<Claim>),
@@ -21,7 +21,7 @@ pub enum Identity {
 pub struct Claim {
     /// The object.
     pub object: ObjectId,
-    /// How much of it.
+    /// How much of the object the resource holds.
     pub extent: Extent,
     /// The field manager, if the resource writes by server-side apply.
     pub manager: Option<String>,
@@ -34,11 +34,11 @@ pub struct Claim {
 /// How much of an object a resource holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Extent {
-    /// It creates and deletes the object.
+    /// The resource creates and deletes the object.
     Whole,
-    /// It applies these fields to an object that something else made.
+    /// The resource applies these fields to an object that something else made.
     Fields(BTreeSet<Field>),
-    /// The same, with fields or a field manager that are known only after the apply.
+    /// The resource applies fields, and they or its field manager are known only after the apply.
     UnknownFields,
 }
 
@@ -54,8 +54,8 @@ pub struct Field {
 /// What a create does to an object that is there already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnExisting {
-    /// It reports an error.
+    /// The create reports an error.
     Fails,
-    /// It writes over it, and reports success.
+    /// The create writes over the object, and reports success.
     Overwrites,
 }

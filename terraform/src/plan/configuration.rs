@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::address;
-use super::document::{Module, Root, Variable};
+use super::document::{ConfigurationJson, ModuleJson, VariableJson};
 
 /// The blocks of a configuration, by their full addresses.
 #[derive(Debug, Default)]
@@ -22,29 +22,29 @@ pub struct Configuration {
 /// One configuration of a provider.
 #[derive(Debug)]
 pub struct ProviderBlock {
-    /// Its local name.
+    /// The name that the module gives the provider.
     pub name: String,
     /// The last part of its source address, such as `kubernetes`.
     pub provider_type: String,
-    /// Its alias.
+    /// The block's `alias`, unless it is the default configuration.
     pub alias: Option<String>,
     /// The module that declares it, with a final dot, or nothing for the root.
     pub module: String,
-    /// Its arguments, each a `constant_value` or `references`. Constants may be secrets.
+    /// The block's arguments, each a `constant_value` or `references`. Constants may be secrets.
     pub expressions: Value,
 }
 
 /// A `resource` or `data` block.
 #[derive(Debug)]
 pub struct ResourceBlock {
-    /// Its arguments, each a `constant_value` or `references`. Constants may be secrets.
+    /// The block's arguments, each a `constant_value` or `references`. Constants may be secrets.
     pub expressions: Value,
     pub(crate) has_provisioners: bool,
     provider_key: String,
 }
 
 impl Configuration {
-    pub(super) fn new(root: Root, variables: HashMap<String, Variable>) -> Self {
+    pub(super) fn new(root: ConfigurationJson, variables: HashMap<String, VariableJson>) -> Self {
         let mut configuration = Self::default();
         configuration.variables.extend(variables.into_iter().map(|(name, variable)| (name, variable.value)));
         for (key, provider) in root.provider_config {
@@ -62,7 +62,7 @@ impl Configuration {
         configuration
     }
 
-    fn add(&mut self, prefix: &str, module: Module) {
+    fn add(&mut self, prefix: &str, module: ModuleJson) {
         let call = prefix.strip_suffix('.').map(|call| format!("{call} (call)"));
         let mut members = Vec::new();
         for resource in module.resources {
@@ -134,7 +134,7 @@ impl Configuration {
 
 impl ProviderBlock {
     /// Returns the expression that holds the connection of a provider that nests it, as helm does, or else null.
-    /// It is a list of one block, or from version 3 of helm an attribute.
+    /// The expression is a list of one block, or from version 3 of helm an attribute.
     pub(crate) fn nested_connection(&self) -> &Value {
         providers::connection_blocks().find_map(|name| self.expressions.get(name)).unwrap_or(&Value::Null)
     }

@@ -9,19 +9,18 @@ use serde_json::Value;
 use serde_json::error::Category;
 
 use super::state::{LazyJson, RelevantAttribute};
-use crate::input::MAX_NESTING;
-use crate::input::Problem;
+use crate::input::{MAX_NESTING, Problem};
 
 #[derive(Deserialize)]
-pub(super) struct Document {
+pub(super) struct PlanJson {
     format_version: Option<String>,
     planned_values: Option<IgnoredAny>,
     #[serde(default)]
     errored: bool,
     pub(super) complete: Option<bool>,
     #[serde(default)]
-    pub(super) variables: HashMap<String, Variable>,
-    pub(super) resource_changes: Option<Vec<Entry>>,
+    pub(super) variables: HashMap<String, VariableJson>,
+    pub(super) resource_changes: Option<Vec<ResourceChangeJson>>,
     #[serde(default)]
     pub(super) deferred_changes: Vec<Deferred>,
     #[serde(default)]
@@ -29,35 +28,35 @@ pub(super) struct Document {
     pub(super) timestamp: Option<String>,
     pub(super) resource_drift: Option<Vec<DriftEntry>>,
     pub(super) relevant_attributes: Option<Vec<RelevantAttribute>>,
-    pub(super) prior_state: Option<State<StateResource>>,
-    pub(super) configuration: Option<Root>,
+    pub(super) prior_state: Option<StateJson<StateResource>>,
+    pub(super) configuration: Option<ConfigurationJson>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Variable {
+pub(super) struct VariableJson {
     #[serde(default)]
     pub(super) value: Value,
 }
 
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Mode {
+pub(super) enum ModeJson {
     Managed,
     Data,
     Ephemeral,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Entry {
+pub(super) struct ResourceChangeJson {
     pub(super) address: String,
     pub(super) previous_address: Option<String>,
-    pub(super) mode: Mode,
+    pub(super) mode: ModeJson,
     pub(super) r#type: String,
     #[serde(default)]
     pub(super) provider_name: String,
     pub(super) deposed: Option<String>,
     pub(super) action_reason: Option<String>,
-    pub(super) change: Difference,
+    pub(super) change: ChangeJson,
 }
 
 #[derive(Deserialize)]
@@ -76,7 +75,7 @@ pub(super) struct DriftValues {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Difference {
+pub(super) struct ChangeJson {
     pub(super) actions: Vec<String>,
     #[serde(default)]
     pub(super) before: Value,
@@ -104,7 +103,7 @@ pub(super) struct Invocation {
 }
 
 #[derive(Deserialize)]
-pub(super) struct State<R> {
+pub(super) struct StateJson<R> {
     values: Option<StateValues<R>>,
 }
 
@@ -124,7 +123,7 @@ struct StateModule<R> {
 pub(super) struct StateResource {
     pub(super) address: String,
     index: Option<Value>,
-    pub(super) mode: Option<Mode>,
+    pub(super) mode: Option<ModeJson>,
     pub(super) deposed_key: Option<String>,
     pub(super) provider_name: Option<String>,
     #[serde(default)]
@@ -147,24 +146,24 @@ pub(super) struct StoredValues {
 }
 
 /// An instance in the state.
-pub(super) trait Stored {
+pub(super) trait StoredInstance {
     fn address_and_index(&mut self) -> (&mut String, Option<&Value>);
 }
 
-impl Stored for StateResource {
+impl StoredInstance for StateResource {
     fn address_and_index(&mut self) -> (&mut String, Option<&Value>) {
         (&mut self.address, self.index.as_ref())
     }
 }
 
-impl Stored for StoredValues {
+impl StoredInstance for StoredValues {
     fn address_and_index(&mut self) -> (&mut String, Option<&Value>) {
         (&mut self.address, self.index.as_ref())
     }
 }
 
 /// Terraform 0.12 leaves the module and the index out of an address in the state.
-fn complete_address(resource: &mut impl Stored, module: Option<&str>) {
+fn complete_address(resource: &mut impl StoredInstance, module: Option<&str>) {
     let (address, index) = resource.address_and_index();
     if let Some(module) = module
         && !address.starts_with("module.")
@@ -178,7 +177,7 @@ fn complete_address(resource: &mut impl Stored, module: Option<&str>) {
     }
 }
 
-impl<R: Stored> State<R> {
+impl<R: StoredInstance> StateJson<R> {
     pub(super) fn resources(state: Option<Self>) -> Vec<R> {
         let mut modules: Vec<_> = state.and_then(|state| state.values?.root_module).into_iter().collect();
         let mut resources = Vec::new();
@@ -196,22 +195,22 @@ impl<R: Stored> State<R> {
 pub(super) fn stored_values(text: &str) -> Result<Vec<StoredValues>, Problem> {
     #[derive(Deserialize)]
     struct Prior {
-        prior_state: Option<State<StoredValues>>,
+        prior_state: Option<StateJson<StoredValues>>,
     }
     let prior: Prior = serde_json::from_str(text).map_err(|error| locate(text, &error))?;
-    Ok(State::resources(prior.prior_state))
+    Ok(StateJson::resources(prior.prior_state))
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Root {
-    pub(super) provider_config: IndexMap<String, Provider>,
-    pub(super) root_module: Module,
+pub(super) struct ConfigurationJson {
+    pub(super) provider_config: IndexMap<String, ProviderJson>,
+    pub(super) root_module: ModuleJson,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Provider {
+pub(super) struct ProviderJson {
     pub(super) name: String,
     pub(super) full_name: Option<String>,
     pub(super) alias: Option<String>,
@@ -221,15 +220,15 @@ pub(super) struct Provider {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Module {
-    pub(super) resources: Vec<Resource>,
-    pub(super) module_calls: IndexMap<String, Call>,
-    pub(super) outputs: IndexMap<String, Output>,
+pub(super) struct ModuleJson {
+    pub(super) resources: Vec<ResourceJson>,
+    pub(super) module_calls: IndexMap<String, ModuleCallJson>,
+    pub(super) outputs: IndexMap<String, OutputJson>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Resource {
+pub(super) struct ResourceJson {
     pub(super) address: String,
     pub(super) provider_config_key: String,
     pub(super) provisioners: Vec<IgnoredAny>,
@@ -241,8 +240,8 @@ pub(super) struct Resource {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Call {
-    pub(super) module: Module,
+pub(super) struct ModuleCallJson {
+    pub(super) module: ModuleJson,
     pub(super) expressions: Value,
     pub(super) count_expression: Value,
     pub(super) for_each_expression: Value,
@@ -251,14 +250,14 @@ pub(super) struct Call {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Output {
+pub(super) struct OutputJson {
     pub(super) expression: Value,
     pub(super) depends_on: Vec<String>,
 }
 
 /// The fields that tell Terraform's other JSON documents apart.
 #[derive(Deserialize)]
-struct Signs {
+struct OtherDocumentJson {
     format_version: Option<String>,
     values: Option<IgnoredAny>,
     lineage: Option<IgnoredAny>,
@@ -266,7 +265,7 @@ struct Signs {
     level: Option<IgnoredAny>,
 }
 
-impl Document {
+impl PlanJson {
     pub(super) fn parse(text: &str) -> Result<Self, Problem> {
         let document: Self =
             serde_json::from_str(text).map_err(|error| recognize(text).unwrap_or_else(|| locate(text, &error)))?;
@@ -291,7 +290,7 @@ fn recognize(text: &str) -> Option<Problem> {
     if text.starts_with("digraph") {
         return Some(Problem::GraphForPlan);
     }
-    let signs: Signs = serde_json::Deserializer::from_str(text).into_iter().next()?.ok()?;
+    let signs: OtherDocumentJson = serde_json::Deserializer::from_str(text).into_iter().next()?.ok()?;
     // An empty state is shown as its format version and nothing else.
     let is_bare = || signs.format_version.is_some() && !text.contains(',');
     match signs.format_version.as_deref().and_then(major) {

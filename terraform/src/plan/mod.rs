@@ -11,13 +11,12 @@ pub(crate) mod state;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-pub(crate) use self::change::ReplaceReason;
-pub(crate) use self::change::sides;
-pub use self::change::{Action, Change, Phase, Side};
-pub(crate) use self::chart::{Chart, Charts, Fidelity};
-pub use self::claim::{Claim, Extent, Field, Identity, OnExisting};
+pub use self::change::{Action, Change, GraphPhase, Side};
+pub(crate) use self::change::{ReplaceReason, sides};
+pub(crate) use self::chart::{Chart, Fidelity, ReleaseCharts};
+pub use self::claim::{Claim, Extent, Field, OnExisting, ResourceIdentity};
 pub use self::configuration::{Configuration, ProviderBlock, ResourceBlock};
-use self::document::{Document, Mode, State};
+use self::document::{ModeJson, PlanJson, StateJson};
 use self::state::{DriftedResource, OpenedEphemeral, PriorResource, RelevantAttribute};
 use crate::input::{self, Error, Problem};
 
@@ -52,16 +51,16 @@ impl Plan {
     }
 
     fn new(text: &str) -> Result<Self, Problem> {
-        let document = Document::parse(text)?;
+        let document = PlanJson::parse(text)?;
         let (mut changes, mut reads, mut ephemeral) = (Vec::new(), Vec::new(), Vec::new());
         for entry in document.resource_changes.into_iter().flatten() {
             match entry.mode {
-                Mode::Managed => changes.push(Change::new(entry)?),
-                Mode::Data if entry.change.actions == ["read"] => reads.push(Change::new(entry)?),
-                Mode::Ephemeral if entry.change.actions != ["no-op"] => {
+                ModeJson::Managed => changes.push(Change::new(entry)?),
+                ModeJson::Data if entry.change.actions == ["read"] => reads.push(Change::new(entry)?),
+                ModeJson::Ephemeral if entry.change.actions != ["no-op"] => {
                     ephemeral.push(OpenedEphemeral { address: entry.address, position: changes.len() });
                 }
-                Mode::Data | Mode::Ephemeral => {}
+                ModeJson::Data | ModeJson::Ephemeral => {}
             }
         }
         let mut seen = HashSet::with_capacity(changes.len());
@@ -73,8 +72,8 @@ impl Plan {
         let mut stored_dependencies: HashMap<String, Vec<String>> = HashMap::new();
         let mut left_out = HashSet::new();
         let mut prior_state = Vec::new();
-        for resource in State::resources(document.prior_state) {
-            if resource.mode == Some(Mode::Managed) && !seen.contains(&(&resource.address, &resource.deposed_key)) {
+        for resource in StateJson::resources(document.prior_state) {
+            if resource.mode == Some(ModeJson::Managed) && !seen.contains(&(&resource.address, &resource.deposed_key)) {
                 left_out.insert(resource.address.clone());
             }
             if !resource.depends_on.is_empty() {
@@ -83,8 +82,8 @@ impl Plan {
             prior_state.push(PriorResource {
                 address: resource.address,
                 provider: resource.provider_name.unwrap_or_default(),
-                is_managed: resource.mode == Some(Mode::Managed),
-                is_data: resource.mode == Some(Mode::Data),
+                is_managed: resource.mode == Some(ModeJson::Managed),
+                is_data: resource.mode == Some(ModeJson::Data),
                 values: resource.values,
                 sensitive_values: resource.sensitive_values,
             });

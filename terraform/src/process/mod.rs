@@ -1,4 +1,4 @@
-//! Running a child to its end.
+//! Runs a child process to its end, within a deadline and with a controlled environment.
 
 pub(crate) mod environment;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::error::FolderError;
 use crate::files::names::is_left_out;
 use crate::files::{Boundary, is_infrastructure};
-use crate::hcl::Document;
+use crate::hcl::HclDocument;
 use crate::source::git::{Commit, path, records};
 
 /// The commit that a working tree is compared with.
@@ -19,7 +19,8 @@ pub(super) struct Diff {
     pub(super) changed: BTreeSet<PathBuf>,
     /// The old path, by the new one.
     pub(super) renamed: BTreeMap<PathBuf, PathBuf>,
-    /// What the commit has for each of the changed Terraform files that it has, and for each link among them, its target.
+    /// What the commit has for each of the changed Terraform files that it has, and for each link among them, its
+    /// target.
     pub(super) earlier_texts: BTreeMap<PathBuf, String>,
     /// The changed files that are committed within a `.terraform` folder, where the tool would take them for its own.
     pub(super) in_caches: BTreeSet<PathBuf>,
@@ -102,9 +103,10 @@ impl Base {
     }
 }
 
-/// Those of OpenTofu's runs are named like its configuration files, none of which has a `format`.
+/// Whether a file is a saved schedule. Those of OpenTofu's runs are named like its configuration files, none of which
+/// has a `format`.
 fn is_a_schedule(file: &Path, boundary: &Boundary) -> bool {
     file.to_string_lossy().ends_with(".tofu.json")
         && boundary.admits(file)
-        && Document::read(file, file).is_ok_and(|it| it.outline.items.iter().any(|item| item.name == "format"))
+        && HclDocument::read(file, file).is_ok_and(|it| it.outline.items.iter().any(|item| item.name == "format"))
 }

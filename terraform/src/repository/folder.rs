@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use super::Repository;
 use crate::files::names::{is_configuration, is_variables_file};
 use crate::files::paths::is_local;
-use crate::hcl::{Document, Fragment, Item, paths};
+use crate::hcl::{Fragment, HclDocument, Item, paths};
 
 #[derive(Default)]
-pub(super) struct Folder {
+pub(super) struct FolderReferences {
     /// The sources of its local module calls, by name.
     pub(super) calls: BTreeMap<String, String>,
-    /// Those of the calls in the files that the change leaves alone.
+    /// The sources of the calls in the files that the change leaves alone.
     pub(super) unchanged_sources: Vec<String>,
     /// The relative paths that its strings could be, but those.
     pub(super) paths: BTreeSet<String>,
@@ -25,7 +25,7 @@ pub(super) struct Folder {
     pub(super) has_provider: bool,
 }
 
-impl Folder {
+impl FolderReferences {
     pub(super) fn read(dir: &Path, repository: &Repository) -> Self {
         let mut folder = Self::default();
         for file in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
@@ -40,7 +40,7 @@ impl Folder {
         if !repository.boundary.admits(file) {
             return;
         }
-        let Ok(document) = Document::read(file, file) else {
+        let Ok(document) = HclDocument::read(file, file) else {
             // The run of a root reports the file, so it is enough not to miss what the file leads to.
             let text = repository.text_of(file);
             for piece in text.split('"') {

@@ -15,10 +15,11 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 pub use self::diff::Base;
 use self::diff::Diff;
-use self::folder::Folder;
-use self::roots::within;
+use self::folder::FolderReferences;
+pub use self::roots::find_roots;
+use self::roots::{was_there, within};
 pub use self::snapshot::Snapshot;
-use self::usage::Usage;
+use self::usage::RootUsage;
 use crate::error::FolderError;
 use crate::files::names::{UNIT_FILE, is_configuration, is_of_a_unit};
 use crate::files::paths::normalised;
@@ -37,7 +38,7 @@ pub struct Repository {
     had_files_for_tofu: bool,
     /// The folders with Terraform files.
     modules: BTreeSet<PathBuf>,
-    /// Those, the folders with a Terragrunt file, and those that had either.
+    /// The folders that have or had Terraform files or a Terragrunt file.
     owners: BTreeSet<PathBuf>,
     /// The files that lead to others: links, and the `Chart.yaml` of each chart.
     pointers: BTreeSet<PathBuf>,
@@ -45,15 +46,15 @@ pub struct Repository {
     changed_backwards: BTreeMap<String, PathBuf>,
     /// The changed variable files that no tool loads by itself, by the module that they lie in and a variable they set.
     setters: BTreeMap<(Option<PathBuf>, String), Vec<VariablesFile>>,
-    folders: Mutex<BTreeMap<PathBuf, Arc<Folder>>>,
+    folders: Mutex<BTreeMap<PathBuf, Arc<FolderReferences>>>,
 }
 
-/// Its path, and the names of all the variables that it sets.
+/// A variable file's path, and the names of all the variables that it sets.
 type VariablesFile = (PathBuf, Arc<Vec<String>>);
 
 /// What has changed of all that one root uses.
 pub struct Changes {
-    /// In order.
+    /// The changed files, sorted by path.
     pub files: Vec<PathBuf>,
     /// The very files that a string of the root's, or one of its inputs, names.
     pub named: BTreeSet<PathBuf>,
@@ -64,9 +65,9 @@ pub struct Changes {
 /// A program that reads files which Terraform does not.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Applier {
-    /// It prefers a `.tofu` file to the `.tf` file of the same name.
+    /// OpenTofu prefers a `.tofu` file to the `.tf` file of the same name.
     Tofu,
-    /// It may take a root's code from elsewhere.
+    /// Terragrunt may take a root's code from elsewhere.
     Terragrunt,
 }
 
@@ -133,7 +134,7 @@ impl Repository {
         &self.diff.changed
     }
 
-    /// Those of them that are at `path`, below it or on the way to it, by whichever links it leads through.
+    /// Returns the changed files that are at `path`, below it or on the way to it, by whichever links it leads through.
     pub fn changes_at(&self, path: &Path) -> BTreeSet<PathBuf> {
         let mut changes: BTreeSet<PathBuf> = self.links_on_the_way(path);
         changes.extend(normalised(path).ancestors().map(Path::to_owned));
@@ -160,10 +161,10 @@ impl Repository {
 
     /// A file among a root's `changes` with which another program would apply it than before, and so other files.
     pub fn new_way_of_applying<'c>(&self, root: &Path, changes: &'c [PathBuf]) -> Option<(&'c Path, Applier)> {
-        let mut added = changes.iter().filter(|file| file.exists() && !self.was_there(file));
+        let mut added = changes.iter().filter(|file| file.exists() && !was_there(self, file));
         let was_a_module = || {
             let mut own = self.files_in(root).filter(|file| file.parent() == Some(root));
-            own.any(|file| is_configuration(file) && self.was_there(file))
+            own.any(|file| is_configuration(file) && was_there(self, file))
         };
         added.find_map(|file| {
             if *file == root.join(UNIT_FILE) && was_a_module() {
@@ -178,7 +179,7 @@ impl Repository {
 
     /// The changes that bear on a root. `inputs` are the files and folders that it is run with.
     pub fn changes_of(&self, root: &Path, inputs: &[PathBuf]) -> Changes {
-        let usage = Usage::of(root, inputs, self);
+        let usage = RootUsage::of(root, inputs, self);
         let files = usage.candidates(self).into_iter().filter(|file| usage.covers(file, self)).cloned().collect();
         let in_its_cache = within(&self.diff.in_caches, &root.join(".terraform")).next().cloned();
         Changes { files, named: usage.named, in_its_cache }
@@ -248,8 +249,8 @@ impl Repository {
         file.ancestors().skip(1).find(|above| self.owners.contains(*above))
     }
 
-    fn folder(&self, dir: &Path) -> Arc<Folder> {
+    fn folder(&self, dir: &Path) -> Arc<FolderReferences> {
         let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
-        folders.entry(dir.to_owned()).or_insert_with(|| Arc::new(Folder::read(dir, self))).clone()
+        folders.entry(dir.to_owned()).or_insert_with(|| Arc::new(FolderReferences::read(dir, self))).clone()
     }
 }

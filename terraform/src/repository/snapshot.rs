@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use super::Base;
 use crate::error::FolderError;
 use crate::files::Boundary;
-use crate::source::mirror::Mirror;
-use crate::source::origin::Origin;
+use crate::source::mirror::FileMirror;
+use crate::source::origin::FileOrigin;
 
 /// Copies files out of the commit, each to its own absolute path under one folder, so that they still find each other.
-pub struct Snapshot(Mirror);
+pub struct Snapshot(FileMirror);
 
 impl Snapshot {
     /// `folder` is absolute, and exists.
     pub async fn new(base: &Base, folder: &Path, boundary: &Boundary) -> Result<Self, FolderError> {
-        let origin = Origin::Git { entries: base.0.entries().await?, commit: base.0.clone() };
-        Ok(Self(Mirror::new(folder, origin, boundary.clone())))
+        let origin = FileOrigin::Git { entries: base.0.entries().await?, commit: base.0.clone() };
+        Ok(Self(FileMirror::new(folder, origin, boundary.clone())))
     }
 
     /// The copy of a file or a folder, if the commit has it. `path` is the original's, or a copy's.

@@ -6,22 +6,22 @@ use std::path::{Path, PathBuf};
 use super::Repository;
 use super::roots::within;
 use crate::files::names::{UNIT_FILE, is_hcl};
-use crate::hcl::{Document, Fragment, Item};
-use crate::source::origin::Origin;
-use crate::terragrunt::{Reach, is_remote, named_paths, paths_named_by};
+use crate::hcl::{Fragment, HclDocument, Item};
+use crate::source::origin::FileOrigin;
+use crate::terragrunt::{PathKind, is_remote, named_paths, paths_named_by};
 
-/// Of locals that refer to locals.
+/// How deep locals that refer to other locals are followed.
 const MAX_DEPTH: usize = 8;
 const MAX_SOURCE_BYTES: usize = 4096;
 
 #[derive(Default)]
-pub(super) struct Unit {
+pub(super) struct UnitReferences {
     /// What its `source` could be.
     pub(super) sources: BTreeSet<PathBuf>,
-    /// Its strings do not say where its `source` is, or cannot be read, so it could be any module.
+    /// Whether the unit's strings do not say where its `source` is, or cannot be read, so it could be any module.
     pub(super) has_unknown_source: bool,
     /// What its other strings could name, but for its state and its dependencies.
-    pub(super) paths: BTreeMap<PathBuf, Reach>,
+    pub(super) paths: BTreeMap<PathBuf, PathKind>,
     /// The folders in which it reads a file whose name is computed, each with that file's extension.
     pub(super) computed_files: BTreeSet<(PathBuf, String)>,
     /// The ends of paths whose start is computed.
@@ -30,12 +30,12 @@ pub(super) struct Unit {
 
 /// Whether a folder's Terragrunt file is one to run, whatever includes it.
 pub(super) fn stands_alone(dir: &Path) -> bool {
-    let has_source = |it: &Document| it.inside("terraform").any(|item| item.name == "source");
-    let document = Document::read(&dir.join(UNIT_FILE), &dir.join(UNIT_FILE));
+    let has_source = |it: &HclDocument| it.inside("terraform").any(|item| item.name == "source");
+    let document = HclDocument::read(&dir.join(UNIT_FILE), &dir.join(UNIT_FILE));
     document.is_ok_and(|it| has_source(&it) || it.outline.items.iter().any(|item| item.name == "include"))
 }
 
-impl Unit {
+impl UnitReferences {
     pub(super) fn read(dir: &Path, repository: &Repository) -> Self {
         let mut unit = Self::default();
         let documents = unit.documents(dir, repository);
@@ -47,7 +47,7 @@ impl Unit {
             .collect();
         let mut only_for_the_source = BTreeSet::new();
         // Terragrunt includes no file that has an include itself, so the source of such a one is another unit's.
-        let is_included = |it: &Document| it.outline.items.iter().all(|item| item.name != "include");
+        let is_included = |it: &HclDocument| it.outline.items.iter().all(|item| item.name != "include");
         for document in documents.iter().filter(|it| it.original == dir.join(UNIT_FILE) || is_included(it)) {
             for item in document.inside("terraform").filter(|item| item.name == "source") {
                 let Some(source) = document.bracketed(item) else { continue };
@@ -77,18 +77,18 @@ impl Unit {
     }
 
     /// The unit's file, those that it names, and so on.
-    fn documents(&mut self, dir: &Path, repository: &Repository) -> Vec<Document> {
+    fn documents(&mut self, dir: &Path, repository: &Repository) -> Vec<HclDocument> {
         let is_hcl = |file: &Path| is_hcl(file) && file.is_file();
         let (mut waiting, mut read, mut documents) = (vec![dir.join(UNIT_FILE)], BTreeSet::new(), Vec::new());
         while let Some(file) = waiting.pop() {
             if !repository.boundary.admits(&file) || !read.insert(file.clone()) {
                 continue;
             }
-            let document = Document::read(&file, &file);
+            let document = HclDocument::read(&file, &file);
             self.has_unknown_source |= document.is_err();
             let Ok(document) = document else { continue };
-            for (path, reach) in named_paths(&document, dir, &Origin::Disk) {
-                if reach == Reach::FileOrFolder && !dir.starts_with(&path) {
+            for (path, reach) in named_paths(&document, dir, &FileOrigin::Disk) {
+                if reach == PathKind::FileOrFolder && !dir.starts_with(&path) {
                     waiting.extend(
                         repository.files_in(&path).filter(|it| is_hcl(it) && !it.ends_with(UNIT_FILE)).cloned(),
                     );
@@ -101,18 +101,18 @@ impl Unit {
     }
 
     /// `source` is the `written` one with its locals.
-    fn add_source(&mut self, source: &Document, written: &Item, dir: &Path, repository: &Repository) {
+    fn add_source(&mut self, source: &HclDocument, written: &Item, dir: &Path, repository: &Repository) {
         let is_computed = written.literal().is_none();
-        let mut paths = named_paths(source, dir, &Origin::Disk);
+        let mut paths = named_paths(source, dir, &FileOrigin::Disk);
         // A folder above may be only the start of a computed path.
-        paths.retain(|path, reach| *reach == Reach::FileOrFolder && !(is_computed && dir.starts_with(path)));
+        paths.retain(|path, reach| *reach == PathKind::FileOrFolder && !(is_computed && dir.starts_with(path)));
         let has_modules = paths.keys().any(|path| within(&repository.modules, path).next().is_some());
         let is_an_address = |(Fragment::Closed(text) | Fragment::Open(text)): &Fragment| is_remote(text);
         self.has_unknown_source |= is_computed && !has_modules && !source.outline.fragments.iter().any(is_an_address);
         self.sources.extend(paths.into_keys());
     }
 
-    fn add(&mut self, document: &Document, dir: &Path) {
+    fn add(&mut self, document: &HclDocument, dir: &Path) {
         let mut fragments = document.outline.fragments.clone();
         for (start, extension) in &document.outline.computed_files {
             let start = Fragment::Open(start.clone());
@@ -120,10 +120,10 @@ impl Unit {
                 fragments.swap_remove(position);
             }
             let folders =
-                paths_named_by(&[start], document, dir, &Origin::Disk).into_keys().filter(|path| path.is_dir());
+                paths_named_by(&[start], document, dir, &FileOrigin::Disk).into_keys().filter(|path| path.is_dir());
             self.computed_files.extend(folders.map(|folder| (folder, extension.clone())));
         }
-        let paths = paths_named_by(&fragments, document, dir, &Origin::Disk);
+        let paths = paths_named_by(&fragments, document, dir, &FileOrigin::Disk);
         for fragment in &document.outline.fragments {
             let Fragment::Closed(text) = fragment else { continue };
             let ending = text.rsplit(['*', '?']).next().and_then(|it| it.rsplit("%s").next()).unwrap_or_default();

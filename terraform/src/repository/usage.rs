@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::folder::Folder;
+use super::folder::FolderReferences;
 use super::roots::within;
-use super::unit::Unit;
+use super::unit::UnitReferences;
 use super::{Repository, backwards};
 use crate::files::names::{LOCK_FILE, UNIT_FILE};
 use crate::files::paths::normalised;
 use crate::files::{is_infrastructure, is_named_variables_file};
-use crate::terragrunt::Reach;
+use crate::terragrunt::PathKind;
 
 #[derive(Default)]
-pub(super) struct Usage {
+pub(super) struct RootUsage {
     /// Each with its files and folders, but those that are modules themselves.
     modules: BTreeSet<PathBuf>,
     /// The ends of paths that could be anywhere.
@@ -40,7 +40,7 @@ fn is_hidden(file: &Path, dir: &Path) -> bool {
     file.iter().skip(dir.iter().count()).any(|name| name.as_encoded_bytes().starts_with(b".") && name != LOCK_FILE)
 }
 
-impl Usage {
+impl RootUsage {
     /// `inputs` are the files and folders that it is run with.
     pub(super) fn of(root: &Path, inputs: &[PathBuf], repository: &Repository) -> Self {
         let mut usage = Self::default();
@@ -51,7 +51,7 @@ impl Usage {
         for input in inputs {
             usage.add_tree(input);
             if input.to_string_lossy().contains(".tfvars") {
-                let mut values = Folder::default();
+                let mut values = FolderReferences::default();
                 values.add(input, repository);
                 for path in &values.paths {
                     usage.add_tree(&root.join(path));
@@ -88,7 +88,7 @@ impl Usage {
         }
     }
 
-    /// Those of `files` that lie in one of its modules or trees. One may come twice.
+    /// Returns the `files` that lie in one of its modules or trees. One may come twice.
     fn below<'f>(&self, files: &'f BTreeSet<PathBuf>) -> impl Iterator<Item = &'f PathBuf> {
         self.modules.iter().chain(&self.trees).flat_map(move |dir| within(files, dir))
     }
@@ -157,7 +157,8 @@ impl Usage {
     }
 
     fn add_unit(&mut self, dir: &Path, repository: &Repository) {
-        let Unit { sources, has_unknown_source, paths, computed_files, endings } = Unit::read(dir, repository);
+        let UnitReferences { sources, has_unknown_source, paths, computed_files, endings } =
+            UnitReferences::read(dir, repository);
         (self.computed_files, self.endings) = (computed_files, endings);
         // The folders above hold every other unit too.
         let is_above = |path: &Path| dir.starts_with(path) && !repository.modules.contains(path);
@@ -181,12 +182,12 @@ impl Usage {
         for (path, reach) in paths {
             match reach {
                 _ if path.is_file() => self.add_tree(&path),
-                Reach::File if repository.diff.changed.contains(&path) => drop(self.named.insert(path)),
-                Reach::FileOrFolder if repository.modules.contains(&resolved(&path)) => {
+                PathKind::File if repository.diff.changed.contains(&path) => drop(self.named.insert(path)),
+                PathKind::FileOrFolder if repository.modules.contains(&resolved(&path)) => {
                     self.add_module(&path, dir, repository)
                 }
-                Reach::FileOrFolder if !is_above(&path) && !path.join(UNIT_FILE).exists() => self.add_tree(&path),
-                Reach::File | Reach::FileOrFolder => {}
+                PathKind::FileOrFolder if !is_above(&path) && !path.join(UNIT_FILE).exists() => self.add_tree(&path),
+                PathKind::File | PathKind::FileOrFolder => {}
             }
         }
     }
@@ -214,7 +215,7 @@ mod tests {
         let mut boundary = Boundary::default();
         boundary.add(&top);
         let repository = Repository::read(&Base::find(&top, "main").await.unwrap(), &[], &boundary).await.unwrap();
-        let candidates = Usage::of(&top.join("r1"), &[], &repository).candidates(&repository);
+        let candidates = RootUsage::of(&top.join("r1"), &[], &repository).candidates(&repository);
         assert_eq!(candidates, [&top.join("r1/main.tf")].into());
     }
 }

@@ -6,14 +6,14 @@ use applyrace_model::providers;
 use serde_json::{Map, Value, json};
 
 use super::layout::Layout;
-use super::module::Module;
+use super::module::ModuleFiles;
+use super::module_tree::ModuleTree;
 use super::providers::Selection;
-use super::survey::Survey;
 use super::{replace_file, stubs};
-use crate::analysis::{Node, Place};
+use crate::analysis::{BlockNode, FileSpan};
 use crate::error::FolderError;
 use crate::hcl::quoted;
-use crate::source::provider::{Role, Source};
+use crate::source::provider::{ProviderSource, SandboxRole};
 
 pub(super) const FILE: &str = "applyrace-sandbox.tf";
 /// A module may have only one `required_providers`, except in override files.
@@ -21,20 +21,20 @@ pub(super) const OVERRIDE_FILE: &str = "applyrace-sandbox_override.tf.json";
 const TOKEN_SOURCE: &str = "applyrace_token";
 
 /// Whether a block of the root module is written in the sandbox's own file, and nowhere else.
-pub(crate) fn has_added(node: &Node) -> bool {
-    let is_ours = |place: &Option<Place>| place.as_ref().is_some_and(|place| place.file.ends_with(FILE));
+pub(crate) fn has_added(node: &BlockNode) -> bool {
+    let is_ours = |place: &Option<FileSpan>| place.as_ref().is_some_and(|place| place.file.ends_with(FILE));
     let places = node.blocks.iter().map(|(_, place)| place).chain(node.arguments.iter().map(|it| &it.place));
     node.prefix.is_empty() && !node.blocks.is_empty() && { places }.all(is_ours)
 }
 
 pub(super) fn write(
-    survey: &Survey,
+    module_tree: &ModuleTree,
     selection: &Selection,
     token_source: Option<&[String]>,
     layout: &Layout,
 ) -> Result<(), FolderError> {
-    let Some(root) = survey.modules.first() else { return Ok(()) };
-    let mut names: BTreeMap<String, Source> =
+    let Some(root) = module_tree.modules.first() else { return Ok(()) };
+    let mut names: BTreeMap<String, ProviderSource> =
         root.uses().iter().map(|used| (used.local_name.into(), root.source(used.local_name))).collect();
     let mut required = Map::new();
     // The override file of each module that reads a state names that provider itself.
@@ -57,19 +57,19 @@ pub(super) fn write(
     );
     let mut overrides = json!({ "terraform": { "required_providers": required } });
     if let Some(program) = token_source {
-        let external = Source::parse("external", survey.tool);
+        let external = ProviderSource::parse("external", module_tree.tool);
         let provider = names.iter().find(|(_, source)| **source == external).map_or("external", |(name, _)| name);
         let program = program.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(", ");
         text +=
             &format!("data \"external\" \"{TOKEN_SOURCE}\" {{\n  provider = {provider}\n  program = [{program}]\n}}\n");
-        let facing = names.iter().filter(|(_, source)| source.role() == Role::Cluster);
+        let facing = names.iter().filter(|(_, source)| source.role() == SandboxRole::Cluster);
         overrides["provider"] = facing.map(|(name, source)| (name, blocks_with_token(root, name, source))).collect();
     }
-    replace_file(&survey.root().join(FILE), &text)?;
-    replace_file(&survey.root().join(OVERRIDE_FILE), &overrides.to_string())
+    replace_file(&module_tree.root().join(FILE), &text)?;
+    replace_file(&module_tree.root().join(OVERRIDE_FILE), &overrides.to_string())
 }
 
-fn blocks_with_token(root: &Module, local_name: &str, source: &Source) -> Value {
+fn blocks_with_token(root: &ModuleFiles, local_name: &str, source: &ProviderSource) -> Value {
     let mut settings = json!({ "token": format!("${{data.external.{TOKEN_SOURCE}.result.token}}") });
     if let Some(block) = providers::named(source.name()).and_then(|provider| provider.connection_block) {
         // In JSON, the block of helm 2.x and the attribute of helm 3.x are written alike.

@@ -1,4 +1,4 @@
-//! Gives the working copies what the dry pass has assumed: an environment, placeholders, and mended expressions.
+//! Gives the working copies what the dry pass has assumed: an environment, placeholders, and replaced expressions.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -10,9 +10,9 @@ use applyrace_model::shape::Sort;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::variables::{Given, file_argument};
+use super::variables::{GivenValue, file_argument};
 use super::{Sandbox, WorkingCopy, replace_file, stubs};
-use crate::analysis::{Kind, Shapes, Tree};
+use crate::analysis::{BlockKind, BlockTree, Shapes};
 use crate::error::{FolderError, unwritable};
 use crate::files::encryption::SOPS_VALUE;
 use crate::hcl::variables::values_in;
@@ -29,7 +29,8 @@ pub struct Environment {
     /// The workspace, unless it is `default`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace: Option<String>,
-    /// For variables whose real values are not at hand: a literal that the configuration compares each with.
+    /// Values for variables whose real ones are not at hand. Each is a literal that the configuration compares the
+    /// variable with.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub values: BTreeMap<String, Value>,
 }
@@ -52,7 +53,7 @@ pub struct Assumptions {
     pub shapes: Shapes,
     /// The types that the providers at hand lack.
     pub stub_types: BTreeSet<(Mode, String)>,
-    pub(crate) mends: Vec<Mend>,
+    pub(crate) workarounds: Vec<Workaround>,
     pub(crate) stub_modules: BTreeSet<String>,
     /// The stub modules whose outputs do not wait for their inputs, as that has made a cycle.
     pub(crate) loose_modules: BTreeSet<String>,
@@ -60,17 +61,17 @@ pub struct Assumptions {
 
 /// A part of a block that is taken out, or that gets a placeholder. It holds for both sides, where they have that part.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Mend {
-    /// Of the block or the value.
+pub(crate) struct Workaround {
+    /// The address of the block or the value.
     pub(crate) address: String,
     pub(crate) path: Vec<String>,
-    pub(crate) target: Target,
+    pub(crate) target: WorkaroundTarget,
     /// Whether only the dry pass needs it, as a race has the real values.
     pub(crate) is_dry_only: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Target {
+pub(crate) enum WorkaroundTarget {
     /// Every nested block at the path, or with an empty path, the block itself.
     Block,
     /// The argument whose expression has this digest. With no value, it is taken out.
@@ -78,10 +79,13 @@ pub(crate) enum Target {
 }
 
 impl Assumptions {
-    /// Those that a race needs.
+    /// Returns the assumptions that a race needs. A race has real values where the dry pass needed some workarounds.
     #[must_use]
     pub fn for_a_race(&self) -> Self {
-        Self { mends: self.mends.iter().filter(|mend| !mend.is_dry_only).cloned().collect(), ..self.clone() }
+        Self {
+            workarounds: self.workarounds.iter().filter(|workaround| !workaround.is_dry_only).cloned().collect(),
+            ..self.clone()
+        }
     }
 }
 
@@ -98,135 +102,134 @@ pub(crate) enum StandIn {
 pub struct Assumed {
     pub(crate) variables: BTreeMap<String, StandIn>,
     /// Every value that it has been given by someone else, as it is written.
-    pub(crate) given: BTreeMap<String, Given>,
-    /// Those of its stub modules.
+    pub(crate) given: BTreeMap<String, GivenValue>,
+    /// The outputs of the copy's stub modules.
     pub(crate) outputs: Vec<Value>,
 }
 
-impl Sandbox {
-    /// Takes the place of whatever was assumed before. Each of `trees` was read from its copy before any of this.
-    pub fn assume(
-        &mut self,
-        copies: &mut [WorkingCopy],
-        trees: &[Tree],
-        assumptions: &Assumptions,
-    ) -> Result<Vec<Assumed>, FolderError> {
-        let Environment { var_file, workspace, .. } = &assumptions.environment;
-        self.layout.state_file = self.layout.state_of(workspace.as_deref());
-        let folder = self.layout.state_file.parent().unwrap_or(&self.layout.state_file);
-        fs::create_dir_all(folder).map_err(unwritable(folder))?;
-        // A file that only one side has serves for both.
-        let any_file =
-            var_file.as_ref().and_then(|file| copies.iter().rev().map(|it| it.dir.join(file)).find(|it| it.is_file()));
-        let mut all = Vec::new();
-        for (copy, tree) in copies.iter_mut().zip(trees) {
-            let own_file = var_file.as_ref().map(|file| copy.dir.join(file)).filter(|file| file.is_file());
-            copy.workspace = workspace.clone();
-            all.push(self.assume_in(copy, tree, own_file.or(any_file.clone()), assumptions)?);
-        }
-        Ok(all)
+/// Gives the working copies these assumptions, in the place of any earlier ones. Each of `trees` was read from its copy
+/// before any of this.
+pub fn assume(
+    sandbox: &mut Sandbox,
+    copies: &mut [WorkingCopy],
+    trees: &[BlockTree],
+    assumptions: &Assumptions,
+) -> Result<Vec<Assumed>, FolderError> {
+    let Environment { var_file, workspace, .. } = &assumptions.environment;
+    sandbox.layout.state_file = sandbox.layout.state_of(workspace.as_deref());
+    let folder = sandbox.layout.state_file.parent().unwrap_or(&sandbox.layout.state_file);
+    fs::create_dir_all(folder).map_err(unwritable(folder))?;
+    // A file that only one side has serves for both.
+    let any_file =
+        var_file.as_ref().and_then(|file| copies.iter().rev().map(|it| it.dir.join(file)).find(|it| it.is_file()));
+    let mut all = Vec::new();
+    for (copy, tree) in copies.iter_mut().zip(trees) {
+        let own_file = var_file.as_ref().map(|file| copy.dir.join(file)).filter(|file| file.is_file());
+        copy.workspace = workspace.clone();
+        all.push(assume_in(sandbox, copy, tree, own_file.or(any_file.clone()), assumptions)?);
     }
-
-    pub(crate) fn maker(&self, seed: &str) -> Maker {
-        Maker::new(Origin::Unknown, seed).within(self.account(), DEFAULT_REGION)
-    }
-
-    fn assume_in(
-        &self,
-        copy: &mut WorkingCopy,
-        tree: &Tree,
-        var_file: Option<PathBuf>,
-        assumptions: &Assumptions,
-    ) -> Result<Assumed, FolderError> {
-        let mut assumed = Assumed { given: copy.variables.given(&copy.dir), ..Assumed::default() };
-        let values = var_file.iter().flat_map(|file| values_in(file));
-        assumed.given.extend(values.map(|(name, text)| (name, Given { text, is_guessed: false })));
-        assumed.variables = self.stand_ins(tree, &assumed.given, assumptions);
-        let mut placeholders = Map::new();
-        for (name, stand_in) in &assumed.variables {
-            if let StandIn::Placeholder(value) = stand_in {
-                placeholders.insert(name.clone(), value.clone());
-            }
-        }
-        let file = copy.data_dir().join(PLACEHOLDERS_FILE);
-        replace_file(&file, &Value::from(placeholders).to_string())?;
-        copy.assumed_arguments = var_file.iter().chain([&file]).map(|file| file_argument(file)).collect();
-
-        for (address, node) in &tree.nodes {
-            let Kind::Call { stub, .. } = &node.kind else { continue };
-            if let Some(dir) = stub {
-                if !assumptions.stub_modules.contains(address) {
-                    return Err(FolderError::ModuleVaries { module: address.clone() });
-                }
-                // Another call of the module that has this one shares its stub.
-                let sharing = tree
-                    .nodes
-                    .iter()
-                    .filter(|(_, it)| matches!(&it.kind, Kind::Call { stub: Some(own), .. } if own == dir));
-                let mut used = applyrace_model::shape::Shape::default();
-                let mut waits = true;
-                for (address, _) in sharing {
-                    used.merge(&assumptions.shapes.at(address));
-                    waits &= !assumptions.loose_modules.contains(address);
-                }
-                assumed.outputs.push(stubs::write_outputs(dir, &used, &self.maker(address), waits)?);
-            }
-        }
-        if copy.facts.guesses.has_blank_files {
-            stubs::write_aliases(&copy.dir, tree)?;
-        }
-        mend(tree, &assumptions.mends)?;
-        Ok(assumed)
-    }
-
-    fn stand_ins(
-        &self,
-        tree: &Tree,
-        given: &BTreeMap<String, Given>,
-        assumptions: &Assumptions,
-    ) -> BTreeMap<String, StandIn> {
-        let mut stand_ins = BTreeMap::new();
-        for (name, node) in tree.variables() {
-            let Kind::Variable { has_default, .. } = node.kind else { continue };
-            let shape = assumptions.shapes.at(&format!("var.{name}"));
-            let guess = match given.get(name) {
-                Some(Given { is_guessed: false, .. }) => continue,
-                None if has_default => continue,
-                Some(Given { text, .. }) => {
-                    let is_blank = ["", "null", "[]", "{}"].contains(&text.as_str()) || text.contains(SOPS_VALUE);
-                    let is_whole_token = applyrace_model::placeholder::leading_token(text) == Some(text.len());
-                    (!is_blank && !is_whole_token && (shape.sort <= Sort::Text || !has_token(text))).then_some(text)
-                }
-                None => None,
-            };
-            let stand_in = match (assumptions.environment.values.get(name), guess) {
-                (Some(literal), _) => StandIn::Placeholder(literal.clone()),
-                (None, Some(text)) => StandIn::Guess(text.clone()),
-                (None, None) => {
-                    // An input that the change takes from another output gets another placeholder.
-                    let token =
-                        given.get(name).map(|it| it.text.as_str()).filter(|text| has_token(text)).unwrap_or_default();
-                    StandIn::Placeholder(self.maker(&format!("var.{name}{token}")).value(name, &shape))
-                }
-            };
-            stand_ins.insert(name.to_owned(), stand_in);
-        }
-        stand_ins
-    }
+    Ok(all)
 }
 
-/// Writes each file as it was read, with these mends. Every line stays where it was.
-fn mend(tree: &Tree, mends: &[Mend]) -> Result<(), FolderError> {
+pub(crate) fn placeholder_maker(sandbox: &Sandbox, seed: &str) -> Maker {
+    Maker::new(Origin::Unknown, seed).within(sandbox.account(), DEFAULT_REGION)
+}
+
+fn assume_in(
+    sandbox: &Sandbox,
+    copy: &mut WorkingCopy,
+    tree: &BlockTree,
+    var_file: Option<PathBuf>,
+    assumptions: &Assumptions,
+) -> Result<Assumed, FolderError> {
+    let mut assumed = Assumed { given: copy.variables.given(&copy.dir), ..Assumed::default() };
+    let values = var_file.iter().flat_map(|file| values_in(file));
+    assumed.given.extend(values.map(|(name, text)| (name, GivenValue { text, is_guessed: false })));
+    assumed.variables = stand_ins_of(sandbox, tree, &assumed.given, assumptions);
+    let mut placeholders = Map::new();
+    for (name, stand_in) in &assumed.variables {
+        if let StandIn::Placeholder(value) = stand_in {
+            placeholders.insert(name.clone(), value.clone());
+        }
+    }
+    let file = copy.data_dir().join(PLACEHOLDERS_FILE);
+    replace_file(&file, &Value::from(placeholders).to_string())?;
+    copy.assumed_arguments = var_file.iter().chain([&file]).map(|file| file_argument(file)).collect();
+
+    for (address, node) in &tree.nodes {
+        let BlockKind::Call { stub, .. } = &node.kind else { continue };
+        if let Some(dir) = stub {
+            if !assumptions.stub_modules.contains(address) {
+                return Err(FolderError::ModuleVaries { module: address.clone() });
+            }
+            // Another call of the module that has this one shares its stub.
+            let sharing = tree
+                .nodes
+                .iter()
+                .filter(|(_, it)| matches!(&it.kind, BlockKind::Call { stub: Some(own), .. } if own == dir));
+            let mut used = applyrace_model::shape::Shape::default();
+            let mut waits = true;
+            for (address, _) in sharing {
+                used.merge(&assumptions.shapes.at(address));
+                waits &= !assumptions.loose_modules.contains(address);
+            }
+            assumed.outputs.push(stubs::write_outputs(dir, &used, &placeholder_maker(sandbox, address), waits)?);
+        }
+    }
+    if copy.facts.guesses.has_blank_files {
+        stubs::write_aliases(&copy.dir, tree)?;
+    }
+    apply_workarounds(tree, &assumptions.workarounds)?;
+    Ok(assumed)
+}
+
+fn stand_ins_of(
+    sandbox: &Sandbox,
+    tree: &BlockTree,
+    given: &BTreeMap<String, GivenValue>,
+    assumptions: &Assumptions,
+) -> BTreeMap<String, StandIn> {
+    let mut stand_ins = BTreeMap::new();
+    for (name, node) in tree.variables() {
+        let BlockKind::Variable { has_default, .. } = node.kind else { continue };
+        let shape = assumptions.shapes.at(&format!("var.{name}"));
+        let guess = match given.get(name) {
+            Some(GivenValue { is_guessed: false, .. }) => continue,
+            None if has_default => continue,
+            Some(GivenValue { text, .. }) => {
+                let is_blank = ["", "null", "[]", "{}"].contains(&text.as_str()) || text.contains(SOPS_VALUE);
+                let is_whole_token = applyrace_model::placeholder::leading_token(text) == Some(text.len());
+                (!is_blank && !is_whole_token && (shape.sort <= Sort::Text || !has_token(text))).then_some(text)
+            }
+            None => None,
+        };
+        let stand_in = match (assumptions.environment.values.get(name), guess) {
+            (Some(literal), _) => StandIn::Placeholder(literal.clone()),
+            (None, Some(text)) => StandIn::Guess(text.clone()),
+            (None, None) => {
+                // An input that the change takes from another output gets another placeholder.
+                let token =
+                    given.get(name).map(|it| it.text.as_str()).filter(|text| has_token(text)).unwrap_or_default();
+                StandIn::Placeholder(placeholder_maker(sandbox, &format!("var.{name}{token}")).value(name, &shape))
+            }
+        };
+        stand_ins.insert(name.to_owned(), stand_in);
+    }
+    stand_ins
+}
+
+/// Writes each file as it was read, with these workarounds. Every line stays where it was.
+fn apply_workarounds(tree: &BlockTree, workarounds: &[Workaround]) -> Result<(), FolderError> {
     let mut splices: BTreeMap<_, Vec<Splice>> = BTreeMap::new();
-    for Mend { address, path, target, .. } in mends {
+    for Workaround { address, path, target, .. } in workarounds {
         let Some(node) = tree.nodes.get(address) else { continue };
         match target {
-            Target::Block => {
+            WorkaroundTarget::Block => {
                 for place in node.blocks.iter().filter(|(own, _)| own == path).flat_map(|(_, place)| place) {
                     splices.entry(&place.file).or_default().push((place.whole.clone(), String::new()));
                 }
             }
-            Target::Argument { digest, value } => {
+            WorkaroundTarget::Argument { digest, value } => {
                 let arguments = node.arguments.iter().filter(|it| it.path == *path && it.value.digest() == *digest);
                 for place in arguments.flat_map(|argument| &argument.place) {
                     let splice = match value {
@@ -239,9 +242,9 @@ fn mend(tree: &Tree, mends: &[Mend]) -> Result<(), FolderError> {
         }
     }
     for (file, text) in &tree.files {
-        let mended = spliced(text, splices.remove(file).unwrap_or_default());
-        if mended != *text || fs::read(file).is_ok_and(|now| now != text.as_bytes()) {
-            fs::write(file, mended).map_err(unwritable(file))?;
+        let rewritten = spliced(text, splices.remove(file).unwrap_or_default());
+        if rewritten != *text || fs::read(file).is_ok_and(|now| now != text.as_bytes()) {
+            fs::write(file, rewritten).map_err(unwritable(file))?;
         }
     }
     Ok(())

@@ -1,4 +1,5 @@
-//! Where a configuration keeps its state. If that changes, the apply starts from an empty one unless someone migrates it.
+//! Where a configuration keeps its state. If that changes, the apply starts from an empty one unless someone migrates
+//! it.
 
 use std::collections::BTreeSet;
 
@@ -31,16 +32,16 @@ const NESTED: [&str; 2] = ["workspaces", "config"];
 
 /// Each setting, with its value as it is written. A value may be a secret.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Backend(BTreeSet<(String, String)>);
+pub(crate) struct BackendSettings(BTreeSet<(String, String)>);
 
-impl Backend {
-    /// Takes in a `backend`, a `cloud` or a `remote_state` block.
+impl BackendSettings {
+    /// Takes in a `backend`, a `aws` or a `remote_state` block.
     pub(super) fn add(&mut self, block: &Item, scrub: &dyn Fn(&str) -> String) {
         if block.name != "backend" {
             return self.add_settings(block, scrub);
         }
         for kind in &block.children {
-            // `cloud` is the newer way to write `remote`, and `local` is what there is with no block.
+            // `aws` is the newer way to write `remote`, and `local` is what there is with no block.
             if !["remote", "local"].contains(&kind.name.as_str()) {
                 self.0.insert(("backend".to_owned(), kind.name.clone()));
             }

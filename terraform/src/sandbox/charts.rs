@@ -6,15 +6,15 @@ use applyrace_programs::Programs;
 
 use super::condition::{self, VALUE};
 use super::layout::Layout;
-use super::module::{Module, Use};
-use super::survey::Survey;
+use super::module::{ModuleFiles, ProviderUse};
+use super::module_tree::ModuleTree;
 use crate::error::FolderError;
 use crate::files::Boundary;
 use crate::files::boundary::repository_of;
 use crate::hcl::{Splice, quoted};
 use crate::source::GivenChart;
-use crate::source::mirror::Mirror;
-use crate::source::origin::Origin;
+use crate::source::mirror::FileMirror;
+use crate::source::origin::FileOrigin;
 
 const LOOP_VARIABLE: &str = "applyrace_chart";
 
@@ -29,13 +29,13 @@ pub(super) enum Repositories {
     None,
 }
 
-pub(super) struct Charts {
+pub(super) struct GivenCharts {
     /// With the paths of their copies. The first that fits a release is its chart.
     given: Vec<GivenChart>,
     repositories: Repositories,
 }
 
-impl Charts {
+impl GivenCharts {
     pub(super) async fn copy(
         given: &[GivenChart],
         repositories: Repositories,
@@ -47,7 +47,7 @@ impl Charts {
             boundary.extend(Boundary::around(&chart.path, programs));
             boundary.add(&chart.path);
         }
-        let (mut mirror, mut given) = (Mirror::new(&layout.charts(), Origin::Disk, boundary), given.to_vec());
+        let (mut mirror, mut given) = (FileMirror::new(&layout.charts(), FileOrigin::Disk, boundary), given.to_vec());
         for chart in &mut given {
             let original = mirror.include(&chart.path).await?;
             chart.path = mirror.copy_of(&original);
@@ -58,7 +58,7 @@ impl Charts {
     }
 
     /// By file. A release's name and version are often computed, so it is the tool that picks the chart.
-    pub(super) fn splices(&self, module: &Module) -> Vec<(PathBuf, Splice)> {
+    pub(super) fn splices(&self, module: &ModuleFiles) -> Vec<(PathBuf, Splice)> {
         let mut all = Vec::new();
         for used in module.uses().iter().filter(|used| matches!(used.kind, "helm_release" | "helm_template")) {
             let (address, document) = (format!("{}{}", module.prefix, used.address), used.document);
@@ -87,7 +87,7 @@ impl Charts {
     }
 
     /// An expression for the path of the release's given chart, or for null.
-    fn choice(&self, address: &str, used: &Use<'_>) -> Option<String> {
+    fn choice(&self, address: &str, used: &ProviderUse<'_>) -> Option<String> {
         if self.given.is_empty() {
             return None;
         }
@@ -108,9 +108,10 @@ impl Charts {
     }
 }
 
-/// The charts that a configuration names by their absolute paths, each with the repository that its links may lead into.
-pub(super) fn named_in(survey: &Survey) -> Vec<PathBuf> {
-    let uses = survey.modules.iter().flat_map(Module::uses);
+/// The charts that a configuration names by their absolute paths, each with the repository that its links may lead
+/// into.
+pub(super) fn named_in(module_tree: &ModuleTree) -> Vec<PathBuf> {
+    let uses = module_tree.modules.iter().flat_map(ModuleFiles::uses);
     let charts = uses.filter_map(|used| Some(Path::new(used.body.child("chart")?.literal()?)));
     let mut paths = Vec::new();
     for chart in charts.filter(|path| path.is_absolute()) {

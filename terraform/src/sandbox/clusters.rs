@@ -7,37 +7,37 @@ use applyrace_model::json::{items, text};
 use applyrace_model::providers::{connection_blocks, is_in_aws, is_in_cluster, name_in};
 use serde_json::Value;
 
-use super::survey::Survey;
+use super::module_tree::ModuleTree;
 use crate::hcl::Item;
 use crate::plan::{Plan, address};
-use crate::source::provider::Role;
+use crate::source::provider::SandboxRole;
 
 /// The settings that say where a provider connects, under the names of all the cluster providers.
 const PLACE_SETTINGS: [&str; 5] = ["host", "config_context", "config_context_cluster", "config_path", "config_paths"];
 
-/// Those that say which account the aws provider works in, unless a role's ARN does.
+/// The settings that say which account the aws provider works in, unless a role's ARN does.
 const ACCOUNT_SETTINGS: [&str; 5] =
     ["profile", "access_key", "shared_credentials_files", "allowed_account_ids", "role_arn"];
 
-/// One cluster, named after the first provider configuration that leads to it.
+/// One cluster or AWS account, named after the first provider configuration that leads to it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cluster(String);
+pub struct ProviderTarget(String);
 
-impl fmt::Display for Cluster {
+impl fmt::Display for ProviderTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
 #[derive(Debug, Default, PartialEq)]
-struct Place {
+struct TargetSettings {
     /// Each setting's constant, or its module and its expression.
     settings: BTreeMap<String, Result<String, (String, String)>>,
     /// With `for_each`, it is one cluster for each instance.
     is_repeated: bool,
 }
 
-impl Place {
+impl TargetSettings {
     fn of(provider: &Item, module: &str) -> Self {
         // The helm provider has them a level down, and so has the aws provider its role.
         let all = provider.children.iter().chain(
@@ -67,42 +67,44 @@ impl Place {
 
 /// The provider configurations of a sandbox's folders, such as `module.a.provider.helm.east`.
 #[derive(Debug, Default)]
-pub struct Clusters {
-    places: BTreeMap<String, Place>,
+pub struct ProviderTargets {
+    places: BTreeMap<String, TargetSettings>,
     /// Then each "cluster" is an AWS account.
     are_accounts: bool,
 }
 
-impl Clusters {
+impl ProviderTargets {
     /// A later folder's settings replace an earlier one's.
-    pub(super) fn of(surveys: &[Survey], role: Role) -> Self {
+    pub(super) fn of(module_trees: &[ModuleTree], role: SandboxRole) -> Self {
         let mut places = BTreeMap::new();
-        for module in surveys.iter().flat_map(|survey| &survey.modules) {
+        for module in module_trees.iter().flat_map(|module_tree| &module_tree.modules) {
             for (_, provider) in module.inside("provider").filter(|(_, it)| module.source(&it.name).role() == role) {
-                let place = Place::of(provider, &module.prefix);
+                let place = TargetSettings::of(provider, &module.prefix);
                 // An empty block in a child module only passes its parent's on.
                 if module.prefix.is_empty() || !place.settings.is_empty() {
                     places.insert(name(&module.prefix, &provider.name, provider.child("alias").map(Item::text)), place);
                 }
             }
         }
-        Self { places, are_accounts: role == Role::Cloud }
+        Self { places, are_accounts: role == SandboxRole::Aws }
     }
 
     /// The root's providers with no alias are taken for one cluster, unless constants tell them apart.
-    fn cluster(&self, configuration: &str) -> Cluster {
+    fn cluster(&self, configuration: &str) -> ProviderTarget {
         let is_default = |name: &str| name.matches('.').count() == 1;
         let own = self.places.get(configuration);
         let defaults = || self.places.iter().filter(|(name, _)| is_default(name));
         let is_a_default = is_default(configuration)
             || self.are_accounts && defaults().next().is_none() && own.is_some_and(|own| own.settings.is_empty())
             || defaults().any(|(_, place)| Some(place) == own);
-        let agrees = |place: &Place| own.is_none_or(|own| !own.contradicts(place));
+        let agrees = |place: &TargetSettings| own.is_none_or(|own| !own.contradicts(place));
         if is_a_default && defaults().next().is_none_or(|(_, first)| agrees(first)) {
-            return Cluster(defaults().next().map_or("the default provider".to_owned(), |(name, _)| name.clone()));
+            return ProviderTarget(
+                defaults().next().map_or("the default provider".to_owned(), |(name, _)| name.clone()),
+            );
         }
         let first = self.places.iter().find(|(_, place)| Some(*place) == own && !place.is_repeated);
-        Cluster(first.map_or(configuration, |(name, _)| name).to_owned())
+        ProviderTarget(first.map_or(configuration, |(name, _)| name).to_owned())
     }
 
     /// Whether any two of them may lead to different clusters.
@@ -114,7 +116,7 @@ impl Clusters {
 
     /// The cluster of each of a plan's resources, by its address. Empty if all are in one. `state` is the state before
     /// the plan, which alone knows the provider of a resource that has left the configuration.
-    pub fn of_resources(&self, plan: &Plan, state: &Value) -> HashMap<String, Cluster> {
+    pub fn of_resources(&self, plan: &Plan, state: &Value) -> HashMap<String, ProviderTarget> {
         let stored: HashMap<String, String> = items(&state["resources"]).iter().filter_map(stored_provider).collect();
         let (mut clusters, is_ours) = (HashMap::new(), if self.are_accounts { is_in_aws } else { is_in_cluster });
         for change in plan.changes().iter().filter(|change| is_ours(&change.resource_type)) {
@@ -124,7 +126,7 @@ impl Clusters {
             let implied = || name("", name_in(&change.resource_type), None);
             let configuration = declared.or_else(|| stored.get(&block).cloned()).unwrap_or_else(implied);
             let cluster = match self.places.get(&configuration).filter(|place| place.is_repeated) {
-                Some(_) => Cluster(format!("{configuration}{}", instance_key(&change.address))),
+                Some(_) => ProviderTarget(format!("{configuration}{}", instance_key(&change.address))),
                 None => self.cluster(&configuration),
             };
             clusters.insert(change.address.clone(), cluster);

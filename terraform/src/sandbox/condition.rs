@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use crate::hcl::{Document, Splice, quoted};
+use crate::hcl::{HclDocument, Splice, quoted};
 
 /// What a condition calls the value.
 pub(crate) const VALUE: &str = "applyrace_value";
 const MARK: &str = "applyrace: ";
 
 /// Makes `expression` an error that says `why`, unless `condition` holds of its value.
-pub(super) fn require(document: &Document, expression: &Range<usize>, condition: &str, why: &str) -> [Splice; 2] {
+pub(super) fn require(document: &HclDocument, expression: &Range<usize>, condition: &str, why: &str) -> [Splice; 2] {
     document.wrapping(expression, &format!("[for {VALUE} in ["), &ending(condition, why))
 }
 
-/// The same for an expression that is no heredoc, where there is no [`Document`].
+/// The same for an expression that is no heredoc, where there is no [`HclDocument`].
 pub(crate) fn require_at(expression: &Range<usize>, condition: &str, why: &str) -> [Splice; 2] {
     let Range { start, end } = *expression;
     [(start..start, format!("[for {VALUE} in [(")), (end..end, format!("){}", ending(condition, why)))]

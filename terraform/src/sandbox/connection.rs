@@ -9,12 +9,13 @@ use serde_json::json;
 use super::replace_file;
 use crate::error::FolderError;
 
-/// The variable that gives a sandbox's programs the path of [`Sandbox::credential_file`](super::Sandbox::credential_file).
+/// The variable that gives a sandbox's programs the path of
+/// [`Sandbox::credential_file`](super::Sandbox::credential_file).
 pub const CREDENTIAL_VARIABLE: &str = "APPLYRACE_CREDENTIAL";
 
 /// Where every Kubernetes-facing provider is sent.
 #[derive(Clone, Debug)]
-pub struct Connection {
+pub struct ClusterConnection {
     /// Such as `https://127.0.0.1:6443`.
     pub host: String,
     /// The authority that signed the host's certificate.
@@ -32,7 +33,7 @@ pub enum Auth {
     Exec {
         /// The plugin's executable.
         command: String,
-        /// Its arguments.
+        /// The plugin's arguments.
         args: Vec<String>,
     },
     /// An `external` data source added to the root module, so that a saved plan holds the token.
@@ -61,7 +62,7 @@ impl fmt::Debug for Auth {
     }
 }
 
-impl Connection {
+impl ClusterConnection {
     pub(super) fn write_kubeconfig(&self, path: &Path) -> Result<(), FolderError> {
         let authority = path.with_extension("pem");
         replace_file(&authority, &self.ca_pem)?;

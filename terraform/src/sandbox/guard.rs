@@ -1,12 +1,13 @@
 //! Taking out of a copied file all that says where a cluster, an account, a state or a key is.
 
-use super::module::{Module, uses_in};
+use applyrace_model::providers::connection_blocks;
+
+use super::module::{ModuleFiles, uses_in};
 use super::stubs::STATE_READER;
 use super::{provisioners, replace_file};
 use crate::error::FolderError;
-use crate::hcl::{Document, Item};
-use crate::source::provider::Role;
-use applyrace_model::providers::connection_blocks;
+use crate::hcl::{HclDocument, Item};
+use crate::source::provider::SandboxRole;
 
 /// All that a provider block keeps, whatever its provider. None of it says where to connect or as
 /// whom, except that helm's `registry` and `registries` are where charts come from.
@@ -32,26 +33,27 @@ const CREDENTIALS: [&str; 5] = ["token", "password", "client_key", "secret", "ac
 /// All that the block of a stub provider keeps.
 const KEPT_FOR_A_STUB: [&str; 2] = ["alias", "for_each"];
 
-/// Of the `terraform` block. The tool's version is chosen beforehand, and a stub takes no `provider_meta`.
+/// The settings that the `terraform` block loses. The tool's version is chosen beforehand, and a stub takes no
+/// `provider_meta`.
 const LOST_SETTINGS: [&str; 6] = ["backend", "cloud", "encryption", "state_store", "required_version", "provider_meta"];
 
 /// What becomes of the settings with which a provider reaches its cluster.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Logins {
+pub(super) enum LoginHandling {
     Removed,
     /// They stay for the order that they give, and for their tokens. The relay keeps them from the provider.
     LeftToTheRelay,
 }
 
 /// Rewrites the copies of the module's files that hold anything that must go.
-pub(super) fn strip(module: &Module, logins: Logins) -> Result<(), FolderError> {
+pub(super) fn strip(module: &ModuleFiles, logins: LoginHandling) -> Result<(), FolderError> {
     for document in &module.documents {
         let unsafe_items = unsafe_items(module, document, logins);
-        if unsafe_items.is_empty() && document.splices.is_empty() && logins == Logins::Removed {
+        if unsafe_items.is_empty() && document.splices.is_empty() && logins == LoginHandling::Removed {
             continue;
         }
         replace_file(&document.copy, &document.without(&unsafe_items)?)?;
-        if !self::unsafe_items(module, &Document::read(&document.copy, &document.original)?, logins).is_empty() {
+        if !self::unsafe_items(module, &HclDocument::read(&document.copy, &document.original)?, logins).is_empty() {
             return Err(
                 document.error("its provisioners, or its provider or backend settings, could not be taken out".into())
             );
@@ -61,7 +63,7 @@ pub(super) fn strip(module: &Module, logins: Logins) -> Result<(), FolderError> 
 }
 
 /// The settings that `provider`, the label of a provider block, loses.
-pub(super) fn lost_settings<'i>(module: &Module, provider: &'i Item, logins: Logins) -> Vec<&'i Item> {
+pub(super) fn lost_settings<'i>(module: &ModuleFiles, provider: &'i Item, logins: LoginHandling) -> Vec<&'i Item> {
     let (role, mut lost) = (module.source(&provider.name).role(), Vec::new());
     for setting in &provider.children {
         let name = match (setting.name.as_str(), &setting.children[..]) {
@@ -71,17 +73,19 @@ pub(super) fn lost_settings<'i>(module: &Module, provider: &'i Item, logins: Log
         let leads_to_eks = EKS_SETTINGS.contains(&name) || connection_blocks().any(|block| block == name);
         let is_a_login = leads_to_eks && (name == "exec" || may_refer_to_a_resource(setting));
         match role {
-            Role::Stub if !KEPT_FOR_A_STUB.contains(&name) => lost.push(setting),
+            SandboxRole::Stub if !KEPT_FOR_A_STUB.contains(&name) => lost.push(setting),
             _ if KEPT_SETTINGS.contains(&name) => {}
-            Role::Cloud if KEPT_FOR_AWS.contains(&name) => {}
-            Role::Cluster if logins == Logins::LeftToTheRelay && is_a_login => add_credentials(setting, &mut lost),
+            SandboxRole::Aws if KEPT_FOR_AWS.contains(&name) => {}
+            SandboxRole::Cluster if logins == LoginHandling::LeftToTheRelay && is_a_login => {
+                add_credentials(setting, &mut lost)
+            }
             _ => lost.push(setting),
         }
     }
     lost
 }
 
-/// Those that are spelt out within a setting.
+/// Adds the credentials that are spelt out within a setting.
 fn add_credentials<'i>(setting: &'i Item, found: &mut Vec<&'i Item>) {
     for inner in &setting.children {
         let name = inner.name.to_lowercase();
@@ -99,7 +103,7 @@ pub(super) fn may_refer_to_a_resource(setting: &Item) -> bool {
     (setting.literal().is_none() && roots.any(is_computed)) || setting.children.iter().any(may_refer_to_a_resource)
 }
 
-fn unsafe_items<'d>(module: &Module, document: &'d Document, logins: Logins) -> Vec<&'d Item> {
+fn unsafe_items<'d>(module: &ModuleFiles, document: &'d HclDocument, logins: LoginHandling) -> Vec<&'d Item> {
     let state = document.inside("terraform").filter(|item| LOST_SETTINGS.contains(&item.name.as_str()));
     let settings = document.inside("provider").flat_map(|provider| lost_settings(module, provider, logins));
     // A `check` block only warns, and no override file reaches the data source in one.

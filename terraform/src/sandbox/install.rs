@@ -9,40 +9,41 @@ use applyrace_programs::{Build, Job, Programs};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::providers::{Selection, Supply, other_version};
-use super::survey::Survey;
+use super::module_tree::ModuleTree;
+use super::module_tree::modules::{add_installed, adopt_linked_modules, may_download, stub_all_but};
+use super::providers::{ProviderSupply, Selection, other_version};
 use super::{InstalledProvider, WorkingCopy, links, lock, replace_file};
 use crate::error::{FolderError, unwritable};
 use crate::hcl::quoted;
 use crate::process;
-use crate::source::credentials::Credentials;
-use crate::source::packages::Manifest;
-use crate::source::provider::Source;
+use crate::source::credentials::DownloadCredentials;
+use crate::source::packages::ModulesManifest;
+use crate::source::provider::ProviderSource;
 use crate::source::versions::installs_with_variables;
 
 /// Fetches the modules, and guards each one that the tool says it will load. One that cannot be fetched becomes a stub.
 /// Returns the folder of each, by its prefix.
 pub(super) async fn modules(
     copy: &mut WorkingCopy,
-    survey: &mut Survey,
+    module_tree: &mut ModuleTree,
 ) -> Result<BTreeMap<String, PathBuf>, FolderError> {
-    if survey.modules.iter().all(|module| module.inside("module").next().is_none()) {
+    if module_tree.modules.iter().all(|module| module.inside("module").next().is_none()) {
         return Ok([(String::new(), copy.dir.clone())].into());
     }
     write_cli_config(copy, &[], &[])?;
-    let credentials = if survey.may_download() { Some(Credentials::of_the_user().await) } else { None };
+    let credentials = if may_download(module_tree) { Some(DownloadCredentials::of_the_user().await) } else { None };
     if let Some(credentials) = &credentials {
         copy.layout.secrets.extend(&credentials.secrets);
     }
     loop {
         let ended = run(copy, step(copy, "get", credentials.as_ref()), "get the modules of").await;
-        survey.adopt_linked_modules().await?;
+        adopt_linked_modules(module_tree).await?;
         if copy.data_dir().join("modules").exists() {
             links::keep_within(&copy.data_dir().join("modules"), &copy.layout.root)?;
         }
         let path = copy.data_dir().join("modules/modules.json");
-        let manifest =
-            fs::read(&path).and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).map_err(io::Error::from));
+        let manifest = fs::read(&path)
+            .and_then(|bytes| serde_json::from_slice::<ModulesManifest>(&bytes).map_err(io::Error::from));
         let modules = match (manifest, &ended) {
             (Ok(manifest), _) => manifest.modules,
             (Err(cause), Ok(())) => return Err(unwritable(&path)(cause)),
@@ -51,9 +52,9 @@ pub(super) async fn modules(
         let mut installed: Vec<_> = modules.into_iter().map(|module| (module.key, module.dir)).collect();
         installed.retain(|(_, dir)| ended.is_ok() || copy.dir.join(dir).is_dir());
         installed.sort();
-        let modules = survey.add_installed(&installed).await?;
+        let modules = add_installed(module_tree, &installed).await?;
         // Each round makes at least one more stub, so the rounds end.
-        if ended.is_ok() || !survey.stub_all_but(&modules)? {
+        if ended.is_ok() || !stub_all_but(module_tree, &modules)? {
             return ended.map(|()| modules);
         }
     }
@@ -71,8 +72,8 @@ pub(super) async fn providers(
     };
     let mut has_another = false;
     for supply in selection.values_mut() {
-        if let Supply::Fetched { wanted, nearest: Some(build), .. } = supply.clone() {
-            (*supply, has_another) = (Supply::Nearest { build, wanted }, true);
+        if let ProviderSupply::Fetched { wanted, nearest: Some(build), .. } = supply.clone() {
+            (*supply, has_another) = (ProviderSupply::Nearest { build, wanted }, true);
         }
     }
     if has_another { initialise(copy, &selection, programs).await } else { Err(error) }
@@ -88,35 +89,37 @@ async fn initialise(
     copy.uninstalled.clear();
     for (source, supply) in selection {
         match supply {
-            Supply::Pinned(build) => {
+            ProviderSupply::Pinned(build) => {
                 places.push((programs.path_of(*build).await?, offer(&copy.layout.provider_mirror, source, *build)?));
                 versions.insert(source.clone(), build.version.into());
                 mirrored.push(source);
             }
-            Supply::Fetched { wanted, .. } if programs.is_offline() => {
+            ProviderSupply::Fetched { wanted, .. } if programs.is_offline() => {
                 return Err(FolderError::ProviderOffline {
                     dir: copy.original(),
                     provider: source.to_string(),
                     wanted: wanted.clone(),
                 });
             }
-            Supply::Fetched { locked, .. } => {
+            ProviderSupply::Fetched { locked, .. } => {
                 versions.extend(locked.clone().map(|version| (source.clone(), version)));
                 fetched.push(source);
             }
-            Supply::Nearest { build, wanted } => {
+            ProviderSupply::Nearest { build, wanted } => {
                 caveats.push(other_version(&source.to_string(), wanted, *build));
                 copy.uninstalled.push(InstalledProvider {
                     address: source.address(),
                     executable: Some(programs.path_of(*build).await?),
                 });
             }
-            Supply::Stub => copy.uninstalled.push(InstalledProvider { address: source.address(), executable: None }),
+            ProviderSupply::Stub => {
+                copy.uninstalled.push(InstalledProvider { address: source.address(), executable: None })
+            }
         }
     }
     write_cli_config(copy, &mirrored, &fetched)?;
     lock::write(&copy.dir, &versions)?;
-    let credentials = if fetched.is_empty() { None } else { Some(Credentials::of_the_user().await) };
+    let credentials = if fetched.is_empty() { None } else { Some(DownloadCredentials::of_the_user().await) };
     let mut command = step(copy, "init", credentials.as_ref());
     command.args(["-get=false", "-input=false"]);
     // The tool neither installs a provider that it is told is running, nor holds it to a version. `init` calls none.
@@ -133,7 +136,7 @@ async fn initialise(
 }
 
 /// Only a step that has `credentials` has the network.
-fn step(copy: &WorkingCopy, name: &str, credentials: Option<&Credentials>) -> Command {
+fn step(copy: &WorkingCopy, name: &str, credentials: Option<&DownloadCredentials>) -> Command {
     let mut command = copy.prepared(match credentials {
         Some(credentials) => credentials.widen(&copy.confinement).command(&copy.binary, Job::Fetch),
         None => copy.confinement.command(&copy.binary, Job::Install),
@@ -161,7 +164,7 @@ async fn run(copy: &WorkingCopy, command: Command, failed_to: &'static str) -> R
 
 /// Puts an empty file in the provider's place in the mirror, in the layout that the tool uses without copying. `init`
 /// would hash the real one twice, which for the aws provider takes longer than all else.
-fn offer(mirror: &Path, source: &Source, build: Build) -> Result<PathBuf, FolderError> {
+fn offer(mirror: &Path, source: &ProviderSource, build: Build) -> Result<PathBuf, FolderError> {
     let system = if env::consts::OS == "macos" { "darwin" } else { env::consts::OS };
     let architecture = if env::consts::ARCH == "aarch64" { "arm64" } else { "amd64" };
     let dir = mirror.join(source.address()).join(build.version).join(format!("{system}_{architecture}"));
@@ -170,9 +173,14 @@ fn offer(mirror: &Path, source: &Source, build: Build) -> Result<PathBuf, Folder
     replace_file(&place, "").map(|()| place)
 }
 
-fn write_cli_config(copy: &WorkingCopy, mirrored: &[&Source], fetched: &[&Source]) -> Result<(), FolderError> {
-    let list =
-        |sources: &[&Source]| sources.iter().map(|source| quoted(&source.address())).collect::<Vec<_>>().join(", ");
+fn write_cli_config(
+    copy: &WorkingCopy,
+    mirrored: &[&ProviderSource],
+    fetched: &[&ProviderSource],
+) -> Result<(), FolderError> {
+    let list = |sources: &[&ProviderSource]| {
+        sources.iter().map(|source| quoted(&source.address())).collect::<Vec<_>>().join(", ")
+    };
     let mirror = &copy.layout.provider_mirror;
     // This file's older dialect has no interpolation to escape.
     let mirror = serde_json::Value::from(mirror.to_string_lossy());

@@ -13,7 +13,7 @@ use crate::error::{FolderError, unwritable};
 pub(super) struct Layout {
     /// All that programs may change, but for their sockets.
     pub(super) root: PathBuf,
-    /// It holds links into the cache, so they may only read it.
+    /// The mirror holds links into the cache, so programs may only read it.
     pub(super) provider_mirror: PathBuf,
     pub(super) sockets: PathBuf,
     pub(super) secrets: Secrets,
@@ -66,7 +66,7 @@ impl Layout {
         Confinement::new(protection).writing([&self.root, &self.sockets]).reading([&self.provider_mirror])
     }
 
-    /// It stands for `/` for the charts that the user gives, which all the folders share.
+    /// Returns the folder that stands for `/` for the charts that the user gives, which all the folders share.
     pub(super) fn charts(&self) -> PathBuf {
         self.root.join("charts.d")
     }

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use crate::error::{FolderError, unreadable, unwritable};
 
-/// Makes each link under `dir` an absolute one, so that it keeps its target if it is moved. One that leaves `root` is made
-/// to lead nowhere, so that reading it fails.
+/// Makes each link under `dir` an absolute one, so that it keeps its target if it is moved. One that leaves `root` is
+/// made to lead nowhere, so that reading it fails.
 pub(super) fn keep_within(dir: &Path, root: &Path) -> Result<(), FolderError> {
     let mut links = Vec::new();
     for entry in walkdir::WalkDir::new(dir).min_depth(1) {

@@ -7,9 +7,9 @@
 
 pub(crate) mod additions;
 mod assumptions;
-pub(crate) mod backend;
+mod aws;
+mod backend;
 mod charts;
-mod cloud;
 mod clusters;
 pub(crate) mod condition;
 mod connection;
@@ -17,19 +17,19 @@ mod guard;
 mod install;
 mod layout;
 mod links;
-pub(crate) mod lock;
-pub(crate) mod module;
+mod lock;
+mod module;
+mod module_tree;
 pub(crate) mod policy;
 mod prepare;
-pub(crate) mod providers;
-pub(crate) mod provisioners;
+mod providers;
+mod provisioners;
 mod renewal;
 mod secrets;
-mod signs;
 pub(crate) mod stubs;
-mod survey;
-pub(crate) mod terragrunt;
-pub(crate) mod variables;
+mod terragrunt;
+mod tool_choice;
+mod variables;
 mod withheld;
 mod working_copy;
 
@@ -38,23 +38,24 @@ use std::fs;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 
-use applyrace_model::InconclusiveReason;
 use applyrace_model::placeholder::DEFAULT_ACCOUNT;
-use applyrace_model::{Caveat, Secrets, Tool};
+use applyrace_model::{Caveat, InconclusiveReason, Secrets, Tool};
+use applyrace_programs::Programs;
 use applyrace_programs::{Program, Scratch};
 use serde::{Deserialize, Serialize};
 
-pub use self::assumptions::{Assumed, Assumptions, Environment};
-pub(crate) use self::assumptions::{Mend, StandIn, Target};
-pub use self::cloud::Cloud;
-pub use self::clusters::{Cluster, Clusters};
+pub use self::assumptions::{Assumed, Assumptions, Environment, assume};
+pub(crate) use self::assumptions::{StandIn, Workaround, WorkaroundTarget, placeholder_maker};
+pub use self::aws::AwsSandbox;
+pub use self::clusters::{ProviderTarget, ProviderTargets};
 use self::condition::FailedCondition;
-pub use self::connection::{Auth, CREDENTIAL_VARIABLE, Connection};
+pub use self::connection::{Auth, CREDENTIAL_VARIABLE, ClusterConnection};
 use self::layout::Layout;
-pub use self::renewal::Renewal;
-pub use self::signs::{has_terraform, indicated_tool};
+pub use self::renewal::TokenRenewal;
+pub use self::tool_choice::{has_terraform, indicated_tool};
 pub use self::working_copy::{InstalledProvider, WorkingCopy};
 use crate::error::{FolderError, unwritable};
+use crate::source::Folder;
 use crate::source::{GivenChart, Package};
 
 /// The pinned program that is the tool's executable.
@@ -86,12 +87,12 @@ pub struct Inputs {
     pub is_tool_inferred: bool,
     /// What the sandbox is for.
     #[serde(skip)]
-    pub purpose: Purpose,
+    pub purpose: SandboxPurpose,
 }
 
 /// What a sandbox is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
+pub enum SandboxPurpose {
     /// The whole of its folders is applied as it is, with no dry pass before.
     #[default]
     WholeRace,
@@ -108,18 +109,32 @@ pub struct Sandbox {
     caveats: Vec<Caveat>,
     doubts: Vec<InconclusiveReason>,
     unread: BTreeSet<String>,
-    clusters: Clusters,
-    accounts: Clusters,
+    clusters: ProviderTargets,
+    accounts: ProviderTargets,
     types: BTreeSet<String>,
-    cloud: Option<Cloud>,
+    aws: Option<AwsSandbox>,
     gate_socket: TcpListener,
     gate_url: String,
     _scratch: [Scratch; 2],
 }
 
 impl Sandbox {
+    /// Makes an initialised working copy of each folder. Each copy can destroy what earlier ones made.
+    ///
+    /// What is unsafe in the folders is taken out before any tool runs, and in a downloaded module before any provider
+    /// runs. No cluster is needed until [`Self::connect`]. `token_source` is the program of an [`Auth::DataSource`].
+    pub async fn prepare(
+        tool: Tool,
+        programs: &Programs,
+        token_source: Option<&[String]>,
+        folders: &[Folder],
+        inputs: &Inputs,
+    ) -> Result<(Self, Vec<WorkingCopy>), FolderError> {
+        prepare::prepare_sandbox(tool, programs, token_source, folders, inputs).await
+    }
+
     /// Leads every provider to this cluster.
-    pub fn connect(&self, connection: &Connection) -> Result<(), FolderError> {
+    pub fn connect(&self, connection: &ClusterConnection) -> Result<(), FolderError> {
         connection.write_kubeconfig(&self.layout.kubeconfig())
     }
 
@@ -143,9 +158,9 @@ impl Sandbox {
         &self.layout.secrets
     }
 
-    /// Its AWS side, if its folders use AWS.
-    pub fn cloud(&self) -> Option<&Cloud> {
-        self.cloud.as_ref()
+    /// Returns the sandbox's AWS side, if its folders use AWS.
+    pub fn aws(&self) -> Option<&AwsSandbox> {
+        self.aws.as_ref()
     }
 
     /// Makes its confined programs trust this authority, and no other.
@@ -173,7 +188,7 @@ impl Sandbox {
         &self.caveats
     }
 
-    /// Why the last folder can be found wrong, but never right.
+    /// Returns the reasons why a race of the last folder can fail, but cannot prove it safe.
     pub fn doubts(&self) -> &[InconclusiveReason] {
         &self.doubts
     }
@@ -184,18 +199,18 @@ impl Sandbox {
     }
 
     /// Where the folders' providers were meant to connect.
-    pub fn clusters(&self) -> &Clusters {
+    pub fn clusters(&self) -> &ProviderTargets {
         &self.clusters
     }
 
-    /// The same for AWS, whose providers may lead to several accounts.
-    pub fn accounts(&self) -> &Clusters {
+    /// Returns the accounts that the folders' AWS providers were meant to work in.
+    pub fn accounts(&self) -> &ProviderTargets {
         &self.accounts
     }
 
     /// The account that made-up ARNs are in.
     pub fn account(&self) -> &str {
-        self.cloud.as_ref().map_or(DEFAULT_ACCOUNT, |cloud| &cloud.account)
+        self.aws.as_ref().map_or(DEFAULT_ACCOUNT, |aws| &aws.account)
     }
 
     /// The folders that stand for `/` in its working copies.
@@ -212,7 +227,7 @@ impl Sandbox {
     pub fn scrub(&self, text: &str) -> String {
         let text = FailedCondition::read(text).map_or(text, |failed| failed.why);
         let text = self.layout.scrub(text).replace(&self.gate_url, "https://gate");
-        self.cloud.iter().fold(text, |text, cloud| text.replace(&cloud.url, cloud::USUAL_URL))
+        self.aws.iter().fold(text, |text, aws| text.replace(&aws.url, aws::USUAL_URL))
     }
 }
 

@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use applyrace_model::Tool;
 use serde_json::{Value, json};
 
-use super::policy::{self, Refusal};
+use super::policy::{self, UnsafePart};
 use super::provisioners::LocalCommands;
 use super::{additions, replace_file, stubs};
 use crate::error::{FolderError, unreadable, unwritable};
 use crate::files::encryption::is_encrypted;
 use crate::files::names::{FileName, is_configuration, is_variables_file};
-use crate::hcl::{Document, Item, Splice};
-use crate::source::provider::Source;
+use crate::hcl::{HclDocument, Item, Splice};
+use crate::source::provider::ProviderSource;
 
-/// It comes after any override file that a user would write.
+/// This name sorts after any override file that a user would write.
 const OVERRIDE_FILE: &str = "~applyrace_override.tf.json";
 
 const OWN_FILES: [&str; 4] = [OVERRIDE_FILE, additions::FILE, additions::OVERRIDE_FILE, stubs::ALIASES_FILE];
@@ -24,16 +24,16 @@ const OWN_FILES: [&str; 4] = [OVERRIDE_FILE, additions::FILE, additions::OVERRID
 /// An encrypted file gets this ending, under which the tool does not read it.
 const SET_ASIDE: &str = "encrypted";
 
-pub(super) struct Module {
+pub(super) struct ModuleFiles {
     /// Such as `module.a.`, and empty for the root.
     pub(super) prefix: String,
     /// In the order of merging: override files come last.
-    pub(super) documents: Vec<Document>,
+    pub(super) documents: Vec<HclDocument>,
     /// `.tofu` files that Terraform does not read.
     pub(super) unread: Vec<PathBuf>,
     /// The names of its module calls whose remote source is replaced by a folder.
     pub(super) supplied_calls: Vec<String>,
-    /// Those of them whose folder holds a stub.
+    /// The names of the supplied calls whose folder holds a stub.
     pub(super) stub_calls: Vec<String>,
     /// The content of our own override file, or null.
     pub(super) overrides: Value,
@@ -46,7 +46,7 @@ pub(super) struct Module {
 }
 
 /// A block that makes the tool start a provider.
-pub(super) struct Use<'a> {
+pub(super) struct ProviderUse<'a> {
     /// Such as `data.external.token`, without the module's prefix.
     pub(super) address: String,
     /// Such as `data`.
@@ -55,10 +55,10 @@ pub(super) struct Use<'a> {
     pub(super) kind: &'a str,
     pub(super) local_name: &'a str,
     pub(super) body: &'a Item,
-    pub(super) document: &'a Document,
+    pub(super) document: &'a HclDocument,
 }
 
-impl Module {
+impl ModuleFiles {
     /// Files that `tool` ignores are removed, so that not even a binary of the other tool reads them.
     pub(super) fn read(
         dir: &Path,
@@ -102,14 +102,14 @@ impl Module {
             // What is in it would be lost, and so never be raced.
             if OWN_FILES.iter().any(|own| path.ends_with(own)) {
                 let reason = format!("applyrace adds a file of its own called {}", known_as.display());
-                policy::enforce(original, &[Refusal { reason, way_out: "give yours another name" }])?;
+                policy::enforce(original, &[UnsafePart { reason, way_out: "give yours another name" }])?;
             }
             if !name.is_read_by(tool, files.values()) {
                 module.unread.extend((tool == Tool::Terraform).then_some(known_as));
                 fs::remove_file(path).map_err(unwritable(path))?;
             } else {
                 let group = if name.is_override() { &mut overrides } else { &mut module.documents };
-                group.push(Document::read(path, &known_as)?);
+                group.push(HclDocument::read(path, &known_as)?);
             }
         }
         module.documents.append(&mut overrides);
@@ -140,7 +140,7 @@ impl Module {
     }
 
     /// The entries of `required_providers`, by local name.
-    pub(super) fn requirements(&self) -> BTreeMap<&str, (&Document, &Item)> {
+    pub(super) fn requirements(&self) -> BTreeMap<&str, (&HclDocument, &Item)> {
         let blocks = self.inside("terraform").filter(|(_, item)| item.name == "required_providers");
         blocks
             .flat_map(|(document, block)| block.children.iter().map(move |entry| (&*entry.name, (document, entry))))
@@ -148,10 +148,10 @@ impl Module {
     }
 
     /// The provider that `local_name` stands for here.
-    pub(super) fn source(&self, local_name: &str) -> Source {
+    pub(super) fn source(&self, local_name: &str) -> ProviderSource {
         let requirements = self.requirements();
         let declared = requirements.get(local_name).and_then(|(_, entry)| entry.child("source"));
-        Source::parse(declared.map_or(local_name, Item::text), self.tool)
+        ProviderSource::parse(declared.map_or(local_name, Item::text), self.tool)
     }
 
     /// The source and the version constraint of each module call, where those are constants.
@@ -175,12 +175,12 @@ impl Module {
             .collect()
     }
 
-    /// [`Document::inside`], for all the files.
-    pub(super) fn inside(&self, name: &str) -> impl Iterator<Item = (&Document, &Item)> {
+    /// [`HclDocument::inside`], for all the files.
+    pub(super) fn inside(&self, name: &str) -> impl Iterator<Item = (&HclDocument, &Item)> {
         self.documents.iter().flat_map(move |document| document.inside(name).map(move |item| (document, item)))
     }
 
-    pub(super) fn uses(&self) -> Vec<Use<'_>> {
+    pub(super) fn uses(&self) -> Vec<ProviderUse<'_>> {
         let mut uses = Vec::new();
         for document in &self.documents {
             for block in &document.outline.items {
@@ -189,16 +189,16 @@ impl Module {
         }
         for (local_name, (document, body)) in self.requirements() {
             let address = format!("required_providers.{local_name}");
-            uses.push(Use { address, block: "required_providers", kind: "", local_name, body, document });
+            uses.push(ProviderUse { address, block: "required_providers", kind: "", local_name, body, document });
         }
         uses
     }
 }
 
-pub(super) fn uses_in<'a>(block: &'a Item, document: &'a Document) -> Vec<Use<'a>> {
+pub(super) fn uses_in<'a>(block: &'a Item, document: &'a HclDocument) -> Vec<ProviderUse<'a>> {
     let new = |address, kind, default_name, body: &'a Item| {
         let local_name = first_word(body.child("provider").map_or(default_name, Item::text));
-        Use { address, block: &block.name, kind, local_name, body, document }
+        ProviderUse { address, block: &block.name, kind, local_name, body, document }
     };
     let labels = block.children.iter();
     match block.name.as_str() {

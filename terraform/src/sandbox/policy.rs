@@ -5,17 +5,17 @@ use std::path::Path;
 use crate::error::FolderError;
 
 /// One thing that would act outside the sandbox.
-pub(crate) struct Refusal {
+pub(crate) struct UnsafePart {
     pub(crate) reason: String,
     pub(crate) way_out: &'static str,
 }
 
 /// The error for `refusals`, if there are any. It has a line for each.
-pub(crate) fn enforce(dir: &Path, refusals: &[Refusal]) -> Result<(), FolderError> {
+pub(crate) fn enforce(dir: &Path, refusals: &[UnsafePart]) -> Result<(), FolderError> {
     if refusals.is_empty() {
         return Ok(());
     }
-    let reasons = refusals.iter().map(|Refusal { reason, way_out }| format!("  {reason}; {way_out}")).collect();
+    let reasons = refusals.iter().map(|UnsafePart { reason, way_out }| format!("  {reason}; {way_out}")).collect();
     Err(FolderError::Refused { dir: dir.into(), reasons })
 }
 

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use applyrace_model::{Caveat, Tool};
 use applyrace_programs::{Build, Location, Program, Programs};
 
-use super::survey::Survey;
+use super::module_tree::ModuleTree;
 use super::{Inputs, stubs};
 use crate::sandbox;
-use crate::source::provider::{Role, Source};
+use crate::source::provider::{ProviderSource, SandboxRole};
 use crate::source::versions;
 
 #[derive(Clone, Debug)]
-pub(super) enum Supply {
+pub(super) enum ProviderSupply {
     Pinned(Build),
     /// Left to the tool's `init`. If that cannot fetch it, the nearest build runs.
     Fetched {
@@ -28,19 +28,19 @@ pub(super) enum Supply {
     Stub,
 }
 
-pub(super) type Selection = BTreeMap<Source, Supply>;
+pub(super) type Selection = BTreeMap<ProviderSource, ProviderSupply>;
 
 /// The providers of each folder, with those of all earlier ones, whose resources it may destroy.
-pub(super) fn select(surveys: &[Survey], has_token_source: bool, programs: &Programs) -> Vec<Selection> {
+pub(super) fn select(module_trees: &[ModuleTree], has_token_source: bool, programs: &Programs) -> Vec<Selection> {
     let mut selection = Selection::new();
     let mut selections = Vec::new();
-    for survey in surveys {
-        let mut sources = needed(survey);
+    for module_tree in module_trees {
+        let mut sources = needed(module_tree);
         if has_token_source {
-            sources.insert(Source::parse("external", survey.tool));
+            sources.insert(ProviderSource::parse("external", module_tree.tool));
         }
         for source in sources {
-            let supply = supply(&source, survey, surveys, programs);
+            let supply = supply(&source, module_tree, module_trees, programs);
             selection.insert(source, supply);
         }
         selections.push(selection.clone());
@@ -48,44 +48,51 @@ pub(super) fn select(surveys: &[Survey], has_token_source: bool, programs: &Prog
     selections
 }
 
-fn needed(survey: &Survey) -> BTreeSet<Source> {
+fn needed(module_tree: &ModuleTree) -> BTreeSet<ProviderSource> {
     let mut sources = BTreeSet::new();
-    for module in &survey.modules {
+    for module in &module_tree.modules {
         for used in module.uses() {
             let reads_a_state = used.kind == stubs::STATE_READER;
             sources.insert(if reads_a_state {
-                Source::parse(stubs::STATE_PROVIDER, survey.tool)
+                ProviderSource::parse(stubs::STATE_PROVIDER, module_tree.tool)
             } else {
                 module.source(used.local_name)
             });
         }
     }
-    sources.retain(|source| source.role() != Role::BuiltIn);
+    sources.retain(|source| source.role() != SandboxRole::BuiltIn);
     sources
 }
 
-fn supply(source: &Source, survey: &Survey, all: &[Survey], programs: &Programs) -> Supply {
+fn supply(
+    source: &ProviderSource,
+    module_tree: &ModuleTree,
+    all: &[ModuleTree],
+    programs: &Programs,
+) -> ProviderSupply {
     let program = match Program::provider(source.name()) {
-        Some(program) if source.role() != Role::Stub => program,
-        _ => return Supply::Stub,
+        Some(program) if source.role() != SandboxRole::Stub => program,
+        _ => return ProviderSupply::Stub,
     };
-    let wanted = |survey: &Survey| [Vec::from_iter(locked(source, survey)), constraints(source, survey)].concat();
-    let (own, builds) = (wanted(survey), obtainable(program, programs, programs.is_offline()));
+    let wanted = |module_tree: &ModuleTree| {
+        [Vec::from_iter(locked(source, module_tree)), constraints(source, module_tree)].concat()
+    };
+    let (own, builds) = (wanted(module_tree), obtainable(program, programs, programs.is_offline()));
     if !source.is_a_fork()
         && let Some(build) = fitting(&builds, &own, &all.iter().flat_map(wanted).collect::<Vec<_>>())
     {
-        return Supply::Pinned(build);
+        return ProviderSupply::Pinned(build);
     }
     // A lock file's version says more than the constraints that it meets.
-    let locked = locked(source, survey);
-    let constraints = constraints(source, survey);
+    let locked = locked(source, module_tree);
+    let constraints = constraints(source, module_tree);
     let meets = |build: &&Build| constraints.iter().all(|it| versions::allows(it, build.version));
     let allowed: Vec<Build> = builds.iter().filter(meets).copied().collect();
     let nearest = versions::nearest(if allowed.is_empty() { &builds } else { &allowed }, &own);
     let wanted = locked.clone().unwrap_or_else(|| described(constraints));
     match nearest {
-        Some(build) if programs.is_offline() => Supply::Nearest { build, wanted },
-        _ => Supply::Fetched { locked, wanted, nearest },
+        Some(build) if programs.is_offline() => ProviderSupply::Nearest { build, wanted },
+        _ => ProviderSupply::Fetched { locked, wanted, nearest },
     }
 }
 
@@ -107,20 +114,26 @@ fn obtainable(program: Program, programs: &Programs, must_be_at_hand: bool) -> V
 }
 
 /// The build of the tool, with a caveat if it does not meet `required_version`.
-pub(super) fn tool(survey: &Survey, all: &[Survey], programs: &Programs, inputs: &Inputs) -> (Build, Option<Caveat>) {
-    let wanted = |survey: &Survey| -> Vec<String> {
-        let settings = survey.modules.iter().flat_map(|module| module.inside("terraform"));
+pub(super) fn tool(
+    module_tree: &ModuleTree,
+    all: &[ModuleTree],
+    programs: &Programs,
+    inputs: &Inputs,
+) -> (Build, Option<Caveat>) {
+    let wanted = |module_tree: &ModuleTree| -> Vec<String> {
+        let settings = module_tree.modules.iter().flat_map(|module| module.inside("terraform"));
         let required = settings.filter(|(_, setting)| setting.name == "required_version");
         required.filter_map(|(_, setting)| setting.literal().map(str::to_owned)).collect()
     };
-    let (program, own) = (sandbox::program_of(survey.tool), wanted(survey));
-    let is_unasked = survey.tool == Tool::Terraform && inputs.is_tool_inferred;
+    let (program, own) = (sandbox::program_of(module_tree.tool), wanted(module_tree));
+    let is_unasked = module_tree.tool == Tool::Terraform && inputs.is_tool_inferred;
     let builds = obtainable(program, programs, programs.is_offline() || is_unasked);
     if let Some(build) = fitting(&builds, &own, &all.iter().flat_map(wanted).collect::<Vec<_>>()) {
         return (build, None);
     }
     // A constraint that no OpenTofu meets is in Terraform's numbers, and says nothing of which OpenTofu is nearest.
-    let nearest = if survey.tool == Tool::Tofu { builds.first().copied() } else { versions::nearest(&builds, &own) };
+    let nearest =
+        if module_tree.tool == Tool::Tofu { builds.first().copied() } else { versions::nearest(&builds, &own) };
     let build = nearest.unwrap_or(programs.build(program));
     let is_known = !own.is_empty() && !matches!(programs.locate(build), Ok(Location::Own(_)));
     (build, is_known.then(|| other_version("required_version", &described(own), build)))
@@ -139,14 +152,14 @@ fn fitting(builds: &[Build], own: &[String], of_all: &[String]) -> Option<Build>
 }
 
 /// The lock file may be the other tool's, with the other host.
-fn locked(source: &Source, survey: &Survey) -> Option<String> {
-    let mut entries = survey.locked.iter();
+fn locked(source: &ProviderSource, module_tree: &ModuleTree) -> Option<String> {
+    let mut entries = module_tree.locked.iter();
     let other_tools = || entries.find(|(locked, _)| locked.path == source.path).map(|(_, version)| version);
-    survey.locked.get(source).or_else(other_tools).cloned()
+    module_tree.locked.get(source).or_else(other_tools).cloned()
 }
 
-fn constraints(source: &Source, survey: &Survey) -> Vec<String> {
-    let of_source = survey.modules.iter().flat_map(|module| {
+fn constraints(source: &ProviderSource, module_tree: &ModuleTree) -> Vec<String> {
+    let of_source = module_tree.modules.iter().flat_map(|module| {
         module.constraints().into_iter().filter(|(local_name, _)| module.source(local_name) == *source)
     });
     of_source.map(|(_, constraint)| constraint.into()).collect()

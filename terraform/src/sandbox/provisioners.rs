@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::module::{Module, Use};
+use super::module::{ModuleFiles, ProviderUse};
 use crate::hcl::Item;
 
 /// Whether a configuration's `local-exec` provisioners stay. The others reach another machine, and never do.
@@ -24,7 +24,7 @@ pub(crate) struct Provisioner {
     pub(crate) is_local: bool,
 }
 
-fn of_block<'a>(used: &Use<'a>) -> impl Iterator<Item = &'a Item> + use<'a> {
+fn of_block<'a>(used: &ProviderUse<'a>) -> impl Iterator<Item = &'a Item> + use<'a> {
     let blocks = if ["resource", "removed"].contains(&used.block) { &used.body.children[..] } else { &[] };
     blocks.iter().filter(|item| item.name == "provisioner").flat_map(|block| &block.children)
 }
@@ -34,11 +34,11 @@ fn is_local(provisioner: &Item) -> bool {
 }
 
 /// The items that have to leave a block.
-pub(super) fn skipped<'a>(used: &Use<'a>, commands: LocalCommands) -> impl Iterator<Item = &'a Item> + use<'a> {
+pub(super) fn skipped<'a>(used: &ProviderUse<'a>, commands: LocalCommands) -> impl Iterator<Item = &'a Item> + use<'a> {
     of_block(used).filter(move |provisioner| !is_local(provisioner) || commands == LocalCommands::Skipped)
 }
 
-pub(super) fn all(module: &Module) -> Vec<Provisioner> {
+pub(super) fn all(module: &ModuleFiles) -> Vec<Provisioner> {
     let mut all = Vec::new();
     for used in module.uses() {
         for provisioner in of_block(&used) {

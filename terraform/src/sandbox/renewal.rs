@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use applyrace_model::providers;
 
-use super::survey::Survey;
+use super::module_tree::ModuleTree;
 use crate::hcl::Item;
 use crate::plan::address;
-use crate::source::provider::Role;
+use crate::source::provider::SandboxRole;
 
-/// By provider: whether each of its blocks signs in with `exec` or a certificate, and none with a token.
+/// Records for each provider whether each of its blocks signs in with `exec` or a certificate, and none with a token.
 #[derive(Clone, Debug, Default)]
-pub struct Renewal(BTreeMap<String, bool>);
+pub struct TokenRenewal(BTreeMap<String, bool>);
 
 /// The helm provider has its settings a level down, and a block may be dynamic.
 fn has(block: &Item, name: &str) -> bool {
@@ -22,15 +22,15 @@ fn has(block: &Item, name: &str) -> bool {
     })
 }
 
-impl Renewal {
-    pub(super) fn of(survey: &Survey) -> Self {
+impl TokenRenewal {
+    pub(super) fn of(module_tree: &ModuleTree) -> Self {
         let mut providers = BTreeMap::new();
-        for module in &survey.modules {
+        for module in &module_tree.modules {
             for (_, block) in module.inside("provider") {
                 let source = module.source(&block.name);
                 // An empty block in a child module only passes its parent's on.
                 let is_own = module.prefix.is_empty() || block.children.iter().any(|item| item.name != "alias");
-                if source.role() == Role::Cluster && is_own {
+                if source.role() == SandboxRole::Cluster && is_own {
                     let lasts = has(block, "client_certificate") || has(block, "exec") && !has(block, "token");
                     *providers.entry(source.name().to_owned()).or_insert(true) &= lasts;
                 }
@@ -39,7 +39,8 @@ impl Renewal {
         Self(providers)
     }
 
-    /// For the resource at this address, or with the empty one, for any.
+    /// Whether the provider of the resource at this address outlives a token. The empty address asks about all
+    /// providers.
     pub fn covers(&self, resource: &str) -> bool {
         match address::block(resource).rsplit('.').nth(1) {
             Some(resource_type) => self.0.get(providers::name_in(resource_type)) == Some(&true),

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use applyrace_model::Secrets;
 
-use super::survey::Survey;
+use super::module_tree::ModuleTree;
 use crate::files::names::is_configuration;
 use crate::hcl::{Fragment, Item, strings_in};
 
@@ -17,21 +17,21 @@ const CREDENTIALS: [&str; 8] =
 const SHORTEST_SUSPECT: usize = 8;
 
 /// A change could take the mark off a variable, so a variable is sensitive if it is so on any side.
-pub(super) fn of_variables(surveys: &[Survey]) -> Secrets {
+pub(super) fn of_variables(module_trees: &[ModuleTree]) -> Secrets {
     let (mut secrets, mut sensitive) = (Secrets::default(), BTreeSet::new());
-    for variable in surveys.iter().flat_map(declared) {
+    for variable in module_trees.iter().flat_map(declared) {
         if ["sensitive", "ephemeral"].iter().any(|mark| variable.child(mark).is_some_and(|it| it.text() != "false")) {
             sensitive.insert(variable.name.as_str());
             add_written(&mut secrets, variable.child("default").map_or("", Item::text));
         }
     }
-    for (name, written) in surveys.iter().flat_map(Survey::written_values) {
+    for (name, written) in module_trees.iter().flat_map(ModuleTree::written_values) {
         if sensitive.contains(name.as_str()) || is_named_like_a_credential(&name) && written.len() >= SHORTEST_SUSPECT {
             add_written(&mut secrets, &written);
         }
     }
     // A job's environment may hold another root's secrets, and a change need only declare a variable to get one.
-    if let [.., earlier, _] = surveys {
+    if let [.., earlier, _] = module_trees {
         let known: BTreeSet<&str> = declared(earlier).map(|variable| variable.name.as_str()).collect();
         secrets.extend(&of_the_environment(|name| !known.contains(name)));
     }
@@ -60,8 +60,8 @@ pub(super) fn add_suspects(secrets: &mut Secrets, written: &str) {
     }
 }
 
-fn declared(survey: &Survey) -> impl Iterator<Item = &Item> {
-    survey.modules.iter().take(1).flat_map(|root| root.inside("variable")).map(|(_, variable)| variable)
+fn declared(module_tree: &ModuleTree) -> impl Iterator<Item = &Item> {
+    module_tree.modules.iter().take(1).flat_map(|root| root.inside("variable")).map(|(_, variable)| variable)
 }
 
 fn is_named_like_a_credential(name: &str) -> bool {

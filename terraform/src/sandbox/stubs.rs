@@ -9,9 +9,9 @@ use applyrace_model::shape::Shape;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use super::module::Module;
+use super::module::ModuleFiles;
 use super::replace_file;
-use crate::analysis::{Kind, Tree};
+use crate::analysis::{BlockKind, BlockTree};
 use crate::error::{FolderError, unwritable};
 use crate::files::names::STUBS_FOLDER;
 use crate::files::paths::relative_source;
@@ -32,19 +32,24 @@ pub(super) fn is_in_an_empty_submodule(module: &Path) -> bool {
 
 /// How the tool comes by the module that calls a stub.
 #[derive(Clone, Copy)]
-pub(super) enum Caller {
+pub(super) enum StubCaller {
     Local,
     Installed,
 }
 
 /// Leads a module call to a stub.
-pub(super) fn replace_call(root: &Path, module: &mut Module, call: &str, caller: Caller) -> Result<(), FolderError> {
+pub(super) fn replace_call(
+    root: &Path,
+    module: &mut ModuleFiles,
+    call: &str,
+    caller: StubCaller,
+) -> Result<(), FolderError> {
     let dir = write_module(root, module, call)?;
     let source = match caller {
         // With an absolute source, a second call of the module would get a copy of the stub, made before its outputs.
-        Caller::Local => relative_source(&module.dir, &dir),
+        StubCaller::Local => relative_source(&module.dir, &dir),
         // A relative one may not leave a package.
-        Caller::Installed => dir.to_string_lossy().into_owned(),
+        StubCaller::Installed => dir.to_string_lossy().into_owned(),
     };
     module.supply(call, &source);
     module.stub_calls.push(call.to_owned());
@@ -53,7 +58,7 @@ pub(super) fn replace_call(root: &Path, module: &mut Module, call: &str, caller:
 
 /// Writes a module for the call `name` of `caller`, and returns its folder. Its one resource holds the source, the
 /// version and the arguments, so a change to any of them is an operation.
-fn write_module(root: &Path, caller: &Module, name: &str) -> Result<PathBuf, FolderError> {
+fn write_module(root: &Path, caller: &ModuleFiles, name: &str) -> Result<PathBuf, FolderError> {
     let (mut variables, mut inputs, mut package) = (Map::new(), Map::new(), Sha256::new());
     let calls = caller.inside("module").filter(|(_, call)| call.name == name);
     for setting in calls.flat_map(|(_, call)| &call.children) {
@@ -93,7 +98,7 @@ pub(super) fn write_outputs(dir: &Path, used: &Shape, maker: &Maker, waits: bool
 }
 
 /// Hands each of a module's `terraform_remote_state` blocks to the stub provider.
-pub(super) fn take_over_states(module: &mut Module) {
+pub(super) fn take_over_states(module: &mut ModuleFiles) {
     let readers = module.uses().into_iter().filter(|used| used.block == "data" && used.kind == STATE_READER);
     for name in readers.map(|used| used.body.name.clone()).collect::<Vec<_>>() {
         module.overrides["data"][STATE_READER][name] = json!({"provider": "applyrace"});
@@ -102,12 +107,12 @@ pub(super) fn take_over_states(module: &mut Module) {
 }
 
 /// Declares each aliased provider that the root in `dir` uses and lacks. A command would have generated those.
-pub(super) fn write_aliases(dir: &Path, tree: &Tree) -> Result<(), FolderError> {
+pub(super) fn write_aliases(dir: &Path, tree: &BlockTree) -> Result<(), FolderError> {
     let mut used = BTreeSet::new();
     for node in tree.nodes.values().filter(|node| node.prefix.is_empty()) {
         match &node.kind {
-            Kind::Resource(resource) => used.extend([&resource.configuration]),
-            Kind::Call { providers, .. } => used.extend(providers.values()),
+            BlockKind::Resource(resource) => used.extend([&resource.configuration]),
+            BlockKind::Call { providers, .. } => used.extend(providers.values()),
             _ => {}
         }
     }

@@ -12,16 +12,17 @@ use crate::error::{FolderError, unreadable};
 use crate::files::encryption::is_encrypted;
 use crate::files::names::is_variables_file;
 use crate::hcl::variables::values_in;
-use crate::hcl::{Document, Fragment};
-use crate::source::mirror::Mirror;
+use crate::hcl::{Fragment, HclDocument};
+use crate::source::mirror::FileMirror;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Variables {
+pub(crate) struct RootVariables {
     /// `-var` and `-var-file`. Later ones win.
     pub(crate) arguments: Vec<OsString>,
     /// `TF_VAR_*`, over those of this process.
     pub(super) environment: BTreeMap<OsString, OsString>,
-    /// Those that Terragrunt takes from a mock, a command or the environment. Their values may not be the real ones.
+    /// The variables that Terragrunt takes from a mock, a command or the environment. Their values may not be the real
+    /// ones.
     pub(crate) guessed: BTreeSet<String>,
     /// The workspace that the user has selected.
     pub(crate) workspace: Option<String>,
@@ -29,26 +30,26 @@ pub(crate) struct Variables {
 
 /// The value that a variable is given.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Given {
+pub(crate) struct GivenValue {
     /// As it is written.
     pub(crate) text: String,
     pub(crate) is_guessed: bool,
 }
 
-impl Variables {
+impl RootVariables {
     /// Every value that the root in `dir` gets, by the variable's name.
-    pub(crate) fn given(&self, dir: &Path) -> BTreeMap<String, Given> {
+    pub(crate) fn given(&self, dir: &Path) -> BTreeMap<String, GivenValue> {
         self.all(dir).into_iter().collect()
     }
 
     /// Also those that a later one overrides.
-    pub(super) fn all(&self, dir: &Path) -> Vec<(String, Given)> {
+    pub(super) fn all(&self, dir: &Path) -> Vec<(String, GivenValue)> {
         let mut given = Vec::new();
         for (name, value) in env::vars_os().chain(self.environment.clone()) {
             if let Some(name) = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_")) {
                 let is_made_up = self.guessed.contains(name) || has_token(&value.to_string_lossy());
                 let is_guessed = is_made_up && env::var_os(format!("TF_VAR_{name}")).is_none();
-                given.push((name.to_owned(), Given { text: value.to_string_lossy().into_owned(), is_guessed }));
+                given.push((name.to_owned(), GivenValue { text: value.to_string_lossy().into_owned(), is_guessed }));
             }
         }
         let files = fs::read_dir(dir).into_iter().flatten().flatten();
@@ -56,7 +57,7 @@ impl Variables {
         files.sort_by_key(fs::DirEntry::file_name);
         for (name, text) in files.iter().flat_map(|file| values_in(&file.path())) {
             let is_guessed = text == "null" && self.guessed.contains(&name);
-            given.push((name, Given { text, is_guessed }));
+            given.push((name, GivenValue { text, is_guessed }));
         }
         for (flag, value) in self.flags() {
             let values = match value.split_once('=') {
@@ -64,7 +65,7 @@ impl Variables {
                 Some((name, text)) => [(name.to_owned(), text.to_owned())].into(),
                 None => BTreeMap::new(),
             };
-            given.extend(values.into_iter().map(|(name, text)| (name, Given { text, is_guessed: false })));
+            given.extend(values.into_iter().map(|(name, text)| (name, GivenValue { text, is_guessed: false })));
         }
         given
     }
@@ -99,7 +100,7 @@ pub(super) struct VariableFiles {
 
 impl VariableFiles {
     /// A folder at a commit gets each file as of that commit, if that has it. A change may be in the file alone.
-    pub(super) async fn copy(files: &[PathBuf], mirror: &mut Mirror) -> Result<Self, FolderError> {
+    pub(super) async fn copy(files: &[PathBuf], mirror: &mut FileMirror) -> Result<Self, FolderError> {
         let mut copied = Self::default();
         for file in files {
             let file = fs::canonicalize(file).map_err(unreadable(file))?;
@@ -113,7 +114,7 @@ impl VariableFiles {
                 copied.encrypted.push(copy);
                 continue;
             }
-            copied.fragments.extend(Document::read(&copy, &file)?.outline.fragments);
+            copied.fragments.extend(HclDocument::read(&copy, &file)?.outline.fragments);
             copied.arguments.push(file_argument(&copy));
         }
         Ok(copied)

@@ -12,10 +12,10 @@ use applyrace_programs::{Confinement, Job};
 use tokio::process::Command;
 
 use super::layout::Layout;
-use super::survey::Facts;
-use super::variables::Variables;
-use super::{Renewal, cloud, connection, lock};
-use crate::analysis::Tree;
+use super::module_tree::FolderFacts;
+use super::variables::RootVariables;
+use super::{TokenRenewal, aws, connection, lock};
+use crate::analysis::{BlockTree, read_tree};
 use crate::error::{FolderError, unreadable};
 use crate::process::environment;
 use crate::source::versions;
@@ -27,37 +27,37 @@ pub struct WorkingCopy {
     pub(super) dir: PathBuf,
     pub(super) layout: Layout,
     pub(super) may_refer_to_a_status: bool,
-    pub(super) renewal: Renewal,
-    pub(crate) variables: Variables,
+    pub(super) renewal: TokenRenewal,
+    pub(crate) variables: RootVariables,
     /// What the present environment and the placeholders add to those.
     pub(super) assumed_arguments: Vec<OsString>,
     pub(super) workspace: Option<String>,
     /// The folder of each module, the root too, by its prefix.
     pub(super) modules: BTreeMap<String, PathBuf>,
-    pub(crate) facts: Arc<Facts>,
+    pub(crate) facts: Arc<FolderFacts>,
     /// The providers that only the relay can give it: stubs, and versions that the configuration does not allow.
     pub(super) uninstalled: Vec<InstalledProvider>,
     pub(super) tool_version: &'static str,
-    /// It has the gate once the copy is initialised.
+    /// The confinement can reach the gate once the copy is initialised.
     pub(super) confinement: Confinement,
     /// Where the gate serves AWS, if it does.
-    pub(super) cloud_url: Option<String>,
+    pub(super) aws_url: Option<String>,
     pub(super) binary: PathBuf,
 }
 
 /// A provider of a working copy.
 #[derive(Clone, Debug)]
 pub struct InstalledProvider {
-    /// With its host, as the tool names it.
+    /// The provider's source address with its host, as the tool names it.
     pub address: String,
-    /// Its binary. A stub has none.
+    /// The provider's binary. A stub has none.
     pub executable: Option<PathBuf>,
 }
 
 impl WorkingCopy {
     pub(super) fn new(tool: Tool, binary: &Path, dir: &Path, layout: &Layout, confinement: &Confinement) -> Self {
         let (dir, layout, binary) = (dir.into(), layout.clone(), binary.into());
-        let (renewal, variables, cloud_url, assumed_arguments, workspace, modules, facts, uninstalled, tool_version) =
+        let (renewal, variables, aws_url, assumed_arguments, workspace, modules, facts, uninstalled, tool_version) =
             Default::default();
         Self {
             tool,
@@ -73,22 +73,23 @@ impl WorkingCopy {
             uninstalled,
             tool_version,
             confinement: confinement.clone(),
-            cloud_url,
+            aws_url,
             binary,
         }
     }
 
-    /// The tool, with no arguments yet, in this copy and with the sandbox's environment. It starts its providers itself.
+    /// The tool, with no arguments yet, in this copy and with the sandbox's environment. It starts its providers
+    /// itself.
     pub fn command(&self) -> Command {
         self.prepared(self.confinement.command(&self.binary, Job::ToolWithProviders))
     }
 
-    /// The same, for a command that is led to the relay.
+    /// Returns the tool like [`Self::command`], for a run whose providers are behind the relay.
     pub fn relayed_command(&self) -> Command {
         self.prepared(self.confinement.command(&self.binary, Job::Client))
     }
 
-    /// The same as [`Self::command`] with no sandbox, for a benchmark to compare with.
+    /// Returns the tool like [`Self::command`] but with no sandbox, for a benchmark to compare with.
     pub fn unconfined_command(&self) -> Command {
         self.prepared(Command::new(&self.binary))
     }
@@ -101,8 +102,8 @@ impl WorkingCopy {
     /// Gives a command the folder and the environment of this copy.
     pub(super) fn prepared(&self, mut command: Command) -> Command {
         environment::isolate(&mut command, &self.layout.home());
-        if let Some(url) = &self.cloud_url {
-            cloud::direct_to_gate(&mut command, url, &self.layout.proxy_authority());
+        if let Some(url) = &self.aws_url {
+            aws::direct_to_gate(&mut command, url, &self.layout.proxy_authority());
         }
         environment::inherit(&mut command, environment::is_input_variable);
         command.envs(&self.variables.environment).envs(self.workspace.iter().map(|name| ("TF_WORKSPACE", name)));
@@ -130,13 +131,15 @@ impl WorkingCopy {
         [&self.variables.arguments[..], &self.assumed_arguments].concat()
     }
 
-    /// Those for the apply of a saved plan. Newer tools need ephemeral variables again, and OpenTofu refuses a value from
-    /// the environment or `*.auto.tfvars` that an argument had overridden. Older tools refuse the arguments.
+    /// Returns the variable arguments for the apply of a saved plan. Newer tools need ephemeral variables again, and
+    /// OpenTofu refuses a value from the environment or `*.auto.tfvars` that an argument had overridden. Older tools
+    /// refuse the arguments.
     pub fn variable_arguments_for_apply(&self) -> Vec<OsString> {
         if versions::allows(">= 1.11", self.tool_version) { self.variable_arguments() } else { Vec::new() }
     }
 
-    /// Those for `show` and `graph` of a saved plan. Terraform needs the ones that a module's source uses.
+    /// Returns the variable arguments for `show` and `graph` of a saved plan. Terraform needs the ones that a module's
+    /// source uses.
     pub fn variable_arguments_for_reading(&self) -> Vec<OsString> {
         let needs_them =
             self.tool == Tool::Terraform && versions::installs_with_variables(self.tool, self.tool_version);
@@ -144,8 +147,8 @@ impl WorkingCopy {
     }
 
     /// Reads its configuration, as it is now.
-    pub fn tree(&self) -> Result<Tree, FolderError> {
-        Tree::read(&self.modules, self.tool)
+    pub fn tree(&self) -> Result<BlockTree, FolderError> {
+        read_tree(&self.modules, self.tool)
     }
 
     /// The providers that the tool cannot start by itself, by their addresses.
@@ -210,7 +213,7 @@ impl WorkingCopy {
     }
 
     /// Which of its providers outlive a token.
-    pub fn renewal(&self) -> &Renewal {
+    pub fn renewal(&self) -> &TokenRenewal {
         &self.renewal
     }
 

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::invent;
 use super::placeholders::Placeholders;
 use super::schema::{self, is_among};
-use super::values::{self, Cleaner, Dialect, Irreplaceable, Liberty};
-use crate::object::attributes::{Attribute, Marked};
+use super::values::{self, Cleaner, Irreplaceable, Substitution, ValueDialect};
 use crate::object::body::parse_yaml;
-use crate::object::table::{self, Shape};
+use crate::object::marked::{Attribute, Marked};
+use crate::object::table::{self, TypeShape};
 use crate::plan::{Change, Side};
 
 /// The folder of the chart that every rebuilt release installs. It has no templates.
@@ -20,13 +20,13 @@ pub(super) const STAND_IN_CHART: &str = "stand-in-chart";
 const KUBECTL_ARGUMENTS: &str = "apply_only delete_cascade field_manager force_conflicts ignore_fields \
                                  override_namespace server_side_apply validate_schema wait";
 const HELM_ARGUMENTS: &str = "name namespace create_namespace replace upgrade_install";
-/// Those that matter only with the real chart.
+/// The arguments that matter only with the real chart.
 const CHART_SWITCHES: &str = "atomic cleanup_on_fail disable_crd_hooks disable_openapi_validation disable_webhooks \
                               force_update max_history reset_values skip_crds take_ownership wait wait_for_jobs";
 
 /// One side of a change, cut down to what will be rebuilt.
-pub(super) struct Source {
-    shape: Shape,
+pub(super) struct PlannedBody {
+    shape: TypeShape,
     arguments: Marked<Value>,
     manifest: Option<Marked<Value>>,
     /// For a release whose chart is at hand: the arguments that install that.
@@ -35,7 +35,7 @@ pub(super) struct Source {
     pub(super) waits: bool,
 }
 
-impl Source {
+impl PlannedBody {
     /// The error says why it cannot be rebuilt.
     pub(super) fn new(change: &Change, side: Side) -> Result<Self, &'static str> {
         const UNSUPPORTED: &str = "its type cannot be rebuilt";
@@ -52,31 +52,31 @@ impl Source {
         let mut waits = schema::waits(&change.resource_type, raw);
         match shape {
             // A controller fills it in.
-            Shape::Typed { kind: "Secret", .. } if raw["type"] == "kubernetes.io/service-account-token" => {
+            TypeShape::Typed { kind: "Secret", .. } if raw["type"] == "kubernetes.io/service-account-token" => {
                 arguments.retain(|key| !is_among(key, "data binary_data"));
             }
-            Shape::Typed { kind: "Secret", .. } | Shape::Part { kind: Some("Secret"), .. } => {
+            TypeShape::Typed { kind: "Secret", .. } | TypeShape::Part { kind: Some("Secret"), .. } => {
                 conceal_secret(&mut arguments);
             }
-            Shape::Typed { .. } | Shape::Part { .. } => {}
-            Shape::Manifest => {
+            TypeShape::Typed { .. } | TypeShape::Part { .. } => {}
+            TypeShape::Manifest => {
                 // An import fills in only `object`, which has the server's fields too.
                 let written = if side == Side::Before && raw["manifest"].is_null() { Side::After } else { side };
                 manifest = Marked::copy_of(change, written).view().find("manifest").map(Attribute::copied);
                 waits = raw["wait"][0].is_object() || raw["wait_for"].is_object();
                 arguments.retain(|key| is_among(key, "computed_fields field_manager"));
             }
-            Shape::Yaml => {
+            TypeShape::Yaml => {
                 manifest = manifest_in(&change.resource_type, raw).map(|body| hide_fields(&body, raw));
                 arguments.retain(|key| is_among(key, KUBECTL_ARGUMENTS));
             }
-            Shape::Release => arguments.retain(|key| is_among(key, HELM_ARGUMENTS)),
-            Shape::Aws(_) | Shape::AwsLists(_) | Shape::StateOnly => return Err(UNSUPPORTED),
+            TypeShape::Release => arguments.retain(|key| is_among(key, HELM_ARGUMENTS)),
+            TypeShape::Aws(_) | TypeShape::AwsLists(_) | TypeShape::StateOnly => return Err(UNSUPPORTED),
         }
         match &mut manifest {
             Some(body) if values::is_a_secret(body.view()) => conceal_secret(body),
             Some(body) if body.value.is_object() => {}
-            _ if matches!(shape, Shape::Manifest | Shape::Yaml) => {
+            _ if matches!(shape, TypeShape::Manifest | TypeShape::Yaml) => {
                 return Err("its manifest is known only after the apply, or is not one document");
             }
             _ => {}
@@ -97,7 +97,7 @@ impl Source {
     /// Returns the attribute that has the object's name and namespace.
     fn names(&self) -> Option<Attribute<'_>> {
         let root = self.manifest.as_ref().unwrap_or(&self.arguments).view();
-        if matches!(self.shape, Shape::Release) { Some(root) } else { root.find("metadata") }
+        if matches!(self.shape, TypeShape::Release) { Some(root) } else { root.find("metadata") }
     }
 
     pub(super) fn has_unknown_namespace(&self) -> bool {
@@ -106,7 +106,7 @@ impl Source {
 
     pub(super) fn set_namespace(&mut self, name: Marked<Value>) {
         let path: &[&str] =
-            if matches!(self.shape, Shape::Release) { &["namespace"] } else { &["metadata", "namespace"] };
+            if matches!(self.shape, TypeShape::Release) { &["namespace"] } else { &["metadata", "namespace"] };
         self.manifest.as_mut().unwrap_or(&mut self.arguments).replace(path, name);
     }
 
@@ -121,28 +121,30 @@ impl Source {
         &self,
         placeholders: &mut Placeholders,
         earlier: &Value,
-        liberties: &mut BTreeSet<Liberty>,
+        substitutions: &mut BTreeSet<Substitution>,
     ) -> Result<Value, Irreplaceable> {
-        let mut body =
-            Cleaner::new(Dialect::Attributes, placeholders, earlier, liberties).clean(self.arguments.view())?;
+        let mut body = Cleaner::new(ValueDialect::Attributes, placeholders, earlier, substitutions)
+            .clean(self.arguments.view())?;
         let mut manifest = match &self.manifest {
-            Some(tree) => Cleaner::new(Dialect::Manifest, placeholders, earlier, liberties).clean(tree.view())?,
+            Some(tree) => {
+                Cleaner::new(ValueDialect::Manifest, placeholders, earlier, substitutions).clean(tree.view())?
+            }
             None => Value::Null,
         };
         if text(&manifest["kind"]).ends_with("WebhookConfiguration") {
             set_in_each(&mut manifest["webhooks"], "failurePolicy", "Ignore");
         }
         match self.shape {
-            Shape::Manifest => body["manifest"] = manifest,
-            Shape::Yaml => {
+            TypeShape::Manifest => body["manifest"] = manifest,
+            TypeShape::Yaml => {
                 body["yaml_body"] = manifest.to_string().into();
                 body["wait_for_rollout"] = false.into();
             }
-            Shape::Release => {
+            TypeShape::Release => {
                 let stand_in = || json!({"chart": format!("./{STAND_IN_CHART}"), "wait": false});
                 overlay(&mut body, self.chart.clone().unwrap_or_else(stand_in));
             }
-            Shape::Typed { kind, .. } => fit_to_test_cluster(kind, &mut body),
+            TypeShape::Typed { kind, .. } => fit_to_test_cluster(kind, &mut body),
             _ => {}
         }
         Ok(body)
@@ -152,8 +154,8 @@ impl Source {
 /// The manifest in the arguments of a `kubernetes_manifest` or a `kubectl_manifest`.
 pub(super) fn manifest_in(resource_type: &str, arguments: &Value) -> Option<Value> {
     let manifest: Value = match table::shape(resource_type)? {
-        Shape::Manifest => arguments["manifest"].clone(),
-        Shape::Yaml => parse_yaml(arguments)?,
+        TypeShape::Manifest => arguments["manifest"].clone(),
+        TypeShape::Yaml => parse_yaml(arguments)?,
         _ => return None,
     };
     manifest.is_object().then_some(manifest)
@@ -169,16 +171,16 @@ pub(super) fn force_update(resource_type: &str, body: &mut Value) {
         }
     };
     match (table::shape(resource_type), manifest_in(resource_type, body)) {
-        (Some(Shape::Typed { .. }), _) => {
+        (Some(TypeShape::Typed { .. }), _) => {
             let block = if body["metadata"].is_array() { "/metadata/0" } else { "/metadata" };
             annotate(body.pointer_mut(block));
         }
-        (Some(Shape::Manifest), _) => annotate(body.pointer_mut("/manifest/metadata")),
-        (Some(Shape::Yaml), Some(mut manifest)) => {
+        (Some(TypeShape::Manifest), _) => annotate(body.pointer_mut("/manifest/metadata")),
+        (Some(TypeShape::Yaml), Some(mut manifest)) => {
             annotate(manifest.get_mut("metadata"));
             body["yaml_body"] = manifest.to_string().into();
         }
-        (Some(Shape::Release), _) => {
+        (Some(TypeShape::Release), _) => {
             // A chart's schema may refuse a new key.
             body["values"] = items(&body["values"]).iter().cloned().chain([json!("# updated\n{}")]).collect();
         }

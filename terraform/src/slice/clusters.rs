@@ -6,9 +6,9 @@ use std::collections::HashMap;
 
 use applyrace_model::ObjectId;
 
-use super::notes::Notes;
+use super::notes::SliceNotes;
 use super::select::{is_changed, namespace_of, objects};
-use crate::check::sites::{Sameness, Site, Sites};
+use crate::check::clusters::{ClusterOrAccount, ClustersAndAccounts, Sameness};
 use crate::graph::Graph;
 use crate::object::scarce::{self, Scarce};
 use crate::plan::{Change, Plan, Side};
@@ -25,17 +25,24 @@ enum Unique {
 }
 
 /// Leaves out each resource that would meet one from what may be another cluster.
-pub(super) fn keep_apart<'a>(plan: &Plan, graph: &Graph, kept: Vec<&'a Change>, notes: &mut Notes) -> Vec<&'a Change> {
-    let sites = Sites::new(plan, Some(graph));
-    let site = |change: &Change| sites.of(change, if change.action.survives() { Side::After } else { Side::Before });
+pub(super) fn keep_apart<'a>(
+    plan: &Plan,
+    graph: &Graph,
+    kept: Vec<&'a Change>,
+    notes: &mut SliceNotes,
+) -> Vec<&'a Change> {
+    let clusters_and_accounts = ClustersAndAccounts::new(plan, Some(graph));
+    let cluster_or_account = |change: &Change| {
+        clusters_and_accounts.of(change, if change.action.survives() { Side::After } else { Side::Before })
+    };
 
-    let mut homes: HashMap<Unique, (&Change, Option<Site>)> = HashMap::new();
+    let mut homes: HashMap<Unique, (&Change, Option<ClusterOrAccount>)> = HashMap::new();
     let mut changed: Vec<&Change> = kept.iter().copied().filter(|change| is_changed(change)).collect();
     // A destroy is in most races, so its cluster is the one to keep.
     changed.sort_by_key(|change| !change.action.destroys());
     for change in changed {
         for unique in held(change) {
-            homes.entry(unique).or_insert_with(|| (change, site(change)));
+            homes.entry(unique).or_insert_with(|| (change, cluster_or_account(change)));
         }
     }
 
@@ -44,7 +51,7 @@ pub(super) fn keep_apart<'a>(plan: &Plan, graph: &Graph, kept: Vec<&'a Change>, 
         let namespaces = objects(change).filter_map(|object| namespace_of(&object)).map(Unique::Object);
         let met = held(change).chain(namespaces).filter_map(|unique| homes.get(&unique));
         let foreign: Vec<Sameness> = (met.filter(|(other, _)| other.address != change.address))
-            .map(|&(_, home)| sites.compare(home, site(change)))
+            .map(|&(_, home)| clusters_and_accounts.compare(home, cluster_or_account(change)))
             .filter(|sameness| *sameness != Sameness::Same)
             .collect();
         if foreign.is_empty() {

@@ -1,11 +1,12 @@
 //! Resources that are raced, but not quite as they would run in the user's cluster.
 
-use applyrace_model::providers::{self, KnownProvider};
 use std::collections::{HashMap, HashSet};
 
-use super::notes::Notes;
+use applyrace_model::providers::{self, KnownProvider};
+
+use super::notes::SliceNotes;
 use super::select::objects;
-use crate::object::scarce::{self, Pool, Scarce};
+use crate::object::scarce::{self, Scarce, ValuePool};
 use crate::plan::{Change, Chart, Fidelity, Side};
 
 const EMPTY_CHART: &str = "the release was raced with an empty chart";
@@ -14,7 +15,7 @@ const MADE_UP_VALUES: &str = "its sensitive and unknown values were made up, and
 const SAME_CHART: &str = "its local chart is taken to be the one that is installed";
 const FIXED_ADDRESS: &str = "it asks for the cluster IP of another Service, and the test cluster has other ones";
 
-pub(super) fn note(changes: &[&Change], notes: &mut Notes) {
+pub(super) fn note(changes: &[&Change], notes: &mut SliceNotes) {
     let operates = |change: &Change| change.phases().next().is_some();
     let has_company = changes.iter().filter(|change| operates(change)).count() > 1;
     let mut holders: HashMap<Scarce, HashSet<&str>> = HashMap::new();
@@ -50,7 +51,7 @@ fn is_webhook(change: &Change) -> bool {
     change.resource_type != "helm_release" && objects(change).any(|one| one.kind.name.ends_with("WebhookConfiguration"))
 }
 
-fn release(change: &Change, has_company: bool, notes: &mut Notes) {
+fn release(change: &Change, has_company: bool, notes: &mut SliceNotes) {
     let (address, operates) = (&change.address, change.phases().next().is_some());
     let mut remark = |is_grave: bool, text: &str| {
         if is_grave { notes.unjudged(address, text) } else { notes.made_up(address, text) }
@@ -78,5 +79,5 @@ fn release(change: &Change, has_company: bool, notes: &mut Notes) {
 }
 
 fn cluster_ips(change: &Change, side: Side) -> impl Iterator<Item = Scarce> + use<> {
-    scarce::of_change(change, side).into_iter().filter(|value| value.pool == Pool::ClusterIps)
+    scarce::of_change(change, side).into_iter().filter(|value| value.pool == ValuePool::ClusterIps)
 }

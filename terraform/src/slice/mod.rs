@@ -12,11 +12,11 @@ mod namesakes;
 mod notes;
 mod order;
 mod owners;
-mod piece;
 mod placeholders;
 mod rebuild;
 mod releases;
 mod render;
+mod resource;
 mod schema;
 mod select;
 mod setup;
@@ -29,7 +29,7 @@ use serde_json::Value;
 
 use self::aws::AwsPart;
 pub use self::aws::{changes_aws, prune};
-use self::notes::Notes;
+use self::notes::SliceNotes;
 pub use self::render::MAIN;
 use crate::check;
 use crate::graph::Graph;
@@ -82,29 +82,30 @@ pub struct CustomKind {
 /// If `graph` is not the graph of `plan`.
 pub fn slice(plan: &Plan, graph: &Graph, parts: Parts) -> Result<Slice, Error> {
     let report = check::check(plan, Some(graph))?;
-    let mut notes = Notes::default();
+    let mut notes = SliceNotes::default();
     let changes = select::select(plan, graph, &mut notes);
     limits::note(&changes, &mut notes);
     let mut aws = if parts == Parts::WithAws { aws::rebuild(plan, graph, &mut notes) } else { AwsPart::default() };
-    let mut in_aws = std::mem::take(&mut aws.pieces);
-    if in_aws.iter().all(|piece| piece.role.phase().is_none()) {
+    let mut in_aws = std::mem::take(&mut aws.resources);
+    if in_aws.iter().all(|resource| resource.role.phase().is_none()) {
         (aws, in_aws) = Default::default();
     }
-    let rebuilt = in_aws.iter().map(|piece| piece.change.address.as_str()).collect();
+    let rebuilt = in_aws.iter().map(|resource| resource.change.address.as_str()).collect();
     unraced::note(plan, graph, &report, &rebuilt, &mut notes);
-    let mut pieces = rebuild::rebuild(plan, &changes, &mut notes);
+    let mut resources = rebuild::rebuild(plan, &changes, &mut notes);
     let mut slice = Slice::default();
-    if pieces.iter().chain(&in_aws).any(|piece| select::is_changed(piece.change)) {
-        let mut definitions = setup::take_definitions(&mut pieces, &mut notes);
-        definitions.extend(releases::definitions(plan, &pieces));
-        slice.setup = setup::presupposed(&mut pieces, &mut notes);
-        owners::arrange(plan, &mut pieces, &mut notes);
-        releases::arrange(&mut pieces);
-        slice.undefined_kinds = setup::undefined_kinds(&pieces, &definitions, &mut notes);
+    if resources.iter().chain(&in_aws).any(|resource| select::is_changed(resource.change)) {
+        let mut definitions = setup::take_definitions(&mut resources, &mut notes);
+        definitions.extend(releases::definitions(plan, &resources));
+        slice.setup = setup::presupposed(&mut resources, &mut notes);
+        owners::arrange(plan, &mut resources, &mut notes);
+        releases::arrange(&mut resources);
+        slice.undefined_kinds = setup::undefined_kinds(&resources, &definitions, &mut notes);
         slice.setup.extend(definitions);
-        pieces.append(&mut in_aws);
-        (slice.before, slice.after) = render::render(&pieces, &aws, &order::contract(graph, &pieces));
-        slice.addresses = pieces.iter().map(|piece| (piece.address(), piece.change.address.clone())).collect();
+        resources.append(&mut in_aws);
+        (slice.before, slice.after) = render::render(&resources, &aws, &order::contract(graph, &resources));
+        slice.addresses =
+            resources.iter().map(|resource| (resource.address(), resource.change.address.clone())).collect();
     }
     (slice.left_out, slice.made_up, slice.unjudged) = notes.sentences();
     Ok(slice)

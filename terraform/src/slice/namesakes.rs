@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::graph::Graph;
-use crate::object::table::{self, Shape};
-use crate::plan::{Action, Change, Phase, Plan};
+use crate::object::table::{self, TypeShape};
+use crate::plan::{Action, Change, GraphPhase, Plan};
 
 /// The attributes by which types outside the table commonly name their object.
 const NAMES: [&str; 5] = ["name", "bucket", "identifier", "function_name", "cluster_identifier"];
@@ -14,10 +14,10 @@ const NAMES: [&str; 5] = ["name", "bucket", "identifier", "function_name", "clus
 const MOST_CANDIDATES: usize = 64;
 
 /// The destroyed resources by type, and by each of their attributes that is a string.
-pub(super) struct Destroyed<'a>(HashMap<(&'a str, Option<Key<'a>>), Vec<&'a Change>>);
+pub(super) struct Destroyed<'a>(HashMap<(&'a str, Option<StringAttribute<'a>>), Vec<&'a Change>>);
 
 /// An attribute and its value.
-type Key<'a> = (&'a str, &'a str);
+type StringAttribute<'a> = (&'a str, &'a str);
 
 impl<'a> Destroyed<'a> {
     pub(super) fn new(plan: &'a Plan) -> Self {
@@ -38,24 +38,24 @@ impl<'a> Destroyed<'a> {
         if !change.action.creates() {
             return false;
         }
-        let Some(create) = graph.node(change, Phase::Apply) else { return false };
+        let Some(create) = graph.node(change, GraphPhase::Apply) else { return false };
         let Some(keys) = keys(change) else { return false };
         let having = |key| self.0.get(&(change.resource_type.as_str(), key)).map_or(&[][..], Vec::as_slice);
         let lists = keys.iter().map(|&key| having(Some(key)));
         let candidates = lists.min_by_key(|list| list.len()).unwrap_or_else(|| having(None));
         let races = |old: &&Change| {
             keys.iter().all(|&(attribute, value)| old.before[attribute] == value)
-                && graph.node(old, Phase::Destroy).is_some_and(|destroy| !graph.must_precede(destroy, create))
+                && graph.node(old, GraphPhase::Destroy).is_some_and(|destroy| !graph.must_precede(destroy, create))
         };
         candidates.len() > MOST_CANDIDATES || candidates.iter().any(races)
     }
 }
 
 /// What is known of its name. With no name to go by, only a resource that is the same in all else is a namesake.
-fn keys(change: &Change) -> Option<Vec<Key<'_>>> {
+fn keys(change: &Change) -> Option<Vec<StringAttribute<'_>>> {
     let among = |names: &[&str]| strings(&change.after).filter(|(name, _)| names.contains(name)).collect::<Vec<_>>();
     match table::shape(&change.resource_type) {
-        Some(Shape::Aws(row)) => Some(among(row.keys)),
+        Some(TypeShape::Aws(row)) => Some(among(row.keys)),
         _ => {
             let named = NAMES.iter().map(|name| among(&[name])).find(|keys| !keys.is_empty());
             Some(named.unwrap_or_else(|| strings(&change.after).collect())).filter(|keys| !keys.is_empty())
@@ -63,7 +63,7 @@ fn keys(change: &Change) -> Option<Vec<Key<'_>>> {
     }
 }
 
-fn strings(attributes: &Value) -> impl Iterator<Item = Key<'_>> {
+fn strings(attributes: &Value) -> impl Iterator<Item = StringAttribute<'_>> {
     let all = attributes.as_object().into_iter().flatten();
     all.filter_map(|(name, value)| Some((name.as_str(), value.as_str().filter(|text| !text.is_empty())?)))
 }

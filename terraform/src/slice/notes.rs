@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 const NAMED: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Notes {
+pub(super) struct SliceNotes {
     /// How many changes of each type.
     left_out: BTreeMap<String, usize>,
     made_up: Remarks,
@@ -19,7 +19,7 @@ pub(super) struct Notes {
 #[derive(Default)]
 struct Remarks(IndexMap<String, IndexSet<String>>);
 
-impl Notes {
+impl SliceNotes {
     pub(super) fn left_out(&mut self, resource_type: &str) {
         *self.left_out.entry(resource_type.to_owned()).or_default() += 1;
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::piece::Piece;
+use super::resource::SlicedResource;
 use crate::graph::{Graph, Node};
 
 /// A node that hands on more than this many steps becomes a step itself, which keeps the edges linear in number.
@@ -10,35 +10,35 @@ const WIDEST: usize = 8;
 
 /// Something to wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Step {
-    /// The operation of the piece at this index.
-    Piece(usize),
+pub(super) enum Awaited {
+    /// The operation of the resource at this index.
+    Resource(usize),
     /// The end of all the steps in the join at this index.
     Join(usize),
 }
 
-pub(super) struct Order {
-    /// What each piece waits for.
-    pub(super) pieces: Vec<Vec<Step>>,
+pub(super) struct SliceOrder {
+    /// What each resource waits for.
+    pub(super) resources: Vec<Vec<Awaited>>,
     /// What each join waits for. One that nothing needs is empty.
-    pub(super) joins: Vec<Vec<Step>>,
+    pub(super) joins: Vec<Vec<Awaited>>,
 }
 
-pub(super) fn contract(graph: &Graph, pieces: &[Piece]) -> Order {
-    let node = |piece: &Piece| graph.node(piece.change, piece.role.phase()?);
+pub(super) fn contract(graph: &Graph, resources: &[SlicedResource]) -> SliceOrder {
+    let node = |resource: &SlicedResource| graph.node(resource.change, resource.role.phase()?);
     let operations: HashMap<Node, usize> =
-        pieces.iter().enumerate().filter_map(|(index, piece)| Some((node(piece)?, index))).collect();
-    let mut order = Order { pieces: vec![Vec::new(); pieces.len()], joins: Vec::new() };
-    let mut handed_on: HashMap<Node, Vec<Step>> = HashMap::new();
+        resources.iter().enumerate().filter_map(|(index, resource)| Some((node(resource)?, index))).collect();
+    let mut order = SliceOrder { resources: vec![Vec::new(); resources.len()], joins: Vec::new() };
+    let mut handed_on: HashMap<Node, Vec<Awaited>> = HashMap::new();
     for node in graph.nodes() {
-        let mut steps: Vec<Step> =
+        let mut steps: Vec<Awaited> =
             graph.waits_for(node).filter_map(|earlier| handed_on.get(&earlier)).flatten().copied().collect();
         steps.sort_unstable();
         steps.dedup();
         if let Some(&index) = operations.get(&node) {
-            order.pieces[index] = std::mem::replace(&mut steps, vec![Step::Piece(index)]);
+            order.resources[index] = std::mem::replace(&mut steps, vec![Awaited::Resource(index)]);
         } else if steps.len() > WIDEST {
-            let join = Step::Join(order.joins.len());
+            let join = Awaited::Join(order.joins.len());
             order.joins.push(std::mem::replace(&mut steps, vec![join]));
         }
         if !steps.is_empty() {
@@ -49,12 +49,12 @@ pub(super) fn contract(graph: &Graph, pieces: &[Piece]) -> Order {
     order
 }
 
-impl Order {
+impl SliceOrder {
     fn empty_unneeded_joins(&mut self) {
         let mut needed = vec![false; self.joins.len()];
-        let mut pending: Vec<Step> = self.pieces.iter().flatten().copied().collect();
+        let mut pending: Vec<Awaited> = self.resources.iter().flatten().copied().collect();
         while let Some(step) = pending.pop() {
-            if let Step::Join(index) = step
+            if let Awaited::Join(index) = step
                 && !std::mem::replace(&mut needed[index], true)
             {
                 pending.extend(&self.joins[index]);

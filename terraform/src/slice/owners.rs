@@ -7,96 +7,96 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::body;
-use super::notes::Notes;
-use super::piece::{Form, Origin, Piece, Role};
+use super::notes::SliceNotes;
 use super::render::literal_text;
+use super::resource::{PriorOrigin, SlicedAction, SlicedResource, SlicedSide};
 use super::select::namespace_of;
-use crate::object::table::{self, Shape};
+use crate::object::table::{self, TypeShape};
 use crate::plan::{Extent, Field, OnExisting, Plan};
 
-pub(super) fn arrange(plan: &Plan, pieces: &mut Vec<Piece>, notes: &mut Notes) {
+pub(super) fn arrange(plan: &Plan, resources: &mut Vec<SlicedResource>, notes: &mut SliceNotes) {
     let mut holders: IndexMap<ObjectId, Vec<usize>> = IndexMap::new();
-    for (index, piece) in pieces.iter().enumerate() {
-        if let Some(claim) = piece.claim() {
+    for (index, resource) in resources.iter().enumerate() {
+        if let Some(claim) = resource.claim() {
             holders.entry(claim.object.clone()).or_default().push(index);
         }
     }
     let mut dropped = HashSet::new();
     let mut makers: HashMap<&ObjectId, String> = HashMap::new();
     for (object, indices) in &holders {
-        share_fields(plan, pieces, indices, notes);
-        if let Some(maker) = take_turns(pieces, indices, &mut dropped, notes).map(|index| &pieces[index]) {
+        share_fields(plan, resources, indices, notes);
+        if let Some(maker) = take_turns(resources, indices, &mut dropped, notes).map(|index| &resources[index]) {
             makers.insert(object, maker.block());
         }
     }
-    for piece in pieces.iter_mut() {
-        let Some(object) = piece.claim().map(|claim| claim.object.clone()) else { continue };
-        if let Origin::Applied { follows } = &mut piece.origin {
+    for resource in resources.iter_mut() {
+        let Some(object) = resource.claim().map(|claim| claim.object.clone()) else { continue };
+        if let PriorOrigin::Applied { follows } = &mut resource.origin {
             follows.extend(namespace_of(&object).and_then(|namespace| makers.get(&namespace)).cloned());
         }
     }
     let mut index = 0..;
-    pieces.retain(|_| index.next().is_some_and(|index| !dropped.contains(&index)));
+    resources.retain(|_| index.next().is_some_and(|index| !dropped.contains(&index)));
 }
 
 /// Has one holder make the object, and the others follow in a chain or import it. Gives the maker.
 fn take_turns(
-    pieces: &mut [Piece],
+    resources: &mut [SlicedResource],
     holders: &[usize],
     dropped: &mut HashSet<usize>,
-    notes: &mut Notes,
+    notes: &mut SliceNotes,
 ) -> Option<usize> {
-    let mut prior: Vec<usize> = holders.iter().copied().filter(|&index| pieces[index].before.is_some()).collect();
+    let mut prior: Vec<usize> = holders.iter().copied().filter(|&index| resources[index].before.is_some()).collect();
     prior.sort_by_key(|&index| {
-        let piece = &pieces[index];
+        let resource = &resources[index];
         // Only what stays in the configuration can be imported. Under one manager, the last apply's fields remain.
         (
-            !piece.is_whole(),
-            !must_be_first(piece),
-            piece.role != Role::Destroy,
-            piece.after.is_some(),
-            fields(&piece.before).count(),
+            !resource.is_whole(),
+            !must_be_first(resource),
+            resource.role != SlicedAction::Destroy,
+            resource.after.is_some(),
+            fields(&resource.before).count(),
         )
     });
     let mut previous: Option<String> = None;
     let mut applied: HashMap<String, BTreeSet<Field>> = HashMap::new();
     for &index in &prior {
-        let piece = &mut pieces[index];
-        if previous.is_some() && must_be_first(piece) {
-            match (piece.role, import_id(piece)) {
-                (Role::Keep | Role::Update, Some(id)) => piece.origin = Origin::Imported { id },
+        let resource = &mut resources[index];
+        if previous.is_some() && must_be_first(resource) {
+            match (resource.role, import_id(resource)) {
+                (SlicedAction::Keep | SlicedAction::Update, Some(id)) => resource.origin = PriorOrigin::Imported { id },
                 (role, _) => {
                     dropped.insert(index);
-                    if role != Role::Forget {
+                    if role != SlicedAction::Forget {
                         let remark = "a second destroyed resource holds the same object, which one apply cannot set up";
-                        notes.unjudged(&piece.change.address, remark);
+                        notes.unjudged(&resource.change.address, remark);
                     }
                 }
             }
             continue;
         }
-        if let Some(manager) = piece.claim().and_then(|claim| claim.manager.clone()) {
-            let mut own: BTreeSet<Field> = fields(&piece.before).cloned().collect();
-            own.extend(piece.is_whole().then(|| Field { section: "", key: String::new() }));
+        if let Some(manager) = resource.claim().and_then(|claim| claim.manager.clone()) {
+            let mut own: BTreeSet<Field> = fields(&resource.before).cloned().collect();
+            own.extend(resource.is_whole().then(|| Field { section: "", key: String::new() }));
             if applied.get(&manager).is_some_and(|earlier| !earlier.is_subset(&own)) {
                 let remark = "it already shares a field manager with a resource that writes other fields, so the state \
                               before the change cannot be set up; give each its own `field_manager`";
-                notes.unjudged(&piece.change.address, remark);
+                notes.unjudged(&resource.change.address, remark);
             }
             applied.insert(manager, own);
         }
-        piece.origin = Origin::Applied { follows: previous.replace(piece.block()).into_iter().collect() };
+        resource.origin = PriorOrigin::Applied { follows: previous.replace(resource.block()).into_iter().collect() };
     }
-    prior.first().copied().filter(|&index| pieces[index].is_whole())
+    prior.first().copied().filter(|&index| resources[index].is_whole())
 }
 
-fn must_be_first(piece: &Piece) -> bool {
-    piece.claim().is_some_and(|claim| claim.on_existing == OnExisting::Fails)
+fn must_be_first(resource: &SlicedResource) -> bool {
+    resource.claim().is_some_and(|claim| claim.on_existing == OnExisting::Fails)
 }
 
-fn import_id(piece: &Piece) -> Option<String> {
-    let object = &piece.claim()?.object;
-    if let Some(manifest) = body::manifest_in(&piece.resource_type, &piece.before.as_ref()?.body) {
+fn import_id(resource: &SlicedResource) -> Option<String> {
+    let object = &resource.claim()?.object;
+    if let Some(manifest) = body::manifest_in(&resource.resource_type, &resource.before.as_ref()?.body) {
         let namespace = manifest["metadata"]["namespace"].as_str().map(|name| format!("namespace={name},"));
         let (version, namespace) = (manifest["apiVersion"].as_str()?, namespace.unwrap_or_default());
         return Some(format!("apiVersion={version},kind={},{namespace}name={}", object.kind.name, object.name()));
@@ -109,7 +109,7 @@ fn import_id(piece: &Piece) -> Option<String> {
     )
 }
 
-fn fields(form: &Option<Form>) -> impl Iterator<Item = &Field> {
+fn fields(form: &Option<SlicedSide>) -> impl Iterator<Item = &Field> {
     let extent = form.as_ref().and_then(|form| form.claim.as_ref()).map(|claim| &claim.extent);
     extent
         .and_then(|extent| if let Extent::Fields(fields) = extent { Some(fields) } else { None })
@@ -118,26 +118,26 @@ fn fields(form: &Option<Form>) -> impl Iterator<Item = &Field> {
 }
 
 /// A typed resource reads back the fields that others apply to its object, and the plan has no `ignore_changes`.
-fn share_fields(plan: &Plan, pieces: &mut [Piece], holders: &[usize], notes: &mut Notes) {
-    let held: BTreeSet<Field> = holders.iter().flat_map(|&index| fields(&pieces[index].before)).cloned().collect();
-    let wanted: BTreeSet<Field> = holders.iter().flat_map(|&index| fields(&pieces[index].after)).cloned().collect();
+fn share_fields(plan: &Plan, resources: &mut [SlicedResource], holders: &[usize], notes: &mut SliceNotes) {
+    let held: BTreeSet<Field> = holders.iter().flat_map(|&index| fields(&resources[index].before)).cloned().collect();
+    let wanted: BTreeSet<Field> = holders.iter().flat_map(|&index| fields(&resources[index].after)).cloned().collect();
     for &index in holders {
-        let piece = &mut pieces[index];
-        if !matches!(table::shape(&piece.resource_type), Some(Shape::Typed { .. })) {
+        let resource = &mut resources[index];
+        if !matches!(table::shape(&resource.resource_type), Some(TypeShape::Typed { .. })) {
             continue;
         }
         for field in held.union(&wanted) {
-            let Some(spot) = piece.bodies().find_map(|body| Spot::of(field, body)) else { continue };
-            let value = |form: &Option<Form>| form.as_ref().map(|form| spot.value(&form.body).cloned());
-            let is_rewritten = value(&piece.before).zip(value(&piece.after)).is_some_and(|(old, new)| old != new);
-            let is_left_to_others = wanted.contains(field) || !is_configured(plan, piece, &spot);
-            if piece.after.is_some() && !is_rewritten && is_left_to_others {
-                piece.ignored.insert(spot.traversal());
+            let Some(spot) = resource.bodies().find_map(|body| FieldLocation::of(field, body)) else { continue };
+            let value = |form: &Option<SlicedSide>| form.as_ref().map(|form| spot.value(&form.body).cloned());
+            let is_rewritten = value(&resource.before).zip(value(&resource.after)).is_some_and(|(old, new)| old != new);
+            let is_left_to_others = wanted.contains(field) || !is_configured(plan, resource, &spot);
+            if resource.after.is_some() && !is_rewritten && is_left_to_others {
+                resource.ignored.insert(spot.traversal());
                 let remark = "it is taken to ignore changes to the fields that other resources apply to its object";
-                notes.made_up(&piece.change.address, remark);
+                notes.made_up(&resource.change.address, remark);
             }
             // If it wrote the field too, it would share it, and the field would outlive its owner's destroy.
-            if let Some(form) = &mut piece.before
+            if let Some(form) = &mut resource.before
                 && held.contains(field)
             {
                 spot.remove(&mut form.body);
@@ -147,9 +147,9 @@ fn share_fields(plan: &Plan, pieces: &mut [Piece], holders: &[usize], notes: &mu
 }
 
 /// False if the configuration shows that the resource does not ask for the value that the state has.
-fn is_configured(plan: &Plan, piece: &Piece, spot: &Spot) -> bool {
-    let Some(block) = plan.configuration().resource(&piece.change.block()) else { return true };
-    let (Entry::Key(key), Some(state)) = (&spot.entry, spot.value(&piece.change.after)) else { return true };
+fn is_configured(plan: &Plan, resource: &SlicedResource, spot: &FieldLocation) -> bool {
+    let Some(block) = plan.configuration().resource(&resource.change.block()) else { return true };
+    let (FieldEntry::Key(key), Some(state)) = (&spot.entry, spot.value(&resource.change.after)) else { return true };
     match block.expressions.pointer(&spot.pointer) {
         // A dynamic block is not in the plan either.
         None => spot.pointer.rsplit_once('/').is_none_or(|(parent, _)| block.expressions.pointer(parent).is_none()),
@@ -162,43 +162,43 @@ fn is_configured(plan: &Plan, piece: &Piece, spot: &Spot) -> bool {
 }
 
 /// Where a field is among a typed resource's attributes.
-struct Spot {
+struct FieldLocation {
     pointer: String,
-    entry: Entry,
+    entry: FieldEntry,
 }
 
-enum Entry {
+enum FieldEntry {
     Key(String),
     /// The block with this `name`.
     Named(String),
 }
 
-impl Spot {
+impl FieldLocation {
     fn of(field: &Field, body: &Value) -> Option<Self> {
         if field.section != "env" {
             let pointer = format!("/{}", field.section.replace('.', "/0/"));
-            return Some(Self { pointer, entry: Entry::Key(field.key.clone()) });
+            return Some(Self { pointer, entry: FieldEntry::Key(field.key.clone()) });
         }
         let (container, name) = field.key.split_once('/')?;
         ["container", "init_container"].into_iter().find_map(|list| {
             let pointer = format!("/spec/0/template/0/spec/0/{list}");
             let index = body.pointer(&pointer)?.as_array()?.iter().position(|one| one["name"] == container)?;
-            Some(Self { pointer: format!("{pointer}/{index}/env"), entry: Entry::Named(name.to_owned()) })
+            Some(Self { pointer: format!("{pointer}/{index}/env"), entry: FieldEntry::Named(name.to_owned()) })
         })
     }
 
     fn value<'a>(&self, body: &'a Value) -> Option<&'a Value> {
         let collection = body.pointer(&self.pointer)?;
         match &self.entry {
-            Entry::Key(key) => collection.get(key),
-            Entry::Named(name) => collection.as_array()?.iter().find(|block| block["name"] == **name),
+            FieldEntry::Key(key) => collection.get(key),
+            FieldEntry::Named(name) => collection.as_array()?.iter().find(|block| block["name"] == **name),
         }
     }
 
     fn remove(&self, body: &mut Value) {
         match (body.pointer_mut(&self.pointer), &self.entry) {
-            (Some(Value::Object(map)), Entry::Key(key)) => drop(map.shift_remove(key)),
-            (Some(Value::Array(blocks)), Entry::Named(name)) => blocks.retain(|block| block["name"] != **name),
+            (Some(Value::Object(map)), FieldEntry::Key(key)) => drop(map.shift_remove(key)),
+            (Some(Value::Array(blocks)), FieldEntry::Named(name)) => blocks.retain(|block| block["name"] != **name),
             _ => {}
         }
     }
@@ -209,8 +209,8 @@ impl Spot {
         let path: String = self.pointer.split('/').skip(1).map(step).collect();
         let path = path.trim_start_matches('.');
         match &self.entry {
-            Entry::Key(key) => format!("{path}[{}]", Value::from(literal_text(key))),
-            Entry::Named(_) => path.to_owned(),
+            FieldEntry::Key(key) => format!("{path}[{}]", Value::from(literal_text(key))),
+            FieldEntry::Named(_) => path.to_owned(),
         }
     }
 }

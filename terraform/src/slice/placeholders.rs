@@ -13,7 +13,7 @@ const ACCOUNT: &str = "000000000000";
 
 /// What a text is used as. A secret that happens to be `default` must not rename that namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Usage {
+pub(super) enum TextUsage {
     /// The name of an object, a namespace or a field manager.
     Name,
     /// A key of the user's own map.
@@ -24,7 +24,7 @@ pub(super) enum Usage {
 #[derive(Default)]
 pub(super) struct Placeholders {
     /// What is marked anywhere. One resource may mark a value that another does not, and the two must stay equal.
-    secrets: HashMap<Usage, HashSet<String>>,
+    secrets: HashMap<TextUsage, HashSet<String>>,
     numbers: HashMap<String, usize>,
     issued: usize,
     /// Once one of aws-auth's lists is sensitive all are replaced, or the entries that they share would differ.
@@ -32,18 +32,18 @@ pub(super) struct Placeholders {
 }
 
 impl Placeholders {
-    pub(super) fn learn(&mut self, usage: Usage, text: &str) {
+    pub(super) fn learn(&mut self, usage: TextUsage, text: &str) {
         let is_public = match usage {
-            Usage::Name => is_among(text, "default kube-system aws-auth"),
-            Usage::Key => is_among(text, PUBLIC_KEYS) || text.contains("kubernetes.io/"),
-            Usage::Content => false,
+            TextUsage::Name => is_among(text, "default kube-system aws-auth"),
+            TextUsage::Key => is_among(text, PUBLIC_KEYS) || text.contains("kubernetes.io/"),
+            TextUsage::Content => false,
         };
         if !is_public && !text.is_empty() {
             self.secrets.entry(usage).or_default().insert(text.to_owned());
         }
     }
 
-    pub(super) fn is_secret(&self, usage: Usage, text: &str) -> bool {
+    pub(super) fn is_secret(&self, usage: TextUsage, text: &str) -> bool {
         self.secrets.get(&usage).is_some_and(|secrets| secrets.contains(text))
     }
 

@@ -5,16 +5,16 @@ use std::collections::{HashMap, HashSet};
 use applyrace_model::ObjectId;
 use serde_json::Value;
 
-use super::piece::{Origin, Piece};
+use super::resource::{PriorOrigin, SlicedResource};
 use super::select::{defined_kind, kind_of, namespace_of};
 use crate::plan::{Plan, Side};
 
-/// The CRDs that installed charts have, of the kinds that other pieces use.
-pub(super) fn definitions(plan: &Plan, pieces: &[Piece]) -> Vec<Value> {
+/// The CRDs that installed charts have, of the kinds that other resources use.
+pub(super) fn definitions(plan: &Plan, resources: &[SlicedResource]) -> Vec<Value> {
     let mut users: HashMap<(String, String), HashSet<&str>> = HashMap::new();
-    for piece in pieces {
-        for object in piece.claim().map(|claim| &claim.object).into_iter().chain(piece.contents()) {
-            users.entry(kind_of(object)).or_default().insert(&piece.change.address);
+    for resource in resources {
+        for object in resource.claim().map(|claim| &claim.object).into_iter().chain(resource.contents()) {
+            users.entry(kind_of(object)).or_default().insert(&resource.change.address);
         }
     }
     let mut definitions = Vec::new();
@@ -31,24 +31,27 @@ pub(super) fn definitions(plan: &Plan, pieces: &[Piece]) -> Vec<Value> {
 
 /// Orders the first apply. A release follows whoever makes its objects or their namespaces, as only Helm can adopt.
 /// What patches a chart's object, or lies in a chart's namespace, follows that release.
-pub(super) fn arrange(pieces: &mut [Piece]) {
-    let is_applied = |piece: &&Piece| piece.before.is_some() && matches!(piece.origin, Origin::Applied { .. });
+pub(super) fn arrange(resources: &mut [SlicedResource]) {
+    let is_applied = |resource: &&SlicedResource| {
+        resource.before.is_some() && matches!(resource.origin, PriorOrigin::Applied { .. })
+    };
     let (mut own, mut in_charts): (HashMap<ObjectId, String>, HashMap<ObjectId, String>) = Default::default();
-    for piece in pieces.iter().filter(is_applied) {
-        if let Some(claim) = piece.claim()
-            && piece.is_whole()
+    for resource in resources.iter().filter(is_applied) {
+        if let Some(claim) = resource.claim()
+            && resource.is_whole()
         {
-            own.insert(claim.object.clone(), piece.block());
+            own.insert(claim.object.clone(), resource.block());
         }
-        let contents = piece.chart(Side::Before).into_iter().flat_map(|chart| &chart.objects);
-        in_charts.extend(contents.map(|object| (object.clone(), piece.block())));
+        let contents = resource.chart(Side::Before).into_iter().flat_map(|chart| &chart.objects);
+        in_charts.extend(contents.map(|object| (object.clone(), resource.block())));
     }
     in_charts.retain(|object, _| !own.contains_key(object));
-    for piece in pieces.iter_mut() {
-        let contents = piece.chart(Side::Before).into_iter().flat_map(|chart| chart.objects.iter().cloned());
-        let held: Vec<ObjectId> = contents.chain(piece.claim().map(|claim| claim.object.clone())).collect();
-        let (is_release, is_whole, block) = (piece.chart(Side::Before).is_some(), piece.is_whole(), piece.block());
-        let Origin::Applied { follows } = &mut piece.origin else { continue };
+    for resource in resources.iter_mut() {
+        let contents = resource.chart(Side::Before).into_iter().flat_map(|chart| chart.objects.iter().cloned());
+        let held: Vec<ObjectId> = contents.chain(resource.claim().map(|claim| claim.object.clone())).collect();
+        let (is_release, is_whole, block) =
+            (resource.chart(Side::Before).is_some(), resource.is_whole(), resource.block());
+        let PriorOrigin::Applied { follows } = &mut resource.origin else { continue };
         for object in &held {
             let namespace = namespace_of(object);
             let mut makers = Vec::new();

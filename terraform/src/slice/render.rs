@@ -13,60 +13,65 @@ use std::collections::BTreeMap;
 use applyrace_model::providers::{ProviderRole, with_role};
 use serde_json::{Map, Value, json};
 
-use super::aws::{self, AwsPart, Spelling};
-use super::order::{Order, Step};
-use super::piece::{Origin, Piece, Role};
+use super::aws::{self, AwsPart, ReferenceSpelling};
+use super::order::{Awaited, SliceOrder};
+use super::resource::{PriorOrigin, SlicedAction, SlicedResource};
 use super::{body, schema};
 
 /// The file of each configuration.
 pub const MAIN: &str = "main.tf.json";
 const HELPER: &str = "terraform_data";
 
-type Files = BTreeMap<String, String>;
+type ConfigurationFiles = BTreeMap<String, String>;
 
 /// `before` and `after`.
-pub(super) fn render(pieces: &[Piece], aws: &AwsPart<'_>, order: &Order) -> (Files, Files) {
-    let (mut before, mut after) = (Module::default(), Module::default());
-    let names = |steps: &[Step]| -> Vec<String> {
-        let name = |step: &Step| match *step {
-            Step::Piece(index) => pieces[index].block(),
-            Step::Join(index) => format!("{HELPER}.join_{index}"),
+pub(super) fn render(
+    resources: &[SlicedResource],
+    aws: &AwsPart<'_>,
+    order: &SliceOrder,
+) -> (ConfigurationFiles, ConfigurationFiles) {
+    let (mut before, mut after) = (GeneratedModule::default(), GeneratedModule::default());
+    let names = |steps: &[Awaited]| -> Vec<String> {
+        let name = |step: &Awaited| match *step {
+            Awaited::Resource(index) => resources[index].block(),
+            Awaited::Join(index) => format!("{HELPER}.join_{index}"),
         };
         steps.iter().map(name).collect()
     };
     for (index, steps) in order.joins.iter().enumerate().filter(|(_, steps)| !steps.is_empty()) {
         after.resource(HELPER, &format!("join_{index}"), json!({ "depends_on": names(steps) }));
     }
-    for (piece, steps) in pieces.iter().zip(&order.pieces) {
-        let (kind, name) = (piece.resource_type.as_str(), piece.name.as_str());
-        match (&piece.origin, &piece.before) {
-            (Origin::Applied { follows }, Some(made)) => {
+    for (resource, steps) in resources.iter().zip(&order.resources) {
+        let (kind, name) = (resource.resource_type.as_str(), resource.name.as_str());
+        match (&resource.origin, &resource.before) {
+            (PriorOrigin::Applied { follows }, Some(made)) => {
                 let follows: Vec<String> = follows.iter().map(|name| format!("{name}_before")).collect();
                 before.resource(
                     kind,
                     &format!("{name}_before"),
-                    block(piece, literal(&made.body, Spelling::Before), follows),
+                    block(resource, literal(&made.body, ReferenceSpelling::Before), follows),
                 );
-                after.push("moved", json!({ "from": format!("{}_before", piece.block()), "to": piece.address() }));
+                after
+                    .push("moved", json!({ "from": format!("{}_before", resource.block()), "to": resource.address() }));
             }
-            (Origin::Imported { id }, _) => {
-                after.push("import", json!({ "to": piece.address(), "id": literal_text(id) }));
+            (PriorOrigin::Imported { id }, _) => {
+                after.push("import", json!({ "to": resource.address(), "id": literal_text(id) }));
             }
             _ => {}
         }
-        match (piece.role, &piece.before, &piece.after) {
-            (Role::Forget, ..) => {
-                after.push("removed", json!({ "from": piece.address(), "lifecycle": { "destroy": false } }));
+        match (resource.role, &resource.before, &resource.after) {
+            (SlicedAction::Forget, ..) => {
+                after.push("removed", json!({ "from": resource.address(), "lifecycle": { "destroy": false } }));
             }
-            (Role::Destroy, Some(old), _) => {
-                let mut absent = literal(&old.body, Spelling::Constant);
+            (SlicedAction::Destroy, Some(old), _) => {
+                let mut absent = literal(&old.body, ReferenceSpelling::Constant);
                 absent["count"] = json!(0);
                 if !steps.is_empty() {
                     // `hold` depends on these empty blocks, to which its `create_before_destroy` can spread harmlessly.
                     before.resource(kind, name, absent.clone());
                     before.resource(HELPER, &format!("{name}_ready"), json!({ "count": 0 }));
                     let hold = json!({
-                        "depends_on": [format!("{HELPER}.{name}_ready"), piece.block()],
+                        "depends_on": [format!("{HELPER}.{name}_ready"), resource.block()],
                         "lifecycle": { "create_before_destroy": true },
                     });
                     before.resource(HELPER, &format!("{name}_hold"), hold);
@@ -75,7 +80,7 @@ pub(super) fn render(pieces: &[Piece], aws: &AwsPart<'_>, order: &Order) -> (Fil
                 after.resource(kind, name, absent);
             }
             (_, _, Some(new)) => {
-                after.resource(kind, name, block(piece, literal(&new.body, Spelling::After), names(steps)))
+                after.resource(kind, name, block(resource, literal(&new.body, ReferenceSpelling::After), names(steps)))
             }
             _ => {}
         }
@@ -84,23 +89,23 @@ pub(super) fn render(pieces: &[Piece], aws: &AwsPart<'_>, order: &Order) -> (Fil
         before.resource(HELPER, aws::KNOWN, json!({ "input": aws.known }));
         after.resource(HELPER, aws::KNOWN, json!({ "lifecycle": { "ignore_changes": ["input"] } }));
     }
-    (before.files(pieces, aws), after.files(pieces, aws))
+    (before.files(resources, aws), after.files(resources, aws))
 }
 
-fn block(piece: &Piece, mut block: Value, depends_on: Vec<String>) -> Value {
+fn block(resource: &SlicedResource, mut block: Value, depends_on: Vec<String>) -> Value {
     if !depends_on.is_empty() {
         block["depends_on"] = json!(depends_on);
     }
-    if !piece.ignored.is_empty() {
-        block["lifecycle"] = json!({ "ignore_changes": piece.ignored });
+    if !resource.ignored.is_empty() {
+        block["lifecycle"] = json!({ "ignore_changes": resource.ignored });
     }
     block
 }
 
 #[derive(Default)]
-struct Module(Value);
+struct GeneratedModule(Value);
 
-impl Module {
+impl GeneratedModule {
     fn resource(&mut self, kind: &str, name: &str, block: Value) {
         self.0["resource"][kind][name] = block;
     }
@@ -112,17 +117,19 @@ impl Module {
         }
     }
 
-    fn files(mut self, pieces: &[Piece], aws: &AwsPart<'_>) -> Files {
-        let mut files = Files::new();
+    fn files(mut self, resources: &[SlicedResource], aws: &AwsPart<'_>) -> ConfigurationFiles {
+        let mut files = ConfigurationFiles::new();
         let mut providers = Map::new();
-        let uses = |name: &str| pieces.iter().any(|piece| piece.resource_type.starts_with(&format!("{name}_")));
+        let uses =
+            |name: &str| resources.iter().any(|resource| resource.resource_type.starts_with(&format!("{name}_")));
         for provider in with_role(ProviderRole::Cluster).filter(|provider| uses(provider.name)) {
             providers.insert(provider.name.into(), json!({ "source": provider.source() }));
         }
         if let Some(kubernetes) = providers.get_mut("kubernetes") {
-            let needs_3 =
-                |piece: &Piece| piece.bodies().any(|body| schema::needs_provider_3(&piece.resource_type, body));
-            kubernetes["version"] = if pieces.iter().any(needs_3) { "~> 3.0" } else { "~> 2.0" }.into();
+            let needs_3 = |resource: &SlicedResource| {
+                resource.bodies().any(|body| schema::needs_provider_3(&resource.resource_type, body))
+            };
+            kubernetes["version"] = if resources.iter().any(needs_3) { "~> 3.0" } else { "~> 2.0" }.into();
         }
         if uses("helm") {
             let chart = "apiVersion: v2\nname: stand-in\nversion: 0.1.0\n";
@@ -139,9 +146,9 @@ impl Module {
 }
 
 /// In this syntax every string is a template, and every key of a map too.
-fn literal(value: &Value, spelling: Spelling) -> Value {
+fn literal(value: &Value, spelling: ReferenceSpelling) -> Value {
     match (value, aws::spelt(value, spelling)) {
-        (_, Some(constant)) if matches!(spelling, Spelling::Constant) => literal(constant, spelling),
+        (_, Some(constant)) if matches!(spelling, ReferenceSpelling::Constant) => literal(constant, spelling),
         (_, Some(template)) => template.clone(),
         (Value::String(text), _) => literal_text(text).into(),
         (Value::Array(items), _) => items.iter().map(|item| literal(item, spelling)).collect(),

@@ -6,7 +6,7 @@ use applyrace_model::known::{self, AWS_AUTH};
 use applyrace_model::{ObjectId, providers};
 use serde_json::Value;
 
-use super::notes::Notes;
+use super::notes::SliceNotes;
 use super::{body, clusters};
 use crate::graph::Graph;
 use crate::object::scarce::{self, Scarce};
@@ -16,9 +16,9 @@ use crate::plan::{Action, Change, Plan, Side, address};
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// The Kubernetes-facing changes, and the unchanged resources that bear on them.
-pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> Vec<&'a Change> {
+pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut SliceNotes) -> Vec<&'a Change> {
     let mut kept: Vec<&Change> = plan.all().filter(|change| faces_kubernetes(change)).collect();
-    let reach = Reach::of(&kept);
+    let reach = ChangeReach::of(&kept);
     kept.retain(|change| is_changed(change) || reach.takes_in(change));
     for address in plan.deferred() {
         let block = address::block(address);
@@ -71,7 +71,7 @@ pub(super) fn defined_kind(manifest: &Value) -> Option<(String, String)> {
 
 /// What the changes can touch.
 #[derive(Default)]
-struct Reach {
+struct ChangeReach {
     objects: HashSet<ObjectId>,
     /// Namespaces and kinds that go, and take their objects with them.
     destroyed: HashSet<ObjectId>,
@@ -82,7 +82,7 @@ struct Reach {
     kinds: HashSet<(String, String)>,
 }
 
-impl Reach {
+impl ChangeReach {
     fn of(facing: &[&Change]) -> Self {
         let mut reach = Self::default();
         for change in facing.iter().filter(|change| is_changed(change)) {

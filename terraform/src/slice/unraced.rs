@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::namesakes;
-use super::notes::Notes;
+use super::notes::SliceNotes;
 use super::select::{faces_kubernetes, is_facing_type};
-use crate::check::{Doubt, Report, Rule};
+use crate::check::{CheckReport, CheckRule, UnjudgedReason};
 use crate::graph::Graph;
 use crate::plan::{Change, Plan, address};
 
@@ -20,7 +20,7 @@ const GRANT: &str = "`applyrace check` finds that the apply may lose its access 
 const ACTION: &str = "it is an action, which a slice cannot invoke; race the folders with --before and --after";
 
 /// `rebuilt` has the addresses of the AWS resources that are in the slice.
-pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, rebuilt: &HashSet<&str>, notes: &mut Notes) {
+pub(super) fn note(plan: &Plan, graph: &Graph, report: &CheckReport, rebuilt: &HashSet<&str>, notes: &mut SliceNotes) {
     let by_address: HashMap<&str, &Change> = plan.all().map(|change| (change.address.as_str(), change)).collect();
     let is_a_cloud_s = |address: &str| by_address.get(address).is_some_and(|change| !faces_kubernetes(change));
     let is_outside = |address: &str| is_a_cloud_s(address) && !rebuilt.contains(address);
@@ -33,12 +33,12 @@ pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, rebuilt: &HashSe
         let addresses = || finding.parties.iter().map(|party| party.address.as_str());
         let Some(first) = addresses().next() else { continue };
         match finding.rule {
-            Rule::ReadRacesWrite => notes.unjudged(first, READ),
-            Rule::DestroyRemovesOwned if finding.assumption.is_some() && addresses().any(is_release) => {
+            CheckRule::ReadRacesWrite => notes.unjudged(first, READ),
+            CheckRule::DestroyRemovesOwned if finding.assumption.is_some() && addresses().any(is_release) => {
                 notes.unjudged(first, HELM);
             }
             // A plan does not say who applies it, nor which provider a resource had that has left the configuration.
-            Rule::GrantDestroyedEarly | Rule::TokenNotRenewed
+            CheckRule::GrantDestroyedEarly | CheckRule::TokenNotRenewed
                 if addresses().any(|address| rebuilt.contains(address)) =>
             {
                 notes.unjudged(first, GRANT)
@@ -61,14 +61,16 @@ pub(super) fn note(plan: &Plan, graph: &Graph, report: &Report, rebuilt: &HashSe
     for unjudged in report.unjudged.iter().filter(|unjudged| !named.contains(unjudged.address.as_str())) {
         let address = unjudged.address.as_str();
         match unjudged.doubt {
-            Doubt::UnknownRead => notes.unjudged(address, READ),
-            Doubt::HelmOwned => notes.unjudged(address, HELM),
-            Doubt::Action => match address::block(address).rsplit('.').nth(1).unwrap_or_default() {
+            UnjudgedReason::UnknownRead => notes.unjudged(address, READ),
+            UnjudgedReason::HelmOwned => notes.unjudged(address, HELM),
+            UnjudgedReason::Action => match address::block(address).rsplit('.').nth(1).unwrap_or_default() {
                 kind if is_facing_type(kind) => notes.unjudged(address, ACTION),
                 kind => notes.left_out(kind),
             },
             _ if !is_outside(address) => {}
-            Doubt::UnknownName | Doubt::UnknownType => unknown.extend(by_address.get(address).copied()),
+            UnjudgedReason::UnknownName | UnjudgedReason::UnknownType => {
+                unknown.extend(by_address.get(address).copied())
+            }
             _ => notes.unjudged(address, NAMESAKE),
         }
     }

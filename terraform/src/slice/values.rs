@@ -6,13 +6,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value};
 
-use super::placeholders::{self, Placeholders, Usage};
+use super::placeholders::{self, Placeholders, TextUsage};
 use super::{invent, schema};
-use crate::object::attributes::Attribute;
+use crate::object::marked::Attribute;
 
 /// Whose rules a tree of values follows.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(super) enum ValueDialect {
     /// A resource's attributes, with the zeros and computed values that a state adds.
     Attributes,
     /// A manifest, as the user wrote it.
@@ -21,7 +21,7 @@ pub(super) enum Dialect {
 
 /// Something that had to be done to a value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Liberty {
+pub(super) enum Substitution {
     Sensitive,
     Unknown,
     /// A whole map was unknown, so its keys are a guess too.
@@ -33,39 +33,39 @@ pub(super) struct Irreplaceable(pub(super) String);
 
 /// Where a value is: its attribute and the one around that, both in snake case.
 #[derive(Clone, Copy, Default)]
-struct Place<'a> {
+struct AttributePosition<'a> {
     parent: &'a str,
     key: &'a str,
 }
 
 pub(super) struct Cleaner<'a> {
-    pub(super) dialect: Dialect,
+    pub(super) dialect: ValueDialect,
     pub(super) placeholders: &'a mut Placeholders,
     /// The object's attributes before the change, already clean, for maps that are unknown afterwards.
     pub(super) earlier: &'a Value,
-    pub(super) liberties: &'a mut BTreeSet<Liberty>,
+    pub(super) substitutions: &'a mut BTreeSet<Substitution>,
     /// The attribute whose entries are in base64, besides `binary_data`.
     encoded: Option<&'static str>,
 }
 
 impl<'a> Cleaner<'a> {
     pub(super) fn new(
-        dialect: Dialect,
+        dialect: ValueDialect,
         placeholders: &'a mut Placeholders,
         earlier: &'a Value,
-        liberties: &'a mut BTreeSet<Liberty>,
+        substitutions: &'a mut BTreeSet<Substitution>,
     ) -> Self {
-        Self { dialect, placeholders, earlier, liberties, encoded: None }
+        Self { dialect, placeholders, earlier, substitutions, encoded: None }
     }
 
     pub(super) fn clean(mut self, root: Attribute) -> Result<Value, Irreplaceable> {
-        if self.dialect == Dialect::Manifest && is_a_secret(root) {
+        if self.dialect == ValueDialect::Manifest && is_a_secret(root) {
             self.encoded = Some("data");
         }
-        self.value(Place::default(), root)
+        self.value(AttributePosition::default(), root)
     }
 
-    fn value(&mut self, place: Place, value: Attribute) -> Result<Value, Irreplaceable> {
+    fn value(&mut self, place: AttributePosition, value: Attribute) -> Result<Value, Irreplaceable> {
         match value.value {
             _ if value.is_unknown() => self.unknown(place),
             Value::Array(_) => value.elements().map(|item| self.item(place, item)).collect(),
@@ -75,60 +75,61 @@ impl<'a> Cleaner<'a> {
         }
     }
 
-    fn item(&mut self, place: Place, item: Attribute) -> Result<Value, Irreplaceable> {
+    fn item(&mut self, place: AttributePosition, item: Attribute) -> Result<Value, Irreplaceable> {
         match item.value {
             _ if item.is_unknown() => self.made_up(place),
             // A state writes a block with nothing set as null.
-            Value::Null if self.dialect == Dialect::Attributes => Ok(Map::new().into()),
+            Value::Null if self.dialect == ValueDialect::Attributes => Ok(Map::new().into()),
             Value::Object(_) => self.block(place, item),
             _ => self.value(place, item),
         }
     }
 
-    fn block(&mut self, place: Place, original: Attribute) -> Result<Value, Irreplaceable> {
+    fn block(&mut self, place: AttributePosition, original: Attribute) -> Result<Value, Irreplaceable> {
         let mut block = Map::new();
         for (name, value) in original.entries() {
             let key = snake_case(name);
-            let inner = Place { parent: place.key, key: &key };
-            if self.dialect == Dialect::Manifest || !is_unset(inner, value) {
+            let inner = AttributePosition { parent: place.key, key: &key };
+            if self.dialect == ValueDialect::Manifest || !is_unset(inner, value) {
                 block.insert(name.clone(), self.value(inner, value)?);
             }
         }
         Ok(block.into())
     }
 
-    fn scalar(&mut self, place: Place, scalar: &Value, is_sensitive: bool) -> Result<Value, Irreplaceable> {
+    fn scalar(&mut self, place: AttributePosition, scalar: &Value, is_sensitive: bool) -> Result<Value, Irreplaceable> {
         let text = text_of(scalar);
         let is_secret = self.placeholders.is_secret(usage(place), &text);
         let is_marked = is_sensitive && is_secret;
         // Unmarked text that equals a secret is replaced only where any text would do.
-        if !(is_marked || is_secret && scalar.is_string() && (usage(place) == Usage::Name || place.key == "value")) {
+        if !(is_marked || is_secret && scalar.is_string() && (usage(place) == TextUsage::Name || place.key == "value"))
+        {
             return Ok(scalar.clone());
         }
-        self.liberties.insert(Liberty::Sensitive);
+        self.substitutions.insert(Substitution::Sensitive);
         let number = self.placeholders.number(&text);
         let stand_in = invent::scalar(place.key, number).filter(|new| scalar.is_string() || new.is_number());
         stand_in.ok_or_else(|| Irreplaceable(place.key.to_owned()))
     }
 
-    fn unknown(&mut self, place: Place) -> Result<Value, Irreplaceable> {
+    fn unknown(&mut self, place: AttributePosition) -> Result<Value, Irreplaceable> {
         if !schema::is_map(place.key) {
             let value = self.made_up(place)?;
             return Ok(if invent::is_list(place.key) { vec![value].into() } else { value });
         }
-        self.liberties.insert(Liberty::UnknownKeys);
+        self.substitutions.insert(Substitution::UnknownKeys);
         let earlier = self.earlier[place.key].as_object().filter(|map| place.parent.is_empty() && !map.is_empty());
         let keys = earlier.map_or_else(|| vec!["placeholder".to_owned()], |map| map.keys().cloned().collect());
         let entries: Vec<_> = keys.iter().map(|key| (key, Attribute::UNKNOWN)).collect();
         Ok(self.map(place, &entries, false))
     }
 
-    fn made_up(&mut self, place: Place) -> Result<Value, Irreplaceable> {
-        self.liberties.insert(Liberty::Unknown);
+    fn made_up(&mut self, place: AttributePosition) -> Result<Value, Irreplaceable> {
+        self.substitutions.insert(Substitution::Unknown);
         invent::scalar(place.key, self.placeholders.fresh()).ok_or_else(|| Irreplaceable(place.key.to_owned()))
     }
 
-    fn map(&mut self, place: Place, entries: &[(&String, Attribute)], has_sensitive_keys: bool) -> Value {
+    fn map(&mut self, place: AttributePosition, entries: &[(&String, Attribute)], has_sensitive_keys: bool) -> Value {
         let is_encoded = place.key == "binary_data" || place.parent.is_empty() && Some(place.key) == self.encoded;
         let mut map = Map::new();
         for &(key, value) in entries {
@@ -142,9 +143,9 @@ impl<'a> Cleaner<'a> {
                 Some(text) => text.into(),
                 None => value.value.clone(),
             };
-            if self.placeholders.is_secret(Usage::Key, key) {
+            if self.placeholders.is_secret(TextUsage::Key, key) {
                 if has_sensitive_keys {
-                    self.liberties.insert(Liberty::Sensitive);
+                    self.substitutions.insert(Substitution::Sensitive);
                 }
                 map.insert(placeholders::word(self.placeholders.number(key)), value);
             } else {
@@ -158,10 +159,10 @@ impl<'a> Cleaner<'a> {
         let plain = if is_encoded { decoded(text) } else { None };
         let plain = plain.as_deref().unwrap_or(text);
         let is_hidden_list = self.placeholders.hides_mappings && placeholders::is_mapping_list(key) && !text.is_empty();
-        if !is_hidden_list && ![text, plain].iter().any(|text| self.placeholders.is_secret(Usage::Content, text)) {
+        if !is_hidden_list && ![text, plain].iter().any(|text| self.placeholders.is_secret(TextUsage::Content, text)) {
             return None;
         }
-        self.liberties.insert(Liberty::Sensitive);
+        self.substitutions.insert(Substitution::Sensitive);
         Some(if placeholders::is_mapping_list(key) {
             self.placeholders.mappings(plain)
         } else {
@@ -169,8 +170,8 @@ impl<'a> Cleaner<'a> {
         })
     }
 
-    fn unknown_entry(&mut self, place: Place, key: &str) -> String {
-        self.liberties.insert(Liberty::Unknown);
+    fn unknown_entry(&mut self, place: AttributePosition, key: &str) -> String {
+        self.substitutions.insert(Substitution::Unknown);
         if placeholders::is_mapping_list(key) {
             self.placeholders.unknown_mappings(key, self.earlier[place.key][key].as_str())
         } else {
@@ -181,10 +182,10 @@ impl<'a> Cleaner<'a> {
 
 /// Notes every sensitive text in a tree. All trees must be learned before any is cleaned.
 pub(super) fn learn(placeholders: &mut Placeholders, root: Attribute) {
-    learn_at(placeholders, Place::default(), root);
+    learn_at(placeholders, AttributePosition::default(), root);
 }
 
-fn learn_at(placeholders: &mut Placeholders, place: Place, value: Attribute) {
+fn learn_at(placeholders: &mut Placeholders, place: AttributePosition, value: Attribute) {
     match value.value {
         _ if value.is_unknown() => {}
         Value::Array(_) => {
@@ -195,19 +196,19 @@ fn learn_at(placeholders: &mut Placeholders, place: Place, value: Attribute) {
         Value::Object(_) if is_own_map(place, value) => {
             for (key, entry) in value.entries() {
                 if value.is_sensitive() {
-                    placeholders.learn(Usage::Key, key);
+                    placeholders.learn(TextUsage::Key, key);
                 }
                 if is_scalar(entry) && entry.is_sensitive() {
                     let text = text_of(entry.value);
                     placeholders.hides_mappings |= placeholders::is_mapping_list(key);
-                    placeholders.learn(Usage::Content, &text);
-                    placeholders.learn(Usage::Content, &decoded(&text).unwrap_or_default());
+                    placeholders.learn(TextUsage::Content, &text);
+                    placeholders.learn(TextUsage::Content, &decoded(&text).unwrap_or_default());
                 }
             }
         }
         Value::Object(_) => {
             for (name, entry) in value.entries() {
-                learn_at(placeholders, Place { parent: place.key, key: &snake_case(name) }, entry);
+                learn_at(placeholders, AttributePosition { parent: place.key, key: &snake_case(name) }, entry);
             }
         }
         scalar if value.is_sensitive() => placeholders.learn(usage(place), &text_of(scalar)),
@@ -216,7 +217,7 @@ fn learn_at(placeholders: &mut Placeholders, place: Place, value: Attribute) {
 }
 
 /// A manifest's `selector` or `data` may also be a structure.
-fn is_own_map(place: Place, map: Attribute) -> bool {
+fn is_own_map(place: AttributePosition, map: Attribute) -> bool {
     let is_flat =
         |(name, value): (&String, Attribute)| if value.is_unknown() { name != "matchLabels" } else { is_scalar(value) };
     schema::is_map(place.key) && map.entries().into_iter().all(is_flat)
@@ -231,7 +232,7 @@ pub(super) fn is_a_secret(manifest: Attribute) -> bool {
     manifest.find("kind").is_some_and(|kind| *kind.value == "Secret")
 }
 
-fn is_unset(place: Place, value: Attribute) -> bool {
+fn is_unset(place: AttributePosition, value: Attribute) -> bool {
     schema::is_dropped(place.parent, place.key)
         || match value.value {
             _ if value.is_unknown() => schema::is_computed(place.parent, place.key),
@@ -245,12 +246,12 @@ fn is_unset(place: Place, value: Attribute) -> bool {
         }
 }
 
-fn usage(place: Place) -> Usage {
+fn usage(place: AttributePosition) -> TextUsage {
     match (place.parent, place.key) {
         ("" | "metadata" | "field_manager", "name") | (_, "namespace" | "override_namespace" | "field_manager") => {
-            Usage::Name
+            TextUsage::Name
         }
-        _ => Usage::Content,
+        _ => TextUsage::Content,
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::git::Commit;
-use super::origin::{Content, Entry, Origin};
+use super::origin::{Content, FileEntry, FileOrigin};
 use crate::error::{FolderError, unreadable};
 
 /// Where [`Folder::Files`] seems to be, in messages.
@@ -31,7 +31,7 @@ pub enum Folder {
 }
 
 impl Folder {
-    /// The same folder, named so that it is found from anywhere and after branches have moved.
+    /// Returns the same folder, named so that it is found from anywhere and after branches have moved.
     pub async fn pinned(self) -> Result<Self, FolderError> {
         Ok(match self {
             Self::Dir(dir) => Self::Dir(existing(&dir)?),
@@ -43,23 +43,23 @@ impl Folder {
         })
     }
 
-    /// Its path, if it is read as it is now.
+    /// Returns the folder's path, if it is read as it is now.
     pub(crate) fn on_disk(&self) -> Option<&Path> {
         if let Self::Dir(dir) = self { Some(dir) } else { None }
     }
 
     /// Where to read from, and the root module's absolute path there.
-    pub(crate) async fn open(&self) -> Result<(Origin, PathBuf), FolderError> {
+    pub(crate) async fn open(&self) -> Result<(FileOrigin, PathBuf), FolderError> {
         match self {
-            Self::Dir(dir) => Ok((Origin::Disk, existing(dir)?)),
+            Self::Dir(dir) => Ok((FileOrigin::Disk, existing(dir)?)),
             Self::Git { dir, reference } => {
                 let commit = Commit::find(dir, reference).await?;
                 let (entries, dir) = (commit.entries().await?, commit.dir.clone());
-                Ok((Origin::Git { commit, entries }, dir))
+                Ok((FileOrigin::Git { commit, entries }, dir))
             }
             Self::Files(files) => {
                 let entries = files.iter().map(|(name, text)| generated(name, text)).collect::<Result<_, _>>()?;
-                Ok((Origin::Memory(entries), GENERATED.into()))
+                Ok((FileOrigin::Memory(entries), GENERATED.into()))
             }
         }
     }
@@ -69,11 +69,11 @@ fn existing(dir: &Path) -> Result<PathBuf, FolderError> {
     fs::read_dir(dir).and_then(|_| dir.canonicalize()).map_err(unreadable(dir))
 }
 
-fn generated(name: &str, text: &str) -> Result<(PathBuf, Entry), FolderError> {
+fn generated(name: &str, text: &str) -> Result<(PathBuf, FileEntry), FolderError> {
     let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
     if name.is_empty() || !stays_inside {
         return Err(FolderError::FileName { name: name.into() });
     }
-    let file = Entry::File { bytes: text.len() as u64, mode: 0o600, content: Content::Text(text.into()) };
+    let file = FileEntry::File { bytes: text.len() as u64, mode: 0o600, content: Content::Text(text.into()) };
     Ok((Path::new(GENERATED).join(name), file))
 }

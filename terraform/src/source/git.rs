@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use applyrace_programs::on_path;
 use tokio::process::Command;
 
-use super::origin::{Content, Entries, Entry};
+use super::origin::{Content, Entries, FileEntry};
 use crate::error::{FolderError, unreadable};
 use crate::files::boundary::repository_of;
 use crate::files::is_infrastructure;
@@ -54,7 +54,7 @@ impl Commit {
             let facts = String::from_utf8_lossy(halves.next().unwrap_or_default());
             let file = self.top.join(path(halves.next().unwrap_or_default()));
             match facts.split_whitespace().collect::<Vec<_>>()[..] {
-                [_, "commit", ..] => drop(entries.insert(file, Entry::Borrowed)),
+                [_, "commit", ..] => drop(entries.insert(file, FileEntry::Borrowed)),
                 ["120000", _, id, _] => {
                     links.push(file);
                     link_ids.push(id.to_owned());
@@ -65,7 +65,7 @@ impl Commit {
                     }
                     let mode = if mode == "100755" { 0o700 } else { 0o600 };
                     let bytes = bytes.parse().unwrap_or_default();
-                    entries.insert(file, Entry::File { bytes, mode, content: Content::Blob(id.into()) });
+                    entries.insert(file, FileEntry::File { bytes, mode, content: Content::Blob(id.into()) });
                 }
                 _ => return Err(self.error("git's listing of it cannot be understood")),
             }
@@ -74,9 +74,10 @@ impl Commit {
             entries.remove(&file);
         }
         let targets = self.blobs(&link_ids).await?;
-        entries.extend(links.into_iter().zip(targets).map(|(link, target)| (link, Entry::Link(path(&target).into()))));
+        entries
+            .extend(links.into_iter().zip(targets).map(|(link, target)| (link, FileEntry::Link(path(&target).into()))));
         for file in self.untracked_inputs().await? {
-            entries.entry(file).or_insert(Entry::Borrowed);
+            entries.entry(file).or_insert(FileEntry::Borrowed);
         }
         Ok(entries)
     }
@@ -96,7 +97,8 @@ impl Commit {
         ids.iter().map(|id| next().ok_or_else(|| self.error(&format!("this clone lacks the object {id}")))).collect()
     }
 
-    /// A partial clone may lack a large file altogether. If that is unchanged and no configuration, both sides do without.
+    /// A partial clone may lack a large file altogether. If that is unchanged and no configuration, both sides do
+    /// without.
     async fn on_neither_side(&self, mut lacking: Vec<(PathBuf, String)>) -> Result<Vec<PathBuf>, FolderError> {
         lacking.retain(|(file, _)| !file.exists() && !is_infrastructure(file));
         if lacking.is_empty() {
@@ -147,7 +149,8 @@ impl Commit {
         }
     }
 
-    /// The arguments that keep git from running a filter. The user defines those, but a commit says which files they get.
+    /// The arguments that keep git from running a filter. The user defines those, but a commit says which files they
+    /// get.
     pub(crate) async fn without_filters(&self) -> Result<Vec<String>, FolderError> {
         let names = self.git(&["config", "--list", "--name-only", "-z"], "").await?;
         let mut arguments = Vec::new();

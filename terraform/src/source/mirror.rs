@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 
 use applyrace_model::Caveat;
 
-use super::origin::{Content, Entries, Entry, Origin};
+use super::origin::{Content, Entries, FileEntry, FileOrigin};
 use crate::error::{FolderError, unreadable, unwritable};
 use crate::files::names::{LOCK_FILE, is_configuration, is_left_out, is_variables_file};
 use crate::files::paths::normalised;
@@ -21,27 +21,27 @@ const MAX_ENTRIES: usize = 50_000;
 const MAX_BYTES: u64 = 512 << 20;
 const MAX_LINK_DEPTH: usize = 40;
 
-pub(crate) struct Mirror {
+pub(crate) struct FileMirror {
     root: PathBuf,
-    origin: Origin,
+    origin: FileOrigin,
     boundary: Boundary,
     withheld: BTreeSet<Withheld>,
     /// Everything that is copied or waits to be.
     known: BTreeSet<PathBuf>,
-    waiting: BTreeMap<PathBuf, Entry>,
+    waiting: BTreeMap<PathBuf, FileEntry>,
     walked: BTreeSet<PathBuf>,
     bytes: u64,
 }
 
-impl Mirror {
-    pub(crate) fn new(root: &Path, origin: Origin, boundary: Boundary) -> Self {
+impl FileMirror {
+    pub(crate) fn new(root: &Path, origin: FileOrigin, boundary: Boundary) -> Self {
         let (withheld, known, waiting, walked) = Default::default();
         Self { root: root.into(), origin, boundary, withheld, known, waiting, walked, bytes: 0 }
     }
 
     /// An empty one at `root`, in which `dir` has these entries and all else is as in this one.
     pub(crate) fn overlaid(self, root: &Path, dir: PathBuf, entries: Entries) -> Self {
-        let origin = Origin::Overlay { dir, entries, rest: self.origin.into() };
+        let origin = FileOrigin::Overlay { dir, entries, rest: self.origin.into() };
         Self { withheld: self.withheld, ..Self::new(root, origin, self.boundary) }
     }
 
@@ -55,7 +55,7 @@ impl Mirror {
         self.boundary.holds(path)
     }
 
-    pub(crate) fn origin(&self) -> &Origin {
+    pub(crate) fn origin(&self) -> &FileOrigin {
         &self.origin
     }
 
@@ -83,7 +83,7 @@ impl Mirror {
 
     /// Like [`Self::include`], for a folder that is read from the disk whatever the origin.
     pub(crate) async fn include_from_disk(&mut self, path: &Path) -> Result<PathBuf, FolderError> {
-        let origin = std::mem::replace(&mut self.origin, Origin::Disk);
+        let origin = std::mem::replace(&mut self.origin, FileOrigin::Disk);
         let included = self.include(path).await;
         self.origin = origin;
         included
@@ -97,7 +97,7 @@ impl Mirror {
         while let Some((named_as, next)) = unwalked.pop() {
             if !self.may_copy(&next) {
                 self.withhold(named_as, next, &resolved);
-            } else if self.walked.insert(next.clone()) && matches!(self.origin.entry(&next)?, Some(Entry::Dir)) {
+            } else if self.walked.insert(next.clone()) && matches!(self.origin.entry(&next)?, Some(FileEntry::Dir)) {
                 for child in self.origin.children(&next)?.into_iter().filter(|child| !is_left_out(child)) {
                     unwalked.push((child.clone(), self.step(child, 0)?));
                 }
@@ -123,14 +123,14 @@ impl Mirror {
         let mut waiting = vec![dir.to_owned()];
         while let Some(path) = waiting.pop() {
             let size = match self.origin.entry(&path) {
-                Ok(Some(Entry::File { bytes, .. })) => bytes,
-                Ok(Some(Entry::Dir)) => {
+                Ok(Some(FileEntry::File { bytes, .. })) => bytes,
+                Ok(Some(FileEntry::Dir)) => {
                     let Ok(children) = self.origin.children(&path) else { return false };
                     waiting.extend(children.into_iter().filter(|child| !is_left_out(child)));
                     0
                 }
                 // It could lead to anything.
-                Ok(Some(Entry::Link(target))) if !normalised(&path.with_file_name(&target)).starts_with(dir) => {
+                Ok(Some(FileEntry::Link(target))) if !normalised(&path.with_file_name(&target)).starts_with(dir) => {
                     return false;
                 }
                 Ok(_) => 0,
@@ -157,26 +157,27 @@ impl Mirror {
 
     fn step(&mut self, path: PathBuf, depth: usize) -> Result<PathBuf, FolderError> {
         let (entry, resolved) = match self.origin.entry(&path) {
-            Ok(Some(Entry::File { .. })) | Err(_) if !self.may_copy(&path) => return Ok(path),
+            Ok(Some(FileEntry::File { .. })) | Err(_) if !self.may_copy(&path) => return Ok(path),
             Err(error) => return Err(error),
             Ok(None) => return Ok(path),
-            Ok(Some(Entry::Link(_))) if depth > MAX_LINK_DEPTH => {
+            Ok(Some(FileEntry::Link(_))) if depth > MAX_LINK_DEPTH => {
                 return Err(unreadable(&path)(io::Error::other("it is a link that leads back to itself")));
             }
-            Ok(Some(Entry::Link(target))) => {
+            Ok(Some(FileEntry::Link(target))) => {
                 let target = self.resolve(&path.parent().unwrap_or(&path).join(target), depth + 1)?;
-                // The tool would stop at a link that it loads by itself. The root is run without it, as if it were encrypted.
+                // The tool would stop at a link that it loads by itself. The root is run without it, as if it were
+                // encrypted.
                 let is_loaded = is_configuration(&path)
                     || is_variables_file(&path.file_name().unwrap_or_default().to_string_lossy());
                 if is_loaded && !self.may_copy(&target) {
                     return Ok(target);
                 }
-                (Entry::Link(self.copy_of(&target)), target)
+                (FileEntry::Link(self.copy_of(&target)), target)
             }
             Ok(Some(entry)) => (entry, path.clone()),
         };
         if self.known.insert(path.clone()) {
-            if let Entry::File { bytes, .. } = entry {
+            if let FileEntry::File { bytes, .. } = entry {
                 self.bytes = self.bytes.saturating_add(bytes);
             }
             self.waiting.insert(path, entry);
@@ -199,7 +200,7 @@ impl Mirror {
     async fn write(&mut self) -> Result<(), FolderError> {
         let waiting = std::mem::take(&mut self.waiting);
         let ids = waiting.values().filter_map(|entry| match entry {
-            Entry::File { content: Content::Blob(id), .. } => Some(id.clone()),
+            FileEntry::File { content: Content::Blob(id), .. } => Some(id.clone()),
             _ => None,
         });
         let ids: Vec<_> = ids.collect();
@@ -211,15 +212,16 @@ impl Mirror {
         for (original, entry) in waiting {
             let copy = self.copy_of(&original);
             match entry {
-                Entry::Dir | Entry::Borrowed => fs::create_dir_all(&copy),
-                Entry::Link(target) => symlink(target, &copy),
-                Entry::File { mode, content, .. } => {
+                FileEntry::Dir | FileEntry::Borrowed => fs::create_dir_all(&copy),
+                FileEntry::Link(target) => symlink(target, &copy),
+                FileEntry::File { mode, content, .. } => {
                     let bytes = match content {
                         Content::OnDisk(file) => fs::read(file).map_err(unreadable(&original))?,
                         Content::Blob(_) => blobs.next().unwrap_or_default(),
                         Content::Text(text) => text.into(),
                     };
-                    // git keeps only whether a file is executable. Any other bit would make the two sides' archives differ.
+                    // git keeps only whether a file is executable. Any other bit would make the two sides' archives
+                    // differ.
                     let permissions = Permissions::from_mode(mode & 0o100 | 0o600);
                     fs::write(&copy, bytes).and_then(|()| fs::set_permissions(&copy, permissions))
                 }

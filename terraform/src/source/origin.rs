@@ -9,9 +9,9 @@ use super::git::Commit;
 use crate::error::{FolderError, unreadable};
 
 /// Everything but directories, by absolute path.
-pub(crate) type Entries = BTreeMap<PathBuf, Entry>;
+pub(crate) type Entries = BTreeMap<PathBuf, FileEntry>;
 
-pub(crate) enum Origin {
+pub(crate) enum FileOrigin {
     Disk,
     /// What is outside the repository comes from the disk.
     Git {
@@ -23,12 +23,12 @@ pub(crate) enum Origin {
     Overlay {
         dir: PathBuf,
         entries: Entries,
-        rest: Box<Origin>,
+        rest: Box<FileOrigin>,
     },
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Entry {
+pub(crate) enum FileEntry {
     Dir,
     Link(PathBuf),
     File {
@@ -47,11 +47,11 @@ pub(crate) enum Content {
     Text(String),
 }
 
-impl Origin {
+impl FileOrigin {
     /// What is at `path`, whose parent holds no links. Sockets and devices count as nothing.
-    pub(crate) fn entry(&self, path: &Path) -> Result<Option<Entry>, FolderError> {
+    pub(crate) fn entry(&self, path: &Path) -> Result<Option<FileEntry>, FolderError> {
         let Some(entries) = self.listing(path) else { return on_disk(path).map_err(unreadable(path)) };
-        Ok(entries.get(path).cloned().or_else(|| below(entries, path).next().map(|_| Entry::Dir)))
+        Ok(entries.get(path).cloned().or_else(|| below(entries, path).next().map(|_| FileEntry::Dir)))
     }
 
     pub(crate) fn children(&self, dir: &Path) -> Result<BTreeSet<PathBuf>, FolderError> {
@@ -66,7 +66,7 @@ impl Origin {
     /// Whether `path` is in the repository, and yet comes from the working tree.
     pub(crate) fn borrows(&self, path: &Path) -> bool {
         match self {
-            Self::Git { entries, .. } => matches!(entries.get(path), Some(Entry::Borrowed)),
+            Self::Git { entries, .. } => matches!(entries.get(path), Some(FileEntry::Borrowed)),
             Self::Overlay { rest, .. } => rest.borrows(path),
             Self::Disk | Self::Memory(_) => false,
         }
@@ -98,7 +98,7 @@ fn below<'a>(entries: &'a Entries, dir: &'a Path) -> impl Iterator<Item = &'a Pa
     entries.range(dir.to_owned()..).map_while(move |(path, _)| path.strip_prefix(dir).ok())
 }
 
-pub(crate) fn on_disk(path: &Path) -> io::Result<Option<Entry>> {
+pub(crate) fn on_disk(path: &Path) -> io::Result<Option<FileEntry>> {
     use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
     let file = match fs::symlink_metadata(path) {
         Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput) => {
@@ -107,11 +107,11 @@ pub(crate) fn on_disk(path: &Path) -> io::Result<Option<Entry>> {
         other => other?,
     };
     Ok(if file.is_symlink() {
-        Some(Entry::Link(fs::read_link(path)?))
+        Some(FileEntry::Link(fs::read_link(path)?))
     } else if file.is_dir() {
-        Some(Entry::Dir)
+        Some(FileEntry::Dir)
     } else {
-        file.is_file().then(|| Entry::File {
+        file.is_file().then(|| FileEntry::File {
             bytes: file.len(),
             mode: file.permissions().mode(),
             content: Content::OnDisk(path.into()),

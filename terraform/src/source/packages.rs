@@ -14,18 +14,18 @@ const PUBLIC_REGISTRIES: [&str; 2] = ["registry.terraform.io/", "registry.opento
 /// One version of a remote module, in a folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Package {
-    /// As a configuration writes it, with no `//` and subfolder.
+    /// The module's source as a configuration writes it, with no `//` and subfolder.
     pub source: String,
     /// Only a registry's modules have one.
     pub version: Option<String>,
-    /// Its top folder.
+    /// The package's top folder.
     pub dir: PathBuf,
 }
 
 /// What the tool has installed, as it lists that in `modules.json`.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(crate) struct Manifest {
+pub(crate) struct ModulesManifest {
     pub(crate) modules: Vec<Installed>,
 }
 
@@ -84,11 +84,12 @@ fn split(source: &str) -> (String, &str) {
     (package + query, inner.trim_start_matches('/'))
 }
 
-/// All that there are to choose from, the preferred ones first.
+/// The packages to choose from, the preferred ones first.
 pub(crate) struct Packages(Vec<Package>);
 
 impl Packages {
-    /// Those that are `given`, those of `own`'s `init`, and then those of the other folders'.
+    /// Lists the `given` packages, then those that `init` fetched for `own`, and then those that it fetched for the
+    /// other folders.
     pub(crate) fn new(given: &[Package], own: &Folder, all: &[Folder]) -> Self {
         let mut given = given.to_vec();
         given.sort_by_key(|it| std::cmp::Reverse(it.version.as_deref().and_then(|it| semver::Version::parse(it).ok())));
@@ -125,7 +126,7 @@ fn fetched_by_init(root: &Path) -> Vec<Package> {
         |path: PathBuf| path.canonicalize().ok().filter(|it| it.starts_with(root.join(".terraform/modules")));
     let list = within_cache(root.join(".terraform/modules/modules.json")).filter(|list| list.is_file());
     let bytes = list.and_then(|list| fs::read(list).ok()).unwrap_or_default();
-    let modules = serde_json::from_slice(&bytes).map_or(Vec::new(), |manifest: Manifest| manifest.modules);
+    let modules = serde_json::from_slice(&bytes).map_or(Vec::new(), |manifest: ModulesManifest| manifest.modules);
     let is_remote = |it: &Installed| !it.source.is_empty() && !is_local(&it.source) && !it.source.starts_with("file:");
     let package = |Installed { dir, source, version, .. }: Installed| {
         let (source, inner) = split(&source);

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use applyrace_model::providers::ProviderRole;
-use applyrace_model::{Tool, providers};
+use applyrace_model::Tool;
+use applyrace_model::providers::{self, ProviderRole};
 
 const TOFU_HOST: &str = "registry.opentofu.org";
 
@@ -13,13 +13,13 @@ const BUILT_IN: &str = "terraform.io/builtin/terraform";
 
 /// A provider's source address.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Source {
+pub(crate) struct ProviderSource {
     host: String,
     /// Such as `hashicorp/kubernetes`.
     pub(crate) path: String,
 }
 
-impl Source {
+impl ProviderSource {
     /// `text` may leave out the host, and the namespace too.
     pub(crate) fn parse(text: &str, tool: Tool) -> Self {
         let default_host = match tool {
@@ -43,24 +43,24 @@ impl Source {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
-    pub(crate) fn role(&self) -> Role {
+    pub(crate) fn role(&self) -> SandboxRole {
         match providers::at(&self.address()).map(|provider| provider.role) {
-            Some(ProviderRole::Cluster) => Role::Cluster,
-            Some(ProviderRole::Aws) => Role::Cloud,
-            Some(ProviderRole::Generator | ProviderRole::Local) => Role::Utility,
-            None if self.address() == BUILT_IN => Role::BuiltIn,
-            None => Role::Stub,
+            Some(ProviderRole::Cluster) => SandboxRole::Cluster,
+            Some(ProviderRole::Aws) => SandboxRole::Aws,
+            Some(ProviderRole::Generator | ProviderRole::Local) => SandboxRole::Utility,
+            None if self.address() == BUILT_IN => SandboxRole::BuiltIn,
+            None => SandboxRole::Stub,
         }
     }
 
-    /// Whether it is another build than the one that we pin under its name.
+    /// Whether the source is another build than the one that we pin under its name.
     pub(crate) fn is_a_fork(&self) -> bool {
         let namespace = self.path.split('/').next().unwrap_or_default();
         providers::at(&self.address()).is_some_and(|provider| provider.forks.contains(&namespace))
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for ProviderSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_public = [TOFU_HOST, TERRAFORM_HOST].contains(&self.host.as_str());
         if is_public { f.write_str(&self.path) } else { f.write_str(&self.address()) }
@@ -68,14 +68,14 @@ impl fmt::Display for Source {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
+pub(crate) enum SandboxRole {
     BuiltIn,
-    /// It talks to Kubernetes, and finds the cluster through `KUBE_CONFIG_PATH`.
+    /// The provider talks to Kubernetes, and finds the cluster through `KUBE_CONFIG_PATH`.
     Cluster,
-    /// It talks to AWS, which is the emulator.
-    Cloud,
-    /// It stays on this machine.
+    /// The provider talks to AWS, which is the emulator.
+    Aws,
+    /// The provider stays on this machine.
     Utility,
-    /// It is not run.
+    /// The provider is not run, and a stub answers for it.
     Stub,
 }

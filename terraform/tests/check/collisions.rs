@@ -1,6 +1,6 @@
 //! Resources that name one object.
 
-use applyrace_terraform::check::Doubt;
+use applyrace_terraform::check::UnjudgedReason;
 use serde_json::json;
 
 use crate::support::{Case, change, data, doubts, manifest, map, named, outcome, with};
@@ -167,7 +167,7 @@ fn data_on_a_map_is_safe_if_it_waits_for_the_map() {
         || Case::new([map("kubernetes_config_map.a", "create"), data("new", "create", "m", json!({ "k": "1" }))]);
     assert_eq!(case().waits(NEW, "kubernetes_config_map.a").outcome(), "Safe");
     assert_eq!(case().outcome(), "error used-before-created");
-    assert_eq!(doubts(&case().report_without_graph()), [Doubt::UnknownOrder]);
+    assert_eq!(doubts(&case().report_without_graph()), [UnjudgedReason::UnknownOrder]);
 }
 
 #[test]
@@ -244,7 +244,15 @@ fn what_cannot_be_judged_is_counted_and_not_called_safe() {
     .with("deferred_changes", json!([{ "resource_change": { "address": "kubernetes_manifest.later" } }]))
     .report();
     assert_eq!((outcome(&report).as_str(), report.changes), ("NothingFound", 6));
-    assert_eq!(doubts(&report), [Doubt::UnknownName, Doubt::UnknownContents, Doubt::Deferred, Doubt::UnknownType]);
+    assert_eq!(
+        doubts(&report),
+        [
+            UnjudgedReason::UnknownName,
+            UnjudgedReason::UnknownContents,
+            UnjudgedReason::Deferred,
+            UnjudgedReason::UnknownType
+        ]
+    );
 }
 
 #[test]
@@ -252,7 +260,7 @@ fn what_is_forgotten_may_be_in_a_chart_or_in_its_way() {
     for [release, object] in [["forget", "create"], ["create", "forget"]] {
         let changes =
             [change("helm_release.a", release, json!({ "name": "a" })), map("kubernetes_config_map.a", object)];
-        assert_eq!(doubts(&Case::new(changes).report()), [Doubt::UnknownContents]);
+        assert_eq!(doubts(&Case::new(changes).report()), [UnjudgedReason::UnknownContents]);
     }
 }
 
@@ -298,5 +306,5 @@ fn a_policy_attachment_holds_its_users_and_groups_too() {
 fn an_action_is_not_called_safe() {
     let report =
         Case::new([]).with("action_invocations", json!([{ "address": "action.aws_lambda_invoke.a" }])).report();
-    assert_eq!((doubts(&report), report.changes), (vec![Doubt::Action], 1));
+    assert_eq!((doubts(&report), report.changes), (vec![UnjudgedReason::Action], 1));
 }

@@ -1,5 +1,6 @@
 //! Grants, and what needs them.
 
+use applyrace_terraform::check::to_text;
 use serde_json::{Value, json};
 
 use crate::support::{Case, change, map, named, outcome, written};
@@ -71,7 +72,7 @@ fn a_grant_that_nothing_in_the_plan_needs_may_go() {
         [authorization(), key("another")],
     ] {
         let report = Case::new(pair).report();
-        assert!(report.findings.is_empty(), "{}", report.to_text());
+        assert!(report.findings.is_empty(), "{}", to_text(&report));
     }
 }
 

@@ -1,6 +1,6 @@
 //! What goes with an object that is deleted.
 
-use applyrace_terraform::check::Doubt;
+use applyrace_terraform::check::UnjudgedReason;
 use serde_json::{Value, json};
 
 use crate::support::{Case, change, data, doubts, manifest, map, named, outcome, with, written};
@@ -146,5 +146,5 @@ fn an_object_that_helm_owns_too_goes_with_either() {
     }
     assert_eq!(case(owned("no-op", "app", "keep"), "delete").outcome(), "Safe");
     assert_eq!(case(owned("delete", "app", ""), "delete").outcome(), "Safe");
-    assert_eq!(doubts(&case(owned("delete", "another", ""), "no-op").report()), [Doubt::HelmOwned]);
+    assert_eq!(doubts(&case(owned("delete", "another", ""), "no-op").report()), [UnjudgedReason::HelmOwned]);
 }

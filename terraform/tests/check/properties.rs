@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use applyrace_terraform::Graph;
-use applyrace_terraform::check::{Rule, Severity};
+use applyrace_terraform::check::{CheckRule, Severity};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -85,11 +85,11 @@ fn findings_are_those_of_comparing_all_pairs() {
         let mut expected = BTreeSet::new();
         for (n, &(_, name)) in parts.iter().enumerate().filter(|(_, part)| part.0 == "delete") {
             let rule = match parts.iter().position(|&other| other == ("create", name)) {
-                Some(heir) if waits[heir][n] => Some((Rule::HandoverGap, Severity::Warning)),
-                Some(heir) if waits[n][heir] => Some((Rule::CreateBeforeDestroy, Severity::Error)),
-                Some(_) => Some((Rule::DestroyRacesCreate, Severity::Error)),
+                Some(heir) if waits[heir][n] => Some((CheckRule::HandoverGap, Severity::Warning)),
+                Some(heir) if waits[n][heir] => Some((CheckRule::CreateBeforeDestroy, Severity::Error)),
+                Some(_) => Some((CheckRule::DestroyRacesCreate, Severity::Error)),
                 None if name.is_none() && waits[n][..24].contains(&false) => {
-                    Some((Rule::GrantDestroyedEarly, Severity::Warning))
+                    Some((CheckRule::GrantDestroyedEarly, Severity::Warning))
                 }
                 None => None,
             };

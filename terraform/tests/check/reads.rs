@@ -1,6 +1,6 @@
 //! Data sources that are read during the apply.
 
-use applyrace_terraform::check::Doubt;
+use applyrace_terraform::check::UnjudgedReason;
 use serde_json::{Value, json};
 
 use crate::support::{Case, change, doubts, map, named, outcome, with};
@@ -44,5 +44,5 @@ fn a_read_of_something_else_is_no_race() {
 fn a_read_of_an_unknown_name_is_not_called_safe() {
     let source = read("kubernetes_config_map", json!({ "metadata": [{}] }));
     let source = with(source, "change.after_unknown.metadata", json!([{ "name": true }]));
-    assert_eq!(doubts(&Case::new([source, map(WRITE, "update")]).report()), [Doubt::UnknownRead]);
+    assert_eq!(doubts(&Case::new([source, map(WRITE, "update")]).report()), [UnjudgedReason::UnknownRead]);
 }

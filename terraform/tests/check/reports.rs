@@ -1,12 +1,13 @@
 //! What a report shows, and what it must not.
 
-use applyrace_terraform::check::{Report, Verdict};
+use applyrace_terraform::check::{CheckReport, CheckVerdict};
+use applyrace_terraform::check::{to_json, to_markdown, to_text};
 use serde_json::json;
 
 use crate::support::{Case, change, data, map, named, with};
 
-fn formats(report: &Report) -> [String; 3] {
-    [report.to_text(), report.to_markdown(), report.to_json()]
+fn formats(report: &CheckReport) -> [String; 3] {
+    [to_text(report), to_markdown(report), to_json(report)]
 }
 
 #[test]
@@ -17,7 +18,7 @@ fn a_name_that_is_sensitive_in_one_resource_is_shown_for_none() {
         };
         let old = with(secret("kubernetes_secret.a", "delete"), "change.before_sensitive", marks);
         let report = Case::new([old, secret("kubernetes_secret_v1.a", "create")]).report();
-        assert_eq!(report.verdict(), Verdict::Unsafe);
+        assert_eq!(report.verdict(), CheckVerdict::Unsafe);
         for shown in &formats(&report) {
             assert!(!shown.contains("hunter"), "{shown}");
         }
@@ -42,7 +43,7 @@ fn markdown_fits_in_a_comment() {
     let entry =
         |n, name, action| change(&format!("kubernetes_secret.{name}[{n}]"), action, named("default", &format!("s{n}")));
     let markdown =
-        Case::new((0..300).flat_map(|n| [entry(n, "a", "delete"), entry(n, "b", "create")])).report().to_markdown();
+        to_markdown(&Case::new((0..300).flat_map(|n| [entry(n, "a", "delete"), entry(n, "b", "create")])).report());
     let left = 300 - markdown.matches("#### error").count();
     assert!(markdown.len() < 65_536 && markdown.contains(&format!("with {left} more findings")));
 }
@@ -57,9 +58,9 @@ fn an_id_outlives_other_changes_but_not_a_worse_finding() {
     let mut larger =
         Case::new([map("kubernetes_secret.x", "create")].into_iter().chain(pair("n"))).report_without_graph();
     larger.accept([id]);
-    assert_eq!((larger.verdict(), larger.accepted.len()), (Verdict::NothingFound, 1));
+    assert_eq!((larger.verdict(), larger.accepted.len()), (CheckVerdict::NothingFound, 1));
 
     let mut worse = Case::new(pair("m")).report();
     worse.accept([id]);
-    assert_eq!((worse.verdict(), worse.unused_accepts), (Verdict::Unsafe, vec![id]));
+    assert_eq!((worse.verdict(), worse.unused_accepts), (CheckVerdict::Unsafe, vec![id]));
 }

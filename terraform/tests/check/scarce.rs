@@ -1,5 +1,6 @@
 //! Values that only one object can have.
 
+use applyrace_terraform::check::to_json;
 use serde_json::{Value, json};
 
 use crate::support::{Case, change, named, outcome, with, written};
@@ -27,7 +28,7 @@ fn each_value_is_seen_in_each_spelling() {
         let body = json!({ "apiVersion": "v1", "kind": "Service", "metadata": { "name": "b" }, "spec": new });
         for new in written("b", "create", &body) {
             let report = Case::new([service("a", "delete", old.clone()), new]).report();
-            let shown = report.to_json();
+            let shown = to_json(&report);
             assert_eq!(outcome(&report), TAKEN, "{body}");
             assert!(!shown.contains("30080") && !shown.contains("10.0.0.9"), "{shown}");
         }

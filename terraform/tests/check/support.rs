@@ -1,6 +1,6 @@
 //! Builds plans and their graphs.
 
-use applyrace_terraform::check::{self, Doubt, Report};
+use applyrace_terraform::check::{self, CheckReport, UnjudgedReason};
 use applyrace_terraform::{Graph, Plan};
 use serde_json::{Value, json};
 
@@ -106,11 +106,11 @@ impl Case {
         Plan::parse("plan", self.plan.to_string().as_bytes()).unwrap()
     }
 
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> CheckReport {
         check::check(&self.parsed(), Some(&Graph::parse("graph", self.dot().as_bytes()).unwrap())).unwrap()
     }
 
-    pub fn report_without_graph(&self) -> Report {
+    pub fn report_without_graph(&self) -> CheckReport {
         check::check(&self.parsed(), None).unwrap()
     }
 
@@ -120,12 +120,12 @@ impl Case {
     }
 }
 
-pub fn outcome(report: &Report) -> String {
+pub fn outcome(report: &CheckReport) -> String {
     let found: Vec<String> =
         report.findings.iter().map(|finding| format!("{} {}", finding.severity.name(), finding.rule.name())).collect();
     if found.is_empty() { format!("{:?}", report.verdict()) } else { found.join(", ") }
 }
 
-pub fn doubts(report: &Report) -> Vec<Doubt> {
+pub fn doubts(report: &CheckReport) -> Vec<UnjudgedReason> {
     report.unjudged.iter().map(|change| change.doubt).collect()
 }

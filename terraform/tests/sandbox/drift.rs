@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, time::Duration};
 use applyrace_model::Tool;
 use applyrace_terraform::Plan;
 use applyrace_terraform::drift;
-use applyrace_terraform::drift::Difference;
 use applyrace_terraform::drift::Drift;
+use applyrace_terraform::drift::DriftItem;
 use applyrace_terraform::sandbox::{Auth, Inputs, Sandbox, WorkingCopy};
 use serde_json::{Value, json};
 
@@ -173,7 +173,7 @@ async fn plan(copy: &WorkingCopy) -> Value {
     serde_json::from_str(&run(copy, &["show", "-json", "plan"]).await).unwrap()
 }
 
-fn names(differences: &[Difference]) -> String {
+fn names(differences: &[DriftItem]) -> String {
     let names = differences.iter().map(|found| found.address.split('.').nth(1).unwrap());
     Vec::from_iter(names.collect::<BTreeSet<_>>()).join(" ")
 }

@@ -7,7 +7,7 @@ use std::{
 
 use applyrace_k3s::{Cluster, ClusterChoice};
 use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::{Auth, Connection};
+use applyrace_terraform::sandbox::{Auth, ClusterConnection};
 use http_body_util::BodyExt;
 use hyper::{Request, Response, body::Incoming, header, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
@@ -41,8 +41,8 @@ impl Gate {
         Self { host, ca_pem: identity.cert.pem(), credentials, cluster }
     }
 
-    pub fn connection(&self, auth: Auth) -> Connection {
-        Connection { host: self.host.clone(), ca_pem: self.ca_pem.clone(), auth }
+    pub fn connection(&self, auth: Auth) -> ClusterConnection {
+        ClusterConnection { host: self.host.clone(), ca_pem: self.ca_pem.clone(), auth }
     }
 
     /// The distinct `Authorization` headers since the last call.

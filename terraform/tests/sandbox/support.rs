@@ -12,7 +12,7 @@ use applyrace_model::Tool;
 use applyrace_programs::{Program, Programs, Supervised};
 use applyrace_terraform::FolderError;
 use applyrace_terraform::process::isolate;
-use applyrace_terraform::sandbox::{Auth, Connection, Inputs, Sandbox, WorkingCopy};
+use applyrace_terraform::sandbox::{Auth, ClusterConnection, Inputs, Sandbox, WorkingCopy};
 use applyrace_terraform::source::Folder;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -37,8 +37,8 @@ pub async fn programs() -> Programs {
 }
 
 /// For configurations that never connect.
-pub fn no_cluster() -> Connection {
-    Connection { host: "https://127.0.0.1:0".into(), ca_pem: String::new(), auth: Auth::Token("unused".into()) }
+pub fn no_cluster() -> ClusterConnection {
+    ClusterConnection { host: "https://127.0.0.1:0".into(), ca_pem: String::new(), auth: Auth::Token("unused".into()) }
 }
 
 pub async fn prepare(

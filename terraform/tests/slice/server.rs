@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use applyrace_k3s::{Cluster, ClusterChoice};
 use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::{Auth, Connection};
+use applyrace_terraform::sandbox::{Auth, ClusterConnection};
 use http_body_util::BodyExt;
 use hyper::{Method, Request, Response, body::Incoming, header, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
@@ -16,7 +16,7 @@ use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
 pub struct Server {
-    pub connection: Connection,
+    pub connection: ClusterConnection,
     cluster: Cluster,
 }
 
@@ -33,7 +33,7 @@ impl Server {
         let host = format!("https://{}", listener.local_addr().unwrap());
         let token = format!("{:032x}", rand::random::<u128>());
         tokio::spawn(serve(listener, tls, cluster.client(), format!("Bearer {token}")));
-        Self { connection: Connection { host, ca_pem: identity.cert.pem(), auth: Auth::Token(token) }, cluster }
+        Self { connection: ClusterConnection { host, ca_pem: identity.cert.pem(), auth: Auth::Token(token) }, cluster }
     }
 
     pub async fn apply(&self, manifest: &Value) {

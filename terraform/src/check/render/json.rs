@@ -2,37 +2,35 @@
 
 use serde_json::{Value, json};
 
-use crate::check::{Finding, Report, Verdict};
+use crate::check::{CheckFinding, CheckReport, CheckVerdict};
 
-impl Report {
-    /// All of the report, as one JSON object.
-    pub fn to_json(&self) -> String {
-        let verdict = match self.verdict() {
-            Verdict::Unsafe => "unsafe",
-            Verdict::CannotJudge => "cannot-judge",
-            Verdict::Warnings => "warnings",
-            Verdict::NothingFound => "nothing-found",
-            Verdict::Safe => "safe",
-        };
-        let unjudged =
-            self.unjudged.iter().map(|change| json!({ "address": change.address, "reason": change.doubt.name() }));
-        let mut report = json!({
-            "format": 1,
-            "verdict": verdict,
-            "changes": self.changes,
-            "graph": self.with_graph,
-            "complete": self.complete,
-            "unused_accepts": self.unused_accepts,
-        });
-        // Moved in, since the macro would copy them.
-        report["findings"] = self.findings.iter().map(finding).collect();
-        report["accepted"] = self.accepted.iter().map(finding).collect();
-        report["unjudged"] = unjudged.collect();
-        format!("{report:#}\n")
-    }
+/// Renders all of the report as one JSON object.
+pub fn to_json(report: &CheckReport) -> String {
+    let verdict = match report.verdict() {
+        CheckVerdict::Unsafe => "unsafe",
+        CheckVerdict::CannotJudge => "cannot-judge",
+        CheckVerdict::Warnings => "warnings",
+        CheckVerdict::NothingFound => "nothing-found",
+        CheckVerdict::Safe => "safe",
+    };
+    let unjudged =
+        report.unjudged.iter().map(|change| json!({ "address": change.address, "reason": change.doubt.name() }));
+    let mut document = json!({
+        "format": 1,
+        "verdict": verdict,
+        "changes": report.changes,
+        "graph": report.with_graph,
+        "complete": report.complete,
+        "unused_accepts": report.unused_accepts,
+    });
+    // Moved in, since the macro would copy them.
+    document["findings"] = report.findings.iter().map(finding).collect();
+    document["accepted"] = report.accepted.iter().map(finding).collect();
+    document["unjudged"] = unjudged.collect();
+    format!("{document:#}\n")
 }
 
-fn finding(finding: &Finding) -> Value {
+fn finding(finding: &CheckFinding) -> Value {
     json!({
         "id": finding.id,
         "rule": finding.rule.name(),

@@ -2,43 +2,42 @@
 
 use applyrace_reports::escape::{MAX_COMMENT_BYTES, code_block, code_span, spelled_out};
 
-use super::{count, listed};
-use crate::check::{Finding, Report};
+use super::{caveats, count, headline, listed, unjudged_by_doubt};
+use crate::check::{CheckFinding, CheckReport};
 
-impl Report {
-    /// The verdict, the findings and what was not judged, cut to fit one comment.
-    pub fn to_markdown(&self) -> String {
-        let mut page = format!("### applyrace check\n\n**{}**\n", self.headline());
-        if !self.caveats().is_empty() {
-            page += &format!("\n{}", listed(&self.caveats(), "- ", String::clone));
-        }
-        let accepted = (!self.accepted.is_empty()).then(|| {
-            let line =
-                |finding: &Finding| format!("`{}` {}: {}", finding.id, finding.rule.name(), code_span(&finding.object));
-            format!("\n#### Accepted\n\n{}", listed(&self.accepted, "- ", line))
-        });
-        let unjudged = self.unjudged_by_doubt().map(|(doubt, group)| {
-            let addresses = listed(group, "- ", |change| code_span(&change.address));
-            format!(
-                "\n<details><summary>{} not judged: {}</summary>\n\n{addresses}\n</details>\n",
-                group.len(),
-                doubt.reason()
-            )
-        });
-        for (shown, section) in self.findings.iter().map(finding).chain(accepted).chain(unjudged).enumerate() {
-            if page.len() + section.len() > MAX_COMMENT_BYTES {
-                let left = count(self.findings.len().saturating_sub(shown), "more finding");
-                return page
-                    + &format!("\nThe rest, with {left}, does not fit in a comment. `--format json` has it all.\n");
-            }
-            page += &section;
-        }
-        page
+/// Renders the verdict, the findings and what was not judged, cut to fit one comment.
+pub fn to_markdown(report: &CheckReport) -> String {
+    let mut page = format!("### applyrace check\n\n**{}**\n", headline(report));
+    if !caveats(report).is_empty() {
+        page += &format!("\n{}", listed(&caveats(report), "- ", String::clone));
     }
+    let accepted = (!report.accepted.is_empty()).then(|| {
+        let line = |finding: &CheckFinding| {
+            format!("`{}` {}: {}", finding.id, finding.rule.name(), code_span(&finding.object))
+        };
+        format!("\n#### Accepted\n\n{}", listed(&report.accepted, "- ", line))
+    });
+    let unjudged = unjudged_by_doubt(report).map(|(doubt, group)| {
+        let addresses = listed(group, "- ", |change| code_span(&change.address));
+        format!(
+            "\n<details><summary>{} not judged: {}</summary>\n\n{addresses}\n</details>\n",
+            group.len(),
+            doubt.reason()
+        )
+    });
+    for (shown, section) in report.findings.iter().map(finding).chain(accepted).chain(unjudged).enumerate() {
+        if page.len() + section.len() > MAX_COMMENT_BYTES {
+            let left = count(report.findings.len().saturating_sub(shown), "more finding");
+            return page
+                + &format!("\nThe rest, with {left}, does not fit in a comment. `--format json` has it all.\n");
+        }
+        page += &section;
+    }
+    page
 }
 
-fn finding(finding: &Finding) -> String {
-    let Finding { id, rule, severity, object, parties, harm, assumption, fix, .. } = finding;
+fn finding(finding: &CheckFinding) -> String {
+    let CheckFinding { id, rule, severity, object, parties, harm, assumption, fix, .. } = finding;
     let mut text = format!("\n#### {} `{}`: {}\n\n", severity.name(), rule.name(), code_span(object));
     text += &listed(parties, "- ", |party| format!("{} {}", party.role, code_span(&party.address)));
     let sentences: Vec<&str> = [*harm, finding.noise()].into_iter().chain(*assumption).collect();

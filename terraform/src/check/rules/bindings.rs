@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use applyrace_model::ObjectId;
 use applyrace_model::known::{CLUSTER_ROLE_BINDING, ROLE_BINDING};
 
-use crate::check::Context;
-use crate::check::holding::Holding;
-use crate::check::sites::Site;
+use crate::check::CheckContext;
+use crate::check::claims::ObjectClaim;
+use crate::check::clusters::ClusterOrAccount;
 use crate::object::body::{Body, Path};
 use crate::object::kinds;
-use crate::plan::Phase;
+use crate::plan::GraphPhase;
 
 const SUBJECTS: Path = Path::new("subject", "subjects");
 const ROLE_KIND: Path = Path::new("role_ref.kind", "roleRef.kind");
@@ -20,20 +20,20 @@ const READ_ONLY: &str = "view";
 
 /// What a binding gives one user or group.
 #[derive(PartialEq, Eq, Hash)]
-struct Access<'h> {
-    site: Option<Site>,
+struct BoundAccess<'h> {
+    cluster_or_account: Option<ClusterOrAccount>,
     namespace: Option<&'h str>,
     role: ObjectId,
     subject: String,
 }
 
 /// The destroys that take access from a user or group, each with the namespace to which that access is limited.
-pub(super) fn revoked<'h, 'a>(context: &'h Context<'a>) -> Vec<(&'h Holding<'a>, Option<&'h str>)> {
+pub(super) fn revoked<'h, 'a>(context: &'h CheckContext<'a>) -> Vec<(&'h ObjectClaim<'a>, Option<&'h str>)> {
     let bindings = || {
-        let all = context.holdings.iter();
+        let all = context.claims.iter();
         all.filter(|(object, _)| object.is(&ROLE_BINDING) || object.is(&CLUSTER_ROLE_BINDING)).map(|(_, all)| all)
     };
-    let mut lasting: HashMap<Access, &Holding> = HashMap::new();
+    let mut lasting: HashMap<BoundAccess, &ObjectClaim> = HashMap::new();
     for keeper in bindings().flat_map(|holders| &holders.keepers) {
         for access in accesses(keeper) {
             let known = lasting.entry(access).or_insert(keeper);
@@ -45,10 +45,11 @@ pub(super) fn revoked<'h, 'a>(context: &'h Context<'a>) -> Vec<(&'h Holding<'a>,
     let mut roles = indexmap::IndexMap::new();
     for holders in bindings() {
         for removal in &holders.removals {
-            let is_kept_up = |access: &Access| {
+            let is_kept_up = |access: &BoundAccess| {
                 lasting.get(access).is_some_and(|other| {
-                    let is_in_time =
-                        || context.order.waits((removal.change, Phase::Destroy), (other.change, Phase::Apply));
+                    let is_in_time = || {
+                        context.order.waits((removal.change, GraphPhase::Destroy), (other.change, GraphPhase::Apply))
+                    };
                     other.claim.object != removal.claim.object && (!other.change.action.creates() || is_in_time())
                 })
             };
@@ -66,7 +67,7 @@ pub(super) fn revoked<'h, 'a>(context: &'h Context<'a>) -> Vec<(&'h Holding<'a>,
         }
     }
     for (role, namespace) in roles {
-        let removals = context.holdings.get(&role).into_iter().flat_map(|holders| &holders.removals);
+        let removals = context.claims.get(&role).into_iter().flat_map(|holders| &holders.removals);
         revoked.extend(removals.filter(|removal| removal.is_whole()).map(|removal| (removal, namespace)));
     }
     let mut seen = HashSet::new();
@@ -74,7 +75,7 @@ pub(super) fn revoked<'h, 'a>(context: &'h Context<'a>) -> Vec<(&'h Holding<'a>,
     revoked
 }
 
-fn accesses<'h>(binding: &'h Holding) -> Vec<Access<'h>> {
+fn accesses<'h>(binding: &'h ObjectClaim) -> Vec<BoundAccess<'h>> {
     let body = Body::of(binding.change, binding.side);
     let Some((kind, name)) = body.text(ROLE_KIND).zip(body.text(ROLE_NAME)) else { return Vec::new() };
     if (kind, name) == ("ClusterRole", READ_ONLY) {
@@ -86,6 +87,11 @@ fn accesses<'h>(binding: &'h Holding) -> Vec<Access<'h>> {
     let people = body.values(SUBJECTS).into_iter().filter(|one| one["kind"] == "User" || one["kind"] == "Group");
     people
         .map(|one| format!("{} {}", one["kind"], one["name"]))
-        .map(|subject| Access { site: binding.site, namespace, role: role.clone(), subject })
+        .map(|subject| BoundAccess {
+            cluster_or_account: binding.cluster_or_account,
+            namespace,
+            role: role.clone(),
+            subject,
+        })
         .collect()
 }

@@ -2,15 +2,15 @@
 
 use serde_json::Value;
 
+use crate::check::claims::ObjectClaim;
 use crate::check::finding::Harm;
 use crate::check::finding::Noise::{self, Loud, Silent};
-use crate::check::holding::Holding;
 use crate::check::order::Sequence;
-use crate::check::{Context, Doubt, Rule};
+use crate::check::{CheckContext, CheckRule, UnjudgedReason};
 use crate::object::body::Body;
 use crate::plan::{Action, Extent, Field, OnExisting, Side};
 
-pub(super) type Effect = Result<Option<Harm>, Doubt>;
+pub(super) type RemovalEffect = Result<Option<Harm>, UnjudgedReason>;
 
 /// Whether some resource makes or keeps the whole object.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,22 +20,22 @@ pub(super) enum Afterwards {
 }
 
 const LOST: Harm = Harm::error(
-    Rule::DestroyRemovesOwned,
+    CheckRule::DestroyRemovesOwned,
     Silent,
     "The destroy removes what the other resource owns, and this apply does not put it back.",
 );
 const HOMELESS: Harm = Harm::error(
-    Rule::DestroyRemovesOwned,
+    CheckRule::DestroyRemovesOwned,
     Silent,
     "The destroy deletes the object that the other resource writes into. That write is lost, or fails if it comes last.",
 );
 const GAP: Harm = Harm::warning(
-    Rule::HandoverGap,
+    CheckRule::HandoverGap,
     Silent,
     "The destroy comes first, so the apply ends right, but what it removes is missing until the other resource writes it.",
 );
 const POSSIBLE_GAP: Harm = Harm::warning(
-    Rule::HandoverGap,
+    CheckRule::HandoverGap,
     Silent,
     "The field managers differ, so the apply ends right, but if the destroy comes first the fields are missing for a while.",
 );
@@ -44,8 +44,13 @@ const CONFLICT: &str = "If the write comes first, it fails with a field manager 
 pub(super) const NO_GRAPH: &str = "No graph was given, and the plan shows no dependency between the two. One through a local or a \
                         dynamic block shows only with --graph.";
 
-pub(super) fn of(context: &Context, removal: &Holding, keeper: &Holding, afterwards: Afterwards) -> Effect {
-    let pair = Pair { context, removal, keeper };
+pub(super) fn of(
+    context: &CheckContext,
+    removal: &ObjectClaim,
+    keeper: &ObjectClaim,
+    afterwards: Afterwards,
+) -> RemovalEffect {
+    let pair = RemovalAndKeeper { context, removal, keeper };
     if removal.is_whole() {
         return if keeper.is_whole() && keeper.claim.object == removal.claim.object {
             pair.same_thing()
@@ -63,31 +68,31 @@ pub(super) fn of(context: &Context, removal: &Holding, keeper: &Holding, afterwa
         (_, None) if keeper.is_whole() && removal.claim.extent != Extent::UnknownFields => Ok(pair.under_adopter()),
         (Some(_), Some(_)) if keeper.is_whole() => pair.under_applier(),
         (Some(_), Some(_)) => pair.other_manager(),
-        _ => Err(Doubt::UnknownFields),
+        _ => Err(UnjudgedReason::UnknownFields),
     }
 }
 
-struct Pair<'p, 'a> {
-    context: &'p Context<'a>,
-    removal: &'p Holding<'p>,
-    keeper: &'p Holding<'p>,
+struct RemovalAndKeeper<'p, 'a> {
+    context: &'p CheckContext<'a>,
+    removal: &'p ObjectClaim<'p>,
+    keeper: &'p ObjectClaim<'p>,
 }
 
-impl Pair<'_, '_> {
+impl RemovalAndKeeper<'_, '_> {
     fn sequence(&self) -> Sequence {
         self.context.order.sequence((self.removal.change, self.removal.phase()), self.keeper.change)
     }
 
     /// The harm of a write that is not sure to follow the removal.
-    fn unless_removal_is_first(&self, noise: Noise, text: &'static str, otherwise: Option<Harm>) -> Effect {
+    fn unless_removal_is_first(&self, noise: Noise, text: &'static str, otherwise: Option<Harm>) -> RemovalEffect {
         match self.sequence() {
             Sequence::RemovalFirst => Ok(otherwise),
-            Sequence::WriteFirst => Ok(Some(Harm::error(Rule::CreateBeforeDestroy, noise, text))),
+            Sequence::WriteFirst => Ok(Some(Harm::error(CheckRule::CreateBeforeDestroy, noise, text))),
             Sequence::Either => {
                 let assumption = (!self.context.order.is_exact()).then_some(NO_GRAPH);
-                Ok(Some(Harm { assumption, ..Harm::error(Rule::DestroyRacesCreate, noise, text) }))
+                Ok(Some(Harm { assumption, ..Harm::error(CheckRule::DestroyRacesCreate, noise, text) }))
             }
-            Sequence::Unknown => Err(Doubt::NeedsGraph),
+            Sequence::Unknown => Err(UnjudgedReason::NeedsGraph),
         }
     }
 
@@ -96,7 +101,7 @@ impl Pair<'_, '_> {
         (!std::ptr::eq(self.removal.change, self.keeper.change)).then_some(harm)
     }
 
-    fn same_thing(&self) -> Effect {
+    fn same_thing(&self) -> RemovalEffect {
         let Self { removal, keeper, .. } = self;
         if !keeper.is_rewritten() {
             return Ok(Some(LOST));
@@ -113,7 +118,7 @@ impl Pair<'_, '_> {
     }
 
     /// The keeper holds fields of the deleted object, or an object within it.
-    fn inside(&self, afterwards: Afterwards) -> Effect {
+    fn inside(&self, afterwards: Afterwards) -> RemovalEffect {
         let makes_its_own = self.keeper.change.after["create_namespace"] == true;
         match afterwards {
             _ if !self.keeper.is_rewritten() => Ok(Some(LOST)),
@@ -127,7 +132,7 @@ impl Pair<'_, '_> {
     }
 
     /// A field survives while any manager owns it.
-    fn other_manager(&self) -> Effect {
+    fn other_manager(&self) -> RemovalEffect {
         let Self { removal, keeper, .. } = self;
         let is_shared = |field: &Field| {
             let before = keeper.value(Side::Before, field);
@@ -144,7 +149,7 @@ impl Pair<'_, '_> {
             }
             let is_unknown = handed().any(|field| keeper.value(Side::After, field).is_none());
             if is_unknown && self.sequence() != Sequence::RemovalFirst {
-                let harm = Harm::error(Rule::DestroyRacesCreate, Loud, CONFLICT);
+                let harm = Harm::error(CheckRule::DestroyRacesCreate, Loud, CONFLICT);
                 return Ok(Some(harm.only_if(
                     "The new values are known only after the apply. If they are equal, there is only a gap.",
                 )));
@@ -158,7 +163,7 @@ impl Pair<'_, '_> {
     }
 
     /// Fields go from an object that another manager applies whole, and may be giving other values.
-    fn under_applier(&self) -> Effect {
+    fn under_applier(&self) -> RemovalEffect {
         let Self { removal, keeper, .. } = self;
         let is_fresh = keeper.change.action.creates() && keeper.claim.on_existing == OnExisting::Fails;
         if is_fresh || !keeper.is_rewritten() || keeper.is_forced() {

@@ -7,34 +7,34 @@ use applyrace_model::providers;
 use serde_json::Value;
 
 use super::bindings;
-use crate::check::cover::Cover;
+use crate::check::claims::ObjectClaim;
+use crate::check::clusters::ClusterOrAccount;
 use crate::check::finding::{Harm, Noise};
-use crate::check::holding::Holding;
-use crate::check::report::Notes;
-use crate::check::sites::Site;
-use crate::check::{Context, Fix, Party, Rule};
+use crate::check::report::CheckNotes;
+use crate::check::waits::WaitChecker;
+use crate::check::{CheckContext, CheckRule, Party, SuggestedFix};
 use crate::object::table::{ACCESS_ENTRY, ACCESS_POLICY, ROLE_ATTACHMENT};
-use crate::plan::{Change, Phase, Side};
+use crate::plan::{Change, GraphPhase, Side};
 
 const LOCKED_OUT: Harm = Harm::warning(
-    Rule::GrantDestroyedEarly,
+    CheckRule::GrantDestroyedEarly,
     Noise::Silent,
     "The access can go before the work in the cluster is done. Later requests are refused, and some destroys take that \
      for success.",
 )
 .only_if("This holds only if Terraform itself reaches the cluster through this grant.");
 const DETACHED: Harm = Harm::warning(
-    Rule::GrantDestroyedEarly,
+    CheckRule::GrantDestroyedEarly,
     Noise::Loud,
     "The policy can be detached while EKS still needs it to clean up. Security groups and network interfaces are left \
      behind, and block later destroys.",
 );
 const UNAUTHORIZED: Harm = Harm::warning(
-    Rule::GrantDestroyedEarly,
+    CheckRule::GrantDestroyedEarly,
     Noise::Loud,
     "The policy can go before the cluster has withdrawn its registration on the key. The key then cannot be deleted.",
 );
-const ORDER_IT: Fix = Fix::edit(
+const ORDER_IT: SuggestedFix = SuggestedFix::edit(
     "Add the grant to the depends_on of the second resource and of others like it, and apply that before the destroy. \
      Or destroy the grant in a later apply.",
 );
@@ -50,13 +50,13 @@ const EKS_POLICIES: [&str; 2] = ["AmazonEKS", "AmazonEC2ContainerRegistry"];
 
 /// What a grant is good for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Need<'a> {
+enum GrantUse<'a> {
     /// Any request to one cluster, or to any.
-    Requests(Option<Site>),
+    Requests(Option<ClusterOrAccount>),
     /// The same, less those for aws-auth itself.
-    MappedRequests(Option<Site>),
+    MappedRequests(Option<ClusterOrAccount>),
     /// Any request within one namespace.
-    Namespace(Option<Site>, &'a str),
+    Namespace(Option<ClusterOrAccount>, &'a str),
     Role(&'a str),
     /// One instance of IBM's key management, or any.
     Keys(Option<&'a str>),
@@ -66,11 +66,11 @@ struct Grant<'a> {
     change: &'a Change,
     object: String,
     harm: Harm,
-    /// It is in time if it follows all that has any one of these needs.
-    serves: Vec<Need<'a>>,
+    /// The destroy is late enough if, for one of these uses, it follows every operation that has the use.
+    serves: Vec<GrantUse<'a>>,
 }
 
-pub(super) fn check(context: &Context, notes: &mut Notes) {
+pub(super) fn check(context: &CheckContext, notes: &mut CheckNotes) {
     let mut grants = grants(context);
     // A destroy that collides has a finding already, and a fix that does away with it.
     let reported: HashSet<&str> =
@@ -81,21 +81,21 @@ pub(super) fn check(context: &Context, notes: &mut Notes) {
     }
     let (needers, order) = (needers(context), &context.order);
     let node = |change, phase| order.node(change, phase).unwrap_or_default();
-    grants.sort_by_cached_key(|grant| order.dag().map(|dag| dag.lateness(node(grant.change, Phase::Destroy))));
+    grants.sort_by_cached_key(|grant| order.dag().map(|dag| dag.lateness(node(grant.change, GraphPhase::Destroy))));
 
-    let mut covers: HashMap<Need, Cover> = HashMap::new();
+    let mut checkers: HashMap<GrantUse, WaitChecker> = HashMap::new();
     for grant in grants {
         let mut missed =
             grant.serves.iter().filter_map(|need| Some((*need, needers.get(need)?))).map(|(need, needers)| {
                 let Some(dag) = order.dag() else { return needers.first() };
                 let nodes = needers.iter().map(|&(change, phase)| node(change, phase));
-                let cover = covers.entry(need).or_insert_with(|| Cover::new(dag, nodes));
-                needers.get(cover.missed_by(node(grant.change, Phase::Destroy))?)
+                let checker = checkers.entry(need).or_insert_with(|| WaitChecker::new(dag, nodes));
+                needers.get(checker.missed_by(node(grant.change, GraphPhase::Destroy))?)
             });
         if let Some(&(needer, phase)) = missed.next().flatten()
             && missed.all(|other| other.is_some())
         {
-            let parties = vec![Party::of(grant.change, Phase::Destroy), Party::of(needer, phase)];
+            let parties = vec![Party::of(grant.change, GraphPhase::Destroy), Party::of(needer, phase)];
             notes.findings.push(grant.harm.finding(grant.object, parties, ORDER_IT));
         }
     }
@@ -109,21 +109,24 @@ fn last_segment(arn: &Value) -> Option<&str> {
     arn.as_str()?.rsplit('/').next()
 }
 
-fn grants<'a>(context: &'a Context) -> Vec<Grant<'a>> {
+fn grants<'a>(context: &'a CheckContext) -> Vec<Grant<'a>> {
     let changes = context.plan.changes();
     // A plan does not say which provider configuration leads to which of several EKS clusters.
     let entries = changes.iter().filter(|change| change.resource_type.starts_with("aws_eks_access_"));
     let clusters: HashSet<&str> = entries.filter_map(|change| change.before["cluster_name"].as_str()).collect();
     let in_cluster = changes.iter().filter(|change| clusters.len() > 1 && is_in_cluster(change));
-    let sites: indexmap::IndexSet<Site> =
-        in_cluster.filter_map(|change| context.sites.of(change, Side::Before)).collect();
-    let requests: Vec<Need> = if sites.len() > 1 {
-        sites.into_iter().map(|site| Need::Requests(Some(site))).collect()
+    let clusters_and_accounts: indexmap::IndexSet<ClusterOrAccount> =
+        in_cluster.filter_map(|change| context.clusters_and_accounts.of(change, Side::Before)).collect();
+    let requests: Vec<GrantUse> = if clusters_and_accounts.len() > 1 {
+        clusters_and_accounts
+            .into_iter()
+            .map(|cluster_or_account| GrantUse::Requests(Some(cluster_or_account)))
+            .collect()
     } else {
-        vec![Need::Requests(None)]
+        vec![GrantUse::Requests(None)]
     };
 
-    let serves = |removal: &'a Holding| {
+    let serves = |removal: &'a ObjectClaim| {
         let (object, before) = (&removal.claim.object, &removal.change.before);
         let policy = last_segment(&before["policy_arn"]).unwrap_or_default();
         match object.kind.name.as_str() {
@@ -133,24 +136,26 @@ fn grants<'a>(context: &'a Context) -> Vec<Grant<'a>> {
             }
             ACCESS_POLICY if !policy.ends_with("ViewPolicy") => Some((LOCKED_OUT, requests.clone())),
             ROLE_ATTACHMENT if EKS_POLICIES.iter().any(|start| policy.starts_with(start)) => {
-                Some((DETACHED, vec![Need::Role(object.name().split_once(' ')?.0)]))
+                Some((DETACHED, vec![GrantUse::Role(object.name().split_once(' ')?.0)]))
             }
             _ if *object == *AWS_AUTH
                 && (removal.is_whole() || removal.fields().any(|field| field.section == "data")) =>
             {
-                Some((LOCKED_OUT, vec![Need::MappedRequests(removal.site)]))
+                Some((LOCKED_OUT, vec![GrantUse::MappedRequests(removal.cluster_or_account)]))
             }
             _ => None,
         }
     };
-    let removals = context.holdings.iter().flat_map(|(_, holders)| &holders.removals);
+    let removals = context.claims.iter().flat_map(|(_, holders)| &holders.removals);
     let held = removals.filter(|removal| removal.change.action.destroys()).filter_map(|removal| {
         let (harm, serves) = serves(removal)?;
-        Some(Grant { change: removal.change, object: context.holdings.label(&removal.claim.object), harm, serves })
+        Some(Grant { change: removal.change, object: context.claims.label(&removal.claim.object), harm, serves })
     });
     let bound = bindings::revoked(context).into_iter().map(|(removal, namespace)| {
-        let need = namespace.map_or(Need::Requests(removal.site), |name| Need::Namespace(removal.site, name));
-        let object = context.holdings.label(&removal.claim.object);
+        let need = namespace.map_or(GrantUse::Requests(removal.cluster_or_account), |name| {
+            GrantUse::Namespace(removal.cluster_or_account, name)
+        });
+        let object = context.claims.label(&removal.claim.object);
         Grant { change: removal.change, object, harm: LOCKED_OUT, serves: vec![need] }
     });
     held.chain(bound).chain(changes.iter().filter_map(key_authorization)).collect()
@@ -172,7 +177,7 @@ fn key_authorization(change: &Change) -> Option<Grant<'_>> {
         change,
         object: "IBM authorization policy for clusters' keys".to_owned(),
         harm: UNAUTHORIZED,
-        serves: vec![Need::Keys(instance.map(instance_guid))],
+        serves: vec![GrantUse::Keys(instance.map(instance_guid))],
     })
 }
 
@@ -193,39 +198,49 @@ fn key_instances(change: &Change) -> HashSet<&str> {
     ids.into_iter().filter_map(Value::as_str).filter(|id| !id.is_empty()).map(instance_guid).collect()
 }
 
-fn needers<'a>(context: &'a Context) -> HashMap<Need<'a>, Vec<(&'a Change, Phase)>> {
-    let aws_auth = context.holdings.iter().filter(|(object, _)| **object == *AWS_AUTH);
+fn needers<'a>(context: &'a CheckContext) -> HashMap<GrantUse<'a>, Vec<(&'a Change, GraphPhase)>> {
+    let aws_auth = context.claims.iter().filter(|(object, _)| **object == *AWS_AUTH);
     let mappers: HashSet<&str> = (aws_auth.flat_map(|(_, holders)| holders.removals.iter().chain(&holders.keepers)))
-        .map(|holding| holding.change.address.as_str())
+        .map(|object_claim| object_claim.change.address.as_str())
         .collect();
 
-    let mut needers: HashMap<Need, Vec<_>> = HashMap::new();
+    let mut needers: HashMap<GrantUse, Vec<_>> = HashMap::new();
     for (change, phase) in
         context.plan.changes().iter().flat_map(|change| change.phases().map(move |phase| (change, phase)))
     {
         let mut needs = Vec::new();
         if is_in_cluster(change) {
-            let site = context.sites.of(change, if phase == Phase::Destroy { Side::Before } else { Side::After });
-            for site in site.map(Some).into_iter().chain([None]) {
-                needs.push(Need::Requests(site));
-                needs.extend((!mappers.contains(change.address.as_str())).then_some(Need::MappedRequests(site)));
+            let cluster_or_account = context
+                .clusters_and_accounts
+                .of(change, if phase == GraphPhase::Destroy { Side::Before } else { Side::After });
+            for cluster_or_account in cluster_or_account.map(Some).into_iter().chain([None]) {
+                needs.push(GrantUse::Requests(cluster_or_account));
+                needs.extend(
+                    (!mappers.contains(change.address.as_str()))
+                        .then_some(GrantUse::MappedRequests(cluster_or_account)),
+                );
             }
-        } else if phase == Phase::Destroy {
+        } else if phase == GraphPhase::Destroy {
             let role = ROLE_USERS.iter().find(|(resource_type, _)| *resource_type == change.resource_type);
-            needs.extend(role.and_then(|(_, attribute)| last_segment(&change.before[attribute])).map(Need::Role));
+            needs.extend(role.and_then(|(_, attribute)| last_segment(&change.before[attribute])).map(GrantUse::Role));
             let instances = key_instances(change);
-            needs.extend((!instances.is_empty()).then_some(Need::Keys(None)));
-            needs.extend(instances.into_iter().map(|instance| Need::Keys(Some(instance))));
+            needs.extend((!instances.is_empty()).then_some(GrantUse::Keys(None)));
+            needs.extend(instances.into_iter().map(|instance| GrantUse::Keys(Some(instance))));
         }
         for need in needs {
             needers.entry(need).or_default().push((change, phase));
         }
     }
-    for (object, holders) in context.holdings.iter() {
+    for (object, holders) in context.claims.iter() {
         let Some(namespace) = object.namespace.as_deref() else { continue };
-        for holding in holders.removals.iter().chain(holders.keepers.iter().filter(|one| one.change.action.writes())) {
-            for site in holding.site.map(Some).into_iter().chain([None]) {
-                needers.entry(Need::Namespace(site, namespace)).or_default().push((holding.change, holding.phase()));
+        for object_claim in
+            holders.removals.iter().chain(holders.keepers.iter().filter(|one| one.change.action.writes()))
+        {
+            for cluster_or_account in object_claim.cluster_or_account.map(Some).into_iter().chain([None]) {
+                needers
+                    .entry(GrantUse::Namespace(cluster_or_account, namespace))
+                    .or_default()
+                    .push((object_claim.change, object_claim.phase()));
             }
         }
     }

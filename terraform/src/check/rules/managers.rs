@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use applyrace_model::ObjectId;
 use indexmap::IndexMap;
 
+use crate::check::claims::{Holders, ObjectClaim};
 use crate::check::finding::{Harm, Noise};
-use crate::check::holding::{Holders, Holding};
-use crate::check::report::Notes;
-use crate::check::{Context, Doubt, Fix, Rule};
+use crate::check::report::CheckNotes;
+use crate::check::{CheckContext, CheckRule, SuggestedFix, UnjudgedReason};
 use crate::plan::Extent;
 
 const ERASED: Harm = Harm::error(
-    Rule::SharedFieldManager,
+    CheckRule::SharedFieldManager,
     Noise::Silent,
     "These apply different fields under one field manager, so each write erases the others' fields.",
 );
@@ -25,35 +25,37 @@ const OWN_MANAGERS: &str = "Give each of these resources a field_manager of its 
                             goes on owning what it applied, so a destroy leaves those fields until their values change.";
 const NOT_YET: &str = "This plan writes none of them. The harm comes with the next change to one.";
 
-pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, notes: &mut Notes) {
+pub(super) fn check(context: &CheckContext, object: &ObjectId, holders: &Holders, notes: &mut CheckNotes) {
     if holders.keepers.len() < 2 {
         return;
     }
-    let report = |harm: Harm, group: &[&Holding], fix, notes: &mut Notes| {
+    let report = |harm: Harm, group: &[&ObjectClaim], fix, notes: &mut CheckNotes| {
         let is_written = group.iter().any(|keeper| keeper.change.action.writes());
         let harm = if is_written { harm } else { harm.only_if(NOT_YET) };
         let parties = group.iter().map(|keeper| keeper.party()).collect();
-        notes.findings.push(harm.finding(context.holdings.label(object), parties, Fix::edit(fix)));
+        notes.findings.push(harm.finding(context.claims.label(object), parties, SuggestedFix::edit(fix)));
     };
 
-    let mut groups: IndexMap<_, Vec<&Holding>> = IndexMap::new();
+    let mut groups: IndexMap<_, Vec<&ObjectClaim>> = IndexMap::new();
     let mut setters = HashMap::new();
     let mut listers = HashMap::new();
     for keeper in &holders.keepers {
-        match (keeper.site, &keeper.claim.manager) {
-            (Some(site), Some(manager)) => groups.entry((site, manager)).or_default().push(keeper),
-            (_, None) if !keeper.is_whole() => notes.doubt(keeper.change, Doubt::UnknownFields),
+        match (keeper.cluster_or_account, &keeper.claim.manager) {
+            (Some(cluster_or_account), Some(manager)) => {
+                groups.entry((cluster_or_account, manager)).or_default().push(keeper)
+            }
+            (_, None) if !keeper.is_whole() => notes.doubt(keeper.change, UnjudgedReason::UnknownFields),
             _ => {}
         }
         let mut rival = None;
-        if keeper.site.is_some() {
+        if keeper.cluster_or_account.is_some() {
             for field in keeper.fields() {
-                let first: &Holding = setters.entry((keeper.site, field)).or_insert(keeper);
+                let first: &ObjectClaim = setters.entry((keeper.cluster_or_account, field)).or_insert(keeper);
                 rival = rival.or(first.disagrees(keeper, field).then_some(first));
             }
         }
-        let other_list = keeper.site.zip(keeper.atomic_list()).and_then(|(site, list)| {
-            let first: &Holding = listers.entry(site).or_insert(keeper);
+        let other_list = keeper.cluster_or_account.zip(keeper.atomic_list()).and_then(|(cluster_or_account, list)| {
+            let first: &ObjectClaim = listers.entry(cluster_or_account).or_insert(keeper);
             (first.claim.manager != keeper.claim.manager && first.atomic_list() != Some(list)).then_some(first)
         });
         let contest = rival.map(|rival| (rival, CONTESTED, "Set the field in one resource only."));
@@ -61,7 +63,7 @@ pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, not
             let is_forced = rival.is_forced() && keeper.is_forced();
             let noise =
                 if is_forced || rival.claim.manager == keeper.claim.manager { Noise::Silent } else { Noise::Loud };
-            report(Harm::error(Rule::ContestedField, noise, text), &[rival, keeper], fix, notes);
+            report(Harm::error(CheckRule::ContestedField, noise, text), &[rival, keeper], fix, notes);
         }
     }
 
@@ -73,14 +75,14 @@ pub(super) fn check(context: &Context, object: &ObjectId, holders: &Holders, not
             report(ERASED, group, if has_lists { MERGE } else { OWN_MANAGERS }, notes);
         } else if !rest.is_empty() && group.iter().any(|keeper| keeper.claim.extent == Extent::UnknownFields) {
             for keeper in group {
-                notes.doubt(keeper.change, Doubt::UnknownFields);
+                notes.doubt(keeper.change, UnjudgedReason::UnknownFields);
             }
         }
     }
 }
 
 /// Whether two resources are known to apply different sets of fields.
-fn differ(one: &Holding, other: &Holding) -> bool {
+fn differ(one: &ObjectClaim, other: &ObjectClaim) -> bool {
     match (&one.claim.extent, &other.claim.extent) {
         (Extent::UnknownFields, _) | (_, Extent::UnknownFields) => {
             one.change.resource_type != other.change.resource_type

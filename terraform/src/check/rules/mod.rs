@@ -16,13 +16,13 @@ mod removals;
 mod scarce;
 mod tokens;
 
-use super::Context;
+use super::CheckContext;
 use super::fix::Fixer;
-use super::report::Notes;
+use super::report::CheckNotes;
 
-pub(super) fn apply(context: &Context, notes: &mut Notes) {
+pub(super) fn apply(context: &CheckContext, notes: &mut CheckNotes) {
     let mut fixer = Fixer::new(context.plan);
-    for (object, holders) in context.holdings.iter() {
+    for (object, holders) in context.claims.iter() {
         removals::check(context, object, holders, &mut fixer, notes);
         creates::check(context, object, holders, &mut fixer, notes);
         managers::check(context, object, holders, notes);
@@ -31,7 +31,7 @@ pub(super) fn apply(context: &Context, notes: &mut Notes) {
     grants::check(context, notes);
     tokens::check(context, notes);
     // A grant that has a finding gets no other, so those that say nothing of access come after it.
-    for (object, holders) in context.holdings.iter() {
+    for (object, holders) in context.claims.iter() {
         conflicts::check(context, object, holders, notes);
         patches::check(context, object, holders, notes);
     }

@@ -5,26 +5,26 @@ use std::collections::HashSet;
 use applyrace_model::ObjectId;
 
 use super::removals::ONE_CLUSTER;
+use crate::check::claims::{Holders, ObjectClaim};
+use crate::check::clusters::Sameness;
 use crate::check::finding::{Harm, Noise};
-use crate::check::holding::{Holders, Holding};
 use crate::check::order::Sequence;
-use crate::check::report::Notes;
-use crate::check::sites::Sameness;
-use crate::check::{Context, Fix, Party, Rule, Severity};
+use crate::check::report::CheckNotes;
+use crate::check::{CheckContext, CheckRule, Party, Severity, SuggestedFix};
 use crate::object::body::{Body, Path};
-use crate::object::table::{self, CLUSTER, Shape};
+use crate::object::table::{self, CLUSTER, TypeShape};
 use crate::plan::Side;
 
 /// More new owners of one object than this are not asked about.
-const MOST_HEIRS: usize = 64;
+const MOST_SUCCESSORS: usize = 64;
 
 const fn emptied(text: &'static str) -> Harm {
-    Harm::warning(Rule::ContentsLost, Noise::Silent, text)
+    Harm::warning(CheckRule::ContentsLost, Noise::Silent, text)
         .only_if("Nothing is lost if this apply makes all of its contents again. A plan shows only those in its state.")
 }
 
 const DATA_LOST: Harm = Harm::warning(
-    Rule::DataLost,
+    CheckRule::DataLost,
     Noise::Silent,
     "It is deleted and made again, so it comes back without the data that it had.",
 )
@@ -46,7 +46,7 @@ const LOSSES: [(&str, &str, Harm); 5] = [
     ("", "PersistentVolumeClaim", DATA_LOST),
     ("", "PersistentVolume", DATA_LOST),
 ];
-const KEEP_IT: Fix = Fix::edit(
+const KEEP_IT: SuggestedFix = SuggestedFix::edit(
     "Avoid the replacement, or hand the object over with a `moved` block, or with `removed` and `import`. If it must be \
      made again, save what it holds first.",
 );
@@ -54,58 +54,67 @@ const KEEP_IT: Fix = Fix::edit(
 /// The kinds whose deletion always waits for a finalizer.
 const FINALIZED: [&str; 4] = ["Namespace", "CustomResourceDefinition", "PersistentVolumeClaim", "PersistentVolume"];
 const STILL_THERE: Harm = Harm::warning(
-    Rule::DestroyNotAwaited,
+    CheckRule::DestroyNotAwaited,
     Noise::Silent,
     "The destroy ends while the object is still terminating. A create that comes then fails, or is applied to the old \
      object and goes with it.",
 )
 .only_if("Nothing is lost if the finalizers are done before the create arrives.");
-const WAIT: Fix = Fix::edit("Set wait = true on the kubectl_manifest, and apply that before the destroy.");
+const WAIT: SuggestedFix =
+    SuggestedFix::edit("Set wait = true on the kubectl_manifest, and apply that before the destroy.");
 
-pub(super) fn check(context: &Context, notes: &mut Notes) {
+pub(super) fn check(context: &CheckContext, notes: &mut CheckNotes) {
     // The fix of an error does away with the destroy.
     let errors = notes.findings.iter().filter(|finding| finding.severity == Severity::Error);
     let mut reported: HashSet<String> = (errors.filter_map(|finding| finding.parties.first()))
         .filter(|party| party.role.starts_with("destroy"))
         .map(|party| party.address.clone())
         .collect();
-    for (object, holders) in context.holdings.iter() {
-        let mut sites = HashSet::new();
+    for (object, holders) in context.claims.iter() {
+        let mut clusters_and_accounts = HashSet::new();
         let mut deletions = holders.removals.iter().filter(|removal| removal.is_whole()).peekable();
         if deletions.peek().is_none() {
             continue;
         }
         let created = holders.keepers.iter().filter(|keeper| keeper.is_whole() && keeper.change.action.creates());
-        let heirs: Vec<&Holding> = created.take(MOST_HEIRS).collect();
-        for removal in deletions.filter(|removal| sites.insert(removal.site)) {
-            let with = |sameness| heirs.iter().find(|heir| context.sameness(removal, heir) == sameness);
-            let Some(heir) = [Sameness::Same, Sameness::Possible, Sameness::Untraced].into_iter().find_map(with) else {
+        let successors: Vec<&ObjectClaim> = created.take(MOST_SUCCESSORS).collect();
+        for removal in deletions.filter(|removal| clusters_and_accounts.insert(removal.cluster_or_account)) {
+            let with = |sameness| successors.iter().find(|successor| context.sameness(removal, successor) == sameness);
+            let Some(successor) = [Sameness::Same, Sameness::Possible, Sameness::Untraced].into_iter().find_map(with)
+            else {
                 // A replacement under a new name starts empty too.
                 if removal.change.action.creates() && reported.insert(removal.change.address.clone()) {
                     let parties = || [removal.party()].into_iter().chain(contents(context, holders, removal)).collect();
                     notes.findings.extend(
-                        loss(object).map(|harm| harm.finding(context.holdings.label(object), parties(), KEEP_IT)),
+                        loss(object).map(|harm| harm.finding(context.claims.label(object), parties(), KEEP_IT)),
                     );
                 }
                 continue;
             };
             if reported.insert(removal.change.address.clone()) {
-                report(context, object, holders, [removal, heir], notes);
+                report(context, object, holders, [removal, successor], notes);
             }
         }
     }
 }
 
-fn report(context: &Context, object: &ObjectId, holders: &Holders, [removal, heir]: [&Holding; 2], notes: &mut Notes) {
+fn report(
+    context: &CheckContext,
+    object: &ObjectId,
+    holders: &Holders,
+    [removal, successor]: [&ObjectClaim; 2],
+    notes: &mut CheckNotes,
+) {
     let mut push = |harm: Harm, others: Vec<Party>, fix| {
-        let harm = if context.sameness(removal, heir) == Sameness::Same { harm } else { harm.only_if(ONE_CLUSTER) };
-        let parties = [removal.party(), heir.party()].into_iter().chain(others).collect();
-        notes.findings.push(harm.finding(context.holdings.label(object), parties, fix));
+        let harm =
+            if context.sameness(removal, successor) == Sameness::Same { harm } else { harm.only_if(ONE_CLUSTER) };
+        let parties = [removal.party(), successor.party()].into_iter().chain(others).collect();
+        notes.findings.push(harm.finding(context.claims.label(object), parties, fix));
     };
     if let Some(harm) = loss(object) {
         push(harm, contents(context, holders, removal), KEEP_IT);
     }
-    let sequence = || context.order.sequence((removal.change, removal.phase()), heir.change);
+    let sequence = || context.order.sequence((removal.change, removal.phase()), successor.change);
     if ends_early(removal) && sequence() == Sequence::RemovalFirst {
         push(STILL_THERE, Vec::new(), WAIT);
     }
@@ -118,16 +127,19 @@ fn loss(object: &ObjectId) -> Option<Harm> {
         .map(|&(.., harm)| harm)
 }
 
-fn contents(context: &Context, holders: &Holders, removal: &Holding) -> Vec<Party> {
-    let inside = context.holdings.contents(holders).flat_map(|inner| inner.removals.iter().chain(&inner.leavers));
-    let inside = inside.filter(|tenant| context.sites.compare(removal.site, tenant.site) != Sameness::Different);
-    inside.map(Holding::party).collect()
+fn contents(context: &CheckContext, holders: &Holders, removal: &ObjectClaim) -> Vec<Party> {
+    let inside = context.claims.contents(holders).flat_map(|inner| inner.removals.iter().chain(&inner.leavers));
+    let inside = inside.filter(|tenant| {
+        context.clusters_and_accounts.compare(removal.cluster_or_account, tenant.cluster_or_account)
+            != Sameness::Different
+    });
+    inside.map(ObjectClaim::party).collect()
 }
 
 /// Whether its destroy ends before the object is gone. The kubernetes provider waits.
-fn ends_early(removal: &Holding) -> bool {
+fn ends_early(removal: &ObjectClaim) -> bool {
     let change = removal.change;
-    if !matches!(table::shape(&change.resource_type), Some(Shape::Yaml)) || change.before["wait"] == true {
+    if !matches!(table::shape(&change.resource_type), Some(TypeShape::Yaml)) || change.before["wait"] == true {
         return false;
     }
     let body = Body::of(change, Side::Before);

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use applyrace_model::ObjectId;
 
 use super::effect::{self, Afterwards};
+use crate::check::claims::{Holders, ObjectClaim};
+use crate::check::clusters::Sameness;
 use crate::check::finding::Harm;
 use crate::check::fix::Fixer;
-use crate::check::holding::{Holders, Holding};
-use crate::check::report::Notes;
-use crate::check::sites::Sameness;
-use crate::check::{Context, Doubt, Fix, Severity};
+use crate::check::report::CheckNotes;
+use crate::check::{CheckContext, Severity, SuggestedFix, UnjudgedReason};
 use crate::plan::{Extent, Field};
 
 /// How many comparisons each holder of an object pays for, on average. This keeps the time linear.
@@ -22,11 +22,11 @@ pub(super) const ONE_CLUSTER: &str =
 /// An object's keepers, by what would bring a removal of some fields up against them.
 #[derive(Default)]
 struct Rivals<'h, 'a> {
-    whole: Vec<&'h Holding<'a>>,
-    /// Those that a removal can hurt whatever its manager and fields.
-    exposed: Vec<&'h Holding<'a>>,
-    by_manager: HashMap<&'h str, Vec<&'h Holding<'a>>>,
-    by_field: HashMap<&'h Field, Vec<&'h Holding<'a>>>,
+    whole: Vec<&'h ObjectClaim<'a>>,
+    /// The keepers that a removal can hurt whatever its manager and fields.
+    exposed: Vec<&'h ObjectClaim<'a>>,
+    by_manager: HashMap<&'h str, Vec<&'h ObjectClaim<'a>>>,
+    by_field: HashMap<&'h Field, Vec<&'h ObjectClaim<'a>>>,
 }
 
 impl<'h, 'a> Rivals<'h, 'a> {
@@ -47,7 +47,7 @@ impl<'h, 'a> Rivals<'h, 'a> {
         rivals
     }
 
-    fn of_fields<'s>(&'s self, removal: &'s Holding) -> impl Iterator<Item = &'h Holding<'a>> {
+    fn of_fields<'s>(&'s self, removal: &'s ObjectClaim) -> impl Iterator<Item = &'h ObjectClaim<'a>> {
         let same_manager = removal.claim.manager.as_deref().and_then(|manager| self.by_manager.get(manager));
         let mut seen = std::collections::HashSet::new();
         let same_field = removal.fields().filter_map(|field| self.by_field.get(field)).flatten();
@@ -57,19 +57,19 @@ impl<'h, 'a> Rivals<'h, 'a> {
 }
 
 pub(super) fn check<'a>(
-    context: &Context<'a>,
+    context: &CheckContext<'a>,
     object: &ObjectId,
     holders: &Holders<'a>,
     fixer: &mut Fixer<'a>,
-    notes: &mut Notes,
+    notes: &mut CheckNotes,
 ) {
     if holders.removals.is_empty() {
         return;
     }
     let rivals = Rivals::new(holders);
     let parts = holders.keepers.iter().filter(|keeper| !keeper.is_whole());
-    let everyone: Vec<&Holding> =
-        rivals.whole.iter().copied().chain(parts).chain(context.holdings.tenants(holders)).collect();
+    let everyone: Vec<&ObjectClaim> =
+        rivals.whole.iter().copied().chain(parts).chain(context.claims.tenants(holders)).collect();
     let mut judge = Judge { context, budget: COMPARISONS * (holders.removals.len() + everyone.len()), notes };
 
     for removal in &holders.removals {
@@ -79,49 +79,49 @@ pub(super) fn check<'a>(
             judge.worst(removal, rivals.of_fields(removal))
         };
         let Some(Worst { harm, keeper, owner }) = worst else { continue };
-        let heir = if removal.is_whole() { owner } else { Some(keeper) };
+        let successor = if removal.is_whole() { owner } else { Some(keeper) };
         let needs_force = !removal.is_whole()
             && removal.claim.manager != keeper.claim.manager
             && !keeper.is_forced()
             && removal.common_fields(keeper).into_iter().any(|field| removal.disagrees(keeper, field));
         let fix = if needs_force {
-            Fix::edit(
+            SuggestedFix::edit(
                 "Set force = true on the new resource, and retire the old one with a `removed` block that has destroy = false.",
             )
         } else {
-            fixer.spare(removal, heir, holders.sensitive)
+            fixer.spare(removal, successor, holders.sensitive)
         };
         let parties = vec![removal.party(), keeper.party()];
-        judge.notes.findings.push(harm.finding(context.holdings.label(object), parties, fix));
+        judge.notes.findings.push(harm.finding(context.claims.label(object), parties, fix));
     }
 }
 
 struct Judge<'j, 'a> {
-    context: &'j Context<'a>,
+    context: &'j CheckContext<'a>,
     budget: usize,
-    notes: &'j mut Notes,
+    notes: &'j mut CheckNotes,
 }
 
 struct Worst<'h, 'a> {
     harm: Harm,
-    keeper: &'h Holding<'a>,
+    keeper: &'h ObjectClaim<'a>,
     /// Who holds the whole object afterwards.
-    owner: Option<&'h Holding<'a>>,
+    owner: Option<&'h ObjectClaim<'a>>,
 }
 
 impl<'a> Judge<'_, 'a> {
     /// For the removal of a whole object, those who hold it whole must come first.
     fn worst<'h>(
         &mut self,
-        removal: &Holding,
-        keepers: impl Iterator<Item = &'h Holding<'a>>,
+        removal: &ObjectClaim,
+        keepers: impl Iterator<Item = &'h ObjectClaim<'a>>,
     ) -> Option<Worst<'h, 'a>> {
-        let mut worst: Option<(Harm, &Holding)> = None;
+        let mut worst: Option<(Harm, &ObjectClaim)> = None;
         let mut owner = None;
         let mut doubts = Vec::new();
         for keeper in keepers {
             let Some(left) = self.budget.checked_sub(1) else {
-                doubts.push((keeper, Doubt::TooManyRivals));
+                doubts.push((keeper, UnjudgedReason::TooManyRivals));
                 break;
             };
             self.budget = left;
@@ -144,11 +144,11 @@ impl<'a> Judge<'_, 'a> {
                     continue;
                 }
                 (Ok(Some(_)), Sameness::Untraced) if !self.context.order.is_exact() => {
-                    doubts.push((keeper, Doubt::NeedsGraph));
+                    doubts.push((keeper, UnjudgedReason::NeedsGraph));
                     continue;
                 }
                 (Ok(Some(harm)), _) => {
-                    doubts.push((keeper, Doubt::UnknownCluster));
+                    doubts.push((keeper, UnjudgedReason::UnknownCluster));
                     harm.only_if(ONE_CLUSTER)
                 }
             };

@@ -6,8 +6,8 @@ use applyrace_model::providers;
 use serde_json::Value;
 
 use crate::check::finding::{Harm, Noise};
-use crate::check::report::Notes;
-use crate::check::{Context, Fix, Party, Rule};
+use crate::check::report::CheckNotes;
+use crate::check::{CheckContext, CheckRule, Party, SuggestedFix};
 use crate::plan::configuration::targets;
 use crate::plan::{Configuration, ProviderBlock};
 
@@ -21,19 +21,19 @@ const SOURCES: [&str; 4] = [
 const EKS_TOKEN_PREFIX: &str = "k8s-aws-v1.";
 
 const EXPIRES: Harm = Harm::warning(
-    Rule::TokenNotRenewed,
+    CheckRule::TokenNotRenewed,
     Noise::Silent,
     "The token is fetched once, and on EKS lasts 15 minutes. In a late or long apply, requests are refused, and some \
      destroys take that for success.",
 );
 const THROUGH_LOCAL: &str =
     "The token comes through a local, which a plan does not show, and the module has a source of such tokens.";
-const USE_EXEC: Fix = Fix::edit(
+const USE_EXEC: SuggestedFix = SuggestedFix::edit(
     "Replace the provider's token with an exec block, which is run again when a token expires. On EKS, have it run \
      `aws eks get-token --cluster-name NAME`.",
 );
 
-pub(super) fn check(context: &Context, notes: &mut Notes) {
+pub(super) fn check(context: &CheckContext, notes: &mut CheckNotes) {
     let configuration = context.plan.configuration();
     let mut busy = HashSet::new();
     let mut untraced = HashSet::new();

@@ -4,26 +4,25 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use applyrace_model::{Caveat, Secrets};
-use applyrace_model::{InconclusiveReason, ReasonKind};
+use applyrace_model::{Caveat, InconclusiveReason, ReasonKind, Secrets};
 
 use super::guard::{self, Guarded};
 use super::unknowns::Unknowns;
 use crate::error::{FolderError, unreadable, unwritable};
 use crate::files::boundary::repository_of;
 use crate::files::names::{UNIT_FILE, UNIT_JSON_FILE, is_hcl};
-use crate::hcl::{Call, Document, quoted};
-use crate::sandbox::backend::Backend;
+use crate::hcl::{FunctionCall, HclDocument, quoted};
+use crate::sandbox::backend::BackendSettings;
 use crate::sandbox::{Inputs, replace_file, secrets};
-use crate::source::mirror::Mirror;
-use crate::source::origin::Entry;
-use crate::terragrunt::{Reach, named_paths};
+use crate::source::mirror::FileMirror;
+use crate::source::origin::FileEntry;
+use crate::terragrunt::{PathKind, named_paths};
 
 /// Each side of a change copies this much up to three times.
 const MAX_ENTRIES_AROUND: usize = 10_000;
 const MAX_BYTES_AROUND: u64 = 64 << 20;
 
-type Documents = Vec<(PathBuf, Result<Document, FolderError>)>;
+type Documents = Vec<(PathBuf, Result<HclDocument, FolderError>)>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Following {
@@ -32,7 +31,7 @@ enum Following {
     Nothing,
 }
 
-pub(super) struct Files<'a> {
+pub(super) struct UnitFiles<'a> {
     unit: &'a Path,
     inputs: &'a Inputs,
     guarded: BTreeSet<PathBuf>,
@@ -43,12 +42,12 @@ pub(super) struct Files<'a> {
     pub(super) unknowns: Unknowns,
     /// The strings that are spelt out among its inputs.
     pub(super) secrets: Secrets,
-    pub(super) backend: Backend,
+    pub(super) backend: BackendSettings,
     /// The content of each file that the real value of a guess could pick.
     pub(super) candidates: BTreeMap<PathBuf, Vec<u8>>,
 }
 
-impl<'a> Files<'a> {
+impl<'a> UnitFiles<'a> {
     pub(super) fn of(unit: &'a Path, inputs: &'a Inputs) -> Self {
         Self {
             unit,
@@ -59,13 +58,13 @@ impl<'a> Files<'a> {
             environment: Vec::new(),
             unknowns: Unknowns::default(),
             secrets: Secrets::default(),
-            backend: Backend::default(),
+            backend: BackendSettings::default(),
             candidates: BTreeMap::new(),
         }
     }
 
     /// Copies all that is around the unit, unless that is too much. Then it has only what its strings name.
-    pub(super) async fn copy(&mut self, mirror: &mut Mirror) -> Result<(), FolderError> {
+    pub(super) async fn copy(&mut self, mirror: &mut FileMirror) -> Result<(), FolderError> {
         let (mut named, mut documents) = (BTreeSet::from([self.unit.join(UNIT_FILE)]), Vec::new());
         self.read(mirror, &mut named, &mut documents, Following::Names).await?;
         let surely_read = documents.len();
@@ -109,7 +108,7 @@ impl<'a> Files<'a> {
     }
 
     /// For what has come into the mirror since.
-    pub(super) async fn guard_the_rest(&mut self, mirror: &mut Mirror) -> Result<(), FolderError> {
+    pub(super) async fn guard_the_rest(&mut self, mirror: &mut FileMirror) -> Result<(), FolderError> {
         let (mut named, mut documents) = Default::default();
         self.read(mirror, &mut named, &mut documents, Following::Nothing).await?;
         self.write(mirror, &named, documents, 0)
@@ -117,7 +116,7 @@ impl<'a> Files<'a> {
 
     async fn read(
         &mut self,
-        mirror: &mut Mirror,
+        mirror: &mut FileMirror,
         named: &mut BTreeSet<PathBuf>,
         documents: &mut Documents,
         following: Following,
@@ -130,7 +129,7 @@ impl<'a> Files<'a> {
                 return Ok(());
             }
             for file in next {
-                let document = Document::read(&mirror.copy_of(&file), &file);
+                let document = HclDocument::read(&mirror.copy_of(&file), &file);
                 let paths = match &document {
                     Ok(document) if following == Following::Names => named_paths(document, self.unit, mirror.origin()),
                     _ => BTreeMap::new(),
@@ -138,12 +137,12 @@ impl<'a> Files<'a> {
                 for (path, reach) in paths {
                     let entry = mirror.origin().entry(&path);
                     // Each string is tried from every folder above, so a folder outside is most likely a wrong guess.
-                    if matches!(entry, Ok(Some(Entry::Dir))) && !mirror.may_copy(&path) {
+                    if matches!(entry, Ok(Some(FileEntry::Dir))) && !mirror.may_copy(&path) {
                         continue;
                     }
-                    if entry
-                        .is_ok_and(|entry| reach == Reach::FileOrFolder || !matches!(entry, None | Some(Entry::Dir)))
-                    {
+                    if entry.is_ok_and(|entry| {
+                        reach == PathKind::FileOrFolder || !matches!(entry, None | Some(FileEntry::Dir))
+                    }) {
                         mirror.include(&path).await?;
                         named.insert(path);
                     }
@@ -158,7 +157,7 @@ impl<'a> Files<'a> {
     /// The first `with_caveats` of the documents are likely to be read.
     fn write(
         &mut self,
-        mirror: &Mirror,
+        mirror: &FileMirror,
         named: &BTreeSet<PathBuf>,
         documents: Documents,
         with_caveats: usize,
@@ -197,17 +196,18 @@ impl<'a> Files<'a> {
         Ok(())
     }
 
-    fn guarded(&self, document: Result<Document, FolderError>, mirror: &Mirror) -> Result<Guarded, FolderError> {
+    fn guarded(&self, document: Result<HclDocument, FolderError>, mirror: &FileMirror) -> Result<Guarded, FolderError> {
         let root: PathBuf = mirror.copy_of(Path::new("")).components().collect();
         guard::guard(document?, &mirror.copy_of(self.unit), &root, self.inputs, &self.unknowns)
     }
 }
 
 /// The place of a call that takes a missing file for no error.
-fn forgiving_read(document: &Document) -> Option<String> {
+fn forgiving_read(document: &HclDocument) -> Option<String> {
     let calls = &document.outline.calls;
-    let reads =
-        |call: &Call| call.name.contains("file") || call.name.starts_with("read_") || call.name.starts_with("find_");
+    let reads = |call: &FunctionCall| {
+        call.name.contains("file") || call.name.starts_with("read_") || call.name.starts_with("find_")
+    };
     let found = calls.iter().find(|call| match call.name.as_str() {
         "fileset" | "fileexists" => true,
         "try" | "can" => calls.iter().any(|inner| call.extent.contains(&inner.extent.start) && reads(inner)),

@@ -7,11 +7,11 @@ use applyrace_model::placeholder::{DEFAULT_ACCOUNT, TOKEN_PATTERN};
 
 use super::unknowns::{Unknowns, fallback, placeholder, token};
 use crate::error::FolderError;
-use crate::hcl::{Call, Document, Item, Splice, quoted};
+use crate::hcl::{FunctionCall, HclDocument, Item, Splice, quoted};
 use crate::sandbox::Inputs;
-use crate::sandbox::backend::Backend;
+use crate::sandbox::backend::BackendSettings;
 
-/// It is in Terragrunt's message if a file that was not guarded is to be read.
+/// This name is in Terragrunt's message if a file that was not guarded is to be read.
 pub(super) const PATH_VARIABLE: &str = "applyrace_path";
 
 /// They say where the state is, as whom to act, or how and whether to run the tool.
@@ -42,7 +42,7 @@ pub(super) fn may_need_guarding(text: &str) -> bool {
 
 pub(super) struct Guarded {
     pub(super) text: String,
-    pub(super) backend: Backend,
+    pub(super) backend: BackendSettings,
     pub(super) caveats: Vec<Caveat>,
     /// The variables of the environment that it may have.
     pub(super) environment: Vec<String>,
@@ -50,14 +50,14 @@ pub(super) struct Guarded {
 
 /// `unit` is the copy of the unit, and `mirror` the folder that stands for `/`.
 pub(super) fn guard(
-    mut document: Document,
+    mut document: HclDocument,
     unit: &Path,
     mirror: &Path,
     inputs: &Inputs,
     unknowns: &Unknowns,
 ) -> Result<Guarded, FolderError> {
     let (mut caveats, mut environment, mut splices) = (Vec::new(), Vec::new(), Vec::new());
-    let mut backend = Backend::default();
+    let mut backend = BackendSettings::default();
     for block in document.outline.items.iter().filter(|item| item.name == "remote_state") {
         backend.add(block, &str::to_owned);
     }
@@ -76,7 +76,8 @@ pub(super) fn guard(
             splices.extend(mocking(&document, dependency, path, unknowns));
         }
     }
-    // An output's placeholder is a string, which an input may fail to index. The variable then gets one of its own type.
+    // An output's placeholder is a string, which an input may fail to index. The variable then gets one of its own
+    // type.
     let is_guessed = |input: &&Item| input.text().contains("dependency.") || unknowns.inputs.contains(&input.name);
     for input in document.inside("inputs").filter(is_guessed) {
         let otherwise = format!(", {})", token(&format!("{} {}", input.name, written(&document, input))));
@@ -101,8 +102,10 @@ pub(super) fn guard(
         )));
         removed.push(hook);
     }
-    let is_kept = |call: &&Call| !removed.iter().any(|item| item.extent.contains(&call.extent.start));
-    for Call { name, extent, first_argument, argument_count, .. } in document.outline.calls.iter().filter(is_kept) {
+    let is_kept = |call: &&FunctionCall| !removed.iter().any(|item| item.extent.contains(&call.extent.start));
+    for FunctionCall { name, extent, first_argument, argument_count, .. } in
+        document.outline.calls.iter().filter(is_kept)
+    {
         let written = document.source(extent);
         match name.as_str() {
             "read_terragrunt_config" => splices.extend(first_argument.iter().flat_map(confined)),
@@ -147,12 +150,12 @@ pub(super) fn guard(
 }
 
 /// An expression's text with no spaces. As a seed, it makes an edit show in the placeholder, and no change of layout.
-fn written(document: &Document, item: &Item) -> String {
+fn written(document: &HclDocument, item: &Item) -> String {
     item.expression.iter().flat_map(|expression| document.source(expression).split_whitespace()).collect()
 }
 
 /// Keeps a dependency from reading its state, and gives it a placeholder for each output that it has no mock for.
-fn mocking(document: &Document, dependency: &Item, path: &Item, unknowns: &Unknowns) -> Vec<Splice> {
+fn mocking(document: &HclDocument, dependency: &Item, path: &Item, unknowns: &Unknowns) -> Vec<Splice> {
     let used = unknowns.outputs.get(&dependency.name).into_iter().flatten();
     let entries: Vec<_> = used
         .map(|output| format!("{} = {}", quoted(output), token(&format!("{} {output}", dependency.name))))
@@ -166,7 +169,7 @@ fn mocking(document: &Document, dependency: &Item, path: &Item, unknowns: &Unkno
     splices
 }
 
-fn removed(document: &Document) -> Vec<&Item> {
+fn removed(document: &HclDocument) -> Vec<&Item> {
     let of_dependencies = document.inside("dependency").flat_map(|dependency| &dependency.children);
     let on_outputs =
         of_dependencies.filter(|item| item.name == "skip_outputs" || item.name.starts_with("mock_outputs_"));

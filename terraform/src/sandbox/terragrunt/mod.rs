@@ -13,19 +13,19 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use applyrace_model::json::{entries as entries_of, items, text};
-use applyrace_model::{Caveat, Secrets, Tool};
-use applyrace_model::{InconclusiveReason, ReasonKind};
+use applyrace_model::{Caveat, InconclusiveReason, ReasonKind, Secrets, Tool};
 use applyrace_programs::{Confinement, Job, Program, Programs};
 use serde_json::Value;
 use tokio::process::Command;
 
 use self::failure::TerragruntFailure;
-use self::files::Files;
-use self::record::Record;
-use super::backend::Backend;
+use self::files::UnitFiles;
+use self::record::RecordedCommand;
+use self::source::source_argument;
+use super::backend::BackendSettings;
 use super::layout::{Layout, Places};
-use super::policy::{self, Refusal};
-use super::variables::Variables;
+use super::policy::{self, UnsafePart};
+use super::variables::RootVariables;
 use super::{Inputs, replace_file, secrets};
 use crate::error::{FolderError, unreadable, unwritable};
 use crate::files::boundary::repository_of;
@@ -34,8 +34,8 @@ use crate::files::path_from;
 use crate::hcl::literal;
 use crate::process::{self, environment};
 use crate::sandbox;
-use crate::source::mirror::Mirror;
-use crate::source::origin::{self, Entries, Entry};
+use crate::source::mirror::FileMirror;
+use crate::source::origin::{self, Entries, FileEntry};
 use crate::source::packages::Packages;
 
 const CACHE: &str = "cache";
@@ -51,20 +51,20 @@ pub(crate) struct Guesses {
 }
 
 /// A unit that has been put together.
-pub(super) struct Rendered {
-    /// Its whole source with the unit's files laid over it, as if that were in the unit's folder.
+pub(super) struct RenderedUnit {
+    /// The whole source with the unit's files laid over it, as if that were in the unit's folder.
     pub(super) entries: Entries,
     /// The root module among those.
     pub(super) root: PathBuf,
-    pub(super) variables: Variables,
-    pub(super) backend: Backend,
+    pub(super) variables: RootVariables,
+    pub(super) backend: BackendSettings,
     pub(super) guesses: Guesses,
     pub(super) caveats: Vec<Caveat>,
-    /// Why it can be found wrong, but never right.
+    /// Why a race of the unit can fail, but cannot prove it safe.
     pub(super) doubts: Vec<InconclusiveReason>,
 }
 
-pub(super) struct Unit<'a> {
+pub(super) struct TerragruntUnit<'a> {
     /// As the user knows it.
     pub(super) dir: &'a Path,
     pub(super) tool: Tool,
@@ -76,20 +76,20 @@ pub(super) struct Unit<'a> {
     pub(super) confinement: &'a Confinement,
 }
 
-impl Unit<'_> {
+impl TerragruntUnit<'_> {
     /// `None` if the folder is no unit.
-    pub(super) async fn render(&self, mirror: &mut Mirror) -> Result<Option<Rendered>, FolderError> {
+    pub(super) async fn render(&self, mirror: &mut FileMirror) -> Result<Option<RenderedUnit>, FolderError> {
         let copy = mirror.copy_of(self.dir);
         if let Some(name) = UNSUPPORTED_UNIT_FILES.into_iter().find(|name| copy.join(name).exists()) {
             let (reason, way_out) = (
                 format!("{name} cannot be guarded"),
                 "name a unit with a terragrunt.hcl, or give its plan to `applyrace change --plan`",
             );
-            return policy::enforce(self.dir, &[Refusal { reason, way_out }]).map(|()| None);
+            return policy::enforce(self.dir, &[UnsafePart { reason, way_out }]).map(|()| None);
         } else if !copy.join(UNIT_FILE).is_file() {
             return Ok(None);
         }
-        let mut files = Files::of(self.dir, self.inputs);
+        let mut files = UnitFiles::of(self.dir, self.inputs);
         files.copy(mirror).await?;
         mark_repository(self.dir, mirror)?;
 
@@ -104,12 +104,13 @@ impl Unit<'_> {
         }
         policy::enforce(self.dir, &self.refusals(&settings))?;
         command = self.command(&RUN, &files).await?;
-        command.args(self.source_argument(text(&settings["terraform"]["source"]), mirror).await?);
+        command.args(source_argument(self, text(&settings["terraform"]["source"]), mirror).await?);
         files.guard_the_rest(mirror).await?;
         command.args(["--", "plan"]);
         self.run(command, &secrets).await?;
 
-        let Record { dir, mut variables, caveats } = Record::read(&self.places.downloads, &self.layout.root)?;
+        let RecordedCommand { dir, mut variables, caveats } =
+            RecordedCommand::read(&self.places.downloads, &self.layout.root)?;
         variables.guessed = files.unknowns.inputs;
         // Two folders with digests for names lie between the cache and the source.
         let top = match dir.strip_prefix(self.cache()) {
@@ -121,7 +122,7 @@ impl Unit<'_> {
         let mocks = mocks.map(|(name, _)| {
             Caveat::MadeUp(format!("the outputs of the dependency {name} are its mock_outputs, or placeholders"))
         });
-        Ok(Some(Rendered {
+        Ok(Some(RenderedUnit {
             entries: entries(&top, self.dir, mirror)?,
             root: self.dir.iter().chain(dir.iter().skip(top.iter().count())).collect(),
             variables,
@@ -143,7 +144,7 @@ impl Unit<'_> {
         self.places.downloads.join(CACHE)
     }
 
-    async fn command(&self, words: &[&str], files: &Files<'_>) -> Result<Command, FolderError> {
+    async fn command(&self, words: &[&str], files: &UnitFiles<'_>) -> Result<Command, FolderError> {
         let mut command = self.confinement.command(&self.programs.path(Program::Terragrunt).await?, Job::Client);
         self.prepare(&mut command, &self.places.downloads, words)?;
         let is_asked_for = |name: &str| {
@@ -187,26 +188,27 @@ impl Unit<'_> {
         FolderError::Tool { tool: Program::Terragrunt.name(), failed_to: "prepare", path: self.dir.into(), output }
     }
 
-    fn refusals(&self, settings: &Value) -> Vec<Refusal> {
+    fn refusals(&self, settings: &Value) -> Vec<UnsafePart> {
         let stays =
             |path: &str| Path::new(path).components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
         let mut refusals = Vec::new();
         for (name, block) in entries_of(&settings["generate"]) {
             if !stays(text(&block["path"])) && !self.inputs.allow_exec {
                 let way_out = "pass --allow-exec if that may happen on this machine";
-                refusals.push(Refusal { reason: format!("generate.{name} writes a file outside the unit"), way_out });
+                refusals
+                    .push(UnsafePart { reason: format!("generate.{name} writes a file outside the unit"), way_out });
             }
         }
         if policy::is_in_a_bucket(text(&settings["terraform"]["source"])) {
             let way_out = "give its plan to `applyrace change --plan`";
-            refusals.push(Refusal { reason: "its source is in a cloud's storage".to_owned(), way_out });
+            refusals.push(UnsafePart { reason: "its source is in a cloud's storage".to_owned(), way_out });
         }
         refusals
     }
 }
 
 /// Makes the least that git takes for a repository, for `get_repo_root()` and its kin.
-fn mark_repository(unit: &Path, mirror: &Mirror) -> Result<(), FolderError> {
+fn mark_repository(unit: &Path, mirror: &FileMirror) -> Result<(), FolderError> {
     let Some(git) = repository_of(unit).map(|top| mirror.copy_of(top).join(".git")) else { return Ok(()) };
     for name in ["objects", "refs"] {
         fs::create_dir_all(git.join(name)).map_err(unwritable(&git))?;
@@ -214,7 +216,7 @@ fn mark_repository(unit: &Path, mirror: &Mirror) -> Result<(), FolderError> {
     replace_file(&git.join("HEAD"), "ref: refs/heads/main\n")
 }
 
-/// The trials run the tool by itself.
+/// Reports the hooks of an apply, which do not run because the trials start the tool without Terragrunt.
 fn hooks_of_applies(settings: &Value) -> Vec<InconclusiveReason> {
     let hooks = guard::HOOKS.iter().filter_map(|kind| settings["terraform"][kind].as_object()).flatten();
     let of_applies =
@@ -226,7 +228,7 @@ fn hooks_of_applies(settings: &Value) -> Vec<InconclusiveReason> {
     of_applies.map(doubt).collect()
 }
 
-/// It is the plan that is recorded.
+/// Reports the arguments that only an apply gets. The trials lack them, since only the command for `plan` is recorded.
 fn arguments_of_applies(settings: &Value) -> Vec<InconclusiveReason> {
     let has = |block: &Value, command: &str| items(&block["commands"]).iter().any(|it| it == command);
     let bears_on_the_plan = |block: &Value| {
@@ -245,18 +247,18 @@ fn arguments_of_applies(settings: &Value) -> Vec<InconclusiveReason> {
 }
 
 /// The files under `top`, as if that were `dir`.
-fn entries(top: &Path, dir: &Path, mirror: &Mirror) -> Result<Entries, FolderError> {
+fn entries(top: &Path, dir: &Path, mirror: &FileMirror) -> Result<Entries, FolderError> {
     let mut entries = Entries::new();
     for found in walkdir::WalkDir::new(top).min_depth(1).into_iter().filter_entry(|it| !is_left_out(it.path())) {
         let found = found.map_err(|cause| unreadable(top)(cause.into()))?;
         let mut entry = origin::on_disk(found.path()).map_err(unreadable(found.path()))?;
-        if let Some(Entry::Link(target)) = &mut entry
+        if let Some(FileEntry::Link(target)) = &mut entry
             && let Some(original) = mirror.original_of(target)
         {
             *target = original;
         }
         let place = dir.iter().chain(found.path().iter().skip(top.iter().count())).collect();
-        entries.extend(entry.filter(|entry| !matches!(entry, Entry::Dir)).map(|entry| (place, entry)));
+        entries.extend(entry.filter(|entry| !matches!(entry, FileEntry::Dir)).map(|entry| (place, entry)));
     }
     Ok(entries)
 }

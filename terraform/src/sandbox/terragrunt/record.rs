@@ -11,7 +11,7 @@ use applyrace_model::Caveat;
 use crate::error::{FolderError, unreadable, unwritable};
 use crate::process::environment;
 use crate::sandbox::replace_file;
-use crate::sandbox::variables::Variables;
+use crate::sandbox::variables::RootVariables;
 
 /// They make another plan than the whole one.
 pub(super) const PLAN_FLAGS: [&str; 5] = ["-target", "-exclude", "-replace", "-destroy", "-refresh"];
@@ -22,9 +22,9 @@ const NULL_INPUTS: &str = "applyrace-null-inputs.auto.tfvars.json";
 /// Terragrunt sets these itself, or they change nothing that a plan holds.
 const HARMLESS: [&str; 5] = ["TF_IN_AUTOMATION", "TF_INPUT", "TF_LOG", "TF_PLUGIN_CACHE", "TF_DATA_DIR"];
 
-pub(super) struct Record {
+pub(super) struct RecordedCommand {
     pub(super) dir: PathBuf,
-    pub(super) variables: Variables,
+    pub(super) variables: RootVariables,
     pub(super) caveats: Vec<Caveat>,
 }
 
@@ -36,7 +36,7 @@ pub(super) fn recorder(folder: &Path) -> Result<PathBuf, FolderError> {
     Ok(path)
 }
 
-impl Record {
+impl RecordedCommand {
     /// The folder that the tool was to run in. A unit's commands could forge the record, so it has to be `within` ours.
     pub(super) fn working_folder(folder: &Path, within: &Path) -> Result<PathBuf, FolderError> {
         let file = folder.join("dir");
@@ -54,7 +54,7 @@ impl Record {
             let bytes = fs::read(folder.join(name)).map_err(unreadable(&folder.join(name)))?;
             Ok(bytes.split(|byte| *byte == 0).map(|word| OsStr::from_bytes(word).to_owned()).collect())
         };
-        let (mut variables, mut caveats) = (Variables::default(), Vec::new());
+        let (mut variables, mut caveats) = (RootVariables::default(), Vec::new());
         let mut arguments = words("arguments")?.into_iter();
         while let Some(argument) = arguments.next() {
             let text =

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use applyrace_model::placeholder::{Maker, Origin};
 use applyrace_model::shape::Shape;
 
-use crate::analysis::expression::{Expr, Lowering, Use};
-use crate::hcl::{Document, literal, parse_native, quoted, with_parser_stack};
+use crate::analysis::expression::{Expr, Lowering, ValueUse};
+use crate::hcl::{HclDocument, literal, parse_native, quoted, with_parser_stack};
 
 /// A string for something with this name, in the native syntax.
 pub(super) fn placeholder(name: &str, seed: &str) -> String {
@@ -38,7 +38,7 @@ pub(super) struct Unknowns {
 
 impl Unknowns {
     /// With `runs_commands`, what a command or the environment gives is real.
-    pub(super) fn of(documents: &[&Document], runs_commands: bool) -> Self {
+    pub(super) fn of(documents: &[&HclDocument], runs_commands: bool) -> Self {
         let texts: Vec<&str> = documents.iter().map(|document| document.text()).collect();
         with_parser_stack(|| Self::read(&texts, runs_commands)).unwrap_or_default()
     }
@@ -95,7 +95,7 @@ impl Unknowns {
     }
 
     /// In `include.root.locals.account.id`, the local `account` must have an `id`.
-    fn note_members(&mut self, used: &Use<'_>) {
+    fn note_members(&mut self, used: &ValueUse<'_>) {
         let first = used.address.strip_prefix("local.");
         let names: Vec<&str> =
             first.into_iter().chain(used.members.iter().map_while(|member| member.as_text())).collect();

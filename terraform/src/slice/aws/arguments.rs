@@ -1,4 +1,5 @@
-//! A resource's arguments, from its attributes. A plan has no schema, so what cannot be set is left for [`super::prune`].
+//! A resource's arguments, from its attributes. A plan has no schema, so what cannot be set is left for
+//! [`super::prune`].
 
 use std::collections::BTreeSet;
 
@@ -6,8 +7,8 @@ use applyrace_model::json::{items, text};
 use serde_json::{Map, Value, json};
 
 use super::references::References;
-use super::{Spelling, spelt};
-use crate::object::attributes::{Attribute, Marked};
+use super::{ReferenceSpelling, spelt};
+use crate::object::marked::{Attribute, Marked};
 use crate::plan::{Change, Plan, Side};
 use crate::slice::placeholders::{Placeholders, word};
 use crate::slice::schema::is_among;
@@ -29,7 +30,7 @@ const FILES: &str = "filename source zip_file";
 const UNKNOWN: &str = "values known only after the apply were made up";
 const GUESSED: &str = "an argument known only after the apply is taken to refer to the new resource before it";
 
-pub(super) struct Arguments<'r, 'p> {
+pub(super) struct AwsArguments<'r, 'p> {
     change: &'r Change,
     /// What its block sets, unless that has left the configuration. A dynamic block is not among it.
     expressions: Option<&'r Value>,
@@ -38,7 +39,7 @@ pub(super) struct Arguments<'r, 'p> {
     pub(super) remarks: BTreeSet<&'static str>,
 }
 
-impl<'r, 'p> Arguments<'r, 'p> {
+impl<'r, 'p> AwsArguments<'r, 'p> {
     pub(super) fn new(
         plan: &'r Plan,
         change: &'r Change,
@@ -112,7 +113,7 @@ impl<'r, 'p> Arguments<'r, 'p> {
                         one => cleaned.push(one),
                     }
                 }
-                cleaned.dedup_by(|a, b| a == b && spelt(a, Spelling::After).is_some());
+                cleaned.dedup_by(|a, b| a == b && spelt(a, ReferenceSpelling::After).is_some());
                 cleaned.into()
             }
             Value::Object(_) => {

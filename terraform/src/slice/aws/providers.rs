@@ -12,11 +12,11 @@ use crate::slice::render::literal_text;
 const DEFAULT_REGION: &str = "us-east-1";
 
 #[derive(Default)]
-pub(in crate::slice) struct Providers {
+pub(in crate::slice) struct AwsProviderBlocks {
     /// Each a region, and perhaps a role.
     used: IndexSet<(String, Option<String>)>,
     roles: Vec<String>,
-    /// Those of the cluster's providers whose token is made with the plan.
+    /// The names of the cluster providers whose token is made with the plan.
     with_a_kept_token: Vec<String>,
     /// An ARN of the user's account.
     account: Option<String>,
@@ -43,7 +43,7 @@ fn role_of(plan: &Plan, provider: &ProviderBlock) -> Option<String> {
     value_of(plan, provider, &last["role_arn"]).filter(|role| role.starts_with("arn:") && role.contains(":role/"))
 }
 
-impl Providers {
+impl AwsProviderBlocks {
     pub(super) fn of(plan: &Plan) -> Self {
         let all = || plan.configuration().providers();
         let is_read_late = plan.reads().iter().any(|read| read.resource_type == EKS_TOKEN_SOURCE);

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::name_of;
 use super::select::HANDLES;
 use crate::graph::Graph;
-use crate::plan::{Change, Phase, Plan, Side, address};
+use crate::plan::{Change, GraphPhase, Plan, Side, address};
 
 /// The name of that `terraform_data`.
 pub(in crate::slice) const KNOWN: &str = "known";
@@ -20,7 +20,7 @@ const MARK: &str = "applyrace reference";
 
 /// How a reference is written in one block.
 #[derive(Clone, Copy)]
-pub(in crate::slice) enum Spelling {
+pub(in crate::slice) enum ReferenceSpelling {
     Before,
     After,
     /// In a block with no instances, which must depend on nothing.
@@ -28,7 +28,7 @@ pub(in crate::slice) enum Spelling {
 }
 
 /// If `value` is a reference: the template for it, or the constant.
-pub(in crate::slice) fn spelt(value: &Value, spelling: Spelling) -> Option<&Value> {
+pub(in crate::slice) fn spelt(value: &Value, spelling: ReferenceSpelling) -> Option<&Value> {
     value.get(MARK).map(|all| &all[spelling as usize])
 }
 
@@ -72,11 +72,13 @@ impl<'p> References<'p> {
         Some(json!({MARK: [direct, format!("${{terraform_data.{KNOWN}.output.{key}}}"), given]}))
     }
 
-    /// For an argument that is known only after the apply. `None` unless just one of the resources before it can be meant.
+    /// For an argument that is known only after the apply. `None` unless just one of the resources before it can be
+    /// meant.
     pub(super) fn to_new(&self, user: &Change, argument: &str, expression: &Value) -> Option<Vec<Value>> {
-        let node = self.graph.node(user, Phase::Apply)?;
-        let precedes =
-            |other: &Change| self.graph.node(other, Phase::Apply).is_some_and(|it| self.graph.must_precede(it, node));
+        let node = self.graph.node(user, GraphPhase::Apply)?;
+        let precedes = |other: &Change| {
+            self.graph.node(other, GraphPhase::Apply).is_some_and(|it| self.graph.must_precede(it, node))
+        };
         let earlier = self
             .changes
             .iter()

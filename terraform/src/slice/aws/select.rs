@@ -27,8 +27,8 @@ fn handles(change: &Change) -> impl Iterator<Item = &str> {
     HANDLES.iter().filter_map(|name| change.before[name].as_str())
 }
 
-/// Those that change; those that a destroy could take something from; the policies of the `roles` that providers
-/// assume; and whatever any of these refers to.
+/// Returns the AWS resources that change; those that a destroy could take something from; the policies of the `roles`
+/// that providers assume; and whatever any of these refers to.
 pub(super) fn select<'a>(plan: &'a Plan, roles: &[&str]) -> Vec<&'a Change> {
     let all: Vec<&Change> = plan.all().filter(|change| is_in_aws(change)).collect();
     let operates = |change: &Change| change.phases().next().is_some();

@@ -9,16 +9,16 @@ use percent_encoding::percent_decode_str;
 use tokio::process::Command;
 use url::Url;
 
-use super::Credentials;
+use super::DownloadCredentials;
 use crate::process;
 
 /// The settings under `http` that hold no credential.
 const HTTP_SETTINGS: [&str; 4] = ["proxy", "sslverify", "sslcainfo", "sslcapath"];
 
 /// A user name and a password, by the scheme, host and port that they are for.
-type Logins = BTreeMap<String, (String, String)>;
+type GitLogins = BTreeMap<String, (String, String)>;
 
-pub(super) async fn add(credentials: &mut Credentials) {
+pub(super) async fn add(credentials: &mut DownloadCredentials) {
     let (mut settings, mut logins) = (vec![], stored_logins());
     let listing = ask_git(&["config", "--list", "-z"], "").await;
     for (key, value) in listing.split('\0').filter_map(|entry| entry.split_once('\n')) {
@@ -68,11 +68,11 @@ async fn ask_git(arguments: &[&str], input: &str) -> String {
     output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
 }
 
-/// Those in the files of git's `store` helper, where the first for a host counts.
-fn stored_logins() -> Logins {
+/// Returns the logins in the files of git's `store` helper, where the first for a host counts.
+fn stored_logins() -> GitLogins {
     let home = dirs::home_dir().unwrap_or_default();
     let configuration = env::var_os("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from);
-    let mut logins = Logins::new();
+    let mut logins = GitLogins::new();
     for file in [home.join(".git-credentials"), configuration.join("git/credentials")] {
         for line in fs::read_to_string(file).unwrap_or_default().lines() {
             take_login(line, &mut logins);
@@ -81,7 +81,7 @@ fn stored_logins() -> Logins {
     logins
 }
 
-async fn ask_helpers(scope: &str, logins: &mut Logins) {
+async fn ask_helpers(scope: &str, logins: &mut GitLogins) {
     let Some(origin) = web_url(scope).map(|url| url.origin().ascii_serialization()) else { return };
     if logins.contains_key(&origin) {
         return;
@@ -98,7 +98,7 @@ fn web_url(text: &str) -> Option<Url> {
 }
 
 /// Returns the URL without its login.
-fn take_login(text: &str, logins: &mut Logins) -> String {
+fn take_login(text: &str, logins: &mut GitLogins) -> String {
     let Some(url) = web_url(text).filter(|url| !url.username().is_empty() || url.password().is_some()) else {
         return text.to_owned();
     };
@@ -117,7 +117,7 @@ mod tests {
 
     #[test]
     fn a_login_is_bound_to_its_host_and_leaves_the_url() {
-        let mut logins = Logins::new();
+        let mut logins = GitLogins::new();
         assert_eq!(take_login("https://ci:p%40ss@git.example", &mut logins), "https://git.example");
         assert_eq!(take_login("http://token@other.example:81/a@b/", &mut logins), "http://other.example:81/a@b/");
         assert_eq!(take_login("ssh://git@git.example/", &mut logins), "ssh://git@git.example/");

@@ -20,7 +20,7 @@ const PATHS: [&str; 3] = ["SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO"];
 
 /// What a step that downloads gets besides the network.
 #[derive(Default)]
-pub(crate) struct Credentials {
+pub(crate) struct DownloadCredentials {
     pub(crate) environment: Vec<(OsString, OsString)>,
     pub(crate) secrets: Secrets,
     /// None of these holds a credential.
@@ -28,7 +28,7 @@ pub(crate) struct Credentials {
     agent: Option<ssh::Agent>,
 }
 
-impl Credentials {
+impl DownloadCredentials {
     /// The proxy and the certificate authorities, and no login.
     pub(crate) fn anonymous() -> Self {
         let mut credentials = Self::default();
@@ -40,7 +40,7 @@ impl Credentials {
         credentials
     }
 
-    /// Those, with the logins of the tool, of git and of ssh.
+    /// Returns the anonymous settings, with the user's logins for the tool, of git and of ssh.
     pub(crate) async fn of_the_user() -> Self {
         let mut credentials = Self::anonymous();
         registries::add(&mut credentials);

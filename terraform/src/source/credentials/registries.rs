@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use super::Credentials;
-use crate::hcl::Document;
+use super::DownloadCredentials;
+use crate::hcl::HclDocument;
 
-pub(super) fn add(credentials: &mut Credentials) {
+pub(super) fn add(credentials: &mut DownloadCredentials) {
     // A later one replaces an earlier one of the same name.
     for file in configuration_files() {
         // A file that cannot be read is the user's own `init`'s to report.
-        let Ok(document) = Document::read(&file, &file) else { continue };
+        let Ok(document) = HclDocument::read(&file, &file) else { continue };
         for host in document.inside("credentials") {
             if let Some(token) = host.child("token").and_then(|token| token.literal()) {
                 credentials.set_secret(variable_for(&host.name), token);

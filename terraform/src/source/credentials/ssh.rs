@@ -10,7 +10,7 @@ use nix::unistd::{User, geteuid};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use super::Credentials;
+use super::DownloadCredentials;
 use crate::process;
 
 const SOCKET_VARIABLE: &str = "SSH_AUTH_SOCK";
@@ -22,7 +22,7 @@ pub(super) struct Agent {
     _folder: Scratch,
 }
 
-pub(super) async fn add(credentials: &mut Credentials) {
+pub(super) async fn add(credentials: &mut DownloadCredentials) {
     // ssh takes the home folder from the user's account, which in a container is often not `HOME`.
     let of_the_account = User::from_uid(geteuid()).ok().flatten().map(|user| user.dir);
     let mut keys = Vec::new();

@@ -4,65 +4,69 @@ use applyrace_model::{ObjectId, System, known};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::report::Notes;
-use super::sites::{Site, Sites};
-use super::{Doubt, Party};
+use super::clusters::{ClusterOrAccount, ClustersAndAccounts};
+use super::report::CheckNotes;
+use super::{Party, UnjudgedReason};
 use crate::fix::handover::Claimant;
-use crate::object::attributes::Attribute;
-use crate::object::table::{self, Shape};
+use crate::object::marked::Attribute;
+use crate::object::table::{self, TypeShape};
 use crate::object::{self, containers};
-use crate::plan::{Action, Change, Claim, Extent, Field, Identity, Phase, Plan, Side};
+use crate::plan::{Action, Change, Claim, Extent, Field, GraphPhase, Plan, ResourceIdentity, Side};
 
-/// One claim of one side of a change.
-pub(super) struct Holding<'a> {
+/// A resource's claim on one object, on one side of its change.
+pub(super) struct ObjectClaim<'a> {
     pub(super) change: &'a Change,
     pub(super) side: Side,
     pub(super) claim: Claim,
-    pub(super) site: Option<Site>,
+    pub(super) cluster_or_account: Option<ClusterOrAccount>,
 }
 
-/// Those who have to do with one object, or with its namesakes in other clusters.
+/// The resources that claim one object, or objects of the same name in other clusters.
 #[derive(Default)]
 pub(super) struct Holders<'a> {
-    /// They hold it now, and the apply takes away what they hold.
-    pub(super) removals: Vec<Holding<'a>>,
-    /// They hold it now, and let go with no request.
-    pub(super) leavers: Vec<Holding<'a>>,
-    /// They hold it afterwards.
-    pub(super) keepers: Vec<Holding<'a>>,
+    /// These resources hold the object now, and the apply takes away what they hold.
+    pub(super) removals: Vec<ObjectClaim<'a>>,
+    /// These resources hold the object now, and let go with no request.
+    pub(super) leavers: Vec<ObjectClaim<'a>>,
+    /// These resources hold the object after the apply.
+    pub(super) keepers: Vec<ObjectClaim<'a>>,
     /// The objects that go when it goes, as indexes.
     contents: Vec<usize>,
     pub(super) sensitive: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Holdings<'a>(IndexMap<ObjectId, Holders<'a>>);
+pub(super) struct ClaimIndex<'a>(IndexMap<ObjectId, Holders<'a>>);
 
-impl<'a> Holdings<'a> {
-    pub(super) fn new(plan: &'a Plan, sites: &Sites, notes: &mut Notes) -> Self {
-        let mut holdings = Self::default();
+impl<'a> ClaimIndex<'a> {
+    pub(super) fn new(plan: &'a Plan, clusters_and_accounts: &ClustersAndAccounts, notes: &mut CheckNotes) -> Self {
+        let mut all = Self::default();
         let untargeted = plan.untargeted().iter().filter(|change| plan.declares(&change.address));
         for change in plan.changes().iter().chain(untargeted) {
-            holdings.add(change, sites, notes);
+            all.add(change, clusters_and_accounts, notes);
         }
-        for index in 0..holdings.0.len() {
-            let containers = holdings.0.get_index(index).map(|(object, _)| containers::of(object));
+        for index in 0..all.0.len() {
+            let containers = all.0.get_index(index).map(|(object, _)| containers::of(object));
             for container in containers.into_iter().flatten() {
-                if let Some(holders) = holdings.0.get_mut(&container) {
+                if let Some(holders) = all.0.get_mut(&container) {
                     holders.contents.push(index);
                 }
             }
         }
-        holdings
+        all
     }
 
-    fn add(&mut self, change: &'a Change, sites: &Sites, notes: &mut Notes) {
+    fn add(&mut self, change: &'a Change, clusters_and_accounts: &ClustersAndAccounts, notes: &mut CheckNotes) {
         let mut claims = |side| match object::identity(change, side) {
-            Identity::Known(claims) => Some(claims),
+            ResourceIdentity::Known(claims) => Some(claims),
             unknown => {
                 notes.doubt(
                     change,
-                    if unknown == Identity::UnknownType { Doubt::UnknownType } else { Doubt::UnknownName },
+                    if unknown == ResourceIdentity::UnknownType {
+                        UnjudgedReason::UnknownType
+                    } else {
+                        UnjudgedReason::UnknownName
+                    },
                 );
                 None
             }
@@ -88,7 +92,12 @@ impl<'a> Holdings<'a> {
                 };
                 // Most objects have one holder, and a list's first growth would make room for four.
                 list.reserve_exact(usize::from(list.is_empty()));
-                list.push(Holding { change, side, claim, site: sites.of(change, side) });
+                list.push(ObjectClaim {
+                    change,
+                    side,
+                    claim,
+                    cluster_or_account: clusters_and_accounts.of(change, side),
+                });
             }
         }
     }
@@ -107,7 +116,7 @@ impl<'a> Holdings<'a> {
     }
 
     /// The surviving resources whose objects are inside this one.
-    pub(super) fn tenants<'s>(&'s self, holders: &'s Holders) -> impl Iterator<Item = &'s Holding<'a>> {
+    pub(super) fn tenants<'s>(&'s self, holders: &'s Holders) -> impl Iterator<Item = &'s ObjectClaim<'a>> {
         self.contents(holders).flat_map(|inner| &inner.keepers)
     }
 
@@ -118,10 +127,14 @@ impl<'a> Holdings<'a> {
     }
 }
 
-impl<'a> Holding<'a> {
+impl<'a> ObjectClaim<'a> {
     /// The operation by which it is removed or written.
-    pub(super) fn phase(&self) -> Phase {
-        if self.side == Side::After || self.change.action == Action::Update { Phase::Apply } else { Phase::Destroy }
+    pub(super) fn phase(&self) -> GraphPhase {
+        if self.side == Side::After || self.change.action == Action::Update {
+            GraphPhase::Apply
+        } else {
+            GraphPhase::Destroy
+        }
     }
 
     pub(super) fn party(&self) -> Party {
@@ -149,7 +162,8 @@ impl<'a> Holding<'a> {
 
     /// Whether it gives a field in base64, as a manifest gives a Secret's data.
     pub(super) fn encodes(&self, field: &Field) -> bool {
-        let is_manifest = matches!(table::shape(&self.change.resource_type), Some(Shape::Manifest | Shape::Yaml));
+        let is_manifest =
+            matches!(table::shape(&self.change.resource_type), Some(TypeShape::Manifest | TypeShape::Yaml));
         is_manifest && field.section == "data" && self.claim.object.is(&known::SECRET)
     }
 
@@ -170,7 +184,7 @@ impl<'a> Holding<'a> {
         fields.into_iter().flatten()
     }
 
-    /// Those of its fields that the other holds, or may hold.
+    /// Returns the fields of this claim that the other holds too, or may hold.
     pub(super) fn common_fields<'s>(&'s self, other: &'s Self) -> Vec<&'s Field> {
         match (&self.claim.extent, &other.claim.extent) {
             (Extent::Fields(own), Extent::Fields(theirs)) => own.intersection(theirs).collect(),
@@ -182,7 +196,7 @@ impl<'a> Holding<'a> {
         }
     }
 
-    pub(super) fn sections(&self) -> &'static [table::Section] {
+    pub(super) fn sections(&self) -> &'static [table::FieldSection] {
         table::sections(&self.change.resource_type)
     }
 

@@ -11,7 +11,7 @@ use crate::files::names::LOCK_FILE;
 
 /// The files of version managers and the like, what each has to hold, and the tool that it speaks for. The first that
 /// fits counts.
-const SIGNS: [(&str, &str, Tool); 9] = [
+const TOOL_FILES: [(&str, &str, Tool); 9] = [
     (".opentofu-version", "", Tool::Tofu),
     (LOCK_FILE, "registry.opentofu.org", Tool::Tofu),
     (".tool-versions", "opentofu ", Tool::Tofu),
@@ -35,7 +35,7 @@ pub fn indicated_tool(dir: &Path) -> Option<Tool> {
             let file = above.join(name);
             !file.is_symlink() && file.is_file() && fs::read_to_string(file).is_ok_and(|content| content.contains(text))
         };
-        SIGNS.iter().find(|(name, text, _)| holds(name, text)).map(|(.., tool)| *tool)
+        TOOL_FILES.iter().find(|(name, text, _)| holds(name, text)).map(|(.., tool)| *tool)
     })
 }
 

@@ -7,7 +7,7 @@ use crate::graph::dag::Dag;
 /// How far, and through how wide a node, to look for one that is already known to wait for all.
 const REACH: usize = 8;
 
-pub(super) struct Cover<'a> {
+pub(super) struct WaitChecker<'a> {
     dag: &'a Dag,
     /// Nodes, each with its place in the caller's list.
     targets: Vec<(usize, usize)>,
@@ -15,7 +15,7 @@ pub(super) struct Cover<'a> {
     known: HashMap<usize, Option<usize>>,
 }
 
-impl<'a> Cover<'a> {
+impl<'a> WaitChecker<'a> {
     pub(super) fn new(dag: &'a Dag, nodes: impl Iterator<Item = usize>) -> Self {
         let mut targets: Vec<(usize, usize)> = nodes.zip(0..).collect();
         targets.sort_by_key(|&(node, _)| std::cmp::Reverse(dag.lateness(node)));

@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::body::manifest_in;
 use crate::object::{self, needs};
-use crate::plan::{Action, Change, Chart, Claim, Extent, Phase, Side};
+use crate::plan::{Action, Change, Chart, Claim, Extent, GraphPhase, Side};
 
-/// What the change does to a piece.
+/// What the change does to a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum SlicedAction {
     Create,
     Update,
     Destroy,
@@ -19,41 +19,41 @@ pub(super) enum Role {
     Keep,
 }
 
-/// How a piece gets into the prior state.
+/// How a resource gets into the prior state.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum PriorOrigin {
     /// `before` applies it, after these blocks.
     Applied { follows: Vec<String> },
-    /// Another piece makes its object, so `after` imports it.
+    /// Another resource makes its object, so `after` imports it.
     Imported { id: String },
 }
 
-/// A piece on one side of the change.
+/// A resource on one side of the change.
 #[derive(Debug)]
-pub(super) struct Form {
+pub(super) struct SlicedSide {
     pub(super) body: Value,
     /// Nothing if its name is generated.
     pub(super) claim: Option<Claim>,
 }
 
 #[derive(Debug)]
-pub(super) struct Piece<'a> {
+pub(super) struct SlicedResource<'a> {
     pub(super) change: &'a Change,
     pub(super) resource_type: String,
     pub(super) name: String,
-    pub(super) role: Role,
-    pub(super) before: Option<Form>,
-    pub(super) after: Option<Form>,
-    pub(super) origin: Origin,
-    /// Its `ignore_changes`.
+    pub(super) role: SlicedAction,
+    pub(super) before: Option<SlicedSide>,
+    pub(super) after: Option<SlicedSide>,
+    pub(super) origin: PriorOrigin,
+    /// The entries of the resource's `ignore_changes`.
     pub(super) ignored: BTreeSet<String>,
 }
 
-impl Role {
-    pub(super) fn phase(self) -> Option<Phase> {
+impl SlicedAction {
+    pub(super) fn phase(self) -> Option<GraphPhase> {
         match self {
-            Self::Create | Self::Update => Some(Phase::Apply),
-            Self::Destroy => Some(Phase::Destroy),
+            Self::Create | Self::Update => Some(GraphPhase::Apply),
+            Self::Destroy => Some(GraphPhase::Destroy),
             Self::Forget | Self::Keep => None,
         }
     }
@@ -71,16 +71,16 @@ impl Role {
     }
 }
 
-impl Form {
+impl SlicedSide {
     pub(super) fn new(resource_type: &str, body: Value) -> Self {
         Self { claim: claim_of(resource_type, &body), body }
     }
 }
 
-impl<'a> Piece<'a> {
+impl<'a> SlicedResource<'a> {
     /// One with no sides yet.
-    pub(super) fn new(change: &'a Change, name: String, role: Role) -> Self {
-        let (resource_type, origin) = (change.resource_type.clone(), Origin::Applied { follows: Vec::new() });
+    pub(super) fn new(change: &'a Change, name: String, role: SlicedAction) -> Self {
+        let (resource_type, origin) = (change.resource_type.clone(), PriorOrigin::Applied { follows: Vec::new() });
         Self { change, resource_type, name, role, before: None, after: None, origin, ignored: BTreeSet::new() }
     }
 
@@ -88,21 +88,21 @@ impl<'a> Piece<'a> {
         format!("{}.{}", self.resource_type, self.name)
     }
 
-    /// Its address in the plan of `after`.
+    /// Returns the resource's address in the plan of `after`.
     pub(super) fn address(&self) -> String {
-        if self.role == Role::Destroy { format!("{}[0]", self.block()) } else { self.block() }
+        if self.role == SlicedAction::Destroy { format!("{}[0]", self.block()) } else { self.block() }
     }
 
     pub(super) fn bodies(&self) -> impl Iterator<Item = &Value> {
         self.before.iter().chain(&self.after).map(|form| &form.body)
     }
 
-    /// Its claim before the change, or else after it. Both are on one object.
+    /// Returns the resource's claim before the change, or else after it. Both are on one object.
     pub(super) fn claim(&self) -> Option<&Claim> {
         self.before.as_ref().or(self.after.as_ref())?.claim.as_ref()
     }
 
-    /// For a release: what its chart has on one of the piece's sides.
+    /// For a release: what its chart has on one of the resource's sides.
     pub(super) fn chart(&self, side: Side) -> Option<&'a Chart> {
         let form = if side == Side::Before { &self.before } else { &self.after };
         if form.is_some() { self.change.chart(side) } else { None }

@@ -1,40 +1,40 @@
 //! Copying one folder with all that it refers to, and guarding each module on the way.
 
-mod modules;
+pub(super) mod modules;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use applyrace_model::InconclusiveReason;
-use applyrace_model::{Caveat, Tool};
+use applyrace_model::{Caveat, InconclusiveReason, Tool};
 use applyrace_programs::{Confinement, Network, Programs};
 
-use super::backend::Backend;
-use super::charts::Charts;
-use super::guard::{self, Logins};
+use self::modules::add_local_modules;
+use super::backend::BackendSettings;
+use super::charts::GivenCharts;
+use super::guard::{self, LoginHandling};
 use super::layout::{Layout, Places};
-use super::module::{Module, Use};
-use super::policy::{self, Refusal};
+use super::module::{ModuleFiles, ProviderUse};
+use super::policy::{self, UnsafePart};
 use super::provisioners::{self, LocalCommands, Provisioner};
-use super::terragrunt::{Guesses, Unit};
-use super::variables::{VariableFiles, Variables};
-use super::{Inputs, Purpose, lock};
+use super::terragrunt::{Guesses, TerragruntUnit};
+use super::variables::{RootVariables, VariableFiles};
+use super::{Inputs, SandboxPurpose, lock};
 use crate::error::{FolderError, unwritable};
 use crate::files::names::{is_left_out, is_variables_file};
 use crate::files::paths::normalised;
 use crate::files::{Boundary, is_named_variables_file};
 use crate::hcl::variables::values_in;
-use crate::hcl::{Document, Fragment, paths};
+use crate::hcl::{Fragment, HclDocument, paths};
 use crate::process::environment;
 use crate::source::Folder;
-use crate::source::mirror::{Mirror, Withheld};
+use crate::source::mirror::{FileMirror, Withheld};
 use crate::source::packages::Packages;
-use crate::source::provider::{Role, Source};
+use crate::source::provider::{ProviderSource, SandboxRole};
 
 /// What all the folders of a sandbox share.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub(super) struct SandboxContext<'a> {
     pub(super) tool: Tool,
     pub(super) programs: &'a Programs,
     pub(super) folders: &'a [Folder],
@@ -45,8 +45,8 @@ pub(super) struct Context<'a> {
 
 /// What the dry pass needs to know of a folder, and that its copy no longer shows.
 #[derive(Debug, Default)]
-pub(crate) struct Facts {
-    pub(crate) backend: Backend,
+pub(crate) struct FolderFacts {
+    pub(crate) backend: BackendSettings,
     pub(crate) provisioners: Vec<Provisioner>,
     pub(crate) guesses: Guesses,
     /// The copies of the encrypted files that the tool would have read.
@@ -58,61 +58,62 @@ pub(crate) struct Facts {
     pub(crate) has_chart_logins: bool,
 }
 
-pub(super) struct Survey {
+pub(super) struct ModuleTree {
     pub(super) tool: Tool,
     /// The root module as the user knows it.
     pub(super) original: PathBuf,
     /// The root module comes first.
-    pub(super) modules: Vec<Module>,
+    pub(super) modules: Vec<ModuleFiles>,
     /// The versions in the user's lock file.
-    pub(super) locked: BTreeMap<Source, String>,
+    pub(super) locked: BTreeMap<ProviderSource, String>,
     /// The strings among the values of its variables.
     pub(super) values: Vec<Fragment>,
-    pub(super) variables: Variables,
-    /// Why it can be found wrong, but never right.
+    pub(super) variables: RootVariables,
+    /// Why a race of the folder can fail, but cannot prove it safe.
     pub(super) doubts: Vec<InconclusiveReason>,
     environment_files: Vec<PathBuf>,
-    logins: Logins,
+    logins: LoginHandling,
     root: PathBuf,
-    mirror: Mirror,
+    mirror: FileMirror,
     commands: LocalCommands,
     network: Network,
     guarded: BTreeSet<PathBuf>,
     /// How many of the modules, from the first on, are reached by relative paths alone.
     local_modules: usize,
-    /// Of a Terragrunt unit.
-    backend: Backend,
+    /// The backend that a Terragrunt unit sets.
+    backend: BackendSettings,
     guesses: Guesses,
     /// The copies of the variable files that are encrypted.
     encrypted: Vec<PathBuf>,
     notes: Vec<Caveat>,
 }
 
-impl Survey {
-    /// Runs no tool. Modules that only the tool can find are for [`Survey::add_installed`].
+impl ModuleTree {
+    /// Runs no tool. Modules that only the tool can find are for [`ModuleTree::add_installed`].
     pub(super) async fn of(
         folder: &Folder,
         packages: &Packages,
         places: &Places,
-        context: Context<'_>,
+        context: SandboxContext<'_>,
     ) -> Result<Self, FolderError> {
-        let Context { tool, programs, folders, inputs, layout, confinement } = context;
+        let SandboxContext { tool, programs, folders, inputs, layout, confinement } = context;
         let (origin, dir) = folder.open().await?;
         let mut boundary = Boundary::around(&dir, programs);
         let files = inputs.var_files.iter().map(PathBuf::as_path);
         for named in files.chain(packages.dirs()).chain(folders.iter().filter_map(Folder::on_disk)) {
             boundary.add(named);
         }
-        let mut mirror = Mirror::new(&places.mirror, origin, boundary);
+        let mut mirror = FileMirror::new(&places.mirror, origin, boundary);
         let mut original = mirror.include(&dir).await?;
         let VariableFiles { arguments, fragments: values, caveats: mut notes, encrypted } =
             VariableFiles::copy(&inputs.var_files, &mut mirror).await?;
         for file in &inputs.environment_files {
             mirror.include(&original.join(file)).await?;
         }
-        let (mut variables, mut doubts, mut backend) = (Variables::default(), Vec::new(), Backend::default());
+        let (mut variables, mut doubts, mut backend) =
+            (RootVariables::default(), Vec::new(), BackendSettings::default());
         let mut guesses = Guesses::default();
-        let unit = Unit { dir: &original, tool, programs, inputs, packages, layout, places, confinement };
+        let unit = TerragruntUnit { dir: &original, tool, programs, inputs, packages, layout, places, confinement };
         let mut rendered = Box::pin(unit.render(&mut mirror)).await;
         if let Err(FolderError::Tool { output, .. }) = &mut rendered {
             output.extend(mirror.withheld().iter().map(|withheld| format!("\n{}", withheld.words(&original))));
@@ -133,16 +134,17 @@ impl Survey {
             variables.files().find(|file| root.join(file).exists() && !confinement.shows(&root.join(file)))
         {
             let reason = format!("the variables file {file} is outside the repository");
-            policy::enforce(&original, &[Refusal { reason, way_out: "pass --allow-read PATH if it may be read" }])?;
+            policy::enforce(&original, &[UnsafePart { reason, way_out: "pass --allow-read PATH if it may be read" }])?;
         }
         let locked = lock::read(&root, &original, tool)?;
-        let (modules, guarded, logins, network) = (Vec::new(), BTreeSet::new(), Logins::Removed, programs.network());
-        let commands = if inputs.allow_exec && inputs.purpose != Purpose::DryPass {
+        let (modules, guarded, logins, network) =
+            (Vec::new(), BTreeSet::new(), LoginHandling::Removed, programs.network());
+        let commands = if inputs.allow_exec && inputs.purpose != SandboxPurpose::DryPass {
             LocalCommands::Run
         } else {
             LocalCommands::Skipped
         };
-        let mut survey = Self {
+        let mut module_tree = Self {
             tool,
             original,
             modules,
@@ -163,11 +165,11 @@ impl Survey {
             encrypted,
             notes,
         };
-        survey.add_local_modules(packages).await?;
-        survey.local_modules = survey.modules.len();
-        survey.check_root(folder)?;
-        survey.follow_variables().await?;
-        Ok(survey)
+        add_local_modules(&mut module_tree, packages).await?;
+        module_tree.local_modules = module_tree.modules.len();
+        module_tree.check_root(folder)?;
+        module_tree.follow_variables().await?;
+        Ok(module_tree)
     }
 
     /// The copy of the root module.
@@ -175,19 +177,19 @@ impl Survey {
         &self.root
     }
 
-    pub(super) fn facts(&self, layout: &Layout) -> Facts {
+    pub(super) fn facts(&self, layout: &Layout) -> FolderFacts {
         let mut backend = self.backend.clone();
         for (_, setting) in self.modules.iter().take(1).flat_map(|root| root.inside("terraform")) {
             if ["backend", "cloud"].contains(&setting.name.as_str()) {
                 backend.add(setting, &|text| layout.scrub(text));
             }
         }
-        let signs_in = |used: &Use<'_>| {
+        let signs_in = |used: &ProviderUse<'_>| {
             let settings: &[&str] =
                 if used.block == "provider" { &["registry", "registries"] } else { &["repository_password"] };
             used.local_name == "helm" && settings.iter().any(|name| used.body.child(name).is_some())
         };
-        Facts {
+        FolderFacts {
             backend,
             guesses: self.guesses.clone(),
             provisioners: self.modules.iter().flat_map(provisioners::all).collect(),
@@ -223,20 +225,22 @@ impl Survey {
     }
 
     pub(super) fn uses_aws(&self) -> bool {
-        let uses = |module: &Module| module.uses().iter().any(|it| module.source(it.local_name).role() == Role::Cloud);
+        let uses = |module: &ModuleFiles| {
+            module.uses().iter().any(|it| module.source(it.local_name).role() == SandboxRole::Aws)
+        };
         self.modules.iter().any(uses)
     }
 
     /// Gives the providers' blocks back what leads them to an EKS cluster.
     pub(super) fn leave_logins_to_the_relay(&mut self) -> Result<(), FolderError> {
-        self.logins = Logins::LeftToTheRelay;
+        self.logins = LoginHandling::LeftToTheRelay;
         for module in self.modules.iter().filter(|module| module.inside("provider").next().is_some()) {
             guard::strip(module, self.logins)?;
         }
         Ok(())
     }
 
-    pub(super) fn lead_releases_to(&mut self, charts: &Charts) -> Result<(), FolderError> {
+    pub(super) fn lead_releases_to(&mut self, charts: &GivenCharts) -> Result<(), FolderError> {
         for module in &mut self.modules {
             let splices = charts.splices(module);
             if !splices.is_empty() {
@@ -255,7 +259,7 @@ impl Survey {
             caveats.extend(unread.map(|file| Caveat::FileUnread(file.clone())));
             for (_, provider) in module.inside("provider") {
                 let lost = guard::lost_settings(module, provider, self.logins);
-                if module.source(&provider.name).role() == Role::Cluster && !lost.is_empty() {
+                if module.source(&provider.name).role() == SandboxRole::Cluster && !lost.is_empty() {
                     let alias = provider.child("alias").map(|alias| format!(".{}", alias.text())).unwrap_or_default();
                     refers_to_resources |= lost.into_iter().any(guard::may_refer_to_a_resource);
                     replaced.insert(format!("{}provider.{}{alias}", module.prefix, provider.name));
@@ -291,7 +295,7 @@ impl Survey {
         for file in fs::read_dir(&self.root).map_err(unwritable(&self.root))?.flatten() {
             if file.file_name().to_str().is_some_and(is_variables_file) {
                 fragments
-                    .extend(Document::read(&file.path(), &self.original.join(file.file_name()))?.outline.fragments);
+                    .extend(HclDocument::read(&file.path(), &self.original.join(file.file_name()))?.outline.fragments);
             }
         }
         let variables = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(environment::is_input_variable));

@@ -8,30 +8,31 @@ use applyrace_model::placeholder::{DEFAULT_ACCOUNT, DEFAULT_REGION};
 use applyrace_programs::{Confinement, GateNetwork, Job, Moto, Programs, Protection};
 use tokio::process::Command;
 
-use super::survey::Survey;
+use super::module_tree::ModuleTree;
 use crate::error::FolderError;
 use crate::hcl::Fragment;
 
 const AWS_PORT: u16 = 4566;
-/// Its address in a network namespace. Messages show this one, so that they are the same in every run.
+/// The gate's address for AWS in a network namespace. Messages show this one, so that they are the same in every run.
 pub(super) const USUAL_URL: &str = "http://127.0.0.1:4566";
 
 /// The AWS side of a sandbox.
 #[derive(Debug)]
-pub struct Cloud {
+pub struct AwsSandbox {
     /// The emulator's files.
     pub moto: Moto,
     /// The account that the folders' ARNs are most often in.
     pub account: String,
     /// Where the gate is to serve AWS, and to be the proxy for every other host.
     pub socket: TcpListener,
-    /// That socket's.
+    /// The URL of that socket.
     pub(super) url: String,
     confinement: Confinement,
 }
 
-impl Cloud {
-    /// The emulator, which is fetched if need be, and a network that leads to no cloud. `dir` is the folder that needs them.
+impl AwsSandbox {
+    /// The emulator, which is fetched if need be, and a network that leads to no cloud. `dir` is the folder that needs
+    /// them.
     pub async fn requirements(
         programs: &Programs,
         protection: &Protection,
@@ -62,11 +63,14 @@ impl Cloud {
     }
 
     /// Only a policy of the caller's own account can be attached, so those count first.
-    pub(super) fn adopt_account(&mut self, surveys: &[Survey]) {
-        let documents = surveys.iter().flat_map(|survey| &survey.modules).flat_map(|module| &module.documents);
+    pub(super) fn adopt_account(&mut self, module_trees: &[ModuleTree]) {
+        let documents =
+            module_trees.iter().flat_map(|module_tree| &module_tree.modules).flat_map(|module| &module.documents);
         let fragments = documents.flat_map(|document| &document.outline.fragments);
         let mut counts: BTreeMap<&str, (usize, usize)> = BTreeMap::new();
-        for Fragment::Closed(text) | Fragment::Open(text) in fragments.chain(surveys.iter().flat_map(|it| &it.values)) {
+        for Fragment::Closed(text) | Fragment::Open(text) in
+            fragments.chain(module_trees.iter().flat_map(|it| &it.values))
+        {
             for (account, resource) in text.split(":iam::").skip(1).filter_map(|rest| rest.split_once(':')) {
                 if account.len() == DEFAULT_ACCOUNT.len() && account.bytes().all(|byte| byte.is_ascii_digit()) {
                     let (policies, all) = counts.entry(account).or_default();

@@ -1,5 +1,5 @@
-//! The AWS objects that a change destroys and also creates. AWS mostly refuses the create while the old object is there,
-//! or takes it for that object. The emulator often just makes a second one, and would hide the race.
+//! The AWS objects that a change destroys and also creates. AWS mostly refuses the create while the old object is
+//! there, or takes it for that object. The emulator often just makes a second one, and would hide the race.
 
 use std::collections::BTreeMap;
 
@@ -7,20 +7,21 @@ use applyrace_model::json::entries;
 use applyrace_model::providers::is_in_aws;
 use applyrace_model::resource_types::{is_repeatable, naming_arguments};
 
-use super::objects::{Object, Objects, PROSE};
+use super::objects::{PROSE, PlannedObject, PlannedObjects};
 use crate::plan::Side;
 
 /// The addresses of a destroy and a create of one object. For a replacement they are the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Twins {
-    /// That of the destroy.
+pub struct RecreatedObject {
+    /// The address of the resource that is destroyed.
     pub destroyed: String,
-    /// That of the create.
+    /// The address of the resource that is created.
     pub created: String,
 }
 
-/// Its name and what it belongs to, or with no name, all that it is given. `None` if its provider picks its name.
-fn identity(object: &Object<'_>) -> Option<Vec<String>> {
+/// Returns an object's name and what it belongs to, or if it has no name, all its arguments. `None` if its provider
+/// picks its name.
+fn identity(object: &PlannedObject<'_>) -> Option<Vec<String>> {
     let (kind, node, values) = (&object.change.resource_type, object.node?, object.change.value(object.side));
     let mut identity = vec![kind.clone(), values["region"].to_string()];
     if let Some(name) = &object.name {
@@ -34,7 +35,7 @@ fn identity(object: &Object<'_>) -> Option<Vec<String>> {
     (!has_a_name).then_some(identity)
 }
 
-pub(super) fn of(objects: &Objects<'_>) -> Vec<Twins> {
+pub(super) fn of(objects: &PlannedObjects<'_>) -> Vec<RecreatedObject> {
     let (mut destroyed, mut created) = (BTreeMap::new(), Vec::new());
     for object in objects.acted_on() {
         let (kind, address) = (&object.change.resource_type, &object.change.address);
@@ -49,7 +50,7 @@ pub(super) fn of(objects: &Objects<'_>) -> Vec<Twins> {
         }
     }
     let pair = |(identity, address): (Vec<String>, &String)| {
-        Some(Twins { destroyed: (*destroyed.get(&identity)?).clone(), created: address.clone() })
+        Some(RecreatedObject { destroyed: (*destroyed.get(&identity)?).clone(), created: address.clone() })
     };
     created.into_iter().filter_map(pair).collect()
 }
