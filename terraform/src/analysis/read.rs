@@ -1,4 +1,4 @@
-//! Reads a working copy's files into a [`Tree`].
+//! Reads a working copy's files into a [`BlockTree`].
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;

@@ -63,6 +63,7 @@ pub fn between(applied: &Plan, next: &Plan) -> Drift {
     let mut drift = Drift::default();
     let (applied, next) = (IndexedPlan::new(applied), IndexedPlan::new(next));
     let uses_changed_values = next.uses_changed_values(&applied);
+    // OpenTofu lists each ephemeral resource as a change, and it is reported in its place among the others.
     let mut ephemeral = next.plan.ephemeral().iter().peekable();
     let opened = |it: &OpenedEphemeral| DriftItem { address: it.address.clone(), what: "would be changed".into() };
     for (position, resource) in next.plan.changes().iter().enumerate() {

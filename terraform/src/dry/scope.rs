@@ -96,13 +96,13 @@ pub struct RaceScope {
     pub(super) members: BTreeMap<usize, ScopeRule>,
     /// Every block and value that the tool evaluates for those, on each side.
     pub(super) nodes: [BTreeSet<String>; 2],
-    /// How it was chosen.
+    /// Whether the scope was narrowed down, or is the whole root.
     pub breadth: Breadth,
     /// `None` if it is the whole root.
     pub targets: Option<Targets>,
     /// Whether anything in it needs an API server.
     pub needs_cluster: bool,
-    /// Whether it has a resource in AWS.
+    /// Whether the scope has a resource in AWS.
     pub needs_emulator: bool,
 }
 
@@ -156,7 +156,7 @@ impl RaceScope {
         self.members.is_empty() && self.breadth == Breadth::Scope
     }
 
-    /// Whether it has the resource at this position among the plan's changes.
+    /// Whether the scope has the resource at this position among the plan's changes.
     pub fn has(&self, position: usize) -> bool {
         self.members.contains_key(&position)
     }

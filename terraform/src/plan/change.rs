@@ -170,12 +170,12 @@ impl Change {
         self.previous_address.as_ref().unwrap_or(&self.address)
     }
 
-    /// Whether it is created, updated or destroyed.
+    /// Whether the resource is created, updated or destroyed.
     pub fn is_an_operation(&self) -> bool {
         self.phases().next().is_some()
     }
 
-    /// Whether it is destroyed and created again.
+    /// Whether the resource is destroyed and created again.
     pub fn is_replaced(&self) -> bool {
         self.action.destroys() && self.action.creates()
     }

@@ -25,7 +25,7 @@ pub struct Claim {
     pub extent: Extent,
     /// The field manager, if the resource writes by server-side apply.
     pub manager: Option<String>,
-    /// What its create does if the object is there already.
+    /// What the resource's create does if the object is there already.
     pub on_existing: OnExisting,
     /// Whether the object's name comes from a sensitive value, and must not be shown.
     pub sensitive: bool,

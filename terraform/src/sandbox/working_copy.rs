@@ -161,7 +161,7 @@ impl WorkingCopy {
         self.uninstalled.iter().any(|provider| provider.executable.is_some())
     }
 
-    /// What its commands are kept in.
+    /// Returns the confinement that the copy's commands run in.
     pub fn confinement(&self) -> &Confinement {
         &self.confinement
     }
@@ -176,7 +176,7 @@ impl WorkingCopy {
         &self.layout.root
     }
 
-    /// Whether its Helm releases sign in to their repositories by its own settings.
+    /// Whether the configuration has its own logins for the repositories of its Helm releases.
     pub fn has_chart_logins(&self) -> bool {
         self.facts.has_chart_logins
     }

@@ -89,7 +89,7 @@ pub(super) struct ModuleTree {
 }
 
 impl ModuleTree {
-    /// Runs no tool. Modules that only the tool can find are for [`ModuleTree::add_installed`].
+    /// Runs no tool. Modules that only the tool can find are for [`modules::add_installed`].
     pub(super) async fn of(
         folder: &Folder,
         packages: &Packages,
