@@ -98,9 +98,7 @@ pub(super) fn flows_of<'a>(
     workarounds: &[Workaround],
     variables: FollowedVariables,
 ) -> [Flow<'a>; 2] {
-    [0, 1].map(|side| {
-        Flow::of(&analysed.trees[side], &Marks { analysed: analysed, side, assumed, workarounds, variables })
-    })
+    [0, 1].map(|side| Flow::of(&analysed.trees[side], &Marks { analysed, side, assumed, workarounds, variables }))
 }
 
 /// Whether the other side has no such argument, or it names a file that differs.
