@@ -98,7 +98,7 @@ fn grants(input: &mut Input, size: usize) {
 
 fn run(plan: &str, dot: &str) -> String {
     let (plan, graph) = (Plan::parse("plan", plan.as_bytes()).unwrap(), Graph::parse("graph", dot.as_bytes()).unwrap());
-    check::check(&plan, Some(&graph)).unwrap().to_text()
+    check::to_text(&check::check(&plan, Some(&graph)).unwrap())
 }
 
 fn benchmark(criterion: &mut Criterion) {

@@ -10,7 +10,7 @@ use applyrace_harness::{Change, Harness, Probe, Subject};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Tool;
 use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::Folder;
+use applyrace_terraform::source::Folder;
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -11,7 +11,7 @@ use applyrace_engine::search::{Footprint, StepName, digest};
 use applyrace_engine::trial::ApiWithParts;
 use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_model::json::items;
-use applyrace_model::{Caveat, System, Time};
+use applyrace_model::{Caveat, ReasonKind, System, Time};
 use async_trait::async_trait;
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -225,7 +225,7 @@ impl Api for Aws {
         let State { roles, supplier, .. } = &self.state;
         let supplied = supplier.supplied.iter().cloned().map(Caveat::Supplied);
         let caveats = [Caveat::AwsEmulated].into_iter().chain(supplied).map(Note::Caveat);
-        caveats.chain(roles.doubts().map(Note::Doubt)).collect()
+        caveats.chain(roles.doubts().map(|why| Note::Doubt(ReasonKind::IamUndecided.because(why)))).collect()
     }
 
     async fn snapshot(&mut self) -> Result<()> {

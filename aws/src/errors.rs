@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use applyrace_engine::api::{Answer, Reply};
+use applyrace_engine::history::ErrorClass;
+use applyrace_model::json::text;
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode, header};
 use serde::Deserialize;
@@ -12,7 +14,7 @@ use crate::action::{Action, Protocol};
 use crate::{cbor, parameters};
 
 /// The code of an error that says nothing of the change. A provider passes it on in its own message.
-pub const NOT_EMULATED: &str = "ApplyraceNotEmulated";
+pub(crate) const NOT_EMULATED: &str = "ApplyraceNotEmulated";
 
 const DENIALS: [&str; 3] = ["UnauthorizedOperation", "AccessDenied", "AccessDeniedException"];
 
@@ -47,8 +49,10 @@ impl Refused {
 
     /// What ends a provider's retries. It holds no error code, as the provider would know that and try again.
     pub(crate) fn for_good(last: &Reply) -> Self {
-        let said = last.error().map(|error| error.to_string()).unwrap_or_default();
-        let words = said.split_once(": ").map_or(said.as_str(), |(_, words)| words);
+        let words = match last {
+            Reply::Answer(answer) => text(&answer.body["withoutCode"]).to_owned(),
+            other => other.error().map(|error| error.to_string()).unwrap_or_default(),
+        };
         Self::new(
             400,
             "TimedOut",
@@ -84,25 +88,21 @@ pub fn reply(response: http::Response<Bytes>, action: &Action) -> Reply {
         let fields = parameters::of_document(response.body());
         let field = |names: &[&str]| fields.iter().find(|it| names.contains(&it.member())).map(|it| it.value.as_str());
         let code = field(&["Code", "__type"]).or(response.status().canonical_reason()).unwrap_or_default();
-        body = json!({"message": format!("{code}: {}", field(&["Message", "message"]).unwrap_or_default())});
+        let words = field(&["Message", "message"]).unwrap_or_default();
+        body = json!({"message": format!("{code}: {words}"), "withoutCode": words});
     }
     let raw = if action.protocol == Protocol::Cbor { cbor::as_cbor_response(&response, action) } else { response };
     Reply::Answer(Arc::new(Answer { status: raw.status().as_u16(), body, raw }))
 }
 
-/// What an error of an AWS resource says of its cause.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Objection {
-    /// One of our own rules has refused a call, and each of those is AWS's.
-    OurRule,
-    /// The emulator says that another object is in the way.
-    Clash,
-    /// It says that an object is missing.
-    Absence,
-    Other,
+/// What the emulator lacks, if the error that a provider has printed quotes our own code for that.
+pub fn gap_in(error: &str) -> Option<String> {
+    let (_, why) = error.split_once(NOT_EMULATED)?;
+    Some(why.trim_start_matches([':', ' ']).lines().next().unwrap_or_default().to_owned())
 }
 
-pub fn objection(resource_type: &str, error: &str) -> Objection {
+/// What the error that the provider has printed for a resource of this type says of its cause.
+pub fn classify_error(resource_type: &str, error: &str) -> ErrorClass {
     const CLASHES: [&str; 9] =
         ["already", "duplicate", "inuse", "in use", "dependen", "conflict", "notempty", "not empty", "exists"];
     const ABSENCES: [&str; 7] =
@@ -112,12 +112,12 @@ pub fn objection(resource_type: &str, error: &str) -> Objection {
     let is_ours = crate::knowledge::knowledge().has_refusal_in(error) || error.contains(super::roles::NO_POLICY);
     // EKS is all our own.
     if is_ours || resource_type.starts_with("aws_eks_") {
-        Objection::OurRule
+        ErrorClass::OwnRule
     } else if has(&ABSENCES) {
-        Objection::Absence
+        ErrorClass::Absence
     } else if has(&CLASHES) {
-        Objection::Clash
+        ErrorClass::Clash
     } else {
-        Objection::Other
+        ErrorClass::Other
     }
 }

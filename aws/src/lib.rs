@@ -32,7 +32,7 @@ pub use self::action::{Action, Effect};
 pub use self::api::Aws;
 pub use self::classifier::AwsClassifier;
 pub use self::emulator::Emulator;
-pub use self::errors::{NOT_EMULATED, Objection, objection};
+pub use self::errors::{classify_error, gap_in};
 pub use self::identifiers::steady;
 pub use self::knowledge::LockRule;
 pub use self::listener::{Front, Services};

@@ -1,6 +1,7 @@
 //! What can stop a run.
 
 use applyrace_engine::error::Error as EngineError;
+use applyrace_model::{InconclusiveReason, ReasonKind};
 
 const CHECK_PROGRAM: &str = "check that the program runs by itself; --binary and --bin-dir name another";
 const NOT_YOUR_FAULT: &str =
@@ -28,7 +29,7 @@ pub enum Error {
     Plan(#[from] applyrace_terraform::Error),
     /// A Terraform folder is refused, or could not be made ready.
     #[error(transparent)]
-    Sandbox(#[from] applyrace_terraform::sandbox::Error),
+    Sandbox(#[from] applyrace_terraform::FolderError),
     /// A real program misbehaved outside any trial.
     #[error("{0}\n  help: {CHECK_PROGRAM}")]
     Program(String),
@@ -61,6 +62,22 @@ impl Error {
     /// Whether another change can still be judged.
     pub fn is_of_the_change(&self) -> bool {
         !matches!(self, Self::Start(_) | Self::Engine(EngineError::Server(_) | EngineError::Io { .. }))
+    }
+
+    /// The kind of reason for which a change that ran into it is inconclusive.
+    pub fn reason_kind(&self) -> ReasonKind {
+        match self {
+            _ if self.is_input() => ReasonKind::InvalidInput,
+            Self::NotEmulated { .. } => ReasonKind::EmulatorGap,
+            Self::Assumed(_) => ReasonKind::Placeholder,
+            Self::NotRebuilt(_) => ReasonKind::PlanPartlyRaced,
+            _ => ReasonKind::HarnessError,
+        }
+    }
+
+    /// That reason, in one line.
+    pub(crate) fn reason(&self) -> InconclusiveReason {
+        self.reason_kind().because(self.parts().0.lines().next().unwrap_or_default())
     }
 
     /// What went wrong, and the way out if that is given apart.

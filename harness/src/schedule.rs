@@ -10,7 +10,7 @@ use applyrace_model::{Place, Settings, Time};
 use applyrace_reports::Engine;
 use applyrace_scenarios::{Origin, Scenario};
 use applyrace_terraform::dry::Breadth;
-use applyrace_terraform::sandbox::Folder;
+use applyrace_terraform::source::Folder;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

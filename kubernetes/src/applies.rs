@@ -71,11 +71,12 @@ impl Applies {
         };
         context.requester.after = self.after.take();
         let mut failures: Vec<FailedOperation> = Vec::new();
-        let has_flaw = |failures: &[FailedOperation]| failures.iter().any(|failed| failed.failure.is_flaw());
+        let has_harness_error =
+            |failures: &[FailedOperation]| failures.iter().any(|failed| failed.failure.is_harness_error());
         for (index, &scope) in all.iter().enumerate().skip(first) {
             let mut is_due = scope != Scope::IfFailed || index == first || !failures.is_empty();
             // The budget of faults bounds the reruns.
-            while is_due && !has_flaw(&failures) {
+            while is_due && !has_harness_error(&failures) {
                 self.begin(&mut context).await;
                 failures = apply(&mut context, Turn { index, scope, follows_failure: !failures.is_empty() }).await;
                 is_due = !failures.is_empty() && context.ask(|reply| Message::IsRerunDue { reply }).await;

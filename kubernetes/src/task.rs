@@ -80,7 +80,7 @@ impl Task {
 
     async fn call(&mut self, built: Built, is_poll: bool) -> Attempt<Value> {
         let request =
-            built.map_err(|cause| Failure::Flaw(format!("cannot build a request: {cause}")))?.map(Bytes::from);
+            built.map_err(|cause| Failure::harness_error(format!("cannot build a request: {cause}")))?.map(Bytes::from);
         let mut retries = 0;
         loop {
             let awaits = self.context.requester.after.last().copied().filter(|_| is_poll);

@@ -29,6 +29,8 @@ pub enum ReasonKind {
     FilesUnavailable,
     /// The apply may start from another state, as the backend or the root has moved.
     StateMoves,
+    /// A file has changed that no root is known to load.
+    FileNotLoaded,
     /// It is not known which tool applies the root.
     UnknownTool,
     /// The configuration presupposes something that is not here.
@@ -74,6 +76,7 @@ impl ReasonKind {
             Self::ChartUnavailable => "chart-unavailable",
             Self::FilesUnavailable => "files-unavailable",
             Self::StateMoves => "state-moves",
+            Self::FileNotLoaded => "file-not-loaded",
             Self::UnknownTool => "unknown-tool",
             Self::MissingPrerequisite => "missing-prerequisite",
             Self::SeveralClusters => "several-clusters",

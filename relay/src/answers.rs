@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
-use applyrace_model::providers::{Role, role_of};
+use applyrace_model::providers::{ProviderRole, role_of};
 use async_trait::async_trait;
 use bytes::Bytes;
 use rmpv::Value;
@@ -93,11 +93,13 @@ impl Provider for Repeating {
 
 impl Creation {
     fn of(side: Side, address: String, resource_type: &str, call: &Bytes) -> Option<Self> {
-        (role_of(resource_type) == Some(Role::Generator) && values::read(call, PRIOR_STATE).is_nil()).then(|| Self {
-            key: (side, address, digest(&wire::field(call, PLANNED_STATE))),
-            planned: values::read(call, PLANNED_STATE),
-            may_be_saved: SAVED.iter().any(|prefix| resource_type.starts_with(prefix)),
-        })
+        (role_of(resource_type) == Some(ProviderRole::Generator) && values::read(call, PRIOR_STATE).is_nil()).then(
+            || Self {
+                key: (side, address, digest(&wire::field(call, PLANNED_STATE))),
+                planned: values::read(call, PLANNED_STATE),
+                may_be_saved: SAVED.iter().any(|prefix| resource_type.starts_with(prefix)),
+            },
+        )
     }
 
     fn unknown(&self) -> impl Iterator<Item = &str> {

@@ -1,8 +1,6 @@
 //! The result of a run, as `report.json` holds it.
 
-use applyrace_model::Tool;
-use applyrace_model::Verb;
-use applyrace_model::{Caveat, Settings, Time, Verdict};
+use applyrace_model::{Caveat, InconclusiveReason, Settings, Time, Tool, Verb, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::{Fix, Location, Merged, Raced, Review};
@@ -167,6 +165,9 @@ pub struct Row {
     /// Why it is inconclusive.
     #[serde(default)]
     pub reason: Option<String>,
+    /// The code of each kind of reason in `reason`. The first release gave none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reason_codes: Vec<String>,
     /// The trials that the exhaustive search ran.
     #[serde(default)]
     pub searched: u64,
@@ -209,6 +210,19 @@ pub struct Row {
 }
 
 impl Row {
+    /// Says why the row is inconclusive, or that it is not.
+    pub fn set_reason(&mut self, reason: Option<InconclusiveReason>) {
+        self.reason_codes = reason.iter().flat_map(InconclusiveReason::codes).map(str::to_owned).collect();
+        self.reason = reason.map(|reason| reason.to_string());
+    }
+
+    /// The row, made inconclusive for this reason.
+    pub fn with_reason(mut self, reason: InconclusiveReason) -> Self {
+        self.verdict = Verdict::Inconclusive;
+        self.set_reason(Some(reason));
+        self
+    }
+
     /// Adds a caveat's words, as `clean` leaves them, and its code.
     pub fn add_caveat(&mut self, caveat: &Caveat, clean: impl Fn(&str) -> String) {
         self.caveats.push(clean(&caveat.to_string()));

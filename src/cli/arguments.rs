@@ -9,7 +9,8 @@ use applyrace_k3s::{ClusterChoice, Release};
 use applyrace_model::Tool;
 use applyrace_programs::{Build, Program, Programs};
 use applyrace_reports::Engine;
-use applyrace_terraform::chart::{GivenChart, Sources};
+use applyrace_terraform::chart::ChartSources;
+use applyrace_terraform::source::GivenChart;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
@@ -253,8 +254,8 @@ pub(super) struct ChartArguments {
 }
 
 impl ChartArguments {
-    pub(super) fn sources(&self, may_fetch: bool) -> Sources {
-        Sources { root: self.root.clone(), given: self.charts.clone(), may_fetch }
+    pub(super) fn sources(&self, may_fetch: bool) -> ChartSources {
+        ChartSources { root: self.root.clone(), given: self.charts.clone(), may_fetch }
     }
 }
 

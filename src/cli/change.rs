@@ -4,11 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use applyrace_harness::{Given, Subject};
-use applyrace_model::Tool;
-use applyrace_model::did_you_mean;
+use applyrace_model::{Tool, did_you_mean};
 use applyrace_scenarios::format::{ChangeKeys, CommonFault};
-use applyrace_terraform::chart::GivenChart;
-use applyrace_terraform::sandbox::Package;
+use applyrace_terraform::source::{GivenChart, Package};
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 
 use super::arguments::{ChartArguments, ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};

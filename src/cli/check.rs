@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use applyrace_programs::Programs;
 use applyrace_reports::escape::plain;
-use applyrace_terraform::check::{self, FindingId, Severity, Verdict};
-use applyrace_terraform::{Graph, Plan};
+use applyrace_terraform::check::{self, CheckVerdict, FindingId, Severity};
+use applyrace_terraform::{Graph, Plan, chart};
 use clap::{Args, ValueEnum};
 
 use super::arguments::ChartArguments;
@@ -60,22 +60,22 @@ pub(super) fn check(arguments: &Check) -> Result<Exit, Failure> {
     }
     let report = report(arguments)?;
     print(&match arguments.format {
-        Format::Text => report.to_text(),
-        Format::Json => report.to_json(),
-        Format::Markdown => report.to_markdown(),
+        Format::Text => check::to_text(&report),
+        Format::Json => check::to_json(&report),
+        Format::Markdown => check::to_markdown(&report),
     });
     Ok(match report.verdict() {
-        Verdict::Unsafe => Exit::Unexpected,
+        CheckVerdict::Unsafe => Exit::Unexpected,
         _ if arguments.strict && report.count(Severity::Warning) > 0 => Exit::Unexpected,
-        Verdict::CannotJudge => Exit::Inconclusive,
+        CheckVerdict::CannotJudge => Exit::Inconclusive,
         _ if arguments.strict && report.unjudged.iter().any(|change| change.doubt.is_about_a_chart()) => {
             Exit::Inconclusive
         }
-        Verdict::Warnings | Verdict::NothingFound | Verdict::Safe => Exit::Success,
+        CheckVerdict::Warnings | CheckVerdict::NothingFound | CheckVerdict::Safe => Exit::Success,
     })
 }
 
-fn report(arguments: &Check) -> Result<check::Report, Failure> {
+fn report(arguments: &Check) -> Result<check::CheckReport, Failure> {
     let mut accepted = arguments.accept.clone();
     for file in &arguments.accept_file {
         accepted.extend(FindingId::read_list(file)?);
@@ -86,8 +86,8 @@ fn report(arguments: &Check) -> Result<check::Report, Failure> {
     if charts.root.is_some() || !charts.charts.is_empty() {
         let programs = arguments.bin_dir.iter().cloned().fold(Programs::new(), Programs::with_bin_dir);
         let programs = if arguments.offline { programs.offline() } else { programs };
-        runtime()?.block_on(plan.read_charts(&charts.sources(charts.root.is_some()), &programs))?;
-        plan.unread_charts().iter().for_each(|line| note(&format!("note: {}", plain(line))));
+        runtime()?.block_on(chart::read_charts(&mut plan, &charts.sources(charts.root.is_some()), &programs))?;
+        chart::unread_charts(&plan).iter().for_each(|line| note(&format!("note: {}", plain(line))));
     }
     let mut report = check::check(&plan, graph.as_ref())?;
     report.accept(accepted);

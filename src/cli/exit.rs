@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use applyrace_model::Verdict;
+use applyrace_model::{ReasonKind, Verdict};
 use applyrace_reports::Report;
 
 use super::output::note;
@@ -31,6 +31,8 @@ impl Exit {
 #[derive(Clone, Debug)]
 pub(super) struct Failure {
     pub(super) exit: Exit,
+    /// What a report calls it, if it leaves a root inconclusive.
+    pub(super) kind: ReasonKind,
     pub(super) cause: String,
     /// The way out, unless the cause ends with it. It is for whoever ran the command, and stays out of reports.
     pub(super) help: Option<String>,
@@ -38,11 +40,16 @@ pub(super) struct Failure {
 
 impl Failure {
     pub(super) fn input(cause: impl Display, help: impl Display) -> Self {
-        Self { exit: Exit::BadInput, cause: cause.to_string(), help: Some(help.to_string()) }
+        Self {
+            exit: Exit::BadInput,
+            kind: ReasonKind::InvalidInput,
+            cause: cause.to_string(),
+            help: Some(help.to_string()),
+        }
     }
 
     pub(super) fn harness(cause: impl Display, help: impl Display) -> Self {
-        Self { exit: Exit::Inconclusive, ..Self::input(cause, help) }
+        Self { exit: Exit::Inconclusive, kind: ReasonKind::HarnessError, ..Self::input(cause, help) }
     }
 
     pub(super) fn print(&self) -> Exit {
@@ -62,12 +69,12 @@ impl From<applyrace_model::Error> for Failure {
 
 impl From<applyrace_terraform::Error> for Failure {
     fn from(error: applyrace_terraform::Error) -> Self {
-        Self { exit: Exit::BadInput, cause: error.to_string(), help: None }
+        Self { exit: Exit::BadInput, kind: ReasonKind::InvalidInput, cause: error.to_string(), help: None }
     }
 }
 
-impl From<applyrace_terraform::sandbox::Error> for Failure {
-    fn from(error: applyrace_terraform::sandbox::Error) -> Self {
+impl From<applyrace_terraform::FolderError> for Failure {
+    fn from(error: applyrace_terraform::FolderError) -> Self {
         applyrace_harness::Error::from(error).into()
     }
 }
@@ -75,6 +82,6 @@ impl From<applyrace_terraform::sandbox::Error> for Failure {
 impl From<applyrace_harness::Error> for Failure {
     fn from(error: applyrace_harness::Error) -> Self {
         let (exit, (cause, help)) = (if error.is_input() { Exit::BadInput } else { Exit::Inconclusive }, error.parts());
-        Self { exit, cause, help: help.map(str::to_owned) }
+        Self { exit, kind: error.reason_kind(), cause, help: help.map(str::to_owned) }
     }
 }

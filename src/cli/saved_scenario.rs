@@ -9,7 +9,7 @@ use applyrace_reports::Report;
 use applyrace_reports::escape::plain;
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{built_in_names, scenario_text};
-use applyrace_terraform::sandbox::Folder;
+use applyrace_terraform::source::Folder;
 
 use super::exit::Failure;
 use super::output::show;

@@ -1,12 +1,13 @@
 //! A change is never blamed for what our own stand-ins lack or get wrong.
 
+use std::os::unix::fs::PermissionsExt;
+use std::sync::atomic::Ordering::SeqCst;
+
 use applyrace_harness::{Activity, Change, Harness, Options, Progress, Subject};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Tool;
 use applyrace_programs::{Program, Programs};
-use applyrace_terraform::sandbox::Folder;
-use std::os::unix::fs::PermissionsExt;
-use std::sync::atomic::Ordering::SeqCst;
+use applyrace_terraform::source::Folder;
 
 use crate::charts::serve_chart;
 use crate::common::Ran;

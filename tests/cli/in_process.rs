@@ -5,7 +5,6 @@ use applyrace_k3s::ClusterChoice;
 use applyrace_model::Tool;
 use applyrace_programs::Programs;
 use applyrace_reports::Row;
-use applyrace_terraform::sandbox::{self};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::common::Folder;
@@ -32,7 +31,7 @@ impl Judge {
         // The folder is not the working directory, so it has to be a repository for the two sides to share its files.
         std::fs::create_dir_all(folder.path(".git")).unwrap();
         self.runtime.block_on(async {
-            let dir = async |name| sandbox::Folder::Dir(folder.path(name)).pinned().await.unwrap();
+            let dir = async |name| applyrace_terraform::source::Folder::Dir(folder.path(name)).pinned().await.unwrap();
             let setup_file = Some(folder.path("setup.yaml")).filter(|file| file.exists());
             let mut change = Change { setup_file, ..Change::new(Tool::Tofu, dir("after").await) };
             if folder.path("before").exists() {

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 
 use applyrace_model::Tool;
 use applyrace_programs::Programs;
-use applyrace_terraform::sandbox::{self, Inputs, Sandbox};
+use applyrace_terraform::sandbox::{Inputs, Sandbox};
 
 use crate::common::{Folder, files_under};
 use crate::hcl::resource;
@@ -81,7 +81,7 @@ fn a_unit_s_race_is_found_and_fixed_with_no_state_or_account_reached() {
 }
 
 async fn prepare(folder: &Folder, inputs: &Inputs) -> Result<Sandbox, String> {
-    let unit = [sandbox::Folder::Dir(folder.path("unit"))];
+    let unit = [applyrace_terraform::source::Folder::Dir(folder.path("unit"))];
     let programs = Programs::new().allowing_read(folder.path("").canonicalize().unwrap());
     let prepared = Sandbox::prepare(Tool::Tofu, &programs, None, &unit, inputs).await;
     prepared.map(|(sandbox, _)| sandbox).map_err(|error| error.to_string())
@@ -135,7 +135,7 @@ async fn nothing_runs_or_is_written_unless_it_is_allowed() {
     );
     let folder = unit_with("include { path = \"../hook.hcl\" }");
     folder.write("hook.hcl", hook("apply"));
-    assert!(prepare(&folder, &allowed).await.unwrap().doubts()[0].contains("hook a"));
+    assert!(prepare(&folder, &allowed).await.unwrap().doubts()[0].to_string().contains("hook a"));
 }
 
 #[tokio::test]
@@ -172,7 +172,9 @@ async fn a_file_that_no_string_names_is_there_or_else_the_verdict_is_in_doubt() 
     assert!(sandbox.types().contains("terraform_data") && sandbox.doubts().is_empty());
 
     std::fs::File::create(folder.path("large")).unwrap().set_len(100 << 20).unwrap();
-    assert!(prepare(&folder, &inputs).await.unwrap().doubts()[0].contains("terragrunt.hcl:6 looks for files"));
+    assert!(
+        prepare(&folder, &inputs).await.unwrap().doubts()[0].to_string().contains("terragrunt.hcl:6 looks for files")
+    );
 
     let only_for_apply = |argument| {
         format!(

@@ -22,7 +22,7 @@ async fn a_lock_file_or_a_constraint_picks_the_provider() {
         "terraform {\nrequired_providers {\ntime = { version = \"~> 0.9.0\" }\n}\n}\nprovider \"null\" {}",
     );
     folder.write(".terraform.lock.hcl", locked("null", "3.2.1"));
-    let root = [sandbox::Folder::Dir(folder.path(""))];
+    let root = [applyrace_terraform::source::Folder::Dir(folder.path(""))];
     let (_sandbox, copies) =
         Sandbox::prepare(Tool::Tofu, &Programs::new(), None, &root, &Inputs::default()).await.unwrap();
     let files: Vec<_> =
@@ -87,7 +87,7 @@ async fn slow_offline_the_tool_is_one_that_the_cache_has() {
     folder.write("root/main.tf", "");
     let programs = Programs::new().with_cache_dir(folder.path("cache"));
     let cached = programs.path_of(older).await.unwrap();
-    let root = [sandbox::Folder::Dir(folder.path("root"))];
+    let root = [applyrace_terraform::source::Folder::Dir(folder.path("root"))];
     let (_sandbox, copies) =
         Sandbox::prepare(Tool::Terraform, &programs.offline(), None, &root, &Inputs::default()).await.unwrap();
     assert_eq!(copies[0].command().as_std().get_program(), cached);

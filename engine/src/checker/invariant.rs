@@ -1,5 +1,6 @@
 //! One of a scenario's invariants.
 
+use applyrace_model::ReasonKind;
 use async_trait::async_trait;
 
 use super::{Checker, Finding, Moment};
@@ -40,7 +41,9 @@ impl Checker for Invariant {
                 self.always.iter().chain(&self.finally).for_each(|condition| breach.concerns.merge(condition.reads()));
                 Finding::Broken(breach)
             }
-            Err(why) => Finding::Unknown(format!("invariant \"{}\": {why}", self.name)),
+            Err(why) => {
+                Finding::Unknown(ReasonKind::ScenarioFailed.because(format!("invariant \"{}\": {why}", self.name)))
+            }
         }])
     }
 }

@@ -2,7 +2,7 @@
 
 pub mod invariant;
 
-use applyrace_model::{Caveat, ObjectId};
+use applyrace_model::{Caveat, InconclusiveReason, ObjectId};
 use async_trait::async_trait;
 
 use crate::api::{Apis, Query};
@@ -33,11 +33,11 @@ pub enum Finding {
     /// At the end, the order is wrong. Before that, an outage begins.
     Broken(Breach),
     /// Why it cannot be told. Unless the order is wrong anyway, the trial has no outcome.
-    Unknown(String),
+    Unknown(InconclusiveReason),
     /// Why the trial has no outcome, whatever else was found.
-    Void(String),
+    Void(InconclusiveReason),
     /// Why no good verdict can be given. The search goes on, as it may still find a failure.
-    Doubt(String),
+    Doubt(InconclusiveReason),
     /// It ends right, but with data gone for good.
     Lost(Breach),
     /// What the order leaves behind, which must be the same in every order.

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::Doubt;
+use super::SearchProblem;
 use super::tally::{Example, Source, Tally};
 use crate::error::Result;
 use crate::history::{Class, EndState, Reference};
@@ -60,7 +60,7 @@ pub(super) async fn compare(runner: &mut Runner<'_>, tally: &mut Tally) -> Resul
             match runner.run(&mut Guided::along(&ended.trace), &|_, _| false).await?.ending.map(|outcome| outcome.end) {
                 Ok(Some(again)) => tally.chance.learn(&ended.end, &again),
                 _ => {
-                    tally.doubt(Doubt::TwoEndings);
+                    tally.doubt(SearchProblem::TwoEndings);
                     return Ok(());
                 }
             }
@@ -76,7 +76,7 @@ pub(super) async fn compare(runner: &mut Runner<'_>, tally: &mut Tally) -> Resul
         }
         _ => {
             runner.experiment.reference = None;
-            tally.doubt(Doubt::TwoEndings);
+            tally.doubt(SearchProblem::TwoEndings);
         }
     }
     Ok(())

@@ -3,10 +3,10 @@
 mod combine;
 mod cost;
 mod culprits;
-mod doubt;
 mod edges;
 mod ends;
 mod explain;
+mod problem;
 mod sampling;
 mod shrink;
 mod tally;
@@ -18,8 +18,8 @@ use applyrace_reports::{Explanation, Sampler};
 
 use self::combine::{Standings, Suspect};
 pub use self::culprits::Culprits;
-pub use self::doubt::Doubt;
 pub use self::explain::explain;
+use self::problem::SearchProblem;
 use self::sampling::Sampling;
 use self::tally::Source;
 pub use self::tally::{Example, Tally};
@@ -299,7 +299,7 @@ impl Explorer<'_, '_> {
                 Ok(outcome) if outcome.class() == worst.outcome.class() => {
                     worst = Example { trace, outcome, history, ..worst }
                 }
-                _ => self.tally.doubt(Doubt::NotRepeated),
+                _ => self.tally.doubt(SearchProblem::NotRepeated),
             }
         }
         let explanation = explain(self.runner, &worst, &needs)?;

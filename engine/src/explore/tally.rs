@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use applyrace_model::{Caveat, ScenarioPart, Time, Verdict};
+use applyrace_model::{Caveat, InconclusiveReason, ScenarioPart, Time, Verdict};
 use applyrace_reports::{Groups, Rate, Recovery, Row, Sampler};
 
 use super::combine::Judged;
 use super::cost::Costs;
 use super::ends::{self, Ended};
-use super::{Culprits, Doubt, Progress};
+use super::{Culprits, Progress, SearchProblem};
 use crate::history::{Chance, Class, Halt, History, Note, Outcome, Redactor, Reference};
 use crate::search::{ChoiceKind, Grouping, Stop, Trace};
 use crate::trial::{Control, Experiment, TrialResult};
@@ -58,7 +58,7 @@ pub struct Tally {
     coverage: Coverage,
     is_finished: bool,
     /// Why the trials cannot vouch for the strategy. Only the first reason is kept.
-    doubt: Option<Doubt>,
+    doubt: Option<InconclusiveReason>,
     hangs: u32,
     ranges: BTreeSet<(String, Time, Time)>,
     caveats: BTreeSet<Caveat>,
@@ -99,7 +99,7 @@ impl Tally {
 
     pub(super) fn note(&mut self, note: Note) {
         match note {
-            Note::Doubt(why) => self.doubt(Doubt::Unjudged(why)),
+            Note::Doubt(why) => self.doubt(why),
             Note::Caveat(caveat) => self.caveats.extend([caveat]),
         }
     }
@@ -187,13 +187,13 @@ impl Tally {
         let order = trace.order();
         match self.orders.get(&order) {
             Some(&known) if known == class => return,
-            Some(_) => self.doubt(Doubt::TwoEndings),
+            Some(_) => self.doubt(SearchProblem::TwoEndings),
             None if self.coverage != Coverage::Exhausted => {}
             // Durations between the ends make countless orders, and which of a program's like reads is which can
             // vary between two traces of one order. Such a sample counts if it shows something new.
             None if (self.control != Control::Exact || !trace.keeps_to_ends()) && !is_new_class => return,
             None if !trace.keeps_to_ends() || self.grouping.as_ref().is_some_and(|groups| groups.covers(trace)) => {}
-            None => self.doubt(Doubt::MissedOrder),
+            None => self.doubt(SearchProblem::MissedOrder),
         }
         let known = self.orders.entry(order).or_insert(class);
         *known = class.max(*known);
@@ -206,15 +206,13 @@ impl Tally {
             Halt::Hung(_) => 1,
             _ => 0,
         };
-        match halt {
-            Halt::Stopped(Stop::Redundant) => {}
-            Halt::Stopped(Stop::Diverged(how)) => self.doubt(Doubt::RequestsVary(how.clone())),
-            _ => self.doubt(Doubt::Unjudged(halt.to_string())),
+        if !matches!(halt, Halt::Stopped(Stop::Redundant)) {
+            self.doubt(halt.reason());
         }
     }
 
-    pub fn doubt(&mut self, doubt: Doubt) {
-        self.doubt.get_or_insert(doubt);
+    pub fn doubt(&mut self, reason: impl Into<InconclusiveReason>) {
+        self.doubt.get_or_insert(reason.into());
     }
 
     pub(super) fn group(&mut self, grouping: Option<&Grouping>) {
@@ -280,11 +278,11 @@ impl Tally {
     }
 
     /// Why no good verdict can be given.
-    fn reservation(&self) -> Option<Doubt> {
+    fn reservation(&self) -> Option<InconclusiveReason> {
         self.doubt.clone().or(match self.coverage {
-            _ if !self.is_finished => Some(Doubt::Unfinished),
-            Coverage::RanOut(budget) if self.rates.is_empty() => Some(Doubt::OutOfBudget(budget)),
-            _ if self.classes.is_empty() => Some(Doubt::NoTrial),
+            _ if !self.is_finished => Some(SearchProblem::Unfinished.into()),
+            Coverage::RanOut(budget) if self.rates.is_empty() => Some(SearchProblem::OutOfBudget(budget).into()),
+            _ if self.classes.is_empty() => Some(SearchProblem::NoTrial.into()),
             _ => None,
         })
     }
@@ -331,8 +329,8 @@ impl Tally {
         row.recovery = self.worst.as_ref().and_then(|worst| worst.recovery);
         row.rates = self.rates.values().copied().collect();
         row.cost = self.cost.as_ref().map(|(_, costs)| costs.summary());
-        row.reason =
-            reservation.filter(|_| row.verdict == Verdict::Inconclusive).map(|why| redactor.clean(&why.to_string()));
+        let reason = if row.verdict == Verdict::Inconclusive { reservation } else { None };
+        row.set_reason(reason.map(|reason| redactor.clean_reason(&reason)));
         row.caveat_codes = Some(Vec::new());
         self.caveats(row.verdict).iter().for_each(|caveat| row.add_caveat(caveat, |words| redactor.clean(words)));
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use applyrace_model::Code;
+use applyrace_model::{Code, InconclusiveReason, ReasonKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RequestError {
@@ -37,10 +37,20 @@ pub enum Failure {
     Killed,
     /// The scenario or the harness is at fault, so the trial says nothing about the strategy.
     #[error("{0}")]
-    Flaw(String),
+    HarnessError(InconclusiveReason),
 }
 
 impl Failure {
+    /// A failure of applyrace, of a program that it runs, or of the machine.
+    pub fn harness_error(words: impl Into<String>) -> Self {
+        Self::HarnessError(ReasonKind::HarnessError.because(words))
+    }
+
+    /// A failure that shows the scenario to be wrong, such as an expression that cannot be evaluated.
+    pub fn scenario_error(words: impl Into<String>) -> Self {
+        Self::HarnessError(ReasonKind::ScenarioFailed.because(words))
+    }
+
     pub fn is(&self, status: u16) -> bool {
         self.is_among(&[Code::Status(status)])
     }
@@ -49,8 +59,8 @@ impl Failure {
         matches!(self, Self::Request(error) if codes.contains(&error.code()))
     }
 
-    pub fn is_flaw(&self) -> bool {
-        matches!(self, Self::Flaw(_))
+    pub fn is_harness_error(&self) -> bool {
+        matches!(self, Self::HarnessError(_))
     }
 }
 
@@ -61,11 +71,33 @@ pub struct FailedOperation {
     /// An operation's name, a resource's address or a place in a file. Empty for the actor as a whole.
     pub operation: String,
     pub failure: Failure,
+    /// What the program's words for the failure say of its cause.
+    pub class: ErrorClass,
+}
+
+/// What kind of error a program has reported. Its words are read once, where its output is, and never searched again.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum ErrorClass {
+    /// Nothing more is known.
+    #[default]
+    Other,
+    /// An emulator lacks something, which these words name.
+    EmulatorGap(String),
+    /// One of the refusals that applyrace adds to an emulator, each of which the real system has.
+    OwnRule,
+    /// The server says that another object is in the way.
+    Clash,
+    /// The server says that an object is missing.
+    Absence,
+    /// The configuration's resources depend on each other in a circle.
+    Cycle,
+    /// The provider has contradicted its own plan for the resource at this address.
+    Inconsistent(String),
 }
 
 impl From<Failure> for FailedOperation {
     fn from(failure: Failure) -> Self {
-        Self { operation: String::new(), failure }
+        Self { operation: String::new(), failure, class: ErrorClass::Other }
     }
 }
 

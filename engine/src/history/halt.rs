@@ -1,6 +1,6 @@
 //! Why a trial has no outcome.
 
-use applyrace_model::ObjectId;
+use applyrace_model::{InconclusiveReason, ObjectId, ReasonKind};
 
 use crate::error::Error;
 use crate::search::{StepName, Stop};
@@ -13,10 +13,22 @@ pub enum Halt {
     Hung(#[from] Hang),
     /// Something that the verdict rests on could not be evaluated.
     #[error("{0}")]
-    Unjudged(String),
+    Unjudged(InconclusiveReason),
     /// The harness cannot go on.
     #[error(transparent)]
     Broken(#[from] Error),
+}
+
+impl Halt {
+    /// What it means for the verdict.
+    pub fn reason(&self) -> InconclusiveReason {
+        match self {
+            Self::Stopped(stop) => ReasonKind::NotRepeatable.because(format!("the requests vary between runs: {stop}")),
+            Self::Hung(_) => ReasonKind::NeverEnds.because(self.to_string()),
+            Self::Unjudged(reason) => reason.clone(),
+            Self::Broken(error) => ReasonKind::HarnessError.because(error.to_string()),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

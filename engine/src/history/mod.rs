@@ -11,11 +11,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 pub use applyrace_model::HIDDEN;
-use applyrace_model::{Caveat, ObjectId, ScenarioPart, Time};
+use applyrace_model::{Caveat, InconclusiveReason, ObjectId, ScenarioPart, Time};
 use serde_json::Value;
 
 pub use self::end_state::{Chance, Departure, EndState, Fields, ObjectEnd, Reference};
-pub use self::failure::{Attempt, FailedOperation, Failure, RequestError};
+pub use self::failure::{Attempt, ErrorClass, FailedOperation, Failure, RequestError};
 pub use self::halt::Halt;
 pub(crate) use self::halt::Hang;
 pub use self::label::{Action, Label};
@@ -92,7 +92,7 @@ pub struct Record {
 pub enum Note {
     Caveat(Caveat),
     /// With this, no good verdict can be given.
-    Doubt(String),
+    Doubt(InconclusiveReason),
 }
 
 /// What a strategy spent in one race.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use applyrace_model::{HIDDEN, Secrets};
+use applyrace_model::{HIDDEN, InconclusiveReason, Secrets};
 use regex::Regex;
 use serde_json::Value;
 
@@ -61,6 +61,11 @@ impl Redactor {
     /// For a text made of names. Another secret may be any common word, and hiding that would tell what it is.
     pub fn clean_names(&self, text: &str) -> String {
         self.names.borrow().iter().fold(text.to_owned(), |text, (_, name)| text.replace(name, HIDDEN))
+    }
+
+    /// The reason with no secret in its words.
+    pub fn clean_reason(&self, reason: &InconclusiveReason) -> InconclusiveReason {
+        reason.reworded(|words| self.clean(words))
     }
 
     pub fn clean(&self, text: &str) -> String {

@@ -1,12 +1,12 @@
 //! What trials add up to.
 
 use applyrace_model::Verdict::{Degraded, Fails, Flaky, Inconclusive, Survives};
-use applyrace_model::{Caveat, ScenarioPart, Span, Time, Verb};
+use applyrace_model::{Caveat, ReasonKind, ScenarioPart, Span, Time, Verb};
 use applyrace_reports::Recovery;
 
 use super::Toy;
 use super::script::Op::{self, Delete, Get, Increment, Put, PutAnywhere, Sleep};
-use crate::explore::{Doubt, Options, Search};
+use crate::explore::{Options, Search};
 use crate::gate::filters::Matcher;
 use crate::history::Note;
 use crate::trial::Budget;
@@ -63,6 +63,7 @@ async fn what_cannot_be_evaluated_never_survives_and_never_hides_a_failure() {
     };
     let row = unknown(Toy::new(&WRITERS)).judge().await;
     assert_eq!((row.verdict, row.exhaustive), (Inconclusive, false));
+    assert_eq!(row.reason_codes, ["scenario-failed"]);
     assert_eq!(unknown(Toy::new(&[("x", &[Get("b")])])).judge().await.verdict, Fails);
 }
 
@@ -70,7 +71,7 @@ async fn what_cannot_be_evaluated_never_survives_and_never_hides_a_failure() {
 async fn a_doubt_from_the_set_up_outranks_a_good_verdict_and_is_a_caveat_on_a_bad_one() {
     for (least, verdict, caveats) in [(1, Inconclusive, 0), (2, Flaky, 1)] {
         let mut toy = Toy::new(&WRITERS).finally(&["a"], move |values| values[0] >= Some(least));
-        toy.experiment.notes.push(Note::Doubt("a part was left out".to_owned()));
+        toy.experiment.notes.push(Note::Doubt(ReasonKind::PlanPartlyRaced.because("a part was left out")));
         let row = toy.judge().await;
         assert_eq!((row.verdict, row.caveats.len(), row.reason.is_some()), (verdict, caveats, caveats == 0));
     }
@@ -82,13 +83,14 @@ async fn a_program_that_does_not_repeat_itself_is_inconclusive() {
     toy.experiment.budget = Budget::FOR_PROGRAMS;
     let row = toy.judge().await;
     assert_eq!((row.verdict, row.exhaustive), (Inconclusive, false));
+    assert_eq!(row.reason_codes, ["not-repeatable"]);
 }
 
 #[tokio::test]
 async fn a_search_past_its_budget_is_inconclusive_or_says_that_it_sampled() {
     let mut toy = Toy::new(&WRITERS);
     let row = toy.judge_with(&Options { search: Search::Exhaustive, trials: Some(2), ..Options::default() }).await;
-    assert_eq!((row.verdict, row.reason), (Inconclusive, Some(Doubt::OutOfBudget(2).to_string())));
+    assert_eq!((row.verdict, row.reason_codes), (Inconclusive, vec!["out-of-budget".to_owned()]));
     let row = toy.judge_with(&Options { trials: Some(2), ..Options::default() }).await;
     assert_eq!((row.verdict, row.exhaustive, row.caveat_codes.unwrap()), (Survives, false, vec!["sampled".to_owned()]));
 }

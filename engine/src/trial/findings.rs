@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use applyrace_model::Time;
+use applyrace_model::{InconclusiveReason, Time};
 
 use crate::checker::{Finding, Moment};
 use crate::history::{Breach, EndState, Halt, History, Note, Outage, Outcome, Point, Reference};
@@ -14,7 +14,7 @@ pub(super) struct Findings {
     losses: Vec<Breach>,
     end: Option<Rc<EndState>>,
     /// The first thing that could not be told.
-    unknown: Option<String>,
+    unknown: Option<InconclusiveReason>,
 }
 
 impl Findings {

@@ -11,7 +11,7 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 use std::time::Duration;
 
-use applyrace_model::{Role, ScenarioPart, Time};
+use applyrace_model::{ReasonKind, Role, ScenarioPart, Time};
 use futures::FutureExt;
 use futures::channel::oneshot::Sender;
 use futures::future::LocalBoxFuture;
@@ -234,8 +234,12 @@ impl<'t> Trial<'t> {
         let now = self.now();
         match message {
             Message::Send { request, sending, reply } => {
-                let unknown =
-                    || Halt::Unjudged(format!("{} asked for something that is not a resource", requester.actor));
+                let unknown = || {
+                    Halt::Unjudged(
+                        ReasonKind::HarnessError
+                            .because(format!("{} asked for something that is not a resource", requester.actor)),
+                    )
+                };
                 let call = Call { is_poll: sending.is_poll, ..self.classifiers.parse(&request).ok_or_else(unknown)? };
                 let held = Box::new(HeldCall { name: StepName::default(), call, requester, sending });
                 match self.waiting.unchanged(&self.history.records, &held.sending.repeats, now) {
@@ -354,7 +358,9 @@ impl<'t> Trial<'t> {
                 continue;
             }
             let truth = when.holds(&mut self.apis).await?;
-            if truth.map_err(|why| Halt::Unjudged(format!("the `when` of \"{operation}\": {why}")))? {
+            if truth.map_err(|why| {
+                Halt::Unjudged(ReasonKind::ScenarioFailed.because(format!("the `when` of \"{operation}\": {why}")))
+            })? {
                 self.waiting.fire(index, here.steps.checked_sub(1));
                 self.history.used.insert(ScenarioPart::Operation(operation.clone()));
             }
@@ -367,18 +373,26 @@ impl<'t> Trial<'t> {
         let (index, failures) = match done {
             Done::Actor(index, failures) => (index, failures),
             Done::Chore(result) => {
-                return result.map_err(|failure| Halt::Unjudged(format!("a controller's stand-in failed: {failure}")));
+                return result.map_err(|failure| {
+                    Halt::Unjudged(
+                        ReasonKind::HarnessError.because(format!("a controller's stand-in failed: {failure}")),
+                    )
+                });
             }
         };
         let (name, role) = (self.actors[index].name(), self.actors[index].role());
-        for FailedOperation { operation, failure } in &failures {
+        for FailedOperation { operation, failure, .. } in &failures {
             let who = if operation.is_empty() { name.to_owned() } else { format!("{name}'s \"{operation}\"") };
             match (failure, role) {
-                (Failure::Flaw(flaw), _) => return Err(Halt::Unjudged(format!("{who}: {flaw}"))),
+                (Failure::HarnessError(reason), _) => {
+                    return Err(Halt::Unjudged(reason.reworded(|words| format!("{who}: {words}"))));
+                }
                 (Failure::Killed, _) | (_, Role::Actor) => {}
                 (_, Role::StandIn) => {
                     let help = "if that can happen, list it under `tolerate`";
-                    return Err(Halt::Unjudged(format!("the stand-in {who} failed: {failure}; {help}")));
+                    return Err(Halt::Unjudged(
+                        ReasonKind::ScenarioFailed.because(format!("the stand-in {who} failed: {failure}; {help}")),
+                    ));
                 }
             }
         }

@@ -54,7 +54,7 @@ impl<'a> Runner<'a> {
         match ended {
             Ok(()) => {}
             Err(Halt::Broken(error)) => return Err(error),
-            Err(halt) => history.failures.push(vec![Failure::Flaw(halt.to_string()).into()]),
+            Err(halt) => history.failures.push(vec![Failure::HarnessError(halt.reason()).into()]),
         }
         Ok(history)
     }

@@ -7,7 +7,7 @@ use applyrace_engine::error::Result;
 use applyrace_engine::history::{Detail, History};
 use applyrace_model::ObjectId;
 use applyrace_model::json::items;
-use applyrace_terraform::{Extent, Field, Plan, Side};
+use applyrace_terraform::{Extent, Field, Plan, Side, object};
 use async_trait::async_trait;
 use serde_json::Value;
 
@@ -26,7 +26,7 @@ impl DeclaredFields {
     pub(crate) fn new(plan: &Plan, name: impl Fn(&str) -> String, next_plan: NextPlan) -> Self {
         let mut declared = Vec::new();
         for change in plan.all() {
-            for claim in change.claims(Side::After) {
+            for claim in object::claims(&change, Side::After) {
                 let Extent::Fields(fields) = claim.extent else { continue };
                 declared.extend(fields.into_iter().map(|field| (claim.object.clone(), field, name(&change.address))));
             }

@@ -4,8 +4,8 @@ use applyrace_engine::api::Apis;
 use applyrace_engine::checker::{Checker, Finding, Moment};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{Action, FailedOperation, History, Phase, Record};
-use applyrace_model::System;
-use applyrace_terraform::dry::Twins;
+use applyrace_model::{ReasonKind, System};
+use applyrace_terraform::dry::RecreatedObject;
 use async_trait::async_trait;
 
 use crate::actors::terraform::{NextPlan, gaps};
@@ -21,7 +21,7 @@ pub(crate) enum Authorship {
 pub(crate) struct Emulation {
     pub(crate) next_plan: NextPlan,
     pub(crate) authorship: Authorship,
-    pub(crate) twins: Vec<Twins>,
+    pub(crate) twins: Vec<RecreatedObject>,
 }
 
 /// Whether no other operation has touched anything that this one has.
@@ -33,7 +33,7 @@ fn is_alone(failed: &FailedOperation, history: &History) -> bool {
 }
 
 /// Whether the emulator has accepted the create before the destroy had written anything.
-fn have_coexisted(twins: &Twins, history: &History) -> bool {
+fn have_coexisted(twins: &RecreatedObject, history: &History) -> bool {
     let first_write = |address: &str, is_a_destroy: bool| {
         history.race().iter().position(|Record { origin, exchange, .. }| {
             origin.as_ref().is_some_and(|it| it.address == address && (it.action == Action::Destroy) == is_a_destroy)
@@ -55,16 +55,18 @@ impl Checker for Emulation {
             leftover.from_emulator.first().filter(|_| at.is_quiet_end(history) && leftover.from_cluster.is_empty())
         {
             let why = format!("the emulator never settles on {first}, so what becomes of that cannot be told");
-            findings.push(Finding::Doubt(format!("{why}; {}", gaps::WAY_OUT)));
+            findings.push(Finding::Doubt(ReasonKind::EmulatorGap.because(format!("{why}; {}", gaps::WAY_OUT))));
         }
         let needed_mending = history.records.iter().any(|record| record.phase == Phase::Recover);
         if at.is_quiet_end(history) && leftover.from_cluster.is_empty() && !needed_mending {
-            for Twins { destroyed, created } in self.twins.iter().filter(|twins| have_coexisted(twins, history)) {
-                findings.push(Finding::Doubt(if destroyed == created {
+            for RecreatedObject { destroyed, created } in
+                self.twins.iter().filter(|twins| have_coexisted(twins, history))
+            {
+                findings.push(Finding::Doubt(ReasonKind::EmulatorGap.because(if destroyed == created {
                     format!("the emulator makes {created} while the old object is there, which AWS may refuse; give it another name, or drop `create_before_destroy`")
                 } else {
                     format!("the emulator makes {created} while the same object of {destroyed} is there, which AWS may refuse; add a `moved` block, or apply the two apart")
-                }));
+                })));
             }
         }
         let in_aws = history
@@ -72,7 +74,9 @@ impl Checker for Emulation {
             .filter(|failed| self.authorship == Authorship::Rebuilt && gaps::is_of_data_source(failed).is_some());
         let unraced = in_aws.filter(|failed| is_alone(failed, history));
         findings.extend(unraced.map(|failed| {
-            Finding::Void(format!("{}; race the folders with --before and --after", gaps::in_words(failed)))
+            Finding::Void(
+                gaps::reason(failed).reworded(|words| format!("{words}; race the folders with --before and --after")),
+            )
         }));
         Ok(findings)
     }

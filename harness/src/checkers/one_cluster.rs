@@ -7,33 +7,33 @@ use applyrace_engine::api::Apis;
 use applyrace_engine::checker::{Checker, Finding, Moment};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::History;
-use applyrace_model::ObjectId;
-use applyrace_terraform::sandbox::Cluster;
-use applyrace_terraform::{Plan, Side};
+use applyrace_model::{ObjectId, ReasonKind};
+use applyrace_terraform::sandbox::ProviderTarget;
+use applyrace_terraform::{Plan, Side, object};
 use async_trait::async_trait;
 
 pub(crate) struct OneCluster {
     /// By the address of a resource.
-    clusters: HashMap<String, Cluster>,
+    clusters: HashMap<String, ProviderTarget>,
     /// The objects that the plan names, changed or not.
-    claimed: Vec<(ObjectId, Cluster)>,
+    claimed: Vec<(ObjectId, ProviderTarget)>,
 }
 
 impl OneCluster {
-    pub(crate) fn new(plan: &Plan, clusters: HashMap<String, Cluster>) -> Self {
+    pub(crate) fn new(plan: &Plan, clusters: HashMap<String, ProviderTarget>) -> Self {
         let mut claimed = Vec::new();
         for (change, cluster) in
             plan.changes().iter().filter_map(|change| Some((change, clusters.get(&change.address)?)))
         {
-            let claims = [Side::Before, Side::After].into_iter().flat_map(|side| change.claims(side));
+            let claims = [Side::Before, Side::After].into_iter().flat_map(|side| object::claims(&change, side));
             claimed.extend(claims.map(|claim| (claim.object, cluster.clone())));
         }
         Self { clusters, claimed }
     }
 
     /// An object that the requests of one cluster read or write, and that another cluster's hold or write.
-    fn shared(&self, history: &History) -> Option<(String, &Cluster, &Cluster)> {
-        let mut steps: BTreeMap<&Cluster, Vec<_>> = BTreeMap::new();
+    fn shared(&self, history: &History) -> Option<(String, &ProviderTarget, &ProviderTarget)> {
+        let mut steps: BTreeMap<&ProviderTarget, Vec<_>> = BTreeMap::new();
         for (event, exchange) in history.exchanges() {
             for cluster in exchange.labels.iter().filter_map(|label| self.clusters.get(&label.address)) {
                 steps.entry(cluster).or_default().push((event, exchange));
@@ -66,12 +66,13 @@ impl OneCluster {
 #[async_trait(?Send)]
 impl Checker for OneCluster {
     async fn check(&self, at: Moment, history: &History, _: &mut Apis<'_>) -> Result<Vec<Finding>> {
-        let why = |(object, one, other)| {
-            format!(
-                "{one} and {other} may lead to two clusters, and both use {object}, but only one cluster runs here; \
-                 race each cluster's resources in a configuration of their own, or if it is one cluster, give both the same settings"
-            )
-        };
-        Ok(self.shared(history).filter(|_| at == Moment::End).map(why).map(Finding::Void).into_iter().collect())
+        if at != Moment::End {
+            return Ok(Vec::new());
+        }
+        let Some((object, one, other)) = self.shared(history) else { return Ok(Vec::new()) };
+        Ok(vec![Finding::Void(ReasonKind::SeveralClusters.because(format!(
+            "{one} and {other} may lead to two clusters, and both use {object}, but only one cluster runs here; \
+             race each cluster's resources in a configuration of their own, or if it is one cluster, give both the same settings"
+        )))])
     }
 }

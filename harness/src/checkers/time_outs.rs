@@ -4,6 +4,7 @@ use applyrace_engine::api::Apis;
 use applyrace_engine::checker::{Checker, Finding, Moment};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{FailedOperation, History, Label};
+use applyrace_model::ReasonKind;
 use async_trait::async_trait;
 
 pub(crate) struct TimeOuts;
@@ -18,9 +19,9 @@ impl Checker for TimeOuts {
         };
         // The error of a resource that did not wait is a result.
         let awaited: Option<Vec<_>> = history.errors().map(awaited_by).collect();
-        let why =
-            |what| format!("the apply timed out waiting for {what}, which a controller might change on a real cluster");
-        Ok(awaited.into_iter().flatten().take(1).filter(|_| at == Moment::End).map(why).map(Finding::Void).collect())
+        let (Moment::End, Some([what, ..])) = (at, awaited.as_deref()) else { return Ok(Vec::new()) };
+        let why = format!("the apply timed out waiting for {what}, which a controller might change on a real cluster");
+        Ok(vec![Finding::Void(ReasonKind::NeedsController.because(why))])
     }
 }
 
@@ -37,7 +38,7 @@ mod tests {
         for (failed, is_void) in
             [(&["a.waiter"][..], true), (&["a.other"], false), (&["a.waiter", "a.other"], false), (&[], false)]
         {
-            let error = |address: &&str| FailedOperation { operation: address.to_string(), failure: Failure::Killed };
+            let error = |address: &&str| FailedOperation { operation: address.to_string(), ..Failure::Killed.into() };
             let history = History {
                 waited_in_vain: [(known::namespace("shop"), vec![waiter.clone()])].into(),
                 failures: vec![failed.iter().map(error).collect()],

@@ -8,7 +8,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use applyrace_programs::Programs;
-use applyrace_terraform::dry::{Breadth, Coverage, Doubt, Environments, Findings, Study, Surroundings};
+use applyrace_terraform::dry::{
+    AnalysedChange, Breadth, ChangeContext, DryPassFindings, EditCoverage, Environments, VerdictBlocker,
+    list_environments, work_around,
+};
 use applyrace_terraform::sandbox::Environment;
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
@@ -38,7 +41,7 @@ pub(crate) struct DryPass {
 }
 
 /// Two environments with the same of this need only one race.
-fn signature(findings: &Findings) -> String {
+fn signature(findings: &DryPassFindings) -> String {
     let operations = findings.plan.changes().iter().filter(|change| change.is_an_operation());
     format!("{:?}", (operations.map(|change| (&change.address, change.action)).collect::<Vec<_>>(), &findings.hazards))
 }
@@ -47,15 +50,16 @@ pub(crate) async fn run(request: Request<'_>, programs: &Programs) -> Result<Dry
     let start = Instant::now();
     let (mut tool, study) = DryTool::open(request.configuration, request.principal, programs).await?;
     let Environments { all, mut coverage } = match request.environment {
-        Some(environment) => Environments { all: vec![environment.clone()], coverage: Coverage::default() },
-        None => study.environments(&mut tool.sandbox, &mut tool.copies)?,
+        Some(environment) => Environments { all: vec![environment.clone()], coverage: EditCoverage::default() },
+        None => list_environments(&study, &mut tool.sandbox, &mut tool.copies)?,
     };
     let (mut surveys, mut seen, mut doubts, mut errors) = (Vec::new(), BTreeSet::new(), Vec::new(), Vec::new());
     for environment in all {
         match survey(&mut tool, &study, environment.clone(), &request, &mut coverage, programs).await {
             Ok(survey) => {
-                doubts
-                    .extend(survey.findings.doubts.iter().filter(|it| it.may_hide_a_failure).map(|it| it.why.clone()));
+                doubts.extend(
+                    survey.findings.doubts.iter().filter(|it| it.may_hide_a_failure).map(|it| it.reason.clone()),
+                );
                 if seen.insert(signature(&survey.findings)) {
                     surveys.push(survey);
                 }
@@ -74,13 +78,14 @@ pub(crate) async fn run(request: Request<'_>, programs: &Programs) -> Result<Dry
         let cause = error.parts().0.lines().take(2).map(str::trim).collect::<Vec<_>>().join(" ");
         let name =
             if environment == Environment::default() { "no variable file".to_owned() } else { environment.to_string() };
-        doubts.push(format!("with {name}, {cause}"));
+        doubts.push(error.reason().reworded(|_| format!("with {name}, {cause}")));
     }
-    doubts.extend(coverage.doubts().into_iter().map(|Doubt { why, .. }| why));
+    doubts.extend(coverage.doubts().into_iter().map(|VerdictBlocker { reason, .. }| reason));
     doubts.extend(tool.sandbox.doubts().iter().cloned());
-    let mut doubts: Vec<String> = doubts.iter().map(|why| tool.sandbox.secrets().clean(why)).collect();
+    let mut doubts: Vec<_> =
+        doubts.iter().map(|reason| reason.reworded(|words| tool.sandbox.secrets().clean(words))).collect();
     let mut seen = BTreeSet::new();
-    doubts.retain(|why| seen.insert(why.clone()));
+    doubts.retain(|why| seen.insert(why.to_string()));
     // An environment that changes nothing says nothing, if another does.
     if surveys.iter().any(|survey| !survey.findings.scope.is_empty()) {
         surveys.retain(|survey| !survey.findings.scope.is_empty());
@@ -92,10 +97,10 @@ pub(crate) async fn run(request: Request<'_>, programs: &Programs) -> Result<Dry
 
 async fn survey(
     tool: &mut DryTool<'_>,
-    study: &Study,
+    study: &AnalysedChange,
     environment: Environment,
     request: &Request<'_>,
-    coverage: &mut Coverage,
+    coverage: &mut EditCoverage,
     programs: &Programs,
 ) -> Result<Survey> {
     let mut run = study.begin(&mut tool.sandbox, &mut tool.copies, environment)?;
@@ -112,13 +117,14 @@ async fn survey(
             },
             Err(stop) => stop,
         };
-        let mut is_mended = false;
+        let mut has_worked_around = false;
         for diagnostic in &stop.diagnostics {
-            is_mended |=
-                run.mend(stop.side, diagnostic, &tool.sandbox, &|mode, name, path| tool.argument(mode, name, path));
+            has_worked_around |= work_around(&mut run, stop.side, diagnostic, &tool.sandbox, &|mode, name, path| {
+                tool.argument(mode, name, path)
+            });
         }
-        if is_mended {
-            // A mend holds for both sides, so what has been applied without it would show as a change.
+        if has_worked_around {
+            // A workaround holds for both sides, so what has been applied without it would show as a change.
             run.renew(&mut tool.sandbox, &mut tool.copies)?;
             tool.forget_state();
             (is_applied, made) = (false, 0);
@@ -127,12 +133,12 @@ async fn survey(
             tool.apply_before(&stop.plannable).await?.ok();
         }
         let has_grown = std::mem::replace(&mut made, tool.instances()) < made;
-        if round == MAX_ROUNDS || !(is_mended || stop.side == Side::Before && has_grown) {
+        if round == MAX_ROUNDS || !(has_worked_around || stop.side == Side::Before && has_grown) {
             return Err(tool.error(&stop, run.has_assumed()));
         }
     };
     let has_placeholders = run.has_assumed();
-    let surroundings = Surroundings {
+    let surroundings = ChangeContext {
         breadth: request.breadth,
         existing: request.existing.clone(),
         roles: tool.roles(),

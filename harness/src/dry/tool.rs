@@ -17,8 +17,10 @@ use applyrace_model::shape::Shape;
 use applyrace_model::{Place, Time};
 use applyrace_programs::Programs;
 use applyrace_relay::store::{Brief, Pass, Stage, Store};
-use applyrace_terraform::dry::{Study, Tree, stubs};
-use applyrace_terraform::sandbox::{Auth, Connection, Inputs, Purpose, Sandbox, WorkingCopy, run_to_end};
+use applyrace_terraform::analysis::BlockTree;
+use applyrace_terraform::dry::{AnalysedChange, stubs};
+use applyrace_terraform::process::run_to_end;
+use applyrace_terraform::sandbox::{Auth, ClusterConnection, Inputs, Sandbox, SandboxPurpose, WorkingCopy};
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
@@ -61,7 +63,7 @@ fn argument<'p>(pools: impl Iterator<Item = &'p Pools>, mode: Mode, name: &str, 
 
 /// The earlier configuration has been applied, so a type that it uses exists in some other version of its provider.
 /// A type that is new in the change may be a slip, and stays an error.
-fn lacking_types(before: &Tree, pools: &[Pools]) -> BTreeSet<(Mode, String)> {
+fn lacking_types(before: &BlockTree, pools: &[Pools]) -> BTreeSet<(Mode, String)> {
     let mut lacking = BTreeSet::new();
     for (provider, mode, name) in before.real_types() {
         let schemas: Vec<_> = pools.iter().filter_map(|side| side.of(provider)).map(|pool| pool.schema()).collect();
@@ -77,8 +79,8 @@ impl<'c> DryTool<'c> {
         configuration: &'c Configuration,
         principal: Option<&str>,
         programs: &Programs,
-    ) -> Result<(Self, Study)> {
-        let inputs = Inputs { purpose: Purpose::DryPass, ..configuration.inputs.clone() };
+    ) -> Result<(Self, AnalysedChange)> {
+        let inputs = Inputs { purpose: SandboxPurpose::DryPass, ..configuration.inputs.clone() };
         let folders = [configuration.before.clone(), configuration.after.clone()];
         let (sandbox, copies) = Sandbox::prepare(configuration.tool, programs, None, &folders, &inputs).await?;
         let [before, after] = <&[WorkingCopy; 2]>::try_from(&copies[..])
@@ -90,16 +92,21 @@ impl<'c> DryTool<'c> {
         ];
         let (sides, trees) = ([before.clone(), after.clone()], [before.tree()?, after.tree()?]);
         let lacking = lacking_types(&trees[0], &pools);
-        let study =
-            Study::new(sides, trees, lacking, &inputs, &|mode, name, path| argument(pools.iter(), mode, name, path));
+        let study = AnalysedChange::new(sides, trees, lacking, &inputs, &|mode, name, path| {
+            argument(pools.iter(), mode, name, path)
+        });
 
         applyrace_programs::allow_many_open_files();
         let (listener, secret) = (Listener::open(Box::new(NoCluster))?, new_secret());
         listener.accept_on(sandbox.gate_socket())?;
         let host = sandbox.gate_url().to_owned();
-        sandbox.connect(&Connection { host, ca_pem: listener.ca_pem.clone(), auth: Auth::Token(secret.clone()) })?;
+        sandbox.connect(&ClusterConnection {
+            host,
+            ca_pem: listener.ca_pem.clone(),
+            auth: Auth::Token(secret.clone()),
+        })?;
         let mut front = None;
-        if let Some(cloud) = sandbox.cloud() {
+        if let Some(cloud) = sandbox.aws() {
             let applier = principal.map_or_else(|| Principal::applier_in(&cloud.account), Principal::new);
             sandbox.trust_proxy(
                 &front

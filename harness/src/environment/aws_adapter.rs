@@ -10,7 +10,7 @@ use applyrace_aws::sts::Principal;
 use applyrace_engine::gate::inbox::Lock;
 use applyrace_engine::gate::listener::token_of;
 use applyrace_model::Time;
-use applyrace_model::providers::{self, Role};
+use applyrace_model::providers::{self, EKS_TOKEN_SOURCE, ProviderRole};
 use applyrace_relay::fields::change::{PLANNED_STATE, PRIOR_STATE};
 use applyrace_relay::fields::{configure, found, opened};
 use applyrace_relay::{Call, Method, Provider, Reply, Status, Value, values};
@@ -19,8 +19,6 @@ use bytes::Bytes;
 
 use crate::relay::ProviderAdapter;
 
-/// A data source, and an ephemeral resource.
-const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";
 /// All that the sandbox may have left of where a provider connects, and as whom.
 const CONNECTION: [&str; 4] = ["host", "cluster_ca_certificate", "token", "exec"];
 /// Of `aws eks get-token` and of `aws-iam-authenticator token`.
@@ -56,7 +54,7 @@ impl AwsAdapter {
 
 impl ProviderAdapter for AwsAdapter {
     fn wrap(&self, address: &str, inner: Box<dyn Provider>) -> Box<dyn Provider> {
-        let faces_cluster = providers::at(address).is_some_and(|provider| provider.role == Role::Cluster);
+        let faces_cluster = providers::at(address).is_some_and(|provider| provider.role == ProviderRole::Cluster);
         Box::new(EksLogins { adapter: self.clone(), faces_cluster, inner })
     }
 
@@ -87,8 +85,8 @@ impl Provider for EksLogins {
             Method::Configure if self.faces_cluster => {
                 return self.inner.call(call.with(self.led_to_the_gate(&call.request, &offer))).await;
             }
-            Method::ReadData if call.type_name() == TOKEN_SOURCE => found::STATE,
-            Method::OpenEphemeral if call.type_name() == TOKEN_SOURCE => opened::RESULT,
+            Method::ReadData if call.type_name() == EKS_TOKEN_SOURCE => found::STATE,
+            Method::OpenEphemeral if call.type_name() == EKS_TOKEN_SOURCE => opened::RESULT,
             _ => return self.inner.call(call).await,
         };
         Ok(Reply::One(self.with_dated_token(self.inner.ask(call).await?, field, &offer)))
@@ -124,13 +122,19 @@ impl EksLogins {
     fn led_to_the_gate(&self, call: &Bytes, TokenOffer { secret, .. }: &TokenOffer) -> Bytes {
         let mut settings = values::read(call, configure::CONFIG);
         self.reduce(&mut settings, secret, &|name| CONNECTION.contains(&name));
-        // The helm provider has them in a block or an object, which may be one expression that nothing has cut down.
-        let mut inner = settings["kubernetes"].clone();
-        match &mut inner {
-            Value::Array(blocks) => blocks.iter_mut().for_each(|block| self.reduce(block, secret, &|_| true)),
-            object => self.reduce(object, secret, &|_| true),
+        // Some providers have them in a block or an object, which may be one expression that nothing has cut down.
+        for name in providers::connection_blocks() {
+            let mut inner = settings[name].clone();
+            match &mut inner {
+                Value::Array(blocks) => {
+                    for block in blocks {
+                        self.reduce(block, secret, &|_| true);
+                    }
+                }
+                object => self.reduce(object, secret, &|_| true),
+            }
+            values::set(&mut settings, name, if values::is_unknown(&inner) { Value::Nil } else { inner });
         }
-        values::set(&mut settings, "kubernetes", if values::is_unknown(&inner) { Value::Nil } else { inner });
         values::write(call, configure::CONFIG, &settings)
     }
 

@@ -6,7 +6,7 @@ use applyrace_engine::history::{Attempt, Failure, HIDDEN};
 use applyrace_kubernetes::operations::CommandRunner;
 use applyrace_kubernetes::task::Task;
 use applyrace_scenarios::format::TokenSource;
-use applyrace_terraform::sandbox::isolate;
+use applyrace_terraform::process::isolate;
 use async_trait::async_trait;
 
 use super::{CredentialSource, ProgramEnvironment, Supply};
@@ -58,10 +58,10 @@ pub(crate) async fn run(task: &mut Task, environment: &ProgramEnvironment, words
     let message = last_lines.into_iter().rev().collect::<Vec<_>>().join(" ");
     match exited.status.code() {
         Some(_) if message.starts_with("bwrap: ") => {
-            Err(Failure::Flaw(format!("{name} could not be confined: {message}")))
+            Err(Failure::harness_error(format!("{name} could not be confined: {message}")))
         }
         Some(_) if !message.is_empty() => Err(Failure::GaveUp(environment.scrub(&message))),
         Some(_) => Err(Failure::GaveUp(exited.status.to_string())),
-        None => Err(Failure::Flaw(format!("{name} was ended from outside ({})", exited.status))),
+        None => Err(Failure::harness_error(format!("{name} was ended from outside ({})", exited.status))),
     }
 }

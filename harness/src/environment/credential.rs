@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use applyrace_engine::api::Credential;
 use applyrace_engine::gate::listener::{Listener, dated_token, new_secret};
 use applyrace_programs::kubeconfig;
-use applyrace_terraform::sandbox::{Auth, CREDENTIAL_VARIABLE, Renewal};
+use applyrace_terraform::sandbox::{Auth, CREDENTIAL_VARIABLE, TokenRenewal};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::json;
@@ -32,7 +32,7 @@ pub(crate) struct CredentialSource {
     file: PathBuf,
     written: RefCell<String>,
     /// The user's providers that would outlive a token.
-    pub(crate) renewal: Renewal,
+    pub(crate) renewal: TokenRenewal,
 }
 
 pub(crate) fn data_source_program() -> Vec<String> {

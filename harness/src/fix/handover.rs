@@ -3,8 +3,8 @@
 use applyrace_engine::history::Redactor;
 use applyrace_reports::Form;
 use applyrace_terraform::Plan;
-use applyrace_terraform::fix::{Edited, Obstacle, Remedy, Secrets, edits, to_paste};
-use applyrace_terraform::sandbox::Folder;
+use applyrace_terraform::fix::{Edited, FixObstacle, KnownSecrets, Remedy, edits, to_paste};
+use applyrace_terraform::source::Folder;
 
 use crate::setup::{Change, Subject};
 
@@ -14,9 +14,9 @@ pub(super) struct Handover {
 }
 
 /// Keeps what the race has learnt to be secret out of a patch.
-struct KnownSecrets<'r>(&'r Redactor);
+struct RaceSecrets<'r>(&'r Redactor);
 
-impl Secrets for KnownSecrets<'_> {
+impl KnownSecrets for RaceSecrets<'_> {
     fn is_in(&self, text: &str) -> bool {
         self.0.has_whole_secret(text)
     }
@@ -33,19 +33,20 @@ impl Handover {
         raced: &Plan,
         remedies: &[Remedy],
         redactor: &Redactor,
-    ) -> Result<Self, Obstacle> {
+    ) -> Result<Self, FixObstacle> {
         let edits = edits(subject.whole_plan.as_deref().unwrap_or(raced), remedies)?;
         let is_named = |address| remedies.iter().any(|remedy| remedy.addresses().contains(&address));
         let changes = subject.whole_plan.iter().flat_map(|plan| plan.changes()).filter(|_| !edits.is_empty());
         let mut replaced = changes.filter(|change| change.action.destroys() && change.action.creates());
         if let Some(change) = replaced.find(|change| is_named(&change.address)) {
-            return Err(Obstacle::Replaced(change.address.clone()));
+            return Err(FixObstacle::Replaced(change.address.clone()));
         }
         Ok(match subject.change.as_deref() {
             Some(change) if edits.is_empty() => Self { form: Form::Commands, text: commands(change, remedies) },
-            Some(Change { after: Folder::Dir(dir), tool, .. }) => {
-                Self { form: Form::Patch, text: Edited::of(dir, *tool, &edits)?.patch(&KnownSecrets(redactor))? }
-            }
+            Some(Change { after: Folder::Dir(dir), tool, .. }) => Self {
+                form: Form::Patch,
+                text: applyrace_terraform::fix::to_patch(&Edited::of(dir, *tool, &edits)?, &RaceSecrets(redactor))?,
+            },
             _ => Self { form: Form::Blocks, text: to_paste(&edits) },
         })
     }

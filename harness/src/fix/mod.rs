@@ -11,7 +11,7 @@ use applyrace_engine::explore::Culprits;
 use applyrace_engine::history::{FailedOperation, Redactor, Reference};
 use applyrace_model::Verdict;
 use applyrace_reports::{Fix, Form, Offer, Rejected, Row};
-use applyrace_terraform::fix::{Obstacle, Remedy, Suspects, candidates, edits, summary};
+use applyrace_terraform::fix::{FixObstacle, Remedy, Suspects, candidates, edits, summary};
 
 use self::handover::Handover;
 use crate::actors::terraform::Planned;
@@ -130,7 +130,7 @@ impl<'s> FixSearch<'s> {
                     let amendment = Amendment { edits, first };
                     self.waiting.push(Candidate { amendment, remedies, own, aims: aims.clone(), handover });
                 }
-                Err(Obstacle::Pointless) => {}
+                Err(FixObstacle::Pointless) => {}
                 Err(obstacle) => self.reject(&own, &obstacle.to_string()),
             }
         }

@@ -5,7 +5,7 @@ use std::pin::Pin;
 use applyrace_engine::explore::{Activity, Options, Progress, Search};
 use futures::future::FusedFuture;
 
-use super::{Harness, Judgement, headline};
+use super::{Harness, Judgement};
 use crate::fix::{Evidence, FixSearch};
 use crate::setup::Subject;
 
@@ -37,7 +37,7 @@ impl Harness {
             match error {
                 _ if interrupt.is_terminated() => stop = Some("the run was interrupted".to_owned()),
                 Some(error) if error.is_of_the_change() => search.learn_refusal(&candidate, &error),
-                Some(error) => (stop, judgement.error) = (Some(headline(&error)), Some(error)),
+                Some(error) => (stop, judgement.error) = (Some(error.reason().to_string()), Some(error)),
                 None => search.learn(candidate, &row, &evidence),
             }
             if stop.is_some() {

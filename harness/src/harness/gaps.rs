@@ -1,11 +1,10 @@
 //! Keeps a change from being blamed for what our own stand-ins get wrong. A type that the emulator cannot handle goes
 //! on the store, and the change is raced again.
 
-use applyrace_aws::Objection;
 use applyrace_engine::explore::{Options, Search};
-use applyrace_engine::history::FailedOperation;
-use applyrace_model::Verdict;
+use applyrace_engine::history::{ErrorClass, FailedOperation};
 use applyrace_model::providers::is_in_aws;
+use applyrace_model::{InconclusiveReason, ReasonKind, Verdict};
 use applyrace_reports::{Backend, Row};
 use applyrace_terraform::{Action, Change, address};
 
@@ -24,7 +23,7 @@ enum Fault {
     OfTheChange,
     OfTheEmulator,
     /// It may be either's, for this reason.
-    Unknown(String),
+    Unknown(InconclusiveReason),
 }
 
 impl Fallbacks {
@@ -41,19 +40,10 @@ impl Fallbacks {
 }
 
 /// Takes a failure back.
-fn void(race: &mut Race, why: String) {
+fn void(race: &mut Race, reason: InconclusiveReason) {
     let Row { raced, caveats, caveat_codes, trials, searched, orders, seconds, .. } = race.judgement.row.clone();
-    race.judgement.row = Row {
-        reason: Some(why),
-        raced,
-        caveats,
-        caveat_codes,
-        trials,
-        searched,
-        orders,
-        seconds,
-        ..race.subject.row()
-    };
+    race.judgement.row = Row { raced, caveats, caveat_codes, trials, searched, orders, seconds, ..race.subject.row() }
+        .with_reason(reason);
     race.judgement.schedule = None;
 }
 
@@ -79,7 +69,7 @@ impl Harness {
                     has_gaps |= fallbacks.add(resource, &scoping.fallbacks, is_an_operation(resource));
                 }
             } else if let Some(why) = own_cause(&race, &scoping).or_else(|| slip_of_the_store(&race)) {
-                void(&mut race, self.setup.redactor.clean(&why));
+                void(&mut race, self.setup.redactor.clean_reason(&why));
             } else if race.judgement.row.verdict == Verdict::Fails {
                 for failed in race.evidence.errors.clone() {
                     match self.fault(&failed, &race.subject, &scoping, watch).await {
@@ -88,17 +78,19 @@ impl Harness {
                             has_gaps |= fallbacks.add(&failed.operation, &scoping.fallbacks, true);
                             void(
                                 &mut race,
-                                self.setup.redactor.clean(&crate::actors::terraform::gaps::in_words(&failed)),
+                                self.setup.redactor.clean_reason(&crate::actors::terraform::gaps::reason(&failed)),
                             );
                         }
-                        Fault::Unknown(why) => void(&mut race, self.setup.redactor.clean(&why)),
+                        Fault::Unknown(why) => void(&mut race, self.setup.redactor.clean_reason(&why)),
                     }
                 }
                 for resource in race.evidence.unsettled.clone() {
                     if self.never_settles(&resource, &race.subject, &scoping, watch).await {
                         has_gaps |= fallbacks.add(&resource, &scoping.fallbacks, true);
-                        let why = format!("{resource} was not judged: the emulator does not give back what it is told");
-                        void(&mut race, self.setup.redactor.clean(&why));
+                        let why = ReasonKind::EmulatorGap.because(format!(
+                            "{resource} was not judged: the emulator does not give back what it is told"
+                        ));
+                        void(&mut race, self.setup.redactor.clean_reason(&why));
                     }
                 }
             }
@@ -121,34 +113,34 @@ impl Harness {
         let (findings, resource, said) = (&scoping.survey.findings, &failed.operation, failed.failure.to_string());
         let Some(change) = scoping.members().find(|change| change.address == *resource) else {
             // An expression fails at a place in a file. A cycle has no place, and no value can cause one.
-            if scoping.survey.has_placeholders && !said.starts_with("Cycle") && !resource.contains("data.") {
-                return Fault::Unknown(format!(
+            if scoping.survey.has_placeholders && failed.class != ErrorClass::Cycle && !resource.contains("data.") {
+                return Fault::Unknown(ReasonKind::Placeholder.because(format!(
                     "the apply fails outside any resource, perhaps because of a placeholder; give the real values with --var-file: {failed}"
-                ));
+                )));
             }
             return Fault::OfTheChange;
         };
         let has_hazard = findings.hazards.iter().any(|hazard| hazard.parties.contains(resource));
         let first_line = said.lines().next().unwrap_or_default();
         let suspicion = if is_in_aws(&change.resource_type) {
-            match applyrace_aws::objection(&change.resource_type, &said) {
-                Objection::OurRule => return Fault::OfTheChange,
-                Objection::Clash | Objection::Absence if has_hazard => return Fault::OfTheChange,
-                Objection::Clash => Fault::Unknown(format!(
+            match failed.class {
+                ErrorClass::OwnRule => return Fault::OfTheChange,
+                ErrorClass::Clash | ErrorClass::Absence if has_hazard => return Fault::OfTheChange,
+                ErrorClass::Clash => Fault::Unknown(ReasonKind::EmulatorGap.because(format!(
                     "{resource} fails by itself, and the emulator may be wrong to refuse it: {first_line}"
-                )),
-                Objection::Absence | Objection::Other => Fault::OfTheEmulator,
+                ))),
+                _ => Fault::OfTheEmulator,
             }
-        } else if has_hazard && ["already exists", "not found"].iter().any(|words| said.contains(words)) {
+        } else if has_hazard && matches!(failed.class, ErrorClass::Clash | ErrorClass::Absence) {
             return Fault::OfTheChange;
         } else if let Some(placeholder) = findings.guessed.get(resource) {
-            Fault::Unknown(format!(
+            Fault::Unknown(ReasonKind::Placeholder.because(format!(
                 "{resource} fails by itself, perhaps because of the placeholder for {placeholder}; give the real value with --var-file or --setup: {first_line}"
-            ))
+            )))
         } else if self.setup.has_fallen_back_in_cluster() {
-            Fault::Unknown(format!(
+            Fault::Unknown(ReasonKind::MissingPrerequisite.because(format!(
                 "{resource} fails by itself, perhaps because a part of the earlier configuration could not be set up; give what that presupposes with --setup: {first_line}"
-            ))
+            )))
         } else {
             return Fault::OfTheChange;
         };
@@ -196,24 +188,25 @@ impl Harness {
 }
 
 /// Why something that the dry pass has assumed may be the cause of a failure.
-fn own_cause(race: &Race, scoping: &Scoping) -> Option<String> {
+fn own_cause(race: &Race, scoping: &Scoping) -> Option<InconclusiveReason> {
     let culprits = &race.evidence.culprits;
     let culprits = if culprits.failed.is_empty() { &culprits.all } else { &culprits.failed };
     let mut doubts = scoping.survey.findings.doubts.iter();
-    doubts.find(|doubt| culprits.iter().any(|culprit| doubt.may_fail.contains(culprit))).map(|doubt| doubt.why.clone())
+    doubts
+        .find(|doubt| culprits.iter().any(|culprit| doubt.may_fail.contains(culprit)))
+        .map(|doubt| doubt.reason.clone())
 }
 
 /// The tool holds the two plans of a resource to each other. For one that is modelled, those are the store's.
-fn slip_of_the_store(race: &Race) -> Option<String> {
+fn slip_of_the_store(race: &Race) -> Option<InconclusiveReason> {
     let operations = &race.judgement.row.raced.as_ref()?.operations;
-    for said in race.evidence.errors.iter().map(ToString::to_string) {
-        let mut modelled = operations.iter().filter(|it| it.backend == Backend::Modelled).map(|it| &it.address);
-        if said.contains("Provider produced inconsistent")
-            && let Some(address) = modelled.find(|address| said.contains(*address))
+    for failed in &race.evidence.errors {
+        if let ErrorClass::Inconsistent(address) = &failed.class
+            && operations.iter().any(|it| it.backend == Backend::Modelled && it.address == *address)
         {
-            return Some(format!(
+            return Some(ReasonKind::NoServer.because(format!(
                 "{address} was not judged, as no server here can take it; `applyrace check` reads a real plan"
-            ));
+            )));
         }
     }
     None

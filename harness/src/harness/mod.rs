@@ -12,11 +12,11 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Instant;
 
-use applyrace_engine::explore::{Activity, Doubt, Explorer, Helpers, Options, Progress, Tally, explain};
+use applyrace_engine::explore::{Activity, Explorer, Helpers, Options, Progress, Tally, explain};
 use applyrace_engine::trial::Runner;
 use applyrace_k3s::{Cluster, ClusterChoice};
 use applyrace_kubernetes::strategy::ResolvedStrategy;
-use applyrace_model::BUILT_IN;
+use applyrace_model::{BUILT_IN, InconclusiveReason, ReasonKind};
 use applyrace_programs::Programs;
 use applyrace_reports::{ClusterInfo, Explanation, Row};
 use applyrace_terraform::dry::Breadth;
@@ -58,7 +58,7 @@ pub struct Judgement {
 
 impl Judgement {
     fn of_error(subject: &Subject, error: Error) -> Self {
-        Self { row: Row { reason: Some(headline(&error)), ..subject.row() }, schedule: None, error: Some(error) }
+        Self { row: subject.row().with_reason(error.reason()), schedule: None, error: Some(error) }
     }
 }
 
@@ -212,12 +212,12 @@ impl Harness {
             }
         }
         if seconds.is_none() {
-            tally.doubt(ended.as_ref().err().map(headline).map_or(Doubt::Interrupted, Doubt::Unjudged));
+            tally.doubt(ended.as_ref().map_or_else(Error::reason, |_| interrupted()));
         }
         let seconds = (seconds.unwrap_or(start.elapsed()).as_secs_f64() * 1000.0).round() / 1000.0;
         let resources = evidence.culprits.all.iter().map(|address| self.setup.redactor.clean_names(address));
         let explanation = explanation.map(|it| Explanation { resources: resources.collect(), ..it });
-        let mut row = Row { explanation, raced, seconds, reason: None, ..subject.row() };
+        let mut row = Row { explanation, raced, seconds, ..subject.row() };
         tally.fill(&mut row, &self.setup.redactor);
         let judgement = Judgement {
             row,
@@ -298,8 +298,8 @@ impl Harness {
     }
 }
 
-fn headline(error: &Error) -> String {
-    error.parts().0.lines().next().unwrap_or_default().to_owned()
+fn interrupted() -> InconclusiveReason {
+    ReasonKind::Interrupted.because("the run was interrupted")
 }
 
 async fn prepare<'a>(

@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use applyrace_engine::explore::{Activity, Options, Progress};
 use applyrace_engine::history::Redactor;
-use applyrace_model::{Caveat, Verdict};
+use applyrace_model::{Caveat, InconclusiveReason, Verdict};
 use applyrace_reports::{Raced, Row};
 use applyrace_terraform::dry::Breadth;
 use futures::future::FusedFuture;
 
-use super::{Harness, Judgement};
+use super::{Harness, Judgement, interrupted};
 use crate::actors::terraform::{Scoping, Survey, sensitive};
 use crate::dry::{self, DryPass, Request};
 use crate::error::{Error, Result};
 use crate::fix::Evidence;
-use crate::setup::{Subject, one_line_each};
+use crate::setup::Subject;
 
 /// One race, with what was raced.
 pub(super) struct Race {
@@ -30,12 +30,6 @@ pub(super) struct Watch<'w, 'i> {
     pub(super) options: &'w Options,
     pub(super) on_progress: &'w mut dyn FnMut(Progress),
     pub(super) interrupt: Pin<&'w mut (dyn FusedFuture<Output = ()> + 'i)>,
-}
-
-fn gravity(verdict: Verdict) -> usize {
-    const ORDER: [Verdict; 5] =
-        [Verdict::Survives, Verdict::Degraded, Verdict::Inconclusive, Verdict::Flaky, Verdict::Fails];
-    ORDER.iter().position(|it| *it == verdict).unwrap_or_default()
 }
 
 impl Harness {
@@ -85,7 +79,7 @@ impl Harness {
         let pass = tokio::select! {
             pass = self.dry_pass(subject, breadth) => pass,
             () = watch.interrupt.as_mut() => {
-                let row = Row { reason: Some("the run was interrupted".to_owned()), ..subject.row() };
+                let row = subject.row().with_reason(interrupted());
                 return unraced(Judgement { row, schedule: None, error: None });
             }
         };
@@ -110,7 +104,7 @@ impl Harness {
             if ends_the_run
                 || worst
                     .as_ref()
-                    .is_none_or(|worst| gravity(race.judgement.row.verdict) > gravity(worst.judgement.row.verdict))
+                    .is_none_or(|worst| race.judgement.row.verdict.gravity() > worst.judgement.row.verdict.gravity())
             {
                 worst = Some(race);
             }
@@ -128,16 +122,15 @@ impl Harness {
 fn without_operations(subject: &Subject, survey: &Survey) -> Row {
     let (change, redactor) = (subject.change.as_deref(), Redactor::default());
     sensitive::hide_in_plan(&redactor, &survey.findings.plan);
-    let doubts: Vec<String> =
-        change.iter().flat_map(|change| change.doubt.clone()).chain(survey.doubts.clone()).collect();
-    let reason = one_line_each(&doubts).map(|why| redactor.clean(&why));
+    let doubts = change.iter().flat_map(|change| &change.doubt).chain(&survey.doubts);
+    let reason = InconclusiveReason::all_of(doubts).map(|reason| redactor.clean_reason(&reason));
     let mut row = Row {
         verdict: if reason.is_some() { Verdict::Inconclusive } else { Verdict::Survives },
         exhaustive: reason.is_none(),
         raced: Some(Raced { resources: survey.findings.plan.changes().len() as u64, ..Raced::default() }),
-        reason,
         ..subject.row()
     };
+    row.set_reason(reason);
     let own = change.iter().flat_map(|change| &change.caveats);
     for caveat in own.chain(&survey.caveats).chain(&survey.findings.caveats).chain([&Caveat::NothingToApply]) {
         row.add_caveat(caveat, |words| redactor.clean(words));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use applyrace_engine::gate::inbox::Lock;
 use applyrace_model::Time;
-use applyrace_model::providers::{Role, role_of};
+use applyrace_model::providers::{ProviderRole, role_of};
 use applyrace_relay::fields::change::{PLANNED_STATE, PRIOR_STATE};
 use applyrace_relay::{Call, Method, Provider, Reply, Status, sleep_of, values};
 use async_trait::async_trait;
@@ -52,9 +52,9 @@ pub(crate) enum Effect {
 impl Effect {
     pub(crate) fn of(resource_type: &str) -> Self {
         match role_of(resource_type) {
-            Some(Role::Cluster | Role::Cloud) => Self::Remote,
-            Some(Role::Generator) => Self::MadeUp,
-            Some(Role::Local) | None => Self::Local,
+            Some(ProviderRole::Cluster | ProviderRole::Aws) => Self::Remote,
+            Some(ProviderRole::Generator) => Self::MadeUp,
+            Some(ProviderRole::Local) | None => Self::Local,
         }
     }
 }

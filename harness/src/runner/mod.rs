@@ -79,5 +79,5 @@ pub(crate) struct ApplySettings<'l> {
 }
 
 pub(crate) fn cannot(doing: &str) -> impl FnOnce(std::io::Error) -> Failure {
-    move |cause| Failure::Flaw(format!("cannot {doing}: {cause}"))
+    move |cause| Failure::harness_error(format!("cannot {doing}: {cause}"))
 }

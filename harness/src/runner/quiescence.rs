@@ -46,7 +46,7 @@ impl Observer<'_> {
         let mut is_sweep_due = self.relay.is_none();
         loop {
             if let Some(cause) = self.listener.failure().or(self.relay.and_then(Relay::failure)) {
-                return Err(Failure::Flaw(format!(
+                return Err(Failure::harness_error(format!(
                     "the gate cannot accept a connection: {cause}; raise the limit on open files"
                 )));
             }

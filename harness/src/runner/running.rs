@@ -145,7 +145,9 @@ impl RunningProcess<'_> {
         (exited.unexplained, exited.panic) = (attribution.unexplained, observer.relay.and_then(Relay::panic));
         if !status.success() && exited.panic.is_none() && (has_given_up || requests.held > 0) {
             let help = "a long provisioner beside it is the usual cause, so shorten that";
-            return Err(Failure::Flaw(format!("it timed out on a request while the gate was holding it; {help}")));
+            return Err(Failure::harness_error(format!(
+                "it timed out on a request while the gate was holding it; {help}"
+            )));
         }
         // Providers that are in the middle of nothing can serve the next command.
         if status.code().is_some() && requests.held == 0 && !requests.is_watching() {
@@ -165,7 +167,7 @@ impl RunningProcess<'_> {
                 process.line().await;
             }
         };
-        let late = |_| Failure::Flaw("it was interrupted, and a command of its own ran on for two minutes".to_owned());
+        let late = |_| Failure::harness_error("it was interrupted, and a command of its own ran on for two minutes");
         tokio::time::timeout(CUT_OFF_DEADLINE, ending).await.map_err(late)
     }
 

@@ -9,6 +9,7 @@ use applyrace_engine::actor::ActorContext;
 use applyrace_engine::api::ReadBehaviour;
 use applyrace_engine::gate::inbox::Message;
 use applyrace_engine::history::{Attempt, Failure, Note};
+use applyrace_model::ReasonKind;
 
 use super::attribution::Attribution;
 use super::event::ApplyEvent;
@@ -116,7 +117,7 @@ impl<'p> ProgramState<'p> {
                 return Ok(false);
             }
             let why = "a provider was silent for 15 seconds, so the orders that wait for it were not tried";
-            context.tell(Message::Note(Note::Doubt(why.to_owned())));
+            context.tell(Message::Note(Note::Doubt(ReasonKind::ProgramSilent.because(why))));
         }
         let mut is_accounted_for = true;
         for operation in self.attribution.silent(&senders).filter(|operation| !operation.is_overdue) {
@@ -127,10 +128,9 @@ impl<'p> ProgramState<'p> {
             match operation.pattern() {
                 RequestPattern::Any | RequestPattern::Command if is_watching && lull > WATCH_GRACE => {}
                 RequestPattern::Any if operation.label.is_none() && lull > COMMAND_PATIENCE => {
-                    return Err(Failure::Flaw(
-                        "it never ends: it has been asleep for a minute with no request; make it finish by itself"
-                            .to_owned(),
-                    ));
+                    return Err(Failure::HarnessError(ReasonKind::NeverEnds.because(
+                        "it never ends: it has been asleep for a minute with no request; make it finish by itself",
+                    )));
                 }
                 // A command may sleep for long, and is waited for, unless it may have sent what nobody is known to have.
                 RequestPattern::Command if !has_strays => is_accounted_for = false,
@@ -138,11 +138,11 @@ impl<'p> ProgramState<'p> {
                     if has_requests && lull > patience =>
                 {
                     operation.is_overdue = true;
-                    context.tell(Message::Note(Note::Doubt(format!(
+                    context.tell(Message::Note(Note::Doubt(ReasonKind::ProgramSilent.because(format!(
                         "\"{}\" sent nothing for {} seconds, so the orders that wait for it were not tried",
                         operation.name(),
                         patience.as_secs()
-                    ))));
+                    )))));
                 }
                 _ => is_accounted_for = false,
             }

@@ -5,14 +5,14 @@ use applyrace_model::json::{entries, remove, text};
 use applyrace_model::known::AWS_AUTH;
 use applyrace_scenarios::Expression;
 use applyrace_scenarios::format::Invariant;
-use applyrace_terraform::{Action, Change, Claim, Extent, Plan, Side};
+use applyrace_terraform::{Action, Change, Claim, Extent, Plan, Side, object};
 use serde_json::{Value, json};
 
 /// An ARN may be long, and an expression's length is limited.
 const PRINCIPALS_PER_INVARIANT: usize = 20;
 
 fn on_aws_auth(change: &Change, side: Side) -> Option<Claim> {
-    change.claims(side).into_iter().find(|claim| claim.object == *AWS_AUTH)
+    object::claims(&change, side).into_iter().find(|claim| claim.object == *AWS_AUTH)
 }
 
 /// Whether the plan writes into an aws-auth that it does not create.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use applyrace_model::providers::{is_in_aws, stays_here};
 use applyrace_model::words::some_of;
-use applyrace_model::{Caveat, resource_types};
+use applyrace_model::{Caveat, InconclusiveReason, ReasonKind, resource_types};
 use applyrace_reports::{Backend, Raced, RacedResource};
 use applyrace_terraform::{Action, Change, Plan};
 
@@ -89,17 +89,17 @@ impl<'b> Backends<'b> {
     }
 
     /// The store cannot tell how an order ends, so it vouches only for operations whose order cannot matter.
-    pub(super) fn doubts(&self) -> Vec<String> {
+    pub(super) fn doubts(&self) -> Vec<InconclusiveReason> {
         let Some(findings) = self.scoping.map(|scoping| &scoping.survey.findings) else { return Vec::new() };
         let (unserved, unplanned, mut doubts) = (self.unserved(), self.terraform.store.report().unplanned, Vec::new());
         for change in self.operations().filter(|change| self.backend(change) == Backend::Modelled) {
             let address = &change.address;
             if change.resource_type == "helm_release" && findings.missing_charts.contains(address) {
-                doubts.push(format!("the chart of {address} cannot be had here; give it with --chart RELEASE=PATH, or run without --offline"));
+                doubts.push(ReasonKind::ChartUnavailable.because(format!("the chart of {address} cannot be had here; give it with --chart RELEASE=PATH, or run without --offline")));
             } else if change.resource_type == "helm_release" {
-                doubts.push(format!("{address} cannot be installed here; give what it presupposes with --setup, and for a post-renderer, --allow-exec"));
+                doubts.push(ReasonKind::ChartUnavailable.because(format!("{address} cannot be installed here; give what it presupposes with --setup, and for a post-renderer, --allow-exec")));
             } else if change.action == Action::Update && unplanned.contains(&change.resource_type) {
-                doubts.push(format!("{address} is updated, and its provider cannot plan that here, so it may be a replacement; `applyrace check` reads a real plan"));
+                doubts.push(ReasonKind::MayBeReplacement.because(format!("{address} is updated, and its provider cannot plan that here, so it may be a replacement; `applyrace check` reads a real plan")));
             }
         }
         let mut told = BTreeSet::new();
@@ -112,7 +112,10 @@ impl<'b> Backends<'b> {
                 } else {
                     "`applyrace check` reads a real plan"
                 };
-                doubts.push(format!("{}, and no server here can take {party}; {way_out}", hazard.what));
+                doubts.push(
+                    ReasonKind::NoServer
+                        .because(format!("{}, and no server here can take {party}; {way_out}", hazard.what)),
+                );
             }
         }
         doubts

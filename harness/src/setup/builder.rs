@@ -175,7 +175,7 @@ impl<'a> Builder<'a> {
         let environment = self.new_environment().await?;
         let workspace = Workspace::open(configuration, None, &self.setup.programs).await?;
         let login = Login::new(&self.strategy, Some(actor), &workspace.sandbox);
-        if let Some((cloud, principal)) = workspace.sandbox.cloud().zip(applier.environment().cloud_principal()) {
+        if let Some((cloud, principal)) = workspace.sandbox.aws().zip(applier.environment().cloud_principal()) {
             login.open_cloud(cloud, &environment, principal, Services::Emulator)?;
         }
         Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
@@ -215,17 +215,17 @@ impl<'a> Builder<'a> {
         let is_emulators = |failed: &&FailedOperation| {
             self.subject.scoping.is_some()
                 && gaps::is_of_data_source(failed) == Some(false)
-                && !failed.failure.is_flaw()
+                && !failed.failure.is_harness_error()
         };
         if let Some(gap) = history.errors().find(|failed| gaps::is_named(failed) || is_emulators(failed)) {
             return Err(Error::NotEmulated {
-                why: self.setup.redactor.clean(&gaps::in_words(gap)),
+                why: self.setup.redactor.clean(&gaps::reason(gap).to_string()),
                 resource: Some(gap.operation.clone()),
             });
         }
         let finds_nothing = history.errors().any(|failed| gaps::is_of_data_source(failed) == Some(true));
         let help = if finds_nothing { SEED_THE_ACCOUNT } else { help };
-        match history.errors().map(|failed| failed.failure.is_flaw()).max() {
+        match history.errors().map(|failed| failed.failure.is_harness_error()).max() {
             None => Ok(()),
             Some(_)
                 if self.subject.change.as_ref().is_some_and(|it| it.is_rebuilt) && self.setup.serves(System::Aws) =>
@@ -278,7 +278,7 @@ impl<'a> Builder<'a> {
             budget: if self.environment.is_some() { Budget::FOR_PROGRAMS } else { Budget::default() },
             notes: terraform.iter().flat_map(|terraform| terraform.caveats()).cloned().map(Note::Caveat).collect(),
             redactor: self.setup.redactor.clone(),
-            edge_advice: Some(depends_on_advice),
+            edge_advice: Some(applyrace_terraform::fix::depends_on_advice),
             ..Experiment::default()
         };
         let Experiment { actors, checkers, triggers, parts, .. } = &mut experiment;
@@ -319,9 +319,4 @@ impl<'a> Builder<'a> {
         parts.extend(spec.faults.keys().cloned().map(ScenarioPart::Fault));
         experiment
     }
-}
-
-fn depends_on_advice(dependent: &str, needed: &str) -> Option<String> {
-    let (dependent, needed) = applyrace_terraform::address::siblings(dependent, needed)?;
-    Some(format!("add `depends_on = [{needed}]` to {dependent}"))
 }

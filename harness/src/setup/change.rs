@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use applyrace_model::{Caveat, Error, Place, Settings, Tool};
+use applyrace_model::{Caveat, Error, InconclusiveReason, Place, Settings, Tool};
 use applyrace_scenarios::format::{ChangeKeys, CommonFault};
 use applyrace_scenarios::{Manifest, Operator, Scenario, Strategy, read_manifests};
-use applyrace_terraform::sandbox::{Folder, Inputs};
+use applyrace_terraform::sandbox::Inputs;
+use applyrace_terraform::source::Folder;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -68,7 +69,7 @@ pub struct Change {
     /// What a verdict on it does not cover.
     pub caveats: Vec<Caveat>,
     /// Why it can be found wrong, but never right.
-    pub doubt: Option<String>,
+    pub doubt: Option<InconclusiveReason>,
 }
 
 impl Change {

@@ -8,8 +8,8 @@ use applyrace_aws::eks::{Eks, Standing, Timing};
 use applyrace_aws::sts::Principal;
 use applyrace_aws::{Aws, PlannedResource, Services, Stage};
 use applyrace_engine::history::History;
-use applyrace_model::providers::{is_in_aws, is_in_cluster};
-use applyrace_model::{Place, System};
+use applyrace_model::providers::{EKS_TOKEN_SOURCE, is_in_aws, is_in_cluster};
+use applyrace_model::{InconclusiveReason, Place, ReasonKind, System};
 use applyrace_scenarios::Manifest;
 use applyrace_terraform::Plan;
 use base64::Engine;
@@ -21,8 +21,6 @@ use crate::actors::terraform::{Configuration, Earlier, Login, Terraform, Workspa
 use crate::environment::ProgramEnvironment;
 use crate::error::{Error, Result};
 
-/// The only source of a token that can run out.
-const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";
 const CLUSTER: &str = "aws_eks_cluster";
 
 impl Builder<'_> {
@@ -33,7 +31,7 @@ impl Builder<'_> {
         login: &Login,
         environment: &ProgramEnvironment,
     ) -> Result<()> {
-        let Some(cloud) = workspace.sandbox.cloud() else { return Ok(()) };
+        let Some(cloud) = workspace.sandbox.aws() else { return Ok(()) };
         let change = self.subject.change.as_deref();
         let given = change.and_then(|change| change.principal.as_deref());
         let applier = given.map_or_else(|| Principal::applier_in(&cloud.account), Principal::new);
@@ -42,7 +40,8 @@ impl Builder<'_> {
             None if change.is_some_and(|change| change.is_rebuilt) => Standing::Admin(applier.arn.clone()),
             None => Standing::Creator(applier.arn.clone()),
         };
-        let timing = if workspace.sandbox.types().contains(TOKEN_SOURCE) { Timing::Ranges } else { Timing::Instant };
+        let timing =
+            if workspace.sandbox.types().contains(EKS_TOKEN_SOURCE) { Timing::Ranges } else { Timing::Instant };
         let services = if workspace.emulator.is_some() { Services::Emulator } else { Services::OnlyIdentity };
         login.open_cloud(cloud, environment, applier, services)?;
         let eks = Eks::new(
@@ -93,7 +92,10 @@ impl Builder<'_> {
             total += start.elapsed();
             self.require_success(&history, "a plain apply fails", "mend the configuration")?;
         }
-        terraform.earlier_gaps().pop().map_or(Ok(total), |gap| Err(Error::NotEmulated { why: gap, resource: None }))
+        terraform
+            .earlier_gaps()
+            .pop()
+            .map_or(Ok(total), |gap| Err(Error::NotEmulated { why: gap.to_string(), resource: None }))
     }
 
     async fn expect_plan_of(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<()> {
@@ -143,13 +145,16 @@ impl Builder<'_> {
 }
 
 /// Why the one API server cannot stand for the plan's EKS clusters, if it cannot.
-pub(super) fn doubt_about_clusters(plan: &Plan) -> Option<String> {
+pub(super) fn doubt_about_clusters(plan: &Plan) -> Option<InconclusiveReason> {
     plan.changes().iter().find(|change| is_in_cluster(&change.resource_type))?;
-    match plan.changes().iter().filter(|change| change.resource_type == CLUSTER).collect::<Vec<_>>()[..] {
-        [] => None,
-        [one] => (one.action.destroys() && one.action.creates()).then(|| {
-            "the EKS cluster is replaced, and its objects stay here though they would go with it; race its destroy and its first apply apart".to_owned()
-        }),
-        _ => Some("there are several EKS clusters, and one API server stands for all; race each in a configuration of its own".to_owned()),
-    }
+    let why = match plan.changes().iter().filter(|change| change.resource_type == CLUSTER).collect::<Vec<_>>()[..] {
+        [one] if one.action.destroys() && one.action.creates() => {
+            "the EKS cluster is replaced, and its objects stay here though they would go with it; race its destroy and its first apply apart"
+        }
+        [] | [_] => return None,
+        _ => {
+            "there are several EKS clusters, and one API server stands for all; race each in a configuration of its own"
+        }
+    };
+    Some(ReasonKind::SeveralClusters.because(why))
 }

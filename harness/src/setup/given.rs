@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use applyrace_model::{Caveat, Place, Tool};
+use applyrace_model::{Caveat, Place, ReasonKind, Tool};
 use applyrace_programs::{Program, Programs};
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{read_manifests, read_operators};
-use applyrace_terraform::chart::Sources;
-use applyrace_terraform::sandbox::{self, Cloud, Folder, Inputs, has_terraform, indicated_tool};
+use applyrace_terraform::chart::ChartSources;
+use applyrace_terraform::sandbox::{AwsSandbox, Inputs, has_terraform, indicated_tool};
 use applyrace_terraform::slice::{CustomKind, Parts, changes_aws, slice};
+use applyrace_terraform::source::Folder;
 use applyrace_terraform::{Graph, Plan};
 use indexmap::IndexMap;
 
@@ -44,8 +45,9 @@ impl Given {
         let (change, plan) = match keys.plan.as_ref().zip(keys.graph.as_ref()) {
             Some((path, graph)) => {
                 let (mut plan, graph) = (Plan::read(path)?, Graph::read(graph)?);
-                let sources = Sources { root: keys.root.clone(), given: named_paths(&keys.charts)?, may_fetch: true };
-                plan.read_charts(&sources, programs).await?;
+                let sources =
+                    ChartSources { root: keys.root.clone(), given: named_paths(&keys.charts)?, may_fetch: true };
+                applyrace_terraform::chart::read_charts(&mut plan, &sources, programs).await?;
                 let obstacle = if changes_aws(&plan) { obstacle_to_aws(path, programs).await } else { None };
                 (of_plan(&plan, &graph, obstacle, keys, tool)?, Some(Arc::new(plan)))
             }
@@ -99,8 +101,10 @@ fn of_plan(plan: &Plan, graph: &Graph, obstacle: Option<String>, keys: &ChangeKe
         before: Folder::Files(slice.before),
         setup: slice.setup,
         names: slice.addresses,
-        doubt: (!slice.unjudged.is_empty())
-            .then(|| format!("not all of the plan could be raced: {}", slice.unjudged.join("; "))),
+        doubt: (!slice.unjudged.is_empty()).then(|| {
+            ReasonKind::PlanPartlyRaced
+                .because(format!("not all of the plan could be raced: {}", slice.unjudged.join("; ")))
+        }),
         caveats: left_out.chain(slice.made_up.into_iter().map(Caveat::MadeUp)).collect(),
         ..Change::new(tool, Folder::Files(slice.after))
     })
@@ -108,9 +112,9 @@ fn of_plan(plan: &Plan, graph: &Graph, obstacle: Option<String>, keys: &ChangeKe
 
 /// Why the emulator cannot run, if it cannot.
 async fn obstacle_to_aws(plan: &Path, programs: &Programs) -> Option<String> {
-    match Cloud::requirements(programs, programs.protection().await, plan).await {
+    match AwsSandbox::requirements(programs, programs.protection().await, plan).await {
         Ok(_) => programs.path(Program::AwsProvider).await.err().map(|error| error.to_string()),
-        Err(sandbox::Error::Unconfined { cause, .. }) => {
+        Err(applyrace_terraform::FolderError::Unconfined { cause, .. }) => {
             Some(format!("no sandbox or network namespace can be had: {cause}"))
         }
         Err(error) => Some(error.to_string()),

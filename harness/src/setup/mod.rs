@@ -35,7 +35,6 @@ use serde_json::Value;
 use self::builder::Builder;
 pub use self::change::Change;
 pub use self::given::Given;
-pub(crate) use self::of_change::one_line_each;
 use self::start::Start;
 pub use self::subject::Subject;
 pub(crate) use self::subject::{Amendment, SavedScope};

@@ -9,10 +9,10 @@ use applyrace_kubernetes::checkers::data_loss::DataLoss;
 use applyrace_kubernetes::checkers::kept_objects::KeptObjects;
 use applyrace_kubernetes::checkers::release_objects::ReleaseObjects;
 use applyrace_kubernetes::scenario_parts;
-use applyrace_model::{Caveat, ObjectId, Place, System, did_you_mean};
-use applyrace_terraform::dry::Findings;
-use applyrace_terraform::fix::Obstacle;
-use applyrace_terraform::{Extent, Plan, Side, address};
+use applyrace_model::{Caveat, InconclusiveReason, ObjectId, Place, System, did_you_mean};
+use applyrace_terraform::dry::DryPassFindings;
+use applyrace_terraform::fix::FixObstacle;
+use applyrace_terraform::{Extent, Plan, Side, address, object};
 
 use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_auth};
 use super::backends::Backends;
@@ -37,7 +37,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
     builder.setup.start = Some(start.clone());
     let (terraform, scoping) = (start.terraform.clone(), builder.subject.scoping.as_ref());
     terraform.rescope(scoping);
-    let unwritable = |obstacle: Obstacle| builder.place.error(obstacle.to_string(), "make the edit by hand");
+    let unwritable = |obstacle: FixObstacle| builder.place.error(obstacle.to_string(), "make the edit by hand");
     let undo = terraform.edit(&builder.subject.amendment.edits).map_err(unwritable)?;
     builder.make_first_plan(&terraform).await?;
     let first = terraform.first_plan().ok_or_else(|| Error::Program("the tool made no plan".to_owned()))?;
@@ -59,7 +59,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
     let backends = Backends::of(&terraform, scoping, plan);
     caveats.extend(scoping.iter().flat_map(|it| it.survey.findings.caveats.clone()).chain(backends.caveat()));
     let known = scoping.map_or(terraform.doubts(), |scoping| &scoping.survey.doubts);
-    let doubt = one_line_each(&[change.doubt.as_slice(), known, &backends.doubts()].concat());
+    let doubt = InconclusiveReason::all_of(change.doubt.iter().chain(known).chain(&backends.doubts()));
     let raced = Some(backends.raced());
     let is_idle = doubt.is_none() && plan.changes().iter().all(|change| change.phases().next().is_none());
     caveats.extend(is_idle.then_some(Caveat::NothingToApply));
@@ -86,7 +86,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
     experiment.actors.push(Box::new(Replanning::new(terraform.clone(), next_plan.clone())));
     if builder.setup.serves(System::Aws) {
         let authorship = if change.is_rebuilt { Authorship::Rebuilt } else { Authorship::User };
-        let twins = scoping.map(|it| it.survey.findings.twins.clone()).unwrap_or_default();
+        let twins = scoping.map(|it| it.survey.findings.recreated.clone()).unwrap_or_default();
         experiment.checkers.push(Box::new(Emulation { next_plan: next_plan.clone(), authorship, twins }));
         experiment.notes.extend(start.gaps.into_iter().chain(doubt_about_clusters(plan)).map(Note::Doubt));
         experiment.budget.tries_reverse = true;
@@ -115,30 +115,21 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
 /// The objects of the resources that the plan replaces, whether or not they keep their names.
 fn replaced_objects(plan: &Plan) -> Vec<ObjectId> {
     let changes = plan.changes().iter().filter(|change| change.action.destroys() && change.action.creates());
-    let claims = changes.flat_map(|change| change.claims(Side::Before));
+    let claims = changes.flat_map(|change| object::claims(&change, Side::Before));
     claims.filter(|claim| claim.extent == Extent::Whole).map(|claim| claim.object).collect()
 }
 
 /// The objects that a resource holds whole, before the change or after it.
 fn managed_objects(plan: &Plan) -> Vec<ObjectId> {
     let held = plan.changes().iter().filter(|change| change.action.destroys() || change.action.survives());
-    let claims = held.flat_map(|change| [Side::Before, Side::After].map(|side| change.claims(side))).flatten();
+    let claims =
+        held.flat_map(|change| [Side::Before, Side::After].map(|side| object::claims(&change, side))).flatten();
     claims.filter(|claim| claim.extent == Extent::Whole).map(|claim| claim.object).collect()
-}
-
-/// Of the doubts about a change. More are only counted.
-const MAX_DOUBTS: usize = 12;
-
-/// All the reasons for which a change cannot be vouched for, as one text.
-pub(crate) fn one_line_each(doubts: &[String]) -> Option<String> {
-    let more = doubts.len().checked_sub(MAX_DOUBTS + 1).map(|more| format!("and {} more", more + 1));
-    let lines: Vec<String> = doubts.iter().take(MAX_DOUBTS).cloned().chain(more).collect();
-    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 /// The scope was worked out from made-up values. If the real ones lead to other instances, it may be too narrow.
 fn check_scope(scoping: &Scoping, plan: &Plan) -> Result<()> {
-    let Findings { plan: dry, scope, .. } = &scoping.survey.findings;
+    let DryPassFindings { plan: dry, scope, .. } = &scoping.survey.findings;
     if scope.targets.is_none() || scoping.alone.is_some() {
         return Ok(());
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use applyrace_engine::history::Note;
 use applyrace_model::Tool;
-use applyrace_terraform::sandbox::{Folder, Inputs};
+use applyrace_terraform::sandbox::Inputs;
+use applyrace_terraform::source::Folder;
 
 use super::Prepared;
 use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};

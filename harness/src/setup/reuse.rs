@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use applyrace_model::{ObjectId, known};
-use applyrace_terraform::{Action, Change, Plan, Side};
+use applyrace_terraform::{Action, Change, Plan, Side, object};
 
 /// Whether anything that the plan writes could be, or lie in, an object that it destroys.
 pub(super) fn may_reuse_what_it_deletes(plan: &Plan) -> bool {
@@ -26,7 +26,10 @@ pub(super) fn may_reuse_what_it_deletes(plan: &Plan) -> bool {
         // `None` is an object that cannot be named, such as those of a chart.
         in_cluster
             .map(|change| {
-                change.claims(side).pop().filter(|_| change.resource_type != "helm_release").map(|claim| claim.object)
+                object::claims(&change, side)
+                    .pop()
+                    .filter(|_| change.resource_type != "helm_release")
+                    .map(|claim| claim.object)
             })
             .collect::<HashSet<_>>()
     };

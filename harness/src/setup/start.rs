@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use applyrace_engine::api::Query;
 use applyrace_model::known::AWS_AUTH;
-use applyrace_model::{Caveat, ObjectId, Place};
+use applyrace_model::{Caveat, InconclusiveReason, ObjectId, Place};
 use applyrace_scenarios::Manifest;
 use applyrace_scenarios::format::{self, Actor};
-use applyrace_terraform::sandbox::Folder;
+use applyrace_terraform::source::Folder;
 use serde_json::{Value, json};
 
 use super::access::patches_aws_auth_before;
@@ -30,7 +30,7 @@ pub(super) struct Start {
     pub(super) pipelines: Pipelines,
     pub(super) caveats: Vec<Caveat>,
     /// Why the state is not whole.
-    pub(super) gaps: Vec<String>,
+    pub(super) gaps: Vec<InconclusiveReason>,
 }
 
 impl Start {

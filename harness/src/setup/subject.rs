@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use applyrace_engine::history::World;
 use applyrace_kubernetes::strategy::Surroundings;
-use applyrace_model::{Error, Tool, Verdict};
+use applyrace_model::{Error, ReasonKind, Tool, Verdict};
 use applyrace_programs::Programs;
 use applyrace_reports::{Engine, Row};
 use applyrace_scenarios::format::{ChangeKeys, Scope, TokenSource};
@@ -13,7 +13,8 @@ use applyrace_scenarios::{Spec, Strategy, built_in_operators};
 use applyrace_terraform::Plan;
 use applyrace_terraform::dry::Breadth;
 use applyrace_terraform::fix::Edit;
-use applyrace_terraform::sandbox::{Environment, Folder};
+use applyrace_terraform::sandbox::Environment;
+use applyrace_terraform::source::Folder;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Given, commands};
@@ -259,9 +260,9 @@ impl Subject {
             title: spec.title.clone(),
             summary: spec.summary.clone(),
             settings: settings.clone(),
-            reason: Some("the run ended before this strategy's turn".to_owned()),
             ..Row::default()
         }
+        .with_reason(ReasonKind::Interrupted.because("the run ended before this strategy's turn"))
     }
 
     /// All that its files say, and nothing of where they lie.

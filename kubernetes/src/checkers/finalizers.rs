@@ -7,7 +7,7 @@ use applyrace_engine::checker::{Checker, Finding, Moment, breach};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{Detail, History, Note, Write};
 use applyrace_model::json::{finalizers, is_terminating, items, text};
-use applyrace_model::{Caveat, ObjectId, known};
+use applyrace_model::{Caveat, ObjectId, ReasonKind, known};
 use async_trait::async_trait;
 
 use crate::api::{helm, workload};
@@ -103,9 +103,12 @@ impl Checker for Finalizers {
             let why = unknown.unwrap_or_else(|| {
                 format!("the apply waits for the deletion of {object}, and nothing here finishes it")
             });
-            return Ok(vec![Finding::Void(why)]);
+            return Ok(vec![Finding::Void(ReasonKind::NeedsController.because(why))]);
         }
-        let doubts = unknown.into_iter().chain(doubt_of_an_assumed_operator(history)).map(Finding::Unknown);
+        let doubts = unknown
+            .into_iter()
+            .chain(doubt_of_an_assumed_operator(history))
+            .map(|why| Finding::Unknown(ReasonKind::NeedsController.because(why)));
         Ok(doubts.chain(breach(NAME, stuck, apis).map(Finding::Broken)).collect())
     }
 }

@@ -6,7 +6,7 @@ use applyrace_engine::checker::{Checker, Finding, Moment, breach};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{Detail, History};
 use applyrace_model::json::items;
-use applyrace_model::{ObjectId, known};
+use applyrace_model::{ObjectId, ReasonKind, known};
 use async_trait::async_trait;
 
 use super::missing::{in_cluster, is_gone};
@@ -33,7 +33,7 @@ impl Checker for ReleaseObjects {
                     Ok(release) => lines.extend(gone.iter().filter(|object| release.holds(object)).map(|object| {
                         (*object, Detail::Missing(format!("{object}, which the release {} holds", release.name)))
                     })),
-                    Err(why) => findings.push(Finding::Unknown(why)),
+                    Err(why) => findings.push(Finding::Unknown(ReasonKind::ChartUnavailable.because(why))),
                 }
             }
         }

@@ -8,7 +8,7 @@ use applyrace_engine::gate::filters::{Decision, Filter, FilterContext};
 use applyrace_engine::history::{Halt, Phase};
 use applyrace_engine::search::{Decider, Footprint, Reason};
 use applyrace_model::json::{items, text};
-use applyrace_model::{ObjectId, System, known};
+use applyrace_model::{ObjectId, ReasonKind, System, known};
 use async_trait::async_trait;
 
 use super::backend;
@@ -75,10 +75,10 @@ impl Filter for AggregatedApis {
         match standing(held, context.apis, &mut Footprint::default()).await? {
             Standing::Unconcerned => Ok(Decision::Pass),
             Standing::Down(message) => Ok(Decision::refuse(503, message)),
-            Standing::Asked(name) => Err(Halt::Unjudged(format!(
+            Standing::Asked(name) => Err(Halt::Unjudged(ReasonKind::NeedsController.because(format!(
                 "{} needs an answer from the aggregated API {name}, whose server does not run here; leave that request out",
                 held.name
-            ))),
+            )))),
         }
     }
 }

@@ -9,7 +9,7 @@ use applyrace_engine::gate::filters::{Decision, Filter, FilterContext};
 use applyrace_engine::history::{Halt, Note, Phase};
 use applyrace_engine::search::{Decider, Footprint, Reason};
 use applyrace_model::json::{items, text};
-use applyrace_model::{BUILT_IN, Caveat, Kind, ObjectId, System, Verb, known};
+use applyrace_model::{BUILT_IN, Caveat, Kind, ObjectId, ReasonKind, System, Verb, known};
 use async_trait::async_trait;
 use serde_json::Value;
 
@@ -125,11 +125,11 @@ impl Filter for Webhooks {
             Hooked::Unmatched => {}
             Hooked::Passed => context.notes.extend([Note::Caveat(Caveat::WebhooksIgnored)]),
             Hooked::Refused(message) => return Ok(Decision::refuse(500, message)),
-            Hooked::Unknown(name) => context.notes.extend([Note::Doubt(format!(
+            Hooked::Unknown(name) => context.notes.extend([Note::Doubt(ReasonKind::NeedsController.because(format!(
                 "the webhook {name:?} can be down when {} is written, and its matchConditions are not evaluated here; \
                  order that write after the webhook's workload, or before it goes",
                 held.call.object
-            ))]),
+            )))]),
         }
         Ok(Decision::Pass)
     }

@@ -11,7 +11,7 @@ use applyrace_engine::actor::{Actor, ActorContext};
 use applyrace_engine::api::Stored;
 use applyrace_engine::error::Result;
 use applyrace_engine::gate::inbox::Message;
-use applyrace_engine::history::{Attempt, FailedOperation, Failure, Phase};
+use applyrace_engine::history::{Attempt, ErrorClass, FailedOperation, Failure, Phase};
 use applyrace_model::Role;
 use applyrace_scenarios::format::{Operation, Scope, Work};
 use async_trait::async_trait;
@@ -115,7 +115,11 @@ impl Operations {
             self.states.borrow_mut()[index] = state;
             let requester = task.context.requester;
             after.extend(requester.after);
-            failures.extend(result.err().map(|failure| FailedOperation { operation: requester.operation, failure }));
+            failures.extend(result.err().map(|failure| FailedOperation {
+                operation: requester.operation,
+                failure,
+                class: ErrorClass::Other,
+            }));
         }
         after.sort_unstable();
         after.dedup();
@@ -149,7 +153,7 @@ impl Operations {
             };
             if operation.prevent_destroy {
                 let failure = Failure::GaveUp("Instance cannot be destroyed: it has prevent_destroy set".to_owned());
-                failures.push(FailedOperation { operation: name.clone(), failure });
+                failures.push(FailedOperation { operation: name.clone(), failure, class: ErrorClass::Other });
             } else if context.requester.apply > 1 || operation.update.is_some() {
                 let mut task = self.task(context, index, tokens);
                 refreshes.push(async move {
@@ -241,7 +245,7 @@ async fn perform(
             Work::Script(steps) => script::run(task, steps).await,
             Work::Command(words) => match commands {
                 Some(commands) => commands.run(task, words).await,
-                None => Err(Failure::Flaw("no program was made ready".to_owned())),
+                None => Err(Failure::harness_error("no program was made ready")),
             },
         };
         match (&result, operation.resource()) {

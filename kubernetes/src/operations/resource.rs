@@ -164,7 +164,7 @@ impl<'t> Provider<'t> {
     async fn await_condition(&mut self) -> Attempt {
         let Some(until) = &self.resource.until else { return Ok(()) };
         let polling = self.polling();
-        self.task.poll(&self.target, polling, |seen| until.holds(&[], &seen?).map_err(Failure::Flaw)).await
+        self.task.poll(&self.target, polling, |seen| until.holds(&[], &seen?).map_err(Failure::scenario_error)).await
     }
 
     fn polling(&self) -> Polling {

@@ -37,7 +37,7 @@ pub(super) async fn run(task: &mut Task, steps: &[ScriptStep]) -> Attempt {
 }
 
 fn holds(condition: &Expression, it: &Value) -> Attempt<bool> {
-    condition.holds(&[], it).map_err(Failure::Flaw)
+    condition.holds(&[], it).map_err(Failure::scenario_error)
 }
 
 async fn send(task: &mut Task, step: &ScriptStep, call: Call, target: &ObjectId, it: &mut Value) -> Attempt {
@@ -45,7 +45,9 @@ async fn send(task: &mut Task, step: &ScriptStep, call: Call, target: &ObjectId,
     let mut body = json!(step.body);
     compute(&task.strategy, &mut body, it)?;
     if !body.is_object() {
-        return Err(Failure::Flaw(format!("the body for {target} is not a map; `{COMPUTED}` must give one here")));
+        return Err(Failure::scenario_error(format!(
+            "the body for {target} is not a map; `{COMPUTED}` must give one here"
+        )));
     }
     name_owners(task, target, &mut body).await?;
     match call {
@@ -85,7 +87,7 @@ async fn send(task: &mut Task, step: &ScriptStep, call: Call, target: &ObjectId,
 fn compute(strategy: &ResolvedStrategy, value: &mut Value, it: &Value) -> Attempt {
     if let Some(source) = value[COMPUTED].as_str() {
         let expression = strategy.computed(source).ok_or_else(|| format!("`{source}` is not valid CEL"));
-        *value = expression.and_then(|expression| expression.value(&[], it)).map_err(Failure::Flaw)?;
+        *value = expression.and_then(|expression| expression.value(&[], it)).map_err(Failure::scenario_error)?;
         return Ok(());
     }
     match value {
@@ -100,8 +102,12 @@ async fn name_owners(task: &mut Task, target: &ObjectId, body: &mut Value) -> At
     for (index, reference) in
         owner_references(&body.clone()).iter().enumerate().filter(|(_, r)| r.is_object() && r["uid"].is_null())
     {
-        let kind =
-            task.strategy.kinds.of_manifest(reference).map_err(|unresolved| Failure::Flaw(unresolved.cause))?.clone();
+        let kind = task
+            .strategy
+            .kinds
+            .of_manifest(reference)
+            .map_err(|unresolved| Failure::scenario_error(unresolved.cause))?
+            .clone();
         let owner = task.get(&ObjectId::one(&kind, target.namespace.as_deref(), text(&reference["name"]))).await?;
         body["metadata"]["ownerReferences"][index]["uid"] = json!(json::uid(&owner));
     }

@@ -26,14 +26,14 @@ pub(in crate::cli) struct Findings<'a> {
 
 impl Findings<'_> {
     /// Gives a row all of the error that stopped it, since its reader has no terminal to look at.
-    pub(in crate::cli) fn explain(&self, row: &mut Row, Failure { cause, help, .. }: &Failure) {
+    pub(in crate::cli) fn explain(&self, row: &mut Row, Failure { cause, help, kind, .. }: &Failure) {
         let text = help.iter().fold(cause.clone(), |cause, help| format!("{cause}\nhelp: {help}\n{FLAGS_ARE_KEYS}"));
         let top = self.top.to_string_lossy();
         let text = text.replace(&format!("{BASE_FILES}{top}/"), &format!("{BASE_FILES}/.../"));
         let text = if top == "/" { text } else { text.replace(&format!("{top}/"), "").replace(&*top, ".") };
         match row.verdict {
             Verdict::Flaky | Verdict::Fails => row.add_caveat(&Caveat::Doubt(text), str::to_owned),
-            _ => (row.verdict, row.reason) = (Verdict::Inconclusive, Some(text)),
+            _ => *row = std::mem::take(row).with_reason(kind.because(text)),
         }
     }
 

@@ -9,16 +9,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use applyrace_harness::{Given, Subject};
-use applyrace_model::Tool;
-use applyrace_model::{Place, Verdict};
+use applyrace_model::{Place, ReasonKind, Tool, Verdict};
 use applyrace_programs::{Programs, Protection};
 use applyrace_reports::escape::plain;
 use applyrace_reports::terminal::columns;
 use applyrace_reports::{Engine, Review, Row};
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{may_read, outside_the_repository};
-use applyrace_terraform::repository::{Base, path_from};
-use applyrace_terraform::sandbox::{Boundary, Folder};
+use applyrace_terraform::files::{Boundary, path_from};
+use applyrace_terraform::repository::Base;
+use applyrace_terraform::source::Folder;
 use clap::{Args, value_parser};
 
 pub(super) use self::findings::Findings;
@@ -26,14 +26,13 @@ use self::roots::{Root, Unreviewed, Whose};
 use self::runs::{Request, Runs};
 use self::settings::BaseFiles;
 use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};
-use super::change::{self};
-use super::consent;
 use super::exit::{Exit, Failure};
 use super::interrupt::runtime;
 use super::out::is_behind_a_link;
 use super::output::{note, show, showing_downloads};
 use super::run::judge;
 use super::workers::Work;
+use super::{change, consent};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -144,8 +143,10 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
         }
     }
 
-    let refused =
-        unused.into_iter().map(|it| Row { reason: Some(it.reason), ..unjudged(it.scenario, it.engine) }).collect();
+    let refused = unused
+        .into_iter()
+        .map(|it| unjudged(it.scenario, it.engine).with_reason(ReasonKind::FileNotLoaded.because(it.reason)))
+        .collect();
     let mut findings = Findings { review, refused, repository: &repository, roots: &roots, top, out: &arguments.out };
     let mut subjects = Vec::new();
     for root in &roots {

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use applyrace_model::{InconclusiveReason, ReasonKind};
 use applyrace_reports::{Engine, Skipped};
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{ReviewSettings, files_named_by};
-use applyrace_terraform::repository::{Applier, Changes, Repository, is_infrastructure, is_named_variables_file};
+use applyrace_terraform::files::{is_infrastructure, is_named_variables_file};
+use applyrace_terraform::repository::{Applier, Changes, Repository, find_roots};
 
 use super::runs::Request;
 
@@ -33,7 +35,7 @@ pub(super) struct Root {
     /// The changed variable files outside its folder that it may be applied with.
     pub(super) environment_files: Vec<PathBuf>,
     /// Why its run may not show the change.
-    pub(super) doubt: Option<String>,
+    pub(super) doubt: Option<InconclusiveReason>,
 }
 
 pub(super) fn name(path: &Path, top: &Path) -> String {
@@ -63,7 +65,7 @@ pub(super) fn all(
     let (top, out) = (request.base.top(), request.out);
     let listed: BTreeSet<&PathBuf> = settings.roots.values().flat_map(|keys| &keys.after).collect();
     let mut entries: BTreeMap<String, ChangeKeys> = settings.roots.clone().into_iter().collect();
-    for dir in repository.roots().into_iter().filter(|dir| !listed.contains(dir)) {
+    for dir in find_roots(repository).into_iter().filter(|dir| !listed.contains(dir)) {
         entries.entry(name(&dir, top)).or_insert(ChangeKeys { after: Some(dir), ..settings.defaults.clone() });
     }
     // Such a file is one entry's, and no other's.
@@ -91,35 +93,35 @@ pub(super) fn all(
         for file in &changes {
             let shown = self::name(file, top);
             if !is_loaded(file) && !environments.contains(file) {
-                doubts.push(format!(
+                doubts.push(ReasonKind::FileNotLoaded.because(format!(
                     "{shown} has changed, and is not loaded; list it under `varFiles` or `ignore` in {}",
                     ReviewSettings::FILES[0]
-                ));
+                )));
             } else if file.is_dir() && !file.is_symlink() {
-                doubts.push(format!("the submodule {shown} has changed, and its earlier files cannot be had; race two checkouts with `change --before`"));
+                doubts.push(ReasonKind::FilesUnavailable.because(format!("the submodule {shown} has changed, and its earlier files cannot be had; race two checkouts with `change --before`")));
             }
         }
         if let Some(earlier) = repository.moved_from(&dir) {
-            doubts.push(format!("it has moved from {}, and was raced as if its state moves with it; check that the plan in its new place does not create everything anew", self::name(&earlier, top)));
+            doubts.push(ReasonKind::StateMoves.because(format!("it has moved from {}, and was raced as if its state moves with it; check that the plan in its new place does not create everything anew", self::name(&earlier, top))));
         }
         match repository.new_way_of_applying(&dir, &changes).map(|(file, applier)| (self::name(file, top), applier)) {
-            Some((file, Applier::Tofu)) if keys.engine.or(request.engine).is_none() => doubts.push(format!(
+            Some((file, Applier::Tofu)) if keys.engine.or(request.engine).is_none() => doubts.push(ReasonKind::UnknownTool.because(format!(
                 "{file} is new, and only OpenTofu reads it; say which tool applies the root with --engine"
-            )),
-            Some((file, Applier::Terragrunt)) => doubts.push(format!(
+            ))),
+            Some((file, Applier::Terragrunt)) => doubts.push(ReasonKind::UnknownTool.because(format!(
                 "{file} is new, and the root was raced as if Terragrunt applies it from now on, with the same state; merge that by itself"
-            )),
+            ))),
             _ => {}
         }
         if let Some(file) = in_its_cache {
-            doubts.push(format!(
+            doubts.push(ReasonKind::FilesUnavailable.because(format!(
                 "{} is committed, and can stand in for a module on both sides; take `.terraform` out of git",
                 self::name(&file, top)
-            ));
+            )));
             changes.push(file);
         }
         changes.extend(environment_files.iter().cloned());
-        let doubt = (!doubts.is_empty()).then(|| doubts.join("\n"));
+        let doubt = InconclusiveReason::all_of(&doubts);
         Root { name, whose, dir, keys, changes, environment_files, doubt }
     };
     entries.into_iter().map(root).collect()

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use applyrace_model::Tool;
 use applyrace_scenarios::ReviewSettings;
+use applyrace_terraform::files::Boundary;
 use applyrace_terraform::repository::{Base, Repository};
-use applyrace_terraform::sandbox::Boundary;
 
 use super::roots::{self, Root, Unreviewed, Whose};
 use super::settings;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use applyrace_programs::Scratch;
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{ReviewSettings, files_named_by};
+use applyrace_terraform::files::Boundary;
 use applyrace_terraform::repository::{Base, Repository, Snapshot};
-use applyrace_terraform::sandbox::Boundary;
 
 use crate::cli::exit::Failure;
 use crate::cli::out;

@@ -5,14 +5,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use applyrace_model::json::text;
-use applyrace_model::{ObjectId, System, known};
+use applyrace_model::{ObjectId, ReasonKind, System, known};
 use serde_json::{Value, json};
 
-use super::objects::{Object, Objects, is_of_kubernetes};
-use super::{Doubt, Scope};
+use super::objects::{PlannedObject, PlannedObjects, is_of_kubernetes};
+use super::{RaceScope, VerdictBlocker};
 use crate::object::body::{Body, Path};
-use crate::object::containers;
-use crate::{Extent, Side};
+use crate::object::{self, containers};
+use crate::plan::{Extent, Side};
 
 const RELEASE: &str = "helm_release";
 const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
@@ -29,7 +29,7 @@ fn key(object: &ObjectId) -> (String, Option<String>, String) {
 }
 
 impl Held {
-    fn of(objects: &Objects<'_>, existing: &[Value]) -> Self {
+    fn of(objects: &PlannedObjects<'_>, existing: &[Value]) -> Self {
         let mut held = Self { objects: BTreeSet::new(), kinds: BTreeSet::new() };
         for manifest in existing {
             let namespace = manifest["metadata"]["namespace"].as_str().filter(|it| *it != "default").map(str::to_owned);
@@ -40,12 +40,14 @@ impl Held {
             ));
             held.add_kind(manifest);
         }
-        for Object { change, side, .. } in &objects.all {
-            let whole = change.claims(*side).into_iter().filter(|claim| claim.extent == Extent::Whole);
+        for PlannedObject { change, side, .. } in &objects.all {
+            let whole = object::claims(change, *side).into_iter().filter(|claim| claim.extent == Extent::Whole);
             held.objects.extend(whole.map(|claim| key(&claim.object)));
             if let Some(chart) = change.chart(*side) {
                 held.objects.extend(chart.objects.iter().map(key));
-                chart.definitions.iter().for_each(|definition| held.add_kind(definition));
+                for definition in &chart.definitions {
+                    held.add_kind(definition);
+                }
             }
             let (values, body) = (change.value(*side), Body::of(change, *side));
             if change.resource_type == RELEASE && values["create_namespace"] == true {
@@ -76,11 +78,15 @@ struct ForeignKind {
     users: BTreeSet<String>,
 }
 
-pub(super) fn of(objects: &Objects<'_>, scope: &Scope, existing: &[Value]) -> (Vec<(ObjectId, Value)>, Vec<Doubt>) {
+pub(super) fn of(
+    objects: &PlannedObjects<'_>,
+    scope: &RaceScope,
+    existing: &[Value],
+) -> (Vec<(ObjectId, Value)>, Vec<VerdictBlocker>) {
     let (held, mut supplies, mut doubts) = (Held::of(objects, existing), BTreeMap::new(), Vec::new());
     let mut kinds: BTreeMap<(String, String), ForeignKind> = BTreeMap::new();
     for object in objects.all.iter().filter(|object| scope.has(object.position) && object.is_in_cluster()) {
-        for claim in object.change.claims(object.side) {
+        for claim in object::claims(object.change, object.side) {
             let own = &claim.object;
             let namespace =
                 own.namespace.as_deref().filter(|name| !BUILT_IN_NAMESPACES.contains(name)).map(known::namespace);
@@ -104,12 +110,16 @@ pub(super) fn of(objects: &Objects<'_>, scope: &Scope, existing: &[Value]) -> (V
             {
                 supplies.insert(own.clone(), own.manifest(json!({})));
             } else {
-                let why = format!(
+                let reason = ReasonKind::MissingPrerequisite.because(format!(
                     "{} patches {}, which something else makes; give that with --setup",
                     object.change.address,
                     own.title()
-                );
-                doubts.push(Doubt { why, may_hide_a_failure: false, may_fail: [object.change.address.clone()].into() });
+                ));
+                doubts.push(VerdictBlocker {
+                    reason,
+                    may_hide_a_failure: false,
+                    may_fail: [object.change.address.clone()].into(),
+                });
             }
         }
     }
@@ -126,7 +136,12 @@ pub(super) fn of(objects: &Objects<'_>, scope: &Scope, existing: &[Value]) -> (V
 }
 
 /// A kind that is new here may be one that an operator installs once it runs, and no operator runs in a race.
-fn doubt_about_kind(objects: &Objects<'_>, group: &str, kind: &str, foreign: &ForeignKind) -> Option<Doubt> {
+fn doubt_about_kind(
+    objects: &PlannedObjects<'_>,
+    group: &str,
+    kind: &str,
+    foreign: &ForeignKind,
+) -> Option<VerdictBlocker> {
     let is_of_it = |it: &ObjectId| it.kind.group == group && it.kind.name == kind;
     if objects.all.iter().any(|object| object.side == Side::Before && object.claims.iter().any(is_of_it)) {
         return None;
@@ -137,20 +152,20 @@ fn doubt_about_kind(objects: &Objects<'_>, group: &str, kind: &str, foreign: &Fo
                 && (["apps", "batch"].contains(&it.kind.group.as_str())
                     || !it.kind.is_built_in() && it.kind.group != group)
     };
-    let may_install = |it: &&Object<'_>| {
+    let may_install = |it: &&PlannedObject<'_>| {
         it.side == Side::After && (it.claims.iter().any(runs_something) || it.change.resource_type == "aws_eks_addon")
     };
     // One that is unchanged may have installed it long ago, or may do so only for a version that it does not run yet.
-    let is_waited_for = |it: &&Object<'_>| {
+    let is_waited_for = |it: &&PlannedObject<'_>| {
         let mut users =
             objects.all.iter().filter(|user| user.side == Side::After && foreign.users.contains(&user.change.address));
         it.is_acted_on() || users.any(|user| objects.depends_on(user, it))
     };
     let installer = &objects.all.iter().filter(may_install).find(is_waited_for)?.change.address;
-    let why = format!(
+    let reason = ReasonKind::NeedsController.because(format!(
         "nothing here defines the kind {kind} of {group}, and {installer} may install it only once it runs; if the cluster has the CRD, give it with --setup"
-    );
-    Some(Doubt { may_fail: foreign.users.clone(), ..Doubt::hiding(why) })
+    ));
+    Some(VerdictBlocker { may_fail: foreign.users.clone(), ..VerdictBlocker::hiding(reason) })
 }
 
 /// A CRD that accepts anything.

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use applyrace_model::ObjectId;
 
 use super::Remedy;
-use super::blocks::is_importable;
-use crate::object::table::{self, Shape};
-use crate::plan::address;
-use crate::{Action, Change, Claim, Extent, OnExisting, Plan, Side};
+use super::depends_on::DependsOn;
+use super::handover::{Claimant, ObjectHandover};
+use crate::object::table::{self, TypeShape};
+use crate::object::{self};
+use crate::plan::{Action, Change, Claim, Extent, Plan, Side};
 
 /// With no racing pair, every two of this many suspects are tried.
 const MAX_PAIRED: usize = 3;
@@ -26,21 +27,15 @@ const WAITS: [(&str, &str); 6] = [
 /// The instances that had a part in a wrong end.
 #[derive(Clone, Debug, Default)]
 pub struct Suspects {
-    /// Those whose order decides it. The first of each went first.
+    /// The pairs whose order decides the end. The first of each pair went first.
     pub pairs: Vec<(String, String)>,
-    /// Those, and the ones that failed or wrote what is wrong.
+    /// The instances in those pairs, and the ones that failed or wrote what is wrong.
     pub all: Vec<String>,
-    /// Those that failed.
+    /// The instances that failed.
     pub failed: Vec<String>,
 }
 
-/// A destroy, and the resource that is to hold what it removes.
-struct Handover<'p> {
-    old: &'p Change,
-    heir: Option<&'p Change>,
-}
-
-/// In the order of preference.
+/// Returns the fixes that are worth a race, in the order of preference.
 pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
     let current = plan.all().chain(plan.reads()).filter(|change| change.deposed.is_none());
     let by_address: HashMap<&str, &Change> = current.map(|change| (change.address.as_str(), change)).collect();
@@ -58,21 +53,23 @@ pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
 
     let handovers = handovers(plan, &all, &pairs);
     let mut found = vec![
-        handovers.iter().flat_map(|it| it.by_moving().unwrap_or_else(|| it.by_letting_go())).collect(),
-        handovers.iter().flat_map(Handover::by_letting_go).collect(),
+        handovers.iter().flat_map(ObjectHandover::remedies).collect(),
+        handovers.iter().flat_map(ObjectHandover::by_letting_go).collect(),
     ];
     let mut edges: Vec<Remedy> = pairs.iter().flat_map(|(early, late)| edges(plan, early, late)).collect();
     // Either way may pass, and it is what failed that should wait.
     edges.sort_by_key(|edge| !suspects.failed.contains(edge.addresses()[0]));
     found.extend(edges.into_iter().map(|edge| vec![edge]));
-    all.extend(handovers.iter().map(|it| it.old));
+    all.extend(handovers.iter().map(|it| it.old.change));
     found.extend(all.iter().flat_map(|change| settings(plan, change)).map(|setting| vec![setting]));
-    found.push(handovers.iter().map(|it| Remedy::ApplyFirst(it.old.address.clone())).collect());
+    found.push(handovers.iter().map(|it| Remedy::ApplyFirst(it.old.change.address.clone())).collect());
     found.extend(pairs.iter().map(|(_, late)| vec![Remedy::ApplyFirst(late.address.clone())]));
 
     let mut distinct: Vec<Vec<Remedy>> = Vec::new();
     for remedies in found {
-        distinct.extend(Some(remedies).filter(|it| !it.is_empty() && !distinct.contains(it)));
+        if !remedies.is_empty() && !distinct.contains(&remedies) {
+            distinct.push(remedies);
+        }
     }
     distinct
 }
@@ -84,20 +81,20 @@ fn overlap(one: &Claim, other: &Claim) -> bool {
     }
 }
 
-/// Those that a suspect has a part in. If there are any, the plan's other handovers come too, since a change that renames
-/// one resource mostly renames more.
-fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p Change)]) -> Vec<Handover<'p>> {
+/// Returns the handovers that a suspect has a part in. If there are any, the plan's other handovers come too, since a
+/// change that renames one resource mostly renames more.
+fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p Change)]) -> Vec<ObjectHandover<'p>> {
     let is_removal = |change: &&Change| change.action == Action::Delete && change.deposed.is_none();
     let is_suspect = |change: &Change| all.iter().any(|suspect| suspect.address == change.address);
     let mut holders: HashMap<ObjectId, Vec<(&Change, Claim)>> = HashMap::new();
     for change in plan.all().filter(|change| change.action.survives()) {
-        for claim in change.claims(Side::After) {
+        for claim in object::claims(change, Side::After) {
             holders.entry(claim.object.clone()).or_default().push((change, claim));
         }
     }
     let (mut handovers, mut taken) = (Vec::new(), HashSet::new());
     for old in plan.changes().iter().filter(is_removal) {
-        let claims = old.claims(Side::Before);
+        let claims = object::claims(old, Side::Before);
         let sharers = claims.iter().flat_map(|own| {
             let others = holders.get(&own.object).into_iter().flatten();
             // What only patches an object does not keep it from being destroyed.
@@ -106,54 +103,35 @@ fn handovers<'p>(plan: &'p Plan, all: &[&'p Change], pairs: &[(&'p Change, &'p C
             })
         });
         let rivals = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).filter(|(one, _)| one.address == old.address);
-        let heirs = sharers.map(|(change, _)| *change).chain(rivals.map(|(_, other)| other));
-        let mut heirs: Vec<&Change> = heirs.filter(|it| it.action.survives() && !taken.contains(&it.address)).collect();
-        heirs.sort_by_key(|heir| (heir.action != Action::Create, heir.resource_type != old.resource_type));
-        let heir = heirs.first().copied();
-        taken
-            .extend(heir.filter(|it| it.action == Action::Create && it.resource_type != RELEASE).map(|it| &it.address));
-        if heir.is_some() || is_suspect(old) {
-            handovers.push(Handover { old, heir });
+        let successors = sharers.map(|(change, _)| *change).chain(rivals.map(|(_, other)| other));
+        let mut successors: Vec<&Change> =
+            successors.filter(|it| it.action.survives() && !taken.contains(&it.address)).collect();
+        successors.sort_by_key(|successor| {
+            (successor.action != Action::Create, successor.resource_type != old.resource_type)
+        });
+        let successor = successors.first().copied();
+        taken.extend(
+            successor.filter(|it| it.action == Action::Create && it.resource_type != RELEASE).map(|it| &it.address),
+        );
+        if successor.is_some() || is_suspect(old) {
+            handovers.push(ObjectHandover {
+                old: Claimant::of(old, Side::Before),
+                successor: successor.map(|successor| Claimant::of(successor, Side::After)),
+            });
         }
     }
-    if handovers.iter().any(|it| is_suspect(it.old) || it.heir.is_some_and(is_suspect)) {
-        handovers
-    } else {
-        Vec::new()
-    }
+    let has_a_suspect = |it: &ObjectHandover| {
+        is_suspect(it.old.change) || it.successor.as_ref().is_some_and(|successor| is_suspect(successor.change))
+    };
+    if handovers.iter().any(has_a_suspect) { handovers } else { Vec::new() }
 }
 
-impl Handover<'_> {
-    fn by_moving(&self) -> Option<Vec<Remedy>> {
-        let manager = |change: &Change, side| change.claims(side).pop().and_then(|claim| claim.manager);
-        // To another field manager, a move is an update that leaves the old one owning the fields too.
-        let heir = self.heir.filter(|heir| {
-            heir.action == Action::Create
-                && heir.resource_type == self.old.resource_type
-                && manager(heir, Side::After) == manager(self.old, Side::Before)
-        })?;
-        Some(vec![Remedy::Move { from: self.old.address.clone(), to: heir.address.clone() }])
-    }
-
-    fn by_letting_go(&self) -> Vec<Remedy> {
-        let adoption = self.heir.filter(|heir| heir.action.writes()).and_then(|heir| {
-            let (own, old) = (heir.claims(Side::After).pop()?, self.old.claims(Side::Before).pop()?);
-            match heir.resource_type.as_str() {
-                RELEASE if own.object != old.object => Some(Remedy::Enable(heir.address.clone(), "take_ownership")),
-                _ if heir.action != Action::Create || own.object != old.object => None,
-                _ => (own.on_existing == OnExisting::Fails && is_importable(heir))
-                    .then(|| Remedy::Import(heir.address.clone())),
-            }
-        });
-        [Remedy::Forget(self.old.address.clone())].into_iter().chain(adoption).collect()
-    }
-}
-
-/// The one that puts `late` first comes first. Destroys go against the edges.
+/// Returns both `depends_on` between two resources, starting with the one that makes `late` go first. Terraform orders
+/// destroys in reverse.
 fn edges(plan: &Plan, early: &Change, late: &Change) -> Vec<Remedy> {
     if !plan.declares(&early.address)
         || !plan.declares(&late.address)
-        || address::siblings(&early.address, &late.address).is_none()
+        || DependsOn::between(&early.address, &late.address).is_none()
     {
         return Vec::new();
     }
@@ -175,7 +153,7 @@ fn settings(plan: &Plan, change: &Change) -> Vec<Remedy> {
     if !plan.declares(&change.address) {
         return settings;
     }
-    if change.action.writes() && matches!(table::shape(&change.resource_type), Some(Shape::Part { .. })) {
+    if change.action.writes() && matches!(table::shape(&change.resource_type), Some(TypeShape::Part { .. })) {
         settings.push(Remedy::OwnManager(address()));
     }
     match change.action {
@@ -183,7 +161,10 @@ fn settings(plan: &Plan, change: &Change) -> Vec<Remedy> {
         Action::CreateThenDelete | Action::Delete => settings.push(Remedy::DestroyFirst(address())),
         _ => {}
     }
-    let waits = WAITS.iter().filter(|(kind, argument)| *kind == change.resource_type && change.after[argument] != true);
-    settings.extend(waits.filter(|_| change.action.writes()).map(|(_, argument)| Remedy::Enable(address(), argument)));
+    for (kind, argument) in WAITS {
+        if change.action.writes() && kind == change.resource_type && change.after[argument] != true {
+            settings.push(Remedy::Enable(address(), argument));
+        }
+    }
     settings
 }

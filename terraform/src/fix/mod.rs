@@ -2,8 +2,10 @@
 
 pub(crate) mod blocks;
 mod candidates;
+pub(crate) mod depends_on;
 mod edit;
 mod files;
+pub(crate) mod handover;
 pub mod intent;
 mod json;
 mod native;
@@ -13,14 +15,15 @@ mod remedy;
 mod tests;
 
 pub use self::candidates::{Suspects, candidates};
+pub use self::depends_on::depends_on_advice;
 pub use self::edit::{Edit, edits, to_paste};
 pub use self::files::{Edited, Undo};
-pub use self::patch::Secrets;
+pub use self::patch::{KnownSecrets, to_patch};
 pub use self::remedy::{Remedy, summary};
 
 /// Why a candidate cannot be written down.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Obstacle {
+pub enum FixObstacle {
     /// The block is in a remote module, or in a local one elsewhere.
     #[error("{0} is declared outside the change's folder")]
     Outside(String),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::depends_on::DependsOn;
 use crate::plan::address;
 
 const MAX_NAMED: usize = 3;
@@ -40,7 +41,7 @@ pub enum Remedy {
 }
 
 impl Remedy {
-    /// The instances that it is about.
+    /// Returns the instances that the remedy is about.
     pub fn addresses(&self) -> Vec<&String> {
         match self {
             Self::Move { from: one, to: other } | Self::Depend { dependent: one, needed: other } => vec![one, other],
@@ -54,7 +55,7 @@ impl Remedy {
         }
     }
 
-    /// The same, for a plan that has other addresses.
+    /// Returns the same remedy for a plan that has other addresses.
     pub fn renamed(&self, name: impl Fn(&str) -> String) -> Self {
         match self {
             Self::Move { from, to } => Self::Move { from: name(from), to: name(to) },
@@ -79,8 +80,8 @@ impl fmt::Display for Remedy {
             Self::Import(one) => write!(f, "`import` to {one}"),
             Self::OwnManager(one) => write!(f, "a field manager of its own for {}", block(one)),
             Self::Depend { dependent, needed } => {
-                let (dependent, needed) = address::siblings(dependent, needed).unwrap_or_default();
-                write!(f, "`depends_on = [{needed}]` in {dependent}")
+                let depends_on = DependsOn::between(dependent, needed).unwrap_or_default();
+                write!(f, "{} in {}", depends_on.quoted(), depends_on.block)
             }
             Self::CreateFirst(one) => write!(f, "`create_before_destroy` in {}", block(one)),
             Self::DestroyFirst(one) => write!(f, "no `create_before_destroy` in {}", block(one)),

@@ -10,7 +10,8 @@ use indexmap::IndexSet;
 
 use self::dag::Dag;
 use self::dot::Dot;
-use crate::{Action, Change, Error, Plan, Problem, input};
+use crate::input::{self, Error, Problem};
+use crate::plan::{Action, Change, GraphPhase, Plan, address};
 
 /// The apply graph of one plan.
 #[derive(Debug)]
@@ -25,15 +26,6 @@ pub struct Graph {
 /// An operation, or a bookkeeping node, of one graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node(pub(crate) usize);
-
-/// One of the two operations that a change can have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Phase {
-    /// Its create or update.
-    Apply,
-    /// Its destroy.
-    Destroy,
-}
 
 impl Graph {
     /// Reads a file, or standard input for `-`.
@@ -66,29 +58,30 @@ impl Graph {
         // A resource that does not change has a node if it has conditions to check.
         let addresses: HashSet<&str> = plan.changes().iter().map(|change| change.address.as_str()).collect();
         let stray = self.nodes().filter(|node| !planned.contains(node)).map(|node| self.name(node)).find(|name| {
-            let destroys =
-                name.ends_with(')') && name.rsplit_once(" (").is_some_and(|(_, end)| end.starts_with("destroy"));
-            let address = name.rsplit_once(" (").filter(|_| destroys).map_or(*name, |(address, _)| address);
+            let address = match name.rsplit_once(" (") {
+                Some((address, end)) if end.starts_with("destroy") && end.ends_with(')') => address,
+                _ => name,
+            };
             is_managed_instance(address) && (name.ends_with(" (destroy)") || !addresses.contains(address))
         });
         stray.map_or(Ok(()), |name| Err(Problem::PlanLacks(name.to_owned()).at(&self.place)))
     }
 
-    fn lacks(&self, plan: &Plan, change: &Change, phase: Phase) -> Error {
+    fn lacks(&self, plan: &Plan, change: &Change, phase: GraphPhase) -> Error {
         let has_any = plan.changes().iter().any(|other| other.phases().any(|phase| self.node(other, phase).is_some()));
         let problem = if has_any { Problem::GraphLacks } else { Problem::GraphIgnoresPlan };
         problem(operation_name(change, phase)).at(&self.place)
     }
 
     /// The node of one of a change's operations.
-    pub fn node(&self, change: &Change, phase: Phase) -> Option<Node> {
+    pub fn node(&self, change: &Change, phase: GraphPhase) -> Option<Node> {
         let exact = self.names.get_index_of(&operation_name(change, phase)).map(Node);
-        if exact.is_some() || phase == Phase::Apply || change.action != Action::CreateThenDelete {
+        if exact.is_some() || phase == GraphPhase::Apply || change.action != Action::CreateThenDelete {
             return exact;
         }
         // The key of the object that a replacement deposes is made up anew on each run.
         let candidates = self.deposed.get(&change.address)?;
-        let create = self.node(change, Phase::Apply)?;
+        let create = self.node(change, GraphPhase::Apply)?;
         candidates.iter().copied().find(|&destroy| self.must_precede(create, destroy))
     }
 
@@ -117,17 +110,17 @@ impl Graph {
     }
 }
 
-fn operation_name(change: &Change, phase: Phase) -> String {
+fn operation_name(change: &Change, phase: GraphPhase) -> String {
     match (phase, &change.deposed) {
-        (Phase::Apply, _) => change.address.clone(),
-        (Phase::Destroy, None) => format!("{} (destroy)", change.address),
-        (Phase::Destroy, Some(key)) => format!("{} (destroy deposed {key})", change.address),
+        (GraphPhase::Apply, _) => change.address.clone(),
+        (GraphPhase::Destroy, None) => format!("{} (destroy)", change.address),
+        (GraphPhase::Destroy, Some(key)) => format!("{} (destroy deposed {key})", change.address),
     }
 }
 
 fn is_managed_instance(name: &str) -> bool {
     const BOOKKEEPING: [&str; 8] = ["var", "local", "output", "provider", "module", "meta", "check", "provisioner"];
-    let block = crate::plan::address::block(name);
+    let block = address::block(name);
     let mut parts = &block.split('.').collect::<Vec<_>>()[..];
     while let ["module", _, rest @ ..] = parts {
         parts = rest;

@@ -2,23 +2,22 @@
 
 use serde_json::Value;
 
-use super::address;
-use super::document::{Entry, Mode, StoredValues};
-use crate::chart::Charts;
-use crate::{Phase, Problem};
+use super::document::{ModeJson, ResourceChangeJson, StoredValues};
+use super::{Chart, Fidelity, ReleaseCharts, address};
+use crate::input::Problem;
 
 /// One managed resource instance in a plan.
 #[derive(Clone, Debug)]
 pub struct Change {
-    /// With its module path and instance keys.
+    /// The instance's address, with its module path and instance keys.
     pub address: String,
-    /// Such as `kubernetes_config_map_v1`.
+    /// The resource's type, such as `kubernetes_config_map_v1`.
     pub resource_type: String,
-    /// What is done to it.
+    /// What the apply does to the resource.
     pub action: Action,
-    /// Its attributes now, or null.
+    /// The resource's attributes before the apply, or null if it does not exist yet.
     pub before: Value,
-    /// Its attributes afterwards, less those that are not known yet, or null.
+    /// The resource's attributes after the apply, less the unknown ones, or null if it is destroyed.
     pub after: Value,
     /// Shaped like `after`, with `true` where a value is known only after the apply.
     pub after_unknown: Value,
@@ -28,6 +27,8 @@ pub struct Change {
     pub after_sensitive: Value,
     /// The paths of the attributes that force its replacement, each a list of names and indexes.
     pub replace_paths: Vec<Value>,
+    /// Why the resource is replaced, where no attribute is the cause.
+    pub(crate) replace_reason: Option<ReplaceReason>,
     /// Where a `moved` block takes it from.
     pub previous_address: Option<String>,
     /// Whether an `import` block brings it in.
@@ -36,8 +37,8 @@ pub struct Change {
     pub deposed: Option<String>,
     /// The provider's source address, which does not tell aliases apart.
     pub provider: String,
-    /// For a Helm release whose charts were looked for.
-    pub(crate) charts: Option<Box<Charts>>,
+    /// The charts of a Helm release, once they have been looked for.
+    pub(crate) charts: Option<Box<ReleaseCharts>>,
 }
 
 /// What is done to a resource instance.
@@ -45,20 +46,29 @@ pub struct Change {
 pub enum Action {
     /// Nothing, though it may be moved or imported.
     NoOp,
-    /// It is created.
+    /// The resource is created.
     Create,
-    /// It is updated in place.
+    /// The resource is updated in place.
     Update,
-    /// It is destroyed.
+    /// The resource is destroyed.
     Delete,
-    /// It is replaced.
+    /// The resource is replaced.
     DeleteThenCreate,
-    /// It is replaced under `create_before_destroy`.
+    /// The resource is replaced under `create_before_destroy`.
     CreateThenDelete,
-    /// It leaves the state, and the real object stays.
+    /// The resource leaves the state, and the real object stays.
     Forget,
-    /// It is replaced, and the old object stays.
+    /// The resource is replaced, and the old object stays.
     ForgetAndCreate,
+}
+
+/// A cause of a replacement other than a changed attribute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ReplaceReason {
+    /// The resource's last create failed part of the way.
+    Tainted,
+    /// Something in the resource's `replace_triggered_by` changes.
+    Triggered,
 }
 
 /// One end of a change.
@@ -93,11 +103,11 @@ impl Action {
 }
 
 impl Change {
-    pub(super) fn new(entry: Entry) -> Result<Self, Problem> {
+    pub(super) fn new(entry: ResourceChangeJson) -> Result<Self, Problem> {
         let change = entry.change;
         let action = match change.actions.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["no-op"] => Action::NoOp,
-            ["read"] if entry.mode == Mode::Data => Action::NoOp,
+            ["read"] if entry.mode == ModeJson::Data => Action::NoOp,
             ["create"] => Action::Create,
             ["update"] => Action::Update,
             ["delete"] => Action::Delete,
@@ -117,6 +127,11 @@ impl Change {
             before_sensitive: change.before_sensitive,
             after_sensitive: change.after_sensitive,
             replace_paths: change.replace_paths,
+            replace_reason: match entry.action_reason.as_deref() {
+                Some("replace_because_tainted") => Some(ReplaceReason::Tainted),
+                Some("replace_by_triggers") => Some(ReplaceReason::Triggered),
+                _ => None,
+            },
             previous_address: entry.previous_address,
             importing: change.importing.is_some(),
             deposed: entry.deposed,
@@ -136,6 +151,7 @@ impl Change {
             before_sensitive: stored.sensitive_values.clone(),
             after_sensitive: stored.sensitive_values,
             replace_paths: Vec::new(),
+            replace_reason: None,
             previous_address: None,
             importing: false,
             deposed: None,
@@ -149,22 +165,22 @@ impl Change {
         address::block(&self.address)
     }
 
-    /// Its address before the change.
+    /// Returns the resource's address before the change.
     pub fn earlier_address(&self) -> &str {
         self.previous_address.as_ref().unwrap_or(&self.address)
     }
 
-    /// Whether it is created, updated or destroyed.
+    /// Whether the resource is created, updated or destroyed.
     pub fn is_an_operation(&self) -> bool {
         self.phases().next().is_some()
     }
 
-    /// Whether it is destroyed and created again.
+    /// Whether the resource is destroyed and created again.
     pub fn is_replaced(&self) -> bool {
         self.action.destroys() && self.action.creates()
     }
 
-    /// Its attributes on one side.
+    /// Returns the resource's attributes on one side.
     pub fn value(&self, side: Side) -> &Value {
         match side {
             Side::Before => &self.before,
@@ -172,9 +188,44 @@ impl Change {
         }
     }
 
-    /// Its operations that reach the real object.
-    pub fn phases(&self) -> impl Iterator<Item = Phase> + use<> {
+    /// Returns the change's operations that reach the real object.
+    pub fn phases(&self) -> impl Iterator<Item = GraphPhase> + use<> {
         let (destroy, apply) = (self.action.destroys(), self.action.writes());
-        destroy.then_some(Phase::Destroy).into_iter().chain(apply.then_some(Phase::Apply))
+        destroy.then_some(GraphPhase::Destroy).into_iter().chain(apply.then_some(GraphPhase::Apply))
     }
+
+    pub(crate) fn chart(&self, side: Side) -> Option<&Chart> {
+        let ReleaseCharts { before, after } = self.charts.as_deref()?;
+        if side == Side::Before { before } else { after }.as_ref()?.as_deref().ok()
+    }
+
+    /// Returns a release's chart on one side, if its objects can be relied on.
+    pub(crate) fn trusted_chart(&self, side: Side) -> Option<&Chart> {
+        self.chart(side).filter(|chart| matches!(chart.fidelity, Fidelity::Exact | Fidelity::MadeUpValues))
+    }
+
+    /// Whether it is a release whose objects are known on each side that it has.
+    pub(crate) fn has_known_contents(&self) -> bool {
+        self.charts.is_some() && sides(self).all(|side| self.trusted_chart(side).is_some())
+    }
+
+    /// For a release whose chart was looked for in vain: why, and the way out.
+    pub(crate) fn missing_chart(&self) -> Option<&str> {
+        let ReleaseCharts { before, after } = self.charts.as_deref()?;
+        [after, before].into_iter().flatten().find_map(|chart| chart.as_ref().err().map(String::as_str))
+    }
+}
+
+/// One of the two operations that a change can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GraphPhase {
+    /// The create or the update of a resource.
+    Apply,
+    /// The destroy of a resource.
+    Destroy,
+}
+
+pub(crate) fn sides(change: &Change) -> impl Iterator<Item = Side> + use<> {
+    let before = (change.action != Action::Create).then_some(Side::Before);
+    before.into_iter().chain(change.action.survives().then_some(Side::After))
 }

@@ -2,16 +2,23 @@
 
 pub mod address;
 mod change;
+mod chart;
+mod claim;
 pub(crate) mod configuration;
 mod document;
+pub(crate) mod state;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-pub use self::change::{Action, Change, Side};
+pub use self::change::{Action, Change, GraphPhase, Side};
+pub(crate) use self::change::{ReplaceReason, sides};
+pub(crate) use self::chart::{Chart, Fidelity, ReleaseCharts};
+pub use self::claim::{Claim, Extent, Field, OnExisting, ResourceIdentity};
 pub use self::configuration::{Configuration, ProviderBlock, ResourceBlock};
-use self::document::{Document, Mode, State};
-use crate::{Error, Problem, input};
+use self::document::{ModeJson, PlanJson, StateJson};
+use self::state::{DriftedResource, PriorResource, RelevantAttribute};
+use crate::input::{self, Error, Problem};
 
 /// What an apply is going to do.
 #[derive(Debug)]
@@ -24,6 +31,10 @@ pub struct Plan {
     stored_dependencies: HashMap<String, Vec<String>>,
     deferred: Vec<String>,
     complete: bool,
+    timestamp: String,
+    prior_state: Vec<PriorResource>,
+    drifted: Vec<DriftedResource>,
+    relevant_attributes: Vec<RelevantAttribute>,
 }
 
 impl Plan {
@@ -39,13 +50,14 @@ impl Plan {
     }
 
     fn new(text: &str) -> Result<Self, Problem> {
-        let document = Document::parse(text)?;
+        let document = PlanJson::parse(text)?;
         let (mut changes, mut reads) = (Vec::new(), Vec::new());
         for entry in document.resource_changes.into_iter().flatten() {
             match entry.mode {
-                Mode::Managed => changes.push(Change::new(entry)?),
-                Mode::Data if entry.change.actions == ["read"] => reads.push(Change::new(entry)?),
-                Mode::Data | Mode::Ephemeral => {}
+                ModeJson::Managed => changes.push(Change::new(entry)?),
+                ModeJson::Data if entry.change.actions == ["read"] => reads.push(Change::new(entry)?),
+                // OpenTofu lists each ephemeral resource that it opens, though that changes nothing.
+                ModeJson::Data | ModeJson::Ephemeral => {}
             }
         }
         let mut seen = HashSet::with_capacity(changes.len());
@@ -56,13 +68,22 @@ impl Plan {
         let configuration = Configuration::new(document.configuration.unwrap_or_default(), document.variables);
         let mut stored_dependencies: HashMap<String, Vec<String>> = HashMap::new();
         let mut left_out = HashSet::new();
-        for resource in State::resources(document.prior_state) {
-            if resource.mode == Some(Mode::Managed) && !seen.contains(&(&resource.address, &resource.deposed_key)) {
+        let mut prior_state = Vec::new();
+        for resource in StateJson::resources(document.prior_state) {
+            if resource.mode == Some(ModeJson::Managed) && !seen.contains(&(&resource.address, &resource.deposed_key)) {
                 left_out.insert(resource.address.clone());
             }
             if !resource.depends_on.is_empty() {
-                stored_dependencies.entry(resource.address).or_default().extend(resource.depends_on);
+                stored_dependencies.entry(resource.address.clone()).or_default().extend(resource.depends_on);
             }
+            prior_state.push(PriorResource {
+                address: resource.address,
+                provider: resource.provider_name.unwrap_or_default(),
+                is_managed: resource.mode == Some(ModeJson::Managed),
+                is_data: resource.mode == Some(ModeJson::Data),
+                values: resource.values,
+                sensitive_values: resource.sensitive_values,
+            });
         }
         // Only a targeted plan pays for reading the state's values.
         let stored = if left_out.is_empty() { Vec::new() } else { document::stored_values(text)? };
@@ -72,6 +93,7 @@ impl Plan {
         // A refresh-only plan lists no resource, or only those that move.
         let only_refreshes = changes.iter().all(|one| one.action == Action::NoOp && one.previous_address.is_some());
 
+        let drifted = document.resource_drift.into_iter().flatten().filter(|entry| entry.deposed.is_none());
         Ok(Self {
             changes,
             reads,
@@ -81,6 +103,12 @@ impl Plan {
             stored_dependencies,
             deferred: document.deferred_changes.into_iter().map(|entry| entry.resource_change.address).collect(),
             complete: document.complete.unwrap_or(true) && (left_out.is_empty() || only_refreshes),
+            timestamp: document.timestamp.unwrap_or_default(),
+            prior_state,
+            drifted: drifted
+                .map(|entry| DriftedResource { address: entry.address, stored: entry.change.before })
+                .collect(),
+            relevant_attributes: document.relevant_attributes.unwrap_or_default(),
         })
     }
 
@@ -126,6 +154,26 @@ impl Plan {
     /// The blocks that an existing instance depends on, directly or not, as the state has them.
     pub fn stored_dependencies(&self, address: &str) -> &[String] {
         self.stored_dependencies.get(address).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns what `plantimestamp()` gave, or nothing if the tool is too old to say.
+    pub(crate) fn timestamp(&self) -> &str {
+        &self.timestamp
+    }
+
+    /// Returns the resources and data sources as they were read while planning.
+    pub(crate) fn prior_state(&self) -> &[PriorResource] {
+        &self.prior_state
+    }
+
+    /// Returns the resources that the refresh found to differ from the state.
+    pub(crate) fn drifted(&self) -> &[DriftedResource] {
+        &self.drifted
+    }
+
+    /// Returns the attributes that the tool says the changes were computed from. The list misses some uses.
+    pub(crate) fn relevant_attributes(&self) -> &[RelevantAttribute] {
+        &self.relevant_attributes
     }
 
     /// The addresses whose planning was put off to a later round.

@@ -1,24 +1,19 @@
 //! What one folder's configuration files say of other files. Nothing is evaluated.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use super::Repository;
-use crate::sandbox::{
-    module::{is_configuration, is_variables_file},
-    packages::is_local,
-    reach,
-    syntax::{Document, Fragment, Item},
-};
+use crate::files::names::{is_configuration, is_variables_file};
+use crate::files::paths::is_local;
+use crate::hcl::{Fragment, HclDocument, Item, paths};
 
 #[derive(Default)]
-pub(super) struct Folder {
+pub(super) struct FolderReferences {
     /// The sources of its local module calls, by name.
     pub(super) calls: BTreeMap<String, String>,
-    /// Those of the calls in the files that the change leaves alone.
+    /// The sources of the calls in the files that the change leaves alone.
     pub(super) unchanged_sources: Vec<String>,
     /// The relative paths that its strings could be, but those.
     pub(super) paths: BTreeSet<String>,
@@ -30,7 +25,7 @@ pub(super) struct Folder {
     pub(super) has_provider: bool,
 }
 
-impl Folder {
+impl FolderReferences {
     pub(super) fn read(dir: &Path, repository: &Repository) -> Self {
         let mut folder = Self::default();
         for file in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
@@ -45,12 +40,13 @@ impl Folder {
         if !repository.boundary.admits(file) {
             return;
         }
-        let Ok(document) = Document::read(file, file) else {
+        let Ok(document) = HclDocument::read(file, file) else {
             // The run of a root reports the file, so it is enough not to miss what the file leads to.
             let text = repository.text_of(file);
-            return text
-                .split('"')
-                .for_each(|piece| self.add_paths(&Fragment::Closed(piece.replace("${path.module}", ""))));
+            for piece in text.split('"') {
+                self.add_paths(&Fragment::Closed(piece.replace("${path.module}", "")));
+            }
+            return;
         };
         let mut declare =
             |address: String, item: &Item| self.blocks.insert(address, (file.into(), item.line.unwrap_or(1)));
@@ -75,13 +71,15 @@ impl Folder {
         self.has_backend |= document.inside("terraform").any(|item| item.name == "backend" || item.name == "cloud");
         self.has_provider |= document.inside("provider").next().is_some();
         let is_a_source = |it: &&Fragment| matches!(it, Fragment::Closed(text) if sources.contains(&text.as_str()));
-        document.outline.fragments.iter().filter(|it| !is_a_source(it)).for_each(|fragment| self.add_paths(fragment));
+        for fragment in document.outline.fragments.iter().filter(|it| !is_a_source(it)) {
+            self.add_paths(fragment);
+        }
     }
 
     fn add_paths(&mut self, fragment: &Fragment) {
         self.names_markdown |=
             matches!(fragment, Fragment::Closed(text) if text.ends_with(".md") && !text.contains("://"));
-        let paths = reach::paths(fragment).into_iter().filter(|path| path.contains('/') || path.starts_with('.'));
+        let paths = paths::paths(fragment).into_iter().filter(|path| path.contains('/') || path.starts_with('.'));
         let paths = paths.map(|path| path.trim_start_matches('/')).filter(|path| !matches!(*path, "." | "./"));
         self.paths.extend(paths.map(str::to_owned));
     }

@@ -7,29 +7,26 @@ mod snapshot;
 mod unit;
 mod usage;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 pub use self::diff::Base;
+use self::diff::Diff;
+use self::folder::FolderReferences;
+pub use self::roots::find_roots;
+use self::roots::{was_there, within};
 pub use self::snapshot::Snapshot;
-use self::{diff::Diff, folder::Folder, roots::within, usage::Usage};
-use crate::{
-    address,
-    sandbox::{
-        Boundary, Error,
-        module::{is_configuration, is_variables_file},
-        packages::relative_source,
-        reach::normalised,
-        syntax::MAX_FILE_BYTES,
-        terragrunt::{self, FILE},
-        variables::values_in,
-    },
-};
+use self::usage::RootUsage;
+use crate::error::FolderError;
+use crate::files::names::{UNIT_FILE, is_configuration, is_of_a_unit};
+use crate::files::paths::normalised;
+use crate::files::{Boundary, is_named_variables_file};
+use crate::hcl::MAX_FILE_BYTES;
+use crate::hcl::variables::values_in;
+use crate::plan::address;
 
 /// A working tree, beside a commit. All paths are absolute.
 pub struct Repository {
@@ -41,7 +38,7 @@ pub struct Repository {
     had_files_for_tofu: bool,
     /// The folders with Terraform files.
     modules: BTreeSet<PathBuf>,
-    /// Those, the folders with a Terragrunt file, and those that had either.
+    /// The folders that have or had Terraform files or a Terragrunt file.
     owners: BTreeSet<PathBuf>,
     /// The files that lead to others: links, and the `Chart.yaml` of each chart.
     pointers: BTreeSet<PathBuf>,
@@ -49,15 +46,15 @@ pub struct Repository {
     changed_backwards: BTreeMap<String, PathBuf>,
     /// The changed variable files that no tool loads by itself, by the module that they lie in and a variable they set.
     setters: BTreeMap<(Option<PathBuf>, String), Vec<VariablesFile>>,
-    folders: Mutex<BTreeMap<PathBuf, Arc<Folder>>>,
+    folders: Mutex<BTreeMap<PathBuf, Arc<FolderReferences>>>,
 }
 
-/// Its path, and the names of all the variables that it sets.
+/// A variable file's path, and the names of all the variables that it sets.
 type VariablesFile = (PathBuf, Arc<Vec<String>>);
 
 /// What has changed of all that one root uses.
 pub struct Changes {
-    /// In order.
+    /// The changed files, sorted by path.
     pub files: Vec<PathBuf>,
     /// The very files that a string of the root's, or one of its inputs, names.
     pub named: BTreeSet<PathBuf>,
@@ -68,9 +65,9 @@ pub struct Changes {
 /// A program that reads files which Terraform does not.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Applier {
-    /// It prefers a `.tofu` file to the `.tf` file of the same name.
+    /// OpenTofu prefers a `.tofu` file to the `.tf` file of the same name.
     Tofu,
-    /// It may take a root's code from elsewhere.
+    /// Terragrunt may take a root's code from elsewhere.
     Terragrunt,
 }
 
@@ -82,45 +79,23 @@ fn backwards(text: &str) -> String {
     text.chars().rev().collect()
 }
 
-fn is_of_a_unit(file: &Path) -> bool {
-    terragrunt::UNSUPPORTED.iter().chain(&[FILE]).any(|name| file.ends_with(name))
-}
-
 fn folders_of<'a>(files: impl Iterator<Item = &'a PathBuf>, is_wanted: fn(&Path) -> bool) -> BTreeSet<PathBuf> {
     files.filter(|file| is_wanted(file)).filter_map(|file| Some(file.parent()?.to_owned())).collect()
 }
 
-/// Whether it holds values of variables, which the tool loads only if it is told to.
-pub fn is_named_variables_file(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    name.trim_end_matches(".json").ends_with(".tfvars") && !is_variables_file(&name)
-}
-
-/// The path that leads from a root to a file. Both are absolute.
-pub fn path_from(root: &Path, file: &Path) -> PathBuf {
-    relative_source(root, file).trim_start_matches("./").into()
-}
-
-/// Whether it is Terraform's or Terragrunt's, going by its name.
-pub fn is_infrastructure(file: &Path) -> bool {
-    is_configuration(file)
-        || is_of_a_unit(file)
-        || file.to_string_lossy().trim_end_matches(".json").ends_with(".tfvars")
-}
-
 impl Repository {
     /// What the `.gitignore` patterns `ignored` match is no root, and counts only for a root that calls or names it.
-    pub async fn read(base: &Base, ignored: &[String], boundary: &Boundary) -> Result<Self, Error> {
+    pub async fn read(base: &Base, ignored: &[String], boundary: &Boundary) -> Result<Self, FolderError> {
         let mut patterns = GitignoreBuilder::new(base.top());
         for pattern in ignored {
-            patterns.add_line(None, pattern).map_err(Error::Pattern)?;
+            patterns.add_line(None, pattern).map_err(FolderError::Pattern)?;
         }
         let diff = base.diff(boundary).await?;
         let pointers = diff.files.iter().filter(|file| file.is_symlink() || file.ends_with("Chart.yaml")).cloned();
         let mut repository = Self {
             top: base.top().to_owned(),
             boundary: boundary.clone(),
-            ignored: patterns.build().map_err(Error::Pattern)?,
+            ignored: patterns.build().map_err(FolderError::Pattern)?,
             had_files_for_tofu: diff
                 .files
                 .difference(&diff.changed)
@@ -159,7 +134,7 @@ impl Repository {
         &self.diff.changed
     }
 
-    /// Those of them that are at `path`, below it or on the way to it, by whichever links it leads through.
+    /// Returns the changed files that are at `path`, below it or on the way to it, by whichever links it leads through.
     pub fn changes_at(&self, path: &Path) -> BTreeSet<PathBuf> {
         let mut changes: BTreeSet<PathBuf> = self.links_on_the_way(path);
         changes.extend(normalised(path).ancestors().map(Path::to_owned));
@@ -186,13 +161,13 @@ impl Repository {
 
     /// A file among a root's `changes` with which another program would apply it than before, and so other files.
     pub fn new_way_of_applying<'c>(&self, root: &Path, changes: &'c [PathBuf]) -> Option<(&'c Path, Applier)> {
-        let mut added = changes.iter().filter(|file| file.exists() && !self.was_there(file));
+        let mut added = changes.iter().filter(|file| file.exists() && !was_there(self, file));
         let was_a_module = || {
             let mut own = self.files_in(root).filter(|file| file.parent() == Some(root));
-            own.any(|file| is_configuration(file) && self.was_there(file))
+            own.any(|file| is_configuration(file) && was_there(self, file))
         };
         added.find_map(|file| {
-            if *file == root.join(FILE) && was_a_module() {
+            if *file == root.join(UNIT_FILE) && was_a_module() {
                 Some((file.as_path(), Applier::Terragrunt))
             } else if is_only_for_tofu(file) && !self.had_files_for_tofu {
                 Some((file.as_path(), Applier::Tofu))
@@ -204,7 +179,7 @@ impl Repository {
 
     /// The changes that bear on a root. `inputs` are the files and folders that it is run with.
     pub fn changes_of(&self, root: &Path, inputs: &[PathBuf]) -> Changes {
-        let usage = Usage::of(root, inputs, self);
+        let usage = RootUsage::of(root, inputs, self);
         let files = usage.candidates(self).into_iter().filter(|file| usage.covers(file, self)).cloned().collect();
         let in_its_cache = within(&self.diff.in_caches, &root.join(".terraform")).next().cloned();
         Changes { files, named: usage.named, in_its_cache }
@@ -214,7 +189,7 @@ impl Repository {
     /// that sets any of its variables, or one outside any module that sets nothing else or is named after it.
     pub fn may_be_applied_with(&self, root: &Path) -> BTreeSet<PathBuf> {
         let (folder, mut files) = (self.folder(root), BTreeSet::new());
-        if root.join(FILE).exists() {
+        if root.join(UNIT_FILE).exists() {
             return files;
         }
         for variable in &folder.variables {
@@ -238,7 +213,7 @@ impl Repository {
         let files: Vec<&PathBuf> = self.files_in(root).filter(is_own).collect();
         let earlier: Vec<&Path> = files.iter().filter_map(|file| self.diff.renamed.get(*file)?.parent()).collect();
         let is_most = |dir: &&&Path| earlier.iter().filter(|it| it == dir).count() * 2 > files.len();
-        let has_gone = |dir: &&&Path| !self.modules.contains(**dir) && !dir.join(FILE).exists();
+        let has_gone = |dir: &&&Path| !self.modules.contains(**dir) && !dir.join(UNIT_FILE).exists();
         earlier.iter().filter(is_most).find(has_gone).map(|dir| dir.to_path_buf())
     }
 
@@ -274,8 +249,8 @@ impl Repository {
         file.ancestors().skip(1).find(|above| self.owners.contains(*above))
     }
 
-    fn folder(&self, dir: &Path) -> Arc<Folder> {
+    fn folder(&self, dir: &Path) -> Arc<FolderReferences> {
         let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
-        folders.entry(dir.to_owned()).or_insert_with(|| Arc::new(Folder::read(dir, self))).clone()
+        folders.entry(dir.to_owned()).or_insert_with(|| Arc::new(FolderReferences::read(dir, self))).clone()
     }
 }

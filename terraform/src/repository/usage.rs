@@ -1,20 +1,20 @@
 //! All that one root reads. Taking in too much costs a run, and too little hides a change.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use super::{Folder, Repository, backwards, is_infrastructure, is_named_variables_file, roots::within, unit::Unit};
-use crate::sandbox::{
-    lock,
-    reach::normalised,
-    terragrunt::{FILE, names::Reach},
-};
+use super::folder::FolderReferences;
+use super::roots::within;
+use super::unit::UnitReferences;
+use super::{Repository, backwards};
+use crate::files::names::{LOCK_FILE, UNIT_FILE};
+use crate::files::paths::normalised;
+use crate::files::{is_infrastructure, is_named_variables_file};
+use crate::terragrunt::PathKind;
 
 #[derive(Default)]
-pub(super) struct Usage {
+pub(super) struct RootUsage {
     /// Each with its files and folders, but those that are modules themselves.
     modules: BTreeSet<PathBuf>,
     /// The ends of paths that could be anywhere.
@@ -37,23 +37,25 @@ pub(super) fn resolved(path: &Path) -> PathBuf {
 }
 
 fn is_hidden(file: &Path, dir: &Path) -> bool {
-    file.iter().skip(dir.iter().count()).any(|name| name.as_encoded_bytes().starts_with(b".") && name != lock::FILE)
+    file.iter().skip(dir.iter().count()).any(|name| name.as_encoded_bytes().starts_with(b".") && name != LOCK_FILE)
 }
 
-impl Usage {
+impl RootUsage {
     /// `inputs` are the files and folders that it is run with.
     pub(super) fn of(root: &Path, inputs: &[PathBuf], repository: &Repository) -> Self {
         let mut usage = Self::default();
         usage.add_module(root, root, repository);
-        if root.join(FILE).exists() {
+        if root.join(UNIT_FILE).exists() {
             usage.add_unit(root, repository);
         }
         for input in inputs {
             usage.add_tree(input);
             if input.to_string_lossy().contains(".tfvars") {
-                let mut values = Folder::default();
+                let mut values = FolderReferences::default();
                 values.add(input, repository);
-                values.paths.iter().for_each(|path| usage.add_tree(&root.join(path)));
+                for path in &values.paths {
+                    usage.add_tree(&root.join(path));
+                }
             }
         }
         let mut followed = BTreeSet::new();
@@ -86,7 +88,7 @@ impl Usage {
         }
     }
 
-    /// Those of `files` that lie in one of its modules or trees. One may come twice.
+    /// Returns the `files` that lie in one of its modules or trees. One may come twice.
     fn below<'f>(&self, files: &'f BTreeSet<PathBuf>) -> impl Iterator<Item = &'f PathBuf> {
         self.modules.iter().chain(&self.trees).flat_map(move |dir| within(files, dir))
     }
@@ -112,11 +114,11 @@ impl Usage {
         };
         let has_an_ending = self.endings.iter().any(|ending| file.to_string_lossy().ends_with(ending));
         let is_computed = self.computed_files.iter().any(|(folder, extension)| {
-            file.starts_with(folder) && file.to_string_lossy().ends_with(extension) && !file.ends_with(FILE)
+            file.starts_with(folder) && file.to_string_lossy().ends_with(extension) && !file.ends_with(UNIT_FILE)
         });
         leads_to_one
             || is_computed
-            || has_an_ending && is_loose() && !file.ends_with(FILE)
+            || has_an_ending && is_loose() && !file.ends_with(UNIT_FILE)
             || self.holds(file, repository)
     }
 
@@ -155,7 +157,8 @@ impl Usage {
     }
 
     fn add_unit(&mut self, dir: &Path, repository: &Repository) {
-        let Unit { sources, has_unknown_source, paths, computed_files, endings } = Unit::read(dir, repository);
+        let UnitReferences { sources, has_unknown_source, paths, computed_files, endings } =
+            UnitReferences::read(dir, repository);
         (self.computed_files, self.endings) = (computed_files, endings);
         // The folders above hold every other unit too.
         let is_above = |path: &Path| dir.starts_with(path) && !repository.modules.contains(path);
@@ -172,19 +175,19 @@ impl Usage {
         }
         // These are not taken for sources, as a guess must not keep a root from being run itself.
         if has_unknown_source {
-            for module in repository.modules.iter().filter(|it| !it.join(FILE).exists()) {
+            for module in repository.modules.iter().filter(|it| !it.join(UNIT_FILE).exists()) {
                 self.add_module(module, module, repository);
             }
         }
         for (path, reach) in paths {
             match reach {
                 _ if path.is_file() => self.add_tree(&path),
-                Reach::File if repository.diff.changed.contains(&path) => drop(self.named.insert(path)),
-                Reach::FileOrFolder if repository.modules.contains(&resolved(&path)) => {
+                PathKind::File if repository.diff.changed.contains(&path) => drop(self.named.insert(path)),
+                PathKind::FileOrFolder if repository.modules.contains(&resolved(&path)) => {
                     self.add_module(&path, dir, repository)
                 }
-                Reach::FileOrFolder if !is_above(&path) && !path.join(FILE).exists() => self.add_tree(&path),
-                Reach::File | Reach::FileOrFolder => {}
+                PathKind::FileOrFolder if !is_above(&path) && !path.join(UNIT_FILE).exists() => self.add_tree(&path),
+                PathKind::File | PathKind::FileOrFolder => {}
             }
         }
     }
@@ -193,8 +196,8 @@ impl Usage {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::files::Boundary;
     use crate::repository::Base;
-    use crate::sandbox::Boundary;
 
     #[tokio::test]
     async fn a_root_is_compared_with_no_other_root_s_changes() {
@@ -212,7 +215,7 @@ mod tests {
         let mut boundary = Boundary::default();
         boundary.add(&top);
         let repository = Repository::read(&Base::find(&top, "main").await.unwrap(), &[], &boundary).await.unwrap();
-        let candidates = Usage::of(&top.join("r1"), &[], &repository).candidates(&repository);
+        let candidates = RootUsage::of(&top.join("r1"), &[], &repository).candidates(&repository);
         assert_eq!(candidates, [&top.join("r1/main.tf")].into());
     }
 }

@@ -1,18 +1,21 @@
 //! The one cluster that a sandbox reaches, as a kubeconfig.
 
-use std::{fmt, path::Path};
+use std::fmt;
+use std::path::Path;
 
 use applyrace_programs::kubeconfig;
 use serde_json::json;
 
-use super::{Error, replace_file};
+use super::replace_file;
+use crate::error::FolderError;
 
-/// The variable that gives a sandbox's programs the path of [`Sandbox::credential_file`](super::Sandbox::credential_file).
+/// The variable that gives a sandbox's programs the path of
+/// [`Sandbox::credential_file`](super::Sandbox::credential_file).
 pub const CREDENTIAL_VARIABLE: &str = "APPLYRACE_CREDENTIAL";
 
 /// Where every Kubernetes-facing provider is sent.
 #[derive(Clone, Debug)]
-pub struct Connection {
+pub struct ClusterConnection {
     /// Such as `https://127.0.0.1:6443`.
     pub host: String,
     /// The authority that signed the host's certificate.
@@ -30,7 +33,7 @@ pub enum Auth {
     Exec {
         /// The plugin's executable.
         command: String,
-        /// Its arguments.
+        /// The plugin's arguments.
         args: Vec<String>,
     },
     /// An `external` data source added to the root module, so that a saved plan holds the token.
@@ -59,8 +62,8 @@ impl fmt::Debug for Auth {
     }
 }
 
-impl Connection {
-    pub(super) fn write_kubeconfig(&self, path: &Path) -> Result<(), Error> {
+impl ClusterConnection {
+    pub(super) fn write_kubeconfig(&self, path: &Path) -> Result<(), FolderError> {
         let authority = path.with_extension("pem");
         replace_file(&authority, &self.ca_pem)?;
         let user = match &self.auth {

@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 use applyrace_model::Secrets;
 use applyrace_programs::{Confinement, Protection};
 
-use super::Error;
-use super::error::unwritable;
 use super::secrets::without_quoted_lines;
+use crate::error::{FolderError, unwritable};
 
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     /// All that programs may change, but for their sockets.
     pub(super) root: PathBuf,
-    /// It holds links into the cache, so they may only read it.
+    /// The mirror holds links into the cache, so programs may only read it.
     pub(super) provider_mirror: PathBuf,
     pub(super) sockets: PathBuf,
     pub(super) secrets: Secrets,
@@ -35,7 +34,7 @@ pub(super) struct Places {
 }
 
 impl Layout {
-    pub(super) fn create(scratch: &Path, sockets: &Path, folders: usize) -> Result<Self, Error> {
+    pub(super) fn create(scratch: &Path, sockets: &Path, folders: usize) -> Result<Self, FolderError> {
         let root = scratch.join("work");
         let places = (0..folders).map(|index| {
             let [mirror, downloads, rendered] =
@@ -67,7 +66,7 @@ impl Layout {
         Confinement::new(protection).writing([&self.root, &self.sockets]).reading([&self.provider_mirror])
     }
 
-    /// It stands for `/` for the charts that the user gives, which all the folders share.
+    /// Returns the folder that stands for `/` for the charts that the user gives, which all the folders share.
     pub(super) fn charts(&self) -> PathBuf {
         self.root.join("charts.d")
     }

@@ -7,81 +7,56 @@
 
 pub(crate) mod additions;
 mod assumptions;
-pub(crate) mod backend;
-pub(crate) mod boundary;
+mod aws;
+mod backend;
 mod charts;
-mod cloud;
 mod clusters;
 pub(crate) mod condition;
 mod connection;
-pub(crate) mod credentials;
-pub(crate) mod encryption;
-mod environment;
-pub(crate) mod error;
-mod folder;
-pub(crate) mod git;
 mod guard;
 mod install;
 mod layout;
-mod leftover;
 mod links;
-pub(crate) mod lock;
-pub(crate) mod mirror;
-pub(crate) mod module;
-pub(crate) mod origin;
-pub(crate) mod packages;
+mod lock;
+mod module;
+mod module_tree;
 pub(crate) mod policy;
 mod prepare;
-pub(crate) mod process;
-pub(crate) mod providers;
-pub(crate) mod provisioners;
-pub(crate) mod reach;
+mod providers;
+mod provisioners;
 mod renewal;
 mod secrets;
-mod signs;
 pub(crate) mod stubs;
-mod survey;
-pub(crate) mod syntax;
-pub(crate) mod terragrunt;
-pub(crate) mod variables;
-mod versions;
+mod terragrunt;
+mod tool_choice;
+mod variables;
 mod withheld;
 mod working_copy;
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    net::TcpListener,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
+use std::fs;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
 
-use applyrace_model::Tool;
 use applyrace_model::placeholder::DEFAULT_ACCOUNT;
-use applyrace_model::{Caveat, Secrets};
+use applyrace_model::{Caveat, InconclusiveReason, Secrets, Tool};
+use applyrace_programs::Programs;
 use applyrace_programs::{Program, Scratch};
 use serde::{Deserialize, Serialize};
 
-pub use assumptions::{Assumed, Assumptions, Environment};
-pub(crate) use assumptions::{Mend, StandIn, Target};
-pub use boundary::Boundary;
-pub use cloud::Cloud;
-pub use clusters::{Cluster, Clusters};
-pub use connection::{Auth, CREDENTIAL_VARIABLE, Connection};
-pub use environment::isolate;
-pub use error::Error;
-pub use folder::Folder;
-pub use leftover::{Difference, Leftover, leftover};
-pub use packages::Package;
-pub use process::run_to_end;
-pub use renewal::Renewal;
-pub use signs::{has_terraform, indicated_tool};
-pub use working_copy::{InstalledProvider, WorkingCopy};
-
-use crate::chart::GivenChart;
-use error::unwritable;
-use layout::Layout;
-pub(crate) use module::primary_files;
-use survey::Survey;
+pub use self::assumptions::{Assumed, Assumptions, Environment, assume};
+pub(crate) use self::assumptions::{StandIn, Workaround, WorkaroundTarget, placeholder_maker};
+pub use self::aws::AwsSandbox;
+pub use self::clusters::{ProviderTarget, ProviderTargets};
+use self::condition::FailedCondition;
+pub use self::connection::{Auth, CREDENTIAL_VARIABLE, ClusterConnection};
+use self::layout::Layout;
+pub use self::renewal::TokenRenewal;
+pub use self::tool_choice::{has_terraform, indicated_tool};
+pub use self::working_copy::{InstalledProvider, WorkingCopy};
+use crate::error::{FolderError, unwritable};
+use crate::source::Folder;
+use crate::source::{GivenChart, Package};
 
 /// The pinned program that is the tool's executable.
 pub fn program_of(tool: Tool) -> Program {
@@ -112,12 +87,12 @@ pub struct Inputs {
     pub is_tool_inferred: bool,
     /// What the sandbox is for.
     #[serde(skip)]
-    pub purpose: Purpose,
+    pub purpose: SandboxPurpose,
 }
 
 /// What a sandbox is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
+pub enum SandboxPurpose {
     /// The whole of its folders is applied as it is, with no dry pass before.
     #[default]
     WholeRace,
@@ -132,20 +107,34 @@ pub enum Purpose {
 pub struct Sandbox {
     layout: Layout,
     caveats: Vec<Caveat>,
-    doubts: Vec<String>,
+    doubts: Vec<InconclusiveReason>,
     unread: BTreeSet<String>,
-    clusters: Clusters,
-    accounts: Clusters,
+    clusters: ProviderTargets,
+    accounts: ProviderTargets,
     types: BTreeSet<String>,
-    cloud: Option<Cloud>,
+    aws: Option<AwsSandbox>,
     gate_socket: TcpListener,
     gate_url: String,
     _scratch: [Scratch; 2],
 }
 
 impl Sandbox {
+    /// Makes an initialised working copy of each folder. Each copy can destroy what earlier ones made.
+    ///
+    /// What is unsafe in the folders is taken out before any tool runs, and in a downloaded module before any provider
+    /// runs. No cluster is needed until [`Self::connect`]. `token_source` is the program of an [`Auth::DataSource`].
+    pub async fn prepare(
+        tool: Tool,
+        programs: &Programs,
+        token_source: Option<&[String]>,
+        folders: &[Folder],
+        inputs: &Inputs,
+    ) -> Result<(Self, Vec<WorkingCopy>), FolderError> {
+        prepare::prepare_sandbox(tool, programs, token_source, folders, inputs).await
+    }
+
     /// Leads every provider to this cluster.
-    pub fn connect(&self, connection: &Connection) -> Result<(), Error> {
+    pub fn connect(&self, connection: &ClusterConnection) -> Result<(), FolderError> {
         connection.write_kubeconfig(&self.layout.kubeconfig())
     }
 
@@ -169,13 +158,13 @@ impl Sandbox {
         &self.layout.secrets
     }
 
-    /// Its AWS side, if its folders use AWS.
-    pub fn cloud(&self) -> Option<&Cloud> {
-        self.cloud.as_ref()
+    /// Returns the sandbox's AWS side, if its folders use AWS.
+    pub fn aws(&self) -> Option<&AwsSandbox> {
+        self.aws.as_ref()
     }
 
     /// Makes its confined programs trust this authority, and no other.
-    pub fn trust_proxy(&self, ca_pem: &str) -> Result<(), Error> {
+    pub fn trust_proxy(&self, ca_pem: &str) -> Result<(), FolderError> {
         replace_file(&self.layout.proxy_authority(), ca_pem)
     }
 
@@ -199,8 +188,8 @@ impl Sandbox {
         &self.caveats
     }
 
-    /// Why the last folder can be found wrong, but never right.
-    pub fn doubts(&self) -> &[String] {
+    /// Returns the reasons why a race of the last folder can fail, but cannot prove it safe.
+    pub fn doubts(&self) -> &[InconclusiveReason] {
         &self.doubts
     }
 
@@ -210,18 +199,18 @@ impl Sandbox {
     }
 
     /// Where the folders' providers were meant to connect.
-    pub fn clusters(&self) -> &Clusters {
+    pub fn clusters(&self) -> &ProviderTargets {
         &self.clusters
     }
 
-    /// The same for AWS, whose providers may lead to several accounts.
-    pub fn accounts(&self) -> &Clusters {
+    /// Returns the accounts that the folders' AWS providers were meant to work in.
+    pub fn accounts(&self) -> &ProviderTargets {
         &self.accounts
     }
 
     /// The account that made-up ARNs are in.
     pub fn account(&self) -> &str {
-        self.cloud.as_ref().map_or(DEFAULT_ACCOUNT, |cloud| &cloud.account)
+        self.aws.as_ref().map_or(DEFAULT_ACCOUNT, |aws| &aws.account)
     }
 
     /// The folders that stand for `/` in its working copies.
@@ -236,13 +225,14 @@ impl Sandbox {
 
     /// `text` with the sandbox's paths turned into the user's, so that it is the same in every run.
     pub fn scrub(&self, text: &str) -> String {
-        let text = self.layout.scrub(condition::reason(text)).replace(&self.gate_url, "https://gate");
-        self.cloud.iter().fold(text, |text, cloud| text.replace(&cloud.url, cloud::USUAL_URL))
+        let text = FailedCondition::read(text).map_or(text, |failed| failed.why);
+        let text = self.layout.scrub(text).replace(&self.gate_url, "https://gate");
+        self.aws.iter().fold(text, |text, aws| text.replace(&aws.url, aws::USUAL_URL))
     }
 }
 
 /// Puts a new file at `path`, never writing through a link that is there, and never outside a sandbox.
-fn replace_file(path: &Path, content: &str) -> Result<(), Error> {
+fn replace_file(path: &Path, content: &str) -> Result<(), FolderError> {
     if !path.parent().is_some_and(Scratch::holds) {
         return Err(unwritable(path)(std::io::Error::other("it is not in the sandbox")));
     }

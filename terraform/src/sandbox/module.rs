@@ -1,26 +1,22 @@
 //! One module's files, as the tool will read them.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use applyrace_model::Tool;
 use serde_json::{Value, json};
 
-use super::{
-    Error, additions,
-    encryption::is_encrypted,
-    error::{unreadable, unwritable},
-    policy::{self, Refusal},
-    providers::Source,
-    provisioners::LocalCommands,
-    replace_file, stubs,
-    syntax::{Document, Item, Splice},
-};
+use super::policy::{self, UnsafePart};
+use super::provisioners::LocalCommands;
+use super::{additions, replace_file, stubs};
+use crate::error::{FolderError, unreadable, unwritable};
+use crate::files::encryption::is_encrypted;
+use crate::files::names::{FileName, is_configuration, is_variables_file};
+use crate::hcl::{HclDocument, Item, Splice};
+use crate::source::provider::ProviderSource;
 
-/// It comes after any override file that a user would write.
+/// This name sorts after any override file that a user would write.
 const OVERRIDE_FILE: &str = "~applyrace_override.tf.json";
 
 const OWN_FILES: [&str; 4] = [OVERRIDE_FILE, additions::FILE, additions::OVERRIDE_FILE, stubs::ALIASES_FILE];
@@ -28,16 +24,16 @@ const OWN_FILES: [&str; 4] = [OVERRIDE_FILE, additions::FILE, additions::OVERRID
 /// An encrypted file gets this ending, under which the tool does not read it.
 const SET_ASIDE: &str = "encrypted";
 
-pub(super) struct Module {
+pub(super) struct ModuleFiles {
     /// Such as `module.a.`, and empty for the root.
     pub(super) prefix: String,
     /// In the order of merging: override files come last.
-    pub(super) documents: Vec<Document>,
+    pub(super) documents: Vec<HclDocument>,
     /// `.tofu` files that Terraform does not read.
     pub(super) unread: Vec<PathBuf>,
     /// The names of its module calls whose remote source is replaced by a folder.
     pub(super) supplied_calls: Vec<String>,
-    /// Those of them whose folder holds a stub.
+    /// The names of the supplied calls whose folder holds a stub.
     pub(super) stub_calls: Vec<String>,
     /// The content of our own override file, or null.
     pub(super) overrides: Value,
@@ -50,7 +46,7 @@ pub(super) struct Module {
 }
 
 /// A block that makes the tool start a provider.
-pub(super) struct Use<'a> {
+pub(super) struct ProviderUse<'a> {
     /// Such as `data.external.token`, without the module's prefix.
     pub(super) address: String,
     /// Such as `data`.
@@ -59,10 +55,10 @@ pub(super) struct Use<'a> {
     pub(super) kind: &'a str,
     pub(super) local_name: &'a str,
     pub(super) body: &'a Item,
-    pub(super) document: &'a Document,
+    pub(super) document: &'a HclDocument,
 }
 
-impl Module {
+impl ModuleFiles {
     /// Files that `tool` ignores are removed, so that not even a binary of the other tool reads them.
     pub(super) fn read(
         dir: &Path,
@@ -70,7 +66,7 @@ impl Module {
         prefix: &str,
         tool: Tool,
         commands: LocalCommands,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, FolderError> {
         let (documents, unread, supplied_calls, stub_calls, overrides, encrypted) = Default::default();
         let (prefix, dir) = (prefix.to_owned(), dir.to_owned());
         let mut module = Self {
@@ -106,14 +102,14 @@ impl Module {
             // What is in it would be lost, and so never be raced.
             if OWN_FILES.iter().any(|own| path.ends_with(own)) {
                 let reason = format!("applyrace adds a file of its own called {}", known_as.display());
-                policy::enforce(original, &[Refusal { reason, way_out: "give yours another name" }])?;
+                policy::enforce(original, &[UnsafePart { reason, way_out: "give yours another name" }])?;
             }
             if !name.is_read_by(tool, files.values()) {
                 module.unread.extend((tool == Tool::Terraform).then_some(known_as));
                 fs::remove_file(path).map_err(unwritable(path))?;
             } else {
                 let group = if name.is_override() { &mut overrides } else { &mut module.documents };
-                group.push(Document::read(path, &known_as)?);
+                group.push(HclDocument::read(path, &known_as)?);
             }
         }
         module.documents.append(&mut overrides);
@@ -126,7 +122,7 @@ impl Module {
         self.supplied_calls.push(call.to_owned());
     }
 
-    pub(super) fn write_overrides(&self) -> Result<(), Error> {
+    pub(super) fn write_overrides(&self) -> Result<(), FolderError> {
         if self.overrides.is_null() {
             Ok(())
         } else {
@@ -137,12 +133,14 @@ impl Module {
     /// Gives each splice to the file whose copy it names.
     pub(super) fn add_splices(&mut self, splices: Vec<(PathBuf, Splice)>) {
         for (copy, splice) in splices {
-            self.documents.iter_mut().filter(|it| it.copy == copy).for_each(|it| it.splices.push(splice.clone()));
+            for it in self.documents.iter_mut().filter(|it| it.copy == copy) {
+                it.splices.push(splice.clone());
+            }
         }
     }
 
     /// The entries of `required_providers`, by local name.
-    pub(super) fn requirements(&self) -> BTreeMap<&str, (&Document, &Item)> {
+    pub(super) fn requirements(&self) -> BTreeMap<&str, (&HclDocument, &Item)> {
         let blocks = self.inside("terraform").filter(|(_, item)| item.name == "required_providers");
         blocks
             .flat_map(|(document, block)| block.children.iter().map(move |entry| (&*entry.name, (document, entry))))
@@ -150,10 +148,10 @@ impl Module {
     }
 
     /// The provider that `local_name` stands for here.
-    pub(super) fn source(&self, local_name: &str) -> Source {
+    pub(super) fn source(&self, local_name: &str) -> ProviderSource {
         let requirements = self.requirements();
         let declared = requirements.get(local_name).and_then(|(_, entry)| entry.child("source"));
-        Source::parse(declared.map_or(local_name, Item::text), self.tool)
+        ProviderSource::parse(declared.map_or(local_name, Item::text), self.tool)
     }
 
     /// The source and the version constraint of each module call, where those are constants.
@@ -177,12 +175,12 @@ impl Module {
             .collect()
     }
 
-    /// [`Document::inside`], for all the files.
-    pub(super) fn inside(&self, name: &str) -> impl Iterator<Item = (&Document, &Item)> {
+    /// [`HclDocument::inside`], for all the files.
+    pub(super) fn inside(&self, name: &str) -> impl Iterator<Item = (&HclDocument, &Item)> {
         self.documents.iter().flat_map(move |document| document.inside(name).map(move |item| (document, item)))
     }
 
-    pub(super) fn uses(&self) -> Vec<Use<'_>> {
+    pub(super) fn uses(&self) -> Vec<ProviderUse<'_>> {
         let mut uses = Vec::new();
         for document in &self.documents {
             for block in &document.outline.items {
@@ -191,16 +189,16 @@ impl Module {
         }
         for (local_name, (document, body)) in self.requirements() {
             let address = format!("required_providers.{local_name}");
-            uses.push(Use { address, block: "required_providers", kind: "", local_name, body, document });
+            uses.push(ProviderUse { address, block: "required_providers", kind: "", local_name, body, document });
         }
         uses
     }
 }
 
-pub(super) fn uses_in<'a>(block: &'a Item, document: &'a Document) -> Vec<Use<'a>> {
+pub(super) fn uses_in<'a>(block: &'a Item, document: &'a HclDocument) -> Vec<ProviderUse<'a>> {
     let new = |address, kind, default_name, body: &'a Item| {
         let local_name = first_word(body.child("provider").map_or(default_name, Item::text));
-        Use { address, block: &block.name, kind, local_name, body, document }
+        ProviderUse { address, block: &block.name, kind, local_name, body, document }
     };
     let labels = block.children.iter();
     match block.name.as_str() {
@@ -223,66 +221,4 @@ pub(super) fn uses_in<'a>(block: &'a Item, document: &'a Document) -> Vec<Use<'a
 fn first_word(reference: &str) -> &str {
     let mut words = reference.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
     words.find(|word| !word.is_empty()).unwrap_or_default()
-}
-
-/// Whether the tool loads a root module's file of this name unasked.
-pub(crate) fn is_variables_file(name: &str) -> bool {
-    let name = name.strip_suffix(".json").unwrap_or(name);
-    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
-}
-
-/// Whether either tool reads a file of this name as a part of a module.
-pub(crate) fn is_configuration(path: &Path) -> bool {
-    FileName::of(path).is_some()
-}
-
-/// The files in `dir` that declare its blocks: those that `tool` reads, less the override files.
-pub(crate) fn primary_files(dir: &Path, tool: Tool) -> Vec<PathBuf> {
-    let mut files = files_in_order(dir, tool);
-    files.retain(|path| FileName::of(path).is_some_and(|name| !name.is_override()));
-    files
-}
-
-/// The files in `dir` that `tool` reads, with the override files last.
-pub(crate) fn files_in_order(dir: &Path, tool: Tool) -> Vec<PathBuf> {
-    let paths =
-        fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).filter(|path| !path.is_dir());
-    let files: BTreeMap<_, _> = paths.filter_map(|path| FileName::of(&path).map(|name| (path, name))).collect();
-    let mut read: Vec<_> = files.iter().filter(|(_, name)| name.is_read_by(tool, files.values())).collect();
-    read.sort_by_key(|(_, name)| name.is_override());
-    read.into_iter().map(|(path, _)| path.clone()).collect()
-}
-
-struct FileName {
-    stem: String,
-    dialect: Tool,
-    is_json: bool,
-}
-
-impl FileName {
-    fn of(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_string_lossy();
-        let (stem, dialect) = match name.strip_suffix(".json").unwrap_or(&name).rsplit_once('.')? {
-            (stem, "tf") => (stem, Tool::Terraform),
-            (stem, "tofu") => (stem, Tool::Tofu),
-            _ => return None,
-        };
-        (!name.starts_with('.')).then(|| Self { stem: stem.into(), dialect, is_json: name.ends_with(".json") })
-    }
-
-    fn is_read_by<'n>(&self, tool: Tool, mut neighbours: impl Iterator<Item = &'n Self>) -> bool {
-        match (tool, self.dialect) {
-            (Tool::Terraform, Tool::Tofu) => false,
-            (Tool::Tofu, Tool::Terraform) => !neighbours.any(|other| other.shadows(self)),
-            _ => true,
-        }
-    }
-
-    fn shadows(&self, other: &Self) -> bool {
-        self.dialect == Tool::Tofu && self.stem == other.stem && self.is_json == other.is_json
-    }
-
-    fn is_override(&self) -> bool {
-        self.stem == "override" || self.stem.ends_with("_override")
-    }
 }

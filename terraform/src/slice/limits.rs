@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::notes::Notes;
+use applyrace_model::providers::{self, KnownProvider};
+
+use super::notes::SliceNotes;
 use super::select::objects;
-use crate::chart::{Chart, Fidelity};
-use crate::object::scarce::{self, Pool, Scarce};
-use crate::{Change, Side};
+use crate::object::scarce::{self, Scarce, ValuePool};
+use crate::plan::{Change, Chart, Fidelity, Side};
 
 const EMPTY_CHART: &str = "the release was raced with an empty chart";
 const WEBHOOK: &str = "the workload behind this webhook may be outside the slice, so it was raced as one that may be ignored; race the folders with --before and --after";
@@ -14,7 +15,7 @@ const MADE_UP_VALUES: &str = "its sensitive and unknown values were made up, and
 const SAME_CHART: &str = "its local chart is taken to be the one that is installed";
 const FIXED_ADDRESS: &str = "it asks for the cluster IP of another Service, and the test cluster has other ones";
 
-pub(super) fn note(changes: &[&Change], notes: &mut Notes) {
+pub(super) fn note(changes: &[&Change], notes: &mut SliceNotes) {
     let operates = |change: &Change| change.phases().next().is_some();
     let has_company = changes.iter().filter(|change| operates(change)).count() > 1;
     let mut holders: HashMap<Scarce, HashSet<&str>> = HashMap::new();
@@ -27,8 +28,11 @@ pub(super) fn note(changes: &[&Change], notes: &mut Notes) {
         let address = change.address.as_str();
         match change.resource_type.as_str() {
             "helm_release" => release(change, has_company, notes),
-            "kubectl_manifest" if !change.provider.ends_with("/alekc/kubectl") => {
-                notes.made_up(address, "it is run with the provider alekc/kubectl");
+            "kubectl_manifest" => {
+                let pinned = providers::of_type(&change.resource_type).map(KnownProvider::source).unwrap_or_default();
+                if !change.provider.ends_with(&format!("/{pinned}")) {
+                    notes.made_up(address, &format!("it is run with the provider {pinned}"));
+                }
             }
             _ => {}
         }
@@ -47,7 +51,7 @@ fn is_webhook(change: &Change) -> bool {
     change.resource_type != "helm_release" && objects(change).any(|one| one.kind.name.ends_with("WebhookConfiguration"))
 }
 
-fn release(change: &Change, has_company: bool, notes: &mut Notes) {
+fn release(change: &Change, has_company: bool, notes: &mut SliceNotes) {
     let (address, operates) = (&change.address, change.phases().next().is_some());
     let mut remark = |is_grave: bool, text: &str| {
         if is_grave { notes.unjudged(address, text) } else { notes.made_up(address, text) }
@@ -75,5 +79,5 @@ fn release(change: &Change, has_company: bool, notes: &mut Notes) {
 }
 
 fn cluster_ips(change: &Change, side: Side) -> impl Iterator<Item = Scarce> + use<> {
-    scarce::of_change(change, side).into_iter().filter(|value| value.pool == Pool::ClusterIps)
+    scarce::of_change(change, side).into_iter().filter(|value| value.pool == ValuePool::ClusterIps)
 }

@@ -3,27 +3,25 @@
 use std::collections::HashSet;
 
 use applyrace_model::known::{self, AWS_AUTH};
-use applyrace_model::providers;
+use applyrace_model::{ObjectId, providers};
 use serde_json::Value;
 
-use super::notes::Notes;
+use super::notes::SliceNotes;
 use super::{body, clusters};
+use crate::graph::Graph;
 use crate::object::scarce::{self, Scarce};
-use crate::object::{kinds, needs};
-use crate::{Action, Change, Graph, Plan, Side};
-use applyrace_model::ObjectId;
+use crate::object::{self, kinds, needs};
+use crate::plan::{Action, Change, Plan, Side, address};
 
-/// Providers that write to a cluster, and whose resources cannot be rebuilt, as we do not run them.
-const OTHER_CLUSTER_PROVIDERS: [&str; 6] = ["k8s", "kustomization", "flux", "helmfile", "argocd", "carvel"];
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// The Kubernetes-facing changes, and the unchanged resources that bear on them.
-pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut Notes) -> Vec<&'a Change> {
+pub(super) fn select<'a>(plan: &'a Plan, graph: &Graph, notes: &mut SliceNotes) -> Vec<&'a Change> {
     let mut kept: Vec<&Change> = plan.all().filter(|change| faces_kubernetes(change)).collect();
-    let reach = Reach::of(&kept);
+    let reach = ChangeReach::of(&kept);
     kept.retain(|change| is_changed(change) || reach.takes_in(change));
     for address in plan.deferred() {
-        let block = crate::plan::address::block(address);
+        let block = address::block(address);
         if block.rsplit('.').nth(1).is_some_and(is_facing_type) {
             notes.unjudged(address, "its planning was deferred; race the plan of the next round too");
         }
@@ -45,14 +43,14 @@ pub(super) fn is_facing_type(resource_type: &str) -> bool {
 }
 
 fn writes_to_a_cluster(provider: &str) -> bool {
-    providers::is_in_cluster(provider) || OTHER_CLUSTER_PROVIDERS.contains(&provider)
+    providers::is_in_cluster(provider) || providers::STUBBED_CLUSTER_PROVIDERS.contains(&provider)
 }
 
 /// The objects that a change names on either side.
 pub(super) fn objects(change: &Change) -> impl Iterator<Item = ObjectId> {
     [Side::Before, Side::After].into_iter().flat_map(|side| {
         let contents = change.chart(side).into_iter().flat_map(|chart| chart.objects.iter().cloned());
-        contents.chain(change.claims(side).into_iter().map(|claim| claim.object))
+        contents.chain(object::claims(change, side).into_iter().map(|claim| claim.object))
     })
 }
 
@@ -73,7 +71,7 @@ pub(super) fn defined_kind(manifest: &Value) -> Option<(String, String)> {
 
 /// What the changes can touch.
 #[derive(Default)]
-struct Reach {
+struct ChangeReach {
     objects: HashSet<ObjectId>,
     /// Namespaces and kinds that go, and take their objects with them.
     destroyed: HashSet<ObjectId>,
@@ -84,14 +82,14 @@ struct Reach {
     kinds: HashSet<(String, String)>,
 }
 
-impl Reach {
+impl ChangeReach {
     fn of(facing: &[&Change]) -> Self {
         let mut reach = Self::default();
         for change in facing.iter().filter(|change| is_changed(change)) {
             reach.objects.extend(objects(change));
             reach.wanted.extend(scarce::of_change(change, Side::After));
             if change.action.destroys() {
-                reach.destroyed.extend(change.claims(Side::Before).into_iter().map(|claim| claim.object));
+                reach.destroyed.extend(object::claims(change, Side::Before).into_iter().map(|claim| claim.object));
                 reach.destroyed_kinds.extend(manifest(change).as_ref().and_then(defined_kind));
                 let in_chart = change
                     .chart(Side::Before)
@@ -124,7 +122,7 @@ impl Reach {
             };
             let binds_people = subjects.as_array().into_iter().flatten().any(|one| one["kind"] != "ServiceAccount");
             if let (true, Some(kind), Some(name)) = (binds_people, role["kind"].as_str(), role["name"].as_str()) {
-                let namespace = binding.namespace.as_deref().filter(|_| kind == "Role");
+                let namespace = if kind == "Role" { binding.namespace.as_deref() } else { None };
                 self.objects.insert(kinds::object(RBAC, kind, namespace, name));
                 self.objects.insert(binding);
             }
@@ -148,7 +146,7 @@ impl Reach {
 }
 
 fn needs_of(change: &Change) -> Vec<ObjectId> {
-    match (change.chart(Side::Before), change.claims(Side::Before).pop()) {
+    match (change.chart(Side::Before), object::claims(change, Side::Before).pop()) {
         (Some(chart), _) => chart.needs.clone(),
         (None, Some(claim)) => needs::of(&claim.object, manifest(change).as_ref().unwrap_or(&change.before)),
         (None, None) => Vec::new(),

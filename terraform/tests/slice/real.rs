@@ -5,8 +5,9 @@ use std::{fs, path::Path, process::Stdio};
 
 use applyrace_model::Tool;
 use applyrace_programs::{Programs, Supervised};
-use applyrace_terraform::sandbox::{Folder, Inputs, Sandbox, WorkingCopy};
+use applyrace_terraform::sandbox::{Inputs, Sandbox, WorkingCopy};
 use applyrace_terraform::slice::Slice;
+use applyrace_terraform::source::Folder;
 use applyrace_terraform::{Action, Change, Node, Plan};
 use serde_json::{Value, json};
 
@@ -172,7 +173,10 @@ fn assert_same_operations(original: &Planned, slice: &Slice, rebuilt: &Planned, 
     let is_facing = |change: &Change| ["kube", "helm"].iter().any(|start| change.resource_type.starts_with(start));
     let wanted = operations(original, |change| is_facing(change).then(|| change.address.clone()));
     let given = operations(rebuilt, |change| {
-        let address = change.address.strip_prefix(prefix).filter(|_| is_facing(change))?;
+        if !is_facing(change) {
+            return None;
+        }
+        let address = change.address.strip_prefix(prefix)?;
         Some(slice.addresses[address].clone())
     });
     assert_eq!(given.keys().collect::<Vec<_>>(), wanted.keys().collect::<Vec<_>>(), "{prefix}");

@@ -1,6 +1,6 @@
 //! A scenario's rules: refusals that depend on the state, given in a cloud's place.
 
-use applyrace_model::{Code, ScenarioPart};
+use applyrace_model::{Code, ReasonKind, ScenarioPart};
 use async_trait::async_trait;
 
 use super::matcher::Matcher;
@@ -58,7 +58,9 @@ impl Filter for Rule {
         match refuses {
             Ok(true) => Ok(Decision::Refuse { code: self.code, message: self.message.clone(), retry_after: None }),
             Ok(false) => Ok(Decision::Pass),
-            Err(why) => Err(Halt::Unjudged(format!("rule \"{}\": {why}", self.name))),
+            Err(why) => {
+                Err(Halt::Unjudged(ReasonKind::ScenarioFailed.because(format!("rule \"{}\": {why}", self.name))))
+            }
         }
     }
 }

@@ -1,9 +1,13 @@
 //! Reads the errors in the tool's JSON output.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use applyrace_engine::history::{FailedOperation, Failure};
+use applyrace_engine::history::{ErrorClass, FailedOperation, Failure};
 use applyrace_model::json::text;
+use applyrace_model::providers::is_in_aws;
+use applyrace_terraform::address;
+use regex::Regex;
 use serde_json::Value;
 
 use super::Errors;
@@ -82,7 +86,7 @@ pub(super) fn errors(exited: &Exited, names: &BTreeMap<String, String>, scrub: &
     errors.sort_by_key(|failed| (failed.operation.clone(), failed.failure.to_string()));
     if errors.is_empty() {
         let said = format!("the tool ended with {} and no diagnostic: {}", exited.status, exited.stderr.trim());
-        errors.push(Failure::Flaw(scrub(&said)).into());
+        errors.push(Failure::harness_error(scrub(&said)).into());
     }
     errors
 }
@@ -106,7 +110,65 @@ fn error(
     let failure = match &exited.panic {
         _ if !is_crash => Failure::GaveUp(message),
         Some(panic) => Failure::GaveUp(scrub(&format!("the provider crashed with a {panic}"))),
-        None => Failure::Flaw(message),
+        None => Failure::harness_error(message),
     };
-    FailedOperation { operation: scrub(&place), failure }
+    FailedOperation { operation: scrub(&place), class: classify(address, &failure.to_string()), failure }
+}
+
+/// The tool and its providers report errors only as prose. This is the one place where that is read.
+fn classify(address: &str, said: &str) -> ErrorClass {
+    static INCONSISTENT: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new("(?:plan for|changes to) (.+?)(?: to include|, provider)").ok());
+    let resource_type = address::resource_type(address);
+    if let Some(why) = applyrace_aws::gap_in(said) {
+        ErrorClass::EmulatorGap(why)
+    } else if said.contains("Provider produced inconsistent") {
+        let named = INCONSISTENT.as_ref().and_then(|pattern| pattern.captures(said));
+        ErrorClass::Inconsistent(named.map_or(address.to_owned(), |found| found[1].to_owned()))
+    } else if said.starts_with("Cycle") {
+        ErrorClass::Cycle
+    } else if is_in_aws(&resource_type) {
+        applyrace_aws::classify_error(&resource_type, said)
+    } else if said.contains("already exists") {
+        ErrorClass::Clash
+    } else if said.contains("not found") {
+        ErrorClass::Absence
+    } else {
+        ErrorClass::Other
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_is_classified_by_its_words_and_its_resource() {
+        let inconsistent = |address: &str| ErrorClass::Inconsistent(address.to_owned());
+        for (address, said, class) in [
+            (
+                "aws_sqs_queue.a",
+                "creating: ApplyraceNotEmulated: it lacks X\nmore",
+                ErrorClass::EmulatorGap("it lacks X".into()),
+            ),
+            ("aws_iam_policy.a", "DeleteConflict: the policy is still attached", ErrorClass::OwnRule),
+            ("module.m.aws_vpc.a", "DependencyViolation", ErrorClass::Clash),
+            ("kubernetes_secret.a", "DependencyViolation", ErrorClass::Other),
+            ("kubernetes_secret.a", "secrets \"a\" already exists", ErrorClass::Clash),
+            ("kubernetes_secret.a", "namespaces \"b\" not found", ErrorClass::Absence),
+            ("", "Cycle: a.b, c.d", ErrorClass::Cycle),
+            (
+                "",
+                "Provider produced inconsistent final plan: When expanding the plan for a_b.c[0] to include new",
+                inconsistent("a_b.c[0]"),
+            ),
+            (
+                "",
+                "Provider produced inconsistent result after apply: When applying changes to a_b.c, provider",
+                inconsistent("a_b.c"),
+            ),
+        ] {
+            assert_eq!(classify(address, said), class, "{said}");
+        }
+    }
 }

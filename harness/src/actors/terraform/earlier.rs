@@ -1,6 +1,7 @@
 //! Applies the configurations that come before the change.
 
 use applyrace_kubernetes::task::Task;
+use applyrace_model::InconclusiveReason;
 use applyrace_model::json::items;
 use applyrace_relay::store::Stage;
 use applyrace_terraform::Plan;
@@ -39,7 +40,7 @@ impl Terraform {
     }
 
     /// Why the state before the change is not whole.
-    pub(crate) fn earlier_gaps(&self) -> Vec<String> {
+    pub(crate) fn earlier_gaps(&self) -> Vec<InconclusiveReason> {
         self.gaps.earlier.take()
     }
 
@@ -86,7 +87,7 @@ impl Terraform {
                 return Ok(());
             }
             (errors, has_started) = (self.errors(&exited), diagnostics::has_started(&exited.stdout));
-            if errors.iter().any(|failed| failed.failure.is_flaw()) {
+            if errors.iter().any(|failed| failed.failure.is_harness_error()) {
                 break;
             }
             let plannable = diagnostics::planned_but_not_started(&exited.stdout);

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use applyrace_aws::NOT_EMULATED;
 use applyrace_engine::actor::ActorContext;
 use applyrace_engine::gate::inbox::Message;
-use applyrace_engine::history::{FailedOperation, Note};
+use applyrace_engine::history::{ErrorClass, FailedOperation, Note};
+use applyrace_model::{InconclusiveReason, ReasonKind};
 use applyrace_terraform::{Plan, address};
 
 use super::{Errors, diagnostics};
@@ -17,7 +17,7 @@ pub(crate) const WAY_OUT: &str = "race the rest by itself, from a plan made with
 #[derive(Default)]
 pub(super) struct Gaps {
     /// Why the state before the change is not whole.
-    pub(super) earlier: RefCell<Vec<String>>,
+    pub(super) earlier: RefCell<Vec<InconclusiveReason>>,
     /// The addresses that this trial's apply did not get through.
     stopped: RefCell<HashSet<String>>,
     /// The addresses that the emulator has got wrong in any trial.
@@ -26,7 +26,7 @@ pub(super) struct Gaps {
 
 /// Whether the error carries the emulator's own code for what it lacks.
 pub(crate) fn is_named(failed: &FailedOperation) -> bool {
-    failed.failure.to_string().contains(NOT_EMULATED)
+    matches!(failed.class, ErrorClass::EmulatorGap(_))
 }
 
 /// Whether it is the error of an AWS block, and if so, whether that is a data source.
@@ -36,13 +36,20 @@ pub(crate) fn is_of_data_source(failed: &FailedOperation) -> Option<bool> {
     parts.next().filter(|kind| applyrace_model::providers::is_in_aws(kind)).map(|_| parts.next() == Some("data"))
 }
 
-pub(crate) fn in_words(failed: &FailedOperation) -> String {
-    let said = failed.failure.to_string();
-    let why = match said.split_once(NOT_EMULATED) {
-        Some((_, why)) => why.trim_start_matches([':', ' ']).lines().next().unwrap_or_default().to_owned(),
-        None => format!("it fails against the emulator, in any order: {}", said.lines().next().unwrap_or_default()),
+/// Says that a resource was not judged, as the emulator has caused its error.
+pub(crate) fn reason(failed: &FailedOperation) -> InconclusiveReason {
+    let why = match &failed.class {
+        ErrorClass::EmulatorGap(why) => why.clone(),
+        _ => {
+            let said = failed.failure.to_string();
+            format!("it fails against the emulator, in any order: {}", said.lines().next().unwrap_or_default())
+        }
     };
-    format!("{} was not judged, nor what depends on it: {why}", failed.operation)
+    ReasonKind::EmulatorGap.because(format!("{} was not judged, nor what depends on it: {why}", failed.operation))
+}
+
+fn with_way_out(failed: &FailedOperation) -> InconclusiveReason {
+    reason(failed).reworded(|words| format!("{words}; {WAY_OUT}"))
 }
 
 impl Gaps {
@@ -66,7 +73,7 @@ impl Gaps {
         let (gaps, own): (Errors, Errors) = errors.into_iter().partition(is_gap);
         self.found.borrow_mut().extend(gaps.iter().map(|gap| gap.operation.clone()));
         if let Some(gap) = gaps.first() {
-            context.tell(Message::Note(Note::Doubt(format!("{}; {WAY_OUT}", in_words(gap)))));
+            context.tell(Message::Note(Note::Doubt(with_way_out(gap))));
             let mut left: HashMap<&str, usize> =
                 plan.changes().iter().map(|it| (&*it.address, it.phases().count())).collect();
             for address in diagnostics::completed(exited) {
@@ -84,9 +91,7 @@ impl Gaps {
         let is_gap =
             |failed: &FailedOperation| has_started && (is_named(failed) || is_of_data_source(failed) == Some(false));
         let are_gaps = errors.iter().all(is_gap);
-        self.earlier
-            .borrow_mut()
-            .extend(errors.first().filter(|_| are_gaps).map(|gap| format!("{}; {WAY_OUT}", in_words(gap))));
+        self.earlier.borrow_mut().extend(errors.first().filter(|_| are_gaps).map(with_way_out));
         are_gaps
     }
 }

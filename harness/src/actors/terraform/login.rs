@@ -4,7 +4,7 @@ use applyrace_aws::sts::Principal;
 use applyrace_aws::{Front, Services};
 use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_scenarios::format::{ADMIN, Actor, TokenSource};
-use applyrace_terraform::sandbox::{Cloud, Sandbox};
+use applyrace_terraform::sandbox::{AwsSandbox, Sandbox};
 
 use crate::environment::{CredentialSource, ProgramEnvironment, Supply, data_source_program};
 use crate::error::Result;
@@ -47,7 +47,7 @@ impl Login {
     /// Has the gate serve AWS in the sandbox, for this login's programs.
     pub(crate) fn open_cloud(
         &self,
-        cloud: &Cloud,
+        cloud: &AwsSandbox,
         environment: &ProgramEnvironment,
         applier: Principal,
         services: Services,

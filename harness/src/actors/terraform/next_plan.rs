@@ -11,20 +11,20 @@ use applyrace_engine::search::digest;
 use applyrace_kubernetes::applies::DEFAULT_GAP;
 use applyrace_model::json::remove;
 use applyrace_model::{Role, System};
-use applyrace_terraform::sandbox::Leftover;
+use applyrace_terraform::drift::Drift;
 use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{Errors, Terraform};
 
 /// What the plan of the last inspection would do.
-pub(crate) type NextPlan = Rc<RefCell<Rc<Leftover>>>;
+pub(crate) type NextPlan = Rc<RefCell<Rc<Drift>>>;
 
 pub(crate) struct Replanning {
     terraform: Rc<Terraform>,
     next_plan: NextPlan,
     /// The plan depends only on the objects, their field owners and the state, and most orders end in the same.
-    by_end_state: RefCell<HashMap<u64, Rc<Leftover>>>,
+    by_end_state: RefCell<HashMap<u64, Rc<Drift>>>,
 }
 
 impl Replanning {
@@ -75,7 +75,7 @@ impl Actor for Replanning {
             context.sleep(DEFAULT_GAP).await;
             match self.terraform.leftover(&mut self.terraform.task(context)).await {
                 Ok(leftover) => self.by_end_state.borrow_mut().insert(end, Rc::new(leftover)),
-                Err(flaw) => return vec![flaw.into()],
+                Err(failure) => return vec![failure.into()],
             };
         }
         self.next_plan.replace(self.by_end_state.borrow()[&end].clone());

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use applyrace_kubernetes::api::conflicts;
-use applyrace_model::providers::{self, Requests};
+use applyrace_model::providers::{self, RequestStyle};
 use applyrace_model::{System, resource_types};
 use applyrace_terraform::sandbox::{Inputs, WorkingCopy};
-use applyrace_terraform::{Claim, Graph, Node, Phase, Plan, Side};
+use applyrace_terraform::{Claim, Graph, GraphPhase, Node, Plan, Side, object};
 
 use super::{ownership, read_behaviour};
 use crate::relay::fingerprint;
@@ -54,13 +54,13 @@ pub(super) fn of_plan(
     let (mut by_id, mut ids) = (HashMap::<OperationId, PlannedOperation>::new(), Vec::new());
     for change in plan.changes() {
         for phase in change.phases() {
-            let is_destroy = phase == Phase::Destroy;
+            let is_destroy = phase == GraphPhase::Destroy;
             let side = if is_destroy { Side::Before } else { Side::After };
             let new = PlannedOperation {
                 name: names.get(&change.address).cloned(),
                 node: node_of(change, phase),
                 behaviour: read_behaviour::of_resource(change, side, copy),
-                ..with_claims(&change.resource_type, change.claims(side), is_destroy)
+                ..with_claims(&change.resource_type, object::claims(&change, side), is_destroy)
             };
             let id = OperationId::new(&change.address, is_destroy);
             // The events do not tell a deposed object from the one at its address, so neither gets a place in the graph.
@@ -73,8 +73,10 @@ pub(super) fn of_plan(
     }
     for read in plan.reads() {
         let id = OperationId::new(&read.address, false);
-        by_id
-            .insert(id.clone(), PlannedOperation { node: node_of(read, Phase::Apply), ..of_type(&read.resource_type) });
+        by_id.insert(
+            id.clone(),
+            PlannedOperation { node: node_of(read, GraphPhase::Apply), ..of_type(&read.resource_type) },
+        );
         ids.push(id);
     }
     PlannedOperations {
@@ -96,12 +98,12 @@ fn with_claims(resource_type: &str, claims: Vec<Claim>, is_destroy: bool) -> Pla
     let provider = providers::of_type(resource_type);
     let mut operation = PlannedOperation {
         pattern: match provider.map(|provider| provider.requests) {
-            Some(Requests::OneByOne) => RequestPattern::OneByOne,
-            Some(Requests::SideBySide) => RequestPattern::Any,
-            Some(Requests::None) | None => RequestPattern::Silent,
+            Some(RequestStyle::OneByOne) => RequestPattern::OneByOne,
+            Some(RequestStyle::SideBySide) => RequestPattern::Any,
+            Some(RequestStyle::None) | None => RequestPattern::Silent,
         },
         signs_in_at_start: resource_types::begins_with_discovery(resource_type),
-        longest_first_pause: providers::is_in_aws(resource_type).then_some(std::time::Duration::from_secs(75)),
+        longest_first_pause: provider.and_then(|provider| provider.longest_first_pause),
         ..PlannedOperation::default()
     };
     if claims.is_empty() && resource_types::is_of_any_kind(resource_type) {

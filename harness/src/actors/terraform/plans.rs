@@ -8,7 +8,7 @@ use applyrace_engine::history::{Attempt, Failure};
 use applyrace_kubernetes::task::Task;
 use applyrace_relay::store::Stage;
 use applyrace_scenarios::format::{Scope, TokenSource};
-use applyrace_terraform::sandbox::{Difference, Leftover, leftover};
+use applyrace_terraform::drift::{self, Drift, DriftItem};
 use applyrace_terraform::{Change, Graph, Plan};
 use serde_json::Value;
 
@@ -39,7 +39,8 @@ pub(crate) enum Part {
 pub(crate) struct Planned {
     pub(crate) file: PathBuf,
     pub(crate) plan: Plan,
-    pub(super) json: Value,
+    /// The plan as `show -json` printed it.
+    pub(super) json: String,
     pub(super) operations: PlannedOperations,
 }
 
@@ -100,7 +101,7 @@ impl Terraform {
     /// Makes the state before the change, and a plan from it, what every trial starts from.
     pub(crate) async fn make_first_plan(&self, task: &mut Task, part: &Part) -> Result<(), Errors> {
         self.first_state.replace(self.earlier_state().clone());
-        self.reset().map_err(|error| vec![Failure::Flaw(error.to_string()).into()])?;
+        self.reset().map_err(|error| vec![Failure::harness_error(error.to_string()).into()])?;
         if !part.is_whole() && !self.names.is_empty() {
             // A slice moves all that it has, and a plan with `-target` would have to take in each.
             let arguments = words(["apply", "-json", "-lock=false", "-refresh-only", "-auto-approve"]);
@@ -240,10 +241,10 @@ impl Terraform {
     /// Reads a saved plan.
     async fn show(&self, task: &mut Task, file: PathBuf, purpose: Purpose) -> Result<Rc<Planned>, Errors> {
         let shown = self.print(task, ["show", "-json"], &file).await?;
-        let unreadable =
-            |cause: &dyn std::fmt::Display| vec![Failure::Flaw(format!("cannot read the tool's plan: {cause}")).into()];
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            vec![Failure::harness_error(format!("cannot read the tool's plan: {cause}")).into()]
+        };
         let plan = Plan::parse("the plan", shown.as_bytes()).map_err(|cause| unreadable(&cause))?;
-        let json = serde_json::from_str(&shown).map_err(|cause| unreadable(&cause))?;
         let mut graph = None;
         if purpose == Purpose::Race
             && plan.changes().iter().flat_map(|change| change.phases()).count() + plan.reads().len() > 2
@@ -253,28 +254,28 @@ impl Terraform {
         }
         Ok(Rc::new(Planned {
             file,
-            json,
+            json: shown,
             operations: planned_operations::of_plan(&plan, graph, &self.names, &self.inputs, &self.after.copy),
             plan,
         }))
     }
 
     /// What the next plan would do.
-    pub(super) async fn leftover(&self, task: &mut Task) -> Attempt<Leftover> {
+    pub(super) async fn leftover(&self, task: &mut Task) -> Attempt<Drift> {
         let Untargeted { watched, pending } =
             self.first_plans.borrow().clone().map(|it| it.untargeted).unwrap_or_default();
         let targets = [watched, self.scope()].concat();
         let request = Request { name: "next", pace: Pace::Eager, targets: &targets, replace: &[] };
         let next = match self.save_plan(task, request).await {
             // Even an empty plan tells how the AWS resources ended.
-            Ok((_, false)) if !self.has_emulator() => return Ok(Leftover::default()),
+            Ok((_, false)) if !self.has_emulator() => return Ok(Drift::default()),
             Ok((file, _)) => self.show(task, file, Purpose::Look).await,
             Err(errors) => Err(errors),
         };
         let applied = self.last_applied.borrow().clone().or(self.first_plan());
         match (next, applied) {
             (Ok(next), Some(applied)) => {
-                let mut found = leftover(&applied.json, &next.json);
+                let mut found = drift::between(&applied.plan, &next.plan);
                 for differences in [&mut found.from_cluster, &mut found.from_configuration, &mut found.from_emulator] {
                     differences.retain(|it| !self.gaps.has_stopped(&it.address) && !pending.contains(&it.address));
                     differences.iter_mut().for_each(|it| it.address = self.name(&it.address));
@@ -285,17 +286,17 @@ impl Terraform {
                 found.settings = found.settings.into_iter().map(|(address, it)| (self.name(&address), it)).collect();
                 Ok(found)
             }
-            (Ok(_), None) => Err(Failure::Flaw("there is no earlier plan to compare it with".to_owned())),
+            (Ok(_), None) => Err(Failure::harness_error("there is no earlier plan to compare it with")),
             (Err(errors), _) => {
                 let from_cluster = errors.into_iter().map(|failed| match failed.failure {
                     _ if gaps::is_named(&failed) || self.gaps.has_stopped(&failed.operation) => {
                         self.gaps.found.borrow_mut().insert(failed.operation.clone());
-                        Err(Failure::Flaw(gaps::in_words(&failed)))
+                        Err(Failure::HarnessError(gaps::reason(&failed)))
                     }
-                    flaw @ Failure::Flaw(_) => Err(flaw),
-                    error => Ok(Difference { address: failed.operation, what: format!("the plan fails: {error}") }),
+                    own @ Failure::HarnessError(_) => Err(own),
+                    error => Ok(DriftItem { address: failed.operation, what: format!("the plan fails: {error}") }),
                 });
-                Ok(Leftover { from_cluster: from_cluster.collect::<Attempt<_>>()?, ..Leftover::default() })
+                Ok(Drift { from_cluster: from_cluster.collect::<Attempt<_>>()?, ..Drift::default() })
             }
         }
     }

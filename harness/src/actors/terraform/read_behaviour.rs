@@ -9,7 +9,7 @@ use applyrace_engine::api::{Discovery, ReadBehaviour, StatusUse};
 use applyrace_model::json::{items, text};
 use applyrace_model::known;
 use applyrace_terraform::sandbox::WorkingCopy;
-use applyrace_terraform::{Change, Side};
+use applyrace_terraform::{Change, Side, object};
 use regex::bytes::Regex;
 use serde_json::Value;
 
@@ -21,7 +21,7 @@ pub(super) fn of_resource(change: &Change, side: Side, copy: &WorkingCopy) -> Re
     let values = if side == Side::Before { &change.before } else { &change.after };
     let is_set = |name: &str| values[name] == true;
     let has = |name: &str| !items(&values[name]).is_empty() || values[name].is_object();
-    let claims = change.claims(side);
+    let claims = object::claims(&change, side);
     let is_a = |kind| claims.first().is_some_and(|claim| claim.object.is(kind));
     let status = match change.resource_type.as_str() {
         "helm_release" if is_set("wait") || is_set("atomic") => StatusUse::Awaited,

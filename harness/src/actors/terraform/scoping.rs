@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use applyrace_model::json::{items, text};
 use applyrace_model::resource_types::naming_arguments;
-use applyrace_model::{Caveat, known};
+use applyrace_model::{Caveat, InconclusiveReason, known};
 use applyrace_relay::store::{Brief, Reach, is_marked};
-use applyrace_terraform::dry::Findings;
-use applyrace_terraform::{Change, Side};
+use applyrace_terraform::dry::DryPassFindings;
+use applyrace_terraform::{Change, Side, object};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
@@ -21,14 +21,14 @@ use crate::environment::Signers;
 /// What the dry pass has found in one environment.
 #[derive(Debug)]
 pub(crate) struct Survey {
-    pub(crate) findings: Findings,
+    pub(crate) findings: DryPassFindings,
     /// The type and the id of each import.
     pub(crate) imports: BTreeSet<(String, String)>,
     pub(crate) has_placeholders: bool,
     /// Those of its sandbox.
     pub(crate) caveats: Vec<Caveat>,
     /// What stands in the way of `survives`, in any of the root's environments.
-    pub(crate) doubts: Vec<String>,
+    pub(crate) doubts: Vec<InconclusiveReason>,
 }
 
 /// The types that the emulator has turned out to get wrong.
@@ -65,7 +65,7 @@ impl Scoping {
 
     /// The resources in the scope, as the dry pass has planned them.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Change> {
-        let Findings { plan, scope, .. } = &self.survey.findings;
+        let DryPassFindings { plan, scope, .. } = &self.survey.findings;
         plan.changes().iter().enumerate().filter(|(position, _)| scope.has(*position)).map(|(_, change)| change)
     }
 
@@ -84,7 +84,7 @@ impl Scoping {
     /// Who may use a cluster that something else manages is not known, so any role is taken to have the applier's rights.
     pub(super) fn signers(&self) -> Signers {
         let grants_access = |change: &Change| {
-            let mut claims = [Side::Before, Side::After].into_iter().flat_map(|side| change.claims(side));
+            let mut claims = [Side::Before, Side::After].into_iter().flat_map(|side| object::claims(&change, side));
             ["aws_eks_cluster", "aws_eks_access_entry"].contains(&change.resource_type.as_str())
                 || claims.any(|claim| claim.object == *known::AWS_AUTH)
         };
@@ -99,8 +99,9 @@ impl Scoping {
         {
             let arguments = naming_arguments(&change.resource_type);
             let names = arguments.iter().map(|argument| text(&change.value(side)[argument]).to_owned());
-            let claimed =
-                change.claims(side).into_iter().filter(|claim| claim.extent == applyrace_terraform::Extent::Whole);
+            let claimed = object::claims(&change, side)
+                .into_iter()
+                .filter(|claim| claim.extent == applyrace_terraform::Extent::Whole);
             let names =
                 names.chain(claimed.map(|claim| claim.object.name().to_owned())).filter(|name| !name.is_empty());
             declared.extend(names.map(|name| (change.resource_type.clone(), name)));
@@ -136,7 +137,7 @@ impl Terraform {
     }
 
     pub(super) fn has_emulator(&self) -> bool {
-        self.sandbox.cloud().is_some()
+        self.sandbox.aws().is_some()
             && self.scoping.borrow().as_ref().is_none_or(|it| it.survey.findings.scope.needs_emulator)
     }
 

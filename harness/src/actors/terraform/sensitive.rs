@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use applyrace_engine::history::Redactor;
 use applyrace_model::json::{entries, items, remove, text};
 use applyrace_model::providers::is_in_aws;
-use applyrace_terraform::{Plan, Side};
+use applyrace_terraform::{Plan, Side, object};
 use serde_json::Value;
 
 const NAME_ENDINGS: [&str; 8] = ["name", "prefix", "arn", "url", "bucket", "role", "user", "group"];
@@ -28,7 +28,8 @@ pub(crate) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
             }
         }
     }
-    let claims = plan.changes().iter().flat_map(|change| [Side::Before, Side::After].map(|side| change.claims(side)));
+    let claims =
+        plan.changes().iter().flat_map(|change| [Side::Before, Side::After].map(|side| object::claims(&change, side)));
     for claim in claims.flatten().filter(|claim| claim.sensitive) {
         claim.object.name.iter().chain(&claim.object.namespace).for_each(|name| redactor.hide_as_name(name));
     }

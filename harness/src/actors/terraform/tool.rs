@@ -15,11 +15,11 @@ use applyrace_engine::history::{Failure, Redactor, World};
 use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_kubernetes::task::Task;
 use applyrace_model::json::items;
-use applyrace_model::{Caveat, ObjectId, known};
+use applyrace_model::{Caveat, InconclusiveReason, ObjectId, known};
 use applyrace_relay::store::{Stage, Store};
 use applyrace_terraform::Plan;
-use applyrace_terraform::fix::{Edit, Edited, Obstacle, Undo};
-use applyrace_terraform::sandbox::{Cluster, Connection, Inputs, Sandbox};
+use applyrace_terraform::fix::{Edit, Edited, FixObstacle, Undo};
+use applyrace_terraform::sandbox::{ClusterConnection, Inputs, ProviderTarget, Sandbox};
 use serde_json::Value;
 use tokio::process::Command;
 
@@ -87,7 +87,11 @@ impl Terraform {
         let auth = login.credentials.for_terraform();
         redactor.hide_these(sandbox.secrets());
         listener.accept_on(sandbox.gate_socket())?;
-        sandbox.connect(&Connection { host: sandbox.gate_url().to_owned(), ca_pem: listener.ca_pem.clone(), auth })?;
+        sandbox.connect(&ClusterConnection {
+            host: sandbox.gate_url().to_owned(),
+            ca_pem: listener.ca_pem.clone(),
+            auth,
+        })?;
         environment.cloud.get().map(|cloud| sandbox.trust_proxy(&cloud.ca_pem)).transpose()?;
         login.credentials.renewal = after.copy.renewal().clone();
         let (gaps, kinds, earlier_state, first_state, first_plans, last_applied) = Default::default();
@@ -119,7 +123,7 @@ impl Terraform {
         self.sandbox.caveats()
     }
 
-    pub(crate) fn doubts(&self) -> &[String] {
+    pub(crate) fn doubts(&self) -> &[InconclusiveReason] {
         self.sandbox.doubts()
     }
 
@@ -138,7 +142,7 @@ impl Terraform {
     }
 
     /// Where each of the plan's resources is, by its address. Empty if all are known to be in one cluster.
-    pub(crate) fn clusters(&self, plan: &Plan) -> HashMap<String, Cluster> {
+    pub(crate) fn clusters(&self, plan: &Plan) -> HashMap<String, ProviderTarget> {
         self.sandbox.clusters().of_resources(plan, &self.state())
     }
 
@@ -157,7 +161,7 @@ impl Terraform {
     }
 
     /// Changes the configuration that is planned next.
-    pub(crate) fn edit(&self, edits: &[Edit]) -> Result<Undo, Obstacle> {
+    pub(crate) fn edit(&self, edits: &[Edit]) -> Result<Undo, FixObstacle> {
         Edited::of(self.after.copy.dir(), self.after.copy.tool(), edits)?.write()
     }
 
@@ -210,7 +214,7 @@ impl Terraform {
         let drawn =
             tokio::time::timeout(DRAWING_DEADLINE, command.output()).await.unwrap_or_else(|late| Err(late.into()));
         let graph = String::from_utf8_lossy(&drawn.map_err(io("draw the plan's graph"))?.stdout).into_owned();
-        Ok(Some([planned.json.to_string(), graph]))
+        Ok(Some([planned.json.clone(), graph]))
     }
 
     /// What it starts now gets a new token.
@@ -289,7 +293,7 @@ impl Terraform {
         let is_killed = ended.as_ref().is_err_and(|errors| errors.iter().any(|it| it.failure == Failure::Killed));
         if is_killed && self.strategy.surroundings.world == World::Open {
             let lost = self.risk_losing(&earlier, &task.context).await;
-            lost.map_err(|error| vec![Failure::Flaw(error.to_string()).into()])?;
+            lost.map_err(|error| vec![Failure::harness_error(error.to_string()).into()])?;
         }
         let exited = ended?;
         let errors = if exited.status.success() { Vec::new() } else { self.errors(&exited) };

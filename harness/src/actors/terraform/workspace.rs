@@ -8,7 +8,9 @@ use applyrace_model::Tool;
 use applyrace_programs::Programs;
 use applyrace_relay::store::{Brief, Pass, Reach, Store};
 use applyrace_terraform::dry::{refuse_what_needs_a_dry_pass, stubs};
-use applyrace_terraform::sandbox::{Folder, Inputs, Purpose, Sandbox, WorkingCopy, isolate};
+use applyrace_terraform::process::isolate;
+use applyrace_terraform::sandbox::{Inputs, Sandbox, SandboxPurpose, WorkingCopy};
+use applyrace_terraform::source::Folder;
 use futures::future::try_join3;
 
 use super::{Goal, Scoping};
@@ -75,11 +77,11 @@ impl Workspace {
         let folders: Vec<Folder> = seed.iter().chain(sides.into_iter().flatten()).cloned().collect();
         let (findings, mut inputs) = (scoping.as_ref().map(|scoping| &scoping.survey.findings), inputs.clone());
         if let Some(findings) = findings {
-            inputs.purpose = Purpose::ScopedRace;
+            inputs.purpose = SandboxPurpose::ScopedRace;
             inputs.charts.splice(..0, findings.charts.clone());
         }
         let (mut sandbox, mut copies) = Sandbox::prepare(*tool, programs, token_source, &folders, &inputs).await?;
-        let emulator = match sandbox.cloud() {
+        let emulator = match sandbox.aws() {
             Some(cloud) if *account == Account::Own && findings.is_none_or(|it| it.scope.needs_emulator) => {
                 let mut python = cloud.python();
                 isolate(&mut python, sandbox.dir());
@@ -94,7 +96,12 @@ impl Workspace {
                 for tree in &mut trees[first..] {
                     tree.stub_types(&findings.assumptions.stub_types);
                 }
-                sandbox.assume(&mut copies[first..], &trees[first..], &findings.assumptions)?;
+                applyrace_terraform::sandbox::assume(
+                    &mut sandbox,
+                    &mut copies[first..],
+                    &trees[first..],
+                    &findings.assumptions,
+                )?;
             }
             None => {
                 for (copy, tree) in copies.iter().zip(&trees) {

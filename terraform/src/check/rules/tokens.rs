@@ -1,19 +1,19 @@
 //! Providers that are handed a short-lived token once.
 
-use applyrace_model::providers;
 use std::collections::HashSet;
 
+use applyrace_model::providers;
 use serde_json::Value;
 
 use crate::check::finding::{Harm, Noise};
-use crate::check::{Context, Fix, Notes, Party, Rule};
-
+use crate::check::report::CheckNotes;
+use crate::check::{CheckContext, CheckRule, Party, SuggestedFix};
 use crate::plan::configuration::targets;
-use crate::{Configuration, ProviderBlock};
+use crate::plan::{Configuration, ProviderBlock};
 
 /// The data sources and ephemeral resources whose tokens expire within the hour.
 const SOURCES: [&str; 4] = [
-    "aws_eks_cluster_auth",
+    providers::EKS_TOKEN_SOURCE,
     "google_client_config",
     "google_service_account_access_token",
     "ibm_container_cluster_config",
@@ -21,19 +21,19 @@ const SOURCES: [&str; 4] = [
 const EKS_TOKEN_PREFIX: &str = "k8s-aws-v1.";
 
 const EXPIRES: Harm = Harm::warning(
-    Rule::TokenNotRenewed,
+    CheckRule::TokenNotRenewed,
     Noise::Silent,
     "The token is fetched once, and on EKS lasts 15 minutes. In a late or long apply, requests are refused, and some \
      destroys take that for success.",
 );
 const THROUGH_LOCAL: &str =
     "The token comes through a local, which a plan does not show, and the module has a source of such tokens.";
-const USE_EXEC: Fix = Fix::edit(
+const USE_EXEC: SuggestedFix = SuggestedFix::edit(
     "Replace the provider's token with an exec block, which is run again when a token expires. On EKS, have it run \
      `aws eks get-token --cluster-name NAME`.",
 );
 
-pub(super) fn check(context: &Context, notes: &mut Notes) {
+pub(super) fn check(context: &CheckContext, notes: &mut CheckNotes) {
     let configuration = context.plan.configuration();
     let mut busy = HashSet::new();
     let mut untraced = HashSet::new();
@@ -65,13 +65,13 @@ pub(super) fn check(context: &Context, notes: &mut Notes) {
 /// The module of a block, if the block is a source of tokens.
 fn source_module(block: &str) -> Option<&str> {
     let (rest, kind) = block.rsplit_once('.')?.0.rsplit_once('.')?;
-    rest.strip_suffix("data").or(rest.strip_suffix("ephemeral")).filter(|_| SOURCES.contains(&kind))
+    if SOURCES.contains(&kind) { rest.strip_suffix("data").or(rest.strip_suffix("ephemeral")) } else { None }
 }
 
 fn harm(configuration: &Configuration, provider: &ProviderBlock, modules_with_sources: &HashSet<&str>) -> Option<Harm> {
     let is_eks_token = |value: &Value| value.as_str().is_some_and(|token| token.starts_with(EKS_TOKEN_PREFIX));
-    // Helm has its arguments in a `kubernetes` block, or from version 3 in an attribute, whose references are merged.
-    let nested = &provider.expressions["kubernetes"];
+    // Where the nested connection is an attribute, a plan merges the references of all its settings.
+    let nested = provider.nested_connection();
     let own = provider.expressions.get("token").or(nested[0].get("token"));
     let token = own.or(nested.is_object().then_some(nested))?;
     if is_eks_token(&token["constant_value"]) {

@@ -1,23 +1,22 @@
 //! The provider blocks of a slice's AWS part: one for each region and assumed role.
 
 use applyrace_model::json::{items, text};
+use applyrace_model::providers::{self, EKS_TOKEN_SOURCE, ProviderRole};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::is_in_aws;
-use crate::plan::ProviderBlock;
+use crate::plan::{Change, Plan, ProviderBlock};
 use crate::slice::render::literal_text;
-use crate::{Change, Plan};
 
 const DEFAULT_REGION: &str = "us-east-1";
-const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";
 
 #[derive(Default)]
-pub(in crate::slice) struct Providers {
+pub(in crate::slice) struct AwsProviderBlocks {
     /// Each a region, and perhaps a role.
     used: IndexSet<(String, Option<String>)>,
     roles: Vec<String>,
-    /// Those of the cluster's providers whose token is made with the plan.
+    /// The names of the cluster providers whose token is made with the plan.
     with_a_kept_token: Vec<String>,
     /// An ARN of the user's account.
     account: Option<String>,
@@ -32,10 +31,10 @@ fn value_of(plan: &Plan, provider: &ProviderBlock, expression: &Value) -> Option
             .find(|change| change.address == format!("{}{address}", provider.module))
             .map(|change| &change.before[attribute])
     };
-    let variable = reference
-        .strip_prefix("var.")
-        .filter(|_| provider.module.is_empty())
-        .and_then(|name| plan.configuration().variable(name));
+    let variable = match reference.strip_prefix("var.") {
+        Some(name) if provider.module.is_empty() => plan.configuration().variable(name),
+        _ => None,
+    };
     expression.get("constant_value").or(variable).or_else(of_resource)?.as_str().map(str::to_owned)
 }
 
@@ -44,12 +43,12 @@ fn role_of(plan: &Plan, provider: &ProviderBlock) -> Option<String> {
     value_of(plan, provider, &last["role_arn"]).filter(|role| role.starts_with("arn:") && role.contains(":role/"))
 }
 
-impl Providers {
+impl AwsProviderBlocks {
     pub(super) fn of(plan: &Plan) -> Self {
         let all = || plan.configuration().providers();
-        let is_read_late = plan.reads().iter().any(|read| read.resource_type == TOKEN_SOURCE);
+        let is_read_late = plan.reads().iter().any(|read| read.resource_type == EKS_TOKEN_SOURCE);
         let keeps_token = |it: &&ProviderBlock| {
-            !is_read_late && it.expressions.to_string().contains(&format!("\"data.{TOKEN_SOURCE}."))
+            !is_read_late && it.expressions.to_string().contains(&format!("\"data.{EKS_TOKEN_SOURCE}."))
         };
         let accounts = plan.all().filter(|it| is_in_aws(it)).filter_map(|it| text(&it.before["arn"]).split(':').nth(4));
         Self {
@@ -71,7 +70,11 @@ impl Providers {
     pub(super) fn alias_of(&mut self, plan: &Plan, change: &Change) -> String {
         let configuration = plan.configuration();
         let own = configuration.resource(&change.block()).and_then(|block| configuration.provider_of(block));
-        let is_default = |it: &&ProviderBlock| it.provider_type == "aws" && it.alias.is_none() && it.module.is_empty();
+        let is_default = |it: &&ProviderBlock| {
+            providers::named(&it.provider_type).is_some_and(|known| known.role == ProviderRole::Aws)
+                && it.alias.is_none()
+                && it.module.is_empty()
+        };
         let provider = own.or_else(|| configuration.providers().find(is_default));
         let in_arn = text(&change.before["arn"]).split(':').nth(3).map(str::to_owned);
         let set = provider.and_then(|provider| value_of(plan, provider, &provider.expressions["region"]));
@@ -93,9 +96,12 @@ impl Providers {
         // The sandbox takes the account from the ARNs that it finds.
         module["locals"] = json!({"account": self.account});
         for name in required.iter().filter(|name| self.with_a_kept_token.contains(name)) {
-            module["data"][TOKEN_SOURCE]["kept"] = json!({"name": "cluster", "provider": "aws.p0"});
-            let token = json!({"token": format!("${{data.{TOKEN_SOURCE}.kept.token}}")});
-            module["provider"][name] = if *name == "helm" { json!({"kubernetes": token}) } else { token };
+            module["data"][EKS_TOKEN_SOURCE]["kept"] = json!({"name": "cluster", "provider": "aws.p0"});
+            let token = json!({"token": format!("${{data.{EKS_TOKEN_SOURCE}.kept.token}}")});
+            module["provider"][name] = match providers::named(name).and_then(|provider| provider.connection_block) {
+                Some(block) => json!({block: token}),
+                None => token,
+            };
         }
     }
 }

@@ -6,7 +6,8 @@ use applyrace_model::json::{entries, items};
 use serde_json::Value;
 
 use super::is_in_aws;
-use crate::{Change, Plan, Side};
+use crate::object;
+use crate::plan::{Change, Plan, Side};
 
 /// The attributes by which others refer to a resource.
 pub(super) const HANDLES: [&str; 3] = ["id", "arn", "url"];
@@ -26,14 +27,14 @@ fn handles(change: &Change) -> impl Iterator<Item = &str> {
     HANDLES.iter().filter_map(|name| change.before[name].as_str())
 }
 
-/// Those that change; those that a destroy could take something from; the policies of the `roles` that providers
-/// assume; and whatever any of these refers to.
+/// Returns the AWS resources that change; those that a destroy could take something from; the policies of the `roles`
+/// that providers assume; and whatever any of these refers to.
 pub(super) fn select<'a>(plan: &'a Plan, roles: &[&str]) -> Vec<&'a Change> {
     let all: Vec<&Change> = plan.all().filter(|change| is_in_aws(change)).collect();
     let operates = |change: &Change| change.phases().next().is_some();
     let destroyed = || all.iter().filter(|change| change.action.destroys());
     let gone: HashSet<&str> = destroyed().flat_map(|change| handles(change)).collect();
-    let objects = |change: &Change| change.claims(Side::Before).into_iter().map(|claim| claim.object);
+    let objects = |change: &Change| object::claims(change, Side::Before).into_iter().map(|claim| claim.object);
     let released: HashSet<_> = destroyed().flat_map(|change| objects(change)).collect();
     let callers: HashSet<&str> = roles.iter().filter_map(|role| role.rsplit('/').next()).collect();
     let bears = |change: &Change| {
@@ -45,7 +46,9 @@ pub(super) fn select<'a>(plan: &'a Plan, roles: &[&str]) -> Vec<&'a Change> {
     let mut open: Vec<usize> = (0..all.len()).filter(|&index| operates(all[index]) || bears(all[index])).collect();
     let mut holders: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, change) in all.iter().enumerate() {
-        handles(change).for_each(|handle| holders.entry(handle).or_default().push(index));
+        for handle in handles(change) {
+            holders.entry(handle).or_default().push(index);
+        }
     }
     let mut kept = BTreeSet::new();
     while let Some(index) = open.pop() {
