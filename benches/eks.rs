@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
-use applyrace_harness::{Change, Harness, Options, Subject};
+use applyrace_harness::{Harness, Options, TerraformChange, TestCase};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Tool;
 use applyrace_programs::Programs;
@@ -28,7 +28,7 @@ fn side(name: &str) -> Folder {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let mut change = Change { before: side("before"), ..Change::new(Tool::Tofu, side("after")) };
+    let mut change = TerraformChange { before: side("before"), ..TerraformChange::new(Tool::Tofu, side("after")) };
     if let Some(dir) = std::env::var_os("APPLYRACE_TEST_MODULES") {
         let package = |(name, version): (&str, &str)| Package {
             source: format!("terraform-aws-modules/{name}/aws"),
@@ -37,9 +37,9 @@ async fn main() {
         };
         change.inputs.modules = MODULES.map(package).into();
     }
-    let (start, subject) = (Instant::now(), Subject::change(change.clone()).unwrap());
+    let (start, test_case) = (Instant::now(), TestCase::change(change.clone()).unwrap());
     let mut harness = Harness::new(&ClusterChoice::Local, &Programs::new());
-    let row = harness.judge(&subject, &Options::default(), &mut |_| {}, std::future::pending()).await.row;
+    let row = harness.judge(&test_case, &Options::default(), &mut |_| {}, std::future::pending()).await.row;
     let whole = start.elapsed().as_secs_f64();
     let plain = harness.time_plain_applies(change).await.unwrap().as_secs_f64();
     harness.stop().await;

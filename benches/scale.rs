@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use applyrace_harness::{Change, Harness, Probe, Subject};
+use applyrace_harness::{Harness, Probe, TerraformChange, TestCase};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Tool;
 use applyrace_programs::Programs;
@@ -72,9 +72,11 @@ fn change(dir: &Path) -> Run {
 /// Straight to a server that is running already.
 async fn plain_seconds(dir: &Path) -> f64 {
     let mut harness = Harness::start(&ClusterChoice::Local, &Programs::new()).await.unwrap();
-    let change =
-        Change { before: Folder::Dir(dir.join("before")), ..Change::new(Tool::Tofu, Folder::Dir(dir.join("after"))) };
-    let timing = harness.time(&Subject::change(change).unwrap(), Probe::PlanAndApply, 0..PLAIN_RUNS).await.unwrap();
+    let change = TerraformChange {
+        before: Folder::Dir(dir.join("before")),
+        ..TerraformChange::new(Tool::Tofu, Folder::Dir(dir.join("after")))
+    };
+    let timing = harness.time(&TestCase::change(change).unwrap(), Probe::PlanAndApply, 0..PLAIN_RUNS).await.unwrap();
     harness.stop().await;
     timing.total.as_secs_f64() / f64::from(timing.runs)
 }

@@ -6,12 +6,12 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::time::Duration;
 
-use applyrace_harness::{Harness, Probe, Subject, Timing};
+use applyrace_harness::{Harness, Probe, TestCase, Timing};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Settings;
 use applyrace_programs::Programs;
 use applyrace_reports::Engine;
-use applyrace_scenarios::{Origin, Scenario, built_in_names};
+use applyrace_scenarios::{Scenario, ScenarioOrigin, built_in_names};
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use tokio::runtime::{Builder, Runtime};
 
@@ -53,12 +53,12 @@ impl Bench {
         Self { harness: harness.into(), runtime }
     }
 
-    fn time(&self, subject: &Subject, probe: Probe, seeds: Range<u64>) -> Timing {
-        self.runtime.block_on(self.harness.borrow_mut().time(subject, probe, seeds)).unwrap()
+    fn time(&self, test_case: &TestCase, probe: Probe, seeds: Range<u64>) -> Timing {
+        self.runtime.block_on(self.harness.borrow_mut().time(test_case, probe, seeds)).unwrap()
     }
 
     /// `None` if a filter left the benchmark out.
-    fn measure(&self, criterion: &mut Criterion, name: &str, subject: &Subject, probe: Probe) -> Option<Mean> {
+    fn measure(&self, criterion: &mut Criterion, name: &str, test_case: &TestCase, probe: Probe) -> Option<Mean> {
         let mut group = criterion.benchmark_group(format!("{probe:?}"));
         group.sampling_mode(SamplingMode::Flat).sample_size(SAMPLES).nresamples(2000);
         group.warm_up_time(Duration::from_millis(50)).measurement_time(Duration::from_millis(400));
@@ -67,7 +67,7 @@ impl Bench {
             bencher.iter_custom(|runs| {
                 let seeds = drawn..drawn + runs;
                 drawn = seeds.end;
-                let timing = self.time(subject, probe, seeds);
+                let timing = self.time(test_case, probe, seeds);
                 samples.push(timing);
                 timing.total
             });
@@ -79,8 +79,9 @@ impl Bench {
     }
 }
 
-fn subject(scenario: &str, strategy: &str, settings: &Settings, engine: Engine) -> Subject {
-    Subject::on(Scenario::load(Origin::of(scenario)).unwrap().strategy(strategy, settings).unwrap(), engine).unwrap()
+fn test_case(scenario: &str, strategy: &str, settings: &Settings, engine: Engine) -> TestCase {
+    TestCase::on(Scenario::load(ScenarioOrigin::of(scenario)).unwrap().strategy(strategy, settings).unwrap(), engine)
+        .unwrap()
 }
 
 fn ratio(name: &str, time: f64, floor: f64) -> String {
@@ -90,10 +91,10 @@ fn ratio(name: &str, time: f64, floor: f64) -> String {
 fn each_strategy(bench: &Bench, criterion: &mut Criterion) -> Vec<String> {
     let (mut lines, mut means) = (Vec::new(), Vec::new());
     for scenario in built_in_names() {
-        let strategies = Scenario::load(Origin::of(scenario)).unwrap().strategies(&Settings::new()).unwrap();
+        let strategies = Scenario::load(ScenarioOrigin::of(scenario)).unwrap().strategies(&Settings::new()).unwrap();
         for strategy in strategies.into_iter().filter(|strategy| strategy.spec.commands().next().is_none()) {
             let name = format!("{scenario}/{}", strategy.name);
-            if let Some(mean) = bench.measure(criterion, &name, &Subject::new(strategy), Probe::Trial) {
+            if let Some(mean) = bench.measure(criterion, &name, &TestCase::new(strategy), Probe::Trial) {
                 lines.push(mean.line(&name));
                 means.push(mean);
             }
@@ -111,12 +112,12 @@ fn each_strategy(bench: &Bench, criterion: &mut Criterion) -> Vec<String> {
 
 fn real_tool(bench: &Bench, criterion: &mut Criterion) -> Vec<String> {
     let [native, real] = [Engine::Native, Engine::Tofu]
-        .map(|engine| subject("aws-auth-migration", "parallel", &Settings::new(), engine));
+        .map(|engine| test_case("aws-auth-migration", "parallel", &Settings::new(), engine));
     let probes = [Probe::Trial, Probe::BareApply, Probe::PlanAndApply];
     if probes.map(|probe| bench.measure(criterion, "tofu", &real, probe)).iter().any(Option::is_none) {
         return Vec::new();
     }
-    // A machine's speed drifts, so the two sides of a ratio take turns. Each subject keeps a control plane set up.
+    // A machine's speed drifts, so the two sides of a ratio take turns. Each test case keeps a control plane set up.
     let (other, mut sums) = (Bench::start(), [Timing::default(); 4]);
     for turn in 0..TURNS {
         for (sum, probe) in sums.iter_mut().zip(probes) {
@@ -135,7 +136,7 @@ fn trials(criterion: &mut Criterion) {
     let bench = Bench::start();
     let mut lines = each_strategy(&bench, criterion);
     let three = [("writers".to_owned(), "3".to_owned())].into();
-    let writers = subject("aws-auth-writers", "read-modify-write", &three, Engine::Native);
+    let writers = test_case("aws-auth-writers", "read-modify-write", &three, Engine::Native);
     let search = bench.measure(criterion, "three writers", &writers, Probe::Search);
     lines.extend(search.map(|mean| mean.line("the search")));
     lines.extend(real_tool(&bench, criterion));

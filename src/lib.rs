@@ -15,13 +15,13 @@
 
 use std::fmt;
 
-use applyrace_harness::{Judgement, Options, Subject};
+use applyrace_harness::{Judgement, Options, TestCase};
 use applyrace_k3s::ClusterChoice;
 pub use applyrace_model::Verdict;
 use applyrace_model::{Place, Settings};
 use applyrace_programs::Programs;
 use applyrace_reports::{Row, terminal};
-use applyrace_scenarios::{Origin, Scenario};
+use applyrace_scenarios::{Scenario, ScenarioOrigin};
 
 /// A wrong scenario, or a failure of the harness. Its text names the cause and the way out.
 #[derive(Debug, thiserror::Error)]
@@ -52,14 +52,14 @@ impl Harness {
     pub async fn judge(&mut self, scenario: &str, strategy: &str, settings: &[(&str, &str)]) -> Result<Judged, Error> {
         let input = |error: applyrace_model::Error| Error(error.into());
         let settings: Settings = settings.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
-        let strategy = Scenario::load(Origin::of(scenario))
+        let strategy = Scenario::load(ScenarioOrigin::of(scenario))
             .and_then(|found| found.strategy(strategy, &settings))
             .map_err(input)?;
         if let Some(key) = settings.keys().find(|key| !strategy.settings.contains_key(*key)) {
             let help = applyrace_model::did_you_mean(key, strategy.spec.params.keys());
             return Err(input(Place::file(scenario).error(format!("unknown parameter `{key}`"), help)));
         }
-        match self.inner.judge(&Subject::new(strategy), &self.options, &mut |_| {}, std::future::pending()).await {
+        match self.inner.judge(&TestCase::new(strategy), &self.options, &mut |_| {}, std::future::pending()).await {
             Judgement { error: Some(error), .. } => Err(Error(error)),
             Judgement { row, .. } => Ok(Judged(row)),
         }

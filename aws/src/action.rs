@@ -9,10 +9,10 @@ use percent_encoding::percent_decode_str;
 
 use crate::cbor;
 use crate::identifiers::steady;
-use crate::models::{Model, Models, Operation};
+use crate::models::{Model, ModelOperation, Models};
 use crate::parameters::{self, Parameter};
 use crate::sts::Principal;
-use crate::terms::Place;
+use crate::terms::AccountRegion;
 
 const READS: [&str; 11] =
     ["Describe", "List", "Get", "Head", "Lookup", "Search", "Query", "Scan", "Simulate", "Validate", "Check"];
@@ -43,7 +43,7 @@ const REMOVES: [&str; 10] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Protocol {
+pub(crate) enum AwsProtocol {
     Query,
     Json,
     Cbor,
@@ -51,7 +51,7 @@ pub(crate) enum Protocol {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum ActionEffect {
     Reads,
     Adds,
     Removes,
@@ -61,19 +61,19 @@ pub enum Effect {
 
 /// A request carries this among its extensions, once it has been named.
 #[derive(Debug)]
-pub struct Action {
+pub struct AwsAction {
     /// As its signature and its ARNs have it, such as `logs`.
     pub(crate) service: String,
     /// Such as `AttachRolePolicy`. Empty if no model has it.
     pub(crate) name: String,
     pub(crate) parameters: Vec<Parameter>,
-    pub(crate) place: Place,
+    pub(crate) place: AccountRegion,
     pub(crate) principal: Principal,
-    pub(crate) protocol: Protocol,
+    pub(crate) protocol: AwsProtocol,
     pub(crate) model: Arc<Model>,
 }
 
-impl Action {
+impl AwsAction {
     /// `None` if the request is not signed for AWS.
     pub fn of(request: &http::Request<Bytes>, models: &Models, applier: &Principal) -> Option<Self> {
         let header = |name: &str| request.headers().get(name).and_then(|value| value.to_str().ok());
@@ -87,26 +87,26 @@ impl Action {
         let (protocol, name, mut parameters) = if header(cbor::PROTOCOL_HEADER).is_some() {
             let body = cbor::to_json(request.body()).to_string();
             (
-                Protocol::Cbor,
+                AwsProtocol::Cbor,
                 request.uri().path().rsplit('/').next()?.to_owned(),
                 parameters::of_document(body.as_bytes()),
             )
         } else if let Some(target) = header("x-amz-target") {
-            (Protocol::Json, target.rsplit('.').next()?.to_owned(), parameters::of_document(request.body()))
+            (AwsProtocol::Json, target.rsplit('.').next()?.to_owned(), parameters::of_document(request.body()))
         } else if is_form && !is_rest {
             let all = parameters::of_form(request.body());
-            (Protocol::Query, all.iter().find(|it| it.path == ["Action"])?.value.clone(), all)
+            (AwsProtocol::Query, all.iter().find(|it| it.path == ["Action"])?.value.clone(), all)
         } else {
             let (name, labels) = candidates.iter().find_map(|model| route(model, request)).unwrap_or_default();
-            (Protocol::Rest, name, labels)
+            (AwsProtocol::Rest, name, labels)
         };
         // The body of an object in a bucket is the user's own document.
-        if protocol == Protocol::Rest && parameters.iter().all(|it| it.path != ["Key"]) {
+        if protocol == AwsProtocol::Rest && parameters.iter().all(|it| it.path != ["Key"]) {
             parameters.extend(parameters::of_document(request.body()));
         }
         let model = candidates.iter().find(|model| model.operations.contains_key(&name)).or(candidates.first());
         let principal = header("x-amz-security-token").and_then(Principal::of_session).unwrap_or(applier.clone());
-        let place = Place { account: principal.account().to_owned(), region: region.to_owned() };
+        let place = AccountRegion { account: principal.account().to_owned(), region: region.to_owned() };
         let (service, model) = (service.to_owned(), model.cloned().unwrap_or_default());
         Some(Self { service, name, parameters, place, principal, protocol, model })
     }
@@ -140,9 +140,11 @@ impl Action {
         noun_of(&self.name)
     }
 
-    pub(crate) fn effect(&self) -> Effect {
-        let all = [(&READS[..], Effect::Reads), (&ADDS, Effect::Adds), (&REMOVES, Effect::Removes)];
-        all.into_iter().find(|(verbs, _)| verbs.contains(&self.verb())).map_or(Effect::Changes, |(_, effect)| effect)
+    pub(crate) fn effect(&self) -> ActionEffect {
+        let all = [(&READS[..], ActionEffect::Reads), (&ADDS, ActionEffect::Adds), (&REMOVES, ActionEffect::Removes)];
+        all.into_iter()
+            .find(|(verbs, _)| verbs.contains(&self.verb()))
+            .map_or(ActionEffect::Changes, |(_, effect)| effect)
     }
 
     pub(crate) fn is_known(&self) -> bool {
@@ -176,7 +178,7 @@ fn words(name: &str) -> Vec<&str> {
     words
 }
 
-/// See [`Action::noun`].
+/// See [`AwsAction::noun`].
 pub(crate) fn noun_of(name: &str) -> String {
     let words = words(name).into_iter().skip(1).filter(|word| !["To", "From", "Deletion"].contains(word));
     let noun = words.collect::<Vec<_>>().join(" ").to_lowercase();
@@ -210,7 +212,7 @@ type Closeness = (usize, bool);
 fn fit(
     model: &Model,
     name: &str,
-    operation: &Operation,
+    operation: &ModelOperation,
     request: &http::Request<Bytes>,
     query: &[Parameter],
 ) -> Option<(Closeness, Vec<Parameter>)> {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_engine::actor::Actor;
-use applyrace_engine::api::{Api, Call, Classifier, Description, Query, Reply, Stored};
+use applyrace_engine::api::{Api, Call, Classifier, Description, Query, Reply, StoredObject};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{Exchange, Note, Write};
 use applyrace_engine::search::{Footprint, StepName, digest};
@@ -16,9 +16,9 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::action::{Action, Protocol};
+use crate::action::{AwsAction, AwsProtocol};
 use crate::classifier::AwsClassifier;
-use crate::conflicts::{Purpose, Touches};
+use crate::conflicts::{ReadPurpose, Touches};
 use crate::eks::in_cluster::EksAccess;
 use crate::eks::{self, Eks};
 use crate::emulator::Emulator;
@@ -29,12 +29,12 @@ use crate::ledger::Ledger;
 use crate::roles::Roles;
 use crate::stalls::Stalls;
 use crate::supply::{PlannedResource, Supplier};
-use crate::terms::{Resumed, Stage, Unfinished};
+use crate::terms::{AccountStage, Resumed, Unfinished};
 use crate::{cbor, dns};
 
 /// All that a trial changes outside the emulator.
 #[derive(Clone)]
-struct State {
+struct AccountState {
     inventory: Inventory,
     ledger: Ledger,
     roles: Roles,
@@ -45,11 +45,11 @@ struct State {
 }
 
 pub struct Aws {
-    pub stage: Stage,
+    pub stage: AccountStage,
     cluster: EksAccess,
     emulator: Emulator,
-    state: State,
-    saved: State,
+    state: AccountState,
+    saved: AccountState,
     stalls: Stalls,
 }
 
@@ -57,9 +57,9 @@ impl Aws {
     /// `strategy` is what EKS writes to the cluster under.
     pub fn new(emulator: Emulator, eks: Eks, strategy: Rc<ResolvedStrategy>) -> Self {
         let (inventory, ledger, roles, supplier) = Default::default();
-        let state = State { inventory, ledger, roles, supplier, eks, digest: 0 };
+        let state = AccountState { inventory, ledger, roles, supplier, eks, digest: 0 };
         Self {
-            stage: Stage::Seed,
+            stage: AccountStage::Seed,
             cluster: EksAccess(strategy),
             emulator,
             saved: state.clone(),
@@ -74,7 +74,7 @@ impl Aws {
         self.saved.supplier.expect(resources);
     }
 
-    async fn refusal_of(&mut self, action: &Action) -> Result<Option<Refused>> {
+    async fn refusal_of(&mut self, action: &AwsAction) -> Result<Option<Refused>> {
         if let Some(denial) = self.state.roles.refusal(action, &mut self.emulator).await? {
             return Ok(Some(denial));
         }
@@ -91,7 +91,7 @@ impl Aws {
         Ok(None)
     }
 
-    async fn carry_out(&mut self, call: &Call, action: &Action) -> Result<Result<http::Response<Bytes>, Refused>> {
+    async fn carry_out(&mut self, call: &Call, action: &AwsAction) -> Result<Result<http::Response<Bytes>, Refused>> {
         let is_resumed = call.request.extensions().get::<Resumed>().is_some();
         if self.stalls.is_in_vain(action.digest()) {
             return Ok(Err(Refused::not_emulated(format!(
@@ -99,23 +99,23 @@ impl Aws {
                 action.title()
             ))));
         }
-        let State { ledger, supplier, .. } = &mut self.state;
+        let AccountState { ledger, supplier, .. } = &mut self.state;
         supplier.provide_for(action, ledger, &mut self.emulator).await?;
         if action.name == "GetRole" && action.get("RoleName") == action.principal.role() {
             supplier.provide_role(&action.principal.arn, &action.place, ledger, &mut self.emulator).await?;
         }
-        if self.stage == Stage::Change
+        if self.stage == AccountStage::Change
             && !is_resumed
             && let Some(refused) = self.refusal_of(action).await?
         {
             return Ok(Err(refused));
         }
         if action.service == "eks" {
-            let State { eks, supplier, .. } = &mut self.state;
-            let request = eks::Request { action, body: call.request.body(), stage: self.stage, is_resumed };
+            let AccountState { eks, supplier, .. } = &mut self.state;
+            let request = eks::EksRequest { action, body: call.request.body(), stage: self.stage, is_resumed };
             return eks.serve(&request, supplier, &mut self.emulator).await;
         }
-        let as_json = (action.protocol == Protocol::Cbor).then(|| cbor::as_json_request(&call.request, action));
+        let as_json = (action.protocol == AwsProtocol::Cbor).then(|| cbor::as_json_request(&call.request, action));
         let response = self.emulator.send(as_json.as_ref().unwrap_or(&call.request), &action.place.account).await?;
         // This is how moto's router says that it has no such call.
         let is_unrouted = |it: &http::Response<Bytes>| {
@@ -149,7 +149,7 @@ impl Api for Aws {
     }
 
     async fn footprint(&mut self, call: &Call) -> Result<Footprint> {
-        let Some(action) = Action::in_request(&call.request) else { return Ok(Footprint::default()) };
+        let Some(action) = AwsAction::in_request(&call.request) else { return Ok(Footprint::default()) };
         let purpose = call.request.extensions().get().copied().unwrap_or_default();
         let mut footprint = Touches::of(action, purpose, &self.state.ledger).footprint;
         footprint.merge(&self.state.eks.footprint(action, call.request.extensions().get::<Resumed>().is_some()));
@@ -159,14 +159,14 @@ impl Api for Aws {
                 footprint.merge(&inventory::writing_kind(&eks::cluster_access().kind));
             }
         }
-        if self.stage == Stage::Change {
+        if self.stage == AccountStage::Change {
             footprint.merge(&self.state.roles.footprint(action, &mut self.emulator).await?);
         }
         Ok(footprint)
     }
 
     async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)> {
-        let Some(action) = Action::in_request(&call.request) else { return Ok((Reply::Refused, Vec::new())) };
+        let Some(action) = AwsAction::in_request(&call.request) else { return Ok((Reply::Refused, Vec::new())) };
         let access_before = (action.service == "eks" && call.is_write()).then(|| Arc::new(self.state.eks.access()));
         let carried_out = self.carry_out(call, action).await?;
         for (made_by, name) in self.state.supplier.newly_made.drain(..) {
@@ -178,9 +178,9 @@ impl Api for Aws {
         };
         let (state, mut writes) = (&mut self.state, Vec::new());
         if response.status().is_success() && call.is_write() {
-            let places = Touches::of(action, Purpose::Write, &state.ledger).places;
+            let places = Touches::of(action, ReadPurpose::Write, &state.ledger).places;
             state.ledger.learn(action, response.body(), &places);
-            state.roles.learn(action, self.stage != Stage::Seed);
+            state.roles.learn(action, self.stage != AccountStage::Seed);
             state.eks.note_compute(action);
             state.digest = digest(&(state.digest, action.digest()));
             self.stalls.clear();
@@ -200,7 +200,7 @@ impl Api for Aws {
     }
 
     fn refusal(&self, call: &Call, status: u16, message: &str, _: Option<Time>) -> Reply {
-        Action::in_request(&call.request)
+        AwsAction::in_request(&call.request)
             .map_or(Reply::Refused, |it| Refused::new(status, "Refused", message).reply_to(it))
     }
 
@@ -222,7 +222,7 @@ impl Api for Aws {
     }
 
     fn notes(&self) -> Vec<Note> {
-        let State { roles, supplier, .. } = &self.state;
+        let AccountState { roles, supplier, .. } = &self.state;
         let supplied = supplier.supplied.iter().cloned().map(Caveat::Supplied);
         let caveats = [Caveat::AwsEmulated].into_iter().chain(supplied).map(Note::Caveat);
         caveats.chain(roles.doubts().map(|why| Note::Doubt(ReasonKind::IamUndecided.because(why)))).collect()
@@ -234,7 +234,7 @@ impl Api for Aws {
         self.emulator.snapshot().await
     }
 
-    async fn restore(&mut self) -> Result<Vec<Stored>> {
+    async fn restore(&mut self) -> Result<Vec<StoredObject>> {
         self.state = self.saved.clone();
         self.stalls.clear();
         self.emulator.restore().await.map(|()| Vec::new())

@@ -7,7 +7,7 @@ use ciborium::Value as Cbor;
 use http::{HeaderValue, header};
 use serde_json::{Value, json};
 
-use crate::action::Action;
+use crate::action::AwsAction;
 use crate::models::Model;
 
 pub(crate) const PROTOCOL_HEADER: &str = "smithy-protocol";
@@ -29,7 +29,7 @@ pub fn to_json(body: &[u8]) -> Value {
 }
 
 /// The same request, for moto.
-pub(crate) fn as_json_request(request: &http::Request<Bytes>, action: &Action) -> http::Request<Bytes> {
+pub(crate) fn as_json_request(request: &http::Request<Bytes>, action: &AwsAction) -> http::Request<Bytes> {
     let mut json = http::Request::new(Bytes::from(to_json(request.body()).to_string()));
     *json.method_mut() = http::Method::POST;
     let target = format!("{}.{}", action.model.metadata.target_prefix, action.name);
@@ -41,7 +41,7 @@ pub(crate) fn as_json_request(request: &http::Request<Bytes>, action: &Action) -
 }
 
 /// A reply in JSON, for the client.
-pub(crate) fn as_cbor_response(response: &http::Response<Bytes>, action: &Action) -> http::Response<Bytes> {
+pub(crate) fn as_cbor_response(response: &http::Response<Bytes>, action: &AwsAction) -> http::Response<Bytes> {
     let body = serde_json::from_slice(response.body()).unwrap_or(json!({}));
     let shape = action.model.operations.get(&action.name).map_or("", |operation| &operation.output.shape);
     let mut bytes = Vec::new();

@@ -15,8 +15,8 @@ use applyrace_model::{Kind, ObjectId, System, Verb};
 use bytes::Bytes;
 use serde_json::Value;
 
-use crate::action::{Action, Effect};
-use crate::conflicts::Purpose;
+use crate::action::{ActionEffect, AwsAction};
+use crate::conflicts::ReadPurpose;
 use crate::errors::{Refused, is_denial};
 use crate::identifiers;
 use crate::terms::{Resumed, Unfinished};
@@ -43,12 +43,12 @@ impl Classifier for AwsClassifier {
 
 /// The call of a request that has been [named](Action::of).
 fn parse(request: &http::Request<Bytes>) -> Option<Call> {
-    let action = Action::in_request(request)?;
+    let action = AwsAction::in_request(request)?;
     let (verb, access) = match action.effect() {
-        Effect::Reads => (Verb::Get, Access::Read),
-        Effect::Adds => (Verb::Post, Access::Write),
-        Effect::Removes => (Verb::Delete, Access::Write),
-        Effect::Changes => (Verb::Put, Access::Write),
+        ActionEffect::Reads => (Verb::Get, Access::Read),
+        ActionEffect::Adds => (Verb::Post, Access::Write),
+        ActionEffect::Removes => (Verb::Delete, Access::Write),
+        ActionEffect::Changes => (Verb::Put, Access::Write),
     };
     // An id may be another in each trial, so a step is known by names alone.
     let named = identifiers::among(&action.parameters, action);
@@ -93,7 +93,7 @@ struct LastStep {
 }
 
 fn digest(call: &Call) -> u64 {
-    Action::in_request(&call.request).map_or(0, |action| action.digest())
+    AwsAction::in_request(&call.request).map_or(0, |action| action.digest())
 }
 
 fn sending() -> Sending {
@@ -101,11 +101,11 @@ fn sending() -> Sending {
     Sending::new(Credential::Fixed(identity::admin()))
 }
 
-fn purpose(label: &Label) -> Purpose {
+fn purpose(label: &Label) -> ReadPurpose {
     match &label.action {
-        history::Action::Destroy => Purpose::Destroy,
-        history::Action::Other(action) if action == "read" => Purpose::Report,
-        history::Action::Other(_) => Purpose::Write,
+        history::LabelAction::Destroy => ReadPurpose::Destroy,
+        history::LabelAction::Other(action) if action == "read" => ReadPurpose::Report,
+        history::LabelAction::Other(_) => ReadPurpose::Write,
     }
 }
 
@@ -113,7 +113,7 @@ impl LastStep {
     /// A retry waits for a write that could change its answer. With none left to come, the retries are ended.
     fn held_back(&self, call: &Call) -> Sending {
         let final_reply =
-            Action::in_request(&call.request).map(|it| (Refused::for_good(&self.reply).reply_to(it), None));
+            AwsAction::in_request(&call.request).map(|it| (Refused::for_good(&self.reply).reply_to(it), None));
         Sending { repeats: vec![self.position], final_reply, ..sending() }
     }
 }

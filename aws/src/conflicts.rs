@@ -3,16 +3,16 @@
 //! Two adds of one kind commute, and so do two removals: if they collide, they do in either order. An add and a removal
 //! conflict wherever they could be of the same thing.
 
-use applyrace_engine::search::{Footprint, Mode, Reason, digest};
+use applyrace_engine::search::{AccessMode, AccessReason, Footprint, digest};
 
-use crate::action::{Action, Effect};
-use crate::identifiers::{self, Identifier, Name, steady};
+use crate::action::{ActionEffect, AwsAction};
+use crate::identifiers::{self, AwsName, Identifier, steady};
 use crate::knowledge::knowledge;
 use crate::ledger::Ledger;
 
 /// Why an operation reads before it has written anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
+pub enum ReadPurpose {
     /// It may write back what it has read.
     #[default]
     Write,
@@ -37,49 +37,51 @@ enum Aspect<'a> {
     Part(&'a str, &'a str),
 }
 
-fn key(object: &Name, aspect: Aspect<'_>) -> u64 {
+fn key(object: &AwsName, aspect: Aspect<'_>) -> u64 {
     digest(&(object.steady(), aspect))
 }
 
 /// Of whatever depends on all that is written to an object.
-pub(crate) fn depending_on(object: &Name, reason: Reason) -> Footprint {
+pub(crate) fn depending_on(object: &AwsName, reason: AccessReason) -> Footprint {
     let mut footprint = Footprint::default();
-    footprint.add(&key(object, Aspect::Anything), Mode::Read, reason);
+    footprint.add(&key(object, Aspect::Anything), AccessMode::Read, reason);
     footprint
 }
 
 /// Of whatever reads or changes an object's parts of one kind.
-pub(crate) fn of_parts(object: &Name, noun: &str, mode: Mode) -> Footprint {
+pub(crate) fn of_parts(object: &AwsName, noun: &str, mode: AccessMode) -> Footprint {
     let mut footprint = Footprint::default();
-    footprint.add(&key(object, Aspect::Parts(noun)), mode, Reason::Container);
+    footprint.add(&key(object, Aspect::Parts(noun)), mode, AccessReason::Container);
     footprint
 }
 
-pub(crate) fn mode_of(effect: Effect) -> Mode {
+pub(crate) fn mode_of(effect: ActionEffect) -> AccessMode {
     match effect {
-        Effect::Adds => Mode::Part,
-        Effect::Removes | Effect::Reads => Mode::Read,
-        Effect::Changes => Mode::Write,
+        ActionEffect::Adds => AccessMode::Part,
+        ActionEffect::Removes | ActionEffect::Reads => AccessMode::Read,
+        ActionEffect::Changes => AccessMode::Write,
     }
 }
 
 pub(crate) struct Touches<'a> {
-    action: &'a Action,
+    action: &'a AwsAction,
     ledger: &'a Ledger,
     /// It stands for the parent of whatever has none.
-    service: Name,
+    service: AwsName,
     pub(crate) footprint: Footprint,
     /// The keys that the removal of what it adds has to conflict with.
     pub(crate) places: Vec<u64>,
 }
 
 impl<'a> Touches<'a> {
-    pub(crate) fn of(action: &'a Action, purpose: Purpose, ledger: &'a Ledger) -> Self {
-        let service = Name::new(&action.service, &action.place.region, "");
+    pub(crate) fn of(action: &'a AwsAction, purpose: ReadPurpose, ledger: &'a Ledger) -> Self {
+        let service = AwsName::new(&action.service, &action.place.region, "");
         let mut touches = Self { action, ledger, service, footprint: Footprint::default(), places: Vec::new() };
         let named = identifiers::among(&action.parameters, action);
-        named.iter().for_each(|it| touches.add(&it.object, || Aspect::Existence, Mode::Read, Reason::Container));
-        if action.effect() == Effect::Reads {
+        named
+            .iter()
+            .for_each(|it| touches.add(&it.object, || Aspect::Existence, AccessMode::Read, AccessReason::Container));
+        if action.effect() == ActionEffect::Reads {
             touches.read(&named, purpose)
         } else {
             touches.write(&named)
@@ -87,47 +89,54 @@ impl<'a> Touches<'a> {
         touches
     }
 
-    fn add<'n>(&mut self, object: &Name, aspect: impl Fn() -> Aspect<'n>, mode: Mode, reason: Reason) {
+    fn add<'n>(&mut self, object: &AwsName, aspect: impl Fn() -> Aspect<'n>, mode: AccessMode, reason: AccessReason) {
         let alias = self.ledger.get(object).and_then(|entry| entry.alias.as_ref());
         [object].into_iter().chain(alias).for_each(|name| self.footprint.add(&key(name, aspect()), mode, reason));
     }
 
-    fn take(&mut self, place: u64, mode: Mode) {
-        self.footprint.add(&place, mode, Reason::Object);
+    fn take(&mut self, place: u64, mode: AccessMode) {
+        self.footprint.add(&place, mode, AccessReason::Object);
         self.places.push(place);
     }
 
-    fn parents(&self, named: &[Identifier<'_>]) -> Vec<Name> {
-        let own: Vec<Name> = named.iter().filter(|it| it.is_top_level()).map(|it| it.object.clone()).collect();
+    fn parents(&self, named: &[Identifier<'_>]) -> Vec<AwsName> {
+        let own: Vec<AwsName> = named.iter().filter(|it| it.is_top_level()).map(|it| it.object.clone()).collect();
         if own.is_empty() { vec![self.service.clone()] } else { own }
     }
 
-    fn read(&mut self, named: &[Identifier<'_>], purpose: Purpose) {
+    fn read(&mut self, named: &[Identifier<'_>], purpose: ReadPurpose) {
         for parent in self.parents(named) {
-            if purpose == Purpose::Report || named.is_empty() {
-                self.add(&parent, || Aspect::Anything, Mode::Read, Reason::Object);
+            if purpose == ReadPurpose::Report || named.is_empty() {
+                self.add(&parent, || Aspect::Anything, AccessMode::Read, AccessReason::Object);
             }
-            self.add(&parent, || Aspect::Settings, Mode::Read, Reason::Object);
-            if purpose == Purpose::Destroy {
-                self.add(&parent, || Aspect::Additions, Mode::Read, Reason::Container);
+            self.add(&parent, || Aspect::Settings, AccessMode::Read, AccessReason::Object);
+            if purpose == ReadPurpose::Destroy {
+                self.add(&parent, || Aspect::Additions, AccessMode::Read, AccessReason::Container);
             }
         }
     }
 
     fn write(&mut self, named: &[Identifier<'_>]) {
         let (action, ledger, service, noun) = (self.action, self.ledger, self.service.clone(), self.action.noun());
-        self.add(&service, || Aspect::Anything, if action.is_known() { Mode::Part } else { Mode::Write }, Reason::List);
-        named.iter().for_each(|it| self.add(&it.object, || Aspect::Anything, Mode::Part, Reason::Object));
+        self.add(
+            &service,
+            || Aspect::Anything,
+            if action.is_known() { AccessMode::Part } else { AccessMode::Write },
+            AccessReason::List,
+        );
+        named.iter().for_each(|it| self.add(&it.object, || Aspect::Anything, AccessMode::Part, AccessReason::Object));
         let (parents, subjects) = (self.parents(named), ledger.subjects(action, named));
-        if action.effect() == Effect::Adds {
-            parents.iter().for_each(|parent| self.add(parent, || Aspect::Additions, Mode::Part, Reason::Container));
+        if action.effect() == ActionEffect::Adds {
+            parents
+                .iter()
+                .for_each(|parent| self.add(parent, || Aspect::Additions, AccessMode::Part, AccessReason::Container));
         }
         if self.take_distinct_parts(&noun, named) {
             return;
         }
         for subject in &subjects {
-            self.add(&subject.object, || Aspect::Existence, Mode::Write, Reason::Object);
-            if action.effect() == Effect::Removes {
+            self.add(&subject.object, || Aspect::Existence, AccessMode::Write, AccessReason::Object);
+            if action.effect() == ActionEffect::Removes {
                 self.free(&subject.object, &noun);
             }
         }
@@ -147,26 +156,26 @@ impl<'a> Touches<'a> {
         values.iter().for_each(|value| self.take(key(parent, Aspect::Part(noun, value)), mode));
         // It has to meet a call that does not say which part it means.
         if !values.is_empty() {
-            self.footprint.add(&key(parent, Aspect::Part(noun, "")), Mode::Read, Reason::Object);
+            self.footprint.add(&key(parent, Aspect::Part(noun, "")), AccessMode::Read, AccessReason::Object);
         } else if self.ledger.subjects(self.action, named).is_empty() {
-            self.take(key(parent, Aspect::Part(noun, "")), Mode::Write);
+            self.take(key(parent, Aspect::Part(noun, "")), AccessMode::Write);
         }
         !values.is_empty()
     }
 
     /// For a call that could be about any of its parents' parts of one kind.
-    fn take_any_part(&mut self, noun: &str, named: &[Identifier<'_>], parents: &[Name]) {
+    fn take_any_part(&mut self, noun: &str, named: &[Identifier<'_>], parents: &[AwsName]) {
         let effect = self.action.effect();
-        let mode = if effect == Effect::Removes { Mode::Read } else { Mode::Part };
+        let mode = if effect == ActionEffect::Removes { AccessMode::Read } else { AccessMode::Part };
         for parent in parents {
-            self.add(parent, || Aspect::Parts(noun), mode, Reason::Object);
+            self.add(parent, || Aspect::Parts(noun), mode, AccessReason::Object);
             self.places.push(key(parent, Aspect::Parts(noun)));
             // An action and its opposite do not always share a noun.
-            if effect != Effect::Adds {
-                self.add(parent, || Aspect::Settings, mode, Reason::Object);
+            if effect != ActionEffect::Adds {
+                self.add(parent, || Aspect::Settings, mode, AccessReason::Object);
             }
         }
-        if effect == Effect::Changes {
+        if effect == ActionEffect::Changes {
             let is_required = |it: &&Identifier<'_>| it.is_top_level() && self.action.requires(it.parameter.member());
             let alias = |it: &'_ Identifier<'_>| {
                 key(
@@ -178,19 +187,19 @@ impl<'a> Touches<'a> {
             if whose.is_empty() {
                 whose.extend(parents.iter().map(|parent| key(parent, Aspect::Existence)));
             }
-            self.footprint.add(&(noun, whose), Mode::Write, Reason::Object);
+            self.footprint.add(&(noun, whose), AccessMode::Write, AccessReason::Object);
         }
     }
 
     /// What a removed object took, and what could not go while it was there.
-    fn free(&mut self, object: &Name, noun: &str) {
+    fn free(&mut self, object: &AwsName, noun: &str) {
         let Some(entry) = self.ledger.get(object).filter(|entry| entry.noun.is_some()) else {
-            return self.add(&self.service.clone(), || Aspect::Parts(noun), Mode::Read, Reason::Object);
+            return self.add(&self.service.clone(), || Aspect::Parts(noun), AccessMode::Read, AccessReason::Object);
         };
-        entry.places.iter().for_each(|place| self.footprint.add(place, Mode::Read, Reason::Object));
+        entry.places.iter().for_each(|place| self.footprint.add(place, AccessMode::Read, AccessReason::Object));
         for used in &entry.uses {
-            self.add(used, || Aspect::Existence, Mode::Read, Reason::Container);
-            self.add(used, || Aspect::Anything, Mode::Part, Reason::Object);
+            self.add(used, || Aspect::Existence, AccessMode::Read, AccessReason::Container);
+            self.add(used, || Aspect::Anything, AccessMode::Part, AccessReason::Object);
         }
     }
 }

@@ -6,12 +6,12 @@
 use bytes::Bytes;
 use http::header::{CONTENT_LENGTH, USER_AGENT};
 
-use crate::action::Action;
+use crate::action::AwsAction;
 
 const CHANGES: [&str; 3] = ["ChangeResourceRecordSets", "CreateHostedZone", "DeleteHostedZone"];
 
 /// Takes the `ChangeInfo` out of an answer to one of those calls.
-pub(crate) fn skip_wait(response: &mut http::Response<Bytes>, request: &http::Request<Bytes>, action: &Action) {
+pub(crate) fn skip_wait(response: &mut http::Response<Bytes>, request: &http::Request<Bytes>, action: &AwsAction) {
     // The releases that use the first version of Go's SDK would crash on such an answer.
     let agent = request.headers().get(USER_AGENT).and_then(|agent| agent.to_str().ok()).unwrap_or_default();
     if action.service != "route53" || !CHANGES.contains(&action.name.as_str()) || !agent.contains("aws-sdk-go-v2") {

@@ -10,7 +10,7 @@ use http::{HeaderValue, StatusCode, header};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::action::{Action, Protocol};
+use crate::action::{AwsAction, AwsProtocol};
 use crate::{cbor, parameters};
 
 /// The code of an error that says nothing of the change. A provider passes it on in its own message.
@@ -60,13 +60,13 @@ impl Refused {
         )
     }
 
-    pub(crate) fn reply_to(&self, action: &Action) -> Reply {
+    pub(crate) fn reply_to(&self, action: &AwsAction) -> Reply {
         let Self { status, code, message } = self;
         let error = format!("<Error><Code>{code}</Code><Message>{}</Message></Error>", escaped(message));
         let (content_type, body) = match (action.protocol, action.model.metadata.protocol.as_str()) {
-            (Protocol::Query, "ec2") => ("text/xml", format!("<Response><Errors>{error}</Errors></Response>")),
-            (Protocol::Rest, "rest-xml") if action.model.metadata.service_id == "S3" => ("text/xml", error),
-            (Protocol::Query, _) | (Protocol::Rest, "rest-xml") => {
+            (AwsProtocol::Query, "ec2") => ("text/xml", format!("<Response><Errors>{error}</Errors></Response>")),
+            (AwsProtocol::Rest, "rest-xml") if action.model.metadata.service_id == "S3" => ("text/xml", error),
+            (AwsProtocol::Query, _) | (AwsProtocol::Rest, "rest-xml") => {
                 ("text/xml", format!("<ErrorResponse>{error}</ErrorResponse>"))
             }
             _ => ("application/json", json!({"__type": code, "message": message}).to_string()),
@@ -82,7 +82,7 @@ impl Refused {
 }
 
 /// A reply to `action`, with the words of its error where the harness looks for them.
-pub fn reply(response: http::Response<Bytes>, action: &Action) -> Reply {
+pub fn reply(response: http::Response<Bytes>, action: &AwsAction) -> Reply {
     let mut body = serde_json::Value::Null;
     if !response.status().is_success() {
         let fields = parameters::of_document(response.body());
@@ -91,7 +91,7 @@ pub fn reply(response: http::Response<Bytes>, action: &Action) -> Reply {
         let words = field(&["Message", "message"]).unwrap_or_default();
         body = json!({"message": format!("{code}: {words}"), "withoutCode": words});
     }
-    let raw = if action.protocol == Protocol::Cbor { cbor::as_cbor_response(&response, action) } else { response };
+    let raw = if action.protocol == AwsProtocol::Cbor { cbor::as_cbor_response(&response, action) } else { response };
     Reply::Answer(Arc::new(Answer { status: raw.status().as_u16(), body, raw }))
 }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::action::Action;
+use crate::action::AwsAction;
 use crate::parameters::Parameter;
 
 /// Of the members that name something, in lower case and the singular.
@@ -36,7 +36,7 @@ static UNIQUE_SUFFIX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("[0-
 
 /// An object, in the one spelling that its name, its URL and its ARN share.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Name {
+pub(crate) struct AwsName {
     pub(crate) service: String,
     pub(crate) region: String,
     /// Where a service's kinds each have names of their own. Elsewhere two kinds with one name are taken to conflict.
@@ -46,13 +46,13 @@ pub(crate) struct Name {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Identifier<'a> {
-    pub(crate) object: Name,
+    pub(crate) object: AwsName,
     pub(crate) parameter: &'a Parameter,
     /// The member's name without its ending, in lower case: the `role` of `RoleName`.
     pub(crate) stem: String,
 }
 
-impl Name {
+impl AwsName {
     pub(crate) fn new(service: &str, region: &str, name: &str) -> Self {
         let region = if WITHOUT_REGIONS.contains(&service) { "" } else { region };
         Self { service: service.to_owned(), region: region.to_owned(), class: None, name: name.to_owned() }
@@ -115,12 +115,12 @@ impl Identifier<'_> {
 }
 
 /// Among the arguments of `action`, or the fields of its reply.
-pub(crate) fn among<'a>(parameters: &'a [Parameter], action: &Action) -> Vec<Identifier<'a>> {
+pub(crate) fn among<'a>(parameters: &'a [Parameter], action: &AwsAction) -> Vec<Identifier<'a>> {
     let noun = action.noun().replace(' ', "");
     parameters.iter().filter_map(|parameter| identifier(parameter, action, &noun)).collect()
 }
 
-fn identifier<'a>(parameter: &'a Parameter, action: &Action, noun: &str) -> Option<Identifier<'a>> {
+fn identifier<'a>(parameter: &'a Parameter, action: &AwsAction, noun: &str) -> Option<Identifier<'a>> {
     let (member, value) = (parameter.member().to_lowercase(), parameter.value.as_str());
     let member = member.strip_suffix('s').unwrap_or(&member);
     let stem = ENDINGS.iter().find_map(|ending| member.strip_suffix(ending));
@@ -132,13 +132,13 @@ fn identifier<'a>(parameter: &'a Parameter, action: &Action, noun: &str) -> Opti
         None => parameter.path.len() == 1 && (member == noun || BARE.contains(&member) || member.ends_with("bucket")),
     };
     let (stem, region) = (stem.unwrap_or(member), &action.place.region);
-    let object = match Name::of_arn(value) {
+    let object = match AwsName::of_arn(value) {
         _ if is_in_a_tag || ["", "true", "false"].contains(&value) => return None,
         Some(object) => object,
-        None if is_ec2_id(value) => Name::new("ec2", region, value),
+        None if is_ec2_id(value) => AwsName::new("ec2", region, value),
         None if is_named => {
             let foreign = FOREIGN.iter().find(|(ending, _)| stem.ends_with(ending)).map(|(_, service)| *service);
-            Name::new(foreign.unwrap_or(&action.service), region, bare(value)).of_kind(stem)
+            AwsName::new(foreign.unwrap_or(&action.service), region, bare(value)).of_kind(stem)
         }
         None => return None,
     };

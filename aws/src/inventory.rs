@@ -8,12 +8,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use applyrace_engine::history::Write;
-use applyrace_engine::search::{Footprint, Mode, Reason};
+use applyrace_engine::search::{AccessMode, AccessReason, Footprint};
 use applyrace_model::{Kind, ObjectId, System};
 use serde_json::{Map, Value, json};
 
-use crate::action::{Action, Effect, noun_of};
-use crate::identifiers::{self, Identifier, Name};
+use crate::action::{ActionEffect, AwsAction, noun_of};
+use crate::identifiers::{self, AwsName, Identifier};
 use crate::knowledge::knowledge;
 use crate::parameters::{self, Parameter};
 
@@ -24,27 +24,27 @@ const ATTACHING: [&str; 8] = ["Attach", "Detach", "Associate", "Disassociate", "
 struct InventoryItem {
     state: Arc<Value>,
     /// The name that it was given, and the ids that the emulator has given it.
-    names: Vec<Name>,
+    names: Vec<AwsName>,
     /// The objects that it is a part of, each with the stem of the member that named it.
-    parents: Vec<(Name, String)>,
+    parents: Vec<(AwsName, String)>,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Inventory {
     items: BTreeMap<ObjectId, InventoryItem>,
     /// A call may give only the id that the emulator made up for an object.
-    by_id: HashMap<(Arc<Kind>, Name), ObjectId>,
+    by_id: HashMap<(Arc<Kind>, AwsName), ObjectId>,
 }
 
 /// What one call, or one change in a batch, does to one object.
 struct ObjectChange<'a> {
-    effect: Effect,
+    effect: ActionEffect,
     arguments: &'a [Parameter],
     /// The object as the call's arguments name it.
     object: ObjectId,
     /// The argument that names the object itself, as `RoleName` does in `CreateRole`.
-    own_name: Option<Name>,
-    parents: Vec<(Name, String)>,
+    own_name: Option<AwsName>,
+    parents: Vec<(AwsName, String)>,
 }
 
 /// A kind such as `iam role`, or `iam role policy attachment`.
@@ -52,41 +52,41 @@ pub(crate) fn kind(service: &str, noun: &str) -> Arc<Kind> {
     Kind::named(System::Aws, service, format!("{service} {noun}").trim_end())
 }
 
-fn kind_written_by(action: &Action) -> Arc<Kind> {
+fn kind_written_by(action: &AwsAction) -> Arc<Kind> {
     let suffix = if ATTACHING.contains(&action.verb()) { " attachment" } else { "" };
     kind(&action.service, &(action.noun() + suffix))
 }
 
 /// An object's region is its namespace. The objects of a global service have none.
 fn object_id(kind: Arc<Kind>, region: &str, name: String) -> ObjectId {
-    let region = Name::new(&kind.group, region, "").region;
+    let region = AwsName::new(&kind.group, region, "").region;
     ObjectId { kind, namespace: (!region.is_empty()).then_some(region), name: Some(name) }
 }
 
 /// What a query for objects of this kind reads. The removal of another kind's object may take them along.
 pub(crate) fn reading(kind: &Kind) -> Footprint {
     let mut footprint = Footprint::default();
-    footprint.add(&("objects of", kind), Mode::Read, Reason::Object);
-    footprint.add(&("removals in", &kind.group), Mode::Read, Reason::Container);
+    footprint.add(&("objects of", kind), AccessMode::Read, AccessReason::Object);
+    footprint.add(&("removals in", &kind.group), AccessMode::Read, AccessReason::Container);
     footprint
 }
 
 /// What makes a write conflict with those queries. It adds no conflict between two writes.
-pub(crate) fn writing(action: &Action) -> Footprint {
+pub(crate) fn writing(action: &AwsAction) -> Footprint {
     let mut footprint = writing_kind(&kind_written_by(action));
-    if action.effect() == Effect::Removes {
-        footprint.add(&("removals in", &action.service), Mode::Part, Reason::Container);
+    if action.effect() == ActionEffect::Removes {
+        footprint.add(&("removals in", &action.service), AccessMode::Part, AccessReason::Container);
     }
     footprint
 }
 
 pub(crate) fn writing_kind(kind: &Kind) -> Footprint {
     let mut footprint = Footprint::default();
-    footprint.add(&("objects of", kind), Mode::Part, Reason::Object);
+    footprint.add(&("objects of", kind), AccessMode::Part, AccessReason::Object);
     footprint
 }
 
-fn changes<'a>(action: &'a Action, named: &[Identifier<'_>]) -> Vec<ObjectChange<'a>> {
+fn changes<'a>(action: &'a AwsAction, named: &[Identifier<'_>]) -> Vec<ObjectChange<'a>> {
     let (noun, kind) = (action.noun(), kind_written_by(action));
     let top_level = || named.iter().filter(|it| it.is_top_level());
     let own = top_level().find(|it| it.is_of(&noun) && !ATTACHING.contains(&action.verb()));
@@ -96,7 +96,7 @@ fn changes<'a>(action: &'a Action, named: &[Identifier<'_>]) -> Vec<ObjectChange
         (None, Some(own)) => it.object != own.object && action.deletion_requires(it.parameter.member()),
         (None, None) => action.requires(it.parameter.member()),
     };
-    let mut parents: Vec<(Name, String)> =
+    let mut parents: Vec<(AwsName, String)> =
         top_level().filter(is_a_parent).map(|it| (it.object.clone(), it.stem.clone())).collect();
     parents.sort();
 
@@ -128,7 +128,9 @@ fn changes<'a>(action: &'a Action, named: &[Identifier<'_>]) -> Vec<ObjectChange
     let entries = action.parameters.chunk_by(|_, next| next.member() != batch.begins_with);
     let entries = entries.filter(|entry| entry[0].member() == batch.begins_with);
     entries
-        .map(|entry| change(if entry[0].value == batch.removal { Effect::Removes } else { Effect::Adds }, entry))
+        .map(|entry| {
+            change(if entry[0].value == batch.removal { ActionEffect::Removes } else { ActionEffect::Adds }, entry)
+        })
         .collect()
 }
 
@@ -156,31 +158,31 @@ impl Inventory {
     }
 
     /// Takes in an object that was made with the action of this name, as the configuration presupposes it.
-    pub(crate) fn note_supplied(&mut self, action: &str, name: Name) {
+    pub(crate) fn note_supplied(&mut self, action: &str, name: AwsName) {
         let object = object_id(kind(&name.service, &noun_of(action)), &name.region, name.name.clone());
         let item = InventoryItem { state: Arc::new(json!({"supplied": true})), names: vec![name], parents: Vec::new() };
         self.items.insert(object, item);
     }
 
     /// The write of a call that has only begun a slow operation, and so has changed nothing yet.
-    pub(crate) fn unchanged(&self, action: &Action) -> Vec<Write> {
+    pub(crate) fn unchanged(&self, action: &AwsAction) -> Vec<Write> {
         let changes = changes(action, &identifiers::among(&action.parameters, action));
         let write = |ObjectChange { object, .. }| Write { before: self.get(&object), after: self.get(&object), object };
         changes.into_iter().map(write).collect()
     }
 
     /// Takes in a write that has succeeded with this reply, and returns what it has changed.
-    pub(crate) fn record(&mut self, action: &Action, reply: &[u8]) -> Vec<Write> {
+    pub(crate) fn record(&mut self, action: &AwsAction, reply: &[u8]) -> Vec<Write> {
         let (named, fields) = (identifiers::among(&action.parameters, action), parameters::of_document(reply));
         let mut new_ids = identifiers::among(&fields, action);
         new_ids.retain(|id| named.iter().all(|given| given.object != id.object));
         // The id that is called after the object's own kind comes first.
         new_ids.sort_by_key(|id| id.stem.is_empty() || !id.is_of(&action.noun()));
-        let new_ids: Vec<Name> = new_ids.into_iter().map(|id| id.object).collect();
+        let new_ids: Vec<AwsName> = new_ids.into_iter().map(|id| id.object).collect();
 
         let mut writes = Vec::new();
         for change in changes(action, &named) {
-            if change.effect == Effect::Adds {
+            if change.effect == ActionEffect::Adds {
                 writes.push(self.add(action, change, &new_ids));
                 continue;
             }
@@ -191,7 +193,7 @@ impl Inventory {
                 objects.insert(change.object.clone());
             }
             for object in objects {
-                if change.effect == Effect::Removes {
+                if change.effect == ActionEffect::Removes {
                     self.remove(object, &change, &action.noun(), &mut writes);
                 } else {
                     writes.push(self.update(object, &change));
@@ -201,7 +203,7 @@ impl Inventory {
         writes
     }
 
-    fn add(&mut self, action: &Action, change: ObjectChange<'_>, new_ids: &[Name]) -> Write {
+    fn add(&mut self, action: &AwsAction, change: ObjectChange<'_>, new_ids: &[AwsName]) -> Write {
         let ObjectChange { mut object, own_name, mut parents, arguments, .. } = change;
         let is_a_part =
             ATTACHING.contains(&action.verb()) || knowledge().part(&action.service, &action.noun()).is_some();
@@ -257,7 +259,8 @@ impl Inventory {
             return;
         };
         let noun = noun.replace(' ', "");
-        let is_the_removed = |(parent, stem): &(Name, String)| removed.names.contains(parent) && noun.ends_with(stem);
+        let is_the_removed =
+            |(parent, stem): &(AwsName, String)| removed.names.contains(parent) && noun.ends_with(stem);
         let goes_along = |part: &ObjectId, item: &mut InventoryItem| {
             part.kind.group == object.kind.group && item.parents.iter().any(is_the_removed)
         };

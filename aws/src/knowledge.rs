@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use applyrace_engine::gate::inbox::Lock;
-use applyrace_engine::search::{Footprint, Reason, digest};
+use applyrace_engine::search::{AccessReason, Footprint, digest};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::action::{Action, Effect};
+use crate::action::{ActionEffect, AwsAction};
 use crate::conflicts::mode_of;
 use crate::emulator::Question;
 use crate::errors::Refused;
@@ -17,15 +17,15 @@ const TEXT: &str = include_str!("knowledge.yaml");
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Knowledge {
-    parts: Vec<Part>,
+    parts: Vec<PartRule>,
     locks: Vec<LockRule>,
-    refusals: Vec<Refusal>,
-    pub(crate) supplies: Vec<Supply>,
+    refusals: Vec<RefusalRule>,
+    pub(crate) supplies: Vec<SupplyRule>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Part {
+pub struct PartRule {
     service: String,
     nouns: Vec<String>,
     pub(crate) within: String,
@@ -57,7 +57,7 @@ pub struct LockRule {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Refusal {
+pub(crate) struct RefusalRule {
     calls: Vec<String>,
     pub(crate) if_found: Question,
     /// The argument that has to be among what is found, if finding anything is not enough.
@@ -67,7 +67,7 @@ pub(crate) struct Refusal {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Supply {
+pub struct SupplyRule {
     pub(crate) what: String,
     pub(crate) service: String,
     /// How the last part of its ARN, or its id, begins.
@@ -86,7 +86,7 @@ pub(crate) fn knowledge() -> &'static Knowledge {
 }
 
 impl Knowledge {
-    pub(crate) fn part(&self, service: &str, noun: &str) -> Option<&Part> {
+    pub(crate) fn part(&self, service: &str, noun: &str) -> Option<&PartRule> {
         self.parts.iter().find(|part| part.service == service && part.nouns.iter().any(|own| own == noun))
     }
 
@@ -95,7 +95,7 @@ impl Knowledge {
         self.refusals.iter().any(|refusal| error.contains(&refusal.error.message))
     }
 
-    pub(crate) fn refusals_of(&self, action: &Action) -> impl Iterator<Item = &Refusal> {
+    pub(crate) fn refusals_of(&self, action: &AwsAction) -> impl Iterator<Item = &RefusalRule> {
         let title = action.title();
         self.refusals.iter().filter(move |refusal| refusal.calls.contains(&title))
     }
@@ -108,9 +108,9 @@ impl LockRule {
     }
 
     /// For an operation on the resource with these attributes.
-    pub fn lock(&self, effect: Effect, attribute: impl Fn(&str) -> String) -> Lock {
+    pub fn lock(&self, effect: ActionEffect, attribute: impl Fn(&str) -> String) -> Lock {
         let (key, mut footprint) = (digest(&(&self.r#type, self.on.as_deref().map(&attribute))), Footprint::default());
-        footprint.add(&(key, attribute(&self.apart_by)), mode_of(effect), Reason::Object);
+        footprint.add(&(key, attribute(&self.apart_by)), mode_of(effect), AccessReason::Object);
         Lock { key, footprint }
     }
 }

@@ -28,14 +28,14 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-pub use self::action::{Action, Effect};
+pub use self::action::{ActionEffect, AwsAction};
 pub use self::api::Aws;
 pub use self::classifier::AwsClassifier;
 pub use self::emulator::Emulator;
 pub use self::errors::{classify_error, gap_in};
 pub use self::identifiers::steady;
 pub use self::knowledge::LockRule;
-pub use self::listener::{Front, Services};
+pub use self::listener::{AwsListener, Services};
 pub use self::models::Models;
 pub use self::supply::PlannedResource;
-pub use self::terms::Stage;
+pub use self::terms::AccountStage;

@@ -20,7 +20,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use crate::action::Action;
+use crate::action::AwsAction;
 use crate::errors::{NOT_EMULATED, Refused};
 use crate::models::Models;
 use crate::proxy::Authority;
@@ -37,8 +37,8 @@ pub enum Services {
     OnlyIdentity,
 }
 
-pub struct Front {
-    server: Arc<Server>,
+pub struct AwsListener {
+    server: Arc<AwsServer>,
     pub applier: Principal,
     /// What the proxy's certificates are signed by.
     pub ca_pem: String,
@@ -46,7 +46,7 @@ pub struct Front {
     _accepting: JoinSet<()>,
 }
 
-struct Server {
+struct AwsServer {
     inlet: Inlet,
     models: Models,
     applier: Principal,
@@ -56,7 +56,7 @@ struct Server {
     roles: Mutex<BTreeSet<String>>,
 }
 
-impl Front {
+impl AwsListener {
     /// Serves on a socket of the sandbox's network, for the program with this `secret`. `service_models` is botocore's
     /// folder of them.
     pub fn open(
@@ -69,7 +69,7 @@ impl Front {
     ) -> Result<Self> {
         let authority = Authority::new().map_err(std::io::Error::other).map_err(io("make the proxy's certificate"))?;
         let (ca_pem, models, mut accepting) = (authority.pem(), Models::open(service_models), JoinSet::new());
-        let server = Arc::new(Server {
+        let server = Arc::new(AwsServer {
             inlet: listener.inlet(secret),
             models,
             applier: applier.clone(),
@@ -87,7 +87,7 @@ impl Front {
     }
 }
 
-impl Server {
+impl AwsServer {
     async fn accept(self: Arc<Self>, socket: TcpListener) {
         let mut connections = JoinSet::new();
         loop {
@@ -134,7 +134,7 @@ impl Server {
             http::Request::from_parts(head, Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes());
         move_bucket_into_path(&mut request);
         let busy = self.inlet.traffic().busy();
-        let Some(action) = Action::of(&request, &self.models, &self.applier) else {
+        let Some(action) = AwsAction::of(&request, &self.models, &self.applier) else {
             // A client quotes the status line, and seldom the body.
             let (mut response, why) =
                 (empty(), format!("{NOT_EMULATED}: with AWS in it, a folder runs with no network"));

@@ -25,40 +25,40 @@ pub(crate) struct Metadata {
 #[derive(Debug, Default, Deserialize)]
 pub(crate) struct Model {
     pub(crate) metadata: Metadata,
-    pub(crate) operations: IndexMap<String, Operation>,
-    pub(crate) shapes: HashMap<String, Shape>,
+    pub(crate) operations: IndexMap<String, ModelOperation>,
+    pub(crate) shapes: HashMap<String, ModelShape>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Operation {
-    pub(crate) http: Route,
-    pub(crate) input: Member,
-    pub(crate) output: Member,
+pub struct ModelOperation {
+    pub(crate) http: HttpRoute,
+    pub(crate) input: ShapeMember,
+    pub(crate) output: ShapeMember,
     pub(crate) deprecated: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Route {
+pub(crate) struct HttpRoute {
     pub(crate) method: String,
     pub(crate) request_uri: String,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Shape {
+pub struct ModelShape {
     pub r#type: String,
     pub(crate) required: Vec<String>,
-    pub(crate) members: IndexMap<String, Member>,
+    pub(crate) members: IndexMap<String, ShapeMember>,
     /// Of a list or a map.
     #[serde(alias = "value")]
-    pub(crate) member: Member,
+    pub(crate) member: ShapeMember,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Member {
+pub(crate) struct ShapeMember {
     pub(crate) shape: String,
     pub(crate) location: String,
     pub(crate) location_name: String,
@@ -109,7 +109,7 @@ impl Models {
 }
 
 impl Model {
-    pub(crate) fn input(&self, operation: &str) -> Option<&Shape> {
+    pub(crate) fn input(&self, operation: &str) -> Option<&ModelShape> {
         self.shapes.get(&self.operations.get(operation)?.input.shape)
     }
 }

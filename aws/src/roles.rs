@@ -4,27 +4,27 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use applyrace_engine::error::Result;
-use applyrace_engine::search::{Footprint, Reason};
+use applyrace_engine::search::{AccessReason, Footprint};
 use applyrace_model::json::{items, text};
 use serde_json::{Value, json};
 
-use crate::action::{Action, Protocol};
+use crate::action::{AwsAction, AwsProtocol};
 use crate::conflicts;
 use crate::emulator::{Emulator, Question};
 use crate::errors::Refused;
-use crate::identifiers::{self, Name};
-use crate::policy::{Request, Truth};
-use crate::terms::Place;
+use crate::identifiers::{self, AwsName};
+use crate::policy::{PolicyAnswer, PolicyRequest};
+use crate::terms::AccountRegion;
 
 /// How a denial begins.
 pub(crate) const NO_POLICY: &str = "no policy of the role";
 
 #[derive(Default)]
-struct Rights {
+struct RolePolicies {
     policies: Vec<Value>,
     boundary: Option<Value>,
     /// The role, and its managed policies.
-    sources: Vec<Name>,
+    sources: Vec<AwsName>,
     /// A supplied policy says nothing of what the real one allows.
     has_unknown_policy: bool,
 }
@@ -37,23 +37,23 @@ pub(crate) struct Roles {
     written: BTreeSet<String>,
     /// Whatever the arguments of other services' writes hold, among which are resources' own policies.
     granted_elsewhere: BTreeSet<String>,
-    known: HashMap<(String, String), Rc<Rights>>,
+    known: HashMap<(String, String), Rc<RolePolicies>>,
     /// Of this trial: what the calls that were let through unsure depend on, and what has been written.
-    unsure: BTreeSet<(String, Name)>,
-    callers: BTreeSet<Name>,
-    changed: BTreeSet<Name>,
-    trust_changed: BTreeSet<Name>,
+    unsure: BTreeSet<(String, AwsName)>,
+    callers: BTreeSet<AwsName>,
+    changed: BTreeSet<AwsName>,
+    trust_changed: BTreeSet<AwsName>,
 }
 
 impl Roles {
     /// Takes in a write that has succeeded. `is_own` unless it only seeds the account.
-    pub(crate) fn learn(&mut self, action: &Action, is_own: bool) {
+    pub(crate) fn learn(&mut self, action: &AwsAction, is_own: bool) {
         if action.service != "iam" {
             let documents = action.parameters.iter().filter(|it| it.value.contains("Principal"));
-            let arns = documents.flat_map(|it| it.value.split('"')).filter_map(Name::of_arn);
+            let arns = documents.flat_map(|it| it.value.split('"')).filter_map(AwsName::of_arn);
             let is_a_policy =
                 |it: &&super::parameters::Parameter| it.path.iter().any(|step| step.ends_with("Principal"));
-            let in_bodies = action.parameters.iter().filter(is_a_policy).filter_map(|it| Name::of_arn(&it.value));
+            let in_bodies = action.parameters.iter().filter(is_a_policy).filter_map(|it| AwsName::of_arn(&it.value));
             return self.granted_elsewhere.extend(arns.chain(in_bodies).map(|it| it.name));
         }
         self.known.clear();
@@ -84,7 +84,7 @@ impl Roles {
                 role.name
             )
         });
-        let why = |(call, _): &(String, Name)| {
+        let why = |(call, _): &(String, AwsName)| {
             format!(
                 "{call} while its policies change, and it cannot be told whether they allow that; apply the change of the policies first, with -target"
             )
@@ -92,38 +92,38 @@ impl Roles {
         unsure.map(why).chain(trust)
     }
 
-    pub(crate) async fn footprint(&mut self, action: &Action, emulator: &mut Emulator) -> Result<Footprint> {
+    pub(crate) async fn footprint(&mut self, action: &AwsAction, emulator: &mut Emulator) -> Result<Footprint> {
         let mut footprint = Footprint::default();
         for source in self.rights(action, emulator).await?.iter().flat_map(|rights| &rights.sources) {
-            footprint.merge(&conflicts::depending_on(source, Reason::Authorization));
+            footprint.merge(&conflicts::depending_on(source, AccessReason::Authorization));
         }
         Ok(footprint)
     }
 
-    pub(crate) async fn refusal(&mut self, action: &Action, emulator: &mut Emulator) -> Result<Option<Refused>> {
+    pub(crate) async fn refusal(&mut self, action: &AwsAction, emulator: &mut Emulator) -> Result<Option<Refused>> {
         let (Some(role), Some(rights)) = (action.principal.role(), self.rights(action, emulator).await?) else {
             return Ok(None);
         };
         let named = identifiers::among(&action.parameters, action);
         let own = named.iter().filter(|it| it.is_top_level() && it.object.service == action.service);
         let objects = own.map(|it| it.parameter.value.as_str()).collect();
-        let request = Request { service: &action.service, action: &action.name, objects };
+        let request = PolicyRequest { service: &action.service, action: &action.name, objects };
         let is_all_known = self.managed.contains(&(action.place.account.clone(), role.to_owned()))
             && !rights.has_unknown_policy
             && !self.granted_elsewhere.contains(role);
-        self.callers.insert(Name::of_role(role));
+        self.callers.insert(AwsName::of_role(role));
         match request.is_allowed(&rights.policies, rights.boundary.as_ref()) {
-            Truth::Yes => Ok(None),
-            Truth::No if is_all_known => {
+            PolicyAnswer::Yes => Ok(None),
+            PolicyAnswer::No if is_all_known => {
                 let (status, code) = match (action.service.as_str(), action.protocol) {
                     ("ec2", _) => (403, "UnauthorizedOperation"),
-                    ("s3", _) | (_, Protocol::Query) => (403, "AccessDenied"),
+                    ("s3", _) | (_, AwsProtocol::Query) => (403, "AccessDenied"),
                     _ => (400, "AccessDeniedException"),
                 };
                 let message = format!("{NO_POLICY} {role} allows {}", request.iam_action());
                 Ok(Some(Refused::new(status, code, message)))
             }
-            Truth::No | Truth::Unsure => {
+            PolicyAnswer::No | PolicyAnswer::Unsure => {
                 let call = format!("the role {role} calls {}", request.iam_action());
                 self.unsure.extend(rights.sources.iter().map(|source| (call.clone(), source.clone())));
                 Ok(None)
@@ -132,7 +132,7 @@ impl Roles {
     }
 
     /// `None` if the caller is no role.
-    async fn rights(&mut self, action: &Action, emulator: &mut Emulator) -> Result<Option<Rc<Rights>>> {
+    async fn rights(&mut self, action: &AwsAction, emulator: &mut Emulator) -> Result<Option<Rc<RolePolicies>>> {
         let Some(role) = action.principal.role() else { return Ok(None) };
         let key = (action.place.account.clone(), role.to_owned());
         if !self.known.contains_key(&key) {
@@ -142,11 +142,11 @@ impl Roles {
         Ok(self.known.get(&key).cloned())
     }
 
-    async fn look_up(&self, role: &str, place: &Place, emulator: &mut Emulator) -> Result<Rights> {
+    async fn look_up(&self, role: &str, place: &AccountRegion, emulator: &mut Emulator) -> Result<RolePolicies> {
         let mut ask = async |action: &str, with: Value, pick: &str| {
             emulator.ask(place, &Question::new("iam", action, with, pick)).await.map(Option::unwrap_or_default)
         };
-        let mut rights = Rights { sources: vec![Name::of_role(role)], ..Rights::default() };
+        let mut rights = RolePolicies { sources: vec![AwsName::of_role(role)], ..RolePolicies::default() };
         let own = json!({"RoleName": role});
         for name in items(&ask("ListRolePolicies", own.clone(), "PolicyNames").await?) {
             rights
@@ -156,7 +156,7 @@ impl Roles {
         let attached = ask("ListAttachedRolePolicies", own.clone(), "AttachedPolicies[].PolicyArn").await?;
         let boundary = ask("GetRole", own, "Role.PermissionsBoundary.PermissionsBoundaryArn").await?;
         for (index, arn) in [&boundary].into_iter().chain(items(&attached)).enumerate() {
-            let Some(policy) = Name::of_arn(text(arn)) else { continue };
+            let Some(policy) = AwsName::of_arn(text(arn)) else { continue };
             if !self.written.contains(&policy.name) && !text(arn).contains("::aws:") {
                 rights.has_unknown_policy = true;
             } else {

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use bytes::Bytes;
 
-use crate::action::Action;
+use crate::action::AwsAction;
 use crate::errors::{self, Refused, escaped};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -61,7 +61,7 @@ impl Principal {
 }
 
 /// The reply, if it is a call of STS.
-pub fn answer(action: &Action) -> Option<Reply> {
+pub fn answer(action: &AwsAction) -> Option<Reply> {
     let caller = &action.principal;
     let result = match (action.service.as_str(), action.name.as_str()) {
         ("sts", "GetCallerIdentity") => {

@@ -6,12 +6,12 @@ use applyrace_engine::error::Result;
 use applyrace_model::json::{entries, items, text};
 use serde_json::{Value, json};
 
-use crate::action::{Action, Effect};
+use crate::action::{ActionEffect, AwsAction};
 use crate::emulator::{Emulator, Question};
-use crate::identifiers::{self, Identifier, Name, bare};
-use crate::knowledge::{Supply, filled, knowledge};
+use crate::identifiers::{self, AwsName, Identifier, bare};
+use crate::knowledge::{SupplyRule, filled, knowledge};
 use crate::ledger::Ledger;
-use crate::terms::Place;
+use crate::terms::AccountRegion;
 
 /// For the subnets and the like of a configuration that names no VPC.
 const SPARE_VPC: &str = "vpc-00000000";
@@ -38,7 +38,7 @@ pub(crate) struct Supplier {
     /// In words.
     pub(crate) supplied: BTreeSet<String>,
     /// What it has made that the inventory has yet to hear of, each with the name of the action that made it.
-    pub(crate) newly_made: Vec<(String, Name)>,
+    pub(crate) newly_made: Vec<(String, AwsName)>,
     vpcs: BTreeSet<String>,
 }
 
@@ -74,7 +74,7 @@ impl Supplier {
     /// Before a call is sent.
     pub(crate) async fn provide_for(
         &mut self,
-        action: &Action,
+        action: &AwsAction,
         ledger: &mut Ledger,
         emulator: &mut Emulator,
     ) -> Result<()> {
@@ -83,13 +83,13 @@ impl Supplier {
         for wanted in named.iter().filter(|it| !is_made(it)) {
             let (given, object) = (wanted.parameter.value.as_str(), &wanted.object);
             let supply = knowledge().supplies.iter().find(|supply| fits(supply, wanted));
-            let is_due = |it: &&Supply| self.is_presupposed(given, &object.name, it.made_by.as_deref());
+            let is_due = |it: &&SupplyRule| self.is_presupposed(given, &object.name, it.made_by.as_deref());
             if let Some(supply) = supply.filter(is_due).filter(|_| ledger.get(object).is_none()) {
                 self.make(supply, given, object, &action.place, ledger, emulator).await?;
             }
         }
         // A supplied VPC has whatever range is asked of it.
-        let vpc = action.get("VpcId").filter(|vpc| self.vpcs.contains(*vpc) && action.effect() == Effect::Adds);
+        let vpc = action.get("VpcId").filter(|vpc| self.vpcs.contains(*vpc) && action.effect() == ActionEffect::Adds);
         if let Some((vpc, [a, b, ..])) = vpc.zip(action.get("CidrBlock").map(octets)) {
             let with = json!({"VpcId": vpc, "CidrBlock": format!("{a}.{b}.0.0/16")});
             if self.vpcs.insert(with.to_string()) {
@@ -103,12 +103,12 @@ impl Supplier {
     pub(crate) async fn provide_role(
         &mut self,
         arn: &str,
-        place: &Place,
+        place: &AccountRegion,
         ledger: &mut Ledger,
         emulator: &mut Emulator,
     ) -> Result<()> {
         let supply = knowledge().supplies.iter().find(|it| it.prefix.as_deref() == Some("role/"));
-        let role = Name::of_arn(arn).filter(|role| ledger.get(role).is_none());
+        let role = AwsName::of_arn(arn).filter(|role| ledger.get(role).is_none());
         match supply.zip(role) {
             Some((supply, role)) => self.make(supply, arn, &role, place, ledger, emulator).await,
             None => Ok(()),
@@ -117,15 +117,15 @@ impl Supplier {
 
     async fn make(
         &mut self,
-        supply: &Supply,
+        supply: &SupplyRule,
         given: &str,
-        object: &Name,
-        caller: &Place,
+        object: &AwsName,
+        caller: &AccountRegion,
         ledger: &mut Ledger,
         emulator: &mut Emulator,
     ) -> Result<()> {
         let vpc = self.literals.iter().find(|it| it.starts_with("vpc-") && identifiers::is_ec2_id(it));
-        let vpc = Name::new("ec2", &caller.region, vpc.map_or(SPARE_VPC, String::as_str));
+        let vpc = AwsName::new("ec2", &caller.region, vpc.map_or(SPARE_VPC, String::as_str));
         let needs_vpc = supply.calls.iter().any(|call| call.with["VpcId"] == "$vpc") && ledger.get(&vpc).is_none();
         if let Some(of_vpc) = knowledge().supplies.iter().find(|it| needs_vpc && it.prefix.as_deref() == Some("vpc-")) {
             Box::pin(self.make(of_vpc, &vpc.name, &vpc, caller, ledger, emulator)).await?;
@@ -149,7 +149,7 @@ impl Supplier {
                 _ => return None,
             })
         };
-        let place = Place { account, region: region.clone() };
+        let place = AccountRegion { account, region: region.clone() };
         for call in supply.calls.iter().filter_map(|call| filled(call, &value_of)) {
             emulator.ask(&place, &call).await?;
         }
@@ -161,7 +161,7 @@ impl Supplier {
     }
 }
 
-fn fits(supply: &Supply, wanted: &Identifier<'_>) -> bool {
+fn fits(supply: &SupplyRule, wanted: &Identifier<'_>) -> bool {
     let given = &wanted.parameter.value;
     let begins = |text: &str| supply.prefix.as_ref().is_some_and(|prefix| text.starts_with(prefix));
     wanted.object.service == supply.service

@@ -4,14 +4,14 @@ use applyrace_model::Span;
 
 /// Where a call is made.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct AccountRegion {
     pub(crate) account: String,
     pub(crate) region: String,
 }
 
 /// What the account is being brought to. Only the change itself meets IAM, refusals and slow operations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum AccountStage {
     Seed,
     Before,
     Change,

@@ -3,8 +3,8 @@
 use applyrace_programs::Programs;
 use bytes::Bytes;
 
-use crate::action::Action;
-use crate::conflicts::{Purpose, Touches};
+use crate::action::AwsAction;
+use crate::conflicts::{ReadPurpose, Touches};
 use crate::ledger::Ledger;
 use crate::models::Models;
 use crate::sts::Principal;
@@ -14,7 +14,7 @@ async fn models() -> Models {
 }
 
 /// `call` is a service, and then a form, a target with its JSON, or a method with its path.
-fn action(models: &Models, call: &str) -> Action {
+fn action(models: &Models, call: &str) -> AwsAction {
     let (service, rest) = call.split_once(' ').unwrap();
     let signature = format!("AWS4-HMAC-SHA256 Credential=key/20260101/eu-west-1/{service}/aws4_request");
     let request = http::Request::builder()
@@ -25,7 +25,7 @@ fn action(models: &Models, call: &str) -> Action {
         Some((method, path)) => (request.method(method).uri(path), String::new()),
         None => (request.header("content-type", "application/x-www-form-urlencoded"), format!("Action={rest}")),
     };
-    Action::of(&request.body(Bytes::from(body)).unwrap(), models, &Principal::applier_in("123456789012")).unwrap()
+    AwsAction::of(&request.body(Bytes::from(body)).unwrap(), models, &Principal::applier_in("123456789012")).unwrap()
 }
 
 #[tokio::test]
@@ -63,11 +63,11 @@ async fn two_calls_conflict_if_their_order_can_matter() {
         ),
     ] {
         let made = action(&models, call);
-        let places = Touches::of(&made, Purpose::Write, &ledger).places;
+        let places = Touches::of(&made, ReadPurpose::Write, &ledger).places;
         ledger.learn(&made, reply.as_bytes(), &places);
     }
     let conflict = |[a, b]: [&str; 2]| {
-        let [a, b] = [a, b].map(|call| Touches::of(&action(&models, call), Purpose::Write, &ledger).footprint);
+        let [a, b] = [a, b].map(|call| Touches::of(&action(&models, call), ReadPurpose::Write, &ledger).footprint);
         a.conflicts_with(&b)
     };
     let policy = |verb: &str, role: &str, policy: &str| {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::api::{Apis, Query};
 use crate::error::Result;
-use crate::search::{Footprint, Reason};
+use crate::search::{AccessReason, Footprint};
 
 /// True, false, or why it is neither.
 pub type Truth = std::result::Result<bool, String>;
@@ -25,7 +25,7 @@ impl Condition {
     pub fn new(queries: Vec<Query>, apis: &Apis<'_>, evaluate: impl Fn(&[Arc<Value>]) -> Truth + 'static) -> Self {
         let mut reads = Footprint::default();
         for query in &queries {
-            reads.include(&apis.reads(query), Reason::Condition);
+            reads.include(&apis.reads(query), AccessReason::Condition);
         }
         Self { queries, evaluate: Box::new(evaluate), reads }
     }

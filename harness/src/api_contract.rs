@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use applyrace_aws::eks::{Eks, Standing, Timing};
+use applyrace_aws::eks::{ApplierAccess, Eks, EksTiming};
 use applyrace_aws::sts::Principal;
-use applyrace_aws::{Action, Aws, Emulator, Models};
+use applyrace_aws::{Aws, AwsAction, Emulator, Models};
 use applyrace_engine::api::{Api, Call, Query, Reply};
 use applyrace_k3s::{Cluster, ClusterChoice};
 use applyrace_kubernetes::api::{Kubernetes, identity};
@@ -144,7 +144,7 @@ fn aws_request(line: &str, models: &Models, applier: &Principal) -> http::Reques
         }
     };
     let mut request = request.header("user-agent", format!("sdk api/{service}#1")).body(Bytes::from(body)).unwrap();
-    let action = Action::of(&request, models, applier).unwrap();
+    let action = AwsAction::of(&request, models, applier).unwrap();
     request.extensions_mut().insert(Arc::new(action));
     request
 }
@@ -157,7 +157,7 @@ async fn aws_keeps_the_contract() {
     let confinement = Confinement::new(protection.clone()).on(network).reading([moto.folder()]).writing([dir.path()]);
     let emulator = Emulator::start(confinement.command(&moto.python(), Job::Client), dir.path()).unwrap();
     let (models, applier) = (Models::open(&moto.service_models()), Principal::applier_in("123456789012"));
-    let eks = Eks::new(String::new(), String::new(), Standing::Creator(applier.arn.clone()), Timing::Instant);
+    let eks = Eks::new(String::new(), String::new(), ApplierAccess::Creator(applier.arn.clone()), EksTiming::Instant);
     let strategy = ResolvedStrategy::new(&Strategy::of_spec("none", Spec::default(), Vec::new()), &BUILT_IN).unwrap();
     let mut api = Aws::new(emulator, eks, Rc::new(strategy));
 

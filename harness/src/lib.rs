@@ -32,7 +32,7 @@ pub use applyrace_kubernetes::api::RoundTrips;
 pub use crate::error::Error;
 pub use crate::harness::{Harness, Judgement, Probe, Replayed, Timing, validate};
 pub use crate::schedule::Schedule;
-pub use crate::setup::{Change, Given, Subject};
+pub use crate::setup::{LoadedChange, TerraformChange, TestCase};
 
 #[cfg(test)]
 mod api_contract;

@@ -8,7 +8,7 @@ use applyrace_engine::search::{ChoiceKind, Migration, Replay, SavedStep, Trace};
 use applyrace_kubernetes::checkers::kept_objects;
 use applyrace_model::{Place, Settings, Time};
 use applyrace_reports::Engine;
-use applyrace_scenarios::{Origin, Scenario};
+use applyrace_scenarios::{Scenario, ScenarioOrigin};
 use applyrace_terraform::dry::Breadth;
 use applyrace_terraform::source::Folder;
 use serde::{Deserialize, Serialize};
@@ -17,8 +17,8 @@ use serde_json::Value;
 use crate::actors::terraform::Scoping;
 use crate::checkers::declared_fields;
 use crate::error::Result;
-use crate::relay::{Answers, SavedAnswers};
-use crate::setup::{Change, SavedScope, Subject};
+use crate::relay::{RecordedValues, SavedValues};
+use crate::setup::{SavedScope, TerraformChange, TestCase};
 
 const FORMAT: u64 = 1;
 
@@ -36,10 +36,10 @@ pub struct Schedule {
     engine: Engine,
     /// For a scenario: where it is found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    source: Option<Origin>,
+    source: Option<ScenarioOrigin>,
     /// For a Terraform change: all that is needed to make it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    change: Option<Change>,
+    change: Option<TerraformChange>,
     /// For a file: where it was, in case the schedule is replayed from another folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     absolute_path: Option<PathBuf>,
@@ -53,10 +53,10 @@ pub struct Schedule {
     #[serde(default)]
     steps_version: u32,
     /// The random names and the like that its steps were made with.
-    #[serde(default, skip_serializing_if = "SavedAnswers::is_empty")]
-    made_up: SavedAnswers,
+    #[serde(default, skip_serializing_if = "SavedValues::is_empty")]
+    made_up: SavedValues,
     settings: Settings,
-    pub(crate) ending: Ending,
+    pub(crate) ending: SavedEnding,
     durations: BTreeMap<String, Time>,
     /// Faults, and lapses of a cached token: whether each happened.
     mishaps: BTreeMap<String, bool>,
@@ -112,7 +112,7 @@ impl Order {
 
 /// What a replay must come to. The text of errors is no part of it, as it varies with the server's version.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Ending {
+pub(crate) struct SavedEnding {
     error: bool,
     broken: Vec<String>,
     outages: Vec<String>,
@@ -121,7 +121,7 @@ pub(crate) struct Ending {
     losses: Option<Vec<String>>,
 }
 
-impl Ending {
+impl SavedEnding {
     pub(crate) fn of(outcome: &Outcome) -> Self {
         let sorted = |names: Vec<&String>| {
             names.into_iter().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
@@ -146,7 +146,7 @@ impl Ending {
     }
 }
 
-impl std::fmt::Display for Ending {
+impl std::fmt::Display for SavedEnding {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let broken = self.broken.iter().chain(self.losses.iter().flatten()).map(|name| format!("\"{name}\" is broken"));
         let outages = self
@@ -162,15 +162,16 @@ impl std::fmt::Display for Ending {
 
 impl Schedule {
     pub(crate) fn new(
-        subject: &Subject,
+        test_case: &TestCase,
         trace: &Trace,
         outcome: &Outcome,
         reference: Option<&Reference>,
-        answers: &Answers,
+        recorded_values: &RecordedValues,
         redactor: &Redactor,
     ) -> Self {
-        let strategy = &subject.strategy;
-        let change = subject.change.as_deref().filter(|_| strategy.spec.change.is_none()).map(Change::self_contained);
+        let strategy = &test_case.strategy;
+        let change =
+            test_case.change.as_deref().filter(|_| strategy.spec.change.is_none()).map(TerraformChange::self_contained);
         let Order { durations, mishaps, steps } = Order::of(trace, redactor);
         let save = |reference: &Reference| SavedReference {
             order: Order::of(&reference.trace, redactor),
@@ -178,9 +179,9 @@ impl Schedule {
         };
         Self {
             format: FORMAT,
-            scope: subject.scoping.as_ref().map(|Scoping { survey, fallbacks, .. }| SavedScope {
-                breadth: survey.findings.scope.breadth,
-                environment: survey.findings.assumptions.environment.clone(),
+            scope: test_case.scoping.as_ref().map(|Scoping { dry, fallbacks, .. }| SavedScope {
+                breadth: dry.findings.scope.breadth,
+                environment: dry.findings.assumptions.environment.clone(),
                 fallbacks: fallbacks.clone(),
             }),
             checkout: change.as_ref().and_then(|change| match &change.after {
@@ -189,18 +190,18 @@ impl Schedule {
             }),
             scenario: strategy.spec.name.clone(),
             strategy: strategy.name.clone(),
-            absolute_path: if let Origin::File(path) = &strategy.origin {
+            absolute_path: if let ScenarioOrigin::File(path) = &strategy.origin {
                 std::path::absolute(path).ok()
             } else {
                 None
             },
-            engine: subject.engine,
+            engine: test_case.engine,
             source: change.is_none().then(|| strategy.origin.clone()),
             change,
             steps_version: STEPS_VERSION,
-            made_up: answers.saved(|text| redactor.holds_a_secret(text)),
+            made_up: recorded_values.saved(|text| redactor.holds_a_secret(text)),
             settings: strategy.settings.clone(),
-            ending: Ending::of(outcome),
+            ending: SavedEnding::of(outcome),
             durations,
             mishaps,
             steps,
@@ -219,7 +220,7 @@ impl Schedule {
         let (Some(change), Some(from), Some(to)) = (&self.change, &self.checkout, checkout_of(dir)) else { return };
         let mut moved = serde_json::to_value(change).unwrap_or_default();
         move_paths(&mut moved, from, &to);
-        let Ok(moved) = serde_json::from_value::<Change>(moved) else { return };
+        let Ok(moved) = serde_json::from_value::<TerraformChange>(moved) else { return };
         // A commit tells one repository from another. With none, the folders have to have gone from where they were.
         let is_the_same = matches!(moved.before, Folder::Git { .. }) || change.after.clone().pinned().await.is_err();
         if is_the_same && moved.before.clone().pinned().await.is_ok() && moved.after.clone().pinned().await.is_ok() {
@@ -238,16 +239,16 @@ impl Schedule {
     }
 
     /// What it is an order of, with no leave to run commands. A scenario is read again from its file, or from `instead`.
-    pub fn subject(&self, instead: Option<Origin>) -> Result<Subject> {
-        let mut subject = self.source_subject(instead)?;
-        subject.saved_answers = self.made_up.clone();
+    pub fn test_case(&self, instead: Option<ScenarioOrigin>) -> Result<TestCase> {
+        let mut test_case = self.source_test_case(instead)?;
+        test_case.saved_values = self.made_up.clone();
         // The first release had no dry pass, and raced all of the root.
         let whole_root = SavedScope { breadth: Breadth::WholeRoot, ..SavedScope::default() };
-        subject.saved_scope = Some(self.scope.clone().unwrap_or(whole_root));
-        Ok(subject)
+        test_case.saved_scope = Some(self.scope.clone().unwrap_or(whole_root));
+        Ok(test_case)
     }
 
-    fn source_subject(&self, instead: Option<Origin>) -> Result<Subject> {
+    fn source_test_case(&self, instead: Option<ScenarioOrigin>) -> Result<TestCase> {
         let place = Place::file(&self.title());
         if let Some(mut change) = self.change.clone() {
             if instead.is_some() {
@@ -256,11 +257,11 @@ impl Schedule {
                     .into());
             }
             change.inputs.allow_exec = false;
-            return Ok(Subject::change(change)?);
+            return Ok(TestCase::change(change)?);
         }
         let saved = match (&self.source, &self.absolute_path) {
-            (Some(Origin::File(path)), absolute) => {
-                [path].into_iter().chain(absolute).find(|path| path.exists()).cloned().map(Origin::File)
+            (Some(ScenarioOrigin::File(path)), absolute) => {
+                [path].into_iter().chain(absolute).find(|path| path.exists()).cloned().map(ScenarioOrigin::File)
             }
             (source, _) => source.clone(),
         };
@@ -268,7 +269,7 @@ impl Schedule {
             place.error("the schedule's scenario is no longer where it was", "name it with --scenario FILE")
         })?;
         let strategy = Scenario::load(origin)?.strategy(&self.strategy, &self.settings)?;
-        Ok(Subject::on(strategy, self.engine).map_err(|why| {
+        Ok(TestCase::on(strategy, self.engine).map_err(|why| {
             place.error(format!("{} cannot run it: {why}", self.engine), "find a new schedule with `applyrace run`")
         })?)
     }
@@ -279,7 +280,7 @@ impl Schedule {
     }
 
     /// For a change that ran commands of its own: the change. Only the user can allow that again.
-    pub fn change_that_ran_commands(&self) -> Option<&Change> {
+    pub fn change_that_ran_commands(&self) -> Option<&TerraformChange> {
         self.change.as_ref().filter(|change| change.inputs.allow_exec)
     }
 

@@ -12,7 +12,7 @@ use crate::{
     client::Credentials,
     pki::Pki,
     ready::{self, Ready, Starting},
-    server::Server,
+    server::ServerProcess,
     settings,
 };
 
@@ -26,8 +26,8 @@ const PORT_ATTEMPTS: usize = 5;
 
 /// Fields drop in order: the processes must be gone before their folders.
 pub(crate) struct Local {
-    api_server: Server,
-    etcd: Server,
+    api_server: ServerProcess,
+    etcd: ServerProcess,
     port: u16,
     credentials: Credentials,
     _folder: Scratch,
@@ -93,8 +93,8 @@ impl Local {
         }
         folder.write(EGRESS_FILE, &settings::egress_config())?;
 
-        let etcd = Server::spawn(Program::Etcd, &etcd_path, &etcd_settings(&data), &folder)?;
-        let api_server = Server::spawn(Program::KubeApiserver, &api_server_path, &settings, &folder)?;
+        let etcd = ServerProcess::spawn(Program::Etcd, &etcd_path, &etcd_settings(&data), &folder)?;
+        let api_server = ServerProcess::spawn(Program::KubeApiserver, &api_server_path, &settings, &folder)?;
         Ok(Self { api_server, etcd, port, credentials: Credentials::from_pki(&pki), _folder: folder, _data: data })
     }
 }

@@ -6,7 +6,7 @@ use rcgen::{
 };
 
 /// A certificate and its private key, as PEM.
-pub(crate) struct Identity {
+pub(crate) struct CertifiedKey {
     pub(crate) certificate: String,
     pub(crate) key: String,
 }
@@ -14,8 +14,8 @@ pub(crate) struct Identity {
 /// All as PEM. The authority's own key is thrown away, so no further credential can be made.
 pub(crate) struct Pki {
     pub(crate) authority: String,
-    pub(crate) server: Identity,
-    pub(crate) admin: Identity,
+    pub(crate) server: CertifiedKey,
+    pub(crate) admin: CertifiedKey,
     pub(crate) token_signing_key: String,
     pub(crate) token_verifying_key: String,
 }
@@ -31,7 +31,7 @@ impl Pki {
             params.extended_key_usages = vec![purpose];
             let key = new_key()?;
             let certificate = params.signed_by(&key, &authority)?.pem();
-            Ok::<_, rcgen::Error>(Identity { certificate, key: key.serialize_pem() })
+            Ok::<_, rcgen::Error>(CertifiedKey { certificate, key: key.serialize_pem() })
         };
         let server = named("kube-apiserver", &["127.0.0.1", "localhost"])?;
         // The same user as k3s's administrator.

@@ -19,13 +19,13 @@ const LOG_TAIL_BYTES: u64 = 256 * 1024;
 /// for priority and fairness, and would crowd out the lines that matter.
 const LOG_NOISE: &str = "\"Error getting keys\"";
 
-pub(crate) struct Server {
+pub(crate) struct ServerProcess {
     program: Program,
     process: Mutex<Supervised>,
     log: PathBuf,
 }
 
-impl Server {
+impl ServerProcess {
     /// Runs `executable` in `folder` with an empty environment. Each setting is `name=value`.
     pub(crate) fn spawn(
         program: Program,

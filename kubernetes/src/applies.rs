@@ -15,7 +15,7 @@ pub const DEFAULT_GAP: Time = Time::minutes(1);
 
 /// One apply of the series.
 #[derive(Clone, Copy)]
-pub struct Turn {
+pub struct ApplyTurn {
     /// Of its entry in `applies`.
     pub index: usize,
     pub scope: Scope,
@@ -27,7 +27,7 @@ pub struct Applies {
     pub(crate) strategy: Rc<ResolvedStrategy>,
     pub name: String,
     pub(crate) role: Role,
-    pub written: format::Actor,
+    pub written: format::ActorKeys,
     /// How many the trial has had.
     count: Cell<u32>,
     /// The steps that ended the last.
@@ -61,7 +61,7 @@ impl Applies {
         &self,
         phase: Phase,
         mut context: ActorContext,
-        apply: impl AsyncFn(&mut ActorContext, Turn) -> Vec<FailedOperation>,
+        apply: impl AsyncFn(&mut ActorContext, ApplyTurn) -> Vec<FailedOperation>,
     ) -> Vec<FailedOperation> {
         let all = if self.written.applies.is_empty() { &[Scope::All] } else { &self.written.applies[..] };
         let first = match phase {
@@ -78,7 +78,7 @@ impl Applies {
             // The budget of faults bounds the reruns.
             while is_due && !has_harness_error(&failures) {
                 self.begin(&mut context).await;
-                failures = apply(&mut context, Turn { index, scope, follows_failure: !failures.is_empty() }).await;
+                failures = apply(&mut context, ApplyTurn { index, scope, follows_failure: !failures.is_empty() }).await;
                 is_due = !failures.is_empty() && context.ask(|reply| Message::IsRerunDue { reply }).await;
             }
             // A pipeline does not go on from a phase that has failed. A scenario's own says what it does.

@@ -8,7 +8,7 @@ use applyrace_engine::gate::filters::faults::{Fault, Faults};
 use applyrace_engine::gate::filters::rules::Rule;
 use applyrace_model::System;
 use applyrace_scenarios::format::{self, Match};
-use applyrace_scenarios::{Expression, Query as Function};
+use applyrace_scenarios::{CelFunction as Function, Expression};
 use serde_json::Value;
 
 use crate::strategy::ResolvedStrategy;
@@ -61,7 +61,7 @@ pub fn faults(strategy: &ResolvedStrategy) -> Faults {
 }
 
 /// The filter for one of the strategy's rules.
-pub fn rule(name: &str, rule: &format::Rule, strategy: &ResolvedStrategy, apis: &Apis<'_>) -> Rule {
+pub fn rule(name: &str, rule: &format::RuleKeys, strategy: &ResolvedStrategy, apis: &Apis<'_>) -> Rule {
     Rule {
         name: name.to_owned(),
         requests: matcher(&rule.requests, strategy),
@@ -72,7 +72,12 @@ pub fn rule(name: &str, rule: &format::Rule, strategy: &ResolvedStrategy, apis: 
 }
 
 /// The checker for one invariant.
-pub fn invariant(name: &str, written: &format::Invariant, strategy: &ResolvedStrategy, apis: &Apis<'_>) -> Invariant {
+pub fn invariant(
+    name: &str,
+    written: &format::InvariantKeys,
+    strategy: &ResolvedStrategy,
+    apis: &Apis<'_>,
+) -> Invariant {
     let [always, finally] = [&written.always, &written.finally]
         .map(|expression| expression.as_ref().map(|expression| condition(expression, strategy, apis)));
     Invariant { name: name.to_owned(), always, finally }

@@ -7,8 +7,8 @@ use applyrace_engine::api::{Caller, Credential, Token};
 use applyrace_engine::history::World;
 use applyrace_model::json::{entries, items};
 use applyrace_model::{Error, Kind, Kinds, ObjectId, Time, Unresolved, known};
-use applyrace_scenarios::format::{ADMIN, Action, COMPUTED, Call, Identity, Operation, ResourceType};
-use applyrace_scenarios::{Expression, Manifest, ObjectRef, Operator, Query, Spec, Strategy};
+use applyrace_scenarios::format::{ADMIN, COMPUTED, Identity, Operation, ResourceType, ScriptAction, ScriptCall};
+use applyrace_scenarios::{CelFunction, Expression, Manifest, ObjectRef, Operator, Spec, Strategy};
 use serde_json::{Value, json};
 
 use crate::api::cloud_definition;
@@ -81,8 +81,10 @@ impl ResolvedStrategy {
         let operations = self.spec.stand_ins.values().flat_map(|actor| actor.operations.values());
         let mut actions = operations.flat_map(|it| it.steps.iter().flatten()).flat_map(|step| step.actions());
         actions.any(|action| match action {
-            Action::Call(call, named) => !matches!(call, Call::Get | Call::Wait) && self.target(named).covers(object),
-            Action::Sleep(_) | Action::Fail(_) => false,
+            ScriptAction::Call(call, named) => {
+                !matches!(call, ScriptCall::Get | ScriptCall::Wait) && self.target(named).covers(object)
+            }
+            ScriptAction::Sleep(_) | ScriptAction::Fail(_) => false,
         })
     }
 
@@ -140,10 +142,11 @@ fn named_objects(spec: &Spec) -> impl Iterator<Item = &ObjectRef> {
     let resources = operations(spec).filter_map(Operation::resource).map(|resource| &resource.object);
     let actions =
         operations(spec).flat_map(|operation| operation.steps.iter().flatten()).flat_map(|step| step.actions());
-    let called = actions.filter_map(|action| if let Action::Call(_, object) = action { Some(object) } else { None });
+    let called =
+        actions.filter_map(|action| if let ScriptAction::Call(_, object) = action { Some(object) } else { None });
     let matches =
         spec.rules.values().map(|rule| &rule.requests).chain(spec.faults.values().map(|fault| &fault.requests));
-    let asked = spec.conditions().flat_map(Expression::queries).filter_map(Query::object);
+    let asked = spec.conditions().flat_map(Expression::queries).filter_map(CelFunction::object);
     resources.chain(called).chain(matches.flat_map(|requests| &requests.object)).chain(asked)
 }
 

@@ -81,7 +81,7 @@ impl Scratch {
 
     /// Whether the run that made `folder` has certainly ended.
     pub fn is_abandoned(folder: &Path) -> bool {
-        matches!(claim(folder), Ok(Claim::Taken(_) | Claim::Gone))
+        matches!(claim(folder), Ok(FolderClaim::Taken(_) | FolderClaim::Gone))
     }
 
     /// Removes this user's abandoned folders. What cannot be removed is left for the next sweep.
@@ -101,7 +101,7 @@ impl Scratch {
                 .rand_bytes(10)
                 .permissions(Permissions::from_mode(PRIVATE))
                 .tempdir_in(root.canonicalize()?)?;
-            if let Claim::Taken(lock) = claim(folder.path())?
+            if let FolderClaim::Taken(lock) = claim(folder.path())?
                 && folder.path().exists()
             {
                 return Ok(Self { path: folder.keep(), _lock: lock });
@@ -117,20 +117,20 @@ impl Drop for Scratch {
     }
 }
 
-enum Claim {
+enum FolderClaim {
     Taken(File),
     Held,
     Gone,
 }
 
-fn claim(folder: &Path) -> io::Result<Claim> {
+fn claim(folder: &Path) -> io::Result<FolderClaim> {
     let file = match File::open(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Claim::Gone),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(FolderClaim::Gone),
         other => other?,
     };
     match file.try_lock() {
-        Ok(()) => Ok(Claim::Taken(file)),
-        Err(TryLockError::WouldBlock) => Ok(Claim::Held),
+        Ok(()) => Ok(FolderClaim::Taken(file)),
+        Err(TryLockError::WouldBlock) => Ok(FolderClaim::Held),
         Err(TryLockError::Error(error)) => Err(error),
     }
 }
@@ -144,7 +144,7 @@ fn sweep_in(root: &Path) {
     for entry in fs::read_dir(root).into_iter().flatten().flatten() {
         let ours = is_named_like_one(&entry.file_name())
             && entry.metadata().is_ok_and(|meta| meta.is_dir() && meta.uid() == user);
-        if ours && let Ok(Claim::Taken(_lock)) = claim(&entry.path()) {
+        if ours && let Ok(FolderClaim::Taken(_lock)) = claim(&entry.path()) {
             remove(&entry.path());
         }
     }

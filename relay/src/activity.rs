@@ -7,7 +7,7 @@ use crate::lock;
 
 /// All the connections of one relay share it.
 #[derive(Default)]
-pub struct Activity {
+pub struct CallActivity {
     calls: AtomicUsize,
     moves: AtomicU64,
     restarts: AtomicU64,
@@ -15,9 +15,9 @@ pub struct Activity {
 }
 
 /// Counts a call for as long as it lasts.
-pub struct Busy<'a>(&'a Activity);
+pub struct Busy<'a>(&'a CallActivity);
 
-impl Activity {
+impl CallActivity {
     /// Takes note that a call has come or gone.
     pub fn moved(&self) {
         self.moves.fetch_add(1, SeqCst);

@@ -6,11 +6,11 @@
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
 mod activity;
-mod answers;
 pub mod fields;
 mod pool;
 mod process;
 mod provider;
+mod recorded_values;
 pub mod schema;
 mod server;
 mod sleep;
@@ -27,11 +27,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use rmpv::Value;
 pub use tonic::Status;
 
-pub use self::activity::{Activity, Busy};
-pub use self::answers::{Answers, Repeating, SavedAnswers, Side};
+pub use self::activity::{Busy, CallActivity};
 pub use self::pool::{Launcher, Pool};
-pub use self::provider::{Call, Method, Provider, Reply};
-pub use self::server::{Endpoint, Server};
+pub use self::provider::{Method, Provider, ProviderReply, ProviderRequest};
+pub use self::recorded_values::{RecordedValues, Repeating, SavedValues, ValueSet};
+pub use self::server::{ProviderEndpoint, RelayServer};
 pub use self::sleep::{SkippingSleeps, sleep_of};
 pub use self::stub::Stub;
 pub use self::supplement::Supplemented;

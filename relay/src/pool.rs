@@ -9,9 +9,9 @@ use bytes::Bytes;
 use tokio::process::Command;
 use tonic::Status;
 
-use crate::process::Process;
+use crate::process::ProviderProcess;
 use crate::schema::{Schema, cache};
-use crate::{Activity, Call, Method, Provider, Reply, lock};
+use crate::{CallActivity, Method, Provider, ProviderReply, ProviderRequest, lock};
 
 /// A configuration that holds a token or a time is new in every apply. The oldest that no connection uses is ended.
 const MAX_IDLE_PROCESSES: usize = 8;
@@ -27,8 +27,8 @@ pub struct Launcher {
 #[derive(Clone)]
 struct Configured {
     /// The call that configured it.
-    settings: Call,
-    process: Arc<Process>,
+    settings: ProviderRequest,
+    process: Arc<ProviderProcess>,
     answer: Bytes,
 }
 
@@ -36,9 +36,9 @@ struct Configured {
 pub struct Pool {
     schema: Arc<Schema>,
     launcher: Launcher,
-    activity: Arc<Activity>,
+    activity: Arc<CallActivity>,
     /// One that has not been configured yet.
-    spare: Mutex<Option<Arc<Process>>>,
+    spare: Mutex<Option<Arc<ProviderProcess>>>,
     /// The last used comes last.
     configured: Mutex<VecDeque<Configured>>,
     /// Held while a process is started or configured, so that two connections do not both do it.
@@ -51,14 +51,14 @@ impl Pool {
         launcher: Launcher,
         types: &BTreeSet<String>,
         cache: Option<&Path>,
-        activity: Arc<Activity>,
+        activity: Arc<CallActivity>,
     ) -> Result<Arc<Self>, Status> {
-        let entry = cache::Entry::of(&launcher.executable, cache).await?;
+        let entry = cache::CachedSchema::of(&launcher.executable, cache).await?;
         let (mut spare, (configured, starting)) = (None, Default::default());
         let (protocol, whole) = match entry.read() {
             Some(saved) => saved,
             None => {
-                let process = spare.insert(Arc::new(Process::start(&launcher).await?));
+                let process = spare.insert(Arc::new(ProviderProcess::start(&launcher).await?));
                 let whole = process.schema().await?;
                 entry.write(process.protocol, &whole);
                 (process.protocol, whole)
@@ -75,7 +75,11 @@ impl Pool {
 
     /// What answers one of the tool's connections.
     pub fn connect(self: &Arc<Self>) -> Box<dyn Provider> {
-        Box::new(Connection { pool: self.clone(), configured: Mutex::default(), restarts: self.activity.restarts() })
+        Box::new(PoolConnection {
+            pool: self.clone(),
+            configured: Mutex::default(),
+            restarts: self.activity.restarts(),
+        })
     }
 
     /// The ids of those that are running.
@@ -88,16 +92,16 @@ impl Pool {
         lock(&self.configured).drain(..).for_each(|it| it.process.end());
     }
 
-    fn all(&self) -> Vec<Arc<Process>> {
+    fn all(&self) -> Vec<Arc<ProviderProcess>> {
         let mut all: Vec<_> = lock(&self.configured).iter().map(|it| it.process.clone()).collect();
         all.extend(lock(&self.spare).clone());
         all.retain(|process| process.is_running());
         all
     }
 
-    async fn start(&self) -> Result<Arc<Process>, Status> {
+    async fn start(&self) -> Result<Arc<ProviderProcess>, Status> {
         let _busy = self.activity.busy();
-        let process = Process::start(&self.launcher).await?;
+        let process = ProviderProcess::start(&self.launcher).await?;
         // Some providers route no call until they have been asked for their schema.
         if !self.schema.is_optional {
             process.schema().await?;
@@ -106,7 +110,7 @@ impl Pool {
     }
 
     /// For a call that needs no configuration.
-    async fn any(&self) -> Result<Arc<Process>, Status> {
+    async fn any(&self) -> Result<Arc<ProviderProcess>, Status> {
         let _alone = self.starting.lock().await;
         if let Some(process) = self.all().pop() {
             return Ok(process);
@@ -115,7 +119,7 @@ impl Pool {
         Ok(lock(&self.spare).insert(process).clone())
     }
 
-    async fn configured(&self, settings: Call) -> Result<Configured, Status> {
+    async fn configured(&self, settings: ProviderRequest) -> Result<Configured, Status> {
         let _alone = self.starting.lock().await;
         let known = {
             let mut all = lock(&self.configured);
@@ -143,21 +147,21 @@ impl Pool {
     }
 }
 
-struct Connection {
+struct PoolConnection {
     pool: Arc<Pool>,
     configured: Mutex<Option<Configured>>,
     restarts: u64,
 }
 
-impl Connection {
-    async fn configure(&self, settings: Call) -> Result<Configured, Status> {
+impl PoolConnection {
+    async fn configure(&self, settings: ProviderRequest) -> Result<Configured, Status> {
         let _busy = self.pool.activity.busy();
         let configured = self.pool.configured(settings).await?;
         Ok(lock(&self.configured).insert(configured).clone())
     }
 
     /// A provider that has died is started again, so that its death reaches only the calls that it had.
-    async fn forward(&self, call: Call) -> Result<Reply, Status> {
+    async fn forward(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         let (activity, configured) = (&self.pool.activity, lock(&self.configured).clone());
         if activity.restarts() != self.restarts {
             return Err(Status::cancelled("the command is over"));
@@ -181,11 +185,11 @@ impl Connection {
 }
 
 #[async_trait]
-impl Provider for Connection {
-    async fn call(&self, call: Call) -> Result<Reply, Status> {
+impl Provider for PoolConnection {
+    async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         match call.method {
-            Method::Schema => Ok(Reply::One(self.pool.schema.message.clone())),
-            Method::Configure => Ok(Reply::One(self.configure(call).await?.answer)),
+            Method::Schema => Ok(ProviderReply::One(self.pool.schema.message.clone())),
+            Method::Configure => Ok(ProviderReply::One(self.configure(call).await?.answer)),
             _ => self.forward(call).await,
         }
     }

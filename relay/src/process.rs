@@ -21,7 +21,7 @@ use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Status};
 
 use crate::wire::{MAX_MESSAGE_BYTES, Protocol, Raw};
-use crate::{Call, Launcher, Provider, Reply, lock};
+use crate::{Launcher, Provider, ProviderReply, ProviderRequest, lock};
 
 /// A provider refuses to start without this. It is no secret.
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -32,23 +32,23 @@ const LOG_LEVELS: [&str; 3] = ["TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRA
 
 /// How a process has ended.
 #[derive(Clone, Default)]
-enum Ending {
+enum ProcessEnding {
     #[default]
     Running,
     Panicked(String),
     Other,
 }
 
-pub(crate) struct Process {
+pub(crate) struct ProviderProcess {
     pub(crate) protocol: Protocol,
     pub(crate) id: u32,
     child: Mutex<Option<Supervised>>,
     channel: Channel,
-    ending: watch::Receiver<Ending>,
+    ending: watch::Receiver<ProcessEnding>,
     _reading: JoinSet<()>,
 }
 
-impl Process {
+impl ProviderProcess {
     pub(crate) async fn start(launcher: &Launcher) -> io::Result<Self> {
         tokio::time::timeout(START_DEADLINE, Self::connect(launcher)).await?
     }
@@ -60,7 +60,7 @@ impl Process {
         let mut child = Supervised::spawn(command)?;
         let pipes = child.child().stdout.take().zip(child.child().stderr.take());
         let (stdout, stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        let (mut reading, (ended, ending)) = (JoinSet::new(), watch::channel(Ending::Running));
+        let (mut reading, (ended, ending)) = (JoinSet::new(), watch::channel(ProcessEnding::Running));
         reading.spawn(async move { drop(ended.send(last_words(stderr).await)) });
 
         let (mut stdout, mut greeting) = (BufReader::new(stdout), String::new());
@@ -85,7 +85,7 @@ impl Process {
 
     /// The whole of it.
     pub(crate) async fn schema(&self) -> Result<Bytes, Status> {
-        self.ask(Call::new(self.protocol.schema_path(), Bytes::new())).await
+        self.ask(ProviderRequest::new(self.protocol.schema_path(), Bytes::new())).await
     }
 
     /// After a call has failed with `status`: whether that is because the process has gone, and what it said if it panicked.
@@ -93,12 +93,12 @@ impl Process {
         let is_its_own = status.code() == Code::Unimplemented || std::error::Error::source(status).is_none();
         let (mut ending, deadline) =
             (self.ending.clone(), if is_its_own { Duration::ZERO } else { LAST_WORDS_DEADLINE });
-        let ended = tokio::time::timeout(deadline, ending.wait_for(|it| !matches!(it, Ending::Running))).await;
-        Some(if let Ending::Panicked(words) = &*ended.ok()?.ok()? { Some(words.clone()) } else { None })
+        let ended = tokio::time::timeout(deadline, ending.wait_for(|it| !matches!(it, ProcessEnding::Running))).await;
+        Some(if let ProcessEnding::Panicked(words) = &*ended.ok()?.ok()? { Some(words.clone()) } else { None })
     }
 
     pub(crate) fn is_running(&self) -> bool {
-        lock(&self.child).is_some() && matches!(*self.ending.borrow(), Ending::Running)
+        lock(&self.child).is_some() && matches!(*self.ending.borrow(), ProcessEnding::Running)
     }
 
     pub(crate) fn end(&self) {
@@ -107,14 +107,17 @@ impl Process {
 }
 
 #[async_trait]
-impl Provider for Process {
-    async fn call(&self, Call { method, path, request, .. }: Call) -> Result<Reply, Status> {
+impl Provider for ProviderProcess {
+    async fn call(
+        &self,
+        ProviderRequest { method, path, request, .. }: ProviderRequest,
+    ) -> Result<ProviderReply, Status> {
         let path = path.parse().map_err(|_| Status::unimplemented(path))?;
         let (mut client, request) = (client(self.channel.clone()).await?, Request::new(request));
         Ok(if method.is_streamed() {
-            Reply::Stream(client.server_streaming(request, path, Raw).await?.into_inner().boxed())
+            ProviderReply::Stream(client.server_streaming(request, path, Raw).await?.into_inner().boxed())
         } else {
-            Reply::One(client.unary(request, path, Raw).await?.into_inner())
+            ProviderReply::One(client.unary(request, path, Raw).await?.into_inner())
         })
     }
 }
@@ -134,11 +137,11 @@ async fn drain_output(channel: Channel) {
 }
 
 /// Reads its log to the end.
-async fn last_words(log: ChildStderr) -> Ending {
-    let (mut lines, mut ending) = (BufReader::new(log).split(b'\n'), Ending::Other);
+async fn last_words(log: ChildStderr) -> ProcessEnding {
+    let (mut lines, mut ending) = (BufReader::new(log).split(b'\n'), ProcessEnding::Other);
     while let Ok(Some(line)) = lines.next_segment().await {
         if line.starts_with(b"panic: ") {
-            ending = Ending::Panicked(String::from_utf8_lossy(&line).into_owned());
+            ending = ProcessEnding::Panicked(String::from_utf8_lossy(&line).into_owned());
         }
     }
     ending

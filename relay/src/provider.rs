@@ -69,7 +69,7 @@ impl Method {
 
 /// One call of the tool's.
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct ProviderRequest {
     /// What is asked.
     pub method: Method,
     /// The gRPC path, which also gives the protocol's version.
@@ -80,7 +80,7 @@ pub struct Call {
     pub address: Option<String>,
 }
 
-impl Call {
+impl ProviderRequest {
     /// A call at this gRPC path.
     pub fn new(path: &str, request: Bytes) -> Self {
         Self { method: Method::of(path), path: path.to_owned(), request, address: None }
@@ -99,7 +99,7 @@ impl Call {
 }
 
 /// A provider's answer.
-pub enum Reply {
+pub enum ProviderReply {
     /// One message.
     One(Bytes),
     /// Any number, as they come.
@@ -110,13 +110,13 @@ pub enum Reply {
 #[async_trait]
 pub trait Provider: Send + Sync {
     /// Answers a call.
-    async fn call(&self, call: Call) -> Result<Reply, Status>;
+    async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status>;
 
     /// The same, for a call that is answered with one message.
-    async fn ask(&self, call: Call) -> Result<Bytes, Status> {
+    async fn ask(&self, call: ProviderRequest) -> Result<Bytes, Status> {
         match self.call(call).await? {
-            Reply::One(message) => Ok(message),
-            Reply::Stream(_) => Err(Status::internal("the provider answered with a stream")),
+            ProviderReply::One(message) => Ok(message),
+            ProviderReply::Stream(_) => Err(Status::internal("the provider answered with a stream")),
         }
     }
 }

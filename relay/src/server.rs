@@ -17,10 +17,10 @@ use tonic::{Request, Response, Status};
 
 use crate::socket::Socket;
 use crate::wire::{MAX_MESSAGE_BYTES, Protocol, Raw};
-use crate::{Activity, Call, Method, Provider, Reply};
+use crate::{CallActivity, Method, Provider, ProviderReply, ProviderRequest};
 
 /// One provider, as the tool is to find it.
-pub struct Endpoint {
+pub struct ProviderEndpoint {
     /// Its source address, with the host.
     pub address: String,
     /// The version of the protocol that it speaks.
@@ -30,19 +30,19 @@ pub struct Endpoint {
 }
 
 /// Dropping it ends every connection.
-pub struct Server {
+pub struct RelayServer {
     reattachment: String,
     failure: Arc<OnceLock<io::Error>>,
     _serving: JoinSet<()>,
 }
 
-impl Server {
+impl RelayServer {
     /// For a tool that runs in `confinement`. The paths of Unix sockets start with `prefix`.
     pub fn open(
-        endpoints: Vec<Endpoint>,
+        endpoints: Vec<ProviderEndpoint>,
         prefix: &Path,
         confinement: &Confinement,
-        activity: &Arc<Activity>,
+        activity: &Arc<CallActivity>,
     ) -> io::Result<Self> {
         let (mut serving, mut reattachment, failure) = (JoinSet::new(), json!({}), Arc::<OnceLock<_>>::default());
         for (index, endpoint) in endpoints.into_iter().enumerate() {
@@ -76,7 +76,12 @@ fn reattachment_of(protocol: Protocol, address: Value) -> Value {
     })
 }
 
-async fn accept(listener: Socket, endpoint: Endpoint, activity: Arc<Activity>, failure: Arc<OnceLock<io::Error>>) {
+async fn accept(
+    listener: Socket,
+    endpoint: ProviderEndpoint,
+    activity: Arc<CallActivity>,
+    failure: Arc<OnceLock<io::Error>>,
+) {
     let mut connections = JoinSet::new();
     loop {
         let stream = match listener.accept().await {
@@ -107,7 +112,7 @@ async fn serve(
     provider: Arc<dyn Provider>,
     request: http::Request<Incoming>,
 ) -> Result<http::Response<tonic::body::Body>, Infallible> {
-    let call = Call::new(request.uri().path(), Bytes::new());
+    let call = ProviderRequest::new(request.uri().path(), Bytes::new());
     if call.method == Method::Plumbing {
         return Ok(Status::unimplemented(call.path).into_http());
     }
@@ -116,8 +121,8 @@ async fn serve(
         let (provider, call) = (provider.clone(), call.with(request.into_inner()));
         async move {
             Ok::<_, Status>(Response::new(match provider.call(call).await? {
-                Reply::One(message) => futures::stream::iter([Ok(message)]).boxed(),
-                Reply::Stream(messages) => messages,
+                ProviderReply::One(message) => futures::stream::iter([Ok(message)]).boxed(),
+                ProviderReply::Stream(messages) => messages,
             }))
         }
     });

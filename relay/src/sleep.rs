@@ -8,22 +8,22 @@ use tonic::Status;
 
 use crate::fields::applied::STATE as NEW_STATE;
 use crate::fields::change::{PLANNED_STATE, PRIOR_STATE};
-use crate::{Call, Method, Provider, Reply, values};
+use crate::{Method, Provider, ProviderReply, ProviderRequest, values};
 
 /// A provider whose sleeps take no time.
 pub struct SkippingSleeps(pub Box<dyn Provider>);
 
 #[async_trait]
 impl Provider for SkippingSleeps {
-    async fn call(&self, call: Call) -> Result<Reply, Status> {
+    async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         let Some(sleep) = Sleep::of(&call) else { return self.0.call(call).await };
         let answer = self.0.ask(call.with(sleep.shortened(&call.request))).await?;
-        Ok(Reply::One(sleep.restored(&answer)))
+        Ok(ProviderReply::One(sleep.restored(&answer)))
     }
 }
 
 /// How long a call would have slept.
-pub fn sleep_of(call: &Call) -> Time {
+pub fn sleep_of(call: &ProviderRequest) -> Time {
     Sleep::of(call).map_or(Time::ZERO, |sleep| sleep.length)
 }
 
@@ -36,7 +36,7 @@ struct Sleep {
 
 impl Sleep {
     /// `None` for an update, which never waits, and for a duration that the provider should get to refuse.
-    fn of(call: &Call) -> Option<Self> {
+    fn of(call: &ProviderRequest) -> Option<Self> {
         if call.method != Method::Apply || call.type_name() != "time_sleep" {
             return None;
         }

@@ -14,8 +14,8 @@ use tonic::Status;
 
 use crate::fields::schema as field;
 use crate::schema::{MODES, Schema};
-use crate::wire::{Message, Protocol};
-use crate::{Call, Method, Provider, Reply};
+use crate::wire::{MessageWriter, Protocol};
+use crate::{Method, Provider, ProviderReply, ProviderRequest};
 
 /// The protocol's number for a list of blocks. A set cannot hold values of any type.
 const LIST: u64 = 2;
@@ -27,16 +27,16 @@ pub struct Stub(Arc<Schema>);
 impl Stub {
     /// `types` has what the configuration gives to each type, and `uses` what it reads of each.
     pub fn new(types: &BTreeMap<(Mode, String), Outline>, uses: &BTreeMap<(Mode, String), Shape>) -> Self {
-        let mut message = Message::new()
-            .bytes(field::PROVIDER, &Message::new().bytes(field::BLOCK, &[]).done())
-            .bytes(field::CAPABILITIES, &Message::new().number(field::CAN_MOVE, 1).done());
+        let mut message = MessageWriter::new()
+            .bytes(field::PROVIDER, &MessageWriter::new().bytes(field::BLOCK, &[]).done())
+            .bytes(field::CAPABILITIES, &MessageWriter::new().number(field::CAN_MOVE, 1).done());
         for (key @ (mode, name), outline) in types {
             let mut used = uses.get(key).cloned().unwrap_or_default();
             if *mode == Mode::Managed {
                 used.fields.entry("id".to_owned()).or_default();
             }
-            let schema = Message::new().bytes(field::BLOCK, &block(outline, &used, *mode, 0)).done();
-            let entry = Message::new().bytes(field::NAME, name.as_bytes()).bytes(field::ENTRY, &schema).done();
+            let schema = MessageWriter::new().bytes(field::BLOCK, &block(outline, &used, *mode, 0)).done();
+            let entry = MessageWriter::new().bytes(field::NAME, name.as_bytes()).bytes(field::ENTRY, &schema).done();
             let number = MODES.iter().find(|(_, own)| own == mode).map_or(field::RESOURCES, |(number, _)| *number);
             message = message.bytes(number, &entry);
         }
@@ -51,7 +51,7 @@ impl Stub {
 }
 
 fn block(outline: &Outline, used: &Shape, mode: Mode, depth: usize) -> Bytes {
-    let mut message = Message::new();
+    let mut message = MessageWriter::new();
     let unset = used.fields.keys().filter(|name| !outline.arguments.contains_key(*name));
     for name in outline.arguments.keys().chain(unset).filter(|name| !outline.blocks.contains_key(*name)) {
         // Both tools crash on a deferred read if a nested block of the data source can hold any type.
@@ -65,7 +65,7 @@ fn block(outline: &Outline, used: &Shape, mode: Mode, depth: usize) -> Bytes {
         } else {
             json!("dynamic")
         };
-        let attribute = Message::new()
+        let attribute = MessageWriter::new()
             .bytes(field::NAME, name.as_bytes())
             .bytes(field::TYPE, of_type.to_string().as_bytes())
             .number(field::OPTIONAL, 1)
@@ -74,7 +74,7 @@ fn block(outline: &Outline, used: &Shape, mode: Mode, depth: usize) -> Bytes {
     }
     for (name, inner) in &outline.blocks {
         let used = used.fields.get(name).and_then(|blocks| blocks.element.as_deref()).cloned().unwrap_or_default();
-        let nested = Message::new()
+        let nested = MessageWriter::new()
             .bytes(field::NAME, name.as_bytes())
             .bytes(field::BLOCK, &block(inner, &used, mode, depth + 1))
             .number(field::NESTING, LIST);
@@ -85,7 +85,7 @@ fn block(outline: &Outline, used: &Shape, mode: Mode, depth: usize) -> Bytes {
 
 #[async_trait]
 impl Provider for Stub {
-    async fn call(&self, call: Call) -> Result<Reply, Status> {
-        Ok(Reply::One(if call.method == Method::Schema { self.0.message.clone() } else { Bytes::new() }))
+    async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
+        Ok(ProviderReply::One(if call.method == Method::Schema { self.0.message.clone() } else { Bytes::new() }))
     }
 }

@@ -8,7 +8,7 @@ use tonic::Status;
 
 use crate::fields::moving;
 use crate::schema::{MODES, Schema};
-use crate::{Call, Method, Provider, Reply, wire};
+use crate::{Method, Provider, ProviderReply, ProviderRequest, wire};
 
 /// A real provider, and a stub for the types that it lacks.
 pub struct Supplemented {
@@ -21,7 +21,7 @@ pub struct Supplemented {
 }
 
 impl Supplemented {
-    fn is_for_the_stub(&self, call: &Call) -> bool {
+    fn is_for_the_stub(&self, call: &ProviderRequest) -> bool {
         let (mode, name) = match call.method {
             Method::ValidateData | Method::ReadData => (Mode::Data, call.type_name()),
             Method::ValidateEphemeral | Method::OpenEphemeral | Method::CloseEphemeral => {
@@ -42,13 +42,13 @@ impl Supplemented {
 
 #[async_trait]
 impl Provider for Supplemented {
-    async fn call(&self, call: Call) -> Result<Reply, Status> {
+    async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         if call.method == Method::Schema {
             // Protobuf merges the entries of a map, wherever in the message they are.
             let is_a_type = |field: &wire::Field| MODES.iter().any(|(number, _)| *number == field.number);
             let mut parts = vec![self.real.ask(call).await?];
             parts.extend(wire::fields(&self.lacking.message).filter(is_a_type).map(|field| field.raw));
-            Ok(Reply::One(parts.concat().into()))
+            Ok(ProviderReply::One(parts.concat().into()))
         } else if self.is_for_the_stub(&call) {
             self.stub.call(call).await
         } else {

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use rmpv::Value;
 
 use crate::digest;
-use crate::wire::{Message, field, with_field};
+use crate::wire::{MessageWriter, field, with_field};
 
 /// The fields of a `DynamicValue`.
 const MSGPACK: u32 = 1;
@@ -17,7 +17,7 @@ pub fn read(message: &Bytes, number: u32) -> Value {
 
 /// The message with these attributes in one field.
 pub fn write(message: &Bytes, number: u32, attributes: &Value) -> Bytes {
-    with_field(message, number, &Message::new().bytes(MSGPACK, &packed(attributes)).done())
+    with_field(message, number, &MessageWriter::new().bytes(MSGPACK, &packed(attributes)).done())
 }
 
 pub(crate) fn unpacked(mut bytes: &[u8]) -> Value {
@@ -33,7 +33,7 @@ pub(crate) fn packed(value: &Value) -> Vec<u8> {
 
 /// A `DynamicValue` that holds this JSON.
 pub(crate) fn of_json_text(json: &[u8]) -> Bytes {
-    Message::new().bytes(JSON, json).done()
+    MessageWriter::new().bytes(JSON, json).done()
 }
 
 /// A value that is known only after the apply.

@@ -94,13 +94,13 @@ pub(crate) fn without(message: &Bytes, numbers: &[u32]) -> Bytes {
 
 /// The message with one field set.
 pub(crate) fn with_field(message: &Bytes, number: u32, content: &[u8]) -> Bytes {
-    Message::starting_with(&without(message, &[number])).bytes(number, content).done()
+    MessageWriter::starting_with(&without(message, &[number])).bytes(number, content).done()
 }
 
 /// A message that is being written.
-pub(crate) struct Message(Vec<u8>);
+pub(crate) struct MessageWriter(Vec<u8>);
 
-impl Message {
+impl MessageWriter {
     pub(crate) fn new() -> Self {
         Self(Vec::new())
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::words::RATE_WARNING;
-use crate::{Report, cost, turns};
+use crate::{Report, cost, thresholds};
 
 impl Report {
     /// The content of `report.json`.
@@ -21,10 +21,12 @@ impl Report {
             json!({ "scenario": row.scenario, "settings": row.settings, "engine": row.engine, "cluster": row.cluster,
                 "strategies": strategies, "by": by })
         });
-        let turns = self.scenarios().flat_map(turns::turns).map(|turns::Turn { common: row, parameter, stretches }| {
-            json!({ "scenario": row.scenario, "strategy": row.strategy, "settings": row.settings,
+        let turns = self.scenarios().flat_map(thresholds::turns).map(
+            |thresholds::Threshold { common: row, parameter, stretches }| {
+                json!({ "scenario": row.scenario, "strategy": row.strategy, "settings": row.settings,
                 "engine": row.engine, "cluster": row.cluster, "parameter": parameter, "stretches": stretches })
-        });
+            },
+        );
         document.insert("cheapest".to_owned(), cheapest.collect());
         document.insert("turns".to_owned(), turns.collect());
         document.insert("note".to_owned(), RATE_WARNING.into());

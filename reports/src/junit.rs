@@ -8,7 +8,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::escape::plain;
 use crate::words::RATE_WARNING;
-use crate::{Change, ChangeKind, Report, Row, cost, story, turns};
+use crate::{BaselineChange, ChangeKind, Report, Row, cost, story, thresholds};
 
 /// Keeps the sum of a file's times from overflowing.
 const MAX_SECONDS: f64 = 1e9;
@@ -20,7 +20,7 @@ pub(crate) fn document(report: &Report, folder: &Path) -> String {
         suite.add_property(("run", plain(&report.provenance()).as_str()));
         let change = |row| report.comparison().and_then(|comparison| comparison.of(row));
         suite.add_test_cases(rows.iter().map(|row| judged(row, change(row), folder)));
-        suite.set_system_out(lines(cost::sentences(rows).into_iter().chain(turns::sentences(rows))));
+        suite.set_system_out(lines(cost::sentences(rows).into_iter().chain(thresholds::sentences(rows))));
         document.add_test_suite(suite);
     }
     let mut rest = TestSuite::new("applyrace");
@@ -30,7 +30,7 @@ pub(crate) fn document(report: &Report, folder: &Path) -> String {
     document.to_string().unwrap_or_default()
 }
 
-fn judged(row: &Row, change: Option<&Change>, folder: &Path) -> TestCase {
+fn judged(row: &Row, change: Option<&BaselineChange>, folder: &Path) -> TestCase {
     let subject = format!("{} {}", row.scenario, row.name());
     let (mut status, message) = match change {
         Some(change) if change.kind == ChangeKind::Worse => (red(NonSuccessKind::Failure), change.to_string()),

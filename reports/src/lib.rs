@@ -19,7 +19,7 @@ mod saved;
 mod schedules;
 mod story;
 pub mod terminal;
-mod turns;
+mod thresholds;
 mod words;
 mod wrap;
 
@@ -30,8 +30,8 @@ pub use fix::{Fix, Form, Offer, Rejected};
 pub use merge::{Merge, merge};
 pub use merged::*;
 pub use model::*;
-pub use raced::{Action, Backend, Raced, RacedResource};
-pub use review::{Location, Review};
+pub use raced::{Backend, Raced, RacedAction, RacedResource};
+pub use review::{Review, SourceLine};
 pub use saved::read_saved;
 pub use schedules::Schedules;
 

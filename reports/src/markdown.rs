@@ -7,7 +7,7 @@ use applyrace_model::Verdict;
 use crate::escape::{code_block, markdown_text};
 use crate::fix::REJECTED;
 use crate::words::{Footnotes, RATE_WARNING};
-use crate::{Fix, Form, Rate, Report, Row, cost, story, turns};
+use crate::{Fix, Form, Rate, Report, Row, cost, story, thresholds};
 
 /// GitHub drops a job summary of over 1 MiB whole.
 const MAX_BYTES: usize = 1000 << 10;
@@ -51,7 +51,7 @@ fn scenario(rows: &[Row], folder: &Path) -> String {
             [markdown_text(&row.name()), verdict, markdown_text(evidence.trim_end_matches("; ")), rates.join("; ")];
         section += &format!("| {} | {} |\n", cells.join(" | "), cost::cells(row).join(" | "));
     }
-    section += &format!("\n{}", list(notes.lines().chain(cost::sentences(rows)).chain(turns::sentences(rows))));
+    section += &format!("\n{}", list(notes.lines().chain(cost::sentences(rows)).chain(thresholds::sentences(rows))));
     let stories: Vec<String> = rows.iter().filter_map(|row| story::of(row, folder)).collect();
     if !stories.is_empty() {
         let open = if rows.iter().any(Row::is_surprise) { " open" } else { "" };

@@ -11,7 +11,7 @@ use crate::{ClusterInfo, Engine, Report, Row, Shard};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Merged {
     /// One for each run or shard.
-    pub sources: Vec<Source>,
+    pub sources: Vec<MergedRun>,
     /// How it differs from a baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Comparison>,
@@ -19,7 +19,7 @@ pub struct Merged {
 
 /// A run or a shard that went into a merged report.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Source {
+pub struct MergedRun {
     /// Its seed.
     pub seed: u64,
     /// What it ran on.
@@ -38,7 +38,7 @@ pub struct Comparison {
     /// How many rows are as they were.
     pub unchanged: usize,
     /// The others, the gravest kind first.
-    pub changes: Vec<Change>,
+    pub changes: Vec<BaselineChange>,
     /// The last verdict of each row that has none now, for when this report is the baseline.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remembered: Vec<Row>,
@@ -46,7 +46,7 @@ pub struct Comparison {
 
 /// A row that is not as it was in the baseline.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Change {
+pub struct BaselineChange {
     /// Which way it went.
     pub kind: ChangeKind,
     /// The scenario's name.
@@ -106,7 +106,7 @@ impl Comparison {
         self.changes.iter().any(|change| change.kind == kind)
     }
 
-    pub(crate) fn of(&self, row: &Row) -> Option<&Change> {
+    pub(crate) fn of(&self, row: &Row) -> Option<&BaselineChange> {
         self.changes.iter().find(|change| {
             change.kind != ChangeKind::Missing
                 && (&change.scenario, &change.strategy, &change.settings)
@@ -122,7 +122,7 @@ impl Comparison {
     }
 }
 
-impl Change {
+impl BaselineChange {
     /// As [`Row::name`].
     pub(crate) fn name(&self) -> String {
         let Self { strategy, settings, engine, cluster, .. } = self.clone();
@@ -130,7 +130,7 @@ impl Change {
     }
 }
 
-impl fmt::Display for Change {
+impl fmt::Display for BaselineChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {} {} {}", self.kind, self.scenario, self.name(), self.detail)
     }

@@ -3,7 +3,7 @@
 use applyrace_model::{Caveat, InconclusiveReason, Settings, Time, Tool, Verb, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::{Fix, Location, Merged, Raced, Review};
+use crate::{Fix, Merged, Raced, Review, SourceLine};
 
 /// The newest report format that this release reads and the one that it writes.
 pub const FORMAT: u64 = 1;
@@ -206,7 +206,7 @@ pub struct Row {
     pub uses: Vec<String>,
     /// In a review: the block that has most to do with the verdict, or else a file that has changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub location: Option<Location>,
+    pub location: Option<SourceLine>,
 }
 
 impl Row {
@@ -299,8 +299,8 @@ pub struct Explanation {
     /// What the last applies reported.
     pub errors: Vec<String>,
     /// For a Terraform change: what the next plan would do.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub leftover: Vec<String>,
+    #[serde(rename = "leftover", default, skip_serializing_if = "Vec::is_empty")]
+    pub drift: Vec<String>,
     /// The objects and fields that should be there at the end, and are not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
@@ -362,7 +362,7 @@ pub struct StepRecord {
     /// How many more polls got the same answer.
     pub repeats: usize,
     /// What it has to do with the failure.
-    pub part: Part,
+    pub part: StepPart,
     /// The fields that it changed.
     pub changes: Vec<FieldChange>,
 }
@@ -370,7 +370,7 @@ pub struct StepRecord {
 /// What a step has to do with a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Part {
+pub enum StepPart {
     /// It is one of a pair whose order decides it.
     Racing,
     /// It failed, or wrote something that a broken invariant or a failed request looked at.

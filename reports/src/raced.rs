@@ -29,7 +29,7 @@ pub struct RacedResource {
     /// With its module and its key.
     pub address: String,
     /// What is done to it.
-    pub action: Action,
+    pub action: RacedAction,
     /// What that is done on.
     pub backend: Backend,
 }
@@ -38,7 +38,7 @@ pub struct RacedResource {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "each is Terraform's own word")]
-pub enum Action {
+pub enum RacedAction {
     Create,
     Update,
     Replace,
@@ -59,7 +59,7 @@ pub enum Backend {
     Stub,
 }
 
-impl fmt::Display for Action {
+impl fmt::Display for RacedAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Create => "create",

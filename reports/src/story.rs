@@ -7,7 +7,7 @@ use applyrace_model::{Time, Verdict};
 use crate::escape::plain;
 use crate::terminal::columns;
 use crate::words::count;
-use crate::{Explanation, Part, Row, StepRecord};
+use crate::{Explanation, Row, StepPart, StepRecord};
 
 const MAX_STEPS: usize = 12;
 
@@ -16,7 +16,7 @@ pub(crate) fn of(row: &Row, folder: &Path) -> Option<String> {
     let explanation = row.explanation.as_ref()?;
     let causes: Vec<String> = explanation.causes.iter().map(|cause| plain(cause)).collect();
     let causes = if causes.is_empty() { String::new() } else { format!("  {}\n", causes.join("\n  and ")) };
-    let steps = steps(explanation, |part| part != Part::Other);
+    let steps = steps(explanation, |part| part != StepPart::Other);
     let replay = row.replay_command(folder).map(|command| format!("  {}\n", plain(&command))).unwrap_or_default();
     Some(format!("{}\n{causes}{steps}{replay}", plain(&opening(row, explanation))))
 }
@@ -32,11 +32,11 @@ pub(crate) fn opening(row: &Row, explanation: &Explanation) -> String {
 }
 
 /// The steps that are `shown`, what the apply reports, and what it leaves undone.
-pub fn steps(explanation: &Explanation, shown: impl Fn(Part) -> bool) -> String {
+pub fn steps(explanation: &Explanation, shown: impl Fn(StepPart) -> bool) -> String {
     let steps: Vec<_> = explanation.steps.iter().filter(|step| shown(step.part)).collect();
     let mut runs: Vec<_> = steps.chunk_by(|a, b| is_same_failure(a, b)).collect();
-    let mut spare = if shown(Part::Other) { usize::MAX } else { MAX_STEPS };
-    runs.retain(|run| run[0].part == Part::Racing || spare.checked_sub(1).inspect(|left| spare = *left).is_some());
+    let mut spare = if shown(StepPart::Other) { usize::MAX } else { MAX_STEPS };
+    runs.retain(|run| run[0].part == StepPart::Racing || spare.checked_sub(1).inspect(|left| spare = *left).is_some());
     let is_timed = runs.iter().copied().flatten().any(|step| step.at > Time::ZERO);
     let line = |run: &&[&StepRecord]| {
         let step = run[0];
@@ -68,7 +68,7 @@ fn listed(items: &[String]) -> String {
 /// Whether the second is a retry that fared no better. A racing step always has a line of its own.
 pub(crate) fn is_same_failure(a: &StepRecord, b: &StepRecord) -> bool {
     a.failure.is_some()
-        && [a, b].iter().all(|step| step.part != Part::Racing && step.changes.is_empty())
+        && [a, b].iter().all(|step| step.part != StepPart::Racing && step.changes.is_empty())
         && (&a.actor, &a.operation, a.verb, &a.object) == (&b.actor, &b.operation, b.verb, &b.object)
         && (&a.effect, &a.failure) == (&b.effect, &b.failure)
 }

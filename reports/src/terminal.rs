@@ -9,7 +9,7 @@ use crate::escape::plain;
 pub use crate::story::steps;
 use crate::words::{Footnotes, RATE_WARNING};
 pub use crate::wrap::wrap;
-use crate::{Raced, Report, Row, cost, story, turns};
+use crate::{Raced, Report, Row, cost, story, thresholds};
 
 fn verdict(row: &Row) -> String {
     let style = match row.verdict {
@@ -94,7 +94,7 @@ fn costs(rows: &[Row]) -> String {
         let headings = ["cost", cost::RATE_HEADING].into_iter().chain(cost::HEADINGS);
         lines.insert(0, headings.map(|heading| Style::new().dim().apply_to(heading).to_string()).collect());
     }
-    let text = columns("  ", &lines) + &indented(cost::sentences(rows).into_iter().chain(turns::sentences(rows)));
+    let text = columns("  ", &lines) + &indented(cost::sentences(rows).into_iter().chain(thresholds::sentences(rows)));
     if text.is_empty() { text } else { format!("\n{text}") }
 }
 

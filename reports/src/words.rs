@@ -254,7 +254,7 @@ impl Explanation {
         match self {
             _ if !self.broken.is_empty() => format!("breaks {}", quoted(self.broken.iter().collect())),
             _ if !self.errors.is_empty() => "fails".to_owned(),
-            _ if !self.leftover.is_empty() => "leaves changes for the next plan".to_owned(),
+            _ if !self.drift.is_empty() => "leaves changes for the next plan".to_owned(),
             _ if outages.is_empty() && !self.data_lost.is_empty() => "loses data".to_owned(),
             _ => format!("breaks {} on the way", quoted(outages)),
         }
@@ -268,7 +268,7 @@ impl Explanation {
     /// What is wrong with the end and what would mend it, each part with its heading.
     pub(crate) fn aftermath(&self) -> impl Iterator<Item = (&'static str, &Vec<String>)> {
         let parts = [
-            ("The next plan is not empty:", &self.leftover),
+            ("The next plan is not empty:", &self.drift),
             ("Missing at the end:", &self.missing),
             ("The end depends on the order:", &self.differences),
             ("Deleted and made again, with the data lost:", &self.data_lost),

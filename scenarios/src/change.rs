@@ -9,9 +9,9 @@ use serde_json::json;
 use crate::format::ChangeKeys;
 use crate::library::COMMON_FAULTS;
 use crate::load::{check_name, prepend};
-use crate::node::Node;
+use crate::node::YamlNode;
 use crate::read::{Completeness, read_one, read_with_parents};
-use crate::source::Source;
+use crate::source::FileSource;
 use crate::{Error, FORMAT, Place, Spec, Verdict};
 use applyrace_model::Role;
 
@@ -25,7 +25,7 @@ pub(crate) fn own_strategy(keys: &ChangeKeys) -> &'static str {
 }
 
 /// Reads the key `change` of a file.
-pub(crate) fn keys_at(node: &Node) -> Result<ChangeKeys, Error> {
+pub(crate) fn keys_at(node: &YamlNode) -> Result<ChangeKeys, Error> {
     let keys: ChangeKeys = node.typed()?;
     if let Some((key, why)) = keys.contradiction() {
         let help = "name either `after`, with `before` or `against`, or `plan` and `graph`";
@@ -35,7 +35,7 @@ pub(crate) fn keys_at(node: &Node) -> Result<ChangeKeys, Error> {
 }
 
 /// All that `keys` say, as a scenario's keys. `own` is laid over them last.
-pub(crate) fn tree(keys: &ChangeKeys, place: &Place, own: Option<Node>) -> Result<Node, Error> {
+pub(crate) fn tree(keys: &ChangeKeys, place: &Place, own: Option<YamlNode>) -> Result<YamlNode, Error> {
     let principal = keys.principal.as_deref().map(without_parameters);
     let title = match &principal {
         Some(principal) => format!("run as {principal}, who is let in by aws-auth"),
@@ -47,13 +47,13 @@ pub(crate) fn tree(keys: &ChangeKeys, place: &Place, own: Option<Node>) -> Resul
     keys.parallelism.iter().for_each(|limit| actor["parallelism"] = json!(limit));
     // The tool polls for a namespace's end in real time, and has no deadline in virtual time that a delay could break.
     let base = json!({"title": title, "identities": {APPLIER: identity}, "actors": {APPLIER: actor}, "namespaceDeletion": "0s"});
-    let mut tree = Node::of(&base, place);
+    let mut tree = YamlNode::of(&base, place);
 
-    let faults = read_one(&Source::Library(COMMON_FAULTS.into()), place)?;
-    let mut layers: Vec<Node> =
+    let faults = read_one(&FileSource::Library(COMMON_FAULTS.into()), place)?;
+    let mut layers: Vec<YamlNode> =
         keys.faults.iter().filter_map(|fault| faults.get(json!(fault).as_str()?).cloned()).collect();
     for file in &keys.with {
-        let source = Source::Disk(file.clone());
+        let source = FileSource::Disk(file.clone());
         let layer = read_with_parents(&source, &source.place(), 0, Completeness::Part)?;
         if let Some(node) = layer.get("change") {
             return Err(node.place.error("a file that is laid over a change cannot name one", "give it to `run`"));
@@ -70,13 +70,13 @@ pub(crate) fn tree(keys: &ChangeKeys, place: &Place, own: Option<Node>) -> Resul
 }
 
 /// A shared strategy is a way of applying the change, and leaves the other actors as they are.
-pub(crate) fn aim_at_the_applier(strategy: &mut Node) {
+pub(crate) fn aim_at_the_applier(strategy: &mut YamlNode) {
     let Some(settings) = strategy.take("everyActor") else { return };
-    strategy.merge(Node::of(&json!({"actors": {APPLIER: settings.to_value()}}), &settings.place));
+    strategy.merge(YamlNode::of(&json!({"actors": {APPLIER: settings.to_value()}}), &settings.place));
 }
 
 /// What no scenario with a change may say, and what only such a one may.
-pub(crate) fn check(spec: &Spec, tree: &Node, is_change: bool) -> Result<(), Error> {
+pub(crate) fn check(spec: &Spec, tree: &YamlNode, is_change: bool) -> Result<(), Error> {
     let refuse = |path: &[&str], cause: &str, help: &str| Err(tree.nearest(path).place.error(cause, help));
     for (role, name, actor) in spec.all_actors().filter(|(.., actor)| actor.configuration.is_some()) {
         let path = [if role == Role::Actor { "actors" } else { "standIns" }, name, "configuration"];

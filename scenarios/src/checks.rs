@@ -5,9 +5,9 @@ use std::path::{Component, Path};
 
 use serde_json::Value;
 
-use crate::format::{ADMIN, Action, Actor, COMPUTED, Call, Match, Operation, ResourceType, ScriptStep};
-use crate::node::Node;
-use crate::{Error, Expression, ObjectRef, Query, Spec, Time, did_you_mean};
+use crate::format::{ADMIN, ActorKeys, COMPUTED, Match, Operation, ResourceType, ScriptAction, ScriptCall, ScriptStep};
+use crate::node::YamlNode;
+use crate::{CelFunction, Error, Expression, ObjectRef, Spec, Time, did_you_mean};
 use applyrace_model::Role;
 
 const MAX_OPERATIONS: usize = 2000;
@@ -32,18 +32,18 @@ const RBAC_VERBS: [&str; 13] = [
 type Checked = Result<(), Error>;
 
 /// Fails at the deepest node that exists on `path`.
-fn require(holds: bool, node: &Node, path: &[&str], cause: &str, help: &str) -> Checked {
+fn require(holds: bool, node: &YamlNode, path: &[&str], cause: &str, help: &str) -> Checked {
     if holds { Ok(()) } else { Err(node.nearest(path).place.error(cause, help)) }
 }
 
-fn known<'a>(noun: &str, name: &str, choices: impl Iterator<Item = &'a str> + Clone, node: &Node) -> Checked {
+fn known<'a>(noun: &str, name: &str, choices: impl Iterator<Item = &'a str> + Clone, node: &YamlNode) -> Checked {
     if choices.clone().any(|choice| choice == name) {
         return Ok(());
     }
     Err(node.place.error(format!("unknown {noun} `{name}`"), did_you_mean(name, choices)))
 }
 
-pub(crate) fn check(spec: &Spec, tree: &Node) -> Checked {
+pub(crate) fn check(spec: &Spec, tree: &YamlNode) -> Checked {
     require(
         !spec.actors.is_empty(),
         tree,
@@ -108,7 +108,7 @@ pub(crate) fn check(spec: &Spec, tree: &Node) -> Checked {
     Ok(())
 }
 
-fn check_programs(spec: &Spec, tree: &Node) -> Checked {
+fn check_programs(spec: &Spec, tree: &YamlNode) -> Checked {
     let are_commands = spec.commands().all(|words| !words.is_empty());
     require(are_commands, tree, &["actors"], "a command is empty", "write it like [kubectl, get, pods]")?;
     let twin_files =
@@ -133,7 +133,7 @@ fn check_programs(spec: &Spec, tree: &Node) -> Checked {
     )
 }
 
-fn check_identities(spec: &Spec, tree: &Node) -> Checked {
+fn check_identities(spec: &Spec, tree: &YamlNode) -> Checked {
     for (name, identity) in &spec.identities {
         let node = tree.nearest(&["identities", name]);
         require(name != ADMIN, node, &[], "`admin` is built in", "choose another name")?;
@@ -171,11 +171,11 @@ fn check_identities(spec: &Spec, tree: &Node) -> Checked {
     Ok(())
 }
 
-fn check_identity(spec: &Spec, name: Option<&str>, node: &Node) -> Checked {
+fn check_identity(spec: &Spec, name: Option<&str>, node: &YamlNode) -> Checked {
     name.map_or(Ok(()), |name| known("identity", name, spec.identities.keys().map(String::as_str).chain([ADMIN]), node))
 }
 
-fn check_match(spec: &Spec, requests: &Match, node: &Node) -> Checked {
+fn check_match(spec: &Spec, requests: &Match, node: &YamlNode) -> Checked {
     let names: Vec<&str> = spec.all_actors().map(|(_, name, _)| name.as_str()).collect();
     requests
         .actor
@@ -183,7 +183,7 @@ fn check_match(spec: &Spec, requests: &Match, node: &Node) -> Checked {
         .map_or(Ok(()), |name| known("actor", name, names.into_iter(), node.nearest(&["match", "actor"])))
 }
 
-fn check_condition(spec: &Spec, condition: Option<&Expression>, node: &Node) -> Checked {
+fn check_condition(spec: &Spec, condition: Option<&Expression>, node: &YamlNode) -> Checked {
     let Some(condition) = condition else { return Ok(()) };
     require(
         !condition.uses_it(),
@@ -193,12 +193,12 @@ fn check_condition(spec: &Spec, condition: Option<&Expression>, node: &Node) -> 
         "name the object, as in object('configmap default/settings')",
     )?;
     for query in condition.queries() {
-        if let Query::Mapped(who) | Query::Can(who, ..) = query {
+        if let CelFunction::Mapped(who) | CelFunction::Can(who, ..) = query {
             check_identity(spec, Some(who.as_str()).filter(|who| !who.starts_with("arn:")), node)?;
         }
         match query {
-            Query::Can(_, verb, _) => known("verb", verb, RBAC_VERBS.into_iter(), node)?,
-            Query::Mapped(who) => {
+            CelFunction::Can(_, verb, _) => known("verb", verb, RBAC_VERBS.into_iter(), node)?,
+            CelFunction::Mapped(who) => {
                 let is_principal =
                     who.starts_with("arn:") || spec.identities.get(who).is_some_and(|i| i.principal.is_some());
                 require(
@@ -215,7 +215,7 @@ fn check_condition(spec: &Spec, condition: Option<&Expression>, node: &Node) -> 
     Ok(())
 }
 
-fn check_actor(spec: &Spec, actor: &Actor, node: &Node) -> Checked {
+fn check_actor(spec: &Spec, actor: &ActorKeys, node: &YamlNode) -> Checked {
     check_identity(spec, actor.identity.as_deref(), node.nearest(&["as"]))?;
     require(
         actor.applies.len() <= MAX_APPLIES,
@@ -269,7 +269,7 @@ fn find_cycle(waits_for: &[Vec<usize>]) -> Option<Vec<usize>> {
     }
 }
 
-fn check_operation(operation: &Operation, node: &Node) -> Checked {
+fn check_operation(operation: &Operation, node: &YamlNode) -> Checked {
     require(
         operation.works().count() == 1,
         node,
@@ -322,7 +322,7 @@ fn check_operation(operation: &Operation, node: &Node) -> Checked {
     Ok(())
 }
 
-fn check_step(step: &ScriptStep, node: &Node, has_read: bool) -> Checked {
+fn check_step(step: &ScriptStep, node: &YamlNode, has_read: bool) -> Checked {
     let help = "give just one of get, create, apply, patch, update, overwrite, delete, wait, sleep and fail";
     require(step.actions().count() == 1, node, &[], "a step does one thing", help)?;
     let writes = ["create", "apply", "patch", "update", "overwrite"];
@@ -340,9 +340,9 @@ fn check_step(step: &ScriptStep, node: &Node, has_read: bool) -> Checked {
     }
     require(step.every != Some(Time::ZERO), node, &["every"], "polls need time between them", "write it like 5s")?;
     for action in step.actions() {
-        if let Action::Call(call, object) = action {
+        if let ScriptAction::Call(call, object) = action {
             check_named(object, node)?;
-            let needs_it = matches!(call, Call::Update | Call::Overwrite);
+            let needs_it = matches!(call, ScriptCall::Update | ScriptCall::Overwrite);
             require(
                 has_read || !needs_it,
                 node,
@@ -357,7 +357,7 @@ fn check_step(step: &ScriptStep, node: &Node, has_read: bool) -> Checked {
     node.get("body").map_or(Ok(()), check_computed)
 }
 
-fn check_named(object: &ObjectRef, node: &Node) -> Checked {
+fn check_named(object: &ObjectRef, node: &YamlNode) -> Checked {
     require(
         object.name.is_some(),
         node,
@@ -368,12 +368,12 @@ fn check_named(object: &ObjectRef, node: &Node) -> Checked {
 }
 
 /// An operation learns of the cluster only through requests, which are scheduled.
-fn check_local(expression: Option<&Expression>, node: &Node) -> Checked {
+fn check_local(expression: Option<&Expression>, node: &YamlNode) -> Checked {
     let is_local = expression.is_none_or(|expression| expression.queries().is_empty());
     require(is_local, node, &[], "an operation cannot look at the cluster from here", "`get` the object, and test `it`")
 }
 
-fn check_computed(body: &Node) -> Checked {
+fn check_computed(body: &YamlNode) -> Checked {
     match body.get(COMPUTED) {
         Some(node) => {
             let is_alone = matches!(body.to_value(), Value::Object(entries) if entries.len() == 1);

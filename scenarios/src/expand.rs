@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::node::{Node, Shape};
+use crate::node::{YamlNode, YamlShape};
 use crate::{Error, Place, did_you_mean};
 
 const MAX_COPIES: u64 = 1000;
@@ -24,20 +24,22 @@ impl Expander {
         Self { params, values: 0, text_bytes: 0 }
     }
 
-    pub(crate) fn expand(&mut self, node: &Node) -> Result<Node, Error> {
+    pub(crate) fn expand(&mut self, node: &YamlNode) -> Result<YamlNode, Error> {
         self.under("", node)
     }
 
-    fn under(&mut self, key: &str, node: &Node) -> Result<Node, Error> {
+    fn under(&mut self, key: &str, node: &YamlNode) -> Result<YamlNode, Error> {
         self.values += 1;
         if self.values > MAX_VALUES {
             return Err(too_large(&node.place));
         }
         let shape = match &node.shape {
-            Shape::Scalar(Value::String(text)) => Shape::Scalar(self.fill(text, &node.place)?),
-            Shape::Scalar(value) => Shape::Scalar(value.clone()),
-            Shape::List(items) => Shape::List(items.iter().map(|item| self.expand(item)).collect::<Result<_, _>>()?),
-            Shape::Map(entries) => {
+            YamlShape::Scalar(Value::String(text)) => YamlShape::Scalar(self.fill(text, &node.place)?),
+            YamlShape::Scalar(value) => YamlShape::Scalar(value.clone()),
+            YamlShape::List(items) => {
+                YamlShape::List(items.iter().map(|item| self.expand(item)).collect::<Result<_, _>>()?)
+            }
+            YamlShape::Map(entries) => {
                 let mut expanded = IndexMap::new();
                 for (name, child) in entries {
                     if COPYABLE.contains(&key) && child.get("copies").is_some() {
@@ -46,13 +48,13 @@ impl Expander {
                         self.insert(name, child, &mut expanded)?;
                     }
                 }
-                Shape::Map(expanded)
+                YamlShape::Map(expanded)
             }
         };
-        Ok(Node { place: node.place.clone(), shape })
+        Ok(YamlNode { place: node.place.clone(), shape })
     }
 
-    fn copy(&mut self, name: &str, mut node: Node, into: &mut IndexMap<String, Node>) -> Result<(), Error> {
+    fn copy(&mut self, name: &str, mut node: YamlNode, into: &mut IndexMap<String, YamlNode>) -> Result<(), Error> {
         let copies = self.expand(&node.take("copies").unwrap_or_default())?;
         let Some(count) = copies.to_value().as_u64().filter(|count| (1..=MAX_COPIES).contains(count)) else {
             return Err(copies.place.error(
@@ -69,7 +71,7 @@ impl Expander {
         Ok(())
     }
 
-    fn insert(&mut self, name: &str, node: &Node, into: &mut IndexMap<String, Node>) -> Result<(), Error> {
+    fn insert(&mut self, name: &str, node: &YamlNode, into: &mut IndexMap<String, YamlNode>) -> Result<(), Error> {
         let filled = text_of(&self.fill(name, &node.place)?);
         if into.contains_key(&filled) {
             return Err(node

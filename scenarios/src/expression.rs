@@ -29,7 +29,7 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
 
 /// One call of a cluster function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Query {
+pub enum CelFunction {
     /// `present('kind name')`
     Present(ObjectRef),
     /// `terminating('kind name')`: its deletion was asked for and has not finished.
@@ -44,7 +44,7 @@ pub enum Query {
     Can(String, String, ObjectRef),
 }
 
-impl Query {
+impl CelFunction {
     /// The object or objects asked about.
     pub fn object(&self) -> Option<&ObjectRef> {
         match self {
@@ -98,7 +98,7 @@ pub struct Expression {
     text: String,
     /// Each cluster call is replaced by a variable that holds its answer.
     tree: IdedExpr,
-    queries: Vec<Query>,
+    queries: Vec<CelFunction>,
     uses_it: bool,
 }
 
@@ -131,7 +131,7 @@ impl Expression {
     }
 
     /// Everything that it may ask of the cluster.
-    pub fn queries(&self) -> &[Query] {
+    pub fn queries(&self) -> &[CelFunction] {
         &self.queries
     }
 
@@ -164,7 +164,7 @@ impl Expression {
         }
         match &mut node.expr {
             Expr::Call(call) if call.target.is_none() && FUNCTIONS.contains(&call.func_name.as_str()) => {
-                self.queries.push(Query::of_call(call)?);
+                self.queries.push(CelFunction::of_call(call)?);
                 node.expr = Expr::Ident(answer_name(self.queries.len() - 1));
             }
             Expr::Call(call) => {

@@ -26,10 +26,10 @@ mod typed;
 
 use applyrace_model::{Error, Place, Settings, Span, Time, Verdict, did_you_mean};
 pub use change::scenario_text;
-pub use expression::{Expression, Query};
+pub use expression::{CelFunction, Expression};
 pub use format::Spec;
 pub use library::{built_in_names, template};
-pub use load::{Origin, Scenario, Strategy};
+pub use load::{Scenario, ScenarioOrigin, Strategy};
 pub use manifests::{Manifest, read_manifests};
 pub use object::ObjectRef;
 pub use operators::{Operator, built_in_operators, read_operators};

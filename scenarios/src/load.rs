@@ -10,9 +10,9 @@ use serde_json::Value;
 use crate::expand::Expander;
 use crate::format::ChangeKeys;
 use crate::library::SHARED_STRATEGIES;
-use crate::node::{Node, Shape};
+use crate::node::{YamlNode, YamlShape};
 use crate::read::{Completeness, read_one, read_with_parents};
-use crate::source::{Source, may_read, outside_the_repository};
+use crate::source::{FileSource, may_read, outside_the_repository};
 use crate::{Error, Manifest, Place, Settings, Spec, built_in_names, change, checks, did_you_mean, manifests};
 
 const MAX_STRATEGIES: usize = 100;
@@ -21,14 +21,14 @@ const DEFAULT_STRATEGY: &str = "parallel";
 /// Where a scenario is found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Origin {
+pub enum ScenarioOrigin {
     /// In the library, under this name.
     BuiltIn(String),
     /// On disk.
     File(PathBuf),
 }
 
-impl Origin {
+impl ScenarioOrigin {
     /// A built-in name wins over a file of that name, which `./NAME` reaches.
     pub fn of(name_or_path: &str) -> Self {
         let is_path = name_or_path.contains(['.', '/', '\\']) || Path::new(name_or_path).is_file();
@@ -39,11 +39,11 @@ impl Origin {
         }
     }
 
-    pub(crate) fn source(&self, named_at: &Place) -> Result<Source, Error> {
+    pub(crate) fn source(&self, named_at: &Place) -> Result<FileSource, Error> {
         match self {
-            Self::File(path) => Ok(Source::Disk(path.clone())),
+            Self::File(path) => Ok(FileSource::Disk(path.clone())),
             Self::BuiltIn(name) if built_in_names().contains(&name.as_str()) => {
-                Ok(Source::Library(format!("{name}.yaml").into()))
+                Ok(FileSource::Library(format!("{name}.yaml").into()))
             }
             Self::BuiltIn(name) => Err(named_at
                 .error("there is no built-in scenario and no file of this name", did_you_mean(name, built_in_names()))),
@@ -54,17 +54,17 @@ impl Origin {
 /// A scenario file, with whatever it extends.
 #[derive(Clone, Debug)]
 pub struct Scenario {
-    origin: Origin,
+    origin: ScenarioOrigin,
     name: String,
-    base: Node,
-    strategies: IndexMap<String, Node>,
-    shared: Node,
-    work: Work,
+    base: YamlNode,
+    strategies: IndexMap<String, YamlNode>,
+    shared: YamlNode,
+    work: FirstActor,
 }
 
 /// What its first actor does.
 #[derive(Clone, Debug)]
-enum Work {
+enum FirstActor {
     Operations,
     /// The change that the file names.
     Named(Box<ChangeKeys>),
@@ -78,7 +78,7 @@ pub struct Strategy {
     /// Its name.
     pub name: String,
     /// Where its scenario is found.
-    pub origin: Origin,
+    pub origin: ScenarioOrigin,
     /// The settings that apply to it.
     pub settings: Settings,
     /// The scenario with this strategy laid over it.
@@ -91,14 +91,14 @@ pub struct Strategy {
     pub twin_additions: Vec<Manifest>,
     /// The spec's `folder`, found.
     pub folder: Option<PathBuf>,
-    tree: Arc<Node>,
+    tree: Arc<YamlNode>,
 }
 
 impl Strategy {
     /// A strategy that comes from no file.
     pub fn of_spec(name: &str, spec: Spec, manifests: Vec<Manifest>) -> Self {
-        let tree = Arc::new(Node { place: Place::file(&spec.name), ..Node::default() });
-        let origin = Origin::BuiltIn(spec.name.clone());
+        let tree = Arc::new(YamlNode { place: Place::file(&spec.name), ..YamlNode::default() });
+        let origin = ScenarioOrigin::BuiltIn(spec.name.clone());
         Self {
             name: name.to_owned(),
             origin,
@@ -133,10 +133,10 @@ impl Strategy {
 
 impl Scenario {
     /// Reads a scenario. Its strategies are checked when they are asked for.
-    pub fn load(origin: Origin) -> Result<Self, Error> {
+    pub fn load(origin: ScenarioOrigin) -> Result<Self, Error> {
         let source = match &origin {
-            Origin::BuiltIn(name) => origin.source(&Place::file(name))?,
-            Origin::File(path) => Source::Disk(path.clone()),
+            ScenarioOrigin::BuiltIn(name) => origin.source(&Place::file(name))?,
+            ScenarioOrigin::File(path) => FileSource::Disk(path.clone()),
         };
         let mut base = read_with_parents(&source, &source.place(), 0, Completeness::Whole)?;
         let Some(name_node) = base.get("name") else {
@@ -145,19 +145,31 @@ impl Scenario {
         let name: String = name_node.typed()?;
         check_name(&name, &name_node.place)?;
         let Some(keys) = base.take("change").as_ref().map(change::keys_at).transpose()? else {
-            return Self::of_tree(origin, name, base, Work::Operations, DEFAULT_STRATEGY);
+            return Self::of_tree(origin, name, base, FirstActor::Operations, DEFAULT_STRATEGY);
         };
         let (tree, strategy) = (change::tree(&keys, &base.place.clone(), Some(base))?, change::own_strategy(&keys));
-        Self::of_tree(origin, name, tree, Work::Named(Box::new(keys)), strategy)
+        Self::of_tree(origin, name, tree, FirstActor::Named(Box::new(keys)), strategy)
     }
 
     /// The scenario of a change that comes with no file. Of `keys`, only those that are laid over it count.
     pub fn of_change(name: &str, keys: &ChangeKeys) -> Result<Self, Error> {
         let tree = change::tree(keys, &Place::file(name), None)?;
-        Self::of_tree(Origin::BuiltIn(name.to_owned()), name.to_owned(), tree, Work::Given, change::own_strategy(keys))
+        Self::of_tree(
+            ScenarioOrigin::BuiltIn(name.to_owned()),
+            name.to_owned(),
+            tree,
+            FirstActor::Given,
+            change::own_strategy(keys),
+        )
     }
 
-    fn of_tree(origin: Origin, name: String, mut base: Node, work: Work, default: &str) -> Result<Self, Error> {
+    fn of_tree(
+        origin: ScenarioOrigin,
+        name: String,
+        mut base: YamlNode,
+        work: FirstActor,
+        default: &str,
+    ) -> Result<Self, Error> {
         let listed = base.take("strategies").unwrap_or_default();
         listed.typed::<IndexMap<String, Option<IndexMap<String, Value>>>>()?;
         let mut strategies = IndexMap::new();
@@ -171,10 +183,10 @@ impl Scenario {
                 .error(format!("over the limit of {MAX_STRATEGIES} strategies"), "split the file with `extends`"));
         }
         if strategies.is_empty() {
-            strategies.insert(default.to_owned(), Node { place: base.place.clone(), ..Node::default() });
+            strategies.insert(default.to_owned(), YamlNode { place: base.place.clone(), ..YamlNode::default() });
         }
-        let mut shared = read_one(&Source::Library(SHARED_STRATEGIES.into()), &base.place)?;
-        if !matches!(work, Work::Operations) {
+        let mut shared = read_one(&FileSource::Library(SHARED_STRATEGIES.into()), &base.place)?;
+        if !matches!(work, FirstActor::Operations) {
             shared.map_mut().into_iter().flat_map(IndexMap::values_mut).for_each(change::aim_at_the_applier);
         }
         Ok(Self { origin, name, base, strategies, shared, work })
@@ -210,15 +222,15 @@ impl Scenario {
             params[key] = like_default(key, text, &params[key])?;
         }
         let tree = Expander::new(params.clone()).expand(&tree)?;
-        let named = if let Work::Named(keys) = &self.work { Some(ChangeKeys::clone(keys)) } else { None };
+        let named = if let FirstActor::Named(keys) = &self.work { Some(ChangeKeys::clone(keys)) } else { None };
         let spec = Spec { params, name: self.name.clone(), change: named, ..tree.typed()? };
-        change::check(&spec, &tree, !matches!(self.work, Work::Operations))?;
+        change::check(&spec, &tree, !matches!(self.work, FirstActor::Operations))?;
         checks::check(&spec, &tree)?;
-        let manifests = manifests::of_setup(tree.get("setup").map_or(&[], Node::items))?;
+        let manifests = manifests::of_setup(tree.get("setup").map_or(&[], YamlNode::items))?;
         let twin_setup = tree.get("twin").and_then(|twin| twin.get("setup"));
         let twin_manifests = twin_setup.map(|setup| manifests::of_setup(setup.items())).transpose()?;
         let twin_additions =
-            manifests::of_setup(tree.get("twin").and_then(|twin| twin.get("thenSetup")).map_or(&[], Node::items))?;
+            manifests::of_setup(tree.get("twin").and_then(|twin| twin.get("thenSetup")).map_or(&[], YamlNode::items))?;
         let folder = spec.folder.as_ref().map(|path| folder_at(&tree.nearest(&["folder"]).place, path)).transpose()?;
         Ok(Strategy {
             twin_manifests,
@@ -233,10 +245,10 @@ impl Scenario {
         })
     }
 
-    fn laid_over(&self, name: &str) -> Result<Node, Error> {
+    fn laid_over(&self, name: &str) -> Result<YamlNode, Error> {
         let own = match (self.strategies.get(name), self.shared.get(name)) {
             (Some(own), _) => own.clone(),
-            (None, Some(_)) => Node::default(),
+            (None, Some(_)) => YamlNode::default(),
             (None, None) => {
                 let help = did_you_mean(name, self.strategy_names().chain(self.shared_names()));
                 return Err(Place::file(&self.name).error(format!("there is no strategy `{name}`"), help));
@@ -278,21 +290,21 @@ impl Scenario {
 }
 
 fn folder_at(place: &Place, path: &str) -> Result<PathBuf, Error> {
-    match Source::beside(place, path) {
-        Source::Disk(folder) if !may_read(&folder) => Err(outside_the_repository(&folder, place)),
-        Source::Disk(folder) if folder.is_dir() => Ok(folder),
+    match FileSource::beside(place, path) {
+        FileSource::Disk(folder) if !may_read(&folder) => Err(outside_the_repository(&folder, place)),
+        FileSource::Disk(folder) if folder.is_dir() => Ok(folder),
         _ => Err(place.error(format!("`{path}` is not a folder"), "give its path from this file")),
     }
 }
 
 /// A layer's `everyActor` overrides what the layers below said of each actor.
-fn spread(settings: Option<&Node>, tree: &mut Node) {
+fn spread(settings: Option<&YamlNode>, tree: &mut YamlNode) {
     let Some(settings) = settings else { return };
     actors_of(tree).for_each(|actor| actor.merge(settings.clone()));
 }
 
 /// Gives the tree's own `everyActor` to each actor as defaults.
-fn spread_over_actors(tree: &mut Node) {
+fn spread_over_actors(tree: &mut YamlNode) {
     let Some(defaults) = tree.get("everyActor").cloned() else { return };
     for actor in actors_of(tree).filter(|actor| !actor.is_null()) {
         let own = std::mem::replace(actor, defaults.clone());
@@ -300,21 +312,21 @@ fn spread_over_actors(tree: &mut Node) {
     }
 }
 
-fn actors_of(tree: &mut Node) -> impl Iterator<Item = &mut Node> {
-    let actors = tree.map_mut().and_then(|top| top.get_mut("actors")).and_then(Node::map_mut);
+fn actors_of(tree: &mut YamlNode) -> impl Iterator<Item = &mut YamlNode> {
+    let actors = tree.map_mut().and_then(|top| top.get_mut("actors")).and_then(YamlNode::map_mut);
     actors.into_iter().flat_map(IndexMap::values_mut)
 }
 
-pub(crate) fn prepend(base: Option<&Node>, layer: &mut Node, key: &str) {
-    if let (Some(base), Some(Node { shape: Shape::List(items), .. })) =
+pub(crate) fn prepend(base: Option<&YamlNode>, layer: &mut YamlNode, key: &str) {
+    if let (Some(base), Some(YamlNode { shape: YamlShape::List(items), .. })) =
         (base, layer.map_mut().and_then(|m| m.get_mut(key)))
     {
         items.splice(0..0, base.items().iter().cloned());
     }
 }
 
-pub(crate) fn or_empty(node: Node) -> Node {
-    if node.is_null() { Node { place: node.place, ..Node::default() } } else { node }
+pub(crate) fn or_empty(node: YamlNode) -> YamlNode {
+    if node.is_null() { YamlNode { place: node.place, ..YamlNode::default() } } else { node }
 }
 
 /// A setting has the type of the default that it replaces, so text stays text.

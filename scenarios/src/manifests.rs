@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::node::{Dialect, Node};
-use crate::source::Source;
+use crate::node::{Dialect, YamlNode};
+use crate::source::FileSource;
 use crate::{Error, Place};
 
 /// One Kubernetes object of the set-up.
@@ -22,7 +22,7 @@ pub struct Manifest {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct SetUpEntry {
     file: Option<String>,
     yaml: Option<String>,
     manifest: Option<Value>,
@@ -31,17 +31,17 @@ struct Entry {
 
 /// Reads a file of manifests, as `kubectl apply -f` would.
 pub fn read_manifests(path: &Path) -> Result<Vec<Manifest>, Error> {
-    let source = Source::Disk(path.to_owned());
+    let source = FileSource::Disk(path.to_owned());
     let mut manifests = Vec::new();
     collect(&read(&source, &source.place())?, None, &mut manifests)?;
     Ok(manifests)
 }
 
-fn read(source: &Source, named_at: &Place) -> Result<Vec<Node>, Error> {
-    Node::parse(&source.read(named_at)?, &source.place(), Dialect::Kubectl)
+fn read(source: &FileSource, named_at: &Place) -> Result<Vec<YamlNode>, Error> {
+    YamlNode::parse(&source.read(named_at)?, &source.place(), Dialect::Kubectl)
 }
 
-pub(crate) fn of_setup(entries: &[Node]) -> Result<Vec<Manifest>, Error> {
+pub(crate) fn of_setup(entries: &[YamlNode]) -> Result<Vec<Manifest>, Error> {
     let mut manifests = Vec::new();
     for node in entries {
         if ["apiVersion", "kind", "metadata"].iter().any(|key| node.get(key).is_some()) {
@@ -57,10 +57,10 @@ pub(crate) fn of_setup(entries: &[Node]) -> Result<Vec<Manifest>, Error> {
         if node.entries().next().is_none() {
             return Err(wrong());
         }
-        let entry: Entry = node.typed()?;
+        let entry: SetUpEntry = node.typed()?;
         let documents = match (entry.file, entry.yaml, entry.manifest) {
-            (Some(path), None, None) => read(&Source::beside(&node.place, &path), &node.place)?,
-            (None, Some(text), None) => Node::parse(&text, &node.nearest(&["yaml"]).place, Dialect::Kubectl)?,
+            (Some(path), None, None) => read(&FileSource::beside(&node.place, &path), &node.place)?,
+            (None, Some(text), None) => YamlNode::parse(&text, &node.nearest(&["yaml"]).place, Dialect::Kubectl)?,
             (None, None, Some(_)) => vec![node.nearest(&["manifest"]).clone()],
             _ => return Err(wrong()),
         };
@@ -69,11 +69,11 @@ pub(crate) fn of_setup(entries: &[Node]) -> Result<Vec<Manifest>, Error> {
     Ok(manifests)
 }
 
-fn collect(documents: &[Node], manager: Option<&str>, into: &mut Vec<Manifest>) -> Result<(), Error> {
+fn collect(documents: &[YamlNode], manager: Option<&str>, into: &mut Vec<Manifest>) -> Result<(), Error> {
     for document in documents.iter().filter(|document| !document.is_null()) {
         let kind = document.get("kind");
         if let (Some(items), true) =
-            (document.get("items"), kind.and_then(Node::as_str).is_some_and(|k| k.ends_with("List")))
+            (document.get("items"), kind.and_then(YamlNode::as_str).is_some_and(|k| k.ends_with("List")))
         {
             collect(items.items(), manager, into)?;
             continue;

@@ -10,19 +10,19 @@ use serde_saphyr::{Spanned, UserMessageFormatter};
 use crate::{Error, Place};
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Node {
+pub(crate) struct YamlNode {
     pub(crate) place: Place,
-    pub(crate) shape: Shape,
+    pub(crate) shape: YamlShape,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Shape {
+pub(crate) enum YamlShape {
     Scalar(Value),
-    List(Vec<Node>),
-    Map(IndexMap<String, Node>),
+    List(Vec<YamlNode>),
+    Map(IndexMap<String, YamlNode>),
 }
 
-impl Default for Shape {
+impl Default for YamlShape {
     fn default() -> Self {
         Self::Map(IndexMap::new())
     }
@@ -37,7 +37,7 @@ pub(crate) enum Dialect {
     Kubectl,
 }
 
-impl Node {
+impl YamlNode {
     /// The documents of `text`, which begins just after `start`.
     pub(crate) fn parse(text: &str, start: &Place, dialect: Dialect) -> Result<Vec<Self>, Error> {
         crate::stack::with_room(|| Self::parse_here(text, start, dialect))
@@ -50,7 +50,7 @@ impl Node {
             // A snippet could show a Secret's value.
             with_snippet: false,
         };
-        match serde_saphyr::from_multiple_with_options::<Spanned<Shape>>(text, options) {
+        match serde_saphyr::from_multiple_with_options::<Spanned<YamlShape>>(text, options) {
             Ok(documents) => Ok(documents.into_iter().map(|d| Self::from(d).within(start)).collect()),
             Err(cause) => {
                 let line = start.line + cause.location().map_or(0, |at| at.line());
@@ -69,9 +69,11 @@ impl Node {
     /// A tree that no file has.
     pub(crate) fn of(value: &Value, place: &Place) -> Self {
         let shape = match value {
-            Value::Array(items) => Shape::List(items.iter().map(|item| Self::of(item, place)).collect()),
-            Value::Object(map) => Shape::Map(map.iter().map(|(key, it)| (key.clone(), Self::of(it, place))).collect()),
-            scalar => Shape::Scalar(scalar.clone()),
+            Value::Array(items) => YamlShape::List(items.iter().map(|item| Self::of(item, place)).collect()),
+            Value::Object(map) => {
+                YamlShape::Map(map.iter().map(|(key, it)| (key.clone(), Self::of(it, place))).collect())
+            }
+            scalar => YamlShape::Scalar(scalar.clone()),
         };
         Self { place: place.clone(), shape }
     }
@@ -79,62 +81,62 @@ impl Node {
     fn within(mut self, start: &Place) -> Self {
         self.place = Place { file: start.file.clone(), line: start.line + self.place.line };
         self.shape = match self.shape {
-            Shape::List(items) => Shape::List(items.into_iter().map(|n| n.within(start)).collect()),
-            Shape::Map(entries) => Shape::Map(entries.into_iter().map(|(k, n)| (k, n.within(start))).collect()),
+            YamlShape::List(items) => YamlShape::List(items.into_iter().map(|n| n.within(start)).collect()),
+            YamlShape::Map(entries) => YamlShape::Map(entries.into_iter().map(|(k, n)| (k, n.within(start))).collect()),
             scalar => scalar,
         };
         self
     }
 
     pub(crate) fn is_null(&self) -> bool {
-        matches!(self.shape, Shape::Scalar(Value::Null))
+        matches!(self.shape, YamlShape::Scalar(Value::Null))
     }
 
     pub(crate) fn as_str(&self) -> Option<&str> {
         match &self.shape {
-            Shape::Scalar(value) => value.as_str(),
+            YamlShape::Scalar(value) => value.as_str(),
             _ => None,
         }
     }
 
-    pub(crate) fn entries(&self) -> impl Iterator<Item = (&String, &Node)> {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&String, &YamlNode)> {
         match &self.shape {
-            Shape::Map(entries) => Some(entries),
+            YamlShape::Map(entries) => Some(entries),
             _ => None,
         }
         .into_iter()
         .flatten()
     }
 
-    pub(crate) fn items(&self) -> &[Node] {
+    pub(crate) fn items(&self) -> &[YamlNode] {
         match &self.shape {
-            Shape::List(items) => items,
+            YamlShape::List(items) => items,
             _ => &[],
         }
     }
 
-    pub(crate) fn map_mut(&mut self) -> Option<&mut IndexMap<String, Node>> {
+    pub(crate) fn map_mut(&mut self) -> Option<&mut IndexMap<String, YamlNode>> {
         match &mut self.shape {
-            Shape::Map(entries) => Some(entries),
+            YamlShape::Map(entries) => Some(entries),
             _ => None,
         }
     }
 
     /// The entry with this key, or the item with this index.
-    pub(crate) fn get(&self, key: &str) -> Option<&Node> {
+    pub(crate) fn get(&self, key: &str) -> Option<&YamlNode> {
         match &self.shape {
-            Shape::Map(entries) => entries.get(key),
-            Shape::List(items) => items.get(key.parse::<usize>().ok()?),
-            Shape::Scalar(_) => None,
+            YamlShape::Map(entries) => entries.get(key),
+            YamlShape::List(items) => items.get(key.parse::<usize>().ok()?),
+            YamlShape::Scalar(_) => None,
         }
     }
 
-    pub(crate) fn take(&mut self, key: &str) -> Option<Node> {
+    pub(crate) fn take(&mut self, key: &str) -> Option<YamlNode> {
         self.map_mut()?.shift_remove(key)
     }
 
     /// The deepest node that exists on a path.
-    pub(crate) fn nearest<S: AsRef<str>>(&self, path: &[S]) -> &Node {
+    pub(crate) fn nearest<S: AsRef<str>>(&self, path: &[S]) -> &YamlNode {
         match path.split_first().and_then(|(key, rest)| Some((self.get(key.as_ref())?, rest))) {
             Some((child, rest)) => child.nearest(rest),
             None => self,
@@ -142,7 +144,7 @@ impl Node {
     }
 
     /// The first text value that `matches`.
-    pub(crate) fn find(&self, matches: &dyn Fn(&str) -> bool) -> Option<&Node> {
+    pub(crate) fn find(&self, matches: &dyn Fn(&str) -> bool) -> Option<&YamlNode> {
         if self.as_str().is_some_and(matches) {
             return Some(self);
         }
@@ -150,9 +152,9 @@ impl Node {
     }
 
     /// Lays `over` on this node: maps merge, `null` removes an entry, anything else replaces.
-    pub(crate) fn merge(&mut self, over: Node) {
+    pub(crate) fn merge(&mut self, over: YamlNode) {
         match (&mut self.shape, over.shape) {
-            (Shape::Map(base), Shape::Map(entries)) => {
+            (YamlShape::Map(base), YamlShape::Map(entries)) => {
                 self.place = over.place;
                 for (key, node) in entries {
                     match base.get_mut(&key) {
@@ -163,26 +165,26 @@ impl Node {
                     }
                 }
             }
-            (_, shape) => *self = Node { place: over.place, shape },
+            (_, shape) => *self = YamlNode { place: over.place, shape },
         }
     }
 
     pub(crate) fn to_value(&self) -> Value {
         match &self.shape {
-            Shape::Scalar(value) => value.clone(),
-            Shape::List(items) => items.iter().map(Self::to_value).collect(),
-            Shape::Map(entries) => entries.iter().map(|(key, node)| (key.clone(), node.to_value())).collect(),
+            YamlShape::Scalar(value) => value.clone(),
+            YamlShape::List(items) => items.iter().map(Self::to_value).collect(),
+            YamlShape::Map(entries) => entries.iter().map(|(key, node)| (key.clone(), node.to_value())).collect(),
         }
     }
 }
 
-impl From<Spanned<Shape>> for Node {
-    fn from(spanned: Spanned<Shape>) -> Self {
+impl From<Spanned<YamlShape>> for YamlNode {
+    fn from(spanned: Spanned<YamlShape>) -> Self {
         Self { place: Place { line: spanned.defined.line(), ..Place::default() }, shape: spanned.value }
     }
 }
 
-impl<'de> Deserialize<'de> for Shape {
+impl<'de> Deserialize<'de> for YamlShape {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ShapeVisitor)
     }
@@ -192,14 +194,14 @@ struct ShapeVisitor;
 
 macro_rules! scalars {
     ($($visit:ident: $type:ty),*) => {$(
-        fn $visit<E: de::Error>(self, value: $type) -> Result<Shape, E> {
-            Ok(Shape::Scalar(value.into()))
+        fn $visit<E: de::Error>(self, value: $type) -> Result<YamlShape, E> {
+            Ok(YamlShape::Scalar(value.into()))
         }
     )*};
 }
 
 impl<'de> Visitor<'de> for ShapeVisitor {
-    type Value = Shape;
+    type Value = YamlShape;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a YAML value")
@@ -207,29 +209,29 @@ impl<'de> Visitor<'de> for ShapeVisitor {
 
     scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
 
-    fn visit_unit<E: de::Error>(self) -> Result<Shape, E> {
-        Ok(Shape::Scalar(Value::Null))
+    fn visit_unit<E: de::Error>(self) -> Result<YamlShape, E> {
+        Ok(YamlShape::Scalar(Value::Null))
     }
 
-    fn visit_none<E: de::Error>(self) -> Result<Shape, E> {
+    fn visit_none<E: de::Error>(self) -> Result<YamlShape, E> {
         self.visit_unit()
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Shape, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<YamlShape, A::Error> {
         let mut items = Vec::new();
-        while let Some(item) = access.next_element::<Spanned<Shape>>()? {
+        while let Some(item) = access.next_element::<Spanned<YamlShape>>()? {
             items.push(item.into());
         }
-        Ok(Shape::List(items))
+        Ok(YamlShape::List(items))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Shape, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<YamlShape, A::Error> {
         let mut entries = IndexMap::new();
         while let Some(key) = access.next_key::<Spanned<String>>()? {
             // An entry is placed at its key: a block value starts on the line below.
             let place = Place { line: key.defined.line(), ..Place::default() };
-            entries.insert(key.value, Node { place, shape: access.next_value()? });
+            entries.insert(key.value, YamlNode { place, shape: access.next_value()? });
         }
-        Ok(Shape::Map(entries))
+        Ok(YamlShape::Map(entries))
     }
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::node::{Dialect, Node};
-use crate::source::Source;
+use crate::node::{Dialect, YamlNode};
+use crate::source::FileSource;
 use crate::{Error, Place};
 
 /// One finalizer, and the operator that clears it. With no image and no chart, that operator always runs.
@@ -73,14 +73,14 @@ pub fn built_in_operators() -> Result<Vec<Operator>, Error> {
 
 /// Reads a user's additions to the table.
 pub fn read_operators(path: &Path) -> Result<Vec<Operator>, Error> {
-    let source = Source::Disk(path.to_owned());
+    let source = FileSource::Disk(path.to_owned());
     parse(&source.read(&source.place())?, &source.place())
 }
 
 fn parse(text: &str, file: &Place) -> Result<Vec<Operator>, Error> {
     const SHAPE: &str = "write a list, with lines like `- {finalizer: example.com/cleanup, image: my-operator}`";
     let mut operators = Vec::new();
-    for document in Node::parse(text, file, Dialect::Scenario)?.iter().filter(|document| !document.is_null()) {
+    for document in YamlNode::parse(text, file, Dialect::Scenario)?.iter().filter(|document| !document.is_null()) {
         if !document.to_value().is_array() {
             return Err(document.place.error("this is not a list of operators", SHAPE));
         }

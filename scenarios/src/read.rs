@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::load::or_empty;
-use crate::node::{Dialect, Node, Shape};
-use crate::source::Source;
-use crate::{Error, FORMAT, Origin, Place};
+use crate::node::{Dialect, YamlNode, YamlShape};
+use crate::source::FileSource;
+use crate::{Error, FORMAT, Place, ScenarioOrigin};
 
 const MAX_EXTENDS: usize = 8;
 
@@ -17,11 +17,12 @@ pub(crate) enum Completeness {
     Part,
 }
 
-pub(crate) fn read_one(source: &Source, named_at: &Place) -> Result<Node, Error> {
-    let mut documents =
-        Node::parse(&source.read(named_at)?, &source.place(), Dialect::Scenario)?.into_iter().filter(|d| !d.is_null());
+pub(crate) fn read_one(source: &FileSource, named_at: &Place) -> Result<YamlNode, Error> {
+    let mut documents = YamlNode::parse(&source.read(named_at)?, &source.place(), Dialect::Scenario)?
+        .into_iter()
+        .filter(|d| !d.is_null());
     match (documents.next(), documents.next()) {
-        (Some(only @ Node { shape: Shape::Map(_), .. }), None) => Ok(only),
+        (Some(only @ YamlNode { shape: YamlShape::Map(_), .. }), None) => Ok(only),
         (_, Some(second)) => Err(second.place.error(
             "a scenario is one YAML document, and a second starts here",
             "put manifests under `setup`, as `- file: PATH` or `- yaml: |`",
@@ -30,7 +31,7 @@ pub(crate) fn read_one(source: &Source, named_at: &Place) -> Result<Node, Error>
     }
 }
 
-pub(crate) fn check_format(file: &Node, completeness: Completeness) -> Result<(), Error> {
+pub(crate) fn check_format(file: &YamlNode, completeness: Completeness) -> Result<(), Error> {
     match file.get("format").map(|node| (node, node.to_value().as_u64())) {
         Some((_, Some(FORMAT))) => Ok(()),
         None if completeness == Completeness::Part => Ok(()),
@@ -46,16 +47,16 @@ pub(crate) fn check_format(file: &Node, completeness: Completeness) -> Result<()
 }
 
 /// Keys that start with `x-` are room for anchors.
-pub(crate) fn drop_anchors(file: &mut Node) {
+pub(crate) fn drop_anchors(file: &mut YamlNode) {
     file.map_mut().into_iter().for_each(|top| top.retain(|key, _| !key.starts_with("x-")));
 }
 
 pub(crate) fn read_with_parents(
-    source: &Source,
+    source: &FileSource,
     named_at: &Place,
     depth: usize,
     completeness: Completeness,
-) -> Result<Node, Error> {
+) -> Result<YamlNode, Error> {
     let mut own = read_one(source, named_at)?;
     check_format(&own, completeness)?;
     drop_anchors(&mut own);
@@ -68,14 +69,14 @@ pub(crate) fn read_with_parents(
     }
     let parent_name: String = extends.typed()?;
     let parent = if parent_name.contains(['.', '/']) {
-        Source::beside(&extends.place, &parent_name)
+        FileSource::beside(&extends.place, &parent_name)
     } else {
-        Origin::BuiltIn(parent_name).source(&extends.place)?
+        ScenarioOrigin::BuiltIn(parent_name).source(&extends.place)?
     };
     let mut tree = read_with_parents(&parent, &extends.place, depth + 1, completeness)?;
     tree.take("name");
     // A variant has the strategies that it lists, each laid over its parent's of that name.
-    if let Some(listed) = own.map_mut().and_then(|top| top.get_mut("strategies")).and_then(Node::map_mut) {
+    if let Some(listed) = own.map_mut().and_then(|top| top.get_mut("strategies")).and_then(YamlNode::map_mut) {
         let mut inherited = tree.take("strategies").unwrap_or_default();
         for (name, node) in listed {
             let over = or_empty(std::mem::replace(node, inherited.take(name).unwrap_or_default()));
@@ -91,15 +92,15 @@ pub(crate) fn read_with_parents(
 pub fn files_named_by(file: &Path) -> Vec<PathBuf> {
     let (mut named, mut next) = (Vec::new(), Some(file.to_owned()));
     for _ in 0..=MAX_EXTENDS {
-        let Some(source) = next.take().map(Source::Disk) else { break };
+        let Some(source) = next.take().map(FileSource::Disk) else { break };
         let Ok(tree) = read_one(&source, &source.place()) else { break };
         let mut waiting = vec![&tree];
         while let Some(node) = waiting.pop() {
             waiting.extend(node.items().iter().chain(node.entries().map(|(_, inner)| inner)));
             for key in ["extends", "file", "folder"] {
-                let Some(text) = node.get(key).and_then(Node::as_str) else { continue };
+                let Some(text) = node.get(key).and_then(YamlNode::as_str) else { continue };
                 let certain = text.find("${").map_or(text, |at| &text[..text[..at].rfind('/').unwrap_or(0)]);
-                if let Source::Disk(path) = Source::beside(&node.place, certain) {
+                if let FileSource::Disk(path) = FileSource::beside(&node.place, certain) {
                     if key == "extends" {
                         next = Some(path.clone());
                     }
@@ -112,14 +113,14 @@ pub fn files_named_by(file: &Path) -> Vec<PathBuf> {
 }
 
 /// Like a merge, but a `null` is kept: it is aimed at the scenario below both strategies.
-fn lay_strategy(base: &mut Node, over: Node) {
+fn lay_strategy(base: &mut YamlNode, over: YamlNode) {
     match (&mut base.shape, over.shape) {
-        (Shape::Map(entries), Shape::Map(changes)) => {
+        (YamlShape::Map(entries), YamlShape::Map(changes)) => {
             base.place = over.place;
             for (key, node) in changes {
                 lay_strategy(entries.entry(key).or_default(), node);
             }
         }
-        (_, shape) => *base = Node { place: over.place, shape },
+        (_, shape) => *base = YamlNode { place: over.place, shape },
     }
 }

@@ -9,9 +9,9 @@ use serde::Deserialize;
 
 use crate::format::ChangeKeys;
 use crate::load::or_empty;
-use crate::node::{Dialect, Node};
+use crate::node::{Dialect, YamlNode};
 use crate::read::{Completeness, check_format, drop_anchors};
-use crate::source::{Source, may_read, outside_the_repository};
+use crate::source::{FileSource, may_read, outside_the_repository};
 use crate::{Error, Place};
 
 /// What `review` decides itself.
@@ -54,7 +54,7 @@ impl ReviewSettings {
 
     /// Reads `file`, for the repository at `top`. Each root then has its `after`, its defaults, and absolute paths.
     pub fn read(file: &Path, top: &Path) -> Result<Self, Error> {
-        let source = Source::Disk(file.to_owned());
+        let source = FileSource::Disk(file.to_owned());
         Self::parse(&source.read(&source.place())?, &source.place(), top, MissingFolder::IsAnError)
     }
 
@@ -66,7 +66,7 @@ impl ReviewSettings {
     }
 
     fn parse(text: &str, place: &Place, top: &Path, missing_folder: MissingFolder) -> Result<Self, Error> {
-        let documents = Node::parse(text, place, Dialect::Scenario)?;
+        let documents = YamlNode::parse(text, place, Dialect::Scenario)?;
         let mut documents = documents.into_iter().filter(|document| !document.is_null());
         let Some(mut tree) = documents.next() else { return Ok(Self::default()) };
         if let Some(second) = documents.next() {
@@ -85,7 +85,7 @@ impl ReviewSettings {
         if let Some(roots) = roots.as_ref().filter(|roots| !roots.to_value().is_object()) {
             return Err(roots.place.error("`roots` is not a map", "write each root as `PATH: {KEY: VALUE}`"));
         }
-        for (name, own) in roots.iter().flat_map(Node::entries) {
+        for (name, own) in roots.iter().flat_map(YamlNode::entries) {
             let mut node = defaults.clone();
             node.merge(or_empty(own.clone()));
             refuse_keys(&node, &[])?;
@@ -118,7 +118,7 @@ fn tidy(path: &str) -> String {
     if parts.as_os_str().is_empty() { ".".to_owned() } else { parts.to_string_lossy().into_owned() }
 }
 
-fn refuse_keys(keys: &Node, others: &[&str]) -> Result<(), Error> {
+fn refuse_keys(keys: &YamlNode, others: &[&str]) -> Result<(), Error> {
     match keys.entries().find(|(key, _)| NOT_FOR_A_ROOT.iter().chain(others).any(|it| it == key)) {
         Some((key, node)) => Err(node.place.error(format!("`{key}` has no meaning here"), "remove it")),
         None => Ok(()),

@@ -34,12 +34,12 @@ pub fn outside_the_repository(path: &Path, named_at: &Place) -> Error {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Source {
+pub(crate) enum FileSource {
     Disk(PathBuf),
     Library(PathBuf),
 }
 
-impl Source {
+impl FileSource {
     pub(crate) fn place(&self) -> Place {
         match self {
             Self::Disk(path) => Place::file(&path.to_string_lossy()),

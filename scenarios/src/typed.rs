@@ -3,12 +3,12 @@
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
-use crate::node::Node;
+use crate::node::YamlNode;
 use crate::{Error, did_you_mean};
 
 const SEE_FORMAT: &str = "`applyrace schema` describes every key";
 
-impl Node {
+impl YamlNode {
     pub(crate) fn typed<T: DeserializeOwned>(&self) -> Result<T, Error> {
         serde_path_to_error::deserialize(self.to_value()).map_err(|error| {
             let path: Vec<String> = (error.path().iter())

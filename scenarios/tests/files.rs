@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use applyrace_model::{Error, Settings};
-use applyrace_scenarios::{Origin, Scenario, Strategy, built_in_names, template};
+use applyrace_scenarios::{Scenario, ScenarioOrigin, Strategy, built_in_names, template};
 
 const GOOD: &str = "\
 format: 1
@@ -39,7 +39,7 @@ fn load_with(bytes: impl AsRef<[u8]>, settings: &[(&str, &str)]) -> Result<Vec<S
     let manifests = "---\n# two\nkind: Namespace\napiVersion: v1\nmetadata: {name: a}\n---\n---\nkind: List\nitems:\n- {kind: Namespace, apiVersion: v1, metadata: {name: b}}\n";
     std::fs::write(folder.path().join("objects.yaml"), manifests).unwrap();
     let settings: Settings = settings.iter().map(|(k, v)| (k.to_string(), v.to_string())).collect();
-    Scenario::load(Origin::File(path))?.strategies(&settings)
+    Scenario::load(ScenarioOrigin::File(path))?.strategies(&settings)
 }
 
 fn load(bytes: impl AsRef<[u8]>) -> Result<Vec<Strategy>, Error> {
@@ -53,7 +53,7 @@ fn plans(bytes: impl AsRef<[u8]>) -> String {
 #[test]
 fn every_built_in_file_loads_and_says_where_it_is_from() {
     for name in built_in_names() {
-        let scenario = Scenario::load(Origin::of(name)).unwrap();
+        let scenario = Scenario::load(ScenarioOrigin::of(name)).unwrap();
         assert_eq!(scenario.name(), name);
         for strategy in scenario.strategies(&Settings::new()).unwrap() {
             let spec = strategy.spec;

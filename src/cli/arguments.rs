@@ -30,13 +30,13 @@ pub(super) struct Arguments {
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Try the orders of scenarios, and report which strategies survive
-    Run(Run),
+    Run(RunArguments),
     /// Race your own Terraform change with the real tool: is it safe in every order?
-    Change(Box<super::change::Arguments>),
+    Change(Box<super::change::ChangeArguments>),
     /// Race every root that the working tree changes, and write one comment for the pull request
-    Review(Box<super::review::Arguments>),
+    Review(Box<super::review::ReviewArguments>),
     /// Follow a saved schedule again, or a folder of them
-    Replay(Replay),
+    Replay(ReplayArguments),
     /// Find ordering bugs in a Terraform or OpenTofu plan, with no cluster
     Check(super::check::Check),
     /// Merge the reports of runs or shards, and compare them with a baseline
@@ -61,7 +61,7 @@ pub(super) enum Command {
     /// Say what this machine can run, and what is missing
     Doctor(Box<ClusterArguments>),
     /// Fill the cache, so that later runs can be --offline
-    Fetch(super::fetch::Arguments),
+    Fetch(super::fetch::FetchArguments),
     /// Print the JSON Schema of a scenario file, for editors
     Schema {
         /// Print that of .applyrace.yaml instead
@@ -76,7 +76,7 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct Run {
+pub(super) struct RunArguments {
     /// Built-in names or files [default: the whole library]
     #[arg(value_name = "SCENARIO|FILE")]
     pub(super) scenarios: Vec<String>,
@@ -114,7 +114,7 @@ pub(super) struct Run {
 }
 
 #[derive(Args)]
-pub(super) struct Replay {
+pub(super) struct ReplayArguments {
     /// A file from the `schedules` folder of a report, or a folder of them
     #[arg(value_name = "FILE|DIR")]
     pub(super) file: PathBuf,

@@ -2,18 +2,18 @@
 
 use std::io::Write;
 
-use applyrace_harness::Subject;
+use applyrace_harness::TestCase;
 use applyrace_model::Settings;
 use applyrace_reports::Engine;
 use applyrace_reports::escape::plain;
 use applyrace_reports::terminal::columns;
-use applyrace_scenarios::{Origin, ReviewSettings, Scenario, Strategy, json_schema, template};
+use applyrace_scenarios::{ReviewSettings, Scenario, ScenarioOrigin, Strategy, json_schema, template};
 
-use super::exit::{Exit, Failure};
+use super::exit::{CliFailure, Exit};
 use super::output::{print, show};
 use super::selection;
 
-pub(super) fn list(names: &[String]) -> Result<Exit, Failure> {
+pub(super) fn list(names: &[String]) -> Result<Exit, CliFailure> {
     for scenario in selection::scenarios(names)? {
         let strategies = scenario.strategies(&Settings::new())?;
         let Some(Strategy { spec, .. }) = strategies.first() else { continue };
@@ -33,11 +33,11 @@ pub(super) fn list(names: &[String]) -> Result<Exit, Failure> {
     Ok(Exit::Success)
 }
 
-pub(super) fn new(name: &str) -> Result<Exit, Failure> {
+pub(super) fn new(name: &str) -> Result<Exit, CliFailure> {
     let name = name.strip_suffix(".yaml").unwrap_or(name);
     let (text, path) = (template(name)?, format!("{name}.yaml"));
     std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|cause| {
-        Failure::input(
+        CliFailure::input(
             format!("cannot create {path}: {cause}"),
             "choose another name or folder; no file is ever overwritten",
         )
@@ -47,12 +47,12 @@ pub(super) fn new(name: &str) -> Result<Exit, Failure> {
 }
 
 pub(super) fn validate(files: &[String]) -> Exit {
-    let check = |file: &String| -> Result<Exit, Failure> {
-        let strategies = Scenario::load(Origin::of(file))?.strategies(&Settings::new())?;
+    let check = |file: &String| -> Result<Exit, CliFailure> {
+        let strategies = Scenario::load(ScenarioOrigin::of(file))?.strategies(&Settings::new())?;
         for strategy in &strategies {
-            let mut subjects =
-                [Engine::Native, Engine::Tofu].into_iter().flat_map(|engine| Subject::on(strategy.clone(), engine));
-            subjects.try_for_each(|subject| applyrace_harness::validate(&subject))?;
+            let mut test_cases =
+                [Engine::Native, Engine::Tofu].into_iter().flat_map(|engine| TestCase::on(strategy.clone(), engine));
+            test_cases.try_for_each(|test_case| applyrace_harness::validate(&test_case))?;
         }
         let names: Vec<&str> = strategies.iter().map(|strategy| strategy.name.as_str()).collect();
         print(&format!("{}: valid ({})\n", plain(file), names.join(", ")));

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use applyrace_harness::{Given, Subject};
+use applyrace_harness::{LoadedChange, TestCase};
 use applyrace_model::{Tool, did_you_mean};
 use applyrace_scenarios::format::{ChangeKeys, CommonFault};
 use applyrace_terraform::source::{GivenChart, Package};
@@ -11,19 +11,19 @@ use clap::{ArgGroup, Args, ValueEnum, value_parser};
 
 use super::arguments::{ChartArguments, ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};
 use super::consent;
-use super::exit::{Exit, Failure};
+use super::exit::{CliFailure, Exit};
 use super::interrupt::runtime;
 use super::output::showing_downloads;
 use super::run::judge;
 use super::saved_scenario::SavedScenario;
-use super::workers::Work;
+use super::workers::RunJob;
 
 /// What `--strategy all` stands for.
 const COMPARED: [&str; 5] = ["parallel", "serial", "destroy-first", "create-first", "retry"];
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("change").required(true))]
-pub(super) struct Arguments {
+pub(super) struct ChangeArguments {
     /// The configuration after the change: a root module, or a Terragrunt unit
     #[arg(long, value_name = "DIR", group = "change", conflicts_with = "root")]
     after: Option<PathBuf>,
@@ -154,7 +154,7 @@ fn name(text: &str) -> Result<String, &'static str> {
     is_fit.then(|| text.to_owned()).ok_or("give one line of up to 200 characters, such as live/prod")
 }
 
-impl Arguments {
+impl ChangeArguments {
     fn keys(&self) -> ChangeKeys {
         ChangeKeys {
             after: self.after.clone(),
@@ -182,14 +182,14 @@ impl Arguments {
     }
 }
 
-pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
+pub(super) fn change(arguments: &ChangeArguments) -> Result<Exit, CliFailure> {
     let keys = arguments.keys();
     let programs = showing_downloads(arguments.cluster.programs());
-    let mut given = runtime()?.block_on(Given::read(&keys, &programs))?;
+    let mut given = runtime()?.block_on(LoadedChange::read(&keys, &programs))?;
     (given.change.name, given.change.inputs.allow_exec) = (arguments.name.clone(), arguments.allow_exec);
-    let subjects = subjects(&given, &arguments.strategies)?;
-    if arguments.fix && subjects.len() > 1 {
-        return Err(Failure::input(
+    let test_cases = test_cases(&given, &arguments.strategies)?;
+    if arguments.fix && test_cases.len() > 1 {
+        return Err(CliFailure::input(
             "--fix writes one patch, and there are several strategies",
             "name one with --strategy",
         ));
@@ -204,8 +204,8 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
     let mut options = arguments.search.options();
     (options.fail_fast, options.helpers) = (arguments.fail_fast, usize::from(arguments.jobs) - 1);
     options.fix = arguments.fix;
-    let report = judge(&Work {
-        subjects: &subjects,
+    let report = judge(&RunJob {
+        test_cases: &test_cases,
         skipped: &[],
         shard: None,
         jobs: 1,
@@ -221,11 +221,11 @@ pub(super) fn change(arguments: &Arguments) -> Result<Exit, Failure> {
 }
 
 /// One for each strategy that is `wanted`, or with none, for each that the change's files list.
-pub(super) fn subjects(given: &Given, wanted: &[String]) -> Result<Vec<Subject>, Failure> {
+pub(super) fn test_cases(given: &LoadedChange, wanted: &[String]) -> Result<Vec<TestCase>, CliFailure> {
     let scenario = given.change.scenario()?;
     let offered = || scenario.strategy_names().chain(scenario.shared_names()).chain(["all"]);
     if let Some(name) = wanted.iter().find(|name| offered().all(|known| known != *name)) {
-        return Err(Failure::input(
+        return Err(CliFailure::input(
             format!("--strategy: there is no strategy `{name}`"),
             did_you_mean(name, offered()),
         ));
@@ -235,9 +235,9 @@ pub(super) fn subjects(given: &Given, wanted: &[String]) -> Result<Vec<Subject>,
     for name in named.chain(scenario.strategy_names().filter(|_| wanted.is_empty())) {
         names.extend(Some(name).filter(|name| !names.contains(name)));
     }
-    let subjects = names.into_iter().map(|name| Subject::given(given, name)).collect::<Result<Vec<_>, _>>()?;
+    let test_cases = names.into_iter().map(|name| TestCase::given(given, name)).collect::<Result<Vec<_>, _>>()?;
     if !given.change.with.is_empty() {
-        subjects.iter().try_for_each(applyrace_harness::validate)?;
+        test_cases.iter().try_for_each(applyrace_harness::validate)?;
     }
-    Ok(subjects)
+    Ok(test_cases)
 }

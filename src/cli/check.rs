@@ -9,7 +9,7 @@ use applyrace_terraform::{Graph, Plan, chart};
 use clap::{Args, ValueEnum};
 
 use super::arguments::ChartArguments;
-use super::exit::{Exit, Failure};
+use super::exit::{CliFailure, Exit};
 use super::interrupt::runtime;
 use super::output::{note, print};
 
@@ -53,10 +53,10 @@ enum Format {
     Markdown,
 }
 
-pub(super) fn check(arguments: &Check) -> Result<Exit, Failure> {
+pub(super) fn check(arguments: &Check) -> Result<Exit, CliFailure> {
     let inputs = [&arguments.plan].into_iter().chain(&arguments.graph).chain(&arguments.accept_file);
     if inputs.filter(|path| *path == Path::new("-")).count() > 1 {
-        return Err(Failure::input("standard input is named twice", "give all inputs but one as files"));
+        return Err(CliFailure::input("standard input is named twice", "give all inputs but one as files"));
     }
     let report = report(arguments)?;
     print(&match arguments.format {
@@ -75,7 +75,7 @@ pub(super) fn check(arguments: &Check) -> Result<Exit, Failure> {
     })
 }
 
-fn report(arguments: &Check) -> Result<check::CheckReport, Failure> {
+fn report(arguments: &Check) -> Result<check::CheckReport, CliFailure> {
     let mut accepted = arguments.accept.clone();
     for file in &arguments.accept_file {
         accepted.extend(FindingId::read_list(file)?);

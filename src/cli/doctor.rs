@@ -3,26 +3,26 @@
 use std::path::Path;
 
 use applyrace_k3s::{Cluster, ClusterChoice, has_image};
-use applyrace_programs::{Build, GateNetwork, Location, Moto, Program, Programs, Protection, version_of};
+use applyrace_programs::{Build, GateNetwork, Moto, Program, ProgramLocation, Programs, Protection, version_of};
 use applyrace_reports::escape::plain;
 use applyrace_reports::terminal::columns;
 
 use super::arguments::ClusterArguments;
-use super::exit::{Exit, Failure};
+use super::exit::{CliFailure, Exit};
 use super::fetch::usual_builds;
 use super::interrupt::{Interrupt, runtime};
 use super::output::show;
 
 /// How it stands with one thing that a run needs, and the details.
 #[derive(Clone)]
-enum State {
+enum Readiness {
     Ready(String),
     /// A run that may download gets it by itself.
     Fetchable(String),
     Missing(String),
 }
 
-impl State {
+impl Readiness {
     fn line(&self, name: &str) -> Vec<String> {
         let (word, details) = match self {
             Self::Ready(details) => ("ready", details),
@@ -33,7 +33,7 @@ impl State {
     }
 }
 
-pub(super) fn doctor(arguments: &ClusterArguments) -> Result<Exit, Failure> {
+pub(super) fn doctor(arguments: &ClusterArguments) -> Result<Exit, CliFailure> {
     let (programs, interrupt) = (arguments.programs(), Interrupt::on_signals()?);
     runtime()?.block_on(interrupt.or(async {
         let cache = programs.cache_dir().map_or("none".into(), Path::to_string_lossy);
@@ -55,10 +55,10 @@ pub(super) fn doctor(arguments: &ClusterArguments) -> Result<Exit, Failure> {
         }
         show(&format!("{}\n{}\n", columns("", &abilities), columns("", &lines)));
 
-        let stops = |state: &State| match state {
-            State::Ready(_) => false,
-            State::Fetchable(_) => programs.is_offline(),
-            State::Missing(_) => true,
+        let stops = |state: &Readiness| match state {
+            Readiness::Ready(_) => false,
+            Readiness::Fetchable(_) => programs.is_offline(),
+            Readiness::Missing(_) => true,
         };
         let (exit, ending) = match (stops(if is_local { &local } else { &k3s }), stops(&tofu)) {
             (true, _) => (
@@ -78,89 +78,89 @@ pub(super) fn doctor(arguments: &ClusterArguments) -> Result<Exit, Failure> {
     }))
 }
 
-fn download(bytes: u64) -> State {
-    State::Fetchable(format!("{} MB to fetch", bytes.div_ceil(1_000_000)))
+fn download(bytes: u64) -> Readiness {
+    Readiness::Fetchable(format!("{} MB to fetch", bytes.div_ceil(1_000_000)))
 }
 
-fn damaged(bytes: u64) -> State {
-    State::Fetchable(format!("damaged in the cache; {} MB to fetch again", bytes.div_ceil(1_000_000)))
+fn damaged(bytes: u64) -> Readiness {
+    Readiness::Fetchable(format!("damaged in the cache; {} MB to fetch again", bytes.div_ceil(1_000_000)))
 }
 
-async fn runs(path: &Path, flag: &str) -> State {
+async fn runs(path: &Path, flag: &str) -> Readiness {
     match version_of(path, flag).await {
-        Ok(version) => State::Ready(version),
-        Err(cause) => State::Missing(format!("cannot run {}: {cause}. Install it", path.display())),
+        Ok(version) => Readiness::Ready(version),
+        Err(cause) => Readiness::Missing(format!("cannot run {}: {cause}. Install it", path.display())),
     }
 }
 
-async fn program(build: Build, programs: &Programs) -> State {
+async fn program(build: Build, programs: &Programs) -> Readiness {
     match programs.locate(build) {
-        Ok(Location::Cached(_)) => State::Ready("in the cache".to_owned()),
-        Ok(Location::Own(path)) if matches!(build.program, Program::Tofu | Program::Terraform) => {
+        Ok(ProgramLocation::Cached(_)) => Readiness::Ready("in the cache".to_owned()),
+        Ok(ProgramLocation::Own(path)) if matches!(build.program, Program::Tofu | Program::Terraform) => {
             runs(&path, "-version").await
         }
-        Ok(Location::Own(path)) => State::Ready(format!("your own, {}", path.display())),
-        Ok(Location::Remote(bytes)) => download(bytes),
-        Ok(Location::Damaged(bytes)) => damaged(bytes),
+        Ok(ProgramLocation::Own(path)) => Readiness::Ready(format!("your own, {}", path.display())),
+        Ok(ProgramLocation::Remote(bytes)) => download(bytes),
+        Ok(ProgramLocation::Damaged(bytes)) => damaged(bytes),
         Err(applyrace_programs::Error::NotPinned { .. }) if build.program.is_provider() => {
-            State::Fetchable("not pinned here, so the tool's own init fetches it in each run".to_owned())
+            Readiness::Fetchable("not pinned here, so the tool's own init fetches it in each run".to_owned())
         }
-        Err(error) => State::Missing(error.to_string()),
+        Err(error) => Readiness::Missing(error.to_string()),
     }
 }
 
-async fn local_cluster(programs: &Programs) -> State {
+async fn local_cluster(programs: &Programs) -> Readiness {
     let mut bytes = 0;
     for program in [Program::Etcd, Program::KubeApiserver] {
         match programs.locate(programs.build(program)) {
-            Ok(Location::Remote(more) | Location::Damaged(more)) => bytes += more,
-            Ok(Location::Own(_) | Location::Cached(_)) => {}
-            Err(error) => return State::Missing(error.to_string()),
+            Ok(ProgramLocation::Remote(more) | ProgramLocation::Damaged(more)) => bytes += more,
+            Ok(ProgramLocation::Own(_) | ProgramLocation::Cached(_)) => {}
+            Err(error) => return Readiness::Missing(error.to_string()),
         }
     }
     if bytes > 0 {
         return download(bytes);
     }
     match Cluster::start(&ClusterChoice::Local, programs).await {
-        Ok(cluster) => State::Ready(format!("started {}", cluster.version())),
-        Err(error) => State::Missing(error.to_string()),
+        Ok(cluster) => Readiness::Ready(format!("started {}", cluster.version())),
+        Err(error) => Readiness::Missing(error.to_string()),
     }
 }
 
-async fn k3s(image: &str) -> State {
+async fn k3s(image: &str) -> Readiness {
     match has_image(image).await {
-        Ok(true) => State::Ready(format!("Docker has {image}")),
-        Ok(false) => State::Fetchable(format!("Docker answers, and has to pull {image}")),
-        Err(error) => State::Missing(error.to_string()),
+        Ok(true) => Readiness::Ready(format!("Docker has {image}")),
+        Ok(false) => Readiness::Fetchable(format!("Docker answers, and has to pull {image}")),
+        Err(error) => Readiness::Missing(error.to_string()),
     }
 }
 
-async fn sandbox(programs: &Programs) -> State {
+async fn sandbox(programs: &Programs) -> Readiness {
     let protection = programs.clone().offline().protection().await.clone();
     let may_fetch_bubblewrap = programs.lacks_bubblewrap() && !programs.is_offline();
     match protection {
-        Protection::Bubblewrap(_) => State::Ready("bubblewrap: files, processes and the network".to_owned()),
+        Protection::Bubblewrap(_) => Readiness::Ready("bubblewrap: files, processes and the network".to_owned()),
         _ if may_fetch_bubblewrap && GateNetwork::namespace().await.is_ok() => {
-            State::Fetchable("bubblewrap, 1 MB to fetch".to_owned())
+            Readiness::Fetchable("bubblewrap, 1 MB to fetch".to_owned())
         }
-        Protection::Landlock { instead } => State::Ready(format!("Landlock: files, and TCP by port, as {instead}")),
-        Protection::None { why } => State::Missing(format!("{why}. `review` needs --unconfined")),
+        Protection::Landlock { instead } => Readiness::Ready(format!("Landlock: files, and TCP by port, as {instead}")),
+        Protection::None { why } => Readiness::Missing(format!("{why}. `review` needs --unconfined")),
     }
 }
 
-async fn aws(programs: &Programs) -> State {
-    let ready = |place: &str| State::Ready(format!("{} {}, in {place}", Moto::NAME, Moto::VERSION));
+async fn aws(programs: &Programs) -> Readiness {
+    let ready = |place: &str| Readiness::Ready(format!("{} {}, in {place}", Moto::NAME, Moto::VERSION));
     match programs.locate_moto() {
-        Ok(Location::Own(_) | Location::Cached(_)) => match GateNetwork::namespace().await {
+        Ok(ProgramLocation::Own(_) | ProgramLocation::Cached(_)) => match GateNetwork::namespace().await {
             Ok(_) => ready("a network namespace"),
             Err(_) if programs.clone().offline().protection().await.is_enforced() => ready("the sandbox"),
-            Err(cause) => State::Missing(format!(
+            Err(cause) => Readiness::Missing(format!(
                 "there is no sandbox, and no network namespace can be had: {cause}. Allow unprivileged user namespaces; \
                  on Ubuntu, with `sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
             )),
         },
-        Ok(Location::Remote(bytes)) => download(bytes),
-        Ok(Location::Damaged(bytes)) => damaged(bytes),
-        Err(error) => State::Missing(error.to_string()),
+        Ok(ProgramLocation::Remote(bytes)) => download(bytes),
+        Ok(ProgramLocation::Damaged(bytes)) => damaged(bytes),
+        Err(error) => Readiness::Missing(error.to_string()),
     }
 }

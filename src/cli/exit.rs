@@ -29,7 +29,7 @@ impl Exit {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Failure {
+pub(super) struct CliFailure {
     pub(super) exit: Exit,
     /// What a report calls it, if it leaves a root inconclusive.
     pub(super) kind: ReasonKind,
@@ -38,7 +38,7 @@ pub(super) struct Failure {
     pub(super) help: Option<String>,
 }
 
-impl Failure {
+impl CliFailure {
     pub(super) fn input(cause: impl Display, help: impl Display) -> Self {
         Self {
             exit: Exit::BadInput,
@@ -61,25 +61,25 @@ impl Failure {
     }
 }
 
-impl From<applyrace_model::Error> for Failure {
+impl From<applyrace_model::Error> for CliFailure {
     fn from(error: applyrace_model::Error) -> Self {
         Self::input(error.problem(), error.help())
     }
 }
 
-impl From<applyrace_terraform::Error> for Failure {
+impl From<applyrace_terraform::Error> for CliFailure {
     fn from(error: applyrace_terraform::Error) -> Self {
         Self { exit: Exit::BadInput, kind: ReasonKind::InvalidInput, cause: error.to_string(), help: None }
     }
 }
 
-impl From<applyrace_terraform::FolderError> for Failure {
+impl From<applyrace_terraform::FolderError> for CliFailure {
     fn from(error: applyrace_terraform::FolderError) -> Self {
         applyrace_harness::Error::from(error).into()
     }
 }
 
-impl From<applyrace_harness::Error> for Failure {
+impl From<applyrace_harness::Error> for CliFailure {
     fn from(error: applyrace_harness::Error) -> Self {
         let (exit, (cause, help)) = (if error.is_input() { Exit::BadInput } else { Exit::Inconclusive }, error.parts());
         Self { exit, kind: error.reason_kind(), cause, help: help.map(str::to_owned) }

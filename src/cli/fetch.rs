@@ -6,12 +6,12 @@ use applyrace_k3s::Release;
 use applyrace_programs::{Build, Moto, Program, Programs};
 use clap::Args;
 
-use super::exit::{Exit, Failure};
+use super::exit::{CliFailure, Exit};
 use super::interrupt::{Interrupt, runtime};
 use super::output::{note, print, showing_downloads};
 
 #[derive(Args)]
-pub(super) struct Arguments {
+pub(super) struct FetchArguments {
     /// Programs, like tofu, helm@4, terraform-provider-aws@5.31.0, bubblewrap or moto. The path of each is printed
     /// [default: all that run unasked, so not terraform]
     #[arg(value_name = "NAME[@VERSION]", value_parser = wanted)]
@@ -51,7 +51,7 @@ pub(super) fn usual_builds(programs: &Programs) -> impl Iterator<Item = Build> {
     })
 }
 
-pub(super) fn fetch(arguments: &Arguments) -> Result<Exit, Failure> {
+pub(super) fn fetch(arguments: &FetchArguments) -> Result<Exit, CliFailure> {
     let programs = arguments.kubernetes.map(Release::api_server).into_iter().fold(Programs::new(), Programs::using);
     let (programs, mut all) = (showing_downloads(programs), arguments.programs.clone());
     if all.is_empty() {
@@ -78,7 +78,7 @@ pub(super) fn fetch(arguments: &Arguments) -> Result<Exit, Failure> {
             match interrupt.or(path(wanted, &programs)).await {
                 Ok(path) => print(&format!("{}\n", path.display())),
                 Err(_) if interrupt.reason().is_some() => {
-                    return Err(Failure::harness("interrupted", "run it again, and it goes on from where it was"));
+                    return Err(CliFailure::harness("interrupted", "run it again, and it goes on from where it was"));
                 }
                 Err(failure) => exit = failure.print(),
             }
@@ -87,7 +87,7 @@ pub(super) fn fetch(arguments: &Arguments) -> Result<Exit, Failure> {
     })
 }
 
-async fn path(wanted: Wanted, programs: &Programs) -> Result<PathBuf, Failure> {
+async fn path(wanted: Wanted, programs: &Programs) -> Result<PathBuf, CliFailure> {
     let found = match wanted {
         Wanted::Usual(program) => programs.path(program).await,
         Wanted::Version(build) => programs.path_of(build).await,

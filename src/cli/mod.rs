@@ -26,7 +26,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use self::arguments::{Arguments, Command};
-use self::exit::{Exit, Failure};
+use self::exit::{CliFailure, Exit};
 
 pub(crate) fn main() -> ExitCode {
     let parsed = Arguments::try_parse();
@@ -42,7 +42,7 @@ pub(crate) fn main() -> ExitCode {
     ExitCode::from(ended.unwrap_or_else(|failure| failure.print()) as u8)
 }
 
-fn dispatch(command: Command) -> Result<Exit, Failure> {
+fn dispatch(command: Command) -> Result<Exit, CliFailure> {
     match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Change(arguments) => change::change(&arguments),

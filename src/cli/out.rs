@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::arguments::DEFAULT_OUT;
-use super::exit::Failure;
+use super::exit::CliFailure;
 
 /// Whether `out` is, or lies behind, a link that a commit could have made: the default folder, or one in a working tree.
 pub(super) fn is_behind_a_link(out: &Path) -> bool {
@@ -24,7 +24,7 @@ pub(super) fn make_folder(out: &Path, within: &Path) -> io::Result<()> {
 }
 
 /// Replaces a file in one move, so that it is whole even if the run is killed. `name` is relative.
-pub(super) fn save(out: &Path, name: impl AsRef<Path>, content: &str) -> Result<(), Failure> {
+pub(super) fn save(out: &Path, name: impl AsRef<Path>, content: &str) -> Result<(), CliFailure> {
     let (name, path) = (name.as_ref(), out.join(&name));
     make_folder(out, name.parent().unwrap_or(Path::new(""))).map_err(|cause| unwritable(&path, &cause))?;
     let partial = path.with_extension(format!("{:08x}.partial", rand::random::<u32>()));
@@ -35,6 +35,9 @@ pub(super) fn save(out: &Path, name: impl AsRef<Path>, content: &str) -> Result<
     })
 }
 
-pub(super) fn unwritable(path: &Path, cause: &io::Error) -> Failure {
-    Failure::input(format!("cannot write {}: {cause}", path.display()), "name a folder that can be written with --out")
+pub(super) fn unwritable(path: &Path, cause: &io::Error) -> CliFailure {
+    CliFailure::input(
+        format!("cannot write {}: {cause}", path.display()),
+        "name a folder that can be written with --out",
+    )
 }

@@ -2,25 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use applyrace_harness::{Harness, Replayed, Schedule, Subject};
+use applyrace_harness::{Harness, Replayed, Schedule, TestCase};
 use applyrace_reports::Report;
 use applyrace_reports::escape::plain;
 use applyrace_reports::terminal;
-use applyrace_scenarios::Origin;
+use applyrace_scenarios::ScenarioOrigin;
 
-use super::arguments::Replay;
+use super::arguments::ReplayArguments;
 use super::consent;
-use super::exit::{Exit, Failure};
+use super::exit::{CliFailure, Exit};
 use super::interrupt::{Interrupt, runtime};
 use super::output::{show, spinner};
 use super::workers;
 
-pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
+pub(super) fn replay(arguments: &ReplayArguments) -> Result<Exit, CliFailure> {
     let (files, mut corpus, mut exits) = (schedule_files(&arguments.file)?, Vec::new(), Vec::new());
     // One that no longer opens does not keep the others from being replayed.
     for path in &files {
         match open(path, arguments) {
-            Ok((subject, schedule)) => corpus.push((path, subject, schedule)),
+            Ok((test_case, schedule)) => corpus.push((path, test_case, schedule)),
             Err(failure) => exits.push(failure.print()),
         }
     }
@@ -32,12 +32,12 @@ pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
     runtime()?.block_on(async {
         let starting = spinner("starting the control plane");
         let mut harness =
-            workers::start(&arguments.cluster, corpus.first().map(|(_, subject, _)| subject), &interrupt).await?;
+            workers::start(&arguments.cluster, corpus.first().map(|(_, test_case, _)| test_case), &interrupt).await?;
         drop(starting);
-        for (path, subject, schedule) in &corpus {
+        for (path, test_case, schedule) in &corpus {
             show(&format!("{}\n", plain(&if is_alone { schedule.title() } else { path.display().to_string() })));
             // Nor does one whose folder has moved, or is refused.
-            match interrupt.or(follow(&mut harness, subject, schedule, arguments.times, is_alone)).await {
+            match interrupt.or(follow(&mut harness, test_case, schedule, arguments.times, is_alone)).await {
                 Ok(exit) => exits.push(exit),
                 Err(failure) if interrupt.reason().is_some() => return Err(failure),
                 Err(failure) => exits.push(cannot_replay(path, failure).print()),
@@ -52,38 +52,38 @@ pub(super) fn replay(arguments: &Replay) -> Result<Exit, Failure> {
     })
 }
 
-fn cannot_replay(path: &Path, failure: Failure) -> Failure {
-    Failure { cause: format!("{} cannot be replayed: {}", path.display(), failure.cause), ..failure }
+fn cannot_replay(path: &Path, failure: CliFailure) -> CliFailure {
+    CliFailure { cause: format!("{} cannot be replayed: {}", path.display(), failure.cause), ..failure }
 }
 
-fn open(path: &Path, arguments: &Replay) -> Result<(Subject, Schedule), Failure> {
+fn open(path: &Path, arguments: &ReplayArguments) -> Result<(TestCase, Schedule), CliFailure> {
     let mut schedule = Schedule::read(path)?;
     if let Ok(here) = std::env::current_dir() {
         runtime()?.block_on(schedule.move_to(&here));
     }
-    let subject = schedule.subject(arguments.scenario.as_deref().map(Origin::of));
-    let subject = subject.map_err(|error| cannot_replay(path, error.into()))?;
+    let test_case = schedule.test_case(arguments.scenario.as_deref().map(ScenarioOrigin::of));
+    let test_case = test_case.map_err(|error| cannot_replay(path, error.into()))?;
     let allow_exec = match schedule.change_that_ran_commands() {
         Some(change) if !arguments.allow_exec && !consent::is_on_record(change) => {
             let cause = "it runs the commands in its folders, and you have not allowed that for them";
             return Err(cannot_replay(
                 path,
-                Failure::input(cause, "if you trust the folders that it names, pass --allow-exec"),
+                CliFailure::input(cause, "if you trust the folders that it names, pass --allow-exec"),
             ));
         }
         Some(_) => true,
         None => arguments.allow_exec,
     };
-    Ok((subject.allowing_exec(allow_exec), schedule))
+    Ok((test_case.allowing_exec(allow_exec), schedule))
 }
 
 /// The file, the schedules in a folder, or those that a report names: earlier runs may have left others beside it.
-fn schedule_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
+fn schedule_files(path: &Path) -> Result<Vec<PathBuf>, CliFailure> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     let none = |cause: &dyn std::fmt::Display| {
-        Failure::input(
+        CliFailure::input(
             format!("{}: {cause}", path.display()),
             "give a folder of the .json files that runs save in `schedules`",
         )
@@ -102,17 +102,17 @@ fn schedule_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
 
 async fn follow(
     harness: &mut Harness,
-    subject: &Subject,
+    test_case: &TestCase,
     schedule: &Schedule,
     times: u32,
     is_alone: bool,
-) -> Result<Exit, Failure> {
+) -> Result<Exit, CliFailure> {
     let progress = spinner("replaying");
     let (mut same, mut other, mut diverged) = (0, 0, 0);
     for time in 1..=times {
         progress.set_message(format!("replay {time} of {times}"));
         // The first of each kind of ending is shown.
-        match harness.replay(subject, schedule).await? {
+        match harness.replay(test_case, schedule).await? {
             Replayed::Followed { is_same, saved, now, explanation } => {
                 let count = if is_same { &mut same } else { &mut other };
                 if *count == 0 && (is_alone || !is_same) {

@@ -6,7 +6,7 @@ use applyrace_model::Verdict;
 use applyrace_reports::{ChangeKind, Merge, Report, Schedules, compare, formats, merge, terminal};
 use clap::Args;
 
-use super::exit::{Exit, Failure};
+use super::exit::{CliFailure, Exit};
 use super::out::save;
 use super::output::show;
 
@@ -23,7 +23,7 @@ pub(super) struct ReportArguments {
     out: PathBuf,
 }
 
-pub(super) fn report(ReportArguments { folders, baseline, out }: &ReportArguments) -> Result<Exit, Failure> {
+pub(super) fn report(ReportArguments { folders, baseline, out }: &ReportArguments) -> Result<Exit, CliFailure> {
     // Everything is read before anything is written, since `out` may be an input.
     let inputs: Vec<Report> = folders.iter().map(|folder| Report::read(folder)).collect::<Result<_, _>>()?;
     let earlier = baseline.as_deref().map(Report::read).transpose()?;

@@ -2,52 +2,52 @@
 
 use std::time::Instant;
 
-use applyrace_harness::{Options, Subject};
+use applyrace_harness::{Options, TestCase};
 use applyrace_reports::{Report, Shard, Skipped, terminal};
 use applyrace_scenarios::built_in_names;
 use sha2::{Digest, Sha256};
 
-use super::arguments::Run;
-use super::exit::{Exit, Failure};
+use super::arguments::RunArguments;
+use super::exit::{CliFailure, Exit};
 use super::output::show;
 use super::selection;
-use super::workers::Work;
+use super::workers::RunJob;
 
 /// Another control plane takes seconds to start and 300 MB, which a short run does not earn back.
 const STRATEGIES_PER_JOB: usize = 30;
 
-pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
+pub(super) fn run(arguments: &RunArguments) -> Result<Exit, CliFailure> {
     let deadline = arguments.time_budget.map(|budget| Instant::now() + budget);
     let (engine, options) = (arguments.engine, arguments.search.options());
-    let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
+    let (mut test_cases, mut skipped) = (Vec::new(), Vec::new());
     let library = built_in_names().into_iter().filter(|_| arguments.library).map(str::to_owned);
     let names: Vec<String> = library.chain(arguments.scenarios.iter().cloned()).collect();
     for strategy in selection::strategies(&names, &arguments.strategies, &arguments.settings)? {
         let (scenario, name) = (strategy.spec.name.clone(), strategy.name.clone());
-        match Subject::on(strategy, engine) {
-            Ok(subject) => subjects.push(subject.allowing_exec(arguments.allow_exec)),
+        match TestCase::on(strategy, engine) {
+            Ok(test_case) => test_cases.push(test_case.allowing_exec(arguments.allow_exec)),
             Err(reason) => skipped.push(Skipped { scenario, strategy: name, engine, reason }),
         }
     }
     skipped.dedup();
-    if let (Some(first), true) = (skipped.first(), subjects.is_empty()) {
+    if let (Some(first), true) = (skipped.first(), test_cases.is_empty()) {
         let cause = format!(
             "{engine} can run none of these strategies: {} {} is skipped, as {}",
             first.scenario, first.strategy, first.reason
         );
-        return Err(Failure::input(cause, "leave --engine out, or give the scenario a `twin`"));
+        return Err(CliFailure::input(cause, "leave --engine out, or give the scenario a `twin`"));
     }
-    let shard = arguments.shard.map(|(index, count)| Shard { index, count, run: digest(&subjects, &options) });
+    let shard = arguments.shard.map(|(index, count)| Shard { index, count, run: digest(&test_cases, &options) });
     if let Some(Shard { index, count, .. }) = shard {
-        subjects = subjects.into_iter().skip(index - 1).step_by(count).collect();
+        test_cases = test_cases.into_iter().skip(index - 1).step_by(count).collect();
         skipped.retain(|_| index == 1);
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let report = judge(&Work {
-        subjects: &subjects,
+    let report = judge(&RunJob {
+        test_cases: &test_cases,
         skipped: &skipped,
         shard,
-        jobs: arguments.jobs.map_or(subjects.len().div_ceil(STRATEGIES_PER_JOB).clamp(1, cores), usize::from),
+        jobs: arguments.jobs.map_or(test_cases.len().div_ceil(STRATEGIES_PER_JOB).clamp(1, cores), usize::from),
         deadline,
         accepts_degraded: false,
         review: None,
@@ -59,16 +59,18 @@ pub(super) fn run(arguments: &Run) -> Result<Exit, Failure> {
 }
 
 /// Tells the shards of one run from those of another.
-fn digest(subjects: &[Subject], options: &Options) -> String {
-    let rows: Vec<_> =
-        subjects.iter().map(|subject| (subject.row().strategy, subject.row().engine, subject.content())).collect();
+fn digest(test_cases: &[TestCase], options: &Options) -> String {
+    let rows: Vec<_> = test_cases
+        .iter()
+        .map(|test_case| (test_case.row().strategy, test_case.row().engine, test_case.content()))
+        .collect();
     hex::encode(
         &Sha256::digest(serde_json::json!([rows, format!("{:?}", options.search), options.trials]).to_string())[..8],
     )
 }
 
-pub(super) fn judge(work: &Work<'_>) -> Result<Report, Failure> {
-    if work.review.is_none() || !work.subjects.is_empty() {
+pub(super) fn judge(work: &RunJob<'_>) -> Result<Report, CliFailure> {
+    if work.review.is_none() || !work.test_cases.is_empty() {
         show(&format!("seed {}\n", work.options.seed));
     }
     let (report, failure) = work.judge()?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use applyrace_harness::Change;
+use applyrace_harness::TerraformChange;
 use applyrace_model::Verdict;
 use applyrace_reports::Report;
 use applyrace_reports::escape::plain;
@@ -11,7 +11,7 @@ use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{built_in_names, scenario_text};
 use applyrace_terraform::source::Folder;
 
-use super::exit::Failure;
+use super::exit::CliFailure;
 use super::output::show;
 
 /// A scenario that lacks only its verdicts.
@@ -22,13 +22,13 @@ pub(super) struct SavedScenario {
     runs_commands: bool,
 }
 
-fn refusal(file: &Path, cause: impl std::fmt::Display, help: &str) -> Failure {
-    Failure::input(format!("--save-scenario: {}: {cause}", file.display()), help)
+fn refusal(file: &Path, cause: impl std::fmt::Display, help: &str) -> CliFailure {
+    CliFailure::input(format!("--save-scenario: {}: {cause}", file.display()), help)
 }
 
 impl SavedScenario {
     /// Whatever would keep it from being saved is found before the run.
-    pub(super) fn new(file: &Path, mut keys: ChangeKeys, change: &Change) -> Result<Self, Failure> {
+    pub(super) fn new(file: &Path, mut keys: ChangeKeys, change: &TerraformChange) -> Result<Self, CliFailure> {
         if file.symlink_metadata().is_ok() {
             return Err(refusal(file, "it exists already", "delete it, or name another; no file is ever overwritten"));
         }
@@ -54,7 +54,7 @@ impl SavedScenario {
         Ok(Self { file: file.to_owned(), name, keys, runs_commands: change.inputs.allow_exec })
     }
 
-    pub(super) fn write(&self, report: &Report) -> Result<(), Failure> {
+    pub(super) fn write(&self, report: &Report) -> Result<(), CliFailure> {
         // No scenario is content with no verdict.
         let expected = |verdict| if verdict == Verdict::Inconclusive { Verdict::Survives } else { verdict };
         let verdicts: Vec<_> =

@@ -3,23 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use applyrace_model::{Settings, did_you_mean};
-use applyrace_scenarios::{Origin, Scenario, Strategy, built_in_names};
+use applyrace_scenarios::{Scenario, ScenarioOrigin, Strategy, built_in_names};
 
 use super::arguments::Setting;
-use super::exit::Failure;
+use super::exit::CliFailure;
 
 const MAX_COMBINATIONS: usize = 1000;
 
 /// The named scenarios, or with no name, the whole library.
-pub(super) fn scenarios(names: &[String]) -> Result<Vec<Scenario>, Failure> {
-    let mut origins: Vec<Origin> = Vec::new();
+pub(super) fn scenarios(names: &[String]) -> Result<Vec<Scenario>, CliFailure> {
+    let mut origins: Vec<ScenarioOrigin> = Vec::new();
     for name in names.iter().map(String::as_str).chain(built_in_names().into_iter().filter(|_| names.is_empty())) {
-        origins.extend(Some(Origin::of(name)).filter(|origin| !origins.contains(origin)));
+        origins.extend(Some(ScenarioOrigin::of(name)).filter(|origin| !origins.contains(origin)));
     }
     let scenarios: Vec<Scenario> = origins.into_iter().map(Scenario::load).collect::<Result<_, _>>()?;
     let mut seen = BTreeSet::new();
     match scenarios.iter().find(|scenario| !seen.insert(scenario.name())) {
-        Some(twin) => Err(Failure::input(
+        Some(twin) => Err(CliFailure::input(
             format!("two scenarios are named `{}`", twin.name()),
             "give each file a `name` of its own",
         )),
@@ -27,7 +27,11 @@ pub(super) fn scenarios(names: &[String]) -> Result<Vec<Scenario>, Failure> {
     }
 }
 
-pub(super) fn strategies(names: &[String], wanted: &[String], settings: &[Setting]) -> Result<Vec<Strategy>, Failure> {
+pub(super) fn strategies(
+    names: &[String],
+    wanted: &[String],
+    settings: &[Setting],
+) -> Result<Vec<Strategy>, CliFailure> {
     let scenarios = scenarios(names)?;
     let combinations = combinations(settings)?;
     let mut selected: Vec<Strategy> = Vec::new();
@@ -55,14 +59,14 @@ pub(super) fn strategies(names: &[String], wanted: &[String], settings: &[Settin
         }
     }
     if let Some(name) = wanted.iter().find(|name| !offered.contains(name.as_str())) {
-        return Err(Failure::input(
+        return Err(CliFailure::input(
             format!("--strategy: no selected scenario has a strategy `{name}`"),
             did_you_mean(name, offered),
         ));
     }
     let parameters: BTreeSet<&String> = selected.iter().flat_map(|strategy| strategy.spec.params.keys()).collect();
     if let Some(Setting { key, .. }) = settings.iter().find(|setting| !parameters.contains(&setting.key)) {
-        return Err(Failure::input(
+        return Err(CliFailure::input(
             format!("--set: no selected scenario has a parameter `{key}`"),
             did_you_mean(key, parameters),
         ));
@@ -70,12 +74,12 @@ pub(super) fn strategies(names: &[String], wanted: &[String], settings: &[Settin
     Ok(selected)
 }
 
-fn combinations(settings: &[Setting]) -> Result<Vec<Settings>, Failure> {
+fn combinations(settings: &[Setting]) -> Result<Vec<Settings>, CliFailure> {
     let mut values: BTreeMap<&String, Vec<&String>> = BTreeMap::new();
     settings.iter().for_each(|setting| values.entry(&setting.key).or_default().extend(&setting.values));
     values.into_iter().try_fold(vec![Settings::new()], |so_far, (key, values)| {
         if so_far.len() * values.len() > MAX_COMBINATIONS {
-            return Err(Failure::input(
+            return Err(CliFailure::input(
                 format!("--set: over the limit of {MAX_COMBINATIONS} combinations"),
                 "give fewer values",
             ));

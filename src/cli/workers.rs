@@ -1,26 +1,26 @@
-//! Shares subjects out among workers, each with a control plane of its own, and saves results as they come.
+//! Shares test cases out among workers, each with a control plane of its own, and saves results as they come.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use applyrace_harness::{Activity, Harness, Judgement, Options, Progress, Subject};
+use applyrace_harness::{Activity, Harness, Judgement, Options, Progress, TestCase};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Verdict;
 use applyrace_reports::{ClusterInfo, FORMAT, Form, Report, Shard, Skipped, formats, terminal};
 
 use super::arguments::ClusterArguments;
-use super::exit::Failure;
+use super::exit::CliFailure;
 use super::interrupt::{Interrupt, runtime};
 use super::out::save;
 use super::output::{self, note};
-use super::review::Findings;
+use super::review::ReviewFindings;
 
 const PATCH: &str = "fix.patch";
 
-pub(super) struct Work<'a> {
-    pub(super) subjects: &'a [Subject],
+pub(super) struct RunJob<'a> {
+    pub(super) test_cases: &'a [TestCase],
     pub(super) skipped: &'a [Skipped],
     pub(super) shard: Option<Shard>,
     pub(super) jobs: usize,
@@ -28,15 +28,15 @@ pub(super) struct Work<'a> {
     pub(super) deadline: Option<Instant>,
     /// Whether an outage on the way is as good as expected.
     pub(super) accepts_degraded: bool,
-    /// Then the subjects are roots, and one that cannot be judged does not stop the rest.
-    pub(super) review: Option<&'a Findings<'a>>,
+    /// Then the test cases are roots, and one that cannot be judged does not stop the rest.
+    pub(super) review: Option<&'a ReviewFindings<'a>>,
     pub(super) options: &'a Options,
     pub(super) cluster: &'a ClusterArguments,
     pub(super) out: &'a Path,
 }
 
-struct Shared<'a> {
-    work: &'a Work<'a>,
+struct WorkerState<'a> {
+    work: &'a RunJob<'a>,
     interrupt: Interrupt,
     next: AtomicUsize,
     report: Mutex<Report>,
@@ -45,25 +45,25 @@ struct Shared<'a> {
 /// A change may turn out to need no control plane, so that waits if `first` is one.
 pub(super) async fn start(
     cluster: &ClusterArguments,
-    first: Option<&Subject>,
+    first: Option<&TestCase>,
     interrupt: &Interrupt,
-) -> Result<Harness, Failure> {
+) -> Result<Harness, CliFailure> {
     if cluster.ignores_image() {
-        return Err(Failure::input(
+        return Err(CliFailure::input(
             "--image is for k3s, and the cluster is local",
             "add --cluster k3s, or leave --image out",
         ));
     }
     let programs = output::showing_downloads(cluster.programs());
     // Only a running server can say which release it is.
-    if first.is_some_and(Subject::is_a_change) && cluster.kubernetes.is_none() {
+    if first.is_some_and(TestCase::is_a_change) && cluster.kubernetes.is_none() {
         return Ok(Harness::new(&cluster.choice(), &programs));
     }
     let harness = interrupt.or(async { Ok(Harness::start(&cluster.choice(), &programs).await?) }).await?;
     let version = harness.cluster().map(|cluster| cluster.version).unwrap_or_default();
     if let Some(release) = cluster.kubernetes.filter(|release| !release.has(&version)) {
         let cause = format!("--kubernetes asks for {release}, and the API server is {version}");
-        return Err(Failure::input(cause, "leave out the flag, or the --image or --bin-dir that has that server"));
+        return Err(CliFailure::input(cause, "leave out the flag, or the --image or --bin-dir that has that server"));
     }
     Ok(harness)
 }
@@ -85,9 +85,9 @@ fn progress_words(Progress { activity, trials, failures, orders_left, .. }: Prog
     }
 }
 
-impl Work<'_> {
+impl RunJob<'_> {
     /// The report, as it was saved, and what cut it short.
-    pub(super) fn judge(&self) -> Result<(Report, Option<Failure>), Failure> {
+    pub(super) fn judge(&self) -> Result<(Report, Option<CliFailure>), CliFailure> {
         let kind = if matches!(self.cluster.choice(), ClusterChoice::Local) { "local" } else { "k3s" };
         let mut report = Report {
             format: FORMAT,
@@ -98,12 +98,12 @@ impl Work<'_> {
             merged: None,
             review: self.review.map(|findings| findings.review.clone()),
             skipped: self.skipped.to_vec(),
-            results: self.subjects.iter().map(Subject::row).collect(),
+            results: self.test_cases.iter().map(TestCase::row).collect(),
         };
         report.results.extend(self.review.iter().flat_map(|findings| findings.refused.clone()));
         // A folder that cannot be written is found before any work, and no older report is taken for this run's.
         self.save_all(&report)?;
-        let shared = Shared {
+        let shared = WorkerState {
             work: self,
             interrupt: Interrupt::on_signals()?,
             next: AtomicUsize::new(0),
@@ -111,7 +111,7 @@ impl Work<'_> {
         };
         std::thread::scope(|scope| {
             // A shard with no work still says what it would have run on.
-            for _ in 0..self.jobs.min(self.subjects.len()).max(usize::from(self.review.is_none())) {
+            for _ in 0..self.jobs.min(self.test_cases.len()).max(usize::from(self.review.is_none())) {
                 scope.spawn(|| shared.worker());
             }
         });
@@ -122,16 +122,16 @@ impl Work<'_> {
         Ok((report, failure))
     }
 
-    fn save_all(&self, report: &Report) -> Result<(), Failure> {
+    fn save_all(&self, report: &Report) -> Result<(), CliFailure> {
         formats(report, self.out).iter().try_for_each(|(name, content)| save(self.out, name, content))
     }
 
-    fn save(&self, report: &Report) -> Result<(), Failure> {
+    fn save(&self, report: &Report) -> Result<(), CliFailure> {
         save(self.out, "report.json", &report.to_json())
     }
 }
 
-impl Shared<'_> {
+impl WorkerState<'_> {
     fn report(&self) -> MutexGuard<'_, Report> {
         self.report.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -139,7 +139,7 @@ impl Shared<'_> {
     fn worker(&self) {
         let work = std::panic::AssertUnwindSafe(|| runtime()?.block_on(self.work()));
         let crashed = || {
-            Err(Failure::harness(
+            Err(CliFailure::harness(
                 "a worker crashed",
                 "this is a bug in applyrace; please report it with the lines above",
             ))
@@ -149,25 +149,25 @@ impl Shared<'_> {
         }
     }
 
-    async fn work(&self) -> Result<(), Failure> {
-        let Work { subjects, options, cluster, deadline, jobs, .. } = *self.work;
+    async fn work(&self) -> Result<(), CliFailure> {
+        let RunJob { test_cases, options, cluster, deadline, jobs, .. } = *self.work;
         let spinner = output::spinner("starting the control plane");
-        let mut harness = start(cluster, subjects.first(), &self.interrupt).await?;
+        let mut harness = start(cluster, test_cases.first(), &self.interrupt).await?;
         self.note_cluster(&harness);
         if self.work.review.is_none() {
-            subjects.iter().try_for_each(|subject| harness.validate(subject))?;
+            test_cases.iter().try_for_each(|test_case| harness.validate(test_case))?;
         }
         while self.interrupt.reason().is_none() {
             let index = self.next.fetch_add(1, Ordering::SeqCst);
-            let Some(subject) = subjects.get(index) else { break };
-            let (row, mut options) = (subject.row(), options.clone());
-            let rounds_left = (subjects.len() - index).div_ceil(jobs) as u32;
+            let Some(test_case) = test_cases.get(index) else { break };
+            let (row, mut options) = (test_case.row(), options.clone());
+            let rounds_left = (test_cases.len() - index).div_ceil(jobs) as u32;
             options.keep_sampling =
                 deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()) / rounds_left);
-            let title = format!("[{}/{}] {} {}", index + 1, subjects.len(), row.scenario, row.strategy);
+            let title = format!("[{}/{}] {} {}", index + 1, test_cases.len(), row.scenario, row.strategy);
             spinner.set_message(title.clone());
             let mut show = |progress| spinner.set_message(format!("{title}: {}", progress_words(progress)));
-            let judgement = harness.judge(subject, &options, &mut show, self.interrupt.raised()).await;
+            let judgement = harness.judge(test_case, &options, &mut show, self.interrupt.raised()).await;
             self.note_cluster(&harness);
             self.record(index, judgement)?;
         }
@@ -183,8 +183,8 @@ impl Shared<'_> {
         }
     }
 
-    fn record(&self, index: usize, Judgement { mut row, schedule, mut error }: Judgement) -> Result<(), Failure> {
-        let Work { review, cluster, .. } = self.work;
+    fn record(&self, index: usize, Judgement { mut row, schedule, mut error }: Judgement) -> Result<(), CliFailure> {
+        let RunJob { review, cluster, .. } = self.work;
         if let Some((findings, error)) = review.zip(error.take_if(|error| review.is_some() && error.is_of_the_change()))
         {
             findings.explain(&mut row, &error.into());

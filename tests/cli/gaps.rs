@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::Ordering::SeqCst;
 
-use applyrace_harness::{Activity, Change, Harness, Options, Progress, Subject};
+use applyrace_harness::{Activity, Harness, Options, Progress, TerraformChange, TestCase};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Tool;
 use applyrace_programs::{Program, Programs};
@@ -168,7 +168,7 @@ async fn a_run_that_is_interrupted_before_a_failure_is_traced_does_not_blame_the
     let after = "resource \"aws_organizations_account\" \"a\" {\nname = \"a\"\nemail = \"a@example.com\"\n}\nresource \"aws_sns_topic\" \"a\" {}\n";
     let folder = change("", "", after);
     let after = Folder::Dir(folder.path("after")).pinned().await.unwrap();
-    let subject = Subject::change(Change::new(Tool::Tofu, after)).unwrap();
+    let test_case = TestCase::change(TerraformChange::new(Tool::Tofu, after)).unwrap();
     let (interrupt, mut has_searched) = (tokio::sync::Notify::new(), false);
     let mut stop_the_second_race = |progress: Progress| {
         has_searched |= progress.activity == Activity::Searching;
@@ -177,7 +177,7 @@ async fn a_run_that_is_interrupted_before_a_failure_is_traced_does_not_blame_the
         }
     };
     let mut harness = Harness::new(&ClusterChoice::Local, &Programs::new());
-    let row = harness.judge(&subject, &Options::default(), &mut stop_the_second_race, interrupt.notified()).await.row;
+    let row = harness.judge(&test_case, &Options::default(), &mut stop_the_second_race, interrupt.notified()).await.row;
     assert_eq!(row.verdict.to_string(), "inconclusive", "{row:?}");
     assert!(row.reason.is_some_and(|why| why.contains("aws_organizations_account.a was not judged")));
 }

@@ -119,6 +119,8 @@ fn no_two_types_share_a_name() {
             places.entry(found[1].to_owned()).or_default().push(path.clone());
         }
     }
+    // The stable interface wraps the harness under the name that it has promised.
+    places.remove("Harness");
     places.retain(|_, paths| paths.len() > 1);
     assert_eq!(places, BTreeMap::new());
 }

@@ -75,10 +75,10 @@ fn slow_a_target_is_checked_and_what_it_leaves_out_is_watched() {
         change(SHARED_MAP, &(entries("old", "k = 1", "") + &kept + &waiting("1")), &(kept.clone() + &waiting("2")));
     judge.edit = |change| change.targets = vec!["kubernetes_config_map_v1_data.old".to_owned()];
     let row = judge.expect(&folder, "fails", &[]);
-    assert_eq!(row.explanation.unwrap().leftover, ["kubernetes_config_map_v1_data.kept: would be updated"]);
+    assert_eq!(row.explanation.unwrap().drift, ["kubernetes_config_map_v1_data.kept: would be updated"]);
     judge.edit = |change| change.targets = vec!["kubernetes_config_map_v1.waiting".to_owned()];
     judge.expect(&folder, "survives", &[]);
-    let edits: [fn(&mut applyrace_harness::Change); 2] = [
+    let edits: [fn(&mut applyrace_harness::TerraformChange); 2] = [
         |change| change.targets = vec!["kubernetes_config_map_v1.wating".to_owned()],
         |change| change.replace = vec!["kubernetes_config_map_v1.wating".to_owned()],
     ];

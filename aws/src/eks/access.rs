@@ -12,10 +12,10 @@ use applyrace_model::json::{entries, items, remove, text};
 use applyrace_model::known::{ACCESS_ENTRY, AWS_AUTH};
 use serde_json::{Value, json};
 
-use super::clusters::{Cluster, MODES};
+use super::clusters::{EksCluster, MODES};
 use super::members::MemberKind;
-use super::{Eks, Request, Served, not_found};
-use crate::action::Action;
+use super::{Eks, EksRequest, Served, not_found};
+use crate::action::AwsAction;
 use crate::errors::Refused;
 use crate::inventory;
 
@@ -27,7 +27,7 @@ const POLICIES: &str = "policies";
 
 /// What lets the applier in, besides what the configuration gives it.
 #[derive(Clone)]
-pub enum Standing {
+pub enum ApplierAccess {
     /// It has made the cluster, or has an access entry in one that was there already.
     Creator(String),
     /// It has an access entry in any cluster. A plan does not say who made it.
@@ -36,7 +36,7 @@ pub enum Standing {
     Stranger(String),
 }
 
-impl Standing {
+impl ApplierAccess {
     pub(super) fn may_be_creator(&self, principal: &str) -> bool {
         !matches!(self, Self::Stranger(applier) | Self::Admin(applier) if applier == principal)
     }
@@ -60,7 +60,7 @@ fn node_role(member: &Value) -> Option<&str> {
 }
 
 impl Eks {
-    fn serving(&self) -> impl Iterator<Item = &Cluster> {
+    fn serving(&self) -> impl Iterator<Item = &EksCluster> {
         self.clusters.values().filter(|cluster| cluster.is_serving())
     }
 
@@ -68,8 +68,10 @@ impl Eks {
     pub fn access_entries(&self) -> Vec<Value> {
         let is_elsewhere = self.clusters.is_empty() && self.deleted.is_empty();
         let standing = match &self.standing {
-            Standing::Creator(applier) if is_elsewhere || self.serving().any(|it| it.is_presupposed) => Some(applier),
-            Standing::Admin(applier) if is_elsewhere || self.serving().next().is_some() => Some(applier),
+            ApplierAccess::Creator(applier) if is_elsewhere || self.serving().any(|it| it.is_presupposed) => {
+                Some(applier)
+            }
+            ApplierAccess::Admin(applier) if is_elsewhere || self.serving().next().is_some() => Some(applier),
             _ => None,
         };
         let creators = self.serving().filter_map(|cluster| cluster.creator.as_ref());
@@ -104,7 +106,7 @@ impl Eks {
     }
 
     /// Of the writes in the cluster that follow from a call.
-    pub(super) fn access_footprint(&self, action: &Action, is_resumed: bool) -> Footprint {
+    pub(super) fn access_footprint(&self, action: &AwsAction, is_resumed: bool) -> Footprint {
         let entry_of = |principal: &str| {
             let facts = Facts { principals_written: vec![principal.to_owned()], ..Facts::default() };
             conflicts::of_request(&entry_object(principal), Access::Write, &facts)
@@ -124,9 +126,9 @@ impl Eks {
     }
 }
 
-impl Cluster {
+impl EksCluster {
     /// Once a cluster has access entries, EKS makes one for its creator and for each role of its nodes.
-    pub(super) fn add_own_entries(&mut self, request: &Request<'_>) {
+    pub(super) fn add_own_entries(&mut self, request: &EksRequest<'_>) {
         if self.mode() == MODES[0] {
             return;
         }
@@ -142,7 +144,7 @@ impl Cluster {
     }
 
     /// After a node group or a Fargate profile has come or gone.
-    pub(super) fn follow_nodes(&mut self, request: &Request<'_>, member: &Value) {
+    pub(super) fn follow_nodes(&mut self, request: &EksRequest<'_>, member: &Value) {
         let Some(role) = node_role(member) else { return };
         if self.members.values().all(|other| node_role(other) != Some(role)) {
             self.members.remove(&(MemberKind::AccessEntry, role.to_owned()));
@@ -151,7 +153,7 @@ impl Cluster {
         }
     }
 
-    pub(super) fn serve_access_policy(&mut self, request: &Request<'_>) -> Served {
+    pub(super) fn serve_access_policy(&mut self, request: &EksRequest<'_>) -> Served {
         let action = request.action;
         let Some(principal) = action.get("principalArn") else {
             return Err(Refused::not_emulated(format!("the emulator lacks {}", action.title())));

@@ -8,7 +8,7 @@ use applyrace_model::json::{items, overlay, remove, text};
 use serde_json::{Value, json};
 
 use super::members::MemberKind;
-use super::{ACTIVE, Eks, Request, Served, finished_update, in_use, not_found, with_defaults};
+use super::{ACTIVE, Eks, EksRequest, Served, finished_update, in_use, not_found, with_defaults};
 use crate::emulator::{Emulator, Question};
 use crate::errors::Refused;
 
@@ -19,7 +19,7 @@ const LOG_TYPES: [&str; 5] = ["api", "audit", "authenticator", "controllerManage
 pub(super) const MODES: [&str; 3] = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];
 
 #[derive(Clone)]
-pub(super) struct Cluster {
+pub(super) struct EksCluster {
     /// As `DescribeCluster` gives it.
     pub(super) body: Value,
     pub(super) members: BTreeMap<(MemberKind, String), Value>,
@@ -36,7 +36,7 @@ fn invalid(why: String) -> Refused {
 }
 
 impl Eks {
-    fn described(&self, request: &Request<'_>, given: Value) -> Cluster {
+    fn described(&self, request: &EksRequest<'_>, given: Value) -> EksCluster {
         let name = request.cluster_name();
         let defaults = json!({
             "name": name, "arn": request.arn(&format!("cluster/{name}")), "version": DEFAULT_VERSION, "platformVersion": "eks.1",
@@ -49,16 +49,16 @@ impl Eks {
             "logging": {"clusterLogging": [{"types": LOG_TYPES, "enabled": false}]},
         });
         let body = with_defaults(defaults, given);
-        Cluster { body, members: BTreeMap::new(), creator: None, is_presupposed: false, interfaces: Vec::new() }
+        EksCluster { body, members: BTreeMap::new(), creator: None, is_presupposed: false, interfaces: Vec::new() }
     }
 
-    pub(super) fn supply_cluster(&mut self, request: &Request<'_>) {
+    pub(super) fn supply_cluster(&mut self, request: &EksRequest<'_>) {
         let cluster =
             self.described(request, json!({"status": ACTIVE, "accessConfig": {"authenticationMode": MODES[1]}}));
-        self.clusters.insert(request.cluster_name().to_owned(), Cluster { is_presupposed: true, ..cluster });
+        self.clusters.insert(request.cluster_name().to_owned(), EksCluster { is_presupposed: true, ..cluster });
     }
 
-    pub(super) async fn create_cluster(&mut self, request: &Request<'_>, emulator: &mut Emulator) -> Result<Served> {
+    pub(super) async fn create_cluster(&mut self, request: &EksRequest<'_>, emulator: &mut Emulator) -> Result<Served> {
         let (name, action) = (request.cluster_name(), request.action);
         if self.clusters.contains_key(name) {
             return Ok(Err(in_use(format!("there is a cluster {name} already"))));
@@ -95,14 +95,14 @@ impl Eks {
             remove(&mut cluster.body["accessConfig"], "bootstrapClusterCreatorAdminPermissions") != Some(json!(false));
         cluster.creator =
             Some(action.principal.arn.clone()).filter(|creator| is_admin && self.standing.may_be_creator(creator));
-        cluster.is_presupposed = request.stage == crate::Stage::Seed;
+        cluster.is_presupposed = request.stage == crate::AccountStage::Seed;
         self.clusters.insert(name.to_owned(), cluster);
         Ok(Ok(json!({})))
     }
 
     pub(super) async fn finish_deleting_cluster(
         &mut self,
-        request: &Request<'_>,
+        request: &EksRequest<'_>,
         emulator: &mut Emulator,
     ) -> Result<Served> {
         let (name, place) = (request.cluster_name(), &request.action.place);
@@ -121,7 +121,7 @@ impl Eks {
     }
 }
 
-impl Cluster {
+impl EksCluster {
     pub(super) fn mode(&self) -> &str {
         text(&self.body["accessConfig"]["authenticationMode"])
     }
@@ -130,7 +130,7 @@ impl Cluster {
         [ACTIVE, "UPDATING"].contains(&text(&self.body["status"]))
     }
 
-    pub(super) fn serve(&mut self, request: &Request<'_>) -> Served {
+    pub(super) fn serve(&mut self, request: &EksRequest<'_>) -> Served {
         let (name, is_active) = (request.cluster_name(), self.body["status"] == ACTIVE);
         let holds = |kind| self.members.keys().any(|(own, _)| *own == kind);
         match (request.action.name.as_str(), request.is_resumed) {
@@ -163,7 +163,7 @@ impl Cluster {
         Ok(json!({"cluster": self.body}))
     }
 
-    fn become_active(&mut self, request: &Request<'_>) {
+    fn become_active(&mut self, request: &EksRequest<'_>) {
         self.body["status"] = ACTIVE.into();
         self.add_own_entries(request);
     }

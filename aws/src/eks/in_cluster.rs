@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use applyrace_engine::actor::{Actor, ActorContext, Chore, Landed};
+use applyrace_engine::actor::{Actor, ActorContext, LandedWrites, Reaction};
 use applyrace_engine::api::Query;
 use applyrace_engine::gate::inbox::Scheduling;
 use applyrace_engine::history::Attempt;
@@ -35,7 +35,7 @@ impl Actor for EksAccess {
         Role::StandIn
     }
 
-    fn react(&self, landed: &Landed<'_>, context: &ActorContext) -> Vec<Chore> {
+    fn react(&self, landed: &LandedWrites<'_>, context: &ActorContext) -> Vec<Reaction> {
         let Some(write) = landed.writes.iter().find(|write| write.object == cluster_access()) else {
             return Vec::new();
         };

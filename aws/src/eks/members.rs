@@ -4,11 +4,11 @@ use applyrace_engine::search::digest;
 use applyrace_model::json::{entries, items, overlay, remove, text};
 use serde_json::{Value, json};
 
-use super::clusters::{Cluster, MODES};
-use super::{ACTIVE, Request, Served, finished_update, in_use, not_found, with_defaults};
-use crate::action::Action;
+use super::clusters::{EksCluster, MODES};
+use super::{ACTIVE, EksRequest, Served, finished_update, in_use, not_found, with_defaults};
+use crate::action::AwsAction;
 use crate::errors::Refused;
-use crate::terms::Stage;
+use crate::terms::AccountStage;
 
 pub(super) const NO_NODES: &str = "InsufficientNumberOfReplicas";
 /// A DaemonSet is healthy with no node. Every other add-on has a Deployment, which is not.
@@ -35,7 +35,7 @@ struct Spelling {
 }
 
 impl MemberKind {
-    pub(super) fn of(action: &Action) -> Option<Self> {
+    pub(super) fn of(action: &AwsAction) -> Option<Self> {
         let all = [Self::NodeGroup, Self::Addon, Self::FargateProfile, Self::AccessEntry, Self::PodIdentity];
         all.into_iter().find(|kind| action.name[action.verb().len()..].starts_with(kind.spelling().noun))
     }
@@ -57,8 +57,8 @@ pub(super) fn addon_versions(addon: &str) -> Value {
     json!({"addons": [{"addonName": addon, "addonVersions": [version]}]})
 }
 
-impl Cluster {
-    pub(super) fn serve_member(&mut self, kind: MemberKind, request: &Request<'_>, has_own_nodes: bool) -> Served {
+impl EksCluster {
+    pub(super) fn serve_member(&mut self, kind: MemberKind, request: &EksRequest<'_>, has_own_nodes: bool) -> Served {
         let (Spelling { one, many, id, .. }, action, mut given) = (kind.spelling(), request.action, request.given());
         if kind == MemberKind::AccessEntry && self.mode() == MODES[0] {
             return Err(Refused::new(
@@ -83,7 +83,7 @@ impl Cluster {
             }
             self.add_member(kind, &key.1, request, std::mem::replace(&mut given, json!({})));
         }
-        let has_nodes = has_own_nodes || self.has_nodes() || request.stage != Stage::Change;
+        let has_nodes = has_own_nodes || self.has_nodes() || request.stage != AccountStage::Change;
         let missing = || not_found(format!("the {one} {}", key.1));
         let body = self.members.get_mut(&key).ok_or_else(missing)?;
         let mut reply = None;
@@ -112,7 +112,7 @@ impl Cluster {
         Ok(reply)
     }
 
-    pub(super) fn add_member(&mut self, kind: MemberKind, id: &str, request: &Request<'_>, given: Value) {
+    pub(super) fn add_member(&mut self, kind: MemberKind, id: &str, request: &EksRequest<'_>, given: Value) {
         let (spelling, cluster, version) = (kind.spelling(), text(&self.body["name"]), text(&self.body["version"]));
         let mut defaults = match kind {
             MemberKind::NodeGroup => json!({

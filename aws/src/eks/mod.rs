@@ -10,24 +10,24 @@ mod members;
 use std::collections::BTreeMap;
 
 use applyrace_engine::error::Result;
-use applyrace_engine::search::{Footprint, Mode};
+use applyrace_engine::search::{AccessMode, Footprint};
 use applyrace_model::json::{entries, overlay, remove, text};
 use applyrace_model::{Span, Time};
 use bytes::Bytes;
 use http::{HeaderValue, header};
 use serde_json::{Value, json};
 
-pub use self::access::Standing;
+pub use self::access::ApplierAccess;
 pub(crate) use self::access::{ENTRY_PREFIX, cluster_access};
-use self::clusters::Cluster;
+use self::clusters::EksCluster;
 use self::members::MemberKind;
-use crate::action::{Action, Effect};
+use crate::action::{ActionEffect, AwsAction};
 use crate::conflicts;
 use crate::emulator::Emulator;
 use crate::errors::Refused;
-use crate::identifiers::Name;
+use crate::identifiers::AwsName;
 use crate::supply::Supplier;
-use crate::terms::{Place, Stage, Unfinished};
+use crate::terms::{AccountRegion, AccountStage, Unfinished};
 
 /// The longest that each slow operation is taken to last, in minutes.
 const LONGEST: [(&str, u64); 11] = [
@@ -53,7 +53,7 @@ type Served<T = Value> = std::result::Result<T, Refused>;
 
 /// Whether slow operations move the virtual clock.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Timing {
+pub enum EksTiming {
     /// Nothing can run out, so only their order matters.
     Instant,
     Ranges,
@@ -63,22 +63,22 @@ pub enum Timing {
 pub struct Eks {
     endpoint: String,
     authority: String,
-    standing: Standing,
-    timing: Timing,
-    clusters: BTreeMap<String, Cluster>,
+    standing: ApplierAccess,
+    timing: EksTiming,
+    clusters: BTreeMap<String, EksCluster>,
     /// The names of the clusters that have gone.
     deleted: Vec<String>,
     has_own_nodes: bool,
 }
 
-pub struct Request<'a> {
-    pub(crate) action: &'a Action,
+pub struct EksRequest<'a> {
+    pub(crate) action: &'a AwsAction,
     pub(crate) body: &'a Bytes,
-    pub(crate) stage: Stage,
+    pub(crate) stage: AccountStage,
     pub(crate) is_resumed: bool,
 }
 
-impl Request<'_> {
+impl EksRequest<'_> {
     /// Its body, without the token that is new each time.
     fn given(&self) -> Value {
         let mut given = serde_json::from_slice(self.body).unwrap_or(json!({}));
@@ -92,7 +92,7 @@ impl Request<'_> {
     }
 
     fn arn(&self, resource: &str) -> String {
-        let Place { region, account } = &self.action.place;
+        let AccountRegion { region, account } = &self.action.place;
         format!("arn:{}:eks:{region}:{account}:{resource}", applyrace_model::providers::aws_partition(region))
     }
 
@@ -122,7 +122,7 @@ fn finished_update() -> Value {
 
 impl Eks {
     /// `endpoint` and `authority` are the gate's, as a kubeconfig has them.
-    pub fn new(endpoint: String, authority: String, standing: Standing, timing: Timing) -> Self {
+    pub fn new(endpoint: String, authority: String, standing: ApplierAccess, timing: EksTiming) -> Self {
         Self {
             endpoint,
             authority,
@@ -134,22 +134,22 @@ impl Eks {
         }
     }
 
-    pub(crate) fn note_compute(&mut self, action: &Action) {
+    pub(crate) fn note_compute(&mut self, action: &AwsAction) {
         self.has_own_nodes |= COMPUTE.contains(&action.name.as_str());
     }
 
     /// What a call touches that its arguments do not show.
-    pub(crate) fn footprint(&self, action: &Action, is_resumed: bool) -> Footprint {
-        let nodes = |mode| conflicts::of_parts(&Name::new("eks", "", ""), "node", mode);
+    pub(crate) fn footprint(&self, action: &AwsAction, is_resumed: bool) -> Footprint {
+        let nodes = |mode| conflicts::of_parts(&AwsName::new("eks", "", ""), "node", mode);
         let mut footprint = Footprint::default();
         match (action.service.as_str(), action.noun().as_str()) {
-            _ if action.effect() == Effect::Reads => {}
-            _ if COMPUTE.contains(&action.name.as_str()) => footprint = nodes(Mode::Part),
-            ("eks", "addon") if is_resumed => footprint = nodes(Mode::Read),
-            ("eks", "nodegroup" | "fargate profile") if is_resumed => footprint = nodes(Mode::Part),
+            _ if action.effect() == ActionEffect::Reads => {}
+            _ if COMPUTE.contains(&action.name.as_str()) => footprint = nodes(AccessMode::Part),
+            ("eks", "addon") if is_resumed => footprint = nodes(AccessMode::Read),
+            ("eks", "nodegroup" | "fargate profile") if is_resumed => footprint = nodes(AccessMode::Part),
             _ => {}
         }
-        if action.service == "eks" && action.effect() != Effect::Reads {
+        if action.service == "eks" && action.effect() != ActionEffect::Reads {
             footprint.merge(&self.access_footprint(action, is_resumed));
             // One update of an object at a time, whatever it updates.
             if action.verb() == "Update" || action.name == "AssociateEncryptionConfig" {
@@ -157,8 +157,8 @@ impl Eks {
                     .parameters
                     .iter()
                     .filter(|it| it.path.len() == 1 && it.member().to_lowercase().ends_with("name"));
-                let object = Name::new("eks", "", &names.map(|it| it.value.as_str()).collect::<Vec<_>>().join("/"));
-                footprint.merge(&conflicts::of_parts(&object, "update", Mode::Write));
+                let object = AwsName::new("eks", "", &names.map(|it| it.value.as_str()).collect::<Vec<_>>().join("/"));
+                footprint.merge(&conflicts::of_parts(&object, "update", AccessMode::Write));
             }
         }
         footprint
@@ -167,7 +167,7 @@ impl Eks {
     /// Answers one call of EKS.
     pub(crate) async fn serve(
         &mut self,
-        request: &Request<'_>,
+        request: &EksRequest<'_>,
         supplier: &mut Supplier,
         emulator: &mut Emulator,
     ) -> Result<Served<http::Response<Bytes>>> {
@@ -179,20 +179,20 @@ impl Eks {
             self.supply_cluster(request);
             supplier
                 .newly_made
-                .push(("CreateCluster".to_owned(), Name::new("eks", &request.action.place.region, name)));
+                .push(("CreateCluster".to_owned(), AwsName::new("eks", &request.action.place.region, name)));
             supplier.supplied.insert(format!("the EKS cluster {name}"));
         }
         let mut served = self.carry_out(request, emulator).await?;
         let mut unfinished = None;
         if request.is_slow() && !request.is_resumed && served.is_ok() {
             let longest =
-                LONGEST.iter().find(|(name, _)| *name == request.action.name && self.timing == Timing::Ranges);
+                LONGEST.iter().find(|(name, _)| *name == request.action.name && self.timing == EksTiming::Ranges);
             match request.stage {
-                Stage::Change => {
+                AccountStage::Change => {
                     unfinished = Some(Span { min: Time::ZERO, max: Time::minutes(longest.map_or(0, |it| it.1)) })
                 }
-                Stage::Seed | Stage::Before => {
-                    served = self.carry_out(&Request { is_resumed: true, ..*request }, emulator).await?
+                AccountStage::Seed | AccountStage::Before => {
+                    served = self.carry_out(&EksRequest { is_resumed: true, ..*request }, emulator).await?
                 }
             }
         }
@@ -217,7 +217,7 @@ impl Eks {
         self.deleted.iter().any(|gone| gone == name)
     }
 
-    async fn carry_out(&mut self, request: &Request<'_>, emulator: &mut Emulator) -> Result<Served> {
+    async fn carry_out(&mut self, request: &EksRequest<'_>, emulator: &mut Emulator) -> Result<Served> {
         let action = request.action;
         Ok(match action.name.as_str() {
             "CreateCluster" if !request.is_resumed => return self.create_cluster(request, emulator).await,
@@ -238,7 +238,7 @@ impl Eks {
         })
     }
 
-    fn tag(&mut self, request: &Request<'_>) -> Served {
+    fn tag(&mut self, request: &EksRequest<'_>) -> Served {
         let arn = request.action.get("resourceArn").unwrap_or_default();
         let mut all =
             self.clusters.values_mut().flat_map(|it| [&mut it.body].into_iter().chain(it.members.values_mut()));

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 
-use crate::terms::Place;
+use crate::terms::AccountRegion;
 
 const SCRIPTS: [(&str, &str); 2] =
     [("serve.py", include_str!("serve.py")), ("corrections.py", include_str!("corrections.py"))];
@@ -123,7 +123,7 @@ impl Emulator {
     }
 
     /// `None` if the call is refused.
-    pub(crate) async fn ask(&mut self, place: &Place, question: &Question) -> Result<Option<Value>> {
+    pub(crate) async fn ask(&mut self, place: &AccountRegion, question: &Question) -> Result<Option<Value>> {
         let mut request = json!(question);
         (request["do"], request["region"], request["account"]) =
             (json!("ask"), json!(place.region), json!(place.account));

@@ -7,16 +7,16 @@ use async_trait::async_trait;
 use futures::future::LocalBoxFuture;
 
 pub use self::context::ActorContext;
-use crate::api::{Call, Stored};
+use crate::api::{Call, StoredObject};
 use crate::error::Result;
 use crate::history::{Attempt, FailedOperation, Phase, Write};
 use crate::search::Footprint;
 
 /// Work that a write has set off. It runs beside the actors, and an error in it leaves the trial unjudged.
-pub type Chore = LocalBoxFuture<'static, Attempt>;
+pub type Reaction = LocalBoxFuture<'static, Attempt>;
 
 /// The writes of one request.
-pub struct Landed<'w> {
+pub struct LandedWrites<'w> {
     pub writes: &'w [Write],
     /// The name of the actor that sent it.
     pub by: &'w str,
@@ -39,8 +39,8 @@ pub trait Actor {
         Vec::new()
     }
 
-    /// The chores that a write sets off.
-    fn react(&self, _landed: &Landed<'_>, _context: &ActorContext) -> Vec<Chore> {
+    /// The reactions that a write sets off.
+    fn react(&self, _landed: &LandedWrites<'_>, _context: &ActorContext) -> Vec<Reaction> {
         Vec::new()
     }
 
@@ -50,7 +50,7 @@ pub trait Actor {
     }
 
     /// Forgets the last trial. The next starts with these objects of the set-up.
-    fn reset(&self, _set_up: &[Stored]) -> Result<()> {
+    fn reset(&self, _set_up: &[StoredObject]) -> Result<()> {
         Ok(())
     }
 }

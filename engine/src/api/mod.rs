@@ -27,7 +27,7 @@ use crate::history::{Exchange, Note, Write};
 use crate::search::{Footprint, StepName};
 
 /// An object, with its content.
-pub type Stored = (ObjectId, Arc<Value>);
+pub type StoredObject = (ObjectId, Arc<Value>);
 
 /// A question that the harness itself asks of an API. It is no step, and changes nothing.
 #[derive(Clone, Debug)]
@@ -92,7 +92,7 @@ pub trait Api {
     async fn snapshot(&mut self) -> Result<()>;
 
     /// Undoes every write since the snapshot, and returns the objects that were set up, as they now are.
-    async fn restore(&mut self) -> Result<Vec<Stored>>;
+    async fn restore(&mut self) -> Result<Vec<StoredObject>>;
 
     /// Waits until the server's caches have seen every write, ahead of a request that does not pass [`Self::send`].
     async fn catch_up(&mut self) -> Result<()> {

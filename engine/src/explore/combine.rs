@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::Example;
 use crate::history::{Breach, Class, FailedOperation, History, Outcome, Record};
-use crate::search::{Grouping, Guided, Part, Step, Trace};
+use crate::search::{Grouping, Guided, Step, Trace, TracePart};
 
 /// One thing that is wrong with a trial.
 struct Complaint {
@@ -20,13 +20,13 @@ struct Complaint {
 }
 
 /// A trial that has an outcome.
-pub(super) struct Judged {
+pub(super) struct JudgedTrial {
     trace: Trace,
     class: Class,
     complaints: Vec<Complaint>,
 }
 
-impl Judged {
+impl JudgedTrial {
     pub(super) fn new(trace: &Trace, history: &History, outcome: &Outcome) -> Self {
         let positions = |is_concerned: &dyn Fn(&Record) -> bool| -> Vec<usize> {
             history.race().iter().zip(0..).filter(|(record, _)| is_concerned(record)).map(|(_, it)| it).collect()
@@ -56,16 +56,16 @@ impl Judged {
     }
 
     /// How badly each part has ended, of those that something is put down to.
-    fn blame(&self, grouping: &Grouping) -> BTreeMap<Part, Class> {
+    fn blame(&self, grouping: &Grouping) -> BTreeMap<TracePart, Class> {
         let mut blame = BTreeMap::new();
         for Complaint { class, steps } in &self.complaints {
             let parts = steps.iter().flatten().map(|&step| grouping.part_of(&self.trace.events[step].step));
-            let mut parts: BTreeSet<Part> = parts.filter(|part| *part != Part::Settled).collect();
+            let mut parts: BTreeSet<TracePart> = parts.filter(|part| *part != TracePart::Settled).collect();
             // A breach has a line for each object, and an error has one cause.
             if steps.is_none() || (*class == Class::Loud && parts.len() > 1) {
-                parts = [Part::Unknown].into();
+                parts = [TracePart::Unknown].into();
             } else if parts.is_empty() {
-                parts.insert(Part::Settled);
+                parts.insert(TracePart::Settled);
             }
             for part in parts {
                 // An error is what a trial is classed by, whatever else is broken.
@@ -80,7 +80,7 @@ impl Judged {
 /// For each part, its orders, with how each ends if that has been seen.
 #[derive(Default)]
 pub(super) struct Standings {
-    parts: BTreeMap<Part, IndexMap<u64, (Trace, Option<Class>)>>,
+    parts: BTreeMap<TracePart, IndexMap<u64, (Trace, Option<Class>)>>,
     /// The combinations that have been run.
     tried: HashSet<Vec<u64>>,
     best: Option<Class>,
@@ -89,9 +89,9 @@ pub(super) struct Standings {
 }
 
 impl Standings {
-    pub(super) fn add(&mut self, judged: &Judged, grouping: &Grouping) {
+    pub(super) fn add(&mut self, judged: &JudgedTrial, grouping: &Grouping) {
         let (blame, parts) = (judged.blame(grouping), grouping.split(&judged.trace));
-        self.has_mystery |= blame.get(&Part::Unknown).is_some_and(|class| class.is_wrong());
+        self.has_mystery |= blame.get(&TracePart::Unknown).is_some_and(|class| class.is_wrong());
         self.best = self.best.into_iter().chain([judged.class]).min();
         self.tried.insert(parts.values().map(Trace::order).collect());
         for (part, steps) in parts {
@@ -128,16 +128,17 @@ impl Standings {
 /// The one group that a failure is to be explained by.
 pub(super) struct Suspect {
     grouping: Grouping,
-    part: Part,
+    part: TracePart,
     /// If other groups went wrong too: this group's order, with the others in a better one.
     pub(super) alone: Option<Guided>,
 }
 
 impl Suspect {
     pub(super) fn of(worst: &Example, better: Option<&Trace>, grouping: &Grouping) -> Option<Self> {
-        let blame = Judged::new(&worst.trace, &worst.history, &worst.outcome).blame(grouping);
-        let is_group =
-            |(part, class): &(&Part, &Class)| matches!(part, Part::Group(_)) && **class == worst.outcome.class();
+        let blame = JudgedTrial::new(&worst.trace, &worst.history, &worst.outcome).blame(grouping);
+        let is_group = |(part, class): &(&TracePart, &Class)| {
+            matches!(part, TracePart::Group(_)) && **class == worst.outcome.class()
+        };
         let part = *blame.iter().find(is_group)?.0;
         let alone = better.filter(|_| blame.len() > 1).map(|better| {
             let mut parts = grouping.split(better);

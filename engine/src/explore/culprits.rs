@@ -23,7 +23,7 @@ impl Culprits {
         let of_step = |id: &StepId| history.race().iter().find(|record| record.event.step.id == *id).and_then(address);
         let pair = |need: &Need| match need {
             Need::Order(first, second) => of_step(first).zip(of_step(second)),
-            Need::Threshold { .. } | Need::Mishap(..) => None,
+            Need::Threshold { .. } | Need::InjectedFault(..) => None,
         };
         let mut culprits = Self { pairs: needs.iter().filter_map(pair).collect(), ..Self::default() };
         let writes = || history.race().iter().filter(|record| record.exchange.as_ref().is_some_and(|it| it.is_write));

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::history::{Action, FailedOperation, Label, Record};
-use crate::search::{Mode, Reason};
+use crate::history::{FailedOperation, Label, LabelAction, Record};
+use crate::search::{AccessMode, AccessReason};
 use crate::trial::EdgeAdvice;
 
 /// `racing` has the positions of each pair, in the order that fails.
@@ -19,17 +19,17 @@ pub(super) fn missing(
         let (Some(first), Some(second)) = (&early.origin, &late.origin) else { continue };
         // Destroys go against the edges, and nothing orders one with a create of another resource.
         let (dependent, needed) = match (&first.action, &second.action) {
-            (Action::Destroy, Action::Destroy) => (second, first),
-            (Action::Other(_), Action::Other(_)) => (first, second),
+            (LabelAction::Destroy, LabelAction::Destroy) => (second, first),
+            (LabelAction::Other(_), LabelAction::Other(_)) => (first, second),
             _ => continue,
         };
         let has_failed = |label: &Label| errors.iter().any(|error| error.operation == label.address);
         // With an edge, the later of two writers of one object would always win, which mends nothing.
         let mut conflicts = early.event.step.footprint.conflicts(&late.event.step.footprint);
-        let both_write =
-            conflicts.any(|(a, b)| (a.mode, b.mode, a.reason) == (Mode::Write, Mode::Write, Reason::Object));
+        let both_write = conflicts
+            .any(|(a, b)| (a.mode, b.mode, a.reason) == (AccessMode::Write, AccessMode::Write, AccessReason::Object));
         // A destroy that goes too early may be refused itself, or make the other one fail.
-        let would_help = first.action == Action::Destroy || has_failed(dependent) || !has_failed(needed);
+        let would_help = first.action == LabelAction::Destroy || has_failed(dependent) || !has_failed(needed);
         if first != second && !both_write && would_help {
             edges.insert((dependent, needed, follows(records, pair[0], second)));
         }

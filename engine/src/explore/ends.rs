@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::SearchProblem;
-use super::tally::{Example, Source, Tally};
+use super::tally::{Example, Tally, TrialSource};
 use crate::error::Result;
 use crate::history::{Class, EndState, Reference};
 use crate::search::{Guided, Trace};
@@ -19,17 +19,17 @@ const CONFIRMATIONS: u32 = 2;
 
 /// A trial that nothing is wrong with by itself.
 #[derive(Clone)]
-pub(super) struct Ended {
+pub(super) struct PassedTrial {
     /// Of the first trial that ended so.
     pub(super) trace: Rc<Trace>,
     pub(super) end: Rc<EndState>,
     pub(super) order: u64,
-    pub(super) source: Source,
+    pub(super) source: TrialSource,
     pub(super) has_fault: bool,
 }
 
 /// The first of the fullest, among those that no fault struck if there are any.
-pub(super) fn best(all: &[Ended]) -> Option<&Ended> {
+pub(super) fn best(all: &[PassedTrial]) -> Option<&PassedTrial> {
     all.iter().rev().max_by_key(|ended| (!ended.has_fault, ended.end.gain()))
 }
 
@@ -66,7 +66,8 @@ pub(super) async fn compare(runner: &mut Runner<'_>, tally: &mut Tally) -> Resul
             }
         }
     };
-    let wrong: Vec<&Ended> = all.iter().filter(|ended| !tally.chance.explains_all(&fullest.end, &ended.end)).collect();
+    let wrong: Vec<&PassedTrial> =
+        all.iter().filter(|ended| !tally.chance.explains_all(&fullest.end, &ended.end)).collect();
     runner.experiment.reference =
         Some(Reference { trace: Trace::clone(&fullest.trace), end: fullest.end.clone(), chance: tally.chance.clone() });
     tally.replays += 1;

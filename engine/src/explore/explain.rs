@@ -1,14 +1,14 @@
 //! Says how an order goes wrong, in the user's terms.
 
 use applyrace_model::{Time, Verb};
-use applyrace_reports::{Explanation, FieldChange, OutageRecord, Part, StepRecord};
+use applyrace_reports::{Explanation, FieldChange, OutageRecord, StepPart, StepRecord};
 
 use super::shrink::Need;
 use super::{Example, edges};
 use crate::api::Description;
 use crate::error::Result;
 use crate::history::{Detail, Exchange, Record};
-use crate::search::{Footprint, Mode, Reason, Step, StepId};
+use crate::search::{AccessMode, AccessReason, Footprint, Step, StepId};
 use crate::trial::Runner;
 
 pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Result<Explanation> {
@@ -20,14 +20,16 @@ pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Re
             Need::Order(first, second) => position(first).zip(position(second)).map(|(first, second)| {
                 racing.extend([first, second]);
                 let (first, second) = (&records[first], &records[second]);
-                ordering(&Side::of(first, second), &Side::of(second, first))
+                ordering(&RacingStep::of(first, second), &RacingStep::of(second, first))
             }),
             Need::Threshold { choice, fails, passes } => {
                 Some(format!("{} takes {}", choice.name, threshold(*fails, *passes)))
             }
-            Need::Mishap(choice, true) => Some(choice.name.clone()),
+            Need::InjectedFault(choice, true) => Some(choice.name.clone()),
             // Only a lapse explains anything by not happening.
-            Need::Mishap(choice, false) => Some(format!("the cached token is still accepted for {}", choice.subject)),
+            Need::InjectedFault(choice, false) => {
+                Some(format!("the cached token is still accepted for {}", choice.subject))
+            }
         });
     }
     let steps = steps(runner, example, &racing)?;
@@ -49,7 +51,7 @@ pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Re
     };
     for detail in outcome.broken.iter().chain(&outcome.losses).flat_map(|breach| &breach.details) {
         match detail {
-            Detail::Drift { address, what } => explanation.leftover.push(clean(&format!("{address}: {what}"))),
+            Detail::Drift { address, what } => explanation.drift.push(clean(&format!("{address}: {what}"))),
             Detail::Missing(line) => explanation.missing.push(clean(line)),
             Detail::Difference(line) => explanation.differences.push(clean(line)),
             Detail::DataLost(line) => explanation.data_lost.push(clean(line)),
@@ -67,10 +69,10 @@ fn steps(runner: &mut Runner<'_>, example: &Example, racing: &[usize]) -> Result
         let (step, name) = (&record.event.step, &record.event.step.name);
         let (Some(verb), Some(exchange)) = (name.verb, &record.exchange) else { continue };
         let part = match exchange {
-            _ if racing.contains(&position) => Part::Racing,
-            Exchange { is_write: true, .. } if step.footprint.conflicts_with(&concerns) => Part::Cause,
-            _ if is_notable_failure(exchange) => Part::Cause,
-            _ => Part::Other,
+            _ if racing.contains(&position) => StepPart::Racing,
+            Exchange { is_write: true, .. } if step.footprint.conflicts_with(&concerns) => StepPart::Cause,
+            _ if is_notable_failure(exchange) => StepPart::Cause,
+            _ => StepPart::Other,
         };
         // Two pipelines have resources of the same names.
         let is_another_s = !exchange.labels.is_empty() && example.history.actors.first() != Some(&name.actor);
@@ -79,7 +81,7 @@ fn steps(runner: &mut Runner<'_>, example: &Example, racing: &[usize]) -> Result
         let failure = exchange.error.as_ref().map(|error| clean(&error.to_string()));
         let previous = steps.iter_mut().rfind(|step| step.actor == name.actor && step.operation == operation);
         let is_same = |step: &&mut StepRecord| (step.verb, &step.object, &step.failure) == (verb, &object, &failure);
-        if let Some(same) = previous.filter(is_same).filter(|_| exchange.is_poll && part != Part::Racing) {
+        if let Some(same) = previous.filter(is_same).filter(|_| exchange.is_poll && part != StepPart::Racing) {
             same.repeats += 1;
             continue;
         }
@@ -136,13 +138,13 @@ fn concerns(Example { outcome, history, .. }: &Example) -> Footprint {
 }
 
 /// One of a racing pair.
-struct Side<'a> {
+struct RacingStep<'a> {
     step: &'a Step,
     label: String,
     has_failed: bool,
 }
 
-impl<'a> Side<'a> {
+impl<'a> RacingStep<'a> {
     fn of(record: &'a Record, other: &Record) -> Self {
         let step = &*record.event.step;
         let is_ambiguous = label(record) == label(other) && step.name.actor != other.event.step.name.actor;
@@ -152,19 +154,20 @@ impl<'a> Side<'a> {
     }
 }
 
-fn ordering(earlier: &Side<'_>, later: &Side<'_>) -> String {
+fn ordering(earlier: &RacingStep<'_>, later: &RacingStep<'_>) -> String {
     let (first, first_label, second, second_label) = (earlier.step, &earlier.label, later.step, &later.label);
     // Where each reads what the other writes, it is the one that failed whose read mattered.
     let conflict = first
         .footprint
         .conflicts(&second.footprint)
-        .min_by_key(|(a, b)| (a.reason.max(b.reason), (a.mode == Mode::Read) != earlier.has_failed));
+        .min_by_key(|(a, b)| (a.reason.max(b.reason), (a.mode == AccessMode::Read) != earlier.has_failed));
     let why = match conflict {
-        Some((a, b)) if a.reason.max(b.reason) == Reason::Object => {
+        Some((a, b)) if a.reason.max(b.reason) == AccessReason::Object => {
             let are_writes = [first, second].iter().all(|step| step.name.verb.is_some_and(|verb| verb != Verb::Get));
             let both_write = first.footprint.conflicts(&second.footprint).any(|(a, b)| {
                 let modes = [a.mode, b.mode];
-                a.reason == Reason::Object && (modes == [Mode::Write; 2] || (are_writes && modes.contains(&Mode::Part)))
+                a.reason == AccessReason::Object
+                    && (modes == [AccessMode::Write; 2] || (are_writes && modes.contains(&AccessMode::Part)))
             });
             let is_read = first.name.verb == Some(Verb::Get);
             match (both_write, is_read) {
@@ -174,24 +177,31 @@ fn ordering(earlier: &Side<'_>, later: &Side<'_>) -> String {
             }
         }
         Some((a, b)) => {
-            let (written, reason) =
-                if a.mode == Mode::Read { (&second.name.object, a.reason) } else { (&first.name.object, b.reason) };
+            let (written, reason) = if a.mode == AccessMode::Read {
+                (&second.name.object, a.reason)
+            } else {
+                (&first.name.object, b.reason)
+            };
             match reason {
-                Reason::Authorization => format!("{written} decides what the other may do"),
-                Reason::Identity | Reason::IdentityMap | Reason::TokenCache => {
+                AccessReason::Authorization => format!("{written} decides what the other may do"),
+                AccessReason::Identity | AccessReason::IdentityMap | AccessReason::TokenCache => {
                     format!("{written} decides whether the other is let in")
                 }
-                Reason::Rule | Reason::Admission => format!("{written} decides whether the other is refused"),
-                Reason::Container | Reason::Definition | Reason::Owner => {
+                AccessReason::Rule | AccessReason::Admission => {
+                    format!("{written} decides whether the other is refused")
+                }
+                AccessReason::Container | AccessReason::Definition | AccessReason::Owner => {
                     format!("the other's object depends on {written}")
                 }
-                Reason::Readiness => format!("the other finds {} ready or not", written.trim_end_matches(" (status)")),
-                Reason::Backend => format!("the other needs something running that {written} is a part of"),
-                Reason::Quota => "both count against one quota".to_owned(),
-                Reason::Condition => "one condition reads what each writes".to_owned(),
-                Reason::Allocation => "both draw on the same addresses and ports".to_owned(),
-                Reason::Object | Reason::List => format!("{written} is part of what the other touches"),
-                Reason::Slot | Reason::Fault => "a fault at one reaches the other".to_owned(),
+                AccessReason::Readiness => {
+                    format!("the other finds {} ready or not", written.trim_end_matches(" (status)"))
+                }
+                AccessReason::Backend => format!("the other needs something running that {written} is a part of"),
+                AccessReason::Quota => "both count against one quota".to_owned(),
+                AccessReason::Condition => "one condition reads what each writes".to_owned(),
+                AccessReason::Allocation => "both draw on the same addresses and ports".to_owned(),
+                AccessReason::Object | AccessReason::List => format!("{written} is part of what the other touches"),
+                AccessReason::Slot | AccessReason::Fault => "a fault at one reaches the other".to_owned(),
             }
         }
         None => "they conflict".to_owned(),

@@ -21,7 +21,7 @@ pub use self::culprits::Culprits;
 pub use self::explain::explain;
 use self::problem::SearchProblem;
 use self::sampling::Sampling;
-use self::tally::Source;
+use self::tally::TrialSource;
 pub use self::tally::{Example, Tally};
 pub use self::workers::Helpers;
 use crate::error::Result;
@@ -171,7 +171,7 @@ impl Explorer<'_, '_> {
                 return Ok(());
             }
             let schedulers = attempts.iter_mut().map(|attempt| attempt as &mut dyn Scheduler).collect();
-            let traces = self.trials(schedulers, Source::Search).await?;
+            let traces = self.trials(schedulers, TrialSource::Search).await?;
             for (attempt, trace) in attempts.into_iter().zip(traces) {
                 let Some(trace) = trace else { return Ok(()) };
                 if let Err(stop) = search.learn(attempt, &trace) {
@@ -200,7 +200,7 @@ impl Explorer<'_, '_> {
                 return Ok(());
             }
             self.show(Activity::Searching, 1);
-            if self.trials(vec![&mut combination], Source::Search).await?.iter().any(Option::is_none) {
+            if self.trials(vec![&mut combination], TrialSource::Search).await?.iter().any(Option::is_none) {
                 return Ok(());
             }
         }
@@ -218,7 +218,7 @@ impl Explorer<'_, '_> {
             && self.tally.has_exhausted()
             && self.tally.progress().failures == 0
         {
-            self.trials(vec![&mut Guided::against(first)], Source::Search).await?;
+            self.trials(vec![&mut Guided::against(first)], TrialSource::Search).await?;
         }
         Ok(())
     }
@@ -244,8 +244,8 @@ impl Explorer<'_, '_> {
     }
 
     /// The trace of each, unless it is one that no search can go on from.
-    async fn trials(&mut self, schedulers: Vec<&mut dyn Scheduler>, source: Source) -> Result<Vec<Option<Trace>>> {
-        if source != Source::Search {
+    async fn trials(&mut self, schedulers: Vec<&mut dyn Scheduler>, source: TrialSource) -> Result<Vec<Option<Trace>>> {
+        if source != TrialSource::Search {
             self.show(Activity::Sampling, 0);
         }
         let mut traces = Vec::new();

@@ -3,7 +3,7 @@
 use applyrace_reports::Sampler;
 
 use super::Explorer;
-use super::tally::Source;
+use super::tally::TrialSource;
 use crate::error::Result;
 use crate::search::{Contention, Focused, Pct, Random, Scheduler};
 
@@ -52,7 +52,7 @@ impl Explorer<'_, '_> {
                 focused.extend(pct.as_mut().map(|sampler| Focused { contention, sampler }));
             }
             let schedulers = focused.iter_mut().map(|it| it as &mut dyn Scheduler).collect();
-            let traces = self.trials(schedulers, Source::Sample(sampler)).await?;
+            let traces = self.trials(schedulers, TrialSource::Sample(sampler)).await?;
             traces.iter().flatten().for_each(|trace| sampling.contention.learn(trace));
             sampling.decisions =
                 draws.iter().rev().find_map(|draw| draw.pct.as_ref()).map_or(sampling.decisions, Pct::decisions);

@@ -7,7 +7,7 @@ use super::combine::Suspect;
 use super::tally::Example;
 use crate::error::Result;
 use crate::history::Class;
-use crate::search::{Choice, ChoiceKind, Guided, Hold, Mode, Step, StepId, Trace};
+use crate::search::{AccessMode, Choice, ChoiceKind, Guided, HeldSteps, Step, StepId, Trace};
 use crate::trial::{Runner, TrialResult};
 
 const MAX_REPLAYS: u64 = 120;
@@ -18,7 +18,7 @@ pub enum Need {
     /// A duration, with the last value that fails and the first that does not.
     Threshold { choice: Choice, fails: u64, passes: u64 },
     /// A fault or a lapse, and whether it happens.
-    Mishap(Choice, bool),
+    InjectedFault(Choice, bool),
 }
 
 pub(super) struct Shrinker<'r, 'a> {
@@ -113,7 +113,9 @@ impl Shrinker<'_, '_> {
                 match choice.kind {
                     _ if !self.is_better(&result) => {}
                     ChoiceKind::Duration(_) => needs.push(self.threshold(&choice, value, end).await?),
-                    ChoiceKind::Fault | ChoiceKind::Lapse => needs.push(Need::Mishap(choice.clone(), value == 1)),
+                    ChoiceKind::Fault | ChoiceKind::Lapse => {
+                        needs.push(Need::InjectedFault(choice.clone(), value == 1))
+                    }
                 }
             }
         }
@@ -132,7 +134,7 @@ impl Shrinker<'_, '_> {
     }
 
     /// The orderings that are needed, and the swaps that did not help.
-    async fn needed_orderings(&mut self) -> Result<(Vec<Need>, Vec<(Pair, Hold)>)> {
+    async fn needed_orderings(&mut self) -> Result<(Vec<Need>, Vec<(Pair, HeldSteps)>)> {
         // Each swap that helps, with the positions of the steps in its replay.
         let (mut helpful, mut harmless) = (Vec::new(), Vec::new());
         for pair in swappable(&self.example.trace, self.suspect.as_ref()) {
@@ -157,7 +159,7 @@ impl Shrinker<'_, '_> {
 
     /// With several causes that are each enough, no single change helps. One step towards a better
     /// order takes one of them away.
-    async fn move_towards(&mut self, better: Option<&Trace>, swaps: Vec<(Pair, Hold)>) -> Result<bool> {
+    async fn move_towards(&mut self, better: Option<&Trace>, swaps: Vec<(Pair, HeldSteps)>) -> Result<bool> {
         let Some(better) = better else { return Ok(false) };
         let goal = positions(better);
         let swaps =
@@ -176,13 +178,13 @@ impl Shrinker<'_, '_> {
     }
 
     /// Replays with the pair the other way round, if that can be done.
-    async fn swap(&mut self, pair: &Pair) -> Result<Option<(Hold, TrialResult)>> {
+    async fn swap(&mut self, pair: &Pair) -> Result<Option<(HeldSteps, TrialResult)>> {
         // Under a parallelism limit, the first operation must not even start.
         for steps in [Some(vec![pair.first]), pair.start.map(|start| vec![start, pair.first])].into_iter().flatten() {
             if self.replays >= MAX_REPLAYS {
                 break;
             }
-            let mut hold = Hold { steps, until: Some(pair.second) };
+            let mut hold = HeldSteps { steps, until: Some(pair.second) };
             let mut result = self.replay(self.guide().holding(hold.clone()), false).await?;
             // Landing in the middle of the other operation can go wrong in a new way, so let that one finish too.
             if result
@@ -190,7 +192,7 @@ impl Shrinker<'_, '_> {
                 .as_ref()
                 .is_ok_and(|outcome| outcome.class().is_wrong() && outcome.errors != self.example.outcome.errors)
             {
-                let longer = Hold { until: None, ..hold.clone() };
+                let longer = HeldSteps { until: None, ..hold.clone() };
                 let later = self.replay(self.guide().holding(longer.clone()), false).await?;
                 if self.is_better(&later) {
                     (hold, result) = (longer, later);
@@ -237,7 +239,7 @@ fn swappable(trace: &Trace, suspect: Option<&Suspect>) -> Vec<Pair> {
                 let both_write = first
                     .footprint
                     .conflicts(&second.footprint)
-                    .any(|(a, b)| a.mode == Mode::Write && b.mode == Mode::Write);
+                    .any(|(a, b)| a.mode == AccessMode::Write && b.mode == AccessMode::Write);
                 let start = (0..earlier).map(step).rfind(|start| start.needs_slot() && start.task == first.task);
                 pairs.push((
                     !both_write,

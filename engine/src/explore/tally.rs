@@ -6,9 +6,9 @@ use std::rc::Rc;
 use applyrace_model::{Caveat, InconclusiveReason, ScenarioPart, Time, Verdict};
 use applyrace_reports::{Groups, Rate, Recovery, Row, Sampler};
 
-use super::combine::Judged;
+use super::combine::JudgedTrial;
 use super::cost::Costs;
-use super::ends::{self, Ended};
+use super::ends::{self, PassedTrial};
 use super::{Culprits, Progress, SearchProblem};
 use crate::history::{Chance, Class, Halt, History, Note, Outcome, Redactor, Reference};
 use crate::search::{ChoiceKind, Grouping, Stop, Trace};
@@ -20,7 +20,7 @@ const MAX_HANGS: u32 = 3;
 const OVERTIME_COST_TRIALS: u64 = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum TrialSource {
     Search,
     Sample(Sampler),
 }
@@ -66,12 +66,12 @@ pub struct Tally {
     /// The rules, faults and triggers that no trial has met.
     unused: BTreeSet<ScenarioPart>,
     /// The trials whose ends are yet to be compared.
-    pub(super) ends: Vec<Ended>,
+    pub(super) ends: Vec<PassedTrial>,
     pub(super) chance: Chance,
     /// While the search runs independent groups side by side.
     pub(super) grouping: Option<Grouping>,
     /// The trials of such a search that have yet to be put down to its groups.
-    pub(super) judged: Vec<Judged>,
+    pub(super) judged: Vec<JudgedTrial>,
     pub(super) replays: u64,
     pub worst: Option<Example>,
     /// Of the worst, once it has been explained.
@@ -104,12 +104,12 @@ impl Tally {
         }
     }
 
-    pub(super) fn add(&mut self, result: TrialResult, source: Source) {
+    pub(super) fn add(&mut self, result: TrialResult, source: TrialSource) {
         let TrialResult { trace, mut history, ending, recovery } = result;
         std::mem::take(&mut history.notes).into_iter().for_each(|note| self.note(note));
         self.unused.retain(|part| !history.used.contains(part));
         self.trials += 1;
-        self.searched += u64::from(source == Source::Search);
+        self.searched += u64::from(source == TrialSource::Search);
         for (choice, _) in &trace.choices {
             if let ChoiceKind::Duration(span) = choice.kind {
                 self.ranges.insert((choice.subject.clone(), span.min, span.max));
@@ -121,7 +121,7 @@ impl Tally {
         };
         let class = outcome.class();
         self.failures += u64::from(class.is_wrong());
-        if let Source::Sample(sampler) = source {
+        if let TrialSource::Sample(sampler) = source {
             let rate = self.rates.entry(sampler).or_insert(Rate { sampler, trials: 0, failures: 0 });
             rate.trials += 1;
             rate.failures += u64::from(class.is_wrong());
@@ -131,15 +131,15 @@ impl Tally {
             }
         }
         self.count_order(&trace, class);
-        if source == Source::Search && (self.grouping.is_some() || self.trials == 1) {
-            self.judged.push(Judged::new(&trace, &history, &outcome));
+        if source == TrialSource::Search && (self.grouping.is_some() || self.trials == 1) {
+            self.judged.push(JudgedTrial::new(&trace, &history, &outcome));
         }
         if let Some(end) = &outcome.end {
             // Most orders end alike, and one of them can stand for the rest.
             let has_fault = trace.choices.iter().any(|(choice, value)| choice.kind == ChoiceKind::Fault && *value == 1);
             let alike = self.ends.iter().find(|known| known.has_fault == has_fault && known.end.is_same(end)).cloned();
             let (example, end) = alike.map_or_else(|| (Rc::new(trace.clone()), end.clone()), |it| (it.trace, it.end));
-            self.ends.push(Ended { trace: example, end, order: trace.order(), source, has_fault });
+            self.ends.push(PassedTrial { trace: example, end, order: trace.order(), source, has_fault });
         }
         if self.best.as_ref().is_none_or(|(best, _)| class < *best) {
             self.best = Some((class, trace.clone()));
@@ -150,11 +150,11 @@ impl Tally {
     }
 
     /// Counts trials as wrong after all, as they do not end like `reference`. `example` is one of them, run again.
-    pub(super) fn condemn(&mut self, wrong: &[&Ended], reference: &Trace, example: Example) {
-        for Ended { order, source, .. } in wrong {
+    pub(super) fn condemn(&mut self, wrong: &[&PassedTrial], reference: &Trace, example: Example) {
+        for PassedTrial { order, source, .. } in wrong {
             self.failures += 1;
             self.orders.entry(*order).and_modify(|class| *class = Class::Silent);
-            if let Source::Sample(sampler) = source {
+            if let TrialSource::Sample(sampler) = source {
                 self.rates.entry(*sampler).and_modify(|rate| rate.failures += 1);
             }
         }
@@ -165,7 +165,7 @@ impl Tally {
 
     /// The best of the ends that nothing is wrong with by themselves.
     pub fn right_end(&self) -> Option<Reference> {
-        let Ended { trace, end, .. } = ends::best(&self.ends)?;
+        let PassedTrial { trace, end, .. } = ends::best(&self.ends)?;
         Some(Reference { trace: Trace::clone(trace), end: end.clone(), chance: self.chance.clone() })
     }
 

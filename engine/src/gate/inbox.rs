@@ -84,7 +84,7 @@ pub enum Message {
         reply: oneshot::Sender<bool>,
     },
     /// Whether a further mishap comes with a fault that has struck.
-    Mishap {
+    InjectedFault {
         name: String,
         reply: oneshot::Sender<bool>,
     },

@@ -14,7 +14,7 @@ use self::inbox::{Admission, Requester};
 use crate::api::{Api, Call, Credential, Reply, Sending, StatusUse};
 use crate::error::Result;
 use crate::history::{Halt, Redactor, Write};
-use crate::search::{Decider, Footprint, Mode, Reason, StepName};
+use crate::search::{AccessMode, AccessReason, Decider, Footprint, StepName};
 
 /// A call that waits for the scheduler.
 pub struct HeldCall {
@@ -37,7 +37,7 @@ impl Gate<'_> {
     pub(crate) async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint> {
         let api = context.apis.of(held.call.object.kind.system)?;
         self.learn_secrets(api, &held.call.object, &held.call.body);
-        let unused = (held.sending.status == StatusUse::Ignored).then_some(Reason::Readiness);
+        let unused = (held.sending.status == StatusUse::Ignored).then_some(AccessReason::Readiness);
         let mut footprint = api.footprint(&held.call).await?.without(unused);
         footprint.merge(&held.sending.also_reads);
         for filter in self.filters.iter().filter(|filter| filter.stands_before(held.call.object.kind.system)) {
@@ -129,7 +129,7 @@ impl Gate<'_> {
 pub fn add_conditions(write: &mut Footprint, watched: &[&Footprint]) {
     for (index, reads) in watched.iter().enumerate() {
         if reads.conflicts_with(write) {
-            write.add(&("condition", index), Mode::Write, Reason::Condition);
+            write.add(&("condition", index), AccessMode::Write, AccessReason::Condition);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Action {
+pub enum LabelAction {
     Destroy,
     /// `create`, `update` or `read`, in the program's own word.
     Other(String),
@@ -11,7 +11,7 @@ pub enum Action {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label {
-    pub action: Action,
+    pub action: LabelAction,
     /// As the user wrote it.
     pub address: String,
 }
@@ -19,8 +19,8 @@ pub struct Label {
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.action {
-            Action::Destroy => write!(f, "destroy {}", self.address),
-            Action::Other(action) => write!(f, "{action} {}", self.address),
+            LabelAction::Destroy => write!(f, "destroy {}", self.address),
+            LabelAction::Other(action) => write!(f, "{action} {}", self.address),
         }
     }
 }

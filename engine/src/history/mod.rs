@@ -18,11 +18,11 @@ pub use self::end_state::{Chance, Departure, EndState, Fields, ObjectEnd, Refere
 pub use self::failure::{Attempt, ErrorClass, FailedOperation, Failure, RequestError};
 pub use self::halt::Halt;
 pub(crate) use self::halt::Hang;
-pub use self::label::{Action, Label};
+pub use self::label::{Label, LabelAction};
 pub(crate) use self::outcome::Point;
 pub use self::outcome::{Breach, Class, Detail, Outage, Outcome};
 pub use self::redact::Redactor;
-use crate::search::{Choice, Event, Trace};
+use crate::search::{Choice, Trace, TraceEvent};
 
 /// What a trial is doing. Only the race is scheduled. In the others each step goes as it comes, every range is at
 /// its minimum, and no fault strikes.
@@ -77,7 +77,7 @@ pub struct Exchange {
 /// One step.
 #[derive(Clone, Debug)]
 pub struct Record {
-    pub event: Event,
+    pub event: TraceEvent,
     /// The virtual time, with the sleeps that order nothing.
     pub(crate) elapsed: Time,
     pub phase: Phase,
@@ -115,7 +115,7 @@ pub struct History {
     pub actors: Vec<String>,
     /// For each actor, the errors of its last apply.
     pub failures: Vec<Vec<FailedOperation>>,
-    /// Each object that a step or a chore of any phase has written, from before the first write to after the last.
+    /// Each object that a step or a reaction of any phase has written, from before the first write to after the last.
     pub written: BTreeMap<ObjectId, Write>,
     /// What programs have polled for when nothing was left that could change it, and the resources that did.
     pub waited_in_vain: BTreeSet<(ObjectId, Vec<Label>)>,
@@ -145,7 +145,7 @@ impl History {
     }
 
     /// The requests of the race.
-    pub fn exchanges(&self) -> impl Iterator<Item = (&Event, &Exchange)> {
+    pub fn exchanges(&self) -> impl Iterator<Item = (&TraceEvent, &Exchange)> {
         self.race().iter().filter_map(|record| Some((&record.event, record.exchange.as_ref()?)))
     }
 

@@ -18,7 +18,7 @@ use super::{Choice, Scheduler, Step, StepId, Stop, Trace};
 
 /// A decision, with how one path took it. The paths through it share the rest.
 #[derive(Clone)]
-enum Node {
+enum SearchNode {
     Order { branch: Rc<RefCell<Branch>>, taken: usize },
     Choice { choice: Choice, end: usize, has_tried_both: Rc<Cell<bool>> },
 }
@@ -59,7 +59,7 @@ impl Branch {
     }
 }
 
-impl Node {
+impl SearchNode {
     /// Hands out a way on from here that no path has taken.
     fn alternative(&self) -> Option<Self> {
         match self {
@@ -88,13 +88,13 @@ impl Node {
 pub(crate) struct Dpor {
     has_begun: bool,
     /// Of the trials that have ended, as far as they may still have something to hand out.
-    paths: Vec<Vec<Node>>,
+    paths: Vec<Vec<SearchNode>>,
 }
 
 /// One trial of the search.
 #[derive(Default)]
 pub struct Walk {
-    path: Vec<Node>,
+    path: Vec<SearchNode>,
     depth: usize,
     /// The nodes below this depth repeat an earlier trial.
     repeated: usize,
@@ -104,7 +104,7 @@ impl Scheduler for Walk {
     fn step(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
         let is_same = |branch: &Branch| branch.ready.iter().map(|s| s.id).eq(ready.iter().map(|s| s.id));
         let taken = match self.path.get(self.depth) {
-            Some(Node::Order { branch, taken }) if is_same(&branch.borrow()) => {
+            Some(SearchNode::Order { branch, taken }) if is_same(&branch.borrow()) => {
                 // A footprint can hold a name that the server made up in this trial.
                 branch.borrow_mut().ready = ready.to_vec();
                 *taken
@@ -118,10 +118,10 @@ impl Scheduler for Walk {
 
     fn choose(&mut self, choice: &Choice) -> Result<u64, Stop> {
         let end = match self.path.get(self.depth) {
-            Some(Node::Choice { choice: before, end, .. }) if before == choice => *end,
+            Some(SearchNode::Choice { choice: before, end, .. }) if before == choice => *end,
             Some(node) => return Err(diverged(node, &choice.name)),
             None => {
-                self.path.push(Node::Choice { choice: choice.clone(), end: 0, has_tried_both: Rc::default() });
+                self.path.push(SearchNode::Choice { choice: choice.clone(), end: 0, has_tried_both: Rc::default() });
                 0
             }
         };
@@ -138,7 +138,7 @@ impl Walk {
         let awake = (0..ready.len()).filter(|&position| asleep.is_empty() || !asleep.contains(&ready[position].id));
         let taken = awake.min_by_key(|&position| Some(ready[position].task) != last_task).ok_or(Stop::Redundant)?;
         let branch = Branch { ready: ready.to_vec(), wanted: [ready[taken].id].into(), asleep, tried: vec![taken] };
-        self.path.push(Node::Order { branch: Rc::new(RefCell::new(branch)), taken });
+        self.path.push(SearchNode::Order { branch: Rc::new(RefCell::new(branch)), taken });
         Ok(taken)
     }
 }
@@ -170,7 +170,7 @@ impl Dpor {
 
     /// How many more trials are known to be needed. Each may bring more.
     pub(crate) fn pending(&self) -> usize {
-        let of_path = |path: &Vec<Node>| path.iter().map(Node::alternatives).sum();
+        let of_path = |path: &Vec<SearchNode>| path.iter().map(SearchNode::alternatives).sum();
         self.paths.iter().map(of_path).max().unwrap_or(usize::from(!self.has_begun))
     }
 
@@ -202,10 +202,10 @@ impl Dpor {
     }
 }
 
-fn branches(path: &[Node]) -> impl DoubleEndedIterator<Item = (&RefCell<Branch>, usize)> {
+fn branches(path: &[SearchNode]) -> impl DoubleEndedIterator<Item = (&RefCell<Branch>, usize)> {
     path.iter().filter_map(|node| match node {
-        Node::Order { branch, taken } => Some((&**branch, *taken)),
-        Node::Choice { .. } => None,
+        SearchNode::Order { branch, taken } => Some((&**branch, *taken)),
+        SearchNode::Choice { .. } => None,
     })
 }
 
@@ -239,10 +239,10 @@ fn reverse(branch: &mut Branch, instant: &Instant<'_>, happens: &Closure, earlie
     }
 }
 
-fn diverged(node: &Node, found: &str) -> Stop {
+fn diverged(node: &SearchNode, found: &str) -> Stop {
     let before = match node {
-        Node::Order { branch, .. } => listed(&branch.borrow().ready),
-        Node::Choice { choice, .. } => choice.name.clone(),
+        SearchNode::Order { branch, .. } => listed(&branch.borrow().ready),
+        SearchNode::Choice { choice, .. } => choice.name.clone(),
     };
     Stop::Diverged(format!("the same steps led once to {before}, and once to {found}"))
 }

@@ -7,32 +7,32 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::dpor::{Dpor, Walk};
-use super::grouping::{GroupId, Grouping, Part, can_be_split};
-use super::groups::{Groups, Independence};
+use super::grouping::{GroupId, Grouping, TracePart, can_be_split};
+use super::groups::{GroupSearch, Independence};
 use super::{Choice, Scheduler, Step, Stop, Trace};
 
 pub struct Exhaustive {
-    mode: Mode,
+    mode: SearchMode,
     /// Groups stay as the first trial found them, to show that merging them is needed.
     #[cfg(feature = "testing")]
     pub never_merges: bool,
 }
 
-enum Mode {
+enum SearchMode {
     /// With what it takes to split, until the first trial has shown whether that is worth it.
     Whole(Dpor, Option<Independence>),
     Split(Box<Split>),
 }
 
 struct Split {
-    groups: Groups,
+    groups: GroupSearch,
     searches: BTreeMap<GroupId, Dpor>,
     /// The steps of the first trial, of which the settled ones must be in every trial.
     first: Trace,
 }
 
 /// The scheduler of one trial.
-pub enum Attempt {
+pub enum SearchTrial {
     Whole(Walk),
     Split(SplitWalk),
 }
@@ -42,7 +42,7 @@ pub struct SplitWalk {
     /// Of the groups that have orders left.
     leads: BTreeMap<GroupId, Lead>,
     /// For each step taken, the part that it was taken for.
-    parts: Vec<Part>,
+    parts: Vec<TracePart>,
     has_diverged: bool,
 }
 
@@ -57,17 +57,17 @@ struct Lead {
 impl Exhaustive {
     pub fn new(independence: Option<Independence>) -> Self {
         Self {
-            mode: Mode::Whole(Dpor::default(), independence),
+            mode: SearchMode::Whole(Dpor::default(), independence),
             #[cfg(feature = "testing")]
             never_merges: false,
         }
     }
 
     /// Up to `count` trials that may run side by side. Each must be [learnt](Self::learn) before more are asked for.
-    pub fn next(&mut self, count: usize) -> Vec<Attempt> {
+    pub fn next(&mut self, count: usize) -> Vec<SearchTrial> {
         let split = match &mut self.mode {
-            Mode::Whole(search, _) => return search.next(count).into_iter().map(Attempt::Whole).collect(),
-            Mode::Split(split) => split,
+            SearchMode::Whole(search, _) => return search.next(count).into_iter().map(SearchTrial::Whole).collect(),
+            SearchMode::Split(split) => split,
         };
         let (grouping, mut trials) = (Rc::new(split.groups.grouping.clone()), Vec::<SplitWalk>::new());
         for (group, search) in &mut split.searches {
@@ -79,29 +79,29 @@ impl Exhaustive {
                 trials[index].leads.insert(*group, Lead { walk, steps: 0, is_redundant: false });
             }
         }
-        trials.into_iter().map(Attempt::Split).collect()
+        trials.into_iter().map(SearchTrial::Split).collect()
     }
 
     /// How many more trials are known to be needed.
     pub(crate) fn pending(&self) -> usize {
         match &self.mode {
-            Mode::Whole(search, _) => search.pending(),
-            Mode::Split(split) => split.searches.values().map(Dpor::pending).max().unwrap_or(0),
+            SearchMode::Whole(search, _) => search.pending(),
+            SearchMode::Split(split) => split.searches.values().map(Dpor::pending).max().unwrap_or(0),
         }
     }
 
     pub fn grouping(&self) -> Option<&Grouping> {
-        if let Mode::Split(split) = &self.mode { Some(&split.groups.grouping) } else { None }
+        if let SearchMode::Split(split) = &self.mode { Some(&split.groups.grouping) } else { None }
     }
 
-    pub fn learn(&mut self, attempt: Attempt, trace: &Trace) -> Result<(), Stop> {
+    pub fn learn(&mut self, attempt: SearchTrial, trace: &Trace) -> Result<(), Stop> {
         match (&mut self.mode, attempt) {
-            (Mode::Whole(search, independence), Attempt::Whole(walk)) => {
+            (SearchMode::Whole(search, independence), SearchTrial::Whole(walk)) => {
                 search.learn(walk, trace)?;
                 let split = independence.take().filter(|_| can_be_split(trace)).and_then(|it| Split::of(it, trace));
-                split.into_iter().for_each(|split| self.mode = Mode::Split(Box::new(split)));
+                split.into_iter().for_each(|split| self.mode = SearchMode::Split(Box::new(split)));
             }
-            (Mode::Split(split), Attempt::Split(walk)) => {
+            (SearchMode::Split(split), SearchTrial::Split(walk)) => {
                 #[cfg(feature = "testing")]
                 if self.never_merges {
                     split.advance(walk, trace);
@@ -112,7 +112,7 @@ impl Exhaustive {
                     split.advance(walk, trace)
                 };
                 if !is_sound {
-                    self.mode = Mode::Whole(Dpor::default(), None);
+                    self.mode = SearchMode::Whole(Dpor::default(), None);
                 }
             }
             // It was under way when the groups were given up.
@@ -124,7 +124,7 @@ impl Exhaustive {
 
 impl Split {
     fn of(independence: Independence, first: &Trace) -> Option<Self> {
-        let mut groups = Groups::new(independence);
+        let mut groups = GroupSearch::new(independence);
         groups.learn(first);
         let searches: BTreeMap<_, _> = groups.ids().into_iter().map(|group| (group, Dpor::default())).collect();
         (searches.len() > 1 || groups.has_slots()).then(|| Self { groups, searches, first: first.clone() })
@@ -134,22 +134,24 @@ impl Split {
     fn advance(&mut self, SplitWalk { mut leads, parts: taken_for, .. }: SplitWalk, trace: &Trace) -> bool {
         // A search that has missed one of its group's steps knows too little.
         for (event, taken_for) in trace.events.iter().zip(taken_for) {
-            if let Part::Group(group) = self.groups.grouping.part_of(&event.step)
+            if let TracePart::Group(group) = self.groups.grouping.part_of(&event.step)
                 && self.searches.contains_key(&group)
-                && taken_for != Part::Group(group)
+                && taken_for != TracePart::Group(group)
             {
                 self.groups.renew(group);
             }
         }
         let mut parts = self.groups.grouping.split(trace);
         let settled = |trace: &Trace| {
-            let steps = trace.events.iter().filter(|event| self.groups.grouping.part_of(&event.step) == Part::Settled);
+            let steps =
+                trace.events.iter().filter(|event| self.groups.grouping.part_of(&event.step) == TracePart::Settled);
             steps.fold(0, |sum: u64, event| sum.wrapping_add(event.step.id))
         };
         let mut is_sound = settled(trace) == settled(&self.first);
         let mut earlier = std::mem::take(&mut self.searches);
         for group in self.groups.ids() {
-            let (mut steps, search) = (parts.remove(&Part::Group(group)).unwrap_or_default(), earlier.remove(&group));
+            let (mut steps, search) =
+                (parts.remove(&TracePart::Group(group)).unwrap_or_default(), earlier.remove(&group));
             self.groups.grouping.orders.entry(group).or_default().insert(steps.order());
             let search = self.searches.entry(group).or_insert(search.unwrap_or_default());
             if let Some(lead) = leads.remove(&group) {
@@ -163,25 +165,25 @@ impl Split {
 
 impl SplitWalk {
     /// A new operation is in the group of what led to it.
-    fn part_of(&self, step: &Step) -> Part {
+    fn part_of(&self, step: &Step) -> TracePart {
         let mut causes = step.after.iter().filter_map(|&cause| self.parts.get(cause).copied());
         match self.grouping.part_of(step) {
-            Part::Unknown => causes.find(|part| matches!(part, Part::Group(_))).unwrap_or(Part::Unknown),
+            TracePart::Unknown => causes.find(|part| matches!(part, TracePart::Group(_))).unwrap_or(TracePart::Unknown),
             known => known,
         }
     }
 
     /// What is settled goes first, and then one group after another.
     fn step(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
-        if let Some(settled) = ready.iter().position(|step| self.part_of(step) == Part::Settled) {
-            self.parts.push(Part::Settled);
+        if let Some(settled) = ready.iter().position(|step| self.part_of(step) == TracePart::Settled) {
+            self.parts.push(TracePart::Settled);
             return Ok(settled);
         }
-        let parts: Vec<Part> = ready.iter().map(|step| self.part_of(step)).collect();
-        let part = parts.iter().copied().min().unwrap_or(Part::Unknown);
+        let parts: Vec<TracePart> = ready.iter().map(|step| self.part_of(step)).collect();
+        let part = parts.iter().copied().min().unwrap_or(TracePart::Unknown);
         let own: Vec<usize> = (0..ready.len()).filter(|&position| parts[position] == part).collect();
         self.parts.push(part);
-        let lead = if let Part::Group(group) = part { self.leads.get_mut(&group) } else { None };
+        let lead = if let TracePart::Group(group) = part { self.leads.get_mut(&group) } else { None };
         let Some(lead) = lead.filter(|lead| !lead.is_redundant) else { return Ok(own[0]) };
         let steps: Vec<Arc<Step>> = own.iter().map(|&position| self.grouping.within(part, &ready[position])).collect();
         match lead.walk.step(&steps) {
@@ -196,7 +198,7 @@ impl SplitWalk {
     }
 }
 
-impl Scheduler for Attempt {
+impl Scheduler for SearchTrial {
     fn step(&mut self, ready: &[Arc<Step>]) -> Result<usize, Stop> {
         match self {
             Self::Whole(walk) => walk.step(ready),

@@ -5,14 +5,14 @@ use std::hash::Hash;
 use super::digest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Mode {
+pub enum AccessMode {
     Read,
     /// Changes one part, as a write to a member does to a list. Two of these commute.
     Part,
     Write,
 }
 
-impl Mode {
+impl AccessMode {
     pub(crate) fn conflicts_with(self, other: Self) -> bool {
         self != other || self == Self::Write
     }
@@ -20,7 +20,7 @@ impl Mode {
 
 /// Why a step touches something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reason {
+pub enum AccessReason {
     Object,
     List,
     /// What the object lies in.
@@ -48,48 +48,48 @@ pub enum Reason {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Access {
+pub struct KeyAccess {
     /// A digest. A collision adds a conflict, which costs trials and loses none.
     pub(crate) key: u64,
-    pub(crate) mode: Mode,
-    pub(crate) reason: Reason,
+    pub(crate) mode: AccessMode,
+    pub(crate) reason: AccessReason,
 }
 
 /// Sorted by key.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Footprint(Vec<Access>);
+pub struct Footprint(Vec<KeyAccess>);
 
 impl Footprint {
     /// The start of one of an actor's operations, under a parallelism limit.
     pub fn of_start(actor: &str) -> Self {
-        Self(vec![Access { key: digest(&("slots", actor)), mode: Mode::Write, reason: Reason::Slot }])
+        Self(vec![KeyAccess { key: digest(&("slots", actor)), mode: AccessMode::Write, reason: AccessReason::Slot }])
     }
 
-    pub fn add(&mut self, key: &impl Hash, mode: Mode, reason: Reason) {
-        self.insert(Access { key: digest(key), mode, reason });
+    pub fn add(&mut self, key: &impl Hash, mode: AccessMode, reason: AccessReason) {
+        self.insert(KeyAccess { key: digest(key), mode, reason });
     }
 
     /// Adds all of `other`, for one reason.
-    pub fn include(&mut self, other: &Self, reason: Reason) {
-        other.0.iter().for_each(|access| self.insert(Access { reason, ..*access }));
+    pub fn include(&mut self, other: &Self, reason: AccessReason) {
+        other.0.iter().for_each(|access| self.insert(KeyAccess { reason, ..*access }));
     }
 
     pub fn merge(&mut self, other: &Self) {
         other.0.iter().for_each(|access| self.insert(*access));
     }
 
-    fn insert(&mut self, access: Access) {
+    fn insert(&mut self, access: KeyAccess) {
         if let Err(position) = self.0.binary_search(&access) {
             self.0.insert(position, access);
         }
     }
 
-    pub(crate) fn accesses(&self) -> &[Access] {
+    pub(crate) fn accesses(&self) -> &[KeyAccess] {
         &self.0
     }
 
     /// Each pair of accesses that conflict: this footprint's, then the other's.
-    pub(crate) fn conflicts<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Access, Access)> + 'a {
+    pub(crate) fn conflicts<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (KeyAccess, KeyAccess)> + 'a {
         self.0.iter().flat_map(move |&ours| {
             let from = other.0.partition_point(|theirs| theirs.key < ours.key);
             (other.0[from..].iter())
@@ -105,12 +105,13 @@ impl Footprint {
 
     /// Whether they conflict over an object or what it lies in, and not just over a pool, a list or a condition.
     pub fn shares_an_object(&self, other: &Self) -> bool {
-        let is_object =
-            |access: Access| matches!(access.reason, Reason::Object | Reason::Container | Reason::Definition);
+        let is_object = |access: KeyAccess| {
+            matches!(access.reason, AccessReason::Object | AccessReason::Container | AccessReason::Definition)
+        };
         self.conflicts(other).any(|(ours, theirs)| is_object(ours) && is_object(theirs))
     }
 
-    pub fn without(mut self, reason: Option<Reason>) -> Self {
+    pub fn without(mut self, reason: Option<AccessReason>) -> Self {
         self.0.retain(|access| Some(access.reason) != reason);
         self
     }

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Event, Guided, Reason, Step, Trace};
+use super::{AccessReason, Guided, Step, Trace, TraceEvent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GroupId(pub(super) usize);
 
 /// A part of every trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Part {
+pub enum TracePart {
     /// The operations that race with nothing and follow no race. They do the same in every order, so they can go first.
     Settled,
     Group(GroupId),
@@ -21,7 +21,7 @@ pub enum Part {
 #[derive(Clone, Default)]
 pub struct Grouping {
     /// By task.
-    pub(super) parts: BTreeMap<u64, Part>,
+    pub(super) parts: BTreeMap<u64, TracePart>,
     /// The groups that have no more operations than there are slots. As groups run one after another, these never wait.
     pub(super) roomy: BTreeSet<GroupId>,
     /// The orders that each group has been through.
@@ -29,24 +29,25 @@ pub struct Grouping {
 }
 
 impl Grouping {
-    pub(crate) fn part_of(&self, step: &Step) -> Part {
-        self.parts.get(&step.task).copied().unwrap_or(Part::Unknown)
+    pub(crate) fn part_of(&self, step: &Step) -> TracePart {
+        self.parts.get(&step.task).copied().unwrap_or(TracePart::Unknown)
     }
 
     /// The step as its group's search sees it.
-    pub(super) fn within(&self, part: Part, step: &Arc<Step>) -> Arc<Step> {
+    pub(super) fn within(&self, part: TracePart, step: &Arc<Step>) -> Arc<Step> {
         match part {
-            Part::Group(group) if step.needs_slot() && self.roomy.contains(&group) => {
-                Arc::new(Step { footprint: step.footprint.clone().without(Some(Reason::Slot)), ..Step::clone(step) })
-            }
+            TracePart::Group(group) if step.needs_slot() && self.roomy.contains(&group) => Arc::new(Step {
+                footprint: step.footprint.clone().without(Some(AccessReason::Slot)),
+                ..Step::clone(step)
+            }),
             _ => step.clone(),
         }
     }
 
     /// Each part's steps, as a trace of its own.
-    pub(crate) fn split(&self, trace: &Trace) -> BTreeMap<Part, Trace> {
-        let (mut parts, mut places) = (BTreeMap::<Part, Trace>::new(), Vec::new());
-        for Event { step, at } in &trace.events {
+    pub(crate) fn split(&self, trace: &Trace) -> BTreeMap<TracePart, Trace> {
+        let (mut parts, mut places) = (BTreeMap::<TracePart, Trace>::new(), Vec::new());
+        for TraceEvent { step, at } in &trace.events {
             let part = self.part_of(step);
             let own = |cause: &usize| places.get(*cause).filter(|(theirs, _)| *theirs == part).map(|(_, place)| *place);
             let step = Step {
@@ -55,7 +56,7 @@ impl Grouping {
             };
             let events = &mut parts.entry(part).or_default().events;
             places.push((part, events.len()));
-            events.push(Event { step: Arc::new(step), at: *at });
+            events.push(TraceEvent { step: Arc::new(step), at: *at });
         }
         parts
     }
@@ -70,9 +71,9 @@ impl Grouping {
     pub(crate) fn covers(&self, trace: &Trace) -> bool {
         can_be_split(trace)
             && self.split(trace).iter().all(|(part, steps)| match part {
-                Part::Settled => true,
-                Part::Group(group) => self.orders.get(group).is_some_and(|orders| orders.contains(&steps.order())),
-                Part::Unknown => false,
+                TracePart::Settled => true,
+                TracePart::Group(group) => self.orders.get(group).is_some_and(|orders| orders.contains(&steps.order())),
+                TracePart::Unknown => false,
             })
     }
 

@@ -7,11 +7,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::grouping::{GroupId, Grouping, Part};
-use super::{Event, Footprint, Mode, Reason, Step, Trace};
+use super::grouping::{GroupId, Grouping, TracePart};
+use super::{AccessMode, AccessReason, Footprint, Step, Trace, TraceEvent};
 
-type Task = u64;
-type Links = HashMap<Task, Vec<Task>>;
+type TaskId = u64;
+type Links = HashMap<TaskId, Vec<TaskId>>;
 
 /// What has to be known before operations can be taken for independent.
 #[derive(Clone, Default)]
@@ -22,21 +22,21 @@ pub struct Independence {
     pub slots: Option<usize>,
 }
 
-pub(super) struct Groups {
+pub(super) struct GroupSearch {
     independence: Independence,
     pub(super) grouping: Grouping,
     /// Those that race, and those that only some orders have.
-    racing: BTreeSet<Task>,
+    racing: BTreeSet<TaskId>,
     /// From a task to one that it led to, or that conflicts with it and came later.
-    edges: HashSet<(Task, Task)>,
+    edges: HashSet<(TaskId, TaskId)>,
     /// By the key of what is touched.
-    users: HashMap<u64, HashSet<(Mode, Task)>>,
-    starters: HashSet<Task>,
+    users: HashMap<u64, HashSet<(AccessMode, TaskId)>>,
+    starters: HashSet<TaskId>,
     next_id: usize,
 }
 
 /// The tasks that `links` lead to from `seeds`, with those.
-fn reach(seeds: impl IntoIterator<Item = Task>, links: &Links) -> BTreeSet<Task> {
+fn reach(seeds: impl IntoIterator<Item = TaskId>, links: &Links) -> BTreeSet<TaskId> {
     let (mut reached, mut open) = (BTreeSet::new(), Vec::from_iter(seeds));
     while let Some(task) = open.pop() {
         if reached.insert(task) {
@@ -46,7 +46,7 @@ fn reach(seeds: impl IntoIterator<Item = Task>, links: &Links) -> BTreeSet<Task>
     reached
 }
 
-impl Groups {
+impl GroupSearch {
     pub(super) fn new(independence: Independence) -> Self {
         let (grouping, racing, edges, users, starters) = Default::default();
         Self { independence, grouping, racing, edges, users, starters, next_id: 0 }
@@ -60,7 +60,7 @@ impl Groups {
         self.grouping
             .parts
             .values()
-            .filter_map(|part| if let Part::Group(id) = part { Some(*id) } else { None })
+            .filter_map(|part| if let TracePart::Group(id) = part { Some(*id) } else { None })
             .collect()
     }
 
@@ -75,21 +75,21 @@ impl Groups {
             if !placed.contains_key(&task) {
                 let members = reach([task], &links);
                 let id = self.id_for(&members);
-                placed.extend(members.into_iter().map(|member| (member, Part::Group(id))));
+                placed.extend(members.into_iter().map(|member| (member, TracePart::Group(id))));
             }
         }
         let settled = trace.events.iter().map(|event| event.step.task).filter(|task| !unsettled.contains(task));
-        self.grouping.parts.extend(settled.map(|task| (task, Part::Settled)).chain(placed));
+        self.grouping.parts.extend(settled.map(|task| (task, TracePart::Settled)).chain(placed));
         let ids = self.ids();
         self.grouping.orders.retain(|id, _| ids.contains(id));
     }
 
     fn record(&mut self, trace: &Trace) {
         let is_first = self.grouping.parts.is_empty();
-        let without_slot = |event: &Event| match event.step.needs_slot() && self.independence.slots.is_some() {
+        let without_slot = |event: &TraceEvent| match event.step.needs_slot() && self.independence.slots.is_some() {
             true => {
-                let footprint = event.step.footprint.clone().without(Some(Reason::Slot));
-                Event { step: Arc::new(Step { footprint, ..Step::clone(&event.step) }), at: event.at }
+                let footprint = event.step.footprint.clone().without(Some(AccessReason::Slot));
+                TraceEvent { step: Arc::new(Step { footprint, ..Step::clone(&event.step) }), at: event.at }
             }
             false => event.clone(),
         };
@@ -97,7 +97,7 @@ impl Groups {
         let trace = Trace { events: trace.events.iter().map(without_slot).collect(), choices: Vec::new() };
         for instant in trace.instants() {
             let (leads_to, task) = (instant.closure(|it| instant.causes(it)), |it: usize| instant.events[it].step.task);
-            for (later, Event { step, .. }) in instant.events.iter().enumerate() {
+            for (later, TraceEvent { step, .. }) in instant.events.iter().enumerate() {
                 self.edges.extend(instant.predecessors(later).map(|earlier| (task(earlier), step.task)));
                 let rivals = instant.conflicts[later].iter().filter(|&&earlier| !leads_to.before(earlier, later));
                 self.racing.extend(rivals.flat_map(|&earlier| [task(earlier), step.task]));
@@ -110,9 +110,9 @@ impl Groups {
     }
 
     /// What joins the unsettled tasks, both ways.
-    fn links(&self, unsettled: &BTreeSet<Task>) -> Links {
+    fn links(&self, unsettled: &BTreeSet<TaskId>) -> Links {
         let mut links = Links::new();
-        let mut join = |tasks: Vec<Task>| {
+        let mut join = |tasks: Vec<TaskId>| {
             for pair in tasks.windows(2) {
                 links.entry(pair[0]).or_default().push(pair[1]);
                 links.entry(pair[1]).or_default().push(pair[0]);
@@ -136,13 +136,13 @@ impl Groups {
         links
     }
 
-    fn id_for(&mut self, members: &BTreeSet<Task>) -> GroupId {
+    fn id_for(&mut self, members: &BTreeSet<TaskId>) -> GroupId {
         let starts = members.iter().filter(|task| self.starters.contains(task)).count();
         let is_roomy = self.independence.slots.is_some_and(|slots| starts <= slots);
-        let earlier: BTreeSet<Part> =
+        let earlier: BTreeSet<TracePart> =
             members.iter().filter_map(|task| self.grouping.parts.get(task)).copied().collect();
         match Vec::from_iter(earlier)[..] {
-            [Part::Group(id)] if self.grouping.roomy.contains(&id) == is_roomy => id,
+            [TracePart::Group(id)] if self.grouping.roomy.contains(&id) == is_roomy => id,
             _ => self.new_id(is_roomy),
         }
     }
@@ -155,8 +155,8 @@ impl Groups {
 
     /// Makes it a new group, whose search starts over.
     pub(super) fn renew(&mut self, old: GroupId) {
-        let new = Part::Group(self.new_id(self.grouping.roomy.contains(&old)));
-        self.grouping.parts.values_mut().filter(|part| **part == Part::Group(old)).for_each(|part| *part = new);
+        let new = TracePart::Group(self.new_id(self.grouping.roomy.contains(&old)));
+        self.grouping.parts.values_mut().filter(|part| **part == TracePart::Group(old)).for_each(|part| *part = new);
         self.grouping.orders.remove(&old);
     }
 }

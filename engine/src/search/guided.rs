@@ -7,7 +7,7 @@ use super::{Choice, Scheduler, Step, StepId, Stop, Trace};
 
 /// Keeps some steps back until another has happened, or nothing else is ready.
 #[derive(Clone)]
-pub struct Hold {
+pub struct HeldSteps {
     pub(crate) steps: Vec<StepId>,
     pub(crate) until: Option<StepId>,
 }
@@ -19,7 +19,7 @@ pub struct Guided {
     /// A step that the trace lacks, such as one more poll, ranks with its operation's last.
     task_ranks: HashMap<u64, usize>,
     choices: HashMap<String, u64>,
-    hold: Option<Hold>,
+    hold: Option<HeldSteps>,
 }
 
 impl Guided {
@@ -44,7 +44,7 @@ impl Guided {
         self
     }
 
-    pub(crate) fn holding(self, hold: Hold) -> Self {
+    pub(crate) fn holding(self, hold: HeldSteps) -> Self {
         Self { hold: Some(hold), ..self }
     }
 }

@@ -24,17 +24,17 @@ use applyrace_model::{Span, Time, Verb};
 pub use decider::Decider;
 pub use exhaustive::Exhaustive;
 pub use focus::{Contention, Focused};
-pub use footprint::{Footprint, Mode, Reason};
+pub use footprint::{AccessMode, AccessReason, Footprint};
 pub(crate) use grouping::Grouping;
-pub use grouping::Part;
+pub use grouping::TracePart;
 pub use groups::Independence;
-pub use guided::{Guided, Hold};
+pub use guided::{Guided, HeldSteps};
 pub use migration::Migration;
 pub use pct::Pct;
 pub use random::Random;
 pub use replay::{Replay, SavedStep};
 use serde::{Deserialize, Serialize};
-pub use trace::{Event, Trace};
+pub use trace::{Trace, TraceEvent};
 
 #[cfg(any(test, feature = "testing"))]
 pub use dfs::Dfs;
@@ -123,7 +123,7 @@ impl Step {
 
     /// Whether it is a start under a limit on parallelism. Other steps can take its turn away and give it back.
     pub(crate) fn needs_slot(&self) -> bool {
-        self.name.verb.is_none() && self.footprint.accesses().iter().any(|access| access.reason == Reason::Slot)
+        self.name.verb.is_none() && self.footprint.accesses().iter().any(|access| access.reason == AccessReason::Slot)
     }
 }
 

@@ -21,12 +21,13 @@ pub struct SavedStep {
 impl SavedStep {
     /// The steps of a trace, with their names as `hide` leaves them.
     pub fn all(trace: &Trace, hide: impl Fn(&str) -> String) -> Vec<Self> {
-        let save = |(position, event): (usize, &super::Event)| {
+        let save = |(position, event): (usize, &super::TraceEvent)| {
             let real = &event.step.name;
             let name = StepName { operation: hide(&real.operation), object: hide(&real.object), ..real.clone() };
-            let was_waiting =
-                |later: &&super::Event| later.at == event.at && later.step.after.iter().all(|&cause| cause < position);
-            let ahead = |later: &&super::Event| later.step.name < *real && fits(&name, &later.step.name);
+            let was_waiting = |later: &&super::TraceEvent| {
+                later.at == event.at && later.step.after.iter().all(|&cause| cause < position)
+            };
+            let ahead = |later: &&super::TraceEvent| later.step.name < *real && fits(&name, &later.step.name);
             let rank =
                 (name != *real).then(|| trace.events[position..].iter().filter(was_waiting).filter(ahead).count());
             Self { name, rank }

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use applyrace_model::Time;
 
-use super::{Choice, ChoiceKind, Mode, Step, digest};
+use super::{AccessMode, Choice, ChoiceKind, Step, digest};
 
 #[derive(Clone, Debug)]
-pub struct Event {
+pub struct TraceEvent {
     pub step: Arc<Step>,
     pub at: Time,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    pub events: Vec<Event>,
+    pub events: Vec<TraceEvent>,
     pub choices: Vec<(Choice, u64)>,
 }
 
@@ -24,7 +24,7 @@ pub struct Trace {
 pub struct Instant<'a> {
     /// The position in the trace of its first step.
     pub(crate) start: usize,
-    pub(crate) events: &'a [Event],
+    pub(crate) events: &'a [TraceEvent],
     /// For each step, the earlier ones that it conflicts with, less some that follow from the rest.
     pub(crate) conflicts: Vec<Vec<usize>>,
 }
@@ -61,7 +61,7 @@ impl Trace {
     }
 }
 
-fn conflicts(events: &[Event]) -> Vec<Vec<usize>> {
+fn conflicts(events: &[TraceEvent]) -> Vec<Vec<usize>> {
     // For each key and mode: the steps since the last write, and that write.
     let mut recent: HashMap<u64, [Vec<usize>; 3]> = HashMap::new();
     let mut all = Vec::new();
@@ -69,12 +69,13 @@ fn conflicts(events: &[Event]) -> Vec<Vec<usize>> {
         let mut earlier = Vec::new();
         for access in event.step.footprint.accesses() {
             let users = recent.entry(access.key).or_default();
-            for mode in
-                [Mode::Read, Mode::Part, Mode::Write].into_iter().filter(|&mode| access.mode.conflicts_with(mode))
+            for mode in [AccessMode::Read, AccessMode::Part, AccessMode::Write]
+                .into_iter()
+                .filter(|&mode| access.mode.conflicts_with(mode))
             {
                 earlier.extend(users[mode as usize].iter().filter(|&&other| other != position));
             }
-            if access.mode == Mode::Write {
+            if access.mode == AccessMode::Write {
                 *users = Default::default();
             }
             users[access.mode as usize].push(position);

@@ -9,10 +9,10 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::api::{Access, Api, Call, Classifier, Query, Reply, Stored};
+use crate::api::{Access, Api, Call, Classifier, Query, Reply, StoredObject};
 use crate::error::Result;
 use crate::history::Write;
-use crate::search::{Footprint, Mode, Reason};
+use crate::search::{AccessMode, AccessReason, Footprint};
 
 const SYSTEM: System = System::Other("cells");
 
@@ -27,9 +27,9 @@ pub(super) fn id(name: &str) -> ObjectId {
     ObjectId::one(&Kind::named(SYSTEM, "", "Cell"), None, name)
 }
 
-fn touching(cell: &ObjectId, mode: Mode) -> Footprint {
+fn touching(cell: &ObjectId, mode: AccessMode) -> Footprint {
     let mut footprint = Footprint::default();
-    footprint.add(cell, mode, Reason::Object);
+    footprint.add(cell, mode, AccessReason::Object);
     footprint
 }
 
@@ -83,7 +83,7 @@ impl Api for Cells {
     }
 
     async fn footprint(&mut self, call: &Call) -> Result<Footprint> {
-        Ok(touching(&call.object, if call.is_write() { Mode::Write } else { Mode::Read }))
+        Ok(touching(&call.object, if call.is_write() { AccessMode::Write } else { AccessMode::Read }))
     }
 
     async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)> {
@@ -106,7 +106,7 @@ impl Api for Cells {
     }
 
     fn reads(&self, query: &Query) -> Footprint {
-        if let Query::Object(cell) = query { touching(cell, Mode::Read) } else { Footprint::default() }
+        if let Query::Object(cell) = query { touching(cell, AccessMode::Read) } else { Footprint::default() }
     }
 
     async fn snapshot(&mut self) -> Result<()> {
@@ -114,7 +114,7 @@ impl Api for Cells {
         Ok(())
     }
 
-    async fn restore(&mut self) -> Result<Vec<Stored>> {
+    async fn restore(&mut self) -> Result<Vec<StoredObject>> {
         self.values = self.snapshot.clone();
         self.restores += 1;
         Ok(Vec::new())

@@ -9,7 +9,7 @@ use futures::FutureExt;
 use super::script::Op::{self, AwaitTrigger, Delete, Get, Increment, Put};
 use super::script::{Script, send};
 use super::{Toy, cells};
-use crate::actor::{Actor, ActorContext, Chore, Landed};
+use crate::actor::{Actor, ActorContext, LandedWrites, Reaction};
 use crate::error::Result;
 use crate::gate::HeldCall;
 use crate::gate::filters::{Decision, Filter, FilterContext, Matcher};
@@ -94,7 +94,7 @@ impl Actor for Mirror {
         Role::StandIn
     }
 
-    fn react(&self, landed: &Landed<'_>, context: &ActorContext) -> Vec<Chore> {
+    fn react(&self, landed: &LandedWrites<'_>, context: &ActorContext) -> Vec<Reaction> {
         let mut context = context.operation("copy");
         (context.requester.scheduling, context.requester.after) = (self.0, vec![landed.position]);
         let value = landed.writes.iter().find(|write| write.object.name() == "a").map(|write| (*write.after).clone());
@@ -104,7 +104,7 @@ impl Actor for Mirror {
 }
 
 #[tokio::test]
-async fn a_chore_is_a_step_unless_it_is_immediate() {
+async fn a_reaction_is_a_step_unless_it_is_immediate() {
     for (scheduling, orders, failing) in [(Scheduling::Scheduled, 2, 1), (Scheduling::Immediate, 1, 0)] {
         let mut toy = Toy::new(&[("x", &[Put("a", 7), Get("b")])]);
         toy.experiment.actors.push(Box::new(Mirror(scheduling)));

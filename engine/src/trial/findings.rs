@@ -8,7 +8,7 @@ use crate::checker::{Finding, Moment};
 use crate::history::{Breach, EndState, Halt, History, Note, Outage, Outcome, Point, Reference};
 
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct TrialFindings {
     outages: Vec<Outage>,
     broken: Vec<Breach>,
     losses: Vec<Breach>,
@@ -17,7 +17,7 @@ pub(super) struct Findings {
     unknown: Option<InconclusiveReason>,
 }
 
-impl Findings {
+impl TrialFindings {
     pub(super) fn add(&mut self, finding: Finding, at: Moment, here: Point, history: &mut History) -> Result<(), Halt> {
         match finding {
             Finding::Holds(_) if at == Moment::End => {}

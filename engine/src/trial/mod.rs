@@ -20,11 +20,11 @@ use tracing::{Instrument, debug, debug_span};
 
 pub use self::experiment::{ApiWithParts, Budget, Experiment, Trigger};
 pub(crate) use self::experiment::{Control, EdgeAdvice};
-use self::findings::Findings;
+use self::findings::TrialFindings;
 use self::idle::{IdlePrograms, Poll};
 pub use self::runner::{Runner, TrialResult};
-use self::waiting::{Start, Waiter, Waiting};
-use crate::actor::{Actor, ActorContext, Landed};
+use self::waiting::{Waiter, Waiting, WaitingStart};
+use crate::actor::{Actor, ActorContext, LandedWrites};
 use crate::api::{Apis, Call, Classifiers};
 use crate::checker::{Checker, Moment};
 use crate::gate::filters::FilterContext;
@@ -33,7 +33,7 @@ use crate::gate::{Gate, HeldCall};
 use crate::history::{
     Attempt, Exchange, FailedOperation, Failure, Halt, Hang, History, Outcome, Phase, Point, Record, Reference, Write,
 };
-use crate::search::{ChoiceKind, Decider, Event, Footprint, Guided, Scheduler, Step, StepName};
+use crate::search::{ChoiceKind, Decider, Footprint, Guided, Scheduler, Step, StepName, TraceEvent};
 
 /// In one phase.
 const MAX_STEPS: usize = 20_000;
@@ -43,7 +43,7 @@ const SETTLE_DEADLINE: Duration = Duration::from_secs(600);
 enum Done {
     /// An actor, by its index, with its errors.
     Actor(usize, Vec<FailedOperation>),
-    Chore(Attempt),
+    Reaction(Attempt),
 }
 
 struct Trial<'t> {
@@ -63,7 +63,7 @@ struct Trial<'t> {
     unfinished: usize,
     waiting: Waiting,
     idle: IdlePrograms,
-    findings: Findings,
+    findings: TrialFindings,
     history: History,
 }
 
@@ -94,7 +94,7 @@ impl<'t> Trial<'t> {
             unfinished: 0,
             waiting: Waiting::new(triggers.len()),
             idle: IdlePrograms::default(),
-            findings: Findings::default(),
+            findings: TrialFindings::default(),
             history: History {
                 actors: actors.iter().map(|actor| actor.name().to_owned()).collect(),
                 failures: vec![Vec::new(); actors.len()],
@@ -188,7 +188,7 @@ impl<'t> Trial<'t> {
                         return Err(Hang::TooManySteps { steps: MAX_STEPS, next: Box::new(first.name.clone()) }.into());
                     }
                     let (step, position) = (ready[decider.step(&ready)?].clone(), self.history.records.len());
-                    let event = Event { step: step.clone(), at: self.now() };
+                    let event = TraceEvent { step: step.clone(), at: self.now() };
                     self.history.records.push(Record {
                         event,
                         elapsed: self.elapsed(),
@@ -252,7 +252,7 @@ impl<'t> Trial<'t> {
                     let context = &mut filter_context(&mut self.apis, &mut self.history, self.phase, now);
                     reads.merge(&self.gate.identity_footprint(&requester, &credential, context).await?);
                 }
-                self.waiting.queue(requester, reads, Start { limit, lock, label, reply });
+                self.waiting.queue(requester, reads, WaitingStart { limit, lock, label, reply });
             }
             Message::FreeSlot => self.waiting.free_slot(&requester.actor),
             Message::Unlock(lock) => self.waiting.unlock(lock),
@@ -270,7 +270,9 @@ impl<'t> Trial<'t> {
             }
             Message::Read { query, reply } => return Ok(reply.send(self.apis.read(&query).await?).is_ok()),
             Message::IsRerunDue { reply } => return Ok(reply.send(self.gate.calls_for_rerun(&requester)).is_ok()),
-            Message::Mishap { name, reply } => return Ok(reply.send(decider.flag(name, ChoiceKind::Fault)?).is_ok()),
+            Message::InjectedFault { name, reply } => {
+                return Ok(reply.send(decider.flag(name, ChoiceKind::Fault)?).is_ok());
+            }
             Message::Draw { span, reply } => {
                 let length = decider.duration(&format!("{} ({})", requester.operation, requester.actor), span)?;
                 return Ok(reply.send(length).is_ok());
@@ -294,7 +296,7 @@ impl<'t> Trial<'t> {
         Ok(Step::new(held.name.clone(), footprint, self.waiting.causes(held)))
     }
 
-    /// Carries out the history's last step, or an immediate chore of that step.
+    /// Carries out the history's last step, or an immediate reaction of that step.
     async fn take_step(&mut self, step: &Step, decider: &mut Decider<'_>) -> Result<Option<Exchange>, Halt> {
         let (position, phase, now) = (self.history.records.len().saturating_sub(1), self.phase, self.now());
         let span = debug_span!("step", number = position + 1, at = %now, name = ?self.gate.redactor.clean_names(&step.name.to_string()));
@@ -337,9 +339,10 @@ impl<'t> Trial<'t> {
             held.requester.after.push(position);
             self.hold(held, reply).await?;
         }
-        let landed = Landed { writes, by: &step.name.actor, position, phase: self.phase };
-        let chores = self.actors.iter().zip(&self.contexts).flat_map(|(actor, context)| actor.react(&landed, context));
-        self.running.extend(chores.map(|chore| chore.map(Done::Chore).boxed_local()));
+        let landed = LandedWrites { writes, by: &step.name.actor, position, phase: self.phase };
+        let reactions =
+            self.actors.iter().zip(&self.contexts).flat_map(|(actor, context)| actor.react(&landed, context));
+        self.running.extend(reactions.map(|reaction| reaction.map(Done::Reaction).boxed_local()));
         Ok(())
     }
 
@@ -372,7 +375,7 @@ impl<'t> Trial<'t> {
     fn retire(&mut self, done: Done) -> Result<(), Halt> {
         let (index, failures) = match done {
             Done::Actor(index, failures) => (index, failures),
-            Done::Chore(result) => {
+            Done::Reaction(result) => {
                 return result.map_err(|failure| {
                     Halt::Unjudged(
                         ReasonKind::HarnessError.because(format!("a controller's stand-in failed: {failure}")),

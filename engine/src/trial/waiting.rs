@@ -14,10 +14,10 @@ use crate::search::{Footprint, Step, StepName};
 
 pub(super) enum Waiter {
     Call(Box<HeldCall>, Sender<Released>),
-    Start(Start),
+    Start(WaitingStart),
 }
 
-pub(super) struct Start {
+pub(super) struct WaitingStart {
     pub(super) limit: Option<usize>,
     pub(super) lock: Option<u64>,
     pub(super) label: Option<Label>,
@@ -37,7 +37,7 @@ struct Sleeper {
     reply: Sender<()>,
 }
 
-enum Trigger {
+enum TriggerState {
     Unfired(Option<(Requester, Sender<Option<usize>>)>),
     /// With the step that fired it. It stays fired, as a watch misses no event.
     Fired(Option<usize>),
@@ -51,7 +51,7 @@ pub(super) struct Waiting {
     slots_in_use: HashMap<String, usize>,
     locks: HashSet<u64>,
     timers: BTreeMap<Time, Vec<Sleeper>>,
-    triggers: Vec<Trigger>,
+    triggers: Vec<TriggerState>,
     /// The positions of the steps that changed something.
     writes: Vec<usize>,
     /// For each step, the awaitable ones that it set off and that have been taken.
@@ -67,7 +67,7 @@ impl Waiting {
             slots_in_use: HashMap::new(),
             locks: HashSet::new(),
             timers: BTreeMap::new(),
-            triggers: (0..triggers).map(|_| Trigger::Unfired(None)).collect(),
+            triggers: (0..triggers).map(|_| TriggerState::Unfired(None)).collect(),
             writes: Vec::new(),
             outcomes: HashMap::new(),
         }
@@ -93,7 +93,7 @@ impl Waiting {
         self.steps.insert(step.name.clone(), (Arc::new(step), waiter));
     }
 
-    pub(super) fn queue(&mut self, requester: Requester, mut reads: Footprint, start: Start) {
+    pub(super) fn queue(&mut self, requester: Requester, mut reads: Footprint, start: WaitingStart) {
         start.limit.iter().for_each(|_| reads.merge(&Footprint::of_start(&requester.actor)));
         let step = Step::new(self.name(&requester, None), reads, requester.after);
         self.add(step, Waiter::Start(start));
@@ -119,7 +119,7 @@ impl Waiting {
         let unfinished: Vec<usize> = awaitable.flat_map(|(step, _)| step.after.iter().copied()).collect();
         let is_ready = |(step, waiter): &&(Arc<Step>, Waiter)| match waiter {
             Waiter::Call(held, _) => held.sending.awaits.is_none_or(|write| !unfinished.contains(&write)),
-            Waiter::Start(Start { limit, lock, reply, .. }) => {
+            Waiter::Start(WaitingStart { limit, lock, reply, .. }) => {
                 let has_room = |limit| self.slots_in_use.get(&step.name.actor).is_none_or(|used| *used < limit);
                 !reply.is_canceled()
                     && limit.is_none_or(has_room)
@@ -151,7 +151,7 @@ impl Waiting {
             self.outcomes.entry(cause).or_default().push(position);
         }
         match waiter {
-            Waiter::Start(Start { limit, lock, reply, .. }) => {
+            Waiter::Start(WaitingStart { limit, lock, reply, .. }) => {
                 self.locks.extend(lock);
                 *self.slots_in_use.entry(step.name.actor.clone()).or_default() += usize::from(limit.is_some());
                 reply.send(position).ok();
@@ -223,8 +223,8 @@ impl Waiting {
     ) -> bool {
         let Some(trigger) = trigger else { return reply.send(None).is_ok() };
         match &mut self.triggers[trigger] {
-            Trigger::Fired(cause) => reply.send(*cause).is_ok(),
-            Trigger::Unfired(waiter) => {
+            TriggerState::Fired(cause) => reply.send(*cause).is_ok(),
+            TriggerState::Unfired(waiter) => {
                 *waiter = Some((requester, reply));
                 false
             }
@@ -232,12 +232,12 @@ impl Waiting {
     }
 
     pub(super) fn has_fired(&self, trigger: usize) -> bool {
-        matches!(self.triggers[trigger], Trigger::Fired(_))
+        matches!(self.triggers[trigger], TriggerState::Fired(_))
     }
 
     pub(super) fn fire(&mut self, trigger: usize, cause: Option<usize>) {
-        if let Trigger::Unfired(Some((_, reply))) =
-            std::mem::replace(&mut self.triggers[trigger], Trigger::Fired(cause))
+        if let TriggerState::Unfired(Some((_, reply))) =
+            std::mem::replace(&mut self.triggers[trigger], TriggerState::Fired(cause))
         {
             reply.send(cause).ok();
         }
@@ -246,7 +246,9 @@ impl Waiting {
     /// Why the actors cannot go on, when nothing else is waiting.
     pub(super) fn untriggered(&self) -> Hang {
         let stuck = self.triggers.iter().find_map(|trigger| match trigger {
-            Trigger::Unfired(Some((it, _))) if it.role == Role::Actor => Some((it.actor.clone(), it.operation.clone())),
+            TriggerState::Unfired(Some((it, _))) if it.role == Role::Actor => {
+                Some((it.actor.clone(), it.operation.clone()))
+            }
             _ => None,
         });
         stuck.map_or(Hang::Stuck, |(actor, operation)| Hang::Untriggered { actor, operation })

@@ -3,4 +3,4 @@
 mod preparation;
 pub(crate) mod terraform;
 
-pub(crate) use self::preparation::{Preparation, Work};
+pub(crate) use self::preparation::{Preparation, PreparationStep};

@@ -12,26 +12,26 @@ use applyrace_scenarios::format::ADMIN;
 use applyrace_terraform::Plan;
 use async_trait::async_trait;
 
-use super::terraform::{Earlier, Part, Terraform};
+use super::terraform::{ApplyPart, SetUpApply, Terraform};
 use crate::environment::{ProgramEnvironment, command};
 use crate::runner::Pace;
 
-pub(crate) enum Work {
+pub(crate) enum PreparationStep {
     /// One of a scenario's `prepare` commands.
     Command(Rc<ProgramEnvironment>, Vec<String>),
     /// Takes out of rebuilt configurations what cannot be set.
     Pruning(Rc<Terraform>),
     /// Plans a configuration that comes before the change, and leaves the plan in the cell.
-    Preview(Rc<Terraform>, Earlier, Rc<Cell<Option<Plan>>>),
+    Preview(Rc<Terraform>, SetUpApply, Rc<Cell<Option<Plan>>>),
     /// Applies one.
-    EarlierApply(Rc<Terraform>, Earlier),
+    EarlierApply(Rc<Terraform>, SetUpApply),
     /// Makes the plan that every trial applies.
-    FirstPlan(Rc<Terraform>, Part),
+    FirstPlan(Rc<Terraform>, ApplyPart),
 }
 
 pub(crate) struct Preparation {
     pub(crate) strategy: Rc<ResolvedStrategy>,
-    pub(crate) work: Work,
+    pub(crate) work: PreparationStep,
 }
 
 #[async_trait(?Send)]
@@ -47,15 +47,19 @@ impl Actor for Preparation {
     async fn run(&self, _: Phase, context: ActorContext) -> Vec<FailedOperation> {
         let as_admin = &mut Task::new(context.clone(), &self.strategy, ADMIN);
         let ended = match &self.work {
-            Work::Command(environment, words) => {
+            PreparationStep::Command(environment, words) => {
                 command::run(as_admin, environment, words, Pace::Eager).await.map_err(|failure| vec![failure.into()])
             }
-            Work::Pruning(terraform) => terraform.prune(&mut terraform.task(context)).await,
-            Work::Preview(terraform, which, plan) => {
+            PreparationStep::Pruning(terraform) => terraform.prune(&mut terraform.task(context)).await,
+            PreparationStep::Preview(terraform, which, plan) => {
                 terraform.preview_earlier(*which, &mut terraform.task(context)).await.map(|made| plan.set(made))
             }
-            Work::EarlierApply(terraform, which) => terraform.apply_earlier(*which, &mut terraform.task(context)).await,
-            Work::FirstPlan(terraform, part) => terraform.make_first_plan(&mut terraform.task(context), part).await,
+            PreparationStep::EarlierApply(terraform, which) => {
+                terraform.apply_earlier(*which, &mut terraform.task(context)).await
+            }
+            PreparationStep::FirstPlan(terraform, part) => {
+                terraform.make_first_plan(&mut terraform.task(context), part).await
+            }
         };
         ended.err().unwrap_or_default()
     }

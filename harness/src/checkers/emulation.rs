@@ -3,7 +3,7 @@
 use applyrace_engine::api::Apis;
 use applyrace_engine::checker::{Checker, Finding, Moment};
 use applyrace_engine::error::Result;
-use applyrace_engine::history::{Action, FailedOperation, History, Phase, Record};
+use applyrace_engine::history::{FailedOperation, History, LabelAction, Phase, Record};
 use applyrace_model::{ReasonKind, System};
 use applyrace_terraform::dry::RecreatedObject;
 use async_trait::async_trait;
@@ -36,7 +36,9 @@ fn is_alone(failed: &FailedOperation, history: &History) -> bool {
 fn have_coexisted(twins: &RecreatedObject, history: &History) -> bool {
     let first_write = |address: &str, is_a_destroy: bool| {
         history.race().iter().position(|Record { origin, exchange, .. }| {
-            origin.as_ref().is_some_and(|it| it.address == address && (it.action == Action::Destroy) == is_a_destroy)
+            origin
+                .as_ref()
+                .is_some_and(|it| it.address == address && (it.action == LabelAction::Destroy) == is_a_destroy)
                 && exchange.as_ref().is_some_and(|it| it.is_write && it.error.is_none())
         })
     };
@@ -50,15 +52,15 @@ impl Checker for Emulation {
             return Ok(Vec::new());
         }
         let mut findings: Vec<Finding> = apis.of(System::Aws)?.notes().into_iter().map(Finding::from).collect();
-        let leftover = self.next_plan.borrow();
+        let drift = self.next_plan.borrow();
         if let Some(first) =
-            leftover.from_emulator.first().filter(|_| at.is_quiet_end(history) && leftover.from_cluster.is_empty())
+            drift.from_emulator.first().filter(|_| at.is_quiet_end(history) && drift.from_cluster.is_empty())
         {
             let why = format!("the emulator never settles on {first}, so what becomes of that cannot be told");
             findings.push(Finding::Doubt(ReasonKind::EmulatorGap.because(format!("{why}; {}", gaps::WAY_OUT))));
         }
         let needed_mending = history.records.iter().any(|record| record.phase == Phase::Recover);
-        if at.is_quiet_end(history) && leftover.from_cluster.is_empty() && !needed_mending {
+        if at.is_quiet_end(history) && drift.from_cluster.is_empty() && !needed_mending {
             for RecreatedObject { destroyed, created } in
                 self.twins.iter().filter(|twins| have_coexisted(twins, history))
             {

@@ -20,19 +20,19 @@ impl Checker for NextPlanIsEmpty {
         if !at.is_quiet_end(history) {
             return Ok(Vec::new());
         }
-        let leftover = self.0.borrow();
-        let perpetual = leftover.from_configuration.iter().take(MAX_CAVEATS);
+        let drift = self.0.borrow();
+        let perpetual = drift.from_configuration.iter().take(MAX_CAVEATS);
         let mut findings: Vec<_> =
             perpetual.map(|diff| Finding::Caveat(Caveat::PerpetualDiff(diff.to_string()))).collect();
-        if !leftover.from_cluster.is_empty() {
-            let details = leftover
+        if !drift.from_cluster.is_empty() {
+            let details = drift
                 .from_cluster
                 .iter()
                 .cloned()
                 .map(|it| Detail::Drift { address: it.address, what: it.what })
                 .collect();
             let mut breach = Breach { name: NAME.to_owned(), details, ..Breach::default() };
-            let is_left_over = |label: &Label| leftover.from_cluster.iter().any(|diff| diff.address == label.address);
+            let is_left_over = |label: &Label| drift.from_cluster.iter().any(|diff| diff.address == label.address);
             for (event, _) in history.exchanges().filter(|(_, exchange)| exchange.labels.iter().any(is_left_over)) {
                 breach.concerns.merge(&event.step.footprint);
             }

@@ -49,7 +49,7 @@ impl OneCluster {
                         return Some((object.to_string(), cluster, other));
                     }
                 }
-                let meets = |(other, _): &(&applyrace_engine::search::Event, _)| {
+                let meets = |(other, _): &(&applyrace_engine::search::TraceEvent, _)| {
                     other.step.footprint.shares_an_object(&event.step.footprint)
                 };
                 if let Some((other, _)) =

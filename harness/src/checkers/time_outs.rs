@@ -30,11 +30,11 @@ mod tests {
     use applyrace_model::known;
 
     use super::*;
-    use applyrace_engine::history::{Action, Failure};
+    use applyrace_engine::history::{Failure, LabelAction};
 
     #[tokio::test]
     async fn only_the_errors_of_resources_that_waited_are_time_outs() {
-        let waiter = Label { action: Action::Destroy, address: "a.waiter".to_owned() };
+        let waiter = Label { action: LabelAction::Destroy, address: "a.waiter".to_owned() };
         for (failed, is_void) in
             [(&["a.waiter"][..], true), (&["a.other"], false), (&["a.waiter", "a.other"], false), (&[], false)]
         {

@@ -16,16 +16,16 @@ use applyrace_terraform::sandbox::Environment;
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
-use self::tool::{DryTool, Stop};
-use crate::actors::terraform::{Configuration, Survey};
+use self::tool::{DryTool, FailedCommand};
+use crate::actors::terraform::{DryPassResult, WorkspaceSettings};
 use crate::error::{Error, Result};
 
 /// Each gets past at least one error, or applies at least one more resource.
 const MAX_ROUNDS: usize = 25;
 
 /// What the dry pass is asked.
-pub(crate) struct Request<'r> {
-    pub(crate) configuration: &'r Configuration,
+pub(crate) struct DryPassRequest<'r> {
+    pub(crate) configuration: &'r WorkspaceSettings,
     pub(crate) breadth: Breadth,
     /// The objects that the user says are in the cluster.
     pub(crate) existing: Vec<Value>,
@@ -37,7 +37,7 @@ pub(crate) struct Request<'r> {
 /// What it has found.
 pub(crate) struct DryPass {
     /// One for each way in which the environments' plans differ. There is at least one.
-    pub(crate) surveys: Vec<Arc<Survey>>,
+    pub(crate) results: Vec<Arc<DryPassResult>>,
 }
 
 /// Two environments with the same of this need only one race.
@@ -46,29 +46,28 @@ fn signature(findings: &DryPassFindings) -> String {
     format!("{:?}", (operations.map(|change| (&change.address, change.action)).collect::<Vec<_>>(), &findings.hazards))
 }
 
-pub(crate) async fn run(request: Request<'_>, programs: &Programs) -> Result<DryPass> {
+pub(crate) async fn run(request: DryPassRequest<'_>, programs: &Programs) -> Result<DryPass> {
     let start = Instant::now();
     let (mut tool, study) = DryTool::open(request.configuration, request.principal, programs).await?;
     let Environments { all, mut coverage } = match request.environment {
         Some(environment) => Environments { all: vec![environment.clone()], coverage: EditCoverage::default() },
         None => list_environments(&study, &mut tool.sandbox, &mut tool.copies)?,
     };
-    let (mut surveys, mut seen, mut doubts, mut errors) = (Vec::new(), BTreeSet::new(), Vec::new(), Vec::new());
+    let (mut results, mut seen, mut doubts, mut errors) = (Vec::new(), BTreeSet::new(), Vec::new(), Vec::new());
     for environment in all {
-        match survey(&mut tool, &study, environment.clone(), &request, &mut coverage, programs).await {
-            Ok(survey) => {
-                doubts.extend(
-                    survey.findings.doubts.iter().filter(|it| it.may_hide_a_failure).map(|it| it.reason.clone()),
-                );
-                if seen.insert(signature(&survey.findings)) {
-                    surveys.push(survey);
+        match dry(&mut tool, &study, environment.clone(), &request, &mut coverage, programs).await {
+            Ok(dry) => {
+                doubts
+                    .extend(dry.findings.doubts.iter().filter(|it| it.may_hide_a_failure).map(|it| it.reason.clone()));
+                if seen.insert(signature(&dry.findings)) {
+                    results.push(dry);
                 }
             }
             Err(error) if error.is_of_the_change() => errors.push((environment, error)),
             Err(error) => return Err(error),
         }
     }
-    if surveys.is_empty() {
+    if results.is_empty() {
         return Err(errors
             .into_iter()
             .next()
@@ -87,22 +86,22 @@ pub(crate) async fn run(request: Request<'_>, programs: &Programs) -> Result<Dry
     let mut seen = BTreeSet::new();
     doubts.retain(|why| seen.insert(why.to_string()));
     // An environment that changes nothing says nothing, if another does.
-    if surveys.iter().any(|survey| !survey.findings.scope.is_empty()) {
-        surveys.retain(|survey| !survey.findings.scope.is_empty());
+    if results.iter().any(|dry| !dry.findings.scope.is_empty()) {
+        results.retain(|dry| !dry.findings.scope.is_empty());
     }
-    let surveys = surveys.into_iter().map(|survey| Arc::new(Survey { doubts: doubts.clone(), ..survey })).collect();
+    let results = results.into_iter().map(|dry| Arc::new(DryPassResult { doubts: doubts.clone(), ..dry })).collect();
     tracing::info!(total_ms = start.elapsed().as_millis(), plan_ms = tool.plan_time.as_millis(), "dry pass");
-    Ok(DryPass { surveys })
+    Ok(DryPass { results })
 }
 
-async fn survey(
+async fn dry(
     tool: &mut DryTool<'_>,
     study: &AnalysedChange,
     environment: Environment,
-    request: &Request<'_>,
+    request: &DryPassRequest<'_>,
     coverage: &mut EditCoverage,
     programs: &Programs,
-) -> Result<Survey> {
+) -> Result<DryPassResult> {
     let mut run = study.begin(&mut tool.sandbox, &mut tool.copies, environment)?;
     let (mut is_applied, mut made, mut round) = (false, 0, 0);
     tool.forget_state();
@@ -110,7 +109,7 @@ async fn survey(
         round += 1;
         let applied = if is_applied || !study.has_before() { Ok(()) } else { tool.apply_before(&[]).await? };
         is_applied = applied.is_ok();
-        let stop: Stop = match applied {
+        let stop: FailedCommand = match applied {
             Ok(()) => match tool.plan_after().await? {
                 Ok(plan) => break plan,
                 Err(stop) => stop,
@@ -146,5 +145,5 @@ async fn survey(
     };
     let findings = run.conclude(plan, &tool.sandbox, &surroundings, coverage, programs).await?;
     let (imports, caveats) = (tool.store.report().imports, tool.sandbox.caveats().to_vec());
-    Ok(Survey { findings, imports, has_placeholders, caveats, doubts: Vec::new() })
+    Ok(DryPassResult { findings, imports, has_placeholders, caveats, doubts: Vec::new() })
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use applyrace_aws::sts::Principal;
-use applyrace_aws::{Front, Services};
+use applyrace_aws::{AwsListener, Services};
 use applyrace_engine::gate::listener::{Listener, new_secret};
 use applyrace_engine::history::Redactor;
 use applyrace_kubernetes::api::NoCluster;
@@ -16,7 +16,7 @@ use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::Shape;
 use applyrace_model::{Place, Time};
 use applyrace_programs::Programs;
-use applyrace_relay::store::{Brief, Pass, Stage, Store};
+use applyrace_relay::store::{Pass, Store, StoreSettings, StoreStage};
 use applyrace_terraform::analysis::BlockTree;
 use applyrace_terraform::dry::{AnalysedChange, stubs};
 use applyrace_terraform::process::run_to_end;
@@ -24,10 +24,10 @@ use applyrace_terraform::sandbox::{Auth, ClusterConnection, Inputs, Sandbox, San
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
-use crate::actors::terraform::{Configuration, diagnostics, sensitive};
+use crate::actors::terraform::{WorkspaceSettings, diagnostics, sensitive};
 use crate::environment::{AwsAdapter, Signers};
 use crate::error::{Error, Result};
-use crate::relay::{self, Answers, Pools, Relay, StandIns};
+use crate::relay::{self, Pools, RecordedValues, Relay, StandIns};
 
 /// Of the errors that stop a root. More are only counted.
 const MAX_CAUSES: usize = 20;
@@ -35,9 +35,9 @@ const MAX_CAUSES: usize = 20;
 const MEND_IT: &str = "mend it, or give variables with --var-file";
 
 pub(super) struct DryTool<'c> {
-    configuration: &'c Configuration,
+    configuration: &'c WorkspaceSettings,
     relays: Vec<Relay>,
-    front: Option<Front>,
+    aws_listener: Option<AwsListener>,
     _listener: Listener,
     pub(super) store: Store,
     pub(super) copies: Vec<WorkingCopy>,
@@ -47,7 +47,7 @@ pub(super) struct DryTool<'c> {
 }
 
 /// Why a command failed.
-pub(super) struct Stop {
+pub(super) struct FailedCommand {
     pub(super) side: Side,
     /// Its errors, as the tool's JSON has them.
     pub(super) diagnostics: Vec<Value>,
@@ -76,7 +76,7 @@ fn lacking_types(before: &BlockTree, pools: &[Pools]) -> BTreeSet<(Mode, String)
 
 impl<'c> DryTool<'c> {
     pub(super) async fn open(
-        configuration: &'c Configuration,
+        configuration: &'c WorkspaceSettings,
         principal: Option<&str>,
         programs: &Programs,
     ) -> Result<(Self, AnalysedChange)> {
@@ -105,14 +105,14 @@ impl<'c> DryTool<'c> {
             ca_pem: listener.ca_pem.clone(),
             auth: Auth::Token(secret.clone()),
         })?;
-        let mut front = None;
-        if let Some(cloud) = sandbox.aws() {
-            let applier = principal.map_or_else(|| Principal::applier_in(&cloud.account), Principal::new);
+        let mut aws_listener = None;
+        if let Some(aws) = sandbox.aws() {
+            let applier = principal.map_or_else(|| Principal::applier_in(&aws.account), Principal::new);
             sandbox.trust_proxy(
-                &front
-                    .insert(Front::open(
-                        &cloud.socket,
-                        &cloud.moto.service_models(),
+                &aws_listener
+                    .insert(AwsListener::open(
+                        &aws.socket,
+                        &aws.moto.service_models(),
                         &listener,
                         &secret,
                         applier,
@@ -122,28 +122,33 @@ impl<'c> DryTool<'c> {
             )?;
         }
         let (uses, account) = (study.shapes().types.clone(), sandbox.account().to_owned());
-        let brief =
-            Brief { uses, account, allows_commands: inputs.allow_exec, copies: sandbox.mirrors(), ..Brief::default() };
-        let store = Store::new(Pass::Dry, brief);
+        let settings = StoreSettings {
+            uses,
+            account,
+            allows_commands: inputs.allow_exec,
+            copies: sandbox.mirrors(),
+            ..StoreSettings::default()
+        };
+        let store = Store::new(Pass::Dry, settings);
         let adapter = AwsAdapter::new(Signers::AsConfigured);
-        if front.is_some() {
+        if aws_listener.is_some() {
             adapter.offer(&secret, Time::ZERO);
         }
         let stand_ins = StandIns {
             store: store.clone(),
             stubs: stubs(study.trees()),
-            answers: Answers::default(),
+            recorded_values: RecordedValues::default(),
             adapter: Arc::new(adapter),
         };
         let mut relays = Vec::new();
-        for ((copy, pools), side) in copies.iter().zip(pools).zip([relay::Side::Before, relay::Side::After]) {
+        for ((copy, pools), side) in copies.iter().zip(pools).zip([relay::ValueSet::Before, relay::ValueSet::After]) {
             relays.push(Relay::open(copy, pools, &stand_ins, side)?);
         }
         Ok((
             Self {
                 configuration,
                 relays,
-                front,
+                aws_listener,
                 _listener: listener,
                 store,
                 copies,
@@ -161,7 +166,7 @@ impl<'c> DryTool<'c> {
 
     /// The ARNs that the change is applied as.
     pub(super) fn roles(&self) -> BTreeSet<String> {
-        self.front.iter().flat_map(Front::roles).collect()
+        self.aws_listener.iter().flat_map(AwsListener::roles).collect()
     }
 
     pub(super) fn state(&self) -> Value {
@@ -176,7 +181,7 @@ impl<'c> DryTool<'c> {
         std::fs::remove_file(self.sandbox.state_file()).ok();
     }
 
-    async fn run(&self, side: Side, words: &[&str], more: Vec<OsString>) -> Result<Result<Output, Stop>> {
+    async fn run(&self, side: Side, words: &[&str], more: Vec<OsString>) -> Result<Result<Output, FailedCommand>> {
         let mut command = self.copies[side as usize].relayed_command();
         command.args(words).args(more);
         self.relays[side as usize].attach(&mut command);
@@ -188,20 +193,20 @@ impl<'c> DryTool<'c> {
             (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr).into_owned());
         let (diagnostics, plannable) =
             (diagnostics::of_errors(&stdout).collect(), diagnostics::planned_but_not_started(&stdout));
-        Ok(Err(Stop { side, diagnostics, plannable, status: output.status, stderr }))
+        Ok(Err(FailedCommand { side, diagnostics, plannable, status: output.status, stderr }))
     }
 
     /// With no `targets`, all of it.
-    pub(super) async fn apply_before(&self, targets: &[String]) -> Result<Result<(), Stop>> {
-        self.store.enter(Stage::Before);
+    pub(super) async fn apply_before(&self, targets: &[String]) -> Result<Result<(), FailedCommand>> {
+        self.store.enter(StoreStage::Before);
         let mut more = self.copies[0].variable_arguments();
         more.extend(targets.iter().map(|address| format!("-target={address}").into()));
         let words = ["apply", "-json", "-auto-approve", "-lock=false", "-refresh=false", "-backup=-"];
         Ok(self.run(Side::Before, &words, more).await?.map(drop))
     }
 
-    pub(super) async fn plan_after(&mut self) -> Result<Result<Plan, Stop>> {
-        self.store.enter(Stage::Planning);
+    pub(super) async fn plan_after(&mut self) -> Result<Result<Plan, FailedCommand>> {
+        self.store.enter(StoreStage::Planning);
         let (goal, file) = (&self.configuration.goal, OsString::from(self.sandbox.dir().join("dry.tfplan")));
         let mut more = [vec![file.clone()], self.copies[1].variable_arguments()].concat();
         more.extend(goal.replace.iter().map(|address| format!("-replace={address}").into()));
@@ -222,7 +227,7 @@ impl<'c> DryTool<'c> {
     }
 
     /// It has a line for each cause. If anything `has_assumed` a value, the user may not be at fault.
-    pub(super) fn error(&self, stop: &Stop, has_assumed: bool) -> Error {
+    pub(super) fn error(&self, stop: &FailedCommand, has_assumed: bool) -> Error {
         let redactor = Redactor::default();
         redactor.hide_these(self.sandbox.secrets());
         sensitive::hide_in_state(&redactor, &self.state());

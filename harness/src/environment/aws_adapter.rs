@@ -13,7 +13,7 @@ use applyrace_model::Time;
 use applyrace_model::providers::{self, EKS_TOKEN_SOURCE, ProviderRole};
 use applyrace_relay::fields::change::{PLANNED_STATE, PRIOR_STATE};
 use applyrace_relay::fields::{configure, found, opened};
-use applyrace_relay::{Call, Method, Provider, Reply, Status, Value, values};
+use applyrace_relay::{Method, Provider, ProviderReply, ProviderRequest, Status, Value, values};
 use async_trait::async_trait;
 use bytes::Bytes;
 
@@ -61,9 +61,9 @@ impl ProviderAdapter for AwsAdapter {
     fn lock_of(&self, resource_type: &str, call: &Bytes) -> Option<Lock> {
         let rule = LockRule::of(resource_type)?;
         let (effect, attributes) = match [PRIOR_STATE, PLANNED_STATE].map(|state| values::read(call, state)) {
-            [Value::Nil, planned] => (applyrace_aws::Effect::Adds, planned),
-            [prior, Value::Nil] => (applyrace_aws::Effect::Removes, prior),
-            [prior, _] => (applyrace_aws::Effect::Changes, prior),
+            [Value::Nil, planned] => (applyrace_aws::ActionEffect::Adds, planned),
+            [prior, Value::Nil] => (applyrace_aws::ActionEffect::Removes, prior),
+            [prior, _] => (applyrace_aws::ActionEffect::Changes, prior),
         };
         Some(rule.lock(effect, |name| attributes[name].to_string()))
     }
@@ -78,7 +78,7 @@ struct EksLogins {
 
 #[async_trait]
 impl Provider for EksLogins {
-    async fn call(&self, call: Call) -> Result<Reply, Status> {
+    async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         let offer = self.adapter.offer.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let Some(offer) = offer else { return self.inner.call(call).await };
         let field = match call.method {
@@ -89,7 +89,7 @@ impl Provider for EksLogins {
             Method::OpenEphemeral if call.type_name() == EKS_TOKEN_SOURCE => opened::RESULT,
             _ => return self.inner.call(call).await,
         };
-        Ok(Reply::One(self.with_dated_token(self.inner.ask(call).await?, field, &offer)))
+        Ok(ProviderReply::One(self.with_dated_token(self.inner.ask(call).await?, field, &offer)))
     }
 }
 

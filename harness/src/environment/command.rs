@@ -9,7 +9,7 @@ use applyrace_scenarios::format::TokenSource;
 use applyrace_terraform::process::isolate;
 use async_trait::async_trait;
 
-use super::{CredentialSource, ProgramEnvironment, Supply};
+use super::{CredentialSource, ProgramEnvironment, TokenSupply};
 use crate::runner::{Launch, Pace, cannot};
 
 #[async_trait(?Send)]
@@ -36,8 +36,10 @@ pub(crate) async fn run(task: &mut Task, environment: &ProgramEnvironment, words
     let home = tempfile::tempdir_in(environment.scratch.path()).map_err(cannot("make a home folder"))?;
     let identity = task.strategy.spec.identities.get(&task.identity);
     let is_exec = identity.is_some_and(|identity| identity.token == TokenSource::Exec);
-    let credentials =
-        CredentialSource::new(if is_exec { Supply::Exec } else { Supply::Fixed }, home.path().join("credential.json"));
+    let credentials = CredentialSource::new(
+        if is_exec { TokenSupply::Exec } else { TokenSupply::Fixed },
+        home.path().join("credential.json"),
+    );
     let kubeconfig = home.path().join("kubeconfig");
     std::fs::write(&kubeconfig, credentials.kubeconfig(&environment.gate_url, &environment.listener))
         .map_err(cannot("write a kubeconfig"))?;

@@ -17,7 +17,7 @@ const PLUGIN: &str = "cat";
 
 /// How a program comes by its token.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Supply {
+pub(crate) enum TokenSupply {
     /// One undated token, which the gate takes for whichever token the identity would hold.
     Fixed,
     /// An exec plugin. Its answer has always expired, so it is asked before every request.
@@ -28,7 +28,7 @@ pub(crate) enum Supply {
 
 pub(crate) struct CredentialSource {
     secret: String,
-    supply: Supply,
+    supply: TokenSupply,
     file: PathBuf,
     written: RefCell<String>,
     /// The user's providers that would outlive a token.
@@ -41,7 +41,7 @@ pub(crate) fn data_source_program() -> Vec<String> {
 
 impl CredentialSource {
     /// The program has to be able to read `file`.
-    pub(crate) fn new(supply: Supply, file: PathBuf) -> Self {
+    pub(crate) fn new(supply: TokenSupply, file: PathBuf) -> Self {
         let (written, renewal) = Default::default();
         Self { secret: new_secret(), supply, file, written, renewal }
     }
@@ -62,11 +62,11 @@ impl CredentialSource {
         };
         let answer = match self.supply {
             _ if self.written.replace(token.clone()) == token => return Ok(()),
-            Supply::Fixed => return Ok(()),
-            Supply::Exec => {
+            TokenSupply::Fixed => return Ok(()),
+            TokenSupply::Exec => {
                 json!({"apiVersion": EXEC_API, "kind": "ExecCredential", "status": {"token": token, "expirationTimestamp": "2000-01-01T00:00:00Z"}})
             }
-            Supply::DataSource => json!({"token": token}),
+            TokenSupply::DataSource => json!({"token": token}),
         };
         let partial = self.file.with_extension("partial");
         std::fs::write(&partial, answer.to_string())?;
@@ -75,16 +75,18 @@ impl CredentialSource {
 
     pub(crate) fn for_terraform(&self) -> Auth {
         match self.supply {
-            Supply::Fixed => Auth::Token(self.secret.clone()),
-            Supply::Exec => Auth::Exec { command: PLUGIN.to_owned(), args: vec![self.file_name()] },
-            Supply::DataSource => Auth::DataSource { program: data_source_program() },
+            TokenSupply::Fixed => Auth::Token(self.secret.clone()),
+            TokenSupply::Exec => Auth::Exec { command: PLUGIN.to_owned(), args: vec![self.file_name()] },
+            TokenSupply::DataSource => Auth::DataSource { program: data_source_program() },
         }
     }
 
     pub(crate) fn kubeconfig(&self, url: &str, listener: &Listener) -> String {
         let user = match self.supply {
-            Supply::Exec => json!({"exec": {"apiVersion": EXEC_API, "command": PLUGIN, "args": [self.file_name()]}}),
-            Supply::Fixed | Supply::DataSource => json!({"token": self.secret}),
+            TokenSupply::Exec => {
+                json!({"exec": {"apiVersion": EXEC_API, "command": PLUGIN, "args": [self.file_name()]}})
+            }
+            TokenSupply::Fixed | TokenSupply::DataSource => json!({"token": self.secret}),
         };
         kubeconfig(json!({"server": url, "certificate-authority-data": BASE64_STANDARD.encode(&listener.ca_pem)}), user)
     }

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use applyrace_aws::Front;
+use applyrace_aws::AwsListener;
 use applyrace_aws::sts::Principal;
 use applyrace_engine::api::Passthrough;
 use applyrace_engine::error::{Error as EngineError, io};
@@ -22,7 +22,7 @@ use applyrace_scenarios::{Strategy, may_read};
 use tokio::process::Command;
 
 pub(crate) use self::aws_adapter::{AwsAdapter, Signers};
-pub(crate) use self::credential::{CredentialSource, Supply, data_source_program};
+pub(crate) use self::credential::{CredentialSource, TokenSupply, data_source_program};
 use self::sign_in::TaskSignIn;
 use crate::error::Result;
 use crate::runner::{self, Exited, Launch, ProgramContext};
@@ -33,7 +33,7 @@ pub(crate) const PINNED_COMMANDS: [(&str, Program); 2] = [("helm", Program::Helm
 pub(crate) struct ProgramEnvironment {
     pub(crate) listener: Listener,
     /// If they use AWS.
-    pub(crate) cloud: OnceCell<Front>,
+    pub(crate) aws: OnceCell<AwsListener>,
     pub(crate) scratch: Scratch,
     /// Where the scenario's commands reach the gate.
     pub(crate) gate_url: String,
@@ -71,9 +71,9 @@ impl ProgramEnvironment {
         listener.accept_on(&socket)?;
         let confinement = Confinement::new(protection).on(Arc::new(network));
         let confinement = confinement.reading(programs.readable()).writing([scratch.path()]);
-        let (cloud, is_fresh) = Default::default();
+        let (aws, is_fresh) = Default::default();
         let environment =
-            Self { listener, cloud, scratch, gate_url, confinement, binaries, strategy: strategy.clone(), is_fresh };
+            Self { listener, aws, scratch, gate_url, confinement, binaries, strategy: strategy.clone(), is_fresh };
         environment.restore_files()?;
         Ok(environment)
     }
@@ -86,7 +86,7 @@ impl ProgramEnvironment {
         credentials: &CredentialSource,
         adapter: Option<&AwsAdapter>,
     ) -> Attempt<Exited> {
-        let (aws_applier, pace) = (self.cloud_principal(), launch.pace);
+        let (aws_applier, pace) = (self.aws_principal(), launch.pace);
         let sign_in = &TaskSignIn { task: task.clone(), pace, credentials, aws_applier, adapter };
         let (world, is_alone) = (task.strategy.surroundings.world, task.strategy.spec.all_actors().count() == 1);
         runner::run(
@@ -102,8 +102,8 @@ impl ProgramEnvironment {
     }
 
     /// Who its programs call AWS as, if they do.
-    pub(crate) fn cloud_principal(&self) -> Option<Principal> {
-        self.cloud.get().map(|front| front.applier.clone())
+    pub(crate) fn aws_principal(&self) -> Option<Principal> {
+        self.aws.get().map(|aws_listener| aws_listener.applier.clone())
     }
 
     /// One of the scenario's programs, in the sandbox.

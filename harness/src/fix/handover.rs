@@ -6,7 +6,7 @@ use applyrace_terraform::Plan;
 use applyrace_terraform::fix::{Edited, FixObstacle, KnownSecrets, Remedy, edits, to_paste};
 use applyrace_terraform::source::Folder;
 
-use crate::setup::{Change, Subject};
+use crate::setup::{TerraformChange, TestCase};
 
 pub(super) struct Handover {
     pub(super) form: Form,
@@ -29,21 +29,21 @@ impl KnownSecrets for RaceSecrets<'_> {
 impl Handover {
     /// `remedies` have the user's addresses. `raced` is the plan of the folders, or of the slice.
     pub(super) fn of(
-        subject: &Subject,
+        test_case: &TestCase,
         raced: &Plan,
         remedies: &[Remedy],
         redactor: &Redactor,
     ) -> Result<Self, FixObstacle> {
-        let edits = edits(subject.whole_plan.as_deref().unwrap_or(raced), remedies)?;
+        let edits = edits(test_case.whole_plan.as_deref().unwrap_or(raced), remedies)?;
         let is_named = |address| remedies.iter().any(|remedy| remedy.addresses().contains(&address));
-        let changes = subject.whole_plan.iter().flat_map(|plan| plan.changes()).filter(|_| !edits.is_empty());
+        let changes = test_case.whole_plan.iter().flat_map(|plan| plan.changes()).filter(|_| !edits.is_empty());
         let mut replaced = changes.filter(|change| change.action.destroys() && change.action.creates());
         if let Some(change) = replaced.find(|change| is_named(&change.address)) {
             return Err(FixObstacle::Replaced(change.address.clone()));
         }
-        Ok(match subject.change.as_deref() {
+        Ok(match test_case.change.as_deref() {
             Some(change) if edits.is_empty() => Self { form: Form::Commands, text: commands(change, remedies) },
-            Some(Change { after: Folder::Dir(dir), tool, .. }) => Self {
+            Some(TerraformChange { after: Folder::Dir(dir), tool, .. }) => Self {
                 form: Form::Patch,
                 text: applyrace_terraform::fix::to_patch(&Edited::of(dir, *tool, &edits)?, &RaceSecrets(redactor))?,
             },
@@ -52,7 +52,7 @@ impl Handover {
     }
 }
 
-fn commands(change: &Change, remedies: &[Remedy]) -> String {
+fn commands(change: &TerraformChange, remedies: &[Remedy]) -> String {
     let line = |targets: Vec<&String>, replace: &[String]| {
         let flags =
             targets.iter().map(|it| format!("-target={it}")).chain(replace.iter().map(|it| format!("-replace={it}")));

@@ -14,16 +14,16 @@ use applyrace_reports::{Fix, Form, Offer, Rejected, Row};
 use applyrace_terraform::fix::{FixObstacle, Remedy, Suspects, candidates, edits, summary};
 
 use self::handover::Handover;
-use crate::actors::terraform::Planned;
+use crate::actors::terraform::SavedPlan;
 use crate::error::Error;
-use crate::setup::{Amendment, Subject};
+use crate::setup::{Amendment, TestCase};
 
 const MAX_CANDIDATES: usize = 40;
 
 /// What the race of a change has shown, besides its row.
 #[derive(Default)]
 pub(crate) struct Evidence {
-    pub(crate) plan: Option<Rc<Planned>>,
+    pub(crate) plan: Option<Rc<SavedPlan>>,
     pub(crate) culprits: Culprits,
     pub(crate) right_end: Option<Reference>,
     /// Those of the worst order.
@@ -65,9 +65,9 @@ impl Candidate {
 }
 
 pub(crate) struct FixSearch<'s> {
-    subject: &'s Subject,
+    test_case: &'s TestCase,
     verdict: Verdict,
-    plan: Rc<Planned>,
+    plan: Rc<SavedPlan>,
     original: Evidence,
     redactor: Redactor,
     waiting: Vec<Candidate>,
@@ -78,19 +78,25 @@ pub(crate) struct FixSearch<'s> {
 }
 
 impl<'s> FixSearch<'s> {
-    /// `None` if the subject is no change, or has nothing to mend.
-    pub(crate) fn new(subject: &'s Subject, verdict: Verdict, original: Evidence, redactor: Redactor) -> Option<Self> {
+    /// `None` if the test case is no change, or has nothing to mend.
+    pub(crate) fn new(
+        test_case: &'s TestCase,
+        verdict: Verdict,
+        original: Evidence,
+        redactor: Redactor,
+    ) -> Option<Self> {
         let is_wrong = matches!(verdict, Verdict::Degraded | Verdict::Flaky | Verdict::Fails);
-        let plan = original.plan.clone().filter(|_| is_wrong && subject.change.is_some())?;
+        let plan = original.plan.clone().filter(|_| is_wrong && test_case.change.is_some())?;
         let (culprits, (waiting, proposed, raced, best, rejected)) = (original.culprits.clone(), Default::default());
-        let mut search = Self { subject, verdict, plan, original, redactor, waiting, proposed, raced, best, rejected };
+        let mut search =
+            Self { test_case, verdict, plan, original, redactor, waiting, proposed, raced, best, rejected };
         search.propose(&[], vec![culprits]);
         Some(search)
     }
 
     /// The user's own address for one in the plan that is raced.
     fn name(&self, address: &str) -> String {
-        self.subject.change.iter().find_map(|change| change.names.get(address)).map_or(address, |it| it).to_owned()
+        self.test_case.change.iter().find_map(|change| change.names.get(address)).map_or(address, |it| it).to_owned()
     }
 
     /// `own` have the user's addresses.
@@ -124,7 +130,7 @@ impl<'s> FixSearch<'s> {
             }
             self.proposed.push(remedies.clone());
             let own: Vec<Remedy> = remedies.iter().map(|remedy| remedy.renamed(|it| self.name(it))).collect();
-            let handover = Handover::of(self.subject, &self.plan.plan, &own, &self.redactor);
+            let handover = Handover::of(self.test_case, &self.plan.plan, &own, &self.redactor);
             match handover.and_then(|handover| Ok((handover, edits(&self.plan.plan, &remedies)?))) {
                 Ok((handover, edits)) => {
                     let amendment = Amendment { edits, first };

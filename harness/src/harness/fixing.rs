@@ -7,7 +7,7 @@ use futures::future::FusedFuture;
 
 use super::{Harness, Judgement};
 use crate::fix::{Evidence, FixSearch};
-use crate::setup::Subject;
+use crate::setup::TestCase;
 
 /// Where a change took more trials than this, a candidate is dropped at its first wrong end.
 const FEW_TRIALS: u64 = 30;
@@ -15,14 +15,14 @@ const FEW_TRIALS: u64 = 30;
 impl Harness {
     pub(super) async fn fix(
         &mut self,
-        subject: &Subject,
+        test_case: &TestCase,
         judgement: &mut Judgement,
         evidence: Evidence,
         options: &Options,
         on_progress: &mut dyn FnMut(Progress),
         mut interrupt: Pin<&mut dyn FusedFuture<Output = ()>>,
     ) {
-        let Some(mut search) = FixSearch::new(subject, judgement.row.verdict, evidence, self.setup.redactor.clone())
+        let Some(mut search) = FixSearch::new(test_case, judgement.row.verdict, evidence, self.setup.redactor.clone())
         else {
             return;
         };
@@ -30,7 +30,7 @@ impl Harness {
         let options = Options { search: Search::Exhaustive, trials: options.trials, fail_fast, ..Options::default() };
         let mut stop = None;
         while let Some(candidate) = search.next() {
-            let (amended, activity) = (subject.amended(candidate.amendment.clone()), Activity::Fixing(search.raced));
+            let (amended, activity) = (test_case.amended(candidate.amendment.clone()), Activity::Fixing(search.raced));
             let show = &mut |progress| on_progress(Progress { activity, ..progress });
             let (Judgement { row, error, .. }, evidence) =
                 self.race(&amended, &options, show, interrupt.as_mut()).await;

@@ -9,17 +9,17 @@ use applyrace_reports::{Backend, Row};
 use applyrace_terraform::{Action, Change, address};
 
 use super::Harness;
-use super::scoping::{Race, Watch};
+use super::scoping::{Race, RaceControls};
 use crate::actors::terraform::{Fallbacks, Scoping};
 use crate::error::Error;
 use crate::fix::Evidence;
-use crate::setup::Subject;
+use crate::setup::TestCase;
 
 /// Each puts at least one more type on the store.
 const MAX_RACES: usize = 6;
 
 /// Whose fault an error is that comes in every order.
-enum Fault {
+enum Blame {
     OfTheChange,
     OfTheEmulator,
     /// It may be either's, for this reason.
@@ -42,22 +42,23 @@ impl Fallbacks {
 /// Takes a failure back.
 fn void(race: &mut Race, reason: InconclusiveReason) {
     let Row { raced, caveats, caveat_codes, trials, searched, orders, seconds, .. } = race.judgement.row.clone();
-    race.judgement.row = Row { raced, caveats, caveat_codes, trials, searched, orders, seconds, ..race.subject.row() }
-        .with_reason(reason);
+    race.judgement.row =
+        Row { raced, caveats, caveat_codes, trials, searched, orders, seconds, ..race.test_case.row() }
+            .with_reason(reason);
     race.judgement.schedule = None;
 }
 
 impl Harness {
-    pub(super) async fn race_once(&mut self, subject: Subject, watch: &mut Watch<'_, '_>) -> Race {
+    pub(super) async fn race_once(&mut self, test_case: TestCase, watch: &mut RaceControls<'_, '_>) -> Race {
         let (judgement, evidence) =
-            self.race(&subject, watch.options, watch.on_progress, watch.interrupt.as_mut()).await;
-        Race { subject, judgement, evidence }
+            self.race(&test_case, watch.options, watch.on_progress, watch.interrupt.as_mut()).await;
+        Race { test_case, judgement, evidence }
     }
 
-    pub(super) async fn race_past_gaps(&mut self, subject: Subject, watch: &mut Watch<'_, '_>) -> Race {
-        let mut race = self.race_once(subject, watch).await;
+    pub(super) async fn race_past_gaps(&mut self, test_case: TestCase, watch: &mut RaceControls<'_, '_>) -> Race {
+        let mut race = self.race_once(test_case, watch).await;
         for round in 1..=MAX_RACES {
-            let Some(scoping) = race.subject.scoping.clone() else { break };
+            let Some(scoping) = race.test_case.scoping.clone() else { break };
             let mut fallbacks = scoping.fallbacks.clone();
             let is_an_operation =
                 |address: &str| scoping.members().any(|it| it.address == address && it.is_an_operation());
@@ -72,20 +73,20 @@ impl Harness {
                 void(&mut race, self.setup.redactor.clean_reason(&why));
             } else if race.judgement.row.verdict == Verdict::Fails {
                 for failed in race.evidence.errors.clone() {
-                    match self.fault(&failed, &race.subject, &scoping, watch).await {
-                        Fault::OfTheChange => {}
-                        Fault::OfTheEmulator => {
+                    match self.fault(&failed, &race.test_case, &scoping, watch).await {
+                        Blame::OfTheChange => {}
+                        Blame::OfTheEmulator => {
                             has_gaps |= fallbacks.add(&failed.operation, &scoping.fallbacks, true);
                             void(
                                 &mut race,
                                 self.setup.redactor.clean_reason(&crate::actors::terraform::gaps::reason(&failed)),
                             );
                         }
-                        Fault::Unknown(why) => void(&mut race, self.setup.redactor.clean_reason(&why)),
+                        Blame::Unknown(why) => void(&mut race, self.setup.redactor.clean_reason(&why)),
                     }
                 }
                 for resource in race.evidence.unsettled.clone() {
-                    if self.never_settles(&resource, &race.subject, &scoping, watch).await {
+                    if self.never_settles(&resource, &race.test_case, &scoping, watch).await {
                         has_gaps |= fallbacks.add(&resource, &scoping.fallbacks, true);
                         let why = ReasonKind::EmulatorGap.because(format!(
                             "{resource} was not judged: the emulator does not give back what it is told"
@@ -98,7 +99,7 @@ impl Harness {
                 break;
             }
             tracing::info!(why = race.judgement.row.reason, "racing again, with more on the store");
-            race = self.race_once(race.subject.with_scoping(Scoping { fallbacks, ..scoping }), watch).await;
+            race = self.race_once(race.test_case.with_scoping(Scoping { fallbacks, ..scoping }), watch).await;
         }
         race
     }
@@ -106,56 +107,56 @@ impl Harness {
     async fn fault(
         &mut self,
         failed: &FailedOperation,
-        subject: &Subject,
+        test_case: &TestCase,
         scoping: &Scoping,
-        watch: &mut Watch<'_, '_>,
-    ) -> Fault {
-        let (findings, resource, said) = (&scoping.survey.findings, &failed.operation, failed.failure.to_string());
+        watch: &mut RaceControls<'_, '_>,
+    ) -> Blame {
+        let (findings, resource, said) = (&scoping.dry.findings, &failed.operation, failed.failure.to_string());
         let Some(change) = scoping.members().find(|change| change.address == *resource) else {
             // An expression fails at a place in a file. A cycle has no place, and no value can cause one.
-            if scoping.survey.has_placeholders && failed.class != ErrorClass::Cycle && !resource.contains("data.") {
-                return Fault::Unknown(ReasonKind::Placeholder.because(format!(
+            if scoping.dry.has_placeholders && failed.class != ErrorClass::Cycle && !resource.contains("data.") {
+                return Blame::Unknown(ReasonKind::Placeholder.because(format!(
                     "the apply fails outside any resource, perhaps because of a placeholder; give the real values with --var-file: {failed}"
                 )));
             }
-            return Fault::OfTheChange;
+            return Blame::OfTheChange;
         };
         let has_hazard = findings.hazards.iter().any(|hazard| hazard.parties.contains(resource));
         let first_line = said.lines().next().unwrap_or_default();
         let suspicion = if is_in_aws(&change.resource_type) {
             match failed.class {
-                ErrorClass::OwnRule => return Fault::OfTheChange,
-                ErrorClass::Clash | ErrorClass::Absence if has_hazard => return Fault::OfTheChange,
-                ErrorClass::Clash => Fault::Unknown(ReasonKind::EmulatorGap.because(format!(
+                ErrorClass::OwnRule => return Blame::OfTheChange,
+                ErrorClass::Clash | ErrorClass::Absence if has_hazard => return Blame::OfTheChange,
+                ErrorClass::Clash => Blame::Unknown(ReasonKind::EmulatorGap.because(format!(
                     "{resource} fails by itself, and the emulator may be wrong to refuse it: {first_line}"
                 ))),
-                _ => Fault::OfTheEmulator,
+                _ => Blame::OfTheEmulator,
             }
         } else if has_hazard && matches!(failed.class, ErrorClass::Clash | ErrorClass::Absence) {
-            return Fault::OfTheChange;
+            return Blame::OfTheChange;
         } else if let Some(placeholder) = findings.guessed.get(resource) {
-            Fault::Unknown(ReasonKind::Placeholder.because(format!(
+            Blame::Unknown(ReasonKind::Placeholder.because(format!(
                 "{resource} fails by itself, perhaps because of the placeholder for {placeholder}; give the real value with --var-file or --setup: {first_line}"
             )))
         } else if self.setup.has_fallen_back_in_cluster() {
-            Fault::Unknown(ReasonKind::MissingPrerequisite.because(format!(
+            Blame::Unknown(ReasonKind::MissingPrerequisite.because(format!(
                 "{resource} fails by itself, perhaps because a part of the earlier configuration could not be set up; give what that presupposes with --setup: {first_line}"
             )))
         } else {
-            return Fault::OfTheChange;
+            return Blame::OfTheChange;
         };
-        let alone = self.race_alone(resource, subject, scoping, watch).await;
+        let alone = self.race_alone(resource, test_case, scoping, watch).await;
         let has_passed = alone.is_some_and(|it| it.errors.iter().all(|failed| failed.operation != *resource));
-        if has_passed { Fault::OfTheChange } else { suspicion }
+        if has_passed { Blame::OfTheChange } else { suspicion }
     }
 
     /// Whether an AWS resource differs from its configuration after an apply in which nothing else has written to it.
     async fn never_settles(
         &mut self,
         resource: &str,
-        subject: &Subject,
+        test_case: &TestCase,
         scoping: &Scoping,
-        watch: &mut Watch<'_, '_>,
+        watch: &mut RaceControls<'_, '_>,
     ) -> bool {
         // Under `create_before_destroy`, the destroy of the old object can really take the new one with it.
         let is_written_last = |change: &Change| change.action.writes() && change.action != Action::CreateThenDelete;
@@ -163,23 +164,25 @@ impl Harness {
         if !changes.any(|change| is_in_aws(&change.resource_type) && is_written_last(change)) {
             return false;
         }
-        self.race_alone(resource, subject, scoping, watch).await.is_none_or(|alone| alone.unsettled.contains(resource))
+        self.race_alone(resource, test_case, scoping, watch)
+            .await
+            .is_none_or(|alone| alone.unsettled.contains(resource))
     }
 
     /// Applies one resource with only its dependencies. `None` if the race was already that, or if this one tells nothing.
     async fn race_alone(
         &mut self,
         resource: &str,
-        subject: &Subject,
+        test_case: &TestCase,
         scoping: &Scoping,
-        watch: &mut Watch<'_, '_>,
+        watch: &mut RaceControls<'_, '_>,
     ) -> Option<Evidence> {
         if scoping.members().filter(|change| change.is_an_operation()).count() == 1 {
             return None;
         }
         let options =
             Options { search: Search::Random, trials: Some(1), seed: watch.options.seed, ..Options::default() };
-        let alone = subject.with_scoping(Scoping { alone: Some(resource.to_owned()), ..scoping.clone() });
+        let alone = test_case.with_scoping(Scoping { alone: Some(resource.to_owned()), ..scoping.clone() });
         let (judgement, evidence) = self.race(&alone, &options, watch.on_progress, watch.interrupt.as_mut()).await;
         // A race that was cut short has no errors either, which must not count as a pass.
         let has_ended = judgement.error.is_none() && judgement.row.trials > 0 && !watch.interrupt.is_terminated();
@@ -191,7 +194,7 @@ impl Harness {
 fn own_cause(race: &Race, scoping: &Scoping) -> Option<InconclusiveReason> {
     let culprits = &race.evidence.culprits;
     let culprits = if culprits.failed.is_empty() { &culprits.all } else { &culprits.failed };
-    let mut doubts = scoping.survey.findings.doubts.iter();
+    let mut doubts = scoping.dry.findings.doubts.iter();
     doubts
         .find(|doubt| culprits.iter().any(|culprit| doubt.may_fail.contains(culprit)))
         .map(|doubt| doubt.reason.clone())

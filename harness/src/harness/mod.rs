@@ -1,4 +1,4 @@
-//! A control plane, and the subjects that are judged on it one after another.
+//! A control plane, and the test cases that are judged on it one after another.
 
 mod fixing;
 mod gaps;
@@ -25,28 +25,28 @@ use futures::future::{FusedFuture, try_join, try_join_all};
 use tracing::{Instrument, info_span};
 
 pub use self::measure::{Probe, Timing};
-use self::scoping::{Race, Watch};
+use self::scoping::{Race, RaceControls};
 use self::worker::{Helper, connect, watching};
 use crate::dry::DryPass;
 use crate::error::{Error, Result};
 use crate::fix::Evidence;
-use crate::schedule::{Ending, Schedule};
-use crate::setup::{Change, Prepared, Setup, Subject};
+use crate::schedule::{SavedEnding, Schedule};
+use crate::setup::{Prepared, Setup, TerraformChange, TestCase};
 
 /// Judges strategies on a control plane of its own, which goes when it is dropped.
 pub struct Harness {
     /// What the server is set up for. Replays of one schedule follow each other.
-    current: Option<(Subject, Prepared)>,
+    current: Option<(TestCase, Prepared)>,
     setup: Setup,
-    /// `None` until a subject has needed it.
+    /// `None` until a test case has needed it.
     cluster: Option<Cluster>,
     /// That of the last change.
-    dry_pass: Option<(Subject, Breadth, Rc<DryPass>)>,
+    dry_pass: Option<(TestCase, Breadth, Rc<DryPass>)>,
     choice: ClusterChoice,
     programs: Programs,
 }
 
-/// What came of one subject.
+/// What came of one test case.
 pub struct Judgement {
     /// The verdict, from however many trials were run.
     pub row: Row,
@@ -57,8 +57,8 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    fn of_error(subject: &Subject, error: Error) -> Self {
-        Self { row: subject.row().with_reason(error.reason()), schedule: None, error: Some(error) }
+    fn of_error(test_case: &TestCase, error: Error) -> Self {
+        Self { row: test_case.row().with_reason(error.reason()), schedule: None, error: Some(error) }
     }
 }
 
@@ -79,13 +79,13 @@ pub enum Replayed {
     Diverged(String),
 }
 
-/// Checks a subject's kinds against those of the pinned API server, with no cluster.
-pub fn validate(subject: &Subject) -> Result<()> {
-    Ok(ResolvedStrategy::new(&subject.strategy, &BUILT_IN).map(drop)?)
+/// Checks a test case's kinds against those of the pinned API server, with no cluster.
+pub fn validate(test_case: &TestCase) -> Result<()> {
+    Ok(ResolvedStrategy::new(&test_case.strategy, &BUILT_IN).map(drop)?)
 }
 
 impl Harness {
-    /// It starts its control plane when a subject first needs one.
+    /// It starts its control plane when a test case first needs one.
     pub fn new(choice: &ClusterChoice, programs: &Programs) -> Self {
         let (setup, choice, programs) = (Setup::new(programs.clone()), choice.clone(), programs.clone());
         Self { current: None, setup, cluster: None, dry_pass: None, choice, programs }
@@ -98,14 +98,14 @@ impl Harness {
         Ok(harness)
     }
 
-    /// Drops what was made ready for another subject, and starts the control plane if this one needs it.
-    async fn turn_to(&mut self, subject: &Subject) -> Result<()> {
-        self.current.take_if(|(last, _)| !last.is_same(subject));
+    /// Drops what was made ready for another test case, and starts the control plane if this one needs it.
+    async fn turn_to(&mut self, test_case: &TestCase) -> Result<()> {
+        self.current.take_if(|(last, _)| !last.is_same(test_case));
         if self.current.is_none() {
-            self.setup.turn_to(subject);
+            self.setup.turn_to(test_case);
         }
-        if self.cluster.is_none() && subject.needs_cluster() {
-            self.cluster = Some(connect(&self.choice, &self.programs, &mut self.setup, Some(subject)).await?);
+        if self.cluster.is_none() && test_case.needs_cluster() {
+            self.cluster = Some(connect(&self.choice, &self.programs, &mut self.setup, Some(test_case)).await?);
         }
         Ok(())
     }
@@ -117,40 +117,40 @@ impl Harness {
             .map(|cluster| ClusterInfo { kind: cluster.kind().to_owned(), version: cluster.version().to_owned() })
     }
 
-    /// Checks a subject's kinds against this server's, and that its commands are allowed.
-    pub fn validate(&self, subject: &Subject) -> Result<()> {
-        subject.check_commands()?;
-        Ok(ResolvedStrategy::new(&subject.strategy, self.setup.own_kinds()).map(drop)?)
+    /// Checks a test case's kinds against this server's, and that its commands are allowed.
+    pub fn validate(&self, test_case: &TestCase) -> Result<()> {
+        test_case.check_commands()?;
+        Ok(ResolvedStrategy::new(&test_case.strategy, self.setup.own_kinds()).map(drop)?)
     }
 
-    /// Tries a subject's orders. If `interrupt` ends first, the row holds the trials so far.
+    /// Tries a test case's orders. If `interrupt` ends first, the row holds the trials so far.
     pub async fn judge(
         &mut self,
-        subject: &Subject,
+        test_case: &TestCase,
         options: &Options,
         on_progress: &mut dyn FnMut(Progress),
         interrupt: impl Future<Output = ()>,
     ) -> Judgement {
         let (mut interrupt, programs) = (std::pin::pin!(interrupt.fuse()), self.programs.clone());
-        let subject = match Box::pin(subject.resolved(&programs)).await {
-            Ok(subject) => subject,
-            Err(error) => return Judgement::of_error(subject, error),
+        let test_case = match Box::pin(test_case.resolved(&programs)).await {
+            Ok(test_case) => test_case,
+            Err(error) => return Judgement::of_error(test_case, error),
         };
-        let watch = &mut Watch { options, on_progress, interrupt: interrupt.as_mut() };
-        let Race { subject, mut judgement, evidence } = if subject.has_a_dry_pass() {
-            Box::pin(self.race_in_scope(&subject, watch)).await
+        let watch = &mut RaceControls { options, on_progress, interrupt: interrupt.as_mut() };
+        let Race { test_case, mut judgement, evidence } = if test_case.has_a_dry_pass() {
+            Box::pin(self.race_in_scope(&test_case, watch)).await
         } else {
-            self.race_once(subject.into_owned(), watch).await
+            self.race_once(test_case.into_owned(), watch).await
         };
         if options.fix && judgement.error.is_none() && !interrupt.is_terminated() {
-            Box::pin(self.fix(&subject, &mut judgement, evidence, options, on_progress, interrupt)).await;
+            Box::pin(self.fix(&test_case, &mut judgement, evidence, options, on_progress, interrupt)).await;
         }
         judgement
     }
 
     async fn race(
         &mut self,
-        subject: &Subject,
+        test_case: &TestCase,
         options: &Options,
         on_progress: &mut dyn FnMut(Progress),
         interrupt: Pin<&mut dyn FusedFuture<Output = ()>>,
@@ -159,17 +159,17 @@ impl Harness {
         let mut helpers = Vec::new();
         let work = async {
             on_progress(Progress { activity: Activity::SettingUp, ..Progress::default() });
-            self.turn_to(subject).await?;
+            self.turn_to(test_case).await?;
             watching(self.cluster.as_ref(), async {
-                let count = if subject.needs_cluster() { options.helpers } else { 0 };
+                let count = if test_case.needs_cluster() { options.helpers } else { 0 };
                 let starting: Vec<_> = (0..count)
-                    .map(|_| Helper::start(&self.choice, &self.programs, subject, Setup::helping(&self.setup)))
+                    .map(|_| Helper::start(&self.choice, &self.programs, test_case, Setup::helping(&self.setup)))
                     .collect();
                 let mut show = |activity| on_progress(Progress { activity, ..Progress::default() });
 
                 let prepared;
                 (prepared, helpers) =
-                    try_join(prepare(&mut self.current, &mut self.setup, subject, &mut show), try_join_all(starting))
+                    try_join(prepare(&mut self.current, &mut self.setup, test_case, &mut show), try_join_all(starting))
                         .await?;
                 let sharing = if self.setup.can_share() { helpers.len() } else { 0 };
                 let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
@@ -186,7 +186,7 @@ impl Harness {
             })
             .await
         };
-        let span = info_span!("row", scenario = ?subject.strategy.spec.name, strategy = ?subject.strategy.name);
+        let span = info_span!("row", scenario = ?test_case.strategy.spec.name, strategy = ?test_case.strategy.name);
         let ended = tokio::select! {
             result = Box::pin(work.instrument(span)) => result,
             () = interrupt => Ok(false),
@@ -217,17 +217,17 @@ impl Harness {
         let seconds = (seconds.unwrap_or(start.elapsed()).as_secs_f64() * 1000.0).round() / 1000.0;
         let resources = evidence.culprits.all.iter().map(|address| self.setup.redactor.clean_names(address));
         let explanation = explanation.map(|it| Explanation { resources: resources.collect(), ..it });
-        let mut row = Row { explanation, raced, seconds, ..subject.row() };
+        let mut row = Row { explanation, raced, seconds, ..test_case.row() };
         tally.fill(&mut row, &self.setup.redactor);
         let judgement = Judgement {
             row,
             schedule: tally.worst.map(|worst| {
                 Schedule::new(
-                    subject,
+                    test_case,
                     &worst.trace,
                     &worst.outcome,
                     reference.as_ref(),
-                    &self.setup.answers,
+                    &self.setup.recorded_values,
                     &self.setup.redactor,
                 )
             }),
@@ -236,20 +236,20 @@ impl Harness {
         (judgement, evidence)
     }
 
-    /// Follows a schedule of `subject` once.
-    pub async fn replay(&mut self, subject: &Subject, schedule: &Schedule) -> Result<Replayed> {
-        let resolved = Box::pin(subject.resolved(&self.programs.clone())).await?;
-        let subject = &Box::pin(self.scoped(&resolved)).await?;
-        self.turn_to(subject).await?;
+    /// Follows a schedule of `test_case` once.
+    pub async fn replay(&mut self, test_case: &TestCase, schedule: &Schedule) -> Result<Replayed> {
+        let resolved = Box::pin(test_case.resolved(&self.programs.clone())).await?;
+        let test_case = &Box::pin(self.scoped(&resolved)).await?;
+        self.turn_to(test_case).await?;
         watching(self.cluster.as_ref(), async {
-            let prepared = prepare(&mut self.current, &mut self.setup, subject, &mut |_| {}).await?;
+            let prepared = prepare(&mut self.current, &mut self.setup, test_case, &mut |_| {}).await?;
             let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
             let ended = replay::follow(&mut runner, schedule).await?;
             Ok(match ended {
                 Ok(example) => Replayed::Followed {
-                    is_same: Ending::of(&example.outcome).repeats(&schedule.ending),
+                    is_same: SavedEnding::of(&example.outcome).repeats(&schedule.ending),
                     saved: schedule.ending.to_string(),
-                    now: Ending::of(&example.outcome).to_string(),
+                    now: SavedEnding::of(&example.outcome).to_string(),
                     explanation: Box::new(explain(&mut runner, &example, &[])?),
                 },
                 Err(halt) => Replayed::Diverged(runner.experiment.redactor.clean(&halt.to_string())),
@@ -259,10 +259,10 @@ impl Harness {
     }
 
     /// Runs `probe` once for each seed, for the benchmarks. The set-up is not timed.
-    pub async fn time(&mut self, subject: &Subject, probe: Probe, seeds: Range<u64>) -> Result<Timing> {
-        let subject = &Box::pin(self.scoped(subject)).await?;
-        self.turn_to(subject).await?;
-        let prepared = prepare(&mut self.current, &mut self.setup, subject, &mut |_| {}).await?;
+    pub async fn time(&mut self, test_case: &TestCase, probe: Probe, seeds: Range<u64>) -> Result<Timing> {
+        let test_case = &Box::pin(self.scoped(test_case)).await?;
+        self.turn_to(test_case).await?;
+        let prepared = prepare(&mut self.current, &mut self.setup, test_case, &mut |_| {}).await?;
         let mut stopwatch = measure::Stopwatch {
             prepared,
             setup: &mut self.setup,
@@ -276,7 +276,7 @@ impl Harness {
     }
 
     /// How long the tool takes by itself to apply one side of a change and then the other, for the benchmarks.
-    pub async fn time_plain_applies(&mut self, change: Change) -> Result<std::time::Duration> {
+    pub async fn time_plain_applies(&mut self, change: TerraformChange) -> Result<std::time::Duration> {
         self.current = None;
         Box::pin(self.setup.time_plain_applies(change)).await
     }
@@ -303,14 +303,14 @@ fn interrupted() -> InconclusiveReason {
 }
 
 async fn prepare<'a>(
-    current: &'a mut Option<(Subject, Prepared)>,
+    current: &'a mut Option<(TestCase, Prepared)>,
     setup: &mut Setup,
-    subject: &Subject,
+    test_case: &TestCase,
     on_activity: &mut dyn FnMut(Activity),
 ) -> Result<&'a mut Prepared> {
     let prepared = match current.take() {
         Some((_, prepared)) => prepared,
-        None => setup.prepare(subject, on_activity).await?,
+        None => setup.prepare(test_case, on_activity).await?,
     };
-    Ok(&mut current.insert((subject.clone(), prepared)).1)
+    Ok(&mut current.insert((test_case.clone(), prepared)).1)
 }

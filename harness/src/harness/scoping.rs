@@ -12,21 +12,21 @@ use applyrace_terraform::dry::Breadth;
 use futures::future::FusedFuture;
 
 use super::{Harness, Judgement, interrupted};
-use crate::actors::terraform::{Scoping, Survey, sensitive};
-use crate::dry::{self, DryPass, Request};
+use crate::actors::terraform::{DryPassResult, Scoping, sensitive};
+use crate::dry::{self, DryPass, DryPassRequest};
 use crate::error::{Error, Result};
 use crate::fix::Evidence;
-use crate::setup::Subject;
+use crate::setup::TestCase;
 
 /// One race, with what was raced.
 pub(super) struct Race {
-    pub(super) subject: Subject,
+    pub(super) test_case: TestCase,
     pub(super) judgement: Judgement,
     pub(super) evidence: Evidence,
 }
 
-/// What a race needs besides its subject.
-pub(super) struct Watch<'w, 'i> {
+/// What a race needs besides its test case.
+pub(super) struct RaceControls<'w, 'i> {
     pub(super) options: &'w Options,
     pub(super) on_progress: &'w mut dyn FnMut(Progress),
     pub(super) interrupt: Pin<&'w mut (dyn FusedFuture<Output = ()> + 'i)>,
@@ -34,65 +34,70 @@ pub(super) struct Watch<'w, 'i> {
 
 impl Harness {
     /// The strategies of one change share it, and so do the replays of one schedule.
-    pub(super) async fn dry_pass(&mut self, subject: &Subject, breadth: Breadth) -> Result<Rc<DryPass>> {
+    pub(super) async fn dry_pass(&mut self, test_case: &TestCase, breadth: Breadth) -> Result<Rc<DryPass>> {
         if let Some((last, last_breadth, pass)) = &self.dry_pass
-            && last.plans_like(subject)
+            && last.plans_like(test_case)
             && *last_breadth == breadth
         {
             return Ok(pass.clone());
         }
         let change =
-            subject.change.as_deref().ok_or_else(|| Error::Program("only a change has a dry pass".to_owned()))?;
-        let request = Request {
-            configuration: &subject.configuration(change, &subject.answers()),
+            test_case.change.as_deref().ok_or_else(|| Error::Program("only a change has a dry pass".to_owned()))?;
+        let request = DryPassRequest {
+            configuration: &test_case.configuration(change, &test_case.recorded_values()),
             breadth,
             existing: change.manifests()?.into_iter().map(|manifest| manifest.object).collect(),
             principal: change.principal.as_deref(),
-            environment: subject.saved_scope.as_ref().map(|saved| &saved.environment),
+            environment: test_case.saved_scope.as_ref().map(|saved| &saved.environment),
         };
         let pass = Rc::new(Box::pin(dry::run(request, &self.programs)).await?);
-        self.dry_pass = Some((subject.clone(), breadth, pass.clone()));
+        self.dry_pass = Some((test_case.clone(), breadth, pass.clone()));
         Ok(pass)
     }
 
-    /// The subject as its schedule was raced, or with none, as its first environment is.
-    pub(super) async fn scoped(&mut self, subject: &Subject) -> Result<Subject> {
-        if !subject.has_a_dry_pass() {
-            return Ok(subject.clone());
+    /// The test case as its schedule was raced, or with none, as its first environment is.
+    pub(super) async fn scoped(&mut self, test_case: &TestCase) -> Result<TestCase> {
+        if !test_case.has_a_dry_pass() {
+            return Ok(test_case.clone());
         }
-        let pass = self.dry_pass(subject, subject.breadth()).await?;
-        Ok(pass.surveys.first().map_or(subject.clone(), |survey| subject.scoped(survey)))
+        let pass = self.dry_pass(test_case, test_case.breadth()).await?;
+        Ok(pass.results.first().map_or(test_case.clone(), |dry| test_case.scoped(dry)))
     }
 
     /// The worst of its environments' races.
-    pub(super) async fn race_in_scope(&mut self, subject: &Subject, watch: &mut Watch<'_, '_>) -> Race {
-        let race = self.race_environments(subject, subject.breadth(), watch).await;
+    pub(super) async fn race_in_scope(&mut self, test_case: &TestCase, watch: &mut RaceControls<'_, '_>) -> Race {
+        let race = self.race_environments(test_case, test_case.breadth(), watch).await;
         if matches!(race.judgement.error, Some(Error::OutOfScope(_))) {
-            return self.race_environments(subject, Breadth::WholeRoot, watch).await;
+            return self.race_environments(test_case, Breadth::WholeRoot, watch).await;
         }
         race
     }
 
-    async fn race_environments(&mut self, subject: &Subject, breadth: Breadth, watch: &mut Watch<'_, '_>) -> Race {
+    async fn race_environments(
+        &mut self,
+        test_case: &TestCase,
+        breadth: Breadth,
+        watch: &mut RaceControls<'_, '_>,
+    ) -> Race {
         (watch.on_progress)(Progress { activity: Activity::DryPass, ..Progress::default() });
-        let unraced = |judgement| Race { subject: subject.clone(), judgement, evidence: Evidence::default() };
+        let unraced = |judgement| Race { test_case: test_case.clone(), judgement, evidence: Evidence::default() };
         let pass = tokio::select! {
-            pass = self.dry_pass(subject, breadth) => pass,
+            pass = self.dry_pass(test_case, breadth) => pass,
             () = watch.interrupt.as_mut() => {
-                let row = subject.row().with_reason(interrupted());
+                let row = test_case.row().with_reason(interrupted());
                 return unraced(Judgement { row, schedule: None, error: None });
             }
         };
         let pass = match pass {
             Ok(pass) => pass,
-            Err(error) => return unraced(Judgement::of_error(subject, error)),
+            Err(error) => return unraced(Judgement::of_error(test_case, error)),
         };
         let mut worst: Option<Race> = None;
-        for survey in &pass.surveys {
-            let race = if survey.findings.scope.is_empty() {
-                unraced(Judgement { row: without_operations(subject, survey), schedule: None, error: None })
+        for dry in &pass.results {
+            let race = if dry.findings.scope.is_empty() {
+                unraced(Judgement { row: without_operations(test_case, dry), schedule: None, error: None })
             } else {
-                self.race_past_gaps(subject.scoped(survey), watch).await
+                self.race_past_gaps(test_case.scoped(dry), watch).await
             };
             let is_wrong = matches!(race.judgement.row.verdict, Verdict::Flaky | Verdict::Fails);
             let ends_the_run = race
@@ -113,34 +118,34 @@ impl Harness {
             }
         }
         worst.unwrap_or_else(|| {
-            unraced(Judgement::of_error(subject, Error::Program("the root has no environment".to_owned())))
+            unraced(Judgement::of_error(test_case, Error::Program("the root has no environment".to_owned())))
         })
     }
 }
 
 /// The row of a change whose plan does nothing, so that no server is started.
-fn without_operations(subject: &Subject, survey: &Survey) -> Row {
-    let (change, redactor) = (subject.change.as_deref(), Redactor::default());
-    sensitive::hide_in_plan(&redactor, &survey.findings.plan);
-    let doubts = change.iter().flat_map(|change| &change.doubt).chain(&survey.doubts);
+fn without_operations(test_case: &TestCase, dry: &DryPassResult) -> Row {
+    let (change, redactor) = (test_case.change.as_deref(), Redactor::default());
+    sensitive::hide_in_plan(&redactor, &dry.findings.plan);
+    let doubts = change.iter().flat_map(|change| &change.doubt).chain(&dry.doubts);
     let reason = InconclusiveReason::all_of(doubts).map(|reason| redactor.clean_reason(&reason));
     let mut row = Row {
         verdict: if reason.is_some() { Verdict::Inconclusive } else { Verdict::Survives },
         exhaustive: reason.is_none(),
-        raced: Some(Raced { resources: survey.findings.plan.changes().len() as u64, ..Raced::default() }),
-        ..subject.row()
+        raced: Some(Raced { resources: dry.findings.plan.changes().len() as u64, ..Raced::default() }),
+        ..test_case.row()
     };
     row.set_reason(reason);
     let own = change.iter().flat_map(|change| &change.caveats);
-    for caveat in own.chain(&survey.caveats).chain(&survey.findings.caveats).chain([&Caveat::NothingToApply]) {
+    for caveat in own.chain(&dry.caveats).chain(&dry.findings.caveats).chain([&Caveat::NothingToApply]) {
         row.add_caveat(caveat, |words| redactor.clean(words));
     }
     row
 }
 
-impl Subject {
-    fn scoped(&self, survey: &Arc<Survey>) -> Self {
+impl TestCase {
+    fn scoped(&self, dry: &Arc<DryPassResult>) -> Self {
         let fallbacks = self.saved_scope.as_ref().map(|saved| saved.fallbacks.clone()).unwrap_or_default();
-        self.with_scoping(Scoping { survey: survey.clone(), fallbacks, alone: None })
+        self.with_scoping(Scoping { dry: dry.clone(), fallbacks, alone: None })
     }
 }

@@ -11,27 +11,27 @@ use futures::FutureExt;
 use futures::future::try_join;
 
 use crate::error::{Error, Result};
-use crate::setup::{Ahead, Prepared, Setup, Subject};
+use crate::setup::{Prefetched, Prepared, Setup, TestCase};
 
-/// Starts a control plane for `setup`, and meanwhile makes ready what it can for the subject that is to come `first`.
+/// Starts a control plane for `setup`, and meanwhile makes ready what it can for the test case that is to come `first`.
 pub(super) async fn connect(
     choice: &ClusterChoice,
     programs: &Programs,
     setup: &mut Setup,
-    first: Option<&Subject>,
+    first: Option<&TestCase>,
 ) -> Result<Cluster> {
-    let ahead = async { Ahead::of(first?, &setup.answers, programs).await };
+    let prefetched = async { Prefetched::of(first?, &setup.recorded_values, programs).await };
     let server = async {
         let cluster = Cluster::start(choice, programs).await?;
         let kubernetes = watching(Some(&cluster), async { Ok(Kubernetes::connect(cluster.client()).await?) }).await?;
         Ok::<_, Error>((cluster, kubernetes))
     };
-    let ((cluster, kubernetes), ahead) = try_join(Box::pin(server), Box::pin(ahead).map(Ok)).await?;
-    setup.connect(kubernetes, ahead);
+    let ((cluster, kubernetes), prefetched) = try_join(Box::pin(server), Box::pin(prefetched).map(Ok)).await?;
+    setup.connect(kubernetes, prefetched);
     Ok(cluster)
 }
 
-/// A further worker for one subject's trials.
+/// A further worker for one test case's trials.
 pub(super) struct Helper {
     prepared: Prepared,
     setup: Setup,
@@ -42,11 +42,11 @@ impl Helper {
     pub(super) async fn start(
         choice: &ClusterChoice,
         programs: &Programs,
-        subject: &Subject,
+        test_case: &TestCase,
         mut setup: Setup,
     ) -> Result<Self> {
-        let cluster = connect(choice, programs, &mut setup, Some(subject)).await?;
-        let prepared = watching(Some(&cluster), setup.prepare(subject, &mut |_| {})).await?;
+        let cluster = connect(choice, programs, &mut setup, Some(test_case)).await?;
+        let prepared = watching(Some(&cluster), setup.prepare(test_case, &mut |_| {})).await?;
         Ok(Self { prepared, setup, cluster })
     }
 

@@ -11,25 +11,27 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use applyrace_engine::error::io;
 use applyrace_engine::gate::inbox::Lock;
-use applyrace_relay::store::{Backing, Store, Stored};
+use applyrace_relay::store::{Backing, Store, StoreProvider};
 pub(crate) use applyrace_relay::values::fingerprint;
-use applyrace_relay::{Activity, Endpoint, Provider, Repeating, Server, SkippingSleeps, Stub, Supplemented};
-pub(crate) use applyrace_relay::{Answers, SavedAnswers, Side};
+use applyrace_relay::{
+    CallActivity, Provider, ProviderEndpoint, RelayServer, Repeating, SkippingSleeps, Stub, Supplemented,
+};
+pub(crate) use applyrace_relay::{RecordedValues, SavedValues, ValueSet};
 use applyrace_terraform::dry::StubTypes;
 use applyrace_terraform::sandbox::WorkingCopy;
 use bytes::Bytes;
 use tokio::process::Command;
 use tokio::sync::mpsc;
 
-use self::operation::Holding;
-pub(crate) use self::operation::{Effect, Event, HeldOperation, Returned, Work};
+use self::operation::HoldingOperations;
+pub(crate) use self::operation::{HeldOperation, Reach, RelayEvent, ResourceAction, Returned};
 pub(crate) use self::pools::Pools;
 use crate::error::Result;
 
 pub(crate) struct Relay {
-    shared: Arc<Shared>,
+    shared: Arc<RelayState>,
     pools: Pools,
-    server: Server,
+    server: RelayServer,
 }
 
 /// What stands behind the relays of one sandbox, besides the providers' processes.
@@ -37,7 +39,7 @@ pub(crate) struct StandIns {
     pub(crate) store: Store,
     /// By the provider's address.
     pub(crate) stubs: BTreeMap<String, StubTypes>,
-    pub(crate) answers: Answers,
+    pub(crate) recorded_values: RecordedValues,
     pub(crate) adapter: Arc<dyn ProviderAdapter>,
 }
 
@@ -51,12 +53,12 @@ pub(crate) trait ProviderAdapter: Send + Sync {
 }
 
 /// What all the connections share.
-struct Shared {
+struct RelayState {
     /// Of the apply that is running, if one is.
-    events: Mutex<Option<mpsc::UnboundedSender<Event>>>,
-    side: Mutex<Side>,
+    events: Mutex<Option<mpsc::UnboundedSender<RelayEvent>>>,
+    side: Mutex<ValueSet>,
     adapter: Arc<dyn ProviderAdapter>,
-    activity: Arc<Activity>,
+    activity: Arc<CallActivity>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -65,35 +67,37 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Relay {
     /// Serves the providers of `copy`.
-    pub(crate) fn open(copy: &WorkingCopy, pools: Pools, stand_ins: &StandIns, side: Side) -> Result<Self> {
+    pub(crate) fn open(copy: &WorkingCopy, pools: Pools, stand_ins: &StandIns, side: ValueSet) -> Result<Self> {
         let (events, activity) = (Mutex::default(), pools.activity.clone());
-        let shared = Arc::new(Shared { events, side: side.into(), adapter: stand_ins.adapter.clone(), activity });
+        let shared = Arc::new(RelayState { events, side: side.into(), adapter: stand_ins.adapter.clone(), activity });
         let mut endpoints = Vec::new();
         for (address, pool) in pools.by_address.clone() {
             let stub =
-                Stub::new(stand_ins.stubs.get(&address).unwrap_or(&StubTypes::new()), &stand_ins.store.brief().uses);
+                Stub::new(stand_ins.stubs.get(&address).unwrap_or(&StubTypes::new()), &stand_ins.store.settings().uses);
             let schema = pool.as_ref().map_or(stub.schema(), |pool| pool.schema()).clone();
             let of_stub = Backing { schema: stub.schema().clone(), is_stub: true, dir: copy.dir().to_owned() };
             let (protocol, backing) = (schema.protocol, Backing { schema, is_stub: false, ..of_stub.clone() });
             let own_address = address.clone();
-            let (shared, store, answers) = (shared.clone(), stand_ins.store.clone(), stand_ins.answers.clone());
+            let (shared, store, recorded_values) =
+                (shared.clone(), stand_ins.store.clone(), stand_ins.recorded_values.clone());
             // From the provider outwards.
             let connect = move || -> Box<dyn Provider> {
                 let mut inner: Box<dyn Provider> =
-                    Box::new(Stored::new(store.clone(), of_stub.clone(), Box::new(stub.clone())));
+                    Box::new(StoreProvider::new(store.clone(), of_stub.clone(), Box::new(stub.clone())));
                 if let Some(pool) = &pool {
-                    let real = Box::new(Stored::new(store.clone(), backing.clone(), pool.connect()));
+                    let real = Box::new(StoreProvider::new(store.clone(), backing.clone(), pool.connect()));
                     inner = Box::new(Supplemented { real, stub: inner, lacking: stub.schema().clone() });
                 }
                 let inner = shared.adapter.wrap(&own_address, inner);
                 let inner = Box::new(SkippingSleeps(inner));
-                let inner = Box::new(Repeating { answers: answers.clone(), side: *lock(&shared.side), inner });
-                Box::new(Holding { shared: shared.clone(), inner })
+                let inner =
+                    Box::new(Repeating { recorded_values: recorded_values.clone(), side: *lock(&shared.side), inner });
+                Box::new(HoldingOperations { shared: shared.clone(), inner })
             };
-            endpoints.push(Endpoint { address, protocol, connect: Box::new(connect) });
+            endpoints.push(ProviderEndpoint { address, protocol, connect: Box::new(connect) });
         }
         let prefix = copy.sockets().join(format!("relay-{}", side as u8));
-        let server = Server::open(endpoints, &prefix, copy.confinement(), &shared.activity)
+        let server = RelayServer::open(endpoints, &prefix, copy.confinement(), &shared.activity)
             .map_err(io("open the relay's socket"))?;
         Ok(Self { shared, pools, server })
     }
@@ -109,7 +113,7 @@ impl Relay {
     }
 
     /// The operations of an apply, for as long as the receiver is kept. Without one, every call goes straight through.
-    pub(crate) fn listen(&self) -> mpsc::UnboundedReceiver<Event> {
+    pub(crate) fn listen(&self) -> mpsc::UnboundedReceiver<RelayEvent> {
         let (sender, receiver) = mpsc::unbounded_channel();
         *lock(&self.shared.events) = Some(sender);
         receiver
@@ -124,7 +128,7 @@ impl Relay {
     }
 
     /// Says whose values the next commands make up.
-    pub(crate) fn turn_to(&self, side: Side) {
+    pub(crate) fn turn_to(&self, side: ValueSet) {
         *lock(&self.shared.side) = side;
     }
 
@@ -153,9 +157,9 @@ impl Relay {
     }
 }
 
-impl Shared {
+impl RelayState {
     /// False if no apply listens.
-    fn tell(&self, event: Event) -> bool {
+    fn tell(&self, event: RelayEvent) -> bool {
         self.activity.moved();
         lock(&self.events).as_ref().is_some_and(|events| events.send(event).is_ok())
     }

@@ -6,17 +6,17 @@ use applyrace_engine::gate::inbox::Lock;
 use applyrace_model::Time;
 use applyrace_model::providers::{ProviderRole, role_of};
 use applyrace_relay::fields::change::{PLANNED_STATE, PRIOR_STATE};
-use applyrace_relay::{Call, Method, Provider, Reply, Status, sleep_of, values};
+use applyrace_relay::{Method, Provider, ProviderReply, ProviderRequest, Status, sleep_of, values};
 use async_trait::async_trait;
 use tokio::sync::oneshot;
 
-use super::Shared;
+use super::RelayState;
 
-pub(crate) enum Event {
+pub(crate) enum RelayEvent {
     /// The last answer that the tool needs before it starts a create, an update or a read. It is held until `pass` is used
     /// or dropped.
     Prelude {
-        effect: Effect,
+        effect: Reach,
         pass: oneshot::Sender<()>,
     },
     Operation(HeldOperation),
@@ -27,11 +27,11 @@ pub(crate) enum Event {
 /// The name that an operation was started under.
 pub(crate) struct Returned {
     pub(crate) address: String,
-    pub(crate) work: Work,
+    pub(crate) work: ResourceAction,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Work {
+pub(crate) enum ResourceAction {
     /// A create or an update.
     Write,
     /// With the fingerprint of what it destroys.
@@ -40,7 +40,7 @@ pub(crate) enum Work {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Effect {
+pub(crate) enum Reach {
     /// It may send requests.
     Remote,
     /// It makes values up, which are repeated.
@@ -49,7 +49,7 @@ pub(crate) enum Effect {
     Local,
 }
 
-impl Effect {
+impl Reach {
     pub(crate) fn of(resource_type: &str) -> Self {
         match role_of(resource_type) {
             Some(ProviderRole::Cluster | ProviderRole::Aws) => Self::Remote,
@@ -62,7 +62,7 @@ impl Effect {
 /// The call does not say which resource it is for.
 pub(crate) struct HeldOperation {
     pub(crate) resource_type: String,
-    pub(crate) work: Work,
+    pub(crate) work: ResourceAction,
     /// How long it would have slept.
     pub(crate) sleep: Time,
     pub(crate) lock: Option<Lock>,
@@ -71,14 +71,14 @@ pub(crate) struct HeldOperation {
 }
 
 /// A provider whose operations wait for the apply that listens.
-pub(super) struct Holding {
-    pub(super) shared: Arc<Shared>,
+pub(super) struct HoldingOperations {
+    pub(super) shared: Arc<RelayState>,
     pub(super) inner: Box<dyn Provider>,
 }
 
 #[async_trait]
-impl Provider for Holding {
-    async fn call(&self, call: Call) -> Result<Reply, Status> {
+impl Provider for HoldingOperations {
+    async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         match call.method {
             Method::Plan | Method::ValidateData => self.prelude(call).await,
             Method::Apply | Method::ReadData => self.operation(call).await,
@@ -90,15 +90,15 @@ impl Provider for Holding {
     }
 }
 
-impl Holding {
+impl HoldingOperations {
     /// Passes on a call that comes just before an operation.
-    async fn prelude(&self, call: Call) -> Result<Reply, Status> {
-        let (shared, effect) = (&self.shared, Effect::of(&call.type_name()));
+    async fn prelude(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
+        let (shared, effect) = (&self.shared, Reach::of(&call.type_name()));
         let is_destroy = call.method == Method::Plan && values::read(&call.request, PLANNED_STATE).is_nil();
         let busy = shared.activity.busy();
         let answer = self.inner.call(call).await?;
         let (pass, passed) = oneshot::channel();
-        if !is_destroy && shared.tell(Event::Prelude { effect, pass }) {
+        if !is_destroy && shared.tell(RelayEvent::Prelude { effect, pass }) {
             drop(busy);
             passed.await.ok();
             shared.activity.moved();
@@ -106,25 +106,25 @@ impl Holding {
         Ok(answer)
     }
 
-    async fn operation(&self, mut call: Call) -> Result<Reply, Status> {
+    async fn operation(&self, mut call: ProviderRequest) -> Result<ProviderReply, Status> {
         let (shared, resource_type) = (&self.shared, call.type_name());
         let work = match call.method {
-            Method::ReadData => Work::Read,
-            _ if !values::read(&call.request, PLANNED_STATE).is_nil() => Work::Write,
-            _ => Work::Destroy(values::packed_fingerprint(&values::read(&call.request, PRIOR_STATE))),
+            Method::ReadData => ResourceAction::Read,
+            _ if !values::read(&call.request, PLANNED_STATE).is_nil() => ResourceAction::Write,
+            _ => ResourceAction::Destroy(values::packed_fingerprint(&values::read(&call.request, PRIOR_STATE))),
         };
         let (start, started) = oneshot::channel();
         let lock =
             if call.method == Method::Apply { shared.adapter.lock_of(&resource_type, &call.request) } else { None };
         let held = HeldOperation { resource_type: resource_type.clone(), work, sleep: sleep_of(&call), lock, start };
-        if shared.tell(Event::Operation(held)) {
+        if shared.tell(RelayEvent::Operation(held)) {
             call.address = Some(started.await.map_err(|_| Status::cancelled("the apply is over"))?);
         }
         let address = call.address.clone();
-        let _busy = (address.is_none() || Effect::of(&resource_type) != Effect::Remote).then(|| shared.activity.busy());
+        let _busy = (address.is_none() || Reach::of(&resource_type) != Reach::Remote).then(|| shared.activity.busy());
         let answer = self.inner.call(call).await;
         if let Some(address) = address {
-            shared.tell(Event::Returned(Returned { address, work }));
+            shared.tell(RelayEvent::Returned(Returned { address, work }));
         }
         answer
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use applyrace_programs::Programs;
-use applyrace_relay::{Activity, Launcher, Pool};
+use applyrace_relay::{CallActivity, Launcher, Pool};
 use applyrace_terraform::sandbox::{InstalledProvider, WorkingCopy};
 
 use crate::error::{Error, Result};
@@ -12,14 +12,14 @@ use crate::error::{Error, Result};
 pub(crate) struct Pools {
     /// A stub has none.
     pub(super) by_address: Vec<(String, Option<Arc<Pool>>)>,
-    pub(super) activity: Arc<Activity>,
+    pub(super) activity: Arc<CallActivity>,
 }
 
 impl Pools {
     /// The tool is shown only the schemas of `types`.
     pub(crate) async fn open(copy: &WorkingCopy, types: &BTreeSet<String>, programs: &Programs) -> Result<Self> {
         // A cache that cannot be written only means that each provider is asked for its schema.
-        let (activity, cache) = (Arc::<Activity>::default(), programs.cache_folder("schemas").ok());
+        let (activity, cache) = (Arc::<CallActivity>::default(), programs.cache_folder("schemas").ok());
         let open = async |InstalledProvider { address, executable }| {
             let Some(executable) = executable else { return Ok((address, None)) };
             let (own, binary) = (copy.clone(), executable.clone());

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use super::event::{ApplyEvent, EventKind};
 use super::{OperationId, PlannedOperations};
-use crate::relay::{HeldOperation, Work};
+use crate::relay::{HeldOperation, ResourceAction};
 
 struct Announced {
     id: OperationId,
@@ -21,7 +21,8 @@ struct Announced {
 
 impl Announced {
     fn is_like(&self, call: &HeldOperation) -> bool {
-        (self.id.is_destroy(), self.is_read) == (matches!(call.work, Work::Destroy(_)), call.work == Work::Read)
+        (self.id.is_destroy(), self.is_read)
+            == (matches!(call.work, ResourceAction::Destroy(_)), call.work == ResourceAction::Read)
             && self.resource_type == call.resource_type
     }
 }
@@ -63,10 +64,10 @@ impl Addresses {
     /// The calls that can be named now.
     pub(super) fn advance(&mut self) -> Vec<(OperationId, HeldOperation)> {
         self.pair(|announced, call| match call.work {
-            Work::Destroy(fingerprint) => {
+            ResourceAction::Destroy(fingerprint) => {
                 announced.fingerprints.is_empty() || announced.fingerprints.contains(&fingerprint)
             }
-            Work::Write | Work::Read => true,
+            ResourceAction::Write | ResourceAction::Read => true,
         })
     }
 
@@ -83,7 +84,7 @@ impl Addresses {
         for call in std::mem::take(&mut self.calls) {
             match self.announced.iter().position(|announced| fits(announced, &call) && announced.is_like(&call)) {
                 Some(position) => {
-                    self.is_passing &= matches!(call.work, Work::Destroy(_));
+                    self.is_passing &= matches!(call.work, ResourceAction::Destroy(_));
                     paired.push((self.announced.remove(position).id, call));
                 }
                 None => self.calls.push(call),

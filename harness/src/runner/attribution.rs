@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use applyrace_engine::api::{Call, ReadBehaviour};
-use applyrace_engine::history::{Action, Label};
+use applyrace_engine::history::{Label, LabelAction};
 
 use super::event::{ApplyEvent, EventKind};
 use super::operation::{ProviderCall, RunningOperation, RunningProvisioner};
@@ -88,7 +88,7 @@ impl<'a> Attribution<'a> {
             causes.extend(awaited.flat_map(|(_, steps)| steps));
         }
         let label = Some(Label {
-            action: if id.is_destroy() { Action::Destroy } else { Action::Other(action) },
+            action: if id.is_destroy() { LabelAction::Destroy } else { LabelAction::Other(action) },
             address: planned.name.clone().unwrap_or(id.address.clone()),
         });
         self.running.insert(id, RunningOperation { label, planned, causes, ..RunningOperation::default() });

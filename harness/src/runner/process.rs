@@ -22,12 +22,12 @@ pub(crate) struct Exited {
     pub(crate) unexplained: Vec<String>,
 }
 
-struct Stream {
+struct OutputStream {
     lines: Option<Split<BufReader<Box<dyn AsyncRead + Unpin>>>>,
     text: Vec<u8>,
 }
 
-impl Stream {
+impl OutputStream {
     fn new(pipe: Option<impl AsyncRead + Unpin + 'static>) -> Self {
         Self {
             lines: pipe.map(|pipe| BufReader::new(Box::new(pipe) as Box<dyn AsyncRead + Unpin>).split(b'\n')),
@@ -53,19 +53,19 @@ impl Stream {
     }
 }
 
-pub(super) struct Process {
+pub(super) struct ChildProcess {
     child: Supervised,
-    stdout: Stream,
-    stderr: Stream,
+    stdout: OutputStream,
+    stderr: OutputStream,
 }
 
-impl Process {
+impl ChildProcess {
     pub(super) fn spawn(mut command: Command) -> std::io::Result<Self> {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = Supervised::spawn(command)?;
         Ok(Self {
-            stdout: Stream::new(child.child().stdout.take()),
-            stderr: Stream::new(child.child().stderr.take()),
+            stdout: OutputStream::new(child.child().stdout.take()),
+            stderr: OutputStream::new(child.child().stderr.take()),
             child,
         })
     }

@@ -12,10 +12,10 @@ use applyrace_engine::history::{Attempt, Failure, Note};
 use applyrace_model::Caveat;
 use tokio::sync::mpsc;
 
-use super::process::Process;
+use super::process::ChildProcess;
 use super::state::ProgramState;
 use super::{Pace, peer, threads};
-use crate::relay::{Event, Relay};
+use crate::relay::{Relay, RelayEvent};
 
 /// Threads hand work to one another, so a single sweep can find each of them asleep in turn.
 const CALM_SWEEPS: u32 = 3;
@@ -26,12 +26,12 @@ const FIRST_SWEEP: Duration = Duration::from_millis(4);
 
 /// Everything through which a program can be heard.
 pub(super) struct Observer<'p> {
-    pub(super) process: Process,
+    pub(super) process: ChildProcess,
     pub(super) listener: &'p Listener,
     pub(super) incoming: mpsc::UnboundedReceiver<HeldRequest>,
     pub(super) relay: Option<&'p Relay>,
     /// What the relay tells of an apply. No other command has any.
-    pub(super) events: Option<mpsc::UnboundedReceiver<Event>>,
+    pub(super) events: Option<mpsc::UnboundedReceiver<RelayEvent>>,
 }
 
 impl Observer<'_> {

@@ -11,7 +11,7 @@ use super::event::{ApplyEvent, EventKind};
 use super::graph_progress::GraphProgress;
 use super::operation::ProviderCall;
 use super::{NodeId, OperationId, PlannedOperations};
-use crate::relay::{Effect, Event, HeldOperation, Returned, Work};
+use crate::relay::{HeldOperation, Reach, RelayEvent, ResourceAction, Returned};
 
 pub(super) struct RelayedApply<'p> {
     /// With a plan, the operations on a server are held. Without one, all of them go as they come.
@@ -62,20 +62,20 @@ impl<'p> RelayedApply<'p> {
     }
 
     /// Takes in what the relay has told since the last time.
-    pub(super) fn take_in(&mut self, events: Vec<Event>, attribution: &mut Attribution<'_>) {
+    pub(super) fn take_in(&mut self, events: Vec<RelayEvent>, attribution: &mut Attribution<'_>) {
         for event in events {
             match event {
                 // Where nothing is held, only an operation that makes values up needs its address.
-                Event::Prelude { effect, .. } if self.planned.is_none() && effect != Effect::MadeUp => {}
-                Event::Prelude { pass, .. } => self.addresses.add_prelude(pass),
-                Event::Operation(call)
-                    if self.planned.is_none() && Effect::of(&call.resource_type) != Effect::MadeUp =>
+                RelayEvent::Prelude { effect, .. } if self.planned.is_none() && effect != Reach::MadeUp => {}
+                RelayEvent::Prelude { pass, .. } => self.addresses.add_prelude(pass),
+                RelayEvent::Operation(call)
+                    if self.planned.is_none() && Reach::of(&call.resource_type) != Reach::MadeUp =>
                 {
                     call.start.send(String::new()).ok();
                 }
-                Event::Operation(call) => self.addresses.add_call(call),
-                Event::Returned(Returned { address, work }) => {
-                    attribution.returned(&OperationId::new(&address, matches!(work, Work::Destroy(_))));
+                RelayEvent::Operation(call) => self.addresses.add_call(call),
+                RelayEvent::Returned(Returned { address, work }) => {
+                    attribution.returned(&OperationId::new(&address, matches!(work, ResourceAction::Destroy(_))));
                 }
             }
         }
@@ -85,7 +85,7 @@ impl<'p> RelayedApply<'p> {
 
     fn dispatch(&mut self, paired: Vec<(OperationId, HeldOperation)>, attribution: &mut Attribution<'_>) {
         for (id, call) in paired {
-            let is_scheduled = Effect::of(&call.resource_type) == Effect::Remote && !id.is_whole_program();
+            let is_scheduled = Reach::of(&call.resource_type) == Reach::Remote && !id.is_whole_program();
             match attribution.running.get_mut(&id) {
                 // A deposed object's destroy finds another call held already, and goes with that.
                 Some(operation) if is_scheduled && matches!(operation.provider_call, ProviderCall::Unheld) => {

@@ -14,7 +14,7 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 
 use super::operation::ProviderCall;
-use super::process::Process;
+use super::process::ChildProcess;
 use super::quiescence::Observer;
 use super::state::ProgramState;
 use super::submit::{GateAnswer, Submitted, Submitter};
@@ -64,7 +64,7 @@ pub(crate) async fn run(launch: Launch<'_>, within: ProgramContext<'_>) -> Attem
     sign_in.stamp_next_token()?;
     let name = program_of(&command).to_string_lossy().into_owned();
     let incoming = listener.listen(sign_in.secret());
-    let process = Process::spawn(command).map_err(cannot(&format!("start {name}")))?;
+    let process = ChildProcess::spawn(command).map_err(cannot(&format!("start {name}")))?;
     let events = if apply.is_some() { relay.map(Relay::listen) } else { None };
     // A plan writes nothing that could come between its reads.
     let plans_alone = relay.is_some() && planned.is_none() && is_alone;

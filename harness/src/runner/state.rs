@@ -17,7 +17,7 @@ use super::operation::{ProviderCall, RunningOperation};
 use super::relayed_apply::RelayedApply;
 use super::requests::Requests;
 use super::{OperationId, PlannedOperations, RequestPattern};
-use crate::relay::Event;
+use crate::relay::RelayEvent;
 
 /// A client that watches looks at its cache every 100 ms, so it may act a while after its event.
 const WATCH_GRACE: Duration = Duration::from_millis(350);
@@ -61,7 +61,7 @@ impl<'p> ProgramState<'p> {
     }
 
     /// Takes in what the relay has told.
-    pub(super) fn take_in(&mut self, events: Vec<Event>) {
+    pub(super) fn take_in(&mut self, events: Vec<RelayEvent>) {
         if let Some(apply) = &mut self.apply {
             apply.take_in(events, &mut self.attribution);
         }

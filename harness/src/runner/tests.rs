@@ -15,7 +15,7 @@ use super::operation::ProviderCall;
 use super::peer::CommandProcess;
 use super::state::ProgramState;
 use super::{ApplyGraph, NodeId, OperationId, Ownership, PlannedOperation, PlannedOperations, RequestPattern};
-use crate::relay::{Effect, Event, HeldOperation, Returned, Work};
+use crate::relay::{HeldOperation, Reach, RelayEvent, ResourceAction, Returned};
 
 /// What OpenTofu 1.11.5 printed for a plan that destroys `old` and creates `new`. `last` depends on `new`, and has a
 /// provisioner. All are `terraform_data`.
@@ -122,9 +122,9 @@ impl<'p> RecordedApply<'p> {
 
     fn holds(&mut self, name: &str) {
         let (resource_type, work) =
-            (RESOURCE_TYPE.to_owned(), if name == "old" { Work::Destroy(0) } else { Work::Write });
+            (RESOURCE_TYPE.to_owned(), if name == "old" { ResourceAction::Destroy(0) } else { ResourceAction::Write });
         let held = HeldOperation { resource_type, work, sleep: Time::ZERO, lock: None, start: oneshot::channel().0 };
-        self.state.take_in(vec![Event::Operation(held)]);
+        self.state.take_in(vec![RelayEvent::Operation(held)]);
     }
 
     /// The scheduler has taken the start of these operations, or a write has woken them.
@@ -192,7 +192,7 @@ fn only_one_answer_at_a_time_is_let_through_ahead_of_an_operation() {
     let planned = plan();
     let mut apply = RecordedApply::new(&planned);
     let ((first, mut first_passed), (second, mut second_passed)) = (oneshot::channel(), oneshot::channel());
-    apply.state.take_in([first, second].map(|pass| Event::Prelude { effect: Effect::Remote, pass }).into());
+    apply.state.take_in([first, second].map(|pass| RelayEvent::Prelude { effect: Reach::Remote, pass }).into());
     assert!(first_passed.try_recv().is_ok() && second_passed.try_recv().is_err());
     apply.prints("apply_start", "new");
     apply.holds("new");
@@ -228,7 +228,9 @@ fn a_request_after_the_provider_has_returned_is_nobody_s() {
     let planned = plan();
     let mut apply = RecordedApply::begun(&planned);
     apply.sets_going(&["new"], 0);
-    apply.state.take_in(vec![Event::Returned(Returned { address: id("new").address, work: Work::Write })]);
+    apply
+        .state
+        .take_in(vec![RelayEvent::Returned(Returned { address: id("new").address, work: ResourceAction::Write })]);
     apply.sends("new", None);
     assert_eq!(apply.senders(), [OperationId::default()]);
 }

@@ -4,7 +4,7 @@ use applyrace_kubernetes::api::aws_auth;
 use applyrace_model::json::{entries, remove, text};
 use applyrace_model::known::AWS_AUTH;
 use applyrace_scenarios::Expression;
-use applyrace_scenarios::format::Invariant;
+use applyrace_scenarios::format::InvariantKeys;
 use applyrace_terraform::{Action, Change, Claim, Extent, Plan, Side, object};
 use serde_json::{Value, json};
 
@@ -88,7 +88,7 @@ fn ends_access_of(principal: &str, change: &Change) -> bool {
 }
 
 /// Whoever aws-auth lets in both before the change and after it must never be locked out.
-pub(super) fn access_invariants(aws_auth: &Value, plan: &Plan) -> Result<Vec<(String, Invariant)>, String> {
+pub(super) fn access_invariants(aws_auth: &Value, plan: &Plan) -> Result<Vec<(String, InvariantKeys)>, String> {
     let mut after = aws_auth::principals(&intended(&aws_auth["data"], plan));
     after.retain(|principal| !plan.changes().iter().any(|change| ends_access_of(principal, change)));
     let kept: Vec<String> = aws_auth::principals(&aws_auth["data"])
@@ -104,7 +104,10 @@ pub(super) fn access_invariants(aws_auth: &Value, plan: &Plan) -> Result<Vec<(St
         // With unknown mappings someone may be dropped on purpose. A wipe still shows in the next plan.
         Ok((
             name,
-            Invariant { always: Some(condition.clone()), finally: (!has_unknown_mappings(plan)).then_some(condition) },
+            InvariantKeys {
+                always: Some(condition.clone()),
+                finally: (!has_unknown_mappings(plan)).then_some(condition),
+            },
         ))
     };
     kept.chunks(PRINCIPALS_PER_INVARIANT).enumerate().map(invariant).collect()

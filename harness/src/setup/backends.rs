@@ -24,13 +24,13 @@ impl<'b> Backends<'b> {
     }
 
     fn backend(&self, change: &Change) -> Backend {
-        let (kind, brief) = (&change.resource_type, self.terraform.store.brief());
-        let findings = self.scoping.map(|scoping| &scoping.survey.findings);
+        let (kind, settings) = (&change.resource_type, self.terraform.store.settings());
+        let findings = self.scoping.map(|scoping| &scoping.dry.findings);
         let is_listed =
-            brief.never_emulated.contains(kind) || brief.modelled.contains(kind) && change.is_an_operation();
+            settings.never_emulated.contains(kind) || settings.modelled.contains(kind) && change.is_an_operation();
         let lacks_chart =
-            !brief.may_fetch_charts && findings.is_some_and(|it| it.missing_charts.contains(&change.address));
-        let is_skipped = resource_types::is_a_command(kind, resource_types::Mode::Managed) && !brief.allows_commands;
+            !settings.may_fetch_charts && findings.is_some_and(|it| it.missing_charts.contains(&change.address));
+        let is_skipped = resource_types::is_a_command(kind, resource_types::Mode::Managed) && !settings.allows_commands;
         if findings.is_some_and(|it| it.stubs.contains(&change.address)) {
             Backend::Stub
         } else if is_listed
@@ -54,17 +54,17 @@ impl<'b> Backends<'b> {
     pub(super) fn raced(&self) -> Raced {
         let resource = |change: &Change| {
             let action = match change.action {
-                Action::Update => applyrace_reports::Action::Update,
-                Action::Delete => applyrace_reports::Action::Destroy,
-                _ if change.is_replaced() => applyrace_reports::Action::Replace,
-                _ => applyrace_reports::Action::Create,
+                Action::Update => applyrace_reports::RacedAction::Update,
+                Action::Delete => applyrace_reports::RacedAction::Destroy,
+                _ if change.is_replaced() => applyrace_reports::RacedAction::Replace,
+                _ => applyrace_reports::RacedAction::Create,
             };
             RacedResource { address: self.terraform.shown_name(&change.address), action, backend: self.backend(change) }
         };
         let (scope, whole) =
-            (self.plan.changes().len(), self.scoping.map(|scoping| scoping.survey.findings.plan.changes().len()));
+            (self.plan.changes().len(), self.scoping.map(|scoping| scoping.dry.findings.plan.changes().len()));
         let environment =
-            self.scoping.map(|it| it.survey.findings.assumptions.environment.to_string()).filter(|it| !it.is_empty());
+            self.scoping.map(|it| it.dry.findings.assumptions.environment.to_string()).filter(|it| !it.is_empty());
         Raced {
             operations: self.operations().map(resource).collect(),
             scope: scope as u64,
@@ -90,7 +90,7 @@ impl<'b> Backends<'b> {
 
     /// The store cannot tell how an order ends, so it vouches only for operations whose order cannot matter.
     pub(super) fn doubts(&self) -> Vec<InconclusiveReason> {
-        let Some(findings) = self.scoping.map(|scoping| &scoping.survey.findings) else { return Vec::new() };
+        let Some(findings) = self.scoping.map(|scoping| &scoping.dry.findings) else { return Vec::new() };
         let (unserved, unplanned, mut doubts) = (self.unserved(), self.terraform.store.report().unplanned, Vec::new());
         for change in self.operations().filter(|change| self.backend(change) == Backend::Modelled) {
             let address = &change.address;

@@ -1,4 +1,4 @@
-//! The steps that setting up any subject is made of.
+//! The steps that setting up any test case is made of.
 
 use std::rc::Rc;
 
@@ -22,12 +22,12 @@ use applyrace_kubernetes::scenario_parts;
 use applyrace_kubernetes::strategy::{ResolvedStrategy, located};
 use applyrace_model::{Place, ScenarioPart, System};
 use applyrace_scenarios::Manifest;
-use applyrace_scenarios::format::Actor;
+use applyrace_scenarios::format::ActorKeys;
 
 use super::start::Pipelines;
-use super::{Ahead, Setup, Subject};
-use crate::actors::terraform::{Configuration, Login, Terraform, TerraformActor, Workspace, gaps};
-use crate::actors::{Preparation, Work};
+use super::{Prefetched, Setup, TestCase};
+use crate::actors::terraform::{Login, Terraform, TerraformActor, Workspace, WorkspaceSettings, gaps};
+use crate::actors::{Preparation, PreparationStep};
 use crate::environment::ProgramEnvironment;
 use crate::error::{Error, Result};
 
@@ -36,9 +36,9 @@ pub(super) const GIVE_SET_UP: &str = "it must apply to an empty cluster; give wh
 const SEED_THE_ACCOUNT: &str =
     "the AWS account starts empty; make what a data source looks for in a folder, and give that with --seed-from";
 
-pub(super) struct Builder<'a> {
+pub(super) struct ExperimentBuilder<'a> {
     pub(super) setup: &'a mut Setup,
-    pub(super) subject: &'a Subject,
+    pub(super) test_case: &'a TestCase,
     pub(super) strategy: Rc<ResolvedStrategy>,
     /// What a program's errors are reported at.
     pub(super) place: Place,
@@ -48,14 +48,14 @@ pub(super) struct Builder<'a> {
     on_activity: &'a mut dyn FnMut(Activity),
 }
 
-impl<'a> Builder<'a> {
-    /// Brings the server to the subject's manifests.
+impl<'a> ExperimentBuilder<'a> {
+    /// Brings the server to the test case's manifests.
     pub(super) async fn new(
         setup: &'a mut Setup,
-        subject: &'a Subject,
+        test_case: &'a TestCase,
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> Result<Self> {
-        let mut builder = Self::of(setup, subject, None, on_activity)?;
+        let mut builder = Self::of(setup, test_case, None, on_activity)?;
         builder.setup.more_apis.clear();
         let (Setup { kubernetes, redactor, loaded, is_helper, .. }, strategy) =
             (&mut *builder.setup, &builder.strategy);
@@ -81,31 +81,31 @@ impl<'a> Builder<'a> {
         Ok(builder)
     }
 
-    /// For a subject that starts where the last one did.
+    /// For a test case that starts where the last one did.
     pub(super) fn resume(
         setup: &'a mut Setup,
-        subject: &'a Subject,
+        test_case: &'a TestCase,
         environment: &Rc<ProgramEnvironment>,
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> Result<Self> {
-        Self::of(setup, subject, Some(environment.clone()), on_activity)
+        Self::of(setup, test_case, Some(environment.clone()), on_activity)
     }
 
     fn of(
         setup: &'a mut Setup,
-        subject: &'a Subject,
+        test_case: &'a TestCase,
         environment: Option<Rc<ProgramEnvironment>>,
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> Result<Self> {
-        subject.check_commands()?;
-        let mut strategy = ResolvedStrategy::new(&subject.strategy, setup.own_kinds())?;
-        strategy.surroundings = subject.surroundings()?;
-        let place = match subject.change {
-            Some(_) => Place::file(&subject.engine.to_string()),
-            None => subject.strategy.place(),
+        test_case.check_commands()?;
+        let mut strategy = ResolvedStrategy::new(&test_case.strategy, setup.own_kinds())?;
+        strategy.surroundings = test_case.surroundings()?;
+        let place = match test_case.change {
+            Some(_) => Place::file(&test_case.engine.to_string()),
+            None => test_case.strategy.place(),
         };
         let (strategy, deletions) = (Rc::new(strategy), Scheduling::Scheduled);
-        Ok(Self { setup, subject, strategy, place, deletions, environment, on_activity })
+        Ok(Self { setup, test_case, strategy, place, deletions, environment, on_activity })
     }
 
     async fn new_environment(&self) -> Result<Rc<ProgramEnvironment>> {
@@ -113,7 +113,7 @@ impl<'a> Builder<'a> {
             Some(kubernetes) => kubernetes.passthrough(),
             None => Box::new(NoCluster),
         };
-        ProgramEnvironment::open(&self.subject.strategy, self.subject.allow_exec, api, &self.setup.programs)
+        ProgramEnvironment::open(&self.test_case.strategy, self.test_case.allow_exec, api, &self.setup.programs)
             .await
             .map(Rc::new)
     }
@@ -138,8 +138,8 @@ impl<'a> Builder<'a> {
         }
         let environment = self.new_environment().await?;
         self.environment = Some(environment.clone());
-        for words in &self.subject.strategy.spec.prepare {
-            let history = self.run(Work::Command(environment.clone(), words.clone())).await?;
+        for words in &self.test_case.strategy.spec.prepare {
+            let history = self.run(PreparationStep::Command(environment.clone(), words.clone())).await?;
             self.require_success(
                 &history,
                 "a command under `prepare` failed",
@@ -149,40 +149,41 @@ impl<'a> Builder<'a> {
         Ok(environment)
     }
 
-    pub(super) async fn open_terraform(&mut self, configuration: Configuration) -> Result<Rc<Terraform>> {
+    pub(super) async fn open_terraform(&mut self, configuration: WorkspaceSettings) -> Result<Rc<Terraform>> {
         if let Some(kubernetes) = &mut self.setup.kubernetes {
             kubernetes.reset = Reset::KeepingUids;
         }
         let environment = self.open_environment().await?;
         let actor = self.strategy.spec.actors.values().next();
         let token_source = Login::token_source(&self.strategy, actor);
-        let mut workspace = match self.setup.ahead.take().filter(|Ahead(subject, _)| subject.is_same(self.subject)) {
-            Some(Ahead(_, workspace)) => workspace?,
-            None => Workspace::open(configuration, token_source.as_deref(), &self.setup.programs).await?,
-        };
+        let mut workspace =
+            match self.setup.prefetched.take().filter(|Prefetched(test_case, _)| test_case.is_same(self.test_case)) {
+                Some(Prefetched(_, workspace)) => workspace?,
+                None => Workspace::open(configuration, token_source.as_deref(), &self.setup.programs).await?,
+            };
         let login = Login::new(&self.strategy, actor, &workspace.sandbox);
-        self.open_cloud(&mut workspace, &login, &environment).await?;
+        self.open_aws(&mut workspace, &login, &environment).await?;
         Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
     }
 
     /// A further one, which works in the cluster and the account of `applier`.
     pub(super) async fn open_pipeline(
         &mut self,
-        configuration: Configuration,
-        actor: &Actor,
+        configuration: WorkspaceSettings,
+        actor: &ActorKeys,
         applier: &Terraform,
     ) -> Result<Rc<Terraform>> {
         let environment = self.new_environment().await?;
         let workspace = Workspace::open(configuration, None, &self.setup.programs).await?;
         let login = Login::new(&self.strategy, Some(actor), &workspace.sandbox);
-        if let Some((cloud, principal)) = workspace.sandbox.aws().zip(applier.environment().cloud_principal()) {
-            login.open_cloud(cloud, &environment, principal, Services::Emulator)?;
+        if let Some((aws, principal)) = workspace.sandbox.aws().zip(applier.environment().aws_principal()) {
+            login.open_aws(aws, &environment, principal, Services::Emulator)?;
         }
         Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
     }
 
     pub(super) async fn make_first_plan(&mut self, terraform: &Rc<Terraform>) -> Result<()> {
-        let history = self.run(Work::FirstPlan(terraform.clone(), self.subject.first_part())).await?;
+        let history = self.run(PreparationStep::FirstPlan(terraform.clone(), self.test_case.first_part())).await?;
         let help = match history.refusals(401).next() {
             Some(_) if self.setup.serves(System::Aws) => "give the principal that the cluster lets in with --as",
             Some(_) => "the principal of --as must be mapped in aws-auth before the change",
@@ -196,11 +197,11 @@ impl<'a> Builder<'a> {
     }
 
     /// Runs a program outside any trial, and keeps what it writes as a part of the set-up.
-    pub(super) async fn run(&mut self, work: Work) -> Result<History> {
+    pub(super) async fn run(&mut self, work: PreparationStep) -> Result<History> {
         (self.on_activity)(match work {
-            Work::Command(..) | Work::Pruning(_) => Activity::SettingUp,
-            Work::Preview(..) | Work::EarlierApply(..) => Activity::ApplyingBefore,
-            Work::FirstPlan(..) => Activity::Planning,
+            PreparationStep::Command(..) | PreparationStep::Pruning(_) => Activity::SettingUp,
+            PreparationStep::Preview(..) | PreparationStep::EarlierApply(..) => Activity::ApplyingBefore,
+            PreparationStep::FirstPlan(..) => Activity::Planning,
         });
         let mut all = Controllers::new(&self.strategy, Scheduling::Immediate);
         all.actors.insert(0, Box::new(Preparation { strategy: self.strategy.clone(), work }));
@@ -213,7 +214,7 @@ impl<'a> Builder<'a> {
         let cause = format!("{what}:{}", self.setup.redactor.clean(&lines));
         // The dry pass has applied and planned the same files, so what fails now has failed in the emulator.
         let is_emulators = |failed: &&FailedOperation| {
-            self.subject.scoping.is_some()
+            self.test_case.scoping.is_some()
                 && gaps::is_of_data_source(failed) == Some(false)
                 && !failed.failure.is_harness_error()
         };
@@ -228,12 +229,12 @@ impl<'a> Builder<'a> {
         match history.errors().map(|failed| failed.failure.is_harness_error()).max() {
             None => Ok(()),
             Some(_)
-                if self.subject.change.as_ref().is_some_and(|it| it.is_rebuilt) && self.setup.serves(System::Aws) =>
+                if self.test_case.change.as_ref().is_some_and(|it| it.is_rebuilt) && self.setup.serves(System::Aws) =>
             {
                 Err(Error::NotRebuilt(cause))
             }
             Some(true) => Err(Error::Program(cause)),
-            Some(false) if self.subject.scoping.as_ref().is_some_and(|it| it.survey.has_placeholders) => {
+            Some(false) if self.test_case.scoping.as_ref().is_some_and(|it| it.dry.has_placeholders) => {
                 Err(Error::Assumed(cause))
             }
             Some(false) => Err(self.place.error(cause, help).into()),
@@ -284,7 +285,7 @@ impl<'a> Builder<'a> {
         let Experiment { actors, checkers, triggers, parts, .. } = &mut experiment;
         let (strategy, spec) = (&self.strategy, &self.strategy.spec);
         for (index, applies) in Applies::of_all(strategy).enumerate() {
-            let first_part = (index == 0).then(|| self.subject.first_part());
+            let first_part = (index == 0).then(|| self.test_case.first_part());
             actors.push(match terraform.filter(|_| index == 0).or(pipelines.get(applies.name())) {
                 Some(terraform) => Box::new(TerraformActor { applies, terraform: terraform.clone(), first_part }),
                 None => {

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 /// Two configurations, and how to get from one to the other. A schedule holds all of this.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Change {
+pub struct TerraformChange {
     /// What its row is called, in place of `change`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
@@ -72,7 +72,7 @@ pub struct Change {
     pub doubt: Option<InconclusiveReason>,
 }
 
-impl Change {
+impl TerraformChange {
     /// The first apply of `after`.
     pub fn new(tool: Tool, after: Folder) -> Self {
         Self {

@@ -1,18 +1,18 @@
-//! Turns a subject into an [`Experiment`]: brings the server to where its trials start, and picks its filters,
-//! actors and checkers. Nothing later asks what kind of subject it was.
+//! Turns a test case into an [`Experiment`]: brings the server to where its trials start, and picks its filters,
+//! actors and checkers. Nothing later asks what kind of test case it was.
 
 mod access;
+mod aws;
 mod backends;
 mod builder;
 mod change;
-mod cloud;
 mod commands;
-mod given;
+mod loaded_change;
 mod of_change;
 mod of_scenario;
 mod reuse;
 mod start;
-mod subject;
+mod test_case;
 
 use std::any::Any;
 use std::rc::Rc;
@@ -32,46 +32,50 @@ use applyrace_terraform::fix::Undo;
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
-use self::builder::Builder;
-pub use self::change::Change;
-pub use self::given::Given;
-use self::start::Start;
-pub use self::subject::Subject;
-pub(crate) use self::subject::{Amendment, SavedScope};
+use self::builder::ExperimentBuilder;
+pub use self::change::TerraformChange;
+pub use self::loaded_change::LoadedChange;
+use self::start::ChangeStart;
+pub use self::test_case::TestCase;
+pub(crate) use self::test_case::{Amendment, SavedScope};
 use crate::actors::terraform::{Terraform, Workspace};
 use crate::error::Result;
-use crate::relay::Answers;
+use crate::relay::RecordedValues;
 
 type ManagedManifest = (Value, Option<String>);
 
-/// What lasts from one subject to the next.
+/// What lasts from one test case to the next.
 pub(crate) struct Setup {
-    /// `None` until a subject has needed the control plane.
+    /// `None` until a test case has needed the control plane.
     pub(crate) kubernetes: Option<Kubernetes>,
     no_cluster: NoCluster,
-    /// The APIs besides the cluster. They last only as long as the present subject.
+    /// The APIs besides the cluster. They last only as long as the present test case.
     more_apis: Vec<Box<dyn ApiWithParts>>,
     pub(crate) redactor: Redactor,
     programs: Programs,
     /// The manifests that the server is set up with and their field managers, if it is set up with nothing else.
     /// A scenario's strategies mostly share them.
     loaded: Option<(Vec<ManagedManifest>, Surroundings)>,
-    /// What the present subject's providers have made up.
-    pub(crate) answers: Answers,
-    ahead: Option<Ahead>,
-    /// Of the last subject, if it was a change. Its other strategies and its fixes start there too.
-    start: Option<Start>,
+    /// What the present test case's providers have made up.
+    pub(crate) recorded_values: RecordedValues,
+    prefetched: Option<Prefetched>,
+    /// Of the last test case, if it was a change. Its other strategies and its fixes start there too.
+    start: Option<ChangeStart>,
     /// It shares the redactor and the answers of another, which alone forgets them.
     is_helper: bool,
 }
 
-/// The workspace of a subject, made while the server starts. An error is kept for when the subject's turn comes.
-pub(crate) struct Ahead(Subject, Result<Workspace>);
+/// The workspace of a test case, made while the server starts. An error is kept for when the test case's turn comes.
+pub(crate) struct Prefetched(TestCase, Result<Workspace>);
 
-impl Ahead {
-    pub(crate) async fn of(subject: &Subject, answers: &Answers, programs: &Programs) -> Option<Self> {
-        let configuration = subject.configuration(subject.change.as_deref()?, answers);
-        Some(Self(subject.clone(), Workspace::open(configuration, None, programs).await))
+impl Prefetched {
+    pub(crate) async fn of(
+        test_case: &TestCase,
+        recorded_values: &RecordedValues,
+        programs: &Programs,
+    ) -> Option<Self> {
+        let configuration = test_case.configuration(test_case.change.as_deref()?, recorded_values);
+        Some(Self(test_case.clone(), Workspace::open(configuration, None, programs).await))
     }
 }
 
@@ -87,7 +91,8 @@ pub(crate) struct Prepared {
 
 impl Setup {
     pub(crate) fn new(programs: Programs) -> Self {
-        let (kubernetes, more_apis, redactor, loaded, answers, ahead, start, is_helper) = Default::default();
+        let (kubernetes, more_apis, redactor, loaded, recorded_values, prefetched, start, is_helper) =
+            Default::default();
         Self {
             kubernetes,
             no_cluster: NoCluster,
@@ -95,25 +100,25 @@ impl Setup {
             programs,
             redactor,
             loaded,
-            answers,
-            ahead,
+            recorded_values,
+            prefetched,
             start,
             is_helper,
         }
     }
 
-    /// For a further worker of the subject that `first` is turned to.
+    /// For a further worker of the test case that `first` is turned to.
     pub(crate) fn helping(first: &Self) -> Self {
         Self {
             redactor: first.redactor.clone(),
-            answers: first.answers.clone(),
+            recorded_values: first.recorded_values.clone(),
             is_helper: true,
             ..Self::new(first.programs.clone())
         }
     }
 
-    pub(crate) fn connect(&mut self, kubernetes: Kubernetes, ahead: Option<Ahead>) {
-        (self.kubernetes, self.ahead) = (Some(kubernetes), ahead);
+    pub(crate) fn connect(&mut self, kubernetes: Kubernetes, prefetched: Option<Prefetched>) {
+        (self.kubernetes, self.prefetched) = (Some(kubernetes), prefetched);
         self.forget();
     }
 
@@ -128,20 +133,20 @@ impl Setup {
         stored.any(|resource| is_in_cluster(&address::resource_type(&resource)))
     }
 
-    /// Forgets what the last subject's providers made up.
-    pub(crate) fn turn_to(&mut self, subject: &Subject) {
-        self.start.take_if(|start| !start.subject.starts_like(subject));
+    /// Forgets what the last test case's providers made up.
+    pub(crate) fn turn_to(&mut self, test_case: &TestCase) {
+        self.start.take_if(|start| !start.test_case.starts_like(test_case));
         if self.start.is_none() {
-            self.answers = subject.answers();
+            self.recorded_values = test_case.recorded_values();
         }
     }
 
-    /// Serves one more API to the present subject.
+    /// Serves one more API to the present test case.
     fn add_api(&mut self, api: impl ApiWithParts) {
         self.more_apis.push(Box::new(api));
     }
 
-    /// The API of this type, if the present subject uses it.
+    /// The API of this type, if the present test case uses it.
     fn api<A: ApiWithParts>(&mut self) -> Option<&mut A> {
         self.more_apis.iter_mut().find_map(|api| (&mut **api as &mut dyn Any).downcast_mut())
     }
@@ -160,7 +165,7 @@ impl Setup {
         Apis::new(others.chain([cluster]).collect())
     }
 
-    /// Whether more workers can share the present subject's trials. Each would have other ids in an emulated account.
+    /// Whether more workers can share the present test case's trials. Each would have other ids in an emulated account.
     pub(crate) fn can_share(&self) -> bool {
         self.more_apis.is_empty()
     }
@@ -171,27 +176,27 @@ impl Setup {
     }
 
     /// For the benchmarks: how long one plain apply of each side of a change takes.
-    pub(crate) async fn time_plain_applies(&mut self, change: Change) -> Result<std::time::Duration> {
-        let subject = Subject::change(change.clone())?;
-        let configuration = subject.configuration(&change, &self.answers);
-        Builder::new(self, &subject, &mut |_| {}).await?.time_plain_applies(configuration).await
+    pub(crate) async fn time_plain_applies(&mut self, change: TerraformChange) -> Result<std::time::Duration> {
+        let test_case = TestCase::change(change.clone())?;
+        let configuration = test_case.configuration(&change, &self.recorded_values);
+        ExperimentBuilder::new(self, &test_case, &mut |_| {}).await?.time_plain_applies(configuration).await
     }
 
     /// The future is boxed so that it is compiled once.
     pub(crate) fn prepare<'a>(
         &'a mut self,
-        subject: &'a Subject,
+        test_case: &'a TestCase,
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> LocalBoxFuture<'a, Result<Prepared>> {
         Box::pin(async move {
-            if let Some((start, change)) = self.start.clone().zip(subject.change.as_deref()) {
-                let builder = Builder::resume(self, subject, start.terraform.environment(), on_activity)?;
+            if let Some((start, change)) = self.start.clone().zip(test_case.change.as_deref()) {
+                let builder = ExperimentBuilder::resume(self, test_case, start.terraform.environment(), on_activity)?;
                 return of_change::prepare(builder, change, start).await;
             }
-            let mut builder = Builder::new(self, subject, on_activity).await?;
-            match (&subject.change, subject.engine) {
+            let mut builder = ExperimentBuilder::new(self, test_case, on_activity).await?;
+            match (&test_case.change, test_case.engine) {
                 (Some(change), _) => {
-                    let start = Start::reach(&mut builder, change).await?;
+                    let start = ChangeStart::reach(&mut builder, change).await?;
                     of_change::prepare(builder, change, start).await
                 }
                 (None, Engine::Native) => of_scenario::prepare(builder).await,

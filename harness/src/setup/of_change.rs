@@ -15,12 +15,12 @@ use applyrace_terraform::fix::FixObstacle;
 use applyrace_terraform::{Extent, Plan, Side, address, object};
 
 use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_auth};
+use super::aws::doubt_about_clusters;
 use super::backends::Backends;
-use super::builder::Builder;
-use super::cloud::doubt_about_clusters;
+use super::builder::ExperimentBuilder;
 use super::reuse::may_reuse_what_it_deletes;
-use super::start::{Start, aws_auth, supply_aws_auth};
-use super::{Amendment, Change, Prepared};
+use super::start::{ChangeStart, aws_auth, supply_aws_auth};
+use super::{Amendment, Prepared, TerraformChange};
 use crate::actors::terraform::{NextPlan, Replanning, Scoping};
 use crate::checkers::declared_fields::DeclaredFields;
 use crate::checkers::emulation::{Authorship, Emulation};
@@ -33,18 +33,22 @@ use crate::error::{Error, Result};
 /// Enough for the strategies' costs to be compared.
 const COST_SAMPLES: u64 = 3;
 
-pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start: Start) -> Result<Prepared> {
+pub(super) async fn prepare(
+    mut builder: ExperimentBuilder<'_>,
+    change: &TerraformChange,
+    mut start: ChangeStart,
+) -> Result<Prepared> {
     builder.setup.start = Some(start.clone());
-    let (terraform, scoping) = (start.terraform.clone(), builder.subject.scoping.as_ref());
+    let (terraform, scoping) = (start.terraform.clone(), builder.test_case.scoping.as_ref());
     terraform.rescope(scoping);
     let unwritable = |obstacle: FixObstacle| builder.place.error(obstacle.to_string(), "make the edit by hand");
-    let undo = terraform.edit(&builder.subject.amendment.edits).map_err(unwritable)?;
+    let undo = terraform.edit(&builder.test_case.amendment.edits).map_err(unwritable)?;
     builder.make_first_plan(&terraform).await?;
     let first = terraform.first_plan().ok_or_else(|| Error::Program("the tool made no plan".to_owned()))?;
     let plan = &first.plan;
     check_addresses(change, plan)?;
     if let Some(scoping) = scoping
-        && builder.subject.amendment == Amendment::default()
+        && builder.test_case.amendment == Amendment::default()
     {
         check_scope(scoping, plan)?;
     }
@@ -57,8 +61,8 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
     let mut caveats = [change.caveats.clone(), start.caveats].concat();
     caveats.extend(has_unknown_mappings(plan).then_some(Caveat::AwsAuthUnknown));
     let backends = Backends::of(&terraform, scoping, plan);
-    caveats.extend(scoping.iter().flat_map(|it| it.survey.findings.caveats.clone()).chain(backends.caveat()));
-    let known = scoping.map_or(terraform.doubts(), |scoping| &scoping.survey.doubts);
+    caveats.extend(scoping.iter().flat_map(|it| it.dry.findings.caveats.clone()).chain(backends.caveat()));
+    let known = scoping.map_or(terraform.doubts(), |scoping| &scoping.dry.doubts);
     let doubt = InconclusiveReason::all_of(change.doubt.iter().chain(known).chain(&backends.doubts()));
     let raced = Some(backends.raced());
     let is_idle = doubt.is_none() && plan.changes().iter().all(|change| change.phases().next().is_none());
@@ -86,7 +90,7 @@ pub(super) async fn prepare(mut builder: Builder<'_>, change: &Change, mut start
     experiment.actors.push(Box::new(Replanning::new(terraform.clone(), next_plan.clone())));
     if builder.setup.serves(System::Aws) {
         let authorship = if change.is_rebuilt { Authorship::Rebuilt } else { Authorship::User };
-        let twins = scoping.map(|it| it.survey.findings.recreated.clone()).unwrap_or_default();
+        let twins = scoping.map(|it| it.dry.findings.recreated.clone()).unwrap_or_default();
         experiment.checkers.push(Box::new(Emulation { next_plan: next_plan.clone(), authorship, twins }));
         experiment.notes.extend(start.gaps.into_iter().chain(doubt_about_clusters(plan)).map(Note::Doubt));
         experiment.budget.tries_reverse = true;
@@ -129,7 +133,7 @@ fn managed_objects(plan: &Plan) -> Vec<ObjectId> {
 
 /// The scope was worked out from made-up values. If the real ones lead to other instances, it may be too narrow.
 fn check_scope(scoping: &Scoping, plan: &Plan) -> Result<()> {
-    let DryPassFindings { plan: dry, scope, .. } = &scoping.survey.findings;
+    let DryPassFindings { plan: dry, scope, .. } = &scoping.dry.findings;
     if scope.targets.is_none() || scoping.alone.is_some() {
         return Ok(());
     }
@@ -143,7 +147,7 @@ fn check_scope(scoping: &Scoping, plan: &Plan) -> Result<()> {
 }
 
 /// The tool only warns of an address that it does not have, and an empty plan survives.
-fn check_addresses(change: &Change, plan: &Plan) -> Result<()> {
+fn check_addresses(change: &TerraformChange, plan: &Plan) -> Result<()> {
     let addresses = || plan.all().map(|change| &change.address);
     let refuse = |flag: &str, address: &str, cause: &str| {
         Err(Place::file(flag).error(format!("{cause} {address}"), did_you_mean(address, addresses())).into())

@@ -8,11 +8,11 @@ use applyrace_terraform::sandbox::Inputs;
 use applyrace_terraform::source::Folder;
 
 use super::Prepared;
-use super::builder::{Builder, EARLIER_APPLY_FAILS, GIVE_SET_UP};
-use crate::actors::terraform::{Account, Configuration, Earlier, Goal};
+use super::builder::{EARLIER_APPLY_FAILS, ExperimentBuilder, GIVE_SET_UP};
+use crate::actors::terraform::{Account, Goal, SetUpApply, WorkspaceSettings};
 use crate::error::Result;
 
-pub(super) async fn prepare(mut builder: Builder<'_>) -> Result<Prepared> {
+pub(super) async fn prepare(mut builder: ExperimentBuilder<'_>) -> Result<Prepared> {
     if builder.strategy.spec.commands().next().is_some() {
         builder.open_environment().await?;
     }
@@ -21,26 +21,26 @@ pub(super) async fn prepare(mut builder: Builder<'_>) -> Result<Prepared> {
     Ok(Prepared { experiment, terraform: None, raced: None, _undo: None })
 }
 
-pub(super) async fn prepare_twin(mut builder: Builder<'_>, tool: Tool) -> Result<Prepared> {
-    let (subject, spec) = (builder.subject, &builder.subject.strategy.spec);
+pub(super) async fn prepare_twin(mut builder: ExperimentBuilder<'_>, tool: Tool) -> Result<Prepared> {
+    let (test_case, spec) = (builder.test_case, &builder.test_case.strategy.spec);
     let twin =
         spec.twin.as_ref().ok_or_else(|| builder.place.error("it has no Terraform twin", "leave --engine out"))?;
-    let configuration = Configuration {
+    let configuration = WorkspaceSettings {
         tool,
         seed: None,
         before: Folder::Files(twin.before.clone()),
         after: Folder::Files(if twin.destroy { &twin.before } else { &twin.after }.clone()),
-        answers: builder.setup.answers.clone(),
+        recorded_values: builder.setup.recorded_values.clone(),
         goal: Goal { is_destroy: twin.destroy, ..Goal::default() },
         account: Account::Own,
-        inputs: Inputs { allow_exec: subject.allow_exec, ..Inputs::default() },
+        inputs: Inputs { allow_exec: test_case.allow_exec, ..Inputs::default() },
         names: BTreeMap::new(),
         scoping: None,
     };
     let terraform = builder.open_terraform(configuration).await?;
-    let earlier = builder.apply_earlier(&terraform, Earlier::Before).await?;
+    let earlier = builder.apply_earlier(&terraform, SetUpApply::Before).await?;
     builder.require_success(&earlier, EARLIER_APPLY_FAILS, GIVE_SET_UP)?;
-    builder.add(&subject.strategy.twin_additions).await?;
+    builder.add(&test_case.strategy.twin_additions).await?;
     builder.make_first_plan(&terraform).await?;
 
     let mut experiment = builder.experiment(Some(&terraform), &BTreeMap::new());

@@ -24,14 +24,14 @@ const REQUEST_DEADLINE: Duration = Duration::from_secs(30);
 const PULL_DEADLINE: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone)]
-pub(super) struct Engine(Docker);
+pub(super) struct ContainerEngine(Docker);
 
 /// Whether Docker has the image at hand. It is an error if no engine answers.
 pub async fn has_image(reference: &str) -> Result<bool, Error> {
-    Ok(Engine::connect().await?.ensure_image(reference, Network::Offline).await.is_ok())
+    Ok(ContainerEngine::connect().await?.ensure_image(reference, Network::Offline).await.is_ok())
 }
 
-impl Engine {
+impl ContainerEngine {
     pub(super) async fn connect() -> Result<Self, Error> {
         let absent = |cause| Error::NoDocker {
             engine: std::env::var("DOCKER_HOST").unwrap_or_else(|_| "the default socket".into()),

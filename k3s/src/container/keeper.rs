@@ -9,7 +9,7 @@ use std::thread;
 use testcontainers::{ContainerAsync, ContainerRequest, GenericImage, runners::AsyncRunner};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{engine::Engine, request::API_PORT};
+use super::{engine::ContainerEngine, request::API_PORT};
 use applyrace_programs::with_sources;
 
 use crate::client::Credentials;
@@ -18,24 +18,24 @@ const KUBECONFIG: &str = "/etc/rancher/k3s/k3s.yaml";
 const THREAD_LOST: &str = "the thread that holds the container has ended";
 
 /// How to reach the API server from this machine.
-pub(super) struct Endpoint {
+pub(super) struct ContainerEndpoint {
     pub(super) port: u16,
     pub(super) credentials: Credentials,
 }
 
-type Reply<T> = oneshot::Sender<Result<T, String>>;
+type KeeperReply<T> = oneshot::Sender<Result<T, String>>;
 
 /// Dropping it blocks until the container is gone: fields drop in order, so the channel closes and
 /// then the thread is joined.
 pub(super) struct Keeper {
-    questions: mpsc::Sender<Reply<Endpoint>>,
+    questions: mpsc::Sender<KeeperReply<ContainerEndpoint>>,
     _thread: JoinOnDrop,
 }
 
 impl Keeper {
     pub(super) async fn start(
         request: ContainerRequest<GenericImage>,
-        engine: Engine,
+        engine: ContainerEngine,
         name: String,
     ) -> Result<Self, String> {
         let (questions, inbox) = mpsc::channel(1);
@@ -55,7 +55,7 @@ impl Keeper {
     }
 
     /// Fails until k3s has written its kubeconfig.
-    pub(super) async fn endpoint(&self) -> Result<Endpoint, String> {
+    pub(super) async fn endpoint(&self) -> Result<ContainerEndpoint, String> {
         let (reply, answer) = oneshot::channel();
         self.questions.send(reply).await.map_err(|_| THREAD_LOST)?;
         answer.await.map_err(|_| THREAD_LOST)?
@@ -65,8 +65,8 @@ impl Keeper {
 /// Starts the container and answers questions about it until the keeper is dropped.
 async fn keep(
     request: ContainerRequest<GenericImage>,
-    report: Reply<()>,
-    mut inbox: mpsc::Receiver<Reply<Endpoint>>,
+    report: KeeperReply<()>,
+    mut inbox: mpsc::Receiver<KeeperReply<ContainerEndpoint>>,
 ) -> Option<ContainerAsync<GenericImage>> {
     let started = request.start().await;
     drop(report.send(started.as_ref().map(|_| ()).map_err(|error| with_sources(error))));
@@ -80,7 +80,7 @@ async fn keep(
     Some(container)
 }
 
-async fn read_endpoint(container: &ContainerAsync<GenericImage>) -> Result<Endpoint, String> {
+async fn read_endpoint(container: &ContainerAsync<GenericImage>) -> Result<ContainerEndpoint, String> {
     let port = container.get_host_port_ipv4(API_PORT).await.map_err(|error| with_sources(&error))?;
     let kubeconfig = container
         .copy_file_from(KUBECONFIG, Vec::new())
@@ -88,7 +88,7 @@ async fn read_endpoint(container: &ContainerAsync<GenericImage>) -> Result<Endpo
         .map_err(|error| format!("{KUBECONFIG}: {}", with_sources(&error)))?;
     let credentials = Credentials::from_kubeconfig(&String::from_utf8_lossy(&kubeconfig))
         .ok_or_else(|| format!("{KUBECONFIG} holds no client certificate"))?;
-    Ok(Endpoint { port, credentials })
+    Ok(ContainerEndpoint { port, credentials })
 }
 
 struct JoinOnDrop(Option<thread::JoinHandle<()>>);

@@ -13,7 +13,7 @@ use crate::{
     error::with_log,
     ready::{self, Ready, Starting},
 };
-use engine::Engine;
+use engine::ContainerEngine;
 pub use engine::has_image;
 use keeper::Keeper;
 use owner::Owner;
@@ -22,13 +22,13 @@ use owner::Owner;
 pub(crate) struct Container {
     keeper: Keeper,
     owner: Owner,
-    engine: Engine,
+    engine: ContainerEngine,
 }
 
 impl Container {
     pub(crate) async fn start(image: &str, network: Network) -> Result<(Self, Ready), Error> {
         let failed = |cause| Error::K3sStart { image: image.into(), cause };
-        let engine = Engine::connect().await?;
+        let engine = ContainerEngine::connect().await?;
         owner::sweep(&engine).await;
         engine.ensure_image(image, network).await?;
 

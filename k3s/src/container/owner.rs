@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, os::unix::fs::MetadataExt, path::Path};
 
-use super::engine::Engine;
+use super::engine::ContainerEngine;
 use applyrace_programs::{Scratch, Watchdog};
 
 use crate::Error;
@@ -45,7 +45,7 @@ impl Owner {
 }
 
 /// Removes the containers whose run has certainly ended.
-pub(super) async fn sweep(engine: &Engine) {
+pub(super) async fn sweep(engine: &ContainerEngine) {
     for container in engine.labelled(FOLDER_LABEL).await {
         if let (Some(id), Some(labels)) = (container.id, container.labels)
             && is_orphan(&labels)

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_engine::api::{
-    Api, BoxError, Call, Caller, Classifier, Passthrough, Query, Reply, Route, Stored, Streamed,
+    Api, BoxError, Call, Caller, Classifier, Passthrough, Query, Reply, Route, StoredObject, Streamed,
 };
 use applyrace_engine::error::Result;
 use applyrace_engine::history::Write;
@@ -70,7 +70,7 @@ impl Api for NoCluster {
         Ok(())
     }
 
-    async fn restore(&mut self) -> Result<Vec<Stored>> {
+    async fn restore(&mut self) -> Result<Vec<StoredObject>> {
         Ok(Vec::new())
     }
 }

@@ -10,7 +10,7 @@ use applyrace_model::{ObjectId, known};
 use http::Method;
 use serde_json::json;
 
-use super::Connection;
+use super::ServerConnection;
 
 pub(super) fn refused_as_taken(answer: &Answer) -> Option<String> {
     let message = Some(text(&answer.body["message"])).filter(|_| answer.status == 422)?;
@@ -20,7 +20,7 @@ pub(super) fn refused_as_taken(answer: &Answer) -> Option<String> {
 }
 
 /// False if a Service has the address, or the server keeps no such objects.
-pub(super) async fn free_if_orphaned(connection: &Connection, address: &str) -> Result<bool> {
+pub(super) async fn free_if_orphaned(connection: &ServerConnection, address: &str) -> Result<bool> {
     let path = format!("/apis/networking.k8s.io/v1/ipaddresses/{address}");
     let record = connection.get(&path).await?.body;
     let owner = &record["spec"]["parentRef"];

@@ -17,7 +17,7 @@ use futures::future::try_join_all;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::Connection;
+use super::ServerConnection;
 use super::connection::until;
 
 /// The name of each marker, and of the namespace that holds them.
@@ -44,13 +44,13 @@ fn marker(kind: &Arc<Kind>) -> ObjectId {
     ObjectId::one(kind, Some(MARKER), MARKER)
 }
 
-async fn apply(connection: &Connection, kind: &Arc<Kind>, body: Value) -> Result<()> {
+async fn apply(connection: &ServerConnection, kind: &Arc<Kind>, body: Value) -> Result<()> {
     let target = marker(kind);
     connection.apply(&target, &target.manifest(body)).await?.expect_success().map(drop)
 }
 
 /// The server's cheapest write: an update of an object with no field owners. For RBAC it creates, too.
-async fn put(connection: &Connection, kind: &Arc<Kind>, body: Value) -> Result<()> {
+async fn put(connection: &ServerConnection, kind: &Arc<Kind>, body: Value) -> Result<()> {
     let target = marker(kind);
     let mut manifest = target.manifest(body);
     manifest["metadata"]["managedFields"] = json!([{}]);
@@ -58,7 +58,7 @@ async fn put(connection: &Connection, kind: &Arc<Kind>, body: Value) -> Result<(
 }
 
 impl Barriers {
-    pub(super) async fn install(connection: &Connection) -> Result<Self> {
+    pub(super) async fn install(connection: &ServerConnection) -> Result<Self> {
         apply(connection, &NAMESPACE, json!({})).await?;
         let mut barriers = Self { stale: known::rbac().into_iter().cloned().collect(), ..Self::default() };
         barriers.before_authorization(connection).await?;
@@ -92,13 +92,13 @@ impl Barriers {
         self.marks
     }
 
-    pub(super) async fn before_authorization(&mut self, connection: &Connection) -> Result<()> {
+    pub(super) async fn before_authorization(&mut self, connection: &ServerConnection) -> Result<()> {
         self.pass_rbac(connection, &ROLE, &ROLE_BINDING).await?;
         self.pass_rbac(connection, &CLUSTER_ROLE, &CLUSTER_ROLE_BINDING).await
     }
 
     /// A role's marker names a resource, and a binding's marker names a user.
-    async fn pass_rbac(&mut self, connection: &Connection, role: &Arc<Kind>, binding: &Arc<Kind>) -> Result<()> {
+    async fn pass_rbac(&mut self, connection: &ServerConnection, role: &Arc<Kind>, binding: &Arc<Kind>) -> Result<()> {
         let [role_is_stale, binding_is_stale] = [role, binding].map(|kind| self.stale.remove(kind));
         if !role_is_stale && !binding_is_stale {
             return Ok(());
@@ -123,7 +123,7 @@ impl Barriers {
 
     pub(super) async fn before_admission(
         &mut self,
-        connection: &Connection,
+        connection: &ServerConnection,
         method: &Method,
         target: &ObjectId,
     ) -> Result<()> {
@@ -143,7 +143,7 @@ impl Barriers {
     }
 
     /// Pod Security quotes a namespace's label in its warnings, from the cache that admission uses.
-    async fn pass_namespaces(&mut self, connection: &Connection) -> Result<()> {
+    async fn pass_namespaces(&mut self, connection: &ServerConnection) -> Result<()> {
         let version = format!("v1.{}", self.next_mark());
         let labels =
             json!({"pod-security.kubernetes.io/warn": "baseline", "pod-security.kubernetes.io/warn-version": version});
@@ -162,7 +162,7 @@ impl Barriers {
     }
 
     /// The server recompiles its policies once a second, so this barrier is slow.
-    async fn pass_policies(&mut self, connection: &Connection) -> Result<()> {
+    async fn pass_policies(&mut self, connection: &ServerConnection) -> Result<()> {
         let mark = format!("{MARKER}-{}", self.next_mark());
         let rule =
             json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"]});

@@ -4,7 +4,7 @@ use applyrace_engine::api::{
     Answered, Call, Classifier, Conversation, Discovery, Handling, Reply, Sender, Sending, StatusUse, StepCall,
     never_deleted,
 };
-use applyrace_engine::history::{Action, World};
+use applyrace_engine::history::{LabelAction, World};
 use applyrace_model::json::is_terminating;
 use applyrace_model::{Caveat, Kinds, ObjectId, System, Verb, known};
 use bytes::Bytes;
@@ -103,7 +103,7 @@ impl KubernetesConversation {
 
     /// What ends a poll that can only time out, once nothing else is left to happen.
     fn final_reply(&self, call: &Call, sender: &Sender<'_>) -> Option<(Reply, Option<ObjectId>)> {
-        let is_a_destroy = sender.label.is_some_and(|label| label.action == Action::Destroy);
+        let is_a_destroy = sender.label.is_some_and(|label| label.action == LabelAction::Destroy);
         let is_alive = |read: &PastRead| read.uri == *call.request.uri() && read.found_it_terminating() == Some(false);
         if is_a_destroy && self.deleted().contains(&call.object) && self.reads.iter().any(is_alive) {
             let why = format!("{} was made again, so the wait for its deletion can only time out", call.object);

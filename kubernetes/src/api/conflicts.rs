@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use applyrace_engine::api::{Access, Call, Credential, Query};
 use applyrace_engine::error::Result;
-use applyrace_engine::search::{Footprint, Mode, Reason};
+use applyrace_engine::search::{AccessMode, AccessReason, Footprint};
 use applyrace_model::json::{entries, is_terminating, items, text};
 use applyrace_model::known::{self, ACCESS_ENTRY, AWS_AUTH};
 use applyrace_model::{Kind, Kinds, ObjectId, Verb};
@@ -18,12 +18,12 @@ use super::{CONTROLLERS, aws_auth, request, webhooks, workload};
 const SELF_LABELLING: [&str; 3] = ["namespaces", "jobs", "replicationcontrollers"];
 
 #[derive(Hash)]
-enum Key<'a> {
+enum ConflictKey<'a> {
     Object(&'a ObjectId),
     /// Which objects a set has, and what is in them.
     Members(&'a Kind, Option<&'a str>),
     /// The same, for those with one label. With no label: those whose labels may have become anything.
-    Labelled(&'a Kind, Option<&'a str>, Option<&'a Label>),
+    Labelled(&'a Kind, Option<&'a str>, Option<&'a ObjectLabel>),
     /// Written by the deletion of a whole set, and read by whatever touches a member.
     Purge(&'a Kind, Option<&'a str>),
     AccessEntryOf(String),
@@ -40,7 +40,7 @@ enum Key<'a> {
 }
 
 /// A key and a value.
-pub type Label = (String, String);
+pub type ObjectLabel = (String, String);
 
 /// What bears on a request's footprint, besides its object.
 #[derive(Default)]
@@ -50,9 +50,9 @@ pub struct Facts {
     /// For an access entry: whom it let in before, and whom after.
     pub principals_written: Vec<String>,
     /// For a list: a label that everything in its answer has. Each helm release lists only its own records.
-    pub selects: Option<Label>,
+    pub selects: Option<ObjectLabel>,
     /// For a write: every label that the object has before or after it, if that can be told.
-    pub labels: Option<Vec<Label>>,
+    pub labels: Option<Vec<ObjectLabel>>,
     /// For a Service: the addresses and node ports that it has, and may give up.
     pub holds: BTreeSet<String>,
     /// And those that it asks for.
@@ -92,12 +92,12 @@ pub(super) async fn of_call(call: &Call, view: &mut View, kinds: &Kinds) -> Resu
     let mut footprint = of_request(&call.object, access, &facts);
     if is_a_controller_s && call.object.is(&known::SERVICE_ACCOUNT) {
         // The real one tries again until it is let in.
-        footprint = footprint.without(Some(Reason::Admission));
+        footprint = footprint.without(Some(AccessReason::Admission));
     }
     if access != Access::Read {
         for quota in view.quotas_of(&call.object).await? {
-            let mode = if access == Access::Write { Mode::Write } else { Mode::Read };
-            footprint.add(&Key::Status(&quota), mode, Reason::Quota);
+            let mode = if access == Access::Write { AccessMode::Write } else { AccessMode::Read };
+            footprint.add(&ConflictKey::Status(&quota), mode, AccessReason::Quota);
         }
     }
     if access == Access::Write && webhooks::is_configuration(&call.object) {
@@ -184,12 +184,16 @@ pub fn of_request(target: &ObjectId, access: Access, facts: &Facts) -> Footprint
     if access != Access::Read {
         for kind in admission_kinds(target).into_iter().chain(&facts.parameter_kinds) {
             let scope = namespace.filter(|_| kind.namespaced && !facts.parameter_kinds.contains(kind));
-            footprint.add(&Key::Members(kind, scope), Mode::Read, Reason::Admission);
+            footprint.add(&ConflictKey::Members(kind, scope), AccessMode::Read, AccessReason::Admission);
         }
         if let Some(namespace) = namespace {
-            footprint.add(&Key::Open(namespace), Mode::Read, Reason::Container);
+            footprint.add(&ConflictKey::Open(namespace), AccessMode::Read, AccessReason::Container);
             if facts.reads_namespace {
-                footprint.add(&Key::Object(&known::namespace(namespace)), Mode::Read, Reason::Container);
+                footprint.add(
+                    &ConflictKey::Object(&known::namespace(namespace)),
+                    AccessMode::Read,
+                    AccessReason::Container,
+                );
             }
         }
     }
@@ -202,33 +206,37 @@ pub fn of_request(target: &ObjectId, access: Access, facts: &Facts) -> Footprint
 fn add_write(footprint: &mut Footprint, target: &ObjectId, facts: &Facts) {
     let (kind, namespace) = (&*target.kind, target.namespace.as_deref());
     match target.name {
-        Some(_) => footprint.add(&Key::Object(target), Mode::Write, Reason::Object),
-        None => footprint.add(&Key::Purge(kind, namespace), Mode::Write, Reason::List),
+        Some(_) => footprint.add(&ConflictKey::Object(target), AccessMode::Write, AccessReason::Object),
+        None => footprint.add(&ConflictKey::Purge(kind, namespace), AccessMode::Write, AccessReason::List),
     }
     for scope in [namespace, None] {
-        footprint.add(&Key::Members(kind, scope), Mode::Part, Reason::List);
+        footprint.add(&ConflictKey::Members(kind, scope), AccessMode::Part, AccessReason::List);
         for label in facts.labels.as_ref().map_or(vec![None], |labels| labels.iter().map(Some).collect()) {
-            footprint.add(&Key::Labelled(kind, scope, label), Mode::Part, Reason::List);
+            footprint.add(&ConflictKey::Labelled(kind, scope, label), AccessMode::Part, AccessReason::List);
         }
     }
     for principal in &facts.principals_written {
-        footprint.add(&Key::AccessEntryOf(aws_auth::canonical(principal)), Mode::Write, Reason::Identity);
+        footprint.add(
+            &ConflictKey::AccessEntryOf(aws_auth::canonical(principal)),
+            AccessMode::Write,
+            AccessReason::Identity,
+        );
     }
     // What the server picks by itself collides only by chance, and not by order.
     for held in &facts.holds {
-        footprint.add(&Key::Allocation(held), Mode::Part, Reason::Allocation);
+        footprint.add(&ConflictKey::Allocation(held), AccessMode::Part, AccessReason::Allocation);
     }
     for taken in facts.asks_for.difference(&facts.holds) {
-        footprint.add(&Key::Allocation(taken), Mode::Write, Reason::Allocation);
+        footprint.add(&ConflictKey::Allocation(taken), AccessMode::Write, AccessReason::Allocation);
     }
     if target.is(&known::NAMESPACE) && facts.lifecycle != Lifecycle::Continues {
-        footprint.add(&Key::Open(target.name()), Mode::Write, Reason::Object);
+        footprint.add(&ConflictKey::Open(target.name()), AccessMode::Write, AccessReason::Object);
         if facts.lifecycle == Lifecycle::Ends {
-            footprint.add(&Key::Contents(target.name()), Mode::Write, Reason::Object);
+            footprint.add(&ConflictKey::Contents(target.name()), AccessMode::Write, AccessReason::Object);
         }
     }
     if let Some((_, group)) = target.name().split_once('.').filter(|_| target.is(&known::DEFINITION)) {
-        footprint.add(&Key::Group(group), Mode::Part, Reason::Object);
+        footprint.add(&ConflictKey::Group(group), AccessMode::Part, AccessReason::Object);
     }
 }
 
@@ -239,16 +247,20 @@ fn has_own_status(object: &ObjectId) -> bool {
 /// Of a controller's write of the status alone. It does not conflict with a read that has no use for that.
 pub(crate) fn writing_status(target: &ObjectId) -> Footprint {
     let mut footprint = reading(target);
-    footprint.add(&Key::Status(target), Mode::Write, Reason::Readiness);
+    footprint.add(&ConflictKey::Status(target), AccessMode::Write, AccessReason::Readiness);
     for scope in [target.namespace.as_deref(), None] {
-        footprint.add(&Key::Status(&ObjectId::all(&target.kind, scope)), Mode::Part, Reason::Readiness);
+        footprint.add(
+            &ConflictKey::Status(&ObjectId::all(&target.kind, scope)),
+            AccessMode::Part,
+            AccessReason::Readiness,
+        );
     }
     footprint
 }
 
 pub(crate) fn reading_status(target: &ObjectId) -> Footprint {
     let mut footprint = Footprint::default();
-    footprint.add(&Key::Status(target), Mode::Read, Reason::Readiness);
+    footprint.add(&ConflictKey::Status(target), AccessMode::Read, AccessReason::Readiness);
     footprint
 }
 
@@ -260,16 +272,24 @@ pub fn writing(target: &ObjectId) -> Footprint {
 /// Of a write that commutes with others like it, and with no other use of the object.
 pub fn writing_part(target: &ObjectId) -> Footprint {
     let mut footprint = Footprint::default();
-    footprint.add(&Key::Object(target), Mode::Part, Reason::Object);
-    footprint.add(&Key::Members(&target.kind, target.namespace.as_deref()), Mode::Part, Reason::List);
+    footprint.add(&ConflictKey::Object(target), AccessMode::Part, AccessReason::Object);
+    footprint.add(
+        &ConflictKey::Members(&target.kind, target.namespace.as_deref()),
+        AccessMode::Part,
+        AccessReason::List,
+    );
     footprint
 }
 
 /// Of asking which kinds one group has, or any.
 pub fn look_up(group: Option<&str>) -> Footprint {
     let mut footprint = Footprint::default();
-    footprint.add(&group.map_or(Key::Members(&known::DEFINITION, None), Key::Group), Mode::Read, Reason::Definition);
-    footprint.add(&Key::Purge(&known::DEFINITION, None), Mode::Read, Reason::Definition);
+    footprint.add(
+        &group.map_or(ConflictKey::Members(&known::DEFINITION, None), ConflictKey::Group),
+        AccessMode::Read,
+        AccessReason::Definition,
+    );
+    footprint.add(&ConflictKey::Purge(&known::DEFINITION, None), AccessMode::Read, AccessReason::Definition);
     footprint
 }
 
@@ -277,38 +297,44 @@ pub fn reading(target: &ObjectId) -> Footprint {
     reading_some(target, None)
 }
 
-fn reading_some(target: &ObjectId, selects: Option<&Label>) -> Footprint {
+fn reading_some(target: &ObjectId, selects: Option<&ObjectLabel>) -> Footprint {
     let mut footprint = Footprint::default();
     let (kind, namespace) = (&*target.kind, target.namespace.as_deref());
     match target.name {
-        Some(_) => footprint.add(&Key::Object(target), Mode::Read, Reason::Object),
-        None if selects.is_none() => footprint.add(&Key::Members(kind, namespace), Mode::Read, Reason::List),
-        None => [selects, None]
-            .into_iter()
-            .for_each(|label| footprint.add(&Key::Labelled(kind, namespace, label), Mode::Read, Reason::List)),
+        Some(_) => footprint.add(&ConflictKey::Object(target), AccessMode::Read, AccessReason::Object),
+        None if selects.is_none() => {
+            footprint.add(&ConflictKey::Members(kind, namespace), AccessMode::Read, AccessReason::List)
+        }
+        None => [selects, None].into_iter().for_each(|label| {
+            footprint.add(&ConflictKey::Labelled(kind, namespace, label), AccessMode::Read, AccessReason::List)
+        }),
     }
     if has_own_status(target) {
-        footprint.add(&Key::Status(target), Mode::Read, Reason::Readiness);
+        footprint.add(&ConflictKey::Status(target), AccessMode::Read, AccessReason::Readiness);
     }
     for scope in [namespace, None] {
-        footprint.add(&Key::Purge(kind, scope), Mode::Read, Reason::List);
+        footprint.add(&ConflictKey::Purge(kind, scope), AccessMode::Read, AccessReason::List);
     }
     if let Some(namespace) = namespace {
-        footprint.add(&Key::Contents(namespace), Mode::Read, Reason::Container);
+        footprint.add(&ConflictKey::Contents(namespace), AccessMode::Read, AccessReason::Container);
     }
     if !kind.is_built_in() {
-        footprint.add(&Key::Object(&known::definition_of(kind)), Mode::Read, Reason::Definition);
-        footprint.add(&Key::Purge(&known::DEFINITION, None), Mode::Read, Reason::Definition);
+        footprint.add(&ConflictKey::Object(&known::definition_of(kind)), AccessMode::Read, AccessReason::Definition);
+        footprint.add(&ConflictKey::Purge(&known::DEFINITION, None), AccessMode::Read, AccessReason::Definition);
     }
     footprint
 }
 
 pub fn authentication(principal: &str, has_access_entry: bool) -> Footprint {
     let mut footprint = Footprint::default();
-    footprint.add(&Key::AccessEntryOf(aws_auth::canonical(principal)), Mode::Read, Reason::Identity);
-    footprint.add(&Key::Purge(&ACCESS_ENTRY, None), Mode::Read, Reason::Identity);
+    footprint.add(
+        &ConflictKey::AccessEntryOf(aws_auth::canonical(principal)),
+        AccessMode::Read,
+        AccessReason::Identity,
+    );
+    footprint.add(&ConflictKey::Purge(&ACCESS_ENTRY, None), AccessMode::Read, AccessReason::Identity);
     if !has_access_entry {
-        footprint.include(&reading(&AWS_AUTH), Reason::IdentityMap);
+        footprint.include(&reading(&AWS_AUTH), AccessReason::IdentityMap);
     }
     footprint
 }
@@ -316,7 +342,11 @@ pub fn authentication(principal: &str, has_access_entry: bool) -> Footprint {
 pub fn authorization(namespace: Option<&str>) -> Footprint {
     let mut footprint = Footprint::default();
     for kind in known::rbac() {
-        footprint.add(&Key::Members(kind, namespace.filter(|_| kind.namespaced)), Mode::Read, Reason::Authorization);
+        footprint.add(
+            &ConflictKey::Members(kind, namespace.filter(|_| kind.namespaced)),
+            AccessMode::Read,
+            AccessReason::Authorization,
+        );
     }
     footprint
 }

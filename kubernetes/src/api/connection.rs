@@ -18,9 +18,9 @@ pub(super) const DEADLINE: Duration = Duration::from_secs(75);
 const MANAGER: &str = "applyrace";
 
 #[derive(Clone)]
-pub(super) struct Connection(kube::Client);
+pub(super) struct ServerConnection(kube::Client);
 
-impl Connection {
+impl ServerConnection {
     pub(super) fn new(client: kube::Client) -> Self {
         Self(client)
     }
@@ -139,7 +139,7 @@ mod tests {
                 .map(|k| format!("{} {} {} {}\n", k.api_version(), k.name, k.plural, scope(k.namespaced)))
                 .collect()
         };
-        let found = table(&Connection::new(cluster.client()).discover().await.unwrap());
+        let found = table(&ServerConnection::new(cluster.client()).discover().await.unwrap());
         assert!(found == table(&applyrace_model::BUILT_IN), "kinds.txt should hold:\n{found}");
     }
 }

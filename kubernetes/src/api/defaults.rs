@@ -9,7 +9,7 @@ use applyrace_model::{Kind, ObjectId, known};
 use http::Method;
 use serde_json::{Value, json};
 
-use super::Connection;
+use super::ServerConnection;
 use super::barrier::MARKER;
 use super::connection::until;
 
@@ -53,7 +53,7 @@ pub(super) fn all() -> [DefaultClass; 3] {
 
 impl DefaultClass {
     /// Waits until admission takes one of the defaults among `classes`, or none if there is none.
-    pub(super) async fn pass(&self, connection: &Connection, classes: &Value) -> Result<()> {
+    pub(super) async fn pass(&self, connection: &ServerConnection, classes: &Value) -> Result<()> {
         let legacy = "storageclass.beta.kubernetes.io/is-default-class";
         let is_default = |class: &&Value| {
             class.pointer(self.flag).is_some_and(|flag| *flag == true || flag == "true")

@@ -8,19 +8,19 @@ use applyrace_model::{Kind, ObjectId, known};
 use http::Method;
 use serde_json::{Value, json};
 
-use super::Connection;
+use super::ServerConnection;
 use super::barrier::MARKER;
 use super::connection::until;
 
 /// `mark` is a number that was not used before.
-pub(super) async fn settle(connection: &Connection, definition: &ObjectId, mark: u64) -> Result<()> {
+pub(super) async fn settle(connection: &ServerConnection, definition: &ObjectId, mark: u64) -> Result<()> {
     if definition.name.is_some() {
         until(&format!("a change to {definition}"), async || is_settled(connection, definition).await).await?;
     }
     pass_barrier(connection, mark).await
 }
 
-async fn is_settled(connection: &Connection, target: &ObjectId) -> Result<bool> {
+async fn is_settled(connection: &ServerConnection, target: &ObjectId) -> Result<bool> {
     let mut definition = connection.get(&target.path()).await?.body;
     let Some(kind) = Kind::of_definition(&definition) else { return Ok(true) };
     if is_terminating(&definition) {
@@ -44,7 +44,7 @@ async fn is_settled(connection: &Connection, target: &ObjectId) -> Result<bool> 
 }
 
 /// A barrier for the cache of CRDs: the marker's short name shows in discovery, which reads that cache.
-async fn pass_barrier(connection: &Connection, mark: u64) -> Result<()> {
+async fn pass_barrier(connection: &ServerConnection, mark: u64) -> Result<()> {
     let mark = format!("mark{mark}");
     let group = "barrier.applyrace.dev";
     let target = ObjectId::one(&known::DEFINITION, None, &format!("{MARKER}s.{group}"));

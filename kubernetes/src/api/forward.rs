@@ -11,7 +11,7 @@ use http::{HeaderValue, Method, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full};
 use serde_json::json;
 
-use super::{Connection, identity, protobuf, request};
+use super::{ServerConnection, identity, protobuf, request};
 
 /// The request with none of the client's own credentials. `None` if no header can hold the user's name.
 pub(super) fn impersonating(request: &http::Request<Bytes>, caller: &Caller) -> Option<http::Request<Bytes>> {
@@ -68,14 +68,14 @@ type Asked = (String, Option<HeaderValue>);
 
 /// Discovery and watches.
 pub(super) struct Unscheduled {
-    connection: Connection,
+    connection: ServerConnection,
     /// The kinds of the built-in groups. They never change, and the kubernetes provider asks for all
     /// of them again before each request for a label or the like.
     built_in: Mutex<HashMap<Asked, Response<Bytes>>>,
 }
 
 impl Unscheduled {
-    pub(super) fn new(connection: Connection) -> Self {
+    pub(super) fn new(connection: ServerConnection) -> Self {
         Self { connection, built_in: Mutex::default() }
     }
 

@@ -42,13 +42,13 @@ fn unpack(record: &Value) -> Result<Value, Box<dyn std::error::Error>> {
     Ok(serde_json::from_slice(&json)?)
 }
 
-pub struct Release {
+pub struct HelmRelease {
     pub(crate) name: String,
     namespace: String,
     manifests: Vec<Value>,
 }
 
-impl Release {
+impl HelmRelease {
     /// `None` unless this Secret or ConfigMap is the record of a release as it is now.
     pub(crate) fn deployed(record: &Value) -> Option<Result<Self, String>> {
         let labels = &record["metadata"]["labels"];

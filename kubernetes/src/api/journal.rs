@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use applyrace_engine::api::Stored;
+use applyrace_engine::api::StoredObject;
 use applyrace_engine::error::Result;
 use applyrace_model::json::{owner_references, uid};
 use applyrace_model::known::{DEFINITION, NAMESPACE, POLICY_BINDING, RESOURCE_QUOTA};
@@ -59,7 +59,7 @@ impl Journal {
     }
 
     /// Remembers what a write is about to change, and returns those objects.
-    pub(super) async fn before_write(&mut self, view: &mut View, target: &ObjectId) -> Result<Vec<Stored>> {
+    pub(super) async fn before_write(&mut self, view: &mut View, target: &ObjectId) -> Result<Vec<StoredObject>> {
         let mut changed = match target.name {
             Some(_) => vec![target.clone()],
             None => view.members(target).await?,

@@ -33,7 +33,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_engine::api::{
-    Access, Answer, Api, Call, Caller, Classifier, Description, Passthrough, Query, Reply, Stored,
+    Access, Answer, Api, Call, Caller, Classifier, Description, Passthrough, Query, Reply, StoredObject,
 };
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{Exchange, Write};
@@ -48,7 +48,7 @@ use serde_json::Value;
 
 pub use self::absent::NoCluster;
 pub(crate) use self::classifier::KubernetesClassifier;
-use self::connection::Connection;
+use self::connection::ServerConnection;
 pub(crate) use self::definitions::cloud_definition;
 pub use self::forward::refusal;
 use self::journal::Journal;
@@ -92,7 +92,7 @@ pub struct Kubernetes {
 
 impl Kubernetes {
     pub async fn connect(client: kube::Client) -> Result<Self> {
-        let connection = Connection::new(client);
+        let connection = ServerConnection::new(client);
         let mut kinds = connection.discover().await?;
         let mut view = View::new(connection).await?;
         let access_entries = known::definition_of(&known::ACCESS_ENTRY);
@@ -129,7 +129,7 @@ impl Kubernetes {
     }
 
     /// As a trial finds them.
-    pub fn set_up_objects(&self) -> impl Iterator<Item = Stored> {
+    pub fn set_up_objects(&self) -> impl Iterator<Item = StoredObject> {
         let objects = self.setup.touched().map(|object| (object.clone(), self.trial.original(object)));
         objects.filter(|(_, content)| !content.is_null())
     }
@@ -162,7 +162,7 @@ impl Kubernetes {
     }
 
     /// The writes of a call that the server has answered. `before` holds the objects that it was aimed at.
-    async fn writes(&mut self, call: &Call, answer: &Answer, mut before: Vec<Stored>) -> Result<Vec<Write>> {
+    async fn writes(&mut self, call: &Call, answer: &Answer, mut before: Vec<StoredObject>) -> Result<Vec<Write>> {
         let mut target = call.object.clone();
         if target.has_generated_name() && answer.is_success() {
             target = ObjectId::of(&target.kind, &answer.body);
@@ -178,7 +178,7 @@ impl Kubernetes {
     }
 
     /// Admission adds to a quota's usage by itself, even if the call then fails.
-    async fn quota_writes(&mut self, quotas: Vec<Stored>) -> Result<Vec<Write>> {
+    async fn quota_writes(&mut self, quotas: Vec<StoredObject>) -> Result<Vec<Write>> {
         let mut writes = Vec::new();
         for (object, before) in quotas {
             self.trial.after_write(&mut self.view, &object, Written::Unknown).await?;
@@ -266,7 +266,7 @@ impl Api for Kubernetes {
         self.trial.hand_over(&mut self.view, &mut self.setup).await
     }
 
-    async fn restore(&mut self) -> Result<Vec<Stored>> {
+    async fn restore(&mut self) -> Result<Vec<StoredObject>> {
         self.polls.clear();
         self.trial.undo(&mut self.view, self.reset).await?;
         Ok(self.set_up_objects().collect())

@@ -8,7 +8,7 @@ use applyrace_model::{Kind, ObjectId, known};
 use http::Method;
 use serde_json::{Value, json};
 
-use super::Connection;
+use super::ServerConnection;
 use super::barrier::MARKER;
 use super::connection::until;
 
@@ -87,7 +87,7 @@ fn thousandths(quantity: &Value) -> i128 {
 }
 
 /// Admission quotes a marker's limit from the cache in which it looks up every quota.
-pub(super) async fn pass_barrier(connection: &Connection, mark: u64) -> Result<()> {
+pub(super) async fn pass_barrier(connection: &ServerConnection, mark: u64) -> Result<()> {
     let [quota, probe] = [&known::RESOURCE_QUOTA, &known::SECRET].map(|kind| ObjectId::one(kind, Some(MARKER), MARKER));
     // The server would write a round number with a suffix.
     let limit = json!({"count/secrets": format!("{mark}1")});

@@ -15,10 +15,10 @@ use serde_json::{Value, json};
 use super::barrier::{Barriers, MARKER};
 use super::round_trips::timed;
 use super::written::Written;
-use super::{Connection, RoundTrips, defaults, definitions, quota};
+use super::{RoundTrips, ServerConnection, defaults, definitions, quota};
 
 pub(super) struct View {
-    pub(super) connection: Connection,
+    pub(super) connection: ServerConnection,
     pub(super) round_trips: RoundTrips,
     barriers: Barriers,
     /// An object or `null`; for a set, an array.
@@ -27,7 +27,7 @@ pub(super) struct View {
 }
 
 impl View {
-    pub(super) async fn new(connection: Connection) -> Result<Self> {
+    pub(super) async fn new(connection: ServerConnection) -> Result<Self> {
         let barriers = Barriers::install(&connection).await?;
         let (round_trips, objects, reviews) = Default::default();
         Ok(Self { connection, round_trips, barriers, objects, reviews })

@@ -1,7 +1,7 @@
 //! Which admission webhooks the server would call for a request.
 
 use applyrace_engine::api::{Access, Call};
-use applyrace_engine::search::{Footprint, Mode, Reason};
+use applyrace_engine::search::{AccessMode, AccessReason, Footprint};
 use applyrace_model::json::{entries, items, text};
 use applyrace_model::{ObjectId, Verb, known};
 use serde_json::{Value, json};
@@ -18,14 +18,14 @@ pub(crate) fn is_configuration(object: &ObjectId) -> bool {
 }
 
 /// A request, as admission sees it.
-pub struct Admission<'c> {
+pub struct AdmissionRequest<'c> {
     call: &'c Call,
     operation: &'static str,
     /// Of each object that it is about, as it is and as it would be.
     labels: Vec<Value>,
 }
 
-impl<'c> Admission<'c> {
+impl<'c> AdmissionRequest<'c> {
     pub(crate) fn applies_to(call: &Call) -> bool {
         call.access != Access::Read && call.object.kind.group != EXEMPT_GROUP
     }
@@ -62,7 +62,7 @@ impl<'c> Admission<'c> {
         let (kind, mut footprint) = (&self.call.object.kind, Footprint::default());
         for group in [&kind.group, ANY] {
             for resource in [&kind.plural, ANY] {
-                footprint.add(&("hooked", self.operation, group, resource), Mode::Read, Reason::Admission);
+                footprint.add(&("hooked", self.operation, group, resource), AccessMode::Read, AccessReason::Admission);
             }
         }
         footprint
@@ -114,7 +114,7 @@ pub(super) fn footprint_of_configuring(before: &Value, body: &Value) -> Footprin
         for operation in OPERATIONS.into_iter().filter(is_listed) {
             for group in items(&rule["apiGroups"]).iter().map(text) {
                 for resource in items(&rule["resources"]).iter().filter_map(|it| text(it).split('/').next()) {
-                    footprint.add(&("hooked", operation, group, resource), Mode::Part, Reason::Admission);
+                    footprint.add(&("hooked", operation, group, resource), AccessMode::Part, AccessReason::Admission);
                 }
             }
         }

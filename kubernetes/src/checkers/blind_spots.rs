@@ -1,6 +1,6 @@
 //! Names what this control plane does not do about a trial's objects, though a real one would.
 
-use applyrace_engine::api::{Apis, Stored};
+use applyrace_engine::api::{Apis, StoredObject};
 use applyrace_engine::checker::{Checker, Finding, Moment};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::History;
@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use crate::api::{quota, workload};
 
 pub struct BlindSpots {
-    pub set_up: Vec<Stored>,
+    pub set_up: Vec<StoredObject>,
 }
 
 impl BlindSpots {

@@ -20,30 +20,32 @@ const WAITING_FOR_OTHERS: [&str; 3] = ["foregroundDeletion", "orphan", "customre
 pub struct Finalizers(pub Rc<ResolvedStrategy>);
 
 /// Why an object that is being deleted is still there.
-enum Hold {
+enum DeletionBlocker {
     Known(String),
     /// By this finalizer.
     Unknown(String),
 }
 
 impl Finalizers {
-    fn holds(&self, Write { object, after, .. }: &Write, terminating: &[&Write]) -> Vec<Hold> {
+    fn holds(&self, Write { object, after, .. }: &Write, terminating: &[&Write]) -> Vec<DeletionBlocker> {
         let own = finalizers(after).iter().map(text).filter(|finalizer| !WAITING_FOR_OTHERS.contains(finalizer));
-        let mut holds: Vec<Hold> = own
+        let mut holds: Vec<DeletionBlocker> = own
             .map(|finalizer| match self.0.surroundings.operators.iter().find(|it| it.clears(finalizer, after)) {
-                Some(operator) => Hold::Known(format!(
+                Some(operator) => DeletionBlocker::Known(format!(
                     "{object} keeps the finalizer {finalizer}, as {} could no longer clear it",
                     operator.name().unwrap_or("its operator")
                 )),
                 None if object.is(&known::VOLUME_CLAIM) && finalizer.starts_with("kubernetes.io/") => {
-                    Hold::Known(format!("{object} is still mounted by the pods of a workload"))
+                    DeletionBlocker::Known(format!("{object} is still mounted by the pods of a workload"))
                 }
-                None => Hold::Unknown(finalizer.to_owned()),
+                None => DeletionBlocker::Unknown(finalizer.to_owned()),
             })
             .collect();
         let is_inside = |other: &&Write| other.object.namespace == object.name;
         if object.is(&known::NAMESPACE) && holds.is_empty() && !terminating.iter().any(is_inside) {
-            holds.push(Hold::Known(format!("{object} cannot be emptied, as an aggregated API or a webhook is down")));
+            holds.push(DeletionBlocker::Known(format!(
+                "{object} cannot be emptied, as an aggregated API or a webhook is down"
+            )));
         }
         holds
     }
@@ -86,14 +88,14 @@ impl Checker for Finalizers {
         for write in &terminating {
             for hold in self.holds(write, &terminating) {
                 match hold {
-                    Hold::Known(line) => stuck.push((&write.object, Detail::Stuck(line))),
-                    Hold::Unknown(finalizer) if unknown.is_none() => {
+                    DeletionBlocker::Known(line) => stuck.push((&write.object, Detail::Stuck(line))),
+                    DeletionBlocker::Unknown(finalizer) if unknown.is_none() => {
                         let (object, help) = (&write.object, line_to_add(&finalizer, &write.object, apis).await?);
                         unknown = Some(format!(
                             "{object} has the finalizer {finalizer}, whose operator is not known; {help}"
                         ));
                     }
-                    Hold::Unknown(_) => {}
+                    DeletionBlocker::Unknown(_) => {}
                 }
             }
         }

@@ -10,7 +10,7 @@ use applyrace_model::{ObjectId, ReasonKind, known};
 use async_trait::async_trait;
 
 use super::missing::{in_cluster, is_gone};
-use crate::api::helm::Release;
+use crate::api::helm::HelmRelease;
 
 pub const NAME: &str = "a release keeps its objects";
 
@@ -28,7 +28,7 @@ impl Checker for ReleaseObjects {
         // Helm keeps its records in either, as `helm_driver` says.
         for kind in [&known::SECRET, &known::CONFIG_MAP].into_iter().filter(|_| !gone.is_empty()) {
             let records = apis.read(&Query::Object(ObjectId::all(kind, None))).await?;
-            for release in items(&records).iter().filter_map(Release::deployed) {
+            for release in items(&records).iter().filter_map(HelmRelease::deployed) {
                 match release {
                     Ok(release) => lines.extend(gone.iter().filter(|object| release.holds(object)).map(|object| {
                         (*object, Detail::Missing(format!("{object}, which the release {} holds", release.name)))

@@ -6,10 +6,10 @@ use std::collections::HashSet;
 use applyrace_engine::api::{Access, StatusUse};
 use applyrace_engine::gate::HeldCall;
 use applyrace_engine::history::Write;
-use applyrace_engine::search::{Footprint, Reason};
+use applyrace_engine::search::{AccessReason, Footprint};
 use applyrace_model::{ObjectId, known};
 
-use super::{Chores, Controller, Objects, Refusal};
+use super::{Controller, ControllerRefusal, Objects, Reactions};
 use crate::api::conflicts;
 
 #[derive(Default)]
@@ -26,25 +26,25 @@ impl Definitions {
 }
 
 impl Controller for Definitions {
-    fn react(&mut self, write: &Write, _: &Objects, chores: &mut Chores<'_>) {
+    fn react(&mut self, write: &Write, _: &Objects, reactions: &mut Reactions<'_>) {
         if write.object.is(&known::DEFINITION) && write.after.is_null() {
             self.pending.remove(&write.object);
-        } else if write.object.is(&known::DEFINITION) && write.before.is_null() && chores.is_in_race {
+        } else if write.object.is(&known::DEFINITION) && write.before.is_null() && reactions.is_in_race {
             self.pending.insert(write.object.clone());
-            let (target, mut task) = (write.object.clone(), chores.task(format!("establish {}", write.object)));
-            chores.start(async move { task.get_status(&target).await.map(drop) });
+            let (target, mut task) = (write.object.clone(), reactions.task(format!("establish {}", write.object)));
+            reactions.start(async move { task.get_status(&target).await.map(drop) });
         }
     }
 
-    fn refusal(&self, held: &HeldCall, _: &Objects, reads: &mut Footprint) -> Option<Refusal> {
+    fn refusal(&self, held: &HeldCall, _: &Objects, reads: &mut Footprint) -> Option<ControllerRefusal> {
         self.established_by(held).for_each(|definition| reads.merge(&conflicts::writing_status(definition)));
         let kind = Some(&held.call.object.kind).filter(|kind| !kind.is_built_in())?;
         let definition = known::definition_of(kind);
-        reads.include(&conflicts::reading_status(&definition), Reason::Readiness);
+        reads.include(&conflicts::reading_status(&definition), AccessReason::Readiness);
         self.pending.contains(&definition).then(|| (404, "the server could not find the requested resource".to_owned()))
     }
 
-    fn note_release(&mut self, held: &HeldCall, _: Option<&Refusal>) {
+    fn note_release(&mut self, held: &HeldCall, _: Option<&ControllerRefusal>) {
         let established: Vec<ObjectId> = self.established_by(held).cloned().collect();
         self.pending.retain(|definition| !established.contains(definition));
     }

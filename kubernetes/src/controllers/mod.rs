@@ -1,18 +1,18 @@
-//! Stand-ins for Kubernetes's controllers. Each reacts to a write with a chore, whose requests are
+//! Stand-ins for Kubernetes's controllers. Each reacts to a write with a reaction, whose requests are
 //! scheduled like any actor's.
 //!
 //! What a write sets off depends only on objects that its footprint reads, so two orders that the
-//! search takes for the same set off the same chores. An immediate chore is a part of that write's
+//! search takes for the same set off the same reactions. An immediate reaction is a part of that write's
 //! step, so what it writes is in the footprint too.
 
 mod accounts;
-mod chores;
 mod definitions;
 mod namespaces;
 mod objects;
 mod operators;
 mod owners;
 mod quotas;
+mod reactions;
 mod running;
 mod tokens;
 mod volumes;
@@ -30,13 +30,13 @@ use applyrace_engine::search::Footprint;
 use applyrace_model::{ObjectId, Role};
 use serde_json::Value;
 
-use self::chores::Chores;
 use self::objects::Objects;
-use self::running::{Running, Shared, Tracker};
+use self::reactions::Reactions;
+use self::running::{ControllerContext, RunningController, Tracker};
 use crate::strategy::ResolvedStrategy;
 
 /// A status, and a message.
-type Refusal = (u16, String);
+type ControllerRefusal = (u16, String);
 
 /// What one controller does. It starts each trial as its default.
 trait Controller: Default + 'static {
@@ -44,10 +44,10 @@ trait Controller: Default + 'static {
     fn start(&mut self, _objects: &Objects, _strategy: &Rc<ResolvedStrategy>) {}
 
     /// Does for an object of the set-up what it would have done long ago.
-    fn adopt(&mut self, _id: &ObjectId, _object: &Value, _objects: &Objects, _chores: &mut Chores<'_>) {}
+    fn adopt(&mut self, _id: &ObjectId, _object: &Value, _objects: &Objects, _reactions: &mut Reactions<'_>) {}
 
     /// `objects` are as the whole request has left them.
-    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>);
+    fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>);
 
     /// See [`Actor::footprint`].
     fn footprint(&self, _call: &Call, _objects: &Objects) -> Footprint {
@@ -55,12 +55,12 @@ trait Controller: Default + 'static {
     }
 
     /// Why the call fails, given what the controller has not done yet. What that depends on is added to `reads`.
-    fn refusal(&self, _held: &HeldCall, _objects: &Objects, _reads: &mut Footprint) -> Option<Refusal> {
+    fn refusal(&self, _held: &HeldCall, _objects: &Objects, _reads: &mut Footprint) -> Option<ControllerRefusal> {
         None
     }
 
     /// Learns that a call has had its turn, and whether [`Self::refusal`] stopped it.
-    fn note_release(&mut self, _held: &HeldCall, _refusal: Option<&Refusal>) {}
+    fn note_release(&mut self, _held: &HeldCall, _refusal: Option<&ControllerRefusal>) {}
 }
 
 /// The actors must be told of writes in this order.
@@ -81,7 +81,7 @@ impl Controllers {
     }
 
     fn in_role(strategy: &Rc<ResolvedStrategy>, deletions: Scheduling, role: Role) -> Self {
-        let shared = &Shared::new(strategy, role);
+        let shared = &ControllerContext::new(strategy, role);
         let mut all = Self { actors: vec![Box::new(Tracker(shared.clone()))], filters: Vec::new() };
         all.add::<namespaces::Namespaces>(shared, deletions);
         all.add::<owners::GarbageCollector>(shared, deletions);
@@ -95,8 +95,8 @@ impl Controllers {
         all
     }
 
-    fn add<C: Controller>(&mut self, shared: &Rc<Shared>, scheduling: Scheduling) {
-        let running = Running::<C>::new(shared.clone(), scheduling);
+    fn add<C: Controller>(&mut self, shared: &Rc<ControllerContext>, scheduling: Scheduling) {
+        let running = RunningController::<C>::new(shared.clone(), scheduling);
         self.actors.push(Box::new(running.clone()));
         self.filters.push(Box::new(running));
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use applyrace_engine::api::Call;
 use applyrace_engine::history::{Attempt, Write};
-use applyrace_engine::search::{Footprint, Mode, Reason};
+use applyrace_engine::search::{AccessMode, AccessReason, Footprint};
 use applyrace_model::json::{self, is_terminating, items};
 use applyrace_model::known::{self, NAMESPACE};
 use applyrace_model::{ObjectId, Span, Time, Verb};
@@ -15,7 +15,7 @@ use futures::future::{LocalBoxFuture, Shared};
 use kube::api::DeleteParams;
 use serde_json::{Value, json};
 
-use super::{Chores, Controller, Objects};
+use super::{Controller, Objects, Reactions};
 use crate::api::{conflicts, workload};
 use crate::task::{Task, tolerating};
 
@@ -52,18 +52,18 @@ impl Controller for Namespaces {
     fn footprint(&self, call: &Call, objects: &Objects) -> Footprint {
         let mut footprint = Footprint::default();
         if call.object.is(&NAMESPACE) && call.verb == Verb::Delete {
-            footprint.add(&"aggregated APIs", Mode::Read, Reason::Backend);
+            footprint.add(&"aggregated APIs", AccessMode::Read, AccessReason::Backend);
         }
         let reached = objects.reached_by(call);
         if reached.iter().map(|(id, _)| *id).chain([&call.object]).any(|id| backs_an_api(id, objects)) {
-            footprint.add(&"aggregated APIs", Mode::Part, Reason::Backend);
+            footprint.add(&"aggregated APIs", AccessMode::Part, AccessReason::Backend);
             let blocked = self.sweeps.values().filter(|sweep| sweep.is_blocked.get());
             blocked.for_each(|sweep| footprint.merge(&conflicts::writing(&sweep.namespace)));
         }
         footprint
     }
 
-    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
+    fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>) {
         let (target, before, now) = (&write.object, &*write.before, &*write.after);
         if target.is(&NAMESPACE) && now.is_null() {
             self.sweeps.remove(target.name());
@@ -77,10 +77,10 @@ impl Controller for Namespaces {
                 first_pass: None,
                 is_blocked: Rc::default(),
             };
-            let delay = chores.strategy.spec.namespace_deletion.unwrap_or(DEFAULT_DELAY);
-            let task = chores.task(format!("the removal of {target}"));
+            let delay = reactions.strategy.spec.namespace_deletion.unwrap_or(DEFAULT_DELAY);
+            let task = reactions.task(format!("the removal of {target}"));
             let first_pass = sweep.clone().empty(task, delay).boxed_local().shared();
-            chores.start(first_pass.clone().map(|result| result.map(drop)));
+            reactions.start(first_pass.clone().map(|result| result.map(drop)));
             sweep.first_pass = Some(first_pass);
             self.sweeps.insert(target.name().to_owned(), sweep);
         } else if let Some(sweep) = target.namespace.as_ref().and_then(|name| self.sweeps.get(name)).cloned()
@@ -88,18 +88,18 @@ impl Controller for Namespaces {
             && is_terminating(before)
         {
             // A finalizer held this object, and may have held the namespace with it.
-            sweep.try_again(target, chores);
+            sweep.try_again(target, reactions);
         } else if backs_an_api(target, objects) {
             let blocked = self.sweeps.values().filter(|sweep| sweep.is_blocked.take());
-            blocked.for_each(|sweep| sweep.clone().try_again(target, chores));
+            blocked.for_each(|sweep| sweep.clone().try_again(target, reactions));
         }
     }
 }
 
 impl Sweep {
-    fn try_again(self, cause: &ObjectId, chores: &mut Chores<'_>) {
-        let mut task = chores.task(format!("the removal of {}, after {cause}", self.namespace));
-        chores.start(async move {
+    fn try_again(self, cause: &ObjectId, reactions: &mut Reactions<'_>) {
+        let mut task = reactions.task(format!("the removal of {}, after {cause}", self.namespace));
+        reactions.start(async move {
             if let Some(first_pass) = self.first_pass.clone() {
                 task.context.requester.after.extend(first_pass.await?);
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use applyrace_engine::api::{Call, Stored};
+use applyrace_engine::api::{Call, StoredObject};
 use applyrace_model::json::{owner_references, text};
 use applyrace_model::{Kind, Kinds, ObjectId, Verb, known};
 use serde_json::Value;
@@ -19,7 +19,7 @@ pub(super) struct Objects {
 }
 
 impl Objects {
-    pub(super) fn new(kinds: Kinds, set_up: &[Stored]) -> Self {
+    pub(super) fn new(kinds: Kinds, set_up: &[StoredObject]) -> Self {
         let mut objects = Self { all: BTreeMap::new(), kinds };
         set_up.iter().for_each(|(id, object)| objects.store(id, object));
         objects

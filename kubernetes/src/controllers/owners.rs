@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use applyrace_engine::api::Call;
 use applyrace_engine::history::{Attempt, Write};
-use applyrace_engine::search::{Footprint, Reason};
+use applyrace_engine::search::{AccessReason, Footprint};
 use applyrace_model::ObjectId;
 use applyrace_model::json::{finalizers, is_terminating, owner_references, uid};
 use kube::api::{DeleteParams, Preconditions};
 use serde_json::{Value, json};
 
-use super::{Chores, Controller, Objects};
+use super::{Controller, Objects, Reactions};
 use crate::api::{CONTROLLERS, conflicts};
 use crate::task::Task;
 
@@ -47,26 +47,26 @@ impl Controller for GarbageCollector {
         let written = objects.of_kind(&call.object.kind).filter(|(id, _)| call.object.covers(id));
         let written = written.chain([(&call.object, &call.body)]);
         for (owner, _) in written.flat_map(|(id, object)| objects.owners_of(id, object)) {
-            footprint.include(&conflicts::reading(&owner).without(Some(Reason::Readiness)), Reason::Owner);
+            footprint.include(&conflicts::reading(&owner).without(Some(AccessReason::Readiness)), AccessReason::Owner);
         }
         footprint
     }
 
-    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
+    fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>) {
         let (target, before, now) = (&write.object, &*write.before, &*write.after);
         let begins = |finalizer| is_held_by(now, finalizer) && !is_held_by(before, finalizer);
         if (now.is_null() && !before.is_null() && !is_held_by(before, FOREGROUND)) || begins(FOREGROUND) {
             for (dependent, _) in dependents(objects, if now.is_null() { before } else { now }) {
-                collect(&dependent, format!("collect {dependent}, after {target}"), objects, chores);
+                collect(&dependent, format!("collect {dependent}, after {target}"), objects, reactions);
             }
         }
         if begins(FOREGROUND) {
-            self.release_if_unblocked(target, objects, chores);
+            self.release_if_unblocked(target, objects, reactions);
         }
         if begins(ORPHAN) {
             let (owner, owner_uid, dependents) = (target.clone(), uid(now).to_owned(), dependents(objects, now));
-            let mut task = chores.task(format!("orphan the dependents of {target}"));
-            chores.start(async move {
+            let mut task = reactions.task(format!("orphan the dependents of {target}"));
+            reactions.start(async move {
                 for (dependent, _) in &dependents {
                     drop_from(&mut task, dependent, "ownerReferences", |reference| reference["uid"] == owner_uid)
                         .await?;
@@ -79,31 +79,31 @@ impl Controller for GarbageCollector {
         let is_dangling =
             |(owner, reference): (ObjectId, &Value)| objects.get(&owner).is_none_or(|o| !is_solid_owner(o, reference));
         if owner_references(now) != owner_references(before) && objects.owners_of(target, now).any(is_dangling) {
-            collect(target, format!("collect {target}"), objects, chores);
+            collect(target, format!("collect {target}"), objects, reactions);
         }
         let left = objects.owners_of(target, before).filter(|(_, reference)| {
             reference["blockOwnerDeletion"] == true && !owner_references(now).contains(reference)
         });
         for owner in left.map(|(owner, _)| owner).collect::<Vec<_>>() {
-            self.release_if_unblocked(&owner, objects, chores);
+            self.release_if_unblocked(&owner, objects, reactions);
         }
     }
 }
 
 impl GarbageCollector {
-    fn release_if_unblocked(&mut self, owner: &ObjectId, objects: &Objects, chores: &mut Chores<'_>) {
+    fn release_if_unblocked(&mut self, owner: &ObjectId, objects: &Objects, reactions: &mut Reactions<'_>) {
         let Some(object) = objects.get(owner).filter(|object| is_held_by(object, FOREGROUND)) else { return };
-        self.removals.entry(owner.clone()).or_default().push(chores.position);
+        self.removals.entry(owner.clone()).or_default().push(reactions.position);
         if dependents(objects, object).iter().all(|(_, blocks)| !blocks) {
-            release(owner, FOREGROUND, self.removals.remove(owner).unwrap_or_default(), chores);
+            release(owner, FOREGROUND, self.removals.remove(owner).unwrap_or_default(), reactions);
         }
     }
 }
 
-fn collect(dependent: &ObjectId, purpose: String, objects: &Objects, chores: &mut Chores<'_>) {
+fn collect(dependent: &ObjectId, purpose: String, objects: &Objects, reactions: &mut Reactions<'_>) {
     let (dependent, kinds) = (dependent.clone(), objects.kinds.clone());
-    let mut task = chores.task(purpose);
-    chores.start(async move {
+    let mut task = reactions.task(purpose);
+    reactions.start(async move {
         let object = task.get(&dependent).await?;
         let (mut dangling, mut is_awaited) = (Vec::new(), false);
         for reference in owner_references(&object) {
@@ -138,11 +138,11 @@ fn collect(dependent: &ObjectId, purpose: String, objects: &Objects, chores: &mu
 }
 
 /// Clears one of Kubernetes's own finalizers, once the steps at these positions have been taken.
-pub(super) fn release(target: &ObjectId, finalizer: &'static str, after: Vec<usize>, chores: &mut Chores<'_>) {
+pub(super) fn release(target: &ObjectId, finalizer: &'static str, after: Vec<usize>, reactions: &mut Reactions<'_>) {
     let target = target.clone();
-    let mut task = chores.task(format!("clear {finalizer} from {target}"));
+    let mut task = reactions.task(format!("clear {finalizer} from {target}"));
     task.context.requester.after = after;
-    chores.start(async move { drop_from(&mut task, &target, "finalizers", |held| held == finalizer).await });
+    reactions.start(async move { drop_from(&mut task, &target, "finalizers", |held| held == finalizer).await });
 }
 
 /// Removes entries from a list in an object's metadata, reading it again if it changes meanwhile.

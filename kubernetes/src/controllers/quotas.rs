@@ -6,30 +6,30 @@ use applyrace_model::json::entries;
 use applyrace_model::known::RESOURCE_QUOTA;
 use serde_json::{Value, json};
 
-use super::{Chores, Controller, Objects};
+use super::{Controller, Objects, Reactions};
 use crate::api::quota;
 
 #[derive(Default)]
 pub(super) struct Quotas;
 
 impl Controller for Quotas {
-    fn adopt(&mut self, id: &ObjectId, object: &Value, objects: &Objects, chores: &mut Chores<'_>) {
+    fn adopt(&mut self, id: &ObjectId, object: &Value, objects: &Objects, reactions: &mut Reactions<'_>) {
         if id.is(&RESOURCE_QUOTA) {
-            count(id, object, objects, chores);
+            count(id, object, objects, reactions);
         }
     }
 
-    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
+    fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>) {
         for (id, object) in objects.of_kind(&RESOURCE_QUOTA) {
             let is_own = *id == write.object;
-            if (is_own && !chores.is_from_a_controller) || (!is_own && quota::counts(object, &write.object)) {
-                count(id, object, objects, chores);
+            if (is_own && !reactions.is_from_a_controller) || (!is_own && quota::counts(object, &write.object)) {
+                count(id, object, objects, reactions);
             }
         }
     }
 }
 
-fn count(id: &ObjectId, object: &Value, objects: &Objects, chores: &mut Chores<'_>) {
+fn count(id: &ObjectId, object: &Value, objects: &Objects, reactions: &mut Reactions<'_>) {
     let hard = &object["spec"]["hard"];
     let used_of = |limit: &str| {
         let counted = objects.iter().filter(|(it, _)| it.namespace == id.namespace && quota::is_about(limit, &it.kind));
@@ -38,8 +38,8 @@ fn count(id: &ObjectId, object: &Value, objects: &Objects, chores: &mut Chores<'
     let used: Value = entries(hard).map(|(limit, _)| (limit, used_of(limit))).collect();
     let status = json!({"hard": hard, "used": used});
     if !hard.is_null() && object["status"] != status {
-        let (id, mut task) = (id.clone(), chores.task(format!("count the usage of {id}")));
+        let (id, mut task) = (id.clone(), reactions.task(format!("count the usage of {id}")));
         let patch = json!([{"op": "add", "path": "/status", "value": status}]);
-        chores.start(async move { task.patch_status(&id, &patch).await.map(drop) });
+        reactions.start(async move { task.patch_status(&id, &patch).await.map(drop) });
     }
 }

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use applyrace_engine::actor::{Actor, ActorContext, Chore, Landed};
-use applyrace_engine::api::{Call, Stored};
+use applyrace_engine::actor::{Actor, ActorContext, LandedWrites, Reaction};
+use applyrace_engine::api::{Call, StoredObject};
 use applyrace_engine::error::Result;
 use applyrace_engine::gate::HeldCall;
 use applyrace_engine::gate::filters::{Decision, Filter, FilterContext};
@@ -15,27 +15,27 @@ use applyrace_model::{Role, System};
 use async_trait::async_trait;
 use futures::future::join_all;
 
-use super::chores::{Chores, Counts};
+use super::reactions::{Counts, Reactions};
 use super::{Controller, Objects};
 use crate::api::CONTROLLERS;
 use crate::strategy::ResolvedStrategy;
 
 /// What all controllers go by.
-pub(super) struct Shared {
+pub(super) struct ControllerContext {
     strategy: Rc<ResolvedStrategy>,
     role: Role,
     objects: RefCell<Objects>,
     started: RefCell<Counts>,
 }
 
-impl Shared {
+impl ControllerContext {
     pub(super) fn new(strategy: &Rc<ResolvedStrategy>, role: Role) -> Rc<Self> {
         Rc::new(Self { strategy: strategy.clone(), role, objects: RefCell::default(), started: RefCell::default() })
     }
 }
 
 /// Keeps the objects up to date for the others.
-pub(super) struct Tracker(pub(super) Rc<Shared>);
+pub(super) struct Tracker(pub(super) Rc<ControllerContext>);
 
 impl Actor for Tracker {
     fn name(&self) -> &str {
@@ -46,12 +46,12 @@ impl Actor for Tracker {
         Role::StandIn
     }
 
-    fn react(&self, landed: &Landed<'_>, _: &ActorContext) -> Vec<Chore> {
+    fn react(&self, landed: &LandedWrites<'_>, _: &ActorContext) -> Vec<Reaction> {
         in_cluster(landed).for_each(|write| self.0.objects.borrow_mut().store(&write.object, &write.after));
         Vec::new()
     }
 
-    fn reset(&self, set_up: &[Stored]) -> Result<()> {
+    fn reset(&self, set_up: &[StoredObject]) -> Result<()> {
         self.0.started.take();
         self.0.objects.replace(Objects::new(self.0.strategy.kinds.clone(), set_up));
         Ok(())
@@ -59,38 +59,38 @@ impl Actor for Tracker {
 }
 
 /// One controller as an actor, and as a filter. A clone shares the controller's state.
-pub(super) struct Running<C> {
-    shared: Rc<Shared>,
+pub(super) struct RunningController<C> {
+    shared: Rc<ControllerContext>,
     scheduling: Scheduling,
     controller: Rc<RefCell<C>>,
 }
 
-impl<C> Clone for Running<C> {
+impl<C> Clone for RunningController<C> {
     fn clone(&self) -> Self {
         Self { shared: self.shared.clone(), scheduling: self.scheduling, controller: self.controller.clone() }
     }
 }
 
-impl<C: Controller> Running<C> {
-    pub(super) fn new(shared: Rc<Shared>, scheduling: Scheduling) -> Self {
+impl<C: Controller> RunningController<C> {
+    pub(super) fn new(shared: Rc<ControllerContext>, scheduling: Scheduling) -> Self {
         Self { shared, scheduling, controller: Rc::default() }
     }
 
-    fn chores(
+    fn reactions(
         &self,
-        landed: &Landed<'_>,
+        landed: &LandedWrites<'_>,
         context: &ActorContext,
-        start: impl FnOnce(&mut C, &Objects, &mut Chores<'_>),
-    ) -> Vec<Chore> {
+        start: impl FnOnce(&mut C, &Objects, &mut Reactions<'_>),
+    ) -> Vec<Reaction> {
         let started = &mut self.shared.started.borrow_mut();
-        let mut chores = Chores::new(&self.shared.strategy, context, self.scheduling, landed, started);
-        start(&mut self.controller.borrow_mut(), &self.shared.objects.borrow(), &mut chores);
-        chores.into_started()
+        let mut reactions = Reactions::new(&self.shared.strategy, context, self.scheduling, landed, started);
+        start(&mut self.controller.borrow_mut(), &self.shared.objects.borrow(), &mut reactions);
+        reactions.into_started()
     }
 }
 
 #[async_trait(?Send)]
-impl<C: Controller> Actor for Running<C> {
+impl<C: Controller> Actor for RunningController<C> {
     fn name(&self) -> &str {
         CONTROLLERS
     }
@@ -103,16 +103,16 @@ impl<C: Controller> Actor for Running<C> {
         if phase != Phase::Prepare {
             return Vec::new();
         }
-        let set_up = Landed { writes: &[], by: "", position: 0, phase };
-        let chores = self.chores(&set_up, &context, |controller, objects, chores| {
-            objects.with_the_server_s_namespaces(|id, object| controller.adopt(id, object, objects, chores));
+        let set_up = LandedWrites { writes: &[], by: "", position: 0, phase };
+        let reactions = self.reactions(&set_up, &context, |controller, objects, reactions| {
+            objects.with_the_server_s_namespaces(|id, object| controller.adopt(id, object, objects, reactions));
         });
-        join_all(chores).await.into_iter().filter_map(Result::err).map(FailedOperation::from).collect()
+        join_all(reactions).await.into_iter().filter_map(Result::err).map(FailedOperation::from).collect()
     }
 
-    fn react(&self, landed: &Landed<'_>, context: &ActorContext) -> Vec<Chore> {
-        self.chores(landed, context, |controller, objects, chores| {
-            in_cluster(landed).for_each(|write| controller.react(write, objects, chores));
+    fn react(&self, landed: &LandedWrites<'_>, context: &ActorContext) -> Vec<Reaction> {
+        self.reactions(landed, context, |controller, objects, reactions| {
+            in_cluster(landed).for_each(|write| controller.react(write, objects, reactions));
         })
     }
 
@@ -123,7 +123,7 @@ impl<C: Controller> Actor for Running<C> {
         self.controller.borrow().footprint(call, &self.shared.objects.borrow())
     }
 
-    fn reset(&self, _: &[Stored]) -> Result<()> {
+    fn reset(&self, _: &[StoredObject]) -> Result<()> {
         self.controller.take();
         self.controller.borrow_mut().start(&self.shared.objects.borrow(), &self.shared.strategy);
         Ok(())
@@ -131,7 +131,7 @@ impl<C: Controller> Actor for Running<C> {
 }
 
 #[async_trait(?Send)]
-impl<C: Controller> Filter for Running<C> {
+impl<C: Controller> Filter for RunningController<C> {
     async fn footprint(&self, held: &HeldCall, _: &mut FilterContext<'_, '_>) -> Result<Footprint> {
         let mut reads = Footprint::default();
         self.controller.borrow().refusal(held, &self.shared.objects.borrow(), &mut reads);
@@ -155,6 +155,6 @@ impl<C: Controller> Filter for Running<C> {
     }
 }
 
-fn in_cluster<'w>(landed: &Landed<'w>) -> impl Iterator<Item = &'w Write> {
+fn in_cluster<'w>(landed: &LandedWrites<'w>) -> impl Iterator<Item = &'w Write> {
     landed.writes.iter().filter(|write| write.object.kind.system == System::Kubernetes)
 }

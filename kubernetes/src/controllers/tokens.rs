@@ -3,14 +3,14 @@
 use applyrace_engine::api::Call;
 use applyrace_engine::gate::inbox::Scheduling;
 use applyrace_engine::history::{Attempt, Write};
-use applyrace_engine::search::{Footprint, Reason};
+use applyrace_engine::search::{AccessReason, Footprint};
 use applyrace_model::ObjectId;
 use applyrace_model::json::{is_terminating, text, uid};
 use applyrace_model::known::{SECRET, SERVICE_ACCOUNT};
 use kube::api::{DeleteParams, Preconditions};
 use serde_json::{Value, json};
 
-use super::{Chores, Controller, Objects};
+use super::{Controller, Objects, Reactions};
 use crate::api::{CONTROLLERS, conflicts};
 use crate::task::Task;
 
@@ -31,9 +31,9 @@ fn belongs_to(secret: &Value, account: &Value) -> bool {
 }
 
 impl Controller for TokenSecrets {
-    fn adopt(&mut self, id: &ObjectId, secret: &Value, _: &Objects, chores: &mut Chores<'_>) {
+    fn adopt(&mut self, id: &ObjectId, secret: &Value, _: &Objects, reactions: &mut Reactions<'_>) {
         if account_of(id, secret).is_some() && secret["data"]["token"].is_null() {
-            fill_at_once(id, chores);
+            fill_at_once(id, reactions);
         }
     }
 
@@ -42,23 +42,23 @@ impl Controller for TokenSecrets {
         let mut footprint = Footprint::default();
         let written = objects.reached_by(call).into_iter().chain([(&call.object, &call.body)]);
         for account in written.filter_map(|(id, secret)| account_of(id, secret)) {
-            footprint.include(&conflicts::reading(&account), Reason::Owner);
+            footprint.include(&conflicts::reading(&account), AccessReason::Owner);
         }
         footprint
     }
 
-    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
+    fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>) {
         let Write { object: target, before, after: now } = write;
         if let Some(account) =
             account_of(target, now).filter(|_| now["data"]["token"].is_null() && !is_terminating(now))
         {
             // Before the race, the account may be a part of the real cluster, or be made a moment later.
-            if !chores.is_in_race || objects.get(&account).is_some_and(|it| belongs_to(now, it)) {
-                return fill_at_once(target, chores);
+            if !reactions.is_in_race || objects.get(&account).is_some_and(|it| belongs_to(now, it)) {
+                return fill_at_once(target, reactions);
             }
             let (target, secret) = (target.clone(), now.clone());
-            let mut task = chores.task(format!("look for the account of {target}"));
-            chores.start(async move {
+            let mut task = reactions.task(format!("look for the account of {target}"));
+            reactions.start(async move {
                 match belongs_to(&secret, &task.find(&account).await?) {
                     true => fill(&mut task, &target).await,
                     false => delete(&mut task, &target, &secret).await,
@@ -69,18 +69,18 @@ impl Controller for TokenSecrets {
                 account_of(id, secret).is_some_and(|account| account == *target) && belongs_to(secret, before)
             };
             for (token, secret) in objects.of_kind(&SECRET).filter(is_its) {
-                let mut task = chores.task(format!("delete {token}, after {target}"));
+                let mut task = reactions.task(format!("delete {token}, after {target}"));
                 let (token, secret) = (token.clone(), secret.clone());
-                chores.start(async move { delete(&mut task, &token, &secret).await });
+                reactions.start(async move { delete(&mut task, &token, &secret).await });
             }
         }
     }
 }
 
 /// Whoever wants a token waits for it, so a late one changes nothing.
-fn fill_at_once(target: &ObjectId, chores: &mut Chores<'_>) {
-    let (target, mut task) = (target.clone(), chores.task_as(Scheduling::Immediate, format!("fill in {target}")));
-    chores.start(async move { fill(&mut task, &target).await });
+fn fill_at_once(target: &ObjectId, reactions: &mut Reactions<'_>) {
+    let (target, mut task) = (target.clone(), reactions.task_as(Scheduling::Immediate, format!("fill in {target}")));
+    reactions.start(async move { fill(&mut task, &target).await });
 }
 
 /// The gate accepts no such token.

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use applyrace_engine::api::Call;
 use applyrace_engine::gate::inbox::Scheduling;
 use applyrace_engine::history::Write;
-use applyrace_engine::search::{Footprint, Mode, Reason};
+use applyrace_engine::search::{AccessMode, AccessReason, Footprint};
 use applyrace_model::json::is_terminating;
 use applyrace_model::known::{STORAGE_CLASS, VOLUME_CLAIM};
 use applyrace_model::{ObjectId, Verb};
 use serde_json::{Value, json};
 
 use super::owners::{is_held_by, release};
-use super::{Chores, Controller, Objects};
+use super::{Controller, Objects, Reactions};
 use crate::api::{CONTROLLERS, conflicts, workload};
 
 const CLAIM_PROTECTION: &str = "kubernetes.io/pvc-protection";
@@ -51,10 +51,10 @@ impl Controller for Volumes {
         let mut footprint = Footprint::default();
         for (id, object) in objects.reached_by(call).into_iter().chain([(&call.object, &call.body)]) {
             if id.is(&VOLUME_CLAIM) && call.verb == Verb::Delete {
-                footprint.add(&("users", id), Mode::Read, Reason::Owner);
+                footprint.add(&("users", id), AccessMode::Read, AccessReason::Owner);
             }
             for claim in claims_of(id, object).into_iter().filter(|_| call.part.is_none()) {
-                footprint.add(&("users", &claim), Mode::Part, Reason::Owner);
+                footprint.add(&("users", &claim), AccessMode::Part, AccessReason::Owner);
                 self.held.get(&claim).iter().for_each(|_| footprint.merge(&conflicts::writing(&claim)));
             }
         }
@@ -64,33 +64,33 @@ impl Controller for Volumes {
         footprint
     }
 
-    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
+    fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>) {
         let Write { object: target, before, after: now } = write;
         let begins = |finalizer| is_held_by(now, finalizer) && !is_held_by(before, finalizer);
         // No volume is ever bound here.
         if begins(VOLUME_PROTECTION) {
-            release(target, VOLUME_PROTECTION, vec![chores.position], chores);
+            release(target, VOLUME_PROTECTION, vec![reactions.position], reactions);
         }
         if begins(CLAIM_PROTECTION) {
             let users = objects.iter().filter(|(id, object)| claims_of(id, object).contains(target));
             let remaining = users.map(|(id, _)| id.clone()).collect();
-            self.held.insert(target.clone(), Users { remaining, steps: vec![chores.position] });
+            self.held.insert(target.clone(), Users { remaining, steps: vec![reactions.position] });
         }
         for (claim, users) in &mut self.held {
             if !claims_of(target, now).contains(claim) && users.remaining.remove(target) {
-                users.steps.push(chores.position);
+                users.steps.push(reactions.position);
             }
         }
         for (claim, users) in self.held.extract_if(.., |_, users| users.remaining.is_empty()) {
-            release(&claim, CLAIM_PROTECTION, users.steps, chores);
+            release(&claim, CLAIM_PROTECTION, users.steps, reactions);
         }
 
         let is_default = now["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"] == "true";
         if target.is(&STORAGE_CLASS) && is_default && !is_terminating(now) {
             for claim in without_a_class(objects) {
-                let mut task = chores.task_as(Scheduling::Immediate, format!("give {claim} the default class"));
+                let mut task = reactions.task_as(Scheduling::Immediate, format!("give {claim} the default class"));
                 let (claim, patch) = (claim.clone(), json!({"spec": {"storageClassName": target.name}}));
-                chores.start(async move { task.patch(&claim, &patch, CONTROLLERS).await.map(drop) });
+                reactions.start(async move { task.patch(&claim, &patch, CONTROLLERS).await.map(drop) });
             }
         }
     }

@@ -8,7 +8,7 @@ use applyrace_model::json::{includes, is_terminating, uid};
 use applyrace_model::known::{DEPLOYMENT, REPLICA_SET};
 use serde_json::{Value, json};
 
-use super::{Chores, Controller, Objects};
+use super::{Controller, Objects, Reactions};
 use crate::api::{CONTROLLERS, workload};
 use crate::task::tolerating;
 
@@ -18,26 +18,26 @@ const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 pub(super) struct Workloads;
 
 impl Controller for Workloads {
-    fn adopt(&mut self, id: &ObjectId, object: &Value, _: &Objects, chores: &mut Chores<'_>) {
+    fn adopt(&mut self, id: &ObjectId, object: &Value, _: &Objects, reactions: &mut Reactions<'_>) {
         if workload::is_workload(id) && object["status"]["observedGeneration"].is_null() {
-            mark_ready(id, object, None, chores);
+            mark_ready(id, object, None, reactions);
         }
     }
 
-    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
+    fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>) {
         let (target, before, now) = (&write.object, &*write.before, &*write.after);
         // The collector can take a ReplicaSet that a new Deployment has just adopted.
         if target.is(&REPLICA_SET) && now.is_null() {
             for (owner, reference) in objects.owners_of(target, before).filter(|(owner, _)| owner.is(&DEPLOYMENT)) {
                 let living = objects.get(&owner).filter(|it| reference["uid"] == uid(it) && !is_terminating(it));
                 if let Some(deployment) = living.filter(|it| replica_set_of(&owner, it).0 == *target) {
-                    mark_ready(&owner, deployment, Some(replica_set_of(&owner, deployment)), chores);
+                    mark_ready(&owner, deployment, Some(replica_set_of(&owner, deployment)), reactions);
                 }
             }
         }
         let is_new_spec =
             before["spec"] != now["spec"] || before["metadata"]["generation"] != now["metadata"]["generation"];
-        if chores.is_from_a_controller
+        if reactions.is_from_a_controller
             || now.is_null()
             || is_terminating(now)
             || !is_new_spec
@@ -45,15 +45,15 @@ impl Controller for Workloads {
         {
             return;
         }
-        mark_ready(target, now, target.is(&DEPLOYMENT).then(|| replica_set_of(target, now)), chores);
+        mark_ready(target, now, target.is(&DEPLOYMENT).then(|| replica_set_of(target, now)), reactions);
     }
 }
 
-fn mark_ready(target: &ObjectId, now: &Value, replica_set: Option<(ObjectId, Value)>, chores: &mut Chores<'_>) {
+fn mark_ready(target: &ObjectId, now: &Value, replica_set: Option<(ObjectId, Value)>, reactions: &mut Reactions<'_>) {
     let Some(status) = settled_status(&target.kind.name, now) else { return };
     if let Some((set, manifest)) = replica_set {
-        let mut task = chores.task(format!("make the ReplicaSet of {target}"));
-        chores.start(async move {
+        let mut task = reactions.task(format!("make the ReplicaSet of {target}"));
+        reactions.start(async move {
             // 403: the namespace is being deleted.
             let made = tolerating(403, task.apply(&set, &manifest, CONTROLLERS, true).await)?;
             task.patch_status(&set, &json!({"status": settled_status("ReplicaSet", &made)})).await.map(drop)
@@ -63,7 +63,7 @@ fn mark_ready(target: &ObjectId, now: &Value, replica_set: Option<(ObjectId, Val
         return;
     }
     let (scheduling, patch) = if workload::is_ready_late(target) {
-        // By its turn the object may have changed again, and that write has a chore of its own.
+        // By its turn the object may have changed again, and that write has a reaction of its own.
         let pinned = ["uid", "generation"].into_iter().filter_map(|key| Some((key, now["metadata"].get(key)?)));
         let tests =
             pinned.map(|(key, value)| json!({"op": "test", "path": format!("/metadata/{key}"), "value": value}));
@@ -71,9 +71,9 @@ fn mark_ready(target: &ObjectId, now: &Value, replica_set: Option<(ObjectId, Val
     } else {
         (Scheduling::Immediate, json!({"metadata": {"uid": uid(now)}, "status": status}))
     };
-    let (target, mut task) = (target.clone(), chores.task_as(scheduling, format!("mark {target} ready")));
+    let (target, mut task) = (target.clone(), reactions.task_as(scheduling, format!("mark {target} ready")));
     // 422: the object is no longer the one that this is about.
-    chores.start(async move { tolerating(422, task.patch_status(&target, &patch).await).map(drop) });
+    reactions.start(async move { tolerating(422, task.patch_status(&target, &patch).await).map(drop) });
 }
 
 fn settled_status(kind: &str, object: &Value) -> Option<Value> {

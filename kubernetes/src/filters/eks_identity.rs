@@ -8,7 +8,7 @@ use applyrace_engine::gate::HeldCall;
 use applyrace_engine::gate::filters::{Decision, Filter, FilterContext};
 use applyrace_engine::gate::inbox::{Admission, Requester};
 use applyrace_engine::history::Halt;
-use applyrace_engine::search::{ChoiceKind, Decider, Footprint, Mode, Reason};
+use applyrace_engine::search::{AccessMode, AccessReason, ChoiceKind, Decider, Footprint};
 use applyrace_model::{System, Time};
 use async_trait::async_trait;
 
@@ -40,8 +40,8 @@ impl Acceptance {
         if let Credential::Token(token) = credential {
             footprint = conflicts::authentication(&token.principal, self.has_access_entry);
             // Filling the cache is no write: whatever makes the entry matter conflicts with it already.
-            let mode = if self.stale.is_some() { Mode::Write } else { Mode::Read };
-            footprint.add(&("cached token", token), mode, Reason::TokenCache);
+            let mode = if self.stale.is_some() { AccessMode::Write } else { AccessMode::Read };
+            footprint.add(&("cached token", token), mode, AccessReason::TokenCache);
         }
         if self.fresh.iter().chain(&self.stale).any(|caller| !identity::is_admin(caller)) {
             footprint.merge(&conflicts::authorization(namespace));
@@ -122,7 +122,7 @@ impl Filter for EksIdentity {
         context: &mut FilterContext<'_, '_>,
     ) -> Result<(Option<Admission>, Footprint)> {
         let acceptance = self.acceptance(credential, context.apis, context.now).await?;
-        let reads = acceptance.footprint(credential, None).without(Some(Reason::Authorization));
+        let reads = acceptance.footprint(credential, None).without(Some(AccessReason::Authorization));
         Ok((acceptance.stale.or(acceptance.fresh).map(Admission::As), reads))
     }
 

@@ -7,7 +7,7 @@ use applyrace_engine::error::Result;
 use applyrace_engine::gate::HeldCall;
 use applyrace_engine::gate::filters::{Decision, Filter, FilterContext};
 use applyrace_engine::history::{Halt, Note, Phase};
-use applyrace_engine::search::{Decider, Footprint, Reason};
+use applyrace_engine::search::{AccessReason, Decider, Footprint};
 use applyrace_model::json::{items, text};
 use applyrace_model::{BUILT_IN, Caveat, Kind, ObjectId, ReasonKind, System, Verb, known};
 use async_trait::async_trait;
@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::backend;
 use crate::api::CONTROLLERS;
-use crate::api::webhooks::{self, Admission};
+use crate::api::webhooks::{self, AdmissionRequest};
 
 pub struct Webhooks;
 
@@ -36,14 +36,14 @@ fn is_exempt(held: &HeldCall, phase: Phase) -> bool {
 
 /// What the answer depends on is added to `reads`.
 pub(crate) async fn consult(call: &Call, apis: &mut Apis<'_>, reads: &mut Footprint) -> Result<Hooked> {
-    if !Admission::applies_to(call) {
+    if !AdmissionRequest::applies_to(call) {
         return Ok(Hooked::Unmatched);
     }
     let before = match call.verb {
         Verb::Post => Arc::default(),
         _ => apis.read(&Query::Object(call.object.clone())).await?,
     };
-    let Some(admission) = Admission::of(call, &before) else { return Ok(Hooked::Unmatched) };
+    let Some(admission) = AdmissionRequest::of(call, &before) else { return Ok(Hooked::Unmatched) };
     reads.merge(&admission.footprint());
     let mut hooked = Hooked::Unmatched;
     for kind in [&known::MUTATING_WEBHOOKS, &known::VALIDATING_WEBHOOKS] {
@@ -70,7 +70,7 @@ pub(crate) async fn consult(call: &Call, apis: &mut Apis<'_>, reads: &mut Footpr
 }
 
 pub async fn matches(
-    admission: &Admission<'_>,
+    admission: &AdmissionRequest<'_>,
     object: &ObjectId,
     webhook: &Value,
     apis: &mut Apis<'_>,
@@ -83,7 +83,7 @@ pub async fn matches(
     let Some(name) = &object.namespace else { return Ok(admission.meets_selectors(webhook, &Value::Null)) };
     let query = Query::Object(known::namespace(name));
     if webhook["namespaceSelector"].as_object().is_some_and(|selector| !selector.is_empty()) {
-        reads.include(&apis.reads(&query), Reason::Admission);
+        reads.include(&apis.reads(&query), AccessReason::Admission);
     }
     let namespace = apis.read(&query).await?;
     // The server refuses a write into a missing namespace first.

@@ -8,19 +8,19 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use applyrace_engine::actor::{Actor, ActorContext};
-use applyrace_engine::api::Stored;
+use applyrace_engine::api::StoredObject;
 use applyrace_engine::error::Result;
 use applyrace_engine::gate::inbox::Message;
 use applyrace_engine::history::{Attempt, ErrorClass, FailedOperation, Failure, Phase};
 use applyrace_model::Role;
-use applyrace_scenarios::format::{Operation, Scope, Work};
+use applyrace_scenarios::format::{Operation, OperationKind, Scope};
 use async_trait::async_trait;
 use futures::StreamExt;
 use futures::future::join_all;
 use futures::stream::FuturesUnordered;
 use serde_json::Value;
 
-use self::resource::{Provider, State, has_drifted};
+use self::resource::{BuiltInProvider, ResourceState, has_drifted};
 use crate::applies::Applies;
 use crate::task::Task;
 use crate::tokens::Tokens;
@@ -41,7 +41,7 @@ pub struct Operations {
     /// `None` if no operation is a command.
     commands: Option<Rc<dyn CommandRunner>>,
     /// For each operation. A script that has succeeded is `Present`.
-    states: RefCell<Vec<State>>,
+    states: RefCell<Vec<ResourceState>>,
 }
 
 #[async_trait(?Send)]
@@ -58,10 +58,10 @@ impl Actor for Operations {
         self.applies.run(phase, context, async |context, turn| self.apply(context, turn.scope).await).await
     }
 
-    fn reset(&self, _: &[Stored]) -> Result<()> {
+    fn reset(&self, _: &[StoredObject]) -> Result<()> {
         let state = |operation: &Operation| match operation.work() {
-            Work::Update(_) | Work::Destroy(_) => State::Present(Value::Null),
-            Work::Create(_) | Work::Script(_) | Work::Command(_) => State::Absent,
+            OperationKind::Update(_) | OperationKind::Destroy(_) => ResourceState::Present(Value::Null),
+            OperationKind::Create(_) | OperationKind::Script(_) | OperationKind::Command(_) => ResourceState::Absent,
         };
         self.states.replace(self.applies.written.operations.values().map(state).collect());
         self.applies.reset();
@@ -70,9 +70,9 @@ impl Actor for Operations {
 }
 
 /// How one operation ended.
-struct Ended {
+struct EndedOperation {
     index: usize,
-    state: State,
+    state: ResourceState,
     task: Task,
     result: Attempt,
 }
@@ -89,7 +89,7 @@ impl Operations {
         Task { tokens: tokens.clone(), ..Task::new(context.operation(name), &self.applies.strategy, identity) }
     }
 
-    fn state(&self, index: usize) -> State {
+    fn state(&self, index: usize) -> ResourceState {
         self.states.borrow()[index].clone()
     }
 
@@ -108,10 +108,10 @@ impl Operations {
     }
 
     /// Keeps the states, puts what comes next after these steps, and returns the errors.
-    fn finish(&self, context: &mut ActorContext, mut ended: Vec<Ended>) -> Vec<FailedOperation> {
+    fn finish(&self, context: &mut ActorContext, mut ended: Vec<EndedOperation>) -> Vec<FailedOperation> {
         ended.sort_by_key(|ended| ended.index);
         let (after, mut failures) = (&mut context.requester.after, Vec::new());
-        for Ended { index, state, task, result } in ended {
+        for EndedOperation { index, state, task, result } in ended {
             self.states.borrow_mut()[index] = state;
             let requester = task.context.requester;
             after.extend(requester.after);
@@ -148,7 +148,8 @@ impl Operations {
         let (mut refreshes, mut failures) = (Vec::new(), Vec::new());
         for (index, (name, operation)) in self.applies.written.operations.iter().enumerate() {
             let mut state = self.state(index);
-            let Some(resource) = operation.resource().filter(|_| chosen[index] && state != State::Absent) else {
+            let Some(resource) = operation.resource().filter(|_| chosen[index] && state != ResourceState::Absent)
+            else {
                 continue;
             };
             if operation.prevent_destroy {
@@ -157,8 +158,8 @@ impl Operations {
             } else if context.requester.apply > 1 || operation.update.is_some() {
                 let mut task = self.task(context, index, tokens);
                 refreshes.push(async move {
-                    let result = Provider::new(&mut task, resource).refresh(&mut state).await;
-                    Ended { index, state, task, result }
+                    let result = BuiltInProvider::new(&mut task, resource).refresh(&mut state).await;
+                    EndedOperation { index, state, task, result }
                 });
             }
         }
@@ -169,10 +170,12 @@ impl Operations {
     fn has_work(&self, index: usize) -> bool {
         let operation = &self.applies.written.operations[index];
         match (operation.work(), &self.states.borrow()[index]) {
-            (Work::Destroy(_), state) => *state != State::Absent,
-            (Work::Script(_) | Work::Command(_), State::Present(_)) => operation.rerun,
-            (Work::Create(resource) | Work::Update(resource), State::Present(live)) => has_drifted(resource, live),
-            (_, State::Absent | State::Tainted) => true,
+            (OperationKind::Destroy(_), state) => *state != ResourceState::Absent,
+            (OperationKind::Script(_) | OperationKind::Command(_), ResourceState::Present(_)) => operation.rerun,
+            (OperationKind::Create(resource) | OperationKind::Update(resource), ResourceState::Present(live)) => {
+                has_drifted(resource, live)
+            }
+            (_, ResourceState::Absent | ResourceState::Tainted) => true,
         }
     }
 
@@ -182,7 +185,7 @@ impl Operations {
         chosen: &[bool],
         waits_for: &[Vec<usize>],
         tokens: &Rc<Tokens>,
-    ) -> Vec<Ended> {
+    ) -> Vec<EndedOperation> {
         let (written, count) = (&self.applies.written, chosen.len());
         let has_work: Vec<bool> = (0..count).map(|index| chosen[index] && self.has_work(index)).collect();
         let busy = has_work.iter().filter(|has| **has).count();
@@ -210,7 +213,7 @@ impl Operations {
                     } else {
                         Ok(())
                     };
-                    Ended { index, state, task, result }
+                    EndedOperation { index, state, task, result }
                 });
             }
             let Some(ended) = running.next().await else { return all_ended };
@@ -228,7 +231,7 @@ async fn perform(
     commands: Option<&dyn CommandRunner>,
     task: &mut Task,
     operation: &Operation,
-    state: &mut State,
+    state: &mut ResourceState,
     limit: Option<usize>,
 ) -> Attempt {
     if operation.when.is_some() {
@@ -237,22 +240,24 @@ async fn perform(
     if let Some(limit) = limit {
         task.context.take_slot(limit).await;
     }
-    let (was_absent, mut attempts) = (*state == State::Absent, 1);
+    let (was_absent, mut attempts) = (*state == ResourceState::Absent, 1);
     let result = loop {
         let result = match operation.work() {
-            Work::Create(resource) | Work::Update(resource) => Provider::new(task, resource).write(state).await,
-            Work::Destroy(resource) => Provider::new(task, resource).destroy(state).await,
-            Work::Script(steps) => script::run(task, steps).await,
-            Work::Command(words) => match commands {
+            OperationKind::Create(resource) | OperationKind::Update(resource) => {
+                BuiltInProvider::new(task, resource).write(state).await
+            }
+            OperationKind::Destroy(resource) => BuiltInProvider::new(task, resource).destroy(state).await,
+            OperationKind::Script(steps) => script::run(task, steps).await,
+            OperationKind::Command(words) => match commands {
                 Some(commands) => commands.run(task, words).await,
                 None => Err(Failure::harness_error("no program was made ready")),
             },
         };
         match (&result, operation.resource()) {
-            (Ok(()), None) => *state = State::Present(Value::Null),
-            (Err(_), None) => *state = State::Absent,
+            (Ok(()), None) => *state = ResourceState::Present(Value::Null),
+            (Err(_), None) => *state = ResourceState::Absent,
             // A process that is killed has not yet recorded the object that it was making.
-            (Err(Failure::Killed), Some(_)) if was_absent => *state = State::Absent,
+            (Err(Failure::Killed), Some(_)) if was_absent => *state = ResourceState::Absent,
             (_, Some(_)) => {}
         }
         let retry = operation.retry.as_ref().filter(|retry| attempts < retry.attempts.get());

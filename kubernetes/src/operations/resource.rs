@@ -15,7 +15,7 @@ const APPLY_MANAGER: &str = "Terraform";
 
 /// What Terraform's state holds of a resource.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum State {
+pub(super) enum ResourceState {
     Absent,
     /// With the object as it was last read, if it has been.
     Present(Value),
@@ -23,7 +23,7 @@ pub(super) enum State {
     Tainted,
 }
 
-pub(super) struct Provider<'t> {
+pub(super) struct BuiltInProvider<'t> {
     task: &'t mut Task,
     resource: &'t Resource,
     target: ObjectId,
@@ -46,7 +46,7 @@ fn compared(resource: &Resource) -> impl Iterator<Item = (&String, &Value)> {
     resource.body.iter().filter(|(key, _)| !resource.ignore_changes.contains(key))
 }
 
-impl<'t> Provider<'t> {
+impl<'t> BuiltInProvider<'t> {
     pub(super) fn new(task: &'t mut Task, resource: &'t Resource) -> Self {
         Self { target: task.strategy.target(&resource.object).clone(), task, resource }
     }
@@ -71,43 +71,43 @@ impl<'t> Provider<'t> {
         }
     }
 
-    pub(super) async fn refresh(&mut self, state: &mut State) -> Attempt {
+    pub(super) async fn refresh(&mut self, state: &mut ResourceState) -> Attempt {
         match (self.read().await?, &state) {
             // The data resource only warns that its ConfigMap has gone, and stays as it was.
             (Value::Null, _) if self.resource.kind == ResourceType::ConfigMapData => {
-                *state = State::Present(self.manifest())
+                *state = ResourceState::Present(self.manifest())
             }
-            (Value::Null, _) => *state = State::Absent,
-            (_, State::Tainted) => {}
-            (live, _) => *state = State::Present(live),
+            (Value::Null, _) => *state = ResourceState::Absent,
+            (_, ResourceState::Tainted) => {}
+            (live, _) => *state = ResourceState::Present(live),
         }
         Ok(())
     }
 
     /// Creates, updates or replaces, as the state requires.
-    pub(super) async fn write(&mut self, state: &mut State) -> Attempt {
-        if *state == State::Tainted {
+    pub(super) async fn write(&mut self, state: &mut ResourceState) -> Attempt {
+        if *state == ResourceState::Tainted {
             self.destroy(state).await?;
         }
-        let is_new = *state == State::Absent;
+        let is_new = *state == ResourceState::Absent;
         match (self.resource.kind, &*state) {
             (ResourceType::ConfigMapData, _) => self.write_data().await?,
-            (_, State::Present(live)) => self.update(live).await?,
+            (_, ResourceState::Present(live)) => self.update(live).await?,
             _ => {
                 self.create().await?;
-                *state = State::Tainted;
+                *state = ResourceState::Tainted;
             }
         }
         self.await_condition().await?;
         let is_read_back = !matches!(self.resource.kind, ResourceType::Manifest | ResourceType::Cloud);
         // Core tolerates a data resource that reads back as something else.
         if is_read_back && self.read().await?.is_null() && self.resource.kind != ResourceType::ConfigMapData {
-            *state = if is_new { State::Absent } else { state.clone() };
+            *state = if is_new { ResourceState::Absent } else { state.clone() };
             return Err(Failure::GaveUp(
                 "Provider produced inconsistent result after apply: Root object was present, but now absent".to_owned(),
             ));
         }
-        *state = State::Present(Value::Null);
+        *state = ResourceState::Present(Value::Null);
         Ok(())
     }
 
@@ -181,7 +181,7 @@ impl<'t> Provider<'t> {
         }
     }
 
-    pub(super) async fn destroy(&mut self, state: &mut State) -> Attempt {
+    pub(super) async fn destroy(&mut self, state: &mut ResourceState) -> Attempt {
         let kind = self.resource.kind;
         if kind == ResourceType::ConfigMapData {
             match self.task.get(&self.target).await {
@@ -202,7 +202,7 @@ impl<'t> Provider<'t> {
             };
             self.task.poll(&self.target, polling, is_gone).await?;
         }
-        *state = State::Absent;
+        *state = ResourceState::Absent;
         Ok(())
     }
 }

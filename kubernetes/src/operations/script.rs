@@ -4,7 +4,7 @@ use applyrace_engine::history::{Attempt, Failure};
 use applyrace_model::json::{self, owner_references, text};
 use applyrace_model::{ObjectId, Time};
 use applyrace_scenarios::Expression;
-use applyrace_scenarios::format::{Action, COMPUTED, Call, ScriptStep};
+use applyrace_scenarios::format::{COMPUTED, ScriptAction, ScriptCall, ScriptStep};
 use kube::api::DeleteParams;
 use serde_json::{Value, json};
 
@@ -21,9 +21,9 @@ pub(super) async fn run(task: &mut Task, steps: &[ScriptStep]) -> Attempt {
         }
         for action in step.actions() {
             match action {
-                Action::Sleep(span) => task.context.sleep(span).await,
-                Action::Fail(message) => return Err(Failure::GaveUp(message.to_owned())),
-                Action::Call(call, object) => {
+                ScriptAction::Sleep(span) => task.context.sleep(span).await,
+                ScriptAction::Fail(message) => return Err(Failure::GaveUp(message.to_owned())),
+                ScriptAction::Call(call, object) => {
                     let target = task.strategy.target(object).clone();
                     match send(task, step, call, &target, &mut it).await {
                         Err(failure) if !failure.is_among(&step.tolerate) => return Err(failure),
@@ -40,7 +40,7 @@ fn holds(condition: &Expression, it: &Value) -> Attempt<bool> {
     condition.holds(&[], it).map_err(Failure::scenario_error)
 }
 
-async fn send(task: &mut Task, step: &ScriptStep, call: Call, target: &ObjectId, it: &mut Value) -> Attempt {
+async fn send(task: &mut Task, step: &ScriptStep, call: ScriptCall, target: &ObjectId, it: &mut Value) -> Attempt {
     let manager = step.field_manager.clone().unwrap_or_else(|| task.context.requester.actor.clone());
     let mut body = json!(step.body);
     compute(&task.strategy, &mut body, it)?;
@@ -51,11 +51,11 @@ async fn send(task: &mut Task, step: &ScriptStep, call: Call, target: &ObjectId,
     }
     name_owners(task, target, &mut body).await?;
     match call {
-        Call::Get => {
+        ScriptCall::Get => {
             *it = Value::Null;
             *it = task.find(target).await?;
         }
-        Call::Wait => {
+        ScriptCall::Wait => {
             let is_done = |seen: Attempt<Value>| match seen {
                 Err(failure) if failure.is_among(&step.tolerate) => Ok(false),
                 seen => {
@@ -65,21 +65,21 @@ async fn send(task: &mut Task, step: &ScriptStep, call: Call, target: &ObjectId,
             };
             task.poll(target, Polling::every(step.every.unwrap_or(DEFAULT_GAP), step.timeout), is_done).await?;
         }
-        Call::Create => drop(task.post(target, &target.manifest(body), &manager).await?),
-        Call::Apply => drop(task.apply(target, &target.manifest(body), &manager, step.force).await?),
-        Call::Patch => drop(task.patch(target, &body, &manager).await?),
-        Call::Update | Call::Overwrite => {
+        ScriptCall::Create => drop(task.post(target, &target.manifest(body), &manager).await?),
+        ScriptCall::Apply => drop(task.apply(target, &target.manifest(body), &manager, step.force).await?),
+        ScriptCall::Patch => drop(task.patch(target, &body, &manager).await?),
+        ScriptCall::Update | ScriptCall::Overwrite => {
             // With nothing read, the name must still be sent, so that the answer is a 404.
             let mut manifest = target.manifest(if it.is_null() { json!({}) } else { it.clone() });
             json::overlay(&mut manifest, body);
-            if call == Call::Overwrite {
+            if call == ScriptCall::Overwrite {
                 for key in ["resourceVersion", "uid", "managedFields"] {
                     json::remove(&mut manifest["metadata"], key);
                 }
             }
             task.put(target, &manifest, &manager).await?;
         }
-        Call::Delete => drop(task.delete(target, &DeleteParams::default()).await?),
+        ScriptCall::Delete => drop(task.delete(target, &DeleteParams::default()).await?),
     }
     Ok(())
 }

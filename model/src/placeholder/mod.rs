@@ -24,7 +24,7 @@ pub const TOKEN_PATTERN: &str = "unset[0-9a-f]{6}";
 
 /// What a made-up value stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum ValueOrigin {
     /// A real value that is not at hand, and could be anything.
     Unknown,
     /// A value that a server picks for a new object, which no other object has.
@@ -35,7 +35,7 @@ pub enum Origin {
 #[derive(Clone, Debug)]
 pub struct Maker {
     seed: [u8; 32],
-    origin: Origin,
+    origin: ValueOrigin,
     account: String,
     region: String,
     /// Its place in the list that it is in.
@@ -44,7 +44,7 @@ pub struct Maker {
 
 impl Maker {
     /// `seed` is what tells this value from every other.
-    pub fn new(origin: Origin, seed: &str) -> Self {
+    pub fn new(origin: ValueOrigin, seed: &str) -> Self {
         let (account, region) = (DEFAULT_ACCOUNT.to_owned(), DEFAULT_REGION.to_owned());
         Self { seed: Sha256::digest(seed).into(), origin, account, region, position: 0 }
     }
@@ -69,7 +69,7 @@ impl Maker {
 
     /// A short word that is valid in nearly every name, such as `unset3fa9c1`.
     pub fn token(&self) -> String {
-        let prefix = if self.origin == Origin::Unknown { UNKNOWN_PREFIX } else { GENERATED_PREFIX };
+        let prefix = if self.origin == ValueOrigin::Unknown { UNKNOWN_PREFIX } else { GENERATED_PREFIX };
         format!("{prefix}{}", self.digits(TOKEN_DIGITS))
     }
 
@@ -205,7 +205,7 @@ mod tests {
     use super::*;
 
     fn made(name: &str, shape: &Shape) -> Value {
-        Maker::new(Origin::Unknown, "seed").value(name, shape)
+        Maker::new(ValueOrigin::Unknown, "seed").value(name, shape)
     }
 
     #[test]
@@ -269,6 +269,6 @@ mod tests {
     fn a_seed_gives_the_same_value_in_every_release() {
         assert_eq!(made("stage", &Shape::default()), "unset19b258");
         assert_eq!(made("deploy_role_arn", &Shape::default()), "arn:aws:iam::123456789012:role/unset19b258");
-        assert!(!has_token(&Maker::new(Origin::Generated, "seed").token()));
+        assert!(!has_token(&Maker::new(ValueOrigin::Generated, "seed").token()));
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rattler_conda_types::Subdir;
 use sha2::{Digest, Sha256};
 
-use super::{Download, DownloadStage, Location, Pin, Programs, download, own, pins, seal, unpack};
+use super::{Download, DownloadStage, Pin, ProgramLocation, Programs, download, own, pins, seal, unpack};
 use crate::{Error, install_crypto};
 
 const LIBRARY: &str = "lib/python3.12/site-packages";
@@ -72,7 +72,7 @@ impl Programs {
     }
 
     /// Where [`Self::moto`] would find it. Nothing is fetched.
-    pub fn locate_moto(&self) -> Result<Location, Error> {
+    pub fn locate_moto(&self) -> Result<ProgramLocation, Error> {
         self.require_emulator()?;
         let python = self.bundle_folder(MOTO)?.join(MOTO.name).join(MOTO.executable);
         Ok(seal::locate(python, MOTO.bytes()))

@@ -83,8 +83,8 @@ async fn receive(
     let end = Instant::now() + DEADLINE;
     while let Err(failure) = partial.complete(pin, url, stall_deadline, end, &on_received).await {
         let error = match failure {
-            Failure::Disk(cause) => return Err(Error::Cache { path: folder.into(), cause }),
-            Failure::Network(error) => error,
+            DownloadFailure::Disk(cause) => return Err(Error::Cache { path: folder.into(), cause }),
+            DownloadFailure::Network(error) => error,
         };
         let pause = pauses.next().filter(|_| may_pass(&error) && Instant::now() < end);
         let cause = first_cause.take().unwrap_or_else(|| match partial.received {
@@ -109,7 +109,7 @@ struct Partial {
 
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-enum Failure {
+enum DownloadFailure {
     Network(#[from] reqwest::Error),
     Disk(#[from] io::Error),
 }
@@ -133,7 +133,7 @@ impl Partial {
         stall: Duration,
         end: Instant,
         on_received: impl Fn(u64),
-    ) -> Result<(), Failure> {
+    ) -> Result<(), DownloadFailure> {
         let mut request = client(url, stall)?.get(url.clone()).timeout(end.saturating_duration_since(Instant::now()));
         if self.received > 0 {
             request = request.header(RANGE, format!("bytes={}-", self.received));

@@ -65,7 +65,7 @@ pub enum Network {
 
 /// Where a program is, or would come from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Location {
+pub enum ProgramLocation {
     /// The user's own, with no check of its version.
     Own(PathBuf),
     /// In the cache.
@@ -222,10 +222,10 @@ impl Programs {
     }
 
     /// Where [`Self::path_of`] would find it. Nothing is fetched.
-    pub fn locate(&self, build: Build) -> Result<Location, Error> {
+    pub fn locate(&self, build: Build) -> Result<ProgramLocation, Error> {
         match (self.supplied(build)?, self.pin(build)) {
-            (Some(path), _) => Ok(Location::Own(path)),
-            (None, None) => self.on_path(build).map(Location::Own),
+            (Some(path), _) => Ok(ProgramLocation::Own(path)),
+            (None, None) => self.on_path(build).map(ProgramLocation::Own),
             (None, Some(pin)) => Ok(seal::locate(self.executable(pin, &build.file_name())?, pin.bytes)),
         }
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Location;
+use super::ProgramLocation;
 
 /// It lies beside the executable.
 #[derive(Serialize, Deserialize)]
@@ -76,12 +76,12 @@ fn has_all_its_parts(executable: &Path) -> bool {
 }
 
 /// `bytes` is the size of the download.
-pub(super) fn locate(executable: PathBuf, bytes: u64) -> Location {
+pub(super) fn locate(executable: PathBuf, bytes: u64) -> ProgramLocation {
     if is_whole(&executable) {
-        Location::Cached(executable)
+        ProgramLocation::Cached(executable)
     } else if executable.exists() {
-        Location::Damaged(bytes)
+        ProgramLocation::Damaged(bytes)
     } else {
-        Location::Remote(bytes)
+        ProgramLocation::Remote(bytes)
     }
 }

@@ -166,7 +166,7 @@ fn a_program_with_no_seal_is_whole_unless_it_is_cut_short() {
     let bytes = fs::copy("/bin/sh", &path).unwrap();
     assert!(seal::is_whole(&path));
     File::options().write(true).open(&path).unwrap().set_len(bytes - 100).unwrap();
-    assert_eq!(seal::locate(path, 1), Location::Damaged(1));
+    assert_eq!(seal::locate(path, 1), ProgramLocation::Damaged(1));
 }
 
 #[tokio::test]

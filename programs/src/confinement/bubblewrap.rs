@@ -9,12 +9,12 @@ use std::process::Command;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::helper::Outcome;
+use super::helper::HelperResult;
 use super::system::DEVICES;
 use super::{Job, Policy, seccomp};
 
 /// The files hold its seccomp filters, and must stay open until it runs.
-pub(super) fn command(bwrap: &Path, policy: &Policy, program: &Path) -> Outcome<(Command, Vec<File>)> {
+pub(super) fn command(bwrap: &Path, policy: &Policy, program: &Path) -> HelperResult<(Command, Vec<File>)> {
     let mut command = Command::new(bwrap);
     // It stays in our process group. When that is killed, the namespace's first process takes all the others along.
     command.args(["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL"]);

@@ -22,7 +22,7 @@ use rustix::process::{Signal, getgid, getpid, getuid, kill_process};
 
 use super::{CONFINE, HOLD_NETWORK, Policy, Protection, bubblewrap, landlock, network};
 
-pub(super) type Outcome<T> = Result<T, Box<dyn Error>>;
+pub(super) type HelperResult<T> = Result<T, Box<dyn Error>>;
 
 /// It runs before `main`, so that any program that links applyrace can be its own helper, a user's test binary too.
 /// musl gives no arguments that early, so they are read from `/proc`.
@@ -43,7 +43,7 @@ fn take_over_if_a_helper() {
     std::process::abort();
 }
 
-fn confine(policy: &OsStr, program: &Path, arguments: &[&OsStr]) -> Outcome<Infallible> {
+fn confine(policy: &OsStr, program: &Path, arguments: &[&OsStr]) -> HelperResult<Infallible> {
     let policy: Policy = serde_json::from_slice(policy.as_bytes())
         .map_err(|_| "the sandbox takes only paths in UTF-8; rename the folder, or set TMPDIR to another")?;
     if let Some(holder) = policy.network_holder {

@@ -6,7 +6,7 @@ use landlock::{
 };
 use rustix::net::{AddressFamily, SocketType, socket};
 
-use super::helper::Outcome;
+use super::helper::HelperResult;
 use super::system::DEVICES;
 use super::{Job, Policy, seccomp};
 
@@ -15,7 +15,7 @@ const OLDEST: ABI = ABI::V4;
 /// It adds signals and abstract sockets, in Linux 6.12.
 const NEWEST: ABI = ABI::V6;
 
-pub(super) fn restrict_this_process(policy: &Policy) -> Outcome<()> {
+pub(super) fn restrict_this_process(policy: &Policy) -> HelperResult<()> {
     if policy.job == Job::Provider {
         // This is the one Unix socket that seccomp lets it have. It blocks, or Go would register it twice: as
         // standard input, and as the listener.
@@ -48,7 +48,7 @@ pub(super) fn restrict_this_process(policy: &Policy) -> Outcome<()> {
 }
 
 /// In a container it is often root who runs applyrace. Landlock has set `no_new_privs`, so no `exec` brings them back.
-fn drop_capabilities() -> Outcome<()> {
+fn drop_capabilities() -> HelperResult<()> {
     use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
     let none = CapabilitySet::empty();
     Ok(set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?)

@@ -9,7 +9,7 @@ use seccompiler::{
     sock_filter,
 };
 
-use super::helper::Outcome;
+use super::helper::HelperResult;
 use super::{Job, Policy, Protection};
 
 /// A call that gets this error number does nothing, and returns 0.
@@ -37,22 +37,22 @@ mod older {
 }
 
 /// The position of an argument, a comparison, and what the argument is compared with.
-type Condition = (u8, SeccompCmpOp, c_int);
+type ArgumentCondition = (u8, SeccompCmpOp, c_int);
 
-fn has_bit(argument: u8, bit: c_int) -> Condition {
+fn has_bit(argument: u8, bit: c_int) -> ArgumentCondition {
     (argument, MaskedEq(bit as u64), bit)
 }
 
 /// For each error number, the calls that get it, each with the cases in which it does. No case means always.
 #[derive(Default)]
-struct Rules(BTreeMap<c_int, BTreeMap<i64, Vec<Vec<Condition>>>>);
+struct Rules(BTreeMap<c_int, BTreeMap<i64, Vec<Vec<ArgumentCondition>>>>);
 
 impl Rules {
     fn always(&mut self, error: c_int, calls: &[i64]) {
         self.0.entry(error).or_default().extend(calls.iter().map(|call| (*call, Vec::new())));
     }
 
-    fn when(&mut self, error: c_int, call: i64, conditions: &[Condition]) {
+    fn when(&mut self, error: c_int, call: i64, conditions: &[ArgumentCondition]) {
         self.0.entry(error).or_default().entry(call).or_default().push(conditions.to_vec());
     }
 
@@ -135,7 +135,7 @@ impl Rules {
 }
 
 /// One filter for each error number, as a filter can give only one.
-pub(super) fn filters(policy: &Policy) -> Outcome<Vec<BpfProgram>> {
+pub(super) fn filters(policy: &Policy) -> HelperResult<Vec<BpfProgram>> {
     let mut rules = Rules::default();
     rules.add_common(policy);
     if matches!(policy.protection, Protection::Landlock { .. }) {
@@ -148,7 +148,7 @@ pub(super) fn filters(policy: &Policy) -> Outcome<Vec<BpfProgram>> {
     for (error, calls) in rules.0 {
         let mut compiled = BTreeMap::new();
         for (call, cases) in calls {
-            compiled.insert(call, cases.into_iter().map(rule).collect::<Outcome<_>>()?);
+            compiled.insert(call, cases.into_iter().map(rule).collect::<HelperResult<_>>()?);
         }
         let (otherwise, action) = (SeccompAction::Allow, SeccompAction::Errno(error as u32));
         filters.push(SeccompFilter::new(compiled, otherwise, action, std::env::consts::ARCH.try_into()?)?.try_into()?);
@@ -156,8 +156,8 @@ pub(super) fn filters(policy: &Policy) -> Outcome<Vec<BpfProgram>> {
     Ok(filters)
 }
 
-fn rule(conditions: Vec<Condition>) -> Outcome<SeccompRule> {
-    let compare = |(argument, operator, value): Condition| {
+fn rule(conditions: Vec<ArgumentCondition>) -> HelperResult<SeccompRule> {
+    let compare = |(argument, operator, value): ArgumentCondition| {
         SeccompCondition::new(argument, SeccompCmpArgLen::Dword, operator, u64::from(value as u32))
     };
     Ok(SeccompRule::new(conditions.into_iter().map(compare).collect::<Result<_, _>>()?)?)

@@ -15,13 +15,13 @@ use crate::wire::Protocol;
 const HASH_BYTES: usize = 32;
 
 /// The place of one binary's schema.
-pub(crate) struct Entry {
+pub(crate) struct CachedSchema {
     /// The binary's SHA-256.
     pub(crate) binary: String,
     file: Option<PathBuf>,
 }
 
-impl Entry {
+impl CachedSchema {
     pub(crate) async fn of(executable: &Path, cache: Option<&Path>) -> io::Result<Self> {
         let (executable, cache) = (executable.to_owned(), cache.map(Path::to_owned));
         let find = move || {
@@ -89,7 +89,7 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let entry = async |name: &str, content: &str| {
             fs::write(dir.path().join(name), content).unwrap();
-            Entry::of(&dir.path().join(name), Some(dir.path())).await.unwrap()
+            CachedSchema::of(&dir.path().join(name), Some(dir.path())).await.unwrap()
         };
         entry("provider", "one").await.write(Protocol::Six, &Bytes::from("schema"));
         let copy = entry("copy", "one").await;

@@ -47,10 +47,10 @@ pub(crate) enum Type {
 }
 
 /// The attributes and nested blocks of a resource, or the attributes of an object.
-pub(crate) type Block = BTreeMap<String, Member>;
+pub(crate) type Block = BTreeMap<String, SchemaMember>;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Member {
+pub(crate) struct SchemaMember {
     pub(crate) of_type: Type,
     pub(crate) is_block: bool,
     pub(crate) is_configurable: bool,
@@ -130,9 +130,9 @@ impl Type {
             Some("list" | "set") => Self::List(inner()),
             Some("map") => Self::Map(inner()),
             Some("tuple") => Self::Tuple(items(&json[1]).iter().map(Self::of).collect()),
-            Some("object") => {
-                Self::Object(entries(&json[1]).map(|(name, it)| (name.clone(), Member::plain(Self::of(it)))).collect())
-            }
+            Some("object") => Self::Object(
+                entries(&json[1]).map(|(name, it)| (name.clone(), SchemaMember::plain(Self::of(it)))).collect(),
+            ),
             _ => Self::Dynamic,
         }
     }
@@ -147,7 +147,7 @@ impl Type {
     }
 }
 
-impl Member {
+impl SchemaMember {
     fn plain(of_type: Type) -> Self {
         Self { of_type, is_block: false, is_configurable: true, is_computed: false, is_write_only: false }
     }
@@ -158,7 +158,7 @@ fn read_block(message: &Bytes, protocol: Protocol) -> Block {
     for nested in wire::repeated(message, field::BLOCK_TYPES) {
         let inner = read_block(&wire::field(&nested, field::BLOCK), protocol);
         let of_type = Type::nested(inner, wire::number(&nested, field::NESTING));
-        block.insert(wire::text(&nested, field::NAME), Member { is_block: true, ..Member::plain(of_type) });
+        block.insert(wire::text(&nested, field::NAME), SchemaMember { is_block: true, ..SchemaMember::plain(of_type) });
     }
     block
 }
@@ -174,11 +174,11 @@ fn read_attributes(message: &Bytes, number: u32, protocol: Protocol) -> Block {
             Type::nested(inner, wire::number(&nested, field::NESTING))
         };
         let write_only = if protocol == Protocol::Five { field::WRITE_ONLY_IN_FIVE } else { field::WRITE_ONLY_IN_SIX };
-        let member = Member {
+        let member = SchemaMember {
             is_configurable: is(field::REQUIRED) || is(field::OPTIONAL),
             is_computed: is(field::COMPUTED),
             is_write_only: is(write_only),
-            ..Member::plain(of_type)
+            ..SchemaMember::plain(of_type)
         };
         (wire::text(&attribute, field::NAME), member)
     };

@@ -7,9 +7,9 @@ use rmpv::Value;
 use tonic::Status;
 
 use super::filling::Blanks;
-use super::{Brief, Stage, Stored};
+use super::{StoreProvider, StoreSettings, StoreStage};
 use crate::fields::{found, look_up, opened};
-use crate::{Call, digest, values, wire};
+use crate::{ProviderRequest, digest, values, wire};
 
 /// Who answers a look-up.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,8 +21,8 @@ enum Answerer {
     Provider,
 }
 
-impl Stored {
-    pub(super) async fn look_up(&self, mode: Mode, call: Call) -> Result<Bytes, Status> {
+impl StoreProvider {
+    pub(super) async fn look_up(&self, mode: Mode, call: ProviderRequest) -> Result<Bytes, Status> {
         let (type_name, config) = (call.type_name(), values::read(&call.request, look_up::CONFIG));
         let (result, diagnostics) =
             if mode == Mode::Data { (found::STATE, found::DIAGNOSTICS) } else { (opened::RESULT, opened::DIAGNOSTICS) };
@@ -54,15 +54,15 @@ impl Stored {
     }
 
     fn answerer(&self, mode: Mode, type_name: &str, config: &Value, was_found: Option<bool>) -> Answerer {
-        let brief = self.store.brief();
+        let settings = self.store.settings();
         let is_remote = |name: &str| config[name].as_str().is_some_and(|it| it.contains("://"));
         if self.backing.is_stub
-            || self.writes_outside(type_name, config, &brief)
-            || self.is_beyond_helm(type_name, config, &brief)
+            || self.writes_outside(type_name, config, &settings)
+            || self.is_beyond_helm(type_name, config, &settings)
         {
             Answerer::Store
         } else if is_a_command(type_name, mode) {
-            match (brief.allows_commands, self.is_dry()) {
+            match (settings.allows_commands, self.is_dry()) {
                 (false, _) => Answerer::Store,
                 // It may need the cluster, which the dry pass does not have.
                 (true, true) => Answerer::ProviderFirst,
@@ -70,32 +70,39 @@ impl Stored {
             }
         } else if type_name == CERTIFICATE {
             // Only an EKS cluster of the configuration's own has an issuer that the gate answers for.
-            let has_issuer = !self.is_dry() && brief.reach.declared.iter().any(|(kind, _)| kind == "aws_eks_cluster");
+            let has_issuer =
+                !self.is_dry() && settings.reach.declared.iter().any(|(kind, _)| kind == "aws_eks_cluster");
             if is_remote("url") && !has_issuer { Answerer::Store } else { Answerer::ProviderFirst }
         } else if only_computes(type_name) {
             Answerer::ProviderFirst
         } else if self.is_dry() {
             Answerer::Store
         } else {
-            self.answerer_in_a_race(type_name, config, &brief, was_found)
+            self.answerer_in_a_race(type_name, config, &settings, was_found)
         }
     }
 
-    fn answerer_in_a_race(&self, type_name: &str, config: &Value, brief: &Brief, was_found: Option<bool>) -> Answerer {
+    fn answerer_in_a_race(
+        &self,
+        type_name: &str,
+        config: &Value,
+        settings: &StoreSettings,
+        was_found: Option<bool>,
+    ) -> Answerer {
         let given = values::texts(config);
         let is_its_type = |kind: &str| words(kind).eq(words(type_name));
         let names_one =
             |name: &String| given.iter().any(|text| text.trim_end_matches('.') == name.trim_end_matches('.'));
-        if brief.reach.declared.iter().any(|(kind, name)| is_its_type(kind) && names_one(name)) {
+        if settings.reach.declared.iter().any(|(kind, name)| is_its_type(kind) && names_one(name)) {
             return Answerer::Provider;
         }
         let memory = self.store.memory();
         if is_in_aws(type_name) {
             // Some look-ups that find nothing are tried again for minutes, so the emulator gets only those that can.
-            let may_find_one = brief.reach.is_seeded || given.iter().any(|text| memory.made.contains(*text));
+            let may_find_one = settings.reach.is_seeded || given.iter().any(|text| memory.made.contains(*text));
             return if may_find_one { Answerer::ProviderFirst } else { Answerer::Store };
         }
-        let may_race_with_a_chart = memory.stage == Stage::Trials && brief.reach.has_changing_chart;
+        let may_race_with_a_chart = memory.stage == StoreStage::Trials && settings.reach.has_changing_chart;
         if may_race_with_a_chart && was_found.is_none() { Answerer::Provider } else { Answerer::ProviderFirst }
     }
 }

@@ -20,7 +20,7 @@ use bytes::Bytes;
 
 pub use self::mark::is_marked;
 use self::unchanged::Emulated;
-pub use self::wrapper::{Backing, Stored};
+pub use self::wrapper::{Backing, StoreProvider};
 use crate::lock;
 
 /// Which of the two passes the store serves.
@@ -37,7 +37,7 @@ pub enum Pass {
 
 /// What the tool is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum StoreStage {
     /// It applies the configuration before the change.
     #[default]
     Before,
@@ -51,7 +51,7 @@ pub enum Stage {
 
 /// What the store is told of one change.
 #[derive(Clone, Debug, Default)]
-pub struct Brief {
+pub struct StoreSettings {
     /// What the configuration reads of each type.
     pub uses: BTreeMap<(Mode, String), Shape>,
     /// The AWS account that made-up ARNs are in.
@@ -61,7 +61,7 @@ pub struct Brief {
     /// Whether a placeholder may be among the arguments. No provider then gets to validate them.
     pub has_placeholders: bool,
     /// The look-ups that a server is asked first.
-    pub reach: Reach,
+    pub reach: LookUpReach,
     /// The type and id of each `import` block of the user's. No other import is made up, so none proves a fix.
     pub imports: BTreeSet<(String, String)>,
     /// Whether a release may take its chart from a repository. If not, such a release is on the store.
@@ -76,7 +76,7 @@ pub struct Brief {
 
 /// What a look-up could find on a server in a race.
 #[derive(Clone, Debug, Default)]
-pub struct Reach {
+pub struct LookUpReach {
     /// Whether the AWS account was seeded, and so may hold anything.
     pub is_seeded: bool,
     /// Whether a chart that is being installed or removed may hold anything in the cluster.
@@ -88,8 +88,8 @@ pub struct Reach {
 /// What it has learnt on the way.
 #[derive(Default)]
 struct Memory {
-    stage: Stage,
-    brief: Arc<Brief>,
+    stage: StoreStage,
+    settings: Arc<StoreSettings>,
     plans_unchanged: bool,
     /// The builds that have put resources on it. Their states need no upgrade for the same build.
     builds: HashSet<String>,
@@ -105,12 +105,12 @@ struct Memory {
     skeletons: HashSet<u64>,
     /// The ids of those that a server has yet to confirm, by the same.
     unconfirmed: HashMap<u64, String>,
-    report: Report,
+    report: StoreReport,
 }
 
 /// What the store has had to do.
 #[derive(Clone, Debug, Default)]
-pub struct Report {
+pub struct StoreReport {
     /// The types of which an update was planned from the schema alone, and so may be a replacement.
     pub unplanned: BTreeSet<String>,
     /// The types of the look-ups that were made up.
@@ -132,18 +132,18 @@ pub struct Store {
 
 impl Store {
     /// An empty one.
-    pub fn new(pass: Pass, brief: Brief) -> Self {
-        Self { pass, memory: Arc::new(Mutex::new(Memory { brief: brief.into(), ..Memory::default() })) }
+    pub fn new(pass: Pass, settings: StoreSettings) -> Self {
+        Self { pass, memory: Arc::new(Mutex::new(Memory { settings: settings.into(), ..Memory::default() })) }
     }
 
     /// Says what the tool's next commands do.
-    pub fn enter(&self, stage: Stage) {
+    pub fn enter(&self, stage: StoreStage) {
         self.memory().stage = stage;
     }
 
     /// Puts the change's operations on these types on the store, in place of those so far.
     pub fn model(&self, types: &BTreeSet<String>) {
-        Arc::make_mut(&mut self.memory().brief).modelled = types.clone();
+        Arc::make_mut(&mut self.memory().settings).modelled = types.clone();
     }
 
     /// While this is set, the provider plans each emulated resource, also if its configuration is unchanged.
@@ -152,16 +152,16 @@ impl Store {
     }
 
     /// What it was told.
-    pub fn brief(&self) -> Arc<Brief> {
-        self.memory().brief.clone()
+    pub fn settings(&self) -> Arc<StoreSettings> {
+        self.memory().settings.clone()
     }
 
     /// What it has had to do so far.
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> StoreReport {
         self.memory().report.clone()
     }
 
-    fn stage(&self) -> Stage {
+    fn stage(&self) -> StoreStage {
         self.memory().stage
     }
 

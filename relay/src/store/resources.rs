@@ -9,13 +9,13 @@ use tonic::Status;
 use super::filling::{Blanks, skeleton};
 use super::mark::Mark;
 use super::unchanged::{Emulated, is_unchanged};
-use super::{Stage, Stored};
+use super::{StoreProvider, StoreStage};
 use crate::fields::{TYPE_NAME, applied, change, found, import, imported, moving, planned, read, upgrade};
-use crate::wire::{self, Message};
-use crate::{Call, digest, values};
+use crate::wire::{self, MessageWriter};
+use crate::{ProviderRequest, digest, values};
 
 /// What a plan or an apply is about.
-struct Change {
+struct ResourceChange {
     type_name: String,
     prior: Value,
     planned: Value,
@@ -23,8 +23,8 @@ struct Change {
     mark: Option<Mark>,
 }
 
-impl Change {
-    fn of(call: &Call) -> Self {
+impl ResourceChange {
+    fn of(call: &ProviderRequest) -> Self {
         let [prior, planned, config] = [change::PRIOR_STATE, change::PLANNED_STATE, change::CONFIG]
             .map(|field| values::read(&call.request, field));
         let mark = Mark::read(&wire::field(&call.request, change::PRIVATE));
@@ -37,29 +37,29 @@ impl Change {
     }
 }
 
-impl Stored {
+impl StoreProvider {
     /// Whether no server is to get this operation.
-    fn takes(&self, change: &Change) -> bool {
-        let (brief, type_name) = (self.store.brief(), change.type_name.as_str());
+    fn takes(&self, change: &ResourceChange) -> bool {
+        let (settings, type_name) = (self.store.settings(), change.type_name.as_str());
 
         change.mark.is_some()
             || self.is_dry()
             || self.backing.is_stub
-            || is_a_command(type_name, Mode::Managed) && !brief.allows_commands
-            || self.writes_outside(type_name, &change.config, &brief)
-            || self.is_beyond_helm(type_name, &change.config, &brief)
-            || brief.never_emulated.contains(type_name)
-            || brief.modelled.contains(type_name) && self.store.stage() >= Stage::Planning
+            || is_a_command(type_name, Mode::Managed) && !settings.allows_commands
+            || self.writes_outside(type_name, &change.config, &settings)
+            || self.is_beyond_helm(type_name, &change.config, &settings)
+            || settings.never_emulated.contains(type_name)
+            || settings.modelled.contains(type_name) && self.store.stage() >= StoreStage::Planning
     }
 
-    pub(super) async fn plan(&self, call: Call) -> Result<Bytes, Status> {
-        let change = Change::of(&call);
+    pub(super) async fn plan(&self, call: ProviderRequest) -> Result<Bytes, Status> {
+        let change = ResourceChange::of(&call);
         if !change.planned.is_nil() && self.is_as_applied(&change)? {
             return Ok(plan_answer(&change.prior, &wire::field(&call.request, change::PRIVATE)).done());
         }
         if !self.takes(&change) {
             let answer = self.inner.ask(call.clone()).await?;
-            if self.store.stage() != Stage::BeforeOnStore || !wire::has_errors(&answer, planned::DIAGNOSTICS) {
+            if self.store.stage() != StoreStage::BeforeOnStore || !wire::has_errors(&answer, planned::DIAGNOSTICS) {
                 return Ok(answer);
             }
             self.store.memory().report.has_fallen_back = true;
@@ -97,10 +97,10 @@ impl Stored {
         Ok(reply.done())
     }
 
-    fn is_as_applied(&self, change: &Change) -> Result<bool, Status> {
+    fn is_as_applied(&self, change: &ResourceChange) -> Result<bool, Status> {
         let (block, settings) = (self.block(Mode::Managed, &change.type_name)?, self.settings_digest());
         let memory = self.store.memory();
-        let is_same = |last: &Value| is_unchanged(block, &change.config, last, &change.prior, &memory.brief.copies);
+        let is_same = |last: &Value| is_unchanged(block, &change.config, last, &change.prior, &memory.settings.copies);
         Ok(match &change.mark {
             _ if change.prior.is_nil() => false,
             Some(mark) => mark.settings == settings && is_same(&mark.config),
@@ -113,7 +113,7 @@ impl Stored {
     }
 
     /// `None` if there is no provider to ask, or it cannot plan this with no server.
-    async fn providers_plan(&self, call: &Call, change: &Change, is_new: bool) -> Option<Bytes> {
+    async fn providers_plan(&self, call: &ProviderRequest, change: &ResourceChange, is_new: bool) -> Option<Bytes> {
         if self.backing.is_stub || is_planned_remotely(&change.type_name) {
             return None;
         }
@@ -151,60 +151,66 @@ impl Stored {
         Ok(state)
     }
 
-    fn filled_resource(&self, change: &Change, blanks: Blanks, state: Value) -> Result<Value, Status> {
+    fn filled_resource(&self, change: &ResourceChange, blanks: Blanks, state: Value) -> Result<Value, Status> {
         // An object that is made again gets another id, which is how a replacement reaches what depends on it.
-        let is_later = self.store.stage() >= Stage::Planning;
+        let is_later = self.store.stage() >= StoreStage::Planning;
         let seed = format!("{is_later} {}", values::settings_of(&change.config));
         self.filled((Mode::Managed, &change.type_name), blanks, &seed, state, &[&change.config, &change.prior])
     }
 
-    pub(super) async fn apply(&self, call: Call) -> Result<Bytes, Status> {
-        let (change, stage) = (Change::of(&call), self.store.stage());
+    pub(super) async fn apply(&self, call: ProviderRequest) -> Result<Bytes, Status> {
+        let (change, stage) = (ResourceChange::of(&call), self.store.stage());
         // What the earlier configuration imports was there before the change, so a server should have it.
         let is_imported =
             self.store.memory().skeletons.contains(&digest(&emulated_key(&change.type_name, &change.prior)));
-        let is_to_be_made =
-            is_imported && change.mark.is_some() && !self.is_dry() && !self.backing.is_stub && stage < Stage::Planning;
+        let is_to_be_made = is_imported
+            && change.mark.is_some()
+            && !self.is_dry()
+            && !self.backing.is_stub
+            && stage < StoreStage::Planning;
         if self.takes(&change) && !is_to_be_made {
             return self.keep(&change);
         }
         let call = if is_to_be_made { self.as_create(&call, &change).await? } else { call };
         let answer = self.inner.ask(call).await;
         let has_failed = answer.as_ref().map_or(true, |answer| wire::has_errors(answer, applied::DIAGNOSTICS));
-        if has_failed && (is_to_be_made || stage == Stage::BeforeOnStore) && !stays_here(&change.type_name) {
+        if has_failed && (is_to_be_made || stage == StoreStage::BeforeOnStore) && !stays_here(&change.type_name) {
             self.store.memory().report.has_fallen_back = true;
             return self.keep(&change);
         }
-        if let (Ok(answer), true) = (&answer, !has_failed && stage < Stage::Planning && is_in_aws(&change.type_name)) {
+        if let (Ok(answer), true) =
+            (&answer, !has_failed && stage < StoreStage::Planning && is_in_aws(&change.type_name))
+        {
             self.remember(&change, &values::read(answer, applied::STATE));
         }
         answer
     }
 
     /// The call that creates the object of a skeleton.
-    async fn as_create(&self, call: &Call, change: &Change) -> Result<Call, Status> {
+    async fn as_create(&self, call: &ProviderRequest, change: &ResourceChange) -> Result<ProviderRequest, Status> {
         let request =
             values::write(&wire::without(&call.request, &[change::PRIVATE]), change::PRIOR_STATE, &Value::Nil);
         let asking = values::write(&request, change::PLANNED_STATE, &change.config);
-        let plan = self.inner.ask(Call::new(&call.path.replace("Apply", "Plan"), asking)).await?;
+        let plan = self.inner.ask(ProviderRequest::new(&call.path.replace("Apply", "Plan"), asking)).await?;
         let request = values::write(&request, change::PLANNED_STATE, &values::read(&plan, planned::STATE));
         Ok(call.with(wire::with_field(&request, change::PRIVATE, &wire::field(&plan, planned::PRIVATE))))
     }
 
     /// Carries the operation out on the store.
-    fn keep(&self, change: &Change) -> Result<Bytes, Status> {
+    fn keep(&self, change: &ResourceChange) -> Result<Bytes, Status> {
         let state = match &change.planned {
             Value::Nil => Value::Nil,
             planned => self.filled_resource(change, Blanks::Unknown, planned.clone())?,
         };
         self.store.memory().builds.insert(self.backing.schema.build.clone());
         let mark = Mark { config: change.config.clone(), settings: self.settings_digest() };
-        let answer = Message::new().bytes(applied::PRIVATE, &mark.to_bytes()).number(applied::LEGACY_TYPE_SYSTEM, 1);
+        let answer =
+            MessageWriter::new().bytes(applied::PRIVATE, &mark.to_bytes()).number(applied::LEGACY_TYPE_SYSTEM, 1);
         Ok(values::write(&answer.done(), applied::STATE, &state))
     }
 
     /// Takes note of what the emulator has made for the earlier configuration.
-    fn remember(&self, change: &Change, state: &Value) {
+    fn remember(&self, change: &ResourceChange, state: &Value) {
         let (config, settings) = (change.config.clone(), self.settings_digest());
         let mut memory = self.store.memory();
         let names = ["id", "arn", "name"].into_iter().filter_map(|name| state[name].as_str());
@@ -214,7 +220,7 @@ impl Stored {
         memory.emulated.entry(emulated_key(&change.type_name, state)).or_default().push(emulated);
     }
 
-    pub(super) async fn read(&self, call: Call) -> Result<Bytes, Status> {
+    pub(super) async fn read(&self, call: ProviderRequest) -> Result<Bytes, Status> {
         let (private, type_name) = (wire::field(&call.request, read::PRIVATE), call.type_name());
         let current = values::read(&call.request, read::CURRENT_STATE);
         if Mark::read(&private).is_some() {
@@ -223,7 +229,7 @@ impl Stored {
         let answer = self.inner.ask(call).await?;
         let (state, key) = (values::read(&answer, found::STATE), emulated_key(&type_name, &current));
         // A create that has failed leaves a tainted object. If that cannot be read, it is made again, on the store.
-        if self.store.stage() == Stage::BeforeOnStore
+        if self.store.stage() == StoreStage::BeforeOnStore
             && wire::has_errors(&answer, found::DIAGNOSTICS)
             && !stays_here(&type_name)
         {
@@ -237,7 +243,7 @@ impl Stored {
             return Ok(found_answer(&state, &private));
         }
         let mut memory = self.store.memory();
-        let (is_a_trial, now) = (memory.stage == Stage::Trials, digest(&values::packed(&state)));
+        let (is_a_trial, now) = (memory.stage == StoreStage::Trials, digest(&values::packed(&state)));
         for emulated in memory.emulated.get_mut(&key).into_iter().flatten() {
             if !is_a_trial {
                 emulated.baseline = Some(now);
@@ -248,12 +254,12 @@ impl Stored {
     }
 
     /// An `import` block says that its object exists. If no server has it, the store does.
-    pub(super) async fn import(&self, call: Call) -> Result<Bytes, Status> {
+    pub(super) async fn import(&self, call: ProviderRequest) -> Result<Bytes, Status> {
         let key @ (type_name, id) = &(call.type_name(), wire::text(&call.request, import::ID));
         self.store.memory().report.imports.insert(key.clone());
         if !self.is_dry() && !self.backing.is_stub {
             let answer = self.inner.ask(call).await?;
-            if !self.store.brief().imports.contains(key) {
+            if !self.store.settings().imports.contains(key) {
                 return Ok(answer);
             } else if !wire::has_errors(&answer, imported::DIAGNOSTICS) {
                 // Most providers only pass the id on, and it is the read that finds nothing.
@@ -263,8 +269,9 @@ impl Stored {
             }
         }
         let (state, private) = self.skeleton_of(type_name, id)?;
-        let resource = Message::new().bytes(TYPE_NAME, type_name.as_bytes()).bytes(imported::PRIVATE, &private).done();
-        Ok(Message::new().bytes(imported::RESOURCES, &values::write(&resource, imported::STATE, &state)).done())
+        let resource =
+            MessageWriter::new().bytes(TYPE_NAME, type_name.as_bytes()).bytes(imported::PRIVATE, &private).done();
+        Ok(MessageWriter::new().bytes(imported::RESOURCES, &values::write(&resource, imported::STATE, &state)).done())
     }
 
     fn skeleton_of(&self, type_name: &str, id: &str) -> Result<(Value, Bytes), Status> {
@@ -276,7 +283,7 @@ impl Stored {
         Ok((state, Mark { config: Value::Nil, settings: 0 }.to_bytes()))
     }
 
-    pub(super) async fn upgrade(&self, call: Call) -> Result<Bytes, Status> {
+    pub(super) async fn upgrade(&self, call: ProviderRequest) -> Result<Bytes, Status> {
         let as_it_is = as_found(&wire::field(&call.request, upgrade::RAW_STATE));
         let is_own = self.is_dry() && self.store.memory().builds.contains(&self.backing.schema.build);
         if self.backing.is_stub || is_own {
@@ -290,7 +297,7 @@ impl Stored {
     }
 
     /// For a `moved` block between two types.
-    pub(super) async fn move_state(&self, call: Call) -> Result<Bytes, Status> {
+    pub(super) async fn move_state(&self, call: ProviderRequest) -> Result<Bytes, Status> {
         let Some(mark) = Mark::read(&wire::field(&call.request, moving::SOURCE_PRIVATE)) else {
             return self.inner.ask(call).await;
         };
@@ -308,16 +315,16 @@ fn emulated_key(type_name: &str, state: &Value) -> (String, String) {
 }
 
 /// The tool then tolerates a plan that differs from the configuration, as it does for the older SDK.
-fn plan_answer(state: &Value, private: &[u8]) -> Message {
+fn plan_answer(state: &Value, private: &[u8]) -> MessageWriter {
     let state = values::write(&Bytes::new(), planned::STATE, state);
-    Message::starting_with(&state).bytes(planned::PRIVATE, private).number(planned::LEGACY_TYPE_SYSTEM, 1)
+    MessageWriter::starting_with(&state).bytes(planned::PRIVATE, private).number(planned::LEGACY_TYPE_SYSTEM, 1)
 }
 
 fn found_answer(state: &Value, private: &[u8]) -> Bytes {
-    values::write(&Message::new().bytes(found::PRIVATE, private).done(), found::STATE, state)
+    values::write(&MessageWriter::new().bytes(found::PRIVATE, private).done(), found::STATE, state)
 }
 
 /// A state from the state file, unchanged. The protocol takes a value as JSON too.
 fn as_found(raw_state: &Bytes) -> Bytes {
-    Message::new().bytes(found::STATE, &values::of_json_text(&wire::field(raw_state, upgrade::JSON))).done()
+    MessageWriter::new().bytes(found::STATE, &values::of_json_text(&wire::field(raw_state, upgrade::JSON))).done()
 }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use applyrace_model::placeholder::{DEFAULT_REGION, Maker, Origin};
+use applyrace_model::placeholder::{DEFAULT_REGION, Maker, ValueOrigin};
 use applyrace_model::resource_types::{ARCHIVE_OUTPUT, Mode, RELEASE_COMMANDS, is_a_command, is_a_remote_chart};
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -12,11 +12,11 @@ use rmpv::Value;
 use tonic::Status;
 
 use super::filling::{Blanks, Filling};
-use super::{Brief, Pass, Store};
+use super::{Pass, Store, StoreSettings};
 use crate::fields::{action, configure};
 use crate::schema::{Block, Schema};
-use crate::wire::Message;
-use crate::{Call, Method, Provider, Reply, digest, lock, values};
+use crate::wire::MessageWriter;
+use crate::{Method, Provider, ProviderReply, ProviderRequest, digest, lock, values};
 
 /// The settings of a provider that become a part of its resources.
 const INHERITED_SETTINGS: [&str; 3] = ["region", "default_tags", "ignore_tags"];
@@ -33,7 +33,7 @@ pub struct Backing {
 }
 
 /// A provider with the store in front of it.
-pub struct Stored {
+pub struct StoreProvider {
     pub(super) store: Store,
     pub(super) backing: Backing,
     pub(super) inner: Box<dyn Provider>,
@@ -41,7 +41,7 @@ pub struct Stored {
     settings: Mutex<Value>,
 }
 
-impl Stored {
+impl StoreProvider {
     /// For one connection.
     pub fn new(store: Store, backing: Backing, inner: Box<dyn Provider>) -> Self {
         Self { store, backing, inner, settings: Mutex::new(Value::Nil) }
@@ -53,7 +53,7 @@ impl Stored {
 
     /// A resource whose configuration is unchanged may still change if this does.
     pub(super) fn settings_digest(&self) -> u64 {
-        let (settings, copies) = (lock(&self.settings), &self.store.brief().copies);
+        let (settings, copies) = (lock(&self.settings), &self.store.settings().copies);
         let text = INHERITED_SETTINGS.map(|name| settings[name].to_string()).concat();
         let text = copies.iter().fold(text, |text, copy| text.replace(&*copy.to_string_lossy(), ""));
         digest(&(&self.backing.schema.build, text))
@@ -72,18 +72,18 @@ impl Stored {
         state: Value,
         known: &[&Value],
     ) -> Result<Value, Status> {
-        let (brief, nothing) = (self.store.brief(), Default::default());
-        let origin = if mode == Mode::Managed { Origin::Generated } else { Origin::Unknown };
+        let (settings, nothing) = (self.store.settings(), Default::default());
+        let origin = if mode == Mode::Managed { ValueOrigin::Generated } else { ValueOrigin::Unknown };
         let region = lock(&self.settings)["region"].as_str().unwrap_or(DEFAULT_REGION).to_owned();
-        let maker = Maker::new(origin, &format!("{type_name} {seed}")).within(&brief.account, &region);
-        let used = brief.uses.get(&(mode, type_name.to_owned())).unwrap_or(&nothing);
+        let maker = Maker::new(origin, &format!("{type_name} {seed}")).within(&settings.account, &region);
+        let used = settings.uses.get(&(mode, type_name.to_owned())).unwrap_or(&nothing);
         Ok(Filling { type_name, block: self.block(mode, type_name)?, used, maker, blanks }.fill(state, known))
     }
 
     /// Whether the provider would write an archive outside the working copies.
-    pub(super) fn writes_outside(&self, type_name: &str, config: &Value, brief: &Brief) -> bool {
+    pub(super) fn writes_outside(&self, type_name: &str, config: &Value, settings: &StoreSettings) -> bool {
         let (archive, argument) = ARCHIVE_OUTPUT;
-        if type_name != archive || brief.allows_commands {
+        if type_name != archive || settings.allows_commands {
             return false;
         }
         let Some(written) = config[argument].as_str() else { return true };
@@ -97,11 +97,11 @@ impl Stored {
                 path.push(part);
             }
         }
-        !brief.copies.iter().any(|copy| path.starts_with(copy))
+        !settings.copies.iter().any(|copy| path.starts_with(copy))
     }
 
     /// Whether Helm would have to fetch a chart or to run a program, and may not.
-    pub(super) fn is_beyond_helm(&self, type_name: &str, config: &Value, brief: &Brief) -> bool {
+    pub(super) fn is_beyond_helm(&self, type_name: &str, config: &Value, settings: &StoreSettings) -> bool {
         if !["helm_release", "helm_template"].contains(&type_name) {
             return false;
         }
@@ -114,17 +114,17 @@ impl Stored {
                 .join(text("repository"))
                 .join(text("chart"))
                 .canonicalize()
-                .is_ok_and(|chart| brief.copies.iter().any(|copy| chart.starts_with(copy)))
+                .is_ok_and(|chart| settings.copies.iter().any(|copy| chart.starts_with(copy)))
         };
         let [post_renderer, dependency_update] = RELEASE_COMMANDS.map(|name| &config[name]);
         let runs_a_program = !values::texts(post_renderer).is_empty() || values::is_unknown(post_renderer);
         let writes_outside = dependency_update.as_bool() == Some(true) && !is_remote && !is_in_a_copy();
-        is_remote && !brief.may_fetch_charts || (runs_a_program || writes_outside) && !brief.allows_commands
+        is_remote && !settings.may_fetch_charts || (runs_a_program || writes_outside) && !settings.allows_commands
     }
 
     /// The helm provider signs in to its registries as soon as it is configured.
-    fn without_registries(&self, call: Call, mut settings: Value) -> Call {
-        if self.store.brief().may_fetch_charts
+    fn without_registries(&self, call: ProviderRequest, mut settings: Value) -> ProviderRequest {
+        if self.store.settings().may_fetch_charts
             || !["registry", "registries"].iter().any(|name| settings[*name].is_array())
         {
             return call;
@@ -138,13 +138,13 @@ impl Stored {
     fn validates(&self) -> bool {
         let memory = self.store.memory();
         let has_made_up = memory.report.has_fallen_back || !memory.report.made_up.is_empty();
-        !self.is_dry() && !memory.brief.has_placeholders && !has_made_up && memory.brief.modelled.is_empty()
+        !self.is_dry() && !memory.settings.has_placeholders && !has_made_up && memory.settings.modelled.is_empty()
     }
 }
 
 #[async_trait]
-impl Provider for Stored {
-    async fn call(&self, call: Call) -> Result<Reply, Status> {
+impl Provider for StoreProvider {
+    async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         if self.store.pass == Pass::None {
             return self.inner.call(call).await;
         }
@@ -167,13 +167,13 @@ impl Provider for Stored {
             Method::OpenEphemeral => self.look_up(Mode::Ephemeral, call).await?,
             Method::InvokeAction
                 if self.is_dry()
-                    || is_a_command(&call.type_name(), Mode::Data) && !self.store.brief().allows_commands =>
+                    || is_a_command(&call.type_name(), Mode::Data) && !self.store.settings().allows_commands =>
             {
-                let completed = Message::new().bytes(action::COMPLETED, &[]).done();
-                return Ok(Reply::Stream(futures::stream::iter([Ok(completed)]).boxed()));
+                let completed = MessageWriter::new().bytes(action::COMPLETED, &[]).done();
+                return Ok(ProviderReply::Stream(futures::stream::iter([Ok(completed)]).boxed()));
             }
             _ => return self.inner.call(call).await,
         };
-        Ok(Reply::One(answer))
+        Ok(ProviderReply::One(answer))
     }
 }

@@ -6,9 +6,9 @@ use std::cmp::Ordering;
 
 use applyrace_model::Verdict;
 
-use self::pairing::{Earlier, Pairing, pair};
+use self::pairing::{BaselineRow, Pairing, pair};
 use crate::merge::rank;
-use crate::{Change, ChangeKind, ClusterInfo, Comparison, Explanation, Report, Row};
+use crate::{BaselineChange, ChangeKind, ClusterInfo, Comparison, Explanation, Report, Row};
 
 /// Rows are matched by scenario, strategy, settings and engine, and then by the nearest cluster.
 pub fn compare(report: &Report, baseline: &Report) -> Comparison {
@@ -36,7 +36,7 @@ pub fn compare(report: &Report, baseline: &Report) -> Comparison {
         let here = if names_clusters { earlier.cluster } else { &report.cluster };
         let detail = format!("{}, and this time {fate}", was(earlier, here));
         let missing = change(ChangeKind::Missing, row, Some(row.verdict), None, detail);
-        changes.push(Change { cluster: names_clusters.then(|| earlier.cluster.clone()), ..missing });
+        changes.push(BaselineChange { cluster: names_clusters.then(|| earlier.cluster.clone()), ..missing });
     }
     changes.sort_by_key(|change| change.kind);
     Comparison { unchanged, changes, remembered }
@@ -98,7 +98,7 @@ fn longest_outage(row: &Row) -> impl Ord + use<> {
 }
 
 /// It names its cluster if that is not the one `here`.
-fn was(earlier: &Earlier<'_>, here: &ClusterInfo) -> String {
+fn was(earlier: &BaselineRow<'_>, here: &ClusterInfo) -> String {
     let there = if earlier.cluster == here { String::new() } else { format!(" on {}", earlier.cluster) };
     format!("was {}{there}", finding(earlier.row))
 }
@@ -110,7 +110,13 @@ fn finding(row: &Row) -> String {
     format!("{} ({})", row.verdict.to_string().to_uppercase(), parts.join("; "))
 }
 
-fn change(kind: ChangeKind, row: &Row, before: Option<Verdict>, after: Option<Verdict>, detail: String) -> Change {
+fn change(
+    kind: ChangeKind,
+    row: &Row,
+    before: Option<Verdict>,
+    after: Option<Verdict>,
+    detail: String,
+) -> BaselineChange {
     let Row { scenario, strategy, settings, engine, cluster, .. } = row.clone();
-    Change { kind, scenario, strategy, settings, engine, cluster, before, after, detail }
+    BaselineChange { kind, scenario, strategy, settings, engine, cluster, before, after, detail }
 }

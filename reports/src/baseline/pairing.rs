@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use applyrace_model::Verdict;
 
-use crate::merge::{Key, key};
+use crate::merge::{RowKey, key};
 use crate::{ClusterInfo, Report, Row};
 
 /// The last that is known of a row.
-pub(super) struct Earlier<'a> {
+pub(super) struct BaselineRow<'a> {
     pub(super) row: &'a Row,
     pub(super) cluster: &'a ClusterInfo,
     /// Whether it is news if the row is not there now.
@@ -17,8 +17,8 @@ pub(super) struct Earlier<'a> {
 
 pub(super) struct Pairing<'a> {
     /// One for each of the report's rows.
-    pub(super) partners: Vec<Option<Earlier<'a>>>,
-    pub(super) unpaired: Vec<Earlier<'a>>,
+    pub(super) partners: Vec<Option<BaselineRow<'a>>>,
+    pub(super) unpaired: Vec<BaselineRow<'a>>,
 }
 
 type Likeness = fn(&ClusterInfo, &ClusterInfo) -> bool;
@@ -47,19 +47,19 @@ pub(super) fn pair<'a>(report: &Report, baseline: &'a Report) -> Pairing<'a> {
 }
 
 /// The baseline's rows, and then what it remembers of those that it has no verdict on.
-fn history(baseline: &Report) -> BTreeMap<Key, Vec<Earlier<'_>>> {
-    let mut history: BTreeMap<Key, Vec<Earlier<'_>>> = BTreeMap::new();
+fn history(baseline: &Report) -> BTreeMap<RowKey, Vec<BaselineRow<'_>>> {
+    let mut history: BTreeMap<RowKey, Vec<BaselineRow<'_>>> = BTreeMap::new();
     for row in &baseline.results {
         let cluster = baseline.cluster_of(row);
         // A cluster that never started has no version, and stands for none that will come again.
         let is_due = !cluster.version.is_empty() || !baseline.has_several_clusters();
-        history.entry(key(row, None)).or_default().push(Earlier { row, cluster, is_due });
+        history.entry(key(row, None)).or_default().push(BaselineRow { row, cluster, is_due });
     }
     for row in baseline.comparison().into_iter().flat_map(|comparison| &comparison.remembered) {
         let (cluster, known) = (baseline.cluster_of(row), history.entry(key(row, None)).or_default());
         match known.iter_mut().find(|other| other.cluster == cluster && other.row.verdict == Verdict::Inconclusive) {
             Some(unjudged) => unjudged.row = row,
-            None => known.push(Earlier { row, cluster, is_due: false }),
+            None => known.push(BaselineRow { row, cluster, is_due: false }),
         }
     }
     history

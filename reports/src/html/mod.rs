@@ -12,7 +12,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
 use crate::escape::plain;
-use crate::{Change, ChangeKind, Report, Row, cost};
+use crate::{BaselineChange, ChangeKind, Report, Row, cost};
 
 const MAX_UNFOLDED: usize = 3;
 
@@ -80,7 +80,7 @@ fn header(report: &Report) -> Markup {
 }
 
 /// Changes of one kind. Many are folded, to keep the matrix in sight, unless they are for the worse.
-fn changes(like: &[Change]) -> Markup {
+fn changes(like: &[BaselineChange]) -> Markup {
     let kind = like[0].kind;
     let list = html! { ul.changes { @for change in like { li class=(kind) { (plain(&change.to_string())) } } } };
     if kind == ChangeKind::Worse || like.len() <= MAX_UNFOLDED {

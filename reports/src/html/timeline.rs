@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::{badge, diff, list};
 use crate::escape::plain;
-use crate::{Explanation, OutageRecord, Part, Row, StepRecord, story};
+use crate::{Explanation, OutageRecord, Row, StepPart, StepRecord, story};
 
 /// With more operations than this, each actor's share one lane.
 const MAX_LANES: usize = 5;
@@ -14,7 +14,7 @@ const MAX_LANES: usize = 5;
 /// An actor, and one of its operations or all of them.
 type Lane<'a> = (&'a str, Option<&'a str>);
 
-enum Entry<'a> {
+enum TimelineEntry<'a> {
     Steps(&'a [&'a StepRecord]),
     Lost(&'a OutageRecord),
     Restored(&'a OutageRecord),
@@ -55,24 +55,24 @@ fn lanes(steps: &[StepRecord]) -> Vec<Lane<'_>> {
 }
 
 /// In order, each with whether an invariant is false by then.
-fn entries<'a>(steps: &'a [&'a StepRecord], outages: &'a [OutageRecord]) -> Vec<(Entry<'a>, bool)> {
+fn entries<'a>(steps: &'a [&'a StepRecord], outages: &'a [OutageRecord]) -> Vec<(TimelineEntry<'a>, bool)> {
     // An outage can begin or end at a step that is no request, so its ends are entries of their own.
     let mut entries = Vec::new();
     for outage in outages {
-        entries.push((outage.from_step, Entry::Lost(outage)));
-        entries.extend(outage.to_step.map(|step| (step, Entry::Restored(outage))));
+        entries.push((outage.from_step, TimelineEntry::Lost(outage)));
+        entries.extend(outage.to_step.map(|step| (step, TimelineEntry::Restored(outage))));
     }
     let is_parted = |a: usize, b: usize| entries.iter().any(|(step, _)| (a..b).contains(step));
     let runs = steps.chunk_by(|a, b| story::is_same_failure(a, b) && !is_parted(a.number, b.number));
-    let runs: Vec<_> = runs.map(|run| (run[0].number, Entry::Steps(run))).collect();
+    let runs: Vec<_> = runs.map(|run| (run[0].number, TimelineEntry::Steps(run))).collect();
     entries.splice(..0, runs);
     entries.sort_by_key(|(step, _)| *step);
     let mut open = 0;
     let with_state = |(_, entry)| {
         open += match entry {
-            Entry::Steps(_) => 0,
-            Entry::Lost(_) => 1,
-            Entry::Restored(_) => -1,
+            TimelineEntry::Steps(_) => 0,
+            TimelineEntry::Lost(_) => 1,
+            TimelineEntry::Restored(_) => -1,
         };
         (entry, open > 0)
     };
@@ -93,12 +93,12 @@ fn table(explanation: &Explanation) -> Markup {
             }
             tbody { @for (entry, is_out) in entries(&steps, &explanation.outages) { tr.outage[is_out] {
                 @match entry {
-                    Entry::Lost(outage) => { td.when {} td.lost colspan=(lanes.len()) { (plain(&outage.to_string())) } }
-                    Entry::Restored(outage) => {
+                    TimelineEntry::Lost(outage) => { td.when {} td.lost colspan=(lanes.len()) { (plain(&outage.to_string())) } }
+                    TimelineEntry::Restored(outage) => {
                         td.when {}
                         td.restored colspan=(lanes.len()) { "\"" (plain(&outage.invariant)) "\" holds again" }
                     }
-                    Entry::Steps(run) => {
+                    TimelineEntry::Steps(run) => {
                         td.when { b { (run[0].number) } small { (run[0].at) } }
                         @for (actor, operation) in &lanes { td.lane {
                             @if *actor == run[0].actor && operation.is_none_or(|name| name == run[0].operation) {
@@ -115,11 +115,11 @@ fn table(explanation: &Explanation) -> Markup {
 fn card(run: &[&StepRecord], names_operation: bool) -> Markup {
     let step = run[0];
     html! {
-        div.step.racing[step.part == Part::Racing].cause[step.part == Part::Cause] {
-            @if step.part == Part::Racing { span.flag { "racing" } " " }
+        div.step.racing[step.part == StepPart::Racing].cause[step.part == StepPart::Cause] {
+            @if step.part == StepPart::Racing { span.flag { "racing" } " " }
             b.sender.narrow[!names_operation] { span.narrow { (plain(&step.actor)) ": " } (plain(&step.operation)) }
             code { (step.verb) " " (plain(&step.object)) }
-            small.failed[step.failure.is_some() && step.part != Part::Other] { (plain(&story::result(run))) }
+            small.failed[step.failure.is_some() && step.part != StepPart::Other] { (plain(&story::result(run))) }
             @for change in &step.changes { (diff::field(change)) }
         }
     }

@@ -7,7 +7,7 @@ use std::collections::btree_map::Entry;
 
 use applyrace_model::{Settings, Verdict};
 
-use crate::{ClusterInfo, Engine, FORMAT, Merged, Report, Row, Source};
+use crate::{ClusterInfo, Engine, FORMAT, Merged, MergedRun, Report, Row};
 
 /// A merged report, whose rows still name their schedules as their inputs do.
 pub struct Merge {
@@ -18,9 +18,9 @@ pub struct Merge {
 }
 
 /// What makes two rows the same row.
-pub(crate) type Key = (String, String, Settings, Engine, Option<(String, String)>);
+pub(crate) type RowKey = (String, String, Settings, Engine, Option<(String, String)>);
 
-pub(crate) fn key(row: &Row, cluster: Option<&ClusterInfo>) -> Key {
+pub(crate) fn key(row: &Row, cluster: Option<&ClusterInfo>) -> RowKey {
     let cluster = cluster.map(|cluster| (cluster.kind.clone(), cluster.version.clone()));
     (row.scenario.clone(), row.strategy.clone(), row.settings.clone(), row.engine, cluster)
 }
@@ -44,7 +44,7 @@ fn gravity(row: &Row) -> impl Ord + use<> {
 /// Shards come out as one plain run would have. A row that several inputs have keeps its worst finding.
 pub fn merge(inputs: &[Report]) -> Merge {
     let runs = runs::gather(inputs);
-    let sources: Vec<Source> = runs.iter().flat_map(runs::Run::sources).collect();
+    let sources: Vec<MergedRun> = runs.iter().flat_map(runs::ShardedRun::sources).collect();
     let (mut rows, origins): (Vec<Row>, Vec<usize>) =
         worst_of_each(runs.iter().flat_map(|run| run.rows(inputs))).into_iter().unzip();
 
@@ -58,7 +58,7 @@ pub fn merge(inputs: &[Report]) -> Merge {
     for one in inputs.iter().flat_map(|input| &input.skipped) {
         skipped.extend(Some(one.clone()).filter(|one| !skipped.contains(one)));
     }
-    let mut gaps: Vec<String> = runs.iter().flat_map(runs::Run::gaps).collect();
+    let mut gaps: Vec<String> = runs.iter().flat_map(runs::ShardedRun::gaps).collect();
     if gaps.is_empty() && rows.is_empty() {
         gaps.push("no strategy was run".to_owned());
     }

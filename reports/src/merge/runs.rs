@@ -1,46 +1,46 @@
 //! Works out which shards belong together, and which are missing.
 
 use super::the_only;
-use crate::{Engine, Report, Row, Source};
+use crate::{Engine, MergedRun, Report, Row};
 
 const MAX_NAMED: usize = 8;
 
 /// One plain run, or the shards of one that are at hand.
-pub(super) struct Run {
+pub(super) struct ShardedRun {
     /// Never empty. The first knows the most about the cluster and the engine.
-    members: Vec<Member>,
+    members: Vec<RunMember>,
 }
 
-struct Member {
-    source: Source,
+struct RunMember {
+    source: MergedRun,
     /// The position of the input that brings its rows. The rows of a merged input come with its first source.
     input: Option<usize>,
 }
 
-pub(super) fn gather(inputs: &[Report]) -> Vec<Run> {
-    let mut members: Vec<Member> = Vec::new();
+pub(super) fn gather(inputs: &[Report]) -> Vec<ShardedRun> {
+    let mut members: Vec<RunMember> = Vec::new();
     for (input, report) in inputs.iter().enumerate() {
         let sources = sources(report).into_iter().enumerate();
-        members.extend(sources.map(|(position, source)| Member { source, input: (position == 0).then_some(input) }));
+        members.extend(sources.map(|(position, source)| RunMember { source, input: (position == 0).then_some(input) }));
     }
     // A shard that has no rows, or never started, could belong to several runs. It gets a place that is left.
-    members.sort_by_key(|Member { source, .. }| (source.cluster.version.is_empty(), source.engine.is_none()));
-    let mut runs: Vec<Run> = Vec::new();
+    members.sort_by_key(|RunMember { source, .. }| (source.cluster.version.is_empty(), source.engine.is_none()));
+    let mut runs: Vec<ShardedRun> = Vec::new();
     for member in members {
         let fitting = runs.iter_mut().filter(|run| run.admits(&member.source));
         match fitting.min_by_key(|run| member.source.shard.as_ref().is_some_and(|shard| run.has(shard.index))) {
             Some(run) => run.members.push(member),
-            None => runs.push(Run { members: vec![member] }),
+            None => runs.push(ShardedRun { members: vec![member] }),
         }
     }
     runs
 }
 
-fn sources(report: &Report) -> Vec<Source> {
+fn sources(report: &Report) -> Vec<MergedRun> {
     if let Some(merged) = report.merged.as_ref().filter(|merged| !merged.sources.is_empty()) {
         return merged.sources.clone();
     }
-    vec![Source {
+    vec![MergedRun {
         seed: report.seed,
         cluster: report.cluster.clone(),
         engine: the_only(report.results.iter().map(|row| row.engine)),
@@ -49,12 +49,12 @@ fn sources(report: &Report) -> Vec<Source> {
     }]
 }
 
-impl Run {
-    fn first(&self) -> &Source {
+impl ShardedRun {
+    fn first(&self) -> &MergedRun {
         &self.members[0].source
     }
 
-    fn admits(&self, other: &Source) -> bool {
+    fn admits(&self, other: &MergedRun) -> bool {
         let own = self.first();
         let Some((own_shard, shard)) = own.shard.as_ref().zip(other.shard.as_ref()) else { return own == other };
         (own.seed, &own_shard.run, own_shard.count) == (other.seed, &shard.run, shard.count)
@@ -67,10 +67,10 @@ impl Run {
         self.members.iter().any(|member| member.source.shard.as_ref().is_some_and(|shard| shard.index == index))
     }
 
-    pub(super) fn sources(&self) -> Vec<Source> {
-        let mut sources: Vec<Source> = Vec::new();
+    pub(super) fn sources(&self) -> Vec<MergedRun> {
+        let mut sources: Vec<MergedRun> = Vec::new();
         for member in &self.members {
-            let source = Source { cluster: self.first().cluster.clone(), ..member.source.clone() };
+            let source = MergedRun { cluster: self.first().cluster.clone(), ..member.source.clone() };
             sources.extend(Some(source).filter(|source| !sources.contains(source)));
         }
         sources.sort_by_key(|source| source.shard.as_ref().map(|shard| shard.index));
@@ -97,7 +97,7 @@ impl Run {
 
     /// What keeps it from being whole.
     pub(super) fn gaps(&self) -> Vec<String> {
-        let Source { seed, cluster, engine, shard, .. } = self.first();
+        let MergedRun { seed, cluster, engine, shard, .. } = self.first();
         let engine = engine.filter(|engine| *engine != Engine::Native).map(|engine| format!(" with {engine}"));
         let run = format!("the run of seed {seed} on {cluster}{}", engine.unwrap_or_default());
         let count = shard.as_ref().map_or(0, |shard| shard.count);
@@ -108,7 +108,7 @@ impl Run {
             .map(|index| format!("shard {index}/{count} of {run} is missing"))
             .collect();
         gaps.extend(missing.next().map(|_| "so are more".to_owned()));
-        for Source { shard, error, .. } in self.sources() {
+        for MergedRun { shard, error, .. } in self.sources() {
             let part = shard.map(|shard| format!("shard {}/{count} of ", shard.index)).unwrap_or_default();
             gaps.extend(error.map(|error| format!("{part}{run} was cut short: {error}")));
         }

@@ -25,7 +25,7 @@ pub struct Review {
 
 /// A line of a file in the repository.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Location {
+pub struct SourceLine {
     /// From the top.
     pub file: String,
     /// From 1.

@@ -5,7 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Location, by_gravity};
+use super::{SourceLine, by_gravity};
 use crate::escape::plain;
 use crate::{Report, Row, story};
 
@@ -42,7 +42,7 @@ fn result(row: &Row) -> Option<Value> {
     lines.extend(row.fix.iter().map(|fix| fix.headline()));
     // `[text](target)` would be a link.
     let message = lines.iter().map(|line| plain(line).replace("](", "] (")).collect::<Vec<_>>().join("\n");
-    let place = |Location { file, line }: &Location| {
+    let place = |SourceLine { file, line }: &SourceLine| {
         let uri = utf8_percent_encode(file, ESCAPED_IN_A_PATH).to_string();
         json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}})
     };

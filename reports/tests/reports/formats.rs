@@ -109,8 +109,8 @@ fn a_run_that_was_cut_short_or_ran_nothing_is_no_pass() {
 }
 
 #[test]
-fn caveats_engines_and_leftovers_are_in_every_format() {
-    let explanation = Explanation { leftover: vec!["would create x".into()], ..Explanation::default() };
+fn caveats_engines_and_drift_are_in_every_format() {
+    let explanation = Explanation { drift: vec!["would create x".into()], ..Explanation::default() };
     let caveats = vec!["assumes a lag".to_owned()];
     let report = report(vec![Row { engine: Engine::Tofu, caveats, explanation: Some(explanation), ..row("a", Flaky) }]);
     for text in ["assumes a lag", "a (tofu)", "would create x"] {

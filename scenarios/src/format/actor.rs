@@ -12,7 +12,8 @@ use applyrace_model::Code;
 /// One Terraform run, pipeline or service: a graph of operations, applied once or more.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Actor {
+#[schemars(rename = "Actor")]
+pub struct ActorKeys {
     /// The identity that it calls as. Default: `admin`, who is always let in.
     #[serde(rename = "as")]
     pub identity: Option<String>,
@@ -27,13 +28,14 @@ pub struct Actor {
     /// What it does, by name.
     pub operations: IndexMap<String, Operation>,
     /// In a change, in place of operations: the configuration that it applies, with a state of its own.
-    pub configuration: Option<Configuration>,
+    pub configuration: Option<AppliedSide>,
 }
 
 /// One side of a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Configuration {
+#[schemars(rename = "Configuration")]
+pub enum AppliedSide {
     /// The earlier one, as a pipeline on an older commit has it.
     Before,
     /// The change itself.
@@ -87,7 +89,7 @@ pub struct Operation {
 
 /// What an operation does.
 #[derive(Clone, Copy, Debug)]
-pub enum Work<'a> {
+pub enum OperationKind<'a> {
     /// See [`Operation::create`].
     Create(&'a Resource),
     /// See [`Operation::update`].
@@ -101,21 +103,24 @@ pub enum Work<'a> {
 }
 
 impl Operation {
-    pub(crate) fn works(&self) -> impl Iterator<Item = Work<'_>> {
+    pub(crate) fn works(&self) -> impl Iterator<Item = OperationKind<'_>> {
         let resources = [
-            self.create.as_ref().map(Work::Create),
-            self.update.as_ref().map(Work::Update),
-            self.destroy.as_ref().map(Work::Destroy),
+            self.create.as_ref().map(OperationKind::Create),
+            self.update.as_ref().map(OperationKind::Update),
+            self.destroy.as_ref().map(OperationKind::Destroy),
         ];
         resources
             .into_iter()
-            .chain([self.steps.as_deref().map(Work::Script), self.command.as_deref().map(Work::Command)])
+            .chain([
+                self.steps.as_deref().map(OperationKind::Script),
+                self.command.as_deref().map(OperationKind::Command),
+            ])
             .flatten()
     }
 
     /// What it does. A checked operation does exactly one thing.
-    pub fn work(&self) -> Work<'_> {
-        self.works().next().unwrap_or(Work::Script(&[]))
+    pub fn work(&self) -> OperationKind<'_> {
+        self.works().next().unwrap_or(OperationKind::Script(&[]))
     }
 
     /// Its resource, unless it is a script or a command.
@@ -124,7 +129,7 @@ impl Operation {
     }
 }
 
-impl Actor {
+impl ActorKeys {
     /// For each operation, the positions of those that it waits for.
     pub fn dependencies(&self) -> Vec<Vec<usize>> {
         let mut waits_for = vec![Vec::new(); self.operations.len()];

@@ -64,7 +64,8 @@ pub struct Match {
 /// A refusal that depends on the state of the cluster.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Rule {
+#[schemars(rename = "Rule")]
+pub struct RuleKeys {
     /// The requests that it applies to.
     #[serde(default, rename = "match")]
     pub requests: Match,
@@ -80,7 +81,8 @@ pub struct Rule {
 /// `expireToken`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Fault {
+#[schemars(rename = "Fault")]
+pub struct FaultKeys {
     /// The requests that it may strike. Stand-ins are struck only if named.
     #[serde(rename = "match")]
     pub requests: Match,
@@ -104,7 +106,7 @@ pub struct Fault {
     pub then_rerun: bool,
 }
 
-impl Fault {
+impl FaultKeys {
     /// What it does. A checked fault does exactly one thing.
     pub fn effects(&self) -> impl Iterator<Item = FaultEffect> + use<> {
         let pause = |code| self.retry_after.or((code == Code::Status(429)).then_some(Time::seconds(1)));

@@ -55,21 +55,21 @@ pub struct Spec {
     /// How long an accepted token stays accepted. Default: 10s.
     pub auth_cache: Option<Time>,
     /// Whose applies are being judged.
-    pub actors: IndexMap<String, Actor>,
+    pub actors: IndexMap<String, ActorKeys>,
     /// Settings for all actors that have none of their own.
-    pub every_actor: Option<Actor>,
+    pub every_actor: Option<ActorKeys>,
     /// Services that cannot run here. They are scheduled like actors, and run once.
-    pub stand_ins: IndexMap<String, Actor>,
+    pub stand_ins: IndexMap<String, ActorKeys>,
     /// How long a deleted namespace waits for its controller. Default: 0s..30s.
     pub namespace_deletion: Option<Span>,
     /// Refusals that the gate gives in a cloud's place.
-    pub rules: IndexMap<String, Rule>,
+    pub rules: IndexMap<String, RuleKeys>,
     /// What the scheduler may make go wrong.
-    pub faults: IndexMap<String, Fault>,
+    pub faults: IndexMap<String, FaultKeys>,
     /// How many faults one trial may have. Default: 1.
     pub fault_budget: Option<u32>,
     /// What must be true, by name.
-    pub invariants: IndexMap<String, Invariant>,
+    pub invariants: IndexMap<String, InvariantKeys>,
     /// The actor's operations as real Terraform, for `--engine tofu` and `--engine terraform`.
     pub twin: Option<Twin>,
     /// Why this strategy cannot use the scenario's twin.
@@ -98,7 +98,8 @@ pub struct BugReport {
 /// Conditions on the cluster.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Invariant {
+#[schemars(rename = "Invariant")]
+pub struct InvariantKeys {
     /// Must hold after every step. A break is an outage, and makes the verdict `degraded`.
     pub always: Option<Expression>,
     /// Must hold once all is quiet.
@@ -107,7 +108,7 @@ pub struct Invariant {
 
 impl Spec {
     /// Actors, then stand-ins, each with the key that it stands under.
-    pub fn all_actors(&self) -> impl Iterator<Item = (Role, &String, &Actor)> {
+    pub fn all_actors(&self) -> impl Iterator<Item = (Role, &String, &ActorKeys)> {
         let actors = self.actors.iter().map(|(name, actor)| (Role::Actor, name, actor));
         actors.chain(self.stand_ins.iter().map(|(name, actor)| (Role::StandIn, name, actor)))
     }

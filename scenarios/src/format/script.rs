@@ -55,9 +55,9 @@ pub struct ScriptStep {
 
 /// What a script step does.
 #[derive(Clone, Copy, Debug)]
-pub enum Action<'a> {
+pub enum ScriptAction<'a> {
     /// Sends one request, or polls.
-    Call(Call, &'a ObjectRef),
+    Call(ScriptCall, &'a ObjectRef),
     /// See [`ScriptStep::sleep`].
     Sleep(Span),
     /// See [`ScriptStep::fail`].
@@ -67,7 +67,7 @@ pub enum Action<'a> {
 /// The requests that a script can send, named as the keys of [`ScriptStep`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
-pub enum Call {
+pub enum ScriptCall {
     Get,
     Create,
     Apply,
@@ -80,19 +80,19 @@ pub enum Call {
 
 impl ScriptStep {
     /// What it does. A checked step does exactly one thing.
-    pub fn actions(&self) -> impl Iterator<Item = Action<'_>> {
+    pub fn actions(&self) -> impl Iterator<Item = ScriptAction<'_>> {
         let calls = [
-            (Call::Get, &self.get),
-            (Call::Create, &self.create),
-            (Call::Apply, &self.apply),
-            (Call::Patch, &self.patch),
-            (Call::Update, &self.update),
-            (Call::Overwrite, &self.overwrite),
-            (Call::Delete, &self.delete),
-            (Call::Wait, &self.wait),
+            (ScriptCall::Get, &self.get),
+            (ScriptCall::Create, &self.create),
+            (ScriptCall::Apply, &self.apply),
+            (ScriptCall::Patch, &self.patch),
+            (ScriptCall::Update, &self.update),
+            (ScriptCall::Overwrite, &self.overwrite),
+            (ScriptCall::Delete, &self.delete),
+            (ScriptCall::Wait, &self.wait),
         ];
-        (calls.into_iter().filter_map(|(call, object)| Some(Action::Call(call, object.as_ref()?))))
-            .chain(self.sleep.map(Action::Sleep))
-            .chain(self.fail.as_deref().map(Action::Fail))
+        (calls.into_iter().filter_map(|(call, object)| Some(ScriptAction::Call(call, object.as_ref()?))))
+            .chain(self.sleep.map(ScriptAction::Sleep))
+            .chain(self.fail.as_deref().map(ScriptAction::Fail))
     }
 }

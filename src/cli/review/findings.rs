@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use applyrace_model::{Caveat, Verdict};
-use applyrace_reports::{Location, Report, Review, Row};
+use applyrace_reports::{Report, Review, Row, SourceLine};
 use applyrace_terraform::repository::Repository;
 
 use super::roots::{self, OF_THE_BASE, Root, Whose};
 use super::settings::BASE_FILES;
-use crate::cli::exit::Failure;
+use crate::cli::exit::CliFailure;
 
 const FLAGS_ARE_KEYS: &str =
     "In a review, a root's flags are keys in .applyrace.yaml, like `roots: {PATH: {varFiles: [FILE], setup: FILE}}`";
 
-pub(in crate::cli) struct Findings<'a> {
+pub(in crate::cli) struct ReviewFindings<'a> {
     pub(in crate::cli) review: Review,
     /// Of the roots that could not even be read.
     pub(in crate::cli) refused: Vec<Row>,
@@ -24,9 +24,9 @@ pub(in crate::cli) struct Findings<'a> {
     pub(super) out: &'a Path,
 }
 
-impl Findings<'_> {
+impl ReviewFindings<'_> {
     /// Gives a row all of the error that stopped it, since its reader has no terminal to look at.
-    pub(in crate::cli) fn explain(&self, row: &mut Row, Failure { cause, help, kind, .. }: &Failure) {
+    pub(in crate::cli) fn explain(&self, row: &mut Row, CliFailure { cause, help, kind, .. }: &CliFailure) {
         let text = help.iter().fold(cause.clone(), |cause, help| format!("{cause}\nhelp: {help}\n{FLAGS_ARE_KEYS}"));
         let top = self.top.to_string_lossy();
         let text = text.replace(&format!("{BASE_FILES}{top}/"), &format!("{BASE_FILES}/.../"));
@@ -53,7 +53,7 @@ impl Findings<'_> {
             let any_file = root.changes.iter().find(|file| file.is_file()).or(root.changes.first());
             let place = changed.or(blocks.first()).cloned().or(any_file.map(|file| (file.clone(), 1)));
             let location =
-                |(file, line): (PathBuf, usize)| Location { file: roots::name(&file, self.top), line: line as u64 };
+                |(file, line): (PathBuf, usize)| SourceLine { file: roots::name(&file, self.top), line: line as u64 };
             row.location = place.map(location);
         }
         let mut by_root: BTreeMap<String, Vec<Row>> = BTreeMap::new();

@@ -8,7 +8,7 @@ mod settings;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use applyrace_harness::{Given, Subject};
+use applyrace_harness::{LoadedChange, TestCase};
 use applyrace_model::{Place, ReasonKind, Tool, Verdict};
 use applyrace_programs::{Programs, Protection};
 use applyrace_reports::escape::plain;
@@ -21,21 +21,21 @@ use applyrace_terraform::repository::Base;
 use applyrace_terraform::source::Folder;
 use clap::{Args, value_parser};
 
-pub(super) use self::findings::Findings;
+pub(super) use self::findings::ReviewFindings;
 use self::roots::{Root, Unreviewed, Whose};
-use self::runs::{Request, Runs};
+use self::runs::{ReviewRequest, Runs};
 use self::settings::BaseFiles;
 use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};
-use super::exit::{Exit, Failure};
+use super::exit::{CliFailure, Exit};
 use super::interrupt::runtime;
 use super::out::is_behind_a_link;
 use super::output::{note, show, showing_downloads};
 use super::run::judge;
-use super::workers::Work;
+use super::workers::RunJob;
 use super::{change, consent};
 
 #[derive(Args)]
-pub(super) struct Arguments {
+pub(super) struct ReviewArguments {
     /// Review only the roots in these folders [default: the whole repository]
     #[arg(value_name = "DIR")]
     folders: Vec<PathBuf>,
@@ -78,9 +78,9 @@ pub(super) struct Arguments {
     cluster: ClusterArguments,
 }
 
-pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
+pub(super) fn review(arguments: &ReviewArguments) -> Result<Exit, CliFailure> {
     let (runtime, existing) = (runtime()?, |dir: &PathBuf| {
-        dir.canonicalize().map_err(|cause| Failure::input(format!("{}: {cause}", dir.display()), "check the path"))
+        dir.canonicalize().map_err(|cause| CliFailure::input(format!("{}: {cause}", dir.display()), "check the path"))
     });
     let folders: Vec<PathBuf> = arguments.folders.iter().map(existing).collect::<Result<_, _>>()?;
     let base = runtime.block_on(Base::find(folders.first().map_or(Path::new("."), |it| it), &arguments.against))?;
@@ -100,7 +100,7 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
     let admitted = boundary.clone();
     applyrace_scenarios::read_only_what(move |path| admitted.admits(path));
 
-    let request = Request {
+    let request = ReviewRequest {
         base: &base,
         boundary: &boundary,
         config: config.as_deref(),
@@ -147,14 +147,15 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
         .into_iter()
         .map(|it| unjudged(it.scenario, it.engine).with_reason(ReasonKind::FileNotLoaded.because(it.reason)))
         .collect();
-    let mut findings = Findings { review, refused, repository: &repository, roots: &roots, top, out: &arguments.out };
-    let mut subjects = Vec::new();
+    let mut findings =
+        ReviewFindings { review, refused, repository: &repository, roots: &roots, top, out: &arguments.out };
+    let mut test_cases = Vec::new();
     for root in &roots {
-        match runtime.block_on(subject(root, &findings, &programs, arguments)) {
-            Ok(subject) => subjects.push(subject),
+        match runtime.block_on(test_case(root, &findings, &programs, arguments)) {
+            Ok(test_case) => test_cases.push(test_case),
             Err(failure) => {
                 let keys = ChangeKeys { engine: tool(root, arguments), ..root.keys.clone() };
-                let engine = Given::tool(&keys, &programs).into();
+                let engine = LoadedChange::tool(&keys, &programs).into();
                 let mut row = unjudged(root.row_name(), engine);
                 findings.explain(&mut row, &failure);
                 findings.refused.push(row);
@@ -163,8 +164,8 @@ pub(super) fn review(arguments: &Arguments) -> Result<Exit, Failure> {
     }
     let mut options = arguments.search.options();
     (options.fail_fast, options.fix) = (arguments.fail_fast, !arguments.no_fix);
-    let report = judge(&Work {
-        subjects: &subjects,
+    let report = judge(&RunJob {
+        test_cases: &test_cases,
         skipped: &skipped,
         shard: None,
         jobs: arguments.jobs.into(),
@@ -191,12 +192,12 @@ fn is_in(path: &Path, top: &Path) -> bool {
 }
 
 /// A user who allows commands trusts the change, and has no use for a sandbox.
-async fn require_sandbox(programs: &Programs, arguments: &Arguments) -> Result<(), Failure> {
+async fn require_sandbox(programs: &Programs, arguments: &ReviewArguments) -> Result<(), CliFailure> {
     if arguments.cluster.unconfined || arguments.allow_exec && !arguments.cluster.no_hcl_checks {
         return Ok(());
     }
     match programs.protection().await {
-        Protection::None { why } => Err(Failure::input(
+        Protection::None { why } => Err(CliFailure::input(
             format!("this machine has no sandbox to run a pull request in: {why}"),
             "run it on Linux with user namespaces or with Landlock (6.7 or later), or if you trust the change, pass --unconfined",
         )),
@@ -209,23 +210,23 @@ fn unjudged(scenario: String, engine: Engine) -> Row {
     Row { scenario, strategy, engine, caveat_codes, verdict: Verdict::Inconclusive, ..Row::default() }
 }
 
-fn tool(root: &Root, arguments: &Arguments) -> Option<Tool> {
+fn tool(root: &Root, arguments: &ReviewArguments) -> Option<Tool> {
     root.keys.engine.or(arguments.engine)
 }
 
-async fn subject(
+async fn test_case(
     root: &Root,
-    findings: &Findings<'_>,
+    findings: &ReviewFindings<'_>,
     programs: &Programs,
-    arguments: &Arguments,
-) -> Result<Subject, Failure> {
+    arguments: &ReviewArguments,
+) -> Result<TestCase, CliFailure> {
     let reference = findings.review.base.clone();
     let mut keys = ChangeKeys { against: Some(reference.clone()), engine: tool(root, arguments), ..root.keys.clone() };
     if let Some(path) = keys.paths().into_iter().find(|path| !may_read(path)) {
         return Err(outside_the_repository(&path, &Place::file("the settings")).into());
     }
     let seed_of_the_base = if root.whose == Whose::Base { keys.seed_from.take() } else { None };
-    let mut given = Given::read(&keys, programs).await?;
+    let mut given = LoadedChange::read(&keys, programs).await?;
     let change = &mut given.change;
     if let Some(dir) = seed_of_the_base {
         change.seed = Some(Folder::Git { dir, reference: reference.clone() }.pinned().await?);
@@ -239,10 +240,10 @@ async fn subject(
     if arguments.allow_exec {
         consent::remember(change);
     }
-    match <[Subject; 1]>::try_from(change::subjects(&given, &[])?) {
-        Ok([subject]) => Ok(subject),
+    match <[TestCase; 1]>::try_from(change::test_cases(&given, &[])?) {
+        Ok([test_case]) => Ok(test_case),
         Err(_) => {
-            Err(Failure::input("its `with` files list several strategies", "compare those with `change --strategy`"))
+            Err(CliFailure::input("its `with` files list several strategies", "compare those with `change --strategy`"))
         }
     }
 }

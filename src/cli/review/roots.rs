@@ -10,7 +10,7 @@ use applyrace_scenarios::{ReviewSettings, files_named_by};
 use applyrace_terraform::files::{is_infrastructure, is_named_variables_file};
 use applyrace_terraform::repository::{Applier, Changes, Repository, find_roots};
 
-use super::runs::Request;
+use super::runs::ReviewRequest;
 
 pub(super) const OF_THE_BASE: &str = " (under the base's settings)";
 
@@ -60,7 +60,7 @@ pub(super) fn all(
     repository: &Repository,
     settings: &ReviewSettings,
     whose: Whose,
-    request: &Request<'_>,
+    request: &ReviewRequest<'_>,
 ) -> Vec<Root> {
     let (top, out) = (request.base.top(), request.out);
     let listed: BTreeSet<&PathBuf> = settings.roots.values().flat_map(|keys| &keys.after).collect();
@@ -147,7 +147,7 @@ impl Unreviewed {
     }
 }
 
-pub(super) fn unreviewed(repository: &Repository, roots: &[Root], request: &Request<'_>) -> Unreviewed {
+pub(super) fn unreviewed(repository: &Repository, roots: &[Root], request: &ReviewRequest<'_>) -> Unreviewed {
     let top = request.base.top();
     let used: BTreeSet<&PathBuf> = roots.iter().flat_map(|root| &root.changes).collect();
     let moved: BTreeSet<PathBuf> = roots.iter().filter_map(|root| repository.moved_from(&root.dir)).collect();

@@ -10,7 +10,7 @@ use applyrace_terraform::repository::{Base, Repository};
 
 use super::roots::{self, Root, Unreviewed, Whose};
 use super::settings;
-use crate::cli::exit::Failure;
+use crate::cli::exit::CliFailure;
 
 pub(super) struct Runs {
     pub(super) repository: Repository,
@@ -22,7 +22,7 @@ pub(super) struct Runs {
 }
 
 /// What the command line says of them.
-pub(super) struct Request<'a> {
+pub(super) struct ReviewRequest<'a> {
     pub(super) base: &'a Base,
     pub(super) boundary: &'a Boundary,
     pub(super) config: Option<&'a Path>,
@@ -33,8 +33,8 @@ pub(super) struct Request<'a> {
     pub(super) out: &'a Path,
 }
 
-impl Request<'_> {
-    pub(super) async fn runs(&self) -> Result<Runs, Failure> {
+impl ReviewRequest<'_> {
+    pub(super) async fn runs(&self) -> Result<Runs, CliFailure> {
         let (top, places) = (self.base.top(), settings::places(self.config, self.base.top()));
         let own = settings::own(&places, top)?;
         let mut runs = self.under(&own, Whose::Own).await?;
@@ -65,7 +65,7 @@ impl Request<'_> {
         Ok(Runs { changed_settings: changed, ..runs })
     }
 
-    async fn under(&self, settings: &ReviewSettings, whose: Whose) -> Result<Runs, Failure> {
+    async fn under(&self, settings: &ReviewSettings, whose: Whose) -> Result<Runs, CliFailure> {
         let mut settings = settings.clone();
         for keys in settings.roots.values_mut().chain([&mut settings.defaults]) {
             keys.var_files.extend(self.var_files.iter().cloned());

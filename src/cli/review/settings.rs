@@ -10,7 +10,7 @@ use applyrace_scenarios::{ReviewSettings, files_named_by};
 use applyrace_terraform::files::Boundary;
 use applyrace_terraform::repository::{Base, Repository, Snapshot};
 
-use crate::cli::exit::Failure;
+use crate::cli::exit::CliFailure;
 use crate::cli::out;
 
 /// Under `--out`. A schedule that was found under the base's settings needs these files to replay.
@@ -22,16 +22,22 @@ pub(super) fn places(config: Option<&Path>, top: &Path) -> Vec<PathBuf> {
 }
 
 /// Those of the working tree. A file that the user names has to be there.
-pub(super) fn own(places: &[PathBuf], top: &Path) -> Result<ReviewSettings, Failure> {
+pub(super) fn own(places: &[PathBuf], top: &Path) -> Result<ReviewSettings, CliFailure> {
     match places.iter().filter(|file| places.len() == 1 || file.symlink_metadata().is_ok()).collect::<Vec<_>>()[..] {
         [] => Ok(ReviewSettings::default()),
         [file] => Ok(ReviewSettings::read(file, top)?),
-        _ => Err(Failure::input(format!("there is both {}", ReviewSettings::FILES.join(" and ")), "keep one of them")),
+        _ => {
+            Err(CliFailure::input(format!("there is both {}", ReviewSettings::FILES.join(" and ")), "keep one of them"))
+        }
     }
 }
 
 /// Those of the base commit. Where it has none that can be read, it has the defaults.
-pub(super) async fn of_base(places: &[PathBuf], base: &Base, boundary: &Boundary) -> Result<ReviewSettings, Failure> {
+pub(super) async fn of_base(
+    places: &[PathBuf],
+    base: &Base,
+    boundary: &Boundary,
+) -> Result<ReviewSettings, CliFailure> {
     let scratch = Scratch::new("settings").map_err(applyrace_harness::Error::from)?;
     let mut snapshot = Snapshot::new(base, scratch.path(), boundary).await?;
     for place in places {
@@ -54,7 +60,7 @@ pub(super) fn changed_files(keys: &ChangeKeys, repository: &Repository) -> BTree
 pub(super) struct BaseFiles(Snapshot);
 
 impl BaseFiles {
-    pub(super) async fn open(base: &Base, out: &Path, boundary: &Boundary) -> Result<Self, Failure> {
+    pub(super) async fn open(base: &Base, out: &Path, boundary: &Boundary) -> Result<Self, CliFailure> {
         let folder = out.join(BASE_FILES);
         let empty = || {
             out::make_folder(out, Path::new(BASE_FILES))?;
@@ -69,7 +75,7 @@ impl BaseFiles {
     }
 
     /// Leads the base's `keys` to those versions, where they differ. The root and a seed are read from the commit itself.
-    pub(super) async fn lead(&mut self, keys: &mut ChangeKeys, repository: &Repository) -> Result<(), Failure> {
+    pub(super) async fn lead(&mut self, keys: &mut ChangeKeys, repository: &Repository) -> Result<(), CliFailure> {
         let ChangeKeys { setup, operators, charts, modules, var_files, with, .. } = keys;
         let mut paths: Vec<&mut PathBuf> = setup.iter_mut().chain(operators).collect();
         paths.extend(charts.values_mut().chain(modules.values_mut()));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::{fmt, fs};
 
-use applyrace_model::placeholder::{DEFAULT_REGION, Maker, Origin, has_token};
+use applyrace_model::placeholder::{DEFAULT_REGION, Maker, ValueOrigin, has_token};
 use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::Sort;
 use serde::{Deserialize, Serialize};
@@ -132,7 +132,7 @@ pub fn assume(
 }
 
 pub(crate) fn placeholder_maker(sandbox: &Sandbox, seed: &str) -> Maker {
-    Maker::new(Origin::Unknown, seed).within(sandbox.account(), DEFAULT_REGION)
+    Maker::new(ValueOrigin::Unknown, seed).within(sandbox.account(), DEFAULT_REGION)
 }
 
 fn assume_in(

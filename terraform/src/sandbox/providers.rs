@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use applyrace_model::{Caveat, Tool};
-use applyrace_programs::{Build, Location, Program, Programs};
+use applyrace_programs::{Build, Program, ProgramLocation, Programs};
 
 use super::module_tree::ModuleTree;
 use super::{Inputs, stubs};
@@ -105,7 +105,8 @@ fn described(mut constraints: Vec<String>) -> String {
 /// With none at hand, the usual one is left to say that it is missing.
 fn obtainable(program: Program, programs: &Programs, must_be_at_hand: bool) -> Vec<Build> {
     let builds = programs.builds(program);
-    let is_at_hand = |build: &Build| matches!(programs.locate(*build), Ok(Location::Own(_) | Location::Cached(_)));
+    let is_at_hand =
+        |build: &Build| matches!(programs.locate(*build), Ok(ProgramLocation::Own(_) | ProgramLocation::Cached(_)));
     match builds.iter().copied().filter(is_at_hand).collect::<Vec<_>>() {
         _ if !must_be_at_hand => builds,
         at_hand if at_hand.is_empty() => builds.into_iter().take(1).collect(),
@@ -135,7 +136,7 @@ pub(super) fn tool(
     let nearest =
         if module_tree.tool == Tool::Tofu { builds.first().copied() } else { versions::nearest(&builds, &own) };
     let build = nearest.unwrap_or(programs.build(program));
-    let is_known = !own.is_empty() && !matches!(programs.locate(build), Ok(Location::Own(_)));
+    let is_known = !own.is_empty() && !matches!(programs.locate(build), Ok(ProgramLocation::Own(_)));
     (build, is_known.then(|| other_version("required_version", &described(own), build)))
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use applyrace_model::Tool;
-use applyrace_programs::{Location, Program, Programs};
+use applyrace_programs::{Program, ProgramLocation, Programs};
 
 use crate::files::boundary::repository_of;
 use crate::files::names::LOCK_FILE;
@@ -42,5 +42,5 @@ pub fn indicated_tool(dir: &Path) -> Option<Tool> {
 /// Whether Terraform can run with no download. Its licence is why it is never fetched unless the user names it.
 pub fn has_terraform(programs: &Programs) -> bool {
     let mut builds = programs.builds(Program::Terraform).into_iter().chain([programs.build(Program::Terraform)]);
-    builds.any(|build| matches!(programs.locate(build), Ok(Location::Own(_) | Location::Cached(_))))
+    builds.any(|build| matches!(programs.locate(build), Ok(ProgramLocation::Own(_) | ProgramLocation::Cached(_))))
 }

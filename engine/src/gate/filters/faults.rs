@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::gate::HeldCall;
 use crate::gate::inbox::{Admission, Requester};
 use crate::history::{Halt, Phase, World};
-use crate::search::{ChoiceKind, Decider, Footprint, Mode, Reason};
+use crate::search::{AccessMode, AccessReason, ChoiceKind, Decider, Footprint};
 
 const NO_CONNECTION: Decision = Decision::Refuse { code: Code::Network, message: String::new(), retry_after: None };
 
@@ -73,15 +73,15 @@ impl Faults {
 
 /// Of a call that `effects` may strike. Whether one does is decided only on release.
 pub fn footprint(actor: &str, effects: &[FaultEffect]) -> Footprint {
-    let write_if = |is_write| if is_write { Mode::Write } else { Mode::Read };
+    let write_if = |is_write| if is_write { AccessMode::Write } else { AccessMode::Read };
     let mut footprint = Footprint::default();
     let stops_actor =
         |effect: &FaultEffect| matches!(effect, FaultEffect::Kill | FaultEffect::KillAfter | FaultEffect::ExpireToken);
-    footprint.add(&("alive", actor), write_if(effects.iter().any(stops_actor)), Reason::Fault);
+    footprint.add(&("alive", actor), write_if(effects.iter().any(stops_actor)), AccessReason::Fault);
     footprint.add(
         &"reachable",
         write_if(effects.iter().any(|effect| matches!(effect, FaultEffect::Outage(_)))),
-        Reason::Fault,
+        AccessReason::Fault,
     );
     footprint
 }

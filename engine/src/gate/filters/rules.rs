@@ -9,7 +9,7 @@ use crate::condition::Condition;
 use crate::error::Result;
 use crate::gate::HeldCall;
 use crate::history::{Halt, Phase};
-use crate::search::{Decider, Footprint, Reason};
+use crate::search::{AccessReason, Decider, Footprint};
 
 /// A filter that refuses some calls while a condition holds.
 pub struct Rule {
@@ -36,7 +36,7 @@ impl Filter for Rule {
     async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint> {
         let mut footprint = Footprint::default();
         if let Some(when) = self.when.as_ref().filter(|_| self.applies(held, context.phase)) {
-            footprint.include(when.reads(), Reason::Rule);
+            footprint.include(when.reads(), AccessReason::Rule);
         }
         Ok(footprint)
     }

@@ -3,11 +3,11 @@
 use applyrace_kubernetes::task::Task;
 use applyrace_model::InconclusiveReason;
 use applyrace_model::json::items;
-use applyrace_relay::store::Stage;
+use applyrace_relay::store::StoreStage;
 use applyrace_terraform::Plan;
 
 use super::tool::words;
-use super::workspace::Root;
+use super::workspace::RelayedRoot;
 use super::{Errors, Terraform, diagnostics, gaps};
 use crate::runner::{ApplySettings, Launch, Pace};
 
@@ -15,7 +15,7 @@ use crate::runner::{ApplySettings, Launch, Pace};
 const MAX_EARLIER_APPLIES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Earlier {
+pub(crate) enum SetUpApply {
     /// What the others expect to find.
     Seed,
     Before,
@@ -24,18 +24,18 @@ pub(crate) enum Earlier {
 }
 
 impl Terraform {
-    fn root(&self, which: Earlier) -> Option<&Root> {
+    fn root(&self, which: SetUpApply) -> Option<&RelayedRoot> {
         match which {
-            Earlier::Seed => self.seed.as_ref(),
+            SetUpApply::Seed => self.seed.as_ref(),
             // With nothing of it in the scope, there is nothing to apply.
-            Earlier::Before => {
+            SetUpApply::Before => {
                 self.before.as_ref().filter(|root| root.targets.as_ref().is_none_or(|targets| !targets.is_empty()))
             }
-            Earlier::After => Some(&self.after),
+            SetUpApply::After => Some(&self.after),
         }
     }
 
-    pub(crate) fn has(&self, which: Earlier) -> bool {
+    pub(crate) fn has(&self, which: SetUpApply) -> bool {
         self.root(which).is_some()
     }
 
@@ -44,16 +44,16 @@ impl Terraform {
         self.gaps.earlier.take()
     }
 
-    pub(crate) async fn preview_earlier(&self, which: Earlier, task: &mut Task) -> Result<Option<Plan>, Errors> {
+    pub(crate) async fn preview_earlier(&self, which: SetUpApply, task: &mut Task) -> Result<Option<Plan>, Errors> {
         let Some(root) = self.root(which) else { return Ok(None) };
         self.preview(task, root).await
     }
 
-    pub(crate) async fn apply_earlier(&self, which: Earlier, task: &mut Task) -> Result<(), Errors> {
+    pub(crate) async fn apply_earlier(&self, which: SetUpApply, task: &mut Task) -> Result<(), Errors> {
         let Some(root) = self.root(which) else { return Ok(()) };
-        self.store.enter(Stage::Before);
-        self.apply_whole(root, which == Earlier::Before && self.scoping.borrow().is_some(), task).await?;
-        if which == Earlier::Seed {
+        self.store.enter(StoreStage::Before);
+        self.apply_whole(root, which == SetUpApply::Before && self.scoping.borrow().is_some(), task).await?;
+        if which == SetUpApply::Seed {
             // What it has made is nobody's.
             std::fs::remove_file(self.sandbox.state_file()).ok();
         }
@@ -64,7 +64,7 @@ impl Terraform {
     /// that cannot be planned yet, such as a manifest of a chart's CRD, waits until the rest is there.
     ///
     /// With `may_fall_back`, what a server still cannot make then goes on the store.
-    async fn apply_whole(&self, before: &Root, may_fall_back: bool, task: &mut Task) -> Result<(), Errors> {
+    async fn apply_whole(&self, before: &RelayedRoot, may_fall_back: bool, task: &mut Task) -> Result<(), Errors> {
         let apply = |targets: Vec<String>| {
             // An apply before this one may have added kinds that its providers do not know of.
             if self.sound_instances() > 0 {
@@ -96,7 +96,7 @@ impl Terraform {
             }
             let is_stuck = std::mem::replace(&mut made, self.sound_instances()) >= made;
             if may_fall_back && !is_on_store && (is_stuck || errors.iter().all(gaps::is_named)) {
-                self.store.enter(Stage::BeforeOnStore);
+                self.store.enter(StoreStage::BeforeOnStore);
                 is_on_store = true;
             } else if is_stuck {
                 break;

@@ -15,7 +15,7 @@ use crate::runner::Exited;
 pub(crate) const WAY_OUT: &str = "race the rest by itself, from a plan made with -target";
 
 #[derive(Default)]
-pub(super) struct Gaps {
+pub(super) struct EmulatorGaps {
     /// Why the state before the change is not whole.
     pub(super) earlier: RefCell<Vec<InconclusiveReason>>,
     /// The addresses that this trial's apply did not get through.
@@ -52,7 +52,7 @@ fn with_way_out(failed: &FailedOperation) -> InconclusiveReason {
     reason(failed).reworded(|words| format!("{words}; {WAY_OUT}"))
 }
 
-impl Gaps {
+impl EmulatorGaps {
     pub(super) fn reset(&self) {
         self.stopped.take();
     }

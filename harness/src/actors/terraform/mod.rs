@@ -17,22 +17,22 @@ mod workspace;
 
 use std::rc::Rc;
 
-use applyrace_engine::actor::{Actor, ActorContext, Chore, Landed};
-use applyrace_engine::api::Stored;
+use applyrace_engine::actor::{Actor, ActorContext, LandedWrites, Reaction};
+use applyrace_engine::api::StoredObject;
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{FailedOperation, Phase};
-use applyrace_kubernetes::applies::{Applies, Turn};
+use applyrace_kubernetes::applies::{Applies, ApplyTurn};
 use applyrace_kubernetes::tokens::Tokens;
 use applyrace_model::Role;
 use async_trait::async_trait;
 
-pub(crate) use self::earlier::Earlier;
+pub(crate) use self::earlier::SetUpApply;
 pub(crate) use self::login::Login;
 pub(crate) use self::next_plan::{NextPlan, Replanning};
-pub(crate) use self::plans::{Goal, Part, Planned};
-pub(crate) use self::scoping::{Fallbacks, Scoping, Survey};
+pub(crate) use self::plans::{ApplyPart, Goal, SavedPlan};
+pub(crate) use self::scoping::{DryPassResult, Fallbacks, Scoping};
 pub(crate) use self::tool::Terraform;
-pub(crate) use self::workspace::{Account, Configuration, Workspace};
+pub(crate) use self::workspace::{Account, Workspace, WorkspaceSettings};
 
 type Errors = Vec<FailedOperation>;
 
@@ -40,14 +40,14 @@ pub(crate) struct TerraformActor {
     pub(crate) applies: Applies,
     pub(crate) terraform: Rc<Terraform>,
     /// What its first apply takes on. Another pipeline has none, as it plans within the race.
-    pub(crate) first_part: Option<Part>,
+    pub(crate) first_part: Option<ApplyPart>,
 }
 
 impl TerraformActor {
-    async fn apply(&self, context: &ActorContext, turn: Turn) -> Result<(), Errors> {
+    async fn apply(&self, context: &ActorContext, turn: ApplyTurn) -> Result<(), Errors> {
         let (mut task, planned_at) = (self.terraform.task(context.clone()), context.now());
         let first = self.terraform.first_plans.borrow().clone().filter(|_| context.requester.apply == 1);
-        let part = self.first_part.clone().filter(|_| turn.index == 0).unwrap_or(Part::Scope(turn.scope));
+        let part = self.first_part.clone().filter(|_| turn.index == 0).unwrap_or(ApplyPart::Scope(turn.scope));
         let planned = match first {
             Some(first) => first.applied,
             None => self.terraform.plan_later(&mut task, &part, turn.follows_failure).await?,
@@ -77,12 +77,12 @@ impl Actor for TerraformActor {
         self.applies.run(phase, context, apply).await
     }
 
-    fn react(&self, landed: &Landed<'_>, _: &ActorContext) -> Vec<Chore> {
+    fn react(&self, landed: &LandedWrites<'_>, _: &ActorContext) -> Vec<Reaction> {
         landed.writes.iter().for_each(|write| self.terraform.note_write(&write.object));
         Vec::new()
     }
 
-    fn reset(&self, _: &[Stored]) -> Result<()> {
+    fn reset(&self, _: &[StoredObject]) -> Result<()> {
         self.applies.reset();
         self.terraform.reset()
     }

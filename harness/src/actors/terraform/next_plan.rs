@@ -73,8 +73,8 @@ impl Actor for Replanning {
         if !self.by_end_state.borrow().contains_key(&end) {
             // It is made later, with a new token.
             context.sleep(DEFAULT_GAP).await;
-            match self.terraform.leftover(&mut self.terraform.task(context)).await {
-                Ok(leftover) => self.by_end_state.borrow_mut().insert(end, Rc::new(leftover)),
+            match self.terraform.drift(&mut self.terraform.task(context)).await {
+                Ok(drift) => self.by_end_state.borrow_mut().insert(end, Rc::new(drift)),
                 Err(failure) => return vec![failure.into()],
             };
         }

@@ -6,14 +6,14 @@ use std::rc::Rc;
 
 use applyrace_engine::history::{Attempt, Failure};
 use applyrace_kubernetes::task::Task;
-use applyrace_relay::store::Stage;
+use applyrace_relay::store::StoreStage;
 use applyrace_scenarios::format::{Scope, TokenSource};
 use applyrace_terraform::drift::{self, Drift, DriftItem};
 use applyrace_terraform::{Change, Graph, Plan};
 use serde_json::Value;
 
 use super::tool::{WIDE, words};
-use super::workspace::Root;
+use super::workspace::RelayedRoot;
 use super::{Errors, Terraform, diagnostics, gaps, planned_operations, sensitive};
 use crate::runner::{Pace, PlannedOperations};
 
@@ -30,13 +30,13 @@ pub(crate) struct Goal {
 
 /// What one apply takes on.
 #[derive(Clone)]
-pub(crate) enum Part {
+pub(crate) enum ApplyPart {
     Scope(Scope),
     Instances(Vec<String>),
 }
 
 /// A saved plan.
-pub(crate) struct Planned {
+pub(crate) struct SavedPlan {
     pub(crate) file: PathBuf,
     pub(crate) plan: Plan,
     /// The plan as `show -json` printed it.
@@ -46,9 +46,9 @@ pub(crate) struct Planned {
 
 #[derive(Clone)]
 pub(super) struct FirstPlans {
-    pub(super) whole: Rc<Planned>,
+    pub(super) whole: Rc<SavedPlan>,
     /// `None` if its part has nothing to do.
-    pub(super) applied: Option<Rc<Planned>>,
+    pub(super) applied: Option<Rc<SavedPlan>>,
     untargeted: Untargeted,
 }
 
@@ -62,7 +62,7 @@ struct Untargeted {
 
 /// One `plan` command.
 #[derive(Clone, Copy)]
-pub(super) struct Request<'r> {
+pub(super) struct PlanCommand<'r> {
     /// Of its file.
     name: &'r str,
     pace: Pace,
@@ -71,13 +71,13 @@ pub(super) struct Request<'r> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
+enum PlanPurpose {
     /// Its graph is worth the time.
     Race,
     Look,
 }
 
-impl Part {
+impl ApplyPart {
     fn is_whole(&self) -> bool {
         matches!(self, Self::Scope(Scope::All | Scope::IfFailed))
     }
@@ -93,13 +93,13 @@ impl Part {
 }
 
 impl Terraform {
-    fn request<'r>(&'r self, name: &'r str, pace: Pace, scope: &'r [String]) -> Request<'r> {
+    fn request<'r>(&'r self, name: &'r str, pace: Pace, scope: &'r [String]) -> PlanCommand<'r> {
         let targets = if scope.is_empty() { &self.goal.targets } else { scope };
-        Request { name, pace, targets, replace: &self.goal.replace }
+        PlanCommand { name, pace, targets, replace: &self.goal.replace }
     }
 
     /// Makes the state before the change, and a plan from it, what every trial starts from.
-    pub(crate) async fn make_first_plan(&self, task: &mut Task, part: &Part) -> Result<(), Errors> {
+    pub(crate) async fn make_first_plan(&self, task: &mut Task, part: &ApplyPart) -> Result<(), Errors> {
         self.first_state.replace(self.earlier_state().clone());
         self.reset().map_err(|error| vec![Failure::harness_error(error.to_string()).into()])?;
         if !part.is_whole() && !self.names.is_empty() {
@@ -107,28 +107,28 @@ impl Terraform {
             let arguments = words(["apply", "-json", "-lock=false", "-refresh-only", "-auto-approve"]);
             self.run(task, self.launch(&self.after, Pace::Eager, arguments)).await?;
         }
-        self.store.enter(Stage::Planning);
+        self.store.enter(StoreStage::Planning);
         let scope = self.scope();
         let request = self.request("first", Pace::Eager, &scope);
         let (file, _) = self.save_plan(task, request).await?;
-        let whole = self.show(task, file, Purpose::Race).await?;
+        let whole = self.show(task, file, PlanPurpose::Race).await?;
         sensitive::hide_in_plan(&self.redactor, &whole.plan);
-        let applied = self.narrow(task, whole.clone(), part, Request { name: "first-part", ..request }).await?;
-        let untargeted = self.survey_untargeted(task, &whole.plan).await?;
+        let applied = self.narrow(task, whole.clone(), part, PlanCommand { name: "first-part", ..request }).await?;
+        let untargeted = self.plan_untargeted(task, &whole.plan).await?;
         self.first_state.replace(self.saved_state());
         self.first_plans.replace(Some(FirstPlans { whole, applied, untargeted }));
         Ok(())
     }
 
-    async fn survey_untargeted(&self, task: &mut Task, plan: &Plan) -> Result<Untargeted, Errors> {
+    async fn plan_untargeted(&self, task: &mut Task, plan: &Plan) -> Result<Untargeted, Errors> {
         if self.goal.targets.is_empty() {
             return Ok(Untargeted::default());
         }
         let left_out = plan.untargeted().iter().map(|change| &change.address);
         let watched: Vec<String> = self.goal.targets.iter().chain(left_out).cloned().collect();
-        let request = Request { name: "untargeted", pace: Pace::Eager, targets: &watched, replace: &[] };
+        let request = PlanCommand { name: "untargeted", pace: Pace::Eager, targets: &watched, replace: &[] };
         let (file, _) = self.save_plan(task, request).await?;
-        let all = self.show(task, file, Purpose::Look).await?;
+        let all = self.show(task, file, PlanPurpose::Look).await?;
         let targeted: HashSet<&String> = plan.changes().iter().map(|change| &change.address).collect();
         let pending =
             all.plan.changes().iter().filter(|it| it.phases().next().is_some() && !targeted.contains(&it.address));
@@ -140,16 +140,16 @@ impl Terraform {
     pub(super) async fn plan_later(
         &self,
         task: &mut Task,
-        part: &Part,
+        part: &ApplyPart,
         follows_failure: bool,
-    ) -> Result<Option<Rc<Planned>>, Errors> {
+    ) -> Result<Option<Rc<SavedPlan>>, Errors> {
         let scope = self.scope();
         let mut request = self.request("later", Pace::Scheduled, &scope);
         if !follows_failure {
             request.replace = &[];
         }
         let (file, true) = self.save_plan(task, request).await? else { return Ok(None) };
-        let whole = self.show(task, file, if part.is_whole() { Purpose::Race } else { Purpose::Look }).await?;
+        let whole = self.show(task, file, if part.is_whole() { PlanPurpose::Race } else { PlanPurpose::Look }).await?;
         self.narrow(task, whole, part, request).await
     }
 
@@ -157,10 +157,10 @@ impl Terraform {
     async fn narrow(
         &self,
         task: &mut Task,
-        whole: Rc<Planned>,
-        part: &Part,
-        request: Request<'_>,
-    ) -> Result<Option<Rc<Planned>>, Errors> {
+        whole: Rc<SavedPlan>,
+        part: &ApplyPart,
+        request: PlanCommand<'_>,
+    ) -> Result<Option<Rc<SavedPlan>>, Errors> {
         if part.is_whole() {
             return Ok(Some(whole));
         }
@@ -176,13 +176,13 @@ impl Terraform {
             changes.iter().filter(|it| it.previous_address.is_some() || chosen.contains(&self.name(&it.address)));
         let targets: Vec<String> =
             needed.flat_map(|change| change.previous_address.iter().chain([&change.address])).cloned().collect();
-        let (file, _) = self.save_plan(task, Request { targets: &targets, ..request }).await?;
-        self.show(task, file, Purpose::Race).await.map(Some)
+        let (file, _) = self.save_plan(task, PlanCommand { targets: &targets, ..request }).await?;
+        self.show(task, file, PlanPurpose::Race).await.map(Some)
     }
 
     /// The file, and whether there is anything to do.
-    async fn save_plan(&self, task: &mut Task, request: Request<'_>) -> Result<(PathBuf, bool), Errors> {
-        let Request { name, pace, targets, replace } = request;
+    async fn save_plan(&self, task: &mut Task, request: PlanCommand<'_>) -> Result<(PathBuf, bool), Errors> {
+        let PlanCommand { name, pace, targets, replace } = request;
         let file = self.sandbox.dir().join(format!("{name}.tfplan"));
         // Where requests go as they come, more of them at once only open more connections.
         let parallelism = (pace == Pace::Scheduled).then(|| format!("-parallelism={WIDE}"));
@@ -207,7 +207,7 @@ impl Terraform {
     }
 
     /// The plan of a configuration that is applied outside the trials, as far as that can be planned.
-    pub(super) async fn preview(&self, task: &mut Task, root: &Root) -> Result<Option<Plan>, Errors> {
+    pub(super) async fn preview(&self, task: &mut Task, root: &RelayedRoot) -> Result<Option<Plan>, Errors> {
         let file = self.sandbox.dir().join("preview.tfplan");
         std::fs::remove_file(&file).ok();
         let arguments = words(["plan", "-json", "-lock=false", "-out"]).chain([file.clone().into()]);
@@ -239,20 +239,20 @@ impl Terraform {
     }
 
     /// Reads a saved plan.
-    async fn show(&self, task: &mut Task, file: PathBuf, purpose: Purpose) -> Result<Rc<Planned>, Errors> {
+    async fn show(&self, task: &mut Task, file: PathBuf, purpose: PlanPurpose) -> Result<Rc<SavedPlan>, Errors> {
         let shown = self.print(task, ["show", "-json"], &file).await?;
         let unreadable = |cause: &dyn std::fmt::Display| {
             vec![Failure::harness_error(format!("cannot read the tool's plan: {cause}")).into()]
         };
         let plan = Plan::parse("the plan", shown.as_bytes()).map_err(|cause| unreadable(&cause))?;
         let mut graph = None;
-        if purpose == Purpose::Race
+        if purpose == PlanPurpose::Race
             && plan.changes().iter().flat_map(|change| change.phases()).count() + plan.reads().len() > 2
         {
             let drawn = self.print(task, ["graph", "-plan"], &file).await?;
             graph = Graph::parse("the graph", drawn.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
         }
-        Ok(Rc::new(Planned {
+        Ok(Rc::new(SavedPlan {
             file,
             json: shown,
             operations: planned_operations::of_plan(&plan, graph, &self.names, &self.inputs, &self.after.copy),
@@ -261,15 +261,15 @@ impl Terraform {
     }
 
     /// What the next plan would do.
-    pub(super) async fn leftover(&self, task: &mut Task) -> Attempt<Drift> {
+    pub(super) async fn drift(&self, task: &mut Task) -> Attempt<Drift> {
         let Untargeted { watched, pending } =
             self.first_plans.borrow().clone().map(|it| it.untargeted).unwrap_or_default();
         let targets = [watched, self.scope()].concat();
-        let request = Request { name: "next", pace: Pace::Eager, targets: &targets, replace: &[] };
+        let request = PlanCommand { name: "next", pace: Pace::Eager, targets: &targets, replace: &[] };
         let next = match self.save_plan(task, request).await {
             // Even an empty plan tells how the AWS resources ended.
             Ok((_, false)) if !self.has_emulator() => return Ok(Drift::default()),
-            Ok((file, _)) => self.show(task, file, Purpose::Look).await,
+            Ok((file, _)) => self.show(task, file, PlanPurpose::Look).await,
             Err(errors) => Err(errors),
         };
         let applied = self.last_applied.borrow().clone().or(self.first_plan());

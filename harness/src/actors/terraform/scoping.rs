@@ -6,7 +6,7 @@ use std::sync::Arc;
 use applyrace_model::json::{items, text};
 use applyrace_model::resource_types::naming_arguments;
 use applyrace_model::{Caveat, InconclusiveReason, known};
-use applyrace_relay::store::{Brief, Reach, is_marked};
+use applyrace_relay::store::{LookUpReach, StoreSettings, is_marked};
 use applyrace_terraform::dry::DryPassFindings;
 use applyrace_terraform::{Change, Side, object};
 use base64::Engine;
@@ -20,7 +20,7 @@ use crate::environment::Signers;
 
 /// What the dry pass has found in one environment.
 #[derive(Debug)]
-pub(crate) struct Survey {
+pub(crate) struct DryPassResult {
     pub(crate) findings: DryPassFindings,
     /// The type and the id of each import.
     pub(crate) imports: BTreeSet<(String, String)>,
@@ -44,7 +44,7 @@ pub(crate) struct Fallbacks {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scoping {
-    pub(crate) survey: Arc<Survey>,
+    pub(crate) dry: Arc<DryPassResult>,
     pub(crate) fallbacks: Fallbacks,
     /// The one resource that is applied, to see whether it fails by itself.
     pub(crate) alone: Option<String>,
@@ -52,7 +52,7 @@ pub(crate) struct Scoping {
 
 impl PartialEq for Scoping {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.survey, &other.survey) && (&self.fallbacks, &self.alone) == (&other.fallbacks, &other.alone)
+        Arc::ptr_eq(&self.dry, &other.dry) && (&self.fallbacks, &self.alone) == (&other.fallbacks, &other.alone)
     }
 }
 
@@ -60,19 +60,19 @@ impl Scoping {
     /// Without what makes no difference to the state before the change.
     pub(crate) fn start(&self) -> Self {
         let fallbacks = Fallbacks { modelled: BTreeSet::new(), ..self.fallbacks.clone() };
-        Self { survey: self.survey.clone(), fallbacks, alone: None }
+        Self { dry: self.dry.clone(), fallbacks, alone: None }
     }
 
     /// The resources in the scope, as the dry pass has planned them.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Change> {
-        let DryPassFindings { plan, scope, .. } = &self.survey.findings;
+        let DryPassFindings { plan, scope, .. } = &self.dry.findings;
         plan.changes().iter().enumerate().filter(|(position, _)| scope.has(*position)).map(|(_, change)| change)
     }
 
     /// For every plan of the change. With none, it is of the whole root.
     pub(super) fn targets(&self) -> Vec<String> {
         let Some(alone) = &self.alone else {
-            return self.survey.findings.scope.targets.iter().flat_map(|targets| targets.after.clone()).collect();
+            return self.dry.findings.scope.targets.iter().flat_map(|targets| targets.after.clone()).collect();
         };
         let moved = self.members().filter(|change| change.previous_address.is_some());
         moved
@@ -91,8 +91,8 @@ impl Scoping {
         if self.members().any(grants_access) { Signers::AsConfigured } else { Signers::Applier }
     }
 
-    /// `brief`, with all that the dry pass adds to it.
-    pub(super) fn brief(&self, brief: Brief) -> Brief {
+    /// `settings`, with all that the dry pass adds to it.
+    pub(super) fn settings(&self, settings: StoreSettings) -> StoreSettings {
         let mut declared = BTreeSet::new();
         for (change, side) in
             self.members().filter(|change| !change.importing).flat_map(|it| [(it, Side::Before), (it, Side::After)])
@@ -109,14 +109,14 @@ impl Scoping {
         let has_changing_chart =
             self.members().any(|change| change.resource_type == "helm_release" && change.is_an_operation());
         let Fallbacks { modelled, never_emulated } = self.fallbacks.clone();
-        Brief {
-            uses: self.survey.findings.assumptions.shapes.types.clone(),
-            has_placeholders: self.survey.has_placeholders,
-            reach: Reach { declared, has_changing_chart, ..brief.reach },
-            imports: self.survey.imports.clone(),
+        StoreSettings {
+            uses: self.dry.findings.assumptions.shapes.types.clone(),
+            has_placeholders: self.dry.has_placeholders,
+            reach: LookUpReach { declared, has_changing_chart, ..settings.reach },
+            imports: self.dry.imports.clone(),
             modelled,
             never_emulated,
-            ..brief
+            ..settings
         }
     }
 }
@@ -138,7 +138,7 @@ impl Terraform {
 
     pub(super) fn has_emulator(&self) -> bool {
         self.sandbox.aws().is_some()
-            && self.scoping.borrow().as_ref().is_none_or(|it| it.survey.findings.scope.needs_emulator)
+            && self.scoping.borrow().as_ref().is_none_or(|it| it.dry.findings.scope.needs_emulator)
     }
 
     /// The addresses that the emulator has got wrong.

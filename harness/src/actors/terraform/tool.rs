@@ -16,20 +16,20 @@ use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_kubernetes::task::Task;
 use applyrace_model::json::items;
 use applyrace_model::{Caveat, InconclusiveReason, ObjectId, known};
-use applyrace_relay::store::{Stage, Store};
+use applyrace_relay::store::{Store, StoreStage};
 use applyrace_terraform::Plan;
 use applyrace_terraform::fix::{Edit, Edited, FixObstacle, Undo};
 use applyrace_terraform::sandbox::{ClusterConnection, Inputs, ProviderTarget, Sandbox};
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::gaps::Gaps;
-use super::plans::{FirstPlans, Planned};
-use super::workspace::Root;
-use super::{Configuration, Errors, Goal, Login, Scoping, Workspace, diagnostics, sensitive};
+use super::gaps::EmulatorGaps;
+use super::plans::{FirstPlans, SavedPlan};
+use super::workspace::RelayedRoot;
+use super::{Errors, Goal, Login, Scoping, Workspace, WorkspaceSettings, diagnostics, sensitive};
 use crate::environment::{AwsAdapter, ProgramEnvironment};
 use crate::error::Result;
-use crate::relay::Side;
+use crate::relay::ValueSet;
 use crate::runner::{ApplySettings, Exited, Launch, Pace};
 
 /// Under a lower limit the tool would pick some of the order itself.
@@ -38,7 +38,7 @@ const DRAWING_DEADLINE: Duration = Duration::from_secs(600);
 
 /// How the server's kinds stand to those that the running providers know.
 #[derive(Clone, Copy, Default)]
-struct Kinds {
+struct KnownKinds {
     have_changed_in_trial: bool,
     are_news_to_providers: bool,
 }
@@ -51,17 +51,17 @@ pub(crate) struct Terraform {
     strategy: Rc<ResolvedStrategy>,
     environment: Rc<ProgramEnvironment>,
     pub(super) redactor: Redactor,
-    pub(super) seed: Option<Root>,
-    pub(super) before: Option<Root>,
-    pub(super) after: Root,
+    pub(super) seed: Option<RelayedRoot>,
+    pub(super) before: Option<RelayedRoot>,
+    pub(super) after: RelayedRoot,
     pub(super) sandbox: Sandbox,
-    pub(super) gaps: Gaps,
+    pub(super) gaps: EmulatorGaps,
     pub(crate) store: Store,
     adapter: AwsAdapter,
     pub(super) scoping: RefCell<Option<Scoping>>,
     pub(super) login: Login,
     /// A provider remembers which kinds there are.
-    kinds: Cell<Kinds>,
+    kinds: Cell<KnownKinds>,
     pub(super) goal: Goal,
     pub(super) names: BTreeMap<String, String>,
     pub(super) inputs: Inputs,
@@ -71,7 +71,7 @@ pub(crate) struct Terraform {
     pub(super) first_state: RefCell<SavedState>,
     /// Planning takes twice as long as applying, so the first apply's plan is made once.
     pub(super) first_plans: RefCell<Option<FirstPlans>>,
-    pub(super) last_applied: RefCell<Option<Rc<Planned>>>,
+    pub(super) last_applied: RefCell<Option<Rc<SavedPlan>>>,
 }
 
 impl Terraform {
@@ -82,7 +82,7 @@ impl Terraform {
         environment: Rc<ProgramEnvironment>,
         redactor: Redactor,
     ) -> Result<Self> {
-        let (Configuration { goal, inputs, names, scoping, .. }, listener) = (configuration, &environment.listener);
+        let (WorkspaceSettings { goal, inputs, names, scoping, .. }, listener) = (configuration, &environment.listener);
         redactor.hide(login.credentials.secret());
         let auth = login.credentials.for_terraform();
         redactor.hide_these(sandbox.secrets());
@@ -92,7 +92,7 @@ impl Terraform {
             ca_pem: listener.ca_pem.clone(),
             auth,
         })?;
-        environment.cloud.get().map(|cloud| sandbox.trust_proxy(&cloud.ca_pem)).transpose()?;
+        environment.aws.get().map(|aws| sandbox.trust_proxy(&aws.ca_pem)).transpose()?;
         login.credentials.renewal = after.copy.renewal().clone();
         let (gaps, kinds, earlier_state, first_state, first_plans, last_applied) = Default::default();
         Ok(Self {
@@ -152,7 +152,7 @@ impl Terraform {
     }
 
     /// Of the whole change, though the first apply may take on only a part.
-    pub(crate) fn first_plan(&self) -> Option<Rc<Planned>> {
+    pub(crate) fn first_plan(&self) -> Option<Rc<SavedPlan>> {
         self.first_plans.borrow().as_ref().map(|plans| plans.whole.clone())
     }
 
@@ -229,26 +229,28 @@ impl Terraform {
     pub(super) fn reset(&self) -> Result<(), EngineError> {
         self.last_applied.take();
         self.gaps.reset();
-        let Kinds { have_changed_in_trial, are_news_to_providers } = self.kinds.take();
-        self.kinds
-            .set(Kinds { are_news_to_providers: are_news_to_providers || have_changed_in_trial, ..Kinds::default() });
-        self.after.relay.turn_to(Side::After);
+        let KnownKinds { have_changed_in_trial, are_news_to_providers } = self.kinds.take();
+        self.kinds.set(KnownKinds {
+            are_news_to_providers: are_news_to_providers || have_changed_in_trial,
+            ..KnownKinds::default()
+        });
+        self.after.relay.turn_to(ValueSet::After);
         self.restore_state(&self.first_state.borrow())
     }
 
     pub(super) fn note_write(&self, object: &ObjectId) {
         if object.is(&known::DEFINITION) || object.is(&known::API_SERVICE) {
-            self.kinds.set(Kinds { have_changed_in_trial: true, are_news_to_providers: true });
+            self.kinds.set(KnownKinds { have_changed_in_trial: true, are_news_to_providers: true });
         }
     }
 
     pub(super) fn launch<'l>(
         &'l self,
-        root: &'l Root,
+        root: &'l RelayedRoot,
         pace: Pace,
         arguments: impl IntoIterator<Item = OsString>,
     ) -> Launch<'l> {
-        let kinds = self.kinds.replace(Kinds { are_news_to_providers: false, ..self.kinds.get() });
+        let kinds = self.kinds.replace(KnownKinds { are_news_to_providers: false, ..self.kinds.get() });
         if kinds.are_news_to_providers {
             root.relay.restart();
             // The kubectl provider keeps them on disk, if it has run.
@@ -276,11 +278,11 @@ impl Terraform {
     pub(super) async fn apply(
         &self,
         task: &mut Task,
-        planned: Rc<Planned>,
+        planned: Rc<SavedPlan>,
         limit: Option<usize>,
     ) -> Result<(), Errors> {
         self.last_applied.replace(Some(planned.clone()));
-        self.store.enter(Stage::Trials);
+        self.store.enter(StoreStage::Trials);
         let parallelism = format!("-parallelism={WIDE}");
         let arguments = words(["apply", "-json", "-lock=false", "-backup=-", &parallelism])
             .chain(self.after.copy.variable_arguments_for_apply())
@@ -305,11 +307,11 @@ impl Terraform {
     async fn risk_losing(&self, earlier: &SavedState, context: &ActorContext) -> Result<(), EngineError> {
         let name = "the interrupted apply has not saved its state".to_owned();
         if resources(&self.saved_state()) == resources(earlier)
-            || !context.ask(|reply| Message::Mishap { name, reply }).await
+            || !context.ask(|reply| Message::InjectedFault { name, reply }).await
         {
             return Ok(());
         }
-        self.after.relay.turn_to(Side::Again);
+        self.after.relay.turn_to(ValueSet::Again);
         self.restore_state(earlier)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use applyrace_aws::Emulator;
 use applyrace_model::Tool;
 use applyrace_programs::Programs;
-use applyrace_relay::store::{Brief, Pass, Reach, Store};
+use applyrace_relay::store::{LookUpReach, Pass, Store, StoreSettings};
 use applyrace_terraform::dry::{refuse_what_needs_a_dry_pass, stubs};
 use applyrace_terraform::process::isolate;
 use applyrace_terraform::sandbox::{Inputs, Sandbox, SandboxPurpose, WorkingCopy};
@@ -16,7 +16,7 @@ use futures::future::try_join3;
 use super::{Goal, Scoping};
 use crate::environment::{AwsAdapter, Signers};
 use crate::error::{Error, Result};
-use crate::relay::{Answers, Pools, Relay, Side, StandIns};
+use crate::relay::{Pools, RecordedValues, Relay, StandIns, ValueSet};
 
 /// Whose AWS account a configuration works in, if it has any.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,13 +27,13 @@ pub(crate) enum Account {
 }
 
 /// What the tool is to apply.
-pub(crate) struct Configuration {
+pub(crate) struct WorkspaceSettings {
     pub(crate) tool: Tool,
     /// Applied first, with a state that is then dropped.
     pub(crate) seed: Option<Folder>,
     pub(crate) before: Folder,
     pub(crate) after: Folder,
-    pub(crate) answers: Answers,
+    pub(crate) recorded_values: RecordedValues,
     pub(crate) goal: Goal,
     pub(crate) account: Account,
     pub(crate) inputs: Inputs,
@@ -44,7 +44,7 @@ pub(crate) struct Configuration {
 }
 
 /// One configuration, ready for the tool.
-pub(super) struct Root {
+pub(super) struct RelayedRoot {
     pub(super) relay: Relay,
     pub(super) copy: WorkingCopy,
     /// What is applied of it before the trials. `None` is all.
@@ -53,37 +53,38 @@ pub(super) struct Root {
 
 pub(crate) struct Workspace {
     pub(crate) emulator: Option<Emulator>,
-    pub(super) seed: Option<Root>,
-    pub(super) before: Option<Root>,
-    pub(super) after: Root,
+    pub(super) seed: Option<RelayedRoot>,
+    pub(super) before: Option<RelayedRoot>,
+    pub(super) after: RelayedRoot,
     pub(super) store: Store,
     pub(super) adapter: AwsAdapter,
     /// It is dropped last, as the providers work in it.
     pub(crate) sandbox: Sandbox,
-    pub(super) configuration: Configuration,
+    pub(super) configuration: WorkspaceSettings,
 }
 
 impl Workspace {
     /// `token_source` is the program of a data source that gives the token.
     pub(crate) async fn open(
-        configuration: Configuration,
+        configuration: WorkspaceSettings,
         token_source: Option<&[String]>,
         programs: &Programs,
     ) -> Result<Self> {
-        let Configuration { tool, seed, before, after, answers, inputs, account, scoping, .. } = &configuration;
+        let WorkspaceSettings { tool, seed, before, after, recorded_values, inputs, account, scoping, .. } =
+            &configuration;
         let has_before = *before != Folder::Files(BTreeMap::new());
         // One copy serves for both sides of a destroy.
         let sides = [Some(before).filter(|before| has_before && *before != after), Some(after)];
         let folders: Vec<Folder> = seed.iter().chain(sides.into_iter().flatten()).cloned().collect();
-        let (findings, mut inputs) = (scoping.as_ref().map(|scoping| &scoping.survey.findings), inputs.clone());
+        let (findings, mut inputs) = (scoping.as_ref().map(|scoping| &scoping.dry.findings), inputs.clone());
         if let Some(findings) = findings {
             inputs.purpose = SandboxPurpose::ScopedRace;
             inputs.charts.splice(..0, findings.charts.clone());
         }
         let (mut sandbox, mut copies) = Sandbox::prepare(*tool, programs, token_source, &folders, &inputs).await?;
         let emulator = match sandbox.aws() {
-            Some(cloud) if *account == Account::Own && findings.is_none_or(|it| it.scope.needs_emulator) => {
-                let mut python = cloud.python();
+            Some(aws) if *account == Account::Own && findings.is_none_or(|it| it.scope.needs_emulator) => {
+                let mut python = aws.python();
                 isolate(&mut python, sandbox.dir());
                 Some(Emulator::start(python, sandbox.dir())?)
             }
@@ -111,47 +112,54 @@ impl Workspace {
         }
         let store = Store::new(
             if scoping.is_some() { Pass::Race } else { Pass::None },
-            brief(&configuration, &sandbox, &copies, programs),
+            settings(&configuration, &sandbox, &copies, programs),
         );
         let adapter = AwsAdapter::new(scoping.as_ref().map_or(Signers::AsConfigured, Scoping::signers));
         let stand_ins = StandIns {
             store: store.clone(),
             stubs: stubs(&trees),
-            answers: answers.clone(),
+            recorded_values: recorded_values.clone(),
             adapter: Arc::new(adapter.clone()),
         };
         let root = async |copy: Option<&WorkingCopy>, side| {
             let Some(copy) = copy.cloned() else { return Ok(None) };
             let relay = Relay::open(&copy, Pools::open(&copy, sandbox.types(), programs).await?, &stand_ins, side)?;
             let targets = match findings {
-                Some(findings) if side == Side::Before => findings.scope.targets.as_ref().map(|it| it.before.clone()),
+                Some(findings) if side == ValueSet::Before => {
+                    findings.scope.targets.as_ref().map(|it| it.before.clone())
+                }
                 _ => None,
             };
-            Ok::<_, Error>(Some(Root { relay, copy, targets }))
+            Ok::<_, Error>(Some(RelayedRoot { relay, copy, targets }))
         };
         let (own_seed, copies) = copies.split_at(first);
-        let earlier = root(copies.first().filter(|_| has_before), Side::Before);
+        let earlier = root(copies.first().filter(|_| has_before), ValueSet::Before);
         let (seed, before, after) =
-            try_join3(root(own_seed.first(), Side::Seed), earlier, root(copies.last(), Side::After)).await?;
+            try_join3(root(own_seed.first(), ValueSet::Seed), earlier, root(copies.last(), ValueSet::After)).await?;
         let after = after.ok_or_else(|| Error::Program("the sandbox made no working copy".to_owned()))?;
         Ok(Self { emulator, seed, before, after, store, adapter, sandbox, configuration })
     }
 }
 
-fn brief(configuration: &Configuration, sandbox: &Sandbox, copies: &[WorkingCopy], programs: &Programs) -> Brief {
+fn settings(
+    configuration: &WorkspaceSettings,
+    sandbox: &Sandbox,
+    copies: &[WorkingCopy],
+    programs: &Programs,
+) -> StoreSettings {
     // Only the provider has the logins in its own settings, so it fetches such a chart itself if it has a network.
     let may_sign_in = |copy: &WorkingCopy| copy.has_chart_logins() && !copy.confinement().is_cut_off();
     let has_logins = !programs.is_offline() && copies.iter().any(may_sign_in);
-    let brief = Brief {
+    let settings = StoreSettings {
         account: sandbox.account().to_owned(),
         allows_commands: configuration.inputs.allow_exec,
         may_fetch_charts: has_logins,
-        reach: Reach { is_seeded: configuration.seed.is_some(), ..Reach::default() },
+        reach: LookUpReach { is_seeded: configuration.seed.is_some(), ..LookUpReach::default() },
         copies: sandbox.mirrors(),
-        ..Brief::default()
+        ..StoreSettings::default()
     };
     match &configuration.scoping {
-        Some(scoping) => scoping.brief(brief),
-        None => brief,
+        Some(scoping) => scoping.settings(settings),
+        None => settings,
     }
 }

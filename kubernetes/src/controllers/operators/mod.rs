@@ -10,14 +10,14 @@ use applyrace_engine::api::Call;
 use applyrace_engine::gate::HeldCall;
 use applyrace_engine::gate::inbox::{Message, Scheduling};
 use applyrace_engine::history::{Note, World, Write};
-use applyrace_engine::search::{Footprint, Mode, Reason};
+use applyrace_engine::search::{AccessMode, AccessReason, Footprint};
 use applyrace_model::json::{finalizers, is_terminating, text};
 use applyrace_model::{Caveat, ObjectId, Verb, known};
 use applyrace_scenarios::Operator;
 use serde_json::{Value, json};
 
-use self::presence::{Presence, Standing};
-use super::{Chores, Controller, Objects, Refusal};
+use self::presence::{OperatorHealth, Presence};
+use super::{Controller, ControllerRefusal, Objects, Reactions};
 use crate::api::{CONTROLLERS, OPERATOR_OF, conflicts, workload};
 use crate::strategy::ResolvedStrategy;
 use crate::task::tolerating;
@@ -34,7 +34,7 @@ pub(super) struct Operators {
 
 /// What a step may learn or change of an operator.
 #[derive(Hash)]
-enum Key<'o> {
+enum OperatorKey<'o> {
     /// Whether the trial has seen a workload of it.
     Known(Option<&'o str>),
     Up(Option<&'o str>),
@@ -66,9 +66,10 @@ impl Operators {
         self.owner(text(&test["value"]), objects.get(&held.call.object).filter(|_| is_clearing)?)
     }
 
-    fn add_finalizers(&self, id: &ObjectId, object: &Value, objects: &Objects, chores: &mut Chores<'_>) {
+    fn add_finalizers(&self, id: &ObjectId, object: &Value, objects: &Objects, reactions: &mut Reactions<'_>) {
         for operator in self.adders(object) {
-            if self.presence.standing(operator, id, objects) != Standing::Up || chores.strategy.leaves_to_a_stand_in(id)
+            if self.presence.standing(operator, id, objects) != OperatorHealth::Up
+                || reactions.strategy.leaves_to_a_stand_in(id)
             {
                 continue;
             }
@@ -76,32 +77,32 @@ impl Operators {
             let manifest =
                 id.manifest(json!({"metadata": {"uid": object["metadata"]["uid"], "finalizers": [finalizer]}}));
             // An object that goes before it has the finalizer only goes more easily.
-            let mut task = chores.task_as(Scheduling::Immediate, format!("add {finalizer} to {id}"));
+            let mut task = reactions.task_as(Scheduling::Immediate, format!("add {finalizer} to {id}"));
             let manager = format!("{OPERATOR_OF}{finalizer}");
-            chores.start(async move { tolerating(422, task.apply(&id, &manifest, &manager, true).await).map(drop) });
+            reactions.start(async move { tolerating(422, task.apply(&id, &manifest, &manager, true).await).map(drop) });
         }
     }
 
-    fn clear_finalizers(&mut self, id: &ObjectId, object: &Value, objects: &Objects, chores: &mut Chores<'_>) {
-        if chores.strategy.leaves_to_a_stand_in(id) {
+    fn clear_finalizers(&mut self, id: &ObjectId, object: &Value, objects: &Objects, reactions: &mut Reactions<'_>) {
+        if reactions.strategy.leaves_to_a_stand_in(id) {
             return;
         }
         for (index, finalizer) in finalizers(object).iter().map(text).enumerate() {
             let Some(operator) = self.owner(finalizer, object) else { continue };
             let standing = self.presence.standing(operator, id, objects);
-            let is_assumed = standing == Standing::Absent && chores.strategy.surroundings.world == World::Open;
-            if standing != Standing::Up && !is_assumed {
+            let is_assumed = standing == OperatorHealth::Absent && reactions.strategy.surroundings.world == World::Open;
+            if standing != OperatorHealth::Up && !is_assumed {
                 self.undone.insert(id.clone());
                 continue;
             }
-            let (id, mut task) = (id.clone(), chores.task(format!("clear {finalizer} from {id}")));
+            let (id, mut task) = (id.clone(), reactions.task(format!("clear {finalizer} from {id}")));
             if is_assumed {
                 task.context.tell(Message::Note(Note::Caveat(Caveat::OperatorAssumed(finalizer.to_owned()))));
             }
             let path = format!("/metadata/finalizers/{index}");
             let patch = json!([{"op": "test", "path": path, "value": finalizer}, {"op": "remove", "path": path}]);
-            // 422: the list has changed, and that write has a chore of its own. 503: the operator has gone down.
-            chores.start(async move {
+            // 422: the list has changed, and that write has a reaction of its own. 503: the operator has gone down.
+            reactions.start(async move {
                 tolerating(503, tolerating(422, task.patch(&id, &patch, CONTROLLERS).await)).map(drop)
             });
         }
@@ -114,8 +115,8 @@ impl Controller for Operators {
         self.strategy = Some(strategy.clone());
     }
 
-    fn adopt(&mut self, id: &ObjectId, object: &Value, objects: &Objects, chores: &mut Chores<'_>) {
-        self.add_finalizers(id, object, objects, chores);
+    fn adopt(&mut self, id: &ObjectId, object: &Value, objects: &Objects, reactions: &mut Reactions<'_>) {
+        self.add_finalizers(id, object, objects, reactions);
     }
 
     fn footprint(&self, call: &Call, objects: &Objects) -> Footprint {
@@ -128,17 +129,17 @@ impl Controller for Operators {
             let may_add = |it: &&Operator| it.adds && of_its_kind.as_ref().is_some_and(|kind| it.covers(kind));
             let concerned = owners.chain(self.adders(object)).chain(self.table().iter().filter(may_add));
             for operator in concerned.filter(|_| call.part.is_none()) {
-                footprint.add(&Key::Up(operator.name()), Mode::Read, Reason::Backend);
+                footprint.add(&OperatorKey::Up(operator.name()), AccessMode::Read, AccessReason::Backend);
                 if is_deletion || is_terminating(object) {
-                    footprint.add(&Key::Known(operator.name()), Mode::Read, Reason::Backend);
+                    footprint.add(&OperatorKey::Known(operator.name()), AccessMode::Read, AccessReason::Backend);
                 }
             }
             for operator in self.table().iter().filter(|it| self.presence.depends_on(it, id, object, objects)) {
-                footprint.add(&Key::Known(operator.name()), Mode::Part, Reason::Backend);
+                footprint.add(&OperatorKey::Known(operator.name()), AccessMode::Part, AccessReason::Backend);
                 if reached.is_empty() && workload::is_ready_late(id) {
                     continue;
                 }
-                footprint.add(&Key::Up(operator.name()), Mode::Part, Reason::Backend);
+                footprint.add(&OperatorKey::Up(operator.name()), AccessMode::Part, AccessReason::Backend);
                 let awaits_it = |(id, other): &(&ObjectId, &Value)| {
                     !self.created.contains(id) && self.adders(other).any(|adder| adder == operator)
                 };
@@ -150,28 +151,28 @@ impl Controller for Operators {
         footprint
     }
 
-    fn react(&mut self, write: &Write, objects: &Objects, chores: &mut Chores<'_>) {
+    fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>) {
         let Write { object: target, before, after: now } = write;
         let Some(strategy) = self.strategy.clone() else { return };
         let table = &strategy.surroundings.operators;
         self.presence.note(table, target, now, objects);
         self.created.extend(before.is_null().then(|| target.clone()));
-        self.add_finalizers(target, now, objects, chores);
+        self.add_finalizers(target, now, objects, reactions);
         if is_terminating(now) && (!is_terminating(before) || finalizers(now) != finalizers(before)) {
             self.undone.remove(target);
-            self.clear_finalizers(target, now, objects, chores);
+            self.clear_finalizers(target, now, objects, reactions);
         }
         if table.iter().any(|operator| self.presence.depends_on(operator, target, now, objects)) {
             for (id, object) in objects.iter().filter(|(id, _)| *id != target) {
-                self.add_finalizers(id, object, objects, chores);
+                self.add_finalizers(id, object, objects, reactions);
                 if self.undone.remove(id) && is_terminating(object) {
-                    self.clear_finalizers(id, object, objects, chores);
+                    self.clear_finalizers(id, object, objects, reactions);
                 }
             }
         }
     }
 
-    fn refusal(&self, held: &HeldCall, objects: &Objects, reads: &mut Footprint) -> Option<Refusal> {
+    fn refusal(&self, held: &HeldCall, objects: &Objects, reads: &mut Footprint) -> Option<ControllerRefusal> {
         let (operator, target) = (self.sender(held, objects)?, &held.call.object);
         // What waited for the object may go at once.
         let holders =
@@ -180,12 +181,12 @@ impl Controller for Operators {
             reads.merge(&conflicts::writing(&holder));
         }
         match self.presence.standing(operator, target, objects) {
-            Standing::Down(why) => Some((503, format!("{} {why}", operator.name()?))),
-            Standing::Up | Standing::Absent => None,
+            OperatorHealth::Down(why) => Some((503, format!("{} {why}", operator.name()?))),
+            OperatorHealth::Up | OperatorHealth::Absent => None,
         }
     }
 
-    fn note_release(&mut self, held: &HeldCall, refusal: Option<&Refusal>) {
+    fn note_release(&mut self, held: &HeldCall, refusal: Option<&ControllerRefusal>) {
         self.undone.extend(refusal.map(|_| held.call.object.clone()));
     }
 }

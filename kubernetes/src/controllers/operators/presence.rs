@@ -12,7 +12,7 @@ use crate::api::{helm, workload};
 use crate::controllers::Objects;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum OperatorHealth {
     Up,
     /// With the end of a sentence that says why.
     Down(&'static str),
@@ -21,16 +21,16 @@ pub(super) enum Standing {
 }
 
 /// Entries of the table with one of these are of one operator.
-type Name = (Option<String>, Option<String>, Option<String>);
+type OperatorName = (Option<String>, Option<String>, Option<String>);
 
-fn name(operator: &Operator) -> Name {
+fn name(operator: &Operator) -> OperatorName {
     (operator.image.clone(), operator.chart.clone(), operator.container.clone())
 }
 
 #[derive(Default)]
 pub(super) struct Presence {
     /// Every workload that has been an operator's in the trial.
-    workloads: BTreeMap<Name, BTreeSet<ObjectId>>,
+    workloads: BTreeMap<OperatorName, BTreeSet<ObjectId>>,
     /// The objects that the trial began with, if an operator was among them. They tell which rights it needs.
     at_start: Objects,
 }
@@ -59,12 +59,12 @@ impl Presence {
     }
 
     /// Whether it could write `target`.
-    pub(super) fn standing(&self, operator: &Operator, target: &ObjectId, objects: &Objects) -> Standing {
+    pub(super) fn standing(&self, operator: &Operator, target: &ObjectId, objects: &Objects) -> OperatorHealth {
         if operator.name().is_none() {
-            return Standing::Up;
+            return OperatorHealth::Up;
         }
         if !self.workloads.contains_key(&name(operator)) {
-            return Standing::Absent;
+            return OperatorHealth::Absent;
         }
         let rights_in = |objects: &Objects, (id, object): (&ObjectId, &Value)| {
             rights::of(&workload::account(id, object), target, objects, &self.at_start)
@@ -73,9 +73,9 @@ impl Presence {
             self.workloads_of(operator, &self.at_start).into_iter().map(|it| rights_in(&self.at_start, it)).max();
         let ready = self.workloads_of(operator, objects).into_iter().filter(|(_, object)| workload::is_up(object));
         match ready.map(|it| rights_in(objects, it)).max() {
-            None => Standing::Down("has no ready workload"),
-            held if held < needed => Standing::Down("has lost its service account or its RBAC"),
-            Some(_) => Standing::Up,
+            None => OperatorHealth::Down("has no ready workload"),
+            held if held < needed => OperatorHealth::Down("has lost its service account or its RBAC"),
+            Some(_) => OperatorHealth::Up,
         }
     }
 

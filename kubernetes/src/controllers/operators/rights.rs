@@ -8,7 +8,7 @@ use crate::controllers::Objects;
 
 /// From least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Rights {
+pub(super) enum OperatorRights {
     None,
     /// The account is there.
     Account,
@@ -45,7 +45,7 @@ fn lets_write(role: &Value, target: &ObjectId) -> bool {
 }
 
 /// An account or a role that was not there at the start either is taken for a part of the real cluster.
-pub(super) fn of(account: &ObjectId, target: &ObjectId, objects: &Objects, at_start: &Objects) -> Rights {
+pub(super) fn of(account: &ObjectId, target: &ObjectId, objects: &Objects, at_start: &Objects) -> OperatorRights {
     let has_gone = |id: &ObjectId| objects.get(id).is_none() && at_start.get(id).is_some();
     let grants = |(binding, role): (&ObjectId, ObjectId)| {
         (binding.namespace.is_none() || binding.namespace == target.namespace)
@@ -53,9 +53,9 @@ pub(super) fn of(account: &ObjectId, target: &ObjectId, objects: &Objects, at_st
             && objects.get(&role).is_none_or(|role| lets_write(role, target))
     };
     match (has_gone(account), bindings(account, objects).any(grants)) {
-        (true, _) => Rights::None,
-        (false, false) => Rights::Account,
-        (false, true) => Rights::Write,
+        (true, _) => OperatorRights::None,
+        (false, false) => OperatorRights::Account,
+        (false, true) => OperatorRights::Write,
     }
 }
 

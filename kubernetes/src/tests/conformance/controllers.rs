@@ -152,7 +152,7 @@ impl Actor for Script {
         for (line, body) in script().into_iter().filter(|_| phase == Phase::Race) {
             let reply = context.send(request(&line, &body), Sending::new(Credential::Fixed(identity::admin()))).await;
             let Reply::Answer(reply) = reply else { panic!("{line}: no answer") };
-            // The clock moves only once every chore is done.
+            // The clock moves only once every reaction is done.
             context.sleep(Time::seconds(60)).await;
             let _busy = context.busy();
             let objects = objects(&self.client, true).await;

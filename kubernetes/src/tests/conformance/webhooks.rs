@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use super::{eventually, request, send};
-use crate::api::webhooks::Admission;
+use crate::api::webhooks::AdmissionRequest;
 use crate::api::{Kubernetes, identity};
 use crate::filters::webhooks::{Hooked, consult, matches};
 
@@ -156,7 +156,7 @@ async fn it_matches_the_webhooks_that_the_server_calls() {
         } else {
             apis.read(&Query::Object(call.object.clone())).await.unwrap()
         };
-        if let Some(admission) = Admission::of(&call, &before).filter(|_| Admission::applies_to(&call)) {
+        if let Some(admission) = AdmissionRequest::of(&call, &before).filter(|_| AdmissionRequest::applies_to(&call)) {
             for webhook in items(&stored["webhooks"]) {
                 let is_match = matches(&admission, &call.object, webhook, apis, &mut Footprint::default()).await;
                 ours.extend(is_match.unwrap().then(|| text(&webhook["name"]).to_owned()));

@@ -7,7 +7,7 @@ mod samplers;
 
 use std::collections::BTreeMap;
 
-use applyrace_engine::search::{Dfs, Exhaustive, Reason};
+use applyrace_engine::search::{AccessReason, Dfs, Exhaustive};
 
 use self::model::{Action, Outcome, Program, Thread, object, request};
 
@@ -17,12 +17,12 @@ struct Searched {
     trials: usize,
 }
 
-fn reduced(program: &Program, ignored: Option<Reason>) -> Searched {
+fn reduced(program: &Program, ignored: Option<AccessReason>) -> Searched {
     side_by_side(program, ignored, 1)
 }
 
 /// With `width` trials under way at once.
-fn side_by_side(program: &Program, ignored: Option<Reason>, width: usize) -> Searched {
+fn side_by_side(program: &Program, ignored: Option<AccessReason>, width: usize) -> Searched {
     let (mut search, mut searched) = (Exhaustive::new(None), Searched { orders: BTreeMap::new(), trials: 0 });
     while let Some(mut attempts) = Some(search.next(width)).filter(|attempts| !attempts.is_empty()) {
         let played: Vec<_> = attempts.iter_mut().map(|attempt| program.play(attempt, ignored)).collect();

@@ -8,7 +8,7 @@ use applyrace_engine::api::{Access, Caller, Credential, Token};
 use applyrace_engine::gate::add_conditions;
 use applyrace_engine::gate::filters::faults;
 use applyrace_engine::search::{
-    Choice, ChoiceKind, Event, Footprint, Reason, Scheduler, Step, StepName, Stop, Trace, digest,
+    AccessReason, Choice, ChoiceKind, Footprint, Scheduler, Step, StepName, Stop, Trace, TraceEvent, digest,
 };
 use applyrace_model::known::{self, AWS_AUTH};
 use applyrace_model::{FaultEffect, ObjectId, Span, Time, Verb};
@@ -24,7 +24,7 @@ pub(super) fn object(name: &str) -> ObjectId {
     ObjectId::one(&known::CONFIG_MAP, Some("shop"), name)
 }
 
-fn label(name: String) -> conflicts::Label {
+fn label(name: String) -> conflicts::ObjectLabel {
     ("name".to_owned(), name)
 }
 
@@ -129,7 +129,7 @@ impl Program {
     pub(super) fn play(
         &self,
         scheduler: &mut dyn Scheduler,
-        ignored: Option<Reason>,
+        ignored: Option<AccessReason>,
     ) -> (Trace, Result<Outcome, Stop>) {
         let objects =
             self.objects.iter().chain([&known::namespace("shop")]).map(|target| (target.clone(), Vec::new())).collect();
@@ -175,7 +175,12 @@ impl Machine<'_> {
         self.program.threads[index].requests.get(self.threads[index].next)
     }
 
-    fn run(&mut self, scheduler: &mut dyn Scheduler, ignored: Option<Reason>, trace: &mut Trace) -> Result<(), Stop> {
+    fn run(
+        &mut self,
+        scheduler: &mut dyn Scheduler,
+        ignored: Option<AccessReason>,
+        trace: &mut Trace,
+    ) -> Result<(), Stop> {
         loop {
             let all = 0..self.threads.len();
             let running =
@@ -215,14 +220,14 @@ impl Machine<'_> {
             let progress = &mut self.threads[index];
             (progress.after, progress.due, progress.has_started) = (vec![trace.events.len()], None, true);
             progress.sent += 1;
-            trace.events.push(Event { step: step.clone(), at: self.now });
+            trace.events.push(TraceEvent { step: step.clone(), at: self.now });
             if step.name.verb.is_some() {
                 self.send(index, |kind| Ok(choose(scheduler, trace, format!("{kind:?} {}", step.name), kind)? == 1))?;
             }
         }
     }
 
-    fn step(&self, index: usize, request: Option<&Request>, ignored: Option<Reason>) -> Arc<Step> {
+    fn step(&self, index: usize, request: Option<&Request>, ignored: Option<AccessReason>) -> Arc<Step> {
         let (thread, progress) = (&self.program.threads[index], &self.threads[index]);
         let footprint = request.map_or(Footprint::of_start("actor"), |request| self.footprint(thread.who, request));
         let name = StepName {
@@ -263,7 +268,7 @@ impl Machine<'_> {
         let access = if *action == Action::Get { Access::Read } else { Access::Write };
         let mut footprint = conflicts::of_request(target, access, &facts);
         footprint.merge(&faults::footprint("actor", request.fault.as_slice()));
-        request.unless.iter().for_each(|read| footprint.include(&conflicts::reading(read), Reason::Rule));
+        request.unless.iter().for_each(|read| footprint.include(&conflicts::reading(read), AccessReason::Rule));
 
         let caller =
             if who == Who::User { Caller { user: "user".to_owned(), groups: Vec::new() } } else { identity::admin() };
@@ -281,7 +286,7 @@ impl Machine<'_> {
         footprint.merge(&acceptance.footprint(&credential, target.namespace.as_deref()));
 
         if access == Access::Write {
-            request.owner.iter().for_each(|owner| footprint.include(&conflicts::reading(owner), Reason::Owner));
+            request.owner.iter().for_each(|owner| footprint.include(&conflicts::reading(owner), AccessReason::Owner));
             let mut watched = Footprint::default();
             self.program.watched.iter().for_each(|target| watched.merge(&conflicts::reading(target)));
             add_conditions(&mut footprint, &[&watched]);

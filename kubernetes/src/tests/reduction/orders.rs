@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use applyrace_engine::search::Reason;
+use applyrace_engine::search::AccessReason;
 use applyrace_model::known::{self, AWS_AUTH};
 use applyrace_model::{FaultEffect, Kind, ObjectId, Span, Time};
 use rand::seq::IndexedRandom;
@@ -14,22 +14,22 @@ use super::model::{Outcome, Program, Request, Thread, Who, access_entry, grant, 
 use super::{Searched, on_shared, on_their_own, plain, program, reduced, side_by_side};
 
 const PROGRAMS_PER_REASON: u64 = 50;
-const REASONS: [Reason; 15] = [
-    Reason::Object,
-    Reason::List,
-    Reason::Container,
-    Reason::Definition,
-    Reason::Rule,
-    Reason::Authorization,
-    Reason::Admission,
-    Reason::Identity,
-    Reason::IdentityMap,
-    Reason::Owner,
-    Reason::Allocation,
-    Reason::Condition,
-    Reason::TokenCache,
-    Reason::Slot,
-    Reason::Fault,
+const REASONS: [AccessReason; 15] = [
+    AccessReason::Object,
+    AccessReason::List,
+    AccessReason::Container,
+    AccessReason::Definition,
+    AccessReason::Rule,
+    AccessReason::Authorization,
+    AccessReason::Admission,
+    AccessReason::Identity,
+    AccessReason::IdentityMap,
+    AccessReason::Owner,
+    AccessReason::Allocation,
+    AccessReason::Condition,
+    AccessReason::TokenCache,
+    AccessReason::Slot,
+    AccessReason::Fault,
 ];
 
 fn factorial(n: usize) -> usize {
@@ -90,7 +90,7 @@ fn fifty_independent_operations_add_no_order_and_no_trial() {
 }
 
 /// A small program that leans towards one kind of conflict, with a little of the others.
-fn random_program(focus: Reason, seed: u64) -> Program {
+fn random_program(focus: AccessReason, seed: u64) -> Program {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed << 8 | focus as u64);
     let features = [focus, *REASONS.choose(rng).unwrap()];
     let has = |reason| features.contains(&reason);
@@ -98,20 +98,22 @@ fn random_program(focus: Reason, seed: u64) -> Program {
     let mut targets = vec![object("a"), object("b")];
     for feature in features {
         targets.extend(match feature {
-            Reason::List => {
+            AccessReason::List => {
                 vec![ObjectId::all(&known::CONFIG_MAP, Some("shop")), ObjectId::all(&known::CONFIG_MAP, None)]
             }
-            Reason::Container => vec![known::namespace("shop")],
-            Reason::Definition => vec![known::definition_of(&widget.kind), widget.clone()],
-            Reason::Authorization => vec![grant()],
-            Reason::Admission => vec![policy()],
-            Reason::Identity => vec![access_entry()],
-            Reason::IdentityMap | Reason::TokenCache => vec![AWS_AUTH.clone(); 2],
-            Reason::Allocation => ["x", "y"].map(|name| ObjectId::one(&known::SERVICE, Some("shop"), name)).to_vec(),
+            AccessReason::Container => vec![known::namespace("shop")],
+            AccessReason::Definition => vec![known::definition_of(&widget.kind), widget.clone()],
+            AccessReason::Authorization => vec![grant()],
+            AccessReason::Admission => vec![policy()],
+            AccessReason::Identity => vec![access_entry()],
+            AccessReason::IdentityMap | AccessReason::TokenCache => vec![AWS_AUTH.clone(); 2],
+            AccessReason::Allocation => {
+                ["x", "y"].map(|name| ObjectId::one(&known::SERVICE, Some("shop"), name)).to_vec()
+            }
             _ => Vec::new(),
         });
     }
-    let uses_token = has(Reason::Identity) || has(Reason::IdentityMap) || has(Reason::TokenCache);
+    let uses_token = has(AccessReason::Identity) || has(AccessReason::IdentityMap) || has(AccessReason::TokenCache);
     let random_request = |rng: &mut ChaCha8Rng| {
         let target = targets.choose(rng).unwrap().clone();
         let action = *if target.name.is_some() { &[Get, Put, Put, Delete][..] } else { &[Get, Get, Delete] }
@@ -120,28 +122,28 @@ fn random_program(focus: Reason, seed: u64) -> Program {
         let effects = [FaultEffect::Kill, FaultEffect::LoseReply, FaultEffect::Outage(Time::ZERO.into())];
         Request {
             sleep: rng.random_ratio(1, 10).then_some(Span { min: Time::ZERO, max: Time::seconds(1) }),
-            unless: (has(Reason::Rule) && rng.random()).then(|| object("a")),
-            owner: (has(Reason::Owner) && rng.random()).then(|| object("a")),
-            fault: effects.choose(rng).copied().filter(|_| has(Reason::Fault) && rng.random_ratio(1, 3)),
+            unless: (has(AccessReason::Rule) && rng.random()).then(|| object("a")),
+            owner: (has(AccessReason::Owner) && rng.random()).then(|| object("a")),
+            fault: effects.choose(rng).copied().filter(|_| has(AccessReason::Fault) && rng.random_ratio(1, 3)),
             selects: (action == Get && target.name.is_none() && rng.random()).then(|| "a".to_owned()),
             is_vital: rng.random_ratio(1, 3),
             ..request(action, target)
         }
     };
     let count = rng.random_range(2..=4);
-    let limit = has(Reason::Slot).then(|| rng.random_range(1..=2));
+    let limit = has(AccessReason::Slot).then(|| rng.random_range(1..=2));
     let longest = if count == 4 && limit.is_some() { 1 } else { 5 - count.min(3) };
     let threads = (0..count).map(|index| Thread {
         who: match rng.random_ratio(2, 3) {
             true if uses_token => Who::Principal,
-            true if has(Reason::Authorization) => Who::User,
+            true if has(AccessReason::Authorization) => Who::User,
             _ => Who::Admin,
         },
         after: (0..index).filter(|_| rng.random_ratio(1, 5)).collect(),
         requests: (0..rng.random_range(1..=longest)).map(|_| random_request(rng)).collect(),
     });
     let mut threads: Vec<Thread> = threads.collect();
-    if focus == Reason::TokenCache {
+    if focus == AccessReason::TokenCache {
         // The cache matters only to a principal whose mapping goes.
         threads[0] =
             Thread { who: Who::Principal, after: Vec::new(), requests: vec![request(Delete, AWS_AUTH.clone())] };
@@ -155,7 +157,7 @@ fn random_program(focus: Reason, seed: u64) -> Program {
             .cloned()
             .collect(),
         limit,
-        watched: if has(Reason::Condition) { vec![object("a"), object("b")] } else { Vec::new() },
+        watched: if has(AccessReason::Condition) { vec![object("a"), object("b")] } else { Vec::new() },
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use applyrace_model::placeholder::{Maker, Origin};
+use applyrace_model::placeholder::{Maker, ValueOrigin};
 use applyrace_model::shape::Shape;
 
 use crate::analysis::expression::{Expr, Lowering, ValueUse};
@@ -10,17 +10,17 @@ use crate::hcl::{HclDocument, literal, parse_native, quoted, with_parser_stack};
 
 /// A string for something with this name, in the native syntax.
 pub(super) fn placeholder(name: &str, seed: &str) -> String {
-    quoted(&Maker::new(Origin::Unknown, seed).text(name, &Shape::default()))
+    quoted(&Maker::new(ValueOrigin::Unknown, seed).text(name, &Shape::default()))
 }
 
 /// A placeholder that is sure to hold a token, by which it is later known to be one.
 pub(super) fn token(seed: &str) -> String {
-    quoted(&Maker::new(Origin::Unknown, seed).token())
+    quoted(&Maker::new(ValueOrigin::Unknown, seed).token())
 }
 
 /// What a local gets if its expression fails on a placeholder, as `jsondecode(run_cmd(…))` does.
 pub(super) fn fallback(name: &str, shape: &Shape, seed: &str) -> String {
-    literal(&Maker::new(Origin::Unknown, seed).value(name, shape))
+    literal(&Maker::new(ValueOrigin::Unknown, seed).value(name, shape))
 }
 
 /// What all the files of one unit use.

@@ -12,7 +12,7 @@ use tonic::Status;
 
 use crate::fields::applied::{DIAGNOSTICS, STATE as NEW_STATE};
 use crate::fields::change::{PLANNED_STATE, PRIOR_STATE};
-use crate::{Call, Method, Provider, Reply, digest, lock, values, wire};
+use crate::{Method, Provider, ProviderReply, ProviderRequest, digest, lock, values, wire};
 
 /// The types whose values are not secret and do not run out.
 const SAVED: [&str; 8] = [
@@ -29,7 +29,7 @@ const SAVED: [&str; 8] = [
 /// Which configuration made a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Side {
+pub enum ValueSet {
     /// The one before the change.
     Before,
     /// The one after it.
@@ -44,22 +44,22 @@ type Attributes = BTreeMap<String, Value>;
 
 /// For each side and address, the attributes that were made up, as a schedule holds them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct SavedAnswers(BTreeMap<Side, BTreeMap<String, BTreeMap<String, serde_json::Value>>>);
+pub struct SavedValues(BTreeMap<ValueSet, BTreeMap<String, BTreeMap<String, serde_json::Value>>>);
 
 #[derive(Default)]
 struct Known {
     /// By side, address and a digest of the planned attributes.
-    given: HashMap<(Side, String, u64), Attributes>,
-    saved: SavedAnswers,
+    given: HashMap<(ValueSet, String, u64), Attributes>,
+    saved: SavedValues,
 }
 
 /// Its clones share what it has learnt.
 #[derive(Clone, Default)]
-pub struct Answers(Arc<Mutex<Known>>);
+pub struct RecordedValues(Arc<Mutex<Known>>);
 
 /// A creation whose answer is repeated.
 struct Creation {
-    key: (Side, String, u64),
+    key: (ValueSet, String, u64),
     planned: Value,
     may_be_saved: bool,
 }
@@ -67,16 +67,16 @@ struct Creation {
 /// A provider that makes each value up only once. Only a call that has its address is repeated.
 pub struct Repeating {
     /// What has been made up so far.
-    pub answers: Answers,
+    pub recorded_values: RecordedValues,
     /// Whose resources are being made.
-    pub side: Side,
+    pub side: ValueSet,
     /// The provider.
     pub inner: Box<dyn Provider>,
 }
 
 #[async_trait]
 impl Provider for Repeating {
-    async fn call(&self, call: Call) -> Result<Reply, Status> {
+    async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         let creation = match &call.address {
             Some(address) if call.method == Method::Apply => {
                 Creation::of(self.side, address.clone(), &call.type_name(), &call.request)
@@ -84,15 +84,15 @@ impl Provider for Repeating {
             _ => None,
         };
         let Some(creation) = creation else { return self.inner.call(call).await };
-        Ok(Reply::One(match self.answers.repeat(&creation) {
+        Ok(ProviderReply::One(match self.recorded_values.repeat(&creation) {
             Some(first) => first,
-            None => self.answers.learn(&creation, self.inner.ask(call).await?),
+            None => self.recorded_values.learn(&creation, self.inner.ask(call).await?),
         }))
     }
 }
 
 impl Creation {
-    fn of(side: Side, address: String, resource_type: &str, call: &Bytes) -> Option<Self> {
+    fn of(side: ValueSet, address: String, resource_type: &str, call: &Bytes) -> Option<Self> {
         (role_of(resource_type) == Some(ProviderRole::Generator) && values::read(call, PRIOR_STATE).is_nil()).then(
             || Self {
                 key: (side, address, digest(&wire::field(call, PLANNED_STATE))),
@@ -114,14 +114,14 @@ fn plain(value: &serde_json::Value) -> Option<Value> {
     word.or(value.as_i64().map(Value::from)).or(value.as_null().map(|()| Value::Nil))
 }
 
-impl Answers {
+impl RecordedValues {
     /// With the values of a schedule.
-    pub fn starting_from(saved: SavedAnswers) -> Self {
+    pub fn starting_from(saved: SavedValues) -> Self {
         Self(Arc::new(Mutex::new(Known { saved, ..Known::default() })))
     }
 
     /// Less the resources with a text that `is_secret`.
-    pub fn saved(&self, is_secret: impl Fn(&str) -> bool) -> SavedAnswers {
+    pub fn saved(&self, is_secret: impl Fn(&str) -> bool) -> SavedValues {
         let mut saved = lock(&self.0).saved.clone();
         for resources in saved.0.values_mut() {
             resources.retain(|address, made| {
@@ -170,7 +170,7 @@ impl Answers {
     }
 }
 
-impl SavedAnswers {
+impl SavedValues {
     /// Whether nothing was made up.
     pub fn is_empty(&self) -> bool {
         self.0.values().all(BTreeMap::is_empty)
@@ -187,21 +187,21 @@ mod tests {
 
     fn creation(address: &str) -> Creation {
         let call = state(PLANNED_STATE, Value::Ext(0, vec![0]));
-        Creation::of(Side::After, address.to_owned(), address.split('.').next().unwrap(), &call).unwrap()
+        Creation::of(ValueSet::After, address.to_owned(), address.split('.').next().unwrap(), &call).unwrap()
     }
 
     #[test]
     fn each_address_repeats_its_own_answer_and_no_secret_is_saved() {
-        let answers = Answers::default();
+        let recorded_values = RecordedValues::default();
         let made = [("random_id.a", "one"), ("random_id.b", "two"), ("random_password.c", "three")];
         for (address, id) in made {
-            assert!(answers.repeat(&creation(address)).is_none());
-            answers.learn(&creation(address), state(NEW_STATE, id.into()));
+            assert!(recorded_values.repeat(&creation(address)).is_none());
+            recorded_values.learn(&creation(address), state(NEW_STATE, id.into()));
         }
         for (address, id) in made {
-            assert_eq!(answers.repeat(&creation(address)), Some(state(NEW_STATE, id.into())));
+            assert_eq!(recorded_values.repeat(&creation(address)), Some(state(NEW_STATE, id.into())));
         }
-        let saved = serde_json::to_string(&answers.saved(|text| text == "two")).unwrap();
+        let saved = serde_json::to_string(&recorded_values.saved(|text| text == "two")).unwrap();
         assert_eq!(saved, r#"{"after":{"random_id.a":{"id":"one"}}}"#);
     }
 
@@ -209,8 +209,8 @@ mod tests {
     fn a_schedule_can_put_only_a_plain_word_into_a_value() {
         for (id, is_used) in [("a1-b2", true), ("a; touch b", false), ("$(b)", false), ("../b", false)] {
             let saved = serde_json::json!({"after": {"random_id.a": {"id": id}}});
-            let answers = Answers::starting_from(serde_json::from_value(saved).unwrap());
-            assert_eq!(answers.repeat(&creation("random_id.a")).is_some(), is_used, "{id}");
+            let recorded_values = RecordedValues::starting_from(serde_json::from_value(saved).unwrap());
+            assert_eq!(recorded_values.repeat(&creation("random_id.a")).is_some(), is_used, "{id}");
         }
     }
 }

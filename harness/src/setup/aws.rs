@@ -1,12 +1,12 @@
-//! The steps of setting up a subject that uses AWS.
+//! The steps of setting up a test case that uses AWS.
 
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use applyrace_aws::eks::{Eks, Standing, Timing};
+use applyrace_aws::eks::{ApplierAccess, Eks, EksTiming};
 use applyrace_aws::sts::Principal;
-use applyrace_aws::{Aws, PlannedResource, Services, Stage};
+use applyrace_aws::{AccountStage, Aws, PlannedResource, Services};
 use applyrace_engine::history::History;
 use applyrace_model::providers::{EKS_TOKEN_SOURCE, is_in_aws, is_in_cluster};
 use applyrace_model::{InconclusiveReason, Place, ReasonKind, System};
@@ -15,35 +15,35 @@ use applyrace_terraform::Plan;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::builder::Builder;
-use crate::actors::Work;
-use crate::actors::terraform::{Configuration, Earlier, Login, Terraform, Workspace};
+use super::builder::ExperimentBuilder;
+use crate::actors::PreparationStep;
+use crate::actors::terraform::{Login, SetUpApply, Terraform, Workspace, WorkspaceSettings};
 use crate::environment::ProgramEnvironment;
 use crate::error::{Error, Result};
 
 const CLUSTER: &str = "aws_eks_cluster";
 
-impl Builder<'_> {
+impl ExperimentBuilder<'_> {
     /// Does nothing for a workspace with no AWS.
-    pub(super) async fn open_cloud(
+    pub(super) async fn open_aws(
         &mut self,
         workspace: &mut Workspace,
         login: &Login,
         environment: &ProgramEnvironment,
     ) -> Result<()> {
-        let Some(cloud) = workspace.sandbox.aws() else { return Ok(()) };
-        let change = self.subject.change.as_deref();
+        let Some(aws) = workspace.sandbox.aws() else { return Ok(()) };
+        let change = self.test_case.change.as_deref();
         let given = change.and_then(|change| change.principal.as_deref());
-        let applier = given.map_or_else(|| Principal::applier_in(&cloud.account), Principal::new);
+        let applier = given.map_or_else(|| Principal::applier_in(&aws.account), Principal::new);
         let standing = match given {
-            Some(_) => Standing::Stranger(applier.arn.clone()),
-            None if change.is_some_and(|change| change.is_rebuilt) => Standing::Admin(applier.arn.clone()),
-            None => Standing::Creator(applier.arn.clone()),
+            Some(_) => ApplierAccess::Stranger(applier.arn.clone()),
+            None if change.is_some_and(|change| change.is_rebuilt) => ApplierAccess::Admin(applier.arn.clone()),
+            None => ApplierAccess::Creator(applier.arn.clone()),
         };
         let timing =
-            if workspace.sandbox.types().contains(EKS_TOKEN_SOURCE) { Timing::Ranges } else { Timing::Instant };
+            if workspace.sandbox.types().contains(EKS_TOKEN_SOURCE) { EksTiming::Ranges } else { EksTiming::Instant };
         let services = if workspace.emulator.is_some() { Services::Emulator } else { Services::OnlyIdentity };
-        login.open_cloud(cloud, environment, applier, services)?;
+        login.open_aws(aws, environment, applier, services)?;
         let eks = Eks::new(
             workspace.sandbox.gate_url().to_owned(),
             BASE64_STANDARD.encode(environment.ca_pem()),
@@ -73,22 +73,22 @@ impl Builder<'_> {
     }
 
     /// With AWS, its plan is looked at first, to know what it names and does not make.
-    pub(super) async fn apply_earlier(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<History> {
-        self.enter(if which == Earlier::Seed { Stage::Seed } else { Stage::Before });
+    pub(super) async fn apply_earlier(&mut self, terraform: &Rc<Terraform>, which: SetUpApply) -> Result<History> {
+        self.enter(if which == SetUpApply::Seed { AccountStage::Seed } else { AccountStage::Before });
         self.expect_plan_of(terraform, which).await?;
-        let history = self.run(Work::EarlierApply(terraform.clone(), which)).await;
-        self.enter(Stage::Change);
+        let history = self.run(PreparationStep::EarlierApply(terraform.clone(), which)).await;
+        self.enter(AccountStage::Change);
         history
     }
 
     /// How long one plain apply of each side takes, with no order controlled.
-    pub(super) async fn time_plain_applies(&mut self, configuration: Configuration) -> Result<Duration> {
+    pub(super) async fn time_plain_applies(&mut self, configuration: WorkspaceSettings) -> Result<Duration> {
         let terraform = self.open_terraform(configuration).await?;
         let mut total = Duration::ZERO;
-        for which in [Earlier::Before, Earlier::After] {
+        for which in [SetUpApply::Before, SetUpApply::After] {
             self.expect_plan_of(&terraform, which).await?;
             let start = Instant::now();
-            let history = self.run(Work::EarlierApply(terraform.clone(), which)).await?;
+            let history = self.run(PreparationStep::EarlierApply(terraform.clone(), which)).await?;
             total += start.elapsed();
             self.require_success(&history, "a plain apply fails", "mend the configuration")?;
         }
@@ -98,23 +98,23 @@ impl Builder<'_> {
             .map_or(Ok(total), |gap| Err(Error::NotEmulated { why: gap.to_string(), resource: None }))
     }
 
-    async fn expect_plan_of(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<()> {
+    async fn expect_plan_of(&mut self, terraform: &Rc<Terraform>, which: SetUpApply) -> Result<()> {
         if let Some(plan) = self.preview(terraform, which).await? {
             self.expect_in_aws(&plan);
         }
         Ok(())
     }
 
-    fn enter(&mut self, stage: Stage) {
+    fn enter(&mut self, stage: AccountStage) {
         if let Some(aws) = self.setup.api::<Aws>() {
             aws.stage = stage;
         }
     }
 
-    async fn preview(&mut self, terraform: &Rc<Terraform>, which: Earlier) -> Result<Option<Plan>> {
+    async fn preview(&mut self, terraform: &Rc<Terraform>, which: SetUpApply) -> Result<Option<Plan>> {
         let plan = Rc::<Cell<_>>::default();
         if self.setup.serves(System::Aws) && terraform.has(which) {
-            self.run(Work::Preview(terraform.clone(), which, plan.clone())).await?;
+            self.run(PreparationStep::Preview(terraform.clone(), which, plan.clone())).await?;
         }
         Ok(plan.take())
     }
@@ -131,7 +131,7 @@ impl Builder<'_> {
             return Ok(());
         }
         terraform.store.plan_unchanged(true);
-        let anyway = self.preview(terraform, Earlier::Before).await;
+        let anyway = self.preview(terraform, SetUpApply::Before).await;
         terraform.store.plan_unchanged(false);
         let anyway = anyway?.as_ref().map(replaced).unwrap_or_default();
         planned.iter().find(|address| anyway.contains(address)).map_or(Ok(()), |address| {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::Row;
 
 /// Rows that differ in one parameter only, and do not all have one verdict.
-pub(crate) struct Turn<'a> {
+pub(crate) struct Threshold<'a> {
     /// Their common part: a row without that parameter.
     pub(crate) common: Row,
     pub(crate) parameter: &'a str,
@@ -23,7 +23,7 @@ pub(crate) struct Stretch<'a> {
 }
 
 /// For the rows of one scenario.
-pub(crate) fn turns(rows: &[Row]) -> Vec<Turn<'_>> {
+pub(crate) fn turns(rows: &[Row]) -> Vec<Threshold<'_>> {
     let mut sweeps = BTreeMap::new();
     for row in rows {
         for (parameter, value) in &row.settings {
@@ -44,7 +44,7 @@ pub(crate) fn turns(rows: &[Row]) -> Vec<Turn<'_>> {
         if stretches.len() > 1 {
             let Row { scenario, engine, cluster, .. } = points[0].1.clone();
             let common = Row { scenario, strategy: strategy.clone(), settings, engine, cluster, ..Row::default() };
-            turns.push(Turn { common, parameter, stretches });
+            turns.push(Threshold { common, parameter, stretches });
         }
     }
     turns
@@ -56,7 +56,7 @@ fn magnitude(value: &str) -> Option<f64> {
 
 /// `sleep turns with wait: flaky at 10s, 30s; survives at 1m.`
 pub(crate) fn sentences(rows: &[Row]) -> Vec<String> {
-    let sentence = |turn: &Turn<'_>| {
+    let sentence = |turn: &Threshold<'_>| {
         let stretches: Vec<String> =
             turn.stretches.iter().map(|like| format!("{} at {}", like.verdict, like.values.join(", "))).collect();
         format!("{} turns with {}: {}.", turn.common.name(), turn.parameter, stretches.join("; "))

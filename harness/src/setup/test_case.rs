@@ -17,25 +17,25 @@ use applyrace_terraform::sandbox::Environment;
 use applyrace_terraform::source::Folder;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Given, commands};
-use crate::actors::terraform::{Account, Configuration, Fallbacks, Goal, Part, Scoping};
-use crate::relay::{Answers, SavedAnswers};
+use super::{LoadedChange, TerraformChange, commands};
+use crate::actors::terraform::{Account, ApplyPart, Fallbacks, Goal, Scoping, WorkspaceSettings};
+use crate::relay::{RecordedValues, SavedValues};
 
 /// A strategy, with what runs it.
 #[derive(Clone, Debug)]
-pub struct Subject {
+pub struct TestCase {
     pub(crate) strategy: Strategy,
     pub(crate) engine: Engine,
     /// For a scenario that names one, it is read when its turn comes.
-    pub(crate) change: Option<Box<Change>>,
+    pub(crate) change: Option<Box<TerraformChange>>,
     /// The user's own, if the change is a slice of it.
     pub(crate) whole_plan: Option<Arc<Plan>>,
-    /// Shared by the subjects that were made from one reading of a change. Its files may differ at the next.
+    /// Shared by the test cases that were made from one reading of a change. Its files may differ at the next.
     reading: Arc<()>,
     pub(super) amendment: Amendment,
     pub(super) allow_exec: bool,
     /// What its providers made up when a schedule was saved.
-    pub(crate) saved_answers: SavedAnswers,
+    pub(crate) saved_values: SavedValues,
     /// For a replay: which race of the change it was.
     pub(crate) saved_scope: Option<SavedScope>,
     /// Set once its dry pass is over.
@@ -61,7 +61,7 @@ pub(crate) struct Amendment {
     pub(crate) first: Vec<String>,
 }
 
-impl Subject {
+impl TestCase {
     /// The strategy's own operations and commands.
     pub fn new(strategy: Strategy) -> Self {
         let engine = match &strategy.spec.change {
@@ -78,7 +78,7 @@ impl Subject {
             allow_exec: false,
             saved_scope: None,
             scoping: None,
-            saved_answers: SavedAnswers::default(),
+            saved_values: SavedValues::default(),
         }
     }
 
@@ -106,15 +106,15 @@ impl Subject {
     }
 
     /// A user's own Terraform change.
-    pub fn change(change: Change) -> Result<Self, Error> {
+    pub fn change(change: TerraformChange) -> Result<Self, Error> {
         let engine = change.tool.into();
         let (strategy, allow_exec) = (change.strategy()?, change.inputs.allow_exec);
         Ok(Self { engine, allow_exec, change: Some(Box::new(change)), ..Self::new(strategy) })
     }
 
     /// The same, under one of its scenario's strategies.
-    pub fn given(Given { change, plan, reading }: &Given, strategy: &str) -> Result<Self, Error> {
-        let change = Change { strategy: Some(strategy.to_owned()), ..change.clone() };
+    pub fn given(LoadedChange { change, plan, reading }: &LoadedChange, strategy: &str) -> Result<Self, Error> {
+        let change = TerraformChange { strategy: Some(strategy.to_owned()), ..change.clone() };
         Ok(Self { whole_plan: plan.clone(), reading: reading.clone(), ..Self::change(change)? })
     }
 
@@ -124,11 +124,12 @@ impl Subject {
             return Ok(Cow::Borrowed(self));
         };
         let engine = self.engine.tool().or(Some(Tool::Tofu));
-        let Given { change, plan, reading } = Given::read(&ChangeKeys { engine, ..keys }, programs).await?;
-        let mut subject = Self { whole_plan: plan, reading, ..self.clone() };
-        subject.strategy.manifests.splice(..0, change.manifests()?);
-        subject.change = Some(Box::new(change));
-        Ok(Cow::Owned(subject.allowing_exec(self.allow_exec)))
+        let LoadedChange { change, plan, reading } =
+            LoadedChange::read(&ChangeKeys { engine, ..keys }, programs).await?;
+        let mut test_case = Self { whole_plan: plan, reading, ..self.clone() };
+        test_case.strategy.manifests.splice(..0, change.manifests()?);
+        test_case.change = Some(Box::new(change));
+        Ok(Cow::Owned(test_case.allowing_exec(self.allow_exec)))
     }
 
     /// Whether it is a user's own change, and no scenario.
@@ -161,7 +162,7 @@ impl Subject {
 
     /// Whether its race needs an API server.
     pub(crate) fn needs_cluster(&self) -> bool {
-        self.scoping.as_ref().is_none_or(|scoping| scoping.survey.findings.scope.needs_cluster)
+        self.scoping.as_ref().is_none_or(|scoping| scoping.dry.findings.scope.needs_cluster)
     }
 
     pub(crate) fn with_scoping(&self, scoping: Scoping) -> Self {
@@ -169,15 +170,20 @@ impl Subject {
     }
 
     /// What the tool is to apply, for its own `change`.
-    pub(crate) fn configuration(&self, change: &Change, answers: &Answers) -> Configuration {
-        let Change { tool, seed, before, after, destroy, replace, targets, inputs, names, .. } = change.clone();
-        let (answers, goal) = (answers.clone(), Goal { is_destroy: destroy, replace, targets });
-        Configuration {
+    pub(crate) fn configuration(
+        &self,
+        change: &TerraformChange,
+        recorded_values: &RecordedValues,
+    ) -> WorkspaceSettings {
+        let TerraformChange { tool, seed, before, after, destroy, replace, targets, inputs, names, .. } =
+            change.clone();
+        let (recorded_values, goal) = (recorded_values.clone(), Goal { is_destroy: destroy, replace, targets });
+        WorkspaceSettings {
             tool,
             seed,
             before,
             after,
-            answers,
+            recorded_values,
             goal,
             account: Account::Own,
             inputs,
@@ -188,45 +194,46 @@ impl Subject {
 
     /// Whether both are one change, whose dry pass comes out the same.
     pub(crate) fn plans_like(&self, other: &Self) -> bool {
-        let change =
-            |subject: &Self| subject.change.as_deref().map(|change| Change { strategy: None, ..change.clone() });
+        let change = |test_case: &Self| {
+            test_case.change.as_deref().map(|change| TerraformChange { strategy: None, ..change.clone() })
+        };
         Arc::ptr_eq(&self.reading, &other.reading)
             && change(self) == change(other)
             && self.saved_scope == other.saved_scope
     }
 
     pub(crate) fn amended(&self, amendment: Amendment) -> Self {
-        let mut subject = Self { amendment, ..self.clone() };
+        let mut test_case = Self { amendment, ..self.clone() };
         if let Some((_, applier)) =
-            subject.strategy.spec.actors.first_mut().filter(|_| !subject.amendment.first.is_empty())
+            test_case.strategy.spec.actors.first_mut().filter(|_| !test_case.amendment.first.is_empty())
         {
             // It is a phase, whose instances `first_part` gives.
             applier.applies.insert(0, Scope::Creates);
             applier.applies.resize(applier.applies.len().max(2), Scope::All);
         }
-        subject
+        test_case
     }
 
     /// What the first apply of a real tool takes on.
-    pub(super) fn first_part(&self) -> Part {
+    pub(super) fn first_part(&self) -> ApplyPart {
         let applies = self.strategy.spec.actors.values().next().and_then(|actor| actor.applies.first());
         match &self.amendment.first[..] {
-            [] => Part::Scope(applies.copied().unwrap_or(Scope::All)),
-            instances => Part::Instances(instances.to_vec()),
+            [] => ApplyPart::Scope(applies.copied().unwrap_or(Scope::All)),
+            instances => ApplyPart::Instances(instances.to_vec()),
         }
     }
 
     /// Whether both are one change, whose trials start from the same objects and state.
     pub(super) fn starts_like(&self, other: &Self) -> bool {
-        let start = |subject: &Self| {
-            let change = subject.change.as_deref().map(|change| Change { strategy: None, ..change.clone() });
+        let start = |test_case: &Self| {
+            let change = test_case.change.as_deref().map(|change| TerraformChange { strategy: None, ..change.clone() });
             let Strategy { spec: Spec { identities, prepare, files, cloud, actors, .. }, manifests, folder, .. } =
-                &subject.strategy;
+                &test_case.strategy;
             let manifests: Vec<_> = manifests.iter().map(|manifest| (&manifest.object, &manifest.manager)).collect();
             let actors: Vec<_> = actors.iter().map(|(name, it)| (name, &it.identity, it.configuration)).collect();
-            let commands: Vec<_> = subject.strategy.spec.commands().collect();
+            let commands: Vec<_> = test_case.strategy.spec.commands().collect();
             let rest = format!("{:?}", (identities, prepare, files, folder, cloud, actors, commands, manifests));
-            (change, rest, subject.saved_answers.clone(), subject.scoping.as_ref().map(Scoping::start))
+            (change, rest, test_case.saved_values.clone(), test_case.scoping.as_ref().map(Scoping::start))
         };
         self.change.is_some() && Arc::ptr_eq(&self.reading, &other.reading) && start(self) == start(other)
     }
@@ -243,8 +250,8 @@ impl Subject {
         Ok(Surroundings { operators: own.chain(built_in_operators()?).collect(), world })
     }
 
-    pub(crate) fn answers(&self) -> Answers {
-        Answers::starting_from(self.saved_answers.clone())
+    pub(crate) fn recorded_values(&self) -> RecordedValues {
+        RecordedValues::starting_from(self.saved_values.clone())
     }
 
     /// Its row, before any trial.
@@ -276,7 +283,7 @@ impl Subject {
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         self.strategy.is_same(&other.strategy)
             && (&self.amendment, &self.scoping) == (&other.amendment, &other.scoping)
-            && (self.engine, &self.change, &self.saved_answers) == (other.engine, &other.change, &other.saved_answers)
+            && (self.engine, &self.change, &self.saved_values) == (other.engine, &other.change, &other.saved_values)
     }
 
     pub(crate) fn check_commands(&self) -> Result<(), Error> {

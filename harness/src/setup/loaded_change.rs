@@ -1,4 +1,4 @@
-//! From the folders or the plan that a user names to a [`Change`].
+//! From the folders or the plan that a user names to a [`TerraformChange`].
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -15,20 +15,20 @@ use applyrace_terraform::source::Folder;
 use applyrace_terraform::{Graph, Plan};
 use indexmap::IndexMap;
 
-use super::Change;
+use super::TerraformChange;
 use crate::error::Result;
 
 /// A change, with the plan that it was cut from if it was.
 #[derive(Clone, Debug)]
-pub struct Given {
+pub struct LoadedChange {
     /// It has no name, and no leave to run commands.
-    pub change: Change,
+    pub change: TerraformChange,
     pub(super) plan: Option<Arc<Plan>>,
     /// Only its identity counts.
     pub(super) reading: Arc<()>,
 }
 
-impl Given {
+impl LoadedChange {
     /// The one that `keys` name, or else the one that the folder's repository uses. Terraform is never fetched unasked.
     pub fn tool(keys: &ChangeKeys, programs: &Programs) -> Tool {
         let indicated = || indicated_tool(&keys.after.as_ref()?.canonicalize().ok()?);
@@ -53,7 +53,7 @@ impl Given {
             }
             None => (of_folders(keys, tool).await?, None),
         };
-        let change = Change {
+        let change = TerraformChange {
             setup_file: keys.setup.as_deref().map(absolute).transpose()?,
             operators: keys.operators.as_deref().map(read_operators).transpose()?.unwrap_or_default(),
             with: keys.with.iter().map(|file| absolute(file)).collect::<Result<_>>()?,
@@ -82,7 +82,13 @@ fn named_paths<T: FromStr<Err: ToString>>(entries: &IndexMap<String, PathBuf>) -
     entries.iter().map(parse).collect()
 }
 
-fn of_plan(plan: &Plan, graph: &Graph, obstacle: Option<String>, keys: &ChangeKeys, tool: Tool) -> Result<Change> {
+fn of_plan(
+    plan: &Plan,
+    graph: &Graph,
+    obstacle: Option<String>,
+    keys: &ChangeKeys,
+    tool: Tool,
+) -> Result<TerraformChange> {
     let slice = slice(plan, graph, if obstacle.is_some() { Parts::Kubernetes } else { Parts::WithAws })?;
     let given = keys.setup.as_deref().map(read_manifests).transpose()?.unwrap_or_default();
     let is_defined = |custom: &&CustomKind| {
@@ -96,7 +102,7 @@ fn of_plan(plan: &Plan, graph: &Graph, obstacle: Option<String>, keys: &ChangeKe
     }
     let left_out =
         obstacle.map(|why| format!("the AWS part, as {why}")).into_iter().chain(slice.left_out).map(Caveat::LeftOut);
-    Ok(Change {
+    Ok(TerraformChange {
         is_rebuilt: slice.addresses.keys().any(|address| applyrace_model::providers::is_in_aws(address)),
         before: Folder::Files(slice.before),
         setup: slice.setup,
@@ -106,7 +112,7 @@ fn of_plan(plan: &Plan, graph: &Graph, obstacle: Option<String>, keys: &ChangeKe
                 .because(format!("not all of the plan could be raced: {}", slice.unjudged.join("; ")))
         }),
         caveats: left_out.chain(slice.made_up.into_iter().map(Caveat::MadeUp)).collect(),
-        ..Change::new(tool, Folder::Files(slice.after))
+        ..TerraformChange::new(tool, Folder::Files(slice.after))
     })
 }
 
@@ -121,9 +127,9 @@ async fn obstacle_to_aws(plan: &Path, programs: &Programs) -> Option<String> {
     }
 }
 
-async fn of_folders(keys: &ChangeKeys, tool: Tool) -> Result<Change> {
+async fn of_folders(keys: &ChangeKeys, tool: Tool) -> Result<TerraformChange> {
     let dir = keys.after.clone().unwrap_or_default();
-    let mut change = Change::new(tool, Folder::Dir(dir.clone()).pinned().await?);
+    let mut change = TerraformChange::new(tool, Folder::Dir(dir.clone()).pinned().await?);
     match (&keys.before, &keys.against) {
         (Some(before), _) => change.before = Folder::Dir(before.clone()).pinned().await?,
         (None, Some(reference)) => change.before = Folder::Git { dir, reference: reference.clone() }.pinned().await?,
@@ -142,7 +148,7 @@ async fn of_folders(keys: &ChangeKeys, tool: Tool) -> Result<Change> {
         is_tool_inferred: keys.engine.is_none() && tool == Tool::Terraform,
         ..Inputs::default()
     };
-    Ok(Change {
+    Ok(TerraformChange {
         destroy: keys.destroy,
         whole_root: keys.whole_root,
         replace: keys.replace.clone(),
