@@ -20,7 +20,7 @@ use crate::action::{AwsAction, AwsProtocol};
 use crate::classifier::AwsClassifier;
 use crate::conflicts::{ReadPurpose, Touches};
 use crate::eks::in_cluster::EksAccess;
-use crate::eks::{self, Eks};
+use crate::eks::{self, Eks, access};
 use crate::emulator::Emulator;
 use crate::errors::{self, Refused};
 use crate::inventory::{self, Inventory};
@@ -167,7 +167,8 @@ impl Api for Aws {
 
     async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)> {
         let Some(action) = AwsAction::in_request(&call.request) else { return Ok((Reply::Refused, Vec::new())) };
-        let access_before = (action.service == "eks" && call.is_write()).then(|| Arc::new(self.state.eks.access()));
+        let access_before =
+            (action.service == "eks" && call.is_write()).then(|| Arc::new(access::access(&self.state.eks)));
         let carried_out = self.carry_out(call, action).await?;
         for (made_by, name) in self.state.supplier.newly_made.drain(..) {
             self.state.inventory.note_supplied(&made_by, name);
@@ -190,7 +191,11 @@ impl Api for Aws {
                 state.inventory.record(action, response.body())
             };
             if let Some(before) = access_before {
-                writes.push(Write { object: eks::cluster_access(), before, after: Arc::new(state.eks.access()) });
+                writes.push(Write {
+                    object: eks::cluster_access(),
+                    before,
+                    after: Arc::new(access::access(&state.eks)),
+                });
             }
         } else if response.status().is_success() {
             state.ledger.notice(action, response.body());
@@ -206,7 +211,7 @@ impl Api for Aws {
 
     async fn read(&mut self, query: &Query) -> Result<Arc<Value>> {
         Ok(Arc::new(match query {
-            Query::Object(object) if *object == eks::cluster_access() => self.state.eks.access(),
+            Query::Object(object) if *object == eks::cluster_access() => access::access(&self.state.eks),
             Query::Object(object) => return Ok(self.state.inventory.get(object)),
             Query::Digest(_) => json!(self.state.digest),
             // An object is there or it has gone, and a credential of the cluster's means nothing to AWS.

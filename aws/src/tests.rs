@@ -10,7 +10,7 @@ use crate::models::Models;
 use crate::sts::Principal;
 
 async fn models() -> Models {
-    Models::open(&Programs::new().moto().await.unwrap().service_models())
+    Models::open(&Programs::new().bundles().moto().await.unwrap().service_models())
 }
 
 /// `call` is a service, and then a form, a target with its JSON, or a method with its path.

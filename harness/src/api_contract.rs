@@ -59,7 +59,9 @@ impl Contract<'_> {
                 assert_eq!(changed.before, last, "{write}: {}", changed.object);
             }
             let set = ObjectId { name: None, ..changed.object.clone() };
-            for object in [&changed.object, &set] {
+            // Nobody can ask for an object by a name that the server has yet to make up.
+            let object = if call.object.has_generated_name() { &set } else { &changed.object };
+            for object in [object, &set] {
                 assert!(self.api.reads(&Query::Object(object.clone())).conflicts_with(&footprint), "{write}: {object}");
             }
         }
@@ -152,7 +154,7 @@ fn aws_request(line: &str, models: &Models, applier: &Principal) -> http::Reques
 #[tokio::test]
 async fn aws_keeps_the_contract() {
     let (programs, dir) = (Programs::new(), Scratch::new("contract").unwrap());
-    let (moto, protection) = (programs.moto().await.unwrap(), programs.protection().await);
+    let (moto, protection) = (programs.bundles().moto().await.unwrap(), programs.protection().await);
     let network = Arc::new(GateNetwork::open(protection).await.unwrap());
     let confinement = Confinement::new(protection.clone()).on(network).reading([moto.folder()]).writing([dir.path()]);
     let emulator = Emulator::start(confinement.command(&moto.python(), Job::Client), dir.path()).unwrap();
@@ -189,7 +191,6 @@ async fn aws_keeps_the_contract() {
         ("iam DeleteRole&RoleName=worker", role, "worker"),
         ("ec2 CreateVpc&CidrBlock=10.0.0.0/16", "ec2 DescribeVpcs", "$vpc"),
         ("ec2 CreateSubnet&VpcId=$vpc&CidrBlock=10.0.1.0/24", "ec2 DescribeSubnets", "$subnet"),
-        ("ec2 DeleteSubnet&SubnetId=$subnet", "ec2 DescribeSubnets", "$subnet"),
         ("ec2 CreateSecurityGroup&GroupName=web&GroupDescription=web&VpcId=$vpc", groups, "$sg"),
         (&rule("Authorize", "10.1.0.0/16"), groups, "10.1.0.0/16"),
         (&rule("Authorize", "10.2.0.0/16"), groups, "10.2.0.0/16"),
@@ -197,8 +198,13 @@ async fn aws_keeps_the_contract() {
         ("ec2 DeleteSecurityGroup&GroupId=$sg", groups, "$sg"),
         (r#"sqs AmazonSQS.CreateQueue {"QueueName": "jobs"}"#, queues, "jobs"),
         (r#"sqs AmazonSQS.DeleteQueue {"QueueUrl": "http://127.0.0.1/123456789012/jobs"}"#, queues, "jobs"),
-        (r#"eks POST /clusters {"name": "main", "resourcesVpcConfig": {}}"#, "eks GET /clusters", "main"),
+        (
+            r#"eks POST /clusters {"name": "main", "resourcesVpcConfig": {"subnetIds": ["$subnet"]}}"#,
+            "eks GET /clusters",
+            "main",
+        ),
         ("eks DELETE /clusters/main", "eks GET /clusters", "main"),
+        ("ec2 DeleteSubnet&SubnetId=$subnet", "ec2 DescribeSubnets", "$subnet"),
     ];
     hold_to_the_contract(&mut api, &|line| aws_request(line, &models, &applier), &steps).await;
 

@@ -12,6 +12,7 @@ mod kinds;
 pub mod known;
 mod object;
 pub mod placeholder;
+pub mod protobuf;
 pub mod providers;
 pub mod resource_types;
 mod role;

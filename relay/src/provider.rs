@@ -1,12 +1,12 @@
 //! The one interface of a provider, whether it is a process, a stub or a wrapper around either.
 
+use applyrace_model::protobuf;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::stream::BoxStream;
 use tonic::Status;
 
 use crate::fields::TYPE_NAME;
-use crate::wire;
 
 /// The calls of the plugin protocol that the relay tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ impl ProviderRequest {
 
     /// The type of the resource or data source that it is for.
     pub fn type_name(&self) -> String {
-        wire::text(&self.request, TYPE_NAME)
+        protobuf::text(&self.request, TYPE_NAME)
     }
 }
 

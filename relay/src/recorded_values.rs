@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
+use applyrace_model::protobuf;
 use applyrace_model::providers::{ProviderRole, role_of};
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -12,7 +13,7 @@ use tonic::Status;
 
 use crate::fields::applied::{DIAGNOSTICS, STATE as NEW_STATE};
 use crate::fields::change::{PLANNED_STATE, PRIOR_STATE};
-use crate::{Method, Provider, ProviderReply, ProviderRequest, digest, lock, values, wire};
+use crate::{Method, Provider, ProviderReply, ProviderRequest, digest, lock, values};
 
 /// The types whose values are not secret and do not run out.
 const SAVED: [&str; 8] = [
@@ -95,7 +96,7 @@ impl Creation {
     fn of(side: ValueSet, address: String, resource_type: &str, call: &Bytes) -> Option<Self> {
         (role_of(resource_type) == Some(ProviderRole::Generator) && values::read(call, PRIOR_STATE).is_nil()).then(
             || Self {
-                key: (side, address, digest(&wire::field(call, PLANNED_STATE))),
+                key: (side, address, digest(&protobuf::field(call, PLANNED_STATE))),
                 planned: values::read(call, PLANNED_STATE),
                 may_be_saved: SAVED.iter().any(|prefix| resource_type.starts_with(prefix)),
             },
@@ -149,7 +150,7 @@ impl RecordedValues {
     /// Takes in the provider's answer. If another worker's came first, it is that one that stands.
     fn learn(&self, creation: &Creation, answer: Bytes) -> Bytes {
         let state = values::read(&answer, NEW_STATE);
-        if state.is_nil() || !wire::field(&answer, DIAGNOSTICS).is_empty() {
+        if state.is_nil() || !protobuf::field(&answer, DIAGNOSTICS).is_empty() {
             return answer;
         }
         if let Some(first) = self.repeat(creation) {

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use applyrace_model::protobuf;
 use applyrace_model::resource_types::Mode;
 use async_trait::async_trait;
 use tonic::Status;
 
 use crate::fields::moving;
 use crate::schema::{MODES, Schema};
-use crate::{Method, Provider, ProviderReply, ProviderRequest, wire};
+use crate::{Method, Provider, ProviderReply, ProviderRequest};
 
 /// A real provider, and a stub for the types that it lacks.
 pub struct Supplemented {
@@ -33,7 +34,7 @@ impl Supplemented {
             | Method::Import
             | Method::Plan
             | Method::Apply => (Mode::Managed, call.type_name()),
-            Method::Move => (Mode::Managed, wire::text(&call.request, moving::TARGET_TYPE_NAME)),
+            Method::Move => (Mode::Managed, protobuf::text(&call.request, moving::TARGET_TYPE_NAME)),
             _ => return false,
         };
         self.lacking.has(mode, &name)
@@ -45,9 +46,9 @@ impl Provider for Supplemented {
     async fn call(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         if call.method == Method::Schema {
             // Protobuf merges the entries of a map, wherever in the message they are.
-            let is_a_type = |field: &wire::Field| MODES.iter().any(|(number, _)| *number == field.number);
+            let is_a_type = |field: &protobuf::WireField| MODES.iter().any(|(number, _)| *number == field.number);
             let mut parts = vec![self.real.ask(call).await?];
-            parts.extend(wire::fields(&self.lacking.message).filter(is_a_type).map(|field| field.raw));
+            parts.extend(protobuf::fields(&self.lacking.message).filter(is_a_type).map(|field| field.raw));
             Ok(ProviderReply::One(parts.concat().into()))
         } else if self.is_for_the_stub(&call) {
             self.stub.call(call).await

@@ -1,10 +1,11 @@
 //! A resource's attributes, which the protocol carries as MessagePack.
 
+use applyrace_model::protobuf::field;
 use bytes::Bytes;
 use rmpv::Value;
 
 use crate::digest;
-use crate::wire::{MessageWriter, field, with_field};
+use crate::wire::{MessageWriter, with_field};
 
 /// The fields of a `DynamicValue`.
 const MSGPACK: u32 = 1;

@@ -1,8 +1,9 @@
 //! The plugin protocol's messages, left as bytes so that fields which the relay does not know pass unchanged.
 //! Names and field numbers are those of `tfplugin5.proto` and `tfplugin6.proto`.
 
+use applyrace_model::protobuf::{fields, number, repeated};
 use bytes::{Buf, BufMut, Bytes};
-use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, encode_key, encode_varint, skip_field};
+use prost::encoding::{WireType, encode_key, encode_varint};
 use tonic::Status;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 
@@ -33,51 +34,6 @@ impl Protocol {
 
     pub(crate) fn schema_path(self) -> &'static str {
         if self == Self::Five { "/tfplugin5.Provider/GetSchema" } else { "/tfplugin6.Provider/GetProviderSchema" }
-    }
-}
-
-/// One field of a message.
-pub(crate) struct Field {
-    pub(crate) number: u32,
-    /// Empty unless it is a string, bytes or a message.
-    pub(crate) content: Bytes,
-    /// With its key, as it was sent.
-    pub(crate) raw: Bytes,
-}
-
-pub(crate) fn fields(message: &Bytes) -> impl Iterator<Item = Field> + use<> {
-    let mut rest = message.clone();
-    std::iter::from_fn(move || {
-        let start = rest.clone();
-        let (number, wire_type) = decode_key(&mut rest).ok()?;
-        let mut content = rest.clone();
-        skip_field(wire_type, number, &mut rest, DecodeContext::default()).ok()?;
-        let length = if wire_type == WireType::LengthDelimited { decode_varint(&mut content).ok()? } else { 0 };
-        content.truncate(length as usize);
-        Some(Field { number, content, raw: start.slice(..start.len() - rest.len()) })
-    })
-}
-
-/// Empty if the message lacks it.
-pub(crate) fn field(message: &Bytes, number: u32) -> Bytes {
-    fields(message).find(|field| field.number == number).map(|field| field.content).unwrap_or_default()
-}
-
-pub(crate) fn text(message: &Bytes, number: u32) -> String {
-    String::from_utf8_lossy(&field(message, number)).into_owned()
-}
-
-/// The content of each field with this number.
-pub(crate) fn repeated(message: &Bytes, number: u32) -> impl Iterator<Item = Bytes> + use<> {
-    fields(message).filter(move |field| field.number == number).map(|field| field.content)
-}
-
-/// A number, an enum or a bool. Zero if the message lacks it.
-pub(crate) fn number(message: &Bytes, number: u32) -> u64 {
-    let Some(Field { mut raw, .. }) = fields(message).find(|field| field.number == number) else { return 0 };
-    match decode_key(&mut raw) {
-        Ok((_, WireType::Varint)) => decode_varint(&mut raw).unwrap_or_default(),
-        _ => 0,
     }
 }
 
@@ -167,6 +123,8 @@ impl Decoder for Raw {
 
 #[cfg(test)]
 mod tests {
+    use applyrace_model::protobuf::text;
+
     use super::*;
 
     #[test]

@@ -1,13 +1,11 @@
 //! What the search for a fix has found, and the sentences that tell of it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use applyrace_model::Verdict;
 use serde::{Deserialize, Serialize};
 
-use crate::Report;
 use crate::escape::plain;
-use crate::schedules::find_within;
 
 /// What came of racing the candidate fixes of a change.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -108,14 +106,5 @@ impl Offer {
 
     pub(crate) fn lines(&self) -> impl Iterator<Item = String> {
         self.text.lines().map(plain)
-    }
-}
-
-impl Report {
-    /// The patches that it names, of those that lie within its `folder`.
-    pub fn patch_files(&self, folder: &Path) -> Vec<PathBuf> {
-        let offers = self.results.iter().flat_map(|row| &row.fix).flat_map(|fix| &fix.offer);
-        let names = offers.flat_map(|offer| &offer.file).filter(|name| name.ends_with(".patch"));
-        names.filter_map(|name| find_within(folder, name).ok()?).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use applyrace_model::{Settings, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::{ClusterInfo, Engine, Report, Row, Shard};
+use crate::{ClusterInfo, Engine, Row, Shard};
 
 /// Where a merged report comes from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -83,21 +83,6 @@ pub enum ChangeKind {
     Better,
     /// The baseline has no verdict on it.
     New,
-}
-
-impl Report {
-    /// How it differs from its baseline, if it was given one.
-    pub fn comparison(&self) -> Option<&Comparison> {
-        self.merged.as_ref()?.baseline.as_ref()
-    }
-
-    pub(crate) fn has_several_clusters(&self) -> bool {
-        self.results.iter().any(|row| row.cluster.is_some())
-    }
-
-    pub(crate) fn cluster_of<'a>(&'a self, row: &'a Row) -> &'a ClusterInfo {
-        row.cluster.as_ref().unwrap_or(&self.cluster)
-    }
 }
 
 impl Comparison {

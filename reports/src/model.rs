@@ -1,40 +1,10 @@
 //! The result of a run, as `report.json` holds it.
 
-use applyrace_model::{Caveat, InconclusiveReason, Settings, Time, Tool, Verb, Verdict};
+use applyrace_model::{Time, Tool, Verb};
 use serde::{Deserialize, Serialize};
-
-use crate::{Fix, Merged, Raced, Review, SourceLine};
 
 /// The newest report format that this release reads and the one that it writes.
 pub const FORMAT: u64 = 1;
-
-/// All that a run found.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
-    /// See [`FORMAT`].
-    pub format: u64,
-    /// Gives the same results again.
-    pub seed: u64,
-    /// What it ran on.
-    pub cluster: ClusterInfo,
-    /// What cut the run short.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    /// Which part of the work this is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shard: Option<Shard>,
-    /// One for each strategy.
-    pub results: Vec<Row>,
-    /// The strategies that the engine cannot run.
-    #[serde(default)]
-    pub skipped: Vec<Skipped>,
-    /// What `applyrace report` made it from.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub merged: Option<Merged>,
-    /// What `applyrace review` compared the working tree with.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub review: Option<Review>,
-}
 
 /// One part of a run that was split. Of the whole run's rows, it has those whose position, counted
 /// from 0, leaves `index - 1` when divided by `count`.
@@ -112,122 +82,6 @@ pub enum Recovery {
     Reapply,
     /// It does not.
     Stuck,
-}
-
-/// The verdict on one strategy, and how it was reached.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Row {
-    /// The scenario's name.
-    pub scenario: String,
-    /// The strategy's name.
-    pub strategy: String,
-    /// What sent the requests.
-    pub engine: Engine,
-    /// What the orders tried say.
-    pub verdict: Verdict,
-    /// What the file says that it should be.
-    pub expected: Verdict,
-    /// Whether the search ran to its end with nothing in doubt.
-    pub exhaustive: bool,
-    /// What the verdict does not cover.
-    pub caveats: Vec<String>,
-    /// A code for each of those, which no release rewords. The first release saved none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub caveat_codes: Option<Vec<String>>,
-    /// Distinct orders tried.
-    pub orders: u64,
-    /// Those that end wrong.
-    pub failing_orders: u64,
-    /// If the search was exhaustive, and ran independent groups side by side.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub groups: Option<Groups>,
-    /// Trials run, without the replays.
-    pub trials: u64,
-    /// Those that ended wrong.
-    pub failures: u64,
-    /// Whether an order ends wrong with no error reported.
-    pub silent: bool,
-    /// Of the worst order.
-    pub recovery: Option<Recovery>,
-    /// The schedule of the worst order, relative to the report.
-    pub counterexample: Option<String>,
-    /// The wall time of the trials.
-    pub seconds: f64,
-    /// The scenario's title.
-    #[serde(default)]
-    pub title: String,
-    /// What the strategy does.
-    #[serde(default)]
-    pub summary: String,
-    /// The parameters that were set.
-    #[serde(default)]
-    pub settings: Settings,
-    /// Why it is inconclusive.
-    #[serde(default)]
-    pub reason: Option<String>,
-    /// The code of each kind of reason in `reason`. The first release gave none.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub reason_codes: Vec<String>,
-    /// The trials that the exhaustive search ran.
-    #[serde(default)]
-    pub searched: u64,
-    /// The replays that shrinking took.
-    #[serde(default)]
-    pub replays: u64,
-    /// One for each sampler used.
-    #[serde(default)]
-    pub rates: Vec<Rate>,
-    /// Under the sampler of the first of `rates`.
-    #[serde(default)]
-    pub cost: Option<Cost>,
-    /// How the worst order goes wrong.
-    #[serde(default)]
-    pub explanation: Option<Explanation>,
-    /// For a Terraform change: which of its resources were raced.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub raced: Option<Raced>,
-    /// If one was looked for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fix: Option<Fix>,
-    /// What it ran on, in a report that merges several clusters.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cluster: Option<ClusterInfo>,
-    /// The seed of its run, in a report that merges several seeds.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub seed: Option<u64>,
-    /// The k3s image that it ran on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub image: Option<String>,
-    /// The release of Kubernetes that was asked for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kubernetes: Option<String>,
-    /// The versions of programs that were asked for, each as `NAME@VERSION`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub uses: Vec<String>,
-    /// In a review: the block that has most to do with the verdict, or else a file that has changed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub location: Option<SourceLine>,
-}
-
-impl Row {
-    /// Says why the row is inconclusive, or that it is not.
-    pub fn set_reason(&mut self, reason: Option<InconclusiveReason>) {
-        self.reason_codes = reason.iter().flat_map(InconclusiveReason::codes).map(str::to_owned).collect();
-        self.reason = reason.map(|reason| reason.to_string());
-    }
-
-    /// The row, made inconclusive for this reason.
-    pub fn with_reason(mut self, reason: InconclusiveReason) -> Self {
-        self.verdict = Verdict::Inconclusive;
-        self.set_reason(Some(reason));
-        self
-    }
-
-    /// Adds a caveat's words, as `clean` leaves them, and its code.
-    pub fn add_caveat(&mut self, caveat: &Caveat, clean: impl Fn(&str) -> String) {
-        self.caveats.push(clean(&caveat.to_string()));
-        self.caveat_codes.iter_mut().for_each(|codes| codes.push(caveat.code().to_owned()));
-    }
 }
 
 /// Groups of operations that have nothing to do with each other. Each was taken through all of its own orders.

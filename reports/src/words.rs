@@ -1,15 +1,11 @@
 //! The sentences that every format shares.
 
 use std::fmt;
-use std::path::Path;
 
+use applyrace_model::Time;
 use applyrace_model::Tool;
-use applyrace_model::{Time, Verdict};
 
-use crate::{
-    ChangeKind, ClusterInfo, Engine, Explanation, Groups, OutageRecord, Rate, Recovery, Report, Row, Sampler, Skipped,
-    StepRecord,
-};
+use crate::{ClusterInfo, Engine, Explanation, Groups, OutageRecord, Rate, Row, Sampler, Skipped, StepRecord};
 
 pub(crate) const RATE_WARNING: &str =
     "A rate belongs to its sampler. It is not a probability of failure in production.";
@@ -69,147 +65,6 @@ impl fmt::Display for Rate {
     }
 }
 
-impl Row {
-    /// Whether the verdict is the one that its file expects. An inconclusive one never is.
-    pub fn is_as_expected(&self) -> bool {
-        self.verdict == self.expected && self.verdict != Verdict::Inconclusive
-    }
-
-    /// The strategy, with its settings.
-    pub fn label(&self) -> String {
-        self.settings.iter().fold(self.strategy.clone(), |label, (key, value)| format!("{label} {key}={value}"))
-    }
-
-    /// The engine unless it is native, and the cluster if the report has several.
-    pub(crate) fn venue(&self) -> String {
-        let engine = (self.engine != Engine::Native).then(|| self.engine.to_string());
-        let parts: Vec<String> = engine.into_iter().chain(self.cluster.as_ref().map(ClusterInfo::to_string)).collect();
-        if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
-    }
-
-    /// What tells it from the other rows of its scenario.
-    pub(crate) fn name(&self) -> String {
-        self.label() + &self.venue()
-    }
-
-    /// Whether it has a verdict, and not the one that its file expects.
-    pub(crate) fn is_surprise(&self) -> bool {
-        !self.is_as_expected() && self.verdict != Verdict::Inconclusive
-    }
-
-    /// How the verdict was reached.
-    pub fn evidence(&self) -> String {
-        if self.trials == 0 && self.raced.as_ref().is_some_and(|raced| raced.operations.is_empty()) {
-            return "no operations".to_owned();
-        }
-        let orders = count(self.orders, "order");
-        let busiest = self.rates.iter().max_by_key(|rate| (rate.failures > 0, rate.trials));
-        if let Some(groups) = self.groups.filter(|_| self.verdict != Verdict::Inconclusive) {
-            return match self.verdict {
-                Verdict::Flaky => format!("{} of {orders} tried, which stand for {groups}", self.failing_orders),
-                _ => format!("all {groups}, in {}", count(self.searched, "trial")),
-            };
-        }
-        match (self.exhaustive, busiest) {
-            _ if self.verdict == Verdict::Inconclusive => count(self.trials, "trial"),
-            (true, _) if self.verdict == Verdict::Flaky => format!("{} of {orders}", self.failing_orders),
-            (true, _) if self.orders == 1 => orders,
-            (true, _) => format!("all {orders}"),
-            (false, Some(rate)) if (rate.failures > 0) == (self.failures > 0) => rate.to_string(),
-            (false, _) => format!("{} of {orders} tried", self.failing_orders),
-        }
-    }
-
-    /// The lines of its reason, if it has several.
-    pub(crate) fn reasons(&self) -> Vec<&str> {
-        let lines: Vec<&str> = self.reason.iter().flat_map(|reason| reason.lines()).collect();
-        if lines.len() > 1 { lines } else { Vec::new() }
-    }
-
-    /// What the worst order is like.
-    pub fn consequence(&self) -> String {
-        let noise = if self.silent { "silent" } else { "loud" };
-        match (self.verdict, self.recovery) {
-            (Verdict::Inconclusive, _) => {
-                self.reason.iter().flat_map(|it| it.lines()).map(str::trim).collect::<Vec<_>>().join(" ")
-            }
-            (Verdict::Degraded, _) => {
-                let outage = |e: &Explanation| e.outages.first().map(OutageRecord::to_string);
-                let parts = self.explanation.iter().flat_map(|e| e.data_loss().into_iter().chain(outage(e)));
-                parts.collect::<Vec<_>>().join("; ")
-            }
-            (_, Some(Recovery::Reapply)) => format!("{noise}, a second apply mends it"),
-            (_, Some(Recovery::Stuck)) => format!("{noise}, stuck: a second apply does not mend it"),
-            (_, None) => String::new(),
-        }
-    }
-
-    /// The command that replays the worst order, for a report saved in `folder`.
-    pub fn replay_command(&self, folder: &Path) -> Option<String> {
-        let path = folder.join(self.counterexample.as_ref()?);
-        let path = path.to_string_lossy();
-        let dash = if path.starts_with('-') { "./" } else { "" };
-        let path = format!("{dash}{path}");
-        let flags = self.image.iter().map(|image| ["--image", image]);
-        let flags = flags.chain(self.kubernetes.iter().map(|release| ["--kubernetes", release]));
-        let flags = flags.chain(self.uses.iter().map(|build| ["--use", build])).flatten();
-        shlex::Quoter::new().allow_nul(true).join(["applyrace", "replay", &path].into_iter().chain(flags)).ok()
-    }
-}
-
-impl Report {
-    /// The rows of each scenario.
-    pub(crate) fn scenarios(&self) -> impl Iterator<Item = &[Row]> {
-        self.results.chunk_by(|a, b| a.scenario == b.scenario)
-    }
-
-    /// The verdicts that occur, each with its number of rows.
-    pub(crate) fn tallies(&self) -> Vec<(Verdict, usize)> {
-        [Verdict::Survives, Verdict::Degraded, Verdict::Flaky, Verdict::Fails, Verdict::Inconclusive]
-            .map(|verdict| (verdict, self.results.iter().filter(|row| row.verdict == verdict).count()))
-            .into_iter()
-            .filter(|(_, rows)| *rows > 0)
-            .collect()
-    }
-
-    /// `4 verdicts: 1 survives, 3 flaky. All are as expected.`
-    pub(crate) fn headline(&self) -> String {
-        if let Some(review) = &self.review {
-            return review.headline(self);
-        } else if self.results.is_empty() {
-            return "No strategy was run.".to_owned();
-        }
-        let tallies: Vec<String> = self.tallies().iter().map(|(verdict, rows)| format!("{rows} {verdict}")).collect();
-        let has = |kind| self.comparison().is_some_and(|comparison| comparison.has(kind));
-        let has_slipped = has(ChangeKind::Worse) || has(ChangeKind::Missing);
-        let is_fine = self.error.is_none() && !has_slipped && self.results.iter().all(Row::is_as_expected);
-        let ending = if is_fine { " All are as expected." } else { "" };
-        format!("{}: {}.{ending}", count(self.results.len() as u64, "verdict"), tallies.join(", "))
-    }
-
-    /// What a reader must know before any table.
-    pub(crate) fn alarms(&self) -> Vec<String> {
-        let surprises = self.results.iter().filter(|row| row.is_surprise() && self.review.is_none()).map(|row| {
-            format!("Not as expected: {} {} is {}, not {}.", row.scenario, row.name(), row.verdict, row.expected)
-        });
-        self.error.iter().map(|error| format!("Incomplete: {error}")).chain(surprises).collect()
-    }
-
-    /// The seed and the cluster of each run.
-    pub(crate) fn provenance(&self) -> String {
-        let mut runs: Vec<String> = Vec::new();
-        for source in self.merged.iter().flat_map(|merged| &merged.sources) {
-            let run = format!("seed {} on {}", source.seed, source.cluster);
-            runs.extend(Some(run).filter(|run| !runs.contains(run)));
-        }
-        match &self.shard {
-            _ if !runs.is_empty() => runs.join("; "),
-            Some(shard) => format!("seed {} on {}, shard {} of {}", self.seed, self.cluster, shard.index, shard.count),
-            None => format!("seed {} on {}", self.seed, self.cluster),
-        }
-    }
-}
-
 /// The caveats of one scenario, each once.
 pub(crate) struct Footnotes<'a>(Vec<&'a String>);
 
@@ -260,7 +115,7 @@ impl Explanation {
         }
     }
 
-    fn data_loss(&self) -> Option<String> {
+    pub(crate) fn data_loss(&self) -> Option<String> {
         let more = (self.data_lost.len() > 1).then(|| format!(", and so do {} more", self.data_lost.len() - 1));
         Some(format!("{} is made anew and loses its data{}", self.data_lost.first()?, more.unwrap_or_default()))
     }

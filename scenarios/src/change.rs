@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use applyrace_model::Role;
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::json;
@@ -12,8 +13,7 @@ use crate::load::{check_name, prepend};
 use crate::node::YamlNode;
 use crate::read::{Completeness, read_one, read_with_parents};
 use crate::source::FileSource;
-use crate::{Error, FORMAT, Place, Spec, Verdict};
-use applyrace_model::Role;
+use crate::{Error, FORMAT, Place, Spec, Verdict, typed};
 
 /// The name of the actor that applies the change, and of its identity.
 const APPLIER: &str = "terraform";
@@ -26,7 +26,7 @@ pub(crate) fn own_strategy(keys: &ChangeKeys) -> &'static str {
 
 /// Reads the key `change` of a file.
 pub(crate) fn keys_at(node: &YamlNode) -> Result<ChangeKeys, Error> {
-    let keys: ChangeKeys = node.typed()?;
+    let keys: ChangeKeys = typed::read(node)?;
     if let Some((key, why)) = keys.contradiction() {
         let help = "name either `after`, with `before` or `against`, or `plan` and `graph`";
         return Err(node.nearest(&[key]).place.error(format!("`{key}` {why}"), help));

@@ -3,12 +3,12 @@
 
 use std::path::{Component, Path};
 
+use applyrace_model::Role;
 use serde_json::Value;
 
 use crate::format::{ADMIN, ActorKeys, COMPUTED, Match, Operation, ResourceType, ScriptAction, ScriptCall, ScriptStep};
 use crate::node::YamlNode;
-use crate::{CelFunction, Error, Expression, ObjectRef, Spec, Time, did_you_mean};
-use applyrace_model::Role;
+use crate::{CelFunction, Error, Expression, ObjectRef, Spec, Time, did_you_mean, typed};
 
 const MAX_OPERATIONS: usize = 2000;
 const MAX_ATTEMPTS: u32 = 1000;
@@ -378,7 +378,7 @@ fn check_computed(body: &YamlNode) -> Checked {
         Some(node) => {
             let is_alone = matches!(body.to_value(), Value::Object(entries) if entries.len() == 1);
             require(is_alone, node, &[], "`$cel` stands for the whole value", "remove the keys beside it")?;
-            check_local(Some(&node.typed()?), node)
+            check_local(Some(&typed::read(node)?), node)
         }
         None => body.items().iter().chain(body.entries().map(|(_, node)| node)).try_for_each(check_computed),
     }

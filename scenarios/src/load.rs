@@ -13,7 +13,7 @@ use crate::library::SHARED_STRATEGIES;
 use crate::node::{YamlNode, YamlShape};
 use crate::read::{Completeness, read_one, read_with_parents};
 use crate::source::{FileSource, may_read, outside_the_repository};
-use crate::{Error, Manifest, Place, Settings, Spec, built_in_names, change, checks, did_you_mean, manifests};
+use crate::{Error, Manifest, Place, Settings, Spec, built_in_names, change, checks, did_you_mean, manifests, typed};
 
 const MAX_STRATEGIES: usize = 100;
 const DEFAULT_STRATEGY: &str = "parallel";
@@ -142,7 +142,7 @@ impl Scenario {
         let Some(name_node) = base.get("name") else {
             return Err(base.place.error("the scenario has no name", "add a line like `name: my-race`"));
         };
-        let name: String = name_node.typed()?;
+        let name: String = typed::read(name_node)?;
         check_name(&name, &name_node.place)?;
         let Some(keys) = base.take("change").as_ref().map(change::keys_at).transpose()? else {
             return Self::of_tree(origin, name, base, FirstActor::Operations, DEFAULT_STRATEGY);
@@ -171,7 +171,7 @@ impl Scenario {
         default: &str,
     ) -> Result<Self, Error> {
         let listed = base.take("strategies").unwrap_or_default();
-        listed.typed::<IndexMap<String, Option<IndexMap<String, Value>>>>()?;
+        typed::read::<IndexMap<String, Option<IndexMap<String, Value>>>>(&listed)?;
         let mut strategies = IndexMap::new();
         for (name, node) in listed.entries() {
             check_name(name, &node.place)?;
@@ -216,14 +216,14 @@ impl Scenario {
     pub fn strategy(&self, name: &str, settings: &Settings) -> Result<Strategy, Error> {
         let mut tree = self.laid_over(name)?;
         let declared = tree.take("params").unwrap_or_default();
-        let mut params: IndexMap<String, Value> = declared.typed()?;
+        let mut params: IndexMap<String, Value> = typed::read(&declared)?;
         let settings: Settings = settings.clone().into_iter().filter(|(key, _)| params.contains_key(key)).collect();
         for (key, text) in &settings {
             params[key] = like_default(key, text, &params[key])?;
         }
         let tree = Expander::new(params.clone()).expand(&tree)?;
         let named = if let FirstActor::Named(keys) = &self.work { Some(ChangeKeys::clone(keys)) } else { None };
-        let spec = Spec { params, name: self.name.clone(), change: named, ..tree.typed()? };
+        let spec = Spec { params, name: self.name.clone(), change: named, ..typed::read(&tree)? };
         change::check(&spec, &tree, !matches!(self.work, FirstActor::Operations))?;
         checks::check(&spec, &tree)?;
         let manifests = manifests::of_setup(tree.get("setup").map_or(&[], YamlNode::items))?;
@@ -264,7 +264,7 @@ impl Scenario {
         let shared = match own.get("use").or(self.base.get("use")) {
             None => self.shared.get(name),
             Some(node) => {
-                let wanted: String = node.typed()?;
+                let wanted: String = typed::read(node)?;
                 let unknown = || {
                     node.place.error(
                         format!("unknown shared strategy `{wanted}`"),

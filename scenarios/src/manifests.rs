@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::node::{Dialect, YamlNode};
 use crate::source::FileSource;
-use crate::{Error, Place};
+use crate::{Error, Place, typed};
 
 /// One Kubernetes object of the set-up.
 #[derive(Clone, Debug)]
@@ -57,7 +57,7 @@ pub(crate) fn of_setup(entries: &[YamlNode]) -> Result<Vec<Manifest>, Error> {
         if node.entries().next().is_none() {
             return Err(wrong());
         }
-        let entry: SetUpEntry = node.typed()?;
+        let entry: SetUpEntry = typed::read(node)?;
         let documents = match (entry.file, entry.yaml, entry.manifest) {
             (Some(path), None, None) => read(&FileSource::beside(&node.place, &path), &node.place)?,
             (None, Some(text), None) => YamlNode::parse(&text, &node.nearest(&["yaml"]).place, Dialect::Kubectl)?,

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::node::{Dialect, YamlNode};
 use crate::source::FileSource;
-use crate::{Error, Place};
+use crate::{Error, Place, typed};
 
 /// One finalizer, and the operator that clears it. With no image and no chart, that operator always runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,7 +85,7 @@ fn parse(text: &str, file: &Place) -> Result<Vec<Operator>, Error> {
             return Err(document.place.error("this is not a list of operators", SHAPE));
         }
         for node in document.items() {
-            let operator: Operator = node.typed()?;
+            let operator: Operator = typed::read(node)?;
             if let Some((cause, help)) = mistake(&operator) {
                 return Err(node.place.error(cause, help));
             }

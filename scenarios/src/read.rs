@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::load::or_empty;
 use crate::node::{Dialect, YamlNode, YamlShape};
 use crate::source::FileSource;
-use crate::{Error, FORMAT, Place, ScenarioOrigin};
+use crate::{Error, FORMAT, Place, ScenarioOrigin, typed};
 
 const MAX_EXTENDS: usize = 8;
 
@@ -67,7 +67,7 @@ pub(crate) fn read_with_parents(
             "extend a file that does not lead back here",
         ));
     }
-    let parent_name: String = extends.typed()?;
+    let parent_name: String = typed::read(&extends)?;
     let parent = if parent_name.contains(['.', '/']) {
         FileSource::beside(&extends.place, &parent_name)
     } else {

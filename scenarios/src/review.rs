@@ -12,7 +12,7 @@ use crate::load::or_empty;
 use crate::node::{Dialect, YamlNode};
 use crate::read::{Completeness, check_format, drop_anchors};
 use crate::source::{FileSource, may_read, outside_the_repository};
-use crate::{Error, Place};
+use crate::{Error, Place, typed};
 
 /// What `review` decides itself.
 const NOT_FOR_A_ROOT: [&str; 6] = ["before", "against", "destroy", "plan", "graph", "root"];
@@ -78,7 +78,7 @@ impl ReviewSettings {
         drop_anchors(&mut tree);
         tree.map_mut().into_iter().for_each(|top| top.retain(|_, node| !node.is_null()));
         let roots = tree.take("roots");
-        let mut settings: Self = tree.typed()?;
+        let mut settings: Self = typed::read(&tree)?;
         let defaults = or_empty(tree.get("defaults").cloned().unwrap_or_default());
         refuse_keys(&defaults, &["after"])?;
         settings.defaults = settings.defaults.seen_from(top);
@@ -89,7 +89,7 @@ impl ReviewSettings {
             let mut node = defaults.clone();
             node.merge(or_empty(own.clone()));
             refuse_keys(&node, &[])?;
-            let mut keys: ChangeKeys = node.typed()?;
+            let mut keys: ChangeKeys = typed::read(&node)?;
             let name = if keys.after.is_some() { name.clone() } else { tidy(name) };
             let dir = top.join(keys.after.take().unwrap_or_else(|| name.clone().into()));
             let missing = || {

@@ -137,7 +137,7 @@ async fn k3s(image: &str) -> Readiness {
 
 async fn sandbox(programs: &Programs) -> Readiness {
     let protection = programs.clone().offline().protection().await.clone();
-    let may_fetch_bubblewrap = programs.lacks_bubblewrap() && !programs.is_offline();
+    let may_fetch_bubblewrap = programs.bundles().lacks_bubblewrap() && !programs.is_offline();
     match protection {
         Protection::Bubblewrap(_) => Readiness::Ready("bubblewrap: files, processes and the network".to_owned()),
         _ if may_fetch_bubblewrap && GateNetwork::namespace().await.is_ok() => {
@@ -150,7 +150,7 @@ async fn sandbox(programs: &Programs) -> Readiness {
 
 async fn aws(programs: &Programs) -> Readiness {
     let ready = |place: &str| Readiness::Ready(format!("{} {}, in {place}", Moto::NAME, Moto::VERSION));
-    match programs.locate_moto() {
+    match programs.bundles().locate_moto() {
         Ok(ProgramLocation::Own(_) | ProgramLocation::Cached(_)) => match GateNetwork::namespace().await {
             Ok(_) => ready("a network namespace"),
             Err(_) if programs.clone().offline().protection().await.is_enforced() => ready("the sandbox"),

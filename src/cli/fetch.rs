@@ -58,8 +58,8 @@ pub(super) fn fetch(arguments: &FetchArguments) -> Result<Exit, CliFailure> {
         let builds = usual_builds(&programs).filter(|build| !arguments.no_aws || build.program != Program::AwsProvider);
         let (pinned, others): (Vec<Build>, _) = builds.partition(|build| programs.is_pinned(build.program));
         all.extend(pinned.into_iter().map(Wanted::Version));
-        all.extend(programs.locate_moto().ok().filter(|_| !arguments.no_aws).map(|_| Wanted::Emulator));
-        if programs.has_bubblewrap_pinned() {
+        all.extend(programs.bundles().locate_moto().ok().filter(|_| !arguments.no_aws).map(|_| Wanted::Emulator));
+        if programs.bundles().has_bubblewrap_pinned() {
             all.push(Wanted::Bubblewrap);
         }
         if !others.is_empty() {
@@ -91,8 +91,8 @@ async fn path(wanted: Wanted, programs: &Programs) -> Result<PathBuf, CliFailure
     let found = match wanted {
         Wanted::Usual(program) => programs.path(program).await,
         Wanted::Version(build) => programs.path_of(build).await,
-        Wanted::Bubblewrap => programs.bubblewrap().await,
-        Wanted::Emulator => programs.moto().await.map(|moto| moto.python()),
+        Wanted::Bubblewrap => programs.bundles().bubblewrap().await,
+        Wanted::Emulator => programs.bundles().moto().await.map(|moto| moto.python()),
     };
     Ok(found.map_err(applyrace_harness::Error::from)?)
 }

@@ -13,7 +13,7 @@ use applyrace_model::known::{ACCESS_ENTRY, AWS_AUTH};
 use serde_json::{Value, json};
 
 use super::clusters::{EksCluster, MODES};
-use super::members::MemberKind;
+use super::members::{self, MemberKind};
 use super::{Eks, EksRequest, Served, not_found};
 use crate::action::AwsAction;
 use crate::errors::Refused;
@@ -59,118 +59,108 @@ fn node_role(member: &Value) -> Option<&str> {
     member["nodeRole"].as_str().or(member["podExecutionRoleArn"].as_str()).filter(|_| member["status"] != "CREATING")
 }
 
-impl Eks {
-    fn serving(&self) -> impl Iterator<Item = &EksCluster> {
-        self.clusters.values().filter(|cluster| cluster.is_serving())
-    }
+fn serving(eks: &Eks) -> impl Iterator<Item = &EksCluster> {
+    eks.clusters.values().filter(|cluster| cluster.is_serving())
+}
 
-    /// As manifests.
-    pub fn access_entries(&self) -> Vec<Value> {
-        let is_elsewhere = self.clusters.is_empty() && self.deleted.is_empty();
-        let standing = match &self.standing {
-            ApplierAccess::Creator(applier) if is_elsewhere || self.serving().any(|it| it.is_presupposed) => {
-                Some(applier)
-            }
-            ApplierAccess::Admin(applier) if is_elsewhere || self.serving().next().is_some() => Some(applier),
-            _ => None,
-        };
-        let creators = self.serving().filter_map(|cluster| cluster.creator.as_ref());
-        let mut all: Vec<Value> = standing.into_iter().chain(creators).map(|admin| admin_entry(admin)).collect();
-        for ((kind, principal), entry) in self.serving().flat_map(|cluster| &cluster.members) {
-            let is_admin = entries(&entry[POLICIES]).next().is_some();
-            let groups = items(&entry["kubernetesGroups"]).iter().map(text).chain(is_admin.then_some(ADMINS));
-            let spec =
-                json!({"principalArn": principal, "username": entry["username"], "groups": groups.collect::<Vec<_>>()});
-            if *kind == MemberKind::AccessEntry && all.iter().all(|known| known["spec"]["principalArn"] != **principal)
-            {
-                all.push(entry_object(principal).manifest(json!({"spec": spec})));
-            }
+/// As manifests.
+pub fn access_entries(eks: &Eks) -> Vec<Value> {
+    let is_elsewhere = eks.clusters.is_empty() && eks.deleted.is_empty();
+    let standing = match &eks.standing {
+        ApplierAccess::Creator(applier) if is_elsewhere || serving(eks).any(|it| it.is_presupposed) => Some(applier),
+        ApplierAccess::Admin(applier) if is_elsewhere || serving(eks).next().is_some() => Some(applier),
+        _ => None,
+    };
+    let creators = serving(eks).filter_map(|cluster| cluster.creator.as_ref());
+    let mut all: Vec<Value> = standing.into_iter().chain(creators).map(|admin| admin_entry(admin)).collect();
+    for ((kind, principal), entry) in serving(eks).flat_map(|cluster| &cluster.members) {
+        let is_admin = entries(&entry[POLICIES]).next().is_some();
+        let groups = items(&entry["kubernetesGroups"]).iter().map(text).chain(is_admin.then_some(ADMINS));
+        let spec =
+            json!({"principalArn": principal, "username": entry["username"], "groups": groups.collect::<Vec<_>>()});
+        if *kind == MemberKind::AccessEntry && all.iter().all(|known| known["spec"]["principalArn"] != **principal) {
+            all.push(entry_object(principal).manifest(json!({"spec": spec})));
         }
-        if !is_elsewhere && self.serving().all(|cluster| cluster.mode() == MODES[2]) {
-            all.push(entry_object("").manifest(json!({"spec": {IGNORES_AWS_AUTH: true}})));
+    }
+    if !is_elsewhere && serving(eks).all(|cluster| cluster.mode() == MODES[2]) {
+        all.push(entry_object("").manifest(json!({"spec": {IGNORES_AWS_AUTH: true}})));
+    }
+    all
+}
+
+/// Those that EKS keeps in aws-auth.
+fn node_roles(eks: &Eks) -> BTreeSet<String> {
+    let members =
+        serving(eks).filter(|cluster| cluster.mode() != MODES[2]).flat_map(|cluster| cluster.members.values());
+    members.filter_map(node_role).map(str::to_owned).collect()
+}
+
+/// The state of [`cluster_access`].
+pub(crate) fn access(eks: &Eks) -> Value {
+    let reads_aws_auth = serving(eks).any(|cluster| cluster.mode() != MODES[2]);
+    json!({"entries": access_entries(eks), "nodeRoles": node_roles(eks), "readsAwsAuth": reads_aws_auth})
+}
+
+/// The footprint of the writes that a call to EKS causes inside the cluster.
+pub(super) fn access_footprint(action: &AwsAction, is_resumed: bool) -> Footprint {
+    let entry_of = |principal: &str| {
+        let facts = Facts { principals_written: vec![principal.to_owned()], ..Facts::default() };
+        conflicts::of_request(&entry_object(principal), Access::Write, &facts)
+    };
+    let is_own = action.noun() == "cluster" || (is_resumed && action.get("authenticationMode").is_some());
+    match (MemberKind::of(action), action.get("principalArn")) {
+        (_, Some(principal)) => entry_of(principal),
+        (Some(MemberKind::NodeGroup | MemberKind::FargateProfile), _) if is_resumed && action.verb() != "Update" => {
+            // Two groups' roles end up in the map in either order.
+            conflicts::writing_part(&AWS_AUTH)
         }
-        all
+        _ if is_own => conflicts::writing(&ObjectId::all(&ACCESS_ENTRY, None)),
+        _ => Footprint::default(),
     }
+}
 
-    /// Those that EKS keeps in aws-auth.
-    fn node_roles(&self) -> BTreeSet<String> {
-        let members =
-            self.serving().filter(|cluster| cluster.mode() != MODES[2]).flat_map(|cluster| cluster.members.values());
-        members.filter_map(node_role).map(str::to_owned).collect()
+/// Once a cluster has access entries, EKS makes one for its creator and for each role of its nodes.
+pub(super) fn add_own_entries(cluster: &mut EksCluster, request: &EksRequest<'_>) {
+    if cluster.mode() == MODES[0] {
+        return;
     }
-
-    /// The state of [`cluster_access`].
-    pub(crate) fn access(&self) -> Value {
-        let reads_aws_auth = self.serving().any(|cluster| cluster.mode() != MODES[2]);
-        json!({"entries": self.access_entries(), "nodeRoles": self.node_roles(), "readsAwsAuth": reads_aws_auth})
-    }
-
-    /// Of the writes in the cluster that follow from a call.
-    pub(super) fn access_footprint(&self, action: &AwsAction, is_resumed: bool) -> Footprint {
-        let entry_of = |principal: &str| {
-            let facts = Facts { principals_written: vec![principal.to_owned()], ..Facts::default() };
-            conflicts::of_request(&entry_object(principal), Access::Write, &facts)
-        };
-        let is_own = action.noun() == "cluster" || (is_resumed && action.get("authenticationMode").is_some());
-        match (MemberKind::of(action), action.get("principalArn")) {
-            (_, Some(principal)) => entry_of(principal),
-            (Some(MemberKind::NodeGroup | MemberKind::FargateProfile), _)
-                if is_resumed && action.verb() != "Update" =>
-            {
-                // Two groups' roles end up in the map in either order.
-                conflicts::writing_part(&AWS_AUTH)
-            }
-            _ if is_own => conflicts::writing(&ObjectId::all(&ACCESS_ENTRY, None)),
-            _ => Footprint::default(),
+    let admin = json!({POLICIES: {CLUSTER_ADMIN: {"policyArn": CLUSTER_ADMIN, "accessScope": {"type": "cluster"}}}});
+    let node = json!({"type": "EC2_LINUX", "kubernetesGroups": ["system:nodes"]});
+    let nodes = cluster.members.values().filter_map(node_role).map(|role| (role.to_owned(), node.clone()));
+    for (principal, given) in nodes.chain(cluster.creator.take().map(|creator| (creator, admin))).collect::<Vec<_>>() {
+        if !cluster.members.contains_key(&(MemberKind::AccessEntry, principal.clone())) {
+            members::add_member(cluster, MemberKind::AccessEntry, &principal, request, given);
         }
     }
 }
 
-impl EksCluster {
-    /// Once a cluster has access entries, EKS makes one for its creator and for each role of its nodes.
-    pub(super) fn add_own_entries(&mut self, request: &EksRequest<'_>) {
-        if self.mode() == MODES[0] {
-            return;
-        }
-        let admin =
-            json!({POLICIES: {CLUSTER_ADMIN: {"policyArn": CLUSTER_ADMIN, "accessScope": {"type": "cluster"}}}});
-        let node = json!({"type": "EC2_LINUX", "kubernetesGroups": ["system:nodes"]});
-        let nodes = self.members.values().filter_map(node_role).map(|role| (role.to_owned(), node.clone()));
-        for (principal, given) in nodes.chain(self.creator.take().map(|creator| (creator, admin))).collect::<Vec<_>>() {
-            if !self.members.contains_key(&(MemberKind::AccessEntry, principal.clone())) {
-                self.add_member(MemberKind::AccessEntry, &principal, request, given);
-            }
-        }
+/// After a node group or a Fargate profile has come or gone.
+pub(super) fn follow_nodes(cluster: &mut EksCluster, request: &EksRequest<'_>, member: &Value) {
+    let Some(role) = node_role(member) else { return };
+    if cluster.members.values().all(|other| node_role(other) != Some(role)) {
+        cluster.members.remove(&(MemberKind::AccessEntry, role.to_owned()));
+    } else if request.action.verb() == "Create" {
+        add_own_entries(cluster, request);
     }
+}
 
-    /// After a node group or a Fargate profile has come or gone.
-    pub(super) fn follow_nodes(&mut self, request: &EksRequest<'_>, member: &Value) {
-        let Some(role) = node_role(member) else { return };
-        if self.members.values().all(|other| node_role(other) != Some(role)) {
-            self.members.remove(&(MemberKind::AccessEntry, role.to_owned()));
-        } else if request.action.verb() == "Create" {
-            self.add_own_entries(request);
+pub(super) fn serve_access_policy(cluster: &mut EksCluster, request: &EksRequest<'_>) -> Served {
+    let action = request.action;
+    let Some(principal) = action.get("principalArn") else {
+        return Err(Refused::not_emulated(format!("the emulator lacks {}", action.title())));
+    };
+    let entry = cluster.members.get_mut(&(MemberKind::AccessEntry, principal.to_owned()));
+    let policies = &mut entry.ok_or_else(|| not_found(format!("the access entry of {principal}")))?[POLICIES];
+    let policy = action.get("policyArn").unwrap_or_default();
+    match action.verb() {
+        "Associate" => {
+            policies[policy] = super::with_defaults(json!({"associatedAt": super::CREATED_AT}), request.given())
         }
-    }
-
-    pub(super) fn serve_access_policy(&mut self, request: &EksRequest<'_>) -> Served {
-        let action = request.action;
-        let Some(principal) = action.get("principalArn") else {
-            return Err(Refused::not_emulated(format!("the emulator lacks {}", action.title())));
-        };
-        let entry = self.members.get_mut(&(MemberKind::AccessEntry, principal.to_owned()));
-        let policies = &mut entry.ok_or_else(|| not_found(format!("the access entry of {principal}")))?[POLICIES];
-        let policy = action.get("policyArn").unwrap_or_default();
-        match action.verb() {
-            "Associate" => {
-                policies[policy] = super::with_defaults(json!({"associatedAt": super::CREATED_AT}), request.given())
-            }
-            "Disassociate" => {
-                drop(remove(policies, policy).ok_or_else(|| not_found(format!("the association of {policy}")))?)
-            }
-            _ => {}
+        "Disassociate" => {
+            drop(remove(policies, policy).ok_or_else(|| not_found(format!("the association of {policy}")))?)
         }
-        let all: Vec<&Value> = entries(policies).map(|(_, association)| association).collect();
-        Ok(json!({"associatedAccessPolicy": policies.get(policy), "associatedAccessPolicies": all}))
+        _ => {}
     }
+    let all: Vec<&Value> = entries(policies).map(|(_, association)| association).collect();
+    Ok(json!({"associatedAccessPolicy": policies.get(policy), "associatedAccessPolicies": all}))
 }

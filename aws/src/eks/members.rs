@@ -5,7 +5,7 @@ use applyrace_model::json::{entries, items, overlay, remove, text};
 use serde_json::{Value, json};
 
 use super::clusters::{EksCluster, MODES};
-use super::{ACTIVE, EksRequest, Served, finished_update, in_use, not_found, with_defaults};
+use super::{ACTIVE, EksRequest, Served, access, finished_update, in_use, not_found, with_defaults};
 use crate::action::AwsAction;
 use crate::errors::Refused;
 use crate::terms::AccountStage;
@@ -57,91 +57,94 @@ pub(super) fn addon_versions(addon: &str) -> Value {
     json!({"addons": [{"addonName": addon, "addonVersions": [version]}]})
 }
 
-impl EksCluster {
-    pub(super) fn serve_member(&mut self, kind: MemberKind, request: &EksRequest<'_>, has_own_nodes: bool) -> Served {
-        let (Spelling { one, many, id, .. }, action, mut given) = (kind.spelling(), request.action, request.given());
-        if kind == MemberKind::AccessEntry && self.mode() == MODES[0] {
-            return Err(Refused::new(
-                400,
-                "InvalidRequestException",
-                "the cluster's authentication mode has no access entries",
-            ));
-        }
-        let made_up = || format!("a-{:017x}", digest(&(text(&given["namespace"]), text(&given["serviceAccount"]))));
-        let key = (kind, action.get(id).map_or_else(made_up, str::to_owned));
-        if action.verb() == "List" {
-            let own = self.members.iter().filter(|((own, _), _)| *own == kind);
-            let listed =
-                own.map(|((_, id), body)| if kind == MemberKind::PodIdentity { body.clone() } else { json!(id) });
-            return Ok(json!({many: listed.collect::<Vec<_>>()}));
-        }
-        if action.verb() == "Create" && !request.is_resumed {
-            if self.members.contains_key(&key) {
-                return Err(in_use(format!("the {one} {} is there already", key.1)));
-            } else if !self.is_serving() {
-                return Err(Refused::new(400, "InvalidRequestException", "the cluster is not active"));
-            }
-            self.add_member(kind, &key.1, request, std::mem::replace(&mut given, json!({})));
-        }
-        let has_nodes = has_own_nodes || self.has_nodes() || request.stage != AccountStage::Change;
-        let missing = || not_found(format!("the {one} {}", key.1));
-        let body = self.members.get_mut(&key).ok_or_else(missing)?;
-        let mut reply = None;
-        match (action.verb(), request.is_slow() && !request.is_resumed) {
-            ("Create", true) => body["status"] = "CREATING".into(),
-            ("Create", false) if kind == MemberKind::Addon && !has_nodes && !DAEMON_SETS.contains(&key.1.as_str()) => {
-                return Err(Refused::new(400, NO_NODES, format!("the add-on {} has no node to run on", key.1)));
-            }
-            (_, true) if body["status"] != ACTIVE => {
-                return Err(in_use(format!("the {one} {} has an update in progress", key.1)));
-            }
-            ("Delete", true) => body["status"] = "DELETING".into(),
-            ("Update", true) => body["status"] = "UPDATING".into(),
-            ("Delete", false) => reply = self.members.remove(&key),
-            ("Describe", _) => {}
-            _ => {
-                update(body, given);
-                body["status"] = ACTIVE.into();
-            }
-        }
-        let mut reply = json!({one: reply.or_else(|| self.members.get(&key).cloned())});
-        overlay(&mut reply, finished_update());
-        if request.is_resumed {
-            self.follow_nodes(request, &reply[one]);
-        }
-        Ok(reply)
+pub(super) fn serve_member(
+    cluster: &mut EksCluster,
+    kind: MemberKind,
+    request: &EksRequest<'_>,
+    has_own_nodes: bool,
+) -> Served {
+    let (Spelling { one, many, id, .. }, action, mut given) = (kind.spelling(), request.action, request.given());
+    if kind == MemberKind::AccessEntry && cluster.mode() == MODES[0] {
+        return Err(Refused::new(
+            400,
+            "InvalidRequestException",
+            "the cluster's authentication mode has no access entries",
+        ));
     }
+    let made_up = || format!("a-{:017x}", digest(&(text(&given["namespace"]), text(&given["serviceAccount"]))));
+    let key = (kind, action.get(id).map_or_else(made_up, str::to_owned));
+    if action.verb() == "List" {
+        let own = cluster.members.iter().filter(|((own, _), _)| *own == kind);
+        let listed = own.map(|((_, id), body)| if kind == MemberKind::PodIdentity { body.clone() } else { json!(id) });
+        return Ok(json!({many: listed.collect::<Vec<_>>()}));
+    }
+    if action.verb() == "Create" && !request.is_resumed {
+        if cluster.members.contains_key(&key) {
+            return Err(in_use(format!("the {one} {} is there already", key.1)));
+        } else if !cluster.is_serving() {
+            return Err(Refused::new(400, "InvalidRequestException", "the cluster is not active"));
+        }
+        add_member(cluster, kind, &key.1, request, std::mem::replace(&mut given, json!({})));
+    }
+    let has_nodes = has_own_nodes || has_nodes(cluster) || request.stage != AccountStage::Change;
+    let missing = || not_found(format!("the {one} {}", key.1));
+    let body = cluster.members.get_mut(&key).ok_or_else(missing)?;
+    let mut reply = None;
+    match (action.verb(), request.is_slow() && !request.is_resumed) {
+        ("Create", true) => body["status"] = "CREATING".into(),
+        ("Create", false) if kind == MemberKind::Addon && !has_nodes && !DAEMON_SETS.contains(&key.1.as_str()) => {
+            return Err(Refused::new(400, NO_NODES, format!("the add-on {} has no node to run on", key.1)));
+        }
+        (_, true) if body["status"] != ACTIVE => {
+            return Err(in_use(format!("the {one} {} has an update in progress", key.1)));
+        }
+        ("Delete", true) => body["status"] = "DELETING".into(),
+        ("Update", true) => body["status"] = "UPDATING".into(),
+        ("Delete", false) => reply = cluster.members.remove(&key),
+        ("Describe", _) => {}
+        _ => {
+            update(body, given);
+            body["status"] = ACTIVE.into();
+        }
+    }
+    let mut reply = json!({one: reply.or_else(|| cluster.members.get(&key).cloned())});
+    overlay(&mut reply, finished_update());
+    if request.is_resumed {
+        access::follow_nodes(cluster, request, &reply[one]);
+    }
+    Ok(reply)
+}
 
-    pub(super) fn add_member(&mut self, kind: MemberKind, id: &str, request: &EksRequest<'_>, given: Value) {
-        let (spelling, cluster, version) = (kind.spelling(), text(&self.body["name"]), text(&self.body["version"]));
-        let mut defaults = match kind {
-            MemberKind::NodeGroup => json!({
-                "version": version, "releaseVersion": format!("{version}.0-20260101"), "capacityType": "ON_DEMAND",
-                "amiType": "AL2023_x86_64_STANDARD", "updateConfig": {"maxUnavailable": 1},
-                "resources": {"autoScalingGroups": [{"name": format!("eks-{id}")}]},
-            }),
-            MemberKind::Addon => json!({"addonVersion": ADDON_VERSION}),
-            MemberKind::AccessEntry => json!({"type": "STANDARD", "username": id, "kubernetesGroups": []}),
-            MemberKind::FargateProfile | MemberKind::PodIdentity => json!({}),
-        };
-        if given["updateConfig"].is_object() {
-            remove(&mut defaults, "updateConfig");
-        }
-        let arn =
-            request.arn(&format!("{}/{cluster}/{}", spelling.one.to_lowercase(), id.rsplit('/').next().unwrap_or(id)));
-        overlay(
-            &mut defaults,
-            json!({"clusterName": cluster, spelling.id: id, format!("{}Arn", spelling.one): arn, "status": ACTIVE}),
-        );
-        self.members.insert((kind, id.to_owned()), with_defaults(defaults, given));
+pub(super) fn add_member(cluster: &mut EksCluster, kind: MemberKind, id: &str, request: &EksRequest<'_>, given: Value) {
+    let (spelling, cluster_name, version) =
+        (kind.spelling(), text(&cluster.body["name"]), text(&cluster.body["version"]));
+    let mut defaults = match kind {
+        MemberKind::NodeGroup => json!({
+            "version": version, "releaseVersion": format!("{version}.0-20260101"), "capacityType": "ON_DEMAND",
+            "amiType": "AL2023_x86_64_STANDARD", "updateConfig": {"maxUnavailable": 1},
+            "resources": {"autoScalingGroups": [{"name": format!("eks-{id}")}]},
+        }),
+        MemberKind::Addon => json!({"addonVersion": ADDON_VERSION}),
+        MemberKind::AccessEntry => json!({"type": "STANDARD", "username": id, "kubernetesGroups": []}),
+        MemberKind::FargateProfile | MemberKind::PodIdentity => json!({}),
+    };
+    if given["updateConfig"].is_object() {
+        remove(&mut defaults, "updateConfig");
     }
+    let arn =
+        request.arn(&format!("{}/{cluster_name}/{}", spelling.one.to_lowercase(), id.rsplit('/').next().unwrap_or(id)));
+    overlay(
+        &mut defaults,
+        json!({"clusterName": cluster_name, spelling.id: id, format!("{}Arn", spelling.one): arn, "status": ACTIVE}),
+    );
+    cluster.members.insert((kind, id.to_owned()), with_defaults(defaults, given));
+}
 
-    fn has_nodes(&self) -> bool {
-        let runs_pods = |((kind, _), body): (&(MemberKind, String), &Value)| {
-            [MemberKind::NodeGroup, MemberKind::FargateProfile].contains(kind) && body["status"] != "CREATING"
-        };
-        self.is_presupposed || self.body["computeConfig"]["enabled"] == true || self.members.iter().any(runs_pods)
-    }
+fn has_nodes(cluster: &EksCluster) -> bool {
+    let runs_pods = |((kind, _), body): (&(MemberKind, String), &Value)| {
+        [MemberKind::NodeGroup, MemberKind::FargateProfile].contains(kind) && body["status"] != "CREATING"
+    };
+    cluster.is_presupposed || cluster.body["computeConfig"]["enabled"] == true || cluster.members.iter().any(runs_pods)
 }
 
 /// Labels and taints come as what to add and what to remove, and all else as it is to be.

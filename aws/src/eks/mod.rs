@@ -2,7 +2,7 @@
 //!
 //! A slow operation is two steps, its start and its end, and the reply to its request comes with the second.
 
-mod access;
+pub mod access;
 mod clusters;
 pub mod in_cluster;
 mod members;
@@ -150,7 +150,7 @@ impl Eks {
             _ => {}
         }
         if action.service == "eks" && action.effect() != ActionEffect::Reads {
-            footprint.merge(&self.access_footprint(action, is_resumed));
+            footprint.merge(&access::access_footprint(action, is_resumed));
             // One update of an object at a time, whatever it updates.
             if action.verb() == "Update" || action.name == "AssociateEncryptionConfig" {
                 let names = action
@@ -176,7 +176,7 @@ impl Eks {
             && supplier.is_presupposed(name, name, Some("aws_eks_cluster.name"))
             && !self.is_gone(name)
         {
-            self.supply_cluster(request);
+            clusters::supply_cluster(self, request);
             supplier
                 .newly_made
                 .push(("CreateCluster".to_owned(), AwsName::new("eks", &request.action.place.region, name)));
@@ -220,8 +220,10 @@ impl Eks {
     async fn carry_out(&mut self, request: &EksRequest<'_>, emulator: &mut Emulator) -> Result<Served> {
         let action = request.action;
         Ok(match action.name.as_str() {
-            "CreateCluster" if !request.is_resumed => return self.create_cluster(request, emulator).await,
-            "DeleteCluster" if request.is_resumed => return self.finish_deleting_cluster(request, emulator).await,
+            "CreateCluster" if !request.is_resumed => return clusters::create_cluster(self, request, emulator).await,
+            "DeleteCluster" if request.is_resumed => {
+                return clusters::finish_deleting_cluster(self, request, emulator).await;
+            }
             "ListClusters" => Ok(json!({"clusters": self.clusters.keys().collect::<Vec<_>>()})),
             "DescribeAddonVersions" => Ok(members::addon_versions(action.get("addonName").unwrap_or_default())),
             "DescribeUpdate" => Ok(finished_update()),
@@ -230,7 +232,7 @@ impl Eks {
                 let (has_own_nodes, name) = (self.has_own_nodes, request.cluster_name());
                 match (self.clusters.get_mut(name), MemberKind::of(action)) {
                     (None, _) if !name.is_empty() => Err(not_found(format!("the cluster {name}"))),
-                    (Some(cluster), Some(kind)) => cluster.serve_member(kind, request, has_own_nodes),
+                    (Some(cluster), Some(kind)) => members::serve_member(cluster, kind, request, has_own_nodes),
                     (Some(cluster), None) => cluster.serve(request),
                     (None, _) => Err(Refused::not_emulated(format!("the emulator lacks {}", action.title()))),
                 }

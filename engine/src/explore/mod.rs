@@ -117,18 +117,18 @@ impl Explorer<'_, '_> {
         let sampling = &mut Sampling::default();
         match search {
             Search::Exhaustive => self.exhaust(budget).await?,
-            Search::Random => self.sample(sampling, Sampler::Random, samples).await?,
-            Search::Pct => self.sample(sampling, Sampler::Pct, samples).await?,
+            Search::Random => sampling::sample(self, sampling, Sampler::Random, samples).await?,
+            Search::Pct => sampling::sample(self, sampling, Sampler::Pct, samples).await?,
             Search::Auto => {
                 self.exhaust(budget).await?;
-                self.sample(sampling, Sampler::Random, defaults.cross_checks).await?;
+                sampling::sample(self, sampling, Sampler::Random, defaults.cross_checks).await?;
                 let room = if defaults.is_total {
                     defaults.samples.min(budget.saturating_sub(self.tally.progress().trials))
                 } else {
                     samples
                 };
                 if !self.tally.has_exhausted() {
-                    self.sample(sampling, Sampler::Rotation, room).await?;
+                    sampling::sample(self, sampling, Sampler::Rotation, room).await?;
                 }
             }
         }
@@ -139,7 +139,7 @@ impl Explorer<'_, '_> {
         };
         self.tally.begin_overtime();
         while keep_sampling.is_some_and(|budget| start.elapsed() < budget) && !self.tally.has_given_up() {
-            self.sample(sampling, sampler, 1).await?;
+            sampling::sample(self, sampling, sampler, 1).await?;
         }
         if !self.tally.has_silent_failure() && !self.tally.has_stopped() {
             self.show(Activity::Comparing, 0);
@@ -162,7 +162,7 @@ impl Explorer<'_, '_> {
         loop {
             self.show(Activity::Searching, search.pending());
             let done = self.tally.progress().trials;
-            let mut attempts = search.next(self.width().min(budget - done).max(1) as usize);
+            let mut attempts = search.next(workers::width(self).min(budget - done).max(1) as usize);
             if attempts.is_empty() {
                 self.combine(budget).await?;
                 return self.try_reverse(&first.unwrap_or_default()).await;
@@ -249,8 +249,8 @@ impl Explorer<'_, '_> {
             self.show(Activity::Sampling, 0);
         }
         let mut traces = Vec::new();
-        for result in self.run_side_by_side(schedulers).await? {
-            self.admit_helpers(&result).await?;
+        for result in workers::run_side_by_side(self, schedulers).await? {
+            workers::admit_helpers(self, &result).await?;
             let has_diverged = matches!(result.ending, Err(Halt::Stopped(Stop::Diverged(_))));
             let trace = result.trace.clone();
             self.tally.add(result, source);

@@ -2,8 +2,8 @@
 
 use applyrace_reports::Sampler;
 
-use super::Explorer;
 use super::tally::TrialSource;
+use super::{Explorer, workers};
 use crate::error::Result;
 use crate::search::{Contention, Focused, Pct, Random, Scheduler};
 
@@ -39,24 +39,27 @@ impl Sampling {
     }
 }
 
-impl Explorer<'_, '_> {
-    pub(super) async fn sample(&mut self, sampling: &mut Sampling, sampler: Sampler, count: u64) -> Result<()> {
-        let (goal, unfocused) = (sampling.drawn + count, Contention::default());
-        while sampling.drawn < goal && !self.tally.has_given_up() {
-            let batch = self.width().min(goal - sampling.drawn);
-            let mut draws: Vec<Draw> = (0..batch).map(|_| sampling.draw(sampler, self.options.seed)).collect();
-            let mut focused = Vec::new();
-            for Draw { uniform, pct, is_focused } in &mut draws {
-                let contention = if *is_focused { &sampling.contention } else { &unfocused };
-                focused.extend(uniform.as_mut().map(|sampler| Focused { contention, sampler }));
-                focused.extend(pct.as_mut().map(|sampler| Focused { contention, sampler }));
-            }
-            let schedulers = focused.iter_mut().map(|it| it as &mut dyn Scheduler).collect();
-            let traces = self.trials(schedulers, TrialSource::Sample(sampler)).await?;
-            traces.iter().flatten().for_each(|trace| sampling.contention.learn(trace));
-            sampling.decisions =
-                draws.iter().rev().find_map(|draw| draw.pct.as_ref()).map_or(sampling.decisions, Pct::decisions);
+pub(super) async fn sample(
+    explorer: &mut Explorer<'_, '_>,
+    sampling: &mut Sampling,
+    sampler: Sampler,
+    count: u64,
+) -> Result<()> {
+    let (goal, unfocused) = (sampling.drawn + count, Contention::default());
+    while sampling.drawn < goal && !explorer.tally.has_given_up() {
+        let batch = workers::width(explorer).min(goal - sampling.drawn);
+        let mut draws: Vec<Draw> = (0..batch).map(|_| sampling.draw(sampler, explorer.options.seed)).collect();
+        let mut focused = Vec::new();
+        for Draw { uniform, pct, is_focused } in &mut draws {
+            let contention = if *is_focused { &sampling.contention } else { &unfocused };
+            focused.extend(uniform.as_mut().map(|sampler| Focused { contention, sampler }));
+            focused.extend(pct.as_mut().map(|sampler| Focused { contention, sampler }));
         }
-        Ok(())
+        let schedulers = focused.iter_mut().map(|it| it as &mut dyn Scheduler).collect();
+        let traces = explorer.trials(schedulers, TrialSource::Sample(sampler)).await?;
+        traces.iter().flatten().for_each(|trace| sampling.contention.learn(trace));
+        sampling.decisions =
+            draws.iter().rev().find_map(|draw| draw.pct.as_ref()).map_or(sampling.decisions, Pct::decisions);
     }
+    Ok(())
 }

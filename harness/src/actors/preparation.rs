@@ -12,7 +12,7 @@ use applyrace_scenarios::format::ADMIN;
 use applyrace_terraform::Plan;
 use async_trait::async_trait;
 
-use super::terraform::{ApplyPart, SetUpApply, Terraform};
+use super::terraform::{ApplyPart, SetUpApply, Terraform, earlier, plans, pruning};
 use crate::environment::{ProgramEnvironment, command};
 use crate::runner::Pace;
 
@@ -50,15 +50,17 @@ impl Actor for Preparation {
             PreparationStep::Command(environment, words) => {
                 command::run(as_admin, environment, words, Pace::Eager).await.map_err(|failure| vec![failure.into()])
             }
-            PreparationStep::Pruning(terraform) => terraform.prune(&mut terraform.task(context)).await,
+            PreparationStep::Pruning(terraform) => pruning::prune(terraform, &mut terraform.task(context)).await,
             PreparationStep::Preview(terraform, which, plan) => {
-                terraform.preview_earlier(*which, &mut terraform.task(context)).await.map(|made| plan.set(made))
+                earlier::preview_earlier(terraform, *which, &mut terraform.task(context))
+                    .await
+                    .map(|made| plan.set(made))
             }
             PreparationStep::EarlierApply(terraform, which) => {
-                terraform.apply_earlier(*which, &mut terraform.task(context)).await
+                earlier::apply_earlier(terraform, *which, &mut terraform.task(context)).await
             }
             PreparationStep::FirstPlan(terraform, part) => {
-                terraform.make_first_plan(&mut terraform.task(context), part).await
+                plans::make_first_plan(terraform, &mut terraform.task(context), part).await
             }
         };
         ended.err().unwrap_or_default()

@@ -26,7 +26,7 @@ impl DeclaredFields {
     pub(crate) fn new(plan: &Plan, name: impl Fn(&str) -> String, next_plan: NextPlan) -> Self {
         let mut declared = Vec::new();
         for change in plan.all() {
-            for claim in object::claims(&change, Side::After) {
+            for claim in object::claims(change, Side::After) {
                 let Extent::Fields(fields) = claim.extent else { continue };
                 declared.extend(fields.into_iter().map(|field| (claim.object.clone(), field, name(&change.address))));
             }

@@ -25,7 +25,7 @@ impl OneCluster {
         for (change, cluster) in
             plan.changes().iter().filter_map(|change| Some((change, clusters.get(&change.address)?)))
         {
-            let claims = [Side::Before, Side::After].into_iter().flat_map(|side| object::claims(&change, side));
+            let claims = [Side::Before, Side::After].into_iter().flat_map(|side| object::claims(change, side));
             claimed.extend(claims.map(|claim| (claim.object, cluster.clone())));
         }
         Self { clusters, claimed }

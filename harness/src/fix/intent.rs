@@ -31,7 +31,7 @@ pub(super) fn departure(
                 .any(|it| !it.after.is_empty() && it.id.as_ref().is_some_and(|id| id.is_planned_as(&claim.object)));
             is_there || is_a_release_s && claim.extent == Extent::Whole
         };
-        let is_unknown = object::claims(&old, applyrace_terraform::Side::Before).is_empty();
+        let is_unknown = object::claims(old, applyrace_terraform::Side::Before).is_empty();
         if is_unknown || !intent::unclaimed(&plan.plan, old).iter().all(is_meant_to_stay) {
             return Some(format!("it leaves behind what the destroy of {} was to remove", name(&old.address)));
         }

@@ -48,146 +48,145 @@ fn void(race: &mut Race, reason: InconclusiveReason) {
     race.judgement.schedule = None;
 }
 
-impl Harness {
-    pub(super) async fn race_once(&mut self, test_case: TestCase, watch: &mut RaceControls<'_, '_>) -> Race {
-        let (judgement, evidence) =
-            self.race(&test_case, watch.options, watch.on_progress, watch.interrupt.as_mut()).await;
-        Race { test_case, judgement, evidence }
-    }
+pub(super) async fn race_once(harness: &mut Harness, test_case: TestCase, watch: &mut RaceControls<'_, '_>) -> Race {
+    let (judgement, evidence) =
+        harness.race(&test_case, watch.options, watch.on_progress, watch.interrupt.as_mut()).await;
+    Race { test_case, judgement, evidence }
+}
 
-    pub(super) async fn race_past_gaps(&mut self, test_case: TestCase, watch: &mut RaceControls<'_, '_>) -> Race {
-        let mut race = self.race_once(test_case, watch).await;
-        for round in 1..=MAX_RACES {
-            let Some(scoping) = race.test_case.scoping.clone() else { break };
-            let mut fallbacks = scoping.fallbacks.clone();
-            let is_an_operation =
-                |address: &str| scoping.members().any(|it| it.address == address && it.is_an_operation());
-            let mut has_gaps = false;
-            if let Some(Error::NotEmulated { resource: Some(resource), .. }) = &race.judgement.error {
-                has_gaps = fallbacks.add(resource, &scoping.fallbacks, false);
-            } else if race.judgement.row.verdict == Verdict::Inconclusive {
-                for resource in &race.evidence.gaps {
-                    has_gaps |= fallbacks.add(resource, &scoping.fallbacks, is_an_operation(resource));
-                }
-            } else if let Some(why) = own_cause(&race, &scoping).or_else(|| slip_of_the_store(&race)) {
-                void(&mut race, self.setup.redactor.clean_reason(&why));
-            } else if race.judgement.row.verdict == Verdict::Fails {
-                for failed in race.evidence.errors.clone() {
-                    match self.fault(&failed, &race.test_case, &scoping, watch).await {
-                        Blame::OfTheChange => {}
-                        Blame::OfTheEmulator => {
-                            has_gaps |= fallbacks.add(&failed.operation, &scoping.fallbacks, true);
-                            void(
-                                &mut race,
-                                self.setup.redactor.clean_reason(&crate::actors::terraform::gaps::reason(&failed)),
-                            );
-                        }
-                        Blame::Unknown(why) => void(&mut race, self.setup.redactor.clean_reason(&why)),
+pub(super) async fn race_past_gaps(
+    harness: &mut Harness,
+    test_case: TestCase,
+    watch: &mut RaceControls<'_, '_>,
+) -> Race {
+    let mut race = race_once(harness, test_case, watch).await;
+    for round in 1..=MAX_RACES {
+        let Some(scoping) = race.test_case.scoping.clone() else { break };
+        let mut fallbacks = scoping.fallbacks.clone();
+        let is_an_operation = |address: &str| scoping.members().any(|it| it.address == address && it.is_an_operation());
+        let mut has_gaps = false;
+        if let Some(Error::NotEmulated { resource: Some(resource), .. }) = &race.judgement.error {
+            has_gaps = fallbacks.add(resource, &scoping.fallbacks, false);
+        } else if race.judgement.row.verdict == Verdict::Inconclusive {
+            for resource in &race.evidence.gaps {
+                has_gaps |= fallbacks.add(resource, &scoping.fallbacks, is_an_operation(resource));
+            }
+        } else if let Some(why) = own_cause(&race, &scoping).or_else(|| slip_of_the_store(&race)) {
+            void(&mut race, harness.setup.redactor.clean_reason(&why));
+        } else if race.judgement.row.verdict == Verdict::Fails {
+            for failed in race.evidence.errors.clone() {
+                match fault(harness, &failed, &race.test_case, &scoping, watch).await {
+                    Blame::OfTheChange => {}
+                    Blame::OfTheEmulator => {
+                        has_gaps |= fallbacks.add(&failed.operation, &scoping.fallbacks, true);
+                        void(
+                            &mut race,
+                            harness.setup.redactor.clean_reason(&crate::actors::terraform::gaps::reason(&failed)),
+                        );
                     }
-                }
-                for resource in race.evidence.unsettled.clone() {
-                    if self.never_settles(&resource, &race.test_case, &scoping, watch).await {
-                        has_gaps |= fallbacks.add(&resource, &scoping.fallbacks, true);
-                        let why = ReasonKind::EmulatorGap.because(format!(
-                            "{resource} was not judged: the emulator does not give back what it is told"
-                        ));
-                        void(&mut race, self.setup.redactor.clean_reason(&why));
-                    }
+                    Blame::Unknown(why) => void(&mut race, harness.setup.redactor.clean_reason(&why)),
                 }
             }
-            if !has_gaps || round == MAX_RACES || watch.interrupt.is_terminated() {
-                break;
+            for resource in race.evidence.unsettled.clone() {
+                if never_settles(harness, &resource, &race.test_case, &scoping, watch).await {
+                    has_gaps |= fallbacks.add(&resource, &scoping.fallbacks, true);
+                    let why = ReasonKind::EmulatorGap
+                        .because(format!("{resource} was not judged: the emulator does not give back what it is told"));
+                    void(&mut race, harness.setup.redactor.clean_reason(&why));
+                }
             }
-            tracing::info!(why = race.judgement.row.reason, "racing again, with more on the store");
-            race = self.race_once(race.test_case.with_scoping(Scoping { fallbacks, ..scoping }), watch).await;
         }
-        race
-    }
-
-    async fn fault(
-        &mut self,
-        failed: &FailedOperation,
-        test_case: &TestCase,
-        scoping: &Scoping,
-        watch: &mut RaceControls<'_, '_>,
-    ) -> Blame {
-        let (findings, resource, said) = (&scoping.dry.findings, &failed.operation, failed.failure.to_string());
-        let Some(change) = scoping.members().find(|change| change.address == *resource) else {
-            // An expression fails at a place in a file. A cycle has no place, and no value can cause one.
-            if scoping.dry.has_placeholders && failed.class != ErrorClass::Cycle && !resource.contains("data.") {
-                return Blame::Unknown(ReasonKind::Placeholder.because(format!(
-                    "the apply fails outside any resource, perhaps because of a placeholder; give the real values with --var-file: {failed}"
-                )));
-            }
-            return Blame::OfTheChange;
-        };
-        let has_hazard = findings.hazards.iter().any(|hazard| hazard.parties.contains(resource));
-        let first_line = said.lines().next().unwrap_or_default();
-        let suspicion = if is_in_aws(&change.resource_type) {
-            match failed.class {
-                ErrorClass::OwnRule => return Blame::OfTheChange,
-                ErrorClass::Clash | ErrorClass::Absence if has_hazard => return Blame::OfTheChange,
-                ErrorClass::Clash => Blame::Unknown(ReasonKind::EmulatorGap.because(format!(
-                    "{resource} fails by itself, and the emulator may be wrong to refuse it: {first_line}"
-                ))),
-                _ => Blame::OfTheEmulator,
-            }
-        } else if has_hazard && matches!(failed.class, ErrorClass::Clash | ErrorClass::Absence) {
-            return Blame::OfTheChange;
-        } else if let Some(placeholder) = findings.guessed.get(resource) {
-            Blame::Unknown(ReasonKind::Placeholder.because(format!(
-                "{resource} fails by itself, perhaps because of the placeholder for {placeholder}; give the real value with --var-file or --setup: {first_line}"
-            )))
-        } else if self.setup.has_fallen_back_in_cluster() {
-            Blame::Unknown(ReasonKind::MissingPrerequisite.because(format!(
-                "{resource} fails by itself, perhaps because a part of the earlier configuration could not be set up; give what that presupposes with --setup: {first_line}"
-            )))
-        } else {
-            return Blame::OfTheChange;
-        };
-        let alone = self.race_alone(resource, test_case, scoping, watch).await;
-        let has_passed = alone.is_some_and(|it| it.errors.iter().all(|failed| failed.operation != *resource));
-        if has_passed { Blame::OfTheChange } else { suspicion }
-    }
-
-    /// Whether an AWS resource differs from its configuration after an apply in which nothing else has written to it.
-    async fn never_settles(
-        &mut self,
-        resource: &str,
-        test_case: &TestCase,
-        scoping: &Scoping,
-        watch: &mut RaceControls<'_, '_>,
-    ) -> bool {
-        // Under `create_before_destroy`, the destroy of the old object can really take the new one with it.
-        let is_written_last = |change: &Change| change.action.writes() && change.action != Action::CreateThenDelete;
-        let mut changes = scoping.members().filter(|change| change.address == resource);
-        if !changes.any(|change| is_in_aws(&change.resource_type) && is_written_last(change)) {
-            return false;
+        if !has_gaps || round == MAX_RACES || watch.interrupt.is_terminated() {
+            break;
         }
-        self.race_alone(resource, test_case, scoping, watch)
-            .await
-            .is_none_or(|alone| alone.unsettled.contains(resource))
+        tracing::info!(why = race.judgement.row.reason, "racing again, with more on the store");
+        race = race_once(harness, race.test_case.with_scoping(Scoping { fallbacks, ..scoping }), watch).await;
     }
+    race
+}
 
-    /// Applies one resource with only its dependencies. `None` if the race was already that, or if this one tells nothing.
-    async fn race_alone(
-        &mut self,
-        resource: &str,
-        test_case: &TestCase,
-        scoping: &Scoping,
-        watch: &mut RaceControls<'_, '_>,
-    ) -> Option<Evidence> {
-        if scoping.members().filter(|change| change.is_an_operation()).count() == 1 {
-            return None;
+async fn fault(
+    harness: &mut Harness,
+    failed: &FailedOperation,
+    test_case: &TestCase,
+    scoping: &Scoping,
+    watch: &mut RaceControls<'_, '_>,
+) -> Blame {
+    let (findings, resource, said) = (&scoping.dry.findings, &failed.operation, failed.failure.to_string());
+    let Some(change) = scoping.members().find(|change| change.address == *resource) else {
+        // An expression fails at a place in a file. A cycle has no place, and no value can cause one.
+        if scoping.dry.has_placeholders && failed.class != ErrorClass::Cycle && !resource.contains("data.") {
+            return Blame::Unknown(ReasonKind::Placeholder.because(format!(
+                "the apply fails outside any resource, perhaps because of a placeholder; give the real values with --var-file: {failed}"
+            )));
         }
-        let options =
-            Options { search: Search::Random, trials: Some(1), seed: watch.options.seed, ..Options::default() };
-        let alone = test_case.with_scoping(Scoping { alone: Some(resource.to_owned()), ..scoping.clone() });
-        let (judgement, evidence) = self.race(&alone, &options, watch.on_progress, watch.interrupt.as_mut()).await;
-        // A race that was cut short has no errors either, which must not count as a pass.
-        let has_ended = judgement.error.is_none() && judgement.row.trials > 0 && !watch.interrupt.is_terminated();
-        (has_ended && !evidence.gaps.contains(resource)).then_some(evidence)
+        return Blame::OfTheChange;
+    };
+    let has_hazard = findings.hazards.iter().any(|hazard| hazard.parties.contains(resource));
+    let first_line = said.lines().next().unwrap_or_default();
+    let suspicion = if is_in_aws(&change.resource_type) {
+        match failed.class {
+            ErrorClass::OwnRule => return Blame::OfTheChange,
+            ErrorClass::Clash | ErrorClass::Absence if has_hazard => return Blame::OfTheChange,
+            ErrorClass::Clash => Blame::Unknown(ReasonKind::EmulatorGap.because(format!(
+                "{resource} fails by itself, and the emulator may be wrong to refuse it: {first_line}"
+            ))),
+            _ => Blame::OfTheEmulator,
+        }
+    } else if has_hazard && matches!(failed.class, ErrorClass::Clash | ErrorClass::Absence) {
+        return Blame::OfTheChange;
+    } else if let Some(placeholder) = findings.guessed.get(resource) {
+        Blame::Unknown(ReasonKind::Placeholder.because(format!(
+            "{resource} fails by itself, perhaps because of the placeholder for {placeholder}; give the real value with --var-file or --setup: {first_line}"
+        )))
+    } else if harness.setup.has_fallen_back_in_cluster() {
+        Blame::Unknown(ReasonKind::MissingPrerequisite.because(format!(
+            "{resource} fails by itself, perhaps because a part of the earlier configuration could not be set up; give what that presupposes with --setup: {first_line}"
+        )))
+    } else {
+        return Blame::OfTheChange;
+    };
+    let alone = race_alone(harness, resource, test_case, scoping, watch).await;
+    let has_passed = alone.is_some_and(|it| it.errors.iter().all(|failed| failed.operation != *resource));
+    if has_passed { Blame::OfTheChange } else { suspicion }
+}
+
+/// Whether an AWS resource differs from its configuration after an apply in which nothing else has written to it.
+async fn never_settles(
+    harness: &mut Harness,
+    resource: &str,
+    test_case: &TestCase,
+    scoping: &Scoping,
+    watch: &mut RaceControls<'_, '_>,
+) -> bool {
+    // Under `create_before_destroy`, the destroy of the old object can really take the new one with it.
+    let is_written_last = |change: &Change| change.action.writes() && change.action != Action::CreateThenDelete;
+    let mut changes = scoping.members().filter(|change| change.address == resource);
+    if !changes.any(|change| is_in_aws(&change.resource_type) && is_written_last(change)) {
+        return false;
     }
+    race_alone(harness, resource, test_case, scoping, watch)
+        .await
+        .is_none_or(|alone| alone.unsettled.contains(resource))
+}
+
+/// Applies one resource with only its dependencies. `None` if the race was already that, or if this one tells nothing.
+async fn race_alone(
+    harness: &mut Harness,
+    resource: &str,
+    test_case: &TestCase,
+    scoping: &Scoping,
+    watch: &mut RaceControls<'_, '_>,
+) -> Option<Evidence> {
+    if scoping.members().filter(|change| change.is_an_operation()).count() == 1 {
+        return None;
+    }
+    let options = Options { search: Search::Random, trials: Some(1), seed: watch.options.seed, ..Options::default() };
+    let alone = test_case.with_scoping(Scoping { alone: Some(resource.to_owned()), ..scoping.clone() });
+    let (judgement, evidence) = harness.race(&alone, &options, watch.on_progress, watch.interrupt.as_mut()).await;
+    // A race that was cut short has no errors either, which must not count as a pass.
+    let has_ended = judgement.error.is_none() && judgement.row.trials > 0 && !watch.interrupt.is_terminated();
+    (has_ended && !evidence.gaps.contains(resource)).then_some(evidence)
 }
 
 /// Why something that the dry pass has assumed may be the cause of a failure.

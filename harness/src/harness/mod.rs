@@ -27,6 +27,7 @@ use tracing::{Instrument, info_span};
 pub use self::measure::{Probe, Timing};
 use self::scoping::{Race, RaceControls};
 use self::worker::{Helper, connect, watching};
+use crate::actors::terraform::scoping::emulator_gaps;
 use crate::dry::DryPass;
 use crate::error::{Error, Result};
 use crate::fix::Evidence;
@@ -138,12 +139,12 @@ impl Harness {
         };
         let watch = &mut RaceControls { options, on_progress, interrupt: interrupt.as_mut() };
         let Race { test_case, mut judgement, evidence } = if test_case.has_a_dry_pass() {
-            Box::pin(self.race_in_scope(&test_case, watch)).await
+            Box::pin(scoping::race_in_scope(self, &test_case, watch)).await
         } else {
-            self.race_once(test_case.into_owned(), watch).await
+            gaps::race_once(self, test_case.into_owned(), watch).await
         };
         if options.fix && judgement.error.is_none() && !interrupt.is_terminated() {
-            Box::pin(self.fix(&test_case, &mut judgement, evidence, options, on_progress, interrupt)).await;
+            Box::pin(fixing::fix(self, &test_case, &mut judgement, evidence, options, on_progress, interrupt)).await;
         }
         judgement
     }
@@ -198,7 +199,7 @@ impl Harness {
             (prepared.and_then(|it| it.terraform.as_ref()), prepared.and_then(|it| it.raced.clone()));
         let evidence = Evidence {
             plan: terraform.and_then(|it| it.first_plan()),
-            gaps: terraform.map(|it| it.gaps()).unwrap_or_default(),
+            gaps: terraform.map(|it| emulator_gaps(it)).unwrap_or_default(),
             errors: tally.worst.iter().flat_map(|worst| worst.outcome.errors.clone()).collect(),
             unsettled: tally.worst.iter().flat_map(|worst| worst.outcome.unsettled()).collect(),
             culprits: std::mem::take(&mut tally.culprits),
@@ -239,7 +240,7 @@ impl Harness {
     /// Follows a schedule of `test_case` once.
     pub async fn replay(&mut self, test_case: &TestCase, schedule: &Schedule) -> Result<Replayed> {
         let resolved = Box::pin(test_case.resolved(&self.programs.clone())).await?;
-        let test_case = &Box::pin(self.scoped(&resolved)).await?;
+        let test_case = &Box::pin(scoping::scoped(self, &resolved)).await?;
         self.turn_to(test_case).await?;
         watching(self.cluster.as_ref(), async {
             let prepared = prepare(&mut self.current, &mut self.setup, test_case, &mut |_| {}).await?;
@@ -260,7 +261,7 @@ impl Harness {
 
     /// Runs `probe` once for each seed, for the benchmarks. The set-up is not timed.
     pub async fn time(&mut self, test_case: &TestCase, probe: Probe, seeds: Range<u64>) -> Result<Timing> {
-        let test_case = &Box::pin(self.scoped(test_case)).await?;
+        let test_case = &Box::pin(scoping::scoped(self, test_case)).await?;
         self.turn_to(test_case).await?;
         let prepared = prepare(&mut self.current, &mut self.setup, test_case, &mut |_| {}).await?;
         let mut stopwatch = measure::Stopwatch {

@@ -2,7 +2,6 @@
 
 use std::pin::Pin;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use applyrace_engine::explore::{Activity, Options, Progress};
 use applyrace_engine::history::Redactor;
@@ -11,8 +10,8 @@ use applyrace_reports::{Raced, Row};
 use applyrace_terraform::dry::Breadth;
 use futures::future::FusedFuture;
 
-use super::{Harness, Judgement, interrupted};
-use crate::actors::terraform::{DryPassResult, Scoping, sensitive};
+use super::{Harness, Judgement, gaps, interrupted};
+use crate::actors::terraform::{DryPassResult, sensitive};
 use crate::dry::{self, DryPass, DryPassRequest};
 use crate::error::{Error, Result};
 use crate::fix::Evidence;
@@ -32,95 +31,97 @@ pub(super) struct RaceControls<'w, 'i> {
     pub(super) interrupt: Pin<&'w mut (dyn FusedFuture<Output = ()> + 'i)>,
 }
 
-impl Harness {
-    /// The strategies of one change share it, and so do the replays of one schedule.
-    pub(super) async fn dry_pass(&mut self, test_case: &TestCase, breadth: Breadth) -> Result<Rc<DryPass>> {
-        if let Some((last, last_breadth, pass)) = &self.dry_pass
-            && last.plans_like(test_case)
-            && *last_breadth == breadth
-        {
-            return Ok(pass.clone());
-        }
-        let change =
-            test_case.change.as_deref().ok_or_else(|| Error::Program("only a change has a dry pass".to_owned()))?;
-        let request = DryPassRequest {
-            configuration: &test_case.configuration(change, &test_case.recorded_values()),
-            breadth,
-            existing: change.manifests()?.into_iter().map(|manifest| manifest.object).collect(),
-            principal: change.principal.as_deref(),
-            environment: test_case.saved_scope.as_ref().map(|saved| &saved.environment),
-        };
-        let pass = Rc::new(Box::pin(dry::run(request, &self.programs)).await?);
-        self.dry_pass = Some((test_case.clone(), breadth, pass.clone()));
-        Ok(pass)
+/// The strategies of one change share it, and so do the replays of one schedule.
+pub(super) async fn dry_pass(harness: &mut Harness, test_case: &TestCase, breadth: Breadth) -> Result<Rc<DryPass>> {
+    if let Some((last, last_breadth, pass)) = &harness.dry_pass
+        && last.plans_like(test_case)
+        && *last_breadth == breadth
+    {
+        return Ok(pass.clone());
     }
+    let change =
+        test_case.change.as_deref().ok_or_else(|| Error::Program("only a change has a dry pass".to_owned()))?;
+    let request = DryPassRequest {
+        configuration: &test_case.configuration(change, &test_case.recorded_values()),
+        breadth,
+        existing: change.manifests()?.into_iter().map(|manifest| manifest.object).collect(),
+        principal: change.principal.as_deref(),
+        environment: test_case.saved_scope.as_ref().map(|saved| &saved.environment),
+    };
+    let pass = Rc::new(Box::pin(dry::run(request, &harness.programs)).await?);
+    harness.dry_pass = Some((test_case.clone(), breadth, pass.clone()));
+    Ok(pass)
+}
 
-    /// The test case as its schedule was raced, or with none, as its first environment is.
-    pub(super) async fn scoped(&mut self, test_case: &TestCase) -> Result<TestCase> {
-        if !test_case.has_a_dry_pass() {
-            return Ok(test_case.clone());
-        }
-        let pass = self.dry_pass(test_case, test_case.breadth()).await?;
-        Ok(pass.results.first().map_or(test_case.clone(), |dry| test_case.scoped(dry)))
+/// The test case as its schedule was raced, or with none, as its first environment is.
+pub(super) async fn scoped(harness: &mut Harness, test_case: &TestCase) -> Result<TestCase> {
+    if !test_case.has_a_dry_pass() {
+        return Ok(test_case.clone());
     }
+    let pass = dry_pass(harness, test_case, test_case.breadth()).await?;
+    Ok(pass.results.first().map_or(test_case.clone(), |dry| test_case.scoped(dry)))
+}
 
-    /// The worst of its environments' races.
-    pub(super) async fn race_in_scope(&mut self, test_case: &TestCase, watch: &mut RaceControls<'_, '_>) -> Race {
-        let race = self.race_environments(test_case, test_case.breadth(), watch).await;
-        if matches!(race.judgement.error, Some(Error::OutOfScope(_))) {
-            return self.race_environments(test_case, Breadth::WholeRoot, watch).await;
-        }
-        race
+/// The worst of its environments' races.
+pub(super) async fn race_in_scope(
+    harness: &mut Harness,
+    test_case: &TestCase,
+    watch: &mut RaceControls<'_, '_>,
+) -> Race {
+    let race = race_environments(harness, test_case, test_case.breadth(), watch).await;
+    if matches!(race.judgement.error, Some(Error::OutOfScope(_))) {
+        return race_environments(harness, test_case, Breadth::WholeRoot, watch).await;
     }
+    race
+}
 
-    async fn race_environments(
-        &mut self,
-        test_case: &TestCase,
-        breadth: Breadth,
-        watch: &mut RaceControls<'_, '_>,
-    ) -> Race {
-        (watch.on_progress)(Progress { activity: Activity::DryPass, ..Progress::default() });
-        let unraced = |judgement| Race { test_case: test_case.clone(), judgement, evidence: Evidence::default() };
-        let pass = tokio::select! {
-            pass = self.dry_pass(test_case, breadth) => pass,
-            () = watch.interrupt.as_mut() => {
-                let row = test_case.row().with_reason(interrupted());
-                return unraced(Judgement { row, schedule: None, error: None });
-            }
+async fn race_environments(
+    harness: &mut Harness,
+    test_case: &TestCase,
+    breadth: Breadth,
+    watch: &mut RaceControls<'_, '_>,
+) -> Race {
+    (watch.on_progress)(Progress { activity: Activity::DryPass, ..Progress::default() });
+    let unraced = |judgement| Race { test_case: test_case.clone(), judgement, evidence: Evidence::default() };
+    let pass = tokio::select! {
+        pass = dry_pass(harness, test_case, breadth) => pass,
+        () = watch.interrupt.as_mut() => {
+            let row = test_case.row().with_reason(interrupted());
+            return unraced(Judgement { row, schedule: None, error: None });
+        }
+    };
+    let pass = match pass {
+        Ok(pass) => pass,
+        Err(error) => return unraced(Judgement::of_error(test_case, error)),
+    };
+    let mut worst: Option<Race> = None;
+    for dry in &pass.results {
+        let race = if dry.findings.scope.is_empty() {
+            unraced(Judgement { row: without_operations(test_case, dry), schedule: None, error: None })
+        } else {
+            gaps::race_past_gaps(harness, test_case.scoped(dry), watch).await
         };
-        let pass = match pass {
-            Ok(pass) => pass,
-            Err(error) => return unraced(Judgement::of_error(test_case, error)),
-        };
-        let mut worst: Option<Race> = None;
-        for dry in &pass.results {
-            let race = if dry.findings.scope.is_empty() {
-                unraced(Judgement { row: without_operations(test_case, dry), schedule: None, error: None })
-            } else {
-                self.race_past_gaps(test_case.scoped(dry), watch).await
-            };
-            let is_wrong = matches!(race.judgement.row.verdict, Verdict::Flaky | Verdict::Fails);
-            let ends_the_run = race
-                .judgement
-                .error
+        let is_wrong = matches!(race.judgement.row.verdict, Verdict::Flaky | Verdict::Fails);
+        let ends_the_run = race
+            .judgement
+            .error
+            .as_ref()
+            .is_some_and(|it| !it.is_of_the_change() || matches!(it, Error::OutOfScope(_)));
+        let is_last = ends_the_run || watch.interrupt.is_terminated() || is_wrong && watch.options.fail_fast;
+        if ends_the_run
+            || worst
                 .as_ref()
-                .is_some_and(|it| !it.is_of_the_change() || matches!(it, Error::OutOfScope(_)));
-            let is_last = ends_the_run || watch.interrupt.is_terminated() || is_wrong && watch.options.fail_fast;
-            if ends_the_run
-                || worst
-                    .as_ref()
-                    .is_none_or(|worst| race.judgement.row.verdict.gravity() > worst.judgement.row.verdict.gravity())
-            {
-                worst = Some(race);
-            }
-            if is_last {
-                break;
-            }
+                .is_none_or(|worst| race.judgement.row.verdict.gravity() > worst.judgement.row.verdict.gravity())
+        {
+            worst = Some(race);
         }
-        worst.unwrap_or_else(|| {
-            unraced(Judgement::of_error(test_case, Error::Program("the root has no environment".to_owned())))
-        })
+        if is_last {
+            break;
+        }
     }
+    worst.unwrap_or_else(|| {
+        unraced(Judgement::of_error(test_case, Error::Program("the root has no environment".to_owned())))
+    })
 }
 
 /// The row of a change whose plan does nothing, so that no server is started.
@@ -141,11 +142,4 @@ fn without_operations(test_case: &TestCase, dry: &DryPassResult) -> Row {
         row.add_caveat(caveat, |words| redactor.clean(words));
     }
     row
-}
-
-impl TestCase {
-    fn scoped(&self, dry: &Arc<DryPassResult>) -> Self {
-        let fallbacks = self.saved_scope.as_ref().map(|saved| saved.fallbacks.clone()).unwrap_or_default();
-        self.with_scoping(Scoping { dry: dry.clone(), fallbacks, alone: None })
-    }
 }

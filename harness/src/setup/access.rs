@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 const PRINCIPALS_PER_INVARIANT: usize = 20;
 
 fn on_aws_auth(change: &Change, side: Side) -> Option<Claim> {
-    object::claims(&change, side).into_iter().find(|claim| claim.object == *AWS_AUTH)
+    object::claims(change, side).into_iter().find(|claim| claim.object == *AWS_AUTH)
 }
 
 /// Whether the plan writes into an aws-auth that it does not create.

@@ -8,7 +8,7 @@ use applyrace_model::{Caveat, InconclusiveReason, ReasonKind, resource_types};
 use applyrace_reports::{Backend, Raced, RacedResource};
 use applyrace_terraform::{Action, Change, Plan};
 
-use crate::actors::terraform::{Scoping, Terraform};
+use crate::actors::terraform::{Scoping, Terraform, scoping};
 
 pub(super) struct Backends<'b> {
     terraform: &'b Terraform,
@@ -20,7 +20,7 @@ pub(super) struct Backends<'b> {
 
 impl<'b> Backends<'b> {
     pub(super) fn of(terraform: &'b Terraform, scoping: Option<&'b Scoping>, plan: &'b Plan) -> Self {
-        Self { terraform, scoping, plan, stored: terraform.stored() }
+        Self { terraform, scoping, plan, stored: scoping::stored(terraform) }
     }
 
     fn backend(&self, change: &Change) -> Backend {
@@ -37,7 +37,7 @@ impl<'b> Backends<'b> {
             || lacks_chart
             || is_skipped
             || self.stored.contains(change.earlier_address())
-            || self.terraform.has_kept(change)
+            || scoping::has_kept(self.terraform, change)
         {
             Backend::Modelled
         } else if is_in_aws(kind) {

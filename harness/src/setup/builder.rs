@@ -25,7 +25,7 @@ use applyrace_scenarios::Manifest;
 use applyrace_scenarios::format::ActorKeys;
 
 use super::start::Pipelines;
-use super::{Prefetched, Setup, TestCase};
+use super::{Prefetched, Setup, TestCase, aws};
 use crate::actors::terraform::{Login, Terraform, TerraformActor, Workspace, WorkspaceSettings, gaps};
 use crate::actors::{Preparation, PreparationStep};
 use crate::environment::ProgramEnvironment;
@@ -162,7 +162,7 @@ impl<'a> ExperimentBuilder<'a> {
                 None => Workspace::open(configuration, token_source.as_deref(), &self.setup.programs).await?,
             };
         let login = Login::new(&self.strategy, actor, &workspace.sandbox);
-        self.open_aws(&mut workspace, &login, &environment).await?;
+        aws::open_aws(self, &mut workspace, &login, &environment).await?;
         Ok(Rc::new(Terraform::new(workspace, login, self.strategy.clone(), environment, self.setup.redactor.clone())?))
     }
 
@@ -191,7 +191,7 @@ impl<'a> ExperimentBuilder<'a> {
         };
         self.require_success(&history, "the configuration does not plan", help)?;
         if let Some(first) = terraform.first_plan() {
-            self.expect_in_aws(&first.plan);
+            aws::expect_in_aws(self, &first.plan);
         }
         Ok(())
     }

@@ -38,7 +38,7 @@ pub use self::loaded_change::LoadedChange;
 use self::start::ChangeStart;
 pub use self::test_case::TestCase;
 pub(crate) use self::test_case::{Amendment, SavedScope};
-use crate::actors::terraform::{Terraform, Workspace};
+use crate::actors::terraform::{Terraform, Workspace, scoping};
 use crate::error::Result;
 use crate::relay::RecordedValues;
 
@@ -129,7 +129,7 @@ impl Setup {
 
     /// Whether the cluster lacks a part of the last change's earlier configuration.
     pub(crate) fn has_fallen_back_in_cluster(&self) -> bool {
-        let mut stored = self.start.iter().flat_map(|start| start.terraform.stored());
+        let mut stored = self.start.iter().flat_map(|start| scoping::stored(&start.terraform));
         stored.any(|resource| is_in_cluster(&address::resource_type(&resource)))
     }
 
@@ -179,7 +179,7 @@ impl Setup {
     pub(crate) async fn time_plain_applies(&mut self, change: TerraformChange) -> Result<std::time::Duration> {
         let test_case = TestCase::change(change.clone())?;
         let configuration = test_case.configuration(&change, &self.recorded_values);
-        ExperimentBuilder::new(self, &test_case, &mut |_| {}).await?.time_plain_applies(configuration).await
+        aws::time_plain_applies(&mut ExperimentBuilder::new(self, &test_case, &mut |_| {}).await?, configuration).await
     }
 
     /// The future is boxed so that it is compiled once.

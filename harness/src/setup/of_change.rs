@@ -15,13 +15,13 @@ use applyrace_terraform::fix::FixObstacle;
 use applyrace_terraform::{Extent, Plan, Side, address, object};
 
 use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_auth};
-use super::aws::doubt_about_clusters;
+use super::aws::{self, doubt_about_clusters};
 use super::backends::Backends;
 use super::builder::ExperimentBuilder;
 use super::reuse::may_reuse_what_it_deletes;
 use super::start::{ChangeStart, aws_auth, supply_aws_auth};
 use super::{Amendment, Prepared, TerraformChange};
-use crate::actors::terraform::{NextPlan, Replanning, Scoping};
+use crate::actors::terraform::{NextPlan, Replanning, Scoping, scoping};
 use crate::checkers::declared_fields::DeclaredFields;
 use crate::checkers::emulation::{Authorship, Emulation};
 use crate::checkers::end_state::EndObjects;
@@ -40,7 +40,7 @@ pub(super) async fn prepare(
 ) -> Result<Prepared> {
     builder.setup.start = Some(start.clone());
     let (terraform, scoping) = (start.terraform.clone(), builder.test_case.scoping.as_ref());
-    terraform.rescope(scoping);
+    scoping::rescope(&terraform, scoping);
     let unwritable = |obstacle: FixObstacle| builder.place.error(obstacle.to_string(), "make the edit by hand");
     let undo = terraform.edit(&builder.test_case.amendment.edits).map_err(unwritable)?;
     builder.make_first_plan(&terraform).await?;
@@ -52,7 +52,7 @@ pub(super) async fn prepare(
     {
         check_scope(scoping, plan)?;
     }
-    builder.refuse_false_replacements(&terraform, plan).await?;
+    aws::refuse_false_replacements(&mut builder, &terraform, plan).await?;
 
     if presupposes_aws_auth(plan) && aws_auth(&mut builder).await?.is_null() {
         start.caveats.push(supply_aws_auth(&mut builder).await?);
@@ -119,15 +119,14 @@ pub(super) async fn prepare(
 /// The objects of the resources that the plan replaces, whether or not they keep their names.
 fn replaced_objects(plan: &Plan) -> Vec<ObjectId> {
     let changes = plan.changes().iter().filter(|change| change.action.destroys() && change.action.creates());
-    let claims = changes.flat_map(|change| object::claims(&change, Side::Before));
+    let claims = changes.flat_map(|change| object::claims(change, Side::Before));
     claims.filter(|claim| claim.extent == Extent::Whole).map(|claim| claim.object).collect()
 }
 
 /// The objects that a resource holds whole, before the change or after it.
 fn managed_objects(plan: &Plan) -> Vec<ObjectId> {
     let held = plan.changes().iter().filter(|change| change.action.destroys() || change.action.survives());
-    let claims =
-        held.flat_map(|change| [Side::Before, Side::After].map(|side| object::claims(&change, side))).flatten();
+    let claims = held.flat_map(|change| [Side::Before, Side::After].map(|side| object::claims(change, side))).flatten();
     claims.filter(|claim| claim.extent == Extent::Whole).map(|claim| claim.object).collect()
 }
 

@@ -7,9 +7,9 @@ use applyrace_model::Tool;
 use applyrace_terraform::sandbox::Inputs;
 use applyrace_terraform::source::Folder;
 
-use super::Prepared;
 use super::builder::{EARLIER_APPLY_FAILS, ExperimentBuilder, GIVE_SET_UP};
-use crate::actors::terraform::{Account, Goal, SetUpApply, WorkspaceSettings};
+use super::{Prepared, aws};
+use crate::actors::terraform::{Account, Goal, SetUpApply, WorkspaceSettings, earlier};
 use crate::error::Result;
 
 pub(super) async fn prepare(mut builder: ExperimentBuilder<'_>) -> Result<Prepared> {
@@ -38,13 +38,13 @@ pub(super) async fn prepare_twin(mut builder: ExperimentBuilder<'_>, tool: Tool)
         scoping: None,
     };
     let terraform = builder.open_terraform(configuration).await?;
-    let earlier = builder.apply_earlier(&terraform, SetUpApply::Before).await?;
+    let earlier = aws::apply_earlier(&mut builder, &terraform, SetUpApply::Before).await?;
     builder.require_success(&earlier, EARLIER_APPLY_FAILS, GIVE_SET_UP)?;
     builder.add(&test_case.strategy.twin_additions).await?;
     builder.make_first_plan(&terraform).await?;
 
     let mut experiment = builder.experiment(Some(&terraform), &BTreeMap::new());
-    experiment.notes.extend(terraform.earlier_gaps().into_iter().map(Note::Doubt));
+    experiment.notes.extend(earlier::earlier_gaps(&terraform).into_iter().map(Note::Doubt));
     builder.allow_groups(&mut experiment, &terraform);
     Ok(Prepared { experiment, terraform: Some(terraform), raced: None, _undo: None })
 }

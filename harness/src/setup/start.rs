@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 
 use super::access::patches_aws_auth_before;
 use super::builder::{EARLIER_APPLY_FAILS, ExperimentBuilder, GIVE_SET_UP};
-use super::{TerraformChange, TestCase};
+use super::{TerraformChange, TestCase, aws};
 use crate::actors::PreparationStep;
-use crate::actors::terraform::{Account, Goal, SetUpApply, Terraform, WorkspaceSettings};
+use crate::actors::terraform::{Account, Goal, SetUpApply, Terraform, WorkspaceSettings, earlier};
 use crate::error::Result;
 use crate::relay::RecordedValues;
 
@@ -44,15 +44,15 @@ impl ChangeStart {
         for rebuilt in pipelines.values().chain([&terraform]).filter(|_| change.is_rebuilt) {
             builder.run(PreparationStep::Pruning(rebuilt.clone())).await?;
         }
-        if terraform.has(SetUpApply::Seed) {
-            let history = builder.apply_earlier(&terraform, SetUpApply::Seed).await?;
+        if earlier::has(&terraform, SetUpApply::Seed) {
+            let history = aws::apply_earlier(builder, &terraform, SetUpApply::Seed).await?;
             let what = "the folder of --seed-from does not apply";
             builder.require_success(&history, what, "it must apply to an empty account")?;
         }
         let mut caveats = supply(builder).await?;
         caveats.extend(reach_earlier_state(builder, &terraform).await?);
         pipelines.values().for_each(|pipeline| pipeline.share_earlier_state(&terraform));
-        let (test_case, gaps) = (Rc::new(builder.test_case.clone()), terraform.earlier_gaps());
+        let (test_case, gaps) = (Rc::new(builder.test_case.clone()), earlier::earlier_gaps(&terraform));
         Ok(Self { test_case, terraform, pipelines, caveats, gaps })
     }
 }
@@ -101,11 +101,11 @@ async fn supply(builder: &mut ExperimentBuilder<'_>) -> Result<Vec<Caveat>> {
 
 /// Applies the configuration before the change. If that looks for aws-auth in vain, it is given one.
 async fn reach_earlier_state(builder: &mut ExperimentBuilder<'_>, terraform: &Rc<Terraform>) -> Result<Option<Caveat>> {
-    let (mut history, mut caveat) = (builder.apply_earlier(terraform, SetUpApply::Before).await?, None);
+    let (mut history, mut caveat) = (aws::apply_earlier(builder, terraform, SetUpApply::Before).await?, None);
     let has_looked = history.refusals(404).any(|object| *object == *AWS_AUTH);
     if history.has_errors() && has_looked && aws_auth(builder).await?.is_null() {
         caveat = Some(supply_aws_auth(builder).await?);
-        history = builder.apply_earlier(terraform, SetUpApply::Before).await?;
+        history = aws::apply_earlier(builder, terraform, SetUpApply::Before).await?;
     }
     let help = match terraform.may_reach_several_clusters() {
         true => {

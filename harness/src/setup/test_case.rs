@@ -18,7 +18,7 @@ use applyrace_terraform::source::Folder;
 use serde::{Deserialize, Serialize};
 
 use super::{LoadedChange, TerraformChange, commands};
-use crate::actors::terraform::{Account, ApplyPart, Fallbacks, Goal, Scoping, WorkspaceSettings};
+use crate::actors::terraform::{Account, ApplyPart, DryPassResult, Fallbacks, Goal, Scoping, WorkspaceSettings};
 use crate::relay::{RecordedValues, SavedValues};
 
 /// A strategy, with what runs it.
@@ -288,5 +288,11 @@ impl TestCase {
 
     pub(crate) fn check_commands(&self) -> Result<(), Error> {
         if self.allow_exec { Ok(()) } else { commands::check(&self.strategy) }
+    }
+
+    /// The test case as it is raced in one of the environments that its dry pass has found.
+    pub(crate) fn scoped(&self, dry: &Arc<DryPassResult>) -> Self {
+        let fallbacks = self.saved_scope.as_ref().map(|saved| saved.fallbacks.clone()).unwrap_or_default();
+        self.with_scoping(Scoping { dry: dry.clone(), fallbacks, alone: None })
     }
 }

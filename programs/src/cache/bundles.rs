@@ -64,7 +64,10 @@ impl Moto {
     }
 }
 
-impl Programs {
+/// The programs that are made of several packages: the AWS emulator and bubblewrap.
+pub struct Bundles<'p>(pub(super) &'p Programs);
+
+impl Bundles<'_> {
     /// The emulator, which is fetched on first use.
     pub async fn moto(&self) -> Result<Moto, Error> {
         self.require_emulator()?;
@@ -80,7 +83,7 @@ impl Programs {
 
     /// Whether [`Self::bubblewrap`] is one that can be fetched.
     pub fn has_bubblewrap_pinned(&self) -> bool {
-        self.platform == Ok(Subdir::Linux64)
+        self.0.platform == Ok(Subdir::Linux64)
     }
 
     /// Whether it is pinned, and not in the cache.
@@ -91,31 +94,35 @@ impl Programs {
 
     /// The `bwrap` in the user's folder, or else the pinned one, or where that cannot be had, the one on `PATH`.
     pub async fn bubblewrap(&self) -> Result<PathBuf, Error> {
-        if let Some(dir) = &self.bin_dir
+        if let Some(dir) = &self.0.bin_dir
             && let Some(own) = own::in_folder(dir, "bwrap")?
         {
             return Ok(own);
         }
         let pinned = match self.has_bubblewrap_pinned() {
             true => self.bundle(BUBBLEWRAP).await.map(|folder| folder.join(BUBBLEWRAP.executable)),
-            false => Err(Error::NoBubblewrap { platform: self.platform() }),
+            false => Err(Error::NoBubblewrap { platform: self.0.platform() }),
         };
         pinned.or_else(|error| own::on_path("bwrap").ok_or(error))
     }
 
     fn require_emulator(&self) -> Result<(), Error> {
-        if self.platform == Ok(Subdir::Linux64) { Ok(()) } else { Err(Error::NoEmulator { platform: self.platform() }) }
+        if self.0.platform == Ok(Subdir::Linux64) {
+            Ok(())
+        } else {
+            Err(Error::NoEmulator { platform: self.0.platform() })
+        }
     }
 
     fn bundle_folder(&self, Bundle { name, version, table, .. }: Bundle) -> Result<PathBuf, Error> {
-        self.folder(name, &format!("{version}-{:.12}", hex::encode(Sha256::digest(table))))
+        self.0.folder(name, &format!("{version}-{:.12}", hex::encode(Sha256::digest(table))))
     }
 
     /// The top of its files.
     async fn bundle(&self, bundle: Bundle) -> Result<PathBuf, Error> {
         let folder = self.bundle_folder(bundle)?;
         let top = folder.join(bundle.name);
-        if let Some(lock) = self.claim(bundle.name, bundle.version, &folder, &top.join(bundle.executable)).await? {
+        if let Some(lock) = self.0.claim(bundle.name, bundle.version, &folder, &top.join(bundle.executable)).await? {
             self.fetch_packages(bundle, &folder, top.clone(), lock).await?;
         }
         Ok(top)
@@ -124,12 +131,12 @@ impl Programs {
     async fn fetch_packages(&self, bundle: Bundle, folder: &Path, top: PathBuf, lock: fs::File) -> Result<(), Error> {
         install_crypto();
         let total = bundle.bytes();
-        let report = |stage, received| (self.progress)(Download { name: bundle.name, received, total, stage });
+        let report = |stage, received| (self.0.progress)(Download { name: bundle.name, received, total, stage });
         let (mut fetched, mut done) = (Vec::new(), 0);
         for pin in bundle.packages() {
-            let url = download::url(self.mirror.as_deref(), pin)?;
+            let url = download::url(self.0.mirror.as_deref(), pin)?;
             let on_received = |received| report(DownloadStage::Fetching, done + received);
-            fetched.push((pin, download::verified(pin, url, folder, self.stall_deadline, on_received).await?));
+            fetched.push((pin, download::verified(pin, url, folder, self.0.stall_deadline, on_received).await?));
             done += pin.bytes;
         }
         report(DownloadStage::Unpacking, total);

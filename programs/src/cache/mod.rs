@@ -25,7 +25,7 @@ use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep};
 
 use crate::{Error, Protection, install_crypto};
-pub use bundles::Moto;
+pub use bundles::{Bundles, Moto};
 pub use own::on_path;
 use pins::Pin;
 pub use program::{Build, Program};
@@ -117,6 +117,11 @@ impl Programs {
             confines_commands: false,
             readable: Vec::new(),
         }
+    }
+
+    /// The programs that are made of several packages.
+    pub fn bundles(&self) -> Bundles<'_> {
+        Bundles(self)
     }
 
     /// Keeps the cache in `dir`.

@@ -314,7 +314,7 @@ async fn with_no_pin_a_provider_is_left_to_init_and_the_advice_suits_the_program
         |program: Program| Error::NotPinned { build: program.into(), platform: programs.platform() }.to_string();
     assert!(message(Program::Etcd).contains("--cluster k3s"));
     assert!(message(Program::Helm).contains("an odd system") && !message(Program::Helm).contains("k3s"));
-    assert!(programs.moto().await.unwrap_err().to_string().contains("container"));
+    assert!(programs.bundles().moto().await.unwrap_err().to_string().contains("container"));
 }
 
 #[tokio::test]

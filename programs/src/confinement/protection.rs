@@ -60,7 +60,7 @@ impl Protection {
 async fn bubblewrap(programs: &Programs) -> Result<Protection, String> {
     let network =
         GateNetwork::namespace().await.map_err(|cause| format!("user namespaces are not allowed ({cause})"))?;
-    let path = programs.bubblewrap().await.map_err(|error| format!("bubblewrap cannot be had ({error})"))?;
+    let path = programs.bundles().bubblewrap().await.map_err(|error| format!("bubblewrap cannot be had ({error})"))?;
     let protection = Protection::Bubblewrap(path);
     let tried = try_out(Confinement::new(protection.clone()).on(Arc::new(network))).await;
     tried.map(|()| protection).map_err(|why| format!("bubblewrap does not work here ({why})"))

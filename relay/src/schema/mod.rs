@@ -5,13 +5,14 @@ pub(crate) mod cache;
 use std::collections::{BTreeMap, BTreeSet};
 
 use applyrace_model::json::{entries, items};
+use applyrace_model::protobuf;
 use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::{Shape, Sort};
 use bytes::Bytes;
 use serde_json::Value;
 
 use crate::fields::schema as field;
-use crate::wire::{self, Protocol};
+use crate::wire::Protocol;
 
 pub(crate) const MODES: [(u32, Mode); 3] = [
     (field::RESOURCES, Mode::Managed),
@@ -61,18 +62,18 @@ pub(crate) struct SchemaMember {
 impl Schema {
     pub(crate) fn read(protocol: Protocol, whole: &Bytes, in_use: &BTreeSet<String>, build: String) -> Self {
         let (mut message, mut types) = (Vec::new(), BTreeMap::new());
-        for entry in wire::fields(whole) {
+        for entry in protobuf::fields(whole) {
             if let Some((_, mode)) = MODES.iter().find(|(number, _)| *number == entry.number) {
-                let name = wire::text(&entry.content, field::NAME);
+                let name = protobuf::text(&entry.content, field::NAME);
                 if !in_use.contains(&name) {
                     continue;
                 }
-                let block = wire::field(&wire::field(&entry.content, field::ENTRY), field::BLOCK);
+                let block = protobuf::field(&protobuf::field(&entry.content, field::ENTRY), field::BLOCK);
                 types.insert((*mode, name), read_block(&block, protocol));
             }
             message.extend(entry.raw);
         }
-        let is_optional = wire::number(&wire::field(whole, field::CAPABILITIES), field::IS_OPTIONAL) != 0;
+        let is_optional = protobuf::number(&protobuf::field(whole, field::CAPABILITIES), field::IS_OPTIONAL) != 0;
         Self { protocol, message: message.into(), is_optional, build, types }
     }
 
@@ -145,6 +146,15 @@ impl Type {
             _ => Self::Object(block),
         }
     }
+
+    pub(crate) fn has_dynamic(&self) -> bool {
+        match self {
+            Self::Dynamic => true,
+            Self::List(element) | Self::Map(element) => element.has_dynamic(),
+            Self::Object(block) => block.values().any(|member| member.of_type.has_dynamic()),
+            Self::Text | Self::Number | Self::Bool | Self::Tuple(_) => false,
+        }
+    }
 }
 
 impl SchemaMember {
@@ -155,23 +165,26 @@ impl SchemaMember {
 
 fn read_block(message: &Bytes, protocol: Protocol) -> Block {
     let mut block = read_attributes(message, field::ATTRIBUTES, protocol);
-    for nested in wire::repeated(message, field::BLOCK_TYPES) {
-        let inner = read_block(&wire::field(&nested, field::BLOCK), protocol);
-        let of_type = Type::nested(inner, wire::number(&nested, field::NESTING));
-        block.insert(wire::text(&nested, field::NAME), SchemaMember { is_block: true, ..SchemaMember::plain(of_type) });
+    for nested in protobuf::repeated(message, field::BLOCK_TYPES) {
+        let inner = read_block(&protobuf::field(&nested, field::BLOCK), protocol);
+        let of_type = Type::nested(inner, protobuf::number(&nested, field::NESTING));
+        block.insert(
+            protobuf::text(&nested, field::NAME),
+            SchemaMember { is_block: true, ..SchemaMember::plain(of_type) },
+        );
     }
     block
 }
 
 fn read_attributes(message: &Bytes, number: u32, protocol: Protocol) -> Block {
     let attribute = |attribute: Bytes| {
-        let is = |number| wire::number(&attribute, number) != 0;
-        let nested = wire::field(&attribute, field::NESTED_TYPE);
+        let is = |number| protobuf::number(&attribute, number) != 0;
+        let nested = protobuf::field(&attribute, field::NESTED_TYPE);
         let of_type = if nested.is_empty() {
-            Type::of(&serde_json::from_slice(&wire::field(&attribute, field::TYPE)).unwrap_or_default())
+            Type::of(&serde_json::from_slice(&protobuf::field(&attribute, field::TYPE)).unwrap_or_default())
         } else {
             let inner = read_attributes(&nested, field::NESTED_ATTRIBUTES, protocol);
-            Type::nested(inner, wire::number(&nested, field::NESTING))
+            Type::nested(inner, protobuf::number(&nested, field::NESTING))
         };
         let write_only = if protocol == Protocol::Five { field::WRITE_ONLY_IN_FIVE } else { field::WRITE_ONLY_IN_SIX };
         let member = SchemaMember {
@@ -180,7 +193,7 @@ fn read_attributes(message: &Bytes, number: u32, protocol: Protocol) -> Block {
             is_write_only: is(write_only),
             ..SchemaMember::plain(of_type)
         };
-        (wire::text(&attribute, field::NAME), member)
+        (protobuf::text(&attribute, field::NAME), member)
     };
-    wire::repeated(message, number).map(attribute).collect()
+    protobuf::repeated(message, number).map(attribute).collect()
 }

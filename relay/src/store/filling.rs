@@ -189,14 +189,3 @@ pub(super) fn skeleton(block: &Block) -> Value {
     };
     Value::Map(block.iter().map(entry).collect())
 }
-
-impl Type {
-    fn has_dynamic(&self) -> bool {
-        match self {
-            Self::Dynamic => true,
-            Self::List(element) | Self::Map(element) => element.has_dynamic(),
-            Self::Object(block) => block.values().any(|member| member.of_type.has_dynamic()),
-            Self::Text | Self::Number | Self::Bool | Self::Tuple(_) => false,
-        }
-    }
-}

@@ -12,7 +12,7 @@ use rmpv::Value;
 use tonic::Status;
 
 use super::filling::{Blanks, Filling};
-use super::{Pass, Store, StoreSettings};
+use super::{Pass, Store, StoreSettings, look_ups, resources};
 use crate::fields::{action, configure};
 use crate::schema::{Block, Schema};
 use crate::wire::MessageWriter;
@@ -157,14 +157,14 @@ impl Provider for StoreProvider {
                 lock(&self.settings).clone_from(&settings);
                 self.inner.ask(self.without_registries(call, settings)).await?
             }
-            Method::Upgrade => self.upgrade(call).await?,
-            Method::Move => self.move_state(call).await?,
-            Method::Import => self.import(call).await?,
-            Method::Read => self.read(call).await?,
-            Method::Plan => self.plan(call).await?,
-            Method::Apply => self.apply(call).await?,
-            Method::ReadData => self.look_up(Mode::Data, call).await?,
-            Method::OpenEphemeral => self.look_up(Mode::Ephemeral, call).await?,
+            Method::Upgrade => resources::upgrade(self, call).await?,
+            Method::Move => resources::move_state(self, call).await?,
+            Method::Import => resources::import(self, call).await?,
+            Method::Read => resources::read(self, call).await?,
+            Method::Plan => resources::plan(self, call).await?,
+            Method::Apply => resources::apply(self, call).await?,
+            Method::ReadData => look_ups::look_up(self, Mode::Data, call).await?,
+            Method::OpenEphemeral => look_ups::look_up(self, Mode::Ephemeral, call).await?,
             Method::InvokeAction
                 if self.is_dry()
                     || is_a_command(&call.type_name(), Mode::Data) && !self.store.settings().allows_commands =>

@@ -39,7 +39,7 @@ impl AwsSandbox {
         dir: &Path,
     ) -> Result<(Moto, GateNetwork), FolderError> {
         let unconfined = |cause: String| FolderError::Unconfined { dir: dir.into(), cause };
-        let moto = programs.moto().await.map_err(|error| match error {
+        let moto = programs.bundles().moto().await.map_err(|error| match error {
             applyrace_programs::Error::NoEmulator { platform } => {
                 unconfined(format!("applyrace makes one only on Linux x86-64 with glibc, and this is {platform}"))
             }

@@ -15,7 +15,7 @@ const SECRET: &str = "decoy-secret-of-the-user";
 /// While the proxy variables are still the machine's own.
 fn fetch(programs: &[Program]) {
     tokio::runtime::Runtime::new().unwrap().block_on(async {
-        Programs::new().moto().await.unwrap();
+        Programs::new().bundles().moto().await.unwrap();
         for program in [Program::Etcd, Program::KubeApiserver, Program::Tofu].iter().chain(programs) {
             Programs::new().path(*program).await.unwrap();
         }

@@ -17,13 +17,13 @@ use crate::hcl::{FOLDERS, case};
 fn fetch_all() -> std::path::PathBuf {
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let programs = Programs::new();
-        programs.moto().await.unwrap();
+        programs.bundles().moto().await.unwrap();
         for program in
             [Program::Etcd, Program::KubeApiserver, Program::Tofu, Program::KubernetesProvider, Program::AwsProvider]
         {
             programs.path(program).await.unwrap();
         }
-        programs.bubblewrap().await.unwrap()
+        programs.bundles().bubblewrap().await.unwrap()
     })
 }
 

@@ -8,7 +8,7 @@ use applyrace_terraform::Plan;
 
 use super::tool::words;
 use super::workspace::RelayedRoot;
-use super::{Errors, Terraform, diagnostics, gaps};
+use super::{Errors, Terraform, diagnostics, gaps, plans};
 use crate::runner::{ApplySettings, Launch, Pace};
 
 /// Each must leave more in the state than the last.
@@ -23,93 +23,100 @@ pub(crate) enum SetUpApply {
     After,
 }
 
-impl Terraform {
-    fn root(&self, which: SetUpApply) -> Option<&RelayedRoot> {
-        match which {
-            SetUpApply::Seed => self.seed.as_ref(),
-            // With nothing of it in the scope, there is nothing to apply.
-            SetUpApply::Before => {
-                self.before.as_ref().filter(|root| root.targets.as_ref().is_none_or(|targets| !targets.is_empty()))
-            }
-            SetUpApply::After => Some(&self.after),
+fn root(terraform: &Terraform, which: SetUpApply) -> Option<&RelayedRoot> {
+    match which {
+        SetUpApply::Seed => terraform.seed.as_ref(),
+        // With nothing of it in the scope, there is nothing to apply.
+        SetUpApply::Before => {
+            terraform.before.as_ref().filter(|root| root.targets.as_ref().is_none_or(|targets| !targets.is_empty()))
+        }
+        SetUpApply::After => Some(&terraform.after),
+    }
+}
+
+pub(crate) fn has(terraform: &Terraform, which: SetUpApply) -> bool {
+    root(terraform, which).is_some()
+}
+
+/// Why the state before the change is not whole.
+pub(crate) fn earlier_gaps(terraform: &Terraform) -> Vec<InconclusiveReason> {
+    terraform.gaps.earlier.take()
+}
+
+pub(crate) async fn preview_earlier(
+    terraform: &Terraform,
+    which: SetUpApply,
+    task: &mut Task,
+) -> Result<Option<Plan>, Errors> {
+    let Some(root) = root(terraform, which) else { return Ok(None) };
+    plans::preview(terraform, task, root).await
+}
+
+pub(crate) async fn apply_earlier(terraform: &Terraform, which: SetUpApply, task: &mut Task) -> Result<(), Errors> {
+    let Some(root) = root(terraform, which) else { return Ok(()) };
+    terraform.store.enter(StoreStage::Before);
+    apply_whole(terraform, root, which == SetUpApply::Before && terraform.scoping.borrow().is_some(), task).await?;
+    if which == SetUpApply::Seed {
+        // What it has made is nobody's.
+        std::fs::remove_file(terraform.sandbox.state_file()).ok();
+    }
+    Ok(())
+}
+
+/// Brings the cluster and the state to where the change starts. A real state grew over several applies, so a part
+/// that cannot be planned yet, such as a manifest of a chart's CRD, waits until the rest is there.
+///
+/// With `may_fall_back`, what a server still cannot make then goes on the store.
+async fn apply_whole(
+    terraform: &Terraform,
+    before: &RelayedRoot,
+    may_fall_back: bool,
+    task: &mut Task,
+) -> Result<(), Errors> {
+    let apply = |targets: Vec<String>| {
+        // An apply before this one may have added kinds that its providers do not know of.
+        if sound_instances(terraform) > 0 {
+            before.relay.restart();
+        }
+        let arguments =
+            words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.copy.variable_arguments());
+        let targets = targets.into_iter().map(|address| format!("-target={address}").into());
+        Launch {
+            apply: Some(ApplySettings::default()),
+            ..terraform.launch(before, Pace::EagerAsAdmin, arguments.chain(targets))
+        }
+    };
+    let (mut errors, mut made, mut has_started) = (Vec::new(), sound_instances(terraform), false);
+    let mut is_on_store = false;
+    for _ in 0..MAX_EARLIER_APPLIES {
+        let exited = terraform.launch_and_wait(task, apply(before.targets.clone().unwrap_or_default())).await?;
+        if exited.status.success() {
+            before.relay.restart();
+            return Ok(());
+        }
+        (errors, has_started) = (terraform.errors(&exited), diagnostics::has_started(&exited.stdout));
+        if errors.iter().any(|failed| failed.failure.is_harness_error()) {
+            break;
+        }
+        let plannable = diagnostics::planned_but_not_started(&exited.stdout);
+        if !plannable.is_empty() {
+            terraform.launch_and_wait(task, apply(plannable)).await?;
+        }
+        let is_stuck = std::mem::replace(&mut made, sound_instances(terraform)) >= made;
+        if may_fall_back && !is_on_store && (is_stuck || errors.iter().all(gaps::is_named)) {
+            terraform.store.enter(StoreStage::BeforeOnStore);
+            is_on_store = true;
+        } else if is_stuck {
+            break;
         }
     }
+    before.relay.restart();
+    if terraform.gaps.take_from_earlier(&errors, has_started) { Ok(()) } else { Err(errors) }
+}
 
-    pub(crate) fn has(&self, which: SetUpApply) -> bool {
-        self.root(which).is_some()
-    }
-
-    /// Why the state before the change is not whole.
-    pub(crate) fn earlier_gaps(&self) -> Vec<InconclusiveReason> {
-        self.gaps.earlier.take()
-    }
-
-    pub(crate) async fn preview_earlier(&self, which: SetUpApply, task: &mut Task) -> Result<Option<Plan>, Errors> {
-        let Some(root) = self.root(which) else { return Ok(None) };
-        self.preview(task, root).await
-    }
-
-    pub(crate) async fn apply_earlier(&self, which: SetUpApply, task: &mut Task) -> Result<(), Errors> {
-        let Some(root) = self.root(which) else { return Ok(()) };
-        self.store.enter(StoreStage::Before);
-        self.apply_whole(root, which == SetUpApply::Before && self.scoping.borrow().is_some(), task).await?;
-        if which == SetUpApply::Seed {
-            // What it has made is nobody's.
-            std::fs::remove_file(self.sandbox.state_file()).ok();
-        }
-        Ok(())
-    }
-
-    /// Brings the cluster and the state to where the change starts. A real state grew over several applies, so a part
-    /// that cannot be planned yet, such as a manifest of a chart's CRD, waits until the rest is there.
-    ///
-    /// With `may_fall_back`, what a server still cannot make then goes on the store.
-    async fn apply_whole(&self, before: &RelayedRoot, may_fall_back: bool, task: &mut Task) -> Result<(), Errors> {
-        let apply = |targets: Vec<String>| {
-            // An apply before this one may have added kinds that its providers do not know of.
-            if self.sound_instances() > 0 {
-                before.relay.restart();
-            }
-            let arguments =
-                words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.copy.variable_arguments());
-            let targets = targets.into_iter().map(|address| format!("-target={address}").into());
-            Launch {
-                apply: Some(ApplySettings::default()),
-                ..self.launch(before, Pace::EagerAsAdmin, arguments.chain(targets))
-            }
-        };
-        let (mut errors, mut made, mut has_started) = (Vec::new(), self.sound_instances(), false);
-        let mut is_on_store = false;
-        for _ in 0..MAX_EARLIER_APPLIES {
-            let exited = self.launch_and_wait(task, apply(before.targets.clone().unwrap_or_default())).await?;
-            if exited.status.success() {
-                before.relay.restart();
-                return Ok(());
-            }
-            (errors, has_started) = (self.errors(&exited), diagnostics::has_started(&exited.stdout));
-            if errors.iter().any(|failed| failed.failure.is_harness_error()) {
-                break;
-            }
-            let plannable = diagnostics::planned_but_not_started(&exited.stdout);
-            if !plannable.is_empty() {
-                self.launch_and_wait(task, apply(plannable)).await?;
-            }
-            let is_stuck = std::mem::replace(&mut made, self.sound_instances()) >= made;
-            if may_fall_back && !is_on_store && (is_stuck || errors.iter().all(gaps::is_named)) {
-                self.store.enter(StoreStage::BeforeOnStore);
-                is_on_store = true;
-            } else if is_stuck {
-                break;
-            }
-        }
-        before.relay.restart();
-        if self.gaps.take_from_earlier(&errors, has_started) { Ok(()) } else { Err(errors) }
-    }
-
-    /// How many resources the state holds that are not tainted.
-    fn sound_instances(&self) -> usize {
-        let state = self.state();
-        let instances = items(&state["resources"]).iter().flat_map(|resource| items(&resource["instances"]));
-        instances.filter(|instance| instance["status"] != "tainted").count()
-    }
+/// How many resources the state holds that are not tainted.
+fn sound_instances(terraform: &Terraform) -> usize {
+    let state = terraform.state();
+    let instances = items(&state["resources"]).iter().flat_map(|resource| items(&resource["instances"]));
+    instances.filter(|instance| instance["status"] != "tainted").count()
 }

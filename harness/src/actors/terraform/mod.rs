@@ -1,16 +1,16 @@
 //! The real OpenTofu or Terraform, as an actor.
 
 pub(crate) mod diagnostics;
-mod earlier;
+pub(crate) mod earlier;
 pub(crate) mod gaps;
 mod login;
 mod next_plan;
 mod ownership;
 mod planned_operations;
-mod plans;
-mod pruning;
+pub(crate) mod plans;
+pub(crate) mod pruning;
 mod read_behaviour;
-mod scoping;
+pub(crate) mod scoping;
 pub(crate) mod sensitive;
 mod tool;
 mod workspace;
@@ -50,7 +50,7 @@ impl TerraformActor {
         let part = self.first_part.clone().filter(|_| turn.index == 0).unwrap_or(ApplyPart::Scope(turn.scope));
         let planned = match first {
             Some(first) => first.applied,
-            None => self.terraform.plan_later(&mut task, &part, turn.follows_failure).await?,
+            None => plans::plan_later(&self.terraform, &mut task, &part, turn.follows_failure).await?,
         };
         let Some(planned) = planned else { return Ok(()) };
         self.applies.await_approval(context).await;

@@ -15,7 +15,7 @@ use applyrace_terraform::drift::Drift;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Errors, Terraform};
+use super::{Errors, Terraform, plans, scoping};
 
 /// What the plan of the last inspection would do.
 pub(crate) type NextPlan = Rc<RefCell<Rc<Drift>>>;
@@ -63,8 +63,11 @@ impl Actor for Replanning {
             return Vec::new();
         }
         let objects = context.read(Query::Digest(System::Kubernetes)).await;
-        let account =
-            if self.terraform.has_emulator() { context.read(Query::Digest(System::Aws)).await.as_u64() } else { None };
+        let account = if scoping::has_emulator(&self.terraform) {
+            context.read(Query::Digest(System::Aws)).await.as_u64()
+        } else {
+            None
+        };
         let end = digest(&(
             objects.as_u64(),
             account,
@@ -73,7 +76,7 @@ impl Actor for Replanning {
         if !self.by_end_state.borrow().contains_key(&end) {
             // It is made later, with a new token.
             context.sleep(DEFAULT_GAP).await;
-            match self.terraform.drift(&mut self.terraform.task(context)).await {
+            match plans::drift(&self.terraform, &mut self.terraform.task(context)).await {
                 Ok(drift) => self.by_end_state.borrow_mut().insert(end, Rc::new(drift)),
                 Err(failure) => return vec![failure.into()],
             };

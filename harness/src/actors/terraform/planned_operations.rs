@@ -60,7 +60,7 @@ pub(super) fn of_plan(
                 name: names.get(&change.address).cloned(),
                 node: node_of(change, phase),
                 behaviour: read_behaviour::of_resource(change, side, copy),
-                ..with_claims(&change.resource_type, object::claims(&change, side), is_destroy)
+                ..with_claims(&change.resource_type, object::claims(change, side), is_destroy)
             };
             let id = OperationId::new(&change.address, is_destroy);
             // The events do not tell a deposed object from the one at its address, so neither gets a place in the graph.

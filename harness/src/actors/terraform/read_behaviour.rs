@@ -21,7 +21,7 @@ pub(super) fn of_resource(change: &Change, side: Side, copy: &WorkingCopy) -> Re
     let values = if side == Side::Before { &change.before } else { &change.after };
     let is_set = |name: &str| values[name] == true;
     let has = |name: &str| !items(&values[name]).is_empty() || values[name].is_object();
-    let claims = object::claims(&change, side);
+    let claims = object::claims(change, side);
     let is_a = |kind| claims.first().is_some_and(|claim| claim.object.is(kind));
     let status = match change.resource_type.as_str() {
         "helm_release" if is_set("wait") || is_set("atomic") => StatusUse::Awaited,

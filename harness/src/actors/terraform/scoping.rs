@@ -84,7 +84,7 @@ impl Scoping {
     /// Who may use a cluster that something else manages is not known, so any role is taken to have the applier's rights.
     pub(super) fn signers(&self) -> Signers {
         let grants_access = |change: &Change| {
-            let mut claims = [Side::Before, Side::After].into_iter().flat_map(|side| object::claims(&change, side));
+            let mut claims = [Side::Before, Side::After].into_iter().flat_map(|side| object::claims(change, side));
             ["aws_eks_cluster", "aws_eks_access_entry"].contains(&change.resource_type.as_str())
                 || claims.any(|claim| claim.object == *known::AWS_AUTH)
         };
@@ -99,7 +99,7 @@ impl Scoping {
         {
             let arguments = naming_arguments(&change.resource_type);
             let names = arguments.iter().map(|argument| text(&change.value(side)[argument]).to_owned());
-            let claimed = object::claims(&change, side)
+            let claimed = object::claims(change, side)
                 .into_iter()
                 .filter(|claim| claim.extent == applyrace_terraform::Extent::Whole);
             let names =
@@ -121,49 +121,47 @@ impl Scoping {
     }
 }
 
-impl Terraform {
-    /// For a race from the same start as the last.
-    pub(crate) fn rescope(&self, scoping: Option<&Scoping>) {
-        self.scoping.replace(scoping.cloned());
-        self.gaps.found.take();
-        if let Some(scoping) = scoping {
-            self.store.model(&scoping.fallbacks.modelled);
+/// For a race from the same start as the last.
+pub(crate) fn rescope(terraform: &Terraform, scoping: Option<&Scoping>) {
+    terraform.scoping.replace(scoping.cloned());
+    terraform.gaps.found.take();
+    if let Some(scoping) = scoping {
+        terraform.store.model(&scoping.fallbacks.modelled);
+    }
+}
+
+/// What every plan of the change is limited to. With nothing, it is of the whole root.
+pub(super) fn scope(terraform: &Terraform) -> Vec<String> {
+    terraform.scoping.borrow().iter().flat_map(Scoping::targets).collect()
+}
+
+pub(super) fn has_emulator(terraform: &Terraform) -> bool {
+    terraform.sandbox.aws().is_some()
+        && terraform.scoping.borrow().as_ref().is_none_or(|it| it.dry.findings.scope.needs_emulator)
+}
+
+/// The addresses that the emulator has got wrong.
+pub(crate) fn emulator_gaps(terraform: &Terraform) -> BTreeSet<String> {
+    terraform.gaps.found.borrow().clone()
+}
+
+/// The addresses that are on the store before the change.
+pub(crate) fn stored(terraform: &Terraform) -> BTreeSet<String> {
+    let mut stored = BTreeSet::new();
+    for resource in items(&parsed(terraform.earlier_state())["resources"]) {
+        let module = resource["module"].as_str().map(|module| format!("{module}.")).unwrap_or_default();
+        let is_stored = |instance: &&Value| {
+            BASE64_STANDARD.decode(text(&instance["private"])).is_ok_and(|private| is_marked(&private))
+        };
+        for instance in items(&resource["instances"]).iter().filter(is_stored) {
+            let key = instance.get("index_key").map(|key| format!("[{key}]")).unwrap_or_default();
+            stored.insert(format!("{module}{}.{}{key}", text(&resource["type"]), text(&resource["name"])));
         }
     }
+    stored
+}
 
-    /// What every plan of the change is limited to. With nothing, it is of the whole root.
-    pub(super) fn scope(&self) -> Vec<String> {
-        self.scoping.borrow().iter().flat_map(Scoping::targets).collect()
-    }
-
-    pub(super) fn has_emulator(&self) -> bool {
-        self.sandbox.aws().is_some()
-            && self.scoping.borrow().as_ref().is_none_or(|it| it.dry.findings.scope.needs_emulator)
-    }
-
-    /// The addresses that the emulator has got wrong.
-    pub(crate) fn gaps(&self) -> BTreeSet<String> {
-        self.gaps.found.borrow().clone()
-    }
-
-    /// The addresses that are on the store before the change.
-    pub(crate) fn stored(&self) -> BTreeSet<String> {
-        let mut stored = BTreeSet::new();
-        for resource in items(&parsed(self.earlier_state())["resources"]) {
-            let module = resource["module"].as_str().map(|module| format!("{module}.")).unwrap_or_default();
-            let is_stored = |instance: &&Value| {
-                BASE64_STANDARD.decode(text(&instance["private"])).is_ok_and(|private| is_marked(&private))
-            };
-            for instance in items(&resource["instances"]).iter().filter(is_stored) {
-                let key = instance.get("index_key").map(|key| format!("[{key}]")).unwrap_or_default();
-                stored.insert(format!("{module}{}.{}{key}", text(&resource["type"]), text(&resource["name"])));
-            }
-        }
-        stored
-    }
-
-    /// Whether it is a release that Helm could not be given.
-    pub(crate) fn has_kept(&self, change: &Change) -> bool {
-        change.resource_type == "helm_release" && self.store.report().releases.contains(text(&change.after["name"]))
-    }
+/// Whether it is a release that Helm could not be given.
+pub(crate) fn has_kept(terraform: &Terraform, change: &Change) -> bool {
+    change.resource_type == "helm_release" && terraform.store.report().releases.contains(text(&change.after["name"]))
 }

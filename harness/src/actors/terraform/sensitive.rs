@@ -29,7 +29,7 @@ pub(crate) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
         }
     }
     let claims =
-        plan.changes().iter().flat_map(|change| [Side::Before, Side::After].map(|side| object::claims(&change, side)));
+        plan.changes().iter().flat_map(|change| [Side::Before, Side::After].map(|side| object::claims(change, side)));
     for claim in claims.flatten().filter(|claim| claim.sensitive) {
         claim.object.name.iter().chain(&claim.object.namespace).for_each(|name| redactor.hide_as_name(name));
     }
