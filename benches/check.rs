@@ -60,7 +60,9 @@ impl Input {
 }
 
 fn unrelated(input: &mut Input, size: usize) {
-    (0..size).for_each(|number| drop(input.map("create", number)));
+    for number in 0..size {
+        input.map("create", number);
+    }
 }
 
 /// Every destroy races a create, and each kind is one long chain.

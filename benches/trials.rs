@@ -74,7 +74,9 @@ impl Bench {
         });
         // The earlier ones were the warm-up.
         let mut sum = Timing::default();
-        samples[samples.len().checked_sub(SAMPLES)?..].iter().for_each(|&timing| sum += timing);
+        for &timing in samples[samples.len().checked_sub(SAMPLES)?..].iter() {
+            sum += timing;
+        }
         Some(Mean::of(sum))
     }
 }

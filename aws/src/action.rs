@@ -50,10 +50,14 @@ pub(crate) enum AwsProtocol {
     Rest,
 }
 
+/// What an action does to the object that it names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ActionEffect {
+    /// The action changes nothing.
     Reads,
+    /// The action makes or changes something.
     Adds,
+    /// The action deletes or detaches something.
     Removes,
     /// Any other write.
     Changes,
@@ -62,7 +66,7 @@ pub enum ActionEffect {
 /// A request carries this among its extensions, once it has been named.
 #[derive(Debug)]
 pub struct AwsAction {
-    /// As its signature and its ARNs have it, such as `logs`.
+    /// The service's name in signatures and ARNs, such as `logs`.
     pub(crate) service: String,
     /// Such as `AttachRolePolicy`. Empty if no model has it.
     pub(crate) name: String,
@@ -201,7 +205,9 @@ fn route(model: &Model, request: &http::Request<Bytes>) -> Option<(String, Vec<P
     let members = model.input(name).into_iter().flat_map(|input| &input.members);
     for (member, place) in members.filter(|(_, it)| ["uri", "querystring"].contains(&it.location.as_str())) {
         let own = arguments.iter_mut().filter(|it| it.member() == place.location_name);
-        own.for_each(|it| it.path = vec![member.clone()]);
+        for it in own {
+            it.path = vec![member.clone()];
+        }
     }
     Some((name.clone(), arguments))
 }
@@ -221,15 +227,17 @@ fn fit(
     let (mut rest, mut labels, mut closeness) = (request.uri().path().trim_matches('/'), Vec::new(), 0);
     for part in template.split('/').filter(|part| !part.is_empty()) {
         let own;
-        (own, rest) = rest.split_once('/').filter(|_| !part.ends_with("+}")).unwrap_or((rest, ""));
-        match part.strip_prefix('{').filter(|_| !own.is_empty()) {
-            Some(label) => {
+        // A label such as `{Key+}` takes the rest of the path.
+        (own, rest) = if part.ends_with("+}") { (rest, "") } else { rest.split_once('/').unwrap_or((rest, "")) };
+        match part.strip_prefix('{') {
+            Some(label) if !own.is_empty() => {
                 labels.push(Parameter::new(
                     label.trim_end_matches(['+', '}']),
                     &percent_decode_str(own).decode_utf8_lossy(),
                 ));
             }
-            None => closeness += (part == own).then_some(1)?,
+            _ if part == own => closeness += 1,
+            _ => return None,
         }
     }
     for wanted in parameters::of_form(fixed.as_bytes()) {

@@ -40,11 +40,13 @@ struct AccountState {
     roles: Roles,
     supplier: Supplier,
     eks: Eks,
-    /// Of the writes, in their order.
+    /// A hash of the writes, in their order.
     digest: u64,
 }
 
+/// The [`Api`] of one emulated AWS account.
 pub struct Aws {
+    /// Which apply is running.
     pub stage: AccountStage,
     cluster: EksAccess,
     emulator: Emulator,

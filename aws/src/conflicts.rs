@@ -13,12 +13,12 @@ use crate::ledger::Ledger;
 /// Why an operation reads before it has written anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ReadPurpose {
-    /// It may write back what it has read.
+    /// The reader may write back what it has read.
     #[default]
     Write,
-    /// It may remove whatever it finds in its object.
+    /// The reader may remove whatever it finds in its object.
     Destroy,
-    /// It is a data source, and may hand on anything.
+    /// The reader is a data source, and may hand on anything.
     Report,
 }
 
@@ -41,14 +41,14 @@ fn key(object: &AwsName, aspect: Aspect<'_>) -> u64 {
     digest(&(object.steady(), aspect))
 }
 
-/// Of whatever depends on all that is written to an object.
+/// The footprint of a call that depends on all that is written to an object.
 pub(crate) fn depending_on(object: &AwsName, reason: AccessReason) -> Footprint {
     let mut footprint = Footprint::default();
     footprint.add(&key(object, Aspect::Anything), AccessMode::Read, reason);
     footprint
 }
 
-/// Of whatever reads or changes an object's parts of one kind.
+/// The footprint of a call that reads or changes an object's parts of one kind.
 pub(crate) fn of_parts(object: &AwsName, noun: &str, mode: AccessMode) -> Footprint {
     let mut footprint = Footprint::default();
     footprint.add(&key(object, Aspect::Parts(noun)), mode, AccessReason::Container);
@@ -66,7 +66,7 @@ pub(crate) fn mode_of(effect: ActionEffect) -> AccessMode {
 pub(crate) struct Touches<'a> {
     action: &'a AwsAction,
     ledger: &'a Ledger,
-    /// It stands for the parent of whatever has none.
+    /// The service stands in as the parent of an object that has none.
     service: AwsName,
     pub(crate) footprint: Footprint,
     /// The keys that the removal of what it adds has to conflict with.
@@ -78,9 +78,9 @@ impl<'a> Touches<'a> {
         let service = AwsName::new(&action.service, &action.place.region, "");
         let mut touches = Self { action, ledger, service, footprint: Footprint::default(), places: Vec::new() };
         let named = identifiers::among(&action.parameters, action);
-        named
-            .iter()
-            .for_each(|it| touches.add(&it.object, || Aspect::Existence, AccessMode::Read, AccessReason::Container));
+        for it in named.iter() {
+            touches.add(&it.object, || Aspect::Existence, AccessMode::Read, AccessReason::Container);
+        }
         if action.effect() == ActionEffect::Reads {
             touches.read(&named, purpose)
         } else {
@@ -91,7 +91,9 @@ impl<'a> Touches<'a> {
 
     fn add<'n>(&mut self, object: &AwsName, aspect: impl Fn() -> Aspect<'n>, mode: AccessMode, reason: AccessReason) {
         let alias = self.ledger.get(object).and_then(|entry| entry.alias.as_ref());
-        [object].into_iter().chain(alias).for_each(|name| self.footprint.add(&key(name, aspect()), mode, reason));
+        for name in [object].into_iter().chain(alias) {
+            self.footprint.add(&key(name, aspect()), mode, reason);
+        }
     }
 
     fn take(&mut self, place: u64, mode: AccessMode) {
@@ -124,12 +126,14 @@ impl<'a> Touches<'a> {
             if action.is_known() { AccessMode::Part } else { AccessMode::Write },
             AccessReason::List,
         );
-        named.iter().for_each(|it| self.add(&it.object, || Aspect::Anything, AccessMode::Part, AccessReason::Object));
+        for it in named.iter() {
+            self.add(&it.object, || Aspect::Anything, AccessMode::Part, AccessReason::Object);
+        }
         let (parents, subjects) = (self.parents(named), ledger.subjects(action, named));
         if action.effect() == ActionEffect::Adds {
-            parents
-                .iter()
-                .for_each(|parent| self.add(parent, || Aspect::Additions, AccessMode::Part, AccessReason::Container));
+            for parent in parents.iter() {
+                self.add(parent, || Aspect::Additions, AccessMode::Part, AccessReason::Container);
+            }
         }
         if self.take_distinct_parts(&noun, named) {
             return;
@@ -153,7 +157,9 @@ impl<'a> Touches<'a> {
         let values: Vec<String> = own.map(|it| steady(it.value.trim_end_matches('.')).to_lowercase()).collect();
         let parent = self.ledger.get(&parent.object).and_then(|it| it.alias.as_ref()).unwrap_or(&parent.object);
         let mode = mode_of(self.action.effect());
-        values.iter().for_each(|value| self.take(key(parent, Aspect::Part(noun, value)), mode));
+        for value in values.iter() {
+            self.take(key(parent, Aspect::Part(noun, value)), mode);
+        }
         // It has to meet a call that does not say which part it means.
         if !values.is_empty() {
             self.footprint.add(&key(parent, Aspect::Part(noun, "")), AccessMode::Read, AccessReason::Object);
@@ -196,7 +202,9 @@ impl<'a> Touches<'a> {
         let Some(entry) = self.ledger.get(object).filter(|entry| entry.noun.is_some()) else {
             return self.add(&self.service.clone(), || Aspect::Parts(noun), AccessMode::Read, AccessReason::Object);
         };
-        entry.places.iter().for_each(|place| self.footprint.add(place, AccessMode::Read, AccessReason::Object));
+        for place in &entry.places {
+            self.footprint.add(place, AccessMode::Read, AccessReason::Object);
+        }
         for used in &entry.uses {
             self.add(used, || Aspect::Existence, AccessMode::Read, AccessReason::Container);
             self.add(used, || Aspect::Anything, AccessMode::Part, AccessReason::Object);

@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::action::AwsAction;
 use crate::parameters::Parameter;
 
-/// Of the members that name something, in lower case and the singular.
+/// How the names of members that identify an object end, in lower case and the singular.
 const ENDINGS: [&str; 5] = ["identifier", "name", "arn", "url", "id"];
 /// The members that name something with no such ending.
 const BARE: [&str; 5] = ["rule", "cluster", "service", "role", "family"];
@@ -88,9 +88,10 @@ impl AwsName {
 
 /// The name in a URL or a path.
 pub fn bare(value: &str) -> &str {
-    match value.contains("://") || value.starts_with("/hostedzone/") {
-        true => value.trim_end_matches('/').rsplit('/').next().unwrap_or(value),
-        false => value.trim_start_matches('/'),
+    if value.contains("://") || value.starts_with("/hostedzone/") {
+        value.trim_end_matches('/').rsplit('/').next().unwrap_or(value)
+    } else {
+        value.trim_start_matches('/')
     }
 }
 

@@ -46,6 +46,7 @@ pub(crate) struct Batch {
     pub(crate) removal: String,
 }
 
+/// A mutex that the aws provider takes for some types of resource.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LockRule {
@@ -102,6 +103,7 @@ impl Knowledge {
 }
 
 impl LockRule {
+    /// The lock that operations on this type take, if there is one.
     pub fn of(resource_type: &str) -> Option<&'static Self> {
         let all = applyrace_model::providers::is_in_aws(resource_type).then(|| &knowledge().locks)?;
         all.iter().find(|rule| rule.r#type == resource_type)

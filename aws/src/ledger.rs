@@ -8,7 +8,7 @@ use crate::parameters;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LedgerEntry {
-    /// Of the action that made it.
+    /// The noun of the action that made the object.
     pub(crate) noun: Option<String>,
     /// The name that it was given, if this is its id.
     pub(crate) alias: Option<AwsName>,
@@ -18,7 +18,7 @@ pub(crate) struct LedgerEntry {
     pub(crate) places: Vec<u64>,
 }
 
-/// It forgets nothing, so an object that it lacks has never been in the account.
+/// The objects that calls have named. None is ever forgotten, so one that is missing has never been in the account.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ledger(HashMap<AwsName, LedgerEntry>);
 
@@ -60,7 +60,7 @@ impl Ledger {
         let ids = identifiers::among(&fields, action).into_iter().map(|it| it.object);
         let new: Vec<AwsName> = ids.filter(|id| self.get(id).is_none() && uses().all(|used| used != *id)).collect();
         for object in new.into_iter().chain(subjects.iter().cloned()) {
-            let alias = subjects.first().filter(|_| !subjects.contains(&object)).cloned();
+            let alias = if subjects.contains(&object) { None } else { subjects.first().cloned() };
             let entry = self.0.entry(object).or_default();
             (entry.noun, entry.alias, entry.places) = (Some(action.noun()), alias, places.to_vec());
             entry.uses.extend(uses());
@@ -69,8 +69,11 @@ impl Ledger {
 
     /// Takes in a reply to a read. An account starts with some things, such as its default VPC.
     pub(crate) fn notice(&mut self, action: &AwsAction, reply: &[u8]) {
+        if action.service != "ec2" {
+            return;
+        }
         let text = String::from_utf8_lossy(reply);
-        for id in EC2_ID.iter().filter(|_| action.service == "ec2").flat_map(|id| id.find_iter(&text)) {
+        for id in EC2_ID.iter().flat_map(|id| id.find_iter(&text)) {
             self.note(AwsName::new("ec2", &action.place.region, id.as_str()));
         }
     }

@@ -29,16 +29,19 @@ use crate::sts::{self, Principal};
 /// Lambda takes an archive of 50 MB, in base64.
 const MAX_BODY_BYTES: usize = 72 << 20;
 
-/// What stands behind it.
+/// What stands behind the listener.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Services {
+    /// The emulator answers every call.
     Emulator,
     /// Callers learn who they are, and every other call is refused.
     OnlyIdentity,
 }
 
+/// The server that programs take for AWS's endpoints.
 pub struct AwsListener {
     server: Arc<AwsServer>,
+    /// Who applies the change.
     pub applier: Principal,
     /// What the proxy's certificates are signed by.
     pub ca_pem: String,

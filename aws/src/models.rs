@@ -51,7 +51,7 @@ pub struct ModelShape {
     pub r#type: String,
     pub(crate) required: Vec<String>,
     pub(crate) members: IndexMap<String, ShapeMember>,
-    /// Of a list or a map.
+    /// The shape of the members of a list or a map.
     #[serde(alias = "value")]
     pub(crate) member: ShapeMember,
 }
@@ -70,6 +70,7 @@ struct Service {
     model: OnceLock<Arc<Model>>,
 }
 
+/// What botocore's models say of each service.
 pub struct Models(Vec<Service>);
 
 impl Models {
@@ -90,7 +91,7 @@ impl Models {
         Self(services)
     }
 
-    /// Those that sign with this name. `id` is the user agent's name for the service, which tells them apart.
+    /// The services that sign with this name. `id` is the user agent's name for the service, which tells them apart.
     pub(crate) fn signing_as(&self, name: &str, id: Option<&str>) -> Vec<Arc<Model>> {
         let is_named = |it: &&Service| {
             id.is_some_and(|id| it.metadata.service_id.replace([' ', '-'], "").eq_ignore_ascii_case(id))

@@ -35,7 +35,7 @@ pub(crate) fn of_form(form: &[u8]) -> Vec<Parameter> {
     form_urlencoded::parse(form).map(|(name, value)| Parameter::new(&name, &value)).collect()
 }
 
-/// Of JSON or XML. Any other body has none.
+/// The parameters in a JSON or XML body. Any other body has none.
 pub(crate) fn of_document(body: &[u8]) -> Vec<Parameter> {
     let mut found = Vec::new();
     if let Ok(json) = serde_json::from_slice(body) {
@@ -54,7 +54,11 @@ pub(crate) fn of_document(body: &[u8]) -> Vec<Parameter> {
 fn add_json(value: &Value, path: &mut Vec<String>, found: &mut Vec<Parameter>) {
     match value {
         Value::Null => {}
-        Value::Array(items) => items.iter().for_each(|item| add_json(item, path, found)),
+        Value::Array(items) => {
+            for item in items.iter() {
+                add_json(item, path, found);
+            }
+        }
         Value::Object(members) if path.len() < MAX_DEPTH => {
             for (name, member) in members {
                 path.push(name.clone());

@@ -38,7 +38,7 @@ pub(crate) struct Roles {
     /// Whatever the arguments of other services' writes hold, among which are resources' own policies.
     granted_elsewhere: BTreeSet<String>,
     known: HashMap<(String, String), Rc<RolePolicies>>,
-    /// Of this trial: what the calls that were let through unsure depend on, and what has been written.
+    /// What the calls that were let through unsure in this trial depend on, and what has been written.
     unsure: BTreeSet<(String, AwsName)>,
     callers: BTreeSet<AwsName>,
     changed: BTreeSet<AwsName>,

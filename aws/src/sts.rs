@@ -10,14 +10,16 @@ use bytes::Bytes;
 use crate::action::AwsAction;
 use crate::errors::{self, Refused, escaped};
 
+/// Whoever has signed a request.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Principal {
-    /// Of a user or a role.
+    /// The ARN of a user or a role.
     pub arn: String,
     session: String,
 }
 
 impl Principal {
+    /// The principal with this ARN.
     pub fn new(arn: &str) -> Self {
         Self { arn: arn.to_owned(), session: "applyrace".to_owned() }
     }
@@ -27,11 +29,13 @@ impl Principal {
         Self::new(&format!("arn:aws:iam::{account}:user/applier"))
     }
 
+    /// The principal that one of our session tokens stands for.
     pub fn of_session(token: &str) -> Option<Self> {
         let text = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(token).ok()?).ok()?;
         text.split_once(' ').map(|(arn, session)| Self { arn: arn.to_owned(), session: session.to_owned() })
     }
 
+    /// A session token that names this principal, so that STS need keep no state.
     pub fn session_token(&self) -> String {
         BASE64_URL_SAFE_NO_PAD.encode(format!("{} {}", self.arn, self.session))
     }
@@ -49,10 +53,10 @@ impl Principal {
     }
 
     pub(crate) fn role(&self) -> Option<&str> {
-        self.arn.rsplit('/').next().filter(|_| self.arn.contains(":role/"))
+        if self.arn.contains(":role/") { self.arn.rsplit('/').next() } else { None }
     }
 
-    /// As STS gives it.
+    /// The ARN that `GetCallerIdentity` gives.
     pub fn caller_arn(&self) -> String {
         let partition = self.arn.split(':').nth(1).unwrap_or_default();
         let session = |role| format!("arn:{partition}:sts::{}:assumed-role/{role}/{}", self.account(), self.session);

@@ -62,7 +62,9 @@ impl Supplier {
 
     fn add_literals(&mut self, value: &Value) {
         self.literals.extend(value.as_str().map(|text| bare(text).to_owned()));
-        entries(value).map(|(_, inner)| inner).chain(items(value)).for_each(|inner| self.add_literals(inner));
+        for inner in entries(value).map(|(_, inner)| inner).chain(items(value)) {
+            self.add_literals(inner);
+        }
     }
 
     /// Whether the plans name it, and no resource of theirs makes it.
@@ -84,7 +86,9 @@ impl Supplier {
             let (given, object) = (wanted.parameter.value.as_str(), &wanted.object);
             let supply = knowledge().supplies.iter().find(|supply| fits(supply, wanted));
             let is_due = |it: &&SupplyRule| self.is_presupposed(given, &object.name, it.made_by.as_deref());
-            if let Some(supply) = supply.filter(is_due).filter(|_| ledger.get(object).is_none()) {
+            if let Some(supply) = supply.filter(is_due)
+                && ledger.get(object).is_none()
+            {
                 self.make(supply, given, object, &action.place, ledger, emulator).await?;
             }
         }

@@ -12,8 +12,11 @@ pub struct AccountRegion {
 /// What the account is being brought to. Only the change itself meets IAM, refusals and slow operations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AccountStage {
+    /// The seed configuration is being applied.
     Seed,
+    /// The earlier configuration is being applied.
     Before,
+    /// The change is being applied.
     Change,
 }
 

@@ -170,8 +170,10 @@ impl Schedule {
         redactor: &Redactor,
     ) -> Self {
         let strategy = &test_case.strategy;
-        let change =
-            test_case.change.as_deref().filter(|_| strategy.spec.change.is_none()).map(TerraformChange::self_contained);
+        let change = match &test_case.change {
+            Some(change) if strategy.spec.change.is_none() => Some(change.self_contained()),
+            _ => None,
+        };
         let Order { durations, mishaps, steps } = Order::of(trace, redactor);
         let save = |reference: &Reference| SavedReference {
             order: Order::of(&reference.trace, redactor),

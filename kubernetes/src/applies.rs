@@ -11,22 +11,27 @@ use applyrace_scenarios::format::{self, ADMIN, Scope};
 
 use crate::strategy::ResolvedStrategy;
 
+/// The time between two applies, unless the scenario gives one.
 pub const DEFAULT_GAP: Time = Time::minutes(1);
 
 /// One apply of the series.
 #[derive(Clone, Copy)]
 pub struct ApplyTurn {
-    /// Of its entry in `applies`.
+    /// The index of its entry in `applies`.
     pub index: usize,
+    /// Which operations the apply includes.
     pub scope: Scope,
     /// Whether the one before it has failed.
     pub follows_failure: bool,
 }
 
+/// One actor's applies.
 pub struct Applies {
     pub(crate) strategy: Rc<ResolvedStrategy>,
+    /// The name of the actor.
     pub name: String,
     pub(crate) role: Role,
+    /// The actor, as the scenario has it.
     pub written: format::ActorKeys,
     /// How many the trial has had.
     count: Cell<u32>,
@@ -35,7 +40,7 @@ pub struct Applies {
 }
 
 impl Applies {
-    /// Those of each of the strategy's actors, and then of each stand-in.
+    /// The applies of each of the strategy's actors, and then of each stand-in.
     pub fn of_all(strategy: &Rc<ResolvedStrategy>) -> impl Iterator<Item = Self> {
         strategy.spec.all_actors().map(|(role, name, written)| {
             let (count, after) = Default::default();
@@ -43,6 +48,7 @@ impl Applies {
         })
     }
 
+    /// The name of the actor.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -51,6 +57,7 @@ impl Applies {
         self.written.identity.as_deref().unwrap_or(ADMIN)
     }
 
+    /// Forgets the last trial's applies.
     pub fn reset(&self) {
         self.count.take();
         self.after.take();
@@ -100,6 +107,7 @@ impl Applies {
         context.tell(Message::Apply);
     }
 
+    /// Waits for as long as the scenario puts between a plan and its apply.
     pub async fn await_approval(&self, context: &ActorContext) {
         context.operation("the wait for approval").sleep(self.written.approval).await;
     }

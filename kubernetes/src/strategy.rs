@@ -17,15 +17,21 @@ use crate::api::identity::{self, ADMINS};
 /// What stands around the API server.
 #[derive(Clone, Default, PartialEq)]
 pub struct Surroundings {
-    /// Of two entries for one finalizer, the first counts.
+    /// The known operators. Of two entries for one finalizer, the first counts.
     pub operators: Vec<Operator>,
+    /// The scenario's settings for the cluster and its controllers.
     pub world: World,
 }
 
+/// A strategy whose object names have been resolved.
 pub struct ResolvedStrategy {
+    /// What runs in the cluster beside the actors.
     pub surroundings: Surroundings,
+    /// The strategy, as the scenario has it.
     pub spec: Spec,
+    /// The server's kinds, and those that the strategy defines.
     pub kinds: Kinds,
+    /// The objects to set up.
     pub manifests: Vec<(ObjectId, Manifest)>,
     targets: HashMap<ObjectRef, ObjectId>,
     /// The expressions in scripts' bodies, by their text.
@@ -33,6 +39,7 @@ pub struct ResolvedStrategy {
 }
 
 impl ResolvedStrategy {
+    /// Resolves every name, or says which one cannot be.
     pub fn new(strategy: &Strategy, server_kinds: &Kinds) -> Result<Self, Error> {
         let spec = &strategy.spec;
         let manifests = implied_manifests(strategy).chain(strategy.manifests.iter().cloned()).collect::<Vec<_>>();
@@ -122,7 +129,9 @@ fn compile(body: &Value, computed: &mut HashMap<String, Expression>) {
     if let Some(text) = body[COMPUTED].as_str().filter(|text| !computed.contains_key(*text)) {
         computed.extend(Expression::try_from(text.to_owned()).map(|expression| (text.to_owned(), expression)));
     }
-    entries(body).map(|(_, value)| value).chain(items(body)).for_each(|value| compile(value, computed));
+    for value in entries(body).map(|(_, value)| value).chain(items(body)) {
+        compile(value, computed);
+    }
 }
 
 /// Each manifest, with the object that it stands for.

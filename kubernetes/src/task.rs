@@ -58,12 +58,16 @@ pub(crate) fn tolerating<T: Default>(status: u16, attempt: Attempt<T>) -> Attemp
     attempt.or_else(|failure| if failure.is(status) { Ok(T::default()) } else { Err(failure) })
 }
 
+/// One operation's client.
 #[derive(Clone)]
 pub struct Task {
+    /// How its requests reach the gate.
     pub context: ActorContext,
+    /// The strategy that it is part of.
     pub strategy: Rc<ResolvedStrategy>,
     /// The name of the identity that it acts as.
     pub identity: String,
+    /// The tokens of its apply.
     pub tokens: Rc<Tokens>,
 }
 
@@ -74,6 +78,7 @@ impl Task {
         Self { context, strategy: strategy.clone(), identity: identity.to_owned(), tokens }
     }
 
+    /// What its next request is sent with.
     pub fn credential(&self) -> Credential {
         self.tokens.credential(&self.strategy, &self.context.requester.actor, &self.identity, self.context.now())
     }
@@ -83,23 +88,23 @@ impl Task {
             built.map_err(|cause| Failure::harness_error(format!("cannot build a request: {cause}")))?.map(Bytes::from);
         let mut retries = 0;
         loop {
-            let awaits = self.context.requester.after.last().copied().filter(|_| is_poll);
+            let awaits = if is_poll { self.context.requester.after.last().copied() } else { None };
             let sending = Sending { is_poll, awaits, ..Sending::new(self.credential()) };
             let (error, pause) = match self.context.send(request.clone(), sending).await {
                 Reply::Answer(answer) if answer.is_success() => return Ok(answer.body.clone()),
                 Reply::Answer(answer) => {
                     let header = answer.raw.headers().get(header::RETRY_AFTER);
                     let asked = header.and_then(|value| value.to_str().ok()?.parse().ok());
-                    let pause = asked.filter(|_| answer.status == 429 || answer.status >= 500);
+                    let pause = if answer.status == 429 || answer.status >= 500 { asked } else { None };
                     (RequestError::Status(answer.status, answer.message()), pause)
                 }
                 Reply::Lost => (RequestError::Lost, (request.method() == Method::GET).then_some(1)),
                 Reply::Admitted(_) | Reply::Refused => (RequestError::Refused, None),
                 Reply::Killed => return Err(Failure::Killed),
             };
-            match pause.filter(|_| retries < CLIENT_GO_RETRIES) {
-                Some(seconds) => self.context.sleep(Time::seconds(seconds)).await,
-                None => return Err(Failure::Request(error)),
+            match pause {
+                Some(seconds) if retries < CLIENT_GO_RETRIES => self.context.sleep(Time::seconds(seconds)).await,
+                _ => return Err(Failure::Request(error)),
             }
             retries += 1;
         }
@@ -118,6 +123,7 @@ impl Task {
         tolerating(404, self.get(target).await)
     }
 
+    /// Creates an object.
     pub async fn post(&mut self, target: &ObjectId, manifest: &Value, manager: &str) -> Attempt<Value> {
         self.call(builder(target).create(&by(manager), bytes(manifest)), false).await
     }
@@ -139,11 +145,13 @@ impl Task {
         .await
     }
 
+    /// Applies an object on the server's side.
     pub async fn apply(&mut self, target: &ObjectId, manifest: &Value, manager: &str, force: bool) -> Attempt<Value> {
         let params = PatchParams { force, ..PatchParams::apply(manager) };
         self.call(builder(target).patch(target.name(), &params, &Patch::Apply(manifest)), false).await
     }
 
+    /// Patches an object.
     pub async fn patch(&mut self, target: &ObjectId, patch: &Value, manager: &str) -> Attempt<Value> {
         let built = builder(target).patch(target.name(), &PatchParams::apply(manager), &Patch::Merge(patch));
         self.call(typed_as(patch, built), false).await
@@ -159,6 +167,7 @@ impl Task {
         self.call(builder(target).get_subresource("status", target.name()), false).await
     }
 
+    /// Deletes an object, or every object of a set.
     pub async fn delete(&mut self, target: &ObjectId, params: &DeleteParams) -> Attempt<Value> {
         let built = match &target.name {
             Some(name) => builder(target).delete(name, params),

@@ -22,6 +22,7 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    /// The tokens of an apply that was planned and started at these times.
     pub fn new(planned: Time, started: Time) -> Self {
         Self { planned, started, executed: RefCell::default() }
     }

@@ -46,7 +46,9 @@ pub fn remove(object: &mut Value, key: &str) -> Option<Value> {
 pub fn overlay(base: &mut Value, over: Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
-            over.into_iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
+            for (key, value) in over {
+                overlay(base.entry(key).or_insert(Value::Null), value);
+            }
         }
         (base, over) => *base = over,
     }

@@ -75,7 +75,10 @@ impl Kinds {
                 && [&kind.name, &kind.plural].iter().any(|name| name.eq_ignore_ascii_case(word))
         });
         let kind = named.next().ok_or_else(|| self.lacks(written, |kind| kind.name.to_lowercase()))?;
-        match named.find(|other| *other != kind && !other.is_built_in()).filter(|_| group.is_none()) {
+        if group.is_some() {
+            return Ok(kind);
+        }
+        match named.find(|other| *other != kind && !other.is_built_in()) {
             None => Ok(kind),
             Some(other) => Err(Unresolved {
                 cause: format!("`{word}` is a kind in two groups"),

@@ -27,7 +27,8 @@ pub struct ObjectId {
 impl ObjectId {
     /// All objects of a kind.
     pub fn all(kind: &Arc<Kind>, namespace: Option<&str>) -> Self {
-        Self { kind: kind.clone(), namespace: namespace.filter(|_| kind.namespaced).map(str::to_owned), name: None }
+        let namespace = if kind.namespaced { namespace.map(str::to_owned) } else { None };
+        Self { kind: kind.clone(), namespace, name: None }
     }
 
     /// One object. If its kind needs a namespace and none is given, that is `default`.

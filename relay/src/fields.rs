@@ -3,7 +3,7 @@
 
 #![allow(missing_docs, reason = "each has the name that the protocol gives it")]
 
-/// Of every call that is for one type.
+/// A field of every call that is for one type.
 pub const TYPE_NAME: u32 = 1;
 
 /// `ConfigureProvider`.
@@ -107,21 +107,21 @@ pub mod schema {
     pub const DATA_SOURCES: u32 = 3;
     pub const CAPABILITIES: u32 = 6;
     pub const EPHEMERAL_RESOURCES: u32 = 8;
-    /// Of the capabilities.
+    /// A field of the capabilities.
     pub const IS_OPTIONAL: u32 = 2;
     pub const CAN_MOVE: u32 = 3;
-    /// Of a map's entry, an attribute and a nested block.
+    /// A field of a map's entry, of an attribute and of a nested block.
     pub const NAME: u32 = 1;
-    /// Of a map's entry.
+    /// A field of a map's entry.
     pub const ENTRY: u32 = 2;
-    /// Of a schema and of a nested block.
+    /// A field of a schema and of a nested block.
     pub const BLOCK: u32 = 2;
-    /// Of a block.
+    /// Fields of a block.
     pub const ATTRIBUTES: u32 = 2;
     pub const BLOCK_TYPES: u32 = 3;
-    /// Of a nested block and of a nested type.
+    /// A field of a nested block and of a nested type.
     pub const NESTING: u32 = 3;
-    /// Of an attribute.
+    /// Fields of an attribute.
     pub const TYPE: u32 = 2;
     pub const REQUIRED: u32 = 4;
     pub const OPTIONAL: u32 = 5;
@@ -130,6 +130,6 @@ pub mod schema {
     pub const NESTED_TYPE: u32 = 10;
     pub const WRITE_ONLY_IN_FIVE: u32 = 10;
     pub const WRITE_ONLY_IN_SIX: u32 = 11;
-    /// Of a nested type.
+    /// A field of a nested type.
     pub const NESTED_ATTRIBUTES: u32 = 1;
 }

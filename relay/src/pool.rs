@@ -68,7 +68,7 @@ impl Pool {
         Ok(Arc::new(Self { schema, launcher, activity, spare: spare.into(), configured, starting }))
     }
 
-    /// Of the types in use.
+    /// The schemas of the types in use.
     pub fn schema(&self) -> &Arc<Schema> {
         &self.schema
     }
@@ -89,7 +89,9 @@ impl Pool {
 
     /// Ends those that have been configured, with all that they remember and all that they are doing.
     pub fn end_configured(&self) {
-        lock(&self.configured).drain(..).for_each(|it| it.process.end());
+        for it in lock(&self.configured).drain(..) {
+            it.process.end();
+        }
     }
 
     fn all(&self) -> Vec<Arc<ProviderProcess>> {

@@ -30,7 +30,7 @@ pub enum Method {
     CloseEphemeral,
     InvokeAction,
     ListResource,
-    /// Of the plugin system itself, such as the stream of a provider's output or the call that ends it.
+    /// A call of the plugin system itself, such as the stream of a provider's output or the call that ends it.
     Plumbing,
     Other,
 }

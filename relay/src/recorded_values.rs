@@ -49,7 +49,7 @@ pub struct SavedValues(BTreeMap<ValueSet, BTreeMap<String, BTreeMap<String, serd
 
 #[derive(Default)]
 struct Known {
-    /// By side, address and a digest of the planned attributes.
+    /// The values made so far, by side, address and a digest of the planned attributes.
     given: HashMap<(ValueSet, String, u64), Attributes>,
     saved: SavedValues,
 }
@@ -121,7 +121,7 @@ impl RecordedValues {
         Self(Arc::new(Mutex::new(Known { saved, ..Known::default() })))
     }
 
-    /// Less the resources with a text that `is_secret`.
+    /// The values to save, without the resources that have a text that `is_secret`.
     pub fn saved(&self, is_secret: impl Fn(&str) -> bool) -> SavedValues {
         let mut saved = lock(&self.0).saved.clone();
         for resources in saved.0.values_mut() {
@@ -136,10 +136,11 @@ impl RecordedValues {
     fn repeat(&self, creation: &Creation) -> Option<Bytes> {
         let (known, mut state) = (lock(&self.0), creation.planned.clone());
         let (side, address, _) = &creation.key;
-        let saved = known.saved.0.get(side).and_then(|saved| saved.get(address)).filter(|_| creation.may_be_saved);
+        let saved = known.saved.0.get(side).and_then(|saved| saved.get(address));
         let given = known.given.get(&creation.key);
         // What was saved of other arguments does not fit these.
-        let saved = saved.filter(|_| !known.given.keys().any(|(other, name, _)| (other, name) == (side, address)));
+        let was_made_before = known.given.keys().any(|(other, name, _)| (other, name) == (side, address));
+        let saved = if creation.may_be_saved && !was_made_before { saved } else { None };
         for name in creation.unknown() {
             let value = given.and_then(|given| given.get(name).cloned()).or_else(|| plain(saved?.get(name)?))?;
             values::set(&mut state, name, value);
@@ -163,7 +164,9 @@ impl RecordedValues {
             Some((name.clone(), json.filter(|json| plain(json).is_some())?))
         };
         let (mut known, (side, address, _)) = (lock(&self.0), creation.key.clone());
-        if let Some(saved) = made.iter().map(as_json).collect::<Option<_>>().filter(|_| creation.may_be_saved) {
+        if creation.may_be_saved
+            && let Some(saved) = made.iter().map(as_json).collect::<Option<_>>()
+        {
             known.saved.0.entry(side).or_default().entry(address).or_insert(saved);
         }
         known.given.insert(creation.key.clone(), made);

@@ -30,7 +30,7 @@ impl Socket {
         }
     }
 
-    /// As `TF_REATTACH_PROVIDERS` has it.
+    /// The socket's address, as `TF_REATTACH_PROVIDERS` has it.
     pub(crate) fn address(&self) -> io::Result<Value> {
         Ok(match self {
             Self::Unix(_, path) => json!({"Network": "unix", "String": path.to_string_lossy()}),

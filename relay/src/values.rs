@@ -121,8 +121,16 @@ pub(crate) fn has(attributes: &Value, name: &str) -> bool {
 pub(crate) fn forget_unknown(value: &mut Value) {
     match value {
         Value::Ext(..) => *value = Value::Nil,
-        Value::Array(items) => items.iter_mut().for_each(forget_unknown),
-        Value::Map(entries) => entries.iter_mut().for_each(|(_, value)| forget_unknown(value)),
+        Value::Array(items) => {
+            for item in items.iter_mut() {
+                forget_unknown(item);
+            }
+        }
+        Value::Map(entries) => {
+            for (_, value) in entries.iter_mut() {
+                forget_unknown(value);
+            }
+        }
         _ => {}
     }
 }
@@ -151,7 +159,7 @@ pub fn is_unknown(value: &Value) -> bool {
     }
 }
 
-/// Of the keys and strings in a resource's attributes, as a plan prints them.
+/// A hash of the keys and strings in a resource's attributes, as a plan prints them.
 pub fn fingerprint(attributes: &serde_json::Value) -> u64 {
     use serde_json::Value as Json;
     match attributes {

@@ -104,8 +104,10 @@ fn cheapest_of<'a>(rows: &[&'a Row]) -> Option<Cheapest<'a>> {
         return Some(Cheapest { rows: survivors, by: "the only one" });
     }
     // With a survivor unmeasured, or measured on other trials, none can be called the cheapest.
-    let measured =
-        survivors.iter().map(|row| Some((*row, row.cost.filter(|_| sampling(row) == sampling(survivors[0]))?)));
+    if survivors.iter().any(|row| sampling(row) != sampling(survivors[0])) {
+        return None;
+    }
+    let measured = survivors.iter().map(|row| Some((*row, row.cost?)));
     let mut ranked: Vec<(&Row, Cost)> = measured.collect::<Option<_>>()?;
     ranked.sort_by(|(_, a), (_, b)| difference(a, b).map_or(Ordering::Equal, |(_, order)| order));
     let (_, least) = *ranked.first()?;

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use applyrace_model::{Error, Place, Verdict};
 use serde::{Deserialize, Serialize};
-use sha2::Digest;
 
 use crate::merged::Comparison;
 use crate::model::{ClusterInfo, Shard, Skipped};
@@ -89,7 +88,9 @@ impl Report {
         let mut runs: Vec<String> = Vec::new();
         for source in self.merged.iter().flat_map(|merged| &merged.sources) {
             let run = format!("seed {} on {}", source.seed, source.cluster);
-            runs.extend(Some(run).filter(|run| !runs.contains(run)));
+            if !runs.contains(&run) {
+                runs.push(run);
+            }
         }
         match &self.shard {
             _ if !runs.is_empty() => runs.join("; "),

@@ -122,7 +122,9 @@ impl Row {
     /// Adds a caveat's words, as `clean` leaves them, and its code.
     pub fn add_caveat(&mut self, caveat: &Caveat, clean: impl Fn(&str) -> String) {
         self.caveats.push(clean(&caveat.to_string()));
-        self.caveat_codes.iter_mut().for_each(|codes| codes.push(caveat.code().to_owned()));
+        if let Some(codes) = &mut self.caveat_codes {
+            codes.push(caveat.code().to_owned());
+        }
     }
 
     /// Where its schedule is saved, relative to the report.
@@ -190,7 +192,9 @@ impl Row {
         }
         let orders = count(self.orders, "order");
         let busiest = self.rates.iter().max_by_key(|rate| (rate.failures > 0, rate.trials));
-        if let Some(groups) = self.groups.filter(|_| self.verdict != Verdict::Inconclusive) {
+        if let Some(groups) = self.groups
+            && self.verdict != Verdict::Inconclusive
+        {
             return match self.verdict {
                 Verdict::Flaky => format!("{} of {orders} tried, which stand for {groups}", self.failing_orders),
                 _ => format!("all {groups}, in {}", count(self.searched, "trial")),

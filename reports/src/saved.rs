@@ -6,7 +6,6 @@ use std::path::Path;
 use applyrace_model::{Error, Place};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use sha2::Digest;
 
 const MAX_BYTES: u64 = 256 << 20;
 

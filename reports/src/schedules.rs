@@ -27,7 +27,11 @@ impl<'a> Schedules<'a> {
     /// If the file has gone, the row says so: its verdict still counts.
     pub fn take(&mut self, row: &mut Row, folder: &Path) -> Result<(), Error> {
         // The row holds a patch's text, so its file need not be copied.
-        row.fix.iter_mut().flat_map(|fix| &mut fix.offer).for_each(|offer| offer.file = None);
+        if let Some(fix) = &mut row.fix
+            && let Some(offer) = &mut fix.offer
+        {
+            offer.file = None;
+        }
         let Some(path) = row.counterexample.take() else { return Ok(()) };
         let Some(content) = read_within(folder, &path)? else {
             row.add_caveat(&Caveat::ScheduleMissing, str::to_owned);

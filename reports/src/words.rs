@@ -72,7 +72,9 @@ impl<'a> Footnotes<'a> {
     pub(crate) fn of(rows: &'a [Row]) -> Self {
         let mut notes = Vec::new();
         for caveat in rows.iter().flat_map(|row| &row.caveats) {
-            notes.extend(Some(caveat).filter(|caveat| !notes.contains(caveat)));
+            if !notes.contains(&caveat) {
+                notes.push(caveat);
+            }
         }
         Self(notes)
     }

@@ -44,7 +44,9 @@ pub(crate) fn tree(keys: &ChangeKeys, place: &Place, own: Option<YamlNode>) -> R
     let identity =
         json!({"principal": principal.as_deref().unwrap_or(APPLIER_ARN), "accessEntry": principal.is_none()});
     let mut actor = json!({"as": APPLIER, "operations": {}});
-    keys.parallelism.iter().for_each(|limit| actor["parallelism"] = json!(limit));
+    if let Some(limit) = &keys.parallelism {
+        actor["parallelism"] = json!(limit);
+    }
     // The tool polls for a namespace's end in real time, and has no deadline in virtual time that a delay could break.
     let base = json!({"title": title, "identities": {APPLIER: identity}, "actors": {APPLIER: actor}, "namespaceDeletion": "0s"});
     let mut tree = YamlNode::of(&base, place);

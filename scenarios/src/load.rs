@@ -187,7 +187,9 @@ impl Scenario {
         }
         let mut shared = read_one(&FileSource::Library(SHARED_STRATEGIES.into()), &base.place)?;
         if !matches!(work, FirstActor::Operations) {
-            shared.map_mut().into_iter().flat_map(IndexMap::values_mut).for_each(change::aim_at_the_applier);
+            for item in shared.map_mut().into_iter().flat_map(IndexMap::values_mut) {
+                change::aim_at_the_applier(item);
+            }
         }
         Ok(Self { origin, name, base, strategies, shared, work })
     }
@@ -300,7 +302,9 @@ fn folder_at(place: &Place, path: &str) -> Result<PathBuf, Error> {
 /// A layer's `everyActor` overrides what the layers below said of each actor.
 fn spread(settings: Option<&YamlNode>, tree: &mut YamlNode) {
     let Some(settings) = settings else { return };
-    actors_of(tree).for_each(|actor| actor.merge(settings.clone()));
+    for actor in actors_of(tree) {
+        actor.merge(settings.clone());
+    }
 }
 
 /// Gives the tree's own `everyActor` to each actor as defaults.

@@ -48,7 +48,9 @@ pub(crate) fn check_format(file: &YamlNode, completeness: Completeness) -> Resul
 
 /// Keys that start with `x-` are room for anchors.
 pub(crate) fn drop_anchors(file: &mut YamlNode) {
-    file.map_mut().into_iter().for_each(|top| top.retain(|key, _| !key.starts_with("x-")));
+    if let Some(top) = file.map_mut() {
+        top.retain(|key, _| !key.starts_with("x-"));
+    }
 }
 
 pub(crate) fn read_with_parents(

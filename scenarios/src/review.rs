@@ -76,7 +76,9 @@ impl ReviewSettings {
         }
         check_format(&tree, Completeness::Part)?;
         drop_anchors(&mut tree);
-        tree.map_mut().into_iter().for_each(|top| top.retain(|_, node| !node.is_null()));
+        if let Some(top) = tree.map_mut() {
+            top.retain(|_, node| !node.is_null());
+        }
         let roots = tree.take("roots");
         let mut settings: Self = typed::read(&tree)?;
         let defaults = or_empty(tree.get("defaults").cloned().unwrap_or_default());

@@ -232,8 +232,13 @@ pub(super) fn test_cases(given: &LoadedChange, wanted: &[String]) -> Result<Vec<
     }
     let named = wanted.iter().flat_map(|name| if name == "all" { COMPARED.to_vec() } else { vec![name.as_str()] });
     let mut names: Vec<&str> = Vec::new();
-    for name in named.chain(scenario.strategy_names().filter(|_| wanted.is_empty())) {
-        names.extend(Some(name).filter(|name| !names.contains(name)));
+    if wanted.is_empty() {
+        names.extend(scenario.strategy_names());
+    }
+    for name in named {
+        if !names.contains(&name) {
+            names.push(name);
+        }
     }
     let test_cases = names.into_iter().map(|name| TestCase::given(given, name)).collect::<Result<Vec<_>, _>>()?;
     if !given.change.with.is_empty() {

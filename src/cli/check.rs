@@ -87,7 +87,9 @@ fn report(arguments: &Check) -> Result<check::CheckReport, CliFailure> {
         let programs = arguments.bin_dir.iter().cloned().fold(Programs::new(), Programs::with_bin_dir);
         let programs = if arguments.offline { programs.offline() } else { programs };
         runtime()?.block_on(chart::read_charts(&mut plan, &charts.sources(charts.root.is_some()), &programs))?;
-        chart::unread_charts(&plan).iter().for_each(|line| note(&format!("note: {}", plain(line))));
+        for line in chart::unread_charts(&plan).iter() {
+            note(&format!("note: {}", plain(line)));
+        }
     }
     let mut report = check::check(&plan, graph.as_ref())?;
     report.accept(accepted);

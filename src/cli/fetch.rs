@@ -41,7 +41,7 @@ fn wanted(text: &str) -> Result<Wanted, String> {
     }
 }
 
-/// Those that a run may start without being told to.
+/// The programs that a run may start without being told to.
 pub(super) fn usual_builds(programs: &Programs) -> impl Iterator<Item = Build> {
     let usual =
         Program::all().filter(|program| !matches!(program, Program::Terraform | Program::KubeControllerManager));
@@ -58,7 +58,9 @@ pub(super) fn fetch(arguments: &FetchArguments) -> Result<Exit, CliFailure> {
         let builds = usual_builds(&programs).filter(|build| !arguments.no_aws || build.program != Program::AwsProvider);
         let (pinned, others): (Vec<Build>, _) = builds.partition(|build| programs.is_pinned(build.program));
         all.extend(pinned.into_iter().map(Wanted::Version));
-        all.extend(programs.bundles().locate_moto().ok().filter(|_| !arguments.no_aws).map(|_| Wanted::Emulator));
+        if !arguments.no_aws && programs.bundles().locate_moto().is_ok() {
+            all.push(Wanted::Emulator);
+        }
         if programs.bundles().has_bubblewrap_pinned() {
             all.push(Wanted::Bubblewrap);
         }

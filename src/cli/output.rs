@@ -16,9 +16,9 @@ pub(super) fn print(text: &str) {
 
 /// Prints what is for people to read. On a terminal, long lines are wrapped.
 pub(super) fn show(text: &str) {
-    match console::Term::stdout().size_checked().filter(|_| std::io::stdout().is_terminal()) {
-        Some((_, width)) => print(&terminal::wrap(text, width.into())),
-        None => print(text),
+    match console::Term::stdout().size_checked() {
+        Some((_, width)) if std::io::stdout().is_terminal() => print(&terminal::wrap(text, width.into())),
+        _ => print(text),
     }
 }
 

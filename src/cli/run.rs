@@ -20,8 +20,9 @@ pub(super) fn run(arguments: &RunArguments) -> Result<Exit, CliFailure> {
     let deadline = arguments.time_budget.map(|budget| Instant::now() + budget);
     let (engine, options) = (arguments.engine, arguments.search.options());
     let (mut test_cases, mut skipped) = (Vec::new(), Vec::new());
-    let library = built_in_names().into_iter().filter(|_| arguments.library).map(str::to_owned);
-    let names: Vec<String> = library.chain(arguments.scenarios.iter().cloned()).collect();
+    let library = if arguments.library { built_in_names() } else { Vec::new() };
+    let names: Vec<String> =
+        library.into_iter().map(str::to_owned).chain(arguments.scenarios.iter().cloned()).collect();
     for strategy in selection::strategies(&names, &arguments.strategies, &arguments.settings)? {
         let (scenario, name) = (strategy.spec.name.clone(), strategy.name.clone());
         match TestCase::on(strategy, engine) {

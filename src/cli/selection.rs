@@ -13,8 +13,12 @@ const MAX_COMBINATIONS: usize = 1000;
 /// The named scenarios, or with no name, the whole library.
 pub(super) fn scenarios(names: &[String]) -> Result<Vec<Scenario>, CliFailure> {
     let mut origins: Vec<ScenarioOrigin> = Vec::new();
-    for name in names.iter().map(String::as_str).chain(built_in_names().into_iter().filter(|_| names.is_empty())) {
-        origins.extend(Some(ScenarioOrigin::of(name)).filter(|origin| !origins.contains(origin)));
+    let names = if names.is_empty() { built_in_names() } else { names.iter().map(String::as_str).collect() };
+    for name in names {
+        let origin = ScenarioOrigin::of(name);
+        if !origins.contains(&origin) {
+            origins.push(origin);
+        }
     }
     let scenarios: Vec<Scenario> = origins.into_iter().map(Scenario::load).collect::<Result<_, _>>()?;
     let mut seen = BTreeSet::new();
@@ -76,7 +80,9 @@ pub(super) fn strategies(
 
 fn combinations(settings: &[Setting]) -> Result<Vec<Settings>, CliFailure> {
     let mut values: BTreeMap<&String, Vec<&String>> = BTreeMap::new();
-    settings.iter().for_each(|setting| values.entry(&setting.key).or_default().extend(&setting.values));
+    for setting in settings.iter() {
+        values.entry(&setting.key).or_default().extend(&setting.values);
+    }
     values.into_iter().try_fold(vec![Settings::new()], |so_far, (key, values)| {
         if so_far.len() * values.len() > MAX_COMBINATIONS {
             return Err(CliFailure::input(

@@ -8,7 +8,8 @@ use applyrace_reports::{Report, file_names};
 use super::arguments::DEFAULT_OUT;
 use super::out::is_behind_a_link;
 
-/// It reads the words themselves, since they may be what is refused. Schedules stay, as they may be a corpus.
+/// Removes an earlier report. The arguments are read as plain words, since they may be what is refused. Schedules stay,
+/// as they may be a corpus.
 pub(super) fn remove_report(words: &[OsString]) {
     let command = words.iter().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"));
     if !command.is_some_and(|command| ["run", "change", "review"].iter().any(|it| command == it)) {
@@ -23,8 +24,12 @@ pub(super) fn remove_report(words: &[OsString]) {
     }
     // Files of these names are the user's own, unless they are a report.
     if let Ok(report) = Report::read(&out) {
-        report.patch_files(&out).into_iter().for_each(|file| drop(std::fs::remove_file(file)));
-        // A folder that cannot be written is named by the run that tries to.
-        file_names(&report).iter().for_each(|name| drop(std::fs::remove_file(out.join(name))));
+        for file in report.patch_files(&out) {
+            let _ = std::fs::remove_file(file);
+        }
+        // A folder that cannot be written is named by the run that tries to write it.
+        for name in file_names(&report) {
+            let _ = std::fs::remove_file(out.join(name));
+        }
     }
 }

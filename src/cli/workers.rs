@@ -117,7 +117,9 @@ impl RunJob<'_> {
         });
         let (failure, mut report) = (shared.interrupt.reason(), shared.report().clone());
         report.error = failure.as_ref().map(|failure| failure.cause.clone());
-        self.review.iter().for_each(|findings| findings.complete(&mut report));
+        if let Some(findings) = &self.review {
+            findings.complete(&mut report);
+        }
         self.save_all(&report)?;
         Ok((report, failure))
     }

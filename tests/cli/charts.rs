@@ -22,7 +22,9 @@ fn run(folder: &Folder, command: &[&str], more: &[&str]) -> Ran {
 fn edit_release(folder: &Folder, edits: &[(&str, &str, Value)]) {
     let mut plan: Value = serde_json::from_str(&folder.read("plan.json")).unwrap();
     for entry in plan["resource_changes"].as_array_mut().unwrap().iter_mut().filter(|it| it["type"] == "helm_release") {
-        edits.iter().for_each(|(part, key, value)| entry["change"][part][key] = value.clone());
+        for (part, key, value) in edits.iter() {
+            entry["change"][part][key] = value.clone();
+        }
     }
     folder.write("plan.json", plan.to_string());
 }

@@ -59,7 +59,9 @@ impl Judge {
         assert!(error.is_none(), "{}", error.unwrap());
         let json = serde_json::to_string_pretty(&row).unwrap();
         assert_eq!(row.verdict.to_string(), verdict, "{json}");
-        words.iter().for_each(|word| assert!(json.contains(word), "no {word:?} in {json}"));
+        for word in words.iter() {
+            assert!(json.contains(word), "no {word:?} in {json}");
+        }
         match schedule.map(|schedule| self.runtime.block_on(self.harness.replay(&test_case, &schedule)).unwrap()) {
             Some(Replayed::Followed { is_same, saved, now, .. }) => assert!(is_same, "then {saved}, and now {now}"),
             Some(Replayed::Diverged(why)) => panic!("{why}"),

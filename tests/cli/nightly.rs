@@ -13,7 +13,9 @@ fn slow_two_workers_give_the_results_of_one_and_their_schedules_replay_as_a_corp
         let folder = Folder::new();
         folder.run(&[&RUN[..], &["--jobs", jobs]].concat()).exits(0);
         let mut report = folder.report().0;
-        report["results"].as_array_mut().unwrap().iter_mut().for_each(|row| row["seconds"] = 0.into());
+        for row in report["results"].as_array_mut().unwrap().iter_mut() {
+            row["seconds"] = 0.into();
+        }
         (report, folder)
     });
     assert_eq!(one.0, two.0);

@@ -38,7 +38,9 @@ fn the_action_posts_one_comment_and_then_replaces_it() {
     let (repository, runner) = (repository(), Folder::new());
     let act = |against: &str, comments: Value| {
         runner.write("comments.json", comments.to_string());
-        ["posted", "output"].iter().for_each(|name| runner.write(name, ""));
+        for name in ["posted", "output"].iter() {
+            runner.write(name, "");
+        }
         let mut command = shell("\"$0/review.sh\" && \"$0/comment.sh\"", &repository, &runner);
         command.arg(project_file("action")).envs([
             ("AGAINST", against),

@@ -68,7 +68,9 @@ fn a_report_in_format_1_opens_with_nothing_lost() {
 #[test]
 fn shards_merge_into_one_of_them_and_do_so_again() {
     let folder = Folder::new();
-    (1..=3).for_each(|index| shard(&folder, index));
+    for index in 1..=3 {
+        shard(&folder, index);
+    }
     folder.run(&["report", &project_file(FORMAT_1), "--out", "plain"]).exits(0);
     folder.run(&["report", "shard-1", "shard-3", "--out", "part"]).exits(3).says("shard 2/3");
     for _ in 0..2 {

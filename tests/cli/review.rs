@@ -70,13 +70,17 @@ fn a_root_that_cannot_be_judged_stops_no_other_and_a_variable_file_has_two_sides
     }
     folder.write("a-stub/more.tf", "resource \"google_project\" \"a\" { name = 1 }");
     folder.write("f-old/main.tf", config_map("old", "f", "1") + &"# unchanged\n".repeat(20));
-    ["c.tfvars", "d-unloaded/prod.tfvars"].iter().for_each(|file| folder.write(file, "key = \"old\""));
+    for file in ["c.tfvars", "d-unloaded/prod.tfvars"].iter() {
+        folder.write(file, "key = \"old\"");
+    }
     folder.write(".applyrace.yaml", "roots:\n  c-values: {varFiles: [c.tfvars]}\n  e-no-file: {setup: absent.yaml}");
     folder.commit();
     folder.write("a-stub/more.tf", "resource \"google_project\" \"a\" { name = 2 }");
     folder.write("b-no-plan/more.tf", "output \"a\" { value = var.undeclared }");
     folder.write("e-no-file/more.tf", "");
-    ["c.tfvars", "d-unloaded/prod.tfvars"].iter().for_each(|file| folder.write(file, "key = \"new\""));
+    for file in ["c.tfvars", "d-unloaded/prod.tfvars"].iter() {
+        folder.write(file, "key = \"new\"");
+    }
     folder.git(&["mv", "f-old", "f-new"]);
     folder.write("f-new/main.tf", folder.read("f-new/main.tf").replace("\"old\"", "\"new\""));
 
@@ -91,7 +95,9 @@ fn a_root_that_cannot_be_judged_stops_no_other_and_a_variable_file_has_two_sides
     ];
     assert_eq!(verdicts(&folder), expected.map(|(root, verdict, _)| json!([root, verdict])));
     let comment = folder.read("applyrace-report/report.md");
-    expected.iter().for_each(|(.., reason)| assert!(comment.contains(reason), "{reason}: {comment}"));
+    for (.., reason) in expected.iter() {
+        assert!(comment.contains(reason), "{reason}: {comment}");
+    }
     assert!(folder.report().rows().iter().all(|row| row["fix"].is_null()));
     folder.run(&[&REVIEW[..], &["e-no-file"]].concat()).exits(3);
 }

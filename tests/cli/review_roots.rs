@@ -8,7 +8,9 @@ const CALL: &str = "module \"app\" { source = \"../../modules/app\" }\n";
 
 fn repository(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::new();
-    files.iter().for_each(|(name, text)| folder.write(name, text));
+    for (name, text) in files.iter() {
+        folder.write(name, text);
+    }
     folder
 }
 

@@ -104,7 +104,9 @@ async fn nothing_runs_or_is_written_unless_it_is_allowed() {
         let folder = Folder::new();
         folder.write("module/main.tf", "");
         folder.write("hook.hcl", hook("plan"));
-        ["command.hcl", "command.txt", "unit/a.hcl"].iter().for_each(|file| folder.write(file, &command));
+        for file in ["command.hcl", "command.txt", "unit/a.hcl"].iter() {
+            folder.write(file, &command);
+        }
         folder.write("unit/terragrunt.hcl", format!("{SOURCE}{text}"));
         folder
     };

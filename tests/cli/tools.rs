@@ -25,9 +25,9 @@ fn verbs(row: &Value) -> BTreeMap<String, String> {
     }
     // A built-in update refreshes inside the trial, and the tool did so when it made its plan.
     if row["strategy"] == "update" && row["engine"] == "native" {
-        verbs
-            .values_mut()
-            .for_each(|sent| *sent = sent.replacen("GET ", "", if sent.starts_with("GET PATCH") { 1 } else { 2 }));
+        for sent in verbs.values_mut() {
+            *sent = sent.replacen("GET ", "", if sent.starts_with("GET PATCH") { 1 } else { 2 });
+        }
         verbs.entry("configmap default/shared".to_owned()).and_modify(|sent| sent.insert_str(0, "GET "));
     }
     verbs

@@ -19,7 +19,7 @@ use crate::action::AwsAction;
 use crate::errors::Refused;
 use crate::inventory;
 
-/// Of the names of the objects that stand for EKS's access entries.
+/// The prefix of the names of the objects that stand for EKS's access entries.
 pub(crate) const ENTRY_PREFIX: &str = "eks-";
 const CLUSTER_ADMIN: &str = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy";
 /// Where an entry's policies are kept in it. No client reads a member that it does not know.
@@ -28,9 +28,9 @@ const POLICIES: &str = "policies";
 /// What lets the applier in, besides what the configuration gives it.
 #[derive(Clone)]
 pub enum ApplierAccess {
-    /// It has made the cluster, or has an access entry in one that was there already.
+    /// The applier has made the cluster, or has an access entry in one that was there already.
     Creator(String),
-    /// It has an access entry in any cluster. A plan does not say who made it.
+    /// The applier has an access entry in every cluster, since a plan does not say who made one.
     Admin(String),
     /// Nothing, as with `--as`.
     Stranger(String),
@@ -56,14 +56,17 @@ fn admin_entry(principal: &str) -> Value {
 }
 
 fn node_role(member: &Value) -> Option<&str> {
-    member["nodeRole"].as_str().or(member["podExecutionRoleArn"].as_str()).filter(|_| member["status"] != "CREATING")
+    if member["status"] == "CREATING" {
+        return None;
+    }
+    member["nodeRole"].as_str().or(member["podExecutionRoleArn"].as_str())
 }
 
 fn serving(eks: &Eks) -> impl Iterator<Item = &EksCluster> {
     eks.clusters.values().filter(|cluster| cluster.is_serving())
 }
 
-/// As manifests.
+/// The access entries of every cluster that is serving, as manifests.
 pub fn access_entries(eks: &Eks) -> Vec<Value> {
     let is_elsewhere = eks.clusters.is_empty() && eks.deleted.is_empty();
     let standing = match &eks.standing {
@@ -88,7 +91,7 @@ pub fn access_entries(eks: &Eks) -> Vec<Value> {
     all
 }
 
-/// Those that EKS keeps in aws-auth.
+/// The roles of the nodes, which EKS keeps in aws-auth.
 fn node_roles(eks: &Eks) -> BTreeSet<String> {
     let members =
         serving(eks).filter(|cluster| cluster.mode() != MODES[2]).flat_map(|cluster| cluster.members.values());

@@ -20,12 +20,12 @@ pub(super) const MODES: [&str; 3] = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];
 
 #[derive(Clone)]
 pub(super) struct EksCluster {
-    /// As `DescribeCluster` gives it.
+    /// The cluster, as `DescribeCluster` gives it.
     pub(super) body: Value,
     pub(super) members: BTreeMap<(MemberKind, String), Value>,
     /// Whoever made it, while they are its administrator with no access entry.
     pub(super) creator: Option<String>,
-    /// It was there before the configuration, so it has nodes and lets the applier in.
+    /// Whether the cluster was there before the configuration. If so, it has nodes and lets the applier in.
     pub(super) is_presupposed: bool,
     /// Its network interfaces in the emulator, which keep its subnets and security groups from being deleted.
     interfaces: Vec<Value>,

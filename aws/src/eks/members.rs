@@ -152,8 +152,12 @@ fn update(body: &mut Value, mut given: Value) {
     if let Some(labels) =
         given.get("labels").filter(|it| it.get("addOrUpdateLabels").or(it.get("removeLabels")).is_some())
     {
-        entries(&labels["addOrUpdateLabels"]).for_each(|(key, value)| body["labels"][key] = value.clone());
-        items(&labels["removeLabels"]).iter().for_each(|key| drop(remove(&mut body["labels"], text(key))));
+        for (key, value) in entries(&labels["addOrUpdateLabels"]) {
+            body["labels"][key] = value.clone();
+        }
+        for key in items(&labels["removeLabels"]).iter() {
+            remove(&mut body["labels"], text(key));
+        }
         remove(&mut given, "labels");
     }
     if let Some(taints) = given.get("taints").filter(|taints| taints.is_object()) {

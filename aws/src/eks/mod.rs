@@ -56,9 +56,11 @@ type Served<T = Value> = std::result::Result<T, Refused>;
 pub enum EksTiming {
     /// Nothing can run out, so only their order matters.
     Instant,
+    /// The scheduler picks each duration from a range.
     Ranges,
 }
 
+/// The clusters of the account, and what they hold.
 #[derive(Clone)]
 pub struct Eks {
     endpoint: String,
@@ -71,6 +73,7 @@ pub struct Eks {
     has_own_nodes: bool,
 }
 
+/// One call to EKS.
 pub struct EksRequest<'a> {
     pub(crate) action: &'a AwsAction,
     pub(crate) body: &'a Bytes,
@@ -249,12 +252,9 @@ impl Eks {
         };
         let tags = &mut all.find(has_arn).ok_or_else(|| not_found(arn.to_owned()))?["tags"];
         overlay(tags, request.given().get("tags").cloned().unwrap_or(json!({})));
-        request
-            .action
-            .parameters
-            .iter()
-            .filter(|it| it.path == ["tagKeys"])
-            .for_each(|it| drop(remove(tags, &it.value)));
+        for it in request.action.parameters.iter().filter(|it| it.path == ["tagKeys"]) {
+            remove(tags, &it.value);
+        }
         Ok(json!({"tags": tags}))
     }
 }

@@ -57,10 +57,12 @@ impl Question {
     }
 }
 
+/// The process that runs moto.
 pub struct Emulator {
     requests: ChildStdin,
     answers: Lines<BufReader<ChildStdout>>,
-    /// Of its start, and of any request whose future was dropped.
+    /// How many answers are still to be read: that of the emulator's start, and that of any request whose future was
+    /// dropped.
     unread: usize,
     _process: Supervised,
 }

@@ -17,10 +17,12 @@ pub struct ActorContext {
     inbox: Arc<Inbox>,
     /// What the requests of a program mean.
     pub classifiers: Classifiers,
+    /// Who sends this context's requests.
     pub requester: Requester,
 }
 
 impl ActorContext {
+    /// The context of one actor, before it has begun an operation.
     pub fn new(inbox: Arc<Inbox>, classifiers: Classifiers, actor: &str, role: Role) -> Self {
         let (actor, operation, scheduling) = (actor.to_owned(), String::new(), Scheduling::Scheduled);
         Self {
@@ -37,15 +39,17 @@ impl ActorContext {
         context
     }
 
+    /// The virtual time.
     pub fn now(&self) -> Time {
         self.inbox.now()
     }
 
-    /// See [`Inbox::delay`].
+    /// The time that has gone to sleeps which order nothing. Reports add it to the clock, and no timer or token sees it.
     pub fn delay(&self) -> Time {
         self.inbox.delay()
     }
 
+    /// Lengthens [the delay](Self::delay) so that it lasts at least until this time.
     pub fn delay_until(&self, until: Time) {
         self.inbox.delay_until(until);
     }
@@ -55,6 +59,7 @@ impl ActorContext {
         self.inbox.busy()
     }
 
+    /// Leaves a message for the trial loop, and does not wait for an answer.
     pub fn tell(&self, message: Message) {
         self.inbox.post(self.requester.clone(), message);
     }
@@ -82,15 +87,17 @@ impl ActorContext {
         reply
     }
 
-    /// It is no step, so it must not decide what is sent in the race.
+    /// Reads objects. The read is no step, so it must not decide what is sent in the race.
     pub async fn read(&self, query: Query) -> Arc<Value> {
         self.ask(|reply| Message::Read { query, reply }).await
     }
 
+    /// Sleeps on the virtual clock. The scheduler picks the length of a range.
     pub async fn sleep(&self, span: impl Into<Span>) {
         self.pause(span.into(), Timer::OneShot).await;
     }
 
+    /// Sleeps as [`Self::sleep`] does, on a timer of the given kind.
     pub async fn pause(&self, span: Span, timer: Timer) {
         let length =
             if span.min == span.max { span.min } else { self.ask(|reply| Message::Draw { span, reply }).await };
@@ -99,6 +106,7 @@ impl ActorContext {
         }
     }
 
+    /// Waits until fewer than `limit` of the actor's operations are running.
     pub async fn take_slot(&mut self, limit: usize) {
         let (limit, reads) = (Some(limit), Footprint::default());
         let start = |reply| Message::Start { limit, lock: None, reads, credential: None, label: None, reply };

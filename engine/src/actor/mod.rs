@@ -17,15 +17,17 @@ pub type Reaction = LocalBoxFuture<'static, Attempt>;
 
 /// The writes of one request.
 pub struct LandedWrites<'w> {
+    /// Each object that the request changed.
     pub writes: &'w [Write],
     /// The name of the actor that sent it.
     pub by: &'w str,
-    /// Of its step, in the trace.
+    /// The position of the request's step in the trace.
     pub position: usize,
+    /// The phase that the request was sent in.
     pub phase: Phase,
 }
 
-/// It takes `&self` throughout, since it is told of writes while it runs.
+/// Sends requests in a trial. Its methods take `&self`, since an actor is told of writes while it runs.
 #[async_trait(?Send)]
 pub trait Actor {
     /// A part of its steps' names.

@@ -67,13 +67,13 @@ pub trait Conversation {
 
 /// What becomes of a call.
 pub enum Handling {
-    /// It waits for the scheduler.
+    /// The call is a step, and waits for the scheduler.
     Step(Box<StepCall>),
-    /// It is sent at once, as a part of its sender's last step.
+    /// The call is sent at once, as a part of its sender's last step.
     Immediate(Box<Sending>),
     /// If its sender is let in, it goes straight to the server, and the trial never reads the answer.
     Passthrough,
-    /// It is not sent, and gets this reply again.
+    /// The call is not sent, and gets this reply again.
     Repeat(Reply),
 }
 
@@ -163,12 +163,12 @@ impl ReadBehaviour {
 /// What an operation is after when it asks which kinds of object there are.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Discovery {
-    /// It asks only before its first request, which its start stands for.
+    /// The sender asks only before its first request, which its start stands for.
     #[default]
     OnlyAtStart,
-    /// It may ask later, and needs the kinds of these API groups.
+    /// The sender may ask later, and needs the kinds of these API groups.
     OfGroups(BTreeSet<String>),
-    /// It may ask later, for any kind.
+    /// The sender may ask later, for any kind.
     OfAnyGroup,
 }
 

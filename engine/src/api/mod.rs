@@ -58,9 +58,11 @@ impl Query {
 pub struct Description {
     /// "removes mapRoles"; empty if it wrote nothing.
     pub effect: String,
+    /// The fields that the step changed.
     pub changes: Vec<FieldChange>,
 }
 
+/// A server that actors send requests to, and that checkers read.
 #[async_trait(?Send)]
 pub trait Api {
     /// Whose objects it keeps.
@@ -73,11 +75,13 @@ pub trait Api {
     /// The answer may depend only on what it lists as read.
     async fn footprint(&mut self, call: &Call) -> Result<Footprint>;
 
+    /// Carries the call out. Returns the reply, and the state before and after of each object that it changed.
     async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)>;
 
     /// An error in the server's own form.
     fn refusal(&self, call: &Call, status: u16, message: &str, retry_after: Option<Time>) -> Reply;
 
+    /// Reads objects for a checker or a filter. This is no step, and a missing object is `null`.
     async fn read(&mut self, query: &Query) -> Result<Arc<Value>>;
 
     /// Everything whose change could change the query's answer.
@@ -104,6 +108,7 @@ pub trait Api {
         Vec::new()
     }
 
+    /// Says what a step did, for the explanation of a race.
     fn describe(&self, _step: &StepName, _exchange: &Exchange) -> Description {
         Description::default()
     }
@@ -113,6 +118,7 @@ pub trait Api {
 pub struct Apis<'a>(Vec<&'a mut (dyn Api + 'static)>);
 
 impl<'a> Apis<'a> {
+    /// Borrows the APIs for a run of trials.
     pub fn new(apis: Vec<&'a mut (dyn Api + 'static)>) -> Self {
         Self(apis)
     }
@@ -125,6 +131,7 @@ impl<'a> Apis<'a> {
         self.0.iter_mut().map(|api| &mut **api)
     }
 
+    /// The API that keeps a system's objects.
     pub fn of(&mut self, system: System) -> Result<&mut (dyn Api + 'static)> {
         let found = self.iter_mut().find(|api| api.system() == system);
         found.ok_or_else(|| Error::Server(format!("nothing serves {system:?}")))
@@ -134,10 +141,12 @@ impl<'a> Apis<'a> {
         self.0.iter().map(|api| api.classifier()).collect()
     }
 
+    /// Reads from the API that the query names.
     pub async fn read(&mut self, query: &Query) -> Result<Arc<Value>> {
         self.of(query.system())?.read(query).await
     }
 
+    /// Everything whose change could change the query's answer.
     pub fn reads(&self, query: &Query) -> Footprint {
         self.0.iter().find(|api| api.system() == query.system()).map(|api| api.reads(query)).unwrap_or_default()
     }

@@ -6,20 +6,25 @@ use http_body_util::combinators::UnsyncBoxBody;
 
 use super::{Caller, Reply};
 
+/// Any error of a connection.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+/// A response whose body is still arriving.
 pub type Streamed = http::Response<UnsyncBoxBody<Bytes, BoxError>>;
 
+/// What the listener does with a request.
 pub enum Route {
     /// The trial decides when it goes.
     Hold,
-    /// It goes at once, as this user.
+    /// The request goes at once, as this user.
     Pass(Caller),
+    /// The request gets this reply, and reaches no server.
     Refuse(Reply),
 }
 
 /// The side of an API that the listener uses, while the trial has the API itself.
 #[async_trait]
 pub trait Passthrough: Send + Sync {
+    /// Decides whether the trial has to see a request.
     fn route(&self, request: &http::Request<Bytes>) -> Route;
 
     /// Sends a request, and leaves its answer to be streamed.

@@ -10,8 +10,10 @@ use super::Caller;
 use crate::error::{Error, Result};
 use crate::history::RequestError;
 
+/// What the sender of a request gets back.
 #[derive(Clone, Debug)]
 pub enum Reply {
+    /// The server's answer, or a filter's in the server's form.
     Answer(Arc<Answer>),
     /// A stream may be opened, as this user.
     Admitted(Caller),
@@ -35,6 +37,7 @@ impl Reply {
         }
     }
 
+    /// Why the request failed, if it did.
     pub fn error(&self) -> Option<RequestError> {
         match self {
             Self::Answer(answer) if answer.is_success() => None,
@@ -56,25 +59,31 @@ impl From<Response<Bytes>> for Reply {
 /// A reply of a server.
 #[derive(Clone, Debug)]
 pub struct Answer {
+    /// The HTTP status.
     pub status: u16,
     /// `null` if it is not JSON.
     pub body: Value,
+    /// The response as it came.
     pub raw: Response<Bytes>,
 }
 
 impl Answer {
+    /// Reads a response's status and its JSON body.
     pub fn new(raw: Response<Bytes>) -> Self {
         Self { status: raw.status().as_u16(), body: serde_json::from_slice(raw.body()).unwrap_or_default(), raw }
     }
 
+    /// Whether the status is 2xx.
     pub fn is_success(&self) -> bool {
         self.raw.status().is_success()
     }
 
+    /// The server's message, or else the text of the status.
     pub fn message(&self) -> String {
         self.body["message"].as_str().map_or_else(|| self.raw.status().to_string(), str::to_owned)
     }
 
+    /// The body of an answer to one of the harness's own requests, which must not fail.
     pub fn expect_success(self) -> Result<Value> {
         if self.is_success() {
             return Ok(self.body);

@@ -38,7 +38,9 @@ impl Checker for Invariant {
             Ok(true) => Finding::Holds(self.name.clone()),
             Ok(false) => {
                 let mut breach = Breach { name: self.name.clone(), ..Breach::default() };
-                self.always.iter().chain(&self.finally).for_each(|condition| breach.concerns.merge(condition.reads()));
+                for condition in self.always.iter().chain(&self.finally) {
+                    breach.concerns.merge(condition.reads());
+                }
                 Finding::Broken(breach)
             }
             Err(why) => {

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::history::{Breach, Detail, EndState, History, Note};
 use crate::search::Footprint;
 
+/// When in a trial a checker is asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     /// Before the first step.
@@ -27,8 +28,9 @@ impl Moment {
     }
 }
 
+/// What a checker has to report.
 pub enum Finding {
-    /// It ends an outage of this name.
+    /// The outage of this name is over.
     Holds(String),
     /// At the end, the order is wrong. Before that, an outage begins.
     Broken(Breach),
@@ -38,10 +40,11 @@ pub enum Finding {
     Void(InconclusiveReason),
     /// Why no good verdict can be given. The search goes on, as it may still find a failure.
     Doubt(InconclusiveReason),
-    /// It ends right, but with data gone for good.
+    /// The order ends right, but data has gone for good.
     Lost(Breach),
     /// What the order leaves behind, which must be the same in every order.
     Ends(EndState),
+    /// Something that the verdict rests on.
     Caveat(Caveat),
 }
 
@@ -54,6 +57,7 @@ impl From<Note> for Finding {
     }
 }
 
+/// Judges one concern of a trial, from its history and the objects that it can read.
 #[async_trait(?Send)]
 pub trait Checker {
     /// What it reads before the end. Two writes that both conflict with this are tried in either order.
@@ -67,7 +71,8 @@ pub trait Checker {
         None
     }
 
-    /// It may depend only on the state and on the order of steps that conflict, as no other order is searched.
+    /// The findings may depend only on the state and on the order of steps that conflict, as no other order is
+    /// searched.
     async fn check(&self, at: Moment, history: &History, apis: &mut Apis<'_>) -> Result<Vec<Finding>>;
 }
 

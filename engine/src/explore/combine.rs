@@ -96,7 +96,7 @@ impl Standings {
         self.tried.insert(parts.values().map(Trace::order).collect());
         for (part, steps) in parts {
             let own = blame.get(&part).copied().unwrap_or(Class::Right);
-            let class = Some(own).filter(|_| judged.class != Class::Loud || own == Class::Loud);
+            let class = (judged.class != Class::Loud || own == Class::Loud).then_some(own);
             let (_, known) = self.parts.entry(part).or_default().entry(steps.order()).or_insert((steps, None));
             // A breach may have been put down to more groups than caused it.
             *known = known.iter().copied().chain(class).min();
@@ -140,7 +140,8 @@ impl Suspect {
             matches!(part, TracePart::Group(_)) && **class == worst.outcome.class()
         };
         let part = *blame.iter().find(is_group)?.0;
-        let alone = better.filter(|_| blame.len() > 1).map(|better| {
+        let better = if blame.len() > 1 { better } else { None };
+        let alone = better.map(|better| {
             let mut parts = grouping.split(better);
             parts.extend(grouping.split(&worst.trace).remove_entry(&part));
             Grouping::combine(parts.values())

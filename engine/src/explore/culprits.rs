@@ -8,10 +8,11 @@ use crate::search::StepId;
 /// Each is the address of a resource.
 #[derive(Clone, Debug, Default)]
 pub struct Culprits {
-    /// Those whose order decides it. The first of each went first.
+    /// The pairs of resources whose order decides the end. The first of each pair went first.
     pub pairs: Vec<(String, String)>,
-    /// Those, and the ones that failed or wrote what is wrong.
+    /// The resources of those pairs, and the ones that failed or wrote what is wrong.
     pub all: Vec<String>,
+    /// The resources whose operations failed.
     pub failed: Vec<String>,
     /// The name of what does not hold, with each that wrote something that it looks at.
     pub breakers: Vec<(String, String)>,

@@ -36,12 +36,15 @@ pub(super) fn missing(
     }
     let is_reversed = |dependent, needed| edges.iter().any(|(other, its, _)| (*other, *its) == (needed, dependent));
     let one_way = edges.iter().filter(|(dependent, needed, _)| !is_reversed(*dependent, *needed));
-    let lines = one_way.filter_map(|&(dependent, needed, is_ordered)| match is_ordered {
-        true => Some(format!(
-            "{} and {} are ordered, but the first to run must also wait until its object is ready, or gone",
-            dependent.address, needed.address
-        )),
-        false => advice?(&dependent.address, &needed.address),
+    let lines = one_way.filter_map(|&(dependent, needed, is_ordered)| {
+        if is_ordered {
+            Some(format!(
+                "{} and {} are ordered, but the first to run must also wait until its object is ready, or gone",
+                dependent.address, needed.address
+            ))
+        } else {
+            advice?(&dependent.address, &needed.address)
+        }
     });
     lines.collect::<BTreeSet<_>>().into_iter().collect()
 }

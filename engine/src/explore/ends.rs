@@ -20,7 +20,7 @@ const CONFIRMATIONS: u32 = 2;
 /// A trial that nothing is wrong with by itself.
 #[derive(Clone)]
 pub(super) struct PassedTrial {
-    /// Of the first trial that ended so.
+    /// The order of the first trial that had this end.
     pub(super) trace: Rc<Trace>,
     pub(super) end: Rc<EndState>,
     pub(super) order: u64,
@@ -38,7 +38,11 @@ pub(super) async fn confirm(runner: &mut Runner<'_>, tally: &mut Tally) -> Resul
     for _ in 0..CONFIRMATIONS {
         tally.replays += 1;
         let again = runner.run(&mut Guided::along(&best.trace), &|_, _| false).await?;
-        again.ending.into_iter().flat_map(|outcome| outcome.end).for_each(|end| tally.chance.learn(&best.end, &end));
+        if let Ok(outcome) = again.ending
+            && let Some(end) = outcome.end
+        {
+            tally.chance.learn(&best.end, &end);
+        }
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use crate::history::{Detail, Exchange, Record};
 use crate::search::{AccessMode, AccessReason, Footprint, Step, StepId};
 use crate::trial::Runner;
 
+/// Explains one wrong order. `needs` is what shrinking found that the failure depends on.
 pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Result<Explanation> {
     let (records, outcome) = (example.history.race(), &example.outcome);
     let position = |id: &StepId| records.iter().position(|record| record.event.step.id == *id);
@@ -81,7 +82,10 @@ fn steps(runner: &mut Runner<'_>, example: &Example, racing: &[usize]) -> Result
         let failure = exchange.error.as_ref().map(|error| clean(&error.to_string()));
         let previous = steps.iter_mut().rfind(|step| step.actor == name.actor && step.operation == operation);
         let is_same = |step: &&mut StepRecord| (step.verb, &step.object, &step.failure) == (verb, &object, &failure);
-        if let Some(same) = previous.filter(is_same).filter(|_| exchange.is_poll && part != StepPart::Racing) {
+        if let Some(same) = previous.filter(is_same)
+            && exchange.is_poll
+            && part != StepPart::Racing
+        {
             same.repeats += 1;
             continue;
         }

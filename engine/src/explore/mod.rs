@@ -93,21 +93,28 @@ pub struct Progress {
     pub activity: Activity,
     /// Trials so far.
     pub trials: u64,
-    /// Those that ended wrong.
+    /// How many trials ended wrong.
     pub failures: u64,
     /// How many more orders the search knows of. Each may bring more.
     pub orders_left: u64,
 }
 
+/// Runs the trials of one experiment, and adds them to a tally.
 pub struct Explorer<'r, 'a> {
+    /// Runs each trial.
     pub runner: &'r mut Runner<'a>,
+    /// Further workers, which run trials beside the first.
     pub helpers: Helpers<'a>,
+    /// Where the results go.
     pub tally: &'r mut Tally,
+    /// The kind of search, and its budgets.
     pub options: &'r Options,
+    /// Called as trials end.
     pub on_progress: &'r mut dyn FnMut(Progress),
 }
 
 impl Explorer<'_, '_> {
+    /// Searches or samples until the verdict is known or a budget is spent.
     pub async fn explore(&mut self) -> Result<()> {
         let (start, defaults) = (Instant::now(), self.runner.experiment.budget);
         self.runner.experiment.reference = None;
@@ -192,8 +199,12 @@ impl Explorer<'_, '_> {
     /// Once each group has been through its orders.
     async fn combine(&mut self, budget: u64) -> Result<()> {
         let mut standings = Standings::default();
-        while let Some(grouping) = self.tally.grouping.as_ref().filter(|_| self.tally.worst.is_some()) {
-            self.tally.judged.drain(..).for_each(|judged| standings.add(&judged, grouping));
+        while let Some(grouping) = &self.tally.grouping
+            && self.tally.worst.is_some()
+        {
+            for judged in self.tally.judged.drain(..) {
+                standings.add(&judged, grouping);
+            }
             let Some(mut combination) = standings.next() else { break };
             if self.tally.progress().trials >= budget {
                 self.tally.ran_out(budget);
@@ -234,7 +245,9 @@ impl Explorer<'_, '_> {
         };
         let Some(position) = (0..=trace.events.len()).find(|&position| name(trace, position) != name(&again, position))
         else {
-            result.ending.iter().for_each(|outcome| self.tally.repeated(&again, outcome));
+            if let Ok(outcome) = &result.ending {
+                self.tally.repeated(&again, outcome);
+            }
             return Ok(true);
         };
         let how =
@@ -254,12 +267,15 @@ impl Explorer<'_, '_> {
             let has_diverged = matches!(result.ending, Err(Halt::Stopped(Stop::Diverged(_))));
             let trace = result.trace.clone();
             self.tally.add(result, source);
-            traces.push(Some(trace).filter(|_| !has_diverged));
+            traces.push((!has_diverged).then_some(trace));
         }
         if self.options.fail_fast && self.has_confirmed_a_failure().await? {
             self.tally.stop();
         }
-        Ok(traces.into_iter().map(|trace| trace.filter(|_| !self.tally.has_given_up())).collect())
+        if self.tally.has_given_up() {
+            traces.fill(None);
+        }
+        Ok(traces)
     }
 
     async fn has_confirmed_a_failure(&mut self) -> Result<bool> {
@@ -288,7 +304,9 @@ impl Explorer<'_, '_> {
             let shrunk = shrink::shrink(self.runner, worst, better, suspect).await?;
             (worst, needs) = (shrunk.example, shrunk.needs);
             self.tally.replays += shrunk.replays;
-            shrunk.improved.into_iter().for_each(|(trace, class)| self.tally.improved(&trace, class));
+            if let Some((trace, class)) = shrunk.improved {
+                self.tally.improved(&trace, class);
+            }
         }
         // A program's search has already checked that it repeats itself.
         if self.control() == Control::Exact && !worst.trace.events.is_empty() {

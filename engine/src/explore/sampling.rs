@@ -57,7 +57,9 @@ pub(super) async fn sample(
         }
         let schedulers = focused.iter_mut().map(|it| it as &mut dyn Scheduler).collect();
         let traces = explorer.trials(schedulers, TrialSource::Sample(sampler)).await?;
-        traces.iter().flatten().for_each(|trace| sampling.contention.learn(trace));
+        for trace in traces.iter().flatten() {
+            sampling.contention.learn(trace);
+        }
         sampling.decisions =
             draws.iter().rev().find_map(|draw| draw.pct.as_ref()).map_or(sampling.decisions, Pct::decisions);
     }

@@ -28,7 +28,7 @@ pub(super) struct Shrinker<'r, 'a> {
     pub(super) replays: u64,
     /// A replay that ended better.
     pub(super) improved: Option<(Trace, Class)>,
-    /// Only its pairs are swapped.
+    /// The group that the failure is put down to. Only pairs in that group are swapped.
     suspect: Option<Suspect>,
 }
 
@@ -44,7 +44,7 @@ pub(super) async fn shrink<'r, 'a>(
         Some(alone) => shrinker.adopt(alone).await?,
         None => true,
     };
-    shrinker.suspect = suspect.filter(|_| is_alone);
+    shrinker.suspect = if is_alone { suspect } else { None };
     shrinker.simplify_choices().await?;
     let mut is_moving = true;
     while is_moving && shrinker.needs.is_empty() {
@@ -65,7 +65,9 @@ impl Shrinker<'_, '_> {
         self.replays += 1;
         let class = self.example.outcome.class();
         let result = self.runner.run(&mut guided, &|outcome, _| with_recovery && outcome.class() == class).await?;
-        if let Some(outcome) = result.ending.as_ref().ok().filter(|_| self.is_better(&result)) {
+        if let Ok(outcome) = &result.ending
+            && self.is_better(&result)
+        {
             self.improved.get_or_insert_with(|| (result.trace.clone(), outcome.class()));
         }
         Ok(result)
@@ -153,7 +155,11 @@ impl Shrinker<'_, '_> {
         };
         let mut needed: Vec<&Pair> =
             (0..helpful.len()).filter(|&index| !is_implied(index)).map(|index| &helpful[index].0).collect();
-        needed.extend(helpful.first().map(|(pair, _)| pair).filter(|_| needed.is_empty()));
+        if needed.is_empty()
+            && let Some((pair, _)) = helpful.first()
+        {
+            needed.push(pair);
+        }
         Ok((needed.into_iter().map(|pair| Need::Order(pair.first, pair.second)).collect(), harmless))
     }
 

@@ -36,14 +36,20 @@ enum Coverage {
     Stopped,
 }
 
+/// One trial, kept whole so that it can be shrunk, explained and saved.
 #[derive(Clone)]
 pub struct Example {
+    /// The order of its steps.
     pub trace: Trace,
+    /// How it ended.
     pub outcome: Outcome,
+    /// What a further apply did, if one was tried.
     pub recovery: Option<Recovery>,
+    /// All that happened in it.
     pub history: History,
 }
 
+/// The results of an experiment's trials so far.
 #[derive(Default)]
 pub struct Tally {
     orders: HashMap<u64, Class>,
@@ -52,7 +58,8 @@ pub struct Tally {
     searched: u64,
     failures: u64,
     rates: BTreeMap<Sampler, Rate>,
-    /// Of the first sampler. A time budget gives each row another number of trials, so it adds none to these.
+    /// The costs of the first sampler's trials. A time budget gives each row another number of trials, so it adds none
+    /// to these.
     cost: Option<(Sampler, Costs)>,
     cost_limit: Option<u64>,
     coverage: Coverage,
@@ -73,8 +80,9 @@ pub struct Tally {
     /// The trials of such a search that have yet to be put down to its groups.
     pub(super) judged: Vec<JudgedTrial>,
     pub(super) replays: u64,
+    /// The order with the worst end.
     pub worst: Option<Example>,
-    /// Of the worst, once it has been explained.
+    /// The resources that had a part in the worst order, once that has been explained.
     pub culprits: Culprits,
     best: Option<(Class, Trace)>,
 }
@@ -84,7 +92,9 @@ impl Tally {
     pub(super) fn introduce(&mut self, experiment: &Experiment) {
         self.control = experiment.budget.control;
         self.unused.extend(experiment.parts.iter().cloned());
-        experiment.notes.iter().for_each(|note| self.note(note.clone()));
+        for note in &experiment.notes {
+            self.note(note.clone());
+        }
     }
 
     /// Silent first, then stuck.
@@ -106,7 +116,9 @@ impl Tally {
 
     pub(super) fn add(&mut self, result: TrialResult, source: TrialSource) {
         let TrialResult { trace, mut history, ending, recovery } = result;
-        std::mem::take(&mut history.notes).into_iter().for_each(|note| self.note(note));
+        for note in std::mem::take(&mut history.notes) {
+            self.note(note);
+        }
         self.unused.retain(|part| !history.used.contains(part));
         self.trials += 1;
         self.searched += u64::from(source == TrialSource::Search);
@@ -211,6 +223,7 @@ impl Tally {
         }
     }
 
+    /// Records a reason against a good verdict. The first reason is the one reported.
     pub fn doubt(&mut self, reason: impl Into<InconclusiveReason>) {
         self.doubt.get_or_insert(reason.into());
     }
@@ -332,6 +345,8 @@ impl Tally {
         let reason = if row.verdict == Verdict::Inconclusive { reservation } else { None };
         row.set_reason(reason.map(|reason| redactor.clean_reason(&reason)));
         row.caveat_codes = Some(Vec::new());
-        self.caveats(row.verdict).iter().for_each(|caveat| row.add_caveat(caveat, |words| redactor.clean(words)));
+        for caveat in self.caveats(row.verdict).iter() {
+            row.add_caveat(caveat, |words| redactor.clean(words));
+        }
     }
 }

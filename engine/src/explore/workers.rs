@@ -20,6 +20,7 @@ pub struct Helpers<'a> {
 }
 
 impl<'a> Helpers<'a> {
+    /// None of the candidates runs a trial of the search before it has repeated one of the first worker's.
     pub fn new(candidates: Vec<Runner<'a>>) -> Self {
         Self { candidates, admitted: Vec::new() }
     }

@@ -18,6 +18,7 @@ use crate::api::{Caller, Credential, Query, Reply, Sending};
 use crate::history::{Label, Note};
 use crate::search::Footprint;
 
+/// Whether the scheduler orders a sender's requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scheduling {
     /// Each request is a step.
@@ -31,9 +32,13 @@ pub enum Scheduling {
 /// Who a message is from.
 #[derive(Clone, Debug)]
 pub struct Requester {
+    /// The name of the actor.
     pub actor: String,
+    /// The name of the operation. Empty for the actor as a whole.
     pub operation: String,
+    /// The actor's part in the trial.
     pub role: Role,
+    /// Whether its requests are steps.
     pub scheduling: Scheduling,
     /// Which of the actor's applies this is. A kill ends just that one.
     pub apply: u32,
@@ -41,14 +46,20 @@ pub struct Requester {
     pub after: Vec<usize>,
 }
 
+/// What an actor asks of the trial loop.
 pub enum Message {
+    /// A request for an API.
     Send {
+        /// The request, not yet parsed.
         request: Box<http::Request<bytes::Bytes>>,
+        /// How it is sent, and as whom.
         sending: Sending,
+        /// Gets the reply, once the request has been released.
         reply: oneshot::Sender<Released>,
     },
     /// The start of an operation, which takes a slot if there is a limit on parallelism. The answer is the step's position.
     Start {
+        /// How many of the actor's operations may run at once.
         limit: Option<usize>,
         /// What it holds until it ends. No other start with the same is ready meanwhile.
         lock: Option<u64>,
@@ -56,50 +67,71 @@ pub enum Message {
         reads: Footprint,
         /// What it does that with, if it can be turned away.
         credential: Option<Credential>,
+        /// The resource that the operation is for.
         label: Option<Label>,
+        /// Gets the step's position in the trace.
         reply: oneshot::Sender<usize>,
     },
+    /// An operation has ended, and gives its slot back.
     FreeSlot,
+    /// An operation has ended, and gives this lock back.
     Unlock(u64),
     /// What becomes of a program's request that is no step.
     Identify {
+        /// What the request was sent with.
         credential: Credential,
+        /// Gets whether, and as whom, it is let in.
         reply: oneshot::Sender<Admission>,
     },
     /// A program with an open watch waits for a write, or for all to be quiet.
     AwaitWrite {
         /// The objects whose end it waits for.
         deleted: Vec<ObjectId>,
+        /// Gets what ended the wait.
         reply: oneshot::Sender<Wakening>,
     },
+    /// A caveat, or a reason for `inconclusive`.
     Note(Note),
     /// The actor begins an apply.
     Apply,
+    /// A read that is no step.
     Read {
+        /// What to read.
         query: Query,
+        /// Gets what was read.
         reply: oneshot::Sender<Arc<Value>>,
     },
     /// Whether a fault has struck this apply, after which a failed one is run again.
     IsRerunDue {
+        /// Gets the answer.
         reply: oneshot::Sender<bool>,
     },
     /// Whether a further mishap comes with a fault that has struck.
     InjectedFault {
+        /// The name of the choice, as schedules save it.
         name: String,
+        /// Gets the scheduler's choice.
         reply: oneshot::Sender<bool>,
     },
     /// A duration from a range.
     Draw {
+        /// The range to pick from.
         span: Span,
+        /// Gets the scheduler's choice.
         reply: oneshot::Sender<Time>,
     },
+    /// A sleep on the virtual clock.
     Sleep {
+        /// How long it lasts.
         length: Time,
+        /// Whether it keeps the trial going.
         timer: Timer,
+        /// Told when the time has come.
         reply: oneshot::Sender<()>,
     },
     /// An operation's `when`. The answer is the step that made it true, if it was not so from the start.
     AwaitTrigger {
+        /// Gets the step's position in the trace.
         reply: oneshot::Sender<Option<usize>>,
     },
 }
@@ -113,33 +145,44 @@ pub struct Lock {
     pub footprint: Footprint,
 }
 
+/// Whether a request that is no step is let in.
 pub enum Admission {
+    /// The request goes on as this user.
     As(Caller),
+    /// Its credential is not accepted.
     Unauthorized,
+    /// The server cannot be reached.
     Unreachable,
 }
 
+/// What ended a wait for a write.
 pub enum Wakening {
-    /// By the step at this position.
+    /// The step at this position wrote the object.
     Written(usize),
+    /// The clock has moved on.
     TimePassed,
     /// This object is being deleted, and nothing is left that could finish that.
     Hopeless(ObjectId),
 }
 
+/// The kind of a sleep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timer {
+    /// An ordinary sleep. The trial does not end before it does.
     OneShot,
     /// Between a stand-in's endless polls. It does not keep a trial going.
     Periodic,
 }
 
+/// The result of a request that the gate has let go.
 pub struct Released {
     /// `None` for a program's poll that was no step, and is to get its final reply or the one that it had before.
     pub position: Option<usize>,
+    /// What the sender gets back.
     pub reply: Reply,
 }
 
+/// The messages that the trial loop has not yet taken.
 #[derive(Default)]
 pub struct Inbox {
     arrivals: Mutex<Vec<(Requester, Message)>>,

@@ -27,12 +27,13 @@ const MAX_BODY_BYTES: usize = 8 << 20;
 
 /// A program's request for a resource.
 pub struct HeldRequest {
+    /// The request as it was sent.
     pub request: http::Request<Bytes>,
     /// When its token was made and how old it was then, if the token says.
     pub dated: Option<(Time, Time)>,
     /// Whom its token is for, if that is not the program's own identity.
     pub subject: Option<String>,
-    /// Of the connection, on the program's side.
+    /// The port of the connection, on the program's side.
     pub port: u16,
     /// The answer to give if no API knows the request.
     pub refusal: Option<Reply>,
@@ -40,7 +41,9 @@ pub struct HeldRequest {
     pub respond: oneshot::Sender<Streamed>,
 }
 
+/// The HTTPS server that real programs take for their API.
 pub struct Listener {
+    /// The certificate that a program must trust.
     pub ca_pem: String,
     router: Arc<Router>,
     acceptor: TlsAcceptor,
@@ -56,6 +59,7 @@ pub struct Inlet {
 }
 
 impl Inlet {
+    /// The count of bytes on its connections.
     pub fn traffic(&self) -> &Arc<Traffic> {
         &self.router.traffic
     }
@@ -100,12 +104,13 @@ pub fn token_of(subject: &str, secret: &str, made: Option<Time>) -> String {
     format!("{}.{subject}", made.map_or(format!("{secret}.."), |made| dated_token(secret, made, Time::ZERO)))
 }
 
+/// Turns a socket from a sandbox's network namespace into one that this runtime can accept on.
 pub fn in_this_runtime(socket: &std::net::TcpListener) -> Result<TcpListener> {
     socket.try_clone().and_then(TcpListener::from_std).map_err(io("listen in the sandbox"))
 }
 
 impl Listener {
-    /// It has no socket yet.
+    /// Makes a listener that has no socket yet.
     pub fn open(api: Box<dyn Passthrough>) -> Result<Self> {
         let (acceptor, ca_pem) = tls().map_err(std::io::Error::other).map_err(io("make the gate's certificate"))?;
         let router =
@@ -119,6 +124,7 @@ impl Listener {
         Ok(())
     }
 
+    /// A way for another server to hand in requests, as those of the program that holds `secret`.
     pub fn inlet(&self, secret: &str) -> Inlet {
         Inlet { router: self.router.clone(), secret: secret.to_owned() }
     }
@@ -132,14 +138,17 @@ impl Listener {
         receiver
     }
 
+    /// Why the listener accepts no more connections, if it has stopped.
     pub fn failure(&self) -> Option<&std::io::Error> {
         self.router.failure.get()
     }
 
+    /// The count of bytes on its connections.
     pub fn traffic(&self) -> &Traffic {
         &self.router.traffic
     }
 
+    /// The API's answer to a credential that is not accepted.
     pub fn unauthorized(&self) -> Reply {
         self.router.api.unauthorized()
     }
@@ -155,11 +164,13 @@ impl Listener {
     }
 }
 
+/// A TLS server for 127.0.0.1, and its self-signed certificate in PEM.
 pub fn tls() -> Result<(TlsAcceptor, String), BoxError> {
     let rcgen::CertifiedKey { cert, signing_key } = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
     Ok((acceptor(vec![cert.der().clone()], &signing_key)?, cert.pem()))
 }
 
+/// A TLS server with the given certificates.
 pub fn acceptor(chain: Vec<CertificateDer<'static>>, key: &rcgen::KeyPair) -> Result<TlsAcceptor, BoxError> {
     // It is deprecated for lacking post-quantum algorithms. The alternative needs cmake to build.
     #[allow(deprecated)]

@@ -18,9 +18,12 @@ use crate::search::{AccessMode, AccessReason, Decider, Footprint, StepName};
 
 /// A call that waits for the scheduler.
 pub struct HeldCall {
+    /// The name of the step that would release it.
     pub name: StepName,
+    /// The parsed request.
     pub call: Call,
     pub(crate) requester: Requester,
+    /// How it was sent, and as whom.
     pub sending: Sending,
 }
 
@@ -33,7 +36,7 @@ pub(crate) struct Gate<'t> {
 }
 
 impl Gate<'_> {
-    /// It depends only on what it reads, so it holds until a step that conflicts with it is taken.
+    /// All that a held call would touch. The answer holds until a step that conflicts with it is taken.
     pub(crate) async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint> {
         let api = context.apis.of(held.call.object.kind.system)?;
         self.learn_secrets(api, &held.call.object, &held.call.body);
@@ -80,7 +83,9 @@ impl Gate<'_> {
             }
             None => api.send(&held.call).await?,
         };
-        writes.iter().for_each(|write| self.learn_secrets(api, &write.object, &write.after));
+        for write in writes.iter() {
+            self.learn_secrets(api, &write.object, &write.after);
+        }
         Ok((in_its_place.unwrap_or(reply), writes))
     }
 
@@ -121,7 +126,9 @@ impl Gate<'_> {
     }
 
     fn learn_secrets(&self, api: &dyn Api, object: &ObjectId, content: &Value) {
-        api.secrets(object, content).into_iter().for_each(|secret| self.redactor.hide_all(secret));
+        for secret in api.secrets(object, content) {
+            self.redactor.hide_all(secret);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use std::task::{Context, Poll};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
+/// Counts what moves on a listener's connections.
 #[derive(Default)]
 pub struct Traffic {
     moves: AtomicU64,
@@ -29,12 +30,14 @@ impl Traffic {
     }
 }
 
+/// A connection whose reads and writes are counted.
 pub struct Counted {
     stream: TcpStream,
     traffic: Arc<Traffic>,
 }
 
 impl Counted {
+    /// Counts the stream's reads and writes in `traffic`.
     pub fn new(stream: TcpStream, traffic: Arc<Traffic>) -> Self {
         traffic.moves.fetch_add(1, SeqCst);
         Self { stream, traffic }

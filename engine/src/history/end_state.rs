@@ -15,13 +15,18 @@ const MAX_SHOWN_CHARS: usize = 200;
 /// Each field's value, by its path. An object that exists has at least the empty path.
 pub type Fields = BTreeMap<String, String>;
 
+/// One object, as it was before a trial and as the trial left it.
 #[derive(Debug)]
 pub struct ObjectEnd {
     /// `None` for a resource's arguments.
     pub id: Option<ObjectId>,
+    /// Its fields before the trial.
     pub before: Fields,
+    /// Its fields at the end.
     pub after: Fields,
+    /// Whether its values must stay out of reports.
     pub is_secret: bool,
+    /// What was read to get these ends.
     pub reads: Footprint,
 }
 
@@ -77,9 +82,9 @@ impl EndState {
 /// The fields that were seen to differ between two runs of one order: times, random values and the like.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Chance {
-    /// Those that are always there, with another value.
+    /// The fields that are always there, with another value each time.
     values: BTreeSet<FieldName>,
-    /// Those that come and go.
+    /// The fields that come and go.
     keys: BTreeSet<FieldName>,
 }
 
@@ -90,7 +95,7 @@ impl Chance {
         }
     }
 
-    /// Less the fields of objects whose names must not be saved.
+    /// A copy without the fields of objects whose names must not be saved.
     pub fn without(&self, is_hidden: impl Fn(&str) -> bool) -> Self {
         let kept =
             |fields: &BTreeSet<FieldName>| fields.iter().filter(|field| !is_hidden(&field.object)).cloned().collect();
@@ -109,8 +114,11 @@ impl Chance {
 
 /// A field that an end has otherwise than its reference.
 pub struct Departure<'e> {
+    /// The name of the object or the resource.
     pub name: String,
+    /// The path of the field.
     pub path: String,
+    /// The object, if the field belongs to one.
     pub id: Option<&'e ObjectId>,
     /// Whether the reference has no such object at all.
     pub is_extra_object: bool,
@@ -119,8 +127,11 @@ pub struct Departure<'e> {
 /// The order whose end every other must share.
 #[derive(Clone)]
 pub struct Reference {
+    /// The order that led to this end.
     pub trace: Trace,
+    /// What that order left behind.
     pub end: Rc<EndState>,
+    /// The fields that differ even between two runs of one order.
     pub chance: Chance,
 }
 

@@ -4,14 +4,19 @@ use std::fmt;
 
 use applyrace_model::{Code, InconclusiveReason, ReasonKind};
 
+/// How a request failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RequestError {
+    /// The server answered with this status and message.
     #[error("{0} {1}")]
     Status(u16, String),
+    /// The connection was refused.
     #[error("connection refused")]
     Refused,
+    /// The reply never came.
     #[error("the reply was lost")]
     Lost,
+    /// The sender was killed.
     #[error("killed")]
     Killed,
 }
@@ -26,13 +31,16 @@ impl RequestError {
     }
 }
 
+/// Why an operation did not succeed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
+    /// One of its requests failed.
     #[error(transparent)]
     Request(RequestError),
     /// The operation gave up by itself.
     #[error("{0}")]
     GaveUp(String),
+    /// Its apply was killed.
     #[error("killed")]
     Killed,
     /// The scenario or the harness is at fault, so the trial says nothing about the strategy.
@@ -51,25 +59,31 @@ impl Failure {
         Self::HarnessError(ReasonKind::ScenarioFailed.because(words))
     }
 
+    /// Whether a request failed with this HTTP status.
     pub fn is(&self, status: u16) -> bool {
         self.is_among(&[Code::Status(status)])
     }
 
+    /// Whether a request failed with one of these codes.
     pub fn is_among(&self, codes: &[Code]) -> bool {
         matches!(self, Self::Request(error) if codes.contains(&error.code()))
     }
 
+    /// Whether the scenario or the harness is at fault.
     pub fn is_harness_error(&self) -> bool {
         matches!(self, Self::HarnessError(_))
     }
 }
 
+/// The result of an operation, or of a part of one.
 pub type Attempt<T = ()> = Result<T, Failure>;
 
+/// An error that an actor reports.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FailedOperation {
     /// An operation's name, a resource's address or a place in a file. Empty for the actor as a whole.
     pub operation: String,
+    /// Why the operation failed.
     pub failure: Failure,
     /// What the program's words for the failure say of its cause.
     pub class: ErrorClass,

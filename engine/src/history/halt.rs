@@ -5,10 +5,13 @@ use applyrace_model::{InconclusiveReason, ObjectId, ReasonKind};
 use crate::error::Error;
 use crate::search::{StepName, Stop};
 
+/// Why a trial has no outcome.
 #[derive(Debug, thiserror::Error)]
 pub enum Halt {
+    /// The scheduler stopped it.
     #[error(transparent)]
     Stopped(#[from] Stop),
+    /// The trial did not come to an end.
     #[error("an actor never ends: {0}")]
     Hung(#[from] Hang),
     /// Something that the verdict rests on could not be evaluated.

@@ -2,17 +2,21 @@
 
 use std::fmt;
 
+/// What an operation does to its resource.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LabelAction {
+    /// The resource is destroyed.
     Destroy,
     /// `create`, `update` or `read`, in the program's own word.
     Other(String),
 }
 
+/// One operation of a program: an action and the address of a resource.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label {
+    /// What is done to the resource.
     pub action: LabelAction,
-    /// As the user wrote it.
+    /// The resource's address, as the user wrote it.
     pub address: String,
 }
 

@@ -30,6 +30,7 @@ use crate::search::{Choice, Trace, TraceEvent};
 pub enum Phase {
     /// Makes what every trial starts from.
     Prepare,
+    /// Runs the actors in the order that the scheduler picks.
     Race,
     /// Looks at the end, for the checkers.
     Inspect,
@@ -57,29 +58,38 @@ pub enum World {
 /// An object that a request may have changed. `null` stands for none.
 #[derive(Clone, Debug)]
 pub struct Write {
+    /// The object that was written.
     pub object: ObjectId,
+    /// Its state before the write, or `null` if it did not exist.
     pub before: Arc<Value>,
+    /// Its state after the write, or `null` if it has gone.
     pub after: Arc<Value>,
 }
 
 /// A request that was released, and what came of it.
 #[derive(Clone, Debug)]
 pub struct Exchange {
+    /// The object that the request named.
     pub object: ObjectId,
     /// For a program: the resources that it most likely came from.
     pub labels: Vec<Label>,
+    /// Whether the request was meant to write.
     pub is_write: bool,
     pub(crate) is_poll: bool,
+    /// How the request failed, if it did.
     pub error: Option<RequestError>,
+    /// The objects that it changed.
     pub writes: Vec<Write>,
 }
 
 /// One step.
 #[derive(Clone, Debug)]
 pub struct Record {
+    /// The step, and its virtual time.
     pub event: TraceEvent,
     /// The virtual time, with the sleeps that order nothing.
     pub(crate) elapsed: Time,
+    /// The phase that the step was taken in.
     pub phase: Phase,
     /// The resource whose step it is, or whose write set it off.
     pub origin: Option<Label>,
@@ -90,6 +100,7 @@ pub struct Record {
 /// Something that the verdict has to mention.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Note {
+    /// Something that the verdict rests on.
     Caveat(Caveat),
     /// With this, no good verdict can be given.
     Doubt(InconclusiveReason),
@@ -108,8 +119,9 @@ pub struct Spent {
 /// All that is kept of a trial, but its outcome.
 #[derive(Clone, Default)]
 pub struct History {
-    /// Of every phase, the race's first.
+    /// The steps of every phase, with the race's first.
     pub records: Vec<Record>,
+    /// Each duration, fault and flag that the scheduler chose.
     pub choices: Vec<(Choice, u64)>,
     /// The name of each actor.
     pub actors: Vec<String>,
@@ -121,7 +133,9 @@ pub struct History {
     pub waited_in_vain: BTreeSet<(ObjectId, Vec<Label>)>,
     /// The objects whose deletion a program was kept from waiting for, as nothing was left that could finish it.
     pub given_up: BTreeSet<ObjectId>,
+    /// Where the trial's wall time went.
     pub spent: Spent,
+    /// Caveats, and reasons for `inconclusive`.
     pub notes: BTreeSet<Note>,
     /// The rules, faults and triggers that came into play.
     pub used: HashSet<ScenarioPart>,
@@ -135,6 +149,7 @@ impl History {
         }
     }
 
+    /// The records of the race, without the later phases.
     pub fn race(&self) -> &[Record] {
         &self.records[..self.records.partition_point(|record| record.phase == Phase::Race)]
     }
@@ -155,10 +170,12 @@ impl History {
         exchanges.filter(move |it| it.error.as_ref().is_some_and(|error| error.is(status))).map(|it| &it.object)
     }
 
+    /// The failed operations of every actor.
     pub fn errors(&self) -> impl Iterator<Item = &FailedOperation> {
         self.failures.iter().flatten()
     }
 
+    /// Whether any operation failed.
     pub fn has_errors(&self) -> bool {
         self.errors().next().is_some()
     }

@@ -7,6 +7,7 @@ use applyrace_model::Time;
 use super::{EndState, FailedOperation};
 use crate::search::Footprint;
 
+/// All that went wrong in one order.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
     /// What the actors' last applies reported.
@@ -15,6 +16,7 @@ pub struct Outcome {
     pub(crate) erring_actors: Vec<String>,
     /// What must hold at the end, and does not.
     pub broken: Vec<Breach>,
+    /// What failed to hold for a time.
     pub outages: Vec<Outage>,
     /// What is there at the end, but has lost its data on the way.
     pub losses: Vec<Breach>,
@@ -64,6 +66,7 @@ pub(crate) struct Point {
 /// A stretch in which something that must always hold did not.
 #[derive(Clone, Debug)]
 pub struct Outage {
+    /// What did not hold.
     pub breach: Breach,
     pub(crate) from: Point,
     pub(crate) to: Option<Point>,
@@ -72,9 +75,13 @@ pub struct Outage {
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Class {
+    /// Nothing went wrong.
     Right,
+    /// The end is right, but something was down or was lost on the way.
     Degraded,
+    /// An apply reported an error.
     Loud,
+    /// The end is wrong, and every apply reported success.
     Silent,
 }
 
@@ -98,6 +105,7 @@ impl Outcome {
         })
     }
 
+    /// How bad the outcome is.
     pub fn class(&self) -> Class {
         match self {
             Self { errors, .. } if !errors.is_empty() => Class::Loud,

@@ -20,11 +20,12 @@ type LongestFirst = BTreeSet<(Reverse<usize>, String)>;
 #[derive(Clone, Default)]
 pub struct Redactor {
     secrets: Rc<RefCell<Secrets>>,
-    /// Those of them that are names of objects.
+    /// The secrets that are names of objects.
     names: Rc<RefCell<LongestFirst>>,
 }
 
 impl Redactor {
+    /// Forgets every secret.
     pub fn forget_all(&self) {
         self.secrets.take();
         self.names.take();
@@ -35,10 +36,12 @@ impl Redactor {
         self.secrets.borrow_mut().add_all(value);
     }
 
+    /// Hides this value from now on.
     pub fn hide(&self, secret: &str) {
         self.secrets.borrow_mut().add(secret);
     }
 
+    /// Hides all of these from now on.
     pub fn hide_these(&self, secrets: &Secrets) {
         self.secrets.borrow_mut().extend(secrets);
     }
@@ -50,10 +53,12 @@ impl Redactor {
         }
     }
 
+    /// Whether the text holds a secret, or a part of one.
     pub fn holds_a_secret(&self, text: &str) -> bool {
         self.has_whole_secret(text) || self.secrets.borrow().have_part(text)
     }
 
+    /// Whether the text holds the whole of a secret.
     pub fn has_whole_secret(&self, text: &str) -> bool {
         self.secrets.borrow().are_in(text)
     }
@@ -68,6 +73,7 @@ impl Redactor {
         reason.reworded(|words| self.clean(words))
     }
 
+    /// The text without its secrets and UIDs.
     pub fn clean(&self, text: &str) -> String {
         let text = self.secrets.borrow().clean(text);
         UID.as_ref().map_or(text.clone(), |uid| uid.replace_all(&text, "UID").into_owned())

@@ -7,6 +7,7 @@ use applyrace_model::{Span, Time};
 
 use super::{Choice, ChoiceKind, Scheduler, Step, Stop};
 
+/// Asks the scheduler, and records its choices.
 pub struct Decider<'s> {
     scheduler: &'s mut dyn Scheduler,
     choices: Vec<(Choice, u64)>,
@@ -33,6 +34,7 @@ impl<'s> Decider<'s> {
         self.choose(subject.to_owned(), ChoiceKind::Duration(span)).map(Time::millis)
     }
 
+    /// Asks the scheduler a question of yes or no.
     pub fn flag(&mut self, subject: String, kind: ChoiceKind) -> Result<bool, Stop> {
         Ok(self.choose(subject, kind)? == 1)
     }

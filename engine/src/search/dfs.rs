@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Choice, Scheduler, Step, Stop};
 
+/// Tries every interleaving, with no reduction.
 #[derive(Default)]
 pub struct Dfs {
     /// For each decision: the option taken, and how many there are.

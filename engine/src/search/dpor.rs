@@ -87,7 +87,7 @@ impl SearchNode {
 #[derive(Default)]
 pub(crate) struct Dpor {
     has_begun: bool,
-    /// Of the trials that have ended, as far as they may still have something to hand out.
+    /// The paths of the trials that have ended, as far as they may still have an order to hand out.
     paths: Vec<Vec<SearchNode>>,
 }
 
@@ -227,7 +227,9 @@ fn reverse(branch: &mut Branch, instant: &Instant<'_>, happens: &Closure, earlie
         .filter(|&position| !instant.predecessors(position).any(is_moved) && branch.is_ready(step(position).id))
         .collect();
     let leads_to_later = |&&first: &&usize| first == later || happens.before(first, later);
-    match firsts.iter().find(leads_to_later).filter(|_| !moved.clone().any(|position| step(position).needs_slot())) {
+    let needs_slot = moved.clone().any(|position| step(position).needs_slot());
+    let first = if needs_slot { None } else { firsts.iter().find(leads_to_later) };
+    match first {
         None => branch.wanted.extend(branch.ready.iter().map(|step| step.id)),
         Some(&first) => {
             let is_covered =

@@ -11,6 +11,7 @@ use super::grouping::{GroupId, Grouping, TracePart, can_be_split};
 use super::groups::{GroupSearch, Independence};
 use super::{Choice, Scheduler, Step, Stop, Trace};
 
+/// Tries one order of each class of equivalent orders.
 pub struct Exhaustive {
     mode: SearchMode,
     /// Groups stay as the first trial found them, to show that merging them is needed.
@@ -39,7 +40,7 @@ pub enum SearchTrial {
 
 pub struct SplitWalk {
     grouping: Rc<Grouping>,
-    /// Of the groups that have orders left.
+    /// The next order of each group that has orders left.
     leads: BTreeMap<GroupId, Lead>,
     /// For each step taken, the part that it was taken for.
     parts: Vec<TracePart>,
@@ -55,6 +56,7 @@ struct Lead {
 }
 
 impl Exhaustive {
+    /// With `independence`, groups that do not touch are searched side by side.
     pub fn new(independence: Option<Independence>) -> Self {
         Self {
             mode: SearchMode::Whole(Dpor::default(), independence),
@@ -90,16 +92,22 @@ impl Exhaustive {
         }
     }
 
+    /// The independent groups, once the search has split into them.
     pub fn grouping(&self) -> Option<&Grouping> {
         if let SearchMode::Split(split) = &self.mode { Some(&split.groups.grouping) } else { None }
     }
 
+    /// Learns from a finished trial which orders are still to be tried.
     pub fn learn(&mut self, attempt: SearchTrial, trace: &Trace) -> Result<(), Stop> {
         match (&mut self.mode, attempt) {
             (SearchMode::Whole(search, independence), SearchTrial::Whole(walk)) => {
                 search.learn(walk, trace)?;
-                let split = independence.take().filter(|_| can_be_split(trace)).and_then(|it| Split::of(it, trace));
-                split.into_iter().for_each(|split| self.mode = SearchMode::Split(Box::new(split)));
+                if let Some(independence) = independence.take()
+                    && can_be_split(trace)
+                    && let Some(split) = Split::of(independence, trace)
+                {
+                    self.mode = SearchMode::Split(Box::new(split));
+                }
             }
             (SearchMode::Split(split), SearchTrial::Split(walk)) => {
                 #[cfg(feature = "testing")]

@@ -13,6 +13,7 @@ use super::{Choice, Scheduler, Step, StepId, Stop, Trace};
 pub struct Contention(HashMap<StepId, bool>);
 
 impl Contention {
+    /// Records which steps raced in a trial.
     pub fn learn(&mut self, trace: &Trace) {
         for instant in trace.instants() {
             let leads_to = instant.closure(|position| instant.causes(position));
@@ -26,8 +27,11 @@ impl Contention {
     }
 }
 
+/// A sampler that is asked only about steps that have been seen to race.
 pub struct Focused<'a> {
+    /// What earlier trials have shown.
     pub contention: &'a Contention,
+    /// Makes the choices that are left.
     pub sampler: &'a mut dyn Scheduler,
 }
 

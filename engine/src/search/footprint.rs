@@ -4,11 +4,14 @@ use std::hash::Hash;
 
 use super::digest;
 
+/// How a step touches a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum AccessMode {
+    /// Conflicts with any change.
     Read,
     /// Changes one part, as a write to a member does to a list. Two of these commute.
     Part,
+    /// Conflicts with every other access.
     Write,
 }
 
@@ -21,29 +24,41 @@ impl AccessMode {
 /// Why a step touches something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum AccessReason {
+    /// The object that the request names.
     Object,
+    /// A set of objects that is listed.
     List,
     /// What the object lies in.
     Container,
     /// What defines the object's kind.
     Definition,
+    /// What a scenario's rule reads.
     Rule,
+    /// What decides whether the caller has the right.
     Authorization,
+    /// What admission consults.
     Admission,
     /// What lets this one caller in.
     Identity,
     /// What lets many callers in.
     IdentityMap,
+    /// What owns or uses the object.
     Owner,
     /// The status that a controller gives an object some time after it is written.
     Readiness,
     /// What has to be running for the request to be served.
     Backend,
+    /// The usage of a quota.
     Quota,
+    /// A scarce value, such as an address or a port.
     Allocation,
+    /// What an invariant or a `when` reads.
     Condition,
+    /// A token that the server has cached.
     TokenCache,
+    /// A slot under a limit on parallelism.
     Slot,
+    /// What an injected fault can reach.
     Fault,
 }
 
@@ -65,17 +80,23 @@ impl Footprint {
         Self(vec![KeyAccess { key: digest(&("slots", actor)), mode: AccessMode::Write, reason: AccessReason::Slot }])
     }
 
+    /// Adds one access to a key.
     pub fn add(&mut self, key: &impl Hash, mode: AccessMode, reason: AccessReason) {
         self.insert(KeyAccess { key: digest(key), mode, reason });
     }
 
     /// Adds all of `other`, for one reason.
     pub fn include(&mut self, other: &Self, reason: AccessReason) {
-        other.0.iter().for_each(|access| self.insert(KeyAccess { reason, ..*access }));
+        for access in &other.0 {
+            self.insert(KeyAccess { reason, ..*access });
+        }
     }
 
+    /// Adds all of `other`, with its own reasons.
     pub fn merge(&mut self, other: &Self) {
-        other.0.iter().for_each(|access| self.insert(*access));
+        for access in &other.0 {
+            self.insert(*access);
+        }
     }
 
     fn insert(&mut self, access: KeyAccess) {
@@ -99,6 +120,7 @@ impl Footprint {
         })
     }
 
+    /// Whether the order of the two steps can matter.
     pub fn conflicts_with(&self, other: &Self) -> bool {
         self.conflicts(other).next().is_some()
     }
@@ -111,6 +133,7 @@ impl Footprint {
         self.conflicts(other).any(|(ours, theirs)| is_object(ours) && is_object(theirs))
     }
 
+    /// The footprint without the accesses that have this reason.
     pub fn without(mut self, reason: Option<AccessReason>) -> Self {
         self.0.retain(|access| Some(access.reason) != reason);
         self

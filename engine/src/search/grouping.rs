@@ -13,6 +13,7 @@ pub struct GroupId(pub(super) usize);
 pub enum TracePart {
     /// The operations that race with nothing and follow no race. They do the same in every order, so they can go first.
     Settled,
+    /// The operations of one independent group.
     Group(GroupId),
     /// An operation that no trial has had yet.
     Unknown,
@@ -20,7 +21,7 @@ pub enum TracePart {
 
 #[derive(Clone, Default)]
 pub struct Grouping {
-    /// By task.
+    /// The part that each task is in.
     pub(super) parts: BTreeMap<u64, TracePart>,
     /// The groups that have no more operations than there are slots. As groups run one after another, these never wait.
     pub(super) roomy: BTreeSet<GroupId>,

@@ -25,11 +25,11 @@ pub struct Independence {
 pub(super) struct GroupSearch {
     independence: Independence,
     pub(super) grouping: Grouping,
-    /// Those that race, and those that only some orders have.
+    /// The tasks that race, and those that only some orders have.
     racing: BTreeSet<TaskId>,
     /// From a task to one that it led to, or that conflicts with it and came later.
     edges: HashSet<(TaskId, TaskId)>,
-    /// By the key of what is touched.
+    /// The tasks that have touched each key, and how.
     users: HashMap<u64, HashSet<(AccessMode, TaskId)>>,
     starters: HashSet<TaskId>,
     next_id: usize,
@@ -68,7 +68,9 @@ impl GroupSearch {
     pub(super) fn learn(&mut self, trace: &Trace) {
         self.record(trace);
         let mut successors = Links::new();
-        self.edges.iter().for_each(|&(from, to)| successors.entry(from).or_default().push(to));
+        for &(from, to) in &self.edges {
+            successors.entry(from).or_default().push(to);
+        }
         let unsettled = reach(self.racing.iter().copied(), &successors);
         let (links, mut placed) = (self.links(&unsettled), BTreeMap::new());
         for &task in &unsettled {
@@ -86,12 +88,13 @@ impl GroupSearch {
 
     fn record(&mut self, trace: &Trace) {
         let is_first = self.grouping.parts.is_empty();
-        let without_slot = |event: &TraceEvent| match event.step.needs_slot() && self.independence.slots.is_some() {
-            true => {
+        let without_slot = |event: &TraceEvent| {
+            if event.step.needs_slot() && self.independence.slots.is_some() {
                 let footprint = event.step.footprint.clone().without(Some(AccessReason::Slot));
                 TraceEvent { step: Arc::new(Step { footprint, ..Step::clone(&event.step) }), at: event.at }
+            } else {
+                event.clone()
             }
-            false => event.clone(),
         };
         self.starters.extend(trace.events.iter().filter(|event| event.step.needs_slot()).map(|event| event.step.task));
         let trace = Trace { events: trace.events.iter().map(without_slot).collect(), choices: Vec::new() };
@@ -118,7 +121,9 @@ impl GroupSearch {
                 links.entry(pair[1]).or_default().push(pair[0]);
             }
         };
-        self.edges.iter().filter(|(from, _)| unsettled.contains(from)).for_each(|&(from, to)| join(vec![from, to]));
+        for &(from, to) in self.edges.iter().filter(|(from, _)| unsettled.contains(from)) {
+            join(vec![from, to]);
+        }
         let users = |key: &u64| self.users.get(key).into_iter().flatten().filter(|(_, task)| unsettled.contains(task));
         for key in self.users.keys() {
             let first = users(key).next();
@@ -156,7 +161,9 @@ impl GroupSearch {
     /// Makes it a new group, whose search starts over.
     pub(super) fn renew(&mut self, old: GroupId) {
         let new = TracePart::Group(self.new_id(self.grouping.roomy.contains(&old)));
-        self.grouping.parts.values_mut().filter(|part| **part == TracePart::Group(old)).for_each(|part| *part = new);
+        for part in self.grouping.parts.values_mut().filter(|part| **part == TracePart::Group(old)) {
+            *part = new;
+        }
         self.grouping.orders.remove(&old);
     }
 }

@@ -62,6 +62,7 @@ pub enum Stop {
 /// What a step is. It holds no position and no raw bytes, so that it means the same in a later release.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StepName {
+    /// The name of the actor.
     pub actor: String,
     /// Empty for a program's request, unless it is known which resource sent it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -69,8 +70,10 @@ pub struct StepName {
     /// Absent for the start of an operation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verb: Option<Verb>,
+    /// The object that the step names.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub object: String,
+    /// What tells it from other calls with this verb and object.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
     /// Counts from 1 among the steps that are alike in all else.
@@ -105,13 +108,16 @@ pub struct Step {
     pub(crate) id: StepId,
     /// The same for the steps of one operation.
     pub(crate) task: u64,
+    /// Its name, which is the same in every trial.
     pub name: StepName,
+    /// What it reads and writes.
     pub footprint: Footprint,
     /// The positions in the trace of the steps that led to this one.
     pub(crate) after: Vec<usize>,
 }
 
 impl Step {
+    /// A step that was caused by those at the positions `after`.
     pub fn new(name: StepName, footprint: Footprint, after: Vec<usize>) -> Self {
         let task = match name.operation.as_str() {
             // Of a program's requests, those for one object most likely come from one resource.
@@ -132,11 +138,13 @@ impl Step {
 pub struct Choice {
     /// Unique within a trial. Schedules hold it, so its text must not change.
     pub name: String,
+    /// Which values the choice can take.
     pub kind: ChoiceKind,
     /// What takes time, what a fault would do, or the step by which a token may have lapsed.
     pub(crate) subject: String,
 }
 
+/// The kind of a choice that is not about order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChoiceKind {
     /// Milliseconds.

@@ -11,6 +11,7 @@ use rand::RngExt;
 
 use super::{Choice, Random, Scheduler, Step, Stop};
 
+/// The scheduler that runs operations by random priorities, and changes those at a few random points.
 pub struct Pct {
     random: Random,
     priorities: HashMap<u64, i64>,

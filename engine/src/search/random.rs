@@ -7,6 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Choice, ChoiceKind, Scheduler, Step, Stop};
 
+/// The scheduler that picks any ready step with equal chance.
 pub struct Random {
     pub(super) rng: ChaCha8Rng,
     /// A fault strikes once in so many chances. With even odds in every trial, the budget would

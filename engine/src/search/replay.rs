@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::dpor::listed;
 use super::{Choice, Scheduler, Step, StepName, Stop, Trace};
 
+/// A step, as a schedule file holds it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SavedStep {
     #[serde(flatten)]
@@ -54,6 +55,7 @@ pub(super) fn fits_text(saved: &str, real: &str) -> bool {
         .is_some_and(|real| real.ends_with(end))
 }
 
+/// The scheduler that follows a saved schedule.
 pub struct Replay<'a> {
     steps: &'a [SavedStep],
     taken: usize,
@@ -61,6 +63,7 @@ pub struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
+    /// Follows `steps`, and answers each choice by its name.
     pub fn new(steps: &'a [SavedStep], choices: HashMap<&'a str, u64>) -> Self {
         Self { steps, taken: 0, choices }
     }

@@ -7,15 +7,21 @@ use applyrace_model::Time;
 
 use super::{AccessMode, Choice, ChoiceKind, Step, digest};
 
+/// A step that was taken.
 #[derive(Clone, Debug)]
 pub struct TraceEvent {
+    /// The step.
     pub step: Arc<Step>,
+    /// The virtual time at which it was taken.
     pub at: Time,
 }
 
+/// The steps and choices of one race.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
+    /// The steps, in the order in which they were taken.
     pub events: Vec<TraceEvent>,
+    /// Each duration, fault and flag that the scheduler chose.
     pub choices: Vec<(Choice, u64)>,
 }
 
@@ -104,7 +110,9 @@ impl Instant<'_> {
         for position in 0..self.events.len() {
             let mut past = vec![0; position.div_ceil(64)];
             for earlier in edges(position) {
-                past.iter_mut().zip(&pasts[earlier]).for_each(|(word, theirs)| *word |= theirs);
+                for (word, theirs) in past.iter_mut().zip(&pasts[earlier]) {
+                    *word |= theirs;
+                }
                 past[earlier / 64] |= 1 << (earlier % 64);
             }
             pasts.push(past);

@@ -12,15 +12,20 @@ use crate::gate::filters::Filter;
 use crate::history::{Note, Redactor, Reference};
 use crate::search::Independence;
 
+/// The actors, filters and checkers of one strategy.
 #[derive(Default)]
 pub struct Experiment {
     /// In the order in which they are asked.
     pub filters: Vec<Box<dyn Filter>>,
+    /// Everything that sends requests.
     pub actors: Vec<Box<dyn Actor>>,
+    /// What judges each trial.
     pub checkers: Vec<Box<dyn Checker>>,
+    /// The operations that wait for a condition.
     pub triggers: Vec<Trigger>,
     /// Set once two orders have been seen to end differently.
     pub reference: Option<Reference>,
+    /// How many trials to run, unless the user says otherwise.
     pub budget: Budget,
     /// Absent if the steps do not say all that led to them, so that none can be taken for independent.
     pub independence: Option<Independence>,
@@ -28,6 +33,7 @@ pub struct Experiment {
     pub notes: Vec<Note>,
     /// Each should come into play. A misspelt object is the usual reason why one does not.
     pub parts: Vec<ScenarioPart>,
+    /// Knows the secrets that must stay out of reports.
     pub redactor: Redactor,
     /// Words how to make one resource wait for another, in the terms of the program that applies them.
     pub edge_advice: Option<EdgeAdvice>,
@@ -64,8 +70,11 @@ pub trait ApiWithParts: Api + Any {
 
 /// An operation's `when`.
 pub struct Trigger {
+    /// The name of the actor.
     pub actor: String,
+    /// The name of the operation that waits.
     pub operation: String,
+    /// What it waits for.
     pub when: Condition,
 }
 

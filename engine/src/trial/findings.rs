@@ -21,7 +21,11 @@ impl TrialFindings {
     pub(super) fn add(&mut self, finding: Finding, at: Moment, here: Point, history: &mut History) -> Result<(), Halt> {
         match finding {
             Finding::Holds(_) if at == Moment::End => {}
-            Finding::Holds(name) => self.open_outage(&name).into_iter().for_each(|outage| outage.to = Some(here)),
+            Finding::Holds(name) => {
+                if let Some(outage) = self.open_outage(&name) {
+                    outage.to = Some(here);
+                }
+            }
             Finding::Broken(breach) if at == Moment::End => self.broken.push(breach),
             Finding::Broken(breach) if self.open_outage(&breach.name).is_some() => {}
             Finding::Broken(breach) => self.outages.push(Outage { breach, from: here, to: None }),
@@ -52,7 +56,10 @@ impl TrialFindings {
         let erring_actors =
             of_each.flat_map(|(actor, errors)| std::iter::repeat_n(actor.clone(), errors.len())).collect();
         let mut outcome = Outcome { errors, erring_actors, broken, outages, losses, end: None };
-        outcome.end = self.end.take().filter(|_| !outcome.class().is_wrong());
+        let end = self.end.take();
+        if !outcome.class().is_wrong() {
+            outcome.end = end;
+        }
         outcome.broken.extend(reference.zip(outcome.end.as_ref()).and_then(|(reference, end)| reference.breach(end)));
         match self.unknown.take() {
             Some(why) if !outcome.class().is_wrong() => Err(Halt::Unjudged(why)),

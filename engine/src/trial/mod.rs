@@ -292,7 +292,9 @@ impl<'t> Trial<'t> {
         let (phase, now) = (self.phase, self.now());
         let context = &mut filter_context(&mut self.apis, &mut self.history, phase, now);
         let mut footprint = self.gate.footprint(held, context).await?;
-        self.actors.iter().for_each(|actor| footprint.merge(&actor.footprint(&held.call)));
+        for actor in self.actors {
+            footprint.merge(&actor.footprint(&held.call));
+        }
         Ok(Step::new(held.name.clone(), footprint, self.waiting.causes(held)))
     }
 

@@ -10,7 +10,9 @@ use crate::error::Result;
 use crate::history::{Failure, Halt, History, Outcome, Phase};
 use crate::search::{Scheduler, Trace};
 
+/// Runs an experiment's trials, one at a time.
 pub struct Runner<'a> {
+    /// What the trials are made of.
     pub experiment: &'a mut Experiment,
     pub(crate) apis: Apis<'a>,
     trials: u64,
@@ -20,14 +22,18 @@ type NeedsRecovery<'a> = dyn Fn(&Outcome, &Trace) -> bool + 'a;
 
 /// A trial that is over.
 pub struct TrialResult {
+    /// The order of its steps.
     pub trace: Trace,
+    /// All that happened in it.
     pub history: History,
     /// Never [`Halt::Broken`], which is an error.
     pub ending: Result<Outcome, Halt>,
+    /// What a further apply did, if one was tried.
     pub recovery: Option<Recovery>,
 }
 
 impl<'a> Runner<'a> {
+    /// A runner that has run no trial yet.
     pub fn new(experiment: &'a mut Experiment, apis: Apis<'a>) -> Self {
         Self { experiment, apis, trials: 0 }
     }
@@ -38,7 +44,9 @@ impl<'a> Runner<'a> {
         for api in self.apis.iter_mut() {
             set_up.extend(api.restore().await?);
         }
-        self.experiment.filters.iter_mut().for_each(|filter| filter.reset());
+        for filter in &mut self.experiment.filters {
+            filter.reset();
+        }
         self.experiment.actors.iter().try_for_each(|actor| actor.reset(&set_up))
     }
 

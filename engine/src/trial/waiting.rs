@@ -94,7 +94,9 @@ impl Waiting {
     }
 
     pub(super) fn queue(&mut self, requester: Requester, mut reads: Footprint, start: WaitingStart) {
-        start.limit.iter().for_each(|_| reads.merge(&Footprint::of_start(&requester.actor)));
+        if start.limit.is_some() {
+            reads.merge(&Footprint::of_start(&requester.actor));
+        }
         let step = Step::new(self.name(&requester, None), reads, requester.after);
         self.add(step, Waiter::Start(start));
     }
@@ -147,8 +149,10 @@ impl Waiting {
     /// Takes a step off the list. A start is carried out here, and a request is handed back.
     pub(super) fn remove(&mut self, step: &Step, position: usize) -> Option<(Box<HeldCall>, Sender<Released>)> {
         let waiter = self.steps.remove(&step.name)?.1;
-        for &cause in step.after.iter().filter(|_| waiter.is_awaitable()) {
-            self.outcomes.entry(cause).or_default().push(position);
+        if waiter.is_awaitable() {
+            for &cause in &step.after {
+                self.outcomes.entry(cause).or_default().push(position);
+            }
         }
         match waiter {
             Waiter::Start(WaitingStart { limit, lock, reply, .. }) => {
@@ -204,7 +208,10 @@ impl Waiting {
     /// When the clock should go next. Once the actors are done, polls that can learn nothing new do not count.
     pub(super) fn next_timer(&self, actors_are_done: bool) -> Option<Time> {
         let is_idle = |sleeper: &Sleeper| sleeper.timer == Timer::Periodic && sleeper.writes == self.writes.len();
-        self.timers.keys().next().copied().filter(|_| !actors_are_done || !self.timers.values().flatten().all(is_idle))
+        if actors_are_done && self.timers.values().flatten().all(is_idle) {
+            return None;
+        }
+        self.timers.keys().next().copied()
     }
 
     /// Wakes all who are due. What each does next is a step like any other.

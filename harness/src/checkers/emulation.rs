@@ -53,8 +53,9 @@ impl Checker for Emulation {
         }
         let mut findings: Vec<Finding> = apis.of(System::Aws)?.notes().into_iter().map(Finding::from).collect();
         let drift = self.next_plan.borrow();
-        if let Some(first) =
-            drift.from_emulator.first().filter(|_| at.is_quiet_end(history) && drift.from_cluster.is_empty())
+        if let Some(first) = drift.from_emulator.first()
+            && at.is_quiet_end(history)
+            && drift.from_cluster.is_empty()
         {
             let why = format!("the emulator never settles on {first}, so what becomes of that cannot be told");
             findings.push(Finding::Doubt(ReasonKind::EmulatorGap.because(format!("{why}; {}", gaps::WAY_OUT))));

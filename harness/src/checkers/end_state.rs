@@ -47,8 +47,16 @@ fn name_generated_values(content: &mut Value, generated: &[(String, String)]) {
                 }
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| name_generated_values(item, generated)),
-        Value::Object(entries) => entries.values_mut().for_each(|entry| name_generated_values(entry, generated)),
+        Value::Array(items) => {
+            for item in items.iter_mut() {
+                name_generated_values(item, generated);
+            }
+        }
+        Value::Object(entries) => {
+            for entry in entries.values_mut() {
+                name_generated_values(entry, generated);
+            }
+        }
         _ => {}
     }
 }

@@ -13,7 +13,7 @@ use applyrace_terraform::{Plan, Side, object};
 use async_trait::async_trait;
 
 pub(crate) struct OneCluster {
-    /// By the address of a resource.
+    /// What each resource's provider leads to, by the resource's address.
     clusters: HashMap<String, ProviderTarget>,
     /// The objects that the plan names, changed or not.
     claimed: Vec<(ObjectId, ProviderTarget)>,

@@ -29,7 +29,7 @@ use crate::environment::{AwsAdapter, Signers};
 use crate::error::{Error, Result};
 use crate::relay::{self, Pools, RecordedValues, Relay, StandIns};
 
-/// Of the errors that stop a root. More are only counted.
+/// How many of the errors that stop a root are shown. More are only counted.
 const MAX_CAUSES: usize = 20;
 
 const MEND_IT: &str = "mend it, or give variables with --var-file";
@@ -42,7 +42,7 @@ pub(super) struct DryTool<'c> {
     pub(super) store: Store,
     pub(super) copies: Vec<WorkingCopy>,
     pub(super) plan_time: Duration,
-    /// It is dropped last, as the providers work in it.
+    /// The sandbox is dropped last, as the providers work in it.
     pub(super) sandbox: Sandbox,
 }
 
@@ -226,7 +226,8 @@ impl<'c> DryTool<'c> {
         }
     }
 
-    /// It has a line for each cause. If anything `has_assumed` a value, the user may not be at fault.
+    /// The error for a failed command, with a line for each cause. If anything `has_assumed` a value, the user may not
+    /// be at fault.
     pub(super) fn error(&self, stop: &FailedCommand, has_assumed: bool) -> Error {
         let redactor = Redactor::default();
         redactor.hide_these(self.sandbox.secrets());

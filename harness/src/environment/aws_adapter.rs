@@ -21,14 +21,14 @@ use crate::relay::ProviderAdapter;
 
 /// All that the sandbox may have left of where a provider connects, and as whom.
 const CONNECTION: [&str; 4] = ["host", "cluster_ca_certificate", "token", "exec"];
-/// Of `aws eks get-token` and of `aws-iam-authenticator token`.
+/// The flags that name a role, in `aws eks get-token` and in `aws-iam-authenticator token`.
 const ROLE_FLAGS: [&str; 3] = ["--role-arn", "--role", "-r"];
 /// Whose the tokens are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Signers {
-    /// Of the roles that the configuration names.
+    /// Requests are signed by the roles that the configuration names.
     AsConfigured,
-    /// Of whoever applies the change.
+    /// Requests are signed by whoever applies the change.
     Applier,
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct AwsAdapter {
 }
 
 impl AwsAdapter {
-    /// It leaves every login as it is until the first call of [`Self::offer`].
+    /// Makes an adapter that leaves every login as it is until the first call of [`Self::offer`].
     pub(crate) fn new(signers: Signers) -> Self {
         Self { signers, offer: Arc::default() }
     }

@@ -39,7 +39,7 @@ pub(crate) struct ProgramEnvironment {
     pub(crate) gate_url: String,
     confinement: Confinement,
     binaries: HashMap<String, PathBuf>,
-    /// It has the files that commands start with.
+    /// The strategy has the files that commands start with.
     strategy: Strategy,
     /// Whether the working folder is as it was laid out.
     is_fresh: Cell<bool>,

@@ -36,9 +36,11 @@ impl Handover {
     ) -> Result<Self, FixObstacle> {
         let edits = edits(test_case.whole_plan.as_deref().unwrap_or(raced), remedies)?;
         let is_named = |address| remedies.iter().any(|remedy| remedy.addresses().contains(&address));
-        let changes = test_case.whole_plan.iter().flat_map(|plan| plan.changes()).filter(|_| !edits.is_empty());
+        let changes = test_case.whole_plan.iter().flat_map(|plan| plan.changes());
         let mut replaced = changes.filter(|change| change.action.destroys() && change.action.creates());
-        if let Some(change) = replaced.find(|change| is_named(&change.address)) {
+        if !edits.is_empty()
+            && let Some(change) = replaced.find(|change| is_named(&change.address))
+        {
             return Err(FixObstacle::Replaced(change.address.clone()));
         }
         Ok(match test_case.change.as_deref() {

@@ -8,7 +8,7 @@ use applyrace_terraform::{Claim, Extent, object};
 
 use super::{Candidate, Evidence};
 
-/// It tells who wrote an object last, and nothing of what the object is.
+/// This annotation tells who wrote an object last, and nothing of what the object is.
 const LAST_APPLIED: &str = "metadata.annotations.kubectl.kubernetes.io/last-applied-configuration";
 
 /// How the candidate ends otherwise, if it does. `name` gives the user's own address for one in the plan.

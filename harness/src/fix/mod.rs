@@ -26,7 +26,7 @@ pub(crate) struct Evidence {
     pub(crate) plan: Option<Rc<SavedPlan>>,
     pub(crate) culprits: Culprits,
     pub(crate) right_end: Option<Reference>,
-    /// Those of the worst order.
+    /// The errors of the worst order.
     pub(crate) errors: Vec<FailedOperation>,
     /// The addresses that the plan after the worst order would change.
     pub(crate) unsettled: BTreeSet<String>,
@@ -86,7 +86,10 @@ impl<'s> FixSearch<'s> {
         redactor: Redactor,
     ) -> Option<Self> {
         let is_wrong = matches!(verdict, Verdict::Degraded | Verdict::Flaky | Verdict::Fails);
-        let plan = original.plan.clone().filter(|_| is_wrong && test_case.change.is_some())?;
+        if !is_wrong || test_case.change.is_none() {
+            return None;
+        }
+        let plan = original.plan.clone()?;
         let (culprits, (waiting, proposed, raced, best, rejected)) = (original.culprits.clone(), Default::default());
         let mut search =
             Self { test_case, verdict, plan, original, redactor, waiting, proposed, raced, best, rejected };
@@ -147,8 +150,10 @@ impl<'s> FixSearch<'s> {
         let best = self.best.as_ref().map(|(rank, _)| *rank);
         self.waiting.retain(|candidate| best.is_none_or(|best| candidate.rank(Verdict::Survives) < best));
         let order = |(_, it): &(usize, &Candidate)| (Reverse(it.aims.len()), it.rank(Verdict::Survives));
-        let (position, _) =
-            self.waiting.iter().enumerate().min_by_key(order).filter(|_| self.raced < MAX_CANDIDATES)?;
+        if self.raced >= MAX_CANDIDATES {
+            return None;
+        }
+        let (position, _) = self.waiting.iter().enumerate().min_by_key(order)?;
         self.raced += 1;
         Some(self.waiting.remove(position))
     }

@@ -22,7 +22,7 @@ const MAX_RACES: usize = 6;
 enum Blame {
     OfTheChange,
     OfTheEmulator,
-    /// It may be either's, for this reason.
+    /// The fault may be the change's or the emulator's, for this reason.
     Unknown(InconclusiveReason),
 }
 

@@ -113,7 +113,11 @@ impl Stopwatch<'_> {
         let mut command = terraform.bare_command(kubeconfig)?;
         command.stdout(Stdio::null()).kill_on_drop(true);
         command.args(["apply", "-json", "-lock=false", "-backup=-", "-auto-approve"]);
-        command.args(terraform.first_plan().filter(|_| probe == Probe::BareApply).map(|planned| planned.file.clone()));
+        if probe == Probe::BareApply
+            && let Some(planned) = terraform.first_plan()
+        {
+            command.arg(&planned.file);
+        }
 
         let written = self.kubernetes()?.touched();
         self.runner().reset().await?;

@@ -65,7 +65,7 @@ impl Judgement {
 
 /// What came of following a schedule.
 pub enum Replayed {
-    /// It was followed to its end.
+    /// The schedule was followed to its end.
     Followed {
         /// Whether it ended as it did when it was saved.
         is_same: bool,
@@ -76,7 +76,7 @@ pub enum Replayed {
         /// Its steps.
         explanation: Box<Explanation>,
     },
-    /// It could not be followed, for this reason.
+    /// The schedule could not be followed, for this reason.
     Diverged(String),
 }
 
@@ -86,7 +86,7 @@ pub fn validate(test_case: &TestCase) -> Result<()> {
 }
 
 impl Harness {
-    /// It starts its control plane when a test case first needs one.
+    /// Makes a harness, which starts its control plane when a test case first needs one.
     pub fn new(choice: &ClusterChoice, programs: &Programs) -> Self {
         let (setup, choice, programs) = (Setup::new(programs.clone()), choice.clone(), programs.clone());
         Self { current: None, setup, cluster: None, dry_pass: None, choice, programs }

@@ -37,7 +37,7 @@ pub(crate) struct Relay {
 /// What stands behind the relays of one sandbox, besides the providers' processes.
 pub(crate) struct StandIns {
     pub(crate) store: Store,
-    /// By the provider's address.
+    /// The types of each stub, by the provider's address.
     pub(crate) stubs: BTreeMap<String, StubTypes>,
     pub(crate) recorded_values: RecordedValues,
     pub(crate) adapter: Arc<dyn ProviderAdapter>,
@@ -54,7 +54,7 @@ pub(crate) trait ProviderAdapter: Send + Sync {
 
 /// What all the connections share.
 struct RelayState {
-    /// Of the apply that is running, if one is.
+    /// Where the events of the running apply go, if one is running.
     events: Mutex<Option<mpsc::UnboundedSender<RelayEvent>>>,
     side: Mutex<ValueSet>,
     adapter: Arc<dyn ProviderAdapter>,

@@ -41,11 +41,11 @@ pub(crate) enum ResourceAction {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reach {
-    /// It may send requests.
+    /// The operation may send requests.
     Remote,
-    /// It makes values up, which are repeated.
+    /// The operation makes values up, and those are repeated in every trial.
     MadeUp,
-    /// It stays on this machine.
+    /// The operation stays on this machine.
     Local,
 }
 

@@ -36,7 +36,7 @@ impl Pools {
         Ok(Self { by_address, activity })
     }
 
-    /// Of the provider with this address, if it is run.
+    /// The pool of the provider with this address, if that provider is run.
     pub(crate) fn of(&self, address: &str) -> Option<&Arc<Pool>> {
         self.by_address.iter().find(|(own, _)| own == address)?.1.as_ref()
     }

@@ -54,14 +54,14 @@ pub(crate) trait ApplyGraph {
 /// How an operation sends its requests.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum RequestPattern {
-    /// It waits for each answer before it sends the next request.
+    /// The operation waits for each answer before it sends the next request.
     OneByOne,
-    /// It may have several requests open at once.
+    /// The operation may have several requests open at once.
     #[default]
     Any,
-    /// It is running a provisioner's command, whose requests are known by the process that sent them.
+    /// The operation is running a provisioner's command, whose requests are known by the process that sent them.
     Command,
-    /// It sends none, as in a sleep.
+    /// The operation sends no request, as in a sleep.
     Silent,
 }
 

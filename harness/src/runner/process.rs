@@ -8,7 +8,7 @@ use futures::FutureExt;
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader, Split};
 use tokio::process::Command;
 
-/// Of each stream. A plan of many thousands of resources fits.
+/// The most that is kept of each output stream. A plan of many thousands of resources fits.
 const MAX_OUTPUT_BYTES: usize = 256 << 20;
 const LAST_OUTPUT_DEADLINE: Duration = Duration::from_secs(5);
 

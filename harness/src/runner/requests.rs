@@ -18,7 +18,8 @@ pub(super) struct Arrival {
 
 #[derive(Default)]
 pub(super) struct Requests {
-    /// Those that are not at the gate yet. They are sorted by what they are, since the order of their arrival is chance.
+    /// The requests that are not at the gate yet. They are sorted by what they are, since the order of their arrival is
+    /// chance.
     pub(super) fresh: Vec<Arrival>,
     /// How many are at the gate, with the starts that wait there.
     pub(super) held: usize,

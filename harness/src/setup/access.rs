@@ -40,10 +40,11 @@ fn intended(live: &Value, plan: &Plan) -> Value {
         |side| plan.changes().iter().filter_map(move |change| Some((change, on_aws_auth(change, side)?.extent)));
     for (_, extent) in claims(Side::Before).filter(|(change, _)| change.action.destroys() || change.action.writes()) {
         match extent {
-            Extent::Fields(fields) => fields
-                .iter()
-                .filter(|field| field.section == "data")
-                .for_each(|field| drop(remove(&mut data, &field.key))),
+            Extent::Fields(fields) => {
+                for field in fields.iter().filter(|field| field.section == "data") {
+                    remove(&mut data, &field.key);
+                }
+            }
             _ => data = json!({}),
         }
     }

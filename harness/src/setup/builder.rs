@@ -69,7 +69,9 @@ impl<'a> ExperimentBuilder<'a> {
         kubernetes.kinds = strategy.kinds.clone();
         if is_new {
             let secrets = strategy.manifests.iter().flat_map(|(id, manifest)| kubernetes.secrets(id, &manifest.object));
-            secrets.for_each(|secret| redactor.hide_all(secret));
+            for secret in secrets {
+                redactor.hide_all(secret);
+            }
             kubernetes.clear().await?;
             kubernetes.set_up(&strategy.manifests).await?;
         }
@@ -267,7 +269,8 @@ impl<'a> ExperimentBuilder<'a> {
     pub(super) fn allow_groups(&self, experiment: &mut Experiment, terraform: &Terraform) {
         let limit = self.strategy.spec.actors.values().next().and_then(|actor| actor.parallelism).map(usize::from);
         if terraform.tells_every_cause() {
-            experiment.allow_groups(limit.filter(|_| self.strategy.spec.all_actors().count() == 1));
+            let is_only_actor = self.strategy.spec.all_actors().count() == 1;
+            experiment.allow_groups(if is_only_actor { limit } else { None });
         }
     }
 
@@ -286,7 +289,8 @@ impl<'a> ExperimentBuilder<'a> {
         let (strategy, spec) = (&self.strategy, &self.strategy.spec);
         for (index, applies) in Applies::of_all(strategy).enumerate() {
             let first_part = (index == 0).then(|| self.test_case.first_part());
-            actors.push(match terraform.filter(|_| index == 0).or(pipelines.get(applies.name())) {
+            let own = if index == 0 { terraform } else { None };
+            actors.push(match own.or(pipelines.get(applies.name())) {
                 Some(terraform) => Box::new(TerraformActor { applies, terraform: terraform.clone(), first_part }),
                 None => {
                     Box::new(Operations::new(applies, self.environment.clone().map(|environment| environment as _)))

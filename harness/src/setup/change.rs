@@ -53,7 +53,7 @@ pub struct TerraformChange {
     /// How many operations may run at once. With none, any number may.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parallelism: Option<NonZeroUsize>,
-    /// Variables, and leave to run commands.
+    /// Variable files, module and chart overrides, and `--allow-exec`.
     pub inputs: Inputs,
     /// The objects that exist beforehand. It never holds a Secret.
     pub setup: Vec<Value>,

@@ -21,10 +21,10 @@ use crate::error::Result;
 /// A change, with the plan that it was cut from if it was.
 #[derive(Clone, Debug)]
 pub struct LoadedChange {
-    /// It has no name, and no leave to run commands.
+    /// The change as it was read, with no name and without `--allow-exec`.
     pub change: TerraformChange,
     pub(super) plan: Option<Arc<Plan>>,
-    /// Only its identity counts.
+    /// Compared by pointer, to tell whether two test cases came from one read of the files.
     pub(super) reading: Arc<()>,
 }
 

@@ -59,9 +59,9 @@ pub(crate) struct Setup {
     /// What the present test case's providers have made up.
     pub(crate) recorded_values: RecordedValues,
     prefetched: Option<Prefetched>,
-    /// Of the last test case, if it was a change. Its other strategies and its fixes start there too.
+    /// The state before the last test case, if that was a change. Its other strategies and its fixes start there too.
     start: Option<ChangeStart>,
-    /// It shares the redactor and the answers of another, which alone forgets them.
+    /// A helper shares the redactor and the recorded values of the first worker, and only that worker forgets them.
     is_helper: bool,
 }
 

@@ -26,10 +26,10 @@ pub(super) fn may_reuse_what_it_deletes(plan: &Plan) -> bool {
         // `None` is an object that cannot be named, such as those of a chart.
         in_cluster
             .map(|change| {
-                object::claims(change, side)
-                    .pop()
-                    .filter(|_| change.resource_type != "helm_release")
-                    .map(|claim| claim.object)
+                if change.resource_type == "helm_release" {
+                    return None;
+                }
+                object::claims(change, side).pop().map(|claim| claim.object)
             })
             .collect::<HashSet<_>>()
     };

@@ -41,8 +41,10 @@ impl ChangeStart {
         for (name, actor) in &builder.test_case.strategy.spec.actors {
             pipelines.extend(open_pipeline(builder, change, actor, &terraform).await?.map(|it| (name.clone(), it)));
         }
-        for rebuilt in pipelines.values().chain([&terraform]).filter(|_| change.is_rebuilt) {
-            builder.run(PreparationStep::Pruning(rebuilt.clone())).await?;
+        if change.is_rebuilt {
+            for rebuilt in pipelines.values().chain([&terraform]) {
+                builder.run(PreparationStep::Pruning(rebuilt.clone())).await?;
+            }
         }
         if earlier::has(&terraform, SetUpApply::Seed) {
             let history = aws::apply_earlier(builder, &terraform, SetUpApply::Seed).await?;
@@ -51,7 +53,9 @@ impl ChangeStart {
         }
         let mut caveats = supply(builder).await?;
         caveats.extend(reach_earlier_state(builder, &terraform).await?);
-        pipelines.values().for_each(|pipeline| pipeline.share_earlier_state(&terraform));
+        for pipeline in pipelines.values() {
+            pipeline.share_earlier_state(&terraform);
+        }
         let (test_case, gaps) = (Rc::new(builder.test_case.clone()), earlier::earlier_gaps(&terraform));
         Ok(Self { test_case, terraform, pipelines, caveats, gaps })
     }
@@ -107,11 +111,10 @@ async fn reach_earlier_state(builder: &mut ExperimentBuilder<'_>, terraform: &Rc
         caveat = Some(supply_aws_auth(builder).await?);
         history = aws::apply_earlier(builder, terraform, SetUpApply::Before).await?;
     }
-    let help = match terraform.may_reach_several_clusters() {
-        true => {
-            "its providers may lead to several clusters, and only one runs here; race each cluster's resources in a configuration of their own"
-        }
-        false => GIVE_SET_UP,
+    let help = if terraform.may_reach_several_clusters() {
+        "its providers may lead to several clusters, and only one runs here; race each cluster's resources in a configuration of their own"
+    } else {
+        GIVE_SET_UP
     };
     builder.require_success(&history, EARLIER_APPLY_FAILS, help)?;
     Ok(caveat)

@@ -97,7 +97,11 @@ impl TestCase {
             _ if spec.identities.values().any(|identity| identity.token == TokenSource::Ephemeral) => {
                 return Err("no pinned provider has an ephemeral resource that could give the token".to_owned());
             }
-            (None, Some(_)) => spec.actors.values_mut().for_each(|actor| actor.operations.clear()),
+            (None, Some(_)) => {
+                for actor in spec.actors.values_mut() {
+                    actor.operations.clear();
+                }
+            }
         }
         if let Some(manifests) = strategy.twin_manifests.take() {
             strategy.manifests = manifests;
@@ -120,7 +124,7 @@ impl TestCase {
 
     /// With the change that its scenario names, read.
     pub(crate) async fn resolved(&self, programs: &Programs) -> crate::error::Result<Cow<'_, Self>> {
-        let Some(keys) = self.strategy.spec.change.clone().filter(|_| self.change.is_none()) else {
+        let (Some(keys), None) = (self.strategy.spec.change.clone(), &self.change) else {
             return Ok(Cow::Borrowed(self));
         };
         let engine = self.engine.tool().or(Some(Tool::Tofu));
@@ -204,8 +208,8 @@ impl TestCase {
 
     pub(crate) fn amended(&self, amendment: Amendment) -> Self {
         let mut test_case = Self { amendment, ..self.clone() };
-        if let Some((_, applier)) =
-            test_case.strategy.spec.actors.first_mut().filter(|_| !test_case.amendment.first.is_empty())
+        if let Some((_, applier)) = test_case.strategy.spec.actors.first_mut()
+            && !test_case.amendment.first.is_empty()
         {
             // It is a phase, whose instances `first_part` gives.
             applier.applies.insert(0, Scope::Creates);
@@ -240,7 +244,9 @@ impl TestCase {
 
     /// Lets its commands be any program, with any flags.
     pub fn allowing_exec(mut self, allow_exec: bool) -> Self {
-        self.change.iter_mut().for_each(|change| change.inputs.allow_exec = allow_exec);
+        if let Some(change) = &mut self.change {
+            change.inputs.allow_exec = allow_exec;
+        }
         Self { allow_exec, ..self }
     }
 

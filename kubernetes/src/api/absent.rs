@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 use super::refusal;
 
+/// The API of a test case that needs no cluster.
 pub struct NoCluster;
 
 fn not_running() -> Reply {

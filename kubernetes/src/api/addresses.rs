@@ -13,7 +13,10 @@ use serde_json::json;
 use super::ServerConnection;
 
 pub(super) fn refused_as_taken(answer: &Answer) -> Option<String> {
-    let message = Some(text(&answer.body["message"])).filter(|_| answer.status == 422)?;
+    if answer.status != 422 {
+        return None;
+    }
+    let message = text(&answer.body["message"]);
     let (address, _) =
         message.split_once("failed to allocate IP ")?.1.split_once(": provided IP is already allocated")?;
     Some(address.to_owned())

@@ -27,10 +27,15 @@ pub fn canonical(arn: &str) -> String {
 /// A role with no session is taken to be assumed by whoever the mapping is meant for.
 fn may_be_an_instance(principal: &str) -> bool {
     let is_id = |id: &str| [8, 17].contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric());
-    match principal.rsplit_once('/').filter(|_| principal.contains(":assumed-role/")) {
-        Some((_, session)) => session.strip_prefix("i-").is_some_and(is_id),
+    match session_name(principal) {
+        Some(session) => session.strip_prefix("i-").is_some_and(is_id),
         None => principal.contains(":role/"),
     }
+}
+
+/// The last part of an assumed role's ARN.
+fn session_name(principal: &str) -> Option<&str> {
+    if principal.contains(":assumed-role/") { principal.rsplit('/').next() } else { None }
 }
 
 /// A key that does not parse yields nothing, and the last good value is not kept.
@@ -50,8 +55,7 @@ fn field<'a>(entry: &'a Value, name: &str) -> &'a Value {
 pub(super) fn caller(data: &Value, principal: &str) -> Option<Caller> {
     let arn = canonical(principal);
     let account = arn.split(':').nth(4).unwrap_or_default();
-    let session =
-        principal.rsplit_once('/').filter(|_| principal.contains(":assumed-role/")).map_or("session", |(_, name)| name);
+    let session = session_name(principal).unwrap_or("session");
     let expand = |template: &Value| {
         let values = [
             ("AccountID", account),

@@ -71,7 +71,9 @@ impl Barriers {
         if target.is(&NAMESPACE) {
             self.stale_namespaces.insert(target.name().to_owned());
         }
-        self.stale_quotas.extend(target.namespace.clone().filter(|_| target.is(&known::RESOURCE_QUOTA)));
+        if target.is(&known::RESOURCE_QUOTA) {
+            self.stale_quotas.extend(target.namespace.clone());
+        }
     }
 
     /// Whether the barrier for quotas has to be passed before a write of `target`.
@@ -128,8 +130,9 @@ impl Barriers {
         target: &ObjectId,
     ) -> Result<()> {
         // Of the server's own plugins, none looks at the namespace of what is deleted.
-        let consulted = target.namespace.as_ref().filter(|_| method != Method::DELETE || self.has_policies);
-        if consulted.is_some_and(|namespace| self.stale_namespaces.contains(namespace))
+        let is_consulted = method != Method::DELETE || self.has_policies;
+        if (is_consulted
+            && target.namespace.as_ref().is_some_and(|namespace| self.stale_namespaces.contains(namespace)))
             || self.stale_namespaces.len() > MAX_STALE_NAMESPACES
         {
             self.stale_namespaces.clear();

@@ -56,7 +56,9 @@ fn summary(changes: &[FieldChange]) -> String {
 fn differences(before: &Value, now: &Value, is_secret: bool) -> Vec<FieldChange> {
     let mut fields: BTreeMap<String, [Option<String>; 2]> = BTreeMap::new();
     for (side, object) in [before, now].into_iter().enumerate() {
-        shown(object).into_iter().for_each(|(path, text)| fields.entry(path).or_default()[side] = Some(text));
+        for (path, text) in shown(object) {
+            fields.entry(path).or_default()[side] = Some(text);
+        }
     }
     fields.retain(|_, [before, after]| before != after);
     // An annotation of a Secret can hold a copy of all of it.

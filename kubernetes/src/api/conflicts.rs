@@ -63,12 +63,15 @@ pub struct Facts {
     pub reads_namespace: bool,
 }
 
+/// What a request may do to the existence of a namespace.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Lifecycle {
-    /// It may delete the namespace, or finish doing so.
+    /// The request may delete the namespace, or finish doing so.
     #[default]
     Ends,
+    /// The request may create the namespace.
     Begins,
+    /// The request does neither.
     Continues,
 }
 
@@ -178,12 +181,13 @@ pub(super) fn of_query(query: &Query) -> Footprint {
     }
 }
 
+/// All that a request reads and writes, but for authentication and authorization.
 pub fn of_request(target: &ObjectId, access: Access, facts: &Facts) -> Footprint {
     let mut footprint = reading_some(target, facts.selects.as_ref());
     let namespace = target.namespace.as_deref();
     if access != Access::Read {
         for kind in admission_kinds(target).into_iter().chain(&facts.parameter_kinds) {
-            let scope = namespace.filter(|_| kind.namespaced && !facts.parameter_kinds.contains(kind));
+            let scope = if kind.namespaced && !facts.parameter_kinds.contains(kind) { namespace } else { None };
             footprint.add(&ConflictKey::Members(kind, scope), AccessMode::Read, AccessReason::Admission);
         }
         if let Some(namespace) = namespace {
@@ -235,7 +239,9 @@ fn add_write(footprint: &mut Footprint, target: &ObjectId, facts: &Facts) {
             footprint.add(&ConflictKey::Contents(target.name()), AccessMode::Write, AccessReason::Object);
         }
     }
-    if let Some((_, group)) = target.name().split_once('.').filter(|_| target.is(&known::DEFINITION)) {
+    if target.is(&known::DEFINITION)
+        && let Some((_, group)) = target.name().split_once('.')
+    {
         footprint.add(&ConflictKey::Group(group), AccessMode::Part, AccessReason::Object);
     }
 }
@@ -244,7 +250,8 @@ fn has_own_status(object: &ObjectId) -> bool {
     workload::is_ready_late(object) || object.is(&known::RESOURCE_QUOTA)
 }
 
-/// Of a controller's write of the status alone. It does not conflict with a read that has no use for that.
+/// The footprint of a controller's write of the status alone. It does not conflict with a read that has no use for the
+/// status.
 pub(crate) fn writing_status(target: &ObjectId) -> Footprint {
     let mut footprint = reading(target);
     footprint.add(&ConflictKey::Status(target), AccessMode::Write, AccessReason::Readiness);
@@ -264,12 +271,12 @@ pub(crate) fn reading_status(target: &ObjectId) -> Footprint {
     footprint
 }
 
-/// Of any write of an object.
+/// The footprint of any write of an object.
 pub fn writing(target: &ObjectId) -> Footprint {
     of_request(target, Access::Write, &Facts::default())
 }
 
-/// Of a write that commutes with others like it, and with no other use of the object.
+/// The footprint of a write that commutes with others like it, and with no other use of the object.
 pub fn writing_part(target: &ObjectId) -> Footprint {
     let mut footprint = Footprint::default();
     footprint.add(&ConflictKey::Object(target), AccessMode::Part, AccessReason::Object);
@@ -281,7 +288,7 @@ pub fn writing_part(target: &ObjectId) -> Footprint {
     footprint
 }
 
-/// Of asking which kinds one group has, or any.
+/// The footprint of asking which kinds one group has, or any group.
 pub fn look_up(group: Option<&str>) -> Footprint {
     let mut footprint = Footprint::default();
     footprint.add(
@@ -293,6 +300,7 @@ pub fn look_up(group: Option<&str>) -> Footprint {
     footprint
 }
 
+/// The footprint of reading an object, or a set of objects.
 pub fn reading(target: &ObjectId) -> Footprint {
     reading_some(target, None)
 }
@@ -305,9 +313,11 @@ fn reading_some(target: &ObjectId, selects: Option<&ObjectLabel>) -> Footprint {
         None if selects.is_none() => {
             footprint.add(&ConflictKey::Members(kind, namespace), AccessMode::Read, AccessReason::List)
         }
-        None => [selects, None].into_iter().for_each(|label| {
-            footprint.add(&ConflictKey::Labelled(kind, namespace, label), AccessMode::Read, AccessReason::List)
-        }),
+        None => {
+            for label in [selects, None] {
+                footprint.add(&ConflictKey::Labelled(kind, namespace, label), AccessMode::Read, AccessReason::List)
+            }
+        }
     }
     if has_own_status(target) {
         footprint.add(&ConflictKey::Status(target), AccessMode::Read, AccessReason::Readiness);
@@ -325,6 +335,7 @@ fn reading_some(target: &ObjectId, selects: Option<&ObjectLabel>) -> Footprint {
     footprint
 }
 
+/// What decides whether the principal is let in.
 pub fn authentication(principal: &str, has_access_entry: bool) -> Footprint {
     let mut footprint = Footprint::default();
     footprint.add(
@@ -339,11 +350,12 @@ pub fn authentication(principal: &str, has_access_entry: bool) -> Footprint {
     footprint
 }
 
+/// The RBAC objects that decide a request in this namespace.
 pub fn authorization(namespace: Option<&str>) -> Footprint {
     let mut footprint = Footprint::default();
     for kind in known::rbac() {
         footprint.add(
-            &ConflictKey::Members(kind, namespace.filter(|_| kind.namespaced)),
+            &ConflictKey::Members(kind, if kind.namespaced { namespace } else { None }),
             AccessMode::Read,
             AccessReason::Authorization,
         );

@@ -37,8 +37,16 @@ const IDENTITY: [&str; 4] = ["apiVersion", "kind", "metadata name", "metadata na
 fn strip(value: &mut Value, path: &str) {
     match path.split_once(' ') {
         None => drop(remove(value, path)),
-        Some(("*", rest)) => value.as_array_mut().into_iter().flatten().for_each(|item| strip(item, rest)),
-        Some((key, rest)) => value.get_mut(key).into_iter().for_each(|inner| strip(inner, rest)),
+        Some(("*", rest)) => {
+            for item in value.as_array_mut().into_iter().flatten() {
+                strip(item, rest);
+            }
+        }
+        Some((key, rest)) => {
+            if let Some(inner) = value.get_mut(key) {
+                strip(inner, rest);
+            }
+        }
     }
 }
 
@@ -51,7 +59,9 @@ pub(super) fn steady(object: &Value) -> Value {
         _ => &[],
     };
     let mut steady = object.clone();
-    OF_ANY_KIND.iter().chain(own).chain(&IDENTITY).for_each(|path| strip(&mut steady, path));
+    for path in OF_ANY_KIND.iter().chain(own).chain(&IDENTITY) {
+        strip(&mut steady, path);
+    }
     steady
 }
 
@@ -91,14 +101,15 @@ fn item_keys(path: &str, list: &[Value]) -> Option<Vec<String>> {
 fn flatten(path: &str, value: &Value, keys: &impl Fn(&str, &[Value]) -> Option<Vec<String>>, fields: &mut Fields) {
     match (value, value.as_array().and_then(|list| keys(path, list))) {
         (Value::Null, _) => {}
-        (Value::Object(_), _) => entries(value).for_each(|(key, inner)| {
-            flatten(&if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, inner, keys, fields);
-        }),
+        (Value::Object(_), _) => {
+            for (key, inner) in entries(value) {
+                flatten(&if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, inner, keys, fields);
+            }
+        }
         (_, Some(names)) => {
-            names
-                .iter()
-                .zip(items(value))
-                .for_each(|(name, item)| flatten(&format!("{path}[{name}]"), item, keys, fields));
+            for (name, item) in names.iter().zip(items(value)) {
+                flatten(&format!("{path}[{name}]"), item, keys, fields);
+            }
         }
         (Value::String(text), _) => drop(fields.insert(path.to_owned(), text.clone())),
         _ => drop(fields.insert(path.to_owned(), value.to_string())),

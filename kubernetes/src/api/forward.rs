@@ -37,6 +37,7 @@ pub(super) fn impersonating(request: &http::Request<Bytes>, caller: &Caller) -> 
     Some(upstream)
 }
 
+/// An error in the form of a Kubernetes `Status`.
 pub fn refusal(code: u16, message: &str, retry_after: Option<Time>) -> Reply {
     let reason = match code {
         401 => "Unauthorized",

@@ -42,6 +42,7 @@ fn unpack(record: &Value) -> Result<Value, Box<dyn std::error::Error>> {
     Ok(serde_json::from_slice(&json)?)
 }
 
+/// A release, as Helm's record describes it.
 pub struct HelmRelease {
     pub(crate) name: String,
     namespace: String,

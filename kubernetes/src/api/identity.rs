@@ -15,10 +15,12 @@ pub const ADMINS: &str = "system:masters";
 /// An access entry that has this in its spec stands for a cluster that does not read aws-auth.
 pub const IGNORES_AWS_AUTH: &str = "ignoresAwsAuth";
 
+/// The administrator, whom RBAC never refuses.
 pub fn admin() -> Caller {
     Caller { user: ADMIN.to_owned(), groups: vec![ADMINS.to_owned()] }
 }
 
+/// Whether the caller is in the administrators' group.
 pub fn is_admin(caller: &Caller) -> bool {
     caller.groups.iter().any(|group| group == ADMINS)
 }
@@ -30,6 +32,7 @@ pub(crate) fn service_account(account: &str) -> Caller {
     Caller { user: format!("system:serviceaccount:{namespace}:{name}"), groups }
 }
 
+/// What a principal is mapped to, and by what.
 pub struct Mapping {
     pub(crate) caller: Option<Caller>,
     pub(crate) has_access_entry: bool,

@@ -19,9 +19,9 @@ const MAX_FRUITLESS_PASSES: u32 = 3;
 /// How an object whose spec was changed is put back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reset {
-    /// It is made again, so that its generation is the same in every trial.
+    /// A changed object is made again, so that its generation is the same in every trial.
     KeepingGenerations,
-    /// It is updated, since a saved plan may hold its UID.
+    /// A changed object is updated, since a saved plan may hold its UID.
     KeepingUids,
 }
 
@@ -94,7 +94,9 @@ impl Journal {
     /// Hands its writes over to `earlier`, and starts anew from how that one's objects are now.
     pub(super) async fn hand_over(&mut self, view: &mut View, earlier: &mut Self) -> Result<()> {
         let own = std::mem::take(self);
-        own.touched().for_each(|target| earlier.touch(target, own.original(target)));
+        for target in own.touched() {
+            earlier.touch(target, own.original(target));
+        }
         for target in earlier.touched() {
             self.originals.insert(target.clone(), view.get(target).await?);
         }
@@ -156,7 +158,9 @@ impl Journal {
             }
             // One may need what another holds until its turn, such as a port. And the server may have been writing it.
             fruitless = if refused.len() == touched.len() { fruitless + 1 } else { 0 };
-            if let Some(refusal) = refused.pop().filter(|_| fruitless == MAX_FRUITLESS_PASSES) {
+            if let Some(refusal) = refused.pop()
+                && fruitless == MAX_FRUITLESS_PASSES
+            {
                 return Err(refusal);
             }
         }

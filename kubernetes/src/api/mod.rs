@@ -75,11 +75,13 @@ pub fn is_made_by_a_controller(object: &Value) -> bool {
         || (is_default && items(&object["metadata"]["managedFields"]).is_empty())
 }
 
+/// The [`Api`] of one control plane.
 pub struct Kubernetes {
     /// What the server has before any set-up.
     pub own_kinds: Kinds,
-    /// Those, and the ones that the strategy defines.
+    /// The server's own kinds, and the ones that the strategy defines.
     pub kinds: Kinds,
+    /// How the objects are put back between trials.
     pub reset: Reset,
     view: View,
     /// Undoes the trial.
@@ -91,6 +93,7 @@ pub struct Kubernetes {
 }
 
 impl Kubernetes {
+    /// Discovers the server's kinds, and defines the kind that stands for access entries.
     pub async fn connect(client: kube::Client) -> Result<Self> {
         let connection = ServerConnection::new(client);
         let mut kinds = connection.discover().await?;
@@ -103,6 +106,7 @@ impl Kubernetes {
         Ok(Self { own_kinds: kinds.clone(), kinds, reset: Reset::KeepingGenerations, view, trial, setup, polls })
     }
 
+    /// Serves the requests of programs that the trial does not read.
     pub fn passthrough(&self) -> Box<dyn Passthrough> {
         Box::new(forward::Unscheduled::new(self.view.connection.clone()))
     }
@@ -128,7 +132,7 @@ impl Kubernetes {
         self.snapshot().await
     }
 
-    /// As a trial finds them.
+    /// The objects of the set-up, as a trial finds them.
     pub fn set_up_objects(&self) -> impl Iterator<Item = StoredObject> {
         let objects = self.setup.touched().map(|object| (object.clone(), self.trial.original(object)));
         objects.filter(|(_, content)| !content.is_null())
@@ -147,7 +151,7 @@ impl Kubernetes {
         Ok(())
     }
 
-    /// Of the objects that the trial has written, and their field owners.
+    /// A hash of the objects that the trial has written, and of their field owners.
     async fn digest(&mut self) -> Result<u64> {
         let mut end = Vec::new();
         for target in self.trial.touched() {
@@ -171,7 +175,10 @@ impl Kubernetes {
         let effect = Written::by(call, answer);
         self.trial.after_write(&mut self.view, &target, effect).await?;
         let mut writes = Vec::new();
-        for (object, before) in before.into_iter().filter(|_| !matches!(effect, Written::Nothing)) {
+        if matches!(effect, Written::Nothing) {
+            return Ok(writes);
+        }
+        for (object, before) in before {
             writes.push(Write { after: self.view.get(&object).await?, object, before });
         }
         Ok(writes)

@@ -42,8 +42,11 @@ pub(crate) fn usage<'o>(limit: &str, objects: impl Iterator<Item = &'o Value>) -
     let total: i128 = objects.map(|object| thousandths_used(limit, object)).sum();
     let is_bytes = ["storage", "memory"].iter().any(|end| limit.ends_with(end));
     let binary = BINARY.iter().zip(1..).map(|(suffix, power)| (suffix, 1000 * 1024_i128.pow(power)));
-    let units = DECIMAL.iter().zip([1, 1000]).chain(binary.filter(|_| is_bytes));
-    let (suffix, unit) = units.filter(|(_, unit)| total % unit == 0).last().unwrap_or((&"m", 1));
+    let mut units: Vec<_> = DECIMAL.iter().zip([1, 1000]).collect();
+    if is_bytes {
+        units.extend(binary);
+    }
+    let (suffix, unit) = units.into_iter().rfind(|(_, unit)| total % unit == 0).unwrap_or((&"m", 1));
     if total == 0 { "0".to_owned() } else { format!("{}{suffix}", total / unit) }
 }
 
@@ -72,7 +75,7 @@ fn thousandths_used(limit: &str, object: &Value) -> i128 {
     }
 }
 
-/// Of a quantity as the server writes it, which has no fraction.
+/// A quantity in thousandths. The server writes quantities with no fraction.
 fn thousandths(quantity: &Value) -> i128 {
     let quantity = text(quantity);
     let (digits, suffix) = quantity.split_at(quantity.find(|c: char| !c.is_ascii_digit()).unwrap_or(quantity.len()));

@@ -124,7 +124,10 @@ pub(super) fn is_review(call: &Call) -> bool {
 
 /// For a list: a `key=value` that its selector requires.
 pub fn required_label(call: &Call) -> Option<(String, String)> {
-    let selector = parameter(&call.request, "labelSelector").filter(|_| call.verb == Verb::Get)?;
+    if call.verb != Verb::Get {
+        return None;
+    }
+    let selector = parameter(&call.request, "labelSelector")?;
     let (key, value) = selector.split(',').filter(|term| !term.contains('!')).find_map(|term| term.split_once('='))?;
     Some((key.trim().to_owned(), value.trim_start_matches('=').trim().to_owned()))
 }
@@ -154,6 +157,7 @@ fn fields(raw: &http::Request<Bytes>, verb: Verb, body: &Value) -> Vec<String> {
     fields
 }
 
+/// The value of a query parameter.
 pub fn parameter(raw: &http::Request<Bytes>, name: &str) -> Option<String> {
     form_urlencoded::parse(raw.uri().query()?.as_bytes())
         .find(|(key, _)| key == name)

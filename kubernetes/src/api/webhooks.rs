@@ -21,7 +21,7 @@ pub(crate) fn is_configuration(object: &ObjectId) -> bool {
 pub struct AdmissionRequest<'c> {
     call: &'c Call,
     operation: &'static str,
-    /// Of each object that it is about, as it is and as it would be.
+    /// The labels of each object that the request is about, as they are and as they would be.
     labels: Vec<Value>,
 }
 
@@ -52,7 +52,9 @@ impl<'c> AdmissionRequest<'c> {
             Verb::Patch | Verb::Get => ("UPDATE", vec![old(), patched(old(), &call.body)]),
         };
         if call.object.is(&known::NAMESPACE) {
-            labels.iter_mut().for_each(|labels| labels["kubernetes.io/metadata.name"] = json!(call.object.name()));
+            for labels in &mut labels {
+                labels["kubernetes.io/metadata.name"] = json!(call.object.name());
+            }
         }
         Some(Self { call, operation, labels })
     }
@@ -76,7 +78,7 @@ impl<'c> AdmissionRequest<'c> {
             let (whole, own_part) = text(resource).split_once('/').unwrap_or((text(resource), ""));
             [ANY, &object.kind.plural].contains(&whole) && [ANY, part.as_deref().unwrap_or("")].contains(&own_part)
         };
-        let equivalents = served.iter().filter(|_| webhook["matchPolicy"] != "Exact");
+        let equivalents = if webhook["matchPolicy"] == "Exact" { [].iter() } else { served.iter() };
         items(&webhook["rules"]).iter().any(|rule| {
             has(&rule["operations"], self.operation)
                 && has(&rule["apiGroups"], &object.kind.group)
@@ -101,7 +103,7 @@ impl<'c> AdmissionRequest<'c> {
     }
 }
 
-/// Of a write to a configuration, which is `before` until then.
+/// The footprint of a write to a webhook configuration, whose state until then is `before`.
 pub(super) fn footprint_of_configuring(before: &Value, body: &Value) -> Footprint {
     let wildcard = json!({"operations": [ANY], "apiGroups": [ANY], "resources": [ANY]});
     // A JSON Patch can make any rule of any other.
@@ -150,7 +152,9 @@ fn selects(selector: &Value, labels: &Value) -> bool {
 
 /// The labels after a patch of any kind. One that is removed is `null`.
 fn patched(mut labels: Value, patch: &Value) -> Value {
-    entries(&patch["metadata"]["labels"]).for_each(|(key, value)| labels[key] = value.clone());
+    for (key, value) in entries(&patch["metadata"]["labels"]) {
+        labels[key] = value.clone();
+    }
     for operation in items(patch) {
         match text(&operation["path"]).strip_prefix("/metadata/labels") {
             _ if operation["op"] == "test" => {}

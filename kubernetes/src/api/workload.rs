@@ -6,7 +6,7 @@ use applyrace_model::json::{entries, is_terminating, items, text};
 use applyrace_model::{Kind, ObjectId, known};
 use serde_json::Value;
 
-/// Those whose pods keep running.
+/// The kinds of workload whose pods keep running.
 pub fn kinds() -> [&'static Arc<Kind>; 4] {
     [&known::DEPLOYMENT, &known::STATEFUL_SET, &known::DAEMON_SET, &known::POD]
 }

@@ -10,7 +10,9 @@ use async_trait::async_trait;
 
 use crate::api::{quota, workload};
 
+/// Adds a caveat for each thing that a real cluster would do and this one does not.
 pub struct BlindSpots {
+    /// The objects that every trial starts with.
     pub set_up: Vec<StoredObject>,
 }
 

@@ -12,6 +12,7 @@ use super::missing::is_gone;
 
 const NAME: &str = "volumes keep their data";
 
+/// Finds claims and volumes that were deleted and made again.
 pub struct DataLoss {
     /// The objects of the resources that the plan replaces. One of these is made again even if its name changes.
     pub replaced: Vec<ObjectId>,

@@ -17,12 +17,13 @@ const NAME: &str = "every deletion finishes";
 /// Kubernetes's own, which stay for as long as another object does.
 const WAITING_FOR_OTHERS: [&str; 3] = ["foregroundDeletion", "orphan", "customresourcecleanup.apiextensions.k8s.io"];
 
+/// Finds deletions that a finalizer keeps from finishing.
 pub struct Finalizers(pub Rc<ResolvedStrategy>);
 
 /// Why an object that is being deleted is still there.
 enum DeletionBlocker {
     Known(String),
-    /// By this finalizer.
+    /// This finalizer holds the object, and its operator is not known.
     Unknown(String),
 }
 
@@ -100,8 +101,9 @@ impl Checker for Finalizers {
             }
         }
         // The error of a wait that was cut short is a result only if its cause is known.
-        let unexplained = history.given_up.first().filter(|_| stuck.is_empty());
-        if let Some(object) = unexplained {
+        if stuck.is_empty()
+            && let Some(object) = history.given_up.first()
+        {
             let why = unknown.unwrap_or_else(|| {
                 format!("the apply waits for the deletion of {object}, and nothing here finishes it")
             });

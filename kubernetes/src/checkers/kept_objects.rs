@@ -14,8 +14,10 @@ use async_trait::async_trait;
 use super::missing::{in_cluster, is_gone};
 use crate::api::{helm, is_made_by_a_controller};
 
+/// What this checker's findings are called.
 pub const NAME: &str = "nothing else is removed";
 
+/// Finds objects that went although nothing asked for that.
 pub struct KeptObjects {
     /// The objects that a resource holds. If one of them is missing, that is meant, or the next plan shows it.
     pub managed: Vec<ObjectId>,

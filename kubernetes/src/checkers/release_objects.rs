@@ -12,8 +12,10 @@ use async_trait::async_trait;
 use super::missing::{in_cluster, is_gone};
 use crate::api::helm::HelmRelease;
 
+/// What this checker's findings are called.
 pub const NAME: &str = "a release keeps its objects";
 
+/// Finds objects of a Helm release that are missing at the end.
 pub struct ReleaseObjects;
 
 #[async_trait(?Send)]
@@ -26,7 +28,10 @@ impl Checker for ReleaseObjects {
             in_cluster(history).filter(|write| is_gone(&write.after)).map(|write| &write.object).collect();
         let (mut findings, mut lines) = (Vec::new(), Vec::new());
         // Helm keeps its records in either, as `helm_driver` says.
-        for kind in [&known::SECRET, &known::CONFIG_MAP].into_iter().filter(|_| !gone.is_empty()) {
+        for kind in [&known::SECRET, &known::CONFIG_MAP] {
+            if gone.is_empty() {
+                break;
+            }
             let records = apis.read(&Query::Object(ObjectId::all(kind, None))).await?;
             for release in items(&records).iter().filter_map(HelmRelease::deployed) {
                 match release {

@@ -37,7 +37,9 @@ impl Controller for Definitions {
     }
 
     fn refusal(&self, held: &HeldCall, _: &Objects, reads: &mut Footprint) -> Option<ControllerRefusal> {
-        self.established_by(held).for_each(|definition| reads.merge(&conflicts::writing_status(definition)));
+        for definition in self.established_by(held) {
+            reads.merge(&conflicts::writing_status(definition));
+        }
         let kind = Some(&held.call.object.kind).filter(|kind| !kind.is_built_in())?;
         let definition = known::definition_of(kind);
         reads.include(&conflicts::reading_status(&definition), AccessReason::Readiness);

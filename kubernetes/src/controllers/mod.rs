@@ -65,7 +65,9 @@ trait Controller: Default + 'static {
 
 /// The actors must be told of writes in this order.
 pub struct Controllers {
+    /// The controllers, as actors.
     pub actors: Vec<Box<dyn Actor>>,
+    /// The controllers that also filter calls.
     pub filters: Vec<Box<dyn Filter>>,
 }
 
@@ -75,7 +77,7 @@ impl Controllers {
         Self::in_role(strategy, deletions, Role::StandIn)
     }
 
-    /// Those that catch up with the set-up when they are run.
+    /// The controllers that catch up with the set-up when they are run.
     pub fn adopting(strategy: &Rc<ResolvedStrategy>) -> Self {
         Self::in_role(strategy, Scheduling::Immediate, Role::Actor)
     }

@@ -31,13 +31,13 @@ struct Sweep {
     contents: BTreeSet<ObjectId>,
     /// Ends with the steps that later passes come after.
     first_pass: Option<Shared<LocalBoxFuture<'static, Attempt<Vec<usize>>>>>,
-    /// It is empty, as far as can be told with an aggregated API down.
+    /// The namespace is empty, as far as can be told with an aggregated API down.
     is_blocked: Rc<Cell<bool>>,
 }
 
 #[derive(Default)]
 pub(super) struct Namespaces {
-    /// Those being deleted, by name.
+    /// The namespaces that are being deleted, by name.
     sweeps: BTreeMap<String, Sweep>,
 }
 
@@ -58,7 +58,9 @@ impl Controller for Namespaces {
         if reached.iter().map(|(id, _)| *id).chain([&call.object]).any(|id| backs_an_api(id, objects)) {
             footprint.add(&"aggregated APIs", AccessMode::Part, AccessReason::Backend);
             let blocked = self.sweeps.values().filter(|sweep| sweep.is_blocked.get());
-            blocked.for_each(|sweep| footprint.merge(&conflicts::writing(&sweep.namespace)));
+            for sweep in blocked {
+                footprint.merge(&conflicts::writing(&sweep.namespace));
+            }
         }
         footprint
     }
@@ -91,7 +93,9 @@ impl Controller for Namespaces {
             sweep.try_again(target, reactions);
         } else if backs_an_api(target, objects) {
             let blocked = self.sweeps.values().filter(|sweep| sweep.is_blocked.take());
-            blocked.for_each(|sweep| sweep.clone().try_again(target, reactions));
+            for sweep in blocked {
+                sweep.clone().try_again(target, reactions);
+            }
         }
     }
 }

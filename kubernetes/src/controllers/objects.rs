@@ -8,8 +8,8 @@ use applyrace_model::json::{owner_references, text};
 use applyrace_model::{Kind, Kinds, ObjectId, Verb, known};
 use serde_json::Value;
 
-/// Those of the server's own that people put things in.
-const SERVER_S_NAMESPACES: [&str; 2] = ["default", "kube-system"];
+/// The server's own namespaces that people put things in.
+const BUILT_IN_NAMESPACES: [&str; 2] = ["default", "kube-system"];
 
 #[derive(Clone, Default)]
 pub(super) struct Objects {
@@ -21,7 +21,9 @@ pub(super) struct Objects {
 impl Objects {
     pub(super) fn new(kinds: Kinds, set_up: &[StoredObject]) -> Self {
         let mut objects = Self { all: BTreeMap::new(), kinds };
-        set_up.iter().for_each(|(id, object)| objects.store(id, object));
+        for (id, object) in set_up.iter() {
+            objects.store(id, object);
+        }
         objects
     }
 
@@ -52,7 +54,7 @@ impl Objects {
         self.all.range(first..).take_while(move |(id, _)| id.is(kind)).map(|(id, object)| (id, &**object))
     }
 
-    /// Those that a write may change: its own, or all that go with a namespace or a CRD.
+    /// The objects that a write may change: its own, or all that go with a namespace or a CRD.
     pub(super) fn reached_by<'o>(&'o self, call: &'o Call) -> Vec<(&'o ObjectId, &'o Value)> {
         let target = &call.object;
         let holds_others = call.verb == Verb::Delete && (target.is(&known::NAMESPACE) || target.is(&known::DEFINITION));
@@ -68,9 +70,13 @@ impl Objects {
 
     /// Visits every object, and the server's own namespaces, whose content is not known.
     pub(super) fn with_the_server_s_namespaces(&self, mut visit: impl FnMut(&ObjectId, &Value)) {
-        self.iter().for_each(|(id, object)| visit(id, object));
-        let own = SERVER_S_NAMESPACES.into_iter().map(known::namespace);
-        own.filter(|id| self.get(id).is_none()).for_each(|id| visit(&id, &Value::Null));
+        for (id, object) in self.iter() {
+            visit(id, object);
+        }
+        let own = BUILT_IN_NAMESPACES.into_iter().map(known::namespace);
+        for id in own.filter(|id| self.get(id).is_none()) {
+            visit(&id, &Value::Null);
+        }
     }
 
     /// Each with the reference to it.

@@ -18,7 +18,7 @@ pub(super) type Counts = HashMap<String, u32>;
 
 pub(super) struct Reactions<'c> {
     pub(super) strategy: &'c Rc<ResolvedStrategy>,
-    /// Of the request's step.
+    /// The position of the request's step in the trace.
     pub(super) position: usize,
     pub(super) is_from_a_controller: bool,
     /// Outside the race every reaction is immediate.

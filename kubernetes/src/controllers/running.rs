@@ -47,7 +47,9 @@ impl Actor for Tracker {
     }
 
     fn react(&self, landed: &LandedWrites<'_>, _: &ActorContext) -> Vec<Reaction> {
-        in_cluster(landed).for_each(|write| self.0.objects.borrow_mut().store(&write.object, &write.after));
+        for write in in_cluster(landed) {
+            self.0.objects.borrow_mut().store(&write.object, &write.after);
+        }
         Vec::new()
     }
 
@@ -112,7 +114,9 @@ impl<C: Controller> Actor for RunningController<C> {
 
     fn react(&self, landed: &LandedWrites<'_>, context: &ActorContext) -> Vec<Reaction> {
         self.reactions(landed, context, |controller, objects, reactions| {
-            in_cluster(landed).for_each(|write| controller.react(write, objects, reactions));
+            for write in in_cluster(landed) {
+                controller.react(write, objects, reactions);
+            }
         })
     }
 

@@ -49,8 +49,9 @@ impl Controller for TokenSecrets {
 
     fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>) {
         let Write { object: target, before, after: now } = write;
-        if let Some(account) =
-            account_of(target, now).filter(|_| now["data"]["token"].is_null() && !is_terminating(now))
+        if let Some(account) = account_of(target, now)
+            && now["data"]["token"].is_null()
+            && !is_terminating(now)
         {
             // Before the race, the account may be a part of the real cluster, or be made a moment later.
             if !reactions.is_in_race || objects.get(&account).is_some_and(|it| belongs_to(now, it)) {
@@ -59,9 +60,10 @@ impl Controller for TokenSecrets {
             let (target, secret) = (target.clone(), now.clone());
             let mut task = reactions.task(format!("look for the account of {target}"));
             reactions.start(async move {
-                match belongs_to(&secret, &task.find(&account).await?) {
-                    true => fill(&mut task, &target).await,
-                    false => delete(&mut task, &target, &secret).await,
+                if belongs_to(&secret, &task.find(&account).await?) {
+                    fill(&mut task, &target).await
+                } else {
+                    delete(&mut task, &target, &secret).await
                 }
             });
         } else if target.is(&SERVICE_ACCOUNT) && now.is_null() {

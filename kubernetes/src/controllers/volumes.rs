@@ -53,13 +53,19 @@ impl Controller for Volumes {
             if id.is(&VOLUME_CLAIM) && call.verb == Verb::Delete {
                 footprint.add(&("users", id), AccessMode::Read, AccessReason::Owner);
             }
-            for claim in claims_of(id, object).into_iter().filter(|_| call.part.is_none()) {
-                footprint.add(&("users", &claim), AccessMode::Part, AccessReason::Owner);
-                self.held.get(&claim).iter().for_each(|_| footprint.merge(&conflicts::writing(&claim)));
+            if call.part.is_none() {
+                for claim in claims_of(id, object) {
+                    footprint.add(&("users", &claim), AccessMode::Part, AccessReason::Owner);
+                    if self.held.get(&claim).is_some() {
+                        footprint.merge(&conflicts::writing(&claim));
+                    }
+                }
             }
         }
         if call.object.is(&STORAGE_CLASS) && call.verb != Verb::Delete {
-            without_a_class(objects).for_each(|claim| footprint.merge(&conflicts::writing(claim)));
+            for claim in without_a_class(objects) {
+                footprint.merge(&conflicts::writing(claim));
+            }
         }
         footprint
     }

@@ -14,6 +14,7 @@ use async_trait::async_trait;
 use super::backend;
 use crate::api::{CONTROLLERS, request};
 
+/// Refuses the calls to an aggregated API that is down.
 pub struct AggregatedApis;
 
 enum ApiAvailability {

@@ -18,6 +18,7 @@ const TOKEN_LIFE: Time = Time::minutes(15);
 /// The API server keeps a token for this long, and no flag changes it.
 const DEFAULT_CACHE_LIFE: Time = Time::seconds(10);
 
+/// The filter that authenticates tokens.
 pub struct EksIdentity {
     cache_life: Time,
     /// Each with the time at which it is dropped. A hit does not extend it.
@@ -34,7 +35,7 @@ pub(crate) struct Acceptance {
 }
 
 impl Acceptance {
-    /// Of a call into `namespace`.
+    /// The footprint of accepting a call into `namespace`.
     pub(crate) fn footprint(&self, credential: &Credential, namespace: Option<&str>) -> Footprint {
         let mut footprint = Footprint::default();
         if let Credential::Token(token) = credential {
@@ -51,6 +52,7 @@ impl Acceptance {
 }
 
 impl EksIdentity {
+    /// `cache_life` is how long the server remembers a token that it has accepted.
     pub fn new(cache_life: Option<Time>) -> Self {
         Self { cache_life: cache_life.unwrap_or(DEFAULT_CACHE_LIFE), cache: HashMap::new() }
     }
@@ -67,7 +69,7 @@ impl EksIdentity {
             Credential::Token(token) => token,
         };
         let mapping = identity::look_up(apis.of(System::Kubernetes)?, &token.principal).await?;
-        let fresh = mapping.caller.filter(|_| now - token.made + token.age < TOKEN_LIFE);
+        let fresh = if now - token.made + token.age < TOKEN_LIFE { mapping.caller } else { None };
         let stale = self.cached(token, now).filter(|cached| Some(*cached) != fresh.as_ref()).cloned();
         Ok(Acceptance { fresh, stale, has_access_entry: mapping.has_access_entry })
     }

@@ -17,6 +17,7 @@ use super::backend;
 use crate::api::CONTROLLERS;
 use crate::api::webhooks::{self, AdmissionRequest};
 
+/// Applies the failure policy of a webhook that is down.
 pub struct Webhooks;
 
 /// What the webhooks make of a call.
@@ -69,6 +70,7 @@ pub(crate) async fn consult(call: &Call, apis: &mut Apis<'_>, reads: &mut Footpr
     Ok(hooked)
 }
 
+/// Whether a webhook would be called for a request. What that depends on is added to `reads`.
 pub async fn matches(
     admission: &AdmissionRequest<'_>,
     object: &ObjectId,

@@ -78,6 +78,7 @@ struct EndedOperation {
 }
 
 impl Operations {
+    /// `commands` runs the operations that are commands.
     pub fn new(applies: Applies, commands: Option<Rc<dyn CommandRunner>>) -> Self {
         Self { applies, commands, states: RefCell::default() }
     }
@@ -148,8 +149,10 @@ impl Operations {
         let (mut refreshes, mut failures) = (Vec::new(), Vec::new());
         for (index, (name, operation)) in self.applies.written.operations.iter().enumerate() {
             let mut state = self.state(index);
-            let Some(resource) = operation.resource().filter(|_| chosen[index] && state != ResourceState::Absent)
-            else {
+            if !chosen[index] || state == ResourceState::Absent {
+                continue;
+            }
+            let Some(resource) = operation.resource() else {
                 continue;
             };
             if operation.prevent_destroy {
@@ -193,7 +196,9 @@ impl Operations {
         let mut missing: Vec<usize> = waits_for.iter().map(Vec::len).collect();
         let mut dependents = vec![Vec::new(); count];
         for (index, others) in waits_for.iter().enumerate() {
-            others.iter().for_each(|&other| dependents[other].push(index));
+            for &other in others.iter() {
+                dependents[other].push(index);
+            }
         }
         let mut causes = vec![Vec::new(); count];
         let mut free: Vec<usize> = (0..count).filter(|&index| missing[index] == 0).collect();
@@ -217,10 +222,13 @@ impl Operations {
                 });
             }
             let Some(ended) = running.next().await else { return all_ended };
-            for &dependent in dependents[ended.index].iter().filter(|_| ended.result.is_ok()) {
+            let freed = if ended.result.is_ok() { dependents[ended.index].as_slice() } else { &[] };
+            for &dependent in freed {
                 causes[dependent].extend(&ended.task.context.requester.after);
                 missing[dependent] -= 1;
-                free.extend((missing[dependent] == 0).then_some(dependent));
+                if missing[dependent] == 0 {
+                    free.extend([dependent]);
+                }
             }
             all_ended.push(ended);
         }

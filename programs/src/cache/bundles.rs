@@ -99,9 +99,10 @@ impl Bundles<'_> {
         {
             return Ok(own);
         }
-        let pinned = match self.has_bubblewrap_pinned() {
-            true => self.bundle(BUBBLEWRAP).await.map(|folder| folder.join(BUBBLEWRAP.executable)),
-            false => Err(Error::NoBubblewrap { platform: self.0.platform() }),
+        let pinned = if self.has_bubblewrap_pinned() {
+            self.bundle(BUBBLEWRAP).await.map(|folder| folder.join(BUBBLEWRAP.executable))
+        } else {
+            Err(Error::NoBubblewrap { platform: self.0.platform() })
         };
         pinned.or_else(|error| own::on_path("bwrap").ok_or(error))
     }

@@ -86,7 +86,7 @@ async fn receive(
             DownloadFailure::Disk(cause) => return Err(Error::Cache { path: folder.into(), cause }),
             DownloadFailure::Network(error) => error,
         };
-        let pause = pauses.next().filter(|_| may_pass(&error) && Instant::now() < end);
+        let pause = if may_pass(&error) && Instant::now() < end { pauses.next() } else { None };
         let cause = first_cause.take().unwrap_or_else(|| match partial.received {
             0 => describe(error),
             received => format!("it broke off after {received} of {} bytes: {}", pin.bytes, describe(error)),

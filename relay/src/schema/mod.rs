@@ -98,7 +98,7 @@ impl Schema {
 }
 
 impl Type {
-    /// Of an object, or of each in a collection of objects.
+    /// The members of an object, or of each object in a collection.
     pub(crate) fn members(&self) -> Option<&Block> {
         match self {
             Self::Object(block) => Some(block),
@@ -138,7 +138,7 @@ impl Type {
         }
     }
 
-    /// By the protocol's numbers for nesting.
+    /// The type of a nested block. `nesting` is the protocol's number for how it nests.
     fn nested(block: Block, nesting: u64) -> Self {
         match nesting {
             2 | 3 => Self::List(Box::new(Self::Object(block))),

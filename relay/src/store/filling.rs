@@ -14,7 +14,7 @@ const MAX_UNUSED_DEPTH: usize = 2;
 /// Which attributes are filled in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Blanks {
-    /// Those that a provider's plan has left unknown.
+    /// The attributes that a provider's plan has left unknown.
     Unknown,
     /// The computed ones that a resource's configuration leaves out. No provider has planned it.
     Unplanned,

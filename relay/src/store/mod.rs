@@ -38,14 +38,14 @@ pub enum Pass {
 /// What the tool is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum StoreStage {
-    /// It applies the configuration before the change.
+    /// The tool applies the configuration before the change.
     #[default]
     Before,
-    /// It does so once more, and what a server still cannot make goes on the store.
+    /// The tool applies that once more, and what a server still cannot make goes on the store.
     BeforeOnStore,
-    /// It makes the change's first plan.
+    /// The tool makes the change's first plan.
     Planning,
-    /// It applies the change, or plans again afterwards.
+    /// The tool applies the change, or plans again afterwards.
     Trials,
 }
 
@@ -95,7 +95,7 @@ struct Memory {
     builds: HashSet<String>,
     /// The tool asks for each create's plan twice.
     plans: HashMap<u64, Bytes>,
-    /// By type and id.
+    /// The resources that the emulator holds, by type and id.
     emulated: HashMap<(String, String), Vec<Emulated>>,
     /// The ids, names and tags of what the emulator has made.
     made: HashSet<String>,

@@ -58,9 +58,10 @@ fn memory(row: &Row, cluster: &ClusterInfo) -> Option<Row> {
 }
 
 fn kind(before: Option<&Row>, now: &Row) -> Option<ChangeKind> {
-    let Some(before) = before.filter(|_| now.verdict != Verdict::Inconclusive) else {
-        return Some(if now.verdict == Verdict::Inconclusive { ChangeKind::Inconclusive } else { ChangeKind::New });
-    };
+    if now.verdict == Verdict::Inconclusive {
+        return Some(ChangeKind::Inconclusive);
+    }
+    let Some(before) = before else { return Some(ChangeKind::New) };
     if before.verdict == Verdict::Inconclusive {
         // It never had a verdict, so what it expected stands in.
         return Some(if rank(now.verdict) > rank(before.expected) { ChangeKind::Worse } else { ChangeKind::New });

@@ -48,7 +48,9 @@ fn lanes(steps: &[StepRecord]) -> Vec<Lane<'_>> {
         }
     }
     if lanes.len() > MAX_LANES {
-        lanes.iter_mut().for_each(|(_, operation)| *operation = None);
+        for (_, operation) in lanes.iter_mut() {
+            *operation = None;
+        }
         lanes.dedup();
     }
     lanes

@@ -56,7 +56,9 @@ pub fn merge(inputs: &[Report]) -> Merge {
     }
     let mut skipped = Vec::new();
     for one in inputs.iter().flat_map(|input| &input.skipped) {
-        skipped.extend(Some(one.clone()).filter(|one| !skipped.contains(one)));
+        if !skipped.contains(one) {
+            skipped.push(one.clone());
+        }
     }
     let mut gaps: Vec<String> = runs.iter().flat_map(runs::ShardedRun::gaps).collect();
     if gaps.is_empty() && rows.is_empty() {

@@ -71,7 +71,9 @@ impl ShardedRun {
         let mut sources: Vec<MergedRun> = Vec::new();
         for member in &self.members {
             let source = MergedRun { cluster: self.first().cluster.clone(), ..member.source.clone() };
-            sources.extend(Some(source).filter(|source| !sources.contains(source)));
+            if !sources.contains(&source) {
+                sources.push(source);
+            }
         }
         sources.sort_by_key(|source| source.shard.as_ref().map(|shard| shard.index));
         sources

@@ -56,7 +56,9 @@ fn each_change_of_a_row_has_its_kind() {
 fn caveats_are_compared_by_their_codes_or_where_there_are_none_by_their_number() {
     let with = |caveats: &[Caveat]| {
         let mut row = Row { caveat_codes: Some(Vec::new()), ..row("a", Survives) };
-        caveats.iter().for_each(|caveat| row.add_caveat(caveat, str::to_owned));
+        for caveat in caveats.iter() {
+            row.add_caveat(caveat, str::to_owned);
+        }
         row
     };
     let old = |caveats: &[Caveat]| Row { caveat_codes: None, ..with(caveats) };

@@ -34,7 +34,11 @@ fn a_shard_of_another_run_fills_no_gap() {
         |other| other.shard.as_mut().unwrap().count = 3,
         |other| other.shard.as_mut().unwrap().index = 1,
         |other| other.cluster.version = "v1.33.0".into(),
-        |other| other.results.iter_mut().for_each(|row| row.engine = Engine::Tofu),
+        |other| {
+            for row in &mut other.results {
+                row.engine = Engine::Tofu;
+            }
+        },
     ];
     for edit in edits {
         let mut other = shard(2, 2);

@@ -109,7 +109,9 @@ impl ChangeKeys {
 
     /// The keys of a file that lies in `dir`.
     pub fn seen_from(mut self, dir: &Path) -> Self {
-        self.paths_mut().for_each(|path| *path = dir.join(&*path));
+        for path in self.paths_mut() {
+            *path = dir.join(&*path);
+        }
         self
     }
 

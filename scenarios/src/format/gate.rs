@@ -111,7 +111,7 @@ impl FaultKeys {
     pub fn effects(&self) -> impl Iterator<Item = FaultEffect> + use<> {
         let pause = |code| self.retry_after.or((code == Code::Status(429)).then_some(Time::seconds(1)));
         [
-            self.reply.map(|code| FaultEffect::Reply(code, pause(code).filter(|_| !self.without_retry_after))),
+            self.reply.map(|code| FaultEffect::Reply(code, if self.without_retry_after { None } else { pause(code) })),
             self.lose_reply.then_some(FaultEffect::LoseReply),
             self.outage.map(FaultEffect::Outage),
             self.kill.then_some(FaultEffect::Kill),

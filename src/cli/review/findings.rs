@@ -16,7 +16,7 @@ const FLAGS_ARE_KEYS: &str =
 
 pub(in crate::cli) struct ReviewFindings<'a> {
     pub(in crate::cli) review: Review,
-    /// Of the roots that could not even be read.
+    /// The rows of the roots that could not even be read.
     pub(in crate::cli) refused: Vec<Row>,
     pub(super) repository: &'a Repository,
     pub(super) roots: &'a [Root],
@@ -66,7 +66,7 @@ impl ReviewFindings<'_> {
         }
     }
 
-    /// Of one root's rows under the two settings. The other's files go with it.
+    /// The worse of one root's rows under the two settings. The other row's files are removed with it.
     fn worst_of(&self, mut rows: Vec<Row>, is_same_under_both: bool) -> Option<Row> {
         let verdict = |of_the_base: bool| {
             let row = rows.iter().find(|row| row.scenario.ends_with(OF_THE_BASE) == of_the_base);

@@ -17,7 +17,7 @@ pub(super) const OF_THE_BASE: &str = " (under the base's settings)";
 /// Whose settings a root has.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Whose {
-    /// Those of the working tree.
+    /// The settings of the working tree.
     Own,
     Base,
     /// The settings have changed, but not for this root.

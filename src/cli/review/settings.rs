@@ -21,7 +21,7 @@ pub(super) fn places(config: Option<&Path>, top: &Path) -> Vec<PathBuf> {
     config.map_or(ReviewSettings::FILES.map(|name| top.join(name)).into(), |file| vec![file.to_owned()])
 }
 
-/// Those of the working tree. A file that the user names has to be there.
+/// The settings of the working tree. A file that the user names has to be there.
 pub(super) fn own(places: &[PathBuf], top: &Path) -> Result<ReviewSettings, CliFailure> {
     match places.iter().filter(|file| places.len() == 1 || file.symlink_metadata().is_ok()).collect::<Vec<_>>()[..] {
         [] => Ok(ReviewSettings::default()),
@@ -32,7 +32,7 @@ pub(super) fn own(places: &[PathBuf], top: &Path) -> Result<ReviewSettings, CliF
     }
 }
 
-/// Those of the base commit. Where it has none that can be read, it has the defaults.
+/// The settings of the base commit, or the defaults if it has none that can be read.
 pub(super) async fn of_base(
     places: &[PathBuf],
     base: &Base,

@@ -97,6 +97,8 @@ pub fn summary(remedies: &[Remedy]) -> String {
     parts.dedup();
     let more = parts.len().saturating_sub(MAX_NAMED);
     parts.truncate(MAX_NAMED);
-    parts.extend((more > 0).then(|| format!("{more} more")));
+    if more > 0 {
+        parts.push(format!("{more} more"));
+    }
     parts.join(", and ")
 }

@@ -31,7 +31,9 @@ fn a_race_in_aws_is_found_and_replays_while_no_decoy_is_reached() {
         "provider \"aws\" {{\nregion = \"eu-west-1\"\nprofile = \"decoy\"\naccess_key = \"decoy\"\nsecret_key = \"{SECRET}\"\n\
          http_proxy = \"{url}\"\nec2_metadata_service_endpoint = \"{url}\"\nendpoints {{\niam = \"{url}\"\nsts = \"{url}\"\n}}\n}}\n"
     );
-    ["before", "after"].into_iter().for_each(|side| folder.write(&format!("{side}/providers.tf"), &provider));
+    for side in ["before", "after"] {
+        folder.write(&format!("{side}/providers.tf"), &provider);
+    }
     // It runs where the tool does. It leaves all that it was given, and tries the decoy by itself.
     let probe = format!(
         "resource \"terraform_data\" \"probe\" {{\nprovisioner \"local-exec\" {{\ninterpreter = [\"bash\", \"-c\"]\n\
@@ -39,7 +41,9 @@ fn a_race_in_aws_is_found_and_replays_while_no_decoy_is_reached() {
         decoy.local_addr().unwrap().port(),
         folder.path("seen").display(),
     );
-    ["before", "after"].into_iter().for_each(|side| folder.write(&format!("{side}/probe.tf"), &probe));
+    for side in ["before", "after"] {
+        folder.write(&format!("{side}/probe.tf"), &probe);
+    }
     folder.write("aws-config", format!("[profile decoy]\nendpoint_url = {url}\naws_secret_access_key = {SECRET}\n"));
     let run = |arguments: &[&str]| -> Ran {
         let mut command = folder.command(&[arguments, &["--offline", "--allow-exec"]].concat());

@@ -39,7 +39,9 @@ fn changes(seed: u64, count: usize) -> BTreeSet<Generated> {
 
 fn answer(judge: &mut Judge, change: Generated) -> Answers {
     let folder = Folder::new();
-    change.files.iter().for_each(|(name, text)| folder.write(name, text));
+    for (name, text) in &change.files {
+        folder.write(name, text);
+    }
     let (_, judgement) = judge.judge(&folder);
     if let Some(error) = judgement.error {
         return Answers { change, checked: Checked::CannotJudge, verdict: format!("error: {error}") };
@@ -81,8 +83,12 @@ fn compare(seed: u64, count: usize, workers: usize) {
         }
     });
     let (all, mut pairs) = (all.into_inner().unwrap(), BTreeMap::new());
-    all.iter().for_each(|it| *pairs.entry((&it.verdict, it.checked)).or_insert(0) += 1);
-    pairs.iter().for_each(|((verdict, checked), count)| println!("{count:4}  {verdict:12} {checked:?}"));
+    for it in all.iter() {
+        *pairs.entry((&it.verdict, it.checked)).or_insert(0) += 1;
+    }
+    for ((verdict, checked), count) in pairs.iter() {
+        println!("{count:4}  {verdict:12} {checked:?}");
+    }
 
     let listed = |is_wanted: &dyn Fn(&Answers) -> bool| -> Vec<&str> {
         all.iter().filter(|it| is_wanted(it)).map(|it| it.change.title.as_str()).collect()

@@ -52,6 +52,7 @@ impl Fault {
     }
 }
 
+/// The filter that injects a scenario's faults.
 pub struct Faults {
     faults: Vec<Fault>,
     budget: u32,
@@ -71,7 +72,7 @@ impl Faults {
     }
 }
 
-/// Of a call that `effects` may strike. Whether one does is decided only on release.
+/// The footprint of a call that `effects` may strike. Whether one does is decided only when the call is released.
 pub fn footprint(actor: &str, effects: &[FaultEffect]) -> Footprint {
     let write_if = |is_write| if is_write { AccessMode::Write } else { AccessMode::Read };
     let mut footprint = Footprint::default();

@@ -17,36 +17,49 @@ use crate::error::Result;
 use crate::history::{Halt, Note, Phase};
 use crate::search::{Decider, Footprint};
 
+/// What a filter does with a call.
 pub enum Decision {
+    /// The call goes on to the next filter, or to its API.
     Pass,
-    /// It goes on, and its sender hears nothing.
+    /// The call goes on, and its sender hears nothing.
     LoseReply,
+    /// The call gets an error, and never reaches its API.
     Refuse {
+        /// The status, or the failure of the connection.
         code: Code,
+        /// The text of the error.
         message: String,
+        /// The value of the `Retry-After` header.
         retry_after: Option<Time>,
     },
     /// Its sender dies before it is sent.
     Kill,
-    /// It goes on, and its sender dies before the reply.
+    /// The call goes on, and its sender dies before the reply.
     KillAfter,
 }
 
 impl Decision {
+    /// Refuses with an HTTP status, and names no time for a retry.
     pub fn refuse(status: u16, message: String) -> Self {
         Self::Refuse { code: Code::Status(status), message, retry_after: None }
     }
 }
 
+/// What a filter may read and record.
 pub struct FilterContext<'c, 'a> {
+    /// The APIs, for reading objects.
     pub apis: &'c mut Apis<'a>,
+    /// The phase of the trial.
     pub phase: Phase,
+    /// The virtual time.
     pub now: Time,
     /// The parts of the scenario that have come into play.
     pub(crate) used: &'c mut HashSet<ScenarioPart>,
+    /// Caveats and reasons for `inconclusive` that the filter has found.
     pub notes: &'c mut BTreeSet<Note>,
 }
 
+/// May refuse a call before it reaches its API.
 #[async_trait(?Send)]
 pub trait Filter {
     /// Whether it is asked about calls to this system at all.

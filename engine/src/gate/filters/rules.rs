@@ -35,7 +35,9 @@ impl Rule {
 impl Filter for Rule {
     async fn footprint(&self, held: &HeldCall, context: &mut FilterContext<'_, '_>) -> Result<Footprint> {
         let mut footprint = Footprint::default();
-        if let Some(when) = self.when.as_ref().filter(|_| self.applies(held, context.phase)) {
+        if let Some(when) = &self.when
+            && self.applies(held, context.phase)
+        {
             footprint.include(when.reads(), AccessReason::Rule);
         }
         Ok(footprint)

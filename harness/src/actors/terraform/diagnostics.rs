@@ -79,7 +79,7 @@ fn with_addresses(stdout: &str) -> Vec<Value> {
     errors
 }
 
-/// Of a command that has failed. `names` gives the user's own address for a generated one.
+/// The errors of a command that has failed. `names` gives the user's own address for a generated one.
 pub(super) fn errors(exited: &Exited, names: &BTreeMap<String, String>, scrub: &dyn Fn(&str) -> String) -> Errors {
     let mut errors: Errors =
         with_addresses(&exited.stdout).iter().map(|diagnostic| error(diagnostic, exited, names, scrub)).collect();

@@ -77,7 +77,9 @@ impl EmulatorGaps {
             let mut left: HashMap<&str, usize> =
                 plan.changes().iter().map(|it| (&*it.address, it.phases().count())).collect();
             for address in diagnostics::completed(exited) {
-                left.get_mut(&*address).into_iter().for_each(|count| *count = count.saturating_sub(1));
+                if let Some(count) = left.get_mut(&*address) {
+                    *count = count.saturating_sub(1);
+                }
             }
             self.stopped
                 .replace(left.into_iter().filter(|(_, count)| *count > 0).map(|(address, _)| address.into()).collect());
@@ -91,7 +93,9 @@ impl EmulatorGaps {
         let is_gap =
             |failed: &FailedOperation| has_started && (is_named(failed) || is_of_data_source(failed) == Some(false));
         let are_gaps = errors.iter().all(is_gap);
-        self.earlier.borrow_mut().extend(errors.first().filter(|_| are_gaps).map(with_way_out));
+        if are_gaps {
+            self.earlier.borrow_mut().extend(errors.first().map(with_way_out));
+        }
         are_gaps
     }
 }

@@ -46,8 +46,11 @@ pub(crate) struct TerraformActor {
 impl TerraformActor {
     async fn apply(&self, context: &ActorContext, turn: ApplyTurn) -> Result<(), Errors> {
         let (mut task, planned_at) = (self.terraform.task(context.clone()), context.now());
-        let first = self.terraform.first_plans.borrow().clone().filter(|_| context.requester.apply == 1);
-        let part = self.first_part.clone().filter(|_| turn.index == 0).unwrap_or(ApplyPart::Scope(turn.scope));
+        let first = if context.requester.apply == 1 { self.terraform.first_plans.borrow().clone() } else { None };
+        let part = match &self.first_part {
+            Some(part) if turn.index == 0 => part.clone(),
+            _ => ApplyPart::Scope(turn.scope),
+        };
         let planned = match first {
             Some(first) => first.applied,
             None => plans::plan_later(&self.terraform, &mut task, &part, turn.follows_failure).await?,
@@ -78,7 +81,9 @@ impl Actor for TerraformActor {
     }
 
     fn react(&self, landed: &LandedWrites<'_>, _: &ActorContext) -> Vec<Reaction> {
-        landed.writes.iter().for_each(|write| self.terraform.note_write(&write.object));
+        for write in landed.writes {
+            self.terraform.note_write(&write.object);
+        }
         Vec::new()
     }
 

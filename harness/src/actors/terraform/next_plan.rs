@@ -38,12 +38,15 @@ fn steady_resources(mut state: Value) -> Value {
     let resources = state["resources"].as_array_mut().into_iter().flatten();
     for instance in resources.flat_map(|resource| resource["instances"].as_array_mut()).flatten() {
         if let Some(metadata) = instance.pointer_mut("/attributes/metadata/0") {
-            ["uid", "resource_version", "generation"].into_iter().for_each(|key| drop(remove(metadata, key)));
+            for key in ["uid", "resource_version", "generation"] {
+                remove(metadata, key);
+            }
         }
-        instance
-            .get_mut("attributes")
-            .into_iter()
-            .for_each(|attributes| ["uid", "live_uid"].into_iter().for_each(|key| drop(remove(attributes, key))));
+        if let Some(attributes) = instance.get_mut("attributes") {
+            for key in ["uid", "live_uid"] {
+                remove(attributes, key);
+            }
+        }
     }
     state["resources"].take()
 }

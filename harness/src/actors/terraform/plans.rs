@@ -56,14 +56,14 @@ pub(super) struct FirstPlans {
 #[derive(Clone, Default)]
 struct Untargeted {
     watched: Vec<String>,
-    /// Those that had changes waiting before the apply.
+    /// The resources that had changes waiting before the apply.
     pending: HashSet<String>,
 }
 
 /// One `plan` command.
 #[derive(Clone, Copy)]
 pub(super) struct PlanCommand<'r> {
-    /// Of its file.
+    /// The name of the plan's file.
     name: &'r str,
     pace: Pace,
     targets: &'r [String],
@@ -297,7 +297,9 @@ pub(super) async fn drift(terraform: &Terraform, task: &mut Task) -> Attempt<Dri
             let mut found = drift::between(&applied.plan, &next.plan);
             for differences in [&mut found.from_cluster, &mut found.from_configuration, &mut found.from_emulator] {
                 differences.retain(|it| !terraform.gaps.has_stopped(&it.address) && !pending.contains(&it.address));
-                differences.iter_mut().for_each(|it| it.address = terraform.name(&it.address));
+                for it in differences.iter_mut() {
+                    it.address = terraform.name(&it.address);
+                }
             }
             if found.from_cluster.is_empty() {
                 terraform.gaps.found.borrow_mut().extend(found.from_emulator.iter().map(|it| it.address.clone()));

@@ -25,7 +25,7 @@ pub(crate) struct DryPassResult {
     /// The type and the id of each import.
     pub(crate) imports: BTreeSet<(String, String)>,
     pub(crate) has_placeholders: bool,
-    /// Those of its sandbox.
+    /// The caveats of the dry pass's sandbox.
     pub(crate) caveats: Vec<Caveat>,
     /// What stands in the way of `survives`, in any of the root's environments.
     pub(crate) doubts: Vec<InconclusiveReason>,
@@ -37,7 +37,7 @@ pub(crate) struct Fallbacks {
     /// The change's operations on these are on the store.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) modelled: BTreeSet<String>,
-    /// These are there from the start.
+    /// These types are on the store from the start.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) never_emulated: BTreeSet<String>,
 }

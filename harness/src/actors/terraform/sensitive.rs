@@ -31,7 +31,9 @@ pub(crate) fn hide_in_plan(redactor: &Redactor, plan: &Plan) {
     let claims =
         plan.changes().iter().flat_map(|change| [Side::Before, Side::After].map(|side| object::claims(change, side)));
     for claim in claims.flatten().filter(|claim| claim.sensitive) {
-        claim.object.name.iter().chain(&claim.object.namespace).for_each(|name| redactor.hide_as_name(name));
+        for name in claim.object.name.iter().chain(&claim.object.namespace) {
+            redactor.hide_as_name(name);
+        }
     }
 }
 
@@ -49,8 +51,12 @@ fn hide_marked(redactor: &Redactor, value: &Value, marks: &Value) {
     if *marks == true {
         redactor.hide_all(value);
     }
-    entries(marks).for_each(|(key, marks)| hide_marked(redactor, &value[key], marks));
-    items(marks).iter().enumerate().for_each(|(index, marks)| hide_marked(redactor, &value[index], marks));
+    for (key, marks) in entries(marks) {
+        hide_marked(redactor, &value[key], marks);
+    }
+    for (index, marks) in items(marks).iter().enumerate() {
+        hide_marked(redactor, &value[index], marks);
+    }
 }
 
 /// A state has the values that an apply made up, such as a random password.

@@ -151,7 +151,7 @@ impl Terraform {
         self.first_plan().is_some_and(|planned| planned.operations.has_every_edge())
     }
 
-    /// Of the whole change, though the first apply may take on only a part.
+    /// The plan of the whole change, though the first apply may take on only a part.
     pub(crate) fn first_plan(&self) -> Option<Rc<SavedPlan>> {
         self.first_plans.borrow().as_ref().map(|plans| plans.whole.clone())
     }

@@ -58,7 +58,7 @@ pub(crate) struct Workspace {
     pub(super) after: RelayedRoot,
     pub(super) store: Store,
     pub(super) adapter: AwsAdapter,
-    /// It is dropped last, as the providers work in it.
+    /// The sandbox is dropped last, as the providers work in it.
     pub(crate) sandbox: Sandbox,
     pub(super) configuration: WorkspaceSettings,
 }
@@ -133,7 +133,7 @@ impl Workspace {
             Ok::<_, Error>(Some(RelayedRoot { relay, copy, targets }))
         };
         let (own_seed, copies) = copies.split_at(first);
-        let earlier = root(copies.first().filter(|_| has_before), ValueSet::Before);
+        let earlier = root(if has_before { copies.first() } else { None }, ValueSet::Before);
         let (seed, before, after) =
             try_join3(root(own_seed.first(), ValueSet::Seed), earlier, root(copies.last(), ValueSet::After)).await?;
         let after = after.ok_or_else(|| Error::Program("the sandbox made no working copy".to_owned()))?;

@@ -28,7 +28,7 @@ pub(super) struct Operators {
     presence: Presence,
     /// The objects with a finalizer whose operator was down when its turn came.
     undone: BTreeSet<ObjectId>,
-    /// Those that the trial has made. Only their readiness is still read, so a finalizer may come at any time.
+    /// The objects that the trial has made. Only their readiness is still read, so a finalizer may come at any time.
     created: BTreeSet<ObjectId>,
 }
 
@@ -49,7 +49,7 @@ impl Operators {
         self.table().iter().find(|operator| operator.clears(finalizer, object))
     }
 
-    /// Those that would put their finalizer on it, and have not.
+    /// The operators that would put their finalizer on the object, and have not yet.
     fn adders<'o>(&'o self, object: &'o Value) -> impl Iterator<Item = &'o Operator> {
         self.table().iter().filter(move |operator| {
             operator.adds_to(object)
@@ -63,7 +63,10 @@ impl Operators {
     fn sender(&self, held: &HeldCall, objects: &Objects) -> Option<&Operator> {
         let test = &held.call.body[0];
         let is_clearing = held.name.actor == CONTROLLERS && text(&test["path"]).starts_with("/metadata/finalizers/");
-        self.owner(text(&test["value"]), objects.get(&held.call.object).filter(|_| is_clearing)?)
+        if !is_clearing {
+            return None;
+        }
+        self.owner(text(&test["value"]), objects.get(&held.call.object)?)
     }
 
     fn add_finalizers(&self, id: &ObjectId, object: &Value, objects: &Objects, reactions: &mut Reactions<'_>) {
@@ -128,7 +131,10 @@ impl Controller for Operators {
             let owners = finalizers(object).iter().filter_map(|held| self.owner(text(held), object));
             let may_add = |it: &&Operator| it.adds && of_its_kind.as_ref().is_some_and(|kind| it.covers(kind));
             let concerned = owners.chain(self.adders(object)).chain(self.table().iter().filter(may_add));
-            for operator in concerned.filter(|_| call.part.is_none()) {
+            for operator in concerned {
+                if call.part.is_some() {
+                    break;
+                }
                 footprint.add(&OperatorKey::Up(operator.name()), AccessMode::Read, AccessReason::Backend);
                 if is_deletion || is_terminating(object) {
                     footprint.add(&OperatorKey::Known(operator.name()), AccessMode::Read, AccessReason::Backend);
@@ -143,8 +149,10 @@ impl Controller for Operators {
                 let awaits_it = |(id, other): &(&ObjectId, &Value)| {
                     !self.created.contains(id) && self.adders(other).any(|adder| adder == operator)
                 };
-                for (other, _) in objects.iter().filter(|_| operator.adds && !is_deletion).filter(awaits_it) {
-                    footprint.merge(&conflicts::writing(other));
+                if operator.adds && !is_deletion {
+                    for (other, _) in objects.iter().filter(awaits_it) {
+                        footprint.merge(&conflicts::writing(other));
+                    }
                 }
             }
         }

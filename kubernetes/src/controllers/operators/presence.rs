@@ -89,7 +89,10 @@ impl Presence {
         }
         // One that comes in the trial has no rights to lose.
         let at_start = self.workloads_of(operator, &self.at_start);
-        let since = self.workloads_of(operator, objects).into_iter().filter(|_| !at_start.is_empty());
+        if at_start.is_empty() {
+            return false;
+        }
+        let since = self.workloads_of(operator, objects);
         let mut accounts = at_start.iter().copied().chain(since).map(|(id, object)| workload::account(id, object));
         accounts.any(|account| [objects, &self.at_start].iter().any(|all| rights::rest_on(&account, id, object, all)))
     }

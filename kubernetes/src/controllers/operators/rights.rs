@@ -12,7 +12,7 @@ pub(super) enum OperatorRights {
     None,
     /// The account is there.
     Account,
-    /// It is bound to a role that lets it write the object.
+    /// The operator is bound to a role that lets it write the object.
     Write,
 }
 

@@ -149,7 +149,10 @@ impl Actor for Script {
     }
 
     async fn run(&self, phase: Phase, mut context: ActorContext) -> Vec<FailedOperation> {
-        for (line, body) in script().into_iter().filter(|_| phase == Phase::Race) {
+        if phase != Phase::Race {
+            return Vec::new();
+        }
+        for (line, body) in script() {
             let reply = context.send(request(&line, &body), Sending::new(Credential::Fixed(identity::admin()))).await;
             let Reply::Answer(reply) = reply else { panic!("{line}: no answer") };
             // The clock moves only once every reaction is done.

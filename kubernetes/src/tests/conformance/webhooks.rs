@@ -156,7 +156,9 @@ async fn it_matches_the_webhooks_that_the_server_calls() {
         } else {
             apis.read(&Query::Object(call.object.clone())).await.unwrap()
         };
-        if let Some(admission) = AdmissionRequest::of(&call, &before).filter(|_| AdmissionRequest::applies_to(&call)) {
+        if let Some(admission) = AdmissionRequest::of(&call, &before)
+            && AdmissionRequest::applies_to(&call)
+        {
             for webhook in items(&stored["webhooks"]) {
                 let is_match = matches(&admission, &call.object, webhook, apis, &mut Footprint::default()).await;
                 ours.extend(is_match.unwrap().then(|| text(&webhook["name"]).to_owned()));

@@ -31,7 +31,9 @@ fn facets(outcome: &Outcome, spanned: &[ObjectId]) -> Vec<String> {
 impl Case {
     fn search(&self) -> Exhaustive {
         let mut reads = Footprint::default();
-        self.spanned.iter().for_each(|id| reads.merge(&conflicts::reading(id)));
+        for id in &self.spanned {
+            reads.merge(&conflicts::reading(id));
+        }
         Exhaustive::new(Some(Independence { conditions: vec![reads], slots: self.program.limit }))
     }
 
@@ -77,11 +79,17 @@ fn random_case(seed: u64) -> Case {
     // One more goes before them all, or after some.
     let extra = Thread { requests: vec![request(Put, objects.choose(rng).unwrap().clone())], ..Thread::default() };
     match rng.random_range(0..4) {
-        0 => threads.iter_mut().for_each(|thread| thread.after = vec![4]),
+        0 => {
+            for thread in threads.iter_mut() {
+                thread.after = vec![4];
+            }
+        }
         1 => threads.push(Thread { after: (0..4).filter(|_| rng.random()).chain([0]).collect(), ..extra.clone() }),
         _ => {}
     }
-    threads.extend(Some(extra).filter(|_| !threads[0].after.is_empty()));
+    if !threads[0].after.is_empty() {
+        threads.push(extra);
+    }
     let pair = |rng: &mut ChaCha8Rng, odds| if rng.random_ratio(1, odds) { objects[..2].to_vec() } else { Vec::new() };
     let present = objects.iter().filter(|_| rng.random_ratio(1, 3)).cloned().collect();
     Case { program: Program { threads, objects: present, limit, watched: pair(rng, 8) }, spanned: pair(rng, 3) }
@@ -138,7 +146,9 @@ fn the_trials_are_those_of_one_group_however_many_there_are_and_whatever_goes_be
     for (count, has_root, limit) in [(2, false, None), (12, false, None), (12, true, None), (12, true, Some(2))] {
         let mut program = Program { limit, ..pairs(count, &[Get, Put]) };
         if has_root {
-            program.threads.iter_mut().for_each(|thread| thread.after = vec![2 * count]);
+            for thread in &mut program.threads {
+                thread.after = vec![2 * count];
+            }
             program.threads.push(Thread { requests: vec![request(Put, object("o0"))], ..Thread::default() });
         }
         let case = Case { program, spanned: Vec::new() };

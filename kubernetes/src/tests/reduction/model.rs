@@ -251,7 +251,7 @@ impl Machine<'_> {
         let facts = Facts {
             parameter_kinds: Vec::new(),
             selects: request.selects.clone().map(label),
-            labels: target.name.clone().filter(|_| !request.is_vital).map(|name| vec![label(name)]),
+            labels: if request.is_vital { None } else { target.name.clone().map(|name| vec![label(name)]) },
             principals_written: (*target == access_entry()).then(|| PRINCIPAL.to_owned()).into_iter().collect(),
             holds: self.port.iter().filter(|holder| target.covers(holder)).map(|_| PORT.to_owned()).collect(),
             asks_for: (*action == Action::Put && target.is(&known::SERVICE))
@@ -268,7 +268,9 @@ impl Machine<'_> {
         let access = if *action == Action::Get { Access::Read } else { Access::Write };
         let mut footprint = conflicts::of_request(target, access, &facts);
         footprint.merge(&faults::footprint("actor", request.fault.as_slice()));
-        request.unless.iter().for_each(|read| footprint.include(&conflicts::reading(read), AccessReason::Rule));
+        if let Some(read) = &request.unless {
+            footprint.include(&conflicts::reading(read), AccessReason::Rule);
+        }
 
         let caller =
             if who == Who::User { Caller { user: "user".to_owned(), groups: Vec::new() } } else { identity::admin() };
@@ -286,9 +288,13 @@ impl Machine<'_> {
         footprint.merge(&acceptance.footprint(&credential, target.namespace.as_deref()));
 
         if access == Access::Write {
-            request.owner.iter().for_each(|owner| footprint.include(&conflicts::reading(owner), AccessReason::Owner));
+            if let Some(owner) = &request.owner {
+                footprint.include(&conflicts::reading(owner), AccessReason::Owner);
+            }
             let mut watched = Footprint::default();
-            self.program.watched.iter().for_each(|target| watched.merge(&conflicts::reading(target)));
+            for target in &self.program.watched {
+                watched.merge(&conflicts::reading(target));
+            }
             add_conditions(&mut footprint, &[&watched]);
         }
         footprint

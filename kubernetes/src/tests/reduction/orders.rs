@@ -124,7 +124,10 @@ fn random_program(focus: AccessReason, seed: u64) -> Program {
             sleep: rng.random_ratio(1, 10).then_some(Span { min: Time::ZERO, max: Time::seconds(1) }),
             unless: (has(AccessReason::Rule) && rng.random()).then(|| object("a")),
             owner: (has(AccessReason::Owner) && rng.random()).then(|| object("a")),
-            fault: effects.choose(rng).copied().filter(|_| has(AccessReason::Fault) && rng.random_ratio(1, 3)),
+            fault: match effects.choose(rng) {
+                Some(&effect) if has(AccessReason::Fault) && rng.random_ratio(1, 3) => Some(effect),
+                _ => None,
+            },
             selects: (action == Get && target.name.is_none() && rng.random()).then(|| "a".to_owned()),
             is_vital: rng.random_ratio(1, 3),
             ..request(action, target)
@@ -147,7 +150,9 @@ fn random_program(focus: AccessReason, seed: u64) -> Program {
         // The cache matters only to a principal whose mapping goes.
         threads[0] =
             Thread { who: Who::Principal, after: Vec::new(), requests: vec![request(Delete, AWS_AUTH.clone())] };
-        threads[1..].iter_mut().for_each(|thread| (thread.who, thread.after) = (Who::Principal, vec![0]));
+        for thread in threads[1..].iter_mut() {
+            (thread.who, thread.after) = (Who::Principal, vec![0]);
+        }
     }
     Program {
         threads,
