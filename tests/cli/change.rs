@@ -34,8 +34,14 @@ fn only_row(folder: &Folder) -> Value {
     row
 }
 
+/// The rows of the table with these names. A name that it lacks fails the test, which would otherwise run nothing.
+fn named(names: &[&str]) -> Vec<(&'static str, &'static str, bool)> {
+    let row = |name: &&str| CASES.into_iter().find(|row| row.0 == *name).unwrap_or_else(|| panic!("no case {name}"));
+    names.iter().map(row).collect()
+}
+
 fn expect_verdicts(names: &[&str], run: impl Fn(&Folder) -> Ran) {
-    for (name, verdict, silent) in CASES.into_iter().filter(|(name, ..)| names.is_empty() || names.contains(name)) {
+    for (name, verdict, silent) in if names.is_empty() { CASES.to_vec() } else { named(names) } {
         let folder = case(name);
         let ran = run(&folder);
         let row = only_row(&folder);
@@ -57,7 +63,7 @@ fn of_plan(folder: &Folder, engine: &str) -> Ran {
 fn a_case_of_each_verdict_gets_it_with_opentofu() {
     let mut judge = Judge::start();
     let chosen = ["data-into-module", "data-into-module-moved", "swap-ordered", "shared-field-manager"];
-    for (name, verdict, silent) in CASES.into_iter().filter(|(name, ..)| chosen.contains(name)) {
+    for (name, verdict, silent) in named(&chosen) {
         let row = judge.change(&case(name));
         assert_eq!((row.verdict.to_string().as_str(), row.silent, row.exhaustive), (verdict, silent, true), "{name}");
     }

@@ -5,6 +5,7 @@ mod baseline;
 mod costs;
 mod formats;
 mod merging;
+mod output;
 
 use applyrace_model::Verdict;
 use applyrace_reports::{Report, Row, terminal};

@@ -1,4 +1,4 @@
-//! What cannot be raced without a dry pass, which a scenario's twin and `--no-relay` do not have.
+//! What cannot be raced without a dry pass, which a scenario's twin and an older schedule do not have.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,7 +14,7 @@ use crate::sandbox::policy::{UnsafePart, enforce};
 use crate::sandbox::stubs::STATE_PROVIDER;
 use crate::sandbox::{Inputs, WorkingCopy, additions};
 
-const USE_THE_DRY_PASS: &str = "race it with `applyrace change`, and without --no-relay";
+const USE_THE_DRY_PASS: &str = "race it with `applyrace change`";
 const ALLOW: &str = "pass --allow-exec if that may happen on this machine";
 
 /// An error with a line for each such part of a working copy, if it has any. Modules often have one behind a switch, so

@@ -11,6 +11,14 @@ fn formats(report: &CheckReport) -> [String; 3] {
 }
 
 #[test]
+fn a_rename_in_the_terminal_and_in_markdown() {
+    let secret = |address, action| change(address, action, named("default", "app"));
+    let report = Case::new([secret("kubernetes_secret.a", "delete"), secret("kubernetes_secret.b", "create")]).report();
+    insta::assert_snapshot!("terminal", to_text(&report));
+    insta::assert_snapshot!("markdown", to_markdown(&report));
+}
+
+#[test]
 fn a_name_that_is_sensitive_in_one_resource_is_shown_for_none() {
     for marks in [json!(true), json!({ "metadata": true }), json!({ "metadata": [{ "name": true }] })] {
         let secret = |address, action| {
