@@ -67,17 +67,19 @@ jobs:
           overwrite: true
           retention-days: 7
 
-  eks:
+  slow-tests:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 240
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - name: Allow the network namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo +1.95 test --locked --test cli -- --ignored golden::slow_ public_
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: k3s/test-image/build
+      - run: cargo test --locked --workspace --no-fail-fast -- --ignored slow_ public_
 
   report:
     needs: [build, run]

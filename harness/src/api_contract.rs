@@ -49,7 +49,10 @@ impl Contract<'_> {
     async fn take(&mut self, (write, read, sign): ContractStep<'_>) {
         let call = self.call(write);
         let footprint = self.api.footprint(&call).await.unwrap();
+        let digest = Query::Digest(self.api.system());
+        let earlier = self.api.read(&digest).await.unwrap();
         let (reply, writes) = self.api.send(&call).await.unwrap();
+        assert_ne!(self.api.read(&digest).await.unwrap(), earlier, "{write} must change the digest");
         assert_eq!((reply.error(), writes.is_empty()), (None, false), "{write}");
         for id in Regex::new(r"\b(vpc|subnet|sg|sgr)-[0-9a-f]+").unwrap().captures_iter(&body(&reply)) {
             self.ids.insert(id[1].to_owned(), id[0].to_owned());

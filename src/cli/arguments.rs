@@ -187,16 +187,14 @@ enum SearchName {
 
 impl SearchArguments {
     pub(super) fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.search = match self.search {
+        let search = match self.search {
             SearchName::Auto => Search::Auto,
             SearchName::Exhaustive => Search::Exhaustive,
             SearchName::Random => Search::Random,
             SearchName::Pct => Search::Pct,
         };
-        options.trials = self.trials;
-        options.seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
-        options
+        let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        Options { search, trials: self.trials, seed, ..Options::default() }
     }
 }
 

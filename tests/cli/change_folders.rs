@@ -157,8 +157,13 @@ fn slow_a_read_that_is_sent_together_with_a_later_one_can_still_come_early() {
 #[test]
 fn a_generated_name_is_the_same_step_and_a_sensitive_value_is_hidden() {
     let folder = Folder::new();
-    let generated =
-        "resource \"kubernetes_config_map\" \"any\" {\n  metadata {\n    generate_name = \"any-\"\n  }\n}\n";
+    let generating = |name: &str, prefix: &str| {
+        format!(
+            "resource \"kubernetes_config_map\" \"{name}\" {{\n  metadata {{\n    generate_name = \"{prefix}\"\n  }}\n}}\n"
+        )
+    };
+    // The server cuts the second prefix short.
+    let generated = generating("any", "any-") + &generating("long", &"x".repeat(62));
     let twice = ["one", "two"]
         .map(|name| config_map(name, "\"same\"", &format!("data = {{ key = sensitive(\"{PASSWORD}\") }}")));
     folder.write(

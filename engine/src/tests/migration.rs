@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::Toy;
 use super::script::Op::{self, Get, Put};
+use crate::explore::follow_migrated;
 use crate::gate::filters::Matcher;
-use crate::history::Halt;
-use crate::search::{Migration, SavedStep, Stop};
+use crate::history::{Class, Halt};
+use crate::search::{Migration, SavedStep};
 
 /// Each step is a verb and a cell. None names its operation, as none did before there was a relay.
 fn saved(steps: &[&str]) -> Vec<SavedStep> {
@@ -30,16 +31,23 @@ fn toy(first: &[Op], second: &[Op]) -> Toy {
 }
 
 /// The operation and the verb of each step, in the first trial that keeps to the schedule.
-async fn follow(toy: &mut Toy, steps: &[&str], choices: &[(&str, u64)]) -> Result<Vec<String>, Stop> {
+async fn follow(toy: &mut Toy, steps: &[&str], choices: &[(&str, u64)]) -> Result<Vec<String>, Halt> {
     let steps = saved(steps);
-    let mut migration = Migration::new(&steps, HashMap::from_iter(choices.iter().copied()));
-    loop {
-        let result = toy.trial(&mut migration).await;
-        let stop = if let Err(Halt::Stopped(stop)) = result.ending { Err(stop) } else { migration.finish() };
-        if stop.is_ok() || !migration.guess_again() {
-            let names = result.trace.events.iter().map(|event| &event.step.name);
-            return stop.map(|()| names.map(|name| format!("{} {}", name.operation, name.verb.unwrap())).collect());
-        }
+    let migration = Migration::new(&steps, HashMap::from_iter(choices.iter().copied()));
+    let example = follow_migrated(&mut toy.runner(), migration, &|_| true).await.unwrap()?;
+    let names = example.trace.events.iter().map(|event| &event.step.name);
+    Ok(names.map(|name| format!("{} {}", name.operation, name.verb.unwrap())).collect())
+}
+
+#[tokio::test]
+async fn of_two_orders_that_fit_the_schedule_the_one_that_ends_as_saved_is_taken() {
+    let steps = saved(&["PUT a", "PUT a"]);
+    // The last invariant stands for a race that has been fixed since: no order breaks it.
+    for (forbidden, expected) in [(1, Class::Silent), (2, Class::Silent), (3, Class::Right)] {
+        let mut toy = toy(&[Put("a", 1)], &[Put("a", 2)]).finally(&["a"], move |values| values[0] != Some(forbidden));
+        let migration = Migration::new(&steps, HashMap::new());
+        let ended = follow_migrated(&mut toy.runner(), migration, &|outcome| outcome.class() == Class::Silent).await;
+        assert_eq!(ended.unwrap().unwrap().outcome.class(), expected, "{forbidden}");
     }
 }
 

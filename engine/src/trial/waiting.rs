@@ -12,6 +12,9 @@ use crate::gate::inbox::{Released, Requester, Scheduling, Timer};
 use crate::history::{Hang, Label, Record, Write};
 use crate::search::{Footprint, Step, StepName};
 
+/// A server cuts a longer prefix to this length before it adds the part of a name that it makes up.
+const LONGEST_KEPT_PREFIX: usize = 58;
+
 pub(super) enum Waiter {
     Call(Box<HeldCall>, Sender<Released>),
     Start(WaitingStart),
@@ -180,6 +183,7 @@ impl Waiting {
             return;
         }
         let prefix = aimed_at.name().trim_end_matches('*');
+        let prefix = prefix.get(..LONGEST_KEPT_PREFIX).unwrap_or(prefix);
         for Write { object, .. } in writes {
             if object.kind == aimed_at.kind && object.name().len() > prefix.len() && object.name().starts_with(prefix) {
                 self.generated.push((object.name().to_owned(), aimed_at.name().to_owned()));

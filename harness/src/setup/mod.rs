@@ -151,6 +151,10 @@ impl Setup {
         self.more_apis.iter_mut().find_map(|api| (&mut **api as &mut dyn Any).downcast_mut())
     }
 
+    fn systems(&self) -> Vec<System> {
+        self.more_apis.iter().map(|api| api.system()).chain([System::Kubernetes]).collect()
+    }
+
     fn serves(&self, system: System) -> bool {
         self.more_apis.iter().any(|api| api.system() == system)
     }

@@ -87,7 +87,7 @@ pub(super) async fn prepare(
         )));
     }
     let next_plan = NextPlan::default();
-    experiment.actors.push(Box::new(Replanning::new(terraform.clone(), next_plan.clone())));
+    experiment.actors.push(Box::new(Replanning::new(terraform.clone(), next_plan.clone(), builder.setup.systems())));
     if builder.setup.serves(System::Aws) {
         let authorship = if change.is_rebuilt { Authorship::Rebuilt } else { Authorship::User };
         let twins = scoping.map(|it| it.dry.findings.recreated.clone()).unwrap_or_default();
@@ -108,6 +108,7 @@ pub(super) async fn prepare(
         Box::new(DataLoss { replaced: replaced_objects(plan) }),
         Box::new(EndObjects(next_plan)),
     ]);
+    // This reads what each checker `combines`, so it comes after the last of them.
     builder.allow_groups(&mut experiment, &terraform);
     // Groups share the budget of faults, and another pipeline's plan does not say which resource reads what.
     if !builder.strategy.spec.faults.is_empty() || !start.pipelines.is_empty() {

@@ -56,7 +56,7 @@ impl Controller for Volumes {
             if call.part.is_none() {
                 for claim in claims_of(id, object) {
                     footprint.add(&("users", &claim), AccessMode::Part, AccessReason::Owner);
-                    if self.held.get(&claim).is_some() {
+                    if self.held.contains_key(&claim) {
                         footprint.merge(&conflicts::writing(&claim));
                     }
                 }

@@ -15,7 +15,7 @@ use applyrace_terraform::drift::Drift;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Errors, Terraform, plans, scoping};
+use super::{Errors, Terraform, plans};
 
 /// What the plan of the last inspection would do.
 pub(crate) type NextPlan = Rc<RefCell<Rc<Drift>>>;
@@ -23,13 +23,15 @@ pub(crate) type NextPlan = Rc<RefCell<Rc<Drift>>>;
 pub(crate) struct Replanning {
     terraform: Rc<Terraform>,
     next_plan: NextPlan,
+    /// Every system that is served. One that was left out would let two different ends share a plan.
+    systems: Vec<System>,
     /// The plan depends only on the objects, their field owners and the state, and most orders end in the same.
     by_end_state: RefCell<HashMap<u64, Rc<Drift>>>,
 }
 
 impl Replanning {
-    pub(crate) fn new(terraform: Rc<Terraform>, next_plan: NextPlan) -> Self {
-        Self { terraform, next_plan, by_end_state: RefCell::default() }
+    pub(crate) fn new(terraform: Rc<Terraform>, next_plan: NextPlan, systems: Vec<System>) -> Self {
+        Self { terraform, next_plan, systems, by_end_state: RefCell::default() }
     }
 }
 
@@ -65,17 +67,11 @@ impl Actor for Replanning {
         if phase != Phase::Inspect {
             return Vec::new();
         }
-        let objects = context.read(Query::Digest(System::Kubernetes)).await;
-        let account = if scoping::has_emulator(&self.terraform) {
-            context.read(Query::Digest(System::Aws)).await.as_u64()
-        } else {
-            None
-        };
-        let end = digest(&(
-            objects.as_u64(),
-            account,
-            applyrace_aws::steady(&steady_resources(self.terraform.state()).to_string()),
-        ));
+        let mut objects = Vec::new();
+        for &system in &self.systems {
+            objects.push(context.read(Query::Digest(system)).await.as_u64());
+        }
+        let end = digest(&(objects, applyrace_aws::steady(&steady_resources(self.terraform.state()).to_string())));
         if !self.by_end_state.borrow().contains_key(&end) {
             // It is made later, with a new token.
             context.sleep(DEFAULT_GAP).await;
