@@ -39,7 +39,7 @@ async fn main() {
     }
     let (start, test_case) = (Instant::now(), TestCase::change(change.clone()).unwrap());
     let mut harness = Harness::new(&ClusterChoice::Local, &Programs::new());
-    let row = harness.judge(&test_case, &Options::default(), &mut |_| {}, std::future::pending()).await.row;
+    let row = harness.judge(&test_case, &Options::default(), &mut |_| {}, Box::pin(std::future::pending())).await.row;
     let whole = start.elapsed().as_secs_f64();
     let plain = harness.time_plain_applies(change).await.unwrap().as_secs_f64();
     harness.stop().await;

@@ -59,7 +59,11 @@ impl Harness {
             let help = applyrace_model::did_you_mean(key, strategy.spec.params.keys());
             return Err(input(Place::file(scenario).error(format!("unknown parameter `{key}`"), help)));
         }
-        match self.inner.judge(&TestCase::new(strategy), &self.options, &mut |_| {}, std::future::pending()).await {
+        match self
+            .inner
+            .judge(&TestCase::new(strategy), &self.options, &mut |_| {}, Box::pin(std::future::pending()))
+            .await
+        {
             Judgement { error: Some(error), .. } => Err(Error(error)),
             Judgement { row, .. } => Ok(Judged(row)),
         }

@@ -11,6 +11,7 @@ use applyrace_reports::Engine;
 use applyrace_scenarios::{Scenario, ScenarioOrigin};
 use applyrace_terraform::dry::Breadth;
 use applyrace_terraform::source::Folder;
+use futures::future::LocalBoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -218,16 +219,20 @@ impl Schedule {
     }
 
     /// Leads a change's paths into the working tree around `dir`, if that is another checkout of its repository.
-    pub async fn move_to(&mut self, dir: &Path) {
-        let (Some(change), Some(from), Some(to)) = (&self.change, &self.checkout, checkout_of(dir)) else { return };
-        let mut moved = serde_json::to_value(change).unwrap_or_default();
-        move_paths(&mut moved, from, &to);
-        let Ok(moved) = serde_json::from_value::<TerraformChange>(moved) else { return };
-        // A commit tells one repository from another. With none, the folders have to have gone from where they were.
-        let is_the_same = matches!(moved.before, Folder::Git { .. }) || change.after.clone().pinned().await.is_err();
-        if is_the_same && moved.before.clone().pinned().await.is_ok() && moved.after.clone().pinned().await.is_ok() {
-            self.change = Some(moved);
-        }
+    pub fn move_to<'f>(&'f mut self, dir: &'f Path) -> LocalBoxFuture<'f, ()> {
+        Box::pin(async move {
+            let (Some(change), Some(from), Some(to)) = (&self.change, &self.checkout, checkout_of(dir)) else { return };
+            let mut moved = serde_json::to_value(change).unwrap_or_default();
+            move_paths(&mut moved, from, &to);
+            let Ok(moved) = serde_json::from_value::<TerraformChange>(moved) else { return };
+            // A commit tells one repository from another. With none, the folders have to have gone from where they were.
+            let is_the_same =
+                matches!(moved.before, Folder::Git { .. }) || change.after.clone().pinned().await.is_err();
+            if is_the_same && moved.before.clone().pinned().await.is_ok() && moved.after.clone().pinned().await.is_ok()
+            {
+                self.change = Some(moved);
+            }
+        })
     }
 
     /// The file's content.

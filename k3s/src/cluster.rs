@@ -3,6 +3,7 @@
 use std::fmt;
 
 use applyrace_programs::{Program, Programs, Scratch, install_crypto};
+use futures::future::BoxFuture;
 
 use crate::{
     Error,
@@ -51,27 +52,29 @@ impl Cluster {
     /// Sweeps up after killed runs, starts a control plane and waits until it is ready.
     ///
     /// Dropping the future leaves nothing behind. If `programs` is offline, no image is pulled.
-    pub async fn start(choice: &ClusterChoice, programs: &Programs) -> Result<Self, Error> {
-        install_crypto();
-        Scratch::sweep();
-        let cluster = match choice {
-            ClusterChoice::Local => {
-                let (local, ready) = Local::start(programs).await?;
-                Self { ready, plane: Plane::Local(Box::new(local)) }
+    pub fn start<'f>(choice: &'f ClusterChoice, programs: &'f Programs) -> BoxFuture<'f, Result<Self, Error>> {
+        Box::pin(async move {
+            install_crypto();
+            Scratch::sweep();
+            let cluster = match choice {
+                ClusterChoice::Local => {
+                    let (local, ready) = Local::start(programs).await?;
+                    Self { ready, plane: Plane::Local(Box::new(local)) }
+                }
+                ClusterChoice::K3s { image } => {
+                    let (container, ready) = Container::start(image, programs.network()).await?;
+                    Self { ready, plane: Plane::K3s(Box::new(container)) }
+                }
+            };
+            if is_too_old(cluster.version()) {
+                return Err(Error::TooOld { version: cluster.version().to_owned(), oldest_minor: OLDEST_MINOR });
             }
-            ClusterChoice::K3s { image } => {
-                let (container, ready) = Container::start(image, programs.network()).await?;
-                Self { ready, plane: Plane::K3s(Box::new(container)) }
+            if let ClusterChoice::K3s { image } = choice {
+                let kept_out = own_work::keep_out(&cluster.ready.client, cluster.version()).await;
+                kept_out.map_err(|cause| Error::K3sStart { image: image.clone(), cause })?;
             }
-        };
-        if is_too_old(cluster.version()) {
-            return Err(Error::TooOld { version: cluster.version().to_owned(), oldest_minor: OLDEST_MINOR });
-        }
-        if let ClusterChoice::K3s { image } = choice {
-            let kept_out = own_work::keep_out(&cluster.ready.client, cluster.version()).await;
-            kept_out.map_err(|cause| Error::K3sStart { image: image.clone(), cause })?;
-        }
-        Ok(cluster)
+            Ok(cluster)
+        })
     }
 
     /// A local server that calls webhooks and aggregated APIs for real, for tests to compare the stand-ins with.

@@ -169,7 +169,7 @@ impl WorkerState<'_> {
             let title = format!("[{}/{}] {} {}", index + 1, test_cases.len(), row.scenario, row.strategy);
             spinner.set_message(title.clone());
             let mut show = |progress| spinner.set_message(format!("{title}: {}", progress_words(progress)));
-            let judgement = harness.judge(test_case, &options, &mut show, self.interrupt.raised()).await;
+            let judgement = harness.judge(test_case, &options, &mut show, Box::pin(self.interrupt.raised())).await;
             self.note_cluster(&harness);
             self.record(index, judgement)?;
         }

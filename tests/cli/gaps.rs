@@ -177,7 +177,10 @@ async fn a_run_that_is_interrupted_before_a_failure_is_traced_does_not_blame_the
         }
     };
     let mut harness = Harness::new(&ClusterChoice::Local, &Programs::new());
-    let row = harness.judge(&test_case, &Options::default(), &mut stop_the_second_race, interrupt.notified()).await.row;
+    let row = harness
+        .judge(&test_case, &Options::default(), &mut stop_the_second_race, Box::pin(interrupt.notified()))
+        .await
+        .row;
     assert_eq!(row.verdict.to_string(), "inconclusive", "{row:?}");
     assert!(row.reason.is_some_and(|why| why.contains("aws_organizations_account.a was not judged")));
 }

@@ -40,7 +40,7 @@ impl Judge {
             (self.edit)(&mut change);
             self.progress.clear();
             let (test_case, note) = (TestCase::change(change).unwrap(), &mut |progress| self.progress.push(progress));
-            let judgement = self.harness.judge(&test_case, &self.options, note, std::future::pending()).await;
+            let judgement = self.harness.judge(&test_case, &self.options, note, Box::pin(std::future::pending())).await;
             (test_case, judgement)
         })
     }

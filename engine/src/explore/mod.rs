@@ -16,6 +16,7 @@ mod workers;
 use std::time::Instant;
 
 use applyrace_reports::{Explanation, Sampler};
+use futures::future::LocalBoxFuture;
 
 use self::combine::{Standings, Suspect};
 pub use self::culprits::Culprits;
@@ -117,45 +118,47 @@ pub struct Explorer<'r, 'a> {
 
 impl Explorer<'_, '_> {
     /// Searches or samples until the verdict is known or a budget is spent.
-    pub async fn explore(&mut self) -> Result<()> {
-        let (start, defaults) = (Instant::now(), self.runner.experiment.budget);
-        self.runner.experiment.reference = None;
-        self.tally.introduce(self.runner.experiment);
-        let Options { search, trials, keep_sampling, .. } = *self.options;
-        let (budget, samples) = (trials.unwrap_or(defaults.search), trials.unwrap_or(defaults.samples));
-        let sampling = &mut Sampling::default();
-        match search {
-            Search::Exhaustive => self.exhaust(budget).await?,
-            Search::Random => sampling::sample(self, sampling, Sampler::Random, samples).await?,
-            Search::Pct => sampling::sample(self, sampling, Sampler::Pct, samples).await?,
-            Search::Auto => {
-                self.exhaust(budget).await?;
-                sampling::sample(self, sampling, Sampler::Random, defaults.cross_checks).await?;
-                let room = if defaults.is_total {
-                    defaults.samples.min(budget.saturating_sub(self.tally.progress().trials))
-                } else {
-                    samples
-                };
-                if !self.tally.has_exhausted() {
-                    sampling::sample(self, sampling, Sampler::Rotation, room).await?;
+    pub fn explore(&mut self) -> LocalBoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            let (start, defaults) = (Instant::now(), self.runner.experiment.budget);
+            self.runner.experiment.reference = None;
+            self.tally.introduce(self.runner.experiment);
+            let Options { search, trials, keep_sampling, .. } = *self.options;
+            let (budget, samples) = (trials.unwrap_or(defaults.search), trials.unwrap_or(defaults.samples));
+            let sampling = &mut Sampling::default();
+            match search {
+                Search::Exhaustive => self.exhaust(budget).await?,
+                Search::Random => sampling::sample(self, sampling, Sampler::Random, samples).await?,
+                Search::Pct => sampling::sample(self, sampling, Sampler::Pct, samples).await?,
+                Search::Auto => {
+                    self.exhaust(budget).await?;
+                    sampling::sample(self, sampling, Sampler::Random, defaults.cross_checks).await?;
+                    let room = if defaults.is_total {
+                        defaults.samples.min(budget.saturating_sub(self.tally.progress().trials))
+                    } else {
+                        samples
+                    };
+                    if !self.tally.has_exhausted() {
+                        sampling::sample(self, sampling, Sampler::Rotation, room).await?;
+                    }
                 }
             }
-        }
-        let sampler = match search {
-            Search::Random => Sampler::Random,
-            Search::Pct => Sampler::Pct,
-            Search::Auto | Search::Exhaustive => Sampler::Rotation,
-        };
-        self.tally.begin_overtime();
-        while keep_sampling.is_some_and(|budget| start.elapsed() < budget) && !self.tally.has_given_up() {
-            sampling::sample(self, sampling, sampler, 1).await?;
-        }
-        if !self.tally.has_silent_failure() && !self.tally.has_stopped() {
-            self.show(Activity::Comparing, 0);
-            ends::compare(self.runner, self.tally).await?;
-        }
-        self.tally.finish();
-        Ok(())
+            let sampler = match search {
+                Search::Random => Sampler::Random,
+                Search::Pct => Sampler::Pct,
+                Search::Auto | Search::Exhaustive => Sampler::Rotation,
+            };
+            self.tally.begin_overtime();
+            while keep_sampling.is_some_and(|budget| start.elapsed() < budget) && !self.tally.has_given_up() {
+                sampling::sample(self, sampling, sampler, 1).await?;
+            }
+            if !self.tally.has_silent_failure() && !self.tally.has_stopped() {
+                self.show(Activity::Comparing, 0);
+                ends::compare(self.runner, self.tally).await?;
+            }
+            self.tally.finish();
+            Ok(())
+        })
     }
 
     fn control(&self) -> Control {
@@ -295,37 +298,39 @@ impl Explorer<'_, '_> {
     }
 
     /// Shrinks the worst order found, and says how it goes wrong.
-    pub async fn explain(&mut self) -> Result<Option<Explanation>> {
-        let Some(mut worst) = self.tally.worst.clone() else { return Ok(None) };
-        self.show(Activity::Explaining, 0);
-        let mut needs = Vec::new();
-        // An exhaustive search that saw no better order leaves nothing to look for.
-        let better = self.tally.best_trace();
-        if better.is_some() || !self.tally.is_exhaustive() {
-            let suspect = self.tally.grouping.as_ref().and_then(|grouping| Suspect::of(&worst, better, grouping));
-            let shrunk = shrink::shrink(self.runner, worst, better, suspect).await?;
-            (worst, needs) = (shrunk.example, shrunk.needs);
-            self.tally.replays += shrunk.replays;
-            if let Some((trace, class)) = shrunk.improved {
-                self.tally.improved(&trace, class);
-            }
-        }
-        // A program's search has already checked that it repeats itself.
-        if self.control() == Control::Exact && !worst.trace.events.is_empty() {
-            let TrialResult { trace, history, ending, .. } =
-                self.runner.run(&mut Guided::along(&worst.trace), &|_, _| false).await?;
-            self.tally.replays += 1;
-            match ending {
-                Ok(outcome) if outcome.class() == worst.outcome.class() => {
-                    worst = Example { trace, outcome, history, ..worst }
+    pub fn explain(&mut self) -> LocalBoxFuture<'_, Result<Option<Explanation>>> {
+        Box::pin(async move {
+            let Some(mut worst) = self.tally.worst.clone() else { return Ok(None) };
+            self.show(Activity::Explaining, 0);
+            let mut needs = Vec::new();
+            // An exhaustive search that saw no better order leaves nothing to look for.
+            let better = self.tally.best_trace();
+            if better.is_some() || !self.tally.is_exhaustive() {
+                let suspect = self.tally.grouping.as_ref().and_then(|grouping| Suspect::of(&worst, better, grouping));
+                let shrunk = shrink::shrink(self.runner, worst, better, suspect).await?;
+                (worst, needs) = (shrunk.example, shrunk.needs);
+                self.tally.replays += shrunk.replays;
+                if let Some((trace, class)) = shrunk.improved {
+                    self.tally.improved(&trace, class);
                 }
-                _ => self.tally.doubt(SearchProblem::NotRepeated),
             }
-        }
-        let explanation = explain(self.runner, &worst, &needs)?;
-        self.tally.culprits = Culprits::of(&worst, &needs);
-        self.tally.worst = Some(worst);
-        Ok(Some(explanation))
+            // A program's search has already checked that it repeats itself.
+            if self.control() == Control::Exact && !worst.trace.events.is_empty() {
+                let TrialResult { trace, history, ending, .. } =
+                    self.runner.run(&mut Guided::along(&worst.trace), &|_, _| false).await?;
+                self.tally.replays += 1;
+                match ending {
+                    Ok(outcome) if outcome.class() == worst.outcome.class() => {
+                        worst = Example { trace, outcome, history, ..worst }
+                    }
+                    _ => self.tally.doubt(SearchProblem::NotRepeated),
+                }
+            }
+            let explanation = explain(self.runner, &worst, &needs)?;
+            self.tally.culprits = Culprits::of(&worst, &needs);
+            self.tally.worst = Some(worst);
+            Ok(Some(explanation))
+        })
     }
 
     /// Runs the order that ends best again, to learn which of its fields are chance.

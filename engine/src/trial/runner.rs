@@ -51,20 +51,22 @@ impl<'a> Runner<'a> {
     }
 
     /// Lets the actors prepare, and keeps what they write. What went wrong is among the history's failures.
-    pub async fn prepare(&mut self) -> Result<History> {
-        self.reset().await?;
-        let mut trial = Trial::new(self.experiment, self.apis.reborrow());
-        let ended = trial.run_unscheduled(Phase::Prepare, ..).instrument(info_span!("prepare")).await;
-        let mut history = trial.into_history();
-        for api in self.apis.iter_mut() {
-            api.snapshot().await?;
-        }
-        match ended {
-            Ok(()) => {}
-            Err(Halt::Broken(error)) => return Err(error),
-            Err(halt) => history.failures.push(vec![Failure::HarnessError(halt.reason()).into()]),
-        }
-        Ok(history)
+    pub fn prepare(&mut self) -> LocalBoxFuture<'_, Result<History>> {
+        Box::pin(async move {
+            self.reset().await?;
+            let mut trial = Trial::new(self.experiment, self.apis.reborrow());
+            let ended = trial.run_unscheduled(Phase::Prepare, ..).instrument(info_span!("prepare")).await;
+            let mut history = trial.into_history();
+            for api in self.apis.iter_mut() {
+                api.snapshot().await?;
+            }
+            match ended {
+                Ok(()) => {}
+                Err(Halt::Broken(error)) => return Err(error),
+                Err(halt) => history.failures.push(vec![Failure::HarnessError(halt.reason()).into()]),
+            }
+            Ok(history)
+        })
     }
 
     /// Recovery takes more applies, so it is tried only for a wrong end that `needs_recovery`.

@@ -21,7 +21,7 @@ use applyrace_programs::Programs;
 use applyrace_reports::{ClusterInfo, Explanation, Row};
 use applyrace_terraform::dry::Breadth;
 use futures::FutureExt;
-use futures::future::{FusedFuture, try_join, try_join_all};
+use futures::future::{FusedFuture, LocalBoxFuture, try_join, try_join_all};
 use tracing::{Instrument, info_span};
 
 pub use self::measure::{Probe, Timing};
@@ -35,6 +35,8 @@ use crate::schedule::{SavedEnding, Schedule};
 use crate::setup::{Prepared, Setup, TerraformChange, TestCase};
 
 /// Judges strategies on a control plane of its own, which goes when it is dropped.
+///
+/// Its futures are boxed. The body of an `async fn` would be compiled again in every crate that awaits it.
 pub struct Harness {
     /// What the server is set up for. Replays of one schedule follow each other.
     current: Option<(TestCase, Prepared)>,
@@ -93,10 +95,12 @@ impl Harness {
     }
 
     /// Starts a control plane at once.
-    pub async fn start(choice: &ClusterChoice, programs: &Programs) -> Result<Self> {
-        let mut harness = Self::new(choice, programs);
-        harness.cluster = Some(connect(choice, programs, &mut harness.setup, None).await?);
-        Ok(harness)
+    pub fn start<'f>(choice: &'f ClusterChoice, programs: &'f Programs) -> LocalBoxFuture<'f, Result<Self>> {
+        Box::pin(async move {
+            let mut harness = Self::new(choice, programs);
+            harness.cluster = Some(connect(choice, programs, &mut harness.setup, None).await?);
+            Ok(harness)
+        })
     }
 
     /// Drops what was made ready for another test case, and starts the control plane if this one needs it.
@@ -125,28 +129,31 @@ impl Harness {
     }
 
     /// Tries a test case's orders. If `interrupt` ends first, the row holds the trials so far.
-    pub async fn judge(
-        &mut self,
-        test_case: &TestCase,
-        options: &Options,
-        on_progress: &mut dyn FnMut(Progress),
-        interrupt: impl Future<Output = ()>,
-    ) -> Judgement {
-        let (mut interrupt, programs) = (std::pin::pin!(interrupt.fuse()), self.programs.clone());
-        let test_case = match Box::pin(test_case.resolved(&programs)).await {
-            Ok(test_case) => test_case,
-            Err(error) => return Judgement::of_error(test_case, error),
-        };
-        let watch = &mut RaceControls { options, on_progress, interrupt: interrupt.as_mut() };
-        let Race { test_case, mut judgement, evidence } = if test_case.has_a_dry_pass() {
-            Box::pin(scoping::race_in_scope(self, &test_case, watch)).await
-        } else {
-            gaps::race_once(self, test_case.into_owned(), watch).await
-        };
-        if options.fix && judgement.error.is_none() && !interrupt.is_terminated() {
-            Box::pin(fixing::fix(self, &test_case, &mut judgement, evidence, options, on_progress, interrupt)).await;
-        }
-        judgement
+    pub fn judge<'f>(
+        &'f mut self,
+        test_case: &'f TestCase,
+        options: &'f Options,
+        on_progress: &'f mut dyn FnMut(Progress),
+        interrupt: LocalBoxFuture<'f, ()>,
+    ) -> LocalBoxFuture<'f, Judgement> {
+        Box::pin(async move {
+            let (mut interrupt, programs) = (std::pin::pin!(interrupt.fuse()), self.programs.clone());
+            let test_case = match Box::pin(test_case.resolved(&programs)).await {
+                Ok(test_case) => test_case,
+                Err(error) => return Judgement::of_error(test_case, error),
+            };
+            let watch = &mut RaceControls { options, on_progress, interrupt: interrupt.as_mut() };
+            let Race { test_case, mut judgement, evidence } = if test_case.has_a_dry_pass() {
+                Box::pin(scoping::race_in_scope(self, &test_case, watch)).await
+            } else {
+                gaps::race_once(self, test_case.into_owned(), watch).await
+            };
+            if options.fix && judgement.error.is_none() && !interrupt.is_terminated() {
+                Box::pin(fixing::fix(self, &test_case, &mut judgement, evidence, options, on_progress, interrupt))
+                    .await;
+            }
+            judgement
+        })
     }
 
     async fn race(
@@ -238,64 +245,83 @@ impl Harness {
     }
 
     /// Follows a schedule of `test_case` once.
-    pub async fn replay(&mut self, test_case: &TestCase, schedule: &Schedule) -> Result<Replayed> {
-        let resolved = Box::pin(test_case.resolved(&self.programs.clone())).await?;
-        let test_case = &Box::pin(scoping::scoped(self, &resolved)).await?;
-        self.turn_to(test_case).await?;
-        watching(self.cluster.as_ref(), async {
-            let prepared = prepare(&mut self.current, &mut self.setup, test_case, &mut |_| {}).await?;
-            let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
-            let ended = replay::follow(&mut runner, schedule).await?;
-            Ok(match ended {
-                Ok(example) => Replayed::Followed {
-                    is_same: SavedEnding::of(&example.outcome).repeats(&schedule.ending),
-                    saved: schedule.ending.to_string(),
-                    now: SavedEnding::of(&example.outcome).to_string(),
-                    explanation: Box::new(explain(&mut runner, &example, &[])?),
-                },
-                Err(halt) => Replayed::Diverged(runner.experiment.redactor.clean(&halt.to_string())),
+    pub fn replay<'f>(
+        &'f mut self,
+        test_case: &'f TestCase,
+        schedule: &'f Schedule,
+    ) -> LocalBoxFuture<'f, Result<Replayed>> {
+        Box::pin(async move {
+            let resolved = Box::pin(test_case.resolved(&self.programs.clone())).await?;
+            let test_case = &Box::pin(scoping::scoped(self, &resolved)).await?;
+            self.turn_to(test_case).await?;
+            watching(self.cluster.as_ref(), async {
+                let prepared = prepare(&mut self.current, &mut self.setup, test_case, &mut |_| {}).await?;
+                let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
+                let ended = replay::follow(&mut runner, schedule).await?;
+                Ok(match ended {
+                    Ok(example) => Replayed::Followed {
+                        is_same: SavedEnding::of(&example.outcome).repeats(&schedule.ending),
+                        saved: schedule.ending.to_string(),
+                        now: SavedEnding::of(&example.outcome).to_string(),
+                        explanation: Box::new(explain(&mut runner, &example, &[])?),
+                    },
+                    Err(halt) => Replayed::Diverged(runner.experiment.redactor.clean(&halt.to_string())),
+                })
             })
+            .await
         })
-        .await
     }
 
     /// Runs `probe` once for each seed, for the benchmarks. The set-up is not timed.
-    pub async fn time(&mut self, test_case: &TestCase, probe: Probe, seeds: Range<u64>) -> Result<Timing> {
-        let test_case = &Box::pin(scoping::scoped(self, test_case)).await?;
-        self.turn_to(test_case).await?;
-        let prepared = prepare(&mut self.current, &mut self.setup, test_case, &mut |_| {}).await?;
-        let mut stopwatch = measure::Stopwatch {
-            prepared,
-            setup: &mut self.setup,
-            kubeconfig: self.cluster.as_ref().and_then(Cluster::kubeconfig),
-        };
-        let mut timing = Timing::default();
-        for seed in seeds {
-            timing += stopwatch.time(probe, seed).await?;
-        }
-        Ok(timing)
+    pub fn time<'f>(
+        &'f mut self,
+        test_case: &'f TestCase,
+        probe: Probe,
+        seeds: Range<u64>,
+    ) -> LocalBoxFuture<'f, Result<Timing>> {
+        Box::pin(async move {
+            let test_case = &Box::pin(scoping::scoped(self, test_case)).await?;
+            self.turn_to(test_case).await?;
+            let prepared = prepare(&mut self.current, &mut self.setup, test_case, &mut |_| {}).await?;
+            let mut stopwatch = measure::Stopwatch {
+                prepared,
+                setup: &mut self.setup,
+                kubeconfig: self.cluster.as_ref().and_then(Cluster::kubeconfig),
+            };
+            let mut timing = Timing::default();
+            for seed in seeds {
+                timing += stopwatch.time(probe, seed).await?;
+            }
+            Ok(timing)
+        })
     }
 
     /// How long the tool takes by itself to apply one side of a change and then the other, for the benchmarks.
-    pub async fn time_plain_applies(&mut self, change: TerraformChange) -> Result<std::time::Duration> {
-        self.current = None;
-        Box::pin(self.setup.time_plain_applies(change)).await
+    pub fn time_plain_applies(&mut self, change: TerraformChange) -> LocalBoxFuture<'_, Result<std::time::Duration>> {
+        Box::pin(async move {
+            self.current = None;
+            Box::pin(self.setup.time_plain_applies(change)).await
+        })
     }
 
     /// The JSON and the graph of the plan that was raced last, so that `check` can be held to the same plan.
-    pub async fn last_plan(&self) -> Result<Option<[String; 2]>> {
-        match self.current.as_ref().and_then(|(_, prepared)| prepared.terraform.as_ref()) {
-            Some(terraform) => terraform.print_first_plan().await,
-            None => Ok(None),
-        }
+    pub fn last_plan(&self) -> LocalBoxFuture<'_, Result<Option<[String; 2]>>> {
+        Box::pin(async move {
+            match self.current.as_ref().and_then(|(_, prepared)| prepared.terraform.as_ref()) {
+                Some(terraform) => terraform.print_first_plan().await,
+                None => Ok(None),
+            }
+        })
     }
 
     /// Stops the control plane.
-    pub async fn stop(self) {
-        drop((self.current, self.setup));
-        if let Some(cluster) = self.cluster {
-            cluster.stop().await;
-        }
+    pub fn stop(self) -> LocalBoxFuture<'static, ()> {
+        Box::pin(async move {
+            drop((self.current, self.setup));
+            if let Some(cluster) = self.cluster {
+                cluster.stop().await;
+            }
+        })
     }
 }
 

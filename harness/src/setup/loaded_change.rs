@@ -13,6 +13,7 @@ use applyrace_terraform::sandbox::{AwsSandbox, Inputs, has_terraform, indicated_
 use applyrace_terraform::slice::{CustomKind, Parts, changes_aws, slice};
 use applyrace_terraform::source::Folder;
 use applyrace_terraform::{Graph, Plan};
+use futures::future::LocalBoxFuture;
 use indexmap::IndexMap;
 
 use super::TerraformChange;
@@ -40,29 +41,31 @@ impl LoadedChange {
     }
 
     /// Reads what `keys` name. It starts no cluster.
-    pub async fn read(keys: &ChangeKeys, programs: &Programs) -> Result<Self> {
-        let tool = Self::tool(keys, programs);
-        let (change, plan) = match keys.plan.as_ref().zip(keys.graph.as_ref()) {
-            Some((path, graph)) => {
-                let (mut plan, graph) = (Plan::read(path)?, Graph::read(graph)?);
-                let sources =
-                    ChartSources { root: keys.root.clone(), given: named_paths(&keys.charts)?, may_fetch: true };
-                applyrace_terraform::chart::read_charts(&mut plan, &sources, programs).await?;
-                let obstacle = if changes_aws(&plan) { obstacle_to_aws(path, programs).await } else { None };
-                (of_plan(&plan, &graph, obstacle, keys, tool)?, Some(Arc::new(plan)))
-            }
-            None => (of_folders(keys, tool).await?, None),
-        };
-        let change = TerraformChange {
-            setup_file: keys.setup.as_deref().map(absolute).transpose()?,
-            operators: keys.operators.as_deref().map(read_operators).transpose()?.unwrap_or_default(),
-            with: keys.with.iter().map(|file| absolute(file)).collect::<Result<_>>()?,
-            principal: keys.principal.clone(),
-            parallelism: keys.parallelism,
-            faults: keys.faults.clone(),
-            ..change
-        };
-        Ok(Self { change, plan, reading: Arc::default() })
+    pub fn read<'f>(keys: &'f ChangeKeys, programs: &'f Programs) -> LocalBoxFuture<'f, Result<Self>> {
+        Box::pin(async move {
+            let tool = Self::tool(keys, programs);
+            let (change, plan) = match keys.plan.as_ref().zip(keys.graph.as_ref()) {
+                Some((path, graph)) => {
+                    let (mut plan, graph) = (Plan::read(path)?, Graph::read(graph)?);
+                    let sources =
+                        ChartSources { root: keys.root.clone(), given: named_paths(&keys.charts)?, may_fetch: true };
+                    applyrace_terraform::chart::read_charts(&mut plan, &sources, programs).await?;
+                    let obstacle = if changes_aws(&plan) { obstacle_to_aws(path, programs).await } else { None };
+                    (of_plan(&plan, &graph, obstacle, keys, tool)?, Some(Arc::new(plan)))
+                }
+                None => (of_folders(keys, tool).await?, None),
+            };
+            let change = TerraformChange {
+                setup_file: keys.setup.as_deref().map(absolute).transpose()?,
+                operators: keys.operators.as_deref().map(read_operators).transpose()?.unwrap_or_default(),
+                with: keys.with.iter().map(|file| absolute(file)).collect::<Result<_>>()?,
+                principal: keys.principal.clone(),
+                parallelism: keys.parallelism,
+                faults: keys.faults.clone(),
+                ..change
+            };
+            Ok(Self { change, plan, reading: Arc::default() })
+        })
     }
 }
 

@@ -27,6 +27,7 @@ use crate::files::{Boundary, is_named_variables_file};
 use crate::hcl::MAX_FILE_BYTES;
 use crate::hcl::variables::values_in;
 use crate::plan::address;
+use futures::future::LocalBoxFuture;
 
 /// A working tree, beside a commit. All paths are absolute.
 pub struct Repository {
@@ -85,43 +86,53 @@ fn folders_of<'a>(files: impl Iterator<Item = &'a PathBuf>, is_wanted: fn(&Path)
 
 impl Repository {
     /// What the `.gitignore` patterns `ignored` match is no root, and counts only for a root that calls or names it.
-    pub async fn read(base: &Base, ignored: &[String], boundary: &Boundary) -> Result<Self, FolderError> {
-        let mut patterns = GitignoreBuilder::new(base.top());
-        for pattern in ignored {
-            patterns.add_line(None, pattern).map_err(FolderError::Pattern)?;
-        }
-        let diff = base.diff(boundary).await?;
-        let pointers = diff.files.iter().filter(|file| file.is_symlink() || file.ends_with("Chart.yaml")).cloned();
-        let mut repository = Self {
-            top: base.top().to_owned(),
-            boundary: boundary.clone(),
-            ignored: patterns.build().map_err(FolderError::Pattern)?,
-            had_files_for_tofu: diff
-                .files
-                .difference(&diff.changed)
-                .chain(diff.earlier_texts.keys())
-                .any(|file| is_only_for_tofu(file)),
-            modules: folders_of(diff.files.iter(), is_configuration),
-            owners: folders_of(diff.files.iter().chain(&diff.changed), |it| is_configuration(it) || is_of_a_unit(it)),
-            pointers: pointers.collect(),
-            changed_backwards: diff
-                .changed
-                .iter()
-                .map(|file| (backwards(&file.to_string_lossy()), file.clone()))
-                .collect(),
-            setters: BTreeMap::new(),
-            folders: Mutex::default(),
-            diff,
-        };
-        for file in repository.diff.changed.iter().filter(|file| is_named_variables_file(file) && boundary.admits(file))
-        {
-            let (names, owner) = (Arc::new(values_in(file).into_keys().collect::<Vec<_>>()), repository.owner(file));
-            for name in names.iter() {
-                let key = (owner.map(Path::to_owned), name.clone());
-                repository.setters.entry(key).or_default().push((file.clone(), names.clone()));
+    pub fn read<'f>(
+        base: &'f Base,
+        ignored: &'f [String],
+        boundary: &'f Boundary,
+    ) -> LocalBoxFuture<'f, Result<Self, FolderError>> {
+        Box::pin(async move {
+            let mut patterns = GitignoreBuilder::new(base.top());
+            for pattern in ignored {
+                patterns.add_line(None, pattern).map_err(FolderError::Pattern)?;
             }
-        }
-        Ok(repository)
+            let diff = base.diff(boundary).await?;
+            let pointers = diff.files.iter().filter(|file| file.is_symlink() || file.ends_with("Chart.yaml")).cloned();
+            let mut repository = Self {
+                top: base.top().to_owned(),
+                boundary: boundary.clone(),
+                ignored: patterns.build().map_err(FolderError::Pattern)?,
+                had_files_for_tofu: diff
+                    .files
+                    .difference(&diff.changed)
+                    .chain(diff.earlier_texts.keys())
+                    .any(|file| is_only_for_tofu(file)),
+                modules: folders_of(diff.files.iter(), is_configuration),
+                owners: folders_of(diff.files.iter().chain(&diff.changed), |it| {
+                    is_configuration(it) || is_of_a_unit(it)
+                }),
+                pointers: pointers.collect(),
+                changed_backwards: diff
+                    .changed
+                    .iter()
+                    .map(|file| (backwards(&file.to_string_lossy()), file.clone()))
+                    .collect(),
+                setters: BTreeMap::new(),
+                folders: Mutex::default(),
+                diff,
+            };
+            for file in
+                repository.diff.changed.iter().filter(|file| is_named_variables_file(file) && boundary.admits(file))
+            {
+                let (names, owner) =
+                    (Arc::new(values_in(file).into_keys().collect::<Vec<_>>()), repository.owner(file));
+                for name in names.iter() {
+                    let key = (owner.map(Path::to_owned), name.clone());
+                    repository.setters.entry(key).or_default().push((file.clone(), names.clone()));
+                }
+            }
+            Ok(repository)
+        })
     }
 
     /// Whether one of the patterns matches a file of the working tree.

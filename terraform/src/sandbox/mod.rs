@@ -42,6 +42,7 @@ use applyrace_model::placeholder::DEFAULT_ACCOUNT;
 use applyrace_model::{Caveat, InconclusiveReason, Secrets, Tool};
 use applyrace_programs::Programs;
 use applyrace_programs::{Program, Scratch};
+use futures::future::LocalBoxFuture;
 use serde::{Deserialize, Serialize};
 
 pub use self::assumptions::{Assumed, Assumptions, Environment, assume};
@@ -123,14 +124,14 @@ impl Sandbox {
     ///
     /// What is unsafe in the folders is taken out before any tool runs, and in a downloaded module before any provider
     /// runs. No cluster is needed until [`Self::connect`]. `token_source` is the program of an [`Auth::DataSource`].
-    pub async fn prepare(
+    pub fn prepare<'f>(
         tool: Tool,
-        programs: &Programs,
-        token_source: Option<&[String]>,
-        folders: &[Folder],
-        inputs: &Inputs,
-    ) -> Result<(Self, Vec<WorkingCopy>), FolderError> {
-        prepare::prepare_sandbox(tool, programs, token_source, folders, inputs).await
+        programs: &'f Programs,
+        token_source: Option<&'f [String]>,
+        folders: &'f [Folder],
+        inputs: &'f Inputs,
+    ) -> LocalBoxFuture<'f, Result<(Self, Vec<WorkingCopy>), FolderError>> {
+        Box::pin(async move { prepare::prepare_sandbox(tool, programs, token_source, folders, inputs).await })
     }
 
     /// Leads every provider to this cluster.
