@@ -122,7 +122,9 @@ fn slow_a_runner_that_aws_auth_lets_in_locks_itself_out() {
 #[test]
 #[ignore = "slow: a run with the real tool"]
 fn slow_a_budget_that_ends_with_nothing_found_is_inconclusive() {
-    change(&case("data-into-module-own-manager"), &["--trials", "1"]).exits(3).says("raise --trials");
+    let folder = case("data-into-module-own-manager");
+    change(&folder, &["--trials", "1"]).exits(3).says("raise --trials");
+    assert_eq!(only_row(&folder)["reason_codes"], serde_json::json!(["out-of-budget"]));
 }
 
 #[test]

@@ -65,7 +65,9 @@ fn a_stub_vouches_only_where_no_order_can_matter() {
     let (folder, ran) = race(&old, &(old.clone() + &record("new", "mail", "1")));
     ran.exits(0).says("dnsimple_zone_record.new (stub)");
     assert_eq!(folder.report().0["cluster"]["version"], "");
-    race(&old, &record("old", "www", "2")).1.exits(3).says("may be a replacement");
+    let (folder, ran) = race(&old, &record("old", "www", "2"));
+    ran.exits(3).says("may be a replacement");
+    assert_eq!(folder.report().rows()[0]["reason_codes"], serde_json::json!(["may-be-replacement"]));
     race(&old, &record("new", "www", "1")).1.exits(3).says("may be the same object");
 }
 

@@ -104,7 +104,7 @@ pub fn token_of(subject: &str, secret: &str, made: Option<Time>) -> String {
     format!("{}.{subject}", made.map_or(format!("{secret}.."), |made| dated_token(secret, made, Time::ZERO)))
 }
 
-/// Turns a socket from a sandbox's network namespace into one that this runtime can accept on.
+/// Turns a socket that a sandbox has opened into one that this runtime can accept on.
 pub fn in_this_runtime(socket: &std::net::TcpListener) -> Result<TcpListener> {
     socket.try_clone().and_then(TcpListener::from_std).map_err(io("listen in the sandbox"))
 }

@@ -1,5 +1,6 @@
 //! Holds the manual to the product.
 
+mod codes;
 mod examples;
 mod links;
 mod promises;
