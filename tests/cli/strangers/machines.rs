@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use applyrace_programs::{Program, Programs};
 use rustix::process::{Pid, Signal, kill_process};
+use tokio::signal::unix::SignalKind;
 
 use super::{Machine, PullRequest};
 use crate::common::{Folder, Ran, project_file};
@@ -95,7 +96,7 @@ fn processes_in(folder: &Path) -> Vec<String> {
 
 /// The kernel tells nobody when another's grandchild starts or ends, so this looks until it is so.
 #[track_caller]
-fn wait_until(is_so: impl Fn() -> bool) {
+fn wait_until(mut is_so: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(300);
     while !is_so() {
         assert!(Instant::now() < deadline);
@@ -106,6 +107,9 @@ fn wait_until(is_so: impl Fn() -> bool) {
 #[test]
 fn no_process_is_left_after_any_signal() {
     let main = "resource \"random_id\" \"x\" {\nbyte_length = 1\nprovisioner \"local-exec\" {\ncommand = \"setsid sleep 987 & sleep 986\"\n}\n}\n";
+    // A shell's background job ignores QUIT, and its children inherit that. They do not inherit a handler.
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let _handler = runtime.block_on(async { tokio::signal::unix::signal(SignalKind::quit()).unwrap() });
     for machine in Machine::WITH_A_SANDBOX {
         for signal in [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::KILL] {
             let (request, temporary) = (PullRequest::on(&[]), Folder::new());
@@ -115,7 +119,7 @@ fn no_process_is_left_after_any_signal() {
             let mut run = machine.with(|| command.spawn().unwrap());
             wait_until(|| processes_in(&temporary.path("")).iter().any(|line| line == "sleep 987 "));
             kill_process(Pid::from_child(&run), signal).unwrap();
-            run.wait().unwrap();
+            wait_until(|| run.try_wait().unwrap().is_some());
             wait_until(|| processes_in(&temporary.path("")).is_empty());
         }
     }
