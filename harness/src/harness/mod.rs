@@ -300,7 +300,7 @@ impl Harness {
     pub fn time_plain_applies(&mut self, change: TerraformChange) -> LocalBoxFuture<'_, Result<std::time::Duration>> {
         Box::pin(async move {
             self.current = None;
-            Box::pin(self.setup.time_plain_applies(change)).await
+            self.setup.time_plain_applies(change).await
         })
     }
 

@@ -148,8 +148,7 @@ impl<C: Controller> Filter for RunningController<C> {
         context: &mut FilterContext<'_, '_>,
         _: &mut Decider<'_>,
     ) -> Result<Decision, Halt> {
-        // The server turns a stranger away first, and what the set-up lacks may be a part of the real cluster.
-        if held.call.caller.is_none() || context.phase == Phase::Prepare {
+        if crate::filters::is_exempt(held, context) {
             return Ok(Decision::Pass);
         }
         let mut controller = self.controller.borrow_mut();

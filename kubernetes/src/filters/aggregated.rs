@@ -5,7 +5,7 @@ use applyrace_engine::api::{Apis, Query};
 use applyrace_engine::error::Result;
 use applyrace_engine::gate::HeldCall;
 use applyrace_engine::gate::filters::{Decision, Filter, FilterContext};
-use applyrace_engine::history::{Halt, Phase};
+use applyrace_engine::history::Halt;
 use applyrace_engine::search::{AccessReason, Decider, Footprint};
 use applyrace_model::json::{items, text};
 use applyrace_model::{ObjectId, ReasonKind, System, known};
@@ -72,7 +72,7 @@ impl Filter for AggregatedApis {
         context: &mut FilterContext<'_, '_>,
         _: &mut Decider<'_>,
     ) -> Result<Decision, Halt> {
-        if held.call.caller.is_none() || context.phase == Phase::Prepare {
+        if super::is_exempt(held, context) {
             return Ok(Decision::Pass);
         }
         match standing(held, context.apis, &mut Footprint::default()).await? {
