@@ -157,7 +157,7 @@ impl Api for Aws {
         footprint.merge(&self.state.eks.footprint(action, call.request.extensions().get::<Resumed>().is_some()));
         if call.is_write() {
             footprint.merge(&inventory::writing(action));
-            if action.service == "eks" {
+            if action.service == "eks" || access::deleted_role(&self.state.eks, action).is_some() {
                 footprint.merge(&inventory::writing_kind(&eks::cluster_access().kind));
             }
         }
@@ -169,8 +169,9 @@ impl Api for Aws {
 
     async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)> {
         let Some(action) = AwsAction::in_request(&call.request) else { return Ok((Reply::Refused, Vec::new())) };
-        let access_before =
-            (action.service == "eks" && call.is_write()).then(|| Arc::new(access::access(&self.state.eks)));
+        let deleted_role = access::deleted_role(&self.state.eks, action);
+        let may_change_access = action.service == "eks" && call.is_write() || deleted_role.is_some();
+        let access_before = may_change_access.then(|| Arc::new(access::access(&self.state.eks)));
         let carried_out = self.carry_out(call, action).await?;
         for (made_by, name) in self.state.supplier.newly_made.drain(..) {
             self.state.inventory.note_supplied(&made_by, name);
@@ -185,6 +186,9 @@ impl Api for Aws {
             state.ledger.learn(action, response.body(), &places);
             state.roles.learn(action, self.stage != AccountStage::Seed);
             state.eks.note_compute(action);
+            if let Some(role) = &deleted_role {
+                access::orphan_entries(&mut state.eks, role);
+            }
             state.digest = digest(&(state.digest, action.digest()));
             self.stalls.clear();
             writes = if response.extensions().get::<Unfinished>().is_some() {

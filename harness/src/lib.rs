@@ -30,7 +30,7 @@ pub use applyrace_engine::explore::{Activity, Options, Progress, Search};
 pub use applyrace_kubernetes::api::RoundTrips;
 
 pub use crate::error::Error;
-pub use crate::harness::{Harness, Judgement, Probe, Replayed, Timing, validate};
+pub use crate::harness::{Harness, Judgement, PlannedRoot, Probe, Replayed, Timing, judge_across_roots, validate};
 pub use crate::schedule::Schedule;
 pub use crate::setup::{LoadedChange, TerraformChange, TestCase};
 

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use applyrace_engine::checker::OUTAGE;
 use applyrace_engine::history::{Chance, Class, Outcome, Redactor, Reference};
 use applyrace_engine::search::{ChoiceKind, Migration, Replay, SavedStep, Trace};
-use applyrace_kubernetes::checkers::kept_objects;
+use applyrace_kubernetes::checkers::{kept_objects, rollouts};
 use applyrace_model::{Place, Settings, Time};
 use applyrace_reports::Engine;
 use applyrace_scenarios::{Scenario, ScenarioOrigin};
@@ -19,13 +20,16 @@ use crate::actors::terraform::Scoping;
 use crate::checkers::declared_fields;
 use crate::error::Result;
 use crate::relay::{RecordedValues, SavedValues};
-use crate::setup::{SavedScope, TerraformChange, TestCase};
+use crate::setup::{SavedScope, TerraformChange, TestCase, lockouts};
 
 const FORMAT: u64 = 1;
 
 /// Raise it whenever a release changes which requests are steps, or what a step is called. A schedule with a lower
 /// number is then [migrated](Migration) as it is replayed.
-const STEPS_VERSION: u32 = 1;
+const STEPS_VERSION: u32 = 2;
+
+/// How the names begin of the breaches that a schedule with a lower version of steps cannot have saved.
+const CHECKED_SINCE_VERSION_2: [&str; 3] = [OUTAGE, rollouts::NAME, lockouts::NAME_START];
 
 /// The steps and choices of one trial, and how it ended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -135,8 +139,14 @@ impl SavedEnding {
         }
     }
 
-    /// Whether this is how `saved` ended, in all that was looked at then.
-    pub(crate) fn repeats(mut self, saved: &Self) -> bool {
+    /// Whether this is how the schedule ended, in all that was looked at then.
+    pub(crate) fn repeats(mut self, schedule: &Schedule) -> bool {
+        let saved = &schedule.ending;
+        if schedule.steps_version < 2 {
+            let was_looked_for = |name: &String| !CHECKED_SINCE_VERSION_2.iter().any(|start| name.starts_with(start));
+            self.broken.retain(was_looked_for);
+            self.outages.retain(was_looked_for);
+        }
         if saved.losses.is_none() {
             self.losses = None;
             self.broken.retain(|name| {

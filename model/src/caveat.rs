@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Time;
+use crate::{FindingId, Time};
 
 /// A part of a scenario that acts only if a trial comes to it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,6 +62,11 @@ pub enum Caveat {
     AwsAuthSupplied,
     AwsAuthUnknown,
     NothingToApply,
+    /// The resources that hold data and have left the configuration.
+    Removed(String),
+    UnusedAccept(FindingId),
+    /// The verdict on two roots was worked out from their plans.
+    AppliesNotRaced,
     PerpetualDiff(String),
     LeftOut(String),
     MadeUp(String),
@@ -104,6 +109,9 @@ impl Caveat {
             Self::AwsAuthSupplied => "aws-auth-supplied",
             Self::AwsAuthUnknown => "aws-auth-unknown",
             Self::NothingToApply => "nothing-to-apply",
+            Self::Removed(_) => "removed",
+            Self::UnusedAccept(_) => "unused-accept",
+            Self::AppliesNotRaced => "applies-not-raced",
             Self::PerpetualDiff(_) => "perpetual-diff",
             Self::LeftOut(_) => "left-out",
             Self::MadeUp(_) => "made-up",
@@ -173,6 +181,11 @@ impl fmt::Display for Caveat {
             ),
             Self::NothingToApply => {
                 f.write_str("the plan creates, updates and destroys nothing, so there was no order to try")
+            }
+            Self::Removed(what) => write!(f, "removed from the configuration, and deleted with its data: {what}"),
+            Self::UnusedAccept(id) => write!(f, "the accepted id {id} names no loss"),
+            Self::AppliesNotRaced => {
+                f.write_str("the two applies were not raced on a server: the two orders follow from their plans")
             }
             Self::PerpetualDiff(diff) => {
                 write!(f, "the configuration alone keeps the next plan from being empty ({diff})")

@@ -21,6 +21,8 @@ pub enum ReasonKind {
     CommandNotRun,
     /// No provider here can tell whether an update is a replacement.
     MayBeReplacement,
+    /// An object is replaced or renamed, and it cannot be told whether data goes with it.
+    MayLoseData,
     /// The order of a resource can matter, and no server here can take it.
     NoServer,
     /// A Helm chart cannot be had, read or installed.
@@ -72,6 +74,7 @@ impl ReasonKind {
             Self::EnvironmentsLeftOut => "environments-left-out",
             Self::CommandNotRun => "command-not-run",
             Self::MayBeReplacement => "may-be-replacement",
+            Self::MayLoseData => "may-lose-data",
             Self::NoServer => "no-server",
             Self::ChartUnavailable => "chart-unavailable",
             Self::FilesUnavailable => "files-unavailable",

@@ -27,6 +27,15 @@ pub fn is_terminating(object: &Value) -> bool {
     !object["metadata"]["deletionTimestamp"].is_null()
 }
 
+/// The type of the condition by which a stand-in says that a workload's pods lack something.
+pub const CANNOT_START: &str = "applyrace.dev/CannotStart";
+
+/// Why a workload's pods cannot start, if they cannot.
+pub fn start_blocker(object: &Value) -> Option<&str> {
+    items(&object["status"]["conditions"]).iter().find(|condition| condition["type"] == CANNOT_START)?["message"]
+        .as_str()
+}
+
 /// What keeps an object from going.
 pub fn finalizers(object: &Value) -> &[Value] {
     items(&object["metadata"]["finalizers"])

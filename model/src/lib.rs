@@ -3,6 +3,7 @@
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
 mod caveat;
+mod digest;
 mod error;
 mod fault;
 mod inconclusive;
@@ -20,11 +21,13 @@ mod secrets;
 pub mod shape;
 mod time;
 mod tool;
+pub mod type_table;
 mod verb;
 mod verdict;
 pub mod words;
 
 pub use caveat::{Caveat, ScenarioPart};
+pub use digest::FindingId;
 pub use error::{Error, Place, did_you_mean};
 pub use fault::{Code, FaultEffect};
 pub use inconclusive::{InconclusiveReason, ReasonKind};

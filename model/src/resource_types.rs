@@ -52,43 +52,6 @@ const OF_ANY_KIND: [&str; 6] = [
 /// The other types that ask the API server which kinds there are, before their first request.
 const BEGIN_WITH_DISCOVERY: [&str; 2] = ["helm_release", "kubernetes_env"];
 
-/// The AWS types of which two objects may have the same name and settings. The list is model-written, and was not
-/// compared with AWS. Records are here as they also differ by their type and set identifier.
-const REPEATABLE: [&str; 29] = [
-    "aws_acm_certificate",
-    "aws_api_gateway_api_key",
-    "aws_api_gateway_deployment",
-    "aws_api_gateway_rest_api",
-    "aws_api_gateway_usage_plan",
-    "aws_apigatewayv2_api",
-    "aws_apigatewayv2_deployment",
-    "aws_apigatewayv2_integration",
-    "aws_cloudfront_origin_access_identity",
-    "aws_cognito_user_pool",
-    "aws_cognito_user_pool_client",
-    "aws_ebs_volume",
-    "aws_ec2_transit_gateway",
-    "aws_ecs_task_definition",
-    "aws_efs_access_point",
-    "aws_efs_file_system",
-    "aws_eip",
-    "aws_iam_access_key",
-    "aws_instance",
-    "aws_kms_key",
-    "aws_lambda_layer_version",
-    "aws_nat_gateway",
-    "aws_network_acl",
-    "aws_route53_health_check",
-    "aws_route53_record",
-    "aws_route53_zone",
-    "aws_route_table",
-    "aws_secretsmanager_secret_version",
-    "aws_vpc",
-];
-
-/// The types whose objects are revisions. Each create makes another, and what uses a deleted one goes on working.
-const REVISIONS: [&str; 2] = ["aws_ecs_task_definition", "aws_lambda_layer_version"];
-
 /// The data source that connects to its `url`, if it has one.
 pub const CERTIFICATE: &str = "tls_certificate";
 
@@ -115,16 +78,6 @@ pub enum Mode {
 /// Whether it needs `--allow-exec`.
 pub fn is_a_command(resource_type: &str, mode: Mode) -> bool {
     COMMANDS.contains(&resource_type) || mode == Mode::Managed && FILES.contains(&resource_type)
-}
-
-/// Whether AWS is known to make a second object that is just like the first.
-pub fn is_repeatable(resource_type: &str) -> bool {
-    REPEATABLE.contains(&resource_type)
-}
-
-/// Whether its object can be replaced while it is in use.
-pub fn is_a_revision(resource_type: &str) -> bool {
-    REVISIONS.contains(&resource_type)
 }
 
 /// Whether its provider cannot plan it with no server.

@@ -12,7 +12,7 @@ pub enum Verdict {
     /// No order tried broke anything.
     #[default]
     Survives,
-    /// Every order ends right, but an `always` invariant broke on the way.
+    /// Every order ends right, but something was down on the way, or data is lost.
     Degraded,
     /// Some orders end wrong, and some right.
     Flaky,

@@ -33,13 +33,16 @@ pub struct Offer {
     pub text: String,
     /// Where a patch is saved, relative to the report.
     pub file: Option<String>,
+    /// What the user has to know before they take it, such as the versions that it needs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// How a fix is handed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Form {
-    /// For `patch -p1`, in the change's folder.
+    /// For `git apply` at the top of the repository, or `patch -p1` in the change's folder.
     Patch,
     /// To paste, as a plan has no files.
     Blocks,
@@ -94,17 +97,22 @@ impl Fix {
 
 impl Offer {
     pub(crate) fn instruction(&self, folder: &Path) -> String {
-        match (self.form, &self.file) {
+        const HOW: &str = "`git apply` at the top of the repository, or `patch -p1` in the change's folder:";
+        let instruction = match (self.form, &self.file) {
             (Form::Patch, Some(file)) => {
-                format!("It is in {}, for `patch -p1` in the change's folder:", folder.join(file).display())
+                format!("It is in {}, for {HOW}", folder.join(file).display())
             }
-            (Form::Patch, None) => "For `patch -p1` in the change's folder:".to_owned(),
+            (Form::Patch, None) => format!("For {HOW}"),
             (Form::Blocks, _) => "It was proven on the plan's slice. Paste this:".to_owned(),
             (Form::Commands, _) => "There is no patch, as the files stay as they are. Run:".to_owned(),
-        }
+        };
+        self.notes.iter().rev().fold(instruction, |rest, note| format!("{note} {rest}"))
     }
 
     pub(crate) fn lines(&self) -> impl Iterator<Item = String> {
-        self.text.lines().map(plain)
+        // A header has a tab before its time, and the spelling of that would be noise.
+        self.text
+            .lines()
+            .map(|line| plain(if line.starts_with("--- ") { line.split('\t').next().unwrap_or(line) } else { line }))
     }
 }

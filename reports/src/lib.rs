@@ -9,6 +9,7 @@ mod fix;
 mod html;
 mod json;
 mod junit;
+mod loss;
 mod markdown;
 mod merge;
 mod merged;
@@ -29,6 +30,7 @@ use std::path::Path;
 
 pub use baseline::compare;
 pub use fix::{Fix, Form, Offer, Rejected};
+pub use loss::{Loss, Lost};
 pub use merge::{Merge, merge};
 pub use merged::*;
 pub use model::*;

@@ -181,11 +181,14 @@ pub struct Explanation {
     pub steps: Vec<StepRecord>,
 }
 
-/// A stretch in which an `always` invariant was false.
+/// A stretch in which an `always` invariant was false, or something that serves was missing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OutageRecord {
     /// Its name.
     pub invariant: String,
+    /// What was missing, if that is what the outage is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub down: Option<String>,
     /// The number of the step that broke it; 0 if it never held.
     pub from_step: usize,
     /// The number of the step that mended it.

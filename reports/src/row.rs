@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::model::{ClusterInfo, Cost, Engine, Explanation, Groups, Rate, Recovery};
 use crate::words::count;
-use crate::{Fix, OutageRecord, Raced, SourceLine};
+use crate::{Fix, Loss, Lost, OutageRecord, Raced, SourceLine};
 
 /// The verdict on one strategy, and how it was reached.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -79,6 +79,9 @@ pub struct Row {
     /// How the worst order goes wrong.
     #[serde(default)]
     pub explanation: Option<Explanation>,
+    /// For a Terraform change: the data that it loses, whatever the order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub losses: Vec<Loss>,
     /// For a Terraform change: which of its resources were raced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub raced: Option<Raced>,
@@ -100,6 +103,9 @@ pub struct Row {
     /// The versions of programs that were asked for, each as `NAME@VERSION`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uses: Vec<String>,
+    /// In a review, for a row that is of two roots: the one that destroys an object, and the one that creates it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub roots: Vec<String>,
     /// In a review: the block that has most to do with the verdict, or else a file that has changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<SourceLine>,
@@ -110,6 +116,32 @@ impl Row {
     pub fn set_reason(&mut self, reason: Option<InconclusiveReason>) {
         self.reason_codes = reason.iter().flat_map(InconclusiveReason::codes).map(str::to_owned).collect();
         self.reason = reason.map(|reason| reason.to_string());
+    }
+
+    /// Adds to the reason why the row is inconclusive.
+    pub fn add_reason(&mut self, reason: &InconclusiveReason) {
+        self.reason = Some(self.reason.iter().fold(reason.to_string(), |added, earlier| format!("{earlier}\n{added}")));
+        for code in reason.codes() {
+            if !self.reason_codes.iter().any(|known| known == code) {
+                self.reason_codes.push(code.to_owned());
+            }
+        }
+    }
+
+    /// Whether the change loses data, and the user has not accepted that.
+    pub fn loses_data(&self) -> bool {
+        self.losses.iter().any(Loss::blocks)
+    }
+
+    /// Whether something is down on the way, in the worst order.
+    pub fn has_an_outage(&self) -> bool {
+        self.explanation.as_ref().is_some_and(|explanation| !explanation.outages.is_empty())
+    }
+
+    /// The worse of two rows has the greater. A loss outranks what could not be judged, as a wrong end does.
+    pub fn gravity(&self) -> (u8, bool) {
+        let floor = if self.loses_data() { Verdict::Inconclusive.gravity() } else { 0 };
+        (self.verdict.gravity().max(floor), self.loses_data())
     }
 
     /// The row, made inconclusive for this reason.
@@ -225,13 +257,20 @@ impl Row {
             }
             (Verdict::Degraded, _) => {
                 let outage = |e: &Explanation| e.outages.first().map(OutageRecord::to_string);
-                let parts = self.explanation.iter().flat_map(|e| e.data_loss().into_iter().chain(outage(e)));
-                parts.collect::<Vec<_>>().join("; ")
+                let data_loss = self.data_loss().or_else(|| self.explanation.as_ref()?.data_loss());
+                data_loss.into_iter().chain(self.explanation.iter().flat_map(outage)).collect::<Vec<_>>().join("; ")
             }
             (_, Some(Recovery::Reapply)) => format!("{noise}, a second apply mends it"),
             (_, Some(Recovery::Stuck)) => format!("{noise}, stuck: a second apply does not mend it"),
             (_, None) => String::new(),
         }
+    }
+
+    fn data_loss(&self) -> Option<String> {
+        let certain: Vec<&Loss> = self.losses.iter().filter(|loss| loss.lost != Lost::Unknown).collect();
+        let first = certain.iter().find(|loss| loss.blocks()).or(certain.first())?;
+        let more = if certain.len() > 1 { format!(", and {} more", certain.len() - 1) } else { String::new() };
+        Some(format!("{}{more}{}", first.sentence(), if first.accepted { " (accepted)" } else { "" }))
     }
 
     /// The command that replays the worst order, for a report saved in `folder`.

@@ -7,18 +7,20 @@ use applyrace_model::{Time, Verdict};
 use crate::escape::plain;
 use crate::terminal::columns;
 use crate::words::count;
-use crate::{Explanation, Row, StepPart, StepRecord};
+use crate::{Explanation, Row, StepPart, StepRecord, loss};
 
 const MAX_STEPS: usize = 12;
 
-/// The harm, its causes, the steps that matter and the replay command.
+/// What is lost, and then the harm of the worst order, its causes, the steps that matter and the replay command.
 pub(crate) fn of(row: &Row, folder: &Path) -> Option<String> {
-    let explanation = row.explanation.as_ref()?;
+    let losses: String = loss::lines(&row.losses).iter().map(|line| plain(line) + "\n").collect();
+    let Some(explanation) = &row.explanation else { return Some(losses).filter(|lines| !lines.is_empty()) };
+    let losses = if losses.is_empty() { losses } else { losses + "\n" };
     let causes: Vec<String> = explanation.causes.iter().map(|cause| plain(cause)).collect();
     let causes = if causes.is_empty() { String::new() } else { format!("  {}\n", causes.join("\n  and ")) };
     let steps = steps(explanation, |part| part != StepPart::Other);
     let replay = row.replay_command(folder).map(|command| format!("  {}\n", plain(&command))).unwrap_or_default();
-    Some(format!("{}\n{causes}{steps}{replay}", plain(&opening(row, explanation))))
+    Some(format!("{losses}{}\n{causes}{steps}{replay}", plain(&opening(row, explanation))))
 }
 
 /// `parallel breaks "admins keep access" when`
@@ -54,6 +56,11 @@ pub fn steps(explanation: &Explanation, shown: impl Fn(StepPart) -> bool) -> Str
         text += &format!("     and {}\n", count(left_out as u64, "more step"));
     }
     text += &format!("  {}\n{}", explanation.reported(), listed(&explanation.errors));
+    let down: Vec<String> =
+        explanation.outages.iter().filter(|it| it.down.is_some()).map(ToString::to_string).collect();
+    if !down.is_empty() {
+        text += &format!("  Down on the way:\n{}", listed(&down));
+    }
     for (heading, lines) in explanation.aftermath() {
         text += &format!("  {heading}\n{}", listed(lines));
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use applyrace_model::Time;
 use applyrace_model::Tool;
+use applyrace_model::words::some_of;
 
 use crate::{ClusterInfo, Engine, Explanation, Groups, OutageRecord, Rate, Row, Sampler, Skipped, StepRecord};
 
@@ -92,6 +93,9 @@ impl<'a> Footnotes<'a> {
 
 impl fmt::Display for OutageRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let (Some(what), Some(to)) = (&self.down, self.to_step) {
+            return write!(f, "{what} is missing from step {} to step {to}", self.from_step);
+        }
         write!(f, "\"{}\" is false ", self.invariant)?;
         match self.length {
             None => write!(f, "to the end"),
@@ -108,11 +112,13 @@ impl Explanation {
             |names: Vec<&String>| names.iter().map(|name| format!("\"{name}\"")).collect::<Vec<_>>().join(" and ");
         let mut outages: Vec<&String> = self.outages.iter().map(|outage| &outage.invariant).collect();
         outages.dedup();
+        let down: Vec<&String> = self.outages.iter().flat_map(|outage| &outage.down).collect();
         match self {
             _ if !self.broken.is_empty() => format!("breaks {}", quoted(self.broken.iter().collect())),
             _ if !self.errors.is_empty() => "fails".to_owned(),
             _ if !self.drift.is_empty() => "leaves changes for the next plan".to_owned(),
             _ if outages.is_empty() && !self.data_lost.is_empty() => "loses data".to_owned(),
+            _ if !down.is_empty() && outages.len() == 1 => format!("takes {} down on the way", some_of(down)),
             _ => format!("breaks {} on the way", quoted(outages)),
         }
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use applyrace_harness::{Options, Search};
 use applyrace_k3s::{ClusterChoice, Release};
+use applyrace_model::FindingId;
 use applyrace_model::Tool;
 use applyrace_programs::{Build, Program, Programs};
 use applyrace_reports::Engine;
@@ -322,4 +323,24 @@ fn setting(text: &str) -> Result<Setting, String> {
         }
     }
     Ok(Setting { key: key.to_owned(), values })
+}
+
+#[derive(Args)]
+pub(super) struct AcceptArguments {
+    /// Let through the finding or the loss of data that has this id; may be repeated
+    #[arg(long = "accept", value_name = "ID")]
+    given: Vec<FindingId>,
+    /// Accept the ids in this file: one a line, with comments after #
+    #[arg(long = "accept-file", value_name = "FILE")]
+    pub(super) files: Vec<PathBuf>,
+}
+
+impl AcceptArguments {
+    pub(super) fn ids(&self) -> Result<Vec<FindingId>, applyrace_terraform::Error> {
+        let mut ids = self.given.clone();
+        for file in &self.files {
+            ids.extend(applyrace_terraform::check::read_accepted(file)?);
+        }
+        Ok(ids)
+    }
 }

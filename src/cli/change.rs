@@ -9,14 +9,14 @@ use applyrace_scenarios::format::{ChangeKeys, CommonFault};
 use applyrace_terraform::source::{GivenChart, Package};
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 
-use super::arguments::{ChartArguments, ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};
+use super::arguments::{AcceptArguments, ChartArguments, ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};
 use super::consent;
 use super::exit::{CliFailure, Exit};
 use super::interrupt::runtime;
 use super::output::showing_downloads;
 use super::run::judge;
 use super::saved_scenario::SavedScenario;
-use super::workers::RunJob;
+use super::workers::{RunJob, Tolerance};
 
 /// What `--strategy all` stands for.
 const COMPARED: [&str; 5] = ["parallel", "serial", "destroy-first", "create-first", "retry"];
@@ -106,9 +106,11 @@ pub(super) struct ChangeArguments {
     /// What to call the row, so that the reports of several roots can be merged [default: change]
     #[arg(long, value_parser = name)]
     name: Option<String>,
-    /// Exit 1 also if access is lost only on the way, or a volume is made anew
+    /// Exit 1 also for an outage: something that serves, or someone's access, is missing only on the way
     #[arg(long)]
     strict: bool,
+    #[command(flatten)]
+    accepted: AcceptArguments,
     #[command(flatten)]
     search: SearchArguments,
     /// The folder for the report and the schedule
@@ -155,8 +157,8 @@ fn name(text: &str) -> Result<String, &'static str> {
 }
 
 impl ChangeArguments {
-    fn keys(&self) -> ChangeKeys {
-        ChangeKeys {
+    fn keys(&self) -> Result<ChangeKeys, CliFailure> {
+        Ok(ChangeKeys {
             after: self.after.clone(),
             before: self.before.clone(),
             against: self.against.clone(),
@@ -178,12 +180,13 @@ impl ChangeArguments {
             target: self.targets.clone(),
             faults: self.faults.iter().copied().map(CommonFault::from).collect(),
             with: self.with.clone(),
-        }
+            accept: self.accepted.ids()?,
+        })
     }
 }
 
 pub(super) fn change(arguments: &ChangeArguments) -> Result<Exit, CliFailure> {
-    let keys = arguments.keys();
+    let keys = arguments.keys()?;
     let programs = showing_downloads(arguments.cluster.programs());
     let mut given = runtime()?.block_on(LoadedChange::read(&keys, &programs))?;
     (given.change.name, given.change.inputs.allow_exec) = (arguments.name.clone(), arguments.allow_exec);
@@ -210,7 +213,7 @@ pub(super) fn change(arguments: &ChangeArguments) -> Result<Exit, CliFailure> {
         shard: None,
         jobs: 1,
         deadline: None,
-        accepts_degraded: !arguments.strict,
+        tolerance: Tolerance::of(arguments.strict),
         review: None,
         options: &options,
         cluster: &arguments.cluster,

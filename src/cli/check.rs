@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use applyrace_programs::Programs;
 use applyrace_reports::escape::plain;
-use applyrace_terraform::check::{self, CheckVerdict, FindingId, Severity};
+use applyrace_terraform::check::{self, CheckVerdict, Severity};
 use applyrace_terraform::{Graph, Plan, chart};
 use clap::{Args, ValueEnum};
 
-use super::arguments::ChartArguments;
+use super::arguments::{AcceptArguments, ChartArguments};
 use super::exit::{CliFailure, Exit};
 use super::interrupt::runtime;
 use super::output::{note, print};
@@ -35,12 +35,8 @@ pub(super) struct Check {
     /// Exit with 1 for a warning too, and with 3 if a chart may hold an object that changes hands
     #[arg(long)]
     strict: bool,
-    /// Do not count the finding with this id; may be repeated
-    #[arg(long, value_name = "ID")]
-    accept: Vec<FindingId>,
-    /// Accept the ids in this file: one a line, with comments after #
-    #[arg(long, value_name = "FILE")]
-    accept_file: Vec<PathBuf>,
+    #[command(flatten)]
+    accepted: AcceptArguments,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,7 +50,7 @@ enum Format {
 }
 
 pub(super) fn check(arguments: &Check) -> Result<Exit, CliFailure> {
-    let inputs = [&arguments.plan].into_iter().chain(&arguments.graph).chain(&arguments.accept_file);
+    let inputs = [&arguments.plan].into_iter().chain(&arguments.graph).chain(&arguments.accepted.files);
     if inputs.filter(|path| *path == Path::new("-")).count() > 1 {
         return Err(CliFailure::input("standard input is named twice", "give all inputs but one as files"));
     }
@@ -76,10 +72,7 @@ pub(super) fn check(arguments: &Check) -> Result<Exit, CliFailure> {
 }
 
 fn report(arguments: &Check) -> Result<check::CheckReport, CliFailure> {
-    let mut accepted = arguments.accept.clone();
-    for file in &arguments.accept_file {
-        accepted.extend(FindingId::read_list(file)?);
-    }
+    let accepted = arguments.accepted.ids()?;
     let mut plan = Plan::read(&arguments.plan)?;
     let graph = arguments.graph.as_deref().map(Graph::read).transpose()?;
     let charts = &arguments.charts;

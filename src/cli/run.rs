@@ -11,7 +11,7 @@ use super::arguments::RunArguments;
 use super::exit::{CliFailure, Exit};
 use super::output::show;
 use super::selection;
-use super::workers::RunJob;
+use super::workers::{RunJob, Tolerance};
 
 /// Another control plane takes seconds to start and 300 MB, which a short run does not earn back.
 const STRATEGIES_PER_JOB: usize = 30;
@@ -50,7 +50,7 @@ pub(super) fn run(arguments: &RunArguments) -> Result<Exit, CliFailure> {
         shard,
         jobs: arguments.jobs.map_or(test_cases.len().div_ceil(STRATEGIES_PER_JOB).clamp(1, cores), usize::from),
         deadline,
-        accepts_degraded: false,
+        tolerance: Tolerance::AsWritten,
         review: None,
         options: &options,
         cluster: &arguments.cluster,

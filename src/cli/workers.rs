@@ -1,14 +1,15 @@
 //! Shares test cases out among workers, each with a control plane of its own, and saves results as they come.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use applyrace_harness::{Activity, Harness, Judgement, Options, Progress, TestCase};
+use applyrace_harness::{Activity, Harness, Judgement, Options, PlannedRoot, Progress, TestCase, judge_across_roots};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Verdict;
-use applyrace_reports::{ClusterInfo, FORMAT, Form, Report, Shard, Skipped, formats, terminal};
+use applyrace_reports::{ClusterInfo, FORMAT, Form, Report, Row, Shard, Skipped, formats, terminal};
 
 use super::arguments::ClusterArguments;
 use super::exit::CliFailure;
@@ -26,8 +27,7 @@ pub(super) struct RunJob<'a> {
     pub(super) jobs: usize,
     /// Sampling goes on until then.
     pub(super) deadline: Option<Instant>,
-    /// Whether an outage on the way is as good as expected.
-    pub(super) accepts_degraded: bool,
+    pub(super) tolerance: Tolerance,
     /// Then the test cases are roots, and one that cannot be judged does not stop the rest.
     pub(super) review: Option<&'a ReviewFindings<'a>>,
     pub(super) options: &'a Options,
@@ -35,11 +35,37 @@ pub(super) struct RunJob<'a> {
     pub(super) out: &'a Path,
 }
 
+/// Which `degraded` verdicts are as good as expected.
+#[derive(Clone, Copy)]
+pub(super) enum Tolerance {
+    /// Only those that a scenario's file expects.
+    AsWritten,
+    AcceptedLosses,
+    AcceptedLossesAndOutages,
+}
+
+impl Tolerance {
+    /// For a user's own change, with `--strict` or without.
+    pub(super) fn of(is_strict: bool) -> Self {
+        if is_strict { Self::AcceptedLosses } else { Self::AcceptedLossesAndOutages }
+    }
+
+    fn allows(self, row: &Row) -> bool {
+        match self {
+            Self::AsWritten => false,
+            Self::AcceptedLosses => !row.loses_data() && !row.has_an_outage(),
+            Self::AcceptedLossesAndOutages => !row.loses_data(),
+        }
+    }
+}
+
 struct WorkerState<'a> {
     work: &'a RunJob<'a>,
     interrupt: Interrupt,
     next: AtomicUsize,
     report: Mutex<Report>,
+    /// In a review: the plans of each root, by the position of its test case.
+    planned: Mutex<BTreeMap<usize, PlannedRoot>>,
 }
 
 /// A change may turn out to need no control plane, so that waits if `first` is one.
@@ -108,6 +134,7 @@ impl RunJob<'_> {
             interrupt: Interrupt::on_signals()?,
             next: AtomicUsize::new(0),
             report: Mutex::new(report),
+            planned: Mutex::default(),
         };
         std::thread::scope(|scope| {
             // A shard with no work still says what it would have run on.
@@ -118,6 +145,9 @@ impl RunJob<'_> {
         let (failure, mut report) = (shared.interrupt.reason(), shared.report().clone());
         report.error = failure.as_ref().map(|failure| failure.cause.clone());
         if let Some(findings) = &self.review {
+            if failure.is_none() {
+                report.results.extend(shared.across_roots()?);
+            }
             findings.complete(&mut report);
         }
         self.save_all(&report)?;
@@ -185,7 +215,29 @@ impl WorkerState<'_> {
         }
     }
 
-    fn record(&self, index: usize, Judgement { mut row, schedule, mut error }: Judgement) -> Result<(), CliFailure> {
+    fn save_patch(&self, row: &mut Row) -> Result<(), CliFailure> {
+        let patch = if self.work.review.is_some() { row.patch_path() } else { PATCH.to_owned() };
+        for offer in row.fix.iter_mut().flat_map(|fix| &mut fix.offer).filter(|offer| offer.form == Form::Patch) {
+            save(self.work.out, offer.file.insert(patch.clone()), &offer.text)?;
+        }
+        Ok(())
+    }
+
+    /// The rows of the roots that hand objects to each other.
+    fn across_roots(&self) -> Result<Vec<Row>, CliFailure> {
+        let planned = std::mem::take(&mut *self.planned.lock().unwrap_or_else(PoisonError::into_inner));
+        let (planned, programs) = (Vec::from_iter(planned.into_values()), self.work.cluster.programs());
+        let judging = async { Ok(judge_across_roots(&planned, self.work.options.fix, &programs).await) };
+        let mut rows = runtime()?.block_on(self.interrupt.or(judging))?;
+        rows.iter_mut().try_for_each(|row| self.save_patch(row))?;
+        Ok(rows)
+    }
+
+    fn record(
+        &self,
+        index: usize,
+        Judgement { mut row, schedule, mut error, planned }: Judgement,
+    ) -> Result<(), CliFailure> {
         let RunJob { review, cluster, .. } = self.work;
         if let Some((findings, error)) = review.zip(error.take_if(|error| review.is_some() && error.is_of_the_change()))
         {
@@ -196,9 +248,9 @@ impl WorkerState<'_> {
             save(self.work.out, &path, &schedule.to_json())?;
             row.counterexample = Some(path);
         }
-        let patch = if review.is_some() { row.patch_path() } else { PATCH.to_owned() };
-        for offer in row.fix.iter_mut().flat_map(|fix| &mut fix.offer).filter(|offer| offer.form == Form::Patch) {
-            save(self.work.out, offer.file.insert(patch.clone()), &offer.text)?;
+        self.save_patch(&mut row)?;
+        if let Some(planned) = planned.filter(|_| review.is_some()) {
+            self.planned.lock().unwrap_or_else(PoisonError::into_inner).insert(index, planned);
         }
         if let ClusterChoice::K3s { image } = cluster.choice() {
             row.image = Some(image);
@@ -209,7 +261,7 @@ impl WorkerState<'_> {
         if review.is_some() {
             row.expected = Verdict::Survives;
         }
-        if self.work.accepts_degraded && row.verdict == Verdict::Degraded {
+        if row.verdict == Verdict::Degraded && self.work.tolerance.allows(&row) {
             row.expected = Verdict::Degraded;
         }
         note(&terminal::progress_line(&row));

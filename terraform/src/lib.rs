@@ -9,13 +9,13 @@ mod error;
 
 mod input;
 
-mod digest;
-
 mod plan;
 
 mod graph;
 
 pub mod object;
+
+pub mod succession;
 
 pub mod drift;
 

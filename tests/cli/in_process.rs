@@ -55,7 +55,7 @@ impl Judge {
     /// Asserts the verdict, that the row has these words, and that its schedule, if any, ends as saved.
     #[track_caller]
     pub fn expect(&mut self, folder: &Folder, verdict: &str, words: &[&str]) -> Row {
-        let (test_case, Judgement { row, schedule, error }) = self.judge(folder);
+        let (test_case, Judgement { row, schedule, error, .. }) = self.judge(folder);
         assert!(error.is_none(), "{}", error.unwrap());
         let json = serde_json::to_string_pretty(&row).unwrap();
         assert_eq!(row.verdict.to_string(), verdict, "{json}");

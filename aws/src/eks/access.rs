@@ -5,25 +5,28 @@ use std::collections::BTreeSet;
 
 use applyrace_engine::api::Access;
 use applyrace_engine::search::{Footprint, digest};
+use applyrace_kubernetes::api::aws_auth::canonical;
 use applyrace_kubernetes::api::conflicts::{self, Facts};
 use applyrace_kubernetes::api::identity::{ADMINS, IGNORES_AWS_AUTH};
 use applyrace_model::ObjectId;
 use applyrace_model::json::{entries, items, remove, text};
 use applyrace_model::known::{ACCESS_ENTRY, AWS_AUTH};
+use applyrace_model::providers::aws_partition;
 use serde_json::{Value, json};
 
 use super::clusters::{EksCluster, MODES};
 use super::members::{self, MemberKind};
-use super::{Eks, EksRequest, Served, not_found};
+use super::{Eks, EksRequest, Served, not_found, policies};
 use crate::action::AwsAction;
 use crate::errors::Refused;
 use crate::inventory;
 
 /// The prefix of the names of the objects that stand for EKS's access entries.
 pub(crate) const ENTRY_PREFIX: &str = "eks-";
-const CLUSTER_ADMIN: &str = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy";
 /// Where an entry's policies are kept in it. No client reads a member that it does not know.
 const POLICIES: &str = "policies";
+/// Marks an entry whose role has been deleted. EKS keeps the role's id, so a new role with the same ARN is not let in.
+const IS_ORPHANED: &str = "isOrphaned";
 
 /// What lets the applier in, besides what the configuration gives it.
 #[derive(Clone)]
@@ -47,7 +50,8 @@ pub(crate) fn cluster_access() -> ObjectId {
     ObjectId::one(&inventory::kind("eks", "cluster access"), None, "all")
 }
 
-fn entry_object(principal: &str) -> ObjectId {
+/// Returns the object that stands for the access entry of this ARN.
+pub fn entry_object(principal: &str) -> ObjectId {
     ObjectId::one(&ACCESS_ENTRY, None, &format!("{ENTRY_PREFIX}{:016x}", digest(&principal)))
 }
 
@@ -77,11 +81,16 @@ pub fn access_entries(eks: &Eks) -> Vec<Value> {
     let creators = serving(eks).filter_map(|cluster| cluster.creator.as_ref());
     let mut all: Vec<Value> = standing.into_iter().chain(creators).map(|admin| admin_entry(admin)).collect();
     for ((kind, principal), entry) in serving(eks).flat_map(|cluster| &cluster.members) {
-        let is_admin = entries(&entry[POLICIES]).next().is_some();
-        let groups = items(&entry["kubernetesGroups"]).iter().map(text).chain(is_admin.then_some(ADMINS));
-        let spec =
-            json!({"principalArn": principal, "username": entry["username"], "groups": groups.collect::<Vec<_>>()});
-        if *kind == MemberKind::AccessEntry && all.iter().all(|known| known["spec"]["principalArn"] != **principal) {
+        let mut groups: Vec<String> = items(&entry["kubernetesGroups"]).iter().map(|it| text(it).to_owned()).collect();
+        groups.extend(entries(&entry[POLICIES]).flat_map(|(_, association)| policies::groups_of(association)));
+        if entry["type"] != "STANDARD" && groups.is_empty() {
+            groups.push("system:nodes".to_owned());
+        }
+        let spec = json!({"principalArn": principal, "username": entry["username"], "groups": groups});
+        if *kind == MemberKind::AccessEntry
+            && entry[IS_ORPHANED] != true
+            && all.iter().all(|known| known["spec"]["principalArn"] != **principal)
+        {
             all.push(entry_object(principal).manifest(json!({"spec": spec})));
         }
     }
@@ -104,12 +113,14 @@ pub(crate) fn access(eks: &Eks) -> Value {
     json!({"entries": access_entries(eks), "nodeRoles": node_roles(eks), "readsAwsAuth": reads_aws_auth})
 }
 
+/// The footprint of a write of one principal's entry.
+pub(super) fn entry_of(principal: &str) -> Footprint {
+    let facts = Facts { principals_written: vec![principal.to_owned()], ..Facts::default() };
+    conflicts::of_request(&entry_object(principal), Access::Write, &facts)
+}
+
 /// The footprint of the writes that a call to EKS causes inside the cluster.
 pub(super) fn access_footprint(action: &AwsAction, is_resumed: bool) -> Footprint {
-    let entry_of = |principal: &str| {
-        let facts = Facts { principals_written: vec![principal.to_owned()], ..Facts::default() };
-        conflicts::of_request(&entry_object(principal), Access::Write, &facts)
-    };
     let is_own = action.noun() == "cluster" || (is_resumed && action.get("authenticationMode").is_some());
     match (MemberKind::of(action), action.get("principalArn")) {
         (_, Some(principal)) => entry_of(principal),
@@ -122,12 +133,31 @@ pub(super) fn access_footprint(action: &AwsAction, is_resumed: bool) -> Footprin
     }
 }
 
+/// Returns the ARN of the role that a call deletes, as entries are looked up by, if an entry could be for that role.
+pub(crate) fn deleted_role(eks: &Eks, action: &AwsAction) -> Option<String> {
+    if action.service != "iam" || action.name != "DeleteRole" || eks.clusters.is_empty() {
+        return None;
+    }
+    let (partition, account) = (aws_partition(&action.place.region), &action.place.account);
+    Some(canonical(&format!("arn:{partition}:iam::{account}:role/{}", action.get("RoleName")?)))
+}
+
+/// Takes note that a role has been deleted.
+pub(crate) fn orphan_entries(eks: &mut Eks, role: &str) {
+    for ((kind, principal), entry) in eks.clusters.values_mut().flat_map(|cluster| &mut cluster.members) {
+        if *kind == MemberKind::AccessEntry && canonical(principal) == role {
+            entry[IS_ORPHANED] = true.into();
+        }
+    }
+}
+
 /// Once a cluster has access entries, EKS makes one for its creator and for each role of its nodes.
 pub(super) fn add_own_entries(cluster: &mut EksCluster, request: &EksRequest<'_>) {
     if cluster.mode() == MODES[0] {
         return;
     }
-    let admin = json!({POLICIES: {CLUSTER_ADMIN: {"policyArn": CLUSTER_ADMIN, "accessScope": {"type": "cluster"}}}});
+    let policy = format!("arn:aws:eks::aws:cluster-access-policy/{}", policies::CLUSTER_ADMIN);
+    let admin = json!({POLICIES: {&policy: {"policyArn": policy, "accessScope": {"type": "cluster"}}}});
     let node = json!({"type": "EC2_LINUX", "kubernetesGroups": ["system:nodes"]});
     let nodes = cluster.members.values().filter_map(node_role).map(|role| (role.to_owned(), node.clone()));
     for (principal, given) in nodes.chain(cluster.creator.take().map(|creator| (creator, admin))).collect::<Vec<_>>() {

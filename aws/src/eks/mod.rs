@@ -6,6 +6,7 @@ pub mod access;
 mod clusters;
 pub mod in_cluster;
 mod members;
+mod policies;
 
 use std::collections::BTreeMap;
 
@@ -21,6 +22,7 @@ pub use self::access::ApplierAccess;
 pub(crate) use self::access::{ENTRY_PREFIX, cluster_access};
 use self::clusters::EksCluster;
 use self::members::MemberKind;
+pub use self::policies::policy_manifests;
 use crate::action::{ActionEffect, AwsAction};
 use crate::conflicts;
 use crate::emulator::Emulator;
@@ -151,6 +153,9 @@ impl Eks {
             ("eks", "addon") if is_resumed => footprint = nodes(AccessMode::Read),
             ("eks", "nodegroup" | "fargate profile") if is_resumed => footprint = nodes(AccessMode::Part),
             _ => {}
+        }
+        if let Some(role) = access::deleted_role(self, action) {
+            footprint.merge(&access::entry_of(&role));
         }
         if action.service == "eks" && action.effect() != ActionEffect::Reads {
             footprint.merge(&access::access_footprint(action, is_resumed));

@@ -54,8 +54,8 @@ pub trait Conversation {
         None
     }
 
-    /// The objects that the operation has deleted, and may wait for the end of.
-    fn deleted(&self) -> Vec<ObjectId> {
+    /// What the operation has written, and may wait for.
+    fn awaited(&self) -> Vec<Awaited> {
         Vec::new()
     }
 
@@ -175,6 +175,20 @@ pub enum Discovery {
 /// The words for a wait that is cut short, as the object will never go.
 pub fn never_deleted(object: &ObjectId) -> String {
     format!("nothing is left that could finish the deletion of {object}, so the wait for it can only time out")
+}
+
+/// The words for a wait that is cut short, as a workload will never be ready. `blocker` says what it lacks.
+pub fn never_ready(blocker: &str) -> String {
+    format!("{blocker}, so the wait for its rollout can only time out")
+}
+
+/// What a program may be waiting for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Awaited {
+    /// The end of an object that it has deleted.
+    Deletion(ObjectId),
+    /// The readiness of an object that it has written.
+    Rollout(ObjectId),
 }
 
 struct EveryCallIsAStep;

@@ -16,8 +16,8 @@ use serde_json::Value;
 
 pub use self::call::{Access, Call, Caller, Credential, Token};
 pub use self::classifier::{
-    Answered, Classifier, Classifiers, Continuation, Conversation, Discovery, Handling, ReadBehaviour, Sender,
-    StepCall, never_deleted,
+    Answered, Awaited, Classifier, Classifiers, Continuation, Conversation, Discovery, Handling, ReadBehaviour, Sender,
+    StepCall, never_deleted, never_ready,
 };
 pub use self::passthrough::{BoxError, Passthrough, Route, Streamed};
 pub use self::reply::{Answer, Reply};

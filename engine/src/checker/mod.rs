@@ -10,6 +10,9 @@ use crate::error::Result;
 use crate::history::{Breach, Detail, EndState, History, Note};
 use crate::search::Footprint;
 
+/// What the breach is called when something that serves is missing for a time.
+pub const OUTAGE: &str = "what serves stays up";
+
 /// When in a trial a checker is asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
@@ -34,6 +37,15 @@ pub enum Finding {
     Holds(String),
     /// At the end, the order is wrong. Before that, an outage begins.
     Broken(Breach),
+    /// An outage that shows only in the whole history.
+    Down {
+        /// What was down.
+        breach: Breach,
+        /// The position of the step that began it.
+        from: usize,
+        /// The position of the step that ended it.
+        to: usize,
+    },
     /// Why it cannot be told. Unless the order is wrong anyway, the trial has no outcome.
     Unknown(InconclusiveReason),
     /// Why the trial has no outcome, whatever else was found.

@@ -37,6 +37,11 @@ pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Re
     let clean = |text: &dyn ToString| runner.experiment.redactor.clean(&text.to_string());
     let outages = outcome.outages.iter().map(|outage| OutageRecord {
         invariant: outage.breach.name.clone(),
+        down: outage
+            .breach
+            .details
+            .iter()
+            .find_map(|it| if let Detail::Down(what) = it { Some(clean(what)) } else { None }),
         from_step: outage.from.steps,
         to_step: outage.to.map(|to| to.steps),
         length: outage.to.map(|to| to.time - outage.from.time),
@@ -57,6 +62,7 @@ pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Re
             Detail::Difference(line) => explanation.differences.push(clean(line)),
             Detail::DataLost(line) => explanation.data_lost.push(clean(line)),
             Detail::Stuck(line) => explanation.stuck.push(clean(line)),
+            Detail::Down(_) => {}
         }
     }
     Ok(explanation)
@@ -203,6 +209,7 @@ fn ordering(earlier: &RacingStep<'_>, later: &RacingStep<'_>) -> String {
                 AccessReason::Backend => format!("the other needs something running that {written} is a part of"),
                 AccessReason::Quota => "both count against one quota".to_owned(),
                 AccessReason::Condition => "one condition reads what each writes".to_owned(),
+                AccessReason::Handover => "the one takes the other's place".to_owned(),
                 AccessReason::Allocation => "both draw on the same addresses and ports".to_owned(),
                 AccessReason::Object | AccessReason::List => format!("{written} is part of what the other touches"),
                 AccessReason::Slot | AccessReason::Fault => "a fault at one reaches the other".to_owned(),

@@ -8,13 +8,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 
-use applyrace_model::{ObjectId, Role, Span, Time};
+use applyrace_model::{Role, Span, Time};
 use futures::channel::oneshot;
 use futures::task::AtomicWaker;
 use futures::{Stream, StreamExt};
 use serde_json::Value;
 
-use crate::api::{Caller, Credential, Query, Reply, Sending};
+use crate::api::{Awaited, Caller, Credential, Query, Reply, Sending};
 use crate::history::{Label, Note};
 use crate::search::Footprint;
 
@@ -85,8 +85,8 @@ pub enum Message {
     },
     /// A program with an open watch waits for a write, or for all to be quiet.
     AwaitWrite {
-        /// The objects whose end it waits for.
-        deleted: Vec<ObjectId>,
+        /// What it may be waiting for.
+        awaited: Vec<Awaited>,
         /// Gets what ended the wait.
         reply: oneshot::Sender<Wakening>,
     },
@@ -161,8 +161,8 @@ pub enum Wakening {
     Written(usize),
     /// The clock has moved on.
     TimePassed,
-    /// This object is being deleted, and nothing is left that could finish that.
-    Hopeless(ObjectId),
+    /// Nothing is left that could end the wait, for this reason.
+    Hopeless(String),
 }
 
 /// The kind of a sleep.

@@ -122,6 +122,8 @@ pub struct Departure<'e> {
     pub id: Option<&'e ObjectId>,
     /// Whether the reference has no such object at all.
     pub is_extra_object: bool,
+    /// The field's value in the reference, if it has one.
+    pub meant: Option<&'e String>,
 }
 
 /// The order whose end every other must share.
@@ -138,12 +140,14 @@ pub struct Reference {
 impl Reference {
     /// `chance` is what is known of `end`'s own.
     pub fn departures<'e>(&'e self, end: &'e EndState, chance: &Chance) -> Vec<Departure<'e>> {
-        let departure = |Mismatch { field: FieldName { object: name, path }, object, .. }: Mismatch<'e>| Departure {
-            is_extra_object: self.end.0.get(&name).map_or(&object.before, |it| &it.after).is_empty(),
-            id: object.id.as_ref(),
-            name,
-            path,
-        };
+        let departure =
+            |Mismatch { field: FieldName { object: name, path }, object, values }: Mismatch<'e>| Departure {
+                meant: values[1],
+                is_extra_object: self.end.0.get(&name).map_or(&object.before, |it| &it.after).is_empty(),
+                id: object.id.as_ref(),
+                name,
+                path,
+            };
         let mismatches = end.mismatches(&self.end).into_iter();
         mismatches.filter(|it| !self.chance.explains(it) && !chance.explains(it)).map(departure).collect()
     }

@@ -51,6 +51,8 @@ pub enum Detail {
     Difference(String),
     /// What was made anew, and is empty.
     DataLost(String),
+    /// What was missing for a time.
+    Down(String),
     /// What is being deleted, and never goes.
     Stuck(String),
 }

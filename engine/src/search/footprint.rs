@@ -54,6 +54,8 @@ pub enum AccessReason {
     Allocation,
     /// What an invariant or a `when` reads.
     Condition,
+    /// Something that serves, and passes from one object to another.
+    Handover,
     /// A token that the server has cached.
     TokenCache,
     /// A slot under a limit on parallelism.

@@ -29,6 +29,10 @@ impl TrialFindings {
             Finding::Broken(breach) if at == Moment::End => self.broken.push(breach),
             Finding::Broken(breach) if self.open_outage(&breach.name).is_some() => {}
             Finding::Broken(breach) => self.outages.push(Outage { breach, from: here, to: None }),
+            Finding::Down { breach, from, to } => {
+                let after = |position: usize| Point { steps: position + 1, time: history.records[position].elapsed };
+                self.outages.push(Outage { breach, from: after(from), to: Some(after(to)) });
+            }
             Finding::Lost(breach) => self.losses.push(breach),
             Finding::Ends(end) => self.end = Some(Rc::new(end)),
             Finding::Unknown(why) => drop(self.unknown.get_or_insert(why)),

@@ -5,11 +5,10 @@
 
 use std::time::{Duration, Instant};
 
-use applyrace_model::ObjectId;
-use applyrace_model::json::is_terminating;
+use applyrace_model::json::{is_terminating, start_blocker};
 use futures::channel::oneshot::Sender;
 
-use crate::api::Reply;
+use crate::api::{Awaited, Reply, never_deleted, never_ready};
 use crate::gate::HeldCall;
 use crate::gate::inbox::{Released, Wakening};
 use crate::history::{Hang, History};
@@ -28,8 +27,8 @@ pub(super) struct Poll {
 #[derive(Default)]
 pub(super) struct IdlePrograms {
     polls: Vec<Poll>,
-    /// Each with the objects whose end it waits for.
-    watchers: Vec<(Vec<ObjectId>, Sender<Wakening>)>,
+    /// Each with what it may be waiting for.
+    watchers: Vec<(Vec<Awaited>, Sender<Wakening>)>,
     /// Since when nothing has happened.
     stalled: Option<Instant>,
 }
@@ -39,8 +38,8 @@ impl IdlePrograms {
         self.polls.push(poll);
     }
 
-    pub(super) fn await_write(&mut self, deleted: Vec<ObjectId>, watcher: Sender<Wakening>) {
-        self.watchers.push((deleted, watcher));
+    pub(super) fn await_write(&mut self, awaited: Vec<Awaited>, watcher: Sender<Wakening>) {
+        self.watchers.push((awaited, watcher));
     }
 
     pub(super) fn is_empty(&mut self) -> bool {
@@ -72,12 +71,10 @@ impl IdlePrograms {
             drop(sender.send(Released { position: None, reply }));
             return Ok(());
         }
-        let stays = |object: &&ObjectId| history.written.get(object).is_some_and(|it| is_terminating(&it.after));
         let mut watchers = self.watchers.iter().enumerate();
-        if let Some((index, object)) = watchers.find_map(|(index, it)| Some((index, it.0.iter().find(stays)?.clone())))
-        {
-            history.given_up.insert(object.clone());
-            self.watchers.remove(index).1.send(Wakening::Hopeless(object)).ok();
+        let hopeless = watchers.find_map(|(index, it)| Some((index, it.0.iter().find_map(|it| give_up(it, history))?)));
+        if let Some((index, why)) = hopeless {
+            self.watchers.remove(index).1.send(Wakening::Hopeless(why)).ok();
             return Ok(());
         }
         let polled: Vec<_> =
@@ -98,5 +95,17 @@ impl IdlePrograms {
         for (_, watcher) in self.watchers.drain(..) {
             watcher.send(Wakening::TimePassed).ok();
         }
+    }
+}
+
+/// Returns why a wait can only time out, if the object shows that.
+fn give_up(awaited: &Awaited, history: &mut History) -> Option<String> {
+    match awaited {
+        Awaited::Rollout(object) => start_blocker(&history.written.get(object)?.after).map(never_ready),
+        Awaited::Deletion(object) if is_terminating(&history.written.get(object)?.after) => {
+            history.given_up.insert(object.clone());
+            Some(never_deleted(object))
+        }
+        Awaited::Deletion(_) => None,
     }
 }

@@ -257,7 +257,7 @@ impl<'t> Trial<'t> {
             Message::FreeSlot => self.waiting.free_slot(&requester.actor),
             Message::Unlock(lock) => self.waiting.unlock(lock),
             Message::Sleep { length, timer, reply } => self.waiting.set_timer(now + length, timer, reply),
-            Message::AwaitWrite { deleted, reply } => self.idle.await_write(deleted, reply),
+            Message::AwaitWrite { awaited, reply } => self.idle.await_write(awaited, reply),
             Message::Note(note) => self.history.notes.extend([note]),
             Message::Apply => self.history.spent.applies += u32::from(requester.role == Role::Actor),
             Message::AwaitTrigger { reply } => {

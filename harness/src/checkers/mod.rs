@@ -5,4 +5,5 @@ pub(crate) mod emulation;
 pub(crate) mod end_state;
 pub(crate) mod next_plan;
 pub(crate) mod one_cluster;
+pub(crate) mod outages;
 pub(crate) mod time_outs;

@@ -43,7 +43,11 @@ pub(crate) struct DryPass {
 /// Two environments with the same of this need only one race.
 fn signature(findings: &DryPassFindings) -> String {
     let operations = findings.plan.changes().iter().filter(|change| change.is_an_operation());
-    format!("{:?}", (operations.map(|change| (&change.address, change.action)).collect::<Vec<_>>(), &findings.hazards))
+    let losses: Vec<_> = findings.losses.lost.iter().map(|loss| (&loss.address, loss.lost)).collect();
+    format!(
+        "{:?}",
+        (operations.map(|change| (&change.address, change.action)).collect::<Vec<_>>(), &findings.hazards, losses)
+    )
 }
 
 pub(crate) async fn run(request: DryPassRequest<'_>, programs: &Programs) -> Result<DryPass> {

@@ -10,12 +10,13 @@ use std::rc::Rc;
 use applyrace_engine::explore::Culprits;
 use applyrace_engine::history::{FailedOperation, Redactor, Reference};
 use applyrace_model::Verdict;
-use applyrace_reports::{Fix, Form, Offer, Rejected, Row};
-use applyrace_terraform::fix::{FixObstacle, Remedy, Suspects, candidates, edits, summary};
+use applyrace_reports::{Fix, Form, Loss, Offer, Rejected, Row};
+use applyrace_terraform::Plan;
+use applyrace_terraform::fix::{FixFacts, FixObstacle, Remedy, Suspects, candidates, edits, objects_not_kept, summary};
 
 use self::handover::Handover;
+pub(crate) use self::handover::RaceSecrets;
 use crate::actors::terraform::SavedPlan;
-use crate::error::Error;
 use crate::setup::{Amendment, TestCase};
 
 const MAX_CANDIDATES: usize = 40;
@@ -35,21 +36,38 @@ pub(crate) struct Evidence {
 }
 
 pub(crate) struct Candidate {
-    pub(crate) amendment: Amendment,
+    /// `None` if it cannot be raced from the change's own start, and only its files can be judged.
+    pub(crate) amendment: Option<Amendment>,
+    /// With the addresses of the plan that is raced.
     remedies: Vec<Remedy>,
     /// The same, with the user's addresses.
-    own: Vec<Remedy>,
+    pub(crate) own: Vec<Remedy>,
     /// The failures that it is meant to mend.
     aims: Vec<Culprits>,
-    handover: Handover,
+    pub(crate) handover: Handover,
+    /// How many objects it lets be destroyed that the change only means to give another address.
+    not_kept: usize,
 }
 
-/// The least is the best: `survives`, then a patch, then the fewest blocks.
-type Rank = (bool, bool, usize);
+/// The least is the best: `survives`, then the most objects kept, then a patch, then the fewest blocks.
+type Rank = (bool, usize, bool, usize);
+
+/// Returns why a candidate with this row cannot be offered, whatever it ends with.
+pub(crate) fn flaw_of(row: &Row) -> Option<String> {
+    if let Some(loss) = row.losses.iter().find(|loss| loss.blocks()) {
+        return Some(format!("still {}", loss.sentence()));
+    }
+    match row.verdict {
+        Verdict::Inconclusive => Some(format!("inconclusive, as {}", row.consequence())),
+        Verdict::Flaky | Verdict::Fails => Some(format!("still {} ({})", row.verdict, row.evidence())),
+        _ if !row.exhaustive => Some("not every order could be tried".to_owned()),
+        Verdict::Survives | Verdict::Degraded => None,
+    }
+}
 
 impl Candidate {
     fn rank(&self, verdict: Verdict) -> Rank {
-        (verdict != Verdict::Survives, self.handover.form == Form::Commands, self.amendment.edits.len())
+        (verdict != Verdict::Survives, self.not_kept, self.handover.form == Form::Commands, self.own.len())
     }
 
     /// Whether these are of a failure that it was not meant to mend.
@@ -66,8 +84,14 @@ impl Candidate {
 
 pub(crate) struct FixSearch<'s> {
     test_case: &'s TestCase,
-    verdict: Verdict,
-    plan: Rc<SavedPlan>,
+    /// Whether the change has nothing worse than an outage, so that a candidate with one is no better.
+    is_only_down: bool,
+    /// The losses that are not accepted.
+    losses: Vec<Loss>,
+    /// The user's own plan, or that of the dry pass. It has the whole root, with its charts.
+    plan: &'s Plan,
+    /// The facts of a user's own plan. The dry pass has those of its own.
+    facts_of_plan: FixFacts,
     original: Evidence,
     redactor: Redactor,
     waiting: Vec<Candidate>,
@@ -79,22 +103,38 @@ pub(crate) struct FixSearch<'s> {
 
 impl<'s> FixSearch<'s> {
     /// `None` if the test case is no change, or has nothing to mend.
-    pub(crate) fn new(
-        test_case: &'s TestCase,
-        verdict: Verdict,
-        original: Evidence,
-        redactor: Redactor,
-    ) -> Option<Self> {
-        let is_wrong = matches!(verdict, Verdict::Degraded | Verdict::Flaky | Verdict::Fails);
-        if !is_wrong || test_case.change.is_none() {
+    pub(crate) fn new(test_case: &'s TestCase, row: &Row, original: Evidence, redactor: Redactor) -> Option<Self> {
+        let is_wrong = matches!(row.verdict, Verdict::Flaky | Verdict::Fails);
+        if !(is_wrong || row.verdict == Verdict::Degraded && (row.loses_data() || row.has_an_outage())) {
             return None;
         }
-        let plan = original.plan.clone()?;
-        let (culprits, (waiting, proposed, raced, best, rejected)) = (original.culprits.clone(), Default::default());
-        let mut search =
-            Self { test_case, verdict, plan, original, redactor, waiting, proposed, raced, best, rejected };
+        let plan = test_case.whole_plan.as_deref().or(test_case.scoping.as_ref().map(|it| &it.dry.findings.plan))?;
+        let losses: Vec<Loss> = row.losses.iter().filter(|loss| loss.blocks()).cloned().collect();
+        let mut culprits = original.culprits.clone();
+        culprits
+            .all
+            .extend(losses.iter().map(|loss| loss.address.clone()).filter(|it| !original.culprits.all.contains(it)));
+        let (waiting, proposed, raced, best, rejected) = Default::default();
+        let mut search = Self {
+            test_case,
+            is_only_down: !is_wrong && losses.is_empty(),
+            losses,
+            plan,
+            facts_of_plan: test_case.whole_plan.as_deref().map(FixFacts::of_real_plan).unwrap_or_default(),
+            original,
+            redactor,
+            waiting,
+            proposed,
+            raced,
+            best,
+            rejected,
+        };
         search.propose(&[], vec![culprits]);
         Some(search)
+    }
+
+    fn facts(&self) -> &FixFacts {
+        self.test_case.scoping.as_ref().map_or(&self.facts_of_plan, |scoping| &scoping.dry.findings.fix_facts)
     }
 
     /// The user's own address for one in the plan that is raced.
@@ -107,46 +147,62 @@ impl<'s> FixSearch<'s> {
         self.redactor.clean_names(&summary(own))
     }
 
-    fn reject(&mut self, own: &[Remedy], reason: &str) {
+    pub(crate) fn reject(&mut self, own: &[Remedy], reason: &str) {
         let reason = self.redactor.clean(reason.lines().next().unwrap_or_default());
         self.rejected.push(Rejected { summary: self.summary(own), reason });
     }
 
-    /// Adds the candidates for the last of `aims`, each on top of `base`.
+    /// Adds the candidates for the last of `aims`, each on top of `base`, which has the user's addresses.
     fn propose(&mut self, base: &[Remedy], aims: Vec<Culprits>) {
-        let Some(Culprits { pairs, all, failed, .. }) = aims.last() else { return };
-        // Steps have the user's addresses, and a slice has two resources for one that is replaced.
-        let raced = |address: &String| {
-            let mut changes = self.plan.plan.changes().iter().rev().map(|change| &change.address);
-            changes.find(|it| self.name(it) == *address).unwrap_or(address).clone()
-        };
-        let pairs = pairs.iter().map(|(early, late)| (raced(early), raced(late))).collect();
-        let [all, failed] = [all, failed].map(|addresses| addresses.iter().map(raced).collect());
-        for added in candidates(&self.plan.plan, &Suspects { pairs, all, failed }) {
-            let remedies: Vec<Remedy> =
-                base.iter().chain(added.iter().filter(|it| !base.contains(it))).cloned().collect();
-            let first =
-                remedies.iter().filter_map(|it| if let Remedy::ApplyFirst(it) = it { Some(it.clone()) } else { None });
-            let first: Vec<String> = first.collect();
-            if self.proposed.contains(&remedies) || !first.is_empty() && !base.is_empty() {
+        let Some(Culprits { pairs, all, failed, .. }) = aims.last().cloned() else { return };
+        for added in candidates(self.plan, &Suspects { pairs, all, failed }) {
+            let own: Vec<Remedy> = base.iter().chain(added.iter().filter(|it| !base.contains(it))).cloned().collect();
+            let is_in_phases = own.iter().any(|remedy| matches!(remedy, Remedy::ApplyFirst(_)));
+            if self.proposed.contains(&own) || is_in_phases && !base.is_empty() {
                 continue;
             }
-            self.proposed.push(remedies.clone());
-            let own: Vec<Remedy> = remedies.iter().map(|remedy| remedy.renamed(|it| self.name(it))).collect();
-            let handover = Handover::of(self.test_case, &self.plan.plan, &own, &self.redactor);
-            match handover.and_then(|handover| Ok((handover, edits(&self.plan.plan, &remedies)?))) {
-                Ok((handover, edits)) => {
-                    let amendment = Amendment { edits, first };
-                    self.waiting.push(Candidate { amendment, remedies, own, aims: aims.clone(), handover });
-                }
+            self.proposed.push(own.clone());
+            match self.candidate(own.clone(), &aims) {
+                Ok(candidate) => self.waiting.push(candidate),
                 Err(FixObstacle::Pointless) => {}
                 Err(obstacle) => self.reject(&own, &obstacle.to_string()),
             }
         }
     }
 
+    fn candidate(&self, own: Vec<Remedy>, aims: &[Culprits]) -> Result<Candidate, FixObstacle> {
+        let handover = Handover::of(self.test_case, self.plan, self.facts(), &own, &self.redactor)?;
+        // The scope of the race has the blocks under their old names.
+        let renames = own.iter().any(|remedy| matches!(remedy, Remedy::Relabel { .. }));
+        let (mut remedies, mut amendment) = (own.clone(), None);
+        if let Some(raced) = self.original.plan.as_ref().map(|saved| &saved.plan).filter(|_| !renames) {
+            let edits = if self.test_case.whole_plan.is_some() {
+                // A slice has addresses of its own, two for a resource that is replaced, and none for what it leaves out.
+                let in_slice = |it: &str| raced.changes().iter().rev().find(|change| self.name(&change.address) == it);
+                remedies.retain(|remedy| remedy.addresses().iter().all(|address| in_slice(address).is_some()));
+                let rename = |address: &str| in_slice(address).map_or(address, |change| &change.address).to_owned();
+                remedies = remedies.iter().map(|remedy| remedy.renamed(rename)).collect();
+                edits(raced, &FixFacts::of_real_plan(raced), &remedies)?
+            } else {
+                edits(self.plan, self.facts(), &own)?
+            };
+            let first =
+                remedies.iter().filter_map(|it| if let Remedy::ApplyFirst(it) = it { Some(it.clone()) } else { None });
+            amendment = Some(Amendment { edits, first: first.collect() });
+        }
+        let not_kept = objects_not_kept(self.plan, &own);
+        Ok(Candidate { amendment, remedies, own, aims: aims.to_vec(), handover, not_kept })
+    }
+
     /// One that mends the most races, and of those the best that could be.
     pub(crate) fn next(&mut self) -> Option<Candidate> {
+        // Only a block that hands an object over can keep it, so the others need no race.
+        let keeps = |it: &Remedy| matches!(it, Remedy::Move { .. } | Remedy::Forget(_));
+        if let Some(loss) = self.losses.first().map(Loss::sentence) {
+            for candidate in self.waiting.extract_if(.., |it| !it.own.iter().any(keeps)).collect::<Vec<_>>() {
+                self.reject(&candidate.own, &format!("still {loss}"));
+            }
+        }
         let best = self.best.as_ref().map(|(rank, _)| *rank);
         self.waiting.retain(|candidate| best.is_none_or(|best| candidate.rank(Verdict::Survives) < best));
         let order = |(_, it): &(usize, &Candidate)| (Reverse(it.aims.len()), it.rank(Verdict::Survives));
@@ -158,34 +214,29 @@ impl<'s> FixSearch<'s> {
         Some(self.waiting.remove(position))
     }
 
-    /// For a candidate that the tool does not take.
-    pub(crate) fn learn_refusal(&mut self, candidate: &Candidate, error: &Error) {
-        let (cause, _) = error.parts();
-        self.reject(&candidate.own, &cause.lines().take(2).map(str::trim).collect::<Vec<_>>().join(" "));
-    }
-
-    pub(crate) fn learn(&mut self, candidate: Candidate, row: &Row, evidence: &Evidence) {
+    /// Takes in the race of a candidate, and returns why it cannot be offered, if it cannot.
+    pub(crate) fn learn(&mut self, candidate: &Candidate, row: &Row, evidence: &Evidence) -> Option<String> {
         let is_good = matches!(row.verdict, Verdict::Survives | Verdict::Degraded);
-        let departure = || intent::departure(&self.original, &candidate, evidence, &|it| self.name(it));
-        let flaw = match row.verdict {
-            Verdict::Inconclusive => Some(format!("inconclusive, as {}", row.consequence())),
-            Verdict::Flaky | Verdict::Fails => Some(format!("still {} ({})", row.verdict, row.evidence())),
-            _ if !row.exhaustive => Some("not every order could be tried".to_owned()),
-            verdict if verdict == self.verdict => Some(format!("still degraded, as {}", row.consequence())),
-            _ => departure(),
-        };
         let culprits = &evidence.culprits;
         let goes_on = row.verdict != Verdict::Inconclusive && (!is_good || self.best.is_none());
-        if goes_on && candidate.amendment.first.is_empty() && candidate.leaves_another_race(culprits) {
-            self.propose(&candidate.remedies, [&candidate.aims[..], std::slice::from_ref(culprits)].concat());
+        if goes_on && candidate.handover.form != Form::Commands && candidate.leaves_another_race(culprits) {
+            self.propose(&candidate.own, [&candidate.aims[..], std::slice::from_ref(culprits)].concat());
         }
-        if let Some(flaw) = flaw {
-            return self.reject(&candidate.own, &flaw);
+        let name = &|address: &str| self.name(address);
+        flaw_of(row)
+            .or_else(|| intent::loss(&self.losses, candidate, evidence, name))
+            .or_else(|| intent::departure(&self.original, candidate, evidence, name))
+    }
+
+    /// Takes in a candidate that has passed, with its row.
+    pub(crate) fn offer(&mut self, candidate: Candidate, row: &Row) {
+        if self.is_only_down && row.has_an_outage() {
+            return self.reject(&candidate.own, &format!("still degraded, as {}", row.consequence()));
         }
         let (rank, summary) = (candidate.rank(row.verdict), self.summary(&candidate.own));
         let evidence = [row.evidence(), row.consequence()].join("; ").trim_end_matches("; ").to_owned();
-        let Handover { form, text } = candidate.handover;
-        let mut other = Some((rank, Offer { summary, verdict: row.verdict, evidence, form, text, file: None }));
+        let Handover { form, text, notes, .. } = candidate.handover;
+        let mut other = Some((rank, Offer { summary, verdict: row.verdict, evidence, form, text, file: None, notes }));
         if self.best.as_ref().is_none_or(|(best, _)| rank < *best) {
             std::mem::swap(&mut self.best, &mut other);
         }

@@ -75,7 +75,7 @@ pub(super) async fn race_past_gaps(
             void(&mut race, harness.setup.redactor.clean_reason(&why));
         } else if race.judgement.row.verdict == Verdict::Fails {
             for failed in race.evidence.errors.clone() {
-                match fault(harness, &failed, &race.test_case, &scoping, watch).await {
+                match fault(harness, &failed, &race, &scoping, watch).await {
                     Blame::OfTheChange => {}
                     Blame::OfTheEmulator => {
                         has_gaps |= fallbacks.add(&failed.operation, &scoping.fallbacks, true);
@@ -108,7 +108,7 @@ pub(super) async fn race_past_gaps(
 async fn fault(
     harness: &mut Harness,
     failed: &FailedOperation,
-    test_case: &TestCase,
+    Race { test_case, evidence, .. }: &Race,
     scoping: &Scoping,
     watch: &mut RaceControls<'_, '_>,
 ) -> Blame {
@@ -122,7 +122,10 @@ async fn fault(
         }
         return Blame::OfTheChange;
     };
-    let has_hazard = findings.hazards.iter().any(|hazard| hazard.parties.contains(resource));
+    // Some providers can only tell with a server that an update is a replacement.
+    let mut raced = evidence.plan.iter().flat_map(|saved| saved.plan.changes());
+    let has_hazard = findings.hazards.iter().any(|hazard| hazard.parties.contains(resource))
+        || raced.any(|it| it.address == *resource && it.action == Action::CreateThenDelete);
     let first_line = said.lines().next().unwrap_or_default();
     let suspicion = if is_in_aws(&change.resource_type) {
         match failed.class {

@@ -1,7 +1,9 @@
 //! A control plane, and the test cases that are judged on it one after another.
 
+mod across_roots;
 mod fixing;
 mod gaps;
+mod losses;
 mod measure;
 mod replay;
 mod scoping;
@@ -19,11 +21,12 @@ use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_model::{BUILT_IN, InconclusiveReason, ReasonKind};
 use applyrace_programs::Programs;
 use applyrace_reports::{ClusterInfo, Explanation, Row};
-use applyrace_terraform::dry::Breadth;
+use applyrace_terraform::dry::{Breadth, ChangeLosses};
 use futures::FutureExt;
 use futures::future::{FusedFuture, LocalBoxFuture, try_join, try_join_all};
 use tracing::{Instrument, info_span};
 
+pub use self::across_roots::{PlannedRoot, judge_across_roots};
 pub use self::measure::{Probe, Timing};
 use self::scoping::{Race, RaceControls};
 use self::worker::{Helper, connect, watching};
@@ -50,6 +53,7 @@ pub struct Harness {
 }
 
 /// What came of one test case.
+#[derive(Default)]
 pub struct Judgement {
     /// The verdict, from however many trials were run.
     pub row: Row,
@@ -57,11 +61,13 @@ pub struct Judgement {
     pub schedule: Option<Schedule>,
     /// What cut the trials short, if the harness cannot go on.
     pub error: Option<Error>,
+    /// For a change that has had a dry pass: its plans, for a review to hold against those of other roots.
+    pub planned: Option<PlannedRoot>,
 }
 
 impl Judgement {
     fn of_error(test_case: &TestCase, error: Error) -> Self {
-        Self { row: test_case.row().with_reason(error.reason()), schedule: None, error: Some(error) }
+        Self { row: test_case.row().with_reason(error.reason()), error: Some(error), ..Self::default() }
     }
 }
 
@@ -146,11 +152,14 @@ impl Harness {
             let Race { test_case, mut judgement, evidence } = if test_case.has_a_dry_pass() {
                 Box::pin(scoping::race_in_scope(self, &test_case, watch)).await
             } else {
-                gaps::race_once(self, test_case.into_owned(), watch).await
+                let mut race = gaps::race_once(self, test_case.into_owned(), watch).await;
+                if let Some((change, plan)) = race.test_case.change.as_ref().zip(race.test_case.whole_plan.as_deref()) {
+                    losses::add(&mut race.judgement, change, [(plan, &ChangeLosses::of_real_plan(plan))]);
+                }
+                race
             };
-            if options.fix && judgement.error.is_none() && !interrupt.is_terminated() {
-                Box::pin(fixing::fix(self, &test_case, &mut judgement, evidence, options, on_progress, interrupt))
-                    .await;
+            if options.fix && judgement.error.is_none() && !watch.interrupt.is_terminated() {
+                Box::pin(fixing::fix(self, &test_case, &mut judgement, evidence, watch)).await;
             }
             judgement
         })
@@ -240,6 +249,7 @@ impl Harness {
                 )
             }),
             error: ended.err(),
+            planned: None,
         };
         (judgement, evidence)
     }
@@ -260,7 +270,7 @@ impl Harness {
                 let ended = replay::follow(&mut runner, schedule).await?;
                 Ok(match ended {
                     Ok(example) => Replayed::Followed {
-                        is_same: SavedEnding::of(&example.outcome).repeats(&schedule.ending),
+                        is_same: SavedEnding::of(&example.outcome).repeats(schedule),
                         saved: schedule.ending.to_string(),
                         now: SavedEnding::of(&example.outcome).to_string(),
                         explanation: Box::new(explain(&mut runner, &example, &[])?),

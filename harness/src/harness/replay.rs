@@ -18,7 +18,7 @@ pub(super) async fn follow(runner: &mut Runner<'_>, schedule: &Schedule) -> Resu
             Err(halt) => return Ok(Err(halt)),
         }
     }
-    let ends_as_saved = |outcome: &Outcome| SavedEnding::of(outcome).repeats(&schedule.ending);
+    let ends_as_saved = |outcome: &Outcome| SavedEnding::of(outcome).repeats(schedule);
     follow_order(runner, schedule, &schedule.order(), &ends_as_saved).await
 }
 

@@ -7,10 +7,10 @@ use applyrace_engine::explore::{Activity, Options, Progress};
 use applyrace_engine::history::Redactor;
 use applyrace_model::{Caveat, InconclusiveReason, Verdict};
 use applyrace_reports::{Raced, Row};
-use applyrace_terraform::dry::Breadth;
+use applyrace_terraform::dry::{Breadth, ChangeLosses};
 use futures::future::FusedFuture;
 
-use super::{Harness, Judgement, gaps, interrupted};
+use super::{Harness, Judgement, PlannedRoot, gaps, interrupted, losses};
 use crate::actors::terraform::{DryPassResult, sensitive};
 use crate::dry::{self, DryPass, DryPassRequest};
 use crate::error::{Error, Result};
@@ -87,20 +87,23 @@ async fn race_environments(
         pass = dry_pass(harness, test_case, breadth) => pass,
         () = watch.interrupt.as_mut() => {
             let row = test_case.row().with_reason(interrupted());
-            return unraced(Judgement { row, schedule: None, error: None });
+            return unraced(Judgement { row, ..Judgement::default() });
         }
     };
     let pass = match pass {
         Ok(pass) => pass,
         Err(error) => return unraced(Judgement::of_error(test_case, error)),
     };
-    let mut worst: Option<Race> = None;
+    let (mut worst, mut raced_losses) = (None::<Race>, Vec::new());
     for dry in &pass.results {
         let race = if dry.findings.scope.is_empty() {
-            unraced(Judgement { row: without_operations(test_case, dry), schedule: None, error: None })
+            unraced(Judgement { row: without_operations(test_case, dry), ..Judgement::default() })
         } else {
             gaps::race_past_gaps(harness, test_case.scoped(dry), watch).await
         };
+        if let Some(saved) = race.evidence.plan.clone() {
+            raced_losses.push((ChangeLosses::of_raced_plan(&saved.plan, &dry.findings.plan), saved));
+        }
         let is_wrong = matches!(race.judgement.row.verdict, Verdict::Flaky | Verdict::Fails);
         let ends_the_run = race
             .judgement
@@ -108,20 +111,30 @@ async fn race_environments(
             .as_ref()
             .is_some_and(|it| !it.is_of_the_change() || matches!(it, Error::OutOfScope(_)));
         let is_last = ends_the_run || watch.interrupt.is_terminated() || is_wrong && watch.options.fail_fast;
-        if ends_the_run
-            || worst
-                .as_ref()
-                .is_none_or(|worst| race.judgement.row.verdict.gravity() > worst.judgement.row.verdict.gravity())
-        {
+        // Of two environments that end alike, a fix has to start from the one that loses data.
+        let gravity = |race: &Race| {
+            let has_losses = race.test_case.scoping.as_ref().is_some_and(|it| !it.dry.findings.losses.lost.is_empty());
+            (race.judgement.row.verdict.gravity(), has_losses)
+        };
+        if ends_the_run || worst.as_ref().is_none_or(|worst| gravity(&race) > gravity(worst)) {
             worst = Some(race);
         }
         if is_last {
             break;
         }
     }
-    worst.unwrap_or_else(|| {
+    let mut worst = worst.unwrap_or_else(|| {
         unraced(Judgement::of_error(test_case, Error::Program("the root has no environment".to_owned())))
-    })
+    });
+    if let Some(change) = &test_case.change
+        && !matches!(worst.judgement.error, Some(Error::OutOfScope(_)))
+    {
+        let planned = pass.results.iter().map(|it| (&it.findings.plan, &it.findings.losses));
+        let raced = raced_losses.iter().map(|(losses, saved)| (&saved.plan, losses));
+        losses::add(&mut worst.judgement, change, planned.chain(raced));
+    }
+    worst.judgement.planned = Some(PlannedRoot { test_case: test_case.clone(), environments: pass.results.clone() });
+    worst
 }
 
 /// The row of a change whose plan does nothing, so that no server is started.

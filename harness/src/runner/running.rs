@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use applyrace_engine::actor::ActorContext;
-use applyrace_engine::api::{Answered, Call, Reply, never_deleted};
+use applyrace_engine::api::{Answered, Call, Reply};
 use applyrace_engine::gate::inbox::{Admission, Released, Wakening};
 use applyrace_engine::gate::listener::{HeldRequest, Listener, outgoing};
 use applyrace_engine::history::{Attempt, Failure, World};
@@ -202,7 +202,7 @@ impl RunningProcess<'_> {
                 match wakening {
                     Wakening::Written(position) => self.state.causes.push(position),
                     Wakening::TimePassed => {}
-                    Wakening::Hopeless(object) => return Err(Failure::GaveUp(never_deleted(&object))),
+                    Wakening::Hopeless(why) => return Err(Failure::GaveUp(why)),
                 }
                 if self.state.attribution.is_applying() {
                     let watching =

@@ -83,15 +83,15 @@ impl Submitter<'_> {
             }
         }
         if state.requests.is_watching() && !std::mem::replace(&mut self.is_awaiting_write, true) {
-            // A scenario's own time-outs are among its results, so only a change's wait for a deletion is cut short.
-            let mut deleted = Vec::new();
+            // A scenario's own time-outs are among its results, so only a change's wait is cut short.
+            let mut awaited = Vec::new();
             if self.world == World::Open {
                 let conversations = state.attribution.running.values().flat_map(|it| it.conversations.values());
-                deleted.extend(conversations.flat_map(|conversation| conversation.deleted()));
+                awaited.extend(conversations.flat_map(|conversation| conversation.awaited()));
             }
             self.ask(
                 &self.context_of("", Vec::new()),
-                |reply| Message::AwaitWrite { deleted, reply },
+                |reply| Message::AwaitWrite { awaited, reply },
                 GateAnswer::Woken,
             );
         }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 /// An ARN may be long, and an expression's length is limited.
 const PRINCIPALS_PER_INVARIANT: usize = 20;
 
-fn on_aws_auth(change: &Change, side: Side) -> Option<Claim> {
+pub(super) fn on_aws_auth(change: &Change, side: Side) -> Option<Claim> {
     object::claims(change, side).into_iter().find(|claim| claim.object == *AWS_AUTH)
 }
 
@@ -34,7 +34,7 @@ pub(super) fn patches_aws_auth_before(plan: &Plan) -> bool {
 }
 
 /// The data that aws-auth is meant to end with: what is there, less what the plan lets go of, plus what it declares.
-fn intended(live: &Value, plan: &Plan) -> Value {
+pub(super) fn intended(live: &Value, plan: &Plan) -> Value {
     let mut data = json!(live.as_object().cloned().unwrap_or_default());
     let claims =
         |side| plan.changes().iter().filter_map(move |change| Some((change, on_aws_auth(change, side)?.extent)));
@@ -77,19 +77,26 @@ pub(super) fn has_unknown_mappings(plan: &Plan) -> bool {
         .any(|change| on_aws_auth(change, Side::After).is_some() && is_unknown(&change.after_unknown["data"]))
 }
 
-/// Whether EKS itself is meant to shut this principal out: with its nodes, with its cluster, or by no longer reading the map.
-fn ends_access_of(principal: &str, change: &Change) -> bool {
+/// Whether a cluster is to go by its access entries alone.
+pub(super) fn stops_reading_aws_auth(plan: &Plan) -> bool {
+    let is_api = |attributes: &Value| attributes["access_config"][0]["authentication_mode"] == "API";
+    plan.changes().iter().any(|change| change.resource_type == "aws_eks_cluster" && is_api(&change.after))
+}
+
+/// Whether EKS itself is meant to shut this principal out, with its nodes or with its cluster.
+pub(super) fn ends_access_of(principal: &str, change: &Change) -> bool {
     let is_its_role = |attribute: &str| aws_auth::canonical(text(&change.before[attribute])) == principal;
     match change.resource_type.as_str() {
-        "aws_eks_cluster" => {
-            change.action.destroys() || change.after["access_config"][0]["authentication_mode"] == "API"
-        }
+        "aws_eks_cluster" => change.action.destroys(),
         _ => change.action.destroys() && (is_its_role("node_role_arn") || is_its_role("pod_execution_role_arn")),
     }
 }
 
 /// Whoever aws-auth lets in both before the change and after it must never be locked out.
 pub(super) fn access_invariants(aws_auth: &Value, plan: &Plan) -> Result<Vec<(String, InvariantKeys)>, String> {
+    if stops_reading_aws_auth(plan) {
+        return Ok(Vec::new());
+    }
     let mut after = aws_auth::principals(&intended(&aws_auth["data"], plan));
     after.retain(|principal| !plan.changes().iter().any(|change| ends_access_of(principal, change)));
     let kept: Vec<String> = aws_auth::principals(&aws_auth["data"])

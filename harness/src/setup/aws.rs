@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use applyrace_aws::eks::{ApplierAccess, Eks, EksTiming, access};
+use applyrace_aws::eks::{ApplierAccess, Eks, EksTiming, access, policy_manifests};
 use applyrace_aws::sts::Principal;
 use applyrace_aws::{AccountStage, Aws, PlannedResource, Services};
 use applyrace_engine::history::History;
@@ -49,7 +49,10 @@ pub(super) async fn open_aws(
         standing,
         timing,
     );
-    let entries = access::access_entries(&eks);
+    let mut entries = access::access_entries(&eks);
+    if workspace.sandbox.types().contains("aws_eks_access_policy_association") {
+        entries.extend(policy_manifests());
+    }
     if let Some(emulator) = workspace.emulator.take() {
         builder.setup.add_api(Aws::new(emulator, eks, builder.strategy.clone()));
     }

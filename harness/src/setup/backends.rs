@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use applyrace_model::providers::{is_in_aws, stays_here};
 use applyrace_model::words::some_of;
-use applyrace_model::{Caveat, InconclusiveReason, ReasonKind, resource_types};
+use applyrace_model::{Caveat, InconclusiveReason, ObjectId, ReasonKind, resource_types};
 use applyrace_reports::{Backend, Raced, RacedResource};
+use applyrace_terraform::succession::changing_prerequisites;
 use applyrace_terraform::{Action, Change, Plan};
 
 use crate::actors::terraform::{Scoping, Terraform, scoping};
@@ -49,6 +50,16 @@ impl<'b> Backends<'b> {
 
     fn operations(&self) -> impl Iterator<Item = &'b Change> + use<'b> {
         self.plan.changes().iter().filter(|change| change.is_an_operation())
+    }
+
+    /// Returns what pods may need, of all that the race makes or removes on the real server.
+    pub(super) fn changing_prerequisites(&self, whole_plan: Option<&Plan>) -> Vec<ObjectId> {
+        let real = self.operations().filter(|change| self.backend(change) == Backend::Real);
+        let real: BTreeSet<String> = real.map(|change| self.terraform.name(&change.address)).collect();
+        let is_raced = |change: &Change| real.contains(&self.terraform.name(&change.address));
+        // The race's plan has the real names, and the other has the charts and the custom resources outside the scope.
+        let other = whole_plan.or(self.scoping.map(|scoping| &scoping.dry.findings.plan));
+        changing_prerequisites([self.plan].into_iter().chain(other), is_raced).into_iter().collect()
     }
 
     pub(super) fn raced(&self) -> Raced {

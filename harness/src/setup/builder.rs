@@ -20,7 +20,7 @@ use applyrace_kubernetes::filters::webhooks::Webhooks;
 use applyrace_kubernetes::operations::Operations;
 use applyrace_kubernetes::scenario_parts;
 use applyrace_kubernetes::strategy::{ResolvedStrategy, located};
-use applyrace_model::{Place, ScenarioPart, System};
+use applyrace_model::{ObjectId, Place, ScenarioPart, System};
 use applyrace_scenarios::Manifest;
 use applyrace_scenarios::format::ActorKeys;
 
@@ -44,6 +44,8 @@ pub(super) struct ExperimentBuilder<'a> {
     pub(super) place: Place,
     /// How the controllers finish deletions.
     pub(super) deletions: Scheduling,
+    /// What pods may need, of all that a change makes or removes.
+    pub(super) changing: Vec<ObjectId>,
     environment: Option<Rc<ProgramEnvironment>>,
     on_activity: &'a mut dyn FnMut(Activity),
 }
@@ -107,7 +109,7 @@ impl<'a> ExperimentBuilder<'a> {
             None => test_case.strategy.place(),
         };
         let (strategy, deletions) = (Rc::new(strategy), Scheduling::Scheduled);
-        Ok(Self { setup, test_case, strategy, place, deletions, environment, on_activity })
+        Ok(Self { setup, test_case, strategy, place, deletions, changing: Vec::new(), environment, on_activity })
     }
 
     async fn new_environment(&self) -> Result<Rc<ProgramEnvironment>> {
@@ -205,7 +207,7 @@ impl<'a> ExperimentBuilder<'a> {
             PreparationStep::Preview(..) | PreparationStep::EarlierApply(..) => Activity::ApplyingBefore,
             PreparationStep::FirstPlan(..) => Activity::Planning,
         });
-        let mut all = Controllers::new(&self.strategy, Scheduling::Immediate);
+        let mut all = Controllers::new(&self.strategy, Scheduling::Immediate, Vec::new());
         all.actors.insert(0, Box::new(Preparation { strategy: self.strategy.clone(), work }));
         all.actors.extend(self.setup.more_apis.iter().flat_map(|api| api.actors()));
         self.prepare(all).await
@@ -276,7 +278,7 @@ impl<'a> ExperimentBuilder<'a> {
 
     /// All that the strategy itself says. With `terraform`, that applies in place of the first actor's operations.
     pub(super) fn experiment(&mut self, terraform: Option<&Rc<Terraform>>, pipelines: &Pipelines) -> Experiment {
-        let controllers = Controllers::new(&self.strategy, self.deletions);
+        let controllers = Controllers::new(&self.strategy, self.deletions, self.changing.clone());
         let mut experiment = Experiment {
             filters: self.filters(controllers.filters),
             budget: if self.environment.is_some() { Budget::FOR_PROGRAMS } else { Budget::default() },

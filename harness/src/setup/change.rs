@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use applyrace_model::{Caveat, Error, InconclusiveReason, Place, Settings, Tool};
+use applyrace_model::{Caveat, Error, FindingId, InconclusiveReason, Place, Settings, Tool};
 use applyrace_scenarios::format::{ChangeKeys, CommonFault};
 use applyrace_scenarios::{Manifest, Operator, Scenario, Strategy, read_manifests};
 use applyrace_terraform::sandbox::Inputs;
@@ -18,6 +18,12 @@ pub struct TerraformChange {
     /// What its row is called, in place of `change`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// In a review: its root, which is a part of the ids of its losses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub root: Option<String>,
+    /// The ids of the losses of data that are meant.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accept: Vec<FindingId>,
     /// What applies it.
     pub tool: Tool,
     /// Applied before all else, to make what data sources expect to find.
@@ -77,6 +83,8 @@ impl TerraformChange {
     pub fn new(tool: Tool, after: Folder) -> Self {
         Self {
             name: None,
+            root: None,
+            accept: Vec::new(),
             tool,
             seed: None,
             is_rebuilt: false,

@@ -62,6 +62,7 @@ impl LoadedChange {
                 principal: keys.principal.clone(),
                 parallelism: keys.parallelism,
                 faults: keys.faults.clone(),
+                accept: keys.accept.clone(),
                 ..change
             };
             Ok(Self { change, plan, reading: Arc::default() })

@@ -8,6 +8,7 @@ mod builder;
 mod change;
 mod commands;
 mod loaded_change;
+pub(crate) mod lockouts;
 mod of_change;
 mod of_scenario;
 mod reuse;

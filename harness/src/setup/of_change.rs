@@ -2,13 +2,17 @@
 
 use std::collections::HashSet;
 
+use applyrace_engine::api::Query;
 use applyrace_engine::checker::Checker;
 use applyrace_engine::gate::inbox::Scheduling;
 use applyrace_engine::history::Note;
 use applyrace_kubernetes::checkers::data_loss::DataLoss;
 use applyrace_kubernetes::checkers::kept_objects::KeptObjects;
+use applyrace_kubernetes::checkers::outages::ObjectOutages;
 use applyrace_kubernetes::checkers::release_objects::ReleaseObjects;
+use applyrace_kubernetes::checkers::rollouts::Rollouts;
 use applyrace_kubernetes::scenario_parts;
+use applyrace_model::known::ACCESS_ENTRY;
 use applyrace_model::{Caveat, InconclusiveReason, ObjectId, Place, System, did_you_mean};
 use applyrace_terraform::dry::DryPassFindings;
 use applyrace_terraform::fix::FixObstacle;
@@ -18,6 +22,7 @@ use super::access::{access_invariants, has_unknown_mappings, presupposes_aws_aut
 use super::aws::{self, doubt_about_clusters};
 use super::backends::Backends;
 use super::builder::ExperimentBuilder;
+use super::lockouts::lockout_invariants;
 use super::reuse::may_reuse_what_it_deletes;
 use super::start::{ChangeStart, aws_auth, supply_aws_auth};
 use super::{Amendment, Prepared, TerraformChange};
@@ -27,6 +32,7 @@ use crate::checkers::emulation::{Authorship, Emulation};
 use crate::checkers::end_state::EndObjects;
 use crate::checkers::next_plan::NextPlanIsEmpty;
 use crate::checkers::one_cluster::OneCluster;
+use crate::checkers::outages::ResourceOutages;
 use crate::checkers::time_outs::TimeOuts;
 use crate::error::{Error, Result};
 
@@ -71,6 +77,8 @@ pub(super) async fn prepare(
         builder.deletions = Scheduling::Immediate;
     }
 
+    builder.changing = backends.changing_prerequisites(builder.test_case.whole_plan.as_deref());
+
     let mut experiment = builder.experiment(Some(&terraform), &start.pipelines);
     experiment.budget.is_total = true;
     if !builder.strategy.spec.summary.is_empty() {
@@ -78,7 +86,14 @@ pub(super) async fn prepare(
     }
     experiment.notes.extend(caveats.into_iter().map(Note::Caveat).chain(doubt.map(Note::Doubt)));
 
-    for (name, invariant) in access_invariants(&*aws_auth(&mut builder).await?, plan).map_err(Error::Program)? {
+    let (map, redactor) = (aws_auth(&mut builder).await?, builder.setup.redactor.clone());
+    let entries = builder.setup.apis().read(&Query::Object(ObjectId::all(&ACCESS_ENTRY, None))).await?;
+    if builder.setup.serves(System::Aws) {
+        for invariant in lockout_invariants(&map, &entries, plan, &builder.setup.apis(), &redactor) {
+            experiment.checkers.push(Box::new(invariant));
+        }
+    }
+    for (name, invariant) in access_invariants(&map, plan).map_err(Error::Program)? {
         experiment.checkers.push(Box::new(scenario_parts::invariant(
             &name,
             &invariant,
@@ -99,6 +114,8 @@ pub(super) async fn prepare(
     if !clusters.is_empty() {
         experiment.checkers.push(Box::new(OneCluster::new(plan, clusters)));
     }
+    let (outages, handover_order) = ResourceOutages::of(builder.test_case.whole_plan.as_deref().unwrap_or(plan));
+    experiment.filters.insert(0, Box::new(handover_order));
     experiment.checkers.extend([
         Box::new(TimeOuts) as Box<dyn Checker>,
         Box::new(NextPlanIsEmpty(next_plan.clone())),
@@ -106,6 +123,9 @@ pub(super) async fn prepare(
         Box::new(ReleaseObjects),
         Box::new(KeptObjects { managed: managed_objects(plan), replaced: replaced_objects(plan) }),
         Box::new(DataLoss { replaced: replaced_objects(plan) }),
+        Box::new(Rollouts { changing: builder.changing.clone() }),
+        Box::new(ObjectOutages),
+        Box::new(outages),
         Box::new(EndObjects(next_plan)),
     ]);
     // This reads what each checker `combines`, so it comes after the last of them.

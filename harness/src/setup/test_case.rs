@@ -206,6 +206,12 @@ impl TestCase {
             && self.saved_scope == other.saved_scope
     }
 
+    /// The same strategy, of another change that is yet to have its dry pass.
+    pub(crate) fn with_change(&self, edit: impl FnOnce(TerraformChange) -> TerraformChange) -> Self {
+        let change = self.change.clone().map(|change| Box::new(edit(*change)));
+        Self { change, scoping: None, saved_scope: None, reading: Arc::default(), ..self.clone() }
+    }
+
     pub(crate) fn amended(&self, amendment: Amendment) -> Self {
         let mut test_case = Self { amendment, ..self.clone() };
         if let Some((_, applier)) = test_case.strategy.spec.actors.first_mut()

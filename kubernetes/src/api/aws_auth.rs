@@ -52,7 +52,8 @@ fn field<'a>(entry: &'a Value, name: &str) -> &'a Value {
     entries(entry).filter(|(key, _)| key.eq_ignore_ascii_case(name)).last().map_or(&Value::Null, |(_, value)| value)
 }
 
-pub(super) fn caller(data: &Value, principal: &str) -> Option<Caller> {
+/// Returns the user that the map makes of a principal, if it lets them in.
+pub fn caller(data: &Value, principal: &str) -> Option<Caller> {
     let arn = canonical(principal);
     let account = arn.split(':').nth(4).unwrap_or_default();
     let session = session_name(principal).unwrap_or("session");

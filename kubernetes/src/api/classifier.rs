@@ -1,11 +1,11 @@
 //! Which of a program's requests to the API server are steps, and which of its reads are waits.
 
 use applyrace_engine::api::{
-    Answered, Call, Classifier, Conversation, Discovery, Handling, Reply, Sender, Sending, StatusUse, StepCall,
-    never_deleted,
+    Answered, Awaited, Call, Classifier, Conversation, Discovery, Handling, Reply, Sender, Sending, StatusUse,
+    StepCall, never_deleted, never_ready,
 };
 use applyrace_engine::history::{LabelAction, World};
-use applyrace_model::json::is_terminating;
+use applyrace_model::json::{is_terminating, start_blocker};
 use applyrace_model::{Caveat, Kinds, ObjectId, System, Verb, known};
 use bytes::Bytes;
 
@@ -44,6 +44,11 @@ impl PastRead {
     fn found_it_terminating(&self) -> Option<bool> {
         let Reply::Answer(answer) = &self.reply else { return None };
         answer.is_success().then(|| is_terminating(&answer.body))
+    }
+
+    fn start_blocker(&self) -> Option<&str> {
+        let Reply::Answer(answer) = &self.reply else { return None };
+        start_blocker(&answer.body)
     }
 }
 
@@ -105,13 +110,19 @@ impl KubernetesConversation {
     fn final_reply(&self, call: &Call, sender: &Sender<'_>) -> Option<(Reply, Option<ObjectId>)> {
         let is_a_destroy = sender.label.is_some_and(|label| label.action == LabelAction::Destroy);
         let is_alive = |read: &PastRead| read.uri == *call.request.uri() && read.found_it_terminating() == Some(false);
-        if is_a_destroy && self.deleted().contains(&call.object) && self.reads.iter().any(is_alive) {
+        if is_a_destroy
+            && self.awaited().contains(&Awaited::Deletion(call.object.clone()))
+            && self.reads.iter().any(is_alive)
+        {
             let why = format!("{} was made again, so the wait for its deletion can only time out", call.object);
             return Some((refusal(408, &why, None), None));
         }
         // A scenario's own time-outs are among its results, so only a change's wait is cut short.
         if sender.world == World::Closed {
             return None;
+        }
+        if let Some(blocker) = self.reads.iter().find_map(PastRead::start_blocker) {
+            return Some((refusal(408, &never_ready(blocker), None), None));
         }
         let object = &self.reads.iter().find(|read| read.found_it_terminating() == Some(true))?.object;
         Some((refusal(408, &never_deleted(object), None), Some(object.clone())))
@@ -188,7 +199,10 @@ impl Conversation for KubernetesConversation {
         self.has_slept = true;
     }
 
-    fn deleted(&self) -> Vec<ObjectId> {
-        self.writes.iter().filter(|write| write.is_deletion).map(|write| write.object.clone()).collect()
+    fn awaited(&self) -> Vec<Awaited> {
+        let awaited = |PastWrite { object, is_deletion, .. }: &PastWrite| {
+            if *is_deletion { Awaited::Deletion(object.clone()) } else { Awaited::Rollout(object.clone()) }
+        };
+        self.writes.iter().map(awaited).collect()
     }
 }

@@ -12,6 +12,7 @@ use applyrace_model::known::{self, ACCESS_ENTRY, AWS_AUTH};
 use applyrace_model::{Kind, Kinds, ObjectId, Verb};
 use serde_json::Value;
 
+use super::identity::IGNORES_AWS_AUTH;
 use super::view::View;
 use super::{CONTROLLERS, aws_auth, request, webhooks, workload};
 
@@ -105,6 +106,10 @@ pub(super) async fn of_call(call: &Call, view: &mut View, kinds: &Kinds) -> Resu
     }
     if access == Access::Write && webhooks::is_configuration(&call.object) {
         footprint.merge(&webhooks::footprint_of_configuring(&*view.get(&call.object).await?, &call.body));
+    }
+    if call.object.is(&ACCESS_ENTRY) && call.body["spec"][IGNORES_AWS_AUTH] == true {
+        // That shuts out everyone who has no entry.
+        footprint.merge(&writing(&ObjectId::all(&ACCESS_ENTRY, None)));
     }
     if request::is_review(call) {
         footprint.merge(&authorization(call.object.namespace.as_deref()));

@@ -20,7 +20,11 @@ pub(super) fn impersonating(request: &http::Request<Bytes>, caller: &Caller) -> 
     let path = format!("{}?{}", request.uri().path(), query.collect::<Vec<_>>().join("&"));
     let mut upstream =
         http::Request::builder().method(request.method()).uri(path).header("impersonate-user", caller.user.as_bytes());
-    for group in &caller.groups {
+    // The namespace comes right after the version, which is one part later outside the core group.
+    let mut parts =
+        request.uri().path().split('/').skip(if request.uri().path().starts_with("/apis/") { 4 } else { 3 });
+    let namespace = if parts.next() == Some("namespaces") { parts.next() } else { None };
+    for group in identity::groups_in(caller, namespace) {
         upstream = upstream.header("impersonate-group", group.as_bytes());
     }
     for name in [header::CONTENT_TYPE, header::USER_AGENT, header::ACCEPT] {

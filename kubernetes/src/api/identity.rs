@@ -15,6 +15,29 @@ pub const ADMINS: &str = "system:masters";
 /// An access entry that has this in its spec stands for a cluster that does not read aws-auth.
 pub const IGNORES_AWS_AUTH: &str = "ignoresAwsAuth";
 
+/// A group that starts so says that a principal is an administrator only because the policy after it is not known.
+pub const UNKNOWN_RIGHTS: &str = "applyrace:unknown-policy:";
+
+/// Stands between a group and the namespaces in which a caller has it.
+const ONLY_IN: &str = " in ";
+
+/// Returns a group that counts only for requests in some namespaces. `pattern` is a name, which may end in `*`.
+pub fn scoped(group: &str, pattern: &str) -> String {
+    format!("{group}{ONLY_IN}{pattern}")
+}
+
+/// Returns the caller's groups for a request in this namespace, or for one that is in none.
+pub(super) fn groups_in<'c>(caller: &'c Caller, namespace: Option<&str>) -> impl Iterator<Item = &'c str> {
+    caller.groups.iter().filter_map(move |group| match group.split_once(ONLY_IN) {
+        Some((group, pattern)) if group.starts_with("eks:") => {
+            let namespace = namespace?;
+            let fits = pattern.strip_suffix('*').map_or(namespace == pattern, |start| namespace.starts_with(start));
+            fits.then_some(group)
+        }
+        _ => Some(group),
+    })
+}
+
 /// The administrator, whom RBAC never refuses.
 pub fn admin() -> Caller {
     Caller { user: ADMIN.to_owned(), groups: vec![ADMINS.to_owned()] }

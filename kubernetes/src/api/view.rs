@@ -146,9 +146,10 @@ impl View {
 
     /// Whether the server's authorizer lets this user do this.
     pub(super) async fn allows(&mut self, caller: &Caller, verb: &str, target: &ObjectId) -> Result<bool> {
-        let groups: Vec<&str> = caller.groups.iter().map(String::as_str).chain(["system:authenticated"]).collect();
         // The server takes a request for a namespace to be within it, so a RoleBinding there can allow it.
         let namespace = if target.is(&known::NAMESPACE) { &target.name } else { &target.namespace };
+        let groups: Vec<&str> =
+            super::identity::groups_in(caller, namespace.as_deref()).chain(["system:authenticated"]).collect();
         let attributes = json!({
             "verb": verb, "group": target.kind.group, "resource": target.kind.plural,
             "namespace": namespace, "name": target.name,

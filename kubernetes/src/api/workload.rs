@@ -51,6 +51,45 @@ pub fn claims(value: &Value) -> Vec<&str> {
     own.into_iter().chain(inner).collect()
 }
 
+/// The Secrets, ConfigMaps, claims and the account without which its pods cannot start. It has none if it has no pods.
+pub(crate) fn needs(id: &ObjectId, workload: &Value) -> Vec<ObjectId> {
+    let (spec, mut needs) = (&pod(workload)["spec"], Vec::new());
+    if workload["spec"]["replicas"] == 0 || workload["spec"]["suspend"] == true {
+        return needs;
+    }
+    let mut add = |kind: &Arc<Kind>, source: &Value, name: &str| {
+        if let Some(name) = source[name].as_str().filter(|_| source["optional"] != true) {
+            needs.push(ObjectId::one(kind, id.namespace.as_deref(), name));
+        }
+    };
+    let containers = || items(&spec["initContainers"]).iter().chain(items(&spec["containers"]));
+    for container in containers() {
+        for source in items(&container["envFrom"]) {
+            add(&known::SECRET, &source["secretRef"], "name");
+            add(&known::CONFIG_MAP, &source["configMapRef"], "name");
+        }
+        for variable in items(&container["env"]) {
+            add(&known::SECRET, &variable["valueFrom"]["secretKeyRef"], "name");
+            add(&known::CONFIG_MAP, &variable["valueFrom"]["configMapKeyRef"], "name");
+        }
+    }
+    for volume in items(&spec["volumes"]) {
+        // The scheduler asks for every claim, and the kubelet only for the volumes that a container mounts.
+        add(&known::VOLUME_CLAIM, &volume["persistentVolumeClaim"], "claimName");
+        if containers().flat_map(|it| items(&it["volumeMounts"])).any(|mount| mount["name"] == volume["name"]) {
+            add(&known::SECRET, &volume["secret"], "secretName");
+            add(&known::CONFIG_MAP, &volume["configMap"], "name");
+            for source in items(&volume["projected"]["sources"]) {
+                add(&known::SECRET, &source["secret"], "name");
+                add(&known::CONFIG_MAP, &source["configMap"], "name");
+            }
+        }
+    }
+    // A controller makes the default account again.
+    needs.extend(Some(account(id, workload)).filter(|account| account.name() != super::DEFAULT_ACCOUNT));
+    needs
+}
+
 /// With no tag and no digest.
 pub(crate) fn image_name(image: &str) -> &str {
     let name = image.split('@').next().unwrap_or(image);
@@ -73,6 +112,27 @@ mod tests {
         for image in ["host:5000/a/b", "host:5000/a/b:1", "host:5000/a/b@sha256:00", "host:5000/a/b:1@sha256:00"] {
             assert_eq!(image_name(image), "host:5000/a/b");
         }
+    }
+
+    #[test]
+    fn a_pod_needs_what_it_names_unless_that_is_optional_or_not_mounted() {
+        let container = json!({
+            "envFrom": [{"secretRef": {"name": "a"}}, {"configMapRef": {"name": "optional", "optional": true}}],
+            "env": [{"valueFrom": {"configMapKeyRef": {"name": "b"}}}],
+            "volumeMounts": [{"name": "mounted"}],
+        });
+        let volumes = json!([
+            {"name": "mounted", "projected": {"sources": [{"secret": {"name": "c"}}]}},
+            {"name": "spare", "secret": {"secretName": "spare"}},
+            {"name": "data", "persistentVolumeClaim": {"claimName": "d"}},
+        ]);
+        let pod = json!({"initContainers": [container], "volumes": volumes, "serviceAccountName": "e"});
+        let names = |replicas: u8| {
+            let workload = json!({"spec": {"replicas": replicas, "template": {"spec": pod}}});
+            let needs = needs(&ObjectId::one(&known::DEPLOYMENT, None, "web"), &workload);
+            needs.iter().map(ObjectId::name).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!([names(1), names(0)], ["a b c d e", ""]);
     }
 
     #[test]

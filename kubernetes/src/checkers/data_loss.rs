@@ -25,7 +25,9 @@ impl Checker for DataLoss {
             return Ok(Vec::new());
         }
         let is_made_anew = |Write { object, before, after }: &&Write| {
-            (object.is(&known::VOLUME_CLAIM) || object.is(&known::VOLUME))
+            // Nothing binds a claim here, so one with a volume has named it, and the plan says if that keeps its data.
+            let is_a_claim = object.is(&known::VOLUME_CLAIM) && before["spec"]["volumeName"].is_null();
+            (is_a_claim || object.is(&known::VOLUME) && before["spec"]["persistentVolumeReclaimPolicy"] != "Retain")
                 && !is_gone(before)
                 && if is_gone(after) {
                     self.replaced.iter().any(|planned| object.is_planned_as(planned))

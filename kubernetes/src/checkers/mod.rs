@@ -5,4 +5,6 @@ pub mod data_loss;
 pub mod finalizers;
 pub mod kept_objects;
 mod missing;
+pub mod outages;
 pub mod release_objects;
+pub mod rollouts;

@@ -11,6 +11,7 @@ mod namespaces;
 mod objects;
 mod operators;
 mod owners;
+mod prerequisites;
 mod quotas;
 mod reactions;
 mod running;
@@ -72,18 +73,18 @@ pub struct Controllers {
 }
 
 impl Controllers {
-    /// `deletions` may be immediate where nothing could meet a half-deleted object, which saves orders.
-    pub fn new(strategy: &Rc<ResolvedStrategy>, deletions: Scheduling) -> Self {
-        Self::in_role(strategy, deletions, Role::StandIn)
+    /// `deletions` may be immediate where nothing could meet a half-deleted object, which saves orders. A workload
+    /// waits for those of its Secrets, ConfigMaps, accounts and claims that are among the `changing`.
+    pub fn new(strategy: &Rc<ResolvedStrategy>, deletions: Scheduling, changing: Vec<ObjectId>) -> Self {
+        Self::of(&ControllerContext::new(strategy, Role::StandIn, changing), deletions)
     }
 
     /// The controllers that catch up with the set-up when they are run.
     pub fn adopting(strategy: &Rc<ResolvedStrategy>) -> Self {
-        Self::in_role(strategy, Scheduling::Immediate, Role::Actor)
+        Self::of(&ControllerContext::new(strategy, Role::Actor, Vec::new()), Scheduling::Immediate)
     }
 
-    fn in_role(strategy: &Rc<ResolvedStrategy>, deletions: Scheduling, role: Role) -> Self {
-        let shared = &ControllerContext::new(strategy, role);
+    fn of(shared: &Rc<ControllerContext>, deletions: Scheduling) -> Self {
         let mut all = Self { actors: vec![Box::new(Tracker(shared.clone()))], filters: Vec::new() };
         all.add::<namespaces::Namespaces>(shared, deletions);
         all.add::<owners::GarbageCollector>(shared, deletions);

@@ -16,11 +16,13 @@ pub(super) struct Objects {
     all: BTreeMap<ObjectId, Arc<Value>>,
     /// The strategy's kinds, and those whose CRD came later.
     pub(super) kinds: Kinds,
+    /// What pods may need, of all that the change makes or removes.
+    pub(super) changing: Vec<ObjectId>,
 }
 
 impl Objects {
-    pub(super) fn new(kinds: Kinds, set_up: &[StoredObject]) -> Self {
-        let mut objects = Self { all: BTreeMap::new(), kinds };
+    pub(super) fn new(kinds: Kinds, changing: Vec<ObjectId>, set_up: &[StoredObject]) -> Self {
+        let mut objects = Self { all: BTreeMap::new(), kinds, changing };
         for (id, object) in set_up.iter() {
             objects.store(id, object);
         }

@@ -11,7 +11,7 @@ use applyrace_engine::gate::filters::{Decision, Filter, FilterContext};
 use applyrace_engine::gate::inbox::Scheduling;
 use applyrace_engine::history::{FailedOperation, Halt, Phase, Write};
 use applyrace_engine::search::{Decider, Footprint};
-use applyrace_model::{Role, System};
+use applyrace_model::{ObjectId, Role, System};
 use async_trait::async_trait;
 use futures::future::join_all;
 
@@ -24,13 +24,20 @@ use crate::strategy::ResolvedStrategy;
 pub(super) struct ControllerContext {
     strategy: Rc<ResolvedStrategy>,
     role: Role,
+    changing: Vec<ObjectId>,
     objects: RefCell<Objects>,
     started: RefCell<Counts>,
 }
 
 impl ControllerContext {
-    pub(super) fn new(strategy: &Rc<ResolvedStrategy>, role: Role) -> Rc<Self> {
-        Rc::new(Self { strategy: strategy.clone(), role, objects: RefCell::default(), started: RefCell::default() })
+    pub(super) fn new(strategy: &Rc<ResolvedStrategy>, role: Role, changing: Vec<ObjectId>) -> Rc<Self> {
+        Rc::new(Self {
+            strategy: strategy.clone(),
+            role,
+            changing,
+            objects: RefCell::default(),
+            started: RefCell::default(),
+        })
     }
 }
 
@@ -55,7 +62,7 @@ impl Actor for Tracker {
 
     fn reset(&self, set_up: &[StoredObject]) -> Result<()> {
         self.0.started.take();
-        self.0.objects.replace(Objects::new(self.0.strategy.kinds.clone(), set_up));
+        self.0.objects.replace(Objects::new(self.0.strategy.kinds.clone(), self.0.changing.clone(), set_up));
         Ok(())
     }
 }

@@ -1,13 +1,16 @@
 //! No pod runs here. This gives each workload the status that it would have once all went well,
-//! so that tools which wait for one can go on.
+//! so that tools which wait for one can go on. Only a missing prerequisite holds one back.
 
+use applyrace_engine::api::Call;
 use applyrace_engine::gate::inbox::Scheduling;
 use applyrace_engine::history::Write;
+use applyrace_engine::search::Footprint;
 use applyrace_model::ObjectId;
 use applyrace_model::json::{includes, is_terminating, uid};
 use applyrace_model::known::{DEPLOYMENT, REPLICA_SET};
 use serde_json::{Value, json};
 
+use super::prerequisites::Prerequisites;
 use super::{Controller, Objects, Reactions};
 use crate::api::{CONTROLLERS, workload};
 use crate::task::tolerating;
@@ -15,13 +18,17 @@ use crate::task::tolerating;
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
 #[derive(Default)]
-pub(super) struct Workloads;
+pub(super) struct Workloads(Prerequisites);
 
 impl Controller for Workloads {
     fn adopt(&mut self, id: &ObjectId, object: &Value, _: &Objects, reactions: &mut Reactions<'_>) {
         if workload::is_workload(id) && object["status"]["observedGeneration"].is_null() {
-            mark_ready(id, object, None, reactions);
+            mark_ready(id, object, None, &[], reactions);
         }
+    }
+
+    fn footprint(&self, call: &Call, objects: &Objects) -> Footprint {
+        self.0.footprint(call, objects)
     }
 
     fn react(&mut self, write: &Write, objects: &Objects, reactions: &mut Reactions<'_>) {
@@ -31,8 +38,13 @@ impl Controller for Workloads {
             for (owner, reference) in objects.owners_of(target, before).filter(|(owner, _)| owner.is(&DEPLOYMENT)) {
                 let living = objects.get(&owner).filter(|it| reference["uid"] == uid(it) && !is_terminating(it));
                 if let Some(deployment) = living.filter(|it| replica_set_of(&owner, it).0 == *target) {
-                    mark_ready(&owner, deployment, Some(replica_set_of(&owner, deployment)), reactions);
+                    mark_ready(&owner, deployment, Some(replica_set_of(&owner, deployment)), &[], reactions);
                 }
+            }
+        }
+        for (id, steps) in self.0.release(target, objects, reactions.position) {
+            if let Some(workload) = objects.get(&id) {
+                mark_ready(&id, workload, id.is(&DEPLOYMENT).then(|| replica_set_of(&id, workload)), &steps, reactions);
             }
         }
         let is_new_spec =
@@ -42,14 +54,22 @@ impl Controller for Workloads {
             || is_terminating(now)
             || !is_new_spec
             || !target.kind.is_built_in()
+            || self.0.hold_back(target, now, objects, reactions)
         {
             return;
         }
-        mark_ready(target, now, target.is(&DEPLOYMENT).then(|| replica_set_of(target, now)), reactions);
+        mark_ready(target, now, target.is(&DEPLOYMENT).then(|| replica_set_of(target, now)), &[], reactions);
     }
 }
 
-fn mark_ready(target: &ObjectId, now: &Value, replica_set: Option<(ObjectId, Value)>, reactions: &mut Reactions<'_>) {
+/// `awaited` are the steps that the rollout has waited for, if it was held back.
+fn mark_ready(
+    target: &ObjectId,
+    now: &Value,
+    replica_set: Option<(ObjectId, Value)>,
+    awaited: &[usize],
+    reactions: &mut Reactions<'_>,
+) {
     let Some(status) = settled_status(&target.kind.name, now) else { return };
     if let Some((set, manifest)) = replica_set {
         let mut task = reactions.task(format!("make the ReplicaSet of {target}"));
@@ -72,6 +92,9 @@ fn mark_ready(target: &ObjectId, now: &Value, replica_set: Option<(ObjectId, Val
         (Scheduling::Immediate, json!({"metadata": {"uid": uid(now)}, "status": status}))
     };
     let (target, mut task) = (target.clone(), reactions.task_as(scheduling, format!("mark {target} ready")));
+    if !awaited.is_empty() {
+        task.context.requester.after = awaited.to_vec();
+    }
     // 422: the object is no longer the one that this is about.
     reactions.start(async move { tolerating(422, task.patch_status(&target, &patch).await).map(drop) });
 }
@@ -121,7 +144,7 @@ fn settled_status(kind: &str, object: &Value) -> Option<Value> {
         "Pod" if spec["restartPolicy"] == "Always" => {
             return Some(json!({"phase": "Running", "conditions": [condition("Ready", "Ready")]}));
         }
-        "Pod" => return Some(json!({"phase": "Succeeded"})),
+        "Pod" => return Some(json!({"phase": "Succeeded", "conditions": null})),
         "Service" if spec["type"] == "LoadBalancer" => return Some(address),
         "Ingress" => return Some(address),
         "PersistentVolumeClaim" => {

@@ -7,9 +7,9 @@ use applyrace_engine::error::Result;
 use applyrace_engine::gate::HeldCall;
 use applyrace_engine::gate::filters::{Decision, Filter, FilterContext};
 use applyrace_engine::gate::inbox::{Admission, Requester};
-use applyrace_engine::history::Halt;
+use applyrace_engine::history::{Halt, Note};
 use applyrace_engine::search::{AccessMode, AccessReason, ChoiceKind, Decider, Footprint};
-use applyrace_model::{System, Time};
+use applyrace_model::{ReasonKind, System, Time};
 use async_trait::async_trait;
 
 use crate::api::{conflicts, identity};
@@ -105,6 +105,11 @@ impl Filter for EksIdentity {
     ) -> Result<Decision, Halt> {
         let Acceptance { fresh, stale, .. } =
             self.acceptance(&held.sending.credential, context.apis, context.now).await?;
+        let groups = fresh.iter().flat_map(|caller| &caller.groups);
+        for policy in groups.filter_map(|group| group.strip_prefix(identity::UNKNOWN_RIGHTS)) {
+            let why = format!("the apply relies on the access policy {policy}, whose rights are not known here");
+            context.notes.insert(Note::Doubt(ReasonKind::IamUndecided.because(why)));
+        }
         if stale.is_some() && !decider.flag(held.name.to_string(), ChoiceKind::Lapse)? {
             held.call.caller = stale;
             return Ok(Decision::Pass);

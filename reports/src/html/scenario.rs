@@ -8,7 +8,7 @@ use super::{Section, badge, list, timeline};
 use crate::escape::plain;
 use crate::fix::REJECTED;
 use crate::words::{Footnotes, RATE_WARNING};
-use crate::{Fix, Rate, cost, thresholds};
+use crate::{Fix, Rate, cost, loss, thresholds};
 
 pub(super) fn scenario(section: &Section<'_>, folder: &Path) -> Markup {
     let (rows, notes) = (section.rows, Footnotes::of(section.rows));
@@ -35,6 +35,7 @@ pub(super) fn scenario(section: &Section<'_>, folder: &Path) -> Markup {
                 } } }
             } }
             (list("findings", cost::sentences(rows).into_iter().chain(thresholds::sentences(rows))))
+            (list("findings", rows.iter().flat_map(|row| loss::lines(&row.losses))))
             (list("notes", notes.lines()))
             (list("notes", rows.iter().any(|row| !row.rates.is_empty()).then_some(RATE_WARNING)))
             @for found in rows.iter().flat_map(|row| &row.fix) { (fix(found, folder)) }

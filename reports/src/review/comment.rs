@@ -48,6 +48,11 @@ fn add(page: &mut String, parts: impl Iterator<Item = String>, limit: usize) {
     }
 }
 
+/// A loss fails the job as a wrong end does, so it has that colour.
+fn sign_of(row: &Row) -> char {
+    sign(if row.loses_data() { Verdict::Fails } else { row.verdict })
+}
+
 fn line(row: &Row) -> String {
     let consequence = Some(row.consequence()).filter(|it| !it.is_empty() && row.verdict != Verdict::Inconclusive);
     let evidence = consequence.iter().fold(row.evidence(), |evidence, more| format!("{evidence}; {more}"));
@@ -55,7 +60,7 @@ fn line(row: &Row) -> String {
     format!(
         "| {} | {} **{}** | {} | {fix} |\n",
         markdown_text(&row.scenario),
-        sign(row.verdict),
+        sign_of(row),
         row.verdict,
         markdown_text(&evidence)
     )
@@ -68,7 +73,7 @@ fn section(row: &Row, folder: &Path) -> String {
     if account.is_none() && raced.is_empty() && row.caveats.is_empty() {
         return String::new();
     }
-    let mut section = format!("### {} {}: {}\n\n", sign(row.verdict), markdown_text(&row.scenario), row.verdict);
+    let mut section = format!("### {} {}: {}\n\n", sign_of(row), markdown_text(&row.scenario), row.verdict);
     section.extend(account.map(|account| code_block("text", &account) + "\n"));
     section.extend(row.fix.iter().map(|found| fix(found, folder)));
     if !raced.is_empty() {

@@ -50,12 +50,22 @@ impl Review {
 
     /// `1 of 2 changed roots can go wrong.`
     pub(crate) fn headline(&self, report: &Report) -> String {
-        let rows = report.results.len() as u64;
-        let of = |verdicts: &[Verdict]| report.results.iter().filter(|row| verdicts.contains(&row.verdict)).count();
+        let own = || report.results.iter().filter(|row| row.roots.is_empty());
+        let (rows, transfers) = (own().count() as u64, report.results.len() - own().count());
+        let between = match transfers {
+            0 => String::new(),
+            _ => format!(
+                " Objects pass between {} of them, whose applies are in no fixed order.",
+                count(transfers as u64, "pair")
+            ),
+        };
+        let of = |verdicts: &[Verdict]| own().filter(|row| verdicts.contains(&row.verdict)).count();
+        let lossy = report.results.iter().filter(|row| row.verdict == Verdict::Degraded && row.loses_data()).count();
         let parts = [
             (of(&[Verdict::Fails, Verdict::Flaky]), ["can go wrong"; 2]),
+            (lossy, ["loses data", "lose data"]),
             (of(&[Verdict::Inconclusive]), ["could not be judged"; 2]),
-            (of(&[Verdict::Degraded]), ["is degraded on the way", "are degraded on the way"]),
+            (of(&[Verdict::Degraded]) - lossy, ["is degraded on the way", "are degraded on the way"]),
             (of(&[Verdict::Survives]), ["survives", "survive"]),
         ];
         let parts = parts.iter().filter(|(number, _)| *number > 0);
@@ -66,7 +76,7 @@ impl Review {
             _ => {
                 // A changed module that no root calls has a row too.
                 format!(
-                    "{rows} of {} changed since {}: {}.",
+                    "{rows} of {} changed since {}: {}.{between}",
                     count(self.roots.max(rows), "root"),
                     self.against,
                     parts.join(", ")
@@ -79,6 +89,6 @@ impl Review {
 /// The worst first. Of two races, the silent one is the worse.
 fn by_gravity(report: &Report) -> Vec<&Row> {
     let mut rows: Vec<&Row> = report.results.iter().collect();
-    rows.sort_by_key(|row| std::cmp::Reverse((row.verdict.gravity(), row.silent)));
+    rows.sort_by_key(|row| std::cmp::Reverse((row.gravity(), row.silent)));
     rows
 }

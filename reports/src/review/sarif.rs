@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{SourceLine, by_gravity};
 use crate::escape::plain;
-use crate::{Report, Row, story};
+use crate::{Report, Row, loss, story};
 
 const ESCAPED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -34,6 +34,7 @@ pub(crate) fn log(report: &Report) -> String {
 fn result(row: &Row) -> Option<Value> {
     let (verdict, level, _) = RULES.iter().find(|(verdict, ..)| *verdict == row.verdict)?;
     let mut lines = vec![format!("{}: {verdict}, {}.", row.scenario, row.evidence())];
+    lines.extend(loss::lines(&row.losses));
     lines.extend(row.reason.iter().flat_map(|reason| reason.lines()).map(str::to_owned));
     for explanation in row.explanation.iter() {
         lines.push(story::opening(row, explanation));
@@ -48,7 +49,7 @@ fn result(row: &Row) -> Option<Value> {
     };
     Some(json!({
         "ruleId": verdict,
-        "level": level,
+        "level": if row.loses_data() { "error" } else { level },
         "message": {"text": message},
         "locations": row.location.iter().map(place).collect::<Vec<_>>(),
         // Code scanning tells findings apart only by the first, which it would otherwise make from a line that roots share.

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use applyrace_model::Tool;
+use applyrace_model::{FindingId, Tool};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -75,6 +75,9 @@ pub struct ChangeKeys {
     /// Files of scenario keys that are laid over it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub with: Vec<PathBuf>,
+    /// The ids of the losses of data that are meant.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accept: Vec<FindingId>,
 }
 
 /// A fault that needs no file.

@@ -41,7 +41,7 @@ impl ReviewFindings<'_> {
     pub(in crate::cli) fn complete(&self, report: &mut Report) {
         let roots: BTreeMap<String, &Root> = self.roots.iter().map(|root| (root.row_name(), root)).collect();
         for row in &mut report.results {
-            let Some(root) = roots.get(&row.scenario) else { continue };
+            let Some(root) = roots.get(row.roots.first().unwrap_or(&row.scenario)) else { continue };
             // It says who applies, which is the same for nearly every root.
             if root.keys.principal.is_none() {
                 row.title.clear();
@@ -73,7 +73,7 @@ impl ReviewFindings<'_> {
             row.map_or("not run".to_owned(), |row| row.verdict.to_string())
         };
         let caveat = Caveat::SettingsChanged { under_base: verdict(true), under_own: verdict(false) };
-        rows.sort_by_key(|row| (row.verdict.gravity(), !row.scenario.ends_with(OF_THE_BASE)));
+        rows.sort_by_key(|row| (row.gravity(), !row.scenario.ends_with(OF_THE_BASE)));
         let mut worst = rows.pop()?;
         for row in rows {
             let patch = row.fix.into_iter().filter_map(|fix| fix.offer?.file);
@@ -81,7 +81,7 @@ impl ReviewFindings<'_> {
                 std::fs::remove_file(self.out.join(file)).ok();
             }
         }
-        if !self.review.changed_settings.is_empty() && !is_same_under_both {
+        if !self.review.changed_settings.is_empty() && !is_same_under_both && worst.roots.is_empty() {
             worst.add_caveat(&caveat, str::to_owned);
         }
         Some(worst)

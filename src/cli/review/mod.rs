@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use applyrace_harness::{LoadedChange, TestCase};
-use applyrace_model::{Place, ReasonKind, Tool, Verdict};
+use applyrace_model::{FindingId, Place, ReasonKind, Tool, Verdict};
 use applyrace_programs::{Programs, Protection};
 use applyrace_reports::escape::plain;
 use applyrace_reports::terminal::columns;
@@ -25,13 +25,13 @@ pub(super) use self::findings::ReviewFindings;
 use self::roots::{Root, Unreviewed, Whose};
 use self::runs::{ReviewRequest, Runs};
 use self::settings::BaseFiles;
-use super::arguments::{ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};
+use super::arguments::{AcceptArguments, ClusterArguments, DEFAULT_OUT, SearchArguments, tool_parser};
 use super::exit::{CliFailure, Exit};
 use super::interrupt::runtime;
 use super::out::is_behind_a_link;
 use super::output::{note, show, showing_downloads};
 use super::run::judge;
-use super::workers::RunJob;
+use super::workers::{RunJob, Tolerance};
 use super::{change, consent};
 
 #[derive(Args)]
@@ -63,9 +63,11 @@ pub(super) struct ReviewArguments {
     /// Stop each root at the first order that ends wrong, once a replay has confirmed it
     #[arg(long)]
     fail_fast: bool,
-    /// Exit 1 also if access is lost only on the way, or a volume is made anew
+    /// Exit 1 also for an outage: something that serves, or someone's access, is missing only on the way
     #[arg(long)]
     strict: bool,
+    #[command(flatten)]
+    accepted: AcceptArguments,
     /// How many control planes share the roots
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=64))]
     jobs: u16,
@@ -149,9 +151,9 @@ pub(super) fn review(arguments: &ReviewArguments) -> Result<Exit, CliFailure> {
         .collect();
     let mut findings =
         ReviewFindings { review, refused, repository: &repository, roots: &roots, top, out: &arguments.out };
-    let mut test_cases = Vec::new();
+    let (accepted, mut test_cases) = (arguments.accepted.ids()?, Vec::new());
     for root in &roots {
-        match runtime.block_on(test_case(root, &findings, &programs, arguments)) {
+        match runtime.block_on(test_case(root, &findings, &programs, arguments, &accepted)) {
             Ok(test_case) => test_cases.push(test_case),
             Err(failure) => {
                 let keys = ChangeKeys { engine: tool(root, arguments), ..root.keys.clone() };
@@ -170,7 +172,7 @@ pub(super) fn review(arguments: &ReviewArguments) -> Result<Exit, CliFailure> {
         shard: None,
         jobs: arguments.jobs.into(),
         deadline: None,
-        accepts_degraded: !arguments.strict,
+        tolerance: Tolerance::of(arguments.strict),
         review: Some(&findings),
         options: &options,
         cluster: &arguments.cluster,
@@ -219,6 +221,7 @@ async fn test_case(
     findings: &ReviewFindings<'_>,
     programs: &Programs,
     arguments: &ReviewArguments,
+    accepted: &[FindingId],
 ) -> Result<TestCase, CliFailure> {
     let reference = findings.review.base.clone();
     let mut keys = ChangeKeys { against: Some(reference.clone()), engine: tool(root, arguments), ..root.keys.clone() };
@@ -232,6 +235,8 @@ async fn test_case(
         change.seed = Some(Folder::Git { dir, reference: reference.clone() }.pinned().await?);
     }
     (change.name, change.doubt) = (Some(root.row_name()), root.doubt.clone());
+    change.root = Some(root.name.clone());
+    change.accept.extend(accepted);
     if let Some(dir) = findings.repository.moved_from(&root.dir) {
         change.before = Folder::Git { dir, reference };
     }

@@ -1,13 +1,16 @@
 //! The objects in what `helm template` prints.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
 
 use applyrace_model::json::{items, overlay, text};
 use applyrace_model::{ObjectId, known};
 use serde_json::{Value, json};
 
+use crate::object::body::Body;
 use crate::object::{kinds, needs, release_object};
-use crate::plan::{Chart, Claim, Extent, Fidelity, OnExisting};
+use crate::plan::{Chart, Claim, Extent, Fidelity, HeldVolume, OnExisting, VolumeFate};
+use crate::succession::{prerequisites, volumes};
 
 /// Helm starts each object with this, and the path of its file.
 const START: &str = "---\n# Source: ";
@@ -82,6 +85,8 @@ impl RenderedChart {
             objects: Vec::new(),
             needs: Vec::new(),
             definitions: Vec::new(),
+            volumes: Vec::new(),
+            named_by_custom_resources: BTreeSet::new(),
             fidelity,
         };
         let own = release_object(Some(&self.namespace), &self.name);
@@ -97,7 +102,14 @@ impl RenderedChart {
             if is_skipped {
                 continue;
             }
-            if !is_in_crds_folder && hooks.is_none() && annotations["helm.sh/resource-policy"] != "keep" {
+            let is_uninstalled =
+                !is_in_crds_folder && hooks.is_none() && annotations["helm.sh/resource-policy"] != "keep";
+            if id.is(&known::VOLUME_CLAIM) {
+                let fate = if is_uninstalled { VolumeFate::Deleted } else { VolumeFate::Kept };
+                chart.volumes.push(HeldVolume { claim: id.clone(), fate });
+            }
+            chart.volumes.extend(volumes::of_templates(&id, &Body::Manifests(vec![Cow::Borrowed(&manifest)])));
+            if is_uninstalled {
                 let adopts = release["take_ownership"] == true || marked.get(&id) == Some(&own);
                 let on_existing = if adopts { OnExisting::Overwrites } else { OnExisting::Fails };
                 chart.claims.push(Claim {
@@ -107,6 +119,9 @@ impl RenderedChart {
                     on_existing,
                     sensitive: false,
                 });
+            }
+            if !id.kind.is_built_in() {
+                prerequisites::collect_names(&manifest, &mut chart.named_by_custom_resources);
             }
             chart.needs.extend(needs::of(&id, &manifest));
             if id.is(&known::DEFINITION) {

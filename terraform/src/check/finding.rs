@@ -1,6 +1,7 @@
 //! One thing found. Its sentences are fixed text, so the user's own words stand only in fields of their own.
 
-use super::FindingId;
+use applyrace_model::FindingId;
+
 use crate::plan::{Action, Change, GraphPhase};
 
 /// An ordering bug, or a risk of one.
@@ -86,7 +87,7 @@ pub enum CheckRule {
     ValueTaken,
     /// A namespace, a definition or a cluster is deleted and made again.
     ContentsLost,
-    /// A claim or a volume is deleted and made again.
+    /// An object that holds data or an identity is deleted, and the configuration goes on asking for it.
     DataLost,
     /// An object is made again while the old one may still be terminating.
     DestroyNotAwaited,
@@ -165,6 +166,8 @@ impl Harm {
         let named = match self.rule {
             // The second party is only one example of what needs the grant.
             CheckRule::GrantDestroyedEarly => 1,
+            // This makes it the id that `change` gives to the same loss.
+            CheckRule::DataLost => 1,
             // The rest are the contents.
             CheckRule::ContentsLost => 2,
             _ => parties.len(),

@@ -12,14 +12,14 @@ mod report;
 mod rules;
 mod waits;
 
-pub use self::accept::FindingId;
+pub use self::accept::read_accepted;
 use self::claims::{ClaimIndex, ObjectClaim};
 use self::clusters::{ClustersAndAccounts, Sameness};
 pub use self::finding::{CheckFinding, CheckRule, Party, Severity, SuggestedFix};
 use self::order::OperationOrder;
 pub use self::render::{to_json, to_markdown, to_text};
 use self::report::CheckNotes;
-pub use self::report::{CheckReport, CheckVerdict, Unjudged, UnjudgedReason};
+pub use self::report::{CheckReport, CheckVerdict, Removal, Unjudged, UnjudgedReason};
 use crate::graph::Graph;
 use crate::input::Error;
 use crate::object::table::ROLE;

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
+use applyrace_model::FindingId;
 use indexmap::IndexMap;
 
-use super::{CheckFinding, FindingId, Severity};
+use super::{CheckFinding, Severity};
 use crate::plan::{Action, Change, Plan};
 
 /// What a check found, and what it could not judge.
@@ -22,10 +23,23 @@ pub struct CheckReport {
     pub changes: usize,
     /// The changes that are not known to be safe or unsafe.
     pub unjudged: Vec<Unjudged>,
+    /// What is deleted with its data or its contents, and is no finding.
+    pub removed: Vec<Removal>,
     /// Whether the order came from a graph.
     pub with_graph: bool,
     /// Whether the plan covers the whole configuration.
     pub complete: bool,
+}
+
+/// A namespace that is deleted, or an object with data that has simply left the configuration.
+#[derive(Debug)]
+pub struct Removal {
+    /// The resource's address.
+    pub address: String,
+    /// The real object, less any sensitive name.
+    pub object: String,
+    /// The addresses of the resources whose objects go with it.
+    pub contents: Vec<String>,
 }
 
 /// A change that could not be judged.
@@ -44,6 +58,10 @@ pub enum UnjudgedReason {
     NeedsGraph,
     /// The change collides with more resources than the check will compare.
     TooManyRivals,
+    /// The resource is replaced or renamed, and it cannot be told whether it holds data.
+    UnknownLoss,
+    /// The resource is destroyed beside a create of its type, and it cannot be told whether the two are one object.
+    UnknownSuccessor,
     /// The resource needs an object that the plan creates, and only the graph can tell whether it waits.
     UnknownOrder,
     /// The object has a namesake under a provider configuration that may lead to the same place.
@@ -64,6 +82,8 @@ pub enum UnjudgedReason {
     Deferred,
     /// The check does not know its type.
     UnknownType,
+    /// The user has accepted the id of the change's doubt.
+    Accepted,
 }
 
 /// The answer in one word.
@@ -71,7 +91,7 @@ pub enum UnjudgedReason {
 pub enum CheckVerdict {
     /// There is an error.
     Unsafe,
-    /// There is a collision that could not be judged.
+    /// There is a collision or a destroy that could not be judged.
     CannotJudge,
     /// There are warnings only.
     Warnings,
@@ -82,9 +102,9 @@ pub enum CheckVerdict {
 }
 
 impl UnjudgedReason {
-    /// Whether there is a known collision behind it.
+    /// Whether there is a known collision behind it, or a destroy that may do harm.
     pub fn blocks(self) -> bool {
-        self <= Self::TooManyRivals
+        self <= Self::UnknownSuccessor
     }
 
     /// Whether an object changes hands, and a chart that the plan does not show may hold it.
@@ -96,6 +116,8 @@ impl UnjudgedReason {
         match self {
             Self::NeedsGraph => "needs-graph",
             Self::TooManyRivals => "too-many-rivals",
+            Self::UnknownLoss => "unknown-loss",
+            Self::UnknownSuccessor => "unknown-successor",
             Self::UnknownOrder => "unknown-order",
             Self::UnknownCluster => "unknown-cluster",
             Self::UnknownName => "unknown-name",
@@ -106,6 +128,7 @@ impl UnjudgedReason {
             Self::Action => "action",
             Self::Deferred => "deferred",
             Self::UnknownType => "unknown-type",
+            Self::Accepted => "accepted",
         }
     }
 
@@ -113,6 +136,14 @@ impl UnjudgedReason {
         match self {
             Self::NeedsGraph => "cannot judge without --graph: a destroy and another resource name one object",
             Self::TooManyRivals => "too many resources name one object; apply the destroys on their own",
+            Self::UnknownLoss => {
+                "replaced or renamed, and the check does not know whether its type or its chart holds data; give a \
+                 chart with --root or --chart, or accept the id"
+            }
+            Self::UnknownSuccessor => {
+                "destroyed beside a create of its type, which may be the same object; add a `moved` block if it is, \
+                 and accept the id if it is not"
+            }
             Self::UnknownOrder => "needs an object that this plan creates, and only --graph shows whether it waits",
             Self::UnknownCluster => "a namesake may be in the same cluster or account, or in another",
             Self::UnknownName => "the name is known only after the apply",
@@ -123,16 +154,35 @@ impl UnjudgedReason {
             Self::Action => "a plan does not show what an action does",
             Self::Deferred => "deferred to a later plan",
             Self::UnknownType => "the check does not know the resource type",
+            Self::Accepted => "accepted by its id",
+        }
+    }
+}
+
+impl Unjudged {
+    /// Returns the id by which the user can vouch for the change, if the check needs only their word.
+    pub fn id(&self) -> Option<FindingId> {
+        match self.doubt {
+            UnjudgedReason::UnknownLoss => Some(FindingId::of_loss(&self.address, None)),
+            UnjudgedReason::UnknownSuccessor => Some(FindingId::of([self.doubt.name(), &self.address])),
+            _ => None,
         }
     }
 }
 
 impl CheckReport {
-    /// Sets aside the findings with these ids.
+    /// Sets aside the findings and the doubts with these ids.
     pub fn accept(&mut self, ids: impl IntoIterator<Item = FindingId>) {
         let ids: BTreeSet<FindingId> = ids.into_iter().collect();
         self.accepted.extend(self.findings.extract_if(.., |finding| ids.contains(&finding.id)));
-        let used: HashSet<FindingId> = self.accepted.iter().map(|finding| finding.id).collect();
+        let mut used: HashSet<FindingId> = self.accepted.iter().map(|finding| finding.id).collect();
+        for change in &mut self.unjudged {
+            if let Some(id) = change.id().filter(|id| ids.contains(id)) {
+                used.insert(id);
+                change.doubt = UnjudgedReason::Accepted;
+            }
+        }
+        self.unjudged.sort_by_key(|change| change.doubt);
         self.unused_accepts.extend(ids.into_iter().filter(|id| !used.contains(id)));
     }
 
@@ -157,6 +207,7 @@ impl CheckReport {
 #[derive(Default)]
 pub(super) struct CheckNotes {
     pub(super) findings: Vec<CheckFinding>,
+    pub(super) removed: Vec<Removal>,
     doubts: IndexMap<String, UnjudgedReason>,
 }
 
@@ -188,6 +239,7 @@ impl CheckNotes {
                 + plan.deferred().len()
                 + plan.actions().len(),
             unjudged,
+            removed: self.removed,
             with_graph,
             complete: plan.is_complete(),
         }

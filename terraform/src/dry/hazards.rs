@@ -2,10 +2,12 @@
 //! so a hazard that one of its resources has a part in leaves the verdict open.
 
 use applyrace_model::providers::stays_here;
-use applyrace_model::resource_types::{is_a_revision, is_protected};
+use applyrace_model::resource_types::is_protected;
+use applyrace_model::type_table::{self, is_a_revision};
 
 use super::objects::{Depth, PlannedObject, PlannedObjects};
 use crate::plan::{Action, Side};
+use crate::succession::Successions;
 
 /// One such way.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,14 +27,24 @@ fn is_revised(object: &PlannedObject<'_>) -> bool {
     is_a_revision(&object.change.resource_type) && object.change.is_replaced()
 }
 
-pub(super) fn of(objects: &PlannedObjects<'_>) -> Vec<Hazard> {
+/// Whether all that its replacement can do is lose its data, which is reported as that.
+fn is_only_emptied(object: &PlannedObject<'_>) -> bool {
+    let holds_data = type_table::row(&object.change.resource_type).is_some_and(|row| row.holds.is_some());
+    holds_data && object.change.action == Action::DeleteThenCreate
+}
+
+pub(super) fn of(objects: &PlannedObjects<'_>, successions: &Successions<'_>) -> Vec<Hazard> {
     let mut hazards = Vec::new();
+    for pair in successions.serving().filter(|pair| pair.changes_address()) {
+        let parties = vec![pair.old.address.clone(), pair.new.address.clone()];
+        hazards.push(Hazard { what: format!("{} may go before {} is there", parties[0], parties[1]), parties });
+    }
     for object in objects.acted_on().filter(|object| !stays_here(&object.change.resource_type)) {
         let change = object.change;
         let mut alone = |words: &str| {
             hazards.push(Hazard { parties: vec![change.address.clone()], what: format!("{} {words}", change.address) })
         };
-        if object.goes() && change.action.writes() && !is_revised(object) {
+        if object.goes() && change.action.writes() && !is_revised(object) && !is_only_emptied(object) {
             alone("is replaced");
         } else if object.goes() && is_protected(&change.before) {
             alone("is destroyed while it is protected from that");

@@ -10,6 +10,7 @@ mod doubts;
 mod edits;
 mod environments;
 mod hazards;
+mod losses;
 mod objects;
 mod placeholders;
 mod recreated;
@@ -17,6 +18,7 @@ mod scope;
 mod supplies;
 #[cfg(test)]
 mod tests;
+mod transfers;
 mod workarounds;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,17 +37,21 @@ pub use self::direct::refuse_what_needs_a_dry_pass;
 use self::edits::flows_of;
 pub use self::environments::{Environments, list_environments};
 pub use self::hazards::Hazard;
+pub use self::losses::{ChangeLosses, FoundLoss};
 use self::objects::PlannedObjects;
 pub use self::placeholders::EditCoverage;
 pub use self::recreated::RecreatedObject;
 pub use self::scope::{Breadth, RaceScope, Targets};
+pub use self::transfers::{TransferEnd, Transfers};
 use self::workarounds::drop_checks_of_placeholders;
 pub use self::workarounds::work_around;
 use crate::analysis::{BlockTree, Flow, Schemas, Shapes};
 use crate::error::FolderError;
+use crate::fix::{AllowedVersions, FixFacts};
 use crate::plan::{Plan, Side};
 use crate::sandbox::{Assumed, Assumptions, Environment, Inputs, Sandbox, WorkingCopy, assume};
 use crate::source::GivenChart;
+use crate::succession::Successions;
 
 const SIDES: [Side; 2] = [Side::Before, Side::After];
 
@@ -133,6 +139,12 @@ pub struct DryPassFindings {
     pub guessed: BTreeMap<String, String>,
     /// The ways in which the order could matter.
     pub hazards: Vec<Hazard>,
+    /// The data that the change deletes.
+    pub losses: ChangeLosses,
+    /// What it may hand to another root, or take from one.
+    pub transfers: Transfers,
+    /// What writing a fix has to know.
+    pub fix_facts: FixFacts,
     /// The AWS objects that are both destroyed and created.
     pub recreated: Vec<RecreatedObject>,
     /// What stands in the way of a verdict, whether a resource is raced on a server or on the store.
@@ -268,8 +280,20 @@ impl DryRun<'_> {
         );
         doubts.extend(doubts::about_accounts(&objects, &sandbox.accounts().of_resources(&plan, &surroundings.state)));
         caveats.extend(assumption_caveats(&self, &scope));
-        let (hazards, stubs, guessed) = (hazards::of(&objects), objects.stubs(), objects.guessed());
+        let successions = Successions::of(&plan);
+        let losses = ChangeLosses::of_dry_plan(&plan, &successions, &self.analysed.trees[0], &doubts);
+        let (hazards, stubs, guessed) = (hazards::of(&objects, &successions), objects.stubs(), objects.guessed());
+        let places =
+            [sandbox.clusters(), sandbox.accounts()].into_iter().flat_map(|it| it.places(&plan, &surroundings.state));
+        let facts = &self.analysed.copies[1].facts;
+        let (of_tool, of_helm) = (facts.tool_versions.clone(), facts.helm_versions.clone());
         Ok(DryPassFindings {
+            transfers: Transfers::of(&plan, &successions, &places.collect()),
+            fix_facts: FixFacts::of_dry_plan(
+                &plan,
+                &self.flows,
+                AllowedVersions { tool: facts.indicated_tool, of_tool, of_helm },
+            ),
             assumptions: self.assumptions.for_a_race(),
             charts: charts.fetched,
             missing_charts: charts.missing,
@@ -280,6 +304,7 @@ impl DryRun<'_> {
             stubs,
             guessed,
             hazards,
+            losses,
             doubts,
             caveats,
         })

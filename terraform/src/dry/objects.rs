@@ -15,6 +15,7 @@ use super::SIDES;
 use crate::analysis::{BlockNode, Flow, Influence, ValueSource, reach_from};
 use crate::object;
 use crate::plan::{Action, Change, Plan, Side, address};
+use crate::succession::goes;
 
 /// The arguments that say what an object belongs to, besides those with one of the endings.
 const PARENTS: [&str; 14] = [
@@ -77,13 +78,6 @@ fn exists(change: &Change, side: Side) -> bool {
 
 fn normalised(text: &str) -> String {
     text.trim_end_matches('.').to_lowercase()
-}
-
-/// Whether the object that was there is gone afterwards. No provider plans a manifest or a release in the dry pass, so
-/// an update that renames one is a replacement.
-pub(super) fn goes(change: &Change) -> bool {
-    let own = |side| object::claims(change, side).pop().map(|claim| claim.object);
-    change.action.destroys() || change.action == Action::Update && own(Side::Before) != own(Side::After)
 }
 
 impl<'p> PlannedObject<'p> {

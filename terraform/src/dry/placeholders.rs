@@ -8,10 +8,11 @@ use applyrace_model::placeholder::{has_token, leading_token};
 use applyrace_model::{InconclusiveReason, ReasonKind};
 
 use super::edits::edited_blocks;
-use super::objects::{self, NamingArgument, PlannedObject, PlannedObjects, placeholders_in};
+use super::objects::{NamingArgument, PlannedObject, PlannedObjects, placeholders_in};
 use super::{DryRun, VerdictBlocker};
 use crate::analysis::{Influence, ValueSource};
 use crate::plan::{Plan, Side, address};
+use crate::succession::goes;
 
 /// Which edits the environments have shown between them.
 #[derive(Default)]
@@ -182,9 +183,7 @@ pub(super) fn doubts(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
     fn family<'o>(object: &'o PlannedObject<'_>) -> (bool, &'o str) {
         (object.is_in_cluster(), object.claims.last().map_or(&object.change.resource_type, |claim| &claim.kind.name))
     }
-    for new in objects
-        .acted_on()
-        .filter(|it| it.side == Side::After && (it.change.action.creates() || objects::goes(it.change)))
+    for new in objects.acted_on().filter(|it| it.side == Side::After && (it.change.action.creates() || goes(it.change)))
     {
         created.entry(family(new)).or_default().push(new);
     }

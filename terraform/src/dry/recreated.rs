@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use applyrace_model::json::entries;
 use applyrace_model::providers::is_in_aws;
-use applyrace_model::resource_types::{is_repeatable, naming_arguments};
+use applyrace_model::resource_types::naming_arguments;
+use applyrace_model::type_table::is_repeatable;
 
 use super::objects::{PROSE, PlannedObject, PlannedObjects};
 use crate::plan::Side;

@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use applyrace_model::ObjectId;
 
-use super::Remedy;
 use super::depends_on::DependsOn;
 use super::handover::{Claimant, ObjectHandover};
+use super::{Remedy, moves};
 use crate::object::table::{self, TypeShape};
 use crate::object::{self};
-use crate::plan::{Action, Change, Claim, Extent, Plan, Side};
+use crate::plan::{Action, Change, Claim, Extent, Plan, Side, address};
+use crate::succession::{self, Kinship, Succession, Successions};
 
 /// With no racing pair, every two of this many suspects are tried.
 const MAX_PAIRED: usize = 3;
@@ -51,11 +52,34 @@ pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
         pairs.extend((0..few.len()).flat_map(|late| few[..late].iter().map(move |early| (*early, few[late]))));
     }
 
+    let (successions, mut found) = (Successions::of(plan), Vec::new());
+    let is_suspect = |change: &Change| all.iter().any(|suspect| suspect.address == change.address);
+    let movable: Vec<&Succession> = successions.pairs.iter().filter(|pair| is_movable(pair)).collect();
     let handovers = handovers(plan, &all, &pairs);
-    let mut found = vec![
-        handovers.iter().flat_map(ObjectHandover::remedies).collect(),
-        handovers.iter().flat_map(ObjectHandover::by_letting_go).collect(),
-    ];
+    // A change that moves one resource mostly moves more, and a fix has to keep them all, whether they raced or not.
+    if !handovers.is_empty() || movable.iter().any(|pair| is_suspect(pair.old) || is_suspect(pair.new)) {
+        let is_sure = |pair: &&Succession| pair.kinship <= Kinship::SameSettings || is_suspect(pair.old);
+        let is_likely = |pair: &&Succession| {
+            let [old, new] = [pair.old, pair.new].map(|change| address::Instance::parse(&change.address));
+            is_sure(pair) || pair.kinship != Kinship::Renamed || (old.name, old.key) == (new.name, new.key)
+        };
+        for moved in [
+            movable.iter().copied().filter(is_likely).collect::<Vec<_>>(),
+            movable.iter().copied().filter(is_sure).collect(),
+        ] {
+            let is_moved = |change: &Change| {
+                moved.iter().any(|it| it.old.address == change.address || it.new.address == change.address)
+            };
+            let others = handovers
+                .iter()
+                .filter(|it| !is_moved(it.old.change) && it.successor.iter().all(|new| !is_moved(new.change)));
+            found.push(
+                moves::remedies(plan, &moved).into_iter().chain(others.flat_map(ObjectHandover::remedies)).collect(),
+            );
+        }
+    }
+    found.push(handovers.iter().flat_map(ObjectHandover::remedies).collect());
+    found.push(handovers.iter().flat_map(ObjectHandover::by_letting_go).collect());
     let mut edges: Vec<Remedy> = pairs.iter().flat_map(|(early, late)| edges(plan, early, late)).collect();
     // Either way may pass, and it is what failed that should wait.
     edges.sort_by_key(|edge| !suspects.failed.contains(edge.addresses()[0]));
@@ -72,6 +96,25 @@ pub fn candidates(plan: &Plan, suspects: &Suspects) -> Vec<Vec<Remedy>> {
         }
     }
     distinct
+}
+
+/// Whether a `moved` block would hand the object over. To another field manager, it would leave the old one its fields.
+fn is_movable(pair: &Succession<'_>) -> bool {
+    let manager = |change, side| object::claims(change, side).pop().and_then(|claim| claim.manager);
+    pair.changes_address()
+        && pair.old.resource_type == pair.new.resource_type
+        && manager(pair.old, Side::Before) == manager(pair.new, Side::After)
+}
+
+/// Returns how many objects a plan destroys that it only means to give another address, and that the remedies do not keep.
+pub fn objects_not_kept(plan: &Plan, remedies: &[Remedy]) -> usize {
+    let is_kept = |old: &Change| {
+        remedies
+            .iter()
+            .any(|it| matches!(it, Remedy::Move { from: one, .. } | Remedy::Forget(one) if *one == old.address))
+    };
+    let pairs = Successions::of(plan).pairs;
+    pairs.iter().filter(|it| it.kinship != Kinship::Renamed && it.changes_address() && !is_kept(it.old)).count()
 }
 
 fn overlap(one: &Claim, other: &Claim) -> bool {
@@ -158,8 +201,17 @@ fn settings(plan: &Plan, change: &Change) -> Vec<Remedy> {
     }
     match change.action {
         Action::DeleteThenCreate => settings.push(Remedy::CreateFirst(address())),
+        // The state remembers the setting for an instance that leaves a block.
         Action::CreateThenDelete | Action::Delete => settings.push(Remedy::DestroyFirst(address())),
         _ => {}
+    }
+    let keeps_its_name = change.before["name"].is_string() && change.before["name"] == change.after["name"];
+    if change.is_replaced()
+        && keeps_its_name
+        && change.before.get("name_prefix").is_some()
+        && !succession::may_hold_data(change)
+    {
+        settings.push(Remedy::CreateFirstUnderAnotherName(address()));
     }
     for (kind, argument) in WAITS {
         if change.action.writes() && kind == change.resource_type && change.after[argument] != true {

@@ -1,10 +1,14 @@
 //! What remedies come to in a configuration, whatever its syntax.
 
-use super::blocks::Blocks;
+use applyrace_model::{known, type_table};
+
+use super::blocks::{self, Blocks};
 use super::depends_on::DependsOn;
-use super::{FixObstacle, Remedy};
+use super::moves::WholeMoves;
+use super::{FixFacts, FixObstacle, Remedy};
 use crate::object;
-use crate::plan::{Plan, Side, address};
+use crate::plan::{Change, Plan, Side, address};
+use crate::succession;
 
 const CREATE_FIRST: &str = "create_before_destroy";
 
@@ -18,6 +22,8 @@ pub(super) enum EditKind {
     Add(String),
     /// In the block at this address.
     Set(String, ArgumentEdit),
+    /// Another name for the block at this address.
+    Relabel(String, String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,6 +43,8 @@ pub(super) enum ArgumentValue {
     Template(String),
     /// One more reference in a list.
     Entry(String),
+    /// The expression of `name`, which this argument takes the place of, cut to so many characters if any.
+    OfTheName(Option<usize>),
 }
 
 impl ArgumentValue {
@@ -53,6 +61,7 @@ impl ArgumentValue {
             Self::False => false.into(),
             Self::Template(text) => text.as_str().into(),
             Self::Entry(reference) => [reference.as_str()].into(),
+            Self::OfTheName(_) => "what `name` was, which goes".into(),
         }
     }
 }
@@ -69,8 +78,8 @@ impl ArgumentEdit {
 }
 
 /// The edits for remedies that have the addresses of `plan`. A first apply needs none.
-pub fn edits(plan: &Plan, remedies: &[Remedy]) -> Result<Vec<Edit>, FixObstacle> {
-    let blocks = Blocks::new(plan);
+pub fn edits(plan: &Plan, facts: &FixFacts, remedies: &[Remedy]) -> Result<Vec<Edit>, FixObstacle> {
+    let blocks = Blocks::new(plan, facts.versions.removed_form());
     let current = plan.all().filter(|change| change.deposed.is_none());
     let changes: std::collections::HashMap<_, _> = current.map(|change| (&change.address, change)).collect();
     let change =
@@ -88,10 +97,15 @@ pub fn edits(plan: &Plan, remedies: &[Remedy]) -> Result<Vec<Edit>, FixObstacle>
             Remedy::Move { from, to } => EditKind::Add(blocks.moved(change(from)?, to)),
             Remedy::Forget(one) => EditKind::Add(blocks.removed(change(one)?)),
             Remedy::Import(one) => {
-                let successor = change(one)?;
-                let block =
-                    object::claims(successor, Side::After).pop().and_then(|claim| blocks.import(successor, &claim));
-                EditKind::Add(block.ok_or_else(|| FixObstacle::NoImportId(one.clone()))?)
+                let id = facts.import_ids.get(one).ok_or_else(|| FixObstacle::NoImportId(one.clone()))?;
+                EditKind::Add(blocks::import(one, id))
+            }
+            Remedy::Relabel { block, label } => EditKind::Relabel(block.clone(), label.clone()),
+            Remedy::CreateFirstUnderAnotherName(one) => {
+                let longest = type_table::row(&change(one)?.resource_type).and_then(|row| row.longest_prefix);
+                let prefix = Edit(set(one, None, "name_prefix", ArgumentValue::OfTheName(longest)));
+                edits.extend(Some(prefix).filter(|edit| !edits.contains(edit)));
+                set(one, Some("lifecycle"), CREATE_FIRST, ArgumentValue::True)
             }
             Remedy::OwnManager(one) => set(one, None, "field_manager", ArgumentValue::Template(manager_of(one))),
             Remedy::Depend { dependent, needed } => {
@@ -108,6 +122,68 @@ pub fn edits(plan: &Plan, remedies: &[Remedy]) -> Result<Vec<Edit>, FixObstacle>
         }
     }
     Ok(edits)
+}
+
+/// The same edits as the user gets them, with whatever the user has to know. Moves are joined where that can be done.
+/// It fails for what is not safe to hand over, whatever a race would say.
+pub fn for_the_user(
+    plan: &Plan,
+    facts: &FixFacts,
+    remedies: &[Remedy],
+) -> Result<(Vec<Edit>, Vec<String>), FixObstacle> {
+    let (mut whole_moves, mut all, mut notes) = (WholeMoves::new(plan, remedies), Vec::new(), Vec::new());
+    let mut rest = Vec::new();
+    for remedy in remedies {
+        notes.extend(facts.versions.needs(remedy)?.map(|versions| format!("It needs {versions}.")));
+        notes.extend(caution(plan, remedy)?);
+        let whole = if let Remedy::Move { from, to } = remedy { whole_moves.around(from, to) } else { None };
+        let written = match remedy {
+            _ if whole.is_some_and(|(from, to)| !from.contains('"') && !to.contains('"')) => Vec::new(),
+            Remedy::Move { .. } | Remedy::Forget(_) | Remedy::Import(_) | Remedy::ApplyFirst(_) => remedy.addresses(),
+            _ => Vec::new(),
+        };
+        if let Some(address) = written.into_iter().find(|address| facts.made_up_keys.contains(*address)) {
+            return Err(FixObstacle::MadeUpKey(address::block(address)));
+        }
+        match whole.map(|(from, to)| Edit(EditKind::Add(blocks::moved(from, to)))) {
+            Some(edit) if all.contains(&edit) => {}
+            Some(edit) => all.push(edit),
+            None => rest.push(remedy.clone()),
+        }
+    }
+    all.extend(edits(plan, facts, &rest)?);
+    let mut seen = std::collections::HashSet::new();
+    notes.retain(|note| seen.insert(note.clone()));
+    Ok((all, notes))
+}
+
+/// Returns what a remedy costs besides its edit. One that would delete data before its successor is there is refused.
+fn caution(plan: &Plan, remedy: &Remedy) -> Result<Option<String>, FixObstacle> {
+    let (Remedy::ApplyFirst(one) | Remedy::DestroyFirst(one) | Remedy::CreateFirstUnderAnotherName(one)) = remedy
+    else {
+        return Ok(None);
+    };
+    let Some(change) = plan.changes().iter().find(|change| change.address == *one && change.action.destroys()) else {
+        return Ok(None);
+    };
+    let title = succession::title(change);
+    Ok(Some(match remedy {
+        Remedy::CreateFirstUnderAnotherName(_) => {
+            format!("{title} gets another name, so whatever spells that name out has to follow.")
+        }
+        _ if may_hold_anything(change) => return Err(FixObstacle::DestroysDataFirst(one.clone())),
+        Remedy::ApplyFirst(_) if !change.action.creates() => {
+            format!("{title} is missing from the first apply on, until anything takes its place.")
+        }
+        _ => format!("{title} is missing until its successor is made."),
+    }))
+}
+
+fn may_hold_anything(change: &Change) -> bool {
+    let is_a_container =
+        |object: &applyrace_model::ObjectId| object.is(&known::NAMESPACE) || object.is(&known::DEFINITION);
+    succession::may_hold_data(change)
+        || object::claims(change, Side::Before).iter().any(|claim| is_a_container(&claim.object))
 }
 
 /// The block's address, with a key for each instance.
@@ -128,6 +204,7 @@ pub fn to_paste(edits: &[Edit]) -> String {
     let text = |Edit(kind): &Edit| match kind {
         EditKind::Add(blocks) => blocks.clone(),
         EditKind::Set(block, setting) => format!("# In {block}:\n{}\n", setting.lines().join("\n")),
+        EditKind::Relabel(block, label) => format!("# Rename {block} to {label}, with every reference to it.\n"),
     };
     edits.iter().map(text).collect::<Vec<_>>().join("\n")
 }

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use applyrace_model::json::{entries, items};
+use applyrace_model::json::entries;
 use serde_json::Value;
 
 use crate::object;
 use crate::plan::{Change, Claim, Extent, Plan, Side};
+use crate::succession::is_empty;
 
-/// The arguments that fixes set, and that are no part of any object.
-const SET_BY_FIXES: [&str; 4] = ["field_manager", "wait", "wait_for_load_balancer", "take_ownership"];
+/// The arguments that fixes set, and that are no setting of any object.
+const SET_BY_FIXES: [&str; 5] = ["field_manager", "name_prefix", "wait", "wait_for_load_balancer", "take_ownership"];
 
 /// The claims of a destroyed resource that no resource has after the change.
 pub fn unclaimed(plan: &Plan, old: &Change) -> Vec<Claim> {
@@ -42,14 +43,6 @@ pub fn unwritten<'p>(plan: &'p Plan, fixed: &Plan) -> Option<(&'p str, &'p str)>
             .find(|(name, value)| differs([value, &after[name]], [&meant.after_unknown[name], &unknown[name]]))?;
         Some((meant.address.as_str(), name.as_str()))
     })
-}
-
-/// A provider gives back an empty value for one that was not set.
-fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::Array(_) | Value::Object(_) => entries(value).map(|(_, it)| it).chain(items(value)).all(is_empty),
-        _ => value.is_null() || *value == "" || *value == false || *value == 0,
-    }
 }
 
 fn differs(values: [&Value; 2], unknown: [&Value; 2]) -> bool {

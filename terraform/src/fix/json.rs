@@ -39,7 +39,7 @@ pub(super) fn source(text: &str, name: &str) -> Option<String> {
 
 /// `None` if the text has no block with this header, or none that can take the setting.
 pub(super) fn set(text: &str, header: &[&str], ArgumentEdit { within, name, value }: &ArgumentEdit) -> Option<Splice> {
-    let outer = block(text, header)?;
+    let outer = block(text, header).filter(|_| !matches!(value, ArgumentValue::OfTheName(_)))?;
     let Some(object) = objects(outer, within.as_slice()).pop() else {
         let nested = format!("{}: {}", json!(within), json!({ *name: value.json() }));
         return Some(if *value == ArgumentValue::False { Splice::default() } else { put_first(text, outer, &nested) });

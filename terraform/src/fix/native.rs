@@ -30,6 +30,14 @@ fn set_in(text: &str, block: &Block, setting: &ArgumentEdit) -> Option<Splice> {
     if let Some(inner) = setting.within.and_then(|name| block.body.get_blocks(name).next()) {
         return set_in(text, inner, &ArgumentEdit { within: None, ..setting.clone() });
     }
+    if let ArgumentValue::OfTheName(longest) = setting.value {
+        let name = block.body.get_attribute("name").filter(|_| !block.body.has_attribute(setting.name))?;
+        let written = text.get(name.value.span()?)?;
+        let is_short = |longest: &usize| name.value.as_str().is_some_and(|name| name.len() <= *longest);
+        let prefix =
+            longest.filter(|it| !is_short(it)).map_or(written.to_owned(), |it| format!("substr({written}, 0, {it})"));
+        return Some((name.span()?, format!("{} = {prefix}", setting.name)));
+    }
     let existing = if setting.within.is_none() { block.body.get_attribute(setting.name) } else { None };
     match (existing, &setting.value) {
         (None, ArgumentValue::False) => Some(Splice::default()),

@@ -17,6 +17,13 @@ pub enum Remedy {
         /// The one that would be created.
         to: String,
     },
+    /// Another name for a resource block, and for every reference to it.
+    Relabel {
+        /// The block's address.
+        block: String,
+        /// Its new name.
+        label: String,
+    },
     /// A `removed` block that destroys nothing.
     Forget(String),
     /// An `import` block.
@@ -32,6 +39,8 @@ pub enum Remedy {
     },
     /// `create_before_destroy = true`.
     CreateFirst(String),
+    /// The same, with `name_prefix` in the place of `name`, so that the two objects can be there at once.
+    CreateFirstUnderAnotherName(String),
     /// `create_before_destroy = false`, where it is true.
     DestroyFirst(String),
     /// An argument set to true.
@@ -48,6 +57,8 @@ impl Remedy {
             Self::Forget(one)
             | Self::Import(one)
             | Self::OwnManager(one)
+            | Self::Relabel { block: one, .. }
+            | Self::CreateFirstUnderAnotherName(one)
             | Self::CreateFirst(one)
             | Self::DestroyFirst(one)
             | Self::Enable(one, _)
@@ -60,6 +71,8 @@ impl Remedy {
         match self {
             Self::Move { from, to } => Self::Move { from: name(from), to: name(to) },
             Self::Depend { dependent, needed } => Self::Depend { dependent: name(dependent), needed: name(needed) },
+            Self::Relabel { .. } => self.clone(),
+            Self::CreateFirstUnderAnotherName(one) => Self::CreateFirstUnderAnotherName(name(one)),
             Self::Forget(one) => Self::Forget(name(one)),
             Self::Import(one) => Self::Import(name(one)),
             Self::OwnManager(one) => Self::OwnManager(name(one)),
@@ -76,6 +89,10 @@ impl fmt::Display for Remedy {
         let block = address::block;
         match self {
             Self::Move { from, to } => write!(f, "`moved` from {from} to {to}"),
+            Self::Relabel { block, label } => write!(f, "the name {label} for {block}"),
+            Self::CreateFirstUnderAnotherName(one) => {
+                write!(f, "`name_prefix` and `create_before_destroy` in {}", block(one))
+            }
             Self::Forget(one) => write!(f, "`removed` for {one}"),
             Self::Import(one) => write!(f, "`import` to {one}"),
             Self::OwnManager(one) => write!(f, "a field manager of its own for {}", block(one)),

@@ -1,6 +1,7 @@
 //! Edits of files as people write them, and their patches under the real `patch`.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use applyrace_model::Tool;
@@ -44,13 +45,25 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
     dir
 }
 
-/// The patch, once `patch -p1` has applied it.
-fn patched(dir: &TempDir, edits: &[Edit]) -> Result<String, FixObstacle> {
-    let patch = super::to_patch(&Edited::of(dir.path(), Tool::Tofu, edits)?, &OneSecret)?;
+const PATCH: [&str; 4] = ["patch", "-p1", "--fuzz=0", "-i"];
+const GIT_APPLY: [&str; 2] = ["git", "apply"];
+
+#[track_caller]
+fn apply(command: &[&str], patch: &str, dir: &Path) {
     let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, &patch).unwrap();
-    let ran = Command::new("patch").args(["-p1", "--fuzz=0", "-i"]).arg(file.path()).current_dir(dir).output().unwrap();
-    assert!(ran.status.success(), "{patch}{}", String::from_utf8_lossy(&ran.stdout));
+    fs::write(&file, patch).unwrap();
+    let mut program = Command::new(command[0]);
+    program.args(&command[1..]).arg(file.path()).current_dir(dir).env("GIT_CONFIG_GLOBAL", "/dev/null");
+    let ran = program.output().unwrap();
+    assert!(ran.status.success(), "{patch}{}", String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()));
+}
+
+/// The patch, once `patch -p1` has applied it. `git apply` has to take it too.
+fn patched(dir: &TempDir, edits: &[Edit]) -> Result<String, FixObstacle> {
+    let edited = Edited::of(dir.path(), dir.path(), Tool::Tofu, edits)?;
+    let patch = super::to_patch(&edited, edited.place(), &OneSecret)?;
+    apply(&["git", "apply", "--check"], &patch, dir.path());
+    apply(&PATCH, &patch, dir.path());
     Ok(patch)
 }
 
@@ -95,7 +108,7 @@ fn an_edit_changes_nothing_else_however_the_file_is_saved() {
 }
 
 #[test]
-fn a_block_is_found_in_the_files_that_the_tool_reads_and_only_within_the_folder() {
+fn a_block_is_found_in_the_files_that_the_tool_reads_and_only_within_the_repository() {
     let block = "resource \"t\" \"a\" {}\n";
     let calls = r#"{"module": {"own": {"source": "./m"}, "far": {"source": "../far"}, "remote": {"source": "a/b/c"}}}"#;
     let top = folder(&[
@@ -105,8 +118,11 @@ fn a_block_is_found_in_the_files_that_the_tool_reads_and_only_within_the_folder(
         ("root/m/main.tofu", block),
         ("far/main.tf", block),
     ]);
-    let edited = |edit| Edited::of(&top.path().join("root"), Tool::Tofu, &[edit]);
-    assert_eq!(Vec::from_iter(edited(edge("module.own.t.a")).unwrap().files.keys()), ["m/main.tofu"]);
+    let root = top.path().canonicalize().unwrap().join("root");
+    let edited = |edit| Edited::of(&root, &root, Tool::Tofu, &[edit]);
+    assert_eq!(Vec::from_iter(edited(edge("module.own.t.a")).unwrap().files.into_keys()), [root.join("m/main.tofu")]);
+    let shared = Edited::of(&root, top.path(), Tool::Tofu, &[edge("module.far.t.a")]).unwrap().shared_files();
+    assert_eq!(shared, [root.with_file_name("far").join("main.tf")]);
     for block in ["module.far.t.a", "module.remote.t.a"] {
         assert_eq!(edited(edge(block)).unwrap_err(), FixObstacle::Outside(block.to_owned()));
     }
@@ -116,7 +132,7 @@ fn a_block_is_found_in_the_files_that_the_tool_reads_and_only_within_the_folder(
 #[test]
 fn new_blocks_get_a_file_of_a_free_name_and_can_be_undone() {
     let (dir, add) = (folder(&[("moved.tf", "# own\r\n")]), [Edit(EditKind::Add("moved {\n}\n".to_owned()))]);
-    drop(Edited::of(dir.path(), Tool::Tofu, &add).unwrap().write().unwrap());
+    drop(Edited::of(dir.path(), dir.path(), Tool::Tofu, &add).unwrap().write().unwrap());
     assert_eq!(fs::read_dir(&dir).unwrap().count(), 1);
     patched(&dir, &add).unwrap();
     assert_eq!([read(&dir, "moved.tf"), read(&dir, "moved-2.tf")], ["# own\r\n", "moved {\r\n}\r\n"]);
@@ -132,4 +148,20 @@ fn no_patch_has_a_secret_or_a_part_of_one() {
     }
     let one_line = folder(&[("main.tf", "resource \"t\" \"a\" { x = \"hunter2\" }\n")]);
     assert_eq!(patched(&one_line, &[edge("t.a")]), Err(FixObstacle::ShowsSecret));
+}
+
+#[test]
+fn a_patch_applies_with_git_at_the_top_and_with_patch_in_the_root() {
+    let edits = [edge("t.a"), Edit(EditKind::Add("moved {\n}\n".to_owned()))];
+    for (command, place) in [(&GIT_APPLY[..], ""), (&PATCH[..], "live/my prod")] {
+        // The top has files of the same names, which must stay as they are.
+        let block = "resource \"t\" \"a\" {\n}\n# end\n";
+        let top = folder(&[("live/my prod/main.tf", block), ("main.tf", block)]);
+        assert!(Command::new("git").args(["init", "-q"]).current_dir(&top).status().unwrap().success());
+        let edited = Edited::in_repository(&top.path().join("live/my prod"), Tool::Tofu, &edits).unwrap();
+        apply(command, &super::to_patch(&edited, edited.place(), &OneSecret).unwrap(), &top.path().join(place));
+        assert!(read(&top, "live/my prod/main.tf").contains("depends_on = [t.b]"), "{command:?}");
+        assert_eq!([read(&top, "live/my prod/moved.tf"), read(&top, "main.tf")], ["moved {\n}\n", block]);
+        assert!(!top.path().join("moved.tf").exists() && !top.path().join("live/my prod/live").exists());
+    }
 }

@@ -31,7 +31,7 @@ pub(super) fn identify(change: &Change, side: Side) -> ResourceIdentity {
             contents.chain([own]).collect()
         }),
         Some(TypeShape::Aws(row)) => aws(resource, row).map(|claim| claim.into_iter().collect()),
-        Some(TypeShape::AwsLists(rows)) => aws_lists(resource, rows),
+        Some(TypeShape::AwsLists) => aws_lists(resource),
     };
     claims.map_or(ResourceIdentity::UnknownName, ResourceIdentity::Known)
 }
@@ -138,20 +138,19 @@ fn release(resource: Attribute) -> Result<Claim, Unknown> {
 
 fn aws(resource: Attribute, row: AwsNaming) -> Result<Option<Claim>, Unknown> {
     let is_generated =
-        |key: &&str| resource.get(key).is_unknown() && resource.get(&format!("{key}_prefix")).required().is_ok();
+        |key: &String| resource.get(key).is_unknown() && resource.get(&format!("{key}_prefix")).required().is_ok();
     if row.keys.iter().any(is_generated) {
         return Ok(None);
     }
     aws_claim(row, &row.keys.iter().map(|key| resource.get(key)).collect::<Vec<_>>()).map(Some)
 }
 
-fn aws_lists(resource: Attribute, rows: &[AwsNaming]) -> Result<Vec<Claim>, Unknown> {
+fn aws_lists(resource: Attribute) -> Result<Vec<Claim>, Unknown> {
     let mut claims = Vec::new();
-    for &row in rows {
-        let [list, rest @ ..] = row.keys else { return Err(Unknown) };
+    for (list, resource_type) in table::ATTACHMENT_LISTS {
+        let row = table::aws_naming(resource_type).ok_or(Unknown)?;
         for entry in resource.get(list).items()? {
-            let sources: Vec<Attribute> = [entry].into_iter().chain(rest.iter().map(|key| resource.get(key))).collect();
-            claims.push(aws_claim(row, &sources)?);
+            claims.push(aws_claim(row, &[entry, resource.get("policy_arn")])?);
         }
     }
     Ok(claims)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use applyrace_model::{Kind, ObjectId, System};
 
 /// The kind of a typed resource: `kubernetes_role`, `kubernetes_role_v1` and so on are one.
-pub(super) fn of_type(resource_type: &str) -> Option<&'static Arc<Kind>> {
+pub(crate) fn of_type(resource_type: &str) -> Option<&'static Arc<Kind>> {
     let name = resource_type.strip_prefix("kubernetes_")?;
     let stem = ["_v1", "_v2", "_v1beta1", "_v2beta2"].iter().find_map(|version| name.strip_suffix(version));
     let stem = stem.unwrap_or(name).replace('_', "");

@@ -1,4 +1,7 @@
-//! How each resource type names its object. To teach the check a type, add a row here.
+//! How each resource type names its object. The rows of AWS come from the table of types in `applyrace_model`.
+
+use applyrace_model::providers::is_in_aws;
+use applyrace_model::type_table::{self, SecondCreate};
 
 use super::kinds;
 use crate::plan::OnExisting::{self, Fails, Overwrites};
@@ -17,8 +20,8 @@ pub(crate) enum TypeShape {
     Release,
     /// An object outside the cluster.
     Aws(AwsNaming),
-    /// One such object for each entry of each row's first attribute.
-    AwsLists(&'static [AwsNaming]),
+    /// One such object for each entry of each of the [`ATTACHMENT_LISTS`].
+    AwsLists,
     /// The type has no object that another resource could name.
     StateOnly,
 }
@@ -35,7 +38,7 @@ pub(crate) struct FieldSection {
 pub(crate) struct AwsNaming {
     pub(crate) kind: &'static str,
     /// The attributes that name it.
-    pub(crate) keys: &'static [&'static str],
+    pub(crate) keys: &'static [String],
     /// What stands between those in an import id, if they make one.
     pub(crate) import_separator: Option<&'static str>,
     pub(crate) on_existing: OnExisting,
@@ -50,17 +53,12 @@ pub(crate) const NODE_GROUP: &str = "EKS node group";
 pub(crate) const ROLE: &str = "IAM role";
 pub(crate) const ROLE_ATTACHMENT: &str = "IAM role policy attachment";
 pub(crate) const ROLE_POLICY: &str = "IAM role policy";
-const USER_ATTACHMENT: &str = "IAM user policy attachment";
-const GROUP_ATTACHMENT: &str = "IAM group policy attachment";
 
-const fn attachments(kind: &'static str, keys: &'static [&'static str]) -> AwsNaming {
-    AwsNaming { kind, keys, import_separator: None, on_existing: Overwrites }
-}
-
-const POLICY_ATTACHMENTS: [AwsNaming; 3] = [
-    attachments(ROLE_ATTACHMENT, &["roles", "policy_arn"]),
-    attachments(USER_ATTACHMENT, &["users", "policy_arn"]),
-    attachments(GROUP_ATTACHMENT, &["groups", "policy_arn"]),
+/// The lists of `aws_iam_policy_attachment`, each with the type that attaches the policy to one entry.
+pub(crate) const ATTACHMENT_LISTS: [(&str, &str); 3] = [
+    ("roles", "aws_iam_role_policy_attachment"),
+    ("users", "aws_iam_user_policy_attachment"),
+    ("groups", "aws_iam_group_policy_attachment"),
 ];
 
 /// The lists that the server keeps as one field, which only one manager can set.
@@ -78,9 +76,6 @@ const ENV: FieldSection = FieldSection { attribute: "env", path: "env", keys: &[
 const TAINTS: FieldSection = FieldSection { attribute: "taint", path: "spec.taints", keys: &["key", "effect"] };
 
 pub(crate) fn shape(resource_type: &str) -> Option<TypeShape> {
-    let aws = |kind, keys, import_separator, on_existing| {
-        TypeShape::Aws(AwsNaming { kind, keys, import_separator, on_existing })
-    };
     Some(match resource_type {
         "kubernetes_manifest" => TypeShape::Manifest,
         "kubectl_manifest" => TypeShape::Yaml,
@@ -96,23 +91,8 @@ pub(crate) fn shape(resource_type: &str) -> Option<TypeShape> {
         "kubernetes_annotations" => TypeShape::Part { kind: None, sections: &[ANNOTATIONS, POD_ANNOTATIONS] },
         "kubernetes_env" => TypeShape::Part { kind: None, sections: &[ENV] },
 
-        "aws_eks_access_entry" => aws(ACCESS_ENTRY, &["cluster_name", "principal_arn"], Some(":"), Fails),
-        "aws_eks_access_policy_association" => {
-            aws(ACCESS_POLICY, &["cluster_name", "principal_arn", "policy_arn"], Some("#"), Overwrites)
-        }
-        "aws_eks_addon" => aws(ADD_ON, &["cluster_name", "addon_name"], Some(":"), Fails),
-        "aws_eks_cluster" => aws(CLUSTER, &["name"], Some(""), Fails),
-        "aws_eks_fargate_profile" => aws(FARGATE_PROFILE, &["cluster_name", "fargate_profile_name"], Some(":"), Fails),
-        "aws_eks_node_group" => aws(NODE_GROUP, &["cluster_name", "node_group_name"], Some(":"), Fails),
-        "aws_iam_role" => aws(ROLE, &["name"], Some(""), Fails),
-        "aws_iam_policy" => aws("IAM policy", &["name"], None, Fails),
-        "aws_iam_role_policy" => aws(ROLE_POLICY, &["role", "name"], Some(":"), Overwrites),
-        "aws_iam_user_policy" => aws("IAM user policy", &["user", "name"], Some(":"), Overwrites),
-        "aws_iam_group_policy" => aws("IAM group policy", &["group", "name"], Some(":"), Overwrites),
-        "aws_iam_role_policy_attachment" => aws(ROLE_ATTACHMENT, &["role", "policy_arn"], Some("/"), Overwrites),
-        "aws_iam_policy_attachment" => TypeShape::AwsLists(&POLICY_ATTACHMENTS),
-        "aws_iam_user_policy_attachment" => aws(USER_ATTACHMENT, &["user", "policy_arn"], Some("/"), Overwrites),
-        "aws_iam_group_policy_attachment" => aws(GROUP_ATTACHMENT, &["group", "policy_arn"], Some("/"), Overwrites),
+        "aws_iam_policy_attachment" => TypeShape::AwsLists,
+        _ if is_in_aws(resource_type) => TypeShape::Aws(aws_naming(resource_type)?),
 
         "terraform_data" | "null_resource" | "time_sleep" | "kubernetes_token_request_v1" => TypeShape::StateOnly,
         // The create deletes the request once it is signed, and the destroy sends nothing.
@@ -123,6 +103,17 @@ pub(crate) fn shape(resource_type: &str) -> Option<TypeShape> {
             TypeShape::Typed { group: &kind.group, kind: &kind.name, on_existing: Fails }
         }
     })
+}
+
+/// Returns how an AWS type names its object, if two resources with one key are sure to clash.
+pub(crate) fn aws_naming(resource_type: &str) -> Option<AwsNaming> {
+    let row = type_table::row(resource_type)?;
+    let on_existing = match row.again? {
+        SecondCreate::Fails => Fails,
+        SecondCreate::Overwrites => Overwrites,
+        SecondCreate::Another | SecondCreate::Revision => return None,
+    };
+    Some(AwsNaming { kind: &row.noun, keys: &row.key, import_separator: row.import.as_deref(), on_existing })
 }
 
 /// The attributes whose entries are fields, for a type that holds only some.
@@ -137,7 +128,10 @@ pub(crate) fn sections(resource_type: &str) -> &'static [FieldSection] {
 pub(crate) fn update_rewrites(resource_type: &str) -> bool {
     match shape(resource_type) {
         Some(TypeShape::Part { .. } | TypeShape::Manifest | TypeShape::Yaml) => true,
-        Some(TypeShape::Aws(row)) => row.on_existing == Overwrites && row.kind != ROLE_ATTACHMENT,
+        Some(TypeShape::Aws(row)) => {
+            let is_all_settings = type_table::row(resource_type).is_some_and(|row| row.holds.is_none());
+            row.on_existing == Overwrites && row.kind != ROLE_ATTACHMENT && is_all_settings
+        }
         _ => false,
     }
 }

@@ -19,6 +19,47 @@ pub fn block(address: &str) -> String {
     block
 }
 
+/// The parts of an instance's address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instance<'a> {
+    /// The module instance, such as `module.a["x"]`. It is empty in the root module.
+    pub module: &'a str,
+    /// The resource's type.
+    pub resource_type: &'a str,
+    /// The resource's name.
+    pub name: &'a str,
+    /// The instance's key with its brackets, or nothing.
+    pub key: &'a str,
+}
+
+impl<'a> Instance<'a> {
+    /// Reads the address of a managed resource instance.
+    pub fn parse(address: &'a str) -> Self {
+        let dots = dots(address);
+        let start_of = |from_end: usize| dots.len().checked_sub(from_end).map_or(0, |dot| dots[dot] + 1);
+        let (of_type, of_name) = (start_of(2), start_of(1));
+        let (name, key) = address[of_name..].split_at(address[of_name..].find('[').unwrap_or(address.len() - of_name));
+        let (module, resource_type) =
+            (&address[..of_type.saturating_sub(1)], &address[of_type..of_name.saturating_sub(1)]);
+        Self { module, resource_type, name, key }
+    }
+}
+
+/// The positions of the dots that are in no key.
+pub(crate) fn dots(address: &str) -> Vec<usize> {
+    let (mut dots, mut in_string, mut escaped) = (Vec::new(), false, false);
+    for (position, character) in address.char_indices() {
+        match character {
+            _ if escaped => escaped = false,
+            '\\' if in_string => escaped = true,
+            '"' => in_string = !in_string,
+            '.' if !in_string => dots.push(position),
+            _ => {}
+        }
+    }
+    dots
+}
+
 /// The type of a resource or a data source, such as `aws_iam_role`.
 pub fn resource_type(address: &str) -> String {
     block(address).rsplit('.').nth(1).unwrap_or_default().to_owned()
@@ -55,6 +96,16 @@ mod tests {
             pair("module.m.module.n", "data.t.b")
         );
         assert_eq!(super::siblings("t.a[0]", "t.a[1]"), None);
+    }
+
+    #[test]
+    fn an_instance_is_split_at_the_dots_outside_its_keys() {
+        let parts = |address| {
+            let super::Instance { module, resource_type, name, key } = super::Instance::parse(address);
+            [module, resource_type, name, key]
+        };
+        assert_eq!(parts(r#"module.a["x.\"y"].t.n["[a.b"]"#), [r#"module.a["x.\"y"]"#, "t", "n", r#"["[a.b"]"#]);
+        assert_eq!([parts("t.n"), parts("n")], [["", "t", "n", ""], ["", "", "n", ""]]);
     }
 
     #[test]

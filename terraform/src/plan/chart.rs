@@ -1,5 +1,6 @@
 //! What is known of the charts of a Helm release. `chart` renders them, and attaches them to the plan's changes.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use applyrace_model::ObjectId;
@@ -21,7 +22,28 @@ pub(crate) struct Chart {
     pub(crate) needs: Vec<ObjectId>,
     /// The chart's CRDs, marked so that the release can adopt them.
     pub(crate) definitions: Vec<Value>,
+    /// The names in the chart's custom resources, whose operators may make objects of those names.
+    pub(crate) named_by_custom_resources: BTreeSet<String>,
+    /// The chart's claims, and those of its StatefulSets.
+    pub(crate) volumes: Vec<HeldVolume>,
     pub(crate) fidelity: Fidelity,
+}
+
+/// A volume claim that a release or a StatefulSet holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct HeldVolume {
+    pub(crate) claim: ObjectId,
+    pub(crate) fate: VolumeFate,
+}
+
+/// What becomes of a claim when its holder goes, or no longer has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum VolumeFate {
+    Deleted,
+    /// It stays, which is only Kubernetes's default and may be a surprise.
+    Abandoned,
+    /// It stays, as its chart asks.
+    Kept,
 }
 
 /// How far a rendered chart is what the user's release has.

@@ -14,7 +14,9 @@ use crate::input::{MAX_NESTING, Problem};
 #[derive(Deserialize)]
 pub(super) struct PlanJson {
     format_version: Option<String>,
+    pub(super) terraform_version: Option<String>,
     planned_values: Option<IgnoredAny>,
+    pub(super) output_changes: Option<IndexMap<String, OutputChange>>,
     #[serde(default)]
     errored: bool,
     pub(super) complete: Option<bool>,
@@ -90,6 +92,14 @@ pub(super) struct ChangeJson {
     #[serde(default)]
     pub(super) replace_paths: Vec<Value>,
     pub(super) importing: Option<IgnoredAny>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct OutputChange {
+    pub(crate) before: Value,
+    pub(crate) after: Value,
+    pub(crate) after_unknown: Value,
 }
 
 #[derive(Deserialize)]

@@ -11,12 +11,14 @@ pub(crate) mod state;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use indexmap::IndexMap;
+
 pub use self::change::{Action, Change, GraphPhase, Side};
 pub(crate) use self::change::{ReplaceReason, sides};
-pub(crate) use self::chart::{Chart, Fidelity, ReleaseCharts};
+pub(crate) use self::chart::{Chart, Fidelity, HeldVolume, ReleaseCharts, VolumeFate};
 pub use self::claim::{Claim, Extent, Field, OnExisting, ResourceIdentity};
 pub use self::configuration::{Configuration, ProviderBlock, ResourceBlock};
-use self::document::{ModeJson, PlanJson, StateJson};
+use self::document::{ModeJson, OutputChange, PlanJson, StateJson};
 use self::state::{DriftedResource, PriorResource, RelevantAttribute};
 use crate::input::{self, Error, Problem};
 
@@ -27,6 +29,8 @@ pub struct Plan {
     untargeted: Vec<Change>,
     reads: Vec<Change>,
     actions: Vec<String>,
+    outputs: IndexMap<String, OutputChange>,
+    tool_version: String,
     configuration: Configuration,
     stored_dependencies: HashMap<String, Vec<String>>,
     deferred: Vec<String>,
@@ -99,6 +103,8 @@ impl Plan {
             reads,
             actions: document.action_invocations.into_iter().map(|invocation| invocation.address).collect(),
             untargeted,
+            outputs: document.output_changes.unwrap_or_default(),
+            tool_version: document.terraform_version.unwrap_or_default(),
             configuration,
             stored_dependencies,
             deferred: document.deferred_changes.into_iter().map(|entry| entry.resource_change.address).collect(),
@@ -144,6 +150,16 @@ impl Plan {
     /// The addresses of the actions that the apply invokes.
     pub(crate) fn actions(&self) -> &[String] {
         &self.actions
+    }
+
+    /// Returns the root module's outputs, by name.
+    pub(crate) fn outputs(&self) -> &IndexMap<String, OutputChange> {
+        &self.outputs
+    }
+
+    /// Returns the version of the tool that made the plan, or nothing if the plan does not say.
+    pub(crate) fn tool_version(&self) -> &str {
+        &self.tool_version
     }
 
     /// The configuration that was planned.

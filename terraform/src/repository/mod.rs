@@ -16,7 +16,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 pub use self::diff::Base;
 use self::diff::Diff;
 use self::folder::FolderReferences;
-pub use self::roots::find_roots;
+pub use self::roots::{find_roots, roots_sharing};
 use self::roots::{was_there, within};
 pub use self::snapshot::Snapshot;
 use self::usage::RootUsage;

@@ -3,8 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use applyrace_programs::Programs;
+
 use super::usage::RootUsage;
-use super::{Repository, folders_of, unit};
+use super::{Base, Repository, folders_of, unit};
+use crate::error::FolderError;
+use crate::files::Boundary;
+use crate::files::boundary::repository_of;
 use crate::files::names::{UNIT_FILE, is_configuration, is_of_a_unit};
 use crate::files::paths::normalised;
 use crate::hcl::HclDocument;
@@ -51,6 +56,20 @@ pub fn find_roots(repository: &Repository) -> BTreeSet<PathBuf> {
     let candidates = folders_of(own, |file| is_configuration(file) || is_of_a_unit(file));
     roots.retain(|dir| candidates.contains(dir));
     roots
+}
+
+/// The roots besides `root` that use one of these files, in the repository that it is in.
+pub async fn roots_sharing(root: &Path, files: &[PathBuf], programs: &Programs) -> Result<Vec<PathBuf>, FolderError> {
+    if files.is_empty() || repository_of(root).is_none() {
+        return Ok(Vec::new());
+    }
+    let (base, boundary) = (Base::find(root, "HEAD").await?, Boundary::around(root, programs));
+    let repository = Repository::read(&base, &[], &boundary).await?;
+    let uses_one = |other: &PathBuf| {
+        let usage = RootUsage::of(other, &[], &repository);
+        files.iter().any(|file| usage.covers(file, &repository))
+    };
+    Ok(find_roots(&repository).into_iter().filter(|other| other != root && uses_one(other)).collect())
 }
 
 /// A change could hide a root by calling it from a new folder, and have only that folder's first apply raced. So what

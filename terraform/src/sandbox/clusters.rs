@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::module_tree::ModuleTree;
 use crate::hcl::Item;
-use crate::plan::{Plan, address};
+use crate::plan::{Change, Plan, address};
 use crate::source::provider::SandboxRole;
 
 /// The settings that say where a provider connects, under the names of all the cluster providers.
@@ -29,7 +29,50 @@ impl fmt::Display for ProviderTarget {
     }
 }
 
-#[derive(Debug, Default, PartialEq)]
+/// Where a provider leads, as far as its settings tell. Unlike a [`ProviderTarget`], it means the same in every root.
+#[derive(Clone, Debug, Default)]
+pub struct ProviderPlace(TargetSettings);
+
+/// Whether two providers lead to one cluster or account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PlaceMatch {
+    /// They have the same constants, or both leave it to the environment.
+    Same,
+    /// Their settings differ or are computed, and may come to the same.
+    Unknown,
+    /// Their constants differ.
+    Different,
+}
+
+impl ProviderPlace {
+    /// Narrows it down to a resource's region, if that has one.
+    pub(crate) fn in_region(mut self, region: Option<&str>) -> Self {
+        let region = region.filter(|region| !region.is_empty());
+        self.0.settings.extend(region.map(|region| ("region".to_owned(), Ok(region.to_owned()))));
+        self
+    }
+
+    /// Compares it with the place of another root's provider.
+    pub fn compare(&self, other: &Self) -> PlaceMatch {
+        // Two profiles, roles or files may well lead to one place.
+        let tells_apart =
+            |name: &&String| ["host", "config_context", "config_context_cluster", "region"].contains(&name.as_str());
+        let differs = |name: &String| matches!((&self.0.settings[name], other.0.settings.get(name)), (Ok(own), Some(Ok(theirs))) if own != theirs);
+        let account =
+            |place: &Self| Some(place.0.settings.get("role_arn")?.as_ref().ok()?.split(':').nth(4)?.to_owned());
+        if self.0.settings.keys().filter(tells_apart).any(differs)
+            || account(self).zip(account(other)).is_some_and(|(a, b)| a != b)
+        {
+            PlaceMatch::Different
+        } else if self.0 == other.0 && self.0.settings.values().all(Result::is_ok) && !self.0.is_repeated {
+            PlaceMatch::Same
+        } else {
+            PlaceMatch::Unknown
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 struct TargetSettings {
     /// Each setting's constant, or its module and its expression.
     settings: BTreeMap<String, Result<String, (String, String)>>,
@@ -117,14 +160,8 @@ impl ProviderTargets {
     /// The cluster of each of a plan's resources, by its address. Empty if all are in one. `state` is the state before
     /// the plan, which alone knows the provider of a resource that has left the configuration.
     pub fn of_resources(&self, plan: &Plan, state: &Value) -> HashMap<String, ProviderTarget> {
-        let stored: HashMap<String, String> = items(&state["resources"]).iter().filter_map(stored_provider).collect();
-        let (mut clusters, is_ours) = (HashMap::new(), if self.are_accounts { is_in_aws } else { is_in_cluster });
-        for change in plan.changes().iter().filter(|change| is_ours(&change.resource_type)) {
-            let (block, configuration) = (change.block(), plan.configuration());
-            let declared = configuration.resource(&block).and_then(|resource| configuration.provider_of(resource));
-            let declared = declared.map(|provider| name(&provider.module, &provider.name, provider.alias.as_deref()));
-            let implied = || name("", name_in(&change.resource_type), None);
-            let configuration = declared.or_else(|| stored.get(&block).cloned()).unwrap_or_else(implied);
+        let mut clusters = HashMap::new();
+        for (change, configuration) in self.configurations(plan, state) {
             let cluster = match self.places.get(&configuration).filter(|place| place.is_repeated) {
                 Some(_) => ProviderTarget(format!("{configuration}{}", instance_key(&change.address))),
                 None => self.cluster(&configuration),
@@ -132,6 +169,28 @@ impl ProviderTargets {
             clusters.insert(change.address.clone(), cluster);
         }
         if clusters.values().min() == clusters.values().max() { HashMap::new() } else { clusters }
+    }
+
+    /// Where each of a plan's resources is, by its address.
+    pub(crate) fn places(&self, plan: &Plan, state: &Value) -> impl Iterator<Item = (String, ProviderPlace)> {
+        let place = |configuration| ProviderPlace(self.places.get(&configuration).cloned().unwrap_or_default());
+        self.configurations(plan, state)
+            .into_iter()
+            .map(move |(change, configuration)| (change.address.clone(), place(configuration)))
+    }
+
+    /// Each resource of these providers, with the name of the configuration that it uses.
+    fn configurations<'p>(&self, plan: &'p Plan, state: &Value) -> Vec<(&'p Change, String)> {
+        let stored: HashMap<String, String> = items(&state["resources"]).iter().filter_map(stored_provider).collect();
+        let (mut all, is_ours) = (Vec::new(), if self.are_accounts { is_in_aws } else { is_in_cluster });
+        for change in plan.changes().iter().filter(|change| is_ours(&change.resource_type)) {
+            let (block, configuration) = (change.block(), plan.configuration());
+            let declared = configuration.resource(&block).and_then(|resource| configuration.provider_of(resource));
+            let declared = declared.map(|provider| name(&provider.module, &provider.name, provider.alias.as_deref()));
+            let implied = || name("", name_in(&change.resource_type), None);
+            all.push((change, declared.or_else(|| stored.get(&block).cloned()).unwrap_or_else(implied)));
+        }
+        all
     }
 }
 

@@ -48,7 +48,7 @@ use serde::{Deserialize, Serialize};
 pub use self::assumptions::{Assumed, Assumptions, Environment, assume};
 pub(crate) use self::assumptions::{StandIn, Workaround, WorkaroundTarget, placeholder_maker};
 pub use self::aws::AwsSandbox;
-pub use self::clusters::{ProviderTarget, ProviderTargets};
+pub use self::clusters::{PlaceMatch, ProviderPlace, ProviderTarget, ProviderTargets};
 use self::condition::FailedCondition;
 pub use self::connection::{Auth, CREDENTIAL_VARIABLE, ClusterConnection};
 use self::layout::Layout;

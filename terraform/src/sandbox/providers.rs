@@ -74,9 +74,7 @@ fn supply(
         Some(program) if source.role() != SandboxRole::Stub => program,
         _ => return ProviderSupply::Stub,
     };
-    let wanted = |module_tree: &ModuleTree| {
-        [Vec::from_iter(locked(source, module_tree)), constraints(source, module_tree)].concat()
-    };
+    let wanted = |module_tree| wanted_versions(source, module_tree);
     let (own, builds) = (wanted(module_tree), obtainable(program, programs, programs.is_offline()));
     if !source.is_a_fork()
         && let Some(build) = fitting(&builds, &own, &all.iter().flat_map(wanted).collect::<Vec<_>>())
@@ -94,6 +92,18 @@ fn supply(
         Some(build) if programs.is_offline() => ProviderSupply::Nearest { build, wanted },
         _ => ProviderSupply::Fetched { locked, wanted, nearest },
     }
+}
+
+/// Returns a provider's locked version, and the constraints on it.
+pub(super) fn wanted_versions(source: &ProviderSource, module_tree: &ModuleTree) -> Vec<String> {
+    [Vec::from_iter(locked(source, module_tree)), constraints(source, module_tree)].concat()
+}
+
+/// Returns the `required_version` of each module that has one.
+pub(super) fn required_versions(module_tree: &ModuleTree) -> Vec<String> {
+    let settings = module_tree.modules.iter().flat_map(|module| module.inside("terraform"));
+    let required = settings.filter(|(_, setting)| setting.name == "required_version");
+    required.filter_map(|(_, setting)| setting.literal().map(str::to_owned)).collect()
 }
 
 fn described(mut constraints: Vec<String>) -> String {
@@ -121,15 +131,10 @@ pub(super) fn tool(
     programs: &Programs,
     inputs: &Inputs,
 ) -> (Build, Option<Caveat>) {
-    let wanted = |module_tree: &ModuleTree| -> Vec<String> {
-        let settings = module_tree.modules.iter().flat_map(|module| module.inside("terraform"));
-        let required = settings.filter(|(_, setting)| setting.name == "required_version");
-        required.filter_map(|(_, setting)| setting.literal().map(str::to_owned)).collect()
-    };
-    let (program, own) = (sandbox::program_of(module_tree.tool), wanted(module_tree));
+    let (program, own) = (sandbox::program_of(module_tree.tool), required_versions(module_tree));
     let is_unasked = module_tree.tool == Tool::Terraform && inputs.is_tool_inferred;
     let builds = obtainable(program, programs, programs.is_offline() || is_unasked);
-    if let Some(build) = fitting(&builds, &own, &all.iter().flat_map(wanted).collect::<Vec<_>>()) {
+    if let Some(build) = fitting(&builds, &own, &all.iter().flat_map(required_versions).collect::<Vec<_>>()) {
         return (build, None);
     }
     // A constraint that no OpenTofu meets is in Terraform's numbers, and says nothing of which OpenTofu is nearest.

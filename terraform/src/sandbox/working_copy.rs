@@ -172,7 +172,7 @@ impl WorkingCopy {
     }
 
     /// The folder that has all the copies of its sandbox.
-    pub(crate) fn sandbox_root(&self) -> &Path {
+    pub fn sandbox_root(&self) -> &Path {
         &self.layout.root
     }
 

@@ -71,7 +71,7 @@ impl PlannedBody {
                 arguments.retain(|key| is_among(key, KUBECTL_ARGUMENTS));
             }
             TypeShape::Release => arguments.retain(|key| is_among(key, HELM_ARGUMENTS)),
-            TypeShape::Aws(_) | TypeShape::AwsLists(_) | TypeShape::StateOnly => return Err(UNSUPPORTED),
+            TypeShape::Aws(_) | TypeShape::AwsLists | TypeShape::StateOnly => return Err(UNSUPPORTED),
         }
         match &mut manifest {
             Some(body) if values::is_a_secret(body.view()) => conceal_secret(body),

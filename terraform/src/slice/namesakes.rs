@@ -55,7 +55,7 @@ impl<'a> Destroyed<'a> {
 fn keys(change: &Change) -> Option<Vec<StringAttribute<'_>>> {
     let among = |names: &[&str]| strings(&change.after).filter(|(name, _)| names.contains(name)).collect::<Vec<_>>();
     match table::shape(&change.resource_type) {
-        Some(TypeShape::Aws(row)) => Some(among(row.keys)),
+        Some(TypeShape::Aws(row)) => Some(among(&row.keys.iter().map(String::as_str).collect::<Vec<_>>())),
         _ => {
             let named = NAMES.iter().map(|name| among(&[name])).find(|keys| !keys.is_empty());
             Some(named.unwrap_or_else(|| strings(&change.after).collect())).filter(|keys| !keys.is_empty())

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use applyrace_model::providers::stays_here;
+
 use super::namesakes;
 use super::notes::SliceNotes;
 use super::select::{faces_kubernetes, is_facing_type};
@@ -17,6 +19,7 @@ const NAMESAKE: &str = "it is outside Kubernetes, so it was not raced, and it ma
                         plan; give it a `moved` block, or apply it on its own with -target and race the rest";
 const GRANT: &str = "`applyrace check` finds that the apply may lose its access on the way, and a plan does not say \
     all about who applies it; race the folders with --before and --after";
+const NOTHING_RACED: &str = "no part of the plan can run here, so nothing was raced; `applyrace check` reads all of it";
 const ACTION: &str = "it is an action, which a slice cannot invoke; race the folders with --before and --after";
 
 /// `rebuilt` has the addresses of the AWS resources that are in the slice.
@@ -33,6 +36,8 @@ pub(super) fn note(plan: &Plan, graph: &Graph, report: &CheckReport, rebuilt: &H
         let addresses = || finding.parties.iter().map(|party| party.address.as_str());
         let Some(first) = addresses().next() else { continue };
         match finding.rule {
+            // A loss does not depend on the order, so the verdict has it without a race.
+            CheckRule::DataLost => {}
             CheckRule::ReadRacesWrite => notes.unjudged(first, READ),
             CheckRule::DestroyRemovesOwned if finding.assumption.is_some() && addresses().any(is_release) => {
                 notes.unjudged(first, HELM);
@@ -68,7 +73,7 @@ pub(super) fn note(plan: &Plan, graph: &Graph, report: &CheckReport, rebuilt: &H
                 kind => notes.left_out(kind),
             },
             _ if !is_outside(address) => {}
-            UnjudgedReason::UnknownName | UnjudgedReason::UnknownType => {
+            UnjudgedReason::UnknownName | UnjudgedReason::UnknownType | UnjudgedReason::UnknownLoss => {
                 unknown.extend(by_address.get(address).copied())
             }
             _ => notes.unjudged(address, NAMESAKE),
@@ -90,5 +95,12 @@ pub(super) fn note(plan: &Plan, graph: &Graph, report: &CheckReport, rebuilt: &H
     };
     for change in plan.changes().iter().filter(provisions) {
         notes.made_up(&change.address, "its provisioners are not run");
+    }
+}
+
+/// For a plan of which nothing at all is in the slice. An empty race would pass, and say nothing of the plan.
+pub(super) fn note_all(plan: &Plan, notes: &mut SliceNotes) {
+    for change in plan.changes().iter().filter(|it| it.is_an_operation() && !stays_here(&it.resource_type)) {
+        notes.unjudged(&change.address, NOTHING_RACED);
     }
 }

@@ -1,4 +1,4 @@
-//! The three forms in which a configuration is given.
+//! The forms in which a configuration is given.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -26,6 +26,13 @@ pub enum Folder {
         /// Anything by which git knows a commit.
         reference: String,
     },
+    /// A folder as a patch would leave it.
+    Patched {
+        /// The folder.
+        dir: PathBuf,
+        /// The text of each file that the patch edits or adds, by its absolute path.
+        files: BTreeMap<PathBuf, String>,
+    },
     /// The text of each file, by relative path. There may be none.
     Files(BTreeMap<String, String>),
 }
@@ -39,13 +46,13 @@ impl Folder {
                 let commit = Commit::find(&dir, &reference).await?;
                 Self::Git { dir: commit.dir, reference: commit.id }
             }
-            files @ Self::Files(_) => files,
+            other @ (Self::Files(_) | Self::Patched { .. }) => other,
         })
     }
 
     /// Returns the folder's path, if it is read as it is now.
     pub(crate) fn on_disk(&self) -> Option<&Path> {
-        if let Self::Dir(dir) = self { Some(dir) } else { None }
+        if let Self::Dir(dir) | Self::Patched { dir, .. } = self { Some(dir) } else { None }
     }
 
     /// Where to read from, and the root module's absolute path there.
@@ -56,6 +63,10 @@ impl Folder {
                 let commit = Commit::find(dir, reference).await?;
                 let (entries, dir) = (commit.entries().await?, commit.dir.clone());
                 Ok((FileOrigin::Git { commit, entries }, dir))
+            }
+            Self::Patched { dir, files } => {
+                let entries = files.iter().map(|(path, text)| (path.clone(), in_memory(text)));
+                Ok((FileOrigin::Patched(entries.collect()), existing(dir)?))
             }
             Self::Files(files) => {
                 let entries = files.iter().map(|(name, text)| generated(name, text)).collect::<Result<_, _>>()?;
@@ -74,6 +85,9 @@ fn generated(name: &str, text: &str) -> Result<(PathBuf, FileEntry), FolderError
     if name.is_empty() || !stays_inside {
         return Err(FolderError::FileName { name: name.into() });
     }
-    let file = FileEntry::File { bytes: text.len() as u64, mode: 0o600, content: Content::Text(text.into()) };
-    Ok((Path::new(GENERATED).join(name), file))
+    Ok((Path::new(GENERATED).join(name), in_memory(text)))
+}
+
+fn in_memory(text: &str) -> FileEntry {
+    FileEntry::File { bytes: text.len() as u64, mode: 0o600, content: Content::Text(text.into()) }
 }

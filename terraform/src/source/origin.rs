@@ -19,6 +19,8 @@ pub(crate) enum FileOrigin {
         entries: Entries,
     },
     Memory(Entries),
+    /// The disk, with these files in the place of its own or beside them.
+    Patched(Entries),
     /// One folder has these entries, and all else is as in another origin.
     Overlay {
         dir: PathBuf,
@@ -50,16 +52,29 @@ pub(crate) enum Content {
 impl FileOrigin {
     /// What is at `path`, whose parent holds no links. Sockets and devices count as nothing.
     pub(crate) fn entry(&self, path: &Path) -> Result<Option<FileEntry>, FolderError> {
-        let Some(entries) = self.listing(path) else { return on_disk(path).map_err(unreadable(path)) };
+        let Some(entries) = self.listing(path) else {
+            let patched = self.patch().and_then(|files| files.get(path)).cloned();
+            return if patched.is_some() { Ok(patched) } else { on_disk(path).map_err(unreadable(path)) };
+        };
         Ok(entries.get(path).cloned().or_else(|| below(entries, path).next().map(|_| FileEntry::Dir)))
     }
 
     pub(crate) fn children(&self, dir: &Path) -> Result<BTreeSet<PathBuf>, FolderError> {
         match self.listing(dir) {
             Some(entries) => Ok(below(entries, dir).filter_map(|rest| Some(dir.join(rest.iter().next()?))).collect()),
-            None => fs::read_dir(dir)
-                .and_then(|children| children.map(|child| Ok(child?.path())).collect())
-                .map_err(unreadable(dir)),
+            None => {
+                let added = self.patch().into_iter().flat_map(Entries::keys).filter(|path| path.parent() == Some(dir));
+                let children = fs::read_dir(dir).map_err(unreadable(dir))?.map(|child| Ok(child?.path()));
+                children.chain(added.cloned().map(Ok)).collect::<io::Result<_>>().map_err(unreadable(dir))
+            }
+        }
+    }
+
+    fn patch(&self) -> Option<&Entries> {
+        match self {
+            Self::Patched(files) => Some(files),
+            Self::Overlay { rest, .. } => rest.patch(),
+            Self::Disk | Self::Git { .. } | Self::Memory(_) => None,
         }
     }
 
@@ -68,7 +83,7 @@ impl FileOrigin {
         match self {
             Self::Git { entries, .. } => matches!(entries.get(path), Some(FileEntry::Borrowed)),
             Self::Overlay { rest, .. } => rest.borrows(path),
-            Self::Disk | Self::Memory(_) => false,
+            Self::Disk | Self::Memory(_) | Self::Patched(_) => false,
         }
     }
 
@@ -76,14 +91,14 @@ impl FileOrigin {
         match self {
             Self::Git { commit, .. } => Some(commit),
             Self::Overlay { rest, .. } => rest.commit(),
-            Self::Disk | Self::Memory(_) => None,
+            Self::Disk | Self::Memory(_) | Self::Patched(_) => None,
         }
     }
 
     /// The entries that decide what is at `path`, unless the disk does.
     fn listing(&self, path: &Path) -> Option<&Entries> {
         match self {
-            Self::Disk => None,
+            Self::Disk | Self::Patched(_) => None,
             Self::Git { commit, entries } => {
                 (path.starts_with(&commit.top) && !path.ancestors().any(|above| self.borrows(above))).then_some(entries)
             }

@@ -94,7 +94,7 @@ impl Packages {
         let mut given = given.to_vec();
         given.sort_by_key(|it| std::cmp::Reverse(it.version.as_deref().and_then(|it| semver::Version::parse(it).ok())));
         let dirs = [own].into_iter().chain(all).filter_map(|folder| match folder {
-            Folder::Dir(dir) | Folder::Git { dir, .. } => dir.canonicalize().ok(),
+            Folder::Dir(dir) | Folder::Git { dir, .. } | Folder::Patched { dir, .. } => dir.canonicalize().ok(),
             Folder::Files(_) => None,
         });
         Self(given.into_iter().chain(dirs.flat_map(|dir| fetched_by_init(&dir))).collect())

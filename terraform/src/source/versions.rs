@@ -9,15 +9,38 @@ pub(crate) fn allows(constraints: &str, version: &str) -> bool {
     constraints.split(',').all(|constraint| meets(constraint.trim(), version).unwrap_or(true))
 }
 
+/// Whether some version before `limit`, a major and a minor version, meets all the constraints.
+pub(crate) fn allows_one_before(constraints: &[String], limit: [u64; 2]) -> bool {
+    telling_versions(constraints, limit).any(|version| version < limit)
+}
+
+/// Whether `limit` or some later version meets all the constraints.
+pub(crate) fn allows_from(constraints: &[String], limit: [u64; 2]) -> bool {
+    telling_versions(constraints, limit).any(|version| version >= limit)
+}
+
+/// A range can only begin at one of its bounds or just after it, so no other version has to be tried.
+fn telling_versions(constraints: &[String], limit: [u64; 2]) -> impl Iterator<Item = [u64; 2]> {
+    let bounds = constraints.iter().flat_map(|all| all.split(',')).map(numbers);
+    let bounds = bounds.chain([[0; 3], [limit[0], limit[1], 0]]);
+    let versions =
+        bounds.flat_map(|[major, minor, patch]| [[major, minor, patch], [major, minor, patch.saturating_add(1)]]);
+    let meets_all =
+        |[major, minor, patch]: &[u64; 3]| constraints.iter().all(|it| allows(it, &format!("{major}.{minor}.{patch}")));
+    versions.filter(meets_all).map(|[major, minor, _]| [major, minor])
+}
+
+/// The three numbers of the first version in a text.
+fn numbers(text: &str) -> [u64; 3] {
+    let digits =
+        text.trim_start_matches(|c: char| !c.is_ascii_digit()).split([',', ' ', '-']).next().unwrap_or_default();
+    let mut parts = digits.split('.').map(|part| part.parse::<u64>().unwrap_or_default());
+    [(); 3].map(|()| parts.next().unwrap_or_default())
+}
+
 /// The build that is most like the first version that `wanted` names. A later one of the same major version has all
 /// that it has, so that comes before an earlier one.
 pub(crate) fn nearest(builds: &[Build], wanted: &[String]) -> Option<Build> {
-    let numbers = |text: &str| {
-        let digits =
-            text.trim_start_matches(|c: char| !c.is_ascii_digit()).split([',', ' ', '-']).next().unwrap_or_default();
-        let mut parts = digits.split('.').map(|part| part.parse::<u64>().unwrap_or_default());
-        [(); 3].map(|()| parts.next().unwrap_or_default())
-    };
     let Some(target) = wanted.first().map(|text| numbers(text)) else { return builds.first().copied() };
     builds.iter().copied().min_by_key(|build| {
         let own = numbers(build.version);
@@ -59,6 +82,21 @@ mod tests {
             [("6.58.0", "6.46.0"), ("~> 5.40.0", "5.100.0"), ("5.2.0", "5.31.0"), ("~> 4.0", "5.31.0")]
         {
             assert_eq!(nearest(&builds, &[wanted.to_owned()]).unwrap().version, version, "{wanted}");
+        }
+    }
+
+    #[test]
+    fn a_range_may_lie_on_either_side_of_a_version() {
+        for (range, sides) in [
+            (">= 1.3", [true, true]),
+            ("~> 1.5.0", [true, false]),
+            ("> 1.6.6", [true, true]),
+            ("~> 1.7", [false, true]),
+            ("1.9.1", [false, true]),
+            ("< 1.7", [true, false]),
+        ] {
+            let range = [range.to_owned()];
+            assert_eq!([allows_one_before(&range, [1, 7]), allows_from(&range, [1, 7])], sides, "{range:?}");
         }
     }
 

@@ -162,7 +162,7 @@ impl Terraform {
 
     /// Changes the configuration that is planned next.
     pub(crate) fn edit(&self, edits: &[Edit]) -> Result<Undo, FixObstacle> {
-        Edited::of(self.after.copy.dir(), self.after.copy.tool(), edits)?.write()
+        Edited::of(self.after.copy.dir(), self.after.copy.sandbox_root(), self.after.copy.tool(), edits)?.write()
     }
 
     /// Starts each trial from the state that `other` had before its change.

@@ -171,7 +171,8 @@ async fn with_stand_ins() -> Vec<Outcome> {
     let strategy = Strategy::of_spec("script", Spec::default(), Vec::new());
     let strategy = ResolvedStrategy::new(&strategy, &server.own_kinds).unwrap();
     let identity = EksIdentity::new(strategy.spec.auth_cache);
-    let Controllers { mut actors, filters: own } = Controllers::new(&Rc::new(strategy), Scheduling::Scheduled);
+    let Controllers { mut actors, filters: own } =
+        Controllers::new(&Rc::new(strategy), Scheduling::Scheduled, Vec::new());
     let outcomes = Rc::<RefCell<Vec<Outcome>>>::default();
     actors.push(Box::new(Script { client: cluster.client(), outcomes: outcomes.clone() }));
     let filters = [Box::new(identity) as Box<dyn Filter>, Box::new(AggregatedApis)].into_iter().chain(own).collect();

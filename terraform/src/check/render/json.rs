@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::check::{CheckFinding, CheckReport, CheckVerdict};
+use crate::check::{CheckFinding, CheckReport, CheckVerdict, Removal};
 
 /// Renders all of the report as one JSON object.
 pub fn to_json(report: &CheckReport) -> String {
@@ -13,8 +13,10 @@ pub fn to_json(report: &CheckReport) -> String {
         CheckVerdict::NothingFound => "nothing-found",
         CheckVerdict::Safe => "safe",
     };
-    let unjudged =
-        report.unjudged.iter().map(|change| json!({ "address": change.address, "reason": change.doubt.name() }));
+    let unjudged = report
+        .unjudged
+        .iter()
+        .map(|change| json!({ "address": change.address, "reason": change.doubt.name(), "id": change.id() }));
     let mut document = json!({
         "format": 1,
         "verdict": verdict,
@@ -27,6 +29,8 @@ pub fn to_json(report: &CheckReport) -> String {
     document["findings"] = report.findings.iter().map(finding).collect();
     document["accepted"] = report.accepted.iter().map(finding).collect();
     document["unjudged"] = unjudged.collect();
+    let removal = |it: &Removal| json!({ "address": it.address, "object": it.object, "contents": it.contents });
+    document["removed"] = report.removed.iter().map(removal).collect();
     format!("{document:#}\n")
 }
 

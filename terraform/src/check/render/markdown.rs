@@ -2,7 +2,7 @@
 
 use applyrace_reports::escape::{MAX_COMMENT_BYTES, code_block, code_span, spelled_out};
 
-use super::{caveats, count, headline, listed, unjudged_by_doubt};
+use super::{REMOVED, caveats, count, headline, listed, removal_lines, unjudged_by_doubt, unjudged_line};
 use crate::check::{CheckFinding, CheckReport};
 
 /// Renders the verdict, the findings and what was not judged, cut to fit one comment.
@@ -17,15 +17,21 @@ pub fn to_markdown(report: &CheckReport) -> String {
         };
         format!("\n#### Accepted\n\n{}", listed(&report.accepted, "- ", line))
     });
+    let removed = (!report.removed.is_empty()).then(|| {
+        let lines = removal_lines(report, ["- ", "  - "], code_span);
+        format!("\n<details><summary>{} {REMOVED}</summary>\n\n{lines}\n</details>\n", report.removed.len())
+    });
     let unjudged = unjudged_by_doubt(report).map(|(doubt, group)| {
-        let addresses = listed(group, "- ", |change| code_span(&change.address));
+        let addresses = listed(group, "- ", |change| unjudged_line(change, code_span));
         format!(
             "\n<details><summary>{} not judged: {}</summary>\n\n{addresses}\n</details>\n",
             group.len(),
             doubt.reason()
         )
     });
-    for (shown, section) in report.findings.iter().map(finding).chain(accepted).chain(unjudged).enumerate() {
+    for (shown, section) in
+        report.findings.iter().map(finding).chain(accepted).chain(unjudged).chain(removed).enumerate()
+    {
         if page.len() + section.len() > MAX_COMMENT_BYTES {
             let left = count(report.findings.len().saturating_sub(shown), "more finding");
             return page

@@ -7,10 +7,11 @@ mod text;
 pub use self::json::to_json;
 pub use self::markdown::to_markdown;
 pub use self::text::to_text;
-use super::{CheckReport, CheckVerdict, Severity, Unjudged, UnjudgedReason};
+use super::{CheckReport, CheckVerdict, Removal, Severity, Unjudged, UnjudgedReason};
 
 /// How many addresses one list shows, except in JSON.
 const LISTED: usize = 10;
+const REMOVED: &str = "deleted with what it holds";
 
 fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -22,7 +23,11 @@ fn headline(report: &CheckReport) -> String {
     let changes = count(report.changes, "change");
     match report.verdict() {
         CheckVerdict::Unsafe => format!("Unsafe: {errors} and {warnings} in {changes}."),
-        CheckVerdict::CannotJudge if report.with_graph => format!("Cannot judge: {warnings} in {changes}."),
+        CheckVerdict::CannotJudge
+            if report.unjudged.iter().all(|change| change.doubt != UnjudgedReason::NeedsGraph) =>
+        {
+            format!("Cannot judge: {warnings} in {changes}.")
+        }
         CheckVerdict::CannotJudge => format!("Cannot judge without --graph: {warnings} in {changes}."),
         CheckVerdict::Warnings => format!("No errors, and {warnings} in {changes}."),
         CheckVerdict::NothingFound if report.accepted.is_empty() => format!("Nothing found in {changes}."),
@@ -52,6 +57,22 @@ fn caveats(report: &CheckReport) -> Vec<String> {
     }
     caveats.extend(report.unused_accepts.iter().map(|id| format!("The accepted id {id} names no finding.")));
     caveats
+}
+
+/// `show` makes the user's words safe for the format.
+fn unjudged_line(change: &Unjudged, show: fn(&str) -> String) -> String {
+    show(&change.address) + &change.id().map(|id| format!(" (id {id})")).unwrap_or_default()
+}
+
+/// Every resource of a namespace is named, since each is a surprise that its owner may have to hear of.
+fn removal_lines(report: &CheckReport, indents: [&str; 2], show: fn(&str) -> String) -> String {
+    let mut lines = String::new();
+    for Removal { address, object, contents } in &report.removed {
+        let more = if contents.is_empty() { "" } else { ", and with it:" };
+        lines += &format!("{}{}: {}{more}\n", indents[0], show(address), show(object));
+        lines.extend(contents.iter().map(|address| format!("{}{}\n", indents[1], show(address))));
+    }
+    lines
 }
 
 fn unjudged_by_doubt(report: &CheckReport) -> impl Iterator<Item = (UnjudgedReason, &[Unjudged])> {

@@ -2,7 +2,7 @@
 
 use applyrace_reports::escape::spelled_out;
 
-use super::{caveats, headline, listed, unjudged_by_doubt};
+use super::{REMOVED, caveats, headline, listed, removal_lines, unjudged_by_doubt, unjudged_line};
 use crate::check::{CheckFinding, CheckReport};
 
 /// Renders the findings, what was not judged, and last the verdict.
@@ -14,8 +14,11 @@ pub fn to_text(report: &CheckReport) -> String {
         };
         sections.push(format!("accepted\n{}", listed(&report.accepted, "  ", line)));
     }
+    if !report.removed.is_empty() {
+        sections.push(format!("{REMOVED}\n{}", removal_lines(report, ["  ", "    "], spelled_out)));
+    }
     for (doubt, group) in unjudged_by_doubt(report) {
-        let addresses = listed(group, "  ", |change| spelled_out(&change.address));
+        let addresses = listed(group, "  ", |change| unjudged_line(change, spelled_out));
         sections.push(format!("{} not judged: {}\n{addresses}", group.len(), doubt.reason()));
     }
     sections.push([headline(report)].into_iter().chain(caveats(report)).map(|line| line + "\n").collect());

@@ -7,6 +7,7 @@ mod creates;
 mod effect;
 mod emptied_maps;
 mod grants;
+mod losses;
 mod managers;
 mod patches;
 mod reads;
@@ -40,4 +41,5 @@ pub(super) fn apply(context: &CheckContext, notes: &mut CheckNotes) {
     scarce::check(context, notes);
     releases::check(context, notes);
     reads::check(context, notes);
+    losses::check(context, &mut fixer, notes);
 }

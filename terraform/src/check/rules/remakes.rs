@@ -23,15 +23,8 @@ const fn emptied(text: &'static str) -> Harm {
         .only_if("Nothing is lost if this apply makes all of its contents again. A plan shows only those in its state.")
 }
 
-const DATA_LOST: Harm = Harm::warning(
-    CheckRule::DataLost,
-    Noise::Silent,
-    "It is deleted and made again, so it comes back without the data that it had.",
-)
-.only_if("The data outlives it only on a volume whose reclaim policy is Retain, which must then be bound again.");
-
 /// A group and kind, and what an object of it loses.
-const LOSSES: [(&str, &str, Harm); 5] = [
+const LOSSES: [(&str, &str, Harm); 3] = [
     ("", "Namespace", emptied("The namespace is deleted with all that is in it, and comes back empty.")),
     (
         "apiextensions.k8s.io",
@@ -43,8 +36,6 @@ const LOSSES: [(&str, &str, Harm); 5] = [
         CLUSTER,
         emptied("The cluster is deleted with its access entries and all that runs in it, and comes back empty."),
     ),
-    ("", "PersistentVolumeClaim", DATA_LOST),
-    ("", "PersistentVolume", DATA_LOST),
 ];
 const KEEP_IT: SuggestedFix = SuggestedFix::edit(
     "Avoid the replacement, or hand the object over with a `moved` block, or with `removed` and `import`. If it must be \

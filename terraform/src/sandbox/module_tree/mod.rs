@@ -56,6 +56,12 @@ pub(crate) struct FolderFacts {
     /// Whether the root has no configuration file.
     pub(crate) is_empty: bool,
     pub(crate) has_chart_logins: bool,
+    /// The tool that the repository's files speak for.
+    pub(crate) indicated_tool: Option<Tool>,
+    /// The `required_version` of each module.
+    pub(crate) tool_versions: Vec<String>,
+    /// The helm provider's locked version, and the constraints on it.
+    pub(crate) helm_versions: Vec<String>,
 }
 
 pub(super) struct ModuleTree {
@@ -202,6 +208,9 @@ impl ModuleTree {
                 .collect(),
             files: self.mirror.files().map(|file| self.mirror.copy_of(file)).collect(),
             is_empty: self.is_empty(),
+            indicated_tool: super::indicated_tool(&self.original),
+            tool_versions: super::providers::required_versions(self),
+            helm_versions: super::providers::wanted_versions(&ProviderSource::parse("helm", self.tool), self),
             has_chart_logins: self.modules.iter().any(|module| module.uses().iter().any(signs_in)),
         }
     }
@@ -320,7 +329,7 @@ impl ModuleTree {
             }
             Folder::Git { .. } if is_empty => self.notes.push(Caveat::EmptyAtCommit(dir.to_string())),
             Folder::Files(_) => return Ok(()),
-            Folder::Dir(_) | Folder::Git { .. } => {}
+            Folder::Dir(_) | Folder::Git { .. } | Folder::Patched { .. } => {}
         }
         let selected = env::var("TF_WORKSPACE").ok().or_else(|| selected_workspace(&self.original));
         let selected = selected.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
