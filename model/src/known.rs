@@ -32,6 +32,7 @@ built_in! {
     DAEMON_SET = "DaemonSet";
     SERVICE_ACCOUNT = "ServiceAccount";
     JOB = "Job";
+    CRON_JOB = "CronJob";
     POD = "Pod";
     VOLUME = "PersistentVolume";
     VOLUME_CLAIM = "PersistentVolumeClaim";

@@ -47,7 +47,7 @@ fn each_case_gets_its_answer() {
         ("nodeport-renamed", [1, 1], "value-taken"),
         ("own-binding-replaced", [0, 1], "grant-destroyed-early"),
         ("priority-default-swap", [1, 1], "value-taken"),
-        ("pvc-replaced", [0, 1], "data-lost"),
+        ("pvc-replaced", [1, 1], "data-lost"),
         ("taints-two-managers", [1, 1], "contested-field"),
         ("two-clusters-path-module", [0, 0], "not judged"),
     ] {

@@ -98,7 +98,7 @@ fn slow_each_kind_of_fix_is_found_where_it_is_the_best() {
         (case("helm-unchanged-release-robbed"), Some(Form::Patch), "`removed`"),
         (case("service-webhook"), Some(Form::Patch), "`depends_on = [helm_release.balancer]` in helm_release.web"),
         (case("ingress-hostname-not-yet"), Some(Form::Patch), "`wait_for_load_balancer = true`"),
-        (case("quota-swap"), Some(Form::Commands), "an apply of kubernetes_persistent_volume_claim_v1.a first"),
+        (case("priority-default-swap"), Some(Form::Commands), "an apply of kubernetes_priority_class"),
         (case("helm-crd-release-replaced"), None, "`create_before_destroy` in helm_release.crds: still fails"),
     ] {
         let Fix { offer, rejected, reason } = judge.change(&folder).fix.unwrap();

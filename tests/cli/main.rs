@@ -1,6 +1,7 @@
 //! End to end, through the binary. It is one test program, since each is linked with every dependency.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers fail a test as the test itself would")]
 
+mod across_roots;
 mod actors;
 mod authoring;
 mod aws;
@@ -23,9 +24,11 @@ mod in_process;
 mod layers;
 mod library;
 mod log;
+mod losses;
 mod machine;
 mod manual;
 mod nightly;
+mod outages;
 mod overlays;
 mod pipelines;
 mod real_cases;
@@ -37,6 +40,7 @@ mod resets;
 mod review;
 mod review_roots;
 mod right_orders;
+mod safe_fixes;
 mod safety;
 mod scale;
 mod search;

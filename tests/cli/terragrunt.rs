@@ -72,7 +72,7 @@ fn a_unit_s_race_is_found_and_fixed_with_no_state_or_account_reached() {
     assert_eq!(files_under(&folder.path("live")), files);
     let offer = &folder.report().row("live/prod/app", "apply")["fix"]["offer"].clone();
     let added = offer["text"].as_str().unwrap().lines().skip(3).map(|line| format!("{}\n", &line[1..]));
-    assert!(offer["text"].as_str().unwrap().contains("+++ b/moved-in-unit.tf"), "{offer}");
+    assert!(offer["text"].as_str().unwrap().contains("+++ b/live/prod/app/moved-in-unit.tf"), "{offer}");
     folder.write("live/prod/app/moved-in-unit.tf", added.collect::<String>());
     folder.run(&["change", "--after", "live/prod/app", "--against", "main"]).exits(0).says("SURVIVES");
 

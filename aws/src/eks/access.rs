@@ -83,7 +83,7 @@ pub fn access_entries(eks: &Eks) -> Vec<Value> {
     for ((kind, principal), entry) in serving(eks).flat_map(|cluster| &cluster.members) {
         let mut groups: Vec<String> = items(&entry["kubernetesGroups"]).iter().map(|it| text(it).to_owned()).collect();
         groups.extend(entries(&entry[POLICIES]).flat_map(|(_, association)| policies::groups_of(association)));
-        if entry["type"] != "STANDARD" && groups.is_empty() {
+        if entry["type"] != "STANDARD" {
             groups.push("system:nodes".to_owned());
         }
         let spec = json!({"principalArn": principal, "username": entry["username"], "groups": groups});

@@ -173,17 +173,37 @@ async fn prove_other_roots(
         return Ok(Some(format!("it edits a module that over {MOST_OTHER_ROOTS} other roots share")));
     }
     for other in others {
-        let Judgement { row, error, .. } =
-            Box::pin(scoping::race_in_scope(harness, &patched(test_case, edited, Some(&other)), watch)).await.judgement;
-        let flaw = match error {
-            Some(error) if error.is_of_the_change() => Some(in_one_line(&error)),
-            Some(error) => return Err(error),
-            None if row.verdict == Verdict::Survives => None,
-            None => flaw_of(&row),
+        let flaw = match flaw_in_another_root(harness, &patched(test_case, edited, Some(&other)), &other, watch).await {
+            Err(error) if error.is_of_the_change() => Some(in_one_line(&error)),
+            flaw => flaw?,
         };
         if let Some(flaw) = flaw {
             return Ok(Some(format!("in {}, which shares a module that it edits: {flaw}", edited.name_of(&other))));
         }
     }
     Ok(None)
+}
+
+/// That root has not asked for the patch, so it must cost it nothing that the change itself does not.
+async fn flaw_in_another_root(
+    harness: &mut Harness,
+    patched: &TestCase,
+    dir: &Path,
+    watch: &mut RaceControls<'_, '_>,
+) -> Result<Option<String>> {
+    let unpatched = patched.with_change(|change| TerraformChange { after: Folder::Dir(dir.to_owned()), ..change });
+    let passes = async {
+        let original = scoping::dry_pass(harness, &unpatched, unpatched.breadth()).await?;
+        Ok::<_, Error>((original, scoping::dry_pass(harness, patched, patched.breadth()).await?))
+    };
+    let (original, pass) = tokio::select! {
+        passes = Box::pin(passes) => passes?,
+        () = watch.interrupt.as_mut() => return Ok(Some(String::new())),
+    };
+    if let Some(address) = newly_destroyed(&original, &pass) {
+        return Ok(Some(format!("it destroys {address}, which the change keeps")));
+    }
+    let Judgement { row, error, .. } = Box::pin(scoping::race_in_scope(harness, patched, watch)).await.judgement;
+    error.map_or(Ok(()), Err)?;
+    Ok(if row.verdict == Verdict::Survives { None } else { flaw_of(&row) })
 }

@@ -10,10 +10,10 @@ use applyrace_engine::checker::invariant::Invariant;
 use applyrace_engine::condition::Condition;
 use applyrace_engine::history::Redactor;
 use applyrace_kubernetes::api::aws_auth::{self, canonical};
-use applyrace_kubernetes::api::identity::IGNORES_AWS_AUTH;
+use applyrace_kubernetes::api::identity::{ADMINS, IGNORES_AWS_AUTH};
 use applyrace_model::json::{items, text};
 use applyrace_model::{System, Time};
-use applyrace_terraform::{Action, Change, Plan};
+use applyrace_terraform::{Action, Change, Plan, Side};
 use serde_json::Value;
 
 use super::access::{ends_access_of, intended, on_aws_auth, stops_reading_aws_auth};
@@ -21,6 +21,7 @@ use super::access::{ends_access_of, intended, on_aws_auth, stops_reading_aws_aut
 const ENTRY: &str = "aws_eks_access_entry";
 const ROLE: &str = "aws_iam_role";
 const CLUSTER: &str = "aws_eks_cluster";
+const NODES: &str = "system:nodes";
 
 /// How the name of each of these invariants begins. Schedules hold it.
 pub(crate) const NAME_START: &str = "the cluster still lets in ";
@@ -46,13 +47,17 @@ fn planned_entries(plan: &Plan) -> BTreeSet<String> {
     arns
 }
 
-/// Whether the change takes this very principal away: its role, its nodes or its cluster.
-fn is_removed(principal: &str, plan: &Plan) -> bool {
+/// Whether the change takes this very principal away: its role, its nodes or its cluster. Other nodes may go on
+/// using a role that keeps an entry.
+fn is_removed(principal: &str, keeps_an_entry: bool, plan: &Plan) -> bool {
     let is_its_role = |role: &&Change| role.action.destroys() && canonical(text(&role.before["arn"])) == principal;
     let is_made_again =
         |old: &Change| of_type(plan, ROLE).any(|new| new.action.creates() && new.after["name"] == old.before["name"]);
     of_type(plan, ROLE).find(is_its_role).is_some_and(|role| !is_made_again(role))
-        || plan.changes().iter().any(|change| ends_access_of(principal, change))
+        || plan
+            .changes()
+            .iter()
+            .any(|it| ends_access_of(principal, it) && (it.resource_type == CLUSTER || !keeps_an_entry))
 }
 
 /// `map` is aws-auth before the change, and `entries` the list of access entries.
@@ -66,7 +71,7 @@ pub(super) fn lockout_invariants(
     let bears_on_access = |change: &&Change| {
         change.resource_type.starts_with("aws_eks_")
             || change.resource_type == ROLE && change.action.destroys()
-            || on_aws_auth(change, applyrace_terraform::Side::Before).is_some()
+            || on_aws_auth(change, Side::Before).is_some()
     };
     if !plan.changes().iter().filter(bears_on_access).any(Change::is_an_operation) {
         return Vec::new();
@@ -78,24 +83,30 @@ pub(super) fn lockout_invariants(
     let had_entries: BTreeSet<String> =
         items(entries).iter().map(|it| canonical(text(&it["spec"]["principalArn"]))).collect();
     let planned = planned_entries(plan);
-    // A map that is given up whole, in favour of entries, drops nobody in particular.
-    let moves_to_entries = stops_reading_aws_auth(plan)
-        || of_type(plan, CLUSTER).next().is_some() && of_type(plan, ENTRY).any(|entry| entry.action == Action::Create);
+    // A map that is given up whole drops nobody in particular. Where the cluster is another root's, so may its entries be.
+    let holders = |side| plan.changes().iter().filter(move |change| on_aws_auth(change, side).is_some());
+    let is_destroyed =
+        holders(Side::Before).any(|it| it.action == Action::Delete) && holders(Side::After).next().is_none();
+    let gives_way = is_destroyed || planned.iter().any(|arn| mapped_before.contains(&canonical(arn)));
     let has_unknown_entries =
         of_type(plan, ENTRY).any(|it| it.action == Action::Create && it.after_unknown["principal_arn"] == true);
-    let keeps_everyone =
-        mapped_after.is_empty() && moves_to_entries && (stops_reading_aws_auth(plan) || !has_unknown_entries);
+    let keeps_everyone = mapped_after.is_empty()
+        && (stops_reading_aws_auth(plan)
+            || gives_way && of_type(plan, CLUSTER).next().is_some() && !has_unknown_entries);
 
     let mut invariants = Vec::new();
-    for principal in mapped_before.union(&had_entries).filter(|it| !it.is_empty() && !is_removed(it, plan)) {
+    for principal in mapped_before.union(&had_entries).filter(|it| !it.is_empty()) {
         let entry = planned.iter().find(|arn| canonical(arn) == *principal);
+        if is_removed(principal, entry.is_some(), plan) {
+            continue;
+        }
         let (was_mapped, is_mapped) = (mapped_before.contains(principal), mapped_after.contains(principal));
         let stays_in_the_map = was_mapped && is_mapped && !stops_reading_aws_auth(plan);
         let is_kept = entry.is_some() || is_mapped || was_mapped && keeps_everyone;
         // An entry wins over aws-auth, so one that grants nothing takes away the groups that the map gave.
-        let had_groups = !had_entries.contains(principal)
-            && aws_auth::caller(&map["data"], principal).is_some_and(|it| !it.groups.is_empty());
-        let new_entry = if had_groups { entry } else { None };
+        let groups = aws_auth::caller(&map["data"], principal).map(|it| it.groups).unwrap_or_default();
+        let had_groups = !had_entries.contains(principal) && !groups.is_empty();
+        let new_entry = if had_groups { entry.map(|arn| (arn, NeededGrant::after(&groups))) } else { None };
         if is_kept && (!stays_in_the_map || new_entry.is_some()) {
             invariants.push(Invariant {
                 name: redactor.clean_names(&format!("{NAME_START}{}", entry.unwrap_or(principal))),
@@ -107,8 +118,40 @@ pub(super) fn lockout_invariants(
     invariants
 }
 
-/// With `entry`, the access entry of that ARN must also give a group or a policy, or a user that RBAC could name.
-fn is_let_in(principal: &str, entry: Option<&String>, apis: &Apis<'_>) -> Condition {
+/// The least that an access entry has to give, in the place of the groups that aws-auth gave.
+#[derive(Clone, Copy)]
+enum NeededGrant {
+    /// Only an entry of a node's type lets a node join.
+    Nodes,
+    GroupOrPolicy,
+    /// A user name is enough, since RBAC may name it.
+    Anything,
+}
+
+impl NeededGrant {
+    fn after(groups: &[String]) -> Self {
+        let has = |wanted: &str| groups.iter().any(|group| group == wanted);
+        if has(NODES) {
+            Self::Nodes
+        } else if has(ADMINS) {
+            Self::GroupOrPolicy
+        } else {
+            Self::Anything
+        }
+    }
+
+    fn is_in(self, spec: &Value) -> bool {
+        let groups = items(&spec["groups"]);
+        match self {
+            Self::Nodes => groups.iter().any(|group| group == NODES),
+            Self::GroupOrPolicy => !groups.is_empty(),
+            Self::Anything => !groups.is_empty() || spec["username"] != spec["principalArn"],
+        }
+    }
+}
+
+/// With `entry`, the access entry of that ARN must also give that much.
+fn is_let_in(principal: &str, entry: Option<(&String, NeededGrant)>, apis: &Apis<'_>) -> Condition {
     let token = Token {
         principal: principal.to_owned(),
         holder: String::new(),
@@ -117,13 +160,11 @@ fn is_let_in(principal: &str, entry: Option<&String>, apis: &Apis<'_>) -> Condit
         is_renewed: false,
     };
     let mut queries = vec![Query::Accepts(System::Kubernetes, Credential::Token(token))];
-    queries.extend(entry.map(|arn| Query::Object(entry_object(arn))));
-    Condition::new(queries, apis, |answers| {
-        let grants_nothing = |entry: &Value| {
-            let spec = &entry["spec"];
-            !entry.is_null() && items(&spec["groups"]).is_empty() && spec["username"] == spec["principalArn"]
-        };
+    queries.extend(entry.map(|(arn, _)| Query::Object(entry_object(arn))));
+    let needed = entry.map(|(_, needed)| needed);
+    Condition::new(queries, apis, move |answers| {
+        let entry = answers.get(1).filter(|entry| !entry.is_null());
         Ok(answers.first().is_some_and(|accepts| **accepts == true)
-            && !answers.get(1).is_some_and(|it| grants_nothing(it)))
+            && entry.zip(needed).is_none_or(|(entry, needed)| needed.is_in(&entry["spec"])))
     })
 }

@@ -23,7 +23,8 @@ pub(crate) fn is_ready_late(object: &ObjectId) -> bool {
 
 /// Its template, or the Pod itself.
 pub fn pod(workload: &Value) -> &Value {
-    workload["spec"].get("template").unwrap_or(workload)
+    let owner = workload["spec"].get("jobTemplate").unwrap_or(workload);
+    owner["spec"].get("template").unwrap_or(workload)
 }
 
 /// The service account that its pods run as.

@@ -4,8 +4,8 @@ use applyrace_engine::api::{Apis, Query};
 use applyrace_engine::checker::{Checker, Finding, Moment, breach};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{Detail, History};
-use applyrace_model::ObjectId;
 use applyrace_model::json::{items, owner_references};
+use applyrace_model::{ObjectId, known};
 use async_trait::async_trait;
 
 use super::missing::is_gone;
@@ -30,7 +30,7 @@ impl Checker for Rollouts {
             return Ok(Vec::new());
         }
         let mut lines = Vec::new();
-        for kind in workload::kinds() {
+        for kind in workload::kinds().into_iter().chain([&*known::CRON_JOB]) {
             let all = apis.read(&Query::Object(ObjectId::all(kind, None))).await?;
             for object in items(&all).iter().filter(|it| !is_gone(it) && owner_references(it).is_empty()) {
                 let (id, has_ended) = (ObjectId::of(kind, object), object["status"]["phase"] == "Succeeded");

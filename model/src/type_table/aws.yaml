@@ -20,6 +20,7 @@ types:
     again: fails
     import: ''
     holds: data
+    names: [db_name, username]
     copies: [replicate_source_db]
   aws_docdb_cluster: {noun: DocumentDB cluster, key: [cluster_identifier], again: fails, import: '', holds: data}
   aws_dynamodb_global_table: {noun: DynamoDB global table, key: [name], again: fails, import: '', holds: data}
@@ -32,13 +33,14 @@ types:
     again: fails
     import: ''
     holds: data
-    copies: [replication_group_id]
+    copies: [replication_group_id, engine=memcached]
   aws_elasticache_replication_group:
     noun: ElastiCache replication group
     key: [replication_group_id]
     again: fails
     import: ''
     holds: data
+    copies: [global_replication_group_id]
   aws_elasticsearch_domain: {noun: OpenSearch domain, key: [domain_name], again: fails, import: '', holds: data}
   aws_opensearch_domain: {noun: OpenSearch domain, key: [domain_name], again: fails, import: '', holds: data}
   aws_emr_cluster: {noun: EMR cluster, key: [name], again: another, holds: data}
@@ -57,7 +59,8 @@ types:
     again: fails
     import: ''
     holds: data
-    copies: [replication_source_identifier]
+    names: [database_name, master_username]
+    copies: [replication_source_identifier, source_region]
   aws_redshift_cluster: {noun: Redshift cluster, key: [cluster_identifier], again: fails, import: '', holds: data}
   aws_s3_bucket: {noun: S3 bucket, key: [bucket], again: fails, import: '', holds: data}
   aws_secretsmanager_secret: {noun: secret, key: [name], again: fails, holds: data}
@@ -190,6 +193,13 @@ types:
   aws_cognito_identity_pool: {noun: Cognito identity pool, key: [identity_pool_name], again: another, holds: identity}
   aws_connect_phone_number: {noun: phone number, again: another, holds: identity}
   aws_pinpointsmsvoicev2_phone_number: {noun: phone number, again: another, holds: identity}
+  aws_cognito_user_pool_client: {noun: Cognito client, again: another, holds: identity, key: [user_pool_id, name]}
+  aws_identitystore_user: {noun: Identity Center user, key: [user_name], holds: identity}
+  aws_lightsail_domain: {noun: DNS zone, key: [domain_name], holds: identity}
+  aws_quicksight_account_subscription: {noun: QuickSight account, key: [account_name], holds: data}
+  aws_sagemaker_user_profile: {noun: SageMaker user profile, key: [domain_id, user_profile_name], holds: identity}
+  aws_service_discovery_public_dns_namespace: {noun: DNS namespace, key: [name], holds: identity}
+  aws_transfer_server: {noun: Transfer server, again: another, holds: identity}
   aws_eip: {noun: Elastic IP address, again: another, holds: identity}
   aws_globalaccelerator_accelerator: {noun: accelerator, key: [name], again: another, holds: identity}
   aws_globalaccelerator_custom_routing_accelerator: {noun: accelerator, key: [name], again: another, holds: identity}
@@ -415,7 +425,7 @@ types:
     import: ':'
     serves: workload
   aws_elastic_beanstalk_environment: {noun: Beanstalk environment, key: [name], serves: workload}
-  aws_instance: {noun: EC2 instance, again: another, serves: workload}
+  aws_instance: {noun: EC2 instance, again: another, serves: workload, disks: [ebs_block_device]}
   aws_lambda_function:
     noun: Lambda function
     key: [function_name]
@@ -488,7 +498,6 @@ types:
   aws_api_gateway_usage_plan: {noun: usage plan, again: another}
   aws_apigatewayv2_integration: {noun: API integration, again: another}
   aws_cloudfront_origin_access_identity: {noun: origin access identity, again: another}
-  aws_cognito_user_pool_client: {noun: Cognito client, again: another}
   aws_ec2_transit_gateway: {noun: transit gateway, again: another}
   aws_efs_access_point: {noun: EFS access point, again: another}
   aws_iam_access_key: {noun: access key, again: another}
@@ -639,7 +648,7 @@ plain: [
   aws_iam_outbound_web_identity_federation, aws_iam_security_token_service_preferences, aws_iam_server_certificate,
   aws_iam_service_linked_role, aws_iam_service_specific_credential, aws_iam_signing_certificate,
   aws_iam_user_login_profile, aws_iam_user_ssh_key, aws_iam_virtual_mfa_device, aws_identitystore_group,
-  aws_identitystore_user, aws_imagebuilder_component, aws_imagebuilder_container_recipe, aws_imagebuilder_image,
+  aws_imagebuilder_component, aws_imagebuilder_container_recipe, aws_imagebuilder_image,
   aws_imagebuilder_image_pipeline, aws_imagebuilder_image_recipe, aws_imagebuilder_workflow, aws_inspector2_enabler,
   aws_inspector2_filter, aws_inspector_assessment_target, aws_inspector_resource_group, aws_internet_gateway,
   aws_internetmonitor_monitor, aws_invoicing_invoice_unit, aws_iot_authorizer, aws_iot_billing_group,
@@ -657,7 +666,7 @@ plain: [
   aws_lexv2models_bot, aws_lexv2models_bot_locale, aws_lexv2models_bot_version, aws_lexv2models_intent,
   aws_lexv2models_slot, aws_lexv2models_slot_type, aws_licensemanager_grant, aws_lightsail_bucket_access_key,
   aws_lightsail_bucket_resource_access, aws_lightsail_certificate, aws_lightsail_container_service,
-  aws_lightsail_container_service_deployment_version, aws_lightsail_distribution, aws_lightsail_domain,
+  aws_lightsail_container_service_deployment_version, aws_lightsail_distribution,
   aws_lightsail_domain_entry, aws_lightsail_instance_public_ports, aws_lightsail_key_pair, aws_lightsail_lb,
   aws_lightsail_lb_certificate, aws_location_map, aws_location_place_index, aws_location_route_calculator,
   aws_location_tracker, aws_m2_application, aws_m2_deployment, aws_m2_environment, aws_macie2_account,
@@ -725,7 +734,7 @@ plain: [
   aws_sagemaker_labeling_job, aws_sagemaker_mlflow_app, aws_sagemaker_model, aws_sagemaker_model_card,
   aws_sagemaker_model_card_export_job, aws_sagemaker_model_package_group, aws_sagemaker_monitoring_schedule,
   aws_sagemaker_pipeline, aws_sagemaker_project, aws_sagemaker_servicecatalog_portfolio_status,
-  aws_sagemaker_training_job, aws_sagemaker_user_profile, aws_sagemaker_workforce, aws_sagemaker_workteam,
+  aws_sagemaker_training_job, aws_sagemaker_workforce, aws_sagemaker_workteam,
   aws_savingsplans_savings_plan, aws_scheduler_schedule, aws_scheduler_schedule_group, aws_schemas_discoverer,
   aws_schemas_registry, aws_schemas_schema, aws_secretsmanager_secret_rotation, aws_securityhub_account,
   aws_securityhub_account_v2, aws_securityhub_action_target, aws_securityhub_aggregator_v2,
@@ -733,7 +742,7 @@ plain: [
   aws_securityhub_insight, aws_securityhub_member, aws_securityhub_standards_control, aws_securitylake_aws_log_source,
   aws_securitylake_custom_log_source, aws_securitylake_subscriber, aws_securitylake_subscriber_notification,
   aws_service_discovery_http_namespace, aws_service_discovery_instance, aws_service_discovery_private_dns_namespace,
-  aws_service_discovery_public_dns_namespace, aws_service_discovery_service, aws_servicecatalog_constraint,
+  aws_service_discovery_service, aws_servicecatalog_constraint,
   aws_servicecatalog_organizations_access, aws_servicecatalog_portfolio, aws_servicecatalog_portfolio_share,
   aws_servicecatalog_product, aws_servicecatalog_provisioning_artifact, aws_servicecatalog_service_action,
   aws_servicecatalog_tag_option, aws_servicecatalogappregistry_application,
@@ -758,7 +767,7 @@ plain: [
   aws_storagegateway_working_storage, aws_subnet, aws_swf_domain, aws_synthetics_canary, aws_synthetics_group,
   aws_timestreamquery_scheduled_query, aws_transcribe_language_model, aws_transcribe_medical_vocabulary,
   aws_transcribe_vocabulary, aws_transcribe_vocabulary_filter, aws_transfer_access, aws_transfer_agreement,
-  aws_transfer_certificate, aws_transfer_connector, aws_transfer_host_key, aws_transfer_profile, aws_transfer_server,
+  aws_transfer_certificate, aws_transfer_connector, aws_transfer_host_key, aws_transfer_profile,
   aws_transfer_ssh_key, aws_transfer_user, aws_transfer_web_app, aws_transfer_web_app_customization,
   aws_transfer_workflow, aws_uxc_account_customizations, aws_verifiedaccess_endpoint, aws_verifiedaccess_group,
   aws_verifiedaccess_instance, aws_verifiedaccess_trust_provider, aws_verifiedpermissions_identity_source,

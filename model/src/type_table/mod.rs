@@ -32,6 +32,8 @@ pub struct TypeRow {
     pub longest_prefix: Option<usize>,
     /// What cannot be made again from the configuration.
     pub holds: Option<Holding>,
+    /// The blocks that each describe a data disk, which may be deleted with the object.
+    pub disks: Vec<String>,
     /// What stops working while the object is missing.
     pub serves: Option<Serving>,
     /// With one of these set, a destroy leaves the object alone. Each is `ARGUMENT` or `ARGUMENT=VALUE`.
@@ -89,6 +91,7 @@ struct TypeTable {
     kinds: HashMap<String, TypeRow>,
     plain: HashSet<String>,
     endings: Vec<String>,
+    doubtful_kinds: Vec<String>,
     fixed_keys: Vec<String>,
     containers: HashMap<String, BTreeMap<String, String>>,
 }
@@ -101,6 +104,7 @@ static TABLE: LazyLock<TypeTable> = LazyLock::new(|| {
         table.kinds.extend(file.kinds);
         table.plain.extend(file.plain);
         table.endings.extend(file.endings);
+        table.doubtful_kinds.extend(file.doubtful_kinds);
         table.fixed_keys.extend(file.fixed_keys);
         table.containers.extend(file.containers);
     }
@@ -128,6 +132,13 @@ pub fn knows(resource_type: &str) -> bool {
         || TABLE.plain.contains(resource_type)
         || stays_here(resource_type)
         || TABLE.endings.iter().any(|ending| resource_type.ends_with(ending))
+}
+
+/// Whether the table says if the kind holds data. A custom kind with no row holds none, unless its name suggests it.
+pub fn knows_kind(kind: &Kind) -> bool {
+    kind.is_built_in()
+        || row_of_kind(kind).is_some()
+        || !TABLE.doubtful_kinds.iter().any(|ending| kind.name.ends_with(ending))
 }
 
 /// Whether a resource of this type is replaced whenever its key changes.

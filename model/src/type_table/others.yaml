@@ -266,6 +266,7 @@ types:
     qualifiers: [schema]
     holds: data
     within: {database: snowflake_database}
+  rediscloud_subscription: {noun: Redis Cloud subscription, key: [name], holds: data}
   tfe_workspace: {noun: workspace, key: [name], holds: data}
   tls_private_key: {noun: private key, again: another, holds: identity}
   vault_mount: {noun: secrets engine, key: [path], holds: data}

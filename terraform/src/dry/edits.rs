@@ -16,6 +16,8 @@ use crate::sandbox::{Assumed, Workaround, WorkaroundTarget, WorkingCopy};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FollowedVariables {
     Placeholders,
+    /// Those, and the ones that take their defaults.
+    NotGiven,
     All,
 }
 
@@ -52,7 +54,13 @@ impl ExtraSources for Marks<'_> {
             return if is_selected { Vec::new() } else { vec![ValueSource::Workspace] };
         }
         let (name, mut sources) = (address.trim_start_matches("var."), Vec::new());
-        if self.variables == FollowedVariables::All || self.assumed[self.side].variables.contains_key(name) {
+        let assumed = &self.assumed[self.side];
+        let is_followed = match self.variables {
+            FollowedVariables::Placeholders => false,
+            FollowedVariables::NotGiven => !assumed.given.contains_key(name),
+            FollowedVariables::All => true,
+        };
+        if is_followed || assumed.variables.contains_key(name) {
             sources.push(ValueSource::Variable(name.to_owned()));
         }
         let [before, after] =

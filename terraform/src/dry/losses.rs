@@ -92,7 +92,7 @@ impl ChangeLosses {
     }
 
     fn of(PlannedLosses { lost, removed }: PlannedLosses<'_>) -> Self {
-        let found = |PlannedLoss { change, title, object, holding, cause, .. }| FoundLoss {
+        let found = |PlannedLoss { change, title, object, holding, cause, .. }: PlannedLoss<'_>| FoundLoss {
             address: change.address.clone(),
             lost: match holding {
                 Some(Holding::Data) => Lost::Data,
@@ -104,6 +104,7 @@ impl ChangeLosses {
                 _ if change.resource_type == "helm_release" => {
                     "its chart is not at hand, and --chart gives it".to_owned()
                 }
+                _ if object.is_some() => "applyrace does not know whether its kind holds data".to_owned(),
                 _ => format!("applyrace does not know the type {}", change.resource_type),
             },
             cause: cause.to_string(),

@@ -287,11 +287,13 @@ impl DryRun<'_> {
             [sandbox.clusters(), sandbox.accounts()].into_iter().flat_map(|it| it.places(&plan, &surroundings.state));
         let facts = &self.analysed.copies[1].facts;
         let (of_tool, of_helm) = (facts.tool_versions.clone(), facts.helm_versions.clone());
+        let workarounds = &self.assumptions.workarounds;
+        let open_flows = flows_of(self.analysed, &self.assumed, workarounds, edits::FollowedVariables::NotGiven);
         Ok(DryPassFindings {
             transfers: Transfers::of(&plan, &successions, &places.collect()),
             fix_facts: FixFacts::of_dry_plan(
                 &plan,
-                &self.flows,
+                &open_flows,
                 AllowedVersions { tool: facts.indicated_tool, of_tool, of_helm },
             ),
             assumptions: self.assumptions.for_a_race(),

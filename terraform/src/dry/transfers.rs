@@ -52,7 +52,10 @@ fn end(change: &Change, side: Side, places: &HashMap<String, ProviderPlace>) -> 
             (format!("{resource_type} {key:?}"), true)
         }
         // Nothing else tells one KMS key from another.
-        _ if is_a_holder => (format!("{resource_type}.{}", address::Instance::parse(&change.address).name), false),
+        _ if is_a_holder => {
+            let label = address::Instance::parse(&change.address).name;
+            (format!("{resource_type}.{}", succession::description(change, side).unwrap_or(label)), false)
+        }
         _ => return None,
     };
     let region = change.value(side)["region"].as_str().filter(|_| !resource_type.starts_with("aws_s3_"));

@@ -205,12 +205,7 @@ fn settings(plan: &Plan, change: &Change) -> Vec<Remedy> {
         Action::CreateThenDelete | Action::Delete => settings.push(Remedy::DestroyFirst(address())),
         _ => {}
     }
-    let keeps_its_name = change.before["name"].is_string() && change.before["name"] == change.after["name"];
-    if change.is_replaced()
-        && keeps_its_name
-        && change.before.get("name_prefix").is_some()
-        && !succession::may_hold_data(change)
-    {
+    if change.is_replaced() && super::edit::prefix_argument(change).is_some() && !succession::may_hold_data(change) {
         settings.push(Remedy::CreateFirstUnderAnotherName(address()));
     }
     for (kind, argument) in WAITS {

@@ -43,7 +43,7 @@ pub(super) enum ArgumentValue {
     Template(String),
     /// One more reference in a list.
     Entry(String),
-    /// The expression of `name`, which this argument takes the place of, cut to so many characters if any.
+    /// The expression of the name, which this argument takes the place of, cut to so many characters if any.
     OfTheName(Option<usize>),
 }
 
@@ -61,7 +61,7 @@ impl ArgumentValue {
             Self::False => false.into(),
             Self::Template(text) => text.as_str().into(),
             Self::Entry(reference) => [reference.as_str()].into(),
-            Self::OfTheName(_) => "what `name` was, which goes".into(),
+            Self::OfTheName(_) => "what the name was, which goes".into(),
         }
     }
 }
@@ -75,6 +75,16 @@ impl ArgumentEdit {
             None => vec![line],
         }
     }
+}
+
+/// Returns the argument that lets the provider choose the end of a name which the change keeps, if the type has one.
+pub(super) fn prefix_argument(change: &Change) -> Option<&'static str> {
+    ["name_prefix", "node_group_name_prefix"].into_iter().find(|prefix| {
+        let name = prefix.trim_end_matches("_prefix");
+        change.before.get(prefix).is_some()
+            && change.before[name].is_string()
+            && change.before[name] == change.after[name]
+    })
 }
 
 /// The edits for remedies that have the addresses of `plan`. A first apply needs none.
@@ -102,8 +112,9 @@ pub fn edits(plan: &Plan, facts: &FixFacts, remedies: &[Remedy]) -> Result<Vec<E
             }
             Remedy::Relabel { block, label } => EditKind::Relabel(block.clone(), label.clone()),
             Remedy::CreateFirstUnderAnotherName(one) => {
+                let argument = prefix_argument(change(one)?).ok_or(FixObstacle::Pointless)?;
                 let longest = type_table::row(&change(one)?.resource_type).and_then(|row| row.longest_prefix);
-                let prefix = Edit(set(one, None, "name_prefix", ArgumentValue::OfTheName(longest)));
+                let prefix = Edit(set(one, None, argument, ArgumentValue::OfTheName(longest)));
                 edits.extend(Some(prefix).filter(|edit| !edits.contains(edit)));
                 set(one, Some("lifecycle"), CREATE_FIRST, ArgumentValue::True)
             }
@@ -159,6 +170,10 @@ pub fn for_the_user(
 
 /// Returns what a remedy costs besides its edit. One that would delete data before its successor is there is refused.
 fn caution(plan: &Plan, remedy: &Remedy) -> Result<Option<String>, FixObstacle> {
+    if let Remedy::Relabel { block, .. } = remedy {
+        let caution = "so if it has other instances with values that the repository lacks, move those too";
+        return Ok(Some(format!("{block} gets another name, {caution}.")));
+    }
     let (Remedy::ApplyFirst(one) | Remedy::DestroyFirst(one) | Remedy::CreateFirstUnderAnotherName(one)) = remedy
     else {
         return Ok(None);

@@ -30,7 +30,7 @@ impl FixFacts {
         Self { import_ids, made_up_keys: BTreeSet::new(), versions }
     }
 
-    /// For a plan of the dry pass. `flows` are those of the two sides.
+    /// For a plan of the dry pass. `flows` are those of the two sides, and follow each variable that nobody has set.
     pub(crate) fn of_dry_plan(plan: &Plan, flows: &[Flow<'_>; 2], versions: AllowedVersions) -> Self {
         let id = |change: &Change| Some((change.address.clone(), import_id::from_expressions(flows[1].tree, change)?));
         let operations = plan.changes().iter().filter(|change| change.is_an_operation());
@@ -46,10 +46,19 @@ fn has_a_made_up_key(change: &Change, flow: &Flow<'_>) -> bool {
     let Some(node) = flow.tree.nodes.get(&block) else { return false };
     let is_made_up =
         |(source, reach): (&ValueSource, &Influence)| *source != ValueSource::Edit && *reach == Influence::Content;
-    let is_spelled_out = |key: &str| flow.tree.files.values().any(|text| text.contains(key));
+    let is_spelled_out = |key: &str| flow.tree.files.values().any(|text| has_whole(text, key));
     let mut keys = change.address.split('"').skip(1).step_by(2);
     has_token(&change.address)
         || change.address.contains('"')
             && flow.of_repetition(&block, node).iter().any(is_made_up)
             && !keys.all(is_spelled_out)
+}
+
+/// Whether the text has the key as a string of its own, or as the name of an entry.
+fn has_whole(text: &str, key: &str) -> bool {
+    text.match_indices(key).any(|(start, _)| {
+        let (before, after) = (&text[..start], &text[start + key.len()..]);
+        before.ends_with('"') && after.starts_with('"')
+            || before.ends_with([' ', '\t', '\n', '{', ',']) && after.trim_start().starts_with(['=', ':'])
+    })
 }

@@ -10,7 +10,8 @@ use crate::plan::{Change, Claim, Extent, Plan, Side};
 use crate::succession::is_empty;
 
 /// The arguments that fixes set, and that are no setting of any object.
-const SET_BY_FIXES: [&str; 5] = ["field_manager", "name_prefix", "wait", "wait_for_load_balancer", "take_ownership"];
+const SET_BY_FIXES: [&str; 6] =
+    ["field_manager", "name_prefix", "node_group_name_prefix", "wait", "wait_for_load_balancer", "take_ownership"];
 
 /// The claims of a destroyed resource that no resource has after the change.
 pub fn unclaimed(plan: &Plan, old: &Change) -> Vec<Claim> {

@@ -31,7 +31,10 @@ fn set_in(text: &str, block: &Block, setting: &ArgumentEdit) -> Option<Splice> {
         return set_in(text, inner, &ArgumentEdit { within: None, ..setting.clone() });
     }
     if let ArgumentValue::OfTheName(longest) = setting.value {
-        let name = block.body.get_attribute("name").filter(|_| !block.body.has_attribute(setting.name))?;
+        let name = block
+            .body
+            .get_attribute(setting.name.trim_end_matches("_prefix"))
+            .filter(|_| !block.body.has_attribute(setting.name))?;
         let written = text.get(name.value.span()?)?;
         let is_short = |longest: &usize| name.value.as_str().is_some_and(|name| name.len() <= *longest);
         let prefix =

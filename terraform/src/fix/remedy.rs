@@ -91,7 +91,7 @@ impl fmt::Display for Remedy {
             Self::Move { from, to } => write!(f, "`moved` from {from} to {to}"),
             Self::Relabel { block, label } => write!(f, "the name {label} for {block}"),
             Self::CreateFirstUnderAnotherName(one) => {
-                write!(f, "`name_prefix` and `create_before_destroy` in {}", block(one))
+                write!(f, "a name prefix and `create_before_destroy` in {}", block(one))
             }
             Self::Forget(one) => write!(f, "`removed` for {one}"),
             Self::Import(one) => write!(f, "`import` to {one}"),

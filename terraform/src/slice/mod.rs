@@ -106,7 +106,7 @@ pub fn slice(plan: &Plan, graph: &Graph, parts: Parts) -> Result<Slice, Error> {
         (slice.before, slice.after) = render::render(&resources, &aws, &order::contract(graph, &resources));
         slice.addresses =
             resources.iter().map(|resource| (resource.address(), resource.change.address.clone())).collect();
-    } else {
+    } else if !notes.has_unjudged() {
         unraced::note_all(plan, &mut notes);
     }
     (slice.left_out, slice.made_up, slice.unjudged) = notes.sentences();

@@ -28,6 +28,10 @@ impl SliceNotes {
         self.made_up.add(subject, remark);
     }
 
+    pub(super) fn has_unjudged(&self) -> bool {
+        !self.unjudged.0.is_empty()
+    }
+
     pub(super) fn unjudged(&mut self, subject: &str, remark: &str) {
         self.unjudged.add(subject, remark);
     }

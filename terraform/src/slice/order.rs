@@ -10,7 +10,7 @@ const WIDEST: usize = 8;
 
 /// Something to wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Awaited {
+pub(super) enum Predecessor {
     /// The operation of the resource at this index.
     Resource(usize),
     /// The end of all the steps in the join at this index.
@@ -19,9 +19,9 @@ pub(super) enum Awaited {
 
 pub(super) struct SliceOrder {
     /// What each resource waits for.
-    pub(super) resources: Vec<Vec<Awaited>>,
+    pub(super) resources: Vec<Vec<Predecessor>>,
     /// What each join waits for. One that nothing needs is empty.
-    pub(super) joins: Vec<Vec<Awaited>>,
+    pub(super) joins: Vec<Vec<Predecessor>>,
 }
 
 pub(super) fn contract(graph: &Graph, resources: &[SlicedResource]) -> SliceOrder {
@@ -29,16 +29,16 @@ pub(super) fn contract(graph: &Graph, resources: &[SlicedResource]) -> SliceOrde
     let operations: HashMap<Node, usize> =
         resources.iter().enumerate().filter_map(|(index, resource)| Some((node(resource)?, index))).collect();
     let mut order = SliceOrder { resources: vec![Vec::new(); resources.len()], joins: Vec::new() };
-    let mut handed_on: HashMap<Node, Vec<Awaited>> = HashMap::new();
+    let mut handed_on: HashMap<Node, Vec<Predecessor>> = HashMap::new();
     for node in graph.nodes() {
-        let mut steps: Vec<Awaited> =
+        let mut steps: Vec<Predecessor> =
             graph.waits_for(node).filter_map(|earlier| handed_on.get(&earlier)).flatten().copied().collect();
         steps.sort_unstable();
         steps.dedup();
         if let Some(&index) = operations.get(&node) {
-            order.resources[index] = std::mem::replace(&mut steps, vec![Awaited::Resource(index)]);
+            order.resources[index] = std::mem::replace(&mut steps, vec![Predecessor::Resource(index)]);
         } else if steps.len() > WIDEST {
-            let join = Awaited::Join(order.joins.len());
+            let join = Predecessor::Join(order.joins.len());
             order.joins.push(std::mem::replace(&mut steps, vec![join]));
         }
         if !steps.is_empty() {
@@ -52,9 +52,9 @@ pub(super) fn contract(graph: &Graph, resources: &[SlicedResource]) -> SliceOrde
 impl SliceOrder {
     fn empty_unneeded_joins(&mut self) {
         let mut needed = vec![false; self.joins.len()];
-        let mut pending: Vec<Awaited> = self.resources.iter().flatten().copied().collect();
+        let mut pending: Vec<Predecessor> = self.resources.iter().flatten().copied().collect();
         while let Some(step) = pending.pop() {
-            if let Awaited::Join(index) = step
+            if let Predecessor::Join(index) = step
                 && !std::mem::replace(&mut needed[index], true)
             {
                 pending.extend(&self.joins[index]);

@@ -14,7 +14,7 @@ use applyrace_model::providers::{ProviderRole, with_role};
 use serde_json::{Map, Value, json};
 
 use super::aws::{self, AwsPart, ReferenceSpelling};
-use super::order::{Awaited, SliceOrder};
+use super::order::{Predecessor, SliceOrder};
 use super::resource::{PriorOrigin, SlicedAction, SlicedResource};
 use super::{body, schema};
 
@@ -31,10 +31,10 @@ pub(super) fn render(
     order: &SliceOrder,
 ) -> (ConfigurationFiles, ConfigurationFiles) {
     let (mut before, mut after) = (GeneratedModule::default(), GeneratedModule::default());
-    let names = |steps: &[Awaited]| -> Vec<String> {
-        let name = |step: &Awaited| match *step {
-            Awaited::Resource(index) => resources[index].block(),
-            Awaited::Join(index) => format!("{HELPER}.join_{index}"),
+    let names = |steps: &[Predecessor]| -> Vec<String> {
+        let name = |step: &Predecessor| match *step {
+            Predecessor::Resource(index) => resources[index].block(),
+            Predecessor::Join(index) => format!("{HELPER}.join_{index}"),
         };
         steps.iter().map(name).collect()
     };

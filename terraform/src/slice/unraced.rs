@@ -73,9 +73,10 @@ pub(super) fn note(plan: &Plan, graph: &Graph, report: &CheckReport, rebuilt: &H
                 kind => notes.left_out(kind),
             },
             _ if !is_outside(address) => {}
-            UnjudgedReason::UnknownName | UnjudgedReason::UnknownType | UnjudgedReason::UnknownLoss => {
-                unknown.extend(by_address.get(address).copied())
-            }
+            UnjudgedReason::UnknownName
+            | UnjudgedReason::UnknownType
+            | UnjudgedReason::UnknownLoss
+            | UnjudgedReason::UnknownSuccessor => unknown.extend(by_address.get(address).copied()),
             _ => notes.unjudged(address, NAMESAKE),
         }
     }

@@ -147,7 +147,7 @@ impl<'p> Containers<'p> {
 struct LossSearch<'p> {
     containers: Containers<'p>,
     /// The volumes whose disks outlive their claims.
-    retained: HashSet<String>,
+    retained: HashMap<String, &'p Change>,
     /// The claims that some resource holds after the apply.
     claimed: HashSet<ObjectId>,
     losses: PlannedLosses<'p>,
@@ -169,7 +169,7 @@ impl<'p> PlannedLosses<'p> {
         let mut search = LossSearch { containers: Containers::of(plan), retained, claimed, losses };
         for change in plan.all().filter(|change| is_in_cluster(&change.resource_type)) {
             let volume = own_object(change, Side::Before).filter(|it| it.is(&known::VOLUME) && is_retained(change));
-            search.retained.extend(volume.map(|volume| volume.name().to_owned()));
+            search.retained.extend(volume.map(|volume| (volume.name().to_owned(), change)));
             search.claimed.extend(volumes::of(change, Side::After).into_iter().map(|volume| volume.claim));
             search.claimed.extend(own_object(change, Side::After).filter(|object| object.is(&known::VOLUME_CLAIM)));
         }
@@ -198,7 +198,7 @@ fn loss<'p>(change: &'p Change, successor: Option<(&'p Change, Kinship)>, cause:
         successor: successor.filter(|(new, _)| new.address != change.address),
         title: title(change),
         object: if is_in_cluster(&change.resource_type) { own_object(change, Side::Before) } else { None },
-        holding: row_of(change).and_then(|row| row.holds),
+        holding: super::holding(change),
         cause,
     }
 }
@@ -229,11 +229,12 @@ impl<'p> LossSearch<'p> {
             Some(object) if object.is(&known::VOLUME) => is_retained(change),
             Some(object) if object.is(&known::VOLUME_CLAIM) => {
                 let body = Body::of(change, Side::Before);
-                let volume = body.text(VOLUME_NAME).filter(|name| self.retained.contains(*name));
+                let volume = body.text(VOLUME_NAME).and_then(|name| self.retained.get_key_value(name));
+                // A volume that goes too may come back under another name, over the same disk.
                 let is_bound_again = |(new, _)| {
-                    Body::of(new, Side::After)
-                        .text(VOLUME_NAME)
-                        .is_some_and(|name| Some(name) == volume || self.retained.len() == 1 && !name.is_empty())
+                    let body = Body::of(new, Side::After);
+                    let named = body.text(VOLUME_NAME).filter(|name| !name.is_empty());
+                    named.zip(volume).is_some_and(|(name, (old, volume))| name == old || goes(volume))
                 };
                 volume.is_some() && successor.is_none_or(is_bound_again)
             }

@@ -2,6 +2,7 @@
 //!
 //! A plan does not say that a resource was renamed. It only has a destroy, and a create that looks like it.
 
+mod likeness;
 mod losses;
 mod pairing;
 pub(crate) mod prerequisites;
@@ -9,13 +10,14 @@ mod references;
 mod settings;
 pub(crate) mod volumes;
 
+use applyrace_model::json::items;
 use applyrace_model::providers::is_in_cluster;
-use applyrace_model::type_table::{self, Serving, TypeRow};
+use applyrace_model::type_table::{self, Holding, Serving, TypeRow};
 use applyrace_model::{ObjectId, System};
 
 pub use self::losses::{LossCause, PlannedLoss, PlannedLosses};
 pub use self::prerequisites::changing_prerequisites;
-pub(crate) use self::settings::{is_empty, key};
+pub(crate) use self::settings::{description, is_empty, key, keys_differ};
 use crate::object::table::{self, TypeShape};
 use crate::object::{self, body::Body, body::Path};
 use crate::plan::{Action, Change, Plan, Side};
@@ -35,6 +37,8 @@ pub enum Kinship {
     TakesOver,
     /// The two have one name in their modules, and other resources pass from the one module to the other.
     MovesWithItsModule,
+    /// The type holds data and has no key, and the two have one description, or all but one address.
+    Readdressed,
 }
 
 /// A resource's object before the apply, and the one that stands in its place afterwards.
@@ -83,7 +87,9 @@ impl Succession<'_> {
         match self.kinship {
             Kinship::SameObject | Kinship::SameSettings => true,
             // With another key, an attachment is of another policy, and a rule is for another port.
-            Kinship::Replaced | Kinship::MovesWithItsModule => serving == Serving::Workload || has_no_key,
+            Kinship::Replaced | Kinship::MovesWithItsModule | Kinship::Readdressed => {
+                serving == Serving::Workload || has_no_key
+            }
             Kinship::Renamed | Kinship::TakesOver => serving != Serving::Record,
         }
     }
@@ -141,12 +147,26 @@ fn row_of(change: &Change) -> Option<&'static TypeRow> {
 fn is_unknown(change: &Change) -> bool {
     match table::shape(&change.resource_type) {
         Some(TypeShape::Release) => change.trusted_chart(Side::Before).is_none(),
+        Some(TypeShape::Manifest | TypeShape::Yaml) => {
+            own_object(change, Side::Before).is_some_and(|object| !type_table::knows_kind(&object.kind))
+        }
         _ => !is_in_cluster(&change.resource_type) && !type_table::knows(&change.resource_type),
     }
 }
 
+fn holding(change: &Change) -> Option<Holding> {
+    let row = row_of(change)?;
+    let has_a_disk = |block: &String| items(&change.before[block]).iter().any(|it| it["delete_on_termination"] == true);
+    row.holds.or(row.disks.iter().any(has_a_disk).then_some(Holding::Data))
+}
+
 fn holds_data(change: &Change) -> bool {
-    row_of(change).is_some_and(|row| row.holds.is_some())
+    holding(change).is_some()
+}
+
+/// Whether the resource's type holds data, and has nothing that says which object a resource is.
+pub(crate) fn is_a_keyless_holder(change: &Change) -> bool {
+    type_table::row(&change.resource_type).is_some_and(|row| row.holds.is_some() && row.key.is_empty())
 }
 
 /// Whether the resource is set to leave its object alone when it is destroyed.

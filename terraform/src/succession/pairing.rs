@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use applyrace_model::providers::is_in_cluster;
 
-use super::references::Switches;
-use super::settings::{self, Likeness, NameRule, Translation};
-use super::{Kinship, Succession, Successions, goes, own_object};
+use super::likeness::{NameRule, Resemblance, Translation};
+use super::references::ChangedReferences;
+use super::{Kinship, Succession, Successions, goes, own_object, settings};
 use crate::object::kinds;
 use crate::object::table::{self, TypeShape};
 use crate::plan::{Action, Change, Plan, Side, address};
@@ -47,7 +47,7 @@ struct Unpaired<'p> {
     identity: Option<String>,
 }
 
-struct Pairing<'p> {
+struct SuccessorSearch<'p> {
     plan: &'p Plan,
     olds: Vec<Unpaired<'p>>,
     news: Vec<Unpaired<'p>>,
@@ -93,6 +93,21 @@ fn is_counted(change: &Change) -> bool {
     change.address.split('[').skip(1).any(|key| key.starts_with(|c: char| c.is_ascii_digit()))
 }
 
+/// Nothing tells one KMS key from another, and a change that gives one another address often edits a setting too.
+fn is_readdressed(old: &Change, new: &Change) -> bool {
+    let [from, to] = [old, new].map(|change| address::Instance::parse(&change.address));
+    let kind_of = |key: &str| (key.is_empty(), key.contains('"'));
+    let is_rekeyed = (from.module, from.name) == (to.module, to.name) && kind_of(from.key) != kind_of(to.key);
+    let is_nested =
+        from.module != to.module && (from.module.starts_with(to.module) || to.module.starts_with(from.module));
+    let descriptions = [settings::description(old, Side::Before), settings::description(new, Side::After)];
+    super::is_a_keyless_holder(old)
+        && match descriptions {
+            [Some(before), Some(after)] if before == after => true,
+            _ => is_rekeyed || is_nested && (from.name, from.key) == (to.name, to.key),
+        }
+}
+
 pub(super) fn pair(plan: &Plan) -> Successions<'_> {
     let current = || plan.changes().iter().filter(|change| change.deposed.is_none());
     let shrinking: HashSet<String> = current().filter(|it| is_counted(it) && goes(it)).map(Change::block).collect();
@@ -102,7 +117,7 @@ pub(super) fn pair(plan: &Plan) -> Successions<'_> {
     // When an element leaves the middle of a list, each later instance is updated to become its neighbour.
     let may_shift = |it: &Change| it.action == Action::Update && is_counted(it) && shrinking.contains(&it.block());
     let comes = |it: &Change| it.action.creates() || it.action == Action::Update && goes(it);
-    let mut pairing = Pairing {
+    let mut pairing = SuccessorSearch {
         plan,
         olds: current().filter(|it| goes(it) || may_shift(it)).map(|it| Unpaired::of(it, Side::Before)).collect(),
         news: current().filter(|it| comes(it) || may_shift(it)).map(|it| Unpaired::of(it, Side::After)).collect(),
@@ -120,7 +135,7 @@ pub(super) fn pair(plan: &Plan) -> Successions<'_> {
     pairing.finish()
 }
 
-impl<'p> Pairing<'p> {
+impl<'p> SuccessorSearch<'p> {
     fn run(&mut self) {
         self.search(&[Vicinity::OwnAddress], Kinship::SameObject, |_, old, new| {
             old.identity.is_some() && old.identity == new.identity
@@ -144,14 +159,17 @@ impl<'p> Pairing<'p> {
             let found = self.pairs.len();
             self.search(&EVERYWHERE, Kinship::Renamed, is_renamed);
             if self.olds.iter().any(|old| self.candidates(old, String::new()).next().is_some()) {
-                let switches = Switches::of(self.plan, &self.pairs);
-                self.search(&EVERYWHERE, Kinship::TakesOver, |_, old, new| switches.lead_from(old.change, new.change));
+                let references = ChangedReferences::of(self.plan, &self.pairs);
+                self.search(&EVERYWHERE, Kinship::TakesOver, |_, old, new| {
+                    references.lead_from(old.change, new.change)
+                });
             }
             self.search(&[Vicinity::WithItsModule], Kinship::MovesWithItsModule, |_, _, _| true);
             if self.pairs.len() == found {
                 break;
             }
         }
+        self.search(&EVERYWHERE, Kinship::Readdressed, |_, old, new| is_readdressed(old.change, new.change));
     }
 
     fn follow_translations(&mut self) {
@@ -167,8 +185,8 @@ impl<'p> Pairing<'p> {
         }
     }
 
-    fn likeness<'c>(&'c self, old: &Unpaired<'p>, new: &Unpaired<'p>) -> Likeness<'c> {
-        Likeness::of(&self.translation, old.change, new.change)
+    fn likeness<'c>(&'c self, old: &Unpaired<'p>, new: &Unpaired<'p>) -> Resemblance<'c> {
+        Resemblance::of(&self.translation, old.change, new.change)
     }
 
     fn candidates(&self, old: &Unpaired<'p>, mark: String) -> impl Iterator<Item = usize> + use<'_> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use applyrace_model::json::{entries, items};
+use applyrace_model::json::{entries, items, text};
 use applyrace_model::{ObjectId, System, known};
 use serde_json::Value;
 
@@ -11,8 +11,7 @@ use crate::object::{self, body::Body};
 use crate::plan::{Action, Change, Extent, Plan, Side};
 
 /// Returns the Secrets, ConfigMaps, service accounts and claims that the plans of one change make or remove.
-/// Only the operations that
-/// are `raced` reach the cluster, so an object that any other has a part in is left out.
+/// Only the raced operations reach the cluster, so an object that any other has a part in is left out.
 pub fn changing_prerequisites<'p>(
     plans: impl Iterator<Item = &'p Plan>,
     is_raced: impl Fn(&Change) -> bool,
@@ -53,15 +52,29 @@ fn note_custom_resources(change: &Change, names: &mut BTreeSet<String>) {
     }
 }
 
-/// Adds the texts of a custom resource that may name an object which its operator makes.
-pub(crate) fn collect_names(value: &Value, names: &mut BTreeSet<String>) {
+/// Whether a kind or a field is called after something that pods may need, or after where an operator writes.
+fn suggests_an_object(word: &str) -> bool {
+    let word = word.to_lowercase();
+    ["secret", "configmap", "bundle", "account", "claim", "target", "destination"].iter().any(|it| word.contains(it))
+}
+
+/// Adds the texts of a custom resource that may name an object which its operator makes. Everything of one application
+/// often has one name, so the name of a ServiceMonitor says nothing.
+pub(crate) fn collect_names(manifest: &Value, names: &mut BTreeSet<String>) {
+    if suggests_an_object(text(&manifest["kind"])) {
+        names.extend(manifest["metadata"]["name"].as_str().map(str::to_owned));
+    }
+    collect_names_under("", &manifest["spec"], names);
+}
+
+fn collect_names_under(parent: &str, value: &Value, names: &mut BTreeSet<String>) {
     for (key, inner) in entries(value) {
-        if key.to_lowercase().ends_with("name") {
+        if suggests_an_object(key) || suggests_an_object(parent) && key.to_lowercase().ends_with("name") {
             names.extend(inner.as_str().map(str::to_owned));
         }
-        collect_names(inner, names);
+        collect_names_under(key, inner, names);
     }
     for item in items(value) {
-        collect_names(item, names);
+        collect_names_under(parent, item, names);
     }
 }

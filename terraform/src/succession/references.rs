@@ -14,7 +14,7 @@ use crate::plan::{Action, Change, Configuration, Plan, Side};
 const MOST_USERS: usize = 64;
 
 /// What one argument of a resource, or one output, comes to hold in the place of what it held.
-struct Switch<'p> {
+struct ChangedReference<'p> {
     /// The user's block, or `output.NAME`.
     user: String,
     gained: HashSet<&'p str>,
@@ -22,9 +22,9 @@ struct Switch<'p> {
 }
 
 /// Every reference that the plan changes.
-pub(super) struct Switches<'p> {
+pub(super) struct ChangedReferences<'p> {
     configuration: &'p Configuration,
-    all: Vec<Switch<'p>>,
+    all: Vec<ChangedReference<'p>>,
     by_lost_word: HashMap<&'p str, Vec<usize>>,
 }
 
@@ -35,20 +35,21 @@ fn collect<'v>(value: &'v Value, found: &mut HashSet<&'v str>) {
     }
 }
 
-impl<'p> Switches<'p> {
+impl<'p> ChangedReferences<'p> {
     /// A user counts if it is updated, or if it is among the `pairs` and so goes on under another object.
     pub(super) fn of(plan: &'p Plan, pairs: &[Succession<'p>]) -> Self {
-        let mut switches = Self { configuration: plan.configuration(), all: Vec::new(), by_lost_word: HashMap::new() };
+        let mut references =
+            Self { configuration: plan.configuration(), all: Vec::new(), by_lost_word: HashMap::new() };
         let updated = plan.changes().iter().filter(|change| change.action == Action::Update);
         for (old, new) in updated.map(|change| (change, change)).chain(pairs.iter().map(|pair| (pair.old, pair.new))) {
             for (argument, before) in entries(&old.before) {
-                switches.add(new.block(), before, &new.after[argument], &new.after_unknown[argument]);
+                references.add(new.block(), before, &new.after[argument], &new.after_unknown[argument]);
             }
         }
         for (name, output) in plan.outputs() {
-            switches.add(format!("output.{name}"), &output.before, &output.after, &output.after_unknown);
+            references.add(format!("output.{name}"), &output.before, &output.after, &output.after_unknown);
         }
-        switches
+        references
     }
 
     fn add(&mut self, user: String, before: &'p Value, after: &'p Value, unknown: &Value) {
@@ -62,16 +63,16 @@ impl<'p> Switches<'p> {
             self.by_lost_word.entry(lost).or_default().push(self.all.len());
         }
         let gained = later.difference(&earlier).copied().collect();
-        self.all.push(Switch { user, gained, has_unknown: has_mark(unknown) });
+        self.all.push(ChangedReference { user, gained, has_unknown: has_mark(unknown) });
     }
 
     pub(super) fn lead_from(&self, old: &Change, new: &Change) -> bool {
         handles(old).iter().any(|path| {
             let last_word = |change, side| words(at(change, side, path).value.as_str()?).last();
             let users = last_word(old, Side::Before).and_then(|word| self.by_lost_word.get(word));
-            users.into_iter().flatten().take(MOST_USERS).map(|index| &self.all[*index]).any(|switch| {
-                last_word(new, Side::After).is_some_and(|word| switch.gained.contains(word))
-                    || switch.has_unknown && switch.user != new.block() && self.may_refer(&switch.user, &new.block())
+            users.into_iter().flatten().take(MOST_USERS).map(|index| &self.all[*index]).any(|changed| {
+                last_word(new, Side::After).is_some_and(|word| changed.gained.contains(word))
+                    || changed.has_unknown && changed.user != new.block() && self.may_refer(&changed.user, &new.block())
             })
         })
     }

@@ -122,5 +122,5 @@ fn a_role_is_a_grant_if_people_are_bound_to_it() {
         let role = || change("kubernetes_cluster_role.a", "delete,create", named("", "deploy"));
         written("a", "no-op", &body).map(|binding| Case::new([role(), binding]).outcome())
     };
-    assert_eq!([case("Group"), case("ServiceAccount")], [[EARLY; 2], ["Safe"; 2]]);
+    assert_eq!([case("Group"), case("ServiceAccount")], [[EARLY; 2], ["warning handover-gap"; 2]]);
 }

@@ -18,7 +18,6 @@ fn a_container_that_is_made_again_comes_back_empty() {
     for replaced in [
         namespace("a", "delete,create"),
         manifest("kubernetes_manifest.a", "delete,create", definition.0, definition.1, definition.2),
-        change("aws_eks_cluster.a", "delete,create", json!({ "name": "c" })),
     ] {
         assert_eq!(Case::new([replaced]).outcome(), EMPTIED);
     }
@@ -44,10 +43,14 @@ fn the_contents_are_named_and_do_not_change_the_id() {
 
 #[test]
 fn a_claim_or_a_volume_that_is_made_again_has_lost_its_data() {
-    for address in ["kubernetes_persistent_volume_claim_v1.a", "kubernetes_persistent_volume.a"] {
-        let outcomes =
-            ["delete,create", "delete", "update"].map(|actions| Case::new([map(address, actions)]).outcome());
-        assert_eq!(outcomes, ["warning data-lost", "Safe", "Safe"]);
+    let volume = |policy| with(named("", "a"), "spec", json!([{ "persistent_volume_reclaim_policy": policy }]));
+    for (address, values, replaced) in [
+        ("kubernetes_persistent_volume_claim_v1.a", named("default", "a"), "error data-lost"),
+        ("kubernetes_persistent_volume.a", volume("Delete"), "error data-lost"),
+        ("kubernetes_persistent_volume.a", volume("Retain"), "Safe"),
+    ] {
+        let outcome = |actions| Case::new([change(address, actions, values.clone())]).outcome();
+        assert_eq!(["delete,create", "delete", "update"].map(outcome), [replaced, "Safe", "Safe"]);
     }
 }
 
@@ -56,7 +59,7 @@ fn a_replacement_under_a_new_name_starts_empty() {
     let renamed =
         |address| Case::new([with(map(address, "delete,create"), "change.after", named("default", "other"))]).outcome();
     let types = ["kubernetes_persistent_volume_claim.a", "kubernetes_namespace.a", "kubernetes_config_map.a"];
-    assert_eq!(types.map(renamed), ["warning data-lost", EMPTIED, "Safe"]);
+    assert_eq!(types.map(renamed), ["error data-lost", EMPTIED, "Safe"]);
 }
 
 #[test]
@@ -95,7 +98,8 @@ fn a_cluster_takes_what_eks_keeps_in_it() {
             let kept = change(&format!("aws_eks_{kind}.a"), "no-op", values(cluster));
             Case::new([change("aws_eks_cluster.a", "delete,create", json!({ "name": "c" })), kept]).outcome()
         };
-        assert_eq!([case("c"), case("other")], [LOST, EMPTIED], "{kind}");
+        assert!(case("c").starts_with(&format!("{LOST}, error data-lost")), "{kind}");
+        assert_eq!(case("other"), format!("error data-lost, {EMPTIED}"), "{kind}");
     }
 }
 
@@ -109,7 +113,10 @@ fn an_access_entry_dies_with_its_role() {
         case.with("configuration.provider_config.aws", aws).outcome()
     };
     let role = || json!({ "name": "ops", "arn": "arn:aws:iam::1:role/teams/ops" });
-    assert_eq!([case(json!({ "name": "ops" }), 1), case(role(), 1), case(role(), 2)], [LOST, LOST, "Safe"]);
+    assert_eq!(
+        [case(json!({ "name": "ops" }), 1), case(role(), 1), case(role(), 2)],
+        [LOST, LOST, "warning handover-gap"]
+    );
 }
 
 #[test]

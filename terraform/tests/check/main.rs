@@ -13,4 +13,5 @@ mod reads;
 mod recorded;
 mod reports;
 mod scarce;
+mod successions;
 mod support;

@@ -43,12 +43,15 @@ fn mappings(block: &Value) -> Vec<Value> {
 }
 
 #[test]
-fn a_plan_with_nothing_for_kubernetes_gives_no_files_and_one_line() {
+fn a_plan_with_nothing_for_kubernetes_gives_no_files_and_no_verdict() {
     let mut changes: Vec<_> = (0..500).map(|n| create(&format!("aws_type{}.a[{n}]", n % 10), json!({}))).collect();
     changes.push(keep("kubernetes_config_map.aws_auth", aws_auth(ADMINS)));
     let left_out =
         ["500 changes outside Kubernetes: 50 aws_type0, 50 aws_type1, 50 aws_type2, 50 aws_type3 and 6 other types"];
-    assert_eq!(cut(&changes), Slice { left_out: left_out.map(String::from).into(), ..Slice::default() });
+    let slice = cut(&changes);
+    assert!(matches!(&slice.unjudged[..], [line] if line.contains("nothing was raced")), "{:?}", slice.unjudged);
+    let unjudged = slice.unjudged.clone();
+    assert_eq!(slice, Slice { left_out: left_out.map(String::from).into(), unjudged, ..Slice::default() });
 }
 
 #[test]

@@ -95,7 +95,7 @@ pub fn tangle(seed: u64, namespace: &str) -> Planned {
             1 => delete(&address, value(index, "old")),
             2 => change(&address, "update", value(index, "old"), value(index, "new")),
             3 => change(&address, "delete create", value(index, "old"), value(index, "new")),
-            4 => change(&format!("aws_iam_role.r[{index}]"), "delete create", json!({}), json!({})),
+            4 => change(&format!("aws_route_table.r[{index}]"), "delete create", json!({}), json!({})),
             _ => {
                 let mut deposed = delete(&format!("kubernetes_config_map.r[{}]", index - 3), value(index, "old"));
                 deposed["deposed"] = "00000001".into();

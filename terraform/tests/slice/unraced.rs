@@ -16,6 +16,12 @@ fn service(name: &str, port: u16) -> Value {
     json!({ "metadata": [{ "name": name }], "spec": [{ "type": "NodePort", "port": [{ "port": 80, "node_port": port }] }] })
 }
 
+/// How many reasons there are against a verdict on a plan that also has something to race.
+fn unjudged(changes: &[Value], edges: &[(String, String)]) -> usize {
+    let raced = create("kubernetes_config_map.raced", data("default", "raced", json!({})));
+    Planned::of(&[changes, &[raced]].concat(), edges).slice().unjudged.len()
+}
+
 #[test]
 fn a_race_in_what_was_left_out_is_named_with_the_way_out() {
     for (case, part, way_out) in [
@@ -36,10 +42,9 @@ fn a_replaced_claim_is_raced_with_no_caveat() {
 
 #[test]
 fn cloud_resources_are_unjudged_only_against_a_namesake() {
-    let unjudged = |changes: &[Value], edges: &[(String, String)]| Planned::of(changes, edges).slice().unjudged.len();
     for (kind, old, other) in [
-        ("aws_s3_bucket", json!({ "bucket": "a", "acl": "x" }), json!({ "bucket": "b", "acl": "x" })),
-        ("aws_route", json!({ "table": "t", "to": "a" }), json!({ "table": "t", "to": "b" })),
+        ("acme_tag", json!({ "name": "a", "colour": "x" }), json!({ "name": "b", "colour": "x" })),
+        ("acme_rule", json!({ "table": "t", "to": "a" }), json!({ "table": "t", "to": "b" })),
     ] {
         let pair = |new: &Value| [delete(&format!("{kind}.a"), old.clone()), create(&format!("{kind}.b"), new.clone())];
         let in_order = [(format!("{kind}.a (destroy)"), format!("{kind}.b"))];
@@ -102,9 +107,8 @@ fn aliases_that_only_look_alike_do_not_meet_on_one_server() {
 #[test]
 fn replacements_collide_only_if_they_trade_names() {
     let replaced = |address, old, new| change(address, "delete create", old, new);
-    let unjudged = |[a, b]: [Value; 2]| {
-        let changes = [replaced("aws_sqs_queue.a", a.clone(), b.clone()), replaced("aws_sqs_queue.b", b, a)];
-        Planned::of(&changes, &[]).slice().unjudged.len()
+    let trading = |[a, b]: [Value; 2]| {
+        unjudged(&[replaced("acme_rule.a", a.clone(), b.clone()), replaced("acme_rule.b", b, a)], &[])
     };
-    assert_eq!(["name", "policy"].map(|key| unjudged(["x", "y"].map(|value| json!({ key: value })))), [1, 0]);
+    assert_eq!(["name", "policy"].map(|key| trading(["x", "y"].map(|value| json!({ key: value })))), [1, 0]);
 }

@@ -4,13 +4,14 @@ mod account;
 mod confinement;
 mod duplicates;
 mod eks;
+mod lockouts;
 mod plans;
 mod races;
 
 use crate::common::Folder;
 
 /// A resource of the aws provider. `body` has its settings with `;` between them.
-fn aws(address: &str, body: &str) -> String {
+pub fn aws(address: &str, body: &str) -> String {
     let (resource_type, name) = address.split_once('.').unwrap();
     format!("resource \"aws_{resource_type}\" \"{name}\" {{\n{}\n}}\n", body.replace(';', "\n"))
 }

@@ -2,6 +2,7 @@
 
 mod changes;
 mod handovers;
+mod losses;
 mod objects;
 
 use std::collections::{BTreeMap, BTreeSet};

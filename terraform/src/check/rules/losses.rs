@@ -14,8 +14,11 @@ use crate::check::order::Sequence;
 use crate::check::report::{CheckNotes, Removal};
 use crate::check::{CheckContext, CheckRule, Party, SuggestedFix, UnjudgedReason};
 use crate::object;
-use crate::plan::{Action, Change, GraphPhase, ResourceIdentity, Side};
+use crate::plan::{Change, GraphPhase, ResourceIdentity, Side};
 use crate::succession::{self, Kinship, LossCause, PlannedLoss, PlannedLosses, Successions};
+
+/// A destroy beside more creates of unknown objects than this is compared with none, which keeps the time linear.
+const MOST_RIVALS: usize = 64;
 
 const fn lost(text: &'static str) -> Harm {
     Harm::error(CheckRule::DataLost, Noise::Silent, text)
@@ -119,30 +122,39 @@ fn doubt_unknown_objects(context: &CheckContext, successions: &Successions, note
     let is_identified = |change: &Change, side| {
         matches!(object::identity(change, side), ResourceIdentity::Known(_)) || succession::key(change, side).is_some()
     };
-    // For each type: how many resources are created, and how many of those have no known key.
-    let mut creates: HashMap<&str, (usize, usize)> = HashMap::new();
+    // For each type: the resources that are created, and those of them that have no known key.
+    let mut creates: HashMap<&str, [Vec<&Change>; 2]> = HashMap::new();
     for change in context.plan.changes().iter().filter(|change| change.action.creates()) {
-        let (all, unidentified) = creates.entry(&change.resource_type).or_default();
-        *all += 1;
-        *unidentified += usize::from(!is_identified(change, Side::After));
+        let [all, unidentified] = creates.entry(&change.resource_type).or_default();
+        all.push(change);
+        unidentified.extend((!is_identified(change, Side::After)).then_some(change));
     }
     let is_twin = |pair: &&succession::Succession| pair.kinship == Kinship::SameObject && pair.changes_address();
     let twins: HashSet<&String> = successions.pairs.iter().filter(is_twin).map(|pair| &pair.old.address).collect();
+    let removed: HashSet<&String> = successions.removed.iter().map(|change| &change.address).collect();
+    let paired: HashSet<&String> = successions.pairs.iter().map(|pair| &pair.new.address).collect();
+    let unpaired = context.plan.changes().iter().filter(|it| it.action.creates() && !paired.contains(&it.address));
+    let unpaired_creates: HashSet<&str> = unpaired.map(|change| change.resource_type.as_str()).collect();
     for change in context.plan.changes().iter().filter(|change| change.action.destroys()) {
         let resource_type = change.resource_type.as_str();
         let is_a_record = type_table::row(resource_type).is_some_and(|row| row.serves == Some(Serving::Record));
-        if stays_here(resource_type) || type_table::is_repeatable(resource_type) && !is_a_record {
+        // Nothing tells a key that has left from one that has only another address and other settings.
+        let may_be_readdressed = succession::is_a_keyless_holder(change)
+            && removed.contains(&change.address)
+            && unpaired_creates.contains(resource_type);
+        if may_be_readdressed {
+            notes.doubt(change, UnjudgedReason::UnknownSuccessor);
+        }
+        if stays_here(resource_type) || type_table::is_repeatable(resource_type) && !is_a_record || may_be_readdressed {
             continue;
         }
-        let (mut others, mut unidentified) = creates.get(resource_type).copied().unwrap_or_default();
-        // The tool orders the two halves of a replacement itself.
-        if change.action != Action::Delete {
-            others -= 1;
-            unidentified -= usize::from(!is_identified(change, Side::After));
-        }
+        let Some([all, unidentified]) = creates.get(resource_type) else { continue };
         // The other rules compare objects by their claims, and a key that has several spellings gives none.
         let is_unclaimed_twin = twins.contains(&change.address) && object::claims(change, Side::Before).is_empty();
-        if others > 0 && (unidentified > 0 || is_unclaimed_twin || !is_identified(change, Side::Before)) {
+        let rivals = if is_identified(change, Side::Before) { unidentified } else { all };
+        // The tool orders the two halves of a replacement itself.
+        let may_be_it = |new: &&Change| new.address != change.address && !succession::keys_differ(change, new);
+        if is_unclaimed_twin || rivals.len() > MOST_RIVALS || rivals.iter().any(may_be_it) {
             notes.doubt(change, UnjudgedReason::UnknownSuccessor);
         }
     }

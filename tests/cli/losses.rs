@@ -1,0 +1,83 @@
+//! A change that loses data exits 1, and one that only looks like it passes.
+
+use crate::aws::aws;
+use crate::hcl::{FOLDERS, case, change, named};
+use crate::in_process::Judge;
+
+const PLAN: [&str; 5] = ["change", "--plan", "plan.json", "--graph", "plan.dot"];
+const CHECK: [&str; 4] = ["check", "plan.json", "--graph", "plan.dot"];
+
+fn bucket(label: &str, name: &str, location: &str) -> String {
+    format!("resource \"google_storage_bucket\" \"{label}\" {{\nname = \"{name}\"\nlocation = \"{location}\"\n}}\n")
+}
+
+#[test]
+fn a_loss_exits_1_until_its_id_is_accepted() {
+    let folder = case("claim-renamed");
+    folder.run(&FOLDERS).exits(1).says("DEGRADED").says("loses its data");
+    let id = folder.report().rows()[0]["losses"][0]["id"].as_str().unwrap().to_owned();
+    let accepting = [&FOLDERS[..], &["--strict", "--accept", &id, "--accept", "0123456789ab"]].concat();
+    folder.run(&accepting).exits(0).says("Lost, and accepted:").says("0123456789ab names no loss");
+    assert_eq!(folder.report().rows()[0]["losses"][0]["accepted"], true);
+    for report in ["report.md", "index.html"] {
+        assert!(folder.read(&format!("applyrace-report/{report}")).contains("Lost, and accepted"), "{report}");
+    }
+}
+
+#[test]
+fn a_rename_is_a_loss_with_any_provider_and_a_removal_is_only_listed() {
+    let mut judge = Judge::start();
+    let logs = bucket("logs", "logs", "EU");
+    let renamed = change("", &logs, &bucket("archive", "archive", "EU"));
+    assert!(judge.expect(&renamed, "degraded", &["storage bucket logs"]).loses_data());
+    let removed = change("", &logs, &named("config_map.a", "a", ""));
+    let row = judge.expect(&removed, "survives", &["deleted with its data: google_storage_bucket.logs"]);
+    assert!(row.losses.is_empty());
+}
+
+#[test]
+fn a_rename_of_an_unknown_type_has_no_verdict() {
+    let store = |name: &str| format!("resource \"acme_store\" \"{name}\" {{\nname = \"{name}\"\nsize = 5\n}}\n");
+    Judge::start().expect(&change("", &store("a"), &store("b")), "inconclusive", &["may-lose-data", "--accept"]);
+}
+
+#[test]
+fn check_fails_the_plans_that_change_fails() {
+    let folder = case("db-encrypted");
+    folder.run(&CHECK).exits(1).says("error[data-lost]").says("aws_db_instance.orders");
+    case("bucket-policy-readdressed").run(&CHECK).exits(1).says("aws_s3_bucket_policy");
+}
+
+#[test]
+#[ignore = "slow: changes with the aws provider"]
+fn slow_a_replaced_database_and_a_readdressed_key_are_lost() {
+    for command in [FOLDERS, PLAN] {
+        let ran = case("db-encrypted").run(&command).exits(1);
+        ran.says("aws_db_instance.orders is replaced because of storage_encrypted");
+    }
+    case("key-readdressed").run(&FOLDERS).exits(1).says("DEGRADED").says("the old KMS key is gone for good");
+    case("key-readdressed-moved").run(&FOLDERS).exits(0).says("SURVIVES");
+}
+
+#[test]
+#[ignore = "slow: a change with the aws provider"]
+fn slow_a_replacement_that_only_a_server_shows_is_a_loss() {
+    let table = |key: &str| {
+        let attribute = format!("attribute {{; name = \"{key}\"; type = \"S\"; }}");
+        aws(
+            "dynamodb_table.a",
+            &format!("name = \"abc\"; billing_mode = \"PAY_PER_REQUEST\"; hash_key = \"{key}\"; {attribute}"),
+        )
+    };
+    change("", &table("id"), &table("sku")).run(&FOLDERS).exits(1).says("DEGRADED").says("because of hash_key");
+}
+
+#[test]
+#[ignore = "slow: many changes"]
+fn slow_the_claims_of_a_chart_and_of_a_stateful_set_are_lost_with_them() {
+    let mut judge = Judge::start();
+    for name in ["release-renamed-loses-claim", "statefulset-namespace-renamed"] {
+        assert!(judge.expect(&case(name), "degraded", &["PersistentVolumeClaim"]).loses_data(), "{name}");
+    }
+    judge.expect(&case("statefulset-image-bumped"), "survives", &[]);
+}
