@@ -90,6 +90,8 @@ fn slow_a_plan_gets_blocks_with_its_own_addresses() {
 fn slow_each_kind_of_fix_is_found_where_it_is_the_best() {
     let mut judge = fixer();
     let shared = |name| Folder::copy_of(&format!("tests/changes/{name}"));
+    let spec = "spec {\ntype = \"NodePort\"\nport {\nport = 80\nnode_port = 30080\n}\n}";
+    let port_handed_over = change("", &named("service.a", "a", spec), &named("service_v1.b", "b", spec));
     for (folder, form, words) in [
         (shared("swap-ordered-backwards"), Some(Form::Patch), "`moved`"),
         (shared("swap-ordered"), Some(Form::Patch), "`moved`"),
@@ -98,7 +100,7 @@ fn slow_each_kind_of_fix_is_found_where_it_is_the_best() {
         (case("helm-unchanged-release-robbed"), Some(Form::Patch), "`removed`"),
         (case("service-webhook"), Some(Form::Patch), "`depends_on = [helm_release.balancer]` in helm_release.web"),
         (case("ingress-hostname-not-yet"), Some(Form::Patch), "`wait_for_load_balancer = true`"),
-        (case("priority-default-swap"), Some(Form::Commands), "an apply of kubernetes_priority_class"),
+        (port_handed_over, Some(Form::Commands), "an apply of kubernetes_service.a first"),
         (case("helm-crd-release-replaced"), None, "`create_before_destroy` in helm_release.crds: still fails"),
     ] {
         let Fix { offer, rejected, reason } = judge.change(&folder).fix.unwrap();

@@ -47,12 +47,11 @@ fn slow_nothing_that_holds_data_is_destroyed_first() {
     let claims = fix(&mut judge, &case("quota-swap"), "flaky");
     assert!(claims.offer.is_none() && rejections(&claims).contains("that may hold data"), "{claims:#?}");
     // For anything else it is offered, with what it costs.
-    let service = |name: &str| {
-        let spec = "spec {\ntype = \"NodePort\"\nport {\nport = 80\nnode_port = 30080\n}\n}";
-        named(&format!("service_v1.{name}"), name, spec)
-    };
-    let other = service("b").replace("port = 80", "port = 81");
-    offers(&fix(&mut judge, &change("", &service("a"), &other), "flaky"), &["Service default/a is missing"]);
+    let folder = case("deployment-selector-changed");
+    let block = folder.read("after/main.tf");
+    let guarded = block.replacen("  metadata {", "lifecycle {\ncreate_before_destroy = true\n}\nmetadata {", 1);
+    folder.write("after/main.tf", guarded);
+    offers(&fix(&mut judge, &folder, "fails"), &["Deployment default/web is missing until its successor is made"]);
 }
 
 #[test]

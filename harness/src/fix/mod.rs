@@ -172,8 +172,9 @@ impl<'s> FixSearch<'s> {
 
     fn candidate(&self, own: Vec<Remedy>, aims: &[Culprits]) -> Result<Candidate, FixObstacle> {
         let handover = Handover::of(self.test_case, self.plan, self.facts(), &own, &self.redactor)?;
-        // The scope of the race has the blocks under their old names.
-        let renames = own.iter().any(|remedy| matches!(remedy, Remedy::Relabel { .. }));
+        // The scope of the race has the blocks and the objects under their old names.
+        let renames =
+            own.iter().any(|it| matches!(it, Remedy::Relabel { .. } | Remedy::CreateFirstUnderAnotherName(_)));
         let (mut remedies, mut amendment) = (own.clone(), None);
         if let Some(raced) = self.original.plan.as_ref().map(|saved| &saved.plan).filter(|_| !renames) {
             let edits = if self.test_case.whole_plan.is_some() {

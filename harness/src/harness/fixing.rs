@@ -8,8 +8,8 @@ use std::rc::Rc;
 use applyrace_engine::explore::{Activity, Options, Progress, Search};
 use applyrace_model::Verdict;
 use applyrace_reports::Row;
-use applyrace_terraform::dry::ChangeLosses;
-use applyrace_terraform::fix::Edited;
+use applyrace_terraform::dry::{ChangeLosses, DryPassFindings};
+use applyrace_terraform::fix::{Edited, Remedy};
 use applyrace_terraform::repository::roots_sharing;
 use applyrace_terraform::source::Folder;
 use applyrace_terraform::succession::goes;
@@ -76,6 +76,9 @@ async fn try_candidate(
     candidate: &Candidate,
     watch: &mut RaceControls<'_, '_>,
 ) -> Result<Proof> {
+    if let Some(flaw) = original.and_then(|pass| lacks_a_target(pass, candidate)) {
+        return Ok(Err(flaw));
+    }
     let (mut raced, mut raced_plan) = (None, None);
     if let Some(amendment) = candidate.amendment.clone() {
         let amended = test_case.amended(amendment);
@@ -95,6 +98,19 @@ async fn try_candidate(
         Ok(row) => Ok(prove_other_roots(harness, test_case, edited, watch).await?.map_or(Ok(row), Err)),
         Err(flaw) => Ok(Err(flaw)),
     }
+}
+
+/// Commands are raced in one environment, so each of the others must at least have what they apply first.
+fn lacks_a_target(pass: &DryPass, candidate: &Candidate) -> Option<String> {
+    for remedy in &candidate.own {
+        let Remedy::ApplyFirst(target) = remedy else { continue };
+        for DryPassFindings { plan, assumptions, .. } in pass.results.iter().map(|it| &it.findings) {
+            if pass.results.len() > 1 && plan.all().all(|change| change.address != *target) {
+                return Some(format!("with {}, there is no {target}", assumptions.environment));
+            }
+        }
+    }
+    None
 }
 
 /// The change with a patch laid over its files. With `other`, it is the same change of that root, with no settings.
