@@ -70,6 +70,16 @@ fn slow_a_replacement_that_only_a_server_shows_is_a_loss() {
         )
     };
     change("", &table("id"), &table("sku")).run(&FOLDERS).exits(1).says("DEGRADED").says("because of hash_key");
+    // The topic comes back with the same ARN, but no plan knows that, so what is named after it is replaced.
+    let logs = |run: u8| {
+        format!("resource \"terraform_data\" \"run\" {{\ninput = {run}\n}}\n")
+            + &aws("sns_topic.a", "name = \"a\"; lifecycle {; replace_triggered_by = [terraform_data.run]; }")
+            + &aws("cloudwatch_log_group.a", "name = replace(aws_sns_topic.a.arn, \":\", \"-\")")
+    };
+    change("", &logs(1), &logs(2))
+        .run(&FOLDERS)
+        .exits(1)
+        .says("aws_cloudwatch_log_group.a is replaced because of name");
 }
 
 #[test]

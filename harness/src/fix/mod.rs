@@ -137,6 +137,11 @@ impl<'s> FixSearch<'s> {
         self.test_case.scoping.as_ref().map_or(&self.facts_of_plan, |scoping| &scoping.dry.findings.fix_facts)
     }
 
+    /// The plan of the change's own race.
+    pub(crate) fn raced_plan(&self) -> Option<&Plan> {
+        self.original.plan.as_ref().map(|saved| &saved.plan)
+    }
+
     /// The user's own address for one in the plan that is raced.
     fn name(&self, address: &str) -> String {
         self.test_case.change.iter().find_map(|change| change.names.get(address)).map_or(address, |it| it).to_owned()
@@ -176,7 +181,7 @@ impl<'s> FixSearch<'s> {
         let renames =
             own.iter().any(|it| matches!(it, Remedy::Relabel { .. } | Remedy::CreateFirstUnderAnotherName(_)));
         let (mut remedies, mut amendment) = (own.clone(), None);
-        if let Some(raced) = self.original.plan.as_ref().map(|saved| &saved.plan).filter(|_| !renames) {
+        if let Some(raced) = self.raced_plan().filter(|_| !renames) {
             let edits = if self.test_case.whole_plan.is_some() {
                 // A slice has addresses of its own, two for a resource that is replaced, and none for what it leaves out.
                 let in_slice = |it: &str| raced.changes().iter().rev().find(|change| self.name(&change.address) == it);

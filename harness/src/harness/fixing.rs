@@ -8,6 +8,7 @@ use std::rc::Rc;
 use applyrace_engine::explore::{Activity, Options, Progress, Search};
 use applyrace_model::Verdict;
 use applyrace_reports::Row;
+use applyrace_terraform::Plan;
 use applyrace_terraform::dry::{ChangeLosses, DryPassFindings};
 use applyrace_terraform::fix::{Edited, Remedy};
 use applyrace_terraform::repository::roots_sharing;
@@ -93,7 +94,14 @@ async fn try_candidate(
     let (Some(edited), Some(original)) = (&candidate.handover.edited, original) else {
         return Ok(raced.ok_or_else(|| "it cannot be raced".to_owned()));
     };
-    let proof = prove_files(harness, &patched(test_case, edited, None), original, raced.zip(raced_plan), watch).await?;
+    let proof = prove_files(
+        harness,
+        &patched(test_case, edited, None),
+        (original, search.raced_plan()),
+        raced.zip(raced_plan),
+        watch,
+    )
+    .await?;
     match proof {
         Ok(row) => Ok(prove_other_roots(harness, test_case, edited, watch).await?.map_or(Ok(row), Err)),
         Err(flaw) => Ok(Err(flaw)),
@@ -131,7 +139,7 @@ fn patched(test_case: &TestCase, edited: &Rc<Edited>, other: Option<&Path>) -> T
 async fn prove_files(
     harness: &mut Harness,
     patched: &TestCase,
-    original: &DryPass,
+    (original, original_race): (&DryPass, Option<&Plan>),
     raced: Option<(Row, Rc<SavedPlan>)>,
     watch: &mut RaceControls<'_, '_>,
 ) -> Result<Proof> {
@@ -139,7 +147,7 @@ async fn prove_files(
         pass = scoping::dry_pass(harness, patched, patched.breadth()) => pass?,
         () = watch.interrupt.as_mut() => return Ok(Err(String::new())),
     };
-    if let Some(address) = newly_destroyed(original, &pass) {
+    if let Some(address) = newly_destroyed(original, original_race, &pass) {
         return Ok(Err(format!("it destroys {address}, which the change keeps")));
     }
     let has_one_environment =
@@ -165,13 +173,15 @@ async fn prove_files(
     })
 }
 
-/// Returns a resource that goes with the patch, and was not even changed without it.
-fn newly_destroyed(original: &DryPass, patched: &DryPass) -> Option<String> {
+/// Returns a resource that goes with the patch, and was not even changed without it. The plan of a race has
+/// replacements that the dry pass's lacks.
+fn newly_destroyed(original: &DryPass, original_race: Option<&Plan>, patched: &DryPass) -> Option<String> {
     let changes = |pass| <&DryPass>::from(pass).results.iter().flat_map(|it| it.findings.plan.changes());
     // Where a `count` shifts, the element that has left is only updated to become its neighbour.
     let shrinking: BTreeSet<String> =
         changes(original).filter(|change| goes(change)).map(|change| change.block()).collect();
     let may_go = changes(original).filter(|it| goes(it) || it.is_an_operation() && shrinking.contains(&it.block()));
+    let may_go = may_go.chain(original_race.into_iter().flat_map(Plan::changes).filter(|it| goes(it)));
     let may_go: BTreeSet<&str> = may_go.map(|change| change.earlier_address()).collect();
     let mut going = changes(patched).filter(|change| goes(change)).map(|change| change.earlier_address());
     going.find(|address| !may_go.contains(address)).map(str::to_owned)
@@ -216,7 +226,7 @@ async fn flaw_in_another_root(
         passes = Box::pin(passes) => passes?,
         () = watch.interrupt.as_mut() => return Ok(Some(String::new())),
     };
-    if let Some(address) = newly_destroyed(&original, &pass) {
+    if let Some(address) = newly_destroyed(&original, None, &pass) {
         return Ok(Some(format!("it destroys {address}, which the change keeps")));
     }
     let Judgement { row, error, .. } = Box::pin(scoping::race_in_scope(harness, patched, watch)).await.judgement;

@@ -45,17 +45,20 @@ impl ChangeLosses {
     }
 
     /// Returns the losses that only the plan of a race shows. Some providers ask their server whether a change needs a
-    /// replacement, and the dry pass has none, so it has an update there.
+    /// replacement, and the dry pass has none. It also knows every ARN at once, where an unknown one forces a replacement.
     pub fn of_raced_plan(raced: &Plan, dry: &Plan) -> Self {
-        let updates = dry.changes().iter().filter(|change| change.action == Action::Update && !goes(change));
-        let updates: HashMap<&str, &Change> = updates.map(|change| (change.earlier_address(), change)).collect();
+        let kept = dry.changes().iter().filter(|it| matches!(it.action, Action::Update | Action::NoOp) && !goes(it));
+        let kept: HashMap<&str, &Change> = kept.map(|change| (change.earlier_address(), change)).collect();
         let is_news = |change: &Change| {
-            // A replacement for an argument that nobody has edited is the emulator's doing.
-            let is_edited = |update: &&Change| {
+            // A replacement for a known argument that nobody has edited is the emulator's doing.
+            let has_a_cause = |planned: &&Change| {
                 let mut arguments = change.replace_paths.iter().map(|path| text(&path[0]));
-                arguments.any(|argument| update.before[argument] != update.after[argument])
+                arguments.any(|it| {
+                    planned.before[it] != planned.after[it]
+                        || change.after_unknown[it] == true && !change.before[it].is_null()
+                })
             };
-            updates.get(change.earlier_address()).is_some_and(is_edited)
+            kept.get(change.earlier_address()).is_some_and(has_a_cause)
         };
         let news: BTreeSet<&String> = raced.changes().iter().filter(|it| is_news(it)).map(|it| &it.address).collect();
         let mut lost = PlannedLosses::of(raced, &Successions::of(raced)).lost;

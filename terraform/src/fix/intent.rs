@@ -13,6 +13,9 @@ use crate::succession::is_empty;
 const SET_BY_FIXES: [&str; 6] =
     ["field_manager", "name_prefix", "node_group_name_prefix", "wait", "wait_for_load_balancer", "take_ownership"];
 
+/// These differ between two set-ups of one object.
+const SET_BY_THE_SERVER: [&str; 3] = ["uid", "resource_version", "generation"];
+
 /// The claims of a destroyed resource that no resource has after the change.
 pub fn unclaimed(plan: &Plan, old: &Change) -> Vec<Claim> {
     let mut claims = object::claims(old, Side::Before);
@@ -50,7 +53,8 @@ fn differs(values: [&Value; 2], unknown: [&Value; 2]) -> bool {
     match values {
         _ if unknown.contains(&&Value::Bool(true)) || values.into_iter().all(is_empty) => false,
         [Value::Object(one), Value::Object(other)] => {
-            one.keys().chain(other.keys()).any(|key| differs(values.map(|it| &it[key]), unknown.map(|it| &it[key])))
+            let mut keys = one.keys().chain(other.keys()).filter(|key| !SET_BY_THE_SERVER.contains(&key.as_str()));
+            keys.any(|key| differs(values.map(|it| &it[key]), unknown.map(|it| &it[key])))
         }
         [Value::Array(one), Value::Array(other)] => {
             (0..one.len().max(other.len())).any(|at| differs(values.map(|it| &it[at]), unknown.map(|it| &it[at])))
