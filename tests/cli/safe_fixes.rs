@@ -36,6 +36,16 @@ fn slow_every_destroy_gets_its_move_whether_it_raced_or_not() {
     offers(&moved, &["module.shop.aws_cognito_user_pool.customers", "module.shop.aws_dynamodb_table."]);
     let role = fix(&mut judge, &case("role-renamed-wants-moved"), "flaky");
     offers(&role, &["+  to   = aws_iam_role.new", "+  to   = aws_iam_role_policy.new"]);
+    // The emulator refuses this logging, so it is modelled, and the change has doubts that its fix has not.
+    let logged = |label: &str| {
+        let logging = format!(
+            "bucket = aws_s3_bucket.{label}.id; target_bucket = aws_s3_bucket.{label}.id; target_prefix = \"a/\""
+        );
+        aws(&format!("s3_bucket.{label}"), "bucket = \"logs\"") + &aws(&format!("s3_bucket_logging.{label}"), &logging)
+    };
+    let row = judge.change(&change("", &logged("old"), &logged("new")));
+    assert!(row.caveat_codes.unwrap().contains(&"doubt".to_owned()));
+    offers(&row.fix.unwrap(), &["+  to   = aws_s3_bucket.new", "+  to   = aws_s3_bucket_logging.new"]);
     offers(&fix(&mut judge, &case("key-readdressed"), "degraded"), &["+  to   = aws_kms_key.backups"]);
 }
 

@@ -66,6 +66,11 @@ pub(crate) fn flaw_of(row: &Row) -> Option<String> {
 }
 
 impl Candidate {
+    /// Its race has the doubts of the change's own dry pass, which those of its files may not have.
+    pub(crate) fn needs_its_own_race(&self, row: &Row) -> bool {
+        row.verdict == Verdict::Inconclusive && self.handover.edited.is_some()
+    }
+
     fn rank(&self, verdict: Verdict) -> Rank {
         (verdict != Verdict::Survives, self.not_kept, self.handover.form == Form::Commands, self.own.len())
     }
@@ -229,8 +234,8 @@ impl<'s> FixSearch<'s> {
             self.propose(&candidate.own, [&candidate.aims[..], std::slice::from_ref(culprits)].concat());
         }
         let name = &|address: &str| self.name(address);
-        flaw_of(row)
-            .or_else(|| intent::loss(&self.losses, candidate, evidence, name))
+        let flaw = if candidate.needs_its_own_race(row) { None } else { flaw_of(row) };
+        flaw.or_else(|| intent::loss(&self.losses, candidate, evidence, name))
             .or_else(|| intent::departure(&self.original, candidate, evidence, name))
     }
 

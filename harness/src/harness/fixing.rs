@@ -89,7 +89,9 @@ async fn try_candidate(
         if let Some(flaw) = search.learn(candidate, &judgement.row, &evidence) {
             return Ok(Err(flaw));
         }
-        (raced, raced_plan) = (Some(judgement.row), evidence.plan);
+        if !candidate.needs_its_own_race(&judgement.row) {
+            (raced, raced_plan) = (Some(judgement.row), evidence.plan);
+        }
     }
     let (Some(edited), Some(original)) = (&candidate.handover.edited, original) else {
         return Ok(raced.ok_or_else(|| "it cannot be raced".to_owned()));
