@@ -8,12 +8,12 @@ use std::rc::Rc;
 use applyrace_engine::explore::{Activity, Options, Progress, Search};
 use applyrace_model::Verdict;
 use applyrace_reports::Row;
-use applyrace_terraform::Plan;
 use applyrace_terraform::dry::{ChangeLosses, DryPassFindings};
 use applyrace_terraform::fix::{Edited, Remedy};
 use applyrace_terraform::repository::roots_sharing;
 use applyrace_terraform::source::Folder;
 use applyrace_terraform::succession::goes;
+use applyrace_terraform::{Change, Plan};
 
 use super::scoping::{self, RaceControls};
 use super::{Harness, Judgement, losses};
@@ -178,7 +178,9 @@ async fn prove_files(
 /// Returns a resource that goes with the patch, and was not even changed without it. The plan of a race has
 /// replacements that the dry pass's lacks.
 fn newly_destroyed(original: &DryPass, original_race: Option<&Plan>, patched: &DryPass) -> Option<String> {
-    let changes = |pass| <&DryPass>::from(pass).results.iter().flat_map(|it| it.findings.plan.changes());
+    fn changes(pass: &DryPass) -> impl Iterator<Item = &Change> {
+        pass.results.iter().flat_map(|it| it.findings.plan.changes())
+    }
     // Where a `count` shifts, the element that has left is only updated to become its neighbour.
     let shrinking: BTreeSet<String> =
         changes(original).filter(|change| goes(change)).map(|change| change.block()).collect();

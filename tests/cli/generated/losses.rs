@@ -209,7 +209,7 @@ fn hold_to_the_truth(seed: u64, count: usize, workers: usize) {
                     let Picked { holder: (kind, _), layout, names, edit } = &picked;
                     println!(
                         "{kind} {layout:?} {names:?} {edit:?}: {}",
-                        result.as_ref().map_or_else(String::as_str, |it| it)
+                        result.as_deref().unwrap_or_else(|wrong| wrong)
                     );
                     results.lock().unwrap().push(result.unwrap_or("wrong"));
                 }
