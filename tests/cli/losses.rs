@@ -83,6 +83,39 @@ fn slow_a_replacement_that_only_a_server_shows_is_a_loss() {
 }
 
 #[test]
+#[ignore = "slow: a change with the aws provider"]
+fn slow_what_a_provider_computes_hides_no_rename() {
+    let holders = [
+        ("route53_zone", "name = \"NAME.test\""),
+        ("efs_file_system", "creation_token = \"NAME\""),
+        ("eip", "tags = { Name = \"NAME\" }"),
+        ("sqs_queue", "name = \"NAME\""),
+        ("secretsmanager_secret", "name = \"NAME\""),
+        ("kinesis_stream", "name = \"NAME\"; shard_count = 1"),
+        ("cognito_user_pool", "name = \"NAME\""),
+        ("ebs_volume", "availability_zone = \"us-east-1a\"; size = 1; tags = { Name = \"NAME\" }"),
+        (
+            "db_instance",
+            "identifier = \"NAME\"; engine = \"postgres\"; instance_class = \"db.t3.micro\"; allocated_storage = 5; username = \"app\"; manage_master_user_password = true; skip_final_snapshot = true",
+        ),
+        (
+            "elasticache_cluster",
+            "cluster_id = \"NAME\"; engine = \"redis\"; node_type = \"cache.t3.micro\"; num_cache_nodes = 1",
+        ),
+    ];
+    let side = |name: &str| -> String {
+        holders.iter().map(|(kind, body)| aws(&format!("{kind}.{name}"), &body.replace("NAME", name))).collect()
+    };
+    let folder = change("", &side("orders"), &side("sales"));
+    folder.run(&[&FOLDERS[..], &["--trials", "1"]].concat()).exits(1);
+    let report = folder.report();
+    let lost = report.rows()[0]["losses"].to_string();
+    for (kind, _) in holders {
+        assert!(lost.contains(&format!("aws_{kind}.sales is created in its place")), "{kind}: {lost}");
+    }
+}
+
+#[test]
 #[ignore = "slow: many changes"]
 fn slow_the_claims_of_a_chart_and_of_a_stateful_set_are_lost_with_them() {
     let mut judge = Judge::start();

@@ -23,9 +23,12 @@ const SHORTEST_NAME_PART: usize = 3;
 /// A longer list is compared only in its order.
 const LONGEST_SET: usize = 16;
 
-fn is_a_constant(text: &str) -> bool {
-    text.is_empty()
-        || text.contains('_') && text.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+/// The store makes up the texts that a provider would choose. A constant such as `SIGN_VERIFY` is a default instead.
+fn may_be_made_up(value: &Value) -> bool {
+    let Some(text) = value.as_str() else { return items(value).iter().any(may_be_made_up) };
+    let is_a_constant =
+        text.contains('_') && text.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    !text.is_empty() && !is_a_constant
 }
 
 /// What the pairs that are known say of the values that refer to them.
@@ -172,12 +175,16 @@ impl<'c> Resemblance<'c> {
             let (before, after, expression) = (&old[name], new.get(name), written.map(|block| &block[name]));
             let is_an_id = ["id", "arn", "uid"].contains(&name.rsplit('_').next().unwrap_or_default());
             let is_the_provider_s = match expression {
-                // The store makes up what a provider would choose. A constant such as `SIGN_VERIFY` is a default.
-                Some(Value::Null) => after.is_unknown() || after.value.as_str().is_some_and(|it| !is_a_constant(it)),
+                Some(Value::Null) => after.is_unknown() || may_be_made_up(after.value),
                 Some(_) => false,
                 None => after.is_unknown() || is_an_id && HANDLES.contains(&name.as_str()) || name == "uid",
             };
-            is_the_provider_s || self.is_equal(before, after, expression.and_then(|blocks| blocks.as_array()?.first()))
+            // A result may be a list of objects, none of whose members is written either.
+            let within = match expression {
+                Some(Value::Null) if self.is_lenient => expression,
+                _ => expression.and_then(|blocks| blocks.as_array()?.first()),
+            };
+            is_the_provider_s || self.is_equal(before, after, within)
         };
         let names = entries(old).chain(entries(new.value)).map(|(name, _)| name);
         names.filter(|name| !ignored.contains(*name) && !DERIVED.contains(&name.as_str())).all(is_equal)
