@@ -234,6 +234,7 @@ impl Row {
         }
         match (self.exhaustive, busiest) {
             _ if self.verdict == Verdict::Inconclusive => count(self.trials, "trial"),
+            (false, _) if self.trials == 0 && self.loses_data() => "not raced".to_owned(),
             (true, _) if self.verdict == Verdict::Flaky => format!("{} of {orders}", self.failing_orders),
             (true, _) if self.orders == 1 => orders,
             (true, _) => format!("all {orders}"),

@@ -116,6 +116,15 @@ fn slow_what_a_provider_computes_hides_no_rename() {
 }
 
 #[test]
+#[ignore = "slow: a change with the aws provider"]
+fn slow_a_guarded_bucket_that_the_emulator_cannot_make_still_gets_a_verdict() {
+    let logging = "logging {; target_bucket = \"logs\"; }";
+    let bucket = aws("s3_bucket.a", &format!("bucket = \"logs\"; {logging}; lifecycle {{; prevent_destroy = true; }}"));
+    let user = aws("ssm_parameter.a", "name = \"a\"; type = \"String\"; value = aws_s3_bucket.a.arn");
+    change("", &bucket, &(bucket.clone() + &user)).run(&FOLDERS).exits(0).says("SURVIVES");
+}
+
+#[test]
 #[ignore = "slow: many changes"]
 fn slow_the_claims_of_a_chart_and_of_a_stateful_set_are_lost_with_them() {
     let mut judge = Judge::start();

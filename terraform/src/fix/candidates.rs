@@ -203,6 +203,10 @@ fn settings(plan: &Plan, change: &Change) -> Vec<Remedy> {
         Action::DeleteThenCreate => settings.push(Remedy::CreateFirst(address())),
         // The state remembers the setting for an instance that leaves a block.
         Action::CreateThenDelete | Action::Delete => settings.push(Remedy::DestroyFirst(address())),
+        // No provider has planned it, so it is not known which half of the replacement comes first.
+        Action::Update if succession::goes(change) => {
+            settings.extend([Remedy::CreateFirst(address()), Remedy::DestroyFirst(address())]);
+        }
         _ => {}
     }
     if change.is_replaced() && super::edit::prefix_argument(change).is_some() && !succession::may_hold_data(change) {

@@ -178,7 +178,7 @@ fn caution(plan: &Plan, remedy: &Remedy) -> Result<Option<String>, FixObstacle> 
     else {
         return Ok(None);
     };
-    let Some(change) = plan.changes().iter().find(|change| change.address == *one && change.action.destroys()) else {
+    let Some(change) = plan.changes().iter().find(|change| change.address == *one && succession::goes(change)) else {
         return Ok(None);
     };
     let title = succession::title(change);
@@ -187,7 +187,7 @@ fn caution(plan: &Plan, remedy: &Remedy) -> Result<Option<String>, FixObstacle> 
             format!("{title} gets another name, so whatever spells that name out has to follow.")
         }
         _ if may_hold_anything(change) => return Err(FixObstacle::DestroysDataFirst(one.clone())),
-        Remedy::ApplyFirst(_) if !change.action.creates() => {
+        Remedy::ApplyFirst(_) if !change.action.writes() => {
             format!("{title} is missing from the first apply on, until anything takes its place.")
         }
         _ => format!("{title} is missing until its successor is made."),

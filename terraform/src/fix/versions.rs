@@ -80,6 +80,8 @@ impl AllowedVersions {
             _ => return Ok(None),
         };
         let short = needs.split(". ").next().unwrap_or(needs);
-        if is_allowed { Ok(Some(needs)) } else { Err(FixObstacle::TooNew(short, self.of_tool.join(", "))) }
+        let constraints =
+            Vec::from_iter(std::collections::BTreeSet::from_iter(self.of_tool.iter().map(String::as_str)));
+        if is_allowed { Ok(Some(needs)) } else { Err(FixObstacle::TooNew(short, constraints.join(", "))) }
     }
 }

@@ -25,15 +25,17 @@ enum Vicinity {
     WithItsModule,
     SameNameAndKey,
     SameName,
+    SameModule,
     SameKey,
     Anywhere,
 }
 
-const EVERYWHERE: [Vicinity; 6] = [
+const EVERYWHERE: [Vicinity; 7] = [
     Vicinity::OwnAddress,
     Vicinity::WithItsModule,
     Vicinity::SameNameAndKey,
     Vicinity::SameName,
+    Vicinity::SameModule,
     Vicinity::SameKey,
     Vicinity::Anywhere,
 ];
@@ -79,7 +81,14 @@ impl<'p> Unpaired<'p> {
 
     fn marks(&self) -> impl Iterator<Item = (String, String)> {
         let address::Instance { module, name, key, .. } = address::Instance::parse(&self.change.address);
-        let marks = [at(module, name, key), at("*", name, key), at("*", name, "*"), at("*", "*", key), String::new()];
+        let marks = [
+            at(module, name, key),
+            at("*", name, key),
+            at("*", name, "*"),
+            at(module, "*", "*"),
+            at("*", "*", key),
+            String::new(),
+        ];
         marks.into_iter().chain(self.identity.clone()).map(|mark| (self.family.clone(), mark))
     }
 }
@@ -208,6 +217,7 @@ impl<'p> SuccessorSearch<'p> {
             }
             Vicinity::SameNameAndKey => vec![at("*", name, key)],
             Vicinity::SameName => vec![at("*", name, "*")],
+            Vicinity::SameModule => vec![at(module, "*", "*")],
             Vicinity::SameKey => vec![at("*", "*", key)],
             Vicinity::Anywhere => vec![String::new()],
         }

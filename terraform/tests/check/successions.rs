@@ -165,3 +165,14 @@ fn every_type_that_serves_is_down_while_it_is_replaced() {
     let definition = "aws_ecs_task_definition";
     assert!(!replaced(definition, type_table::row(definition).unwrap()).contains("handover-gap"));
 }
+
+#[test]
+fn a_rename_is_looked_for_in_its_own_module_first() {
+    let bucket = |address: &str, action| change(address, action, json!({ "bucket": address.replace(['.', '_'], "-") }));
+    let case = Case::new([
+        bucket("module.a.aws_s3_bucket.old", "delete"),
+        bucket("module.b.aws_s3_bucket.new", "create"),
+        bucket("module.a.aws_s3_bucket.new", "create"),
+    ]);
+    assert_eq!(case.report().findings[0].parties[1].address, "module.a.aws_s3_bucket.new");
+}

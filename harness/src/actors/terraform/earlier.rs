@@ -5,6 +5,7 @@ use applyrace_model::InconclusiveReason;
 use applyrace_model::json::items;
 use applyrace_relay::store::StoreStage;
 use applyrace_terraform::Plan;
+use serde_json::Value;
 
 use super::tool::words;
 use super::workspace::RelayedRoot;
@@ -98,6 +99,9 @@ async fn apply_whole(
         if errors.iter().any(|failed| failed.failure.is_harness_error()) {
             break;
         }
+        if errors.iter().any(|failed| failed.to_string().contains("prevent_destroy")) {
+            forget_tainted(terraform);
+        }
         let plannable = diagnostics::planned_but_not_started(&exited.stdout);
         if !plannable.is_empty() {
             terraform.launch_and_wait(task, apply(plannable)).await?;
@@ -119,4 +123,19 @@ fn sound_instances(terraform: &Terraform) -> usize {
     let state = terraform.state();
     let instances = items(&state["resources"]).iter().flat_map(|resource| items(&resource["instances"]));
     instances.filter(|instance| instance["status"] != "tainted").count()
+}
+
+/// A create that has failed halfway is mended by a replacement, which `prevent_destroy` forbids. Once it has left the
+/// state, it is simply created again.
+fn forget_tainted(terraform: &Terraform) {
+    let mut state = terraform.state();
+    for resource in state.get_mut("resources").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(instances) = resource["instances"].as_array_mut() {
+            instances.retain(|instance| instance["status"] != "tainted");
+        }
+    }
+    // If the state cannot be written, the next apply reports the same error.
+    if state.is_object() {
+        terraform.restore_state(&Some(state.to_string().into_bytes())).ok();
+    }
 }
