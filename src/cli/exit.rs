@@ -21,6 +21,9 @@ impl Exit {
         let judged = || report.results.iter().filter(|row| row.verdict != Verdict::Inconclusive);
         match report {
             Report { error: Some(_), .. } => Self::Inconclusive,
+            _ if report.results.iter().any(|row| row.loses_data() && row.verdict == Verdict::Inconclusive) => {
+                Self::Unexpected
+            }
             _ if judged().any(|row| !row.is_as_expected()) => Self::Unexpected,
             _ if judged().count() < report.results.len() => Self::Inconclusive,
             _ => Self::Success,

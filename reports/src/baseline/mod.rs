@@ -7,7 +7,6 @@ use std::cmp::Ordering;
 use applyrace_model::Verdict;
 
 use self::pairing::{BaselineRow, Pairing, pair};
-use crate::merge::rank;
 use crate::{BaselineChange, ChangeKind, ClusterInfo, Comparison, Explanation, Report, Row};
 
 /// Rows are matched by scenario, strategy, settings and engine, and then by the nearest cluster.
@@ -58,15 +57,22 @@ fn memory(row: &Row, cluster: &ClusterInfo) -> Option<Row> {
 }
 
 fn kind(before: Option<&Row>, now: &Row) -> Option<ChangeKind> {
-    if now.verdict == Verdict::Inconclusive {
+    if before.is_some_and(|before| has_new_loss(before, now)) {
+        return Some(ChangeKind::Worse);
+    } else if now.verdict == Verdict::Inconclusive {
         return Some(ChangeKind::Inconclusive);
     }
     let Some(before) = before else { return Some(ChangeKind::New) };
     if before.verdict == Verdict::Inconclusive {
         // It never had a verdict, so what it expected stands in.
-        return Some(if rank(now.verdict) > rank(before.expected) { ChangeKind::Worse } else { ChangeKind::New });
+        return Some(if now.verdict.gravity() > before.expected.gravity() {
+            ChangeKind::Worse
+        } else {
+            ChangeKind::New
+        });
     }
-    let mut moves = vec![rank(now.verdict).cmp(&rank(before.verdict))];
+    let mut moves = vec![now.verdict.gravity().cmp(&before.verdict.gravity())];
+    moves.extend((before.loses_data() && !now.loses_data()).then_some(Ordering::Less));
     // Two samples differ in their worst order by chance.
     if before.exhaustive && now.exhaustive {
         moves.extend([now.silent.cmp(&before.silent), now.recovery.cmp(&before.recovery)]);
@@ -82,6 +88,13 @@ fn kind(before: Option<&Row>, now: &Row) -> Option<ChangeKind> {
         Verdict::Survives | Verdict::Degraded if has_lost_ground => Some(ChangeKind::Weaker),
         _ => None,
     }
+}
+
+/// A row of the first release has no losses with ids, and lists a lost claim in its explanation.
+fn has_new_loss(before: &Row, now: &Row) -> bool {
+    let has_no_ids = before.losses.is_empty() && before.explanation.iter().any(|it| !it.data_lost.is_empty());
+    let mut blocking = now.losses.iter().filter(|loss| loss.blocks());
+    !has_no_ids && blocking.any(|loss| before.losses.iter().all(|old| old.id != loss.id || !old.blocks()))
 }
 
 /// Words are never compared, since any release may change them. Where a row has no codes, only the number tells.

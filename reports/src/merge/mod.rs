@@ -5,7 +5,7 @@ mod runs;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use applyrace_model::{Settings, Verdict};
+use applyrace_model::Settings;
 
 use crate::{ClusterInfo, Engine, FORMAT, Merged, MergedRun, Report, Row};
 
@@ -25,20 +25,9 @@ pub(crate) fn key(row: &Row, cluster: Option<&ClusterInfo>) -> RowKey {
     (row.scenario.clone(), row.strategy.clone(), row.settings.clone(), row.engine, cluster)
 }
 
-/// A failure found outranks a doubt, which outranks anything better.
-pub(crate) fn rank(verdict: Verdict) -> u8 {
-    match verdict {
-        Verdict::Survives => 0,
-        Verdict::Degraded => 1,
-        Verdict::Inconclusive => 2,
-        Verdict::Flaky => 3,
-        Verdict::Fails => 4,
-    }
-}
-
 /// The worst finding is the greatest. Of two that are as bad, it is the one with more behind it.
 fn gravity(row: &Row) -> impl Ord + use<> {
-    (rank(row.verdict), row.silent, row.recovery, row.is_surprise(), row.exhaustive, row.trials)
+    (row.gravity(), row.silent, row.recovery, row.is_surprise(), row.exhaustive, row.trials)
 }
 
 /// Shards come out as one plain run would have. A row that several inputs have keeps its worst finding.

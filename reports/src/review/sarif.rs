@@ -15,7 +15,7 @@ const ESCAPED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.')
 const RULES: [(Verdict, &str, &str); 4] = [
     (Verdict::Fails, "error", "The apply ends wrong in every order tried"),
     (Verdict::Flaky, "error", "The apply ends wrong in some orders"),
-    (Verdict::Degraded, "warning", "The apply ends right, but loses access or data on the way"),
+    (Verdict::Degraded, "warning", "No order tried ends wrong, but data is lost, or something is down on the way"),
     (Verdict::Inconclusive, "warning", "The apply could not be judged"),
 ];
 

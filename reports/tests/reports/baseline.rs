@@ -25,7 +25,15 @@ fn each_change_of_a_row_has_its_kind() {
         Row { explanation: Some(from(explanation)), ..a(Degraded) }
     };
     let unjudged = || Row { expected: Survives, ..a(Inconclusive) };
+    let losing = |id: &str, accepted| {
+        let loss = json!({ "id": id.repeat(12), "address": "a", "object": "a", "cause": "", "lost": "data", "accepted": accepted });
+        Row { losses: vec![from(loss)], ..a(Degraded) }
+    };
     for (before, now, kind) in [
+        (out_for(Some("2h")), losing("a", false), Some(Worse)),
+        (losing("a", false), losing("b", false), Some(Worse)),
+        (losing("a", false), losing("a", false), None),
+        (losing("a", false), losing("a", true), Some(Better)),
         (a(Survives), a(Survives), None),
         (a(Survives), a(Degraded), Some(Worse)),
         (a(Flaky), a(Fails), Some(Worse)),

@@ -39,6 +39,8 @@ fn slow_a_map_that_goes_and_an_entry_that_grants_nothing_lock_out_too() {
     let before = case("api-mode-without-entries").read("before/main.tf");
     let rest = before.split("resource \"kubernetes_config_map_v1\"").next().unwrap();
     judge.expect(&change("", &before, rest), "fails", &["still lets in arn:aws:iam::111122223333:role/admins"]);
+    let map = before[rest.len()..].replace("depends_on = [aws_eks_cluster.main]", "");
+    judge.expect(&change("", &map, "# The cluster is another root's.\n"), "survives", &[]);
     let entries = entry("admins", admins, "kubernetes_groups = [\"admins\"]") + &nodes;
     judge.expect(&change("", &(before.clone() + &entries), &(rest.to_owned() + &entries)), "survives", &[]);
     let only_named = before.clone() + &entry("admins", admins, "user_name = \"admins\"");
