@@ -46,6 +46,9 @@ fn slow_every_destroy_gets_its_move_whether_it_raced_or_not() {
     let row = judge.change(&change("", &logged("old"), &logged("new")));
     assert!(row.caveat_codes.unwrap().contains(&"doubt".to_owned()));
     offers(&row.fix.unwrap(), &["+  to   = aws_s3_bucket.new", "+  to   = aws_s3_bucket_logging.new"]);
+    // The logging is new here, so the emulator refuses it in the race of the move too.
+    let before = aws("s3_bucket.old", "bucket = \"logs\"");
+    offers(&judge.change(&change("", &before, &logged("new"))).fix.unwrap(), &["+  to   = aws_s3_bucket.new"]);
     offers(&fix(&mut judge, &case("key-readdressed"), "degraded"), &["+  to   = aws_kms_key.backups"]);
 }
 

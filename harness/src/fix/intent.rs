@@ -41,7 +41,7 @@ pub(super) fn departure(
     fixed: &Evidence,
     name: &dyn Fn(&str) -> String,
 ) -> Option<String> {
-    let (Some(plan), Some(fixed_plan), Some(end)) = (&original.plan, &fixed.plan, &fixed.right_end) else {
+    let (Some(plan), Some(fixed_plan)) = (&original.plan, &fixed.plan) else {
         return Some("its end could not be compared with the change's".to_owned());
     };
     let is_forgotten = |address: &String| candidate.remedies.contains(&Remedy::Forget(address.clone()));
@@ -59,7 +59,8 @@ pub(super) fn departure(
             return Some(format!("it leaves behind what the destroy of {} was to remove", name(&old.address)));
         }
     }
-    let Some(meant) = &original.right_end else {
+    // Without two right ends, only the plans can be compared.
+    let (Some(meant), Some(end)) = (&original.right_end, &fixed.right_end) else {
         let (address, argument) = intent::unwritten(&plan.plan, &fixed_plan.plan)?;
         return Some(format!("it does not give {} the `{argument}` that the change does", name(address)));
     };

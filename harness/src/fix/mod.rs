@@ -10,7 +10,7 @@ use std::rc::Rc;
 use applyrace_engine::explore::Culprits;
 use applyrace_engine::history::{FailedOperation, Redactor, Reference};
 use applyrace_model::Verdict;
-use applyrace_reports::{Fix, Form, Loss, Offer, Rejected, Row};
+use applyrace_reports::{Backend, Fix, Form, Loss, Offer, Rejected, Row};
 use applyrace_terraform::Plan;
 use applyrace_terraform::fix::{FixFacts, FixObstacle, Remedy, Suspects, candidates, edits, objects_not_kept, summary};
 
@@ -66,9 +66,13 @@ pub(crate) fn flaw_of(row: &Row) -> Option<String> {
 }
 
 impl Candidate {
-    /// Its race has the doubts of the change's own dry pass, which those of its files may not have.
+    /// Its race has the doubts of the change's own dry pass, which its files may not have. And it does not fall back to the
+    /// store where the emulator fails to update an object that the change itself only created.
     pub(crate) fn needs_its_own_race(&self, row: &Row) -> bool {
-        row.verdict == Verdict::Inconclusive && self.handover.edited.is_some()
+        let only_moves = self.own.iter().all(|remedy| matches!(remedy, Remedy::Move { .. }));
+        let has_aws = row.raced.iter().flat_map(|it| &it.operations).any(|it| it.backend == Backend::Emulated);
+        self.handover.edited.is_some()
+            && (row.verdict == Verdict::Inconclusive || row.verdict == Verdict::Fails && only_moves && has_aws)
     }
 
     fn rank(&self, verdict: Verdict) -> Rank {
