@@ -73,7 +73,10 @@ pub(super) fn lockout_invariants(
             || change.resource_type == ROLE && change.action.destroys()
             || on_aws_auth(change, Side::Before).is_some()
     };
-    if !plan.changes().iter().filter(bears_on_access).any(Change::is_an_operation) {
+    // Nobody could reach a cluster that is not there yet, whatever entry the set-up has given the applier.
+    let is_new = |cluster: &Change| cluster.action == Action::Create;
+    let is_a_first_apply = of_type(plan, CLUSTER).next().is_some() && of_type(plan, CLUSTER).all(is_new);
+    if is_a_first_apply || !plan.changes().iter().filter(bears_on_access).any(Change::is_an_operation) {
         return Vec::new();
     }
     // A map that EKS has stopped reading lets nobody in.
