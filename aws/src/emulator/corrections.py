@@ -20,6 +20,8 @@ def wrap(owner: type, method: str) -> Callable[[Callable[..., Any]], None]:
 
 
 def ec2() -> None:
+    from moto.ec2.models.elastic_network_interfaces import NetworkInterfaceBackend
+    from moto.ec2.models.instances import InstanceBackend
     from moto.ec2.models.launch_templates import LaunchTemplateBackend
     from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
 
@@ -30,6 +32,21 @@ def ec2() -> None:
     def keep_own_tags_out_of_the_data(create: Any, self: Any, name: str, description: str, data: Any, tags: Any) -> Any:
         data["TagSpecifications"] = [it for it in data.get("TagSpecifications", []) if it["ResourceType"] != "launch-template"]
         return create(self, name, description, data, tags)
+
+    # The groups of an instance are those of its first network interface. moto keeps two lists, and changes only one.
+    @wrap(NetworkInterfaceBackend, "modify_network_interface_attribute")
+    def change_the_groups_of_the_instance(modify: Any, self: Any, eni_id: str, *rest: Any, **named: Any) -> None:
+        modify(self, eni_id, *rest, **named)
+        interface = self.get_network_interface(eni_id)
+        if interface.instance and interface.instance.nics.get(0) is interface:
+            interface.instance.security_groups = list(interface._group_set)
+
+    @wrap(InstanceBackend, "modify_instance_security_groups")
+    def change_the_groups_of_the_interface(modify: Any, self: Any, instance_id: str, groups: list[str]) -> Any:
+        instance = modify(self, instance_id, groups) if groups else self.get_instance(instance_id)
+        if groups and 0 in instance.nics:
+            instance.nics[0]._group_set = list(instance.security_groups)
+        return instance
 
     # In a VPC with no IPv6, moto leaves such a rule in place.
     @wrap(SecurityGroupBackend, "revoke_security_group_egress")
@@ -53,6 +70,22 @@ def awslambda() -> None:
         if any(it.get("Sid") == own for it in self.get_function(function, qualifier).policy.statements):
             raise LambdaClientError("ResourceConflictException", f"the statement id {own} already exists")
         return add(self, function, qualifier, raw)
+
+
+def kms() -> None:
+    from moto.kms.exceptions import NotFoundException
+    from moto.kms.models import KmsBackend
+    from moto.kms.responses import KmsResponse
+
+    # moto deletes the alias, and then breaks because it cannot find the alias to move.
+    KmsBackend.update_alias = KmsBackend.create_alias
+
+    @wrap(KmsResponse, "update_alias")
+    def check_before_the_alias_is_deleted(update: Any, self: Any) -> Any:
+        if not self.kms_backend.alias_exists(name := self._get_param("AliasName")):
+            raise NotFoundException(f"the alias {name} does not exist")
+        self._validate_cmk_id(self._get_param("TargetKeyId"))
+        return update(self)
 
 
 def logs() -> None:
@@ -157,6 +190,6 @@ def ssm() -> None:
 
 @functools.cache
 def apply(service: str) -> None:
-    for mend in (awslambda, ec2, logs, route53, s3, sqs, ssm):
+    for mend in (awslambda, ec2, kms, logs, route53, s3, sqs, ssm):
         if mend.__name__ == service:
             mend()

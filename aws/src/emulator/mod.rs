@@ -21,7 +21,8 @@ use crate::terms::AccountRegion;
 
 const SCRIPTS: [(&str, &str); 2] =
     [("serve.py", include_str!("serve.py")), ("corrections.py", include_str!("corrections.py"))];
-const SETTINGS: [(&str, &str); 5] = [
+const SETTINGS: [(&str, &str); 6] = [
+    ("MOTO_ACM_VALIDATION_WAIT", "0"),
     ("MOTO_IAM_LOAD_MANAGED_POLICIES", "true"),
     ("S3_IGNORE_SUBDOMAIN_BUCKETNAME", "true"),
     ("MOTO_ALLOW_NONEXISTENT_REGION", "true"),
