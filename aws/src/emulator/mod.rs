@@ -19,8 +19,20 @@ use tokio::process::{ChildStdin, ChildStdout, Command};
 
 use crate::terms::AccountRegion;
 
-const SCRIPTS: [(&str, &str); 2] =
-    [("serve.py", include_str!("serve.py")), ("corrections.py", include_str!("corrections.py"))];
+/// The first is the one that is run.
+const SCRIPTS: [(&str, &str); 11] = [
+    ("serve.py", include_str!("serve.py")),
+    ("corrections.py", include_str!("corrections.py")),
+    ("patching.py", include_str!("patching.py")),
+    ("mend_apigateway.py", include_str!("mend_apigateway.py")),
+    ("mend_cloudfront.py", include_str!("mend_cloudfront.py")),
+    ("mend_compute.py", include_str!("mend_compute.py")),
+    ("mend_data.py", include_str!("mend_data.py")),
+    ("mend_elasticache.py", include_str!("mend_elasticache.py")),
+    ("mend_identity.py", include_str!("mend_identity.py")),
+    ("mend_network.py", include_str!("mend_network.py")),
+    ("mend_storage.py", include_str!("mend_storage.py")),
+];
 const SETTINGS: [(&str, &str); 6] = [
     ("MOTO_ACM_VALIDATION_WAIT", "0"),
     ("MOTO_IAM_LOAD_MANAGED_POLICIES", "true"),

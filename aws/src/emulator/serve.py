@@ -33,9 +33,9 @@ CLIENTS: dict[tuple[str, str, str], Any] = {}
 
 
 def load(service: str) -> Any:
-    app = create_backend_app(service)
+    # A correction may add routes, which the app reads only when it is made.
     corrections.apply(service)
-    return app
+    return create_backend_app(service)
 
 
 def call(method: str, url: str, headers: list[tuple[str, str]], body: bytes, account: str) -> TestResponse:

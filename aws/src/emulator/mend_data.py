@@ -1,0 +1,70 @@
+"""Mends moto's RDS, Glue and CloudTrail."""
+
+from typing import Any
+
+from moto.core.responses import ActionResult, EmptyResult
+
+from patching import Json, add, set_members, wrap
+
+
+def rds() -> None:
+    from moto.rds.exceptions import (
+        DBClusterParameterGroupNotFoundError,
+        DBParameterGroupNotFoundError,
+        DBSubnetGroupNotFoundError,
+    )
+    from moto.rds.models import DBCluster, DBClusterParameterGroup, DBParameterGroup, RDSBackend
+    from moto.rds.responses import RDSResponse
+
+    @wrap(RDSBackend, "modify_db_subnet_group")
+    def keep_the_group(modify: Any, self: Any, name: str, *rest: Any) -> Any:
+        if name not in self.subnet_groups:
+            raise DBSubnetGroupNotFoundError(name)
+        self.subnet_groups[name] = modify(self, name, *rest)
+        return self.subnet_groups[name]
+
+    # The provider reads back only the parameters that have a source.
+    def mark_as_set_by_the_user(update: Any, self: Any, parameters: list[Json]) -> None:
+        update(self, [{**it, "Source": "user"} for it in parameters])
+
+    wrap(DBParameterGroup, "update_parameters")(mark_as_set_by_the_user)
+    wrap(DBClusterParameterGroup, "update_cluster_parameters")(mark_as_set_by_the_user)
+
+    def reset(self: Any, member: str, groups: Json, missing: type[Exception]) -> Any:
+        if (name := self.params[member]) not in groups:
+            raise missing(name)
+        if self.params.get("ResetAllParameters"):
+            groups[name].parameters.clear()
+        for parameter in self.params.get("Parameters", []):
+            groups[name].parameters.pop(parameter["ParameterName"], None)
+        return ActionResult({member: name})
+
+    @add(RDSResponse)
+    def reset_db_parameter_group(self: Any) -> Any:
+        return reset(self, "DBParameterGroupName", self.backend.db_parameter_groups, DBParameterGroupNotFoundError)
+
+    @add(RDSResponse)
+    def reset_db_cluster_parameter_group(self: Any) -> Any:
+        groups = self.backend.db_cluster_parameter_groups
+        return reset(self, "DBClusterParameterGroupName", groups, DBClusterParameterGroupNotFoundError)
+
+    # moto describes an empty scaling configuration where a cluster has none.
+    scaling = DBCluster.scaling_configuration_info.fget
+    DBCluster.scaling_configuration_info = property(lambda it: scaling(it) if it.scaling_configuration else None)
+
+
+def glue() -> None:
+    from moto.glue.responses import GlueResponse
+
+    @add(GlueResponse)
+    def update_crawler(self: Any) -> Any:
+        set_members(self.glue_backend.get_crawler(self.parameters["Name"]), self.parameters)
+        return EmptyResult()
+
+
+def cloudtrail() -> None:
+    from moto.cloudtrail.models import CloudTrailBackend
+
+    @wrap(CloudTrailBackend, "start_logging", "stop_logging", "delete_trail")
+    def take_an_arn_too(call: Any, self: Any, name: str) -> None:
+        call(self, self.get_trail(name).trail_name)

@@ -1,0 +1,64 @@
+"""Mends moto's S3 and SQS."""
+
+import json
+from typing import Any
+
+from patching import wrap
+
+MINIMUM_SIZE = "x-amz-transition-default-minimum-object-size"
+
+
+def s3() -> None:
+    import xmltodict
+    from moto.s3.responses import S3Response
+
+    @wrap(S3Response, "_bucket_response_put")
+    def keep_the_tags_of_a_new_bucket(put: Any, self: Any, request: Any, bucket: str, query: Any) -> Any:
+        reply = put(self, request, bucket, query)
+        given = xmltodict.parse(self.body, force_list=["Tag"]).get("CreateBucketConfiguration") if not query and self.body else None
+        if given and given.get("Tags"):
+            self.backend.put_bucket_tagging(bucket, {it["Key"]: it["Value"] or "" for it in given["Tags"]["Tag"]})
+        return reply
+
+    # S3 gives these documents back as they were put. moto rebuilds them from the few members that it knows.
+    @wrap(S3Response, "_bucket_response_put")
+    def keep_the_document(put: Any, self: Any, request: Any, bucket: str, query: Any) -> Any:
+        reply = put(self, request, bucket, query)
+        for setting in ("lifecycle", "replication"):
+            if setting in query and reply == "":
+                size = request.headers.get(MINIMUM_SIZE, "all_storage_classes_128K")
+                headers = {MINIMUM_SIZE: size} if setting == "lifecycle" else {}
+                document = xmltodict.parse(self.body, force_list=["Rule"])
+                [rules] = [it.get("Rule", []) for it in document.values()]
+                for number, rule in enumerate(rules):
+                    rule["ID"] = rule.get("ID") or f"rule-{number}"
+                setattr(self.backend.get_bucket(bucket), f"{setting}_as_put", (headers, xmltodict.unparse(document)))
+                return 200, dict(headers), ""
+        return reply
+
+    @wrap(S3Response, "get_bucket_lifecycle", "get_bucket_replication")
+    def give_the_document_back(get: Any, self: Any) -> Any:
+        reply, setting = get(self), get.__name__.removeprefix("get_bucket_")
+        if isinstance(reply, tuple) and reply[0] != 200:
+            return reply
+        headers, document = getattr(self.backend.get_bucket(self.bucket_name), f"{setting}_as_put")
+        return 200, dict(headers), document
+
+
+def sqs() -> None:
+    from moto.sqs.models import Queue, SQSBackend
+
+    @wrap(Queue, "_set_attributes")
+    def keep_a_policy_that_is_not_named(set_them: Any, self: Any, attributes: Any, *rest: Any) -> None:
+        set_them(self, {"Policy": getattr(self, "policy", None), **attributes}, *rest)
+
+    @wrap(SQSBackend, "get_queue_attributes")
+    def give_the_attributes_that_were_set(get: Any, self: Any, queue: str, names: list[str]) -> Any:
+        lacked = {"RedriveAllowPolicy": "redrive_allow_policy", "SqsManagedSseEnabled": "sqs_managed_sse_enabled"}
+        found = get(self, queue, [name for name in names or [] if name not in lacked])
+        for name, field in lacked.items():
+            if {name, "All"} & set(names or []) and (value := getattr(self.get_queue(queue), field, None)):
+                found[name] = value
+        if found.get("RedrivePolicy"):
+            found["RedrivePolicy"] = json.dumps(json.loads(found["RedrivePolicy"]), separators=(",", ":"))
+        return found
