@@ -1,4 +1,4 @@
-"""Mends the answers of moto's that would keep a common resource from matching its configuration, or give a wrong verdict.
+"""Mends moto where it would keep a common resource from matching its configuration, or give a wrong verdict.
 
 Each function here is named after one of moto's services, and runs when that service is first called. It imports the
 service itself, because importing them all would take seconds.
@@ -6,6 +6,7 @@ service itself, because importing them all would take seconds.
 
 import functools
 
+import duplicates
 from mend_apigateway import apigateway
 from mend_cloudfront import cloudfront
 from mend_compute import applicationautoscaling, awslambda, logs
@@ -13,7 +14,7 @@ from mend_data import cloudtrail, glue, rds
 from mend_elasticache import elasticache
 from mend_identity import cognitoidp, iam, kms, ssm
 from mend_network import ec2, route53
-from mend_storage import s3, sqs
+from mend_storage import ecr, s3, sqs
 
 CORRECTIONS = (
     apigateway,
@@ -23,6 +24,7 @@ CORRECTIONS = (
     cloudtrail,
     cognitoidp,
     ec2,
+    ecr,
     elasticache,
     glue,
     iam,
@@ -41,3 +43,4 @@ def apply(service: str) -> None:
     for mend in CORRECTIONS:
         if mend.__name__ == service:
             mend()
+    duplicates.apply(service)

@@ -4,10 +4,9 @@ import json
 from typing import Any
 from urllib.parse import unquote
 
-from moto.core.exceptions import JsonRESTError
 from moto.core.utils import camelcase_to_underscores
 
-from patching import Json, add, add_tagging, route, set_members, wrap
+from patching import add, add_tagging, refusal, route, set_members, wrap
 
 # The fields in which moto keeps these members are not named after them.
 FIELDS = {"passthroughBehavior": "passthrough_behaviour"}
@@ -17,12 +16,6 @@ LISTS = {"authorizationScopes", "cacheKeyParameters"}
 def apigateway() -> None:
     rest_apis()
     http_apis()
-
-
-def refusal(status: int, code: str, message: str) -> Exception:
-    error: Exception = JsonRESTError(code, message)
-    vars(error)["code"] = status
-    return error
 
 
 def typed(member: str, text: str | None, is_method: bool) -> Any:
@@ -48,7 +41,9 @@ def patch(model: Any, response: Any) -> None:
         elif member == "endpointConfiguration" and inner[0] == "types":
             new = {**(old or {}), "types": [value]}
         elif inner:
-            new = {key: it for key, it in (old or {}).items() if key != inner[0]} | ({} if is_removal else {inner[0]: value})
+            new = {key: it for key, it in (old or {}).items() if key != inner[0]} | (
+                {} if is_removal else {inner[0]: value}
+            )
         else:
             new = None if is_removal else value
         setattr(model, field, new)
@@ -65,7 +60,7 @@ def own_tags(model: Any) -> Any:
 
 
 def rest_apis() -> None:
-    from moto.apigateway.models import APIGatewayBackend, RestAPI
+    from moto.apigateway.models import RestAPI
     from moto.apigateway.responses import APIGatewayResponse
 
     def tags_of(self: Any) -> Any:
@@ -88,14 +83,8 @@ def rest_apis() -> None:
     @wrap(RestAPI, "get_deployment")
     def refuse_a_missing_deployment(get: Any, self: Any, deployment: str) -> Any:
         if deployment not in self.deployments:
-            raise refusal(404, "NotFoundException", f"the deployment {deployment} does not exist")
+            raise refusal("apigateway", 404, "NotFoundException", f"the deployment {deployment} does not exist")
         return get(self, deployment)
-
-    @wrap(APIGatewayBackend, "create_domain_name")
-    def refuse_a_second_domain_of_one_name(create: Any, self: Any, name: str, *rest: Any) -> Any:
-        if name in self.domain_names:
-            raise refusal(400, "BadRequestException", f"the domain name {name} already exists")
-        return create(self, name, *rest)
 
     def updated(model: Any, self: Any) -> str:
         patch(model, self)
@@ -112,7 +101,7 @@ def rest_apis() -> None:
     @add(APIGatewayResponse)
     def update_integration(self: Any) -> str:
         if not (integration := self.backend.get_integration(*parts(self)[1::2])):
-            raise refusal(404, "NotFoundException", "the method has no integration")
+            raise refusal("apigateway", 404, "NotFoundException", "the method has no integration")
         return updated(integration, self)
 
     @add(APIGatewayResponse)
@@ -125,7 +114,7 @@ def rest_apis() -> None:
 
 
 def http_apis() -> None:
-    from moto.apigatewayv2.models import Api, DomainName
+    from moto.apigatewayv2.models import DomainName
     from moto.apigatewayv2.responses import ApiGatewayV2Response
 
     # moto keeps the tags of a stage or a domain on the object, and all others under their ARN.
@@ -141,18 +130,15 @@ def http_apis() -> None:
     add_tagging(ApiGatewayV2Response, tags_of, "tags", "tagKeys")
     route("apigateway", ApiGatewayV2Response, "/v2/tags/<path:arn>")
 
-    @wrap(Api, "create_stage")
-    def refuse_a_second_stage_of_one_name(create: Any, self: Any, config: Json) -> Any:
-        if config["stageName"] in self.stages:
-            raise refusal(409, "ConflictException", f"the stage {config['stageName']} already exists")
-        return create(self, config)
-
     @wrap(DomainName, "to_json")
     def make_the_domain_available(to_json: Any, self: Any) -> Any:
         target = {"apiGatewayDomainName": f"d-{self.domain_name}.amazonaws.com", "hostedZoneId": "Z0000000000000"}
         given = self.domain_name_configurations
         configurations = [{"ipAddressType": "ipv4", **it, **target, "domainNameStatus": "AVAILABLE"} for it in given]
-        mended = {"domainNameConfigurations": configurations, "mutualTlsAuthentication": self.mutual_tls_authentication or None}
+        mended = {
+            "domainNameConfigurations": configurations,
+            "mutualTlsAuthentication": self.mutual_tls_authentication or None,
+        }
         return {**to_json(self), **mended, "routingMode": "API_MAPPING_ONLY"}
 
     def updated(model: Any, self: Any) -> str:

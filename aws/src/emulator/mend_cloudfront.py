@@ -4,9 +4,8 @@ import base64
 from typing import Any, NamedTuple
 
 import xmltodict
-from moto.core.exceptions import RESTError
 
-from patching import Json, add, route, wrap
+from patching import Json, add, refusal, route, wrap
 
 Reply = tuple[int, dict[str, Any], str]
 MODIFIED = "2026-01-01T00:00:00Z"
@@ -32,12 +31,6 @@ POLICIES = (
 DISTRIBUTION_DEFAULTS = {"OriginGroups": {"Quantity": "0"}, "Aliases": {"Quantity": "0"}}
 
 
-def refusal(status: int, code: str, message: str) -> Exception:
-    error: Exception = RESTError(code, message, template="wrapped_single_error")
-    vars(error)["code"] = status
-    return error
-
-
 def reply(status: int, etag: str, document: Json) -> Reply:
     return status, {"status": status, "ETag": etag}, xmltodict.unparse(document)
 
@@ -54,12 +47,12 @@ def held(response: Any, kind: str) -> Any:
 
 def check_version(response: Any, etag: str) -> None:
     if response.headers.get("If-Match") != etag:
-        raise refusal(412, "PreconditionFailed", "the object has changed since it was read")
+        raise refusal("cloudfront", 412, "PreconditionFailed", "the object has changed since it was read")
 
 
 def check_unused(response: Any, kind: str, reference: str) -> None:
     if any(f"'{reference}'" in str(it.as_written) for it in response.backend.distributions.values()):
-        raise refusal(409, f"{kind}InUse", f"a distribution uses {reference}")
+        raise refusal("cloudfront", 409, f"{kind}InUse", f"a distribution uses {reference}")
 
 
 def cloudfront() -> None:
@@ -86,7 +79,11 @@ def distributions() -> None:
         if self.method != "GET":
             written = parsed(self.body)
             distribution.as_written = {**DISTRIBUTION_DEFAULTS, **written.get("DistributionConfig", written)}
-        return status, headers, xmltodict.unparse({"Distribution": {**content, "DistributionConfig": distribution.as_written}})
+        return (
+            status,
+            headers,
+            xmltodict.unparse({"Distribution": {**content, "DistributionConfig": distribution.as_written}}),
+        )
 
     @wrap(CloudFrontResponse, "get_distribution_config")
     def give_just_the_configuration(_: Any, self: Any) -> Reply:
@@ -101,13 +98,15 @@ def policies(kind: Kind) -> None:
 
     def find(self: Any) -> Any:
         if (own := self.path.split("/")[3]) not in held(self, kind.name):
-            raise refusal(404, f"NoSuch{kind.name}", f"the policy {own} does not exist")
+            raise refusal("cloudfront", 404, f"NoSuch{kind.name}", f"the policy {own} does not exist")
         return held(self, kind.name)[own]
 
     def write(self: Any, status: int, own: str) -> Reply:
         config, every = parsed(self.body), held(self, kind.name)
         if any(it[kind.config]["Name"] == config["Name"] and it["Id"] != own for it in every.values()):
-            raise refusal(409, f"{kind.name}AlreadyExists", f"a policy named {config['Name']} already exists")
+            raise refusal(
+                "cloudfront", 409, f"{kind.name}AlreadyExists", f"a policy named {config['Name']} already exists"
+            )
         every[own] = {"Id": own, "LastModifiedTime": MODIFIED, kind.config: config, "ETag": random_id()}
         return reply(status, every[own]["ETag"], {kind.name: every[own]})
 
@@ -140,7 +139,9 @@ def functions() -> None:
     def find(self: Any) -> Any:
         name, stage = self.path.split("/")[3], self.querystring.get("Stage", ["DEVELOPMENT"])[0]
         if (name, stage) not in held(self, "Function"):
-            raise refusal(404, "NoSuchFunctionExists", f"the function {name} does not exist in the stage {stage}")
+            raise refusal(
+                "cloudfront", 404, "NoSuchFunctionExists", f"the function {name} does not exist in the stage {stage}"
+            )
         return held(self, "Function")[name, stage]
 
     def arn_of(self: Any, name: str) -> str:
@@ -160,7 +161,7 @@ def functions() -> None:
     def create_function(self: Any) -> Reply:
         request = parsed(self.body)
         if ((name := request["Name"]), "DEVELOPMENT") in held(self, "Function"):
-            raise refusal(409, "FunctionAlreadyExists", f"the function {name} already exists")
+            raise refusal("cloudfront", 409, "FunctionAlreadyExists", f"the function {name} already exists")
         tags = ((request.pop("Tags", None) or {}).get("Items") or {}).get("Tag", [])
         self.backend.tag_resource(arn_of(self, name), tags if isinstance(tags, list) else [tags])
         return summary(201, write(self, name, "DEVELOPMENT", request))

@@ -1,16 +1,25 @@
-"""Mends moto's Lambda, CloudWatch Logs, ECS and Application Auto Scaling."""
+"""Mends moto's Lambda, CloudWatch Logs and Application Auto Scaling."""
 
 import json
 from typing import Any
 
-from moto.core.exceptions import JsonRESTError
+from patching import Json, add_tagging, refusal, wrap
 
-from patching import add_tagging, wrap
+# Lambda gives these members of a function back as they were last written. moto drops them, at least in an update.
+FUNCTION_MEMBERS = (
+    "Architectures",
+    "DeadLetterConfig",
+    "EphemeralStorage",
+    "FileSystemConfigs",
+    "KMSKeyArn",
+    "LoggingConfig",
+    "TracingConfig",
+)
 
 
 def awslambda() -> None:
     from moto.awslambda.exceptions import LambdaClientError
-    from moto.awslambda.models import LambdaBackend
+    from moto.awslambda.models import ImageConfig, LambdaBackend, LambdaFunction
 
     @wrap(LambdaBackend, "add_permission")
     def refuse_a_second_statement_of_one_id(add: Any, self: Any, function: str, qualifier: str, raw: str) -> Any:
@@ -19,13 +28,42 @@ def awslambda() -> None:
             raise LambdaClientError("ResourceConflictException", f"the statement id {own} already exists")
         return add(self, function, qualifier, raw)
 
+    def keep(function: Any, request: Json) -> None:
+        # A published version starts as a copy, so the map is replaced and never changed.
+        function.kept = getattr(function, "kept", {}) | {it: request[it] for it in FUNCTION_MEMBERS if it in request}
+        if "ImageConfig" in request:
+            function.image_config = ImageConfig(request["ImageConfig"])
+
+    @wrap(LambdaFunction, "__init__")
+    def keep_what_is_created(initialise: Any, self: Any, account_id: str, spec: Json, *rest: Any, **named: Any) -> None:
+        initialise(self, account_id, spec, *rest, **named)
+        keep(self, spec)
+
+    @wrap(LambdaFunction, "update_configuration", "update_function_code")
+    def keep_what_is_updated(update: Any, self: Any, request: Json) -> Any:
+        update(self, request)
+        keep(self, request)
+        return self.get_configuration()
+
+    @wrap(LambdaFunction, "get_configuration")
+    def give_back_what_was_kept(get: Any, self: Any, on_create: bool = False) -> Any:
+        configuration = get(self, on_create) | self.kept
+        if not any(self.image_config.response().values()):
+            configuration.pop("ImageConfigResponse", None)
+        if "LoggingConfig" in configuration:
+            group = {"LogFormat": "Text", "LogGroup": f"/aws/lambda/{self.function_name}"}
+            configuration["LoggingConfig"] = group | configuration["LoggingConfig"]
+        return configuration
+
 
 def logs() -> None:
     from moto.logs.metric_filters import MetricFilters
 
     @wrap(MetricFilters, "add_filter")
     def replace_a_filter_of_that_name(add: Any, self: Any, name: str, pattern: str, group: str, metrics: Any) -> None:
-        self.metric_filters = [it for it in self.metric_filters if (it["filterName"], it["logGroupName"]) != (name, group)]
+        self.metric_filters = [
+            it for it in self.metric_filters if (it["filterName"], it["logGroupName"]) != (name, group)
+        ]
         add(self, name, pattern, group, metrics)
 
 
@@ -37,7 +75,9 @@ def applicationautoscaling() -> None:
             for target in targets.values():
                 if target.arn == arn:
                     return vars(target).setdefault("tags", {})
-        raise JsonRESTError("ResourceNotFoundException", f"the scalable target {arn} does not exist")
+        raise refusal(
+            "applicationautoscaling", 400, "ResourceNotFoundException", f"the scalable target {arn} does not exist"
+        )
 
     add_tagging(ApplicationAutoScalingResponse, lambda it: tags_at(it, it._get_param("ResourceARN")), "Tags", "TagKeys")
 

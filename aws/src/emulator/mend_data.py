@@ -48,6 +48,18 @@ def rds() -> None:
         groups = self.backend.db_cluster_parameter_groups
         return reset(self, "DBClusterParameterGroupName", groups, DBClusterParameterGroupNotFoundError)
 
+    # moto keeps a cluster's automated snapshot, whose name then stops a new cluster for the rest of that minute.
+    @wrap(RDSBackend, "delete_db_cluster")
+    def delete_the_automated_snapshots(delete: Any, self: Any, *arguments: Any, **named: Any) -> Any:
+        cluster = delete(self, *arguments, **named)
+        for name, snapshot in list(self.cluster_snapshots.items()):
+            if (
+                snapshot.snapshot_type == "automated"
+                and snapshot.db_cluster_identifier == cluster.db_cluster_identifier
+            ):
+                del self.cluster_snapshots[name]
+        return cluster
+
     # moto describes an empty scaling configuration where a cluster has none.
     scaling = DBCluster.scaling_configuration_info.fget
     DBCluster.scaling_configuration_info = property(lambda it: scaling(it) if it.scaling_configuration else None)

@@ -3,10 +3,9 @@
 import re
 from typing import Any
 
-from moto.core.exceptions import ServiceException
 from moto.core.responses import ActionResult, EmptyResult
 
-from patching import Json, add, set_members, wrap
+from patching import Json, add, refusal, set_members, wrap
 
 
 def elasticache() -> None:
@@ -39,7 +38,7 @@ def subnet_groups() -> None:
         backend, name = self.elasticache_backend, self.params["CacheSubnetGroupName"]
         [group] = backend.describe_cache_subnet_groups(name)
         if is_used(backend, "cache_subnet_group_name", name):
-            raise ServiceException("CacheSubnetGroupInUse", f"the subnet group {name} is in use")
+            raise refusal("elasticache", 400, "CacheSubnetGroupInUse", f"the subnet group {name} is in use")
         backend.tagging_service.delete_all_tags_for_resource(group.arn)
         del backend.cache_subnet_groups[name]
         return EmptyResult()
@@ -57,14 +56,18 @@ def parameter_groups() -> None:
 
     def group_of(self: Any) -> Any:
         if (name := self.params["CacheParameterGroupName"]) not in self.elasticache_backend.parameter_groups:
-            raise ServiceException("CacheParameterGroupNotFound", f"the parameter group {name} does not exist")
+            raise refusal(
+                "elasticache", 404, "CacheParameterGroupNotFound", f"the parameter group {name} does not exist"
+            )
         return self.elasticache_backend.parameter_groups[name]
 
     @add(ElastiCacheResponse)
     def create_cache_parameter_group(self: Any) -> Any:
         backend, name = self.elasticache_backend, self.params["CacheParameterGroupName"]
         if name in backend.parameter_groups:
-            raise ServiceException("CacheParameterGroupAlreadyExists", f"the parameter group {name} already exists")
+            raise refusal(
+                "elasticache", 400, "CacheParameterGroupAlreadyExists", f"the parameter group {name} already exists"
+            )
         arn = f"arn:{self.partition}:elasticache:{self.region}:{self.current_account}:parametergroup:{name}"
         backend.parameter_groups[name] = {**self.params, "ARN": arn, "values": {}}
         backend.add_tags_to_resource(arn, self.params.get("Tags", []))
@@ -73,7 +76,9 @@ def parameter_groups() -> None:
     @add(ElastiCacheResponse)
     def describe_cache_parameter_groups(self: Any) -> Any:
         every = list(self.elasticache_backend.parameter_groups.values())
-        return ActionResult({"CacheParameterGroups": [group_of(self)] if "CacheParameterGroupName" in self.params else every})
+        return ActionResult(
+            {"CacheParameterGroups": [group_of(self)] if "CacheParameterGroupName" in self.params else every}
+        )
 
     @add(ElastiCacheResponse)
     def describe_cache_parameters(self: Any) -> Any:
@@ -96,7 +101,9 @@ def parameter_groups() -> None:
     def delete_cache_parameter_group(self: Any) -> Any:
         backend, name = self.elasticache_backend, group_of(self)["CacheParameterGroupName"]
         if is_used(backend, "cache_parameter_group_name", name):
-            raise ServiceException("InvalidCacheParameterGroupState", f"the parameter group {name} is in use")
+            raise refusal(
+                "elasticache", 400, "InvalidCacheParameterGroupState", f"the parameter group {name} is in use"
+            )
         backend.tagging_service.delete_all_tags_for_resource(backend.parameter_groups.pop(name)["ARN"])
         return EmptyResult()
 
@@ -124,7 +131,10 @@ def replication_groups() -> None:
     # moto makes one cluster unless the number is given as that of the replicas.
     @wrap(ReplicationGroup, "_set_node_members_clusters_disabled")
     def make_every_cluster(make: Any, self: Any, **named: Any) -> None:
-        make(self, **{**named, "replicas_per_node_group": named["replicas_per_node_group"] or named["num_cache_clusters"] - 1})
+        make(
+            self,
+            **{**named, "replicas_per_node_group": named["replicas_per_node_group"] or named["num_cache_clusters"] - 1},
+        )
         group = named["node_group"]
         group["reader_endpoint"] = {"address": group["reader_endpoint_address"], "port": self.port}
 

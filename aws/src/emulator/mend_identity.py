@@ -66,15 +66,16 @@ def ssm() -> None:
     @wrap(ParameterDict, "_check_loading_status")
     def publish_node_images(check: Any, self: Any, key: str) -> None:
         check(self, key)
-        if re.match("/aws/service/(eks|bottlerocket|ami-windows-latest)/", key or "") and not dict.__contains__(self, key):
+        if re.match("/aws/service/(eks|bottlerocket|ami-windows-latest)/", key or "") and not dict.__contains__(
+            self, key
+        ):
             value = "ami-12c6146b" if key.endswith("image_id") else "1.0.0-20260101"
             made = Parameter(self.account_id, key, value, "String", None, None, None, 0, 1, "text")
             dict.__setitem__(self, key, [made])
 
 
 def cognitoidp() -> None:
-    from moto.cognitoidp.exceptions import InvalidParameterException
-    from moto.cognitoidp.models import CognitoIdpUserPoolDomain
+    from moto.cognitoidp.models import CognitoIdpUserPool, CognitoIdpUserPoolDomain
     from moto.cognitoidp.responses import CognitoIdpResponse
 
     def tags_of(self: Any) -> Any:
@@ -83,11 +84,11 @@ def cognitoidp() -> None:
 
     add_tagging(CognitoIdpResponse, tags_of, "Tags", "TagKeys")
 
-    @wrap(CognitoIdpResponse, "create_user_pool_domain")
-    def refuse_a_second_domain_of_one_name(create: Any, self: Any) -> Any:
-        if (domain := self._get_param("Domain")) in self.backend.user_pool_domains:
-            raise InvalidParameterException(f"the domain {domain} already exists")
-        return create(self)
+    # An update resets the settings that it leaves out, but moto also resets those that only a creation can give.
+    @wrap(CognitoIdpUserPool, "update_extended_config")
+    def keep_what_no_update_resets(update: Any, self: Any, config: Any) -> None:
+        lasting = ("AliasAttributes", "UsernameAttributes", "UsernameConfiguration", "UserPoolTags")
+        update(self, {key: it for key, it in getattr(self, "extended_config", {}).items() if key in lasting} | config)
 
     @wrap(CognitoIdpResponse, "create_user_pool_domain", "update_user_pool_domain")
     def keep_the_login_version(write: Any, self: Any) -> Any:

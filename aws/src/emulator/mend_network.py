@@ -10,15 +10,20 @@ from patching import Json, wrap
 def ec2() -> None:
     from moto.ec2.models.elastic_network_interfaces import NetworkInterfaceBackend
     from moto.ec2.models.instances import InstanceBackend
-    from moto.ec2.models.launch_templates import LaunchTemplateBackend
+    from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateBackend
     from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
 
     # moto gives a rule's description back only if the rule names an address range.
     SecurityGroupRule.description = property(lambda rule: (rule.ip_range or rule.source_group).get("Description"))
 
+    # moto copies a template's tags once, when it is made, and so hides every later change to them.
+    LaunchTemplate.tags = property(lambda template: template.get_tags(), lambda *_: None)
+
     @wrap(LaunchTemplateBackend, "create_launch_template")
     def keep_own_tags_out_of_the_data(create: Any, self: Any, name: str, description: str, data: Any, tags: Any) -> Any:
-        data["TagSpecifications"] = [it for it in data.get("TagSpecifications", []) if it["ResourceType"] != "launch-template"]
+        data["TagSpecifications"] = [
+            it for it in data.get("TagSpecifications", []) if it["ResourceType"] != "launch-template"
+        ]
         return create(self, name, description, data, tags)
 
     # The groups of an instance are those of its first network interface. moto keeps two lists, and changes only one.
@@ -44,7 +49,9 @@ def ec2() -> None:
         revoke(self, *arguments, **named)
         group = self.get_security_group_by_name_or_id(given["group_name_or_id"], given.get("vpc_id"))
         ports = (given["from_port"], given["to_port"])
-        gone = list(self._iterate_security_rules(given["ip_protocol"], group.group_id, *ports, ranges, [], [], is_egress=True))
+        gone = list(
+            self._iterate_security_rules(given["ip_protocol"], group.group_id, *ports, ranges, [], [], is_egress=True)
+        )
         group.egress_rules = [rule for rule in group.egress_rules if rule not in gone]
 
     security_group_rules()

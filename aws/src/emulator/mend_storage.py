@@ -1,4 +1,4 @@
-"""Mends moto's S3 and SQS."""
+"""Mends moto's S3, SQS and ECR."""
 
 import json
 from typing import Any
@@ -15,7 +15,11 @@ def s3() -> None:
     @wrap(S3Response, "_bucket_response_put")
     def keep_the_tags_of_a_new_bucket(put: Any, self: Any, request: Any, bucket: str, query: Any) -> Any:
         reply = put(self, request, bucket, query)
-        given = xmltodict.parse(self.body, force_list=["Tag"]).get("CreateBucketConfiguration") if not query and self.body else None
+        given = (
+            xmltodict.parse(self.body, force_list=["Tag"]).get("CreateBucketConfiguration")
+            if not query and self.body
+            else None
+        )
         if given and given.get("Tags"):
             self.backend.put_bucket_tagging(bucket, {it["Key"]: it["Value"] or "" for it in given["Tags"]["Tag"]})
         return reply
@@ -62,3 +66,12 @@ def sqs() -> None:
         if found.get("RedrivePolicy"):
             found["RedrivePolicy"] = json.dumps(json.loads(found["RedrivePolicy"]), separators=(",", ":"))
         return found
+
+
+def ecr() -> None:
+    from moto.ecr.models import ECRBackend
+
+    # The provider leaves out a false value, and moto takes the empty configuration for no change.
+    @wrap(ECRBackend, "put_image_scanning_configuration")
+    def let_scanning_be_turned_off(put: Any, self: Any, image_scan_config: Any, **named: Any) -> Any:
+        return put(self, image_scan_config={"scanOnPush": False, **image_scan_config}, **named)

@@ -20,9 +20,10 @@ use tokio::process::{ChildStdin, ChildStdout, Command};
 use crate::terms::AccountRegion;
 
 /// The first is the one that is run.
-const SCRIPTS: [(&str, &str); 11] = [
+const SCRIPTS: [(&str, &str); 12] = [
     ("serve.py", include_str!("serve.py")),
     ("corrections.py", include_str!("corrections.py")),
+    ("duplicates.py", include_str!("duplicates.py")),
     ("patching.py", include_str!("patching.py")),
     ("mend_apigateway.py", include_str!("mend_apigateway.py")),
     ("mend_cloudfront.py", include_str!("mend_cloudfront.py")),

@@ -4,11 +4,14 @@ import importlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from moto.core.exceptions import JsonRESTError, RESTError
 from moto.core.responses import ActionResult
 from moto.core.utils import camelcase_to_underscores
 
 Json = dict[str, Any]
 Method = Callable[..., Any]
+
+XML_SERVICES = {"autoscaling", "cloudfront", "elasticache", "elbv2", "iam", "rds", "route53", "ses", "sns"}
 
 
 def wrap(owner: type, *methods: str) -> Callable[[Method], None]:
@@ -29,6 +32,19 @@ def add(owner: type) -> Callable[[Method], None]:
     return lambda method: setattr(owner, method.__name__, method)
 
 
+def refusal(service: str, status: int, code: str, message: str) -> Exception:
+    """An error in the form that the service's clients read."""
+    error: Exception
+    if service == "ec2":
+        error = importlib.import_module("moto.ec2.exceptions").EC2ClientError(code, message)
+    elif service in XML_SERVICES:
+        error = RESTError(code, message, template="wrapped_single_error")
+    else:
+        error = JsonRESTError(code, message)
+    vars(error)["code"] = status
+    return error
+
+
 def route(service: str, response: Any, *paths: str) -> None:
     """Sends more paths to a response class, or moves known ones to it. moto's router needs a name for every group."""
     importlib.import_module(f"moto.{service}.urls").url_paths.update({"{0}" + it: response.dispatch for it in paths})
@@ -44,6 +60,7 @@ def set_members(model: Any, request: Mapping[str, Any], **renamed: str) -> None:
 
 def add_tagging(response: type, tags_of: Callable[[Any], dict[str, str]], tags: str, keys: str) -> None:
     """Adds the calls that set, remove and list a map of tags. `tags_of` finds the map that a request is about."""
+
     @add(response)
     def tag_resource(self: Any) -> Any:
         tags_of(self).update(self._get_param(tags) or {})

@@ -44,7 +44,9 @@ def call(method: str, url: str, headers: list[tuple[str, str]], body: bytes, acc
     # The client leaves out the length of an empty body, which moto's S3 insists on.
     length = {"CONTENT_LENGTH": str(len(body))}
     base = f"{scheme}//{host}"
-    return Client(APP).open("/" + "".join(path), base, method=method, headers=headers, data=body, environ_overrides=length)
+    return Client(APP).open(
+        "/" + "".join(path), base, method=method, headers=headers, data=body, environ_overrides=length
+    )
 
 
 def send(request: Json) -> Json:
@@ -55,7 +57,9 @@ def send(request: Json) -> Json:
 
 def client(service: str, region: str, account: str) -> Any:
     def answer(request: Any, **_: Any) -> AWSResponse:
-        headers = [(name, value.decode() if isinstance(value, bytes) else value) for name, value in request.headers.items()]
+        headers = [
+            (name, value.decode() if isinstance(value, bytes) else value) for name, value in request.headers.items()
+        ]
         body = request.body.read() if hasattr(request.body, "read") else request.body or b""
         reply = call(request.method, request.url, headers, body, account)
         return AWSResponse(request.url, reply.status_code, dict(reply.headers), mock.Mock(stream=lambda: [reply.data]))
