@@ -51,7 +51,7 @@ pub(crate) enum AwsProtocol {
 }
 
 /// What an action does to the object that it names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ActionEffect {
     /// The action changes nothing.
     Reads,
@@ -108,6 +108,7 @@ impl AwsAction {
         if protocol == AwsProtocol::Rest && parameters.iter().all(|it| it.path != ["Key"]) {
             parameters.extend(parameters::of_document(request.body()));
         }
+        parameters.extend(header("x-amz-acl").map(|acl| Parameter::new("ACL", acl)));
         let model = candidates.iter().find(|model| model.operations.contains_key(&name)).or(candidates.first());
         let principal = header("x-amz-security-token").and_then(Principal::of_session).unwrap_or(applier.clone());
         let place = AccountRegion { account: principal.account().to_owned(), region: region.to_owned() };
@@ -133,6 +134,21 @@ impl AwsAction {
     /// The first of the arguments with this member's name.
     pub(crate) fn get(&self, member: &str) -> Option<&str> {
         self.parameters.iter().find(|it| it.member() == member).map(|it| it.value.as_str())
+    }
+
+    /// The values of the arguments whose paths end in this one. A path that begins with a dot is a whole one.
+    pub(crate) fn values<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a str> {
+        let steps: Vec<&str> = path.trim_start_matches('.').split('.').collect();
+        let is_at = move |it: &&Parameter| {
+            let start = if path.starts_with('.') { 0 } else { it.path.len().saturating_sub(steps.len()) };
+            it.path[start..] == steps[..]
+        };
+        self.parameters.iter().filter(is_at).map(|it| it.value.as_str())
+    }
+
+    /// Whether it has this [title](Self::title).
+    pub(crate) fn is(&self, title: &str) -> bool {
+        title.split_once(' ') == Some((&self.service, &self.name))
     }
 
     pub(crate) fn verb(&self) -> &str {

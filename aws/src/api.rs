@@ -4,13 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use applyrace_engine::actor::Actor;
-use applyrace_engine::api::{Api, Call, Classifier, Description, Query, Reply, StoredObject};
+use applyrace_engine::api::{Api, Call, Classifier, Description, OpenDuration, Query, Reply, StoredObject};
+use applyrace_engine::checker::Checker;
 use applyrace_engine::error::Result;
+use applyrace_engine::gate::filters::Filter;
 use applyrace_engine::history::{Exchange, Note, Write};
 use applyrace_engine::search::{Footprint, StepName, digest};
 use applyrace_engine::trial::ApiWithParts;
 use applyrace_kubernetes::strategy::ResolvedStrategy;
-use applyrace_model::json::items;
 use applyrace_model::{Caveat, ReasonKind, System, Time};
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -20,16 +21,18 @@ use crate::action::{AwsAction, AwsProtocol};
 use crate::classifier::AwsClassifier;
 use crate::conflicts::{ReadPurpose, Touches};
 use crate::eks::in_cluster::EksAccess;
+use crate::eks::pod_identity::PodIdentities;
 use crate::eks::{self, Eks, access};
 use crate::emulator::Emulator;
 use crate::errors::{self, Refused};
 use crate::inventory::{self, Inventory};
-use crate::knowledge::{filled, knowledge};
 use crate::ledger::Ledger;
+use crate::outline::ApplyOperation;
 use crate::roles::Roles;
+use crate::rules::{Account, Rules, slow};
 use crate::stalls::Stalls;
 use crate::supply::{PlannedResource, Supplier};
-use crate::terms::{AccountStage, Resumed, Unfinished};
+use crate::terms::{AccountStage, Resumed, Sleeps, Unfinished};
 use crate::{cbor, dns};
 
 /// All that a trial changes outside the emulator.
@@ -38,6 +41,7 @@ struct AccountState {
     inventory: Inventory,
     ledger: Ledger,
     roles: Roles,
+    rules: Rules,
     supplier: Supplier,
     eks: Eks,
     /// A hash of the writes, in their order.
@@ -49,6 +53,7 @@ pub struct Aws {
     /// Which apply is running.
     pub stage: AccountStage,
     cluster: EksAccess,
+    pods: PodIdentities,
     emulator: Emulator,
     state: AccountState,
     saved: AccountState,
@@ -58,11 +63,12 @@ pub struct Aws {
 impl Aws {
     /// `strategy` is what EKS writes to the cluster under.
     pub fn new(emulator: Emulator, eks: Eks, strategy: Rc<ResolvedStrategy>) -> Self {
-        let (inventory, ledger, roles, supplier) = Default::default();
-        let state = AccountState { inventory, ledger, roles, supplier, eks, digest: 0 };
+        let (inventory, ledger, roles, rules, supplier) = Default::default();
+        let state = AccountState { inventory, ledger, roles, rules, supplier, eks, digest: 0 };
         Self {
             stage: AccountStage::Seed,
             cluster: EksAccess(strategy),
+            pods: PodIdentities::default(),
             emulator,
             saved: state.clone(),
             state,
@@ -76,21 +82,23 @@ impl Aws {
         self.saved.supplier.expect(resources);
     }
 
-    async fn refusal_of(&mut self, action: &AwsAction) -> Result<Option<Refused>> {
-        if let Some(denial) = self.state.roles.refusal(action, &mut self.emulator).await? {
+    /// Says whether the raced configuration has the user's sleeps.
+    pub fn set_sleeps(&mut self, sleeps: Sleeps) {
+        (self.state.rules.sleeps, self.saved.rules.sleeps, self.pods.sleeps) = (sleeps, sleeps, sleeps);
+    }
+
+    /// The rules, with the parts of the account that they consult for a call.
+    fn rules_for<'a>(&'a mut self, action: &'a AwsAction) -> (&'a mut Rules, Account<'a>) {
+        let AccountState { rules, roles, ledger, .. } = &mut self.state;
+        (rules, Account { place: &action.place, roles, ledger, emulator: &mut self.emulator })
+    }
+
+    async fn refusal_of(&mut self, call: &Call, action: &AwsAction, is_resumed: bool) -> Result<Option<Refused>> {
+        if !is_resumed && let Some(denial) = self.state.roles.refusal(action, &mut self.emulator).await? {
             return Ok(Some(denial));
         }
-        for refusal in knowledge().refusals_of(action) {
-            let Some(question) = filled(&refusal.if_found, &|member| action.get(member).map(str::to_owned)) else {
-                continue;
-            };
-            let found = self.emulator.ask(&action.place, &question).await?.unwrap_or_default();
-            let held = refusal.holding.as_deref().map(|member| json!(action.get(member)));
-            if held.map_or(found == true || !items(&found).is_empty(), |held| items(&found).contains(&held)) {
-                return Ok(Some(refusal.error.clone()));
-            }
-        }
-        Ok(None)
+        let (rules, mut account) = self.rules_for(action);
+        rules.refusal(call, action, &mut account).await
     }
 
     async fn carry_out(&mut self, call: &Call, action: &AwsAction) -> Result<Result<http::Response<Bytes>, Refused>> {
@@ -107,15 +115,23 @@ impl Aws {
             supplier.provide_role(&action.principal.arn, &action.place, ledger, &mut self.emulator).await?;
         }
         if self.stage == AccountStage::Change
-            && !is_resumed
-            && let Some(refused) = self.refusal_of(action).await?
+            && let Some(refused) = self.refusal_of(call, action, is_resumed).await?
         {
             return Ok(Err(refused));
         }
+        let caller = ApplyOperation::of(&call.request).filter(|_| self.stage == AccountStage::Change);
         if action.service == "eks" {
             let AccountState { eks, supplier, .. } = &mut self.state;
-            let request = eks::EksRequest { action, body: call.request.body(), stage: self.stage, is_resumed };
+            let request = eks::EksRequest { action, body: call.request.body(), stage: self.stage, is_resumed, caller };
             return eks.serve(&request, supplier, &mut self.emulator).await;
+        }
+        // The emulator hears of a slow operation only at its end.
+        if let Some(span) =
+            caller.filter(|_| !is_resumed).and_then(|it| slow::span_of(action, it, self.state.eks.timing))
+        {
+            let mut begun = http::Response::new(Bytes::new());
+            begun.extensions_mut().insert(Unfinished::Takes(span));
+            return Ok(Ok(begun));
         }
         let as_json = (action.protocol == AwsProtocol::Cbor).then(|| cbor::as_json_request(&call.request, action));
         let response = self.emulator.send(as_json.as_ref().unwrap_or(&call.request), &action.place.account).await?;
@@ -136,7 +152,15 @@ impl Aws {
 
 impl ApiWithParts for Aws {
     fn actors(&self) -> Vec<Box<dyn Actor>> {
-        vec![Box::new(self.cluster.clone())]
+        vec![Box::new(self.cluster.clone()), Box::new(self.pods.clone())]
+    }
+
+    fn filters(&self) -> Vec<Box<dyn Filter>> {
+        vec![Box::new(self.pods.clone())]
+    }
+
+    fn checkers(&self) -> Vec<Box<dyn Checker>> {
+        vec![Box::new(self.pods.clone()), Box::new(self.state.rules.leftovers.clone())]
     }
 }
 
@@ -163,8 +187,18 @@ impl Api for Aws {
         }
         if self.stage == AccountStage::Change {
             footprint.merge(&self.state.roles.footprint(action, &mut self.emulator).await?);
+            let (rules, mut account) = self.rules_for(action);
+            footprint.merge(&rules.footprint(call, action, &mut account).await?);
         }
         Ok(footprint)
+    }
+
+    async fn open_duration(&mut self, call: &Call) -> Result<Option<OpenDuration>> {
+        let Some(action) = AwsAction::in_request(&call.request).filter(|_| self.stage == AccountStage::Change) else {
+            return Ok(None);
+        };
+        let (rules, mut account) = self.rules_for(action);
+        rules.open_duration(call, action, &mut account).await
     }
 
     async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)> {
@@ -180,6 +214,11 @@ impl Api for Aws {
             Ok(response) => response,
             Err(refused) => return Ok((refused.reply_to(action), Vec::new())),
         };
+        let is_unfinished = response.extensions().get::<Unfinished>().is_some();
+        if response.status().is_success() && !is_unfinished {
+            let (stage, (rules, mut account)) = (self.stage, self.rules_for(action));
+            rules.learn(call, action, response.body(), stage, &mut account).await?;
+        }
         let (state, mut writes) = (&mut self.state, Vec::new());
         if response.status().is_success() && call.is_write() {
             let places = Touches::of(action, ReadPurpose::Write, &state.ledger).places;
@@ -191,7 +230,7 @@ impl Api for Aws {
             }
             state.digest = digest(&(state.digest, action.digest()));
             self.stalls.clear();
-            writes = if response.extensions().get::<Unfinished>().is_some() {
+            writes = if is_unfinished {
                 state.inventory.unchanged(action)
             } else {
                 state.inventory.record(action, response.body())
@@ -233,20 +272,22 @@ impl Api for Aws {
     }
 
     fn notes(&self) -> Vec<Note> {
-        let AccountState { roles, supplier, .. } = &self.state;
+        let AccountState { roles, rules, supplier, eks, .. } = &self.state;
         let supplied = supplier.supplied.iter().cloned().map(Caveat::Supplied);
         let caveats = [Caveat::AwsEmulated].into_iter().chain(supplied).map(Note::Caveat);
-        caveats.chain(roles.doubts().map(|why| Note::Doubt(ReasonKind::IamUndecided.because(why)))).collect()
+        let of_roles = roles.doubts().map(|why| ReasonKind::IamUndecided.because(why));
+        caveats.chain(of_roles.chain(rules.doubts.iter().chain(&eks.doubts).cloned()).map(Note::Doubt)).collect()
     }
 
     async fn snapshot(&mut self) -> Result<()> {
-        self.state.roles.forget_trial();
+        self.state.roles.snapshot(&mut self.emulator).await?;
         self.saved = self.state.clone();
         self.emulator.snapshot().await
     }
 
     async fn restore(&mut self) -> Result<Vec<StoredObject>> {
         self.state = self.saved.clone();
+        self.state.rules.leftovers.clear();
         self.stalls.clear();
         self.emulator.restore().await.map(|()| Vec::new())
     }

@@ -17,12 +17,15 @@ use serde_json::Value;
 
 use crate::action::{ActionEffect, AwsAction};
 use crate::conflicts::ReadPurpose;
-use crate::errors::{Refused, is_denial};
+use crate::errors::{Refused, is_denial, passes_in};
 use crate::identifiers;
-use crate::terms::{Resumed, Unfinished};
+use crate::terms::{Outwaited, Resumed, Unfinished};
 
 /// The aws provider sleeps for up to a minute or two before a waiter's first poll.
 const LONGEST_WAITER_PAUSE: Duration = Duration::from_secs(300);
+
+/// A provider that goes on after so many endings knows the refusal by its words.
+const MOST_QUOTED_RETRIES: u32 = 3;
 
 /// Understands the aws provider's calls.
 pub struct AwsClassifier;
@@ -81,6 +84,8 @@ struct AwsConversation {
     has_written: bool,
     /// Whether IAM has denied one of its reads since its last step.
     is_denied: bool,
+    /// Whether it has been refused for coming too soon. Whatever it sends after that has waited long enough.
+    has_waited: bool,
 }
 
 struct LastStep {
@@ -90,6 +95,8 @@ struct LastStep {
     reply: Reply,
     /// Whether the call has been made again since.
     is_repeated: bool,
+    /// How many of its retries have been held back.
+    retries: u32,
 }
 
 fn digest(call: &Call) -> u64 {
@@ -112,8 +119,8 @@ fn purpose(label: &Label) -> ReadPurpose {
 impl LastStep {
     /// A retry waits for a write that could change its answer. With none left to come, the retries are ended.
     fn held_back(&self, call: &Call) -> Sending {
-        let final_reply =
-            AwsAction::in_request(&call.request).map(|it| (Refused::for_good(&self.reply).reply_to(it), None));
+        let ending = Refused::for_good(Some(&self.reply).filter(|_| self.retries <= MOST_QUOTED_RETRIES));
+        let final_reply = AwsAction::in_request(&call.request).map(|it| (ending.reply_to(it), None));
         Sending { repeats: vec![self.position], final_reply, ..sending() }
     }
 }
@@ -121,6 +128,9 @@ impl LastStep {
 impl Conversation for AwsConversation {
     fn classify(&mut self, call: &mut Call, sender: &Sender<'_>) -> Handling {
         let mut is_step = call.is_write();
+        if self.has_waited {
+            call.request.extensions_mut().insert(Outwaited);
+        }
         if sender.is_scheduled
             && let Some(label) = sender.label
         {
@@ -128,12 +138,17 @@ impl Conversation for AwsConversation {
             match self.last.as_mut().filter(|last| last.call == digest(call)) {
                 // The SDK sends it again, and AWS does it again.
                 Some(last) if matches!(last.reply, Reply::Lost) => is_step = true,
+                Some(last) if passes_in(&last.reply).is_some() => {
+                    let waited = passes_in(&last.reply).unwrap_or_default();
+                    return Handling::Step(Box::new(StepCall { waited, ..*StepCall::new(sending()) }));
+                }
                 // A second try may be the last, with no loop around it, so it must not be made to wait.
                 Some(last) if last.reply.error().is_some() && !last.is_repeated => {
                     last.is_repeated = true;
                     return Handling::Repeat(last.reply.clone());
                 }
                 Some(last) if last.reply.error().is_some() => {
+                    last.retries += 1;
                     return Handling::Step(StepCall::new(last.held_back(call)));
                 }
                 Some(_) => {}
@@ -144,11 +159,18 @@ impl Conversation for AwsConversation {
     }
 
     fn note_reply(&mut self, &Answered { call, position, reply, .. }: &Answered<'_>) -> Option<Reply> {
+        self.has_waited |= passes_in(reply).is_some();
         match position {
             Some(position) => {
                 self.has_written |= call.is_write();
                 self.is_denied = false;
-                self.last = Some(LastStep { call: digest(call), position, reply: reply.clone(), is_repeated: false });
+                self.last = Some(LastStep {
+                    call: digest(call),
+                    position,
+                    reply: reply.clone(),
+                    is_repeated: false,
+                    retries: 0,
+                });
             }
             None if matches!(reply, Reply::Lost) => return self.last.as_ref().map(|last| last.reply.clone()),
             None => self.is_denied |= is_denial(reply),
@@ -184,5 +206,9 @@ impl Conversation for AwsConversation {
 
     fn was_refused_nothing(&self) -> bool {
         self.has_written && !self.is_denied && self.last.as_ref().is_some_and(|last| last.reply.error().is_none())
+    }
+
+    fn has_broken_a_rule(&self) -> bool {
+        self.is_denied || self.last.as_ref().is_some_and(|last| last.reply.broken_rule().is_some())
     }
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use applyrace_engine::api::{Answer, Reply};
+use applyrace_engine::api::{Answer, BrokenRule, Reply};
 use applyrace_engine::history::ErrorClass;
+use applyrace_model::Time;
 use applyrace_model::json::text;
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode, header};
@@ -11,6 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::action::{AwsAction, AwsProtocol};
+use crate::terms::{Passing, Unfinished};
 use crate::{cbor, parameters};
 
 /// The code of an error that says nothing of the change. A provider passes it on in its own message.
@@ -18,12 +20,33 @@ pub(crate) const NOT_EMULATED: &str = "ApplyraceNotEmulated";
 
 const DENIALS: [&str; 3] = ["UnauthorizedOperation", "AccessDenied", "AccessDeniedException"];
 
+/// An error of AWS's. A table gives one as its status, its code and its message.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(from = "(u16, String, String)")]
 pub struct Refused {
     pub(crate) status: u16,
     pub(crate) code: String,
     pub(crate) message: String,
+    /// AWS's rule, for the explanation. The provider is given only the code and the message, as it retries by those.
+    rule: Option<String>,
+    lasts: RefusalLength,
+}
+
+/// For how long a call stays refused.
+#[derive(Clone, Copy, Debug)]
+enum RefusalLength {
+    /// The sender gets the error, and may try again.
+    Unstated,
+    /// The same, and a later try is accepted.
+    For(Time),
+    /// The operation goes on waiting, and its sender gets the error only if no write comes that ends the wait.
+    UntilAWrite,
+}
+
+impl From<(u16, String, String)> for Refused {
+    fn from((status, code, message): (u16, String, String)) -> Self {
+        Self::new(status, &code, message)
+    }
 }
 
 /// Among a reply's extensions: IAM has refused the call.
@@ -34,34 +57,54 @@ pub(crate) fn is_denial(reply: &Reply) -> bool {
     matches!(reply, Reply::Answer(answer) if answer.raw.extensions().get::<Denial>().is_some())
 }
 
+/// How long it is until a refused call would be accepted, if time alone is what it needs.
+pub(crate) fn passes_in(reply: &Reply) -> Option<Time> {
+    let Reply::Answer(answer) = reply else { return None };
+    answer.raw.extensions().get::<Passing>().map(|passing| passing.0)
+}
+
 pub(crate) fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
 impl Refused {
     pub(crate) fn new(status: u16, code: &str, message: impl Into<String>) -> Self {
-        Self { status, code: code.to_owned(), message: message.into() }
+        Self { status, code: code.to_owned(), message: message.into(), rule: None, lasts: RefusalLength::Unstated }
+    }
+
+    pub(crate) fn by_rule(self, rule: String) -> Self {
+        Self { rule: Some(rule), ..self }
+    }
+
+    pub(crate) fn for_a_time(self, time: Time) -> Self {
+        Self { lasts: RefusalLength::For(time), ..self }
+    }
+
+    pub(crate) fn until_a_write(self) -> Self {
+        Self { lasts: RefusalLength::UntilAWrite, ..self }
     }
 
     pub(crate) fn not_emulated(why: impl Into<String>) -> Self {
         Self::new(400, NOT_EMULATED, why)
     }
 
-    /// What ends a provider's retries. It holds no error code, as the provider would know that and try again.
-    pub(crate) fn for_good(last: &Reply) -> Self {
+    /// What ends a provider's retries. It holds no error code, as the provider would know that and try again. With no
+    /// `last`, it does not quote the refusal either, for a provider that knows it by its words alone.
+    pub(crate) fn for_good(last: Option<&Reply>) -> Self {
         let words = match last {
-            Reply::Answer(answer) => text(&answer.body["withoutCode"]).to_owned(),
-            other => other.error().map(|error| error.to_string()).unwrap_or_default(),
+            Some(Reply::Answer(answer)) => Some(text(&answer.body["withoutCode"]).to_owned()),
+            other => other.and_then(Reply::error).map(|error| error.to_string()),
         };
+        let quoted = words.map(|words| format!(": {words}")).unwrap_or_default();
         Self::new(
             400,
             "TimedOut",
-            format!("nothing is left that could change this, so the retries can only time out: {words}"),
+            format!("nothing is left that could change this, so the retries can only time out{quoted}"),
         )
     }
 
     pub(crate) fn reply_to(&self, action: &AwsAction) -> Reply {
-        let Self { status, code, message } = self;
+        let Self { status, code, message, rule, lasts } = self;
         let error = format!("<Error><Code>{code}</Code><Message>{}</Message></Error>", escaped(message));
         let (content_type, body) = match (action.protocol, action.model.metadata.protocol.as_str()) {
             (AwsProtocol::Query, "ec2") => ("text/xml", format!("<Response><Errors>{error}</Errors></Response>")),
@@ -76,6 +119,14 @@ impl Refused {
         response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
         if DENIALS.contains(&code.as_str()) {
             response.extensions_mut().insert(Denial);
+        }
+        if let Some(rule) = rule {
+            response.extensions_mut().insert(BrokenRule(rule.clone()));
+        }
+        match *lasts {
+            RefusalLength::Unstated => {}
+            RefusalLength::For(time) => drop(response.extensions_mut().insert(Passing(time))),
+            RefusalLength::UntilAWrite => drop(response.extensions_mut().insert(Unfinished::Waits)),
         }
         reply(response, action)
     }
@@ -109,9 +160,8 @@ pub fn classify_error(resource_type: &str, error: &str) -> ErrorClass {
         ["notfound", "not found", "nosuch", "does not exist", "couldn't find", "cannot be found", "notinuse"];
     let lower = error.to_lowercase();
     let has = |all: &[&str]| all.iter().any(|words| lower.contains(words));
-    let is_ours = crate::knowledge::knowledge().has_refusal_in(error) || error.contains(super::roles::NO_POLICY);
     // EKS is all our own.
-    if is_ours || resource_type.starts_with("aws_eks_") {
+    if resource_type.starts_with("aws_eks_") {
         ErrorClass::OwnRule
     } else if has(&ABSENCES) {
         ErrorClass::Absence

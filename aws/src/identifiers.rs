@@ -62,6 +62,10 @@ impl AwsName {
         Self::new("iam", "", name).of_kind("role")
     }
 
+    pub(crate) fn is_a_role(&self) -> bool {
+        self.class == Some("role")
+    }
+
     fn of_kind(self, kind: &str) -> Self {
         Self { class: IAM_CLASSES.into_iter().find(|class| self.service == "iam" && kind.ends_with(class)), ..self }
     }
@@ -93,6 +97,11 @@ pub fn bare(value: &str) -> &str {
     } else {
         value.trim_start_matches('/')
     }
+}
+
+/// The name of the object that an ARN, a URL or a name stands for.
+pub(crate) fn object_name(value: &str) -> String {
+    AwsName::of_arn(value).map_or_else(|| bare(value).to_owned(), |object| object.name)
 }
 
 /// Without what is new in every trial.

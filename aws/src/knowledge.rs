@@ -7,10 +7,9 @@ use applyrace_engine::search::{AccessReason, Footprint, digest};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::action::{ActionEffect, AwsAction};
+use crate::action::ActionEffect;
 use crate::conflicts::mode_of;
 use crate::emulator::Question;
-use crate::errors::Refused;
 
 const TEXT: &str = include_str!("knowledge.yaml");
 
@@ -19,7 +18,6 @@ const TEXT: &str = include_str!("knowledge.yaml");
 pub(crate) struct Knowledge {
     parts: Vec<PartRule>,
     locks: Vec<LockRule>,
-    refusals: Vec<RefusalRule>,
     pub(crate) supplies: Vec<SupplyRule>,
 }
 
@@ -58,16 +56,6 @@ pub struct LockRule {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct RefusalRule {
-    calls: Vec<String>,
-    pub(crate) if_found: Question,
-    /// The argument that has to be among what is found, if finding anything is not enough.
-    pub(crate) holding: Option<String>,
-    pub(crate) error: Refused,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct SupplyRule {
     pub(crate) what: String,
     pub(crate) service: String,
@@ -90,23 +78,13 @@ impl Knowledge {
     pub(crate) fn part(&self, service: &str, noun: &str) -> Option<&PartRule> {
         self.parts.iter().find(|part| part.service == service && part.nouns.iter().any(|own| own == noun))
     }
-
-    /// Whether a provider's error quotes one of the refusals.
-    pub(crate) fn has_refusal_in(&self, error: &str) -> bool {
-        self.refusals.iter().any(|refusal| error.contains(&refusal.error.message))
-    }
-
-    pub(crate) fn refusals_of(&self, action: &AwsAction) -> impl Iterator<Item = &RefusalRule> {
-        let title = action.title();
-        self.refusals.iter().filter(move |refusal| refusal.calls.contains(&title))
-    }
 }
 
 impl LockRule {
     /// The lock that operations on this type take, if there is one.
     pub fn of(resource_type: &str) -> Option<&'static Self> {
         let all = applyrace_model::providers::is_in_aws(resource_type).then(|| &knowledge().locks)?;
-        all.iter().find(|rule| rule.r#type == resource_type)
+        all.iter().find(|rule| crate::policy::matches(&rule.r#type, resource_type))
     }
 
     /// For an operation on the resource with these attributes.
@@ -136,6 +114,6 @@ pub(crate) fn filled(question: &Question, value_of: &dyn Fn(&str) -> Option<Stri
 mod tests {
     #[test]
     fn the_file_is_valid() {
-        assert!(!serde_saphyr::from_str::<super::Knowledge>(super::TEXT).unwrap().refusals.is_empty());
+        assert!(!serde_saphyr::from_str::<super::Knowledge>(super::TEXT).unwrap().supplies.is_empty());
     }
 }

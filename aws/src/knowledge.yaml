@@ -31,6 +31,7 @@ parts:
   - {service: s3, nouns: [object], within: Bucket, by: [Key]}
 
 # The provider's own mutexes. An operation that started while another held its mutex would send nothing.
+# They were found by the callers of `GlobalMutexKV.Lock` in version 6.46.0. Types that end in `*` share one.
 locks:
   - {type: aws_security_group_rule, on: security_group_id, apart_by: from_port}
   - {type: aws_lambda_permission, on: function_name, apart_by: statement_id}
@@ -43,115 +44,19 @@ locks:
   - {type: aws_appsync_resolver, on: api_id, apart_by: field}
   - {type: aws_api_gateway_method_response, apart_by: resource_id}
   - {type: aws_vpc_endpoint_subnet_association, on: vpc_endpoint_id, apart_by: vpc_endpoint_id}
-
-# What AWS refuses and the emulator accepts. `$NAME` is the refused call's own argument.
-refusals:
-  - calls: [iam DeletePolicy]
-    if_found:
-      service: iam
-      action: ListEntitiesForPolicy
-      with: {PolicyArn: $PolicyArn}
-      pick: PolicyRoles || PolicyUsers || PolicyGroups
-    error: {status: 409, code: DeleteConflict, message: the policy is still attached}
-  - calls: [ec2 DeleteSecurityGroup]
-    if_found:
-      service: ec2
-      action: DescribeNetworkInterfaces
-      with: {Filters: [{Name: group-id, Values: [$GroupId]}]}
-      pick: NetworkInterfaces
-    error: {status: 400, code: DependencyViolation, message: a network interface still uses the security group}
-  - calls: [ec2 DeleteSubnet]
-    if_found:
-      service: ec2
-      action: DescribeNetworkInterfaces
-      with: {Filters: [{Name: subnet-id, Values: [$SubnetId]}]}
-      pick: NetworkInterfaces[?!starts_with(Description || '', 'Interface for NAT')]
-    error: {status: 400, code: DependencyViolation, message: a network interface is still in the subnet}
-  - calls: [ec2 DeleteSubnet]
-    if_found:
-      service: ec2
-      action: DescribeNatGateways
-      with: {Filter: [{Name: subnet-id, Values: [$SubnetId]}]}
-      pick: NatGateways[?State != 'deleted']
-    error: {status: 400, code: DependencyViolation, message: a NAT gateway is still in the subnet}
-  - calls: [ec2 ReleaseAddress]
-    if_found:
-      service: ec2
-      action: DescribeNatGateways
-      with: {}
-      pick: NatGateways[?State != 'deleted'].NatGatewayAddresses[].AllocationId
-    holding: AllocationId
-    error: {status: 400, code: InvalidIPAddress.InUse, message: a NAT gateway still has the address}
-  - calls: [kms CreateGrant, kms EnableKey, kms EnableKeyRotation, kms Encrypt, kms GenerateDataKey]
-    if_found: {service: kms, action: DescribeKey, with: {KeyId: $KeyId}, pick: KeyMetadata.KeyState == 'PendingDeletion'}
-    error: {status: 400, code: KMSInvalidStateException, message: the key is pending deletion}
-  - calls: [kms CreateAlias, kms UpdateAlias]
-    if_found:
-      {service: kms, action: DescribeKey, with: {KeyId: $TargetKeyId}, pick: KeyMetadata.KeyState == 'PendingDeletion'}
-    error: {status: 400, code: KMSInvalidStateException, message: the key is pending deletion}
-  - calls: [ecr CreateRepository, logs AssociateKmsKey, logs CreateLogGroup]
-    if_found:
-      {service: kms, action: DescribeKey, with: {KeyId: $kmsKeyId}, pick: KeyMetadata.KeyState == 'PendingDeletion'}
-    error: {status: 400, code: InvalidParameterException, message: the key is pending deletion}
-  - calls: [dynamodb DeleteTable]
-    if_found:
-      service: dynamodb
-      action: DescribeTable
-      with: {TableName: $TableName}
-      pick: Table.DeletionProtectionEnabled
-    error: {status: 400, code: ValidationException, message: the table is protected against deletion}
-  - calls: [rds DeleteDBInstance]
-    if_found:
-      service: rds
-      action: DescribeDBInstances
-      with: {DBInstanceIdentifier: $DBInstanceIdentifier}
-      pick: DBInstances[?DeletionProtection]
-    error: {status: 400, code: InvalidParameterCombination, message: the database is protected against deletion}
-  - calls: [rds DeleteDBCluster]
-    if_found:
-      service: rds
-      action: DescribeDBClusters
-      with: {DBClusterIdentifier: $DBClusterIdentifier}
-      pick: DBClusters[?DeletionProtection]
-    error: {status: 400, code: InvalidParameterCombination, message: the cluster is protected against deletion}
-  - calls: [elasticloadbalancing DeleteLoadBalancer]
-    if_found:
-      service: elbv2
-      action: DescribeLoadBalancerAttributes
-      with: {LoadBalancerArn: $LoadBalancerArn}
-      pick: Attributes[?Key == 'deletion_protection.enabled' && Value == 'true']
-    error: {status: 400, code: OperationNotPermitted, message: the load balancer is protected against deletion}
-  - calls: [cognito-idp DeleteUserPool]
-    if_found:
-      service: cognito-idp
-      action: DescribeUserPool
-      with: {UserPoolId: $UserPoolId}
-      pick: UserPool.DeletionProtection == 'ACTIVE'
-    error: {status: 400, code: InvalidParameterException, message: the user pool is protected against deletion}
-  - calls: [elasticloadbalancing CreateListener]
-    if_found:
-      service: elbv2
-      action: DescribeListeners
-      with: {LoadBalancerArn: $LoadBalancerArn}
-      pick: Listeners[?Port].to_string(Port)
-    holding: Port
-    error: {status: 400, code: DuplicateListener, message: the load balancer already has a listener on that port}
-  - calls: [ec2 AttachInternetGateway]
-    if_found:
-      service: ec2
-      action: DescribeInternetGateways
-      with: {Filters: [{Name: attachment.vpc-id, Values: [$VpcId]}]}
-      pick: InternetGateways
-    error: {status: 400, code: InvalidParameterValue, message: the VPC already has an internet gateway}
-  - calls: [wafv2 CreateIPSet]
-    if_found: {service: wafv2, action: ListIPSets, with: {Scope: $Scope}, pick: "IPSets[].Name"}
-    holding: Name
-    error: {status: 400, code: WAFDuplicateItemException, message: an IP set of that name already exists}
-  - calls: [cloudfront CreateOriginAccessControl]
-    if_found:
-      {service: cloudfront, action: ListOriginAccessControls, with: {}, pick: "OriginAccessControlList.Items[].Name"}
-    holding: Name
-    error: {status: 409, code: OriginAccessControlAlreadyExists, message: an access control of that name already exists}
+  - {type: aws_eks_fargate_profile, on: cluster_name, apart_by: fargate_profile_name}
+  - {type: aws_cloudfrontkeyvaluestore_key, on: key_value_store_arn, apart_by: key}
+  - {type: aws_guardduty_organization_configuration*, on: detector_id, apart_by: name}
+  - {type: aws_sagemaker_image_version, on: image_name, apart_by: base_image}
+  - {type: aws_servicecatalog_portfolio_share, apart_by: principal_id}
+  - {type: aws_signer_signing_profile_permission, on: profile_name, apart_by: statement_id}
+  - {type: aws_synthetics_canary, apart_by: name}
+  - {type: aws_connect_contact_flow*, apart_by: name}
+  - {type: aws_gamelift_script, apart_by: name}
+  - {type: aws_rds_custom_db_engine_version, apart_by: engine_version}
+  - {type: aws_securitylake_*, apart_by: id}
+  - {type: aws_waf_*, apart_by: name}
+  - {type: aws_wafregional_*, apart_by: name}
 
 # What a change may name without making it. `$name` is its name or id, and `$path` the path in its ARN.
 supplies:

@@ -48,8 +48,12 @@ impl Ledger {
         let named = identifiers::among(&action.parameters, action);
         let subjects: Vec<AwsName> = self.subjects(action, &named).into_iter().map(|it| it.object.clone()).collect();
         let uses = || named.iter().map(|it| it.object.clone());
-        if action.effect() == ActionEffect::Changes {
-            for changed in named.iter().filter(|it| it.is_top_level() && action.requires(it.parameter.member())) {
+        // A security group keeps whatever its rules name.
+        let adds_a_rule = action.verb() == "Authorize";
+        if action.effect() == ActionEffect::Changes || adds_a_rule {
+            for changed in
+                named.iter().filter(|it| it.is_top_level() && (adds_a_rule || action.requires(it.parameter.member())))
+            {
                 self.0.entry(changed.object.clone()).or_default().uses.extend(uses());
             }
         }

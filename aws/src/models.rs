@@ -36,6 +36,8 @@ pub struct ModelOperation {
     pub(crate) input: ShapeMember,
     pub(crate) output: ShapeMember,
     pub(crate) deprecated: bool,
+    #[cfg(test)]
+    pub(crate) errors: Vec<ShapeMember>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -54,6 +56,15 @@ pub struct ModelShape {
     /// The shape of the members of a list or a map.
     #[serde(alias = "value")]
     pub(crate) member: ShapeMember,
+    #[cfg(test)]
+    pub(crate) error: ShapeError,
+}
+
+/// What the shape of an error says of its form on the wire.
+#[cfg(test)]
+#[derive(Debug, Default, Deserialize)]
+pub(crate) struct ShapeError {
+    pub(crate) code: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]

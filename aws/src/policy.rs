@@ -4,10 +4,13 @@ use applyrace_model::json::{items, text};
 use regex::RegexBuilder;
 use serde_json::Value;
 
-use crate::identifiers::{AwsName, bare};
+use crate::action::AwsAction;
+use crate::identifiers::{self, bare};
+use crate::parameters::Parameter;
+use crate::terms::AccountRegion;
 
 /// Their IAM actions are not all called after their calls.
-const IRREGULAR: [&str; 3] = ["s3", "apigateway", "lambda"];
+const IRREGULAR: [&str; 4] = ["s3", "apigateway", "lambda", "cloudfront"];
 /// A signing name, and its prefix in IAM.
 const PREFIXES: [(&str, &str); 2] = [("monitoring", "cloudwatch"), ("tagging", "tag")];
 
@@ -33,10 +36,24 @@ pub struct PolicyRequest<'a> {
     pub(crate) service: &'a str,
     pub(crate) action: &'a str,
     /// The names, ids and ARNs that it gives of its own service's objects.
-    pub(crate) objects: Vec<&'a str>,
+    objects: Vec<&'a str>,
+    /// Where it is made. `None` for a service's own request, whose action is spelled as IAM has it.
+    place: Option<&'a AccountRegion>,
 }
 
-impl PolicyRequest<'_> {
+impl<'a> PolicyRequest<'a> {
+    pub(crate) fn of(action: &'a AwsAction) -> Self {
+        let named = identifiers::among(&action.parameters, action);
+        let own = named.iter().filter(|it| it.is_top_level() && it.object.service == action.service);
+        let objects = own.map(|it| it.parameter.value.as_str()).collect();
+        Self { service: &action.service, action: &action.name, objects, place: Some(&action.place) }
+    }
+
+    /// A request of which only the IAM action is known.
+    pub(crate) fn for_any_object(service: &'a str, action: &'a str) -> Self {
+        Self { service, action, objects: Vec::new(), place: None }
+    }
+
     /// Such as `logs:CreateLogGroup`.
     pub(crate) fn iam_action(&self) -> String {
         format!("{}:{}", self.prefix(), self.action)
@@ -76,7 +93,10 @@ impl PolicyRequest<'_> {
     fn has_action(&self, pattern: &str) -> PolicyAnswer {
         if matches(&pattern.to_lowercase(), &self.iam_action().to_lowercase()) {
             PolicyAnswer::Yes
-        } else if IRREGULAR.contains(&self.service) && pattern.starts_with(&format!("{}:", self.prefix())) {
+        } else if self.place.is_some()
+            && IRREGULAR.contains(&self.service)
+            && pattern.starts_with(&format!("{}:", self.prefix()))
+        {
             PolicyAnswer::Unsure
         } else {
             PolicyAnswer::No
@@ -84,18 +104,63 @@ impl PolicyRequest<'_> {
     }
 
     fn has_resource(&self, pattern: &str) -> PolicyAnswer {
-        let named = AwsName::of_arn(pattern);
-        let fits = |object: &&str| {
-            let name = AwsName::of_arn(object).map_or(bare(object).to_owned(), |it| it.name);
-            matches(pattern, object) || named.as_ref().is_some_and(|it| matches(&it.name, &name))
-        };
-        match &named {
-            _ if pattern == "*" => PolicyAnswer::Yes,
-            Some(it) if !matches(&it.service, self.prefix()) => PolicyAnswer::No,
-            _ if !self.objects.is_empty() && self.objects.iter().all(fits) => PolicyAnswer::Yes,
+        match pattern.splitn(6, ':').collect::<Vec<_>>()[..] {
+            ["*"] => PolicyAnswer::Yes,
+            ["arn", _, service, ..] if !matches(service, self.prefix()) => PolicyAnswer::No,
+            _ if !self.objects.is_empty() && self.objects.iter().all(|it| self.surely_fits(pattern, it)) => {
+                PolicyAnswer::Yes
+            }
             _ => PolicyAnswer::Unsure,
         }
     }
+
+    /// Whether the pattern's region, account, type and path are each wild, or known to be the object's.
+    fn surely_fits(&self, pattern: &str, object: &str) -> bool {
+        if object.starts_with("arn:") {
+            return matches(pattern, object);
+        }
+        let (Some(place), ["arn", _, _, region, account, resource]) =
+            (self.place, &pattern.splitn(6, ':').collect::<Vec<_>>()[..])
+        else {
+            return false;
+        };
+        let is_here = [(region, &place.region), (account, &place.account)]
+            .iter()
+            .all(|(part, own)| part.is_empty() || matches(part, own));
+        let Some((kind, name)) = resource.split_once(['/', ':']).filter(|_| self.service != "s3") else {
+            return is_here && matches(resource, bare(object));
+        };
+        // A call gives no type, so the type has to be in its name, as `log-group` is in `CreateLogGroup`.
+        let is_its_type = self.action.to_lowercase().contains(&kind.replace('-', "").to_lowercase());
+        // A call does not give the path of an object of IAM's, and any pattern but `*` depends on that.
+        let has_a_path = self.service == "iam" && name != "*" && name.contains(['/', '*', '?']);
+        is_here && is_its_type && !has_a_path && matches(name.trim_end_matches(":*"), object)
+    }
+}
+
+/// The ARNs among the principals of the policies that a call gives, in an argument or as its whole body.
+pub(crate) fn principals_in(parameters: &[Parameter]) -> Vec<String> {
+    let mut principals = Vec::new();
+    for parameter in parameters {
+        if parameter.path.ends_with(&["Principal".to_owned(), "AWS".to_owned()]) {
+            principals.push(parameter.value.clone());
+        } else if parameter.value.contains("Principal") {
+            let policy: Value = serde_json::from_str(&parameter.value).unwrap_or_default();
+            let named = each(&policy["Statement"]).iter().flat_map(|statement| each(&statement["Principal"]["AWS"]));
+            principals.extend(named.map(|it| text(it).to_owned()));
+        }
+    }
+    principals.retain(|it| it.starts_with("arn:"));
+    principals
+}
+
+/// Whether a policy surely lets everyone in. Any condition may keep it from being public.
+pub(crate) fn is_public(document: &[u8]) -> bool {
+    let policy: Value = serde_json::from_slice(document).unwrap_or_default();
+    each(&policy["Statement"]).iter().any(|it| {
+        let is_for_everyone = it["Principal"] == "*" || each(&it["Principal"]["AWS"]).iter().any(|who| who == "*");
+        it["Effect"] == "Allow" && is_for_everyone && it["Condition"].as_object().is_none_or(|all| all.is_empty())
+    })
 }
 
 /// A policy may give one thing in place of a list.
@@ -103,7 +168,8 @@ fn each(value: &Value) -> &[Value] {
     if value.is_array() || value.is_null() { items(value) } else { std::slice::from_ref(value) }
 }
 
-fn matches(pattern: &str, text: &str) -> bool {
+/// Whether a text fits a pattern with IAM's wildcards.
+pub(crate) fn matches(pattern: &str, text: &str) -> bool {
     if !pattern.contains(['*', '?']) {
         return pattern == text;
     }
@@ -118,7 +184,41 @@ mod tests {
     use super::*;
 
     fn truth(service: &str, action: &str, statements: Value) -> PolicyAnswer {
-        PolicyRequest { service, action, objects: vec!["app"] }.is_allowed(&[json!({"Statement": statements})], None)
+        let place = AccountRegion { account: "1".to_owned(), region: "eu-west-1".to_owned() };
+        let request = PolicyRequest { service, action, objects: vec!["app"], place: Some(&place) };
+        request.is_allowed(&[json!({"Statement": statements})], None)
+    }
+
+    #[test]
+    fn a_pattern_fits_only_with_its_region_account_type_and_path() {
+        for (service, action, pattern, expected) in [
+            ("logs", "CreateLogGroup", "arn:aws:logs:eu-west-1:1:log-group:app", PolicyAnswer::Yes),
+            ("logs", "CreateLogGroup", "arn:aws:logs:us-east-1:1:log-group:app", PolicyAnswer::Unsure),
+            ("logs", "CreateLogGroup", "arn:aws:logs:*:2:log-group:*", PolicyAnswer::Unsure),
+            ("logs", "CreateLogGroup", "arn:aws:logs:*:*:destination:*", PolicyAnswer::Unsure),
+            ("iam", "DeleteRole", "arn:aws:iam::1:role/*", PolicyAnswer::Yes),
+            ("iam", "DeleteRole", "arn:aws:iam::1:role/protected/*", PolicyAnswer::Unsure),
+            ("iam", "DeleteRole", "arn:aws:iam::1:user/*", PolicyAnswer::Unsure),
+            ("s3", "PutBucketPolicy", "arn:aws:s3:::app", PolicyAnswer::Yes),
+            ("s3", "PutBucketPolicy", "arn:aws:s3:::app/*", PolicyAnswer::Unsure),
+        ] {
+            let statement = json!({"Effect": "Allow", "Action": "*", "Resource": pattern});
+            assert_eq!(truth(service, action, statement), expected, "{pattern}");
+        }
+    }
+
+    #[test]
+    fn only_a_policy_that_allows_everyone_with_no_condition_is_public() {
+        let of = |statement: Value| is_public(json!({"Statement": [statement]}).to_string().as_bytes());
+        assert!(
+            of(json!({"Effect": "Allow", "Principal": "*"}))
+                && of(json!({"Effect": "Allow", "Principal": {"AWS": ["*"]}}))
+        );
+        assert!(!of(json!({"Effect": "Deny", "Principal": "*"})));
+        assert!(!of(json!({"Effect": "Allow", "Principal": {"Service": "logging.s3.amazonaws.com"}})));
+        assert!(!of(
+            json!({"Effect": "Allow", "Principal": "*", "Condition": {"StringEquals": {"aws:SourceVpc": "vpc-1"}}})
+        ));
     }
 
     #[test]
@@ -149,7 +249,9 @@ mod tests {
     }
 
     #[test]
-    fn a_call_of_s3_may_go_by_another_name() {
+    fn a_call_of_s3_or_cloudfront_may_go_by_another_name() {
+        let making = json!({"Effect": "Allow", "Action": "cloudfront:CreateDistribution", "Resource": "*"});
+        assert_eq!(truth("cloudfront", "CreateDistributionWithTags", making), PolicyAnswer::Unsure);
         let listing = json!({"Effect": "Allow", "Action": "s3:ListBucket", "Resource": "*"});
         assert_eq!(truth("s3", "HeadBucket", listing), PolicyAnswer::Unsure);
     }
@@ -157,7 +259,7 @@ mod tests {
     #[test]
     fn a_boundary_only_takes_away() {
         let allow = |action: &str| json!({"Statement": {"Effect": "Allow", "Action": action, "Resource": "*"}});
-        let request = PolicyRequest { service: "logs", action: "CreateLogGroup", objects: Vec::new() };
+        let request = PolicyRequest::for_any_object("logs", "CreateLogGroup");
         assert_eq!(request.is_allowed(&[allow("*")], Some(&allow("s3:*"))), PolicyAnswer::No);
         assert_eq!(request.is_allowed(&[allow("s3:*")], Some(&allow("*"))), PolicyAnswer::No);
         assert_eq!(request.is_allowed(&[allow("*")], Some(&allow("logs:*"))), PolicyAnswer::Yes);

@@ -14,10 +14,8 @@ use crate::emulator::{Emulator, Question};
 use crate::errors::Refused;
 use crate::identifiers::{self, AwsName};
 use crate::policy::{PolicyAnswer, PolicyRequest};
+use crate::rules::with_cause;
 use crate::terms::AccountRegion;
-
-/// How a denial begins.
-pub(crate) const NO_POLICY: &str = "no policy of the role";
 
 #[derive(Default)]
 struct RolePolicies {
@@ -38,11 +36,36 @@ pub(crate) struct Roles {
     /// Whatever the arguments of other services' writes hold, among which are resources' own policies.
     granted_elsewhere: BTreeSet<String>,
     known: HashMap<(String, String), Rc<RolePolicies>>,
+    /// The policies of the managed roles before the change.
+    at_start: HashMap<(String, String), Rc<RolePolicies>>,
+    /// The documents of AWS's own policies, by their ARNs.
+    of_aws: HashMap<String, Rc<Value>>,
     /// What the calls that were let through unsure in this trial depend on, and what has been written.
     unsure: BTreeSet<(String, AwsName)>,
     callers: BTreeSet<AwsName>,
     changed: BTreeSet<AwsName>,
     trust_changed: BTreeSet<AwsName>,
+}
+
+impl RolePolicies {
+    /// False only if the request is surely denied.
+    fn may_allow(&self, request: &PolicyRequest<'_>) -> bool {
+        self.has_unknown_policy || request.is_allowed(&self.policies, self.boundary.as_ref()) != PolicyAnswer::No
+    }
+}
+
+/// IAM's error for a call that no policy allows.
+pub(crate) fn denial(action: &AwsAction) -> Refused {
+    let (status, code) = match (action.service.as_str(), action.protocol) {
+        ("ec2", _) => (403, "UnauthorizedOperation"),
+        ("s3", _) | (_, AwsProtocol::Query) => (403, "AccessDenied"),
+        _ => (400, "AccessDeniedException"),
+    };
+    let (caller, denied) = (action.principal.caller_arn(), PolicyRequest::of(action).iam_action());
+    let message = format!(
+        "User: {caller} is not authorized to perform: {denied} because no identity-based policy allows the {denied} action"
+    );
+    Refused::new(status, code, message)
 }
 
 impl Roles {
@@ -71,8 +94,48 @@ impl Roles {
         }
     }
 
-    pub(crate) fn forget_trial(&mut self) {
+    /// Makes the present the start of every trial.
+    pub(crate) async fn snapshot(&mut self, emulator: &mut Emulator) -> Result<()> {
         (self.unsure, self.callers, self.changed, self.trust_changed) = Default::default();
+        for (account, role) in self.managed.clone() {
+            self.policies_of(&role, &AccountRegion { account, region: "us-east-1".to_owned() }, emulator).await?;
+        }
+        self.at_start = self.known.clone();
+        Ok(())
+    }
+
+    /// Whether the configuration makes this role, so that all of its policies are known.
+    pub(crate) fn is_managed(&self, role: &str, place: &AccountRegion) -> bool {
+        self.managed.contains(&(place.account.clone(), role.to_owned()))
+    }
+
+    /// False only if the role's policies surely deny the request now.
+    pub(crate) async fn may_allow(
+        &mut self,
+        role: &str,
+        request: &PolicyRequest<'_>,
+        place: &AccountRegion,
+        emulator: &mut Emulator,
+    ) -> Result<bool> {
+        Ok(self.policies_of(role, place, emulator).await?.may_allow(request))
+    }
+
+    /// The same, before the change.
+    pub(crate) fn may_have_allowed(&self, role: &str, request: &PolicyRequest<'_>, place: &AccountRegion) -> bool {
+        self.at_start.get(&(place.account.clone(), role.to_owned())).is_some_and(|rights| rights.may_allow(request))
+    }
+
+    /// The document of one of AWS's own policies, or null for any other ARN.
+    pub(crate) async fn own_policy_of_aws(
+        &mut self,
+        arn: &str,
+        place: &AccountRegion,
+        emulator: &mut Emulator,
+    ) -> Result<Rc<Value>> {
+        if arn.contains("::aws:") && !self.of_aws.contains_key(arn) {
+            self.of_aws.insert(arn.to_owned(), Rc::new(document_of(arn, place, emulator).await?));
+        }
+        Ok(self.of_aws.get(arn).cloned().unwrap_or_default())
     }
 
     /// Why this trial may have let a call through that IAM would have refused in this order.
@@ -104,24 +167,16 @@ impl Roles {
         let (Some(role), Some(rights)) = (action.principal.role(), self.rights(action, emulator).await?) else {
             return Ok(None);
         };
-        let named = identifiers::among(&action.parameters, action);
-        let own = named.iter().filter(|it| it.is_top_level() && it.object.service == action.service);
-        let objects = own.map(|it| it.parameter.value.as_str()).collect();
-        let request = PolicyRequest { service: &action.service, action: &action.name, objects };
-        let is_all_known = self.managed.contains(&(action.place.account.clone(), role.to_owned()))
+        let request = PolicyRequest::of(action);
+        let is_all_known = self.is_managed(role, &action.place)
             && !rights.has_unknown_policy
             && !self.granted_elsewhere.contains(role);
         self.callers.insert(AwsName::of_role(role));
         match request.is_allowed(&rights.policies, rights.boundary.as_ref()) {
             PolicyAnswer::Yes => Ok(None),
             PolicyAnswer::No if is_all_known => {
-                let (status, code) = match (action.service.as_str(), action.protocol) {
-                    ("ec2", _) => (403, "UnauthorizedOperation"),
-                    ("s3", _) | (_, AwsProtocol::Query) => (403, "AccessDenied"),
-                    _ => (400, "AccessDeniedException"),
-                };
-                let message = format!("{NO_POLICY} {role} allows {}", request.iam_action());
-                Ok(Some(Refused::new(status, code, message)))
+                let cause = format!("no policy of the role {role} allows {} by then", request.iam_action());
+                Ok(Some(denial(action).by_rule(with_cause("IAM denies a call unless a policy allows it.", &cause))))
             }
             PolicyAnswer::No | PolicyAnswer::Unsure => {
                 let call = format!("the role {role} calls {}", request.iam_action());
@@ -134,12 +189,21 @@ impl Roles {
     /// `None` if the caller is no role.
     async fn rights(&mut self, action: &AwsAction, emulator: &mut Emulator) -> Result<Option<Rc<RolePolicies>>> {
         let Some(role) = action.principal.role() else { return Ok(None) };
-        let key = (action.place.account.clone(), role.to_owned());
+        self.policies_of(role, &action.place, emulator).await.map(Some)
+    }
+
+    async fn policies_of(
+        &mut self,
+        role: &str,
+        place: &AccountRegion,
+        emulator: &mut Emulator,
+    ) -> Result<Rc<RolePolicies>> {
+        let key = (place.account.clone(), role.to_owned());
         if !self.known.contains_key(&key) {
-            let rights = self.look_up(role, &action.place, emulator).await?;
+            let rights = self.look_up(role, place, emulator).await?;
             self.known.insert(key.clone(), Rc::new(rights));
         }
-        Ok(self.known.get(&key).cloned())
+        Ok(self.known.get(&key).cloned().unwrap_or_default())
     }
 
     async fn look_up(&self, role: &str, place: &AccountRegion, emulator: &mut Emulator) -> Result<RolePolicies> {
@@ -160,13 +224,19 @@ impl Roles {
             if !self.written.contains(&policy.name) && !text(arn).contains("::aws:") {
                 rights.has_unknown_policy = true;
             } else {
-                let version = ask("GetPolicy", json!({"PolicyArn": arn}), "Policy.DefaultVersionId").await?;
-                let with = json!({"PolicyArn": arn, "VersionId": version});
-                let document = ask("GetPolicyVersion", with, "PolicyVersion.Document").await?;
+                let document = document_of(text(arn), place, emulator).await?;
                 if index == 0 { rights.boundary = Some(document) } else { rights.policies.push(document) }
             }
             rights.sources.push(policy);
         }
         Ok(rights)
     }
+}
+
+async fn document_of(arn: &str, place: &AccountRegion, emulator: &mut Emulator) -> Result<Value> {
+    let question = Question::new("iam", "GetPolicy", json!({"PolicyArn": arn}), "Policy.DefaultVersionId");
+    let with = json!({"PolicyArn": arn, "VersionId": emulator.ask(place, &question).await?});
+    let document =
+        emulator.ask(place, &Question::new("iam", "GetPolicyVersion", with, "PolicyVersion.Document")).await?;
+    Ok(document.unwrap_or_default())
 }

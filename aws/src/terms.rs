@@ -1,6 +1,6 @@
 //! The small types that the parts of the account share.
 
-use applyrace_model::Span;
+use applyrace_model::{Span, Time};
 
 /// Where a call is made.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,3 +31,21 @@ pub(crate) enum Unfinished {
 /// Among a request's extensions: it is for the end of the operation that it began.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Resumed;
+
+/// Among a request's extensions: its sender has been trying for as long as a write takes to spread.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outwaited;
+
+/// Among a refusal's extensions: the same call is accepted once this much time has passed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Passing(pub(crate) Time);
+
+/// Whether the raced configuration has the user's `time_sleep` resources.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sleeps {
+    /// It has them, or there are none.
+    #[default]
+    Kept,
+    /// It was rebuilt from a plan without them, so it cannot be told how long a write has had to spread.
+    LeftOut,
+}

@@ -171,7 +171,7 @@ impl fmt::Display for Caveat {
                  and no order follows from what the settings refer to",
                 providers.join(", ")
             ),
-            Self::AwsEmulated => f.write_str("AWS is an emulator here, with no quotas and no eventual consistency"),
+            Self::AwsEmulated => f.write_str("AWS is an emulator here, with no quotas and only the refusals that the manual lists"),
             Self::Supplied(what) => write!(f, "{what} is only named, so an empty one was supplied"),
             Self::AwsAuthSupplied => {
                 f.write_str("an empty kube-system/aws-auth was supplied, as the configuration presupposes one")

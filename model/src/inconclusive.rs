@@ -45,6 +45,8 @@ pub enum ReasonKind {
     EmulatorGap,
     /// It cannot be told whether a role's policies allow a call.
     IamUndecided,
+    /// An object is deleted while another names it, and the table of types does not say what comes of that.
+    UnknownUse,
     /// The result depends on a controller, an operator or a webhook that does not run here.
     NeedsController,
     /// A condition of the scenario cannot be evaluated, or one of its stand-ins has failed.
@@ -86,6 +88,7 @@ impl ReasonKind {
             Self::PlanPartlyRaced => "plan-partly-raced",
             Self::EmulatorGap => "emulator-gap",
             Self::IamUndecided => "iam-undecided",
+            Self::UnknownUse => "unknown-use",
             Self::NeedsController => "needs-controller",
             Self::ScenarioFailed => "scenario-failed",
             Self::NeverEnds => "never-ends",

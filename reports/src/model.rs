@@ -167,6 +167,9 @@ pub struct Explanation {
     /// The objects whose deletion never finishes, each with why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stuck: Vec<String>,
+    /// The rules of the cloud that the order breaks, a sentence each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<String>,
     /// The edges that would keep a racing pair in the good order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing_edges: Vec<String>,

@@ -136,6 +136,7 @@ impl Explanation {
             ("The end depends on the order:", &self.differences),
             ("Deleted and made again, with the data lost:", &self.data_lost),
             ("Being deleted, and never gone:", &self.stuck),
+            ("Why:", &self.rules),
             ("To rule this order out:", &self.missing_edges),
         ];
         parts.into_iter().filter(|(_, lines)| !lines.is_empty())

@@ -133,13 +133,16 @@ pub(super) fn access_footprint(action: &AwsAction, is_resumed: bool) -> Footprin
     }
 }
 
-/// Returns the ARN of the role that a call deletes, as entries are looked up by, if an entry could be for that role.
+/// Returns the ARN of the role or the user that a call deletes, as entries are looked up by, if there is any cluster.
 pub(crate) fn deleted_role(eks: &Eks, action: &AwsAction) -> Option<String> {
-    if action.service != "iam" || action.name != "DeleteRole" || eks.clusters.is_empty() {
-        return None;
-    }
+    let (kind, member) = match action.name.as_str() {
+        _ if action.service != "iam" || eks.clusters.is_empty() => return None,
+        "DeleteRole" => ("role", "RoleName"),
+        "DeleteUser" => ("user", "UserName"),
+        _ => return None,
+    };
     let (partition, account) = (aws_partition(&action.place.region), &action.place.account);
-    Some(canonical(&format!("arn:{partition}:iam::{account}:role/{}", action.get("RoleName")?)))
+    Some(canonical(&format!("arn:{partition}:iam::{account}:{kind}/{}", action.get(member)?)))
 }
 
 /// Takes note that a role has been deleted.

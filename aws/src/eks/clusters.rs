@@ -27,6 +27,8 @@ pub(super) struct EksCluster {
     pub(super) creator: Option<String>,
     /// Whether the cluster was there before the configuration. If so, it has nodes and lets the applier in.
     pub(super) is_presupposed: bool,
+    /// Whether the configuration gives its version. If not, the real one may be any.
+    pub(super) has_known_version: bool,
     /// Its network interfaces in the emulator, which keep its subnets and security groups from being deleted.
     interfaces: Vec<Value>,
 }
@@ -47,8 +49,16 @@ fn described(eks: &Eks, request: &EksRequest<'_>, given: Value) -> EksCluster {
         "accessConfig": {"authenticationMode": MODES[0]}, "upgradePolicy": {"supportType": "EXTENDED"},
         "logging": {"clusterLogging": [{"types": LOG_TYPES, "enabled": false}]},
     });
+    let has_known_version = given["version"].is_string();
     let body = with_defaults(defaults, given);
-    EksCluster { body, members: BTreeMap::new(), creator: None, is_presupposed: false, interfaces: Vec::new() }
+    EksCluster {
+        body,
+        members: BTreeMap::new(),
+        creator: None,
+        is_presupposed: false,
+        has_known_version,
+        interfaces: Vec::new(),
+    }
 }
 
 pub(super) fn supply_cluster(eks: &mut Eks, request: &EksRequest<'_>) {
@@ -139,16 +149,7 @@ impl EksCluster {
                 return Err(in_use(format!("the cluster {name} has an update in progress")));
             }
             ("DeleteCluster", _) => self.body["status"] = "DELETING".into(),
-            (_, false) if request.is_slow() => {
-                let rank = |mode: &str| MODES.iter().position(|own| *own == mode);
-                if request.given()["accessConfig"]["authenticationMode"]
-                    .as_str()
-                    .is_some_and(|new| rank(new) < rank(self.mode()))
-                {
-                    return Err(invalid(format!("the authentication mode of {name} cannot go back")));
-                }
-                self.body["status"] = "UPDATING".into();
-            }
+            (_, false) if request.is_slow() => self.body["status"] = "UPDATING".into(),
             (_, true) => {
                 overlay(&mut self.body, request.given());
                 self.become_active(request);

@@ -6,14 +6,15 @@ use serde_json::{Value, json};
 
 use super::clusters::{EksCluster, MODES};
 use super::{ACTIVE, EksRequest, Served, access, finished_update, in_use, not_found, with_defaults};
-use crate::action::AwsAction;
+use crate::action::{ActionEffect, AwsAction};
 use crate::errors::Refused;
+use crate::identifiers::object_name;
 use crate::terms::AccountStage;
 
-pub(super) const NO_NODES: &str = "InsufficientNumberOfReplicas";
 /// A DaemonSet is healthy with no node. Every other add-on has a Deployment, which is not.
 const DAEMON_SETS: [&str; 5] =
     ["vpc-cni", "kube-proxy", "eks-pod-identity-agent", "eks-node-monitoring-agent", "aws-guardduty-agent"];
+const ADDONS_NAMESPACE: &str = "kube-system";
 const ADDON_VERSION: &str = "v1.0.0-eksbuild.1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,8 +72,10 @@ pub(super) fn serve_member(
             "the cluster's authentication mode has no access entries",
         ));
     }
-    let made_up = || format!("a-{:017x}", digest(&(text(&given["namespace"]), text(&given["serviceAccount"]))));
-    let key = (kind, action.get(id).map_or_else(made_up, str::to_owned));
+    let key = (kind, action.get(id).map_or_else(|| association_id(&given), str::to_owned));
+    if kind == MemberKind::Addon && action.effect() != ActionEffect::Reads {
+        own_associations(cluster, &key.1, request, &mut given);
+    }
     if action.verb() == "List" {
         let own = cluster.members.iter().filter(|((own, _), _)| *own == kind);
         let listed = own.map(|((_, id), body)| if kind == MemberKind::PodIdentity { body.clone() } else { json!(id) });
@@ -93,7 +96,10 @@ pub(super) fn serve_member(
     match (action.verb(), request.is_slow() && !request.is_resumed) {
         ("Create", true) => body["status"] = "CREATING".into(),
         ("Create", false) if kind == MemberKind::Addon && !has_nodes && !DAEMON_SETS.contains(&key.1.as_str()) => {
-            return Err(Refused::new(400, NO_NODES, format!("the add-on {} has no node to run on", key.1)));
+            let message = "The add-on is unhealthy because it doesn't have the desired number of replicas.";
+            let rule =
+                format!("An add-on is ready only once its pods are. Here, the add-on {} has no node to run on.", key.1);
+            return Err(Refused::new(400, "InsufficientNumberOfReplicas", message).by_rule(rule).until_a_write());
         }
         (_, true) if body["status"] != ACTIVE => {
             return Err(in_use(format!("the {one} {} has an update in progress", key.1)));
@@ -125,7 +131,9 @@ pub(super) fn add_member(cluster: &mut EksCluster, kind: MemberKind, id: &str, r
             "resources": {"autoScalingGroups": [{"name": format!("eks-{id}")}]},
         }),
         MemberKind::Addon => json!({"addonVersion": ADDON_VERSION}),
-        MemberKind::AccessEntry => json!({"type": "STANDARD", "username": id, "kubernetesGroups": []}),
+        MemberKind::AccessEntry => {
+            json!({"type": "STANDARD", "username": default_user_name(id), "kubernetesGroups": []})
+        }
         MemberKind::FargateProfile | MemberKind::PodIdentity => json!({}),
     };
     if given["updateConfig"].is_object() {
@@ -138,6 +146,38 @@ pub(super) fn add_member(cluster: &mut EksCluster, kind: MemberKind, id: &str, r
         json!({"clusterName": cluster_name, spelling.id: id, format!("{}Arn", spelling.one): arn, "status": ACTIVE}),
     );
     cluster.members.insert((kind, id.to_owned()), with_defaults(defaults, given));
+}
+
+/// The user that an access entry stands for unless it is given one: a user's own ARN, or that of a role's session.
+fn default_user_name(principal: &str) -> String {
+    match principal.splitn(6, ':').collect::<Vec<_>>()[..] {
+        [_, partition, "iam", _, account, resource] if resource.starts_with("role/") => {
+            format!("arn:{partition}:sts::{account}:assumed-role/{}/{{{{SessionName}}}}", object_name(principal))
+        }
+        _ => principal.to_owned(),
+    }
+}
+
+/// Makes the pod identity associations that an add-on is given, and leaves their ARNs in their place.
+fn own_associations(cluster: &mut EksCluster, addon: &str, request: &EksRequest<'_>, given: &mut Value) {
+    let wanted = remove(given, "podIdentityAssociations");
+    if wanted.is_none() && request.action.verb() != "Delete" {
+        return;
+    }
+    let owner = request.arn(&format!("addon/{}/{addon}", text(&cluster.body["name"])));
+    cluster.members.retain(|_, member| member["ownerArn"] != *owner);
+    let mut arns = Vec::new();
+    for mut association in items(&wanted.unwrap_or_default()).to_vec() {
+        overlay(&mut association, json!({"namespace": ADDONS_NAMESPACE, "ownerArn": owner}));
+        let id = association_id(&association);
+        add_member(cluster, MemberKind::PodIdentity, &id, request, association);
+        arns.extend(cluster.members.get(&(MemberKind::PodIdentity, id)).map(|made| made["associationArn"].clone()));
+    }
+    given["podIdentityAssociations"] = arns.into();
+}
+
+fn association_id(given: &Value) -> String {
+    format!("a-{:017x}", digest(&(text(&given["namespace"]), text(&given["serviceAccount"]))))
 }
 
 fn has_nodes(cluster: &EksCluster) -> bool {

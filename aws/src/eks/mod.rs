@@ -6,14 +6,17 @@ pub mod access;
 mod clusters;
 pub mod in_cluster;
 mod members;
+mod networking;
+pub(crate) mod pod_identity;
 mod policies;
+mod versions;
 
 use std::collections::BTreeMap;
 
 use applyrace_engine::error::Result;
 use applyrace_engine::search::{AccessMode, Footprint};
 use applyrace_model::json::{entries, overlay, remove, text};
-use applyrace_model::{Span, Time};
+use applyrace_model::{InconclusiveReason, Span, Time};
 use bytes::Bytes;
 use http::{HeaderValue, header};
 use serde_json::{Value, json};
@@ -22,12 +25,14 @@ pub use self::access::ApplierAccess;
 pub(crate) use self::access::{ENTRY_PREFIX, cluster_access};
 use self::clusters::EksCluster;
 use self::members::MemberKind;
+use self::networking::{CNI, PodNetwork, pod_network};
 pub use self::policies::policy_manifests;
 use crate::action::{ActionEffect, AwsAction};
 use crate::conflicts;
 use crate::emulator::Emulator;
 use crate::errors::Refused;
 use crate::identifiers::AwsName;
+use crate::outline::ApplyOperation;
 use crate::supply::Supplier;
 use crate::terms::{AccountRegion, AccountStage, Unfinished};
 
@@ -68,11 +73,13 @@ pub struct Eks {
     endpoint: String,
     authority: String,
     standing: ApplierAccess,
-    timing: EksTiming,
+    pub(crate) timing: EksTiming,
     clusters: BTreeMap<String, EksCluster>,
     /// The names of the clusters that have gone.
     deleted: Vec<String>,
     has_own_nodes: bool,
+    /// Why EKS may have refused what was let through in this trial.
+    pub(crate) doubts: Vec<InconclusiveReason>,
 }
 
 /// One call to EKS.
@@ -81,6 +88,8 @@ pub struct EksRequest<'a> {
     pub(crate) body: &'a Bytes,
     pub(crate) stage: AccountStage,
     pub(crate) is_resumed: bool,
+    /// The operation of the change that has sent it.
+    pub(crate) caller: Option<&'a ApplyOperation>,
 }
 
 impl EksRequest<'_> {
@@ -136,6 +145,7 @@ impl Eks {
             clusters: BTreeMap::new(),
             deleted: Vec::new(),
             has_own_nodes: false,
+            doubts: Vec::new(),
         }
     }
 
@@ -154,11 +164,21 @@ impl Eks {
             ("eks", "nodegroup" | "fargate profile") if is_resumed => footprint = nodes(AccessMode::Part),
             _ => {}
         }
+        let network = |mode| conflicts::of_parts(&AwsName::new("eks", "", ""), "network plugin", mode);
+        if action.is("eks CreateAddon") && !is_resumed && action.get("addonName") == Some(CNI) {
+            footprint.merge(&network(AccessMode::Part));
+        } else if action.is("eks CreateNodegroup")
+            && is_resumed
+            && self.clusters.values().any(|it| it.body["bootstrapSelfManagedAddons"] == false)
+        {
+            footprint.merge(&network(AccessMode::Read));
+        }
         if let Some(role) = access::deleted_role(self, action) {
             footprint.merge(&access::entry_of(&role));
         }
         if action.service == "eks" && action.effect() != ActionEffect::Reads {
             footprint.merge(&access::access_footprint(action, is_resumed));
+            footprint.merge(&versions::footprint(action, is_resumed));
             // One update of an object at a time, whatever it updates.
             if action.verb() == "Update" || action.name == "AssociateEncryptionConfig" {
                 let names = action
@@ -206,14 +226,6 @@ impl Eks {
         }
         let mut response = match served {
             Ok(body) => http::Response::new(Bytes::from(body.to_string())),
-            Err(refused) if refused.code == members::NO_NODES => {
-                let mut response = http::Response::new(Bytes::from(
-                    json!({"__type": refused.code, "message": refused.message}).to_string(),
-                ));
-                *response.status_mut() = http::StatusCode::BAD_REQUEST;
-                response.extensions_mut().insert(Unfinished::Waits);
-                response
-            }
             Err(refused) => return Ok(Err(refused)),
         };
         response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
@@ -227,6 +239,18 @@ impl Eks {
 
     async fn carry_out(&mut self, request: &EksRequest<'_>, emulator: &mut Emulator) -> Result<Served> {
         let action = request.action;
+        if let Some(cluster) = self.clusters.get(request.cluster_name()) {
+            if let Err(refused) = versions::check_steps(cluster, request) {
+                return Ok(Err(refused));
+            }
+            if action.name == "CreateNodegroup" && request.is_resumed {
+                match pod_network(cluster, request) {
+                    PodNetwork::Present => {}
+                    PodNetwork::Doubtful(why) => self.doubts.push(why),
+                    PodNetwork::Missing(refused) => return Ok(Err(refused)),
+                }
+            }
+        }
         Ok(match action.name.as_str() {
             "CreateCluster" if !request.is_resumed => return clusters::create_cluster(self, request, emulator).await,
             "DeleteCluster" if request.is_resumed => {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
-use applyrace_model::{Caveat, ObjectId, Span, System};
+use applyrace_model::{Caveat, ObjectId, Span, System, Time};
 use bytes::Bytes;
 
 use super::{Call, Credential, Reply, Sending, StatusUse};
@@ -63,6 +63,11 @@ pub trait Conversation {
     fn was_refused_nothing(&self) -> bool {
         false
     }
+
+    /// Whether its last step was refused by a rule that the real system is known to have.
+    fn has_broken_a_rule(&self) -> bool {
+        false
+    }
 }
 
 /// What becomes of a call.
@@ -87,12 +92,14 @@ pub struct StepCall {
     pub takes_duplicates: bool,
     /// What the verdict does not cover because of that.
     pub caveat: Option<Caveat>,
+    /// For a retry: the virtual time that its sender has spent on trying.
+    pub waited: Time,
 }
 
 impl StepCall {
     /// A step that stands for one request, and follows only its sender's last.
     pub fn new(sending: Sending) -> Box<Self> {
-        Box::new(Self { sending, after: Vec::new(), takes_duplicates: false, caveat: None })
+        Box::new(Self { sending, after: Vec::new(), takes_duplicates: false, caveat: None, waited: Time::ZERO })
     }
 }
 

@@ -9,7 +9,7 @@ mod sending;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use applyrace_model::{ObjectId, System, Time};
+use applyrace_model::{ObjectId, Span, System, Time};
 use applyrace_reports::FieldChange;
 use async_trait::async_trait;
 use serde_json::Value;
@@ -20,7 +20,7 @@ pub use self::classifier::{
     StepCall, never_deleted, never_ready,
 };
 pub use self::passthrough::{BoxError, Passthrough, Route, Streamed};
-pub use self::reply::{Answer, Reply};
+pub use self::reply::{Answer, BrokenRule, Reply};
 pub use self::sending::{Sending, StatusUse};
 use crate::error::{Error, Result};
 use crate::history::{Exchange, Note, Write};
@@ -62,6 +62,18 @@ pub struct Description {
     pub changes: Vec<FieldChange>,
 }
 
+/// A duration that is left to chance, such as how long a write takes to be seen everywhere.
+pub struct OpenDuration {
+    /// What takes that long. Schedules save the choice under these words.
+    pub subject: String,
+    /// The range that the scheduler picks from.
+    pub span: Span,
+}
+
+/// Among a request's extensions: what the scheduler has picked for the call's [`OpenDuration`].
+#[derive(Clone, Copy, Debug)]
+pub struct PickedDuration(pub Time);
+
 /// A server that actors send requests to, and that checkers read.
 #[async_trait(?Send)]
 pub trait Api {
@@ -74,6 +86,11 @@ pub trait Api {
     /// What the call reads and writes. A conflict that is missed here lets the search prune a bug.
     /// The answer may depend only on what it lists as read.
     async fn footprint(&mut self, call: &Call) -> Result<Footprint>;
+
+    /// A duration that the call's answer depends on, and that has not been picked yet.
+    async fn open_duration(&mut self, _call: &Call) -> Result<Option<OpenDuration>> {
+        Ok(None)
+    }
 
     /// Carries the call out. Returns the reply, and the state before and after of each object that it changed.
     async fn send(&mut self, call: &Call) -> Result<(Reply, Vec<Write>)>;

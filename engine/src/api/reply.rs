@@ -25,7 +25,17 @@ pub enum Reply {
     Killed,
 }
 
+/// Among a response's extensions: the rule that the request has broken, in a sentence. The sender is not told of it.
+#[derive(Clone, Debug)]
+pub struct BrokenRule(pub String);
+
 impl Reply {
+    /// The rule that the request was refused by, if its API names one.
+    pub fn broken_rule(&self) -> Option<&str> {
+        let Self::Answer(answer) = self else { return None };
+        answer.raw.extensions().get::<BrokenRule>().map(|rule| rule.0.as_str())
+    }
+
     /// For a log. A server's message could quote a body, so none is given.
     pub(crate) fn summary(&self) -> String {
         match self {

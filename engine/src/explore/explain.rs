@@ -52,6 +52,7 @@ pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Re
         outages: outages.collect(),
         causes: causes.iter().map(|cause| runner.experiment.redactor.clean_names(cause)).collect(),
         missing_edges: edges::missing(records, &outcome.errors, &racing, runner.experiment.edge_advice),
+        rules: broken_rules(example).map(|rule| clean(&rule)).collect(),
         steps,
         ..Explanation::default()
     };
@@ -62,10 +63,21 @@ pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Re
             Detail::Difference(line) => explanation.differences.push(clean(line)),
             Detail::DataLost(line) => explanation.data_lost.push(clean(line)),
             Detail::Stuck(line) => explanation.stuck.push(clean(line)),
+            Detail::Rule(line) => explanation.rules.push(clean(line)),
             Detail::Down(_) => {}
         }
     }
+    explanation.rules.dedup();
     Ok(explanation)
+}
+
+/// The rule behind the last refusal of each operation that has failed. One whose retries won has broken none.
+fn broken_rules(example: &Example) -> impl Iterator<Item = &String> {
+    example.outcome.errors.iter().filter_map(|failed| {
+        let exchanges = example.history.race().iter().filter_map(|record| record.exchange.as_ref());
+        let mut own = exchanges.filter(|it| it.labels.iter().any(|label| label.address == failed.operation));
+        own.rfind(|exchange| exchange.error.is_some())?.rule.as_ref()
+    })
 }
 
 /// The requests, with each run of like polls as one. `racing` are the positions of the pairs that decide the outcome.

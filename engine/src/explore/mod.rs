@@ -226,13 +226,13 @@ impl Explorer<'_, '_> {
         Ok(())
     }
 
-    /// Only a good verdict needs it.
+    /// A missed conflict would hide a failure, or the order in which a failure does not come.
     async fn try_reverse(&mut self, first: &Trace) -> Result<()> {
         let has_several = first.events.windows(2).any(|pair| pair[0].step.task != pair[1].step.task);
         if self.runner.experiment.budget.tries_reverse
             && has_several
             && self.tally.has_exhausted()
-            && self.tally.progress().failures == 0
+            && !self.tally.is_flaky()
         {
             self.trials(vec![&mut Guided::against(first)], TrialSource::Search).await?;
         }

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use self::filters::{Decision, Filter, FilterContext};
 use self::inbox::{Admission, Requester};
-use crate::api::{Api, Call, Credential, Reply, Sending, StatusUse};
+use crate::api::{Api, Call, Credential, OpenDuration, PickedDuration, Reply, Sending, StatusUse};
 use crate::error::Result;
 use crate::history::{Halt, Redactor, Write};
 use crate::search::{AccessMode, AccessReason, Decider, Footprint, StepName};
@@ -81,7 +81,12 @@ impl Gate<'_> {
             Some((Code::Status(status), message, pause)) => {
                 (api.refusal(&held.call, status, &message, pause), Vec::new())
             }
-            None => api.send(&held.call).await?,
+            None => {
+                if let Some(OpenDuration { subject, span }) = api.open_duration(&held.call).await? {
+                    held.call.request.extensions_mut().insert(PickedDuration(decider.duration(&subject, span)?));
+                }
+                api.send(&held.call).await?
+            }
         };
         for write in writes.iter() {
             self.learn_secrets(api, &write.object, &write.after);

@@ -78,6 +78,8 @@ pub struct Exchange {
     pub(crate) is_poll: bool,
     /// How the request failed, if it did.
     pub error: Option<RequestError>,
+    /// The rule that it was refused by, if its API names one.
+    pub(crate) rule: Option<String>,
     /// The objects that it changed.
     pub writes: Vec<Write>,
 }

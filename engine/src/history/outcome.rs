@@ -55,6 +55,8 @@ pub enum Detail {
     Down(String),
     /// What is being deleted, and never goes.
     Stuck(String),
+    /// The rule of the real system that makes it so.
+    Rule(String),
 }
 
 /// A point in a trial.

@@ -27,7 +27,8 @@ impl<'s> Decider<'s> {
         self.scheduler.step(ready)
     }
 
-    pub(crate) fn duration(&mut self, subject: &str, span: Span) -> Result<Time, Stop> {
+    /// Asks the scheduler for a duration within a range.
+    pub fn duration(&mut self, subject: &str, span: Span) -> Result<Time, Stop> {
         if span.min == span.max {
             return Ok(span.min);
         }

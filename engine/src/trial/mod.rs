@@ -327,9 +327,10 @@ impl<'t> Trial<'t> {
         }
         let (is_write, is_poll, error) =
             (call.is_write(), sending.is_poll || !sending.repeats.is_empty(), reply.error());
+        let rule = reply.broken_rule().map(str::to_owned);
         // An actor that no longer listens was killed, and has no use for its reply.
         drop(sender.send(Released { position: Some(position), reply }));
-        Ok(Some(Exchange { object: call.object, labels: sending.labels, is_write, is_poll, error, writes }))
+        Ok(Some(Exchange { object: call.object, labels: sending.labels, is_write, is_poll, error, rule, writes }))
     }
 
     /// Tells of a step's writes: first the checkers and triggers, then idle programs, then the actors.

@@ -28,6 +28,8 @@ pub(super) struct Attribution<'a> {
     pub(super) freed_locks: Vec<u64>,
     /// The addresses of the operations that failed though the emulator had refused them nothing.
     pub(super) unexplained: Vec<String>,
+    /// The addresses of the operations that failed as they broke a rule of the real system's.
+    pub(super) against_rules: Vec<String>,
 }
 
 impl<'a> Attribution<'a> {
@@ -45,6 +47,7 @@ impl<'a> Attribution<'a> {
             freed_slots: 0,
             freed_locks: Vec::new(),
             unexplained: Vec::new(),
+            against_rules: Vec::new(),
         }
     }
 
@@ -59,10 +62,12 @@ impl<'a> Attribution<'a> {
             EventKind::Started { resource_type, action } => self.start(id, &resource_type, action),
             EventKind::Completed => self.end(id, causes),
             EventKind::Failed => {
-                if let Some(RunningOperation { label: Some(label), conversations, .. }) = self.running.get(&id)
-                    && conversations.values().any(|conversation| conversation.was_refused_nothing())
-                {
-                    self.unexplained.push(label.address.clone());
+                if let Some(RunningOperation { label: Some(label), conversations, .. }) = self.running.get(&id) {
+                    if conversations.values().any(|conversation| conversation.was_refused_nothing()) {
+                        self.unexplained.push(label.address.clone());
+                    } else if conversations.values().any(|conversation| conversation.has_broken_a_rule()) {
+                        self.against_rules.push(label.address.clone());
+                    }
                 }
                 self.end(id, causes);
             }

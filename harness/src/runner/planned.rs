@@ -94,6 +94,8 @@ pub(crate) struct PlannedOperation {
     pub(crate) longest_first_pause: Option<Duration>,
     /// Tells its own calls from those of others. `None` if the plan names no object of it.
     pub(crate) recogniser: Option<Rc<Recogniser>>,
+    /// What each of its requests carries, for an API that has to know the operation's place in the apply.
+    pub(crate) marks: http::Extensions,
 }
 
 impl PlannedOperation {

@@ -20,6 +20,8 @@ pub(crate) struct Exited {
     pub(crate) panic: Option<String>,
     /// The resources that failed though the emulator had refused them nothing.
     pub(crate) unexplained: Vec<String>,
+    /// The resources that failed as they broke a rule of the real system's.
+    pub(crate) against_rules: Vec<String>,
 }
 
 struct OutputStream {
@@ -97,6 +99,6 @@ impl ChildProcess {
         // What it left behind would keep the pipes open.
         drop(self.child);
         let (stdout, stderr) = (self.stdout.finish().await, self.stderr.finish().await);
-        Exited { status, stdout, stderr, panic: None, unexplained: Vec::new() }
+        Exited { status, stdout, stderr, panic: None, unexplained: Vec::new(), against_rules: Vec::new() }
     }
 }

@@ -143,6 +143,7 @@ impl RunningProcess<'_> {
         let _busy = submitter.context.busy();
         let mut exited = observer.process.finish(status).await;
         (exited.unexplained, exited.panic) = (attribution.unexplained, observer.relay.and_then(Relay::panic));
+        exited.against_rules = attribution.against_rules;
         if !status.success() && exited.panic.is_none() && (has_given_up || requests.held > 0) {
             let help = "a long provisioner beside it is the usual cause, so shorten that";
             return Err(Failure::harness_error(format!(

@@ -111,6 +111,7 @@ impl Submitter<'_> {
         let is_applying = state.attribution.is_applying();
         let Some(operation) = state.attribution.running.get_mut(&sender) else { return };
         let (label, behaviour) = (operation.label.clone(), operation.behaviour());
+        call.request.extensions_mut().extend(operation.planned.marks.clone());
         let known = Sender {
             label: label.as_ref(),
             is_provider: is_applying && operation.provisioner.is_none(),
@@ -136,7 +137,8 @@ impl Submitter<'_> {
         let submitted = Box::new(Submitted { call, sender, requests });
         match handling {
             Handling::Step(step) => {
-                let StepCall { mut sending, after, caveat, .. } = *step;
+                let StepCall { mut sending, after, caveat, waited, .. } = *step;
+                self.context.delay_until(self.context.delay() + waited);
                 if let Some(caveat) = caveat {
                     self.context.tell(Message::Note(Note::Caveat(caveat)));
                 }

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use applyrace_aws::eks::{ApplierAccess, Eks, EksTiming, access, policy_manifests};
+use applyrace_aws::outline::SLEEP;
 use applyrace_aws::sts::Principal;
-use applyrace_aws::{AccountStage, Aws, PlannedResource, Services};
+use applyrace_aws::{AccountStage, Aws, PlannedResource, Services, Sleeps};
 use applyrace_engine::history::History;
 use applyrace_model::providers::{EKS_TOKEN_SOURCE, is_in_aws, is_in_cluster};
 use applyrace_model::{InconclusiveReason, Place, ReasonKind, System};
@@ -54,7 +55,12 @@ pub(super) async fn open_aws(
         entries.extend(policy_manifests());
     }
     if let Some(emulator) = workspace.emulator.take() {
-        builder.setup.add_api(Aws::new(emulator, eks, builder.strategy.clone()));
+        let mut account = Aws::new(emulator, eks, builder.strategy.clone());
+        let mut planned = builder.test_case.whole_plan.iter().flat_map(|plan| plan.changes());
+        if planned.any(|change| change.resource_type == SLEEP && change.is_an_operation()) {
+            account.set_sleeps(Sleeps::LeftOut);
+        }
+        builder.setup.add_api(account);
     }
     let manifest = |object| Manifest { object, manager: None, place: Place::file("the set-up") };
     builder.add(&entries.into_iter().map(manifest).collect::<Vec<_>>()).await

@@ -27,17 +27,14 @@ impl<'b> Backends<'b> {
     fn backend(&self, change: &Change) -> Backend {
         let (kind, settings) = (&change.resource_type, self.terraform.store.settings());
         let findings = self.scoping.map(|scoping| &scoping.dry.findings);
-        let is_listed =
-            settings.never_emulated.contains(kind) || settings.modelled.contains(kind) && change.is_an_operation();
         let lacks_chart =
             !settings.may_fetch_charts && findings.is_some_and(|it| it.missing_charts.contains(&change.address));
         let is_skipped = resource_types::is_a_command(kind, resource_types::Mode::Managed) && !settings.allows_commands;
         if findings.is_some_and(|it| it.stubs.contains(&change.address)) {
             Backend::Stub
-        } else if is_listed
+        } else if scoping::is_on_the_store(self.terraform, &self.stored, change)
             || lacks_chart
             || is_skipped
-            || self.stored.contains(change.earlier_address())
             || scoping::has_kept(self.terraform, change)
         {
             Backend::Modelled

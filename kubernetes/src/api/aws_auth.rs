@@ -52,23 +52,24 @@ fn field<'a>(entry: &'a Value, name: &str) -> &'a Value {
     entries(entry).filter(|(key, _)| key.eq_ignore_ascii_case(name)).last().map_or(&Value::Null, |(_, value)| value)
 }
 
+/// Fills in the templates, such as `{{SessionName}}`, that the name of a principal's user or group may have.
+pub(crate) fn expanded(template: &str, principal: &str) -> String {
+    let session = session_name(principal).unwrap_or("session");
+    let values = [
+        ("AccountID", principal.split(':').nth(4).unwrap_or_default()),
+        ("SessionNameRaw", session),
+        ("SessionName", &session.replace('@', "-")),
+        ("EC2PrivateDNSName", "node.internal"),
+        ("AccessKeyID", "key"),
+    ];
+    values.iter().fold(template.to_owned(), |text, (name, value)| text.replace(&format!("{{{{{name}}}}}"), value))
+}
+
 /// Returns the user that the map makes of a principal, if it lets them in.
 pub fn caller(data: &Value, principal: &str) -> Option<Caller> {
     let arn = canonical(principal);
     let account = arn.split(':').nth(4).unwrap_or_default();
-    let session = session_name(principal).unwrap_or("session");
-    let expand = |template: &Value| {
-        let values = [
-            ("AccountID", account),
-            ("SessionNameRaw", session),
-            ("SessionName", &session.replace('@', "-")),
-            ("EC2PrivateDNSName", "node.internal"),
-            ("AccessKeyID", "key"),
-        ];
-        values
-            .iter()
-            .fold(text(template).to_owned(), |text, (name, value)| text.replace(&format!("{{{{{name}}}}}"), value))
-    };
+    let expand = |template: &Value| expanded(text(template), principal);
     let unnamed = Caller { user: as_role(principal), groups: Vec::new() };
     for (key, arn_field) in LISTS {
         // An ARN in the map is compared as written, so one with a path never matches. The last entry wins.

@@ -70,7 +70,7 @@ pub async fn look_up(cluster: &mut dyn Api, principal: &str) -> Result<Mapping> 
         .find(|e| !is_terminating(e) && aws_auth::canonical(text(&e["spec"]["principalArn"])) == wanted);
     let caller = match entry.map(|entry| &entry["spec"]) {
         Some(spec) => Some(Caller {
-            user: spec["username"].as_str().unwrap_or(principal).to_owned(),
+            user: spec["username"].as_str().map_or(principal.to_owned(), |name| aws_auth::expanded(name, principal)),
             groups: items(&spec["groups"]).iter().map(|group| text(group).to_owned()).collect(),
         }),
         None if items(&entries).iter().any(|entry| entry["spec"][IGNORES_AWS_AUTH] == true) => None,

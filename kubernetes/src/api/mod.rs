@@ -25,7 +25,7 @@ mod round_trips;
 mod tests;
 mod view;
 pub mod webhooks;
-pub(crate) mod workload;
+pub mod workload;
 mod written;
 
 use std::collections::HashMap;

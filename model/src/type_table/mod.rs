@@ -2,6 +2,8 @@
 //!
 //! `check`, the checkers and the fixes all read it. A type that it lacks is unknown, and never taken for harmless.
 
+pub mod uses;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::LazyLock;
 

@@ -38,7 +38,7 @@ fn result(row: &Row) -> Option<Value> {
     lines.extend(row.reason.iter().flat_map(|reason| reason.lines()).map(str::to_owned));
     for explanation in row.explanation.iter() {
         lines.push(story::opening(row, explanation));
-        lines.extend(explanation.causes.iter().chain(&explanation.errors).cloned());
+        lines.extend(explanation.causes.iter().chain(&explanation.errors).chain(&explanation.rules).cloned());
     }
     lines.extend(row.fix.iter().map(|fix| fix.headline()));
     // `[text](target)` would be a link.

@@ -19,6 +19,7 @@ mod supplies;
 #[cfg(test)]
 mod tests;
 mod transfers;
+mod twins;
 mod workarounds;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -265,16 +266,20 @@ impl DryRun<'_> {
         let charts = fetch_charts(&self, &mut plan, programs).await?;
         let objects = PlannedObjects::of(&plan, &self.flows);
         coverage.learn(&self, &plan);
+        let repointed = twins::repointed(&objects);
+        let mut may_change = edited_charts(&self, &plan);
+        may_change.extend(repointed.iter().map(|it| it.position));
         let scope = if surroundings.breadth == Breadth::WholeRoot || self.may_see_more_in_a_race(surroundings) {
             RaceScope::whole(&objects)
         } else {
-            RaceScope::of(&objects, &edited_charts(&self, &plan), &surroundings.roles)
+            RaceScope::of(&objects, &may_change, &surroundings.roles)
         };
         let (supplies, mut doubts) = supplies::of(&objects, &scope, &surroundings.existing);
         let (command_doubts, mut caveats) = skipped_commands(&self, &objects);
         doubts.extend(
             command_doubts
                 .into_iter()
+                .chain(repointed.into_iter().filter_map(|it| it.doubt))
                 .chain(placeholders::doubts(&objects))
                 .chain(doubts::about_change(&self, &objects)),
         );

@@ -112,7 +112,12 @@ fn error(
         Some(panic) => Failure::GaveUp(scrub(&format!("the provider crashed with a {panic}"))),
         None => Failure::harness_error(message),
     };
-    FailedOperation { operation: scrub(&place), class: classify(address, &failure.to_string()), failure }
+    let class = if exited.against_rules.contains(&place) {
+        ErrorClass::OwnRule
+    } else {
+        classify(address, &failure.to_string())
+    };
+    FailedOperation { operation: scrub(&place), class, failure }
 }
 
 /// The tool and its providers report errors only as prose. This is the one place where that is read.

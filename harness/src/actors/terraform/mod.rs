@@ -5,6 +5,7 @@ pub(crate) mod earlier;
 pub(crate) mod gaps;
 mod login;
 mod next_plan;
+mod outline;
 mod ownership;
 mod planned_operations;
 pub(crate) mod plans;

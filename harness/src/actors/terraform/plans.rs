@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use applyrace_engine::history::{Attempt, Failure};
 use applyrace_kubernetes::task::Task;
+use applyrace_model::providers::is_in_aws;
 use applyrace_relay::store::StoreStage;
 use applyrace_scenarios::format::{Scope, TokenSource};
 use applyrace_terraform::drift::{self, Drift, DriftItem};
@@ -14,7 +15,7 @@ use serde_json::Value;
 
 use super::tool::{WIDE, words};
 use super::workspace::RelayedRoot;
-use super::{Errors, Terraform, diagnostics, gaps, planned_operations, scoping, sensitive};
+use super::{Errors, Terraform, diagnostics, gaps, outline, planned_operations, scoping, sensitive};
 use crate::runner::{Pace, PlannedOperations};
 
 /// `plan -detailed-exitcode`, when there is something to do.
@@ -259,24 +260,28 @@ async fn show(
     };
     let plan = Plan::parse("the plan", shown.as_bytes()).map_err(|cause| unreadable(&cause))?;
     let mut graph = None;
+    // Of two operations, only AWS's rules need to know whether one waits for the other.
+    let fewest =
+        if plan.changes().iter().any(|it| is_in_aws(&it.resource_type) && it.is_an_operation()) { 2 } else { 3 };
     if purpose == PlanPurpose::Race
-        && plan.changes().iter().flat_map(|change| change.phases()).count() + plan.reads().len() > 2
+        && plan.changes().iter().flat_map(|change| change.phases()).count() + plan.reads().len() >= fewest
     {
         let drawn = print(terraform, task, ["graph", "-plan"], &file).await?;
         graph = Graph::parse("the graph", drawn.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
     }
-    Ok(Rc::new(SavedPlan {
-        file,
-        json: shown,
-        operations: planned_operations::of_plan(
-            &plan,
-            graph,
-            &terraform.names,
-            &terraform.inputs,
-            &terraform.after.copy,
-        ),
-        plan,
-    }))
+    let marks = if purpose == PlanPurpose::Race {
+        outline::marks(terraform, &plan, graph.as_ref())
+    } else {
+        Default::default()
+    };
+    let mut operations =
+        planned_operations::of_plan(&plan, graph, &terraform.names, &terraform.inputs, &terraform.after.copy);
+    for (id, mark) in marks {
+        if let Some(operation) = operations.by_id.get_mut(&id) {
+            operation.marks.insert(mark);
+        }
+    }
+    Ok(Rc::new(SavedPlan { file, json: shown, operations, plan }))
 }
 
 /// What the next plan would do.

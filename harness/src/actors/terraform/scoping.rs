@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use applyrace_model::json::{items, text};
 use applyrace_model::resource_types::naming_arguments;
+use applyrace_model::type_table::uses;
 use applyrace_model::{Caveat, InconclusiveReason, known};
 use applyrace_relay::store::{LookUpReach, StoreSettings, is_marked};
 use applyrace_terraform::dry::DryPassFindings;
@@ -108,7 +109,8 @@ impl Scoping {
         }
         let has_changing_chart =
             self.members().any(|change| change.resource_type == "helm_release" && change.is_an_operation());
-        let Fallbacks { modelled, never_emulated } = self.fallbacks.clone();
+        let Fallbacks { modelled, mut never_emulated } = self.fallbacks.clone();
+        never_emulated.extend(uses::table().modelled.keys().cloned());
         StoreSettings {
             uses: self.dry.findings.assumptions.shapes.types.clone(),
             has_placeholders: self.dry.has_placeholders,
@@ -159,6 +161,14 @@ pub(crate) fn stored(terraform: &Terraform) -> BTreeSet<String> {
         }
     }
     stored
+}
+
+/// Whether a resource is on the store by its type, or by being among those that are `stored` before the change.
+pub(crate) fn is_on_the_store(terraform: &Terraform, stored: &BTreeSet<String>, change: &Change) -> bool {
+    let (kind, settings) = (&change.resource_type, terraform.store.settings());
+    settings.never_emulated.contains(kind)
+        || settings.modelled.contains(kind) && change.is_an_operation()
+        || stored.contains(change.earlier_address())
 }
 
 /// Whether it is a release that Helm could not be given.

@@ -36,7 +36,12 @@ pub(super) fn select<'a>(plan: &'a Plan, roles: &[&str]) -> Vec<&'a Change> {
     let gone: HashSet<&str> = destroyed().flat_map(|change| handles(change)).collect();
     let objects = |change: &Change| object::claims(change, Side::Before).into_iter().map(|claim| claim.object);
     let released: HashSet<_> = destroyed().flat_map(|change| objects(change)).collect();
-    let callers: HashSet<&str> = roles.iter().filter_map(|role| role.rsplit('/').next()).collect();
+    let mut callers: HashSet<&str> = roles.iter().filter_map(|role| role.rsplit('/').next()).collect();
+    // A service may need no more of a role than the policies that stay.
+    let (policies, others): (Vec<&&Change>, Vec<_>) =
+        all.iter().filter(|it| operates(it)).partition(|it| it.resource_type.starts_with("aws_iam_"));
+    let sides = policies.iter().filter(|_| !others.is_empty()).flat_map(|change| [&change.before, &change.after]);
+    callers.extend(sides.filter_map(|side| side["role"].as_str()));
     let bears = |change: &Change| {
         let is_named = |text: &&str| {
             gone.contains(text) || (change.resource_type.starts_with("aws_iam_") && callers.contains(text))

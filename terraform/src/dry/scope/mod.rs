@@ -1,6 +1,8 @@
 //! What has to be raced: the operations, and whatever could bear on how they end. Taking in too much costs time, and
 //! too little hides a race.
 
+mod grants;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use applyrace_model::json::entries;
@@ -26,9 +28,9 @@ const EKS: &str = "aws_eks_";
 pub(super) enum ScopeRule {
     /// The resource is created, updated, destroyed or imported.
     Changed,
-    /// The resource is a release whose chart's files have changed. Only its real provider can tell whether that is an
-    /// update.
-    EditedChart,
+    /// The resource is a release whose chart's files have changed, or may name another of several twins. Only a race can
+    /// tell whether that is an update.
+    MayChange,
     /// Something that is raced depends on it, on either side.
     Dependency,
     /// The resource depends on something that is destroyed or replaced.
@@ -51,17 +53,20 @@ pub(super) enum ScopeRule {
     Contents,
     /// The resource is a role that the change is applied as, or gives that role its rights.
     AssumedRole,
+    /// The resource grants something to a role or an object whose grants change, so a service may not need the new one.
+    OtherGrant,
 }
 
 type Finder = for<'o, 'p> fn(&ScopeSearch<'o, 'p>) -> Vec<&'o PlannedObject<'p>>;
 
 /// Each is asked again until none finds anything new.
-const RULES: [(ScopeRule, Finder); 10] = [
+const RULES: [(ScopeRule, Finder); 11] = [
     (ScopeRule::Dependent, |search| search.dependents()),
     (ScopeRule::NamesWhatGoes, |search| search.naming_what_goes()),
     (ScopeRule::SameObject, |search| search.objects.acted_on().flat_map(|it| search.objects.namesakes(it)).collect()),
     (ScopeRule::Part, |search| search.parts()),
     (ScopeRule::AssumedRole, |search| search.rights()),
+    (ScopeRule::OtherGrant, |search| search.other_grants()),
     (ScopeRule::Gatekeeper, |search| search.gatekeepers()),
     (ScopeRule::Scarce, |search| search.holders_of_what_is_scarce()),
     (ScopeRule::Workload, |search| search.workloads()),
@@ -114,14 +119,14 @@ struct ScopeSearch<'o, 'p> {
 }
 
 impl RaceScope {
-    /// `edited_charts` are positions in the plan, and `roles` the ARNs that the change is applied as.
-    pub(super) fn of(objects: &PlannedObjects<'_>, edited_charts: &[usize], roles: &BTreeSet<String>) -> Self {
+    /// `may_change` are positions in the plan, and `roles` the ARNs that the change is applied as.
+    pub(super) fn of(objects: &PlannedObjects<'_>, may_change: &[usize], roles: &BTreeSet<String>) -> Self {
         let roles = roles.iter().filter_map(|arn| arn.rsplit('/').next()).map(str::to_lowercase).collect();
         let mut search = ScopeSearch { objects, roles, members: BTreeMap::new(), reached: Default::default() };
         let changed = objects.all.iter().filter(|it| it.change.is_an_operation() || it.change.importing);
-        search.members.extend(edited_charts.iter().map(|position| (*position, ScopeRule::EditedChart)));
+        search.members.extend(may_change.iter().map(|position| (*position, ScopeRule::MayChange)));
         search.members.extend(changed.map(|it| (it.position, ScopeRule::Changed)));
-        let has_operations = !edited_charts.is_empty() || objects.acted_on().next().is_some();
+        let has_operations = !may_change.is_empty() || objects.acted_on().next().is_some();
         let reads = if has_operations {
             search.reads()
         } else {
@@ -190,7 +195,7 @@ impl<'o, 'p> ScopeSearch<'o, 'p> {
 
     /// Returns the raced resources that are operations, or may turn out to be.
     fn changing(&self) -> impl Iterator<Item = &'o PlannedObject<'p>> {
-        self.raced().filter(|object| self.members[&object.position] <= ScopeRule::EditedChart)
+        self.raced().filter(|object| self.members[&object.position] <= ScopeRule::MayChange)
     }
 
     /// The tool takes every instance of a block that a target depends on.
@@ -289,15 +294,6 @@ impl<'o, 'p> ScopeSearch<'o, 'p> {
         let wholes: BTreeSet<String> =
             self.all(|it| !it.is_in_cluster() && lists_anew(it)).iter().flat_map(|it| it.names()).collect();
         self.all(|object| object.parents.iter().any(|parent| wholes.contains(&parent.text)))
-    }
-
-    fn rights(&self) -> Vec<&'o PlannedObject<'p>> {
-        let is_of_a_role = |it: &PlannedObject<'_>| {
-            !it.names().is_disjoint(&self.roles) || !it.mentions(Depth::Strings).is_disjoint(&self.roles)
-        };
-        self.all(|object| {
-            !self.roles.is_empty() && object.change.resource_type.starts_with("aws_iam_") && is_of_a_role(object)
-        })
     }
 
     fn gatekeepers(&self) -> Vec<&'o PlannedObject<'p>> {

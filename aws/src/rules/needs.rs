@@ -1,0 +1,126 @@
+//! A write is refused while a permission or a setting that AWS checks has yet to be made. What no resource of the apply
+//! provides is taken to be there.
+
+use serde::Deserialize;
+
+use super::progress::{Presence, ResourceVersion, Version, Viewpoint};
+use super::row::RowHead;
+use super::{Assessment, Objection, tables};
+use crate::action::AwsAction;
+use crate::errors::Refused;
+use crate::identifiers::{self, object_name};
+use crate::ledger::Ledger;
+
+/// The arguments that say whom a resource grants something to.
+const GRANTING: [&str; 4] = ["policy", "policy_document", "principal", "source_arn"];
+
+#[derive(Deserialize)]
+pub(crate) struct NeedRow {
+    #[serde(flatten)]
+    pub(crate) head: RowHead,
+    /// The member that names the object which must have the thing. With none, the account must.
+    names: Option<String>,
+    /// Which object that is.
+    #[serde(default)]
+    target: NeedTarget,
+    /// What provides the thing: each is `TYPE.ARGUMENT`, with the argument that names the object, or only a type.
+    pub(crate) from: Vec<String>,
+    /// Such a resource provides it only if it has one of these texts, such as a service's principal.
+    #[serde(default)]
+    saying: Vec<String>,
+    /// The member that names the sender. A grant that is limited to some senders must have it.
+    sender: Option<String>,
+    pub(crate) error: Refused,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum NeedTarget {
+    /// The object that the member names.
+    #[default]
+    Named,
+    /// The same, if this apply has made it. An older one may have got the thing in another way.
+    NamedIfNew,
+    /// What that object was made in, as a subnet is in a VPC.
+    ItsParent,
+    /// The part of the member's value before its last slash, as a scope begins with its server.
+    BeforeTheSlash,
+}
+
+impl NeedRow {
+    fn is_provided_by(&self, version: &ResourceVersion<'_>, action: &AwsAction) -> bool {
+        if self.saying.is_empty() {
+            return true;
+        }
+        let resource = version.resource;
+        let text = if version.version == Version::Old { &resource.before } else { &resource.after }.to_string();
+        // The policy that SNS gives a new topic is for everyone in the account, and for no service.
+        let is_for_anyone = text.contains(r#"\"Principal\":\"*\""#)
+            || text.contains(r#"{\"AWS\":\"*\"}"#) && !text.contains("SourceOwner");
+        let is_for_the_service =
+            self.saying.iter().any(|words| text.contains(words) || words.ends_with(".com") && is_for_anyone);
+        let is_limited = text.to_lowercase().contains("sourcearn")
+            || version.value("source_arn").as_str().is_some_and(|it| !it.is_empty());
+        let sender = self.sender.as_deref().and_then(|member| action.get(member));
+        let is_for_the_sender =
+            !is_limited || sender.is_none_or(|sender| text.contains(sender) || has_a_wild_bucket(&text));
+        let is_unknown = |argument: &&str| version.is_unknown(argument);
+        GRANTING[..3].iter().any(is_unknown)
+            || is_for_the_service && (is_for_the_sender || GRANTING.iter().any(is_unknown))
+    }
+
+    fn targets(&self, view: Viewpoint<'_>, action: &AwsAction, ledger: &Ledger) -> Vec<Option<String>> {
+        let Some(member) = &self.names else { return vec![None] };
+        let named = action.values(member).map(object_name);
+        match self.target {
+            NeedTarget::Named => named.map(Some).collect(),
+            NeedTarget::NamedIfNew => named.filter(|name| view.maker_of(name).is_some()).map(Some).collect(),
+            NeedTarget::BeforeTheSlash => action
+                .values(member)
+                .filter_map(|it| it.rsplit_once('/'))
+                .map(|(name, _)| Some(object_name(name)))
+                .collect(),
+            NeedTarget::ItsParent => {
+                let named: Vec<String> = named.collect();
+                let objects = identifiers::among(&action.parameters, action).into_iter().map(|it| it.object);
+                let entries = objects.filter(|it| named.contains(&it.name)).filter_map(|it| ledger.get(&it));
+                entries.flat_map(|entry| &entry.uses).map(|parent| Some(parent.name.clone())).collect()
+            }
+        }
+    }
+}
+
+/// Whether a grant names buckets by a pattern.
+fn has_a_wild_bucket(text: &str) -> bool {
+    text.split('"').any(|part| part.contains(":s3:") && part.rsplit(':').next().is_some_and(|name| name.contains('*')))
+}
+
+pub(super) fn assess(view: Viewpoint<'_>, action: &AwsAction, ledger: &Ledger, assessment: &mut Assessment) {
+    for row in tables().needs.iter().filter(|row| row.head.is_about(action)) {
+        for target in row.targets(view, action, ledger) {
+            let mut providers = Vec::new();
+            for from in &row.from {
+                let (resource_type, argument) = from.split_once('.').unwrap_or((from, ""));
+                let is_for_it =
+                    |it: &ResourceVersion<'_>| target.as_ref().is_none_or(|name| view.names(it, argument, name));
+                providers.extend(view.versions(resource_type).into_iter().filter(is_for_it));
+            }
+            providers.retain(|it| row.is_provided_by(it, action));
+            if providers.iter().any(|it| it.operation.is_none()) {
+                continue;
+            }
+            for provider in &providers {
+                assessment.depend_on(view, provider);
+            }
+            let mut coming =
+                providers.iter().filter(|it| it.presence == Presence::Coming).filter_map(|it| it.operation);
+            let is_met =
+                providers.iter().any(ResourceVersion::may_be_present) || coming.clone().any(|it| view.is_far_ahead(it));
+            if let Some(late) = coming.next().filter(|_| !is_met) {
+                let values = [("name", target.as_deref().unwrap_or_default())];
+                let refusal = row.head.refusal(&row.error, action, &values, &view.lateness_of(late));
+                assessment.objections.push(Objection::Refusal(refusal));
+            }
+        }
+    }
+}
