@@ -9,12 +9,12 @@ import functools
 import duplicates
 from mend_apigateway import apigateway
 from mend_cloudfront import cloudfront
-from mend_compute import applicationautoscaling, awslambda, logs
+from mend_compute import applicationautoscaling, awslambda, ecs, logs
 from mend_data import cloudtrail, glue, rds
 from mend_elasticache import elasticache
 from mend_identity import cognitoidp, iam, kms, ssm
 from mend_network import ec2, route53
-from mend_storage import ecr, s3, sqs
+from mend_storage import ecr, s3, sns, sqs
 
 CORRECTIONS = (
     apigateway,
@@ -25,6 +25,7 @@ CORRECTIONS = (
     cognitoidp,
     ec2,
     ecr,
+    ecs,
     elasticache,
     glue,
     iam,
@@ -33,6 +34,7 @@ CORRECTIONS = (
     rds,
     route53,
     s3,
+    sns,
     sqs,
     ssm,
 )

@@ -6,11 +6,15 @@ from urllib.parse import unquote
 
 from moto.core.utils import camelcase_to_underscores
 
-from patching import add, add_tagging, refusal, route, set_members, wrap
+from patching import Json, add, add_tagging, refusal, route, set_members, wrap
 
 # The fields in which moto keeps these members are not named after them.
-FIELDS = {"passthroughBehavior": "passthrough_behaviour"}
-LISTS = {"authorizationScopes", "cacheKeyParameters"}
+FIELDS = {
+    "binaryMediaTypes": "binaryMediaTypes",
+    "disableExecuteApiEndpoint": "disableExecuteApiEndpoint",
+    "passthroughBehavior": "passthrough_behaviour",
+}
+LISTS = {"authorizationScopes", "binaryMediaTypes", "cacheKeyParameters"}
 
 
 def apigateway() -> None:
@@ -20,16 +24,18 @@ def apigateway() -> None:
 
 def typed(member: str, text: str | None, is_method: bool) -> Any:
     """A patch gives every value as a string."""
-    if text is not None and member == "timeoutInMillis":
-        return int(text)
-    if member in ("apiKeyRequired", "tlsConfig") or (member == "requestParameters" and is_method):
+    if member in ("minimumCompressionSize", "timeoutInMillis"):
+        return int(text) if text else None
+    if member in ("apiKeyRequired", "disableExecuteApiEndpoint", "tlsConfig") or (
+        member == "requestParameters" and is_method
+    ):
         return text == "true"
     return text
 
 
-def patch(model: Any, response: Any) -> None:
+def patch(model: Any, operations: list[Json]) -> None:
     """Carries out the patch operations of a request. A path names a member, or one entry of a map or a list."""
-    for operation in response._get_param("patchOperations") or []:
+    for operation in operations:
         member, *inner = (it.replace("~1", "/").replace("~0", "~") for it in operation["path"].split("/")[1:])
         field, is_removal = FIELDS.get(member) or camelcase_to_underscores(member), operation["op"] == "remove"
         value = typed(member, operation.get("value"), hasattr(model, "authorization_type"))
@@ -80,6 +86,18 @@ def rest_apis() -> None:
     add_tagging(APIGatewayResponse, tags_of, "tags", "tagKeys")
     route("apigateway", APIGatewayResponse, "/tags/<path:arn>")
 
+    # moto's own patching garbles media types, and reads the string "false" as true.
+    RestAPI.apply_patch_operations = patch
+
+    @wrap(APIGatewayResponse, "create_rest_api")
+    def keep_the_media_types(create: Any, self: Any) -> Any:
+        status, headers, body = create(self)
+        if status != 200 or not (types := self._get_param("binaryMediaTypes")):
+            return status, headers, body
+        api = self.backend.get_rest_api(json.loads(body)["id"])
+        api.binaryMediaTypes = types
+        return status, headers, json.dumps(api.to_dict())
+
     @wrap(RestAPI, "get_deployment")
     def refuse_a_missing_deployment(get: Any, self: Any, deployment: str) -> Any:
         if deployment not in self.deployments:
@@ -87,7 +105,7 @@ def rest_apis() -> None:
         return get(self, deployment)
 
     def updated(model: Any, self: Any) -> str:
-        patch(model, self)
+        patch(model, self._get_param("patchOperations") or [])
         return json.dumps(model.to_json() if hasattr(model, "to_json") else model.to_dict())
 
     @add(APIGatewayResponse)

@@ -1,7 +1,9 @@
-"""Mends moto's Lambda, CloudWatch Logs and Application Auto Scaling."""
+"""Mends moto's Lambda, CloudWatch Logs, ECS and Application Auto Scaling."""
 
 import json
 from typing import Any
+
+from moto.core.utils import camelcase_to_underscores
 
 from patching import Json, add_tagging, refusal, wrap
 
@@ -14,6 +16,15 @@ FUNCTION_MEMBERS = (
     "KMSKeyArn",
     "LoggingConfig",
     "TracingConfig",
+)
+# The same holds for these members of an ECS service.
+SERVICE_MEMBERS = (
+    "capacityProviderStrategy",
+    "enableECSManagedTags",
+    "enableExecuteCommand",
+    "healthCheckGracePeriodSeconds",
+    "placementConstraints",
+    "placementStrategy",
 )
 
 
@@ -58,6 +69,18 @@ def awslambda() -> None:
 
 def logs() -> None:
     from moto.logs.metric_filters import MetricFilters
+    from moto.logs.models import LogGroup
+    from moto.logs.responses import LogsResponse
+
+    @wrap(LogsResponse, "create_log_group")
+    def keep_the_class(create: Any, self: Any) -> Any:
+        reply = create(self)
+        self.logs_backend.groups[self._get_param("logGroupName")].group_class = self._get_param("logGroupClass")
+        return reply
+
+    @wrap(LogGroup, "to_describe_dict")
+    def give_the_class(describe: Any, self: Any) -> Any:
+        return describe(self) | {"logGroupClass": getattr(self, "group_class", None) or "STANDARD"}
 
     @wrap(MetricFilters, "add_filter")
     def replace_a_filter_of_that_name(add: Any, self: Any, name: str, pattern: str, group: str, metrics: Any) -> None:
@@ -65,6 +88,18 @@ def logs() -> None:
             it for it in self.metric_filters if (it["filterName"], it["logGroupName"]) != (name, group)
         ]
         add(self, name, pattern, group, metrics)
+
+
+def ecs() -> None:
+    from moto.ecs.responses import EC2ContainerServiceResponse
+
+    @wrap(EC2ContainerServiceResponse, "create_service", "update_service")
+    def keep_what_moto_drops(write: Any, self: Any) -> Any:
+        reply = write(self)
+        for member in SERVICE_MEMBERS:
+            if (value := self._get_param(member)) is not None:
+                setattr(reply.result["service"], camelcase_to_underscores(member), value)
+        return reply
 
 
 def applicationautoscaling() -> None:

@@ -60,6 +60,14 @@ def rds() -> None:
                 del self.cluster_snapshots[name]
         return cluster
 
+    # A reply names this member otherwise than a request does, and moto drops it.
+    @wrap(RDSResponse, "create_db_instance", "modify_db_instance")
+    def keep_performance_insights(write: Any, self: Any) -> Any:
+        reply = write(self)
+        if (is_enabled := self.params.get("EnablePerformanceInsights")) is not None:
+            reply.result["DBInstance"].performance_insights_enabled = is_enabled
+        return reply
+
     # moto describes an empty scaling configuration where a cluster has none.
     scaling = DBCluster.scaling_configuration_info.fget
     DBCluster.scaling_configuration_info = property(lambda it: scaling(it) if it.scaling_configuration else None)

@@ -1,5 +1,6 @@
 """Mends moto's IAM, KMS, Parameter Store and Cognito."""
 
+import json
 import re
 from typing import Any
 
@@ -27,6 +28,30 @@ def iam() -> None:
         update(self, name, path, new_name)
         self.tagger.delete_all_tags_for_resource(arn)
         self.tagger.tag_resource(user.arn, tags or [])
+
+    @wrap(IamResponse, "create_user")
+    def keep_the_boundary(create: Any, self: Any) -> Any:
+        reply = create(self)
+        self.put_user_permissions_boundary()
+        return reply
+
+    @add(IamResponse)
+    def put_user_permissions_boundary(self: Any) -> Any:
+        arn = self._get_param("PermissionsBoundary")
+        boundary = {"PermissionsBoundaryType": "PermissionsBoundaryPolicy", "PermissionsBoundaryArn": arn}
+        self.backend.get_user(self._get_param("UserName")).permissions_boundary = boundary if arn else None
+        return EmptyResult()
+
+    @add(IamResponse)
+    def delete_user_permissions_boundary(self: Any) -> Any:
+        self.backend.get_user(self._get_param("UserName")).permissions_boundary = None
+        return EmptyResult()
+
+    # The provider lists these for force_destroy. moto cannot make any.
+    @add(IamResponse)
+    def list_service_specific_credentials(self: Any) -> Any:
+        self.backend.get_user(self._get_param("UserName"))
+        return ActionResult({"ServiceSpecificCredentials": []})
 
     def client_ids(self: Any) -> Any:
         return self.backend.get_open_id_connect_provider(self._get_param("OpenIDConnectProviderArn")).client_id_list
@@ -58,6 +83,22 @@ def kms() -> None:
             raise NotFoundException(f"the alias {name} does not exist")
         self._validate_cmk_id(self._get_param("TargetKeyId"))
         return update(self)
+
+    def key_of(self: Any) -> Any:
+        return self.kms_backend.describe_key(self._get_param("KeyId"))
+
+    @wrap(KmsResponse, "enable_key_rotation")
+    def keep_the_period(enable: Any, self: Any) -> Any:
+        reply = enable(self)
+        key_of(self).rotation_days = self._get_param("RotationPeriodInDays", 365)
+        return reply
+
+    @wrap(KmsResponse, "get_key_rotation_status")
+    def give_the_period(get: Any, self: Any) -> str:
+        status = json.loads(get(self))
+        if status["KeyRotationEnabled"]:
+            status["RotationPeriodInDays"] = getattr(key_of(self), "rotation_days", 365)
+        return json.dumps(status)
 
 
 def ssm() -> None:

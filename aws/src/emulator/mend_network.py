@@ -1,8 +1,12 @@
 """Mends moto's EC2 and Route 53."""
 
+import base64
 import inspect
 from typing import Any
 from unittest import mock
+
+import xmltodict
+from moto.core.responses import ActionResult
 
 from patching import Json, wrap
 
@@ -56,6 +60,7 @@ def ec2() -> None:
 
     security_group_rules()
     endpoints()
+    instances()
 
 
 def security_group_rules() -> None:
@@ -93,6 +98,41 @@ def security_group_rules() -> None:
                 rule.prefix_list_id, rule.ip_range = new["PrefixListId"], described
 
 
+def instances() -> None:
+    from moto.ec2.models.instances import Instance
+    from moto.ec2.responses.instances import InstanceResponse
+    from moto.ec2.responses.monitoring import Monitoring
+
+    # The provider takes even an empty association of an interface for a public address.
+    transformers = InstanceResponse.RESPONSE_KEY_PATH_TO_TRANSFORMER
+    InstanceResponse.RESPONSE_KEY_PATH_TO_TRANSFORMER = transformers | {".Association": lambda it: it or None}
+
+    # moto takes an instance whose subnet and groups are given on its interface for one with neither.
+    @wrap(Instance, "__init__")
+    def read_the_first_interface(initialise: Any, self: Any, *arguments: Any, **named: Any) -> None:
+        first: Json = next((it for it in named.get("nics") or [] if int(it.get("DeviceIndex", 0)) == 0), {})
+        initialise(self, *arguments, **{**named, "subnet_id": named.get("subnet_id") or first.get("SubnetId")})
+        if first.get("Groups"):
+            self.security_groups = list(self.nics[0]._group_set)
+
+    # moto's parser has decoded the user data already, and its handler would decode it again.
+    @wrap(InstanceResponse, "_dot_value_instance_attribute_handler")
+    def encode_the_user_data(modify: Any, self: Any) -> Any:
+        if data := self._get_param("UserData.Value"):
+            self.params["UserData"]["Value"] = base64.b64encode(data)
+        return modify(self)
+
+    @wrap(Monitoring, "monitor_instances", "unmonitor_instances")
+    def switch_monitoring(lacking: Any, self: Any) -> Any:
+        self.error_on_dryrun()
+        found = [self.ec2_backend.get_instance(it) for it in self._get_param("InstanceIds", [])]
+        for instance in found:
+            instance.monitoring_state = "enabled" if lacking.__name__ == "monitor_instances" else "disabled"
+        return ActionResult(
+            {"InstanceMonitorings": [{"InstanceId": it.id, "Monitoring": it.monitoring} for it in found]}
+        )
+
+
 def endpoints() -> None:
     from moto.ec2.models.vpcs import VPCBackend
 
@@ -128,6 +168,17 @@ def rivalry(new: RecordKey, held: set[RecordKey]) -> str | None:
 def route53() -> None:
     from moto.route53.exceptions import ResourceRecordAlreadyExists, Route53ClientError
     from moto.route53.models import Route53Backend
+    from moto.route53.responses import Route53
+
+    # Of a request that both adds and removes tags, moto only adds.
+    @wrap(Route53, "list_or_change_tags_for_resource_request")
+    def remove_tags_too(change: Any, self: Any, *arguments: Any) -> Any:
+        reply = change(self, *arguments)
+        if self.method == "POST":
+            [request] = xmltodict.parse(self.body).values()
+            if request.get("AddTags") and request.get("RemoveTagKeys"):
+                self.backend.change_tags_for_resource(*self.path.split("/")[-2:], request["RemoveTagKeys"])
+        return reply
 
     def key_of(record: Any) -> RecordKey:
         return (record.name.rstrip(".").lower(), record.type_, record.set_identifier)

@@ -1,11 +1,18 @@
-"""Mends moto's S3, SQS and ECR."""
+"""Mends moto's S3, SQS, SNS and ECR."""
 
 import json
 from typing import Any
 
+from moto.core.utils import camelcase_to_underscores
+
 from patching import wrap
 
 MINIMUM_SIZE = "x-amz-transition-default-minimum-object-size"
+TOPIC_ATTRIBUTES = ["ArchivePolicy", "FifoThroughputScope", "SignatureVersion", "TracingConfig"] + [
+    protocol + setting
+    for protocol in ("Application", "Firehose", "HTTP", "Lambda", "SQS")
+    for setting in ("FailureFeedbackRoleArn", "SuccessFeedbackRoleArn", "SuccessFeedbackSampleRate")
+]
 
 
 def s3() -> None:
@@ -38,6 +45,8 @@ def s3() -> None:
                     rule["ID"] = rule.get("ID") or f"rule-{number}"
                 setattr(self.backend.get_bucket(bucket), f"{setting}_as_put", (headers, xmltodict.unparse(document)))
                 return 200, dict(headers), ""
+        if "notification" in query and reply == "":
+            self.backend.get_bucket(bucket).notifies_eventbridge = b"<EventBridgeConfiguration" in self.body
         return reply
 
     @wrap(S3Response, "get_bucket_lifecycle", "get_bucket_replication")
@@ -47,6 +56,13 @@ def s3() -> None:
             return reply
         headers, document = getattr(self.backend.get_bucket(self.bucket_name), f"{setting}_as_put")
         return 200, dict(headers), document
+
+    @wrap(S3Response, "get_bucket_notification")
+    def name_eventbridge_too(get: Any, self: Any) -> Any:
+        reply, end = get(self), "</NotificationConfiguration>"
+        if not getattr(self.backend.get_bucket(self.bucket_name), "notifies_eventbridge", False):
+            return reply
+        return (reply or f"<NotificationConfiguration>{end}").replace(end, f"<EventBridgeConfiguration/>{end}")
 
 
 def sqs() -> None:
@@ -66,6 +82,19 @@ def sqs() -> None:
         if found.get("RedrivePolicy"):
             found["RedrivePolicy"] = json.dumps(json.loads(found["RedrivePolicy"]), separators=(",", ":"))
         return found
+
+
+def sns() -> None:
+    from moto.sns.responses import SNSResponse
+
+    # moto keeps every attribute that is set, and gives back only some.
+    @wrap(SNSResponse, "get_topic_attributes")
+    def give_the_attributes_that_were_set(get: Any, self: Any) -> Any:
+        reply, topic = get(self), self.backend.get_topic(self._get_param("TopicArn"))
+        for name in TOPIC_ATTRIBUTES:
+            if value := getattr(topic, camelcase_to_underscores(name), None):
+                reply.result["Attributes"][name] = value
+        return reply
 
 
 def ecr() -> None:

@@ -11,7 +11,7 @@ variable "stage" {
 
 locals {
   first = tonumber(var.stage) == 1
-  tags  = { Team = "shop", Stage = tostring(var.stage) }
+  tags  = local.first ? { Team = "shop", Stage = "1", Trial = "yes" } : { Team = "shop", Stage = "2" }
 }
 
 resource "aws_vpc" "main" {
@@ -86,6 +86,9 @@ resource "aws_lambda_function" "worker" {
   }
   tags       = local.tags
   depends_on = [aws_iam_role_policy.worker, aws_cloudwatch_log_group.worker]
+  logging_config {
+    log_format = local.first ? "Text" : "JSON"
+  }
 }
 
 resource "aws_sqs_queue" "jobs" {
@@ -139,8 +142,9 @@ resource "aws_cloudwatch_metric_alarm" "errors" {
 }
 
 resource "aws_cloudwatch_log_group" "web" {
-  name = "/shop/web"
-  tags = local.tags
+  name            = "/shop/web"
+  tags            = local.tags
+  log_group_class = "STANDARD"
 }
 
 resource "aws_lambda_permission" "logs" {
@@ -256,7 +260,8 @@ resource "aws_ecs_service" "web" {
     subnets         = [aws_subnet.a.id, aws_subnet.b.id]
     security_groups = [aws_security_group.main.id]
   }
-  tags = local.tags
+  tags                    = local.tags
+  enable_ecs_managed_tags = true
 }
 
 resource "aws_appautoscaling_target" "web" {

@@ -11,7 +11,7 @@ variable "stage" {
 
 locals {
   first = tonumber(var.stage) == 1
-  tags  = { Team = "shop", Stage = tostring(var.stage) }
+  tags  = local.first ? { Team = "shop", Stage = "1", Trial = "yes" } : { Team = "shop", Stage = "2" }
 }
 
 resource "aws_vpc" "main" {

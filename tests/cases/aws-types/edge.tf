@@ -11,7 +11,7 @@ variable "stage" {
 
 locals {
   first = tonumber(var.stage) == 1
-  tags  = { Team = "shop", Stage = tostring(var.stage) }
+  tags  = local.first ? { Team = "shop", Stage = "1", Trial = "yes" } : { Team = "shop", Stage = "2" }
 }
 
 resource "aws_route53_zone" "main" {
@@ -168,7 +168,8 @@ resource "aws_api_gateway_rest_api" "shop" {
   endpoint_configuration {
     types = ["REGIONAL"]
   }
-  tags = local.tags
+  tags               = local.tags
+  binary_media_types = local.first ? ["image/png"] : ["image/png", "image/gif"]
 }
 
 resource "aws_api_gateway_resource" "orders" {

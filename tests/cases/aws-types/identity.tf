@@ -11,7 +11,7 @@ variable "stage" {
 
 locals {
   first = tonumber(var.stage) == 1
-  tags  = { Team = "shop", Stage = tostring(var.stage) }
+  tags  = local.first ? { Team = "shop", Stage = "1", Trial = "yes" } : { Team = "shop", Stage = "2" }
 }
 
 resource "aws_iam_role" "app" {
@@ -70,9 +70,11 @@ resource "aws_iam_service_linked_role" "scaler" {
 }
 
 resource "aws_iam_user" "deployer" {
-  name = "deployer"
-  path = local.first ? "/" : "/machines/"
-  tags = local.tags
+  name                 = "deployer"
+  path                 = local.first ? "/" : "/machines/"
+  tags                 = local.tags
+  permissions_boundary = aws_iam_policy.reader.arn
+  force_destroy        = true
 }
 
 resource "aws_iam_access_key" "deployer" {
@@ -110,6 +112,7 @@ resource "aws_kms_key" "main" {
   enable_key_rotation     = true
   deletion_window_in_days = 7
   tags                    = local.tags
+  rotation_period_in_days = local.first ? 180 : 365
 }
 
 resource "aws_kms_key" "spare" {

@@ -11,7 +11,7 @@ variable "stage" {
 
 locals {
   first = tonumber(var.stage) == 1
-  tags  = { Team = "shop", Stage = tostring(var.stage) }
+  tags  = local.first ? { Team = "shop", Stage = "1", Trial = "yes" } : { Team = "shop", Stage = "2" }
 }
 
 resource "aws_vpc" "main" {
@@ -162,7 +162,10 @@ resource "aws_instance" "app" {
     volume_type = "gp3"
     encrypted   = true
   }
-  tags = local.tags
+  tags                        = local.tags
+  user_data                   = "echo ${var.stage}"
+  monitoring                  = !local.first
+  associate_public_ip_address = false
 }
 
 resource "aws_lb" "shop" {

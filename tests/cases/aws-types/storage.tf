@@ -11,7 +11,7 @@ variable "stage" {
 
 locals {
   first = tonumber(var.stage) == 1
-  tags  = { Team = "shop", Stage = tostring(var.stage) }
+  tags  = local.first ? { Team = "shop", Stage = "1", Trial = "yes" } : { Team = "shop", Stage = "2" }
 }
 
 resource "aws_s3_bucket" "site" {
@@ -231,7 +231,8 @@ resource "aws_s3_bucket_notification" "site" {
     events        = ["s3:ObjectCreated:*"]
     filter_prefix = local.first ? "photos/" : "images/"
   }
-  depends_on = [aws_sqs_queue_policy.arrivals]
+  depends_on  = [aws_sqs_queue_policy.arrivals]
+  eventbridge = local.first
 }
 
 resource "aws_sns_topic" "news" {
@@ -239,6 +240,7 @@ resource "aws_sns_topic" "news" {
   display_name      = local.first ? "News" : "Shop news"
   kms_master_key_id = "alias/aws/sns"
   tags              = local.tags
+  tracing_config    = local.first ? "PassThrough" : "Active"
 }
 
 resource "aws_sns_topic_policy" "news" {
