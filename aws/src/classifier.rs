@@ -57,7 +57,10 @@ fn parse(request: &http::Request<Bytes>) -> Option<Call> {
     let named = identifiers::among(&action.parameters, action);
     let is_chosen = |it: &&identifiers::Identifier<'_>| {
         let member = it.parameter.member().to_lowercase();
-        let is_an_id = member.ends_with("id") || member.ends_with("ids") || member.ends_with("identifier");
+        let is_an_id = member.ends_with("id")
+            || member.ends_with("ids")
+            || member.ends_with("identifier")
+            || identifiers::is_ec2_id(&it.parameter.value);
         let is_made_up = it.parameter.value.starts_with("arn:") && it.object.service != "iam" && member != "topicarn";
         it.is_top_level() && !is_an_id && !is_made_up
     };

@@ -92,11 +92,6 @@ resource "helm_release" "app" {{
 }
 
 #[test]
-fn a_deployment_beside_a_pod_identity_gets_a_verdict() {
-    case("pod-before-identity").run(&[&FOLDERS[..], &["--seed", "1"]].concat()).exits(0);
-}
-
-#[test]
 #[ignore = "slow: fetches an older aws provider"]
 fn slow_a_provider_that_puts_the_bucket_in_the_host_can_use_s3() {
     let side = |label: &str| {

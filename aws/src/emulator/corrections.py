@@ -9,7 +9,7 @@ import functools
 import duplicates
 from mend_apigateway import apigateway
 from mend_cloudfront import cloudfront
-from mend_compute import applicationautoscaling, awslambda, ecs, logs
+from mend_compute import applicationautoscaling, awslambda, ecs, logs, stepfunctions
 from mend_data import cloudtrail, glue, rds
 from mend_elasticache import elasticache
 from mend_identity import cognitoidp, iam, kms, ssm
@@ -37,6 +37,7 @@ CORRECTIONS = (
     sns,
     sqs,
     ssm,
+    stepfunctions,
 )
 
 

@@ -1,11 +1,12 @@
-"""Mends moto's Lambda, CloudWatch Logs, ECS and Application Auto Scaling."""
+"""Mends moto's Lambda, CloudWatch Logs, ECS, Step Functions and Application Auto Scaling."""
 
 import json
 from typing import Any
 
+from moto.core.responses import ActionResult
 from moto.core.utils import camelcase_to_underscores
 
-from patching import Json, add_tagging, refusal, wrap
+from patching import Json, add, add_tagging, refusal, wrap
 
 # Lambda gives these members of a function back as they were last written. moto drops them, at least in an update.
 FUNCTION_MEMBERS = (
@@ -121,3 +122,16 @@ def applicationautoscaling() -> None:
         reply = register(self)
         tags_at(self, json.loads(reply)["ScalableTargetARN"]).update(self._get_param("Tags") or {})
         return reply
+
+
+def stepfunctions() -> None:
+    from moto.stepfunctions.responses import StepFunctionResponse
+
+    # The provider makes both of these calls for every state machine. Its definition is not checked here.
+    @add(StepFunctionResponse)
+    def validate_state_machine_definition(self: Any) -> Any:
+        return ActionResult({"result": "OK", "diagnostics": []})
+
+    @add(StepFunctionResponse)
+    def list_state_machine_versions(self: Any) -> Any:
+        return ActionResult({"stateMachineVersions": []})

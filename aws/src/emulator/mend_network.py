@@ -60,6 +60,7 @@ def ec2() -> None:
 
     security_group_rules()
     endpoints()
+    nat_gateways()
     instances()
 
 
@@ -111,6 +112,9 @@ def instances() -> None:
     @wrap(Instance, "__init__")
     def read_the_first_interface(initialise: Any, self: Any, *arguments: Any, **named: Any) -> None:
         first: Json = next((it for it in named.get("nics") or [] if int(it.get("DeviceIndex", 0)) == 0), {})
+        # Unless it is told otherwise, EC2 deletes an interface with the instance that it was made for.
+        for interface in named.get("nics") or []:
+            interface.setdefault("DeleteOnTermination", "NetworkInterfaceId" not in interface)
         initialise(self, *arguments, **{**named, "subnet_id": named.get("subnet_id") or first.get("SubnetId")})
         if first.get("Groups"):
             self.security_groups = list(self.nics[0]._group_set)
@@ -142,6 +146,11 @@ def endpoints() -> None:
         [endpoint] = self.describe_vpc_endpoints([vpc_id])
         before, destination = list(endpoint.route_table_ids or []), endpoint.destination_prefix_list_id
         modify(self, vpc_id, **changes)
+        # It also leaves an interface in each subnet that the endpoint has left, which keeps that from being deleted.
+        for interface in [self.get_network_interface(it) for it in endpoint.network_interface_ids]:
+            if interface.subnet.id not in endpoint.subnet_ids:
+                endpoint.network_interface_ids.remove(interface.id)
+                self.delete_network_interface(interface.id)
         if destination:
             for table in before:
                 if table not in endpoint.route_table_ids and table in self.route_tables:
@@ -149,6 +158,19 @@ def endpoints() -> None:
             for table in endpoint.route_table_ids:
                 if table not in before:
                     self.create_route(table, None, gateway_id=endpoint.id, destination_prefix_list_id=destination)
+
+
+def nat_gateways() -> None:
+    from moto.ec2.models.nat_gateways import NatGatewayBackend
+
+    # moto leaves a gateway's interface in its subnet, which then cannot be deleted.
+    @wrap(NatGatewayBackend, "delete_nat_gateway")
+    def delete_the_interface_too(delete: Any, self: Any, nat_gateway_id: str) -> Any:
+        gateway = delete(self, nat_gateway_id)
+        for address in [it for it in self.addresses if it.eni is gateway._eni]:
+            self.disassociate_address(association_id=address.association_id)
+        self.enis.pop(gateway._eni.id, None)
+        return gateway
 
 
 RecordKey = tuple[str, str, str | None]

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::progress::{Presence, ResourceVersion, Version, Viewpoint};
 use super::row::RowHead;
 use super::{Assessment, Objection, tables};
-use crate::action::AwsAction;
+use crate::action::{ActionEffect, AwsAction};
 use crate::errors::Refused;
 use crate::identifiers::{self, object_name};
 use crate::ledger::Ledger;
@@ -25,6 +25,8 @@ pub(crate) struct NeedRow {
     target: NeedTarget,
     /// What provides the thing: each is `TYPE.ARGUMENT`, with the argument that names the object, or only a type.
     pub(crate) from: Vec<String>,
+    #[serde(default)]
+    how_many: HowMany,
     /// Such a resource provides it only if it has one of these texts, such as a service's principal.
     #[serde(default)]
     saying: Vec<String>,
@@ -45,6 +47,18 @@ enum NeedTarget {
     ItsParent,
     /// The part of the member's value before its last slash, as a scope begins with its server.
     BeforeTheSlash,
+    /// The bucket that has the member's value as its domain name.
+    BucketOfDomain,
+}
+
+/// How many of the resources that provide the thing must be there.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum HowMany {
+    #[default]
+    One,
+    /// Every one that the apply creates.
+    All,
 }
 
 impl NeedRow {
@@ -80,6 +94,11 @@ impl NeedRow {
                 .filter_map(|it| it.rsplit_once('/'))
                 .map(|(name, _)| Some(object_name(name)))
                 .collect(),
+            NeedTarget::BucketOfDomain => action
+                .values(member)
+                .filter_map(|it| it.split_once(".s3."))
+                .map(|(name, _)| Some(name.to_owned()))
+                .collect(),
             NeedTarget::ItsParent => {
                 let named: Vec<String> = named.collect();
                 let objects = identifiers::among(&action.parameters, action).into_iter().map(|it| it.object);
@@ -106,17 +125,21 @@ pub(super) fn assess(view: Viewpoint<'_>, action: &AwsAction, ledger: &Ledger, a
                 providers.extend(view.versions(resource_type).into_iter().filter(is_for_it));
             }
             providers.retain(|it| row.is_provided_by(it, action));
-            if providers.iter().any(|it| it.operation.is_none()) {
+            if row.how_many == HowMany::All {
+                providers.retain(|it| it.operation.is_some_and(|(_, effect)| effect == ActionEffect::Adds));
+            } else if providers.iter().any(|it| it.operation.is_none()) {
                 continue;
             }
             for provider in &providers {
                 assessment.depend_on(view, provider);
             }
-            let mut coming =
-                providers.iter().filter(|it| it.presence == Presence::Coming).filter_map(|it| it.operation);
-            let is_met =
-                providers.iter().any(ResourceVersion::may_be_present) || coming.clone().any(|it| view.is_far_ahead(it));
-            if let Some(late) = coming.next().filter(|_| !is_met) {
+            let is_there = |it: &ResourceVersion<'_>| {
+                it.may_be_present()
+                    || it.version == Version::New && it.operation.is_some_and(|key| view.is_far_ahead(key))
+            };
+            let is_met = row.how_many == HowMany::One && providers.iter().any(is_there);
+            let late = providers.iter().find(|it| it.presence == Presence::Coming && !is_there(it));
+            if let Some(late) = late.and_then(|it| it.operation).filter(|_| !is_met) {
                 let values = [("name", target.as_deref().unwrap_or_default())];
                 let refusal = row.head.refusal(&row.error, action, &values, &view.lateness_of(late));
                 assessment.objections.push(Objection::Refusal(refusal));

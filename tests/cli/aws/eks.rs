@@ -10,7 +10,7 @@ use crate::in_process::Judge;
 const PROVIDER: &str = "provider \"kubernetes\" {\nhost = aws_eks_cluster.main.endpoint\nexec {\n\
     api_version = \"client.authentication.k8s.io/v1beta1\"\ncommand = \"aws\"\nargs = [\"eks\", \"get-token\"]\n}\n}\n";
 
-fn cluster(access: &str) -> String {
+pub(super) fn cluster(access: &str) -> String {
     let network = "vpc_config { subnet_ids = [\"subnet-0a\", \"subnet-0b\"] }";
     aws(
         "eks_cluster.main",
@@ -18,7 +18,7 @@ fn cluster(access: &str) -> String {
     )
 }
 
-fn nodes(more: &str) -> String {
+pub(super) fn nodes(more: &str) -> String {
     let size = "scaling_config {; min_size = 1; max_size = 1; desired_size = 1; }";
     let role = "node_role_arn = \"arn:aws:iam::123456789012:role/nodes\"; subnet_ids = [\"subnet-0a\"]";
     aws(
@@ -88,14 +88,19 @@ fn slow_an_operation_that_sleeps_before_its_first_call_is_waited_for() {
 }
 
 /// With the modules from `APPLYRACE_TEST_MODULES`, which has a folder `NAME-VERSION` for each, or else from their registry.
-fn upgrade(folder: &Folder, after: &str, flags: &[&str]) -> crate::common::Ran {
-    let mut command = folder.command(&["change", "--before", "before", "--after", after]);
-    for (name, version) in [("eks", "19.21.0"), ("eks", "20.37.2"), ("kms", "2.1.0"), ("vpc", "5.21.0")] {
+pub(super) fn with_modules(folder: &Folder, modules: &[(&str, &str)], arguments: &[&str]) -> crate::common::Ran {
+    let mut command = folder.command(arguments);
+    for (name, version) in modules {
         let Some(dir) = std::env::var_os("APPLYRACE_TEST_MODULES") else { break };
         let copy = Path::new(&dir).join(format!("{name}-{version}"));
         command.arg(format!("--module=terraform-aws-modules/{name}/aws@{version}={}", copy.display()));
     }
-    command.args(flags).output().unwrap().into()
+    command.output().unwrap().into()
+}
+
+fn upgrade(folder: &Folder, after: &str, flags: &[&str]) -> crate::common::Ran {
+    let modules = [("eks", "19.21.0"), ("eks", "20.37.2"), ("kms", "2.1.0"), ("vpc", "5.21.0")];
+    with_modules(folder, &modules, &[&["change", "--before", "before", "--after", after], flags].concat())
 }
 
 #[test]

@@ -4,9 +4,12 @@ mod account;
 mod confinement;
 mod duplicates;
 mod eks;
+mod eks_rules;
 mod lockouts;
 mod plans;
 mod races;
+mod refusals;
+mod types;
 
 use crate::common::Folder;
 

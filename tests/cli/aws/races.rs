@@ -75,7 +75,7 @@ fn slow_what_aws_refuses_is_refused_and_a_retry_waits_for_its_turn() {
     let before =
         network() + &aws("security_group.old", "vpc_id = aws_vpc.main.id") + &interface("aws_security_group.old.id");
     let folder = change("", &before, &(network() + &interface("aws_security_group.web.id")));
-    judge.expect(&folder, "fails", &["a network interface still uses the security group", "can only time out"]);
+    judge.expect(&folder, "fails", &["a security group that a network interface has", "can only time out"]);
 }
 
 #[test]

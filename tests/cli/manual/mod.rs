@@ -17,3 +17,20 @@ fn pages() -> Vec<(PathBuf, String)> {
     files.extend(["README.md", "CONTRIBUTING.md"].map(|name| project_file(name).into()));
     files.into_iter().map(|file| (file.clone(), std::fs::read_to_string(file).unwrap())).collect()
 }
+
+/// Compares one `<!-- generated: NAME -->` part of a page with `content`. With `UPDATE_MANUAL=1`, writes it.
+#[track_caller]
+pub fn fill_one(page: &str, name: &str, content: &str) {
+    // Several tests have parts of one page.
+    static WRITING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = WRITING.lock();
+    let (file, mark) = (crate::common::project_file(page), format!("<!-- generated: {name} -->\n"));
+    let text = std::fs::read_to_string(&file).unwrap();
+    let (start, rest) = text.split_once(&mark).unwrap();
+    let (written, end) = rest.split_once("<!-- end -->").unwrap();
+    if std::env::var_os("UPDATE_MANUAL").is_some() {
+        std::fs::write(file, format!("{start}{mark}{content}<!-- end -->{end}")).unwrap();
+    } else {
+        assert_eq!(written, content, "{page} is out of date; run this test with UPDATE_MANUAL=1");
+    }
+}

@@ -290,3 +290,89 @@ needs:
       - InvalidParameterValueException
       - >-
         Error occurred while GetObject. S3 Error Code: NoSuchKey. S3 Error Message: The specified key does not exist.
+  - rule: A function can mount only a file system that has a mount target.
+    source: hashicorp/terraform-provider-aws#15053
+    calls: [lambda CreateFunction, lambda UpdateFunctionConfiguration]
+    names: FileSystemConfigs.Arn
+    target: its-parent
+    from: [aws_efs_mount_target.file_system_id]
+    how_many: all
+    error:
+      - 400
+      - InvalidParameterValueException
+      - >-
+        EFS file system {name} has mount targets created in all availability zones the function will execute in, but not
+        all are in the available life cycle state yet.
+  - rule: AWS Config needs a recorder before a rule or a delivery channel.
+    source: model
+    calls: [config PutConfigRule, config PutDeliveryChannel]
+    from: [aws_config_configuration_recorder]
+    error:
+      - 400
+      - NoAvailableConfigurationRecorderException
+      - >-
+        You must create a configuration recorder before you can create or update a Config rule or a delivery channel.
+  - rule: AWS Config starts a recorder only once there is a delivery channel.
+    source: model
+    calls: [config StartConfigurationRecorder]
+    from: [aws_config_delivery_channel]
+    error:
+      - 400
+      - NoAvailableDeliveryChannelException
+      - >-
+        Delivery channel is not available to start configuration recorder.
+  - rule: Security Hub must be enabled in the account first.
+    source: model
+    calls: [
+      securityhub BatchEnableStandards, securityhub EnableImportFindingsForProduct, securityhub CreateMembers,
+      securityhub CreateActionTarget, securityhub CreateInsight, securityhub CreateFindingAggregator,
+    ]
+    from: [aws_securityhub_account]
+    error: [401, InvalidAccessException, "Account {account} is not subscribed to AWS Security Hub"]
+  - rule: API Gateway deploys an API only if each of its methods has an integration.
+    source: hashicorp/terraform-provider-aws#2526
+    calls: [apigateway CreateDeployment]
+    names: restApiId
+    from: [aws_api_gateway_integration.rest_api_id]
+    how_many: all
+    error: [400, BadRequestException, "No integration defined for method"]
+  - rule: A distribution can write logs only to a bucket that has ACLs.
+    source: hashicorp/terraform-provider-aws#43069
+    calls: [cloudfront CreateDistribution, cloudfront CreateDistributionWithTags, cloudfront UpdateDistribution]
+    names: Logging.Bucket
+    target: bucket-of-domain
+    from: [aws_s3_bucket_ownership_controls.bucket]
+    saying: [BucketOwnerPreferred, ObjectWriter]
+    error:
+      - 400
+      - InvalidArgument
+      - >-
+        The S3 bucket that you specified for CloudFront logs does not enable ACL access: {name}.s3.amazonaws.com
+  - rule: A classic load balancer checks that the bucket of its logs lets it write.
+    source: model
+    calls: [elasticloadbalancing ModifyLoadBalancerAttributes]
+    names: AccessLog.S3BucketName
+    from: [aws_s3_bucket_policy.bucket, aws_s3_bucket.bucket]
+    saying: ["s3:PutObject", "s3:*"]
+    error: [409, InvalidConfigurationRequest, "Access Denied for bucket: {name}. Please check S3bucket permission"]
+  - rule: Redshift checks that the bucket of its logs lets it write.
+    source: model
+    calls: [redshift EnableLogging]
+    names: BucketName
+    from: [aws_s3_bucket_policy.bucket, aws_s3_bucket.bucket]
+    saying: [redshift]
+    error:
+      - 400
+      - InsufficientS3BucketPolicyFault
+      - >-
+        Cannot read ACLs of bucket {name}. Please ensure that your IAM permissions are set up correctly.
+  - rule: Route 53 signs a zone only once that has an active key-signing key.
+    source: model
+    calls: [route53 EnableHostedZoneDNSSEC]
+    names: HostedZoneId
+    from: [aws_route53_key_signing_key.hosted_zone_id]
+    error:
+      - 400
+      - KeySigningKeyWithActiveStatusNotFound
+      - >-
+        No active key-signing key was found for the hosted zone {name}.

@@ -32,6 +32,14 @@ scarce:
     ids: [instanceId, InstanceId]
     freed_by: [ec2 TerminateInstances]
     error: [400, InvalidIPAddress.InUse, "Address {name} is in use."]
+  - rule: Two subnets of a VPC cannot have one address range.
+    source: model
+    calls: [ec2 CreateSubnet]
+    value: .CidrBlock
+    within: VpcId
+    ids: [subnetId, SubnetId]
+    freed_by: [ec2 DeleteSubnet]
+    error: [400, InvalidSubnet.Conflict, "The CIDR '{name}' conflicts with another subnet"]
   - rule: A subnet is associated with one route table at a time.
     source: hashicorp/terraform-provider-aws#38960
     calls: [ec2 AssociateRouteTable]

@@ -38,16 +38,7 @@ states:
       service: ec2
       action: DescribeNetworkInterfaces
       with: {Filters: [{Name: subnet-id, Values: [$SubnetId]}]}
-      pick: NetworkInterfaces[?!starts_with(Description || '', 'Interface for NAT')]
-    error: [400, DependencyViolation, "The subnet '{name}' has dependencies and cannot be deleted."]
-  - rule: EC2 does not delete a subnet that has a NAT gateway in it.
-    source: hashicorp/terraform-provider-aws#9495
-    calls: [ec2 DeleteSubnet]
-    if_found:
-      service: ec2
-      action: DescribeNatGateways
-      with: {Filter: [{Name: subnet-id, Values: [$SubnetId]}]}
-      pick: NatGateways[?State != 'deleted']
+      pick: NetworkInterfaces
     error: [400, DependencyViolation, "The subnet '{name}' has dependencies and cannot be deleted."]
   - rule: EC2 does not release an address that a NAT gateway has.
     source: eformat/sno-for-100#5
