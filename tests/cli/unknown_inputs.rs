@@ -16,6 +16,28 @@ fn an_edited_block_that_a_placeholder_switches_off_is_inconclusive() {
 }
 
 #[test]
+fn a_placeholder_that_is_only_in_the_elements_of_an_empty_collection_hides_nothing() {
+    let side = |for_each: &str| NAMES.to_owned() + &named("config_map_v1.a", "a", &format!("for_each = {for_each}"));
+    let entries = "merge({ for k, v in { own = { arn = var.blue, all = { a = 1 } } } : k => v if false }, {})";
+    race(NAMES, &side(entries)).1.exits(0);
+    race(
+        NAMES,
+        &side(&format!(
+            "{{ for v in flatten([for it in {entries} : [for k, v in it.all : {{ k = k }}]]) : v.k => v }}"
+        )),
+    )
+    .1
+    .exits(0);
+    for deciding in [
+        "{ for k, v in { own = var.blue } : k => v if startswith(v, \"prod-\") }",
+        "merge([for it in [1] : { for k in regexall(\"^prod-\", var.blue) : k => k }]...)",
+        "{ for v in flatten([for it in [{ all = regexall(\"^prod-\", var.blue) }] : [for k in it.all : { k = k }]]) : v.k => v }",
+    ] {
+        race(NAMES, &side(deciding)).1.exits(3).says("has no instance here, which depends on var.blue");
+    }
+}
+
+#[test]
 fn each_literal_that_a_variable_is_compared_with_is_tried() {
     let side = |label| {
         NAMES.to_owned() + &named(&format!("config_map_v1.{label}"), "a", "count = var.blue == \"prod\" ? 1 : 0")

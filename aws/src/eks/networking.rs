@@ -11,15 +11,8 @@ use crate::outline::OutlinedResource;
 
 pub(super) const CNI: &str = "vpc-cni";
 /// The types that could install another network plugin.
-const INSTALLERS: [&str; 7] = [
-    "helm_release",
-    "kubectl_manifest",
-    "kubernetes_manifest",
-    "kubernetes_daemonset",
-    "kubernetes_daemon_set_v1",
-    "null_resource",
-    "terraform_data",
-];
+const INSTALLERS: [&str; 5] =
+    ["helm_release", "kubectl_manifest", "kubernetes_manifest", "kubernetes_daemonset", "kubernetes_daemon_set_v1"];
 
 /// Whether the nodes of a new group can become ready.
 pub(super) enum PodNetwork {

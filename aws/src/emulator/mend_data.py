@@ -60,12 +60,15 @@ def rds() -> None:
                 del self.cluster_snapshots[name]
         return cluster
 
-    # A reply names this member otherwise than a request does, and moto drops it.
+    # moto drops these members. A reply names the first otherwise than a request does.
     @wrap(RDSResponse, "create_db_instance", "modify_db_instance")
-    def keep_performance_insights(write: Any, self: Any) -> Any:
+    def keep_insights_and_monitoring(write: Any, self: Any) -> Any:
         reply = write(self)
         if (is_enabled := self.params.get("EnablePerformanceInsights")) is not None:
             reply.result["DBInstance"].performance_insights_enabled = is_enabled
+        for member, field in [("MonitoringInterval", "monitoring_interval"), ("MonitoringRoleArn", "monitoring_role_arn")]:
+            if member in self.params:
+                setattr(reply.result["DBInstance"], field, self.params[member])
         return reply
 
     # moto describes an empty scaling configuration where a cluster has none.

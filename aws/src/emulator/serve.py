@@ -74,6 +74,9 @@ def client(service: str, region: str, account: str) -> Any:
 
 def ask(request: Json) -> Json:
     """The harness's own call. `fixed` maps moto's generators of ids to the id that each is to give."""
+    # A region's first call makes its default VPC and subnets, which must not get those ids.
+    if request["fixed"] and request["service"] == "ec2":
+        client("ec2", request["region"], request["account"]).describe_vpcs()
     with contextlib.ExitStack() as stack:
         for generator, value in request["fixed"].items():
             stack.enter_context(mock.patch(generator, return_value=value))

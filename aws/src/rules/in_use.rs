@@ -3,6 +3,7 @@
 
 use applyrace_model::ReasonKind;
 use applyrace_model::json::text;
+use applyrace_model::providers::stays_here;
 use applyrace_model::type_table::uses::{DeletionInUse, InUseRow, deletion_in_use};
 
 use super::progress::{Presence, Version, Viewpoint};
@@ -41,7 +42,10 @@ pub(super) fn assess(view: Viewpoint<'_>, action: &AwsAction, assessment: &mut A
         for (position, attribute) in view.outline().mentioning(handle) {
             let Some(old) = view.version_of(*position, Version::Old) else { continue };
             let user = old.resource;
-            if *position == view.caller.key.0 || !is_unique(handle) && !share_names(used, user) {
+            if *position == view.caller.key.0
+                || stays_here(&user.resource_type)
+                || !is_unique(handle) && !share_names(used, user)
+            {
                 continue;
             }
             let depends = user.dependencies.contains(&used.block);

@@ -1,6 +1,6 @@
 //! What a service makes by itself, such as a function's log group. A resource that comes for it later finds it taken.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use applyrace_engine::error::Result;
 use applyrace_engine::search::{AccessMode, AccessReason};
@@ -63,7 +63,11 @@ struct MadeObject {
 
 /// The objects that services have made, or may make at any moment, by their kinds and names.
 #[derive(Clone, Default)]
-pub(super) struct MadeObjects(BTreeMap<(&'static str, String), MadeObject>);
+pub(super) struct MadeObjects {
+    by_services: BTreeMap<(&'static str, String), MadeObject>,
+    /// A service has no need to make what a resource has.
+    by_resources: BTreeSet<(&'static str, String)>,
+}
 
 /// The kind and the name of the object that a call creates, if a service could have made that.
 fn created_by(action: &AwsAction) -> Option<(&'static TakenRow, (&'static str, String))> {
@@ -82,7 +86,8 @@ impl MadeObjects {
         account: &mut Account<'_>,
     ) -> Result<()> {
         if let Some((_, object)) = created_by(action) {
-            self.0.remove(&object);
+            self.by_services.remove(&object);
+            self.by_resources.insert(object);
         }
         for row in tables().made.iter().filter(|row| row.head.is_about(action)) {
             if let Some(question) = &row.if_found
@@ -94,7 +99,10 @@ impl MadeObjects {
             let role = function.and_then(|function| given.get(&function, "Role")).map(str::to_owned);
             for name in expanded(&row.named, action) {
                 let made = MadeObject { row, role: role.clone(), cause: cause.map(str::to_owned) };
-                self.0.insert((&row.makes, name), made);
+                let object = (row.makes.as_str(), name);
+                if !self.by_resources.contains(&object) {
+                    self.by_services.insert(object, made);
+                }
             }
         }
         Ok(())
@@ -114,7 +122,7 @@ impl MadeObjects {
         }
         let Some((taken, (kind, name))) = created_by(action) else { return Ok(()) };
         assessment.footprint.add(&("made", kind, &name), AccessMode::Read, AccessReason::Rule);
-        let Some(made) = self.0.get(&(kind, name.clone())) else { return Ok(()) };
+        let Some(made) = self.by_services.get(&(kind, name.clone())) else { return Ok(()) };
         if let Some(role) = made.role.as_ref().filter(|role| account.roles.is_managed(role, account.place)) {
             let request = PolicyRequest::for_any_object(&action.service, &action.name);
             for grant in changing_grants(view, role, &request, account).await? {

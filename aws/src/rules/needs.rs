@@ -124,7 +124,10 @@ pub(super) fn assess(view: Viewpoint<'_>, action: &AwsAction, ledger: &Ledger, a
                     |it: &ResourceVersion<'_>| target.as_ref().is_none_or(|name| view.names(it, argument, name));
                 providers.extend(view.versions(resource_type).into_iter().filter(is_for_it));
             }
-            providers.retain(|it| row.is_provided_by(it, action));
+            // What the account has once, it has once in each region.
+            let is_here =
+                |it: &ResourceVersion<'_>| it.value("region").as_str().is_none_or(|own| own == action.place.region);
+            providers.retain(|it| row.is_provided_by(it, action) && (target.is_some() || is_here(it)));
             if row.how_many == HowMany::All {
                 providers.retain(|it| it.operation.is_some_and(|(_, effect)| effect == ActionEffect::Adds));
             } else if providers.iter().any(|it| it.operation.is_none()) {

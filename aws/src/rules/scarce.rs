@@ -19,7 +19,7 @@ pub(crate) struct ScarceRow {
     pub(crate) head: RowHead,
     /// The member that gives a value.
     value: String,
-    /// The member that names what the values are unique in. With none, they are so in the account.
+    /// The member that names what the values are unique in. With none, they are so in the call's region.
     within: Option<String>,
     /// The whole paths by which calls name the object. The first is also its member in the reply to a create.
     ids: Vec<String>,
@@ -56,8 +56,10 @@ impl ScarceValues {
     /// What the call's object holds now, and what it is to hold.
     fn change(&self, position: usize, row: &ScarceRow, action: &AwsAction) -> (HeldValues, HeldValues) {
         let old = row.id_in(action).and_then(|id| self.0.get(&(position, id.to_owned()))).cloned().unwrap_or_default();
-        let within =
-            row.within.as_deref().and_then(|member| action.get(member)).map_or(old.within.clone(), str::to_owned);
+        let within = match &row.within {
+            Some(member) => action.get(member).map_or(old.within.clone(), str::to_owned),
+            None => action.place.region.clone(),
+        };
         let values = action.values(&row.value).filter(|_| row.head.is_about(action)).map(str::to_lowercase).collect();
         (old, HeldValues { within, values, taken_by: None })
     }

@@ -9,7 +9,7 @@ use applyrace_model::json::items;
 use serde::Deserialize;
 
 use super::grants::changing_grants;
-use super::progress::{Presence, Viewpoint};
+use super::progress::{Presence, ResourceVersion, Viewpoint};
 use super::row::{RowHead, with_cause};
 use super::spreading::{self, Retries};
 use super::{Account, Assessment, Leftover, Objection, tables};
@@ -114,25 +114,31 @@ pub(super) async fn assess(
                 assessment.depend_on(view, grant);
             }
             let was_allowed = account.roles.may_have_allowed(&role, &request, account.place);
-            let awaited = if is_a_deletion { Presence::Gone } else { Presence::Coming };
             if account.roles.may_allow(&role, &request, account.place, account.emulator).await? {
                 if let Some((retries, error)) = row.spreading.zip(row.error.as_ref()).filter(|_| !was_allowed) {
                     let refusal = |cause: &str| row.head.refusal(error, action, &[("name", &role)], cause);
                     assessment.objections.extend(spreading::objection(view, &grants, retries, refusal));
                 }
-            } else if let Some(grant) = grants.iter().find(|it| it.presence == awaited)
-                && !grants.iter().any(|it| it.presence == Presence::Unknown)
-                && (was_allowed || !is_a_deletion)
-            {
-                let cause = match grant.operation {
-                    Some(late) if !is_a_deletion => view.lateness_of(late),
-                    _ => format!("{} goes before {}", grant.resource.address, view.caller.resource().address),
-                };
+            } else if let Some(cause) = lack(view, &grants, is_a_deletion, was_allowed) {
                 assessment.objections.push(row.objection(view, action, &role, &cause));
             }
         }
     }
     Ok(())
+}
+
+/// Why the change is the cause of a role's lacking a right, if it is.
+fn lack(view: Viewpoint<'_>, grants: &[ResourceVersion<'_>], is_a_deletion: bool, was_allowed: bool) -> Option<String> {
+    let with = |presence| grants.iter().find(|it| it.presence == presence);
+    if with(Presence::Unknown).is_some() {
+        None
+    } else if is_a_deletion {
+        // An earlier apply may have taken the policy away.
+        let gone = with(Presence::Gone).map_or("that policy", |grant| &grant.resource.address);
+        was_allowed.then(|| format!("{gone} goes before {}", view.caller.resource().address))
+    } else {
+        Some(view.lateness_of(with(Presence::Coming)?.operation?))
+    }
 }
 
 /// A provider that assumes a role cannot use a policy of that role before it has spread.

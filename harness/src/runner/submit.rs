@@ -8,6 +8,7 @@ use applyrace_engine::gate::filters::faults;
 use applyrace_engine::gate::inbox::{Admission, Message, Released, Scheduling, Wakening};
 use applyrace_engine::gate::listener::HeldRequest;
 use applyrace_engine::history::{Note, World};
+use applyrace_model::Time;
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
@@ -49,11 +50,15 @@ pub(super) struct Submitter<'p> {
     pub(super) is_awaiting_write: bool,
 }
 
+/// How long the sleeps that an operation has waited for took.
+fn slept_before(state: &ProgramState<'_>, sender: &OperationId) -> Time {
+    state.apply.as_ref().map(|apply| apply.slept_before(sender)).unwrap_or_default()
+}
+
 impl Submitter<'_> {
     /// The credential of a request, or with none, of whatever the operation sends first.
     fn credential(&self, state: &ProgramState<'_>, sender: &OperationId, held: Option<&HeldRequest>) -> Credential {
-        let slept = state.apply.as_ref().map(|apply| apply.slept_before(sender)).unwrap_or_default();
-        self.sign_in.credential(&sender.address, held, slept)
+        self.sign_in.credential(&sender.address, held, slept_before(state, sender))
     }
 
     /// The context of one of the program's operations, after the steps at these positions.
@@ -108,7 +113,7 @@ impl Submitter<'_> {
         let (credential, key) = (self.credential(state, &sender, Some(&held)), sort_key(&call));
         let is_duplicate =
             |(other, its_sender): &(Arrival, OperationId)| *its_sender == sender && sort_key(&other.call) == key;
-        let is_applying = state.attribution.is_applying();
+        let (is_applying, slept) = (state.attribution.is_applying(), slept_before(state, &sender));
         let Some(operation) = state.attribution.running.get_mut(&sender) else { return };
         let (label, behaviour) = (operation.label.clone(), operation.behaviour());
         call.request.extensions_mut().extend(operation.planned.marks.clone());
@@ -138,7 +143,8 @@ impl Submitter<'_> {
         match handling {
             Handling::Step(step) => {
                 let StepCall { mut sending, after, caveat, waited, .. } = *step;
-                self.context.delay_until(self.context.delay() + waited);
+                // Operations retry side by side, so their waits do not add up.
+                self.context.delay_until(slept + waited);
                 if let Some(caveat) = caveat {
                     self.context.tell(Message::Note(Note::Caveat(caveat)));
                 }

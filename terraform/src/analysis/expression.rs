@@ -208,7 +208,12 @@ impl Lowering {
             }
             Expression::FuncCall(call) => {
                 let name = call.name.namespace.iter().chain([&call.name.name]).map(|part| part.as_str());
-                Expr::Call(name.collect::<Vec<_>>().join("::"), call.args.iter().map(|it| self.lower(it)).collect())
+                let mut arguments: Vec<Expr> = call.args.iter().map(|it| self.lower(it)).collect();
+                // In `f(list...)`, the arguments are the list's elements and not the list.
+                if let Some(list) = arguments.pop_if(|_| call.args.expand_final()) {
+                    arguments.push(Expr::Call("...".to_owned(), vec![list]));
+                }
+                Expr::Call(name.collect::<Vec<_>>().join("::"), arguments)
             }
             Expression::Traversal(traversal) => {
                 let (start, taken) = match &traversal.expr {

@@ -156,6 +156,11 @@ impl<'t> Flow<'t> {
         taint
     }
 
+    /// The sources that an input or a collection is itself.
+    pub(super) fn own_sources(&self, address: &str) -> impl Iterator<Item = &ValueSource> {
+        self.own.get(address).into_iter().flatten()
+    }
+
     /// Each argument of a node, with its sources.
     pub(crate) fn arguments(&self, address: &str) -> impl Iterator<Item = (&'t Argument, &Taint)> {
         let arguments = self.tree.nodes.get(address).into_iter().flat_map(|node| &node.arguments);

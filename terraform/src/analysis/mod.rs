@@ -4,6 +4,7 @@
 mod constants;
 mod demands;
 mod dependencies;
+mod emptiness;
 pub(crate) mod expression;
 mod flow;
 mod json;
@@ -12,6 +13,7 @@ mod tree;
 
 pub use self::demands::{Schemas, Shapes};
 pub(crate) use self::dependencies::{direct_needs, reach_from};
+pub(crate) use self::emptiness::sources_of_absence;
 pub(crate) use self::flow::{ExtraSources, Flow, Influence, Taint, ValueSource};
 pub(crate) use self::read::read_tree;
 pub use self::tree::BlockTree;

@@ -10,7 +10,7 @@ use applyrace_model::{InconclusiveReason, ReasonKind};
 use super::edits::edited_blocks;
 use super::objects::{NamingArgument, PlannedObject, PlannedObjects, placeholders_in};
 use super::{DryRun, VerdictBlocker};
-use crate::analysis::{Influence, ValueSource};
+use crate::analysis::{Influence, ValueSource, sources_of_absence};
 use crate::plan::{Plan, Side, address};
 use crate::succession::goes;
 
@@ -50,7 +50,7 @@ impl EditCoverage {
         }
         for (side, address, node) in edited_blocks(&run.flows) {
             let flow = &run.flows[side as usize];
-            if let Some(source) = self.undecided(flow.of_repetition(address, node).into_keys()) {
+            if let Some(source) = self.undecided(sources_of_absence(flow, address, node).into_keys()) {
                 self.absent.insert(address.clone(), source);
             }
             if run.flows.iter().all(|flow| flow.tree.nodes.contains_key(address)) {

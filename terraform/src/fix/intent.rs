@@ -42,7 +42,15 @@ pub fn unwritten<'p>(plan: &'p Plan, fixed: &Plan) -> Option<(&'p str, &'p str)>
     plan.changes().iter().filter(|change| change.action.writes()).find_map(|meant| {
         let (after, unknown) =
             kept.get(&meant.address).map_or((&Value::Null, &Value::Null), |it| (&it.after, &it.after_unknown));
-        let mut arguments = entries(&meant.after).filter(|(name, _)| !SET_BY_FIXES.contains(&name.as_str()));
+        // An attribute that the block does not set and the change leaves alone is the server's, as a timestamp is.
+        let block = plan.configuration().resource(&meant.block());
+        let is_the_server_s = |name: &str, value: &Value| {
+            value.is_string()
+                && meant.before[name] == *value
+                && block.is_some_and(|it| it.expressions.get(name).is_none())
+        };
+        let mut arguments = entries(&meant.after)
+            .filter(|(name, value)| !SET_BY_FIXES.contains(&name.as_str()) && !is_the_server_s(name, value));
         let (name, _) = arguments
             .find(|(name, value)| differs([value, &after[name]], [&meant.after_unknown[name], &unknown[name]]))?;
         Some((meant.address.as_str(), name.as_str()))

@@ -7,7 +7,7 @@ use crate::common::Folder;
 use crate::hcl::{case, change, resource};
 use crate::in_process::Judge;
 
-const PROVIDER: &str = "provider \"kubernetes\" {\nhost = aws_eks_cluster.main.endpoint\nexec {\n\
+pub(super) const PROVIDER: &str = "provider \"kubernetes\" {\nhost = aws_eks_cluster.main.endpoint\nexec {\n\
     api_version = \"client.authentication.k8s.io/v1beta1\"\ncommand = \"aws\"\nargs = [\"eks\", \"get-token\"]\n}\n}\n";
 
 pub(super) fn cluster(access: &str) -> String {

@@ -1,9 +1,9 @@
 //! What EKS refuses, and what it waits for.
 
 use super::aws;
-use super::eks::{cluster, nodes, with_modules};
+use super::eks::{PROVIDER, cluster, nodes, with_modules};
 use crate::common::Folder;
-use crate::hcl::change;
+use crate::hcl::{change, named};
 use crate::in_process::Judge;
 
 const IN_CLUSTER: &str = "cluster_name = aws_eks_cluster.main.name";
@@ -16,12 +16,11 @@ fn slow_a_node_group_waits_for_a_network_plugin() {
     let late = bare.clone() + &plugin("depends_on = [aws_eks_node_group.a]");
     judge.expect(&change("", "", &late), "fails", &["NodeCreationFailure", "aws_eks_addon.cni comes only after"]);
     judge.expect(&change("", "", &(bare + &plugin(""))), "survives", &[]);
-    let installer = "resource \"terraform_data\" \"cilium\" {}\n";
-    judge.expect(
-        &change("", "", &(late + installer)),
-        "inconclusive",
-        &["terraform_data.cilium installs a network plugin"],
-    );
+    let pods = "selector { match_labels = { app = \"cni\" } }\ntemplate {\nmetadata { labels = { app = \"cni\" } }\n\
+        spec {\ncontainer {\nname = \"cni\"\nimage = \"images.example/cni\"\n}\n}\n}";
+    let other = named("daemon_set_v1.cilium", "cilium", &format!("spec {{\n{pods}\n}}"));
+    let words = ["kubernetes_daemon_set_v1.cilium installs a network plugin"];
+    judge.expect(&change("", "", &(late + PROVIDER + &other)), "inconclusive", &words);
 }
 
 #[test]

@@ -100,6 +100,28 @@ fn slow_a_priority_that_changes_hands_is_a_race() {
 }
 
 #[test]
+#[ignore = "slow: a large change with each of two aws providers"]
+fn slow_the_providers_outlast_every_refusal_that_the_tables_take_for_retried() {
+    for version in ["6", "5"] {
+        let folder = case("new-role-used-at-once");
+        folder.write("after/main.tf", folder.read("after/main.tf").replace("~> 6", &format!("~> {version}")));
+        let ran = folder.run(&["change", "--after", "after", "--search", "random", "--trials", "1", "--seed", "1"]);
+        let ran = ran.exits(0).to_string();
+        assert!(!ran.contains("(modelled)"), "{ran}");
+    }
+}
+
+#[test]
+#[ignore = "slow: the search for two fixes"]
+fn slow_no_fix_applies_a_resource_before_what_it_needs() {
+    let fixing = [&FOLDERS[..], &["--fix"]].concat();
+    let ran = case("pod-before-identity").run(&fixing).exits(1).to_string();
+    assert!(!ran.contains("'-target=kubernetes_deployment_v1.exporter'"), "{ran}");
+    let offered = "Fix, which survives (1 order): `create_before_destroy` in aws_db_parameter_group.orders";
+    case("parameter-group-in-use").run(&fixing).exits(1).says(offered);
+}
+
+#[test]
 fn an_alias_that_moves_between_two_keys_with_the_same_settings_is_raced() {
     case("alias-repointed").run(&FOLDERS).exits(0).says("update   aws_kms_alias.current (emulated)");
 }

@@ -1,6 +1,6 @@
 //! Tells the emulated account what an apply is going to do, and in what order it must.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use applyrace_aws::ActionEffect;
@@ -22,14 +22,31 @@ fn effect_of(change: &Change, phase: GraphPhase) -> ActionEffect {
 }
 
 /// Returns the mark that each operation's requests are to carry. A plan that changes nothing in AWS needs none.
-pub(super) fn marks(terraform: &Terraform, plan: &Plan, graph: Option<&Graph>) -> HashMap<OperationId, ApplyOperation> {
-    if !plan.changes().iter().any(|change| is_in_aws(&change.resource_type) && change.is_an_operation()) {
+///
+/// If `plan` is a part of `whole`, the other operations of that come after all of its own. Were they left out, what they
+/// provide would be taken to be there already.
+pub(super) fn marks(
+    terraform: &Terraform,
+    plan: &Plan,
+    graph: Option<&Graph>,
+    whole: Option<&Plan>,
+) -> HashMap<OperationId, ApplyOperation> {
+    let is_in_part: HashSet<&String> =
+        plan.changes().iter().filter(|it| it.is_an_operation()).map(|it| &it.address).collect();
+    let later = whole
+        .iter()
+        .flat_map(|whole| whole.changes())
+        .filter(|it| it.is_an_operation() && !is_in_part.contains(&it.address));
+    let later: Vec<&Change> = later.collect();
+    let is_later: HashSet<&str> = later.iter().map(|it| it.earlier_address()).collect();
+    let own: Vec<&Change> = plan.all().filter(|it| !is_later.contains(it.earlier_address())).collect();
+    if !own.iter().chain(&later).any(|change| is_in_aws(&change.resource_type) && change.is_an_operation()) {
         return HashMap::new();
     }
     let (stored, mut resources, mut ids) = (scoping::stored(terraform), Vec::new(), Vec::new());
     let mut nodes: HashMap<OperationKey, Node> = HashMap::new();
-    for (position, change) in plan.all().enumerate() {
-        for phase in change.phases() {
+    for (position, change) in own.iter().chain(&later).enumerate() {
+        for phase in change.phases().filter(|_| position < own.len()) {
             let key = (position, effect_of(change, phase));
             nodes.extend(graph.and_then(|graph| graph.node(change, phase)).map(|node| (key, node)));
             ids.push((OperationId::new(&change.address, phase == GraphPhase::Destroy), key));
@@ -48,9 +65,9 @@ pub(super) fn marks(terraform: &Terraform, plan: &Plan, graph: Option<&Graph>) -
             sends_calls: !scoping::is_on_the_store(terraform, &stored, change),
         });
     }
-    let must_precede = |first, then| match (graph, nodes.get(&first), nodes.get(&then)) {
+    let must_precede = |first: OperationKey, then: OperationKey| match (graph, nodes.get(&first), nodes.get(&then)) {
         (Some(graph), Some(first), Some(then)) => graph.must_precede(*first, *then),
-        _ => false,
+        _ => first.0 < own.len() && then.0 >= own.len(),
     };
     let outline = Arc::new(ApplyOutline::new(resources, must_precede));
     ids.into_iter().map(|(id, key)| (id, outline.operation(key))).collect()

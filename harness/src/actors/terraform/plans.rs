@@ -71,10 +71,12 @@ pub(super) struct PlanCommand<'r> {
     replace: &'r [String],
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum PlanPurpose {
+#[derive(Clone, Copy)]
+enum PlanPurpose<'p> {
     /// Its graph is worth the time.
     Race,
+    /// The same, and it leaves the rest of this plan to a later apply.
+    RacePartOf(&'p Plan),
     Look,
 }
 
@@ -178,7 +180,7 @@ async fn narrow(
     let targets: Vec<String> =
         needed.flat_map(|change| change.previous_address.iter().chain([&change.address])).cloned().collect();
     let (file, _) = save_plan(terraform, task, PlanCommand { targets: &targets, ..request }).await?;
-    show(terraform, task, file, PlanPurpose::Race).await.map(Some)
+    show(terraform, task, file, PlanPurpose::RacePartOf(&whole.plan)).await.map(Some)
 }
 
 /// The file, and whether there is anything to do.
@@ -252,7 +254,7 @@ async fn show(
     terraform: &Terraform,
     task: &mut Task,
     file: PathBuf,
-    purpose: PlanPurpose,
+    purpose: PlanPurpose<'_>,
 ) -> Result<Rc<SavedPlan>, Errors> {
     let shown = print(terraform, task, ["show", "-json"], &file).await?;
     let unreadable = |cause: &dyn std::fmt::Display| {
@@ -263,16 +265,16 @@ async fn show(
     // Of two operations, only AWS's rules need to know whether one waits for the other.
     let fewest =
         if plan.changes().iter().any(|it| is_in_aws(&it.resource_type) && it.is_an_operation()) { 2 } else { 3 };
-    if purpose == PlanPurpose::Race
+    if !matches!(purpose, PlanPurpose::Look)
         && plan.changes().iter().flat_map(|change| change.phases()).count() + plan.reads().len() >= fewest
     {
         let drawn = print(terraform, task, ["graph", "-plan"], &file).await?;
         graph = Graph::parse("the graph", drawn.as_bytes()).ok().filter(|graph| graph.verify(&plan).is_ok());
     }
-    let marks = if purpose == PlanPurpose::Race {
-        outline::marks(terraform, &plan, graph.as_ref())
-    } else {
-        Default::default()
+    let marks = match purpose {
+        PlanPurpose::Race => outline::marks(terraform, &plan, graph.as_ref(), None),
+        PlanPurpose::RacePartOf(whole) => outline::marks(terraform, &plan, graph.as_ref(), Some(whole)),
+        PlanPurpose::Look => Default::default(),
     };
     let mut operations =
         planned_operations::of_plan(&plan, graph, &terraform.names, &terraform.inputs, &terraform.after.copy);
