@@ -12,7 +12,7 @@ use crate::identifiers::{self, object_name};
 use crate::ledger::Ledger;
 
 /// The arguments that say whom a resource grants something to.
-const GRANTING: [&str; 4] = ["policy", "policy_document", "principal", "source_arn"];
+const GRANTING: [&str; 3] = ["policy", "policy_document", "principal"];
 
 #[derive(Deserialize)]
 pub(crate) struct NeedRow {
@@ -62,25 +62,21 @@ enum HowMany {
 }
 
 impl NeedRow {
+    /// False only if the resource surely does not provide it.
     fn is_provided_by(&self, version: &ResourceVersion<'_>, action: &AwsAction) -> bool {
-        if self.saying.is_empty() {
+        if self.saying.is_empty() || GRANTING.iter().any(|argument| version.is_unknown(argument)) {
             return true;
         }
         let resource = version.resource;
         let text = if version.version == Version::Old { &resource.before } else { &resource.after }.to_string();
-        // The policy that SNS gives a new topic is for everyone in the account, and for no service.
-        let is_for_anyone = text.contains(r#"\"Principal\":\"*\""#)
-            || text.contains(r#"{\"AWS\":\"*\"}"#) && !text.contains("SourceOwner");
-        let is_for_the_service =
-            self.saying.iter().any(|words| text.contains(words) || words.ends_with(".com") && is_for_anyone);
-        let is_limited = text.to_lowercase().contains("sourcearn")
-            || version.value("source_arn").as_str().is_some_and(|it| !it.is_empty());
+        let is_a_service = |words: &str| words.ends_with(".amazonaws.com");
+        if !self.saying.iter().any(|words| text.contains(words) || is_a_service(words) && is_for_anyone(&text)) {
+            return false;
+        }
+        let has_a_source = version.value("source_arn").as_str().is_some_and(|arn| !arn.is_empty());
+        let is_limited = has_a_source || text.to_lowercase().contains("sourcearn");
         let sender = self.sender.as_deref().and_then(|member| action.get(member));
-        let is_for_the_sender =
-            !is_limited || sender.is_none_or(|sender| text.contains(sender) || has_a_wild_bucket(&text));
-        let is_unknown = |argument: &&str| version.is_unknown(argument);
-        GRANTING[..3].iter().any(is_unknown)
-            || is_for_the_service && (is_for_the_sender || GRANTING.iter().any(is_unknown))
+        !is_limited || sender.is_none_or(|sender| text.contains(sender) || has_a_wild_bucket(&text))
     }
 
     fn targets(&self, view: Viewpoint<'_>, action: &AwsAction, ledger: &Ledger) -> Vec<Option<String>> {
@@ -107,6 +103,11 @@ impl NeedRow {
             }
         }
     }
+}
+
+/// Whether the attributes have a policy for every principal. The one that SNS gives a new topic is for no service.
+fn is_for_anyone(text: &str) -> bool {
+    text.contains(r#"\"Principal\":\"*\""#) || text.contains(r#"{\"AWS\":\"*\"}"#) && !text.contains("SourceOwner")
 }
 
 /// Whether a grant names buckets by a pattern.

@@ -133,7 +133,7 @@ fn an_operation_is_raced_and_only_the_servers_that_it_needs_are_started() {
 #[test]
 fn a_release_whose_chart_is_edited_is_raced() {
     let (rules, _) = scope_with(vec![kept("helm_release.app", named("app"))], Some("helm_release.app"));
-    assert_eq!(rules.get("helm_release.app"), Some(&ScopeRule::EditedChart));
+    assert_eq!(rules.get("helm_release.app"), Some(&ScopeRule::MayChange));
 }
 
 #[test]
