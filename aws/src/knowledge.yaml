@@ -160,6 +160,14 @@ supplies:
     prefix: key/
     stems: [key, targetkey]
     calls: [{service: kms, action: CreateKey, with: {}, fixed: {moto.kms.models.generate_key_id: $name}}]
+  - what: the certificate
+    service: acm
+    prefix: certificate/
+    calls:
+      - service: acm
+        action: RequestCertificate
+        with: {DomainName: supplied.example}
+        fixed: {moto.acm.models.make_arn_for_certificate: $given}
   - what: the hosted zone
     service: route53
     stems: [hostedzone, ""]

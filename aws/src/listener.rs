@@ -136,6 +136,7 @@ impl AwsServer {
         let mut request =
             http::Request::from_parts(head, Limited::new(body, MAX_BODY_BYTES).collect().await?.to_bytes());
         move_bucket_into_path(&mut request);
+        name_the_real_region(&mut request);
         let busy = self.inlet.traffic().busy();
         let Some(action) = AwsAction::of(&request, &self.models, &self.applier) else {
             // A client quotes the status line, and seldom the body.
@@ -159,18 +160,31 @@ impl AwsServer {
 }
 
 /// A provider that does not know of `AWS_ENDPOINT_URL` names a bucket in the host, as in `logs.s3.eu-west-1.amazonaws.com`.
+/// One that does puts a bucket before the gate's own address if the bucket has a dot in its name.
 fn move_bucket_into_path(request: &mut http::Request<Bytes>) {
     let host = request.headers().get(http::header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-    let start = [".s3.", ".s3-"].iter().filter_map(|label| host.rfind(label)).max();
-    let Some((bucket, rest)) = start.map(|start| host.split_at(start)) else { return };
-    if rest.starts_with(".s3-control") || !rest.contains(".amazonaws.com") {
-        return;
-    }
+    let signature = request.headers().get(http::header::AUTHORIZATION).and_then(|it| it.to_str().ok());
+    let is_for_s3 = signature.is_some_and(|it| it.contains("/s3/aws4_request"));
+    let before_gate = host.rfind(".127.0.0.1").filter(|&start| is_for_s3 && host[..start].contains('.'));
+    let before_aws = [".s3.", ".s3-"].iter().filter_map(|label| host.rfind(label)).max();
+    let before_aws = before_aws
+        .filter(|&start| !host[start..].starts_with(".s3-control") && host[start..].contains(".amazonaws.com"));
+    let Some((bucket, rest)) = before_gate.or(before_aws).map(|start| host.split_at(start)) else { return };
     let within = request.uri().path_and_query().map_or("", |it| it.as_str());
     let within = if request.uri().path() == "/" { &within[1..] } else { within };
     if let (Ok(uri), Ok(host)) = (format!("/{bucket}{within}").parse(), rest[1..].parse()) {
         *request.uri_mut() = uri;
         request.headers_mut().insert(http::header::HOST, host);
+    }
+}
+
+/// Such a bucket's calls are signed for S3's global endpoint where others' are for us-east-1, which is the same place.
+fn name_the_real_region(request: &mut http::Request<Bytes>) {
+    if let Some(signature) = request.headers_mut().get_mut(http::header::AUTHORIZATION)
+        && let Some(named) =
+            signature.to_str().ok().and_then(|it| it.replace("/aws-global/", "/us-east-1/").parse().ok())
+    {
+        *signature = named;
     }
 }
 
@@ -184,9 +198,12 @@ mod tests {
             ("a.b.s3.eu-west-1.amazonaws.com", "/?policy", "/a.b?policy"),
             ("logs.s3.amazonaws.com", "/x/y", "/logs/x/y"),
             ("s3.eu-west-1.amazonaws.com", "/logs", "/logs"),
+            ("www.example.com.127.0.0.1:4566", "/?acl", "/www.example.com?acl"),
+            ("111122223333.127.0.0.1:4566", "/v20180820", "/v20180820"),
             ("111122223333.s3-control.us-east-1.amazonaws.com", "/v20180820", "/v20180820"),
         ] {
-            let mut request = http::Request::get(path).header("host", host).body(Bytes::new()).unwrap();
+            let signed = http::Request::get(path).header("authorization", "Credential=a/1/eu-west-1/s3/aws4_request");
+            let mut request = signed.header("host", host).body(Bytes::new()).unwrap();
             move_bucket_into_path(&mut request);
             assert_eq!(request.uri(), wanted);
         }

@@ -71,3 +71,15 @@ fn slow_the_emulator_s_own_slips_give_no_verdict_of_their_own() {
         judge.expect(&change("", &sides[0], &sides[1]), "flaky", &["already exists"]);
     }
 }
+
+#[test]
+fn a_bucket_with_dots_in_its_name_and_a_listener_with_a_given_certificate_are_emulated() {
+    let listener = "load_balancer_arn = aws_lb.a.arn; port = 443; protocol = \"HTTPS\"; \
+        certificate_arn = \"arn:aws:acm:us-east-1:123456789012:certificate/11111111-2222-3333-4444-555555555555\"; \
+        default_action {; type = \"fixed-response\"; fixed_response {; content_type = \"text/plain\"; status_code = 200; }; }";
+    let after = aws("s3_bucket.a", "bucket = \"www.example.com\"")
+        + &aws("lb.a", "name = \"shop\"; subnets = [\"subnet-0a\", \"subnet-0b\"]")
+        + &aws("lb_listener.a", listener);
+    let ran = change("", "", &after).run(&["change", "--after", "after"]).exits(0);
+    ran.says("aws_s3_bucket.a (emulated)").says("aws_lb_listener.a (emulated)");
+}
