@@ -29,7 +29,7 @@ use crate::inventory::{self, Inventory};
 use crate::ledger::Ledger;
 use crate::outline::ApplyOperation;
 use crate::roles::Roles;
-use crate::rules::{Account, Rules, slow};
+use crate::rules::{AccountParts, AwsRules, slow};
 use crate::stalls::Stalls;
 use crate::supply::{PlannedResource, Supplier};
 use crate::terms::{AccountStage, Resumed, Sleeps, Unfinished};
@@ -41,7 +41,7 @@ struct AccountState {
     inventory: Inventory,
     ledger: Ledger,
     roles: Roles,
-    rules: Rules,
+    rules: AwsRules,
     supplier: Supplier,
     eks: Eks,
     /// A hash of the writes, in their order.
@@ -88,9 +88,9 @@ impl Aws {
     }
 
     /// The rules, with the parts of the account that they consult for a call.
-    fn rules_for<'a>(&'a mut self, action: &'a AwsAction) -> (&'a mut Rules, Account<'a>) {
+    fn rules_for<'a>(&'a mut self, action: &'a AwsAction) -> (&'a mut AwsRules, AccountParts<'a>) {
         let AccountState { rules, roles, ledger, .. } = &mut self.state;
-        (rules, Account { place: &action.place, roles, ledger, emulator: &mut self.emulator })
+        (rules, AccountParts { place: &action.place, roles, ledger, emulator: &mut self.emulator })
     }
 
     async fn refusal_of(&mut self, call: &Call, action: &AwsAction, is_resumed: bool) -> Result<Option<Refused>> {

@@ -156,8 +156,17 @@ impl ApplyOutline {
 
     /// By how much slow operations hold `late` back for longer than they do `early`.
     pub(crate) fn head_start(&self, early: OperationKey, late: OperationKey) -> Time {
-        let lead = |key| self.antecedents.get(&key).map_or(Time::ZERO, |it| it.lead);
-        if self.must_precede(late, early) { Time::ZERO } else { lead(late) - lead(early) }
+        if self.must_precede(late, early) { Time::ZERO } else { self.lead(late) - self.lead(early) }
+    }
+
+    /// The same, up to the end of `late`.
+    pub(crate) fn time_to_end_of(&self, early: OperationKey, late: OperationKey) -> Time {
+        let end = self.lead(late) + self.resources[late.0].takes(late.1);
+        if self.must_precede(late, early) { Time::ZERO } else { end - self.lead(early) }
+    }
+
+    fn lead(&self, key: OperationKey) -> Time {
+        self.antecedents.get(&key).map_or(Time::ZERO, |it| it.lead)
     }
 
     /// The resources that have this string before the apply, each with the attribute that it is in.

@@ -164,7 +164,7 @@ pub(crate) fn is_public(document: &[u8]) -> bool {
 }
 
 /// A policy may give one thing in place of a list.
-fn each(value: &Value) -> &[Value] {
+pub(crate) fn each(value: &Value) -> &[Value] {
     if value.is_array() || value.is_null() { items(value) } else { std::slice::from_ref(value) }
 }
 

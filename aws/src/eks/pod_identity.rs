@@ -19,7 +19,7 @@ use applyrace_model::{ObjectId, Role, System, Time, Verb};
 use async_trait::async_trait;
 
 use crate::outline::{ApplyOperation, OperationKey};
-use crate::rules::progress::{ApplyProgress, Presence, ResourceVersion, Version, Viewpoint};
+use crate::rules::progress::{ApplyProgress, Existence, ResourceVersion, Version, Viewpoint};
 use crate::rules::spreading::{SPREAD, unseen_sleep};
 use crate::rules::with_cause;
 use crate::terms::Sleeps;
@@ -106,8 +106,8 @@ fn status(view: Viewpoint<'_>, associations: &[ResourceVersion<'_>]) -> Associat
     let new =
         associations.iter().find(|it| it.version == Version::New).filter(|_| !associations.iter().any(is_settled));
     match new.and_then(|it| Some((it.presence, it.operation?))) {
-        Some((Presence::Coming, key)) if !view.is_far_ahead(key) => AssociationStatus::Coming(key),
-        Some((Presence::Present, key)) => {
+        Some((Existence::Coming, key)) if !view.is_far_ahead(key) => AssociationStatus::Coming(key),
+        Some((Existence::Present, key)) => {
             view.age_if_fresh(key).map_or(AssociationStatus::Settled, |age| AssociationStatus::Fresh(key, age))
         }
         _ => AssociationStatus::Settled,

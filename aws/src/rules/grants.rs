@@ -4,7 +4,7 @@ use applyrace_engine::error::Result;
 use applyrace_model::json::text;
 use serde_json::Value;
 
-use super::Account;
+use super::AccountParts;
 use super::progress::{ResourceVersion, Version, Viewpoint};
 use crate::identifiers::object_name;
 use crate::policy::{PolicyAnswer, PolicyRequest};
@@ -29,7 +29,7 @@ pub(super) async fn changing_grants<'a>(
     view: Viewpoint<'a>,
     role: &str,
     request: &PolicyRequest<'_>,
-    account: &mut Account<'_>,
+    account: &mut AccountParts<'_>,
 ) -> Result<Vec<ResourceVersion<'a>>> {
     let (policies, mut grants) = (view.versions(POLICY), Vec::new());
     for (resource_type, argument) in GRANTS {

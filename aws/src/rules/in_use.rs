@@ -6,7 +6,7 @@ use applyrace_model::json::text;
 use applyrace_model::providers::stays_here;
 use applyrace_model::type_table::uses::{DeletionInUse, InUseRow, deletion_in_use};
 
-use super::progress::{Presence, Version, Viewpoint};
+use super::progress::{Existence, Version, Viewpoint};
 use super::row::with_cause;
 use super::{Assessment, Objection};
 use crate::action::{ActionEffect, AwsAction};
@@ -78,7 +78,7 @@ pub(super) fn assess(view: Viewpoint<'_>, action: &AwsAction, assessment: &mut A
             if !stays {
                 assessment.depend_on(view, &old);
             }
-            if stays || old.presence == Presence::Present {
+            if stays || old.presence == Existence::Present {
                 assessment.objections.push(objection);
             }
         }

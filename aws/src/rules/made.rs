@@ -11,11 +11,12 @@ use super::progress::Viewpoint;
 use super::row::{RowHead, expanded};
 use super::service_roles::GivenRoles;
 use super::states::finds;
-use super::{Account, Assessment, Objection, tables};
+use super::{AccountParts, Assessment, Objection, tables};
 use crate::action::AwsAction;
 use crate::emulator::Question;
 use crate::errors::Refused;
 use crate::knowledge::filled;
+use crate::outline::ApplyOperation;
 use crate::policy::PolicyRequest;
 
 #[derive(Deserialize)]
@@ -57,8 +58,8 @@ struct MadeObject {
     row: &'static MadeRow,
     /// The role that the service has to make it as.
     role: Option<String>,
-    /// The resource whose call has set the service going, unless that was before the change.
-    cause: Option<String>,
+    /// The operation whose call has set the service going, unless that was before the change.
+    cause: Option<ApplyOperation>,
 }
 
 /// The objects that services have made, or may make at any moment, by their kinds and names.
@@ -81,9 +82,9 @@ impl MadeObjects {
     pub(super) async fn learn(
         &mut self,
         action: &AwsAction,
-        cause: Option<&str>,
+        cause: Option<&ApplyOperation>,
         given: &GivenRoles,
-        account: &mut Account<'_>,
+        account: &mut AccountParts<'_>,
     ) -> Result<()> {
         if let Some((_, object)) = created_by(action) {
             self.by_services.remove(&object);
@@ -98,7 +99,7 @@ impl MadeObjects {
             let function = row.by_function.as_ref().and_then(|member| expanded(&format!("{{{member}}}"), action).pop());
             let role = function.and_then(|function| given.get(&function, "Role")).map(str::to_owned);
             for name in expanded(&row.named, action) {
-                let made = MadeObject { row, role: role.clone(), cause: cause.map(str::to_owned) };
+                let made = MadeObject { row, role: role.clone(), cause: cause.cloned() };
                 let object = (row.makes.as_str(), name);
                 if !self.by_resources.contains(&object) {
                     self.by_services.insert(object, made);
@@ -112,7 +113,7 @@ impl MadeObjects {
         &self,
         view: Viewpoint<'_>,
         action: &AwsAction,
-        account: &mut Account<'_>,
+        account: &mut AccountParts<'_>,
         assessment: &mut Assessment,
     ) -> Result<()> {
         for row in tables().made.iter().filter(|row| row.head.is_about(action)) {
@@ -123,6 +124,9 @@ impl MadeObjects {
         let Some((taken, (kind, name))) = created_by(action) else { return Ok(()) };
         assessment.footprint.add(&("made", kind, &name), AccessMode::Read, AccessReason::Rule);
         let Some(made) = self.by_services.get(&(kind, name.clone())) else { return Ok(()) };
+        if made.cause.as_ref().is_some_and(|cause| view.ends_far_behind(cause)) {
+            return Ok(());
+        }
         if let Some(role) = made.role.as_ref().filter(|role| account.roles.is_managed(role, account.place)) {
             let request = PolicyRequest::for_any_object(&action.service, &action.name);
             for grant in changing_grants(view, role, &request, account).await? {
@@ -134,7 +138,7 @@ impl MadeObjects {
         }
         let own = &view.caller.resource().address;
         let cause = match &made.cause {
-            Some(cause) => format!("{cause} does not wait for {own}"),
+            Some(cause) => format!("{} does not wait for {own}", cause.resource().address),
             None => format!("that was so before the change, so {own} has to be imported"),
         };
         let refusal = made.row.head.refusal(&taken.error, action, &[("name", &name)], &cause);
@@ -144,7 +148,7 @@ impl MadeObjects {
 }
 
 /// Gives an object that the change has made the settings that AWS starts it with.
-pub(super) async fn set_defaults(action: &AwsAction, account: &mut Account<'_>) -> Result<()> {
+pub(super) async fn set_defaults(action: &AwsAction, account: &mut AccountParts<'_>) -> Result<()> {
     for row in tables().defaults.iter().filter(|row| row.head.is_about(action)) {
         for setting in row.sets.iter().filter_map(|it| filled(it, &|member| action.get(member).map(str::to_owned))) {
             account.emulator.ask(&action.place, &setting).await?;

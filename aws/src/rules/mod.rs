@@ -56,7 +56,7 @@ struct RuleTables {
     taken: BTreeMap<String, made::TakenRow>,
     needs: Vec<needs::NeedRow>,
     principals: Vec<principals::PrincipalRow>,
-    scarce: Vec<scarce::ScarceRow>,
+    scarce: Vec<scarce::ScarceValueRow>,
     service_roles: Vec<service_roles::ServiceRoleRow>,
     slow: Vec<String>,
     states: Vec<states::StateRow>,
@@ -69,7 +69,7 @@ fn tables() -> &'static RuleTables {
 }
 
 /// The parts of the account that the rules consult.
-pub(crate) struct Account<'a> {
+pub(crate) struct AccountParts<'a> {
     pub(crate) place: &'a AccountRegion,
     pub(crate) roles: &'a mut Roles,
     pub(crate) ledger: &'a Ledger,
@@ -108,7 +108,7 @@ impl Assessment {
 
 /// All that the rules keep of a trial.
 #[derive(Clone, Default)]
-pub(crate) struct Rules {
+pub(crate) struct AwsRules {
     pub(crate) progress: ApplyProgress,
     given_roles: service_roles::GivenRoles,
     made: made::MadeObjects,
@@ -120,8 +120,8 @@ pub(crate) struct Rules {
     pub(crate) sleeps: Sleeps,
 }
 
-impl Rules {
-    async fn assess(&self, call: &Call, action: &AwsAction, account: &mut Account<'_>) -> Result<Assessment> {
+impl AwsRules {
+    async fn assess(&self, call: &Call, action: &AwsAction, account: &mut AccountParts<'_>) -> Result<Assessment> {
         let is_resumed = call.request.extensions().get::<Resumed>().is_some();
         let mut assessment = Assessment { is_resumed, ..Assessment::default() };
         self.scarce.assess(action, ApplyOperation::of(&call.request), &mut assessment);
@@ -145,7 +145,7 @@ impl Rules {
         &self,
         call: &Call,
         action: &AwsAction,
-        account: &mut Account<'_>,
+        account: &mut AccountParts<'_>,
     ) -> Result<Footprint> {
         let mut footprint = self.assess(call, action, account).await?.footprint;
         footprint.merge(&states::footprint(action, &call.request));
@@ -157,7 +157,7 @@ impl Rules {
         &self,
         call: &Call,
         action: &AwsAction,
-        account: &mut Account<'_>,
+        account: &mut AccountParts<'_>,
     ) -> Result<Option<OpenDuration>> {
         if self.spread.is_some() || self.sleeps == Sleeps::LeftOut {
             return Ok(None);
@@ -172,7 +172,7 @@ impl Rules {
         &mut self,
         call: &Call,
         action: &AwsAction,
-        account: &mut Account<'_>,
+        account: &mut AccountParts<'_>,
     ) -> Result<Option<Refused>> {
         let extensions = call.request.extensions();
         self.spread = self.spread.or(extensions.get::<PickedDuration>().map(|picked| picked.0));
@@ -216,7 +216,7 @@ impl Rules {
         action: &AwsAction,
         reply: &[u8],
         stage: AccountStage,
-        account: &mut Account<'_>,
+        account: &mut AccountParts<'_>,
     ) -> Result<()> {
         let caller = ApplyOperation::of(&call.request);
         if let Some(caller) = caller.filter(|caller| progress::shows_progress(caller, action)) {
@@ -228,7 +228,7 @@ impl Rules {
         let address = caller.map(|it| it.resource().address.as_str());
         self.given_roles.learn(action);
         self.scarce.learn(action, reply, address);
-        self.made.learn(action, address, &self.given_roles, account).await?;
+        self.made.learn(action, caller, &self.given_roles, account).await?;
         // An object from before the change may be older than the defaults.
         if stage == AccountStage::Change {
             made::set_defaults(action, account).await?;

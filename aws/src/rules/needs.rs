@@ -1,15 +1,18 @@
 //! A write is refused while a permission or a setting that AWS checks has yet to be made. What no resource of the apply
 //! provides is taken to be there.
 
+use applyrace_model::json;
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::progress::{Presence, ResourceVersion, Version, Viewpoint};
+use super::progress::{Existence, ResourceVersion, Version, Viewpoint};
 use super::row::RowHead;
 use super::{Assessment, Objection, tables};
 use crate::action::{ActionEffect, AwsAction};
 use crate::errors::Refused;
 use crate::identifiers::{self, object_name};
 use crate::ledger::Ledger;
+use crate::policy;
 
 /// The arguments that say whom a resource grants something to.
 const GRANTING: [&str; 3] = ["policy", "policy_document", "principal"];
@@ -68,7 +71,7 @@ impl NeedRow {
             return true;
         }
         let resource = version.resource;
-        let text = if version.version == Version::Old { &resource.before } else { &resource.after }.to_string();
+        let text = without_denials(if version.version == Version::Old { &resource.before } else { &resource.after });
         let is_a_service = |words: &str| words.ends_with(".amazonaws.com");
         if !self.saying.iter().any(|words| text.contains(words) || is_a_service(words) && is_for_anyone(&text)) {
             return false;
@@ -103,6 +106,19 @@ impl NeedRow {
             }
         }
     }
+}
+
+/// The attributes as text, with only those statements of a policy that allow something.
+fn without_denials(attributes: &Value) -> String {
+    let mut attributes = attributes.clone();
+    for argument in GRANTING {
+        if let Ok(policy) = serde_json::from_str::<Value>(json::text(&attributes[argument])) {
+            let allowing: Vec<&Value> =
+                policy::each(&policy["Statement"]).iter().filter(|it| it["Effect"] == "Allow").collect();
+            attributes[argument] = serde_json::json!(allowing).to_string().into();
+        }
+    }
+    attributes.to_string()
 }
 
 /// Whether the attributes have a policy for every principal. The one that SNS gives a new topic is for no service.
@@ -142,7 +158,7 @@ pub(super) fn assess(view: Viewpoint<'_>, action: &AwsAction, ledger: &Ledger, a
                     || it.version == Version::New && it.operation.is_some_and(|key| view.is_far_ahead(key))
             };
             let is_met = row.how_many == HowMany::One && providers.iter().any(is_there);
-            let late = providers.iter().find(|it| it.presence == Presence::Coming && !is_there(it));
+            let late = providers.iter().find(|it| it.presence == Existence::Coming && !is_there(it));
             if let Some(late) = late.and_then(|it| it.operation).filter(|_| !is_met) {
                 let values = [("name", target.as_deref().unwrap_or_default())];
                 let refusal = row.head.refusal(&row.error, action, &values, &view.lateness_of(late));

@@ -3,7 +3,7 @@
 use applyrace_model::json::text;
 use serde::Deserialize;
 
-use super::progress::{Presence, ResourceVersion, Viewpoint};
+use super::progress::{Existence, ResourceVersion, Viewpoint};
 use super::row::RowHead;
 use super::spreading::{self, Retries};
 use super::{Assessment, Objection, tables};
@@ -67,7 +67,7 @@ pub(super) fn assess(view: Viewpoint<'_>, action: &AwsAction, assessment: &mut A
                     row.spreading.and_then(|retries| spreading::objection(view, &versions, retries, refusal));
                 assessment.objections.extend(objection);
             } else if let Some(late) =
-                versions.iter().find(|it| it.presence == Presence::Coming).and_then(|it| it.operation)
+                versions.iter().find(|it| it.presence == Existence::Coming).and_then(|it| it.operation)
             {
                 if !view.is_far_ahead(late) {
                     assessment.objections.push(Objection::Refusal(refusal(&view.lateness_of(late))));

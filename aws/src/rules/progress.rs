@@ -37,7 +37,7 @@ pub(crate) enum Version {
 
 /// Whether one version of a resource is in the account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Presence {
+pub(crate) enum Existence {
     Coming,
     Present,
     Gone,
@@ -52,7 +52,7 @@ pub(crate) struct ResourceVersion<'a> {
     pub(crate) version: Version,
     /// The operation that ends an old version, or brings a new one.
     pub(crate) operation: Option<OperationKey>,
-    pub(crate) presence: Presence,
+    pub(crate) presence: Existence,
 }
 
 /// The apply, as one of its calls finds it.
@@ -102,14 +102,14 @@ impl<'a> ResourceVersion<'a> {
         fn has_true(value: &Value) -> bool {
             *value == true || entries(value).map(|(_, inner)| inner).chain(items(value)).any(has_true)
         }
-        self.version == Version::New
-            && self.resource.arguments.contains(argument)
-            && has_true(&self.resource.after_unknown[argument])
+        // A plan does not list a `dynamic` block among the arguments.
+        let is_set = self.resource.arguments.contains(argument) || self.resource.after[argument][0].is_object();
+        self.version == Version::New && is_set && has_true(&self.resource.after_unknown[argument])
     }
 
     /// Whether the account has it, or may.
     pub(crate) fn may_be_present(&self) -> bool {
-        [Presence::Present, Presence::Unknown].contains(&self.presence)
+        [Existence::Present, Existence::Unknown].contains(&self.presence)
     }
 }
 
@@ -132,6 +132,12 @@ impl<'a> Viewpoint<'a> {
         self.outline().head_start(key, self.caller.key) >= SAFE_HEAD_START
     }
 
+    /// Whether an operation ends minutes later than the caller can start.
+    pub(crate) fn ends_far_behind(&self, other: &ApplyOperation) -> bool {
+        let is_of_this_apply = self.caller.outline.operation(other.key) == *other;
+        is_of_this_apply && self.outline().time_to_end_of(self.caller.key, other.key) >= SAFE_HEAD_START
+    }
+
     /// One version of the resource at this position, if it has that.
     pub(crate) fn version_of(&self, position: usize, version: Version) -> Option<ResourceVersion<'a>> {
         let resource = &self.outline().resources[position];
@@ -141,10 +147,10 @@ impl<'a> Viewpoint<'a> {
         let presence = match (version, operation.map(|key| self.has_passed(key))) {
             (Version::Old, _) if resource.before.is_null() => return None,
             (Version::New, None) => return None,
-            (_, Some(None)) => Presence::Unknown,
-            (Version::Old, None | Some(Some(false))) | (Version::New, Some(Some(true))) => Presence::Present,
-            (Version::Old, Some(Some(true))) => Presence::Gone,
-            (Version::New, Some(Some(false))) => Presence::Coming,
+            (_, Some(None)) => Existence::Unknown,
+            (Version::Old, None | Some(Some(false))) | (Version::New, Some(Some(true))) => Existence::Present,
+            (Version::Old, Some(Some(true))) => Existence::Gone,
+            (Version::New, Some(Some(false))) => Existence::Coming,
         };
         Some(ResourceVersion { resource, version, operation, presence })
     }

@@ -13,7 +13,7 @@ use crate::outline::ApplyOperation;
 use crate::parameters;
 
 #[derive(Deserialize)]
-pub(crate) struct ScarceRow {
+pub(crate) struct ScarceValueRow {
     /// Its calls give an object its values, in place of any that it had.
     #[serde(flatten)]
     pub(crate) head: RowHead,
@@ -40,21 +40,21 @@ struct HeldValues {
 #[derive(Clone, Default)]
 pub(super) struct ScarceValues(BTreeMap<(usize, String), HeldValues>);
 
-impl ScarceRow {
+impl ScarceValueRow {
     fn id_in<'a>(&self, action: &'a AwsAction) -> Option<&'a str> {
         action.parameters.iter().find(|it| self.ids.contains(&it.path.join("."))).map(|it| it.value.as_str())
     }
 }
 
 /// The rows whose values a call takes or frees, each with its position.
-fn rows_of(action: &AwsAction) -> impl Iterator<Item = (usize, &'static ScarceRow)> {
+fn rows_of(action: &AwsAction) -> impl Iterator<Item = (usize, &'static ScarceValueRow)> {
     let rows = tables().scarce.iter().enumerate();
     rows.filter(|(_, row)| row.head.is_about(action) || row.freed_by.iter().any(|call| action.is(call)))
 }
 
 impl ScarceValues {
     /// What the call's object holds now, and what it is to hold.
-    fn change(&self, position: usize, row: &ScarceRow, action: &AwsAction) -> (HeldValues, HeldValues) {
+    fn change(&self, position: usize, row: &ScarceValueRow, action: &AwsAction) -> (HeldValues, HeldValues) {
         let old = row.id_in(action).and_then(|id| self.0.get(&(position, id.to_owned()))).cloned().unwrap_or_default();
         let within = match &row.within {
             Some(member) => action.get(member).map_or(old.within.clone(), str::to_owned),

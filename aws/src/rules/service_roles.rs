@@ -9,10 +9,10 @@ use applyrace_model::json::items;
 use serde::Deserialize;
 
 use super::grants::changing_grants;
-use super::progress::{Presence, ResourceVersion, Viewpoint};
+use super::progress::{Existence, ResourceVersion, Version, Viewpoint};
 use super::row::{RowHead, with_cause};
 use super::spreading::{self, Retries};
-use super::{Account, Assessment, Leftover, Objection, tables};
+use super::{AccountParts, Assessment, Leftover, Objection, tables};
 use crate::action::{ActionEffect, AwsAction};
 use crate::errors::Refused;
 use crate::identifiers::{self, object_name};
@@ -90,7 +90,7 @@ pub(super) async fn assess(
     view: Viewpoint<'_>,
     action: &AwsAction,
     given: &GivenRoles,
-    account: &mut Account<'_>,
+    account: &mut AccountParts<'_>,
     assessment: &mut Assessment,
 ) -> Result<()> {
     for row in tables().service_roles.iter().filter(|row| row.head.is_about(action)) {
@@ -107,11 +107,14 @@ pub(super) async fn assess(
         for (service, needed) in row.needs.iter().filter_map(|it| it.split_once(':')) {
             let request = PolicyRequest::for_any_object(service, needed);
             let grants = changing_grants(view, &role, &request, account).await?;
-            if !is_a_deletion && grants.iter().filter_map(|it| it.operation).any(|it| view.is_far_ahead(it)) {
-                continue;
-            }
-            for grant in &grants {
+            let is_far_ahead = |it: &&ResourceVersion<'_>| {
+                !is_a_deletion && it.version == Version::New && it.operation.is_some_and(|key| view.is_far_ahead(key))
+            };
+            for grant in grants.iter().filter(|it| !is_far_ahead(it)) {
                 assessment.depend_on(view, grant);
+            }
+            if grants.iter().filter(is_far_ahead).any(|it| it.presence == Existence::Coming) {
+                continue;
             }
             let was_allowed = account.roles.may_have_allowed(&role, &request, account.place);
             if account.roles.may_allow(&role, &request, account.place, account.emulator).await? {
@@ -120,24 +123,38 @@ pub(super) async fn assess(
                     assessment.objections.extend(spreading::objection(view, &grants, retries, refusal));
                 }
             } else if let Some(cause) = lack(view, &grants, is_a_deletion, was_allowed) {
-                assessment.objections.push(row.objection(view, action, &role, &cause));
+                assessment.objections.push(if only_guesses(view, &grants) && !is_a_deletion {
+                    Objection::Doubt(ReasonKind::IamUndecided.because(format!(
+                        "{cause}, and the plan does not show whether the role {role} needs that for {service}:{needed}; give the role that right in a policy that comes first"
+                    )))
+                } else {
+                    row.objection(view, action, &role, &cause)
+                });
             }
         }
     }
     Ok(())
 }
 
+/// Whether every grant that is yet to come waits for the caller, and has a policy that the plan does not show.
+fn only_guesses(view: Viewpoint<'_>, grants: &[ResourceVersion<'_>]) -> bool {
+    grants.iter().filter(|it| it.presence == Existence::Coming).all(|grant| {
+        let waits = grant.operation.is_some_and(|key| view.outline().must_precede(view.caller.key, key));
+        waits && (grant.is_unknown("policy") || grant.is_unknown("policy_arn"))
+    })
+}
+
 /// Why the change is the cause of a role's lacking a right, if it is.
 fn lack(view: Viewpoint<'_>, grants: &[ResourceVersion<'_>], is_a_deletion: bool, was_allowed: bool) -> Option<String> {
     let with = |presence| grants.iter().find(|it| it.presence == presence);
-    if with(Presence::Unknown).is_some() {
+    if with(Existence::Unknown).is_some() {
         None
     } else if is_a_deletion {
         // An earlier apply may have taken the policy away.
-        let gone = with(Presence::Gone).map_or("that policy", |grant| &grant.resource.address);
+        let gone = with(Existence::Gone).map_or("that policy", |grant| &grant.resource.address);
         was_allowed.then(|| format!("{gone} goes before {}", view.caller.resource().address))
     } else {
-        Some(view.lateness_of(with(Presence::Coming)?.operation?))
+        Some(view.lateness_of(with(Existence::Coming)?.operation?))
     }
 }
 
@@ -145,7 +162,7 @@ fn lack(view: Viewpoint<'_>, grants: &[ResourceVersion<'_>], is_a_deletion: bool
 pub(super) async fn assess_caller(
     view: Viewpoint<'_>,
     action: &AwsAction,
-    account: &mut Account<'_>,
+    account: &mut AccountParts<'_>,
     assessment: &mut Assessment,
 ) -> Result<()> {
     let Some(role) = action.principal.role().filter(|role| account.roles.is_managed(role, account.place)) else {

@@ -5,7 +5,7 @@ use applyrace_model::{InconclusiveReason, ReasonKind, Span, Time};
 use serde::Deserialize;
 
 use super::Objection;
-use super::progress::{Presence, ResourceVersion, Version, Viewpoint};
+use super::progress::{Existence, ResourceVersion, Version, Viewpoint};
 use crate::action::ActionEffect;
 use crate::errors::Refused;
 use crate::outline::OperationKey;
@@ -61,7 +61,7 @@ pub(super) fn objection(
 ) -> Option<Objection> {
     let mut oldest: Option<(Time, OperationKey)> = None;
     for provider in providers.iter().filter(|it| it.may_be_present()) {
-        let is_new = provider.version == Version::New && provider.presence == Presence::Present;
+        let is_new = provider.version == Version::New && provider.presence == Existence::Present;
         let writer = provider.operation.filter(|_| is_new)?;
         // An update of a principal leaves it as old as it was.
         let is_a_principal = ["aws_iam_role", "aws_iam_user"].contains(&provider.resource.resource_type.as_str());

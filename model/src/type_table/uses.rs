@@ -47,7 +47,7 @@ pub struct UsesTable {
     pub in_use: BTreeMap<String, InUseRow>,
     /// Each type that needs no such row, with the call that deletes it.
     pub left_to_the_account: BTreeMap<String, String>,
-    /// How long a create or an update of each slow type is taken to last.
+    /// How long a create of each slow type is taken to last.
     pub slow: BTreeMap<String, Span>,
     /// Each type that the emulator cannot serve, with what it lacks.
     pub modelled: BTreeMap<String, String>,

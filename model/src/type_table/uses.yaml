@@ -75,7 +75,7 @@ in_use:
     call: ec2 DeleteVolume
     error: [400, VolumeInUse, "Volume {id} is currently attached to an instance"]
     by: [aws_volume_attachment.volume_id]
-    despite: [aws_ebs_snapshot]
+    despite: [aws_ebs_snapshot, aws_instance]
   aws_ec2_transit_gateway:
     rule: EC2 does not delete a transit gateway that has attachments.
     source: hashicorp/terraform-provider-aws#7196

@@ -36,9 +36,12 @@ fn a_record_leaves_another_type_and_another_name_alone() {
 fn a_duplicate_that_the_emulator_allows_is_inconclusive_unless_aws_allows_it_too() {
     let api = aws("api_gateway_rest_api.it", "name = \"shop\"");
     renaming("", &api).run(&FOLDERS).exits(0);
-    let path = "rest_api_id = aws_api_gateway_rest_api.it.id; parent_id = aws_api_gateway_rest_api.it.root_resource_id; path_part = \"orders\"";
-    let folder = renaming(&api, &aws("api_gateway_resource.it", path));
-    folder.run(&FOLDERS).exits(3).says("the emulator makes aws_api_gateway_resource.new while the same object of");
+    let validator = "rest_api_id = aws_api_gateway_rest_api.it.id; name = \"orders\"";
+    let folder = renaming(&api, &aws("api_gateway_request_validator.it", validator));
+    folder
+        .run(&FOLDERS)
+        .exits(3)
+        .says("the emulator makes aws_api_gateway_request_validator.new while the same object of");
     folder.write("after/main.tf", folder.read("after/main.tf").replace("orders", "baskets"));
     folder.run(&FOLDERS).exits(0);
 }

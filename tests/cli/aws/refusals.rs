@@ -122,6 +122,34 @@ fn slow_no_fix_applies_a_resource_before_what_it_needs() {
 }
 
 #[test]
+#[ignore = "slow: three changes with the aws provider"]
+fn slow_a_denial_grants_nothing_and_a_slow_database_is_in_no_hurry_for_its_log_group() {
+    let policy = |more: &str| {
+        let denial = "{ Effect = \"Deny\", Principal = \"*\", Action = \"s3:*\", Resource = \"*\" }";
+        let document = format!("jsonencode({{ Version = \"2012-10-17\", Statement = [{denial}{more}] }})");
+        aws("s3_bucket.a", "bucket = \"audit\"")
+            + &aws("s3_bucket_policy.a", &format!("bucket = aws_s3_bucket.a.id; policy = {document}"))
+    };
+    let grant = ", { Effect = \"Allow\", Principal = { Service = \"cloudtrail.amazonaws.com\" }, Action = \"s3:*\", Resource = \"*\" }";
+    let trail = aws("cloudtrail.a", "name = \"audit\"; s3_bucket_name = aws_s3_bucket.a.id");
+    let mut judge = Judge::start();
+    judge.expect(
+        &change("", &policy(""), &(policy(grant) + &trail)),
+        "flaky",
+        &["InsufficientS3BucketPolicyException"],
+    );
+
+    let database = "identifier = \"orders\"; engine = \"postgres\"; instance_class = \"db.t4g.micro\"; allocated_storage = 20; \
+        username = \"shop\"; password = \"made-up-for-a-test\"; enabled_cloudwatch_logs_exports = [\"postgresql\"]";
+    let with_group = |database_name: &str| {
+        aws("db_instance.a", database)
+            + &aws("cloudwatch_log_group.a", &format!("name = \"/aws/rds/instance/{database_name}/postgresql\""))
+    };
+    judge.expect(&change("", "", &with_group("orders")), "survives", &[]);
+    judge.expect(&change("", "", &with_group("${aws_db_instance.a.identifier}")), "fails", &["RDS makes a log group"]);
+}
+
+#[test]
 fn an_alias_that_moves_between_two_keys_with_the_same_settings_is_raced() {
     case("alias-repointed").run(&FOLDERS).exits(0).says("update   aws_kms_alias.current (emulated)");
 }

@@ -83,6 +83,7 @@ pages_with_examples! {
     reviewing_pull_requests: "docs/reviewing-pull-requests.md",
     terragrunt: "docs/terragrunt.md",
     aws: "docs/aws.md",
+    aws_rules: "docs/aws-rules.md",
     racing_a_plan: "docs/racing-a-plan.md",
     checking_a_plan: "docs/checking-a-plan.md",
     #[ignore = "slow: sweeps of twenty rows"]

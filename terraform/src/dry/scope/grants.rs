@@ -32,9 +32,13 @@ impl<'o, 'p> ScopeSearch<'o, 'p> {
             let serves = type_table::row(&it.change.resource_type).and_then(|row| row.serves);
             is_in_aws(&it.change.resource_type) && serves == Some(Serving::Grant)
         };
-        if !self.changing().any(|it| is_in_aws(&it.change.resource_type) && !is_iam(it) && !is_a_grant(it)) {
+        let is_a_user = |it: &&PlannedObject<'_>| is_in_aws(&it.change.resource_type) && !is_iam(it) && !is_a_grant(it);
+        if !self.changing().any(|it| is_a_user(&it)) {
             return Vec::new();
         }
+        // A changing resource may reach a role through another, as a queue's mapping does through its function.
+        let used: BTreeSet<String> =
+            self.raced().filter(is_a_user).flat_map(|it| it.mentions(Depth::Strings)).collect();
         let holder = |it: &'o PlannedObject<'p>| {
             it.parents.iter().find(|parent| HOLDERS.contains(&parent.argument.as_str())).map(|parent| &parent.text)
         };
@@ -47,7 +51,8 @@ impl<'o, 'p> ScopeSearch<'o, 'p> {
             it.parents.iter().any(|parent| parent.argument == "policy_arn" && policies.contains(&parent.text))
         });
         let changing: Vec<&PlannedObject<'p>> = self.changing().filter(|it| is_a_grant(it)).chain(attaching).collect();
-        let holders: BTreeSet<&String> = changing.iter().filter_map(|it| holder(it)).collect();
+        let holders: BTreeSet<&String> =
+            changing.iter().filter_map(|it| holder(it)).filter(|it| used.contains(*it)).collect();
         let has_log_policy = changing.iter().any(|it| it.change.resource_type == LOG_POLICY);
         let grants = self.all(is_a_grant).into_iter();
         grants
