@@ -105,8 +105,8 @@ fn one_name_under_two_profiles_is_no_collision() {
 }
 
 #[test]
-fn a_type_that_the_emulator_cannot_read_back_is_modelled() {
-    judged("cache-resized", "survives").says("(modelled)");
+fn a_resized_cache_is_read_back_and_survives() {
+    judged("cache-resized", "survives").says("(emulated)");
 }
 
 #[test]

@@ -5,10 +5,24 @@ use crate::hcl::{case, change};
 use crate::in_process::Judge;
 
 #[test]
-#[ignore = "slow: two changes with the aws provider"]
+#[ignore = "slow: three changes with the aws provider"]
 fn slow_a_role_s_calls_meet_its_policies_as_they_are_at_that_step() {
     let (mut judge, folder) = (Judge::start(), case("iam-attachment-renamed"));
-    judge.expect(&folder, "flaky", &["no policy of the role deployer allows logs:"]);
+    judge.expect(&folder, "flaky", &["no identity-based policy allows the logs:DescribeLogGroups action"]);
+
+    // With the right to read left in place, only the create can come too late.
+    let reading = aws(
+        "iam_role_policy.read",
+        "role = aws_iam_role.deployer.name; policy = jsonencode({ Version = \"2012-10-17\", \
+        Statement = [{ Effect = \"Allow\", Action = [\"logs:Describe*\", \"logs:List*\"], Resource = \"*\" }] })",
+    );
+    let before = folder.read("before/main.tf") + &reading;
+    let granted = before.find("resource \"aws_iam_role_policy_attachment\"").unwrap();
+    let after = before[..granted].to_owned()
+        + &reading
+        + &aws("cloudwatch_log_group.app", "provider = aws.deployer; name = \"app\"");
+    let words = ["no policy of the role deployer allows logs:CreateLogGroup"];
+    judge.expect(&change("", &before, &after), "flaky", &words);
 
     // Whether a condition holds cannot be told, so a call that races with its policy is not vouched for.
     let with_condition = |side| {
