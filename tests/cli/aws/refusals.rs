@@ -173,3 +173,55 @@ fn slow_the_other_races_are_found_and_their_twins_survive() {
     }
     case("function-before-its-policy-fixed").run(&[&FOLDERS[..], &["--parallelism", "1"]].concat()).exits(0);
 }
+
+#[test]
+#[ignore = "slow: six changes with the aws provider"]
+fn slow_a_mount_target_a_recorder_and_a_right_to_log_must_come_first() {
+    let mut judge = Judge::start();
+    // `user` is a resource's address and body, and nothing orders it after `first`.
+    let mut races = |before: &str, needed: &str, first: &str, user: (&str, &str), code: &str| {
+        let with = |edge: &str| {
+            change("", before, &(before.to_owned() + needed + &aws(user.0, &format!("{}; {edge}", user.1))))
+        };
+        judge.expect(&with(""), "flaky", &[code]);
+        judge.expect(&with(&format!("depends_on = [{first}]")), "survives", &[]);
+    };
+    let role = "arn:aws:iam::123456789012:role/service";
+
+    let files = network()
+        + &aws("subnet.a", "vpc_id = aws_vpc.main.id; cidr_block = \"10.0.0.0/24\"")
+        + &aws("efs_file_system.a", "")
+        + &aws("efs_access_point.a", "file_system_id = aws_efs_file_system.a.id");
+    let target = aws("efs_mount_target.a", "file_system_id = aws_efs_file_system.a.id; subnet_id = aws_subnet.a.id");
+    let function = format!(
+        "function_name = \"a\"; role = \"{role}\"; package_type = \"Image\"; image_uri = \"example.invalid/a:1\"; \
+        vpc_config {{; subnet_ids = [aws_subnet.a.id]; security_group_ids = [aws_security_group.web.id]; }}; \
+        file_system_config {{; arn = aws_efs_access_point.a.arn; local_mount_path = \"/mnt/a\"; }}"
+    );
+    races(&files, &target, "aws_efs_mount_target.a", ("lambda_function.a", &function), "available life cycle state");
+
+    let recorder = aws("config_configuration_recorder.a", &format!("role_arn = \"{role}\""));
+    let rule = "name = \"a\"; source {; owner = \"AWS\"; source_identifier = \"S3_BUCKET_VERSIONING_ENABLED\"; }";
+    let code = "NoAvailableConfigurationRecorderException";
+    races("", &recorder, "aws_config_configuration_recorder.a", ("config_config_rule.a", rule), code);
+
+    let machine_role = aws(
+        "iam_role.a",
+        "name = \"machine\"; assume_role_policy = jsonencode({ Version = \"2012-10-17\", \
+        Statement = [{ Effect = \"Allow\", Action = \"sts:AssumeRole\", Principal = { Service = \"states.amazonaws.com\" } }] })",
+    ) + &aws("cloudwatch_log_group.a", "name = \"machine\"");
+    let right = aws(
+        "iam_role_policy.a",
+        "role = aws_iam_role.a.name; policy = jsonencode({ Version = \"2012-10-17\", \
+        Statement = [{ Effect = \"Allow\", Action = \"logs:*\", Resource = \"*\" }] })",
+    );
+    let machine = "name = \"a\"; role_arn = aws_iam_role.a.arn; \
+        definition = jsonencode({ StartAt = \"End\", States = { End = { Type = \"Succeed\" } } }); \
+        logging_configuration {; level = \"ALL\"; log_destination = \"${aws_cloudwatch_log_group.a.arn}:*\"; }";
+    // The provider retries this refusal, so only a right that waits for the state machine comes too late.
+    let after = machine_role.clone() + &aws("sfn_state_machine.a", machine) + &right;
+    assert!(judge.expect(&change("", &machine_role, &after), "survives", &[]).orders > 1);
+    let late = after
+        .replace("role = aws_iam_role.a.name", "role = aws_iam_role.a.name\ndepends_on = [aws_sfn_state_machine.a]");
+    judge.expect(&change("", &machine_role, &late), "fails", &["the Log Destination"]);
+}
