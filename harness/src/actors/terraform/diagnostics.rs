@@ -156,7 +156,7 @@ mod tests {
                 "creating: ApplyraceNotEmulated: it lacks X\nmore",
                 ErrorClass::EmulatorGap("it lacks X".into()),
             ),
-            ("aws_iam_policy.a", "DeleteConflict: the policy is still attached", ErrorClass::OwnRule),
+            ("aws_iam_policy.a", "DeleteConflict: the policy is still attached", ErrorClass::Clash),
             ("module.m.aws_vpc.a", "DependencyViolation", ErrorClass::Clash),
             ("kubernetes_secret.a", "DependencyViolation", ErrorClass::Other),
             ("kubernetes_secret.a", "secrets \"a\" already exists", ErrorClass::Clash),
