@@ -138,20 +138,32 @@ impl<'a> PolicyRequest<'a> {
     }
 }
 
-/// The ARNs among the principals of the policies that a call gives, in an argument or as its whole body.
+/// The ARNs among the principals of the policies that a call gives.
 pub(crate) fn principals_in(parameters: &[Parameter]) -> Vec<String> {
-    let mut principals = Vec::new();
+    arns_in(parameters, &["Principal", "AWS"])
+}
+
+/// The ARNs among the resources of the policies that a call gives.
+pub(crate) fn resources_in(parameters: &[Parameter]) -> Vec<String> {
+    arns_in(parameters, &["Resource"])
+}
+
+/// The ARNs at this path in the statements of a policy, which is in an argument or is the call's whole body.
+fn arns_in(parameters: &[Parameter], path: &[&str]) -> Vec<String> {
+    let (mut arns, members) = (Vec::new(), Vec::from_iter(path.iter().map(|&member| member.to_owned())));
     for parameter in parameters {
-        if parameter.path.ends_with(&["Principal".to_owned(), "AWS".to_owned()]) {
-            principals.push(parameter.value.clone());
-        } else if parameter.value.contains("Principal") {
+        if parameter.path.ends_with(&members) {
+            arns.push(parameter.value.clone());
+        } else if parameter.value.contains("Statement") {
             let policy: Value = serde_json::from_str(&parameter.value).unwrap_or_default();
-            let named = each(&policy["Statement"]).iter().flat_map(|statement| each(&statement["Principal"]["AWS"]));
-            principals.extend(named.map(|it| text(it).to_owned()));
+            for statement in each(&policy["Statement"]) {
+                let named = path.iter().fold(statement, |inner, member| &inner[member]);
+                arns.extend(each(named).iter().map(|it| text(it).to_owned()));
+            }
         }
     }
-    principals.retain(|it| it.starts_with("arn:"));
-    principals
+    arns.retain(|it| it.starts_with("arn:"));
+    arns
 }
 
 /// Whether a policy surely lets everyone in. Any condition may keep it from being public.

@@ -1,5 +1,6 @@
 //! What AWS refuses and the emulator accepts. Each kind of rule is one module, and its rows are in `tables/`.
 
+mod coverage;
 mod grants;
 mod in_use;
 mod leftovers;
@@ -38,7 +39,8 @@ use crate::outline::ApplyOperation;
 use crate::roles::Roles;
 use crate::terms::{AccountRegion, AccountStage, Outwaited, Resumed, Sleeps};
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
+    include_str!("tables/coverage.yaml"),
     include_str!("tables/made.yaml"),
     include_str!("tables/needs.yaml"),
     include_str!("tables/principals.yaml"),
@@ -51,6 +53,7 @@ const FILES: [&str; 7] = [
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct RuleTables {
+    coverage: Vec<coverage::CoverageRow>,
     defaults: Vec<made::DefaultsRow>,
     made: Vec<made::MadeRow>,
     taken: BTreeMap<String, made::TakenRow>,
@@ -133,6 +136,7 @@ impl AwsRules {
         if !is_resumed {
             service_roles::assess_caller(view, action, account, &mut assessment).await?;
             in_use::assess(view, action, &mut assessment);
+            coverage::assess(view, action, &mut assessment);
             principals::assess(view, action, &mut assessment);
             needs::assess(view, action, account.ledger, &mut assessment);
         }

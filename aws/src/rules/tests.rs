@@ -28,6 +28,7 @@ async fn every_row_has_a_source_and_its_calls_and_its_code_are_in_the_model() {
     let tables: RuleTables = serde_saphyr::from_str(&FILES.concat()).unwrap();
     let mut rows: Vec<(&str, &str, Vec<&String>, Option<&String>)> = Vec::new();
     let mut heads = Vec::new();
+    heads.extend(tables.coverage.iter().map(|it| (&it.head, Some(&it.error))));
     heads.extend(tables.needs.iter().map(|it| (&it.head, Some(&it.error))));
     heads.extend(tables.principals.iter().map(|it| (&it.head, Some(&it.error))));
     heads.extend(tables.scarce.iter().map(|it| (&it.head, Some(&it.error))));

@@ -225,3 +225,22 @@ fn slow_a_mount_target_a_recorder_and_a_right_to_log_must_come_first() {
         .replace("role = aws_iam_role.a.name", "role = aws_iam_role.a.name\ndepends_on = [aws_sfn_state_machine.a]");
     judge.expect(&change("", &machine_role, &late), "fails", &["the Log Destination"]);
 }
+
+#[test]
+#[ignore = "slow: three changes with the aws provider"]
+fn slow_a_bucket_s_policy_may_not_cover_another_bucket() {
+    let before = aws("s3_bucket.old", "bucket = \"reports\"");
+    let covering = |arn: &str| {
+        let denial = format!(
+            "{{ Effect = \"Deny\", Principal = \"*\", Action = \"s3:DeleteObject\", Resource = [\"{arn}/*\"] }}"
+        );
+        let policy = format!("jsonencode({{ Version = \"2012-10-17\", Statement = [{denial}] }})");
+        let added = aws("s3_bucket.new", "bucket = \"reports-eu\"")
+            + &aws("s3_bucket_policy.new", &format!("bucket = aws_s3_bucket.new.id; policy = {policy}"));
+        change("", &before, &(before.clone() + &added))
+    };
+    let (mut judge, words) = (Judge::start(), ["Policy has invalid resource", "the policy names aws_s3_bucket.old"]);
+    judge.expect(&covering("${aws_s3_bucket.old.arn}"), "fails", &words);
+    judge.expect(&covering("arn:aws:s3:::reports"), "fails", &words);
+    judge.expect(&covering("${aws_s3_bucket.new.arn}"), "survives", &[]);
+}

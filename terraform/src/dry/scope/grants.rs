@@ -25,6 +25,13 @@ impl<'o, 'p> ScopeSearch<'o, 'p> {
         })
     }
 
+    /// The buckets that a changing bucket policy names, as S3 refuses one that covers any but its own.
+    pub(super) fn covered_buckets(&self) -> Vec<&'o PlannedObject<'p>> {
+        let policies = self.changing().filter(|it| it.change.resource_type == "aws_s3_bucket_policy");
+        let named = policies.flat_map(|policy| self.objects.named_by(policy, Depth::Words));
+        named.filter(|it| it.change.resource_type == "aws_s3_bucket").collect()
+    }
+
     /// The other grants of whatever gains or loses one, if anything changes that could need them.
     pub(super) fn other_grants(&self) -> Vec<&'o PlannedObject<'p>> {
         let is_iam = |it: &PlannedObject<'_>| it.change.resource_type.starts_with("aws_iam_");

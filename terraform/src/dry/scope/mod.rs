@@ -60,7 +60,7 @@ pub(super) enum ScopeRule {
 type Finder = for<'o, 'p> fn(&ScopeSearch<'o, 'p>) -> Vec<&'o PlannedObject<'p>>;
 
 /// Each is asked again until none finds anything new.
-const RULES: [(ScopeRule, Finder); 11] = [
+const RULES: [(ScopeRule, Finder); 12] = [
     (ScopeRule::Dependent, |search| search.dependents()),
     (ScopeRule::NamesWhatGoes, |search| search.naming_what_goes()),
     (ScopeRule::SameObject, |search| search.objects.acted_on().flat_map(|it| search.objects.namesakes(it)).collect()),
@@ -72,6 +72,7 @@ const RULES: [(ScopeRule, Finder); 11] = [
     (ScopeRule::Workload, |search| search.workloads()),
     (ScopeRule::Contents, |search| search.contents()),
     (ScopeRule::Named, |search| search.named()),
+    (ScopeRule::Named, |search| search.covered_buckets()),
 ];
 
 /// What the tool is given as `-target` on each side.
