@@ -9,7 +9,7 @@ use applyrace_engine::checker::Checker;
 use applyrace_engine::error::Result;
 use applyrace_engine::gate::filters::Filter;
 use applyrace_engine::history::{Exchange, Note, Write};
-use applyrace_engine::search::{Footprint, StepName, digest};
+use applyrace_engine::search::{Footprint, StepName};
 use applyrace_engine::trial::ApiWithParts;
 use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_model::{Caveat, ReasonKind, System, Time};
@@ -24,6 +24,7 @@ use crate::eks::in_cluster::EksAccess;
 use crate::eks::pod_identity::PodIdentities;
 use crate::eks::{self, Eks, access};
 use crate::emulator::Emulator;
+use crate::ends::{Ends, KnownRead, answer_digest};
 use crate::errors::{self, Refused};
 use crate::inventory::{self, Inventory};
 use crate::ledger::Ledger;
@@ -44,8 +45,8 @@ struct AccountState {
     rules: AwsRules,
     supplier: Supplier,
     eks: Eks,
-    /// A hash of the writes, in their order.
-    digest: u64,
+    /// A digest of the writes, which leaves out their order.
+    writes: u64,
 }
 
 /// The [`Api`] of one emulated AWS account.
@@ -58,13 +59,14 @@ pub struct Aws {
     state: AccountState,
     saved: AccountState,
     stalls: Stalls,
+    ends: Ends,
 }
 
 impl Aws {
     /// `strategy` is what EKS writes to the cluster under.
     pub fn new(emulator: Emulator, eks: Eks, strategy: Rc<ResolvedStrategy>) -> Self {
         let (inventory, ledger, roles, rules, supplier) = Default::default();
-        let state = AccountState { inventory, ledger, roles, rules, supplier, eks, digest: 0 };
+        let state = AccountState { inventory, ledger, roles, rules, supplier, eks, writes: 0 };
         Self {
             stage: AccountStage::Seed,
             cluster: EksAccess(strategy),
@@ -73,6 +75,7 @@ impl Aws {
             saved: state.clone(),
             state,
             stalls: Stalls::default(),
+            ends: Ends::default(),
         }
     }
 
@@ -99,6 +102,29 @@ impl Aws {
         }
         let (rules, mut account) = self.rules_for(action);
         rules.refusal(call, action, &mut account).await
+    }
+
+    /// A number that is the same for two ends of which a plan would read the same.
+    async fn end(&mut self) -> Result<usize> {
+        let mut known = None;
+        for (position, reads) in self.ends.after(self.state.writes) {
+            if self.answers_as_before(&reads).await? {
+                known = Some(position);
+                break;
+            }
+        }
+        self.stalls.clear();
+        Ok(self.ends.arrive(known, self.state.writes))
+    }
+
+    async fn answers_as_before(&mut self, reads: &[KnownRead]) -> Result<bool> {
+        for (call, answer) in reads {
+            let Some(action) = AwsAction::in_request(&call.request) else { return Ok(false) };
+            if answer_digest(&self.carry_out(call, action).await?) != *answer {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     async fn carry_out(&mut self, call: &Call, action: &AwsAction) -> Result<Result<http::Response<Bytes>, Refused>> {
@@ -134,7 +160,7 @@ impl Aws {
             return Ok(Ok(begun));
         }
         let as_json = (action.protocol == AwsProtocol::Cbor).then(|| cbor::as_json_request(&call.request, action));
-        let response = self.emulator.send(as_json.as_ref().unwrap_or(&call.request), &action.place.account).await?;
+        let response = self.emulator.send(as_json.as_ref().unwrap_or(&call.request), action).await?;
         // This is how moto's router says that it has no such call.
         let is_unrouted = |it: &http::Response<Bytes>| {
             [404, 405].contains(&it.status().as_u16())
@@ -207,6 +233,11 @@ impl Api for Aws {
         let may_change_access = action.service == "eks" && call.is_write() || deleted_role.is_some();
         let access_before = may_change_access.then(|| Arc::new(access::access(&self.state.eks)));
         let carried_out = self.carry_out(call, action).await?;
+        if call.is_write() {
+            self.ends.leave();
+        } else {
+            self.ends.note_read(action.digest(), call, &carried_out);
+        }
         for (made_by, name) in self.state.supplier.newly_made.drain(..) {
             self.state.inventory.note_supplied(&made_by, name);
         }
@@ -228,7 +259,7 @@ impl Api for Aws {
             if let Some(role) = &deleted_role {
                 access::orphan_entries(&mut state.eks, role);
             }
-            state.digest = digest(&(state.digest, action.digest()));
+            state.writes = state.writes.wrapping_add(action.digest());
             self.stalls.clear();
             writes = if is_unfinished {
                 state.inventory.unchanged(action)
@@ -258,7 +289,7 @@ impl Api for Aws {
         Ok(Arc::new(match query {
             Query::Object(object) if *object == eks::cluster_access() => access::access(&self.state.eks),
             Query::Object(object) => return Ok(self.state.inventory.get(object)),
-            Query::Digest(_) => json!(self.state.digest),
+            Query::Digest(_) => json!(self.end().await?),
             // An object is there or it has gone, and a credential of the cluster's means nothing to AWS.
             Query::Terminating(_) | Query::Accepts(..) | Query::Allows(..) => false.into(),
         }))
@@ -281,7 +312,7 @@ impl Api for Aws {
 
     async fn snapshot(&mut self) -> Result<()> {
         self.state.roles.snapshot(&mut self.emulator).await?;
-        self.saved = self.state.clone();
+        (self.saved, self.ends) = (self.state.clone(), Ends::default());
         self.emulator.snapshot().await
     }
 
@@ -289,6 +320,7 @@ impl Api for Aws {
         self.state = self.saved.clone();
         self.state.rules.leftovers.clear();
         self.stalls.clear();
+        self.ends.leave();
         self.emulator.restore().await.map(|()| Vec::new())
     }
 

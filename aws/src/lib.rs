@@ -10,6 +10,7 @@ mod conflicts;
 mod dns;
 pub mod eks;
 mod emulator;
+mod ends;
 mod errors;
 mod identifiers;
 mod inventory;

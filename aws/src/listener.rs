@@ -88,6 +88,11 @@ impl AwsListener {
     pub fn roles(&self) -> BTreeSet<String> {
         self.server.roles.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
+
+    /// Counts these among the [roles](Self::roles), for callers whose work has been taken from a cache.
+    pub fn note_roles(&self, roles: BTreeSet<String>) {
+        self.server.roles.lock().unwrap_or_else(PoisonError::into_inner).extend(roles);
+    }
 }
 
 impl AwsServer {

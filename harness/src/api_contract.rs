@@ -162,7 +162,8 @@ async fn aws_keeps_the_contract() {
     let (moto, protection) = (programs.bundles().moto().await.unwrap(), programs.protection().await);
     let network = Arc::new(GateNetwork::open(protection).await.unwrap());
     let confinement = Confinement::new(protection.clone()).on(network).reading([moto.folder()]).writing([dir.path()]);
-    let emulator = Emulator::start(confinement.command(&moto.python(), Job::Client), dir.path()).unwrap();
+    let python = confinement.command(&moto.python(), Job::Client);
+    let emulator = Emulator::start(python, dir.path(), "123456789012", &["aws_iam_role".to_owned()].into()).unwrap();
     let (models, applier) = (Models::open(&moto.service_models()), Principal::applier_in("123456789012"));
     let eks = Eks::new(String::new(), String::new(), ApplierAccess::Creator(applier.arn.clone()), EksTiming::Instant);
     let strategy = ResolvedStrategy::new(&Strategy::of_spec("none", Spec::default(), Vec::new()), &BUILT_IN).unwrap();

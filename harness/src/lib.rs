@@ -26,7 +26,7 @@ mod fix;
 
 mod harness;
 
-pub use applyrace_engine::explore::{Activity, Options, Progress, Search};
+pub use applyrace_engine::explore::{Activity, EarlyStop, Options, Progress, Search};
 pub use applyrace_kubernetes::api::RoundTrips;
 
 pub use crate::error::Error;

@@ -32,6 +32,7 @@ pub enum Caveat {
         budget: u64,
     },
     StoppedEarly,
+    Decided,
     RestByTimer,
     IdenticalReads,
     QuotasIgnored,
@@ -90,6 +91,7 @@ impl Caveat {
             Self::AssumedDurations { .. } => "assumed-durations",
             Self::Sampled { .. } => "sampled",
             Self::StoppedEarly => "stopped-early",
+            Self::Decided => "decided",
             Self::RestByTimer => "rest-by-timer",
             Self::IdenticalReads => "identical-reads",
             Self::QuotasIgnored => "quotas-ignored",
@@ -143,6 +145,9 @@ impl fmt::Display for Caveat {
             Self::Sampled { budget } => {
                 write!(f, "the orders do not fit the budget of {budget} trials, so they were sampled")
             }
+            Self::Decided => f.write_str(
+                "the search stopped once an order had ended right and another wrong; --search exhaustive counts them all",
+            ),
             Self::StoppedEarly => {
                 f.write_str("the search stopped at the first failure, so other orders may end better or worse")
             }

@@ -51,6 +51,11 @@ impl Secrets {
         self.0.extend(other.0.iter().cloned());
     }
 
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether a whole secret is in `text`.
     pub fn are_in(&self, text: &str) -> bool {
         self.0.iter().any(|(_, secret)| text.contains(secret))

@@ -12,7 +12,9 @@ mod scratch;
 mod supervised;
 mod watchdog;
 
-pub use cache::{Build, Bundles, Download, DownloadStage, Moto, Network, Program, ProgramLocation, Programs, on_path};
+pub use cache::{
+    Build, Bundles, Download, DownloadStage, Moto, Network, Program, ProgramLocation, Programs, StateEntry, on_path,
+};
 pub use confinement::{Confinement, GateNetwork, Job, Protection, program_of};
 pub use error::{Error, with_sources};
 pub use kubeconfig::kubeconfig;

@@ -1,6 +1,6 @@
 //! The processes of one provider. A process has one configuration, so each distinct configuration gets its own.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -16,6 +16,8 @@ use crate::{CallActivity, Method, Provider, ProviderReply, ProviderRequest, lock
 
 /// A configuration that holds a token or a time is new in every apply. The oldest that no connection uses is ended.
 const MAX_IDLE_PROCESSES: usize = 8;
+/// For the same reason, the answers that are remembered need a limit.
+const MAX_VALIDATIONS: usize = 256;
 
 /// Starts one provider as the tool would.
 pub struct Launcher {
@@ -42,6 +44,8 @@ pub struct Pool {
     spare: Mutex<Option<Arc<ProviderProcess>>>,
     /// The last used comes last.
     configured: Mutex<VecDeque<Configured>>,
+    /// The answers to the calls that validate the provider's settings. The aws provider checks all of its schemas in each.
+    validations: Mutex<HashMap<Bytes, Bytes>>,
     /// Held while a process is started or configured, so that two connections do not both do it.
     starting: tokio::sync::Mutex<()>,
 }
@@ -55,7 +59,7 @@ impl Pool {
         activity: Arc<CallActivity>,
     ) -> Result<Arc<Self>, Status> {
         let entry = cache::CachedSchema::of(&launcher.executable, cache).await?;
-        let (mut spare, (configured, starting)) = (None, Default::default());
+        let (mut spare, (configured, validations, starting)) = (None, Default::default());
         let (protocol, whole) = match entry.read() {
             Some(saved) => saved,
             None => {
@@ -67,7 +71,19 @@ impl Pool {
             }
         };
         let schema = Arc::new(Schema::read(protocol, &whole, types, entry.binary));
-        Ok(Arc::new(Self { schema, launcher, activity, spare: spare.into(), configured, starting }))
+        Ok(Arc::new(Self { schema, launcher, activity, spare: spare.into(), configured, validations, starting }))
+    }
+
+    /// A pool of the same binary, whose processes `launcher` starts.
+    pub fn beside(&self, launcher: Launcher) -> Arc<Self> {
+        let (schema, activity) = (self.schema.clone(), self.activity.clone());
+        let (spare, configured, validations, starting) = Default::default();
+        Arc::new(Self { schema, launcher, activity, spare, configured, validations, starting })
+    }
+
+    /// Starts a process ahead of the first call. If that fails, the call finds out why.
+    pub async fn warm_up(&self) {
+        self.any().await.ok();
     }
 
     /// The schemas of the types in use.
@@ -164,6 +180,20 @@ impl PoolConnection {
         Ok(lock(&self.configured).insert(configured).clone())
     }
 
+    async fn validate(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
+        let (request, validations) = (call.request.clone(), &self.pool.validations);
+        if let Some(known) = lock(validations).get(&request) {
+            return Ok(ProviderReply::One(known.clone()));
+        }
+        let reply = self.forward(call).await?;
+        if let ProviderReply::One(answer) = &reply
+            && lock(validations).len() < MAX_VALIDATIONS
+        {
+            lock(validations).insert(request, answer.clone());
+        }
+        Ok(reply)
+    }
+
     /// A provider that has died is started again, so that its death reaches only the calls that it had.
     async fn forward(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
         let (activity, configured) = (&self.pool.activity, lock(&self.configured).clone());
@@ -194,6 +224,7 @@ impl Provider for PoolConnection {
         match call.method {
             Method::Schema => Ok(ProviderReply::One(self.pool.schema.message.clone())),
             Method::Configure => Ok(ProviderReply::One(self.configure(call).await?.answer)),
+            Method::ValidateProvider => self.validate(call).await,
             _ => self.forward(call).await,
         }
     }

@@ -217,6 +217,11 @@ impl Row {
         !self.is_as_expected() && self.verdict != Verdict::Inconclusive
     }
 
+    /// Whether the search left orders untried because they could not have changed the verdict.
+    pub fn has_untried_orders(&self) -> bool {
+        self.caveat_codes.iter().flatten().any(|code| code == Caveat::Decided.code())
+    }
+
     /// How the verdict was reached.
     pub fn evidence(&self) -> String {
         if self.trials == 0 && self.raced.as_ref().is_some_and(|raced| raced.operations.is_empty()) {
@@ -235,6 +240,9 @@ impl Row {
         match (self.exhaustive, busiest) {
             _ if self.verdict == Verdict::Inconclusive => count(self.trials, "trial"),
             (false, _) if self.trials == 0 && self.loses_data() => "not raced".to_owned(),
+            (false, _) if self.has_untried_orders() => {
+                format!("at least {}, of {} tried", count(self.failing_orders, "order"), self.orders)
+            }
             (true, _) if self.verdict == Verdict::Flaky => format!("{} of {orders}", self.failing_orders),
             (true, _) if self.orders == 1 => orders,
             (true, _) => format!("all {orders}"),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use applyrace_harness::{Options, Search};
+use applyrace_harness::{EarlyStop, Options, Search};
 use applyrace_k3s::{ClusterChoice, Release};
 use applyrace_model::FindingId;
 use applyrace_model::Tool;
@@ -179,7 +179,8 @@ pub(super) struct SearchArguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum SearchName {
-    /// Every order if they fit the budget, and 20 random trials; past the budget, several samplers
+    /// Every order if they fit the budget, and several samplers if not. `change` and `review` stop once the verdict is
+    /// known, and `run` adds 20 random trials
     Auto,
     /// Every order, and nothing else
     Exhaustive,
@@ -199,6 +200,16 @@ impl SearchArguments {
         };
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
         Options { search, trials: self.trials, seed, ..Options::default() }
+    }
+
+    /// For a user's own change, of which the verdict is wanted and no count of orders.
+    pub(super) fn options_for_a_verdict(&self, fails_fast: bool) -> Options {
+        let early_stop = match self.search {
+            _ if fails_fast => EarlyStop::AtFirstFailure,
+            SearchName::Auto => EarlyStop::OnceDecided,
+            SearchName::Exhaustive | SearchName::Random | SearchName::Pct => EarlyStop::Never,
+        };
+        Options { early_stop, ..self.options() }
     }
 }
 
@@ -220,6 +231,9 @@ pub(super) struct ClusterArguments {
     /// Look for programs in this folder before the cache
     #[arg(long, value_name = "DIR", env = "APPLYRACE_BIN_DIR")]
     bin_dir: Option<PathBuf>,
+    /// Keep the states of earlier configurations in this folder; /dev/null keeps none [default: states, in the cache]
+    #[arg(long, value_name = "DIR", env = "APPLYRACE_STATE_CACHE")]
+    state_cache: Option<PathBuf>,
     /// Your own tofu or terraform, in place of the pinned one
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
@@ -298,6 +312,7 @@ impl ClusterArguments {
     fn new_programs(&self) -> Programs {
         let programs =
             self.bin_dir.iter().fold(Programs::new(), |programs, folder| programs.with_bin_dir(folder.clone()));
+        let programs = self.state_cache.iter().cloned().fold(programs, Programs::with_state_dir);
         let engines = self.binary.iter().flat_map(|path| [(Program::Tofu, path), (Program::Terraform, path)]);
         let programs = engines.fold(programs, |programs, (engine, path)| programs.with_program(engine, path.clone()));
         let builds = self.uses.iter().copied().chain(self.kubernetes.map(Release::api_server));

@@ -100,7 +100,7 @@ pub(super) struct ChangeArguments {
     /// Stop at the first order that ends wrong, once a replay has confirmed it
     #[arg(long)]
     fail_fast: bool,
-    /// How many control planes share the trials
+    /// How many trials run at once, each on servers of its own
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=64))]
     jobs: u16,
     /// Set up and race all of the root, and not only what can bear on the change
@@ -212,9 +212,12 @@ pub(super) fn change(arguments: &ChangeArguments) -> Result<Exit, CliFailure> {
     if arguments.allow_exec {
         consent::remember(&given.change);
     }
-    let mut options = arguments.search.options();
-    (options.fail_fast, options.helpers) = (arguments.fail_fast, usize::from(arguments.jobs) - 1);
-    options.fix = arguments.fix;
+    // Strategies are compared by how many of their orders end wrong.
+    let is_a_comparison = test_cases.len() > 1 && !arguments.fail_fast;
+    let search = &arguments.search;
+    let mut options =
+        if is_a_comparison { search.options() } else { search.options_for_a_verdict(arguments.fail_fast) };
+    (options.fix, options.helpers) = (arguments.fix, usize::from(arguments.jobs) - 1);
     let report = judge(&RunJob {
         test_cases: &test_cases,
         skipped: &[],

@@ -62,6 +62,8 @@ impl Tolerance {
 struct WorkerState<'a> {
     work: &'a RunJob<'a>,
     interrupt: Interrupt,
+    /// The positions of the test cases, in the order in which they are taken up.
+    queue: Vec<usize>,
     next: AtomicUsize,
     report: Mutex<Report>,
     /// In a review: the plans of each root, by the position of its test case.
@@ -132,6 +134,7 @@ impl RunJob<'_> {
         let shared = WorkerState {
             work: self,
             interrupt: Interrupt::on_signals()?,
+            queue: self.queue(),
             next: AtomicUsize::new(0),
             report: Mutex::new(report),
             planned: Mutex::default(),
@@ -152,6 +155,16 @@ impl RunJob<'_> {
         }
         self.save_all(&report)?;
         Ok((report, failure))
+    }
+
+    /// A strategy that runs programs takes many times as long as the others. Taken up last, it would keep one worker busy
+    /// while the rest have nothing to do.
+    fn queue(&self) -> Vec<usize> {
+        let mut queue: Vec<usize> = (0..self.test_cases.len()).collect();
+        if self.jobs > 1 {
+            queue.sort_by_key(|&index| !self.test_cases[index].runs_programs());
+        }
+        queue
     }
 
     fn save_all(&self, report: &Report) -> Result<(), CliFailure> {
@@ -190,13 +203,14 @@ impl WorkerState<'_> {
             test_cases.iter().try_for_each(|test_case| harness.validate(test_case))?;
         }
         while self.interrupt.reason().is_none() {
-            let index = self.next.fetch_add(1, Ordering::SeqCst);
-            let Some(test_case) = test_cases.get(index) else { break };
+            let turn = self.next.fetch_add(1, Ordering::SeqCst);
+            let Some(&index) = self.queue.get(turn) else { break };
+            let test_case = &test_cases[index];
             let (row, mut options) = (test_case.row(), options.clone());
-            let rounds_left = (test_cases.len() - index).div_ceil(jobs) as u32;
+            let rounds_left = (test_cases.len() - turn).div_ceil(jobs) as u32;
             options.keep_sampling =
                 deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()) / rounds_left);
-            let title = format!("[{}/{}] {} {}", index + 1, test_cases.len(), row.scenario, row.strategy);
+            let title = format!("[{}/{}] {} {}", turn + 1, test_cases.len(), row.scenario, row.strategy);
             spinner.set_message(title.clone());
             let mut show = |progress| spinner.set_message(format!("{title}: {}", progress_words(progress)));
             let judgement = harness.judge(test_case, &options, &mut show, Box::pin(self.interrupt.raised())).await;

@@ -1,6 +1,6 @@
 //! moto, in a process of its own in the sandbox.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 
+use crate::action::AwsAction;
 use crate::terms::AccountRegion;
 
 /// The first is the one that is run.
@@ -78,26 +79,37 @@ pub struct Emulator {
     /// How many answers are still to be read: that of the emulator's start, and that of any request whose future was
     /// dropped.
     unread: usize,
+    /// Whether it has had a call since the last snapshot or restore. If not, there is nothing to keep or to undo.
+    is_touched: bool,
     _process: Supervised,
 }
 
 impl Emulator {
     /// Starts moto with `command`, which is its Python, in the private folder `dir`. It loads while other things are
-    /// made ready.
-    pub fn start(mut command: Command, dir: &Path) -> Result<Self> {
+    /// made ready, and so do the services that the resource `types` are named after.
+    pub fn start(mut command: Command, dir: &Path, account: &str, types: &BTreeSet<String>) -> Result<Self> {
+        let words = types.iter().filter_map(|kind| kind.strip_prefix("aws_")?.split('_').next());
+        let words: BTreeSet<&str> = words.collect();
         let start = || {
             SCRIPTS.iter().try_for_each(|(name, text)| std::fs::write(dir.join(name), text))?;
-            command.arg("-I").arg(dir.join(SCRIPTS[0].0)).envs(SETTINGS).current_dir(dir);
+            command.arg("-I").arg(dir.join(SCRIPTS[0].0)).arg(account).args(words).envs(SETTINGS).current_dir(dir);
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
             let mut process = Supervised::spawn(command)?;
             let pipes = process.child().stdin.take().zip(process.child().stdout.take());
             let (requests, answers) = pipes.ok_or(std::io::ErrorKind::BrokenPipe)?;
-            Ok(Self { requests, answers: BufReader::new(answers).lines(), unread: 1, _process: process })
+            Ok(Self {
+                requests,
+                answers: BufReader::new(answers).lines(),
+                unread: 1,
+                is_touched: false,
+                _process: process,
+            })
         };
         start().map_err(io("start the AWS emulator"))
     }
 
     async fn exchange(&mut self, request: Value) -> Result<Value> {
+        self.is_touched = true;
         let exchange = async {
             self.requests.write_all(format!("{request}\n").as_bytes()).await.ok()?;
             self.unread += 1;
@@ -117,7 +129,7 @@ impl Emulator {
     pub(crate) async fn send(
         &mut self,
         request: &http::Request<Bytes>,
-        account: &str,
+        action: &AwsAction,
     ) -> Result<Option<http::Response<Bytes>>> {
         let is_passed =
             |name: &header::HeaderName| ![header::HOST, header::EXPECT, header::TRANSFER_ENCODING].contains(name);
@@ -126,8 +138,8 @@ impl Emulator {
         let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("127.0.0.1");
         let url = format!("http://{host}{}", request.uri().path_and_query().map_or("/", |path| path.as_str()));
         let (method, body) = (request.method().as_str(), BASE64_STANDARD.encode(request.body()));
-        let request =
-            json!({"do": "send", "method": method, "url": url, "headers": headers, "body": body, "account": account});
+        let mut request = json!({"do": "send", "method": method, "url": url, "headers": headers, "body": body});
+        (request["account"], request["call"]) = (json!(action.place.account), json!(action.digest().to_string()));
         let answer = self.exchange(request).await?;
         let status = answer["status"].as_u64().and_then(|status| u16::try_from(status).ok());
         let Some(status) = status.filter(|status| *status < 500) else { return Ok(None) };
@@ -147,10 +159,19 @@ impl Emulator {
     }
 
     pub(crate) async fn snapshot(&mut self) -> Result<()> {
-        self.exchange(json!({"do": "snapshot"})).await.map(drop)
+        self.settle("snapshot").await
     }
 
     pub(crate) async fn restore(&mut self) -> Result<()> {
-        self.exchange(json!({"do": "restore"})).await.map(drop)
+        self.settle("restore").await
+    }
+
+    /// After either order, the account is as it was at the last snapshot.
+    async fn settle(&mut self, order: &str) -> Result<()> {
+        if self.is_touched {
+            self.exchange(json!({"do": order})).await?;
+            self.is_touched = false;
+        }
+        Ok(())
     }
 }

@@ -1,10 +1,14 @@
 """Serves moto on standard input and output: a line of JSON for each request, and one for its answer.
 
 A snapshot is a fork. The parent waits, and when its child ends for a restore, it forks again.
+
+The arguments are the account, and words that may name the services which will be called.
 """
 
 import base64
+import collections
 import contextlib
+import gc
 import importlib
 import json
 import os
@@ -12,12 +16,15 @@ import sys
 from typing import Any
 from unittest import mock
 
+# Imports make many objects and no garbage, and collecting among them takes a third of the start.
+gc.disable()
+
 import boto3
 import jmespath
 from botocore.awsrequest import AWSResponse
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
-from moto.backends import get_backend
+from moto.backends import get_backend, list_of_moto_modules
 from moto.core.base_backend import BackendDict
 from moto.moto_api._internal import mock_random
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
@@ -30,6 +37,9 @@ Json = dict[str, Any]
 
 APP = DomainDispatcherApplication(create_backend_app)
 CLIENTS: dict[tuple[str, str, str], Any] = {}
+CALLS: collections.Counter[str] = collections.Counter()
+# A large root has many services, and a change to it calls few of them.
+MOST_PRELOADED = 4
 
 
 def load(service: str) -> Any:
@@ -114,9 +124,28 @@ def load_like(child: Json) -> None:
         client(*key)
 
 
+def preload(account: str, words: list[str]) -> None:
+    """Loads the services while the caller is still busy with other things."""
+    services = sorted(set(words) & set(list_of_moto_modules()))
+    for service in services if len(services) <= MOST_PRELOADED else []:
+        # A service that cannot be loaded fails again at its first call, which reports that.
+        with contextlib.suppress(Exception):
+            APP.app_instances[service] = load(service)
+            get_backend(service)[account]
+            client(service, "us-east-1", account)
+
+
+def seed(call: str) -> None:
+    """Makes the ids that a call is given follow from that call, so that they are the same in every order."""
+    CALLS[call] += 1
+    mock_random.seed(f"{call} {CALLS[call]}")
+
+
 def snapshot() -> int:
     """Returns in a child, with the pipe on which that asks for a restore."""
     while True:
+        # A collection in the child would touch every object, and so copy every page.
+        gc.freeze()
         reading, writing = os.pipe()
         child = os.fork()
         if child == 0:
@@ -136,6 +165,8 @@ def main() -> None:
     os.dup2(2, 1)
     APP.create_app = load
     mock_random.seed(0)
+    preload(sys.argv[1], sys.argv[2:])
+    gc.enable()
     parent = snapshot()
     print("{}", file=answers, flush=True)
     for line in sys.stdin.buffer:
@@ -147,6 +178,7 @@ def main() -> None:
                 os.write(parent, json.dumps(loaded()).encode())
                 os._exit(0)
             else:
+                seed(request.get("call", line.decode()))
                 answer = send(request) if request["do"] == "send" else ask(request)
         except Exception as error:
             answer = {"raised": type(error).__name__}

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::Example;
 use crate::history::{Breach, Class, FailedOperation, History, Outcome, Record};
-use crate::search::{Grouping, Guided, Step, Trace, TracePart};
+use crate::search::{GroupId, Grouping, Guided, Step, Trace, TracePart};
 
 /// One thing that is wrong with a trial.
 struct Complaint {
@@ -115,6 +115,21 @@ impl Standings {
         let is_worth_it = has_news && !classes().any(|class| class == Some(Class::Loud));
         (is_worth_it && self.tried.insert(picks.iter().map(|(order, _)| **order).collect()))
             .then(|| Grouping::combine(picks.iter().map(|(_, (steps, _))| steps)))
+    }
+
+    /// The groups that have ended both right and wrong, each with its best order.
+    pub(super) fn decided(&self) -> Vec<(GroupId, &Trace)> {
+        let mut decided = Vec::new();
+        for (part, orders) in &self.parts {
+            let judged = || orders.values().filter_map(|(steps, class)| Some((steps, (*class)?)));
+            if let (TracePart::Group(group), Some((best, class))) = (part, judged().min_by_key(|(_, class)| *class))
+                && !class.is_wrong()
+                && judged().any(|(_, class)| class.is_wrong())
+            {
+                decided.push((*group, best));
+            }
+        }
+        decided
     }
 
     /// Whether a combination could be right, though no trial was.

@@ -3,6 +3,7 @@
 mod combine;
 mod cost;
 mod culprits;
+mod deciding;
 mod edges;
 mod ends;
 mod explain;
@@ -20,6 +21,7 @@ use futures::future::LocalBoxFuture;
 
 use self::combine::{Standings, Suspect};
 pub use self::culprits::Culprits;
+use self::deciding::Shortcuts;
 pub use self::explain::explain;
 use self::problem::SearchProblem;
 pub use self::replay::{follow_exactly, follow_migrated};
@@ -46,6 +48,18 @@ pub enum Search {
     Pct,
 }
 
+/// When a search may end before it has tried every order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EarlyStop {
+    /// Every order is counted.
+    #[default]
+    Never,
+    /// A group is left once one of its orders has ended right and one wrong, and a replay has confirmed the failure.
+    OnceDecided,
+    /// The search ends at the first order that ends wrong, once a replay has confirmed it.
+    AtFirstFailure,
+}
+
 /// How to judge a strategy.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -57,9 +71,9 @@ pub struct Options {
     pub seed: u64,
     /// Samples on until this much wall time has gone by.
     pub keep_sampling: Option<std::time::Duration>,
-    /// Stops at the first order that ends wrong, once a replay has confirmed it.
-    pub fail_fast: bool,
-    /// How many more control planes share the trials.
+    /// When the search may end before it has tried every order.
+    pub early_stop: EarlyStop,
+    /// How many more workers share the trials.
     pub helpers: usize,
     /// Whether to look for a fix of a change that does not survive.
     pub fix: bool,
@@ -171,7 +185,16 @@ impl Explorer<'_, '_> {
 
     async fn exhaust(&mut self, budget: u64) -> Result<()> {
         let (mut search, mut first) = (Exhaustive::new(self.runner.experiment.independence.clone()), None);
+        let mut shortcuts = Shortcuts::default();
         loop {
+            if let Some(first) = &first
+                && self.tally.progress().trials < budget
+            {
+                shortcuts.take(self, &mut search, first).await?;
+                if self.tally.has_given_up() {
+                    return Ok(());
+                }
+            }
             self.show(Activity::Searching, search.pending());
             let done = self.tally.progress().trials;
             let mut attempts = search.next(workers::width(self).min(budget - done).max(1) as usize);
@@ -274,8 +297,10 @@ impl Explorer<'_, '_> {
             self.tally.add(result, source);
             traces.push((!has_diverged).then_some(trace));
         }
-        if self.options.fail_fast && self.has_confirmed_a_failure().await? {
+        if self.options.early_stop == EarlyStop::AtFirstFailure && self.has_confirmed_a_failure().await? {
             self.tally.stop();
+        } else if source != TrialSource::Search && deciding::is_decided(self).await? {
+            self.tally.end_as_decided();
         }
         if self.tally.has_given_up() {
             traces.fill(None);
@@ -284,17 +309,14 @@ impl Explorer<'_, '_> {
     }
 
     async fn has_confirmed_a_failure(&mut self) -> Result<bool> {
-        let Some(worst) = self.tally.worst.as_ref().filter(|worst| worst.outcome.class().is_wrong()) else {
-            // The comparison confirms by itself. It waits for the first repeat, which shows most of what is chance.
-            if self.tally.progress().trials > 1 {
-                ends::compare(self.runner, self.tally).await?;
-            }
-            return Ok(self.tally.has_silent_failure());
-        };
-        let again = self.runner.run(&mut Guided::along(&worst.trace), &|_, _| false).await?;
-        let is_confirmed = again.ending.is_ok_and(|outcome| outcome.class() == worst.outcome.class());
-        self.tally.replays += 1;
-        Ok(is_confirmed)
+        if self.tally.has_failure() {
+            return deciding::failure_replays(self).await;
+        }
+        // The comparison confirms by itself. It waits for the first repeat, which shows most of what is chance.
+        if self.tally.progress().trials > 1 {
+            ends::compare(self.runner, self.tally).await?;
+        }
+        Ok(self.tally.has_silent_failure())
     }
 
     /// Shrinks the worst order found, and says how it goes wrong.

@@ -230,6 +230,11 @@ fn positions(trace: &Trace) -> HashMap<StepId, usize> {
     trace.events.iter().map(|event| event.step.id).zip(0..).collect()
 }
 
+/// The pairs of steps that raced, each with the earlier one first.
+pub(super) fn racing_pairs(trace: &Trace) -> impl Iterator<Item = (StepId, StepId)> {
+    swappable(trace, None).into_iter().map(|pair| (pair.first, pair.second))
+}
+
 /// The conflicting requests of which neither led to the other. Two writes come first, as the likelier cause.
 fn swappable(trace: &Trace, suspect: Option<&Suspect>) -> Vec<Pair> {
     let mut pairs = Vec::new();

@@ -10,8 +10,8 @@ use super::combine::JudgedTrial;
 use super::cost::Costs;
 use super::ends::{self, PassedTrial};
 use super::{Culprits, Progress, SearchProblem};
-use crate::history::{Chance, Class, Halt, History, Note, Outcome, Redactor, Reference};
-use crate::search::{ChoiceKind, Grouping, Stop, Trace};
+use crate::history::{Chance, Class, Halt, History, Note, Outcome, Record, Redactor, Reference};
+use crate::search::{ChoiceKind, Grouping, StepId, Stop, Trace};
 use crate::trial::{Control, Experiment, TrialResult};
 
 /// Each hang runs to the limit on steps, which takes seconds.
@@ -34,6 +34,8 @@ enum Coverage {
     Exhausted,
     /// The first failure was enough.
     Stopped,
+    /// Orders were left untried, as none could have changed the verdict.
+    Decided,
 }
 
 /// One trial, kept whole so that it can be shrunk, explained and saved.
@@ -80,6 +82,12 @@ pub struct Tally {
     /// The trials of such a search that have yet to be put down to its groups.
     pub(super) judged: Vec<JudgedTrial>,
     pub(super) replays: u64,
+    /// Whether a wrong order has ended the same way when it was run again. `None` until one has been.
+    pub(super) failure_repeats: Option<bool>,
+    /// Whether the search has left a group that was decided.
+    has_left_orders: bool,
+    /// The address of the resource behind each step of the first trial.
+    pub(super) first_origins: HashMap<StepId, String>,
     /// The order with the worst end.
     pub worst: Option<Example>,
     /// The resources that had a part in the worst order, once that has been explained.
@@ -121,6 +129,10 @@ impl Tally {
         }
         self.unused.retain(|part| !history.used.contains(part));
         self.trials += 1;
+        if self.trials == 1 {
+            let origin = |record: &Record| Some((record.event.step.id, record.origin.as_ref()?.address.clone()));
+            self.first_origins = history.race().iter().filter_map(origin).collect();
+        }
         self.searched += u64::from(source == TrialSource::Search);
         for (choice, _) in &trace.choices {
             if let ChoiceKind::Duration(span) = choice.kind {
@@ -181,6 +193,10 @@ impl Tally {
         Some(Reference { trace: Trace::clone(trace), end: end.clone(), chance: self.chance.clone() })
     }
 
+    pub(super) fn has_failure(&self) -> bool {
+        self.classes.iter().any(|class| class.is_wrong())
+    }
+
     /// Whether an order ends wrong with no error, which nothing outranks.
     pub(super) fn has_silent_failure(&self) -> bool {
         self.classes.contains(&Class::Silent)
@@ -188,6 +204,9 @@ impl Tally {
 
     /// Takes in a second run of the last trial's order.
     pub(super) fn repeated(&mut self, trace: &Trace, outcome: &Outcome) {
+        if outcome.class().is_wrong() && self.orders.get(&trace.order()) == Some(&outcome.class()) {
+            self.failure_repeats = Some(true);
+        }
         self.count_order(trace, outcome.class());
         if let Some((once, again)) = self.ends.last().zip(outcome.end.as_ref()) {
             self.chance.learn(&once.end, again);
@@ -247,8 +266,20 @@ impl Tally {
         }
     }
 
+    /// The search has no order left, but for those of the groups that it has left.
     pub(super) fn exhausted(&mut self) {
-        self.coverage = Coverage::Exhausted;
+        self.coverage = if self.has_left_orders { Coverage::Decided } else { Coverage::Exhausted };
+    }
+
+    pub(super) fn leave_orders(&mut self) {
+        self.has_left_orders = true;
+    }
+
+    /// No further trial is needed. A search that has been through every order stays exhaustive.
+    pub(super) fn end_as_decided(&mut self) {
+        if self.coverage != Coverage::Exhausted {
+            self.coverage = Coverage::Decided;
+        }
     }
 
     pub(super) fn ran_out(&mut self, budget: u64) {
@@ -273,11 +304,11 @@ impl Tally {
     }
 
     pub(super) fn has_given_up(&self) -> bool {
-        self.hangs >= MAX_HANGS || self.has_stopped()
+        self.hangs >= MAX_HANGS || matches!(self.coverage, Coverage::Stopped | Coverage::Decided)
     }
 
     pub(super) fn is_flaky(&self) -> bool {
-        self.classes.iter().any(|class| class.is_wrong()) && self.classes.iter().any(|class| !class.is_wrong())
+        self.has_failure() && self.classes.iter().any(|class| !class.is_wrong())
     }
 
     /// An order that ends better than the worst, if one was seen.
@@ -310,6 +341,7 @@ impl Tally {
             caveats.push(Caveat::Sampled { budget });
         }
         caveats.extend(self.has_stopped().then_some(Caveat::StoppedEarly));
+        caveats.extend((self.coverage == Coverage::Decided).then_some(Caveat::Decided));
         caveats.extend(self.caveats.iter().cloned());
         match verdict {
             Verdict::Survives | Verdict::Degraded => caveats.extend(self.unused.iter().cloned().map(Caveat::Unused)),

@@ -59,8 +59,14 @@ pub(super) async fn admit_helpers(explorer: &mut Explorer<'_, '_>, first: &Trial
         explorer.tally.chance.learn(&once, &twice);
     }
     let steps = |result: &TrialResult| result.trace.events.iter().map(|event| event.step.id).collect::<Vec<_>>();
+    // The search compares what the steps of different trials touch, so an id that an emulator made up has to agree too.
+    let keys = |result: &TrialResult| -> Vec<u64> {
+        result.trace.events.iter().flat_map(|event| event.step.footprint.accesses()).map(|access| access.key).collect()
+    };
+    let has_steady_keys = again.first().is_some_and(|repeat| keys(repeat) == keys(first));
     for (candidate, result) in candidates.into_iter().zip(again.iter().skip(1)) {
         let is_same = steps(result) == steps(first)
+            && (keys(result) == keys(first) || !has_steady_keys)
             && result.ending.as_ref().is_ok_and(|theirs| theirs.class() == outcome.class())
             && end(first)
                 .zip(end(result))

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::dpor::{Dpor, Walk};
 use super::grouping::{GroupId, Grouping, TracePart, can_be_split};
 use super::groups::{GroupSearch, Independence};
-use super::{Choice, Scheduler, Step, Stop, Trace};
+use super::{Choice, Guided, Scheduler, Step, Stop, Trace};
 
 /// Tries one order of each class of equivalent orders.
 pub struct Exhaustive {
@@ -28,6 +28,8 @@ enum SearchMode {
 struct Split {
     groups: GroupSearch,
     searches: BTreeMap<GroupId, Dpor>,
+    /// The groups that are searched no further, each with the order that it keeps to from then on.
+    left: BTreeMap<GroupId, Trace>,
     /// The steps of the first trial, of which the settled ones must be in every trial.
     first: Trace,
 }
@@ -42,6 +44,8 @@ pub struct SplitWalk {
     grouping: Rc<Grouping>,
     /// The next order of each group that has orders left.
     leads: BTreeMap<GroupId, Lead>,
+    /// What leads each group that is searched no further.
+    guides: BTreeMap<GroupId, Guided>,
     /// For each step taken, the part that it was taken for.
     parts: Vec<TracePart>,
     has_diverged: bool,
@@ -72,11 +76,12 @@ impl Exhaustive {
             SearchMode::Split(split) => split,
         };
         let (grouping, mut trials) = (Rc::new(split.groups.grouping.clone()), Vec::<SplitWalk>::new());
-        for (group, search) in &mut split.searches {
+        for (group, search) in split.searches.iter_mut().filter(|(group, _)| !split.left.contains_key(group)) {
             for (index, walk) in search.next(count).into_iter().enumerate() {
                 if index == trials.len() {
                     let (leads, parts) = Default::default();
-                    trials.push(SplitWalk { grouping: grouping.clone(), leads, parts, has_diverged: false });
+                    let guides = split.left.iter().map(|(group, order)| (*group, Guided::along(order))).collect();
+                    trials.push(SplitWalk { grouping: grouping.clone(), leads, guides, parts, has_diverged: false });
                 }
                 trials[index].leads.insert(*group, Lead { walk, steps: 0, is_redundant: false });
             }
@@ -88,7 +93,18 @@ impl Exhaustive {
     pub(crate) fn pending(&self) -> usize {
         match &self.mode {
             SearchMode::Whole(search, _) => search.pending(),
-            SearchMode::Split(split) => split.searches.values().map(Dpor::pending).max().unwrap_or(0),
+            SearchMode::Split(split) => split.searches.keys().map(|group| split.pending(*group)).max().unwrap_or(0),
+        }
+    }
+
+    pub(crate) fn has_orders_left(&self, group: GroupId) -> bool {
+        matches!(&self.mode, SearchMode::Split(split) if split.pending(group) > 0)
+    }
+
+    /// Searches a group no further. It keeps to `order`, so that an error of its own hides nothing in the other groups.
+    pub(crate) fn leave(&mut self, group: GroupId, order: &Trace) {
+        if let SearchMode::Split(split) = &mut self.mode {
+            split.left.insert(group, order.clone());
         }
     }
 
@@ -135,7 +151,16 @@ impl Split {
         let mut groups = GroupSearch::new(independence);
         groups.learn(first);
         let searches: BTreeMap<_, _> = groups.ids().into_iter().map(|group| (group, Dpor::default())).collect();
-        (searches.len() > 1 || groups.has_slots()).then(|| Self { groups, searches, first: first.clone() })
+        (searches.len() > 1 || groups.has_slots()).then(|| Self {
+            groups,
+            searches,
+            left: BTreeMap::new(),
+            first: first.clone(),
+        })
+    }
+
+    fn pending(&self, group: GroupId) -> usize {
+        if self.left.contains_key(&group) { 0 } else { self.searches.get(&group).map_or(0, Dpor::pending) }
     }
 
     /// False if the groups turn out to depend on each other in a way that no footprint shows.
@@ -191,9 +216,12 @@ impl SplitWalk {
         let part = parts.iter().copied().min().unwrap_or(TracePart::Unknown);
         let own: Vec<usize> = (0..ready.len()).filter(|&position| parts[position] == part).collect();
         self.parts.push(part);
-        let lead = if let TracePart::Group(group) = part { self.leads.get_mut(&group) } else { None };
-        let Some(lead) = lead.filter(|lead| !lead.is_redundant) else { return Ok(own[0]) };
+        let TracePart::Group(group) = part else { return Ok(own[0]) };
         let steps: Vec<Arc<Step>> = own.iter().map(|&position| self.grouping.within(part, &ready[position])).collect();
+        if let Some(guide) = self.guides.get_mut(&group) {
+            return Ok(own[guide.step(&steps)?]);
+        }
+        let Some(lead) = self.leads.get_mut(&group).filter(|lead| !lead.is_redundant) else { return Ok(own[0]) };
         match lead.walk.step(&steps) {
             Ok(taken) => {
                 lead.steps += 1;

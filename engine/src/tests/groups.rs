@@ -5,7 +5,7 @@ use applyrace_reports::Groups;
 
 use super::script::Op::{self, Get, Increment, Put};
 use super::{Toy, Values};
-use crate::explore::{Options, Search};
+use crate::explore::{EarlyStop, Options, Search};
 
 fn leak(text: String) -> &'static str {
     text.leak()
@@ -82,7 +82,7 @@ async fn more_workers_try_the_same_orders_and_one_that_differs_is_left_out() {
 
 #[tokio::test]
 async fn fail_fast_stops_at_the_first_failure_and_says_so() {
-    let options = Options { fail_fast: true, ..Options::default() };
+    let options = Options { early_stop: EarlyStop::AtFirstFailure, ..Options::default() };
     for (wanted, trials) in [(2, 2), (1, 1)] {
         let row = Toy::new(&LOST_UPDATE).finally(&["a"], is(wanted)).judge_with(&options).await;
         assert_eq!((row.verdict, row.exhaustive, row.trials, row.failures), (Flaky, false, trials, 1));
@@ -90,4 +90,38 @@ async fn fail_fast_stops_at_the_first_failure_and_says_so() {
     }
     let row = Toy::new(&LOST_UPDATE).judge_with(&options).await;
     assert_eq!((row.verdict, row.exhaustive, row.caveats.len()), (Survives, true, 0));
+}
+
+fn once_decided() -> Options {
+    Options { early_stop: EarlyStop::OnceDecided, ..Options::default() }
+}
+
+const THREE_UPDATES: [(&str, &[Op]); 3] = [LOST_UPDATE[0], LOST_UPDATE[1], ("z", &[Increment("a")])];
+
+#[tokio::test]
+async fn a_decided_search_stops_and_says_at_least() {
+    let row = Toy::new(&THREE_UPDATES).finally(&["a"], is(3)).judge_with(&once_decided()).await;
+    assert_eq!((row.verdict, row.exhaustive, row.trials), (Flaky, false, 2));
+    assert_eq!((row.evidence().as_str(), row.has_untried_orders()), ("at least 1 order, of 2 tried", true));
+}
+
+#[tokio::test]
+async fn a_search_that_sees_only_one_kind_of_end_or_may_lose_data_tries_every_order() {
+    let mut with_data = Toy::new(&THREE_UPDATES).finally(&["a"], is(3));
+    with_data.experiment.may_lose_data = true;
+    let never_right = Toy::new(&THREE_UPDATES).finally(&["a"], is(4));
+    for (mut toy, verdict) in [(Toy::new(&THREE_UPDATES), Survives), (never_right, Fails), (with_data, Flaky)] {
+        let row = toy.judge_with(&once_decided()).await;
+        assert_eq!((row.verdict, row.exhaustive, row.orders), (verdict, true, 36));
+    }
+}
+
+#[tokio::test]
+async fn a_decided_group_is_left_and_its_error_hides_no_silent_failure_in_another() {
+    let loud: [(&str, &[Op]); 5] =
+        [("make", &[Put("b", 1)]), ("r1", &[Get("b")]), ("r2", &[Get("b")]), ("r3", &[Get("b")]), ("r4", &[Get("b")])];
+    let toy = || Toy::new(&[&loud[..], &LOST_UPDATE].concat()).finally(&["a"], is(2));
+    let (short, whole) = (toy().judge_with(&once_decided()).await, toy().judge_with(&exhaustive()).await);
+    assert_eq!((short.verdict, short.silent, short.has_untried_orders()), (Flaky, true, true));
+    assert!(short.trials * 2 < whole.trials, "{} and {}", short.trials, whole.trials);
 }

@@ -29,6 +29,10 @@ pub struct Experiment {
     pub budget: Budget,
     /// Absent if the steps do not say all that led to them, so that none can be taken for independent.
     pub independence: Option<Independence>,
+    /// Sets of resources whose order is thought to matter, by their addresses. A search for a verdict tries those first.
+    pub suspects: Vec<Vec<String>>,
+    /// Whether an order could delete data that no plan shows. The search then leaves none untried.
+    pub may_lose_data: bool,
     /// What is known before any trial.
     pub notes: Vec<Note>,
     /// Each should come into play. A misspelt object is the usual reason why one does not.

@@ -1,6 +1,7 @@
 //! The dry pass: applies the configuration before the change to the store, and plans the one after it. It needs no
 //! control plane and no emulator, and its result is what has to be raced.
 
+mod earlier_state;
 mod newer_arguments;
 mod tool;
 
@@ -51,9 +52,34 @@ fn signature(findings: &DryPassFindings) -> String {
     )
 }
 
-pub(crate) async fn run(request: DryPassRequest<'_>, programs: &Programs) -> Result<DryPass> {
-    let start = Instant::now();
-    let (mut tool, study) = DryTool::open(request.configuration, request.principal, programs).await?;
+/// A dry pass whose working copies are ready. Every provider that its change needs has been fetched by then.
+pub(crate) struct OpenDryPass<'r> {
+    request: DryPassRequest<'r>,
+    programs: &'r Programs,
+    study: AnalysedChange,
+    tool: DryTool<'r>,
+    start: Instant,
+}
+
+impl<'r> OpenDryPass<'r> {
+    pub(crate) async fn open(request: DryPassRequest<'r>, programs: &'r Programs) -> Result<Self> {
+        let start = Instant::now();
+        let (tool, study) = DryTool::open(request.configuration, request.principal, programs).await?;
+        Ok(Self { request, programs, study, tool, start })
+    }
+
+    /// The types of both sides' resources and data sources.
+    pub(crate) fn types(&self) -> &BTreeSet<String> {
+        self.tool.sandbox.types()
+    }
+
+    pub(crate) async fn run(self) -> Result<DryPass> {
+        run_environments(self).await
+    }
+}
+
+async fn run_environments(open: OpenDryPass<'_>) -> Result<DryPass> {
+    let OpenDryPass { mut tool, study, request, programs, start } = open;
     let Environments { all, mut coverage } = match request.environment {
         Some(environment) => Environments { all: vec![environment.clone()], coverage: EditCoverage::default() },
         None => list_environments(&study, &mut tool.sandbox, &mut tool.copies)?,
@@ -112,7 +138,7 @@ async fn dry(
     tool.forget_state();
     let plan: Plan = loop {
         round += 1;
-        let applied = if is_applied || !study.has_before() { Ok(()) } else { tool.apply_before(&[]).await? };
+        let applied = if is_applied || !study.has_before() { Ok(()) } else { tool.reach_earlier_state().await? };
         is_applied = applied.is_ok();
         let stop: FailedCommand = match applied {
             Ok(()) => match tool.plan_after().await? {

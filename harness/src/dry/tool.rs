@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use applyrace_aws::sts::Principal;
 use applyrace_aws::{AwsListener, Services};
+use applyrace_engine::error::io;
 use applyrace_engine::gate::listener::{Listener, new_secret};
 use applyrace_engine::history::Redactor;
 use applyrace_kubernetes::api::NoCluster;
@@ -26,6 +27,7 @@ use applyrace_terraform::sandbox::{Auth, ClusterConnection, Inputs, Sandbox, San
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
+use super::earlier_state::{EarlierState, StateCache};
 use crate::actors::terraform::{WorkspaceSettings, diagnostics, sensitive};
 use crate::environment::{AwsAdapter, Signers};
 use crate::error::{Error, Result};
@@ -41,6 +43,7 @@ pub(super) struct DryTool<'c> {
     relays: Vec<Relay>,
     aws_listener: Option<AwsListener>,
     _listener: Listener,
+    states: Option<StateCache>,
     pub(super) store: Store,
     pub(super) copies: Vec<WorkingCopy>,
     pub(super) plan_time: Duration,
@@ -60,7 +63,7 @@ pub(super) struct FailedCommand {
 }
 
 fn argument<'p>(pools: impl Iterator<Item = &'p Pools>, mode: Mode, name: &str, path: &[String]) -> Option<Shape> {
-    pools.flat_map(Pools::all).find_map(|pool| pool.schema().argument(mode, name, path))
+    pools.flat_map(Pools::schemas).find_map(|schema| schema.argument(mode, name, path))
 }
 
 /// The earlier configuration has been applied, so a type that it uses exists in some other version of its provider.
@@ -70,7 +73,7 @@ fn lacking_types([before, after]: &[BlockTree; 2], pools: &[Pools]) -> BTreeSet<
     for (provider, mode, name) in
         before.real_types().chain(after.real_types().filter(|(provider, ..)| is_modelled_at(provider)))
     {
-        let schemas: Vec<_> = pools.iter().filter_map(|side| side.of(provider)).map(|pool| pool.schema()).collect();
+        let schemas: Vec<_> = pools.iter().filter_map(|side| side.schema_of(provider)).collect();
         if !schemas.is_empty() && !schemas.iter().any(|schema| schema.has(mode, name)) {
             lacking.insert((mode, name.to_owned()));
         }
@@ -89,11 +92,8 @@ impl<'c> DryTool<'c> {
         let (sandbox, copies) = Sandbox::prepare(configuration.tool, programs, None, &folders, &inputs).await?;
         let [before, after] = <&[WorkingCopy; 2]>::try_from(&copies[..])
             .map_err(|_| Error::Program("the sandbox made no working copy".to_owned()))?;
-        // One after the other, so that the second finds the schemas in the cache.
-        let pools = [
-            Pools::open(before, sandbox.types(), programs).await?,
-            Pools::open(after, sandbox.types(), programs).await?,
-        ];
+        let of_after = Pools::open(after, sandbox.types(), None, programs).await?;
+        let pools = [Pools::open(before, sandbox.types(), Some(&of_after), programs).await?, of_after];
         let (sides, trees) = ([before.clone(), after.clone()], [before.tree()?, after.tree()?]);
         let lacking = lacking_types(&trees, &pools);
         let study = AnalysedChange::new(sides, trees, lacking, &inputs, &|mode, name, path| {
@@ -144,6 +144,11 @@ impl<'c> DryTool<'c> {
             recorded_values: RecordedValues::default(),
             adapter: Arc::new(adapter),
         };
+        let builds: Vec<_> = pools[0].schemas().map(|schema| &schema.build).collect();
+        let StoreSettings { uses, account, .. } = &*store.settings();
+        let settings = format!("{:?}", (builds, uses, account, &stand_ins.stubs, principal));
+        let states =
+            if inputs.allow_exec { None } else { StateCache::open(&sandbox, before, &settings, &secret, programs) };
         let mut relays = Vec::new();
         for ((copy, pools), side) in copies.iter().zip(pools).zip([relay::ValueSet::Before, relay::ValueSet::After]) {
             relays.push(Relay::open(copy, pools, &stand_ins, side)?);
@@ -154,6 +159,7 @@ impl<'c> DryTool<'c> {
                 relays,
                 aws_listener,
                 _listener: listener,
+                states,
                 store,
                 copies,
                 plan_time: Duration::ZERO,
@@ -170,7 +176,7 @@ impl<'c> DryTool<'c> {
 
     /// Whether the provider with this address is run, and so is no stub.
     pub(super) fn runs(&self, provider: &str) -> bool {
-        self.relays.iter().any(|relay| relay.pools().of(provider).is_some())
+        self.relays.iter().any(|relay| relay.pools().schema_of(provider).is_some())
     }
 
     pub(super) fn identities(&self) -> IdentitySchemas {
@@ -207,6 +213,31 @@ impl<'c> DryTool<'c> {
         let (diagnostics, plannable) =
             (diagnostics::of_errors(&stdout).collect(), diagnostics::planned_but_not_started(&stdout));
         Ok(Err(FailedCommand { side, diagnostics, plannable, status: output.status, stderr }))
+    }
+
+    /// Applies all of the earlier configuration, unless the cache has the state that it leaves.
+    pub(super) async fn reach_earlier_state(&self) -> Result<Result<(), FailedCommand>> {
+        let (before, file) = (&self.copies[0], self.sandbox.state_file());
+        // What an apply makes of a state that has been begun also depends on how that was begun.
+        let states = if file.exists() { None } else { self.states.as_ref() };
+        let Some((states, entry)) = states.and_then(|states| Some((states, states.entry(before)?))) else {
+            return self.apply_before(&[]).await;
+        };
+        if let Some(EarlierState { state, on_the_store, roles }) = states.load(&entry) {
+            std::fs::write(file, state).map_err(io("write the earlier state"))?;
+            self.store.adopt(on_the_store);
+            if let Some(aws_listener) = &self.aws_listener {
+                aws_listener.note_roles(roles);
+            }
+            tracing::info!("the earlier state is from the cache");
+            return Ok(Ok(()));
+        }
+        let applied = self.apply_before(&[]).await?;
+        if let (Ok(()), Ok(state)) = (&applied, std::fs::read_to_string(file)) {
+            let earlier = EarlierState { state, on_the_store: self.store.earlier_apply(), roles: self.roles() };
+            states.save(&entry, earlier, before);
+        }
+        Ok(applied)
     }
 
     /// With no `targets`, all of it.

@@ -197,8 +197,9 @@ async fn proven_patch(
     let edited = Edited::in_repository(dir, *tool, &edits).map_err(|obstacle| obstacle.to_string())?;
     let patched = root.test_case.with_change(|change| TerraformChange { after: edited.folder(dir), ..change });
     let mut harness = Harness::new(&Default::default(), programs);
-    let pass =
-        scoping::dry_pass(&mut harness, &patched, Breadth::Scope).await.map_err(|error| error.reason().to_string())?;
+    let pass = scoping::dry_pass(&mut harness, &patched, Breadth::Scope, scoping::Sequel::Unknown)
+        .await
+        .map_err(|error| error.reason().to_string())?;
     if let Some(doubt) = pass.results.iter().flat_map(|it| &it.doubts).find(|doubt| !dry.doubts.contains(doubt)) {
         return Err(doubt.to_string());
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
-use applyrace_engine::explore::{Activity, Options, Progress, Search};
+use applyrace_engine::explore::{Activity, EarlyStop, Options, Progress, Search};
 use applyrace_model::Verdict;
 use applyrace_reports::Row;
 use applyrace_terraform::dry::{ChangeLosses, DryPassFindings};
@@ -15,7 +15,7 @@ use applyrace_terraform::source::Folder;
 use applyrace_terraform::succession::goes;
 use applyrace_terraform::{Change, Plan};
 
-use super::scoping::{self, RaceControls};
+use super::scoping::{self, RaceControls, Sequel};
 use super::{Harness, Judgement, losses};
 use crate::actors::terraform::SavedPlan;
 use crate::dry::DryPass;
@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::fix::{Candidate, Evidence, FixSearch, flaw_of};
 use crate::setup::{TerraformChange, TestCase};
 
-/// Where a change took more trials than this, a candidate is dropped at its first wrong end.
+/// Where a change has several groups, or took more trials than this, a candidate is dropped at its first wrong end.
 const FEW_TRIALS: u64 = 30;
 /// A patch of a module that more roots than this share is not offered.
 const MOST_OTHER_ROOTS: usize = 20;
@@ -42,9 +42,10 @@ pub(super) async fn fix(
         return;
     };
     let original = harness.dry_pass.as_ref().map(|(.., pass)| pass.clone());
-    let fail_fast = watch.options.fail_fast || judgement.row.trials > FEW_TRIALS;
+    let is_large = judgement.row.trials > FEW_TRIALS || judgement.row.groups.is_some();
+    let early_stop = if is_large { EarlyStop::AtFirstFailure } else { watch.options.early_stop };
     let options =
-        &Options { search: Search::Exhaustive, trials: watch.options.trials, fail_fast, ..Options::default() };
+        &Options { search: Search::Exhaustive, trials: watch.options.trials, early_stop, ..Options::default() };
     let mut stop = None;
     while let Some(candidate) = search.next() {
         let activity = Activity::Fixing(search.raced);
@@ -146,7 +147,7 @@ async fn prove_files(
     watch: &mut RaceControls<'_, '_>,
 ) -> Result<Proof> {
     let pass = tokio::select! {
-        pass = scoping::dry_pass(harness, patched, patched.breadth()) => pass?,
+        pass = scoping::dry_pass(harness, patched, patched.breadth(), Sequel::Unknown) => pass?,
         () = watch.interrupt.as_mut() => return Ok(Err(String::new())),
     };
     if let Some(address) = newly_destroyed(original, original_race, &pass) {
@@ -223,8 +224,8 @@ async fn flaw_in_another_root(
 ) -> Result<Option<String>> {
     let unpatched = patched.with_change(|change| TerraformChange { after: Folder::Dir(dir.to_owned()), ..change });
     let passes = async {
-        let original = scoping::dry_pass(harness, &unpatched, unpatched.breadth()).await?;
-        Ok::<_, Error>((original, scoping::dry_pass(harness, patched, patched.breadth()).await?))
+        let original = scoping::dry_pass(harness, &unpatched, unpatched.breadth(), Sequel::Unknown).await?;
+        Ok::<_, Error>((original, scoping::dry_pass(harness, patched, patched.breadth(), Sequel::Unknown).await?))
     };
     let (original, pass) = tokio::select! {
         passes = Box::pin(passes) => passes?,

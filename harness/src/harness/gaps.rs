@@ -1,7 +1,7 @@
 //! Keeps a change from being blamed for what our own stand-ins get wrong. A type that the emulator cannot handle goes
 //! on the store, and the change is raced again.
 
-use applyrace_engine::explore::{Options, Search};
+use applyrace_engine::explore::{EarlyStop, Options, Search};
 use applyrace_engine::history::{ErrorClass, FailedOperation};
 use applyrace_model::providers::is_in_aws;
 use applyrace_model::{InconclusiveReason, ReasonKind, Verdict};
@@ -52,7 +52,15 @@ fn void(race: &mut Race, reason: InconclusiveReason) {
 pub(super) async fn race_once(harness: &mut Harness, test_case: TestCase, watch: &mut RaceControls<'_, '_>) -> Race {
     let (judgement, evidence) =
         harness.race(&test_case, watch.options, watch.on_progress, watch.interrupt.as_mut()).await;
-    Race { test_case, judgement, evidence }
+    let mut race = Race { test_case, judgement, evidence };
+    // A failure of our own making decides nothing, so the orders that were left for its sake have to be tried.
+    let own = race.test_case.scoping.as_ref().and_then(|it| own_cause(&race, it).or_else(|| slip_of_the_store(&race)));
+    if own.is_some() && race.judgement.row.has_untried_orders() {
+        let options = Options { early_stop: EarlyStop::Never, ..watch.options.clone() };
+        (race.judgement, race.evidence) =
+            harness.race(&race.test_case, &options, watch.on_progress, watch.interrupt.as_mut()).await;
+    }
+    race
 }
 
 pub(super) async fn race_past_gaps(

@@ -1,6 +1,7 @@
 //! A control plane, and the test cases that are judged on it one after another.
 
 mod across_roots;
+mod ahead;
 mod fixing;
 mod gaps;
 mod losses;
@@ -27,6 +28,7 @@ use futures::future::{FusedFuture, LocalBoxFuture, try_join, try_join_all};
 use tracing::{Instrument, info_span};
 
 pub use self::across_roots::{PlannedRoot, judge_across_roots};
+use self::ahead::EarlyCluster;
 pub use self::measure::{Probe, Timing};
 use self::scoping::{Race, RaceControls};
 use self::worker::{Helper, connect, watching};
@@ -46,6 +48,7 @@ pub struct Harness {
     setup: Setup,
     /// `None` until a test case has needed it.
     cluster: Option<Cluster>,
+    early_cluster: EarlyCluster,
     /// That of the last change.
     dry_pass: Option<(TestCase, Breadth, Rc<DryPass>)>,
     choice: ClusterChoice,
@@ -97,14 +100,22 @@ impl Harness {
     /// Makes a harness, which starts its control plane when a test case first needs one.
     pub fn new(choice: &ClusterChoice, programs: &Programs) -> Self {
         let (setup, choice, programs) = (Setup::new(programs.clone()), choice.clone(), programs.clone());
-        Self { current: None, setup, cluster: None, dry_pass: None, choice, programs }
+        Self {
+            current: None,
+            setup,
+            cluster: None,
+            early_cluster: EarlyCluster::default(),
+            dry_pass: None,
+            choice,
+            programs,
+        }
     }
 
     /// Starts a control plane at once.
     pub fn start<'f>(choice: &'f ClusterChoice, programs: &'f Programs) -> LocalBoxFuture<'f, Result<Self>> {
         Box::pin(async move {
             let mut harness = Self::new(choice, programs);
-            harness.cluster = Some(connect(choice, programs, &mut harness.setup, None).await?);
+            harness.cluster = Some(connect(Cluster::start(choice, programs), &mut harness.setup, None).await?);
             Ok(harness)
         })
     }
@@ -116,7 +127,8 @@ impl Harness {
             self.setup.turn_to(test_case);
         }
         if self.cluster.is_none() && test_case.needs_cluster() {
-            self.cluster = Some(connect(&self.choice, &self.programs, &mut self.setup, Some(test_case)).await?);
+            let starting = self.early_cluster.or_new(&self.choice, &self.programs);
+            self.cluster = Some(connect(starting, &mut self.setup, Some(test_case)).await?);
         }
         Ok(())
     }
@@ -178,8 +190,7 @@ impl Harness {
             on_progress(Progress { activity: Activity::SettingUp, ..Progress::default() });
             self.turn_to(test_case).await?;
             watching(self.cluster.as_ref(), async {
-                let count = if test_case.needs_cluster() { options.helpers } else { 0 };
-                let starting: Vec<_> = (0..count)
+                let starting: Vec<_> = (0..options.helpers)
                     .map(|_| Helper::start(&self.choice, &self.programs, test_case, Setup::helping(&self.setup)))
                     .collect();
                 let mut show = |activity| on_progress(Progress { activity, ..Progress::default() });
@@ -188,10 +199,9 @@ impl Harness {
                 (prepared, helpers) =
                     try_join(prepare(&mut self.current, &mut self.setup, test_case, &mut show), try_join_all(starting))
                         .await?;
-                let sharing = if self.setup.can_share() { helpers.len() } else { 0 };
                 let mut runner = Runner::new(&mut prepared.experiment, self.setup.apis());
                 start = Instant::now();
-                let helpers = Helpers::new(helpers.iter_mut().take(sharing).map(Helper::runner).collect());
+                let helpers = Helpers::new(helpers.iter_mut().map(Helper::runner).collect());
                 let mut explorer = Explorer { runner: &mut runner, helpers, tally: &mut tally, options, on_progress };
                 explorer.explore().await?;
                 seconds = Some(start.elapsed());
@@ -328,6 +338,7 @@ impl Harness {
     pub fn stop(self) -> LocalBoxFuture<'static, ()> {
         Box::pin(async move {
             drop((self.current, self.setup));
+            self.early_cluster.stop().await;
             if let Some(cluster) = self.cluster {
                 cluster.stop().await;
             }

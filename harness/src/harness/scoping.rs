@@ -3,16 +3,16 @@
 use std::pin::Pin;
 use std::rc::Rc;
 
-use applyrace_engine::explore::{Activity, Options, Progress};
+use applyrace_engine::explore::{Activity, EarlyStop, Options, Progress};
 use applyrace_engine::history::Redactor;
 use applyrace_model::{Caveat, InconclusiveReason, Verdict};
 use applyrace_reports::{Raced, Row};
 use applyrace_terraform::dry::{Breadth, ChangeLosses};
 use futures::future::FusedFuture;
 
-use super::{Harness, Judgement, PlannedRoot, gaps, interrupted, losses};
+use super::{Harness, Judgement, PlannedRoot, ahead, gaps, interrupted, losses};
 use crate::actors::terraform::{DryPassResult, sensitive};
-use crate::dry::{self, DryPass, DryPassRequest};
+use crate::dry::{DryPass, DryPassRequest, OpenDryPass};
 use crate::error::{Error, Result};
 use crate::fix::Evidence;
 use crate::setup::TestCase;
@@ -31,8 +31,21 @@ pub(super) struct RaceControls<'w, 'i> {
     pub(super) interrupt: Pin<&'w mut (dyn FusedFuture<Output = ()> + 'i)>,
 }
 
+/// What is to come after a dry pass.
+#[derive(Clone, Copy)]
+pub(super) enum Sequel {
+    Race,
+    /// Its plans may be all that is wanted.
+    Unknown,
+}
+
 /// The strategies of one change share it, and so do the replays of one schedule.
-pub(super) async fn dry_pass(harness: &mut Harness, test_case: &TestCase, breadth: Breadth) -> Result<Rc<DryPass>> {
+pub(super) async fn dry_pass(
+    harness: &mut Harness,
+    test_case: &TestCase,
+    breadth: Breadth,
+    sequel: Sequel,
+) -> Result<Rc<DryPass>> {
     if let Some((last, last_breadth, pass)) = &harness.dry_pass
         && last.plans_like(test_case)
         && *last_breadth == breadth
@@ -42,14 +55,20 @@ pub(super) async fn dry_pass(harness: &mut Harness, test_case: &TestCase, breadt
     let change =
         test_case.change.as_deref().ok_or_else(|| Error::Program("only a change has a dry pass".to_owned()))?;
     change.types.add_to_the_table();
+    let (configuration, programs) =
+        (&test_case.configuration(change, &test_case.recorded_values()), harness.programs.clone());
     let request = DryPassRequest {
-        configuration: &test_case.configuration(change, &test_case.recorded_values()),
+        configuration,
         breadth,
         existing: change.manifests()?.into_iter().map(|manifest| manifest.object).collect(),
         principal: change.principal.as_deref(),
         environment: test_case.saved_scope.as_ref().map(|saved| &saved.environment),
     };
-    let pass = Rc::new(Box::pin(dry::run(request, &harness.programs)).await?);
+    let open = Box::pin(OpenDryPass::open(request, &programs)).await?;
+    let pass = Rc::new(match sequel {
+        Sequel::Race => Box::pin(ahead::run_beside(harness, test_case, configuration, open)).await?,
+        Sequel::Unknown => Box::pin(open.run()).await?,
+    });
     harness.dry_pass = Some((test_case.clone(), breadth, pass.clone()));
     Ok(pass)
 }
@@ -59,7 +78,7 @@ pub(super) async fn scoped(harness: &mut Harness, test_case: &TestCase) -> Resul
     if !test_case.has_a_dry_pass() {
         return Ok(test_case.clone());
     }
-    let pass = dry_pass(harness, test_case, test_case.breadth()).await?;
+    let pass = dry_pass(harness, test_case, test_case.breadth(), Sequel::Race).await?;
     Ok(pass.results.first().map_or(test_case.clone(), |dry| test_case.scoped(dry)))
 }
 
@@ -85,7 +104,7 @@ async fn race_environments(
     (watch.on_progress)(Progress { activity: Activity::DryPass, ..Progress::default() });
     let unraced = |judgement| Race { test_case: test_case.clone(), judgement, evidence: Evidence::default() };
     let pass = tokio::select! {
-        pass = dry_pass(harness, test_case, breadth) => pass,
+        pass = dry_pass(harness, test_case, breadth, Sequel::Race) => pass,
         () = watch.interrupt.as_mut() => {
             let row = test_case.row().with_reason(interrupted());
             return unraced(Judgement { row, ..Judgement::default() });
@@ -111,7 +130,9 @@ async fn race_environments(
             .error
             .as_ref()
             .is_some_and(|it| !it.is_of_the_change() || matches!(it, Error::OutOfScope(_)));
-        let is_last = ends_the_run || watch.interrupt.is_terminated() || is_wrong && watch.options.fail_fast;
+        let is_last = ends_the_run
+            || watch.interrupt.is_terminated()
+            || is_wrong && watch.options.early_stop == EarlyStop::AtFirstFailure;
         // Of two environments that end alike, a fix has to start from the one that loses data.
         let gravity = |race: &Race| {
             let has_losses = race.test_case.scoping.as_ref().is_some_and(|it| !it.dry.findings.losses.lost.is_empty());

@@ -13,16 +13,15 @@ use futures::future::try_join;
 use crate::error::{Error, Result};
 use crate::setup::{Prefetched, Prepared, Setup, TestCase};
 
-/// Starts a control plane for `setup`, and meanwhile makes ready what it can for the test case that is to come `first`.
+/// Waits for a control plane for `setup`, and meanwhile makes ready what it can for the test case that is to come `first`.
 pub(super) async fn connect(
-    choice: &ClusterChoice,
-    programs: &Programs,
+    starting: impl Future<Output = Result<Cluster, applyrace_k3s::Error>>,
     setup: &mut Setup,
     first: Option<&TestCase>,
 ) -> Result<Cluster> {
-    let prefetched = async { Prefetched::of(first?, &setup.recorded_values, programs).await };
+    let prefetched = async { Prefetched::of(first?, setup).await };
     let server = async {
-        let cluster = Cluster::start(choice, programs).await?;
+        let cluster = starting.await?;
         let kubernetes = watching(Some(&cluster), async { Ok(Kubernetes::connect(cluster.client()).await?) }).await?;
         Ok::<_, Error>((cluster, kubernetes))
     };
@@ -35,7 +34,8 @@ pub(super) async fn connect(
 pub(super) struct Helper {
     prepared: Prepared,
     setup: Setup,
-    cluster: Cluster,
+    /// `None` if the test case needs no control plane.
+    cluster: Option<Cluster>,
 }
 
 impl Helper {
@@ -45,8 +45,11 @@ impl Helper {
         test_case: &TestCase,
         mut setup: Setup,
     ) -> Result<Self> {
-        let cluster = connect(choice, programs, &mut setup, Some(test_case)).await?;
-        let prepared = watching(Some(&cluster), setup.prepare(test_case, &mut |_| {})).await?;
+        let mut cluster = None;
+        if test_case.needs_cluster() {
+            cluster = Some(connect(Cluster::start(choice, programs), &mut setup, Some(test_case)).await?);
+        }
+        let prepared = watching(cluster.as_ref(), setup.prepare(test_case, &mut |_| {})).await?;
         Ok(Self { prepared, setup, cluster })
     }
 
@@ -56,7 +59,9 @@ impl Helper {
 
     pub(super) async fn stop(self) {
         drop((self.prepared, self.setup));
-        self.cluster.stop().await;
+        if let Some(cluster) = self.cluster {
+            cluster.stop().await;
+        }
     }
 }
 

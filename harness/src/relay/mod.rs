@@ -135,6 +135,13 @@ impl Relay {
         }
     }
 
+    /// Ends the providers that may remember which kinds the cluster had. None may be in the middle of a call.
+    pub(crate) fn forget_kinds(&self) {
+        for pool in self.pools.of_no_cloud() {
+            pool.end_configured();
+        }
+    }
+
     /// Says whose values the next commands make up.
     pub(crate) fn turn_to(&self, side: ValueSet) {
         *lock(&self.shared.side) = side;

@@ -164,7 +164,10 @@ impl<'a> ExperimentBuilder<'a> {
         let mut workspace =
             match self.setup.prefetched.take().filter(|Prefetched(test_case, _)| test_case.is_same(self.test_case)) {
                 Some(Prefetched(_, workspace)) => workspace?,
-                None => Workspace::open(configuration, token_source.as_deref(), &self.setup.programs).await?,
+                None => {
+                    let warm = self.setup.take_warm(self.test_case);
+                    Workspace::open(configuration, token_source.as_deref(), warm, &self.setup.programs).await?
+                }
             };
         let login = Login::new(&self.strategy, actor, &workspace.sandbox);
         aws::open_aws(self, &mut workspace, &login, &environment).await?;
@@ -194,7 +197,7 @@ impl<'a> ExperimentBuilder<'a> {
         applier: &Terraform,
     ) -> Result<Rc<Terraform>> {
         let environment = self.new_environment().await?;
-        let workspace = Workspace::open(configuration, None, &self.setup.programs).await?;
+        let workspace = Workspace::open(configuration, None, None, &self.setup.programs).await?;
         let login = Login::new(&self.strategy, Some(actor), &workspace.sandbox);
         if let Some((aws, principal)) = workspace.sandbox.aws().zip(applier.environment().aws_principal()) {
             login.open_aws(aws, &environment, principal, Services::Emulator)?;

@@ -40,7 +40,7 @@ pub use self::loaded_change::LoadedChange;
 use self::start::ChangeStart;
 pub use self::test_case::TestCase;
 pub(crate) use self::test_case::{Amendment, SavedScope};
-use crate::actors::terraform::{Terraform, Workspace, scoping};
+use crate::actors::terraform::{BareWorkspace, Terraform, Workspace, scoping};
 use crate::error::Result;
 use crate::relay::RecordedValues;
 
@@ -61,6 +61,8 @@ pub(crate) struct Setup {
     /// What the present test case's providers have made up.
     pub(crate) recorded_values: RecordedValues,
     prefetched: Option<Prefetched>,
+    /// What was made ready beside the dry pass of this test case.
+    pub(crate) warm: Option<(TestCase, BareWorkspace)>,
     /// The state before the last test case, if that was a change. Its other strategies and its fixes start there too.
     start: Option<ChangeStart>,
     /// A helper shares the redactor and the recorded values of the first worker, and only that worker forgets them.
@@ -71,13 +73,10 @@ pub(crate) struct Setup {
 pub(crate) struct Prefetched(TestCase, Result<Workspace>);
 
 impl Prefetched {
-    pub(crate) async fn of(
-        test_case: &TestCase,
-        recorded_values: &RecordedValues,
-        programs: &Programs,
-    ) -> Option<Self> {
-        let configuration = test_case.configuration(test_case.change.as_deref()?, recorded_values);
-        Some(Self(test_case.clone(), Workspace::open(configuration, None, programs).await))
+    pub(crate) async fn of(test_case: &TestCase, setup: &mut Setup) -> Option<Self> {
+        let configuration = test_case.configuration(test_case.change.as_deref()?, &setup.recorded_values);
+        let warm = setup.take_warm(test_case);
+        Some(Self(test_case.clone(), Workspace::open(configuration, None, warm, &setup.programs).await))
     }
 }
 
@@ -93,7 +92,7 @@ pub(crate) struct Prepared {
 
 impl Setup {
     pub(crate) fn new(programs: Programs) -> Self {
-        let (kubernetes, more_apis, redactor, loaded, recorded_values, prefetched, start, is_helper) =
+        let (kubernetes, more_apis, redactor, loaded, recorded_values, prefetched, warm, start, is_helper) =
             Default::default();
         Self {
             kubernetes,
@@ -104,6 +103,7 @@ impl Setup {
             loaded,
             recorded_values,
             prefetched,
+            warm,
             start,
             is_helper,
         }
@@ -122,6 +122,10 @@ impl Setup {
     pub(crate) fn connect(&mut self, kubernetes: Kubernetes, prefetched: Option<Prefetched>) {
         (self.kubernetes, self.prefetched) = (Some(kubernetes), prefetched);
         self.forget();
+    }
+
+    fn take_warm(&mut self, test_case: &TestCase) -> Option<BareWorkspace> {
+        self.warm.take().filter(|(own, _)| own.plans_like(test_case)).map(|(_, warm)| warm)
     }
 
     /// The kinds that the server has of itself.
@@ -169,11 +173,6 @@ impl Setup {
             None => &mut self.no_cluster,
         };
         Apis::new(others.chain([cluster]).collect())
-    }
-
-    /// Whether more workers can share the present test case's trials. Each would have other ids in an emulated account.
-    pub(crate) fn can_share(&self) -> bool {
-        !self.serves(System::Aws)
     }
 
     /// After work that was cut short.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use applyrace_engine::api::Query;
+use applyrace_engine::api::{Query, StoredObject};
 use applyrace_engine::checker::Checker;
 use applyrace_engine::gate::inbox::Scheduling;
 use applyrace_engine::history::Note;
@@ -12,8 +12,9 @@ use applyrace_kubernetes::checkers::outages::ObjectOutages;
 use applyrace_kubernetes::checkers::release_objects::ReleaseObjects;
 use applyrace_kubernetes::checkers::rollouts::Rollouts;
 use applyrace_kubernetes::scenario_parts;
-use applyrace_model::known::ACCESS_ENTRY;
+use applyrace_model::known::{ACCESS_ENTRY, VOLUME, VOLUME_CLAIM};
 use applyrace_model::{Caveat, InconclusiveReason, ObjectId, Place, System, did_you_mean};
+use applyrace_terraform::check::{self, Severity};
 use applyrace_terraform::dry::DryPassFindings;
 use applyrace_terraform::fix::FixObstacle;
 use applyrace_terraform::{Extent, Plan, Side, address, object};
@@ -82,6 +83,8 @@ pub(super) async fn prepare(
 
     let mut experiment = builder.experiment(Some(&terraform), &start.pipelines);
     experiment.budget.is_total = true;
+    experiment.suspects = suspects(plan, |address| terraform.name(address));
+    experiment.may_lose_data = builder.setup.kubernetes.iter().flat_map(|it| it.set_up_objects()).any(holds_data);
     if !builder.strategy.spec.summary.is_empty() {
         experiment.budget.cross_checks = COST_SAMPLES;
     }
@@ -139,6 +142,17 @@ pub(super) async fn prepare(
         experiment.independence = None;
     }
     Ok(Prepared { experiment, terraform: Some(terraform), raced, _undo: Some(undo) })
+}
+
+/// The resources of each race that `check` finds in the plan, under the addresses that `name` gives them.
+fn suspects(plan: &Plan, name: impl Fn(&str) -> String) -> Vec<Vec<String>> {
+    let findings = check::check(plan, None).map(|report| report.findings).unwrap_or_default();
+    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
+    errors.map(|finding| finding.parties.iter().map(|party| name(&party.address)).collect()).collect()
+}
+
+fn holds_data((object, _): StoredObject) -> bool {
+    object.is(&VOLUME_CLAIM) || object.is(&VOLUME)
 }
 
 /// The objects of the resources that the plan replaces, whether or not they keep their names.

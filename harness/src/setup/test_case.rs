@@ -141,6 +141,11 @@ impl TestCase {
         self.change.is_some()
     }
 
+    /// Whether a real program sends its requests.
+    pub fn runs_programs(&self) -> bool {
+        self.engine != Engine::Native || self.strategy.spec.commands().next().is_some()
+    }
+
     /// A plan's slice has none, as it has been cut down already.
     pub(crate) fn has_a_dry_pass(&self) -> bool {
         self.change.as_ref().is_some_and(|change| !matches!(change.after, Folder::Files(_)))

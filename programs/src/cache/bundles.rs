@@ -3,14 +3,21 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
 
 use rattler_conda_types::Subdir;
 use sha2::{Digest, Sha256};
+use tokio::process::Command;
 
 use super::{Download, DownloadStage, Pin, ProgramLocation, Programs, download, own, pins, seal, unpack};
-use crate::{Error, install_crypto};
+use crate::{Error, Supervised, install_crypto};
 
 const LIBRARY: &str = "lib/python3.12/site-packages";
+/// Files in the emulator's folder: one that says that its modules are compiled, and one to lock meanwhile.
+const COMPILED: &str = "compiled";
+const COMPILING: &str = "compiling";
+const COMPILE_DEADLINE: Duration = Duration::from_secs(300);
 
 /// Each is pinned for Linux x86-64 alone.
 #[derive(Clone, Copy)]
@@ -58,6 +65,32 @@ impl Moto {
         self.0.join(MOTO.executable)
     }
 
+    /// Compiles its modules, once. The packages come without that, and the sandbox lets Python write no cache, so each
+    /// start would take three times as long. If this fails, as in a cache that cannot be written, that is all that happens.
+    async fn compile(&self) {
+        let done = self.0.join(COMPILED);
+        if done.exists() {
+            return;
+        }
+        // Runs that share the cache leave the work to whichever of them comes first.
+        let Ok(claim) = fs::File::create(self.0.join(COMPILING)) else { return };
+        if claim.try_lock().is_err() {
+            return;
+        }
+        let mut command = Command::new(self.python());
+        // A cache that is copied or restored has other times, so the compiled files must not depend on those.
+        command.args(["-I", "-m", "compileall", "-qq", "-f", "-j0", "--invalidation-mode=unchecked-hash"]);
+        command.arg(self.0.join(LIBRARY).parent().unwrap_or(&self.0));
+        command.env_clear().stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        let Ok(mut process) = Supervised::spawn(command) else { return };
+        // It reports a failure for the few files that are only examples of bad syntax.
+        if let Ok(Ok(status)) = tokio::time::timeout(COMPILE_DEADLINE, process.child().wait()).await
+            && status.code().is_some()
+        {
+            fs::write(done, "").ok();
+        }
+    }
+
     /// botocore's models of AWS's services, a folder for each.
     pub fn service_models(&self) -> PathBuf {
         self.0.join(LIBRARY).join("botocore/data")
@@ -71,7 +104,9 @@ impl Bundles<'_> {
     /// The emulator, which is fetched on first use.
     pub async fn moto(&self) -> Result<Moto, Error> {
         self.require_emulator()?;
-        self.bundle(MOTO).await.map(Moto)
+        let moto = Moto(self.bundle(MOTO).await?);
+        moto.compile().await;
+        Ok(moto)
     }
 
     /// Where [`Self::moto`] would find it. Nothing is fetched.

@@ -6,6 +6,7 @@ mod own;
 mod pins;
 mod program;
 mod seal;
+mod states;
 #[cfg(test)]
 mod tests;
 mod unpack;
@@ -29,6 +30,7 @@ pub use bundles::{Bundles, Moto};
 pub use own::on_path;
 use pins::Pin;
 pub use program::{Build, Program};
+pub use states::StateEntry;
 
 /// How far the fetching of one program has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +82,7 @@ pub enum ProgramLocation {
 #[derive(Clone)]
 pub struct Programs {
     cache_dir: Option<PathBuf>,
+    state_dir: Option<PathBuf>,
     bin_dir: Option<PathBuf>,
     own: HashMap<Program, PathBuf>,
     chosen: Vec<Build>,
@@ -105,6 +108,7 @@ impl Programs {
             cache_dir: variable("APPLYRACE_CACHE_DIR")
                 .map(PathBuf::from)
                 .or_else(|| Some(dirs::cache_dir()?.join("applyrace"))),
+            state_dir: None,
             bin_dir: None,
             own: HashMap::new(),
             mirror: variable("APPLYRACE_MIRROR").map(|url| url.to_string_lossy().into_owned()),
@@ -131,6 +135,18 @@ impl Programs {
     pub fn with_cache_dir(mut self, dir: PathBuf) -> Self {
         self.cache_dir = Some(dir);
         self
+    }
+
+    /// Keeps the states of earlier configurations in `dir`, and not in the cache.
+    #[must_use]
+    pub fn with_state_dir(mut self, dir: PathBuf) -> Self {
+        self.state_dir = Some(dir);
+        self
+    }
+
+    /// Where the states of earlier configurations are kept.
+    pub fn state_dir(&self) -> Option<PathBuf> {
+        self.state_dir.clone().or_else(|| Some(self.cache_dir.as_ref()?.join("states")))
     }
 
     /// Looks in `dir` first. What is there is used as it is, with no check of its version.

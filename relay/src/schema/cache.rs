@@ -43,8 +43,9 @@ impl CachedSchema {
     }
 }
 
-/// A binary may have more than a gigabyte, so its hash is kept for as long as the file stays as it is.
-fn hash_of(executable: &Path, cache: Option<&Path>) -> io::Result<String> {
+/// Returns a binary's SHA-256. It may have more than a gigabyte, so that is kept in `cache` for as long as the file stays
+/// as it is.
+pub fn hash_of(executable: &Path, cache: Option<&Path>) -> io::Result<String> {
     let file = File::open(executable)?;
     let facts = file.metadata()?;
     let identity = format!("{:?}", (facts.dev(), facts.ino(), facts.size(), facts.ctime(), facts.ctime_nsec()));

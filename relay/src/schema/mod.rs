@@ -12,6 +12,7 @@ use applyrace_model::shape::{Shape, Sort};
 use bytes::Bytes;
 use serde_json::Value;
 
+pub use self::cache::hash_of;
 use crate::fields::{identities, schema as field};
 use crate::wire::Protocol;
 
@@ -30,7 +31,7 @@ pub struct Schema {
     /// Whether the provider works without being asked for it.
     pub(crate) is_optional: bool,
     /// Equal for two providers only if they are the same build.
-    pub(crate) build: String,
+    pub build: String,
     /// The schema of its own block.
     pub(crate) settings: Block,
     /// The identity schemas of the types in use.

@@ -21,6 +21,7 @@ use applyrace_engine::gate::listener::Inlet;
 use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::Shape;
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::filling::skeleton;
 pub use self::mark::is_marked;
@@ -132,6 +133,13 @@ pub struct StoreReport {
     pub has_fallen_back: bool,
 }
 
+/// What the store has to know of an earlier apply, besides the state that it left.
+#[derive(Serialize, Deserialize)]
+pub struct EarlierApply {
+    builds: HashSet<String>,
+    imports: BTreeSet<(String, String)>,
+}
+
 /// Its clones are one store.
 #[derive(Clone)]
 pub struct Store {
@@ -173,6 +181,19 @@ impl Store {
     /// What it has had to do so far.
     pub fn report(&self) -> StoreReport {
         self.memory().report.clone()
+    }
+
+    /// What the dry pass has learnt from applying the earlier configuration.
+    pub fn earlier_apply(&self) -> EarlierApply {
+        let memory = self.memory();
+        EarlierApply { builds: memory.builds.clone(), imports: memory.report.imports.clone() }
+    }
+
+    /// Takes in what the dry pass of another run has learnt.
+    pub fn adopt(&self, EarlierApply { builds, imports }: EarlierApply) {
+        let mut memory = self.memory();
+        memory.builds.extend(builds);
+        memory.report.imports.extend(imports);
     }
 
     fn stage(&self) -> StoreStage {

@@ -8,7 +8,7 @@ mod settings;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use applyrace_harness::{LoadedChange, TestCase};
+use applyrace_harness::{LoadedChange, Options, TestCase};
 use applyrace_model::{FindingId, Place, ReasonKind, Tool, Verdict};
 use applyrace_programs::{Programs, Protection};
 use applyrace_reports::escape::plain;
@@ -68,9 +68,9 @@ pub(super) struct ReviewArguments {
     strict: bool,
     #[command(flatten)]
     accepted: AcceptArguments,
-    /// How many control planes share the roots
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=64))]
-    jobs: u16,
+    /// How many roots are judged at once [default: the number of cores, up to 8]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=64))]
+    jobs: Option<u16>,
     #[command(flatten)]
     search: SearchArguments,
     /// The folder for the report, the comment, the SARIF log, the patches and the schedules
@@ -164,13 +164,12 @@ pub(super) fn review(arguments: &ReviewArguments) -> Result<Exit, CliFailure> {
             }
         }
     }
-    let mut options = arguments.search.options();
-    (options.fail_fast, options.fix) = (arguments.fail_fast, !arguments.no_fix);
+    let options = Options { fix: !arguments.no_fix, ..arguments.search.options_for_a_verdict(arguments.fail_fast) };
     let report = judge(&RunJob {
         test_cases: &test_cases,
         skipped: &skipped,
         shard: None,
-        jobs: arguments.jobs.into(),
+        jobs: arguments.jobs.map_or(default_jobs(), usize::from),
         deadline: None,
         tolerance: Tolerance::of(arguments.strict),
         review: Some(&findings),
@@ -179,6 +178,12 @@ pub(super) fn review(arguments: &ReviewArguments) -> Result<Exit, CliFailure> {
         out: &arguments.out,
     })?;
     Ok(Exit::of(&report))
+}
+
+/// A worker with a control plane and a cloud's providers takes about a gigabyte, so their number has a limit.
+fn default_jobs() -> usize {
+    const MOST_JOBS: usize = 8;
+    std::thread::available_parallelism().map_or(1, usize::from).min(MOST_JOBS)
 }
 
 /// With the links resolved, as far as it exists.

@@ -33,6 +33,12 @@ pub(super) struct Places {
     pub(super) rendered: PathBuf,
 }
 
+impl Places {
+    pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
+        [&self.mirror, &self.downloads, &self.rendered].into_iter().map(PathBuf::as_path)
+    }
+}
+
 impl Layout {
     pub(super) fn create(scratch: &Path, sockets: &Path, folders: usize) -> Result<Self, FolderError> {
         let root = scratch.join("work");
@@ -52,9 +58,7 @@ impl Layout {
             root,
         };
         let mut dirs = vec![layout.home(), layout.provider_mirror.clone(), layout.caller_dir.clone(), layout.charts()];
-        for Places { mirror, downloads, rendered } in layout.places.clone() {
-            dirs.extend([mirror, downloads, rendered]);
-        }
+        dirs.extend(layout.places.iter().flat_map(Places::folders).map(Path::to_owned));
         for dir in &dirs {
             fs::create_dir_all(dir).map_err(unwritable(dir))?;
         }
@@ -106,6 +110,13 @@ impl Layout {
     /// What a program has printed, fit for a report.
     pub(super) fn shown(&self, output: &[u8]) -> String {
         self.secrets.clean(self.scrub(&without_quoted_lines(&String::from_utf8_lossy(output))).trim())
+    }
+
+    /// `text` without the names of the temporary folders, which differ between any two sandboxes.
+    pub(super) fn without_own_paths(&self, text: &str) -> String {
+        let folders = [self.root.parent(), Some(&self.sockets)];
+        let names = folders.into_iter().flatten().filter_map(Path::file_name);
+        names.fold(text.to_owned(), |text, name| text.replace(&*name.to_string_lossy(), "<sandbox>"))
     }
 
     pub(super) fn scrub(&self, text: &str) -> String {

@@ -13,6 +13,7 @@ mod charts;
 mod clusters;
 pub(crate) mod condition;
 mod connection;
+mod digest;
 mod fetch;
 mod guard;
 mod install;
@@ -90,6 +91,14 @@ pub struct Inputs {
     /// What the sandbox is for.
     #[serde(skip)]
     pub purpose: SandboxPurpose,
+}
+
+impl Inputs {
+    /// The same, for the race that follows a dry pass which has fetched these charts.
+    #[must_use]
+    pub fn for_a_scoped_race(&self, fetched: &[GivenChart]) -> Self {
+        Self { purpose: SandboxPurpose::ScopedRace, charts: [fetched, &self.charts].concat(), ..self.clone() }
+    }
 }
 
 /// What a sandbox is for.

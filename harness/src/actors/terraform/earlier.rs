@@ -77,7 +77,7 @@ async fn apply_whole(
     let apply = |targets: Vec<String>| {
         // An apply before this one may have added kinds that its providers do not know of.
         if sound_instances(terraform) > 0 {
-            before.relay.restart();
+            before.relay.forget_kinds();
         }
         let arguments =
             words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.copy.variable_arguments());
@@ -92,7 +92,7 @@ async fn apply_whole(
     for _ in 0..MAX_EARLIER_APPLIES {
         let exited = terraform.launch_and_wait(task, apply(before.targets.clone().unwrap_or_default())).await?;
         if exited.status.success() {
-            before.relay.restart();
+            before.relay.forget_kinds();
             return Ok(());
         }
         (errors, has_started) = (terraform.errors(&exited), diagnostics::has_started(&exited.stdout));
@@ -114,7 +114,7 @@ async fn apply_whole(
             break;
         }
     }
-    before.relay.restart();
+    before.relay.forget_kinds();
     if terraform.gaps.take_from_earlier(&errors, has_started) { Ok(()) } else { Err(errors) }
 }
 

@@ -1,5 +1,6 @@
 //! The real OpenTofu or Terraform, as an actor.
 
+mod bare_workspace;
 pub(crate) mod diagnostics;
 pub(crate) mod earlier;
 pub(crate) mod gaps;
@@ -27,6 +28,7 @@ use applyrace_kubernetes::tokens::Tokens;
 use applyrace_model::Role;
 use async_trait::async_trait;
 
+pub(crate) use self::bare_workspace::BareWorkspace;
 pub(crate) use self::earlier::SetUpApply;
 pub(crate) use self::login::Login;
 pub(crate) use self::next_plan::{NextPlan, Replanning};

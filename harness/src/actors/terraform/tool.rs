@@ -258,7 +258,7 @@ impl Terraform {
     ) -> Launch<'l> {
         let kinds = self.kinds.replace(KnownKinds { are_news_to_providers: false, ..self.kinds.get() });
         if kinds.are_news_to_providers {
-            root.relay.restart();
+            root.relay.forget_kinds();
             // The kubectl provider keeps them on disk, if it has run.
             std::fs::remove_dir_all(root.copy.home().join(".kube/cache")).ok();
         }

@@ -8,12 +8,10 @@ use applyrace_model::Tool;
 use applyrace_programs::Programs;
 use applyrace_relay::store::{LookUpReach, Pass, Store, StoreSettings};
 use applyrace_terraform::dry::{refuse_what_needs_a_dry_pass, stubs};
-use applyrace_terraform::process::isolate;
-use applyrace_terraform::sandbox::{Inputs, Sandbox, SandboxPurpose, WorkingCopy};
+use applyrace_terraform::sandbox::{Inputs, Sandbox, WorkingCopy};
 use applyrace_terraform::source::Folder;
-use futures::future::try_join3;
 
-use super::{Goal, Scoping};
+use super::{BareWorkspace, Goal, Scoping};
 use crate::environment::{AwsAdapter, Signers};
 use crate::error::{Error, Result};
 use crate::relay::{Pools, RecordedValues, Relay, StandIns, ValueSet};
@@ -64,32 +62,27 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
-    /// `token_source` is the program of a data source that gives the token.
+    /// `token_source` is the program of a data source that gives the token. `warm` was made beside the dry pass of the
+    /// same change.
     pub(crate) async fn open(
         configuration: WorkspaceSettings,
         token_source: Option<&[String]>,
+        warm: Option<BareWorkspace>,
         programs: &Programs,
     ) -> Result<Self> {
-        let WorkspaceSettings { tool, seed, before, after, recorded_values, inputs, account, scoping, .. } =
-            &configuration;
-        let has_before = *before != Folder::Files(BTreeMap::new());
-        // One copy serves for both sides of a destroy.
-        let sides = [Some(before).filter(|before| has_before && *before != after), Some(after)];
-        let folders: Vec<Folder> = seed.iter().chain(sides.into_iter().flatten()).cloned().collect();
-        let (findings, mut inputs) = (scoping.as_ref().map(|scoping| &scoping.dry.findings), inputs.clone());
-        if let Some(findings) = findings {
-            inputs.purpose = SandboxPurpose::ScopedRace;
-            inputs.charts.splice(..0, findings.charts.clone());
-        }
-        let (mut sandbox, mut copies) = Sandbox::prepare(*tool, programs, token_source, &folders, &inputs).await?;
-        let emulator = match sandbox.aws() {
-            Some(aws) if *account == Account::Own && findings.is_none_or(|it| it.scope.needs_emulator) => {
-                let mut python = aws.python();
-                isolate(&mut python, sandbox.dir());
-                Some(Emulator::start(python, sandbox.dir())?)
-            }
-            _ => None,
+        let WorkspaceSettings { seed, recorded_values, inputs, account, scoping, .. } = &configuration;
+        let findings = scoping.as_ref().map(|scoping| &scoping.dry.findings);
+        let inputs = findings.map_or(inputs.clone(), |findings| inputs.for_a_scoped_race(&findings.charts));
+        let mut bare = match warm {
+            Some(warm) if token_source.is_none() && findings.is_some_and(|it| it.charts.is_empty()) => warm,
+            _ => BareWorkspace::open(&configuration, &inputs, token_source, programs).await?,
         };
+        if *account == Account::Own && findings.is_none_or(|it| it.scope.needs_emulator) {
+            bare.start_emulator()?;
+        } else {
+            bare.emulator = None;
+        }
+        let BareWorkspace { mut sandbox, mut copies, pools, emulator } = bare;
         let mut trees = copies.iter().map(WorkingCopy::tree).collect::<Result<Vec<_>, _>>()?;
         let first = usize::from(seed.is_some());
         match findings {
@@ -121,22 +114,22 @@ impl Workspace {
             recorded_values: recorded_values.clone(),
             adapter: Arc::new(adapter.clone()),
         };
-        let root = async |copy: Option<&WorkingCopy>, side| {
-            let Some(copy) = copy.cloned() else { return Ok(None) };
-            let relay = Relay::open(&copy, Pools::open(&copy, sandbox.types(), programs).await?, &stand_ins, side)?;
-            let targets = match findings {
-                Some(findings) if side == ValueSet::Before => {
-                    findings.scope.targets.as_ref().map(|it| it.before.clone())
-                }
-                _ => None,
-            };
-            Ok::<_, Error>(Some(RelayedRoot { relay, copy, targets }))
+        let last = copies.last().ok_or_else(|| Error::Program("the sandbox made no working copy".to_owned()))?;
+        let of_after = match pools {
+            Some(pools) => pools,
+            None => Pools::open(last, sandbox.types(), None, programs).await?,
         };
-        let (own_seed, copies) = copies.split_at(first);
-        let earlier = root(if has_before { copies.first() } else { None }, ValueSet::Before);
-        let (seed, before, after) =
-            try_join3(root(own_seed.first(), ValueSet::Seed), earlier, root(copies.last(), ValueSet::After)).await?;
-        let after = after.ok_or_else(|| Error::Program("the sandbox made no working copy".to_owned()))?;
+        let earlier = async |copy: Option<&WorkingCopy>, side, targets| {
+            let Some(copy) = copy.cloned() else { return Ok(None) };
+            let pools = Pools::open(&copy, sandbox.types(), Some(&of_after), programs).await?;
+            Ok::<_, Error>(Some(RelayedRoot { relay: Relay::open(&copy, pools, &stand_ins, side)?, copy, targets }))
+        };
+        let seed = earlier(copies[..first].first(), ValueSet::Seed, None).await?;
+        let targets = findings.and_then(|it| it.scope.targets.as_ref()).map(|targets| targets.before.clone());
+        let before = if configuration.has_before() { copies.get(first) } else { None };
+        let before = earlier(before, ValueSet::Before, targets).await?;
+        let relay = Relay::open(last, of_after, &stand_ins, ValueSet::After)?;
+        let after = RelayedRoot { relay, copy: last.clone(), targets: None };
         Ok(Self { emulator, seed, before, after, store, adapter, sandbox, configuration })
     }
 }
