@@ -30,14 +30,25 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
       run: '"$GITHUB_ACTION_PATH/action/install.sh"'
+    # An entry cannot be replaced, so each run saves one of its own, and starts from the latest that it may read.
+    - uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/applyrace-states
+        key: applyrace-states-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: applyrace-states-${{ github.job }}-
     - id: review
       shell: bash
       env:
         AGAINST: ${{ inputs.against }}
         ARGUMENTS: ${{ inputs.arguments }}
+        APPLYRACE_STATE_CACHE: ${{ runner.temp }}/applyrace-states
         PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
       run: '"$GITHUB_ACTION_PATH/action/review.sh"'
+    - uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/applyrace-states
+        key: applyrace-states-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
     - if: ${{ inputs.comment == 'true' && github.event.pull_request }}
       shell: bash
       env:

@@ -20,6 +20,9 @@ if [ "${RUNNER_ENVIRONMENT:-}" = github-hosted ]; then
   sudo -n sysctl -q kernel.apparmor_restrict_unprivileged_userns=0 || true
 fi
 
+# The step that saves this folder warns if it is not there.
+if [ -n "${APPLYRACE_STATE_CACHE:-}" ]; then mkdir -p "$APPLYRACE_STATE_CACHE"; fi
+
 read -r -d '' -a flags <<<"$ARGUMENTS" || true
 status=0
 # What the pull request's files say must not be taken for a command to the runner.

@@ -1,6 +1,10 @@
 //! A whole `review` of a large root with a small change, beside its dry pass and the tool's `plan` within that.
 #![allow(missing_docs, clippy::unwrap_used)]
 
+#[allow(dead_code, reason = "the other inputs are for another benchmark")]
+#[path = "verdict/inputs.rs"]
+mod inputs;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -8,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-const CHANGED: usize = 5;
+use self::inputs::{commit, services, write};
 
 #[derive(Default)]
 struct Run {
@@ -19,35 +23,6 @@ struct Run {
     megabytes: f64,
     /// The peak of the tool while it plans in the dry pass.
     plan_megabytes: f64,
-}
-
-/// Services of four resources each. With `is_changed`, the first five keep their logs for longer.
-fn root(resources: usize, is_changed: bool) -> String {
-    let mut text = "provider \"aws\" {\n  region = \"eu-west-1\"\n}\n".to_owned();
-    for number in 0..resources / 4 {
-        let days = if is_changed && number < CHANGED { 30 } else { 7 };
-        text += &format!(
-            r#"
-resource "aws_cloudwatch_log_group" "s{number}" {{
-  name              = "service-{number}"
-  retention_in_days = {days}
-}}
-resource "aws_sns_topic" "s{number}" {{
-  name = "events-{number}"
-}}
-resource "aws_iam_role" "s{number}" {{
-  name               = "runner-{number}"
-  assume_role_policy = jsonencode({{ Statement = [{{ Effect = "Allow", Action = "sts:AssumeRole", Principal = {{ Service = "ec2.amazonaws.com" }} }}] }})
-}}
-resource "aws_iam_role_policy" "s{number}" {{
-  name   = "rights-{number}"
-  role   = aws_iam_role.s{number}.name
-  policy = jsonencode({{ Version = "2012-10-17", Statement = [{{ Effect = "Allow", Action = "*", Resource = [aws_sns_topic.s{number}.arn, aws_cloudwatch_log_group.s{number}.arn] }}] }})
-}}
-"#
-        );
-    }
-    text
 }
 
 fn peak_megabytes(process: &str) -> Option<f64> {
@@ -68,16 +43,16 @@ fn planner_megabytes(temporary: &Path) -> Option<f64> {
 
 fn review(resources: usize) -> Run {
     let (dir, temporary) = (TempDir::new().unwrap(), TempDir::new().unwrap());
-    fs::write(dir.path().join("main.tf"), root(resources, false)).unwrap();
-    for arguments in [&["init", "-qb", "main"][..], &["add", "."], &["commit", "-qm", "before"]] {
-        let identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com"];
-        assert!(Command::new("git").args(identity).args(arguments).current_dir(&dir).status().unwrap().success());
-    }
-    fs::write(dir.path().join("main.tf"), root(resources, true)).unwrap();
+    write(dir.path(), "main.tf", &services("", resources / 4, 7));
+    commit(dir.path());
+    write(dir.path(), "main.tf", &services("", resources / 4, 30));
 
     let (log, start, mut run) = (temporary.path().join("log"), Instant::now(), Run::default());
     let mut command = Command::new(env!("CARGO_BIN_EXE_applyrace"));
-    command.args(["review", "--against", "main", "--verbose"]).current_dir(&dir).env("TMPDIR", temporary.path());
+    command
+        .args(["review", "--against", "main", "--verbose", "--state-cache", "/dev/null"])
+        .current_dir(&dir)
+        .env("TMPDIR", temporary.path());
     let mut child = command.stdout(Stdio::null()).stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
     while child.try_wait().unwrap().is_none() {
         run.megabytes = peak_megabytes(&child.id().to_string()).unwrap_or(run.megabytes);
@@ -106,7 +81,7 @@ fn review(resources: usize) -> Run {
 
 fn main() {
     // The first run fills the caches of programs and schemas.
-    review(4 * CHANGED);
+    review(20);
     let small = review(400);
     if !std::env::args().any(|argument| argument == "400") {
         let large = review(4000);

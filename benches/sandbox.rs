@@ -24,6 +24,8 @@ fn repository(change: &str) -> TempDir {
 
 fn seconds(dir: &Path, flags: &[&str]) -> f64 {
     let (mut command, start) = (Command::new(env!("CARGO_BIN_EXE_applyrace")), Instant::now());
+    // Only a confined run would keep its earlier state.
+    command.env("APPLYRACE_STATE_CACHE", "/dev/null");
     let output = command.args(["review", "--against", "main", "--seed", "1"]).args(flags).current_dir(dir).output();
     assert_eq!(output.unwrap().status.code(), Some(1));
     start.elapsed().as_secs_f64()

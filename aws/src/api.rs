@@ -79,6 +79,11 @@ impl Aws {
         }
     }
 
+    /// Gives the emulator back, for another change.
+    pub fn into_emulator(self) -> Emulator {
+        self.emulator
+    }
+
     /// Lets what these resources name, and none of them makes, be supplied.
     pub fn expect(&mut self, resources: &[PlannedResource<'_>]) {
         self.state.supplier.expect(resources);

@@ -14,7 +14,7 @@ use applyrace_kubernetes::strategy::ResolvedStrategy;
 use applyrace_model::cloud::{CloudOperation, CloudResource};
 use applyrace_model::json::items;
 use applyrace_model::{BUILT_IN, ObjectId};
-use applyrace_programs::{Confinement, GateNetwork, Job, Programs, Scratch};
+use applyrace_programs::{Confinement, GateNetwork, Programs};
 use applyrace_relay::cloud::{CloudApi, request_for};
 use applyrace_scenarios::{Spec, Strategy};
 use bytes::Bytes;
@@ -158,12 +158,11 @@ fn aws_request(line: &str, models: &Models, applier: &Principal) -> http::Reques
 
 #[tokio::test]
 async fn aws_keeps_the_contract() {
-    let (programs, dir) = (Programs::new(), Scratch::new("contract").unwrap());
+    let programs = Programs::new();
     let (moto, protection) = (programs.bundles().moto().await.unwrap(), programs.protection().await);
     let network = Arc::new(GateNetwork::open(protection).await.unwrap());
-    let confinement = Confinement::new(protection.clone()).on(network).reading([moto.folder()]).writing([dir.path()]);
-    let python = confinement.command(&moto.python(), Job::Client);
-    let emulator = Emulator::start(python, dir.path(), "123456789012", &["aws_iam_role".to_owned()].into()).unwrap();
+    let mut emulator = Emulator::start(&moto, Confinement::new(protection.clone()).on(network)).unwrap();
+    emulator.begin("123456789012", &["aws_iam_role".to_owned()].into()).await.unwrap();
     let (models, applier) = (Models::open(&moto.service_models()), Principal::applier_in("123456789012"));
     let eks = Eks::new(String::new(), String::new(), ApplierAccess::Creator(applier.arn.clone()), EksTiming::Instant);
     let strategy = ResolvedStrategy::new(&Strategy::of_spec("none", Spec::default(), Vec::new()), &BUILT_IN).unwrap();

@@ -11,7 +11,7 @@ use crate::roles;
 
 const START_DEADLINE: Duration = Duration::from_secs(120);
 const ATTEMPT_DEADLINE: Duration = Duration::from_secs(15);
-const PAUSE: Duration = Duration::from_millis(50);
+const PAUSE: Duration = Duration::from_millis(20);
 const NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
 /// A control plane that answers.
@@ -61,7 +61,7 @@ async fn wait_for(plane: &impl Starting, patience: Duration) -> Result<Ready, St
 /// Cuts short an attempt that hangs because the server is dead.
 async fn died(plane: &impl Starting) -> String {
     loop {
-        sleep(10 * PAUSE).await;
+        sleep(25 * PAUSE).await;
         if let Some(death) = plane.death().await {
             return death;
         }

@@ -19,6 +19,13 @@ const LOG_TAIL_BYTES: u64 = 256 * 1024;
 /// for priority and fairness, and would crowd out the lines that matter.
 const LOG_NOISE: &str = "\"Error getting keys\"";
 
+/// A trial sends one request at a time, so more threads mostly hand work to each other, on cores that the tool and the
+/// other workers want. Collecting less often costs about 100 MB.
+fn go_settings() -> [(&'static str, String); 2] {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    [("GOMAXPROCS", cores.div_ceil(2).to_string()), ("GOGC", "300".to_owned())]
+}
+
 pub(crate) struct ServerProcess {
     program: Program,
     process: Mutex<Supervised>,
@@ -26,7 +33,7 @@ pub(crate) struct ServerProcess {
 }
 
 impl ServerProcess {
-    /// Runs `executable` in `folder` with an empty environment. Each setting is `name=value`.
+    /// Runs `executable` in `folder` with nothing of the environment. Each setting is `name=value`.
     pub(crate) fn spawn(
         program: Program,
         executable: &Path,
@@ -40,6 +47,7 @@ impl ServerProcess {
         command
             .args(settings.iter().map(|setting| format!("--{setting}")))
             .env_clear()
+            .envs(go_settings())
             .current_dir(folder.path())
             .stdin(Stdio::null())
             .stdout(stdout)

@@ -146,7 +146,7 @@ impl fmt::Display for Caveat {
                 write!(f, "the orders do not fit the budget of {budget} trials, so they were sampled")
             }
             Self::Decided => f.write_str(
-                "the search stopped once an order had ended right and another wrong; --search exhaustive counts them all",
+                "the verdict was known, so some orders were not tried, and they may end worse; --search exhaustive tries them all",
             ),
             Self::StoppedEarly => {
                 f.write_str("the search stopped at the first failure, so other orders may end better or worse")

@@ -138,3 +138,6 @@ pub fn is_of_any_kind(resource_type: &str) -> bool {
 pub fn begins_with_discovery(resource_type: &str) -> bool {
     is_of_any_kind(resource_type) || BEGIN_WITH_DISCOVERY.contains(&resource_type)
 }
+
+/// The kubernetes provider's types for a namespace.
+pub const NAMESPACE_TYPES: [&str; 2] = ["kubernetes_namespace", "kubernetes_namespace_v1"];

@@ -1,5 +1,5 @@
-//! A relay between the tool and its providers. Neither is modified: the tool is told by `TF_REATTACH_PROVIDERS` that
-//! its providers are running already, at the relay's sockets.
+//! A relay between the tool and its providers. The tool is told by `TF_REATTACH_PROVIDERS` that its providers are running
+//! already, at the relay's sockets.
 //!
 //! Behind each socket is a [`Provider`]: a real process or a [`Stub`], in wrappers that each add one behaviour.
 //!
@@ -23,6 +23,7 @@ mod stub;
 mod supplement;
 mod unconnected;
 pub mod values;
+mod waiters;
 pub mod wire;
 
 use std::hash::{DefaultHasher, Hash, Hasher};

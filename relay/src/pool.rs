@@ -12,17 +12,20 @@ use tonic::Status;
 use crate::fields::identities::BESIDE_SCHEMA;
 use crate::process::ProviderProcess;
 use crate::schema::{Schema, cache};
-use crate::{CallActivity, Method, Provider, ProviderReply, ProviderRequest, lock, wire};
+use crate::waiters::Waiters;
+use crate::{CallActivity, Method, Provider, ProviderReply, ProviderRequest, digest, lock, wire};
 
 /// A configuration that holds a token or a time is new in every apply. The oldest that no connection uses is ended.
 const MAX_IDLE_PROCESSES: usize = 8;
 /// For the same reason, the answers that are remembered need a limit.
-const MAX_VALIDATIONS: usize = 256;
+const MAX_VALIDATIONS: usize = 50_000;
 
 /// Starts one provider as the tool would.
 pub struct Launcher {
     /// Its binary.
     pub executable: PathBuf,
+    /// Whether the sleeps of its waiters are cut short.
+    pub shortens_waiters: bool,
     /// The command that runs that binary.
     pub command: Box<dyn Fn() -> Command + Send + Sync>,
 }
@@ -39,13 +42,15 @@ struct Configured {
 pub struct Pool {
     schema: Arc<Schema>,
     launcher: Launcher,
+    waiters: Arc<Waiters>,
     activity: Arc<CallActivity>,
     /// One that has not been configured yet.
     spare: Mutex<Option<Arc<ProviderProcess>>>,
     /// The last used comes last.
     configured: Mutex<VecDeque<Configured>>,
-    /// The answers to the calls that validate the provider's settings. The aws provider checks all of its schemas in each.
-    validations: Mutex<HashMap<Bytes, Bytes>>,
+    /// The answers to the calls that validate, by a digest of the call and the settings. Each plan makes one for every
+    /// block of the root, and the aws provider checks all of its schemas in the one for its own block.
+    validations: Mutex<HashMap<u64, Bytes>>,
     /// Held while a process is started or configured, so that two connections do not both do it.
     starting: tokio::sync::Mutex<()>,
 }
@@ -59,11 +64,14 @@ impl Pool {
         activity: Arc<CallActivity>,
     ) -> Result<Arc<Self>, Status> {
         let entry = cache::CachedSchema::of(&launcher.executable, cache).await?;
+        let waiters =
+            if launcher.shortens_waiters { entry.waiters(&launcher.executable).await? } else { Waiters::default() };
+        let waiters = Arc::new(waiters);
         let (mut spare, (configured, validations, starting)) = (None, Default::default());
         let (protocol, whole) = match entry.read() {
             Some(saved) => saved,
             None => {
-                let process = spare.insert(Arc::new(ProviderProcess::start(&launcher).await?));
+                let process = spare.insert(Arc::new(ProviderProcess::start(&launcher, &waiters).await?));
                 let whole =
                     wire::with_field(&process.schema().await?, BESIDE_SCHEMA, &process.identity_schemas().await);
                 entry.write(process.protocol, &whole);
@@ -71,14 +79,23 @@ impl Pool {
             }
         };
         let schema = Arc::new(Schema::read(protocol, &whole, types, entry.binary));
-        Ok(Arc::new(Self { schema, launcher, activity, spare: spare.into(), configured, validations, starting }))
+        Ok(Arc::new(Self {
+            schema,
+            launcher,
+            waiters,
+            activity,
+            spare: spare.into(),
+            configured,
+            validations,
+            starting,
+        }))
     }
 
     /// A pool of the same binary, whose processes `launcher` starts.
     pub fn beside(&self, launcher: Launcher) -> Arc<Self> {
-        let (schema, activity) = (self.schema.clone(), self.activity.clone());
+        let (schema, waiters, activity) = (self.schema.clone(), self.waiters.clone(), self.activity.clone());
         let (spare, configured, validations, starting) = Default::default();
-        Arc::new(Self { schema, launcher, activity, spare, configured, validations, starting })
+        Arc::new(Self { schema, launcher, waiters, activity, spare, configured, validations, starting })
     }
 
     /// Starts a process ahead of the first call. If that fails, the call finds out why.
@@ -121,7 +138,7 @@ impl Pool {
 
     async fn start(&self) -> Result<Arc<ProviderProcess>, Status> {
         let _busy = self.activity.busy();
-        let process = ProviderProcess::start(&self.launcher).await?;
+        let process = ProviderProcess::start(&self.launcher, &self.waiters).await?;
         // Some providers route no call until they have been asked for their schema.
         if !self.schema.is_optional {
             process.schema().await?;
@@ -181,15 +198,16 @@ impl PoolConnection {
     }
 
     async fn validate(&self, call: ProviderRequest) -> Result<ProviderReply, Status> {
-        let (request, validations) = (call.request.clone(), &self.pool.validations);
-        if let Some(known) = lock(validations).get(&request) {
+        let settings = lock(&self.configured).as_ref().map(|it| it.settings.request.clone());
+        let (key, validations) = (digest(&(&call.path, &call.request, settings)), &self.pool.validations);
+        if let Some(known) = lock(validations).get(&key) {
             return Ok(ProviderReply::One(known.clone()));
         }
         let reply = self.forward(call).await?;
         if let ProviderReply::One(answer) = &reply
             && lock(validations).len() < MAX_VALIDATIONS
         {
-            lock(validations).insert(request, answer.clone());
+            lock(validations).insert(key, answer.clone());
         }
         Ok(reply)
     }
@@ -224,7 +242,7 @@ impl Provider for PoolConnection {
         match call.method {
             Method::Schema => Ok(ProviderReply::One(self.pool.schema.message.clone())),
             Method::Configure => Ok(ProviderReply::One(self.configure(call).await?.answer)),
-            Method::ValidateProvider => self.validate(call).await,
+            Method::ValidateProvider | Method::ValidateResource | Method::ValidateData => self.validate(call).await,
             _ => self.forward(call).await,
         }
     }

@@ -20,6 +20,7 @@ use tonic::client::Grpc;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Status};
 
+use crate::waiters::Waiters;
 use crate::wire::{MAX_MESSAGE_BYTES, Protocol, Raw};
 use crate::{Launcher, Provider, ProviderReply, ProviderRequest, lock};
 
@@ -49,8 +50,12 @@ pub(crate) struct ProviderProcess {
 }
 
 impl ProviderProcess {
-    pub(crate) async fn start(launcher: &Launcher) -> io::Result<Self> {
-        tokio::time::timeout(START_DEADLINE, Self::connect(launcher)).await?
+    pub(crate) async fn start(launcher: &Launcher, waiters: &Waiters) -> io::Result<Self> {
+        let process = tokio::time::timeout(START_DEADLINE, Self::connect(launcher)).await??;
+        if let Err(cause) = waiters.shorten(process.id, &launcher.executable) {
+            tracing::info!(%cause, "a provider's waiters take their real time");
+        }
+        Ok(process)
     }
 
     async fn connect(launcher: &Launcher) -> io::Result<Self> {

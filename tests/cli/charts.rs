@@ -74,14 +74,10 @@ pub fn serve_chart(folder: &Folder) -> (String, Arc<AtomicUsize>) {
 fn slow_a_plan_is_raced_with_its_real_charts() {
     let upgrade = case("plan-helm-upgrade");
     run(&upgrade, &RACE, &[]).exits(3).says("--root, or give it with --chart app=PATH");
-    run(&upgrade, &RACE, &["--root", "after"]).exits(0).says("survives");
     let handed_over = case("plan-raw-to-helm");
     run(&handed_over, &RACE, &["--chart", "app=chart"]).exits(1).says("flaky");
     let schedule = handed_over.report().rows()[0]["counterexample"].as_str().unwrap().to_owned();
     handed_over.run(&["replay", &format!("applyrace-report/{schedule}")]).exits(0);
-    let robbed = case("helm-unchanged-release-robbed");
-    run(&robbed, &RACE, &["--root", "after"]).exits(1);
-    assert_eq!(robbed.report().rows()[0]["verdict"], "fails");
 }
 
 #[test]

@@ -53,11 +53,6 @@ fn a_webhook_that_is_not_ready_yet_refuses_and_the_edge_that_is_named_mends_it()
 #[ignore = "slow: several changes with a real tool"]
 fn slow_controllers_race_with_the_apply() {
     let mut judge = Judge::start();
-    let row = judge.change(&case("token-before-account"));
-    assert_eq!(row.verdict.to_string(), "fails");
-    judge.expect(&case("quota-swap"), "flaky", &["exceeded quota"]);
-    judge.expect(&case("ingress-hostname-not-yet"), "flaky", &["ready"]);
-
     let pod = resource(
         "pod_v1.a",
         "name = \"a\"\nnamespace = kubernetes_namespace_v1.a.id",
@@ -137,25 +132,6 @@ fn slow_an_operator_needs_its_rbac_and_an_assumed_one_must_not_be_removed() {
         "flaky",
         &["holder could no longer"],
     );
-}
-
-#[test]
-#[ignore = "slow: a dozen real applies"]
-fn slow_a_kind_races_with_the_chart_that_defines_it() {
-    let mut judge = Judge::start();
-    judge.expect(&case("crd-in-chart-no-depends"), "flaky", &["add `depends_on = [helm_release."]);
-    judge.expect(&case("chart-needs-other-charts-crd"), "flaky", &["add `depends_on = [helm_release.monitoring]`"]);
-    let ordered = mended("chart-needs-other-charts-crd", "/web\"", "depends_on = [helm_release.monitoring]");
-    judge.expect(&ordered, "survives", &[]);
-}
-
-#[test]
-#[ignore = "slow: Helm polls every two seconds"]
-fn slow_a_chart_s_operator_goes_before_another_s_ingress() {
-    let mut judge = destroying();
-    judge.expect(&case("controller-gone-before-ingress"), "flaky", &["add `depends_on = [helm_release.controller]`"]);
-    let ordered = mended("controller-gone-before-ingress", "/web\"", "depends_on = [helm_release.controller]");
-    judge.expect(&ordered, "survives", &[]);
 }
 
 #[test]

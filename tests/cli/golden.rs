@@ -14,7 +14,14 @@ fn differences(more: &[&str], compares_orders: bool) -> Vec<String> {
             continue;
         }
         let folder = case(name);
-        folder.run(&[&["change", "--seed", "1"], &arguments.split(' ').collect::<Vec<_>>()[..], more].concat());
+        folder.run(
+            &[
+                &["change", "--seed", "1", "--search", "exhaustive"],
+                &arguments.split(' ').collect::<Vec<_>>()[..],
+                more,
+            ]
+            .concat(),
+        );
         let row = folder.report().rows()[0].clone();
         if row["verdict"] != verdict || compares_orders && row["orders"] != orders.parse::<u64>().unwrap() {
             differences.push(format!("{line}, and now {} | {}", row["verdict"], row["orders"]));

@@ -21,8 +21,12 @@ pub struct Judge {
 
 impl Judge {
     pub fn start() -> Self {
+        Self::start_with(&Programs::new().pinned_only())
+    }
+
+    pub fn start_with(programs: &Programs) -> Self {
         let runtime = Builder::new_current_thread().enable_all().build().unwrap();
-        let harness = runtime.block_on(Harness::start(&ClusterChoice::Local, &Programs::new().pinned_only())).unwrap();
+        let harness = Harness::new(&ClusterChoice::Local, programs);
         Self { options: Options::default(), edit: |_| {}, progress: Vec::new(), harness, runtime }
     }
 

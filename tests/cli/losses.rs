@@ -4,7 +4,6 @@ use crate::aws::aws;
 use crate::hcl::{FOLDERS, case, change, named};
 use crate::in_process::Judge;
 
-const PLAN: [&str; 5] = ["change", "--plan", "plan.json", "--graph", "plan.dot"];
 const CHECK: [&str; 4] = ["check", "plan.json", "--graph", "plan.dot"];
 
 fn bucket(label: &str, name: &str, location: &str) -> String {
@@ -46,17 +45,6 @@ fn check_fails_the_plans_that_change_fails() {
     let folder = case("db-encrypted");
     folder.run(&CHECK).exits(1).says("error[data-lost]").says("aws_db_instance.orders");
     case("bucket-policy-readdressed").run(&CHECK).exits(1).says("aws_s3_bucket_policy");
-}
-
-#[test]
-#[ignore = "slow: changes with the aws provider"]
-fn slow_a_replaced_database_and_a_readdressed_key_are_lost() {
-    for command in [FOLDERS, PLAN] {
-        let ran = case("db-encrypted").run(&command).exits(1);
-        ran.says("aws_db_instance.orders is replaced because of storage_encrypted");
-    }
-    case("key-readdressed").run(&FOLDERS).exits(1).says("DEGRADED").says("the old KMS key is gone for good");
-    case("key-readdressed-moved").run(&FOLDERS).exits(0).says("SURVIVES");
 }
 
 #[test]
@@ -122,14 +110,4 @@ fn slow_a_guarded_bucket_that_the_emulator_cannot_make_still_gets_a_verdict() {
     let bucket = aws("s3_bucket.a", &format!("bucket = \"logs\"; {logging}; lifecycle {{; prevent_destroy = true; }}"));
     let user = aws("ssm_parameter.a", "name = \"a\"; type = \"String\"; value = aws_s3_bucket.a.arn");
     change("", &bucket, &(bucket.clone() + &user)).run(&FOLDERS).exits(0).says("SURVIVES");
-}
-
-#[test]
-#[ignore = "slow: many changes"]
-fn slow_the_claims_of_a_chart_and_of_a_stateful_set_are_lost_with_them() {
-    let mut judge = Judge::start();
-    for name in ["release-renamed-loses-claim", "statefulset-namespace-renamed"] {
-        assert!(judge.expect(&case(name), "degraded", &["PersistentVolumeClaim"]).loses_data(), "{name}");
-    }
-    judge.expect(&case("statefulset-image-bumped"), "survives", &[]);
 }

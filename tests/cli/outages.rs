@@ -44,14 +44,6 @@ fn a_job_or_a_hook_that_is_made_again_is_no_outage() {
 }
 
 #[test]
-#[ignore = "slow: changes with the aws provider"]
-fn slow_a_grant_that_changes_hands_is_down_or_lost() {
-    let mut judge = Judge::start();
-    assert!(judge.expect(&case("attachment-gap"), "degraded", &["AttachRolePolicy"]).has_an_outage());
-    judge.expect(&case("bucket-policy-readdressed"), "flaky", &["DeleteBucketPolicy"]);
-}
-
-#[test]
 #[ignore = "slow: many changes"]
 fn slow_a_workload_needs_what_the_change_makes_or_removes_and_nothing_else() {
     let mut judge = Judge::start();

@@ -46,22 +46,6 @@ fn losses_that_no_plan_shows_are_found() {
 }
 
 #[test]
-#[ignore = "slow: starts the helm and kubectl providers many times"]
-fn slow_what_goes_with_a_release_a_namespace_or_a_definition_is_named() {
-    let mut judge = Judge::start();
-    judge.expect(&case("helm-unchanged-release-robbed"), "fails", &["a release keeps its objects"]);
-    judge.expect(&case("helm-crd-release-replaced"), "fails", &["a release keeps its objects"]);
-    judge.expect(
-        &case("namespace-replaced-wipes-secret"),
-        "fails",
-        &["secret shop/db, which went with namespace shop"],
-    );
-    let row = judge.expect(&case("replace-loses-claim"), "flaky", &["default/store, which the release store holds"]);
-    assert!(row.explanation.unwrap().errors.is_empty());
-    judge.expect(&case("replace-loses-claim-fixed"), "degraded", &["data_lost"]);
-}
-
-#[test]
 #[ignore = "slow: many changes"]
 fn slow_an_entry_or_an_object_that_is_lost_is_named() {
     let mut judge = Judge::start();
@@ -134,12 +118,6 @@ fn slow_two_clusters_get_a_verdict_only_if_they_share_no_object() {
     };
     judge.expect(&two(["east", "west"], ["one", "other"]), "survives", &[]);
     assert!(judge.expect(&two(["east", "east"], ["same", "same"]), "fails", &["already exists"]).exhaustive);
-}
-
-#[test]
-#[ignore = "slow: starts the helm provider many times"]
-fn slow_an_earlier_state_that_takes_two_applies_is_reached() {
-    Judge::start().expect(&case("manifest-on-chart-crd"), "survives", &[]);
 }
 
 #[tokio::test]

@@ -30,12 +30,6 @@ fn rejections(fix: &Fix) -> String {
 #[ignore = "slow: changes with the aws provider, and their candidates"]
 fn slow_every_destroy_gets_its_move_whether_it_raced_or_not() {
     let mut judge = Judge::start();
-    let shifted = case("fix-count-shift-wipes-table");
-    offers(&fix(&mut judge, &shifted, "flaky"), &["+  from = aws_dynamodb_table.this[1]", "this_v2[0]"]);
-    let moved = fix(&mut judge, &case("fix-moves-table-not-user-pool"), "flaky");
-    offers(&moved, &["module.shop.aws_cognito_user_pool.customers", "module.shop.aws_dynamodb_table."]);
-    let role = fix(&mut judge, &case("role-renamed-wants-moved"), "flaky");
-    offers(&role, &["+  to   = aws_iam_role.new", "+  to   = aws_iam_role_policy.new"]);
     // The emulator refuses this logging, so it is modelled, and the change has doubts that its fix has not.
     let logged = |label: &str| {
         let logging = format!(

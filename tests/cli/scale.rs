@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use applyrace_harness::Activity;
 
 use crate::common::Folder;
-use crate::hcl::{case, change, named, resource};
+use crate::hcl::{FOLDERS, case, change, named, resource};
 use crate::in_process::Judge;
 
 const SHARED_MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}}";
@@ -116,11 +116,43 @@ fn slow_more_jobs_give_the_same_row_and_fail_fast_a_shorter_one() {
         folder.run(&["replay", "applyrace-report"]).exits(0);
         folder.report().rows()[0].clone()
     };
-    let (one, three, fast) = (row(&[]), row(&["--jobs", "3"]), row(&["--fail-fast"]));
+    let (one, three, fast) =
+        (row(&["--search", "exhaustive"]), row(&["--search", "exhaustive", "--jobs", "3"]), row(&["--fail-fast"]));
     for field in ["verdict", "exhaustive", "groups", "silent"] {
         assert_eq!(one[field], three[field], "{field}");
     }
     assert_eq!((&fast["verdict"], &fast["caveat_codes"][0]), (&"flaky".into(), &"stopped-early".into()));
     assert!(fast["trials"].as_u64() < one["trials"].as_u64());
     assert!(folder.leftovers().is_empty());
+}
+
+#[test]
+fn a_change_stops_once_it_is_decided_and_an_exhaustive_search_counts_every_order() {
+    let entry = |name: &str| named(&format!("config_map_v1_data.{name}"), "shared", "data = { key = 1 }");
+    let moved = change(SHARED_MAP, &entry("old"), &entry("new"));
+    let arguments = [&FOLDERS[..], &["--setup", "setup.yaml"]].concat();
+    moved.run(&arguments).exits(1).says("FLAKY  at least ").says("--search exhaustive tries them all");
+    assert!(moved.report().rows()[0]["trials"].as_u64().unwrap() < 6);
+    moved.run(&[&arguments[..], &["--search", "exhaustive"]].concat()).exits(1).says("FLAKY  4 of 6 orders");
+}
+
+#[test]
+fn a_namespace_s_id_is_its_name_in_the_dry_pass_too() {
+    let map = resource("config_map_v1.a", "name = \"app\"\nnamespace = kubernetes_namespace_v1.a.id", "");
+    let body = "data = { key = 1 }\ndepends_on = [kubernetes_config_map_v1.a]";
+    let map = map.replace("\n}\n\n}", "\n}\nlifecycle {\nignore_changes = [data]\n}\n}");
+    let entry = resource("config_map_v1_data.a", "name = \"app\"\nnamespace = \"shop\"", body);
+    let row =
+        Judge::start().expect(&change("", "", &(named("namespace_v1.a", "shop", "") + &map + &entry)), "survives", &[]);
+    assert_eq!(row.caveats, [""; 0]);
+}
+
+#[test]
+#[ignore = "slow: the search for a fix in a change of 26 resources"]
+fn slow_a_fix_is_tried_in_the_failing_group_and_proven_in_the_whole_scope() {
+    let mut judge = Judge::start();
+    judge.options.fix = true;
+    let more = named("config_map_v1.more", "more-${count.index}", "count = 24");
+    let offer = judge.change(&renamed_beside(&more)).fix.unwrap().offer.unwrap();
+    assert!(offer.summary.contains("`moved` from kubernetes_config_map_v1.old"), "{}", offer.summary);
 }

@@ -180,3 +180,14 @@ resource "terraform_data" "a" {{
     folder.run(&[&command[..], &["--allow-exec"]].concat()).exits(1).says("FAILS");
     assert!(mark.exists());
 }
+
+#[test]
+fn a_data_source_that_gets_a_count_does_not_stop_the_plan_of_the_scope() {
+    let root = |count: &str, reference: &str, value: u8| {
+        format!("data \"cloudinit_config\" \"a\" {{\n{count}\npart {{ content = \"a\" }}\n}}\n")
+            + &format!("resource \"terraform_data\" \"a\" {{ input = [{reference}, {value}] }}\n")
+            + "resource \"terraform_data\" \"outside\" {}\n"
+    };
+    let folder = change("", &root("", "data.cloudinit_config.a.id", 1), &root("count = 1", "0", 2));
+    folder.run(&FOLDERS).exits(0).says("SURVIVES").says("Raced 1 of 2 resources");
+}

@@ -1,13 +1,12 @@
 //! moto, in a process of its own in the sandbox.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
 use applyrace_engine::error::{Error, Result, io};
 use applyrace_model::json::{items, text};
-use applyrace_programs::Supervised;
+use applyrace_programs::{Confinement, Job, Moto, Scratch, Supervised};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
@@ -15,7 +14,7 @@ use http::header;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{ChildStdin, ChildStdout, Command};
+use tokio::process::{ChildStdin, ChildStdout};
 
 use crate::action::AwsAction;
 use crate::terms::AccountRegion;
@@ -35,11 +34,12 @@ const SCRIPTS: [(&str, &str); 12] = [
     ("mend_network.py", include_str!("mend_network.py")),
     ("mend_storage.py", include_str!("mend_storage.py")),
 ];
-const SETTINGS: [(&str, &str); 6] = [
+const SETTINGS: [(&str, &str); 7] = [
     ("MOTO_ACM_VALIDATION_WAIT", "0"),
     ("MOTO_IAM_LOAD_MANAGED_POLICIES", "true"),
     ("S3_IGNORE_SUBDOMAIN_BUCKETNAME", "true"),
     ("MOTO_ALLOW_NONEXISTENT_REGION", "true"),
+    ("AWS_EC2_METADATA_DISABLED", "true"),
     ("AWS_ACCESS_KEY_ID", "applyrace"),
     ("AWS_SECRET_ACCESS_KEY", "made-up"),
 ];
@@ -72,57 +72,88 @@ impl Question {
     }
 }
 
-/// The process that runs moto.
+/// What an emulator's account holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Contents {
+    /// It has not been told which account it is.
+    Unprepared,
+    Empty,
+    /// It is as it was at the last snapshot.
+    AsSaved,
+    Touched,
+}
+
+/// The process that runs moto. It can serve one change after another, each from an empty account.
 pub struct Emulator {
     requests: ChildStdin,
     answers: Lines<BufReader<ChildStdout>>,
-    /// How many answers are still to be read: that of the emulator's start, and that of any request whose future was
-    /// dropped.
-    unread: usize,
-    /// Whether it has had a call since the last snapshot or restore. If not, there is nothing to keep or to undo.
-    is_touched: bool,
+    /// Whether an answer is still to be read: that of a beginning, or of a request whose future was dropped.
+    has_unread: bool,
+    contents: Contents,
+    /// The process is dropped before its sandbox.
     _process: Supervised,
+    confinement: Confinement,
+    _dir: Scratch,
 }
 
 impl Emulator {
-    /// Starts moto with `command`, which is its Python, in the private folder `dir`. It loads while other things are
-    /// made ready, and so do the services that the resource `types` are named after.
-    pub fn start(mut command: Command, dir: &Path, account: &str, types: &BTreeSet<String>) -> Result<Self> {
-        let words = types.iter().filter_map(|kind| kind.strip_prefix("aws_")?.split('_').next());
-        let words: BTreeSet<&str> = words.collect();
+    /// Starts moto in a sandbox of its own, which `confinement` has to keep off the network.
+    pub fn start(moto: &Moto, confinement: Confinement) -> Result<Self> {
         let start = || {
-            SCRIPTS.iter().try_for_each(|(name, text)| std::fs::write(dir.join(name), text))?;
-            command.arg("-I").arg(dir.join(SCRIPTS[0].0)).arg(account).args(words).envs(SETTINGS).current_dir(dir);
+            let dir = Scratch::new("moto").map_err(std::io::Error::other)?;
+            SCRIPTS.iter().try_for_each(|(name, text)| std::fs::write(dir.path().join(name), text))?;
+            let confinement = confinement.reading([moto.folder()]).writing([dir.path()]);
+            let mut command = confinement.command(&moto.python(), Job::Client);
+            command.env_clear().envs(SETTINGS).env("HOME", dir.path()).env("TMPDIR", dir.path());
+            command.arg("-I").arg(dir.path().join(SCRIPTS[0].0)).current_dir(dir.path());
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
             let mut process = Supervised::spawn(command)?;
             let pipes = process.child().stdin.take().zip(process.child().stdout.take());
             let (requests, answers) = pipes.ok_or(std::io::ErrorKind::BrokenPipe)?;
-            Ok(Self {
-                requests,
-                answers: BufReader::new(answers).lines(),
-                unread: 1,
-                is_touched: false,
-                _process: process,
-            })
+            let (answers, contents) = (BufReader::new(answers).lines(), Contents::Unprepared);
+            Ok(Self { requests, answers, has_unread: false, contents, _process: process, confinement, _dir: dir })
         };
         start().map_err(io("start the AWS emulator"))
     }
 
+    /// Whether it is fit to serve a change that has to be confined.
+    pub fn is_confined(&self) -> bool {
+        self.confinement.protection().is_enforced()
+    }
+
+    /// Empties the account. It loads the services that the resource `types` are named after, while other things are
+    /// made ready.
+    pub async fn begin(&mut self, account: &str, types: &BTreeSet<String>) -> Result<()> {
+        if self.contents != Contents::Empty {
+            let words = types.iter().filter_map(|kind| kind.strip_prefix("aws_")?.split('_').next());
+            self.tell(json!({"do": "begin", "account": account, "words": BTreeSet::from_iter(words)})).await?;
+            self.contents = Contents::Empty;
+        }
+        Ok(())
+    }
+
+    /// A request that waited behind another could be read by a process that then ends, so each waits for its turn.
+    async fn tell(&mut self, request: Value) -> Result<()> {
+        if self.has_unread {
+            self.answer().await?;
+        }
+        let (line, requests) = (format!("{request}\n"), &mut self.requests);
+        within_deadline(async { requests.write_all(line.as_bytes()).await.ok() }).await?;
+        self.has_unread = true;
+        Ok(())
+    }
+
+    async fn answer(&mut self) -> Result<Value> {
+        let answers = &mut self.answers;
+        let answer = within_deadline(async { serde_json::from_str(&answers.next_line().await.ok()??).ok() }).await?;
+        self.has_unread = false;
+        Ok(answer)
+    }
+
     async fn exchange(&mut self, request: Value) -> Result<Value> {
-        self.is_touched = true;
-        let exchange = async {
-            self.requests.write_all(format!("{request}\n").as_bytes()).await.ok()?;
-            self.unread += 1;
-            loop {
-                let line = self.answers.next_line().await.ok()??;
-                self.unread -= 1;
-                if self.unread == 0 {
-                    return serde_json::from_str(&line).ok();
-                }
-            }
-        };
-        let answer = tokio::time::timeout(DEADLINE, exchange).await.ok().flatten();
-        answer.ok_or_else(|| Error::Server("the AWS emulator has stopped answering".to_owned()))
+        self.contents = Contents::Touched;
+        self.tell(request).await?;
+        self.answer().await
     }
 
     /// `None` if moto lacks the call, or breaks on it.
@@ -168,10 +199,15 @@ impl Emulator {
 
     /// After either order, the account is as it was at the last snapshot.
     async fn settle(&mut self, order: &str) -> Result<()> {
-        if self.is_touched {
+        if self.contents == Contents::Touched {
             self.exchange(json!({"do": order})).await?;
-            self.is_touched = false;
+            self.contents = Contents::AsSaved;
         }
         Ok(())
     }
+}
+
+async fn within_deadline<T>(work: impl Future<Output = Option<T>>) -> Result<T> {
+    let done = tokio::time::timeout(DEADLINE, work).await.ok().flatten();
+    done.ok_or_else(|| Error::Server("the AWS emulator has stopped answering".to_owned()))
 }

@@ -1,8 +1,7 @@
 """Serves moto on standard input and output: a line of JSON for each request, and one for its answer.
 
 A snapshot is a fork. The parent waits, and when its child ends for a restore, it forks again.
-
-The arguments are the account, and words that may name the services which will be called.
+The first process is the snapshot of an empty account, and each change begins with a fork of that.
 """
 
 import base64
@@ -13,7 +12,7 @@ import importlib
 import json
 import os
 import sys
-from typing import Any
+from typing import Any, NoReturn
 from unittest import mock
 
 # Imports make many objects and no garbage, and collecting among them takes a third of the start.
@@ -112,27 +111,28 @@ def loaded() -> Json:
 
 
 def load_like(child: Json) -> None:
-    """Spares each later child the seconds that this one spent on imports and on empty accounts."""
+    """Spares each later child the seconds that this one spent on imports."""
     for module in child["modules"]:
         importlib.import_module(module)
     for service in child["services"]:
         if service not in APP.app_instances:
             APP.app_instances[service] = load(service)
-    for service, account, region in child["places"]:
-        get_backend(service)[account][region]
     for key in child["clients"]:
         client(*key)
 
 
 def preload(account: str, words: list[str]) -> None:
-    """Loads the services while the caller is still busy with other things."""
+    """Loads the services that these words name, while the caller is still busy with other things."""
     services = sorted(set(words) & set(list_of_moto_modules()))
     for service in services if len(services) <= MOST_PRELOADED else []:
         # A service that cannot be loaded fails again at its first call, which reports that.
         with contextlib.suppress(Exception):
-            APP.app_instances[service] = load(service)
-            get_backend(service)[account]
+            if service not in APP.app_instances:
+                APP.app_instances[service] = load(service)
             client(service, "us-east-1", account)
+            # IAM has no regions, and reads all of AWS's own policies for each account.
+            if service == "iam":
+                get_backend(service)[account]["aws"]
 
 
 def seed(call: str) -> None:
@@ -141,8 +141,14 @@ def seed(call: str) -> None:
     mock_random.seed(f"{call} {CALLS[call]}")
 
 
-def snapshot() -> int:
-    """Returns in a child, with the pipe on which that asks for a restore."""
+def leave(parent: int, message: Json) -> NoReturn:
+    with open(parent, "w") as pipe:
+        json.dump(message, pipe)
+    os._exit(0)
+
+
+def snapshot(parent: int | None) -> int:
+    """Returns in a child, with the pipe on which that asks for a restore or for a new beginning."""
     while True:
         # A collection in the child would touch every object, and so copy every page.
         gc.freeze()
@@ -153,11 +159,20 @@ def snapshot() -> int:
             return writing
         os.close(writing)
         with open(reading, "rb") as pipe:
-            message = pipe.read()
+            said = pipe.read()
         os.waitpid(child, 0)
-        if not message:
+        if not said:
             os._exit(0)
-        load_like(json.loads(message))
+        message = json.loads(said)
+        if message["do"] == "begin" and parent is not None:
+            leave(parent, message)
+        load_like(message)
+        if message["do"] == "begin":
+            preload(message["account"], message["words"])
+        else:
+            # Making a region's empty account takes time too.
+            for service, account, region in message["places"]:
+                get_backend(service)[account][region]
 
 
 def main() -> None:
@@ -165,18 +180,18 @@ def main() -> None:
     os.dup2(2, 1)
     APP.create_app = load
     mock_random.seed(0)
-    preload(sys.argv[1], sys.argv[2:])
+    first = json.loads(sys.stdin.buffer.readline())
+    preload(first["account"], first["words"])
     gc.enable()
-    parent = snapshot()
+    parent = snapshot(snapshot(None))
     print("{}", file=answers, flush=True)
     for line in sys.stdin.buffer:
         request, answer = json.loads(line), {}
         try:
             if request["do"] == "snapshot":
-                parent = snapshot()
-            elif request["do"] == "restore":
-                os.write(parent, json.dumps(loaded()).encode())
-                os._exit(0)
+                parent = snapshot(parent)
+            elif request["do"] in ("restore", "begin"):
+                leave(parent, request | loaded())
             else:
                 seed(request.get("call", line.decode()))
                 answer = send(request) if request["do"] == "send" else ask(request)

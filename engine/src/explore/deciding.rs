@@ -25,7 +25,9 @@ impl Shortcuts {
         }
         // Many races have only two orders, and the search's own second trial is then the suspected one.
         let may_end_soon = search.pending() == 1 && explorer.tally.progress().trials == 1;
-        if !self.has_tried_suspects && !may_end_soon && !explorer.tally.is_flaky() {
+        // Where the failure that is known is a loud one, a suspected order may still end wrong in silence.
+        let is_worst_known = explorer.tally.is_flaky() && explorer.tally.has_silent_failure();
+        if !self.has_tried_suspects && !may_end_soon && !is_worst_known {
             self.has_tried_suspects = true;
             if let Some(mut reversed) = suspects_reversed(explorer, first) {
                 explorer.trials(vec![&mut reversed], TrialSource::Search).await?;

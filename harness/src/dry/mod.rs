@@ -14,7 +14,7 @@ use applyrace_terraform::dry::{
     AnalysedChange, Breadth, ChangeContext, DryPassFindings, EditCoverage, Environments, VerdictBlocker,
     list_environments, work_around,
 };
-use applyrace_terraform::sandbox::Environment;
+use applyrace_terraform::sandbox::{Environment, Sandbox};
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
@@ -68,9 +68,8 @@ impl<'r> OpenDryPass<'r> {
         Ok(Self { request, programs, study, tool, start })
     }
 
-    /// The types of both sides' resources and data sources.
-    pub(crate) fn types(&self) -> &BTreeSet<String> {
-        self.tool.sandbox.types()
+    pub(crate) fn sandbox(&self) -> &Sandbox {
+        &self.tool.sandbox
     }
 
     pub(crate) async fn run(self) -> Result<DryPass> {

@@ -37,7 +37,8 @@ async fn newest_build(provider: &str, tool: &DryTool<'_>, programs: &Programs) -
     }
     let executable = programs.path_of(Program::provider(providers::at(provider)?.name)?.into()).await.ok()?;
     let (copy, binary) = (tool.copies.last()?.clone(), executable.clone());
-    let launcher = Launcher { executable, command: Box::new(move || copy.provider_command(&binary)) };
+    let launcher =
+        Launcher { executable, shortens_waiters: false, command: Box::new(move || copy.provider_command(&binary)) };
     let cache = programs.cache_folder("schemas").ok();
     Pool::open(launcher, tool.sandbox.types(), cache.as_deref(), Arc::default()).await.ok()
 }

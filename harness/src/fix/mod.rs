@@ -79,6 +79,18 @@ impl Candidate {
         (verdict != Verdict::Survives, self.not_kept, self.handover.form == Form::Commands, self.own.len())
     }
 
+    /// The resources that it edits or is meant to mend. `None` if it is applied in phases, which choose their own.
+    pub(crate) fn concerns(&self) -> Option<Vec<String>> {
+        let edited = self.own.iter().flat_map(Remedy::addresses);
+        let all: BTreeSet<&String> = self.aims.iter().flat_map(|aim| &aim.all).chain(edited).collect();
+        (self.handover.form != Form::Commands && !all.is_empty()).then(|| all.into_iter().cloned().collect())
+    }
+
+    /// Whether a pair of resources that it was meant to put in order is among these.
+    pub(crate) fn leaves_its_race(&self, culprits: &Culprits) -> bool {
+        self.aims.iter().flat_map(|aim| &aim.pairs).any(|pair| culprits.pairs.contains(pair))
+    }
+
     /// Whether these are of a failure that it was not meant to mend.
     fn leaves_another_race(&self, culprits: &Culprits) -> bool {
         let pairs = || self.aims.iter().flat_map(|aim| &aim.pairs);

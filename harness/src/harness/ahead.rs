@@ -57,7 +57,7 @@ pub(super) async fn run_beside(
     configuration: &WorkspaceSettings,
     dry_pass: OpenDryPass<'_>,
 ) -> Result<DryPass> {
-    let has = |is_such: fn(&str) -> bool| dry_pass.types().iter().any(|kind| is_such(kind));
+    let has = |is_such: fn(&str) -> bool| dry_pass.sandbox().types().iter().any(|kind| is_such(kind));
     // Where a root has a cloud too, most changes leave its cluster alone.
     if harness.cluster.is_none() && has(is_in_cluster) && !has(is_in_aws) && !has(is_modelled) {
         harness.early_cluster.start(&harness.choice, &harness.programs);
@@ -65,6 +65,10 @@ pub(super) async fn run_beside(
     // A user's own commands would see that the providers were started before the workspace was chosen.
     if configuration.inputs.allow_exec {
         return dry_pass.run().await;
+    }
+    if has(is_in_aws) {
+        harness.current = None;
+        harness.setup.expect_aws(dry_pass.sandbox()).await;
     }
     let warming = Box::pin(BareWorkspace::warmed_up(configuration, &harness.programs));
     let is_raced = |pass: &DryPass| pass.results.iter().any(|dry| !dry.findings.scope.is_empty());

@@ -17,7 +17,7 @@ use applyrace_terraform::{Change, Plan};
 
 use super::scoping::{self, RaceControls, Sequel};
 use super::{Harness, Judgement, losses};
-use crate::actors::terraform::SavedPlan;
+use crate::actors::terraform::{SavedPlan, Scoping};
 use crate::dry::DryPass;
 use crate::error::{Error, Result};
 use crate::fix::{Candidate, Evidence, FixSearch, flaw_of};
@@ -25,6 +25,8 @@ use crate::setup::{TerraformChange, TestCase};
 
 /// Where a change has several groups, or took more trials than this, a candidate is dropped at its first wrong end.
 const FEW_TRIALS: u64 = 30;
+/// With fewer operations than this outside the failing group, a race of that group alone saves less than its plan costs.
+const MANY_OPERATIONS: usize = 20;
 /// A patch of a module that more roots than this share is not offered.
 const MOST_OTHER_ROOTS: usize = 20;
 
@@ -84,6 +86,9 @@ async fn try_candidate(
     let (mut raced, mut raced_plan) = (None, None);
     if let Some(amendment) = candidate.amendment.clone() {
         let amended = test_case.amended(amendment);
+        if let Some(flaw) = flaw_in_the_failing_group(harness, &amended, candidate, watch).await? {
+            return Ok(Err(flaw));
+        }
         let (judgement, evidence) =
             harness.race(&amended, watch.options, watch.on_progress, watch.interrupt.as_mut()).await;
         judgement.error.map_or(Ok(()), Err)?;
@@ -108,6 +113,30 @@ async fn try_candidate(
     match proof {
         Ok(row) => Ok(prove_other_roots(harness, test_case, edited, watch).await?.map_or(Ok(row), Err)),
         Err(flaw) => Ok(Err(flaw)),
+    }
+}
+
+/// In a large scope, a candidate is first raced with only the resources that it is meant to mend. Only the same failure
+/// counts against it there, as any other may come from what was left out.
+async fn flaw_in_the_failing_group(
+    harness: &mut Harness,
+    amended: &TestCase,
+    candidate: &Candidate,
+    watch: &mut RaceControls<'_, '_>,
+) -> Result<Option<String>> {
+    let (Some(scoping), Some(alone)) = (&amended.scoping, candidate.concerns()) else { return Ok(None) };
+    if scoping.members().filter(|change| change.is_an_operation()).count() < alone.len() + MANY_OPERATIONS {
+        return Ok(None);
+    }
+    let narrowed = amended.with_scoping(Scoping { alone, ..scoping.clone() });
+    let (judgement, evidence) =
+        harness.race(&narrowed, watch.options, watch.on_progress, watch.interrupt.as_mut()).await;
+    match judgement.error {
+        Some(error) if !error.is_of_the_change() => Err(error),
+        None if judgement.row.verdict == Verdict::Flaky && candidate.leaves_its_race(&evidence.culprits) => {
+            Ok(flaw_of(&judgement.row))
+        }
+        _ => Ok(None),
     }
 }
 

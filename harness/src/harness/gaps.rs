@@ -207,7 +207,7 @@ async fn race_alone(
         return None;
     }
     let options = Options { search: Search::Random, trials: Some(1), seed: watch.options.seed, ..Options::default() };
-    let alone = test_case.with_scoping(Scoping { alone: Some(resource.to_owned()), ..scoping.clone() });
+    let alone = test_case.with_scoping(Scoping { alone: vec![resource.to_owned()], ..scoping.clone() });
     let (judgement, evidence) = harness.race(&alone, &options, watch.on_progress, watch.interrupt.as_mut()).await;
     // A race that was cut short has no errors either, which must not count as a pass.
     let has_ended = judgement.error.is_none() && judgement.row.trials > 0 && !watch.interrupt.is_terminated();

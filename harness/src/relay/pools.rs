@@ -1,7 +1,7 @@
 //! The processes of one working copy's providers.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use applyrace_engine::error::io;
@@ -71,7 +71,7 @@ impl Pools {
         let mut pools = Self { by_address: Vec::new(), activity, dead_end };
         let open = async |InstalledProvider { address, executable, .. }| {
             let Some(executable) = executable else { return Ok((address, None)) };
-            let (launcher, dir) = (pools.launcher(copy, &address, &executable), copy.dir().to_owned());
+            let (launcher, dir) = (pools.launcher(copy, &address, &executable, programs), copy.dir().to_owned());
             // Each copy has its own link to the binary.
             let executable = executable.canonicalize().unwrap_or(executable);
             let twin = other.and_then(|other| other.of(&address)).filter(|twin| twin.executable == executable);
@@ -92,7 +92,7 @@ impl Pools {
         Ok(pools)
     }
 
-    fn launcher(&self, copy: &WorkingCopy, address: &str, executable: &std::path::Path) -> Launcher {
+    fn launcher(&self, copy: &WorkingCopy, address: &str, executable: &Path, programs: &Programs) -> Launcher {
         let (copy, binary) = (copy.clone(), executable.to_owned());
         let dead_end = if is_modelled_at(address) { self.dead_end.as_ref() } else { None };
         let environment: Vec<_> = dead_end.into_iter().flat_map(DeadEnd::environment).collect();
@@ -101,7 +101,9 @@ impl Pools {
             command.envs(environment.clone());
             command
         };
-        Launcher { executable: executable.to_owned(), command: Box::new(command) }
+        // A modelled provider never applies, and so never waits.
+        let shortens_waiters = !is_modelled_at(address) && !programs.has_real_waiters();
+        Launcher { executable: executable.to_owned(), shortens_waiters, command: Box::new(command) }
     }
 
     fn of(&self, address: &str) -> Option<&Processes> {

@@ -27,7 +27,7 @@ const CLUSTER: &str = "aws_eks_cluster";
 /// Does nothing for a workspace with no AWS.
 pub(super) async fn open_aws(
     builder: &mut ExperimentBuilder<'_>,
-    workspace: &mut Workspace,
+    workspace: &Workspace,
     login: &Login,
     environment: &ProgramEnvironment,
 ) -> Result<()> {
@@ -42,7 +42,7 @@ pub(super) async fn open_aws(
     };
     let timing =
         if workspace.sandbox.types().contains(EKS_TOKEN_SOURCE) { EksTiming::Ranges } else { EksTiming::Instant };
-    let services = if workspace.emulator.is_some() { Services::Emulator } else { Services::OnlyIdentity };
+    let services = if workspace.needs_emulator { Services::Emulator } else { Services::OnlyIdentity };
     login.open_aws(aws, environment, applier, services)?;
     let eks = Eks::new(
         workspace.sandbox.gate_url().to_owned(),
@@ -54,7 +54,9 @@ pub(super) async fn open_aws(
     if workspace.sandbox.types().contains("aws_eks_access_policy_association") {
         entries.extend(policy_manifests());
     }
-    if let Some(emulator) = workspace.emulator.take() {
+    if workspace.needs_emulator
+        && let Some(emulator) = builder.setup.emulator.take(&workspace.sandbox).await?
+    {
         let mut account = Aws::new(emulator, eks, builder.strategy.clone());
         let mut planned = builder.test_case.whole_plan.iter().flat_map(|plan| plan.changes());
         if planned.any(|change| change.resource_type == SLEEP && change.is_an_operation()) {
@@ -102,6 +104,7 @@ pub(super) async fn time_plain_applies(
     let mut total = Duration::ZERO;
     for which in [SetUpApply::Before, SetUpApply::After] {
         expect_plan_of(builder, &terraform, which).await?;
+        earlier::forget_preview(&terraform);
         let start = Instant::now();
         let history = builder.run(PreparationStep::EarlierApply(terraform.clone(), which)).await?;
         total += start.elapsed();

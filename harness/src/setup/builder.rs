@@ -59,7 +59,7 @@ impl<'a> ExperimentBuilder<'a> {
         on_activity: &'a mut dyn FnMut(Activity),
     ) -> Result<Self> {
         let mut builder = Self::of(setup, test_case, None, on_activity)?;
-        builder.setup.more_apis.clear();
+        builder.setup.emulator.reclaim(builder.setup.more_apis.drain(..));
         let (Setup { kubernetes, redactor, loaded, is_helper, .. }, strategy) =
             (&mut *builder.setup, &builder.strategy);
         let manifests = strategy.manifests.iter().map(|(_, it)| (it.object.clone(), it.manager.clone())).collect();
@@ -161,7 +161,7 @@ impl<'a> ExperimentBuilder<'a> {
         let environment = self.open_environment().await?;
         let actor = self.strategy.spec.actors.values().next();
         let token_source = Login::token_source(&self.strategy, actor);
-        let mut workspace =
+        let workspace =
             match self.setup.prefetched.take().filter(|Prefetched(test_case, _)| test_case.is_same(self.test_case)) {
                 Some(Prefetched(_, workspace)) => workspace?,
                 None => {
@@ -170,7 +170,7 @@ impl<'a> ExperimentBuilder<'a> {
                 }
             };
         let login = Login::new(&self.strategy, actor, &workspace.sandbox);
-        aws::open_aws(self, &mut workspace, &login, &environment).await?;
+        aws::open_aws(self, &workspace, &login, &environment).await?;
         store::open_store(self, &workspace);
         self.terraform(workspace, login, environment)
     }

@@ -7,6 +7,7 @@ mod backends;
 mod builder;
 mod change;
 mod commands;
+mod emulator;
 mod loaded_change;
 pub(crate) mod lockouts;
 mod of_change;
@@ -31,11 +32,13 @@ use applyrace_programs::Programs;
 use applyrace_reports::{Engine, Raced};
 use applyrace_terraform::address;
 use applyrace_terraform::fix::Undo;
+use applyrace_terraform::sandbox::Sandbox;
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
 use self::builder::ExperimentBuilder;
 pub use self::change::TerraformChange;
+use self::emulator::IdleEmulator;
 pub use self::loaded_change::LoadedChange;
 use self::start::ChangeStart;
 pub use self::test_case::TestCase;
@@ -53,6 +56,7 @@ pub(crate) struct Setup {
     no_cluster: NoCluster,
     /// The APIs besides the cluster. They last only as long as the present test case.
     more_apis: Vec<Box<dyn ApiWithParts>>,
+    emulator: IdleEmulator,
     pub(crate) redactor: Redactor,
     programs: Programs,
     /// The manifests that the server is set up with and their field managers, if it is set up with nothing else.
@@ -76,7 +80,11 @@ impl Prefetched {
     pub(crate) async fn of(test_case: &TestCase, setup: &mut Setup) -> Option<Self> {
         let configuration = test_case.configuration(test_case.change.as_deref()?, &setup.recorded_values);
         let warm = setup.take_warm(test_case);
-        Some(Self(test_case.clone(), Workspace::open(configuration, None, warm, &setup.programs).await))
+        let workspace = Workspace::open(configuration, None, warm, &setup.programs).await;
+        if let Ok(Workspace { needs_emulator: true, sandbox, .. }) = &workspace {
+            setup.expect_aws(sandbox).await;
+        }
+        Some(Self(test_case.clone(), workspace))
     }
 }
 
@@ -98,6 +106,7 @@ impl Setup {
             kubernetes,
             no_cluster: NoCluster,
             more_apis,
+            emulator: IdleEmulator::default(),
             programs,
             redactor,
             loaded,
@@ -122,6 +131,14 @@ impl Setup {
     pub(crate) fn connect(&mut self, kubernetes: Kubernetes, prefetched: Option<Prefetched>) {
         (self.kubernetes, self.prefetched) = (Some(kubernetes), prefetched);
         self.forget();
+    }
+
+    /// Gives up the last test case's account, and has the emulator make one ready for a sandbox like this. If that
+    /// fails, it fails again when the account is needed.
+    pub(crate) async fn expect_aws(&mut self, sandbox: &Sandbox) {
+        self.start = None;
+        self.emulator.reclaim(self.more_apis.drain(..));
+        self.emulator.prepare(sandbox).await.ok();
     }
 
     fn take_warm(&mut self, test_case: &TestCase) -> Option<BareWorkspace> {

@@ -172,7 +172,7 @@ fn managed_objects(plan: &Plan) -> Vec<ObjectId> {
 /// The scope was worked out from made-up values. If the real ones lead to other instances, it may be too narrow.
 fn check_scope(scoping: &Scoping, plan: &Plan) -> Result<()> {
     let DryPassFindings { plan: dry, scope, .. } = &scoping.dry.findings;
-    if scope.targets.is_none() || scoping.alone.is_some() {
+    if scope.targets.is_none() || !scoping.alone.is_empty() {
         return Ok(());
     }
     let members: HashSet<&String> = scoping.members().map(|change| &change.address).collect();

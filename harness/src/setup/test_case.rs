@@ -314,6 +314,6 @@ impl TestCase {
             let types = dry.findings.plan.changes().iter().map(|change| change.resource_type.clone());
             fallbacks.never_emulated.extend(types.filter(|kind| applyrace_model::providers::is_in_aws(kind)));
         }
-        self.with_scoping(Scoping { dry: dry.clone(), fallbacks, alone: None })
+        self.with_scoping(Scoping { dry: dry.clone(), fallbacks, alone: Vec::new() })
     }
 }

@@ -113,7 +113,16 @@ types:
   aws_ebs_volume_copy: {noun: EBS volume, again: another, holds: data}
   aws_ecr_repository: {noun: ECR repository, key: [name], again: fails, import: '', holds: data}
   aws_ecrpublic_repository: {noun: public ECR repository, key: [repository_name], again: fails, import: '', holds: data}
-  aws_eks_cluster: {noun: EKS cluster, key: [name], again: fails, import: '', holds: data}
+  aws_eks_cluster:
+    noun: EKS cluster
+    key: [name]
+    again: fails
+    import: ''
+    holds: data
+    # From botocore's documentation of CreateCluster.
+    defaults:
+      access_config: [{authentication_mode: CONFIG_MAP, bootstrap_cluster_creator_admin_permissions: true}]
+      kubernetes_network_config: [{ip_family: ipv4}]
   aws_elasticache_serverless_cache: {noun: ElastiCache cache, key: [name], again: fails, import: '', holds: data}
   aws_finspace_kx_database: {noun: FinSpace store, key: [environment_id, name], holds: data}
   aws_finspace_kx_volume: {noun: FinSpace store, key: [environment_id, name], holds: data}

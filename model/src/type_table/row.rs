@@ -56,6 +56,9 @@ pub struct TypeRow {
     /// attribute, `{token}` is a made-up word, `{uuid}` a made-up UUID and `{hex}` its 32 digits. A form with
     /// `{NAME?}` is used only if that attribute is set.
     pub computed: BTreeMap<String, String>,
+    /// What the service sets for an argument that a new resource leaves out, where that is always the same. A block is
+    /// written as a list of one object.
+    pub defaults: BTreeMap<String, serde_json::Value>,
     /// Whether its key cannot be used again for a long time after a destroy.
     pub stays_reserved: bool,
     /// Whether the service goes on cleaning up after the destroy has returned. Until then, the object keeps what it kept.
@@ -72,7 +75,12 @@ impl TypeRow {
         let arguments = self.key.iter().chain(&self.qualifiers).chain(self.within.keys()).chain(self.lists.keys());
         let unique = self.unique.iter().flat_map(|it| it.among.iter().chain([&it.value]));
         let arguments = arguments.chain(unique).chain(self.refused_updates.iter().map(|it| &it.of));
-        arguments.chain(self.computed.keys()).chain(references).map(String::as_str).chain(conditions)
+        arguments
+            .chain(self.computed.keys())
+            .chain(self.defaults.keys())
+            .chain(references)
+            .map(String::as_str)
+            .chain(conditions)
     }
 }
 

@@ -96,6 +96,7 @@ pub struct Programs {
     protection: Arc<OnceCell<Protection>>,
     confines_commands: bool,
     is_pinned_only: bool,
+    has_real_waiters: bool,
     readable: Vec<PathBuf>,
 }
 
@@ -121,6 +122,7 @@ impl Programs {
             protection: Arc::default(),
             confines_commands: false,
             is_pinned_only: false,
+            has_real_waiters: false,
             readable: Vec::new(),
         }
     }
@@ -181,6 +183,18 @@ impl Programs {
     /// Whether providers may be fetched by the tool's `init`, and run.
     pub fn allows_unpinned(&self) -> bool {
         !self.is_pinned_only
+    }
+
+    /// Lets the providers' waiters sleep as they do for a user, for a test or a benchmark to compare with.
+    #[must_use]
+    pub fn with_real_waiters(mut self) -> Self {
+        self.has_real_waiters = true;
+        self
+    }
+
+    /// Whether [`Self::with_real_waiters`] was called.
+    pub fn has_real_waiters(&self) -> bool {
+        self.has_real_waiters
     }
 
     /// Never downloads anything.

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
+use crate::waiters::Waiters;
 use crate::wire::Protocol;
 
 const HASH_BYTES: usize = 32;
@@ -34,6 +35,22 @@ impl CachedSchema {
     pub(crate) fn read(&self) -> Option<(Protocol, Bytes)> {
         let saved = read_checked(self.file.as_ref()?)?;
         Some((Protocol::numbered(*saved.first()?)?, saved.slice(1..)))
+    }
+
+    /// Where the binary's waiters sleep, which is kept beside its schema.
+    pub(crate) async fn waiters(&self, executable: &Path) -> io::Result<Waiters> {
+        let (executable, file) = (executable.to_owned(), self.file.as_ref().map(|it| it.with_extension("waiters")));
+        let find = move || {
+            let saved = file.as_deref().and_then(read_checked).and_then(|it| serde_json::from_slice(&it).ok());
+            saved.unwrap_or_else(|| {
+                let waiters = Waiters::of(&executable);
+                if let (Some(file), Ok(content)) = (file, serde_json::to_vec(&waiters)) {
+                    write_checked(&file, &content).ok();
+                }
+                waiters
+            })
+        };
+        Ok(tokio::task::spawn_blocking(find).await?)
     }
 
     pub(crate) fn write(&self, protocol: Protocol, schema: &Bytes) {

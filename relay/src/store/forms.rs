@@ -1,7 +1,7 @@
 //! Gives computed attributes the forms that the table of types has for them, such as that of an Azure id.
 
 use applyrace_model::placeholder::{APPLIER_ID, Maker, TENANT_ID};
-use applyrace_model::resource_types::{Mode, naming_arguments};
+use applyrace_model::resource_types::{Mode, NAMESPACE_TYPES, naming_arguments};
 use applyrace_model::type_table;
 use rmpv::Value;
 
@@ -45,6 +45,12 @@ impl Forms<'_> {
 
     /// Puts a value of the right form in the place of each that has been made up. The last form that fits counts.
     pub(super) fn apply(&self, filled: &mut Value) {
+        // A namespace's id is its name, and other resources often take their namespace from it.
+        if NAMESPACE_TYPES.contains(&self.type_name)
+            && let Some(name) = self.given.iter().find_map(|state| values::text(&state["metadata"][0]["name"]))
+        {
+            values::set(filled, "id", name.into());
+        }
         for (attribute, form) in type_table::forms_of(self.type_name, self.mode) {
             let Some(member) = self.block.get(attribute).filter(|_| self.given(attribute).is_none()) else { continue };
             // A resource's argument that is not computed has to stay unset.

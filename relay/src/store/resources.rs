@@ -13,7 +13,7 @@ use super::filling::{Blanks, skeleton};
 use super::mark::Mark;
 use super::unchanged::{Emulated, is_unchanged};
 use super::wrapper::MODELLED_DEADLINE;
-use super::{StoreProvider, StoreStage, racing};
+use super::{StoreProvider, StoreStage, defaults, racing};
 use crate::fields::{TYPE_NAME, applied, change, found, import, imported, moving, planned, read, upgrade};
 use crate::wire::{self, MessageWriter};
 use crate::{ProviderRequest, digest, values};
@@ -202,8 +202,11 @@ fn filled_resource(
     provider: &StoreProvider,
     change: &ResourceChange,
     blanks: Blanks,
-    state: Value,
+    mut state: Value,
 ) -> Result<Value, Status> {
+    if change.prior.is_nil() {
+        defaults::set(&mut state, &change.type_name, provider.block(Mode::Managed, &change.type_name)?, blanks);
+    }
     // An object that is made again gets another id, which is how a replacement reaches what depends on it.
     let is_later = provider.store.stage() >= StoreStage::Planning;
     let seed = format!("{is_later} {}", values::settings_of(&change.config));

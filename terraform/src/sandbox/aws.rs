@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::path::Path;
 
 use applyrace_model::placeholder::{DEFAULT_ACCOUNT, DEFAULT_REGION};
-use applyrace_programs::{Confinement, GateNetwork, Job, Moto, Programs, Protection};
+use applyrace_programs::{Confinement, GateNetwork, Moto, Programs, Protection};
 use tokio::process::Command;
 
 use super::module_tree::ModuleTree;
@@ -27,7 +27,7 @@ pub struct AwsSandbox {
     pub socket: TcpListener,
     /// The URL of that socket.
     pub(super) url: String,
-    confinement: Confinement,
+    protection: Protection,
 }
 
 impl AwsSandbox {
@@ -45,21 +45,19 @@ impl AwsSandbox {
             }
             other => other.into(),
         })?;
-        let network =
-            if protection.is_enforced() { GateNetwork::open(protection).await } else { GateNetwork::namespace().await };
-        Ok((moto, network.map_err(|cause| unconfined(cause.to_string()))?))
+        Ok((moto, network_with_no_cloud(protection).await.map_err(|cause| unconfined(cause.to_string()))?))
     }
 
-    pub(super) fn open(moto: Moto, network: &GateNetwork, confinement: &Confinement) -> Result<Self, FolderError> {
+    pub(super) fn open(moto: Moto, network: &GateNetwork, protection: Protection) -> Result<Self, FolderError> {
         let socket = network.listen(AWS_PORT).map_err(FolderError::Network)?;
         let url = format!("http://{}", socket.local_addr().map_err(FolderError::Network)?);
-        let confinement = confinement.clone().reading([moto.folder()]);
-        Ok(Self { moto, account: DEFAULT_ACCOUNT.to_owned(), socket, url, confinement })
+        Ok(Self { moto, account: DEFAULT_ACCOUNT.to_owned(), socket, url, protection })
     }
 
-    /// The emulator's Python, in the sandbox.
-    pub fn python(&self) -> Command {
-        self.confinement.command(&self.moto.python(), Job::Client)
+    /// A confinement for the emulator, which needs none of this sandbox's files and no gate.
+    pub async fn confinement_of_emulator(&self) -> Result<Confinement, FolderError> {
+        let network = network_with_no_cloud(&self.protection).await.map_err(FolderError::Network)?;
+        Ok(Confinement::new(self.protection.clone()).on(network.into()))
     }
 
     /// Only a policy of the caller's own account can be attached, so those count first.
@@ -82,6 +80,10 @@ impl AwsSandbox {
             self.account = account.to_owned();
         }
     }
+}
+
+async fn network_with_no_cloud(protection: &Protection) -> std::io::Result<GateNetwork> {
+    if protection.is_enforced() { GateNetwork::open(protection).await } else { GateNetwork::namespace().await }
 }
 
 /// Leads a confined program's calls to the gate. `authority` is the file of the certificate that the proxy signs with.

@@ -58,7 +58,7 @@ pub(super) async fn prepare_sandbox(
     let gate_url = format!("https://{}", gate_socket.local_addr().map_err(FolderError::Network)?);
     let mut aws = None;
     if let Some(moto) = moto {
-        aws.insert(AwsSandbox::open(moto, &network, &confinement.on(network.clone()))?).adopt_account(&module_trees);
+        aws.insert(AwsSandbox::open(moto, &network, protection.clone())?).adopt_account(&module_trees);
     }
     let keeps_logins = aws.is_some()
         || inputs.purpose != SandboxPurpose::WholeRace && module_trees.iter().any(ModuleTree::uses_a_modelled_cluster);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::aws;
 use crate::common::Folder;
-use crate::hcl::{case, change, resource};
+use crate::hcl::{FOLDERS, case, change, resource};
 use crate::in_process::Judge;
 
 pub(super) const PROVIDER: &str = "provider \"kubernetes\" {\nhost = aws_eks_cluster.main.endpoint\nexec {\n\
@@ -25,14 +25,6 @@ pub(super) fn nodes(more: &str) -> String {
         "eks_node_group.a",
         &format!("cluster_name = aws_eks_cluster.main.name; node_group_name = \"a\"; {role}; {size}; {more}"),
     )
-}
-
-#[test]
-#[ignore = "slow: two changes with the aws provider"]
-fn slow_an_upgrade_outlasts_the_plan_s_token_and_not_an_exec_plugin_s() {
-    let mut judge = Judge::start();
-    judge.expect(&case("token-expires-in-upgrade"), "flaky", &["takes 15m or more", "Unauthorized"]);
-    judge.expect(&case("token-expires-in-upgrade-fixed"), "survives", &[]);
 }
 
 #[test]
@@ -120,4 +112,19 @@ fn public_the_eks_module_s_upgrade_wipes_aws_auth_unless_it_is_moved_or_forgotte
     let removed = format!("removed {{\nfrom = module.eks.{address}\nlifecycle {{ destroy = false }}\n}}\n");
     folder.write("after/moved.tf", removed);
     upgrade(&folder, "after", &[]).exits(0).says("SURVIVES");
+}
+
+#[test]
+fn writing_down_what_eks_has_chosen_replaces_no_cluster_and_another_value_does() {
+    let cluster = |more: &str| {
+        let body = "name = \"a\"; role_arn = \"arn:aws:iam::123456789012:role/a\"; vpc_config {; subnet_ids = [\"subnet-1\"]; }";
+        aws("eks_cluster.a", &format!("{body}; {more}"))
+    };
+    let losses = |family: &str| {
+        let written = format!("kubernetes_network_config {{; ip_family = \"{family}\"; }}");
+        let folder = change("", &cluster(""), &cluster(&written));
+        folder.run(&FOLDERS);
+        folder.report().rows()[0]["losses"].as_array().map_or(0, Vec::len)
+    };
+    assert_eq!([losses("ipv4"), losses("ipv6")], [0, 1]);
 }

@@ -22,7 +22,6 @@ fn edited(name: &str, from: &str, to: &str) -> Folder {
 #[ignore = "slow: changes with the aws provider"]
 fn slow_giving_up_aws_auth_locks_out_whoever_has_no_entry() {
     let folder = case("api-mode-without-entries");
-    folder.run(&FOLDERS).exits(1).says("role/admins").says("role/karpenter-nodes");
     let entries = entry("admins", "\"arn:aws:iam::111122223333:role/admins\"", "kubernetes_groups = [\"admins\"]")
         + &entry("nodes", "\"arn:aws:iam::111122223333:role/karpenter-nodes\"", "type = \"EC2_LINUX\"");
     for side in ["before", "after"] {

@@ -9,6 +9,7 @@ mod lockouts;
 mod plans;
 mod races;
 mod refusals;
+mod shortcuts;
 mod types;
 
 use crate::common::Folder;

@@ -15,14 +15,6 @@ fn both_give(judge: &mut Judge, folder: &Folder, verdict: &str, words: &str) {
 }
 
 #[test]
-#[ignore = "slow: a run and a replay with the aws provider"]
-fn slow_a_plan_s_race_in_aws_is_found_and_replays() {
-    let folder = case("attachment-rekeyed");
-    folder.run(&PLAN).exits(1).says("FLAKY").says("aws_iam_role_policy_attachment.this[\"reader\"]");
-    folder.run(&["replay", "applyrace-report"]).exits(0);
-}
-
-#[test]
 #[ignore = "slow: three changes with the aws provider, each twice"]
 fn slow_ids_references_and_tokens_carry_over_from_a_plan() {
     let mut judge = Judge::start();

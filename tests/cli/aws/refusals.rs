@@ -5,13 +5,9 @@ use crate::hcl::{FOLDERS, case, change};
 use crate::in_process::Judge;
 
 #[test]
-#[ignore = "slow: four changes with the aws provider"]
+#[ignore = "slow: two changes with the aws provider"]
 fn slow_what_is_in_use_cannot_be_deleted_and_an_unknown_use_is_inconclusive() {
     let mut judge = Judge::start();
-    let words = ["InvalidDBParameterGroupState", "while a database is a member", "aws_db_instance.orders lets go of"];
-    judge.expect(&case("parameter-group-in-use"), "fails", &words);
-    judge.expect(&case("parameter-group-in-use-fixed"), "survives", &[]);
-
     let rule = "name = \"db\"; vpc_id = aws_vpc.main.id; \
         ingress {; from_port = 1; to_port = 1; protocol = \"tcp\"; security_groups = [aws_security_group.web.id]; }";
     let before = network() + &aws("security_group.db", rule);
@@ -25,23 +21,9 @@ fn slow_what_is_in_use_cannot_be_deleted_and_an_unknown_use_is_inconclusive() {
 }
 
 #[test]
-#[ignore = "slow: five changes with the aws provider"]
-fn slow_a_write_needs_its_setting_its_permission_and_its_principal_first() {
-    let mut judge = Judge::start();
-    let edge = "add `depends_on = [aws_s3_bucket_public_access_block.site]` to aws_s3_bucket_policy.site";
-    judge.expect(&case("public-policy-before-unblock"), "flaky", &["AccessDenied", "refuses a public policy", edge]);
-    judge.expect(&case("public-policy-before-unblock-fixed"), "survives", &[]);
-    judge.expect(&case("notification-before-permission"), "flaky", &["InvalidArgument", "S3 sends a test event"]);
-    let words = ["MalformedPolicyDocumentException", "aws_iam_service_linked_role.scaler comes only after"];
-    judge.expect(&case("key-names-later-role"), "fails", &words);
-    judge.expect(&case("key-names-later-role-fixed"), "survives", &[]);
-}
-
-#[test]
-#[ignore = "slow: four changes with the aws provider"]
+#[ignore = "slow: two changes with the aws provider"]
 fn slow_a_service_needs_its_role_s_policies_and_a_race_that_retries_win_survives() {
     let (folder, one_slot) = (case("function-before-its-policy"), [&FOLDERS[..], &["--parallelism", "1"]].concat());
-    folder.run(&one_slot).exits(1).says("FLAKY").says("does not have permissions to call CreateNetworkInterface");
     let mut judge = Judge::start();
     assert!(judge.expect(&folder, "survives", &[]).orders > 1);
 
@@ -54,10 +36,6 @@ fn slow_a_service_needs_its_role_s_policies_and_a_race_that_retries_win_survives
         folder.write(side, folder.read(side) + &kept);
     }
     folder.run(&one_slot).exits(0);
-
-    let words =
-        ["the network interfaces of aws_eks_node_group.batch", "depends_on = [aws_iam_role_policy_attachment.cni]"];
-    judge.expect(&case("node-policy-gone-before-group"), "flaky", &words);
 }
 
 #[test]
@@ -72,31 +50,6 @@ fn slow_a_new_policy_takes_up_to_twenty_seconds_and_only_a_sleep_after_it_outlas
     folder
         .write("after/main.tf", beside.replace("[time_sleep.spread]", "[time_sleep.spread, aws_iam_role_policy.logs]"));
     judge.expect(&folder, "flaky", &["put a `time_sleep` of 30s between them"]);
-}
-
-#[test]
-#[ignore = "slow: three changes with the aws provider"]
-fn slow_a_function_makes_its_log_group_and_a_pod_keeps_the_identity_that_it_was_admitted_with() {
-    let mut judge = Judge::start();
-    judge.expect(
-        &case("log-group-made-by-function"),
-        "flaky",
-        &["ResourceAlreadyExistsException", "its own log group"],
-    );
-    judge.expect(
-        &case("pod-before-identity"),
-        "flaky",
-        &["the AWS credentials of the pods of deployment default/exporter"],
-    );
-    judge.expect(&case("pod-before-identity-fixed"), "survives", &[]);
-}
-
-#[test]
-#[ignore = "slow: a change with the aws provider"]
-fn slow_a_priority_that_changes_hands_is_a_race() {
-    let row =
-        Judge::start().expect(&case("rule-priority-handed-over"), "flaky", &["PriorityInUse", "has 10 at that moment"]);
-    assert_eq!((row.failing_orders, row.orders), (1, 2));
 }
 
 #[test]
@@ -147,31 +100,6 @@ fn slow_a_denial_grants_nothing_and_a_slow_database_is_in_no_hurry_for_its_log_g
     };
     judge.expect(&change("", "", &with_group("orders")), "survives", &[]);
     judge.expect(&change("", "", &with_group("${aws_db_instance.a.identifier}")), "fails", &["RDS makes a log group"]);
-}
-
-#[test]
-fn an_alias_that_moves_between_two_keys_with_the_same_settings_is_raced() {
-    case("alias-repointed").run(&FOLDERS).exits(0).says("update   aws_kms_alias.current (emulated)");
-}
-
-#[test]
-#[ignore = "slow: ten changes with the aws provider"]
-fn slow_the_other_races_are_found_and_their_twins_survive() {
-    let mut judge = Judge::start();
-    judge.expect(&case("certificate-in-use"), "fails", &["ResourceInUseException", "aws_lb_listener.https lets go of"]);
-    judge.expect(&case("group-replaced-in-use"), "fails", &["DependencyViolation", "aws_instance.jump lets go of"]);
-    judge.expect(&case("permission-used-at-once"), "flaky", &["comes too soon after aws_iam_role_policy.logs"]);
-    for name in [
-        "certificate-in-use",
-        "group-replaced-in-use",
-        "notification-before-permission",
-        "log-group-made-by-function",
-        "rule-priority-handed-over",
-        "function-before-its-policy",
-    ] {
-        judge.expect(&case(&format!("{name}-fixed")), "survives", &[]);
-    }
-    case("function-before-its-policy-fixed").run(&[&FOLDERS[..], &["--parallelism", "1"]].concat()).exits(0);
 }
 
 #[test]

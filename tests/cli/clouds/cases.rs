@@ -18,23 +18,6 @@ fn a_binding_that_becomes_a_member_races_and_a_removed_block_mends_it() {
 }
 
 #[test]
-#[ignore = "slow: changes with the google and azurerm providers"]
-fn slow_each_case_goes_wrong_and_its_twin_survives() {
-    let mut judge = Judge::start();
-    for (name, verdict, words) in [
-        ("gcp-member-list-shifted", "flaky", "would be created"),
-        ("gcp-template-in-use", "fails", "is already being used by"),
-        ("gcp-api-not-yet-enabled", "flaky", "artifactregistry.googleapis.com"),
-        ("azure-inline-and-separate-subnet", "fails", "sets a whole list"),
-        ("azure-vault-policy-gone-first", "flaky", "secrets delete permission"),
-        ("azure-storage-replaced", "degraded", "account_replication_type"),
-    ] {
-        judge.expect(&case(name), verdict, &[words]);
-        judge.expect(&case(&format!("{name}-fixed")), "survives", &[]);
-    }
-}
-
-#[test]
 #[ignore = "slow: changes with the google provider"]
 fn slow_the_fixes_are_those_that_a_person_would_make() {
     let bucket = |label: &str| {

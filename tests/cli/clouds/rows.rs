@@ -78,7 +78,9 @@ async fn slow_every_argument_in_a_row_is_one_that_the_provider_has() {
             command
         });
         let types = rows.iter().map(|(kind, _)| (*kind).to_owned()).collect();
-        let pool = Pool::open(Launcher { executable, command }, &types, None, Arc::default()).await.unwrap();
+        let pool = Pool::open(Launcher { executable, shortens_waiters: false, command }, &types, None, Arc::default())
+            .await
+            .unwrap();
         for (kind, row) in rows.into_iter().filter(|(kind, _)| !OF_OTHER_VERSIONS.contains(kind)) {
             for path in row.paths() {
                 let names: Vec<String> = path.split('.').map(str::to_owned).collect();

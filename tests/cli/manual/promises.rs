@@ -21,8 +21,9 @@ fn each_sentence_names_a_test_that_ci_runs(text: &str) {
         let (sentence, tests) = line.strip_suffix(" -->").and_then(|it| it.split_once(". <!-- ")).unwrap_or((line, ""));
         assert!(!sentence.contains(". ") && !tests.is_empty(), "not one sentence with its tests: {line}");
         for test in tests.split(", ") {
+            let is_defined = code.contains(&format!("fn {test}()")) || code.contains(&format!("\": {test},"));
             let is_run = !test.starts_with("slow_") || slow_tests.contains(&format!("::{test}\n"));
-            assert!(code.contains(&format!("fn {test}()")) && is_run, "CI runs no test {test}");
+            assert!(is_defined && is_run, "CI runs no test {test}");
         }
     }
 }

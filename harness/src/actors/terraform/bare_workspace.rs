@@ -1,10 +1,8 @@
-//! As much of a workspace as can be made before its dry pass has ended: the working copies, and their programs.
+//! As much of a workspace as can be made before its dry pass has ended: the working copies, and their providers.
 
 use std::collections::BTreeMap;
 
-use applyrace_aws::Emulator;
 use applyrace_programs::Programs;
-use applyrace_terraform::process::isolate;
 use applyrace_terraform::sandbox::{Inputs, Sandbox, WorkingCopy};
 use applyrace_terraform::source::Folder;
 
@@ -13,12 +11,11 @@ use crate::error::Result;
 use crate::relay::Pools;
 
 pub(crate) struct BareWorkspace {
-    pub(super) emulator: Option<Emulator>,
     /// The pools of the last copy, if they have been opened.
     pub(super) pools: Option<Pools>,
     /// The seed's, the one before the change and the one after it, as far as there are those.
     pub(super) copies: Vec<WorkingCopy>,
-    /// The sandbox is dropped last, as the programs work in it.
+    /// The sandbox is dropped last, as the providers work in it.
     pub(super) sandbox: Sandbox,
 }
 
@@ -41,26 +38,15 @@ impl BareWorkspace {
         let sides = [Some(before).filter(|before| configuration.has_before() && *before != after), Some(after)];
         let folders: Vec<Folder> = seed.iter().chain(sides.into_iter().flatten()).cloned().collect();
         let (sandbox, copies) = Sandbox::prepare(*tool, programs, token_source, &folders, inputs).await?;
-        Ok(Self { emulator: None, pools: None, copies, sandbox })
+        Ok(Self { pools: None, copies, sandbox })
     }
 
-    /// Makes one for the race that follows a dry pass, and starts the programs that are slow to start.
+    /// Makes one for the race that follows a dry pass, and starts the providers that are slow to start.
     pub(crate) async fn warmed_up(configuration: &WorkspaceSettings, programs: &Programs) -> Result<Self> {
         let mut bare = Self::open(configuration, &configuration.inputs.for_a_scoped_race(&[]), None, programs).await?;
-        bare.start_emulator()?;
         if let Some(after) = bare.copies.last() {
             bare.pools.insert(Pools::open(after, bare.sandbox.types(), None, programs).await?).warm_up().await;
         }
         Ok(bare)
-    }
-
-    /// Does nothing if there is no AWS, or if the emulator runs already.
-    pub(super) fn start_emulator(&mut self) -> Result<()> {
-        if let (None, Some(aws)) = (&self.emulator, self.sandbox.aws()) {
-            let mut python = aws.python();
-            isolate(&mut python, self.sandbox.dir());
-            self.emulator = Some(Emulator::start(python, self.sandbox.dir(), &aws.account, self.sandbox.types())?);
-        }
-        Ok(())
     }
 }

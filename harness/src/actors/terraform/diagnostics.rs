@@ -46,6 +46,20 @@ pub(crate) fn planned_but_not_started(stdout: &str) -> Vec<String> {
     planned.map(|event| text(&event["change"]["resource"]["addr"]).to_owned()).collect()
 }
 
+/// The data sources that a plan with `-target` has to take in, because they have moved, as when one gets a `count`.
+pub(super) fn moved_data_sources(stdout: &str) -> Vec<String> {
+    let mut addresses = Vec::new();
+    for error in of_errors(stdout).filter(|error| error["summary"] == "Moved resource instances excluded by targeting")
+    {
+        for line in text(&error["detail"]).lines() {
+            // The tool quotes each as Go would, which for an address is as JSON would.
+            let target = line.trim().strip_prefix("-target=").and_then(|it| serde_json::from_str::<String>(it).ok());
+            addresses.extend(target.filter(|target| address::block(target).rsplit('.').nth(2) == Some("data")));
+        }
+    }
+    addresses
+}
+
 /// The diagnostics that are errors.
 pub(crate) fn of_errors(stdout: &str) -> impl Iterator<Item = Value> {
     events(stdout).map(|mut event| event["diagnostic"].take()).filter(|diagnostic| diagnostic["severity"] == "error")

@@ -53,6 +53,11 @@ pub(crate) async fn preview_earlier(
     plans::preview(terraform, task, root).await
 }
 
+/// Makes the next apply plan for itself, as a user's would.
+pub(crate) fn forget_preview(terraform: &Terraform) {
+    terraform.previewed.take();
+}
+
 pub(crate) async fn apply_earlier(terraform: &Terraform, which: SetUpApply, task: &mut Task) -> Result<(), Errors> {
     let Some(root) = root(terraform, which) else { return Ok(()) };
     terraform.store.enter(StoreStage::Before);
@@ -79,13 +84,14 @@ async fn apply_whole(
         if sound_instances(terraform) > 0 {
             before.relay.forget_kinds();
         }
-        let arguments =
-            words(["apply", "-json", "-auto-approve", "-lock=false"]).chain(before.copy.variable_arguments());
-        let targets = targets.into_iter().map(|address| format!("-target={address}").into());
-        Launch {
-            apply: Some(ApplySettings::default()),
-            ..terraform.launch(before, Pace::EagerAsAdmin, arguments.chain(targets))
+        let mut arguments = Vec::from_iter(words(["apply", "-json", "-auto-approve", "-lock=false"]));
+        if let Some(plan) = terraform.previewed.take() {
+            arguments.extend(before.copy.variable_arguments_for_apply().into_iter().chain([plan.into()]));
+        } else {
+            arguments.extend(before.copy.variable_arguments());
+            arguments.extend(targets.into_iter().map(|address| format!("-target={address}").into()));
         }
+        Launch { apply: Some(ApplySettings::default()), ..terraform.launch(before, Pace::EagerAsAdmin, arguments) }
     };
     let (mut errors, mut made, mut has_started) = (Vec::new(), sound_instances(terraform), false);
     let mut is_on_store = false;

@@ -198,13 +198,23 @@ async fn save_plan(
         terraform.goal.is_destroy.then_some("-destroy"),
         (terraform.login.source == TokenSource::State).then_some("-refresh=false"),
     ];
-    let arguments = words(["plan", "-json", "-lock=false", "-detailed-exitcode", "-out"])
-        .chain([file.clone().into()])
-        .chain(words(flags.into_iter().flatten()))
-        .chain(terraform.after.copy.variable_arguments())
-        .chain(targets.iter().map(|address| format!("-target={address}").into()))
-        .chain(replace.iter().map(|address| format!("-replace={address}").into()));
-    let exited = terraform.launch_and_wait(task, terraform.launch(&terraform.after, pace, arguments)).await?;
+    let launch = || {
+        let moved = if targets.is_empty() { Default::default() } else { terraform.moved_data_sources.borrow().clone() };
+        let arguments = words(["plan", "-json", "-lock=false", "-detailed-exitcode", "-out"])
+            .chain([file.clone().into()])
+            .chain(words(flags.into_iter().flatten()))
+            .chain(terraform.after.copy.variable_arguments())
+            .chain(targets.iter().chain(&moved).map(|address| format!("-target={address}").into()))
+            .chain(replace.iter().map(|address| format!("-replace={address}").into()));
+        terraform.launch(&terraform.after, pace, arguments)
+    };
+    let mut exited = terraform.launch_and_wait(task, launch()).await?;
+    // No plan lists the data sources that have moved. A user's own `--target` fails for them as it really would.
+    let moved = diagnostics::moved_data_sources(&exited.stdout);
+    if !moved.is_empty() && terraform.goal.targets.is_empty() {
+        terraform.moved_data_sources.borrow_mut().extend(moved);
+        exited = terraform.launch_and_wait(task, launch()).await?;
+    }
     match exited.status.code() {
         Some(0) => Ok((file, false)),
         // A crash of Go's runtime has this code too, and prints no summary.
@@ -225,17 +235,21 @@ pub(super) async fn preview(
     let arguments = arguments
         .chain(root.copy.variable_arguments())
         .chain(root.targets.iter().flatten().map(|address| format!("-target={address}").into()));
-    terraform.launch_and_wait(task, terraform.launch(root, Pace::EagerAsAdmin, arguments)).await?;
+    let exited = terraform.launch_and_wait(task, terraform.launch(root, Pace::EagerAsAdmin, arguments)).await?;
     let show = terraform.launch(
         root,
         Pace::EagerAsAdmin,
-        words(["show", "-json"]).chain(root.copy.variable_arguments_for_reading()).chain([file.into()]),
+        words(["show", "-json"]).chain(root.copy.variable_arguments_for_reading()).chain([file.clone().into()]),
     );
     let shown = serde_json::from_str::<Value>(&terraform.launch_and_wait(task, show).await?.stdout).ok();
-    Ok(shown.filter(Value::is_object).and_then(|mut shown| {
+    let plan = shown.filter(Value::is_object).and_then(|mut shown| {
         shown["errored"] = false.into();
         Plan::parse("the plan", shown.to_string().as_bytes()).ok()
-    }))
+    });
+    // The account supplies an imported object only once it has seen this plan, so such a plan has to be made again.
+    let can_be_applied = exited.status.success() && plan.as_ref().is_some_and(|it| it.all().all(|it| !it.importing));
+    terraform.previewed.set(can_be_applied.then_some(file));
+    Ok(plan)
 }
 
 /// What a command prints of a saved plan.

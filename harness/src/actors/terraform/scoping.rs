@@ -47,8 +47,9 @@ pub(crate) struct Fallbacks {
 pub(crate) struct Scoping {
     pub(crate) dry: Arc<DryPassResult>,
     pub(crate) fallbacks: Fallbacks,
-    /// The one resource that is applied, to see whether it fails by itself.
-    pub(crate) alone: Option<String>,
+    /// The resources that are applied with only their dependencies, to see whether they fail by themselves. With none,
+    /// the whole scope is.
+    pub(crate) alone: Vec<String>,
 }
 
 impl PartialEq for Scoping {
@@ -61,7 +62,7 @@ impl Scoping {
     /// Without what makes no difference to the state before the change.
     pub(crate) fn start(&self) -> Self {
         let fallbacks = Fallbacks { modelled: BTreeSet::new(), ..self.fallbacks.clone() };
-        Self { dry: self.dry.clone(), fallbacks, alone: None }
+        Self { dry: self.dry.clone(), fallbacks, alone: Vec::new() }
     }
 
     /// The resources in the scope, as the dry pass has planned them.
@@ -72,13 +73,13 @@ impl Scoping {
 
     /// For every plan of the change. With none, it is of the whole root.
     pub(super) fn targets(&self) -> Vec<String> {
-        let Some(alone) = &self.alone else {
+        if self.alone.is_empty() {
             return self.dry.findings.scope.targets.iter().flat_map(|targets| targets.after.clone()).collect();
-        };
+        }
         let moved = self.members().filter(|change| change.previous_address.is_some());
         moved
             .flat_map(|change| [change.earlier_address().to_owned(), change.address.clone()])
-            .chain([alone.clone()])
+            .chain(self.alone.clone())
             .collect()
     }
 

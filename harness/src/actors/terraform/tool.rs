@@ -1,8 +1,9 @@
 //! Runs the tool's commands in a sandbox, and keeps the state that every trial starts from.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::rc::Rc;
 use std::time::Duration;
@@ -65,6 +66,10 @@ pub(crate) struct Terraform {
     pub(super) goal: Goal,
     pub(super) names: BTreeMap<String, String>,
     pub(super) inputs: Inputs,
+    /// The saved plan of the next apply outside the trials, if one has been made.
+    pub(super) previewed: Cell<Option<PathBuf>>,
+    /// The data sources that every plan with `-target` has to take in.
+    pub(super) moved_data_sources: RefCell<BTreeSet<String>>,
     /// The state before the change.
     pub(super) earlier_state: OnceCell<SavedState>,
     /// The state that every trial starts from.
@@ -94,7 +99,7 @@ impl Terraform {
         })?;
         environment.aws.get().map(|aws| sandbox.trust_proxy(&aws.ca_pem)).transpose()?;
         login.credentials.renewal = after.copy.renewal().clone();
-        let (gaps, kinds, earlier_state, first_state, first_plans, last_applied) = Default::default();
+        let (gaps, kinds, previewed, earlier_state, first_state, first_plans, last_applied) = Default::default();
         Ok(Self {
             store,
             adapter,
@@ -112,6 +117,8 @@ impl Terraform {
             goal,
             names,
             inputs,
+            previewed,
+            moved_data_sources: RefCell::default(),
             first_state,
             earlier_state,
             first_plans,

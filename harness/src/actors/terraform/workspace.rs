@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use applyrace_aws::Emulator;
 use applyrace_model::Tool;
 use applyrace_programs::Programs;
 use applyrace_relay::store::{LookUpReach, Pass, Store, StoreSettings};
@@ -50,7 +49,7 @@ pub(super) struct RelayedRoot {
 }
 
 pub(crate) struct Workspace {
-    pub(crate) emulator: Option<Emulator>,
+    pub(crate) needs_emulator: bool,
     pub(super) seed: Option<RelayedRoot>,
     pub(super) before: Option<RelayedRoot>,
     pub(super) after: RelayedRoot,
@@ -73,16 +72,13 @@ impl Workspace {
         let WorkspaceSettings { seed, recorded_values, inputs, account, scoping, .. } = &configuration;
         let findings = scoping.as_ref().map(|scoping| &scoping.dry.findings);
         let inputs = findings.map_or(inputs.clone(), |findings| inputs.for_a_scoped_race(&findings.charts));
-        let mut bare = match warm {
+        let bare = match warm {
             Some(warm) if token_source.is_none() && findings.is_some_and(|it| it.charts.is_empty()) => warm,
             _ => BareWorkspace::open(&configuration, &inputs, token_source, programs).await?,
         };
-        if *account == Account::Own && findings.is_none_or(|it| it.scope.needs_emulator) {
-            bare.start_emulator()?;
-        } else {
-            bare.emulator = None;
-        }
-        let BareWorkspace { mut sandbox, mut copies, pools, emulator } = bare;
+        let BareWorkspace { mut sandbox, mut copies, pools } = bare;
+        let needs_emulator =
+            sandbox.aws().is_some() && *account == Account::Own && findings.is_none_or(|it| it.scope.needs_emulator);
         let mut trees = copies.iter().map(WorkingCopy::tree).collect::<Result<Vec<_>, _>>()?;
         let first = usize::from(seed.is_some());
         match findings {
@@ -130,7 +126,7 @@ impl Workspace {
         let before = earlier(before, ValueSet::Before, targets).await?;
         let relay = Relay::open(last, of_after, &stand_ins, ValueSet::After)?;
         let after = RelayedRoot { relay, copy: last.clone(), targets: None };
-        Ok(Self { emulator, seed, before, after, store, adapter, sandbox, configuration })
+        Ok(Self { needs_emulator, seed, before, after, store, adapter, sandbox, configuration })
     }
 }
 

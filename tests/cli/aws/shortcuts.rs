@@ -1,0 +1,56 @@
+//! What makes a race in AWS quick must leave its result as it is.
+
+use applyrace_programs::Programs;
+use applyrace_reports::Row;
+
+use super::{aws, network, renaming};
+use crate::common::Folder;
+use crate::hcl::{FOLDERS, change};
+use crate::in_process::Judge;
+
+const VERSION_5: &str =
+    "terraform {\nrequired_providers {\naws = { source = \"hashicorp/aws\", version = \"~> 5.0\" }\n}\n}\n";
+
+#[test]
+fn each_root_of_a_review_finds_the_account_empty() {
+    let repository = Folder::new();
+    repository.write("README.md", "");
+    repository.commit();
+    for root in ["a", "b"] {
+        repository.write(&format!("{root}/main.tf"), aws("cloudwatch_log_group.a", "name = \"shared\""));
+    }
+    repository.run(&["review", "--against", "main", "--jobs", "1"]).exits(0);
+    for row in repository.report().rows() {
+        assert_eq!(
+            (&row["verdict"], &row["raced"]["operations"][0]["backend"]),
+            (&"survives".into(), &"emulated".into())
+        );
+    }
+    assert!(repository.leftovers().is_empty());
+}
+
+#[test]
+fn a_second_worker_has_the_same_ids_and_shares_the_trials() {
+    let rule = "type = \"ingress\"; from_port = 1; to_port = 1; protocol = \"tcp\"; cidr_blocks = [\"10.0.0.0/8\"]";
+    let rule = aws("security_group_rule.it", &format!("{rule}; security_group_id = aws_security_group.web.id"));
+    let folder = renaming(&network(), &rule);
+    folder.run(&[&FOLDERS[..], &["--jobs", "2", "--verbose"]].concat()).exits(1).says("FLAKY").says("is_admitted=true");
+}
+
+#[test]
+fn the_waiters_of_an_older_provider_are_cut_short() {
+    let folder = change("", VERSION_5, &(VERSION_5.to_owned() + &aws("sqs_queue.a", "name = \"jobs\"")));
+    let ran = folder.run(&[&FOLDERS[..], &["--verbose"]].concat()).exits(0).says("aws_sqs_queue.a (emulated)");
+    ran.says("a provider's waiters are cut short");
+}
+
+#[test]
+#[ignore = "slow: waiters that sleep for minutes"]
+fn slow_short_waiters_give_the_row_that_real_ones_do() {
+    let folder = renaming(VERSION_5, &aws("sqs_queue.it", "name = \"jobs\""));
+    let row = |programs: Programs| {
+        let row = Row { seconds: 0.0, ..Judge::start_with(&programs.pinned_only()).change(&folder) };
+        serde_json::to_value(row).unwrap()
+    };
+    assert_eq!(row(Programs::new()), row(Programs::new().with_real_waiters()));
+}
