@@ -24,7 +24,7 @@ use crate::eks::in_cluster::EksAccess;
 use crate::eks::pod_identity::PodIdentities;
 use crate::eks::{self, Eks, access};
 use crate::emulator::Emulator;
-use crate::ends::{Ends, KnownRead, answer_digest};
+use crate::ends::{Ends, KnownRead, Writes, answer_digest};
 use crate::errors::{self, Refused};
 use crate::inventory::{self, Inventory};
 use crate::ledger::Ledger;
@@ -45,8 +45,7 @@ struct AccountState {
     rules: AwsRules,
     supplier: Supplier,
     eks: Eks,
-    /// A digest of the writes, which leaves out their order.
-    writes: u64,
+    writes: Writes,
 }
 
 /// The [`Api`] of one emulated AWS account.
@@ -66,7 +65,7 @@ impl Aws {
     /// `strategy` is what EKS writes to the cluster under.
     pub fn new(emulator: Emulator, eks: Eks, strategy: Rc<ResolvedStrategy>) -> Self {
         let (inventory, ledger, roles, rules, supplier) = Default::default();
-        let state = AccountState { inventory, ledger, roles, rules, supplier, eks, writes: 0 };
+        let state = AccountState { inventory, ledger, roles, rules, supplier, eks, writes: Writes::default() };
         Self {
             stage: AccountStage::Seed,
             cluster: EksAccess(strategy),
@@ -264,7 +263,7 @@ impl Api for Aws {
             if let Some(role) = &deleted_role {
                 access::orphan_entries(&mut state.eks, role);
             }
-            state.writes = state.writes.wrapping_add(action.digest());
+            state.writes.add(action.digest());
             self.stalls.clear();
             writes = if is_unfinished {
                 state.inventory.unchanged(action)

@@ -1,6 +1,7 @@
 //! Tells whether the account has ended as it did in an earlier trial, so that the plan which was made then can serve
 //! again. A plan sees nothing but the answers to its reads, so two ends are alike if those reads get the same answers.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use applyrace_engine::api::Call;
@@ -24,8 +25,21 @@ const MOST_COMPARED: usize = 8;
 /// A read, with a digest of its answer.
 pub(crate) type KnownRead = (Call, u64);
 
+/// Digests of the writes that the account has accepted.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Writes {
+    in_order: u64,
+    in_any_order: u64,
+}
+
+impl Writes {
+    pub(crate) fn add(&mut self, write: u64) {
+        (self.in_order, self.in_any_order) = (digest(&(self.in_order, write)), self.in_any_order.wrapping_add(write));
+    }
+}
+
 struct End {
-    /// A digest of the writes that led to it, which leaves out their order.
+    /// The writes that led to it, in any order.
     writes: u64,
     /// The reads that have been made of it, by their digests.
     reads: IndexMap<u64, KnownRead>,
@@ -35,6 +49,7 @@ struct End {
 #[derive(Default)]
 pub(crate) struct Ends {
     all: Vec<End>,
+    by_order: HashMap<u64, usize>,
     /// The end that the account is at, until the next write or restore.
     current: Option<usize>,
 }
@@ -49,18 +64,24 @@ pub(crate) fn answer_digest(answer: &Result<http::Response<Bytes>, Refused>) -> 
 }
 
 impl Ends {
-    /// The latest ends that the same writes have led to, each with its reads.
-    pub(crate) fn after(&self, writes: u64) -> Vec<(usize, Vec<KnownRead>)> {
-        let alike = self.all.iter().enumerate().rev().filter(|(_, end)| end.writes == writes).take(MOST_COMPARED);
-        alike.map(|(position, end)| (position, end.reads.values().cloned().collect())).collect()
+    /// The latest ends that the same writes have led to, each with the reads that have to be answered alike. The same
+    /// order needs none, which matters where a provider makes up another name in each trial.
+    pub(crate) fn after(&self, writes: Writes) -> Vec<(usize, Vec<KnownRead>)> {
+        if let Some(&position) = self.by_order.get(&writes.in_order) {
+            return vec![(position, Vec::new())];
+        }
+        let alike = self.all.iter().enumerate().rev().filter(|(_, end)| end.writes == writes.in_any_order);
+        alike.take(MOST_COMPARED).map(|(position, end)| (position, end.reads.values().cloned().collect())).collect()
     }
 
     /// Says that the account is at a `known` end, or with none, at a new one. Returns its position.
-    pub(crate) fn arrive(&mut self, known: Option<usize>, writes: u64) -> usize {
+    pub(crate) fn arrive(&mut self, known: Option<usize>, writes: Writes) -> usize {
         if known.is_none() {
-            self.all.push(End { writes, reads: IndexMap::new() });
+            self.all.push(End { writes: writes.in_any_order, reads: IndexMap::new() });
         }
-        *self.current.insert(known.unwrap_or(self.all.len() - 1))
+        let position = known.unwrap_or(self.all.len() - 1);
+        self.by_order.insert(writes.in_order, position);
+        *self.current.insert(position)
     }
 
     pub(crate) fn leave(&mut self) {

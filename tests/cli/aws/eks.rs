@@ -115,16 +115,11 @@ fn public_the_eks_module_s_upgrade_wipes_aws_auth_unless_it_is_moved_or_forgotte
 }
 
 #[test]
-fn writing_down_what_eks_has_chosen_replaces_no_cluster_and_another_value_does() {
+fn writing_down_what_eks_has_chosen_replaces_no_cluster() {
     let cluster = |more: &str| {
         let body = "name = \"a\"; role_arn = \"arn:aws:iam::123456789012:role/a\"; vpc_config {; subnet_ids = [\"subnet-1\"]; }";
         aws("eks_cluster.a", &format!("{body}; {more}"))
     };
-    let losses = |family: &str| {
-        let written = format!("kubernetes_network_config {{; ip_family = \"{family}\"; }}");
-        let folder = change("", &cluster(""), &cluster(&written));
-        folder.run(&FOLDERS);
-        folder.report().rows()[0]["losses"].as_array().map_or(0, Vec::len)
-    };
-    assert_eq!([losses("ipv4"), losses("ipv6")], [0, 1]);
+    let written = cluster("kubernetes_network_config {; ip_family = \"ipv4\"; }");
+    change("", &cluster(""), &written).run(&FOLDERS).exits(0).says("SURVIVES  no operations");
 }

@@ -54,3 +54,17 @@ fn slow_short_waiters_give_the_row_that_real_ones_do() {
     };
     assert_eq!(row(Programs::new()), row(Programs::new().with_real_waiters()));
 }
+
+#[test]
+fn two_orders_that_end_alike_share_the_next_plan_and_two_that_do_not_have_their_own() {
+    let plans = |folder: &Folder, exit| {
+        let ran = folder.run(&[&FOLDERS[..], &["--verbose"]].concat()).exits(exit);
+        ran.stderr.matches("the next plan is made").count()
+    };
+    let topics = aws("sns_topic.a", "name = \"a\"") + &aws("sns_topic.b", "name = \"b\"");
+    let safe = change("", "", &topics);
+    safe.write("before/main.tf", "locals {}\n");
+    assert_eq!((plans(&safe, 0), &safe.report().rows()[0]["trials"]), (1, &2.into()));
+    // The third is the plan after the second apply, which shows whether that mends the loss.
+    assert_eq!(plans(&crate::hcl::case("attachment-rekeyed"), 1), 3);
+}

@@ -73,6 +73,7 @@ impl Actor for Replanning {
         }
         let end = digest(&(objects, applyrace_aws::steady(&steady_resources(self.terraform.state()).to_string())));
         if !self.by_end_state.borrow().contains_key(&end) {
+            tracing::info!("the next plan is made");
             // It is made later, with a new token.
             context.sleep(DEFAULT_GAP).await;
             match plans::drift(&self.terraform, &mut self.terraform.task(context)).await {
