@@ -238,7 +238,7 @@ impl Api for Aws {
         let access_before = may_change_access.then(|| Arc::new(access::access(&self.state.eks)));
         let carried_out = self.carry_out(call, action).await?;
         if call.is_write() {
-            self.ends.leave();
+            self.ends.note_write();
         } else {
             self.ends.note_read(action.digest(), call, &carried_out);
         }
@@ -263,7 +263,7 @@ impl Api for Aws {
             if let Some(role) = &deleted_role {
                 access::orphan_entries(&mut state.eks, role);
             }
-            state.writes.add(action.digest());
+            state.writes.add(action, &call.request);
             self.stalls.clear();
             writes = if is_unfinished {
                 state.inventory.unchanged(action)

@@ -141,7 +141,7 @@ impl RunJob<'_> {
         };
         std::thread::scope(|scope| {
             // A shard with no work still says what it would have run on.
-            for _ in 0..self.jobs.min(self.test_cases.len()).max(usize::from(self.review.is_none())) {
+            for _ in 0..self.workers().max(usize::from(self.review.is_none())) {
                 scope.spawn(|| shared.worker());
             }
         });
@@ -155,6 +155,12 @@ impl RunJob<'_> {
         }
         self.save_all(&report)?;
         Ok((report, failure))
+    }
+
+    /// The process has one table of resource types, so changes with different rows of their own take turns.
+    fn workers(&self) -> usize {
+        let rows: Vec<_> = self.test_cases.iter().filter_map(TestCase::own_rows).collect();
+        if rows.iter().all(|own| *own == rows[0]) { self.jobs.min(self.test_cases.len()) } else { 1 }
     }
 
     /// A strategy that runs programs takes many times as long as the others. Taken up last, it would keep one worker busy

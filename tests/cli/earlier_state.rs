@@ -85,3 +85,27 @@ fn no_state_is_kept_that_has_a_secret_or_belongs_to_one_run() {
     run(&folder, &[]);
     assert!(folder.path("states").exists());
 }
+
+#[test]
+fn a_user_s_rows_are_a_part_of_the_key() {
+    let folder = change("", &root("1", ""), &root("1", ""));
+    let is_cached = |noun: &str| {
+        folder.write("rows.yaml", format!("types:\n  acme_site: {{noun: {noun}, key: [name]}}\n"));
+        run(&folder, &["--types", "rows.yaml"]).0
+    };
+    assert_eq!([is_cached("site"), is_cached("site"), is_cached("page")], [false, true, false]);
+}
+
+#[test]
+fn nothing_of_the_side_after_the_change_is_kept_with_a_later_environment_s_state() {
+    let before = root("var.v", "variable \"v\" {}\n");
+    let importing = "resource \"acme_site\" \"b\" {}\nimport {\nto = acme_site.b\nid = \"b\"\n}\n";
+    for (more, entries) in [("", 2), (importing, 1)] {
+        let folder = change("", &before, &(before.clone() + more));
+        for file in ["before/dev.tfvars", "after/dev.tfvars", "before/prod.tfvars", "after/prod.tfvars"] {
+            folder.write(file, format!("v = {}\n", file.contains("dev")));
+        }
+        run(&folder, &[]);
+        assert_eq!(files_under(&folder.path("states")).len(), entries, "{more}");
+    }
+}

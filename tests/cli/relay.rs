@@ -18,7 +18,7 @@ fn a_sleep_takes_virtual_time_and_random_names_replay_in_another_run() {
     let after = maps("new", "depends_on = [time_sleep.pause]") + twins + sleep;
     let folder = change("", &(maps("old", "") + twins), &after);
     folder
-        .run(&["change", "--before", "before", "--after", "after"])
+        .run(&["change", "--before", "before", "--after", "after", "--search", "exhaustive"])
         .exits(1)
         .says("FLAKY")
         .says("3 independent groups");

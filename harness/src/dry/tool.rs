@@ -17,6 +17,7 @@ use applyrace_model::json::{items, text};
 use applyrace_model::providers::is_modelled_at;
 use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::Shape;
+use applyrace_model::type_table::OwnRows;
 use applyrace_model::{Place, Time};
 use applyrace_programs::Programs;
 use applyrace_relay::store::{Pass, Store, StoreSettings, StoreStage};
@@ -44,6 +45,8 @@ pub(super) struct DryTool<'c> {
     aws_listener: Option<AwsListener>,
     _listener: Listener,
     states: Option<StateCache>,
+    /// Imports and roles add up over the whole pass. Those of the side after the change must not be kept as the earlier side's.
+    has_learnt_from_the_change: bool,
     pub(super) store: Store,
     pub(super) copies: Vec<WorkingCopy>,
     pub(super) plan_time: Duration,
@@ -146,7 +149,7 @@ impl<'c> DryTool<'c> {
         };
         let builds: Vec<_> = pools[0].schemas().map(|schema| &schema.build).collect();
         let StoreSettings { uses, account, .. } = &*store.settings();
-        let settings = format!("{:?}", (builds, uses, account, &stand_ins.stubs, principal));
+        let settings = format!("{:?}", (builds, uses, account, &stand_ins.stubs, principal, OwnRows::in_the_table()));
         let states =
             if inputs.allow_exec { None } else { StateCache::open(&sandbox, before, &settings, &secret, programs) };
         let mut relays = Vec::new();
@@ -160,6 +163,7 @@ impl<'c> DryTool<'c> {
                 aws_listener,
                 _listener: listener,
                 states,
+                has_learnt_from_the_change: false,
                 store,
                 copies,
                 plan_time: Duration::ZERO,
@@ -233,7 +237,10 @@ impl<'c> DryTool<'c> {
             return Ok(Ok(()));
         }
         let applied = self.apply_before(&[]).await?;
-        if let (Ok(()), Ok(state)) = (&applied, std::fs::read_to_string(file)) {
+        if applied.is_ok()
+            && !self.has_learnt_from_the_change
+            && let Ok(state) = std::fs::read_to_string(file)
+        {
             let earlier = EarlierState { state, on_the_store: self.store.earlier_apply(), roles: self.roles() };
             states.save(&entry, earlier, before);
         }
@@ -255,9 +262,10 @@ impl<'c> DryTool<'c> {
         let mut more = [vec![file.clone()], self.copies[1].variable_arguments()].concat();
         more.extend(goal.replace.iter().map(|address| format!("-replace={address}").into()));
         more.extend(goal.is_destroy.then(|| "-destroy".into()));
-        let start = Instant::now();
+        let (known, start) = ((self.store.earlier_apply(), self.roles()), Instant::now());
         let planned = self.run(Side::After, &["plan", "-json", "-lock=false", "-refresh=false", "-out"], more).await?;
         self.plan_time = start.elapsed();
+        self.has_learnt_from_the_change |= known != (self.store.earlier_apply(), self.roles());
         if let Err(stop) = planned {
             return Ok(Err(stop));
         }

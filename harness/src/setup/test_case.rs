@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use applyrace_engine::history::World;
 use applyrace_kubernetes::strategy::Surroundings;
+use applyrace_model::type_table::OwnRows;
 use applyrace_model::{Error, ReasonKind, Tool, Verdict};
 use applyrace_programs::Programs;
 use applyrace_reports::{Engine, Row};
@@ -139,6 +140,11 @@ impl TestCase {
     /// Whether it is a user's own change, and no scenario.
     pub fn is_a_change(&self) -> bool {
         self.change.is_some()
+    }
+
+    /// The rows that a change adds to the table of resource types.
+    pub fn own_rows(&self) -> Option<&OwnRows> {
+        self.change.as_ref().map(|change| &change.types)
     }
 
     /// Whether a real program sends its requests.

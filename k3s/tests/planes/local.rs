@@ -69,7 +69,10 @@ async fn keeps_the_contract_in_private_and_ignores_the_users_settings() {
         let cluster = start().await.unwrap();
         assert_eq!(cluster.kind(), "local");
         let (etcd, api_server, data) = (my("etcd"), my("kube-apiserver"), etcd_data());
-        assert_eq!(etcd.file("environ") + &api_server.file("environ"), "");
+        for environ in [etcd.file("environ"), api_server.file("environ")] {
+            let names: Vec<_> = environ.split_terminator('\0').map(|pair| pair.split('=').next().unwrap()).collect();
+            assert_eq!(names, ["GOGC", "GOMAXPROCS"]);
+        }
 
         let port: u16 = api_server.flag("secure-port").parse().unwrap();
         assert_eq!(api_server.listeners(), [format!("0100007F:{port:04X}")]);

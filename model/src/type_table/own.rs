@@ -45,6 +45,11 @@ impl OwnRows {
         *self == Self::default()
     }
 
+    /// All that have been made a part of the table. An earlier one takes the place of a later one.
+    pub fn in_the_table() -> Vec<&'static Self> {
+        added()
+    }
+
     /// Makes these rows a part of the table.
     pub fn add_to_the_table(&self) {
         if self.is_empty() {

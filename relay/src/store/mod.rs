@@ -135,7 +135,7 @@ pub struct StoreReport {
 }
 
 /// What the store has to know of an earlier apply, besides the state that it left.
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct EarlierApply {
     builds: HashSet<String>,
     imports: BTreeSet<(String, String)>,

@@ -68,3 +68,25 @@ fn two_orders_that_end_alike_share_the_next_plan_and_two_that_do_not_have_their_
     // The third is the plan after the second apply, which shows whether that mends the loss.
     assert_eq!(plans(&crate::hcl::case("attachment-rekeyed"), 1), 3);
 }
+
+/// The state is the same after both orders, and only the headers of a read, or a time in its answer, show the difference.
+#[test]
+#[ignore = "slow: two changes in AWS"]
+fn slow_orders_that_differ_only_in_a_header_or_a_time_do_not_share_the_next_plan() {
+    let bucket = aws("s3_bucket.a", "bucket = \"files\"") + &network();
+    let object = |label: &str, more: &str| {
+        aws(
+            &format!("s3_object.{label}"),
+            &format!("bucket = aws_s3_bucket.a.id; key = \"a\"; content = \"1\"; {more}"),
+        )
+    };
+    let tag = |label: &str, day: u8| {
+        let value = format!("value = \"2030-01-0{day}T00:00:00Z\"");
+        aws(&format!("ec2_tag.{label}"), &format!("resource_id = aws_vpc.main.id; key = \"until\"; {value}"))
+    };
+    for writers in [object("a", "content_type = \"text/html\"") + &object("b", ""), tag("a", 1) + &tag("b", 2)] {
+        let folder = change("", &bucket, &(bucket.clone() + &writers));
+        let ran = folder.run(&[&FOLDERS[..], &["--verbose", "--search", "exhaustive"]].concat()).exits(1);
+        assert!(ran.stderr.matches("the next plan is made").count() >= 2, "{ran}");
+    }
+}

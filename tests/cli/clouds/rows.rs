@@ -10,6 +10,7 @@ use applyrace_programs::{Confinement, GateNetwork, Job, Program, Programs, Scrat
 use applyrace_relay::{Launcher, Pool};
 
 use super::block;
+use crate::common::Folder;
 use crate::hcl::{FOLDERS, change};
 use crate::in_process::Judge;
 
@@ -34,6 +35,20 @@ fn an_unknown_type_prints_a_row_that_settles_it() {
     folder.write("rows.yaml", "types:\n  acme_site: {noun: site, again: fails}");
     folder.run(&[&FOLDERS[..], &["--types", "rows.yaml"]].concat()).exits(2).says("rows.yaml:2").says("has no `key`");
     folder.run(&["schema", "--types"]).exits(0).says("cleans_up_later");
+}
+
+#[test]
+fn two_roots_of_one_review_are_each_judged_by_their_own_row() {
+    let (repository, site) = (Folder::new(), |label: &str| block(&format!("acme_site.{label}"), "name = \"shop\""));
+    let keys = |again: &str| format!("{{types: {{acme_site: {{noun: site, key: [name], again: {again}}}}}}}");
+    repository.write(".applyrace.yaml", format!("roots: {{a: {}, b: {}}}", keys("fails"), keys("another")));
+    let write_roots = |label: &str| ["a", "b"].map(|root| repository.write(&format!("{root}/main.tf"), site(label)));
+    write_roots("old");
+    repository.commit();
+    write_roots("new");
+    repository.run(&["review", "--against", "main", "--jobs", "2", "--no-fix"]).exits(1);
+    let report = repository.report();
+    assert_eq!([&report.rows()[0]["verdict"], &report.rows()[1]["verdict"]], ["flaky", "survives"]);
 }
 
 #[test]
