@@ -101,7 +101,7 @@ fn nothing_of_the_side_after_the_change_is_kept_with_a_later_environment_s_state
     let before = root("var.v", "variable \"v\" {}\n");
     let importing = "resource \"acme_site\" \"b\" {}\nimport {\nto = acme_site.b\nid = \"b\"\n}\n";
     for (more, entries) in [("", 2), (importing, 1)] {
-        let folder = change("", &before, &(before.clone() + more));
+        let folder = change("", &before, &root("[var.v]", &format!("variable \"v\" {{}}\n{more}")));
         for file in ["before/dev.tfvars", "after/dev.tfvars", "before/prod.tfvars", "after/prod.tfvars"] {
             folder.write(file, format!("v = {}\n", file.contains("dev")));
         }

@@ -30,6 +30,7 @@ fn rejections(fix: &Fix) -> String {
 #[ignore = "slow: changes with the aws provider, and their candidates"]
 fn slow_every_destroy_gets_its_move_whether_it_raced_or_not() {
     let mut judge = Judge::start();
+    judge.options.fix = true;
     // The emulator refuses this logging, so it is modelled, and the change has doubts that its fix has not.
     let logged = |label: &str| {
         let logging = format!(

@@ -157,15 +157,11 @@ fn slow_a_fix_is_tried_in_the_failing_group_and_proven_in_the_whole_scope() {
     assert!(offer.summary.contains("`moved` from kubernetes_config_map_v1.old"), "{}", offer.summary);
 }
 
+/// The first wrong order of this case is mended by a second apply, and a later one is not.
 #[test]
-fn a_fix_that_picks_an_order_is_held_to_the_end_of_a_whole_search() {
-    const LINE: &str = "the orders that were left are tried";
-    let mut after = named("config_map_v1.app", "app", "lifecycle { ignore_changes = [data] }");
-    for (key, more) in [("a", ""), ("b", "depends_on = [kubernetes_config_map_v1_data.a]")] {
-        let body = format!("field_manager = \"{key}\"\ndata = {{ {key} = 1 }}\n{more}");
-        after += &named(&format!("config_map_v1_data.{key}"), "app", &body);
-    }
-    let folder = change("", "locals {}\n", &after);
-    let ran = folder.run(&[&FOLDERS[..], &["--fix", "--verbose"]].concat()).exits(1);
-    ran.says("at least").says(LINE).says("depends_on");
+fn a_fix_that_is_no_move_is_held_to_a_whole_search_and_reported_with_it() {
+    let folder = case("fix-import-hard-codes-default");
+    folder.run(&[&FOLDERS[..], &["--seed", "1"]].concat()).exits(1).says("at least");
+    folder.run(&[&FOLDERS[..], &["--seed", "1", "--fix"]].concat()).exits(1).says("stuck").says("+import {");
+    assert_eq!(folder.report().rows()[0]["exhaustive"], true);
 }

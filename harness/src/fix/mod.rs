@@ -75,12 +75,9 @@ impl Candidate {
             && (row.verdict == Verdict::Inconclusive || row.verdict == Verdict::Fails && only_moves && has_aws)
     }
 
-    /// Whether it does more than hand objects over, and so may bring about one of the change's own orders.
-    pub(crate) fn may_pick_an_order(&self) -> bool {
-        let hands_over = |it: &Remedy| {
-            matches!(it, Remedy::Move { .. } | Remedy::Relabel { .. } | Remedy::Forget(_) | Remedy::Import(_))
-        };
-        !self.own.iter().all(hands_over)
+    /// Whether it only gives objects other addresses, and so has none of the change's racing operations left to order.
+    pub(crate) fn only_readdresses(&self) -> bool {
+        self.own.iter().all(|remedy| matches!(remedy, Remedy::Move { .. } | Remedy::Relabel { .. }))
     }
 
     fn rank(&self, verdict: Verdict) -> Rank {
@@ -169,11 +166,6 @@ impl<'s> FixSearch<'s> {
     /// The plan of the change's own race.
     pub(crate) fn raced_plan(&self) -> Option<&Plan> {
         self.original.plan.as_ref().map(|saved| &saved.plan)
-    }
-
-    /// Holds the candidates from now on to the right end of this race of the change, which has tried more orders.
-    pub(crate) fn hold_to(&mut self, fuller: Evidence) {
-        self.original.right_end = fuller.right_end;
     }
 
     /// The user's own address for one in the plan that is raced.

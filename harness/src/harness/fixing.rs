@@ -33,35 +33,34 @@ const MOST_OTHER_ROOTS: usize = 20;
 /// The row that a patch is offered with, or why it is not offered.
 type Proof = std::result::Result<Row, String>;
 
+/// An order that passes may still have lost something, which shows only beside a fuller end. So a search that has stopped
+/// early does not say what the change means, and a patch that ends as its one passing order could make a loss certain.
+pub(super) struct NeedsEveryOrder;
+
 pub(super) async fn fix(
     harness: &mut Harness,
     test_case: &TestCase,
     judgement: &mut Judgement,
     evidence: Evidence,
     watch: &mut RaceControls<'_, '_>,
-) {
+) -> std::result::Result<(), NeedsEveryOrder> {
     let Some(mut search) = FixSearch::new(test_case, &judgement.row, evidence, harness.setup.redactor.clone()) else {
-        return;
+        return Ok(());
     };
     let original = harness.dry_pass.as_ref().map(|(.., pass)| pass.clone());
-    let mut has_untried_orders = judgement.row.has_untried_orders();
     let is_large = judgement.row.trials > FEW_TRIALS || judgement.row.groups.is_some();
     let early_stop = if is_large { EarlyStop::AtFirstFailure } else { watch.options.early_stop };
     let options =
         &Options { search: Search::Exhaustive, trials: watch.options.trials, early_stop, ..Options::default() };
     let mut stop = None;
     while let Some(candidate) = search.next() {
+        if judgement.row.has_untried_orders() && !candidate.only_readdresses() {
+            return Err(NeedsEveryOrder);
+        }
         let activity = Activity::Fixing(search.raced);
         let on_progress = &mut |progress| (watch.on_progress)(Progress { activity, ..progress });
         let own = &mut RaceControls { options, on_progress, interrupt: watch.interrupt.as_mut() };
-        let tried = async {
-            if has_untried_orders && candidate.may_pick_an_order() {
-                search.hold_to(race_every_order(harness, test_case, own).await?);
-                has_untried_orders = false;
-            }
-            try_candidate(harness, test_case, original.as_deref(), &mut search, &candidate, own).await
-        }
-        .await;
+        let tried = try_candidate(harness, test_case, original.as_deref(), &mut search, &candidate, own).await;
         match tried {
             _ if watch.interrupt.is_terminated() => stop = Some("the run was interrupted".to_owned()),
             Ok(Ok(row)) => search.offer(candidate, &row),
@@ -74,19 +73,7 @@ pub(super) async fn fix(
         }
     }
     judgement.row.fix = Some(search.finish(stop));
-}
-
-/// An order that passes may still have lost something, which shows only beside a fuller end. So a search that has stopped
-/// early does not say what the change means, and a patch that picks its one passing order could make a loss certain.
-async fn race_every_order(
-    harness: &mut Harness,
-    test_case: &TestCase,
-    watch: &mut RaceControls<'_, '_>,
-) -> Result<Evidence> {
-    tracing::info!("the orders that were left are tried, to know the end that a fix must have");
-    let options = Options { early_stop: EarlyStop::Never, ..watch.options.clone() };
-    let (judgement, evidence) = harness.race(test_case, &options, watch.on_progress, watch.interrupt.as_mut()).await;
-    judgement.error.map_or(Ok(evidence), Err)
+    Ok(())
 }
 
 fn in_one_line(error: &Error) -> String {

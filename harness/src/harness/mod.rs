@@ -15,7 +15,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Instant;
 
-use applyrace_engine::explore::{Activity, Explorer, Helpers, Options, Progress, Tally, explain};
+use applyrace_engine::explore::{Activity, EarlyStop, Explorer, Helpers, Options, Progress, Tally, explain};
 use applyrace_engine::trial::Runner;
 use applyrace_k3s::{Cluster, ClusterChoice};
 use applyrace_kubernetes::strategy::ResolvedStrategy;
@@ -29,6 +29,7 @@ use tracing::{Instrument, info_span};
 
 pub use self::across_roots::{PlannedRoot, judge_across_roots};
 use self::ahead::EarlyCluster;
+use self::fixing::NeedsEveryOrder;
 pub use self::measure::{Probe, Timing};
 use self::scoping::{Race, RaceControls};
 use self::worker::{Helper, connect, watching};
@@ -160,21 +161,35 @@ impl Harness {
                 Ok(test_case) => test_case,
                 Err(error) => return Judgement::of_error(test_case, error),
             };
-            let watch = &mut RaceControls { options, on_progress, interrupt: interrupt.as_mut() };
-            let Race { test_case, mut judgement, evidence } = if test_case.has_a_dry_pass() {
-                Box::pin(scoping::race_in_scope(self, &test_case, watch)).await
-            } else {
-                let mut race = gaps::race_once(self, test_case.into_owned(), watch).await;
-                if let Some((change, plan)) = race.test_case.change.as_ref().zip(race.test_case.whole_plan.as_deref()) {
-                    losses::add(&mut race.judgement, change, [(plan, &ChangeLosses::of_real_plan(plan))]);
+            let mut options = options.clone();
+            loop {
+                let watch = &mut RaceControls { options: &options, on_progress, interrupt: interrupt.as_mut() };
+                match Box::pin(self.race_and_fix(&test_case, watch)).await {
+                    Ok(judgement) => return judgement,
+                    Err(NeedsEveryOrder) => options.early_stop = EarlyStop::Never,
                 }
-                race
-            };
-            if options.fix && judgement.error.is_none() && !watch.interrupt.is_terminated() {
-                Box::pin(fixing::fix(self, &test_case, &mut judgement, evidence, watch)).await;
             }
-            judgement
         })
+    }
+
+    async fn race_and_fix(
+        &mut self,
+        test_case: &TestCase,
+        watch: &mut RaceControls<'_, '_>,
+    ) -> std::result::Result<Judgement, NeedsEveryOrder> {
+        let Race { test_case, mut judgement, evidence } = if test_case.has_a_dry_pass() {
+            Box::pin(scoping::race_in_scope(self, test_case, watch)).await
+        } else {
+            let mut race = gaps::race_once(self, test_case.clone(), watch).await;
+            if let Some((change, plan)) = race.test_case.change.as_ref().zip(race.test_case.whole_plan.as_deref()) {
+                losses::add(&mut race.judgement, change, [(plan, &ChangeLosses::of_real_plan(plan))]);
+            }
+            race
+        };
+        if watch.options.fix && judgement.error.is_none() && !watch.interrupt.is_terminated() {
+            Box::pin(fixing::fix(self, &test_case, &mut judgement, evidence, watch)).await?;
+        }
+        Ok(judgement)
     }
 
     async fn race(

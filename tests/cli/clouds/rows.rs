@@ -40,8 +40,13 @@ fn an_unknown_type_prints_a_row_that_settles_it() {
 #[test]
 fn two_roots_of_one_review_are_each_judged_by_their_own_row() {
     let (repository, site) = (Folder::new(), |label: &str| block(&format!("acme_site.{label}"), "name = \"shop\""));
-    let keys = |again: &str| format!("{{types: {{acme_site: {{noun: site, key: [name], again: {again}}}}}}}");
-    repository.write(".applyrace.yaml", format!("roots: {{a: {}, b: {}}}", keys("fails"), keys("another")));
+    for (root, again) in [("a", "fails"), ("b", "another")] {
+        repository.write(
+            &format!("{root}.yaml"),
+            format!("types: {{acme_site: {{noun: site, key: [name], again: {again}}}}}"),
+        );
+    }
+    repository.write(".applyrace.yaml", "roots: {a: {types: a.yaml}, b: {types: b.yaml}}");
     let write_roots = |label: &str| ["a", "b"].map(|root| repository.write(&format!("{root}/main.tf"), site(label)));
     write_roots("old");
     repository.commit();
