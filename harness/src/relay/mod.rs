@@ -81,7 +81,7 @@ impl Relay {
             let of_stub = Backing { schema: stub.schema().clone(), kind: BackingKind::Stub, has_places, dir };
             let kind = if providers::is_modelled_at(&address) { BackingKind::Modelled } else { BackingKind::Served };
             let (protocol, backing) = (schema.protocol, Backing { schema, kind, ..of_stub.clone() });
-            let own_address = address.clone();
+            let (own_address, has_real_waiters) = (address.clone(), pools.has_real_waiters);
             let (shared, store, recorded_values) =
                 (shared.clone(), stand_ins.store.clone(), stand_ins.recorded_values.clone());
             // From the provider outwards.
@@ -96,8 +96,10 @@ impl Relay {
                     let real = Box::new(StoreProvider::new(store.clone(), backing.clone(), process));
                     inner = Box::new(Supplemented { real, stub: inner, lacking: stub.schema().clone() });
                 }
-                let inner = shared.adapter.wrap(&own_address, inner);
-                let inner = Box::new(SkippingSleeps(inner));
+                inner = shared.adapter.wrap(&own_address, inner);
+                if !has_real_waiters {
+                    inner = Box::new(SkippingSleeps(inner));
+                }
                 let inner =
                     Box::new(Repeating { recorded_values: recorded_values.clone(), side: *lock(&shared.side), inner });
                 Box::new(HoldingOperations { shared: shared.clone(), inner })

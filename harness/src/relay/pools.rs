@@ -18,6 +18,7 @@ pub(crate) struct Pools {
     /// A stub has none.
     pub(super) by_address: Vec<(String, Option<Processes>)>,
     pub(super) activity: Arc<CallActivity>,
+    pub(super) has_real_waiters: bool,
     /// What the modelled providers find in place of their clouds, if one runs.
     dead_end: Option<DeadEnd>,
 }
@@ -68,7 +69,8 @@ impl Pools {
         let network = copy.confinement().network().filter(|_| has_modelled);
         let dead_end =
             network.map(|it| DeadEnd::open(it.listen(0)?)).transpose().map_err(io("listen in the sandbox"))?;
-        let mut pools = Self { by_address: Vec::new(), activity, dead_end };
+        let mut pools =
+            Self { by_address: Vec::new(), activity, has_real_waiters: programs.has_real_waiters(), dead_end };
         let open = async |InstalledProvider { address, executable, .. }| {
             let Some(executable) = executable else { return Ok((address, None)) };
             let (launcher, dir) = (pools.launcher(copy, &address, &executable, programs), copy.dir().to_owned());

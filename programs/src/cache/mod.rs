@@ -185,7 +185,7 @@ impl Programs {
         !self.is_pinned_only
     }
 
-    /// Lets the providers' waiters sleep as they do for a user, for a test or a benchmark to compare with.
+    /// Lets the providers' waiters, and each `time_sleep`, wait as they do for a user, for a test or a benchmark to compare with.
     #[must_use]
     pub fn with_real_waiters(mut self) -> Self {
         self.has_real_waiters = true;
