@@ -49,7 +49,8 @@ pub(crate) struct Writes {
 impl Writes {
     pub(crate) fn add(&mut self, action: &AwsAction, request: &http::Request<Bytes>) {
         // The content of an object in a bucket is not among the call's arguments.
-        let content = action.get("Key").filter(|_| action.service == "s3").map(|_| request.body());
+        let is_of_an_object = action.service == "s3" && action.get("Key").is_some();
+        let content = if is_of_an_object { Some(request.body()) } else { None };
         let write = digest(&(action.digest(), lasting_headers(request.headers()), content));
         (self.in_order, self.in_any_order) = (digest(&(self.in_order, write)), self.in_any_order.wrapping_add(write));
         if NOISE.as_ref().is_some_and(|noise| action.parameters.iter().any(|it| noise.is_match(&it.value))) {
