@@ -1,4 +1,4 @@
-# Which operator owns which finalizer. docs/operators.md explains the keys.
+# Which operator owns which finalizer. `Operator` in src/operators.rs explains the keys.
 # Each comment names where the operator's own source defines the finalizers below it.
 
 # kubernetes/cloud-provider: service/helpers/helper.go. It runs with the control plane.

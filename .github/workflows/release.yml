@@ -1,4 +1,4 @@
-# See docs/install.md.
+# See CONTRIBUTING.md.
 name: release
 
 on:

@@ -13,7 +13,7 @@ use crate::hcl::{FOLDERS, change};
 use crate::manual::fill_one;
 
 const FIXTURES: &str = "tests/cases/aws-types";
-const PAGE: &str = "docs/aws-types.md";
+const PAGE: &str = "docs/aws.md";
 const STEPS: [&str; 4] = ["create", "update", "replace", "destroy"];
 
 fn addresses_in(configuration: &str) -> Vec<String> {

@@ -64,10 +64,9 @@ fn run_examples(page: &str) {
 }
 
 macro_rules! pages_with_examples {
-    ($($(#[$tier:meta])? $test:ident: $page:literal,)*) => {
+    ($($test:ident: $page:literal,)*) => {
         const WITH_EXAMPLES: &[&str] = &[$($page),*];
         $(#[test]
-        $(#[$tier])?
         fn $test() {
             run_examples($page);
         })*
@@ -77,19 +76,10 @@ macro_rules! pages_with_examples {
 pages_with_examples! {
     readme: "README.md",
     start: "docs/start.md",
-    testing_a_change: "docs/testing-a-change.md",
-    fixing_a_race: "docs/fixing-a-race.md",
-    faults_and_strategies: "docs/faults-and-strategies.md",
     reviewing_pull_requests: "docs/reviewing-pull-requests.md",
-    terragrunt: "docs/terragrunt.md",
-    aws: "docs/aws.md",
-    aws_rules: "docs/aws-rules.md",
-    modelled_clouds: "docs/modelled-clouds.md",
-    racing_a_plan: "docs/racing-a-plan.md",
+    faults_and_strategies: "docs/faults-and-strategies.md",
     checking_a_plan: "docs/checking-a-plan.md",
-    #[ignore = "slow: sweeps of twenty rows"]
-    slow_reports: "docs/reports.md",
-    versions: "docs/versions.md",
+    sandbox: "docs/sandbox.md",
 }
 
 #[test]

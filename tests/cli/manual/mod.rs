@@ -5,6 +5,7 @@ mod examples;
 mod links;
 mod promises;
 mod reference;
+mod size;
 
 use std::path::{Path, PathBuf};
 
