@@ -12,6 +12,9 @@ inputs:
   comment:
     description: Whether to post the comment, which needs `pull-requests` to be writable
     default: "true"
+  inconclusive:
+    description: What a root that could not be judged does to the job, `error` or `warning`
+    default: error
   token:
     description: For the comment, and for downloading the release
     default: ${{ github.token }}
@@ -41,6 +44,7 @@ runs:
       env:
         AGAINST: ${{ inputs.against }}
         ARGUMENTS: ${{ inputs.arguments }}
+        INCONCLUSIVE: ${{ inputs.inconclusive }}
         APPLYRACE_STATE_CACHE: ${{ runner.temp }}/applyrace-states
         PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}

@@ -3,6 +3,11 @@
 set -euo pipefail
 out=$RUNNER_TEMP/applyrace-report
 
+case ${INCONCLUSIVE:=error} in
+error | warning) ;;
+*) echo "::error::The input 'inconclusive' must be 'error' or 'warning'." && exit 2 ;;
+esac
+
 if [ -z "$AGAINST" ]; then
   if [ -z "${PULL_REQUEST_HEAD:-}" ]; then
     echo "::error::This is no pull request, so give the input 'against'."
@@ -30,5 +35,10 @@ pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 echo "::stop-commands::$pause"
 applyrace review --against="$AGAINST" --out "$out" ${flags[@]+"${flags[@]}"} || status=$?
 echo "::$pause::"
+# A run that was cut short has the same exit code, and may have found a failure already. That stays an error.
+if [ $status = 3 ] && [ "$INCONCLUSIVE" = warning ] && jq -e '.error == null' "$out/report.json" >/dev/null 2>&1; then
+  echo "::warning::applyrace could not judge every root. The job's summary says what would settle that."
+  status=0
+fi
 echo "status=$status" >>"$GITHUB_OUTPUT"
 if [ -f "$out/report.md" ]; then cat "$out/report.md" >>"$GITHUB_STEP_SUMMARY"; fi

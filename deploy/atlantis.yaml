@@ -10,7 +10,7 @@ workflows:
         - plan
         - run: |
             out=$(mktemp -d)
-            set -- . --against "origin/$BASE_BRANCH_NAME" --out "$out" --engine "${ATLANTIS_TERRAFORM_DISTRIBUTION:-terraform}"
+            set -- . --against "origin/$BASE_BRANCH_NAME" --plan "$PLANFILE" --out "$out" --engine "${ATLANTIS_TERRAFORM_DISTRIBUTION:-terraform}"
             # Atlantis gives this file to its own plan.
             [ ! -f "env/$WORKSPACE.tfvars" ] || set -- "$@" --var-file "env/$WORKSPACE.tfvars"
             status=0

@@ -26,3 +26,5 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
       - run: .ci/run
+        env:
+          BROWSER_FOR_TESTS: google-chrome

@@ -4,11 +4,11 @@ use applyrace_engine::error::Error as EngineError;
 use applyrace_model::{InconclusiveReason, ReasonKind};
 
 const CHECK_PROGRAM: &str = "check that the program runs by itself; --binary and --bin-dir name another";
-const NOT_YOUR_FAULT: &str =
-    "this is a limit of applyrace; race a plan of the change with --plan, made with -target if need be";
+const NOT_YOUR_FAULT: &str = "this is a limit of applyrace; race a plan of the change with `change --plan --graph`, made with -target if need be";
 const RACE_THE_FOLDERS: &str =
     "the AWS part of the plan could not be rebuilt; race the folders with --before and --after";
-const GIVE_REAL_VALUES: &str = "a placeholder or a stub may be the cause; give real values with --var-file and modules with --module, or race a real plan with --plan";
+const GIVE_REAL_VALUES: &str =
+    "a placeholder or a stub may be the cause; give real values with --var-file or --plan, and modules with --module";
 const RACE_ALL: &str = "race all of the root with --whole-root";
 
 /// A failure of the input or of the harness. A race is a result, and never an error.
@@ -77,7 +77,10 @@ impl Error {
 
     /// That reason, in one line.
     pub(crate) fn reason(&self) -> InconclusiveReason {
-        self.reason_kind().because(self.parts().0.lines().next().unwrap_or_default())
+        let cause = self.parts().0;
+        // A line that ends in a colon says nothing without the next.
+        let length = cause.lines().position(|line| !line.ends_with(':')).map_or(usize::MAX, |last| last + 1);
+        self.reason_kind().because(cause.lines().take(length).map(str::trim).collect::<Vec<_>>().join(" "))
     }
 
     /// What went wrong, and the way out if that is given apart.

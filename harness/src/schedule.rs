@@ -7,6 +7,7 @@ use applyrace_engine::checker::OUTAGE;
 use applyrace_engine::history::{Chance, Class, Outcome, Redactor, Reference};
 use applyrace_engine::search::{ChoiceKind, Migration, Replay, SavedStep, Trace};
 use applyrace_kubernetes::checkers::{kept_objects, rollouts};
+use applyrace_model::words::PRINCIPAL_ACCESS;
 use applyrace_model::{Place, Settings, Time};
 use applyrace_reports::Engine;
 use applyrace_scenarios::{Scenario, ScenarioOrigin};
@@ -20,7 +21,7 @@ use crate::actors::terraform::Scoping;
 use crate::checkers::declared_fields;
 use crate::error::Result;
 use crate::relay::{RecordedValues, SavedValues};
-use crate::setup::{SavedScope, TerraformChange, TestCase, lockouts};
+use crate::setup::{SavedScope, TerraformChange, TestCase};
 
 const FORMAT: u64 = 1;
 
@@ -29,7 +30,7 @@ const FORMAT: u64 = 1;
 const STEPS_VERSION: u32 = 3;
 
 /// How the names begin of the breaches that a schedule with a lower version of steps cannot have saved.
-const CHECKED_SINCE_VERSION_2: [&str; 3] = [OUTAGE, rollouts::NAME, lockouts::NAME_START];
+const CHECKED_SINCE_VERSION_2: [&str; 3] = [OUTAGE, rollouts::NAME, PRINCIPAL_ACCESS];
 
 /// The steps and choices of one trial, and how it ended.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::MissingSetting;
+
 /// How many reasons are spelled out. The rest are only counted.
 const MAX_LINES: usize = 12;
 
@@ -41,6 +43,8 @@ pub enum ReasonKind {
     SeveralClusters,
     /// A part of the given plan could not be raced.
     PlanPartlyRaced,
+    /// The user's real plan has other operations than those that were raced.
+    PlanDiffers,
     /// The AWS emulator lacks something, or may differ from AWS.
     EmulatorGap,
     /// It cannot be told whether a role's policies allow a call.
@@ -86,6 +90,7 @@ impl ReasonKind {
             Self::MissingPrerequisite => "missing-prerequisite",
             Self::SeveralClusters => "several-clusters",
             Self::PlanPartlyRaced => "plan-partly-raced",
+            Self::PlanDiffers => "plan-differs",
             Self::EmulatorGap => "emulator-gap",
             Self::IamUndecided => "iam-undecided",
             Self::UnknownUse => "unknown-use",
@@ -103,7 +108,7 @@ impl ReasonKind {
 
     /// A reason of this kind. The words name the cause and the way out.
     pub fn because(self, words: impl Into<String>) -> InconclusiveReason {
-        InconclusiveReason { kinds: BTreeSet::from([self]), words: words.into() }
+        InconclusiveReason { kinds: BTreeSet::from([self]), words: words.into(), settings: BTreeSet::new() }
     }
 }
 
@@ -116,21 +121,36 @@ pub struct InconclusiveReason {
     words: String,
     #[serde(skip)]
     kinds: BTreeSet<ReasonKind>,
+    #[serde(skip)]
+    settings: BTreeSet<MissingSetting>,
 }
 
 impl InconclusiveReason {
     /// Several reasons as one, with a line for each. `None` if there are none.
     pub fn all_of<'a>(reasons: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
-        let (mut lines, mut kinds) = (Vec::new(), BTreeSet::new());
+        let (mut lines, mut kinds, mut settings) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
         for reason in reasons {
             lines.push(reason.words.clone());
             kinds.extend(&reason.kinds);
+            settings.extend(reason.settings.iter().cloned());
         }
         if lines.len() > MAX_LINES {
             let more = lines.split_off(MAX_LINES).len();
             lines.push(format!("and {more} more"));
         }
-        if lines.is_empty() { None } else { Some(Self { words: lines.join("\n"), kinds }) }
+        if lines.is_empty() { None } else { Some(Self { words: lines.join("\n"), kinds, settings }) }
+    }
+
+    /// The same reason, with the settings that would settle it.
+    #[must_use]
+    pub fn settled_by(mut self, settings: impl IntoIterator<Item = MissingSetting>) -> Self {
+        self.settings.extend(settings);
+        self
+    }
+
+    /// The settings that would settle it. Many reasons have none.
+    pub fn missing_settings(&self) -> &BTreeSet<MissingSetting> {
+        &self.settings
     }
 
     /// The code of each kind of reason that it has.
@@ -140,7 +160,7 @@ impl InconclusiveReason {
 
     /// The same kinds in other words, such as with the place in front or with secrets hidden.
     pub fn reworded(&self, reword: impl FnOnce(&str) -> String) -> Self {
-        Self { words: reword(&self.words), kinds: self.kinds.clone() }
+        Self { words: reword(&self.words), ..self.clone() }
     }
 }
 

@@ -66,6 +66,9 @@ pub fn only_computes(data_source: &str) -> bool {
     COMPUTING.contains(&data_source) || is_local && !is_a_command(data_source, Mode::Data) && data_source != CERTIFICATE
 }
 
+/// This data source asks no server, but the account that it gives is made up unless a real plan has it.
+pub const CALLER_IDENTITY: &str = "aws_caller_identity";
+
 /// Whether a block is a resource or only reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Mode {
@@ -80,6 +83,11 @@ pub enum Mode {
 /// Whether it needs `--allow-exec`.
 pub fn is_a_command(resource_type: &str, mode: Mode) -> bool {
     COMMANDS.contains(&resource_type) || mode == Mode::Managed && FILES.contains(&resource_type)
+}
+
+/// The argument with the path, if all that a resource of this type does is write one file.
+pub fn path_argument(resource_type: &str) -> Option<&'static str> {
+    FILES[..2].contains(&resource_type).then_some("filename")
 }
 
 /// Whether its provider cannot plan it with no server.

@@ -20,6 +20,15 @@ const SHORTEST_TOKEN: usize = 16;
 /// The ends of the names of query parameters that hold a credential.
 const SECRET_PARAMETERS: [&str; 6] = ["token", "sshkey", "secret", "password", "signature", "sig"];
 
+/// The ends of the names of values that hold a credential, whether or not they are marked.
+const CREDENTIALS: [&str; 8] =
+    ["password", "passwd", "token", "secret", "secret_key", "access_key", "private_key", "api_key"];
+
+/// Whether a variable or an attribute of this name is taken to hold a secret.
+pub fn is_named_like_a_credential(name: &str) -> bool {
+    CREDENTIALS.iter().any(|ending| name.to_lowercase().ends_with(ending))
+}
+
 /// Each secret in the forms in which programs print it. The longest comes first, as one may hold another.
 #[derive(Clone, Default)]
 pub struct Secrets(BTreeSet<(Reverse<usize>, String)>);

@@ -1,5 +1,11 @@
 //! Phrases that several parts of a report need.
 
+/// The start of the name of the check that aws-auth locks nobody out.
+pub const AWS_AUTH_ACCESS: &str = "everyone in aws-auth keeps access";
+/// The start of the name of the check that one principal keeps its access to a cluster. The principal follows, and
+/// schedules hold the whole name.
+pub const PRINCIPAL_ACCESS: &str = "the cluster still lets in ";
+
 /// How many names a sentence spells out.
 const MAX_NAMES: usize = 8;
 

@@ -147,6 +147,7 @@ pub mod schema {
     pub const REQUIRED: u32 = 4;
     pub const OPTIONAL: u32 = 5;
     pub const COMPUTED: u32 = 6;
+    pub const SENSITIVE: u32 = 7;
     /// Protocol 6 has the nested type here, and protocol 5 `write_only`.
     pub const NESTED_TYPE: u32 = 10;
     pub const WRITE_ONLY_IN_FIVE: u32 = 10;

@@ -1,5 +1,7 @@
 //! A resource's attributes, which the protocol carries as MessagePack.
 
+pub use applyrace_model::msgpack::entries;
+pub(crate) use applyrace_model::msgpack::{to_json, unpacked, without_type};
 use applyrace_model::protobuf::field;
 use bytes::Bytes;
 use rmpv::Value;
@@ -21,10 +23,6 @@ pub fn write(message: &Bytes, number: u32, attributes: &Value) -> Bytes {
     with_field(message, number, &MessageWriter::new().bytes(MSGPACK, &packed(attributes)).done())
 }
 
-pub(crate) fn unpacked(mut bytes: &[u8]) -> Value {
-    rmpv::decode::read_value(&mut bytes).unwrap_or(Value::Nil)
-}
-
 pub(crate) fn packed(value: &Value) -> Vec<u8> {
     let mut bytes = Vec::new();
     // Writing to memory cannot fail.
@@ -40,14 +38,6 @@ pub(crate) fn of_json_text(json: &[u8]) -> Bytes {
 /// A value that is known only after the apply.
 pub(crate) fn unknown() -> Value {
     Value::Ext(0, vec![0])
-}
-
-/// Where the schema allows any type, a value comes as a pair of its type and itself.
-pub(crate) fn without_type(value: &Value) -> &Value {
-    match value.as_array().map(Vec::as_slice) {
-        Some([Value::Binary(_), inner]) => inner,
-        _ => value,
-    }
 }
 
 pub(crate) fn without_type_mut(value: &mut Value) -> &mut Value {
@@ -82,22 +72,6 @@ pub(crate) fn from_json(json: &serde_json::Value) -> Value {
         Json::String(text) => text.as_str().into(),
         Json::Array(items) => Value::Array(items.iter().map(from_json).collect()),
         Json::Object(all) => Value::Map(all.iter().map(|(key, it)| (key.as_str().into(), from_json(it))).collect()),
-    }
-}
-
-/// The attributes as a plan prints them, which leaves out an attribute that is unknown.
-pub(crate) fn to_json(value: &Value) -> serde_json::Value {
-    match without_type(value) {
-        Value::Boolean(truth) => (*truth).into(),
-        Value::Integer(number) => number.as_i64().into(),
-        Value::F32(number) => (*number).into(),
-        Value::F64(number) => (*number).into(),
-        Value::String(text) => text.as_str().into(),
-        Value::Array(items) => items.iter().map(to_json).collect(),
-        map @ Value::Map(_) => {
-            entries(map).filter(|(_, it)| !it.is_ext()).map(|(name, it)| (name, to_json(it))).collect()
-        }
-        Value::Nil | Value::Binary(_) | Value::Ext(..) => serde_json::Value::Null,
     }
 }
 
@@ -149,11 +123,6 @@ pub(crate) fn forget_unknown(value: &mut Value) {
         }
         _ => {}
     }
-}
-
-/// Each attribute, with its name.
-pub fn entries(attributes: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    attributes.as_map().into_iter().flatten().filter_map(|(name, value)| Some((name.as_str()?, value)))
 }
 
 /// Does nothing if there is no such attribute.

@@ -65,13 +65,44 @@ pub(crate) fn markdown_text(raw: &str) -> String {
             '>' => escaped += "&gt;",
             '&' => escaped += "&amp;",
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' | '@' => escaped.extend(['\\', c]),
-            ':' if !after.starts_with(' ') => escaped.extend(['\\', c]),
+            ':' if !after.is_empty() && !after.starts_with(' ') => escaped.extend(['\\', c]),
             '.' if before.ends_with(['w', 'W']) && !after.is_empty() => escaped.extend(['\\', c]),
             '-' | '+' | '=' | '.' | ')' if starts_block() => escaped.extend(['\\', c]),
             _ => escaped.push(c),
         }
     }
     escaped
+}
+
+/// Like [`markdown_text`], but what the text has between backticks is shown as code.
+pub(crate) fn markdown_with_code(raw: &str) -> String {
+    let pieces: Vec<&str> = raw.split('`').collect();
+    // A mention becomes code too, and two spans with nothing between them would be read as one.
+    if pieces.len().is_multiple_of(2) || raw.contains('@') || raw.contains("``") {
+        return markdown_text(raw);
+    }
+    let mut escaped = String::new();
+    for (position, piece) in pieces.into_iter().enumerate() {
+        if position.is_multiple_of(2) {
+            escaped += &markdown_text(piece);
+            escaped.extend(piece.ends_with(char::is_whitespace).then_some(' '));
+        } else {
+            escaped += &code_span(piece);
+        }
+    }
+    escaped
+}
+
+/// Code within HTML in Markdown, such as in a `<summary>`, where a code span is not read as one.
+pub(crate) fn html_code(text: &str) -> String {
+    maud::html! { code { (plain(text)) } }.into_string()
+}
+
+/// Text for a Mermaid diagram. All that could end a statement or start markup is written as Mermaid's entity.
+pub(crate) fn mermaid_text(text: &str) -> String {
+    let spell =
+        |c: char| if c.is_alphanumeric() || " ._/,".contains(c) { c.into() } else { format!("#{};", u32::from(c)) };
+    plain(text).chars().map(spell).collect()
 }
 
 #[cfg(test)]

@@ -97,12 +97,12 @@ impl Fix {
 
 impl Offer {
     pub(crate) fn instruction(&self, folder: &Path) -> String {
-        const HOW: &str = "`git apply` at the top of the repository, or `patch -p1` in the change's folder:";
+        const WHERE: &str = "at the top of the repository, or with `patch -p1` in the change's folder:";
         let instruction = match (self.form, &self.file) {
             (Form::Patch, Some(file)) => {
-                format!("It is in {}, for {HOW}", folder.join(file).display())
+                format!("Make this edit with `git apply {}` {WHERE}", folder.join(file).display())
             }
-            (Form::Patch, None) => format!("For {HOW}"),
+            (Form::Patch, None) => format!("Make this edit with `git apply` {WHERE}"),
             (Form::Blocks, _) => "It was proven on the plan's slice. Paste this:".to_owned(),
             (Form::Commands, _) => "There is no patch, as the files stay as they are. Run:".to_owned(),
         };

@@ -6,6 +6,7 @@ use std::time::Duration;
 use applyrace_model::Verdict;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use crate::change::headline;
 use crate::escape::plain;
 use crate::words::RATE_WARNING;
 use crate::{BaselineChange, ChangeKind, Report, Row, cost, story, thresholds};
@@ -19,7 +20,7 @@ pub(crate) fn document(report: &Report, folder: &Path) -> String {
         let mut suite = TestSuite::new(plain(&rows[0].scenario));
         suite.add_property(("run", plain(&report.provenance()).as_str()));
         let change = |row| report.comparison().and_then(|comparison| comparison.of(row));
-        suite.add_test_cases(rows.iter().map(|row| judged(row, change(row), folder)));
+        suite.add_test_cases(rows.iter().map(|row| judged(row, report, change(row), folder)));
         suite.set_system_out(lines(cost::sentences(rows).into_iter().chain(thresholds::sentences(rows))));
         document.add_test_suite(suite);
     }
@@ -30,12 +31,15 @@ pub(crate) fn document(report: &Report, folder: &Path) -> String {
     document.to_string().unwrap_or_default()
 }
 
-fn judged(row: &Row, change: Option<&BaselineChange>, folder: &Path) -> TestCase {
+fn judged(row: &Row, report: &Report, change: Option<&BaselineChange>, folder: &Path) -> TestCase {
     let subject = format!("{} {}", row.scenario, row.name());
     let (mut status, message) = match change {
         Some(change) if change.kind == ChangeKind::Worse => (red(NonSuccessKind::Failure), change.to_string()),
         _ if row.verdict == Verdict::Inconclusive => {
             (red(NonSuccessKind::Error), format!("{subject} is inconclusive: {}", row.consequence()))
+        }
+        _ if row.is_surprise() && report.is_of_changes() => {
+            (red(NonSuccessKind::Failure), format!("{}: {}. {}", row.scenario, row.verdict, headline(row)))
         }
         _ if row.is_surprise() => {
             (red(NonSuccessKind::Failure), format!("{subject} is {}, not {}", row.verdict, row.expected))

@@ -3,6 +3,7 @@
 //! This crate is a part of `applyrace`, and has no stable interface of its own.
 
 mod baseline;
+mod change;
 mod cost;
 pub mod escape;
 mod fix;
@@ -29,13 +30,14 @@ mod wrap;
 use std::path::Path;
 
 pub use baseline::compare;
+pub use change::Declaration;
 pub use fix::{Fix, Form, Offer, Rejected};
 pub use loss::{Loss, Lost};
 pub use merge::{Merge, merge};
 pub use merged::*;
 pub use model::*;
 pub use raced::{Backend, Raced, RacedAction, RacedResource};
-pub use report::Report;
+pub use report::{Report, Subject};
 pub use review::{Review, SourceLine};
 pub use row::Row;
 pub use saved::read_saved;
@@ -51,10 +53,8 @@ pub fn file_names(report: &Report) -> &'static [&'static str] {
 
 /// The name and the content of each file of a report. `folder` is where they will be saved.
 pub fn formats(report: &Report, folder: &Path) -> Vec<(&'static str, String)> {
-    let page = match &report.review {
-        Some(review) => review::comment::page(report, review, folder),
-        None => markdown::page(report, folder),
-    };
+    let page =
+        if report.is_of_changes() { change::comment::page(report, folder) } else { markdown::page(report, folder) };
     let contents = [report.to_json(), page, junit::document(report, folder), html::page(report, folder)];
     let sarif = report.review.iter().map(|_| review::sarif::log(report));
     FILES.into_iter().zip(contents.into_iter().chain(sarif)).collect()

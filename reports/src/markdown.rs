@@ -4,7 +4,7 @@ use std::path::Path;
 
 use applyrace_model::Verdict;
 
-use crate::escape::{code_block, markdown_text};
+use crate::escape::{code_block, markdown_text, markdown_with_code};
 use crate::fix::REJECTED;
 use crate::words::{Footnotes, RATE_WARNING};
 use crate::{Fix, Form, Rate, Report, Row, cost, story, thresholds};
@@ -63,7 +63,7 @@ fn scenario(rows: &[Row], folder: &Path) -> String {
 }
 
 pub(crate) fn fix(fix: &Fix, folder: &Path) -> String {
-    let mut section = format!("**{}**\n\n", markdown_text(&fix.headline()));
+    let mut section = format!("**{}**\n\n", markdown_with_code(&fix.headline()));
     if let Some(offer) = &fix.offer {
         let language = match offer.form {
             Form::Patch => "diff",
@@ -71,7 +71,7 @@ pub(crate) fn fix(fix: &Fix, folder: &Path) -> String {
             Form::Commands => "sh",
         };
         let lines: String = offer.lines().map(|line| line + "\n").collect();
-        section += &format!("{}\n\n{}\n", markdown_text(&offer.instruction(folder)), code_block(language, &lines));
+        section += &format!("{}\n\n{}\n", markdown_with_code(&offer.instruction(folder)), code_block(language, &lines));
     }
     if !fix.rejected.is_empty() {
         section += &format!("<details><summary>{REJECTED}</summary>\n\n{}</details>\n\n", list(fix.rejections()));
@@ -90,6 +90,7 @@ pub(crate) fn sign(verdict: Verdict) -> char {
 }
 
 pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
-    let lines: String = items.into_iter().map(|item| format!("- {}\n", markdown_text(item.trim_start()))).collect();
+    let lines: String =
+        items.into_iter().map(|item| format!("- {}\n", markdown_with_code(item.trim_start()))).collect();
     if lines.is_empty() { lines } else { lines + "\n" }
 }

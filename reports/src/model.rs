@@ -182,6 +182,20 @@ pub struct Explanation {
     pub causes: Vec<String>,
     /// Its requests.
     pub steps: Vec<StepRecord>,
+    /// The causes that are two steps in the wrong order. They are not saved.
+    #[serde(skip)]
+    pub pairs: Vec<RacingPair>,
+}
+
+/// Two steps that nothing orders, and whose order decides the end.
+#[derive(Clone, Debug)]
+pub struct RacingPair {
+    /// Their numbers, in the order that goes wrong.
+    pub steps: [usize; 2],
+    /// Why their order matters, such as `both write configmap kube-system/aws-auth`.
+    pub conflict: String,
+    /// The position of its sentence among the causes.
+    pub cause: usize,
 }
 
 /// A stretch in which an `always` invariant was false, or something that serves was missing.

@@ -38,12 +38,30 @@ pub struct Report {
     /// What `applyrace review` compared the working tree with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,
+    /// Decides how it reads, and is not saved.
+    #[serde(skip)]
+    pub subject: Subject,
+}
+
+/// What a report that is no review is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Subject {
+    /// Ways of applying, which are compared in a table.
+    #[default]
+    Strategies,
+    /// One change of the user's.
+    Change,
 }
 
 impl Report {
     /// The content of `report.json`.
     pub fn to_json(&self) -> String {
         crate::json::document(self)
+    }
+
+    /// Whether each row is a change, which is explained to its author.
+    pub(crate) fn is_of_changes(&self) -> bool {
+        self.review.is_some() || self.subject == Subject::Change
     }
 
     /// The rows of each scenario.
@@ -77,7 +95,7 @@ impl Report {
 
     /// What a reader must know before any table.
     pub(crate) fn alarms(&self) -> Vec<String> {
-        let surprises = self.results.iter().filter(|row| row.is_surprise() && self.review.is_none()).map(|row| {
+        let surprises = self.results.iter().filter(|row| row.is_surprise() && !self.is_of_changes()).map(|row| {
             format!("Not as expected: {} {} is {}, not {}.", row.scenario, row.name(), row.verdict, row.expected)
         });
         self.error.iter().map(|error| format!("Incomplete: {error}")).chain(surprises).collect()

@@ -1,14 +1,15 @@
 //! The verdict on one strategy, and the phrases in which every format gives it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use applyrace_model::{Caveat, InconclusiveReason, Settings, Verdict};
+use applyrace_model::{Caveat, InconclusiveReason, MissingSetting, Settings, Verdict};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::model::{ClusterInfo, Cost, Engine, Explanation, Groups, Rate, Recovery};
 use crate::words::count;
-use crate::{Fix, Loss, Lost, OutageRecord, Raced, SourceLine};
+use crate::{Declaration, Fix, Loss, Lost, OutageRecord, Raced, SourceLine};
 
 /// The verdict on one strategy, and how it was reached.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -109,18 +110,26 @@ pub struct Row {
     /// In a review: the block that has most to do with the verdict, or else a file that has changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<SourceLine>,
+    /// For a Terraform change: where each resource is written, by its address. It is not saved.
+    #[serde(skip)]
+    pub declarations: BTreeMap<String, Declaration>,
+    /// What would settle it, if it is inconclusive. It is not saved.
+    #[serde(skip)]
+    pub missing_settings: BTreeSet<MissingSetting>,
 }
 
 impl Row {
     /// Says why the row is inconclusive, or that it is not.
     pub fn set_reason(&mut self, reason: Option<InconclusiveReason>) {
         self.reason_codes = reason.iter().flat_map(InconclusiveReason::codes).map(str::to_owned).collect();
+        self.missing_settings = reason.iter().flat_map(InconclusiveReason::missing_settings).cloned().collect();
         self.reason = reason.map(|reason| reason.to_string());
     }
 
     /// Adds to the reason why the row is inconclusive.
     pub fn add_reason(&mut self, reason: &InconclusiveReason) {
         self.reason = Some(self.reason.iter().fold(reason.to_string(), |added, earlier| format!("{earlier}\n{added}")));
+        self.missing_settings.extend(reason.missing_settings().iter().cloned());
         for code in reason.codes() {
             if !self.reason_codes.iter().any(|known| known == code) {
                 self.reason_codes.push(code.to_owned());
@@ -247,6 +256,7 @@ impl Row {
             (true, _) if self.orders == 1 => orders,
             (true, _) => format!("all {orders}"),
             (false, Some(rate)) if (rate.failures > 0) == (self.failures > 0) => rate.to_string(),
+            (false, _) if self.failing_orders == 0 => format!("{orders} tried"),
             (false, _) => format!("{} of {orders} tried", self.failing_orders),
         }
     }

@@ -11,7 +11,7 @@ use crate::words::{Footnotes, RATE_WARNING};
 pub use crate::wrap::wrap;
 use crate::{Raced, Report, Row, cost, story, thresholds};
 
-fn verdict(row: &Row) -> String {
+pub(crate) fn verdict(row: &Row) -> String {
     let style = match row.verdict {
         Verdict::Survives => Style::new().green(),
         Verdict::Degraded => Style::new().yellow(),
@@ -44,8 +44,12 @@ pub fn progress_line(row: &Row) -> String {
     plain(&format!("{} {}: {}, {} ({:.1} s)", row.scenario, row.name(), row.verdict, row.evidence(), row.seconds))
 }
 
-/// Each scenario's tables, and how each failure comes about. `folder` is where the report is saved.
+/// What is said of each change, or each scenario's tables and how its failures come about. `folder` is where the report
+/// is saved.
 pub fn report(report: &Report, folder: &Path) -> String {
+    if report.is_of_changes() {
+        return crate::change::terminal::report(report, folder);
+    }
     report.scenarios().map(|rows| scenario(rows, folder) + "\n").collect::<String>() + &summary(report)
 }
 

@@ -7,10 +7,15 @@ use textwrap::{Options, WordSplitter};
 const NARROWEST_CELL: usize = 30;
 const HANG: usize = 4;
 
-/// Breaks lines at spaces. A command stays on one line, so that it can be copied.
+/// A command, a comment in settings or an added line of a patch would mean something else if it were broken.
+fn is_to_be_copied(line: &str) -> bool {
+    ["applyrace ", "# ", "+"].iter().any(|start| line.trim_start().starts_with(start))
+}
+
+/// Breaks lines at spaces.
 pub fn wrap(text: &str, width: usize) -> String {
     let fit = |line: &str| {
-        if measure_text_width(line) <= width || line.trim_start().starts_with("applyrace ") {
+        if measure_text_width(line) <= width || is_to_be_copied(line) {
             return line.to_owned();
         }
         let indent = " ".repeat(hanging_indent(line, width));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use applyrace_harness::{LoadedChange, TestCase};
 use applyrace_model::{Tool, did_you_mean};
+use applyrace_reports::Subject;
 use applyrace_scenarios::format::{ChangeKeys, CommonFault};
 use applyrace_terraform::source::{GivenChart, Package};
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
@@ -22,17 +23,19 @@ use super::workers::{RunJob, Tolerance};
 const COMPARED: [&str; 5] = ["parallel", "serial", "destroy-first", "create-first", "retry"];
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("change").required(true))]
+#[command(group = ArgGroup::new("change").required(true).multiple(true))]
+#[command(group = ArgGroup::new("use_of_plan").args(["after", "graph"]))]
 pub(super) struct ChangeArguments {
     /// The configuration after the change: a root module, or a Terragrunt unit
     #[arg(long, value_name = "DIR", group = "change", conflicts_with = "root")]
     after: Option<PathBuf>,
-    /// Race the Kubernetes and AWS parts of this plan: the output of `show -json PLAN`
-    #[arg(long, value_name = "PLAN_JSON", group = "change", requires = "graph")]
-    #[arg(conflicts_with_all = ["before", "against", "destroy", "var_files", "allow_exec", "seed_from", "modules", "replace", "targets"])]
+    /// With --after: the real plan of the change, saved or as JSON, for the values of its variables and data sources. With
+    /// --graph: race the Kubernetes and AWS parts of this plan, the output of `show -json PLAN`, with no folders
+    #[arg(long, value_name = "FILE", group = "change", requires = "use_of_plan")]
     plan: Option<PathBuf>,
     /// The plan's order: the output of `graph -plan=PLAN`
-    #[arg(long, value_name = "DOT", requires = "plan", conflicts_with = "after")]
+    #[arg(long, value_name = "DOT", requires = "plan")]
+    #[arg(conflicts_with_all = ["before", "against", "destroy", "var_files", "allow_exec", "seed_from", "modules", "replace", "targets"])]
     graph: Option<PathBuf>,
     #[command(flatten)]
     charts: ChartArguments,
@@ -80,7 +83,7 @@ pub(super) struct ChangeArguments {
     #[arg(long)]
     allow_exec: bool,
     /// For the tests of the store: put every AWS resource on it, in place of the emulator
-    #[arg(long, hide = true, conflicts_with = "plan")]
+    #[arg(long, hide = true, conflicts_with = "graph")]
     aws_on_the_store: bool,
     /// Manifests of the objects that exist beforehand
     #[arg(long, value_name = "FILE")]
@@ -104,7 +107,7 @@ pub(super) struct ChangeArguments {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=64))]
     jobs: u16,
     /// Set up and race all of the root, and not only what can bear on the change
-    #[arg(long, conflicts_with = "plan")]
+    #[arg(long, conflicts_with = "graph")]
     whole_root: bool,
     /// The tool that applies it [default: the one that the repository uses if that is at hand, or else tofu]
     #[arg(long, value_parser = tool_parser())]
@@ -169,7 +172,7 @@ impl ChangeArguments {
             before: self.before.clone(),
             against: self.against.clone(),
             destroy: self.destroy,
-            plan: self.plan.clone(),
+            plan: self.plan.clone().filter(|_| self.graph.is_some()),
             graph: self.graph.clone(),
             root: self.charts.root.clone(),
             charts: self.charts.charts.iter().map(GivenChart::parts).collect(),
@@ -198,6 +201,13 @@ pub(super) fn change(arguments: &ChangeArguments) -> Result<Exit, CliFailure> {
     let mut given = runtime()?.block_on(LoadedChange::read(&keys, &programs))?;
     (given.change.name, given.change.inputs.allow_exec) = (arguments.name.clone(), arguments.allow_exec);
     given.change.has_aws_on_the_store = arguments.aws_on_the_store;
+    if let Some(file) = arguments.plan.as_ref().filter(|_| arguments.graph.is_none()) {
+        if arguments.save_scenario.is_some() {
+            let cause = "--save-scenario cannot keep the values of a real plan";
+            return Err(CliFailure::input(cause, "leave --plan out, and give the variables with --var-file"));
+        }
+        given.use_real_plan(file)?;
+    }
     let test_cases = test_cases(&given, &arguments.strategies)?;
     if arguments.fix && test_cases.len() > 1 {
         return Err(CliFailure::input(
@@ -225,6 +235,7 @@ pub(super) fn change(arguments: &ChangeArguments) -> Result<Exit, CliFailure> {
         jobs: 1,
         deadline: None,
         tolerance: Tolerance::of(arguments.strict),
+        subject: if test_cases.len() == 1 { Subject::Change } else { Subject::Strategies },
         review: None,
         options: &options,
         cluster: &arguments.cluster,

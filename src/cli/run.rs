@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use applyrace_harness::{Options, TestCase};
-use applyrace_reports::{Report, Shard, Skipped, terminal};
+use applyrace_reports::{Report, Shard, Skipped, Subject, terminal};
 use applyrace_scenarios::built_in_names;
 use sha2::{Digest, Sha256};
 
@@ -51,6 +51,7 @@ pub(super) fn run(arguments: &RunArguments) -> Result<Exit, CliFailure> {
         jobs: arguments.jobs.map_or(test_cases.len().div_ceil(STRATEGIES_PER_JOB).clamp(1, cores), usize::from),
         deadline,
         tolerance: Tolerance::AsWritten,
+        subject: Subject::Strategies,
         review: None,
         options: &options,
         cluster: &arguments.cluster,

@@ -9,7 +9,7 @@ use std::time::Instant;
 use applyrace_harness::{Activity, Harness, Judgement, Options, PlannedRoot, Progress, TestCase, judge_across_roots};
 use applyrace_k3s::ClusterChoice;
 use applyrace_model::Verdict;
-use applyrace_reports::{ClusterInfo, FORMAT, Form, Report, Row, Shard, Skipped, formats, terminal};
+use applyrace_reports::{ClusterInfo, FORMAT, Form, Report, Row, Shard, Skipped, Subject, formats, terminal};
 
 use super::arguments::ClusterArguments;
 use super::exit::CliFailure;
@@ -28,6 +28,7 @@ pub(super) struct RunJob<'a> {
     /// Sampling goes on until then.
     pub(super) deadline: Option<Instant>,
     pub(super) tolerance: Tolerance,
+    pub(super) subject: Subject,
     /// Then the test cases are roots, and one that cannot be judged does not stop the rest.
     pub(super) review: Option<&'a ReviewFindings<'a>>,
     pub(super) options: &'a Options,
@@ -124,6 +125,7 @@ impl RunJob<'_> {
             error: Some("the run has not finished".to_owned()),
             shard: self.shard.clone(),
             merged: None,
+            subject: self.subject,
             review: self.review.map(|findings| findings.review.clone()),
             skipped: self.skipped.to_vec(),
             results: self.test_cases.iter().map(TestCase::row).collect(),
@@ -235,6 +237,16 @@ impl WorkerState<'_> {
         }
     }
 
+    /// A review names a file from the top of the repository, and any other command from the working folder.
+    fn shorten_paths(&self, row: &mut Row) {
+        let start = self.work.review.map_or_else(|| std::env::current_dir().unwrap_or_default(), |it| it.top.into());
+        for declaration in row.declarations.values_mut() {
+            if let Some(file) = pathdiff::diff_paths(&declaration.file, &start) {
+                declaration.file = file;
+            }
+        }
+    }
+
     fn save_patch(&self, row: &mut Row) -> Result<(), CliFailure> {
         let patch = if self.work.review.is_some() { row.patch_path() } else { PATCH.to_owned() };
         for offer in row.fix.iter_mut().flat_map(|fix| &mut fix.offer).filter(|offer| offer.form == Form::Patch) {
@@ -249,7 +261,10 @@ impl WorkerState<'_> {
         let (planned, programs) = (Vec::from_iter(planned.into_values()), self.work.cluster.programs());
         let judging = async { Ok(judge_across_roots(&planned, self.work.options.fix, &programs).await) };
         let mut rows = runtime()?.block_on(self.interrupt.or(judging))?;
-        rows.iter_mut().try_for_each(|row| self.save_patch(row))?;
+        for row in &mut rows {
+            self.shorten_paths(row);
+            self.save_patch(row)?;
+        }
         Ok(rows)
     }
 
@@ -277,6 +292,7 @@ impl WorkerState<'_> {
         }
         row.kubernetes = cluster.kubernetes.map(|release| release.to_string());
         row.uses = cluster.uses.iter().map(ToString::to_string).collect();
+        self.shorten_paths(&mut row);
         // A pull request's files could expect any verdict.
         if review.is_some() {
             row.expected = Verdict::Survives;

@@ -99,6 +99,9 @@ pub enum FolderError {
     #[error("cannot write {path}: {cause}. Set TMPDIR to a writable local folder with free space")]
     Unwritable { path: PathBuf, cause: io::Error },
 
+    /// The user's real plan cannot be read.
+    #[error("{0}")]
+    RealPlan(String),
     /// A pinned program or a temporary folder could not be had.
     #[error(transparent)]
     Programs(#[from] applyrace_programs::Error),

@@ -49,6 +49,6 @@ pub use self::error::FolderError;
 pub use self::graph::{Graph, Node};
 pub use self::input::{Error, Problem};
 pub use self::plan::{
-    Action, Change, Claim, Configuration, Extent, Field, GraphPhase, OnExisting, Plan, ProviderBlock, ResourceBlock,
-    ResourceIdentity, Side, address,
+    Action, Change, Claim, Configuration, Extent, Field, GraphPhase, OnExisting, Plan, ProviderBlock, RealPlan,
+    ResourceBlock, ResourceIdentity, Side, address,
 };

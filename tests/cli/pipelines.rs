@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::common::{Folder, Ran, project_file};
 use crate::hcl::config_map;
+use crate::real_plans::plan_json;
 
 const GH: &str = r#"#!/bin/sh
 case "$2" in
@@ -73,6 +74,28 @@ fn the_action_posts_one_comment_and_then_replaces_it() {
 }
 
 #[test]
+fn an_inconclusive_root_fails_the_action_unless_it_is_to_be_a_warning() {
+    let (repository, runner) = (repository(), Folder::new());
+    repository.write("app/main.tf", "resource {");
+    let act = |setting: &str| {
+        runner.write("output", "");
+        let mut command = shell("\"$0\"", &repository, &runner);
+        command.arg(project_file("action/review.sh")).envs([
+            ("AGAINST", "main"),
+            ("ARGUMENTS", ""),
+            ("INCONCLUSIVE", setting),
+        ]);
+        let files = [("RUNNER_TEMP", ""), ("GITHUB_OUTPUT", "output"), ("GITHUB_STEP_SUMMARY", "summary")];
+        Ran::from(command.envs(files.map(|(name, file)| (name, runner.path(file)))).output().unwrap())
+    };
+    act("error").exits(0);
+    assert_eq!(runner.read("output"), "status=3\n");
+    act("warning").exits(0).says("::warning::");
+    assert_eq!(runner.read("output"), "status=0\n");
+    act("warn").exits(2).says("must be 'error' or 'warning'");
+}
+
+#[test]
 fn the_action_compares_with_the_first_parent_of_the_merge_commit() {
     let (repository, runner) = (repository(), Folder::new());
     repository.git(&["branch", "stale"]);
@@ -109,19 +132,21 @@ fn the_atlantis_step_takes_away_only_the_plan_of_a_project_that_can_go_wrong() {
     repository.write("app/env/default.tfvars", "name = \"a\"\n");
     repository.commit();
     repository.git(&["update-ref", "refs/remotes/origin/main", "main"]);
-    repository.write("app/default.tfplan", "");
+    let plan = |operations| repository.write("app/default.tfplan", plan_json(json!({"name": "a"}), operations, &[]));
+    plan(&[]);
     repository.write("other/main.tf", "resource \"acme_project\" \"a\" {}");
     let run = || {
         let mut command = shell(step, &repository, &runner);
         command.envs([("BASE_BRANCH_NAME", "main"), ("PLANFILE", "default.tfplan"), ("WORKSPACE", "default")]);
         Ran::from(command.env("ATLANTIS_TERRAFORM_DISTRIBUTION", "terraform").output().unwrap())
     };
-    run().exits(0).says("No root has changed");
+    run().exits(0).says("The plan has no operations");
     repository.write("app/main.tf", "resource {");
     run().exits(0).says("could not be judged");
     assert!(repository.path("app/default.tfplan").exists());
     // The two collide only with the workspace's variables.
     repository.write("app/main.tf", config_map("new", "${var.name}", "1"));
-    run().exits(1).says("(terraform)").says("+moved {");
+    plan(&[("delete", "kubernetes_config_map_v1.old"), ("create", "kubernetes_config_map_v1.new")]);
+    run().exits(1).says("with terraform and the values of the real plan").says("+moved {");
     assert!(!repository.path("app/default.tfplan").exists());
 }

@@ -267,3 +267,17 @@ fn a_computed_source_or_file_name_picks_only_its_own_units() {
         &[("modules/app/main.tf", &["live/app"]), ("modules/prod.json", &["live/app", "live/db"])],
     );
 }
+
+#[test]
+fn a_folder_that_only_declares_variables_does_not_own_the_variable_files_below_it() {
+    let root = "variable \"size\" {}\nterraform {\nbackend \"s3\" {}\n}\n";
+    let folder = repository(&[
+        ("live/db/main.tf", root),
+        ("variables/common.tf", "variable \"region\" {}\n"),
+        ("variables/prod/db.tfvars", "size = 1\n"),
+    ]);
+    symlink("../../variables/common.tf", folder.path("live/db/common.tf")).unwrap();
+    folder.commit();
+    folder.write("variables/prod/db.tfvars", "size = 2\n");
+    assert_eq!(listed(&folder), ["live/db"]);
+}

@@ -221,3 +221,21 @@ fn a_small_root_is_planned_in_each_of_many_environments() {
     }
     folder.run(&FOLDERS).exits(0);
 }
+
+#[test]
+fn a_file_that_is_not_written_leaves_the_verdict_open_only_if_something_may_open_it() {
+    let file = "resource \"local_file\" \"a\" {\nfilename = \"${path.module}/out/report.json\"\ncontent = \"\"\n}\n";
+    let beside = |body: &str| race("", &format!("{file}resource \"acme_upload\" \"a\" {{\n{body}\n}}\n")).1;
+    beside("source = \"other.json\"").exits(0).says("which nothing can race with");
+    for user in ["source = \"./out/report.json\"", "folder = \"out/\"", "text = try(file(\"out/report.json\"), \"\")"] {
+        beside(user).exits(3).says("the command of local_file.a was not run");
+    }
+}
+
+#[test]
+fn a_wrong_depends_on_is_reported_as_it_is_written() {
+    let resource =
+        "resource \"acme_project\" \"a\" {\nname = var.blue\ndepends_on = [acme_project.b, acme_team.gone]\n}\n";
+    let needed = "resource \"acme_project\" \"b\" { name = \"b\" }\n";
+    race(NAMES, &format!("{NAMES}{needed}{resource}")).1.exits(3).says("Reference to undeclared resource");
+}

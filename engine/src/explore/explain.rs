@@ -1,7 +1,7 @@
 //! Says how an order goes wrong, in the user's terms.
 
 use applyrace_model::{Time, Verb};
-use applyrace_reports::{Explanation, FieldChange, OutageRecord, StepPart, StepRecord};
+use applyrace_reports::{Explanation, FieldChange, OutageRecord, RacingPair, StepPart, StepRecord};
 
 use super::shrink::Need;
 use super::{Example, edges};
@@ -15,13 +15,20 @@ use crate::trial::Runner;
 pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Result<Explanation> {
     let (records, outcome) = (example.history.race(), &example.outcome);
     let position = |id: &StepId| records.iter().position(|record| record.event.step.id == *id);
-    let (mut racing, mut causes) = (Vec::new(), Vec::new());
+    let (mut racing, mut causes, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
     for need in needs {
+        let cause = causes.len();
         causes.extend(match need {
             Need::Order(first, second) => position(first).zip(position(second)).map(|(first, second)| {
                 racing.extend([first, second]);
-                let (first, second) = (&records[first], &records[second]);
-                ordering(&RacingStep::of(first, second), &RacingStep::of(second, first))
+                let (earlier, later) = (&records[first], &records[second]);
+                let (earlier, later) = (RacingStep::of(earlier, later), RacingStep::of(later, earlier));
+                let conflict = conflict_between(&earlier, &later);
+                let words =
+                    format!("{} lands after {}; {conflict}, and nothing orders them", later.label, earlier.label);
+                let conflict = runner.experiment.redactor.clean_names(&conflict);
+                pairs.push(RacingPair { steps: [first + 1, second + 1], conflict, cause });
+                words
             }),
             Need::Threshold { choice, fails, passes } => {
                 Some(format!("{} takes {}", choice.name, threshold(*fails, *passes)))
@@ -54,6 +61,7 @@ pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Re
         missing_edges: edges::missing(records, &outcome.errors, &racing, runner.experiment.edge_advice),
         rules: broken_rules(example).map(|rule| clean(&rule)).collect(),
         steps,
+        pairs,
         ..Explanation::default()
     };
     for detail in outcome.broken.iter().chain(&outcome.losses).flat_map(|breach| &breach.details) {
@@ -176,14 +184,15 @@ impl<'a> RacingStep<'a> {
     }
 }
 
-fn ordering(earlier: &RacingStep<'_>, later: &RacingStep<'_>) -> String {
-    let (first, first_label, second, second_label) = (earlier.step, &earlier.label, later.step, &later.label);
+/// Says why the order of the two matters.
+fn conflict_between(earlier: &RacingStep<'_>, later: &RacingStep<'_>) -> String {
+    let (first, second) = (earlier.step, later.step);
     // Where each reads what the other writes, it is the one that failed whose read mattered.
     let conflict = first
         .footprint
         .conflicts(&second.footprint)
         .min_by_key(|(a, b)| (a.reason.max(b.reason), (a.mode == AccessMode::Read) != earlier.has_failed));
-    let why = match conflict {
+    match conflict {
         Some((a, b)) if a.reason.max(b.reason) == AccessReason::Object => {
             let are_writes = [first, second].iter().all(|step| step.name.verb.is_some_and(|verb| verb != Verb::Get));
             let both_write = first.footprint.conflicts(&second.footprint).any(|(a, b)| {
@@ -191,11 +200,11 @@ fn ordering(earlier: &RacingStep<'_>, later: &RacingStep<'_>) -> String {
                 a.reason == AccessReason::Object
                     && (modes == [AccessMode::Write; 2] || (are_writes && modes.contains(&AccessMode::Part)))
             });
-            let is_read = first.name.verb == Some(Verb::Get);
-            match (both_write, is_read) {
-                (true, _) => format!("both write {}", first.name.object),
-                (_, true) => format!("{first_label} reads {} before that write", first.name.object),
-                (_, false) => format!("it reads {} after that write", first.name.object),
+            let object = &first.name.object;
+            if both_write {
+                format!("both write {object}")
+            } else {
+                format!("one reads {object}, which the other writes")
             }
         }
         Some((a, b)) => {
@@ -205,31 +214,32 @@ fn ordering(earlier: &RacingStep<'_>, later: &RacingStep<'_>) -> String {
                 (&first.name.object, b.reason)
             };
             match reason {
-                AccessReason::Authorization => format!("{written} decides what the other may do"),
+                AccessReason::Authorization => format!("one writes {written}, which decides what the other may do"),
                 AccessReason::Identity | AccessReason::IdentityMap | AccessReason::TokenCache => {
-                    format!("{written} decides whether the other is let in")
+                    format!("one writes {written}, which decides whether the other is let in")
                 }
                 AccessReason::Rule | AccessReason::Admission => {
-                    format!("{written} decides whether the other is refused")
+                    format!("one writes {written}, which decides whether the other is refused")
                 }
                 AccessReason::Container | AccessReason::Definition | AccessReason::Owner => {
-                    format!("the other's object depends on {written}")
+                    format!("one writes {written}, which the other's object depends on")
                 }
                 AccessReason::Readiness => {
-                    format!("the other finds {} ready or not", written.trim_end_matches(" (status)"))
+                    format!("one needs {} to be ready", written.trim_end_matches(" (status)"))
                 }
-                AccessReason::Backend => format!("the other needs something running that {written} is a part of"),
+                AccessReason::Backend => format!("one needs something running that {written} is a part of"),
                 AccessReason::Quota => "both count against one quota".to_owned(),
                 AccessReason::Condition => "one condition reads what each writes".to_owned(),
                 AccessReason::Handover => "the one takes the other's place".to_owned(),
                 AccessReason::Allocation => "both draw on the same addresses and ports".to_owned(),
-                AccessReason::Object | AccessReason::List => format!("{written} is part of what the other touches"),
+                AccessReason::Object | AccessReason::List => {
+                    format!("one writes {written}, which the other touches too")
+                }
                 AccessReason::Slot | AccessReason::Fault => "a fault at one reaches the other".to_owned(),
             }
         }
         None => "they conflict".to_owned(),
-    };
-    format!("{second_label} lands after {first_label}; {why} and nothing orders them")
+    }
 }
 
 /// Names whichever side of the threshold is the rounder number.

@@ -27,7 +27,7 @@ async fn a_lost_update_is_flaky_and_silent_and_its_pair_is_named() {
     assert_eq!(row.recovery, Some(Recovery::Reapply));
     let explanation = row.explanation.unwrap();
     assert_eq!(explanation.broken, ["a"]);
-    assert!(explanation.causes[0].contains("reads cell a before that write"), "{:?}", explanation.causes);
+    assert!(explanation.causes[0].contains("one reads cell a, which the other writes"), "{:?}", explanation.causes);
 }
 
 #[tokio::test]

@@ -37,8 +37,8 @@ pub(super) struct StateCache {
 }
 
 impl StateCache {
-    /// `settings` describes the providers and the store. There is no cache if a variable has a secret, or if the programs
-    /// can read anything that is not in the sandbox.
+    /// `settings` describes the providers and the store. There is no cache if a variable has a secret, if a real plan
+    /// gives values, or if the programs can read anything that is not in the sandbox.
     pub(super) fn open(
         sandbox: &Sandbox,
         before: &WorkingCopy,
@@ -47,7 +47,7 @@ impl StateCache {
         programs: &Programs,
     ) -> Option<Self> {
         let is_shut_in = before.confinement().protection().is_enforced() && programs.readable().is_empty();
-        if !is_shut_in || !sandbox.secrets().is_empty() {
+        if !is_shut_in || !sandbox.secrets().is_empty() || sandbox.real_plan().is_some() {
             return None;
         }
         let memos = programs.cache_folder("schemas").ok();

@@ -83,20 +83,23 @@ async fn run_environments(open: OpenDryPass<'_>) -> Result<DryPass> {
         Some(environment) => Environments { all: vec![environment.clone()], coverage: EditCoverage::default() },
         None => list_environments(&study, &mut tool.sandbox, &mut tool.copies)?,
     };
-    let (mut results, mut seen, mut doubts, mut errors) = (Vec::new(), BTreeSet::new(), Vec::new(), Vec::new());
+    let (mut results, mut errors) = (Vec::new(), Vec::new());
     for environment in all {
         match dry(&mut tool, &study, environment.clone(), &request, &mut coverage, programs).await {
-            Ok(dry) => {
-                doubts
-                    .extend(dry.findings.doubts.iter().filter(|it| it.may_hide_a_failure).map(|it| it.reason.clone()));
-                if seen.insert(signature(&dry.findings)) {
-                    results.push(dry);
-                }
-            }
+            Ok(dry) => results.push(dry),
             Err(error) if error.is_of_the_change() => errors.push((environment, error)),
             Err(error) => return Err(error),
         }
     }
+    // A real plan is of one environment, and its operations tell which ones that cannot be.
+    let is_compared = tool.sandbox.real_plan().is_some() && !request.configuration.inputs.is_amended;
+    if is_compared && results.iter().any(|dry| !dry.findings.differs_from_real_plan) {
+        results.retain(|dry| !dry.findings.differs_from_real_plan);
+        errors.clear();
+    }
+    let blockers = results.iter().flat_map(|dry| &dry.findings.doubts).filter(|it| it.may_hide_a_failure);
+    let (mut doubts, mut signatures): (Vec<_>, _) = (blockers.map(|it| it.reason.clone()).collect(), BTreeSet::new());
+    results.retain(|dry| signatures.insert(signature(&dry.findings)));
     if results.is_empty() {
         return Err(errors
             .into_iter()

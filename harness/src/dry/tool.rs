@@ -25,7 +25,7 @@ use applyrace_terraform::analysis::BlockTree;
 use applyrace_terraform::dry::{AnalysedChange, stubs};
 use applyrace_terraform::process::run_to_end;
 use applyrace_terraform::sandbox::{Auth, ClusterConnection, Inputs, Sandbox, SandboxPurpose, WorkingCopy};
-use applyrace_terraform::{Plan, Side};
+use applyrace_terraform::{Plan, RealPlan, Side};
 use serde_json::Value;
 
 use super::earlier_state::{EarlierState, StateCache};
@@ -134,6 +134,7 @@ impl<'c> DryTool<'c> {
             account,
             allows_commands: inputs.allow_exec,
             copies: sandbox.mirrors(),
+            real_look_ups: sandbox.real_plan().map(RealPlan::look_ups).unwrap_or_default(),
             ..StoreSettings::default()
         };
         let store = Store::new(Pass::Dry, settings);

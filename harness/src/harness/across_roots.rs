@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use applyrace_engine::history::Redactor;
 use applyrace_model::words::some_of;
-use applyrace_model::{Caveat, FindingId, ReasonKind, Verdict};
+use applyrace_model::{Caveat, FindingId, MissingSetting, ReasonKind, Verdict};
 use applyrace_programs::Programs;
 use applyrace_reports::{Explanation, Fix, Form, Offer, Rejected, Row};
 use applyrace_terraform::dry::{Breadth, TransferEnd};
@@ -118,6 +118,10 @@ fn row([giver, taker]: [&str; 2], transfers: &[Transfer<'_>], redactor: &Redacto
         roots: vec![giver.to_owned(), taker.to_owned()],
         ..Row::default()
     };
+    for PlannedEnd { dry, end, .. } in transfers.iter().flat_map(|transfer| [transfer.to, transfer.from]) {
+        let declaration = dry.findings.declarations.get(&end.address).cloned();
+        row.declarations.extend(declaration.map(|it| (redactor.clean_names(&end.address), it)));
+    }
     let line = |Transfer { from, to, .. }: &Transfer<'_>| {
         let data = if from.end.holds_data { " with all that it holds" } else { "" };
         let (title, old, new) = (&from.end.title, &from.end.address, &to.end.address);
@@ -129,7 +133,11 @@ fn row([giver, taker]: [&str; 2], transfers: &[Transfer<'_>], redactor: &Redacto
             "{}, unless those are different objects; if they are, pass {ids}",
             some_of(transfers.iter().map(line))
         );
-        return row.with_reason(ReasonKind::SeveralClusters.because(why));
+        return row.with_reason(
+            ReasonKind::SeveralClusters
+                .because(why)
+                .settled_by(transfers.iter().map(|it| MissingSetting::Accept(it.from.id()))),
+        );
     }
     let certain = || transfers.iter().filter(|transfer| transfer.is_certain);
     let refusal =

@@ -4,7 +4,7 @@
 use applyrace_engine::explore::{EarlyStop, Options, Search};
 use applyrace_engine::history::{ErrorClass, FailedOperation};
 use applyrace_model::providers::is_in_aws;
-use applyrace_model::{InconclusiveReason, ReasonKind, Verdict};
+use applyrace_model::{InconclusiveReason, MissingSetting, ReasonKind, Verdict};
 use applyrace_reports::{Backend, Row};
 use applyrace_terraform::dry::StoreInsight;
 use applyrace_terraform::{Action, Change, Claim, Side, address, object};
@@ -127,7 +127,7 @@ async fn fault(
         if scoping.dry.has_placeholders && failed.class != ErrorClass::Cycle && !resource.contains("data.") {
             return Blame::Unknown(ReasonKind::Placeholder.because(format!(
                 "the apply fails outside any resource, perhaps because of a placeholder; give the real values with --var-file: {failed}"
-            )));
+            )).settled_by([MissingSetting::Variables]));
         }
         return Blame::OfTheChange;
     };
@@ -154,11 +154,11 @@ async fn fault(
     } else if let Some(placeholder) = findings.guessed.get(resource) {
         Blame::Unknown(ReasonKind::Placeholder.because(format!(
             "{resource} fails by itself, perhaps because of the placeholder for {placeholder}; give the real value with --var-file or --setup: {first_line}"
-        )))
+        )).settled_by([placeholder.strip_prefix("var.").map_or(MissingSetting::Setup, |name| MissingSetting::Variable(name.to_owned()))]))
     } else if harness.setup.has_fallen_back_in_cluster() {
         Blame::Unknown(ReasonKind::MissingPrerequisite.because(format!(
             "{resource} fails by itself, perhaps because a part of the earlier configuration could not be set up; give what that presupposes with --setup: {first_line}"
-        )))
+        )).settled_by([MissingSetting::Setup]))
     } else {
         return Blame::OfTheChange;
     };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use applyrace_engine::history::Redactor;
 use applyrace_model::words::some_of;
-use applyrace_model::{Caveat, FindingId, InconclusiveReason, ReasonKind, Verdict};
+use applyrace_model::{Caveat, FindingId, InconclusiveReason, MissingSetting, ReasonKind, Verdict};
 use applyrace_reports::{Loss, Lost};
 use applyrace_terraform::Plan;
 use applyrace_terraform::dry::{ChangeLosses, FoundLoss};
@@ -52,12 +52,9 @@ pub(super) fn add<'f>(
     }
     let is_open = |(loss, _): &(&Loss, &&FoundLoss)| loss.lost == Lost::Unknown && !loss.accepted;
     let doubt = |(loss, found): (&Loss, &&FoundLoss)| {
-        ReasonKind::MayLoseData.because(format!(
-            "{}: {}; if it loses none, pass --accept {}",
-            loss.sentence(),
-            found.doubt,
-            loss.id
-        ))
+        ReasonKind::MayLoseData
+            .because(format!("{}: {}; if it loses none, pass --accept {}", loss.sentence(), found.doubt, loss.id))
+            .settled_by([MissingSetting::Accept(loss.id)])
     };
     let doubts: Vec<InconclusiveReason> = row.losses.iter().zip(&all).filter(is_open).map(doubt).collect();
     settle(judgement, InconclusiveReason::all_of(&doubts));

@@ -19,10 +19,11 @@ use applyrace_engine::explore::{Activity, EarlyStop, Explorer, Helpers, Options,
 use applyrace_engine::trial::Runner;
 use applyrace_k3s::{Cluster, ClusterChoice};
 use applyrace_kubernetes::strategy::ResolvedStrategy;
-use applyrace_model::{BUILT_IN, InconclusiveReason, ReasonKind};
+use applyrace_model::{BUILT_IN, InconclusiveReason, ReasonKind, known};
 use applyrace_programs::Programs;
 use applyrace_reports::{ClusterInfo, Explanation, Row};
 use applyrace_terraform::dry::{Breadth, ChangeLosses};
+use applyrace_terraform::{Plan, Side, object};
 use futures::FutureExt;
 use futures::future::{FusedFuture, LocalBoxFuture, try_join, try_join_all};
 use tracing::{Instrument, info_span};
@@ -186,6 +187,9 @@ impl Harness {
             }
             race
         };
+        if test_case.has_only_the_usual_title() && !evidence.plan.iter().any(|saved| touches_aws_auth(&saved.plan)) {
+            judgement.row.title.clear();
+        }
         if watch.options.fix && judgement.error.is_none() && !watch.interrupt.is_terminated() {
             Box::pin(fixing::fix(self, &test_case, &mut judgement, evidence, watch)).await?;
         }
@@ -359,6 +363,12 @@ impl Harness {
             }
         })
     }
+}
+
+fn touches_aws_auth(plan: &Plan) -> bool {
+    let operations = plan.changes().iter().filter(|change| change.is_an_operation());
+    let claims = operations.flat_map(|change| [Side::Before, Side::After].map(|side| object::claims(change, side)));
+    claims.flatten().any(|claim| claim.object == *known::AWS_AUTH)
 }
 
 fn interrupted() -> InconclusiveReason {

@@ -155,6 +155,9 @@ async fn race_environments(
         let raced = raced_losses.iter().map(|(losses, saved)| (&saved.plan, losses));
         losses::add(&mut worst.judgement, change, planned.chain(raced));
     }
+    if let Some(scoping) = &worst.test_case.scoping {
+        worst.judgement.row.declarations = scoping.dry.findings.declarations.clone();
+    }
     worst.judgement.planned = Some(PlannedRoot { test_case: test_case.clone(), environments: pass.results.clone() });
     worst
 }

@@ -3,6 +3,7 @@
 use applyrace_kubernetes::api::aws_auth;
 use applyrace_model::json::{entries, remove, text};
 use applyrace_model::known::AWS_AUTH;
+use applyrace_model::words::AWS_AUTH_ACCESS;
 use applyrace_scenarios::Expression;
 use applyrace_scenarios::format::InvariantKeys;
 use applyrace_terraform::{Action, Change, Claim, Extent, Plan, Side, object};
@@ -105,10 +106,7 @@ pub(super) fn access_invariants(aws_auth: &Value, plan: &Plan) -> Result<Vec<(St
         .collect();
     let invariant = |(part, calls): (usize, &[String])| {
         let condition = Expression::try_from(calls.join(" && "))?;
-        let name = format!(
-            "everyone in aws-auth keeps access{}",
-            if part == 0 { String::new() } else { format!(" ({})", part + 1) }
-        );
+        let name = format!("{AWS_AUTH_ACCESS}{}", if part == 0 { String::new() } else { format!(" ({})", part + 1) });
         // With unknown mappings someone may be dropped on purpose. A wipe still shows in the next plan.
         Ok((
             name,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use applyrace_model::providers::{is_in_aws, is_modelled, stays_here};
 use applyrace_model::words::some_of;
-use applyrace_model::{Caveat, InconclusiveReason, ObjectId, ReasonKind, resource_types};
+use applyrace_model::{Caveat, InconclusiveReason, MissingSetting, ObjectId, ReasonKind, resource_types};
 use applyrace_reports::{Backend, Raced, RacedResource};
 use applyrace_terraform::dry::StoreInsight;
 use applyrace_terraform::succession::changing_prerequisites;
@@ -73,8 +73,12 @@ impl<'b> Backends<'b> {
         };
         let (scope, whole) =
             (self.plan.changes().len(), self.scoping.map(|scoping| scoping.dry.findings.plan.changes().len()));
-        let environment =
-            self.scoping.map(|it| it.dry.findings.assumptions.environment.to_string()).filter(|it| !it.is_empty());
+        let environment = match self.terraform.real_plan() {
+            Some(_) => Some("the values of the real plan".to_owned()),
+            None => {
+                self.scoping.map(|it| it.dry.findings.assumptions.environment.to_string()).filter(|it| !it.is_empty())
+            }
+        };
         Raced {
             operations: self.operations().map(resource).collect(),
             scope: scope as u64,
@@ -105,11 +109,14 @@ impl<'b> Backends<'b> {
         for change in self.operations().filter(|change| self.backend(change) == Backend::Modelled) {
             let address = &change.address;
             if change.resource_type == "helm_release" && findings.missing_charts.contains(address) {
-                doubts.push(ReasonKind::ChartUnavailable.because(format!("the chart of {address} cannot be had here; give it with --chart RELEASE=PATH, or run without --offline")));
+                doubts.push(ReasonKind::ChartUnavailable.because(format!("the chart of {address} cannot be had here; give it with --chart RELEASE=PATH, or run without --offline")).settled_by([MissingSetting::Chart(address.clone())]));
             } else if change.resource_type == "helm_release" {
-                doubts.push(ReasonKind::ChartUnavailable.because(format!("{address} cannot be installed here; give what it presupposes with --setup, and for a post-renderer, --allow-exec")));
-            } else if change.action == Action::Update && unplanned.contains(&change.resource_type) {
-                doubts.push(ReasonKind::MayBeReplacement.because(format!("{address} is updated, and its provider cannot plan that here, so it may be a replacement; `applyrace check` reads a real plan")));
+                doubts.push(ReasonKind::ChartUnavailable.because(format!("{address} cannot be installed here; give what it presupposes with --setup, and for a post-renderer, --allow-exec")).settled_by([MissingSetting::Setup]));
+            } else if change.action == Action::Update
+                && unplanned.contains(&change.resource_type)
+                && !self.terraform.real_plan().is_some_and(|real| real.updates(address))
+            {
+                doubts.push(ReasonKind::MayBeReplacement.because(format!("{address} is updated, and its provider cannot plan that here, so it may be a replacement; give the real plan with --plan")));
             }
         }
         let mut told = BTreeSet::new();
@@ -128,7 +135,8 @@ impl<'b> Backends<'b> {
                 };
                 doubts.push(
                     ReasonKind::NoServer
-                        .because(format!("{}, and no server here can take {party}; {way_out}", hazard.what)),
+                        .because(format!("{}, and no server here can take {party}; {way_out}", hazard.what))
+                        .settled_by(matches!(hazard.insight, StoreInsight::Lacks(_)).then_some(MissingSetting::Types)),
                 );
             }
         }

@@ -12,7 +12,7 @@ use applyrace_terraform::chart::ChartSources;
 use applyrace_terraform::sandbox::{AwsSandbox, Inputs, has_terraform, indicated_tool};
 use applyrace_terraform::slice::{CustomKind, Parts, changes_aws, slice};
 use applyrace_terraform::source::Folder;
-use applyrace_terraform::{Graph, Plan};
+use applyrace_terraform::{Graph, Plan, RealPlan};
 use futures::future::LocalBoxFuture;
 use indexmap::IndexMap;
 
@@ -70,6 +70,14 @@ impl LoadedChange {
             };
             Ok(Self { change, plan, reading: Arc::default() })
         })
+    }
+
+    /// Takes the values of variables and data sources from the plan that the user's own pipeline has made.
+    pub fn use_real_plan(&mut self, file: &Path) -> Result<()> {
+        let file = absolute(file)?;
+        RealPlan::read(&file)?;
+        self.change.inputs.real_plan = Some(file);
+        Ok(())
     }
 }
 

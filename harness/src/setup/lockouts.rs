@@ -12,6 +12,7 @@ use applyrace_engine::history::Redactor;
 use applyrace_kubernetes::api::aws_auth::{self, canonical};
 use applyrace_kubernetes::api::identity::{ADMINS, IGNORES_AWS_AUTH};
 use applyrace_model::json::{items, text};
+use applyrace_model::words::PRINCIPAL_ACCESS;
 use applyrace_model::{System, Time};
 use applyrace_terraform::{Action, Change, Plan, Side};
 use serde_json::Value;
@@ -22,9 +23,6 @@ const ENTRY: &str = "aws_eks_access_entry";
 const ROLE: &str = "aws_iam_role";
 const CLUSTER: &str = "aws_eks_cluster";
 const NODES: &str = "system:nodes";
-
-/// How the name of each of these invariants begins. Schedules hold it.
-pub(crate) const NAME_START: &str = "the cluster still lets in ";
 
 fn of_type<'p>(plan: &'p Plan, resource_type: &'p str) -> impl Iterator<Item = &'p Change> {
     plan.changes().iter().filter(move |change| change.resource_type == resource_type)
@@ -112,7 +110,7 @@ pub(super) fn lockout_invariants(
         let new_entry = if had_groups { entry.map(|arn| (arn, NeededGrant::after(&groups))) } else { None };
         if is_kept && (!stays_in_the_map || new_entry.is_some()) {
             invariants.push(Invariant {
-                name: redactor.clean_names(&format!("{NAME_START}{}", entry.unwrap_or(principal))),
+                name: redactor.clean_names(&format!("{PRINCIPAL_ACCESS}{}", entry.unwrap_or(principal))),
                 always: (!stays_in_the_map).then(|| is_let_in(principal, None, apis)),
                 finally: Some(is_let_in(principal, new_entry, apis)),
             });

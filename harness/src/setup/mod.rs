@@ -9,7 +9,7 @@ mod change;
 mod commands;
 mod emulator;
 mod loaded_change;
-pub(crate) mod lockouts;
+mod lockouts;
 mod of_change;
 mod of_scenario;
 mod reuse;

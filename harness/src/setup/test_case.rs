@@ -142,6 +142,12 @@ impl TestCase {
         self.change.is_some()
     }
 
+    /// Whether its title says only that the applier has an access entry, which bears on no change but one to aws-auth.
+    pub(crate) fn has_only_the_usual_title(&self) -> bool {
+        let is_plain = |change: &TerraformChange| change.principal.is_none() && change.with.is_empty();
+        self.strategy.spec.change.is_none() && self.change.as_deref().is_some_and(is_plain)
+    }
+
     /// The rows that a change adds to the table of resource types.
     pub fn own_rows(&self) -> Option<&OwnRows> {
         self.change.as_ref().map(|change| &change.types)
@@ -219,7 +225,10 @@ impl TestCase {
 
     /// The same strategy, of another change that is yet to have its dry pass.
     pub(crate) fn with_change(&self, edit: impl FnOnce(TerraformChange) -> TerraformChange) -> Self {
-        let change = self.change.clone().map(|change| Box::new(edit(*change)));
+        let mut change = self.change.clone().map(|change| Box::new(edit(*change)));
+        if let Some(change) = &mut change {
+            change.inputs.is_amended = true;
+        }
         Self { change, scoping: None, saved_scope: None, reading: Arc::default(), ..self.clone() }
     }
 

@@ -7,7 +7,7 @@ use applyrace_engine::checker::{Checker, Finding, Moment, breach};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::{Detail, History, Note, Write};
 use applyrace_model::json::{finalizers, is_terminating, items, text};
-use applyrace_model::{Caveat, ObjectId, ReasonKind, known};
+use applyrace_model::{Caveat, MissingSetting, ObjectId, ReasonKind, known};
 use async_trait::async_trait;
 
 use crate::api::{helm, workload};
@@ -104,15 +104,15 @@ impl Checker for Finalizers {
         if stuck.is_empty()
             && let Some(object) = history.given_up.first()
         {
+            let setting = unknown.is_some().then_some(MissingSetting::Operators);
             let why = unknown.unwrap_or_else(|| {
                 format!("the apply waits for the deletion of {object}, and nothing here finishes it")
             });
-            return Ok(vec![Finding::Void(ReasonKind::NeedsController.because(why))]);
+            return Ok(vec![Finding::Void(ReasonKind::NeedsController.because(why).settled_by(setting))]);
         }
-        let doubts = unknown
-            .into_iter()
-            .chain(doubt_of_an_assumed_operator(history))
-            .map(|why| Finding::Unknown(ReasonKind::NeedsController.because(why)));
+        let doubts = unknown.into_iter().chain(doubt_of_an_assumed_operator(history)).map(|why| {
+            Finding::Unknown(ReasonKind::NeedsController.because(why).settled_by([MissingSetting::Operators]))
+        });
         Ok(doubts.chain(breach(NAME, stuck, apis).map(Finding::Broken)).collect())
     }
 }

@@ -64,6 +64,7 @@ pub(crate) struct SchemaMember {
     pub(crate) is_required: bool,
     pub(crate) is_computed: bool,
     pub(crate) is_write_only: bool,
+    pub(crate) is_sensitive: bool,
 }
 
 impl Schema {
@@ -175,6 +176,7 @@ impl SchemaMember {
             is_required: false,
             is_computed: false,
             is_write_only: false,
+            is_sensitive: false,
         }
     }
 }
@@ -224,6 +226,7 @@ fn read_attributes(message: &Bytes, number: u32, protocol: Protocol) -> Block {
             is_required: is(field::REQUIRED),
             is_computed: is(field::COMPUTED),
             is_write_only: is(write_only),
+            is_sensitive: is(field::SENSITIVE),
             ..SchemaMember::plain(of_type)
         };
         (protobuf::text(&attribute, field::NAME), member)

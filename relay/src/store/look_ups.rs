@@ -9,7 +9,7 @@ use rmpv::Value;
 use tonic::Status;
 
 use super::filling::Blanks;
-use super::{StoreProvider, StoreSettings, StoreStage, racing};
+use super::{StoreProvider, StoreSettings, StoreStage, racing, real_results};
 use crate::fields::{found, look_up, opened};
 use crate::{ProviderRequest, digest, values, wire};
 
@@ -49,7 +49,10 @@ pub(super) async fn look_up(provider: &StoreProvider, mode: Mode, call: Provider
         memory.found.insert(key, false);
         memory.report.made_up.insert(type_name.clone());
     }
-    let state = provider.filled((mode, &type_name), Blanks::Result, &seed, config, &[])?;
+    let mut state = provider.filled((mode, &type_name), Blanks::Result, &seed, config.clone(), &[])?;
+    if mode == Mode::Data {
+        real_results::lay_over(&mut state, provider, &type_name, &config)?;
+    }
     // To make up what the change creates or destroys would hide a race.
     if mode == Mode::Data && provider.is_modelled() && type_table::row(&type_name).is_some() {
         let operation = || CloudOperation::LookUp(racing::resource(&call, &state));

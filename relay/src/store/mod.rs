@@ -10,6 +10,7 @@ mod forms;
 mod look_ups;
 mod mark;
 mod racing;
+mod real_results;
 mod resources;
 mod unchanged;
 mod wrapper;
@@ -19,6 +20,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use applyrace_engine::gate::listener::Inlet;
+use applyrace_model::RealLookUp;
 use applyrace_model::resource_types::Mode;
 use applyrace_model::shape::Shape;
 use bytes::Bytes;
@@ -69,6 +71,8 @@ pub struct StoreSettings {
     pub has_placeholders: bool,
     /// The look-ups that a server is asked first.
     pub reach: LookUpReach,
+    /// What the data sources found for the user's real plan. Those results take the place of made-up ones.
+    pub real_look_ups: Arc<[RealLookUp]>,
     /// The type and id of each `import` block of the user's. No other import is made up, so none proves a fix.
     pub imports: BTreeSet<(String, String)>,
     /// Whether a release may take its chart from a repository. If not, such a release is on the store.

@@ -1,5 +1,7 @@
 //! `index.html`: one page with no script, which loads nothing. maud escapes all text.
 
+mod change;
+mod diagram;
 mod diff;
 mod matrix;
 mod scenario;
@@ -37,8 +39,11 @@ pub(crate) fn page(report: &Report, folder: &Path) -> String {
     let style = include_str!("style.css").replace('\r', "");
     let digest = BASE64_STANDARD.encode(Sha256::digest(&style));
     let policy = format!("default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'");
-    let sections: Vec<Section<'_>> =
-        report.scenarios().zip(1..).map(|(rows, number)| Section { number, rows }).collect();
+    let (title, body) = if report.is_of_changes() {
+        change::page(report, folder)
+    } else {
+        (report.headline(), strategies(report, folder))
+    };
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -46,23 +51,29 @@ pub(crate) fn page(report: &Report, folder: &Path) -> String {
                 meta charset="utf-8";
                 meta http-equiv="Content-Security-Policy" content=(policy);
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "applyrace: " (report.headline()) }
+                title { "applyrace: " (plain(&title)) }
                 style { (PreEscaped(style)) }
             }
-            body {
-                (header(report))
-                main {
-                    (matrix::matrix(report, &sections))
-                    @if !report.skipped.is_empty() {
-                        section { h2 { "Skipped" } (list("notes", report.skipped.iter().map(ToString::to_string))) }
-                    }
-                    @for section in &sections { (scenario::scenario(section, folder)) }
-                }
-                footer { (cost::LEGEND) }
-            }
+            body { (body) }
         }
     };
     page.into_string() + "\n"
+}
+
+fn strategies(report: &Report, folder: &Path) -> Markup {
+    let sections: Vec<Section<'_>> =
+        report.scenarios().zip(1..).map(|(rows, number)| Section { number, rows }).collect();
+    html! {
+        (header(report))
+        main {
+            (matrix::matrix(report, &sections))
+            @if !report.skipped.is_empty() {
+                section { h2 { "Skipped" } (list("notes", report.skipped.iter().map(ToString::to_string))) }
+            }
+            @for section in &sections { (scenario::scenario(section, folder)) }
+        }
+        footer { (cost::LEGEND) }
+    }
 }
 
 fn header(report: &Report) -> Markup {

@@ -48,7 +48,7 @@ pub(super) fn scenario(section: &Section<'_>, folder: &Path) -> Markup {
     }
 }
 
-fn fix(fix: &Fix, folder: &Path) -> Markup {
+pub(super) fn fix(fix: &Fix, folder: &Path) -> Markup {
     html! {
         h3 { (plain(&fix.headline())) }
         @if let Some(offer) = &fix.offer {

@@ -81,7 +81,7 @@ fn entries<'a>(steps: &'a [&'a StepRecord], outages: &'a [OutageRecord]) -> Vec<
     entries.into_iter().map(with_state).collect()
 }
 
-fn table(explanation: &Explanation) -> Markup {
+pub(super) fn table(explanation: &Explanation) -> Markup {
     let lanes = lanes(&explanation.steps);
     let steps: Vec<&StepRecord> = explanation.steps.iter().collect();
     html! {

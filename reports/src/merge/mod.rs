@@ -55,6 +55,7 @@ pub fn merge(inputs: &[Report]) -> Merge {
     }
     let cluster = cluster.or_else(|| the_only(sources.iter().map(|source| &source.cluster)).cloned());
     let report = Report {
+        subject: crate::Subject::Strategies,
         format: FORMAT,
         seed: sources.first().map_or(0, |source| source.seed),
         cluster: cluster.unwrap_or_else(|| ClusterInfo { kind: "several".to_owned(), version: String::new() }),

@@ -1,6 +1,5 @@
 //! What the report of `review` has besides that of a change.
 
-pub(crate) mod comment;
 pub(crate) mod sarif;
 
 use applyrace_model::Verdict;
@@ -87,7 +86,7 @@ impl Review {
 }
 
 /// The worst first. Of two races, the silent one is the worse.
-fn by_gravity(report: &Report) -> Vec<&Row> {
+pub(crate) fn by_gravity(report: &Report) -> Vec<&Row> {
     let mut rows: Vec<&Row> = report.results.iter().collect();
     rows.sort_by_key(|row| std::cmp::Reverse((row.gravity(), row.silent)));
     rows

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{SourceLine, by_gravity};
+use crate::change::headline;
 use crate::escape::plain;
-use crate::{Report, Row, loss, story};
+use crate::{Report, Row, loss};
 
 const ESCAPED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -33,11 +34,10 @@ pub(crate) fn log(report: &Report) -> String {
 
 fn result(row: &Row) -> Option<Value> {
     let (verdict, level, _) = RULES.iter().find(|(verdict, ..)| *verdict == row.verdict)?;
-    let mut lines = vec![format!("{}: {verdict}, {}.", row.scenario, row.evidence())];
+    let mut lines = vec![format!("{}: {verdict}. {}", row.scenario, headline(row))];
     lines.extend(loss::lines(&row.losses));
     lines.extend(row.reason.iter().flat_map(|reason| reason.lines()).map(str::to_owned));
     for explanation in row.explanation.iter() {
-        lines.push(story::opening(row, explanation));
         lines.extend(explanation.causes.iter().chain(&explanation.errors).chain(&explanation.rules).cloned());
     }
     lines.extend(row.fix.iter().map(|fix| fix.headline()));

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{assert_shown, file, from, report, row, unpassed};
 
-const HOSTILE: &str =
+pub const HOSTILE: &str =
     "1. <script>x</script>\"'&amp; | *a* _b_ [c](d) ![e](f) ~~g~~ ]]>\n```\n# h \u{1b}[2J\0\u{ffff}\u{202e}\\";
 
 fn step(number: usize, actor: &str, part: &str, failure: Option<&str>) -> Value {

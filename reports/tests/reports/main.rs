@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod baseline;
+mod browser;
+mod changes;
 mod costs;
 mod formats;
 mod merging;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use applyrace_model::{Caveat, Verdict};
+use applyrace_model::{Caveat, MissingSetting, ReasonKind, Verdict};
 use applyrace_reports::{Report, Review, Row, SourceLine};
 use applyrace_terraform::repository::Repository;
 
@@ -20,32 +20,40 @@ pub(in crate::cli) struct ReviewFindings<'a> {
     pub(in crate::cli) refused: Vec<Row>,
     pub(super) repository: &'a Repository,
     pub(super) roots: &'a [Root],
-    pub(super) top: &'a Path,
+    pub(in crate::cli) top: &'a Path,
     pub(super) out: &'a Path,
 }
 
 impl ReviewFindings<'_> {
     /// Gives a row all of the error that stopped it, since its reader has no terminal to look at.
     pub(in crate::cli) fn explain(&self, row: &mut Row, CliFailure { cause, help, kind, .. }: &CliFailure) {
-        let text = help.iter().fold(cause.clone(), |cause, help| format!("{cause}\nhelp: {help}\n{FLAGS_ARE_KEYS}"));
-        let top = self.top.to_string_lossy();
-        let text = text.replace(&format!("{BASE_FILES}{top}/"), &format!("{BASE_FILES}/.../"));
-        let text = if top == "/" { text } else { text.replace(&format!("{top}/"), "").replace(&*top, ".") };
+        let setting = (*kind == ReasonKind::Placeholder).then_some(MissingSetting::Variables);
+        let mut text = cause.clone();
+        if let Some(help) = help {
+            text += &format!("\nhelp: {help}");
+            text.extend(setting.is_none().then(|| format!("\n{FLAGS_ARE_KEYS}")));
+        }
         match row.verdict {
             Verdict::Flaky | Verdict::Fails => row.add_caveat(&Caveat::Doubt(text), str::to_owned),
-            _ => *row = std::mem::take(row).with_reason(kind.because(text)),
+            _ => *row = std::mem::take(row).with_reason(kind.because(text).settled_by(setting)),
         }
+    }
+
+    /// The reader of a comment knows the repository, and not where it was checked out.
+    fn with_paths_from_the_top(&self, text: &str) -> String {
+        let top = self.top.to_string_lossy();
+        let text = text.replace(&format!("{BASE_FILES}{top}/"), &format!("{BASE_FILES}/.../"));
+        if top == "/" { text } else { text.replace(&format!("{top}/"), "").replace(&*top, ".") }
     }
 
     /// Puts the rows in the order of their paths, and gives each its place in the repository.
     pub(in crate::cli) fn complete(&self, report: &mut Report) {
         let roots: BTreeMap<String, &Root> = self.roots.iter().map(|root| (root.row_name(), root)).collect();
         for row in &mut report.results {
-            let Some(root) = roots.get(row.roots.first().unwrap_or(&row.scenario)) else { continue };
-            // It says who applies, which is the same for nearly every root.
-            if root.keys.principal.is_none() {
-                row.title.clear();
+            for text in row.reason.iter_mut().chain(&mut row.caveats) {
+                *text = self.with_paths_from_the_top(text);
             }
+            let Some(root) = roots.get(row.roots.first().unwrap_or(&row.scenario)) else { continue };
             let resources = row.explanation.iter().flat_map(|explanation| &explanation.resources);
             let blocks: Vec<_> = resources.filter_map(|it| self.repository.declaration(&root.dir, it)).collect();
             // A host shows a finding beside a pull request's changes only if it is in one of those files.

@@ -1,6 +1,7 @@
 //! `applyrace review`.
 
 mod findings;
+mod plans;
 mod roots;
 mod runs;
 mod settings;
@@ -9,11 +10,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use applyrace_harness::{LoadedChange, Options, TestCase};
-use applyrace_model::{FindingId, Place, ReasonKind, Tool, Verdict};
+use applyrace_model::{FindingId, Place, Tool, Verdict};
 use applyrace_programs::{Programs, Protection};
 use applyrace_reports::escape::plain;
 use applyrace_reports::terminal::columns;
-use applyrace_reports::{Engine, Review, Row};
+use applyrace_reports::{Engine, Review, Row, Subject};
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{may_read, outside_the_repository};
 use applyrace_terraform::files::{Boundary, path_from};
@@ -54,6 +55,10 @@ pub(super) struct ReviewArguments {
     /// Variables for every root that is reviewed, after those of its settings; may be repeated
     #[arg(long = "var-file", value_name = "FILE")]
     var_files: Vec<PathBuf>,
+    /// A root's real plan, saved or as JSON, for the values of its variables and data sources. ROOT may be left out if only
+    /// one root is reviewed; may be repeated
+    #[arg(long = "plan", value_name = "[ROOT=]FILE")]
+    plans: Vec<String>,
     /// The tool for the roots whose settings name none [default: the one that the repository uses if that is at hand, or else tofu]
     #[arg(long, value_parser = tool_parser())]
     engine: Option<Tool>,
@@ -123,7 +128,9 @@ pub(super) fn review(arguments: &ReviewArguments) -> Result<Exit, CliFailure> {
         roots: roots.iter().map(|root| &root.name).collect::<BTreeSet<_>>().len() as u64,
         changed_settings: changed_settings.iter().map(|file| roots::name(file, top)).collect(),
     };
-    roots.retain(|root| !root.changes.is_empty());
+    let plans = plans::by_root(&arguments.plans, &roots, &folders, top)?;
+    // A real plan may have operations although no file has changed, and those must not pass unseen.
+    roots.retain(|root| !root.changes.is_empty() || plans.contains_key(&root.name) && !arguments.list);
     if arguments.list {
         let firsts: BTreeMap<_, _> = roots.iter().rev().map(|root| (&root.name, &root.changes[0])).collect();
         let lines: Vec<_> =
@@ -135,9 +142,6 @@ pub(super) fn review(arguments: &ReviewArguments) -> Result<Exit, CliFailure> {
         return Ok(Exit::Success);
     }
     runtime.block_on(require_sandbox(&programs, arguments))?;
-    if let Some(words) = review.about_settings() {
-        note(&plain(&words));
-    }
     if roots.iter().any(|root| root.whose == Whose::Base) {
         let mut files = runtime.block_on(BaseFiles::open(&base, &arguments.out, &boundary))?;
         for root in roots.iter_mut().filter(|root| root.whose == Whose::Base) {
@@ -147,13 +151,13 @@ pub(super) fn review(arguments: &ReviewArguments) -> Result<Exit, CliFailure> {
 
     let refused = unused
         .into_iter()
-        .map(|it| unjudged(it.scenario, it.engine).with_reason(ReasonKind::FileNotLoaded.because(it.reason)))
+        .map(|it| unjudged(it.scenario.clone(), it.engine).with_reason(roots::why_unused(&it)))
         .collect();
     let mut findings =
         ReviewFindings { review, refused, repository: &repository, roots: &roots, top, out: &arguments.out };
     let (accepted, mut test_cases) = (arguments.accepted.ids()?, Vec::new());
     for root in &roots {
-        match runtime.block_on(test_case(root, &findings, &programs, arguments, &accepted)) {
+        match runtime.block_on(test_case(root, plans.get(&root.name), &findings, &programs, arguments, &accepted)) {
             Ok(test_case) => test_cases.push(test_case),
             Err(failure) => {
                 let keys = ChangeKeys { engine: tool(root, arguments), ..root.keys.clone() };
@@ -172,6 +176,7 @@ pub(super) fn review(arguments: &ReviewArguments) -> Result<Exit, CliFailure> {
         jobs: arguments.jobs.map_or(default_jobs(), usize::from),
         deadline: None,
         tolerance: Tolerance::of(arguments.strict),
+        subject: Subject::Change,
         review: Some(&findings),
         options: &options,
         cluster: &arguments.cluster,
@@ -223,6 +228,7 @@ fn tool(root: &Root, arguments: &ReviewArguments) -> Option<Tool> {
 
 async fn test_case(
     root: &Root,
+    real_plan: Option<&PathBuf>,
     findings: &ReviewFindings<'_>,
     programs: &Programs,
     arguments: &ReviewArguments,
@@ -235,6 +241,9 @@ async fn test_case(
     }
     let seed_of_the_base = if root.whose == Whose::Base { keys.seed_from.take() } else { None };
     let mut given = LoadedChange::read(&keys, programs).await?;
+    if let Some(file) = real_plan {
+        given.use_real_plan(file)?;
+    }
     let change = &mut given.change;
     if let Some(dir) = seed_of_the_base {
         change.seed = Some(Folder::Git { dir, reference: reference.clone() }.pinned().await?);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use applyrace_model::{InconclusiveReason, ReasonKind};
+use applyrace_model::{InconclusiveReason, MissingSetting, ReasonKind};
 use applyrace_reports::{Engine, Skipped};
 use applyrace_scenarios::format::ChangeKeys;
 use applyrace_scenarios::{ReviewSettings, files_named_by};
@@ -93,10 +93,14 @@ pub(super) fn all(
         for file in &changes {
             let shown = self::name(file, top);
             if !is_loaded(file) && !environments.contains(file) {
-                doubts.push(ReasonKind::FileNotLoaded.because(format!(
-                    "{shown} has changed, and is not loaded; list it under `varFiles` or `ignore` in {}",
-                    ReviewSettings::FILES[0]
-                )));
+                doubts.push(
+                    ReasonKind::FileNotLoaded
+                        .because(format!(
+                            "{shown} has changed, and is not loaded; list it under `varFiles` or `ignore` in {}",
+                            ReviewSettings::FILES[0]
+                        ))
+                        .settled_by([MissingSetting::VarFile(shown)]),
+                );
             } else if file.is_dir() && !file.is_symlink() {
                 doubts.push(ReasonKind::FilesUnavailable.because(format!("the submodule {shown} has changed, and its earlier files cannot be had; race two checkouts with `change --before`")));
             }
@@ -107,7 +111,7 @@ pub(super) fn all(
         match repository.new_way_of_applying(&dir, &changes).map(|(file, applier)| (self::name(file, top), applier)) {
             Some((file, Applier::Tofu)) if keys.engine.or(request.engine).is_none() => doubts.push(ReasonKind::UnknownTool.because(format!(
                 "{file} is new, and only OpenTofu reads it; say which tool applies the root with --engine"
-            ))),
+            )).settled_by([MissingSetting::Engine])),
             Some((file, Applier::Terragrunt)) => doubts.push(ReasonKind::UnknownTool.because(format!(
                 "{file} is new, and the root was raced as if Terragrunt applies it from now on, with the same state; merge that by itself"
             ))),
@@ -145,6 +149,14 @@ impl Unreviewed {
             self.unused.push(Skipped { scenario: of_the_base(&skipped.scenario), ..skipped });
         }
     }
+}
+
+/// Why there is no verdict on a changed file or folder that no root uses.
+pub(super) fn why_unused(Skipped { scenario, reason, .. }: &Skipped) -> InconclusiveReason {
+    let path = scenario.trim_end_matches(OF_THE_BASE).to_owned();
+    let is_a_file = is_named_variables_file(Path::new(&path));
+    let setting = if is_a_file { MissingSetting::RootOfVarFile(path) } else { MissingSetting::UseOfFolder(path) };
+    ReasonKind::FileNotLoaded.because(reason).settled_by([setting])
 }
 
 pub(super) fn unreviewed(repository: &Repository, roots: &[Root], request: &ReviewRequest<'_>) -> Unreviewed {

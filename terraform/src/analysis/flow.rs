@@ -3,14 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use applyrace_model::resource_types::{Mode, is_a_command, only_computes};
+use applyrace_model::resource_types::{CALLER_IDENTITY, Mode, is_a_command, only_computes};
 
 use super::dependencies::nodes_in_order;
 use super::expression::{Expr, ValueUse};
-use super::{Argument, BlockKind, BlockNode, BlockTree, WORKSPACE};
-
-/// This data source asks no server, but the account that it gives is made up.
-const CALLER: &str = "aws_caller_identity";
+use super::{Argument, BlockKind, BlockNode, BlockTree, RealResults, WORKSPACE};
 
 /// Where a value that is not the real one comes from, or a difference between the two sides.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +63,10 @@ pub(crate) trait ExtraSources {
     /// For a variable of the root, or the workspace.
     fn of_input(&self, address: &str) -> Vec<ValueSource>;
     fn of_argument(&self, address: &str, argument: &Argument) -> Vec<ValueSource>;
+    /// The results of data sources that are no placeholders.
+    fn real_results(&self) -> RealResults {
+        RealResults::default()
+    }
 }
 
 /// The sources of every value of one tree.
@@ -75,6 +76,7 @@ pub(crate) struct Flow<'t> {
     arguments: HashMap<&'t str, Vec<Taint>>,
     /// The sources of the inputs, and of the collections whose `for_each` is a source itself.
     own: HashMap<&'t str, Vec<ValueSource>>,
+    real_results: RealResults,
 }
 
 fn add(taint: &mut Taint, more: &Taint, least: Influence) {
@@ -90,7 +92,8 @@ fn as_content(sources: impl IntoIterator<Item = ValueSource>) -> Taint {
 
 impl<'t> Flow<'t> {
     pub(crate) fn of(tree: &'t BlockTree, sources: &dyn ExtraSources) -> Self {
-        let mut flow = Self { tree, arguments: HashMap::new(), own: HashMap::new() };
+        let mut flow =
+            Self { tree, arguments: HashMap::new(), own: HashMap::new(), real_results: sources.real_results() };
         for (address, node) in nodes_in_order(tree) {
             if node.prefix.is_empty() && (matches!(node.kind, BlockKind::Variable { .. }) || address == WORKSPACE) {
                 flow.own.insert(address, sources.of_input(address));
@@ -135,7 +138,10 @@ impl<'t> Flow<'t> {
                 (taint, None)
             }
             BlockKind::Resource(resource) if resource.mode != Mode::Managed => {
-                let is_known = !resource.is_stub && only_computes(&resource.type_name) && resource.type_name != CALLER;
+                let is_computed = only_computes(&resource.type_name) && resource.type_name != CALLER_IDENTITY;
+                let members = used.members.iter().skip(usize::from(node.repeats()));
+                let path: Vec<&str> = members.map_while(|member| member.as_text()).collect();
+                let is_known = !resource.is_stub && is_computed || self.real_results.confirm(address, &path);
                 let taint = self.of_arguments(address, Argument::is_for_provider);
                 (taint, (!is_known).then(|| ValueSource::LookUp(address.to_owned())))
             }

@@ -149,10 +149,8 @@ impl<'a> AttributeComparison<'a> {
             && is_absent(live)
             && self.has_drifted(path, live)
         {
-            let what = format!(
-                "{} sets a whole list, and would undo what another resource has done to it",
-                values::shown(path)
-            );
+            let what =
+                format!("{} sets a whole list, and another resource has changed or deleted that", values::shown(path));
             return self.findings.push((DriftCause::Cluster, what));
         }
         if wanted.is_unknown() {

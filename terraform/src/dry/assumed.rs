@@ -18,9 +18,9 @@ fn sentence(source: &ValueSource, flow: &Flow<'_>) -> Option<Sentence> {
     Some(match source {
         ValueSource::Variable(_) => ("placeholders for", "give the real values with --var-file"),
         ValueSource::Module(_) => ("placeholders for the outputs of", "give the source with --module"),
-        ValueSource::Stub(_) => ("placeholders for the results of", "`change --plan` has the real ones"),
+        ValueSource::Stub(_) => ("placeholders for the results of", "`change --plan --graph` has the real ones"),
         ValueSource::Expression(_) => {
-            ("placeholders for what cannot be evaluated here:", "`change --plan` has the real values")
+            ("placeholders for what cannot be evaluated here:", "`change --plan --graph` has the real values")
         }
         ValueSource::LookUp(address) => match flow.tree.nodes.get(address)?.resource()? {
             it if is_a_command(&it.type_name, Mode::Data) => {
@@ -32,7 +32,7 @@ fn sentence(source: &ValueSource, flow: &Flow<'_>) -> Option<Sentence> {
             it if !it.is_stub && is_in_cluster(&it.type_name) => {
                 ("a made-up match, where nothing is found, for", "give the real objects with --setup")
             }
-            _ => ("placeholders for the results of", "`change --plan` has the real ones"),
+            _ => ("placeholders for the results of", "--plan gives those that are not sensitive"),
         },
         ValueSource::Workspace | ValueSource::Generated | ValueSource::Edit => return None,
     })
@@ -60,7 +60,10 @@ pub(super) fn assumption_caveats(run: &DryRun<'_>, scope: &RaceScope) -> Vec<Cav
     }) {
         if !matches!(workaround.target, WorkaroundTarget::Argument { value: Some(_), .. }) {
             let place = [std::slice::from_ref(&workaround.address), &workaround.path].concat().join(".");
-            names.entry(("that the race can do without", "`change --plan` needs no guess")).or_default().insert(place);
+            names
+                .entry(("that the race can do without", "`change --plan --graph` needs no guess"))
+                .or_default()
+                .insert(place);
         }
     }
     let mut assumed: Vec<String> =

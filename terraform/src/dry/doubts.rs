@@ -2,20 +2,21 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use applyrace_model::{InconclusiveReason, ReasonKind};
+use applyrace_model::{InconclusiveReason, MissingSetting, ReasonKind};
 
 use super::lacking_arguments::{LackingArgument, left_out_by};
 use super::objects::{self, PlannedObjects};
 use super::{DryRun, VerdictBlocker, edits, placeholders};
 use crate::analysis::ValueSource;
 use crate::files::encryption::holds_secrets;
-use crate::plan::{Action, Plan};
+use crate::plan::{Action, Plan, RealPlan};
 use crate::sandbox::{ProviderTarget, WorkaroundTarget};
 
 pub(super) fn about_change(
     run: &DryRun<'_>,
     objects: &PlannedObjects<'_>,
     newer: &BTreeSet<LackingArgument>,
+    real_plan: Option<&RealPlan>,
 ) -> Vec<VerdictBlocker> {
     let mut doubts: Vec<VerdictBlocker> = about_files(run)
         .into_iter()
@@ -28,12 +29,15 @@ pub(super) fn about_change(
         match objects.stub_module_of(object) {
             Some(module) if modules.insert(module) => {
                 let reason = ReasonKind::FilesUnavailable.because(format!("{module} changes, and its source is not at hand; give it with --module, or run without --offline"));
+                let sources = run.analysed.copies.iter().filter_map(|copy| copy.facts.stub_sources.get(module));
+                let reason = reason.settled_by(sources.cloned().map(MissingSetting::Module));
                 // A resource that is moved into it seems to be destroyed.
                 let within = objects.acted_on().filter(|it| it.change.block().starts_with(&format!("{module}.")));
                 doubts.push(VerdictBlocker { may_fail: within.map(|it| it.change.address.clone()).collect(), ..VerdictBlocker::hiding(reason) });
             }
+            None if real_plan.is_some_and(|real| real.updates(address)) => {}
             None if object.is_a_stub() && object.change.action == Action::Update => doubts.push(VerdictBlocker::hiding(ReasonKind::MayBeReplacement.because(format!(
-                "{address} is updated, and its provider is not run here, so that may be a replacement; `applyrace check` reads a real plan"
+                "{address} is updated, and its provider is not run here, so that may be a replacement; give the real plan with --plan"
             )))),
             _ => {}
         }
@@ -68,7 +72,7 @@ fn about_files(run: &DryRun<'_>) -> Vec<InconclusiveReason> {
             |file: &&std::path::PathBuf| run.analysed.copies.iter().any(|copy| holds_secrets(&copy.dir().join(file)));
         doubts.extend(run.analysed.changed_files.iter().filter(is_encrypted).map(|file| {
             ReasonKind::FilesUnavailable.because(format!(
-                "{} has changed, and is encrypted; decrypt it, or race a real plan with `change --plan`",
+                "{} has changed, and is encrypted; decrypt it, or race a real plan with `change --plan --graph`",
                 file.display()
             ))
         }));
@@ -99,10 +103,14 @@ fn about_workarounds(run: &DryRun<'_>, plan: &Plan, newer: &BTreeSet<LackingArgu
                 let own = ValueSource::Expression(place.clone());
                 let cause = taint.keys().find(|source| source.is_a_placeholder() && **source != own).unwrap_or(&own);
                 let beside = if *cause == own { String::new() } else { format!(" with the placeholder for {cause}") };
-                doubts.insert(ReasonKind::EditNotExercised.because(format!(
-                    "the change bears on {place}, which cannot be evaluated here{beside}; {}",
-                    placeholders::way_out(cause)
-                )));
+                doubts.insert(
+                    ReasonKind::EditNotExercised
+                        .because(format!(
+                            "the change bears on {place}, which cannot be evaluated here{beside}; {}",
+                            placeholders::way_out(cause)
+                        ))
+                        .settled_by(placeholders::setting_for(cause)),
+                );
             }
         }
     }

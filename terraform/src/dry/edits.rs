@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::{AnalysedChange, SIDES};
 use crate::analysis::expression::Expr;
-use crate::analysis::{Argument, BlockNode, ExtraSources, Flow, ValueSource, WORKSPACE};
+use crate::analysis::{Argument, BlockNode, ExtraSources, Flow, RealResults, ValueSource, WORKSPACE};
 use crate::files::names::{LOCK_FILE, is_configuration};
 use crate::files::path_from;
 use crate::plan::Side;
@@ -88,6 +88,12 @@ impl ExtraSources for Marks<'_> {
             sources.push(ValueSource::Expression(argument_name(address, argument)));
         }
         sources
+    }
+
+    fn real_results(&self) -> RealResults {
+        // A result that is real in one environment is no constant for a fix to write down.
+        let is_wanted = self.variables == FollowedVariables::Placeholders;
+        if is_wanted { self.assumed[self.side].real_results.clone() } else { RealResults::default() }
     }
 }
 

@@ -66,7 +66,7 @@ pub fn list_environments(
         let count = all.len();
         coverage.doubts.push(ReasonKind::EnvironmentsLeftOut.because(format!(
             "only {limit} of the root's {count} environments were tried; name the one that is applied with --var-file"
-        )));
+        )).settled_by([applyrace_model::MissingSetting::Variables]));
         all.truncate(limit);
     }
     Ok(Environments { all, coverage })

@@ -37,7 +37,7 @@ fn telling(mut hazards: impl Iterator<Item = Hazard>) -> Option<Hazard> {
     if is_open(&first) { Some(first) } else { hazards.find(is_open).or(Some(first)) }
 }
 
-fn is_revised(object: &PlannedObject<'_>) -> bool {
+pub(super) fn is_revised(object: &PlannedObject<'_>) -> bool {
     is_a_revision(&object.change.resource_type) && object.change.is_replaced()
 }
 

@@ -5,6 +5,7 @@ mod assumed;
 mod aws_rules;
 mod charts;
 mod commands;
+mod declarations;
 mod diagnostic;
 mod direct;
 mod doubts;
@@ -16,6 +17,7 @@ mod losses;
 mod modelled;
 mod objects;
 mod placeholders;
+mod real_plan;
 mod recreated;
 mod scope;
 mod supplies;
@@ -33,6 +35,7 @@ use applyrace_model::providers::is_in_cluster;
 use applyrace_model::resource_types::{Mode, is_a_command};
 use applyrace_model::shape::Outline;
 use applyrace_model::{Caveat, InconclusiveReason, ObjectId};
+use applyrace_reports::Declaration;
 use serde_json::Value;
 
 use self::assumed::assumption_caveats;
@@ -164,6 +167,10 @@ pub struct DryPassFindings {
     pub doubts: Vec<VerdictBlocker>,
     /// What was assumed.
     pub caveats: Vec<Caveat>,
+    /// Whether the user's real plan has other operations. The doubts say which.
+    pub differs_from_real_plan: bool,
+    /// Where each instance is written, by its address.
+    pub declarations: BTreeMap<String, Declaration>,
 }
 
 impl AnalysedChange {
@@ -273,13 +280,21 @@ impl DryRun<'_> {
 
     /// Reads the environment's plan. `coverage` learns which edits it shows.
     pub async fn conclude(
-        self,
+        mut self,
         mut plan: Plan,
         sandbox: &Sandbox,
         surroundings: &ChangeContext,
         coverage: &mut EditCoverage,
         programs: &applyrace_programs::Programs,
     ) -> Result<DryPassFindings, FolderError> {
+        let mut differences = Vec::new();
+        if let Some(real) = sandbox.real_plan() {
+            real_plan::confirm_results(&mut self, real, &plan, &surroundings.state);
+            if !self.analysed.inputs.is_amended {
+                differences = real_plan::differences(real, &plan);
+            }
+        }
+        let differs_from_real_plan = !differences.is_empty();
         let charts = fetch_charts(&self, &mut plan, programs).await?;
         let objects = PlannedObjects::of(&plan, &self.flows, surroundings.identities.clone());
         coverage.learn(&self, &plan);
@@ -294,12 +309,13 @@ impl DryRun<'_> {
         let (supplies, mut doubts) = supplies::of(&objects, &scope, &surroundings.existing);
         let (command_doubts, mut caveats) = skipped_commands(&self, &objects);
         doubts.extend(
-            command_doubts
+            differences
                 .into_iter()
+                .chain(command_doubts)
                 .chain(repointed.into_iter().filter_map(|it| it.doubt))
                 .chain(placeholders::doubts(&objects))
                 .chain(modelled::doubts(&objects))
-                .chain(doubts::about_change(&self, &objects, &surroundings.newer_arguments)),
+                .chain(doubts::about_change(&self, &objects, &surroundings.newer_arguments, sandbox.real_plan())),
         );
         for accounts in [sandbox.accounts(), sandbox.other_accounts()] {
             doubts.extend(doubts::about_accounts(&objects, &accounts.of_resources(&plan, &surroundings.state)));
@@ -326,6 +342,8 @@ impl DryRun<'_> {
             charts: charts.fetched,
             missing_charts: charts.missing,
             recreated: recreated::of(&objects),
+            declarations: declarations::of(self.analysed, &plan),
+            differs_from_real_plan,
             plan,
             scope,
             supplies,

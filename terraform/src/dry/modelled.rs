@@ -266,12 +266,14 @@ fn made_up_clashes(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
         for other in own.claims.entries().flat_map(|it| catalogue.rivals(it)).map(|it| &all[it.holder]) {
             let pair = [own, other].map(|it| it.change.address.clone());
             if let Some(source) = sources(own).symmetric_difference(&sources(other)).next() {
-                let reason = ReasonKind::Placeholder.because(format!(
-                    "{} and {} ask for one value, which may come from the placeholder for {source}; {}",
-                    pair[0],
-                    pair[1],
-                    super::placeholders::way_out(source)
-                ));
+                let reason = ReasonKind::Placeholder
+                    .because(format!(
+                        "{} and {} ask for one value, which may come from the placeholder for {source}; {}",
+                        pair[0],
+                        pair[1],
+                        super::placeholders::way_out(source)
+                    ))
+                    .settled_by(super::placeholders::setting_for(source));
                 doubts.push(VerdictBlocker { may_fail: pair.into(), ..VerdictBlocker::hiding(reason) });
             }
         }
@@ -295,7 +297,7 @@ pub(super) fn doubts(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
                 let reason = ReasonKind::Placeholder.because(format!(
                     "what the destroy of {address} does depends on `{argument}`, which has the placeholder for {source}; {}",
                     super::placeholders::way_out(source)
-                ));
+                )).settled_by(super::placeholders::setting_for(source));
                 let may_fail = objects.acted_on().map(|it| it.change.address.clone()).collect();
                 doubts.push(VerdictBlocker { may_fail, ..VerdictBlocker::hiding(reason) });
             }

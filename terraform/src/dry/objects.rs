@@ -186,6 +186,25 @@ impl<'p> PlannedObject<'p> {
         is_the_earlier_one && !is_adopted && before.get("arn").is_some() && before.get("tags_all").is_some()
     }
 
+    /// Whether it is an object of its own that is updated, and takes no value that the other has or had in that argument.
+    fn is_updated_apart_from(&self, other: &Self) -> bool {
+        fn scalars(value: &Value) -> Vec<&Value> {
+            let all = if value.is_array() { items(value) } else { std::slice::from_ref(value) };
+            all.iter().filter(|it| it.is_number() || it.is_string()).collect()
+        }
+        let Change { action, before, after, after_unknown, .. } = self.change;
+        let is_written = |argument: &str| self.node.is_none_or(|node| node.sets(argument));
+        let may_take_any = entries(after_unknown).any(|(argument, marks)| {
+            is_written(argument) && (*marks == true || items(marks).contains(&Value::Bool(true)))
+        });
+        let takes_one =
+            entries(after).filter(|(argument, _)| !PROSE.contains(&argument.as_str())).any(|(argument, value)| {
+                let theirs = [scalars(&other.change.before[argument]), scalars(&other.change.after[argument])].concat();
+                scalars(value).iter().any(|it| theirs.contains(it) && !scalars(&before[argument]).contains(it))
+            });
+        *action == Action::Update && self.was_an_object_of_its_own() && !may_take_any && !takes_one
+    }
+
     fn may_be(&self, other: &Self) -> bool {
         if self.claims.iter().any(|claim| other.claims.contains(claim)) {
             return true;
@@ -204,6 +223,7 @@ impl<'p> PlannedObject<'p> {
             }
             // Only what is written can come to clash with another object, as by taking its priority.
             (None, None) if self.goes() && self.was_an_object_of_its_own() && other.was_an_object_of_its_own() => false,
+            (None, None) if self.is_updated_apart_from(other) && other.is_updated_apart_from(self) => false,
             (None, None) if self.parents.is_empty() => own == theirs && (self.goes() || other.goes()),
             (None, None) => {
                 let differs =

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use applyrace_model::json::text;
 use applyrace_model::placeholder::{has_token, leading_token};
-use applyrace_model::{InconclusiveReason, ReasonKind};
+use applyrace_model::{InconclusiveReason, MissingSetting, ReasonKind};
 
 use super::edits::edited_blocks;
+use super::hazards::is_revised;
 use super::objects::{NamingArgument, PlannedObject, PlannedObjects, placeholders_in};
 use super::{DryRun, VerdictBlocker};
 use crate::analysis::{Influence, ValueSource, sources_of_absence};
@@ -35,8 +36,14 @@ pub(super) fn way_out(source: &ValueSource) -> &'static str {
         ValueSource::Variable(_) => "give its value with --var-file",
         ValueSource::Workspace => "select it with TF_WORKSPACE",
         ValueSource::Module(_) => "give the module with --module",
-        _ => "race a real plan with `change --plan`",
+        ValueSource::LookUp(_) => "give the real plan with --plan",
+        _ => "race a real plan with `change --plan --graph`",
     }
+}
+
+/// The setting that supplies the real value, if there is one.
+pub(super) fn setting_for(source: &ValueSource) -> Option<MissingSetting> {
+    if let ValueSource::Variable(name) = source { Some(MissingSetting::Variable(name.clone())) } else { None }
 }
 
 impl EditCoverage {
@@ -79,17 +86,25 @@ impl EditCoverage {
     pub fn doubts(self) -> Vec<VerdictBlocker> {
         let mut doubts = self.doubts;
         for (block, source) in self.absent.iter().filter(|(block, _)| !self.with_instances.contains(*block)) {
-            doubts.push(ReasonKind::EditNotExercised.because(format!(
-                "{block} is edited and has no instance here, which depends on {source}; {}",
-                way_out(source)
-            )));
+            doubts.push(
+                ReasonKind::EditNotExercised
+                    .because(format!(
+                        "{block} is edited and has no instance here, which depends on {source}; {}",
+                        way_out(source)
+                    ))
+                    .settled_by(setting_for(source)),
+            );
         }
         for (block, source) in &self.untaken {
             if self.with_instances.contains(block) && !self.with_operations.contains(block) {
-                doubts.push(ReasonKind::Placeholder.because(format!(
-                    "the edit of {block} changes nothing here, which may depend on {source}; {}",
-                    way_out(source)
-                )));
+                doubts.push(
+                    ReasonKind::Placeholder
+                        .because(format!(
+                            "the edit of {block} changes nothing here, which may depend on {source}; {}",
+                            way_out(source)
+                        ))
+                        .settled_by(setting_for(source)),
+                );
             }
         }
         doubts.into_iter().map(VerdictBlocker::hiding).collect()
@@ -163,8 +178,13 @@ fn telling_key<'o>(old: &'o PlannedObject<'_>, new: &PlannedObject<'_>) -> Optio
         .then(|| differing.first().map(|(key, _)| *key))?
 }
 
-/// A placeholder of either object's, for the message.
-fn blame(objects: &PlannedObjects<'_>, pair: [&PlannedObject<'_>; 2], argument: &str) -> String {
+/// The reason that `start` begins, ended with a placeholder of either object's.
+fn blame(
+    start: &str,
+    objects: &PlannedObjects<'_>,
+    pair: [&PlannedObject<'_>; 2],
+    argument: &str,
+) -> InconclusiveReason {
     let sources = |is_wanted: &dyn Fn(&str) -> bool| {
         let all = pair.iter().flat_map(|it| {
             objects.flows[it.side as usize].of_arguments(&it.block, |own| is_wanted(&own.path[0])).into_keys()
@@ -172,9 +192,11 @@ fn blame(objects: &PlannedObjects<'_>, pair: [&PlannedObject<'_>; 2], argument: 
         { all }.find(ValueSource::is_a_placeholder)
     };
     let source = sources(&|name| name == argument).or_else(|| sources(&|_| true));
-    source.map_or("a placeholder; give the real values with --var-file".to_owned(), |it| {
-        format!("the placeholder for {it}; {}", way_out(&it))
-    })
+    let (cause, setting) = match source {
+        Some(source) => (format!("the placeholder for {source}; {}", way_out(&source)), setting_for(&source)),
+        None => ("a placeholder; give the real values with --var-file".to_owned(), Some(MissingSetting::Variables)),
+    };
+    ReasonKind::Placeholder.because(format!("{start} {cause}")).settled_by(setting)
 }
 
 pub(super) fn doubts(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
@@ -187,23 +209,25 @@ pub(super) fn doubts(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
     {
         created.entry(family(new)).or_default().push(new);
     }
+    // A replacement that is not real could let go of an object just in time for its deletion. A new revision deletes nothing.
+    let deletes_any = objects.acted_on().any(|object| object.goes() && !is_revised(object));
     let mut doubts = Vec::new();
     for old in objects.acted_on().filter(|object| object.goes()) {
         for new in created.get(&family(old)).into_iter().flatten() {
             let (from, to) = (&old.change.address, &new.change.address);
             if old.position == new.position {
                 if let Some(argument) = replacing_placeholder(objects, old, new) {
-                    let reason = ReasonKind::Placeholder.because(format!(
-                        "{to} may be replaced only because of {}",
-                        blame(objects, [old, new], &argument)
-                    ));
-                    doubts.push(VerdictBlocker { may_fail: [to.clone()].into(), ..VerdictBlocker::hiding(reason) });
+                    let reason =
+                        blame(&format!("{to} may be replaced only because of"), objects, [old, new], &argument);
+                    doubts.push(VerdictBlocker {
+                        reason,
+                        may_hide_a_failure: deletes_any,
+                        may_fail: [to.clone()].into(),
+                    });
                 }
             } else if let Some(key) = telling_key(old, new) {
-                let cause = blame(objects, [old, new], &key.argument);
-                doubts.push(VerdictBlocker::hiding(ReasonKind::Placeholder.because(format!(
-                    "{from} is destroyed and {to} is created, and they are told apart only by {cause}"
-                ))));
+                let start = format!("{from} is destroyed and {to} is created, and they are told apart only by");
+                doubts.push(VerdictBlocker::hiding(blame(&start, objects, [old, new], &key.argument)));
                 break;
             }
         }

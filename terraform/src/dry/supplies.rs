@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use applyrace_model::json::text;
-use applyrace_model::{ObjectId, ReasonKind, System, known};
+use applyrace_model::{MissingSetting, ObjectId, ReasonKind, System, known};
 use serde_json::{Value, json};
 
 use super::objects::{PlannedObject, PlannedObjects, is_of_kubernetes};
@@ -110,11 +110,13 @@ pub(super) fn of(
             {
                 supplies.insert(own.clone(), own.manifest(json!({})));
             } else {
-                let reason = ReasonKind::MissingPrerequisite.because(format!(
-                    "{} patches {}, which something else makes; give that with --setup",
-                    object.change.address,
-                    own.title()
-                ));
+                let reason = ReasonKind::MissingPrerequisite
+                    .because(format!(
+                        "{} patches {}, which something else makes; give that with --setup",
+                        object.change.address,
+                        own.title()
+                    ))
+                    .settled_by([MissingSetting::Setup]);
                 doubts.push(VerdictBlocker {
                     reason,
                     may_hide_a_failure: false,
@@ -164,7 +166,7 @@ fn doubt_about_kind(
     let installer = &objects.all.iter().filter(may_install).find(is_waited_for)?.change.address;
     let reason = ReasonKind::NeedsController.because(format!(
         "nothing here defines the kind {kind} of {group}, and {installer} may install it only once it runs; if the cluster has the CRD, give it with --setup"
-    ));
+    )).settled_by([MissingSetting::Setup]);
     Some(VerdictBlocker { may_fail: foreign.users.clone(), ..VerdictBlocker::hiding(reason) })
 }
 

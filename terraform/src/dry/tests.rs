@@ -1,4 +1,4 @@
-//! Each rule of the scope, on a plan in which no other rule takes the resource in.
+//! Each rule of the scope, on a plan in which no other rule takes the resource in, and which objects may be one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -85,6 +85,16 @@ fn tree(resources: &[TestResource], side: usize) -> BlockTree {
     read_tree(&[(String::new(), dir.path().to_owned())].into(), Tool::Tofu).unwrap()
 }
 
+fn plan_of(resources: &[TestResource]) -> Plan {
+    let stored: Vec<Value> = resources.iter().filter(|it| !it.sides[0].is_null()).map(TestResource::in_plan).collect();
+    let document = json!({
+     "format_version": "1.2", "planned_values": {}, "configuration": {},
+     "prior_state": {"values": {"root_module": {"resources": stored}}},
+     "resource_changes": resources.iter().map(TestResource::in_plan).collect::<Value>(),
+    });
+    Plan::parse("the plan", document.to_string().as_bytes()).unwrap()
+}
+
 /// Why each resource is raced. Two that have nothing to do with the rest are added, and must stay out.
 fn scope_with(
     mut resources: Vec<TestResource>,
@@ -94,13 +104,7 @@ fn scope_with(
         kept("aws_sns_topic.bystander", named("bystander")),
         kept("random_pet.bystander", json!({"length": 2})),
     ]);
-    let stored: Vec<Value> = resources.iter().filter(|it| !it.sides[0].is_null()).map(TestResource::in_plan).collect();
-    let document = json!({
-     "format_version": "1.2", "planned_values": {}, "configuration": {},
-     "prior_state": {"values": {"root_module": {"resources": stored}}},
-     "resource_changes": resources.iter().map(TestResource::in_plan).collect::<Value>(),
-    });
-    let plan = Plan::parse("the plan", document.to_string().as_bytes()).unwrap();
+    let plan = plan_of(&resources);
     let trees = [0, 1].map(|side| tree(&resources, side));
     let flows = trees.each_ref().map(|tree| Flow::of(tree, &NoSources));
     let charts: Vec<usize> =
@@ -257,4 +261,23 @@ fn two_nameless_objects_that_were_both_made_are_not_the_same_but_two_settings_ma
         destroyed("aws_ec2_instance_state.a", setting.clone()),
         kept("aws_ec2_instance_state.b", setting)
     ));
+}
+
+#[test]
+fn two_updated_objects_can_clash_only_if_one_takes_a_value_of_the_other() {
+    let may_clash = |aliases: [[&str; 2]; 2]| {
+        let values = |arn: &str, alias: &str, version: u8| json!({"arn": arn, "tags_all": {}, "web_acl_id": "shared", "aliases": [alias], "origin": [{"version": version}]});
+        let update = |address, [before, after]: [&str; 2]| {
+            changed(address, values(address, before, 1), values(address, after, 2))
+        };
+        let resources =
+            [update("aws_cloudfront_distribution.a", aliases[0]), update("aws_cloudfront_distribution.b", aliases[1])];
+        let (plan, trees) = (plan_of(&resources), [0, 1].map(|side| tree(&resources, side)));
+        let flows = trees.each_ref().map(|tree| Flow::of(tree, &NoSources));
+        let objects = PlannedObjects::of(&plan, &flows, Default::default());
+        objects.acted_on().any(|object| objects.namesakes(object).next().is_some())
+    };
+    assert!(!may_clash([["a", "a"], ["b", "c"]]));
+    assert!(may_clash([["a", "b"], ["b", "c"]]));
+    assert!(may_clash([["a", "c"], ["b", "c"]]));
 }

@@ -120,7 +120,8 @@ fn workarounds_at(
             && node.blocks.iter().any(|(path, place)| path.is_empty() && place.as_ref().is_some_and(starts_here));
         for (argument, taint) in flow.arguments(address) {
             let is_here = argument.place.as_ref().is_some_and(|it| *it.file == *file && it.lines.contains(&line));
-            if !(is_here || is_unmarked_output && argument.is("value")) {
+            // No value can stand in `depends_on`, and none of ours can have made it wrong.
+            if !(is_here || is_unmarked_output && argument.is("value")) || argument.is("depends_on") {
                 continue;
             }
             if let RejectionKind::UnsupportedAttribute(name) = kind

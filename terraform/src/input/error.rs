@@ -29,6 +29,8 @@ pub enum Problem {
         "is a binary plan file; `terraform show -json` on it gives the plan, and `terraform graph -plan=` the graph"
     )]
     BinaryPlan,
+    #[error("is an archive, but no saved plan that this version can read; {SHOW}")]
+    UnreadableArchive,
     #[error("is empty; {SHOW}")]
     EmptyPlan,
     #[error("is a state, not a plan; {SHOW}")]

@@ -31,18 +31,22 @@ fn read_file(path: &Path) -> Result<Vec<u8>, Problem> {
     read_all(file)
 }
 
-fn read_all(source: impl Read) -> Result<Vec<u8>, Problem> {
+pub(crate) fn read_all(source: impl Read) -> Result<Vec<u8>, Problem> {
     let mut bytes = Vec::new();
     source.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(Problem::Unreadable)?;
     Ok(bytes)
+}
+
+/// A saved plan is a zip archive.
+pub(crate) fn is_a_saved_plan(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK\x03\x04")
 }
 
 pub(crate) fn text(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(Problem::TooLarge);
     }
-    // A saved plan is a zip archive.
-    if bytes.starts_with(b"PK\x03\x04") {
+    if is_a_saved_plan(bytes) {
         return Err(Problem::BinaryPlan);
     }
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);

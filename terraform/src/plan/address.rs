@@ -65,6 +65,12 @@ pub fn resource_type(address: &str) -> String {
     block(address).rsplit('.').nth(1).unwrap_or_default().to_owned()
 }
 
+/// Whether an instance is a resource's, and no data source's or ephemeral resource's.
+pub(crate) fn is_managed(address: &str) -> bool {
+    // Each module adds two parts to the type and the name, and a mode adds one.
+    block(address).split('.').count().is_multiple_of(2)
+}
+
 /// The two blocks of one module that these instances are or lie in, which an edge could join. The first has its
 /// whole address, and the second is as that module refers to it. `None` if they are instances of one block.
 pub fn siblings(first: &str, second: &str) -> Option<(String, String)> {

@@ -126,6 +126,11 @@ impl Configuration {
         &self.references
     }
 
+    /// Every root variable, with its value.
+    pub(super) fn variables(&self) -> &HashMap<String, Value> {
+        &self.variables
+    }
+
     /// The value of a root variable, which may be a secret.
     pub fn variable(&self, name: &str) -> Option<&Value> {
         self.variables.get(name)

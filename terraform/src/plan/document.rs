@@ -100,6 +100,7 @@ pub(crate) struct OutputChange {
     pub(crate) before: Value,
     pub(crate) after: Value,
     pub(crate) after_unknown: Value,
+    pub(crate) after_sensitive: Value,
 }
 
 #[derive(Deserialize)]

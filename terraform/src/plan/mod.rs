@@ -6,6 +6,8 @@ mod chart;
 mod claim;
 pub(crate) mod configuration;
 mod document;
+mod real;
+mod saved;
 pub(crate) mod state;
 
 use std::collections::{HashMap, HashSet};
@@ -19,6 +21,8 @@ pub(crate) use self::chart::{Chart, Fidelity, HeldVolume, ReleaseCharts, VolumeF
 pub use self::claim::{Claim, Extent, Field, OnExisting, ResourceIdentity};
 pub use self::configuration::{Configuration, ProviderBlock, ResourceBlock};
 use self::document::{ModeJson, OutputChange, PlanJson, StateJson};
+pub use self::real::RealPlan;
+pub(crate) use self::saved::look_ups_in_state;
 use self::state::{DriftedResource, PriorResource, RelevantAttribute};
 use crate::input::{self, Error, Problem};
 

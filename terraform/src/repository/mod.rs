@@ -125,7 +125,7 @@ impl Repository {
                 repository.diff.changed.iter().filter(|file| is_named_variables_file(file) && boundary.admits(file))
             {
                 let (names, owner) =
-                    (Arc::new(values_in(file).into_keys().collect::<Vec<_>>()), repository.owner(file));
+                    (Arc::new(values_in(file).into_keys().collect::<Vec<_>>()), repository.applier_above(file));
                 for name in names.iter() {
                     let key = (owner.map(Path::to_owned), name.clone());
                     repository.setters.entry(key).or_default().push((file.clone(), names.clone()));
@@ -258,6 +258,14 @@ impl Repository {
     /// The nearest module or unit above a file.
     fn owner<'a>(&self, file: &'a Path) -> Option<&'a Path> {
         file.ancestors().skip(1).find(|above| self.owners.contains(*above))
+    }
+
+    /// The same, but for a folder that only declares variables. Roots link to such a file, and nothing applies it there.
+    fn applier_above<'a>(&self, file: &'a Path) -> Option<&'a Path> {
+        let applies = |dir: &&Path| {
+            !self.folder(dir).blocks.is_empty() || !self.modules.contains(*dir) || dir.join(UNIT_FILE).exists()
+        };
+        file.ancestors().skip(1).filter(|above| self.owners.contains(*above)).find(applies)
     }
 
     fn folder(&self, dir: &Path) -> Arc<FolderReferences> {

@@ -1,7 +1,7 @@
 //! Gives the working copies what the dry pass has assumed: an environment, placeholders, and replaced expressions.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use applyrace_model::placeholder::{DEFAULT_REGION, Maker, ValueOrigin, has_token};
@@ -14,11 +14,12 @@ use serde_json::{Map, Value};
 
 use super::variables::{GivenValue, file_argument};
 use super::{Sandbox, WorkingCopy, replace_file, stubs};
-use crate::analysis::{BlockKind, BlockTree, Shapes};
+use crate::analysis::{BlockKind, BlockTree, RealResults, Shapes};
 use crate::error::{FolderError, unwritable};
 use crate::files::encryption::SOPS_VALUE;
 use crate::hcl::variables::values_in;
 use crate::hcl::{Splice, literal, spliced};
+use crate::plan::RealPlan;
 
 const PLACEHOLDERS_FILE: &str = "placeholders.tfvars.json";
 
@@ -109,6 +110,8 @@ pub struct Assumed {
     pub(crate) given: BTreeMap<String, GivenValue>,
     /// The outputs of the copy's stub modules.
     pub(crate) outputs: Vec<Value>,
+    /// Known only once the copy has been planned.
+    pub(crate) real_results: RealResults,
 }
 
 /// Gives the working copies these assumptions, in the place of any earlier ones. Each of `trees` was read from its copy
@@ -126,38 +129,76 @@ pub fn assume(
     // A file that only one side has serves for both.
     let any_file =
         var_file.as_ref().and_then(|file| copies.iter().rev().map(|it| it.dir.join(file)).find(|it| it.is_file()));
-    let mut all = Vec::new();
-    for (copy, tree) in copies.iter_mut().zip(trees) {
+    let mut var_files = Vec::new();
+    for copy in copies.iter() {
         let own_file = var_file.as_ref().map(|file| copy.dir.join(file)).filter(|file| file.is_file());
+        var_files.push(own_file.or(any_file.clone()));
+    }
+    let given: Vec<_> = copies.iter().zip(&var_files).map(|(copy, file)| given_values(copy, file.as_deref())).collect();
+    let real_values = |side| sandbox.real_plan().map(|plan| real_values(plan, copies, trees, &given, side));
+    let real: Vec<_> = (0..trees.len()).map(|side| real_values(side).unwrap_or_default()).collect();
+    let mut all = Vec::new();
+    for (side, ((copy, var_file), real)) in copies.iter_mut().zip(var_files).zip(real).enumerate() {
         copy.workspace = workspace.clone();
-        all.push(assume_in(sandbox, copy, tree, own_file.or(any_file.clone()), assumptions)?);
+        let assumed = Assumed { given: given[side].clone(), ..Assumed::default() };
+        all.push(assume_in(sandbox, copy, &trees[side], var_file, real, assumed, assumptions)?);
     }
     Ok(all)
+}
+
+fn given_values(copy: &WorkingCopy, var_file: Option<&Path>) -> BTreeMap<String, GivenValue> {
+    let mut given = copy.variables.given(&copy.dir);
+    let values = var_file.into_iter().flat_map(values_in);
+    given.extend(values.map(|(name, text)| (name, GivenValue { text, is_guessed: false })));
+    given
+}
+
+/// The real plan's values for one side's variables. The plan has them as they are after the change, so an earlier side
+/// gets only those whose declaration and whose value in the repository the change leaves alone.
+fn real_values(
+    plan: &RealPlan,
+    copies: &[WorkingCopy],
+    trees: &[BlockTree],
+    given: &[BTreeMap<String, GivenValue>],
+    side: usize,
+) -> Map<String, Value> {
+    let written = |side: usize, name: &str| {
+        let node = trees[side].nodes.get(&format!("var.{name}"))?;
+        let BlockKind::Variable { declared, .. } = &node.kind else { return None };
+        let default = node.arguments.iter().find(|argument| argument.is("value")).map(|argument| &argument.value);
+        Some((declared.sort, default, given[side].get(name).map(|it| copies[side].scrub(&it.text))))
+    };
+    // Terragrunt may give a path in the unit's folder, and only the working copy's leads anywhere here.
+    let is_a_path = |name: &str| given[side].get(name).is_some_and(|it| copies[side].is_named_in(&it.text));
+    let is_its = |name: &str| {
+        !is_a_path(name) && written(side, name).is_some_and(|own| Some(own) == written(trees.len() - 1, name))
+    };
+    plan.variables.iter().filter(|(name, _)| is_its(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 
 pub(crate) fn placeholder_maker(sandbox: &Sandbox, seed: &str) -> Maker {
     Maker::new(ValueOrigin::Unknown, seed).within(sandbox.account(), DEFAULT_REGION)
 }
 
+/// `values` are those of the real plan. They go in the file of the placeholders, which comes last and so wins.
 fn assume_in(
     sandbox: &Sandbox,
     copy: &mut WorkingCopy,
     tree: &BlockTree,
     var_file: Option<PathBuf>,
+    mut values: Map<String, Value>,
+    mut assumed: Assumed,
     assumptions: &Assumptions,
 ) -> Result<Assumed, FolderError> {
-    let mut assumed = Assumed { given: copy.variables.given(&copy.dir), ..Assumed::default() };
-    let values = var_file.iter().flat_map(|file| values_in(file));
-    assumed.given.extend(values.map(|(name, text)| (name, GivenValue { text, is_guessed: false })));
     assumed.variables = stand_ins_of(sandbox, tree, &assumed.given, assumptions);
-    let mut placeholders = Map::new();
+    assumed.variables.retain(|name, _| !values.contains_key(name));
     for (name, stand_in) in &assumed.variables {
         if let StandIn::Placeholder(value) = stand_in {
-            placeholders.insert(name.clone(), value.clone());
+            values.insert(name.clone(), value.clone());
         }
     }
     let file = copy.data_dir().join(PLACEHOLDERS_FILE);
-    replace_file(&file, &Value::from(placeholders).to_string())?;
+    replace_file(&file, &Value::from(values).to_string())?;
     copy.assumed_arguments = var_file.iter().chain([&file]).map(|file| file_argument(file)).collect();
 
     for (address, node) in &tree.nodes {

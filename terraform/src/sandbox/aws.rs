@@ -5,12 +5,14 @@ use std::net::TcpListener;
 use std::path::Path;
 
 use applyrace_model::placeholder::{DEFAULT_ACCOUNT, DEFAULT_REGION};
+use applyrace_model::resource_types::CALLER_IDENTITY;
 use applyrace_programs::{Confinement, GateNetwork, Moto, Programs, Protection};
 use tokio::process::Command;
 
 use super::module_tree::ModuleTree;
 use crate::error::FolderError;
 use crate::hcl::Fragment;
+use crate::plan::RealPlan;
 
 const AWS_PORT: u16 = 4566;
 /// The gate's address for AWS in a network namespace. Messages show this one, so that they are the same in every run.
@@ -61,7 +63,14 @@ impl AwsSandbox {
     }
 
     /// Only a policy of the caller's own account can be attached, so those count first.
-    pub(super) fn adopt_account(&mut self, module_trees: &[ModuleTree]) {
+    pub(super) fn adopt_account(&mut self, module_trees: &[ModuleTree], real_plan: Option<&RealPlan>) {
+        let look_ups = real_plan.map(RealPlan::look_ups).unwrap_or_default();
+        // The root's own look-ups have the shortest addresses.
+        let caller = look_ups.iter().filter(|it| it.type_name == CALLER_IDENTITY).min_by_key(|it| it.address.len());
+        if let Some(account) = caller.and_then(|it| it.values["account_id"].as_str()).filter(|it| is_an_account(it)) {
+            self.account = account.to_owned();
+            return;
+        }
         let documents =
             module_trees.iter().flat_map(|module_tree| &module_tree.modules).flat_map(|module| &module.documents);
         let fragments = documents.flat_map(|document| &document.outline.fragments);
@@ -70,7 +79,7 @@ impl AwsSandbox {
             fragments.chain(module_trees.iter().flat_map(|it| &it.values))
         {
             for (account, resource) in text.split(":iam::").skip(1).filter_map(|rest| rest.split_once(':')) {
-                if account.len() == DEFAULT_ACCOUNT.len() && account.bytes().all(|byte| byte.is_ascii_digit()) {
+                if is_an_account(account) {
                     let (policies, all) = counts.entry(account).or_default();
                     (*policies, *all) = (*policies + usize::from(resource.starts_with("policy/")), *all + 1);
                 }
@@ -80,6 +89,10 @@ impl AwsSandbox {
             self.account = account.to_owned();
         }
     }
+}
+
+fn is_an_account(text: &str) -> bool {
+    text.len() == DEFAULT_ACCOUNT.len() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 async fn network_with_no_cloud(protection: &Protection) -> std::io::Result<GateNetwork> {

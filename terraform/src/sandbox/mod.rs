@@ -58,6 +58,7 @@ pub use self::renewal::TokenRenewal;
 pub use self::tool_choice::{has_terraform, indicated_tool};
 pub use self::working_copy::{InstalledProvider, WorkingCopy};
 use crate::error::{FolderError, unwritable};
+use crate::plan::RealPlan;
 use crate::source::Folder;
 use crate::source::{GivenChart, Package};
 
@@ -88,6 +89,12 @@ pub struct Inputs {
     /// Whether the tool was chosen by the repository's signs, and not by the user.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_tool_inferred: bool,
+    /// The plan that the user's own pipeline has made of the change. A schedule keeps its path, and none of its values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub real_plan: Option<PathBuf>,
+    /// Whether a candidate fix has edited the change, so that its operations are no longer those of the real plan.
+    #[serde(skip)]
+    pub is_amended: bool,
     /// What the sandbox is for.
     #[serde(skip)]
     pub purpose: SandboxPurpose,
@@ -124,6 +131,7 @@ pub struct Sandbox {
     accounts: ProviderTargets,
     other_accounts: ProviderTargets,
     keeps_logins: bool,
+    real_plan: Option<RealPlan>,
     types: BTreeSet<String>,
     aws: Option<AwsSandbox>,
     gate_socket: TcpListener,
@@ -169,6 +177,11 @@ impl Sandbox {
     /// The values of its folders' sensitive variables.
     pub fn secrets(&self) -> &Secrets {
         &self.layout.secrets
+    }
+
+    /// The user's own plan of the change, if they have given it.
+    pub fn real_plan(&self) -> Option<&RealPlan> {
+        self.real_plan.as_ref()
     }
 
     /// Returns the sandbox's AWS side, if its folders use AWS.

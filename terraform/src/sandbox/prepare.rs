@@ -19,6 +19,7 @@ use super::{
 };
 use crate::error::FolderError;
 use crate::files::names::is_configuration;
+use crate::plan::RealPlan;
 use crate::process::{self, isolate};
 use crate::sandbox;
 use crate::source::Folder;
@@ -43,7 +44,9 @@ pub(super) async fn prepare_sandbox(
     let mut module_trees =
         copy_folders(SandboxContext { tool, programs, folders, inputs, layout: &layout, confinement: &confinement })
             .await?;
-    layout.secrets = secrets::of_variables(&module_trees);
+    let real_plan = inputs.real_plan.as_deref().map(RealPlan::read).transpose();
+    let real_plan = real_plan.map_err(|error| FolderError::RealPlan(error.to_string()))?;
+    layout.secrets = secrets::of_variables(&module_trees, real_plan.as_ref());
     for (folder, module_tree) in folders.iter().zip(&module_trees) {
         // applyrace has written these itself, from a plan.
         if matches!(folder, Folder::Files(_)) {
@@ -58,7 +61,8 @@ pub(super) async fn prepare_sandbox(
     let gate_url = format!("https://{}", gate_socket.local_addr().map_err(FolderError::Network)?);
     let mut aws = None;
     if let Some(moto) = moto {
-        aws.insert(AwsSandbox::open(moto, &network, protection.clone())?).adopt_account(&module_trees);
+        aws.insert(AwsSandbox::open(moto, &network, protection.clone())?)
+            .adopt_account(&module_trees, real_plan.as_ref());
     }
     let keeps_logins = aws.is_some()
         || inputs.purpose != SandboxPurpose::WholeRace && module_trees.iter().any(ModuleTree::uses_a_modelled_cluster);
@@ -115,6 +119,7 @@ pub(super) async fn prepare_sandbox(
         accounts,
         other_accounts,
         keeps_logins,
+        real_plan,
         types,
         aws,
         gate_socket,

@@ -4,20 +4,18 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
 
-use applyrace_model::Secrets;
+use applyrace_model::{Secrets, is_named_like_a_credential};
 
 use super::module_tree::ModuleTree;
 use crate::files::names::is_configuration;
 use crate::hcl::{Fragment, Item, strings_in};
+use crate::plan::RealPlan;
 
-/// The ends of the names of variables that hold a credential, whether or not they are marked.
-const CREDENTIALS: [&str; 8] =
-    ["password", "passwd", "token", "secret", "secret_key", "access_key", "private_key", "api_key"];
 /// A value that is only suspected is left alone if it is shorter. It could be any word.
 const SHORTEST_SUSPECT: usize = 8;
 
 /// A change could take the mark off a variable, so a variable is sensitive if it is so on any side.
-pub(super) fn of_variables(module_trees: &[ModuleTree]) -> Secrets {
+pub(super) fn of_variables(module_trees: &[ModuleTree], real_plan: Option<&RealPlan>) -> Secrets {
     let (mut secrets, mut sensitive) = (Secrets::default(), BTreeSet::new());
     for variable in module_trees.iter().flat_map(declared) {
         if ["sensitive", "ephemeral"].iter().any(|mark| variable.child(mark).is_some_and(|it| it.text() != "false")) {
@@ -25,7 +23,9 @@ pub(super) fn of_variables(module_trees: &[ModuleTree]) -> Secrets {
             add_written(&mut secrets, variable.child("default").map_or("", Item::text));
         }
     }
-    for (name, written) in module_trees.iter().flat_map(ModuleTree::written_values) {
+    sensitive.extend(real_plan.iter().flat_map(|plan| &plan.secret_variables).map(String::as_str));
+    let planned = real_plan.iter().flat_map(|plan| &plan.variables).map(|(name, it)| (name.clone(), it.to_string()));
+    for (name, written) in module_trees.iter().flat_map(ModuleTree::written_values).chain(planned) {
         if sensitive.contains(name.as_str()) || is_named_like_a_credential(&name) && written.len() >= SHORTEST_SUSPECT {
             add_written(&mut secrets, &written);
         }
@@ -62,10 +62,6 @@ pub(super) fn add_suspects(secrets: &mut Secrets, written: &str) {
 
 fn declared(module_tree: &ModuleTree) -> impl Iterator<Item = &Item> {
     module_tree.modules.iter().take(1).flat_map(|root| root.inside("variable")).map(|(_, variable)| variable)
-}
-
-fn is_named_like_a_credential(name: &str) -> bool {
-    CREDENTIALS.iter().any(|ending| name.to_lowercase().ends_with(ending))
 }
 
 /// `written` is a bare string, JSON, or an expression of the native syntax.

@@ -66,6 +66,17 @@ impl Package {
     }
 }
 
+/// What the user has to call a copy of the module that a call asks for. A range of versions leaves one to fill in.
+pub(crate) fn name_of_package(source: &str, version: Option<&str>) -> String {
+    let package = applyrace_model::Secrets::default().clean(&split(source).0);
+    let exact = version.and_then(|it| semver::Version::parse(it.trim_start_matches(['=', ' ', 'v'])).ok());
+    match exact {
+        _ if !is_in_a_registry(source) => package,
+        Some(version) => format!("{package}@{version}"),
+        None => format!("{package}@VERSION"),
+    }
+}
+
 fn is_in_a_registry(source: &str) -> bool {
     let address = source.split("//").next().unwrap_or_default();
     let is_a_forge = ["github.com/", "bitbucket.org/"].iter().any(|host| address.starts_with(host));

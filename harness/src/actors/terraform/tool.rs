@@ -144,6 +144,10 @@ impl Terraform {
         self.redactor.clean_names(&self.name(address))
     }
 
+    pub(crate) fn real_plan(&self) -> Option<&applyrace_terraform::RealPlan> {
+        self.sandbox.real_plan()
+    }
+
     pub(crate) fn may_reach_several_clusters(&self) -> bool {
         self.sandbox.clusters().may_be_several()
     }

@@ -145,6 +145,7 @@ fn settings(
         may_fetch_charts: has_logins,
         reach: LookUpReach { is_seeded: configuration.seed.is_some(), ..LookUpReach::default() },
         copies: sandbox.mirrors(),
+        real_look_ups: sandbox.real_plan().map(applyrace_terraform::RealPlan::look_ups).unwrap_or_default(),
         ..StoreSettings::default()
     };
     match &configuration.scoping {

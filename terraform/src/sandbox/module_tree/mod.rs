@@ -29,7 +29,7 @@ use crate::hcl::{Fragment, HclDocument, paths};
 use crate::process::environment;
 use crate::source::Folder;
 use crate::source::mirror::{FileMirror, Withheld};
-use crate::source::packages::Packages;
+use crate::source::packages::{Packages, name_of_package};
 use crate::source::provider::{ProviderSource, SandboxRole};
 
 /// What all the folders of a sandbox share.
@@ -62,6 +62,8 @@ pub(crate) struct FolderFacts {
     pub(crate) tool_versions: Vec<String>,
     /// The helm provider's locked version, and the constraints on it.
     pub(crate) helm_versions: Vec<String>,
+    /// What `--module` would call each module that a stub stands in for, by the address of its call.
+    pub(crate) stub_sources: BTreeMap<String, String>,
 }
 
 pub(super) struct ModuleTree {
@@ -195,8 +197,17 @@ impl ModuleTree {
                 if used.block == "provider" { &["registry", "registries"] } else { &["repository_password"] };
             used.local_name == "helm" && settings.iter().any(|name| used.body.child(name).is_some())
         };
+        let mut stub_sources = BTreeMap::new();
+        for module in &self.modules {
+            for (name, (source, version)) in module.calls() {
+                if module.stub_calls.iter().any(|call| call == name) {
+                    stub_sources.insert(format!("{}module.{name}", module.prefix), name_of_package(source, version));
+                }
+            }
+        }
         FolderFacts {
             backend,
+            stub_sources,
             guesses: self.guesses.clone(),
             provisioners: self.modules.iter().flat_map(provisioners::all).collect(),
             encrypted: self

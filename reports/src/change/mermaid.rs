@@ -1,0 +1,32 @@
+//! The picture of a race in a comment, which GitHub and GitLab draw from Mermaid.
+
+use super::RaceDiagram;
+use crate::escape::mermaid_text;
+
+/// How many characters a line of a label has. Mermaid breaks none within a word, and an address is one long word.
+const WIDTH: usize = 40;
+
+fn label(text: &str) -> String {
+    textwrap::wrap(text, WIDTH).iter().map(|line| mermaid_text(line)).collect::<Vec<_>>().join("<br/>")
+}
+
+/// A lane for each operation, with the wrong order and then the right one.
+pub(super) fn lines(diagram: &RaceDiagram) -> String {
+    let [early, late] = &diagram.operations;
+    let lines = [
+        "sequenceDiagram".to_owned(),
+        format!("  participant A as {}", label(&early.label)),
+        format!("  participant B as {}", label(&late.label)),
+        "  alt Wrong order".to_owned(),
+        format!("    Note over A: first, {}", label(&early.detail)),
+        format!("    Note over B: then {}", label(&late.detail)),
+        format!("    Note over A,B: {}", diagram.wrong_end),
+        "  else Right order".to_owned(),
+        "    Note over B: runs first".to_owned(),
+        format!("    B-->>A: {}", RaceDiagram::MISSING_EDGE),
+        "    Note over A: runs after it".to_owned(),
+        format!("    Note over A,B: {}", RaceDiagram::RIGHT_END),
+        "  end".to_owned(),
+    ];
+    lines.map(|line| line + "\n").concat()
+}

@@ -1,0 +1,195 @@
+//! The report on a change, for its author: what goes wrong, what causes it, what to do, and what the verdict rests on.
+//! This module has the words. The terminal, the comment and the page each only lay them out.
+
+mod basis;
+mod cause;
+pub(crate) mod comment;
+mod headline;
+mod mermaid;
+mod settings;
+pub(crate) mod terminal;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use applyrace_model::{MissingSetting, Verdict};
+
+pub(crate) use self::cause::{OperationLine, RaceDiagram};
+pub(crate) use self::headline::headline;
+use crate::review::by_gravity;
+use crate::{Explanation, Loss, Report, Row};
+
+/// How many lines a passage has. `report.json` has them all.
+const MAX_LINES: usize = 40;
+
+/// Where a resource is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    /// As the reader would open it.
+    pub file: PathBuf,
+    /// From 1.
+    pub line: usize,
+    /// Whether the change removes the block, so that the line is one of the file before the change.
+    pub is_removed: bool,
+}
+
+impl fmt::Display for Declaration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}{}", self.file.display(), self.line, if self.is_removed { " (old file)" } else { "" })
+    }
+}
+
+/// A sentence, and what it introduces.
+pub(crate) struct Passage {
+    pub(crate) lead: String,
+    pub(crate) body: PassageBody,
+}
+
+pub(crate) enum PassageBody {
+    Nothing,
+    List(Vec<String>),
+    /// They are numbered if their order is the point.
+    Operations {
+        all: Vec<OperationLine>,
+        are_in_order: bool,
+    },
+    Code {
+        language: &'static str,
+        lines: Vec<String>,
+    },
+}
+
+impl Passage {
+    fn sentence(lead: impl Into<String>) -> Self {
+        Self { lead: lead.into(), body: PassageBody::Nothing }
+    }
+
+    /// `None` if there are no items, so that no heading stands alone.
+    fn list(lead: &str, items: impl IntoIterator<Item = impl ToString>) -> Option<Self> {
+        let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+        if items.len() > MAX_LINES {
+            let more = items.split_off(MAX_LINES).len();
+            items.push(format!("and {more} more, which are in report.json"));
+        }
+        (!items.is_empty()).then(|| Self { lead: lead.to_owned(), body: PassageBody::List(items) })
+    }
+}
+
+/// All that is said of one root, in the order in which it is read.
+pub(crate) struct RootSummary<'r> {
+    pub(crate) row: &'r Row,
+    pub(crate) name: String,
+    pub(crate) headline: String,
+    pub(crate) causes: Vec<Passage>,
+    pub(crate) diagram: Option<RaceDiagram>,
+    pub(crate) effects: Vec<Passage>,
+    /// What to do, besides the row's fix.
+    pub(crate) to_do: Vec<Passage>,
+    pub(crate) basis: Vec<Passage>,
+}
+
+impl<'r> RootSummary<'r> {
+    /// One for each row, the worst first. `folder` is where the report is saved.
+    pub(crate) fn all(report: &'r Report, folder: &Path) -> Vec<Self> {
+        by_gravity(report).into_iter().map(|row| Self::of(row, report, folder)).collect()
+    }
+
+    fn of(row: &'r Row, report: &Report, folder: &Path) -> Self {
+        let root = if row.scenario == "." { "top folder" } else { &row.scenario };
+        let name = if row.strategy == "apply" { root.to_owned() } else { format!("{root} ({})", row.label()) };
+        Self {
+            row,
+            name,
+            headline: headline(row),
+            causes: cause::passages(row),
+            diagram: RaceDiagram::of(row),
+            effects: losses(row).chain(row.explanation.iter().flat_map(effects)).collect(),
+            to_do: to_do(row, report),
+            basis: basis::passages(row, folder),
+        }
+    }
+
+    /// Whether its headline is all that a reader needs.
+    pub(crate) fn is_safe(&self) -> bool {
+        self.row.verdict == Verdict::Survives
+    }
+
+    /// The verdict whose colour it has. A loss fails the job as a wrong end does.
+    pub(crate) fn tone(&self) -> Verdict {
+        if self.row.loses_data() { Verdict::Fails } else { self.row.verdict }
+    }
+}
+
+/// The sentences about the whole run that come before any root.
+pub(crate) fn preamble(report: &Report) -> Vec<String> {
+    report.review.iter().flat_map(|review| review.about_settings()).chain(report.alarms()).collect()
+}
+
+/// The folders that no apply follows from.
+pub(crate) fn not_reviewed(report: &Report) -> Option<Passage> {
+    Passage::list("Not reviewed:", report.skipped.iter().map(|it| format!("{}: {}", it.scenario, it.reason)))
+}
+
+fn losses(row: &Row) -> impl Iterator<Item = Passage> {
+    let line = |loss: &Loss| {
+        let place = row.declarations.get(&loss.address).map(|place| format!("{place}, ")).unwrap_or_default();
+        format!("{} ({place}id {})", loss.sentence(), loss.id)
+    };
+    let blocking =
+        Passage::list("Lost in every order that gets that far:", row.losses.iter().filter(|it| it.blocks()).map(line));
+    blocking
+        .into_iter()
+        .chain(Passage::list("Lost, and accepted:", row.losses.iter().filter(|it| it.accepted).map(line)))
+}
+
+fn effects(explanation: &Explanation) -> Vec<Passage> {
+    let mut passages = Vec::from_iter(Passage::list("The apply then stops with:", &explanation.errors));
+    let down = explanation.outages.iter().filter(|outage| outage.down.is_some());
+    passages.extend(Passage::list("Down on the way:", down));
+    for (heading, lines) in
+        explanation.aftermath().filter(|(_, lines)| !std::ptr::eq(*lines, &explanation.missing_edges))
+    {
+        passages.extend(Passage::list(heading, lines));
+    }
+    passages
+}
+
+fn to_do(row: &Row, report: &Report) -> Vec<Passage> {
+    let (mut passages, has_fix) = (Vec::new(), row.fix.as_ref().is_some_and(|fix| fix.offer.is_some()));
+    let reasons = row.reason.iter().flat_map(|reason| reason.lines()).map(str::trim).filter(|line| !line.is_empty());
+    passages.extend(Passage::list("What stands in the way, and what to do about it:", reasons));
+    if let Some(explanation) = row.explanation.as_ref().filter(|_| !has_fix) {
+        passages.extend(Passage::list("To rule this order out:", &explanation.missing_edges));
+    }
+    let mut settings = row.missing_settings.clone();
+    let mut lead = "To settle it, add these lines to";
+    if let Some(first) = row.losses.iter().find(|loss| loss.blocks()) {
+        let fix = if has_fix {
+            "take the fix above"
+        } else {
+            "undo the edit that causes the loss, or save what is lost first"
+        };
+        passages.push(Passage::sentence(format!("Unless the loss is meant, {fix}.")));
+        lead = "If it is meant, add these lines to";
+        settings.extend(row.losses.iter().filter(|loss| loss.blocks()).map(|loss| MissingSetting::Accept(loss.id)));
+        if report.review.is_none() {
+            passages.push(Passage::sentence(format!(
+                "If a loss is meant, let it through by its id: --accept {}",
+                first.id
+            )));
+        }
+    }
+    if report.review.is_some() && !settings.is_empty() {
+        let lead = format!(
+            "{lead} .applyrace.yaml, at the top of the repository. Merge them first, in a pull request of their own: a \
+             change is also judged under the settings of its base."
+        );
+        let lines = settings::lines(row.roots.first().unwrap_or(&row.scenario), &settings);
+        passages.push(Passage { lead, body: PassageBody::Code { language: "yaml", lines } });
+    }
+    if matches!(row.verdict, Verdict::Flaky | Verdict::Fails) && row.fix.is_none() {
+        let how = if report.review.is_some() { "Leave out --no-fix" } else { "Add --fix" };
+        passages.push(Passage::sentence(format!("{how} to have candidate fixes raced.")));
+    }
+    passages
+}
