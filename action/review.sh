@@ -29,6 +29,8 @@ fi
 if [ -n "${APPLYRACE_STATE_CACHE:-}" ]; then mkdir -p "$APPLYRACE_STATE_CACHE"; fi
 
 read -r -d '' -a flags <<<"$ARGUMENTS" || true
+# The report of an earlier step of the job must not stand for this one.
+rm -f "$out/report.json" "$out/report.md"
 status=0
 # What the pull request's files say must not be taken for a command to the runner.
 pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')

@@ -44,6 +44,14 @@ pub enum Error {
     /// The configuration cannot be planned with what stands in for its real inputs.
     #[error("{0}\n  help: {GIVE_REAL_VALUES}")]
     Assumed(String),
+    /// No tool can plan the configuration before the change, so nobody has applied it.
+    #[error("{error}")]
+    NeverApplied {
+        /// The file that is wrong.
+        file: std::path::PathBuf,
+        /// How it is wrong.
+        error: Box<Error>,
+    },
     /// The race has planned something that the dry pass did not foresee.
     #[error("the race and the dry pass disagree about {0}\n  help: {RACE_ALL}")]
     OutOfScope(String),
@@ -57,6 +65,7 @@ impl Error {
     pub fn is_input(&self) -> bool {
         matches!(self, Self::Engine(EngineError::Input(_)) | Self::Plan(_))
             || matches!(self, Self::Sandbox(error) if error.is_input())
+            || matches!(self, Self::NeverApplied { error, .. } if error.is_input())
     }
 
     /// Whether another change can still be judged.
@@ -68,6 +77,7 @@ impl Error {
     pub fn reason_kind(&self) -> ReasonKind {
         match self {
             _ if self.is_input() => ReasonKind::InvalidInput,
+            Self::NeverApplied { error, .. } => error.reason_kind(),
             Self::NotEmulated { .. } => ReasonKind::EmulatorGap,
             Self::Assumed(_) => ReasonKind::Placeholder,
             Self::NotRebuilt(_) => ReasonKind::PlanPartlyRaced,
@@ -90,6 +100,7 @@ impl Error {
                 let (cause, help) = error.parts();
                 (cause, Some(help))
             }
+            Self::NeverApplied { error, .. } => error.parts(),
             Self::Program(how) => (how.clone(), Some(CHECK_PROGRAM)),
             Self::NotEmulated { why, .. } => (why.clone(), Some(NOT_YOUR_FAULT)),
             Self::Assumed(why) => (why.clone(), Some(GIVE_REAL_VALUES)),

@@ -9,6 +9,8 @@ pub enum MissingSetting {
     Variable(String),
     /// A file with the variables that the root is applied with, where no one variable is known to be the cause.
     Variables,
+    /// The variable file that the root was raced with, by its path from the root. A list of files has to keep it.
+    RacedVarFile(String),
     /// This variable file, which may be the root's.
     VarFile(String),
     /// The root that this variable file is for.

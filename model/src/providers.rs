@@ -194,6 +194,12 @@ pub fn is_modelled_at(address: &str) -> bool {
     at(address).is_none_or(|provider| provider.role == ProviderRole::Modelled)
 }
 
+/// Whether a `name` in a nested block of this type only labels that block. In azurerm's schema, an argument that refers
+/// to another object ends in `_id` or `_name`.
+pub fn labels_nested_blocks(resource_type: &str) -> bool {
+    name_in(resource_type) == "azurerm"
+}
+
 /// The partition that an AWS region is in, as botocore's `partitions.json` has it.
 pub fn aws_partition(region: &str) -> &'static str {
     const PREFIXES: [(&str, &str); 7] = [

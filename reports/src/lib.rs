@@ -30,7 +30,7 @@ mod wrap;
 use std::path::Path;
 
 pub use baseline::compare;
-pub use change::Declaration;
+pub use change::{Declaration, SettingsEntry};
 pub use fix::{Fix, Form, Offer, Rejected};
 pub use loss::{Loss, Lost};
 pub use merge::{Merge, merge};

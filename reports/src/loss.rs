@@ -38,6 +38,11 @@ impl Loss {
         !self.accepted && self.lost != Lost::Unknown
     }
 
+    /// Whether only a race has seen it, and no plan. The object's name then stands where a resource's address would.
+    pub(crate) fn is_of_one_order(&self) -> bool {
+        self.object == "it"
+    }
+
     /// `aws_db_instance.orders is replaced, so RDS instance orders loses its data`
     pub fn sentence(&self) -> String {
         let Self { address, object, cause, .. } = self;

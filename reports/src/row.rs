@@ -116,6 +116,9 @@ pub struct Row {
     /// What would settle it, if it is inconclusive. It is not saved.
     #[serde(skip)]
     pub missing_settings: BTreeSet<MissingSetting>,
+    /// In a review: what its root has in the settings already. It is not saved.
+    #[serde(skip)]
+    pub entry: Option<crate::SettingsEntry>,
 }
 
 impl Row {

@@ -1,7 +1,8 @@
-//! Fits a terminal's lines to its width.
+//! Fits lines to the width of a terminal or of a label.
 
 use console::measure_text_width;
-use textwrap::{Options, WordSplitter};
+use textwrap::core::Word;
+use textwrap::{Options, WordSeparator, WordSplitter};
 
 /// With less room than this, a table's last cell goes on under the start of its line.
 const NARROWEST_CELL: usize = 30;
@@ -23,6 +24,13 @@ pub fn wrap(text: &str, width: usize) -> String {
         textwrap::fill(line, options.break_words(false).word_splitter(WordSplitter::NoHyphenation))
     };
     text.split('\n').map(fit).collect::<Vec<_>>().join("\n")
+}
+
+/// The lines of a label in a picture. An address is one long word, so it breaks after its dots and underscores too.
+pub(crate) fn label_lines(text: &str, width: usize) -> Vec<String> {
+    let parts = WordSeparator::Custom(|line| Box::new(line.split_inclusive([' ', '.', '_', '/']).map(Word::from)));
+    let options = Options::new(width).word_separator(parts).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&crate::escape::plain(text), options).into_iter().map(String::from).collect()
 }
 
 fn hanging_indent(line: &str, width: usize) -> usize {

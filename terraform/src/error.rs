@@ -99,6 +99,14 @@ pub enum FolderError {
     #[error("cannot write {path}: {cause}. Set TMPDIR to a writable local folder with free space")]
     Unwritable { path: PathBuf, cause: io::Error },
 
+    /// The tool cannot parse a file of the configuration before the change.
+    #[error("{error}")]
+    EarlierIsInvalid {
+        /// The file.
+        file: PathBuf,
+        /// What the tool says.
+        error: Box<FolderError>,
+    },
     /// The user's real plan cannot be read.
     #[error("{0}")]
     RealPlan(String),

@@ -141,6 +141,9 @@ fn the_atlantis_step_takes_away_only_the_plan_of_a_project_that_can_go_wrong() {
         Ran::from(command.env("ATLANTIS_TERRAFORM_DISTRIBUTION", "terraform").output().unwrap())
     };
     run().exits(0).says("The plan has no operations");
+    repository.write("app/default.tfplan", "{\"encrypted_data\": \"\"}");
+    run().exits(0).says("but not a plan").says("No root has changed");
+    plan(&[]);
     repository.write("app/main.tf", "resource {");
     run().exits(0).says("could not be judged");
     assert!(repository.path("app/default.tfplan").exists());

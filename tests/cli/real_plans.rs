@@ -90,6 +90,9 @@ fn a_failure_that_the_real_plan_cannot_have_is_not_blamed_on_the_change() {
     folder.write("plan.json", plan_json(json!({}), &[], &[]));
     with_plan(&folder, "plan.json").exits(3).says("is left as it is in the real plan, and created by the change alone");
     assert_eq!(folder.report().rows()[0]["reason_codes"], json!(["plan-differs"]));
+    // Someone has deleted the old object, so the create has nothing to clash with.
+    folder.write("plan.json", plan_json(json!({}), &SWAP[1..], &[]));
+    with_plan(&folder, "plan.json").exits(3).says("kubernetes_config_map_v1.old is left as it is in the real plan");
 }
 
 const OF_A_TOOL: &str = r#"
@@ -184,4 +187,17 @@ fn a_plan_that_cannot_be_used_is_refused_with_the_way_out() {
     review("a=link.json").exits(2).says("leads out of the repository");
     // No file of the root has changed, but its apply would do something.
     review("./a/=plan.json").exits(3).says("terraform_data.it is updated in the real plan");
+}
+
+#[test]
+fn the_plan_of_one_environment_does_not_vouch_for_an_edit_of_another() {
+    let root = "variable \"size\" {}\nresource \"terraform_data\" \"it\" { input = var.size }\n";
+    let folder = change("", root, root);
+    for (file, size) in [("before/prod", 1), ("after/prod", 1), ("before/staging", 1), ("after/staging", 2)] {
+        folder.write(&format!("{file}.tfvars"), format!("size = {size}\n"));
+    }
+    folder.write("prod.json", plan_json(json!({"size": 1}), &[], &[]));
+    with_plan(&folder, "prod.json").exits(3).says("staging.tfvars has changed, and the real plan is not of that");
+    folder.write("staging.json", plan_json(json!({"size": 2}), &[("update", "terraform_data.it")], &[]));
+    with_plan(&folder, "staging.json").exits(0);
 }

@@ -101,3 +101,20 @@ fn a_root_that_cannot_be_judged_stops_no_other_and_a_variable_file_has_two_sides
     assert!(folder.report().rows().iter().all(|row| row["fix"].is_null()));
     folder.run(&[&REVIEW[..], &["e-no-file"]].concat()).exits(3);
 }
+
+#[test]
+fn a_base_that_cannot_be_planned_was_never_applied_so_the_change_starts_from_before_it() {
+    let map = |label: &str| crate::hcl::config_map(label, "shop", "1");
+    let folder = Folder::new();
+    let undeclared = "resource \"terraform_data\" \"a\" { input = terraform_data.gone.id }\n";
+    for text in [map("old"), map("new") + "}\n", map("new") + undeclared] {
+        folder.write("app/main.tf", text);
+        folder.commit();
+    }
+    folder.write("README.md", "");
+    folder.commit();
+    // Against the base, this would only take a resource away. The rename has yet to be applied.
+    folder.write("app/main.tf", map("new"));
+    let ran = folder.run(&["review", "--against", "main", "--no-fix"]).exits(1);
+    ran.says("destroy kubernetes_config_map_v1.old").says("as the base cannot be planned and so was never applied");
+}

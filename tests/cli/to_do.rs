@@ -18,12 +18,17 @@ fn merge_the_lines(folder: &Folder, others: &[&str]) {
 #[test]
 fn the_lines_for_a_variable_settle_the_verdict() {
     let folder = Folder::new();
-    let variable = "variable \"names\" { type = list(string) }\n";
+    let variable = "variable \"names\" { type = list(string) }\nvariable \"tier\" {}\n";
+    folder.write(".applyrace.yaml", "defaults: {varFiles: [common.tfvars]}\n");
+    folder.write("common.tfvars", "tier = 1\n");
     folder.write("live/my app/main.tf", variable);
     folder.commit();
     let added = "resource \"terraform_data\" \"it\" { count = length(var.names) > 7 ? 1 : 0 }\n";
     folder.write("live/my app/main.tf", variable.to_owned() + added);
-    review(&folder).exits(3).says("set names as it is really set").says("- \"live/my app/applyrace.tfvars\"");
+    review(&folder)
+        .exits(3)
+        .says("set names as it is really set")
+        .says("varFiles: [\"common.tfvars\", \"live/my app/applyrace.tfvars\"]");
 
     folder.write("live/my app/applyrace.tfvars", "names = []\n");
     merge_the_lines(&folder, &["live/my app/applyrace.tfvars"]);

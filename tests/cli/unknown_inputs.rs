@@ -227,7 +227,13 @@ fn a_file_that_is_not_written_leaves_the_verdict_open_only_if_something_may_open
     let file = "resource \"local_file\" \"a\" {\nfilename = \"${path.module}/out/report.json\"\ncontent = \"\"\n}\n";
     let beside = |body: &str| race("", &format!("{file}resource \"acme_upload\" \"a\" {{\n{body}\n}}\n")).1;
     beside("source = \"other.json\"").exits(0).says("which nothing can race with");
-    for user in ["source = \"./out/report.json\"", "folder = \"out/\"", "text = try(file(\"out/report.json\"), \"\")"] {
+    for user in [
+        "folder = path.module",
+        "text = try(file(\"out/${lower(\"A\")}\"), \"\")",
+        "source = \"./out/report.json\"",
+        "folder = \"out/\"",
+        "text = try(file(\"out/report.json\"), \"\")",
+    ] {
         beside(user).exits(3).says("the command of local_file.a was not run");
     }
 }
@@ -238,4 +244,31 @@ fn a_wrong_depends_on_is_reported_as_it_is_written() {
         "resource \"acme_project\" \"a\" {\nname = var.blue\ndepends_on = [acme_project.b, acme_team.gone]\n}\n";
     let needed = "resource \"acme_project\" \"b\" { name = \"b\" }\n";
     race(NAMES, &format!("{NAMES}{needed}{resource}")).1.exits(3).says("Reference to undeclared resource");
+}
+
+#[test]
+fn a_move_from_a_key_that_is_made_up_here_is_not_blamed_for_missing() {
+    let map = |repetition: &str| NAMES.to_owned() + &named("config_map_v1.a", "shop", repetition);
+    let moved = "moved {\nfrom = kubernetes_config_map_v1.a[\"real\"]\nto = kubernetes_config_map_v1.a[0]\n}\n";
+    let after = map("count = 1") + moved;
+    race(&map("for_each = toset([var.blue])"), &after).1.exits(3).says("whose real key comes from var.blue");
+    race(&map("for_each = toset([\"other\"])"), &after).1.exits(1);
+}
+
+#[test]
+fn a_splat_of_one_look_up_has_a_value() {
+    let hosts = "data \"acme_record\" \"a\" { host = \"a\" }\n";
+    let user = "resource \"terraform_data\" \"a\" { input = [for ip in flatten(data.acme_record.a.*.addrs) : cidrhost(\"${ip}/32\", 0)] }\n";
+    race(hosts, &format!("{hosts}{user}")).1.exits(0);
+}
+
+#[test]
+fn an_old_import_that_this_tool_refuses_does_not_stop_the_plan() {
+    let side = |input: &str| {
+        let import = "import {\nfor_each = length(\"a\") > 0 ? [1] : []\nto = acme_project.a\nid = \"a\"\n}\n";
+        format!(
+            "{import}resource \"acme_project\" \"a\" {{ name = \"a\" }}\nresource \"terraform_data\" \"b\" {{ input = {input} }}\n"
+        )
+    };
+    race(&side("1"), &side("2")).1.exits(0);
 }

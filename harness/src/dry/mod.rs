@@ -6,15 +6,17 @@ mod newer_arguments;
 mod tool;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use applyrace_model::{InconclusiveReason, ReasonKind};
 use applyrace_programs::Programs;
 use applyrace_terraform::dry::{
     AnalysedChange, Breadth, ChangeContext, DryPassFindings, EditCoverage, Environments, VerdictBlocker,
-    list_environments, work_around,
+    file_that_cannot_be_planned, list_environments, work_around,
 };
-use applyrace_terraform::sandbox::{Environment, Sandbox};
+use applyrace_terraform::sandbox::{Environment, Inputs, Sandbox};
 use applyrace_terraform::{Plan, Side};
 use serde_json::Value;
 
@@ -79,12 +81,16 @@ impl<'r> OpenDryPass<'r> {
 
 async fn run_environments(open: OpenDryPass<'_>) -> Result<DryPass> {
     let OpenDryPass { mut tool, study, request, programs, start } = open;
-    let Environments { all, mut coverage } = match request.environment {
+    let Environments { mut all, mut coverage } = match request.environment {
         Some(environment) => Environments { all: vec![environment.clone()], coverage: EditCoverage::default() },
         None => list_environments(&study, &mut tool.sandbox, &mut tool.copies)?,
     };
+    let Inputs { is_amended, environments: wanted, .. } = &request.configuration.inputs;
+    if all.iter().any(|environment| wanted.contains(environment)) {
+        all.retain(|environment| wanted.contains(environment));
+    }
     let (mut results, mut errors) = (Vec::new(), Vec::new());
-    for environment in all {
+    for environment in all.iter().cloned() {
         match dry(&mut tool, &study, environment.clone(), &request, &mut coverage, programs).await {
             Ok(dry) => results.push(dry),
             Err(error) if error.is_of_the_change() => errors.push((environment, error)),
@@ -92,13 +98,17 @@ async fn run_environments(open: OpenDryPass<'_>) -> Result<DryPass> {
         }
     }
     // A real plan is of one environment, and its operations tell which ones that cannot be.
-    let is_compared = tool.sandbox.real_plan().is_some() && !request.configuration.inputs.is_amended;
+    let (mut planned_environments, mut doubts) = (Vec::new(), Vec::new());
+    let is_compared = tool.sandbox.real_plan().is_some() && !is_amended;
     if is_compared && results.iter().any(|dry| !dry.findings.differs_from_real_plan) {
         results.retain(|dry| !dry.findings.differs_from_real_plan);
         errors.clear();
+        planned_environments.extend(results.iter().map(|dry| dry.findings.assumptions.environment.clone()));
+        doubts.extend(edits_of_other_environments(&study, &all, &planned_environments));
     }
     let blockers = results.iter().flat_map(|dry| &dry.findings.doubts).filter(|it| it.may_hide_a_failure);
-    let (mut doubts, mut signatures): (Vec<_>, _) = (blockers.map(|it| it.reason.clone()).collect(), BTreeSet::new());
+    doubts.extend(blockers.map(|it| it.reason.clone()));
+    let mut signatures = BTreeSet::new();
     results.retain(|dry| signatures.insert(signature(&dry.findings)));
     if results.is_empty() {
         return Err(errors
@@ -122,9 +132,28 @@ async fn run_environments(open: OpenDryPass<'_>) -> Result<DryPass> {
     if results.iter().any(|dry| !dry.findings.scope.is_empty()) {
         results.retain(|dry| !dry.findings.scope.is_empty());
     }
-    let results = results.into_iter().map(|dry| Arc::new(DryPassResult { doubts: doubts.clone(), ..dry })).collect();
+    let complete =
+        |dry| DryPassResult { doubts: doubts.clone(), planned_environments: planned_environments.clone(), ..dry };
+    let results = results.into_iter().map(complete).map(Arc::new).collect();
     tracing::info!(total_ms = start.elapsed().as_millis(), plan_ms = tool.plan_time.as_millis(), "dry pass");
     Ok(DryPass { results })
+}
+
+/// A real plan says nothing of a variable file that the change edits and that the plan was not made with.
+fn edits_of_other_environments(
+    study: &AnalysedChange,
+    all: &[Environment],
+    planned: &[Environment],
+) -> Vec<InconclusiveReason> {
+    let files: BTreeSet<&PathBuf> = all.iter().flat_map(|it| &it.var_file).filter(|file| study.edits(file)).collect();
+    let others = files.into_iter().filter(|file| planned.iter().all(|it| it.var_file.as_ref() != Some(file)));
+    let doubt = |file: &PathBuf| {
+        ReasonKind::EnvironmentsLeftOut.because(format!(
+            "{} has changed, and the real plan is not of that environment; name the plan's own file with --var-file, and review the other apart",
+            file.display()
+        ))
+    };
+    others.map(doubt).collect()
 }
 
 async fn dry(
@@ -166,7 +195,15 @@ async fn dry(
         }
         let has_grown = std::mem::replace(&mut made, tool.instances()) < made;
         if round == MAX_ROUNDS || !(has_worked_around || stop.side == Side::Before && has_grown) {
-            return Err(tool.error(&stop, run.has_assumed()));
+            let error = tool.error(&stop, run.has_assumed());
+            let file = stop.diagnostics.iter().find_map(file_that_cannot_be_planned);
+            return Err(match file.filter(|_| stop.side == Side::Before && !has_worked_around && !run.lacks_code()) {
+                Some(file) => {
+                    let file = tool.sandbox.scrub(&tool.copies[0].dir().join(file).to_string_lossy()).into();
+                    Error::NeverApplied { file, error: Box::new(error) }
+                }
+                None => error,
+            });
         }
     };
     let has_placeholders = run.has_assumed();
@@ -180,5 +217,12 @@ async fn dry(
     };
     let findings = run.conclude(plan, &tool.sandbox, &surroundings, coverage, programs).await?;
     let (imports, caveats) = (tool.store.report().imports, tool.sandbox.caveats().to_vec());
-    Ok(DryPassResult { findings, imports, has_placeholders, caveats, doubts: Vec::new() })
+    Ok(DryPassResult {
+        findings,
+        imports,
+        has_placeholders,
+        caveats,
+        doubts: Vec::new(),
+        planned_environments: Vec::new(),
+    })
 }

@@ -25,7 +25,7 @@ use applyrace_terraform::analysis::BlockTree;
 use applyrace_terraform::dry::{AnalysedChange, stubs};
 use applyrace_terraform::process::run_to_end;
 use applyrace_terraform::sandbox::{Auth, ClusterConnection, Inputs, Sandbox, SandboxPurpose, WorkingCopy};
-use applyrace_terraform::{Plan, RealPlan, Side};
+use applyrace_terraform::{FolderError, Plan, RealPlan, Side};
 use serde_json::Value;
 
 use super::earlier_state::{EarlierState, StateCache};
@@ -92,7 +92,12 @@ impl<'c> DryTool<'c> {
     ) -> Result<(Self, AnalysedChange)> {
         let inputs = Inputs { purpose: SandboxPurpose::DryPass, ..configuration.inputs.clone() };
         let folders = [configuration.before.clone(), configuration.after.clone()];
-        let (sandbox, copies) = Sandbox::prepare(configuration.tool, programs, None, &folders, &inputs).await?;
+        let (sandbox, copies) = match Sandbox::prepare(configuration.tool, programs, None, &folders, &inputs).await {
+            Err(FolderError::EarlierIsInvalid { file, error }) => {
+                return Err(Error::NeverApplied { file, error: Box::new((*error).into()) });
+            }
+            other => other?,
+        };
         let [before, after] = <&[WorkingCopy; 2]>::try_from(&copies[..])
             .map_err(|_| Error::Program("the sandbox made no working copy".to_owned()))?;
         let of_after = Pools::open(after, sandbox.types(), None, programs).await?;

@@ -6,7 +6,7 @@ use applyrace_engine::history::{ErrorClass, FailedOperation};
 use applyrace_model::providers::is_in_aws;
 use applyrace_model::{InconclusiveReason, MissingSetting, ReasonKind, Verdict};
 use applyrace_reports::{Backend, Row};
-use applyrace_terraform::dry::StoreInsight;
+use applyrace_terraform::dry::{StoreInsight, VerdictBlocker};
 use applyrace_terraform::{Action, Change, Claim, Side, address, object};
 
 use super::Harness;
@@ -217,11 +217,13 @@ async fn race_alone(
 /// Why something that the dry pass has assumed may be the cause of a failure.
 fn own_cause(race: &Race, scoping: &Scoping) -> Option<InconclusiveReason> {
     let culprits = &race.evidence.culprits;
-    let culprits = if culprits.failed.is_empty() { &culprits.all } else { &culprits.failed };
-    let mut doubts = scoping.dry.findings.doubts.iter();
-    doubts
-        .find(|doubt| culprits.iter().any(|culprit| doubt.may_fail.contains(culprit)))
-        .map(|doubt| doubt.reason.clone())
+    let is_the_cause = |doubt: &&VerdictBlocker| {
+        // An operation that the real plan lacks can make another one fail.
+        let is_unreal = doubt.reason.codes().any(|code| code == ReasonKind::PlanDiffers.code());
+        let suspects = if culprits.failed.is_empty() || is_unreal { &culprits.all } else { &culprits.failed };
+        suspects.iter().any(|culprit| doubt.may_fail.contains(culprit))
+    };
+    scoping.dry.findings.doubts.iter().find(is_the_cause).map(|doubt| doubt.reason.clone())
 }
 
 /// The tool holds the two plans of a resource to each other. For one that is modelled, those are the store's.

@@ -2,6 +2,7 @@
 
 mod across_roots;
 mod ahead;
+mod broken_base;
 mod fixing;
 mod gaps;
 mod losses;
@@ -179,7 +180,7 @@ impl Harness {
         watch: &mut RaceControls<'_, '_>,
     ) -> std::result::Result<Judgement, NeedsEveryOrder> {
         let Race { test_case, mut judgement, evidence } = if test_case.has_a_dry_pass() {
-            Box::pin(scoping::race_in_scope(self, test_case, watch)).await
+            Box::pin(broken_base::race(self, test_case, watch)).await
         } else {
             let mut race = gaps::race_once(self, test_case.clone(), watch).await;
             if let Some((change, plan)) = race.test_case.change.as_ref().zip(race.test_case.whole_plan.as_deref()) {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use applyrace_engine::explore::{Activity, EarlyStop, Options, Progress};
 use applyrace_engine::history::Redactor;
-use applyrace_model::{Caveat, InconclusiveReason, Verdict};
+use applyrace_model::{Caveat, InconclusiveReason, MissingSetting, Verdict};
 use applyrace_reports::{Raced, Row};
 use applyrace_terraform::dry::{Breadth, ChangeLosses};
 use futures::future::FusedFuture;
@@ -157,6 +157,11 @@ async fn race_environments(
     }
     if let Some(scoping) = &worst.test_case.scoping {
         worst.judgement.row.declarations = scoping.dry.findings.declarations.clone();
+    }
+    let missing = &mut worst.judgement.row.missing_settings;
+    if missing.iter().any(|it| matches!(it, MissingSetting::Variable(_) | MissingSetting::Variables)) {
+        let file = pass.results.iter().find_map(|dry| dry.findings.assumptions.environment.var_file.as_ref());
+        missing.extend(file.map(|file| MissingSetting::RacedVarFile(file.display().to_string())));
     }
     worst.judgement.planned = Some(PlannedRoot { test_case: test_case.clone(), environments: pass.results.clone() });
     worst

@@ -228,8 +228,19 @@ impl TestCase {
         let mut change = self.change.clone().map(|change| Box::new(edit(*change)));
         if let Some(change) = &mut change {
             change.inputs.is_amended = true;
+            change.inputs.environments.extend(self.scoping.iter().flat_map(|it| it.dry.planned_environments.clone()));
         }
         Self { change, scoping: None, saved_scope: None, reading: Arc::default(), ..self.clone() }
+    }
+
+    /// The same change, applied on top of another configuration. `caveat` says why.
+    pub(crate) fn starting_from(&self, before: Folder, caveat: applyrace_model::Caveat) -> Self {
+        let mut test_case = self.clone();
+        if let Some(change) = &mut test_case.change {
+            change.before = before;
+            change.caveats.push(caveat);
+        }
+        test_case
     }
 
     pub(crate) fn amended(&self, amendment: Amendment) -> Self {

@@ -65,7 +65,7 @@ const IDS: [(&str, &str); 22] = [
 const BARE_IDS: [&str; 7] = ["account", "vpc", "subnet", "security_group", "sg", "ami", "availability_zone"];
 
 /// How any other name ends, and its value.
-const OTHERS: [(&str, &str); 38] = [
+const OTHERS: [(&str, &str); 39] = [
     ("ipv6_cidr_block", "2001:db8:{byte}::/56"),
     ("cidr", "10.{byte}.0.0/16"),
     ("cidr_block", "10.{byte}.0.0/16"),
@@ -73,6 +73,7 @@ const OTHERS: [(&str, &str); 38] = [
     ("cidr_range", "10.{byte}.0.0/16"),
     ("ip_range", "10.{byte}.0.0/16"),
     ("ip", "192.0.2.{byte}"),
+    ("addr", "192.0.2.{byte}"),
     ("ip_address", "192.0.2.{byte}"),
     ("region", "{region}"),
     ("region_name", "{region}"),

@@ -580,4 +580,10 @@ slow:
   aws_sqs_queue_policy: 25s
 
 # The emulator cannot serve these, so they are on the store from the start.
-modelled: {}
+modelled:
+  aws_elasticsearch_domain: &search The provider sleeps for minutes while it waits for a domain or its parts.
+  aws_elasticsearch_domain_policy: *search
+  aws_elasticsearch_vpc_endpoint: *search
+  aws_opensearch_domain: *search
+  aws_opensearch_domain_policy: *search
+  aws_opensearch_vpc_endpoint: *search

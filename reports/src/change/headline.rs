@@ -14,10 +14,13 @@ pub(crate) fn headline(row: &Row) -> String {
         (Verdict::Degraded, explanation) => sentences.extend(explanation.iter().flat_map(|it| on_the_way(row, it))),
         (Verdict::Flaky | Verdict::Fails, None) => sentences.push("Can end wrong.".to_owned()),
         (Verdict::Flaky | Verdict::Fails, Some(explanation)) => {
-            let modal = if row.verdict == Verdict::Fails && row.exhaustive { "Will" } else { "Can" };
+            // Only the worst order is described, and the others may go wrong in another way.
+            let is_certain = row.verdict == Verdict::Fails && row.exhaustive;
+            let modal = if is_certain && row.orders == 1 { "Will" } else { "Can" };
             let silence = if explanation.errors.is_empty() { ", while the apply reports success" } else { "" };
             sentences.push(format!("{modal} {}{silence}.", harm(explanation)));
-            sentences.extend(recovery(row).map(str::to_owned));
+            sentences.extend((is_certain && row.orders > 1).then(|| "No order ends right.".to_owned()));
+            sentences.extend(recovery(row, explanation).map(str::to_owned));
         }
     }
     sentences.join(" ")
@@ -30,8 +33,7 @@ fn loss(row: &Row) -> Option<String> {
     let accepted = if first.accepted { ", which is accepted" } else { "" };
     Some(match first.lost {
         Lost::Identity => format!("Deletes {object}{more} for good{accepted}."),
-        // The race has seen this one deleted, and its name stands where a resource's address would.
-        _ if *object == "it" => format!("Deletes {}{more} with its data{accepted}.", first.address),
+        _ if first.is_of_one_order() => format!("Can delete {}{more} with its data{accepted}.", first.address),
         _ => format!("Deletes {object}{more} with its data{accepted}."),
     })
 }
@@ -45,7 +47,7 @@ fn locked_out<'n>(checks: impl Iterator<Item = &'n String>) -> Option<String> {
     let mut principals = Vec::new();
     for name in checks {
         if name.starts_with(AWS_AUTH_ACCESS) {
-            return Some("the users and roles in aws-auth".to_owned());
+            return Some("users or roles in aws-auth".to_owned());
         }
         principals.extend(name.strip_prefix(PRINCIPAL_ACCESS));
     }
@@ -62,7 +64,11 @@ fn on_the_way(row: &Row, explanation: &Explanation) -> Option<String> {
         None if row.losses.is_empty() => return Some(format!("{}.", explanation.data_loss()?)),
         None => return None,
     };
-    Some(format!("Can {what} for a part of the apply. It is back by the end."))
+    let ends = explanation.outages.iter().all(|outage| outage.to_step.is_some());
+    Some(format!(
+        "Can {what}{}",
+        if ends { " for a part of the apply. It is back by the end." } else { ", and that lasts." }
+    ))
 }
 
 /// The gravest thing that the order does, to follow "can" or "will".
@@ -82,7 +88,11 @@ fn harm(explanation: &Explanation) -> String {
     } else if !errors.is_empty() {
         let failed = named_in(errors);
         let place = if failed.is_empty() { String::new() } else { format!(" at {}", some_of(failed)) };
-        format!("fail{place}, and leave the change partly applied")
+        let has_written = explanation
+            .steps
+            .iter()
+            .any(|step| !step.changes.is_empty() || step.verb == Verb::Delete && step.failure.is_none());
+        format!("fail{place}{}", if has_written { ", and leave the change partly applied" } else { "" })
     } else if let Some(first) = stuck.first() {
         format!("leave a deletion that never finishes: {first}{}", others(stuck.len()))
     } else if !drift.is_empty() {
@@ -107,11 +117,14 @@ fn deleted_last(explanation: &Explanation) -> Option<&str> {
     (has_failed || is_gone).then_some(&second.object)
 }
 
-fn recovery(row: &Row) -> Option<&'static str> {
+fn recovery(row: &Row, explanation: &Explanation) -> Option<&'static str> {
     Some(match row.recovery? {
         Recovery::Stuck => "Applying again does not mend it.",
         // A loss stays a loss, whatever the next apply makes.
         Recovery::Reapply if row.loses_data() => return None,
+        Recovery::Reapply if locked_out(explanation.broken.iter()).is_some() => {
+            "Applying again helps only if the applier can still get in."
+        }
         Recovery::Reapply if row.exhaustive => "It stays so until someone applies again.",
         Recovery::Reapply => "Applying again mends the order shown, but not every order was tried.",
     })

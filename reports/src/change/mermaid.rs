@@ -2,12 +2,13 @@
 
 use super::RaceDiagram;
 use crate::escape::mermaid_text;
+use crate::wrap::label_lines;
 
-/// How many characters a line of a label has. Mermaid breaks none within a word, and an address is one long word.
+/// How many characters a line of a label has. Mermaid would make a lane as wide as its address.
 const WIDTH: usize = 40;
 
 fn label(text: &str) -> String {
-    textwrap::wrap(text, WIDTH).iter().map(|line| mermaid_text(line)).collect::<Vec<_>>().join("<br/>")
+    label_lines(text, WIDTH).iter().map(|line| mermaid_text(line)).collect::<Vec<_>>().join("<br/>")
 }
 
 /// A lane for each operation, with the wrong order and then the right one.

@@ -12,10 +12,11 @@ pub(crate) mod terminal;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use applyrace_model::{MissingSetting, Verdict};
+use applyrace_model::{Caveat, MissingSetting, Verdict};
 
 pub(crate) use self::cause::{OperationLine, RaceDiagram};
 pub(crate) use self::headline::headline;
+pub use self::settings::SettingsEntry;
 use crate::review::by_gravity;
 use crate::{Explanation, Loss, Report, Row};
 
@@ -131,15 +132,19 @@ pub(crate) fn not_reviewed(report: &Report) -> Option<Passage> {
 }
 
 fn losses(row: &Row) -> impl Iterator<Item = Passage> {
+    const HEADINGS: [&str; 3] =
+        ["Lost in every order that gets that far:", "Lost in the order shown:", "Lost, and accepted:"];
     let line = |loss: &Loss| {
         let place = row.declarations.get(&loss.address).map(|place| format!("{place}, ")).unwrap_or_default();
         format!("{} ({place}id {})", loss.sentence(), loss.id)
     };
-    let blocking =
-        Passage::list("Lost in every order that gets that far:", row.losses.iter().filter(|it| it.blocks()).map(line));
-    blocking
-        .into_iter()
-        .chain(Passage::list("Lost, and accepted:", row.losses.iter().filter(|it| it.accepted).map(line)))
+    let heading = |loss: &Loss| match loss {
+        _ if loss.accepted => Some(HEADINGS[2]),
+        _ if !loss.blocks() => None,
+        _ => Some(HEADINGS[usize::from(loss.is_of_one_order())]),
+    };
+    let under = |lead| Passage::list(lead, row.losses.iter().filter(|it| heading(it) == Some(lead)).map(line));
+    HEADINGS.map(under).into_iter().flatten()
 }
 
 fn effects(explanation: &Explanation) -> Vec<Passage> {
@@ -180,11 +185,15 @@ fn to_do(row: &Row, report: &Report) -> Vec<Passage> {
         }
     }
     if report.review.is_some() && !settings.is_empty() {
-        let lead = format!(
-            "{lead} .applyrace.yaml, at the top of the repository. Merge them first, in a pull request of their own: a \
-             change is also judged under the settings of its base."
-        );
-        let lines = settings::lines(row.roots.first().unwrap_or(&row.scenario), &settings);
+        let is_new = row.caveat_codes.iter().flatten().any(|code| code == Caveat::EmptyAtCommit(String::new()).code());
+        let when = if is_new {
+            "The root is new, so add them in this pull request. It is also judged under the settings of its base, so this \
+             verdict may stay until it is merged."
+        } else {
+            "Merge them first, in a pull request of their own: a change is also judged under the settings of its base."
+        };
+        let lead = format!("{lead} .applyrace.yaml, at the top of the repository. {when}");
+        let lines = settings::lines(row.roots.first().unwrap_or(&row.scenario), row.entry.as_ref(), &settings);
         passages.push(Passage { lead, body: PassageBody::Code { language: "yaml", lines } });
     }
     if matches!(row.verdict, Verdict::Flaky | Verdict::Fails) && row.fix.is_none() {

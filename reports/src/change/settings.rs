@@ -6,11 +6,27 @@ use applyrace_model::MissingSetting;
 
 use crate::escape::plain;
 
-/// The entries under one key.
+/// What the settings give a root already. A root's key replaces that of `defaults`, so new lines have to repeat these.
+/// Paths are from the top of the repository.
+#[derive(Clone, Debug, Default)]
+pub struct SettingsEntry {
+    /// The root's folder. The entry may have another name.
+    pub folder: String,
+    /// Each value of `varFiles`, `accept`, `setup`, `operators` and `types`, with its key.
+    pub values: Vec<(&'static str, String)>,
+}
+
+/// The keys that take one value.
+const SINGLE: [&str; 4] = ["setup", "operators", "types", "engine"];
+const LISTS: [&str; 2] = ["varFiles", "accept"];
+const ONLY_THESE_FILES: &str =
+    "Only the files of this list are tried. For each other environment, add an entry with `after` and its own list.";
+
+/// The lines under one key.
 #[derive(Default)]
 struct SettingLines {
     comments: Vec<String>,
-    values: BTreeSet<String>,
+    values: Vec<String>,
 }
 
 /// A string in JSON is one in YAML too, whatever it holds.
@@ -18,38 +34,40 @@ fn quoted(text: &str) -> String {
     serde_json::Value::from(plain(text)).to_string()
 }
 
-/// `root` is its path, which is also its key under `roots`.
-pub(super) fn lines(root: &str, settings: &BTreeSet<MissingSetting>) -> Vec<String> {
-    let beside = |file: &str| quoted(&if root == "." { file.to_owned() } else { format!("{root}/{file}") });
+/// `root` is its key under `roots`.
+pub(super) fn lines(root: &str, entry: Option<&SettingsEntry>, settings: &BTreeSet<MissingSetting>) -> Vec<String> {
+    let folder = entry.map_or(root, |entry| &entry.folder);
+    let beside = |file: &str| if folder == "." { file.to_owned() } else { format!("{folder}/{file}") };
     let mut keys: BTreeMap<&str, SettingLines> = BTreeMap::new();
-    for setting in settings {
-        let own_variables = || format!("- {}", beside("applyrace.tfvars"));
-        let (key, value, comment) = match setting {
+    // The file of the real values comes last, so that it wins.
+    let is_a_value = |it: &&MissingSetting| matches!(it, MissingSetting::Variable(_) | MissingSetting::Variables);
+    let (values, others): (Vec<_>, Vec<_>) = settings.iter().partition(is_a_value);
+    for setting in others.into_iter().chain(values) {
+        let (key, value, comment): (_, String, String) = match setting {
             MissingSetting::UseOfFolder(folder) => return of_an_unused_folder(folder),
             MissingSetting::RootOfVarFile(file) => return of_an_unused_file(file),
             MissingSetting::Variable(name) => (
                 "varFiles",
-                own_variables(),
-                format!("In this file, set {name} as it is really set. Leave secrets out."),
+                beside("applyrace.tfvars"),
+                format!("In the last file, set {name} as it is really set. Leave secrets out."),
             ),
             MissingSetting::Variables => (
                 "varFiles",
-                own_variables(),
-                "In this file, set the variables as they are really set. Leave secrets out.".into(),
+                beside("applyrace.tfvars"),
+                "In the last file, set the variables as they are really set. Leave secrets out.".into(),
             ),
+            MissingSetting::RacedVarFile(file) => ("varFiles", beside(file), ONLY_THESE_FILES.into()),
             MissingSetting::VarFile(file) => (
                 "varFiles",
-                format!("- {}", quoted(file)),
-                "If the root is not applied with this file, list it under `ignore` instead.".into(),
+                file.clone(),
+                format!("If the root is not applied with {file}, list that under `ignore` instead."),
             ),
             MissingSetting::Module(name) => {
-                ("modules", format!("{}: PATH", quoted(name)), "PATH is a copy of the module in the repository.".into())
+                ("modules", name.clone(), "PATH is a copy of the module in the repository.".into())
             }
-            MissingSetting::Chart(release) => (
-                "charts",
-                format!("{}: PATH", quoted(release)),
-                "PATH is a copy of the chart in the repository.".into(),
-            ),
+            MissingSetting::Chart(release) => {
+                ("charts", release.clone(), "PATH is a copy of the chart in the repository.".into())
+            }
             MissingSetting::Setup => (
                 "setup",
                 beside("applyrace-setup.yaml"),
@@ -64,22 +82,28 @@ pub(super) fn lines(root: &str, settings: &BTreeSet<MissingSetting>) -> Vec<Stri
                 ("types", beside("applyrace-types.yaml"), "In this file, put the rows that are given above.".into())
             }
             MissingSetting::Engine => ("engine", "tofu".into(), "Or terraform, if that applies the root.".into()),
-            MissingSetting::Accept(id) => ("accept", format!("- \"{id}\""), String::new()),
+            MissingSetting::Accept(id) => ("accept", id.to_string(), String::new()),
         };
-        let entry = keys.entry(key).or_default();
-        if !comment.is_empty() && !entry.comments.contains(&comment) {
-            entry.comments.push(comment);
+        let kept = entry.iter().flat_map(|entry| &entry.values).filter(|(own, _)| *own == key).map(|it| it.1.clone());
+        let lines = keys.entry(key).or_insert_with(|| SettingLines { values: kept.collect(), comments: Vec::new() });
+        if !comment.is_empty() && !lines.comments.contains(&comment) {
+            lines.comments.push(comment);
         }
-        entry.values.insert(value);
+        if !lines.values.contains(&value) {
+            lines.values.push(value);
+        }
     }
     let mut lines = vec!["roots:".to_owned(), format!("  {}:", quoted(root))];
     for (key, SettingLines { comments, values }) in keys {
         lines.extend(comments.iter().map(|comment| format!("    # {}", plain(comment))));
-        if ["setup", "operators", "types", "engine"].contains(&key) {
-            lines.extend(values.iter().map(|value| format!("    {key}: {value}")));
+        let values: Vec<String> = values.iter().map(|value| quoted(value)).collect();
+        if SINGLE.contains(&key) {
+            lines.push(format!("    {key}: {}", values[0]));
+        } else if LISTS.contains(&key) {
+            lines.push(format!("    {key}: [{}]", values.join(", ")));
         } else {
             lines.push(format!("    {key}:"));
-            lines.extend(values.iter().map(|value| format!("      {value}")));
+            lines.extend(values.iter().map(|name| format!("      {name}: PATH")));
         }
     }
     lines
@@ -104,7 +128,6 @@ fn of_an_unused_file(file: &str) -> Vec<String> {
         ),
         "roots:".to_owned(),
         "  ROOT:".to_owned(),
-        "    varFiles:".to_owned(),
-        format!("      - {}", quoted(file)),
+        format!("    varFiles: [{}]", quoted(file)),
     ]
 }

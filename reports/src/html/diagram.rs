@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use crate::change::RaceDiagram;
-use crate::escape::plain;
+use crate::wrap::label_lines;
 
 const LANE: usize = 200;
 const MARGIN: usize = 6;
@@ -61,7 +61,7 @@ fn middle(lane: usize) -> usize {
 }
 
 fn lines(text: &str) -> Vec<String> {
-    let mut lines: Vec<String> = textwrap::wrap(&plain(text), COLUMNS).into_iter().map(String::from).collect();
+    let mut lines = label_lines(text, COLUMNS);
     if lines.len() > MOST_LINES {
         // The end of an address is what tells it from the other.
         lines.splice(2..lines.len() + 3 - MOST_LINES, ["…".to_owned()]);

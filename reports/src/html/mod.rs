@@ -103,7 +103,17 @@ fn changes(like: &[BaselineChange]) -> Markup {
 /// Nothing if there are no items.
 fn list(class: &str, items: impl IntoIterator<Item = impl AsRef<str>>) -> Markup {
     let items: Vec<String> = items.into_iter().map(|item| plain(item.as_ref())).collect();
-    html! { @if !items.is_empty() { ul class=(class) { @for item in items { li { (item) } } } } }
+    html! { @if !items.is_empty() { ul class=(class) { @for item in items { li { (with_code(&item)) } } } } }
+}
+
+/// Text, with what it has between backticks as code.
+fn with_code(text: &str) -> Markup {
+    let text = plain(text);
+    let pieces: Vec<&str> = text.split('`').collect();
+    if pieces.len().is_multiple_of(2) || text.contains("``") {
+        return html! { (text) };
+    }
+    html! { @for (position, piece) in pieces.iter().enumerate() { @if position.is_multiple_of(2) { (piece) } @else { code { (piece) } } } }
 }
 
 fn badge(row: &Row) -> Markup {

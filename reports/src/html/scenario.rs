@@ -4,7 +4,7 @@ use std::path::Path;
 
 use maud::{Markup, html};
 
-use super::{Section, badge, list, timeline};
+use super::{Section, badge, list, timeline, with_code};
 use crate::escape::plain;
 use crate::fix::REJECTED;
 use crate::words::{Footnotes, RATE_WARNING};
@@ -50,9 +50,9 @@ pub(super) fn scenario(section: &Section<'_>, folder: &Path) -> Markup {
 
 pub(super) fn fix(fix: &Fix, folder: &Path) -> Markup {
     html! {
-        h3 { (plain(&fix.headline())) }
+        h3 { (with_code(&fix.headline())) }
         @if let Some(offer) = &fix.offer {
-            p { (plain(&offer.instruction(folder))) }
+            p { (with_code(&offer.instruction(folder))) }
             pre.command { @for line in offer.lines() { (line) "\n" } }
         }
         @if !fix.rejected.is_empty() { details { summary { (REJECTED) } (list("notes", fix.rejections())) } }

@@ -92,7 +92,7 @@ fn browser_shows_each_failure_at_once_and_nothing_overflows() {
             assert_eq!((&safe["safe_roots"], &safe["headlines"]), (&json!([true]), &json!([])));
             assert_eq!(loss["headlines"], json!(["Deletes RDS instance orders with its data."]));
             assert_eq!(many["safe_roots"], json!(vec![false; 27]));
-            assert!(many["headlines"][0].as_str().unwrap().starts_with("Can lock the users and roles in aws-auth out"));
+            assert!(many["headlines"][0].as_str().unwrap().starts_with("Can lock users or roles in aws-auth out"));
             let are_side_by_side = many["figure_tops"][0].as_f64().unwrap() == many["figure_tops"][1].as_f64().unwrap();
             assert_eq!(are_side_by_side, many["width"] == WIDTHS[0], "{many}");
         }

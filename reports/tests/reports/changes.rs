@@ -88,7 +88,8 @@ fn nothing_speaks_to_the_author_of_a_scenario() {
 #[test]
 fn a_second_apply_is_promised_to_help_only_if_every_order_was_tried() {
     let headline = |exhaustive| {
-        let race = Row { exhaustive, recovery: Some(Recovery::Reapply), ..review().results.remove(1) };
+        let mut race = Row { exhaustive, recovery: Some(Recovery::Reapply), ..review().results.remove(1) };
+        race.explanation.as_mut().unwrap().broken = vec!["the next plan is empty".to_owned()];
         terminal::report(&Report { results: vec![race], ..review() }, "out".as_ref()).lines().next().unwrap().to_owned()
     };
     assert!(headline(true).ends_with("It stays so until someone applies again."));

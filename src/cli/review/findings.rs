@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use applyrace_model::{Caveat, MissingSetting, ReasonKind, Verdict};
-use applyrace_reports::{Report, Review, Row, SourceLine};
+use applyrace_reports::{Report, Review, Row, SettingsEntry, SourceLine};
 use applyrace_terraform::repository::Repository;
 
 use super::roots::{self, OF_THE_BASE, Root, Whose};
@@ -54,6 +54,7 @@ impl ReviewFindings<'_> {
                 *text = self.with_paths_from_the_top(text);
             }
             let Some(root) = roots.get(row.roots.first().unwrap_or(&row.scenario)) else { continue };
+            row.entry = Some(self.entry_of(root));
             let resources = row.explanation.iter().flat_map(|explanation| &explanation.resources);
             let blocks: Vec<_> = resources.filter_map(|it| self.repository.declaration(&root.dir, it)).collect();
             // A host shows a finding beside a pull request's changes only if it is in one of those files.
@@ -72,6 +73,21 @@ impl ReviewFindings<'_> {
             let is_same_under_both = roots.get(&name).is_some_and(|root| root.whose == Whose::Both);
             report.results.extend(self.worst_of(rows, is_same_under_both).map(|row| Row { scenario: name, ..row }));
         }
+    }
+
+    fn entry_of(&self, Root { keys, dir, .. }: &Root) -> SettingsEntry {
+        let single = [("setup", &keys.setup), ("operators", &keys.operators), ("types", &keys.types)];
+        let single = single.into_iter().filter_map(|(key, file)| Some((key, file.as_ref()?)));
+        // A file outside the repository comes from the command line.
+        let files = keys
+            .var_files
+            .iter()
+            .map(|file| ("varFiles", file))
+            .chain(single)
+            .filter(|(_, it)| it.starts_with(self.top));
+        let ids = keys.accept.iter().map(|id| ("accept", id.to_string()));
+        let values = files.map(|(key, file)| (key, roots::name(file, self.top))).chain(ids).collect();
+        SettingsEntry { folder: roots::name(dir, self.top), values }
     }
 
     /// The worse of one root's rows under the two settings. The other row's files are removed with it.

@@ -37,8 +37,9 @@ impl GivenPlan {
             });
         }
         let named = names(&|root| matches!(folders, [only] if *only == root.dir));
-        let candidates = [named, names(&|_| true), names(&|root| !root.changes.is_empty())];
-        candidates.iter().find(|names| names.len() == 1).map(|names| names[0]).ok_or_else(|| {
+        let candidates = [named, names(&|root| !root.changes.is_empty()), names(&|_| true)];
+        let first = candidates.iter().find(|names| !names.is_empty());
+        first.filter(|names| names.len() == 1).map(|names| names[0]).ok_or_else(|| {
             let cause = format!("--plan: it is not clear which root {} is a plan of", self.file.display());
             CliFailure::input(
                 cause,

@@ -111,7 +111,13 @@ impl<'t> DemandWalk<'t> {
         let Some((address, node)) = self.tree.nodes.get_key_value(address) else { return };
         let known = self.shapes.entry(address).or_default();
         let before = known.clone();
-        known.merge(&if node.repeats() { wanted.any_member() } else { wanted.clone() });
+        // A splat takes a single resource for a list of one.
+        let is_splatted = node.resource().is_some() && wanted.element.as_ref().is_some_and(|it| !it.fields.is_empty());
+        match &wanted.element {
+            _ if node.repeats() => known.merge(&wanted.any_member()),
+            Some(element) if is_splatted => known.merge(element),
+            _ => known.merge(wanted),
+        }
         if *known != before && node.resource().is_none() {
             self.waiting.insert(address);
         }

@@ -119,6 +119,10 @@ impl Reader<'_> {
         let bare = |name: &str| block.body.get_attribute(name).map(|attribute| dotted(&attribute.value));
         let (name, kind) = match (block.ident.as_str(), &labels[..]) {
             ("locals", []) => return self.locals(file, block),
+            ("moved", []) => {
+                let written = |name| block.body.get_attribute(name).map(|it| it.value.to_string()).unwrap_or_default();
+                return self.tree.moves.push(["from", "to"].map(|name| format!("{prefix}{}", written(name).trim())));
+            }
             (ident @ ("resource" | "data" | "ephemeral"), [type_name, name]) => {
                 let (mode, start) = match ident {
                     "resource" => (Mode::Managed, ""),

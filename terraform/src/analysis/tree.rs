@@ -24,6 +24,8 @@ pub struct BlockTree {
     pub(crate) nodes: BTreeMap<String, BlockNode>,
     /// The text of each file in the native syntax.
     pub(crate) files: BTreeMap<Arc<Path>, String>,
+    /// The `from` and the `to` of each `moved` block in the native syntax, after the address of its module.
+    pub(crate) moves: Vec<[String; 2]>,
 }
 
 #[derive(Debug)]

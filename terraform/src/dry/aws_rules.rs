@@ -15,7 +15,11 @@ const EKS: &str = "aws_eks_";
 /// How the types end that allow or forbid something, besides those that the table calls grants.
 const GRANT_ENDINGS: [&str; 3] = ["_policy", "_permission", "_public_access_block"];
 
-fn is_a_grant(object: &PlannedObject<'_>) -> bool {
+pub(super) fn is_of_iam(object: &PlannedObject<'_>) -> bool {
+    object.change.resource_type.starts_with(IAM)
+}
+
+pub(super) fn is_a_grant(object: &PlannedObject<'_>) -> bool {
     let kind = &object.change.resource_type;
     type_table::row(kind).is_some_and(|row| row.serves == Some(Serving::Grant))
         || GRANT_ENDINGS.iter().any(|ending| kind.ends_with(ending)) && !object.parents.is_empty()
@@ -32,7 +36,6 @@ fn subjects(objects: &PlannedObjects<'_>, object: &PlannedObject<'_>) -> BTreeSe
 pub(super) fn suspects<'p>(objects: &PlannedObjects<'p>, roles: &BTreeSet<String>) -> Vec<(&'p String, String)> {
     let acted_on: Vec<&PlannedObject<'p>> =
         objects.acted_on().filter(|it| is_in_aws(&it.change.resource_type)).collect();
-    let is_of_iam = |it: &PlannedObject<'_>| it.change.resource_type.starts_with(IAM);
     let grants: Vec<_> = acted_on.iter().filter(|it| is_a_grant(it)).map(|it| (*it, subjects(objects, it))).collect();
     let new_roles: Vec<_> = acted_on
         .iter()

@@ -1,13 +1,12 @@
 //! The commands that the change would run, and that are not run here.
 
 use applyrace_model::providers::stays_here;
-use applyrace_model::resource_types::{Mode, is_a_command, only_computes, path_argument};
+use applyrace_model::resource_types::{Mode, is_a_command};
 use applyrace_model::{Caveat, ReasonKind};
 
-use super::edits::reads_files;
-use super::objects::{Depth, PlannedObject, PlannedObjects};
+use super::objects::{PlannedObject, PlannedObjects};
+use super::written_file::WrittenFile;
 use super::{DryRun, VerdictBlocker};
-use crate::analysis::expression::Expr;
 use crate::plan::Side;
 
 const ALLOW: &str = "pass --allow-exec if it may run on this machine";
@@ -21,7 +20,7 @@ fn way_to_run(run: &DryRun<'_>, object: &PlannedObject<'_>) -> Option<&'static s
 }
 
 /// The same, for its provisioners alone.
-fn skipped_provisioner(run: &DryRun<'_>, object: &PlannedObject<'_>) -> Option<&'static str> {
+pub(super) fn skipped_provisioner(run: &DryRun<'_>, object: &PlannedObject<'_>) -> Option<&'static str> {
     let (change, is_allowed) = (object.change, run.analysed.inputs.allow_exec);
     let is_a_destroy = object.side == Side::Before;
     let dir = object.node.and_then(|node| node.resource()).map(|resource| &resource.dir);
@@ -37,50 +36,6 @@ fn skipped_provisioner(run: &DryRun<'_>, object: &PlannedObject<'_>) -> Option<&
         .filter(|it| object.block.ends_with(&it.block) && same_module(&it.dir) && it.runs_at_destroy == is_a_destroy);
     let skipped = { own }.find(|it| (is_a_destroy || change.action.creates()) && !(it.is_local && is_allowed))?;
     Some(if skipped.is_local { ALLOW } else { "it runs on another machine, so apply that resource by itself" })
-}
-
-/// A file that a resource writes, and that no expression reads. Unlike a command, it bears only on what opens it.
-struct WrittenFile {
-    /// The parts of its path, in lower case. Whatever names the file or a folder above it has one of them.
-    parts: Vec<String>,
-}
-
-impl WrittenFile {
-    fn of(run: &DryRun<'_>, objects: &PlannedObjects<'_>, object: &PlannedObject<'_>) -> Option<Self> {
-        let argument =
-            path_argument(&object.change.resource_type).filter(|_| skipped_provisioner(run, object).is_none())?;
-        let copy = &run.analysed.copies[object.side as usize];
-        let path = object.change.value(object.side)[argument].as_str()?;
-        let path = path.strip_prefix(&*copy.dir().to_string_lossy()).unwrap_or(path).to_lowercase();
-        let parts: Vec<String> =
-            path.split('/').filter(|it| !["", ".", ".."].contains(it)).map(str::to_owned).collect();
-        // An expression whose path is all computed may read any file.
-        let may_read_it = |expression: &Expr| {
-            let texts: Vec<String> = expression.walk().filter_map(Expr::as_text).map(str::to_lowercase).collect();
-            let names_a_file = texts.iter().any(|text| text.contains(['.', '/']));
-            reads_files(expression)
-                && (!names_a_file || texts.iter().any(|text| parts.last().is_none_or(|it| text.contains(it))))
-        };
-        let mut arguments = run.analysed.trees[1].nodes.values().flat_map(|node| &node.arguments);
-        let is_read_late = |kind: &str| only_computes(kind) && stays_here(kind);
-        let is_read = arguments.any(|argument| may_read_it(&argument.value))
-            || objects.plan.reads().iter().any(|read| is_read_late(&read.resource_type));
-        (!is_read).then_some(Self { parts })
-    }
-
-    /// A cluster's provider may take its kubeconfig or a chart from any file.
-    fn may_be_used_by(&self, run: &DryRun<'_>, other: &PlannedObject<'_>) -> bool {
-        let kind = &other.change.resource_type;
-        if other.is_in_cluster() || skipped_provisioner(run, other).is_some() {
-            return true;
-        } else if let Some(argument) = path_argument(kind) {
-            let path = other.change.value(other.side)[argument].as_str().map(str::to_lowercase);
-            return path.is_none_or(|path| self.parts.last().is_none_or(|name| path.ends_with(name)));
-        }
-        let is_a_part = |part: &str| self.parts.iter().any(|own| own == part);
-        let is_its_path = |text: &String| text.trim_end_matches('/').rsplit('/').next().is_some_and(is_a_part);
-        is_a_command(kind, Mode::Managed) || other.mentions(Depth::Strings).iter().any(is_its_path)
-    }
 }
 
 /// Reports the skipped commands. One that anything could race with leaves the verdict open, and any other is only

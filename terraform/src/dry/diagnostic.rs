@@ -37,6 +37,16 @@ pub(super) enum RejectionKind<'d> {
     Other,
 }
 
+/// The errors that stop every plan of a configuration, whatever its inputs and its providers' versions, unless a
+/// placeholder is a part of what fails.
+const FATAL: [&str; 3] = ["Reference to undeclared resource", "Duplicate resource", "Duplicate object key"];
+
+/// The file of such an error, by its path from the root module.
+pub fn file_that_cannot_be_planned(diagnostic: &Value) -> Option<&str> {
+    let is_fatal = FATAL.iter().any(|start| text(&diagnostic["summary"]).starts_with(start));
+    diagnostic["range"]["filename"].as_str().filter(|_| is_fatal)
+}
+
 impl<'d> ToolError<'d> {
     /// Reads one `diagnostic` of the tool's JSON output.
     pub(super) fn read(diagnostic: &'d Value) -> Self {

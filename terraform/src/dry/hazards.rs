@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use applyrace_model::providers::{is_modelled, stays_here};
+use applyrace_model::providers::{is_modelled, labels_nested_blocks, stays_here};
 use applyrace_model::resource_types::is_protected;
 use applyrace_model::type_table::{self, is_a_revision};
 
@@ -39,6 +39,21 @@ fn telling(mut hazards: impl Iterator<Item = Hazard>) -> Option<Hazard> {
 
 pub(super) fn is_revised(object: &PlannedObject<'_>) -> bool {
     is_a_revision(&object.change.resource_type) && object.change.is_replaced()
+}
+
+/// Whether a name of `other` that `user` mentions is more than the label of one of its own nested blocks.
+fn refers_to(user: &PlannedObject<'_>, other: &PlannedObject<'_>) -> bool {
+    if !labels_nested_blocks(&user.change.resource_type) {
+        return true;
+    }
+    let names = other.names();
+    let mut mentions = user.mentions_by_path(Depth::Words).into_iter().chain(user.mentions_by_path(Depth::Strings));
+    mentions.any(|(path, text)| names.contains(&text) && !matches!(path[..], [_, .., "name"]))
+}
+
+/// An inline policy or an attachment of IAM is never in use. What needs its rights is for AWS's rules to find.
+fn is_an_attachment(object: &PlannedObject<'_>) -> bool {
+    aws_rules::is_of_iam(object) && aws_rules::is_a_grant(object) && !object.parents.is_empty()
 }
 
 /// Whether all that its replacement can do is lose its data, which is reported as that.
@@ -96,7 +111,8 @@ pub(super) fn of(objects: &PlannedObjects<'_>, successions: &Successions<'_>, ro
             let comes_unordered = |other: &&PlannedObject<'_>| {
                 other.side == Side::After && other.change.action.creates() && !waits_for(object, other)
             };
-            let early = objects.named_by(object, Depth::Strings).filter(comes_unordered);
+            let early =
+                objects.named_by(object, Depth::Strings).filter(comes_unordered).filter(|it| refers_to(object, it));
             hazards.extend(telling(early.map(|other| {
                 between(object, "names, and does not wait for,", other, modelled::of_reference(objects, object, other))
             })));
@@ -113,7 +129,13 @@ pub(super) fn of(objects: &PlannedObjects<'_>, successions: &Successions<'_>, ro
                     && is_modelled(&user.change.resource_type);
                 (user.goes() || is_updated_first) && objects.depends_on(user, used)
             };
-            let is_in_use = |used: &&PlannedObject<'_>| used.goes() && !is_revised(used) && !lets_go_first(used);
+            let is_in_use = |used: &&PlannedObject<'_>| {
+                used.goes()
+                    && !is_revised(used)
+                    && !is_an_attachment(used)
+                    && !lets_go_first(used)
+                    && refers_to(user, used)
+            };
             hazards.extend(telling(objects.named_by(user, Depth::Words).filter(is_in_use).map(|used| {
                 between(
                     used,

@@ -26,6 +26,7 @@ mod tests;
 mod transfers;
 mod twins;
 mod workarounds;
+mod written_file;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -41,6 +42,7 @@ use serde_json::Value;
 use self::assumed::assumption_caveats;
 use self::charts::{edited_charts, fetch_charts};
 use self::commands::skipped_commands;
+pub use self::diagnostic::file_that_cannot_be_planned;
 pub use self::direct::refuse_what_needs_a_dry_pass;
 use self::edits::flows_of;
 pub use self::environments::{Environments, list_environments};
@@ -199,6 +201,11 @@ impl AnalysedChange {
         &self.trees
     }
 
+    /// Whether the change edits this file, which is given by its path from the root.
+    pub fn edits(&self, file: &std::path::Path) -> bool {
+        self.changed_files.contains(file)
+    }
+
     /// Whether there is a configuration before the change.
     pub fn has_before(&self) -> bool {
         !self.copies[0].facts.is_empty
@@ -259,6 +266,11 @@ impl DryRun<'_> {
             || self.assumed.iter().any(|side| !side.variables.is_empty())
     }
 
+    /// Whether a part of the configuration is missing or replaced, and not only a value.
+    pub fn lacks_code(&self) -> bool {
+        self.analysed.copies[0].facts.guesses.has_blank_files
+    }
+
     /// A command may touch any object, a look-up may find one that the user has given, and a quota of theirs
     /// counts every object. The dry pass sees none of that.
     fn may_see_more_in_a_race(&self, surroundings: &ChangeContext) -> bool {
@@ -297,7 +309,7 @@ impl DryRun<'_> {
         let differs_from_real_plan = !differences.is_empty();
         let charts = fetch_charts(&self, &mut plan, programs).await?;
         let objects = PlannedObjects::of(&plan, &self.flows, surroundings.identities.clone());
-        coverage.learn(&self, &plan);
+        coverage.learn(&self, &objects);
         let repointed = twins::repointed(&objects);
         let mut may_change = edited_charts(&self, &plan);
         may_change.extend(repointed.iter().map(|it| it.position));
@@ -314,6 +326,7 @@ impl DryRun<'_> {
                 .chain(command_doubts)
                 .chain(repointed.into_iter().filter_map(|it| it.doubt))
                 .chain(placeholders::doubts(&objects))
+                .chain(placeholders::missed_moves(&objects))
                 .chain(modelled::doubts(&objects))
                 .chain(doubts::about_change(&self, &objects, &surroundings.newer_arguments, sandbox.real_plan())),
         );

@@ -61,6 +61,8 @@ pub(super) struct PlannedObject<'p> {
     pub(super) claims: Vec<ObjectId>,
     pub(super) name: Option<NamingArgument>,
     pub(super) parents: Vec<NamingArgument>,
+    /// The arguments that an update changes, and that a placeholder is a part of.
+    guessed_edits: Vec<&'p str>,
 }
 
 pub(super) struct PlannedObjects<'p> {
@@ -115,7 +117,11 @@ impl<'p> PlannedObject<'p> {
             parents =
                 entries(values).map(|(argument, _)| argument).filter(is_a_parent).filter_map(|it| key(it)).collect();
         }
-        Self { position, change, side, block, node, claims, name, parents }
+        let edits = entries(&change.after)
+            .filter(|(it, value)| change.action == Action::Update && change.before[it] != **value);
+        let guessed_edits =
+            edits.map(|(it, _)| it.as_str()).filter(|it| !placeholders_in(flow, &block, it).is_empty()).collect();
+        Self { position, change, side, block, node, claims, name, parents, guessed_edits }
     }
 
     pub(super) fn is_in_cluster(&self) -> bool {
@@ -190,7 +196,7 @@ impl<'p> PlannedObject<'p> {
     fn is_updated_apart_from(&self, other: &Self) -> bool {
         fn scalars(value: &Value) -> Vec<&Value> {
             let all = if value.is_array() { items(value) } else { std::slice::from_ref(value) };
-            all.iter().filter(|it| it.is_number() || it.is_string()).collect()
+            all.iter().filter(|it| it.is_number() || it.is_string() || **it == true).collect()
         }
         let Change { action, before, after, after_unknown, .. } = self.change;
         let is_written = |argument: &str| self.node.is_none_or(|node| node.sets(argument));
@@ -202,7 +208,8 @@ impl<'p> PlannedObject<'p> {
                 let theirs = [scalars(&other.change.before[argument]), scalars(&other.change.after[argument])].concat();
                 scalars(value).iter().any(|it| theirs.contains(it) && !scalars(&before[argument]).contains(it))
             });
-        *action == Action::Update && self.was_an_object_of_its_own() && !may_take_any && !takes_one
+        let is_guessed = self.guessed_edits.iter().any(|it| !PROSE.contains(it) && !scalars(&after[it]).is_empty());
+        !is_guessed && *action == Action::Update && self.was_an_object_of_its_own() && !may_take_any && !takes_one
     }
 
     fn may_be(&self, other: &Self) -> bool {

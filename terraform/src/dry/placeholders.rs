@@ -5,14 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use applyrace_model::json::text;
 use applyrace_model::placeholder::{has_token, leading_token};
+use applyrace_model::resource_types::path_argument;
 use applyrace_model::{InconclusiveReason, MissingSetting, ReasonKind};
 
 use super::edits::edited_blocks;
 use super::hazards::is_revised;
 use super::objects::{NamingArgument, PlannedObject, PlannedObjects, placeholders_in};
+use super::written_file::WrittenFile;
 use super::{DryRun, VerdictBlocker};
 use crate::analysis::{Influence, ValueSource, sources_of_absence};
-use crate::plan::{Plan, Side, address};
+use crate::plan::{Action, Side, address};
 use crate::succession::goes;
 
 /// Which edits the environments have shown between them.
@@ -47,8 +49,15 @@ pub(super) fn setting_for(source: &ValueSource) -> Option<MissingSetting> {
 }
 
 impl EditCoverage {
-    pub(super) fn learn(&mut self, run: &DryRun<'_>, plan: &Plan) {
-        for change in plan.changes() {
+    pub(super) fn learn(&mut self, run: &DryRun<'_>, objects: &PlannedObjects<'_>) {
+        for object in objects.all.iter().filter(|it| it.side == Side::After && !it.is_acted_on()) {
+            // It makes no difference whether a file that nothing opens is written.
+            let is_unused = |file: WrittenFile| !objects.acted_on().any(|other| file.may_be_used_by(run, other));
+            if WrittenFile::of(run, objects, object).is_some_and(is_unused) {
+                self.with_operations.insert(object.block.clone());
+            }
+        }
+        for change in objects.plan.changes() {
             let blocks = [change.block(), address::block(change.earlier_address())];
             if change.is_an_operation() {
                 self.with_operations.extend(blocks.clone());
@@ -209,7 +218,8 @@ pub(super) fn doubts(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
     {
         created.entry(family(new)).or_default().push(new);
     }
-    // A replacement that is not real could let go of an object just in time for its deletion. A new revision deletes nothing.
+    // A replacement that is not real could let go of an object just in time for its deletion. A new revision
+    // deletes nothing, and a file holds on to nothing.
     let deletes_any = objects.acted_on().any(|object| object.goes() && !is_revised(object));
     let mut doubts = Vec::new();
     for old in objects.acted_on().filter(|object| object.goes()) {
@@ -221,7 +231,7 @@ pub(super) fn doubts(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
                         blame(&format!("{to} may be replaced only because of"), objects, [old, new], &argument);
                     doubts.push(VerdictBlocker {
                         reason,
-                        may_hide_a_failure: deletes_any,
+                        may_hide_a_failure: deletes_any && path_argument(&new.change.resource_type).is_none(),
                         may_fail: [to.clone()].into(),
                     });
                 }
@@ -231,6 +241,35 @@ pub(super) fn doubts(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
                 break;
             }
         }
+    }
+    doubts
+}
+
+/// A `moved` block may name an instance by a key that is made up here, such as an id. It then moves nothing here, and
+/// does in the real state.
+pub(super) fn missed_moves(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> {
+    let [before, after] = objects.flows;
+    let is_within =
+        |block: &str, outer: &str| block.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('.'));
+    let mut doubts = Vec::new();
+    let new = after.tree.moves.iter().filter(|it| it[0].contains('[') && !before.tree.moves.contains(it));
+    let blocks: BTreeSet<[String; 2]> = new.map(|ends| ends.each_ref().map(|it| address::block(it))).collect();
+    for [from, to] in &blocks {
+        let made_up_key = |old: &PlannedObject<'_>| {
+            let mut sources = before.of_repetition(&old.block, old.node?).into_keys();
+            sources.find(|source| *source != ValueSource::Edit && *source != ValueSource::Workspace)
+        };
+        let mut destroyed =
+            objects.acted_on().filter(|it| it.change.action == Action::Delete && is_within(&it.block, from));
+        let Some((old, source)) = destroyed.find_map(|old| Some((old, made_up_key(old)?))) else { continue };
+        let reason = ReasonKind::Placeholder.because(format!(
+            "a `moved` block may be for {}, whose real key comes from {source}; {}",
+            old.change.address,
+            way_out(&source)
+        ));
+        let ends = objects.acted_on().filter(|it| is_within(&it.block, from) || is_within(&it.block, to));
+        let may_fail = ends.map(|it| it.change.address.clone()).collect();
+        doubts.push(VerdictBlocker { may_fail, ..VerdictBlocker::hiding(reason.settled_by(setting_for(&source))) });
     }
     doubts
 }

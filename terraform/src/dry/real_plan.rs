@@ -9,6 +9,7 @@ use super::edits::{FollowedVariables, flows_of};
 use super::{DryRun, VerdictBlocker};
 use crate::analysis::RealResults;
 use crate::plan::{Action, Plan, RealPlan, look_ups_in_state};
+use crate::succession::goes;
 
 /// Stops treating as placeholders the results that have turned out to be the real ones. `state` is the earlier side's.
 pub(super) fn confirm_results(run: &mut DryRun<'_>, real: &RealPlan, plan: &Plan, state: &Value) {
@@ -22,9 +23,14 @@ pub(super) fn confirm_results(run: &mut DryRun<'_>, real: &RealPlan, plan: &Plan
 /// Returns a doubt for each instance that the two plans treat differently. What is raced is then not what is applied.
 pub(super) fn differences(real: &RealPlan, plan: &Plan) -> Vec<VerdictBlocker> {
     let (ours, mut doubts) = (plan.operations(), Vec::new());
+    // With no server, a provider cannot always tell that a new name needs a replacement.
+    let renamed = plan.changes().iter().filter(|change| change.action == Action::Update && goes(change));
+    let renamed: BTreeSet<&String> = renamed.map(|change| &change.address).collect();
+    let destroys = |action: Option<&Option<Action>>| action.is_some_and(|it| it.is_none_or(Action::destroys));
     for address in real.operations.keys().chain(ours.keys()).collect::<BTreeSet<_>>() {
         let (there, here) = (real.operations.get(address), ours.get(address));
-        if there == here {
+        let is_replaced_there = there.is_some_and(|it| it.is_some_and(|it| it.destroys() && it.creates()));
+        if there == here || is_replaced_there && renamed.contains(address) {
             continue;
         }
         let cause =
@@ -35,7 +41,8 @@ pub(super) fn differences(real: &RealPlan, plan: &Plan) -> Vec<VerdictBlocker> {
             fate(here)
         ));
         // An operation that the real apply does not have cannot make it fail.
-        let may_fail = here.map(|_| address.clone()).into_iter().collect();
+        let is_only_here = there.is_none() || destroys(here) && !destroys(there);
+        let may_fail = if is_only_here { [address.clone()].into() } else { BTreeSet::new() };
         doubts.push(VerdictBlocker { may_fail, ..VerdictBlocker::hiding(reason) });
     }
     doubts

@@ -281,3 +281,27 @@ fn two_updated_objects_can_clash_only_if_one_takes_a_value_of_the_other() {
     assert!(may_clash([["a", "b"], ["b", "c"]]));
     assert!(may_clash([["a", "c"], ["b", "c"]]));
 }
+
+#[test]
+fn neither_a_label_nor_the_name_of_an_inline_policy_is_a_use() {
+    let is_in_use = |gone: TestResource, user: TestResource| {
+        let resources = [gone, user];
+        let (plan, trees) = (plan_of(&resources), [0, 1].map(|side| tree(&resources, side)));
+        let flows = trees.each_ref().map(|tree| Flow::of(tree, &NoSources));
+        let objects = PlannedObjects::of(&plan, &flows, Default::default());
+        let hazards = super::hazards::of(&objects, &crate::succession::Successions::of(&plan), &BTreeSet::new());
+        hazards.iter().any(|hazard| hazard.what.contains("while it is in use"))
+    };
+    let pool = || destroyed("azurerm_kubernetes_cluster_node_pool.a", named("linux"));
+    let cluster = |argument: &str| {
+        kept("azurerm_kubernetes_cluster.b", json!({"name": "b", "default_node_pool": [{argument: "linux"}]}))
+    };
+    assert!(!is_in_use(pool(), cluster("name")));
+    assert!(is_in_use(pool(), cluster("pool_name")));
+
+    let function = || {
+        kept("aws_lambda_function.b", json!({"function_name": "b", "environment": [{"variables": {"A": "deploy"}}]}))
+    };
+    assert!(!is_in_use(destroyed("aws_iam_role_policy.a", json!({"name": "deploy", "role": "ci"})), function()));
+    assert!(is_in_use(destroyed("aws_iam_policy.a", named("deploy")), function()));
+}

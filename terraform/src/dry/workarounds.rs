@@ -118,6 +118,12 @@ fn workarounds_at(
             && has_other_versions
             && earlier.is_some_and(|it| it.value().map(Expr::digest) == node.value().map(Expr::digest))
             && node.blocks.iter().any(|(path, place)| path.is_empty() && place.as_ref().is_some_and(starts_here));
+        // The tools differ in what `for_each` an import takes, and one that the change leaves alone has been applied.
+        let is_an_old_import = matches!(node.kind, BlockKind::Import(_))
+            && run.flows.iter().all(|flow| {
+                flow.tree.nodes.contains_key(address)
+                    && !flow.of_arguments(address, |_| true).contains_key(&ValueSource::Edit)
+            });
         for (argument, taint) in flow.arguments(address) {
             let is_here = argument.place.as_ref().is_some_and(|it| *it.file == *file && it.lines.contains(&line));
             // No value can stand in `depends_on`, and none of ours can have made it wrong.
@@ -135,6 +141,7 @@ fn workarounds_at(
             }
             let is_beyond_us = is_inexact && argument.is_for_provider()
                 || is_unmarked_output
+                || is_an_old_import
                 || reads_files(&argument.value)
                 || argument
                     .value

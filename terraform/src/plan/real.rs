@@ -20,8 +20,8 @@ pub(crate) type PlannedActions = BTreeMap<String, Option<Action>>;
 pub struct RealPlan {
     /// The values of the root's variables. Some may be secrets.
     pub(crate) variables: BTreeMap<String, Value>,
-    /// The variables that hold a string which the plan marks as sensitive somewhere.
-    pub(crate) secret_variables: Vec<String>,
+    /// Every string that the plan marks as sensitive. Our own plan lacks the marks of a stub.
+    pub(crate) secrets: HashSet<String>,
     pub(crate) operations: PlannedActions,
     look_ups: Arc<[RealLookUp]>,
 }
@@ -56,13 +56,7 @@ impl RealPlan {
             let type_name = address::resource_type(&address);
             RealLookUp::new(address, type_name, value, &marks, &secrets)
         };
-        let is_secret = |value: &Value| value.as_str().is_some_and(|text| secrets.contains(text));
-        Ok(Self {
-            secret_variables: variables.iter().filter(|(_, it)| is_secret(it)).map(|(name, _)| name.clone()).collect(),
-            look_ups: look_ups.into_iter().map(look_up).collect(),
-            variables,
-            operations,
-        })
+        Ok(Self { look_ups: look_ups.into_iter().map(look_up).collect(), variables, operations, secrets })
     }
 
     /// What its data sources found, without the secrets.

@@ -154,7 +154,8 @@ fn given_values(copy: &WorkingCopy, var_file: Option<&Path>) -> BTreeMap<String,
 }
 
 /// The real plan's values for one side's variables. The plan has them as they are after the change, so an earlier side
-/// gets only those whose declaration and whose value in the repository the change leaves alone.
+/// gets only those whose declaration is unchanged. A value that the change edits in a file is left to that file, which
+/// may be another environment's than the plan's.
 fn real_values(
     plan: &RealPlan,
     copies: &[WorkingCopy],
@@ -162,16 +163,23 @@ fn real_values(
     given: &[BTreeMap<String, GivenValue>],
     side: usize,
 ) -> Map<String, Value> {
-    let written = |side: usize, name: &str| {
+    let last = trees.len() - 1;
+    let declared = |side: usize, name: &str| {
         let node = trees[side].nodes.get(&format!("var.{name}"))?;
         let BlockKind::Variable { declared, .. } = &node.kind else { return None };
-        let default = node.arguments.iter().find(|argument| argument.is("value")).map(|argument| &argument.value);
-        Some((declared.sort, default, given[side].get(name).map(|it| copies[side].scrub(&it.text))))
+        Some((declared.sort, node.arguments.iter().find(|argument| argument.is("value")).map(|it| &it.value)))
+    };
+    let written = |side: usize, name: &str| given[side].get(name).map(|it| copies[side].scrub(&it.text));
+    let is_edited = |name: &str| {
+        given[side].get(name).is_some_and(|it| !it.is_guessed) && written(0, name) != written(last, name)
+            || side != last && written(side, name) != written(last, name)
     };
     // Terragrunt may give a path in the unit's folder, and only the working copy's leads anywhere here.
     let is_a_path = |name: &str| given[side].get(name).is_some_and(|it| copies[side].is_named_in(&it.text));
     let is_its = |name: &str| {
-        !is_a_path(name) && written(side, name).is_some_and(|own| Some(own) == written(trees.len() - 1, name))
+        !is_a_path(name)
+            && !is_edited(name)
+            && declared(side, name).is_some_and(|own| Some(own) == declared(last, name))
     };
     plan.variables.iter().filter(|(name, _)| is_its(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
 }

@@ -95,6 +95,9 @@ pub struct Inputs {
     /// Whether a candidate fix has edited the change, so that its operations are no longer those of the real plan.
     #[serde(skip)]
     pub is_amended: bool,
+    /// The environments that the real plan can be of, for the dry pass of a candidate fix. With none, any can.
+    #[serde(skip)]
+    pub environments: Vec<Environment>,
     /// What the sandbox is for.
     #[serde(skip)]
     pub purpose: SandboxPurpose,

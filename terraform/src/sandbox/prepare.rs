@@ -29,6 +29,9 @@ use crate::source::provider::SandboxRole;
 /// In a network namespace, where it is free in every run.
 const KUBERNETES_PORT: u16 = 6443;
 
+/// What the tool has failed to do with a file that it cannot parse.
+const PARSE: &str = "read";
+
 /// Does the work of [`Sandbox::prepare`].
 pub(super) async fn prepare_sandbox(
     tool: Tool,
@@ -135,7 +138,16 @@ async fn copy_folders(context: SandboxContext<'_>) -> Result<Vec<ModuleTree>, Fo
         let packages = Packages::new(&context.inputs.modules, folder, folders);
         match ModuleTree::of(folder, &packages, places, context).await {
             Ok(module_tree) => module_trees.push(module_tree),
-            Err(error) => return Err(in_the_tools_words(error, context).await),
+            Err(error) => {
+                let is_earlier = context.inputs.purpose == SandboxPurpose::DryPass && module_trees.is_empty();
+                return Err(match in_the_tools_words(error, context).await {
+                    FolderError::Tool { tool, failed_to: PARSE, path, output } if is_earlier => {
+                        let error = Box::new(FolderError::Tool { tool, failed_to: PARSE, path: path.clone(), output });
+                        FolderError::EarlierIsInvalid { file: path, error }
+                    }
+                    other => other,
+                });
+            }
         }
     }
     Ok(module_trees)
@@ -199,7 +211,7 @@ async fn in_the_tools_words(error: FolderError, context: SandboxContext<'_>) -> 
     match process::run(command, process::LOCAL_DEADLINE).await {
         Ok(output) if !output.status.success() => FolderError::Tool {
             tool: tool.name(),
-            failed_to: "read",
+            failed_to: PARSE,
             path: file.clone(),
             output: layout.shown(&output.stderr),
         },

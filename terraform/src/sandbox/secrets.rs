@@ -23,7 +23,9 @@ pub(super) fn of_variables(module_trees: &[ModuleTree], real_plan: Option<&RealP
             add_written(&mut secrets, variable.child("default").map_or("", Item::text));
         }
     }
-    sensitive.extend(real_plan.iter().flat_map(|plan| &plan.secret_variables).map(String::as_str));
+    for secret in real_plan.iter().flat_map(|plan| &plan.secrets) {
+        secrets.add(secret);
+    }
     let planned = real_plan.iter().flat_map(|plan| &plan.variables).map(|(name, it)| (name.clone(), it.to_string()));
     for (name, written) in module_trees.iter().flat_map(ModuleTree::written_values).chain(planned) {
         if sensitive.contains(name.as_str()) || is_named_like_a_credential(&name) && written.len() >= SHORTEST_SUSPECT {

@@ -50,6 +50,16 @@ impl Folder {
         })
     }
 
+    /// The same folder just before the last commit that changed a file in `module`, with the id of the commit that it
+    /// is then at. There is none if it is not a folder at a commit, or if the history ends.
+    pub async fn before_the_last_change_of(&self, module: &Path) -> Option<(Self, String)> {
+        let Self::Git { dir, reference } = self else { return None };
+        let (commit, files) = (Commit::find(dir, reference).await.ok()?, format!(":(literal){}", module.display()));
+        let parents = commit.git(&["log", "--first-parent", "-1", "--format=%P", &commit.id, "--", &files], "").await;
+        let id = String::from_utf8(parents.ok()?).ok()?.split_whitespace().next()?.to_owned();
+        Some((Self::Git { dir: dir.clone(), reference: id.clone() }, id))
+    }
+
     /// Returns the folder's path, if it is read as it is now.
     pub(crate) fn on_disk(&self) -> Option<&Path> {
         if let Self::Dir(dir) | Self::Patched { dir, .. } = self { Some(dir) } else { None }

@@ -30,6 +30,8 @@ pub(crate) struct DryPassResult {
     pub(crate) caveats: Vec<Caveat>,
     /// What stands in the way of `survives`, in any of the root's environments.
     pub(crate) doubts: Vec<InconclusiveReason>,
+    /// Those of the root that the real plan can be of. There are none without such a plan.
+    pub(crate) planned_environments: Vec<applyrace_terraform::sandbox::Environment>,
 }
 
 /// The types that the emulator has turned out to get wrong.
