@@ -89,7 +89,8 @@ fn slow_a_race_behind_a_chain_is_found_within_five_applies_and_replays_from_the_
     let folder = case("race-behind-a-chain");
     let cause =
         "\"destroy kubernetes_config_map_v1_data.old\" lands after \"create kubernetes_config_map_v1_data.new\"";
-    change(&folder, &["--trials", "5"]).exits(1).says(cause);
+    change(&folder, &["--trials", "5"]).exits(1);
+    assert!(only_row(&folder)["explanation"]["causes"][0].as_str().unwrap().starts_with(cause));
     assert!(only_row(&folder)["trials"].as_u64().unwrap() <= 5);
     std::fs::remove_file(folder.path("setup.yaml")).unwrap();
     let elsewhere = Folder::new();

@@ -97,7 +97,7 @@ fn slow_further_actors_and_durations_come_from_the_file() {
         "janitor.yaml",
         "actors:\n  janitor:\n    operations:\n      sweep: {steps: [{delete: configmap default/a}]}\n",
     );
-    folder.run(&with(&["--with", "janitor.yaml"])).exits(1).says("DELETE configmap default/a");
+    folder.run(&with(&["--with", "janitor.yaml"])).exits(1).says("configmap default/a: deletes it");
     folder.run(&["replay", "applyrace-report"]).exits(0);
     folder.write("approval.yaml", "actors: {terraform: {approval: 0s..20m}}");
     folder

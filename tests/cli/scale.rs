@@ -112,7 +112,11 @@ fn slow_more_jobs_give_the_same_row_and_fail_fast_a_shorter_one() {
         "resource \"random_pet\" \"any\" {}\n".to_owned() + &named("config_map_v1.pet", "${random_pet.any.id}", "");
     let folder = renamed_beside(&(groups(2) + &random));
     let row = |more: &[&str]| {
-        folder.run(&[&["change", "--before", "before", "--after", "after"], more].concat()).exits(1).says(THE_PAIR);
+        folder
+            .run(&[&["change", "--before", "before", "--after", "after"], more].concat())
+            .exits(1)
+            .says("1  create kubernetes_config_map_v1.new")
+            .says("2  destroy kubernetes_config_map_v1.old");
         folder.run(&["replay", "applyrace-report"]).exits(0);
         folder.report().rows()[0].clone()
     };
@@ -131,9 +135,12 @@ fn a_change_stops_once_it_is_decided_and_an_exhaustive_search_counts_every_order
     let entry = |name: &str| named(&format!("config_map_v1_data.{name}"), "shared", "data = { key = 1 }");
     let moved = change(SHARED_MAP, &entry("old"), &entry("new"));
     let arguments = [&FOLDERS[..], &["--setup", "setup.yaml"]].concat();
-    moved.run(&arguments).exits(1).says("FLAKY  at least ").says("--search exhaustive tries them all");
+    moved.run(&arguments).exits(1).says("orders, which may not be all").says("--search exhaustive tries them all");
     assert!(moved.report().rows()[0]["trials"].as_u64().unwrap() < 6);
-    moved.run(&[&arguments[..], &["--search", "exhaustive"]].concat()).exits(1).says("FLAKY  4 of 6 orders");
+    moved
+        .run(&[&arguments[..], &["--search", "exhaustive"]].concat())
+        .exits(1)
+        .says("Tried all 6 orders. 4 of those tried end wrong");
 }
 
 #[test]
@@ -162,6 +169,10 @@ fn slow_a_fix_is_tried_in_the_failing_group_and_proven_in_the_whole_scope() {
 fn a_fix_that_is_no_move_is_held_to_a_whole_search_and_reported_with_it() {
     let folder = case("fix-import-hard-codes-default");
     folder.run(&[&FOLDERS[..], &["--seed", "1"]].concat()).exits(1).says("at least");
-    folder.run(&[&FOLDERS[..], &["--seed", "1", "--fix"]].concat()).exits(1).says("stuck").says("+import {");
+    folder
+        .run(&[&FOLDERS[..], &["--seed", "1", "--fix"]].concat())
+        .exits(1)
+        .says("Applying again does not mend it")
+        .says("+import {");
     assert_eq!(folder.report().rows()[0]["exhaustive"], true);
 }

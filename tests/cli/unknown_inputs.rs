@@ -251,7 +251,9 @@ fn a_move_from_a_key_that_is_made_up_here_is_not_blamed_for_missing() {
     let map = |repetition: &str| NAMES.to_owned() + &named("config_map_v1.a", "shop", repetition);
     let moved = "moved {\nfrom = kubernetes_config_map_v1.a[\"real\"]\nto = kubernetes_config_map_v1.a[0]\n}\n";
     let after = map("count = 1") + moved;
-    race(&map("for_each = toset([var.blue])"), &after).1.exits(3).says("whose real key comes from var.blue");
+    race(&map("for_each = toset([var.blue])"), &after).1.exits(3).says("the real key comes from var.blue");
+    let moved = "moved {\nfrom = kubernetes_config_map_v1.a\nto = kubernetes_config_map_v1.a[\"real\"]\n}\n";
+    race(&map(""), &(map("for_each = toset([var.blue])") + moved)).1.exits(3).says("the real key comes from var.blue");
     race(&map("for_each = toset([\"other\"])"), &after).1.exits(1);
 }
 

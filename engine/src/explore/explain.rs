@@ -25,7 +25,7 @@ pub fn explain(runner: &mut Runner<'_>, example: &Example, needs: &[Need]) -> Re
                 let (earlier, later) = (RacingStep::of(earlier, later), RacingStep::of(later, earlier));
                 let conflict = conflict_between(&earlier, &later);
                 let words =
-                    format!("{} lands after {}; {conflict}, and nothing orders them", later.label, earlier.label);
+                    format!("{} lands after {}; {conflict} and nothing orders them", later.label, earlier.label);
                 let conflict = runner.experiment.redactor.clean_names(&conflict);
                 pairs.push(RacingPair { steps: [first + 1, second + 1], conflict, cause });
                 words

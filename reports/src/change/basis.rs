@@ -53,6 +53,9 @@ pub(super) fn passages(row: &Row, folder: &Path) -> Vec<Passage> {
         passages.extend(what_was_raced(row, raced));
     }
     passages.extend(orders(row).map(Passage::sentence));
+    if row.loses_data() || matches!(row.verdict, Verdict::Flaky | Verdict::Fails) {
+        passages.push(Passage::sentence("It takes all of the configuration before the change to have been applied."));
+    }
     let broken = row.explanation.iter().flat_map(|it| &it.broken).map(|name| format!("\"{name}\""));
     let broken = Some(some_of(broken)).filter(|names| !names.is_empty());
     passages.extend(broken.map(|names| Passage::sentence(format!("The order shown breaks {names}."))));
@@ -73,8 +76,8 @@ fn what_was_raced(row: &Row, raced: &Raced) -> Vec<Passage> {
     let (scope, all, servers) = (raced.scope, count(raced.resources, "resource"), some_of(&backends));
     let lead = format!("Raced {scope} of {all} on {servers}, with {}{environment}. The plan's operations:", row.engine);
     let operation = |resource: &RacedResource| OperationLine {
-        label: format!("{} {}", resource.action, resource.address),
-        detail: if backends.len() > 1 { format!("on {}", backend(resource)) } else { String::new() },
+        label: format!("{} {} ({})", resource.action, resource.address, resource.backend),
+        detail: String::new(),
         place: row.declarations.get(&resource.address).map(ToString::to_string).unwrap_or_default(),
     };
     let all = raced.operations.iter().take(MAX_LINES).map(operation).collect();

@@ -13,7 +13,7 @@ const MAX_STEPS: usize = 12;
 pub(crate) struct OperationLine {
     /// Such as `create aws_iam_role.worker`.
     pub(crate) label: String,
-    /// What it does, or what it was raced on.
+    /// What it does, if that is the point.
     pub(crate) detail: String,
     /// The file and the line of its resource. It is empty if they are not known.
     pub(crate) place: String,

@@ -149,8 +149,7 @@ fn losses(row: &Row) -> impl Iterator<Item = Passage> {
 
 fn effects(explanation: &Explanation) -> Vec<Passage> {
     let mut passages = Vec::from_iter(Passage::list("The apply then stops with:", &explanation.errors));
-    let down = explanation.outages.iter().filter(|outage| outage.down.is_some());
-    passages.extend(Passage::list("Down on the way:", down));
+    passages.extend(Passage::list("Down on the way:", &explanation.outages));
     for (heading, lines) in
         explanation.aftermath().filter(|(_, lines)| !std::ptr::eq(*lines, &explanation.missing_edges))
     {
@@ -159,10 +158,19 @@ fn effects(explanation: &Explanation) -> Vec<Passage> {
     passages
 }
 
+fn obstacles(reason: &str) -> Option<Passage> {
+    const LEAD: &str = "What stands in the way, and what to do about it:";
+    // Each line is a reason of its own, unless they are a tool's error, whose layout says what belongs to what.
+    if !reason.lines().any(|line| line.is_empty() || line.starts_with(' ') || line.starts_with("help: ")) {
+        return Passage::list(LEAD, reason.lines());
+    }
+    let lines = reason.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect();
+    Some(Passage { lead: LEAD.to_owned(), body: PassageBody::Code { language: "text", lines } })
+}
+
 fn to_do(row: &Row, report: &Report) -> Vec<Passage> {
     let (mut passages, has_fix) = (Vec::new(), row.fix.as_ref().is_some_and(|fix| fix.offer.is_some()));
-    let reasons = row.reason.iter().flat_map(|reason| reason.lines()).map(str::trim).filter(|line| !line.is_empty());
-    passages.extend(Passage::list("What stands in the way, and what to do about it:", reasons));
+    passages.extend(row.reason.as_deref().and_then(obstacles));
     if let Some(explanation) = row.explanation.as_ref().filter(|_| !has_fix) {
         passages.extend(Passage::list("To rule this order out:", &explanation.missing_edges));
     }

@@ -15,6 +15,9 @@ const EKS: &str = "aws_eks_";
 /// How the types end that allow or forbid something, besides those that the table calls grants.
 const GRANT_ENDINGS: [&str; 3] = ["_policy", "_permission", "_public_access_block"];
 
+/// What these grant is for people who sign in, so no call of an apply can need it.
+const FOR_PEOPLE: [&str; 2] = ["aws_ssoadmin_", "aws_identitystore_"];
+
 pub(super) fn is_of_iam(object: &PlannedObject<'_>) -> bool {
     object.change.resource_type.starts_with(IAM)
 }
@@ -36,7 +39,13 @@ fn subjects(objects: &PlannedObjects<'_>, object: &PlannedObject<'_>) -> BTreeSe
 pub(super) fn suspects<'p>(objects: &PlannedObjects<'p>, roles: &BTreeSet<String>) -> Vec<(&'p String, String)> {
     let acted_on: Vec<&PlannedObject<'p>> =
         objects.acted_on().filter(|it| is_in_aws(&it.change.resource_type)).collect();
-    let grants: Vec<_> = acted_on.iter().filter(|it| is_a_grant(it)).map(|it| (*it, subjects(objects, it))).collect();
+    let is_for_people =
+        |it: &PlannedObject<'_>| FOR_PEOPLE.iter().any(|start| it.change.resource_type.starts_with(start));
+    let grants: Vec<_> = acted_on
+        .iter()
+        .filter(|it| is_a_grant(it) && !is_for_people(it))
+        .map(|it| (*it, subjects(objects, it)))
+        .collect();
     let new_roles: Vec<_> = acted_on
         .iter()
         .filter(|it| {

@@ -252,23 +252,25 @@ pub(super) fn missed_moves(objects: &PlannedObjects<'_>) -> Vec<VerdictBlocker> 
     let is_within =
         |block: &str, outer: &str| block.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('.'));
     let mut doubts = Vec::new();
-    let new = after.tree.moves.iter().filter(|it| it[0].contains('[') && !before.tree.moves.contains(it));
+    let new =
+        after.tree.moves.iter().filter(|it| it.iter().any(|end| end.contains('[')) && !before.tree.moves.contains(it));
     let blocks: BTreeSet<[String; 2]> = new.map(|ends| ends.each_ref().map(|it| address::block(it))).collect();
     for [from, to] in &blocks {
-        let made_up_key = |old: &PlannedObject<'_>| {
-            let mut sources = before.of_repetition(&old.block, old.node?).into_keys();
+        let made_up_key = |object: &PlannedObject<'_>| {
+            let mut sources =
+                objects.flows[object.side as usize].of_repetition(&object.block, object.node?).into_keys();
             sources.find(|source| *source != ValueSource::Edit && *source != ValueSource::Workspace)
         };
-        let mut destroyed =
-            objects.acted_on().filter(|it| it.change.action == Action::Delete && is_within(&it.block, from));
-        let Some((old, source)) = destroyed.find_map(|old| Some((old, made_up_key(old)?))) else { continue };
+        let is_an_end = |it: &&PlannedObject<'_>| is_within(&it.block, from) || is_within(&it.block, to);
+        let ends: Vec<_> = objects.acted_on().filter(is_an_end).collect();
+        let Some(old) = ends.iter().find(|it| it.change.action == Action::Delete) else { continue };
+        let Some(source) = ends.iter().find_map(|it| made_up_key(it)) else { continue };
         let reason = ReasonKind::Placeholder.because(format!(
-            "a `moved` block may be for {}, whose real key comes from {source}; {}",
+            "a `moved` block may be meant for {}, and the real key comes from {source}; {}",
             old.change.address,
             way_out(&source)
         ));
-        let ends = objects.acted_on().filter(|it| is_within(&it.block, from) || is_within(&it.block, to));
-        let may_fail = ends.map(|it| it.change.address.clone()).collect();
+        let may_fail = ends.iter().map(|it| it.change.address.clone()).collect();
         doubts.push(VerdictBlocker { may_fail, ..VerdictBlocker::hiding(reason.settled_by(setting_for(&source))) });
     }
     doubts

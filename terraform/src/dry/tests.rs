@@ -305,3 +305,18 @@ fn neither_a_label_nor_the_name_of_an_inline_policy_is_a_use() {
     assert!(!is_in_use(destroyed("aws_iam_role_policy.a", json!({"name": "deploy", "role": "ci"})), function()));
     assert!(is_in_use(destroyed("aws_iam_policy.a", named("deploy")), function()));
 }
+
+#[test]
+fn no_call_needs_what_is_granted_to_people() {
+    let is_suspected = |grant: &'static str| {
+        let resources = [
+            created(grant, json!({"principal_id": "team"})),
+            created("aws_identitystore_group_membership.a", json!({"group_id": "team"})),
+        ];
+        let (plan, trees) = (plan_of(&resources), [0, 1].map(|side| tree(&resources, side)));
+        let flows = trees.each_ref().map(|tree| Flow::of(tree, &NoSources));
+        !super::aws_rules::suspects(&PlannedObjects::of(&plan, &flows, Default::default()), &BTreeSet::new()).is_empty()
+    };
+    assert!(!is_suspected("aws_ssoadmin_account_assignment.b"));
+    assert!(is_suspected("aws_acme_policy.b"));
+}

@@ -59,7 +59,11 @@ fn a_race_in_aws_is_found_and_replays_while_no_decoy_is_reached() {
         command.env("AWS_CONFIG_FILE", folder.path("aws-config")).output().unwrap().into()
     };
 
-    let ran = run(&FOLDERS).exits(1).says("FLAKY").says("silent").says("both write iam role policy reader worker");
+    let ran = run(&FOLDERS)
+        .exits(1)
+        .says("FLAKY")
+        .says("while the apply reports success")
+        .says("both write iam role policy reader worker");
     let ran = ran.says("the IAM role worker is only named");
     run(&["replay", "applyrace-report"]).exits(0).says("as saved");
 

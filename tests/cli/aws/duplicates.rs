@@ -20,7 +20,7 @@ fn a_record_is_in_the_way_of_a_cname_and_of_a_weighted_record() {
         [("type = \"CNAME\"; records = [\"example.net\"]", "with the A record"), (WEIGHTED, "with one of")]
     {
         let folder = change("", &record("old", "a", ADDRESS), &record("new", "a", rival));
-        folder.run(&FOLDERS).exits(1).says("FLAKY  1 of 2 orders").says(said);
+        folder.run(&FOLDERS).exits(1).says("Tried all 2 orders. 1 of those tried ends wrong").says(said);
     }
 }
 

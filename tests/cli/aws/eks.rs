@@ -99,7 +99,7 @@ fn upgrade(folder: &Folder, after: &str, flags: &[&str]) -> crate::common::Ran {
 #[ignore = "needs the public EKS, KMS and VPC modules, and a quarter of an hour"]
 fn public_the_eks_module_s_upgrade_wipes_aws_auth_unless_it_is_moved_or_forgotten() {
     let (folder, address) = (case("eks-v19-to-v20"), "kubernetes_config_map_v1_data.aws_auth");
-    let ran = upgrade(&folder, "after", &["--fix"]).exits(1).says("FLAKY").says("silent");
+    let ran = upgrade(&folder, "after", &["--fix"]).exits(1).says("FLAKY").says("while the apply reports success");
     ran.says(&format!("destroy module.eks.{address}")).says(&format!("create module.auth.{address}"));
     folder.run(&["replay", "applyrace-report"]).exits(0);
     let patch = folder.read("applyrace-report/fix.patch");
@@ -121,5 +121,5 @@ fn writing_down_what_eks_has_chosen_replaces_no_cluster() {
         aws("eks_cluster.a", &format!("{body}; {more}"))
     };
     let written = cluster("kubernetes_network_config {; ip_family = \"ipv4\"; }");
-    change("", &cluster(""), &written).run(&FOLDERS).exits(0).says("SURVIVES  no operations");
+    change("", &cluster(""), &written).run(&FOLDERS).exits(0).says("SURVIVES  The plan has no operations");
 }

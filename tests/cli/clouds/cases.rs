@@ -7,7 +7,12 @@ use crate::in_process::Judge;
 #[test]
 fn a_binding_that_becomes_a_member_races_and_a_removed_block_mends_it() {
     let folder = case("google-binding-to-member");
-    let ran = folder.run(&[&FOLDERS[..], &["--fix"]].concat()).exits(1).says("FLAKY").says("silent").says("(modelled)");
+    let ran = folder
+        .run(&[&FOLDERS[..], &["--fix"]].concat())
+        .exits(1)
+        .says("FLAKY")
+        .says("while the apply reports success")
+        .says("(modelled)");
     ran.says("rests on a model").says("`removed` for google_project_iam_binding.viewers");
     folder.run(&["replay", "applyrace-report"]).exits(0).says("as saved");
     folder.run(&["check", "plan.json", "--graph", "plan.dot"]).exits(1).says("destroy-races-create");

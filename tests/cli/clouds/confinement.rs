@@ -60,7 +60,7 @@ fn a_race_in_google_cloud_and_azure_is_found_while_no_decoy_is_reached() {
 
     // A stub could not tell that the two updates are no replacements.
     let ran = Ran::from(command.output().unwrap()).exits(1).says("FLAKY").says("already exists");
-    let ran = ran.says("update   azurerm_resource_group.a (modelled)").says("update   azuread_group.a (modelled)");
+    let ran = ran.says("update azurerm_resource_group.a (modelled)").says("update azuread_group.a (modelled)");
     decoy.set_nonblocking(true).unwrap();
     assert_eq!(decoy.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
     for file in files_under(&folder.path("applyrace-report")) {

@@ -50,7 +50,7 @@ fn it_plans_if_it_can_be_had_and_is_a_stub_if_not() {
     std::fs::create_dir_all(&place).unwrap();
     std::fs::copy(binary, place.join("terraform-provider-azuread_v1.2.3")).unwrap();
     run(&folder, &["--offline"]).exits(3).says("(stub)");
-    run(&folder, &[]).exits(0).says("update   azuread_group.a (modelled)");
+    run(&folder, &[]).exits(0).says("update azuread_group.a (modelled)");
 
     std::fs::remove_dir_all(mirror.join(SOURCE)).unwrap();
     run(&folder, &["--offline"]).exits(0).says("(modelled)");

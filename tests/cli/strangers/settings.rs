@@ -10,7 +10,7 @@ fn a_root_that_the_change_ignores_is_judged_under_the_base_s_settings() {
     request.write(&[(".applyrace.yml", "ignore: ['*']")]);
     request.review(&[]).exits(1).says("flaky under the base's, and not run under its own");
     assert!(request.comment().contains("edits applyrace's own settings (.applyrace.yml)"), "{}", request.comment());
-    assert!(request.comment().contains("| live/prod | 🟠 **flaky**"), "{}", request.comment());
+    assert!(request.comment().contains("### 🟠 live/prod: flaky"), "{}", request.comment());
 }
 
 #[test]
