@@ -101,7 +101,7 @@ pub(crate) fn html_code(text: &str) -> String {
 /// Text for a Mermaid diagram. All that could end a statement or start markup is written as Mermaid's entity.
 pub(crate) fn mermaid_text(text: &str) -> String {
     let spell =
-        |c: char| if c.is_alphanumeric() || " ._/,".contains(c) { c.into() } else { format!("#{};", u32::from(c)) };
+        |c: char| if c.is_alphanumeric() || " ._/,-".contains(c) { c.into() } else { format!("#{};", u32::from(c)) };
     plain(text).chars().map(spell).collect()
 }
 

@@ -54,7 +54,7 @@ pub(super) fn passages(row: &Row, folder: &Path) -> Vec<Passage> {
     }
     passages.extend(orders(row).map(Passage::sentence));
     if row.loses_data() || matches!(row.verdict, Verdict::Flaky | Verdict::Fails) {
-        passages.push(Passage::sentence("It takes all of the configuration before the change to have been applied."));
+        passages.push(Passage::sentence("It assumes that the configuration before the change is fully applied."));
     }
     let broken = row.explanation.iter().flat_map(|it| &it.broken).map(|name| format!("\"{name}\""));
     let broken = Some(some_of(broken)).filter(|names| !names.is_empty());
@@ -62,7 +62,7 @@ pub(super) fn passages(row: &Row, folder: &Path) -> Vec<Passage> {
     // The headline has said that there is nothing to apply.
     let is_news = |caveat: &&String| row.verdict != Verdict::Survives || **caveat != Caveat::NothingToApply.to_string();
     let notes = [&row.title].into_iter().filter(|title| !title.is_empty()).chain(row.caveats.iter().filter(is_news));
-    passages.extend(Passage::list("Assumed, or not covered:", notes));
+    passages.extend(Passage::list("Assumed, or not covered:", notes.flat_map(|note| note.lines())));
     if let Some(command) = row.replay_command(folder) {
         let body = PassageBody::Code { language: "sh", lines: vec![command] };
         passages.push(Passage { lead: "To see it happen again:".to_owned(), body });

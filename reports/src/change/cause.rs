@@ -56,8 +56,10 @@ pub(super) fn passages(row: &Row) -> Vec<Passage> {
     let Some(explanation) = &row.explanation else { return Vec::new() };
     let (mut passages, mut told) = (Vec::new(), Vec::new());
     for (pair, steps) in racing_steps(explanation) {
-        let lead =
-            format!("These two run in no fixed order, and {}. This is the order that goes wrong:", pair.conflict);
+        // To the search, a write that is refused has only read its object. That is not how its author thinks of it.
+        let are_writes = steps.iter().all(|step| step.verb != Verb::Get) && steps[0].object == steps[1].object;
+        let conflict = if are_writes { &format!("both write {}", steps[0].object) } else { &pair.conflict };
+        let lead = format!("These two run in no fixed order, and {conflict}. This is the order that goes wrong:");
         let all = steps.map(|step| OperationLine::of(step, row)).into();
         passages.push(Passage { lead, body: PassageBody::Operations { all, are_in_order: true } });
         told.push(pair.cause);
@@ -100,7 +102,7 @@ pub(crate) struct RaceDiagram {
 }
 
 impl RaceDiagram {
-    pub(crate) const MISSING_EDGE: &str = "missing edge: nothing makes it wait";
+    pub(crate) const MISSING_EDGE: &str = "missing edge: nothing enforces this";
     /// The search has seen the pair the other way round, and this failure did not come. Another one may.
     pub(crate) const RIGHT_END: &str = "This failure does not happen";
 

@@ -65,8 +65,9 @@ fn in_full(summary: &RootSummary<'_>, folder: &Path) -> String {
     section += &all(causes);
     section.extend(diagram.iter().map(|diagram| code_block("mermaid", &mermaid::lines(diagram)) + "\n"));
     section += &all(effects);
-    section.extend(row.fix.iter().map(|found| fix(found, folder)));
+    section.extend(summary.proven_fix().map(|found| fix(found, folder)));
     section += &all(to_do);
+    section.extend(summary.failed_search().map(|found| fix(found, folder)));
     if !basis.is_empty() {
         section += &folded("What this verdict rests on", &all(basis));
     }

@@ -81,8 +81,8 @@ fn harm(explanation: &Explanation) -> String {
     if let Some(who) = locked_out(broken.iter()) {
         format!("lock {who} out of the cluster")
     } else if let Some(object) = deleted_last(explanation) {
-        let failure = if errors.is_empty() { "" } else { "fail, and " };
-        format!("{failure}delete {object}, which is meant to stay, from under whatever uses it")
+        let failure = if errors.is_empty() { "" } else { "fail and " };
+        format!("{failure}leave {object} deleted, so that whatever uses it breaks")
     } else if let Some(first) = missing.first() {
         format!("end without {first}{}", others(missing.len()))
     } else if !errors.is_empty() {

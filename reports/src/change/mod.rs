@@ -18,7 +18,7 @@ pub(crate) use self::cause::{OperationLine, RaceDiagram};
 pub(crate) use self::headline::headline;
 pub use self::settings::SettingsEntry;
 use crate::review::by_gravity;
-use crate::{Explanation, Loss, Report, Row};
+use crate::{Explanation, Fix, Loss, Report, Row};
 
 /// How many lines a passage has. `report.json` has them all.
 const MAX_LINES: usize = 40;
@@ -96,7 +96,7 @@ impl<'r> RootSummary<'r> {
     }
 
     fn of(row: &'r Row, report: &Report, folder: &Path) -> Self {
-        let root = if row.scenario == "." { "top folder" } else { &row.scenario };
+        let root = if row.scenario == "." { "root module" } else { &row.scenario };
         let name = if row.strategy == "apply" { root.to_owned() } else { format!("{root} ({})", row.label()) };
         Self {
             row,
@@ -113,6 +113,16 @@ impl<'r> RootSummary<'r> {
     /// Whether its headline is all that a reader needs.
     pub(crate) fn is_safe(&self) -> bool {
         self.row.verdict == Verdict::Survives
+    }
+
+    /// A fix that has been raced comes before all other advice.
+    pub(crate) fn proven_fix(&self) -> Option<&Fix> {
+        self.row.fix.as_ref().filter(|fix| fix.offer.is_some())
+    }
+
+    /// A search that has proven none comes after it, lest the reader stop there.
+    pub(crate) fn failed_search(&self) -> Option<&Fix> {
+        self.row.fix.as_ref().filter(|fix| fix.offer.is_none())
     }
 
     /// The verdict whose colour it has. A loss fails the job as a wrong end does.
@@ -172,16 +182,12 @@ fn to_do(row: &Row, report: &Report) -> Vec<Passage> {
     let (mut passages, has_fix) = (Vec::new(), row.fix.as_ref().is_some_and(|fix| fix.offer.is_some()));
     passages.extend(row.reason.as_deref().and_then(obstacles));
     if let Some(explanation) = row.explanation.as_ref().filter(|_| !has_fix) {
-        passages.extend(Passage::list("To rule this order out:", &explanation.missing_edges));
+        passages.extend(Passage::list("Likely fix, which has not been proven:", &explanation.missing_edges));
     }
     let mut settings = row.missing_settings.clone();
     let mut lead = "To settle it, add these lines to";
     if let Some(first) = row.losses.iter().find(|loss| loss.blocks()) {
-        let fix = if has_fix {
-            "take the fix above"
-        } else {
-            "undo the edit that causes the loss, or save what is lost first"
-        };
+        let fix = if has_fix { "take the fix above" } else { "undo the edit that causes it" };
         passages.push(Passage::sentence(format!("Unless the loss is meant, {fix}.")));
         lead = "If it is meant, add these lines to";
         settings.extend(row.losses.iter().filter(|loss| loss.blocks()).map(|loss| MissingSetting::Accept(loss.id)));
@@ -198,7 +204,7 @@ fn to_do(row: &Row, report: &Report) -> Vec<Passage> {
             "The root is new, so add them in this pull request. It is also judged under the settings of its base, so this \
              verdict may stay until it is merged."
         } else {
-            "Merge them first, in a pull request of their own: a change is also judged under the settings of its base."
+            "Merge them first, in a pull request of their own. Adding them to this one does not clear it."
         };
         let lead = format!("{lead} .applyrace.yaml, at the top of the repository. {when}");
         let lines = settings::lines(row.roots.first().unwrap_or(&row.scenario), row.entry.as_ref(), &settings);

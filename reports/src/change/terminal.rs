@@ -5,9 +5,9 @@ use std::path::Path;
 use console::Style;
 
 use super::{OperationLine, Passage, PassageBody, RootSummary, not_reviewed, preamble};
-use crate::Report;
 use crate::escape::plain;
 use crate::terminal::{columns, verdict};
+use crate::{Fix, Report};
 
 pub(crate) fn report(report: &Report, folder: &Path) -> String {
     let (summaries, mut text) = (RootSummary::all(report, folder), String::new());
@@ -30,10 +30,10 @@ fn first_line(RootSummary { row, name, headline, .. }: &RootSummary<'_>) -> Vec<
 
 fn details(summary: &RootSummary<'_>, folder: &Path) -> String {
     let block = |passages: &[Passage]| passages.iter().map(|it| passage(it, "  ")).collect::<String>();
-    let fix = summary.row.fix.iter().map(|fix| fix.text(folder)).collect::<String>();
+    let fix = |fix: Option<&Fix>| fix.map(|it| textwrap::indent(&it.text(folder), "  ")).unwrap_or_default();
     let blocks = [
         block(&summary.causes) + &block(&summary.effects),
-        textwrap::indent(&fix, "  ") + &block(&summary.to_do),
+        fix(summary.proven_fix()) + &block(&summary.to_do) + &fix(summary.failed_search()),
         block(&summary.basis),
     ];
     blocks.iter().filter(|block| !block.is_empty()).map(|block| format!("\n{block}")).collect()

@@ -55,8 +55,9 @@ fn unsafe_root(summary: &RootSummary<'_>, folder: &Path) -> Markup {
             (passages(causes))
             @if let Some(diagram) = diagram { (diagram::figures(diagram)) }
             (passages(effects))
-            @if let Some(fix) = &row.fix { (scenario::fix(fix, folder)) }
+            @if let Some(fix) = summary.proven_fix() { (scenario::fix(fix, folder)) }
             (passages(to_do))
+            @if let Some(fix) = summary.failed_search() { (scenario::fix(fix, folder)) }
             @if !basis.is_empty() { div.basis { h3 { "What this verdict rests on" } (passages(basis)) } }
             @if let Some(explanation) = row.explanation.as_ref().filter(|it| !it.steps.is_empty()) {
                 details { summary { "Every request of the order shown" } div.scrolls { (timeline::table(explanation)) } }

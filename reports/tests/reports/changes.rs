@@ -23,8 +23,8 @@ pub fn review_saying(text: &str) -> Report {
         "resources": 1, "environment": text});
     let named = |verdict| Row {
         scenario: text.into(),
-        title: text.into(),
-        caveats: vec![text.into()],
+        title: text.replace('\n', " "),
+        caveats: vec![text.replace('\n', " ")],
         raced: Some(from(raced.clone())),
         declarations: [(text.to_owned(), Declaration { file: text.into(), line: 1, is_removed: false })].into(),
         ..row("apply", verdict)
