@@ -151,7 +151,7 @@ fn the_saved_plans_of_both_tools_are_read_like_their_json() {
         let folder = change_of_a_tool();
         plan_for_real(&folder, tool, "");
         for plan in plans {
-            let mut ran = with_plan(&folder, plan).exits(0).says("of its 5 operations");
+            let mut ran = with_plan(&folder, plan).exits(0).says("Raced 5 operations");
             for operation in ["update terraform_data.kept", "create terraform_data.copy[1]", "zone[\"west\"]"] {
                 ran = ran.says(operation);
             }

@@ -17,9 +17,9 @@ pub(super) fn summary(row: &Row) -> String {
             "The plan has no operations, so no order can go wrong.".to_owned()
         }
         Some(raced) => {
-            let tried = if row.exhaustive { "No order" } else { "No order that was tried" };
+            let tried = if row.exhaustive { "no order" } else { "no order that was tried" };
             let operations = count(raced.operations.len() as u64, "operation");
-            format!("{tried} of its {operations} goes wrong, on {}.", some_of(backends(raced)))
+            format!("Raced {operations} on {}, and {tried} goes wrong.", some_of(backends(raced)))
         }
         None => "No order that was tried goes wrong.".to_owned(),
     }

@@ -37,7 +37,15 @@ fn quoted(text: &str) -> String {
 /// `root` is its key under `roots`.
 pub(super) fn lines(root: &str, entry: Option<&SettingsEntry>, settings: &BTreeSet<MissingSetting>) -> Vec<String> {
     let folder = entry.map_or(root, |entry| &entry.folder);
-    let beside = |file: &str| if folder == "." { file.to_owned() } else { format!("{folder}/{file}") };
+    let beside = |file: &str| {
+        let mut parts = Vec::new();
+        for part in folder.split('/').chain(file.split('/')).filter(|part| *part != ".") {
+            if part != ".." || parts.pop().is_none() {
+                parts.push(part);
+            }
+        }
+        parts.join("/")
+    };
     let mut keys: BTreeMap<&str, SettingLines> = BTreeMap::new();
     // The file of the real values comes last, so that it wins.
     let is_a_value = |it: &&MissingSetting| matches!(it, MissingSetting::Variable(_) | MissingSetting::Variables);

@@ -42,16 +42,15 @@ pub(super) fn is_revised(object: &PlannedObject<'_>) -> bool {
 }
 
 /// Whether a name of `other` that `user` mentions is more than the label of one of its own nested blocks.
-fn refers_to(user: &PlannedObject<'_>, other: &PlannedObject<'_>) -> bool {
+fn refers_to(user: &PlannedObject<'_>, other: &PlannedObject<'_>, depth: Depth) -> bool {
     if !labels_nested_blocks(&user.change.resource_type) {
         return true;
     }
     let names = other.names();
-    let mut mentions = user.mentions_by_path(Depth::Words).into_iter().chain(user.mentions_by_path(Depth::Strings));
-    mentions.any(|(path, text)| names.contains(&text) && !matches!(path[..], [_, .., "name"]))
+    user.mentions_by_path(depth).iter().any(|(path, text)| names.contains(text) && !matches!(path[..], [_, .., "name"]))
 }
 
-/// An inline policy or an attachment of IAM is never in use. What needs its rights is for AWS's rules to find.
+/// Nothing refers to an inline policy or an attachment of IAM. What needs its rights is for AWS's rules to find.
 fn is_an_attachment(object: &PlannedObject<'_>) -> bool {
     aws_rules::is_of_iam(object) && aws_rules::is_a_grant(object) && !object.parents.is_empty()
 }
@@ -111,8 +110,10 @@ pub(super) fn of(objects: &PlannedObjects<'_>, successions: &Successions<'_>, ro
             let comes_unordered = |other: &&PlannedObject<'_>| {
                 other.side == Side::After && other.change.action.creates() && !waits_for(object, other)
             };
-            let early =
-                objects.named_by(object, Depth::Strings).filter(comes_unordered).filter(|it| refers_to(object, it));
+            let early = objects
+                .named_by(object, Depth::Strings)
+                .filter(comes_unordered)
+                .filter(|it| !is_an_attachment(it) && refers_to(object, it, Depth::Strings));
             hazards.extend(telling(early.map(|other| {
                 between(object, "names, and does not wait for,", other, modelled::of_reference(objects, object, other))
             })));
@@ -134,7 +135,7 @@ pub(super) fn of(objects: &PlannedObjects<'_>, successions: &Successions<'_>, ro
                     && !is_revised(used)
                     && !is_an_attachment(used)
                     && !lets_go_first(used)
-                    && refers_to(user, used)
+                    && refers_to(user, used, Depth::Words)
             };
             hazards.extend(telling(objects.named_by(user, Depth::Words).filter(is_in_use).map(|used| {
                 between(

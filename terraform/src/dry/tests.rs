@@ -282,16 +282,30 @@ fn two_updated_objects_can_clash_only_if_one_takes_a_value_of_the_other() {
     assert!(may_clash([["a", "c"], ["b", "c"]]));
 }
 
+fn has_hazard(resources: [TestResource; 2], words: &str) -> bool {
+    let (plan, trees) = (plan_of(&resources), [0, 1].map(|side| tree(&resources, side)));
+    let flows = trees.each_ref().map(|tree| Flow::of(tree, &NoSources));
+    let objects = PlannedObjects::of(&plan, &flows, Default::default());
+    let hazards = super::hazards::of(&objects, &crate::succession::Successions::of(&plan), &BTreeSet::new());
+    hazards.iter().any(|hazard| hazard.what.contains(words))
+}
+
+#[test]
+fn nothing_has_to_wait_for_what_only_shares_a_label_or_is_an_inline_policy() {
+    let comes_early = |named: TestResource, user: TestResource| has_hazard([named, user], "does not wait for");
+    let link = || created("azurerm_private_dns_zone_virtual_network_link.a", named("zone"));
+    let endpoint = |group: Value| created("azurerm_private_endpoint.b", json!({"name": "b", "group": [group]}));
+    assert!(!comes_early(link(), endpoint(json!({"name": "zone", "ids": ["/zones/zone"]}))));
+    assert!(comes_early(link(), endpoint(json!({"link_name": "zone"}))));
+
+    let task = || created("aws_ecs_task_definition.b", json!({"family": "b", "task_role_arn": "task"}));
+    assert!(!comes_early(created("aws_iam_role_policy.a", json!({"name": "task", "role": "ci"})), task()));
+    assert!(comes_early(created("aws_iam_role.a", named("task")), task()));
+}
+
 #[test]
 fn neither_a_label_nor_the_name_of_an_inline_policy_is_a_use() {
-    let is_in_use = |gone: TestResource, user: TestResource| {
-        let resources = [gone, user];
-        let (plan, trees) = (plan_of(&resources), [0, 1].map(|side| tree(&resources, side)));
-        let flows = trees.each_ref().map(|tree| Flow::of(tree, &NoSources));
-        let objects = PlannedObjects::of(&plan, &flows, Default::default());
-        let hazards = super::hazards::of(&objects, &crate::succession::Successions::of(&plan), &BTreeSet::new());
-        hazards.iter().any(|hazard| hazard.what.contains("while it is in use"))
-    };
+    let is_in_use = |gone: TestResource, user: TestResource| has_hazard([gone, user], "while it is in use");
     let pool = || destroyed("azurerm_kubernetes_cluster_node_pool.a", named("linux"));
     let cluster = |argument: &str| {
         kept("azurerm_kubernetes_cluster.b", json!({"name": "b", "default_node_pool": [{argument: "linux"}]}))
