@@ -118,3 +118,14 @@ fn a_base_that_cannot_be_planned_was_never_applied_so_the_change_starts_from_bef
     let ran = folder.run(&["review", "--against", "main", "--no-fix"]).exits(1);
     ran.says("destroy kubernetes_config_map_v1.old").says("as the base cannot be planned and so was never applied");
 }
+
+#[test]
+fn a_report_has_paths_from_the_top_and_leaves_names_like_the_top_alone() {
+    let folder = Folder::new();
+    folder.write("app/main.tf", "");
+    folder.commit();
+    let top = folder.path("").canonicalize().unwrap().display().to_string();
+    let condition = format!("validation {{\ncondition = var.a == 2\nerror_message = \"See {top}/app and x{top}.\"\n}}");
+    folder.write("app/main.tf", format!("variable \"a\" {{\ndefault = 1\n{condition}\n}}\n"));
+    folder.run(&REVIEW).exits(3).says(&format!("See app and x{top}."));
+}

@@ -43,7 +43,21 @@ impl ReviewFindings<'_> {
     fn with_paths_from_the_top(&self, text: &str) -> String {
         let top = self.top.to_string_lossy();
         let text = text.replace(&format!("{BASE_FILES}{top}/"), &format!("{BASE_FILES}/.../"));
-        if top == "/" { text } else { text.replace(&format!("{top}/"), "").replace(&*top, ".") }
+        if top == "/" {
+            return text;
+        }
+        // A checkout at `/app` must not change a name such as `default/app`.
+        let is_of_a_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
+        let mut pieces = text.split(&*top);
+        let mut shortened = pieces.next().unwrap_or_default().to_owned();
+        for rest in pieces {
+            if shortened.ends_with(is_of_a_name) || rest.starts_with(is_of_a_name) {
+                shortened += &format!("{top}{rest}");
+            } else {
+                shortened += &rest.strip_prefix('/').map_or_else(|| format!(".{rest}"), str::to_owned);
+            }
+        }
+        shortened
     }
 
     /// Puts the rows in the order of their paths, and gives each its place in the repository.
