@@ -80,6 +80,25 @@ fn a_unit_s_race_is_found_and_fixed_with_no_state_or_account_reached() {
     assert_eq!(decoy.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
+#[test]
+fn an_unknown_output_may_go_to_a_variable_that_is_no_string_with_either_tool() {
+    let folder = Folder::new();
+    let module = module().replace("variable \"output\" {}", "variable \"output\" { type = map(string) }");
+    folder.write("module/main.tf", module.replace("{ a = var.output }", "var.output"));
+    folder.write("db/terragrunt.hcl", "");
+    let unit = |key: &str| {
+        let inputs = format!("inputs = {{ name = \"map\", key = \"{key}\", output = dependency.db.outputs.hosts }}");
+        format!("{SOURCE}dependency \"db\" {{ config_path = \"../db\" }}\n{inputs}\n")
+    };
+    folder.write("app/terragrunt.hcl", unit("old"));
+    folder.commit();
+    folder.write("app/terragrunt.hcl", unit("new"));
+    for tool in ["tofu", "terraform"] {
+        let ran = folder.run(&["review", "--against", "main", "--no-fix", "--engine", tool]);
+        ran.exits(1).says("configmap default/map");
+    }
+}
+
 async fn prepare(folder: &Folder, inputs: &Inputs) -> Result<Sandbox, String> {
     let unit = [applyrace_terraform::source::Folder::Dir(folder.path("unit"))];
     let programs = Programs::new().allowing_read(folder.path("").canonicalize().unwrap());

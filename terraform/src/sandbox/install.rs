@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use applyrace_model::Caveat;
+use applyrace_model::placeholder::has_token;
+use applyrace_model::{Caveat, Tool};
 use applyrace_programs::{Job, Programs};
 use serde_json::{Value, json};
 use tokio::process::Command;
@@ -126,6 +127,15 @@ fn step(copy: &WorkingCopy, name: &str, credentials: Option<&DownloadCredentials
     command.args([name, "-no-color"]);
     if installs_with_variables(copy.tool, copy.tool_version) {
         command.args(copy.variable_arguments());
+    }
+    // Terraform parses every variable here, and refuses the bare token of an unknown output for one that is not a string.
+    // Such a variable gets a placeholder of its own type only once the modules are installed and have been read.
+    if copy.tool == Tool::Terraform {
+        for (name, value) in &copy.variables.environment {
+            if has_token(&value.to_string_lossy()) {
+                command.env_remove(name);
+            }
+        }
     }
     command
 }
