@@ -74,13 +74,20 @@ pub(crate) fn markdown_text(raw: &str) -> String {
     escaped
 }
 
+/// Splits text at its backticks, so that every second piece is code. `None` if a span is not closed, or if two have
+/// nothing between them and would be read as one.
+pub(crate) fn split_at_code(text: &str) -> Option<Vec<&str>> {
+    let pieces: Vec<&str> = text.split('`').collect();
+    if pieces.len().is_multiple_of(2) || text.contains("``") { None } else { Some(pieces) }
+}
+
 /// Like [`markdown_text`], but what the text has between backticks is shown as code.
 pub(crate) fn markdown_with_code(raw: &str) -> String {
-    let pieces: Vec<&str> = raw.split('`').collect();
-    // A mention becomes code too, and two spans with nothing between them would be read as one.
-    if pieces.len().is_multiple_of(2) || raw.contains('@') || raw.contains("``") {
+    // A mention becomes code too, and could run into a span beside it.
+    if raw.contains('@') {
         return markdown_text(raw);
     }
+    let Some(pieces) = split_at_code(raw) else { return markdown_text(raw) };
     let mut escaped = String::new();
     for (position, piece) in pieces.into_iter().enumerate() {
         if position.is_multiple_of(2) {

@@ -172,7 +172,7 @@ impl ChangeArguments {
             before: self.before.clone(),
             against: self.against.clone(),
             destroy: self.destroy,
-            plan: self.plan.clone().filter(|_| self.graph.is_some()),
+            plan: if self.graph.is_some() { self.plan.clone() } else { None },
             graph: self.graph.clone(),
             root: self.charts.root.clone(),
             charts: self.charts.charts.iter().map(GivenChart::parts).collect(),
@@ -201,7 +201,9 @@ pub(super) fn change(arguments: &ChangeArguments) -> Result<Exit, CliFailure> {
     let mut given = runtime()?.block_on(LoadedChange::read(&keys, &programs))?;
     (given.change.name, given.change.inputs.allow_exec) = (arguments.name.clone(), arguments.allow_exec);
     given.change.has_aws_on_the_store = arguments.aws_on_the_store;
-    if let Some(file) = arguments.plan.as_ref().filter(|_| arguments.graph.is_none()) {
+    if arguments.graph.is_none()
+        && let Some(file) = &arguments.plan
+    {
         if arguments.save_scenario.is_some() {
             let cause = "--save-scenario cannot keep the values of a real plan";
             return Err(CliFailure::input(cause, "leave --plan out, and give the variables with --var-file"));

@@ -196,14 +196,15 @@ async fn dry(
         let has_grown = std::mem::replace(&mut made, tool.instances()) < made;
         if round == MAX_ROUNDS || !(has_worked_around || stop.side == Side::Before && has_grown) {
             let error = tool.error(&stop, run.has_assumed());
-            let file = stop.diagnostics.iter().find_map(file_that_cannot_be_planned);
-            return Err(match file.filter(|_| stop.side == Side::Before && !has_worked_around && !run.lacks_code()) {
-                Some(file) => {
-                    let file = tool.sandbox.scrub(&tool.copies[0].dir().join(file).to_string_lossy()).into();
-                    Error::NeverApplied { file, error: Box::new(error) }
-                }
-                None => error,
-            });
+            if stop.side == Side::Before
+                && !has_worked_around
+                && !run.lacks_code()
+                && let Some(file) = stop.diagnostics.iter().find_map(file_that_cannot_be_planned)
+            {
+                let file = tool.sandbox.scrub(&tool.copies[0].dir().join(file).to_string_lossy()).into();
+                return Err(Error::NeverApplied { file, error: Box::new(error) });
+            }
+            return Err(error);
         }
     };
     let has_placeholders = run.has_assumed();

@@ -31,7 +31,10 @@ pub(super) fn lay_over(
     let Some(real) = the_match(&settings.real_look_ups, type_name, config) else { return Ok(()) };
     for (name, member) in provider.block(Mode::Data, type_name)? {
         let is_given = !member.is_computed && !member.is_block || member.is_block && member.of_type.has_dynamic();
-        if let Some(value) = real.values.get(name).filter(|_| !is_given && !is_sensitive(member)) {
+        if !is_given
+            && !is_sensitive(member)
+            && let Some(value) = real.values.get(name)
+        {
             let value = with_stand_ins(value, &real.withheld[name], &values::to_json(&result[name.as_str()]));
             values::set(result, name, typed(&value, &member.of_type));
         }

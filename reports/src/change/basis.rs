@@ -102,7 +102,9 @@ fn orders(row: &Row) -> Option<String> {
         let verb = if row.failing_orders == 1 { "ends" } else { "end" };
         sentence += &format!(" {} of those tried {verb} wrong.", row.failing_orders);
     }
-    if let Some(rate) = row.rates.iter().max_by_key(|rate| rate.trials).filter(|_| !row.exhaustive) {
+    if !row.exhaustive
+        && let Some(rate) = row.rates.iter().max_by_key(|rate| rate.trials)
+    {
         sentence += &format!(" Wrong ends: {rate}. {RATE_WARNING}");
     }
     Some(sentence)

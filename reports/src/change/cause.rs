@@ -108,7 +108,10 @@ impl RaceDiagram {
 
     /// Draws the pair with the step that fails, or else the last. A change with no right order has no picture.
     pub(super) fn of(row: &Row) -> Option<Self> {
-        let explanation = row.explanation.as_ref().filter(|_| row.verdict != Verdict::Fails)?;
+        if row.verdict == Verdict::Fails {
+            return None;
+        }
+        let explanation = row.explanation.as_ref()?;
         let pairs = racing_steps(explanation).map(|(_, steps)| steps);
         let steps =
             pairs.max_by_key(|[first, second]| (first.failure.is_some(), second.failure.is_some(), second.number))?;

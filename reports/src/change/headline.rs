@@ -111,7 +111,10 @@ fn deleted_last(explanation: &Explanation) -> Option<&str> {
     let [first, second] = cause::racing_steps(explanation).map(|(_, steps)| steps).find(|[first, second]| {
         first.object == second.object && second.verb == Verb::Delete && second.failure.is_none()
     })?;
-    let created = first.operation.strip_prefix("create ").filter(|_| second.operation.starts_with("destroy "))?;
+    if !second.operation.starts_with("destroy ") {
+        return None;
+    }
+    let created = first.operation.strip_prefix("create ")?;
     let has_failed = explanation.errors.iter().any(|error| error.starts_with(&format!("{created}: ")));
     let is_gone = explanation.drift.contains(&format!("{created}: would be created"));
     (has_failed || is_gone).then_some(&second.object)

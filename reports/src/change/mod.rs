@@ -181,7 +181,7 @@ fn obstacles(reason: &str) -> Option<Passage> {
 fn to_do(row: &Row, report: &Report) -> Vec<Passage> {
     let (mut passages, has_fix) = (Vec::new(), row.fix.as_ref().is_some_and(|fix| fix.offer.is_some()));
     passages.extend(row.reason.as_deref().and_then(obstacles));
-    if let Some(explanation) = row.explanation.as_ref().filter(|_| !has_fix) {
+    if !has_fix && let Some(explanation) = &row.explanation {
         passages.extend(Passage::list("Likely fix, which has not been proven:", &explanation.missing_edges));
     }
     let mut settings = row.missing_settings.clone();

@@ -13,7 +13,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use crate::escape::plain;
+use crate::escape::{plain, split_at_code};
 use crate::{BaselineChange, ChangeKind, Report, Row, cost};
 
 const MAX_UNFOLDED: usize = 3;
@@ -109,10 +109,7 @@ fn list(class: &str, items: impl IntoIterator<Item = impl AsRef<str>>) -> Markup
 /// Text, with what it has between backticks as code.
 fn with_code(text: &str) -> Markup {
     let text = plain(text);
-    let pieces: Vec<&str> = text.split('`').collect();
-    if pieces.len().is_multiple_of(2) || text.contains("``") {
-        return html! { (text) };
-    }
+    let Some(pieces) = split_at_code(&text) else { return html! { (text) } };
     html! { @for (position, piece) in pieces.iter().enumerate() { @if position.is_multiple_of(2) { (piece) } @else { code { (piece) } } } }
 }
 

@@ -44,7 +44,7 @@ const FATAL: [&str; 3] = ["Reference to undeclared resource", "Duplicate resourc
 /// The file of such an error, by its path from the root module.
 pub fn file_that_cannot_be_planned(diagnostic: &Value) -> Option<&str> {
     let is_fatal = FATAL.iter().any(|start| text(&diagnostic["summary"]).starts_with(start));
-    diagnostic["range"]["filename"].as_str().filter(|_| is_fatal)
+    if is_fatal { diagnostic["range"]["filename"].as_str() } else { None }
 }
 
 impl<'d> ToolError<'d> {

@@ -20,8 +20,10 @@ pub(super) struct WrittenFile {
 
 impl WrittenFile {
     pub(super) fn of(run: &DryRun<'_>, objects: &PlannedObjects<'_>, object: &PlannedObject<'_>) -> Option<Self> {
-        let argument =
-            path_argument(&object.change.resource_type).filter(|_| skipped_provisioner(run, object).is_none())?;
+        let argument = path_argument(&object.change.resource_type)?;
+        if skipped_provisioner(run, object).is_some() {
+            return None;
+        }
         let copy = &run.analysed.copies[object.side as usize];
         let path = object.change.value(object.side)[argument].as_str()?;
         let path = path.strip_prefix(&*copy.dir().to_string_lossy()).unwrap_or(path).to_lowercase();
