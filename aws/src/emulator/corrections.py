@@ -13,15 +13,19 @@ from mend_compute import applicationautoscaling, awslambda, ecs, logs, stepfunct
 from mend_data import cloudtrail, glue, rds
 from mend_elasticache import elasticache
 from mend_identity import cognitoidp, iam, kms, ssm
-from mend_network import ec2, route53
+from mend_network import acm, ec2, route53
+from mend_pipelines import codebuild, codepipeline
 from mend_storage import ecr, s3, sns, sqs
 
 CORRECTIONS = (
+    acm,
     apigateway,
     applicationautoscaling,
     awslambda,
     cloudfront,
     cloudtrail,
+    codebuild,
+    codepipeline,
     cognitoidp,
     ec2,
     ecr,

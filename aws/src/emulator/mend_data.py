@@ -1,20 +1,54 @@
 """Mends moto's RDS, Glue and CloudTrail."""
 
+from types import SimpleNamespace
 from typing import Any
 
 from moto.core.responses import ActionResult, EmptyResult
+from moto.moto_api._internal import mock_random
 
 from patching import Json, add, set_members, wrap
 
+INSTANCE_MEMBERS = {
+    "MonitoringInterval": "monitoring_interval",
+    "MonitoringRoleArn": "monitoring_role_arn",
+    "PerformanceInsightsKMSKeyId": "performance_insights_kms_key_id",
+    "PerformanceInsightsRetentionPeriod": "performance_insights_retention_period",
+}
+
 
 def rds() -> None:
+    from moto.rds import models
     from moto.rds.exceptions import (
         DBClusterParameterGroupNotFoundError,
         DBParameterGroupNotFoundError,
         DBSubnetGroupNotFoundError,
     )
-    from moto.rds.models import DBCluster, DBClusterParameterGroup, DBParameterGroup, RDSBackend
+    from moto.rds.models import DBCluster, DBClusterParameterGroup, DBInstance, DBParameterGroup, DBSubnetGroup, RDSBackend
     from moto.rds.responses import RDSResponse
+
+    # The provider finds an instance by this id, and moto gives every instance the same one.
+    def new_resource_id() -> str:
+        return f"db-{mock_random.get_random_hex(26).upper()}"
+
+    @wrap(DBInstance, "__init__")
+    def give_it_an_id_of_its_own(initialise: Any, self: Any, *arguments: Any, **named: Any) -> None:
+        initialise(self, *arguments, **named)
+        self.dbi_resource_id = new_resource_id()
+
+    @wrap(RDSBackend, "create_db_instance_read_replica")
+    def keep_a_replica_apart_from_its_source(create: Any, self: Any, request: Json) -> Any:
+        replica = create(self, request)
+        replica.dbi_resource_id, replica.monitoring_interval, replica.monitoring_role_arn = new_resource_id(), 0, None
+        return replica
+
+    # moto takes two windows that only touch for two that overlap.
+    models.valid_preferred_maintenance_window = lambda *_: None
+
+    # A list that is filtered from a placeholder can be empty, and moto needs a first subnet to find the VPC.
+    @wrap(DBSubnetGroup, "__init__")
+    def allow_no_subnets(initialise: Any, self: Any, backend: Any, name: str, text: str, subnets: Any, tags: Any) -> None:
+        initialise(self, backend, name, text, subnets or [SimpleNamespace(vpc_id=None)], tags)
+        self._subnets = subnets
 
     @wrap(RDSBackend, "modify_db_subnet_group")
     def keep_the_group(modify: Any, self: Any, name: str, *rest: Any) -> Any:
@@ -61,12 +95,12 @@ def rds() -> None:
         return cluster
 
     # moto drops these members. A reply names the first otherwise than a request does.
-    @wrap(RDSResponse, "create_db_instance", "modify_db_instance")
+    @wrap(RDSResponse, "create_db_instance", "create_db_instance_read_replica", "modify_db_instance")
     def keep_insights_and_monitoring(write: Any, self: Any) -> Any:
         reply = write(self)
         if (is_enabled := self.params.get("EnablePerformanceInsights")) is not None:
             reply.result["DBInstance"].performance_insights_enabled = is_enabled
-        for member, field in [("MonitoringInterval", "monitoring_interval"), ("MonitoringRoleArn", "monitoring_role_arn")]:
+        for member, field in INSTANCE_MEMBERS.items():
             if member in self.params:
                 setattr(reply.result["DBInstance"], field, self.params[member])
         return reply

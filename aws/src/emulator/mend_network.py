@@ -1,14 +1,17 @@
-"""Mends moto's EC2 and Route 53."""
+"""Mends moto's EC2, Route 53 and ACM."""
 
 import base64
 import inspect
+import json
 from typing import Any
 from unittest import mock
 
 import xmltodict
 from moto.core.responses import ActionResult
 
-from patching import Json, wrap
+from patching import Json, add, wrap
+
+CERTIFICATE_MEMBERS = ("DomainName", "IdempotencyToken", "SubjectAlternativeNames", "Tags", "CertificateAuthorityArn", "Options")
 
 
 def ec2() -> None:
@@ -16,6 +19,20 @@ def ec2() -> None:
     from moto.ec2.models.instances import InstanceBackend
     from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateBackend
     from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
+    from moto.ec2.models.subnets import Subnet
+
+    # The provider waits for a subnet's IPv6 range by its association. moto cannot find that, and garbles its state.
+    @wrap(Subnet, "get_filter_value")
+    def find_by_association(get: Any, self: Any, name: str, *rest: Any) -> Any:
+        if name == "ipv6-cidr-block-association.association-id":
+            return list(self.ipv6_cidr_block_associations)
+        return get(self, name, *rest)
+
+    def ipv6_associations(subnet: Any) -> list[Json]:
+        kept = subnet.ipv6_cidr_block_associations.values()
+        return [{**it, "ipv6CidrBlockState": {"state": it["ipv6CidrBlockState"]["State"]}} for it in kept]
+
+    Subnet.ipv6_cidr_block_association_set = property(ipv6_associations)
 
     # moto gives a rule's description back only if the rule names an address range.
     SecurityGroupRule.description = property(lambda rule: (rule.ip_range or rule.source_group).get("Description"))
@@ -229,3 +246,13 @@ def route53() -> None:
 
         with mock.patch.multiple(zone, get_record_sets=lambda **_: [], delete_rrset_by_id=delete_just_the_next):
             change(self, zone_id, changes)
+
+
+def acm() -> None:
+    from moto.acm.responses import AWSCertificateManagerResponse
+
+    # moto enforces the default quota of ten names, which an account can have raised. The provider retries that refusal.
+    @add(AWSCertificateManagerResponse)
+    def request_certificate(self: Any) -> str:
+        arguments = [self._get_param(member) for member in CERTIFICATE_MEMBERS]
+        return json.dumps({"CertificateArn": self.acm_backend.request_certificate(*arguments)})

@@ -8,6 +8,7 @@ from moto.core.utils import camelcase_to_underscores
 from patching import wrap
 
 MINIMUM_SIZE = "x-amz-transition-default-minimum-object-size"
+CONFIGURATIONS_WITH_AN_ID = ("analytics", "intelligent-tiering", "inventory", "metrics")
 TOPIC_ATTRIBUTES = ["ArchivePolicy", "FifoThroughputScope", "SignatureVersion", "TracingConfig"] + [
     protocol + setting
     for protocol in ("Application", "Firehose", "HTTP", "Lambda", "SQS")
@@ -17,7 +18,35 @@ TOPIC_ATTRIBUTES = ["ArchivePolicy", "FifoThroughputScope", "SignatureVersion", 
 
 def s3() -> None:
     import xmltodict
+    from moto.s3.exceptions import S3ClientError
+    from moto.s3.models import S3Backend
     from moto.s3.responses import S3Response
+
+    # moto logs every request at once, so the provider's own reads would fill a log bucket and block its deletion.
+    @wrap(S3Backend, "log_incoming_request")
+    def write_no_access_log(*_: Any) -> None:
+        pass
+
+    # moto takes most of these calls for calls on the bucket itself, so deleting such a configuration deletes the bucket.
+    @wrap(S3Response, "_bucket_response")
+    def keep_configurations_by_id(answer: Any, self: Any, request: Any, url: str) -> Any:
+        query = self._get_querystring(request, url)
+        kind = next((it for it in CONFIGURATIONS_WITH_AN_ID if it in query), None)
+        if kind is None or "id" not in query:
+            return answer(self, request, url)
+        bucket = self.backend.get_bucket(self.parse_bucket_name_from_url(request, url))
+        documents, key = vars(bucket).setdefault("configurations_by_id", {}), (kind, query["id"][0])
+        if request.method == "PUT":
+            documents[key] = self.body
+            return 204, {}, ""
+        if key not in documents:
+            missing = S3ClientError("NoSuchConfiguration", "The specified configuration does not exist.")
+            missing.code = 404
+            raise missing
+        if request.method == "DELETE":
+            del documents[key]
+            return 204, {}, ""
+        return 200, {}, documents[key]
 
     @wrap(S3Response, "_bucket_response_put")
     def keep_the_tags_of_a_new_bucket(put: Any, self: Any, request: Any, bucket: str, query: Any) -> Any:

@@ -20,7 +20,7 @@ use crate::action::AwsAction;
 use crate::terms::AccountRegion;
 
 /// The first is the one that is run.
-const SCRIPTS: [(&str, &str); 12] = [
+const SCRIPTS: [(&str, &str); 13] = [
     ("serve.py", include_str!("serve.py")),
     ("corrections.py", include_str!("corrections.py")),
     ("duplicates.py", include_str!("duplicates.py")),
@@ -32,6 +32,7 @@ const SCRIPTS: [(&str, &str); 12] = [
     ("mend_elasticache.py", include_str!("mend_elasticache.py")),
     ("mend_identity.py", include_str!("mend_identity.py")),
     ("mend_network.py", include_str!("mend_network.py")),
+    ("mend_pipelines.py", include_str!("mend_pipelines.py")),
     ("mend_storage.py", include_str!("mend_storage.py")),
 ];
 const SETTINGS: [(&str, &str); 7] = [

@@ -56,19 +56,29 @@ impl<'a> Attribution<'a> {
         self.planned.is_some()
     }
 
+    fn explain_failure(&mut self, id: &OperationId) {
+        let Some(RunningOperation { label: Some(label), conversations, .. }) = self.running.get(id) else { return };
+        if conversations.values().any(|conversation| conversation.was_refused_nothing()) {
+            self.unexplained.push(label.address.clone());
+        } else if conversations.values().any(|conversation| conversation.has_broken_a_rule()) {
+            self.against_rules.push(label.address.clone());
+        }
+    }
+
+    /// For a program that has exited. The tool reports no end for the failed destroy of a deposed object.
+    pub(super) fn explain_unended(&mut self) {
+        for id in Vec::from_iter(self.running.keys().cloned()) {
+            self.explain_failure(&id);
+        }
+    }
+
     /// Takes in an event that followed the steps `causes`.
     pub(super) fn read(&mut self, ApplyEvent { id, kind }: ApplyEvent, causes: &[usize]) {
         match kind {
             EventKind::Started { resource_type, action } => self.start(id, &resource_type, action),
             EventKind::Completed => self.end(id, causes),
             EventKind::Failed => {
-                if let Some(RunningOperation { label: Some(label), conversations, .. }) = self.running.get(&id) {
-                    if conversations.values().any(|conversation| conversation.was_refused_nothing()) {
-                        self.unexplained.push(label.address.clone());
-                    } else if conversations.values().any(|conversation| conversation.has_broken_a_rule()) {
-                        self.against_rules.push(label.address.clone());
-                    }
-                }
+                self.explain_failure(&id);
                 self.end(id, causes);
             }
             EventKind::ProvisionerRuns(line) => {

@@ -134,7 +134,7 @@ impl RunningProcess<'_> {
     async fn finish(self, status: ExitStatus) -> Attempt<Exited> {
         let Self {
             observer,
-            state: ProgramState { attribution, requests, .. },
+            state: ProgramState { mut attribution, requests, .. },
             submitter,
             mut providers,
             has_given_up,
@@ -142,6 +142,7 @@ impl RunningProcess<'_> {
         // The end of its output may come after its exit. Until then, the trial must not take it for waiting.
         let _busy = submitter.context.busy();
         let mut exited = observer.process.finish(status).await;
+        attribution.explain_unended();
         (exited.unexplained, exited.panic) = (attribution.unexplained, observer.relay.and_then(Relay::panic));
         exited.against_rules = attribution.against_rules;
         if !status.success() && exited.panic.is_none() && (has_given_up || requests.held > 0) {

@@ -94,6 +94,11 @@ impl Maker {
         &self.account
     }
 
+    /// The AWS region that its ARNs are in.
+    pub fn region(&self) -> &str {
+        &self.region
+    }
+
     fn digits(&self, count: usize) -> String {
         hex::encode(self.seed)[..count].to_owned()
     }

@@ -51,6 +51,8 @@ pub struct UsesTable {
     pub slow: BTreeMap<String, Span>,
     /// Each type that the emulator cannot serve, with what it lacks.
     pub modelled: BTreeMap<String, String>,
+    /// Each type that can be restored from a backup, with the arguments that name one. Only a create reads them.
+    pub restored_from: BTreeMap<String, Vec<String>>,
 }
 
 /// Returns the whole table. A test reads the file, so it never fails to parse here.

@@ -587,3 +587,13 @@ modelled:
   aws_opensearch_domain: *search
   aws_opensearch_domain_policy: *search
   aws_opensearch_vpc_endpoint: *search
+
+# The arguments that name the backup which an object starts from. They come from the provider's documentation.
+restored_from:
+  aws_db_instance: [snapshot_identifier, restore_to_point_in_time, s3_import]
+  aws_docdb_cluster: [snapshot_identifier, restore_to_point_in_time]
+  aws_elasticache_cluster: [snapshot_name, snapshot_arns]
+  aws_elasticache_replication_group: [snapshot_name, snapshot_arns]
+  aws_neptune_cluster: [snapshot_identifier]
+  aws_rds_cluster: [snapshot_identifier, restore_to_point_in_time, s3_import]
+  aws_redshift_cluster: [snapshot_identifier, snapshot_arn]

@@ -71,7 +71,10 @@ impl Filling<'_> {
         let (maker, label) = (self.maker.part("id"), placeholder::qualified(noun, attribute));
         let (token, mut text) = (maker.token(), maker.text(&label, &self.used.member(attribute)));
         if attribute == "arn" && !noun.contains("role") {
-            text = text.replace(":role/", &format!(":{noun}/"));
+            // IAM refuses a policy that names an object of its own by an unknown kind, so the ARN must not be IAM's.
+            let (account, service) = (maker.account(), words(self.type_name).next().unwrap_or_default());
+            let start = if service == "iam" { "iam:".to_owned() } else { format!("{service}:{}", maker.region()) };
+            text = text.replace(&format!(":iam::{account}:role/"), &format!(":{start}:{account}:{noun}/"));
         }
         // Two resources that are accounts themselves must not share an id.
         if text == maker.account() {

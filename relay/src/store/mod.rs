@@ -4,6 +4,7 @@
 //! In the dry pass every resource is on it. In a race, only those that no server can take, and the operations on those
 //! are steps at the gate.
 
+mod backups;
 mod defaults;
 mod filling;
 mod forms;

@@ -13,7 +13,7 @@ use super::filling::{Blanks, skeleton};
 use super::mark::Mark;
 use super::unchanged::{Emulated, is_unchanged};
 use super::wrapper::MODELLED_DEADLINE;
-use super::{StoreProvider, StoreStage, defaults, racing};
+use super::{StoreProvider, StoreStage, backups, defaults, racing};
 use crate::fields::{TYPE_NAME, applied, change, found, import, imported, moving, planned, read, upgrade};
 use crate::wire::{self, MessageWriter};
 use crate::{ProviderRequest, digest, values};
@@ -230,8 +230,14 @@ pub(super) async fn apply(provider: &StoreProvider, call: ProviderRequest) -> Re
         return Ok(refusal.map_or(answer, |words| racing::failure(applied::DIAGNOSTICS, &words)));
     }
     let call = if is_to_be_made { as_create(provider, &call, &change).await? } else { call };
-    let answer = provider.inner.ask(call).await;
-    let has_failed = answer.as_ref().map_or(true, |answer| wire::has_errors(answer, applied::DIAGNOSTICS));
+    let mut answer = provider.inner.ask(call.clone()).await;
+    let mut has_failed = answer.as_ref().map_or(true, |answer| wire::has_errors(answer, applied::DIAGNOSTICS));
+    if has_failed
+        && stage < StoreStage::Planning
+        && let Some(created) = backups::create_without(provider, &call).await
+    {
+        (answer, has_failed) = (Ok(created), false);
+    }
     if has_failed && (is_to_be_made || stage == StoreStage::BeforeOnStore) && !stays_here(&change.type_name) {
         provider.store.memory().report.has_fallen_back = true;
         return keep(provider, &change);

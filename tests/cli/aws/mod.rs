@@ -2,6 +2,7 @@
 
 mod account;
 mod confinement;
+mod corrections;
 mod duplicates;
 mod eks;
 mod eks_rules;

@@ -1,6 +1,6 @@
 //! Reads the errors in the tool's JSON output.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use applyrace_engine::history::{ErrorClass, FailedOperation, Failure};
@@ -75,14 +75,26 @@ pub(crate) fn detail(diagnostic: &Value) -> &str {
 /// an error goes to the failed operation whose id it mentions, or else to the next that has no error yet.
 fn with_addresses(stdout: &str) -> Vec<Value> {
     let (mut errors, mut ids, mut unexplained) = (of_errors(stdout).collect::<Vec<_>>(), BTreeMap::new(), Vec::new());
+    let mut destroying = BTreeSet::new();
     for event in events(stdout) {
         let address = text(&event["hook"]["resource"]["addr"]).to_owned();
-        if event["type"] == "apply_start" {
-            ids.insert(address, text(&event["hook"]["id_value"]).to_owned());
-        } else if event["type"] == "apply_errored" && errors.iter().all(|error| error["address"] != *address) {
-            unexplained.push(address);
+        let is_a_destroy = event["hook"]["action"] == "delete";
+        match text(&event["type"]) {
+            "apply_start" => {
+                destroying.extend(is_a_destroy.then(|| address.clone()));
+                ids.insert(address, text(&event["hook"]["id_value"]).to_owned());
+            }
+            "apply_complete" | "apply_errored" => {
+                destroying.remove(&address);
+                if event["type"] == "apply_errored" && errors.iter().all(|error| error["address"] != *address) {
+                    unexplained.push(address);
+                }
+            }
+            _ => {}
         }
     }
+    // Under `create_before_destroy`, the tool reports no end at all for a destroy that fails.
+    unexplained.extend(destroying);
     for error in errors.iter_mut().filter(|error| text(&error["address"]).is_empty() && !error["range"].is_object()) {
         let said = [text(&error["summary"]), text(&error["detail"])].concat();
         let is_mentioned = |address: &String| ids.get(address).is_some_and(|id| !id.is_empty() && said.contains(id));
