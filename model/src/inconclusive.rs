@@ -33,6 +33,8 @@ pub enum ReasonKind {
     FilesUnavailable,
     /// The apply may start from another state, as the backend or the root has moved.
     StateMoves,
+    /// The apply of the configuration before the change cannot have gone through, so its state is not known.
+    BaseNotApplied,
     /// A file has changed that no root is known to load.
     FileNotLoaded,
     /// It is not known which tool applies the root.
@@ -85,6 +87,7 @@ impl ReasonKind {
             Self::ChartUnavailable => "chart-unavailable",
             Self::FilesUnavailable => "files-unavailable",
             Self::StateMoves => "state-moves",
+            Self::BaseNotApplied => "base-not-applied",
             Self::FileNotLoaded => "file-not-loaded",
             Self::UnknownTool => "unknown-tool",
             Self::MissingPrerequisite => "missing-prerequisite",

@@ -118,6 +118,25 @@ fn slow_two_clusters_get_a_verdict_only_if_they_share_no_object() {
     };
     judge.expect(&two(["east", "west"], ["one", "other"]), "survives", &[]);
     assert!(judge.expect(&two(["east", "east"], ["same", "same"]), "fails", &["already exists"]).exhaustive);
+
+    // Both clusters have the namespace `shop`, and the change adds a ConfigMap to the first one's.
+    let twins = |labels_in_the_west: &str, added: &[&str]| {
+        let (mut before, mut more) = (String::new(), String::new());
+        for (alias, labels) in [("east", "{}"), ("west", labels_in_the_west)] {
+            let provider = format!("provider = kubernetes.{alias}");
+            before += &format!("provider \"kubernetes\" {{\nalias = \"{alias}\"\nconfig_context = \"{alias}\"\n}}\n");
+            before +=
+                &resource(&format!("namespace.{alias}"), &format!("name = \"shop\"\nlabels = {labels}"), &provider);
+            if added.contains(&alias) {
+                let metadata = format!("name = \"{alias}\"\nnamespace = kubernetes_namespace.{alias}.id");
+                more += &resource(&format!("config_map.{alias}"), &metadata, &provider);
+            }
+        }
+        change("", &before, &(before.clone() + &more))
+    };
+    judge.expect(&twins("{}", &["east"]), "survives", &[]);
+    judge.expect(&twins("{ tier = \"locked\" }", &["east"]), "inconclusive", &["both use namespace shop"]);
+    judge.expect(&twins("{}", &["east", "west"]), "inconclusive", &["both use namespace shop"]);
 }
 
 #[tokio::test]

@@ -1,15 +1,16 @@
 //! All provider configurations reach one server here. That is harmless only while those that may lead to different
 //! clusters keep to different objects.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use applyrace_engine::api::Apis;
 use applyrace_engine::checker::{Checker, Finding, Moment};
 use applyrace_engine::error::Result;
 use applyrace_engine::history::History;
-use applyrace_model::{ObjectId, ReasonKind};
+use applyrace_model::type_table::{is_empty, values_at};
+use applyrace_model::{ObjectId, ReasonKind, known};
 use applyrace_terraform::sandbox::ProviderTarget;
-use applyrace_terraform::{Plan, Side, object};
+use applyrace_terraform::{Change, Plan, Side, object};
 use async_trait::async_trait;
 
 pub(crate) struct OneCluster {
@@ -17,6 +18,40 @@ pub(crate) struct OneCluster {
     clusters: HashMap<String, ProviderTarget>,
     /// The objects that the plan names, changed or not.
     claimed: Vec<(ObjectId, ProviderTarget)>,
+    /// The namespaces that a cluster can use although another has one of that name, each with that cluster.
+    twins: HashSet<(ObjectId, ProviderTarget)>,
+}
+
+/// Two clusters often have a namespace of one name. One namespace can stand for both while they are alike and stay as they
+/// are, and only one of the clusters has anything in it.
+fn twin_namespaces(plan: &Plan, clusters: &HashMap<String, ProviderTarget>) -> HashSet<(ObjectId, ProviderTarget)> {
+    let mut owners: HashMap<ObjectId, Vec<(&Change, &ProviderTarget)>> = HashMap::new();
+    let mut users: HashMap<ObjectId, HashSet<&ProviderTarget>> = HashMap::new();
+    for change in plan.changes() {
+        let Some(cluster) = clusters.get(&change.address) else { continue };
+        for claim in [Side::Before, Side::After].into_iter().flat_map(|side| object::claims(change, side)) {
+            if let Some(namespace) = &claim.object.namespace {
+                users.entry(known::namespace(namespace)).or_default().insert(cluster);
+            } else if claim.object == known::namespace(claim.object.name()) {
+                owners.entry(claim.object).or_default().push((change, cluster));
+            }
+        }
+    }
+    // A namespace's labels decide which admission rules hold in it.
+    let labels = |change: &Change| {
+        let found = ["metadata.labels", "manifest.metadata.labels"].map(|path| values_at(&change.before, path));
+        found.into_iter().flatten().filter(|it| !is_empty(it)).cloned().collect::<Vec<_>>()
+    };
+    let mut twins = HashSet::new();
+    for (namespace, owners) in owners {
+        let are_alike = owners.iter().all(|(it, _)| !it.is_an_operation() && labels(it) == labels(owners[0].0));
+        for (_, cluster) in &owners {
+            if are_alike && users.get(&namespace).is_some_and(|users| users.iter().all(|user| user == cluster)) {
+                twins.insert((namespace.clone(), (*cluster).clone()));
+            }
+        }
+    }
+    twins
 }
 
 impl OneCluster {
@@ -28,7 +63,8 @@ impl OneCluster {
             let claims = [Side::Before, Side::After].into_iter().flat_map(|side| object::claims(change, side));
             claimed.extend(claims.map(|claim| (claim.object, cluster.clone())));
         }
-        Self { clusters, claimed }
+        let twins = twin_namespaces(plan, &clusters);
+        Self { clusters, claimed, twins }
     }
 
     /// An object that the requests of one cluster read or write, and that another cluster's hold or write.
@@ -41,7 +77,8 @@ impl OneCluster {
         }
         for (cluster, own) in &steps {
             for (event, exchange) in own {
-                let namespace = exchange.object.namespace.as_deref().map(applyrace_model::known::namespace);
+                let mut namespace = exchange.object.namespace.as_deref().map(known::namespace);
+                namespace.take_if(|it| self.twins.contains(&(it.clone(), (*cluster).clone())));
                 for object in [&exchange.object].into_iter().chain(&namespace) {
                     let mut holders =
                         self.claimed.iter().filter(|(planned, _)| object.is_planned_as(planned)).map(|(_, it)| it);

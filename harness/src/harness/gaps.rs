@@ -41,7 +41,7 @@ impl Fallbacks {
 }
 
 /// Takes a failure back.
-fn void(race: &mut Race, reason: InconclusiveReason) {
+pub(super) fn void(race: &mut Race, reason: InconclusiveReason) {
     let Row { raced, caveats, caveat_codes, trials, searched, orders, seconds, .. } = race.judgement.row.clone();
     race.judgement.row =
         Row { raced, caveats, caveat_codes, trials, searched, orders, seconds, ..race.test_case.row() }
@@ -117,7 +117,7 @@ pub(super) async fn race_past_gaps(
 async fn fault(
     harness: &mut Harness,
     failed: &FailedOperation,
-    Race { test_case, evidence, .. }: &Race,
+    Race { test_case, evidence, judgement }: &Race,
     scoping: &Scoping,
     watch: &mut RaceControls<'_, '_>,
 ) -> Blame {
@@ -141,6 +141,7 @@ async fn fault(
         return Blame::OfTheChange;
     } else if is_in_aws(&change.resource_type) {
         match failed.class {
+            ErrorClass::Absence if meets_one_on_the_store(resource, scoping, &judgement.row) => Blame::OfTheEmulator,
             ErrorClass::Clash | ErrorClass::Absence if has_hazard => return Blame::OfTheChange,
             ErrorClass::Clash => Blame::Unknown(ReasonKind::EmulatorGap.because(format!(
                 "{resource} fails by itself, and the emulator may be wrong to refuse it: {first_line}"
@@ -165,6 +166,16 @@ async fn fault(
     let alone = race_alone(harness, resource, test_case, scoping, watch).await;
     let has_passed = alone.is_some_and(|it| it.errors.iter().all(|failed| failed.operation != *resource));
     if has_passed { Blame::OfTheChange } else { suspicion }
+}
+
+/// Whether a resource's order matters beside an AWS resource that is on the store. The emulator cannot find that one.
+fn meets_one_on_the_store(resource: &String, scoping: &Scoping, row: &Row) -> bool {
+    let operations = row.raced.iter().flat_map(|raced| &raced.operations);
+    let mut stored = operations.filter(|it| {
+        it.backend == Backend::Modelled && it.address != *resource && is_in_aws(&address::resource_type(&it.address))
+    });
+    let hazards = &scoping.dry.findings.hazards;
+    stored.any(|other| hazards.iter().any(|it| it.parties.contains(resource) && it.parties.contains(&other.address)))
 }
 
 /// Whether the user has said that the object which a resource creates is there already. No placeholder has its name.
@@ -221,6 +232,10 @@ fn own_cause(race: &Race, scoping: &Scoping) -> Option<InconclusiveReason> {
         // An operation that the real plan lacks can make another one fail.
         let is_unreal = doubt.reason.codes().any(|code| code == ReasonKind::PlanDiffers.code());
         let suspects = if culprits.failed.is_empty() || is_unreal { &culprits.all } else { &culprits.failed };
+        // Where only the next plan is wrong, no operation is named as the culprit.
+        if suspects.is_empty() {
+            return race.evidence.unsettled.iter().any(|resource| doubt.may_fail.contains(resource));
+        }
         suspects.iter().any(|culprit| doubt.may_fail.contains(culprit))
     };
     scoping.dry.findings.doubts.iter().find(is_the_cause).map(|doubt| doubt.reason.clone())

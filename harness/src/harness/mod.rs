@@ -3,6 +3,7 @@
 mod across_roots;
 mod ahead;
 mod broken_base;
+mod failed_base;
 mod fixing;
 mod gaps;
 mod losses;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 
+use super::refusals::require_valid;
 use super::{
     Catalogue, CloudClaims, CloudEntry, CloudKey, CloudResource, Era, IdentitySchemas, KeyMatch, OwnedList, Tie,
 };
@@ -172,6 +173,7 @@ impl ModelledCloud {
     }
 
     fn create(&mut self, new: &CloudResource, claims: &CloudClaims) -> Result<CloudAnswer, CloudRefusal> {
+        require_valid(new)?;
         self.require_targets(new, claims, None)?;
         self.require_provisions(new, CloudVerb::Create)?;
         if let Some(own) = claims.own.as_ref().filter(|own| own.again == SecondCreate::Fails) {
@@ -215,6 +217,9 @@ impl ModelledCloud {
         {
             let rule = format!("{} is updated after another operation has deleted its object.", new.address);
             return refusal(404, format!("{} was not found", own.title()), rule);
+        }
+        if require_valid(old).is_ok() {
+            require_valid(new)?;
         }
         self.require_targets(new, claims, Some(old))?;
         self.require_provisions(new, CloudVerb::Update)?;

@@ -9,7 +9,14 @@ use super::{
     CloudClaims, CloudEntry, CloudKey, CloudRefusal, CloudResource, Era, KeyBasis, KeyMatch, ModelledCloud, Provision,
     Tie, class_of,
 };
-use crate::type_table::{CloudVerb, ProvidingType, SecondCreate, meets, texts_at};
+use crate::type_table::{CloudVerb, ProvidingType, SecondCreate, meets, refused_value, texts_at};
+
+pub(super) fn require_valid(resource: &CloudResource) -> Result<(), CloudRefusal> {
+    match refused_value(&resource.resource_type, &resource.attributes) {
+        Some(refused) => refusal(400, format!("the value of `{}` is not valid", refused.of), refused.rule.clone()),
+        None => Ok(()),
+    }
+}
 
 impl ModelledCloud {
     pub(super) fn require_unused(

@@ -130,6 +130,10 @@ types:
     guards: [deletion_policy=PREVENT]
   google_compute_subnetwork:
     noun: subnetwork
+    refused_values: &zone_as_region
+      - of: region
+        matches: &zone '(?i)^[a-z]+-[a-z]+[0-9]+-[a-z]$'
+        rule: The `region` of this type cannot be a zone, such as us-central1-c. Give its region, such as us-central1.
     key: [name]
     qualifiers: [project, region]
     again: fails
@@ -184,6 +188,7 @@ types:
     needs: {next_hop_instance: [google_compute_instance], next_hop_vpn_tunnel: [google_compute_vpn_tunnel]}
   google_compute_address:
     noun: regional IP address
+    refused_values: *zone_as_region
     key: [name]
     qualifiers: [project, region]
     again: fails
@@ -202,6 +207,7 @@ types:
     keeps: {network: [google_compute_network]}
   google_compute_router:
     noun: Cloud Router
+    refused_values: *zone_as_region
     key: [name]
     qualifiers: [project, region]
     again: fails
@@ -935,6 +941,7 @@ types:
   # Databases.
   google_sql_database_instance:
     noun: Cloud SQL instance
+    refused_values: *zone_as_region
     key: [name]
     qualifiers: [project]
     again: fails
@@ -1040,6 +1047,7 @@ types:
     needs: {cmek_config.kms_key_name: [google_kms_crypto_key]}
   google_redis_instance:
     noun: Redis instance
+    refused_values: *zone_as_region
     key: [name]
     qualifiers: [project, region]
     again: fails
@@ -1060,6 +1068,10 @@ types:
   # Storage.
   google_storage_bucket:
     noun: storage bucket
+    refused_values: &zone_as_location
+      - of: location
+        matches: *zone
+        rule: The `location` of this type cannot be a zone, such as us-central1-c. Give its region, such as us-central1.
     key: [name]
     again: fails
     holds: data
@@ -1109,6 +1121,7 @@ types:
     needs: {networks.network: [google_compute_network], kms_key_name: [google_kms_crypto_key]}
   google_artifact_registry_repository:
     noun: Artifact Registry repository
+    refused_values: *zone_as_location
     key: [repository_id]
     qualifiers: [project, location]
     again: fails
@@ -1154,6 +1167,7 @@ types:
   # BigQuery and analytics.
   google_bigquery_dataset:
     noun: BigQuery dataset
+    refused_values: *zone_as_location
     key: [dataset_id]
     qualifiers: [project]
     again: fails
@@ -1452,6 +1466,7 @@ types:
       template.spec.volumes.secret.secret_name: [google_secret_manager_secret]
   google_cloud_run_v2_service:
     noun: Cloud Run service
+    refused_values: *zone_as_location
     key: [name]
     qualifiers: [project, location]
     again: fails
@@ -1524,6 +1539,7 @@ types:
       secret_volumes.secret: [google_secret_manager_secret]
   google_cloudfunctions2_function:
     noun: second-generation function
+    refused_values: *zone_as_location
     key: [name]
     qualifiers: [project, location]
     again: fails

@@ -10,13 +10,14 @@ pub mod uses;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
 
 pub use self::conditions::{is_empty, meets, path_in, texts_at, values_at};
 pub use self::own::{OwnRows, RowMistake};
 pub use self::row::{
     CloudVerb, Holding, InlineList, PrerequisiteRow, ProviderRow, ProvidingType, RefusedChange, RefusedUpdate,
-    SecondCreate, Serving, TypeRow, UniqueValue,
+    RefusedValue, SecondCreate, Serving, TypeRow, UniqueValue,
 };
 use crate::Kind;
 use crate::providers::{name_in, stays_here};
@@ -130,6 +131,14 @@ pub fn forms_of(resource_type: &str, mode: Mode) -> Vec<(&'static String, &'stat
 /// Returns the conditions under which a destroy is refused.
 pub fn guards_of(resource_type: &str) -> impl Iterator<Item = &'static String> + use<> {
     row(resource_type).into_iter().flat_map(|row| &row.guards).chain(&provider_row(resource_type).guards)
+}
+
+/// Returns the rule that no object with these attributes can get past, if there is one.
+pub fn refused_value(resource_type: &str, attributes: &serde_json::Value) -> Option<&'static RefusedValue> {
+    row(resource_type)?.refused_values.iter().find(|refused| {
+        let values = texts_at(attributes, &refused.of);
+        Regex::new(&refused.matches).is_ok_and(|pattern| values.iter().any(|value| pattern.is_match(value)))
+    })
 }
 
 /// Returns the row of a kind of Kubernetes.

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::{PoisonError, RwLock};
 
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -85,6 +86,9 @@ impl OwnRows {
                     "has no `key`",
                     "list the arguments that say which object it is, or write `again: another`",
                 );
+            } else if let Some(refused) = row.refused_values.iter().find(|it| Regex::new(&it.matches).is_err()) {
+                let cause = format!("has no regular expression for the refused values of `{}`", refused.of);
+                return wrong(&cause, "put a `\\` before each bracket that stands for itself");
             }
             let referred = [&row.keeps, &row.needs, &row.mentions].into_iter().flat_map(BTreeMap::values).flatten();
             let mut named = referred.chain(row.within.values()).chain(row.lists.values().map(|list| &list.of));

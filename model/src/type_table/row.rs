@@ -22,6 +22,8 @@ pub struct TypeRow {
     pub again: Option<SecondCreate>,
     /// The values besides its key that only one object can have.
     pub unique: Vec<UniqueValue>,
+    /// The values that the provider plans and the cloud refuses.
+    pub refused_values: Vec<RefusedValue>,
     /// The updates that the provider plans and the cloud refuses.
     pub refused_updates: Vec<RefusedUpdate>,
     /// What stands between the parts of the key in an import id, if they make one.
@@ -76,6 +78,7 @@ impl TypeRow {
         let unique = self.unique.iter().flat_map(|it| it.among.iter().chain([&it.value]));
         let arguments = arguments.chain(unique).chain(self.refused_updates.iter().map(|it| &it.of));
         arguments
+            .chain(self.refused_values.iter().map(|it| &it.of))
             .chain(self.computed.keys())
             .chain(self.defaults.keys())
             .chain(references)
@@ -115,6 +118,18 @@ pub struct UniqueValue {
     /// Whether two objects can both have it, if both say so.
     #[serde(default)]
     pub is_shared: bool,
+}
+
+/// A value that no object can have.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RefusedValue {
+    /// The cloud's rule, in one sentence.
+    pub rule: String,
+    /// The argument that has it.
+    pub of: String,
+    /// A regular expression that is found in the refused values.
+    pub matches: String,
 }
 
 /// An update that is refused.

@@ -19,6 +19,7 @@ mod objects;
 mod placeholders;
 mod real_plan;
 mod recreated;
+mod refused_base;
 mod scope;
 mod supplies;
 #[cfg(test)]
@@ -171,6 +172,8 @@ pub struct DryPassFindings {
     pub caveats: Vec<Caveat>,
     /// Whether the user's real plan has other operations. The doubts say which.
     pub differs_from_real_plan: bool,
+    /// The address of a resource that the earlier apply cannot have created, if the change only mends that apply.
+    pub never_created: Option<String>,
     /// Where each instance is written, by its address.
     pub declarations: BTreeMap<String, Declaration>,
 }
@@ -320,10 +323,12 @@ impl DryRun<'_> {
         };
         let (supplies, mut doubts) = supplies::of(&objects, &scope, &surroundings.existing);
         let (command_doubts, mut caveats) = skipped_commands(&self, &objects);
+        let refused_base = refused_base::of(&objects);
         doubts.extend(
             differences
                 .into_iter()
                 .chain(command_doubts)
+                .chain(refused_base.doubts)
                 .chain(repointed.into_iter().filter_map(|it| it.doubt))
                 .chain(placeholders::doubts(&objects))
                 .chain(placeholders::missed_moves(&objects))
@@ -357,6 +362,7 @@ impl DryRun<'_> {
             recreated: recreated::of(&objects),
             declarations: declarations::of(self.analysed, &plan),
             differs_from_real_plan,
+            never_created: refused_base.only_change,
             plan,
             scope,
             supplies,

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::VerdictBlocker;
 use super::objects::{Depth, PlannedObject, PlannedObjects, placeholders_in};
 use crate::object::modelled::{ModelledPlan, ModelledVersion};
+use crate::plan::Action;
 
 /// What a race on the store can tell of a hazard.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,7 +69,11 @@ fn lacking_rows<'o>(objects: impl IntoIterator<Item = &'o PlannedObject<'o>>) ->
 
 /// For a resource that is replaced.
 pub(super) fn of_replacement(objects: &PlannedObjects<'_>, object: &PlannedObject<'_>) -> StoreInsight {
+    // Whatever AWS has left of the old object, such a create cannot clash with it.
+    let overwrites =
+        type_table::row(&object.change.resource_type).is_some_and(|row| row.again == Some(SecondCreate::Overwrites));
     match version(objects, object).map(basis) {
+        None if overwrites && object.change.action == Action::DeleteThenCreate => StoreInsight::Settles,
         None => StoreInsight::None,
         Some(KeyBasis::Unknown) => lacking_rows([object]),
         Some(_) => StoreInsight::Settles,

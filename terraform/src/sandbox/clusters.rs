@@ -20,7 +20,7 @@ const ACCOUNT_SETTINGS: [&str; 5] =
     ["profile", "access_key", "shared_credentials_files", "allowed_account_ids", "role_arn"];
 
 /// One cluster or AWS account, named after the first provider configuration that leads to it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProviderTarget(String);
 
 impl fmt::Display for ProviderTarget {

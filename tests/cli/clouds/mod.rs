@@ -3,6 +3,7 @@
 mod cases;
 mod clusters;
 mod confinement;
+mod failed_bases;
 mod other_providers;
 mod rows;
 
