@@ -236,6 +236,13 @@ fn a_file_that_is_not_written_leaves_the_verdict_open_only_if_something_may_open
     ] {
         beside(user).exits(3).says("the command of local_file.a was not run");
     }
+    let with_provider = |setting: &str| {
+        race("", &format!("{file}provider \"acme\" {{\n{setting}\n}}\nresource \"acme_upload\" \"a\" {{}}\n")).1
+    };
+    with_provider("key_file = \"other.json\"").exits(0);
+    for setting in ["key_file = \"out/report.json\"", "login {\ntoken = try(file(\"out/report.json\"), \"\")\n}"] {
+        with_provider(setting).exits(3).says("the command of local_file.a was not run");
+    }
 }
 
 #[test]

@@ -34,6 +34,7 @@ impl WrittenFile {
         // An archive takes in a whole folder, and a data source may open the file during the apply.
         let opens_files = |kind: &str| stays_here(kind) && only_computes(kind);
         let is_read = expressions.any(|argument| argument.value.walk().any(|part| may_read(part, name)))
+            || run.analysed.copies[1].facts.provider_files.iter().any(|file| file.may_be(name))
             || objects.plan.reads().iter().any(|read| opens_files(&read.resource_type))
             || objects.acted_on().any(|it| it.change.resource_type == ARCHIVE_OUTPUT.0);
         (!is_read).then(|| Self { parts, root: copy.dir().to_string_lossy().into_owned() })

@@ -24,6 +24,7 @@ mod module;
 mod module_tree;
 pub(crate) mod policy;
 mod prepare;
+mod provider_files;
 mod providers;
 mod provisioners;
 mod renewal;

@@ -16,6 +16,7 @@ use super::guard::{self, LoginHandling};
 use super::layout::{Layout, Places};
 use super::module::{ModuleFiles, ProviderUse};
 use super::policy::{self, UnsafePart};
+use super::provider_files::{self, ProviderFile};
 use super::provisioners::{self, LocalCommands, Provisioner};
 use super::terragrunt::{Guesses, TerragruntUnit};
 use super::variables::{RootVariables, VariableFiles};
@@ -48,6 +49,7 @@ pub(super) struct SandboxContext<'a> {
 pub(crate) struct FolderFacts {
     pub(crate) backend: BackendSettings,
     pub(crate) provisioners: Vec<Provisioner>,
+    pub(crate) provider_files: Vec<ProviderFile>,
     pub(crate) guesses: Guesses,
     /// The copies of the encrypted files that the tool would have read.
     pub(crate) encrypted: Vec<PathBuf>,
@@ -210,6 +212,7 @@ impl ModuleTree {
             stub_sources,
             guesses: self.guesses.clone(),
             provisioners: self.modules.iter().flat_map(provisioners::all).collect(),
+            provider_files: self.modules.iter().flat_map(provider_files::all).collect(),
             encrypted: self
                 .modules
                 .iter()
