@@ -23,7 +23,14 @@ def rds() -> None:
         DBParameterGroupNotFoundError,
         DBSubnetGroupNotFoundError,
     )
-    from moto.rds.models import DBCluster, DBClusterParameterGroup, DBInstance, DBParameterGroup, DBSubnetGroup, RDSBackend
+    from moto.rds.models import (
+        DBCluster,
+        DBClusterParameterGroup,
+        DBInstance,
+        DBParameterGroup,
+        DBSubnetGroup,
+        RDSBackend,
+    )
     from moto.rds.responses import RDSResponse
 
     # The provider finds an instance by this id, and moto gives every instance the same one.
@@ -46,7 +53,9 @@ def rds() -> None:
 
     # A list that is filtered from a placeholder can be empty, and moto needs a first subnet to find the VPC.
     @wrap(DBSubnetGroup, "__init__")
-    def allow_no_subnets(initialise: Any, self: Any, backend: Any, name: str, text: str, subnets: Any, tags: Any) -> None:
+    def allow_no_subnets(
+        initialise: Any, self: Any, backend: Any, name: str, text: str, subnets: Any, tags: Any
+    ) -> None:
         initialise(self, backend, name, text, subnets or [SimpleNamespace(vpc_id=None)], tags)
         self._subnets = subnets
 

@@ -11,7 +11,14 @@ from moto.core.responses import ActionResult
 
 from patching import Json, add, wrap
 
-CERTIFICATE_MEMBERS = ("DomainName", "IdempotencyToken", "SubjectAlternativeNames", "Tags", "CertificateAuthorityArn", "Options")
+CERTIFICATE_MEMBERS = (
+    "DomainName",
+    "IdempotencyToken",
+    "SubjectAlternativeNames",
+    "Tags",
+    "CertificateAuthorityArn",
+    "Options",
+)
 
 
 def ec2() -> None:
@@ -251,7 +258,7 @@ def route53() -> None:
 def acm() -> None:
     from moto.acm.responses import AWSCertificateManagerResponse
 
-    # moto enforces the default quota of ten names, which an account can have raised. The provider retries that refusal.
+    # moto enforces the default quota of ten names, which an account can have raised. The provider retries then.
     @add(AWSCertificateManagerResponse)
     def request_certificate(self: Any) -> str:
         arguments = [self._get_param(member) for member in CERTIFICATE_MEMBERS]

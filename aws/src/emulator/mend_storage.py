@@ -27,7 +27,7 @@ def s3() -> None:
     def write_no_access_log(*_: Any) -> None:
         pass
 
-    # moto takes most of these calls for calls on the bucket itself, so deleting such a configuration deletes the bucket.
+    # moto takes most of these for calls on the bucket itself, so deleting such a configuration deletes the bucket.
     @wrap(S3Response, "_bucket_response")
     def keep_configurations_by_id(answer: Any, self: Any, request: Any, url: str) -> Any:
         query = self._get_querystring(request, url)
