@@ -17,7 +17,7 @@ use crate::setup::TerraformChange;
 /// because someone may have finished that apply by hand.
 pub(super) async fn take_back_blame(harness: &mut Harness, race: &mut Race, watch: &mut RaceControls<'_, '_>) {
     let Some(blamed) = blamed_resources(race) else { return };
-    let Some(commit) = fails_in_the_last_change(harness, race, &blamed, watch).await else { return };
+    let Some(commit) = Box::pin(fails_in_the_last_change(harness, race, &blamed, watch)).await else { return };
     let Some(failed) = race.evidence.errors.first() else { return };
     let said = failed.failure.to_string();
     let reason = ReasonKind::BaseNotApplied.because(format!(
@@ -60,7 +60,7 @@ async fn fails_in_the_last_change(
     let (before, commit) = base.before_the_last_change_of(module).await?;
     let last = test_case.with_change(|change| TerraformChange { before, after: base.clone(), doubt: None, ..change });
     let pass = tokio::select! {
-        pass = dry_pass(harness, &last, last.breadth(), Sequel::Unknown) => pass.ok()?,
+        pass = Box::pin(dry_pass(harness, &last, last.breadth(), Sequel::Unknown)) => pass.ok()?,
         () = watch.interrupt.as_mut() => return None,
     };
     let dry = pass.results.iter().find(|it| it.findings.assumptions.environment == findings.assumptions.environment)?;
@@ -72,7 +72,7 @@ async fn fails_in_the_last_change(
     let options = Options { search: Search::Random, trials: Some(1), seed: watch.options.seed, ..Options::default() };
     let watch =
         &mut RaceControls { options: &options, on_progress: watch.on_progress, interrupt: watch.interrupt.as_mut() };
-    let raced = gaps::race_past_gaps(harness, last.with_scoping(scoping), watch).await;
+    let raced = Box::pin(gaps::race_past_gaps(harness, last.with_scoping(scoping), watch)).await;
     let failed: BTreeSet<String> = raced.evidence.errors.iter().map(|failed| failed.operation.clone()).collect();
     (raced.judgement.row.verdict == Verdict::Fails && blamed.is_subset(&failed)).then_some(commit)
 }

@@ -51,14 +51,14 @@ pub(super) fn void(race: &mut Race, reason: InconclusiveReason) {
 
 pub(super) async fn race_once(harness: &mut Harness, test_case: TestCase, watch: &mut RaceControls<'_, '_>) -> Race {
     let (judgement, evidence) =
-        harness.race(&test_case, watch.options, watch.on_progress, watch.interrupt.as_mut()).await;
+        Box::pin(harness.race(&test_case, watch.options, watch.on_progress, watch.interrupt.as_mut())).await;
     let mut race = Race { test_case, judgement, evidence };
     // A failure of our own making decides nothing, so the orders that were left for its sake have to be tried.
     let own = race.test_case.scoping.as_ref().and_then(|it| own_cause(&race, it).or_else(|| slip_of_the_store(&race)));
     if own.is_some() && race.judgement.row.has_untried_orders() {
         let options = Options { early_stop: EarlyStop::Never, ..watch.options.clone() };
         (race.judgement, race.evidence) =
-            harness.race(&race.test_case, &options, watch.on_progress, watch.interrupt.as_mut()).await;
+            Box::pin(harness.race(&race.test_case, &options, watch.on_progress, watch.interrupt.as_mut())).await;
     }
     race
 }
@@ -219,7 +219,8 @@ async fn race_alone(
     }
     let options = Options { search: Search::Random, trials: Some(1), seed: watch.options.seed, ..Options::default() };
     let alone = test_case.with_scoping(Scoping { alone: vec![resource.to_owned()], ..scoping.clone() });
-    let (judgement, evidence) = harness.race(&alone, &options, watch.on_progress, watch.interrupt.as_mut()).await;
+    let (judgement, evidence) =
+        Box::pin(harness.race(&alone, &options, watch.on_progress, watch.interrupt.as_mut())).await;
     // A race that was cut short has no errors either, which must not count as a pass.
     let has_ended = judgement.error.is_none() && judgement.row.trials > 0 && !watch.interrupt.is_terminated();
     (has_ended && !evidence.gaps.contains(resource)).then_some(evidence)

@@ -119,7 +119,7 @@ async fn race_environments(
         let race = if dry.findings.scope.is_empty() {
             unraced(Judgement { row: without_operations(test_case, dry), ..Judgement::default() })
         } else {
-            gaps::race_past_gaps(harness, test_case.scoped(dry), watch).await
+            Box::pin(gaps::race_past_gaps(harness, test_case.scoped(dry), watch)).await
         };
         if let Some(saved) = race.evidence.plan.clone() {
             raced_losses.push((ChangeLosses::of_raced_plan(&saved.plan, &dry.findings.plan), saved));

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use applyrace_model::ObjectId;
 use applyrace_model::json::text;
-use applyrace_model::type_table::Holding;
+use applyrace_model::type_table::{Holding, uses};
+use applyrace_model::{ObjectId, ReasonKind};
 use applyrace_reports::Lost;
 
 use super::VerdictBlocker;
@@ -69,12 +69,13 @@ impl ChangeLosses {
         Self::of(PlannedLosses { lost, removed: Vec::new() })
     }
 
-    /// Reads a plan of the dry pass. `earlier` is the configuration before the change.
+    /// Reads a plan of the dry pass. `earlier` is the configuration before the change. A replacement that may not be real
+    /// is added to `doubts`.
     pub(super) fn of_dry_plan(
         plan: &Plan,
         successions: &Successions<'_>,
         earlier: &BlockTree,
-        doubts: &[VerdictBlocker],
+        doubts: &mut Vec<VerdictBlocker>,
     ) -> Self {
         let mut planned = PlannedLosses::of(plan, successions);
         // Each of these doubts makes the verdict inconclusive by itself.
@@ -90,6 +91,9 @@ impl ChangeLosses {
             loss.lost = Lost::Unknown;
             loss.doubt =
                 "the value was the provider's to choose before, and may be the same; a real plan shows that".to_owned();
+            let reason =
+                ReasonKind::Placeholder.because(format!("{} may not be replaced at all: {}", loss.address, loss.doubt));
+            doubts.push(VerdictBlocker { reason, may_hide_a_failure: false, may_fail: [loss.address.clone()].into() });
         }
         losses
     }
@@ -127,14 +131,17 @@ impl ChangeLosses {
 /// Whether the change may only write down what the provider had chosen, such as a volume's zone. The store has an empty
 /// or a made-up value for that, so its plan has a replacement where a real one would have none.
 fn only_writes_down(loss: &PlannedLoss<'_>, earlier: &BlockTree) -> bool {
-    let Change { before, replace_paths, .. } = loss.change;
+    let Change { before, replace_paths, resource_type, .. } = loss.change;
+    let backups = uses::table().restored_from.get(resource_type).map_or(&[][..], Vec::as_slice);
     let node = earlier.nodes.get(&address::block(loss.change.earlier_address()));
     let was_chosen = |path: &serde_json::Value| {
         let (argument, value) = (text(&path[0]), &before[text(&path[0])]);
         // A switch that was left alone is off, and an argument that the provider does not fill in is null.
         let is_filled_in = !value.is_null() && !value.is_boolean();
         let is_blank = *value == "" || *value == 0;
+        // No provider chooses a backup to restore.
         is_filled_in
+            && backups.iter().all(|it| it != argument)
             && (is_blank
                 || !value.is_array()
                     && applyrace_model::placeholder::has_token(text(value))

@@ -340,7 +340,7 @@ impl DryRun<'_> {
         }
         caveats.extend(assumption_caveats(&self, &scope));
         let successions = Successions::of(&plan);
-        let losses = ChangeLosses::of_dry_plan(&plan, &successions, &self.analysed.trees[0], &doubts);
+        let losses = ChangeLosses::of_dry_plan(&plan, &successions, &self.analysed.trees[0], &mut doubts);
         let (hazards, stubs, guessed) =
             (hazards::of(&objects, &successions, &surroundings.roles), objects.stubs(), objects.guessed());
         let places =

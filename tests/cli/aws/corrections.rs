@@ -126,3 +126,18 @@ fn slow_no_resource_is_blamed_for_missing_one_that_is_on_the_store() {
     let after = aws("db_option_group.a", group) + &aws("db_instance.a", instance);
     Judge::start().expect(&change("", "", &after), "inconclusive", &["no server here can take"]);
 }
+
+#[test]
+#[ignore = "slow: two changes with the aws provider"]
+fn slow_a_protected_database_is_blamed_for_a_new_snapshot_but_not_for_an_argument_that_it_may_have_had() {
+    let side = |more: &str| {
+        let instance = "identifier = \"shop\"; engine = \"mysql\"; instance_class = \"db.t4g.small\"; allocated_storage = 20; \
+            username = \"admin\"; password = \"not-a-secret\"; deletion_protection = true; skip_final_snapshot = true";
+        aws("db_instance.a", &format!("{instance}; {more}"))
+    };
+    let mut judge = Judge::start();
+    let row = judge.expect(&change("", &side(""), &side("snapshot_identifier = \"old\"")), "fails", &["protected"]);
+    assert!(row.loses_data(), "{row:?}");
+    let zone = side("availability_zone = \"us-east-1c\"");
+    judge.expect(&change("", &side(""), &zone), "inconclusive", &["may not be replaced at all"]);
+}
