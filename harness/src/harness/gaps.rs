@@ -141,7 +141,9 @@ async fn fault(
         return Blame::OfTheChange;
     } else if is_in_aws(&change.resource_type) {
         match failed.class {
-            ErrorClass::Absence if meets_one_on_the_store(resource, scoping, &judgement.row) => Blame::OfTheEmulator,
+            ErrorClass::Clash | ErrorClass::Absence if meets_one_on_the_store(resource, scoping, &judgement.row) => {
+                Blame::OfTheEmulator
+            }
             ErrorClass::Clash | ErrorClass::Absence if has_hazard => return Blame::OfTheChange,
             ErrorClass::Clash => Blame::Unknown(ReasonKind::EmulatorGap.because(format!(
                 "{resource} fails by itself, and the emulator may be wrong to refuse it: {first_line}"
@@ -168,7 +170,8 @@ async fn fault(
     if has_passed { Blame::OfTheChange } else { suspicion }
 }
 
-/// Whether a resource's order matters beside an AWS resource that is on the store. The emulator cannot find that one.
+/// Whether a resource's order matters beside an AWS resource that is on the store. The emulator sees neither its
+/// create nor its destroy.
 fn meets_one_on_the_store(resource: &String, scoping: &Scoping, row: &Row) -> bool {
     let operations = row.raced.iter().flat_map(|raced| &raced.operations);
     let mut stored = operations.filter(|it| {
