@@ -170,15 +170,16 @@ async fn fault(
     if has_passed { Blame::OfTheChange } else { suspicion }
 }
 
-/// Whether a resource's order matters beside an AWS resource that is on the store. The emulator sees neither its
-/// create nor its destroy.
+/// Whether an emulated resource's order matters beside an AWS resource that is on the store. The emulator sees neither the
+/// create nor the destroy of that one.
 fn meets_one_on_the_store(resource: &String, scoping: &Scoping, row: &Row) -> bool {
     let operations = row.raced.iter().flat_map(|raced| &raced.operations);
-    let mut stored = operations.filter(|it| {
-        it.backend == Backend::Modelled && it.address != *resource && is_in_aws(&address::resource_type(&it.address))
-    });
-    let hazards = &scoping.dry.findings.hazards;
-    stored.any(|other| hazards.iter().any(|it| it.parties.contains(resource) && it.parties.contains(&other.address)))
+    let stored: Vec<&String> = operations
+        .filter(|it| it.backend == Backend::Modelled && is_in_aws(&address::resource_type(&it.address)))
+        .map(|it| &it.address)
+        .collect();
+    let mut hazards = scoping.dry.findings.hazards.iter().filter(|it| it.parties.contains(resource));
+    !stored.contains(&resource) && hazards.any(|it| it.parties.iter().any(|party| stored.contains(&party)))
 }
 
 /// Whether the user has said that the object which a resource creates is there already. No placeholder has its name.
